@@ -1,0 +1,1 @@
+"""Learn a stateful twin of a web application from one recording."""

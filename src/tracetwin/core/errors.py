@@ -1,0 +1,23 @@
+"""What can go wrong for a user. Any other exception is a bug in tracetwin.
+
+TracetwinError
+├── CaptureError   a recording cannot be read, or holds no JSON API
+├── TwinFileError  a twin file cannot be read
+└── StateError     a state document cannot be loaded
+"""
+
+
+class TracetwinError(Exception):
+    """Bad input. The message names the cause, and is fit to show as it is."""
+
+
+class CaptureError(TracetwinError):
+    """A recording cannot be read, or holds no JSON API."""
+
+
+class TwinFileError(TracetwinError):
+    """A twin file cannot be read."""
+
+
+class StateError(TracetwinError):
+    """A state document cannot be loaded."""

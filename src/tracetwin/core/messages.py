@@ -1,0 +1,94 @@
+"""Calls, answers, and the recorded exchanges that pair them.
+
+A body is a JSON value. Under a media type that is not JSON, a form is an object and any other text is a
+string. ABSENT is no body at all, and UNKNOWN a body that the recording did not keep in a usable form.
+Header names are in lower case.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tracetwin.values.data import ABSENT, Json, JsonObject
+from tracetwin.values.text import Query, format_query
+
+Source = Literal["state", "recording", "inferred", "override", "refused"]
+
+WRITE_METHODS = frozenset({"POST", "PUT", "PATCH", "DELETE"})
+
+
+def is_json_type(content_type: str) -> bool:
+    media_type = content_type.partition(";")[0].strip().lower()
+    return media_type.endswith(("/json", "+json", "/x-json"))
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    method: str
+    path: str  # as sent, still percent-encoded
+    query: Query = ()  # decoded, in the order sent
+    body: Json = ABSENT
+    headers: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def target(self) -> str:
+        return f"{self.path}?{format_query(self.query)}" if self.query else self.path
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.target}"
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """Why the twin gives no answer of the application's."""
+
+    code: str  # stable, such as "member-not-accepted"
+    message: str  # what was sent, what is accepted, and why
+    status: int = 501  # 4xx when the application would reject the call too
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    status: int
+    body: Json = ABSENT
+    content_type: str = ""
+    headers: dict[str, str] = field(default_factory=dict)  # without content-type and content-length
+    source: Source = "recording"
+    ordinal: int | None = None  # the exchange that the answer repeats, or is modelled on
+    exact_match: bool = False  # whether that exchange recorded this very call
+    provenance: JsonObject = field(default_factory=dict)  # view, type, collection, id, path or reason
+    refusal: Refusal | None = None
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+
+def refusing(refusal: Refusal) -> Answer:
+    """A refusal as an answer, whose body is a problem document (RFC 9457)."""
+    problem = {
+        "type": f"urn:tracetwin:refusal:{refusal.code}",
+        "title": "The twin cannot answer this call",
+        "status": refusal.status,
+        "detail": refusal.message,
+        "code": refusal.code,
+    }
+    return Answer(refusal.status, problem, "application/problem+json", source="refused", refusal=refusal)
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    ordinal: int
+    call: Call
+    answer: Answer  # with status 0 if none came
+    started: int  # instants, as in values.clocks
+    ended: int
+
+
+@dataclass(frozen=True)
+class Capture:
+    """One recording's exchanges with its primary origin, in the order that they started."""
+
+    origin: str  # such as "https://app.example"
+    exchanges: tuple[Exchange, ...]
+    left_out: dict[str, int] = field(default_factory=dict)  # how many entries, for each reason
+    scrubbed: dict[str, int] = field(default_factory=dict)  # how many values, for each place
