@@ -1,0 +1,88 @@
+"""Bodies as bytes on the wire, and as values."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import quote, unquote
+
+from tracetwin.capture import forms
+from tracetwin.core.messages import is_json_type
+from tracetwin.values.data import ABSENT, Blank, Json, UnusableJsonError, dumps, loads
+
+# An answer remembers in this header the line that stood before its JSON, to stop it running as a script.
+GUARD_HEADER = "tracetwin-json-guard"
+
+_GUARD = re.compile(r"(\)\]\}',?|while ?\(1\);|for ?\(;;\);)\r?\n?")
+_OPENS_JSON = re.compile(r"\s*[\[{]")
+
+
+def media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
+
+
+def decode_body(content_type: str, raw: bytes) -> Json:
+    """JSON as itself, a form as an object, other text as a string, and no bytes as ABSENT.
+
+    Raises UnusableJsonError with the cause.
+    """
+    if raw and media_type(content_type) == forms.MULTIPART:
+        return forms.decode_multipart(content_type, raw)
+    return decode_text(content_type, text_of(content_type, raw))
+
+
+def decode_text(content_type: str, text: str) -> Json:
+    """As `decode_body`, for a body whose charset is already undone."""
+    if not text:
+        return ABSENT
+    bare = text.removeprefix("\ufeff").removeprefix(guard_of(text))
+    if is_json_type(content_type):
+        return loads(bare) if bare.strip() else ABSENT
+    if _OPENS_JSON.match(bare):
+        try:
+            return loads(bare)  # `curl -d` and `fetch` label JSON as a form or as text
+        except UnusableJsonError:
+            pass
+    if media_type(content_type) == forms.URLENCODED:
+        return forms.decode_urlencoded(text)
+    if media_type(content_type) == forms.MULTIPART:
+        return forms.decode_multipart(content_type, text.encode(errors="replace"))
+    return text
+
+
+def text_of(content_type: str, raw: bytes) -> str:
+    charset = forms.parameter(content_type, "charset") or "utf-8"
+    try:
+        try:
+            return raw.decode(charset)
+        except LookupError:
+            return raw.decode()
+    except ValueError:
+        raise UnusableJsonError("it is not text") from None
+
+
+def guard_of(text: str) -> str:
+    match = _GUARD.match(text)
+    return match[0] if match else ""
+
+
+def guard_header(text: str) -> dict[str, str]:
+    guard = guard_of(text)
+    return {GUARD_HEADER: quote(guard, safe="")} if guard else {}
+
+
+def encode_body(content_type: str, body: Json, headers: Mapping[str, str] | None = None) -> bytes:
+    """The bytes that `decode_body` reads as `body`. Given an answer's headers, it restores a guard line."""
+    if isinstance(body, Blank):
+        return b""
+    if isinstance(body, dict) and media_type(content_type) == forms.URLENCODED:
+        return forms.encode_urlencoded(body)
+    if isinstance(body, dict) and media_type(content_type) == forms.MULTIPART:
+        return forms.encode_multipart(content_type, body)
+    text = body if isinstance(body, str) and not is_json_type(content_type) else dumps(body)
+    if headers and GUARD_HEADER in headers:
+        text = unquote(headers[GUARD_HEADER]) + text
+    if not text.isascii():
+        try:
+            return text.encode(forms.parameter(content_type, "charset") or "utf-8")
+        except (LookupError, ValueError):
+            pass
+    return text.encode()

@@ -1,0 +1,63 @@
+"""Which headers are part of a call or an answer, and which belong to the connection or the client."""
+
+import re
+from collections.abc import Iterable
+
+# A request keeps only what is listed: any other header may be a credential or differ between clients.
+_OUTCOME_HEADERS = frozenset(
+    {
+        "content-type",
+        "if-match",
+        "if-none-match",
+        "if-unmodified-since",
+        "prefer",
+        "range",
+        "range-unit",
+        "x-http-method",
+        "x-http-method-override",
+        "x-method-override",
+    }
+)
+
+# An answer keeps all but what is listed: applications name their totals and cursors as they like.
+_NOISE = re.compile(
+    r"""
+    accept-ranges | age | alt-svc | cache-control | connection | date | expires | host | keep-alive | nel | p3p
+    | pragma | priority | server | status | trailer | transfer-encoding | upgrade | vary | via
+    | content-(digest|encoding|length|md5|type) | digest | repr-digest
+    | (access-control|cf|cross-origin|proxy|sec|tracetwin)-.* | (.*-)?policy(-report-only)?
+    | expect-ct | origin-agent-cluster | report-to | reporting-endpoints | strict-transport-security
+    | timing-allow-origin | server-timing | trace(parent|state|response)
+    | x-(amz-cf|amzn|aspnet|aspnetmvc|b3|cache|envoy|firefox|kong|vercel)(-.*)?
+    | x-(content-type-options|dns-prefetch-control|download-options|frame-options|xss-protection)
+    | x-(permitted-cross-domain-policies|powered-by|robots-tag|runtime|served-by|timer|ua-compatible)
+    | .*(request|correlation|trace)-?id | .*(response|process|processing)-time | .*rate-?limit.*
+    | .*cookie2? | .*authorization | authentication-info
+    """,
+    re.VERBOSE,
+)
+_NAME = re.compile(r"[a-z0-9!#$%&'*+.^_`|~-]+")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]+")
+
+
+def joined(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Headers by lower-case name, fit to send again. HTTP/2's `:method` and the like are not headers."""
+    headers: dict[str, str] = {}
+    for name, value in pairs:
+        name, value = name.lower(), _CONTROLS.sub(" ", value).strip()
+        if _NAME.fullmatch(name):
+            headers[name] = value if headers.get(name, value) == value else f"{headers[name]}, {value}"
+    return headers
+
+
+def call_headers(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """The request headers that can change an outcome."""
+    headers = joined(pair for pair in pairs if pair[0].lower() in _OUTCOME_HEADERS)
+    if headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        headers["content-type"] = "multipart/form-data"  # the boundary is new on every run
+    return headers
+
+
+def answer_headers(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """The response headers that the application meant."""
+    return {name: value for name, value in joined(pairs).items() if not _NOISE.fullmatch(name)}
