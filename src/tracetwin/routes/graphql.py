@@ -1,0 +1,47 @@
+"""Just enough GraphQL to tell which operation a call runs."""
+
+import re
+from functools import lru_cache
+
+from tracetwin.core.messages import Call
+
+_TOKEN = re.compile(r'#[^\n]*|"(?:\\.|[^"\\])*+"?|[_A-Za-z]\w*|[{}():@]|\.\.\.', re.ASCII)
+_OPENING = re.compile(r"(?:\s|#[^\n]*+)*+(?:\{|(?:query|mutation|subscription|fragment)\b)")
+_READ_CHARACTERS = 65_536
+
+
+def operation_of(call: Call) -> str | None:
+    """The operation's name, or its first root field if it has none; None if the call is not GraphQL."""
+    members = call.body if isinstance(call.body, dict) else dict(call.query)
+    document, name = members.get("query"), members.get("operationName")
+    # A persisted query is sent as a digest in `extensions`, with no document.
+    found = _first_operation(document[:_READ_CHARACTERS]) if isinstance(document, str) else None
+    if isinstance(name, str) and name and (found or "extensions" in members or "variables" in members):
+        return name
+    return found
+
+
+@lru_cache(maxsize=256)
+def _first_operation(document: str) -> str | None:
+    if not _OPENING.match(document):
+        return None
+    tokens = [token for token in _TOKEN.findall(document) if token[0] != "#"]
+    heading: list[str] = []  # what stands before a definition's first brace, outside parentheses
+    braces = parentheses = 0
+    for index, token in enumerate(tokens):
+        parentheses += (token == "(") - (token == ")")
+        if parentheses or token == ")":
+            continue
+        if token == "{" and not braces and heading[:1] != ["fragment"]:
+            return _name(heading, tokens[index + 1 : index + 4])
+        braces += (token == "{") - (token == "}")
+        if not braces:
+            heading = [] if token == "}" else [*heading[:2], token]
+    return None
+
+
+def _name(heading: list[str], selection: list[str]) -> str | None:
+    if len(heading) > 1 and heading[1].isidentifier():
+        return heading[1]
+    field = selection[2:] if selection[1:2] == [":"] else selection  # an alias comes before its field
+    return field[0] if field and field[0].isidentifier() else None

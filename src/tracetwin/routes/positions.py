@@ -1,0 +1,120 @@
+"""A position in the tree of paths: the calls that share a template so far, and what they hold next."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from tracetwin.core.messages import Exchange
+from tracetwin.routes.mentions import spelling
+from tracetwin.routes.shapes import is_listing, says_absent, shape, subjects
+from tracetwin.routes.spellings import is_category_field, is_scaffolding, looks_generated, split_affixes
+from tracetwin.values.data import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """An exchange, with how many segments of its path are already templated."""
+
+    exchange: Exchange
+    texts: tuple[str, ...]  # decoded
+    at: int = 0
+
+    @property
+    def before(self) -> tuple[str, ...]:
+        return self.texts[: self.at]
+
+    @property
+    def after(self) -> tuple[str, ...]:
+        """The segments beyond the next one, with no trailing slash."""
+        return self.texts[self.at + 1 : None if self.texts[-1] else -1]
+
+    @property
+    def succeeded(self) -> bool:
+        return self.exchange.answer.ok and not says_absent(self.exchange.answer)
+
+    def advanced(self, count: int = 1) -> "Visit":
+        return Visit(self.exchange, self.texts, self.at + count)
+
+
+@dataclass(frozen=True)
+class Position:
+    visits: list[Visit]
+    template: str = ""
+    literals: tuple[str, ...] = ()  # since the last parameter
+    noun: str = ""  # the last literal that names a kind of thing
+    parameters: tuple[str, ...] = ()
+    spanned: bool = False  # whether an earlier value may hold slashes
+
+    @property
+    def follows_parameter(self) -> bool:
+        return bool(self.parameters) and not self.literals
+
+    @property
+    def follows_noun(self) -> bool:
+        return (
+            bool(self.literals) and not is_scaffolding(self.literals[-1]) and self.noun == self.literals[-1]
+        )
+
+
+@dataclass
+class Sibling:
+    """One text at a position, with the calls that hold it there."""
+
+    text: str
+    visits: list[Visit] = field(default_factory=list)
+
+    @cached_property
+    def successes(self) -> list[Visit]:
+        return [visit for visit in self.visits if visit.succeeded]
+
+    @cached_property
+    def own(self) -> list[Exchange]:
+        """The successful exchanges whose path ends with this text."""
+        return [visit.exchange for visit in self.successes if not visit.after]
+
+    @cached_property
+    def methods(self) -> frozenset[str]:
+        return frozenset(visit.exchange.call.method for visit in self.visits if not visit.after)
+
+    @cached_property
+    def next_texts(self) -> list[str]:
+        return list(dict.fromkeys(split_affixes(visit.after[0])[1] for visit in self.visits if visit.after))
+
+    @cached_property
+    def echoes(self) -> list[str]:
+        """The fields in which its own answers repeat the text."""
+        found = (name for each in self.own for name in fields_holding(each.answer.body, self.text))
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def reads(self) -> list[Json]:
+        return [each.answer.body for each in self.own if each.call.method == "GET"]
+
+    @cached_property
+    def has_ids_below(self) -> bool:
+        return any(map(looks_generated, self.next_texts))
+
+    @cached_property
+    def is_collection(self) -> bool:
+        """Whether it is used as a collection is: followed by ids, or both listed and posted to."""
+        return self.has_ids_below or ("POST" in self.methods and any(map(is_listing, self.reads)))
+
+    @cached_property
+    def behaviour(self) -> dict[tuple[str, tuple[str, ...]], set[Hashable]]:
+        """The shapes of its successful answers, by method and the rest of the path."""
+        shapes: dict[tuple[str, tuple[str, ...]], set[Hashable]] = {}
+        for visit in self.successes:
+            rest = tuple("*" if looks_generated(text) else text for text in visit.after)
+            shapes.setdefault((visit.exchange.call.method, rest), set()).add(
+                shape(visit.exchange.answer.body)
+            )
+        return shapes
+
+
+def fields_holding(body: Json, text: str) -> Iterator[str]:
+    """The fields that hold a text, in the outermost object of a body that has any."""
+    for subject in subjects(body):
+        names = [name for name, value in subject.items() if spelling(value) == text]
+        if names := [name for name in names if not is_category_field(name)]:
+            yield from names
+            return

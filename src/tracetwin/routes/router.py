@@ -1,0 +1,105 @@
+"""Which route a call belongs to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+
+from tracetwin.core.messages import Call
+from tracetwin.core.route import Route
+from tracetwin.routes.selectors import selects
+from tracetwin.routes.templates import Slot, decoded_segments, match_parts, parse
+
+_Parts = tuple[str | Slot, ...]
+
+# Comparing a call with every route must stay cheap, however long its path is.
+_COMPARED_CHARACTERS = 300
+
+
+@dataclass(slots=True)
+class _Branch:
+    literals: dict[str, "_Branch"] = field(default_factory=dict)
+    slots: dict[Slot, "_Branch"] = field(default_factory=dict)  # the narrowest first
+    ending: list[tuple[Route, _Parts]] = field(default_factory=list)
+    spanning: list[tuple[Route, _Parts]] = field(default_factory=list)  # whose next value may hold slashes
+
+
+class Router:
+    """Matches calls to routes. From left to right, a literal beats a parameter."""
+
+    def __init__(self, routes: Iterable[Route]) -> None:
+        self.routes = tuple(routes)
+        self._roots: dict[str, _Branch] = {}
+        for route in sorted(self.routes, key=_precedence):
+            self._add(route)
+
+    def match(self, call: Call) -> tuple[Route, dict[str, str]] | None:
+        """The call's route, and the value of each path parameter, percent-decoded once."""
+        root = self._roots.get(call.method)
+        return _search(root, decoded_segments(call.path), 0, call) if root else None
+
+    def nearest(self, call: Call) -> Route | None:
+        """The route that the caller most likely meant."""
+        texts = decoded_segments(call.path[:_COMPARED_CHARACTERS])
+        return max(self.routes, key=lambda route: _likeness(route, call, texts), default=None)
+
+    def _add(self, route: Route) -> None:
+        parts = parse(route.template)
+        branch = self._roots.setdefault(route.method, _Branch())
+        for part in parts:
+            if isinstance(part, str):
+                branch = branch.literals.setdefault(part, _Branch())
+            elif part.spans:
+                branch.spanning.append((route, parts))
+                return
+            else:
+                branch.slots.setdefault(slot := part._replace(name=""), _Branch())
+                branch.slots = dict(sorted(branch.slots.items(), key=lambda each: -_fixed_length(each[0])))
+                branch = branch.slots[slot]
+        branch.ending.append((route, parts))
+
+
+def _fixed_length(part: str | Slot) -> int:
+    return len(part) if isinstance(part, str) else len(part.before) + len(part.after)
+
+
+def _precedence(route: Route) -> tuple[int, int, int]:
+    parts = parse(route.template)
+    return -len(parts), -sum(map(_fixed_length, parts)), -len(route.selector)
+
+
+def _search(
+    branch: _Branch, texts: tuple[str, ...], index: int, call: Call
+) -> tuple[Route, dict[str, str]] | None:
+    if index == len(texts):
+        return _first_fit(branch.ending, texts, call)
+    text = texts[index]
+    if (below := branch.literals.get(text)) and (found := _search(below, texts, index + 1, call)):
+        return found
+    for slot, below in branch.slots.items():
+        if slot.value_in(text) and (found := _search(below, texts, index + 1, call)):
+            return found
+    return _first_fit(branch.spanning, texts, call)
+
+
+def _first_fit(
+    routes: list[tuple[Route, _Parts]], texts: tuple[str, ...], call: Call
+) -> tuple[Route, dict[str, str]] | None:
+    for route, parts in routes:
+        if route.selector and not selects(route.selector, call):
+            continue
+        if (values := match_parts(parts, texts)) is not None:
+            return route, values
+    return None
+
+
+def _likeness(route: Route, call: Call, texts: tuple[str, ...]) -> tuple[float, bool]:
+    """How well the segments agree in place, less those left over; then whether the method does."""
+    parts = parse(route.template)
+    if match_parts(parts, texts) is not None:
+        return float("inf"), route.method == call.method
+    wanted, sent = [part for part in parts if part], [text for text in texts if text]
+    agreement = sum(
+        SequenceMatcher(None, part, text).ratio() ** 2 if isinstance(part, str) else 0.6
+        for part, text in zip(wanted, sent, strict=False)
+    )
+    return agreement - 0.3 * abs(len(wanted) - len(sent)), route.method == call.method

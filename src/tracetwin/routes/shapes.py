@@ -1,0 +1,65 @@
+"""The shape of a body: what is left of it when the values are taken away."""
+
+from collections.abc import Hashable
+
+from tracetwin.core.messages import Answer
+from tracetwin.values.data import Json, JsonObject, is_scalar, kind
+
+# An envelope holds its payload and a few facts about it. An object with more members is an entity.
+_MAX_ENVELOPE_MEMBERS = 8
+_ABSENCE_STATUSES = (403, 404, 410)
+
+
+def shape(value: Json, depth: int = 2) -> Hashable:
+    if isinstance(value, list):
+        return ("array", shape(value[0], depth) if value else None)
+    if not isinstance(value, dict):
+        return kind(value)
+    # An entity's own members may be null in one answer and filled in the next.
+    opens = depth > 1 and len(value) <= _MAX_ENVELOPE_MEMBERS
+    return frozenset(
+        (name, shape(member, depth - 1) if opens and _holds_objects(member) else None)
+        for name, member in value.items()
+    )
+
+
+def _holds_objects(value: Json) -> bool:
+    return bool(value) and isinstance(value[0] if isinstance(value, list) and value else value, dict)
+
+
+def is_listing(body: Json) -> bool:
+    """Whether a body is an array, bare or in an envelope that has no text of its own but links."""
+    if not isinstance(body, dict):
+        return isinstance(body, list)
+    if len(body) > _MAX_ENVELOPE_MEMBERS:
+        return False
+    if len(body) == 1:
+        return is_listing(*body.values())
+    return any(
+        isinstance(member, list) and (not member or _holds_objects(member)) for member in body.values()
+    )
+
+
+def subjects(body: Json) -> list[JsonObject]:
+    """The objects that may be the one entity a body is about: itself, or what its envelope holds."""
+    found: list[JsonObject] = []
+    level = [body]
+    for _ in range(3):
+        level = [each[0] if isinstance(each, list) and len(each) == 1 else each for each in level]
+        objects = [each for each in level if isinstance(each, dict)]
+        found += objects
+        level = [
+            member
+            for each in objects
+            for member in each.values()
+            if not is_scalar(member) and (isinstance(member, dict) or len(each) <= _MAX_ENVELOPE_MEMBERS)
+        ]
+    return found
+
+
+def says_absent(answer: Answer) -> bool:
+    """Whether an answer is one that applications give for an entity that they do not have."""
+    if not answer.ok:
+        return answer.status in _ABSENCE_STATUSES
+    body = answer.body
+    return body is None or (isinstance(body, dict) and list(body.values()) == [None])
