@@ -1,0 +1,199 @@
+"""What a recording shows, arranged for the rules that learn from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from tracetwin.core.messages import Answer, Exchange
+from tracetwin.core.operation import Operation, Reply
+from tracetwin.core.parts import Expression
+from tracetwin.core.route import Route
+from tracetwin.core.scene import Mint, Scene, Stop
+from tracetwin.core.schema import EntityType, Schema
+from tracetwin.core.state import Row, State
+from tracetwin.values import pointers
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal
+
+Purpose = Literal["create", "update", "formula", "reply"]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one answer showed of one row. A cell that its view could have shown and did not is ABSENT."""
+
+    type: str
+    key: int
+    cells: JsonObject
+    ordinal: int
+
+
+@dataclass(frozen=True)
+class Target:
+    """A row that a recorded write was aimed at."""
+
+    type: str
+    key: int
+    kind: str  # "create", "update" or "delete"
+    body: Json  # the part of the request that was meant for it
+
+
+@dataclass(frozen=True)
+class Drift:
+    """A change that a read revealed, to a row that no write in between was aimed at."""
+
+    type: str
+    key: int
+    cell: str  # MEMBERSHIP if the row came or went
+    old: Json
+    new: Json
+    suspects: tuple[int, ...]  # the writes in between; the likeliest is first
+    shown_by: int
+
+
+@dataclass
+class History:
+    """The application's state through a capture, as well as its answers show it. No rule had a part in it."""
+
+    exchanges: Sequence[Exchange]
+    parameters: list[dict[str, str]]  # of each exchange's path
+    tools: list[str]  # of each exchange
+    before: list[State]  # each exchange
+    after: list[State]
+    starts: tuple[int, ...]  # the first ordinal of each capture; no two captures share a row
+    changed: dict[int, list[tuple[str, int]]]  # the (type, key) whose rows differ after an exchange
+    sightings: dict[int, list[Sighting]]  # by ordinal, in the answer's order
+    targets: dict[int, list[Target]]  # of each write that may have changed something; empty if unknown
+    drifts: list[Drift]
+    overlapped: frozenset[int]  # reads that ran at the same time as a write to what they show
+    first_shown: dict[Json, int]  # the first exchange to show each clock value
+    rows: dict[str, list[Row]]  # of each type, every row that there ever was, as it first stood
+
+    def scene(self, schema: Schema, ordinal: int, *, after: bool = False) -> Scene:
+        """The scene of a recorded call, before or after its effect."""
+        call, mint = self.exchanges[ordinal].call, RecordedMint(self, ordinal)
+        state = (self.after if after else self.before)[ordinal]
+        parameters = self.parameters[ordinal]
+        return Scene(schema, state, call, parameters, mint, mint.now(state), infer=True, body=call.body)
+
+
+class RecordedMint(Mint):
+    """Hands out what the application made up in one recorded call."""
+
+    def __init__(self, history: History, ordinal: int) -> None:
+        super().__init__(str(ordinal))
+        self._history, self._ordinal = history, ordinal
+
+    def now(self, state: State) -> int:
+        return self._history.exchanges[self._ordinal].started
+
+    def key(self, state: State) -> int:
+        born = (
+            key
+            for type, key in self._history.changed.get(self._ordinal, ())
+            if self._history.before[self._ordinal].row(type, key) is None and state.row(type, key) is None
+        )
+        return next(born, max(state.next_key, self._history.after[-1].next_key))
+
+    def seen_cells(self, row: Row) -> JsonObject:
+        after = self._history.after[self._ordinal].row(row.type, row.key)
+        shown = (each for each in self._history.sightings.get(self._ordinal, ()) if each.key == row.key)
+        return after.cells if after else next((sighting.cells for sighting in shown), {})
+
+    def seen_answer(self) -> Answer:
+        return self._history.exchanges[self._ordinal].answer
+
+
+@dataclass(frozen=True)
+class Example:
+    scene: Scene
+    value: Json
+    ordinal: int
+
+    def outcome(self, expression: Expression) -> Json:
+        try:
+            return expression.evaluate(self.scene, self.value)
+        except Stop:
+            return UNKNOWN
+
+
+@dataclass(frozen=True)
+class Question:
+    """What explains the value at one place, in all of these examples?"""
+
+    purpose: Purpose
+    pointer: str  # within a row's cells, or within an answer
+    examples: list[Example]
+    type: EntityType | None
+    history: History
+    answer: Callable[[Question], Expression | None]  # for a rule that asks about a part of its value
+    settled: frozenset[str] | None = None  # the row's cells that may be read; None for all
+    asked_by: tuple[type[Expression], ...] = ()  # the rules whose questions led here
+
+    @property
+    def name(self) -> str:
+        return pointers.last_name(self.pointer)
+
+    @property
+    def values(self) -> list[Json]:
+        return [example.value for example in self.examples]
+
+    @property
+    def held(self) -> list[Json]:
+        """The value at this place in each row that the capture showed. They are examples too."""
+        rows = self.history.rows[self.type.name] if self.type and self.purpose != "reply" else []
+        return [
+            value
+            for row in rows
+            for value in pointers.gather(row.cells, self.pointer)
+            if value is not UNKNOWN
+        ]
+
+    def ask(
+        self, rule: type[Expression], examples: Iterable[Example], step: str | None = None
+    ) -> Expression | None:
+        """Ask about some of the examples, or about one step inside the value."""
+        pointer = self.pointer if step is None else pointers.child(self.pointer, step)
+        inner = replace(self, pointer=pointer, examples=list(examples), asked_by=(*self.asked_by, rule))
+        return self.answer(inner)
+
+    def survives(self, expression: Expression) -> bool:
+        """The one test of a guess: no example contradicts it, and one at least shows it right."""
+        shown = False
+        for example in self.examples:
+            outcome = example.outcome(expression)
+            if outcome is not UNKNOWN:
+                if not equal(outcome, example.value):
+                    return False
+                shown = True
+        return shown
+
+
+@dataclass(frozen=True)
+class Case:
+    """One recorded call of an operation, on one target."""
+
+    exchange: Exchange
+    scene: Scene  # as the call found things, pointed at the target
+    after: Row | None = None  # the target as the call left it, even if it then removed it
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """All that the recording shows of one operation."""
+
+    route: Route
+    operation: Operation  # as far as it is learned
+    schema: Schema
+    history: History
+    cases: list[Case]  # the calls that succeeded
+    rejections: list[Case]  # the calls that the application turned down, though their target was there
+    drifts: list[Drift]  # changes elsewhere, for which one of the cases is the likeliest cause
+    explain: Callable[[Purpose, str, list[Example], EntityType | None], Expression | None]
+    learn_reply: Callable[[list[Case]], Reply | None]  # from cases whose scenes stand as at the reply
+    siblings: list[Lesson] = field(default_factory=list)  # of all write operations, for analogies
+
+    @property
+    def type(self) -> EntityType:
+        return self.schema.types[self.operation.type]

@@ -1,0 +1,54 @@
+"""An operation: one thing that a route does, as plain data."""
+
+from dataclasses import dataclass, field
+
+from tracetwin.core.messages import Answer, Source
+from tracetwin.core.parts import Address, Effect, Expression, Guard
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, as_text
+
+READS = frozenset({"item", "list", "document"})
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    content_type: str
+    body: Expression
+    headers: dict[str, Expression] = field(default_factory=dict)
+    ordinal: int | None = None  # the exchange that it is modelled on
+
+    def render(self, scene: Scene, provenance: JsonObject | None = None) -> Answer:
+        seen = scene.mint.seen_answer()
+        body = self.body.evaluate(scene, seen.body if seen else ABSENT)
+        if body is UNKNOWN:
+            refuse("unknown-value", "The answer holds a value that the recording does not explain.")
+        headers = {}
+        for name, expression in self.headers.items():
+            value = expression.evaluate(scene, seen.headers.get(name, ABSENT) if seen else ABSENT)
+            if value is UNKNOWN:
+                refuse("unknown-value", f"The recording does not explain the answer's {name} header.")
+            if value is not ABSENT:
+                headers[name] = as_text(value)
+        source: Source = "inferred" if scene.assumptions else "state"
+        return Answer(
+            self.status, body, self.content_type, headers, source, self.ordinal, provenance=provenance or {}
+        )
+
+
+@dataclass(frozen=True)
+class Operation:
+    tool: str
+    kind: str  # one of READS, or "create", "update", "delete", "document-write"
+    type: str
+    address: Address
+    reply: Reply
+    when: tuple[Guard, ...] = ()  # a route runs the first of its operations that these let through
+    guards: tuple[Guard, ...] = ()
+    effects: tuple[Effect, ...] = ()
+    bulk: bool = False
+    assumption: str | None = None  # why it is served only as an inference
+
+    @property
+    def writes(self) -> bool:
+        return self.kind not in READS

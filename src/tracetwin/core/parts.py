@@ -1,0 +1,141 @@
+"""The pieces that an operation is made of. Each rule is a frozen dataclass under one of these interfaces.
+
+A rule's docstring is its entry in the rule reference: what it does, an example, and a near miss.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from tracetwin.values.data import ABSENT, Json, JsonObject
+
+if TYPE_CHECKING:
+    from tracetwin.core.evidence import Lesson, Question
+    from tracetwin.core.scene import Scene
+
+
+class Part:
+    """Plain data that a twin file stores under its class's name."""
+
+    kinds: ClassVar[dict[str, type[Part]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        assert cls.__name__ not in Part.kinds, f"two parts are named {cls.__name__}"
+        Part.kinds[cls.__name__] = cls
+
+    def describe(self) -> str:
+        """What it does, as a phrase for a person."""
+        raise NotImplementedError
+
+    def doubt(self) -> str | None:
+        """What the recording left open about it, if anything."""
+        return None
+
+    def members_read(self) -> tuple[str, ...]:
+        """The pointers of the request body whose values it takes, whatever they are."""
+        return ()
+
+    def cells_read(self) -> tuple[str, ...]:
+        """The cells of its own row that it needs."""
+        return ()
+
+
+class Expression(Part):
+    """Explains a value: of a field, a header or a member of an answer."""
+
+    generated: ClassVar[bool] = False  # whether the application makes the value up, as it does ids
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterable[Expression]:
+        """Guesses, the likeliest first. Each is tested against every example, so a bad one is harmless."""
+        return ()
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        """The value; ABSENT or UNKNOWN if need be.
+
+        `seen` is what the recording shows at this place, when a recorded call is played again. Only a
+        generated value may use it, and only if it could have generated it.
+        """
+        raise NotImplementedError
+
+    def rivals(self, question: Question) -> Iterable[Expression]:
+        """Other readings that something in this capture supports. Those that survive are doubts."""
+        return ()
+
+
+class Address(Part):
+    """Finds what a call is about."""
+
+    def locate(self, scene: Scene) -> Iterable[None]:
+        """Point the scene at each target in turn, yielding once for each."""
+        raise NotImplementedError
+
+    def query_schema(self) -> dict[str, JsonObject]:
+        """The query parameters that it takes, each with JSON Schema keywords for its tool."""
+        return {}
+
+    def body_schema(self, schema: JsonObject) -> JsonObject:
+        """A tool's body schema, given that of what is sent for each target."""
+        return schema
+
+
+class Guard(Part):
+    """Stops a call, with a refusal or with the application's own rejection."""
+
+    @classmethod
+    def propose(cls, lesson: Lesson) -> Iterable[Guard]:
+        """Guesses. One that would stop a call that the application accepted is dropped."""
+        return ()
+
+    def check(self, scene: Scene) -> None:
+        raise NotImplementedError
+
+    def body_schema(self, schema: JsonObject, *, infer: bool) -> JsonObject:
+        """A tool's body schema, narrowed to what it lets through."""
+        return schema
+
+    def headers_read(self) -> tuple[str, ...]:
+        return ()
+
+
+class Effect(Part):
+    """Changes the state."""
+
+    @classmethod
+    def propose(cls, lesson: Lesson) -> Iterable[Effect]:
+        """What a write does beyond its own entity. The gate checks the result."""
+        return ()
+
+    def apply(self, scene: Scene) -> None:
+        raise NotImplementedError
+
+    def accounts_for(self) -> tuple[tuple[str, str], ...]:
+        """The (type, cell) of other entities whose changes it explains."""
+        return ()
+
+
+def parts_of(value: Any) -> Iterator[Part]:
+    """Every part inside a value, outermost first."""
+    if isinstance(value, Part):
+        yield value
+    if dataclasses.is_dataclass(value):
+        for member in dataclasses.fields(value):
+            if member.type not in ("Json", Json):
+                yield from parts_of(getattr(value, member.name))
+    elif isinstance(value, dict | tuple | list):
+        for element in value.values() if isinstance(value, dict) else value:
+            yield from parts_of(element)
+
+
+def members_read(value: Any) -> list[str]:
+    return list(dict.fromkeys(pointer for part in parts_of(value) for pointer in part.members_read()))
+
+
+def cells_read(value: Any) -> list[str]:
+    return list(dict.fromkeys(cell for part in parts_of(value) for cell in part.cells_read()))
+
+
+def is_generated(value: Any) -> bool:
+    return any(isinstance(part, Expression) and part.generated for part in parts_of(value))

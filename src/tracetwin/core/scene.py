@@ -1,0 +1,143 @@
+"""The scene: everything that a rule may look at while one call is answered."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+from dataclasses import dataclass
+from typing import NoReturn
+
+from tracetwin.core.messages import Answer, Call, Refusal, refusing
+from tracetwin.core.schema import Reference, Schema
+from tracetwin.core.state import MEMBERSHIP, Row, State
+from tracetwin.values import pointers
+from tracetwin.values.clocks import SECOND
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
+
+# Formulas follow references, and references can form a ring.
+_MAX_FORMULA_DEPTH = 12
+
+
+class Stop(Exception):
+    """Ends a call early, and leaves the state as it was."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.answer = answer
+
+
+def refuse(code: str, message: str, status: int = 501) -> NoReturn:
+    raise Stop(refusing(Refusal(code, message, status)))
+
+
+class Mint:
+    """Hands out what the application would make up. The gate's mint hands out the recorded values."""
+
+    def __init__(self, seed: str = "") -> None:
+        self.seed = seed
+
+    def now(self, state: State) -> int:
+        return state.clock + SECOND
+
+    def key(self, state: State) -> int:
+        return state.next_key
+
+    def seen_cells(self, row: Row) -> JsonObject:
+        """What the recording shows of a row after this call."""
+        return {}
+
+    def seen_answer(self) -> Answer | None:
+        return None
+
+
+@dataclass(frozen=True)
+class Page:
+    """Where the rows that a list shows stand among all that its query matches."""
+
+    total: int
+    offset: int = 0
+    limit: int | None = None
+    following: Row | None = None  # the first row of the next page
+
+
+@dataclass(slots=True)
+class Scene:
+    schema: Schema
+    state: State  # effects move it on; it is thrown away if the call stops
+    call: Call
+    parameters: dict[str, str]  # of the path, decoded
+    mint: Mint
+    now: int
+    infer: bool = False
+    body: Json = ABSENT  # what is sent for the current target: the call's body, or one element of it
+    before: Row | None = None  # the current target as the call found it
+    row: Row | None = None  # and as it stands now
+    rows: list[Row] = dataclasses.field(default_factory=list)  # all the targets, or a list's page
+    page: Page | None = None
+    element: Json = ABSENT  # the array element or offending value that an expression is about
+    assumptions: list[str] = dataclasses.field(default_factory=list)
+    _draws: list[None] = dataclasses.field(default_factory=list)
+    _depth: int = 0
+
+    def assume(self, code: str, message: str) -> None:
+        """Go on, as an inference, if those are served; else refuse, saying what was not shown."""
+        if not self.infer:
+            refuse(code, f"{message} With --infer, the twin would answer by convention.")
+        self.assumptions.append(message)
+
+    def about(self, row: Row | None) -> Scene:
+        """The same call, turned to another row."""
+        return dataclasses.replace(self, before=row, row=row)
+
+    def random_bytes(self, count: int) -> bytes:
+        """Bytes that depend only on the seed, the call's place in the episode, and the draws before."""
+        self._draws.append(None)
+        place = f"{self.mint.seed} {self.call.method} {self.state.writes} {len(self._draws)}"
+        return hashlib.shake_256(place.encode()).digest(count)
+
+    def field(self, row: Row, cell: str) -> Json:
+        """A cell as a read would show it now."""
+        if row.inferred and not self.assumptions:
+            self.assumptions.append("It shows the effect of an inferred write.")
+        if self.state.unknown and (row.type, cell) in self.state.unknown:
+            return UNKNOWN
+        formula = self.schema.types[row.type].formulas.get(cell)
+        if formula is None:
+            return row.cells.get(cell, ABSENT)
+        if self._depth > _MAX_FORMULA_DEPTH:
+            return UNKNOWN
+        outer, self.row = self.row, row
+        self._depth += 1
+        try:
+            return formula.evaluate(self)
+        finally:
+            self.row = outer
+            self._depth -= 1
+
+    def value(self, row: Row, pointer: str) -> Json:
+        return pointers.get(self.field(row, pointers.head(pointer)), pointers.tail(pointer))
+
+    def values(self, row: Row, pointer: str) -> list[Json]:
+        return pointers.gather(self.field(row, pointers.head(pointer)), pointers.tail(pointer))
+
+    def referents(self, reference: Reference, row: Row) -> list[Row]:
+        """The rows that a row refers to."""
+        table = self.state.tables[reference.target]
+        addresses = (values for values in row.addresses(reference.pointers) if values is not None)
+        return [found for values in addresses for found in table.find(reference.target_pointers, values)]
+
+    def referrers(self, reference: Reference, row: Row) -> list[Row]:
+        """The rows that refer to a row."""
+        table = self.state.tables[reference.type]
+        addresses = (values for values in row.addresses(reference.target_pointers) if values is not None)
+        return [found for values in addresses for found in table.find(reference.pointers, values)]
+
+    def knows_members(self, type: str) -> bool:
+        """Whether an answer may rest on which rows a type has. Notes it if that rests on an inference."""
+        if type in self.state.inferred and not self.assumptions:
+            self.assumptions.append("It shows the effect of an inferred write.")
+        return (type, MEMBERSHIP) not in self.state.unknown
+
+    def store(self, row: Row) -> Row:
+        stored = Row(row.type, row.key, row.cells, inferred=row.inferred or bool(self.assumptions))
+        self.state = self.state.put(stored)
+        return stored

@@ -1,0 +1,1 @@
+"""Answers calls: the interpreter, the recordings behind it, and episodes."""

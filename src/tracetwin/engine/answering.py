@@ -1,0 +1,94 @@
+"""Who answers a call: the state, a recording, or nobody."""
+
+from dataclasses import dataclass, replace
+
+from tracetwin.core.messages import Answer, Call, Refusal, refusing
+from tracetwin.core.route import Route
+from tracetwin.core.scene import Mint
+from tracetwin.core.state import State
+from tracetwin.engine.replay import nearest_recording, same_recording, what_differs
+from tracetwin.engine.run import run
+from tracetwin.twin.model import Model
+from tracetwin.values.data import UnusableJsonError, check_storable, quoted
+
+_NOT_KNOWN = 501
+
+
+@dataclass(frozen=True, slots=True)
+class Mode:
+    infer: bool = False
+    nearest: bool = False
+    replay_only: bool = False
+
+
+def respond(model: Model, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:
+    """The next state and the answer. The answer may share values with the state, so it must not be changed."""
+    if not (match := model.router.match(call)):
+        return state, _no_route(model, call)
+    route, parameters = match
+    writes = model.verdict_of[route.tool].writes
+    operations = [] if mode.replay_only else model.operations_of[route.tool]
+    refusal = _unusable_body(call)
+    if operations and not refusal:
+        # A call that needs no inference must not be answered by one.
+        for infer in (False, True) if mode.infer else (False,):
+            outcome = run(model.schema, operations, state, call, parameters, mint, infer=infer)
+            refusal = outcome.answer.refusal
+            if refusal is None or refusal.status != _NOT_KNOWN:
+                return outcome.state, outcome.answer
+            if not writes and (recorded := _repeat(model, route, state, call, mode, refusal)):
+                return state, recorded
+    if writes:
+        return state, refusing(refusal or _withheld(model, route, mode))
+    recorded = _repeat(model, route, state, call, mode, refusal)
+    return state, recorded or _unrecorded(model, route, call, mode, refusal)
+
+
+def _unusable_body(call: Call) -> Refusal | None:
+    try:
+        if isinstance(call.body, dict | list | str | float):
+            check_storable(call.body)
+    except UnusableJsonError as error:
+        return Refusal("body-unusable", f"The body cannot be kept: {error}.", 400)
+    return None
+
+
+def _repeat(
+    model: Model, route: Route, state: State, call: Call, mode: Mode, refusal: Refusal | None
+) -> Answer | None:
+    exchange = same_recording(model, route, call, None if mode.replay_only else state)
+    if exchange is None:
+        return None
+    reason = refusal.message if refusal else "No view of the state covers this route."
+    return replace(exchange.answer, ordinal=exchange.ordinal, exact_match=True, provenance={"reason": reason})
+
+
+def _unrecorded(model: Model, route: Route, call: Call, mode: Mode, refusal: Refusal | None) -> Answer:
+    nearest = nearest_recording(model, route, call)
+    if nearest is None:
+        return refusing(refusal or Refusal("not-recorded", "No answer of this route was recorded."))
+    difference = what_differs(call, nearest.call)
+    if mode.nearest:
+        reason = f"The nearest recording. {difference or 'A write may have changed its answer.'}"
+        return replace(nearest.answer, ordinal=nearest.ordinal, provenance={"reason": reason})
+    if not difference:
+        message = "This call was recorded, but a write may have changed its answer."
+        return refusing(refusal or Refusal("stale-recording", message))
+    refusal = refusal or Refusal("not-recorded", "This call was never recorded.")
+    hint = f"The nearest recorded call is {quoted(str(nearest.call), 200)}. {difference}"
+    return refusing(replace(refusal, message=f"{refusal.message} {hint}"))
+
+
+def _withheld(model: Model, route: Route, mode: Mode) -> Refusal:
+    if mode.replay_only:
+        return Refusal("replay-only", "With --replay-only, no write is served.")
+    verdict = model.verdict_of[route.tool]
+    advice = f" To serve it, record: {'; '.join(verdict.record_next)}." if verdict.record_next else ""
+    return Refusal("write-withheld", f"{route.tool} is withheld. {verdict.explanation}{advice}")
+
+
+def _no_route(model: Model, call: Call) -> Answer:
+    nearest = model.router.nearest(call)
+    hint = f" The nearest is {nearest.method} {nearest.template}." if nearest else ""
+    sent = quoted(f"{call.method} {call.path}", 200)
+    return refusing(Refusal("no-route", f"No recorded route matches {sent}.{hint}"))

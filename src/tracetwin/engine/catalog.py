@@ -1,0 +1,89 @@
+"""The tools that a twin offers in each mode."""
+
+from dataclasses import dataclass
+
+from tracetwin.core.messages import Call
+from tracetwin.core.operation import Operation
+from tracetwin.core.route import Route
+from tracetwin.engine.answering import Mode
+from tracetwin.routes import input_schema, to_call
+from tracetwin.twin.model import Model
+from tracetwin.values.data import ABSENT, JsonObject, distinct, quoted
+
+_ACTIONS = {
+    "item": "Reads one {type} from",
+    "list": "Lists {type} from",
+    "document": "Reads the {type} document from",
+    "create": "Creates {type} in",
+    "update": "Updates {type} in",
+    "delete": "Deletes {type} from",
+    "document-write": "Changes the {type} document in",
+}
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    input_schema: JsonObject
+    read_only: bool
+    destructive: bool
+    idempotent: bool
+    route: Route
+    query: tuple[str, ...] = ()
+    headers: tuple[str, ...] = ()
+
+    def to_call(self, arguments: JsonObject) -> Call:
+        return to_call(self.route, arguments, query=self.query, headers=self.headers)
+
+
+def catalog(model: Model, mode: Mode) -> dict[str, Tool]:
+    """Every read, and each write that the mode serves."""
+    tools = {}
+    for route in model.routes:
+        operations = [] if mode.replay_only else model.operations_of[route.tool]
+        operations = [each for each in operations if mode.infer or not each.assumption]
+        if operations or (route.ordinals and not model.verdict_of[route.tool].writes):
+            tools[route.tool] = describe_tool(model, route, operations, mode)
+    return tools
+
+
+def describe_tool(model: Model, route: Route, operations: list[Operation], mode: Mode) -> Tool:
+    writes = model.verdict_of[route.tool].writes
+    query = {name: keywords for each in operations for name, keywords in each.address.query_schema().items()}
+    guards = [guard for each in operations for guard in (*each.when, *each.guards)]
+    headers = tuple(dict.fromkeys(name for guard in guards for name in guard.headers_read()))
+    bodies = distinct(schema for each in operations if (schema := _body_schema(each, mode)))
+    body = (bodies[0] if len(bodies) == 1 else {"anyOf": bodies}) if bodies else None
+    sent = [model.exchanges[ordinal].call.body is not ABSENT for ordinal in route.ordinals]
+    required = writes and bool(bodies) and all(sent)
+    return Tool(
+        route.tool,
+        " ".join([f"{route.method} {quoted(route.template, 200)}.", *_sentences(operations)]),
+        input_schema(route, body=body, body_required=required, query=query, headers=headers),
+        read_only=not writes,
+        destructive=writes and any(each.kind != "create" for each in operations or [] if each.writes),
+        idempotent=not writes or route.method in ("PUT", "DELETE"),
+        route=route,
+        query=tuple(query),
+        headers=headers,
+    )
+
+
+def _body_schema(operation: Operation, mode: Mode) -> JsonObject:
+    schema: JsonObject = {}
+    for guard in (*operation.when, *operation.guards):
+        schema = guard.body_schema(schema, infer=mode.infer)
+    return operation.address.body_schema(schema)
+
+
+def _sentences(operations: list[Operation]) -> list[str]:
+    if not operations:
+        return ["Answers recorded calls only."]
+    sentences = []
+    for operation in operations:
+        action = _ACTIONS[operation.kind].format(type=operation.type)
+        sentences.append(f"{action} the served state{', by inference' if operation.assumption else ''}.")
+        conditions = (guard.describe() for guard in (*operation.when, *operation.guards))
+        sentences += [f"{text[0].upper()}{text[1:]}." for text in conditions if text and operation.writes]
+    return list(dict.fromkeys(sentences))

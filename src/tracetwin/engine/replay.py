@@ -1,0 +1,62 @@
+"""Finding the recording of a call, or the nearest one."""
+
+from collections.abc import Hashable, Iterator
+
+from tracetwin.core.messages import Call, Exchange
+from tracetwin.core.route import Route
+from tracetwin.core.state import State
+from tracetwin.twin.model import Model
+from tracetwin.values.data import UNKNOWN, equal, frozen, quoted
+from tracetwin.values.text import decode_segment
+
+
+def line(call: Call) -> Hashable:
+    """What two calls share when they ask the same thing, however they spell it."""
+    query = tuple(sorted(call.query, key=lambda pair: pair[0]))
+    return call.method, _segments(call), query, frozen(call.body), _conditions(call)
+
+
+def same_recording(model: Model, route: Route, call: Call, state: State | None) -> Exchange | None:
+    """The first recording of this very call that still holds in a state; with no state, the first."""
+    wanted = line(call)
+    for exchange in _answered(model, route):
+        recording = model.recording_at.get(exchange.ordinal)
+        holds = state is None or (recording is not None and state.written.isdisjoint(recording.depends_on))
+        if holds and line(exchange.call) == wanted:
+            return exchange
+    return None
+
+
+def nearest_recording(model: Model, route: Route, call: Call) -> Exchange | None:
+    def distance(exchange: Exchange) -> tuple[int, bool]:
+        return len(_differences(call, exchange.call)), not exchange.answer.ok
+
+    return min(_answered(model, route), key=distance, default=None)
+
+
+def what_differs(call: Call, recorded: Call) -> str:
+    differences = _differences(call, recorded)
+    return f"It differs in {', '.join(differences)}." if differences else ""
+
+
+def _answered(model: Model, route: Route) -> Iterator[Exchange]:
+    exchanges = (model.exchanges[ordinal] for ordinal in route.ordinals)
+    return (each for each in exchanges if each.answer.status and each.answer.body is not UNKNOWN)
+
+
+def _segments(call: Call) -> tuple[str, ...]:
+    return tuple(map(decode_segment, call.path.split("/")))
+
+
+def _conditions(call: Call) -> tuple[tuple[str, str], ...]:
+    return tuple(sorted(pair for pair in call.headers.items() if pair[0] in ("prefer", "range")))
+
+
+def _differences(call: Call, recorded: Call) -> list[str]:
+    pairs = zip(_segments(call), _segments(recorded), strict=False)
+    found = [f"the path segment {quoted(ours)}" for ours, theirs in pairs if ours != theirs]
+    names = dict.fromkeys(name for name, _ in sorted({*call.query} ^ {*recorded.query}))
+    found += [f"the query parameter {quoted(name)}" for name in names]
+    if _conditions(call) != _conditions(recorded):
+        found.append("its headers")
+    return found if equal(call.body, recorded.body) else [*found, "the body"]

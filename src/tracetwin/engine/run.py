@@ -1,0 +1,100 @@
+"""The one interpreter. The server and the gate both call it, so what was checked is what is served."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from tracetwin.core.messages import Answer, Call
+from tracetwin.core.operation import Operation
+from tracetwin.core.scene import Mint, Scene, Stop, refuse
+from tracetwin.core.schema import Schema
+from tracetwin.core.state import Row, State
+from tracetwin.engine.documents import locate
+from tracetwin.twin.model import size_of
+from tracetwin.values.data import JsonObject
+from tracetwin.values.limits import MAX_STATE_BYTES, MIB
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    state: State
+    answer: Answer
+    operation: Operation | None = None  # the one that took the call
+    rows: Sequence[Row] = ()  # those that it showed or wrote
+
+
+def run(
+    schema: Schema,
+    operations: Sequence[Operation],
+    state: State,
+    call: Call,
+    parameters: dict[str, str],
+    mint: Mint,
+    *,
+    infer: bool = False,
+) -> Outcome:
+    """Answer a call with one of its route's operations. A call that stops changes nothing."""
+    scene = Scene(schema, state, call, parameters, mint, mint.now(state), infer, call.body)
+    operation = None
+    try:
+        operation = _choose(operations, scene)
+        answer = _perform(operation, scene)
+    except Stop as stop:
+        return Outcome(state, stop.answer, operation)
+    return Outcome(scene.state, answer, operation, scene.rows)
+
+
+def _choose(operations: Sequence[Operation], scene: Scene) -> Operation:
+    stops = []
+    for operation in operations:
+        try:
+            for guard in operation.when:
+                guard.check(scene)
+        except Stop as stop:
+            scene.assumptions.clear()
+            stops.append(stop)
+        else:
+            return operation
+    raise stops[0]
+
+
+def _perform(operation: Operation, scene: Scene) -> Answer:
+    start = scene.state
+    if operation.assumption:
+        scene.assume("unconfirmed", operation.assumption)
+    targets = []
+    for _ in operation.address.locate(scene):
+        for guard in operation.guards:
+            guard.check(scene)
+        before = scene.before
+        for effect in operation.effects:
+            effect.apply(scene)
+        if scene.row:
+            targets.append(scene.row)
+            _account_for(scene, before, start)
+    scene.rows, scene.body = targets or scene.rows, scene.call.body
+    answer = operation.reply.render(scene, _provenance(operation, scene))
+    if operation.writes or scene.state is not start:
+        inferred = start.inferred | {operation.type} if scene.assumptions else start.inferred
+        scene.state = replace(scene.state, clock=scene.now, writes=start.writes + 1, inferred=inferred)
+    return answer
+
+
+def _account_for(scene: Scene, before: Row | None, start: State) -> None:
+    """Keep the state small enough for its document to load back."""
+    if scene.state is start or scene.row is None:
+        return
+    growth = size_of(scene.state.row(scene.row.type, scene.row.key)) - size_of(before)
+    if growth > 0 and scene.state.size + growth > MAX_STATE_BYTES:
+        limit = f"{MAX_STATE_BYTES // MIB} MiB"
+        refuse("resource_constraint", f"This write would take the state past its limit of {limit}.")
+    scene.state = replace(scene.state, size=scene.state.size + growth)
+
+
+def _provenance(operation: Operation, scene: Scene) -> JsonObject:
+    provenance: JsonObject = {"view": operation.kind}
+    if operation.kind.startswith("document"):
+        return provenance | {"path": scene.call.path}
+    provenance["type"] = operation.type
+    if scene.row and not operation.bulk:
+        provenance["collection"], provenance["id"] = locate(scene.schema, scene.row)
+    return provenance

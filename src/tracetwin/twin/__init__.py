@@ -1,0 +1,1 @@
+"""The built artefact, and the file that holds it."""
