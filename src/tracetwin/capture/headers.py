@@ -22,8 +22,8 @@ _OUTCOME_HEADERS = frozenset(
 # An answer keeps all but what is listed: applications name their totals and cursors as they like.
 _NOISE = re.compile(
     r"""
-    accept-ranges | age | alt-svc | cache-control | connection | date | expires | host | keep-alive | nel | p3p
-    | pragma | priority | server | status | trailer | transfer-encoding | upgrade | vary | via
+    accept-ranges | age | alt-svc | cache-control | connection | date | expires | host | keep-alive
+    | nel | p3p | pragma | priority | server | status | trailer | transfer-encoding | upgrade | vary | via
     | content-(digest|encoding|length|md5|type) | digest | repr-digest
     | (access-control|cf|cross-origin|proxy|sec|tracetwin)-.* | (.*-)?policy(-report-only)?
     | expect-ct | origin-agent-cluster | report-to | reporting-endpoints | strict-transport-security
@@ -50,9 +50,11 @@ def joined(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     return headers
 
 
-def call_headers(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+def call_headers(pairs: Iterable[tuple[str, str]], method: str = "") -> dict[str, str]:
     """The request headers that can change an outcome."""
     headers = joined(pair for pair in pairs if pair[0].lower() in _OUTCOME_HEADERS)
+    if method in ("GET", "HEAD"):
+        headers.pop("if-none-match", None)  # on a read it only asks whether the client's copy is current
     if headers.get("content-type", "").lower().startswith("multipart/form-data"):
         headers["content-type"] = "multipart/form-data"  # the boundary is new on every run
     return headers

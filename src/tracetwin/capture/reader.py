@@ -1,74 +1,159 @@
-"""A HAR file as a capture."""
+"""A HAR file as a capture: one origin's API calls, in order, with an account of the rest."""
 
-import base64
-import gzip
-import json
-import sys
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from tracetwin.capture.bodies import decode_body
-from tracetwin.capture.headers import answer_headers, call_headers
-from tracetwin.capture.urls import drop_cache_busters, origin_of
+from tracetwin.capture.document import CutFileError, Document
+from tracetwin.capture.entries import EntryError, LeftOut, Recorded, read_entry
+from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture, credentials_of
+from tracetwin.capture.source import Progress, Source, open_source
+from tracetwin.capture.urls import origin_of
 from tracetwin.core.errors import CaptureError
-from tracetwin.core.messages import Answer, Call, Capture, Exchange, is_json_type
-from tracetwin.values.clocks import instant_of
-from tracetwin.values.data import UNKNOWN, Json, UnusableJsonError
-from tracetwin.values.text import parse_query
+from tracetwin.core.messages import Capture, Exchange
+from tracetwin.values.clocks import SECOND
+from tracetwin.values.data import UNKNOWN, quoted
+from tracetwin.values.limits import MAX_EXCHANGES
+
+_ORIGINS_NAMED = 5
+
+# Entries without a time are set in 1971, far from any clock that a body shows and from the zero of 1970.
+_NO_TIME = 400 * 86_400 * SECOND
 
 
 def read_capture(
     source: str | Path,
     *,
     origin: str | None = None,
-    progress: Callable[[int, int | None], None] | None = None,
+    progress: Progress | None = None,
+    allow_cut: bool = False,
 ) -> Capture:
-    try:
-        raw = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
-        entries = json.loads(gzip.decompress(raw) if raw[:2] == b"\x1f\x8b" else raw)["log"]["entries"]
-    except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
-        raise CaptureError(f"{source} cannot be read as a HAR file: {error}") from None
-    left_out: Counter[str] = Counter()
-    found: dict[str, list[Exchange]] = {}
-    for entry in entries:
-        request, response = entry["request"], entry["response"]
-        content_type = response["content"].get("mimeType", "").replace("x-unknown", "")
-        entry_origin = origin_of(request["url"])
-        is_api = not content_type or is_json_type(content_type) or content_type.startswith("text/plain")
-        if not entry_origin or not is_api or request["method"] == "OPTIONS" or response["status"] < 200:
-            left_out["pages and assets"] += 1
-            continue
-        url = urlsplit(request["url"])
-        call = Call(
-            request["method"],
-            url.path or "/",
-            drop_cache_busters(parse_query(url.query)),
-            _body(request.get("postData", {})),
-            call_headers((each["name"], each["value"]) for each in request["headers"]),
+    """Read a HAR file, or standard input for "-". Raises CaptureError.
+
+    `progress` is called with the bytes read so far and, if known, their total. With `allow_cut`, a file that
+    ends early gives its whole entries. Bodies and queries still hold their secrets: see `scrub`.
+    """
+    with open_source(source, progress) as opened:
+        reading = _Reading(opened)
+        try:
+            reading.read_entries()
+        except CutFileError as cut:
+            if not allow_cut:
+                raise
+            reading.left_out[f"the rest of the file, which is cut short {cut.where}"] = 1
+    return reading.capture(origin)
+
+
+class _Reading:
+    def __init__(self, source: Source) -> None:
+        self.left_out: Counter[str] = Counter()
+        self._source = source
+        self._calls: dict[str, list[Recorded]] = {}  # by origin
+        self._entries: Counter[str] = Counter()  # by origin
+        self._credentials: dict[tuple[str, str], None] = {}
+
+    def read_entries(self) -> None:
+        name, calls = self._source.name, 0
+        for number, entry in enumerate(Document(name, self._source.chunks()).entries(), 1):
+            try:
+                read = read_entry(entry, self._source)
+            except EntryError as error:
+                raise CaptureError(f"{name}: entry {number:,} {error}.") from None
+            self._credentials.update(dict.fromkeys(credentials_of(entry)))
+            if read.origin:
+                self._entries[read.origin] += 1
+            if isinstance(read, LeftOut):
+                self.left_out[read.reason] += 1
+                continue
+            self._calls.setdefault(read.origin, []).append(read)
+            calls += 1
+            if calls > MAX_EXCHANGES:
+                raise CaptureError(
+                    f"{name} has more than {MAX_EXCHANGES:,} API calls, the limit for one recording. "
+                    "Record a shorter session."
+                )
+
+    def capture(self, wanted: str | None) -> Capture:
+        origin = self._named_origin(wanted) if wanted else self._primary_origin()
+        calls = self._without_stale_copies(self._ordered(self._calls.pop(origin, [])))
+        self._count_gaps(calls)
+        self._count_other_origins()
+        if not any(map(_shows_json, calls)):
+            raise self._no_api(f" at {origin}" if wanted else "")
+        exchanges = tuple(_exchange(ordinal, each) for ordinal, each in enumerate(calls))
+        left_out = dict(self.left_out.most_common())
+        return UnscrubbedCapture(origin, exchanges, left_out, credentials=tuple(self._credentials))
+
+    def _primary_origin(self) -> str:
+        def weight(origin: str) -> tuple[bool, int]:
+            calls = self._calls[origin]
+            return any(map(_shows_json, calls)), sum(each.is_json for each in calls)
+
+        return max(self._calls, key=weight, default="")
+
+    def _named_origin(self, wanted: str) -> str:
+        spellings = [wanted] if "://" in wanted else [f"https://{wanted}", f"http://{wanted}"]
+        for origin in map(origin_of, spellings):
+            if origin and origin in self._entries:
+                return origin
+        raise CaptureError(f"{self._source.name} has no entry for {quoted(wanted)}.{self._origins_seen()}")
+
+    def _ordered(self, calls: list[Recorded]) -> list[Recorded]:
+        if untimed := sum(each.started is None for each in calls):
+            self.left_out["start times that cannot be read, so the file's order is used"] = untimed
+            return calls
+        return sorted(calls, key=lambda each: each.started or 0)
+
+    def _without_stale_copies(self, calls: list[Recorded]) -> list[Recorded]:
+        """A repeat that the browser answered from its cache says nothing of the application at that time."""
+        if not any(each.from_cache for each in calls):
+            return calls
+        seen: set[str] = set()
+        fresh = []
+        for each in calls:
+            if each.from_cache and str(each.call) in seen:
+                self.left_out["repeated reads from the browser's cache"] += 1
+            else:
+                seen.add(str(each.call))
+                fresh.append(each)
+        return fresh
+
+    def _count_gaps(self, calls: list[Recorded]) -> None:
+        first: dict[str, str] = {}
+        for ordinal, each in enumerate(calls):
+            for gap, detail in each.gaps:
+                example = f"{gap}; first in exchange {ordinal}" + (f": {detail}" if detail else "")
+                self.left_out[first.setdefault(gap, example)] += 1
+
+    def _count_other_origins(self) -> None:
+        others = Counter({origin: len(calls) for origin, calls in self._calls.items()})
+        for rank, (origin, count) in enumerate(others.most_common()):
+            named = f"calls to another origin, {origin}"
+            self.left_out[named if rank < _ORIGINS_NAMED else "calls to further origins"] += count
+
+    def _origins_seen(self) -> str:
+        named = [f"{origin} ({count:,})" for origin, count in self._entries.most_common(_ORIGINS_NAMED)]
+        if len(self._entries) > _ORIGINS_NAMED:
+            named.append(f"and {len(self._entries) - _ORIGINS_NAMED:,} more")
+        return f" Origins seen: {', '.join(named)}." if named else ""
+
+    def _no_api(self, where: str) -> CaptureError:
+        if not (self._entries or self.left_out):
+            return CaptureError(f"{self._source.name} holds no JSON API: it has no entries.")
+        reasons = "; ".join(f"{reason} ({count:,})" for reason, count in self.left_out.most_common())
+        return CaptureError(
+            f"{self._source.name} holds no JSON API{where}: no call was answered with usable JSON."
+            + self._origins_seen()
+            + (f" Left out: {reasons}." if reasons else "")
         )
-        headers = answer_headers((each["name"], each["value"]) for each in response["headers"])
-        answer = Answer(response["status"], _body(response["content"]), content_type, headers)
-        started = instant_of(entry["startedDateTime"]) or 0
-        ended = started + int(max(entry["time"], 0) * 10**6)
-        found.setdefault(entry_origin, []).append(Exchange(0, call, answer, started, ended))
-    if not found:
-        raise CaptureError(f"{source} holds no JSON API.")
-    origin = origin or max(found, key=lambda each: len(found[each]))
-    ordered = sorted(found.get(origin, []), key=lambda exchange: exchange.started)
-    exchanges = tuple(
-        replace(each, ordinal=ordinal, answer=replace(each.answer, ordinal=ordinal))
-        for ordinal, each in enumerate(ordered)
-    )
-    return Capture(origin, exchanges, dict(left_out))
 
 
-def _body(content: Json) -> Json:
-    text = content.get("text", "")
-    raw = base64.b64decode(text) if content.get("encoding") == "base64" else text.encode()
-    try:
-        return decode_body(content.get("mimeType", ""), raw)
-    except UnusableJsonError:
-        return UNKNOWN
+def _shows_json(recorded: Recorded) -> bool:
+    return recorded.is_json and recorded.answer.body is not UNKNOWN
+
+
+def _exchange(ordinal: int, recorded: Recorded) -> Exchange:
+    answer = replace(recorded.answer, ordinal=ordinal)
+    if recorded.started is None:
+        return Exchange(ordinal, recorded.call, answer, _NO_TIME + 2 * ordinal, _NO_TIME + 2 * ordinal + 1)
+    return Exchange(ordinal, recorded.call, answer, recorded.started, recorded.started + recorded.duration)

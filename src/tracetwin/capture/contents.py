@@ -1,0 +1,159 @@
+"""The bodies of a HAR entry, wherever and however its producer kept them."""
+
+import base64
+import re
+import zlib
+from dataclasses import dataclass, field
+
+from tracetwin.capture import forms
+from tracetwin.capture.bodies import decode_body, decode_text, guard_header, media_type
+from tracetwin.capture.headers import joined
+from tracetwin.capture.limits import MAX_BODY_BYTES
+from tracetwin.capture.members import named_at, number_at, object_at, text_at, value_of
+from tracetwin.capture.source import GZIP_MAGIC, Source
+from tracetwin.core.messages import is_json_type
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, UnusableJsonError, check_storable, quoted
+from tracetwin.values.limits import MIB
+
+NOT_KEPT = "that the recorder did not keep (record again, saving the HAR with content)"
+CUT = "that the recorder cut short (raise its body limit and record again)"
+NO_SIDE_FILE = "whose side file is not in the HAR's folder"
+UNUSABLE = "that cannot be used"
+
+_FIREFOX_BODY_LIMIT = MIB
+_FORMS = (forms.URLENCODED, forms.MULTIPART)
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    body: Json
+    content_type: str
+    problem: str = ""  # why the body is UNKNOWN
+    detail: str = ""  # the recorder's comment, or the cause
+    headers: dict[str, str] = field(default_factory=dict)  # what is needed to send it as it came
+
+    @property
+    def is_json(self) -> bool:
+        if isinstance(self.body, dict | list):
+            return media_type(self.content_type) not in _FORMS
+        return is_json_type(self.content_type)
+
+
+def declared_type(content: JsonObject, headers: dict[str, str]) -> str:
+    """The header is what was sent. `mimeType` may lack its parameters, or be the browser's guess."""
+    declared = headers.get("content-type") or joined([("type", text_at(content, "mimeType"))])["type"]
+    return "" if declared == "x-unknown" else declared
+
+
+def request_content(request: JsonObject, headers: dict[str, str], source: Source) -> Content:
+    posted = object_at(request, "postData")
+    content_type = declared_type(posted, headers)
+    if _has_content(posted):
+        return _read(posted, content_type, source)
+    if parameters := named_at(posted, "params"):
+        return _from_parameters(parameters, content_type)
+    if max(number_at(request, "bodySize"), number_at(headers, "content-length")) > 0:
+        return _not_kept(posted, content_type)
+    return Content(ABSENT, "")
+
+
+def response_content(response: JsonObject, headers: dict[str, str], source: Source) -> Content:
+    content = object_at(response, "content")
+    content_type = declared_type(content, headers)
+    if _has_content(content):
+        return _read(content, content_type, source)
+    length, size = number_at(headers, "content-length"), number_at(content, "size")
+    # Chrome gives size 0 for a body that it no longer holds.
+    unstated = length < 0 and is_json_type(content_type) and content.get("text") is None
+    if size > 0 or (length > 0 and "content-encoding" not in headers) or unstated:
+        return _not_kept(content, content_type)
+    return Content(ABSENT, content_type)
+
+
+def _has_content(content: JsonObject) -> bool:
+    return bool(content.get("text") or text_at(content, "_file"))
+
+
+def _not_kept(content: JsonObject, content_type: str) -> Content:
+    comment = text_at(content, "comment")
+    return Content(UNKNOWN, content_type, NOT_KEPT, quoted(comment, 120) if comment else "")
+
+
+def _read(content: JsonObject, content_type: str, source: Source) -> Content:
+    stored: str | bytes | None = ""
+    try:
+        stored = _stored(content, source)
+        if stored is None:
+            return Content(UNKNOWN, content_type, NO_SIDE_FILE, quoted(content["_file"]))
+        if len(stored) > MAX_BODY_BYTES:
+            raise UnusableJsonError(f"it is larger than {MAX_BODY_BYTES // MIB} MiB")
+        if isinstance(stored, bytes):
+            body, start = decode_body(content_type, stored), stored[:16].decode(errors="replace")
+        else:
+            body, start = decode_text(content_type, stored), stored[:16]
+    except UnusableJsonError as error:
+        if stored and str(error).startswith("it is not") and _is_short(stored, content):
+            return Content(UNKNOWN, content_type, CUT)
+        return Content(UNKNOWN, content_type, UNUSABLE, str(error))
+    if not isinstance(body, dict | list):
+        cut = len(stored) == _FIREFOX_BODY_LIMIT and _is_short(stored, content)
+        return Content(UNKNOWN, content_type, CUT) if cut else Content(body, content_type)
+    if not content_type or (media_type(content_type) in _FORMS and start.lstrip().startswith(("{", "["))):
+        content_type = "application/json"
+    return Content(body, content_type, headers=guard_header(start))
+
+
+def _stored(content: JsonObject, source: Source) -> str | bytes | None:
+    text = content.get("text")
+    if not text:
+        return source.side_file(content["_file"])
+    if not isinstance(text, str):
+        raise UnusableJsonError('its "text" is not a string')
+    if "base64" in (text_at(content, "encoding").lower(), text_at(content, "_encoding").lower()):
+        return _inflated(_from_base64(text), source)
+    try:
+        check_storable(text)
+    except UnusableJsonError:
+        raise UnusableJsonError("it holds bytes that are not UTF-8; save the HAR as UTF-8") from None
+    return text
+
+
+def _from_base64(text: str) -> bytes:
+    try:
+        return base64.b64decode(re.sub(r"\s+", "", text).rstrip("=") + "==", altchars="-_")
+    except ValueError:
+        raise UnusableJsonError("it is marked as base64, and is not") from None
+
+
+def _inflated(raw: bytes, source: Source) -> bytes:
+    """Some proxies keep the bytes of the wire. The bytes decide, since the header stays either way."""
+    if not raw.startswith((GZIP_MAGIC, b"\x78\x9c")):
+        return raw
+    try:
+        inflated = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(raw, MAX_BODY_BYTES + 1)
+    except zlib.error:
+        return raw
+    source.count_unpacked(len(inflated))
+    return inflated
+
+
+def _is_short(stored: str | bytes, content: JsonObject) -> bool:
+    return number_at(content, "size") > len(stored.encode() if isinstance(stored, str) else stored)
+
+
+def _from_parameters(parameters: list[JsonObject], content_type: str) -> Content:
+    try:
+        if is_json_type(content_type) and len(parameters) == 1 and not value_of(parameters[0]):
+            # Proxyman reads every body as a form, so JSON becomes the name of its only field.
+            return Content(decode_text(content_type, parameters[0]["name"]), content_type)
+        form = forms.nest((each["name"], _field(each)) for each in parameters)
+    except UnusableJsonError as error:
+        return Content(UNKNOWN, content_type, UNUSABLE, str(error))
+    return Content(form, content_type or forms.URLENCODED)
+
+
+def _field(parameter: JsonObject) -> Json:
+    if filename := text_at(parameter, "fileName"):
+        content = value_of(parameter).encode(errors="replace")
+        return forms.file_field(filename, text_at(parameter, "contentType"), content)
+    return value_of(parameter)

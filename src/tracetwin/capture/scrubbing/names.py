@@ -1,0 +1,122 @@
+"""What the name of a member, parameter, header or cookie says about its value."""
+
+import enum
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from tracetwin.values.ids import is_uuid
+from tracetwin.values.text import words
+
+
+class Secrecy(enum.IntEnum):
+    NONE = 0
+    IF_OPAQUE = 1  # `key` is as often a label as a credential
+    TOKEN = 2  # a credential, unless the capture shows it to be an id or a cursor
+    ALWAYS = 3
+
+
+# Each is matched against a name's words, joined by nothing: `apiKey`, `API_KEY` and `apikey` are one name.
+_QUALIFIER = r"(confirm(ation)?|repeat|hash|digest|salt|value|string|plain(text)?|base64|b64|hex|pem|[0-9])*"
+_ALWAYS = re.compile(
+    rf"""
+    ( .*(pass(word|wd|phrase|code)|secret(id|key)?|credential|authorization|cookie|jwt|mnemonic)
+    | .*(api|access|auth|app|account|client|consumer|encryption|license|master|private|secret|session)key
+    | .*(signing|subscription|shared)key | .*keybase | connectionstring | authstring | codeverifier
+    | .*(access|api|auth|bearer|csrf|xsrf|login|private|refresh|reset|security|session)token | idtoken
+    | .*(auth|authorization|backup|mfa|otp|pin|recovery|reset|security|verification)code
+    | (j|php)?sess(ion)?id(?<!^sessionid) | cardnumber
+    )s?{_QUALIFIER}
+    """,
+    re.VERBOSE,
+)
+_ALWAYS_WORDS = frozenset({"csrf", "cvc", "cvv", "otp", "pin", "pw", "pwd", "totp", "xsrf"})
+_ACCOUNT_WORDS = frozenset({"admin", "auth", "db", "ftp", "mail", "new", "old", "proxy", "smtp", "user"})
+_TOKEN = re.compile(rf".*tokens?{_QUALIFIER}")
+_IF_OPAQUE = re.compile(r"(.*(auth|bearer|hmac|nonce|salt|session(id)?|signature)|(api)?keys?|sig|.{0,8}sid)")
+_PAGING = re.compile(r"next|prev|pag(e|ing|ination)|cursor|continu|marker|scroll|resum")
+_NOT_CREDENTIAL = re.compile(
+    r"idempoten|sync|delta|change|concurrency|version|lock|dedup|request|after|start"
+)
+_IDS = frozenset({"id", "gid", "guid", "pk", "uid", "uuid"})
+_PUBLIC_WORDS = _IDS | {"ids", "checksum", "digest", "etag", "fingerprint", "hash", "href", "name", "url"}
+_CONTENTS = frozenset({"", "content", "data", "key", "plain", "plaintext", "raw", "value", "values"})
+_PHONE = re.compile(r".*(phone|mobile|msisdn|fax)(number|no)?s?|tel|cell")
+_RANDOM_RUN = re.compile(r"[A-Za-z0-9+/]{12,}")
+
+
+@lru_cache(maxsize=8192)
+def squashed(name: str) -> str:
+    return "".join(words(name[-80:]))
+
+
+@lru_cache(maxsize=8192)
+def secrecy(name: str) -> Secrecy:
+    whole, parts = squashed(name), words(name[-80:])
+    if not whole:
+        return Secrecy.NONE
+    if _ALWAYS.fullmatch(whole) or parts[-1] in _ALWAYS_WORDS:
+        return Secrecy.ALWAYS
+    if parts[-1] == "pass" and (len(parts) == 1 or parts[-2] in _ACCOUNT_WORDS):
+        return Secrecy.ALWAYS
+    if _TOKEN.fullmatch(whole):
+        return Secrecy.NONE if is_paging(name) or _NOT_CREDENTIAL.match(whole) else Secrecy.TOKEN
+    return Secrecy.IF_OPAQUE if _IF_OPAQUE.fullmatch(whole) else Secrecy.NONE
+
+
+def parameter_secrecy(name: str) -> Secrecy:
+    """In a URL, a few more names carry the one-time credentials of a login."""
+    return Secrecy.IF_OPAQUE if name in ("code", "ticket") else secrecy(name)
+
+
+def inherited(outer: Secrecy, name: str) -> Secrecy:
+    """A member's secrecy inside an object: in `"token": {"name": …, "value": …}` only the value is one."""
+    own = secrecy(name)
+    if not outer:
+        return own
+    if squashed(name) in _CONTENTS:
+        return max(own, outer)
+    is_public = is_paging(name) or not _PUBLIC_WORDS.isdisjoint(words(name)[-1:])
+    return own if is_public else max(own, Secrecy.IF_OPAQUE)
+
+
+def is_paging(name: str) -> bool:
+    return _PAGING.search(squashed(name)) is not None
+
+
+def is_id(name: str) -> bool:
+    return squashed(name) in _IDS
+
+
+def is_phone(name: str) -> bool:
+    return _PHONE.fullmatch(squashed(name)) is not None
+
+
+def is_opaque(value: str) -> bool:
+    """Whether a text looks generated, and is long enough to be a credential."""
+    if len(value) < 16 or " " in value or "://" in value:
+        return False
+    runs = _RANDOM_RUN.findall(value)
+    return is_uuid(value) or any(re.search("[0-9]", run) and re.search("[A-Za-z]", run) for run in runs)
+
+
+class Fields:
+    """Fields that a user named: `ssn`, `owner.name` or `*_code`, in any case style."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._patterns = [_steps(pattern) for pattern in patterns]
+
+    def __contains__(self, trail: tuple[str, ...]) -> bool:
+        return any(
+            0 < len(steps) <= len(trail) and all(map(fnmatchcase, map(_plain, trail[-len(steps) :]), steps))
+            for steps in self._patterns
+        )
+
+
+def _steps(pattern: str) -> list[str]:
+    return [_plain(step) for step in re.split(r"[./\[\]]", pattern) if step]
+
+
+def _plain(name: str) -> str:
+    return name.casefold().replace("_", "").replace("-", "").replace(" ", "")

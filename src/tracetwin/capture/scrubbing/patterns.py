@@ -1,0 +1,98 @@
+"""Secrets and personal data that a text gives away by its format. Every pattern runs in linear time."""
+
+import ipaddress
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from tracetwin.capture.scrubbing.names import Secrecy, parameter_secrecy
+
+JWT = re.compile(r"(?<![\w-])eyJ[\w-]{6,}\.[\w-]{2,}\.[\w-]*", re.ASCII)
+EMAIL = re.compile(
+    r"(?<![\w.+-])[\w.+-]{1,64}(?:@|%40)(?:[^\W_][\w-]{0,62}\.){1,8}(?!(?:png|jpe?g|svg|webp)\b)[^\W\d_]{2,24}"
+)
+
+# The prefixes that issuers put on their keys so that scanners can find them.
+KEY_PREFIX = re.compile(
+    r"""
+    gh[pousr]_ | github_pat_ | gl(?:pat|dt|rt|ptt|sa)[-_] | xox[abeprs]- | xapp- | [sr]k_(?:live|test)_
+    | sk-(?:ant-|proj-)? | AIza | ya29\. | GOCSPX- | npm_ | pypi- | hf_ | do[opr]_v1_ | shp(?:at|ca|pa|ss)_
+    | whsec_ | SG\. | hv[bs]\. | dckr_pat_ | lin_api_ | ntn_ | PMAK- | A[KS]IA(?=[A-Z0-9]{16}\b)
+    """,
+    re.VERBOSE,
+)
+_KEY = re.compile(rf"(?<![A-Za-z0-9])(?:{KEY_PREFIX.pattern})([\w-]{{16,}}(?:\.[\w-]{{16,}})?)", re.X | re.A)
+_FORMATS = {
+    "private key": re.compile(r"-----BEGIN [A-Z ]{0,24}PRIVATE KEY[A-Z ]{0,8}-----\s*((?:[^-]|-(?!----))++)"),
+    "URL password": re.compile(r"://[^\s/:@]{0,128}:([^\s/@]{1,256})@"),
+    "authorization value": re.compile(r"\b(?:Bearer|Basic) (?![A-Za-z][a-z-]*\b)([\w.~+/=-]{8,})"),
+    "password hash": re.compile(r"\$(?:2[aby]|argon2i?d?|scrypt|[56])\$([\w./+$=,]{20,})"),
+    "webhook URL": re.compile(
+        r"(?://hooks\.[\w.]{1,64}/\w{1,16}/\w{1,24}/\w{1,24}|/webhooks/\d+)/([\w-]{24,})"
+    ),
+}
+_NAME = r"[A-Za-z_][\w.\[\]-]{0,63}"
+_NAMED = [
+    re.compile(rf"(?<![\w.\[\]-])({_NAME})=([^\s&;#\"'<>,?]++)"),  # a query, a cookie, an environment
+    re.compile(
+        rf"(?<![\w.\[\]-])({_NAME})(?:[\"']\s?:|\s?=)\s?[\"']([^\"'\n]{{1,4096}}+)[\"']"
+    ),  # JSON, code
+    re.compile(rf"name=[\"']({_NAME})[\"']\s+(?:value|content)=[\"']([^\"'\n]{{1,4096}}+)"),  # HTML
+    re.compile(rf"<({_NAME})>([^<]++)</"),  # XML
+]
+_PHONE = re.compile(r"(?<![\w+])\+[1-9](?:[ .()-]{0,2}[0-9]){7,14}(?!\w)|\(\d{3}\) ?\d{3}-\d{4}\b", re.ASCII)
+_IPV4 = re.compile(r"(?<![\w.])(?<![A-Za-z]/)(?:\d{1,3}\.){3}\d{1,3}(?!\.?\w)", re.ASCII)
+_IPV6 = re.compile(r"(?<![\w:])(?:[0-9A-Fa-f]{0,4}:){2,7}[0-9A-Fa-f]{1,4}(?![\w:])")
+_SHORTEST = 5
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    value: str  # percent-decoded, where the text had it encoded
+    place: str  # the format, or the name that it stood under
+    secrecy: Secrecy | None = None  # of that name; a format needs none
+
+
+def secrets_in(text: str) -> Iterator[Found]:
+    if len(text) < _SHORTEST:
+        return
+    if "eyJ" in text:
+        yield from (Found(*match.span(), match[0], "JWT") for match in JWT.finditer(text))
+    if len(text) >= 19:
+        for match in _KEY.finditer(text):
+            if not re.fullmatch(r"[a-z]*(?:[_-][a-z]*[0-9]{0,4})*", match[1][:200]):  # words are no key
+                yield Found(*match.span(), match[0], "API key")
+    for place, pattern in _FORMATS.items():
+        for match in pattern.finditer(text):
+            value = match[1].rstrip()
+            yield Found(match.start(1), match.start(1) + len(value), unquote(value), place)
+    if "=" in text or "<" in text or '"' in text or "'" in text:
+        yield from _named_in(text)
+
+
+def _named_in(text: str) -> Iterator[Found]:
+    for pattern in _NAMED:
+        for match in pattern.finditer(text):
+            # `{token}` and `$TOKEN` are placeholders.
+            if (secrecy := parameter_secrecy(match[1])) and not match[2].startswith(("{", "$")):
+                yield Found(*match.span(2), unquote(match[2]), match[1], secrecy)
+
+
+def personal_data_in(text: str) -> Iterator[Found]:
+    if "@" in text or "%40" in text:
+        yield from (Found(*each.span(), unquote(each[0]), "e-mail address") for each in EMAIL.finditer(text))
+    yield from (Found(*each.span(), each[0], "phone number") for each in _PHONE.finditer(text))
+    for pattern in (_IPV4, _IPV6):
+        for match in pattern.finditer(text):
+            address = ip_address(match[0])
+            if address and not (address.is_loopback or address.is_unspecified or address.is_reserved):
+                yield Found(*match.span(), match[0], "IP address")
+
+
+def ip_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(text)
+    except ValueError:
+        return None

@@ -1,0 +1,244 @@
+"""Finding and replacing the secrets of exchanges."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from urllib.parse import quote, urlsplit
+
+from tracetwin.capture.scrubbing import names
+from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture
+from tracetwin.capture.scrubbing.known import Known
+from tracetwin.capture.scrubbing.names import Fields, Secrecy
+from tracetwin.capture.scrubbing.patterns import Found, personal_data_in, secrets_in
+from tracetwin.capture.scrubbing.public import public_values
+from tracetwin.core.messages import Capture, Exchange
+from tracetwin.values.data import Json, JsonObject, as_text, is_scalar, quoted
+from tracetwin.values.text import decode_segment
+
+Trail = tuple[str, ...]  # the names from the root down to a value
+
+_NO_SECRET = re.compile(r"[\s*•x]*|true|false|null|none|undefined|\W?(redacted|filtered|hidden)\W?", re.I)
+_SCHEME = re.compile(r"(?:Bearer|Basic|Token) (?=\S+\Z)")
+_DIGEST = re.compile(r"[\w+/=-]{16,}")
+_SMALLEST_CODE = 100
+
+
+def scrub(
+    captures: list[Capture], *, add: Sequence[str] = (), keep: Sequence[str] = (), personal: bool = False
+) -> list[Capture]:
+    """The captures with stand-ins for their secrets. A value has the same stand-in in all of them.
+
+    `add` names further fields to replace and `keep` fields to leave. `personal` also replaces e-mail
+    addresses, phone numbers and IP addresses.
+    """
+    hosts = [urlsplit(capture.origin).hostname or "" for capture in captures]
+    scrubber = Scrubber(add=add, keep=keep, personal=personal, hosts=hosts)
+    for capture in captures:
+        scrubber.note_public(capture.exchanges)
+    counts = []
+    for capture in captures:
+        scrubber.learn(
+            capture.exchanges, capture.credentials if isinstance(capture, UnscrubbedCapture) else ()
+        )
+        counts.append(scrubber.take_counts())
+    rewritten = scrubber.rewrite([capture.exchanges for capture in captures])
+    return [
+        Capture(capture.origin, exchanges, capture.left_out, capture.scrubbed | count)
+        for capture, exchanges, count in zip(captures, rewritten, counts, strict=True)
+    ]
+
+
+class Scrubber:
+    """One walk serves both to learn and to rewrite: it replaces what it knows, and keeps what it finds."""
+
+    def __init__(
+        self,
+        *,
+        add: Sequence[str] = (),
+        keep: Sequence[str] = (),
+        personal: bool = False,
+        hosts: Sequence[str] = (),
+    ) -> None:
+        self._added, self._kept = Fields(add), Fields(keep)
+        self._personal = personal
+        self._hosts = hosts  # the application's own addresses, by which its links are known
+        self._known = Known()
+        self._public: set[str] = set()
+        self._found: dict[str, set[str]] = {}  # by place
+        self._texts: dict[str, str] = {}  # already rewritten; most texts recur
+        self._in_error = False
+
+    def note_public(self, exchanges: Iterable[Exchange]) -> None:
+        for exchange in exchanges:
+            self._public.update(public_values(exchange))
+
+    def learn(self, exchanges: Iterable[Exchange], credentials: Iterable[tuple[str, str]]) -> None:
+        self._texts.clear()
+        for place, value in credentials:
+            name = place.partition(" ")[2]
+            secrecy = max(names.secrecy(name), Secrecy.IF_OPAQUE)
+            if (name,) not in self._kept and self._is_secret(value, secrecy):
+                self._replace(value, place)
+        for exchange in exchanges:
+            self._exchange(exchange)
+        self._texts.clear()
+
+    def take_counts(self) -> dict[str, int]:
+        """How many different values each place held, since this was last asked."""
+        found, self._found = self._found, {}
+        counts: dict[str, int] = {}
+        for place, values in found.items():
+            shown = quoted(self._replace_known(place))[1:-1]  # a member's name may itself be a secret
+            counts[shown] = counts.get(shown, 0) + len(values)
+        return dict(sorted(counts.items()))
+
+    def rewrite(self, timelines: Sequence[Sequence[Exchange]]) -> list[tuple[Exchange, ...]]:
+        if not self._known:
+            return [tuple(timeline) for timeline in timelines]
+        rewritten = [tuple(map(self._exchange, timeline)) for timeline in timelines]
+        # An ETag is often a digest of the body, against which a guess at the body's secret could be tested.
+        digests = [
+            digest
+            for before, after in zip(timelines, rewritten, strict=True)
+            for old, new in zip(before, after, strict=True)
+            if old.answer.body != new.answer.body and ("etag",) not in self._kept
+            for digest in _DIGEST.findall(old.answer.headers.get("etag", ""))
+            if digest not in self._public
+        ]
+        if not digests:
+            return rewritten
+        for digest in digests:
+            self._known.stand_in_for(digest)
+        self._texts.clear()
+        return [tuple(map(self._exchange, timeline)) for timeline in timelines]
+
+    def text(self, text: str) -> str:
+        """A text with the secrets inside it replaced."""
+        if text not in self._texts:
+            found = [*secrets_in(text), *(personal_data_in(text) if self._personal else ())]
+            spans = [
+                (each.start, each.end, self._respelled(each, text)) for each in found if self._counts(each)
+            ]
+            self._texts[text] = _spliced(text, [*spans, *self._known.occurrences(text)])
+        return self._texts[text]
+
+    def _exchange(self, exchange: Exchange) -> Exchange:
+        call, answer = exchange.call, exchange.answer
+        # What `/tokens` or `/api-keys` answers holds credentials, whatever its members are called.
+        resource = max(map(names.secrecy, call.path.split("/")[-2:]))
+        around = Secrecy.IF_OPAQUE if resource >= Secrecy.TOKEN else Secrecy.NONE
+        self._in_error = False
+        call = replace(
+            call,
+            path="/".join(map(self._segment, call.path.split("/"))),
+            query=tuple(self._parameter(name, value) for name, value in call.query),
+            body=self._value(call.body, (), around),
+            headers=self._headers(call.headers),
+        )
+        headers = self._headers(answer.headers)
+        self._in_error = answer.status >= 400
+        answer = replace(answer, body=self._value(answer.body, (), around), headers=headers)
+        return replace(exchange, call=call, answer=answer)
+
+    def _segment(self, segment: str) -> str:
+        decoded = decode_segment(segment)
+        new = self.text(decoded)
+        return segment if new == decoded else quote(new, safe=";=:,+" + "@" * ("@" in segment))
+
+    def _parameter(self, name: str, value: str) -> tuple[str, str]:
+        trail = tuple(step for step in re.split(r"[\[\]]", name) if step) or (name,)
+        return self.text(name), self._value(value, trail, names.parameter_secrecy(trail[-1]), "query")
+
+    def _headers(self, headers: dict[str, str]) -> dict[str, str]:
+        return {
+            name: self._value(value, (name,), names.secrecy(name), "header")
+            for name, value in headers.items()
+        }
+
+    def _value(
+        self, value: Json, trail: Trail, secrecy: Secrecy, part: str = "body", added: bool = False
+    ) -> Json:
+        if trail in self._kept:
+            return value
+        added = added or trail in self._added
+        if isinstance(value, list):
+            return [self._value(element, trail, secrecy, part, added) for element in value]
+        if isinstance(value, dict):
+            return {
+                self.text(name): self._value(
+                    member, (*trail, label), names.inherited(secrecy, label), part, added
+                )
+                for name, member in value.items()
+                for label in [_label(name, value)]
+            }
+        if isinstance(value, bool) or not is_scalar(value) or value == "":
+            return value
+        if added or (secrecy and self._is_secret(value, secrecy)) or self._is_phone(value, trail):
+            new = self._replace(as_text(value), f"{part} {trail[-1]}" if trail else part)
+            return new if isinstance(value, str) else _number(new, value)
+        if not isinstance(value, str):
+            return value
+        # A version such as 2.10.4.1 is not an IP address.
+        is_version = self._personal and trail and "version" in names.squashed(trail[-1])
+        return self._replace_known(value) if is_version else self.text(value)
+
+    def _is_secret(self, value: Json, secrecy: Secrecy) -> bool:
+        if not isinstance(value, str):
+            return secrecy is Secrecy.ALWAYS and isinstance(value, int) and value >= _SMALLEST_CODE
+        if _NO_SECRET.fullmatch(value) or (self._in_error and " " in value):
+            return False  # an error's "password" member says what is wrong with it
+        if value.startswith(("http://", "https://", "-----BEGIN")):
+            return False  # only a part of it is secret, which its format shows
+        if secrecy is Secrecy.ALWAYS:
+            return True
+        return value not in self._public and (secrecy is Secrecy.TOKEN or names.is_opaque(value))
+
+    def _is_phone(self, value: Json, trail: Trail) -> bool:
+        return self._personal and any(map(names.is_phone, trail[-2:])) and _digits(as_text(value)) >= 6
+
+    def _counts(self, found: Found) -> bool:
+        if (found.place,) in self._kept or found.value in self._hosts:
+            return False
+        return found.secrecy is None or self._is_secret(found.value, found.secrecy)
+
+    def _respelled(self, found: Found, text: str) -> str:
+        new = self._replace(found.value, found.place if found.secrecy is None else f"text {found.place}")
+        return new if text[found.start : found.end] == found.value else quote(new, safe="")
+
+    def _replace(self, secret: str, place: str) -> str:
+        scheme = _SCHEME.match(secret)
+        start = scheme.end() if scheme else 0
+        self._found.setdefault(place, set()).add(secret[start:])
+        return secret[:start] + self._known.stand_in_for(secret[start:])
+
+    def _replace_known(self, text: str) -> str:
+        return _spliced(text, list(self._known.occurrences(text)))
+
+
+def _label(name: str, holder: JsonObject) -> str:
+    """The name that says what a member is: in {"name": "API_KEY", "value": …}, that of the pair."""
+    if name not in ("value", "Value"):
+        return name
+    labels = (holder.get(key) for key in ("name", "key", "Name", "Key"))
+    return next((each for each in labels if isinstance(each, str) and names.secrecy(each)), name)
+
+
+def _digits(text: str) -> int:
+    return sum(char.isdecimal() for char in text)
+
+
+def _number(text: str, like: float) -> float:
+    try:
+        return type(like)(text)
+    except ValueError:
+        return 0  # one written with an exponent has no shape to keep
+
+
+def _spliced(text: str, spans: list[tuple[int, int, str]]) -> str:
+    """The text with each span replaced. Of two that overlap, the earlier and then the longer wins."""
+    pieces, done = [], 0
+    for start, end, new in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if start >= done:
+            pieces += [text[done:start], new]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
