@@ -1,13 +1,13 @@
 """A position in the tree of paths: the calls that share a template so far, and what they hold next."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from tracetwin.core.messages import Exchange
 from tracetwin.routes.mentions import spelling
 from tracetwin.routes.shapes import is_listing, says_absent, shape, subjects
-from tracetwin.routes.spellings import is_category_field, is_scaffolding, looks_generated, split_affixes
+from tracetwin.routes.spellings import is_category_field, looks_generated, split_affixes
 from tracetwin.values.data import Json
 
 
@@ -18,10 +18,6 @@ class Visit:
     exchange: Exchange
     texts: tuple[str, ...]  # decoded
     at: int = 0
-
-    @property
-    def before(self) -> tuple[str, ...]:
-        return self.texts[: self.at]
 
     @property
     def after(self) -> tuple[str, ...]:
@@ -40,7 +36,7 @@ class Visit:
 class Position:
     visits: list[Visit]
     template: str = ""
-    literals: tuple[str, ...] = ()  # since the last parameter
+    literals: tuple[str, ...] = ()  # the last two, since the last parameter
     noun: str = ""  # the last literal that names a kind of thing
     parameters: tuple[str, ...] = ()
     spanned: bool = False  # whether an earlier value may hold slashes
@@ -51,9 +47,7 @@ class Position:
 
     @property
     def follows_noun(self) -> bool:
-        return (
-            bool(self.literals) and not is_scaffolding(self.literals[-1]) and self.noun == self.literals[-1]
-        )
+        return bool(self.noun) and self.literals[-1:] == (self.noun,)
 
 
 @dataclass
@@ -61,7 +55,7 @@ class Sibling:
     """One text at a position, with the calls that hold it there."""
 
     text: str
-    visits: list[Visit] = field(default_factory=list)
+    visits: list[Visit]
 
     @cached_property
     def successes(self) -> list[Visit]:
@@ -85,6 +79,15 @@ class Sibling:
         """The fields in which its own answers repeat the text."""
         found = (name for each in self.own for name in fields_holding(each.answer.body, self.text))
         return list(dict.fromkeys(found))
+
+    @cached_property
+    def prefixes(self) -> frozenset[tuple[str, ...]]:
+        """The concrete paths that lead to it."""
+        return frozenset(visit.texts[: visit.at] for visit in self.visits)
+
+    @cached_property
+    def answers_lists(self) -> bool:
+        return bool(self.own) and all(is_listing(each.answer.body) for each in self.own)
 
     @cached_property
     def reads(self) -> list[Json]:

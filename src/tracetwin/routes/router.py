@@ -9,7 +9,7 @@ from tracetwin.core.route import Route
 from tracetwin.routes.selectors import selects
 from tracetwin.routes.templates import Slot, decoded_segments, match_parts, parse
 
-_Parts = tuple[str | Slot, ...]
+_Candidates = list[tuple[Route, tuple[str | Slot, ...]]]
 
 # Comparing a call with every route must stay cheap, however long its path is.
 _COMPARED_CHARACTERS = 300
@@ -18,9 +18,9 @@ _COMPARED_CHARACTERS = 300
 @dataclass(slots=True)
 class _Branch:
     literals: dict[str, "_Branch"] = field(default_factory=dict)
-    slots: dict[Slot, "_Branch"] = field(default_factory=dict)  # the narrowest first
-    ending: list[tuple[Route, _Parts]] = field(default_factory=list)
-    spanning: list[tuple[Route, _Parts]] = field(default_factory=list)  # whose next value may hold slashes
+    slots: dict[Slot, "_Branch"] = field(default_factory=dict)  # the narrowest last
+    ending: _Candidates = field(default_factory=list)
+    spanning: _Candidates = field(default_factory=list)  # whose next value may hold slashes
 
 
 class Router:
@@ -34,8 +34,24 @@ class Router:
 
     def match(self, call: Call) -> tuple[Route, dict[str, str]] | None:
         """The call's route, and the value of each path parameter, percent-decoded once."""
-        root = self._roots.get(call.method)
-        return _search(root, decoded_segments(call.path), 0, call) if root else None
+        texts = decoded_segments(call.path)
+        # Each entry is a branch to go down, or the routes to try; the last is the most specific.
+        pending: list[tuple[_Branch | _Candidates, int]] = [(self._roots.get(call.method, []), 0)]
+        while pending:
+            entry, index = pending.pop()
+            if not isinstance(entry, _Branch):
+                if found := _first_fit(entry, texts, call):
+                    return found
+            elif index == len(texts):
+                pending.append((entry.ending, index))
+            else:
+                if entry.spanning:
+                    pending.append((entry.spanning, index))
+                for below in entry.slots.values():
+                    pending.append((below, index + 1))
+                if named := entry.literals.get(texts[index]):
+                    pending.append((named, index + 1))
+        return None
 
     def nearest(self, call: Call) -> Route | None:
         """The route that the caller most likely meant."""
@@ -53,7 +69,7 @@ class Router:
                 return
             else:
                 branch.slots.setdefault(slot := part._replace(name=""), _Branch())
-                branch.slots = dict(sorted(branch.slots.items(), key=lambda each: -_fixed_length(each[0])))
+                branch.slots = dict(sorted(branch.slots.items(), key=lambda each: _fixed_length(each[0])))
                 branch = branch.slots[slot]
         branch.ending.append((route, parts))
 
@@ -67,22 +83,8 @@ def _precedence(route: Route) -> tuple[int, int, int]:
     return -len(parts), -sum(map(_fixed_length, parts)), -len(route.selector)
 
 
-def _search(
-    branch: _Branch, texts: tuple[str, ...], index: int, call: Call
-) -> tuple[Route, dict[str, str]] | None:
-    if index == len(texts):
-        return _first_fit(branch.ending, texts, call)
-    text = texts[index]
-    if (below := branch.literals.get(text)) and (found := _search(below, texts, index + 1, call)):
-        return found
-    for slot, below in branch.slots.items():
-        if slot.value_in(text) and (found := _search(below, texts, index + 1, call)):
-            return found
-    return _first_fit(branch.spanning, texts, call)
-
-
 def _first_fit(
-    routes: list[tuple[Route, _Parts]], texts: tuple[str, ...], call: Call
+    routes: _Candidates, texts: tuple[str, ...], call: Call
 ) -> tuple[Route, dict[str, str]] | None:
     for route, parts in routes:
         if route.selector and not selects(route.selector, call):

@@ -15,7 +15,7 @@ from collections.abc import Mapping, Sequence
 
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.routes.graphql import operation_of
-from tracetwin.routes.shapes import shape
+from tracetwin.routes.shapes import outline
 from tracetwin.routes.templates import segments
 from tracetwin.values.text import words
 
@@ -94,17 +94,12 @@ def _is_dispatcher(template: str) -> bool:
 
 
 def _answer_differently(groups: list[list[Exchange]]) -> bool:
-    """`?action=login` on an audit log is a filter: whatever its value, the answer has one shape."""
-    shapes = [
-        found
-        for group in groups
-        if (
-            found := {
-                shape(each.answer.body, 1) for each in group if each.answer.ok and each.answer.body != []
-            }
-        )
+    """`?action=login` on an audit log is a filter: whatever its value, the answers are much alike."""
+    outlines = [
+        {name for each in group if each.answer.ok for name in outline(each.answer.body)} for group in groups
     ]
-    return any(shapes[0].isdisjoint(other) for other in shapes[1:])
+    fullest = max(outlines, key=len)
+    return any(2 * len(other & fullest) < len(other) for other in outlines)
 
 
 def _defaults(key: str, exchanges: list[Exchange]) -> Selector:

@@ -7,6 +7,7 @@ from tracetwin.values.data import Json, JsonObject, is_scalar, kind
 
 # An envelope holds its payload and a few facts about it. An object with more members is an entity.
 _MAX_ENVELOPE_MEMBERS = 8
+_ENTITY_MEMBERS = frozenset({"id", "uuid", "key", "slug", "name"})
 _ABSENCE_STATUSES = (403, 404, 410)
 
 
@@ -28,16 +29,26 @@ def _holds_objects(value: Json) -> bool:
 
 
 def is_listing(body: Json) -> bool:
-    """Whether a body is an array, bare or in an envelope that has no text of its own but links."""
+    """Whether a body is an array, bare or in an envelope."""
     if not isinstance(body, dict):
         return isinstance(body, list)
-    if len(body) > _MAX_ENVELOPE_MEMBERS:
+    if len(body) > _MAX_ENVELOPE_MEMBERS or any(name.lower() in _ENTITY_MEMBERS for name in body):
         return False
     if len(body) == 1:
         return is_listing(*body.values())
     return any(
-        isinstance(member, list) and (not member or _holds_objects(member)) for member in body.values()
+        member == [] or (isinstance(member, list) and _holds_objects(member)) for member in body.values()
     )
+
+
+def outline(value: Json, depth: int = 2) -> set[str]:
+    """The names and kinds in a body's upper levels, for telling how much two bodies have in common."""
+    if isinstance(value, list):
+        return {"[]"} | (outline(value[0], depth) if value else set())
+    if not isinstance(value, dict):
+        return {kind(value)}
+    inner = (name for name, member in value.items() if depth > 1 and _holds_objects(member))
+    return set(value) | {f"{name}/{each}" for name in inner for each in outline(value[name], depth - 1)}
 
 
 def subjects(body: Json) -> list[JsonObject]:

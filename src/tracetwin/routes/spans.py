@@ -2,7 +2,7 @@
 
 from tracetwin.routes.mentions import Mention, Mentions, nouns_of
 from tracetwin.routes.positions import Position, Visit, fields_holding
-from tracetwin.routes.spellings import is_identity_field, names_operation, split_affixes
+from tracetwin.routes.spellings import is_identity_field, looks_generated, names_operation, split_affixes
 
 _MAX_KEY_SEGMENTS = 16
 
@@ -35,7 +35,7 @@ def find_spans(position: Position, mentions: Mentions) -> tuple[str, dict[int, i
 
 def _longest_key(position: Position, visit: Visit, mentions: Mentions) -> tuple[str, int] | None:
     rest = visit.texts[visit.at : visit.at + _MAX_KEY_SEGMENTS]
-    nouns = nouns_of(position.literals[-2:])
+    nouns = nouns_of(*position.literals)
     for length in range(len(rest), 0, -1):
         whole = "/".join(rest[:length])
         for key in dict.fromkeys([whole, split_affixes(whole)[1]]):
@@ -43,11 +43,13 @@ def _longest_key(position: Position, visit: Visit, mentions: Mentions) -> tuple[
                 if not mention.identifies or _is_composite(mention, rest[:length]):
                     continue
                 echoed = any(map(is_identity_field, fields_holding(visit.exchange.answer.body, key)))
-                if echoed or mention.nouns & nouns:
+                if echoed or mention.is_about(nouns):
                     return mention.field, length
     return None
 
 
 def _is_composite(mention: Mention, texts: tuple[str, ...]) -> bool:
-    """A full name such as "ann/notes" is two parameters, when the entity holds each half as well."""
-    return len(texts) == 2 and all(map(mention.accompanies, texts))
+    """Whether a key is put together from the entity's other fields, as "ann/notes" and "users/7" are."""
+    if len(texts) < 2 or not mention.companion(texts[-1]):
+        return False
+    return looks_generated(texts[-1]) or all(map(mention.companion, texts))

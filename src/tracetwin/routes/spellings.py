@@ -8,10 +8,10 @@ from tracetwin.values.text import words
 
 _VERSION = re.compile(r"v\d+([._]\d+)*([a-z]+\d*)?|\d+(\.\d+)+", re.ASCII | re.IGNORECASE)
 _SCAFFOLDING = frozenset({"api", "apis", "rest", "json"})
-_NUMBERS = re.compile(r"-?\d+([-,:;_T]\d+)*Z?", re.ASCII)
-_TICKET = re.compile(r"[A-Z][A-Z0-9]+-\d+|[A-Za-z]{1,8}[-_]?\d{3,}", re.ASCII)
+_NUMBERS = re.compile(r"-?\d+([-,:;_T]\d+)*Z?|\d+(\.\d+){2,}", re.ASCII)
+_SERIAL = re.compile(r"[A-Z][A-Z0-9]+-\d+|[A-Za-z]{1,8}[-_]?\d{3,}", re.ASCII)
 _HEXADECIMAL = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,}", re.ASCII | re.IGNORECASE)
-_NUMBERED_WORD = re.compile(r"(sha|x|pkcs|iso|rfc|utf|ed|p|aes|rs|hs|es|h)[-_]?\d{3,5}", re.IGNORECASE)
+_NUMBERED_WORD = re.compile(r"(v|sha|x|pkcs|iso|rfc|utf|ed|p|aes|rs|hs|es|h)[-_]?\d+", re.IGNORECASE)
 _UNLIKE_CODE = re.compile(r"\s|/|.@.+\.")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", re.ASCII)
 _FORMAT = re.compile(
@@ -20,7 +20,7 @@ _FORMAT = re.compile(
 _CALL = re.compile(r"([A-Za-z_]\w*\('?)([^()']+)('?\))")
 
 # The last word of a field that names its entity, the likeliest first.
-IDENTITY_WORDS = (
+_IDENTITY_WORDS = (
     *("id", "uuid", "uid", "guid", "key", "slug", "login", "username", "handle", "path", "name"),
     *("number", "code", "identifier", "alias", "sku", "email", "sha", "hash", "ref"),
 )
@@ -44,11 +44,12 @@ def is_scaffolding(segment: str) -> bool:
     return bool(_VERSION.fullmatch(segment)) or any(word in _SCAFFOLDING for word in words(segment)[-1:])
 
 
+@lru_cache(maxsize=65536)
 def looks_generated(text: str) -> bool:
     """Whether no programmer would have written this text into a route."""
     if _NUMBERS.fullmatch(text) or is_uuid(text) or _HEXADECIMAL.fullmatch(text) or _UNLIKE_CODE.search(text):
         return True
-    if _TICKET.fullmatch(text):
+    if _SERIAL.fullmatch(text):
         return not _NUMBERED_WORD.fullmatch(text)
     return not is_scaffolding(text) and any(map(_is_scrambled, re.split(r"[-_.:]", text)))
 
@@ -62,20 +63,27 @@ def _is_scrambled(text: str) -> bool:
 
 
 def names_operation(segment: str) -> bool:
-    return segment.startswith(("_", "$")) or any(word in _OPERATION_WORDS for word in words(segment)[:1])
+    """`search`, `bulk_delete` and `_changes`, but not `new-york`."""
+    spoken = words(segment)
+    return segment.startswith(("_", "$")) or (bool(spoken) and _OPERATION_WORDS.issuperset(spoken))
+
+
+def may_name_operation(segment: str) -> bool:
+    """Also `count-deployments`, and so `new-york` too."""
+    return names_operation(segment) or any(word in _OPERATION_WORDS for word in words(segment)[:1])
 
 
 @lru_cache(maxsize=8192)
 def identity_rank(field: str) -> int:
     """Lower for a field more likely to be an identity; `id` comes before `owner_id`."""
     spoken = words(field)
-    if not spoken or spoken[-1] not in IDENTITY_WORDS:
-        return 2 * len(IDENTITY_WORDS)
-    return IDENTITY_WORDS.index(spoken[-1]) + (len(IDENTITY_WORDS) if len(spoken) > 1 else 0)
+    if not spoken or spoken[-1] not in _IDENTITY_WORDS:
+        return 2 * len(_IDENTITY_WORDS)
+    return _IDENTITY_WORDS.index(spoken[-1]) + (len(_IDENTITY_WORDS) if len(spoken) > 1 else 0)
 
 
 def is_identity_field(field: str) -> bool:
-    return identity_rank(field) < 2 * len(IDENTITY_WORDS)
+    return identity_rank(field) < 2 * len(_IDENTITY_WORDS)
 
 
 def is_category_field(field: str) -> bool:

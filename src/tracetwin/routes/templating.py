@@ -5,21 +5,16 @@ along holds for all, and a position has one name on every route that passes thro
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
-from tracetwin.routes.mentions import Mentions, nouns_of
+from tracetwin.routes.mentions import Mentions
 from tracetwin.routes.names import unused
-from tracetwin.routes.parameters import find_values
+from tracetwin.routes.parameters import Values, find_values
 from tracetwin.routes.positions import Position, Sibling, Visit
 from tracetwin.routes.spans import find_spans
-from tracetwin.routes.spellings import (
-    identity_rank,
-    is_scaffolding,
-    looks_generated,
-    split_affixes,
-)
+from tracetwin.routes.spellings import identity_rank, is_scaffolding, looks_generated, split_affixes
 from tracetwin.routes.templates import decoded_segments, literal, segments
 from tracetwin.values.text import singular, words
 
@@ -29,42 +24,43 @@ _MAX_NAME = 40
 def find_templates(exchanges: Sequence[Exchange]) -> dict[str, list[Exchange]]:
     mentions = Mentions(exchanges)
     templates: dict[str, list[Exchange]] = {}
-    pending = [[Position([Visit(each, decoded_segments(each.call.path)) for each in exchanges])]]
+    pending = [Position([Visit(each, decoded_segments(each.call.path)) for each in exchanges])]
     while pending:
-        # Several positions go on as one only by their template, which is final once a path has ended.
-        for position in pending.pop():
-            ended = [visit.exchange for visit in position.visits if visit.at == len(visit.texts)]
-            if ended:
-                templates.setdefault(position.template, []).extend(ended)
-            if going := [visit for visit in position.visits if visit.at < len(visit.texts)]:
-                pending.append(list(_branches(replace(position, visits=going), mentions)))
+        position = pending.pop()
+        if ended := [visit.exchange for visit in position.visits if visit.at == len(visit.texts)]:
+            templates.setdefault(position.template, []).extend(ended)
+        if going := [visit for visit in position.visits if visit.at < len(visit.texts)]:
+            pending.extend(_branches(replace(position, visits=going), mentions))
     return templates
 
 
 def _branches(position: Position, mentions: Mentions) -> Iterator[Position]:
     if spans := find_spans(position, mentions):
         field, lengths = spans
-        name = _name(position, [field or "path"])
-        keyed = [
-            (visit, lengths[visit.exchange.ordinal])
-            for visit in position.visits
-            if visit.exchange.ordinal in lengths
-        ]
-        yield from _parameter_branches(replace(position, spanned=True), name, "+", keyed, mentions)
-        others = [visit for visit in position.visits if visit.exchange.ordinal not in lengths]
-        yield from _literal_branches(position, others)
-        return
-    siblings: dict[str, Sibling] = {}
+        name, mark = _name(position, {"": [field or "path"]}), "+"
+    else:
+        siblings = _siblings(position, mentions)
+        values = find_values(position, siblings, mentions)
+        proved = (sibling for sibling in siblings if sibling.text in values)
+        lengths = {visit.exchange.ordinal: 1 for sibling in proved for visit in sibling.visits}
+        name, mark = _name(position, values), ""
+    measured = [(visit, lengths.get(visit.exchange.ordinal, 0)) for visit in position.visits]
+    for (before, after), visits in _by_affixes([each for each in measured if each[1]], mentions).items():
+        yield Position(
+            visits,
+            template=f"{position.template}/{before}{{{name}{mark}}}{after}",
+            noun=position.noun,
+            parameters=(*position.parameters, name),
+            spanned=position.spanned or bool(spans),
+        )
+    yield from _literal_branches(position, [visit for visit, length in measured if not length])
+
+
+def _siblings(position: Position, mentions: Mentions) -> list[Sibling]:
+    visits: dict[str, list[Visit]] = {}
     for visit in position.visits:
-        if text := _split(visit.texts[visit.at], mentions)[1]:
-            siblings.setdefault(text, Sibling(text)).visits.append(visit)
-    values = find_values(position, list(siblings.values()), mentions)
-    valued = [(visit, 1) for text in siblings if text in values for visit in siblings[text].visits]
-    yield from _parameter_branches(position, _name(position, values.values()), "", valued, mentions)
-    taken = {visit.exchange.ordinal for visit, _ in valued}
-    yield from _literal_branches(
-        position, [each for each in position.visits if each.exchange.ordinal not in taken]
-    )
+        visits.setdefault(_split(visit.texts[visit.at], mentions)[1], []).append(visit)
+    return [Sibling(text, each) for text, each in visits.items() if text]
 
 
 def _split(text: str, mentions: Mentions) -> tuple[str, str, str]:
@@ -74,9 +70,8 @@ def _split(text: str, mentions: Mentions) -> tuple[str, str, str]:
     return ("", text, "") if whole else affixed
 
 
-def _parameter_branches(
-    position: Position, name: str, mark: str, valued: list[tuple[Visit, int]], mentions: Mentions
-) -> Iterator[Position]:
+def _by_affixes(valued: list[tuple[Visit, int]], mentions: Mentions) -> dict[tuple[str, str], list[Visit]]:
+    """The visits, each past the segments that its value takes, by the text before and after the value."""
     splits = [
         _split("/".join(visit.texts[visit.at : visit.at + length]), mentions) for visit, length in valued
     ]
@@ -90,10 +85,7 @@ def _parameter_branches(
     for (visit, length), (before, _, after) in zip(valued, splits, strict=True):
         around = (before, after) if (before, after) in affixes else ("", "")
         groups.setdefault(around, []).append(visit.advanced(length))
-    for (before, after), visits in groups.items():
-        template = f"{position.template}/{before}{{{name}{mark}}}{after}"
-        parameters = (*position.parameters, name)
-        yield replace(position, visits=visits, template=template, literals=(), parameters=parameters)
+    return groups
 
 
 def _literal_branches(position: Position, visits: list[Visit]) -> Iterator[Position]:
@@ -107,17 +99,21 @@ def _literal_branches(position: Position, visits: list[Visit]) -> Iterator[Posit
             visits=[visit.advanced() for visit in group],
             template=f"{position.template}/{literal(recorded)}",
             literals=(*position.literals[-1:], text),
-            noun=text
-            if nouns_of([text]) and not is_scaffolding(text) and not text[0].isdigit()
-            else position.noun,
+            noun=text if _may_be_noun(text) else position.noun,
         )
 
 
-def _name(position: Position, fields: Iterable[str]) -> str:
-    """The field that gave most of the values, qualified by its noun if the template has one so named."""
-    counts = Counter(field for field in fields if words(field))
-    field = min(counts, key=lambda field: (-counts[field], identity_rank(field), field), default="id")
+def _may_be_noun(text: str) -> bool:
+    return bool(text) and not text[0].isdigit() and not is_scaffolding(text)
+
+
+def _name(position: Position, values: Values) -> str:
+    """The field that held most of the values, qualified by its noun if the template has one so named."""
+    counts = Counter(field for fields in values.values() for field in fields if words(field))
+    usual = "id" if any(map(looks_generated, values)) else "name"
+    field = min(counts, key=lambda field: (-counts[field], identity_rank(field), field), default=usual)
     name = "_".join(words(field))[:_MAX_NAME]
     if name in position.parameters or name == "body" or name[0].isdigit():
-        name = "_".join([*map(singular, words(position.noun)[-1:] or ["item"]), name])[:_MAX_NAME]
+        noun = next(filter(str.isalpha, reversed(words(position.noun))), "item")
+        name = f"{singular(noun)}_{name}"[:_MAX_NAME]
     return unused(name, position.parameters)
