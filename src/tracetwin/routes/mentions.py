@@ -120,11 +120,12 @@ class Mentions:
                 nested = place.nested or is_entity
                 self._read(member, _Place(place.source, nouns, nested, place.listed, place.depth + 1))
 
+    def _is_in_a_path(self, text: str) -> bool:
+        return text in self._wanted or ("/" in text and self._wanted.issuperset(text.split("/")))
+
     def _note(self, value: Json, field: str, record: JsonObject, place: _Place) -> None:
         text = spelling(value)
-        if not text or not (text in self._wanted or self._wanted.issuperset(text.split("/"))):
-            return
-        if is_category_field(field):
+        if not text or not self._is_in_a_path(text) or is_category_field(field):
             return
         # Kept apart, so that many references to an entity cannot crowd out the entity itself.
         is_primary = not place.nested and (not field or is_identity_field(field))

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import re
 from collections.abc import Collection, Iterable
 
 from tracetwin.routes.spellings import is_scaffolding
@@ -18,7 +19,7 @@ def name_tool(method: str, template: str, taken: Collection[str], operation: str
     last_literal = max((index for index, part in enumerate(telling) if isinstance(part, str)), default=0)
     brief = [part for index, part in enumerate(telling) if isinstance(part, str) or index >= last_literal]
     forms = [
-        "_".join([*words(method.lower()), *(_spoken(form) or ["root"]), *words(operation)])
+        "_".join([*words(method.lower()), *(_spoken(form) or ["root"]), *_words(operation)])
         for form in (brief, telling, parts)
     ]
     for name in forms:
@@ -35,18 +36,23 @@ def unused(name: str, taken: Collection[str]) -> str:
     return next(each for each in itertools.chain([name], numbered) if each not in taken)
 
 
+def _words(text: str) -> list[str]:
+    """The words of a text, with digits left on theirs: `v2`, `oauth2`."""
+    return re.findall(r"[a-z]+[0-9]*|[0-9]+", re.sub(r" (?=[0-9])", "", " ".join(words(text))))
+
+
 def _spoken(parts: Iterable[str | Slot]) -> list[str]:
     spoken: list[str] = []
     joint = "by"
     for part in parts:
         if isinstance(part, str):
-            spoken += words(part.removesuffix(".json"))
+            spoken += _words(part.removesuffix(".json"))
             joint = "by"
         else:
             spoken += [
                 *words(part.before),
                 joint,
-                *words(part.name),
+                *_words(part.name),
                 *words(part.after.removesuffix(".json")),
             ]
             joint = "and"

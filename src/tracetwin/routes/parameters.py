@@ -28,9 +28,11 @@ def find_values(position: Position, siblings: Sequence[Sibling], mentions: Menti
     if _is_version(position, siblings):
         return {}
     values = _repeated_alike(siblings)
+    # Small numbers are mentioned everywhere, so an answer that repeats one says best what it is called.
+    any_echo = any(sibling.echoes for sibling in siblings)
     for sibling in siblings:
         if looks_generated(sibling.text) or _is_named_by_its_answer(position, sibling, mentions):
-            values[sibling.text] = sibling.echoes or _givers(position, sibling, mentions)
+            values[sibling.text] = sibling.echoes if any_echo else _givers(position, sibling, mentions)
     habits = Habits(siblings, values)
     for sibling in siblings:
         if sibling.text not in values and not names_operation(sibling.text):
@@ -69,7 +71,7 @@ def _is_named_by_its_answer(position: Position, sibling: Sibling, mentions: Ment
     """`GET /users/ann` answers `{"login": "ann"}`."""
     if not sibling.echoes:
         return False
-    if any(map(is_listing, sibling.reads)) and sibling.is_collection:
+    if sibling.is_collection and any(map(is_listing, sibling.reads)):
         return False  # a list whose only entity happens to bear its name
     if sibling.answers_lists and names_operation(sibling.text):
         return False
@@ -147,7 +149,9 @@ def _answering_alike(siblings: Sequence[Sibling]) -> list[str]:
             continue
         for (method, rest), shapes in sibling.behaviour.items():
             if method == "GET" and not any(map(names_operation, rest[:1])):
-                for each in filter(_is_telling, shapes):
+                # A store of plain values shows little in its answers, but its keys are put and deleted.
+                is_stored = not rest and not sibling.methods.isdisjoint({"PUT", "DELETE"})
+                for each in shapes if is_stored else filter(_is_telling, shapes):
                     groups.setdefault((rest, each), []).append(sibling.text)
     alike = {text for texts in groups.values() if len(texts) > 1 for text in texts}
     return [sibling.text for sibling in siblings if sibling.text in alike]

@@ -81,6 +81,11 @@ class Sibling:
         return list(dict.fromkeys(found))
 
     @cached_property
+    def is_sent_back(self) -> bool:
+        """Whether a call to it holds the text in its own body too, as an upsert does."""
+        return any(any(fields_holding(each.call.body, self.text)) for each in self.own)
+
+    @cached_property
     def prefixes(self) -> frozenset[tuple[str, ...]]:
         """The concrete paths that lead to it."""
         return frozenset(visit.texts[: visit.at] for visit in self.visits)
@@ -99,8 +104,11 @@ class Sibling:
 
     @cached_property
     def is_collection(self) -> bool:
-        """Whether it is used as a collection is: followed by ids, or both listed and posted to."""
-        return self.has_ids_below or ("POST" in self.methods and any(map(is_listing, self.reads)))
+        """Whether it is followed by ids, or lists what is posted to it, or lists under its own name."""
+        return self.has_ids_below or any(
+            "POST" in self.methods or (isinstance(body, dict) and self.text in body)
+            for body in filter(is_listing, self.reads)
+        )
 
     @cached_property
     def behaviour(self) -> dict[tuple[str, tuple[str, ...]], set[Hashable]]:

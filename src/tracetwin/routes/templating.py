@@ -79,13 +79,17 @@ def _by_affixes(valued: list[tuple[Visit, int]], mentions: Mentions) -> dict[tup
     affixes = {
         (before, after)
         for (visit, _), (before, value, after) in zip(valued, splits, strict=True)
-        if looks_generated(value) or any(mentions.of(value)) or (visit.succeeded and after == ".json")
+        if _is_known(value, mentions) or (visit.succeeded and after == ".json")
     }
     groups: dict[tuple[str, str], list[Visit]] = {}
     for (visit, length), (before, _, after) in zip(valued, splits, strict=True):
         around = (before, after) if (before, after) in affixes else ("", "")
         groups.setdefault(around, []).append(visit.advanced(length))
     return groups
+
+
+def _is_known(value: str, mentions: Mentions) -> bool:
+    return any(mentions.of(value)) or looks_generated(value.rpartition("/")[2])
 
 
 def _literal_branches(position: Position, visits: list[Visit]) -> Iterator[Position]:
