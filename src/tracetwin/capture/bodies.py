@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 from tracetwin.capture import forms
 from tracetwin.core.messages import is_json_type
-from tracetwin.values.data import ABSENT, Blank, Json, UnusableJsonError, dumps, loads
+from tracetwin.values.data import ABSENT, Blank, Json, UnusableJsonError, check_storable, dumps, loads
 
 # An answer remembers in this header the line that stood before its JSON, to stop it running as a script.
 GUARD_HEADER = "tracetwin-json-guard"
@@ -52,11 +52,13 @@ def text_of(content_type: str, raw: bytes) -> str:
     charset = forms.parameter(content_type, "charset") or "utf-8"
     try:
         try:
-            return raw.decode(charset)
+            text = raw.decode(charset)
         except LookupError:
-            return raw.decode()
+            text = raw.decode()
+        check_storable(text)
     except ValueError:
         raise UnusableJsonError("it is not text") from None
+    return text
 
 
 def guard_of(text: str) -> str:

@@ -3,6 +3,7 @@
 import base64
 import re
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tracetwin.capture import forms
@@ -61,7 +62,13 @@ def response_content(response: JsonObject, headers: dict[str, str], source: Sour
     content = object_at(response, "content")
     content_type = declared_type(content, headers)
     if _has_content(content):
-        return _read(content, content_type, source)
+        read = _read(content, content_type, source)
+        if read.body is UNKNOWN and number_at(response, "status") >= 400:
+            # Frameworks label an error as JSON and then write a sentence.
+            plain = _read(content, "text/plain", source)
+            if isinstance(plain.body, str) and not plain.body.lstrip().startswith(("{", "[")):
+                return plain
+        return read
     length, size = number_at(headers, "content-length"), number_at(content, "size")
     # Chrome gives size 0 for a body that it no longer holds.
     unstated = length < 0 and is_json_type(content_type) and content.get("text") is None
@@ -110,7 +117,8 @@ def _stored(content: JsonObject, source: Source) -> str | bytes | None:
     if not isinstance(text, str):
         raise UnusableJsonError('its "text" is not a string')
     if "base64" in (text_at(content, "encoding").lower(), text_at(content, "_encoding").lower()):
-        return _inflated(_from_base64(text), source)
+        with suppress(ValueError):  # some recorders mark every body so, even those that they keep as text
+            return _inflated(_from_base64(text), source)
     try:
         check_storable(text)
     except UnusableJsonError:
@@ -119,10 +127,8 @@ def _stored(content: JsonObject, source: Source) -> str | bytes | None:
 
 
 def _from_base64(text: str) -> bytes:
-    try:
-        return base64.b64decode(re.sub(r"\s+", "", text).rstrip("=") + "==", altchars="-_")
-    except ValueError:
-        raise UnusableJsonError("it is marked as base64, and is not") from None
+    digits = re.sub(r"[\r\n]", "", text).rstrip("=")
+    return base64.b64decode(digits + "=" * (-len(digits) % 4), altchars="-_", validate=True)
 
 
 def _inflated(raw: bytes, source: Source) -> bytes:

@@ -70,7 +70,7 @@ class _Reading:
             if calls > MAX_EXCHANGES:
                 raise CaptureError(
                     f"{name} has more than {MAX_EXCHANGES:,} API calls, the limit for one recording. "
-                    "Record a shorter session."
+                    "Record less at a time."
                 )
 
     def capture(self, wanted: str | None) -> Capture:

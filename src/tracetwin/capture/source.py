@@ -150,7 +150,7 @@ class Source:
         if size > MAX_CAPTURE_BYTES:
             raise CaptureError(
                 f"{self.name} holds more than {MAX_CAPTURE_BYTES / GIB:g} GiB, the limit for one recording. "
-                "Record a shorter session, or save only the API calls."
+                "Record less at a time, or save only the API calls."
             )
 
     def _check_expansion(self, packed: int, unpacked: int) -> None:

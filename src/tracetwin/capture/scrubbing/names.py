@@ -21,23 +21,24 @@ class Secrecy(enum.IntEnum):
 _QUALIFIER = r"(confirm(ation)?|repeat|hash|digest|salt|value|string|plain(text)?|base64|b64|hex|pem|[0-9])*"
 _ALWAYS = re.compile(
     rf"""
-    ( .*(pass(word|wd|phrase|code)|secret(id|key)?|credential|authorization|cookie|jwt|mnemonic)
+    ( .*(pass(word|wd|phrase|code)|secretkey|authorization|cookie|jwt|mnemonic)
     | .*(api|access|auth|app|account|client|consumer|encryption|license|master|private|secret|session)key
     | .*(signing|subscription|shared)key | .*keybase | connectionstring | authstring | codeverifier
     | .*(access|api|auth|bearer|csrf|xsrf|login|private|refresh|reset|security|session)token | idtoken
     | .*(auth|authorization|backup|mfa|otp|pin|recovery|reset|security|verification)code
-    | (j|php)?sess(ion)?id(?<!^sessionid) | cardnumber
+    | jsessionid | .*sessid | cardnumber
     )s?{_QUALIFIER}
     """,
     re.VERBOSE,
 )
 _ALWAYS_WORDS = frozenset({"csrf", "cvc", "cvv", "otp", "pin", "pw", "pwd", "totp", "xsrf"})
 _ACCOUNT_WORDS = frozenset({"admin", "auth", "db", "ftp", "mail", "new", "old", "proxy", "smtp", "user"})
-_TOKEN = re.compile(rf".*tokens?{_QUALIFIER}")
+_TOKEN = re.compile(rf".*(token|secret(id)?|credential)s?{_QUALIFIER}")
 _IF_OPAQUE = re.compile(r"(.*(auth|bearer|hmac|nonce|salt|session(id)?|signature)|(api)?keys?|sig|.{0,8}sid)")
-_PAGING = re.compile(r"next|prev|pag(e|ing|ination)|cursor|continu|marker|scroll|resum")
+_PAGING_WORD = r"next|prev(ious)?|pag(e|ing|ination)|cursor|continu(e|ation)|marker|scroll|resum(e|ption)"
+_PAGING = re.compile(rf"({_PAGING_WORD})+(token|link|url|key)?")
 _NOT_CREDENTIAL = re.compile(
-    r"idempoten|sync|delta|change|concurrency|version|lock|dedup|request|after|start"
+    r"(.*(idempotency|sync|delta|concurrency)|change|version|after|start(ing)?)token"
 )
 _IDS = frozenset({"id", "gid", "guid", "pk", "uid", "uuid"})
 _PUBLIC_WORDS = _IDS | {"ids", "checksum", "digest", "etag", "fingerprint", "hash", "href", "name", "url"}
@@ -61,7 +62,8 @@ def secrecy(name: str) -> Secrecy:
     if parts[-1] == "pass" and (len(parts) == 1 or parts[-2] in _ACCOUNT_WORDS):
         return Secrecy.ALWAYS
     if _TOKEN.fullmatch(whole):
-        return Secrecy.NONE if is_paging(name) or _NOT_CREDENTIAL.match(whole) else Secrecy.TOKEN
+        is_cursor = "token" in whole and is_paging(name)
+        return Secrecy.NONE if is_cursor or _NOT_CREDENTIAL.fullmatch(whole) else Secrecy.TOKEN
     return Secrecy.IF_OPAQUE if _IF_OPAQUE.fullmatch(whole) else Secrecy.NONE
 
 
@@ -70,6 +72,12 @@ def parameter_secrecy(name: str) -> Secrecy:
     return Secrecy.IF_OPAQUE if name in ("code", "ticket") else secrecy(name)
 
 
+def carried_secrecy(name: str) -> Secrecy:
+    """A cookie is a credential if it looks like one, whatever it is called."""
+    return max(secrecy(name), Secrecy.IF_OPAQUE)
+
+
+@lru_cache(maxsize=8192)
 def inherited(outer: Secrecy, name: str) -> Secrecy:
     """A member's secrecy inside an object: in `"token": {"name": …, "value": …}` only the value is one."""
     own = secrecy(name)
@@ -81,8 +89,14 @@ def inherited(outer: Secrecy, name: str) -> Secrecy:
     return own if is_public else max(own, Secrecy.IF_OPAQUE)
 
 
+@lru_cache(maxsize=8192)
 def is_paging(name: str) -> bool:
-    return _PAGING.search(squashed(name)) is not None
+    return any(map(_PAGING.fullmatch, words(name[-80:])))
+
+
+def may_be_id(name: str) -> bool:
+    """Some applications address an entity by its `key` or its `token`; none by its `secret`."""
+    return secrecy(name) < Secrecy.TOKEN or squashed(name) == "token"
 
 
 def is_id(name: str) -> bool:
@@ -108,7 +122,7 @@ class Fields:
         self._patterns = [_steps(pattern) for pattern in patterns]
 
     def __contains__(self, trail: tuple[str, ...]) -> bool:
-        return any(
+        return bool(self._patterns) and any(
             0 < len(steps) <= len(trail) and all(map(fnmatchcase, map(_plain, trail[-len(steps) :]), steps))
             for steps in self._patterns
         )

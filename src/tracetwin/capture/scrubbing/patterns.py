@@ -39,6 +39,9 @@ _NAMED = [
         rf"(?<![\w.\[\]-])({_NAME})(?:[\"']\s?:|\s?=)\s?[\"']([^\"'\n]{{1,4096}}+)[\"']"
     ),  # JSON, code
     re.compile(rf"name=[\"']({_NAME})[\"']\s+(?:value|content)=[\"']([^\"'\n]{{1,4096}}+)"),  # HTML
+    re.compile(
+        rf"(?<![\w.\[\]-])({_NAME}): (?![A-Za-z][a-z]{{0,10}}\b(?![_-]))([^\s\"']{{6,}}+)"
+    ),  # YAML, a log
     re.compile(rf"<({_NAME})>([^<]++)</"),  # XML
 ]
 _PHONE = re.compile(r"(?<![\w+])\+[1-9](?:[ .()-]{0,2}[0-9]){7,14}(?!\w)|\(\d{3}\) ?\d{3}-\d{4}\b", re.ASCII)
@@ -68,7 +71,7 @@ def secrets_in(text: str) -> Iterator[Found]:
         for match in pattern.finditer(text):
             value = match[1].rstrip()
             yield Found(match.start(1), match.start(1) + len(value), unquote(value), place)
-    if "=" in text or "<" in text or '"' in text or "'" in text:
+    if "=" in text or ": " in text or "<" in text or '"' in text or "'" in text:
         yield from _named_in(text)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tracetwin.capture.scrubbing.names import is_id, is_paging
+from tracetwin.capture.scrubbing.names import is_id, is_paging, may_be_id
 from tracetwin.core.messages import Exchange
 from tracetwin.values.data import Json
 from tracetwin.values.text import decode_segment, parse_query
@@ -13,14 +13,15 @@ _PAGING_LINK = re.compile(r"<([^<>]*)>[^<]{0,80}rel=\"?(?:next|prev|first|last)"
 
 def public_values(exchange: Exchange) -> Iterator[str]:
     call, answer = exchange.call, exchange.answer
-    address = decode_segment(call.path.rstrip("/").rpartition("/")[2]) if call.method == "GET" else None
+    is_read = call.method == "GET" and answer.ok
+    address = decode_segment(call.path.rstrip("/").rpartition("/")[2]) if is_read else None
     links = _PAGING_LINK.findall(answer.headers.get("link", ""))
     links += [value for name, value in answer.headers.items() if is_paging(name)]
     for holder, outer in _objects(answer.body, ""):
         for name, value in holder.items():
             if not isinstance(value, str):
                 continue
-            if is_id(name) or (value == address and answer.ok and not any(map(is_id, holder))):
+            if is_id(name) or (value == address and may_be_id(name) and not any(map(is_id, holder))):
                 yield value
             elif is_paging(name) or is_paging(outer):
                 links.append(value)

@@ -1,7 +1,8 @@
 """Finding and replacing the secrets of exchanges."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import quote, urlsplit
 
@@ -19,6 +20,7 @@ Trail = tuple[str, ...]  # the names from the root down to a value
 
 _NO_SECRET = re.compile(r"[\s*•x]*|true|false|null|none|undefined|\W?(redacted|filtered|hidden)\W?", re.I)
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) (?=\S+\Z)")
+_SYMBOL = re.compile(r"[A-Z]{1,5}|[0-9]{1,3}|yes|no")  # a currency's or a count's "token"
 _DIGEST = re.compile(r"[\w+/=-]{16,}")
 _SMALLEST_CODE = 100
 
@@ -33,23 +35,11 @@ def scrub(
     """
     hosts = [urlsplit(capture.origin).hostname or "" for capture in captures]
     scrubber = Scrubber(add=add, keep=keep, personal=personal, hosts=hosts)
-    for capture in captures:
-        scrubber.note_public(capture.exchanges)
-    counts = []
-    for capture in captures:
-        scrubber.learn(
-            capture.exchanges, capture.credentials if isinstance(capture, UnscrubbedCapture) else ()
-        )
-        counts.append(scrubber.take_counts())
-    rewritten = scrubber.rewrite([capture.exchanges for capture in captures])
-    return [
-        Capture(capture.origin, exchanges, capture.left_out, capture.scrubbed | count)
-        for capture, exchanges, count in zip(captures, rewritten, counts, strict=True)
-    ]
+    return scrubber.scrub(captures)
 
 
 class Scrubber:
-    """One walk serves both to learn and to rewrite: it replaces what it knows, and keeps what it finds."""
+    """A walk replaces the known secrets and adds those that it finds. Walks repeat until none is new."""
 
     def __init__(
         self,
@@ -68,49 +58,16 @@ class Scrubber:
         self._texts: dict[str, str] = {}  # already rewritten; most texts recur
         self._in_error = False
 
-    def note_public(self, exchanges: Iterable[Exchange]) -> None:
-        for exchange in exchanges:
-            self._public.update(public_values(exchange))
-
-    def learn(self, exchanges: Iterable[Exchange], credentials: Iterable[tuple[str, str]]) -> None:
-        self._texts.clear()
-        for place, value in credentials:
-            name = place.partition(" ")[2]
-            secrecy = max(names.secrecy(name), Secrecy.IF_OPAQUE)
-            if (name,) not in self._kept and self._is_secret(value, secrecy):
-                self._replace(value, place)
-        for exchange in exchanges:
-            self._exchange(exchange)
-        self._texts.clear()
-
-    def take_counts(self) -> dict[str, int]:
-        """How many different values each place held, since this was last asked."""
-        found, self._found = self._found, {}
-        counts: dict[str, int] = {}
-        for place, values in found.items():
-            shown = quoted(self._replace_known(place))[1:-1]  # a member's name may itself be a secret
-            counts[shown] = counts.get(shown, 0) + len(values)
-        return dict(sorted(counts.items()))
-
-    def rewrite(self, timelines: Sequence[Sequence[Exchange]]) -> list[tuple[Exchange, ...]]:
-        if not self._known:
-            return [tuple(timeline) for timeline in timelines]
-        rewritten = [tuple(map(self._exchange, timeline)) for timeline in timelines]
-        # An ETag is often a digest of the body, against which a guess at the body's secret could be tested.
-        digests = [
-            digest
-            for before, after in zip(timelines, rewritten, strict=True)
-            for old, new in zip(before, after, strict=True)
-            if old.answer.body != new.answer.body and ("etag",) not in self._kept
-            for digest in _DIGEST.findall(old.answer.headers.get("etag", ""))
-            if digest not in self._public
-        ]
-        if not digests:
-            return rewritten
-        for digest in digests:
-            self._known.stand_in_for(digest)
-        self._texts.clear()
-        return [tuple(map(self._exchange, timeline)) for timeline in timelines]
+    def scrub(self, captures: list[Capture]) -> list[Capture]:
+        for capture in captures:
+            for exchange in capture.exchanges:
+                self._public.update(public_values(exchange))
+        carried = [self._carried(capture) for capture in captures]
+        while True:
+            known = len(self._known)
+            scrubbed = list(map(self._capture, captures, carried))
+            if len(self._known) == known:
+                return scrubbed
 
     def text(self, text: str) -> str:
         """A text with the secrets inside it replaced."""
@@ -122,12 +79,32 @@ class Scrubber:
             self._texts[text] = _spliced(text, [*spans, *self._known.occurrences(text)])
         return self._texts[text]
 
+    def header(self, name: str, value: str) -> str:
+        return as_text(self._value(value, (name,), names.secrecy(name), "header"))
+
+    def _carried(self, capture: Capture) -> dict[str, set[str]]:
+        """The secrets among what the capture's headers and cookies carried, by place."""
+        self._found = {}
+        for place, value in capture.credentials if isinstance(capture, UnscrubbedCapture) else ():
+            name = place.partition(" ")[2]
+            if (name,) not in self._kept and self._is_secret(value, names.carried_secrecy(name)):
+                self._replace(value, place)
+        return self._found
+
+    def _capture(self, capture: Capture, carried: dict[str, set[str]]) -> Capture:
+        self._found, self._texts = carried, {}
+        exchanges = tuple(map(self._exchange, capture.exchanges))
+        counts = Counter(capture.scrubbed)
+        for place, values in sorted(self._found.items()):
+            counts[quoted(self._replace_known(place))[1:-1]] += len(values)  # a name may itself be a secret
+        left_out = {self._replace_known(reason): count for reason, count in capture.left_out.items()}
+        return Capture(capture.origin, exchanges, left_out, dict(counts))
+
     def _exchange(self, exchange: Exchange) -> Exchange:
         call, answer = exchange.call, exchange.answer
         # What `/tokens` or `/api-keys` answers holds credentials, whatever its members are called.
         resource = max(map(names.secrecy, call.path.split("/")[-2:]))
         around = Secrecy.IF_OPAQUE if resource >= Secrecy.TOKEN else Secrecy.NONE
-        self._in_error = False
         call = replace(
             call,
             path="/".join(map(self._segment, call.path.split("/"))),
@@ -137,8 +114,13 @@ class Scrubber:
         )
         headers = self._headers(answer.headers)
         self._in_error = answer.status >= 400
-        answer = replace(answer, body=self._value(answer.body, (), around), headers=headers)
-        return replace(exchange, call=call, answer=answer)
+        body = self._value(answer.body, (), around)
+        self._in_error = False
+        if "etag" in headers and ("etag",) not in self._kept and body != answer.body:
+            # An ETag is often a digest of the body, against which a guess at its secret could be tested.
+            for digest in _DIGEST.findall(answer.headers["etag"]):
+                self._replace(digest, "header etag of a body with a secret")
+        return replace(exchange, call=call, answer=replace(answer, body=body, headers=headers))
 
     def _segment(self, segment: str) -> str:
         decoded = decode_segment(segment)
@@ -150,10 +132,7 @@ class Scrubber:
         return self.text(name), self._value(value, trail, names.parameter_secrecy(trail[-1]), "query")
 
     def _headers(self, headers: dict[str, str]) -> dict[str, str]:
-        return {
-            name: self._value(value, (name,), names.secrecy(name), "header")
-            for name, value in headers.items()
-        }
+        return {name: self.header(name, value) for name, value in headers.items()}
 
     def _value(
         self, value: Json, trail: Trail, secrecy: Secrecy, part: str = "body", added: bool = False
@@ -173,6 +152,8 @@ class Scrubber:
             }
         if isinstance(value, bool) or not is_scalar(value) or value == "":
             return value
+        if not (added or secrecy or self._personal):
+            return self.text(value) if isinstance(value, str) else value
         if added or (secrecy and self._is_secret(value, secrecy)) or self._is_phone(value, trail):
             new = self._replace(as_text(value), f"{part} {trail[-1]}" if trail else part)
             return new if isinstance(value, str) else _number(new, value)
@@ -191,7 +172,9 @@ class Scrubber:
             return False  # only a part of it is secret, which its format shows
         if secrecy is Secrecy.ALWAYS:
             return True
-        return value not in self._public and (secrecy is Secrecy.TOKEN or names.is_opaque(value))
+        if value in self._public:
+            return False
+        return not _SYMBOL.fullmatch(value) if secrecy is Secrecy.TOKEN else names.is_opaque(value)
 
     def _is_phone(self, value: Json, trail: Trail) -> bool:
         return self._personal and any(map(names.is_phone, trail[-2:])) and _digits(as_text(value)) >= 6

@@ -5,9 +5,10 @@ from urllib.parse import urlsplit, urlunsplit
 
 from tracetwin.capture.bodies import decode_body, decode_text, encode_body, guard_header
 from tracetwin.capture.contents import declared_type
-from tracetwin.capture.headers import joined
+from tracetwin.capture.forms import nest
+from tracetwin.capture.headers import answer_headers, joined
 from tracetwin.capture.members import number_at, object_at, pairs_at, text_at
-from tracetwin.capture.scrubbing.credentials import credentials_of, is_credential_header
+from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture, credentials_of, is_credential_header
 from tracetwin.capture.scrubbing.scrubber import Scrubber
 from tracetwin.core.messages import Answer, Call, Exchange
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, clone
@@ -27,17 +28,18 @@ class CredentialStripper:
         posted, content = object_at(request, "postData"), object_at(response, "content")
         sent_type = declared_type(posted, joined(pairs_at(request, "headers")))
         headers = joined(pairs_at(response, "headers"))
-        content_type = declared_type(content, headers)
+        content_type, headers = declared_type(content, headers), answer_headers(headers.items())
         url = urlsplit(text_at(request, "url"))
 
         call = Call(text_at(request, "method"), url.path, parse_query(url.query), _body(posted, sent_type))
         answer = Answer(
             int(number_at(response, "status")), _body(content, content_type), content_type, headers
         )
-        old = Exchange(0, call, answer, 0, 0)
-        self._scrubber.note_public([old])
-        self._scrubber.learn([old], credentials_of(entry))
-        [[new]] = self._scrubber.rewrite([[old]])
+        exchanges = (Exchange(0, call, answer, 0, 0),)
+        [scrubbed] = self._scrubber.scrub(
+            [UnscrubbedCapture("", exchanges, credentials=tuple(credentials_of(entry)))]
+        )
+        [new] = scrubbed.exchanges
 
         query = url.query if new.call.query == call.query else format_query(new.call.query)
         request["url"] = urlunsplit((url.scheme, url.netloc.rpartition("@")[2], new.call.path, query, ""))
@@ -49,9 +51,10 @@ class CredentialStripper:
         for side in (request, response):
             side["cookies"] = []
             side["headers"] = [
-                {"name": name, "value": self._scrubber.text(value)}
+                {"name": name, "value": self._scrubber.header(name, value)}
                 for name, value in pairs_at(side, "headers")
-                if not is_credential_header(name)
+                # A token that an answer hands out stays, as a stand-in, for the login that needs it.
+                if not is_credential_header(name) or (side is response and name.lower() in headers)
             ]
         return stripped
 
@@ -75,6 +78,8 @@ def _body(content: JsonObject, content_type: str) -> Json:
     try:
         if content.get("encoding") == "base64":
             return decode_body(content_type, base64.b64decode(text))
-        return decode_text(content_type, text or format_query(tuple(pairs_at(content, "params"))))
+        if not text and (fields := pairs_at(content, "params")):
+            return nest(fields)
+        return decode_text(content_type, text)
     except ValueError:
         return UNKNOWN if text else ABSENT
