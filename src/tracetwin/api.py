@@ -1,16 +1,16 @@
 """The front door: build or load a twin, and start episodes of it."""
 
-from collections.abc import Sequence
-from os import PathLike
+from collections.abc import Callable, Sequence
+from functools import partial
+from os import PathLike, fspath
 from pathlib import Path
 
 from tracetwin.capture import read_capture, scrub
 from tracetwin.core.errors import CaptureError
 from tracetwin.engine.answering import Mode
-from tracetwin.engine.catalog import Tool, catalog
+from tracetwin.engine.catalog import Tool, catalog, select
 from tracetwin.engine.documents import from_document
 from tracetwin.engine.episode import Episode
-from tracetwin.learn.build import learn
 from tracetwin.twin.file import load_model, save_model
 from tracetwin.twin.model import Model
 from tracetwin.values.data import JsonObject
@@ -21,7 +21,7 @@ class Twin:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._catalogs: dict[Mode, dict[str, Tool]] = {}
+        self._catalogs: dict[tuple[Mode, tuple[str, ...]], dict[str, Tool]] = {}
 
     def episode(
         self,
@@ -31,19 +31,28 @@ class Twin:
         infer: bool = False,
         nearest: bool = False,
         replay_only: bool = False,
+        tools: Sequence[str] = (),
     ) -> Episode:
-        """Start a private state: the initial one, or that of a state document."""
+        """Start a private state: the initial one, or that of a state document.
+
+        The seed decides the generated ids and where faults strike. `tools` holds globs over tool names.
+        """
         mode = Mode(infer, nearest, replay_only)
         start = self._model.initial if state is None else from_document(self._model, state)
-        return Episode(self._model, self._catalog(mode), mode, seed, start)
+        return Episode(self._model, self._catalog(mode, _several(tools)), mode, seed, start)
+
+    @property
+    def tools(self) -> list[Tool]:
+        """The tools of an episode that is started with no options."""
+        return self.episode().tools
 
     def save(self, path: str | PathLike[str]) -> None:
         save_model(self._model, Path(path))
 
-    def _catalog(self, mode: Mode) -> dict[str, Tool]:
-        if mode not in self._catalogs:
-            self._catalogs[mode] = catalog(self._model, mode)
-        return self._catalogs[mode]
+    def _catalog(self, mode: Mode, patterns: tuple[str, ...] = ()) -> dict[str, Tool]:
+        if (mode, patterns) not in self._catalogs:
+            self._catalogs[mode, patterns] = select(catalog(self._model, mode), patterns)
+        return self._catalogs[mode, patterns]
 
 
 def build(
@@ -52,14 +61,33 @@ def build(
     scrub_fields: Sequence[str] = (),
     keep_fields: Sequence[str] = (),
     scrub_personal: bool = False,
+    progress: Callable[[str, int, int | None], None] = lambda stage, done, total: None,
 ) -> Twin:
-    """Learn a twin from HAR files. The first gives the initial state, and all give evidence."""
+    """Learn a twin from HAR files. The first gives the initial state, and all give evidence.
+
+    `progress` is told the stage, how much of it is done, and out of how much if that is known.
+    """
+    from tracetwin.learn.build import learn  # a process that only serves need not load the learner
+
     if not captures:
         raise CaptureError("Name at least one recording to build from.")
-    recordings = [read_capture(Path(capture), origin=origin) for capture in captures]
-    return Twin(learn(scrub(recordings, add=scrub_fields, keep=keep_fields, personal=scrub_personal)))
+    recordings = [
+        read_capture(name, origin=origin, progress=partial(progress, f"Reading {name}"))
+        for name in (fspath(capture) for capture in captures)
+    ]
+    progress("Replacing secrets", 0, None)
+    scrubbed = scrub(
+        recordings, add=_several(scrub_fields), keep=_several(keep_fields), personal=scrub_personal
+    )
+    progress("Learning", 0, None)
+    return Twin(learn(scrubbed))
 
 
 def load(path: str | PathLike[str]) -> Twin:
     """Open a twin file."""
     return Twin(load_model(Path(path)))
+
+
+def _several(names: Sequence[str]) -> tuple[str, ...]:
+    """One name is a sequence too, of letters, which nobody means."""
+    return (names,) if isinstance(names, str) else tuple(names)

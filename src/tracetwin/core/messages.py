@@ -11,7 +11,7 @@ from typing import Literal
 from tracetwin.values.data import ABSENT, Json, JsonObject
 from tracetwin.values.text import Query, format_query
 
-Source = Literal["state", "recording", "inferred", "override", "refused"]
+Source = Literal["state", "recording", "inferred", "override", "fault", "refused"]
 
 WRITE_METHODS = frozenset({"POST", "PUT", "PATCH", "DELETE"})
 

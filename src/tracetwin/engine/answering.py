@@ -39,7 +39,7 @@ def respond(model: Model, state: State, call: Call, mint: Mint, mode: Mode) -> t
             if not writes and (recorded := _repeat(model, route, state, call, mode, refusal)):
                 return state, recorded
     if writes:
-        return state, refusing(refusal or _withheld(model, route, mode))
+        return state, refusing(refusal or withheld(model, route, mode))
     recorded = _repeat(model, route, state, call, mode, refusal)
     return state, recorded or _unrecorded(model, route, call, mode, refusal)
 
@@ -79,7 +79,7 @@ def _unrecorded(model: Model, route: Route, call: Call, mode: Mode, refusal: Ref
     return refusing(replace(refusal, message=f"{refusal.message} {hint}"))
 
 
-def _withheld(model: Model, route: Route, mode: Mode) -> Refusal:
+def withheld(model: Model, route: Route, mode: Mode) -> Refusal:
     if mode.replay_only:
         return Refusal("replay-only", "With --replay-only, no write is served.")
     verdict = model.verdict_of[route.tool]

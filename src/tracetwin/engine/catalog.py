@@ -1,11 +1,15 @@
 """The tools that a twin offers in each mode."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
 
-from tracetwin.core.messages import Call
+from tracetwin.core.errors import TracetwinError
+from tracetwin.core.messages import Call, Refusal
 from tracetwin.core.operation import Operation
 from tracetwin.core.route import Route
-from tracetwin.engine.answering import Mode
+from tracetwin.engine.answering import Mode, withheld
 from tracetwin.routes import input_schema, to_call
 from tracetwin.twin.model import Model
 from tracetwin.values.data import ABSENT, JsonObject, distinct, quoted
@@ -23,6 +27,8 @@ _ACTIONS = {
 
 @dataclass(frozen=True)
 class Tool:
+    """A route as an agent sees it."""
+
     name: str
     description: str
     input_schema: JsonObject
@@ -46,6 +52,26 @@ def catalog(model: Model, mode: Mode) -> dict[str, Tool]:
         if operations or (route.ordinals and not model.verdict_of[route.tool].writes):
             tools[route.tool] = describe_tool(model, route, operations, mode)
     return tools
+
+
+def select(tools: dict[str, Tool], patterns: Sequence[str]) -> dict[str, Tool]:
+    """The tools whose names match a glob; all of them if there is none."""
+    for pattern in patterns:
+        if not any(fnmatchcase(name, pattern) for name in tools):
+            raise TracetwinError(f"No tool matches {quoted(pattern)}. `tracetwin inspect` lists the tools.")
+    if not patterns:
+        return tools
+    return {name: tool for name, tool in tools.items() if any(fnmatchcase(name, each) for each in patterns)}
+
+
+def why_no_tool(model: Model, mode: Mode, name: str) -> Refusal:
+    verdict = model.verdict_of.get(name)
+    served = verdict and not mode.replay_only and (verdict.served or (mode.infer and verdict.inferred))
+    if verdict and verdict.writes and not served:
+        return withheld(model, model.route_of[name], mode)
+    close = [] if verdict else get_close_matches(str(name)[:100], list(model.route_of), n=1)
+    hint = f" The nearest is {close[0]}." if close else ""
+    return Refusal("no-tool", f"No tool named {quoted(name)} is offered.{hint}", 404)
 
 
 def describe_tool(model: Model, route: Route, operations: list[Operation], mode: Mode) -> Tool:

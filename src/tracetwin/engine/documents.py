@@ -28,7 +28,7 @@ from tracetwin.values.limits import MAX_DEPTH, MAX_STATE_BYTES, MIB
 DOCUMENT_VERSION = 1
 
 # A document wraps each field in a few levels of its own.
-_DOCUMENT_DEPTH = MAX_DEPTH + 8
+DOCUMENT_DEPTH = MAX_DEPTH + 8
 
 
 def locate(schema: Schema, row: Row) -> tuple[str, Json]:
@@ -117,7 +117,7 @@ def _check_outline(document: Json) -> None:
     if not isinstance(document, dict) or not document.keys() & {"entities", "documents"}:
         raise StateError('A state document is an object with "entities" and "documents".')
     try:
-        check_storable(document, max_depth=_DOCUMENT_DEPTH)
+        check_storable(document, max_depth=DOCUMENT_DEPTH)
     except UnusableJsonError as error:
         raise StateError(f"The state document cannot be kept: {error}.") from None
     version = document.get("version", DOCUMENT_VERSION)

@@ -2,64 +2,250 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
+import copy
+import threading
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+from urllib.parse import quote
 
+from tracetwin.capture import call_headers, drop_cache_busters
+from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
 from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
 from tracetwin.engine.answering import Mode, respond
-from tracetwin.engine.catalog import Tool
+from tracetwin.engine.catalog import Tool, why_no_tool
+from tracetwin.engine.changes import describe_changes
 from tracetwin.engine.documents import from_document, to_document
+from tracetwin.engine.faults import Fault
+from tracetwin.engine.log import Entry, Log, read_entry
 from tracetwin.routes import ArgumentError
 from tracetwin.twin.model import Model
-from tracetwin.values.data import ABSENT, Json, JsonObject, clone, quoted
+from tracetwin.values.data import ABSENT, Json, JsonObject, UnusableJsonError, check_storable, clone
+from tracetwin.values.limits import MAX_DEPTH
 from tracetwin.values.text import parse_query
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_CLOCK_YEARS = range(1971, 9000)
+_URL_PUNCTUATION = "%/:?#[]@!$&'()*+,;="
+
+# Calls hold the GIL anyway, so one lock for all episodes costs no parallelism, and they stay picklable.
+_TURN = threading.RLock()
+
+
+@dataclass(frozen=True, slots=True, repr=False, eq=False)
+class Snapshot:
+    """An episode at one moment, for `Episode.restore` and `Episode.diff`."""
+
+    _model: Model
+    _base: State
+    _state: State
+    _log: Log
+    _faults: tuple[Fault, ...]
+    _strikes: tuple[int, ...]
+
+
+class Delivery(NamedTuple):
+    """An answer that may share values with the state, and how long its caller must wait for it."""
+
+    answer: Answer
+    delay: float = 0.0
 
 
 class Episode:
-    """Start one with `Twin.episode`."""
+    """One private state of a twin. Start one with `Twin.episode`."""
 
     def __init__(self, model: Model, tools: dict[str, Tool], mode: Mode, seed: int, start: State) -> None:
         self._model, self._tools, self._mode, self._start = model, tools, mode, start
         self._mint = Mint(f"{model.evidence_id} {seed}")
-        self._state = start
+        self._faults: tuple[Fault, ...] = ()
+        self._begin(start)
 
     def request(
         self, method: str, target: str, body: Json = ABSENT, headers: Mapping[str, str] | None = None
     ) -> Answer:
         """Call one of the application's routes, such as `request("GET", "/posts?page=2")`."""
-        path, _, query = target.partition("?")
-        lowered = {name.lower(): value for name, value in (headers or {}).items()}
-        return _detached(self._send(Call(method.upper(), path, parse_query(query), clone(body), lowered)))
+        if target.startswith(f"{self._model.origin}/"):
+            target = target.removeprefix(self._model.origin)
+        path, _, query = quote(target, _URL_PUNCTUATION, errors="replace").partition("?")
+        sent = call_headers((headers or {}).items())
+        call = Call(method.upper(), path, drop_cache_busters(parse_query(query)), headers=sent)
+        if body is not ABSENT:
+            if refusal := _unusable(body, MAX_DEPTH):
+                return _received(self._refuse(None, call, refusal))
+            call = replace(call, body=clone(body), headers={"content-type": "application/json"} | sent)
+        answer = _received(self._send(call))
+        return replace(answer, body=ABSENT) if call.method == "HEAD" else answer
 
     def call(self, tool: str, arguments: JsonObject | None = None) -> Answer:
         """Call a tool, as an agent would over MCP."""
-        if tool not in self._tools:
-            return refusing(Refusal("no-tool", f"There is no tool named {quoted(tool)}."))
-        try:
-            call = self._tools[tool].to_call(clone(arguments or {}))
-        except ArgumentError as error:
-            return refusing(Refusal("bad-arguments", str(error), 400))
-        return _detached(self._send(call))
+        if refusal := _unusable(arguments, MAX_DEPTH + 1):
+            return _received(self._refuse(tool, None, refusal))
+        return _received(self._use(tool, {} if arguments is None else clone(arguments)))
+
+    @property
+    def tools(self) -> list[Tool]:
+        """What `call` takes."""
+        return [replace(tool, input_schema=clone(tool.input_schema)) for tool in self._tools.values()]
 
     def state(self) -> JsonObject:
         """The state document, as `data/get` gives it."""
         return to_document(self._model, self._state)
 
     def load(self, document: JsonObject) -> None:
-        """Replace the whole state, or raise StateError and change nothing."""
-        self._state = from_document(self._model, document)
+        """Begin again from a state document, or raise StateError and change nothing."""
+        self._begin(from_document(self._model, document))
 
     def reset(self) -> None:
-        """Return to the state that the episode started from."""
-        self._state = self._start
+        """Begin again from the state that the episode started with."""
+        self._begin(self._start)
 
-    def _send(self, call: Call) -> Answer:
-        self._state, answer = respond(self._model, self._state, call, self._mint, self._mode)
-        return answer
+    def snapshot(self) -> Snapshot:
+        """The state, clock, log and faults as they are now. Nothing is copied."""
+        with _TURN:
+            return Snapshot(self._model, self._base, self._state, self._log, self._faults, self._strikes)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Return to a snapshot, of this episode or of another of the same twin."""
+        self._check_own(snapshot)
+        with _TURN:
+            self._base, self._state, self._log = snapshot._base, snapshot._state, snapshot._log
+            self._faults, self._strikes = snapshot._faults, snapshot._strikes
+
+    def fork(self) -> Episode:
+        """An episode with the same past as this one, and a future of its own."""
+        with _TURN:
+            return copy.copy(self)
+
+    def diff(self, since: Snapshot | None = None) -> list[JsonObject]:
+        """What was created, updated and deleted since a snapshot, or since the last reset or load."""
+        if since is not None:
+            self._check_own(since)
+        now = self.snapshot()
+        return describe_changes(self._model.schema, since._state if since else now._base, now._state)
+
+    @property
+    def log(self) -> list[JsonObject]:
+        """Each call since the last reset or load, with the status and source of its answer."""
+        return self._log.to_json()
+
+    @property
+    def unanswered(self) -> int:
+        """How many calls of the log the twin did not know how to answer."""
+        return self._log.unanswered
+
+    def replay(self, log: Iterable[JsonObject]) -> None:
+        """Make a log's calls again, each at its own clock. The same start and seed give the same state."""
+        entries = [read_entry(number, described) for number, described in enumerate(log)]
+        with _TURN:
+            for entry in entries:
+                self._state = replace(self._state, clock=entry.clock)
+                if entry.call and not entry.refusal and entry.fault not in ("rate-limit", "error"):
+                    self._state, _ = respond(self._model, self._state, entry.call, self._mint, self._mode)
+                self._log = self._log.add(entry)
+
+    @property
+    def clock(self) -> datetime:
+        """The application's time. Each write moves it on by a second, and you may set it."""
+        return _EPOCH + timedelta(microseconds=self._state.clock // 1000)
+
+    @clock.setter
+    def clock(self, moment: datetime) -> None:
+        if not isinstance(moment, datetime) or moment.utcoffset() is None or moment.year not in _CLOCK_YEARS:
+            raise TracetwinError("The clock takes a moment with a time zone, in the years 1971 to 8999.")
+        with _TURN:
+            self._state = replace(self._state, clock=(moment - _EPOCH) // timedelta(microseconds=1) * 1000)
+
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        """The failures that calls may meet. The first that strikes a call decides."""
+        return self._faults
+
+    @faults.setter
+    def faults(self, faults: Iterable[Fault]) -> None:
+        given = tuple(faults) if isinstance(faults, Iterable) else (None,)
+        if not all(isinstance(fault, Fault) for fault in given):
+            raise TracetwinError("Faults are a list, such as [Fault('rate-limit', times=1)].")
+        with _TURN:
+            self._faults, self._strikes = tuple(filter(None, given)), (0,) * len(given)
+
+    # Servers enter below: they own their input and only encode the answer, so neither needs copying.
+
+    def _use(self, name: str, arguments: JsonObject) -> Delivery:
+        if not (tool := self._tools.get(name)):
+            return self._refuse(name, None, why_no_tool(self._model, self._mode, name))
+        try:
+            if not isinstance(arguments, dict):
+                raise ArgumentError("The arguments must be an object.")
+            call = tool.to_call(arguments)
+        except ArgumentError as error:
+            return self._refuse(name, None, Refusal("bad-arguments", str(error), 400))
+        return self._send(call)
+
+    def _send(self, call: Call) -> Delivery:
+        match = self._model.router.match(call)
+        if call.method == "HEAD" and not match:
+            return self._send(replace(call, method="GET"))
+        tool = match[0].tool if match else None
+        with _TURN:
+            clock = self._state.clock
+            fault = self._strike(call, tool) if self._faults else None
+            if not (fault and fault.stops_the_call):
+                self._state, answer = respond(self._model, self._state, call, self._mint, self._mode)
+            else:
+                answer = fault.answer()
+            self._log = self._log.add(Entry.of(tool, call, clock, answer, fault.kind if fault else None))
+        if fault is None:
+            return Delivery(answer)
+        return Delivery(answer, fault.seconds) if fault.kind == "delay" else Delivery(fault.answer())
+
+    def _refuse(self, tool: str | None, call: Call | None, refusal: Refusal) -> Delivery:
+        answer = refusing(refusal)
+        known = tool if tool in self._model.route_of else None
+        with _TURN:
+            self._log = self._log.add(Entry.of(known, call, self._state.clock, answer, None))
+        return Delivery(answer)
+
+    def _strike(self, call: Call, tool: str | None) -> Fault | None:
+        writes = tool is not None and self._model.verdict_of[tool].writes
+        for index, (fault, strikes) in enumerate(zip(self._faults, self._strikes, strict=True)):
+            draw = f"{self._mint.seed} {self._log.length} {index}"
+            if strikes != fault.times and fault.strikes(call, tool, writes, draw):
+                self._strikes = (*self._strikes[:index], strikes + 1, *self._strikes[index + 1 :])
+                return fault
+        return None
+
+    def _begin(self, state: State) -> None:
+        with _TURN:
+            self._base = self._state = state
+            self._log = Log()
+            self._strikes = (0,) * len(self._faults)
+
+    def _check_own(self, snapshot: Snapshot) -> None:
+        if not isinstance(snapshot, Snapshot) or snapshot._model is not self._model:
+            raise TracetwinError("That is not a snapshot of an episode of this twin.")
 
 
-def _detached(answer: Answer) -> Answer:
-    """A copy that the caller may change without touching the state."""
-    return replace(answer, body=clone(answer.body), headers=dict(answer.headers))
+def unusable_body(error: UnusableJsonError) -> Refusal:
+    return Refusal("body-unusable", f"The body cannot be kept: {error}.", 400)
+
+
+def _unusable(value: Json, max_depth: int) -> Refusal | None:
+    try:
+        check_storable(value, max_depth=max_depth)
+    except UnusableJsonError as error:
+        return unusable_body(error)
+    return None
+
+
+def _received(delivery: Delivery) -> Answer:
+    """Wait for an answer, and copy it, so that the caller may change it without touching the state."""
+    answer, delay = delivery
+    if delay:
+        time.sleep(delay)
+    return replace(
+        answer, body=clone(answer.body), headers=dict(answer.headers), provenance=dict(answer.provenance)
+    )

@@ -1,0 +1,5 @@
+"""`python -m tracetwin` is the `tracetwin` command."""
+
+from tracetwin.cli import main
+
+main()

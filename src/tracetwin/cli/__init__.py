@@ -1,0 +1,42 @@
+"""The `tracetwin` command. A subcommand is one file here and one line below.
+
+A command imports what it needs when it runs, so that the others, and `--help`, do not pay for it.
+"""
+
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from tracetwin.cli import build, inspect, serve
+from tracetwin.cli.terminal import complain
+from tracetwin.core.errors import TracetwinError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+app.command()(build.build)
+app.command()(serve.serve)
+app.command()(inspect.inspect)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"tracetwin {version('tracetwin')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Learn a stateful twin of a web application from one recording."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="tracetwin")
+    except TracetwinError as error:
+        complain(str(error))
+        raise SystemExit(1) from None

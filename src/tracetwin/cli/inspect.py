@@ -1,0 +1,96 @@
+"""`tracetwin inspect`"""
+
+from __future__ import annotations
+
+import json
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tracetwin.cli.opening import TwinArgument, open_twin
+from tracetwin.cli.terminal import say, show_table
+from tracetwin.core.errors import TracetwinError
+from tracetwin.values.data import ABSENT, JsonObject, quoted
+
+if TYPE_CHECKING:
+    from tracetwin.api import Twin
+
+_CITED = 20
+
+
+def inspect(
+    path: TwinArgument,
+    tool: Annotated[str | None, typer.Argument(metavar="[TOOL]", help="Show this tool's rules.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show what a twin serves, what it withholds, and why."""
+    from tracetwin.cli.overview import show_omissions, show_routes, show_to_do, show_totals
+    from tracetwin.twin.summary import summarise
+
+    twin = open_twin(path)
+    model = twin._model
+    if as_json:
+        print(json.dumps(summarise(model) if tool is None else _details(twin, tool), indent=2))
+    elif tool is not None:
+        _show_tool(_details(twin, tool))
+    else:
+        show_totals(model)
+        say()
+        show_routes(model, list(model.verdicts))
+        show_to_do(model)
+        show_omissions(model)
+
+
+def _details(twin: Twin, name: str) -> JsonObject:
+    from tracetwin.twin.summary import summarise_operation, summarise_tool
+
+    model = twin._model
+    if name not in model.verdict_of:
+        close = get_close_matches(name, list(model.verdict_of), n=3)
+        hint = f"The nearest: {', '.join(close)}." if close else "Leave it out to list them."
+        raise TracetwinError(f"The twin has no tool named {quoted(name)}. {hint}")
+    verdict = model.verdict_of[name]
+    offered = twin.episode(infer=not verdict.served)._tools.get(name)
+    return summarise_tool(model, verdict) | {
+        "input_schema": offered.input_schema if offered else None,
+        "operations": [summarise_operation(operation) for operation in model.operations_of[name]],
+    }
+
+
+def _show_tool(details: JsonObject) -> None:
+    say(f"{details['tool']}: {details['method']} {details['template']}", "bold")
+    difference = details["difference"]
+    facts = {
+        "answered from": details["tier"],
+        "effect": details["effect"],
+        "type": details["type"],
+        "arguments": ", ".join((details["input_schema"] or {}).get("properties", ())),
+        "reason": details["reason"],
+        "why": details["explanation"],
+        "learned from": _exchanges(details["ordinals"]),
+        "checked against": _exchanges(details["checked_record_ordinals"]),
+        "contradicted by": _exchanges([n for n in [details["contradicted_by"]] if n is not None]),
+        "difference": difference and _describe_difference(difference),
+        "per response": ", ".join(details["per_response_members"]),
+        "record next": "; ".join(details["record_next"]),
+    }
+    show_table(["", ""], [[name, value] for name, value in facts.items() if value])
+    for operation in details["operations"]:
+        say()
+        say(f"{operation['kind']} of {operation['type']}, answered {operation['status']}", "bold")
+        rows = [["assumes", operation["assumption"]]] if operation["assumption"] else []
+        rows += [[rule["role"], rule["description"]] for rule in operation["rules"]]
+        show_table(["", ""], rows + [["doubt", doubt] for doubt in operation["doubts"]])
+
+
+def _exchanges(ordinals: list[int]) -> str:
+    if not ordinals:
+        return ""
+    more = f" and {len(ordinals) - _CITED} more" if len(ordinals) > _CITED else ""
+    return f"exchange{'s' if len(ordinals) > 1 else ''} {', '.join(map(str, ordinals[:_CITED]))}{more}"
+
+
+def _describe_difference(difference: JsonObject) -> str:
+    recorded, served = (quoted(difference.get(side, ABSENT)) for side in ("recorded", "served"))
+    return f"at {quoted(difference['pointer'])} the recording has {recorded}, and the twin {served}"

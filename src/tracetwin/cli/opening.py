@@ -1,0 +1,27 @@
+"""The twin that a command's argument names."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tracetwin.cli.terminal import showing_progress
+
+if TYPE_CHECKING:
+    from tracetwin.api import Twin
+
+TwinArgument = Annotated[
+    Path, typer.Argument(metavar="TWIN", help="A twin file, or a HAR file to build one from.", readable=False)
+]
+
+
+def open_twin(path: Path) -> Twin:
+    from tracetwin.api import build, load
+    from tracetwin.twin.file import is_twin_file
+
+    if path.suffix == ".twin" or is_twin_file(path):
+        return load(path)
+    with showing_progress() as progress:
+        return build(path, progress=progress)

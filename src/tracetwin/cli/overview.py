@@ -1,0 +1,76 @@
+"""What a twin serves and withholds, as `build` and `inspect` print it."""
+
+from collections.abc import Mapping
+
+from rich.text import Text
+
+from tracetwin.cli.terminal import count, plain, say, show_table
+from tracetwin.core.verdict import Verdict
+from tracetwin.twin.model import Model
+from tracetwin.twin.summary import TIERS, tier_of
+
+STYLES = {"state": "green", "inferred": "cyan", "recording": "yellow", "withheld": "red"}
+
+_MEANINGS = {
+    "state": "answered from the state",
+    "inferred": "answered by inference, with --infer",
+    "recording": "answered from the recording",
+    "withheld": "withheld",
+}
+
+
+def show_totals(model: Model) -> None:
+    entities = sum(model.schema.types[row.type].id_field is not None for row in model.rows)
+    say(
+        f"{model.origin}: {count(len(model.exchanges), 'exchange')}, {count(len(model.routes), 'route')}, "
+        f"{count(len(model.schema.types), 'type')}, {count(entities, 'entity', 'entities')}"
+    )
+    say()
+    rows: list[list[str | Text]] = []
+    for tier in TIERS:
+        writes = [verdict.writes for verdict in model.verdicts if tier_of(model, verdict) == tier]
+        if writes:
+            rows.append([plain(_MEANINGS[tier], STYLES[tier]), *map(str, map(writes.count, (False, True)))])
+    show_table(["", "reads", "writes"], rows)
+
+
+def show_routes(model: Model, verdicts: list[Verdict]) -> None:
+    rows: list[list[str | Text]] = [
+        [verdict.tool, route_line(model, verdict), verdict.effect, plain(tier, STYLES[tier])]
+        for verdict in verdicts
+        for tier in [tier_of(model, verdict)]
+    ]
+    show_table(["tool", "route", "effect", "answered from"], rows)
+
+
+def show_to_do(model: Model, limit: int | None = None) -> None:
+    """Each write that the recording did not confirm, and what would."""
+    unserved = [verdict for verdict in model.verdicts if verdict.writes and not verdict.served]
+    if not unserved:
+        return
+    say()
+    say("To serve more writes", "bold")
+    for verdict in unserved[:limit]:
+        say(f"- {route_line(model, verdict)}{' (served with --infer)' if verdict.inferred else ''}")
+        say(f"    {verdict.explanation}")
+        for advice in verdict.record_next:
+            say(f"    Record: {advice}")
+    if limit is not None and len(unserved) > limit:
+        say(f"  and {len(unserved) - limit} more, which `tracetwin inspect` lists")
+
+
+def show_omissions(model: Model) -> None:
+    _show_counts("Left out", model.left_out)
+    _show_counts("Replaced with stand-ins", model.scrubbed)
+
+
+def route_line(model: Model, verdict: Verdict) -> str:
+    route = model.route_of[verdict.tool]
+    return f"{route.method} {route.template}"
+
+
+def _show_counts(heading: str, counts: Mapping[str, int]) -> None:
+    if counts:
+        say()
+        say(heading, "bold")
+        show_table(["", ""], [[f"{number:>6,}", what] for what, number in counts.items()])

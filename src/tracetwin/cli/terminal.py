@@ -1,0 +1,93 @@
+"""Printing. Recorded text is never read as markup, and its control characters are spelled out."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+    from rich.text import Text
+
+# Output that goes to a file or a pipe is not folded to fit a screen.
+_UNFOLDED_WIDTH = 400
+
+
+def printable(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def plain(text: str, style: str = "") -> Text:
+    from rich.text import Text
+
+    return Text(printable(text), style)
+
+
+def console(*, stderr: bool = False) -> Console:
+    from rich.console import Console
+
+    on_screen = (sys.stderr if stderr else sys.stdout).isatty()
+    width = None if on_screen else _UNFOLDED_WIDTH
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+
+
+def say(text: str = "", style: str = "") -> None:
+    console().print(plain(text, style), soft_wrap=True)
+
+
+def complain(message: str, label: str = "error") -> None:
+    first, *rest = message.split("\n")
+    errors = console(stderr=True)
+    errors.print(plain(f"{label}:", "bold red"), plain(first), soft_wrap=True)
+    for line in rest:
+        errors.print(plain(line), soft_wrap=True)
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False, show_header=any(headings))
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*(plain(cell) if isinstance(cell, str) else cell for cell in row))
+    _show(table)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[str, int, int | None], None]]:
+    """A bar on a terminal, which goes when the work is done. Gives a function of stage, done and total."""
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    hidden = not sys.stderr.isatty()
+    with Progress(*columns, console=console(stderr=True), transient=True, disable=hidden) as progress:
+        current = ""
+
+        def advance(stage: str, done: int, total: int | None) -> None:
+            nonlocal current
+            if stage != current:
+                current = stage
+                for task in progress.task_ids:
+                    progress.remove_task(task)
+                progress.add_task(printable(stage), total=total)
+            progress.update(progress.task_ids[0], completed=done, total=total)
+
+        yield advance
+
+
+def _show(renderable: RenderableType) -> None:
+    """Print without the spaces that pad the last column."""
+    screen = console()
+    with screen.capture() as captured:
+        screen.print(renderable)
+    for line in captured.get().splitlines():
+        print(line.rstrip())

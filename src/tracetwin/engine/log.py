@@ -1,0 +1,128 @@
+"""The log of an episode's calls. Like the state, it is an immutable value that forks share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+from tracetwin.core.errors import TracetwinError
+from tracetwin.core.messages import Answer, Call, Refusal, Source
+from tracetwin.values.clocks import Spelling, instant_of
+from tracetwin.values.data import ABSENT, Json, JsonObject, UnusableJsonError, check_storable, clone, dumps
+from tracetwin.values.limits import MAX_DEPTH, MAX_LOG_BYTES
+from tracetwin.values.text import parse_query
+
+_NOT_KNOWN = 501
+_ENTRY_OVERHEAD_BYTES = 800
+_CLOCK = Spelling("iso", 9, zone="Z")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    tool: str | None
+    call: Call | None  # None if a tool's arguments made no call
+    clock: int  # as the call found it
+    status: int
+    source: Source
+    refusal: Refusal | None = None
+    fault: str | None = None
+
+    @staticmethod
+    def of(tool: str | None, call: Call | None, clock: int, answer: Answer, fault: str | None) -> Entry:
+        return Entry(tool, call, clock, answer.status, answer.source, answer.refusal, fault)
+
+    @property
+    def unanswered(self) -> bool:
+        """Whether the twin did not know. A 4xx refusal is one that the application would give too."""
+        return self.refusal is not None and self.refusal.status == _NOT_KNOWN
+
+    @property
+    def size(self) -> int:
+        if self.call is None:
+            return _ENTRY_OVERHEAD_BYTES
+        body = 0 if self.call.body is ABSENT else len(dumps(self.call.body))
+        query = sum(len(name) + len(value) for name, value in self.call.query) if self.call.query else 0
+        return _ENTRY_OVERHEAD_BYTES + len(self.call.path) + query + body
+
+
+@dataclass(slots=True)
+class Log:
+    """A chain from the newest entry back. Nothing changes a link once it is made."""
+
+    last: Entry | None = None
+    earlier: Log | None = None
+    length: int = 0  # with the entries that were dropped
+    unanswered: int = 0
+    size: int = 0
+
+    def add(self, entry: Entry) -> Log:
+        earlier = self if self.size <= MAX_LOG_BYTES else self._newer_half()
+        return Log(
+            entry, earlier, self.length + 1, self.unanswered + entry.unanswered, earlier.size + entry.size
+        )
+
+    def since(self, earlier: Log) -> list[Entry]:
+        links = takewhile(lambda pair: pair[0].length > earlier.length, self._links())
+        return [entry for _, entry in links][::-1]
+
+    def to_json(self) -> list[JsonObject]:
+        return [_describe(link.length - 1, entry) for link, entry in self._links()][::-1]
+
+    def _links(self) -> Iterator[tuple[Log, Entry]]:
+        link: Log | None = self
+        while link is not None and link.last is not None:
+            yield link, link.last
+            link = link.earlier
+
+    def _newer_half(self) -> Log:
+        """A server that runs for weeks must not grow with every call."""
+        dropped = self.size - MAX_LOG_BYTES // 2
+        log = Log()
+        for link, entry in reversed([pair for pair in self._links() if pair[0].size > dropped]):
+            log = Log(entry, log, link.length, link.unanswered, link.size - dropped)
+        return log
+
+
+def _describe(number: int, entry: Entry) -> JsonObject:
+    described: JsonObject = {"number": number, "tool": entry.tool}
+    if call := entry.call:
+        described |= {"method": call.method, "target": call.target}
+        described |= {} if call.body is ABSENT else {"body": clone(call.body)}
+        described |= {"headers": dict(call.headers)} if call.headers else {}
+    described |= {"clock": _CLOCK.spell(entry.clock), "status": entry.status, "source": entry.source}
+    if entry.refusal:
+        described["refusal"] = {"code": entry.refusal.code, "message": entry.refusal.message}
+    if entry.fault:
+        described["fault"] = entry.fault
+    return described | {"unanswered": entry.unanswered}
+
+
+def read_entry(number: int, described: Json) -> Entry:
+    """The entry that `Log.to_json` wrote at this place."""
+    try:
+        check_storable(described, max_depth=MAX_DEPTH + 1)
+        if described["number"] != number:
+            raise TracetwinError(f"The log lacks entry {number}, so it cannot be replayed.")
+        clock, status, source = instant_of(described["clock"]), described["status"], described["source"]
+        if clock is None or type(status) is not int:
+            raise TypeError
+        refusal = described.get("refusal")
+        return Entry(
+            described.get("tool"),
+            _read_call(described) if "method" in described else None,
+            clock,
+            status,
+            source,
+            Refusal(refusal["code"], refusal["message"], status) if refusal else None,
+            described.get("fault"),
+        )
+    except (KeyError, TypeError, AttributeError, UnusableJsonError):
+        raise TracetwinError(f"Entry {number} is not an entry of an episode's log.") from None
+
+
+def _read_call(described: JsonObject) -> Call:
+    path, _, query = described["target"].partition("?")
+    headers = {name: value.strip() for name, value in described.get("headers", {}).items()}
+    body = clone(described.get("body", ABSENT))
+    return Call(described["method"].upper(), path, parse_query(query), body, headers)

@@ -1,0 +1,55 @@
+"""Links that name the recorded origin lead back to the twin.
+
+The state only ever holds the recorded origin, so it is the same whichever port or episode wrote it.
+"""
+
+import re
+from dataclasses import dataclass
+
+from tracetwin.values.data import Json
+
+# What would make an origin the start of another: a longer host, or a port.
+_GOES_ON = re.compile(r"[A-Za-z0-9_-]|\.[A-Za-z0-9]|:[0-9]")
+_GOES_ON_BYTES = re.compile(_GOES_ON.pattern.encode())
+_ROOTED_LINK = re.compile(r"<(?=/(?!/))")
+
+
+@dataclass(slots=True)
+class Links:
+    recorded: str  # the recorded origin
+    origin: str  # the one that the client reached
+    prefix: str = ""  # the episode's path below it
+
+    def outward(self, content: bytes) -> bytes:
+        """An answer's bytes. Neither base holds a character that JSON escapes."""
+        recorded = self.recorded.encode()
+        if not recorded or recorded not in content:
+            return content
+        base = (self.origin + self.prefix).encode()
+        first, *rest = content.split(recorded)
+        return first + b"".join((recorded if _GOES_ON_BYTES.match(part) else base) + part for part in rest)
+
+    def outward_headers(self, headers: dict[str, str]) -> dict[str, str]:
+        return {name: self._outward_header(name, value) for name, value in headers.items()}
+
+    def inward(self, value: Json) -> Json:
+        """A value that a client sent."""
+        if isinstance(value, str):
+            return _swapped(value, self.origin + self.prefix, self.recorded) if self.recorded else value
+        if isinstance(value, dict):
+            return {name: self.inward(member) for name, member in value.items()}
+        return [self.inward(element) for element in value] if isinstance(value, list) else value
+
+    def _outward_header(self, name: str, value: str) -> str:
+        if name in ("location", "content-location") and value.startswith("/") and not value.startswith("//"):
+            return self.prefix + value
+        if name == "link" and self.prefix:
+            value = _ROOTED_LINK.sub(f"<{self.prefix}", value)
+        return _swapped(value, self.recorded, self.origin + self.prefix)
+
+
+def _swapped(text: str, old: str, new: str) -> str:
+    if not old or old not in text:
+        return text
+    first, *rest = text.split(old)
+    return first + "".join((old if _GOES_ON.match(part) else new) + part for part in rest)

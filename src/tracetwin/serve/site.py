@@ -1,0 +1,158 @@
+"""Which episode a request is for, and which part of the server answers it.
+
+/...                       the default episode: its routes, /mcp, the card and /agentenv
+/_twin/...                 its controls, and /_twin/episodes to create and list the others
+/_twin/episode/KEY/...     an episode as its agent sees it: its routes and /mcp
+/_twin/control/KEY/...     its controls, card, /agentenv and /mcp
+"""
+
+import hmac
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import urlsplit
+
+from tracetwin.core.errors import TracetwinError
+from tracetwin.engine.episode import Episode
+from tracetwin.engine.log import Entry
+from tracetwin.serve.access import Access, preflight, share
+from tracetwin.serve.application import answer_route
+from tracetwin.serve.controls import Order, control, manage_episodes
+from tracetwin.serve.data_plane import CARD_PATH, MCP_PATH, RPC_PATH, answer_rpc, card
+from tracetwin.serve.links import Links
+from tracetwin.serve.mcp import Mcp
+from tracetwin.serve.registry import AGENT_PREFIX, CONTROL_PREFIX, Hosted, Registry
+from tracetwin.serve.settings import Settings
+from tracetwin.serve.wire import Later, Rejection, Request, Response, json_response, require_method
+from tracetwin.values.limits import KIB, MAX_REQUEST_BYTES, MAX_STATE_BYTES, MAX_TARGET_BYTES, MIB
+
+_RESERVED = "/_twin"
+_EPISODES_PATH = "/_twin/episodes"
+_BODILESS = (204, 205, 304)
+
+# A state document of the largest size, in base64, and the message around it.
+_MAX_DOCUMENT_REQUEST_BYTES = MAX_STATE_BYTES * 4 // 3 + MIB
+
+
+class Site:
+    """`start` makes an episode, as `Twin.episode` does. `watch` is told of each call and its episode's id."""
+
+    def __init__(
+        self,
+        start: Callable[..., Episode],
+        settings: Settings | None = None,
+        watch: Callable[[int, Entry], None] | None = None,
+    ) -> None:
+        self.settings = settings = settings or Settings()
+        self.default = Hosted(0, start())
+        self.registry = Registry(settings.max_episodes, settings.idle_seconds)
+        self.mcp = Mcp(settings.name, self.default.episode._tools)
+        self._start, self._watch = start, watch
+        public = urlsplit(settings.public_url or "")
+        self._access = Access([*settings.allowed_hosts, public.hostname or ""], settings.allowed_origins)
+
+    def body_limit(self, path: str) -> int:
+        for_operator = path.startswith(_RESERVED) and not path.startswith(AGENT_PREFIX)
+        return _MAX_DOCUMENT_REQUEST_BYTES if for_operator or path == RPC_PATH else MAX_REQUEST_BYTES
+
+    def handle(self, request: Request) -> Response | Later:
+        try:
+            self._access.check(request)
+        except Rejection as rejection:
+            return _finished(request, rejection.response(), None)
+        origin = request.headers.get("origin")
+        try:
+            self._check_form(request)
+            outcome = (origin and preflight(request)) or self._route(request)
+        except Rejection as rejection:
+            outcome = rejection.response()
+        except TracetwinError as error:
+            outcome = Rejection(400, "bad-request", str(error)).response()
+        if isinstance(outcome, Response):
+            return _finished(request, outcome, origin)
+        return lambda: _finished(request, outcome(), origin)
+
+    def _check_form(self, request: Request) -> None:
+        if len(request.path) + len(request.query) > MAX_TARGET_BYTES:
+            raise Rejection(414, "url-too-long", f"A URL may take at most {MAX_TARGET_BYTES // KIB} KiB.")
+        if len(request.body) > MAX_REQUEST_BYTES and len(request.body) > self.body_limit(request.path):
+            message = f"A request to this path may carry at most {self.body_limit(request.path) // MIB} MiB."
+            raise Rejection(413, "request-too-large", message)
+        if request.body and request.headers.get("content-encoding", "identity").lower() != "identity":
+            raise Rejection(415, "encoded-body", "Send the body without a Content-Encoding.")
+
+    def _route(self, request: Request) -> Response | Later:
+        path = request.path
+        if path.startswith((AGENT_PREFIX, CONTROL_PREFIX)):
+            prefix = "/".join(path.split("/", 4)[:4])
+            hosted, rest = self.registry.find(prefix), path.removeprefix(prefix)
+            if prefix == hosted.control_prefix:
+                return self._for_operator(request, hosted, rest)
+            if rest in (RPC_PATH, CARD_PATH) or _is_reserved(rest):
+                raise Rejection(404, "no-control", "An agent's URL has no controls.")
+            return self._for_agent(request, hosted, rest or "/")
+        if path == _EPISODES_PATH:
+            self._require_token(request)
+            return manage_episodes(self._order(request, self.default), self._start)
+        if path == CARD_PATH:
+            return self._for_operator(request, self.default, path)
+        if path == RPC_PATH or _is_reserved(path):
+            rest = path.removeprefix(_RESERVED)
+            is_open = self.settings.loopback or self.settings.open_data_plane
+            if not is_open or rest.rstrip("/") == "/fork":  # a fork is a new episode
+                self._require_token(request)
+            return self._for_operator(request, self.default, rest)
+        return self._for_agent(request, self.default, path)
+
+    def _for_agent(self, request: Request, hosted: Hosted, path: str) -> Response:
+        episode = hosted.episode
+        links = Links(episode._model.origin, self._origin(request), hosted.agent_prefix)
+        log = episode._log
+        if path == MCP_PATH:
+            require_method(request, "POST")
+            response = self.mcp.handle(episode, request.body, request.headers, links)
+        else:
+            response = answer_route(episode, request, path, links)
+        if self._watch:
+            for entry in episode._log.since(log):
+                self._watch(hosted.id, entry)
+        return response
+
+    def _for_operator(self, request: Request, hosted: Hosted, path: str) -> Response | Later:
+        if path == MCP_PATH:  # the card promises it beside the data plane
+            return self._for_agent(request, hosted, path)
+        if path == CARD_PATH:
+            require_method(request, "GET")
+            return json_response(card(self.settings.name))
+        if path == RPC_PATH:
+            require_method(request, "POST")
+            return partial(answer_rpc, hosted.episode, request.body, self.settings)
+        return control(self._order(request, hosted), path.rstrip("/"))
+
+    def _order(self, request: Request, hosted: Hosted) -> Order:
+        return Order(request, self._origin(request), self.registry, hosted)
+
+    def _origin(self, request: Request) -> str:
+        return self.settings.public_url or f"http://{request.headers['host']}"
+
+    def _require_token(self, request: Request) -> None:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        matches = hmac.compare_digest(token.strip().encode(), self.settings.control_token.encode())
+        if scheme.lower() != "bearer" or not matches:
+            message = "Send the control token that `serve` printed, as `Authorization: Bearer TOKEN`."
+            if request.path == RPC_PATH:
+                message += " Off loopback, only --open-data-plane opens the data plane to all."
+            raise Rejection(401, "control-token-needed", message, {"www-authenticate": "Bearer"})
+
+
+def _is_reserved(path: str) -> bool:
+    return path == _RESERVED or path.startswith(f"{_RESERVED}/")
+
+
+def _finished(request: Request, response: Response, origin: str | None) -> Response:
+    if origin:
+        share(response, origin)
+    if response.status not in (204, 304):
+        response.headers["content-length"] = str(0 if response.status in _BODILESS else len(response.body))
+    if request.method == "HEAD" or response.status in _BODILESS:
+        response.body = b""
+    return response

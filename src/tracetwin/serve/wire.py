@@ -1,0 +1,62 @@
+"""HTTP requests and responses as plain values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from typing import TypeAlias
+
+import msgspec
+
+from tracetwin.values.data import Json
+
+SOURCE_HEADER = "tracetwin-source"
+
+
+@dataclass(slots=True)
+class Request:
+    method: str
+    path: str  # still percent-encoded
+    query: str = ""
+    headers: dict[str, str] = field(default_factory=dict)  # by lower-case name
+    body: bytes = b""
+
+
+@dataclass(slots=True)
+class Response:
+    status: int  # 0 to hang up without answering
+    headers: dict[str, str] = field(default_factory=dict)
+    body: bytes = b""
+    delay: float = 0.0
+
+
+# Work that may wait for a file or a URL, and so must not run where other requests wait for it.
+Later: TypeAlias = Callable[[], Response]
+
+
+class Rejection(Exception):
+    """A request that reaches no episode."""
+
+    def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status, self.code, self.headers = status, code, headers or {}
+
+    def response(self) -> Response:
+        problem = {
+            "type": f"urn:tracetwin:refusal:{self.code}",
+            "title": HTTPStatus(self.status).phrase,
+            "status": self.status,
+            "detail": str(self),
+            "code": self.code,
+        }
+        headers = {"content-type": "application/problem+json", SOURCE_HEADER: "refused"}
+        return Response(self.status, headers | self.headers, msgspec.json.encode(problem))
+
+
+def json_response(value: Json, status: int = 200) -> Response:
+    return Response(status, {"content-type": "application/json"}, msgspec.json.encode(value))
+
+
+def require_method(request: Request, *methods: str) -> None:
+    if request.method not in methods and not (request.method == "HEAD" and "GET" in methods):
+        message = f"This path takes {' or '.join(methods)}."
+        raise Rejection(405, "method-not-allowed", message, {"allow": ", ".join(methods)})

@@ -1,0 +1,85 @@
+"""A twin's verdicts and rules as plain JSON, for people and for scripts."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+
+from tracetwin.core.operation import Operation
+from tracetwin.core.parts import Part, parts_of
+from tracetwin.core.verdict import Difference, Verdict
+from tracetwin.twin.model import Model
+from tracetwin.values.clocks import Spelling
+from tracetwin.values.data import Blank, JsonObject
+
+TIERS = ("state", "inferred", "recording", "withheld")
+
+
+def tier_of(model: Model, verdict: Verdict) -> str:
+    """Where a tool's answers come from."""
+    if verdict.served and model.operations_of[verdict.tool]:
+        return "state"
+    if verdict.inferred:
+        return "inferred"
+    return "withheld" if verdict.writes else "recording"
+
+
+def summarise(model: Model) -> JsonObject:
+    return {
+        "origin": model.origin,
+        "evidence_id": model.evidence_id,
+        "write_clock": Spelling("iso", zone="Z").spell(model.write_clock),
+        "exchanges": len(model.exchanges),
+        "types": [
+            {
+                "name": type.name,
+                "id_field": type.id_field,
+                "collection_template": type.collection_template,
+                "rows": len(model.initial.tables[type.name]),
+                "volatile": list(type.volatile),
+            }
+            for type in model.schema.types.values()
+        ],
+        "reads": [summarise_tool(model, verdict) for verdict in model.verdicts if not verdict.writes],
+        "writes": [summarise_tool(model, verdict) for verdict in model.verdicts if verdict.writes],
+        "left_out": model.left_out,
+        "scrubbed": model.scrubbed,
+    }
+
+
+def summarise_tool(model: Model, verdict: Verdict) -> JsonObject:
+    route = model.route_of[verdict.tool]
+    summary = {"tool": verdict.tool, "method": route.method, "template": route.template}
+    members = {member.name: getattr(verdict, member.name) for member in fields(verdict)}
+    members = {name: list(value) if isinstance(value, tuple) else value for name, value in members.items()}
+    difference = _difference(verdict.difference) if verdict.difference else None
+    return summary | {"tier": tier_of(model, verdict)} | members | {"difference": difference}
+
+
+def summarise_operation(operation: Operation) -> JsonObject:
+    doubts = (part.doubt() for part in parts_of(operation))
+    return {
+        "kind": operation.kind,
+        "type": operation.type,
+        "status": operation.reply.status,
+        "assumption": operation.assumption,
+        "rules": [
+            {"role": role, "rule": type(part).__name__, "description": description}
+            for role, part in _roles(operation)
+            if (description := part.describe())
+        ],
+        "doubts": list(dict.fromkeys(filter(None, doubts))),
+    }
+
+
+def _roles(operation: Operation) -> Iterator[tuple[str, Part]]:
+    yield from (("when", guard) for guard in operation.when)
+    yield "address", operation.address
+    yield from (("guard", guard) for guard in operation.guards)
+    yield from (("effect", effect) for effect in operation.effects)
+    yield "reply", operation.reply.body
+    yield from ((f"header {name}", value) for name, value in operation.reply.headers.items())
+
+
+def _difference(difference: Difference) -> JsonObject:
+    """A side that has no value is left out."""
+    sides = {"recorded": difference.recorded, "served": difference.served}
+    return {"pointer": difference.pointer} | {n: v for n, v in sides.items() if not isinstance(v, Blank)}
