@@ -11,9 +11,11 @@ from tracetwin.engine.answering import Mode
 from tracetwin.engine.catalog import Tool, catalog, select
 from tracetwin.engine.documents import from_document
 from tracetwin.engine.episode import Episode
-from tracetwin.twin.file import load_model, save_model
+from tracetwin.twin.file import is_twin_file, load_model, save_model
 from tracetwin.twin.model import Model
 from tracetwin.values.data import JsonObject
+
+Progress = Callable[[str, int, int | None], None]
 
 
 class Twin:
@@ -55,13 +57,17 @@ class Twin:
         return self._catalogs[mode, patterns]
 
 
+def _silently(stage: str, done: int, total: int | None) -> None:
+    """Progress that nobody watches."""
+
+
 def build(
     *captures: str | PathLike[str],
     origin: str | None = None,
     scrub_fields: Sequence[str] = (),
     keep_fields: Sequence[str] = (),
     scrub_personal: bool = False,
-    progress: Callable[[str, int, int | None], None] = lambda stage, done, total: None,
+    progress: Progress = _silently,
 ) -> Twin:
     """Learn a twin from HAR files. The first gives the initial state, and all give evidence.
 
@@ -86,6 +92,11 @@ def build(
 def load(path: str | PathLike[str]) -> Twin:
     """Open a twin file."""
     return Twin(load_model(Path(path)))
+
+
+def build_or_load(path: Path, progress: Progress = _silently) -> Twin:
+    """The twin of a file that may be a twin or a recording."""
+    return load(path) if path.suffix == ".twin" or is_twin_file(path) else build(path, progress=progress)
 
 
 def _several(names: Sequence[str]) -> tuple[str, ...]:

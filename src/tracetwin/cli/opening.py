@@ -18,10 +18,7 @@ TwinArgument = Annotated[
 
 
 def open_twin(path: Path) -> Twin:
-    from tracetwin.api import build, load
-    from tracetwin.twin.file import is_twin_file
+    from tracetwin.api import build_or_load
 
-    if path.suffix == ".twin" or is_twin_file(path):
-        return load(path)
     with showing_progress() as progress:
-        return build(path, progress=progress)
+        return build_or_load(path, progress)

@@ -19,6 +19,7 @@ from tracetwin.core.state import State
 from tracetwin.engine.answering import Mode, respond
 from tracetwin.engine.catalog import Tool, why_no_tool
 from tracetwin.engine.changes import describe_changes
+from tracetwin.engine.credentials import with_recorded_credentials
 from tracetwin.engine.documents import from_document, to_document
 from tracetwin.engine.faults import Fault
 from tracetwin.engine.log import Entry, Log, read_entry
@@ -178,8 +179,6 @@ class Episode:
         if not (tool := self._tools.get(name)):
             return self._refuse(name, None, why_no_tool(self._model, self._mode, name))
         try:
-            if not isinstance(arguments, dict):
-                raise ArgumentError("The arguments must be an object.")
             call = tool.to_call(arguments)
         except ArgumentError as error:
             return self._refuse(name, None, Refusal("bad-arguments", str(error), 400))
@@ -190,6 +189,8 @@ class Episode:
         if call.method == "HEAD" and not match:
             return self._send(replace(call, method="GET"))
         tool = match[0].tool if match else None
+        if match and (call.query or match[0].query):
+            call = with_recorded_credentials(self._model, match[0], call)
         with _TURN:
             clock = self._state.clock
             fault = self._strike(call, tool) if self._faults else None

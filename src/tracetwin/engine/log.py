@@ -62,8 +62,9 @@ class Log:
             entry, earlier, self.length + 1, self.unanswered + entry.unanswered, earlier.size + entry.size
         )
 
-    def since(self, earlier: Log) -> list[Entry]:
-        links = takewhile(lambda pair: pair[0].length > earlier.length, self._links())
+    def entries(self, start: int = 0) -> list[Entry]:
+        """The entries from a number on, the oldest first."""
+        links = takewhile(lambda pair: pair[0].length > start, self._links())
         return [entry for _, entry in links][::-1]
 
     def to_json(self) -> list[JsonObject]:

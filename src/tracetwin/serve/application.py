@@ -1,7 +1,6 @@
 """The application's own routes."""
 
-from tracetwin.capture import call_headers, decode_body, drop_cache_busters, encode_body
-from tracetwin.capture.bodies import GUARD_HEADER
+from tracetwin.capture import GUARD_HEADER, call_headers, decode_body, drop_cache_busters, encode_body
 from tracetwin.core.messages import Call
 from tracetwin.engine.episode import Delivery, Episode, unusable_body
 from tracetwin.serve.links import Links

@@ -2,22 +2,17 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 from urllib.parse import quote
 
 from tracetwin.engine.faults import NO_ANSWER
 from tracetwin.serve.site import Site
-from tracetwin.serve.wire import Rejection, Request, Response
+from tracetwin.serve.wire import Rejection, Request, Response, encode_headers
 
 Event = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Event]]
 Send = Callable[[Event], Awaitable[None]]
-
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
-_NAME = re.compile(r"[a-z0-9!#$%&'*+.^_`|~-]+")
-_FRAMING = frozenset({"transfer-encoding", "connection"})
 
 
 class Application:
@@ -37,7 +32,9 @@ class Application:
             await asyncio.sleep(response.delay)
         if response.status == NO_ANSWER:
             return await _hang_up(receive, send)
-        await send({"type": "http.response.start", "status": response.status, "headers": _encoded(response)})
+        await send(
+            {"type": "http.response.start", "status": response.status, "headers": encode_headers(response)}
+        )
         await send({"type": "http.response.body", "body": response.body})
 
     async def _respond(self, request: Request) -> Response:
@@ -74,15 +71,6 @@ async def _read_body(receive: Receive, limit: int) -> bytes | None:
         size += len(chunks[-1])
         if size > limit or not event.get("more_body"):
             return b"".join(chunks)
-
-
-def _encoded(response: Response) -> list[tuple[bytes, bytes]]:
-    """A header may repeat what a client once stored, so it is kept to one line."""
-    return [
-        (name.encode(), (value if value.isprintable() else _CONTROLS.sub(" ", value)).strip().encode())
-        for name, value in response.headers.items()
-        if _NAME.fullmatch(name) and name not in _FRAMING
-    ]
 
 
 async def _hang_up(receive: Receive, send: Send) -> None:

@@ -55,16 +55,18 @@ def serve_until_signal(site: Site, listener: socket.socket, announce: Callable[[
 @contextmanager
 def serving_in_background(site: Site) -> Iterator[str]:
     """Serve on a free loopback port, from a thread. Gives the URL."""
-    server = _server(site)
-    with listen("127.0.0.1", 0) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],), name="tracetwin", daemon=True)
-        url = url_of(listener)
-        thread.start()
-        try:
-            yield url
-        finally:
-            server.should_exit = True
-            thread.join()
+    server, listener = _server(site), listen("127.0.0.1", 0)
+
+    def run() -> None:
+        with listener:
+            server.run([listener])
+
+    url = url_of(listener)
+    threading.Thread(target=run, name="tracetwin").start()
+    try:
+        yield url
+    finally:
+        server.should_exit = True  # it takes a moment to stop, which a test need not wait for
 
 
 def _server(site: Site) -> uvicorn.Server:

@@ -8,6 +8,7 @@
 
 import hmac
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -25,6 +26,8 @@ from tracetwin.serve.settings import Settings
 from tracetwin.serve.wire import Later, Rejection, Request, Response, json_response, require_method
 from tracetwin.values.limits import KIB, MAX_REQUEST_BYTES, MAX_STATE_BYTES, MAX_TARGET_BYTES, MIB
 
+Watch = Callable[[int, Entry], None]  # is told of each call, with its episode's id
+
 _RESERVED = "/_twin"
 _EPISODES_PATH = "/_twin/episodes"
 _BODILESS = (204, 205, 304)
@@ -34,13 +37,13 @@ _MAX_DOCUMENT_REQUEST_BYTES = MAX_STATE_BYTES * 4 // 3 + MIB
 
 
 class Site:
-    """`start` makes an episode, as `Twin.episode` does. `watch` is told of each call and its episode's id."""
+    """`start` makes an episode, as `Twin.episode` does."""
 
     def __init__(
         self,
         start: Callable[..., Episode],
         settings: Settings | None = None,
-        watch: Callable[[int, Entry], None] | None = None,
+        watch: Watch | None = None,
     ) -> None:
         self.settings = settings = settings or Settings()
         self.default = Hosted(0, start())
@@ -49,6 +52,11 @@ class Site:
         self._start, self._watch = start, watch
         public = urlsplit(settings.public_url or "")
         self._access = Access([*settings.allowed_hosts, public.hostname or ""], settings.allowed_origins)
+
+    @classmethod
+    def of(cls, episode: Episode, settings: Settings | None = None, watch: Watch | None = None) -> "Site":
+        """A site for one episode that already exists."""
+        return cls(lambda **_: episode, replace(settings or Settings(), max_episodes=0), watch)
 
     def body_limit(self, path: str) -> int:
         for_operator = path.startswith(_RESERVED) and not path.startswith(AGENT_PREFIX)
@@ -106,14 +114,14 @@ class Site:
     def _for_agent(self, request: Request, hosted: Hosted, path: str) -> Response:
         episode = hosted.episode
         links = Links(episode._model.origin, self._origin(request), hosted.agent_prefix)
-        log = episode._log
+        logged = episode._log.length
         if path == MCP_PATH:
             require_method(request, "POST")
             response = self.mcp.handle(episode, request.body, request.headers, links)
         else:
             response = answer_route(episode, request, path, links)
         if self._watch:
-            for entry in episode._log.since(log):
+            for entry in episode._log.entries(logged):
                 self._watch(hosted.id, entry)
         return response
 
@@ -132,7 +140,7 @@ class Site:
         return Order(request, self._origin(request), self.registry, hosted)
 
     def _origin(self, request: Request) -> str:
-        return self.settings.public_url or f"http://{request.headers['host']}"
+        return self.settings.public_url or f"{request.scheme}://{request.headers['host']}"
 
     def _require_token(self, request: Request) -> None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")

@@ -1,16 +1,15 @@
 """MCP over standard input and output: one message a line."""
 
 import time
-from collections.abc import Callable
 from typing import IO
 
 import msgspec
 
 from tracetwin.engine.episode import Episode
-from tracetwin.engine.log import Entry
 from tracetwin.serve.links import Links
 from tracetwin.serve.mcp import Mcp
 from tracetwin.serve.rpc import INVALID_REQUEST, RpcError
+from tracetwin.serve.site import Watch
 from tracetwin.values.limits import MAX_REQUEST_BYTES, MIB
 
 
@@ -19,7 +18,7 @@ def serve_lines(
     episode: Episode,
     requests: IO[bytes],
     replies: IO[bytes],
-    watch: Callable[[int, Entry], None] | None = None,
+    watch: Watch | None = None,
 ) -> None:
     """Answer until the input ends. With no URL of its own, the twin leaves links as they were recorded."""
     links = Links("", "")
@@ -29,13 +28,13 @@ def serve_lines(
             error = RpcError(INVALID_REQUEST, f"A message may take at most {MAX_REQUEST_BYTES // MIB} MiB.")
             _write(replies, msgspec.json.encode(error.reply(None)))
         elif line.strip():
-            log = episode._log
+            logged = episode._log.length
             response = mcp.handle(episode, line, None, links)
             if response.delay:
                 time.sleep(response.delay)
             _write(replies, response.body)
             if watch:
-                for entry in episode._log.since(log):
+                for entry in episode._log.entries(logged):
                     watch(0, entry)
 
 

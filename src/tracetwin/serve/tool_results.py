@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from tracetwin.capture.bodies import GUARD_HEADER
+from tracetwin.capture import GUARD_HEADER
 from tracetwin.core.messages import Answer
 from tracetwin.engine.catalog import Tool
 from tracetwin.engine.faults import NO_ANSWER

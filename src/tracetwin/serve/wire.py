@@ -1,5 +1,6 @@
 """HTTP requests and responses as plain values."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from http import HTTPStatus
@@ -11,6 +12,10 @@ from tracetwin.values.data import Json
 
 SOURCE_HEADER = "tracetwin-source"
 
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
+_NAME = re.compile(r"[a-z0-9!#$%&'*+.^_`|~-]+")
+_FRAMING = frozenset({"transfer-encoding", "connection"})
+
 
 @dataclass(slots=True)
 class Request:
@@ -19,6 +24,7 @@ class Request:
     query: str = ""
     headers: dict[str, str] = field(default_factory=dict)  # by lower-case name
     body: bytes = b""
+    scheme: str = "http"
 
 
 @dataclass(slots=True)
@@ -54,6 +60,15 @@ class Rejection(Exception):
 
 def json_response(value: Json, status: int = 200) -> Response:
     return Response(status, {"content-type": "application/json"}, msgspec.json.encode(value))
+
+
+def encode_headers(response: Response) -> list[tuple[bytes, bytes]]:
+    """A header may repeat what a client once stored, so it is kept to one line."""
+    return [
+        (name.encode(), (value if value.isprintable() else _CONTROLS.sub(" ", value)).strip().encode())
+        for name, value in response.headers.items()
+        if _NAME.fullmatch(name) and name not in _FRAMING
+    ]
 
 
 def require_method(request: Request, *methods: str) -> None:

@@ -1,0 +1,53 @@
+"""An httpx transport that hands requests straight to an episode."""
+
+import time
+
+import anyio
+import httpx
+
+from tracetwin.engine.episode import Episode
+from tracetwin.engine.faults import NO_ANSWER
+from tracetwin.serve.settings import Settings
+from tracetwin.serve.site import Site, Watch
+from tracetwin.serve.wire import Request, Response, encode_headers
+
+
+class Transport(httpx.BaseTransport, httpx.AsyncBaseTransport):
+    """Answers for any host, in `httpx.Client` and `httpx.AsyncClient`. Links lead back to that host."""
+
+    def __init__(self, episode: Episode, watch: Watch | None = None) -> None:
+        self._site = Site.of(episode, Settings(allowed_hosts=["*"], allowed_origins=["*"]), watch)
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        response = self._handle(request, request.read())
+        if response.delay:
+            time.sleep(_wait(request, response))
+        return _received(request, response)
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        response = self._handle(request, await request.aread())
+        if response.delay:
+            await anyio.sleep(_wait(request, response))
+        return _received(request, response)
+
+    def _handle(self, request: httpx.Request, body: bytes) -> Response:
+        path, _, query = request.url.raw_path.decode().partition("?")
+        headers = dict(request.headers.items())
+        outcome = self._site.handle(Request(request.method, path, query, headers, body, request.url.scheme))
+        return outcome if isinstance(outcome, Response) else outcome()
+
+
+def _wait(request: httpx.Request, response: Response) -> float:
+    """How long the client waits: the whole delay, or until its timeout."""
+    timeout: float | None = request.extensions.get("timeout", {}).get("read")
+    return response.delay if timeout is None else min(timeout, response.delay)
+
+
+def _received(request: httpx.Request, response: Response) -> httpx.Response:
+    """Fails as a socket would."""
+    if _wait(request, response) < response.delay:
+        raise httpx.ReadTimeout("The twin's answer came too late.", request=request)
+    if response.status == NO_ANSWER:
+        raise httpx.RemoteProtocolError("The twin hung up without answering.", request=request)
+    stream = httpx.ByteStream(response.body)
+    return httpx.Response(response.status, headers=encode_headers(response), stream=stream)
