@@ -1,1 +1,26 @@
-"""Learn a stateful twin of a web application from one recording."""
+"""Learn a stateful twin of a web application from one recording.
+
+These names are the public interface. Every module below this one is private.
+"""
+
+from tracetwin.api import Twin, build, load
+from tracetwin.core.errors import CaptureError, StateError, TracetwinError, TwinFileError
+from tracetwin.core.messages import Answer
+from tracetwin.engine.catalog import Tool
+from tracetwin.engine.episode import Episode, Snapshot
+from tracetwin.engine.faults import Fault
+
+__all__ = [
+    "Answer",
+    "CaptureError",
+    "Episode",
+    "Fault",
+    "Snapshot",
+    "StateError",
+    "Tool",
+    "TracetwinError",
+    "Twin",
+    "TwinFileError",
+    "build",
+    "load",
+]

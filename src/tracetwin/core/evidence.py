@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 from tracetwin.core.messages import Answer, Exchange
 from tracetwin.core.operation import Operation, Reply
@@ -17,6 +19,7 @@ from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal
 
 Purpose = Literal["create", "update", "formula", "reply"]
+Rule = type[Expression]
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Sighting:
     key: int
     cells: JsonObject
     ordinal: int
+    position: int = 0  # in its list
 
 
 @dataclass(frozen=True)
@@ -59,16 +63,40 @@ class History:
     exchanges: Sequence[Exchange]
     parameters: list[dict[str, str]]  # of each exchange's path
     tools: list[str]  # of each exchange
-    before: list[State]  # each exchange
-    after: list[State]
     starts: tuple[int, ...]  # the first ordinal of each capture; no two captures share a row
-    changed: dict[int, list[tuple[str, int]]]  # the (type, key) whose rows differ after an exchange
-    sightings: dict[int, list[Sighting]]  # by ordinal, in the answer's order
-    targets: dict[int, list[Target]]  # of each write that may have changed something; empty if unknown
-    drifts: list[Drift]
-    overlapped: frozenset[int]  # reads that ran at the same time as a write to what they show
-    first_shown: dict[Json, int]  # the first exchange to show each clock value
-    rows: dict[str, list[Row]]  # of each type, every row that there ever was, as it first stood
+    # The state before and after each exchange, and the (type, key) of the rows that differ.
+    before: list[State] = field(default_factory=list)
+    after: list[State] = field(default_factory=list)
+    changed: dict[int, list[tuple[str, int]]] = field(default_factory=dict)
+    # Of each type, every row that there ever was, as it first stood.
+    rows: dict[str, list[Row]] = field(default_factory=dict)
+    # What each answer showed, in its order.
+    sightings: dict[int, list[Sighting]] = field(default_factory=dict)
+    # The aims of each write that may have changed something; none if they are not known.
+    targets: dict[int, list[Target]] = field(default_factory=dict)
+    # By (write, key), the cells that answers show the write to have left.
+    outcomes: dict[tuple[int, int], JsonObject] = field(default_factory=dict)
+    drifts: list[Drift] = field(default_factory=list)
+    # The reads that ran at the same time as a write to what they show.
+    overlapped: set[int] = field(default_factory=set)
+    # The first exchange to show each clock, UUID and token.
+    first_shown: dict[Json, int] = field(default_factory=dict)
+    # Of each type, the names of the members that its writes sent, and that its creates sent.
+    sent: dict[str, set[str]] = field(default_factory=dict)
+    created_with: dict[str, set[str]] = field(default_factory=dict)
+
+    @cached_property
+    def writes(self) -> list[int]:
+        return sorted(self.targets)
+
+    def writes_between(self, first: int, last: int) -> list[int]:
+        """The writes after one exchange and before another."""
+        return self.writes[bisect_right(self.writes, first) : bisect_left(self.writes, last)]
+
+    def is_quiet(self, first: int, last: int) -> bool:
+        """Whether nothing can have changed from one exchange to another."""
+        same_capture = bisect_right(self.starts, first) == bisect_right(self.starts, last)
+        return same_capture and bisect_left(self.writes, first) == bisect_right(self.writes, last)
 
     def scene(self, schema: Schema, ordinal: int, *, after: bool = False) -> Scene:
         """The scene of a recorded call, before or after its effect."""
@@ -89,17 +117,12 @@ class RecordedMint(Mint):
         return self._history.exchanges[self._ordinal].started
 
     def key(self, state: State) -> int:
-        born = (
-            key
-            for type, key in self._history.changed.get(self._ordinal, ())
-            if self._history.before[self._ordinal].row(type, key) is None and state.row(type, key) is None
-        )
+        targets = self._history.targets.get(self._ordinal, ())
+        born = (each.key for each in targets if each.kind == "create" and not state.row(each.type, each.key))
         return next(born, max(state.next_key, self._history.after[-1].next_key))
 
     def seen_cells(self, row: Row) -> JsonObject:
-        after = self._history.after[self._ordinal].row(row.type, row.key)
-        shown = (each for each in self._history.sightings.get(self._ordinal, ()) if each.key == row.key)
-        return after.cells if after else next((sighting.cells for sighting in shown), {})
+        return self._history.outcomes.get((self._ordinal, row.key), {})
 
     def seen_answer(self) -> Answer:
         return self._history.exchanges[self._ordinal].answer
@@ -114,8 +137,8 @@ class Example:
     def outcome(self, expression: Expression) -> Json:
         try:
             return expression.evaluate(self.scene, self.value)
-        except Stop:
-            return UNKNOWN
+        except Stop as stop:
+            return stop  # equal to no value: the application did answer
 
 
 @dataclass(frozen=True)
@@ -129,7 +152,8 @@ class Question:
     history: History
     answer: Callable[[Question], Expression | None]  # for a rule that asks about a part of its value
     settled: frozenset[str] | None = None  # the row's cells that may be read; None for all
-    asked_by: tuple[type[Expression], ...] = ()  # the rules whose questions led here
+    asked_by: tuple[Rule, ...] = ()  # the rules whose questions led here
+    memo: dict[Hashable, Any] = field(default_factory=dict)  # shared with the questions that it leads to
 
     @property
     def name(self) -> str:
@@ -150,9 +174,7 @@ class Question:
             if value is not UNKNOWN
         ]
 
-    def ask(
-        self, rule: type[Expression], examples: Iterable[Example], step: str | None = None
-    ) -> Expression | None:
+    def ask(self, rule: Rule, examples: Iterable[Example], step: str | None = None) -> Expression | None:
         """Ask about some of the examples, or about one step inside the value."""
         pointer = self.pointer if step is None else pointers.child(self.pointer, step)
         inner = replace(self, pointer=pointer, examples=list(examples), asked_by=(*self.asked_by, rule))
@@ -175,7 +197,7 @@ class Case:
     """One recorded call of an operation, on one target."""
 
     exchange: Exchange
-    scene: Scene  # as the call found things, pointed at the target
+    scene: Scene  # the state that the call found; `before` is its target then, and `row` as it was left
     after: Row | None = None  # the target as the call left it, even if it then removed it
 
 
@@ -187,6 +209,7 @@ class Lesson:
     operation: Operation  # as far as it is learned
     schema: Schema
     history: History
+    assignments: dict[str, Expression]  # the rule for each cell of its target that it changes
     cases: list[Case]  # the calls that succeeded
     rejections: list[Case]  # the calls that the application turned down, though their target was there
     drifts: list[Drift]  # changes elsewhere, for which one of the cases is the likeliest cause

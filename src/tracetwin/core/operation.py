@@ -52,3 +52,14 @@ class Operation:
     @property
     def writes(self) -> bool:
         return self.kind not in READS
+
+    def perform(self, scene: Scene) -> None:
+        """Guard and change the target that the scene points at."""
+        for guard in self.guards:
+            if not guard.late:
+                guard.check(scene)
+        for effect in self.effects:
+            effect.apply(scene)
+        for guard in self.guards:
+            if guard.late:
+                guard.check(scene)

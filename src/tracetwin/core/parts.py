@@ -37,6 +37,14 @@ class Part:
         """The pointers of the request body whose values it takes, whatever they are."""
         return ()
 
+    def pins(self) -> dict[str, tuple[Json, ...]]:
+        """The only values that it takes, for those members of the body where it has such a list."""
+        return {}
+
+    def per_response(self) -> tuple[str, ...]:
+        """The members of an answer that it serves as recorded, though they are new each time."""
+        return ()
+
     def cells_read(self) -> tuple[str, ...]:
         """The cells of its own row that it needs."""
         return ()
@@ -46,6 +54,8 @@ class Expression(Part):
     """Explains a value: of a field, a header or a member of an answer."""
 
     generated: ClassVar[bool] = False  # whether the application makes the value up, as it does ids
+    stores: ClassVar[bool] = False  # whether, as a formula, it works on what its own cell holds
+    chooses: ClassVar[bool] = False  # whether the expressions inside it hold for one sent value each
 
     @classmethod
     def propose(cls, question: Question) -> Iterable[Expression]:
@@ -63,6 +73,10 @@ class Expression(Part):
     def rivals(self, question: Question) -> Iterable[Expression]:
         """Other readings that something in this capture supports. Those that survive are doubts."""
         return ()
+
+    def stored(self, value: Json) -> Json:
+        """As a formula that `stores`: what its cell must keep of a value that a read showed."""
+        return value
 
 
 class Address(Part):
@@ -83,6 +97,9 @@ class Address(Part):
 
 class Guard(Part):
     """Stops a call, with a refusal or with the application's own rejection."""
+
+    answers: ClassVar[bool] = False  # whether it gives the application's own rejection, and so goes first
+    late: ClassVar[bool] = False  # whether it looks at the state after the effects
 
     @classmethod
     def propose(cls, lesson: Lesson) -> Iterable[Guard]:

@@ -12,7 +12,7 @@ from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import MEMBERSHIP, Row, State
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, is_scalar
 
 # Formulas follow references, and references can form a ring.
 _MAX_FORMULA_DEPTH = 12
@@ -75,6 +75,7 @@ class Scene:
     page: Page | None = None
     element: Json = ABSENT  # the array element or offending value that an expression is about
     assumptions: list[str] = dataclasses.field(default_factory=list)
+    touched: list[Row] = dataclasses.field(default_factory=list)  # the rows stored or removed
     _draws: list[None] = dataclasses.field(default_factory=list)
     _depth: int = 0
 
@@ -131,13 +132,22 @@ class Scene:
         addresses = (values for values in row.addresses(reference.target_pointers) if values is not None)
         return [found for values in addresses for found in table.find(reference.pointers, values)]
 
-    def knows_members(self, type: str) -> bool:
-        """Whether an answer may rest on which rows a type has. Notes it if that rests on an inference."""
-        if type in self.state.inferred and not self.assumptions:
+    def knows_members(self, type: str, row: Row | None = None) -> bool:
+        """Whether an answer may rest on which rows a type has, or on one of them being there."""
+        if (row.inferred if row else type in self.state.inferred) and not self.assumptions:
             self.assumptions.append("It shows the effect of an inferred write.")
         return (type, MEMBERSHIP) not in self.state.unknown
+
+    def remove(self, row: Row) -> None:
+        id = row.cells.get(self.schema.types[row.type].id_field or "")
+        removed = (
+            self.state.removed.set((row.type, as_text(id)), None) if is_scalar(id) else self.state.removed
+        )
+        self.state = dataclasses.replace(self.state.remove(row), removed=removed)
+        self.touched.append(row)
 
     def store(self, row: Row) -> Row:
         stored = Row(row.type, row.key, row.cells, inferred=row.inferred or bool(self.assumptions))
         self.state = self.state.put(stored)
+        self.touched.append(stored)
         return stored

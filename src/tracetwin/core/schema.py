@@ -10,6 +10,7 @@ A row's cells are its fields, by name, and four kinds that no single view shows 
 
 from dataclasses import dataclass, field
 
+from tracetwin.core.conditions import Coverage
 from tracetwin.core.parts import Expression
 from tracetwin.core.state import Pointers
 from tracetwin.values import pointers
@@ -36,6 +37,7 @@ class EntityType:
     scope: Pointers = ()  # the cells that fill the template's parameters, then any others that an id needs
     formulas: dict[str, Expression] = field(default_factory=dict)  # cells that are worked out when read
     volatile: tuple[str, ...] = ()  # cells that differ between reads with no write between them
+    coverage: Coverage = field(default_factory=Coverage)
 
     @property
     def address(self) -> Pointers:

@@ -154,6 +154,7 @@ class State:
         frozenset()
     )  # the (type, cell) that a write changed, we know not how
     inferred: frozenset[str] = frozenset()  # the types that an inferred write touched
+    removed: Map[tuple[str, str], None] = field(default_factory=Map)  # the (type, id) of deleted rows
 
     @staticmethod
     def of(types: Iterable[str], rows: Sequence[Row], clock: int = 0) -> State:

@@ -19,7 +19,8 @@ class Outcome:
     state: State
     answer: Answer
     operation: Operation | None = None  # the one that took the call
-    rows: Sequence[Row] = ()  # those that it showed or wrote
+    touched: Sequence[Row] = ()  # the rows that it stored or removed
+    assumptions: Sequence[str] = ()
 
 
 def run(
@@ -40,7 +41,7 @@ def run(
         answer = _perform(operation, scene)
     except Stop as stop:
         return Outcome(state, stop.answer, operation)
-    return Outcome(scene.state, answer, operation, scene.rows)
+    return Outcome(scene.state, answer, operation, scene.touched, scene.assumptions)
 
 
 def _choose(operations: Sequence[Operation], scene: Scene) -> Operation:
@@ -63,18 +64,15 @@ def _perform(operation: Operation, scene: Scene) -> Answer:
         scene.assume("unconfirmed", operation.assumption)
     targets = []
     for _ in operation.address.locate(scene):
-        for guard in operation.guards:
-            guard.check(scene)
         before = scene.before
-        for effect in operation.effects:
-            effect.apply(scene)
+        operation.perform(scene)
         if scene.row:
             targets.append(scene.row)
             _account_for(scene, before, start)
     scene.rows, scene.body = targets or scene.rows, scene.call.body
     answer = operation.reply.render(scene, _provenance(operation, scene))
     if operation.writes or scene.state is not start:
-        inferred = start.inferred | {operation.type} if scene.assumptions else start.inferred
+        inferred = start.inferred.union(row.type for row in scene.touched if scene.assumptions)
         scene.state = replace(scene.state, clock=scene.now, writes=start.writes + 1, inferred=inferred)
     return answer
 

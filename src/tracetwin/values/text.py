@@ -33,6 +33,11 @@ def stems(name: str) -> frozenset[str]:
     return frozenset(map(singular, words(name)))
 
 
+def is_word(value: object) -> bool:
+    """Whether a value looks like one of a set of names, such as a status."""
+    return isinstance(value, str) and re.fullmatch(r"[A-Za-z][A-Za-z_-]{0,23}", value) is not None
+
+
 def token_spans(text: str, token: str) -> list[tuple[int, int]]:
     """Where a token stands in a text with no letter or digit joined to it."""
     spans: list[tuple[int, int]] = []

@@ -1,0 +1,1 @@
+"""Judges a finished model: plays the capture to it, and says which operations may be served."""

@@ -1,0 +1,186 @@
+"""What each write is aimed at: an entity, several, a collection, a document, or nothing that reads show."""
+
+from dataclasses import replace
+
+from tracetwin.core.messages import Exchange
+from tracetwin.core.route import Route
+from tracetwin.learn.forms import PARAMETER, Form, Kind, shape_of, verbs_of
+from tracetwin.learn.layout import Layout
+from tracetwin.learn.payloads import argument, arguments_of, is_id_value, is_request_id, object_places
+from tracetwin.routes import operation_name
+from tracetwin.rules.fields.inputs import Element, Sent
+from tracetwin.values import pointers
+from tracetwin.values.data import Json, as_text
+from tracetwin.values.ids import is_token, is_uuid
+from tracetwin.values.text import stems
+
+_REMOVING_WORDS = frozenset({"delete", "remove", "destroy", "purge"})
+
+
+class Aims:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._fields = {kind: kind.fields for kind in layout.kinds}
+        self._first_seen: dict[Kind, dict[str, int]] = {kind: {} for kind in layout.kinds if kind.id_field}
+        for kind, seen in self._first_seen.items():
+            for form in kind.forms:
+                for exchange in form.exchanges:
+                    for id in (each.get(kind.id_field or "") for each in form.objects(exchange)):
+                        seen[as_text(id)] = min(exchange.ordinal, seen.get(as_text(id), exchange.ordinal))
+
+    def forms_of(self, route: Route) -> list[Form]:
+        groups: dict[bool, list[Exchange]] = {}
+        for each in self._layout.recorded(route):
+            if each.answer.ok:
+                groups.setdefault(isinstance(each.call.body, list), []).append(each)
+        forms = [Form(route, members, writes=True) for members in groups.values()]
+        for form in forms:
+            self._aim(form)
+        return [part for form in forms for part in self._split_by_payload(form)]
+
+    def _aim(self, form: Form) -> None:
+        layout, shape, route = self._layout, form.shape, form.route
+        if route.selector:
+            self._aim_by_evidence(form)
+        elif place := layout.places.get(shape):
+            form.kind, form.bindings, form.addressed = place.kind, place.bindings(route), True
+        elif place := layout.collections.get(shape):
+            form.bindings = {at: v for at, v in place.bindings(route).items() if at in place.pointers}
+            if not self._names_several(form, place.kind) and route.method != "DELETE":
+                self._aim_at_new(form, place.kind)
+        elif document := next(
+            (k for k in layout.kinds if not k.id_field and shape_of(k.template) == shape), None
+        ):
+            if not any(self._names_several(form, kind) for kind in self._first_seen if self._is_opaque(kind)):
+                form.kind, form.bindings, form.addressed = document, dict(document.forms[0].bindings), True
+        elif not self._aim_by_evidence(form) and (places := layout.places_along(shape)):
+            form.kind, form.bindings, form.addressed = places[-1].kind, places[-1].bindings(route), True
+
+    def _aim_by_evidence(self, form: Form) -> bool:
+        """Off the paths of any kind, the ids in the call or its answer show what it is about."""
+        nouns = stems(" ".join([*form.shape, operation_name(form.route.selector)]))
+        below_an_entity = bool(self._layout.places_along(form.shape))
+        for kind in self._first_seen:
+            named = not nouns.isdisjoint(stems(kind.name))
+            if below_an_entity or not (named or self._is_opaque(kind)):
+                continue
+            if self._names_several(form, kind) or (named and self._names_one(form, kind)):
+                return True
+            if not kind.scope and all(self._answers_a_new_id(each, kind) for each in form.exchanges):
+                self._aim_at_new(form, kind)
+                return True
+        return False
+
+    def _is_opaque(self, kind: Kind) -> bool:
+        return all(is_uuid(id) or is_token(id) for id in self._first_seen[kind])
+
+    def _aim_at_new(self, form: Form, kind: Kind) -> None:
+        form.kind = kind
+        body = form.exchanges[0].call.body
+        for at, value in pointers.walk(body, arrays=False):
+            several = isinstance(value, list) and value and all(isinstance(each, dict) for each in value)
+            alone = not at or (
+                at.count("/") == 1 and len(body) == 1 and pointers.head(at) not in self._fields[kind]
+            )
+            if (
+                several
+                and alone
+                and (not at or any(len(pointers.gather(e.call.body, f"{at}/*")) > 1 for e in form.exchanges))
+            ):
+                form.elements = at
+
+    def _names_several(self, form: Form, kind: Kind) -> bool:
+        assert kind.id_field
+        id_pointer = pointers.child("", kind.id_field)
+        for at, value in pointers.walk(form.exchanges[0].call.body, arrays=False):
+            if (
+                not isinstance(value, list)
+                or not value
+                or (at and pointers.last_name(at) in self._fields[kind])
+            ):
+                continue
+            inner = id_pointer if isinstance(value[0], dict) else ""
+            if all(
+                self._are_known(form, pointers.gather(e.call.body, f"{at}/*{inner}"), kind, e)
+                for e in form.exchanges
+            ):
+                form.kind, form.elements, form.addressed = kind, at, True
+                form.bindings = (
+                    kind.defaults | form.bindings | {id_pointer: Sent(inner) if inner else Element()}
+                )
+                return True
+        return False
+
+    def _are_known(self, form: Form, ids: list[Json], kind: Kind, exchange: Exchange) -> bool:
+        seen = [self._first_seen[kind].get(as_text(id)) for id in ids if is_id_value(id)]
+        found = [ordinal for ordinal in seen if ordinal is not None]
+        may_create = exchange.call.method == "POST" and verbs_of(form.route).isdisjoint(_REMOVING_WORDS)
+        return bool(found) and len(seen) == len(ids) and (not may_create or max(found) < exchange.ordinal)
+
+    def _names_one(self, form: Form, kind: Kind) -> bool:
+        assert kind.id_field
+        for source, name in arguments_of(form.exchanges[0]):
+            if is_request_id(form.route, source) or stems(name) - stems(kind.name) - stems(kind.id_field):
+                continue
+            if all(
+                self._are_known(form, [argument(source, each, ())], kind, each) for each in form.exchanges
+            ):
+                form.kind, form.addressed = kind, True
+                form.bindings = {pointers.child("", kind.id_field): source}
+                return True
+        return False
+
+    def _answers_a_new_id(self, exchange: Exchange, kind: Kind) -> bool:
+        ids = (
+            value
+            for at, value in pointers.leaves(exchange.answer.body)
+            if pointers.last_name(at) in ("", kind.id_field)
+        )
+        return any(
+            is_id_value(id) and self._first_seen[kind].get(as_text(id), -1) >= exchange.ordinal for id in ids
+        )
+
+    def _split_by_payload(self, form: Form) -> list[Form]:
+        if form.kind is None:
+            return [form]
+        groups: dict[tuple[str | None, bool], list[Exchange]] = {}
+        for each in form.exchanges:
+            groups.setdefault(self._payload(form, each), []).append(each)
+        return [
+            replace(form, exchanges=members, pointer=at, many=many) for (at, many), members in groups.items()
+        ]
+
+    def _payload(self, form: Form, exchange: Exchange) -> tuple[str | None, bool]:
+        """Where an answer shows what was written."""
+        assert form.kind
+        body, fields, id = exchange.answer.body, self._fields[form.kind], form.kind.id_field
+        if form.elements is not None:
+            arrays = (
+                at
+                for at, v in pointers.walk(body, arrays=False)
+                if isinstance(v, list) and v and isinstance(v[0], dict)
+            )
+            found = next((at for at in arrays if id in pointers.get(body, at)[0]), None)
+            return found, found is not None
+        below = form.addressed and id and form.shape not in self._layout.places and PARAMETER in form.shape
+        scored = []
+        for at in object_places(body)[:20] if id else [""] if isinstance(body, dict) else []:
+            names = pointers.get(body, at).keys()
+            shared = len(names & fields)
+            if below and (exchange.answer.status == 201 or shared * 2 <= len(fields)):
+                continue
+            if (id in names if id else shared * 2 > len(fields)) and not (form.route.selector and not at):
+                scored.append((shared, -len(at), at))
+        return (max(scored)[2] if scored else None), False
+
+
+def removes(layout: Layout, form: Form) -> bool:
+    """Whether a write's name or method says that it deletes its target. Later reads may show otherwise."""
+    if form.kind is None or form.kind.id_field is None:
+        return False
+    below = (
+        form.shape not in layout.places and bool(layout.places_along(form.shape)) and form.elements is None
+    )
+    if below:
+        return form.shape[:-1] in layout.places and form.shape[-1] in _REMOVING_WORDS
+    return form.route.method == "DELETE" or not verbs_of(form.route).isdisjoint(_REMOVING_WORDS)

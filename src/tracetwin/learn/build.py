@@ -1,0 +1,87 @@
+"""From captures to a model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
+
+from tracetwin.core.messages import Capture, Exchange
+from tracetwin.core.schema import EntityType, Schema
+from tracetwin.gate.replay import replay
+from tracetwin.gate.verdicts import judge
+from tracetwin.learn.context import Context
+from tracetwin.learn.dependencies import recordings
+from tracetwin.learn.explain import Explainer
+from tracetwin.learn.formulas import learn_formulas, stored
+from tracetwin.learn.lists import learn_lists
+from tracetwin.learn.observe import Observation, observe
+from tracetwin.learn.reads import learn_reads
+from tracetwin.learn.references import find_references
+from tracetwin.learn.writes import WriteLearner
+from tracetwin.routes import find_routes
+from tracetwin.rules.rulebook import FULL, Rulebook
+from tracetwin.twin.model import Model
+from tracetwin.values.clocks import SECOND
+
+
+def learn(captures: Sequence[Capture], rulebook: Rulebook = FULL) -> Model:
+    """The first capture gives the initial state, and all of them give evidence."""
+    exchanges = _one_timeline(captures)
+    starts = tuple(accumulate((len(capture.exchanges) for capture in captures[:-1]), initial=0))
+    routes = find_routes(exchanges)
+    context = _context(observe(exchanges, routes, starts), rulebook)
+    lists, context.schema = learn_lists(context)
+    forms = context.layout.forms
+    reads = [
+        each for form in forms if form.addressed and not form.writes for each in learn_reads(context, form)
+    ]
+    writes = WriteLearner(context)
+    operations = [*lists, *reads, *writes.learn()]
+    findings = replay(context.schema, operations, context.history)
+    for operation, finding in zip(operations, findings, strict=True):
+        finding.side_effect = writes.unaccounted.get(id(operation))
+    served, verdicts = judge(routes, context.layout.writing, findings, writes.obstacles, context.history)
+    return Model(
+        origin=captures[0].origin,
+        write_clock=-(-max(each.ended for each in captures[0].exchanges) // SECOND) * SECOND,
+        routes=routes,
+        schema=context.schema,
+        operations=served,
+        verdicts=verdicts,
+        rows=tuple(context.history.before[0].rows()),
+        recordings=recordings(context),
+        exchanges=tuple(exchanges),
+        left_out=_summed([capture.left_out for capture in captures]),
+        scrubbed=_summed([capture.scrubbed for capture in captures]),
+    )
+
+
+def _one_timeline(captures: Sequence[Capture]) -> list[Exchange]:
+    exchanges = (exchange for capture in captures for exchange in capture.exchanges)
+    return [replace(exchange, ordinal=ordinal) for ordinal, exchange in enumerate(exchanges)]
+
+
+def _context(observation: Observation, rulebook: Rulebook) -> Context:
+    """The schema with its formulas, and a history whose rows keep only what those do not give."""
+    history = observation.history()
+    types = {
+        kind.name: EntityType(
+            kind.name,
+            kind.id_field,
+            kind.template,
+            kind.scope,
+            volatile=tuple(observation.views[kind].volatile),
+        )
+        for kind in sorted(observation.layout.kinds, key=lambda kind: kind.name)
+    }
+    schema = Schema(types, find_references(observation.layout, history))
+    explainer = Explainer(rulebook, history)
+    schema = learn_formulas(schema, explainer, rulebook.embed, embeds=True)
+    schema = learn_formulas(schema, explainer, rulebook.formula, embeds=False)
+    if any(type.formulas for type in schema.types.values()):
+        explainer = Explainer(rulebook, observation.history(partial(stored, schema)))
+    return Context(observation, schema, explainer)
+
+
+def _summed(counts: list[dict[str, int]]) -> dict[str, int]:
+    return {name: sum(each.get(name, 0) for each in counts) for count in counts for name in count}

@@ -1,0 +1,108 @@
+"""What every stage of learning operations starts from."""
+
+from dataclasses import dataclass, replace
+
+from tracetwin.core.evidence import Case, History
+from tracetwin.core.messages import Exchange
+from tracetwin.core.parts import Expression
+from tracetwin.core.route import Route
+from tracetwin.core.scene import Scene, Stop
+from tracetwin.core.schema import BESIDE, EntityType, Schema
+from tracetwin.learn.entities import is_absence
+from tracetwin.learn.explain import Explainer
+from tracetwin.learn.forms import Form, Shape, shape_of
+from tracetwin.learn.layout import Layout
+from tracetwin.learn.observe import Observation
+from tracetwin.learn.replies import Unexplained, learn_reply
+from tracetwin.rules.addresses.one import One
+from tracetwin.rules.fields.inputs import Field
+from tracetwin.rules.replies.shown import Listed
+from tracetwin.values import pointers
+
+
+@dataclass
+class Context:
+    observation: Observation
+    schema: Schema
+    explainer: Explainer
+
+    @property
+    def layout(self) -> Layout:
+        return self.observation.layout
+
+    @property
+    def history(self) -> History:
+        return self.explainer.history
+
+    def type_of(self, form: Form) -> EntityType:
+        assert form.kind
+        return self.schema.types[form.kind.name]
+
+    def scene(self, exchange: Exchange, *, after: bool = False) -> Scene:
+        return self.history.scene(self.schema, exchange.ordinal, after=after)
+
+    def slots(self, form: Form) -> dict[str, Expression]:
+        """The places in a form's answers that show rows."""
+        assert form.kind
+        views = self.observation.views[form.kind]
+        if form.facet:
+            return {"": Field(pointers.child("", form.facet))}
+        if form.pointer is None or form not in views.shown:
+            return {}
+        if form.many:
+            nulls = any(pointers.get(each.answer.body, form.pointer) is None for each in form.exchanges)
+            return {form.pointer: Listed(views.shown[form], None) if nulls else Listed(views.shown[form])}
+        beside = {
+            pointers.child("", name): Field(pointers.child("", BESIDE + name))
+            for name in views.beside.get(form, ())
+        }
+        return {form.pointer: views.shown[form], **beside}
+
+    def parents(self, route: Route, *, inclusive: bool = True) -> tuple[One, ...]:
+        """The entities that a route's path runs through, each with its answer when it is missing."""
+        shape = shape_of(route.template)
+        ends = [end for end in range(1, len(shape) + inclusive) if shape[:end] in self.layout.places]
+        parents: tuple[One, ...] = ()
+        for end in ends:
+            place = self.layout.places[shape[:end]]
+            parents += (
+                self._with_missing(One(place.kind.name, place.bindings(route), parents), route, shape[:end]),
+            )
+        return parents
+
+    def one(self, form: Form) -> One:
+        """The address of a form that names one entity."""
+        parents = self.parents(form.route)
+        address = One(self.type_of(form).name, form.bindings, parents)
+        if parents and (parents[-1].type, parents[-1].bindings) == (address.type, address.bindings):
+            return parents[-1]
+        return self._with_missing(address, form.route, None)
+
+    def _with_missing(self, address: One, route: Route, place: Shape | None) -> One:
+        """The route's own recorded answer for a missing entity, or else that of the entity's item routes."""
+        own = self._absences(address, route)
+        alike = [
+            other for other in self.layout.routes if shape_of(other.template) == place and other is not route
+        ]
+        if not own and place and shape_of(route.template) == place:
+            for other in sorted(alike, key=lambda other: other.method != "GET"):
+                recorded = self._absences(address, other) if other.parameters == route.parameters else []
+                own = own or [case for case in recorded if not case.exchange.answer.ok]
+        try:
+            return replace(
+                address,
+                missing=learn_reply(self.explainer, self.schema.types[address.type], own) if own else None,
+            )
+        except Unexplained:
+            return address
+
+    def _absences(self, address: One, route: Route) -> list[Case]:
+        cases = []
+        for exchange in filter(is_absence, self.layout.recorded(route)):
+            scene = self.scene(exchange)
+            try:
+                if not address.find(scene) and all(parent.find(scene) for parent in address.parents):
+                    cases.append(Case(exchange, scene))
+            except Stop:
+                continue
+        return cases

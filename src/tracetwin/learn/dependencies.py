@@ -1,0 +1,101 @@
+"""Which types an answer may depend on, where no rule says."""
+
+from tracetwin.core.route import Route
+from tracetwin.learn.context import Context
+from tracetwin.learn.forms import Form, shape_of
+from tracetwin.twin.model import Recording
+from tracetwin.values import pointers
+from tracetwin.values.data import UNKNOWN, Json, is_integer
+from tracetwin.values.text import stems
+
+_ANY = ""  # the type of a write whose aim is not known
+_SUMMING_WORDS = frozenset({"count", "total", "stat", "statistic", "summary", "search", "recent", "activity"})
+
+
+def recordings(context: Context) -> tuple[Recording, ...]:
+    """The reads that show the initial state: no earlier write can have changed their answers."""
+    history, layout = context.history, context.layout
+    forms = {form.route.tool: form for form in layout.forms if form.kind}
+    first_written: dict[str, int] = {}
+    for ordinal in reversed(history.writes):
+        if history.exchanges[ordinal].answer.status < 500:
+            first_written |= dict.fromkeys(
+                [target.type for target in history.targets[ordinal]] or [_ANY], ordinal
+            )
+    end = history.starts[1] if len(history.starts) > 1 else len(history.exchanges)
+    kept, texts = [], _texts(context)
+    for route in layout.routes:
+        shown = (
+            _with_neighbours(context, context.type_of(forms[route.tool]).name)
+            if route.tool in forms
+            else set()
+        )
+        for exchange in () if route.tool in layout.writing else layout.recorded(route):
+            types = shown | {place.kind.name for place in layout.places_along(shape_of(route.template))}
+            if route.tool not in forms or not forms[route.tool].many:
+                types |= _suggested(context, route, exchange.answer.body, texts)
+            untouched = all(first_written.get(name, end) > exchange.ordinal for name in (*types, _ANY))
+            if untouched or (not types and exchange.ordinal >= end):
+                kept.append(Recording(exchange.ordinal, tuple(sorted(types))))
+    return tuple(sorted(kept, key=lambda each: each.ordinal))
+
+
+def untested_dependencies(context: Context, form: Form) -> tuple[str, ...]:
+    """The types that a document seems to sum up, and that were never written between two reads of it."""
+    type, history = context.type_of(form), context.history
+    first, last = form.exchanges[0], form.exchanges[-1]
+    if form.facet in type.formulas or any(
+        t.type == type.name and not form.facet for ts in history.targets.values() for t in ts
+    ):
+        return ()
+    body = first.answer.body
+    if not form.facet and isinstance(body, dict):
+        body = {name: value for name, value in body.items() if name not in type.formulas}
+    tested = {
+        target.type
+        for n in history.writes_between(first.ordinal, last.ordinal)
+        for target in history.targets[n]
+    }
+    return tuple(sorted(_suggested(context, form.route, body, _texts(context)) - tested - {type.name}))
+
+
+def _texts(context: Context) -> dict[str, set[str]]:
+    """Of each type of entity, the texts that its rows hold."""
+    return {
+        name: {v for row in rows[:500] for v in row.cells.values() if isinstance(v, str) and len(v) > 5}
+        for name, rows in context.history.rows.items()
+        if context.schema.types[name].id_field
+    }
+
+
+def _suggested(context: Context, route: Route, body: Json, texts: dict[str, set[str]]) -> set[str]:
+    if body is UNKNOWN:
+        return set()
+    leaves = list(pointers.leaves(body))
+    shown = {value for _, value in leaves if isinstance(value, str)}
+    named = stems(
+        " ".join(
+            [
+                *shape_of(route.template)[-2:],
+                *(at for at, value in leaves if is_integer(value) or value == []),
+            ]
+        )
+    )
+    if not _SUMMING_WORDS.isdisjoint(stems(route.template)):
+        specific = {name for name in texts if not stems(name).isdisjoint(stems(route.template))}
+        return specific or set(texts)
+    return {name for name in texts if not named.isdisjoint(stems(name)) or not shown.isdisjoint(texts[name])}
+
+
+def _with_neighbours(context: Context, type: str) -> set[str]:
+    """A type, and those that its formulas may read."""
+    schema = context.schema
+    if not schema.types[type].formulas:
+        return {type}
+    if schema.types[type].id_field is None:
+        return set(schema.types)
+    return {
+        type,
+        *(each.target for each in schema.references_from(type)),
+        *(each.type for each in schema.references_to(type)),
+    }

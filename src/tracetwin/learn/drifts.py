@@ -1,0 +1,68 @@
+"""Which write caused each change to an entity that no write was aimed at."""
+
+from collections import Counter
+from itertools import pairwise
+
+from tracetwin.core.evidence import Drift, History
+from tracetwin.core.schema import Schema
+from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.values.data import equal
+
+
+def blame_drifts(schema: Schema, history: History) -> dict[int, list[Drift]]:
+    """The drifts that each write may have caused. A write of unknown aim, or time itself, takes the blame first."""
+    groups: dict[tuple[str, str], list[Drift]] = {}
+    for drift in history.drifts:
+        groups.setdefault((drift.type, drift.cell), []).append(drift)
+    blamed: dict[int, list[Drift]] = {}
+    for (_, cell), drifts in groups.items():
+        if cell != MEMBERSHIP and any(not drift.suspects for drift in drifts):
+            continue
+        drifts = [
+            drift for drift in drifts if drift.suspects and all(history.targets[n] for n in drift.suspects)
+        ]
+        cleared = _cleared(history, drifts) if cell != MEMBERSHIP else set()
+        suspects = [_narrowed(schema, history, drift, cleared) for drift in drifts]
+        counts = Counter(tool for ordinals in suspects for tool in {history.tools[n] for n in ordinals})
+        for drift, ordinals in zip(drifts, suspects, strict=True):
+            most = max(counts[history.tools[n]] for n in ordinals)
+            for ordinal in (n for n in ordinals if counts[history.tools[n]] == most):
+                blamed.setdefault(ordinal, []).append(drift)
+    return blamed
+
+
+def _narrowed(schema: Schema, history: History, drift: Drift, cleared: set[str]) -> list[int]:
+    related = [n for n in drift.suspects if _is_related(schema, history, drift, n)]
+    return related or [n for n in drift.suspects if history.tools[n] not in cleared] or list(drift.suspects)
+
+
+def _is_related(schema: Schema, history: History, drift: Drift, ordinal: int) -> bool:
+    """Whether the write's target refers to the row that drifted, or that row to it."""
+    for after in (False, True):
+        scene = history.scene(schema, ordinal, after=after)
+        for target in history.targets[ordinal]:
+            if row := scene.state.row(target.type, target.key):
+                near: list[Row] = [
+                    r for each in schema.references_from(row.type) for r in scene.referents(each, row)
+                ]
+                near += [r for each in schema.references_to(row.type) for r in scene.referrers(each, row)]
+                if any(each.key == drift.key for each in near):
+                    return True
+    return False
+
+
+def _cleared(history: History, drifts: list[Drift]) -> set[str]:
+    """The tools that were called between two sightings of the cell that agree."""
+    keys = {drift.key for drift in drifts[:20]}
+    shown: dict[int, list[tuple[int, object]]] = {key: [] for key in keys}
+    for ordinal, sightings in sorted(history.sightings.items()) if drifts else ():
+        for sighting in sightings:
+            if sighting.key in keys and drifts[0].cell in sighting.cells:
+                shown[sighting.key].append((ordinal, sighting.cells[drifts[0].cell]))
+    return {
+        history.tools[write]
+        for values in shown.values()
+        for (first, old), (last, new) in pairwise(values)
+        if equal(old, new)
+        for write in history.writes_between(first, last)
+    }

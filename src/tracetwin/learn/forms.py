@@ -1,0 +1,159 @@
+"""Forms: the successful calls of a route that answer alike, and where the entities lie in those answers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tracetwin.core.messages import WRITE_METHODS, Exchange
+from tracetwin.core.parts import Expression
+from tracetwin.core.route import Route
+from tracetwin.routes import operation_name, segments
+from tracetwin.values import pointers
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, frozen
+from tracetwin.values.text import Query, words
+
+PARAMETER = "{}"
+Shape = tuple[str, ...]
+
+_READING_WORDS = frozenset(
+    [
+        "filter",
+        "search",
+        "query",
+        "count",
+        "list",
+        "find",
+        "get",
+        "paginate",
+        "lookup",
+        "fetch",
+        "read",
+        "info",
+        "show",
+        "view",
+        "browse",
+    ]
+)
+_WRITING_WORDS = frozenset(
+    [
+        "create",
+        "add",
+        "new",
+        "update",
+        "set",
+        "edit",
+        "delete",
+        "remove",
+        "save",
+        "send",
+        "mark",
+        "run",
+        "start",
+        "import",
+        "insert",
+        "put",
+    ]
+)
+
+
+@dataclass(eq=False)
+class Kind:
+    """A type, while it is being worked out."""
+
+    id_field: str | None
+    template: str
+    name: str = ""
+    tracked_by: str | None = None  # a field that stays the same when an entity is renamed
+    scope: tuple[str, ...] = ()
+    forms: list[Form] = field(default_factory=list)
+    defaults: dict[str, Expression] = field(default_factory=dict)  # the scope's values that a query gives
+
+    @property
+    def fields(self) -> set[str]:
+        return {name for form in self.forms for each in form.all_objects() for name in each}
+
+
+@dataclass(eq=False)
+class Form:
+    route: Route
+    exchanges: list[Exchange]
+    writes: bool
+    projection: Query = ()  # the query that makes it show other fields than its route usually does
+    pointer: str | None = None  # to the entity, or to the array of them
+    many: bool = False
+    kind: Kind | None = None
+    bindings: dict[str, Expression] = field(default_factory=dict)  # by pointer, the values that a call names
+    addressed: bool = False  # whether the bindings single out one entity
+    facet: str | None = None  # the cell that holds the whole answer, if it is no entity
+    elements: str | None = None  # the array in the request whose elements are the targets
+
+    @property
+    def shape(self) -> Shape:
+        return shape_of(self.route.template)
+
+    def objects(self, exchange: Exchange) -> list[JsonObject]:
+        found = None if self.pointer is None else pointers.get(exchange.answer.body, self.pointer)
+        return [each for each in (found if isinstance(found, list) else [found]) if isinstance(each, dict)]
+
+    def all_objects(self) -> list[JsonObject]:
+        return [each for exchange in self.exchanges for each in self.objects(exchange)]
+
+
+def shape_of(template: str) -> Shape:
+    """A template without the names of its parameters, its trailing slash, or an ending such as `.json`."""
+    shape: list[str] = []
+    for segment in filter(None, segments(template)):
+        if "{" in segment:
+            shape += [PARAMETER, *re.findall(r"\}:(\w+)$", segment)]
+        else:
+            shape.append(segment.removesuffix(".json"))
+    return tuple(shape)
+
+
+def verbs_of(route: Route) -> set[str]:
+    """The words that say what a route does."""
+    last = shape_of(route.template)[-1:] or ("",)
+    return set(words(operation_name(route.selector) or last[0]))
+
+
+def changes_state(route: Route, exchanges: Sequence[Exchange]) -> bool:
+    """The method decides, except that a POST may only read: if it is named so, or repeats with no effect."""
+    if route.method != "POST":
+        return route.method in WRITE_METHODS
+    succeeded = [each for each in exchanges if each.answer.ok]
+    if any(each.answer.status != 200 for each in succeeded) or not succeeded:
+        return True
+    if "graphql" in route.selector:
+        body = succeeded[0].call.body
+        return not isinstance(body, dict) or bool(re.search(r"\bmutation\b", str(body.get("query"))))
+    verbs = verbs_of(route)
+    if not verbs.isdisjoint(_WRITING_WORDS):
+        return True
+    if not all(isinstance(each.answer.body, dict | list | int) for each in succeeded):
+        return True
+    return verbs.isdisjoint(_READING_WORDS) and not _repeats_a_list(succeeded)
+
+
+def _repeats_a_list(exchanges: list[Exchange]) -> bool:
+    listing = [
+        (each.call.target, frozen(each.call.body), frozen(each.answer.body))
+        for each in exchanges
+        if _holds_many(each.answer.body) and not _holds_many(each.call.body, dict | int | str)
+    ]
+    return len(set(listing)) < len(listing)
+
+
+def _holds_many(body: Json, kind: Json = dict) -> bool:
+    members = body.values() if isinstance(body, dict) else [body]
+    return any(isinstance(each, list) and each and isinstance(each[0], kind) for each in members)
+
+
+def usable(exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """The successful reads whose bodies can be learned from. A null is an absence."""
+    return [
+        each
+        for each in exchanges
+        if each.answer.ok and each.answer.body is not UNKNOWN and each.answer.body is not None
+    ]

@@ -1,0 +1,90 @@
+"""Which reads show the same kind of entity, and what that kind is called."""
+
+from collections.abc import Iterable
+
+from tracetwin.learn.forms import PARAMETER, Form, Kind, Shape, shape_of
+from tracetwin.learn.payloads import identities, is_id_value
+from tracetwin.routes import operation_name
+from tracetwin.values.data import Json, JsonObject, equal, is_empty
+from tracetwin.values.ids import is_token, is_uuid
+from tracetwin.values.text import singular, words
+
+_VERSIONS_COMPARED = 3
+
+
+def cluster(forms: list[Form]) -> list[list[Form]]:
+    """Forms go together if their paths say so, or if they show the same entity."""
+    leader = {form: form for form in forms}
+
+    def find(form: Form) -> Form:
+        while leader[form] is not form:
+            form = leader[form]
+        return form
+
+    by_place: dict[Json, Form] = {}
+    by_id: dict[tuple[str, Json], dict[Form, list[JsonObject]]] = {}
+    for form in forms:
+        place = (collection_shape(form), operation_name(form.route.selector))
+        leader[find(form)] = find(by_place.setdefault(place, form))
+        for name in identities([form.objects(each) for each in form.exchanges])[:2]:
+            for each in form.all_objects():
+                by_id.setdefault((name, each[name]), {}).setdefault(form, []).append(each)
+    for (name, _), shown in by_id.items():
+        showing = list(shown)
+        for index, form in enumerate(showing):
+            for other in showing[:index]:
+                if find(form) is not find(other) and _show_the_same(shown[form], shown[other], name):
+                    leader[find(form)] = find(other)
+    groups: dict[Form, list[Form]] = {}
+    for form in forms:
+        groups.setdefault(find(form), []).append(form)
+    return list(groups.values())
+
+
+def collection_shape(form: Form) -> Shape:
+    """The path that new entities would be posted to."""
+    shape = form.shape
+    if form.addressed and shape[-1:] == (PARAMETER,):
+        return shape[:-1]
+    by_post = form.route.method == "POST" and not form.writes and not form.route.selector
+    return (
+        shape[:-1] if by_post and len(shape) > 1 and "." not in shape[-1] and _is_verb(shape[-1]) else shape
+    )
+
+
+def name_kinds(kinds: Iterable[Kind]) -> None:
+    """Each is named by the end of its path, with as much before it as makes the name its own."""
+    taken: set[str] = set()
+    for kind in kinds:
+        literals = ["_".join(words(each)) for each in shape_of(kind.template) if each != PARAMETER]
+        operation = "_".join(words(operation_name(kind.forms[0].route.selector)))
+        literals = [each for each in (*literals, operation) if each] or ["root"]
+        names = ["_".join(literals[-count:]) for count in range(1, len(literals) + 1)]
+        names += [f"{names[0]}_{number}" for number in range(2, len(taken) + 3)]
+        kind.name = next(name for name in names if name not in taken)
+        taken.add(kind.name)
+
+
+def same_noun(one: str, other: str) -> bool:
+    return singular(one.lower()) == singular(other.lower())
+
+
+def _is_verb(segment: str) -> bool:
+    return singular(segment) == segment
+
+
+def _show_the_same(ours: list[JsonObject], theirs: list[JsonObject], id: str) -> bool:
+    return any(
+        _agree(one, other, id) for one in ours[:_VERSIONS_COMPARED] for other in theirs[:_VERSIONS_COMPARED]
+    )
+
+
+def _agree(one: JsonObject, other: JsonObject, id: str) -> bool:
+    shared = one.keys() & other.keys()
+    if len(shared) * 2 < min(len(one), len(other)) or len(shared) < 2:
+        return False
+    telling = [name for name in shared - {id} if not (is_empty(one[name]) and is_empty(other[name]))]
+    same = [one[name] for name in telling if equal(one[name], other[name])]
+    if is_uuid(one[id]) or is_token(one[id]):
+        return len(same) * 2 >= len(telling)
+    return len(same) * 10 >= len(telling) * 7 and any(is_id_value(v) and len(str(v)) > 3 for v in same)

@@ -1,0 +1,188 @@
+"""Views: which cell each member of a form shows. Two forms that disagree on a field show two cells."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from tracetwin.core.schema import BESIDE, VARIANT
+from tracetwin.learn.entities import Entity, Glimpse
+from tracetwin.learn.forms import Form, Kind
+from tracetwin.learn.timeline import Writes
+from tracetwin.rules.replies.shown import Shown
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
+
+
+@dataclass
+class Views:
+    """The views of one kind."""
+
+    shown: dict[Form, Shown] = field(default_factory=dict)
+    beside: dict[Form, list[str]] = field(default_factory=dict)  # envelope members that belong to the entity
+    volatile: list[str] = field(default_factory=list)
+    irregular: bool = False  # whether its entities have differing fields
+
+    def cells(self, glimpse: Glimpse) -> JsonObject:
+        if glimpse.form.facet:
+            return glimpse.members
+        cells = {
+            cell: glimpse.members.get(name, ABSENT) for name, cell in self.shown[glimpse.form].members.items()
+        }
+        envelope = glimpse.exchange.answer.body
+        return cells | {
+            BESIDE + name: envelope.get(name, ABSENT) for name in self.beside.get(glimpse.form, ())
+        }
+
+
+def learn_views(kind: Kind, entities: list[Entity], writes: Writes) -> Views:
+    by_form: dict[Form, list[Glimpse]] = {}
+    for entity in entities:
+        for glimpse in entity.glimpses:
+            if not glimpse.form.facet:
+                by_form.setdefault(glimpse.form, []).append(glimpse)
+    by_form = dict(
+        sorted(by_form.items(), key=lambda item: (item[0].writes, not item[0].addressed, item[0].route.tool))
+    )
+    counts = {
+        form: Counter(name for each in glimpses for name in each.members)
+        for form, glimpses in by_form.items()
+    }
+    pairs = [
+        (one, other)
+        for entity in entities
+        for one, other in _neighbours([each for each in entity.glimpses if not each.overlapped])
+        if not other.form.writes and writes.none_between(one.exchange.ordinal, other.exchange.ordinal)
+    ]
+    compared, changed = _changes_unasked(pairs)
+    # A field that changed once may have been changed by someone else. One that mostly changes is volatile.
+    views = Views(volatile=[name for name in changed if changed[name] * 2 >= compared[name]])
+    views.irregular = any(
+        min(counts[form].values(), default=0) < len(by_form[form]) for form in by_form if counts[form]
+    )
+    variants = _variants(by_form, pairs, list(changed))
+    everything = list(dict.fromkeys(name for count in counts.values() for name in count))
+    for form, count in counts.items():
+        is_open = (views.irregular or kind.id_field is None) and not _hides(form, count, entities)
+        names = [
+            *count,
+            *(name for name in everything if is_open and name not in count and _is_read(name, counts)),
+        ]
+        optional = tuple(name for name in count if count[name] < len(by_form[form]))
+        views.shown[form] = Shown(
+            {name: variants.get((form, name), name) for name in names}, optional, is_open
+        )
+    views.beside = _beside(by_form, pairs)
+    return views
+
+
+def _neighbours(glimpses: list[Glimpse]) -> list[tuple[Glimpse, Glimpse]]:
+    """Each glimpse with the latest before it through each form."""
+    latest: dict[Form, Glimpse] = {}
+    pairs = []
+    for glimpse in glimpses:
+        pairs += [(earlier, glimpse) for earlier in latest.values()]
+        latest[glimpse.form] = glimpse
+    return pairs
+
+
+def _changes_unasked(pairs: list[tuple[Glimpse, Glimpse]]) -> tuple[Counter[str], Counter[str]]:
+    """How often one form showed each field twice with no write between, and how often it differed."""
+    compared: Counter[str] = Counter()
+    changed: Counter[str] = Counter()
+    for one, other in pairs:
+        if one.form is other.form and not one.form.facet:
+            compared.update(one.members.keys())
+            changed.update(
+                name for name, value in one.members.items() if not equal(value, other.members.get(name))
+            )
+    return compared, changed
+
+
+def _is_read(name: str, counts: dict[Form, Counter[str]]) -> bool:
+    return any(name in count for form, count in counts.items() if not form.writes)
+
+
+def _hides(form: Form, shown: Counter[str], entities: list[Entity]) -> bool:
+    """Whether a form never shows some field that reads showed on the very same entities."""
+    for entity in entities:
+        ours = [each for each in entity.glimpses if each.form is form]
+        if ours and entity.writes and entity.writes[-1].kind == "delete" and entity.writes[-1].form is form:
+            return True
+        for one, other in pairwise(each for each in entity.glimpses if not each.form.facet) if ours else ():
+            theirs = other if one.form is form else one if other.form is form and not form.writes else None
+            if theirs and not theirs.form.writes and any(name not in shown for name in theirs.members):
+                return True
+    return False
+
+
+def _variants(
+    by_form: dict[Form, list[Glimpse]], pairs: list[tuple[Glimpse, Glimpse]], volatile: list[str]
+) -> dict[tuple[Form, str], str]:
+    conflicts: set[tuple[str, Form, Form]] = set()
+    for one, other in pairs:
+        if one.form is not other.form and not (one.form.facet or other.form.facet):
+            for name in one.members.keys() & other.members.keys():
+                if name not in volatile and not equal(one.members[name], other.members[name]):
+                    conflicts |= {(name, one.form, other.form), (name, other.form, one.form)}
+    variants = {}
+    for name in sorted({name for name, _, _ in conflicts}):
+        groups: list[list[Form]] = []
+        for form in (form for form in by_form if any(name in each.members for each in by_form[form])):
+            fitting = [
+                group for group in groups if not any((name, form, each) in conflicts for each in group)
+            ]
+            outline = _outline(by_form[form], name)
+            fitting.sort(key=lambda group: not any(outline & _outline(by_form[each], name) for each in group))
+            if not fitting:
+                groups.append(group := [])
+            else:
+                group = fitting[0]
+            group.append(form)
+            if number := groups.index(group):
+                variants[form, name] = f"{name}{VARIANT}{number + 1}"
+    return variants
+
+
+def _outline(glimpses: list[Glimpse], name: str) -> set[Json]:
+    values = (each.members.get(name) for each in glimpses[:20])
+    return {frozenset(value) if isinstance(value, dict) else type(value) for value in values}
+
+
+def _beside(
+    by_form: dict[Form, list[Glimpse]], pairs: list[tuple[Glimpse, Glimpse]]
+) -> dict[Form, list[str]]:
+    """The members of item envelopes that differ from one entity to another, and not from one answer to the next."""
+    wrapped = {
+        form: glimpses
+        for form, glimpses in by_form.items()
+        if form.pointer and not form.many and not form.route.selector
+    }
+    values: dict[str, list[Json]] = {}
+    for form, glimpses in wrapped.items():
+        for body in (each.exchange.answer.body for each in glimpses):
+            for name in body if isinstance(body, dict) else ():
+                if name != pointers.head(form.pointer or "/"):
+                    values.setdefault(name, []).append(body[name])
+    read = {
+        name
+        for form, glimpses in wrapped.items()
+        if not form.writes
+        for name in glimpses[0].exchange.answer.body
+        if isinstance(name, str)
+    }
+    unsteady = {
+        name
+        for one, other in pairs
+        if one.form in wrapped and other.form in wrapped
+        for name in values
+        if not equal(
+            *(pointers.get(each.exchange.answer.body, pointers.child("", name)) for each in (one, other))
+        )
+    }
+    names = [
+        name for name in values if name in read and name not in unsteady and len(distinct(values[name])) > 1
+    ]
+    return {
+        form: [name for name in names if name in glimpses[0].exchange.answer.body]
+        for form, glimpses in wrapped.items()
+    }

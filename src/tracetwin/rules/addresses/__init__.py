@@ -1,0 +1,1 @@
+"""How a call names what it is about."""

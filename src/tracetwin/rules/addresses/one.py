@@ -1,0 +1,95 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NoReturn
+
+from tracetwin.core.conditions import Condition
+from tracetwin.core.operation import Reply
+from tracetwin.core.parts import Address, Expression
+from tracetwin.core.scene import Scene, Stop, refuse
+from tracetwin.core.state import Row
+from tracetwin.values.data import as_text, is_integer, is_scalar, quoted
+from tracetwin.values.ids import is_digits, is_uuid
+
+
+@dataclass(frozen=True)
+class One(Address):
+    """The one entity, or document, whose fields hold the values that the call names."""
+
+    type: str
+    bindings: dict[str, Expression]  # by pointer
+    parents: tuple["One", ...] = ()  # the entities that its path runs through, outermost first
+    missing: Reply | None = None  # the application's answer when there is none
+    missing_assumption: str | None = None  # why that answer is only an inference
+
+    def locate(self, scene: Scene) -> Iterator[None]:
+        scene.before = scene.row = self.require(scene)
+        yield
+
+    def require(self, scene: Scene) -> Row:
+        if row := self.find(scene):
+            return row
+        for parent in self.parents:
+            parent.require(scene)
+        self._answer_missing(scene)
+
+    def find(self, scene: Scene) -> Row | None:
+        values = bound_values(self.bindings, scene)
+        rows = scene.state.tables[self.type].find(tuple(self.bindings), values)
+        if len(rows) > 1:
+            refuse("in-doubt", f"{len(rows)} of the {self.type} answer to {quoted('/'.join(values))}.")
+        if rows and not scene.knows_members(self.type, rows[0]):
+            refuse("unknown-entity", f"An earlier write may have removed some {self.type}.")
+        return rows[0] if rows else None
+
+    def check_absent(self, scene: Scene) -> None:
+        """Refuse unless the application, too, holds no such entity."""
+        values = bound_values(self.bindings, scene)
+        type, named = scene.schema.types[self.type], quoted("/".join(values))
+        if type.id_field is None:
+            refuse("unknown-entity", f"The recording does not show the {self.type} at this path.")
+        if not scene.knows_members(self.type):
+            refuse(
+                "unknown-entity", f"An earlier write may have made {named}, in a way that is not modelled."
+            )
+        if (self.type, values[-1]) in scene.state.removed:
+            return
+        if self._is_misspelt(scene, values[-1]):
+            refuse("unknown-entity", f"{named} is spelled unlike any recorded id of the {self.type}.")
+        conditions = [Condition(at, "in", (value,)) for at, value in zip(self.bindings, values, strict=True)]
+        if not type.coverage.includes(conditions) or scene.state.tables[self.type].has_unknown(
+            tuple(self.bindings)[-1:]
+        ):
+            scene.assume("unknown-entity", f"The recording does not show all the {self.type}, nor {named}.")
+
+    def _is_misspelt(self, scene: Scene, id: str) -> bool:
+        """Whether the application might read an id as another one, or as a name of some other route."""
+        pointer, table = list(self.bindings)[-1], scene.state.tables[self.type]
+        sample = next((scene.value(row, pointer) for row in table.rows.values()), None)
+        if is_integer(sample):
+            return not is_digits(id) and id[0] in "0+ "
+        return is_uuid(sample) and table.count((pointer,), (id.lower(),)) > 0
+
+    def _answer_missing(self, scene: Scene) -> NoReturn:
+        self.check_absent(scene)
+        if self.missing and (scene.infer or not self.missing_assumption):
+            if self.missing_assumption:
+                scene.assume("unknown-entity", self.missing_assumption)
+            raise Stop(self.missing.render(scene.about(None), {"view": "missing", "type": self.type}))
+        named = quoted("/".join(bound_values(self.bindings, scene)))
+        refuse("missing-entity", f"The state holds no {named} among the {self.type}.", 404)
+
+    def describe(self) -> str:
+        pairs = " and ".join(f"{quoted(at)} is {value.describe()}" for at, value in self.bindings.items())
+        return f"the one of the {self.type} whose {pairs}" if pairs else f"the {self.type}"
+
+
+def bound_values(bindings: dict[str, Expression], scene: Scene) -> list[str]:
+    texts = []
+    for expression in bindings.values():
+        value = expression.evaluate(scene)
+        if not is_scalar(value) or value == "":
+            refuse(
+                "member-missing", f"{quoted(value)} stands where {expression.describe()} must name an entity."
+            )
+        texts.append(as_text(value))
+    return texts

@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.evidence import Question
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene
+from tracetwin.core.schema import shown_name
+from tracetwin.rules.fields.inputs import Element, Field, PathValue, Sent
+from tracetwin.rules.fields.slug import Slug
+from tracetwin.rules.fields.sources import Source, pointers_relate, sources, telling, varies
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import ABSENT, Json, distinct, equal, is_empty
+from tracetwin.values.text import words
+
+_DISTINCTIVE_LENGTH = 8
+
+
+@dataclass(frozen=True)
+class Copy(Expression):
+    """A value repeats another: one sent under another name, or a field of the entity or of what it refers to.
+
+    Example: `"preview"` always equals the sent `"subject"`.
+    Near miss: `"priority": 2` beside a sent `"pages": 2`. Short values match by chance.
+    """
+
+    source: Expression
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        example = telling(question)
+        found = [
+            source
+            for source in sources(question, example)
+            if equal(source.value, example.value) and _is_no_accident(question, source)
+        ]
+        found.sort(key=lambda source: not pointers_relate(question.pointer, source.pointer))
+        return (cls(source.expression) for source in found)
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        return self.source.evaluate(scene)
+
+    def rivals(self, question: Question) -> Iterator[Expression]:
+        if "slug" in words(question.name) and not isinstance(self.source, Field):
+            yield Slug(self.source)
+
+    def describe(self) -> str:
+        return self.source.describe()
+
+
+def _is_no_accident(question: Question, source: Source) -> bool:
+    value, sent = source.value, isinstance(source.expression, Sent | Element)
+    if isinstance(source.expression, PathValue) and question.purpose != "reply":
+        return False  # the path rule's to judge
+    if pointers_relate(question.pointer, source.pointer):
+        if sent or source.name == shown_name(question.name):
+            own = sent or isinstance(source.expression, Field)
+            return not is_empty(value) or (own and source.name.lower() == shown_name(question.name).lower())
+        return not is_empty(value) and isinstance(value, str) and not read_clock(value)
+    if is_empty(value) or isinstance(value, bool):
+        return False
+    if read_clock(value):
+        return sent or question.purpose == "reply"
+    if isinstance(value, int | float):
+        return sent and len(distinct(question.values)) > 2
+    return len(str(value)) >= _DISTINCTIVE_LENGTH or varies(question)

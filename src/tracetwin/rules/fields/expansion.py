@@ -1,0 +1,71 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.evidence import Question
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.rules.fields.inputs import Element, Sent
+from tracetwin.rules.fields.sources import pointers_relate, sources, telling
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Blank, Json, JsonObject, as_text, equal, is_scalar, quoted
+
+
+@dataclass(frozen=True)
+class Expansion(Expression):
+    """A sent word is stored as the object that the recording shows for it, on any entity.
+
+    Example: `"status": "planned"` is stored as `{"value": "planned", "label": "Planned"}`.
+    Near miss: no entity shows the object for `"flooded"`.
+    """
+
+    source: Expression
+    objects: dict[str, Json]
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        example = telling(question)
+        if not isinstance(example.value, dict) or len(example.value) < 2:
+            return
+        for source in sources(question, example):
+            sent = isinstance(source.expression, Sent | Element) and is_scalar(source.value)
+            if sent and pointers_relate(question.pointer, source.pointer):
+                for name, member in example.value.items():
+                    if equal(member, source.value) and (objects := _seen(question, example.value, name)):
+                        yield cls(source.expression, objects)
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        word = self.source.evaluate(scene)
+        if word is None or isinstance(word, Blank):
+            return word
+        if as_text(word) not in self.objects:
+            known = ", ".join(map(quoted, self.objects))
+            refuse(
+                "value-not-accepted",
+                f"The recording does not show what {quoted(word)} stands for, only {known}.",
+            )
+        return self.objects[as_text(word)]
+
+    def pins(self) -> dict[str, tuple[Json, ...]]:
+        words = tuple(self.objects)
+        return {} if any(map(str.isdecimal, words)) else dict.fromkeys(self.source.members_read(), words)
+
+    def describe(self) -> str:
+        return f"the object recorded for {self.source.describe()}"
+
+
+def _seen(question: Question, sample: JsonObject, key: str) -> dict[str, Json]:
+    """The objects like a sample that entities of the type show, by one of their members."""
+    rows = question.history.rows[question.type.name] if question.type else []
+    elsewhere = [value for row in rows for _, value in pointers.walk(row.cells)] if len(sample) > 2 else []
+    here = [*question.values, *question.held]
+    objects: dict[str, Json] = {}
+    for value in [*here, *elsewhere]:
+        if isinstance(value, dict) and value.keys() == sample.keys():
+            objects.setdefault(as_text(value[key]), value)
+    # Words recur. Where each entity has an object of its own, it is built from the call.
+    found = [
+        value
+        for value in [*question.held, *elsewhere]
+        if isinstance(value, dict) and value.keys() == sample.keys()
+    ]
+    return objects if len(objects) < len(found) else {}

@@ -1,0 +1,34 @@
+from collections.abc import Iterator
+
+from tracetwin.core.evidence import Question
+from tracetwin.core.parts import Expression
+from tracetwin.rules.fields.sequence import Sequence
+from tracetwin.rules.fields.token import Token
+from tracetwin.rules.fields.unique import Uuid
+from tracetwin.values import pointers
+from tracetwin.values.data import is_integer
+from tracetwin.values.ids import is_digits, is_uuid
+from tracetwin.values.text import words
+
+
+class Identity(Expression):
+    """An id is generated: the next number, a UUID, or a token of the same length and characters.
+
+    Example: after `"id": "1041"` comes `"id": "1042"`.
+    Near miss: an id that the call sent is an echo.
+    """
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        type, values = question.type, question.values
+        if type is None or (question.asked_by and len(pointers.steps(question.pointer)) > 1):
+            return
+        if question.name != type.id_field and words(question.name) not in (("id",), ("pk",)):
+            return
+        if all(is_integer(value) or is_digits(value) for value in values):
+            yield from Sequence.propose(question)
+            yield Sequence(question.name, text=isinstance(values[0], str), gaps=True)
+        elif all(map(is_uuid, values)):
+            yield Uuid.like(values)
+        elif all(isinstance(value, str) and " " not in value and len(value) > 3 for value in values):
+            yield from Token.like([*values, *(each for each in question.held if isinstance(each, str))])

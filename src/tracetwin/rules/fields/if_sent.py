@@ -1,0 +1,66 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.evidence import Example, Question
+from tracetwin.core.parts import Expression, members_read
+from tracetwin.core.scene import Scene
+from tracetwin.rules.fields.doubts import Agreed
+from tracetwin.rules.fields.sources import pointers_relate
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, quoted
+
+_MAX_TRIGGERS = 12
+
+
+@dataclass(frozen=True)
+class IfSent(Expression):
+    """A field follows one rule when a member is sent, and another when it is left out.
+
+    Example: `"priority"` is echoed when sent, and is otherwise 3; an update keeps what it is not sent.
+    Near miss: two members were always sent together, so a call with one of them alone is in doubt.
+    """
+
+    member: str
+    then: Expression
+    otherwise: Expression
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        if question.asked_by[-2:] == (cls, cls):
+            return
+        for members in _splits(question)[:_MAX_TRIGGERS]:
+            sent = [each for each in question.examples if _sends(each, members[0])]
+            others = [each for each in question.examples if not _sends(each, members[0])]
+            if (otherwise := question.ask(cls, others)) and (then := question.ask(cls, sent)):
+                read = [
+                    each for each in members if any(pointers.within(at, each) for at in members_read(then))
+                ]
+                named = [each for each in members if pointers_relate(question.pointer, each)]
+                readings = tuple(cls(member, then, otherwise) for member in (read or named)[-1:] or members)
+                yield readings[0] if len(readings) == 1 else Agreed(readings)
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        sent = pointers.get(scene.body, self.member) is not ABSENT
+        return (self.then if sent else self.otherwise).evaluate(scene, seen)
+
+    def describe(self) -> str:
+        return f"{self.then.describe()} if {quoted(self.member)} is sent, else {self.otherwise.describe()}"
+
+
+def _sends(example: Example, member: str) -> bool:
+    return pointers.get(example.scene.body, member) is not ABSENT
+
+
+def _splits(question: Question) -> list[list[str]]:
+    """The members that only some examples send, grouped by which do. Those named like the field are first."""
+    walked = (
+        pointer for each in question.examples for pointer, _ in pointers.walk(each.scene.body, arrays=False)
+    )
+    groups: dict[tuple[bool, ...], list[str]] = {}
+    for member in dict.fromkeys(walked):
+        senders = tuple(_sends(each, member) for each in question.examples)
+        if not all(senders):
+            groups.setdefault(senders, []).append(member)
+    return sorted(
+        groups.values(), key=lambda group: not any(pointers_relate(question.pointer, at) for at in group)
+    )

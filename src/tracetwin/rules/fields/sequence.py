@@ -1,0 +1,63 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.evidence import Question
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_integer
+from tracetwin.values.ids import is_digits
+
+
+@dataclass(frozen=True)
+class Sequence(Expression):
+    """A number is one more than the highest so far, in the collection or else in the type.
+
+    Example: issues 1 to 7 are held, and the new one is number 8, even if 7 was deleted.
+    Near miss: the second create skips a number.
+    """
+
+    generated = True
+
+    cell: str
+    scope: tuple[str, ...] = ()
+    text: bool = False
+    gaps: bool = False  # an id may jump, since other things draw on its sequence
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        type, values = question.type, question.values
+        if type is None or len(pointers.steps(question.pointer)) != 1:
+            return
+        if not all(is_integer(value) or is_digits(value) for value in values):
+            return
+        cell = pointers.head(question.pointer)
+        scopes = [type.scope, ()] if _repeats(question, ()) else [(), type.scope]
+        for scope in dict.fromkeys(scopes):
+            if not _repeats(question, scope) and (len(question.held) > 1 or cell == type.id_field):
+                yield cls(cell, scope, isinstance(values[0], str))
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        assert scene.row
+        if self.gaps and (is_digits(seen) if self.text else is_integer(seen)):
+            return seen
+        addresses = scene.row.addresses(self.scope)
+        if not addresses or addresses[0] is None:
+            return UNKNOWN
+        peak = scene.state.tables[scene.row.type].peak(self.cell, self.scope, addresses[0])
+        number = (peak or 0) + 1
+        return as_text(number) if self.text else number
+
+    def cells_read(self) -> tuple[str, ...]:
+        return tuple(map(pointers.head, self.scope))
+
+    def describe(self) -> str:
+        return f"the next number in its {'collection' if self.scope else 'type'}"
+
+
+def _repeats(question: Question, scope: tuple[str, ...]) -> bool:
+    """Whether two rows that stood at the start share a number within a scope."""
+    assert question.type
+    rows = question.history.before[0].tables[question.type.name]
+    addresses = [each for row in rows for each in row.addresses((*scope, question.pointer)) if each]
+    return len(set(addresses)) < len(addresses)

@@ -1,0 +1,82 @@
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tracetwin.core.evidence import Question
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene
+from tracetwin.rules.fields.doubts import Agreed
+from tracetwin.rules.fields.each import Each
+from tracetwin.rules.fields.inputs import Sent
+from tracetwin.rules.fields.sources import pointers_relate, sources, telling
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, equal, is_scalar
+
+
+@dataclass(frozen=True)
+class Sorted(Expression):
+    """An array is stored in order.
+
+    Example: `"tags": ["rota", "pilots"]` is read back as `["pilots", "rota"]`.
+    Near miss: the values that it already held come first, which happened to be alphabetical.
+    """
+
+    source: Expression
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        example = telling(question)
+        if not isinstance(example.value, list) or not all(map(_in_order, question.values)):
+            return
+        arrays = [
+            source.expression
+            for source in sources(question, example)
+            if isinstance(source.value, list) and pointers_relate(question.pointer, source.pointer)
+        ]
+        for source in [*(each for each in arrays if isinstance(each, Sent)), *Each.propose(question)]:
+            if not question.survives(cls(source)):
+                continue
+            kept_first = KeptFirst(source, question.pointer)
+            if not question.survives(source):
+                yield Agreed((cls(source), kept_first)) if question.survives(kept_first) else cls(source)
+            elif _held_are_sorted(question):
+                yield Agreed((cls(source), source))
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        array = self.source.evaluate(scene)
+        return sorted(array, key=_key) if isinstance(array, list) else array
+
+    def describe(self) -> str:
+        return f"{self.source.describe()}, sorted"
+
+
+@dataclass(frozen=True)
+class KeptFirst(Expression):
+    source: Expression
+    pointer: str
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        array = self.source.evaluate(scene)
+        old = pointers.get(scene.before.cells, self.pointer) if scene.before else []
+        if not isinstance(array, list) or not isinstance(old, list):
+            return array
+        return sorted(array, key=lambda element: not any(equal(element, each) for each in old))
+
+    def describe(self) -> str:
+        return f"{self.source.describe()}, with the values that it had first"
+
+
+def _key(element: Json) -> tuple[bool, Any]:
+    value = next((leaf for _, leaf in pointers.leaves(element) if is_scalar(leaf)), "")
+    return isinstance(value, str), value
+
+
+def _in_order(value: Json) -> bool:
+    return not isinstance(value, list) or value == sorted(value, key=_key)
+
+
+def _held_are_sorted(question: Question) -> bool:
+    """Whether too many arrays are in order for chance, which supports sorting as a rival of the echo."""
+    held = replace(question, purpose="formula").held
+    longer = [value for value in held if isinstance(value, list) and len(value) > 1]
+    return all(map(_in_order, longer)) and sum(len(value) - 1 for value in longer) >= 4

@@ -1,0 +1,98 @@
+"""The values that an example's value could have come from."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tracetwin.core.evidence import Example, Question
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene, Stop
+from tracetwin.core.schema import is_field, shown_name
+from tracetwin.rules.fields.inputs import Element, Field, PathValue, QueryValue, Sent
+from tracetwin.rules.relations.related import Related
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Blank, Json, distinct, is_empty, is_scalar
+from tracetwin.values.text import stems
+
+# Bodies can be huge, and what lies deep inside one is seldom copied out of it.
+_MAX_SOURCES = 400
+_COMMON_WORDS = frozenset({"id", "at", "on", "is", "has", "by", "of"})
+
+
+class Source(NamedTuple):
+    expression: Expression
+    pointer: str  # for its names
+    value: Json
+
+    @property
+    def name(self) -> str:
+        return shown_name(pointers.last_name(self.pointer))
+
+
+def sources(question: Question, example: Example) -> list[Source]:
+    """The nearest first: the element in hand, the call, the row, and what the row refers to."""
+    scene = example.scene
+    found = [] if scene.element is ABSENT else _inside(Element, scene.element, question.pointer)
+    if question.purpose != "formula":
+        found += _inside(Sent, scene.body)
+        found += [Source(PathValue(name), f"/{name}", value) for name, value in scene.parameters.items()]
+        found += [
+            Source(QueryValue(name), pointers.child("", name), value) for name, value in scene.call.query
+        ]
+    place = ("row", id(scene), question.settled)
+    if place not in question.memo:
+        question.memo[place] = scene, list(_of_row(question, scene))  # holding the scene keeps its id taken
+    return [*found, *question.memo[place][1]]
+
+
+def telling(question: Question) -> Example:
+    """The example to draw guesses from: the one whose value is least likely to match by chance."""
+    return max(question.examples, key=lambda each: 0 if is_empty(each.value) else len(str(each.value)))
+
+
+def names_relate(one: str, other: str) -> bool:
+    return bool((stems(one) & stems(other)) - _COMMON_WORDS) or (bool(one) and stems(one) == stems(other))
+
+
+def pointers_relate(one: str, other: str) -> bool:
+    """Whether two places are named for the same thing, as `/site/id` and `/site` are."""
+    ours, theirs = (_names(pointer) for pointer in (one, other))
+    return bool(ours and theirs) and (
+        names_relate(ours[-1], theirs[-1])
+        or (ours[-1].lower() == "id" and names_relate("_".join(ours), theirs[-1]))
+    )
+
+
+def varies(question: Question) -> bool:
+    return len(distinct(value for value in question.values if not is_empty(value))) > 1
+
+
+def _names(pointer: str) -> list[str]:
+    return [shown_name(step) for step in pointers.steps(pointer) if step != "*" and not step.isdecimal()]
+
+
+def _inside(kind: type[Sent] | type[Element], value: Json, named: str = "") -> list[Source]:
+    walked = zip(range(_MAX_SOURCES), pointers.walk(value), strict=False)
+    return [Source(kind(at), at or named, found) for _, (at, found) in walked if not isinstance(found, Blank)]
+
+
+def _of_row(question: Question, scene: Scene) -> Iterator[Source]:
+    if (row := scene.row) is None:
+        return
+    cells = dict.fromkeys([*row.cells, *scene.schema.types[row.type].formulas])
+    readable = [cell for cell in cells if question.settled is None or cell in question.settled]
+    readable.sort(key=lambda cell: not is_field(cell))
+    values = {cell: Example(scene, ABSENT, 0).outcome(Field(pointers.child("", cell))) for cell in readable}
+    for cell, value in values.items():
+        if not isinstance(value, Blank | Stop):
+            yield Source(Field(at := pointers.child("", cell)), at, value)
+    for cell, value in values.items():
+        if isinstance(value, dict):
+            for name, member in value.items():
+                yield Source(Field(at := pointers.child(pointers.child("", cell), name)), at, member)
+    for reference in scene.schema.references_from(row.type):
+        if not reference.many and all(pointers.head(at) in readable for at in reference.pointers):
+            for target in scene.referents(reference, row)[:1]:
+                for cell, value in target.cells.items():
+                    if is_scalar(value) and is_field(cell):
+                        at = pointers.child("", cell)
+                        yield Source(Related(reference, at), at, value)

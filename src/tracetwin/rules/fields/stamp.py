@@ -1,0 +1,122 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.evidence import Example, Question
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.rules.fields.constant import Constant
+from tracetwin.rules.fields.doubts import Assumed
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, is_empty, quoted
+from tracetwin.values.text import is_word, words
+
+_EDITING = frozenset({"updated", "modified", "changed", "edited", "update", "last"})
+
+
+class Stamp(Expression):
+    """An update sets a field that it was not sent, always to the same value.
+
+    Example: `updated_by` becomes the caller, beside a `created_by`; archiving sets `"archived": true` on an
+    entity that is archived already, too; a PUT clears what it leaves out.
+    Near miss: starring was only ever recorded on entities with no star, so it may be a toggle.
+    """
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        value, examples = question.values[0], question.examples
+        olds = distinct(_old(question, each) for each in examples)
+        constant = Constant(value)
+        if any(rule.chooses for rule in question.asked_by):
+            yield (
+                constant
+                if _follows_a_stored_member(question)
+                else Transition(question.pointer, tuple(olds), value)
+            )
+        elif all(is_empty(each.scene.body) for each in examples):
+            marks_deletion = examples[0].scene.call.method == "DELETE" and (
+                not isinstance(value, str) or is_word(value)
+            )
+            if marks_deletion or any(equal(old, value) for old in olds):
+                yield constant
+            elif all(old is not UNKNOWN for old in olds):
+                why = f"No recorded call found {question.name} at {quoted(value)} already, so it may be a toggle."
+                yield Assumed(Transition(question.pointer, tuple(olds), value), why)
+        elif _names_the_editor(question) or _is_cleared(question):
+            yield constant
+
+
+@dataclass(frozen=True)
+class Transition(Expression):
+    """A value that is known only for entities that start where the recorded ones did."""
+
+    pointer: str
+    olds: tuple[Json, ...]
+    new: Json
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        old = pointers.get(scene.before.cells, self.pointer) if scene.before else ABSENT
+        if not any(equal(old, each) for each in self.olds):
+            refuse(
+                "in-doubt",
+                f"{quoted(self.pointer)} is {quoted(old)}, and the recording shows {self.describe()}.",
+            )
+        return self.new
+
+    def describe(self) -> str:
+        return f"{quoted(self.new)} only after {' or '.join(map(quoted, self.olds))}"
+
+
+@dataclass(frozen=True)
+class Toggle(Expression):
+    """An action flips a flag.
+
+    Example: starring was recorded on an entity with a star and on one without, and turned each around.
+    Near miss: only one direction was recorded.
+    """
+
+    pointer: str
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        both_ways = equal(sorted(distinct(question.values), key=str), [False, True])
+        if both_ways and all(is_empty(each.scene.body) for each in question.examples):
+            yield cls(question.pointer)
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        old = pointers.get(scene.before.cells, self.pointer) if scene.before else ABSENT
+        return not old if isinstance(old, bool) else UNKNOWN
+
+    def describe(self) -> str:
+        return "the opposite of what it was"
+
+
+def _old(question: Question, example: Example) -> Json:
+    return pointers.get(example.scene.before.cells, question.pointer) if example.scene.before else ABSENT
+
+
+def _follows_a_stored_member(question: Question) -> bool:
+    """A member that is stored says where the entity ends up. One stored nowhere is a command, which may not."""
+    scene = question.examples[0].scene
+    stored = {word for cell in (scene.row.cells if scene.row else ()) for word in words(cell)}
+    names = (pointers.last_name(pointer) for pointer, _ in pointers.leaves(scene.body, arrays=False))
+    return all(stored.issuperset(words(name)) for name in names)
+
+
+def _names_the_editor(question: Question) -> bool:
+    row, ours = question.examples[0].scene.row, set(words(pointers.head(question.pointer)))
+    if row is None or ours.isdisjoint(_EDITING) or ours.isdisjoint({"by", "user"}):
+        return False
+    return any(
+        set(words(cell)) - {"created", "create"} == ours - _EDITING != set(words(cell)) for cell in row.cells
+    )
+
+
+def _is_cleared(question: Question) -> bool:
+    value, examples = question.values[0], question.examples
+    if value is ABSENT or examples[0].scene.call.method == "PUT":
+        return is_empty(value) or len(examples) > 1
+    changed = [each for each in examples if not equal(_old(question, each), value)]
+    return (
+        is_empty(value)
+        and len({frozenset(each.scene.body) for each in changed if isinstance(each.scene.body, dict)}) > 1
+    )

@@ -1,0 +1,125 @@
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from tracetwin.core.evidence import Question
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.rules.fields.constant import Constant
+from tracetwin.rules.fields.doubts import Agreed
+from tracetwin.rules.fields.inputs import Sent
+from tracetwin.rules.fields.sources import Source, pointers_relate, sources
+from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, is_empty, is_scalar, quoted
+from tracetwin.values.text import is_word
+
+
+@dataclass(frozen=True)
+class Switch(Expression):
+    """A sent word decides which rule a field follows. A word that was never recorded is refused.
+
+    Example: `"state": "closed"` sets `closed_at`; `"colour": "red"` is stored as `"#d73a4a"`.
+    Near miss: a title decides nothing, though each recorded title came with its own outcome.
+    """
+
+    chooses = True
+
+    source: Expression
+    words: tuple[Json, ...]
+    outcomes: tuple[Expression, ...]
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        if cls in question.asked_by:
+            return
+        deciders = [
+            source for source in sources(question, question.examples[0]) if _may_decide(question, source)
+        ]
+        named = [source for source in deciders if pointers_relate(question.pointer, source.pointer)]
+        for group in (named, deciders):
+            readings = [each for source in group[:6] if (each := cls._on(question, source))]
+            if readings := [reading for reading in readings if question.survives(reading)]:
+                yield readings[0] if len(readings) == 1 else Agreed(tuple(readings))
+
+    @classmethod
+    def _on(cls, question: Question, source: Source) -> Expression | None:
+        sent = [source.expression.evaluate(each.scene) for each in question.examples]
+        words, outcomes = distinct(sent), []
+        for word in words:
+            examples = [
+                each for each, value in zip(question.examples, sent, strict=True) if equal(value, word)
+            ]
+            if word is ABSENT or not (outcome := question.ask(cls, examples)):
+                return None
+            outcomes.append(outcome)
+        constants = [outcome.value for outcome in outcomes if isinstance(outcome, Constant)]
+        if not pointers_relate(question.pointer, source.pointer) and any(map(_is_measure, constants)):
+            return None
+        for word, value in _shown_by_held(question, source, words):
+            words.append(word)
+            outcomes.append(Constant(value))
+        return cls(source.expression, tuple(words), tuple(outcomes))
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        value = self.source.evaluate(scene)
+        for word, outcome in zip(self.words, self.outcomes, strict=True):
+            if equal(word, value):
+                return outcome.evaluate(scene, seen)
+        if value is UNKNOWN or value is ABSENT:
+            return value
+        known = " or ".join(map(quoted, self.words))
+        refuse(
+            "value-not-accepted",
+            f"{quoted(value)} stands for {self.source.describe()}, known only as {known}.",
+        )
+
+    def pins(self) -> dict[str, tuple[Json, ...]]:
+        return dict.fromkeys(self.source.members_read(), self.words)
+
+    def doubt(self) -> str:
+        return f"Only {', '.join(map(quoted, self.words))} was recorded for {self.source.describe()}."
+
+    def describe(self) -> str:
+        pairs = zip(self.words, self.outcomes, strict=True)
+        return f"by {self.source.describe()}: " + "; ".join(
+            f"for {quoted(w)}, {o.describe()}" for w, o in pairs
+        )
+
+
+def _may_decide(question: Question, source: Source) -> bool:
+    if not isinstance(source.expression, Sent) or not is_scalar(source.value):
+        return False
+    if source.name.lower() == question.name.lower():
+        return True
+    if question.type and source.name == question.type.id_field:
+        return False
+    sent = [source.expression.evaluate(each.scene) for each in question.examples]
+    if not all(isinstance(value, bool) or is_word(value) for value in sent):
+        return False
+    held = replace(question, pointer=pointers.child("", source.name)).held
+    return len(held) < 3 or len(distinct(held)) < len(held)
+
+
+def _is_measure(value: Json) -> bool:
+    return (type(value) in (int, float) and value not in (0, 1)) or bool(read_clock(value))
+
+
+def _shown_by_held(question: Question, source: Source, known: list[Json]) -> Iterator[tuple[Json, Json]]:
+    """Other words, under which all the entities held have the field empty: what is open has no `closed_at`."""
+    if question.type is None or source.name == question.name:
+        return
+    rows = question.history.rows[question.type.name]
+    for word in distinct(row.cells.get(source.name, UNKNOWN) for row in rows):
+        if is_scalar(word) and not any(equal(word, each) for each in known):
+            values = [
+                pointers.get(row.cells, question.pointer)
+                for row in rows
+                if equal(row.cells.get(source.name), word)
+            ]
+            if (
+                len(values) > 1
+                and len(distinct(values)) == 1
+                and is_empty(values[0])
+                and values[0] is not UNKNOWN
+            ):
+                yield word, values[0]

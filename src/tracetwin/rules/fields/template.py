@@ -1,0 +1,127 @@
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.evidence import Example, Question
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene
+from tracetwin.rules.fields.inputs import Element, Field, PathValue
+from tracetwin.rules.fields.slug import Slug
+from tracetwin.rules.fields.sources import Source, sources, varies
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_integer, is_scalar, quoted
+from tracetwin.values.ids import is_uuid
+from tracetwin.values.text import slug, token_spans, words
+
+_MAX_GUESSES = 96
+_MAX_LENGTH = 4000
+_MARKUP = re.compile(r"<[a-z]+[ >]")
+_CHANGED_BY_MARKUP = re.compile(r"""[<>&"'\n*`_\[]|--| - |\.\.\.|://""")
+_SAFE_IN_A_URL = re.compile(r"[A-Za-z0-9._~:@/+-]*")
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Template(Expression):
+    """A text is built around other values, each standing in it as a whole word.
+
+    Example: `"url": "https://app.example/orders/105"` beside `"id": 105`.
+    Near miss: `"plan": "tier 1"` beside `"id": 1`, when other entities are in tier 1 too.
+    """
+
+    texts: tuple[str, ...]  # before each value, and after the last
+    values: tuple[Expression, ...]
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        if not all(isinstance(value, str) and len(value) < _MAX_LENGTH for value in question.values):
+            return
+        first = question.values[0]
+        if (
+            read_clock(first)
+            or is_uuid(first)
+            or (not varies(question) and question.held.count(first) > len(question.values))
+        ):
+            return
+        # The last examples have the highest ids, which are least likely to stand in a text by chance.
+        for example in question.examples[:-3:-1]:
+            options = _options(question, example)
+            choices = itertools.product(*([*each, None] for each in options.values()))
+            for chosen in itertools.islice(choices, _MAX_GUESSES):
+                if slots := [(span, value) for span, value in zip(options, chosen, strict=True) if value]:
+                    yield cls._around(example.value, slots)
+
+    @classmethod
+    def _around(cls, text: str, slots: list[tuple[Span, Expression]]) -> Expression:
+        slots.sort(key=lambda slot: slot[0])
+        edges = [0, *(edge for span, _ in slots for edge in span), len(text)]
+        texts = tuple(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        return cls(texts, tuple(value for _, value in slots))
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        pieces = [self.texts[0]]
+        for expression, text in zip(self.values, self.texts[1:], strict=True):
+            value = expression.evaluate(scene)
+            if not is_scalar(value):
+                return ABSENT if value is ABSENT else UNKNOWN
+            pieces += [as_text(value), text]
+        result = "".join(pieces)
+        if result != seen and not all(map(self._is_plain, pieces[1::2])):
+            scene.assume("in-doubt", f"The recording does not show how {quoted(result)} would be escaped.")
+        return result
+
+    def _is_plain(self, text: str) -> bool:
+        if text.isalnum() and text.isascii():
+            return True
+        if _MARKUP.search(self.texts[0]):
+            return bool(text) and not _CHANGED_BY_MARKUP.search(text)
+        return not self.texts[0].startswith(("http", "/")) or bool(_SAFE_IN_A_URL.fullmatch(text))
+
+    def describe(self) -> str:
+        slots = ", ".join(value.describe() for value in self.values)
+        return f"the text {quoted('{}'.join(self.texts))} around {slots}"
+
+
+def _options(question: Question, example: Example) -> dict[Span, list[Expression]]:
+    """Each place in the text where a known value stands, with what could have put it there."""
+    by_text: dict[str, list[Expression]] = {}
+    for source in sorted(sources(question, example), key=lambda each: _rank(question, each)):
+        if _may_fill(question, source):
+            by_text.setdefault(text := as_text(source.value), []).append(source.expression)
+            if " " in text or not text.islower():
+                by_text.setdefault(slug(text), []).append(Slug(source.expression))
+    options: dict[Span, list[Expression]] = {}
+    for text in sorted(by_text, key=len, reverse=True):
+        for start, end in token_spans(example.value, text):
+            whole = (start, end) == (0, len(example.value))
+            in_host = (
+                example.value[:start].rpartition("://")[2].count("/") == 0 and "://" in example.value[:start]
+            )
+            free = all(end <= taken[0] or taken[1] <= start for taken in options)
+            if (
+                free
+                and not in_host
+                and not (whole and isinstance(example.value, str) and not text.isdecimal())
+            ):
+                options[start, end] = by_text[text][:4]
+    return options
+
+
+def _may_fill(question: Question, source: Source) -> bool:
+    if is_integer(source.value):
+        return varies(question) or _rank(question, source) < 2
+    if not isinstance(source.value, str) or not source.value or source.value.startswith(("http:", "https:")):
+        return False
+    return varies(question) or len(source.value) > 3 or _rank(question, source) < 2
+
+
+def _rank(question: Question, source: Source) -> int:
+    """Ids are what texts are most often built around."""
+    if isinstance(source.expression, Element):
+        return 0
+    own = question.type and isinstance(source.expression, Field) and source.pointer in question.type.address
+    if own or isinstance(source.expression, PathValue):
+        return 0
+    return 1 if "id" in words(source.name) else 2

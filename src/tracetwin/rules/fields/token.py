@@ -1,0 +1,83 @@
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+from tracetwin.core.evidence import Question
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene
+from tracetwin.rules.fields.freshness import are_fresh, draw_unused
+from tracetwin.values.data import ABSENT, Json
+from tracetwin.values.ids import alphabet, is_token
+from tracetwin.values.text import words
+
+_PREFIX = re.compile(r".*[^A-Za-z0-9]")
+_SUFFIX = re.compile(r"[^A-Za-z0-9].*")
+_DIGEST_WORDS = frozenset({"hash", "digest", "checksum", "signature", "sha", "md"})
+
+
+@dataclass(frozen=True)
+class Token(Expression):
+    """A field is a new opaque token, of the length and characters that its type's tokens have.
+
+    Example: each update gives another 32-digit hexadecimal `etag`, and each charge an id like `ch_8Fq2…`.
+    Near miss: every entity shows the same token.
+    """
+
+    generated = True
+
+    length: int
+    characters: str
+    prefix: str = ""
+    suffix: str = ""
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        values = question.values
+        if all(isinstance(value, str) for value in values) and are_fresh(question):
+            samples = list(dict.fromkeys([*values, *(v for v in question.held if v and isinstance(v, str))]))
+            for token in cls.like(samples):
+                if token.is_opaque(values) and not (_is_digest(question) and len(token.characters) > 16):
+                    yield token
+
+    @classmethod
+    def like(cls, samples: list[str]) -> Iterator["Token"]:
+        """The shape of the first sample, with the fixed ends and the characters of those like it."""
+        alike = [sample for sample in samples if len(sample) == len(samples[0])]
+        common = len(alike) > 1 or "_" in samples[0]
+        start = _PREFIX.match(_common_start(alike)) if common else None
+        prefix = start[0] if start else ""
+        ending = _common_start([sample[len(prefix) :][::-1] for sample in alike])[::-1]
+        end = _SUFFIX.search(ending) if len(alike) > 1 else None
+        suffix = end[0] if end else ""
+        cores = [sample[len(prefix) : len(sample) - len(suffix)] for sample in alike]
+        if characters := alphabet(cores):
+            yield cls(len(cores[0]), characters, prefix, suffix)
+
+    def is_opaque(self, values: list[str]) -> bool:
+        cores = [value[len(self.prefix) : len(value) - len(self.suffix)] for value in values]
+        return any(map(is_token, cores)) and all(Counter(core)["-"] < 3 for core in cores)
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        def draw() -> str:
+            drawn = (self.characters[byte % len(self.characters)] for byte in scene.random_bytes(self.length))
+            return self.prefix + "".join(drawn) + self.suffix
+
+        fits = isinstance(seen, str) and seen.startswith(self.prefix) and seen.endswith(self.suffix)
+        if fits and abs(len(seen) - len(self.prefix + self.suffix) - self.length) <= 1:
+            return seen  # a number written in a large base is sometimes a digit shorter
+        return draw_unused(scene, draw)
+
+    def describe(self) -> str:
+        return f"a new token of {self.length} characters"
+
+
+def _common_start(texts: list[str]) -> str:
+    columns = takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))
+    return "".join(column[0] for column in columns)
+
+
+def _is_digest(question: Question) -> bool:
+    """A digest follows from the content, so a random one would be a wrong one to whoever checks it."""
+    return not _DIGEST_WORDS.isdisjoint(words(question.name))

@@ -1,0 +1,141 @@
+import html
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from tracetwin.core.evidence import Question
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.rules.fields.sources import pointers_relate, sources, telling, varies
+from tracetwin.values.clocks import Spelling, read_clock
+from tracetwin.values.data import ABSENT, Blank, Json, as_text, equal, is_empty, is_scalar, quoted
+from tracetwin.values.ids import is_digits
+
+_STEPS: dict[str, Callable[[str], Json]] = {
+    "trimmed": str.strip,
+    "in lower case": str.lower,
+    "in upper case": str.upper,
+    "capitalised": str.capitalize,
+    "with single spaces": lambda text: " ".join(text.split()),
+    "with underscores for spaces": lambda text: text.replace(" ", "_"),
+    "escaped for HTML": html.escape,
+    "percent-encoded": lambda text: quote(text, safe=""),
+    "as text": str,
+    "as a number": lambda text: int(text) if is_digits(text) else text,
+}
+
+
+@dataclass(frozen=True)
+class Transform(Expression):
+    """A value is a text after one or two simple steps, such as trimming and lower case, or a change of type.
+
+    Example: `"email": "Ivo@Mail.example"` is stored as `"ivo@mail.example"`.
+    Near miss: only the part after the `@` is lowered.
+    """
+
+    source: Expression
+    steps: tuple[str, ...]
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        example = telling(question)
+        if not is_scalar(example.value) or is_empty(example.value):
+            return
+        for source in sources(question, example):
+            related = pointers_relate(question.pointer, source.pointer)
+            distinctive = isinstance(source.value, str) and len(source.value) > 3 and varies(question)
+            if (
+                is_scalar(source.value)
+                and (related or distinctive)
+                and _resembles(source.value, example.value)
+            ):
+                for steps in itertools.chain(zip(_STEPS), itertools.permutations(list(_STEPS)[:6], 2)):
+                    if equal(_after(source.value, steps), example.value):
+                        yield cls(source.expression, steps)
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        value = self.source.evaluate(scene)
+        return _after(value, self.steps) if is_scalar(value) else value
+
+    def describe(self) -> str:
+        return f"{self.source.describe()}, {' and '.join(self.steps)}"
+
+
+@dataclass(frozen=True)
+class Unwrapped(Expression):
+    """A value is a text without the fixed characters around it.
+
+    Example: `"color": "#c2e0c6"` is stored as `"c2e0c6"`.
+    Near miss: a text that lacks them is in doubt.
+    """
+
+    source: Expression
+    prefix: str
+    suffix: str
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        example = telling(question)
+        if not isinstance(example.value, str) or len(example.value) < 3:
+            return
+        for source in sources(question, example):
+            if isinstance(source.value, str) and pointers_relate(question.pointer, source.pointer):
+                prefix, found, suffix = source.value.partition(example.value)
+                if found and (prefix + suffix).strip() and (varies(question) or len(prefix + suffix) < 3):
+                    yield cls(source.expression, prefix, suffix)
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        text = self.source.evaluate(scene)
+        if not isinstance(text, str):
+            return text
+        if not (text.startswith(self.prefix) and text.endswith(self.suffix)):
+            scene.assume(
+                "in-doubt", f"{quoted(text)} lacks the {quoted(self.prefix + self.suffix)} recorded."
+            )
+        return text.removeprefix(self.prefix).removesuffix(self.suffix)
+
+    def describe(self) -> str:
+        return f"{self.source.describe()} without {quoted(self.prefix + '…' + self.suffix)}"
+
+
+@dataclass(frozen=True)
+class Respelled(Expression):
+    """A time is another time, in another spelling.
+
+    Example: `"due": "2031-07-14"` is stored as `"2031-07-14T00:00:00Z"`.
+    Near miss: it is stored as the end of that day.
+    """
+
+    source: Expression
+    spelling: Spelling
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        example = telling(question)
+        if (clock := read_clock(example.value)) and question.purpose in ("create", "update"):
+            for source in sources(question, example):
+                if source.expression.members_read() and read_clock(source.value):
+                    yield cls(source.expression, clock[1])
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        value = self.source.evaluate(scene)
+        if value is None or isinstance(value, Blank):
+            return value
+        if not (clock := read_clock(value)):
+            refuse("value-not-accepted", f"{quoted(value)} was sent where the recording shows a time.")
+        return self.spelling.spell(clock[0])
+
+    def describe(self) -> str:
+        return f"{self.source.describe()}, spelled like {quoted(self.spelling.spell(10**18))}"
+
+
+def _after(value: Json, steps: tuple[str, ...]) -> Json:
+    for step in steps:
+        value = _STEPS[step](as_text(value))
+    return value
+
+
+def _resembles(one: Json, other: Json) -> bool:
+    ours, theirs = (as_text(value).strip()[:1].lower() for value in (one, other))
+    return ours == theirs or not ours.isalnum()

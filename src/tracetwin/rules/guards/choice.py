@@ -1,0 +1,39 @@
+"""Guards that choose among the operations of one route."""
+
+from dataclasses import dataclass
+
+from tracetwin.core.parts import Guard
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.rules.addresses.one import One
+from tracetwin.values.data import kind
+
+
+@dataclass(frozen=True)
+class BodyKind(Guard):
+    kind: str
+
+    def check(self, scene: Scene) -> None:
+        if kind(scene.call.body) != self.kind:
+            refuse("body-not-accepted", f"The body is of type {kind(scene.call.body)}, not {self.kind}.")
+
+    def describe(self) -> str:
+        return ""
+
+
+@dataclass(frozen=True)
+class Exists(Guard):
+    """Tells the halves of an upsert apart."""
+
+    address: One
+    wanted: bool
+
+    def check(self, scene: Scene) -> None:
+        found = self.address.find(scene) is not None
+        if found != self.wanted:
+            state = "exists" if found else "does not exist"
+            refuse("in-doubt", f"This call was never recorded on an entity that {state}.")
+        if not found and all(parent.find(scene) for parent in self.address.parents):
+            self.address.check_absent(scene)
+
+    def describe(self) -> str:
+        return f"that is if the entity {'exists' if self.wanted else 'does not exist yet'}"

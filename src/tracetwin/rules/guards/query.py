@@ -1,0 +1,56 @@
+from dataclasses import dataclass
+
+from tracetwin.core.parts import Expression, Guard, members_read
+from tracetwin.core.route import Route
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, equal, quoted
+from tracetwin.values.text import Query, format_query
+
+
+@dataclass(frozen=True)
+class SameQuery(Guard):
+    """Another query makes another operation: with `?dry_run=true` an edit may do nothing."""
+
+    pinned: Query = ()
+    free: tuple[str, ...] = ()  # the parameters that a rule reads
+    exact: bool = True  # or other parameters are left to the address
+
+    def check(self, scene: Scene) -> None:
+        sent = sorted(pair for pair in scene.call.query if pair[0] not in self.free)
+        if sent != sorted(self.pinned) if self.exact else not set(self.pinned) <= set(sent):
+            recorded = f"only with {quoted(format_query(self.pinned))}" if self.pinned else "without one"
+            query = quoted(format_query(scene.call.query))
+            refuse("query-not-accepted", f"The query is {query}, and this call was recorded {recorded}.")
+
+    def describe(self) -> str:
+        return f"takes the query {quoted(format_query(self.pinned))}" if self.pinned else ""
+
+
+@dataclass(frozen=True)
+class SameBody(Guard):
+    """A read that takes a body answers only that body, apart from the members that name its entity."""
+
+    body: Json
+    free: tuple[str, ...] = ()
+
+    @classmethod
+    def like(cls, body: Json, bindings: dict[str, Expression], route: Route) -> "SameBody":
+        free = (*members_read(bindings), *(["/id"] if "body:method" in route.selector else []))
+        return cls(_without(body, free), free)
+
+    def check(self, scene: Scene) -> None:
+        if not equal(_without(scene.call.body, self.free), self.body):
+            refuse(
+                "body-not-accepted",
+                f"The body is {quoted(scene.call.body)}, and only {quoted(self.body)} was recorded.",
+            )
+
+    def describe(self) -> str:
+        return f"takes the body {quoted(self.body)}"
+
+
+def _without(body: Json, members: tuple[str, ...]) -> Json:
+    for pointer in members if isinstance(body, dict) else ():
+        body = pointers.put(body, pointer, ABSENT)
+    return body

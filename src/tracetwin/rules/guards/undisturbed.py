@@ -1,0 +1,19 @@
+from dataclasses import dataclass
+
+from tracetwin.core.parts import Guard
+from tracetwin.core.scene import Scene, refuse
+
+
+@dataclass(frozen=True)
+class Undisturbed(Guard):
+    """A read that seems to sum up other entities, by no known rule, holds only until one of them is written."""
+
+    types: tuple[str, ...]
+
+    def check(self, scene: Scene) -> None:
+        for type in self.types:
+            if type in scene.state.written:
+                refuse("stale-recording", f"A write to the {type} may have changed this answer.")
+
+    def describe(self) -> str:
+        return f"answers until one of the {' or '.join(self.types)} is written"

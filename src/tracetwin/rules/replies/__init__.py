@@ -1,0 +1,1 @@
+"""Expressions that render an answer."""

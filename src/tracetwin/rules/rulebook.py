@@ -1,0 +1,108 @@
+"""The rules, in the order that they are tried. The first guess that survives the evidence wins."""
+
+from dataclasses import dataclass
+
+from tracetwin.core.parts import Effect, Expression, Guard
+from tracetwin.rules.addresses import new, several
+from tracetwin.rules.effects import assign, remove
+from tracetwin.rules.effects.forget import Forget
+from tracetwin.rules.fields.clock import Clock
+from tracetwin.rules.fields.constant import Constant
+from tracetwin.rules.fields.copy import Copy
+from tracetwin.rules.fields.each import Each
+from tracetwin.rules.fields.echo import Echo
+from tracetwin.rules.fields.expansion import Expansion
+from tracetwin.rules.fields.first import First
+from tracetwin.rules.fields.identity import Identity
+from tracetwin.rules.fields.if_sent import IfSent
+from tracetwin.rules.fields.increment import Increment
+from tracetwin.rules.fields.keep import Keep
+from tracetwin.rules.fields.merge import Merge
+from tracetwin.rules.fields.path import FromPath
+from tracetwin.rules.fields.revision import Revision
+from tracetwin.rules.fields.sequence import Sequence
+from tracetwin.rules.fields.slug import Slug
+from tracetwin.rules.fields.sorted import Sorted
+from tracetwin.rules.fields.stamp import Stamp, Toggle
+from tracetwin.rules.fields.structure import Array, Object
+from tracetwin.rules.fields.switch import Switch
+from tracetwin.rules.fields.template import Template
+from tracetwin.rules.fields.token import Token
+from tracetwin.rules.fields.transform import Respelled, Transform, Unwrapped
+from tracetwin.rules.fields.unique import Uuid
+from tracetwin.rules.fields.unknown import Unknown
+from tracetwin.rules.fields.usual import Usual
+from tracetwin.rules.guards import choice, members, query, undisturbed
+from tracetwin.rules.guards.matches import Matches
+from tracetwin.rules.guards.own_address import OwnAddress
+from tracetwin.rules.guards.pinned import Pinned
+from tracetwin.rules.queries import listing
+from tracetwin.rules.relations.children import Children
+from tracetwin.rules.relations.count import Count
+from tracetwin.rules.relations.lookup import Lookup
+from tracetwin.rules.relations.resolve import Resolve
+from tracetwin.rules.replies.per_response import PerResponse
+from tracetwin.rules.replies.per_target import PerTarget
+from tracetwin.rules.replies.total import Total
+
+# The learner builds these parts itself, and a twin file names them.
+STRUCTURAL = (assign, choice, listing, members, new, query, remove, several, undisturbed)
+
+
+@dataclass(frozen=True)
+class Rulebook:
+    create: tuple[type[Expression], ...]  # for the fields of a new entity
+    update: tuple[type[Expression], ...]  # for those of one that is changed
+    reply: tuple[type[Expression], ...]  # for envelopes and headers
+    embed: tuple[type[Expression], ...] = ()  # for fields that hold copies of other entities
+    formula: tuple[type[Expression], ...] = ()  # for fields that follow from others, on every entity
+    last_resort: tuple[type[Expression], ...] = ()  # for a written field that no other rule explains
+    guards: tuple[type[Guard], ...] = ()
+    effects: tuple[type[Effect], ...] = ()
+    generalises: bool = False  # whether held entities and sibling writes may widen what a write accepts
+
+
+_TEXTS = (Slug, Transform, Unwrapped, Respelled)
+_RANDOM = (Uuid, Token)
+_STRUCTURES = (Each, Object, Array)
+
+FULL = Rulebook(
+    create=(
+        *(Sorted, Echo, Copy, FromPath, Resolve, *_TEXTS),
+        *(Identity, Clock, Revision, Sequence, *_RANDOM),
+        *(Template, Expansion, *_STRUCTURES, Constant, IfSent, Switch),
+    ),
+    update=(
+        *(Keep, Sorted, Echo, Copy, Resolve, *_TEXTS),
+        *(Clock, Increment, Revision, *_RANDOM, Toggle),
+        *(Template, Expansion, Merge, *_STRUCTURES, Stamp, IfSent, Switch),
+    ),
+    reply=(PerResponse, Total, Count, Copy, Clock, *_RANDOM, Template, PerTarget, Object, Array, Constant),
+    embed=(Lookup,),
+    formula=(Count, Children, Copy, First, Slug, Transform, Template, Object, Array, Usual, Constant),
+    last_resort=(Unknown,),
+    guards=(Matches, Pinned, OwnAddress),
+    effects=(Forget,),
+    generalises=True,
+)
+
+SPECIFIED = Rulebook(
+    create=(
+        Sorted,
+        Echo,
+        Copy,
+        FromPath,
+        Slug,
+        Identity,
+        Clock,
+        Sequence,
+        *_RANDOM,
+        Template,
+        Object,
+        Constant,
+        Switch,
+    ),
+    update=(Keep, Sorted, Echo, Slug, Clock, Increment, *_RANDOM, Object, Stamp, IfSent, Switch),
+    reply=(PerResponse, Total, Copy, Template, PerTarget, Object, Array, Constant),
+    guards=(Matches, Pinned, OwnAddress),
+)
