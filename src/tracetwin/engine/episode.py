@@ -22,7 +22,7 @@ from tracetwin.engine.changes import describe_changes
 from tracetwin.engine.credentials import with_recorded_credentials
 from tracetwin.engine.documents import from_document, to_document
 from tracetwin.engine.faults import Fault
-from tracetwin.engine.log import Entry, Log, read_entry
+from tracetwin.engine.log import Entry, Log, is_settable, read_entry
 from tracetwin.routes import ArgumentError
 from tracetwin.twin.model import Model
 from tracetwin.values.data import ABSENT, Json, JsonObject, UnusableJsonError, check_storable, clone
@@ -30,7 +30,7 @@ from tracetwin.values.limits import MAX_DEPTH
 from tracetwin.values.text import parse_query
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_CLOCK_YEARS = range(1971, 9000)
+_MICROSECOND = timedelta(microseconds=1)
 _URL_PUNCTUATION = "%/:?#[]@!$&'()*+,;="
 
 # Calls hold the GIL anyway, so one lock for all episodes costs no parallelism, and they stay picklable.
@@ -155,10 +155,11 @@ class Episode:
 
     @clock.setter
     def clock(self, moment: datetime) -> None:
-        if not isinstance(moment, datetime) or moment.utcoffset() is None or moment.year not in _CLOCK_YEARS:
-            raise TracetwinError("The clock takes a moment with a time zone, in the years 1971 to 8999.")
+        is_moment = isinstance(moment, datetime) and moment.utcoffset() is not None
+        if not is_moment or not is_settable(clock := (moment - _EPOCH) // _MICROSECOND * 1000):
+            raise TracetwinError("The clock takes a moment with a time zone, in the years 1970 to 8999.")
         with _TURN:
-            self._state = replace(self._state, clock=(moment - _EPOCH) // timedelta(microseconds=1) * 1000)
+            self._state = replace(self._state, clock=clock)
 
     @property
     def faults(self) -> tuple[Fault, ...]:

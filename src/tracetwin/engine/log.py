@@ -8,13 +8,14 @@ from itertools import takewhile
 
 from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call, Refusal, Source
-from tracetwin.values.clocks import Spelling, instant_of
+from tracetwin.values.clocks import SECOND, Spelling, instant_of
 from tracetwin.values.data import ABSENT, Json, JsonObject, UnusableJsonError, check_storable, clone, dumps
 from tracetwin.values.limits import MAX_DEPTH, MAX_LOG_BYTES
 from tracetwin.values.text import parse_query
 
 _NOT_KNOWN = 501
 _ENTRY_OVERHEAD_BYTES = 800
+_YEAR_9000 = 221_845_392_000 * SECOND
 _CLOCK = Spelling("iso", 9, zone="Z")
 
 
@@ -46,7 +47,10 @@ class Entry:
         return _ENTRY_OVERHEAD_BYTES + len(self.call.path) + query + body
 
 
-@dataclass(slots=True)
+_Link = tuple[Entry, int, int, int]  # an entry, and the length, unanswered count and size up to it
+
+
+@dataclass(slots=True, repr=False, eq=False)
 class Log:
     """A chain from the newest entry back. Nothing changes a link once it is made."""
 
@@ -70,6 +74,13 @@ class Log:
     def to_json(self) -> list[JsonObject]:
         return [_describe(link.length - 1, entry) for link, entry in self._links()][::-1]
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle would recurse once for each link."""
+        return _chained, (self._unchained(),)
+
+    def _unchained(self) -> list[_Link]:
+        return [(entry, link.length, link.unanswered, link.size) for link, entry in self._links()][::-1]
+
     def _links(self) -> Iterator[tuple[Log, Entry]]:
         link: Log | None = self
         while link is not None and link.last is not None:
@@ -79,10 +90,14 @@ class Log:
     def _newer_half(self) -> Log:
         """A server that runs for weeks must not grow with every call."""
         dropped = self.size - MAX_LOG_BYTES // 2
-        log = Log()
-        for link, entry in reversed([pair for pair in self._links() if pair[0].size > dropped]):
-            log = Log(entry, log, link.length, link.unanswered, link.size - dropped)
-        return log
+        return _chained([link for link in self._unchained() if link[-1] > dropped], dropped)
+
+
+def _chained(links: list[_Link], dropped: int = 0) -> Log:
+    log = Log()
+    for entry, length, unanswered, size in links:
+        log = Log(entry, log, length, unanswered, size - dropped)
+    return log
 
 
 def _describe(number: int, entry: Entry) -> JsonObject:
@@ -99,6 +114,11 @@ def _describe(number: int, entry: Entry) -> JsonObject:
     return described | {"unanswered": entry.unanswered}
 
 
+def is_settable(clock: int) -> bool:
+    """Whether every spelling of a clock can show this instant, and those after it."""
+    return 0 <= clock < _YEAR_9000
+
+
 def read_entry(number: int, described: Json) -> Entry:
     """The entry that `Log.to_json` wrote at this place."""
     try:
@@ -106,9 +126,11 @@ def read_entry(number: int, described: Json) -> Entry:
         if described["number"] != number:
             raise TracetwinError(f"The log lacks entry {number}, so it cannot be replayed.")
         clock, status, source = instant_of(described["clock"]), described["status"], described["source"]
-        if clock is None or type(status) is not int:
+        if clock is None or not is_settable(clock) or type(status) is not int:
             raise TypeError
         refusal = described.get("refusal")
+        if not all(isinstance(described.get(name), str | None) for name in ("tool", "source", "fault")):
+            raise TypeError
         return Entry(
             described.get("tool"),
             _read_call(described) if "method" in described else None,

@@ -12,11 +12,9 @@ from tracetwin.serve.site import Site, Watch
 from tracetwin.serve.wire import Request, Response, encode_headers
 
 
-class Transport(httpx.BaseTransport, httpx.AsyncBaseTransport):
-    """Answers for any host, in `httpx.Client` and `httpx.AsyncClient`. Links lead back to that host."""
-
-    def __init__(self, episode: Episode, watch: Watch | None = None) -> None:
-        self._site = Site.of(episode, Settings(allowed_hosts=["*"], allowed_origins=["*"]), watch)
+class SiteTransport(httpx.BaseTransport, httpx.AsyncBaseTransport):
+    def __init__(self, site: Site) -> None:
+        self._site = site
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         response = self._handle(request, request.read())
@@ -35,6 +33,13 @@ class Transport(httpx.BaseTransport, httpx.AsyncBaseTransport):
         headers = dict(request.headers.items())
         outcome = self._site.handle(Request(request.method, path, query, headers, body, request.url.scheme))
         return outcome if isinstance(outcome, Response) else outcome()
+
+
+class Transport(SiteTransport):
+    """Answers for any host, in `httpx.Client` and `httpx.AsyncClient`. Links lead back to that host."""
+
+    def __init__(self, episode: Episode, watch: Watch | None = None) -> None:
+        super().__init__(Site.of(episode, Settings(allowed_hosts=["*"], allowed_origins=["*"]), watch))
 
 
 def _wait(request: httpx.Request, response: Response) -> float:

@@ -2,9 +2,13 @@
 
 A part is an object whose `$` member names its rule. `{"$": "absent"}` and `{"$": "unknown"}` are the blanks.
 A recorded member whose name starts with `$` gets one more.
+
+Rules refer to types, cells and each other in more ways than a loader could check. So a checksum of the content
+turns away a file that was edited or badly merged, which would otherwise fail, or mislead, in a later call.
 """
 
 import dataclasses
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -15,12 +19,13 @@ from tracetwin.core.errors import TwinFileError
 from tracetwin.core.parts import Part
 from tracetwin.rules import rulebook
 from tracetwin.twin.model import Model
-from tracetwin.values.data import Blank, Json, JsonObject, quoted
+from tracetwin.values.data import Blank, Json, JsonObject, dumps, quoted
 from tracetwin.values.files import write_atomically
 
 FORMAT_VERSION = 1
 
 _MARK = "tracetwin"
+_CHECKSUM = "checksum"
 _BLANKS = {blank.value: blank for blank in Blank}
 
 assert rulebook, "importing the rulebook is what makes every rule known by name"
@@ -43,14 +48,18 @@ def load_model(path: Path) -> Model:
 
 def is_twin_file(path: Path) -> bool:
     """Whether a file starts as a twin does. A pipe is never one, since looking would use it up."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return f'"{_MARK}":'.encode() in file.read(24)
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return f'"{_MARK}":'.encode() in file.read(24)
+    except OSError:
+        return False  # whoever reads it next says why it cannot be read
 
 
 def encode_model(model: Model) -> bytes:
-    document = {_MARK: FORMAT_VERSION} | _plain(model)
+    content = _plain(model)
+    document = {_MARK: FORMAT_VERSION, _CHECKSUM: checksum(content)} | content
     return msgspec.json.format(json.dumps(document, ensure_ascii=False).encode(), indent=1) + b"\n"
 
 
@@ -67,11 +76,19 @@ def decode_model(content: bytes, name: str = "The twin") -> Model:
             f"{name} has format {version}, and this tracetwin reads up to {FORMAT_VERSION}. Upgrade tracetwin."
         )
     try:
+        if document.get(_CHECKSUM) != checksum(document):
+            raise ValueError("it was changed after it was built")
         model = msgspec.convert(_revived(document), Model)
         _check_links(model)
     except (msgspec.ValidationError, ValueError, TypeError, RecursionError) as error:
         raise TwinFileError(f"{name} is damaged: {error}. Build it again.") from None
     return model
+
+
+def checksum(document: JsonObject) -> str:
+    """Of the values and not the bytes, so that other line ends or indentation do no harm."""
+    content = {name: value for name, value in document.items() if name not in (_MARK, _CHECKSUM)}
+    return hashlib.sha256(dumps(content).encode()).hexdigest()
 
 
 def _plain(value: Any) -> Json:

@@ -64,7 +64,7 @@ def summarise_operation(operation: Operation) -> JsonObject:
         "rules": [
             {"role": role, "rule": type(part).__name__, "description": description}
             for role, part in _roles(operation)
-            if (description := part.describe())
+            for description in part.describe().splitlines()
         ],
         "doubts": list(dict.fromkeys(filter(None, doubts))),
     }

@@ -1,0 +1,84 @@
+"""What only a real socket shows."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+from sample_twins import POST, blog
+
+from tracetwin import Fault
+from tracetwin.serve.server import serving_in_background
+from tracetwin.serve.site import Site
+from tracetwin.serve.wire import Response, encode_headers
+from tracetwin.values.limits import MAX_REQUEST_BYTES
+
+
+@pytest.fixture
+def episode():
+    return blog().episode()
+
+
+@pytest.fixture
+def client(episode):
+    with (
+        serving_in_background(Site.of(episode)) as url,
+        httpx.Client(base_url=url, trust_env=False) as client,
+    ):
+        yield client
+
+
+def exchange_bytes(client, sent):
+    address = urlsplit(str(client.base_url))
+    with socket.create_connection((address.hostname, address.port), timeout=10) as connection:
+        connection.sendall(sent)
+        return connection.recv(4096)
+
+
+def test_many_clients_see_one_state(client):
+    with ThreadPoolExecutor(8) as pool:
+        ids = list(pool.map(lambda _: client.post("/posts", json=POST).json()["id"], range(40)))
+    assert sorted(ids) == list(range(7, 47))
+
+
+def test_head_leaves_the_connection_usable(client):
+    assert int(client.head("/posts").headers["content-length"]) == len(client.get("/posts").content)
+
+
+def test_an_oversized_chunked_body_is_refused(client, episode):
+    chunks = (b" " * (MAX_REQUEST_BYTES // 8) for _ in range(10))
+    assert client.post("/posts", content=chunks).status_code == 413
+    assert (client.get("/posts").status_code, episode.diff()) == (200, [])
+
+
+def test_bytes_that_are_not_http_get_400(client):
+    assert exchange_bytes(client, b"\x16\x03\x01 nonsense\r\n\r\n").startswith(b"HTTP/1.1 400")
+    assert client.get("/posts").status_code == 200
+
+
+def test_a_lost_answer_closes_the_connection_after_the_write(client, episode, caplog):
+    episode.faults = [Fault("lost-answer")]
+    with pytest.raises(httpx.RemoteProtocolError, match="without sending a response"):
+        client.post("/posts", json=POST)
+    assert client.get("/posts/7").status_code == 200
+    assert not caplog.records
+
+
+def test_a_delay_holds_up_no_other_call(client, episode):
+    episode.faults = [Fault("delay", on="get_comments", seconds=600)]
+    with pytest.raises(httpx.ReadTimeout):
+        client.get("/comments", timeout=0.05)
+    assert client.get("/posts").status_code == 200
+
+
+def test_a_bug_is_told_apart_from_an_answer(client, episode, monkeypatch, caplog):
+    monkeypatch.setattr(episode, "_send", lambda call: 1 / 0)
+    response = client.get("/posts")
+    assert (response.status_code, response.json()["code"]) == (500, "bug")
+    assert "ZeroDivisionError" in caplog.text
+
+
+def test_stored_text_cannot_add_a_header():
+    response = Response(200, {"location": "/a\r\nSet-Cookie: b", "bad name": "c"})
+    assert encode_headers(response) == [(b"location", b"/a  Set-Cookie: b")]
