@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from tracetwin.core.parts import Effect, Expression, Guard
+from tracetwin.core.parts import Effect, Expression, Guard, Part
 from tracetwin.rules.addresses import new, several
 from tracetwin.rules.effects import assign, remove
-from tracetwin.rules.effects.forget import Forget
 from tracetwin.rules.fields.clock import Clock
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.copy import Copy
@@ -33,20 +32,14 @@ from tracetwin.rules.fields.unique import Uuid
 from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.rules.fields.usual import Usual
 from tracetwin.rules.guards import choice, members, query, undisturbed
-from tracetwin.rules.guards.matches import Matches
-from tracetwin.rules.guards.own_address import OwnAddress
-from tracetwin.rules.guards.pinned import Pinned
-from tracetwin.rules.queries import listing
-from tracetwin.rules.relations.children import Children
-from tracetwin.rules.relations.count import Count
-from tracetwin.rules.relations.lookup import Lookup
-from tracetwin.rules.relations.resolve import Resolve
+from tracetwin.rules.guards import entries as guarding
+from tracetwin.rules.queries import entries as lists
+from tracetwin.rules.relations import entries as relations
 from tracetwin.rules.replies.per_response import PerResponse
 from tracetwin.rules.replies.per_target import PerTarget
-from tracetwin.rules.replies.total import Total
 
 # The learner builds these parts itself, and a twin file names them.
-STRUCTURAL = (assign, choice, listing, members, new, query, remove, several, undisturbed)
+STRUCTURAL = (assign, choice, members, new, query, remove, several, undisturbed)
 
 
 @dataclass(frozen=True)
@@ -59,6 +52,7 @@ class Rulebook:
     last_resort: tuple[type[Expression], ...] = ()  # for a written field that no other rule explains
     guards: tuple[type[Guard], ...] = ()
     effects: tuple[type[Effect], ...] = ()
+    parameters: tuple[type[Part], ...] = ()  # for the parameters of lists
     generalises: bool = False  # whether held entities and sibling writes may widen what a write accepts
 
 
@@ -68,21 +62,35 @@ _STRUCTURES = (Each, Object, Array)
 
 FULL = Rulebook(
     create=(
-        *(Sorted, Echo, Copy, FromPath, Resolve, *_TEXTS),
+        *(Sorted, Echo, Copy, FromPath, *relations.CREATE, *_TEXTS),
         *(Identity, Clock, Revision, Sequence, *_RANDOM),
         *(Template, Expansion, *_STRUCTURES, Constant, IfSent, Switch),
     ),
     update=(
-        *(Keep, Sorted, Echo, Copy, Resolve, *_TEXTS),
+        *(Keep, Sorted, Echo, Copy, *relations.UPDATE, *_TEXTS),
         *(Clock, Increment, Revision, *_RANDOM, Toggle),
         *(Template, Expansion, Merge, *_STRUCTURES, Stamp, IfSent, Switch),
     ),
-    reply=(PerResponse, Total, Count, Copy, Clock, *_RANDOM, Template, PerTarget, Object, Array, Constant),
-    embed=(Lookup,),
-    formula=(Count, Children, Copy, First, Slug, Transform, Template, Object, Array, Usual, Constant),
+    reply=(
+        PerResponse,
+        *lists.REPLY,
+        *relations.REPLY,
+        *guarding.REPLY,
+        Copy,
+        Clock,
+        *_RANDOM,
+        Template,
+        PerTarget,
+        Object,
+        Array,
+        Constant,
+    ),
+    embed=relations.EMBED,
+    formula=(*relations.FORMULA, Copy, First, Slug, Transform, Template, Object, Array, Usual, Constant),
     last_resort=(Unknown,),
-    guards=(Matches, Pinned, OwnAddress),
-    effects=(Forget,),
+    guards=(*guarding.GUARDS, *relations.GUARDS),
+    effects=relations.EFFECTS,
+    parameters=lists.PARAMETERS,
     generalises=True,
 )
 
@@ -103,6 +111,7 @@ SPECIFIED = Rulebook(
         Switch,
     ),
     update=(Keep, Sorted, Echo, Slug, Clock, Increment, *_RANDOM, Object, Stamp, IfSent, Switch),
-    reply=(PerResponse, Total, Copy, Template, PerTarget, Object, Array, Constant),
-    guards=(Matches, Pinned, OwnAddress),
+    reply=(PerResponse, *lists.SPECIFIED_REPLY, Copy, Template, PerTarget, Object, Array, Constant),
+    guards=guarding.SPECIFIED,
+    parameters=lists.SPECIFIED_PARAMETERS,
 )

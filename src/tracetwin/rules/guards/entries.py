@@ -1,0 +1,10 @@
+"""The rulebook's entries for guards."""
+
+from tracetwin.core.parts import Expression, Guard
+from tracetwin.rules.guards.matches import Matches
+from tracetwin.rules.guards.own_address import OwnAddress
+from tracetwin.rules.guards.pinned import Pinned
+
+SPECIFIED: tuple[type[Guard], ...] = (Matches, Pinned, OwnAddress)
+GUARDS: tuple[type[Guard], ...] = SPECIFIED
+REPLY: tuple[type[Expression], ...] = ()
