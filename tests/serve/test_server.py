@@ -12,7 +12,7 @@ from tracetwin import Fault
 from tracetwin.serve.server import serving_in_background
 from tracetwin.serve.site import Site
 from tracetwin.serve.wire import Response, encode_headers
-from tracetwin.values.limits import MAX_REQUEST_BYTES
+from tracetwin.values.limits import MAX_HEAD_BYTES, MAX_REQUEST_BYTES
 
 
 @pytest.fixture
@@ -55,6 +55,19 @@ def test_an_oversized_chunked_body_is_refused(client, episode):
 def test_bytes_that_are_not_http_get_400(client):
     assert exchange_bytes(client, b"\x16\x03\x01 nonsense\r\n\r\n").startswith(b"HTTP/1.1 400")
     assert client.get("/posts").status_code == 200
+
+
+def test_endless_headers_are_refused(client):
+    sent = b"GET /posts HTTP/1.1\r\nx: ".ljust(MAX_HEAD_BYTES + 1, b"a")
+    assert exchange_bytes(client, sent).startswith(b"HTTP/1.1 431")
+    assert client.post("/posts", json=POST | {"title": "a" * 4 * MAX_HEAD_BYTES}).status_code == 201
+    assert len(client.get("/posts/7").content) > 4 * MAX_HEAD_BYTES
+
+
+def test_a_client_that_waits_for_leave_or_asks_to_close_is_answered(client):
+    head = b"POST /posts HTTP/1.1\r\nhost: localhost\r\ncontent-length: 2\r\nexpect: 100-continue\r\n\r\n"
+    assert exchange_bytes(client, head).startswith(b"HTTP/1.1 100")
+    assert client.get("/posts/1", headers={"connection": "close"}).json()["id"] == 1
 
 
 def test_a_lost_answer_closes_the_connection_after_the_write(client, episode, caplog):

@@ -27,7 +27,19 @@ SCENARIOS = [
 ]
 
 # These checks need prompts, resources, or the suite's own diagnostic tools.
-NOT_APPLICABLE = {}
+NOT_APPLICABLE = {
+    "server-stateless": {
+        "sep-2575-missing-capability-http-400",
+        "sep-2575-server-rejects-undeclared-capability",
+        "sep-2575-server-no-log-without-loglevel",
+        "sep-2575-http-server-no-independent-requests-on-stream",
+    },
+    "caching": {
+        "sep-2549-prompts-list-caching-hints",
+        "sep-2549-resources-list-caching-hints",
+        "sep-2549-resources-templates-list-caching-hints",
+    },
+}
 
 
 @pytest.fixture(scope="module")

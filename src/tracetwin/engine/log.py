@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import NamedTuple
+
+import msgspec
 
 from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call, Refusal, Source
 from tracetwin.values.clocks import SECOND, Spelling, instant_of
-from tracetwin.values.data import ABSENT, Json, JsonObject, UnusableJsonError, check_storable, clone, dumps
+from tracetwin.values.data import ABSENT, Json, JsonObject, UnusableJsonError, check_storable, clone
 from tracetwin.values.limits import MAX_DEPTH, MAX_LOG_BYTES
 from tracetwin.values.text import parse_query
 
@@ -19,8 +22,7 @@ _YEAR_9000 = 221_845_392_000 * SECOND
 _CLOCK = Spelling("iso", 9, zone="Z")
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     tool: str | None
     call: Call | None  # None if a tool's arguments made no call
     clock: int  # as the call found it
@@ -42,7 +44,7 @@ class Entry:
     def size(self) -> int:
         if self.call is None:
             return _ENTRY_OVERHEAD_BYTES
-        body = 0 if self.call.body is ABSENT else len(dumps(self.call.body))
+        body = 0 if self.call.body is ABSENT else len(msgspec.json.encode(self.call.body))
         query = sum(len(name) + len(value) for name, value in self.call.query) if self.call.query else 0
         return _ENTRY_OVERHEAD_BYTES + len(self.call.path) + query + body
 

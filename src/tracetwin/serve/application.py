@@ -1,12 +1,16 @@
 """The application's own routes."""
 
+from functools import lru_cache
+
+import msgspec
+
 from tracetwin.capture import GUARD_HEADER, call_headers, decode_body, drop_cache_busters, encode_body
-from tracetwin.core.messages import Call
+from tracetwin.core.messages import Answer, Call, is_json_type
 from tracetwin.engine.episode import Delivery, Episode, unusable_body
 from tracetwin.serve.links import Links
 from tracetwin.serve.wire import SOURCE_HEADER, Request, Response
-from tracetwin.values.data import UnusableJsonError
-from tracetwin.values.text import parse_query
+from tracetwin.values.data import ABSENT, Blank, UnusableJsonError
+from tracetwin.values.text import Query, parse_query
 
 
 def answer_route(episode: Episode, request: Request, path: str, links: Links) -> Response:
@@ -16,16 +20,34 @@ def answer_route(episode: Episode, request: Request, path: str, links: Links) ->
     if answer.content_type:
         headers["content-type"] = answer.content_type
     headers[SOURCE_HEADER] = answer.source
-    body = links.outward(encode_body(answer.content_type, answer.body, answer.headers))
-    return Response(answer.status, headers, body, delay)
+    return Response(answer.status, headers, links.outward(_encoded(answer)), delay)
 
 
 def _deliver(episode: Episode, request: Request, path: str, links: Links) -> Delivery:
-    sent = drop_cache_busters(parse_query(request.query))
-    query = tuple((name, links.inward(value)) for name, value in sent)
+    query = _query(request.query, links) if request.query else ()
     headers = call_headers(request.headers.items())
+    body = ABSENT
     try:
-        body = decode_body(request.headers.get("content-type", ""), request.body)
+        if request.body:
+            body = links.inward(decode_body(request.headers.get("content-type", ""), request.body))
     except UnusableJsonError as error:
         return episode._refuse(None, Call(request.method, path, query, headers=headers), unusable_body(error))
-    return episode._send(Call(request.method, path, query, links.inward(body), headers))
+    return episode._send(Call(request.method, path, query, body, headers))
+
+
+def _query(text: str, links: Links) -> Query:
+    return tuple((name, links.inward(value)) for name, value in drop_cache_busters(parse_query(text)))
+
+
+def _encoded(answer: Answer) -> bytes:
+    """Nearly every answer is plain JSON, which msgspec writes several times faster."""
+    is_plain = _is_utf8_json(answer.content_type) and GUARD_HEADER not in answer.headers
+    if is_plain and not isinstance(answer.body, Blank):
+        return msgspec.json.encode(answer.body)
+    return encode_body(answer.content_type, answer.body, answer.headers)
+
+
+@lru_cache(maxsize=256)
+def _is_utf8_json(content_type: str) -> bool:
+    lowered = content_type.lower()
+    return is_json_type(lowered) and ("charset" not in lowered or "utf-8" in lowered)

@@ -30,7 +30,8 @@ class Links:
         return first + b"".join((recorded if _GOES_ON_BYTES.match(part) else base) + part for part in rest)
 
     def outward_headers(self, headers: dict[str, str]) -> dict[str, str]:
-        return {name: self._outward_header(name, value) for name, value in headers.items()}
+        """A header with no slash holds no link."""
+        return {name: self._header(name, text) if "/" in text else text for name, text in headers.items()}
 
     def inward(self, value: Json) -> Json:
         """A value that a client sent."""
@@ -40,7 +41,7 @@ class Links:
             return {name: self.inward(member) for name, member in value.items()}
         return [self.inward(element) for element in value] if isinstance(value, list) else value
 
-    def _outward_header(self, name: str, value: str) -> str:
+    def _header(self, name: str, value: str) -> str:
         if name in ("location", "content-location") and value.startswith("/") and not value.startswith("//"):
             return self.prefix + value
         if name == "link" and self.prefix:

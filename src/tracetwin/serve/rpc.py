@@ -1,7 +1,10 @@
 """JSON-RPC 2.0, as MCP and the data plane use it."""
 
 import json
+from contextlib import suppress
 from typing import NamedTuple
+
+import msgspec
 
 from tracetwin.values.data import Json, JsonObject, UnusableJsonError, loads
 from tracetwin.values.limits import MAX_DEPTH
@@ -14,6 +17,9 @@ INTERNAL_ERROR = -32603
 
 # A message wraps a body or a state document in levels of its own.
 _MESSAGE_DEPTH = MAX_DEPTH + 12
+
+# A decimal makes `int` fail, and so goes the slow way, which checks that it is kept exactly.
+_WITHOUT_DECIMALS = msgspec.json.Decoder(float_hook=int)
 
 
 class RpcError(Exception):
@@ -35,6 +41,9 @@ class Message(NamedTuple):
 
 def decode(raw: bytes) -> tuple[Json, UnusableJsonError | None]:
     """JSON that cannot be kept is still read, so that the refusal reaches the caller under its own id."""
+    if _is_harmless(raw):
+        with suppress(msgspec.DecodeError, ValueError):
+            return _WITHOUT_DECIMALS.decode(raw), None
     try:
         return loads(raw, max_depth=_MESSAGE_DEPTH), None
     except UnusableJsonError as flaw:
@@ -42,6 +51,11 @@ def decode(raw: bytes) -> tuple[Json, UnusableJsonError | None]:
             return json.loads(raw), flaw
         except (ValueError, RecursionError):
             raise RpcError(PARSE_ERROR, f"The message cannot be read: {flaw}.") from None
+
+
+def _is_harmless(raw: bytes) -> bool:
+    """Whether a message is too flat and plain to fail the checks that make `loads` slow."""
+    return raw.count(b"{") + raw.count(b"[") < MAX_DEPTH and b"__proto__" not in raw and b"\\u" not in raw
 
 
 def read_message(value: Json, flaw: UnusableJsonError | None) -> Message:

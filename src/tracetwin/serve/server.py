@@ -1,6 +1,7 @@
 """Listening on a port."""
 
 import errno
+import gc
 import os
 import signal
 import socket
@@ -12,6 +13,7 @@ import uvicorn
 
 from tracetwin.core.errors import TracetwinError
 from tracetwin.serve.asgi import Application
+from tracetwin.serve.protocol import Protocol
 from tracetwin.serve.site import Site
 from tracetwin.values.data import quoted
 
@@ -48,6 +50,7 @@ def serve_until_signal(site: Site, listener: socket.socket, announce: Callable[[
     # Uvicorn raises the signal again once it has stopped. These handlers make that a clean exit.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
+    gc.freeze()  # the twin never becomes garbage, so collections need not look at it
     announce()
     server.run([listener])
 
@@ -73,6 +76,7 @@ def _server(site: Site) -> uvicorn.Server:
     config = uvicorn.Config(
         Application(site),
         interface="asgi3",
+        http=Protocol,
         lifespan="off",
         ws="none",
         log_config=None,

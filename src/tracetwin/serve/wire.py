@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from http import HTTPStatus
 from typing import TypeAlias
 
@@ -63,12 +64,16 @@ def json_response(value: Json, status: int = 200) -> Response:
 
 
 def encode_headers(response: Response) -> list[tuple[bytes, bytes]]:
+    return list(filter(None, map(_encode_header, response.headers.items())))
+
+
+@lru_cache(maxsize=64)
+def _encode_header(header: tuple[str, str]) -> tuple[bytes, bytes] | None:
     """A header may repeat what a client once stored, so it is kept to one line."""
-    return [
-        (name.encode(), (value if value.isprintable() else _CONTROLS.sub(" ", value)).strip().encode())
-        for name, value in response.headers.items()
-        if _NAME.fullmatch(name) and name not in _FRAMING
-    ]
+    name, value = header
+    if name in _FRAMING or not _NAME.fullmatch(name):
+        return None
+    return name.encode(), _CONTROLS.sub(" ", value).strip().encode()
 
 
 def require_method(request: Request, *methods: str) -> None:
