@@ -7,4 +7,5 @@ from tracetwin.rules.guards.pinned import Pinned
 
 SPECIFIED: tuple[type[Guard], ...] = (Matches, Pinned, OwnAddress)
 GUARDS: tuple[type[Guard], ...] = SPECIFIED
+LAST: tuple[type[Guard], ...] = ()  # these take up the rejections that no other guard explains
 REPLY: tuple[type[Expression], ...] = ()
