@@ -185,7 +185,8 @@ class Question:
         shown = False
         for example in self.examples:
             outcome = example.outcome(expression)
-            if outcome is not UNKNOWN:
+            # A formula stands in for what was shown, so it must give all of that.
+            if outcome is not UNKNOWN or self.purpose == "formula":
                 if not equal(outcome, example.value):
                     return False
                 shown = True

@@ -41,6 +41,10 @@ class Part:
         """The only values that it takes, for those members of the body where it has such a list."""
         return {}
 
+    def fixed(self) -> tuple[Json, ...]:
+        """The values that it gives just because the recording showed them."""
+        return ()
+
     def per_response(self) -> tuple[str, ...]:
         """The members of an answer that it serves as recorded, though they are new each time."""
         return ()

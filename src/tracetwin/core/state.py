@@ -77,6 +77,10 @@ class Table:
             return list(self)
         return [self.rows[key] for key in sorted(self._index(at).get(tuple(values), ()))]
 
+    def any_of(self, at: Pointers, values: Sequence[str]) -> Row | None:
+        """One of the rows that `find` gives, without the cost of finding all."""
+        return next((self.rows[key] for key in self._index(at).get(tuple(values), ())), None)
+
     def count(self, at: Pointers, values: Sequence[str]) -> int:
         return len(self._index(at).get(tuple(values), ())) if at else len(self)
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from tracetwin.core.evidence import Lesson
-from tracetwin.core.parts import Expression, is_generated, members_read, parts_of
+from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
 from tracetwin.core.schema import is_field
 from tracetwin.learn.bodies import Leeway, envelope_of
 from tracetwin.learn.payloads import id_rank
@@ -47,7 +47,9 @@ def widen(
     elif beyond and lesson.operation.kind == "create":
         rules = {cell: _with_default(lesson, cell, rule, leeway) for cell, rule in rules.items()}
     if beyond and leeway.open_at is None and any(members_read(rule) for rule in rules.values()):
+        ruled = set(rules)
         _borrow(lesson, rules, leeway, envelope)
+        rules = dict(sorted(rules.items(), key=lambda item: item[0] in ruled or bool(cells_read(item[1]))))
     return rules, leeway
 
 
@@ -175,10 +177,8 @@ def _borrow(lesson: Lesson, rules: dict[str, Expression], leeway: Leeway, envelo
         if creating and any(isinstance(part, Keep) for part in parts_of(borrowed)):
             continue
         for cell, rule in borrowed.items():
-            otherwise = rules.pop(cell, Constant(ABSENT) if creating else Keep(pointers.child("", cell)))
-            rules_after = dict(rules)
-            rules.clear()
-            rules.update({cell: IfSent(member, rule, otherwise)} | rules_after)
+            otherwise = rules.get(cell, Constant(ABSENT) if creating else Keep(pointers.child("", cell)))
+            rules[cell] = IfSent(member, rule, otherwise)
         leeway.likely_members[member] = Member(kinds, likely="sent")
 
 

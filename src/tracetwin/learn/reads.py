@@ -10,6 +10,8 @@ from tracetwin.learn.context import Context
 from tracetwin.learn.dependencies import untested_dependencies
 from tracetwin.learn.forms import Form
 from tracetwin.learn.replies import Unexplained, learn_reply
+from tracetwin.rules.effects.assign import Assign
+from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.inputs import QueryValue
 from tracetwin.rules.guards.query import SameBody, SameQuery
 from tracetwin.rules.guards.undisturbed import Undisturbed
@@ -22,6 +24,9 @@ def learn_reads(context: Context, form: Form) -> Iterator[Operation]:
     guards: tuple[Guard, ...] = ()
     if (form.facet or type.id_field is None) and (types := untested_dependencies(context, form)):
         guards = (Undisturbed(types),)
+    assert form.kind
+    marks = context.observation.views[form.kind].marks.get(form)
+    effects = (Assign({cell: Constant(value) for cell, value in marks.items()}),) if marks else ()
     for query, exchanges in by_query(form, form.exchanges).items():
         when: tuple[Guard, ...] = (query,)
         if (body := exchanges[0].call.body) is not ABSENT:
@@ -31,7 +36,7 @@ def learn_reads(context: Context, form: Form) -> Iterator[Operation]:
         except Unexplained:
             continue
         kind = "item" if type.id_field else "document"
-        yield Operation(form.route.tool, kind, type.name, address, reply, when, guards)
+        yield Operation(form.route.tool, kind, type.name, address, reply, when, guards, effects)
 
 
 def by_query(form: Form, exchanges: list[Exchange]) -> dict[SameQuery, list[Exchange]]:

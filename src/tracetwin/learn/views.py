@@ -20,6 +20,7 @@ class Views:
     shown: dict[Form, Shown] = field(default_factory=dict)
     beside: dict[Form, list[str]] = field(default_factory=dict)  # envelope members that belong to the entity
     volatile: list[str] = field(default_factory=list)
+    marks: dict[Form, JsonObject] = field(default_factory=dict)  # what reading an entity sets on it
     irregular: bool = False  # whether its entities have differing fields
 
     def cells(self, glimpse: Glimpse) -> JsonObject:
@@ -29,6 +30,7 @@ class Views:
             cell: glimpse.members.get(name, ABSENT) for name, cell in self.shown[glimpse.form].members.items()
         }
         envelope = glimpse.exchange.answer.body
+        cells |= self.marks.get(glimpse.form, {})
         return cells | {
             BESIDE + name: envelope.get(name, ABSENT) for name in self.beside.get(glimpse.form, ())
         }
@@ -72,6 +74,10 @@ def learn_views(kind: Kind, entities: list[Entity], writes: Writes) -> Views:
             {name: variants.get((form, name), name) for name in names}, optional, is_open
         )
     views.beside = _beside(by_form, pairs)
+    views.marks = _marks(entities, pairs)
+    views.volatile = [
+        name for name in views.volatile if all(name not in each for each in views.marks.values())
+    ]
     return views
 
 
@@ -96,6 +102,24 @@ def _changes_unasked(pairs: list[tuple[Glimpse, Glimpse]]) -> tuple[Counter[str]
                 name for name, value in one.members.items() if not equal(value, other.members.get(name))
             )
     return compared, changed
+
+
+def _marks(entities: list[Entity], pairs: list[tuple[Glimpse, Glimpse]]) -> dict[Form, JsonObject]:
+    """A flag that changes with no write only where an item read came between, as a mail's `read` does."""
+    owner = {glimpse: entity for entity in entities for glimpse in entity.glimpses}
+    causes: dict[str, list[tuple[Form | None, bool]]] = {}
+    for one, other in pairs:
+        for name, value in other.members.items() if one.form is other.form else ():
+            if isinstance(value, bool) and one.members.get(name) is (not value):
+                span = range(one.exchange.ordinal + 1, other.exchange.ordinal)
+                between = (each.form for each in owner[one].glimpses if each.exchange.ordinal in span)
+                causes.setdefault(name, []).append((next((f for f in between if f.addressed), None), value))
+    marks: dict[Form, JsonObject] = {}
+    for name, found in causes.items():
+        form, value = found[0]
+        if form and len(set(found)) == 1 and not any(name in each for each in form.all_objects()):
+            marks.setdefault(form, {})[name] = value
+    return marks
 
 
 def _is_read(name: str, counts: dict[Form, Counter[str]]) -> bool:

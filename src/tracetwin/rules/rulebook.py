@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tracetwin.core.parts import Effect, Expression, Guard, Part
 from tracetwin.rules.addresses import new, several
 from tracetwin.rules.effects import assign, remove
+from tracetwin.rules.fields.added import Added
 from tracetwin.rules.fields.clock import Clock
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.copy import Copy
@@ -13,13 +14,14 @@ from tracetwin.rules.fields.echo import Echo
 from tracetwin.rules.fields.expansion import Expansion
 from tracetwin.rules.fields.first import First
 from tracetwin.rules.fields.identity import Identity
-from tracetwin.rules.fields.if_sent import IfSent
+from tracetwin.rules.fields.if_sent import IfNamed, IfSent
 from tracetwin.rules.fields.increment import Increment
 from tracetwin.rules.fields.keep import Keep
 from tracetwin.rules.fields.merge import Merge
 from tracetwin.rules.fields.path import FromPath
 from tracetwin.rules.fields.revision import Revision
 from tracetwin.rules.fields.sequence import Sequence
+from tracetwin.rules.fields.sibling import Sibling
 from tracetwin.rules.fields.slug import Slug
 from tracetwin.rules.fields.sorted import Sorted
 from tracetwin.rules.fields.stamp import Stamp, Toggle
@@ -30,6 +32,7 @@ from tracetwin.rules.fields.token import Token
 from tracetwin.rules.fields.transform import Respelled, Transform, Unwrapped
 from tracetwin.rules.fields.unique import Uuid
 from tracetwin.rules.fields.unknown import Unknown
+from tracetwin.rules.fields.unless_empty import UnlessEmpty, Wrapped
 from tracetwin.rules.fields.usual import Usual
 from tracetwin.rules.guards import choice, members, query, undisturbed
 from tracetwin.rules.guards import entries as guarding
@@ -58,17 +61,17 @@ class Rulebook:
 
 _TEXTS = (Slug, Transform, Unwrapped, Respelled)
 _RANDOM = (Uuid, Token)
-_STRUCTURES = (Each, Object, Array)
+_STRUCTURES = (IfNamed, Each, Wrapped, Object, Array)
 
 FULL = Rulebook(
     create=(
         *(Sorted, Echo, Copy, FromPath, *relations.CREATE, *_TEXTS),
-        *(Identity, Clock, Revision, Sequence, *_RANDOM),
-        *(Template, Expansion, *_STRUCTURES, Constant, IfSent, Switch),
+        *(Identity, Clock, Sequence, Revision, *_RANDOM),
+        *(Template, Expansion, Sibling, *_STRUCTURES, Constant, IfSent, Switch),
     ),
     update=(
         *(Keep, Sorted, Echo, Copy, *relations.UPDATE, *_TEXTS),
-        *(Clock, Increment, Revision, *_RANDOM, Toggle),
+        *(Clock, Increment, Added, Revision, *_RANDOM, Toggle),
         *(Template, Expansion, Merge, *_STRUCTURES, Stamp, IfSent, Switch),
     ),
     reply=(
@@ -78,6 +81,7 @@ FULL = Rulebook(
         *guarding.REPLY,
         Copy,
         Clock,
+        Revision,
         *_RANDOM,
         Template,
         PerTarget,
@@ -86,7 +90,20 @@ FULL = Rulebook(
         Constant,
     ),
     embed=relations.EMBED,
-    formula=(*relations.FORMULA, Copy, First, Slug, Transform, Template, Object, Array, Usual, Constant),
+    formula=(
+        *relations.FORMULA,
+        Copy,
+        First,
+        Slug,
+        Transform,
+        Template,
+        Object,
+        Array,
+        UnlessEmpty,
+        Switch,
+        Usual,
+        Constant,
+    ),
     last_resort=(Unknown,),
     guards=(*guarding.GUARDS, *relations.GUARDS),
     effects=relations.EFFECTS,
@@ -111,7 +128,18 @@ SPECIFIED = Rulebook(
         Switch,
     ),
     update=(Keep, Sorted, Echo, Slug, Clock, Increment, *_RANDOM, Object, Stamp, IfSent, Switch),
-    reply=(PerResponse, *lists.SPECIFIED_REPLY, Copy, Template, PerTarget, Object, Array, Constant),
+    reply=(
+        PerResponse,
+        *lists.SPECIFIED_REPLY,
+        Copy,
+        Clock,
+        *_RANDOM,
+        Template,
+        PerTarget,
+        Object,
+        Array,
+        Constant,
+    ),
     guards=guarding.SPECIFIED,
     parameters=lists.SPECIFIED_PARAMETERS,
 )

@@ -5,7 +5,7 @@ from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, quoted
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Assign(Effect):
 
     def apply(self, scene: Scene) -> None:
         assert scene.row
-        cells = dict(scene.row.cells)
+        found, cells = scene.row, dict(scene.row.cells)
         scene.row = Row(scene.row.type, scene.row.key, cells, inferred=scene.row.inferred)
         seen = scene.mint.seen_cells(scene.row)
         if self.open_at is not None:
@@ -35,7 +35,8 @@ class Assign(Effect):
                 cells.pop(cell, None)
             else:
                 cells[cell] = value
-        scene.row = scene.store(scene.row)
+        unchanged = scene.before is found and equal(cells, found.cells)
+        scene.row = found if unchanged else scene.store(scene.row)
 
     def _store_others(self, scene: Scene, cells: dict[str, Json]) -> None:
         assert scene.row and self.open_at is not None

@@ -30,6 +30,9 @@ class Constant(Expression):
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         return self.value
 
+    def fixed(self) -> tuple[Json, ...]:
+        return (self.value,)
+
     def describe(self) -> str:
         return quoted(self.value)
 

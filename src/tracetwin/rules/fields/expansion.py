@@ -6,8 +6,11 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.fields.inputs import Element, Sent
 from tracetwin.rules.fields.sources import pointers_relate, sources, telling
+from tracetwin.rules.fields.structure import Object
+from tracetwin.rules.fields.transform import Transform
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Blank, Json, JsonObject, as_text, equal, is_scalar, quoted
+from tracetwin.values.text import is_word
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Expansion(Expression):
 
     source: Expression
     objects: dict[str, Json]
+    otherwise: Expression | None = None  # how the recorded objects seem to be built from their words
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
@@ -31,19 +35,20 @@ class Expansion(Expression):
             if sent and pointers_relate(question.pointer, source.pointer):
                 for name, member in example.value.items():
                     if equal(member, source.value) and (objects := _seen(question, example.value, name)):
-                        yield cls(source.expression, objects)
+                        yield cls(source.expression, objects, _pattern(source.expression, objects))
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         word = self.source.evaluate(scene)
         if word is None or isinstance(word, Blank):
             return word
-        if as_text(word) not in self.objects:
-            known = ", ".join(map(quoted, self.objects))
-            refuse(
-                "value-not-accepted",
-                f"The recording does not show what {quoted(word)} stands for, only {known}.",
-            )
-        return self.objects[as_text(word)]
+        if as_text(word) in self.objects:
+            return self.objects[as_text(word)]
+        known = ", ".join(map(quoted, self.objects))
+        message = f"The recording does not show what {quoted(word)} stands for, only {known}."
+        if self.otherwise is None:
+            refuse("value-not-accepted", message)
+        scene.assume("value-not-accepted", message)
+        return self.otherwise.evaluate(scene)
 
     def pins(self) -> dict[str, tuple[Json, ...]]:
         words = tuple(self.objects)
@@ -51,6 +56,19 @@ class Expansion(Expression):
 
     def describe(self) -> str:
         return f"the object recorded for {self.source.describe()}"
+
+
+def _are_labels(objects: dict[str, Json]) -> bool:
+    spellings = ((word, member) for word, each in objects.items() for member in each.values())
+    return all(is_word(word) and member in (word, word.capitalize()) for word, member in spellings)
+
+
+def _pattern(source: Expression, objects: dict[str, Json]) -> Expression | None:
+    if not _are_labels(objects):
+        return None
+    word, sample = next(iter(objects.items()))
+    label = Transform(source, ("capitalised",))
+    return Object({name: source if member == word else label for name, member in sample.items()})
 
 
 def _seen(question: Question, sample: JsonObject, key: str) -> dict[str, Json]:
@@ -68,4 +86,4 @@ def _seen(question: Question, sample: JsonObject, key: str) -> dict[str, Json]:
         for value in [*question.held, *elsewhere]
         if isinstance(value, dict) and value.keys() == sample.keys()
     ]
-    return objects if len(objects) < len(found) else {}
+    return objects if len(objects) < len(found) or _are_labels(objects) else {}

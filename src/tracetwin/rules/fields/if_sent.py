@@ -28,7 +28,11 @@ class IfSent(Expression):
     def propose(cls, question: Question) -> Iterator[Expression]:
         if question.asked_by[-2:] == (cls, cls):
             return
-        for members in _splits(question)[:_MAX_TRIGGERS]:
+        yield from cls.on(question, _splits(question)[:_MAX_TRIGGERS])
+
+    @classmethod
+    def on(cls, question: Question, splits: list[list[str]]) -> Iterator[Expression]:
+        for members in splits:
             sent = [each for each in question.examples if _sends(each, members[0])]
             others = [each for each in question.examples if not _sends(each, members[0])]
             if (otherwise := question.ask(cls, others)) and (then := question.ask(cls, sent)):
@@ -45,6 +49,22 @@ class IfSent(Expression):
 
     def describe(self) -> str:
         return f"{self.then.describe()} if {quoted(self.member)} is sent, else {self.otherwise.describe()}"
+
+
+class IfNamed(Expression):
+    """A field follows the member of its own name when that is sent, before its parts are looked at singly.
+
+    Example: one update sends `"tags": ["a"]`, and another leaves the tags alone.
+    Near miss: the member is named for another field.
+    """
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        if question.asked_by[-1:] != (IfSent,):
+            named = [
+                at for group in _splits(question) for at in group if pointers.last_name(at) == question.name
+            ]
+            yield from IfSent.on(question, [[member] for member in named[:2]])
 
 
 def _sends(example: Example, member: str) -> bool:

@@ -7,7 +7,9 @@ from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.clock import Clock, is_creation_time
 from tracetwin.rules.fields.doubts import Assumed
 from tracetwin.rules.fields.echo import Echo
+from tracetwin.rules.fields.structure import Object
 from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json
 
 
@@ -29,9 +31,10 @@ class Keep(Expression):
         if question.name and not is_creation_time(question.name):
             for clock in filter(question.survives, Clock.spelled_as(question)):
                 yield Assumed(clock, f"No recorded update came late enough to show if {question.name} moves.")
-        if not _is_set_by_callers(question):
-            yield keep
-        yield from Echo.propose(question)
+        if _is_set_by_callers(question):
+            yield from Echo.propose(question)
+            if _is_partly_sent(question):
+                yield from Object.propose(question)
         yield keep
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
@@ -45,4 +48,11 @@ def _is_set_by_callers(question: Question) -> bool:
     """Whether a member sent with the value that it had would have been stored, had it been another."""
     if question.type is None or question.pointer in question.type.address:
         return False
+    if question.type.id_field is None:
+        return not any(read_clock(value) for value in question.values)
     return question.name in question.history.created_with[question.type.name]
+
+
+def _is_partly_sent(question: Question) -> bool:
+    sent = (pair for each in question.examples for pair in pointers.walk(each.scene.body, arrays=False))
+    return any(isinstance(value, dict) and pointers.last_name(at) == question.name for at, value in sent)

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression
@@ -9,7 +10,7 @@ from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, is_integer
 from tracetwin.values.text import words
 
-_WORDS = frozenset({"index", "revision", "rev", "version", "seq", "sequence", "generation", "serial", "txid"})
+_WORDS = frozenset({"index", "revision", "rev", "version", "seq", "generation", "txid"})
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,15 @@ class Revision(Expression):
             or read_clock(values[0])
         ):
             return
-        rising = values == sorted(set(values)) and all(
-            _tops_all_held(question, each) for each in question.examples
-        )
-        if rising and (start := _start(question)) is not None:
+        if values != sorted(set(values)) or (start := _start(question)) is None:
+            return
+        if question.purpose == "reply":
+            if all(
+                each.ordinal in question.history.targets and each.value > start > 1
+                for each in question.examples
+            ):
+                yield cls(start)
+        elif all(_tops_all_held(question, each) for each in question.examples):
             yield cls(start)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
@@ -47,7 +53,8 @@ class Revision(Expression):
 
 
 def _tops_all_held(question: Question, example: Example) -> bool:
-    rows = question.history.before[example.ordinal].rows()
+    tables = question.history.before[example.ordinal].tables.values()
+    rows = (row for table in tables for row in islice(table.rows.values(), 200))
     held = [value for row in rows if is_integer(value := pointers.get(row.cells, question.pointer))]
     return bool(held) and example.value > max(held)
 

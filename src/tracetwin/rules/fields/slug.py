@@ -1,4 +1,5 @@
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -38,7 +39,7 @@ class Slug(Expression):
             return text
         if seen is ABSENT and (_TREATED_VARIOUSLY.search(text) or not slug(text)):
             scene.assume("in-doubt", f"The recording does not show what the slug of {quoted(text)} would be.")
-        return slug(text)
+        return slug(unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode())
 
     def describe(self) -> str:
         return f"the slug of {self.source.describe()}"

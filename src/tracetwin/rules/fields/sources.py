@@ -31,6 +31,8 @@ class Source(NamedTuple):
 def sources(question: Question, example: Example) -> list[Source]:
     """The nearest first: the element in hand, the call, the row, and what the row refers to."""
     scene = example.scene
+    if question.purpose == "formula" and _could_be_anything(question):
+        return []
     found = [] if scene.element is ABSENT else _inside(Element, scene.element, question.pointer)
     if question.purpose != "formula":
         found += _inside(Sent, scene.body)
@@ -64,6 +66,12 @@ def pointers_relate(one: str, other: str) -> bool:
 
 def varies(question: Question) -> bool:
     return len(distinct(value for value in question.values if not is_empty(value))) > 1
+
+
+def _could_be_anything(question: Question) -> bool:
+    """A field that is the same on all entities follows from every other that is."""
+    chosen = any(rule.chooses for rule in question.asked_by)
+    return is_field(pointers.head(question.pointer)) and not chosen and len(distinct(question.values)) < 2
 
 
 def _names(pointer: str) -> list[str]:

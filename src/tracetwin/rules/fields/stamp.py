@@ -62,6 +62,9 @@ class Transition(Expression):
             )
         return self.new
 
+    def fixed(self) -> tuple[Json, ...]:
+        return (self.new,)
+
     def describe(self) -> str:
         return f"{quoted(self.new)} only after {' or '.join(map(quoted, self.olds))}"
 

@@ -2,14 +2,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import Question
-from tracetwin.core.parts import Expression
+from tracetwin.core.parts import Expression, parts_of
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.doubts import Agreed
-from tracetwin.rules.fields.inputs import Sent
+from tracetwin.rules.fields.inputs import Field, Sent
 from tracetwin.rules.fields.sources import Source, pointers_relate, sources
 from tracetwin.values import pointers
-from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, is_empty, is_scalar, quoted
 from tracetwin.values.text import is_word
 
@@ -52,8 +51,14 @@ class Switch(Expression):
             if word is ABSENT or not (outcome := question.ask(cls, examples)):
                 return None
             outcomes.append(outcome)
-        constants = [outcome.value for outcome in outcomes if isinstance(outcome, Constant)]
-        if not pointers_relate(question.pointer, source.pointer) and any(map(_is_measure, constants)):
+        fixed = [value for outcome in outcomes for part in parts_of(outcome) for value in part.fixed()]
+        if question.purpose == "formula":
+            return (
+                None
+                if any(isinstance(each, Constant) for each in outcomes) or len(words) < 2
+                else cls(source.expression, tuple(words), tuple(outcomes))
+            )
+        if not pointers_relate(question.pointer, source.pointer) and not all(map(_is_a_state, fixed)):
             return None
         for word, value in _shown_by_held(question, source, words):
             words.append(word)
@@ -87,10 +92,12 @@ class Switch(Expression):
 
 
 def _may_decide(question: Question, source: Source) -> bool:
-    if not isinstance(source.expression, Sent) or not is_scalar(source.value):
+    if not isinstance(source.expression, Field if question.purpose == "formula" else Sent):
+        return False
+    if not is_scalar(source.value) or (question.purpose == "formula" and not _is_a_link(question)):
         return False
     if source.name.lower() == question.name.lower():
-        return True
+        return not any(isinstance(value, dict) for value in question.values)
     if question.type and source.name == question.type.id_field:
         return False
     sent = [source.expression.evaluate(each.scene) for each in question.examples]
@@ -100,8 +107,13 @@ def _may_decide(question: Question, source: Source) -> bool:
     return len(held) < 3 or len(distinct(held)) < len(held)
 
 
-def _is_measure(value: Json) -> bool:
-    return (type(value) in (int, float) and value not in (0, 1)) or bool(read_clock(value))
+def _is_a_link(question: Question) -> bool:
+    return all(isinstance(value, str) and "/" in value for value in question.values)
+
+
+def _is_a_state(value: Json) -> bool:
+    """Whether a word could plausibly lead to this value, as it could not to a size or a digest."""
+    return all(is_empty(leaf) or leaf == 1 or is_word(leaf) for _, leaf in pointers.leaves(value))
 
 
 def _shown_by_held(question: Question, source: Source, known: list[Json]) -> Iterator[tuple[Json, Json]]:

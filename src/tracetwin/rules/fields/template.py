@@ -1,7 +1,8 @@
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression
@@ -9,8 +10,10 @@ from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.inputs import Element, Field, PathValue
 from tracetwin.rules.fields.slug import Slug
 from tracetwin.rules.fields.sources import Source, sources, varies
+from tracetwin.rules.fields.transform import digests
+from tracetwin.rules.relations.related import Related
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_integer, is_scalar, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, distinct, is_integer, is_scalar, quoted
 from tracetwin.values.ids import is_uuid
 from tracetwin.values.text import slug, token_spans, words
 
@@ -18,6 +21,7 @@ _MAX_GUESSES = 96
 _MAX_LENGTH = 4000
 _MARKUP = re.compile(r"<[a-z]+[ >]")
 _CHANGED_BY_MARKUP = re.compile(r"""[<>&"'\n*`_\[]|--| - |\.\.\.|://""")
+_IN_A_HOST = re.compile(r"://[^/]*$")
 _SAFE_IN_A_URL = re.compile(r"[A-Za-z0-9._~:@/+-]*")
 
 Span = tuple[int, int]
@@ -86,35 +90,41 @@ class Template(Expression):
 
 def _options(question: Question, example: Example) -> dict[Span, list[Expression]]:
     """Each place in the text where a known value stands, with what could have put it there."""
-    by_text: dict[str, list[Expression]] = {}
-    for source in sorted(sources(question, example), key=lambda each: _rank(question, each)):
-        if _may_fill(question, source):
-            by_text.setdefault(text := as_text(source.value), []).append(source.expression)
-            if " " in text or not text.islower():
-                by_text.setdefault(slug(text), []).append(Slug(source.expression))
+    fillers = _fillers(question, example)
     options: dict[Span, list[Expression]] = {}
-    for text in sorted(by_text, key=len, reverse=True):
-        for start, end in token_spans(example.value, text):
-            whole = (start, end) == (0, len(example.value))
-            in_host = (
-                example.value[:start].rpartition("://")[2].count("/") == 0 and "://" in example.value[:start]
-            )
-            free = all(end <= taken[0] or taken[1] <= start for taken in options)
-            if (
-                free
-                and not in_host
-                and not (whole and isinstance(example.value, str) and not text.isdecimal())
+    for text in sorted(fillers, key=len, reverse=True):
+        for start, end in (
+            token_spans(example.value, text) if text != example.value or text.isdecimal() else ()
+        ):
+            if not _IN_A_HOST.search(example.value, 0, start) and all(
+                end <= taken[0] or taken[1] <= start for taken in options
             ):
-                options[start, end] = by_text[text][:4]
+                options[start, end] = fillers[text][:4]
     return options
+
+
+def _fillers(question: Question, example: Example) -> dict[str, list[Expression]]:
+    known = sorted(sources(question, example), key=lambda each: _rank(question, each))
+    fillers = {digest: [rule] for digest, rule in digests(example.value, known)}
+    for source in filter(partial(_may_fill, question), known):
+        fillers.setdefault(text := as_text(source.value), []).append(source.expression)
+        if " " in text or not text.islower():
+            fillers.setdefault(slug(text), []).append(Slug(source.expression))
+    return fillers
 
 
 def _may_fill(question: Question, source: Source) -> bool:
     if is_integer(source.value):
         return varies(question) or _rank(question, source) < 2
-    if not isinstance(source.value, str) or not source.value or source.value.startswith(("http:", "https:")):
+    if not isinstance(source.value, str) or not source.value:
         return False
-    return varies(question) or len(source.value) > 3 or _rank(question, source) < 2
+    if source.value.startswith(("http:", "https:")):
+        return isinstance(source.expression, Related) and source.name == question.name
+    if _rank(question, source) < 2:
+        return True
+    # A field that is the same on every entity is as good as fixed text, and less safe.
+    held = replace(question, pointer=source.pointer).held if isinstance(source.expression, Field) else []
+    return (varies(question) or len(source.value) > 3) and (len(held) < 2 or len(distinct(held)) > 1)
 
 
 def _rank(question: Question, source: Source) -> int:

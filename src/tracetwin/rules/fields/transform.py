@@ -1,5 +1,7 @@
+import hashlib
 import html
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -7,9 +9,9 @@ from urllib.parse import quote
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
-from tracetwin.rules.fields.sources import pointers_relate, sources, telling, varies
+from tracetwin.rules.fields.sources import Source, pointers_relate, sources, telling, varies
 from tracetwin.values.clocks import Spelling, read_clock
-from tracetwin.values.data import ABSENT, Blank, Json, as_text, equal, is_empty, is_scalar, quoted
+from tracetwin.values.data import ABSENT, Blank, Json, as_text, equal, is_scalar, quoted
 from tracetwin.values.ids import is_digits
 
 _STEPS: dict[str, Callable[[str], Json]] = {
@@ -23,7 +25,11 @@ _STEPS: dict[str, Callable[[str], Json]] = {
     "percent-encoded": lambda text: quote(text, safe=""),
     "as text": str,
     "as a number": lambda text: int(text) if is_digits(text) else text,
+    "as its MD5": lambda text: hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
+    "as its SHA-1": lambda text: hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest(),
+    "as its SHA-256": lambda text: hashlib.sha256(text.encode()).hexdigest(),
 }
+_DIGESTS = {32: "as its MD5", 40: "as its SHA-1", 64: "as its SHA-256"}
 
 
 @dataclass(frozen=True)
@@ -39,20 +45,14 @@ class Transform(Expression):
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
-        example = telling(question)
-        if not is_scalar(example.value) or is_empty(example.value):
-            return
-        for source in sources(question, example):
-            related = pointers_relate(question.pointer, source.pointer)
-            distinctive = isinstance(source.value, str) and len(source.value) > 3 and varies(question)
-            if (
-                is_scalar(source.value)
-                and (related or distinctive)
-                and _resembles(source.value, example.value)
-            ):
-                for steps in itertools.chain(zip(_STEPS), itertools.permutations(list(_STEPS)[:6], 2)):
-                    if equal(_after(source.value, steps), example.value):
-                        yield cls(source.expression, steps)
+        for example in [each for each in question.examples if is_scalar(each.value) and each.value][:4]:
+            known = sources(question, example)
+            yield from (rule for text, rule in digests(str(example.value), known) if text == example.value)
+            for source in known:
+                if _may_become(question, source, example.value):
+                    paths = itertools.chain(zip(_STEPS), itertools.permutations(list(_STEPS)[:6], 2))
+                    fitting = (steps for steps in paths if equal(_after(source.value, steps), example.value))
+                    yield from (cls(source.expression, steps) for steps in fitting)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         value = self.source.evaluate(scene)
@@ -130,12 +130,25 @@ class Respelled(Expression):
         return f"{self.source.describe()}, spelled like {quoted(self.spelling.spell(10**18))}"
 
 
+def digests(text: str, sources: list[Source]) -> Iterator[tuple[str, Expression]]:
+    """The digests that a text holds of known values."""
+    for digest in re.findall(r"\b[0-9a-f]{32,64}\b", text):
+        for source in sources if (step := _DIGESTS.get(len(digest))) else ():
+            if step and isinstance(source.value, str) and _after(source.value, (step,)) == digest:
+                # Addresses are hashed in lower case, since their case means nothing.
+                folded = "@" in source.value and source.value.islower()
+                yield digest, Transform(source.expression, ("in lower case", step) if folded else (step,))
+
+
 def _after(value: Json, steps: tuple[str, ...]) -> Json:
     for step in steps:
         value = _STEPS[step](as_text(value))
     return value
 
 
-def _resembles(one: Json, other: Json) -> bool:
-    ours, theirs = (as_text(value).strip()[:1].lower() for value in (one, other))
-    return ours == theirs or not ours.isalnum()
+def _may_become(question: Question, source: Source, value: Json) -> bool:
+    if not is_scalar(source.value) or equal(source.value, value):
+        return False
+    ours, theirs = (re.sub(r"\W|_", "", as_text(each).lower())[:2] for each in (source.value, value))
+    distinctive = isinstance(source.value, str) and len(source.value) > 3 and varies(question)
+    return ours == theirs and (distinctive or pointers_relate(question.pointer, source.pointer))
