@@ -1,8 +1,13 @@
 import json
+from dataclasses import replace
 
 import pytest
 from cli.commands import run
 from sample_twins import Recorder, notes
+
+from tracetwin.core.verdict import Difference
+from tracetwin.twin.summary import summarise_tool
+from tracetwin.values.data import ABSENT, UNKNOWN
 
 
 @pytest.fixture
@@ -57,3 +62,10 @@ def test_recorded_text_stays_text(capsys, tmp_path):
     printed = run(capsys, "inspect", har).out + run(capsys, "inspect", har, tool).out
     assert "/[red]/boats" in printed
     assert printed.replace("\n", "").isprintable()
+
+
+def test_a_difference_leaves_out_what_is_not_known():
+    model = notes()._model
+    difference = Difference("/0", ABSENT, {"id": 1, "size": UNKNOWN, "tags": [UNKNOWN]})
+    summary = summarise_tool(model, replace(model.verdicts[0], difference=difference))
+    assert summary["difference"] == {"pointer": "/0", "served": {"id": 1, "tags": [None]}}

@@ -253,3 +253,18 @@ def test_a_token_that_one_route_looks_up_is_no_credential():
     recorder.add("GET /boats", [{"id": 1}])
     recorder.add("GET /invitation?token=k7Qp2Lm9Xv4Rt8Bn3Zw6", {"guest": "Ada"})
     assert recorder.build().episode().request("GET", "/invitation?token=another").source == "refused"
+
+
+def test_a_reference_whose_target_is_gone_survives_the_state_document():
+    recorder = Recorder()
+    ports = [{"id": id, "name": name} for id, name in ((11, "Hull"), (12, "Leith"), (13, "Wick"))]
+    recorder.add("GET /ports", ports)
+    recorder.add("GET /boats", [{"id": id, "port": port} for id, port in enumerate(ports, 1)])
+    for port in ports:
+        recorder.add(f"GET /ports/{port['id']}", port)
+    twin = recorder.build()
+    assert any("port" in type.formulas for type in twin._model.schema.types.values())
+    document = twin.episode().state()
+    document["entities"] = [entity for entity in document["entities"] if entity["id"] != 11]
+    boat = next(entity for entity in twin.episode(state=document).state()["entities"] if entity["id"] == 1)
+    assert boat["fields"]["port"]["id"] == 11

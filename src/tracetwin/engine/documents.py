@@ -57,6 +57,8 @@ def describe_row(schema: Schema, state: State, row: Row) -> JsonObject:
             value = scene.field(row, cell)
         except Stop:
             value = UNKNOWN
+        if value is UNKNOWN and any(each.cell == cell for each in schema.references_from(row.type)):
+            value = row.cells.get(cell, UNKNOWN)  # its target is gone, but counters still need the id
         if value is UNKNOWN:
             unknown.append(cell)
         elif value is not ABSENT and not (cell.startswith(SCOPE) and cell in in_path):

@@ -3,8 +3,8 @@
 A part is an object whose `$` member names its rule. `{"$": "absent"}` and `{"$": "unknown"}` are the blanks.
 A recorded member whose name starts with `$` gets one more.
 
-Rules refer to types, cells and each other in more ways than a loader could check. So a checksum of the content
-turns away a file that was edited or badly merged, which would otherwise fail, or mislead, in a later call.
+Rules refer to types, cells and each other in more ways than a loader could check. So a checksum turns
+away a file that was edited or badly merged, which would otherwise fail, or mislead, in a later call.
 """
 
 import dataclasses
@@ -73,7 +73,7 @@ def decode_model(content: bytes, name: str = "The twin") -> Model:
         raise TwinFileError(f"{name} is not a twin file. Make one with `tracetwin build`.")
     if version > FORMAT_VERSION:
         raise TwinFileError(
-            f"{name} has format {version}, and this tracetwin reads up to {FORMAT_VERSION}. Upgrade tracetwin."
+            f"{name} has format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade tracetwin."
         )
     try:
         if document.get(_CHECKSUM) != checksum(document):

@@ -8,7 +8,7 @@ from tracetwin.core.parts import Part, parts_of
 from tracetwin.core.verdict import Difference, Verdict
 from tracetwin.twin.model import Model
 from tracetwin.values.clocks import Spelling
-from tracetwin.values.data import Blank, JsonObject
+from tracetwin.values.data import Blank, Json, JsonObject
 
 TIERS = ("state", "inferred", "recording", "withheld")
 
@@ -80,6 +80,14 @@ def _roles(operation: Operation) -> Iterator[tuple[str, Part]]:
 
 
 def _difference(difference: Difference) -> JsonObject:
-    """A side that has no value is left out."""
+    """A side, or a member of one, that has no known value is left out."""
     sides = {"recorded": difference.recorded, "served": difference.served}
-    return {"pointer": difference.pointer} | {n: v for n, v in sides.items() if not isinstance(v, Blank)}
+    return {"pointer": difference.pointer, **_without_blanks(sides)}
+
+
+def _without_blanks(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {name: _without_blanks(each) for name, each in value.items() if not isinstance(each, Blank)}
+    if isinstance(value, list):
+        return [_without_blanks(each) for each in value]
+    return None if isinstance(value, Blank) else value
