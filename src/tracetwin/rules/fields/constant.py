@@ -42,7 +42,7 @@ def _may_follow_the_call(question: Question) -> bool:
     if question.purpose == "reply":
         return _counts_the_targets(question) or _names_a_target(question)
     if question.purpose == "formula":
-        return False
+        return len({example.scene.row.key for example in question.examples if example.scene.row}) < 2
     if any(rule.chooses for rule in question.asked_by) or value == 1:
         return False
     if len(distinct(example.scene.body for example in question.examples)) > 1:

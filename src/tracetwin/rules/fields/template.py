@@ -79,6 +79,8 @@ class Template(Expression):
     def _is_plain(self, text: str) -> bool:
         if text.isalnum() and text.isascii():
             return True
+        if text.startswith(("http://", "https://")) and not _MARKUP.search(self.texts[0]):
+            return True
         if _MARKUP.search(self.texts[0]):
             return bool(text) and not _CHANGED_BY_MARKUP.search(text)
         return not self.texts[0].startswith(("http", "/")) or bool(_SAFE_IN_A_URL.fullmatch(text))
@@ -119,7 +121,8 @@ def _may_fill(question: Question, source: Source) -> bool:
     if not isinstance(source.value, str) or not source.value:
         return False
     if source.value.startswith(("http:", "https:")):
-        return isinstance(source.expression, Related) and source.name == question.name
+        inherited = isinstance(source.expression, Related) and source.name == question.name
+        return inherited or question.purpose == "reply"
     if _rank(question, source) < 2:
         return True
     # A field that is the same on every entity is as good as fixed text, and less safe.

@@ -5,7 +5,6 @@ from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression, members_read, parts_of
 from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.constant import Constant
-from tracetwin.rules.fields.doubts import Agreed
 from tracetwin.rules.fields.inputs import Field, Sent
 from tracetwin.rules.fields.sources import pointers_relate, sources
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, is_empty
@@ -40,8 +39,8 @@ class UnlessEmpty(Expression):
                 if _uses(then, source):
                     yield reading
                 readings.append(reading)
-        if readings:
-            yield readings[0] if len(readings) == 1 else Agreed(tuple(readings))
+        if len(readings) == 1:
+            yield readings[0]
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         value = self.source.evaluate(scene)
@@ -89,7 +88,13 @@ def _deciders(question: Question) -> list[Expression]:
             sides = _sides(question, source.expression)
             entities = [{each.scene.row.key for each in side if each.scene.row} for side in sides]
             outlines = [{_outline(each.value) for each in side} for side in sides]
-            if min(map(len, entities)) > 1 and len(outlines[1]) == 1 and outlines[0].isdisjoint(outlines[1]):
+            left_out = any(each.outcome(source.expression) is ABSENT for each in sides[1])
+            if (
+                min(map(len, entities)) > 1
+                and not left_out
+                and len(outlines[1]) == 1
+                and outlines[0].isdisjoint(outlines[1])
+            ):
                 found.append(source.expression)
     return found[:_MAX_DECIDERS]
 
