@@ -217,6 +217,7 @@ class Lesson:
     explain: Callable[[Purpose, str, list[Example], EntityType | None], Expression | None]
     learn_reply: Callable[[list[Case]], Reply | None]  # from cases whose scenes stand as at the reply
     siblings: list[Lesson] = field(default_factory=list)  # of all write operations, for analogies
+    memo: dict[Hashable, Any] = field(default_factory=dict)  # what rules have worked out from it
 
     @property
     def type(self) -> EntityType:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -13,6 +14,8 @@ from tracetwin.core.state import MEMBERSHIP, Row, State
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, is_scalar
+
+Dispatch = Callable[[State, Call], tuple[State, Answer]]
 
 # Formulas follow references, and references can form a ring.
 _MAX_FORMULA_DEPTH = 12
@@ -76,6 +79,7 @@ class Scene:
     element: Json = ABSENT  # the array element or offending value that an expression is about
     assumptions: list[str] = dataclasses.field(default_factory=list)
     touched: list[Row] = dataclasses.field(default_factory=list)  # the rows stored or removed
+    dispatch: Dispatch | None = None  # answers a call that this one carries
     _draws: list[None] = dataclasses.field(default_factory=list)
     _depth: int = 0
 

@@ -22,21 +22,33 @@ class Mode:
 
 
 def respond(model: Model, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:
-    """The next state and the answer. The answer may share values with the state, so it must not be changed."""
+    """The next state and the answer, which may share values with it and so must not be changed."""
     if not (match := model.router.match(call)):
         return state, _no_route(model, call)
     route, parameters = match
     writes = model.verdict_of[route.tool].writes
     operations = [] if mode.replay_only else model.operations_of[route.tool]
     refusal = _unusable_body(call)
+
+    def dispatch(state: State, inner: Call) -> tuple[State, Answer]:
+        if inner.path == call.path:
+            return state, refusing(Refusal("body-not-accepted", "A batch cannot carry another."))
+        return respond(model, state, inner, mint, replace(mode, nearest=False))
+
     if operations and not refusal:
         # A call that needs no inference must not be answered by one.
         for infer in (False, True) if mode.infer else (False,):
-            outcome = run(model.schema, operations, state, call, parameters, mint, infer=infer)
+            outcome = run(
+                model.schema, operations, state, call, parameters, mint, infer=infer, dispatch=dispatch
+            )
             refusal = outcome.answer.refusal
-            if refusal is None or refusal.status != _NOT_KNOWN:
+            if refusal is None or (refusal.status != _NOT_KNOWN and infer == mode.infer):
                 return outcome.state, outcome.answer
-            if not writes and (recorded := _repeat(model, route, state, call, mode, refusal)):
+            if (
+                refusal.status == _NOT_KNOWN
+                and not writes
+                and (recorded := _repeat(model, route, state, call, mode, refusal))
+            ):
                 return state, recorded
     if writes:
         return state, refusing(refusal or withheld(model, route, mode))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tracetwin.core.messages import Answer, Call
 from tracetwin.core.operation import Operation
-from tracetwin.core.scene import Mint, Scene, Stop, refuse
+from tracetwin.core.scene import Dispatch, Mint, Scene, Stop, refuse
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row, State
 from tracetwin.engine.documents import locate
@@ -32,9 +32,10 @@ def run(
     mint: Mint,
     *,
     infer: bool = False,
+    dispatch: Dispatch | None = None,
 ) -> Outcome:
     """Answer a call with one of its route's operations. A call that stops changes nothing."""
-    scene = Scene(schema, state, call, parameters, mint, mint.now(state), infer, call.body)
+    scene = Scene(schema, state, call, parameters, mint, mint.now(state), infer, call.body, dispatch=dispatch)
     operation = None
     try:
         operation = _choose(operations, scene)
@@ -72,8 +73,13 @@ def _perform(operation: Operation, scene: Scene) -> Answer:
     scene.rows, scene.body = targets or scene.rows, scene.call.body
     answer = operation.reply.render(scene, _provenance(operation, scene))
     if operation.writes or scene.state is not start:
-        inferred = start.inferred.union(row.type for row in scene.touched if scene.assumptions)
-        scene.state = replace(scene.state, clock=scene.now, writes=start.writes + 1, inferred=inferred)
+        inferred = scene.state.inferred.union(row.type for row in scene.touched if scene.assumptions)
+        scene.state = replace(
+            scene.state,
+            clock=max(scene.now, scene.state.clock),
+            writes=max(start.writes + 1, scene.state.writes),
+            inferred=inferred,
+        )
     return answer
 
 

@@ -6,7 +6,14 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
 from tracetwin.learn.forms import PARAMETER, Form, Kind, shape_of, verbs_of
 from tracetwin.learn.layout import Layout
-from tracetwin.learn.payloads import argument, arguments_of, is_id_value, is_request_id, object_places
+from tracetwin.learn.payloads import (
+    argument,
+    arguments_of,
+    identities,
+    is_id_value,
+    is_request_id,
+    object_places,
+)
 from tracetwin.routes import operation_name
 from tracetwin.rules.fields.inputs import Element, Sent
 from tracetwin.values import pointers
@@ -21,12 +28,10 @@ class Aims:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._fields = {kind: kind.fields for kind in layout.kinds}
-        self._first_seen: dict[Kind, dict[str, int]] = {kind: {} for kind in layout.kinds if kind.id_field}
-        for kind, seen in self._first_seen.items():
-            for form in kind.forms:
-                for exchange in form.exchanges:
-                    for id in (each.get(kind.id_field or "") for each in form.objects(exchange)):
-                        seen[as_text(id)] = min(exchange.ordinal, seen.get(as_text(id), exchange.ordinal))
+        self._keys = {kind: _keys(kind) for kind in layout.kinds if kind.id_field}
+        self._first_seen = {
+            (kind, key): _first_seen(kind, key) for kind, keys in self._keys.items() for key in keys
+        }
 
     def forms_of(self, route: Route) -> list[Form]:
         groups: dict[bool, list[Exchange]] = {}
@@ -51,7 +56,7 @@ class Aims:
         elif document := next(
             (k for k in layout.kinds if not k.id_field and shape_of(k.template) == shape), None
         ):
-            if not any(self._names_several(form, kind) for kind in self._first_seen if self._is_opaque(kind)):
+            if not any(self._names_several(form, kind) for kind in self._keys if self._is_opaque(kind)):
                 form.kind, form.bindings, form.addressed = document, dict(document.forms[0].bindings), True
         elif not self._aim_by_evidence(form) and (places := layout.places_along(shape)):
             form.kind, form.bindings, form.addressed = places[-1].kind, places[-1].bindings(route), True
@@ -60,7 +65,7 @@ class Aims:
         """Off the paths of any kind, the ids in the call or its answer show what it is about."""
         nouns = stems(" ".join([*form.shape, operation_name(form.route.selector)]))
         below_an_entity = bool(self._layout.places_along(form.shape))
-        for kind in self._first_seen:
+        for kind in self._keys:
             named = not nouns.isdisjoint(stems(kind.name))
             if below_an_entity or not (named or self._is_opaque(kind)):
                 continue
@@ -72,7 +77,7 @@ class Aims:
         return False
 
     def _is_opaque(self, kind: Kind) -> bool:
-        return all(is_uuid(id) or is_token(id) for id in self._first_seen[kind])
+        return all(is_uuid(id) or is_token(id) for id in self._first_seen[kind, self._keys[kind][0]])
 
     def _aim_at_new(self, form: Form, kind: Kind) -> None:
         form.kind = kind
@@ -90,29 +95,28 @@ class Aims:
                 form.elements = at
 
     def _names_several(self, form: Form, kind: Kind) -> bool:
-        assert kind.id_field
-        id_pointer = pointers.child("", kind.id_field)
+        """Whether an array in the body holds ids, objects with ids, or names under a member that says so."""
         for at, value in pointers.walk(form.exchanges[0].call.body, arrays=False):
-            if (
-                not isinstance(value, list)
-                or not value
-                or (at and pointers.last_name(at) in self._fields[kind])
-            ):
+            member = pointers.last_name(at)
+            if not isinstance(value, list) or not value or not self._may_hold_ids(kind, member):
                 continue
-            inner = id_pointer if isinstance(value[0], dict) else ""
-            if all(
-                self._are_known(form, pointers.gather(e.call.body, f"{at}/*{inner}"), kind, e)
-                for e in form.exchanges
-            ):
+            key = next(
+                (each for each in self._keys[kind] if stems(each) == stems(member)), self._keys[kind][0]
+            )
+            inner = pointers.child("", key) if isinstance(value[0], dict) else ""
+            named = ((each, pointers.gather(each.call.body, f"{at}/*{inner}")) for each in form.exchanges)
+            if all(self._are_known(form, ids, (kind, key), each) for each, ids in named):
                 form.kind, form.elements, form.addressed = kind, at, True
-                form.bindings = (
-                    kind.defaults | form.bindings | {id_pointer: Sent(inner) if inner else Element()}
-                )
+                source = Sent(inner) if inner else Element()
+                form.bindings = kind.defaults | form.bindings | {pointers.child("", key): source}
                 return True
         return False
 
-    def _are_known(self, form: Form, ids: list[Json], kind: Kind, exchange: Exchange) -> bool:
-        seen = [self._first_seen[kind].get(as_text(id)) for id in ids if is_id_value(id)]
+    def _may_hold_ids(self, kind: Kind, member: str) -> bool:
+        return member == kind.id_field or member not in self._fields[kind]
+
+    def _are_known(self, form: Form, ids: list[Json], key: tuple[Kind, str], exchange: Exchange) -> bool:
+        seen = [self._first_seen[key].get(as_text(id)) for id in ids if is_id_value(id)]
         found = [ordinal for ordinal in seen if ordinal is not None]
         may_create = exchange.call.method == "POST" and verbs_of(form.route).isdisjoint(_REMOVING_WORDS)
         return bool(found) and len(seen) == len(ids) and (not may_create or max(found) < exchange.ordinal)
@@ -123,7 +127,8 @@ class Aims:
             if is_request_id(form.route, source) or stems(name) - stems(kind.name) - stems(kind.id_field):
                 continue
             if all(
-                self._are_known(form, [argument(source, each, ())], kind, each) for each in form.exchanges
+                self._are_known(form, [argument(source, each, ())], (kind, kind.id_field), each)
+                for each in form.exchanges
             ):
                 form.kind, form.addressed = kind, True
                 form.bindings = {pointers.child("", kind.id_field): source}
@@ -137,7 +142,9 @@ class Aims:
             if pointers.last_name(at) in ("", kind.id_field)
         )
         return any(
-            is_id_value(id) and self._first_seen[kind].get(as_text(id), -1) >= exchange.ordinal for id in ids
+            is_id_value(id)
+            and self._first_seen[kind, self._keys[kind][0]].get(as_text(id), -1) >= exchange.ordinal
+            for id in ids
         )
 
     def _split_by_payload(self, form: Form) -> list[Form]:
@@ -172,6 +179,24 @@ class Aims:
             if (id in names if id else shared * 2 > len(fields)) and not (form.route.selector and not at):
                 scored.append((shared, -len(at), at))
         return (max(scored)[2] if scored else None), False
+
+
+def _keys(kind: Kind) -> list[str]:
+    """The id, and a name that no two entities of a list share."""
+    names = identities([form.objects(each) for form in kind.forms for each in form.exchanges[:50]])
+    return list(dict.fromkeys([kind.id_field or "", *(name for name in names if name.lower() == "name")]))
+
+
+def _first_seen(kind: Kind, key: str) -> dict[str, int]:
+    shown = [
+        (each.ordinal, o.get(key))
+        for form in kind.forms
+        for each in form.exchanges
+        for o in form.objects(each)
+    ]
+    return {
+        as_text(id): ordinal for ordinal, id in sorted(shown, key=lambda pair: -pair[0]) if is_id_value(id)
+    }
 
 
 def removes(layout: Layout, form: Form) -> bool:

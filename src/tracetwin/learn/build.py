@@ -9,7 +9,9 @@ from tracetwin.core.messages import Capture, Exchange
 from tracetwin.core.schema import EntityType, Schema
 from tracetwin.gate.replay import replay
 from tracetwin.gate.verdicts import judge
+from tracetwin.learn.batches import batch_findings, unpack, with_inner_calls
 from tracetwin.learn.context import Context
+from tracetwin.learn.conventions import implied_operations
 from tracetwin.learn.dependencies import recordings
 from tracetwin.learn.explain import Explainer
 from tracetwin.learn.formulas import learn_formulas, stored
@@ -26,10 +28,13 @@ from tracetwin.values.clocks import SECOND
 
 def learn(captures: Sequence[Capture], rulebook: Rulebook = FULL) -> Model:
     """The first capture gives the initial state, and all of them give evidence."""
+    captures = [replace(each, exchanges=tuple(with_inner_calls(each.exchanges))) for each in captures]
     exchanges = _one_timeline(captures)
     starts = tuple(accumulate((len(capture.exchanges) for capture in captures[:-1]), initial=0))
     routes = find_routes(exchanges)
-    context = _context(observe(exchanges, routes, starts), rulebook)
+    context = _context(
+        observe(exchanges, routes, starts, {each.ordinal for each in exchanges if unpack(each)}), rulebook
+    )
     lists, context.schema = learn_lists(context)
     forms = context.layout.forms
     reads = [
@@ -40,14 +45,16 @@ def learn(captures: Sequence[Capture], rulebook: Rulebook = FULL) -> Model:
     findings = replay(context.schema, operations, context.history)
     for operation, finding in zip(operations, findings, strict=True):
         finding.side_effect = writes.unaccounted.get(id(operation))
+    findings += batch_findings(context, findings) if rulebook.generalises else ()
     served, verdicts = judge(routes, context.layout.writing, findings, writes.obstacles, context.history)
+    implied = implied_operations(context, served) if rulebook.generalises else []
     return Model(
         origin=captures[0].origin,
         write_clock=-(-max(each.ended for each in captures[0].exchanges) // SECOND) * SECOND,
-        routes=routes,
+        routes=(*routes, *(route for route, _, _ in implied)),
         schema=context.schema,
-        operations=served,
-        verdicts=verdicts,
+        operations=(*served, *(operation for _, operation, _ in implied)),
+        verdicts=(*verdicts, *(verdict for _, _, verdict in implied)),
         rows=tuple(context.history.before[0].rows()),
         recordings=recordings(context),
         exchanges=tuple(exchanges),

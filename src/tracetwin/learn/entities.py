@@ -223,7 +223,7 @@ def _address_pointers(kind: Kind, layout: Layout) -> list[str]:
     if kind.id_field is None:
         return []
     tracked = [pointers.child("", kind.tracked_by)] if kind.tracked_by else []
-    others = [list(form.bindings)[-1] for form in kind.forms if form.addressed]
+    others = [list(form.bindings)[-1] for form in layout.forms if form.kind is kind and form.addressed]
     return list(dict.fromkeys([*tracked, _id(kind), *others, *kind.scope]))
 
 

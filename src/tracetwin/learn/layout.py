@@ -144,6 +144,9 @@ def _add_kind(layout: Layout, group: list[Form]) -> None:
     kind.scope = tuple(dict.fromkeys([*home_cells, *own]))
     for implied in _item_shapes(layout, shape):
         layout.places.setdefault(implied, Place(kind, (*home_cells, pointers.child("", id_field))))
+    for implied in _shapes_elsewhere(layout, shape):
+        outer = home_cells[: implied.count(PARAMETER) - 1]
+        layout.places.setdefault(implied, Place(kind, (*outer, pointers.child("", id_field))))
     kind.forms = [form for form in group if not form.writes] or group
     layout.kinds.append(kind)
 
@@ -191,6 +194,15 @@ def _item_shapes(layout: Layout, collection: Shape) -> list[Shape]:
         if collection and beside and same_noun(shape[-2], collection[-1]):
             found.append(shape)
     return found
+
+
+def _shapes_elsewhere(layout: Layout, collection: Shape) -> list[Shape]:
+    """The item paths that leave out a collection's nearest parent: `/notes/{}` for `/topics/{}/notes`."""
+    if collection[-2:-1] != (PARAMETER,):
+        return []
+    shortened = [(*collection[:end], collection[-1], PARAMETER) for end in (-2, -3)]
+    recorded = {shape_of(route.template) for route in layout.routes}
+    return [shape for shape in shortened if shape in recorded and shape[:-1] not in recorded]
 
 
 def _id_by_paths(layout: Layout, home: Form, group: list[Form], candidates: list[str]) -> str | None:

@@ -144,7 +144,10 @@ class Observation:
                 history.created_with[target.type] |= names if target.kind == "create" else set()
 
 
-def observe(exchanges: Sequence[Exchange], routes: Sequence[Route], starts: tuple[int, ...]) -> Observation:
+def observe(
+    exchanges: Sequence[Exchange], routes: Sequence[Route], starts: tuple[int, ...], batches: set[int]
+) -> Observation:
+    """`batches` are the exchanges that only carry others, and change nothing themselves."""
     router = Router(routes)
     parameters = [match[1] if (match := router.match(each.call)) else {} for each in exchanges]
     layout = lay_out_reads(exchanges, parameters, routes)
@@ -153,7 +156,7 @@ def observe(exchanges: Sequence[Exchange], routes: Sequence[Route], starts: tupl
     layout.forms += [
         form for route in routes if route.tool in layout.writing for form in aims.forms_of(route)
     ]
-    writes = Writes(layout)
+    writes = Writes(layout, batches)
     entities = follow(layout, starts)
     membership = Membership(layout, entities, writes, starts)
     appeared = {entity: membership.appeared(entity) for entity in entities}

@@ -5,12 +5,13 @@ from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.clock import Clock, is_creation_time
-from tracetwin.rules.fields.doubts import Assumed
+from tracetwin.rules.fields.doubts import Agreed, Assumed
 from tracetwin.rules.fields.echo import Echo
 from tracetwin.rules.fields.structure import Object
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json
+from tracetwin.values.text import words
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Keep(Expression):
             yield from Echo.propose(question)
             if _is_partly_sent(question):
                 yield from Object.propose(question)
+        elif _may_be_set_by_callers(question):
+            yield from (Agreed((echo, keep)) for echo in Echo.propose(question))
         yield keep
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
@@ -51,6 +54,13 @@ def _is_set_by_callers(question: Question) -> bool:
     if question.type.id_field is None:
         return not any(read_clock(value) for value in question.values)
     return question.name in question.history.created_with[question.type.name]
+
+
+def _may_be_set_by_callers(question: Question) -> bool:
+    """Ids, clocks and links that a caller sends back unchanged are the application's to set."""
+    if question.type is None or question.pointer in question.type.address or "id" in words(question.name):
+        return False
+    return not any(read_clock(value) or str(value).startswith("http") for value in question.values)
 
 
 def _is_partly_sent(question: Question) -> bool:

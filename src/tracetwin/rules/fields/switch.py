@@ -96,7 +96,7 @@ def _may_decide(question: Question, source: Source) -> bool:
         return False
     if not is_scalar(source.value) or (question.purpose == "formula" and not _is_a_link(question)):
         return False
-    if source.name.lower() == question.name.lower():
+    if source.name.lower() == question.name.lower() and question.purpose != "formula":
         return not any(isinstance(value, dict) for value in question.values)
     if question.type and source.name == question.type.id_field:
         return False
