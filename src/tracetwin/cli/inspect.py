@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from difflib import get_close_matches
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,6 +13,7 @@ from tracetwin.cli.opening import TwinArgument, open_twin
 from tracetwin.cli.terminal import say, show_table
 from tracetwin.core.errors import TracetwinError
 from tracetwin.values.data import ABSENT, JsonObject, quoted
+from tracetwin.values.files import write_atomically
 
 if TYPE_CHECKING:
     from tracetwin.api import Twin
@@ -23,14 +25,23 @@ def inspect(
     path: TwinArgument,
     tool: Annotated[str | None, typer.Argument(metavar="[TOOL]", help="Show this tool's rules.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a report, as one web page.")
+    ] = None,
 ) -> None:
     """Show what a twin serves, what it withholds, and why."""
     from tracetwin.cli.overview import show_omissions, show_routes, show_to_do, show_totals
     from tracetwin.twin.summary import summarise
 
+    if html is not None and (as_json or tool is not None):
+        raise TracetwinError("--html writes a report of the whole twin. Leave out TOOL and --json.")
+    if html is not None and html.resolve() == Path(path).resolve():
+        raise TracetwinError("--html names the file to inspect. Choose another name for the report.")
     twin = open_twin(path)
     model = twin._model
-    if as_json:
+    if html is not None:
+        _write_report(twin, html)
+    elif as_json:
         print(json.dumps(summarise(model) if tool is None else _details(twin, tool), indent=2))
     elif tool is not None:
         _show_tool(_details(twin, tool))
@@ -40,6 +51,16 @@ def inspect(
         show_routes(model, list(model.verdicts))
         show_to_do(model)
         show_omissions(model)
+
+
+def _write_report(twin: Twin, path: Path) -> None:
+    from tracetwin.report import render_report
+
+    try:
+        write_atomically(path, render_report(twin._model).encode())
+    except OSError as error:
+        raise TracetwinError(f"Cannot write {path}: {error.strerror}.") from None
+    say(f"Wrote {path}")
 
 
 def _details(twin: Twin, name: str) -> JsonObject:

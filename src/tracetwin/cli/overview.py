@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from rich.text import Text
 
-from tracetwin.cli.terminal import count, plain, say, show_table
+from tracetwin.cli.terminal import plain, say, show_table
 from tracetwin.core.verdict import Verdict
 from tracetwin.twin.model import Model
 from tracetwin.twin.summary import TIERS, tier_of
+from tracetwin.values.text import count
 
 STYLES = {"state": "green", "inferred": "cyan", "recording": "yellow", "withheld": "red"}
 

@@ -15,10 +15,11 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from tracetwin.cli.opening import TwinArgument, open_twin
-from tracetwin.cli.terminal import complain, count, printable, say, show_table
+from tracetwin.cli.terminal import complain, say, show_table
 from tracetwin.core.errors import TracetwinError
 from tracetwin.serve.settings import DEFAULT_IDLE_SECONDS, DEFAULT_PORT, Settings
 from tracetwin.values.limits import MAX_EPISODES
+from tracetwin.values.text import count, printable
 
 if TYPE_CHECKING:
     from tracetwin.engine.log import Entry

@@ -15,6 +15,8 @@ Source = Literal["state", "recording", "inferred", "override", "fault", "refused
 
 WRITE_METHODS = frozenset({"POST", "PUT", "PATCH", "DELETE"})
 
+_FAILURE_MEMBERS = frozenset({"error", "errors", "data", "ok", "success", "jsonrpc", "id", "message", "code"})
+
 
 def is_json_type(content_type: str) -> bool:
     media_type = content_type.partition(";")[0].strip().lower()
@@ -82,6 +84,18 @@ class Exchange:
     answer: Answer  # with status 0 if none came
     started: int  # instants, as in values.clocks
     ended: int
+
+    @property
+    def succeeded(self) -> bool:
+        """Some protocols answer 200 to everything, and put the failure in the body."""
+        body = self.answer.body
+        if not self.answer.ok or not isinstance(body, dict):
+            return self.answer.ok
+        if not (body.get("error") or body.get("errors")):
+            return True
+        data = body.get("data")
+        has_data = any(data.values()) if isinstance(data, dict) else bool(data)
+        return has_data or not _FAILURE_MEMBERS.issuperset(body) or ("id" in body and "jsonrpc" not in body)
 
 
 @dataclass(frozen=True)

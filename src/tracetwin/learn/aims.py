@@ -36,11 +36,12 @@ class Aims:
     def forms_of(self, route: Route) -> list[Form]:
         groups: dict[bool, list[Exchange]] = {}
         for each in self._layout.recorded(route):
-            if each.answer.ok:
+            if each.succeeded:
                 groups.setdefault(isinstance(each.call.body, list), []).append(each)
         forms = [Form(route, members, writes=True) for members in groups.values()]
         for form in forms:
             self._aim(form)
+            form.envelope = self._envelope(form)
         return [part for form in forms for part in self._split_by_payload(form)]
 
     def _aim(self, form: Form) -> None:
@@ -60,6 +61,13 @@ class Aims:
                 form.kind, form.bindings, form.addressed = document, dict(document.forms[0].bindings), True
         elif not self._aim_by_evidence(form) and (places := layout.places_along(shape)):
             form.kind, form.bindings, form.addressed = places[-1].kind, places[-1].bindings(route), True
+
+    def _envelope(self, form: Form) -> str | None:
+        members = {_array_of_one(each.call.body) for each in form.exchanges}
+        member = members.pop() if len(members) == 1 else None
+        return (
+            member if form.kind and form.elements is None and member not in self._fields[form.kind] else None
+        )
 
     def _aim_by_evidence(self, form: Form) -> bool:
         """Off the paths of any kind, the ids in the call or its answer show what it is about."""
@@ -179,6 +187,13 @@ class Aims:
             if (id in names if id else shared * 2 > len(fields)) and not (form.route.selector and not at):
                 scored.append((shared, -len(at), at))
         return (max(scored)[2] if scored else None), False
+
+
+def _array_of_one(body: Json) -> str | None:
+    match list(body.items()) if isinstance(body, dict) else None:
+        case [(name, [dict()])]:
+            return str(name)
+    return None
 
 
 def _keys(kind: Kind) -> list[str]:

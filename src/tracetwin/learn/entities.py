@@ -58,7 +58,7 @@ def is_absence(exchange: Exchange) -> bool:
     return (
         status in (403, 404, 410)
         or (bodiless and status == 400)
-        or (status == 200 and exchange.answer.body is None)
+        or (status == 200 and (exchange.answer.body is None or not exchange.succeeded))
     )
 
 
@@ -96,7 +96,7 @@ class Tracker:
 
     def write(self, exchange: Exchange, form: Form) -> None:
         assert form.kind
-        body, shown = exchange.call.body, form.objects(exchange)
+        body, shown = form.sent(exchange), form.objects(exchange)
         elements = [ABSENT] if form.elements is None else pointers.gather(body, f"{form.elements}/*")
         written = []
         for position, element in enumerate(elements):
@@ -257,7 +257,7 @@ def follow(layout: Layout, starts: tuple[int, ...]) -> list[Entity]:
             form, route = form_of.get(exchange.ordinal), route_of[exchange.ordinal]
             if form and form.kind:
                 (tracker.write if form.writes else tracker.read)(exchange, form)
-            elif is_absence(exchange) and route.method == "GET":
+            elif is_absence(exchange) and route.tool not in layout.writing:
                 if (item := item_reads.get(route.tool)) and item.kind:
                     tracker.miss(exchange, item.bindings, item.kind)
                 elif place := layout.places.get(shape_of(route.template)):

@@ -87,6 +87,7 @@ class Form:
     bindings: dict[str, Expression] = field(default_factory=dict)  # by pointer, the values that a call names
     addressed: bool = False  # whether the bindings single out one entity
     facet: str | None = None  # the cell that holds the whole answer, if it is no entity
+    envelope: str | None = None  # the member of the request that holds an array of its one object
     elements: str | None = None  # the array in the request whose elements are the targets
 
     @property
@@ -96,6 +97,11 @@ class Form:
     def objects(self, exchange: Exchange) -> list[JsonObject]:
         found = None if self.pointer is None else pointers.get(exchange.answer.body, self.pointer)
         return [each for each in (found if isinstance(found, list) else [found]) if isinstance(each, dict)]
+
+    def sent(self, exchange: Exchange) -> Json:
+        """A call's body, out of its envelope."""
+        body = exchange.call.body
+        return body if self.envelope is None else body[self.envelope][0]
 
     def all_objects(self) -> list[JsonObject]:
         return [each for exchange in self.exchanges for each in self.objects(exchange)]
@@ -155,5 +161,5 @@ def usable(exchanges: Sequence[Exchange]) -> list[Exchange]:
     return [
         each
         for each in exchanges
-        if each.answer.ok and each.answer.body is not UNKNOWN and each.answer.body is not None
+        if each.succeeded and each.answer.body is not UNKNOWN and each.answer.body is not None
     ]

@@ -10,6 +10,7 @@ from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import singular, words
 
 _VERSIONS_COMPARED = 3
+_PLAIN_VERBS = frozenset({"get", "list", "info", "all", "fetch", "show"})
 
 
 def cluster(forms: list[Form]) -> list[list[Form]]:
@@ -56,13 +57,18 @@ def name_kinds(kinds: Iterable[Kind]) -> None:
     """Each is named by the end of its path, with as much before it as makes the name its own."""
     taken: set[str] = set()
     for kind in kinds:
-        literals = ["_".join(words(each)) for each in shape_of(kind.template) if each != PARAMETER]
-        operation = "_".join(words(operation_name(kind.forms[0].route.selector)))
+        literals = [_noun(each) for each in shape_of(kind.template) if each != PARAMETER]
+        operation = _noun(operation_name(kind.forms[0].route.selector))
         literals = [each for each in (*literals, operation) if each] or ["root"]
         names = ["_".join(literals[-count:]) for count in range(1, len(literals) + 1)]
         names += [f"{names[0]}_{number}" for number in range(2, len(taken) + 3)]
         kind.name = next(name for name in names if name not in taken)
         taken.add(kind.name)
+
+
+def _noun(name: str) -> str:
+    """`notes.list` and `getNotes` are about notes."""
+    return "_".join([word for word in words(name) if word not in _PLAIN_VERBS] or words(name))
 
 
 def same_noun(one: str, other: str) -> bool:

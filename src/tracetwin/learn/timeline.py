@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 
+from tracetwin.core.messages import Exchange
 from tracetwin.learn.layout import Layout
 
 
@@ -17,9 +18,7 @@ class Writes:
             for ordinal in route.ordinals
             if ordinal not in batches
         )
-        self.ordinals = sorted(
-            ordinal for ordinal in written if not 400 <= exchanges[ordinal].answer.status < 500
-        )
+        self.ordinals = sorted(ordinal for ordinal in written if not _turned_down(exchanges[ordinal]))
         aimed = {
             each.ordinal for form in layout.forms if form.writes and form.kind for each in form.exchanges
         }
@@ -39,7 +38,11 @@ class Writes:
         return self.opaque[bisect_right(self.opaque, first) : bisect_left(self.opaque, last)]
 
     def suspects(self, first: int, last: int, limit: int = 200) -> tuple[int, ...]:
-        """The writes that could have made a change, the likeliest first: one of unknown aim, or the latest."""
+        """The writes that could have made a change. One of unknown aim is first, then the latest."""
         end = bisect_left(self.ordinals, last)
         latest = self.ordinals[max(bisect_right(self.ordinals, first), end - limit) : end]
         return tuple(dict.fromkeys([*self.opaque_between(first, last)[::-1][:limit], *latest[::-1]]))
+
+
+def _turned_down(exchange: Exchange) -> bool:
+    return 400 <= exchange.answer.status < 500 or (exchange.answer.ok and not exchange.succeeded)

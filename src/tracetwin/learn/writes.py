@@ -20,6 +20,7 @@ from tracetwin.learn.forms import Form
 from tracetwin.learn.leeway import widen
 from tracetwin.learn.reads import by_query
 from tracetwin.learn.replies import Unexplained, learn_reply
+from tracetwin.rules.addresses.enveloped import Enveloped
 from tracetwin.rules.addresses.new import New
 from tracetwin.rules.addresses.several import Several
 from tracetwin.rules.effects.assign import Assign
@@ -208,7 +209,7 @@ class WriteLearner:
         else:
             address = context.one(form)
         if form.elements is None:
-            return address
+            return address if form.envelope is None else Enveloped(form.envelope, address)
         body = form.exchanges[0].call.body
         elements = pointers.get(body, form.elements)
         rest = pointers.put(body, form.elements, ABSENT) if isinstance(elements[0], dict) else ABSENT
@@ -248,7 +249,12 @@ class WriteLearner:
     def _rejections(self, operation: Operation, form: Form) -> Iterator[Case]:
         """The calls that this operation would take, and that the application turned down."""
         for exchange in self._context.layout.recorded(form.route):
-            if exchange.answer.status >= 400 and exchange.call.body is not UNKNOWN and not operation.bulk:
+            if (
+                exchange.answer.status
+                and not exchange.succeeded
+                and exchange.call.body is not UNKNOWN
+                and not operation.bulk
+            ):
                 yield from self._attempt(operation, exchange)
 
     def _attempt(self, operation: Operation, exchange: Exchange) -> Iterator[Case]:

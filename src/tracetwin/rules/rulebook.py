@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tracetwin.core.parts import Effect, Expression, Guard, Part
-from tracetwin.rules.addresses import batch, new, several
+from tracetwin.rules.addresses import batch, enveloped, new, several
 from tracetwin.rules.effects import assign, remove
 from tracetwin.rules.fields.added import Added
 from tracetwin.rules.fields.clock import Clock
@@ -42,7 +42,7 @@ from tracetwin.rules.replies.per_response import PerResponse
 from tracetwin.rules.replies.per_target import PerTarget
 
 # The learner builds these parts itself, and a twin file names them.
-STRUCTURAL = (assign, batch, choice, members, new, query, remove, several, undisturbed)
+STRUCTURAL = (assign, batch, choice, enveloped, members, new, query, remove, several, undisturbed)
 
 
 @dataclass(frozen=True)

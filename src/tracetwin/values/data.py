@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any, Final, NoReturn, TypeAlias
 
 from tracetwin.values.limits import MAX_DEPTH
+from tracetwin.values.text import printable
 
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
@@ -119,7 +120,7 @@ def quoted(value: Json, limit: int = 80) -> str:
     """A value made safe and short for a message."""
     if isinstance(value, Blank):
         return "nothing" if value is ABSENT else "an unknown value"
-    text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in dumps(value))
+    text = printable(dumps(value))
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 

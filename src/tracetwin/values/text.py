@@ -51,6 +51,18 @@ def token_spans(text: str, token: str) -> list[tuple[int, int]]:
     return spans
 
 
+def printable(text: str) -> str:
+    """Text with its invisible characters spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """A number with its noun, as in "3 routes"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
 def decode_segment(segment: str) -> str:
     """A path segment, percent-decoded once; as written if that gives no UTF-8."""
     try:

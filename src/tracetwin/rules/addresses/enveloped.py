@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.parts import Address
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.values.data import JsonObject, quoted
+
+
+@dataclass(frozen=True)
+class Enveloped(Address):
+    """A body such as `{"posts": [{…}]}` is taken as the one object in it."""
+
+    member: str
+    inner: Address
+
+    def locate(self, scene: Scene) -> Iterator[None]:
+        match scene.call.body:
+            case {self.member: [dict() as only], **others} if not others:
+                scene.body = only
+            case _:
+                message = f"The body must hold {quoted(self.member)} alone, as an array of one object."
+                refuse("body-not-accepted", message)
+        yield from self.inner.locate(scene)
+
+    def body_schema(self, schema: JsonObject) -> JsonObject:
+        array = {"type": "array", "items": schema, "minItems": 1, "maxItems": 1}
+        members = {"properties": {self.member: array}, "required": [self.member]}
+        return {"type": "object", **members, "additionalProperties": False}
+
+    def describe(self) -> str:
+        return self.inner.describe()

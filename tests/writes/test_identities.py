@@ -1,0 +1,97 @@
+"""Entities whose addresses are not one generated id, and writes that do other than their method says."""
+
+from dialogues import NOT_FOUND, Recording, Shelf, ids, notes, refusal, served
+
+
+def flags():
+    return Shelf(
+        "/flags", *({"key": key, "note": f"About {key}"} for key in ("billing", "export", "maps")), key="key"
+    )
+
+
+def put(app, key, note, status):
+    app.rows[key] = {"key": key, "note": note}
+    app.add(f"PUT /flags/{key}", {"note": note}, app.rows[key], status)
+    app.look(key)
+
+
+def test_a_put_creates_or_replaces_by_whether_the_entity_exists(full):
+    app = flags()
+    put(app, "quotas", "Limits per seat", 201)
+    put(app, "maps", "Shows the charts", 200)
+    twin = full(app)
+    assert twin.put("/flags/zoom", {"note": "New"}).status == 201
+    assert twin.put("/flags/zoom", {"note": "Newer"}).status == 200
+    assert served(twin.get("/flags/zoom")) == {"key": "zoom", "note": "Newer"}
+
+
+def test_a_put_that_only_ever_created_is_refused_on_an_entity_that_exists(full):
+    app = flags()
+    put(app, "quotas", "Limits per seat", 201)
+    assert refusal(full(app).put("/flags/maps", {"note": "Again"})) == "in-doubt"
+
+
+def test_an_update_may_rename_the_key(full):
+    app = Shelf(
+        "/pools",
+        *({"id": n, "name": name} for n, name in ((1, "north"), (2, "south"), (3, "east"))),
+        key="name",
+    )
+    for old, new in (("north", "upper"), ("south", "lower")):
+        app.rows = {
+            new if name == old else name: row | {"name": new} if name == old else row
+            for name, row in app.rows.items()
+        }
+        app.add(f"PATCH /pools/{old}", {"name": new}, app.rows[new])
+        app.look(new, old)
+    twin = full(app)
+    assert served(twin.patch("/pools/east", {"name": "outer"})) == {"id": 3, "name": "outer"}
+    assert served(twin.get("/pools/outer"))["id"] == 3
+    assert twin.get("/pools/east").body == NOT_FOUND
+    assert refusal(twin.patch("/pools/outer", {"name": "north"}))
+
+
+def test_a_key_of_two_segments_with_a_create_at_another_path(full):
+    app, rows = Recording(), []
+
+    def repo(id, name):
+        return {"id": id, "name": name, "owner": {"login": "marta"}, "about": f"The {name} code"}
+
+    def look():
+        app.get("/user/repos", rows)
+        for row in rows:
+            app.get(f"/repos/marta/{row['name']}", row)
+
+    rows += [repo(1, "tides"), repo(2, "buoys")]
+    look()
+    for id, name in ((3, "rota"), (4, "crane")):
+        rows.append(repo(id, name))
+        app.add("POST /user/repos", {"name": name, "about": rows[-1]["about"]}, rows[-1], 201)
+        look()
+    twin = full(app)
+    made = served(twin.post("/user/repos", {"name": "locks", "about": "Gates"}))
+    assert served(twin.get("/repos/marta/locks")) == made == repo(3, "locks") | {"about": "Gates"}
+
+
+def test_a_delete_that_only_marks_leaves_the_entity_readable(full):
+    app = notes(state=("live", "live", "live"))
+    for id in (11, 12):
+        app.rows[id]["state"] = "trash"
+        app.add(f"DELETE /notes/{id}")
+        app.look(id)
+    twin = full(app)
+    assert twin.delete("/notes/13").status == 204
+    assert served(twin.get("/notes/13"))["state"] == "trash"
+
+
+def test_a_read_may_mark_its_entity(full):
+    app = Recording()
+    rows = [{"id": id, "title": f"Mail {id}", "seen": False} for id in (11, 12, 13)]
+    app.get("/mails", rows)
+    for row in rows[:2]:
+        app.get(f"/mails/{row['id']}", {"id": row["id"], "title": row["title"]})
+        row["seen"] = True
+        app.get("/mails", rows)
+    twin = full(app)
+    served(twin.get("/mails/13"))
+    assert ids(twin.get("/mails"), "seen") == [False, False, True]

@@ -1,0 +1,89 @@
+"""Operations that share one path, and take their ids from the body."""
+
+import itertools
+
+import pytest
+from dialogues import TITLES, Recording, refusal, served
+
+ROWS = [{"id": id, "title": title} for id, title in zip((11, 12, 13), TITLES, strict=True)]
+
+
+def json_rpc(serials=None):
+    serials = serials or itertools.count(1)
+
+    def speak(verb, arguments, result):
+        id = next(serials)
+        sent = {"jsonrpc": "2.0", "id": id, "method": f"notes.{verb}", "params": arguments}
+        outcome = {"error": {"code": 4, "message": "No such note"}} if result is None else {"result": result}
+        return "POST /rpc", sent, {"jsonrpc": "2.0", "id": id, **outcome}
+
+    return speak
+
+
+def graphql():
+    def speak(verb, arguments, result):
+        kind = "query" if verb in ("list", "get") else "mutation"
+        name = f"{verb}Note{'s' * (verb == 'list')}"
+        sent = {"query": f"{kind} {name} {{ {name} {{ id title }} }}", "variables": arguments}
+        errors = {"errors": [{"message": "No such note"}]} if result is None else {}
+        return "POST /graphql", sent, {"data": {name: result}, **errors}
+
+    return speak
+
+
+def dotted():
+    def speak(verb, arguments, result):
+        shown = {"notes" if verb == "list" else "note": result}
+        answer = {"ok": False, "error": "not_found"} if result is None else {"ok": True, **shown}
+        return f"POST /api/notes.{verb}", arguments, answer
+
+    return speak
+
+
+def record(speak):
+    app, rows = Recording(), {row["id"]: row for row in ROWS}
+
+    def look(id):
+        app.add(*speak("get", {"id": id}, rows.get(id)))
+        app.add(*speak("list", {}, [*rows.values()]))
+
+    look(11)
+    look(12)
+    for id, title in ((14, "Tar the hull"), (15, "Wax the sail")):
+        rows[id] = {"id": id, "title": title}
+        app.add(*speak("create", {"title": title}, rows[id]))
+        look(id)
+    for id, title in ((11, "Grease the winch"), (12, "Check the flares")):
+        rows[id] = {"id": id, "title": title}
+        app.add(*speak("update", rows[id], rows[id]))
+        look(id)
+    for id in (14, 12):
+        app.add(*speak("delete", {"id": id}, rows.pop(id)))
+        look(id)
+    return app
+
+
+@pytest.mark.parametrize("protocol", [json_rpc, graphql, dotted])
+def test_each_operation_is_a_tool_over_one_state(full, protocol):
+    speak = protocol()
+    twin = full(record(speak))
+
+    def check(verb, arguments, result):
+        line, sent, expected = speak(verb, arguments, result)
+        assert served(twin.request(*line.split(), sent)) == expected
+
+    new = {"id": 14, "title": "Bail out"}
+    check("create", {"title": "Bail out"}, new)
+    check("update", {"id": 13, "title": "Coil a line"}, {"id": 13, "title": "Coil a line"})
+    check("delete", {"id": 11}, ROWS[0])
+    check("get", {"id": 11}, None)
+    check("get", {"id": 14}, new)
+    check("list", {}, [ROWS[1], {"id": 13, "title": "Coil a line"}, new])
+    assert len(twin.episode.tools) == 5
+
+
+def test_an_operation_that_was_never_recorded_is_refused(full):
+    speak = json_rpc()
+    twin = full(record(speak))
+    line, sent, _ = speak("archive", {"id": 11}, {})
+    assert refusal(twin.request(*line.split(), sent)) == "no-route"
