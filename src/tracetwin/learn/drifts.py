@@ -4,9 +4,11 @@ from collections import Counter
 from itertools import pairwise
 
 from tracetwin.core.evidence import Drift, History
+from tracetwin.core.messages import Exchange
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import MEMBERSHIP, Row
-from tracetwin.values.data import equal
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import Json, equal
 
 
 def blame_drifts(schema: Schema, history: History) -> dict[int, list[Drift]]:
@@ -33,7 +35,16 @@ def blame_drifts(schema: Schema, history: History) -> dict[int, list[Drift]]:
 
 def _narrowed(schema: Schema, history: History, drift: Drift, cleared: set[str]) -> list[int]:
     related = [n for n in drift.suspects if _is_related(schema, history, drift, n)]
-    return related or [n for n in drift.suspects if history.tools[n] not in cleared] or list(drift.suspects)
+    suspects = (
+        related or [n for n in drift.suspects if history.tools[n] not in cleared] or list(drift.suspects)
+    )
+    return [n for n in suspects if _ran_at(history.exchanges[n], drift.new)] or suspects
+
+
+def _ran_at(exchange: Exchange, value: Json) -> bool:
+    """Whether a value is a clock that was read during an exchange."""
+    clock = read_clock(value)
+    return clock is not None and exchange.started - clock[1].resolution < clock[0] <= exchange.ended
 
 
 def _is_related(schema: Schema, history: History, drift: Drift, ordinal: int) -> bool:

@@ -11,7 +11,7 @@ from tracetwin.learn.payloads import is_id_value
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, equal, frozen, is_empty
 from tracetwin.values.ids import is_token, is_uuid
-from tracetwin.values.text import stems, words
+from tracetwin.values.text import singular, stems, words
 
 _SAMPLE_ROWS = 300
 _ID_WORDS = frozenset({"id", "uuid", "key", "name", "slug", "ref"})
@@ -102,9 +102,17 @@ def _refers(
 
 def _is_named_for(pointer: str, kind: Kind, target: Kind) -> bool:
     name = [word for word in words(pointers.last_name(pointer)) if word not in _ID_WORDS and word != "ids"]
+    if name and _is_a_quantity(pointer):
+        return False
     if name == ["parent"]:
         return target is kind
     return bool(name) and stems(name[-1]) == stems(words(target.name)[-1])
+
+
+def _is_a_quantity(pointer: str) -> bool:
+    """One value under a plural name, such as `open_issues`, counts entities and does not name one."""
+    last = words(pointers.last_name(pointer))[-1]
+    return not pointer.endswith("/*") and last != singular(last) and not last.endswith(("ss", "us"))
 
 
 def _are_copies(values: list[Json], key: str, held: dict[Json, list[Row]], named: bool) -> bool:

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
-from tracetwin.core.schema import Reference
+from tracetwin.core.schema import Reference, shown_name
+from tracetwin.core.state import Row
 from tracetwin.rules.fields.inputs import Field
-from tracetwin.rules.relations.embed import learn_copy, render_copy
+from tracetwin.rules.relations.embed import Members, learn_copy, render_copy
+from tracetwin.rules.relations.lookup import sort_key
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json
 
@@ -20,51 +22,57 @@ class Children(Expression):
     """
 
     reference: Reference
-    members: dict[str, Expression | None] | None = None  # None where it holds ids
+    falling: bool  # whether the highest id, or the newest, comes first
+    by_id: bool
+    members: Members | None = None  # None where it holds ids
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
         scene = question.examples[0].scene
-        if (
-            not all(isinstance(value, list) for value in question.values)
-            or not any(question.values)
-            or not scene.row
-        ):
+        arrays = all(isinstance(value, list) for value in question.values) and any(question.values)
+        if not arrays or not scene.row or shown_name(question.name) in question.history.sent[scene.row.type]:
             return
         for reference in scene.schema.references_to(scene.row.type):
-            pairs = [
-                (each, each.scene.referrers(reference, each.scene.row))
-                for each in question.examples
-                if each.scene.row
-            ]
-            if any(len(each.value) != len(rows) for each, rows in pairs):
-                continue
-            copies = [
-                Example(each.scene.about(row), copy, each.ordinal)
-                for each, rows in pairs
-                for row, copy in zip(rows, each.value, strict=True)
-            ]
-            if not all(isinstance(copy.value, dict) for copy in copies):
-                yield cls(reference)
-            elif isinstance(
-                (members := learn_copy(question, copies)).get(
-                    scene.schema.types[reference.type].id_field or ""
-                ),
-                Field,
-            ):
-                yield cls(reference, members)
+            for by_id, falling in ((False, False), (False, True), (True, False), (True, True)):
+                if rule := cls(reference, falling, by_id)._fitted(question):
+                    yield rule
+
+    def _fitted(self, question: Question) -> "Children | None":
+        """With a view of the children, if each array has them all, in this order."""
+        id_field = question.examples[0].scene.schema.types[self.reference.type].id_field or ""
+        copies = []
+        for example in question.examples:
+            rows = self._rows(example.scene)
+            ids = [each.get(id_field) if isinstance(each, dict) else each for each in example.value]
+            if ids != [row.cells.get(id_field) for row in rows]:
+                return None
+            pairs = zip(rows, example.value, strict=True)
+            copies += [Example(example.scene.about(row), copy, example.ordinal) for row, copy in pairs]
+        if not all(isinstance(copy.value, dict) for copy in copies):
+            return self
+        members = learn_copy(question, copies)
+        follows = isinstance(members[id_field], Field) and all(members.values())
+        return Children(self.reference, self.falling, self.by_id, members) if follows else None
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
-        if not scene.knows_members(self.reference.type):
+        table = scene.state.tables[self.reference.type]
+        if not scene.knows_members(self.reference.type) or table.has_unknown(self.reference.pointers):
             return UNKNOWN
-        rows = scene.referrers(self.reference, scene.row)
         if self.members is None:
-            id = scene.schema.types[self.reference.type].address[-1]
-            values = [pointers.get(row.cells, id) for row in rows]
+            values = [self._id(scene, row) for row in self._rows(scene)]
         else:
-            values = [render_copy(scene, row, self.members, {}) for row in rows]
+            values = [render_copy(scene, row, self.members, {}) for row in self._rows(scene)]
         return UNKNOWN if any(value is UNKNOWN for value in values) else values
+
+    def _rows(self, scene: Scene) -> list[Row]:
+        assert scene.row
+        rows = scene.referrers(self.reference, scene.row)
+        if self.by_id:
+            rows.sort(key=lambda row: sort_key(self._id(scene, row)))
+        return rows[::-1] if self.falling else rows
+
+    def _id(self, scene: Scene, row: Row) -> Json:
+        return pointers.get(row.cells, scene.schema.types[row.type].address[-1])
 
     def describe(self) -> str:
         return f"the {self.reference.type} that refer to it"

@@ -4,133 +4,113 @@ from dataclasses import dataclass, field, replace
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
-from tracetwin.core.schema import Reference, is_field
-from tracetwin.core.state import Row
-from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, distinct, is_integer, quoted
-from tracetwin.values.text import is_word, stems
-
-_COUNTING_WORDS = frozenset({"count", "total", "num", "number", "n", "item", "size"})
-_MAX_STATES = 6
-
-
-@dataclass(frozen=True)
-class Counted:
-    """The rows of one kind that a counter counts."""
-
-    reference: Reference  # with no pointers, every row of the type
-    where: tuple[str, ...] = ()  # a pointer, if only some rows count
-    equals: tuple[str, ...] = ()
-
-    def count(self, scene: Scene, row: Row | None) -> int | None:
-        table = scene.state.tables[self.reference.type]
-        at = (*self.reference.pointers, *self.where)
-        addresses = row.addresses(self.reference.target_pointers) if row else [()]
-        if not scene.knows_members(self.reference.type) or None in addresses or table.has_unknown(at):
-            return None
-        return sum(table.count(at, (*values, *self.equals)) for values in addresses if values is not None)
+from tracetwin.rules.relations.counted import COUNTING_WORDS, Counted, guesses
+from tracetwin.rules.relations.links import address_of
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, is_integer, quoted
+from tracetwin.values.text import stems
 
 
 @dataclass(frozen=True)
 class Count(Expression):
-    """A number counts entities: those that refer to this one, or all of a type, perhaps only in one state.
+    """A number counts entities: all of a type, or those that refer to this one or to its descendants.
+
+    It may count only those in one state, or sum several types. Where some were never shown, it moves from
+    its recorded value.
 
     Example: a milestone's `open_issues` counts the issues that name it and have `"state": "open"`.
     Near miss: `"priority": 2` on an entity that happens to have two children.
     """
 
     counted: tuple[Counted, ...]
-    unseen: dict[str, int] = field(default_factory=dict)  # by address, those that the state does not hold
+    # By address, how many it counts that the state does not hold; None where no answer showed the counter.
+    unseen: dict[str, int | None] = field(default_factory=dict)
+    guessed_from: str | None = None  # its name, if it was always 0 and the name says only part of the rule
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
-        if not all(map(is_integer, question.values)) or not any(question.values):
+        if question.type is None or not all(map(is_integer, question.values)) or min(question.values) < 0:
             return
-        plain = list(_kinds(question))
-        guesses: list[tuple[Counted, ...]] = [(each,) for each in plain]
-        referring = tuple(each for each in plain if each.reference.pointers)
-        guesses += [referring] if len(referring) > 1 else []
-        guesses += [(narrowed,) for each in plain for narrowed in _narrowed(question, each)]
-        guesses.sort(key=lambda counted: -_shared_words(question, counted))
-        fitted = [fit for counted in guesses if (fit := cls(counted)._fitted(question))]
+        name = stems(question.name) or stems(question.type.name)
+        if not any(question.values) and not _may_count_nothing_yet(question, name):
+            return
+        ranked = sorted(guesses(question), key=lambda counted: -_naming(name, counted))
+        fitted = [fit for counted in ranked if (fit := cls(counted)._fitted(question, name))]
         yield from sorted(fitted, key=lambda count: bool(count.unseen))
 
-    def _fitted(self, question: Question) -> "Count | None":
-        """With what each entity's counter holds beyond the rows that are known, if the evidence is enough."""
-        remainders: dict[str, set[int]] = {}
+    def _fitted(self, question: Question, name: frozenset[str]) -> "Count | None":
+        """With what each counter holds beyond the rows that are known, if the evidence is enough."""
+        remainders: dict[str, int] = {}
         counts: dict[str, set[int]] = {}
         for example in question.examples:
             if is_integer(count := self.evaluate(example.scene)):
-                remainders.setdefault(address := _address(example.scene), set()).add(example.value - count)
+                address, remainder = address_of(example.scene), example.value - count
+                if remainder < 0 or remainders.setdefault(address, remainder) != remainder:
+                    return None
+                if remainder and _was_created(question, example.scene):
+                    return None
                 counts.setdefault(address, set()).add(count)
-        if not counts or any(len(each) > 1 or min(each) < 0 for each in remainders.values()):
+        if not counts:
             return None
-        unseen = {address: min(each) for address, each in remainders.items() if min(each)}
+        named = _naming(name, self.counted) > 1
+        if not any(question.values):
+            return self._by_name_alone(question, name) if named else None
         moved = any(len(each) > 1 for each in counts.values())
-        named = _shared_words(question, self.counted) > 0
-        counts_something = named or not _COUNTING_WORDS.isdisjoint(stems(question.name))
-        if unseen:
-            enough = named or (moved and counts_something)
-        else:
-            enough = counts_something or moved or len(set().union(*counts.values())) > 2
-        return replace(self, unseen=unseen) if enough else None
+        counts_something = _naming(name, self.counted) > 0 or not COUNTING_WORDS.isdisjoint(name)
+        if not any(remainders.values()):
+            return self if counts_something or moved or len(set().union(*counts.values())) > 2 else None
+        if named or (moved and counts_something):
+            return replace(self, unseen=_unseen(question, remainders))
+        return None
+
+    def _by_name_alone(self, question: Question, name: frozenset[str]) -> "Count":
+        counted = self.counted[0]
+        rest = name - COUNTING_WORDS - counted.words()
+        says_all = not rest or (len(rest) == 1 and bool(counted.where))
+        return self if says_all else replace(self, guessed_from=question.name)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        total = self.unseen.get(_address(scene), 0) if self.unseen else 0
-        for counted in self.counted:
-            count = counted.count(scene, scene.row if counted.reference.pointers else None)
-            if count is None:
-                return UNKNOWN
-            total += count
+        counts = [self.unseen.get(address_of(scene), 0) if self.unseen else 0]
+        counts += [counted.count(scene) for counted in self.counted]
+        if None in counts:
+            return UNKNOWN
+        total = sum(filter(None, counts))
+        if total and self.guessed_from:
+            scene.assume("unknown-value", f"{quoted(self.guessed_from)} was 0 in every recorded answer.")
         return total
 
+    def doubt(self) -> str | None:
+        return f"Only its name says what {quoted(self.guessed_from)} counts." if self.guessed_from else None
+
     def describe(self) -> str:
-        kinds = (
-            each.reference.type
-            + "".join(
-                f" with {quoted(at)} {quoted(v)}" for at, v in zip(each.where, each.equals, strict=True)
-            )
-            for each in self.counted
-        )
-        return f"the number of {'its' if self.counted[0].reference.pointers else 'all'} {' and '.join(kinds)}"
+        whose = "its" if self.counted[0].reference.pointers else "all"
+        return f"the number of {whose} {' and '.join(each.describe() for each in self.counted)}"
 
 
-def _address(scene: Scene) -> str:
-    if scene.row is None:
-        return ""
-    address = scene.row.addresses(scene.schema.types[scene.row.type].address)
-    return "/".join(address[0] or ()) if address else ""
+def _naming(name: frozenset[str], counted: tuple[Counted, ...]) -> int:
+    """How well a name says what is counted: 2 for the type, and 1 for the state, or 1 off for a silent one."""
+    first = counted[0]
+    for_type = 2 if len(counted) == 1 and not name.isdisjoint(first.words()) else 0
+    return for_type + (0 if not first.where else 1 if first.is_state_named(name) else -1)
 
 
-def _kinds(question: Question) -> Iterator[Counted]:
-    scene = question.examples[0].scene
-    if scene.row and scene.schema.types[scene.row.type].id_field:
-        yield from map(Counted, scene.schema.references_to(scene.row.type))
-    elif scene.page and question.type:
-        yield Counted(Reference(question.type.name, (), "", ()))
-    elif scene.row:
-        listed = (type for type in scene.schema.types.values() if type.id_field)
-        yield from (Counted(Reference(type.name, (), "", ())) for type in listed)
-
-
-def _narrowed(question: Question, counted: Counted) -> Iterator[Counted]:
-    rows = question.history.rows[counted.reference.type]
-    for cell in filter(is_field, dict.fromkeys(cell for row in rows for cell in row.cells)):
-        for pointer in (at := pointers.child("", cell), f"{at}/value"):
-            values = [value for row in rows if (value := pointers.get(row.cells, pointer)) is not UNKNOWN]
-            states = distinct(values)
-            if all(isinstance(each, bool) or is_word(each) for each in states) and len(states) < min(
-                len(values), _MAX_STATES
-            ):
-                yield from (replace(counted, where=(pointer,), equals=(as_text(state),)) for state in states)
-
-
-def _shared_words(question: Question, counted: tuple[Counted, ...]) -> int:
-    """How well the counter's name says what is counted. A condition that it does not name counts against."""
-    assert question.type
-    name = stems(question.name) or stems(question.type.name)
-    kind, state = counted[0].reference.type, " ".join(counted[0].equals)
-    named_state = bool(name & stems(state)) or any(
-        word.endswith(stem) for word in name for at in counted[0].where for stem in stems(at)
+def _may_count_nothing_yet(question: Question, name: frozenset[str]) -> bool:
+    """`comment_count` and `comments` sound like counters. `comment_id` and `max_comments` do not."""
+    plural = question.name.endswith("s")
+    is_setting = not name.isdisjoint({"id", "max", "min", "limit", "per", "default", "for"})
+    return (
+        question.purpose == "formula" and not is_setting and (plural or not COUNTING_WORDS.isdisjoint(name))
     )
-    return 2 * bool(name & stems(kind) and len(counted) == 1) + (1 if named_state else -1 if state else 0)
+
+
+def _was_created(question: Question, scene: Scene) -> bool:
+    history = question.history
+    return scene.row is not None and not any(
+        history.before[start].row(scene.row.type, scene.row.key) for start in history.starts
+    )
+
+
+def _unseen(question: Question, remainders: dict[str, int]) -> dict[str, int | None]:
+    scene = question.examples[0].scene
+    rows = question.history.before[0].tables[scene.row.type] if scene.row else ()
+    addresses = [address_of(scene.about(row)) for row in rows] or [""]
+    return {address: remainders.get(address) for address in addresses if remainders.get(address) != 0}

@@ -8,8 +8,11 @@ from tracetwin.core.scene import Scene
 from tracetwin.core.state import Row
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.inputs import Field
+from tracetwin.rules.relations.links import address_of
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, distinct, equal
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, equal, frozen, is_empty
+
+Members = dict[str, Expression | None]  # None for a member that each copy keeps for itself
 
 
 @dataclass(frozen=True)
@@ -19,28 +22,26 @@ class PerEntity(Expression):
     values: dict[str, Json]  # by address
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        return self.values.get(_address(scene), UNKNOWN)
+        return self.values.get(address_of(scene), UNKNOWN)
 
     def describe(self) -> str:
         return "as recorded for that entity"
 
 
-def learn_copy(question: Question, copies: list[Example]) -> dict[str, Expression | None]:
+def learn_copy(question: Question, copies: list[Example]) -> Members:
     """A rule for each member of some copies, whose scenes point at their sources."""
+    copies = list({(id(each.scene.row), frozen(each.value)): each for each in copies}.values())
     assert copies[0].scene.row
-    target = copies[0].scene.schema.types[copies[0].scene.row.type]
-    members: dict[str, Expression | None] = {}
+    source_type = copies[0].scene.schema.types[copies[0].scene.row.type]
+    about_source = replace(question, type=source_type, settled=None, asked_by=(*question.asked_by, PerEntity))
+    members: Members = {}
     for name in dict.fromkeys(name for copy in copies for name in copy.value):
         examples = [replace(copy, value=copy.value.get(name, ABSENT)) for copy in copies]
-        pointer = pointers.child("", name)
-        inner = replace(question, pointer=pointer, examples=examples, type=target, settled=None)
-        inner = replace(inner, asked_by=(*question.asked_by, PerEntity))
-        guesses = (guess for guess in (Field(pointer), Constant(examples[0].value)) if inner.survives(guess))
-        members[name] = next(guesses, None) or question.answer(inner) or _per_entity(examples)
+        members[name] = _member(replace(about_source, pointer=pointers.child("", name), examples=examples))
     return members
 
 
-def render_copy(scene: Scene, source: Row, members: dict[str, Expression | None], kept: JsonObject) -> Json:
+def render_copy(scene: Scene, source: Row, members: Members, kept: JsonObject) -> Json:
     scene, copy = scene.about(source), {}
     for name, expression in members.items():
         value = expression.evaluate(scene) if expression else UNKNOWN
@@ -53,13 +54,15 @@ def render_copy(scene: Scene, source: Row, members: dict[str, Expression | None]
     return copy
 
 
-def _address(scene: Scene) -> str:
-    assert scene.row
-    address = scene.schema.types[scene.row.type].address
-    return "/".join(as_text(pointers.get(scene.row.cells, pointer)) for pointer in address)
-
-
-def _per_entity(examples: list[Example]) -> Expression | None:
-    values = {_address(each.scene): each.value for each in examples}
-    steady = all(equal(values[_address(each.scene)], each.value) for each in examples)
-    return PerEntity(values) if steady and distinct(values.values()) else None
+def _member(question: Question) -> Expression | None:
+    if question.survives(same_field := Field(question.pointer)):
+        return same_field
+    rule = question.answer(question)
+    by_source = {address_of(each.scene): each.value for each in question.examples}
+    # What the copies of one source show says nothing of the copies of another.
+    untested = isinstance(rule, Constant) and len(by_source) == 1 and not is_empty(rule.value)
+    if rule and not untested:
+        return rule
+    if all(equal(by_source[address_of(each.scene)], each.value) for each in question.examples):
+        return PerEntity(by_source)
+    return None

@@ -1,0 +1,138 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.evidence import Lesson
+from tracetwin.core.parts import Effect
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.schema import Reference
+from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.rules.relations.count import Count
+from tracetwin.rules.relations.fates import Fate, learn_fates
+from tracetwin.rules.relations.links import address_of, id_of, knows_referrers, relinked
+from tracetwin.values.data import quoted
+
+_PHRASES = {
+    "restrict": "prevent the delete",
+    "cascade": "are deleted too",
+    "clear": "lose the reference",
+    "dangle": "keep the reference",
+}
+
+
+@dataclass(frozen=True)
+class Dependents(Effect):
+    """Deleting an entity deletes those that refer to it, clears their references, or leaves them dangling.
+
+    Example: after a recorded delete of a post, its comments were gone too.
+    Near miss: only a post with no comments was deleted, so deleting one that has some is refused.
+    """
+
+    fates: tuple[Fate, ...]
+
+    @classmethod
+    def propose(cls, lesson: Lesson) -> Iterator[Effect]:
+        if lesson.operation.kind == "delete" and (fates := learn_fates(lesson)):
+            yield cls(fates)
+
+    def apply(self, scene: Scene) -> None:
+        assert scene.row
+        doomed = self._doomed(scene, scene.row)
+        for row in doomed.values():
+            for fate in self._fates_at(row):
+                survivors = [each for each in scene.referrers(fate.reference, row) if each.key not in doomed]
+                if survivors:
+                    self._settle(scene, fate, row, survivors)
+                elif fate.outcome == "restrict" and fate.recorded and row is scene.row:
+                    _assume_none_unseen(scene, fate.reference, row)
+        for row in doomed.values():
+            if row is not scene.row:
+                scene.remove(row)
+
+    def _fates_at(self, row: Row) -> list[Fate]:
+        return [fate for fate in self.fates if fate.reference.target == row.type]
+
+    def _doomed(self, scene: Scene, target: Row) -> dict[int, Row]:
+        """The target, and all that goes with it."""
+        doomed, waiting = {target.key: target}, [target]
+        while waiting:
+            row = waiting.pop()
+            # A row that a recorded cascade takes needs no guess about its other references.
+            for fate in sorted(self._fates_at(row), key=lambda fate: not fate.recorded):
+                referrers = scene.referrers(fate.reference, row)
+                if not fate.recorded and not referrers and _counts_unseen(scene, fate.reference, row):
+                    _assume(scene, fate)
+                if fate.outcome == "cascade" and (
+                    new := [each for each in referrers if each.key not in doomed]
+                ):
+                    _assume(scene, fate)
+                    doomed.update((each.key, each) for each in new)
+                    waiting += new
+        return doomed
+
+    def _settle(self, scene: Scene, fate: Fate, deleted: Row, survivors: list[Row]) -> None:
+        _assume(scene, fate)
+        reference = fate.reference
+        if fate.outcome == "restrict":
+            refuse(
+                "referenced-entity",
+                f"Some {reference.type} still refer to this one of the {reference.target}.",
+                409,
+            )
+        for row in survivors if fate.outcome == "clear" else ():
+            scene.store(relinked(reference, row, id_of(reference, deleted), lambda _: fate.cleared))
+
+    def accounts_for(self) -> tuple[tuple[str, str], ...]:
+        return tuple(
+            (fate.reference.type, MEMBERSHIP if fate.outcome == "cascade" else fate.reference.cell)
+            for fate in self.fates
+            if fate.recorded and fate.outcome in ("cascade", "clear")
+        )
+
+    def doubt(self) -> str | None:
+        open = dict.fromkeys(fate.reference.type for fate in self.fates if not fate.recorded)
+        return (
+            f"No recorded delete shows what becomes of the {' or '.join(open)} that refer to it."
+            if open
+            else None
+        )
+
+    def describe(self) -> str:
+        lines = (
+            f"{'' if fate.recorded else 'by inference, '}the {fate.reference.type} that refer to deleted "
+            f"{fate.reference.target} {_PHRASES[fate.outcome]}"
+            for fate in self.fates
+        )
+        return "\n".join(dict.fromkeys(lines))
+
+
+def _assume(scene: Scene, fate: Fate) -> None:
+    # A recorded call is known to have gone through. The doubt is about other calls.
+    if not fate.recorded and not scene.mint.seen_answer():
+        reference = fate.reference
+        scene.assume(
+            "referenced-entity",
+            f"Some {reference.type} refer to this one of the {reference.target} by {quoted(reference.cell)}, "
+            "and no recorded delete shows what becomes of them.",
+        )
+
+
+def _assume_none_unseen(scene: Scene, reference: Reference, row: Row) -> None:
+    counter = _counter(scene, reference)
+    known = not _counts_unseen(scene, reference, row) if counter else knows_referrers(scene, reference, row)
+    if not known and not scene.mint.seen_answer():
+        scene.assume(
+            "referenced-entity", f"Some {reference.type} that no answer showed may prevent this delete."
+        )
+
+
+def _counter(scene: Scene, reference: Reference) -> Count | None:
+    counters = (
+        each for each in scene.schema.types[reference.target].formulas.values() if isinstance(each, Count)
+    )
+    return next((each for each in counters if any(c.reference == reference for c in each.counted)), None)
+
+
+def _counts_unseen(scene: Scene, reference: Reference, row: Row) -> bool:
+    """Whether a counter of the row's tells of referrers that the state does not hold."""
+    counter = _counter(scene, reference)
+    return counter is not None and address_of(scene.about(row)) in counter.unseen

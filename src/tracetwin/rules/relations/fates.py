@@ -1,0 +1,140 @@
+"""What a capture shows to become of the entities that refer to one that is deleted."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from tracetwin.core.evidence import Case, History, Lesson
+from tracetwin.core.schema import Reference
+from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.rules.relations.links import id_of, named_ids
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty
+
+Outcome = Literal["restrict", "cascade", "clear", "dangle"]
+
+# These say that the caller, or the call, is at fault. They say nothing of the entity.
+_OTHER_REASONS = frozenset({401, 404, 405, 410, 412, 428, 429})
+
+
+@dataclass(frozen=True)
+class Fate:
+    reference: Reference
+    outcome: Outcome
+    recorded: bool  # or else it is a convention
+    cleared: Json = None  # what stands for no reference
+
+
+def learn_fates(lesson: Lesson) -> tuple[Fate, ...]:
+    """One for each reference that a delete may reach, from the evidence of all deletes."""
+    deletes = [each for each in lesson.siblings if each.operation.kind == "delete"]
+    shown = {
+        reference: _shown(reference, [each for each in deletes if each.type.name == reference.target])
+        for reference in lesson.schema.references
+    }
+    # A route's own calls outrank those of its siblings: `?force=true` may cascade where others restrict.
+    for reference in lesson.schema.references_to(lesson.type.name):
+        shown[reference] = _shown(reference, [lesson]) or shown[reference]
+    fates, reached = [], [lesson.type.name]
+    for type in reached:
+        for reference in lesson.schema.references_to(type):
+            fates.append(fate := _fate(lesson.history, reference, shown))
+            if fate.outcome == "cascade" and reference.type not in reached:
+                reached.append(reference.type)
+    return tuple(fates)
+
+
+def blocked_by(lesson: Lesson, case: Case) -> list[Reference]:
+    """The references that may be why a delete was turned down."""
+    row = case.scene.before
+    if row is None or case.exchange.answer.status in _OTHER_REASONS:
+        return []
+    held = [each for each in lesson.schema.references_to(row.type) if case.scene.referrers(each, row)]
+    return [each for each in held if not any(_referrers(each, passed) for passed in lesson.cases)]
+
+
+def next_shown(history: History, row: Row, cell: str, ordinal: int) -> Json:
+    """A cell as the first answer after an exchange shows it, unless the row is itself written first."""
+    for later in range(ordinal + 1, len(history.exchanges)):
+        if any(target.key == row.key for target in history.targets.get(later, ())):
+            break
+        for sighting in history.sightings.get(later, ()):
+            if sighting.key == row.key and cell in sighting.cells:
+                return sighting.cells[cell]
+    return UNKNOWN
+
+
+def _fate(history: History, reference: Reference, shown: dict[Reference, set[Outcome]]) -> Fate:
+    held = [row.cells.get(reference.cell, ABSENT) for row in history.rows[reference.type]]
+    held += [
+        each.new for each in history.drifts if (each.type, each.cell) == (reference.type, reference.cell)
+    ]
+    empties = [value for value in held if value is not UNKNOWN and (is_empty(value) or value == 0)]
+    cleared = ABSENT if reference.many else empties[-1] if empties else None
+    outcomes = shown[reference]
+    if not outcomes and (reference.by_path or reference.many):
+        # Containment works alike throughout an application, and so do arrays of links.
+        kind = (reference.by_path, reference.many)
+        outcomes = {o for other, seen in shown.items() if (other.by_path, other.many) == kind for o in seen}
+        outcomes = outcomes if "restrict" not in outcomes else set()
+    if len(outcomes) == 1:
+        return Fate(reference, min(outcomes), True, cleared)
+    if reference.many or (empties and not reference.by_path):
+        return Fate(reference, "clear", False, cleared)
+    protective = not reference.by_path and any("restrict" in seen for seen in shown.values())
+    return Fate(reference, "restrict" if protective else "cascade", False)
+
+
+def _shown(reference: Reference, deletes: list[Lesson]) -> set[Outcome]:
+    outcomes: set[Outcome] = set()
+    for lesson in deletes:
+        if any(reference in _likeliest(lesson, case) for case in lesson.rejections):
+            outcomes.add("restrict")
+        for case in lesson.cases[:20]:
+            outcomes.update(_aftermath(lesson, reference, case))
+    return outcomes
+
+
+def _likeliest(lesson: Lesson, case: Case) -> list[Reference]:
+    """Of several references that were in the way, the one that the error names. Else none is sure."""
+    held = blocked_by(lesson, case)
+    error = str(case.exchange.answer.body).lower()
+    if len({each.type for each in held}) > 1:
+        return [each for each in held if each.type.lower().removesuffix("s") in error]
+    return held
+
+
+def _aftermath(lesson: Lesson, reference: Reference, case: Case) -> Iterator[Outcome]:
+    history, ordinal, deleted = lesson.history, case.exchange.ordinal, case.scene.before
+    assert deleted
+    if reference.by_path and _was_born_with_children(lesson, reference, deleted):
+        yield "cascade"
+    gone = {
+        each.key
+        for each in history.drifts
+        if each.cell == MEMBERSHIP and ordinal in each.suspects and each.old
+    }
+    for row in _referrers(reference, case)[:20]:
+        if row.key in gone or reference.by_path:
+            yield "cascade"
+        elif (value := next_shown(history, row, reference.cell, ordinal)) is not UNKNOWN:
+            ids = named_ids(reference, {reference.cell: value})
+            if as_text(id_of(reference, deleted)) in ids:
+                yield "dangle"
+            elif reference.many or not value:
+                yield "clear"
+
+
+def _was_born_with_children(lesson: Lesson, reference: Reference, row: Row) -> bool:
+    """A default child was there when its parent was deleted, even if no read showed that one."""
+    return any(
+        any(case.after and case.after.key == row.key for case in sibling.cases)
+        and any(
+            (each.type, each.cell, each.new) == (reference.type, MEMBERSHIP, True) for each in sibling.drifts
+        )
+        for sibling in lesson.siblings
+        if sibling.operation.kind == "create"
+    )
+
+
+def _referrers(reference: Reference, case: Case) -> list[Row]:
+    return case.scene.referrers(reference, case.scene.before) if case.scene.before else []

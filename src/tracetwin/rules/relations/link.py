@@ -1,0 +1,108 @@
+"""Updates that add to an array or take from it, and leave the rest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.evidence import Question
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.schema import Reference
+from tracetwin.rules.fields.inputs import PathValue, QueryValue, Sent
+from tracetwin.rules.fields.sources import sources
+from tracetwin.rules.relations.links import id_member, id_of
+from tracetwin.rules.relations.lookup import sort_key
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_scalar, quoted
+
+
+@dataclass(frozen=True)
+class Link(Expression):
+    """An array gains the values that a call names, or loses them, and keeps its others.
+
+    Example: `POST /issues/8/labels` with `[4]` turns the labels 1 and 9 into 1, 4 and 9.
+    Near miss: the array was empty before every recorded call, so the call may replace it.
+    """
+
+    pointer: str
+    source: Expression  # one value or several
+    adds: bool
+    reference: Reference | None  # if the values name entities
+    sorts: bool = False
+    repeatable: bool = False  # whether a recorded call added what was there, or took what was not
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        olds = [_held(each.scene, question.pointer) for each in question.examples]
+        pairs = list(zip(olds, question.values, strict=True))
+        if question.type is None or not all(isinstance(each, list | None) for pair in pairs for each in pair):
+            return
+        changed = [index for index, (old, new) in enumerate(pairs) if len(old or ()) != len(new or ())]
+        if not changed:
+            return
+        example, old = question.examples[changed[0]], olds[changed[0]]
+        adds = len(example.value or ()) > len(old or ())
+        if adds and not any(olds) and _may_replace(question):
+            return
+        references = example.scene.schema.references_from(question.type.name)
+        reference = next(
+            (each for each in references if pointers.within(each.pointers[-1], question.pointer)), None
+        )
+        found = [each.expression for each in sources(question, example)]
+        for source in (each for each in found if isinstance(each, Sent | PathValue | QueryValue)):
+            for sorts in (False, True):
+                yield cls(question.pointer, source, adds, reference, sorts, len(changed) < len(pairs))
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        held, sent = _held(scene, self.pointer), self.source.evaluate(scene)
+        if sent is ABSENT or not isinstance(held, list | None):
+            return held
+        values = sent if isinstance(sent, list) else [sent]
+        if not all(map(is_scalar, values)):
+            refuse(
+                "value-not-accepted", f"{self.source.describe()} must be ids or names, not {quoted(sent)}."
+            )
+        links = {as_text(self._id(link)): link for link in held or ()}
+        for value in values:
+            if (as_text(value) in links) == self.adds and not self.repeatable and seen is ABSENT:
+                was = "there already" if self.adds else "not there"
+                scene.assume("in-doubt", f"{quoted(value)} is {was}, and no recorded call shows what then.")
+            if not self.adds:
+                links.pop(as_text(value), None)
+            elif as_text(value) not in links:
+                links[as_text(value)] = self._link_to(scene, value)
+        if any(link is UNKNOWN for link in links.values()):
+            return UNKNOWN
+        return (
+            sorted(links.values(), key=lambda link: sort_key(self._id(link)))
+            if self.sorts
+            else [*links.values()]
+        )
+
+    def _id(self, link: Json) -> Json:
+        return link.get(id_member(self.reference)) if self.reference and isinstance(link, dict) else link
+
+    def _link_to(self, scene: Scene, value: Json) -> Json:
+        if (reference := self.reference) is None:
+            return value
+        assert scene.row
+        scope = [as_text(pointers.get(scene.row.cells, at)) for at in reference.pointers[:-1]]
+        targets = scene.state.tables[reference.target].find(
+            reference.target_pointers, [*scope, as_text(value)]
+        )
+        if not targets:
+            refuse("unknown-entity", f"The state holds no {quoted(value)} among the {reference.target}.")
+        id, member = id_of(reference, targets[0]), id_member(reference)
+        return {member: id} if member else id
+
+    def describe(self) -> str:
+        return f"as it was, {'with' if self.adds else 'without'} {self.source.describe()}"
+
+
+def _held(scene: Scene, pointer: str) -> Json:
+    return pointers.get(scene.before.cells, pointer) if scene.before else ABSENT
+
+
+def _may_replace(question: Question) -> bool:
+    """A call that sends an array may mean it as the whole. One that names a single value does not."""
+    bodies = (each.scene.body for each in question.examples)
+    return any(isinstance(value, list) for body in bodies for _, value in pointers.walk(body))

@@ -1,0 +1,145 @@
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from tracetwin.core.evidence import Case, Example, Lesson
+from tracetwin.core.parts import Effect, Expression
+from tracetwin.core.scene import Scene
+from tracetwin.core.schema import SCOPE, Reference
+from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.rules.fields.unknown import Unknown
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, as_text, equal, quoted
+from tracetwin.values.text import stems
+
+Birth = tuple[Case, Row]  # a create, and one child that came with it
+
+
+@dataclass(frozen=True)
+class Spawn(Effect):
+    """Creating an entity makes a child along with it, which the parent may name in a field.
+
+    Example: a new pool's queues are listed, and hold `default`, whose id is the pool's `default_queue_id`.
+    Near miss: another new pool's list was empty.
+    """
+
+    reference: Reference
+    cells: dict[str, Expression]
+    named_in: str | None  # the parent's cell that holds the child's id
+
+    @classmethod
+    def propose(cls, lesson: Lesson) -> Iterator[Effect]:
+        if lesson.operation.kind != "create":
+            return
+        references = sorted(lesson.schema.references_to(lesson.type.name), key=lambda each: not each.by_path)
+        explained = set()
+        for reference in references:
+            if (
+                not reference.many
+                and reference.type not in explained
+                and (litters := _litters(lesson, reference))
+            ):
+                explained.add(reference.type)
+                for births in zip(*litters, strict=True):
+                    yield cls(
+                        reference, _learn_cells(lesson, reference, births), _naming_cell(lesson, births)
+                    )
+
+    def apply(self, scene: Scene) -> None:
+        assert scene.row
+        key = max(scene.state.next_key, scene.mint.key(scene.state))
+        child = Row(self.reference.type, key, _link(self.reference, scene.row))
+        about_child = replace(scene, before=None, row=child)
+        for cell, expression in self.cells.items():
+            if (value := expression.evaluate(about_child)) is not ABSENT:
+                child.cells[cell] = value
+        scene.store(child)
+        if self.named_in:
+            id = pointers.get(child.cells, scene.schema.types[child.type].address[-1])
+            scene.row = scene.store(replace(scene.row, cells=scene.row.cells | {self.named_in: id}))
+
+    def accounts_for(self) -> tuple[tuple[str, str], ...]:
+        return ((self.reference.type, MEMBERSHIP),)
+
+    def describe(self) -> str:
+        named = f", and named in {quoted(self.named_in)}" if self.named_in else ""
+        return f"one of the {self.reference.type} is made with it{named}"
+
+
+def _link(reference: Reference, parent: Row) -> JsonObject:
+    """The cells by which a child names its parent."""
+    cells: JsonObject = {}
+    for ours, theirs in zip(reference.pointers, reference.target_pointers, strict=True):
+        cell, *inside = pointers.steps(ours)
+        value = pointers.get(parent.cells, theirs)
+        cells[cell] = as_text(value) if cell.startswith(SCOPE) else {inside[0]: value} if inside else value
+    return cells
+
+
+def _litters(lesson: Lesson, reference: Reference) -> list[list[Birth]]:
+    """The children of each create that was seen to have some. Nothing, unless all creates agree."""
+    history = lesson.history
+    born = [
+        each
+        for each in lesson.drifts
+        if (each.type, each.cell, each.new) == (reference.type, MEMBERSHIP, True)
+    ]
+    keys, readers = {each.key for each in born}, {history.tools[each.shown_by] for each in born}
+    first_versions = [row for row in history.rows[reference.type] if row.key in keys]
+    litters = []
+    for case in lesson.cases if born else ():
+        assert case.after
+        address = case.after.addresses(reference.target_pointers)
+        if children := [row for row in first_versions if row.addresses(reference.pointers) == address]:
+            litters.append([(case, child) for child in children])
+        elif _would_have_been_seen(lesson, case, {*(address[0] or ())}, readers):
+            return []
+    accounted = {child.key for litter in litters for _, child in litter}
+    return litters if accounted == keys and len({len(litter) for litter in litters}) == 1 else []
+
+
+def _would_have_been_seen(lesson: Lesson, case: Case, address: set[str], readers: set[str]) -> bool:
+    """Whether a route that showed other parents' children was called for this one."""
+    history = lesson.history
+    for exchange in history.exchanges[case.exchange.ordinal :]:
+        if history.tools[exchange.ordinal] in readers and exchange.answer.ok:
+            named = {
+                *history.parameters[exchange.ordinal].values(),
+                *(value for _, value in exchange.call.query),
+            }
+            if not named or not named.isdisjoint(address):
+                return True
+    return False
+
+
+def _learn_cells(lesson: Lesson, reference: Reference, births: tuple[Birth, ...]) -> dict[str, Expression]:
+    """Each cell is explained on a child that has only those before it."""
+    type = lesson.schema.types[reference.type]
+    scenes = []
+    for case, child in births:
+        assert case.after
+        bare = Row(child.type, child.key, _link(reference, case.after))
+        scenes.append(replace(case.scene, state=case.scene.state.put(case.after), before=None, row=bare))
+    linking = {pointers.head(pointer) for pointer in reference.pointers}
+    rules: dict[str, Expression] = {}
+    for cell in (cell for cell in births[0][1].cells if cell not in linking):
+        pointer = pointers.child("", cell)
+        examples = [
+            Example(scene, child.cells.get(cell, ABSENT), case.exchange.ordinal)
+            for scene, (case, child) in zip(scenes, births, strict=True)
+        ]
+        rules[cell] = lesson.explain("create", pointer, examples, type) or Unknown(pointer)
+        for example in examples:
+            if example.scene.row and example.value is not ABSENT and example.value is not UNKNOWN:
+                example.scene.row.cells[cell] = example.value
+    return rules
+
+
+def _naming_cell(lesson: Lesson, births: tuple[Birth, ...]) -> str | None:
+    type = lesson.schema.types[births[0][1].type]
+    for cell in lesson.assignments:
+        if not stems(cell).isdisjoint(stems(type.name)) and all(
+            case.after and equal(case.after.cells.get(cell), pointers.get(child.cells, type.address[-1]))
+            for case, child in births
+        ):
+            return cell
+    return None
