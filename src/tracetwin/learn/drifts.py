@@ -12,7 +12,7 @@ from tracetwin.values.data import Json, equal
 
 
 def blame_drifts(schema: Schema, history: History) -> dict[int, list[Drift]]:
-    """The drifts that each write may have caused. A write of unknown aim, or time itself, takes the blame first."""
+    """The drifts that each write may have caused. A write of unknown aim, or time, is blamed first."""
     groups: dict[tuple[str, str], list[Drift]] = {}
     for drift in history.drifts:
         groups.setdefault((drift.type, drift.cell), []).append(drift)

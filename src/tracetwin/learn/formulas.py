@@ -1,4 +1,4 @@
-"""Formulas: fields that follow from others on every entity shown, and so are worked out when they are read."""
+"""Formulas: fields that follow from others on every entity shown, and are worked out when they are read."""
 
 from dataclasses import replace
 

@@ -87,7 +87,7 @@ class Count(Expression):
 
 
 def _naming(name: frozenset[str], counted: tuple[Counted, ...]) -> int:
-    """How well a name says what is counted: 2 for the type, and 1 for the state, or 1 off for a silent one."""
+    """How well a name says what is counted: 2 for the type, 1 for the state, and 1 off if it omits that."""
     first = counted[0]
     for_type = 2 if len(counted) == 1 and not name.isdisjoint(first.words()) else 0
     return for_type + (0 if not first.where else 1 if first.is_state_named(name) else -1)

@@ -6,7 +6,6 @@ from tracetwin.rules.relations.ancestry import Depth, Lineage
 from tracetwin.rules.relations.children import Children
 from tracetwin.rules.relations.count import Count
 from tracetwin.rules.relations.dependents import Dependents
-from tracetwin.rules.relations.if_linked import IfLinked
 from tracetwin.rules.relations.in_use import InUse
 from tracetwin.rules.relations.link import Link
 from tracetwin.rules.relations.lookup import Lookup
@@ -17,7 +16,7 @@ from tracetwin.rules.relations.spawn import Spawn
 from tracetwin.rules.relations.touch import Touch
 
 EMBED: tuple[type[Expression], ...] = (Children, Lookup)
-FORMULA: tuple[type[Expression], ...] = (Depth, Count, Children, InUse, Lineage, IfLinked)
+FORMULA: tuple[type[Expression], ...] = (Depth, Count, Children, InUse, Lineage)
 CREATE: tuple[type[Expression], ...] = (Resolve,)
 UPDATE: tuple[type[Expression], ...] = (Link, Resolve)
 REPLY: tuple[type[Expression], ...] = (Count, InUse)

@@ -118,7 +118,7 @@ def _message(scene: Scene, reference: Reference, text: str, rows: list[Row]) -> 
 
 
 def _roster(scene: Scene, reference: Reference, text: str, first: Row) -> Roster | None:
-    """A list that starts with the first row's name, and whose first entry ends at a comma or with the text."""
+    """A list that starts with the first row's name. Its first entry ends at a comma, or with the text."""
     fields: dict[str, Expression] = {
         mark: Field(pointers.child("", cell)) for mark, cell in _marks(first).items()
     }

@@ -2,14 +2,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import Case, Example, Lesson
-from tracetwin.core.parts import Effect, Expression
+from tracetwin.core.parts import Effect, Expression, is_generated
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import SCOPE, Reference
 from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, as_text, equal, quoted
-from tracetwin.values.text import stems
+from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, as_text, distinct, equal, quoted
+from tracetwin.values.text import is_word, stems
 
 Birth = tuple[Case, Row]  # a create, and one child that came with it
 
@@ -127,7 +128,10 @@ def _learn_cells(lesson: Lesson, reference: Reference, births: tuple[Birth, ...]
             Example(scene, child.cells.get(cell, ABSENT), case.exchange.ordinal)
             for scene, (case, child) in zip(scenes, births, strict=True)
         ]
-        rules[cell] = lesson.explain("create", pointer, examples, type) or Unknown(pointer)
+        rule = lesson.explain("create", pointer, examples, type) or Unknown(pointer)
+        # A name such as "default" could be taken for a made-up id.
+        fixed = is_word(examples[0].value) and len(distinct(each.value for each in examples)) == 1
+        rules[cell] = Constant(examples[0].value) if fixed and is_generated(rule) else rule
         for example in examples:
             if example.scene.row and example.value is not ABSENT and example.value is not UNKNOWN:
                 example.scene.row.cells[cell] = example.value
