@@ -1,0 +1,1 @@
+"""Working with a running application: recording it, exploring it, and comparing a twin with it."""

@@ -1,0 +1,150 @@
+"""Calling a live application politely: one origin, a limited rate, and an end to it when things go wrong."""
+
+import re
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+
+from tracetwin.capture import answer_headers, decode_body, encode_body
+from tracetwin.capture.bodies import media_type
+from tracetwin.capture.forms import MULTIPART
+from tracetwin.core.errors import TracetwinError
+from tracetwin.core.messages import Answer, Call
+from tracetwin.live import wire
+from tracetwin.live.wire import Origin, Request, Response
+from tracetwin.values.data import UNKNOWN, UnusableJsonError, loads
+
+HEADERS_VARIABLE = "TRACETWIN_HEADERS"
+
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_HEADER_VALUE = re.compile(r"[\t\x20-\x7e]*")
+_RETRIES = 4
+_LONGEST_WAIT_SECONDS = 300
+_FAILURES_IN_A_ROW = 3
+_FAILURES_IN_ALL = 25
+
+
+class HaltError(TracetwinError):
+    """No more calls may be sent."""
+
+
+@dataclass(frozen=True)
+class Trip:
+    """One call's way to the application and back. Its request is without the given headers."""
+
+    request: Request
+    response: Response
+    started: int
+    ended: int
+
+    @property
+    def answer(self) -> Answer:
+        content_type = wire.header(self.response.headers, "content-type")
+        try:
+            body = decode_body(content_type, self.response.content)
+        except UnusableJsonError:
+            body = UNKNOWN
+        return Answer(self.response.status, body, content_type, answer_headers(self.response.headers))
+
+
+class Client:
+    def __init__(self, url: str, headers: Mapping[str, str], rate: float) -> None:
+        """`rate` is in calls a second."""
+        self.origin, self.headers = Origin(url), dict(headers)
+        if self.origin.path:
+            raise TracetwinError(f"Give the origin alone, {self.origin.url}: the recording has the paths.")
+        if not rate > 0:
+            raise TracetwinError("--rate takes a number of calls a second, above 0.")
+        self.calls = 0
+        self._interval, self._next_slot = 1 / rate, 0.0
+        self._failures = self._failures_in_a_row = 0
+
+    def send(self, call: Call, *, retries: int = _RETRIES) -> Trip:
+        """Send a call, and again for as long as the application asks for patience."""
+        self._check_health()
+        for attempt in range(min(retries, _RETRIES) + 1):
+            trip = self._send_once(_request(call, self.headers))
+            wait = _asked_wait(trip.response, attempt)
+            if wait is None:
+                break
+            if wait > _LONGEST_WAIT_SECONDS:
+                raise HaltError(f"The application asks for a wait of {wait:,.0f} seconds.")
+            self._next_slot = max(self._next_slot, time.monotonic() + wait)
+            if trip.response.status != 429 and call.method != "GET":
+                break  # a write that failed may still have taken effect
+        status = trip.response.status
+        if status == 429:
+            raise HaltError("The application keeps answering 429. Lower --rate.")
+        if status == 401:
+            raise HaltError(
+                f"{call.method} {call.path} was answered 401. "
+                f"Give a credential with --header or {HEADERS_VARIABLE}."
+            )
+        self._failures += status >= 500
+        self._failures_in_a_row = self._failures_in_a_row + 1 if status >= 500 else 0
+        return trip
+
+    def _check_health(self) -> None:
+        if self._failures_in_a_row >= _FAILURES_IN_A_ROW or self._failures >= _FAILURES_IN_ALL:
+            raise HaltError(f"The application answered {self._failures} calls with a status of 500 or more.")
+
+    def _send_once(self, request: Request) -> Trip:
+        time.sleep(max(0.0, self._next_slot - time.monotonic()))
+        self._next_slot = time.monotonic() + self._interval
+        self.calls += 1
+        signed = Request(
+            request.method, request.target, [*request.headers, *self.headers.items()], request.content
+        )
+        started = time.time_ns()
+        try:
+            connection, reply = self.origin.send(signed)
+            with closing(connection), closing(reply):
+                response = Response(
+                    reply.status, reply.reason, reply.getheaders(), reply.read(wire.MAX_BODY_BYTES)
+                )
+        except (*wire.NETWORK_ERRORS, ValueError) as error:
+            raise HaltError(f"{self.origin.url} did not answer: {wire.cause_of(error)}.") from None
+        return Trip(request, wire.unpacked(response), started, time.time_ns())
+
+
+def read_headers(lines: Sequence[str], environment: Mapping[str, str]) -> dict[str, str]:
+    """The headers of the environment's JSON object, then of "Name: value" lines. No message shows a value."""
+    try:
+        given = loads(environment.get(HEADERS_VARIABLE) or "{}")
+    except UnusableJsonError:
+        given = None
+    if not isinstance(given, dict) or not all(isinstance(value, str) for value in given.values()):
+        raise TracetwinError(f'{HEADERS_VARIABLE} must be a JSON object, such as {{"X-Api-Key": "…"}}.')
+    headers = {}
+    for line in [*(f"{name}: {value}" for name, value in given.items()), *lines]:
+        name, colon, value = line.partition(":")
+        if not (colon and _HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
+            raise TracetwinError("A header is written 'Name: value', in printable ASCII.")
+        if name.lower() in ("host", "content-length", "transfer-encoding"):
+            raise TracetwinError(f"The {name} header cannot be given.")
+        headers[name.title()] = value.strip()
+    return headers
+
+
+def _request(call: Call, given: Mapping[str, str]) -> Request:
+    headers = {"accept": "application/json", "user-agent": "tracetwin"} | call.headers
+    if media_type(headers.get("content-type", "")) == MULTIPART:
+        headers["content-type"] = f"{MULTIPART}; boundary=tracetwin-4f1c9a7be2d0"
+    content = encode_body(headers.get("content-type", ""), call.body)
+    kept = wire.without(headers.items(), *map(str.lower, given))
+    return Request(call.method, call.target, [(name.title(), value) for name, value in kept], content)
+
+
+def _asked_wait(response: Response, attempt: int) -> float | None:
+    """How many seconds the application wants to be left alone."""
+    asked = wire.header(response.headers, "retry-after").strip()
+    if response.status != 429 and not (asked and response.status == 503):
+        return None
+    if asked.isascii() and asked.isdecimal():
+        return float(asked)
+    try:
+        return max(0.0, parsedate_to_datetime(asked).timestamp() - time.time())
+    except ValueError:
+        return float(2**attempt)

@@ -1,0 +1,105 @@
+"""How a twin's answers compare with the application's: those of a later recording, or live ones."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from tracetwin.capture import scrub
+from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture, credentials_of
+from tracetwin.core.messages import Capture, Exchange
+from tracetwin.core.verdict import Difference
+from tracetwin.engine.answering import Mode
+from tracetwin.gate.rehearsal import Result, Step, rehearse
+from tracetwin.live.client import Client
+from tracetwin.live.rerun import Rerun
+from tracetwin.serve.links import Links
+from tracetwin.twin.model import Model
+from tracetwin.values import pointers
+from tracetwin.values.data import UNKNOWN, Blank, Json, JsonObject, is_scalar
+
+
+@dataclass(frozen=True)
+class Comparison:
+    steps: Sequence[Step]
+    skipped: int = 0  # the calls that were not sent to a live application
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counted = Counter(step.result for step in self.steps)
+        return {result: counted[result] for result in get_args(Result)}
+
+    def to_json(self) -> JsonObject:
+        return {"counts": self.counts, "skipped": self.skipped, "calls": list(map(_describe, self.steps))}
+
+
+def compare_with_capture(model: Model, later: Capture, mode: Mode, ignored: Collection[str]) -> Comparison:
+    links = Links(model.origin, later.origin)
+    [scrubbed] = scrub([later])
+    exchanges = (
+        _at_recorded_origin(_without_secrets(raw, safe), links)
+        for raw, safe in zip(later.exchanges, scrubbed.exchanges, strict=True)
+    )
+    return Comparison(list(rehearse(model, exchanges, mode, ignored)))
+
+
+def compare_with_application(
+    model: Model,
+    script: Sequence[Exchange],
+    client: Client,
+    mode: Mode,
+    ignored: Collection[str],
+    *,
+    writes: bool,
+) -> Comparison:
+    rerun = Rerun(model, client, writes=writes)
+    headers = [{"name": name, "value": value} for name, value in client.headers.items()]
+    credentials = tuple(credentials_of({"request": {"headers": headers}}))
+    live = UnscrubbedCapture(client.origin.url, tuple(rerun.play(script)), credentials=credentials)
+    return replace(compare_with_capture(model, live, mode, ignored), skipped=rerun.skipped)
+
+
+def _without_secrets(raw: Exchange, safe: Exchange) -> Exchange:
+    """The twin holds other stand-ins for the same secrets, so those places are not compared."""
+    body = safe.answer.body
+    for pointer, value in pointers.leaves(body) if body != raw.answer.body else ():
+        if is_scalar(value) and value != pointers.get(raw.answer.body, pointer):
+            body = pointers.put(body, pointer, UNKNOWN)
+    return replace(safe, answer=replace(safe.answer, body=body))
+
+
+def _at_recorded_origin(exchange: Exchange, links: Links) -> Exchange:
+    call, answer = exchange.call, exchange.answer
+    return replace(
+        exchange,
+        call=replace(call, body=links.inward(call.body)),
+        answer=replace(answer, body=links.inward(answer.body), headers=links.inward(answer.headers)),
+    )
+
+
+def _describe(step: Step) -> JsonObject:
+    described: JsonObject = {
+        "ordinal": step.exchange.ordinal,
+        "call": str(step.exchange.call),
+        "result": step.result,
+        "source": step.answer.source,
+    }
+    if refusal := step.answer.refusal:
+        described["refusal"] = {"code": refusal.code, "message": refusal.message}
+    if step.differences:
+        described["differences"] = list(map(describe_difference, step.differences))
+    return described
+
+
+def describe_difference(difference: Difference) -> JsonObject:
+    """A side that has no value is left out."""
+    sides = {"application": difference.recorded, "twin": difference.served}
+    shown = {side: _spellable(value) for side, value in sides.items() if not isinstance(value, Blank)}
+    return {"pointer": difference.pointer} | shown
+
+
+def _spellable(value: Json) -> Json:
+    for pointer, leaf in list(pointers.leaves(value)):
+        if leaf is UNKNOWN:
+            value = pointers.put(value, pointer, "(a secret)")
+    return value

@@ -1,0 +1,132 @@
+"""Writing a HAR file that is whole after every exchange, and holds no credentials."""
+
+import base64
+import json
+import os
+import threading
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Self
+from urllib.parse import urlsplit
+
+from tracetwin.capture import CredentialStripper
+from tracetwin.core.errors import TracetwinError
+from tracetwin.live.wire import Headers, Request, Response, header
+from tracetwin.values.clocks import SECOND
+from tracetwin.values.data import JsonObject
+from tracetwin.values.text import parse_query
+
+_CLOSING = b"\n]}}\n"
+
+
+class HarWriter:
+    """Each entry is written over the closing brackets, with new ones after it, in one system call.
+
+    The file is made with the first entry, so a run that reaches nothing leaves an older file alone.
+    """
+
+    def __init__(self, path: Path, origin: str, secrets: Mapping[str, str] | None = None) -> None:
+        """`secrets` are headers that must be stored nowhere, not even where a body repeats one."""
+        self.path, self.count = path, 0
+        self._origin, self._secrets = origin, secrets or {}
+        self._stripper, self._lock = CredentialStripper(), threading.Lock()
+        self._file: int | None = None
+        self._end = 0  # of the last entry
+        writable = os.access(path if path.exists() else path.parent, os.W_OK)
+        if not writable or not path.parent.is_dir() or (path.exists() and not path.is_file()):
+            raise TracetwinError(f"Cannot write {path}: it must be a file in a folder that you may write to.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            if self._file is not None:
+                os.close(self._file)
+                self._file = None
+
+    def add(self, request: Request, response: Response, started: int, ended: int) -> None:
+        entry = _entry(self._origin, request, response, started, ended)
+        # The stripper drops these, and replaces their values wherever else they stand.
+        entry["request"]["headers"] += _pairs([(_as_credential(n), v) for n, v in self._secrets.items()])
+        with self._lock:
+            text = json.dumps(self._stripper.strip(entry))
+            try:
+                self._append(f"{',' if self.count else _opening()}\n{text}".encode())
+            except OSError as error:
+                raise TracetwinError(f"Cannot write {self.path}: {error.strerror}.") from None
+            self.count += 1
+
+    def content(self) -> bytes:
+        """The file as it stands between two entries."""
+        with self._lock:
+            return self.path.read_bytes()
+
+    def _append(self, piece: bytes) -> None:
+        if self._file is None:
+            flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | (0 if self.count else os.O_TRUNC)
+            self._file = os.open(self.path, flags, 0o600)
+        os.lseek(self._file, self._end, os.SEEK_SET)
+        pending = piece + _CLOSING
+        while pending:
+            pending = pending[os.write(self._file, pending) :]
+        self._end += len(piece)
+
+
+def _as_credential(name: str) -> str:
+    return name if name.lower() in ("authorization", "cookie") else f"{name}-key"
+
+
+def _opening() -> str:
+    creator = json.dumps({"name": "tracetwin", "version": version("tracetwin")})
+    return f'{{"log": {{"version": "1.2", "creator": {creator}, "entries": ['
+
+
+def _entry(origin: str, request: Request, response: Response, started: int, ended: int) -> JsonObject:
+    milliseconds = round((ended - started) / 10**6, 3)
+    sent = {
+        "method": request.method,
+        "url": origin + request.target,
+        "queryString": _pairs(list(parse_query(urlsplit(origin + request.target).query))),
+        **_message(request.headers, request.content),
+    }
+    if request.content:
+        sent["postData"] = _body(request.headers, request.content)
+    return {
+        "startedDateTime": datetime.fromtimestamp(started / SECOND, UTC).isoformat(timespec="microseconds"),
+        "time": milliseconds,
+        "request": sent,
+        "response": {
+            "status": response.status,
+            "statusText": response.reason,
+            "content": {"size": len(response.content), **_body(response.headers, response.content)},
+            "redirectURL": header(response.headers, "location") if 300 <= response.status < 400 else "",
+            **_message(response.headers, response.content),
+        },
+        "cache": {},
+        "timings": {"send": 0, "wait": milliseconds, "receive": 0},
+    }
+
+
+def _message(headers: Headers, content: bytes) -> JsonObject:
+    return {
+        "httpVersion": "HTTP/1.1",
+        "cookies": [],
+        "headers": _pairs(headers),
+        "headersSize": -1,
+        "bodySize": len(content),
+    }
+
+
+def _body(headers: Headers, content: bytes) -> JsonObject:
+    body = {"mimeType": header(headers, "content-type")}
+    try:
+        return body | {"text": content.decode()}
+    except UnicodeDecodeError:
+        return body | {"text": base64.b64encode(content).decode(), "encoding": "base64"}
+
+
+def _pairs(pairs: Headers) -> list[JsonObject]:
+    return [{"name": name, "value": value} for name, value in pairs]

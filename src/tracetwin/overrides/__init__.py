@@ -1,0 +1,1 @@
+"""Python that a user adds to a twin, for what no recording can teach."""
