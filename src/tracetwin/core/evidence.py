@@ -159,11 +159,11 @@ class Question:
     def name(self) -> str:
         return pointers.last_name(self.pointer)
 
-    @property
+    @cached_property
     def values(self) -> list[Json]:
         return [example.value for example in self.examples]
 
-    @property
+    @cached_property
     def held(self) -> list[Json]:
         """The value at this place in each row that the capture showed. They are examples too."""
         rows = self.history.rows[self.type.name] if self.type and self.purpose != "reply" else []

@@ -33,6 +33,9 @@ class Row:
 
     def addresses(self, at: Pointers) -> list[Values]:
         """Each combination of the values at some pointers, as text."""
+        simple = [self.cells.get(pointer[1:]) for pointer in at]
+        if all(type(value) in (str, int) for value in simple):
+            return [tuple(map(str, simple))]
         found = [pointers.gather(self.cells, pointer) for pointer in at]
         if any(value is UNKNOWN for values in found for value in values):
             return [None]

@@ -127,7 +127,7 @@ SPECIFIED = Rulebook(
         Constant,
         Switch,
     ),
-    update=(Keep, Sorted, Echo, Slug, Clock, Increment, *_RANDOM, Object, Stamp, IfSent, Switch),
+    update=(Keep, Sorted, Echo, Slug, Clock, Increment, *_RANDOM, IfNamed, Object, Stamp, IfSent, Switch),
     reply=(
         PerResponse,
         *lists.SPECIFIED_REPLY,

@@ -12,7 +12,9 @@ def steps(pointer: str) -> tuple[str, ...]:
 
 
 def child(pointer: str, name: str | int) -> str:
-    return f"{pointer}/{str(name).replace('~', '~0').replace('/', '~1')}"
+    if isinstance(name, str) and ("~" in name or "/" in name):
+        name = name.replace("~", "~0").replace("/", "~1")
+    return f"{pointer}/{name}"
 
 
 def parent(pointer: str) -> str:
@@ -23,6 +25,7 @@ def head(pointer: str) -> str:
     return steps(pointer)[0]
 
 
+@lru_cache(maxsize=8192)
 def tail(pointer: str) -> str:
     """The pointer without its first step."""
     return "".join(pointer[1:].partition("/")[1:])

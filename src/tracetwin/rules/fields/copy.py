@@ -7,9 +7,9 @@ from tracetwin.core.scene import Scene
 from tracetwin.core.schema import shown_name
 from tracetwin.rules.fields.inputs import Element, Field, PathValue, Sent
 from tracetwin.rules.fields.slug import Slug
-from tracetwin.rules.fields.sources import Source, pointers_relate, sources, telling, varies
+from tracetwin.rules.fields.sources import Source, equal_sources, pointers_relate, telling, varies
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, Json, distinct, equal, is_empty
+from tracetwin.values.data import ABSENT, Json, distinct, is_empty
 from tracetwin.values.text import words
 
 _DISTINCTIVE_LENGTH = 8
@@ -28,11 +28,7 @@ class Copy(Expression):
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
         example = telling(question)
-        found = [
-            source
-            for source in sources(question, example)
-            if equal(source.value, example.value) and _is_no_accident(question, source)
-        ]
+        found = [source for source in equal_sources(question, example) if _is_no_accident(question, source)]
         found.sort(key=lambda source: not pointers_relate(question.pointer, source.pointer))
         return (cls(source.expression) for source in found)
 

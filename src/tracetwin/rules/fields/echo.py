@@ -3,9 +3,8 @@ from collections.abc import Iterator
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.rules.fields.inputs import Element, Sent
-from tracetwin.rules.fields.sources import sources, telling
+from tracetwin.rules.fields.sources import equal_sources, telling
 from tracetwin.values import pointers
-from tracetwin.values.data import equal
 from tracetwin.values.text import words
 
 
@@ -21,10 +20,8 @@ class Echo(Expression):
         example = telling(question)
         matches = [
             source
-            for source in sources(question, example)
-            if isinstance(source.expression, Sent | Element)
-            and _same_place(source.pointer, question.pointer)
-            and equal(source.value, example.value)
+            for source in equal_sources(question, example)
+            if isinstance(source.expression, Sent | Element) and _same_place(source.pointer, question.pointer)
         ]
         matches.sort(key=lambda source: -_shared_steps(source.pointer, question.pointer))
         return (source.expression for source in matches)

@@ -23,7 +23,8 @@ class Merge(Expression):
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
-        for source in sources(question, telling(question)):
+        example = telling(question)
+        for source in sources(question, example) if isinstance(example.value, dict) else ():
             sent = isinstance(source.expression, Sent) and isinstance(source.value, dict)
             if sent and (not source.pointer or pointers_relate(question.pointer, source.pointer)):
                 yield cls(source.expression, question.pointer)

@@ -21,7 +21,7 @@ class Sibling(Expression):
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
-        if question.type is None or not (scope := question.type.scope):
+        if question.type is None or not (scope := question.type.scope) or question.asked_by:
             return
         rows = question.history.rows[question.type.name]
         held = [(tuple(row.addresses(scope)), pointers.get(row.cells, question.pointer)) for row in rows]

@@ -28,12 +28,18 @@ class Sorted(Expression):
         example = telling(question)
         if not isinstance(example.value, list) or not all(map(_in_order, question.values)):
             return
+        several = any(
+            isinstance(value, list) and len(value) > 1 for value in [*question.values, *question.held]
+        )
         arrays = [
             source.expression
             for source in sources(question, example)
             if isinstance(source.value, list) and pointers_relate(question.pointer, source.pointer)
         ]
-        for source in [*(each for each in arrays if isinstance(each, Sent)), *Each.propose(question)]:
+        for source in [
+            *(each for each in arrays if isinstance(each, Sent)),
+            *(Each.propose(question) if several else ()),
+        ]:
             if not question.survives(cls(source)):
                 continue
             kept_first = KeptFirst(source, question.pointer)

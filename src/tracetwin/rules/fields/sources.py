@@ -1,6 +1,7 @@
 """The values that an example's value could have come from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tracetwin.core.evidence import Example, Question
@@ -10,7 +11,7 @@ from tracetwin.core.schema import is_field, shown_name
 from tracetwin.rules.fields.inputs import Element, Field, PathValue, QueryValue, Sent
 from tracetwin.rules.relations.related import Related
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Blank, Json, distinct, is_empty, is_scalar
+from tracetwin.values.data import ABSENT, Blank, Json, distinct, frozen, is_empty, is_scalar
 from tracetwin.values.text import stems
 
 # Bodies can be huge, and what lies deep inside one is seldom copied out of it.
@@ -30,20 +31,54 @@ class Source(NamedTuple):
 
 def sources(question: Question, example: Example) -> list[Source]:
     """The nearest first: the element in hand, the call, the row, and what the row refers to."""
-    scene = example.scene
+    return [source for group in _groups(question, example.scene) for source in group.all]
+
+
+def equal_sources(question: Question, example: Example) -> list[Source]:
+    """Those of the sources that hold the example's very value."""
+    key = frozen(example.value)
+    return [source for group in _groups(question, example.scene) for source in group.by_value.get(key, ())]
+
+
+class _Group:
+    def __init__(self, owner: object, found: Iterable[Source]) -> None:
+        self.owner = owner  # held, so that its id stays taken
+        self.all = list(found)
+        self.by_value: dict[Hashable, list[Source]] = {}
+        for source in self.all:
+            self.by_value.setdefault(frozen(source.value), []).append(source)
+
+
+def _groups(question: Question, scene: Scene) -> list[_Group]:
+    def group(name: Hashable, owner: object, find: Callable[[], Iterable[Source]]) -> _Group:
+        if (name, id(owner)) not in question.memo:
+            question.memo[name, id(owner)] = _Group(owner, find())
+        found: _Group = question.memo[name, id(owner)]
+        return found
+
     if question.purpose == "formula" and _could_be_anything(question):
         return []
-    found = [] if scene.element is ABSENT else _inside(Element, scene.element, question.pointer)
+    groups = []
+    if scene.element is not ABSENT:
+        named = "" if isinstance(scene.element, dict) else question.pointer
+        groups.append(
+            group(("element", named), scene.element, lambda: _inside(Element, scene.element, named))
+        )
     if question.purpose != "formula":
-        found += _inside(Sent, scene.body)
-        found += [Source(PathValue(name), f"/{name}", value) for name, value in scene.parameters.items()]
-        found += [
-            Source(QueryValue(name), pointers.child("", name), value) for name, value in scene.call.query
-        ]
-    place = ("row", id(scene), question.settled)
-    if place not in question.memo:
-        question.memo[place] = scene, list(_of_row(question, scene))  # holding the scene keeps its id taken
-    return [*found, *question.memo[place][1]]
+        groups.append(group("body", scene.body, lambda: _inside(Sent, scene.body)))
+        groups.append(group("target", scene.call, lambda: _of_target(scene)))
+    if scene.row:
+        groups.append(
+            group(("row", question.settled, id(scene.state)), scene.row, lambda: _of_row(question, scene))
+        )
+    return groups
+
+
+def _of_target(scene: Scene) -> Iterator[Source]:
+    for name, value in scene.parameters.items():
+        yield Source(PathValue(name), f"/{name}", value)
+    for name, value in scene.call.query:
+        yield Source(QueryValue(name), pointers.child("", name), value)
 
 
 def telling(question: Question) -> Example:
@@ -55,6 +90,7 @@ def names_relate(one: str, other: str) -> bool:
     return bool((stems(one) & stems(other)) - _COMMON_WORDS) or (bool(one) and stems(one) == stems(other))
 
 
+@lru_cache(maxsize=65536)
 def pointers_relate(one: str, other: str) -> bool:
     """Whether two places are named for the same thing, as `/site/id` and `/site` are."""
     ours, theirs = (_names(pointer) for pointer in (one, other))

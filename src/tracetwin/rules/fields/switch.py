@@ -29,7 +29,10 @@ class Switch(Expression):
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
-        if cls in question.asked_by:
+        # The members of an object are asked about one by one.
+        if cls in question.asked_by or any(
+            len(list(pointers.leaves(value))) > 4 for value in question.values
+        ):
             return
         deciders = [
             source for source in sources(question, question.examples[0]) if _may_decide(question, source)

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import quote
 
 from tracetwin.core.evidence import Question
@@ -149,6 +150,13 @@ def _after(value: Json, steps: tuple[str, ...]) -> Json:
 def _may_become(question: Question, source: Source, value: Json) -> bool:
     if not is_scalar(source.value) or equal(source.value, value):
         return False
-    ours, theirs = (re.sub(r"\W|_", "", as_text(each).lower())[:2] for each in (source.value, value))
+    ours, theirs = _first_letters(as_text(source.value)[:40]), _first_letters(as_text(value)[:40])
+    if ours != theirs:
+        return False
     distinctive = isinstance(source.value, str) and len(source.value) > 3 and varies(question)
-    return ours == theirs and (distinctive or pointers_relate(question.pointer, source.pointer))
+    return distinctive or pointers_relate(question.pointer, source.pointer)
+
+
+@lru_cache(maxsize=4096)
+def _first_letters(text: str) -> str:
+    return re.sub(r"\W|_", "", text.lower())[:2]
