@@ -13,7 +13,7 @@ def record_next(
     if verdict.served or not verdict.writes:
         return ()
     call = f"{route.method} {route.template}"
-    reads = " and ".join(_reads_near(route, routes, writing)) or "the reads that show its effect"
+    reads = " and ".join(reads_near(route, routes, writing)) or "the reads that show its effect"
     field = (
         quoted(verdict.difference.pointer)
         if verdict.difference and verdict.difference.pointer
@@ -42,7 +42,7 @@ def record_next(
     return steps.get(verdict.reason or "", vary)
 
 
-def _reads_near(route: Route, routes: Sequence[Route], writing: Collection[str]) -> list[str]:
+def reads_near(route: Route, routes: Sequence[Route], writing: Collection[str]) -> list[str]:
     """The reads whose paths lie just above or just below a write's."""
     path = route.template.rstrip("/")
     near = [

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from tracetwin.core.evidence import Drift, Example
 from tracetwin.core.operation import Operation
+from tracetwin.core.schema import shown_name
 from tracetwin.core.state import MEMBERSHIP
 from tracetwin.core.verdict import Difference
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, quoted
+from tracetwin.values.data import ABSENT, Blank, Json, equal, quoted
 
 
 @dataclass(frozen=True)
@@ -27,21 +28,27 @@ class Obstacle:
             return Obstacle("no-observation", f"No answer shows what the {kind} left.")
         last = examples[-1]
         old = pointers.get(last.scene.before.cells, pointer) if last.scene.before else ABSENT
+        return Obstacle.change(last.ordinal, pointer, old, last.value)
+
+    @staticmethod
+    def change(ordinal: int, pointer: str, old: Json, new: Json) -> Obstacle:
+        pointer = pointer and _shown(pointers.head(pointer)) + pointers.tail(pointer)
         what = quoted(pointer) if pointer else "its answer"
-        explanation = f"No rule explains {what}, which exchange {last.ordinal} left as {quoted(last.value)}."
-        return Obstacle("unexplained-change", explanation, Difference(pointer, last.value, old))
+        known = pointer and not isinstance(old, Blank) and not equal(old, new)
+        outcome = f"changed from {quoted(old)} to {quoted(new)}" if known else f"left as {quoted(new)}"
+        explanation = f"No rule explains {what}, which exchange {ordinal} {outcome}."
+        return Obstacle("unexplained-change", explanation, Difference(pointer, new, old))
 
     @staticmethod
     def side_effect(drift: Drift) -> Obstacle:
+        name = shown_name(drift.cell)
         what = (
-            f"which {drift.type} there are"
+            f"{'makes' if drift.new else 'removes'} one of the {drift.type}"
             if drift.cell == MEMBERSHIP
-            else f"{quoted(drift.cell)} of the {drift.type}"
+            else f"changes {quoted(name)} of the {drift.type} from {quoted(drift.old)} to {quoted(drift.new)}"
         )
-        explanation = (
-            f"Exchange {drift.shown_by} shows that it also changes {what}, and no rule explains how."
-        )
-        difference = Difference(pointers.child("", drift.cell), drift.new, drift.old)
+        explanation = f"Exchange {drift.shown_by} shows that it also {what}, and no rule explains how."
+        difference = Difference("" if drift.cell == MEMBERSHIP else _shown(drift.cell), drift.new, drift.old)
         return Obstacle("side-effect", explanation, difference, drift.shown_by)
 
     @staticmethod
@@ -49,6 +56,11 @@ class Obstacle:
         place = quoted(difference.pointer) if difference.pointer else "the body"
         values = f"{quoted(difference.recorded)} for {place}, where the twin would have {quoted(difference.served)}"
         return Obstacle(reason, f"Exchange {ordinal} shows {values}.", difference, ordinal)
+
+
+def _shown(cell: str) -> str:
+    """A cell's pointer, by the name that the application gives it."""
+    return pointers.child("", shown_name(cell))
 
 
 @dataclass
@@ -62,3 +74,12 @@ class Finding:
     refused: Obstacle | None = None  # it would refuse one of its own calls
     contradiction: Obstacle | None = None
     side_effect: Obstacle | None = None
+
+    def contradict(self, obstacle: Obstacle) -> None:
+        self.contradiction = self.contradiction or obstacle
+
+    @property
+    def checks(self) -> list[int]:
+        """The reads that confirm a write. One that its effect was learned from does not."""
+        learned_from_a_read = not self.shows_its_target and self.operation.kind in ("create", "update")
+        return self.confirmed_by[learned_from_a_read:]

@@ -7,9 +7,9 @@ tests only the operations that it depends on.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tracetwin.core.evidence import History, RecordedMint, Sighting
-from tracetwin.core.messages import Exchange
-from tracetwin.core.operation import Operation
+from tracetwin.core.evidence import History, RecordedMint, Sighting, Target
+from tracetwin.core.messages import Exchange, Refusal
+from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import cells_read
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import MEMBERSHIP, Row, State
@@ -18,8 +18,11 @@ from tracetwin.engine.run import Outcome, run
 from tracetwin.gate.compare import compare, differences
 from tracetwin.gate.findings import Finding, Obstacle
 from tracetwin.gate.ledger import Entry, Ledger
+from tracetwin.rules.fields.constant import Constant
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, equal
+
+_ABSENCES = (400, 403, 404, 410)
 
 
 def replay(schema: Schema, operations: Sequence[Operation], history: History) -> list[Finding]:
@@ -54,9 +57,9 @@ class _Gate:
             if key not in modelled:
                 self._follow_history(ordinal, type, key, whole=key in aimed_at)
 
-    def _run(self, exchange: Exchange, state: State) -> Outcome:
+    def _run(self, exchange: Exchange, state: State, only: Sequence[Operation] = ()) -> Outcome:
         history, ordinal = self._history, exchange.ordinal
-        operations, mint = self._by_tool[history.tools[ordinal]], RecordedMint(history, ordinal)
+        operations, mint = only or self._by_tool[history.tools[ordinal]], RecordedMint(history, ordinal)
         return run(
             self._schema, operations, state, exchange.call, history.parameters[ordinal], mint, infer=True
         )
@@ -71,20 +74,21 @@ class _Gate:
             return set()
         finding = self.findings[id(outcome.operation)]
         if refusal := outcome.answer.refusal:
-            reason = "incomplete-entities" if refusal.code == "unknown-value" else "unexplained-change"
-            finding.refused = finding.refused or Obstacle(
-                reason, f"It would refuse exchange {ordinal}: {refusal.message}"
-            )
+            finding.refused = finding.refused or self._why_refused(exchange, outcome.operation, refusal)
             return set()
         if difference := next(compare(exchange.answer, outcome.answer), None):
             finding.unexplained = finding.unexplained or Obstacle.mismatch(
                 "unexplained-change", ordinal, difference
             )
             return set()
+        for target in targets:
+            if (outcome.state.row(target.type, target.key) is None) != (target.kind == "delete"):
+                for rival in self._by_tool[outcome.operation.tool]:
+                    if rival.when == outcome.operation.when and not self.findings[id(rival)].contradiction:
+                        self.findings[id(rival)].contradict(self._other_fate(ordinal, target))
+                return set()
         self._note_call(finding, ordinal, outcome)
-        finding.shows_its_target |= any(
-            len(each.cells) > 1 for each in self._history.sightings.get(ordinal, ())
-        )
+        finding.shows_its_target |= any(len(each.cells) > 1 for each in self._shown_by(ordinal))
         entry = Entry(finding, ordinal)
         for target in targets:
             row = outcome.state.row(target.type, target.key)
@@ -93,13 +97,44 @@ class _Gate:
         self._state = replace(self._state, writes=outcome.state.writes, removed=outcome.state.removed)
         return {target.key for target in targets}
 
+    def _why_refused(self, exchange: Exchange, operation: Operation, refusal: Refusal) -> Obstacle:
+        """An answer can lack a value since no rule gives it, or since no read showed it."""
+        ordinal, message = exchange.ordinal, f"It would refuse exchange {exchange.ordinal}: {refusal.message}"
+        if refusal.code != "unknown-value":
+            return Obstacle("unexplained-change", message)
+        silent = replace(operation, reply=Reply(operation.reply.status, "", Constant(ABSENT)))
+        after = self._run(exchange, self._state, [silent]).state
+        for sighting in self._shown_by(ordinal):
+            old, new = (state.row(sighting.type, sighting.key) for state in (self._state, after))
+            for cell, value in sighting.cells.items() if new else ():
+                held = old.cells.get(cell, ABSENT) if old else ABSENT
+                if new and new.cells.get(cell) is UNKNOWN and held is not UNKNOWN:
+                    return Obstacle.change(ordinal, pointers.child("", cell), held, value)
+        return Obstacle(
+            "unexplained-change" if operation.kind == "create" else "incomplete-entities", message
+        )
+
+    def _other_fate(self, ordinal: int, target: Target) -> Obstacle:
+        """One call of a route removed its entity, and another left it there."""
+        if target.kind == "delete":
+            return Obstacle("contradicted", f"Exchange {ordinal} removed its entity, as other calls did not.")
+        later = (each for n in range(ordinal + 1, len(self._history.exchanges)) for each in self._shown_by(n))
+        shown_by = next((each.ordinal for each in later if each.key == target.key), None)
+        where = "A later exchange" if shown_by is None else f"Exchange {shown_by}"
+        explanation = f"{where} still finds the entity that exchange {ordinal} would have removed."
+        return Obstacle("contradicted", explanation, shown_by=shown_by)
+
+    def _shown_by(self, ordinal: int) -> list[Sighting]:
+        return self._history.sightings.get(ordinal, [])
+
     def _note_call(self, finding: Finding, ordinal: int, outcome: Outcome) -> None:
         finding.calls.append(ordinal)
         finding.assumed += outcome.assumptions[:1]
 
     def _read(self, exchange: Exchange) -> None:
-        ordinal, sightings = exchange.ordinal, self._history.sightings.get(exchange.ordinal, [])
-        if ordinal in self._history.overlapped or exchange.answer.body is UNKNOWN:
+        ordinal, sightings = exchange.ordinal, self._shown_by(exchange.ordinal)
+        tells_of_the_state = exchange.answer.ok or exchange.answer.status in _ABSENCES
+        if ordinal in self._history.overlapped or exchange.answer.body is UNKNOWN or not tells_of_the_state:
             return
         for sighting in sightings:
             self._learn_unknown(ordinal, sighting.type, sighting.key)
@@ -113,12 +148,10 @@ class _Gate:
         for sighting in sightings:
             self._blame(ordinal, sighting, outcome.operation)
         outcome = self._run(exchange, self._history.before[ordinal])
-        if outcome.operation and outcome.answer.status != 501 and sightings:
+        if outcome.operation and outcome.answer.status != 501:
             finding, difference = self.findings[id(outcome.operation)], self._difference(exchange, outcome)
-            if difference:
-                finding.contradiction = finding.contradiction or Obstacle.mismatch(
-                    "contradicted", ordinal, difference
-                )
+            if difference and (sightings or (exchange.answer.ok and outcome.operation.kind == "list")):
+                finding.contradict(Obstacle.mismatch("contradicted", ordinal, difference))
 
     def _difference(self, exchange: Exchange, outcome: Outcome) -> Difference | None:
         if not exchange.answer.ok or exchange.answer.body is None:
@@ -159,15 +192,12 @@ class _Gate:
             cells[cell] = recorded
             answerable = latest and (reader.kind != "item" or self._answered_with(latest, sighting.key, cell))
             if entry := writers.get(cell) or (latest if answerable else None):
-                finding = entry.finding
-                finding.contradiction = finding.contradiction or Obstacle.mismatch(
-                    "contradicted", ordinal, difference
-                )
+                entry.finding.contradict(Obstacle.mismatch("contradicted", ordinal, difference))
         self._put(ours, cells)
 
     def _answered_with(self, entry: Entry, key: int, cell: str) -> bool:
         """Whether a write is answerable for a field that it did not set: its answer showed it, or showed none."""
-        shown = [each for each in self._history.sightings.get(entry.ordinal, ()) if each.key == key]
+        shown = [each for each in self._shown_by(entry.ordinal) if each.key == key]
         return not shown or cell in shown[0].cells
 
     def _learn_unknown(self, ordinal: int, type: str, key: int) -> None:

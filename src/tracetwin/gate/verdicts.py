@@ -1,5 +1,6 @@
 """From findings to verdicts, and to the operations that are served."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -8,11 +9,13 @@ from tracetwin.core.operation import Operation
 from tracetwin.core.parts import parts_of
 from tracetwin.core.route import Route
 from tracetwin.core.verdict import Verdict
-from tracetwin.gate.advice import record_next
+from tracetwin.gate.advice import reads_near, record_next
+from tracetwin.gate.discords import Discord, discords
 from tracetwin.gate.findings import Finding, Obstacle
 from tracetwin.values.data import UNKNOWN
 
 _INFERABLE = "unconfirmed"
+_REASONS = ("no-observation", "unexplained-change", "contradicted", "side-effect", "incomplete-entities")
 
 
 def judge(
@@ -24,8 +27,13 @@ def judge(
 ) -> tuple[tuple[Operation, ...], tuple[Verdict, ...]]:
     served: list[Operation] = []
     by_tool: dict[str, list[tuple[Finding, Obstacle | None]]] = {route.tool: [] for route in routes}
+    belied: dict[str, list[Discord]] = {route.tool: [] for route in routes}
+    for discord in discords(history):
+        belied[history.tools[discord.write]].append(discord)
     for finding in findings:
-        obstacle = _against_write(finding) if finding.operation.writes else finding.contradiction
+        obstacle = finding.contradiction
+        if finding.operation.writes:
+            obstacle = _against_write(finding, belied[finding.operation.tool])
         by_tool[finding.operation.tool].append((finding, obstacle))
         if obstacle is None:
             served.append(finding.operation)
@@ -36,29 +44,44 @@ def judge(
         if judged := by_tool[route.tool]:
             verdict = _verdict(route, judged)
         else:
-            verdict = _without_operation(route, route.tool in writing, obstacles.get(route.tool), history)
+            obstacle = obstacles.get(route.tool)
+            obstacle = obstacle and _as_contradiction(obstacle, belied[route.tool])
+            verdict = _without_operation(route, obstacle, routes, writing, history)
         verdicts.append(replace(verdict, record_next=record_next(verdict, route, routes, writing)))
     return tuple(served), tuple(verdicts)
 
 
-def _against_write(finding: Finding) -> Obstacle | None:
+def _against_write(finding: Finding, belied: list[Discord]) -> Obstacle | None:
     """The first obstacle, in the order of precedence."""
-    refused = finding.refused if not finding.calls else None
-    incomplete = refused if refused and refused.reason == "incomplete-entities" else None
-    obstacle = (
-        finding.unexplained
-        or (None if incomplete else refused)
-        or finding.contradiction
-        or finding.side_effect
-    )
-    return obstacle or incomplete or _unconfirmed(finding)
+    calls = set(finding.calls)
+    obstacles = [
+        finding.unexplained,
+        None if calls else finding.refused,
+        finding.contradiction,
+        *(each.obstacle for each in belied if each.decisive and each.write in calls),
+        finding.side_effect,
+    ]
+    first = min(filter(None, obstacles), key=_precedence, default=None)
+    return _as_contradiction(first, belied) if first else _unconfirmed(finding)
+
+
+def _precedence(obstacle: Obstacle) -> tuple[int, float]:
+    return _REASONS.index(obstacle.reason), math.inf if obstacle.shown_by is None else obstacle.shown_by
+
+
+def _as_contradiction(obstacle: Obstacle, belied: list[Discord]) -> Obstacle:
+    """A field that no rule explains, since a read and the write's own answer disagree on it, is told as that."""
+    for discord in belied:
+        ours, theirs = obstacle.difference, discord.obstacle.difference
+        if obstacle.reason == "unexplained-change" and ours and theirs and ours.pointer == theirs.pointer:
+            return discord.obstacle
+    return obstacle
 
 
 def _unconfirmed(finding: Finding) -> Obstacle | None:
     if not finding.confirmed_by:
         return Obstacle(_INFERABLE, "No later read shows its effect.")
-    learned_from_a_read = not finding.shows_its_target and finding.operation.kind in ("create", "update")
-    if learned_from_a_read and len(finding.confirmed_by) < 2:
+    if not finding.checks:
         return Obstacle(
             _INFERABLE,
             f"Its effect was learned from exchange {finding.confirmed_by[0]}, and no other read checks it.",
@@ -75,9 +98,7 @@ def _verdict(route: Route, judged: list[tuple[Finding, Obstacle | None]]) -> Ver
     )
     operation = finding.operation
     served = [each for each, against in judged if against is None] or [finding]
-    checks = (
-        ordinal for each in served for ordinal in (each.confirmed_by if operation.writes else each.calls)
-    )
+    checks = (ordinal for each in served for ordinal in (each.checks if operation.writes else each.calls))
     minted = [name for part in parts_of(operation.reply) for name in part.per_response()]
     verdict = Verdict(
         route.tool,
@@ -103,7 +124,14 @@ def _with_obstacle(verdict: Verdict, obstacle: Obstacle) -> Verdict:
     )
 
 
-def _without_operation(route: Route, writes: bool, obstacle: Obstacle | None, history: History) -> Verdict:
+def _without_operation(
+    route: Route,
+    obstacle: Obstacle | None,
+    routes: Sequence[Route],
+    writing: Collection[str],
+    history: History,
+) -> Verdict:
+    writes = route.tool in writing
     succeeded = [history.exchanges[n] for n in route.ordinals if history.exchanges[n].answer.ok]
     target = next((target for each in succeeded for target in history.targets.get(each.ordinal, ())), None)
     effect = "recorded" if not writes else target.kind if target else "none"
@@ -117,7 +145,7 @@ def _without_operation(route: Route, writes: bool, obstacle: Obstacle | None, hi
     )
     if not writes:
         obstacle = Obstacle("no-view", "No view of the state reproduces its answers.")
-    elif not succeeded:
+    elif not succeeded and reads_near(route, routes, writing):
         obstacle = Obstacle("no-call", "No recorded call of it succeeded.")
     elif target and all(each.call.body is UNKNOWN for each in succeeded):
         obstacle = Obstacle("body-unusable", "The recording did not keep its request body in a usable form.")
