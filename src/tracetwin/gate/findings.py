@@ -54,8 +54,9 @@ class Obstacle:
     @staticmethod
     def mismatch(reason: str, ordinal: int, difference: Difference) -> Obstacle:
         place = quoted(difference.pointer) if difference.pointer else "the body"
-        values = f"{quoted(difference.recorded)} for {place}, where the twin would have {quoted(difference.served)}"
-        return Obstacle(reason, f"Exchange {ordinal} shows {values}.", difference, ordinal)
+        recorded, served = quoted(difference.recorded), quoted(difference.served)
+        explanation = f"Exchange {ordinal} shows {recorded} for {place}, where the twin would have {served}."
+        return Obstacle(reason, explanation, difference, ordinal)
 
 
 def _shown(cell: str) -> str:

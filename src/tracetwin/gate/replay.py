@@ -11,7 +11,7 @@ from tracetwin.core.evidence import History, RecordedMint, Sighting, Target
 from tracetwin.core.messages import Exchange, Refusal
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import cells_read
-from tracetwin.core.schema import Schema
+from tracetwin.core.schema import FACET, Schema
 from tracetwin.core.state import MEMBERSHIP, Row, State
 from tracetwin.core.verdict import Difference
 from tracetwin.engine.run import Outcome, run
@@ -20,7 +20,7 @@ from tracetwin.gate.findings import Finding, Obstacle
 from tracetwin.gate.ledger import Entry, Ledger
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, equal
+from tracetwin.values.data import ABSENT, UNKNOWN, equal, is_empty
 
 _ABSENCES = (400, 403, 404, 410)
 
@@ -88,7 +88,7 @@ class _Gate:
                         self.findings[id(rival)].contradict(self._other_fate(ordinal, target))
                 return set()
         self._note_call(finding, ordinal, outcome)
-        finding.shows_its_target |= any(len(each.cells) > 1 for each in self._shown_by(ordinal))
+        finding.shows_its_target |= self._shows_its_target(exchange, outcome)
         entry = Entry(finding, ordinal)
         for target in targets:
             row = outcome.state.row(target.type, target.key)
@@ -96,6 +96,14 @@ class _Gate:
             self._state = self._state.with_row(target.type, target.key, row and replace(row, inferred=False))
         self._state = replace(self._state, writes=outcome.state.writes, removed=outcome.state.removed)
         return {target.key for target in targets}
+
+    def _shows_its_target(self, exchange: Exchange, outcome: Outcome) -> bool:
+        """Whether a write's answer holds the entity, or the whole of a document below it."""
+        body = exchange.answer.body
+        facets = (value for row in outcome.touched for cell, value in row.cells.items() if cell[:1] == FACET)
+        return any(len(each.cells) > 1 for each in self._shown_by(exchange.ordinal)) or (
+            not is_empty(body) and any(equal(value, body) for value in facets)
+        )
 
     def _why_refused(self, exchange: Exchange, operation: Operation, refusal: Refusal) -> Obstacle:
         """An answer can lack a value since no rule gives it, or since no read showed it."""
@@ -196,7 +204,7 @@ class _Gate:
         self._put(ours, cells)
 
     def _answered_with(self, entry: Entry, key: int, cell: str) -> bool:
-        """Whether a write is answerable for a field that it did not set: its answer showed it, or showed none."""
+        """A write is answerable for a field that it did not set if its answer showed that, or none."""
         shown = [each for each in self._shown_by(entry.ordinal) if each.key == key]
         return not shown or cell in shown[0].cells
 

@@ -70,7 +70,7 @@ def _precedence(obstacle: Obstacle) -> tuple[int, float]:
 
 
 def _as_contradiction(obstacle: Obstacle, belied: list[Discord]) -> Obstacle:
-    """A field that no rule explains, since a read and the write's own answer disagree on it, is told as that."""
+    """No rule can explain a field on which a read belies the write's own answer, so name that read."""
     for discord in belied:
         ours, theirs = obstacle.difference, discord.obstacle.difference
         if obstacle.reason == "unexplained-change" and ours and theirs and ours.pointer == theirs.pointer:
