@@ -1,19 +1,19 @@
 """What every stage of learning operations starts from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
-from tracetwin.core.evidence import Case, History
+from tracetwin.core.evidence import History
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
-from tracetwin.core.scene import Scene, Stop
+from tracetwin.core.scene import Scene
 from tracetwin.core.schema import BESIDE, EntityType, Schema
-from tracetwin.learn.entities import is_absence
 from tracetwin.learn.explain import Explainer
-from tracetwin.learn.forms import Form, Shape, shape_of
+from tracetwin.learn.forms import Form, shape_of
 from tracetwin.learn.layout import Layout
+from tracetwin.learn.missing import MissingLearner
 from tracetwin.learn.observe import Observation
-from tracetwin.learn.replies import Unexplained, learn_reply
 from tracetwin.rules.addresses.one import One
 from tracetwin.rules.fields.inputs import Field
 from tracetwin.rules.replies.shown import Listed
@@ -66,7 +66,9 @@ class Context:
         for end in ends:
             place = self.layout.places[shape[:end]]
             parents += (
-                self._with_missing(One(place.kind.name, place.bindings(route), parents), route, shape[:end]),
+                self._missing.complete(
+                    One(place.kind.name, place.bindings(route), parents), route, shape[:end]
+                ),
             )
         return parents
 
@@ -76,33 +78,8 @@ class Context:
         address = One(self.type_of(form).name, form.bindings, parents)
         if parents and (parents[-1].type, parents[-1].bindings) == (address.type, address.bindings):
             return parents[-1]
-        return self._with_missing(address, form.route, None)
+        return self._missing.complete(address, form.route, None)
 
-    def _with_missing(self, address: One, route: Route, place: Shape | None) -> One:
-        """The route's own recorded answer for a missing entity, or else that of the entity's item routes."""
-        own = self._absences(address, route)
-        alike = [
-            other for other in self.layout.routes if shape_of(other.template) == place and other is not route
-        ]
-        if not own and place and shape_of(route.template) == place:
-            for other in sorted(alike, key=lambda other: other.method != "GET"):
-                recorded = self._absences(address, other) if other.parameters == route.parameters else []
-                own = own or [case for case in recorded if not case.exchange.answer.ok]
-        try:
-            return replace(
-                address,
-                missing=learn_reply(self.explainer, self.schema.types[address.type], own) if own else None,
-            )
-        except Unexplained:
-            return address
-
-    def _absences(self, address: One, route: Route) -> list[Case]:
-        cases = []
-        for exchange in filter(is_absence, self.layout.recorded(route)):
-            scene = self.scene(exchange)
-            try:
-                if not address.find(scene) and all(parent.find(scene) for parent in address.parents):
-                    cases.append(Case(exchange, scene))
-            except Stop:
-                continue
-        return cases
+    @cached_property
+    def _missing(self) -> MissingLearner:
+        return MissingLearner(self.layout, self.schema, self.explainer)

@@ -7,8 +7,18 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Address, Expression
 from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.state import Row
+from tracetwin.rules.guards.wording import lacking
 from tracetwin.values.data import as_text, is_integer, is_scalar, quoted
 from tracetwin.values.ids import is_digits, is_uuid
+
+
+@dataclass(frozen=True)
+class Missing:
+    """The application's answer when there is no such entity."""
+
+    reply: Reply
+    deleted: Reply | None = None  # if it answers otherwise for one that was there
+    assumption: str | None = None  # why the answer is only an inference
 
 
 @dataclass(frozen=True)
@@ -18,8 +28,7 @@ class One(Address):
     type: str
     bindings: dict[str, Expression]  # by pointer
     parents: tuple["One", ...] = ()  # the entities that its path runs through, outermost first
-    missing: Reply | None = None  # the application's answer when there is none
-    missing_assumption: str | None = None  # why that answer is only an inference
+    missing: Missing | None = None
 
     def locate(self, scene: Scene) -> Iterator[None]:
         scene.before = scene.row = self.require(scene)
@@ -71,11 +80,14 @@ class One(Address):
 
     def _answer_missing(self, scene: Scene) -> NoReturn:
         self.check_absent(scene)
-        if self.missing and (scene.infer or not self.missing_assumption):
-            if self.missing_assumption:
-                scene.assume("unknown-entity", self.missing_assumption)
-            raise Stop(self.missing.render(scene.about(None), {"view": "missing", "type": self.type}))
-        named = quoted("/".join(bound_values(self.bindings, scene)))
+        values, missing = bound_values(self.bindings, scene), self.missing
+        if missing and (scene.infer or not missing.assumption):
+            if missing.assumption:
+                scene.assume("unknown-entity", missing.assumption)
+            was_there = (self.type, values[-1]) in scene.state.removed
+            reply = missing.deleted if missing.deleted and was_there else missing.reply
+            raise Stop(reply.render(lacking(scene, values), {"view": "missing", "type": self.type}))
+        named = quoted("/".join(values))
         refuse("missing-entity", f"The state holds no {named} among the {self.type}.", 404)
 
     def describe(self) -> str:

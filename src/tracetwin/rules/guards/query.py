@@ -15,9 +15,10 @@ class SameQuery(Guard):
     pinned: Query = ()
     free: tuple[str, ...] = ()  # the parameters that a rule reads
     exact: bool = True  # or other parameters are left to the address
+    locks: tuple[str, ...] = ()  # the parameters that quote a revision, which another guard checks
 
     def check(self, scene: Scene) -> None:
-        sent = sorted(pair for pair in scene.call.query if pair[0] not in self.free)
+        sent = sorted(pair for pair in scene.call.query if pair[0] not in (*self.free, *self.locks))
         if sent != sorted(self.pinned) if self.exact else not set(self.pinned) <= set(sent):
             recorded = f"only with {quoted(format_query(self.pinned))}" if self.pinned else "without one"
             query = quoted(format_query(scene.call.query))

@@ -1,0 +1,1 @@
+"""What an application may demand of a write. `rules.guards.rejects` turns demands into answers."""

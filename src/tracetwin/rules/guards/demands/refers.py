@@ -1,0 +1,84 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.conditions import Condition
+from tracetwin.core.evidence import Lesson
+from tracetwin.core.scene import Scene
+from tracetwin.core.schema import Reference
+from tracetwin.rules.guards.demands.demand import Certainty, Demand, Offence
+from tracetwin.rules.guards.demands.inputs import Input, writes_of_the_type
+from tracetwin.values import pointers
+from tracetwin.values.data import Json, as_text, is_empty, is_scalar, quoted
+
+_NAMES = ("/name", "/slug", "/login", "/username")
+
+
+@dataclass(frozen=True)
+class Refers(Demand):
+    """A sent reference must name an entity that exists.
+
+    Example: `"site": 999` was answered `no site has the id 999`.
+    Near miss: a create named a tag that did not exist, and the application made it.
+    """
+
+    cues = frozenset({"found", "exist", "unknown", "invalid", "related", "foreign", "such"})
+    habitual = True
+
+    member: str
+    inner: str  # where the ids lie inside the member, such as "/*/id"
+    target: str
+    by: str  # what they are of the target
+    scope: tuple[str, ...] = ()  # the cells that the two entities share
+
+    @classmethod
+    def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
+        for reference in lesson.schema.references_from(lesson.type.name):
+            for each in inputs:
+                if reference.cell in each.cells:
+                    guesses = cls._guesses(reference, each)
+                    yield from [guess for guess in guesses if guess._always_resolved(lesson)][:1]
+
+    @classmethod
+    def _guesses(cls, reference: Reference, input: Input) -> Iterator["Refers"]:
+        *scope, id = reference.target_pointers
+        keys = (id, *_NAMES)
+        if any(isinstance(value, list) for value in input.sent):
+            places = [*(("/*", key) for key in keys), *((f"/*{key}", key) for key in keys)]
+        else:
+            places = [("", key) for key in keys]
+        return (cls(input.member, inner, reference.target, by, tuple(scope)) for inner, by in places)
+
+    def _always_resolved(self, lesson: Lesson) -> bool:
+        scenes = [case.scene for each in writes_of_the_type(lesson) for case in each.cases]
+        return any(map(self._ids, scenes)) and not any(map(self.offence, scenes))
+
+    def _ids(self, scene: Scene) -> list[Json]:
+        values = pointers.gather(scene.body, self.member + self.inner)
+        return [value for value in values if is_scalar(value) and not is_empty(value)]
+
+    def offence(self, scene: Scene) -> Offence | None:
+        own = scene.row.cells if scene.row else {}
+        scope = {at: as_text(value) for at in self.scope if is_scalar(value := pointers.get(own, at))}
+        for id in self._ids(scene):
+            wanted = scope | {self.by: as_text(id)}
+            if not scene.state.tables[self.target].count(tuple(wanted), tuple(wanted.values())):
+                message = f"{quoted(self.member)} names {quoted(id)}, which is none of the {self.target}."
+                certainty = Certainty.PLAIN if self._knows_all(scene, wanted) else Certainty.OPEN
+                return Offence(message, id, certainty=certainty)
+        return None
+
+    def _knows_all(self, scene: Scene, wanted: dict[str, str]) -> bool:
+        conditions = [Condition(at, "in", (value,)) for at, value in wanted.items()]
+        covered = scene.schema.types[self.target].coverage.includes(conditions)
+        removed = (self.target, wanted[self.by]) in scene.state.removed
+        unknown = scene.state.tables[self.target].has_unknown((self.by,))
+        return (covered or removed) and not unknown and scene.knows_members(self.target)
+
+    def names(self) -> tuple[str, ...]:
+        return (self.name, self.target)
+
+    def reads_like(self, other: Demand) -> bool:
+        return isinstance(other, Refers) and (other.by in _NAMES) == (self.by in _NAMES)
+
+    def describe(self) -> str:
+        return f"{quoted(self.member)} must name one of the {self.target}"

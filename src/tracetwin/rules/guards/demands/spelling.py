@@ -1,0 +1,110 @@
+"""Demands on how a text is written."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.evidence import Lesson
+from tracetwin.core.scene import Scene
+from tracetwin.rules.guards.demands.demand import Certainty, Demand, Offence
+from tracetwin.rules.guards.demands.inputs import Input
+from tracetwin.values import pointers
+from tracetwin.values.data import quoted
+from tracetwin.values.text import stems
+
+# Each is loose: a text that fails it is no such thing by any application's reading.
+_FORMATS = {
+    "an email address": re.compile(r"[^@\s]+@[^@\s]+"),
+    "a URL": re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://\S+"),
+    "a UUID": re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"),
+    "a date": re.compile(r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])([T ][0-9]{2}:[0-9]{2}\S*)?"),
+    "a colour": re.compile(r"#?([0-9a-fA-F]{3}|[0-9a-fA-F]{6})"),
+    "a slug": re.compile(r"[\w.-]+"),
+}
+# Many texts have these forms by chance, so the member's name must speak for them.
+_NAMED_FORMATS = {"a colour": {"color", "colour"}, "a slug": {"slug"}}
+
+
+@dataclass(frozen=True)
+class Formatted(Demand):
+    """A text must have the form that all others have: an email address, URL, UUID, date, colour or slug.
+
+    Example: every `"color"` is six hexadecimal digits, so `"seagreen"` is in doubt.
+    Near miss: one entity's `"homepage"` is `"none"`.
+    """
+
+    cues = frozenset({"valid", "invalid", "format", "match", "pattern", "parse", "malformed"})
+
+    member: str
+    format: str
+
+    @classmethod
+    def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
+        for each in inputs:
+            for format, pattern in _FORMATS.items():
+                named = format not in _NAMED_FORMATS or _NAMED_FORMATS[format] & stems(each.name)
+                if named and each.texts and all(map(pattern.fullmatch, each.texts)):
+                    yield cls(each.member, format)
+
+    def offence(self, scene: Scene) -> Offence | None:
+        value = pointers.get(scene.body, self.member)
+        if isinstance(value, str) and value and not _FORMATS[self.format].fullmatch(value):
+            return Offence(f"{quoted(self.member)} is {quoted(value)}, which is not {self.format}.", value)
+        return None
+
+    def reads_like(self, other: Demand) -> bool:
+        return isinstance(other, Formatted) and other.format == self.format
+
+    def describe(self) -> str:
+        return f"{quoted(self.member)} must be {self.format}"
+
+
+@dataclass(frozen=True)
+class Spelled(Demand):
+    """An id or a name must do without some characters.
+
+    Example: `"name": "no good!"` was answered `invalid name`, and no other name has a space or a `!`.
+    Near miss: a rejected call's description ends in `!`, and the error is about something else.
+    """
+
+    cues = frozenset({"valid", "invalid", "character", "match", "pattern", "regex", "letter", "contain"})
+    stands_alone = False
+
+    member: str
+    accepted: str  # the characters seen, beside ASCII letters and digits
+    rejected: str = ""  # those of a rejected text, of which one at least is to blame
+
+    @classmethod
+    def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
+        for each in inputs:
+            if each.stored in lesson.type.address[-1:] and each.texts:
+                yield cls(each.member, _signs("".join(each.texts) + "-"))
+
+    @classmethod
+    def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:
+        for each in inputs:
+            value, accepted = pointers.get(rejected.body, each.member), _signs("".join(each.texts))
+            if isinstance(value, str) and each.texts and " " not in accepted:
+                yield cls(each.member, accepted, "".join(c for c in _signs(value) if c not in accepted))
+
+    def offence(self, scene: Scene) -> Offence | None:
+        value = pointers.get(scene.body, self.member)
+        unseen = set(_signs(value)) - set(self.accepted) if isinstance(value, str) else set()
+        if not unseen:
+            return None
+        if self.rejected and unseen >= set(self.rejected):
+            certainty = Certainty.PLAIN
+        else:
+            certainty = Certainty.OPEN if unseen <= set("-_.") - set(self.rejected) else Certainty.LIKELY
+        signs = quoted("".join(sorted(unseen)))
+        return Offence(
+            f"{quoted(self.member)} holds {signs}, unlike any recorded one.", value, None, certainty
+        )
+
+    def describe(self) -> str:
+        signs = f" and {quoted(self.accepted)}" if self.accepted else ""
+        return f"{quoted(self.member)} must be made of letters, digits{signs}"
+
+
+def _signs(text: str) -> str:
+    return "".join(sorted(char for char in set(text) if not (char.isascii() and char.isalnum())))

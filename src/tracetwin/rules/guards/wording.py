@@ -1,0 +1,242 @@
+"""How an application words an error, worked out from a single one.
+
+One example cannot show what varies, so whatever in it repeats the call, or the entity in the way, is taken to
+follow them. The reply reads the call through `scene.element`, so that nothing in it counts as a member of the
+body whose effect is known.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+from tracetwin.core.evidence import Example, Purpose
+from tracetwin.core.messages import Answer, Exchange
+from tracetwin.core.operation import Reply
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene, Stop
+from tracetwin.core.schema import EntityType, is_field
+from tracetwin.core.state import Row
+from tracetwin.rules.fields.constant import Constant
+from tracetwin.rules.fields.inputs import Element, Field, PathValue
+from tracetwin.rules.fields.structure import Array, Object
+from tracetwin.rules.fields.template import Template
+from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, equal, is_integer, is_scalar, kind
+from tracetwin.values.ids import is_digits, is_uuid
+from tracetwin.values.text import singular, token_spans, words
+
+Explain = Callable[[Purpose, str, list[Example], EntityType | None], Expression | None]
+
+# An error's own members. A field of the same name is not what they speak of.
+_ENVELOPE_WORDS = frozenset(
+    {"code", "status", "message", "error", "errors", "detail", "details", "type", "title"}
+)
+_CODE_WORDS = frozenset({"code", "status", "errno"})
+_ECHO_WORDS = frozenset({"body", "input", "request"})
+_NAME_WORDS = frozenset({"id", "name", "slug", "key"})
+
+
+@dataclass(frozen=True)
+class Numeral(Expression):
+    """A text of the path that an error gives back as a number."""
+
+    source: Expression
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        value = self.source.evaluate(scene)
+        return int(value) if is_digits(value) else UNKNOWN
+
+    def describe(self) -> str:
+        return f"{self.source.describe()} as a number"
+
+
+def at_fault(scene: Scene, value: Json = ABSENT, holder: Row | None = None) -> Scene:
+    """The scene in which an error is worded."""
+    return replace(scene, before=holder, row=holder, element={"value": value, "body": scene.body})
+
+
+def lacking(scene: Scene, address: list[str]) -> Scene:
+    """The scene in which an error says that no entity has an address. Routes name its parts differently."""
+    outer = {str(depth): value for depth, value in enumerate(reversed(address[:-1]))}
+    element = {"value": address[-1] if address else ABSENT, "body": scene.body, "outer": outer}
+    return replace(scene, before=None, row=None, element=element)
+
+
+def reproduces(reply: Reply, scene: Scene, answer: Answer) -> bool:
+    try:
+        return reply.status == answer.status and equal(reply.body.evaluate(scene, answer.body), answer.body)
+    except Stop:
+        return False
+
+
+def remarks(error: Json, sent: Json, name: str = "") -> Iterator[str]:
+    """What an error says: its texts and the names that they are filed under, but not its echo of the call."""
+    if isinstance(error, dict) and not (error and equal(error, sent)):
+        for key, member in error.items():
+            if _is_filed_under(key, member):
+                yield key
+            yield from remarks(member, sent, key)
+    elif isinstance(error, list):
+        if len(error) > 1 and all(isinstance(each, str) and " " not in each for each in error):
+            yield ", ".join(error)
+        else:
+            yield from (text for element in error for text in remarks(element, sent, name))
+    elif isinstance(error, str) and not error.startswith(("http://", "https://")):
+        yield error
+
+
+def _is_filed_under(key: str, member: Json) -> bool:
+    """Whether a member of an error holds complaints about a field of that name."""
+    if isinstance(member, list):
+        return key not in ("errors", "details", "loc") and any(" " in str(each) for each in member)
+    return isinstance(member, str) and " " in member and _ENVELOPE_WORDS.isdisjoint(words(key))
+
+
+def mentions(text: str, name: str) -> bool:
+    return bool(words(name)) and re.search(_pattern(name), text, re.IGNORECASE) is not None
+
+
+def quotes(text: str, value: Json) -> bool:
+    return is_scalar(value) and len(as_text(value)) > 2 and bool(token_spans(text, as_text(value)))
+
+
+def _pattern(name: str) -> str:
+    """Matches a name in any case style, singular or plural."""
+    *first, last = words(name)
+    return rf"(?<![a-z]){''.join(f'{word}[ _-]?' for word in first)}(?:{last}|{singular(last)})(?![a-z])"
+
+
+def _respelled(found: str, old: str, new: str) -> str:
+    """A new name in the style in which a text gave the old one."""
+    if found == old:
+        return new
+    parts = list(words(new))
+    if not found.lower().endswith(words(old)[-1]):
+        parts[-1] = singular(parts[-1])
+    joint = next((char for char in found if char in " _-"), " ")
+    if found.isupper():
+        return joint.join(parts).upper()
+    if found.istitle() and joint in found:
+        return joint.join(parts).title()
+    return joint.join(parts).capitalize() if found[0].isupper() else joint.join(parts)
+
+
+@dataclass
+class Wording:
+    """Turns a recorded error into a reply. `renames` adapt it to another member or type."""
+
+    scene: Scene  # of the rejected call, from `at_fault`
+    answer: Answer
+    renames: dict[str, str] = field(default_factory=dict)
+    fresh: dict[str, Expression] = field(default_factory=dict)  # the rules for its clocks and request ids
+
+    def reply(self, ordinal: int) -> Reply:
+        body = self._expression(self.answer.body, "")
+        return Reply(self.answer.status, self.answer.content_type, body, ordinal=ordinal)
+
+    def _expression(self, value: Json, at: str) -> Expression:
+        if whole := self._repeated(value, at) or self.fresh.get(at):
+            return whole
+        if isinstance(value, dict) and value:
+            return Object(
+                {
+                    self.renames.get(key, key) if _is_filed_under(key, member) else key: self._expression(
+                        member, pointers.child(at, key)
+                    )
+                    for key, member in value.items()
+                }
+            )
+        if isinstance(value, list) and value:
+            return Array(tuple(self._expression(each, pointers.child(at, n)) for n, each in enumerate(value)))
+        return self._text(value) if isinstance(value, str) else Constant(value)
+
+    def _repeated(self, value: Json, at: str) -> Expression | None:
+        name = set(words(pointers.last_name(at)))
+        if (
+            is_integer(value)
+            and (name & _CODE_WORDS)
+            and (value == self.answer.status or "status" not in name)
+        ):
+            return None
+        if isinstance(value, dict):
+            return self._repeated_object(value, name)
+        offending = self.scene.element["value"]
+        if offending is not ABSENT and equal(value, offending) and (value or name & {"input", "value"}):
+            return Element("/value")
+        if is_integer(value) and as_text(value) == offending:
+            return Numeral(Element("/value"))
+        for known, source in self._known() if value and kind(value) in ("string", "number") else ():
+            if equal(value, known):
+                return source
+            if is_integer(value) and as_text(value) == known:
+                return Numeral(source)
+        return None
+
+    def _repeated_object(self, value: dict[str, Json], name: set[str]) -> Expression | None:
+        holder = self.scene.row
+        if holder and len(value) > 1 and all(equal(self.scene.field(holder, k), v) for k, v in value.items()):
+            # Other entities may have fields that this one lacks.
+            whole = all(cell in value for cell in holder.cells if is_field(cell))
+            others = self.scene.state.tables[holder.type] if whole else ()
+            cells = dict.fromkeys([*value, *(cell for row in others for cell in row.cells if is_field(cell))])
+            return Object({cell: Field(pointers.child("", cell)) for cell in cells})
+        for pointer, sent in pointers.walk(self.scene.body, arrays=False):
+            if (value or name & _ECHO_WORDS) and equal(value, sent):
+                return Element(f"/body{pointer}")
+        return None
+
+    def _known(self) -> Iterator[tuple[Json, Expression]]:
+        """The other values that an error may repeat, the likeliest first."""
+        scene = self.scene
+        yield from ((value, Element(f"/outer/{n}")) for n, value in scene.element.get("outer", {}).items())
+        yield from ((value, PathValue(name)) for name, value in reversed(scene.parameters.items()))
+        for pointer, value in pointers.leaves(scene.body, arrays=False):
+            if _is_telling(pointer, value):
+                yield value, Element(f"/body{pointer}")
+        for cell, value in scene.row.cells.items() if scene.row else ():
+            pointer = pointers.child("", cell)
+            if is_scalar(value) and is_field(cell) and (cell.lower() == "id" or _is_telling(pointer, value)):
+                yield value, Field(pointer)
+
+    def _text(self, text: str) -> Expression:
+        candidates = [(self.scene.element["value"], Element("/value")), *self._known()]
+        slots: dict[tuple[int, int], Expression] = {}
+        for value, source in candidates:
+            for start, end in token_spans(text, as_text(value)) if is_scalar(value) else ():
+                in_host = "://" in text[:start] and "/" not in text[:start].rpartition("://")[2]
+                if not in_host and all(end <= taken[0] or taken[1] <= start for taken in slots):
+                    slots[start, end] = source
+        spans = sorted(slots)
+        edges = [0, *(edge for span in spans for edge in span), len(text)]
+        texts = tuple(self._renamed(text[a:b]) for a, b in zip(edges[::2], edges[1::2], strict=True))
+        return Template(texts, tuple(slots[span] for span in spans)) if spans else Constant(texts[0])
+
+    def _renamed(self, text: str) -> str:
+        names = [old for old, new in self.renames.items() if old != new and words(old) and words(new)]
+        if not names or text.startswith(("http://", "https://")):
+            return text
+
+        def rename(match: re.Match[str]) -> str:
+            old = names[(match.lastindex or 1) - 1]
+            return _respelled(match[0], old, self.renames[old])
+
+        return re.sub("|".join(f"({_pattern(name)})" for name in names), rename, text, flags=re.IGNORECASE)
+
+
+def _is_telling(pointer: str, value: Json) -> bool:
+    """Whether a value would hardly stand in an error by chance, as a plain word or a small number might."""
+    if not isinstance(value, str):
+        return is_integer(value) and value > 9
+    named = not _NAME_WORDS.isdisjoint(words(pointers.last_name(pointer)))
+    return len(value) > 2 and (named or not value.isalpha())
+
+
+def fresh_rules(explain: Explain, scene: Scene, exchange: Exchange) -> dict[str, Expression]:
+    """The rules for the clocks and request ids in an error, which are new each time."""
+    rules = {
+        at: explain("reply", at, [Example(scene, value, exchange.ordinal)], None)
+        for at, value in pointers.leaves(exchange.answer.body)
+        if is_uuid(value) or read_clock(value)
+    }
+    return {at: rule for at, rule in rules.items() if rule and rule.generated}
