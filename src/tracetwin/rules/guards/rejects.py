@@ -18,7 +18,7 @@ from tracetwin.values.data import Json, equal
 
 @dataclass(frozen=True)
 class Rejects(Guard):
-    """A call that breaks a demand which a rejection showed gets the application's error, with its value put in.
+    """A call that breaks a demand gets the error that a rejection showed, with its own value put in.
 
     Example: a second `"name": "region"` was answered `'region' already exists`; any taken name now is.
     Near miss: the error was recorded for another member or type. It is then given only as an inference.
@@ -124,7 +124,7 @@ def _refuse(ruling: Ruling, offence: Offence) -> NoReturn:
     hint = (
         " With --infer, the twin would answer as the application did to a like call." if ruling.reply else ""
     )
-    if ruling.status == NOT_KNOWN:
+    if ruling.status == NOT_KNOWN or not (ruling.shown or offence.certainty is Certainty.PLAIN):
         refuse("in-doubt", f"{offence.message} No recorded call shows what that does.{hint}")
     reason = "The application would reject that, in words that the recording does not show."
     refuse(ruling.demand.code, f"{offence.message} {reason}{hint}", ruling.status)

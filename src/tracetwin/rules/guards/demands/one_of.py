@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from tracetwin.core.scene import Scene
 from tracetwin.rules.guards.demands.demand import Certainty, Demand, Offence
 from tracetwin.rules.guards.demands.inputs import Input
 from tracetwin.values import pointers
-from tracetwin.values.data import quoted
+from tracetwin.values.data import frozen, quoted
 from tracetwin.values.text import is_word, token_spans, words
 
 _KIND_WORDS = frozenset(
@@ -32,6 +33,7 @@ class OneOf(Demand):
     known: tuple[str, ...]
     rejected: str | None = None
     others: str = Certainty.LIKELY.value  # how surely any further word is outside the set
+    recurs: bool = False  # whether each known word is held twice at least, so that few can be unseen
 
     @classmethod
     def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
@@ -44,7 +46,7 @@ class OneOf(Demand):
                 v for row in first if isinstance(v := pointers.get(row.cells, each.stored), str)
             }
             if _names_a_kind(each) and len(added) < 2:
-                yield cls(each.member, known)
+                yield cls(each.member, known, recurs=all(first[frozen(word)] > 1 for word in known))
             elif not added and len(known) * 3 <= sum(map(bool, each.held)):
                 yield cls(each.member, known, others=Certainty.OPEN.value)
 
@@ -70,7 +72,7 @@ class OneOf(Demand):
 
     def reads_like(self, other: Demand) -> bool:
         # An error that lists one set says nothing true of another.
-        return isinstance(other, OneOf) and other.others != Certainty.PLAIN.value
+        return self.recurs and isinstance(other, OneOf) and other.others != Certainty.PLAIN.value
 
     def pins(self) -> dict[str, tuple[object, ...]]:
         return {self.member: self.known}

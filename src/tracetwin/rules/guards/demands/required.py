@@ -14,7 +14,8 @@ _ESSENTIAL_NAMES = frozenset({"name", "title", "slug", "username"})
 
 def _is_essential(input: Input) -> bool:
     """Whether the member says what an entity is called, and no entity does without it."""
-    return "".join(words(input.name)) in _ESSENTIAL_NAMES and bool(input.held) and all(input.seen)
+    own = input.stored.count("/") == 1 or input.member.count("/") == 1
+    return own and "".join(words(input.name)) in _ESSENTIAL_NAMES and bool(input.held) and all(input.seen)
 
 
 @dataclass(frozen=True)
