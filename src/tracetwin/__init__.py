@@ -9,12 +9,18 @@ from tracetwin.core.messages import Answer
 from tracetwin.engine.catalog import Tool
 from tracetwin.engine.episode import Episode, Snapshot
 from tracetwin.engine.faults import Fault
+from tracetwin.overrides.context import Context, Entity
+from tracetwin.overrides.declaring import Overrides, OverridesError
 
 __all__ = [
     "Answer",
     "CaptureError",
+    "Context",
+    "Entity",
     "Episode",
     "Fault",
+    "Overrides",
+    "OverridesError",
     "Snapshot",
     "StateError",
     "Tool",

@@ -11,6 +11,9 @@ from tracetwin.engine.answering import Mode
 from tracetwin.engine.catalog import Tool, catalog, select
 from tracetwin.engine.documents import from_document
 from tracetwin.engine.episode import Episode
+from tracetwin.overrides.applying import Overridden
+from tracetwin.overrides.checking import check
+from tracetwin.overrides.declaring import Overrides
 from tracetwin.twin.file import is_twin_file, load_model, save_model
 from tracetwin.twin.model import Model
 from tracetwin.values.data import JsonObject
@@ -24,6 +27,7 @@ class Twin:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._catalogs: dict[tuple[Mode, tuple[str, ...]], dict[str, Tool]] = {}
+        self._overridden: dict[Overrides, Overridden] = {}
 
     def episode(
         self,
@@ -34,14 +38,18 @@ class Twin:
         nearest: bool = False,
         replay_only: bool = False,
         tools: Sequence[str] = (),
+        overrides: Overrides | str | PathLike[str] | None = None,
     ) -> Episode:
         """Start a private state: the initial one, or that of a state document.
 
         The seed decides the generated ids and where faults strike. `tools` holds globs over tool names.
+        `overrides` may name a Python file, which is then run.
         """
-        mode = Mode(infer, nearest, replay_only)
-        start = self._model.initial if state is None else from_document(self._model, state)
-        return Episode(self._model, self._catalog(mode, _several(tools)), mode, seed, start)
+        overridden = None if overrides is None else self._with(overrides)
+        model = overridden.model if overridden else self._model
+        mode = Mode(infer, nearest, replay_only, overridden)
+        start = model.initial if state is None else from_document(model, state)
+        return Episode(model, self._catalog(model, mode, _several(tools)), mode, seed, start)
 
     @property
     def tools(self) -> list[Tool]:
@@ -51,9 +59,16 @@ class Twin:
     def save(self, path: str | PathLike[str]) -> None:
         save_model(self._model, Path(path))
 
-    def _catalog(self, mode: Mode, patterns: tuple[str, ...] = ()) -> dict[str, Tool]:
+    def _with(self, given: Overrides | str | PathLike[str]) -> Overridden:
+        overrides = given if isinstance(given, Overrides) else Overrides.load(given)
+        if overrides not in self._overridden:
+            check(self._model, overridden := Overridden(self._model, overrides))
+            self._overridden[overrides] = overridden
+        return self._overridden[overrides]
+
+    def _catalog(self, model: Model, mode: Mode, patterns: tuple[str, ...]) -> dict[str, Tool]:
         if (mode, patterns) not in self._catalogs:
-            self._catalogs[mode, patterns] = select(catalog(self._model, mode), patterns)
+            self._catalogs[mode, patterns] = select(catalog(model, mode), patterns)
         return self._catalogs[mode, patterns]
 
 
@@ -67,6 +82,7 @@ def build(
     scrub_fields: Sequence[str] = (),
     keep_fields: Sequence[str] = (),
     scrub_personal: bool = False,
+    allow_cut: bool = False,
     progress: Progress = _silently,
 ) -> Twin:
     """Learn a twin from HAR files. The first gives the initial state, and all give evidence.
@@ -78,7 +94,7 @@ def build(
     if not captures:
         raise CaptureError("Name at least one recording to build from.")
     recordings = [
-        read_capture(name, origin=origin, progress=partial(progress, f"Reading {name}"))
+        read_capture(name, origin=origin, allow_cut=allow_cut, progress=partial(progress, f"Reading {name}"))
         for name in (fspath(capture) for capture in captures)
     ]
     progress("Replacing secrets", 0, None)

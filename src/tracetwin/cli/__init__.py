@@ -8,15 +8,18 @@ from typing import Annotated
 
 import typer
 
-from tracetwin.cli import build, inspect, serve
+from tracetwin.cli import build, compare, explore, inspect, record, serve
 from tracetwin.cli.terminal import complain
 from tracetwin.core.errors import TracetwinError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
+app.command()(record.record)
 app.command()(build.build)
 app.command()(serve.serve)
 app.command()(inspect.inspect)
+app.command()(explore.explore)
+app.command()(compare.compare)
 
 
 def _print_version(wanted: bool) -> None:

@@ -30,6 +30,9 @@ def build(
     keep: Annotated[
         list[str] | None, typer.Option(metavar="FIELD", help="Never replace this field's values. Repeatable.")
     ] = None,
+    allow_cut: Annotated[
+        bool, typer.Option("--allow-cut", help="Use a recording that is cut short.")
+    ] = False,
     scrub_personal: Annotated[
         bool,
         typer.Option("--scrub-personal", help="Replace e-mail addresses, phone numbers and IP addresses."),
@@ -48,6 +51,7 @@ def build(
             scrub_fields=scrub or (),
             keep_fields=keep or (),
             scrub_personal=scrub_personal,
+            allow_cut=allow_cut,
             progress=progress,
         )
     twin.save(output)

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 TwinArgument = Annotated[
     Path, typer.Argument(metavar="TWIN", help="A twin file, or a HAR file to build one from.", readable=False)
 ]
+OverridesOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Run this Python file, which corrects the twin.", readable=False),
+]
 
 
 def open_twin(path: Path) -> Twin:

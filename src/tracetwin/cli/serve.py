@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from tracetwin.cli.opening import TwinArgument, open_twin
+from tracetwin.cli.opening import OverridesOption, TwinArgument, open_twin
 from tracetwin.cli.terminal import complain, say, show_table
 from tracetwin.core.errors import TracetwinError
 from tracetwin.serve.settings import DEFAULT_IDLE_SECONDS, DEFAULT_PORT, Settings
@@ -57,6 +57,7 @@ def serve(
     tools: Annotated[
         list[str] | None, _option("--tools PATTERN", _ANSWERS, "Offer only these MCP tools. Repeatable.")
     ] = None,
+    overrides: OverridesOption = None,
     seed: Annotated[int, _option("--seed N", _ANSWERS, "The default episode's seed.")] = 0,
     allow_host: Annotated[
         list[str] | None, _option("--allow-host PATTERN", _ACCESS, "Accept this Host name. Repeatable.")
@@ -92,6 +93,7 @@ def serve(
     ] = DEFAULT_IDLE_SECONDS,
 ) -> None:
     """Serve a twin: the application's routes, MCP and the data plane, on one port."""
+    from tracetwin.overrides.declaring import Overrides
     from tracetwin.serve.access import is_loopback
     from tracetwin.serve.site import Site
 
@@ -120,6 +122,7 @@ def serve(
         nearest=nearest,
         replay_only=replay_only,
         tools=tools or (),
+        overrides=Overrides.load(overrides) if overrides else None,
     )
     watch = None if quiet else partial(_log_call, sys.stderr)
     if stdio:

@@ -3,6 +3,7 @@
 TracetwinError
 ├── CaptureError   a recording cannot be read, or holds no JSON API
 ├── TwinFileError  a twin file cannot be read
+├── OverridesError an overrides file cannot be loaded, or does not fit its twin
 └── StateError     a state document cannot be loaded
 """
 

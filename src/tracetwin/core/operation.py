@@ -7,7 +7,7 @@ from tracetwin.core.parts import Address, Effect, Expression, Guard
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, as_text
 
-READS = frozenset({"item", "list", "document"})
+READS = frozenset({"item", "list", "document", "handled"})
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Who answers a call: the state, a recording, or nobody."""
 
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
 from tracetwin.core.route import Route
@@ -14,15 +15,28 @@ from tracetwin.values.data import UnusableJsonError, check_storable, quoted
 _NOT_KNOWN = 501
 
 
+class Overriding(Protocol):
+    """The user's overrides, which stand before the model."""
+
+    def respond(self, state: State, call: Call, mint: Mint, mode: "Mode") -> tuple[State, Answer]: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Mode:
     infer: bool = False
     nearest: bool = False
     replay_only: bool = False
+    overrides: Overriding | None = None
 
 
 def respond(model: Model, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:
     """The next state and the answer, which may share values with it and so must not be changed."""
+    if mode.overrides:
+        return mode.overrides.respond(state, call, mint, mode)
+    return respond_by_model(model, state, call, mint, mode)
+
+
+def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:
     if not (match := model.router.match(call)):
         return state, _no_route(model, call)
     route, parameters = match

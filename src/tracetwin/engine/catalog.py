@@ -15,6 +15,8 @@ from tracetwin.twin.model import Model
 from tracetwin.values.data import ABSENT, JsonObject, distinct, quoted
 
 _ACTIONS = {
+    "handled": "An override answers it from",
+    "handled-write": "An override applies it to",
     "item": "Reads one {type} from",
     "list": "Lists {type} from",
     "document": "Reads the {type} document from",

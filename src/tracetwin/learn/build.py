@@ -12,6 +12,7 @@ from tracetwin.gate.verdicts import judge
 from tracetwin.learn.batches import batch_findings, unpack, with_inner_calls
 from tracetwin.learn.context import Context
 from tracetwin.learn.conventions import implied_operations
+from tracetwin.learn.copies import heed_copies
 from tracetwin.learn.dependencies import recordings
 from tracetwin.learn.explain import Explainer
 from tracetwin.learn.formulas import learn_formulas, stored
@@ -82,7 +83,7 @@ def _context(observation: Observation, rulebook: Rulebook) -> Context:
         for kind in sorted(observation.layout.kinds, key=lambda kind: kind.name)
     }
     schema = Schema(types, find_references(observation.layout, history))
-    explainer = Explainer(rulebook, history)
+    explainer = Explainer(rulebook, heed_copies(observation, schema, history))
     schema = learn_formulas(schema, explainer, rulebook.embed, embeds=True)
     schema = learn_formulas(schema, explainer, rulebook.formula, embeds=False)
     if any(type.formulas for type in schema.types.values()):

@@ -80,6 +80,7 @@ FULL = Rulebook(
         *relations.REPLY,
         *guarding.REPLY,
         Copy,
+        Respelled,
         Clock,
         Revision,
         *_RANDOM,

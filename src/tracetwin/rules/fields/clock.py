@@ -75,6 +75,8 @@ def _was_shown_earlier(question: Question, example: Example) -> bool:
     if not (clock := read_clock(example.value)):
         return False
     stale = clock[0] + clock[1].resolution <= example.scene.now
+    if question.purpose == "reply" and example.ordinal not in question.history.targets:
+        return stale  # a read shows old clocks of all kinds
     return stale and question.history.first_shown.get(example.value, example.ordinal) < example.ordinal
 
 

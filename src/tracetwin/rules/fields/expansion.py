@@ -32,7 +32,7 @@ class Expansion(Expression):
             return
         for source in sources(question, example):
             sent = isinstance(source.expression, Sent | Element) and is_scalar(source.value)
-            sent = sent and " " not in str(source.value)
+            sent = sent and " " not in str(source.value) and not isinstance(source.value, bool)
             if sent and pointers_relate(question.pointer, source.pointer):
                 for name, member in example.value.items():
                     if equal(member, source.value) and (objects := _seen(question, example.value, name)):

@@ -98,11 +98,17 @@ def _options(question: Question, example: Example) -> dict[Span, list[Expression
         for start, end in (
             token_spans(example.value, text) if text != example.value or text.isdecimal() else ()
         ):
-            if not _IN_A_HOST.search(example.value, 0, start) and all(
+            if not _is_incidental(example.value, start, end) and all(
                 end <= taken[0] or taken[1] <= start for taken in options
             ):
                 options[start, end] = fillers[text][:4]
     return options
+
+
+def _is_incidental(text: str, start: int, end: int) -> bool:
+    """Whether a place is in a host's name or in a dotted number, such as a version."""
+    dotted = re.search(r"\d\.$", text[:start]) or re.match(r"\.\d", text[end:])
+    return bool(_IN_A_HOST.search(text, 0, start) or (dotted and text[start:end].isdecimal()))
 
 
 def _fillers(question: Question, example: Example) -> dict[str, list[Expression]]:

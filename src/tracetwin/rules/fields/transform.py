@@ -10,6 +10,7 @@ from urllib.parse import quote
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
+from tracetwin.rules.fields.clock import is_creation_time
 from tracetwin.rules.fields.sources import Source, pointers_relate, sources, telling, varies
 from tracetwin.values.clocks import Spelling, read_clock
 from tracetwin.values.data import ABSENT, Blank, Json, as_text, equal, is_scalar, quoted
@@ -114,9 +115,12 @@ class Respelled(Expression):
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
         example = telling(question)
-        if (clock := read_clock(example.value)) and question.purpose in ("create", "update"):
-            for source in sources(question, example):
-                if source.expression.members_read() and read_clock(source.value):
+        if clock := read_clock(example.value):
+            # Two clocks of one write agree anyway. In an answer, the latest change is the likeliest source.
+            for source in sorted(sources(question, example), key=lambda each: is_creation_time(each.name)):
+                if (question.purpose == "reply" or source.expression.members_read()) and read_clock(
+                    source.value
+                ):
                     yield cls(source.expression, clock[1])
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
