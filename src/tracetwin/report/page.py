@@ -1,0 +1,66 @@
+"""The page around the sections. It loads nothing, and its policy lets only its own script and style run."""
+
+import base64
+import hashlib
+from importlib.resources import files
+
+from tracetwin.report.entities import types_section
+from tracetwin.report.markup import Markup, tag
+from tracetwin.report.overview import omissions_section, overview
+from tracetwin.report.routes import routes_section, to_do_section
+from tracetwin.report.timeline import timeline_section
+from tracetwin.twin.model import Model
+
+
+def render_report(model: Model) -> str:
+    style, script = _asset("report.css"), _asset("report.js")
+    policy = (
+        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", f"Twin of {model.origin}"),
+        tag("link", rel="icon", href="data:,"),
+        tag("style", style),
+    )
+    sections = {
+        "types": types_section(model),
+        "next": to_do_section(model),
+        "routes": routes_section(model),
+        "timeline": timeline_section(model),
+        "omissions": omissions_section(model),
+    }
+    body = tag(
+        "body",
+        _top_bar([id for id, content in sections.items() if content]),
+        tag("main", tag("p", id="found", role="status"), overview(model), sections.values()),
+        tag("dialog", _close_button(), tag("div", id="peek"), aria_label="A recorded exchange"),
+        tag("script", script),
+    )
+    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
+
+
+def _top_bar(section_ids: list[str]) -> Markup:
+    return tag(
+        "header",
+        tag("a.brand", "tracetwin", href="#overview"),
+        tag("nav", (tag("a", id.capitalize(), href=f"#{id}") for id in section_ids), aria_label="Sections"),
+        tag("input", type="search", id="search", placeholder="Search (press /)", aria_label="Search"),
+        tag("button", "◐", id="theme", type="button", aria_label="Switch between light and dark"),
+    )
+
+
+def _close_button() -> Markup:
+    return tag("button", "Close", id="close", type="button")
+
+
+def _asset(name: str) -> Markup:
+    return Markup(files("tracetwin.report").joinpath(name).read_text(encoding="utf-8"))
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

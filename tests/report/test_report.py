@@ -1,0 +1,146 @@
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pytest
+from report.recordings import HOSTILE, contradicted, dispatching, hostile
+from sample_twins import Recorder, blog, notes
+
+from tracetwin.core.verdict import Difference
+from tracetwin.report import render_report
+from tracetwin.report.difference import difference_view
+from tracetwin.values.data import ABSENT, UNKNOWN
+
+
+class Page(HTMLParser):
+    """A report's elements, each with its attributes and all the text inside it."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.elements, self._open = [], []
+        self.feed(html)
+
+    def handle_starttag(self, name, attributes):
+        self.elements.append(dict(attributes) | {"tag": name, "text": ""})
+        if name not in ("meta", "link", "input"):
+            self._open.append(self.elements[-1])
+
+    def handle_endtag(self, name):
+        assert self._open.pop()["tag"] == name
+
+    def handle_data(self, text):
+        for element in self._open:
+            element["text"] += text
+
+    def texts(self, **attributes):
+        return [each["text"] for each in self.elements if attributes.items() <= each.items()]
+
+    def text(self, id):
+        (text,) = self.texts(id=id)
+        return text
+
+
+def page_of(twin):
+    return Page(render_report(twin._model))
+
+
+def assert_links_lead_somewhere(page):
+    ids = [each["id"] for each in page.elements if "id" in each]
+    assert len(ids) == len(set(ids))
+    assert {each["href"] for each in page.elements if each["tag"] == "a"} <= {f"#{id}" for id in ids}
+
+
+@pytest.mark.parametrize("twin", [blog, notes, hostile, contradicted, dispatching])
+def test_every_route_is_shown_and_every_link_leads_within_the_page(twin):
+    page = page_of(twin())
+    assert_links_lead_somewhere(page)
+    for route in twin()._model.routes:
+        assert route.template in page.text(f"route-{route.tool}")
+
+
+def test_the_summary_counts_what_is_served():
+    summary = page_of(notes()).text("overview")
+    assert "3 of 4 writes answered from the state" in summary
+    assert "1 withheld" in summary
+
+
+def test_a_route_shows_its_rules_and_cites_its_exchanges():
+    html = render_report(blog()._model)
+    route = re.search(r'<details id="route-post_posts".*?</details>', html, re.DOTALL)[0]
+    verdict = blog()._model.verdict_of["post_posts"]
+    assert '"title" becomes' in Page(route).text("route-post_posts")
+    for ordinal in (verdict.ordinals[0], verdict.checked_record_ordinals[0]):
+        assert f'href="#exchange-{ordinal}"' in route
+
+
+def test_the_diagram_draws_a_reference():
+    page = page_of(blog())
+    assert page.texts(**{"tag": "text", "class": "field"}) == ["postId"]
+    assert len(page.texts(**{"class": "edge"})) == 1
+
+
+def test_a_contradicted_write_shows_the_read_as_a_diff_and_what_to_record():
+    model = notes()._model
+    read = model.exchanges[1]
+    difference = Difference("/text", recorded="Oil the winch", served="Oil it")
+    against = {"served": False, "difference": difference, "contradicted_by": 1, "record_next": ("it twice",)}
+    verdicts = [replace(each, **against) if each.tool == "post_notes" else each for each in model.verdicts]
+    page = Page(render_report(replace(model, verdicts=tuple(verdicts))))
+    assert '-   "text": "Oil it",' in page.texts(tag="del")
+    assert '+   "text": "Oil the winch",' in page.texts(tag="ins")
+    assert all(text in page.text("next") for text in (read.call.path, '"created_at"', "it twice"))
+
+
+def test_a_write_that_the_gate_withholds_is_listed_with_its_explanation():
+    (verdict,) = (each for each in contradicted()._model.verdicts if each.writes)
+    assert not verdict.served
+    assert verdict.explanation in page_of(contradicted()).text("next")
+
+
+def test_a_twin_with_no_write_has_nothing_to_record_next():
+    recorder = Recorder()
+    recorder.add("GET /health", {"up": True})
+    assert page_of(recorder.build()).texts(id="next") == []
+
+
+@pytest.mark.parametrize(
+    ("recorded", "served", "added", "removed"),
+    [
+        (1, ABSENT, ["+ 1"], []),
+        (None, UNKNOWN, ["+ null"], ['- "(unknown)"']),
+        ([*range(5000), "a", 0], [*range(5000), "b", 0], ['+   "a",'], ['-   "b",']),
+    ],
+)
+def test_a_diff_finds_the_difference_in_any_value(recorded, served, added, removed):
+    page = Page(difference_view(Difference("", recorded, served), None))
+    assert (page.texts(tag="ins")[1:], page.texts(tag="del")[1:]) == (added, removed)
+
+
+def test_recorded_text_stays_text():
+    html = render_report(hostile()._model)
+    page = Page(html)
+    assert len(page.texts(tag="script")) == 1
+    assert page.texts(tag="img") == page.texts(id="planted") == []
+    assert not [name for each in page.elements for name in each if name.startswith("on")]
+    assert HOSTILE[:60] in page.text("exchange-0")
+    assert "\u202e" not in html and "\x1b" not in html
+
+
+def test_a_secret_of_the_recording_is_counted_and_not_shown():
+    recorder = Recorder()
+    recorder.add("POST /login", {"token": "q8Zr2LmP0aVx71KdT5wY"}, sent={"password": "correct-horse-7"})
+    html = render_report(recorder.build()._model)
+    assert "q8Zr2LmP0aVx71KdT5wY" not in html and "correct-horse-7" not in html
+    assert "Replaced with stand-ins" in Page(html).text("omissions")
+
+
+def test_a_long_recording_lists_its_start_and_what_is_cited(monkeypatch):
+    monkeypatch.setattr("tracetwin.report.timeline._MAX_UNCITED", 2)
+    recorder = Recorder()
+    for _ in range(40):
+        recorder.add("GET /health", {"up": True})
+    recorder.add("POST /mail", {"log": "x" * 50_000}, sent={"to": "cook"})
+    page = page_of(recorder.build())
+    assert_links_lead_somewhere(page)
+    assert page.texts(id="exchange-39") == []
+    assert "more characters" in page.text("exchange-40") and len(page.text("exchange-40")) < 10_000
