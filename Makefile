@@ -1,0 +1,86 @@
+# Each target sets up what it needs, in virtual environments under $(VENVS). Python 3.11 or later is enough.
+
+PYTHON ?= python3
+VENVS ?= .venvs
+MAIN := $(VENVS)/main
+BIN := $(MAIN)/bin
+
+# uv is quicker, where there is one.
+ifeq ($(shell command -v uv),)
+create = $(PYTHON) -m venv --clear $(1)
+install = $(1)/bin/python -m pip install --quiet --disable-pip-version-check
+else
+create = rm -rf $(1) && uv venv --quiet --python $(PYTHON) $(1)
+install = uv pip install --quiet --python $(1)/bin/python
+endif
+
+# A set is tests_extra/NAME/ with tests_extra/requirements/NAME.txt. One without the other is an error.
+SETS := $(sort \
+	$(basename $(notdir $(wildcard tests_extra/requirements/*.txt))) \
+	$(patsubst tests_extra/%/,%,$(dir $(wildcard tests_extra/*/test_*.py))))
+SET_TESTS := $(SETS:%=test-extra-%)
+SET_VENVS := $(SETS:%=$(VENVS)/extra-%/installed)
+
+.PHONY: help demo test test-extra $(SET_TESTS) extra-venvs lint format constraints clean
+
+help:
+	@sed -n 's/^## //p' Makefile
+
+## make demo              Build a twin from a recording, and show a create, a read and a reset
+demo: $(MAIN)/installed
+	@$(BIN)/python examples/demo.py
+
+## make test              Run the tests; ARGS go to pytest
+test: $(MAIN)/installed-dev
+	$(BIN)/python -m pytest -q -n auto $(ARGS)
+
+## make test-extra        Run the tests that need large packages, Chromium or npm
+## make test-extra-NAME   Run those of tests_extra/NAME
+test-extra: $(SET_TESTS)
+
+$(SET_TESTS): test-extra-%: $(VENVS)/extra-%/installed
+	$(VENVS)/extra-$*/bin/python -m pytest -q -rfEs tests_extra/$* $(ARGS)
+
+extra-venvs: $(SET_VENVS)
+
+## make lint              Check the style, the types and the direction of imports
+lint: $(MAIN)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+## make format            Apply the style
+format: $(MAIN)/installed-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+## make constraints       Pin the newest versions of the dependencies in constraints.txt
+constraints:
+	$(PYTHON) -m venv --clear $(VENVS)/newest
+	$(VENVS)/newest/bin/python -m pip install --quiet --editable '.[dev]'
+	echo '# The versions that `make` installs. `make constraints` writes this file.' > $(VENVS)/newest/pins
+	$(VENVS)/newest/bin/python -m pip freeze --exclude-editable >> $(VENVS)/newest/pins
+	mv $(VENVS)/newest/pins constraints.txt
+
+## make clean             Remove the virtual environments
+clean:
+	rm -rf $(MAIN) $(VENVS)/newest $(VENVS)/extra-*
+
+$(MAIN)/installed: pyproject.toml constraints.txt
+	@echo "Installing tracetwin in $(MAIN)"
+	@$(call create,$(MAIN))
+	@$(call install,$(MAIN)) --constraint constraints.txt --editable .
+	@touch $@
+
+$(MAIN)/installed-dev: $(MAIN)/installed
+	@echo "Installing the development tools in $(MAIN)"
+	@$(call install,$(MAIN)) --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+# No constraints here: a set shows that tracetwin works with the versions that other packages demand.
+$(SET_VENVS): $(VENVS)/extra-%/installed: tests_extra/requirements/%.txt pyproject.toml
+	@echo "Installing $< in $(@D)"
+	@$(call create,$(@D))
+	@$(call install,$(@D)) --editable . pytest --requirement $<
+	@touch $@
