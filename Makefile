@@ -21,7 +21,7 @@ SETS := $(sort \
 SET_TESTS := $(SETS:%=test-extra-%)
 SET_VENVS := $(SETS:%=$(VENVS)/extra-%/installed)
 
-.PHONY: help demo test test-extra $(SET_TESTS) extra-venvs lint format constraints clean
+.PHONY: help demo test test-extra $(SET_TESTS) extra-venvs lint format bench constraints clean
 
 help:
 	@sed -n 's/^## //p' Makefile
@@ -54,6 +54,12 @@ lint: $(MAIN)/installed-dev
 format: $(MAIN)/installed-dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+## make bench             Run the benchmarks of serving, episodes and large recordings; needs npm
+bench: $(MAIN)/installed-dev
+	$(BIN)/python benchmarks/serving.py
+	$(BIN)/python benchmarks/episodes.py
+	$(BIN)/python benchmarks/large_har.py
 
 ## make constraints       Pin the newest versions of the dependencies in constraints.txt
 constraints:

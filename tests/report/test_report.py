@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
@@ -9,6 +8,8 @@ from sample_twins import Recorder, blog, notes
 from tracetwin.core.verdict import Difference
 from tracetwin.report import render_report
 from tracetwin.report.difference import difference_view
+from tracetwin.report.markup import tag
+from tracetwin.report.pieces import phrase
 from tracetwin.values.data import ABSENT, UNKNOWN
 
 
@@ -80,21 +81,17 @@ def test_the_diagram_draws_a_reference():
 
 
 def test_a_contradicted_write_shows_the_read_as_a_diff_and_what_to_record():
-    model = notes()._model
-    read = model.exchanges[1]
-    difference = Difference("/text", recorded="Oil the winch", served="Oil it")
-    against = {"served": False, "difference": difference, "contradicted_by": 1, "record_next": ("it twice",)}
-    verdicts = [replace(each, **against) if each.tool == "post_notes" else each for each in model.verdicts]
-    page = Page(render_report(replace(model, verdicts=tuple(verdicts))))
-    assert '-   "text": "Oil it",' in page.texts(tag="del")
-    assert '+   "text": "Oil the winch",' in page.texts(tag="ins")
-    assert all(text in page.text("next") for text in (read.call.path, '"created_at"', "it twice"))
+    page = page_of(contradicted())
+    assert '-   "title": "Twine",' in page.texts(tag="del")
+    assert '+   "title": "Tar",' in page.texts(tag="ins")
+    verdict = contradicted()._model.verdict_of["patch_cards_by_id"]
+    expected = ["GET /cards/2", '"colour": "black"', verdict.explanation, *verdict.record_next]
+    assert [text for text in expected if text not in page.text("next")] == []
 
 
-def test_a_write_that_the_gate_withholds_is_listed_with_its_explanation():
-    (verdict,) = (each for each in contradicted()._model.verdicts if each.writes)
-    assert not verdict.served
-    assert verdict.explanation in page_of(contradicted()).text("next")
+def test_a_quotation_that_was_cut_short_does_not_swallow_the_sentence():
+    page = Page(tag("p", phrase('It shows "Rop… for "/title".')))
+    assert page.texts(tag="code") == ['"Rop…', '"/title"']
 
 
 def test_a_twin_with_no_write_has_nothing_to_record_next():

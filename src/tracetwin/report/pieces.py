@@ -20,7 +20,8 @@ TIER_LABELS = {
 MAX_CITED = 12
 _MAX_PHRASE = 1000
 _NAMED_EXCHANGE = re.compile(r"\b[Ee]xchange ([0-9]{1,9})\b")
-_QUOTED = re.compile(r'("(?:[^"\\]|\\.)*")')
+# A quotation that was cut short ends in an ellipsis.
+_QUOTED = re.compile(r'("(?:[^"\\]|\\.)*?(?:"|…(?![^ .,])))')
 
 
 def section(id: str, title: str, lead: str, *content: Content) -> Markup:
