@@ -41,10 +41,9 @@ class OneOf(Demand):
             if not each.stored or not each.texts or not all(map(is_word, each.texts)):
                 continue
             known = tuple(dict.fromkeys(each.texts))
-            first = lesson.history.before[0].tables[lesson.type.name]
-            added = set(known) - {
-                v for row in first if isinstance(v := pointers.get(row.cells, each.stored), str)
-            }
+            rows = lesson.history.before[0].tables[lesson.type.name]
+            first = Counter(frozen(pointers.get(row.cells, each.stored)) for row in rows)
+            added = [word for word in known if not first[frozen(word)]]
             if _names_a_kind(each) and len(added) < 2:
                 yield cls(each.member, known, recurs=all(first[frozen(word)] > 1 for word in known))
             elif not added and len(known) * 3 <= sum(map(bool, each.held)):
