@@ -8,7 +8,9 @@ from tracetwin.core.parts import Expression, members_read, parts_of
 from tracetwin.core.schema import is_field
 from tracetwin.rules.fields.each import Each
 from tracetwin.rules.fields.inputs import Element, Sent
+from tracetwin.rules.guards.demands.required import Required
 from tracetwin.rules.guards.members import Member, Members
+from tracetwin.rules.guards.rejects import Rejects
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, kind
 from tracetwin.values.text import is_word
@@ -53,6 +55,8 @@ class _Acceptance:
         parts = list(parts_of((operation.address, operation.when, operation.guards, operation.effects)))
         self._lesson, self._leeway = lesson, leeway
         self._read = set(members_read(parts))
+        rulings = (ruling for part in parts if isinstance(part, Rejects) for ruling in part.rulings)
+        self._demanded = {each.demand.subject for each in rulings if isinstance(each.demand, Required)}
         self._hints = {at: values for part in parts for at, values in part.pins().items()}
         for each in (part for part in parts if isinstance(part, Each) and isinstance(part.source, Sent)):
             array = each.source.members_read()[0]
@@ -77,9 +81,9 @@ class _Acceptance:
     def member(self, at: str, values: list[Json], chances: int) -> Member:
         """From the values sent at a pointer, by the calls that could have sent one."""
         leeway = self._leeway
-        always = len(values) == chances and at not in leeway.optional
+        always = len(values) == chances and (at not in leeway.optional or at in self._demanded)
         member = Member(self._kinds(at, values), always, hints=self._hints.get(at, ()))
-        if always and at in leeway.likely_optional:
+        if always and at in leeway.likely_optional - self._demanded:
             member = replace(member, likely="omitted")
         objects = [value for value in values if isinstance(value, dict)]
         arrays = [value for value in values if isinstance(value, list)]

@@ -84,7 +84,7 @@ class MissingLearner:
         if key not in self._answers:
             # Short ids stand in a text by chance, so the longest is the one to go by.
             model = max(absences[::-1], key=lambda each: len(each.case.exchange.call.path), default=None)
-            self._answers[key] = model and self._worded(model, absences, type)
+            self._answers[key] = self._worded(model, absences, type) if model else None
         return self._answers[key]
 
     def _worded(self, model: _Absence, absences: list[_Absence], type: str) -> Reply | None:

@@ -62,8 +62,13 @@ class Precedent:
         return self.answer is None or reproduces(reply, self.scene, self.answer)
 
 
+def is_lasting(answer: Answer) -> bool:
+    """Whether an answer is a rejection that the same call would meet again."""
+    return answer.status >= 400 and answer.status not in _PASSING_STATUSES
+
+
 def lasting_rejections(lesson: Lesson) -> list[Case]:
-    return [case for case in lesson.rejections if case.exchange.answer.status not in _PASSING_STATUSES]
+    return [case for case in lesson.rejections if is_lasting(case.exchange.answer)]
 
 
 def precedents_of(lesson: Lesson) -> list[Precedent]:
@@ -127,8 +132,8 @@ def _parts(case: Case) -> list[Answer]:
     sent = {pointers.last_name(at) for at, _ in pointers.walk(case.scene.body, arrays=False)}
     for at, found in pointers.walk(answer.body, arrays=False):
         complaints = found.values() if isinstance(found, dict) else ()
-        if len(complaints) > 1 and all(isinstance(each, list) and each for each in complaints):
-            if sent & found.keys() or not at:
-                bodies = (pointers.put(answer.body, at, {name: each}) for name, each in found.items())
-                return [replace(answer, body=body) for body in bodies]
+        several = len(complaints) > 1 and all(isinstance(each, list) and each for each in complaints)
+        if several and (not at or sent & found.keys()):
+            bodies = (pointers.put(answer.body, at, {name: each}) for name, each in found.items())
+            return [replace(answer, body=body) for body in bodies]
     return []

@@ -49,7 +49,7 @@ class Matches(Guard):
             or (is_scalar(sent) and is_scalar(held) and as_text(sent) == as_text(held))
         ):
             return
-        message = f"{quoted(sent)} was sent for {quoted(self.pointer)}, which must be {quoted(held)}, as it is held."
+        message = f"{quoted(sent)} was sent for {quoted(self.pointer)}, and the entity holds {quoted(held)}."
         if self.lock and held is not UNKNOWN:
             refuse("stale-lock", message, 409)
         refuse("value-not-accepted", message)

@@ -52,7 +52,8 @@ class Pinned(Guard):
         return f"{quoted(self.because)} may follow from {self.source.describe()}, which never varied."
 
     def describe(self) -> str:
-        return f"{self.source.describe()} must be {quoted(self.value)}, since {quoted(self.because)} may follow from it"
+        reason = f"{quoted(self.because)} may follow from it"
+        return f"{self.source.describe()} must be {quoted(self.value)}, since {reason}"
 
 
 def _constants(lesson: Lesson) -> Iterator[tuple[str, Json]]:

@@ -38,13 +38,13 @@ class Rejects(Guard):
         if not broken:
             return
         shown = [pair for pair in broken if pair[0].shown and pair[1].certainty is Certainty.PLAIN]
-        if not scene.infer and (answers := _rendered(shown, scene)):
-            raise Stop(reduce(_joined, answers))
+        # An error speaks of the first fault, or of all. So it is known only if no other member is at fault.
+        known = {ruling.demand.subject for ruling, _ in shown if ruling.reply}
+        if all(ruling.demand.subject in known for ruling, _ in broken):
+            raise Stop(reduce(_joined, _rendered(shown, scene)))
         if scene.infer and any(ruling.reply for ruling, _ in broken):
-            if not shown:
-                scene.assume("in-doubt", f"{broken[0][1].message} The application rejected a like call.")
-            if answers := _rendered(shown or broken, scene):
-                raise Stop(reduce(_joined, answers))
+            scene.assume("in-doubt", f"{broken[0][1].message} The application rejected a like call.")
+            raise Stop(reduce(_joined, _rendered(broken, scene)))
         _refuse(*min(shown or broken, key=lambda pair: pair[0].status))
 
     def headers_read(self) -> tuple[str, ...]:
@@ -101,12 +101,10 @@ def _rendered(broken: list[tuple[Ruling, Offence]], scene: Scene) -> list[Answer
 
 
 def _joined(first: Answer, second: Answer) -> Answer:
-    """An application that files its complaints by member gives them all at once. Any other gives the first."""
-    return (
-        replace(first, body=_filed_together(first.body, second.body))
-        if first.status == second.status
-        else first
-    )
+    """An application that files its complaints by member gives them all. Any other gives the first."""
+    if first.status != second.status:
+        return first
+    return replace(first, body=_filed_together(first.body, second.body))
 
 
 def _filed_together(first: Json, second: Json) -> Json:
@@ -121,9 +119,7 @@ def _filed_together(first: Json, second: Json) -> Json:
 
 
 def _refuse(ruling: Ruling, offence: Offence) -> NoReturn:
-    hint = (
-        " With --infer, the twin would answer as the application did to a like call." if ruling.reply else ""
-    )
+    hint = " With --infer, the twin would answer as for a like call." if ruling.reply else ""
     if ruling.status == NOT_KNOWN or not (ruling.shown or offence.certainty is Certainty.PLAIN):
         refuse("in-doubt", f"{offence.message} No recorded call shows what that does.{hint}")
     reason = "The application would reject that, in words that the recording does not show."

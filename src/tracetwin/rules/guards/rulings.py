@@ -12,6 +12,8 @@ from tracetwin.rules.guards.diagnosis import DEMANDS, Precedent, is_kept, preced
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT
 
+_INVALID = 400
+
 
 @dataclass(frozen=True)
 class Ruling:
@@ -69,7 +71,7 @@ def _suspected(lesson: Lesson) -> Iterator[Ruling]:
             if like := [each for each in precedents if demand.reads_like(each.demand)]:
                 yield _borrowed(lesson, demand, max(like, key=lambda each: _nearness(lesson, demand, each)))
             elif demand.stands_alone:
-                yield Ruling(demand, demand.usual_status)
+                yield Ruling(demand, _INVALID if demand.basic and precedents else demand.usual_status)
 
 
 def _may_take(lesson: Lesson, demand: Demand) -> bool:
@@ -100,4 +102,4 @@ def _borrowed(lesson: Lesson, demand: Demand, precedent: Precedent) -> Ruling:
 def _status(precedent: Precedent) -> int:
     """Some applications reject with a 500, which a refusal must not be taken for."""
     status = precedent.case.exchange.answer.status
-    return status if status < 500 else 400
+    return status if status < 500 else _INVALID

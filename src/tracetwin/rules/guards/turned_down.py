@@ -5,7 +5,7 @@ from tracetwin.core.evidence import Case, Lesson
 from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.rules.guards.demands.demand import NOT_KNOWN
-from tracetwin.rules.guards.diagnosis import lasting_rejections
+from tracetwin.rules.guards.diagnosis import is_lasting, lasting_rejections
 from tracetwin.rules.guards.wording import mentions, quotes, remarks
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, equal, quoted
@@ -23,7 +23,7 @@ class Rejection:
         held = scene.before.cells if scene.before else {}
         return (
             all(scene.parameters.get(name) == value for name, value in self.parameters.items())
-            and all(equal(pointers.get(scene.body, at), value) for at, value in self.sent.items())
+            and all(equal(pointers.get(scene.call.body, at), value) for at, value in self.sent.items())
             and all(equal(held.get(cell, ABSENT), value) for cell, value in self.cells.items())
         )
 
@@ -42,7 +42,7 @@ class TurnedDown(Guard):
     @classmethod
     def propose(cls, lesson: Lesson) -> Iterator[Guard]:
         found: dict[str, tuple[Rejection, int]] = {}
-        for case in lasting_rejections(lesson):
+        for case in _bulk_rejections(lesson) if lesson.operation.bulk else lasting_rejections(lesson):
             if not _is_explained(lesson, case) and (rejection := _widest(lesson, case)):
                 found.setdefault(repr(rejection), (rejection, case.exchange.ordinal))
         if found:
@@ -63,7 +63,15 @@ class TurnedDown(Guard):
         return ""
 
 
+def _bulk_rejections(lesson: Lesson) -> list[Case]:
+    exchanges = (lesson.history.exchanges[ordinal] for ordinal in lesson.route.ordinals)
+    rejected = (each for each in exchanges if is_lasting(each.answer) and each.call.body is not UNKNOWN)
+    return [Case(each, lesson.history.scene(lesson.schema, each.ordinal)) for each in rejected]
+
+
 def _is_explained(lesson: Lesson, case: Case) -> bool:
+    if lesson.operation.bulk:
+        return False  # nothing says which of its elements was at fault
     try:
         lesson.operation.perform(replace(case.scene, assumptions=[], touched=[]))
     except Stop as stop:

@@ -6,7 +6,7 @@ from tracetwin.core.scene import Scene, refuse
 
 @dataclass(frozen=True)
 class Undisturbed(Guard):
-    """A read that seems to sum up other entities, by no known rule, holds only until one of them is written."""
+    """A read that seems to sum up other entities, by no known rule, holds until one of them is written."""
 
     types: tuple[str, ...]
 

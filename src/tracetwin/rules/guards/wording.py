@@ -139,14 +139,11 @@ class Wording:
         if whole := self._repeated(value, at) or self.fresh.get(at):
             return whole
         if isinstance(value, dict) and value:
-            return Object(
-                {
-                    self.renames.get(key, key) if _is_filed_under(key, member) else key: self._expression(
-                        member, pointers.child(at, key)
-                    )
-                    for key, member in value.items()
-                }
-            )
+            members = {}
+            for key, member in value.items():
+                name = self.renames.get(key, key) if _is_filed_under(key, member) else key
+                members[name] = self._expression(member, pointers.child(at, key))
+            return Object(members)
         if isinstance(value, list) and value:
             return Array(tuple(self._expression(each, pointers.child(at, n)) for n, each in enumerate(value)))
         return self._text(value) if isinstance(value, str) else Constant(value)

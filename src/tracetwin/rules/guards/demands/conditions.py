@@ -104,7 +104,8 @@ class Current(Demand):
         return (self.carrier,) if self.place == "header" else ()
 
     def describe(self) -> str:
-        return f"{quoted(self.carrier)} in the {self.place}, if sent, must be the entity's {quoted(self.pointer)}"
+        sent = f"{quoted(self.carrier)} in the {self.place}"
+        return f"{sent}, if sent, must be the entity's {quoted(self.pointer)}"
 
 
 def locked_cells(quotes: list[tuple[list[str], Row, Row | None]]) -> list[str]:

@@ -40,7 +40,9 @@ class Distinct(Demand):
 
     @classmethod
     def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:
-        for each in (each for each in inputs if each.stored and each.held):
+        for each in inputs:
+            if not each.stored or not cls(each.member, each.stored).offence(rejected):
+                continue
             named = {
                 other.stored: other.member
                 for other in _references(lesson, inputs)

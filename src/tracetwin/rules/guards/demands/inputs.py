@@ -1,6 +1,7 @@
 """The members that a type's writes take, each with all the values that the recording shows of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.parts import members_read
@@ -23,11 +24,11 @@ class Input:
     def name(self) -> str:
         return pointers.last_name(self.member)
 
-    @property
+    @cached_property
     def seen(self) -> list[Json]:
         return [*self.sent, *self.held]
 
-    @property
+    @cached_property
     def texts(self) -> list[str]:
         """The values that are not empty, if all of them are text."""
         values = [value for value in self.seen if not is_empty(value)]

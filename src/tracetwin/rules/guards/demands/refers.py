@@ -22,7 +22,7 @@ class Refers(Demand):
     """
 
     cues = frozenset({"found", "exist", "unknown", "invalid", "related", "foreign", "such"})
-    habitual = True
+    habitual = basic = True
 
     member: str
     inner: str  # where the ids lie inside the member, such as "/*/id"

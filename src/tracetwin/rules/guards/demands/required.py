@@ -63,7 +63,7 @@ class Filled(Demand):
     """
 
     cues = frozenset({"blank", "empty", "required", "short", "least"})
-    habitual = True
+    habitual = basic = True
 
     member: str
 

@@ -9,12 +9,12 @@ from tracetwin.core.scene import Scene
 from tracetwin.rules.guards.demands.demand import Certainty, Demand, Offence
 from tracetwin.rules.guards.demands.inputs import Input
 from tracetwin.values import pointers
-from tracetwin.values.data import quoted
+from tracetwin.values.data import ABSENT, Json, quoted
 from tracetwin.values.text import stems
 
 # Each is loose: a text that fails it is no such thing by any application's reading.
 _FORMATS = {
-    "an email address": re.compile(r"[^@\s]+@[^@\s]+"),
+    "an email address": re.compile(r".+@.+"),
     "a URL": re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://\S+"),
     "a UUID": re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"),
     "a date": re.compile(r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])([T ][0-9]{2}:[0-9]{2}\S*)?"),
@@ -34,6 +34,7 @@ class Formatted(Demand):
     """
 
     cues = frozenset({"valid", "invalid", "format", "match", "pattern", "parse", "malformed"})
+    habitual = basic = True
 
     member: str
     format: str
@@ -70,25 +71,26 @@ class Spelled(Demand):
     cues = frozenset({"valid", "invalid", "character", "match", "pattern", "regex", "letter", "contain"})
     stands_alone = False
 
-    member: str
+    member: str  # or none, if the text is the id that the path gives a new entity
     accepted: str  # the characters seen, beside ASCII letters and digits
     rejected: str = ""  # those of a rejected text, of which one at least is to blame
 
     @classmethod
     def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
-        for each in inputs:
-            if each.stored in lesson.type.address[-1:] and each.texts:
-                yield cls(each.member, _signs("".join(each.texts) + "-"))
+        ids = [each for each in inputs if each.stored in lesson.type.address[-1:] and each.texts]
+        for each in ids or _id_in_the_path(lesson):
+            yield cls(each.member, _signs("".join(each.texts) + "-"))
 
     @classmethod
     def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:
-        for each in inputs:
-            value, accepted = pointers.get(rejected.body, each.member), _signs("".join(each.texts))
+        in_body = any(each.stored in lesson.type.address[-1:] for each in inputs)
+        for each in inputs if in_body else [*inputs, *_id_in_the_path(lesson)]:
+            value, accepted = _text(rejected, each.member), _signs("".join(each.texts))
             if isinstance(value, str) and each.texts and " " not in accepted:
                 yield cls(each.member, accepted, "".join(c for c in _signs(value) if c not in accepted))
 
     def offence(self, scene: Scene) -> Offence | None:
-        value = pointers.get(scene.body, self.member)
+        value = _text(scene, self.member)
         unseen = set(_signs(value)) - set(self.accepted) if isinstance(value, str) else set()
         if not unseen:
             return None
@@ -98,12 +100,28 @@ class Spelled(Demand):
             certainty = Certainty.OPEN if unseen <= set("-_.") - set(self.rejected) else Certainty.LIKELY
         signs = quoted("".join(sorted(unseen)))
         return Offence(
-            f"{quoted(self.member)} holds {signs}, unlike any recorded one.", value, None, certainty
+            f"{quoted(value)} holds {signs}, unlike any recorded {self.name or 'id'}.", value, None, certainty
         )
 
     def describe(self) -> str:
         signs = f" and {quoted(self.accepted)}" if self.accepted else ""
-        return f"{quoted(self.member)} must be made of letters, digits{signs}"
+        return f"{quoted(self.member) if self.member else 'a new id'} must be letters, digits{signs}"
+
+
+def _text(scene: Scene, member: str) -> Json:
+    if member:
+        return pointers.get(scene.body, member)
+    return ABSENT if scene.before else next(reversed(scene.parameters.values()), ABSENT)
+
+
+def _id_in_the_path(lesson: Lesson) -> list[Input]:
+    """The ids that callers chose, as an input with no member, if the operation creates at an entity's path."""
+    id = lesson.type.id_field
+    sent = [_text(case.scene, "") for case in lesson.cases]
+    if id is None or sent != [case.after and case.after.cells.get(id) for case in lesson.cases]:
+        return []
+    held = [row.cells.get(id) for row in lesson.history.rows[lesson.type.name]]
+    return [Input("", (id,), pointers.child("", id), sent, held)]
 
 
 def _signs(text: str) -> str:
