@@ -11,7 +11,7 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.routes import operation_name, segments
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, Json, JsonObject, frozen
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, frozen
 from tracetwin.values.text import Query, words
 
 PARAMETER = "{}"
@@ -34,6 +34,9 @@ _READING_WORDS = frozenset(
         "show",
         "view",
         "browse",
+        "history",
+        "stats",
+        "aggregate",
     ]
 )
 _WRITING_WORDS = frozenset(
@@ -139,7 +142,15 @@ def changes_state(route: Route, exchanges: Sequence[Exchange]) -> bool:
         return True
     if not all(isinstance(each.answer.body, dict | list | int) for each in succeeded):
         return True
-    return verbs.isdisjoint(_READING_WORDS) and not _repeats_a_list(succeeded)
+    looks_up = all(map(_answers_by_sent_ids, succeeded)) or _repeats_a_list(succeeded)
+    return verbs.isdisjoint(_READING_WORDS) and not looks_up
+
+
+def _answers_by_sent_ids(exchange: Exchange) -> bool:
+    """An object with one member for each id sent holds what was looked up, unless it only says "done"."""
+    body = exchange.answer.body
+    sent = {as_text(value) for at, value in pointers.leaves(exchange.call.body) if at[-1:].isdecimal()}
+    return isinstance(body, dict) and bool(sent) and sent == body.keys() and True not in body.values()
 
 
 def _repeats_a_list(exchanges: list[Exchange]) -> bool:
