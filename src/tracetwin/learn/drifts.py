@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from tracetwin.core.evidence import Drift, History
 from tracetwin.core.messages import Exchange
+from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.values.clocks import read_clock
@@ -51,15 +52,17 @@ def _is_related(schema: Schema, history: History, drift: Drift, ordinal: int) ->
     """Whether the write's target refers to the row that drifted, or that row to it."""
     for after in (False, True):
         scene = history.scene(schema, ordinal, after=after)
+        drifted = scene.state.row(drift.type, drift.key)
         for target in history.targets[ordinal]:
-            if row := scene.state.row(target.type, target.key):
-                near: list[Row] = [
-                    r for each in schema.references_from(row.type) for r in scene.referents(each, row)
-                ]
-                near += [r for each in schema.references_to(row.type) for r in scene.referrers(each, row)]
-                if any(each.key == drift.key for each in near):
-                    return True
+            row = scene.state.row(target.type, target.key)
+            if row and drifted and (_refers(scene, row, drifted) or _refers(scene, drifted, row)):
+                return True
     return False
+
+
+def _refers(scene: Scene, row: Row, other: Row) -> bool:
+    references = scene.schema.references_from(row.type)
+    return any(found.key == other.key for each in references for found in scene.referents(each, row))
 
 
 def _cleared(history: History, drifts: list[Drift]) -> set[str]:

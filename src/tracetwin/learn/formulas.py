@@ -2,32 +2,35 @@
 
 from dataclasses import replace
 
-from tracetwin.core.evidence import Example, History
+from tracetwin.core.evidence import Example, History, Question
 from tracetwin.core.parts import Expression
-from tracetwin.core.schema import FACET, SCOPE, EntityType, Schema, is_field, shown_name
+from tracetwin.core.schema import SCOPE, EntityType, Schema, is_field, shown_name
+from tracetwin.core.state import Row
 from tracetwin.learn.explain import Explainer, first_survivor
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, JsonObject, frozen
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal, is_integer
 
 
 def learn_formulas(
     schema: Schema, explainer: Explainer, rules: tuple[type[Expression], ...], *, embeds: bool
 ) -> Schema:
     """The schema with the formulas that some rules find. Writes may set embeds, and no other formula."""
-    types = {}
-    shown = _examples(schema, explainer.history) if rules else {}
+    if not rules:
+        return schema
+    history, types = explainer.history, {}
+    shown = _examples(schema, history, embeds=embeds)
     for name, type in schema.types.items():
-        examples, formulas = shown.get(name, {}), dict(type.formulas)
-        sources = set(examples) | {cell for row in explainer.history.rows[name] for cell in row.cells}
+        examples, formulas = shown[name], dict(type.formulas)
+        sources = set(examples) | {cell for row in history.rows[name] for cell in row.cells}
         for cell in sorted(examples, key=lambda cell: _dependents_first(cell, examples[cell])):
-            if cell not in formulas and (embeds or _may_be_derived(cell, type, schema, explainer.history)):
-                pointer = pointers.child("", cell)
-                question = explainer.question(
-                    "formula", pointer, examples[cell], type, frozenset(sources - {cell})
-                )
-                if (formula := first_survivor(question, rules)) and _holds(formula, examples[cell]):
-                    formulas[cell] = formula
-                    sources -= set() if formula.stores else {cell}
+            if cell in formulas or not (embeds or _may_be_derived(cell, type, schema, history)):
+                continue
+            pointer, readable = pointers.child("", cell), frozenset(sources - {cell})
+            question = explainer.question("formula", pointer, examples[cell], type, readable)
+            if formula := _formula(question, rules, examples[cell]):
+                formulas[cell] = formula
+                if not formula.stores:
+                    sources.discard(cell)
         types[name] = replace(type, formulas=formulas)
     return replace(schema, types=types)
 
@@ -45,33 +48,40 @@ def stored(schema: Schema, type: str, cells: JsonObject) -> JsonObject:
     }
 
 
-def _examples(schema: Schema, history: History) -> dict[str, dict[str, list[Example]]]:
+def _examples(schema: Schema, history: History, *, embeds: bool) -> dict[str, dict[str, list[Example]]]:
     """Of each type and cell, each sighting that shows something new."""
     examples: dict[str, dict[str, list[Example]]] = {name: {} for name in schema.types}
-    seen = set()
+    referring = {(reference.type, reference.cell) for reference in schema.references}
+    latest: dict[tuple[int, str], tuple[Row, int, Json]] = {}
     for ordinal, sightings in sorted(history.sightings.items()):
         scene = history.scene(schema, ordinal, after=ordinal in history.targets)
         for sighting in sightings if ordinal not in history.overlapped else ():
-            if row := scene.state.row(sighting.type, sighting.key):
-                about = scene.about(row)
-                for cell, value in sighting.cells.items():
-                    # A number may count other rows, so it is news after any write.
-                    moment = (
-                        scene.state.writes
-                        if isinstance(value, int | list) and not isinstance(value, bool)
-                        else 0
-                    )
-                    if (news := (id(row), cell, frozen(value), moment)) not in seen:
-                        seen.add(news)
-                        examples[sighting.type].setdefault(cell, []).append(Example(about, value, ordinal))
+            if (row := scene.state.row(sighting.type, sighting.key)) is None:
+                continue
+            about = scene.about(row)
+            for cell, value in sighting.cells.items():
+                if embeds and (row.type, cell) not in referring:
+                    continue
+                # A number or an array may sum up other rows, so it is news after any write.
+                moment = scene.state.writes if is_integer(value) or isinstance(value, list) else 0
+                last = latest.get((row.key, cell))
+                if not (last and last[0] is row and last[1] == moment and equal(last[2], value)):
+                    latest[row.key, cell] = row, moment, value
+                    examples[row.type].setdefault(cell, []).append(Example(about, value, ordinal))
     return examples
 
 
-def _holds(formula: Expression, examples: list[Example]) -> bool:
-    return all(
-        (outcome := each.outcome(formula)) is UNKNOWN or frozen(outcome) == frozen(each.value)
-        for each in examples
-    )
+def _formula(
+    question: Question, rules: tuple[type[Expression], ...], examples: list[Example]
+) -> Expression | None:
+    """Guessed from the question's sample. If it fails on the other examples, it is guessed again from all."""
+    formula = first_survivor(question, rules)
+    whole = replace(question, examples=[each for each in examples if each.value is not UNKNOWN])
+    if formula is None or len(whole.examples) == len(question.examples):
+        return formula
+    if all(equal(each.outcome(formula), each.value) for each in whole.examples):
+        return formula
+    return first_survivor(whole, rules)
 
 
 def _dependents_first(cell: str, examples: list[Example]) -> tuple[bool, int]:
@@ -84,18 +94,6 @@ def _may_be_derived(cell: str, type: EntityType, schema: Schema, history: Histor
     keys = [*type.address, *(at for each in schema.references_to(type.name) for at in each.target_pointers)]
     if cell.startswith(SCOPE) or cell in type.volatile or cell in map(pointers.head, keys):
         return False
-    if any(reference.cell == cell for reference in schema.references_from(type.name)) and not _is_reverse(
-        cell, type, schema
-    ):
+    if any(reference.cell == cell for reference in schema.references_from(type.name)):
         return False
-    return cell.startswith(FACET) or not is_field(cell) or shown_name(cell) not in history.sent[type.name]
-
-
-def _is_reverse(cell: str, type: EntityType, schema: Schema) -> bool:
-    """Whether a cell lists entities that themselves refer back."""
-    ours = [each for each in schema.references_from(type.name) if each.cell == cell and each.many]
-    return any(
-        back.type == each.target and not back.many
-        for each in ours
-        for back in schema.references_to(type.name)
-    )
+    return not is_field(cell) or shown_name(cell) not in history.sent[type.name]

@@ -1,6 +1,7 @@
 """Which fields refer to other entities."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from tracetwin.core.evidence import History
 from tracetwin.core.schema import Reference, is_field
@@ -9,32 +10,46 @@ from tracetwin.learn.forms import Kind, shape_of
 from tracetwin.learn.layout import Layout
 from tracetwin.learn.payloads import is_id_value
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, equal, frozen, is_empty
+from tracetwin.values.data import Json, JsonObject, distinct, equal, is_empty
 from tracetwin.values.ids import is_token, is_uuid
-from tracetwin.values.text import singular, stems, words
+from tracetwin.values.text import singular, words
 
 _SAMPLE_ROWS = 300
-_ID_WORDS = frozenset({"id", "uuid", "key", "name", "slug", "ref"})
+_NAME_FIELDS = frozenset({"name", "slug", "key", "code", "username", "login"})
+_ID_WORDS = _NAME_FIELDS | {"id", "ids", "uuid", "ref"}
+_PEOPLE = frozenset({"user", "people", "person", "member"})
+_ROLES = frozenset({"author", "owner", "assignee", "creator", "reporter", "reviewer", "manager", "by"})
+
+
+@dataclass(frozen=True)
+class _Key:
+    """A field by which the entities of a kind could be named."""
+
+    kind: Kind
+    field: str
+    is_id: bool
+    rows: dict[Json, list[Row]]  # by their value of it
 
 
 def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
+    versions = {kind: _versions(history, kind) for kind in layout.kinds}
+    keys = [key for kind in layout.kinds for key in _keys(kind, versions[kind])]
+    keys.sort(key=lambda key: not key.is_id)
     found = []
-    targets = [
-        (kind, key, _by_value(history.rows[kind.name], key)) for kind in layout.kinds for key in _keys(kind)
-    ]
     for kind in layout.kinds:
+        taken = {_pointer(name) for name in (kind.tracked_by, kind.id_field) if name}
+        in_path: tuple[str, ...] = ()
         for place in layout.places_along(shape_of(kind.template))[-1:]:
-            found.append(
-                Reference(kind.name, kind.scope[: len(place.pointers)], place.kind.name, place.pointers)
-            )
-        taken = {pointer for each in found if each.type == kind.name for pointer in each.pointers}
-        rows = _versions(history, kind)
-        for pointer, values in _candidates(rows):
-            for target, key, held in targets if pointer not in taken else ():
-                own_id = target is kind and pointer in map(_pointer, _keys(kind))
-                if not own_id and (reference := _refers(kind, pointer, values, target, key, held)):
+            in_path = kind.scope[: len(place.pointers)]
+            found.append(Reference(kind.name, in_path, place.kind.name, place.pointers))
+        rows = versions[kind][:_SAMPLE_ROWS] + versions[kind][_SAMPLE_ROWS:][-_SAMPLE_ROWS:]
+        for pointer, values in _candidates([row.cells for row in rows]):
+            # An entity may share the id of another kind's, but does not refer to itself by having one.
+            others = [key for key in keys if not (key.kind is kind and pointer in taken)]
+            for key in others if pointer not in in_path else ():
+                reference = _reference(kind, pointer, values, key)
+                if reference and not _crosses_scopes(reference, key, rows):
                     found.append(reference)
-                    taken.add(pointer)
                     break
     return tuple(found)
 
@@ -43,28 +58,29 @@ def _pointer(name: str) -> str:
     return pointers.child("", name)
 
 
-def _keys(kind: Kind) -> list[str]:
-    return list(dict.fromkeys(name for name in (kind.tracked_by, kind.id_field) if name))
-
-
-def _by_value(rows: list[Row], key: str) -> dict[Json, list[Row]]:
-    held: dict[Json, list[Row]] = {}
-    for row in rows:
-        if is_id_value(value := row.cells.get(key)):
-            held.setdefault(value, []).append(row)
-    return held
-
-
-def _versions(history: History, kind: Kind) -> list[dict[str, Json]]:
+def _versions(history: History, kind: Kind) -> list[Row]:
+    """Each row as it first stood, and then as each write left it."""
+    first = {row.key: row for row in history.rows[kind.name]}
     written = (
-        (cells for (_, key), cells in history.outcomes.items() if key in keys)
-        if (keys := {row.key for row in history.rows[kind.name]})
-        else ()
+        Row(kind.name, key, first[key].cells | cells)
+        for (_, key), cells in history.outcomes.items()
+        if key in first
     )
-    return [*(row.cells for row in history.rows[kind.name][:_SAMPLE_ROWS]), *list(written)[:_SAMPLE_ROWS]]
+    return [*first.values(), *written]
 
 
-def _candidates(rows: list[dict[str, Json]]) -> Iterator[tuple[str, list[Json]]]:
+def _keys(kind: Kind, versions: list[Row]) -> Iterator[_Key]:
+    ids = [name for name in (kind.tracked_by, kind.id_field) if name]
+    names = [cell for row in versions[:1] for cell in row.cells if ids and cell.lower() in _NAME_FIELDS]
+    for field in dict.fromkeys([*ids, *names]):
+        rows: dict[Json, dict[int, Row]] = {}
+        for row in versions:
+            if is_id_value(value := row.cells.get(field)):
+                rows.setdefault(value, {}).setdefault(row.key, row)
+        yield _Key(kind, field, field in ids, {value: [*each.values()] for value, each in rows.items()})
+
+
+def _candidates(rows: list[JsonObject]) -> Iterator[tuple[str, list[Json]]]:
     """Each field, or array's elements, with the values that it has held."""
     for cell in filter(is_field, dict.fromkeys(cell for row in rows for cell in row)):
         many = any(isinstance(row.get(cell), list) for row in rows)
@@ -74,55 +90,75 @@ def _candidates(rows: list[dict[str, Json]]) -> Iterator[tuple[str, list[Json]]]
             yield pointer, values
 
 
-def _refers(
-    kind: Kind, pointer: str, values: list[Json], target: Kind, key: str, held: dict[Json, list[Row]]
-) -> Reference | None:
-    if isinstance(values[0], dict):
-        ids = [value.get(key) for value in values]
-        if not all(map(is_id_value, ids)) or not _are_copies(
-            values, key, held, _is_named_for(pointer, kind, target)
-        ):
-            return None
-        pointer = pointers.child(pointer, key)
-    else:
-        ids = list({frozen(value): value for value in values}.values())
-        known = [id for id in ids if id in held]
-        opaque = all(is_uuid(id) or is_token(id) for id in ids)
-        if not known or not (opaque or _is_named_for(pointer, kind, target)) or len(known) * 2 < len(ids):
-            return None
-    shared = tuple(at for at in target.scope if at in kind.scope and at != pointer)
-    unique = all(len({tuple(row.addresses(target.scope)) for row in held.get(id, ())}) < 2 for id in ids)
-    opaque = all(is_uuid(id) or is_token(id) for id in ids)
-    if opaque or shared != target.scope:
-        shared = ()
-    if not shared and not unique:
+def _reference(kind: Kind, pointer: str, values: list[Json], key: _Key) -> Reference | None:
+    named, embedded = _is_named_for(pointer, kind, key.kind), isinstance(values[0], dict)
+    ids = distinct(value.get(key.field) if embedded else value for value in values)
+    if not all(map(is_id_value, ids)) or not (known := [id for id in ids if id in key.rows]):
         return None
-    return Reference(kind.name, (*shared, pointer), target.name, (*shared, _pointer(key)))
+    opaque = all(is_uuid(id) or is_token(id) for id in ids)
+    if not key.is_id:
+        fits = named and not embedded and len(known) == len(ids)
+    elif embedded:
+        fits, pointer = _are_copies(values, key, named), pointers.child(pointer, key.field)
+    else:
+        fits = (opaque or named) and len(known) * 2 >= len(ids)
+    # A short id means something only within the scope that both entities lie in.
+    in_scope = not opaque and all(at in kind.scope and at != pointer for at in key.kind.scope)
+    scope = key.kind.scope if in_scope else ()
+    if not fits or any(_is_ambiguous(key, id, scope) for id in known):
+        return None
+    return Reference(kind.name, (*scope, pointer), key.kind.name, (*scope, _pointer(key.field)))
+
+
+def _is_ambiguous(key: _Key, id: Json, scope: tuple[str, ...]) -> bool:
+    return not scope and len({tuple(row.addresses(key.kind.scope)) for row in key.rows[id]}) > 1
+
+
+def _crosses_scopes(reference: Reference, key: _Key, rows: list[Row]) -> bool:
+    """Whether rows name others of their own kind in other scopes.
+
+    Those are a client's notes in a store of free-form records. The application's own keys need the scope.
+    """
+    scope = key.kind.scope
+    if reference.type != reference.target or not scope or len(reference.pointers) > 1:
+        return False
+    return all(
+        target.addresses(scope) != row.addresses(scope)
+        for row in rows
+        for id in pointers.gather(row.cells, reference.pointers[-1])
+        for target in (key.rows.get(id, ()) if is_id_value(id) else ())
+    )
 
 
 def _is_named_for(pointer: str, kind: Kind, target: Kind) -> bool:
-    name = [word for word in words(pointers.last_name(pointer)) if word not in _ID_WORDS and word != "ids"]
-    if name and _is_a_quantity(pointer):
+    name = [word for word in words(pointers.last_name(pointer)) if word not in _ID_WORDS]
+    if not name or _is_a_quantity(pointer):
         return False
     if name == ["parent"]:
         return target is kind
-    return bool(name) and stems(name[-1]) == stems(words(target.name)[-1])
+    noun, kind_noun = singular(name[-1]), singular((words(target.name) or ("",))[-1])
+    return noun == kind_noun or (noun in _ROLES and kind_noun in map(singular, _PEOPLE))
 
 
 def _is_a_quantity(pointer: str) -> bool:
     """One value under a plural name, such as `open_issues`, counts entities and does not name one."""
     last = words(pointers.last_name(pointer))[-1]
-    return not pointer.endswith("/*") and last != singular(last) and not last.endswith(("ss", "us"))
+    return (
+        not pointer.endswith("/*")
+        and last != singular(last)
+        and last.endswith("s")
+        and last[-2:] not in ("ss", "us")
+    )
 
 
-def _are_copies(values: list[Json], key: str, held: dict[Json, list[Row]], named: bool) -> bool:
+def _are_copies(values: list[Json], key: _Key, named: bool) -> bool:
     """Whether embedded objects show the entities that their ids name, and not others with the same ids."""
     votes = []
     for value in values[:_SAMPLE_ROWS]:
-        for row in held.get(value[key], ())[:1]:
-            texts = [
-                name for name, member in value.items() if name != key and isinstance(member, str) and member
-            ]
+        texts = [
+            name for name, member in value.items() if name != key.field and member and isinstance(member, str)
+        ]
+        for row in key.rows.get(value[key.field], ())[:1]:
             same = [name for name in texts if equal(row.cells.get(name), value[name])]
             votes.append(len(same) * 2 > len(texts) or (named and (bool(same) or not texts)))
     return sum(votes) * 2 > len(votes)

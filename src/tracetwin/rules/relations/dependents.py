@@ -59,7 +59,7 @@ class Dependents(Effect):
             # A row that a recorded cascade takes needs no guess about its other references.
             for fate in sorted(self._fates_at(row), key=lambda fate: not fate.recorded):
                 referrers = scene.referrers(fate.reference, row)
-                if not fate.recorded and not referrers and _counts_unseen(scene, fate.reference, row):
+                if not fate.recorded and not referrers and _may_hide(scene, fate.reference, row):
                     _assume(scene, fate)
                 if fate.outcome == "cascade" and (
                     new := [each for each in referrers if each.key not in doomed]
@@ -123,6 +123,15 @@ def _assume_none_unseen(scene: Scene, reference: Reference, row: Row) -> None:
         scene.assume(
             "referenced-entity", f"Some {reference.type} that no answer showed may prevent this delete."
         )
+
+
+def _may_hide(scene: Scene, reference: Reference, row: Row) -> bool:
+    """Whether there is a sign of referrers that the state cannot name."""
+    return (
+        not scene.knows_members(reference.type)
+        or scene.state.tables[reference.type].has_unknown(reference.pointers)
+        or _counts_unseen(scene, reference, row)
+    )
 
 
 def _counter(scene: Scene, reference: Reference) -> Count | None:

@@ -2,12 +2,13 @@
 
 from tracetwin.core.parts import Effect, Expression, Guard
 from tracetwin.rules.effects.forget import Forget
+from tracetwin.rules.relations import respell
 from tracetwin.rules.relations.ancestry import Depth, Lineage
 from tracetwin.rules.relations.children import Children
 from tracetwin.rules.relations.count import Count
 from tracetwin.rules.relations.dependents import Dependents
 from tracetwin.rules.relations.in_use import InUse
-from tracetwin.rules.relations.link import Link
+from tracetwin.rules.relations.link import Link, OnlyWhileEmpty
 from tracetwin.rules.relations.lookup import Lookup
 from tracetwin.rules.relations.rename import Rename
 from tracetwin.rules.relations.resolve import Resolve
@@ -15,10 +16,13 @@ from tracetwin.rules.relations.restrict import Restrict
 from tracetwin.rules.relations.spawn import Spawn
 from tracetwin.rules.relations.touch import Touch
 
+# The learner builds these parts itself, and a twin file names them.
+STRUCTURAL = (respell,)
+
 EMBED: tuple[type[Expression], ...] = (Children, Lookup)
 FORMULA: tuple[type[Expression], ...] = (Depth, Count, Children, InUse, Lineage)
 CREATE: tuple[type[Expression], ...] = (Resolve,)
 UPDATE: tuple[type[Expression], ...] = (Link, Resolve)
 REPLY: tuple[type[Expression], ...] = (Count, InUse)
-GUARDS: tuple[type[Guard], ...] = (Restrict,)
+GUARDS: tuple[type[Guard], ...] = (Restrict, OnlyWhileEmpty)
 EFFECTS: tuple[type[Effect], ...] = (Touch, Dependents, Rename, Spawn, Forget)

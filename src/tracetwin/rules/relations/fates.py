@@ -14,6 +14,7 @@ Outcome = Literal["restrict", "cascade", "clear", "dangle"]
 
 # These say that the caller, or the call, is at fault. They say nothing of the entity.
 _OTHER_REASONS = frozenset({401, 404, 405, 410, 412, 428, 429})
+_SAMPLE = 20
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,7 @@ class Fate:
 def learn_fates(lesson: Lesson) -> tuple[Fate, ...]:
     """One for each reference that a delete may reach, from the evidence of all deletes."""
     deletes = [each for each in lesson.siblings if each.operation.kind == "delete"]
-    shown = {
-        reference: _shown(reference, [each for each in deletes if each.type.name == reference.target])
-        for reference in lesson.schema.references
-    }
+    shown = {reference: _shown(reference, deletes) for reference in lesson.schema.references}
     # A route's own calls outrank those of its siblings: `?force=true` may cascade where others restrict.
     for reference in lesson.schema.references_to(lesson.type.name):
         shown[reference] = _shown(reference, [lesson]) or shown[reference]
@@ -89,8 +87,10 @@ def _shown(reference: Reference, deletes: list[Lesson]) -> set[Outcome]:
     for lesson in deletes:
         if any(reference in _likeliest(lesson, case) for case in lesson.rejections):
             outcomes.add("restrict")
-        for case in lesson.cases[:20]:
-            outcomes.update(_aftermath(lesson, reference, case))
+        for case in lesson.cases[:_SAMPLE]:
+            gone = _gone_with(lesson, case)
+            for row in [each for each in gone.values() if each.type == reference.target][:_SAMPLE]:
+                outcomes.update(_aftermath(lesson, reference, case, row, gone))
     return outcomes
 
 
@@ -103,17 +103,23 @@ def _likeliest(lesson: Lesson, case: Case) -> list[Reference]:
     return held
 
 
-def _aftermath(lesson: Lesson, reference: Reference, case: Case) -> Iterator[Outcome]:
-    history, ordinal, deleted = lesson.history, case.exchange.ordinal, case.scene.before
-    assert deleted
+def _gone_with(lesson: Lesson, case: Case) -> dict[int, Row]:
+    """The target of a delete, and the rows that vanished at that time."""
+    vanished = (
+        case.scene.state.row(drift.type, drift.key)
+        for drift in lesson.history.drifts
+        if drift.cell == MEMBERSHIP and drift.old and case.exchange.ordinal in drift.suspects
+    )
+    return {row.key: row for row in (case.scene.before, *vanished) if row}
+
+
+def _aftermath(
+    lesson: Lesson, reference: Reference, case: Case, deleted: Row, gone: dict[int, Row]
+) -> Iterator[Outcome]:
+    history, ordinal = lesson.history, case.exchange.ordinal
     if reference.by_path and _was_born_with_children(lesson, reference, deleted):
         yield "cascade"
-    gone = {
-        each.key
-        for each in history.drifts
-        if each.cell == MEMBERSHIP and ordinal in each.suspects and each.old
-    }
-    for row in _referrers(reference, case)[:20]:
+    for row in case.scene.referrers(reference, deleted)[:_SAMPLE]:
         if row.key in gone or reference.by_path:
             yield "cascade"
         elif (value := next_shown(history, row, reference.cell, ordinal)) is not UNKNOWN:

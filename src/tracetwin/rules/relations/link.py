@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tracetwin.core.evidence import Question
-from tracetwin.core.parts import Expression
+from tracetwin.core.evidence import Lesson, Question
+from tracetwin.core.parts import Expression, Guard, parts_of
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.rules.fields.inputs import PathValue, QueryValue, Sent
@@ -13,6 +13,7 @@ from tracetwin.rules.relations.links import id_member, id_of
 from tracetwin.rules.relations.lookup import sort_key
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_scalar, quoted
+from tracetwin.values.text import stems
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,37 @@ class Link(Expression):
 
     def describe(self) -> str:
         return f"as it was, {'with' if self.adds else 'without'} {self.source.describe()}"
+
+
+@dataclass(frozen=True)
+class OnlyWhileEmpty(Guard):
+    """A POST to an array's own path may add to it or replace it. The two differ unless the array is empty.
+
+    Example: labels were posted only to issues that had none, so posting to one that has some is refused.
+    Near miss: a PUT, which replaces.
+    """
+
+    cell: str
+
+    @classmethod
+    def propose(cls, lesson: Lesson) -> Iterator[Guard]:
+        if lesson.operation.kind != "update" or lesson.route.method != "POST":
+            return
+        last_segment = lesson.route.template.rstrip("/").rpartition("/")[2]
+        for cell, rule in lesson.assignments.items():
+            filled = any(case.after and isinstance(case.after.cells.get(cell), list) for case in lesson.cases)
+            settled = any(isinstance(part, Link) for part in parts_of(rule))
+            if filled and not settled and stems(cell) == stems(last_segment):
+                yield cls(cell)
+
+    def check(self, scene: Scene) -> None:
+        if scene.before and scene.before.cells.get(self.cell) not in (None, []):
+            refuse(
+                "in-doubt", f"No recorded call shows whether this adds to {quoted(self.cell)} or replaces it."
+            )
+
+    def describe(self) -> str:
+        return f"{quoted(self.cell)} must be empty"
 
 
 def _held(scene: Scene, pointer: str) -> Json:

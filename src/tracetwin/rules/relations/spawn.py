@@ -5,12 +5,14 @@ from tracetwin.core.evidence import Case, Example, Lesson
 from tracetwin.core.parts import Effect, Expression, is_generated
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import SCOPE, Reference
-from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.core.state import MEMBERSHIP, Row, Values
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, as_text, distinct, equal, quoted
 from tracetwin.values.text import is_word, stems
+
+_SAMPLE = 50
 
 Birth = tuple[Case, Row]  # a create, and one child that came with it
 
@@ -85,20 +87,25 @@ def _litters(lesson: Lesson, reference: Reference) -> list[list[Birth]]:
         if (each.type, each.cell, each.new) == (reference.type, MEMBERSHIP, True)
     ]
     keys, readers = {each.key for each in born}, {history.tools[each.shown_by] for each in born}
-    first_versions = [row for row in history.rows[reference.type] if row.key in keys]
-    litters = []
+    children: dict[Values, list[Row]] = {}
+    for row in history.rows[reference.type]:
+        for address in row.addresses(reference.pointers) if row.key in keys else ():
+            children.setdefault(address, []).append(row)
+    litters, childless = [], []
     for case in lesson.cases if born else ():
         assert case.after
-        address = case.after.addresses(reference.target_pointers)
-        if children := [row for row in first_versions if row.addresses(reference.pointers) == address]:
-            litters.append([(case, child) for child in children])
-        elif _would_have_been_seen(lesson, case, {*(address[0] or ())}, readers):
-            return []
+        address = next(iter(case.after.addresses(reference.target_pointers)), None)
+        if address in children:
+            litters.append([(case, child) for child in children[address]])
+        else:
+            childless.append((case, address))
+    if any(_would_have_been_seen(lesson, case, address, readers) for case, address in childless[:_SAMPLE]):
+        return []
     accounted = {child.key for litter in litters for _, child in litter}
     return litters if accounted == keys and len({len(litter) for litter in litters}) == 1 else []
 
 
-def _would_have_been_seen(lesson: Lesson, case: Case, address: set[str], readers: set[str]) -> bool:
+def _would_have_been_seen(lesson: Lesson, case: Case, address: Values, readers: set[str]) -> bool:
     """Whether a route that showed other parents' children was called for this one."""
     history = lesson.history
     for exchange in history.exchanges[case.exchange.ordinal :]:
@@ -107,7 +114,7 @@ def _would_have_been_seen(lesson: Lesson, case: Case, address: set[str], readers
                 *history.parameters[exchange.ordinal].values(),
                 *(value for _, value in exchange.call.query),
             }
-            if not named or not named.isdisjoint(address):
+            if not named or not named.isdisjoint(address or ()):
                 return True
     return False
 

@@ -1,15 +1,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from tracetwin.core.evidence import Case, Drift, History, Lesson
 from tracetwin.core.parts import Effect
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference
-from tracetwin.rules.fields.clock import Clock
+from tracetwin.core.state import Row
+from tracetwin.rules.fields.clock import Clock, is_creation_time
 from tracetwin.rules.relations.fates import next_shown
 from tracetwin.rules.relations.links import related_rows
-from tracetwin.values.clocks import instant_of, read_clock
-from tracetwin.values.data import ABSENT, UNKNOWN, equal, quoted
+from tracetwin.values.clocks import SECOND, instant_of, read_clock
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, equal, quoted
+
+_SAMPLE = 50
 
 
 @dataclass(frozen=True)
@@ -30,16 +34,16 @@ class Touch(Effect):
         # A clock that counts seconds hides a touch that follows another closely, so siblings testify too.
         witnesses = [lesson, *(each for each in lesson.siblings if each.type == lesson.type)]
         for reference in _one_per_target(lesson.schema.references_from(lesson.type.name)):
-            moved = {drift.cell: drift for each in witnesses for drift, _ in _touches(each, reference)}
-            for cell, drift in moved.items():
-                clock = read_clock(drift.new)
+            moved = {drift.cell: drift.new for each in witnesses for drift, _ in _touches(each, reference)}
+            for cell, value in (_kept_up(lesson, reference) | moved).items():
+                clock = read_clock(value)
                 assert clock
                 if rule := cls(reference, cell, Clock(clock[1]))._fitted(lesson):
                     yield rule
 
     def _fitted(self, lesson: Lesson) -> "Touch | None":
         touching = [case for drift, case in _touches(lesson, self.reference) if drift.cell == self.cell]
-        still = [case for case in lesson.cases[:50] if self._left_alone(lesson.history, case)]
+        still = [case for case in lesson.cases[:_SAMPLE] if self._left_alone(lesson.history, case)]
         if not still:
             # With no evidence of its own, an update may well leave alone what a create or a delete touches.
             return self if touching or lesson.operation.kind != "update" else None
@@ -99,6 +103,30 @@ def _touches(lesson: Lesson, reference: Reference) -> Iterator[tuple[Drift, Case
                 row.key for row in related_rows(case.scene, reference, upward=True)
             ):
                 yield drift, case
+
+
+def _kept_up(lesson: Lesson, reference: Reference) -> JsonObject:
+    """The parents' clocks that the first state shows to follow their newest children, each with a value."""
+    if lesson.operation.kind != "create":
+        return {}
+    scene = lesson.history.scene(lesson.schema, 0)
+    verdicts: dict[str, dict[str, Json]] = {}
+    for parent in islice(scene.state.tables[reference.target], _SAMPLE):
+        children = scene.referrers(reference, parent)
+        newest = max((born for child in children if (born := _birth(child))), default=0)
+        for cell, value in parent.cells.items():
+            if not is_creation_time(cell) and newest and (instant := instant_of(value)) is not None:
+                if instant < newest - SECOND:
+                    verdicts.setdefault(cell, {})["behind"] = value
+                elif instant <= newest + SECOND and 0 < _birth(parent) < instant - SECOND:
+                    verdicts.setdefault(cell, {})["level"] = value
+    return {cell: seen["level"] for cell, seen in verdicts.items() if "behind" not in seen}
+
+
+def _birth(row: Row) -> int:
+    return min(
+        (instant_of(value) or 0 for cell, value in row.cells.items() if is_creation_time(cell)), default=0
+    )
 
 
 def _changed(scene: Scene) -> list[str]:

@@ -1,0 +1,54 @@
+from dialogues import Shelf, refusal, served
+
+
+def board(field, counter, *, tasks=((7, "open"), (7, "done"), (7, "open"), (8, "open"), (8, "done"))):
+    """Projects 7 to 9, whose `field` is `counter(their tasks, their id)`. Nothing reads them after a write."""
+    rows = [
+        {"id": 31 + n, "title": f"Job {n}", "project_id": p, "state": s} for n, (p, s) in enumerate(tasks)
+    ]
+    shelf = Shelf("/tasks", *rows)
+    projects = [
+        {"id": id, "name": name, field: counter([row for row in rows if row["project_id"] == id], id)}
+        for id, name in ((7, "Hull"), (8, "Mast"), (9, "Keel"))
+    ]
+    Shelf("/projects", *projects, within=shelf)
+    shelf.create({"title": "Sand", "project_id": 7, "state": "open"}, id=41)
+    shelf.create({"title": "Paint", "project_id": 8, "state": "done"}, id=42)
+    return shelf
+
+
+def add_task(twin, project, state="open"):
+    served(twin.post("/tasks", {"title": "Oil", "project_id": project, "state": state}))
+    return twin.get(f"/projects/{project}")
+
+
+def test_a_counter_counts_the_entities_that_refer_to_its_own(full):
+    twin = full(board("task_count", lambda tasks, _: len(tasks)))
+    assert served(add_task(twin, 9))["task_count"] == 1
+
+
+def test_a_counter_counts_only_the_state_that_fits(full):
+    twin = full(board("open_tasks", lambda tasks, _: sum(task["state"] == "open" for task in tasks)))
+    assert served(add_task(twin, 7, "done"))["open_tasks"] == 2
+    assert served(add_task(twin, 7, "open"))["open_tasks"] == 3
+
+
+def test_a_counter_moves_from_its_recorded_value_where_some_were_never_shown(full):
+    twin = full(board("task_count", lambda tasks, id: len(tasks) + 10 * id))
+    assert served(add_task(twin, 9))["task_count"] == 91
+
+
+def test_a_number_that_happens_to_match_is_no_counter(full):
+    twin = full(board("priority", lambda tasks, _: len(tasks), tasks=((7, "open"), (8, "done"))))
+    assert served(add_task(twin, 7))["priority"] == 1
+
+
+def test_a_counter_that_was_always_zero_does_not_stay_so(full):
+    twin = full(board("task_count", lambda *_: 0, tasks=()))
+    assert served(add_task(twin, 9))["task_count"] == 1
+
+
+def test_a_zero_whose_name_says_more_than_is_known_is_refused_once_it_may_move(full):
+    twin = full(board("overdue_task_count", lambda *_: 0, tasks=()))
+    assert served(twin.get("/projects/9"))["overdue_task_count"] == 0
+    assert refusal(add_task(twin, 9)) == "unknown-value"

@@ -1,0 +1,116 @@
+import pytest
+from dialogues import Shelf, ids, refusal, served
+
+
+def harbour(*, spare=()):
+    """Sites 21 and 22 have racks, and 23 and 24 have none. The delete of 24 is recorded."""
+    sites = Shelf(
+        "/sites", *({"id": 21 + n, "name": name} for n, name in enumerate(("Quay", "Lock", "Pier", "Mole")))
+    )
+    names = {"Alder": 21, "Birch": 21, "Cedar": 22, **dict.fromkeys(spare)}
+    rows = ({"id": 51 + n, "name": name, "site_id": site} for n, (name, site) in enumerate(names.items()))
+    racks = Shelf("/racks", *rows, within=sites)
+    sites.delete(24)
+    return sites, racks
+
+
+def test_an_entity_that_nothing_refers_to_is_deleted(full):
+    twin = full(harbour()[0])
+    assert twin.delete("/sites/23").status == 204
+
+
+def test_a_referenced_entity_is_refused_when_no_recorded_delete_shows_the_outcome(full):
+    assert refusal(full(harbour()[0]).delete("/sites/22")) == "referenced-entity"
+
+
+@pytest.mark.parametrize(("spare", "left"), [((), [21, 21]), (("Spare",), [21, 21, None, None])])
+def test_by_convention_a_required_reference_cascades_and_an_optional_one_is_cleared(full, spare, left):
+    twin = full(harbour(spare=spare)[0], infer=True)
+    assert twin.delete("/sites/22").source == "inferred"
+    assert [rack["site_id"] for rack in twin.get("/racks").body] == left
+
+
+def test_a_recorded_cascade_is_repeated(full):
+    sites, racks = harbour()
+    sites.delete(21)
+    del racks.rows[51], racks.rows[52]
+    racks.look(51)
+    twin = full(sites)
+    served(twin.delete("/sites/22"))
+    assert ids(twin.get("/racks")) == [51, 52]
+
+
+def test_a_cascade_goes_on_to_the_grandchildren(full):
+    sites, racks = harbour()
+    rows = ({"id": 81 + n, "name": f"Unit {n}", "rack_id": rack} for n, rack in enumerate((51, 53)))
+    devices = Shelf("/devices", *rows, within=sites)
+    sites.delete(21)
+    del racks.rows[51], racks.rows[52], devices.rows[81]
+    racks.list()
+    devices.list()
+    twin = full(sites)
+    served(twin.delete("/sites/22"))
+    assert ids(twin.get("/devices")) == [81]
+
+
+@pytest.mark.parametrize(("recorded", "expected"), [(None, None), (21, 22)])
+def test_a_reference_is_cleared_or_left_dangling_as_recorded(full, recorded, expected):
+    sites, racks = harbour()
+    sites.delete(21)
+    racks.rows[51]["site_id"] = racks.rows[52]["site_id"] = recorded
+    racks.list()
+    twin = full(sites)
+    served(twin.delete("/sites/22"))
+    assert served(twin.get("/racks/53"))["site_id"] == expected
+
+
+def test_a_link_to_a_deleted_entity_is_dropped(full):
+    tags = Shelf("/tags", {"id": 5, "name": "rope"}, {"id": 6, "name": "tar"}, {"id": 7, "name": "oil"})
+    rows = {"id": 31, "title": "Splice", "tags": [5, 6]}, {"id": 32, "title": "Caulk", "tags": [6, 7]}
+    notes = Shelf("/notes", *rows, within=tags)
+    tags.delete(5)
+    notes.rows[31]["tags"] = [6]
+    notes.list()
+    twin = full(tags)
+    served(twin.delete("/tags/6"))
+    assert [note["tags"] for note in served(twin.get("/notes"))] == [[5], [7]]
+
+
+@pytest.mark.parametrize(
+    ("recorded", "expected"),
+    [
+        ("The site is in use.", "The site is in use."),
+        ("Quay has racks", "Lock has racks"),
+        ("2 in the way: Alder (51), Birch (52)", "1 in the way: Cedar (53)"),
+    ],
+)
+def test_a_restricted_delete_is_answered_with_the_applications_error(full, recorded, expected):
+    sites, _ = harbour()
+    sites.add("DELETE /sites/21", answer={"detail": recorded}, status=409)
+    answer = full(sites).delete("/sites/22")
+    assert (answer.status, answer.body) == (409, {"detail": expected})
+
+
+def test_an_error_that_lists_the_dependents_in_some_other_way_is_not_repeated(full):
+    sites, _ = harbour()
+    sites.add("DELETE /sites/21", answer={"detail": "Birch and Alder are in the way"}, status=409)
+    answer = full(sites).delete("/sites/22")
+    assert (answer.status, refusal(answer)) == (409, "referenced-entity")
+
+
+def test_a_restriction_ends_with_the_last_dependent(full):
+    sites, racks = harbour()
+    sites.add("DELETE /sites/21", answer={"detail": "In use"}, status=409)
+    racks.delete(52)
+    twin = full(sites)
+    served(twin.delete("/racks/53"))
+    assert twin.delete("/sites/22").status == 204
+
+
+def test_an_error_is_not_put_down_to_a_reference_that_another_delete_got_past(full):
+    sites, racks = harbour()
+    sites.add("DELETE /sites/21", answer={"detail": "Try later"}, status=409)
+    sites.delete(22)
+    del racks.rows[53]
+    racks.list()
+    assert full(sites).delete("/sites/21").body != {"detail": "Try later"}

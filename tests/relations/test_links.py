@@ -1,0 +1,92 @@
+from dialogues import Shelf, refusal, served
+
+
+def labelled(first):
+    labels = Shelf(
+        "/labels", *({"id": 5 + n, "name": name} for n, name in enumerate(("bug", "docs", "easy", "old")))
+    )
+    rows = {"id": 31, "title": "Leak", "labels": first}, {"id": 32, "title": "Rust", "labels": [6, 8]}
+    issues = Shelf("/issues", *rows, within=labels)
+
+    def write(line, after, *sent):
+        issues.rows[31]["labels"] = after
+        issues.add(line, *sent)
+        issues.look(31)
+
+    write("POST /issues/31/labels", [*first, 7], {"labels": [7]})
+    write("DELETE /issues/31/labels/7", first)
+    write("POST /issues/31/labels", [*first, 8], {"labels": [8]})
+    write("DELETE /issues/31/labels/8", first)
+    return issues
+
+
+def test_a_link_is_added_to_those_held(full):
+    twin = full(labelled([5]))
+    served(twin.post("/issues/32/labels", {"labels": [5]}))
+    assert sorted(served(twin.get("/issues/32"))["labels"]) == [5, 6, 8]
+
+
+def test_one_link_is_removed(full):
+    twin = full(labelled([5]))
+    served(twin.delete("/issues/32/labels/6"))
+    assert served(twin.get("/issues/32"))["labels"] == [8]
+
+
+def test_a_call_that_only_ever_met_an_empty_array_may_add_or_replace(full):
+    assert refusal(full(labelled([])).post("/issues/32/labels", {"labels": [5]})) == "in-doubt"
+
+
+def test_unrecorded_cases_are_refused(full):
+    twin = full(labelled([5]))
+    assert refusal(twin.delete("/issues/32/labels/5"))
+    assert refusal(twin.post("/issues/32/labels", {"labels": [99]}))
+
+
+def tagged_mails(*, kept=()):
+    tags = (["alert", "rope"], ["ferry", "rope"], ["tar"])
+    mails = Shelf(
+        "/mails", *({"id": 31 + n, "subject": f"Notice {n}", "tags": each} for n, each in enumerate(tags))
+    )
+
+    def look():
+        mails.list()
+        mails.get("/tags", sorted({*kept, *(tag for mail in mails.rows.values() for tag in mail["tags"])}))
+
+    def respell(line, old, new, *sent):
+        for mail in mails.rows.values():
+            mail["tags"] = sorted(filter(None, (new if tag == old else tag for tag in mail["tags"])))
+        mails.add(line, *sent)
+        look()
+
+    look()
+    mails.delete(33)
+    look()
+    respell("PUT /tags/rope", "rope", "cordage", {"name": "cordage"})
+    respell("PUT /tags/alert", "alert", "warning", {"name": "warning"})
+    respell("DELETE /tags/ferry", "ferry", None)
+    respell("DELETE /tags/warning", "warning", None)
+    return mails
+
+
+def test_a_list_of_the_values_in_use_follows_the_entities(full):
+    twin = full(tagged_mails())
+    served(twin.delete("/mails/31"))
+    assert served(twin.get("/tags")) == ["ferry", "rope", "tar"]
+
+
+def test_a_list_that_keeps_unused_values_does_not_lose_them(full):
+    twin = full(tagged_mails(kept=("tar",)))
+    served(twin.delete("/mails/33"))
+    answer = twin.get("/tags")
+    assert refusal(answer) or "tar" in answer.body
+
+
+def test_a_value_is_renamed_and_deleted_everywhere(full):
+    twin = full(tagged_mails())
+    served(twin.put("/tags/ferry", {"name": "tug"}))
+    served(twin.delete("/tags/alert"))
+    assert [mail["tags"] for mail in served(twin.get("/mails"))] == [["rope"], ["rope", "tug"], ["tar"]]
+
+
+def test_renaming_a_value_to_one_in_use_is_refused(full):
+    assert refusal(full(tagged_mails()).put("/tags/ferry", {"name": "rope"})) == "in-doubt"
