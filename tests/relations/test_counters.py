@@ -2,7 +2,7 @@ from dialogues import Shelf, refusal, served
 
 
 def board(field, counter, *, tasks=((7, "open"), (7, "done"), (7, "open"), (8, "open"), (8, "done"))):
-    """Projects 7 to 9, whose `field` is `counter(their tasks, their id)`. Nothing reads them after a write."""
+    """Projects 7 to 9, whose `field` is `counter(their tasks, their id)`. No read follows a write."""
     rows = [
         {"id": 31 + n, "title": f"Job {n}", "project_id": p, "state": s} for n, (p, s) in enumerate(tasks)
     ]

@@ -36,6 +36,12 @@ def test_a_call_that_only_ever_met_an_empty_array_may_add_or_replace(full):
     assert refusal(full(labelled([])).post("/issues/32/labels", {"labels": [5]})) == "in-doubt"
 
 
+def test_an_update_that_sent_the_old_values_again_replaces(full):
+    notes = Shelf("/notes", {"id": 31, "tags": ["rope"]}, {"id": 32, "tags": ["tar"]})
+    notes.update(31, {"tags": ["rope", "oil"]})
+    assert served(full(notes).patch("/notes/32", {"tags": ["wax"]}))["tags"] == ["wax"]
+
+
 def test_unrecorded_cases_are_refused(full):
     twin = full(labelled([5]))
     assert refusal(twin.delete("/issues/32/labels/5"))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tracetwin.core.evidence import Example, History, Question
 from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene
 from tracetwin.core.schema import SCOPE, EntityType, Schema, is_field, shown_name
 from tracetwin.core.state import Row
 from tracetwin.learn.explain import Explainer, first_survivor
@@ -52,23 +53,29 @@ def _examples(schema: Schema, history: History, *, embeds: bool) -> dict[str, di
     """Of each type and cell, each sighting that shows something new."""
     examples: dict[str, dict[str, list[Example]]] = {name: {} for name in schema.types}
     referring = {(reference.type, reference.cell) for reference in schema.references}
-    latest: dict[tuple[int, str], tuple[Row, int, Json]] = {}
+    latest: dict[tuple[int, str], tuple[list[int], int, Json]] = {}
     for ordinal, sightings in sorted(history.sightings.items()):
         scene = history.scene(schema, ordinal, after=ordinal in history.targets)
         for sighting in sightings if ordinal not in history.overlapped else ():
             if (row := scene.state.row(sighting.type, sighting.key)) is None:
                 continue
-            about = scene.about(row)
+            about, grounds = scene.about(row), _grounds(scene, row)
             for cell, value in sighting.cells.items():
                 if embeds and (row.type, cell) not in referring:
                     continue
                 # A number or an array may sum up other rows, so it is news after any write.
                 moment = scene.state.writes if is_integer(value) or isinstance(value, list) else 0
                 last = latest.get((row.key, cell))
-                if not (last and last[0] is row and last[1] == moment and equal(last[2], value)):
-                    latest[row.key, cell] = row, moment, value
+                if not (last and last[0] == grounds and last[1] == moment and equal(last[2], value)):
+                    latest[row.key, cell] = grounds, moment, value
                     examples[row.type].setdefault(cell, []).append(Example(about, value, ordinal))
     return examples
+
+
+def _grounds(scene: Scene, row: Row) -> list[int]:
+    """Tells apart the versions of a row and of those that it refers to, on which its cells may rest."""
+    references = scene.schema.references_from(row.type)
+    return [id(row), *(id(found) for each in references for found in scene.referents(each, row))]
 
 
 def _formula(

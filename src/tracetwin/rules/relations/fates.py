@@ -87,7 +87,7 @@ def _shown(reference: Reference, deletes: list[Lesson]) -> set[Outcome]:
     for lesson in deletes:
         if any(reference in _likeliest(lesson, case) for case in lesson.rejections):
             outcomes.add("restrict")
-        for case in lesson.cases[:_SAMPLE]:
+        for case in (each for each in lesson.cases[:_SAMPLE] if each.scene.before):
             gone = _gone_with(lesson, case)
             for row in [each for each in gone.values() if each.type == reference.target][:_SAMPLE]:
                 outcomes.update(_aftermath(lesson, reference, case, row, gone))
@@ -104,13 +104,20 @@ def _likeliest(lesson: Lesson, case: Case) -> list[Reference]:
 
 
 def _gone_with(lesson: Lesson, case: Case) -> dict[int, Row]:
-    """The target of a delete, and the rows that vanished at that time."""
-    vanished = (
-        case.scene.state.row(drift.type, drift.key)
+    """The target of a delete, and those of its dependents, near or far, that vanished at that time."""
+    assert case.scene.before
+    vanished = {
+        drift.key
         for drift in lesson.history.drifts
         if drift.cell == MEMBERSHIP and drift.old and case.exchange.ordinal in drift.suspects
-    )
-    return {row.key: row for row in (case.scene.before, *vanished) if row}
+    }
+    gone = [case.scene.before]
+    for row in gone if vanished else ():
+        for reference in lesson.schema.references_to(row.type):
+            dependents = [each for each in case.scene.referrers(reference, row) if each.key in vanished]
+            vanished.difference_update(each.key for each in dependents)
+            gone += dependents
+    return {row.key: row for row in gone}
 
 
 def _aftermath(

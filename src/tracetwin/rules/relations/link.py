@@ -42,16 +42,26 @@ class Link(Expression):
             return
         example, old = question.examples[changed[0]], olds[changed[0]]
         adds = len(example.value or ()) > len(old or ())
-        if adds and not any(olds) and _may_replace(question):
-            return
         references = example.scene.schema.references_from(question.type.name)
         reference = next(
             (each for each in references if pointers.within(each.pointers[-1], question.pointer)), None
         )
         found = [each.expression for each in sources(question, example)]
         for source in (each for each in found if isinstance(each, Sent | PathValue | QueryValue)):
-            for sorts in (False, True):
-                yield cls(question.pointer, source, adds, reference, sorts, len(changed) < len(pairs))
+            called = [each for each in question.examples if source.evaluate(each.scene) not in (ABSENT, [])]
+            repeatable = len(changed) < len(called)
+            rules = [
+                cls(question.pointer, source, adds, reference, sorts, repeatable) for sorts in (False, True)
+            ]
+            if not adds or any(rules[0]._keeps_others(each.scene) for each in question.examples):
+                yield from rules
+
+    def _keeps_others(self, scene: Scene) -> bool:
+        """Whether adding differs here from replacing the array with what was sent."""
+        sent, held = self.source.evaluate(scene), _held(scene, self.pointer) or ()
+        if not isinstance(sent, list):
+            return sent is not ABSENT
+        return not {as_text(value) for value in sent}.issuperset(as_text(self._id(link)) for link in held)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         held, sent = _held(scene, self.pointer), self.source.evaluate(scene)
@@ -132,9 +142,3 @@ class OnlyWhileEmpty(Guard):
 
 def _held(scene: Scene, pointer: str) -> Json:
     return pointers.get(scene.before.cells, pointer) if scene.before else ABSENT
-
-
-def _may_replace(question: Question) -> bool:
-    """A call that sends an array may mean it as the whole. One that names a single value does not."""
-    bodies = (each.scene.body for each in question.examples)
-    return any(isinstance(value, list) for body in bodies for _, value in pointers.walk(body))

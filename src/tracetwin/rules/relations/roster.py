@@ -17,7 +17,9 @@ from tracetwin.rules.relations.counted import Counted
 from tracetwin.rules.relations.links import knows_referrers
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, equal, is_integer, is_scalar
-from tracetwin.values.text import token_spans
+from tracetwin.values.text import singular, stems, token_spans, words
+
+_DEPENDENT_WORDS = frozenset({"dependent", "related", "child", "reference", "object", "record", "item"})
 
 Slots = dict[tuple[int, int], Expression]  # by their spans in a text
 
@@ -112,9 +114,17 @@ def _message(scene: Scene, reference: Reference, text: str, rows: list[Row]) -> 
         return None
     own = {mark: Field(pointers.child("", cell)) for mark, cell in _marks(scene.row).items()}
     count = str(len(rows))
-    if count in own and len(_free_spans(text, count, slots)) > 0 and not roster:
+    if len(rows) == 1 and not _is_counting(text, reference):
+        return _worded(text, slots, own)
+    if count in own and _free_spans(text, count, slots) and not roster:
         return None  # the number may be the count or the entity's id
     return _worded(text, slots, {**own, count: Count((Counted(reference),))})
+
+
+def _is_counting(text: str, reference: Reference) -> bool:
+    """Whether a 1 counts dependents, as in "1 related rack". In "1 error occurred" it does not."""
+    following = (word for _, end in token_spans(text, "1") for word in words(text[end:])[:2])
+    return not (_DEPENDENT_WORDS | stems(reference.type)).isdisjoint(map(singular, following))
 
 
 def _roster(scene: Scene, reference: Reference, text: str, first: Row) -> Roster | None:
