@@ -20,6 +20,7 @@ from tracetwin.learn.lists import learn_lists
 from tracetwin.learn.observe import Observation, observe
 from tracetwin.learn.reads import learn_reads
 from tracetwin.learn.references import find_references
+from tracetwin.learn.used_values import used_value_findings
 from tracetwin.learn.writes import WriteLearner
 from tracetwin.routes import find_routes
 from tracetwin.rules.rulebook import FULL, Rulebook
@@ -47,6 +48,7 @@ def learn(captures: Sequence[Capture], rulebook: Rulebook = FULL) -> Model:
     for operation, finding in zip(operations, findings, strict=True):
         finding.side_effect = writes.unaccounted.get(id(operation))
     findings += batch_findings(context, findings) if rulebook.generalises else ()
+    findings += used_value_findings(context)
     served, verdicts = judge(routes, context.layout.writing, findings, writes.obstacles, context.history)
     implied = implied_operations(context, served) if rulebook.generalises else []
     return Model(

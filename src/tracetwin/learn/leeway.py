@@ -46,7 +46,8 @@ def widen(
         leeway.optional |= {at for member in leeway.optional for at in _holders(member)}
     elif beyond and lesson.operation.kind == "create":
         rules = {cell: _with_default(lesson, cell, rule, leeway) for cell, rule in rules.items()}
-    if beyond and leeway.open_at is None and any(members_read(rule) for rule in rules.values()):
+    takes_fields = any(members_read(rule) and is_field(cell) for cell, rule in rules.items())
+    if beyond and leeway.open_at is None and takes_fields:
         ruled = set(rules)
         _borrow(lesson, rules, leeway, envelope)
         rules = dict(sorted(rules.items(), key=lambda item: item[0] in ruled or bool(cells_read(item[1]))))

@@ -9,7 +9,7 @@ from tracetwin.learn.entities import Entity, Write
 from tracetwin.learn.timeline import Writes
 from tracetwin.learn.views import Views
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, JsonObject, equal
+from tracetwin.values.data import UNKNOWN, JsonObject, equal, is_empty
 from tracetwin.values.ids import is_digits
 
 START = -1  # stands for an ordinal before every exchange
@@ -58,6 +58,8 @@ class Biographer:
             write = stretch.write
             ordinal = write.exchange.ordinal if write else appeared[0] if appeared else START
             carried = self._carried(current, later, write) if write and write.kind != "create" else current
+            if write and write.kind == "update" and not first:
+                carried |= _shown_past_an_action(entity, write, later)
             if write:
                 life.outcomes[ordinal] = self._outcome(stretch, ordinal, carried, later)
             current = carried | first
@@ -151,6 +153,15 @@ class Biographer:
             current = current | changes[after]
             life.versions.append((after, current))
         return current
+
+
+def _shown_past_an_action(entity: Entity, write: Write, later: JsonObject) -> JsonObject:
+    """The sent values that a read shows after the next write, if that one was sent nothing."""
+    following = next((each for each in entity.writes if each.exchange.ordinal > write.exchange.ordinal), None)
+    if following is None or not is_empty(following.body):
+        return {}
+    sent = {pointers.last_name(at): value for at, value in pointers.walk(write.body, arrays=False)}
+    return {cell: value for cell, value in later.items() if equal(sent.get(shown_name(cell), UNKNOWN), value)}
 
 
 def _id(write: Write) -> str | None:

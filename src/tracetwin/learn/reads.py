@@ -39,12 +39,15 @@ def learn_reads(context: Context, form: Form) -> Iterator[Operation]:
         yield Operation(form.route.tool, kind, type.name, address, reply, when, guards, effects)
 
 
-def by_query(form: Form, exchanges: list[Exchange]) -> dict[SameQuery, list[Exchange]]:
-    """The calls by their query, apart from the parameters that name the entity."""
+def by_query(
+    form: Form, exchanges: list[Exchange], locks: tuple[str, ...] = ()
+) -> dict[SameQuery, list[Exchange]]:
+    """The calls by their query, apart from the parameters that name the entity or quote its revision."""
     free = tuple(part.parameter for part in parts_of(form.bindings) if isinstance(part, QueryValue))
     groups: dict[SameQuery, list[Exchange]] = {}
     for exchange in exchanges:
-        groups.setdefault(SameQuery(_pinned(exchange.call, free), free), []).append(exchange)
+        query = SameQuery(_pinned(exchange.call, (*free, *locks)), free, locks=locks)
+        groups.setdefault(query, []).append(exchange)
     return groups
 
 

@@ -18,6 +18,7 @@ from tracetwin.learn.drifts import blame_drifts
 from tracetwin.learn.entities import Entity, Write
 from tracetwin.learn.forms import Form
 from tracetwin.learn.leeway import widen
+from tracetwin.learn.locks import lock_parameters
 from tracetwin.learn.reads import by_query
 from tracetwin.learn.replies import Unexplained, learn_reply
 from tracetwin.rules.addresses.enveloped import Enveloped
@@ -77,7 +78,7 @@ class WriteLearner:
                 for each in form.exchanges
                 if each.call.body is not UNKNOWN and each.ordinal in by_ordinal
             ]
-            for query, exchanges in by_query(form, usable).items():
+            for query, exchanges in by_query(form, usable, lock_parameters(self._context, usable)).items():
                 for exchange in exchanges:
                     writes = sorted(by_ordinal[exchange.ordinal], key=lambda pair: pair[0].position)
                     effect = writes[0][0].kind

@@ -8,6 +8,7 @@ from tracetwin.core.schema import shown_name
 from tracetwin.rules.fields.inputs import Element, Field, PathValue, Sent
 from tracetwin.rules.fields.slug import Slug
 from tracetwin.rules.fields.sources import Source, equal_sources, pointers_relate, telling, varies
+from tracetwin.rules.relations.related import Related
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, distinct, is_empty
 from tracetwin.values.text import words
@@ -47,6 +48,10 @@ def _is_no_accident(question: Question, source: Source) -> bool:
     value, sent = source.value, isinstance(source.expression, Sent | Element)
     if isinstance(source.expression, PathValue) and question.purpose != "reply":
         return False  # the path rule's to judge
+    if question.purpose == "reply" and _is_the_new_id(question, source):
+        return True
+    if isinstance(source.expression, Related) and question.purpose != "formula" and read_clock(value):
+        return False  # a parent that was written in the same second has the same time
     if pointers_relate(question.pointer, source.pointer):
         if sent or source.name == shown_name(question.name):
             own = sent or isinstance(source.expression, Field)
@@ -59,3 +64,14 @@ def _is_no_accident(question: Question, source: Source) -> bool:
     if isinstance(value, int | float):
         return sent and len(distinct(question.values)) > 2
     return len(str(value)) >= _DISTINCTIVE_LENGTH or varies(question)
+
+
+def _is_the_new_id(question: Question, source: Source) -> bool:
+    """A create may answer with its id under any name. A 1 may as well count what it made."""
+    made = all(each.scene.row and not each.scene.before for each in question.examples)
+    own = (
+        isinstance(source.expression, Field)
+        and question.type
+        and source.pointer in question.type.address[-1:]
+    )
+    return bool(own) and made and source.value != 1 and question.examples[0].scene.call.method != "GET"

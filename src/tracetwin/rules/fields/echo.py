@@ -2,7 +2,9 @@ from collections.abc import Iterator
 
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
+from tracetwin.rules.fields.doubts import Agreed
 from tracetwin.rules.fields.inputs import Element, Sent
+from tracetwin.rules.fields.merge import Merge
 from tracetwin.rules.fields.sources import equal_sources, telling
 from tracetwin.values import pointers
 from tracetwin.values.text import words
@@ -24,7 +26,11 @@ class Echo(Expression):
             if isinstance(source.expression, Sent | Element) and _same_place(source.pointer, question.pointer)
         ]
         matches.sort(key=lambda source: -_shared_steps(source.pointer, question.pointer))
-        return (source.expression for source in matches)
+        for source in matches:
+            merge = Merge(source.expression, question.pointer)
+            patches = question.purpose == "update" and example.scene.call.method == "PATCH"
+            in_doubt = patches and isinstance(source.value, dict) and question.survives(merge)
+            yield Agreed((source.expression, merge)) if in_doubt else source.expression
 
 
 def _same_place(sent: str, stored: str) -> bool:

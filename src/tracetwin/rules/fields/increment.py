@@ -6,6 +6,7 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, is_integer
+from tracetwin.values.text import words
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Increment(Expression):
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
+        if "id" in words(question.name):
+            return  # a reference that moved to the next entity
         # An action that takes 0 to 1 may as well set a flag, or a position.
         if all(map(is_integer, question.values)) and any(
             each.value > 1 or each.scene.body for each in question.examples

@@ -31,7 +31,10 @@ class Keep(Expression):
             return
         if question.name and not is_creation_time(question.name):
             for clock in filter(question.survives, Clock.spelled_as(question)):
-                yield Assumed(clock, f"No recorded update came late enough to show if {question.name} moves.")
+                # A caller who quotes the time that the entity holds is passing a lock, which moves.
+                quoted_back = any(map(question.survives, Echo.propose(question)))
+                why = f"No recorded update came late enough to show if {question.name} moves."
+                yield clock if quoted_back else Assumed(clock, why)
         if _is_set_by_callers(question):
             yield from Echo.propose(question)
             if _is_partly_sent(question):

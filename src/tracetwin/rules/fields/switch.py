@@ -104,6 +104,11 @@ def _may_decide(question: Question, source: Source) -> bool:
     if question.type and source.name == question.type.id_field:
         return False
     sent = [source.expression.evaluate(each.scene) for each in question.examples]
+    if pointers_relate(question.pointer, source.pointer) and all(
+        isinstance(each.value, dict) and equal(each.value.get("id"), id)
+        for each, id in zip(question.examples, sent, strict=True)
+    ):
+        return question.purpose != "formula"  # a reference decides the object that it names
     if not all(isinstance(value, bool) or is_word(value) for value in sent):
         return False
     held = replace(question, pointer=pointers.child("", source.name)).held

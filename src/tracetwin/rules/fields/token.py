@@ -37,6 +37,9 @@ class Token(Expression):
         values = question.values
         if all(isinstance(value, str) for value in values) and are_fresh(question):
             samples = list(dict.fromkeys([*values, *(v for v in question.held if v and isinstance(v, str))]))
+            others = {len(sample) for sample in samples if sample not in values}
+            if len(others) == 1 and len(samples) > len(values) + 1 and abs(len(values[0]) - min(others)) > 1:
+                return  # the type's tokens have another length, so this is something else
             for token in cls.like(samples):
                 if token.is_opaque(values) and not (_is_digest(question) and len(token.characters) > 16):
                     yield token

@@ -58,6 +58,8 @@ class Transform(Expression):
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         value = self.source.evaluate(scene)
+        if "as a number" in self.steps and isinstance(value, str) and not is_digits(value):
+            refuse("value-not-accepted", f"{quoted(value)} was sent where the recording shows digits.")
         return _after(value, self.steps) if is_scalar(value) else value
 
     def describe(self) -> str:

@@ -67,7 +67,11 @@ def _constants(lesson: Lesson) -> Iterator[tuple[str, Json]]:
 
 def _derives(lesson: Lesson, cell: str, constant: Json, member: str, sent: Json) -> bool:
     if read_clock(constant) and read_clock(sent):
-        return True
+        # The same instant beside another date, on an older entity, shows that it does not follow.
+        rows = (row.cells for row in lesson.history.before[0].tables[lesson.type.name])
+        return not any(
+            equal(row.get(cell), constant) and not equal(row.get(member, sent), sent) for row in rows
+        )
     if not isinstance(constant, str) or not constant:
         return False
     if not member:
