@@ -10,7 +10,7 @@ ifeq ($(shell command -v uv),)
 create = $(PYTHON) -m venv --clear $(1)
 install = $(1)/bin/python -m pip install --quiet --disable-pip-version-check
 else
-create = rm -rf $(1) && uv venv --quiet --python $(PYTHON) $(1)
+create = rm -rf $(1) && uv venv --quiet --seed --python $(PYTHON) $(1)
 install = uv pip install --quiet --python $(1)/bin/python
 endif
 
@@ -21,7 +21,7 @@ SETS := $(sort \
 SET_TESTS := $(SETS:%=test-extra-%)
 SET_VENVS := $(SETS:%=$(VENVS)/extra-%/installed)
 
-.PHONY: help demo test test-extra $(SET_TESTS) extra-venvs lint format bench constraints clean
+.PHONY: help demo test test-extra $(SET_TESTS) extra-venvs lint format docs bench constraints clean
 
 help:
 	@sed -n 's/^## //p' Makefile
@@ -39,21 +39,28 @@ test: $(MAIN)/installed-dev
 test-extra: $(SET_TESTS)
 
 $(SET_TESTS): test-extra-%: $(VENVS)/extra-%/installed
-	$(VENVS)/extra-$*/bin/python -m pytest -q -rfEs tests_extra/$* $(ARGS)
+	. $(<D)/bin/activate && python -m pytest -q -rfEs tests_extra/$* $(ARGS)
 
 extra-venvs: $(SET_VENVS)
 
-## make lint              Check the style, the types and the direction of imports
+## make lint              Check the style, the types, the direction of imports and the rule reference
 lint: $(MAIN)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+	@$(BIN)/python -X utf8 docs/make_rules.py | cmp -s - docs/rules.md \
+		|| { echo 'docs/rules.md is out of date. Run `make docs`.'; exit 1; }
 
 ## make format            Apply the style
 format: $(MAIN)/installed-dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+## make docs              Write the rule reference, docs/rules.md
+docs: $(MAIN)/installed
+	$(BIN)/python -X utf8 docs/make_rules.py > $(MAIN)/rules.md
+	mv $(MAIN)/rules.md docs/rules.md
 
 ## make bench             Run the benchmarks of serving, episodes and large recordings; needs npm
 bench: $(MAIN)/installed-dev

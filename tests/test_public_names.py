@@ -7,8 +7,12 @@ import tracetwin
 PUBLIC = [
     "Answer",
     "CaptureError",
+    "Context",
+    "Entity",
     "Episode",
     "Fault",
+    "Overrides",
+    "OverridesError",
     "Snapshot",
     "StateError",
     "Tool",
