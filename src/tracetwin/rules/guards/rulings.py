@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import members_read
+from tracetwin.rules.guards.demands.conditions import Vacant
 from tracetwin.rules.guards.demands.demand import NOT_KNOWN, Demand
+from tracetwin.rules.guards.demands.distinct import Distinct
 from tracetwin.rules.guards.demands.inputs import inputs_of, writes_of_the_type
 from tracetwin.rules.guards.diagnosis import DEMANDS, Precedent, is_kept, precedents_of
 from tracetwin.values import pointers
@@ -71,7 +73,13 @@ def _suspected(lesson: Lesson) -> Iterator[Ruling]:
             if like := [each for each in precedents if demand.reads_like(each.demand)]:
                 yield _borrowed(lesson, demand, max(like, key=lambda each: _nearness(lesson, demand, each)))
             elif demand.stands_alone:
-                yield Ruling(demand, _INVALID if demand.basic and precedents else demand.usual_status)
+                yield Ruling(demand, _unshown_status(demand, precedents))
+
+
+def _unshown_status(demand: Demand, precedents: list[Precedent]) -> int:
+    if isinstance(demand, Distinct) and any(isinstance(each.demand, Vacant) for each in precedents):
+        return NOT_KNOWN  # where a caller must ask for a taken id to be rejected, it otherwise is not
+    return _INVALID if demand.basic and precedents else demand.usual_status
 
 
 def _may_take(lesson: Lesson, demand: Demand) -> bool:

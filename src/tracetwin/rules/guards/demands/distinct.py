@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.scene import Scene
 from tracetwin.core.state import Row
-from tracetwin.rules.guards.demands.demand import Certainty, Demand, Offence
+from tracetwin.rules.guards.demands.demand import NOT_KNOWN, Certainty, Demand, Offence
 from tracetwin.rules.guards.demands.inputs import Input
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty, is_scalar, quoted
@@ -31,12 +31,14 @@ class Distinct(Demand):
         default_factory=dict
     )  # other members that must agree, by where they are stored
     any_case: bool = False  # whether the recording shows that case makes no difference
+    is_id: bool = False
 
     @classmethod
     def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
         for each in inputs:
-            if each.stored in lesson.type.address[-1:] or (_is_a_name(lesson, each) and len(each.held) > 1):
-                yield from cls(each.member, each.stored)._fitted(lesson, inputs)
+            is_id = each.stored in lesson.type.address[-1:]
+            if is_id or (_is_a_name(lesson, each) and len(each.held) > 1):
+                yield from cls(each.member, each.stored, is_id=is_id)._fitted(lesson, inputs)
 
     @classmethod
     def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:
@@ -97,6 +99,10 @@ class Distinct(Demand):
             row for row in rows if all(_key(pointers.get(row.cells, at)) == _key(scope[at]) for at in scope)
         )
         return next(agreeing, None)
+
+    @property
+    def usual_status(self) -> int:
+        return 409 if self.is_id else NOT_KNOWN
 
     def describe(self) -> str:
         within = " and ".join(map(quoted, self.within.values()))

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.evidence import Lesson
@@ -9,6 +10,7 @@ from tracetwin.rules.guards.demands.demand import Certainty, Demand, Offence
 from tracetwin.rules.guards.demands.inputs import Input, writes_of_the_type
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text, is_empty, is_scalar, quoted
+from tracetwin.values.text import stems
 
 _NAMES = ("/name", "/slug", "/login", "/username")
 
@@ -32,11 +34,16 @@ class Refers(Demand):
 
     @classmethod
     def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
-        for reference in lesson.schema.references_from(lesson.type.name):
-            for each in inputs:
-                if reference.cell in each.cells:
-                    guesses = cls._guesses(reference, each)
-                    yield from [guess for guess in guesses if guess._always_resolved(lesson)][:1]
+        scenes = [case.scene for each in writes_of_the_type(lesson) for case in each.cases]
+        for reference in _references(lesson):
+            for each in (each for each in inputs if reference.cell in each.cells):
+                guesses = list(cls._guesses(reference, each))
+                if not any(each.sent):  # then only its name says that it takes an id
+                    yield from (
+                        guesses[:1] if stems(each.name) - {"id"} == stems(reference.cell) - {"id"} else ()
+                    )
+                tried = (guess for guess in guesses if any(map(guess._ids, scenes)))
+                yield from islice((guess for guess in tried if not any(map(guess.offence, scenes))), 1)
 
     @classmethod
     def _guesses(cls, reference: Reference, input: Input) -> Iterator["Refers"]:
@@ -48,10 +55,6 @@ class Refers(Demand):
             places = [("", key) for key in keys]
         return (cls(input.member, inner, reference.target, by, tuple(scope)) for inner, by in places)
 
-    def _always_resolved(self, lesson: Lesson) -> bool:
-        scenes = [case.scene for each in writes_of_the_type(lesson) for case in each.cases]
-        return any(map(self._ids, scenes)) and not any(map(self.offence, scenes))
-
     def _ids(self, scene: Scene) -> list[Json]:
         values = pointers.gather(scene.body, self.member + self.inner)
         return [value for value in values if is_scalar(value) and not is_empty(value)]
@@ -59,9 +62,10 @@ class Refers(Demand):
     def offence(self, scene: Scene) -> Offence | None:
         own = scene.row.cells if scene.row else {}
         scope = {at: as_text(value) for at in self.scope if is_scalar(value := pointers.get(own, at))}
+        table = scene.state.tables[self.target]
         for id in self._ids(scene):
             wanted = scope | {self.by: as_text(id)}
-            if not scene.state.tables[self.target].count(tuple(wanted), tuple(wanted.values())):
+            if not table.count(tuple(wanted), tuple(wanted.values())):
                 message = f"{quoted(self.member)} names {quoted(id)}, which is none of the {self.target}."
                 certainty = Certainty.PLAIN if self._knows_all(scene, wanted) else Certainty.OPEN
                 return Offence(message, id, certainty=certainty)
@@ -82,3 +86,13 @@ class Refers(Demand):
 
     def describe(self) -> str:
         return f"{quoted(self.member)} must name one of the {self.target}"
+
+
+def _references(lesson: Lesson) -> list[Reference]:
+    """The type's references, and its `parent` even if no entity was seen to have one."""
+    type = lesson.type
+    references = lesson.schema.references_from(type.name)
+    for cell in ("parent", "parent_id", "parentId"):
+        if type.id_field and cell in lesson.assignments and all(each.cell != cell for each in references):
+            references.append(Reference(type.name, (pointers.child("", cell),), type.name, type.address[-1:]))
+    return references

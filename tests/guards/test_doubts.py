@@ -1,0 +1,55 @@
+"""With no rejection recorded, a call in real doubt is refused and an ordinary one is served."""
+
+import pytest
+from dialogues import Shelf, refusal, served
+
+NEW = {"name": "Tides", "color": "ff0000", "about": "Blue", "status": "open", "board_id": 21, "limit": 3}
+
+
+def tags(second_name="Ropes"):
+    app = Shelf("/boards", {"id": 21, "title": "Deck"}, {"id": 22, "title": "Dock"})
+    first = NEW | {"id": 11, "name": "Sails", "color": "00ff00", "about": "All canvas"}
+    second = NEW | {"id": 12, "name": second_name, "about": "All line", "status": "shut"}
+    app = Shelf("/tags", first, second, within=app)
+    app.create(NEW | {"name": "Oars", "color": "0000ff", "about": "Wood", "board_id": 22, "limit": 5}, id=13)
+    app.create(NEW | {"name": "Nets", "status": "shut"}, id=14)
+    return app
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"name": "Sails"},
+        {"name": "SAILS"},
+        {"name": " "},
+        {"color": "seagreen"},
+        {"status": "sunk"},
+        {"board_id": 99},
+        {"limit": -2},
+    ],
+)
+def test_a_call_in_doubt_is_refused_as_unknown(full, change):
+    answer = full(tags()).post("/tags", NEW | change)
+    assert (refusal(answer), answer.status) == ("in-doubt", 501)
+
+
+@pytest.mark.parametrize("change", [{}, {"about": "All canvas"}, {"color": "00ff00"}, {"limit": 900}])
+def test_an_ordinary_call_is_served(full, change):
+    assert served(full(tags()).post("/tags", NEW | change)) == NEW | change | {"id": 15}
+
+
+def test_a_name_that_two_entities_share_may_be_repeated(full):
+    assert served(full(tags("Sails")).post("/tags", NEW | {"name": "Oars", "board_id": 22}))["id"] == 15
+
+
+def test_a_reference_that_was_accepted_dangling_may_dangle(full):
+    app = tags()
+    app.create(NEW | {"name": "Lost", "board_id": 98}, id=15)
+    assert served(full(app).post("/tags", NEW | {"board_id": 99}))["board_id"] == 99
+
+
+def test_an_application_that_checks_anything_would_reject_a_dangling_reference(full):
+    app = tags()
+    app.add("POST /tags", NEW | {"name": "Sails"}, {"error": "name is taken"}, 409)
+    answer = full(app).post("/tags", NEW | {"board_id": 99})
+    assert (answer.source, answer.status) == ("refused", 400)

@@ -1,0 +1,71 @@
+"""Calls that name an entity which is not there."""
+
+from dialogues import Shelf, notes, refusal
+
+
+def said(answer):
+    return answer.source, answer.status, answer.body
+
+
+def test_the_missing_id_is_put_into_the_answer(either):
+    app = notes()
+    app.get("/notes/99", {"code": 404, "id": 99, "message": "No note 99."}, 404)
+    assert either(app).get("/notes/7").body == {"code": 404, "id": 7, "message": "No note 7."}
+
+
+def test_a_status_is_not_taken_for_the_id_that_it_equals(either):
+    app = notes()
+    app.get("/notes/404", {"status": 404}, 404)
+    assert either(app).get("/notes/7").body == {"status": 404}
+
+
+def test_a_write_answers_as_the_item_read_did(either):
+    app = notes()
+    app.update(11, {"title": "Oil"})
+    app.get("/notes/99", {"error": "Not yours"}, 403)
+    assert said(either(app).patch("/notes/7", {"title": "Tar"})) == ("state", 403, {"error": "Not yours"})
+
+
+def test_a_deleted_entity_may_be_answered_otherwise_than_one_that_never_was(full):
+    app = notes()
+    app.get("/notes/99", {"error": "Unknown"}, 404)
+    app.delete(11, look=False)
+    app.get("/notes/11", {"error": "Gone"}, 410)
+    app.list()
+    twin = full(app)
+    twin.delete("/notes/12")
+    assert (twin.get("/notes/12").status, twin.get("/notes/7").status) == (410, 404)
+
+
+def test_another_types_answer_is_reworded_as_an_inference(full):
+    app = notes()
+    app.get("/notes/99", {"detail": "Note 99 not found"}, 404)
+    Shelf("/boats", {"id": 21, "name": "Tern"}, {"id": 22, "name": "Skua"}, within=app)
+    plain = full(app).get("/boats/7")
+    assert (refusal(plain), plain.status) == ("missing-entity", 404)
+    assert said(full(app, infer=True).get("/boats/7")) == ("inferred", 404, {"detail": "Boat 7 not found"})
+
+
+def notes_with_replies():
+    app = notes()
+    Shelf("/notes/12/replies", {"id": 23, "text": "No"}, within=app)
+    replies = Shelf("/notes/11/replies", {"id": 21, "text": "Aye"}, {"id": 22, "text": "Soon"}, within=app)
+    replies.create({"text": "Done"}, id=24)
+    replies.create({"text": "Again"}, id=25)
+    return app
+
+
+def test_a_missing_parent_answers_as_two_routes_below_it_did(full):
+    app = notes_with_replies()
+    app.get("/notes/99/replies", {"error": "No thread 99"}, 404)
+    app.get("/notes/98/replies/21", {"error": "No thread 98"}, 404)
+    answer = full(app).post("/notes/7/replies", {"text": "Hello"})
+    assert said(answer) == ("state", 404, {"error": "No thread 7"})
+
+
+def test_the_parents_own_answer_serves_below_it_only_as_an_inference(full):
+    app = notes_with_replies()
+    app.get("/notes/99", {"error": "No note 99"}, 404)
+    assert refusal(full(app).post("/notes/7/replies", {"text": "Hello"})) == "missing-entity"
+    answer = full(app, infer=True).post("/notes/7/replies", {"text": "Hello"})
+    assert said(answer) == ("inferred", 404, {"error": "No note 7"})

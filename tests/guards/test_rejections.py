@@ -1,0 +1,222 @@
+"""A recorded rejection teaches a demand, and the words to enforce it with."""
+
+from dialogues import Shelf, notes, refusal, served
+
+FLAG = {"name": "Flags", "slug": "flags", "seats": 2, "status": "open", "notes": "New"}
+NEW = FLAG | {"name": "Oars", "slug": "oars"}
+
+
+def rooms(path="/rooms", within=None):
+    app = Shelf(
+        path,
+        {"id": 11, "name": "Galley", "slug": "galley", "seats": 4, "status": "open", "notes": "Warm"},
+        {"id": 12, "name": "Bridge", "slug": "bridge", "seats": 3, "status": "shut", "notes": "High"},
+        {"id": 13, "name": "Hold", "slug": "hold", "seats": 9, "status": "open", "notes": "Dark"},
+        within=within,
+    )
+    app.create(FLAG, id=14)
+    app.create({"name": "Loft", "slug": "loft", "seats": 6, "status": "shut", "notes": "Dry"}, id=15)
+    app.update(11, {"name": "Kitchen", "status": "shut"})
+    app.update(12, {"seats": 5, "status": "open"})
+    return app
+
+
+def rooms_rejecting(sent, error, status=422):
+    app = rooms()
+    app.add("POST /rooms", sent, error, status)
+    return app
+
+
+def without(body, *names):
+    return {name: value for name, value in body.items() if name not in names}
+
+
+def said(answer):
+    return answer.source, answer.status, answer.body
+
+
+def test_a_missing_member_gets_the_recorded_error(full):
+    twin = full(rooms_rejecting(without(NEW, "slug"), {"error": "slug is required"}))
+    answer = twin.post("/rooms", without(NEW, "slug") | {"name": "Mast"})
+    assert said(answer) == ("state", 422, {"error": "slug is required"})
+    assert served(twin.post("/rooms", NEW))["id"] == 16
+
+
+def test_a_member_that_the_error_does_not_name_is_not_blamed(full):
+    twin = full(rooms_rejecting(without(NEW, "slug", "notes"), {"error": "slug is required"}))
+    assert twin.post("/rooms", without(NEW, "notes")).source == "refused"
+
+
+def test_an_error_that_echoes_the_call_echoes_the_new_one(full):
+    sent = without(NEW, "seats")
+    twin = full(rooms_rejecting(sent, {"missing": "seats", "input": sent}))
+    other = sent | {"name": "Mast", "slug": "mast"}
+    assert twin.post("/rooms", other).body == {"missing": "seats", "input": other}
+
+
+def test_a_taken_name_is_put_into_the_error_with_its_holder(full):
+    error = {"message": "The name 'Hold' is taken.", "held_by": 13}
+    twin = full(rooms_rejecting(NEW | {"name": "Hold"}, error, 409))
+    answer = twin.post("/rooms", NEW | {"name": "Bridge"})
+    assert said(answer) == ("state", 409, {"message": "The name 'Bridge' is taken.", "held_by": 12})
+
+
+def test_a_name_is_free_once_its_holder_is_renamed(full):
+    twin = full(rooms_rejecting(NEW | {"name": "Hold"}, {"message": "name is taken"}, 409))
+    served(twin.patch("/rooms/13", {"name": "Cellar"}))
+    assert served(twin.post("/rooms", NEW | {"name": "Hold"}))["name"] == "Hold"
+
+
+def test_case_matters_until_a_rejection_shows_that_it_does_not(full):
+    error = {"message": "name is taken"}
+    exact = full(rooms_rejecting(NEW | {"name": "Hold"}, error, 409))
+    assert refusal(exact.post("/rooms", NEW | {"name": "BRIDGE"})) == "in-doubt"
+    loose = full(rooms_rejecting(NEW | {"name": "hOLD"}, error, 409))
+    assert said(loose.post("/rooms", NEW | {"name": "BRIDGE"})) == ("state", 409, error)
+
+
+def test_complaints_filed_by_member_are_given_for_just_those_at_fault(full):
+    error = {"name": ["This name is taken."], "slug": ["This slug is taken."]}
+    twin = full(rooms_rejecting(NEW | {"name": "Hold", "slug": "hold"}, error, 400))
+    assert twin.post("/rooms", NEW | {"slug": "bridge"}).body == {"slug": ["This slug is taken."]}
+    assert twin.post("/rooms", NEW | {"name": "Bridge", "slug": "bridge"}).body == error
+
+
+def test_an_error_that_lists_the_choices_closes_the_set(full):
+    def error(word):
+        return {"error": f"status {word} is not one of open, shut or flooded"}
+
+    twin = full(rooms_rejecting(NEW | {"status": "sunk"}, error("sunk")))
+    assert said(twin.post("/rooms", NEW | {"status": "lost"})) == ("state", 422, error("lost"))
+    assert served(twin.post("/rooms", NEW | {"status": "flooded"}))["status"] == "flooded"
+
+
+def test_an_unlisted_set_is_known_only_as_far_as_it_was_seen(full):
+    app = rooms_rejecting(NEW | {"status": "sunk"}, {"status": ["sunk is not a valid choice."]})
+    twin = full(app)
+    assert twin.post("/rooms", NEW | {"status": "sunk"}).source == "state"
+    assert said(twin.post("/rooms", NEW | {"status": "lost"}))[:2] == ("refused", 422)
+    inferred = full(app, infer=True).post("/rooms", NEW | {"status": "lost"})
+    assert said(inferred) == ("inferred", 422, {"status": ["lost is not a valid choice."]})
+
+
+def test_a_bound_holds_beyond_the_rejected_number_and_is_in_doubt_short_of_it(full):
+    twin = full(rooms_rejecting(NEW | {"seats": 500}, {"error": "500 seats exceed the maximum"}))
+    assert twin.post("/rooms", NEW | {"seats": 700}).body == {"error": "700 seats exceed the maximum"}
+    assert refusal(twin.post("/rooms", NEW | {"seats": 100})) == "in-doubt"
+    assert served(twin.post("/rooms", NEW | {"seats": 7}))["seats"] == 7
+
+
+def test_a_number_that_the_error_is_not_about_sets_no_bound(full):
+    twin = full(rooms_rejecting(NEW | {"seats": 500, "name": "Hold"}, {"error": "name is taken"}))
+    assert served(twin.post("/rooms", NEW | {"seats": 700}))["seats"] == 700
+
+
+def test_a_wrong_type_is_answered_unless_it_may_be_converted(full):
+    error = {"error": "seats must be an integer"}
+    twin = full(rooms_rejecting(NEW | {"seats": "many"}, error))
+    assert said(twin.post("/rooms", NEW | {"seats": "few"})) == ("state", 422, error)
+    assert twin.post("/rooms", NEW | {"seats": "4"}).source == "refused"
+
+
+def test_a_blank_name_and_a_malformed_slug_get_their_own_errors(full):
+    app = rooms_rejecting(NEW | {"name": ""}, {"error": "name may not be blank"})
+    app.add("POST /rooms", NEW | {"slug": "a b"}, {"error": "'a b' is no valid slug"}, 422)
+    twin = full(app)
+    assert twin.post("/rooms", NEW | {"name": ""}).body == {"error": "name may not be blank"}
+    assert twin.post("/rooms", NEW | {"slug": "up/down"}).body == {"error": "'up/down' is no valid slug"}
+
+
+def test_two_faults_with_one_known_error_are_not_answered_with_it(full):
+    twin = full(rooms_rejecting(NEW | {"name": "Hold"}, {"error": "name is taken"}))
+    assert said(twin.post("/rooms", NEW | {"name": "Hold", "slug": "a b"}))[:2] == ("refused", 400)
+
+
+def test_an_update_borrows_the_creates_error_only_as_an_inference(full):
+    app = rooms_rejecting(NEW | {"name": "Hold"}, {"error": "name Hold is taken"}, 409)
+    assert said(full(app).patch("/rooms/11", {"name": "Bridge"}))[:2] == ("refused", 409)
+    answer = full(app, infer=True).patch("/rooms/11", {"name": "Bridge"})
+    assert said(answer) == ("inferred", 409, {"error": "name Bridge is taken"})
+    assert served(full(app).patch("/rooms/12", {"name": "Bridge"}))["name"] == "Bridge"
+
+
+def test_an_error_is_reworded_for_another_member_and_type(full):
+    app = rooms_rejecting(without(NEW, "slug"), {"slug": ["A Room needs its slug."]}, 400)
+    rooms("/sail_lofts", within=app)
+    answer = full(app, infer=True).post("/sail_lofts", without(NEW, "name"))
+    assert said(answer) == ("inferred", 400, {"name": ["A Sail loft needs its name."]})
+
+
+def test_the_tool_says_what_a_rejection_showed(full):
+    tool = full(rooms_rejecting(NEW | {"name": "Hold"}, {"error": "name is taken"})).tool("POST /rooms")
+    assert '"/name" must not be taken' in tool.description
+    assert tool.input_schema["properties"]["body"]["properties"]["status"]["enum"] == ["open", "shut"]
+
+
+def berths():
+    app = Shelf("/piers", {"id": 21, "name": "North"}, {"id": 22, "name": "South"})
+    rows = [(31, "A", 21), (32, "B", 21), (33, "A", 22)]
+    app = Shelf(
+        "/berths", *({"id": id, "name": name, "pier_id": pier} for id, name, pier in rows), within=app
+    )
+    app.create({"name": "C", "pier_id": 21}, id=34)
+    app.create({"name": "D", "pier_id": 22}, id=35)
+    return app
+
+
+def test_a_dangling_reference_gets_the_error_with_its_id(full):
+    app = berths()
+    app.add("POST /berths", {"name": "E", "pier_id": 999}, {"error": "No pier has the id 999."}, 400)
+    answer = full(app).post("/berths", {"name": "F", "pier_id": 77})
+    assert said(answer) == ("state", 400, {"error": "No pier has the id 77."})
+
+
+def test_a_name_may_be_unique_within_a_reference(full):
+    app = berths()
+    app.add("POST /berths", {"name": "B", "pier_id": 21}, {"error": "name already exists"}, 409)
+    twin = full(app)
+    assert twin.post("/berths", {"name": "A", "pier_id": 22}).status == 409
+    assert served(twin.post("/berths", {"name": "B", "pier_id": 22}))["id"] == 36
+
+
+def test_a_state_that_stopped_an_action_stops_it_on_any_entity(full):
+    app = notes(status=("draft", "sent", "draft"))
+    app.update(11, {"title": "Oil"})
+    app.update(13, {"title": "Tar"})
+    app.add("PATCH /notes/12", {"title": "Wax"}, {"error": "Note 12 is sent, and cannot change."}, 409)
+    app.create({"title": "Rig", "status": "sent"}, id=14)
+    app.create({"title": "Jib", "status": "draft"}, id=15)
+    twin = full(app)
+    served(twin.post("/notes", {"title": "Aft", "status": "sent"}))
+    assert twin.patch("/notes/14", {"title": "Fore"}).body == {"error": "Note 14 is sent, and cannot change."}
+    assert served(twin.patch("/notes/11", {"title": "Fore"}))["title"] == "Fore"
+
+
+def test_an_unexplained_rejection_is_never_accepted(full):
+    twin = full(rooms_rejecting(NEW | {"notes": "Free rum"}, {"error": "'Free rum' looks like spam"}))
+    assert refusal(twin.post("/rooms", NEW | {"name": "Bar", "notes": "Free rum"})) == "in-doubt"
+    assert served(twin.post("/rooms", NEW))["notes"] == "New"
+
+
+def test_a_wordless_rejection_stops_only_the_same_call(full):
+    twin = full(rooms_rejecting(NEW, {}, 403))
+    assert refusal(twin.post("/rooms", NEW)) == "in-doubt"
+    assert served(twin.post("/rooms", NEW | {"name": "Mast"}))["name"] == "Mast"
+
+
+def test_a_rate_limit_teaches_nothing(full):
+    assert served(full(rooms_rejecting(NEW, {"error": "slow down"}, 429)).post("/rooms", NEW))["id"] == 16
+
+
+def test_ids_are_held_to_the_characters_seen_once_one_is_rejected(full):
+    app = Shelf("/zones", {"id": "north-1", "size": 1}, {"id": "south-2", "size": 2})
+    for id, size in (("east-3", 3), ("west-4", 4)):
+        app.rows[id] = {"id": id, "size": size}
+        app.add(f"PUT /zones/{id}", {"size": size}, app.rows[id], 201)
+        app.look(id)
+    assert served(full(app).put("/zones/up$", {"size": 5}))["id"] == "up$"
+    app.add("PUT /zones/bad!", {"size": 5}, {"error": "invalid id bad!"}, 400)
+    twin = full(app)
+    assert twin.put("/zones/worse!", {"size": 6}).body == {"error": "invalid id worse!"}
+    assert twin.put("/zones/up$", {"size": 5}).source == "refused"
+    assert served(twin.put("/zones/mid-5", {"size": 5}))["id"] == "mid-5"
