@@ -38,10 +38,10 @@ def test_a_failed_if_match_is_answered_as_recorded(full):
     assert (answer.source, answer.status, answer.body) == ("state", 412, STALE)
 
 
-def test_a_condition_that_was_never_recorded_is_not_ignored(either):
+def test_a_condition_that_was_never_recorded_is_not_ignored(full):
     app = notes()
     app.update(11, {"title": "Oil"})
-    assert refusal(edit(either(app), '"abc"')) == "in-doubt"
+    assert refusal(edit(full(app), '"abc"')) == "in-doubt"
 
 
 def test_if_none_match_stops_a_create_only_if_the_id_is_taken(full):

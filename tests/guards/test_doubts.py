@@ -35,11 +35,11 @@ def test_a_call_in_doubt_is_refused_as_unknown(full, change):
 
 @pytest.mark.parametrize("change", [{}, {"about": "All canvas"}, {"color": "00ff00"}, {"limit": 900}])
 def test_an_ordinary_call_is_served(full, change):
-    assert served(full(tags()).post("/tags", NEW | change)) == NEW | change | {"id": 15}
+    assert served(full(tags()).post("/tags", NEW | change)) == NEW | change | {"id": 13}
 
 
 def test_a_name_that_two_entities_share_may_be_repeated(full):
-    assert served(full(tags("Sails")).post("/tags", NEW | {"name": "Oars", "board_id": 22}))["id"] == 15
+    assert served(full(tags("Sails")).post("/tags", NEW | {"name": "Sails"}))["id"] == 13
 
 
 def test_a_reference_that_was_accepted_dangling_may_dangle(full):

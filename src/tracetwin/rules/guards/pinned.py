@@ -82,11 +82,10 @@ def _derives(lesson: Lesson, cell: str, constant: Json, member: str, sent: Json)
 
 
 def _named_by(lesson: Lesson, id: Json) -> Iterator[JsonObject]:
+    """The entities that have an id, apart from those that the create itself made."""
+    made = {case.after.key for case in lesson.cases if case.after}
     for type in lesson.schema.types.values():
-        for row in lesson.history.rows[type.name]:
-            if (
-                type.id_field
-                and is_scalar(held := row.cells.get(type.id_field))
-                and as_text(held) == as_text(id)
-            ):
+        for row in lesson.history.rows[type.name] if type.id_field else ():
+            held = row.cells.get(type.id_field or "")
+            if is_scalar(held) and as_text(held) == as_text(id) and row.key not in made:
                 yield row.cells

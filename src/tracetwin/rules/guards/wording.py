@@ -34,6 +34,7 @@ _ENVELOPE_WORDS = frozenset(
 )
 _CODE_WORDS = frozenset({"code", "status", "errno"})
 _ECHO_WORDS = frozenset({"body", "input", "request"})
+_REVISION_WORDS = frozenset({"version", "revision", "rev"})
 _NAME_WORDS = frozenset({"id", "name", "slug", "key"})
 
 
@@ -193,7 +194,8 @@ class Wording:
                 yield value, Element(f"/body{pointer}")
         for cell, value in scene.row.cells.items() if scene.row else ():
             pointer = pointers.child("", cell)
-            if is_scalar(value) and is_field(cell) and (cell.lower() == "id" or _is_telling(pointer, value)):
+            identifies = cell.lower() == "id" or not _REVISION_WORDS.isdisjoint(words(cell))
+            if is_scalar(value) and is_field(cell) and (identifies or _is_telling(pointer, value)):
                 yield value, Field(pointer)
 
     def _text(self, text: str) -> Expression:

@@ -42,8 +42,9 @@ class Bounded(Demand):
         for each in inputs:
             value = pointers.get(rejected.body, each.member)
             of_length = isinstance(value, str)
-            if value == "" or (of_length and cls.cues.isdisjoint(stems(said))):
-                continue  # some text is the longest or the shortest in most calls
+            negative = kind(value) == "number" and value < 0
+            if not negative and cls.cues.isdisjoint(stems(said)):
+                continue  # in most calls, some value is the highest or the longest yet
             sizes = _sizes(each.seen, of_length=of_length)
             for size in _sizes([value], of_length=of_length) if sizes else ():
                 if not min(sizes) <= size <= max(sizes):

@@ -38,10 +38,8 @@ class Refers(Demand):
         for reference in _references(lesson):
             for each in (each for each in inputs if reference.cell in each.cells):
                 guesses = list(cls._guesses(reference, each))
-                if not any(each.sent):  # then only its name says that it takes an id
-                    yield from (
-                        guesses[:1] if stems(each.name) - {"id"} == stems(reference.cell) - {"id"} else ()
-                    )
+                if not any(each.sent) and stems(each.name) | {"id"} == stems(reference.cell) | {"id"}:
+                    yield guesses[0]  # it was only ever sent empty, but its name says that it takes an id
                 tried = (guess for guess in guesses if any(map(guess._ids, scenes)))
                 yield from islice((guess for guess in tried if not any(map(guess.offence, scenes))), 1)
 

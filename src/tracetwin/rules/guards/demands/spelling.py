@@ -83,6 +83,8 @@ class Spelled(Demand):
 
     @classmethod
     def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:
+        if cls.cues.isdisjoint(stems(said)):
+            return  # most texts hold some character that the others do not
         in_body = any(each.stored in lesson.type.address[-1:] for each in inputs)
         for each in inputs if in_body else [*inputs, *_id_in_the_path(lesson)]:
             value, accepted = _text(rejected, each.member), _signs("".join(each.texts))
@@ -98,10 +100,8 @@ class Spelled(Demand):
             certainty = Certainty.PLAIN
         else:
             certainty = Certainty.OPEN if unseen <= set("-_.") - set(self.rejected) else Certainty.LIKELY
-        signs = quoted("".join(sorted(unseen)))
-        return Offence(
-            f"{quoted(value)} holds {signs}, unlike any recorded {self.name or 'id'}.", value, None, certainty
-        )
+        signs, name = quoted("".join(sorted(unseen))), quoted(self.name) if self.name else "id"
+        return Offence(f"{quoted(value)} holds {signs}, unlike any recorded {name}.", value, None, certainty)
 
     def describe(self) -> str:
         signs = f" and {quoted(self.accepted)}" if self.accepted else ""
