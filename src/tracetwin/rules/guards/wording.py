@@ -140,9 +140,9 @@ class Wording:
         if whole := self._repeated(value, at) or self.fresh.get(at):
             return whole
         if isinstance(value, dict) and value:
-            members = {}
+            members: dict[str, Expression] = {}
             for key, member in value.items():
-                name = self.renames.get(key, key) if _is_filed_under(key, member) else key
+                name = self.renames.get(key, str(key)) if _is_filed_under(key, member) else key
                 members[name] = self._expression(member, pointers.child(at, key))
             return Object(members)
         if isinstance(value, list) and value:
