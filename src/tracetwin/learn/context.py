@@ -80,37 +80,6 @@ class Context:
             return parents[-1]
         return self._missing.complete(address, form.route, None)
 
-<<<<<<< ours
     @cached_property
     def _missing(self) -> MissingLearner:
         return MissingLearner(self.layout, self.schema, self.explainer)
-=======
-    def _with_missing(self, address: One, route: Route, place: Shape | None) -> One:
-        """The route's own recorded answer for a missing entity, or else that of the entity's item routes."""
-        own = self._absences(address, route)
-        alike = [
-            other for other in self.layout.routes if shape_of(other.template) == place and other is not route
-        ]
-        if not own and place and shape_of(route.template) == place:
-            for other in sorted(alike, key=lambda other: other.method != "GET"):
-                recorded = self._absences(address, other) if other.parameters == route.parameters else []
-                own = own or [case for case in recorded if not case.exchange.answer.ok]
-        try:
-            return replace(
-                address,
-                missing=learn_reply(self.explainer, self.schema.types[address.type], own) if own else None,
-            )
-        except Unexplained:
-            return address
-
-    def _absences(self, address: One, route: Route) -> list[Case]:
-        cases = []
-        for exchange in filter(is_absence, self.layout.recorded(route)):
-            scene = self.scene(exchange)
-            try:
-                if not address.find(scene) and all(parent.find(scene) for parent in address.parents):
-                    cases.append(Case(exchange, scene))
-            except Stop:
-                continue
-        return [case for case in cases if case.exchange.answer.status == cases[-1].exchange.answer.status]
->>>>>>> theirs

@@ -70,7 +70,8 @@ class MissingLearner:
         reply, gone = self._reply(never, address.type), self._reply(deleted, address.type)
         if reply and gone:
             return replace(address, missing=Missing(reply, gone))
-        cases = [each.case for each in absences]
+        latest = absences[-1].case.exchange.answer.status
+        cases = [each.case for each in absences if each.case.exchange.answer.status == latest]
         try:
             reply = learn_reply(self.explainer, self.schema.types[address.type], cases)
         except Unexplained:

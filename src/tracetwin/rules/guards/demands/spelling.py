@@ -105,7 +105,8 @@ class Spelled(Demand):
 
     def describe(self) -> str:
         signs = f" and {quoted(self.accepted)}" if self.accepted else ""
-        return f"{quoted(self.member) if self.member else 'a new id'} must be letters, digits{signs}"
+        name = quoted(self.member) if self.member else "a new id"
+        return f"{name} must be made of letters, digits{signs}"
 
 
 def _text(scene: Scene, member: str) -> Json:
@@ -115,7 +116,7 @@ def _text(scene: Scene, member: str) -> Json:
 
 
 def _id_in_the_path(lesson: Lesson) -> list[Input]:
-    """The ids that callers chose, as an input with no member, if the operation creates at an entity's path."""
+    """The ids that callers chose, as an input with no member, if a call creates at an entity's path."""
     id = lesson.type.id_field
     sent = [_text(case.scene, "") for case in lesson.cases]
     if id is None or sent != [case.after and case.after.cells.get(id) for case in lesson.cases]:
