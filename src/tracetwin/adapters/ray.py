@@ -1,0 +1,82 @@
+"""Ray: rollouts on the workers of a cluster.
+
+Each rollout is one call, whose result reaches the driver as soon as it ends. So a worker that dies takes
+only its open calls with it, and Ray makes those again on the worker that replaces it.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import ray
+
+from tracetwin.core.errors import TracetwinError
+from tracetwin.tasks.rollouts import Failure, Job, Runner
+from tracetwin.values.data import JsonObject
+
+_CALLS_IN_FLIGHT = 2  # for each worker, so that it never waits for the driver
+_RETRIES = 3
+
+
+class Worker:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    def run(self, job: Job) -> JsonObject | Failure:
+        return self._runner.run(job)
+
+
+def run_on_ray(
+    runner: Runner, jobs: Iterable[Job], workers: int | None = None
+) -> Iterator[JsonObject | Failure]:
+    """Each result as it comes."""
+    with _cluster(workers):
+        cpus = int(ray.cluster_resources().get("CPU", 0))
+        remote = ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=_RETRIES)(Worker)
+        shared, waiting = ray.put(runner), iter(jobs)
+        # A worker that the cluster has no CPU for would never start, nor give back its calls.
+        pool = [remote.remote(shared) for _ in range(max(1, min(workers or cpus, cpus)))]
+        running: dict[Any, tuple[Any, Job]] = {}
+
+        def feed(worker: Any) -> None:
+            running.update({worker.run.remote(job): (worker, job) for job in islice(waiting, 1)})
+
+        for worker in pool * _CALLS_IN_FLIGHT:
+            feed(worker)
+        while running:
+            [finished], _ = ray.wait(list(running))
+            worker, job = running.pop(finished)
+            feed(worker)
+            yield _result(finished, job)
+
+
+def _result(finished: Any, job: Job) -> JsonObject | Failure:
+    try:
+        result: JsonObject | Failure = ray.get(finished)
+    except ray.exceptions.RayTaskError as error:
+        if isinstance(error.cause, TracetwinError):
+            raise error.cause from None
+        raise
+    except ray.exceptions.RayError as error:
+        return Failure(job, f"Its worker died each time ({type(error).__name__}).")
+    return result
+
+
+@contextmanager
+def _cluster(workers: int | None) -> Iterator[None]:
+    """The cluster that this process has joined, or the one at RAY_ADDRESS, or else a local one."""
+    if ray.is_initialized():
+        yield
+        return
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    local = {"address": "local", "num_cpus": workers, "include_dashboard": False}
+    try:
+        ray.init(logging_level="error", **({} if os.environ.get("RAY_ADDRESS") else local))
+    except ConnectionError as error:
+        raise TracetwinError(f"The Ray cluster cannot be reached: {error}") from None
+    try:
+        yield
+    finally:
+        ray.shutdown()

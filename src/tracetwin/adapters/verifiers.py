@@ -1,0 +1,99 @@
+"""verifiers: a taskset. Each rollout runs this module as its tool server, which holds its episode."""
+
+import asyncio
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import verifiers.v1 as vf
+from mcp.types import CallToolResult, TextContent, Tool
+
+from tracetwin.adapters.results import call_tool, replayed, report
+from tracetwin.api import Twin, build_or_load
+from tracetwin.core.errors import TracetwinError
+from tracetwin.tasks import Task, read_tasks, start
+from tracetwin.values.data import JsonObject
+
+
+class TwinData(vf.TaskData):
+    twin: str
+    task: dict[str, Any]
+    infer: bool
+
+
+class TwinState(vf.State):
+    log: list[dict[str, Any]] = []  # noqa: RUF012 - pydantic copies a default
+
+
+class TwinConfig(vf.TasksetConfig):
+    twin: Path | None = None
+    """The twin file."""
+    tasks: Path | None = None
+    """The JSON Lines file of tasks."""
+    infer: bool = False
+    """Whether the twin also answers by convention and analogy."""
+
+
+class TwinTools(vf.Toolset[vf.ToolsetConfig, TwinState]):
+    TOOL_PREFIX = None
+
+    async def setup_task(self, data: TwinData) -> None:
+        self._episode = start(_open(data.twin), Task.from_json(data.task), infer=data.infer)
+
+    def register(self, mcp: Any) -> None:
+        # The state is sent back whole after each call, so calls made at once would lose each other's.
+        turn, call_in_state = asyncio.Lock(), self._with_state(self._call)
+
+        async def call(name: str, arguments: JsonObject, *_: Any, **__: Any) -> Any:
+            async with turn:
+                return await call_in_state(name, arguments)
+
+        mcp.list_tools, mcp.call_tool = self._list, call
+
+    async def _list(self) -> list[Tool]:
+        tools = self._episode.tools
+        return [
+            Tool(name=each.name, description=each.description, input_schema=each.input_schema)
+            for each in tools
+        ]
+
+    def _call(self, name: str, arguments: JsonObject) -> CallToolResult:
+        text, is_error = call_tool(self._episode, name, arguments)
+        self.state.log = self._episode.log
+        return CallToolResult(content=[TextContent(type="text", text=text)], is_error=is_error)
+
+
+class TwinTask(vf.Task[TwinData, TwinState]):
+    @classmethod
+    def toolsets(cls, config: vf.TaskConfig) -> list[TwinTools]:
+        return [TwinTools(vf.ToolsetConfig())]
+
+    @vf.reward
+    async def score_of_state(self, trace: vf.Trace) -> float:
+        twin, task = _open(self.data.twin), Task.from_json(self.data.task)
+        episode = replayed(twin, task, trace.state.log, infer=self.data.infer)
+        return float(report(twin, task, episode, trace.last_reply)["score"])
+
+    @vf.metric
+    async def mask(self, trace: vf.Trace) -> float:
+        return float(any(entry["unanswered"] for entry in trace.state.log))
+
+
+class TwinTaskset(vf.Taskset[TwinTask, TwinConfig]):
+    def load(self) -> Iterator[TwinTask]:
+        if not (self.config.twin and self.config.tasks):
+            raise TracetwinError("Name the files with --env.taskset.twin and --env.taskset.tasks.")
+        twin, infer = str(self.config.twin.resolve()), self.config.infer
+        for task in read_tasks(self.config.tasks):
+            data = TwinData(id=task.id, prompt=task.instruction, twin=twin, task=task.to_json(), infer=infer)
+            yield TwinTask(data, self.config.task)
+
+
+@cache
+def _open(path: str) -> Twin:
+    return build_or_load(Path(path))
+
+
+if __name__ == "__main__":
+    TwinTools.run()

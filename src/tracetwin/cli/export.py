@@ -1,0 +1,73 @@
+"""`tracetwin export`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tracetwin.cli.opening import TwinArgument, open_twin
+from tracetwin.cli.terminal import say
+from tracetwin.core.errors import TracetwinError
+from tracetwin.values.files import write_atomically
+from tracetwin.values.text import count
+
+
+def export(
+    path: TwinArgument,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="PATH", help="The bundle's folder, or the OpenAPI file.")
+    ],
+    tasks: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Add these tasks to the bundle.", readable=False)
+    ] = None,
+    agent: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Who does the tasks: an AgentEnv agent, `reference` or `none`."),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="The environment's name.")
+    ] = None,
+    infer: Annotated[bool, typer.Option("--infer", help="Have it answer by convention too.")] = False,
+    tools: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN", help="Offer only these MCP tools. Repeatable.")
+    ] = None,
+    overrides: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Serve the twin with this Python file.", readable=False),
+    ] = None,
+    openapi: Annotated[bool, typer.Option("--openapi", help="Write an OpenAPI document instead.")] = False,
+) -> None:
+    """Write an AgentEnv bundle, or an OpenAPI document."""
+    from tracetwin.export.bundle import Bundle, environment_name
+    from tracetwin.tasks import read_tasks
+
+    if output.resolve() == path.resolve():
+        raise TracetwinError(f"{output} is the twin itself. Name another place to export to.")
+    if openapi:
+        if tasks or agent or name or infer or tools or overrides:
+            raise TracetwinError("With --openapi, export takes only the twin and -o.")
+        return _export_openapi(path, output)
+    if agent and not tasks:
+        raise TracetwinError("--agent says who does the tasks. Name those with --tasks.")
+    bundle = Bundle(
+        open_twin(path),
+        name or environment_name(path.name),
+        tasks=read_tasks(tasks) if tasks else (),
+        agent=agent,
+        infer=infer,
+        tools=tools or (),
+        overrides=overrides,
+    )
+    bundle.write(output)
+    say(f"Wrote {output}: {count(len(bundle.episode.tools), 'tool')} and {count(len(bundle.tasks), 'task')}.")
+    say(f"Try it: agent-env run {output.resolve()} --sandbox process --task smoke")
+
+
+def _export_openapi(path: Path, output: Path) -> None:
+    from tracetwin.export.openapi import openapi_document
+
+    document = openapi_document(open_twin(path)._model)
+    write_atomically(output, f"{json.dumps(document, indent=2, ensure_ascii=False)}\n".encode())
+    if output.is_file():
+        say(f"Wrote {output}.")

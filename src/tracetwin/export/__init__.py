@@ -1,0 +1,1 @@
+"""Twins in the forms that other tools take."""

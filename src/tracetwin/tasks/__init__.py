@@ -1,0 +1,21 @@
+"""Tasks for agents: generating, checking, starting, grading and rolling out."""
+
+from tracetwin.tasks.checking import check
+from tracetwin.tasks.generation.generator import generate, split
+from tracetwin.tasks.grading import Grade, grade
+from tracetwin.tasks.playing import reference_policy, start
+from tracetwin.tasks.task import Task, TaskError, read_tasks, write_tasks
+
+__all__ = [
+    "Grade",
+    "Task",
+    "TaskError",
+    "check",
+    "generate",
+    "grade",
+    "read_tasks",
+    "reference_policy",
+    "split",
+    "start",
+    "write_tasks",
+]

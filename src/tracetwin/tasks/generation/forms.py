@@ -1,0 +1,149 @@
+"""A form: one recorded call of a served write, as a pattern for new ones."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+from tracetwin.api import Twin
+from tracetwin.core.operation import Operation
+from tracetwin.core.parts import cells_read, members_read
+from tracetwin.core.schema import Reference, Schema
+from tracetwin.engine.catalog import Tool
+from tracetwin.routes import ArgumentError, to_arguments
+from tracetwin.rules.addresses.several import Several
+from tracetwin.tasks.incidentals import assignments, assigns
+from tracetwin.twin.model import Model
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, JsonObject
+
+_FORMS_PER_OPERATION = 12
+_FORMS: WeakKeyDictionary[Twin, list["Form"]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    tool: Tool
+    operation: Operation
+    arguments: JsonObject  # as recorded
+
+    @cached_property
+    def members(self) -> JsonObject:
+        """The values that were sent for one target, by pointer, without the one that names it."""
+        body = self._body_of_one
+        leaves = {} if body is ABSENT else dict(pointers.leaves(body, arrays=False))
+        return {at: value for at, value in leaves.items() if at not in self.id_members and value != {}}
+
+    @cached_property
+    def id_members(self) -> list[str]:
+        return [] if self.operation.kind == "create" else members_read(self.operation.address)
+
+    @property
+    def is_bulk(self) -> bool:
+        return isinstance(self.operation.address, Several)
+
+    def cells_fed_by(self, member: str) -> list[str]:
+        """The pointers of the entity that take their values from a member."""
+        fed = [
+            cell + member.removeprefix(read)
+            for cell, reads in self._reads.items()
+            for read in reads
+            if pointers.within(member, read)
+        ]
+        for assign in assigns(self.operation):
+            if assign.open_at is not None and pointers.within(member, assign.open_at):
+                fed.append(member.removeprefix(assign.open_at))
+        named_alike = sorted(fed, key=lambda cell: pointers.last_name(cell) != pointers.last_name(member))
+        return [cell for cell in dict.fromkeys(named_alike) if cell]
+
+    def derives(self, pointer: str) -> bool:
+        """Whether the operation works a value out from the entity's other cells."""
+        return any(
+            pointers.within(pointer, at) and cells_read(rule) for at, rule in assignments(self.operation)
+        )
+
+    def reference_at(self, schema: Schema, member: str) -> Reference | None:
+        fed = self.cells_fed_by(member)
+        for reference in schema.references_from(self.operation.type):
+            if any(pointers.within(reference.pointers[-1], cell) for cell in fed):
+                return reference
+        return None
+
+    def schema_at(self, member: str) -> JsonObject:
+        schema = self._schema_of_one
+        for step in pointers.steps(member):
+            schema = schema.get("properties", {}).get(step, {})
+        return schema
+
+    def body(self, targets: list[JsonObject]) -> Json:
+        """The body that sends these members for each target."""
+        bodies = [self._assembled(members) for members in targets]
+        address = self.operation.address
+        if not isinstance(address, Several):
+            return bodies[0]
+        if address.element_kind == "object":
+            return pointers.put(self.arguments["body"], address.pointer, bodies)
+        return pointers.put(bodies[0], address.pointer, [members[address.pointer] for members in targets])
+
+    def _assembled(self, members: JsonObject) -> Json:
+        body: Json = {} if isinstance(self._body_of_one, dict) else ABSENT
+        for pointer, value in members.items():
+            body = pointers.put(body, pointer, value)
+        return body
+
+    @cached_property
+    def _reads(self) -> dict[str, list[str]]:
+        return {pointer: members_read(expression) for pointer, expression in assignments(self.operation)}
+
+    @cached_property
+    def _body_of_one(self) -> Json:
+        body, address = self.arguments.get("body", ABSENT), self.operation.address
+        if isinstance(address, Several) and address.element_kind == "object":
+            return pointers.get(body, pointers.child(address.pointer, 0))
+        return body
+
+    @cached_property
+    def _schema_of_one(self) -> JsonObject:
+        schema: JsonObject = {}
+        for guard in (*self.operation.when, *self.operation.guards):
+            schema = guard.body_schema(schema, infer=False)
+        return schema
+
+
+def forms_of(twin: Twin) -> list[Form]:
+    if twin not in _FORMS:
+        tools = twin.episode()._tools
+        _FORMS[twin] = [
+            Form(tools[operation.tool], operation, arguments)
+            for operation in served_writes(twin._model)
+            for arguments in [
+                each for each in recorded(twin._model, tools[operation.tool]) if _suits(operation, each)
+            ][:_FORMS_PER_OPERATION]
+        ]
+    return _FORMS[twin]
+
+
+def served_writes(model: Model) -> list[Operation]:
+    return [operation for operation in model.operations if operation.writes and not operation.assumption]
+
+
+def recorded(model: Model, tool: Tool, *, accepted: bool = True) -> list[JsonObject]:
+    """The arguments of a tool's recorded calls: those that the application accepted, or the others."""
+    found = []
+    for exchange in (model.exchanges[ordinal] for ordinal in tool.route.ordinals):
+        if (200 <= exchange.answer.status < 400) == accepted:
+            try:
+                found.append(to_arguments(tool.route, exchange.call, query=tool.query, headers=tool.headers))
+            except ArgumentError:
+                continue
+    return found
+
+
+def path_arguments(tool: Tool) -> list[str]:
+    return list(tool.input_schema["properties"])[: len(tool.route.parameters)]
+
+
+def _suits(operation: Operation, arguments: JsonObject) -> bool:
+    if not isinstance(operation.address, Several):
+        return True
+    elements = pointers.get(arguments.get("body"), operation.address.pointer)
+    return isinstance(elements, list) and bool(elements)

@@ -1,0 +1,266 @@
+"""Steps that write. Each is tried in a fork, and taken only if the twin serves it as was meant."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tracetwin.core.state import Row
+from tracetwin.engine.episode import Episode
+from tracetwin.tasks.changes import differences, flatten, incidentals_of, own_cells, scene_of, written_rows
+from tracetwin.tasks.generation import wording
+from tracetwin.tasks.generation.draft import Draft, Name, is_readable
+from tracetwin.tasks.generation.filling import Filling
+from tracetwin.tasks.generation.finding import paths_to
+from tracetwin.tasks.generation.forms import Form, forms_of, path_arguments, recorded
+from tracetwin.tasks.generation.inventing import is_naming
+from tracetwin.tasks.generation.wording import Setting
+from tracetwin.tasks.playing import Played, attempt
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, JsonObject, equal, is_scalar
+from tracetwin.values.text import words
+
+_MAX_SIDE_EFFECTS = 3
+_REJECTIONS_TRIED = 8
+
+
+class _Trial(NamedTuple):
+    episode: Episode
+    calls: list[Played]
+
+
+class _Told(NamedTuple):
+    """What an instruction must say of an update."""
+
+    settings: list[Setting]
+    names: list[Name]
+    side_effects: int  # the settings that no member asked for
+
+
+def any_write(draft: Draft) -> bool:
+    forms = forms_of(draft.twin)
+    return bool(forms) and write(draft, draft.random.choice(forms))
+
+
+def write(draft: Draft, form: Form) -> bool:
+    if form.operation.kind == "create":
+        return create(draft, form)
+    rows = draft.free_rows(form.operation.type)
+    rows = draft.random.sample(rows, min(len(rows), draft.random.randint(2, 3) if form.is_bulk else 1))
+    names = [draft.name(row) for row in rows]
+    together = Name(
+        wording.listed([name.text for name in names]),
+        tuple(row for name in names for row in name.rows),
+        tuple(lookup for name in names for lookup in name.lookups),
+    )
+    return bool(rows) and change(draft, form, rows, together)
+
+
+def create(draft: Draft, form: Form, *, after_rejection: bool = False) -> bool:
+    """Create an entity, or two in bulk. `after_rejection` asks first for one that the application rejects."""
+    type, reference = form.operation.type, draft.parent_reference(form.operation.type)
+    parents = draft.choose_referents(draft.episode._state.tables[reference.target]) if reference else []
+    place: JsonObject = {}
+    for ours, theirs in (
+        zip(reference.pointers, reference.target_pointers, strict=True) if reference and parents else ()
+    ):
+        place = pointers.put(place, ours, pointers.get(parents[0].cells, theirs))
+    fillings = [Filling(draft, form, place) for _ in range(2 if form.is_bulk else 1)]
+    for filling in fillings:
+        for member in form.members:
+            filling.choose(member)
+    path, from_path = _path_for_new(fillings[0], list(flatten(place).values()))
+    arguments = _arguments(form, path, [filling.values for filling in fillings])
+    trial = _try(draft, form, [arguments])
+    new = [row for old, row in written_rows(trial.calls[0]) if row and not old] if trial else []
+    if not trial or len([row for row in new if row.type == type]) != len(fillings):
+        return False
+    rejection = _find_rejection(draft, fillings[0], path) if after_rejection else None
+    if after_rejection and not rejection:
+        return False
+
+    names = [draft.name(parent) for parent in parents]
+    it = Name(f"a new {wording.noun(type)}").within(names[0] if names else None).text
+    clauses = []
+    for filling in fillings:
+        told = {member: filling.setting(member) for member in filling.values}
+        names += [name for _, mentioned in told.values() for name in mentioned]
+        settings = {member: setting for member, (setting, _) in told.items()}
+        if rejection:
+            member, value, _ = rejection
+            settings[member] = settings[member]._replace(value=wording.spelled(value))
+        clauses.append(wording.clause(draft.random, "create", it, [*from_path, *settings.values()]))
+    clause = wording.Clause(", and ".join(each.text for each in clauses), clauses[0].wording)
+    draft.add(trial.episode, [rejection[2], *trial.calls] if rejection else trial.calls, clause, names)
+    if rejection:
+        instead = [fillings[0].setting(rejection[0])[0]]
+        draft.clauses.append(wording.clause(draft.random, "rejection", settings=instead))
+    _note(draft, form, trial)
+    return True
+
+
+def change(draft: Draft, form: Form, rows: Sequence[Row], name: Name) -> bool:
+    """Delete some rows, or give them all the same new values."""
+    filling = Filling(draft, form, rows[0].cells)
+    variable = [member for member in form.members if _may_vary(filling, member, len(rows))]
+    for member in draft.random.sample(variable, min(len(variable), draft.random.randint(1, 2))):
+        filling.choose(member)
+    outcomes = []
+    # A partial update needs only the new values. A replacement needs the others too, as they are.
+    for whole in (False, True):
+        trial = _try_on(draft, form, rows, [_members(filling, row, whole) for row in rows])
+        if trial and form.operation.kind == "delete":
+            outcomes.append((trial, _Told([], [], 0)))
+        elif trial and (told := _tell(filling, trial, rows)):
+            outcomes.append((trial, told))
+        if outcomes and not outcomes[-1][1].side_effects:
+            break
+    if not outcomes:
+        return False
+    trial, told = min(outcomes, key=lambda outcome: outcome[1].side_effects)
+    kind = "delete" if form.operation.kind == "delete" else "update"
+    clause = wording.clause(draft.random, kind, name.text, told.settings)
+    draft.add(trial.episode, trial.calls, clause, [name, *told.names])
+    _note(draft, form, trial)
+    return True
+
+
+def _note(draft: Draft, form: Form, trial: _Trial) -> None:
+    keys = {row.key for played in trial.calls for pair in written_rows(played) for row in pair if row}
+    draft.used |= keys
+    draft.written |= keys
+    draft.operations.append(form.operation)
+
+
+def _path_for_new(filling: Filling, scope: list[Json]) -> tuple[JsonObject, list[Setting]]:
+    """The path's arguments, and what the instruction must say of those that no parent gives."""
+    form, type = filling.form, filling.draft.schema.types[filling.form.operation.type]
+    names = path_arguments(form.tool)
+    path, settings = dict(zip(names, scope, strict=False)), []
+    for name in names[len(path) :]:
+        path[name] = form.arguments[name]
+        is_id = name == names[-1] and len(names) > type.collection_template.count("{")
+        if is_id:
+            path[name] = filling.like("id", path[name], [], {})
+        if path[name] not in filling.values.values():
+            label = pointers.child("", (type.id_field or name) if is_id else name)
+            settings.append(Setting(wording.field_name(label), wording.spelled(path[name])))
+    return path, settings
+
+
+def _find_rejection(draft: Draft, filling: Filling, path: JsonObject) -> tuple[str, Json, Played] | None:
+    """A member, and a value for it that the application itself turns down: a rejected one, or a duplicate."""
+    form = filling.form
+    rejected = [each.get("body") for each in recorded(draft.twin._model, form.tool, accepted=False)]
+    candidates = [
+        (member, value)
+        for member in filling.values
+        if member not in filling.referents
+        for value in (
+            *(pointers.get(body, member) for body in rejected),
+            *(filling.seen(member) if is_naming(pointers.last_name(member)) else ()),
+        )
+        if is_readable(value)
+    ]
+    for member, value in draft.random.sample(candidates, min(len(candidates), _REJECTIONS_TRIED)):
+        arguments = _arguments(form, path, [filling.values | {member: value}])
+        played = attempt(draft.episode.fork(), form.tool.name, arguments)
+        if not form.is_bulk and not played.answer.refusal and 400 <= played.answer.status < 500:
+            return member, value, played
+    return None
+
+
+def _may_vary(filling: Filling, member: str, row_count: int) -> bool:
+    """Not what names the entity, nor what has no effect, nor a name that several rows would then share."""
+    form = filling.form
+    fed, address = form.cells_fed_by(member), filling.draft.schema.types[form.operation.type].address
+    if not fed or fed[0] in address:
+        return False
+    return row_count == 1 or not is_naming(pointers.last_name(member))
+
+
+def _members(filling: Filling, row: Row, whole: bool) -> JsonObject:
+    form, id_field = filling.form, filling.draft.schema.types[row.type].id_field or ""
+    members = {at: row.cells.get(pointers.last_name(at), row.cells.get(id_field)) for at in form.id_members}
+    for member, sample in form.members.items() if whole else ():
+        held = filling.held(member, row)
+        members[member] = sample if held is ABSENT else held
+    return members | filling.values
+
+
+def _arguments(form: Form, path: JsonObject, targets: list[JsonObject]) -> JsonObject:
+    body = form.body(targets)
+    others = {name: value for name, value in form.arguments.items() if name != "body"}
+    return others | path | ({} if body is ABSENT else {"body": body})
+
+
+def _try_on(draft: Draft, form: Form, rows: Sequence[Row], targets: list[JsonObject]) -> _Trial | None:
+    """Try each way to address the rows, until one writes them and no other row of their type."""
+    groups = [targets] if form.is_bulk else [[members] for members in targets]
+    for ways in zip(*(_addresses(draft, form, row) for row in rows[: len(groups)]), strict=False):
+        calls = [_arguments(form, way, group) for way, group in zip(ways, groups, strict=True)]
+        calls = [{name: value for name, value in each.items() if value is not None} for each in calls]
+        if trial := _try(draft, form, calls):
+            written = (old for played in trial.calls for old, _ in written_rows(played) if old)
+            if {row.key for row in written if row.type == rows[0].type} == {row.key for row in rows}:
+                return trial
+    return None
+
+
+def _addresses(draft: Draft, form: Form, row: Row) -> Iterator[JsonObject]:
+    """With the query's own parameters as recorded, and then without them, as a lock value must be."""
+    type, in_path = draft.schema.types[row.type], path_arguments(form.tool)
+    query = [name for name in form.arguments if name not in (*in_path, "body")]
+    by_words = {words(pointers.head(at)): pointers.get(row.cells, at) for at in type.address}
+    naming = {name: by_words[words(name)] for name in query if is_scalar(by_words.get(words(name)))}
+    other_keys = [
+        (*type.scope, reference.target_pointers[-1]) for reference in draft.schema.references_to(row.type)
+    ]
+    for address in dict.fromkeys([type.address, *other_keys]):
+        for path in paths_to(form.tool, row, address):
+            yield path | naming
+            if len(naming) < len(query):
+                yield dict.fromkeys(query) | path | naming
+
+
+def _try(draft: Draft, form: Form, calls: list[JsonObject]) -> _Trial | None:
+    episode = draft.episode.fork()
+    played = [attempt(episode, form.tool.name, arguments) for arguments in calls]
+    served = all(each.answer.provenance.get("view") == form.operation.kind for each in played)
+    return _Trial(episode, played) if served else None
+
+
+def _tell(filling: Filling, trial: _Trial, rows: Sequence[Row]) -> _Told | None:
+    """Say what the calls did, and not what they sent: an action sends nothing, and a call may append."""
+    told = [_tell_one(filling, trial, row) for row in rows]
+    first = told[0]
+    fits = first.settings and first.side_effects <= _MAX_SIDE_EFFECTS
+    return first if fits and all(each.settings == first.settings for each in told) else None
+
+
+def _tell_one(filling: Filling, trial: _Trial, row: Row) -> _Told:
+    draft, form = filling.draft, filling.form
+    after = scene_of(draft.schema, trial.episode._state)
+    new = after.state.row(row.type, row.key) or row
+    fields, removed = differences(flatten(own_cells(draft.scene, row)), flatten(own_cells(after, new)))
+    settings: dict[Setting, bool] = {}
+    names: list[Name] = []
+    for pointer in (*fields, *removed):
+        value = fields.get(pointer, ABSENT)
+        members = [
+            m for m in filling.values if any(pointers.within(pointer, at) for at in form.cells_fed_by(m))
+        ]
+        references = [
+            each for each in draft.schema.references_from(row.type) if each.cell == pointers.head(pointer)
+        ]
+        if references:
+            setting, mentioned = filling.reference_setting(references[0], after.referents(references[0], new))
+            names += mentioned
+        elif incidentals_of(draft.twin).cover(row.type, pointer) or (not members and form.derives(pointer)):
+            continue
+        elif members and (not isinstance(value, list) or equal(value, filling.values[members[0]])):
+            setting, _ = filling.setting(members[0])
+        else:
+            setting = Setting(
+                wording.field_name(pointer), None if value is ABSENT else wording.spelled(value)
+            )
+        settings[setting] = settings.get(setting, False) or bool(members)
+    return _Told(list(settings), names, sum(not asked for asked in settings.values()))

@@ -1,0 +1,78 @@
+"""Which values of a state say how and when it was reached, and not what an agent achieved."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+from tracetwin.core.operation import Operation
+from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
+from tracetwin.rules.effects.assign import Assign
+from tracetwin.rules.fields.increment import Increment
+from tracetwin.rules.fields.structure import Object
+from tracetwin.twin.model import Model
+from tracetwin.values import pointers
+
+Place: TypeAlias = tuple[str, str]  # a type, and a pointer into its cells
+
+
+class Incidentals:
+    """Generated ids, clocks and tokens, revision counts, marks that reading leaves, and copies of those."""
+
+    def __init__(self, model: Model, operations: Iterable[Operation]) -> None:
+        self._places: set[Place] = {
+            (type.name, pointers.child("", cell))
+            for type in model.schema.types.values()
+            for cell in type.volatile
+        }
+        assigned: list[tuple[Place, Expression]] = []
+        for operation in operations:
+            only_reads = not operation.writes or model.route_of[operation.tool].method == "GET"
+            # An action that only counts, such as a vote, means its count. An edit does not.
+            edits = bool(members_read(operation.effects)) or any(
+                a.open_at is not None for a in assigns(operation)
+            )
+            for pointer, expression in assignments(operation):
+                assigned.append(((operation.type, pointer), expression))
+                if only_reads or is_generated(expression) or (edits and _counts(expression)):
+                    self._places.add((operation.type, pointer))
+            for effect in filter(is_generated, operation.effects):
+                self._places.update((type, pointers.child("", cell)) for type, cell in effect.accounts_for())
+        self._add_copies(assigned)
+
+    def cover(self, type: str, pointer: str) -> bool:
+        while pointer and (type, pointer) not in self._places:
+            pointer = pointers.parent(pointer)
+        return bool(pointer)
+
+    def _add_copies(self, assigned: list[tuple[Place, Expression]]) -> None:
+        sources = {}
+        for place, expression in assigned:
+            sources.setdefault(place, set[str]()).update(cells_read(expression))
+        while copies := {
+            (type, pointer)
+            for (type, pointer), cells in sources.items()
+            if (type, pointer) not in self._places
+            and any(self.cover(type, pointers.child("", cell)) for cell in cells)
+        }:
+            self._places |= copies
+
+
+def assigns(operation: Operation) -> list[Assign]:
+    return [effect for effect in operation.effects if isinstance(effect, Assign)]
+
+
+def assignments(operation: Operation) -> Iterator[tuple[str, Expression]]:
+    """Each pointer that an operation sets on its own entity, as deep as its rules tell members apart."""
+    for assign in assigns(operation):
+        yield from _members("", assign.cells)
+
+
+def _members(at: str, members: dict[str, Expression]) -> Iterator[tuple[str, Expression]]:
+    for name, expression in members.items():
+        if isinstance(expression, Object) and expression.members:
+            yield from _members(pointers.child(at, name), expression.members)
+        else:
+            yield pointers.child(at, name), expression
+
+
+def _counts(expression: Expression) -> bool:
+    return any(isinstance(part, Increment) for part in parts_of(expression))

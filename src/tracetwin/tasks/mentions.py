@@ -1,0 +1,74 @@
+"""What an instruction says: which values it gives, and which entities it singles out."""
+
+import re
+from collections.abc import Collection
+
+from tracetwin.core.scene import Scene
+from tracetwin.core.state import Row
+from tracetwin.tasks.changes import flatten, own_cells
+from tracetwin.values import pointers
+from tracetwin.values.data import Json, as_text, dumps, equal, is_scalar
+from tracetwin.values.text import singular, stems, token_spans, words
+
+# "The comment on the issue in the repository" is as far as a person goes.
+_MAX_HOPS = 3
+
+
+class Mentions:
+    """`subjects` are the rows that the task is about. "Every draft" may mean several, if all are subjects."""
+
+    def __init__(self, instruction: str, scene: Scene, subjects: Collection[Row]) -> None:
+        self._text, self._scene, self._subjects = instruction, scene, subjects
+        self._stems = stems(instruction)
+        self._keys = {row.key for row in subjects}
+
+    def gives(self, value: Json) -> bool:
+        if isinstance(value, str):
+            return any(token_spans(self._text, text) for text in (value, dumps(value)[1:-1]))
+        number = as_text(int(value) if isinstance(value, float) and value.is_integer() else value)
+        return re.search(rf"(?<![\w.-]){re.escape(number)}(\.0)?(?!\w|\.\d)", self._text) is not None
+
+    def singles_out(self, row: Row) -> bool:
+        """By its own values, by what it refers to, or as what a subject that is singled out refers to."""
+        return self._describes(row, _MAX_HOPS) or any(
+            row.key in {each.key for each in self._referents(subject)} and self._describes(subject, _MAX_HOPS)
+            for subject in self._subjects
+        )
+
+    def _describes(self, row: Row, hops: int) -> bool:
+        facts = {at: value for at, value in self._values(row).items() if self._states(row, at, value)}
+        anchors = {each.key for each in self._referents(row) if hops and self._describes(each, hops - 1)}
+        if not facts and not anchors:
+            is_document = self._scene.schema.types[row.type].id_field is None
+            return is_document and len(self._scene.state.tables[row.type]) == 1
+        allowed = self._keys if row.key in self._keys else {row.key}
+        return not any(
+            self._fits(other, facts, anchors)
+            for other in self._scene.state.tables[row.type]
+            if other.key not in allowed
+        )
+
+    def _fits(self, row: Row, facts: dict[str, Json], anchors: set[int]) -> bool:
+        values = self._values(row)
+        same = all(equal(values.get(pointer), value) for pointer, value in facts.items())
+        return same and anchors <= {each.key for each in self._referents(row)}
+
+    def _states(self, row: Row, pointer: str, value: Json) -> bool:
+        """A number or a flag could be about anything, so its field must be named too."""
+        if not is_scalar(value) or not self.gives(value):
+            return False
+        if isinstance(value, str) and not value.isdecimal():
+            return True
+        name = pointers.last_name(pointer)
+        if name == self._scene.schema.types[row.type].id_field:
+            noun = singular((words(row.type) or ("",))[-1])
+            lead = "|".join(map(re.escape, (noun, name)))
+            return bool(re.search(rf"(\b({lead})( is)?\W+|#){re.escape(as_text(value))}\b", self._text, re.I))
+        return stems(name) <= self._stems
+
+    def _values(self, row: Row) -> dict[str, Json]:
+        return flatten(own_cells(self._scene, row))
+
+    def _referents(self, row: Row) -> list[Row]:
+        references = self._scene.schema.references_from(row.type)
+        return [each for reference in references for each in self._scene.referents(reference, row)]

@@ -1,0 +1,170 @@
+"""Running a policy over tasks, with results that survive being stopped."""
+
+import asyncio
+import importlib
+import inspect
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from tracetwin.api import Twin
+from tracetwin.core.errors import TracetwinError
+from tracetwin.engine.episode import Episode
+from tracetwin.tasks.grading import grade
+from tracetwin.tasks.playing import start
+from tracetwin.tasks.task import Task
+from tracetwin.values.data import Json, JsonObject, UnusableJsonError, check_storable, quoted
+
+ROLLOUT_VERSION = 1
+
+Policy = Callable[[Episode, Task], Json]
+
+_OPENING = b'{"version":'
+
+
+class Job(NamedTuple):
+    task: Task
+    attempt: int
+
+
+class Failure(NamedTuple):
+    """A rollout that did not finish. It has no reward, and is run again next time."""
+
+    job: Job
+    cause: str
+
+
+@dataclass(frozen=True)
+class Runner:
+    """All that a process needs to run rollouts. It can be pickled."""
+
+    twin: Twin
+    policy: str  # module:function
+    options: dict[str, Any] = field(default_factory=dict)  # of `Twin.episode`
+
+    def run(self, job: Job) -> JsonObject | Failure:
+        episode, policy = start(self.twin, job.task, **self.options), load_policy(self.policy)
+        try:
+            answer = policy(episode, job.task)
+            answer = asyncio.run(answer) if inspect.iscoroutine(answer) else answer
+        except Exception as error:  # the policy is the user's code, and may fail in any way
+            return Failure(job, _describe(error))
+        try:
+            check_storable(answer)
+        except UnusableJsonError as error:
+            return Failure(job, f"The policy must return text, other JSON or None, and {error}.")
+        outcome = grade(self.twin, job.task, episode, answer)
+        return {
+            "version": ROLLOUT_VERSION,
+            "task": job.task.id,
+            "attempt": job.attempt,
+            "policy": self.policy,
+            "reward": outcome.score,
+            "mask": episode.unanswered > 0,
+            "missing": list(outcome.missing),
+            "extra": list(outcome.extra),
+            "answer": answer,
+            "log": episode.log,
+        }
+
+
+def load_policy(name: str) -> Policy:
+    """Import `module:function`. The working directory is searched too, as `python -m` would."""
+    module, _, function = name.partition(":")
+    if not all(part.isidentifier() for part in (*module.split("."), function)):
+        raise TracetwinError(f"A policy is named module:function, not {quoted(name)}.")
+    if module not in sys.modules and os.getcwd() not in sys.path:
+        sys.path.insert(0, os.getcwd())
+    try:
+        policy: Policy | None = getattr(importlib.import_module(module), function, None)
+    except Exception as error:
+        raise TracetwinError(f"The policy's module {module} cannot be imported: {_describe(error)}") from None
+    if not callable(policy):
+        raise TracetwinError(f"The module {module} has no function {function}.")
+    return policy
+
+
+def run_here(runner: Runner, jobs: Iterable[Job], threads: int = 1) -> Iterator[JsonObject | Failure]:
+    """Each result as it comes. Threads help a policy that waits for a model."""
+    waiting = iter(jobs)
+    if threads == 1:
+        yield from map(runner.run, waiting)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        running: set[Future[JsonObject | Failure]] = set()
+        while running := running | {
+            pool.submit(runner.run, j) for j in islice(waiting, threads - len(running))
+        }:
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in finished)
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """What resuming needs of a line of results."""
+
+    version: int
+    task: str
+    attempt: int
+    policy: str
+    reward: float
+    mask: bool
+
+
+class Results:
+    """A JSON Lines file that gains one line for each finished rollout."""
+
+    def __init__(self, path: Path, policy: str) -> None:
+        self._path, self._whole_bytes = path, 0
+        self.outcomes: dict[tuple[str, int], Outcome] = {}
+        for outcome in self._read() if path.exists() else ():
+            if outcome.version != ROLLOUT_VERSION:
+                raise TracetwinError(f"{path} has version {outcome.version}. Upgrade tracetwin to add to it.")
+            if outcome.policy != policy:
+                raise TracetwinError(f"{path} holds rollouts of {quoted(outcome.policy)}. Name another file.")
+            self.outcomes[outcome.task, outcome.attempt] = outcome
+
+    def still_to_do(self, tasks: Sequence[Task], attempts: int) -> list[Job]:
+        jobs = (Job(task, attempt) for attempt in range(attempts) for task in tasks)
+        return [job for job in jobs if (job.task.id, job.attempt) not in self.outcomes]
+
+    @contextmanager
+    def appending(self) -> Iterator[Callable[[JsonObject], None]]:
+        with self._path.open("ab") as file:
+            file.truncate(self._whole_bytes)
+
+            def add(result: JsonObject) -> None:
+                self._whole_bytes += file.write(msgspec.json.encode(result) + b"\n")
+                file.flush()
+                self.outcomes[result["task"], result["attempt"]] = msgspec.convert(result, Outcome)
+
+            yield add
+
+    def _read(self) -> Iterator[Outcome]:
+        with self._path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                if not line.endswith(b"\n") and _OPENING.startswith(line[: len(_OPENING)]):
+                    return  # the last run was killed while it wrote this line
+                try:
+                    yield msgspec.json.decode(line, type=Outcome)
+                except (msgspec.DecodeError, UnicodeDecodeError):
+                    raise TracetwinError(
+                        f"{self._path}, line {number}, is no rollout. Name another file."
+                    ) from None
+                self._whole_bytes += len(line)
+
+
+def _describe(error: Exception) -> str:
+    frames = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith("<")]
+    where = (
+        f" ({frames[-1].filename}, line {frames[-1].lineno})" if not isinstance(error, ImportError) else ""
+    )
+    return f"{type(error).__name__}: {error}{where}"

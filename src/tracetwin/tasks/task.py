@@ -1,0 +1,128 @@
+"""A task, and the JSON Lines file that holds tasks."""
+
+import hashlib
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+
+from tracetwin.core.errors import TracetwinError
+from tracetwin.engine.documents import DOCUMENT_DEPTH
+from tracetwin.values.data import Json, JsonObject, UnusableJsonError, canonical, dumps, loads, quoted
+from tracetwin.values.files import write_atomically
+
+TASK_VERSION = 1
+
+_Pointer = Annotated[str, msgspec.Meta(pattern="^/")]
+
+
+class TaskError(TracetwinError):
+    """A task cannot be read, or does not fit the twin."""
+
+
+class ToolCall(Struct, frozen=True, forbid_unknown_fields=True):
+    """Among the arguments, `{"$answer": "/0/id"}` stands for `id` in the answer to call 0."""
+
+    tool: str
+    arguments: JsonObject = {}
+
+
+class Change(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Among the fields, `{"$created": 0}` stands for a reference to the entity that change 0 creates."""
+
+    change: Literal["created", "updated", "deleted"]
+    type: str
+    path: str = ""  # the collection, or the document; a created entity has its place among its fields
+    id: str | None = None
+    fields: dict[_Pointer, Any] = {}  # the new values
+    removed: tuple[_Pointer, ...] = ()
+
+
+class Task(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """An instruction, where it starts, one way to carry it out, and what must come of it."""
+
+    id: str = ""
+    instruction: Annotated[str, msgspec.Meta(min_length=1)]
+    kind: str = ""
+    wording: str = ""  # which templates a generated instruction was made from
+    evidence_id: str = ""  # of the twin that it was checked on
+    seed: int = 0
+    state: JsonObject | None = None  # a state document, in place of the initial state
+    setup: tuple[ToolCall, ...] = ()  # made before the agent starts
+    reference: tuple[ToolCall, ...]
+    changes: tuple[Change, ...] | None = None  # None for whatever the reference changes
+    answer: str | int | float | bool | list[str | int | float] | UnsetType = UNSET
+
+    @property
+    def expects_answer(self) -> bool:
+        return self.answer is not UNSET
+
+    def to_json(self) -> JsonObject:
+        members: JsonObject = msgspec.json.decode(msgspec.json.encode(self))
+        return {"version": TASK_VERSION} | members
+
+    @staticmethod
+    def from_json(value: Json) -> "Task":
+        """A task without an id is given one that follows from its content."""
+        if not isinstance(value, dict):
+            raise TaskError(f"A task is a JSON object, not {quoted(value)}.")
+        members = dict(value)
+        if (version := members.pop("version", TASK_VERSION)) != TASK_VERSION:
+            raise TaskError(f"The task has version {quoted(version)}. Upgrade tracetwin to read it.")
+        try:
+            return identified(msgspec.convert(members, Task))
+        except msgspec.ValidationError as error:
+            raise TaskError(f"That is not a task: {error}.") from None
+
+
+def identified(task: Task) -> Task:
+    if task.id:
+        return task
+    content = msgspec.to_builtins([task.instruction, task.state, task.setup, task.reference])
+    digest = hashlib.sha256(canonical(content)).hexdigest()[:10]
+    return msgspec.structs.replace(task, id=f"{task.kind or 'task'}-{digest}")
+
+
+def read_tasks(path: str | PathLike[str]) -> list[Task]:
+    """The tasks of a JSON Lines file."""
+    try:
+        lines = Path(path).read_bytes().splitlines()
+    except OSError as error:
+        raise TaskError(f"{path} cannot be read: {error.strerror}.") from None
+    tasks: dict[str, Task] = {}
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            task = Task.from_json(loads(line, max_depth=DOCUMENT_DEPTH + 2))
+        except UnusableJsonError as error:
+            raise TaskError(f"{path}, line {number}, cannot be read: {error}.") from None
+        except TaskError as error:
+            raise TaskError(f"{path}, line {number}: {error}") from None
+        if task.id in tasks:
+            raise TaskError(f"{path}, line {number}: An earlier task has the id {quoted(task.id)}.")
+        tasks[task.id] = task
+    if not tasks:
+        raise TaskError(f"{path} holds no task.")
+    return list(tasks.values())
+
+
+def write_tasks(path: str | PathLike[str], tasks: Iterable[Task]) -> None:
+    write_atomically(Path(path), encode_tasks(tasks))
+
+
+def encode_tasks(tasks: Iterable[Task]) -> bytes:
+    return "".join(f"{dumps(task.to_json())}\n" for task in tasks).encode()
+
+
+def find_task(tasks: list[Task], id: str | None) -> Task:
+    """The task with an id. The only task of a file needs none."""
+    if id is None and len(tasks) > 1:
+        raise TaskError(f"There are {len(tasks)} tasks. Name one by its id, such as {quoted(tasks[0].id)}.")
+    for task in tasks:
+        if id in (None, task.id):
+            return task
+    raise TaskError(f"No task has the id {quoted(id)}. The first is {quoted(tasks[0].id)}.")
