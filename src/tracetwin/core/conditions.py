@@ -1,7 +1,7 @@
 """Conditions on rows, and under which of them the recording showed every row."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,15 @@ class Condition:
     pointer: str
     operator: str  # "in" is equality with one of the values
     values: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()  # further pointers, any of which will do
+
+    def implies(self, other: "Condition") -> bool:
+        """Whether every row that meets this condition meets the other."""
+        if self.operator != "in" or self.pointer != other.pointer or self.others or other.others:
+            return self == other
+        if other.operator == "not in" and "/*" not in self.pointer:
+            return set(self.values).isdisjoint(other.values)
+        return other.operator == "in" and set(self.values) <= set(other.values)
 
 
 @dataclass(frozen=True)
@@ -23,8 +32,20 @@ class Coverage:
 
     def includes(self, conditions: Collection[Condition]) -> bool:
         """Whether the state holds every row that meets these conditions."""
-        if any(all(each in conditions for each in listed) for listed in self.listed):
+        if self._lists(conditions) or any(self._lists_each_value(each, conditions) for each in conditions):
             return True
         named = {each.pointer: each.values for each in conditions if each.operator == "in"}
         parent = tuple(value for pointer in self.parent_scope for value in named.get(pointer, ()))
         return bool(parent) and len(parent) == len(self.parent_scope) and parent not in self.first_parents
+
+    def _lists(self, conditions: Collection[Condition]) -> bool:
+        return any(
+            all(any(each.implies(needed) for each in conditions) for needed in listed)
+            for listed in self.listed
+        )
+
+    def _lists_each_value(self, split: Condition, conditions: Collection[Condition]) -> bool:
+        """One list of the open rows and one of the closed show all that are either."""
+        if split.operator != "in" or len(split.values) < 2:
+            return False
+        return all(self._lists([*conditions, replace(split, values=(value,))]) for value in split.values)

@@ -1,4 +1,8 @@
+"""One order of rows."""
+
+import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from tracetwin.core.scene import Scene, refuse
@@ -7,32 +11,74 @@ from tracetwin.values.clocks import instant_of
 from tracetwin.values.data import UNKNOWN, Json, quoted
 from tracetwin.values.ids import is_digits
 
+COLLATIONS = ("ignoring case", "by code point", "naturally", "by letters alone")
+
+_RUN = re.compile(r"([0-9]{1,30})")
+_Key = tuple[int, Any]
+
 
 @dataclass(frozen=True)
 class Order:
-    """By a field, and then in order of arrival."""
+    """By some fields, and then in order of arrival."""
 
-    pointer: str | None = None
-    descending: bool = False
+    keys: tuple[tuple[str, bool], ...] = ()  # each pointer, and whether it falls
     newest_first: bool = False  # among rows that tie
+    collation: str = COLLATIONS[0]
+    nulls_high: bool = False
 
     def sort(self, scene: Scene, rows: list[Row]) -> list[Row]:
         rows = sorted(rows, key=lambda row: row.key, reverse=self.newest_first)
-        if (pointer := self.pointer) is not None:
-            rows.sort(key=lambda row: _key(pointer, scene.value(row, pointer)), reverse=self.descending)
+        for pointer, falling in reversed(self.keys if len(rows) > 1 else ()):
+            keys = {row.key: self.key_of(pointer, scene.value(row, pointer)) for row in rows}
+            rows.sort(key=lambda row: keys[row.key], reverse=falling)  # noqa: B023 (used at once)
         return rows
 
+    def fits(self, scene: Scene, rows: list[Row]) -> bool:
+        """Whether rows stand in this order, apart from those whose place is unknown."""
+        known = (row for row in rows if all(scene.value(row, at) is not UNKNOWN for at, _ in self.keys))
+        return all(self._precedes(scene, one, other) for one, other in pairwise(known))
+
+    def _precedes(self, scene: Scene, one: Row, other: Row) -> bool:
+        for pointer, falling in self.keys:
+            first, second = (self.key_of(pointer, scene.value(row, pointer)) for row in (one, other))
+            if first != second:
+                return (first > second) == falling
+        return (one.key > other.key) == self.newest_first
+
+    def key_of(self, pointer: str, value: Json) -> _Key:
+        if isinstance(value, int | float):
+            return 1, value
+        if isinstance(value, str):
+            return self._key_of_text(value)
+        if value is UNKNOWN:
+            refuse("unknown-value", f"The order needs {quoted(pointer)}, which is not known of every entity.")
+        return (3 if self.nulls_high else 0), 0
+
+    def _key_of_text(self, text: str) -> _Key:
+        if text[:1].isdigit() and (instant := None if is_digits(text) else instant_of(text)) is not None:
+            return 1, instant
+        if self.collation == "by code point":
+            return 2, text
+        if is_digits(text):
+            return 1, int(text)
+        if self.collation == "naturally":
+            return 2, [int(run) if n % 2 else run for n, run in enumerate(_RUN.split(text.casefold()))]
+        if self.collation == "by letters alone":
+            return 2, "".join(filter(str.isalnum, text.casefold()))
+        return 2, text.casefold()
+
     def describe(self) -> str:
-        if self.pointer is None:
+        if not self.keys:
             return "newest first" if self.newest_first else "newest last"
-        return f"by {quoted(self.pointer)}, {'falling' if self.descending else 'rising'}"
+        return "by " + ", then ".join(f"{quoted(at)} {'falling' if falls else 'rising'}" for at, falls in self.keys)
 
 
-def _key(pointer: str, value: Json) -> tuple[int, Any]:
-    if value is UNKNOWN:
-        refuse("unknown-value", f"The order needs {quoted(pointer)}, which is not known for every entity.")
-    if is_digits(value) or isinstance(value, int | float):
-        return 1, int(value) if isinstance(value, str) else value
-    if (instant := instant_of(value)) is not None:
-        return 1, instant
-    return (2, value.lower()) if isinstance(value, str) else (0, 0)
+def is_in_order(scene: Scene, rows: list[Row], pointer: str, falling: bool) -> bool:
+    """Whether a field rises or falls along the rows, in any collation and however ties are broken."""
+    values = [scene.value(row, pointer) for row in rows]
+    values = [value for value in values if isinstance(value, str | int | float)]
+    for collation in COLLATIONS:
+        keys = [Order(collation=collation).key_of(pointer, value) for value in values]
+        if keys == sorted(keys, reverse=falling):
+            return True
+    return False

@@ -1,34 +1,204 @@
-from collections.abc import Iterator
-from dataclasses import dataclass
+"""The address of a list: from a call's arguments to a page of rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NoReturn
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.parts import Address, Expression
-from tracetwin.core.scene import Page, Scene, refuse
+from tracetwin.core.scene import Scene, Stop, refuse
+from tracetwin.core.state import Row
 from tracetwin.rules.addresses.one import One, bound_values
-from tracetwin.rules.order.order import Order
+from tracetwin.rules.order.ordering import Ordering
+from tracetwin.rules.queries.arguments import Arguments, Texts, arguments_of
+from tracetwin.rules.queries.flag import describe_condition
+from tracetwin.rules.queries.matching import meeting, select
+from tracetwin.rules.queries.pages import Head, ListPage, Paging
+from tracetwin.rules.queries.reading import Ask, Parameter, Reading
+from tracetwin.rules.queries.schemas import body_schema, query_schema
+from tracetwin.rules.queries.sort import Sort
+from tracetwin.values.data import JsonObject, quoted
+
+Sent = list[tuple[Parameter, Texts]]
+Standing = Condition | None
 
 
 @dataclass(frozen=True)
 class Listing(Address):
-    """The entities of a collection, in order."""
+    """The entities of a collection that a call's arguments keep, in order, a page at a time."""
 
     type: str
     bindings: dict[str, Expression]
     parents: tuple[One, ...]
-    order: Order
+    ordering: Ordering | None = field(default_factory=Ordering)  # None if the answer only counts
+    parameters: tuple[Parameter, ...] = ()  # the first that takes an argument reads it
+    compound: tuple[str, ...] = ()  # the arguments that hold several terms
+    required: tuple[str, ...] = ()  # those that every recorded call sent
+    standing: tuple[Standing, ...] = (None,)  # the filter that applies by default, and its rivals
+    paging: Paging = field(default_factory=Paging)
+    heads: tuple[Head, ...] = ()
 
     def locate(self, scene: Scene) -> Iterator[None]:
-        for parent in self.parents:
-            parent.require(scene)
-        values = bound_values(self.bindings, scene)
-        conditions = [Condition(at, "in", (value,)) for at, value in zip(self.bindings, values, strict=True)]
-        if not (
-            scene.knows_members(self.type) and scene.schema.types[self.type].coverage.includes(conditions)
-        ):
-            refuse("unknown-entity", f"The recording does not show all of these {self.type}.")
-        scene.rows = self.order.sort(scene, scene.state.tables[self.type].find(tuple(self.bindings), values))
-        scene.page = Page(len(scene.rows))
+        sent, ask, rows, head = self.match(scene)
+        if self.ordering is None:
+            scene.rows, scene.page = [], ListPage(len(rows) + _unseen(head), matching=None if head else rows)
+        else:
+            page = scene.page = self._page(scene, sent, ask, rows, head)
+            scene.rows = page.shown
         yield
 
+    def match(self, scene: Scene) -> tuple[Sent, Ask, list[Row], Head | None]:
+        """The rows on all pages; with a head, if those are only the rows that are known."""
+        for parent in self.parents:
+            parent.require(scene)
+        sent = self.read(scene)
+        ask = self.ask(scene, sent)
+        conditions = self.conditions(scene, ask)
+        if not scene.knows_members(self.type):
+            refuse("unknown-entity", f"An earlier write may have changed which {self.type} there are.")
+        head = self._check_coverage(scene, ask, conditions)
+        rows = select(scene, self.type, conditions)
+        self._check_rivals(scene, sent, ask, rows)
+        return sent, ask, rows, head
+
+    def read(self, scene: Scene) -> Sent:
+        """Each argument with the parameter that takes it."""
+        arguments = arguments_of(scene.call, self.compound)
+        for name in self.required:
+            if not any(each == name or each.startswith(name + "[") for each in arguments):
+                scene.assume("query-not-accepted", f"Every recorded call of this list sends {quoted(name)}.")
+        sent = [(self.parameter(name, texts) or self._turn_down(name, arguments), texts) for name, texts in arguments.items()]
+        for parameter, _ in sent:
+            if parameter.assumption:
+                scene.assume("query-not-accepted", parameter.assumption)
+        # A sort needs to know whether another argument gives its direction.
+        return sorted(sent, key=lambda pair: isinstance(pair[0].readings[0], Sort))
+
+    def parameter(self, name: str, texts: Texts) -> Parameter | None:
+        return next((each for each in self.parameters if each.takes(name, texts)), None)
+
+    def ask(self, scene: Scene, sent: Sent, rival: tuple[Parameter, Reading] | None = None) -> Ask:
+        ask = Ask(self.type)
+        for parameter, texts in sent:
+            (rival[1] if rival and rival[0] is parameter else parameter.readings[0]).apply(texts, ask, scene)
+        return ask
+
+    def conditions(self, scene: Scene, ask: Ask, reading: int = 0) -> list[Condition]:
+        values = bound_values(self.bindings, scene)
+        scope = [Condition(at, "in", (value,)) for at, value in zip(self.bindings, values, strict=True)]
+        standing = self.standing[reading]
+        if standing is None or ask.lifted or any(each.pointer == standing.pointer for each in ask.conditions):
+            return [*scope, *ask.conditions]
+        return [*scope, *ask.conditions, standing]
+
+    def _turn_down(self, name: str, arguments: Arguments) -> NoReturn:
+        values = [",".join(texts) for each in self.parameters if each.name == name for texts in each.values or ()]
+        if values:
+            sent, recorded = quoted(",".join(arguments[name])), ", ".join(map(quoted, values[:8]))
+            refuse("query-not-accepted", f"{quoted(name)} is {sent}, and is understood only as {recorded}.")
+        names = list(dict.fromkeys(each.name for each in self.parameters if not each.assumption))
+        taken = ", ".join(map(quoted, names[:20])) or "no argument"
+        refuse("query-not-accepted", f"The recording does not explain {quoted(name)}. This list takes {taken}.")
+
+    def _check_coverage(self, scene: Scene, ask: Ask, conditions: list[Condition]) -> Head | None:
+        coverage = scene.schema.types[self.type].coverage
+        if coverage.includes(conditions):
+            return None
+        for head in self.heads:
+            same_order = (head.keys, head.falling) == (tuple(ask.keys), ask.falling) and not ask.reverse
+            if set(head.conditions) == set(conditions) and same_order:
+                return head
+        refuse("unknown-entity", f"The recording does not show all of these {self.type}.")
+
+    def _check_rivals(self, scene: Scene, sent: Sent, ask: Ask, rows: list[Row]) -> None:
+        chosen = self.conditions(scene, ask)
+        for reading in range(1, len(self.standing)):
+            if self._differs(scene, chosen, self.conditions(scene, ask, reading), rows):
+                scene.assume("in-doubt", f"Which entities are listed is in doubt: {self.doubt()}")
+        for parameter, _ in sent:
+            for rival in parameter.readings[1:] if parameter.aspect == "rows" else ():
+                lenient = replace(scene, infer=True, assumptions=[])
+                other = self.conditions(scene, self.ask(lenient, sent, (parameter, rival)))
+                if self._differs(scene, chosen, other, rows):
+                    readings = f"{parameter.describe()}, or it {rival.describe()}"
+                    scene.assume("in-doubt", f"Which entities are listed is in doubt: {readings}.")
+                    break
+
+    def _differs(self, scene: Scene, chosen: list[Condition], other: list[Condition], rows: list[Row]) -> bool:
+        if other == chosen:
+            return False
+        try:
+            if all(each in other for each in chosen):
+                return len(meeting(scene, rows, [each for each in other if each not in chosen])) != len(rows)
+            return _keys(select(scene, self.type, other)) != _keys(rows)
+        except Stop:
+            return True
+
+    def _page(self, scene: Scene, sent: Sent, ask: Ask, rows: list[Row], head: Head | None) -> ListPage:
+        assert self.ordering
+        arrangements = self.ordering.arrange(scene, rows, ask.keys, ask.falling, reverse=ask.reverse)
+        rows = next(arrangements)
+        offset, limit = self.paging.cut(scene, ask, rows, head)
+        end = len(rows) if limit is None else offset + limit
+        if any(_keys(other[offset:end]) != _keys(rows[offset:end]) for other in arrangements):
+            scene.assume("in-doubt", f"The order is in doubt: {self.ordering.why_unsure(bool(ask.keys))}")
+        following = rows[end] if end < (head.reach(scene, rows) if head else len(rows)) else None
+        pagers = {each.name: each.readings[0] for each in reversed(self.parameters) if each.aspect == "window"}
+        paged_by = tuple(parameter.name for parameter, _ in sent if parameter.aspect == "window")
+        return ListPage(
+            *(len(rows) + _unseen(head), offset, limit, following),
+            *(None if head else rows, rows[offset:end], ask.fields, pagers, paged_by),
+        )
+
+    def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
+        return query_schema(self.parameters, self.compound, infer=infer)
+
+    def body_schema(self, schema: JsonObject, *, infer: bool = False) -> JsonObject:
+        return body_schema(self.parameters, self.compound, infer=infer) or schema
+
+    def doubt(self) -> str | None:
+        if len(self.standing) < 2:
+            return None
+        readings = (f"those whose {describe_condition(each)}" if each else "all" for each in self.standing)
+        return f"by default the list shows {', or '.join(readings)}."
+
     def describe(self) -> str:
-        return f"the {self.type}, {self.order.describe()}"
+        standing = f" whose {describe_condition(self.standing[0])} by default" if self.standing[0] else ""
+        return f"the {self.type}{standing}, {self.ordering.describe() if self.ordering else 'counted'}"
+
+
+@dataclass(frozen=True)
+class Selecting(Address):
+    """Each entity that a list with the same arguments would match, on any page."""
+
+    listing: Listing
+
+    def locate(self, scene: Scene) -> Iterator[None]:
+        sent, _, rows, head = self.listing.match(scene)
+        if head:
+            refuse("unknown-entity", f"The recording does not show all of these {self.listing.type}.")
+        if paging := [parameter.name for parameter, _ in sent if parameter.aspect == "window"]:
+            refuse("query-not-accepted", f"No recording shows what {quoted(paging[0])} does to a write.")
+        if self.listing.ordering:
+            rows = next(self.listing.ordering.arrange(scene, rows, [], None))
+        for row in rows:
+            # An effect on an earlier target may have changed or removed this one.
+            if current := scene.state.row(row.type, row.key):
+                scene.before = scene.row = current
+                yield
+        scene.before = scene.row = None
+
+    def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
+        return self.listing.query_schema(infer=infer)
+
+    def describe(self) -> str:
+        return f"each of the {self.listing.type} that the arguments match"
+
+
+def _unseen(head: Head | None) -> int:
+    """With no total recorded, no answer shows one, and one more row is enough to say that the list goes on."""
+    return 0 if head is None else 1 if head.unseen is None else head.unseen
+
+
+def _keys(rows: Sequence[Row]) -> list[int]:
+    return [row.key for row in rows]

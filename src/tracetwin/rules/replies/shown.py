@@ -1,12 +1,14 @@
 """Views: how an answer shows rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, quoted
+from tracetwin.rules.order.order import Order
+from tracetwin.rules.queries.pages import ListPage
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, is_scalar, quoted
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,19 @@ class Listed(Expression):
 
     element: Expression
     empty: Json = ABSENT  # what stands for no rows, if not an empty array
+    order: Order | None = None  # if they are not shown in the order that the call took them
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         fits = isinstance(seen, list) and len(seen) == len(scene.rows)
+        fields = scene.page.fields if isinstance(scene.page, ListPage) else None
+        element = self.element
+        if fields is not None and isinstance(element, Shown):
+            members = {name: cell for name, cell in element.members.items() if name in fields}
+            element = replace(element, members=members)
         outer, values = scene.row, []
-        for index, row in enumerate(scene.rows):
+        for index, row in enumerate(self.order.sort(scene, scene.rows) if self.order else scene.rows):
             scene.row = row
-            values.append(self.element.evaluate(scene, seen[index] if fits else ABSENT))
+            values.append(_selected(element.evaluate(scene, seen[index] if fits else ABSENT), fields))
         scene.row = outer
         if any(value is UNKNOWN for value in values):
             return UNKNOWN
@@ -63,3 +71,27 @@ class Listed(Expression):
 
     def describe(self) -> str:
         return f"for each entity, {self.element.describe()}"
+
+
+@dataclass(frozen=True)
+class Keyed(Expression):
+    """The rows that the call listed, as a map from a field of each to how it is shown."""
+
+    key: str  # a pointer
+    listed: Listed
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        keys = [scene.value(row, self.key) for row in scene.rows]
+        values = self.listed.evaluate(scene, list(seen.values()) if isinstance(seen, dict) else ABSENT)
+        if values is UNKNOWN or not all(map(is_scalar, keys)):
+            return UNKNOWN
+        return dict(zip(map(as_text, keys), values, strict=True))
+
+    def describe(self) -> str:
+        return f"by {quoted(self.key)}, {self.listed.describe()}"
+
+
+def _selected(value: Json, fields: tuple[str, ...] | None) -> Json:
+    if fields is None or not isinstance(value, dict):
+        return value
+    return {name: member for name, member in value.items() if name in fields}

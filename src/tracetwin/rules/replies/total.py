@@ -1,14 +1,16 @@
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene
-from tracetwin.values.data import ABSENT, Json, distinct, is_integer
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.rules.queries.pages import ListPage
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, is_integer, quoted
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import stems
 
 _WORDS = frozenset({"count", "total", "length", "num", "result", "found", "deleted", "updated", "affected"})
+_PAGE_WORDS = frozenset({"page", "totalpage", "limit"})
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Total(Expression):
             or question.examples[0].scene.row
         ):
             return
+        if not stems(question.name).isdisjoint(_PAGE_WORDS) and len(distinct(values)) == 1:
+            return
         if len(distinct(values)) > 1 or not _WORDS.isdisjoint(stems(question.name)) or not question.name:
             yield from (cls(matching, isinstance(values[0], str)) for matching in (True, False))
 
@@ -37,5 +41,39 @@ class Total(Expression):
         number = scene.page.total if self.matching and scene.page else len(scene.rows)
         return str(number) if self.text else number
 
+    def rivals(self, question: Question) -> Iterator[Expression]:
+        if self.matching and question.examples[0].scene.page and "total" not in stems(question.name) and question.name:
+            yield replace(self, matching=False)
+
     def describe(self) -> str:
         return f"the number of entities {'that match' if self.matching else 'shown'}"
+
+
+@dataclass(frozen=True)
+class Subtotal(Expression):
+    """A number in an answer counts the matching entities that have a flag set, or not set.
+
+    Example: a search answers `"messages_unread": 1`, and one message found has `"Read": false`.
+    Near miss: `"unread": 5` counts the whole mailbox, whatever the search.
+    """
+
+    cell: str
+    value: bool
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        pages = [page for each in question.examples if isinstance(page := each.scene.page, ListPage)]
+        rows = [row for page in pages for row in page.shown[:1]]
+        if rows and all(map(is_integer, question.values)) and any(question.values):
+            for cell, value in rows[0].cells.items():
+                if isinstance(value, bool) and any(stem in question.name.lower() for stem in stems(cell)):
+                    yield from (cls(cell, False), cls(cell, True))
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        if not isinstance(scene.page, ListPage) or scene.page.matching is None:
+            refuse("unknown-entity", "The answer counts entities that the recording does not show.")
+        values = [scene.field(row, self.cell) for row in scene.page.matching]
+        return UNKNOWN if UNKNOWN in values else sum(value is self.value for value in values)
+
+    def describe(self) -> str:
+        return f"the number of matching entities whose {quoted(self.cell)} is {quoted(self.value)}"

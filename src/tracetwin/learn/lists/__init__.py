@@ -1,0 +1,53 @@
+"""Operations that list a collection, and what they show of which rows there are.
+
+Each route is learned on its own first: its paging, which rows its arguments keep, and their order. The lists
+together then give each type's coverage. Last, each list is played against its recordings, and what it cannot
+reproduce is taken out before anything is added by analogy.
+"""
+
+from dataclasses import replace
+
+from tracetwin.core.operation import Operation
+from tracetwin.core.parts import Address
+from tracetwin.core.schema import Schema
+from tracetwin.learn.context import Context
+from tracetwin.learn.lists.analogies import widen
+from tracetwin.learn.lists.coverage import with_coverage
+from tracetwin.learn.lists.draft import Draft, drafts_of
+from tracetwin.learn.lists.filters import learn_filters
+from tracetwin.learn.lists.operations import operations_of, prune, settle_reply
+from tracetwin.learn.lists.orders import learn_order
+from tracetwin.learn.lists.summaries import summaries
+from tracetwin.learn.lists.windows import learn_paging, refine_paging
+from tracetwin.rules.queries.listing import Listing, Selecting
+
+__all__ = ["learn_lists", "selecting"]
+
+
+def learn_lists(context: Context) -> tuple[list[Operation], Schema]:
+    """The operations, and the schema with each type's coverage."""
+    drafts = drafts_of(context)
+    for draft in drafts:
+        learn_paging(draft)
+        learn_filters(draft)
+        learn_order(draft)
+        refine_paging(draft)
+    drafts = _that_reproduce(context, drafts)
+    context = replace(context, schema=with_coverage(context, drafts))
+    drafts = [draft for draft in drafts if settle_reply(context, draft)]
+    if not context.explainer.rulebook.generalises:
+        return [each for draft in drafts for each in operations_of(context, draft)], context.schema
+    widen(context, drafts)
+    operations = [each for draft in drafts for each in operations_of(context, draft)]
+    return [*operations, *summaries(context, drafts)], context.schema
+
+
+def selecting(context: Context, operation: Operation) -> Address:
+    """The address of a write to every entity that a list operation would match with the same arguments."""
+    assert isinstance(operation.address, Listing)
+    return Selecting(operation.address)
+
+
+def _that_reproduce(context: Context, drafts: list[Draft]) -> list[Draft]:
+    schema = with_coverage(context, drafts)
+    return [draft for draft in drafts if prune(draft, schema)]

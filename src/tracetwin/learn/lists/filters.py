@@ -1,0 +1,193 @@
+"""Which rows a route lists: by default, and for each argument.
+
+Arguments that always come together explain a list only jointly. So each in turn takes the reading that leaves
+the fewest lists unexplained, given the others, and the round is repeated.
+"""
+
+from dataclasses import replace
+from itertools import groupby, islice
+
+from tracetwin.core.conditions import Condition
+from tracetwin.core.scene import Stop
+from tracetwin.core.state import Row
+from tracetwin.learn.lists.defaults import default_filters, with_rivals
+from tracetwin.learn.lists.draft import Draft, Sample
+from tracetwin.learn.lists.windows import assume_default_size
+from tracetwin.rules.order.words import is_sort_parameter
+from tracetwin.rules.queries.arguments import Texts
+from tracetwin.rules.queries.filter import WILDCARDS, Filter
+from tracetwin.rules.queries.flag import Inert
+from tracetwin.rules.queries.listing import Standing
+from tracetwin.rules.queries.matching import holds
+from tracetwin.rules.queries.reading import UNNAMED, Parameter, Reading
+from tracetwin.values.data import quoted
+
+Slot = tuple[str, Texts | None]  # a parameter, or one value of it that has a meaning of its own
+_MAX_RIVALS = 8
+
+
+def learn_filters(draft: Draft) -> None:
+    for name in draft.names:
+        for _, reading in draft.guesses(name, draft.sending(name), draft.rules_for("fields"))[:1]:
+            draft.add([Parameter(name, (reading,))])
+    solver = _Solver(draft)
+    solver.solve()
+    if (size := solver.unexplained_size()) and draft.generalises:
+        assume_default_size(draft, size)
+        solver = _Solver(draft)
+        solver.solve()
+    draft.add(solver.parameters())
+    draft.change(standing=with_rivals(draft, solver.standing))
+
+
+class _Solver:
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.standing: Standing = None
+        self.readings: dict[Slot, tuple[Reading, ...]] = {}
+        taken = {each.name for each in draft.listing.parameters}
+        names = [name for name in draft.names if name not in taken and not is_sort_parameter(name)]
+        self.slots: dict[Sample, dict[str, Slot]] = {
+            sample: {
+                name: (name, texts if _is_special(texts) else None)
+                for name, texts in sample.arguments.items()
+                if name in names
+            }
+            for sample in draft.samples
+        }
+
+    def solve(self) -> None:
+        for last_round in (False, True):
+            self._choose_standing()
+            alone_first = sorted(self.slots.values(), key=len)
+            for slot in dict.fromkeys(slot for slots in alone_first for slot in slots.values()):
+                if self._choose(slot) and last_round:
+                    self._split(slot)
+
+    def unexplained_size(self) -> int | None:
+        """A plain list of a round number of rows, which lacks others for no reason, is a first page."""
+        longest = max(len(sample.rows) for sample in self.slots)
+        for sample, slots in self.slots.items():
+            if not slots and len(sample.rows) == longest and longest % 5 == 0 and not self._fits(sample):
+                return longest
+        return None
+
+    def parameters(self) -> list[Parameter]:
+        found = []
+        for slot in sorted(self.readings, key=lambda slot: slot[1] is None):
+            name, samples = slot[0], self._using(slot)
+            readings = tuple(self._closed(name, each) for each in self.readings[slot])
+            recorded = tuple(dict.fromkeys(sample.arguments[name] for sample in samples))
+            parameter = Parameter(name, readings)
+            if slot[1] is not None or not readings[0].general:
+                found.append(replace(parameter, values=recorded))
+            elif any(sample.rows for sample in samples) and self._failures(slot, Inert(), samples):
+                found.append(parameter)
+                self.draft.proved.append(parameter)
+            else:
+                why = f"No recorded value of {quoted(name)} shows both what it keeps and what it leaves out."
+                found += [replace(parameter, values=recorded), replace(parameter, assumption=why)]
+        return found
+
+    def _closed(self, name: str, reading: Reading) -> Reading:
+        """A parameter with a default, or one that was turned down, takes its values from a list."""
+        if not isinstance(reading, Filter):
+            return reading
+        has_default = bool(self.standing and self.standing.pointer == reading.pointer)
+        return replace(reading, closed=has_default or name in self.draft.rejected)
+
+    def _using(self, slot: Slot) -> list[Sample]:
+        return [sample for sample, slots in self.slots.items() if slots.get(slot[0]) == slot]
+
+    def _choose_standing(self) -> None:
+        plain = [sample for sample, slots in self.slots.items() if not slots]
+        outcomes = []
+        for guess in [None, *default_filters(self.draft, plain or list(self.slots))]:
+            self.standing = guess
+            outcomes.append((sum(not self._fits(sample) for sample in self.slots), guess))
+            if not outcomes[-1][0] or not self.draft.generalises:
+                break
+        self.standing = min(outcomes, key=lambda outcome: outcome[0])[1]
+
+    def _choose(self, slot: Slot) -> int:
+        """Give a slot its best readings, and say how many lists they leave unexplained."""
+        samples = self._using(slot)
+        self.readings[slot] = (Inert(),)
+        left_out = {sample: self._unexplained_rows(sample) for sample in samples}
+        guesses = self.draft.guesses(slot[0], samples, self.draft.rules_for("rows"), left_out)
+        if not any(sample.rows for sample in samples):
+            guesses = [guess for guess in guesses if guess[0] < UNNAMED]
+        fewest, best = len(samples), list[Reading]()
+        for _, ranked in groupby(guesses, key=lambda guess: guess[0]):
+            failures = [(self._failures(slot, reading, samples), reading) for _, reading in ranked]
+            if (least := min(count for count, _ in failures)) < fewest:
+                fewest, best = least, [reading for count, reading in failures if count == least]
+            if not fewest:
+                break
+        if best:
+            self.readings[slot] = tuple(each for n, each in enumerate(best) if each not in best[:n])[:_MAX_RIVALS]
+        else:
+            del self.readings[slot]
+        return fewest
+
+    def _split(self, slot: Slot) -> None:
+        """Try each value that the best reading does not explain on its own. What still fails is not taken."""
+        name, samples = slot[0], self._using(slot)
+        general = slot in self.readings and self.readings[slot][0].general
+        odd = dict.fromkeys(each.arguments[name] for each in samples if not general or not self._fits(each))
+        for texts in odd if slot[1] is None else ():
+            for sample in samples:
+                if sample.arguments[name] == texts:
+                    self.slots[sample][name] = (name, texts)
+            if self._choose((name, texts)):
+                self.readings.pop((name, texts), None)
+                general = False
+        if not general or slot[1] is not None or not self._using(slot):
+            self.readings.pop(slot, None)
+
+    def _failures(self, slot: Slot, reading: Reading, samples: list[Sample]) -> int:
+        chosen, self.readings[slot] = self.readings[slot], (reading,)
+        failures = sum(not self._fits(sample) for sample in samples)
+        self.readings[slot] = chosen
+        return failures
+
+    def _conditions(self, sample: Sample) -> tuple[list[Condition], bool]:
+        """What the readings so far make of a call, and whether they cover all of its arguments."""
+        slots, scene = self.slots[sample], sample.fresh_scene()
+        listing = replace(self.draft.listing, bindings={}, standing=(self.standing,))
+        ask = listing.ask(scene, [])
+        for name, slot in slots.items():
+            assumed = len(scene.assumptions)
+            for reading in self.readings.get(slot, ())[:1]:
+                reading.apply(sample.arguments[name], ask, scene)
+            if slot[1] is not None and len(scene.assumptions) > assumed:
+                raise Stop(sample.exchange.answer)  # a value of its own needs a reading that is sure of it
+        complete = all(slot in self.readings for slot in slots.values())
+        ask.lifted |= not complete
+        return listing.conditions(scene, ask), complete
+
+    def _fits(self, sample: Sample) -> bool:
+        try:
+            conditions, complete = self._conditions(sample)
+        except Stop:
+            return False
+        scene = sample.scene
+        if any(holds(scene, row, each) is False for row in sample.rows for each in conditions):
+            return False
+        if not complete or (not sample.is_whole and sample.total is None):
+            return True
+        room = 0 if sample.is_whole else max((sample.total or 0) - len(sample.rows), 0)
+        others = (row for row in sample.unlisted if all(holds(scene, row, each) for each in conditions))
+        return next(islice(others, room, None), None) is None
+
+    def _unexplained_rows(self, sample: Sample) -> list[Row]:
+        try:
+            conditions, complete = self._conditions(sample)
+        except Stop:
+            return []
+        rows = sample.unlisted if complete and sample.is_whole else []
+        return [row for row in rows if all(holds(sample.scene, row, each) for each in conditions)]
+
+
+def _is_special(texts: Texts) -> bool:
+    return len(texts) < 2 and "".join(texts).lower() in WILDCARDS | {"", "null", "{}"}

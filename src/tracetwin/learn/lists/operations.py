@@ -1,0 +1,113 @@
+"""From a draft to operations that reproduce its recordings."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tracetwin.core.evidence import Case
+from tracetwin.core.operation import Operation, Reply
+from tracetwin.core.parts import parts_of
+from tracetwin.core.scene import Scene, Stop
+from tracetwin.core.schema import Schema
+from tracetwin.gate.compare import compare
+from tracetwin.learn.context import Context
+from tracetwin.learn.forms import Form
+from tracetwin.learn.lists.draft import Draft, Sample
+from tracetwin.learn.replies import Unexplained, learn_reply
+from tracetwin.rules.fields.unknown import Unknown
+from tracetwin.rules.guards.query import SameQuery
+from tracetwin.rules.queries.flag import Inert
+from tracetwin.rules.queries.listing import Listing
+from tracetwin.rules.queries.reading import Parameter
+
+
+def prune(draft: Draft, schema: Schema) -> bool:
+    """Take out the parameters of each list that is not reproduced. False if a plain list is not."""
+    for sample in sorted(draft.recorded, key=lambda each: len(each.arguments)):
+        scene = played(draft.listing, sample, schema)
+        if scene and [row.key for row in scene.rows] != [row.key for row in sample.rows]:
+            if not (suspects := _suspects(draft, sample)):
+                return False
+            _drop(draft, suspects)
+    return any(map(draft.explains, draft.recorded))
+
+
+def played(listing: Listing, sample: Sample, schema: Schema) -> Scene | None:
+    """The scene as it stands at the reply; None if the call is refused."""
+    scene = sample.fresh_scene(schema)
+    try:
+        next(listing.locate(scene))
+    except Stop:
+        return None
+    return scene
+
+
+def settle_reply(context: Context, draft: Draft) -> bool:
+    """Learn the reply, giving up on the arguments whose answers no rule explains."""
+    for aspect in (None, "window", "order", "rows"):
+        _drop(draft, [each for each in draft.listing.parameters if each.aspect == aspect and _is_optional(draft, each)])
+        draft.reply = _reply(context, draft, draft.forms[0])
+        if draft.reply and not any(isinstance(part, Unknown) for part in parts_of(draft.reply)):
+            break
+    explained = list(filter(draft.explains, draft.recorded))
+    sent = [{name.partition("[")[0] if name.partition("[")[0] in draft.listing.compound else name for name in each.arguments} for each in explained]
+    paging = {each.name for each in draft.taking("window")}
+    draft.change(required=tuple(sorted(set.intersection(*sent) - paging)) if sent else ())
+    return draft.reply is not None
+
+
+def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
+    """One for each way in which the route shows its entities, the usual one last."""
+    assert draft.reply
+    tool, listing = draft.forms[0].route.tool, draft.listing
+    selecting = {each.name for each in draft.taking("fields")}
+    if not draft.rules_for("window"):
+        listing = replace(listing, parameters=tuple(each for each in listing.parameters if each.aspect != "window"))
+    for form in reversed(draft.forms):
+        projection = tuple(pair for pair in form.projection if pair[0] not in selecting)
+        if form is not draft.forms[0] and not projection:
+            continue
+        reply = draft.reply if form is draft.forms[0] else _reply(context, draft, form)
+        # A parameter that changes the fields must not pass as one that changes nothing.
+        others = {name for each in draft.forms for name, _ in each.projection} - selecting
+        own = [Parameter(name, (Inert(),), ((text,),)) for name, text in projection]
+        parameters = (*own, *(each for each in listing.parameters if each.name not in others))
+        when = (SameQuery(projection, exact=False),) if projection else ()
+        if reply:
+            yield Operation(tool, "list", draft.type.name, replace(listing, parameters=parameters), reply, when)
+
+
+def reproduces(reply: Reply, cases: list[Case]) -> bool:
+    try:
+        return not any(next(compare(each.exchange.answer, reply.render(each.scene)), None) for each in cases)
+    except Stop:
+        return False
+
+
+def cases_of(context: Context, draft: Draft) -> list[Case]:
+    scenes = ((each, played(draft.listing, each, context.schema)) for each in draft.samples)
+    return [Case(sample.exchange, scene) for sample, scene in scenes if scene]
+
+
+def _reply(context: Context, draft: Draft, form: Form) -> Reply | None:
+    cases = cases_of(context, draft)
+    try:
+        return learn_reply(context.explainer, draft.type, cases, context.slots(form)) if cases else None
+    except Unexplained:
+        return None
+
+
+def _is_optional(draft: Draft, parameter: Parameter) -> bool:
+    return not all(parameter.name in sample.arguments for sample in draft.samples)
+
+
+def _suspects(draft: Draft, sample: Sample) -> list[Parameter]:
+    """The parameters of a call that the fewest other calls vouch for."""
+    sent = [parameter for parameter, _ in draft.sent(sample)]
+    uses = [len(draft.sending(parameter.name)) for parameter in sent]
+    return [parameter for parameter, count in zip(sent, uses, strict=True) if count == min(uses)][:1]
+
+
+def _drop(draft: Draft, parameters: list[Parameter]) -> None:
+    names = {each.name for each in parameters}
+    draft.change(parameters=tuple(each for each in draft.listing.parameters if each.name not in names))
+    draft.proved = [each for each in draft.proved if each.name not in names]

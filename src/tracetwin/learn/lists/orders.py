@@ -1,0 +1,186 @@
+"""The usual order of a list, and the orders that its arguments ask for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+from tracetwin.core.scene import Stop
+from tracetwin.learn.lists.draft import Draft, Sample
+from tracetwin.rules.order.order import COLLATIONS, Order, is_in_order
+from tracetwin.rules.order.ordering import Manner, Ordering
+from tracetwin.rules.order.words import is_sort_parameter
+from tracetwin.rules.queries.matching import magnitude
+from tracetwin.rules.queries.naming import CHANGE_WORDS, CREATION_WORDS, distance, has_word, is_title
+from tracetwin.rules.queries.reading import Parameter
+from tracetwin.rules.queries.sort import Direction, Sort, sort_keys, sortable
+from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import distinct, is_scalar
+
+_PLACE_WORDS = frozenset({"position", "order", "rank", "weight", "priority"})
+# Four values fall into one of the two orders by chance once in twelve times.
+_TELLING_LENGTH = 4
+_MAX_RIVALS = 6
+
+
+def learn_order(draft: Draft) -> None:
+    unsorted = [each for each in draft.samples if not any(map(is_sort_parameter, each.arguments))]
+    explained = [each for each in unsorted if draft.explains(each)]
+    unfiltered = [each for each in explained if not draft.sent(each, "rows")]
+    # A search may rank what it finds. It is then dropped, and the plain list is kept.
+    usual = _usual_orders(draft, explained) or (_usual_orders(draft, unfiltered) if unfiltered else ())
+    draft.change(ordering=Ordering(usual))
+    names = list(filter(is_sort_parameter, draft.names)) if draft.rules_for("order") else []
+    for name in names:
+        for _, direction in draft.guesses(name, draft.sending(name), [Direction]):
+            draft.add([Parameter(name, (direction,))])
+    for name in names:
+        if name not in (each.name for each in draft.listing.parameters) and (sort := _sort(draft, name)):
+            draft.add([Parameter(name, (sort,))])
+    _learn_manners(draft, usual)
+
+
+def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
+    arrival = [each for each in (Order(), Order(newest_first=True)) if _fits(each, samples)][:1]
+    by_field = {at: orders for at in sortable(draft.fields) if (orders := _by_field(draft, at, samples))}
+    by_age = [at for at in by_field if _follows_arrival(draft, at)]
+    telling = [at for at in by_field if at not in by_age and _is_telling(draft, at, by_field[at][0], samples)]
+    if not draft.generalises:
+        return tuple(arrival or [by_field[at][0] for at in by_age][:1] or [Order()])
+    if by_age:
+        newest_first = by_field[by_age[0]][0].keys[0][1]
+        arrival = [each for each in arrival if each.newest_first == newest_first]
+    elif telling and not _shows_arrivals(samples):
+        arrival = []  # the first rows got their keys from these very lists
+    elif arrival and any(_follows_arrival(draft, at) for at in draft.fields) and not _shows_arrivals(samples):
+        # The list is not in order of age, so even a short run of titles is the best lead.
+        if telling := [at for at in by_field if is_title(at)][:1]:
+            arrival = []
+    chosen = [*by_age[:2], *telling]
+    if not chosen and not arrival:
+        chosen = sorted(by_field, key=lambda at: (not is_title(at), not has_word(at, CHANGE_WORDS)))[:3]
+    return tuple([*arrival, *(order for at in chosen for order in by_field[at])][:_MAX_RIVALS])
+
+
+def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
+    """The orders by one field that fit: with one way to break ties, and each usual collation."""
+    if _longest_run(pointer, samples) < 2:
+        return []
+    is_text = any(isinstance(each, str) and magnitude(each) is None for each in draft.fields[pointer])
+    id = pointers.child("", draft.type.id_field or "")
+    for falling in (False, True):
+        if not all(is_in_order(each.scene, each.rows, pointer, falling) for each in samples):
+            continue
+        ties = [Order((), falling), Order((), not falling), Order(((id, falling),)), Order(((id, not falling),))]
+        for tie, nulls_high in product(ties, (False, True)):
+            order = replace(tie, keys=((pointer, falling), *tie.keys), nulls_high=nulls_high)
+            guesses = [replace(order, collation=each) for each in COLLATIONS[: None if is_text else 1]]
+            if fitting := [each for each in guesses if _fits(each, samples)]:
+                return [each for each in fitting if each.collation in COLLATIONS[:2]] or fitting[:1]
+    return []
+
+
+def _follows_arrival(draft: Draft, pointer: str) -> bool:
+    values = [each for each in draft.fields[pointer] if each is not None]
+    if pointer.count("/") > 1 or any(magnitude(each) is None for each in values):
+        return False
+    return pointers.head(pointer) in (draft.type.id_field, "id") or has_word(pointer, CREATION_WORDS)
+
+
+def _is_telling(draft: Draft, pointer: str, order: Order, samples: list[Sample]) -> bool:
+    """Whether the lists would hardly stand in this order, unless they were sorted so."""
+    values = [each for each in draft.fields[pointer] if each is not None]
+    if has_word(pointer, CHANGE_WORDS) and all(map(read_clock, values)):
+        return order.keys[0][1] and pointer.count("/") == 1
+    numbered = len({re.sub(r"[0-9]+", "", each) for each in values if isinstance(each, str)}) == 1
+    likely = is_title(pointer) or pointers.head(pointer) == draft.type.id_field or has_word(pointer, _PLACE_WORDS)
+    length = _longest_run(pointer, samples)
+    by_chance = not likely and any(_follows_arrival(draft, at) and _by_field(draft, at, samples) for at in draft.fields)
+    is_clock = all(map(read_clock, values))
+    return not numbered and not by_chance and (likely or is_clock) and length >= _TELLING_LENGTH
+
+
+def _longest_run(pointer: str, samples: list[Sample]) -> int:
+    runs = ((each.scene.value(row, pointer) for row in each.rows[:50]) for each in samples)
+    return max((len(distinct(filter(is_scalar, run))) for run in runs), default=0)
+
+
+def _shows_arrivals(samples: list[Sample]) -> bool:
+    """Whether a list shows where a created row goes."""
+    first = samples[0].scene.state.tables if samples else {}
+    return any(
+        len(each.rows) > 1 and row.key not in first[row.type].root.rows for each in samples for row in each.rows
+    )
+
+
+def _fits(order: Order, samples: list[Sample]) -> bool:
+    return all(order.fits(each.scene, each.rows) for each in samples)
+
+
+def _sort(draft: Draft, name: str) -> Sort | None:
+    by_word: dict[str, list[Sample]] = {}
+    for sample in draft.sending(name):
+        for key in sort_keys(sample.arguments[name])[:1]:
+            by_word.setdefault(key.word, []).append(sample)
+    fields, bare = {}, {}
+    for word, samples in by_word.items():
+        for _, guess in draft.guesses(name, samples, [Sort]):
+            assert isinstance(guess, Sort)
+            said = [_direction_sent(draft, name, each) for each in samples]
+            falls = [guess.bare[word] if each is None else each for each in said]
+            pointer = guess.fields[word]
+            if all(is_in_order(s.scene, s.rows, pointer, f) for s, f in zip(samples, falls, strict=True)):
+                fields[word] = pointer
+                bare |= guess.bare if None in said else {}
+                break
+    sent = [sort_keys(sample.arguments[name]) for sample in draft.sending(name)]
+    for key in (key for keys in sent for key in keys[1:] if key.word not in fields):
+        fields |= {key.word: at for at in sortable(draft.fields) if distance(key.word, at) == 0}
+    syntaxes = tuple(dict.fromkeys(key.syntax for keys in sent for key in keys))
+    return Sort(fields, syntaxes, bare, {}, any(len(keys) > 1 for keys in sent)) if fields else None
+
+
+def _direction_sent(draft: Draft, name: str, sample: Sample) -> bool | None:
+    own, ask = sort_keys(sample.arguments[name])[0].falling, draft.ask(sample, "order")
+    said = ask.falling if own is None else own
+    return not said if ask.reverse else said
+
+
+def _learn_manners(draft: Draft, usual: tuple[Order, ...]) -> None:
+    asks = {}
+    for sample in draft.samples:
+        if draft.explains(sample) and draft.sent(sample, "order"):
+            try:
+                asks[sample] = draft.listing.ask(scene := sample.fresh_scene(), draft.listing.read(scene))
+            except Stop:
+                continue
+
+    def fits(manner: Manner) -> bool:
+        ordering = Ordering(usual, (manner,))
+        return all(
+            _fits(ordering.orders(ask.keys, ask.falling, reverse=ask.reverse)[0], [sample])
+            for sample, ask in asks.items()
+            if ask.keys
+        )
+
+    first = next(filter(fits, _manners(draft, usual)), Manner())
+    rivals = [
+        *(replace(each, ties=replace(each.ties, collation=first.ties.collation, nulls_high=first.ties.nulls_high)) for each in _ties(draft, usual)),
+        *(replace(first, ties=replace(first.ties, collation=each)) for each in COLLATIONS[:2]),
+        replace(first, ties=replace(first.ties, nulls_high=not first.ties.nulls_high)),
+    ]
+    manners = tuple(dict.fromkeys([first, *filter(fits, rivals)]))
+    turns_usual = any(ask.falling is not None and not ask.keys for ask in asks.values())
+    draft.change(ordering=Ordering(usual, manners, turns_usual))
+
+
+def _ties(draft: Draft, usual: tuple[Order, ...]) -> list[Manner]:
+    ages = [Order(((at, False),)) for at in draft.fields if _follows_arrival(draft, at)]
+    oldest_first = ages[0] if ages else Order()
+    return [*map(Manner, usual[:1]), Manner(oldest_first), Manner(oldest_first, mirrored=True)]
+
+
+def _manners(draft: Draft, usual: tuple[Order, ...]) -> Iterator[Manner]:
+    for collation, nulls_high, manner in product(COLLATIONS, (False, True), _ties(draft, usual)):
+        yield replace(manner, ties=replace(manner.ties, collation=collation, nulls_high=nulls_high))

@@ -1,0 +1,144 @@
+"""How a route cuts its list into pages."""
+
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import unquote
+
+from tracetwin.core.scene import Stop
+from tracetwin.learn.lists.draft import Draft, Sample
+from tracetwin.learn.lists.signs import mentions_pages, number_in, says_more, signs_of, stated_size, total_place
+from tracetwin.rules.queries.cursor import Cursor
+from tracetwin.rules.queries.matching import select
+from tracetwin.rules.queries.pages import Paging
+from tracetwin.rules.queries.paging import End, Limit, Offset, PageNumber
+from tracetwin.rules.queries.reading import Ask, Parameter, Reading
+from tracetwin.values.data import quoted
+
+_USUAL_SIZES = (10, 20, 25, 30, 50, 100)
+# Even a rulebook that serves no page must know that a recorded page is not the whole list.
+_ALWAYS_RECOGNISED: list[type[Reading]] = [Limit, Offset, PageNumber, End]
+
+
+def learn_paging(draft: Draft) -> None:
+    """Take the likeliest reading of each paging parameter, and note which samples are whole lists."""
+    for name in draft.names:
+        if guesses := _guesses(draft, name):
+            draft.add([Parameter(name, (_with_tokens(draft, name, guesses[0]),))])
+    _measure(draft)
+
+
+def refine_paging(draft: Draft) -> None:
+    """Now that the rows and their order are known, choose the readings that give the recorded pages."""
+    for parameter in draft.taking("window"):
+        samples = [each for each in draft.sending(parameter.name) if draft.explains(each)]
+        others = tuple(each for each in draft.listing.parameters if each is not parameter)
+        options = [
+            (*others, Parameter(parameter.name, (_with_tokens(draft, parameter.name, guess),)))
+            for guess in _guesses(draft, parameter.name)
+        ]
+        draft.change(parameters=max(options, key=lambda each: _pages_given(draft, each, samples)))
+    _measure(draft)
+    for parameter in draft.taking("window"):
+        if not any(_shows_effect(parameter, each) for each in draft.recorded):
+            recorded = dict.fromkeys(s.arguments[parameter.name] for s in draft.recorded if parameter.name in s.arguments)
+            why = f"No recorded value of {quoted(parameter.name)} changed the list."
+            others = tuple(each for each in draft.listing.parameters if each is not parameter)
+            split = (replace(parameter, values=tuple(recorded)), replace(parameter, assumption=why))
+            draft.change(parameters=(*others, *split))
+
+
+def assume_default_size(draft: Draft, size: int) -> None:
+    draft.change(paging=Paging(size))
+    _measure(draft)
+
+
+def _guesses(draft: Draft, name: str) -> list[Reading]:
+    rules = draft.rules_for("window") or _ALWAYS_RECOGNISED
+    return [reading for _, reading in draft.guesses(name, draft.sending(name), rules)]
+
+
+def _with_tokens(draft: Draft, name: str, reading: Reading) -> Reading:
+    """An opaque cursor stands for the last entity of the answer that gave it out."""
+    if not isinstance(reading, Cursor) or not reading.opaque:
+        return reading
+    recorded = {}
+    for index, sample in enumerate(draft.recorded):
+        token = ",".join(sample.arguments.get(name, ()))
+        for earlier in reversed(draft.recorded[max(index - 20, 0) : index] if token else ()):
+            if earlier.rows and any(token in unquote(str(each)) for each in signs_of(earlier).values()):
+                recorded[token] = reading.spell(earlier.scene, earlier.rows[-1])
+                break
+    return replace(reading, recorded=recorded)
+
+
+def _window(draft: Draft, sample: Sample) -> Ask:
+    try:
+        return draft.ask(sample, "window")
+    except Stop:
+        return Ask(draft.type.name, start=len)  # somewhere in the list
+
+
+def _measure(draft: Draft) -> None:
+    asks = {sample: _window(draft, sample) for sample in draft.recorded}
+    unsized = [each for each, ask in asks.items() if not (ask.limit or ask.unlimited or ask.end)]
+    longest = max((len(each.rows) for each in unsized), default=0)
+    if place := total_place(draft.samples):
+        for sample in draft.recorded:
+            sample.total = number_in(signs_of(sample).get(place))
+    size = draft.listing.paging.default_size or _default_size(asks, unsized, longest)
+    paged = bool(draft.taking("window")) or mentions_pages(draft.recorded[0])
+    for sample, ask in asks.items():
+        limit = None if ask.unlimited else ask.limit or size
+        sample.offset = None if ask.start or (ask.page and not limit) else ask.offset + (ask.page or 0) * (limit or 0)
+        if ask.end is not None:
+            limit = ask.end - (sample.offset or 0)
+        # With no sign either way, a round number of rows is more likely a page than a whole collection.
+        round_page = limit is None and paged and not ask.unlimited and len(sample.rows) == longest in _USUAL_SIZES
+        sample.is_last = _is_last(sample, full=round_page or len(sample.rows) == limit)
+    uncut = next((each for each in _USUAL_SIZES if each >= longest), longest)
+    past_the_end = any(ask.page and not sample.rows for sample, ask in asks.items())
+    draft.change(paging=Paging(size, uncut if paged and not size and draft.generalises else None, past_the_end))
+
+
+def _default_size(asks: dict[Sample, Ask], unsized: list[Sample], longest: int) -> int | None:
+    if stated := next(filter(None, map(stated_size, unsized)), None):
+        return stated
+    for sample in unsized:
+        ask, is_full = asks[sample], len(sample.rows) == longest
+        if sample.rows and (ask.page or ask.start):
+            return longest if len(unsized) > 1 else None
+        short_of_total = (sample.total or 0) > ask.offset + longest and (longest % 5 == 0 or not sample.arguments)
+        if is_full and (says_more(sample) or short_of_total):
+            return longest or None
+    return None
+
+
+def _is_last(sample: Sample, *, full: bool) -> bool:
+    if not full:
+        return not (says_more(sample) and sample.offset is not None and (sample.total or 0) > sample.offset + len(sample.rows))
+    if sample.total is not None and sample.offset is not None and sample.total != len(sample.rows):
+        return sample.offset + len(sample.rows) >= sample.total
+    more = says_more(sample)
+    return not more if more is not None else sample.total == len(sample.rows) and not sample.arguments
+
+
+def _pages_given(draft: Draft, parameters: tuple[Parameter, ...], samples: list[Sample]) -> int:
+    listing, given = replace(draft.listing, parameters=parameters), 0
+    assert listing.ordering
+    for sample in samples:
+        with suppress(Stop):
+            scene = sample.fresh_scene()
+            ask = listing.ask(scene, listing.read(scene))
+            rows = select(scene, listing.type, listing.conditions(scene, ask))
+            rows = next(listing.ordering.arrange(scene, rows, ask.keys, ask.falling, reverse=ask.reverse))
+            offset, _ = listing.paging.cut(scene, ask, rows, None)
+            given += rows[offset : offset + len(sample.rows)] == sample.rows
+    return given
+
+
+def _shows_effect(parameter: Parameter, sample: Sample) -> bool:
+    if parameter.name not in sample.arguments:
+        return False
+    if isinstance(parameter.readings[0], Limit | End):
+        return not sample.is_last and bool(sample.unlisted or sample.total or says_more(sample))
+    return sample.offset != 0

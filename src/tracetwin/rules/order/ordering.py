@@ -1,0 +1,91 @@
+"""All the orders that a list may have, as far as the recording tells."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from tracetwin.core.parts import Part
+from tracetwin.core.scene import Scene, Stop, refuse
+from tracetwin.core.state import Row
+from tracetwin.rules.order.order import Order
+
+Keys = Sequence[tuple[str, bool | None]]
+
+
+@dataclass(frozen=True)
+class Manner:
+    """How a list carries out a sort that a call asks for."""
+
+    ties: Order = Order()  # its keys come after the call's, and its collation holds for all
+    mirrored: bool = False  # whether ties run the other way when the call's first key falls
+
+    def order(self, keys: Sequence[tuple[str, bool]]) -> Order:
+        ties = turned(self.ties) if self.mirrored and keys[0][1] else self.ties
+        return replace(ties, keys=(*keys, *ties.keys))
+
+
+@dataclass(frozen=True)
+class Ordering(Part):
+    """The order of a list. Rivals are kept, and a call on which they differ is in doubt.
+
+    Example: posts stand by `updated_at` falling, so an edited post moves to the top.
+    Near miss: three names happen to be in alphabetical order.
+    """
+
+    usual: tuple[Order, ...] = (Order(),)  # none if no order explains the recording
+    manners: tuple[Manner, ...] = (Manner(),)
+    turns_usual: bool = False  # whether a direction was recorded without a field to sort by
+
+    def arrange(
+        self, scene: Scene, rows: list[Row], keys: Keys, falling: bool | None, *, reverse: bool = False
+    ) -> Iterator[list[Row]]:
+        """The rows in the likeliest order, and then in each rival order."""
+        if len(rows) < 2:
+            yield rows
+            return
+        if falling is not None and not keys and not self.turns_usual:
+            scene.assume("in-doubt", "No recorded call sends a direction without a field to sort by.")
+        orders = self.orders(keys, falling, reverse=reverse)
+        if not orders:
+            refuse("in-doubt", "No order that the twin knows explains the recorded lists.")
+        yield (arranged := orders[0].sort(scene, rows))
+        for rival in _that_may_differ(scene, arranged, orders):
+            with suppress(Stop):  # a rival that needs an unknown value says nothing
+                yield rival.sort(scene, arranged)
+
+    def orders(self, keys: Keys, falling: bool | None, *, reverse: bool = False) -> list[Order]:
+        if keys:
+            settled = [(pointer, bool(falling) if own is None else own) for pointer, own in keys]
+            orders = [manner.order(settled) for manner in self.manners]
+        else:
+            orders = [turned(each) if falling == (not _falls(each)) else each for each in self.usual]
+        return list(dict.fromkeys(map(turned, orders) if reverse else orders))
+
+    def why_unsure(self, asked: bool) -> str:
+        if asked or not (doubt := self.doubt()):
+            return "the recording does not show how such ties, texts or empty values are sorted."
+        return doubt
+
+    def doubt(self) -> str | None:
+        readings = list(dict.fromkeys(order.describe() for order in self.usual))
+        return f"the recorded lists stand {', and also '.join(readings[:4])}." if readings[1:] else None
+
+    def describe(self) -> str:
+        return self.usual[0].describe() if self.usual else "in an unexplained order"
+
+
+def turned(order: Order) -> Order:
+    keys = tuple((pointer, not falling) for pointer, falling in order.keys)
+    return replace(order, keys=keys, newest_first=not order.newest_first)
+
+
+def _falls(order: Order) -> bool:
+    return order.keys[0][1] if order.keys else order.newest_first
+
+
+def _that_may_differ(scene: Scene, rows: list[Row], orders: list[Order]) -> Iterator[Order]:
+    """Distinct numbers stand alike in any collation and need no tie broken, which saves a sort for each."""
+    first, *rivals = orders
+    values = [scene.value(row, first.keys[0][0]) for row in rows] if first.keys and rivals else [None]
+    settled = all(isinstance(value, int | float) for value in values) and len(set(values)) == len(values)
+    return (rival for rival in rivals if not (settled and rival.keys[:1] == first.keys[:1]))

@@ -1,0 +1,72 @@
+import base64
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.state import Row
+from tracetwin.rules.queries.arguments import Texts
+from tracetwin.rules.queries.naming import name_words
+from tracetwin.rules.queries.paging import Window
+from tracetwin.rules.queries.reading import NAMED, Ask, Reading, Usage
+from tracetwin.values import pointers
+from tracetwin.values.data import JsonObject, as_text, is_scalar, quoted
+
+_WORDS = frozenset({"cursor", "token", "after", "marker", "continue", "continuation", "next", "bookmark"})
+_NOT_PAGING = frozenset({"access", "auth", "api", "created", "updated", "modified", "date", "time", "csrf"})
+
+
+@dataclass(frozen=True)
+class Cursor(Window):
+    """A parameter names the entity at which, or after which, a page starts. It may be opaque.
+
+    Example: `starting_after=cus_3`, and `_token=eyJsYXN0…` as the page before gave it.
+    Near miss: `after=2026-01-01` is a time.
+    """
+
+    fields: tuple[str, ...]  # whose values spell it
+    separator: str = ""
+    inclusive: bool = False  # whether it names the first entity of its page, not the last of the one before
+    opaque: bool = False
+    recorded: dict[str, str] = field(default_factory=dict)  # what each opaque one stands for
+
+    @classmethod
+    def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
+        said = set(name_words(usage.name))
+        if said.isdisjoint(_WORDS) or not said.isdisjoint(_NOT_PAGING) or not usage.type.id_field:
+            return
+        id = pointers.child("", usage.type.id_field)
+        trial = usage.trials[-1]
+        text = "".join(trial.texts)
+        table = trial.scene.state.tables[usage.type.name]
+        for pointer in dict.fromkeys([id, *(at for at in usage.fields if at.count("/") == 1)]):
+            if table.count((pointer,), (text,)) == 1:
+                yield from ((NAMED, cls((pointer,), inclusive=each)) for each in (False, True))
+            for mark in ".:/|_" if trial.listed and pointer != id else ():
+                if (joined := cls((pointer, id), mark, True)).spell(trial.scene, trial.listed[0]) == text:
+                    yield NAMED, joined
+        if "after" not in said or len(text) > 12 and not text[:4].isdecimal():
+            yield NAMED + 1, cls((id,), opaque=True)
+
+    def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
+        ask.start = partial(self._place, ",".join(texts), scene)
+
+    def _place(self, text: str, scene: Scene, rows: list[Row]) -> int:
+        text = self.recorded.get(text, text)
+        for index, row in enumerate(rows):
+            if self.spell(scene, row) == text:
+                return index if self.inclusive else index + 1
+        refuse("query-not-accepted", f"The cursor {quoted(text)} names no entity of this list.")
+
+    def spell(self, scene: Scene, row: Row) -> str:
+        values = [scene.value(row, pointer) for pointer in self.fields]
+        if not all(map(is_scalar, values)):
+            refuse("unknown-value", f"A cursor needs {quoted(self.fields[0])}, which is not known.")
+        text = self.separator.join(map(as_text, values))
+        return base64.urlsafe_b64encode(f"after {text}".encode()).decode().rstrip("=") if self.opaque else text
+
+    def keywords(self) -> JsonObject:
+        return {}
+
+    def describe(self) -> str:
+        return "is a cursor"

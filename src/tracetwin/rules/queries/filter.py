@@ -1,0 +1,212 @@
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from tracetwin.core.conditions import Condition
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.schema import Reference
+from tracetwin.rules.queries.arguments import Texts
+from tracetwin.rules.queries.matching import RANGES, TEXT_TESTS, holds, magnitude, select
+from tracetwin.rules.queries.naming import distance, is_title, named_operators
+from tracetwin.rules.queries.reading import NAMED, UNNAMED, Ask, Reading, Usage
+from tracetwin.values import pointers
+from tracetwin.values.data import Json, JsonObject, as_text, kind, quoted
+
+WILDCARDS = frozenset({"all", "any", "*"})
+# Applications give these a meaning of their own, where no entity holds them.
+_SPECIAL = frozenset({"", "null", "none", "me", "0", "-1"})
+_EQUALITIES = ("in", "not in", "has all")
+
+
+@dataclass(frozen=True)
+class Filter(Reading):
+    """A parameter keeps the entities whose field stands in some relation to its value.
+
+    Example: `min_priority=5` lists the tasks whose `priority` is 5 or more, and no others.
+    Near miss: `status=active` was recorded only while every entity was active.
+    """
+
+    pointer: str
+    operator: str = "in"
+    holds: str = "string"  # the JSON type of the field
+    separator: str = ""  # between several values
+    several: bool = False  # whether a recorded call sent more than one value
+    through: Reference | None = None  # the value names the entity that the field refers to
+    named_by: str = ""  # and this is the field of that entity which holds it
+    tree: Reference | None = None  # the value also stands for all that lies below that entity
+    closed: bool = False  # whether the application may turn down a value that no entity holds
+
+    @classmethod
+    def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
+        named = named_operators(usage.name)
+        separators = ["", *(mark for mark in ",|" if any(mark in text for text in usage.texts))]
+        for pointer, values in usage.fields.items():
+            apart = distance(usage.name, pointer)
+            rank = UNNAMED + pointer.count("/") if apart is None else NAMED + 3 * apart
+            for separator in separators:
+                several = bool(separator) or any(len(trial.texts) > 1 for trial in usage.trials)
+                plain = cls(pointer, "in", kind_held(values), separator, several)
+                for penalty, operator in _operators(plain, named, usage):
+                    guess = replace(plain, operator=operator)
+                    if guess._keeps_first_row(usage):
+                        yield rank + penalty, guess
+                    yield from ((rank + penalty, each) for each in _through_references(guess, usage))
+
+    def _keeps_first_row(self, usage: Usage) -> bool:
+        """A quick test that spares most guesses the full one."""
+        shown = [trial for trial in usage.trials if trial.listed and trial.texts]
+        for trial in shown:
+            values = tuple(part.strip("*%") or part for part in self._parts(trial.texts))
+            if holds(trial.scene, trial.listed[0], Condition(self.pointer, self.operator, values)) is not False:
+                return True
+        return not shown
+
+    def _parts(self, texts: Texts, separator: str = "") -> Texts:
+        separator = separator or self.separator
+        return tuple(part for text in texts for part in text.split(separator)) if separator else texts
+
+    def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
+        values = self._values(texts, scene)
+        if self.operator in RANGES and (len(values) > 1 or magnitude(values[0]) is None):
+            refuse("query-not-accepted", f"{quoted(self.pointer)} is compared with one number or time.")
+        if self.operator in TEXT_TESTS:
+            values = plain_terms(values, scene)
+        if self.through:
+            values = self._referents(values, scene)
+        elif self.operator in _EQUALITIES and not self._are_ordinary(values, ask, scene):
+            return
+        if self.tree:
+            values = _with_descendants(self.tree, values, scene)
+        ask.conditions.append(Condition(self.pointer, self.operator, values))
+
+    def _values(self, texts: Texts, scene: Scene) -> Texts:
+        if not texts:
+            refuse("query-not-accepted", f"No recorded call filters {quoted(self.pointer)} by no value.")
+        separator = self.separator
+        if not separator and self.operator in _EQUALITIES and any(map(_looks_like_a_list, texts)):
+            scene.assume("in-doubt", f"No recorded filter of {quoted(self.pointer)} holds a comma.")
+            separator = ","
+        values = self._parts(texts, separator)
+        if len(values) > 1 and not self.several:
+            scene.assume("in-doubt", f"No recorded call filters {quoted(self.pointer)} by several values.")
+        return values
+
+    def _are_ordinary(self, values: Texts, ask: Ask, scene: Scene) -> bool:
+        """Question each value that no entity holds. False if the call is taken to ask for all."""
+        for value in values:
+            if _is_held(scene, ask.type, Condition(self.pointer, "in", (value,))):
+                continue
+            if value.lower() in WILDCARDS or not value:
+                scene.assume("in-doubt", f"No recorded call shows what {quoted(value)} stands for.")
+                ask.lifted |= bool(value)
+                return False
+            if self._may_be_turned_down(value, ask.type, scene):
+                scene.assume(
+                    "in-doubt",
+                    f"No entity has {quoted(value)} at {quoted(self.pointer)}, "
+                    "and the application may reject that value, or read it otherwise.",
+                )
+        return True
+
+    def _may_be_turned_down(self, value: str, type: str, scene: Scene) -> bool:
+        if self.holds == "boolean":
+            return value not in ("true", "false")
+        if self.closed or value.lower() in _SPECIAL or (self.holds == "number" and magnitude(value) is None):
+            return True
+        for reference in scene.schema.references_from(type):
+            if reference.cell == pointers.head(self.pointer) and not reference.by_path:
+                by_id = self.pointer == reference.pointers[-1]
+                at = reference.target_pointers[-1] if by_id else "/" + pointers.last_name(self.pointer)
+                return not _is_held(scene, reference.target, Condition(at, "in", (value,)))
+        return _is_held(scene, type, Condition(self.pointer, "is, in any case,", (value,)))
+
+    def _referents(self, values: Texts, scene: Scene) -> Texts:
+        assert self.through
+        ids: list[str] = []
+        for value in values:
+            rows = select(scene, self.through.target, [Condition(self.named_by, "in", (value,))])
+            if not rows:
+                scene.assume("in-doubt", f"None of the {self.through.target} is called {quoted(value)}.")
+            ids += (as_text(scene.value(row, self.through.target_pointers[-1])) for row in rows)
+        return tuple(ids)
+
+    def keywords(self) -> JsonObject:
+        return {"type": self.holds} if self.holds != "string" and not self.several else {}
+
+    def describe(self) -> str:
+        relation = {"in": "is", "not in": "is not", "has all": "has all of"}.get(self.operator, self.operator)
+        value = f"the entity of that {quoted(self.named_by)}" if self.through else "the value"
+        return f"keeps those whose {quoted(self.pointer)} {relation} {value}{' or below it' * bool(self.tree)}"
+
+
+def kind_held(values: list[Json]) -> str:
+    kinds = {kind(value) for value in values if value is not None}
+    return kinds.pop() if len(kinds) == 1 else "string"
+
+
+def plain_terms(texts: Texts, scene: Scene) -> Texts:
+    """Texts to look for, once it is settled that they are not patterns."""
+    if any(mark in text for text in texts for mark in '*%"^$|\\:') or any(text[:1] == "-" for text in texts):
+        scene.assume("in-doubt", f"{quoted(' '.join(texts))} may be read as a pattern, or as an operator.")
+        return tuple(text.strip('*%"') for text in texts)
+    return texts
+
+
+def _operators(plain: Filter, named: tuple[str, ...], usage: Usage) -> Iterator[tuple[int, str]]:
+    """The operators that suit a field, each with how much less likely than the name's own it is."""
+    suitable = ["in", "not in"]
+    if "/*" in plain.pointer and (plain.several or "has all" in named):
+        suitable.append("has all")
+    if all(magnitude(text) is not None for text in usage.texts):
+        suitable += RANGES
+    if plain.holds == "string" and not plain.separator:
+        suitable += TEXT_TESTS
+    # A whole title, sent as it stands, does not show that a part of it would find nothing.
+    likeliest = named or ("in", "has all", *(["contains"] if is_title(plain.pointer) else []))
+    for operator in sorted(suitable, key=lambda each: (*likeliest, each).index(each)):
+        if operator in likeliest:
+            yield 0, operator
+        elif operator.startswith("contains"):
+            yield 1, operator
+        else:
+            yield (2 if operator == "in" else UNNAMED), operator
+
+
+def _through_references(guess: Filter, usage: Usage) -> Iterator[Filter]:
+    for reference in usage.schema.references_from(usage.type.name) if guess.operator == "in" else ():
+        if reference.pointers[-1] != guess.pointer:
+            continue
+        for upward in usage.schema.references_from(reference.target):
+            if upward.target == reference.target != usage.type.name and len(upward.pointers) == 1:
+                yield replace(guess, tree=upward)
+        if not pointers.tail(guess.pointer).strip("/*"):
+            named = (
+                pointers.child("", cell)
+                for row in usage.trials[0].scene.state.tables[reference.target]
+                for cell, value in row.cells.items()
+                if isinstance(value, str) and value in usage.texts
+            )
+            for at in dict.fromkeys(named):
+                if at != reference.target_pointers[-1]:
+                    yield replace(guess, holds="string", through=reference, named_by=at)
+
+
+def _with_descendants(upward: Reference, ids: Texts, scene: Scene) -> Texts:
+    table, found = scene.state.tables[upward.type], dict.fromkeys(ids)
+    pending = list(found)
+    while pending:
+        for child in table.find(upward.pointers, [pending.pop()]):
+            if (id := as_text(scene.value(child, upward.target_pointers[-1]))) not in found:
+                found[id] = None
+                pending.append(id)
+    return tuple(found)
+
+
+def _is_held(scene: Scene, type: str, condition: Condition) -> bool:
+    table = scene.state.tables[type]
+    if condition.operator == "in" and table.count((condition.pointer,), condition.values):
+        return True
+    return any(holds(scene, row, condition) for row in table.rows.values())
+
+
+def _looks_like_a_list(text: str) -> bool:
+    return "," in text and ", " not in text

@@ -1,0 +1,104 @@
+"""The operators of conditions."""
+
+import operator
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+
+from tracetwin.core.conditions import Condition
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.state import Row
+from tracetwin.values import pointers
+from tracetwin.values.clocks import instant_of
+from tracetwin.values.data import UNKNOWN, Json, as_text, is_empty, quoted
+from tracetwin.values.text import token_spans
+
+RANGES = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
+TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
+    "contains": lambda held, sent: sent.casefold() in held.casefold(),
+    "contains, in the same case,": lambda held, sent: sent in held,
+    "starts with": lambda held, sent: held.startswith(sent),
+    "starts, in any case, with": lambda held, sent: held.casefold().startswith(sent.casefold()),
+    "ends with": lambda held, sent: held.endswith(sent),
+    "is, in any case,": lambda held, sent: held.casefold() == sent.casefold(),
+    "has the word": lambda held, sent: bool(token_spans(held.casefold(), sent.casefold())),
+}
+_NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
+
+
+def select(scene: Scene, type: str, conditions: Sequence[Condition]) -> list[Row]:
+    """The rows that meet all the conditions, in order of arrival."""
+    table = scene.state.tables[type]
+    indexed = [each for each in conditions if _is_indexed(scene, type, each)]
+    rows = table.find(tuple(each.pointer for each in indexed), [each.values[0] for each in indexed])
+    return meeting(scene, rows, [each for each in conditions if each not in indexed])
+
+
+def meeting(scene: Scene, rows: Iterable[Row], conditions: Sequence[Condition]) -> list[Row]:
+    """Refuses if a value that nobody showed decides whether a row is among them."""
+    found = []
+    for row in rows:
+        undecided = None
+        for condition in conditions:
+            outcome = holds(scene, row, condition)
+            if outcome is False:
+                break
+            if outcome is None:
+                undecided = condition
+        else:
+            if undecided:
+                needed = quoted(undecided.pointer)
+                refuse("unknown-value", f"The filter needs {needed}, which is not known of every entity.")
+            found.append(row)
+    return found
+
+
+def holds(scene: Scene, row: Row, condition: Condition) -> bool | None:
+    """None if it rests on an unknown value."""
+    held = scene.values(row, condition.pointer)
+    for pointer in condition.others:
+        held += scene.values(row, pointer)
+    if UNKNOWN not in held:
+        return _passes(held, condition)
+    known = [value for value in held if value is not UNKNOWN]
+    return True if condition.operator in TEXT_TESTS and _passes(known, condition) else None
+
+
+def magnitude(value: Json) -> float | None:
+    """A number or a clock, as something to compare."""
+    return _magnitude_of_text(value) if isinstance(value, str) else value if type(value) in (int, float) else None
+
+
+@lru_cache(maxsize=4096)
+def _magnitude_of_text(text: str) -> float | None:
+    if _NUMBER.fullmatch(text):
+        return float(text) if "." in text else int(text)
+    return instant_of(text)
+
+
+def _passes(held: list[Json], condition: Condition) -> bool:
+    name, sent = condition.operator, condition.values
+    if name in TEXT_TESTS:
+        test = TEXT_TESTS[name]
+        return all(any(isinstance(each, str) and test(each, text) for each in held) for text in sent)
+    if name in RANGES:
+        bound, sizes = magnitude(sent[0]), map(magnitude, held)
+        return bound is not None and any(size is not None and RANGES[name](size, bound) for size in sizes)
+    if name in ("is empty", "is set"):
+        return all(map(is_empty, held)) == (name == "is empty")
+    texts = {as_text(value) for value in held if value is not None}
+    texts.update(str(int(value)) for value in held if isinstance(value, float) and value.is_integer())
+    return texts.issuperset(sent) if name == "has all" else texts.isdisjoint(sent) == (name == "not in")
+
+
+def _is_indexed(scene: Scene, type: str, condition: Condition) -> bool:
+    """An index sees what cells store, and not what a formula works out."""
+    if condition.operator != "in" or len(condition.values) != 1 or condition.others:
+        return False
+    cell = pointers.head(condition.pointer)
+    if cell in scene.schema.types[type].formulas or (type, cell) in scene.state.unknown:
+        return False
+    table = scene.state.tables[type]
+    at = (condition.pointer,)
+    # 5.0 is indexed under another text than 5.
+    return not table.has_unknown(at) and not table.count(at, (condition.values[0] + ".0",))

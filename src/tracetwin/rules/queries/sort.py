@@ -1,0 +1,139 @@
+"""Parameters that ask for an order."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.rules.order.order import is_in_order
+from tracetwin.rules.order.words import direction_of, is_sort_parameter
+from tracetwin.rules.queries.arguments import Texts
+from tracetwin.rules.queries.naming import distance, is_title
+from tracetwin.rules.queries.reading import NAMED, Ask, Fields, Reading, Usage
+from tracetwin.values.data import JsonObject, quoted
+
+_SUFFIXED = re.compile(r"(.+?)([ :._-])(asc|desc)", re.IGNORECASE)
+_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+
+
+@dataclass(frozen=True)
+class SortKey:
+    word: str
+    falling: bool | None
+    syntax: str  # "" for a bare word, "-" for a sign before it, else the mark and case of its suffix
+
+
+@dataclass(frozen=True)
+class Sort(Reading):
+    """A parameter names the fields to sort by, as `title`, `-title`, `title desc` or `TITLE_DESC`.
+
+    Example: `ordering=-name` lists the sites from Z to A.
+    Near miss: `sort=popular` lists them in an order that no field has.
+    """
+
+    aspect = "order"
+
+    fields: dict[str, str]  # by the word for it, the pointer of each field that it is sure of
+    syntaxes: tuple[str, ...]
+    bare: dict[str, bool]  # whether each word falls, where a call sent it with no direction
+    likely: dict[str, str]  # the other fields that it may take
+    several: bool = False
+
+    @classmethod
+    def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
+        """One for each field that a word could name. The learner joins them."""
+        keys = [key for trial in usage.trials for key in sort_keys(trial.texts)[:1]]
+        if not is_sort_parameter(usage.name) or len({key.word for key in keys}) != 1:
+            return
+        word, syntaxes = keys[0].word, tuple(dict.fromkeys(key.syntax for key in keys))
+        telling = any(len(trial.listed) > 2 for trial in usage.trials)
+        for pointer in sortable(usage.fields):
+            apart = distance(word, pointer)
+            if apart is None and not (telling and pointer.count("/") == 1):
+                continue
+            rank = (5 if is_title(pointer) else 6) if apart is None else apart
+            for falling in (False, True):
+                if any(is_in_order(each.scene, each.listed, pointer, falling) for each in usage.trials):
+                    yield rank, cls({word: pointer}, syntaxes, {word: falling}, {})
+
+    def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
+        keys = sort_keys(texts)
+        if len(keys) != 1 and not self.several:
+            scene.assume("in-doubt", "No recorded call sorts by several fields.")
+        for key in keys:
+            pointer = self.fields.get(key.word) or self.likely.get(key.word)
+            if pointer is None:
+                known = ", ".join(map(quoted, self.fields))
+                refuse("query-not-accepted", f"The twin cannot sort by {quoted(key.word)}. It knows {known}.")
+            if key.word not in self.fields:
+                scene.assume("in-doubt", f"No recorded call sorts by {quoted(key.word)}.")
+            if key.syntax not in self.syntaxes and (key.syntax or "-" not in self.syntaxes):
+                scene.assume("in-doubt", f"No recorded order is spelled as {quoted(','.join(texts))} is.")
+            ask.keys.append((pointer, self._falls(key, ask, scene)))
+
+    def _falls(self, key: SortKey, ask: Ask, scene: Scene) -> bool | None:
+        if key.falling is not None or ask.falling is not None:
+            return key.falling
+        if key.word in self.bare or len(set(self.bare.values())) == 1:
+            return self.bare.get(key.word, any(self.bare.values()))
+        if "-" in self.syntaxes:
+            return False
+        scene.assume("in-doubt", f"No recorded call shows which way {quoted(key.word)} runs by default.")
+        return None
+
+    def describe(self) -> str:
+        return "sorts by " + " or ".join(map(quoted, self.fields))
+
+
+@dataclass(frozen=True)
+class Direction(Reading):
+    """A parameter says which way the order runs, or turns it round.
+
+    Example: `order=desc`, and `reverse=true`.
+    Near miss: `order=title` names a field.
+    """
+
+    aspect = "order"
+
+    words: tuple[str, str]  # for rising and for falling; or for as usual and turned round
+
+    @classmethod
+    def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
+        first = usage.texts[0] if usage.texts else ""
+        if not is_sort_parameter(usage.name):
+            return
+        pairs = [("asc", "desc"), ("ascending", "descending"), ("false", "true"), ("0", "1")]
+        for rising, falling in pairs:
+            if first.isupper():
+                rising, falling = rising.upper(), falling.upper()
+            if usage.texts and {rising, falling}.issuperset(usage.texts):
+                yield NAMED, cls((rising, falling))
+
+    def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
+        if len(texts) != 1 or texts[0] not in self.words:
+            refuse("query-not-accepted", f"A direction is {' or '.join(map(quoted, self.words))}.")
+        if texts[0].lower() in _TRUTHS:
+            ask.reverse = _TRUTHS[texts[0].lower()]
+        else:
+            ask.falling = direction_of(texts[0])
+
+    def keywords(self) -> JsonObject:
+        return {"type": "boolean"} if "true" in self.words else {"enum": list(self.words)}
+
+    def describe(self) -> str:
+        return "sets the direction of the order"
+
+
+def sort_keys(texts: Texts) -> list[SortKey]:
+    keys = []
+    for term in (part.strip() for text in texts for part in text.split(",")):
+        if suffixed := _SUFFIXED.fullmatch(term):
+            word, mark, direction = suffixed.groups()
+            keys.append(SortKey(word, direction_of(direction), mark + ("A" if direction.isupper() else "a")))
+        else:
+            keys.append(SortKey(term[1:], True, "-") if term.startswith("-") else SortKey(term, None, ""))
+    return keys
+
+
+def sortable(fields: Fields) -> list[str]:
+    return [pointer for pointer in fields if "/*" not in pointer and pointer.count("/") <= 2]
