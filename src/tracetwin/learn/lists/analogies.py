@@ -14,6 +14,7 @@ from tracetwin.rules.fields.structure import Object
 from tracetwin.rules.queries.arguments import is_member
 from tracetwin.rules.queries.cursor import Cursor
 from tracetwin.rules.queries.filter import WILDCARDS, Filter, kind_held
+from tracetwin.rules.queries.flag import Flag
 from tracetwin.rules.queries.matching import RANGES, TEXT_TESTS, magnitude
 from tracetwin.rules.queries.naming import distance, is_title
 from tracetwin.rules.queries.reading import Parameter, Reading
@@ -58,6 +59,7 @@ def widen(context: Context, drafts: list[Draft]) -> None:
         siblings = [each for each in drafts if each is not draft and each.forms[0].route.method == method]
         siblings = sorted(siblings, key=lambda each: (each.type is not draft.type, -len(recorded[each])))
         siblings = siblings[:_MAX_BORROWED]
+        draft.add(_opposites(draft))
         _widen_sorts(draft, [each for sibling in siblings for each in recorded[sibling]])
         for syntax in _syntaxes(draft, draft):
             why = None if generic else f"{_unrecorded(draft)} It is spelled as the recorded filters are."
@@ -70,6 +72,16 @@ def widen(context: Context, drafts: list[Draft]) -> None:
                 _borrow_page_members(context, draft, sibling)
         _offer(draft, conventional(draft, _unrecorded(draft)))
         _widen_sorts(draft, [])
+
+
+def _opposites(draft: Draft) -> list[Parameter]:
+    found = []
+    for parameter in draft.listing.parameters:
+        if isinstance(flag := parameter.readings[0], Flag) and parameter.values:
+            text, opposite = flag.opposite(parameter.values[0][0])
+            why = f"Only the opposite of {quoted(text)} was recorded."
+            found.append(Parameter(parameter.name, (opposite,), ((text,),), why))
+    return found
 
 
 def _unrecorded(draft: Draft) -> str:

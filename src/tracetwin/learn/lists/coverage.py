@@ -22,7 +22,7 @@ def with_coverage(context: Context, drafts: list[Draft]) -> Schema:
         heads = []
         for conditions, samples in _walks(context, draft).items():
             if _is_complete(draft, conditions, samples):
-                listed[draft.type.name].append(_at_most(draft, conditions))
+                listed[draft.type.name].append(conditions)
             elif draft.generalises:
                 heads += _heads(draft, conditions, samples)
         draft.change(heads=tuple(heads))
@@ -41,12 +41,6 @@ def _walks(context: Context, draft: Draft) -> dict[Conditions, list[Sample]]:
             except Stop:
                 continue
     return walks
-
-
-def _at_most(draft: Draft, conditions: Conditions) -> Conditions:
-    """A list that may hide some rows shows all only of those that it surely does not hide."""
-    standing = draft.listing.standing
-    return (*conditions, standing[1]) if standing[0] is None and standing[1:] and standing[1] else conditions
 
 
 def _is_complete(draft: Draft, conditions: Conditions, samples: list[Sample]) -> bool:

@@ -46,6 +46,8 @@ def with_rivals(draft: Draft, standing: Standing) -> tuple[Standing, ...]:
     filters = (each for parameter in draft.taking("rows") for each in parameter.readings[:1])
     if standing.operator != "in" or any(isinstance(f, Filter) and f.pointer == standing.pointer for f in filters):
         return (standing,)  # it is the default value of that parameter
+    if not has_word(standing.pointer, _STATE_WORDS):
+        return (standing,)
     hidden = sorted({as_text(each) for each in draft.fields[standing.pointer] if is_scalar(each)} - set(standing.values))
     return standing, replace(standing, operator="not in", values=tuple(hidden))
 
@@ -54,7 +56,8 @@ def _suspected(draft: Draft) -> tuple[Standing, ...]:
     """If every row ever listed is open, or not archived, the list may hide the others."""
     for guess in default_filters(draft, draft.samples):
         cell = pointers.head(guess.pointer)
-        hides = has_word(cell, _HIDING_WORDS) and guess.values in ((), ("false",))
-        if hides or (cell.lower() in _STATE_WORDS and guess.values and _SHOWN_STATES.issuperset(guess.values)):
+        if cell.lower() in _STATE_WORDS and guess.values and _SHOWN_STATES.issuperset(guess.values):
+            return guess, None
+        if has_word(cell, _HIDING_WORDS) and guess.values in ((), ("false",)):
             return None, guess
     return (None,)

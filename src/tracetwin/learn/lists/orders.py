@@ -73,6 +73,7 @@ def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
         if not all(is_in_order(each.scene, each.rows, pointer, falling) for each in samples):
             continue
         ties = [Order((), falling), Order((), not falling), Order(((id, falling),)), Order(((id, not falling),))]
+        ties += [Order(((at, False),)) for at in sortable(draft.fields) if is_title(at)][:1]
         for tie, nulls_high in product(ties, (False, True)):
             order = replace(tie, keys=((pointer, falling), *tie.keys), nulls_high=nulls_high)
             guesses = [replace(order, collation=each) for each in COLLATIONS[: None if is_text else 1]]

@@ -43,8 +43,9 @@ class Cursor(Window):
             if table.count((pointer,), (text,)) == 1:
                 yield from ((NAMED, cls((pointer,), inclusive=each)) for each in (False, True))
             for mark in ".:/|_" if trial.listed and pointer != id else ():
-                if (joined := cls((pointer, id), mark, True)).spell(trial.scene, trial.listed[0]) == text:
-                    yield NAMED, joined
+                values = [trial.scene.value(trial.listed[0], at) for at in (pointer, id)]
+                if all(map(is_scalar, values)) and mark.join(map(as_text, values)) == text:
+                    yield NAMED, cls((pointer, id), mark, inclusive=True)
         if "after" not in said or len(text) > 12 and not text[:4].isdecimal():
             yield NAMED + 1, cls((id,), opaque=True)
 

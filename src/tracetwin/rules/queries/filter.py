@@ -4,16 +4,17 @@ from dataclasses import dataclass, replace
 from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import Reference
-from tracetwin.rules.queries.arguments import Texts
+from tracetwin.rules.queries.arguments import Texts, is_member
 from tracetwin.rules.queries.matching import RANGES, TEXT_TESTS, holds, magnitude, select
-from tracetwin.rules.queries.naming import distance, is_title, named_operators
+from tracetwin.rules.queries.naming import distance, is_title, name_words, named_operators
 from tracetwin.rules.queries.reading import NAMED, UNNAMED, Ask, Reading, Usage
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, JsonObject, as_text, kind, quoted
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, kind, quoted
 
 WILDCARDS = frozenset({"all", "any", "*"})
 # Applications give these a meaning of their own, where no entity holds them.
 _SPECIAL = frozenset({"", "null", "none", "me", "0", "-1"})
+_SET_WORDS = frozenset({"in", "any", "all", "nin"})
 _EQUALITIES = ("in", "not in", "has all")
 
 
@@ -44,15 +45,20 @@ class Filter(Reading):
             rank = UNNAMED + pointer.count("/") if apart is None else NAMED + 3 * apart
             for separator in separators:
                 several = bool(separator) or any(len(trial.texts) > 1 for trial in usage.trials)
+                several |= not _SET_WORDS.isdisjoint(name_words(usage.name)) and is_member(usage.name)
                 plain = cls(pointer, "in", kind_held(values), separator, several)
                 for penalty, operator in _operators(plain, named, usage):
                     guess = replace(plain, operator=operator)
+                    if apart is None and penalty:
+                        penalty += 3  # some long text nearly always holds a short value
                     if guess._keeps_first_row(usage):
                         yield rank + penalty, guess
                     yield from ((rank + penalty, each) for each in _through_references(guess, usage))
 
     def _keeps_first_row(self, usage: Usage) -> bool:
         """A quick test that spares most guesses the full one."""
+        if any(trial.scene.values(row, self.pointer) == [UNKNOWN] for trial in usage.trials for row in trial.listed[:1]):
+            return distance(usage.name, self.pointer) is not None
         shown = [trial for trial in usage.trials if trial.listed and trial.texts]
         for trial in shown:
             values = tuple(part.strip("*%") or part for part in self._parts(trial.texts))

@@ -1,18 +1,19 @@
 """Readings that hold for the recorded values alone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Scene
 from tracetwin.rules.order.words import is_sort_parameter
 from tracetwin.rules.queries.arguments import Texts
 from tracetwin.rules.queries.filter import WILDCARDS
-from tracetwin.rules.queries.naming import distance
 from tracetwin.rules.queries.reading import IDLE, UNNAMED, Ask, Reading, Usage
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_scalar, quoted
 from tracetwin.values.text import is_word, words
+
+_OPPOSITES = {"true": "false", "false": "true", "1": "0", "0": "1", "yes": "no", "no": "yes"}
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,20 @@ class Flag(Reading):
                 guesses = []
             if held and (isinstance(held[0], bool) or is_word(held[0])):
                 guesses.append(Condition(pointer, "in", (as_text(held[0]),)))
-            for guess in guesses:
-                if distance(said, pointer) is not None or _echoes(said, guess):
-                    yield UNNAMED - 1, cls(guess)
+            # A value that the field itself holds is a filter's.
+            if not set(usage.texts) & {each for each in held if isinstance(each, str)}:
+                yield from ((UNNAMED + 3, cls(guess)) for guess in guesses if _echoes(said, guess))
+
+    def opposite(self, text: str) -> tuple[str, "Flag"]:
+        """The value that would ask for the other rows: `read` for `unread`, `false` for `true`."""
+        condition = self.condition
+        if condition.operator != "in":
+            condition = replace(condition, operator="is set" if condition.operator == "is empty" else "is empty")
+        elif condition.values[0] in _OPPOSITES:
+            condition = replace(condition, values=(_OPPOSITES[condition.values[0]],))
+        else:
+            condition = replace(condition, operator="not in")
+        return _OPPOSITES.get(text) or (text[2:] if text.startswith("un") else f"un{text}"), Flag(condition)
 
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
         ask.conditions.append(self.condition)

@@ -143,7 +143,7 @@ class Listing(Address):
         if any(_keys(other[offset:end]) != _keys(rows[offset:end]) for other in arrangements):
             scene.assume("in-doubt", f"The order is in doubt: {self.ordering.why_unsure(bool(ask.keys))}")
         following = rows[end] if end < (head.reach(scene, rows) if head else len(rows)) else None
-        pagers = {each.name: each.readings[0] for each in reversed(self.parameters) if each.aspect == "window"}
+        pagers = {each.name: each.readings[0] for each in self.parameters if each.aspect == "window" and each.values is None}
         paged_by = tuple(parameter.name for parameter, _ in sent if parameter.aspect == "window")
         return ListPage(
             *(len(rows) + _unseen(head), offset, limit, following),

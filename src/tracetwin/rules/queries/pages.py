@@ -35,7 +35,7 @@ class ListPage(Page):
         return -(-self.total // self.limit) if self.limit else min(self.total, 1)
 
     def pager(self, *kinds: type[Reading]) -> tuple[str, Reading] | None:
-        """The route's parameter of one of these kinds; one that the call sent, if there is a choice."""
+        """The route's first parameter of one of these kinds, unless the call sent another."""
         found = [(name, each) for name, each in self.pagers.items() if isinstance(each, kinds)]
         return min(found, key=lambda pair: pair[0] not in self.sent, default=None)
 

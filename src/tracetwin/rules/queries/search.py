@@ -10,9 +10,10 @@ from tracetwin.rules.queries.naming import distance, has_word, is_title, plain_n
 from tracetwin.rules.queries.reading import NAMED, UNNAMED, Ask, Fields, Reading, Usage
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, quoted
-from tracetwin.values.ids import is_uuid
+from tracetwin.values.ids import is_token, is_uuid
 
 SEARCH_NAMES = frozenset({"q", "s", "query", "search", "searchterm", "term", "keyword", "keywords", "text"})
+_KIND_WORDS = frozenset({"status", "state", "type", "kind", "mode", "format"})
 _PROSE_WORDS = frozenset({"description", "body", "content", "text", "excerpt", "snippet", "note", "notes"})
 
 
@@ -30,24 +31,21 @@ class Search(Reading):
 
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
-        rank = NAMED if plain_name(usage.name) in SEARCH_NAMES else UNNAMED
+        names_a_field = any(distance(usage.name, at) == 0 for at in usage.fields)
+        rank = NAMED + 2 * names_a_field if plain_name(usage.name) in SEARCH_NAMES else UNNAMED + 5
         for penalty, operator in enumerate(("contains", "contains, in the same case,", "has the word")):
             for by_word in (False, True):
                 guess = cls((), operator, by_word)
                 possible = [at for at in text_fields(usage.fields) if not guess._rules_out(at, usage)]
                 needed = guess._needed(possible, usage)
-                if rank == UNNAMED and len(needed) < 2:
+                if rank > UNNAMED and len(needed) < 2:
                     continue  # a filter says as much
-                if needed and any(distance(usage.name, at) == 0 for at in usage.fields) and rank == NAMED:
-                    penalty += 1
                 # An entity's own words may be searched though no recorded call happened to need them.
                 own = [at for at in possible if _is_own_text(at, usage)]
                 likely = [at for at in own if is_usually_searched(at)]
                 for fields in dict.fromkeys(tuple(dict.fromkeys(needed + more)) for more in (likely, [], own)):
                     if fields:
                         yield rank + penalty, replace(guess, fields=fields)
-                if needed and not penalty:
-                    yield rank, cls(tuple(needed), "contains, in the same case,", by_word)
 
     def _rules_out(self, pointer: str, usage: Usage) -> bool:
         return any(
@@ -92,7 +90,7 @@ def text_fields(fields: Fields) -> list[str]:
         for pointer, values in fields.items()
         if any(isinstance(each, str) and each and magnitude(each) is None for each in values)
         and not any(isinstance(each, str) and each.startswith(("http://", "https://")) for each in values)
-        and not any(map(is_uuid, values))
+        and not any(is_uuid(each) or (is_token(each) and each.isalnum()) for each in values)
     ]
     return sorted(found, key=lambda at: (not is_title(at), not is_usually_searched(at), at.count("/")))
 
@@ -102,7 +100,7 @@ def is_usually_searched(pointer: str) -> bool:
 
 
 def _is_own_text(pointer: str, usage: Usage) -> bool:
-    if pointer.count("/") > 1 and not is_usually_searched(pointer):
+    if has_word(pointer, _KIND_WORDS) or (pointer.count("/") > 1 and not is_usually_searched(pointer)):
         return False
     scene = usage.trials[0].scene
     return all(UNKNOWN not in scene.values(row, pointer) for row in scene.state.tables[usage.type.name])

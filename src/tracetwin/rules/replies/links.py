@@ -26,7 +26,7 @@ _OCCASIONS: dict[str, Callable[[ListPage], bool]] = {
     "several": lambda page: page.has_next or page.offset > 0,
     "always": lambda page: True,
 }
-_USUAL_ORDERS = (("first", "prev", "next", "last"), ("next", "last", "first", "prev"), ("prev", "next", "last", "first"))
+_USUAL_ORDERS = (("next", "last", "first", "prev"), ("first", "prev", "next", "last"), ("prev", "next", "last", "first"))
 _LINK = re.compile(r'<([^<>]*)>; ?rel="(\w+)"')
 
 

@@ -78,7 +78,8 @@ class PageFigure(OfPage):
             yield from (cls(figure, text, none) for none in blanks)
 
     def rivals(self, question: Question) -> Iterator[Expression]:
-        if self.figure == "the number of pages":
+        # A last page is never the 0th. A count of pages is 0 for no entities, unless a recording says otherwise.
+        if self.figure == "the number of pages" and "last" in words(question.name):
             yield PageFigure("the number of pages, or 1", self.text, self.none)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
