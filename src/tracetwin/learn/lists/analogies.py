@@ -47,7 +47,9 @@ class _Syntax:
             operator, holds = self.filter.operator, kind_held(values)
             if (operator not in RANGES or ordered) and (operator not in TEXT_TESTS or holds == "string"):
                 reading = Filter(pointer, operator, holds, self.filter.separator, self.filter.several)
-                yield Parameter(self.before + pointers.head(pointer) + self.after, (reading,), None, assumption)
+                yield Parameter(
+                    self.before + pointers.head(pointer) + self.after, (reading,), None, assumption
+                )
 
 
 def widen(context: Context, drafts: list[Draft]) -> None:
@@ -67,7 +69,10 @@ def widen(context: Context, drafts: list[Draft]) -> None:
         for sibling in siblings:
             why = f"{_unrecorded(draft)} {sibling.forms[0].route.tool} takes one like it."
             _offer(draft, _borrowed(draft, sibling, recorded[sibling], why))
-            _offer(draft, (each for syntax in _syntaxes(sibling, draft) for each in syntax.parameters(draft, why)))
+            _offer(
+                draft,
+                (each for syntax in _syntaxes(sibling, draft) for each in syntax.parameters(draft, why)),
+            )
             if not any(each.aspect == "window" for each in recorded[draft]):
                 _borrow_page_members(context, draft, sibling)
         _offer(draft, conventional(draft, _unrecorded(draft)))
@@ -92,7 +97,11 @@ def _offer(draft: Draft, parameters: Iterator[Parameter]) -> None:
     """An argument that was recorded and not explained stays unexplained."""
     taken = {each.name for each in draft.listing.parameters if each.values is None}
     explained = {each.name for each in draft.listing.parameters if isinstance(each.readings[0], Filter)}
-    taken |= set(draft.names) - explained - {each.name for each in draft.taking("rows") if each.values and WILDCARDS.issuperset(each.values[0])}
+    taken |= (
+        set(draft.names)
+        - explained
+        - {each.name for each in draft.taking("rows") if each.values and WILDCARDS.issuperset(each.values[0])}
+    )
     fresh = {each.name: each for each in reversed(list(parameters)) if each.name not in taken}
     draft.add(reversed(fresh.values()))
 
@@ -123,7 +132,9 @@ def _filters_any_field(drafts: list[Draft]) -> bool:
     return len(fields) >= _GENERIC_FIELDS
 
 
-def _borrowed(draft: Draft, sibling: Draft, parameters: tuple[Parameter, ...], why: str) -> Iterator[Parameter]:
+def _borrowed(
+    draft: Draft, sibling: Draft, parameters: tuple[Parameter, ...], why: str
+) -> Iterator[Parameter]:
     for parameter in parameters:
         if parameter.values is None and (reading := _adapted(draft, sibling, parameter.readings[0])):
             yield Parameter(parameter.name, (reading,), None, why)
@@ -132,7 +143,9 @@ def _borrowed(draft: Draft, sibling: Draft, parameters: tuple[Parameter, ...], w
 def _adapted(draft: Draft, sibling: Draft, reading: Reading) -> Reading | None:
     """A sibling's reading, for this list's fields."""
     if isinstance(reading, Sort):
-        return replace(reading, fields={word: at for word, at in reading.fields.items() if at in draft.fields}, likely={})
+        return replace(
+            reading, fields={word: at for word, at in reading.fields.items() if at in draft.fields}, likely={}
+        )
     if isinstance(reading, Search):
         return reading if sibling.type is draft.type else usual_search(draft)
     if isinstance(reading, Selection):
@@ -142,7 +155,9 @@ def _adapted(draft: Draft, sibling: Draft, reading: Reading) -> Reading | None:
         fields = tuple(own_id if at == their_id else at for at in reading.fields)
         return replace(reading, fields=fields, recorded={}) if draft.fields.keys() >= set(fields) else None
     if isinstance(reading, Filter):
-        pointer = own_id if reading.pointer == their_id and reading.operator in TEXT_TESTS else reading.pointer
+        pointer = (
+            own_id if reading.pointer == their_id and reading.operator in TEXT_TESTS else reading.pointer
+        )
         fits = pointer in draft.fields and sibling.forms[0].route.method == "GET"
         return replace(reading, pointer=pointer, through=None, tree=None) if fits else None
     return reading if reading.aspect == "window" or isinstance(reading, Direction) else None
@@ -166,7 +181,13 @@ def _wider_sort(draft: Draft, sort: Sort, alike: list[Reading]) -> Sort:
         if pointer.count("/") == 1 or distance(name, pointer) == 2:
             for word in (name, re.sub(r"_at$|At$", "", name)):
                 likely.setdefault(word.upper() if shouts else word, pointer)
-    sure = {word: at for each in alike if isinstance(each, Sort) for word, at in each.fields.items() if likely.get(word) == at}
+    sure = {
+        word: at
+        for each in alike
+        if isinstance(each, Sort)
+        for word, at in each.fields.items()
+        if likely.get(word) == at
+    }
     by_name = [word for word, at in sort.fields.items() if word == pointers.head(at)]
     if len(by_name) == len(sort.fields) > 1:
         for word, pointer in likely.items():
@@ -191,7 +212,11 @@ def _borrow_page_members(context: Context, draft: Draft, sibling: Draft) -> None
 
 def _grafted(ours: Expression, theirs: Expression) -> Expression:
     if isinstance(ours, Object) and isinstance(theirs, Object):
-        shared = {name: _grafted(each, theirs.members[name]) for name, each in ours.members.items() if name in theirs.members}
+        shared = {
+            name: _grafted(each, theirs.members[name])
+            for name, each in ours.members.items()
+            if name in theirs.members
+        }
         extra = {name: each for name, each in theirs.members.items() if _is_about_pages(each)}
         return replace(ours, members=ours.members | extra | shared)
     return theirs if _is_about_pages(theirs) else ours
@@ -199,4 +224,6 @@ def _grafted(ours: Expression, theirs: Expression) -> Expression:
 
 def _is_about_pages(expression: Expression) -> bool:
     parts = list(parts_of(expression))
-    return any(isinstance(part, OfPage) for part in parts) and not any(isinstance(part, Listed) for part in parts)
+    return any(isinstance(part, OfPage) for part in parts) and not any(
+        isinstance(part, Listed) for part in parts
+    )

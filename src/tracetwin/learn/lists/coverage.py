@@ -26,7 +26,10 @@ def with_coverage(context: Context, drafts: list[Draft]) -> Schema:
             elif draft.generalises:
                 heads += _heads(draft, conditions, samples)
         draft.change(heads=tuple(heads))
-    types = {name: replace(type, coverage=_coverage(context, name, listed[name])) for name, type in context.schema.types.items()}
+    types = {
+        name: replace(type, coverage=_coverage(context, name, listed[name]))
+        for name, type in context.schema.types.items()
+    }
     return replace(context.schema, types=types)
 
 
@@ -86,7 +89,11 @@ def _heads(draft: Draft, conditions: Conditions, samples: list[Sample]) -> list[
                 ids |= dict.fromkeys(as_text(row.cells[draft.type.id_field or ""]) for row in page.rows)
         total, known = pages[0].total, _known(draft, conditions, pages[0])
         if ids and known is not None:
-            heads.append(Head(conditions, keys, falling, tuple(ids), total - known if total and total > known else None))
+            heads.append(
+                Head(
+                    conditions, keys, falling, tuple(ids), total - known if total and total > known else None
+                )
+            )
     return heads
 
 

@@ -44,11 +44,15 @@ def with_rivals(draft: Draft, standing: Standing) -> tuple[Standing, ...]:
     if standing is None:
         return _suspected(draft)
     filters = (each for parameter in draft.taking("rows") for each in parameter.readings[:1])
-    if standing.operator != "in" or any(isinstance(f, Filter) and f.pointer == standing.pointer for f in filters):
+    if standing.operator != "in" or any(
+        isinstance(f, Filter) and f.pointer == standing.pointer for f in filters
+    ):
         return (standing,)  # it is the default value of that parameter
     if not has_word(standing.pointer, _STATE_WORDS):
         return (standing,)
-    hidden = sorted({as_text(each) for each in draft.fields[standing.pointer] if is_scalar(each)} - set(standing.values))
+    hidden = sorted(
+        {as_text(each) for each in draft.fields[standing.pointer] if is_scalar(each)} - set(standing.values)
+    )
     return standing, replace(standing, operator="not in", values=tuple(hidden))
 
 

@@ -161,7 +161,9 @@ def drafts_of(context: Context) -> list[Draft]:
     for form in context.layout.forms:
         if form.many and not form.writes:
             routes.setdefault((form.route.tool, context.type_of(form).name, form.pointer), []).append(form)
-    drafts = (_draft(context, sorted(forms, key=lambda form: len(form.projection))) for forms in routes.values())
+    drafts = (
+        _draft(context, sorted(forms, key=lambda form: len(form.projection))) for forms in routes.values()
+    )
     return [draft for draft in drafts if draft.recorded]
 
 
@@ -170,7 +172,9 @@ def _draft(context: Context, forms: list[Form]) -> Draft:
     compound = _compound([each for form in forms for each in form.exchanges]) if rulebook.generalises else ()
     # JSON-RPC gives each request an id of its own.
     idle = (Parameter("/id", (Inert(),)),) if "body:method" in route.selector else ()
-    listing = Listing(type.name, forms[0].bindings, context.parents(route), parameters=idle, compound=compound)
+    listing = Listing(
+        type.name, forms[0].bindings, context.parents(route), parameters=idle, compound=compound
+    )
     samples = [
         _sample(context, form, exchange, compound)
         for form in forms
@@ -193,7 +197,9 @@ def _draft(context: Context, forms: list[Form]) -> Draft:
 def _sample(context: Context, form: Form, exchange: Exchange, compound: tuple[str, ...]) -> Sample:
     scene = context.scene(exchange)
     sightings = context.history.sightings.get(exchange.ordinal, ())
-    found = (scene.state.row(each.type, each.key) for each in sightings if each.type == context.type_of(form).name)
+    found = (
+        scene.state.row(each.type, each.key) for each in sightings if each.type == context.type_of(form).name
+    )
     return Sample(exchange, form, scene, arguments_of(exchange.call, compound), [row for row in found if row])
 
 

@@ -125,7 +125,9 @@ class _Solver:
             if not fewest:
                 break
         if best:
-            self.readings[slot] = tuple(each for n, each in enumerate(best) if each not in best[:n])[:_MAX_RIVALS]
+            self.readings[slot] = tuple(each for n, each in enumerate(best) if each not in best[:n])[
+                :_MAX_RIVALS
+            ]
         else:
             del self.readings[slot]
         return fewest

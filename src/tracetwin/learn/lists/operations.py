@@ -44,12 +44,25 @@ def played(listing: Listing, sample: Sample, schema: Schema) -> Scene | None:
 def settle_reply(context: Context, draft: Draft) -> bool:
     """Learn the reply, giving up on the arguments whose answers no rule explains."""
     for aspect in (None, "window", "order", "rows"):
-        _drop(draft, [each for each in draft.listing.parameters if each.aspect == aspect and _is_optional(draft, each)])
+        _drop(
+            draft,
+            [
+                each
+                for each in draft.listing.parameters
+                if each.aspect == aspect and _is_optional(draft, each)
+            ],
+        )
         draft.reply = _reply(context, draft, draft.forms[0])
         if draft.reply and not any(isinstance(part, Unknown) for part in parts_of(draft.reply)):
             break
     explained = list(filter(draft.explains, draft.recorded))
-    sent = [{name.partition("[")[0] if name.partition("[")[0] in draft.listing.compound else name for name in each.arguments} for each in explained]
+    sent = [
+        {
+            name.partition("[")[0] if name.partition("[")[0] in draft.listing.compound else name
+            for name in each.arguments
+        }
+        for each in explained
+    ]
     paging = {each.name for each in draft.taking("window")}
     draft.change(required=tuple(sorted(set.intersection(*sent) - paging)) if sent else ())
     return draft.reply is not None
@@ -61,7 +74,9 @@ def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
     tool, listing = draft.forms[0].route.tool, draft.listing
     selecting = {each.name for each in draft.taking("fields")}
     if not draft.rules_for("window"):
-        listing = replace(listing, parameters=tuple(each for each in listing.parameters if each.aspect != "window"))
+        listing = replace(
+            listing, parameters=tuple(each for each in listing.parameters if each.aspect != "window")
+        )
     for form in reversed(draft.forms):
         projection = tuple(pair for pair in form.projection if pair[0] not in selecting)
         if form is not draft.forms[0] and not projection:
@@ -73,7 +88,9 @@ def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
         parameters = (*own, *(each for each in listing.parameters if each.name not in others))
         when = (SameQuery(projection, exact=False),) if projection else ()
         if reply:
-            yield Operation(tool, "list", draft.type.name, replace(listing, parameters=parameters), reply, when)
+            yield Operation(
+                tool, "list", draft.type.name, replace(listing, parameters=parameters), reply, when
+            )
 
 
 def reproduces(reply: Reply, cases: list[Case]) -> bool:

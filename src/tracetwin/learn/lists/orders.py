@@ -72,7 +72,12 @@ def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
     for falling in (False, True):
         if not all(is_in_order(each.scene, each.rows, pointer, falling) for each in samples):
             continue
-        ties = [Order((), falling), Order((), not falling), Order(((id, falling),)), Order(((id, not falling),))]
+        ties = [
+            Order((), falling),
+            Order((), not falling),
+            Order(((id, falling),)),
+            Order(((id, not falling),)),
+        ]
         ties += [Order(((at, False),)) for at in sortable(draft.fields) if is_title(at)][:1]
         for tie, nulls_high in product(ties, (False, True)):
             order = replace(tie, keys=((pointer, falling), *tie.keys), nulls_high=nulls_high)
@@ -95,9 +100,13 @@ def _is_telling(draft: Draft, pointer: str, order: Order, samples: list[Sample])
     if has_word(pointer, CHANGE_WORDS) and all(map(read_clock, values)):
         return order.keys[0][1] and pointer.count("/") == 1
     numbered = len({re.sub(r"[0-9]+", "", each) for each in values if isinstance(each, str)}) == 1
-    likely = is_title(pointer) or pointers.head(pointer) == draft.type.id_field or has_word(pointer, _PLACE_WORDS)
+    likely = (
+        is_title(pointer) or pointers.head(pointer) == draft.type.id_field or has_word(pointer, _PLACE_WORDS)
+    )
     length = _longest_run(pointer, samples)
-    by_chance = not likely and any(_follows_arrival(draft, at) and _by_field(draft, at, samples) for at in draft.fields)
+    by_chance = not likely and any(
+        _follows_arrival(draft, at) and _by_field(draft, at, samples) for at in draft.fields
+    )
     is_clock = all(map(read_clock, values))
     return not numbered and not by_chance and (likely or is_clock) and length >= _TELLING_LENGTH
 
@@ -111,7 +120,9 @@ def _shows_arrivals(samples: list[Sample]) -> bool:
     """Whether a list shows where a created row goes."""
     first = samples[0].scene.state.tables if samples else {}
     return any(
-        len(each.rows) > 1 and row.key not in first[row.type].root.rows for each in samples for row in each.rows
+        len(each.rows) > 1 and row.key not in first[row.type].root.rows
+        for each in samples
+        for row in each.rows
     )
 
 
@@ -167,7 +178,13 @@ def _learn_manners(draft: Draft, usual: tuple[Order, ...]) -> None:
 
     first = next(filter(fits, _manners(draft, usual)), Manner())
     rivals = [
-        *(replace(each, ties=replace(each.ties, collation=first.ties.collation, nulls_high=first.ties.nulls_high)) for each in _ties(draft, usual)),
+        *(
+            replace(
+                each,
+                ties=replace(each.ties, collation=first.ties.collation, nulls_high=first.ties.nulls_high),
+            )
+            for each in _ties(draft, usual)
+        ),
         *(replace(first, ties=replace(first.ties, collation=each)) for each in COLLATIONS[:2]),
         replace(first, ties=replace(first.ties, nulls_high=not first.ties.nulls_high)),
     ]

@@ -25,7 +25,11 @@ from tracetwin.values.data import is_scalar
 
 def summaries(context: Context, drafts: list[Draft]) -> Iterator[Operation]:
     """Each takes the arguments of the list that it stands beside."""
-    showing = {form.route.tool for form in context.layout.forms if form.many or form.kind and form.kind.id_field and not form.facet}
+    showing = {
+        form.route.tool
+        for form in context.layout.forms
+        if form.many or (form.kind and form.kind.id_field and not form.facet)
+    }
     for route in context.layout.routes:
         if route.tool in context.layout.writing or route.tool in showing:
             continue

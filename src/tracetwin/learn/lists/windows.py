@@ -6,7 +6,14 @@ from urllib.parse import unquote
 
 from tracetwin.core.scene import Stop
 from tracetwin.learn.lists.draft import Draft, Sample
-from tracetwin.learn.lists.signs import mentions_pages, number_in, says_more, signs_of, stated_size, total_place
+from tracetwin.learn.lists.signs import (
+    mentions_pages,
+    number_in,
+    says_more,
+    signs_of,
+    stated_size,
+    total_place,
+)
 from tracetwin.rules.queries.cursor import Cursor
 from tracetwin.rules.queries.matching import select
 from tracetwin.rules.queries.pages import Paging
@@ -40,7 +47,9 @@ def refine_paging(draft: Draft) -> None:
     _measure(draft)
     for parameter in draft.taking("window"):
         if not any(_shows_effect(parameter, each) for each in draft.recorded):
-            recorded = dict.fromkeys(s.arguments[parameter.name] for s in draft.recorded if parameter.name in s.arguments)
+            recorded = dict.fromkeys(
+                s.arguments[parameter.name] for s in draft.recorded if parameter.name in s.arguments
+            )
             why = f"No recorded value of {quoted(parameter.name)} changed the list."
             others = tuple(each for each in draft.listing.parameters if each is not parameter)
             split = (replace(parameter, values=tuple(recorded)), replace(parameter, assumption=why))
@@ -89,15 +98,21 @@ def _measure(draft: Draft) -> None:
     paged = bool(draft.taking("window")) or mentions_pages(draft.recorded[0])
     for sample, ask in asks.items():
         limit = None if ask.unlimited else ask.limit or size
-        sample.offset = None if ask.start or (ask.page and not limit) else ask.offset + (ask.page or 0) * (limit or 0)
+        sample.offset = (
+            None if ask.start or (ask.page and not limit) else ask.offset + (ask.page or 0) * (limit or 0)
+        )
         if ask.end is not None:
             limit = ask.end - (sample.offset or 0)
         # With no sign either way, a round number of rows is more likely a page than a whole collection.
-        round_page = limit is None and paged and not ask.unlimited and len(sample.rows) == longest in _USUAL_SIZES
+        round_page = (
+            limit is None and paged and not ask.unlimited and len(sample.rows) == longest in _USUAL_SIZES
+        )
         sample.is_last = _is_last(sample, full=round_page or len(sample.rows) == limit)
     uncut = next((each for each in _USUAL_SIZES if each >= longest), longest)
     past_the_end = any(ask.page and not sample.rows for sample, ask in asks.items())
-    draft.change(paging=Paging(size, uncut if paged and not size and draft.generalises else None, past_the_end))
+    draft.change(
+        paging=Paging(size, uncut if paged and not size and draft.generalises else None, past_the_end)
+    )
 
 
 def _default_size(asks: dict[Sample, Ask], unsized: list[Sample], longest: int) -> int | None:
@@ -107,7 +122,9 @@ def _default_size(asks: dict[Sample, Ask], unsized: list[Sample], longest: int) 
         ask, is_full = asks[sample], len(sample.rows) == longest
         if sample.rows and (ask.page or ask.start):
             return longest if len(unsized) > 1 else None
-        short_of_total = (sample.total or 0) > ask.offset + longest and (longest % 5 == 0 or not sample.arguments)
+        short_of_total = (sample.total or 0) > ask.offset + longest and (
+            longest % 5 == 0 or not sample.arguments
+        )
         if is_full and (says_more(sample) or short_of_total):
             return longest or None
     return None
@@ -115,7 +132,11 @@ def _default_size(asks: dict[Sample, Ask], unsized: list[Sample], longest: int) 
 
 def _is_last(sample: Sample, *, full: bool) -> bool:
     if not full:
-        return not (says_more(sample) and sample.offset is not None and (sample.total or 0) > sample.offset + len(sample.rows))
+        return not (
+            says_more(sample)
+            and sample.offset is not None
+            and (sample.total or 0) > sample.offset + len(sample.rows)
+        )
     if sample.total is not None and sample.offset is not None and sample.total != len(sample.rows):
         return sample.offset + len(sample.rows) >= sample.total
     more = says_more(sample)

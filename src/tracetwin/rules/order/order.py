@@ -30,7 +30,7 @@ class Order:
         rows = sorted(rows, key=lambda row: row.key, reverse=self.newest_first)
         for pointer, falling in reversed(self.keys if len(rows) > 1 else ()):
             keys = {row.key: self.key_of(pointer, scene.value(row, pointer)) for row in rows}
-            rows.sort(key=lambda row: keys[row.key], reverse=falling)  # noqa: B023 (used at once)
+            rows.sort(key=lambda row: keys[row.key], reverse=falling)
         return rows
 
     def fits(self, scene: Scene, rows: list[Row]) -> bool:
@@ -70,7 +70,9 @@ class Order:
     def describe(self) -> str:
         if not self.keys:
             return "newest first" if self.newest_first else "newest last"
-        return "by " + ", then ".join(f"{quoted(at)} {'falling' if falls else 'rising'}" for at, falls in self.keys)
+        return "by " + ", then ".join(
+            f"{quoted(at)} {'falling' if falls else 'rising'}" for at, falls in self.keys
+        )
 
 
 def is_in_order(scene: Scene, rows: list[Row], pointer: str, falling: bool) -> bool:

@@ -75,7 +75,9 @@ def _json_terms(text: str) -> Terms | None:
         leaves = pointers.leaves(loads(text), arrays=False)
     except UnusableJsonError:
         return None
-    return [("".join(f"[{step}]" for step in pointers.steps(at)), _texts(value)) for at, value in leaves if at]
+    return [
+        ("".join(f"[{step}]" for step in pointers.steps(at)), _texts(value)) for at, value in leaves if at
+    ]
 
 
 def _keyed_terms(text: str) -> Terms | None:

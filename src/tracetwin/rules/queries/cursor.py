@@ -46,7 +46,7 @@ class Cursor(Window):
                 values = [trial.scene.value(trial.listed[0], at) for at in (pointer, id)]
                 if all(map(is_scalar, values)) and mark.join(map(as_text, values)) == text:
                     yield NAMED, cls((pointer, id), mark, inclusive=True)
-        if "after" not in said or len(text) > 12 and not text[:4].isdecimal():
+        if "after" not in said or (len(text) > 12 and not text[:4].isdecimal()):
             yield NAMED + 1, cls((id,), opaque=True)
 
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
@@ -64,7 +64,9 @@ class Cursor(Window):
         if not all(map(is_scalar, values)):
             refuse("unknown-value", f"A cursor needs {quoted(self.fields[0])}, which is not known.")
         text = self.separator.join(map(as_text, values))
-        return base64.urlsafe_b64encode(f"after {text}".encode()).decode().rstrip("=") if self.opaque else text
+        return (
+            base64.urlsafe_b64encode(f"after {text}".encode()).decode().rstrip("=") if self.opaque else text
+        )
 
     def keywords(self) -> JsonObject:
         return {}

@@ -57,12 +57,19 @@ class Filter(Reading):
 
     def _keeps_first_row(self, usage: Usage) -> bool:
         """A quick test that spares most guesses the full one."""
-        if any(trial.scene.values(row, self.pointer) == [UNKNOWN] for trial in usage.trials for row in trial.listed[:1]):
+        if any(
+            trial.scene.values(row, self.pointer) == [UNKNOWN]
+            for trial in usage.trials
+            for row in trial.listed[:1]
+        ):
             return distance(usage.name, self.pointer) is not None
         shown = [trial for trial in usage.trials if trial.listed and trial.texts]
         for trial in shown:
             values = tuple(part.strip("*%") or part for part in self._parts(trial.texts))
-            if holds(trial.scene, trial.listed[0], Condition(self.pointer, self.operator, values)) is not False:
+            if (
+                holds(trial.scene, trial.listed[0], Condition(self.pointer, self.operator, values))
+                is not False
+            ):
                 return True
         return not shown
 
@@ -141,7 +148,9 @@ class Filter(Reading):
     def describe(self) -> str:
         relation = {"in": "is", "not in": "is not", "has all": "has all of"}.get(self.operator, self.operator)
         value = f"the entity of that {quoted(self.named_by)}" if self.through else "the value"
-        return f"keeps those whose {quoted(self.pointer)} {relation} {value}{' or below it' * bool(self.tree)}"
+        return (
+            f"keeps those whose {quoted(self.pointer)} {relation} {value}{' or below it' * bool(self.tree)}"
+        )
 
 
 def kind_held(values: list[Json]) -> str:

@@ -76,7 +76,9 @@ class Flag(Reading):
         said = " ".join([usage.name, *usage.texts])
         listed = [(trial.scene, row) for trial in usage.trials for row in trial.listed[:50]]
         for pointer in usage.fields if listed and len(set(usage.texts)) == 1 else ():
-            held = [value for scene, row in listed for value in scene.values(row, pointer) if is_scalar(value)]
+            held = [
+                value for scene, row in listed for value in scene.values(row, pointer) if is_scalar(value)
+            ]
             guesses = [Condition(pointer, "is set"), Condition(pointer, "is empty")]
             if held and isinstance(held[0], bool):
                 guesses = []
@@ -90,7 +92,9 @@ class Flag(Reading):
         """The value that would ask for the other rows: `read` for `unread`, `false` for `true`."""
         condition = self.condition
         if condition.operator != "in":
-            condition = replace(condition, operator="is set" if condition.operator == "is empty" else "is empty")
+            condition = replace(
+                condition, operator="is set" if condition.operator == "is empty" else "is empty"
+            )
         elif condition.values[0] in _OPPOSITES:
             condition = replace(condition, values=(_OPPOSITES[condition.values[0]],))
         else:

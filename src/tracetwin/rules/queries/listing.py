@@ -67,7 +67,10 @@ class Listing(Address):
         for name in self.required:
             if not any(each == name or each.startswith(name + "[") for each in arguments):
                 scene.assume("query-not-accepted", f"Every recorded call of this list sends {quoted(name)}.")
-        sent = [(self.parameter(name, texts) or self._turn_down(name, arguments), texts) for name, texts in arguments.items()]
+        sent = [
+            (self.parameter(name, texts) or self._turn_down(name, arguments), texts)
+            for name, texts in arguments.items()
+        ]
         for parameter, _ in sent:
             if parameter.assumption:
                 scene.assume("query-not-accepted", parameter.assumption)
@@ -92,13 +95,17 @@ class Listing(Address):
         return [*scope, *ask.conditions, standing]
 
     def _turn_down(self, name: str, arguments: Arguments) -> NoReturn:
-        values = [",".join(texts) for each in self.parameters if each.name == name for texts in each.values or ()]
+        values = [
+            ",".join(texts) for each in self.parameters if each.name == name for texts in each.values or ()
+        ]
         if values:
             sent, recorded = quoted(",".join(arguments[name])), ", ".join(map(quoted, values[:8]))
             refuse("query-not-accepted", f"{quoted(name)} is {sent}, and is understood only as {recorded}.")
         names = list(dict.fromkeys(each.name for each in self.parameters if not each.assumption))
         taken = ", ".join(map(quoted, names[:20])) or "no argument"
-        refuse("query-not-accepted", f"The recording does not explain {quoted(name)}. This list takes {taken}.")
+        refuse(
+            "query-not-accepted", f"The recording does not explain {quoted(name)}. This list takes {taken}."
+        )
 
     def _check_coverage(self, scene: Scene, ask: Ask, conditions: list[Condition]) -> Head | None:
         coverage = scene.schema.types[self.type].coverage
@@ -124,7 +131,9 @@ class Listing(Address):
                     scene.assume("in-doubt", f"Which entities are listed is in doubt: {readings}.")
                     break
 
-    def _differs(self, scene: Scene, chosen: list[Condition], other: list[Condition], rows: list[Row]) -> bool:
+    def _differs(
+        self, scene: Scene, chosen: list[Condition], other: list[Condition], rows: list[Row]
+    ) -> bool:
         if other == chosen:
             return False
         try:
@@ -143,7 +152,11 @@ class Listing(Address):
         if any(_keys(other[offset:end]) != _keys(rows[offset:end]) for other in arrangements):
             scene.assume("in-doubt", f"The order is in doubt: {self.ordering.why_unsure(bool(ask.keys))}")
         following = rows[end] if end < (head.reach(scene, rows) if head else len(rows)) else None
-        pagers = {each.name: each.readings[0] for each in self.parameters if each.aspect == "window" and each.values is None}
+        pagers = {
+            each.name: each.readings[0]
+            for each in self.parameters
+            if each.aspect == "window" and each.values is None
+        }
         paged_by = tuple(parameter.name for parameter, _ in sent if parameter.aspect == "window")
         return ListPage(
             *(len(rows) + _unseen(head), offset, limit, following),

@@ -66,7 +66,13 @@ def holds(scene: Scene, row: Row, condition: Condition) -> bool | None:
 
 def magnitude(value: Json) -> float | None:
     """A number or a clock, as something to compare."""
-    return _magnitude_of_text(value) if isinstance(value, str) else value if type(value) in (int, float) else None
+    return (
+        _magnitude_of_text(value)
+        if isinstance(value, str)
+        else value
+        if type(value) in (int, float)
+        else None
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -92,9 +92,7 @@ class Paging:
     uncut: int | None = None  # where that size is unknown, the most rows that surely fit in a page
     past_the_end: bool = False  # whether a page after the last was recorded to be empty
 
-    def cut(
-        self, scene: Scene, ask: Ask, rows: list[Row], head: Head | None
-    ) -> tuple[int, int | None]:
+    def cut(self, scene: Scene, ask: Ask, rows: list[Row], head: Head | None) -> tuple[int, int | None]:
         """The offset and the limit."""
         limit = None if ask.unlimited else ask.limit or self.default_size
         if ask.page and limit is None:

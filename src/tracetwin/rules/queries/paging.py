@@ -12,11 +12,11 @@ from tracetwin.values.data import JsonObject, quoted
 from tracetwin.values.ids import is_digits
 
 LIMIT_NAMES = frozenset(
-    "limit perpage pagesize size pagelimit pagelen maxresults itemsperpage hitsperpage take top".split()
+    ["limit", "perpage", "pagesize", "size", "pagelimit", "pagelen", "maxresults", "itemsperpage", "hitsperpage", "take", "top"]
 )
-_LOOSE_LIMIT_NAMES = frozenset("count max first rows num n per length".split())
-OFFSET_NAMES = frozenset("offset start skip startat startindex".split())
-PAGE_NAMES = frozenset("page p pagenumber pagenum pageno pageindex currentpage".split())
+_LOOSE_LIMIT_NAMES = frozenset(["count", "max", "first", "rows", "num", "n", "per", "length"])
+OFFSET_NAMES = frozenset(["offset", "start", "skip", "startat", "startindex"])
+PAGE_NAMES = frozenset(["page", "p", "pagenumber", "pagenum", "pageno", "pageindex", "currentpage"])
 _NO_LIMIT = frozenset({"-1", "0", "all"})
 _SPAN = re.compile(r"\[?([0-9]{1,9})[,-] ?([0-9]{1,9})\]?")
 _USUAL_CEILING = 100

@@ -8,8 +8,12 @@ from tracetwin.values import pointers
 from tracetwin.values.data import JsonObject
 
 
-def query_schema(parameters: Sequence[Parameter], compound: Sequence[str], *, infer: bool) -> dict[str, JsonObject]:
-    return {name: each for name, each in _keywords(parameters, compound, infer).items() if not is_member(name)}
+def query_schema(
+    parameters: Sequence[Parameter], compound: Sequence[str], *, infer: bool
+) -> dict[str, JsonObject]:
+    return {
+        name: each for name, each in _keywords(parameters, compound, infer).items() if not is_member(name)
+    }
 
 
 def body_schema(parameters: Sequence[Parameter], compound: Sequence[str], *, infer: bool) -> JsonObject:

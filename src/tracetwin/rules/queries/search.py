@@ -43,7 +43,9 @@ class Search(Reading):
                 # An entity's own words may be searched though no recorded call happened to need them.
                 own = [at for at in possible if _is_own_text(at, usage)]
                 likely = [at for at in own if is_usually_searched(at)]
-                for fields in dict.fromkeys(tuple(dict.fromkeys(needed + more)) for more in (likely, [], own)):
+                for fields in dict.fromkeys(
+                    tuple(dict.fromkeys(needed + more)) for more in (likely, [], own)
+                ):
                     if fields:
                         yield rank + penalty, replace(guess, fields=fields)
 

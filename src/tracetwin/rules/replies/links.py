@@ -26,7 +26,11 @@ _OCCASIONS: dict[str, Callable[[ListPage], bool]] = {
     "several": lambda page: page.has_next or page.offset > 0,
     "always": lambda page: True,
 }
-_USUAL_ORDERS = (("next", "last", "first", "prev"), ("first", "prev", "next", "last"), ("prev", "next", "last", "first"))
+_USUAL_ORDERS = (
+    ("next", "last", "first", "prev"),
+    ("first", "prev", "next", "last"),
+    ("prev", "next", "last", "first"),
+)
 _LINK = re.compile(r'<([^<>]*)>; ?rel="(\w+)"')
 
 
@@ -89,7 +93,9 @@ class PageLink(OfPage):
             path = example.scene.call.path
             if path in example.value.partition("?")[0]:
                 styles = list(LinkStyle.guesses(example.value, path))
-                yield from (cls(relations[-1], style, none) for style in _likeliest_first(styles, linked[0].value))
+                yield from (
+                    cls(relations[-1], style, none) for style in _likeliest_first(styles, linked[0].value)
+                )
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         if self.relation in _OCCASIONS and not _OCCASIONS[self.relation](page_in(scene)):
@@ -128,7 +134,10 @@ class LinkHeader(OfPage):
             if not fitting:
                 return
             occasions[relation] = _RELATIONS[relation] if _RELATIONS[relation] in fitting else fitting[0]
-        usual = [sorted(occasions, key=lambda each: (*order, _RELATIONS[each]).index(_RELATIONS[each])) for order in _USUAL_ORDERS]
+        usual = [
+            sorted(occasions, key=lambda each: (*order, _RELATIONS[each]).index(_RELATIONS[each]))
+            for order in _USUAL_ORDERS
+        ]
         orders = (
             order
             for order in [*usual, *permutations(list(occasions)[:5])]
@@ -150,7 +159,11 @@ class LinkHeader(OfPage):
             for name, occasion in self.relations
             if _OCCASIONS[occasion](page)
         ]
-        if page.offset and not any(occasion == "prev" for _, occasion in self.relations) and not page.pager(Cursor):
+        if (
+            page.offset
+            and not any(occasion == "prev" for _, occasion in self.relations)
+            and not page.pager(Cursor)
+        ):
             scene.assume("in-doubt", "No recorded answer shows a link to an earlier page.")
         return self.separator.join(links) or self.none
 
@@ -173,10 +186,19 @@ class NextCursor(OfPage):
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
         pages = pages_of(question)
-        named = any(word in question.pointer.lower() for word in ("next", "cursor", "token", "after", "continu"))
-        if pages and pages[0].pager(Cursor) and named and any(isinstance(each, str | int) for each in question.values):
+        named = any(
+            word in question.pointer.lower() for word in ("next", "cursor", "token", "after", "continu")
+        )
+        if (
+            pages
+            and pages[0].pager(Cursor)
+            and named
+            and any(isinstance(each, str | int) for each in question.values)
+        ):
             for none in distinct(each for each in question.values if each in (None, "", ABSENT)) or [None]:
-                yield from (cls(none, always, any(map(is_integer, question.values))) for always in (False, True))
+                yield from (
+                    cls(none, always, any(map(is_integer, question.values))) for always in (False, True)
+                )
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         page = page_in(scene)

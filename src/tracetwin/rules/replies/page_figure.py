@@ -69,7 +69,9 @@ class PageFigure(OfPage):
         if not pages_of(question) or any(isinstance(value, dict | list) for value in values):
             return
         text = any(isinstance(value, str) for value in values)
-        blanks = distinct(value for value in values if value is ABSENT or not value or value == "all") or [None]
+        blanks = distinct(value for value in values if value is ABSENT or not value or value == "all") or [
+            None
+        ]
         named = [figure for figure, (hints, _) in _FIGURES.items() if _suggests(hints, question.name)]
         if all(value is None or value is ABSENT for value in values):
             # Nothing shows whether a number or a link would stand here, unless the name does.
@@ -147,7 +149,9 @@ class Asked(Expression):
         texts = arguments_of(scene.call).get(self.name)
         if texts is None:
             if self.default is ABSENT and seen is ABSENT and self.number:
-                refuse("unknown-value", f"The answer repeats {quoted(self.name)}, whose default is not known.")
+                refuse(
+                    "unknown-value", f"The answer repeats {quoted(self.name)}, whose default is not known."
+                )
             return self.default
         text = ",".join(texts)
         if self.number and re.fullmatch(r"-?[0-9]{1,30}", text):
@@ -175,14 +179,18 @@ class WhenPaged(OfPage):
         paged = [each for each, page in zip(question.examples, pages, strict=False) if page.sent]
         if cls not in question.asked_by and paged and ABSENT in question.values:
             if expression := question.ask(cls, paged):
-                yield cls(expression, tuple(sorted({tuple(sorted(page.sent)) for page in pages if page.sent})))
+                yield cls(
+                    expression, tuple(sorted({tuple(sorted(page.sent)) for page in pages if page.sent}))
+                )
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         sent = set(page_in(scene).sent)
         if not sent:
             return ABSENT
         if not any(sent.issuperset(names) for names in self.shown_with):
-            scene.assume("in-doubt", f"No recorded call pages by {', '.join(map(quoted, sorted(sent)))} alone.")
+            scene.assume(
+                "in-doubt", f"No recorded call pages by {', '.join(map(quoted, sorted(sent)))} alone."
+            )
         return self.expression.evaluate(scene, seen)
 
     def describe(self) -> str:

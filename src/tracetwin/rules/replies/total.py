@@ -42,7 +42,12 @@ class Total(Expression):
         return str(number) if self.text else number
 
     def rivals(self, question: Question) -> Iterator[Expression]:
-        if self.matching and question.examples[0].scene.page and "total" not in stems(question.name) and question.name:
+        if (
+            self.matching
+            and question.examples[0].scene.page
+            and "total" not in stems(question.name)
+            and question.name
+        ):
             yield replace(self, matching=False)
 
     def describe(self) -> str:
