@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.parts import Effect
@@ -36,6 +36,7 @@ class Dependents(Effect):
 
     def apply(self, scene: Scene) -> None:
         assert scene.row
+        scene.row = _with_counters(scene, scene.row)
         doomed = self._doomed(scene, scene.row)
         for row in doomed.values():
             for fate in self._fates_at(row):
@@ -103,6 +104,13 @@ class Dependents(Effect):
             for fate in self.fates
         )
         return "\n".join(dict.fromkeys(lines))
+
+
+def _with_counters(scene: Scene, row: Row) -> Row:
+    """The answer may show the deleted entity, with its counters as they were."""
+    formulas = scene.schema.types[row.type].formulas
+    counters = [cell for cell, each in formulas.items() if isinstance(each, Count) and not each.guessed_from]
+    return replace(row, cells=row.cells | {cell: scene.field(row, cell) for cell in counters})
 
 
 def _assume(scene: Scene, fate: Fate) -> None:
