@@ -1,6 +1,8 @@
 """`tracetwin export`"""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -44,9 +46,9 @@ def export(
 
     if output.resolve() == path.resolve():
         raise TracetwinError(f"{output} is the twin itself. Name another place to export to.")
+    if openapi and (tasks or agent or name or infer or tools or overrides):
+        raise TracetwinError("With --openapi, export takes only the twin and -o.")
     if openapi:
-        if tasks or agent or name or infer or tools or overrides:
-            raise TracetwinError("With --openapi, export takes only the twin and -o.")
         return _export_openapi(path, output)
     if agent and not tasks:
         raise TracetwinError("--agent says who does the tasks. Name those with --tasks.")
@@ -59,15 +61,25 @@ def export(
         tools=tools or (),
         overrides=overrides,
     )
-    bundle.write(output)
+    with writing_to(output):
+        bundle.write(output)
     say(f"Wrote {output}: {count(len(bundle.episode.tools), 'tool')} and {count(len(bundle.tasks), 'task')}.")
     say(f"Try it: agent-env run {output.resolve()} --sandbox process --task smoke")
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TracetwinError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def _export_openapi(path: Path, output: Path) -> None:
     from tracetwin.export.openapi import openapi_document
 
     document = openapi_document(open_twin(path)._model)
-    write_atomically(output, f"{json.dumps(document, indent=2, ensure_ascii=False)}\n".encode())
+    with writing_to(output):
+        write_atomically(output, f"{json.dumps(document, indent=2, ensure_ascii=False)}\n".encode())
     if output.is_file():
         say(f"Wrote {output}.")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tracetwin.cli.export import writing_to
 from tracetwin.cli.opening import OverridesOption, TwinArgument, open_twin
 from tracetwin.cli.tasks import TasksArgument
 from tracetwin.cli.terminal import complain, say, showing_progress
@@ -51,7 +52,9 @@ def rollout(
     from tracetwin.tasks.rollouts import Results, Runner, load_policy
 
     load_policy(policy)
-    given, results = read_tasks(tasks), Results(output, policy)
+    given = read_tasks(tasks)
+    with writing_to(output):
+        results = Results(output, policy)
     runner = Runner(open_twin(path), policy, {"infer": infer, "overrides": overrides and overrides.resolve()})
     start(
         runner.twin, given[0], **runner.options
@@ -60,7 +63,8 @@ def rollout(
     if earlier := len(given) * attempts - len(jobs):
         say(f"Resuming: {output} already holds {count(earlier, 'rollout')}.")
     try:
-        failures = _collect(_run(runner, jobs, workers, ray), results, len(jobs)) if jobs else []
+        with writing_to(output):
+            failures = _collect(_run(runner, jobs, workers, ray), results, len(jobs)) if jobs else []
     except KeyboardInterrupt:
         complain(f"{output} holds {count(len(results.outcomes), 'rollout')}. Run again to resume.", "stopped")
         raise typer.Exit(_INTERRUPTED) from None

@@ -61,8 +61,6 @@ class Bundle:
         ):
             raise TracetwinError(f"{folder} exists, and is no bundle of tracetwin's. Name another folder.")
         contents = dict(self._files())
-        if not target.parent.is_dir():
-            raise TracetwinError(f"{folder} cannot be written: {target.parent} is no folder.")
         with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as scratch:
             draft = Path(scratch, "new")
             for name, content in contents.items():

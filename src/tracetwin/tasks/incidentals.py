@@ -44,9 +44,9 @@ class Incidentals:
         return bool(pointer)
 
     def _add_copies(self, assigned: list[tuple[Place, Expression]]) -> None:
-        sources = {}
+        sources: dict[Place, set[str]] = {}
         for place, expression in assigned:
-            sources.setdefault(place, set[str]()).update(cells_read(expression))
+            sources.setdefault(place, set()).update(cells_read(expression))
         while copies := {
             (type, pointer)
             for (type, pointer), cells in sources.items()

@@ -28,7 +28,8 @@ class Played:
 
 def start(twin: Twin, task: Task, **options: Any) -> Episode:
     """An episode in the task's start state, with an empty log. It takes the options of `Twin.episode`."""
-    return begin(twin.episode(**{"seed": task.seed} | options), twin, task)
+    options.setdefault("seed", task.seed)
+    return begin(twin.episode(**options), twin, task)
 
 
 def begin(episode: Episode, twin: Twin, task: Task) -> Episode:

@@ -123,6 +123,8 @@ class Results:
     """A JSON Lines file that gains one line for each finished rollout."""
 
     def __init__(self, path: Path, policy: str) -> None:
+        if path.exists() and not path.is_file():
+            raise TracetwinError(f"{path} is no plain file, so rollouts cannot be resumed from it.")
         self._path, self._whole_bytes = path, 0
         self.outcomes: dict[tuple[str, int], Outcome] = {}
         for outcome in self._read() if path.exists() else ():

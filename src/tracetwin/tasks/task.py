@@ -111,11 +111,10 @@ def read_tasks(path: str | PathLike[str]) -> list[Task]:
 
 
 def write_tasks(path: str | PathLike[str], tasks: Iterable[Task]) -> None:
-    write_atomically(Path(path), encode_tasks(tasks))
-
-
-def encode_tasks(tasks: Iterable[Task]) -> bytes:
-    return "".join(f"{dumps(task.to_json())}\n" for task in tasks).encode()
+    try:
+        write_atomically(Path(path), "".join(f"{dumps(task.to_json())}\n" for task in tasks).encode())
+    except OSError as error:
+        raise TaskError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def find_task(tasks: list[Task], id: str | None) -> Task:
