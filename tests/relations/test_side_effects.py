@@ -86,7 +86,7 @@ def test_an_unexplained_change_to_a_parent_spares_the_other_entities(full):
     assert served(twin.get("/projects/8"))["effort"] == 40
 
 
-def pools(*, second_has_one=True):
+def pools(*, second_has_one=True, look=True):
     def queue(seed, name="default"):
         return {"id": some_uuid(seed), "name": name, "paused": False}
 
@@ -97,7 +97,8 @@ def pools(*, second_has_one=True):
     Shelf("/pools/8/queues", queue(1), within=shelf)
     for id, title, has_one in ((9, "Slip", True), (10, "Yard", second_has_one)):
         shelf.create({"title": title}, id=id, default_queue_id=some_uuid(id))
-        shelf.get(f"/pools/{id}/queues", [queue(id)] * has_one)
+        if look:
+            shelf.get(f"/pools/{id}/queues", [queue(id)] * has_one)
     return shelf
 
 
@@ -106,6 +107,13 @@ def test_a_default_child_is_made_with_its_parent(full):
     pool = served(twin.post("/pools", {"title": "Basin"}))
     queues = served(twin.get(f"/pools/{pool['id']}/queues"))
     assert queues == [{"id": pool["default_queue_id"], "name": "default", "paused": False}]
+
+
+def test_a_child_that_the_parent_names_and_no_read_showed_is_not_left_out(full):
+    twin = full(pools(look=False))
+    pool = served(twin.post("/pools", {"title": "Basin"}))
+    assert refusal(twin.get(f"/pools/{pool['id']}/queues"))
+    assert len(served(twin.get("/pools/7/queues"))) == 2
 
 
 def test_a_child_that_came_with_only_one_of_two_parents_is_not_made_up(full):

@@ -9,7 +9,7 @@ from tracetwin.core.state import MEMBERSHIP, Row, Values
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, as_text, distinct, equal, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, as_text, distinct, equal, is_empty, quoted
 from tracetwin.values.text import is_word, stems
 
 _SAMPLE = 50
@@ -33,19 +33,18 @@ class Spawn(Effect):
     def propose(cls, lesson: Lesson) -> Iterator[Effect]:
         if lesson.operation.kind != "create":
             return
-        references = sorted(lesson.schema.references_to(lesson.type.name), key=lambda each: not each.by_path)
         explained = set()
-        for reference in references:
-            if (
-                not reference.many
-                and reference.type not in explained
-                and (litters := _litters(lesson, reference))
-            ):
+        for reference in sorted(lesson.schema.references_to(lesson.type.name), key=lambda r: not r.by_path):
+            if reference.many or reference.type in explained:
+                continue
+            for births in zip(*_litters(lesson, reference), strict=True):
                 explained.add(reference.type)
-                for births in zip(*litters, strict=True):
-                    yield cls(
-                        reference, _learn_cells(lesson, reference, births), _naming_cell(lesson, births)
-                    )
+                yield cls(reference, _learn_cells(lesson, reference, births), _naming_cell(lesson, births))
+            if reference.by_path and not lesson.drifts and _names_an_unseen_child(lesson, reference):
+                # No read showed the child. It is there all the same, so its parent's list is not empty.
+                cells = {cell for row in lesson.history.rows[reference.type] for cell in row.cells}
+                unknown = sorted(cells - set(map(pointers.head, reference.pointers)))
+                yield cls(reference, {cell: Unknown(pointers.child("", cell)) for cell in unknown}, None)
 
     def apply(self, scene: Scene) -> None:
         assert scene.row
@@ -143,6 +142,16 @@ def _learn_cells(lesson: Lesson, reference: Reference, births: tuple[Birth, ...]
             if example.scene.row and example.value is not ABSENT and example.value is not UNKNOWN:
                 example.scene.row.cells[cell] = example.value
     return rules
+
+
+def _names_an_unseen_child(lesson: Lesson, reference: Reference) -> bool:
+    """Whether each new parent has an id for a child that it was not sent, such as `default_queue_id`."""
+    return any(
+        stems(cell) >= {"id", *stems(reference.type)}
+        and is_generated(rule)
+        and all(case.after and not is_empty(case.after.cells.get(cell)) for case in lesson.cases)
+        for cell, rule in lesson.assignments.items()
+    )
 
 
 def _naming_cell(lesson: Lesson, births: tuple[Birth, ...]) -> str | None:
