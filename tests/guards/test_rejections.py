@@ -219,3 +219,15 @@ def test_ids_are_held_to_the_characters_seen_once_one_is_rejected(full):
     assert twin.put("/zones/worse!", {"size": 6}).body == {"error": "invalid id worse!"}
     assert twin.put("/zones/up$", {"size": 5}).source == "refused"
     assert served(twin.put("/zones/mid-5", {"size": 5}))["id"] == "mid-5"
+
+
+def test_a_demand_that_another_collection_does_without_holds_only_in_its_own(full):
+    app = Shelf("/lists", {"id": 21, "label": "Tasks"}, {"id": 22, "label": "Seeds"})
+    tasks = Shelf("/lists/21/items", {"id": 31, "due": "May", "rank": 1}, within=app)
+    seeds = Shelf("/lists/22/items", {"id": 32, "due": None, "rank": 2}, within=app)
+    tasks.create({"due": "June", "rank": 3}, id=33)
+    seeds.create({"rank": 4}, id=34, due=None)
+    app.add("POST /lists/21/items", {"rank": 5}, {"error": "due is required"}, 400)
+    twin = full(app)
+    assert said(twin.post("/lists/21/items", {"rank": 6})) == ("state", 400, {"error": "due is required"})
+    assert served(twin.post("/lists/22/items", {"rank": 6}))["due"] is None

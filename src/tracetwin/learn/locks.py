@@ -4,7 +4,7 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.state import Row
 from tracetwin.learn.context import Context
 from tracetwin.rules.guards.demands.conditions import locked_cells
-from tracetwin.values.text import stems
+from tracetwin.values.text import words
 
 _LOCK_WORDS = frozenset({"cas", "rev", "revision", "version", "etag", "index", "seq", "lock", "match"})
 
@@ -19,7 +19,7 @@ def lock_parameters(context: Context, exchanges: list[Exchange]) -> tuple[str, .
         quotes = [([value for key, value in each.call.query if key == name], *rows) for each, rows in calls]
         # A lone `?force=1` agrees with a first revision by chance.
         varied = len({value for values, _, _ in quotes for value in values}) > 1
-        if (varied or not _LOCK_WORDS.isdisjoint(stems(name))) and locked_cells(quotes):
+        if (varied or not _LOCK_WORDS.isdisjoint(words(name))) and locked_cells(quotes):
             locks.append(name)
     return tuple(locks)
 

@@ -12,6 +12,7 @@ from tracetwin.rules.guards.demands.conditions import Current, Vacant
 from tracetwin.rules.guards.demands.demand import Demand, Offence
 from tracetwin.rules.guards.demands.distinct import Distinct
 from tracetwin.rules.guards.demands.inputs import inputs_of
+from tracetwin.rules.guards.demands.local import Local
 from tracetwin.rules.guards.demands.one_of import OneOf
 from tracetwin.rules.guards.demands.refers import Refers
 from tracetwin.rules.guards.demands.required import Filled, NotOfType, Required
@@ -92,7 +93,7 @@ def _diagnose(lesson: Lesson, case: Case) -> Iterator[Precedent]:
     for part in parts or [answer]:
         said = "\n".join(remarks(part.body, case.scene.body))
         scored = [
-            (_score(demand, offence, part, said), demand, offence)
+            (_score(demand.general, offence, part, said), demand, offence)
             for demand, offence in _broken(lesson, case, said)
         ]
         best = max((score for score, _, _ in scored), default=0)
@@ -106,11 +107,16 @@ def _diagnose(lesson: Lesson, case: Case) -> Iterator[Precedent]:
 
 
 def _broken(lesson: Lesson, case: Case, said: str) -> Iterator[tuple[Demand, Offence]]:
+    names = lesson.route.parameters[: lesson.type.collection_template.count("{")]
+    under = {name: case.scene.parameters[name] for name in names}
     for rule in DEMANDS:
         for demand in rule.blame(lesson, inputs_of(lesson), case.scene, said):
-            offence = demand.offence(case.scene)
-            if offence and is_kept(demand, lesson):
+            if not (offence := demand.offence(case.scene)):
+                continue
+            if is_kept(demand, lesson):
                 yield demand, offence
+            elif under and mentions(said, demand.name) and is_kept(Local(demand, under), lesson):
+                yield Local(demand, under), offence
 
 
 def _is_suspected(demand: Demand, lesson: Lesson) -> bool:

@@ -123,4 +123,4 @@ def _refuse(ruling: Ruling, offence: Offence) -> NoReturn:
     if ruling.status == NOT_KNOWN or not (ruling.shown or offence.certainty is Certainty.PLAIN):
         refuse("in-doubt", f"{offence.message} No recorded call shows what that does.{hint}")
     reason = "The application would reject that, in words that the recording does not show."
-    refuse(ruling.demand.code, f"{offence.message} {reason}{hint}", ruling.status)
+    refuse(ruling.demand.general.code, f"{offence.message} {reason}{hint}", ruling.status)

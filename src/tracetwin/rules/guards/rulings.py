@@ -33,7 +33,7 @@ def rulings_for(lesson: Lesson) -> list[Ruling]:
             if _topic(ruling.demand) not in settled and is_kept(ruling.demand, lesson):
                 rulings.append(ruling)
                 settled.add(_topic(ruling.demand))
-        lesson.memo["rulings"] = sorted(rulings, key=lambda each: DEMANDS.index(type(each.demand)))
+        lesson.memo["rulings"] = sorted(rulings, key=lambda each: DEMANDS.index(type(each.demand.general)))
     result: list[Ruling] = lesson.memo["rulings"]
     return result
 

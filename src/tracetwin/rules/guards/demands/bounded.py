@@ -27,8 +27,8 @@ class Bounded(Demand):
 
     member: str
     of_length: bool
-    accepted: float  # the nearest to the bound that is known to be taken
-    rejected: float  # and the nearest that is not
+    accepted: int | float  # the nearest to the bound that is known to be taken
+    rejected: int | float  # and the nearest that is not
 
     @classmethod
     def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:

@@ -67,6 +67,11 @@ class Demand(Part):
         return pointers.last_name(self.subject)
 
     @property
+    def general(self) -> Demand:
+        """What it asks, wherever it holds."""
+        return self
+
+    @property
     def usual_status(self) -> int:
         """The status of a refusal, where no rejection shows that the application makes the demand."""
         return NOT_KNOWN

@@ -64,7 +64,8 @@ def _input(lessons: list[Lesson], member: str, sent: list[Json], readers: list[t
     name = pointers.last_name(member)
     reading = (cell for at, cell in readers if pointers.within(member, at) or pointers.within(at, member))
     cells = tuple(sorted(dict.fromkeys(reading), key=lambda cell: cell.lower() != name.lower()))
-    stored = _where_stored(lessons, member, cells)
+    # A member may repeat what a rule takes from elsewhere, as an id that the path gives too.
+    stored = _where_stored(lessons, member, cells or (name,))
     rows = lessons[0].history.rows[lessons[0].operation.type] if stored else []
     held = (pointers.get(row.cells, stored) for row in rows)
     return Input(member, cells, stored, sent, [value for value in held if not isinstance(value, Blank)])

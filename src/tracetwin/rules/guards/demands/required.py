@@ -41,8 +41,10 @@ class Required(Demand):
 
     @classmethod
     def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:
-        first = lesson.cases[0].scene.body
-        return (cls(each.member) for each in inputs if pointers.get(first, each.member) is not ABSENT)
+        bodies = [case.scene.body for case in lesson.cases]
+        for each in inputs:
+            if any(pointers.get(body, each.member) is not ABSENT for body in bodies):
+                yield cls(each.member)
 
     def offence(self, scene: Scene) -> Offence | None:
         holder = pointers.get(scene.body, pointers.parent(self.member))
