@@ -1,3 +1,4 @@
+import pytest
 from dialogues import Shelf, refusal, served
 
 
@@ -36,9 +37,10 @@ def test_a_call_that_only_ever_met_an_empty_array_may_add_or_replace(full):
     assert refusal(full(labelled([])).post("/issues/32/labels", {"labels": [5]})) == "in-doubt"
 
 
-def test_an_update_that_sent_the_old_values_again_replaces(full):
-    notes = Shelf("/notes", {"id": 31, "tags": ["rope"]}, {"id": 32, "tags": ["tar"]})
-    notes.update(31, {"tags": ["rope", "oil"]})
+@pytest.mark.parametrize("held", [[], ["rope"]])
+def test_an_update_that_sent_the_whole_array_replaces(full, held):
+    notes = Shelf("/notes", {"id": 31, "tags": held}, {"id": 32, "tags": ["tar"]})
+    notes.update(31, {"tags": [*held, "oil"]})
     assert served(full(notes).patch("/notes/32", {"tags": ["wax"]}))["tags"] == ["wax"]
 
 

@@ -36,6 +36,8 @@ def blame_drifts(schema: Schema, history: History) -> dict[int, list[Drift]]:
 
 def _narrowed(schema: Schema, history: History, drift: Drift, cleared: set[str]) -> list[int]:
     related = [n for n in drift.suspects if _is_related(schema, history, drift, n)]
+    if drift.shown_by in related:
+        return [drift.shown_by]  # a write's own answer showed the change
     suspects = (
         related or [n for n in drift.suspects if history.tools[n] not in cleared] or list(drift.suspects)
     )

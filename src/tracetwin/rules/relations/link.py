@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tracetwin.core.evidence import Lesson, Question
+from tracetwin.core.evidence import Example, Lesson, Question
 from tracetwin.core.parts import Expression, Guard, parts_of
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import Reference
@@ -46,8 +46,7 @@ class Link(Expression):
         reference = next(
             (each for each in references if pointers.within(each.pointers[-1], question.pointer)), None
         )
-        found = [each.expression for each in sources(question, example)]
-        for source in (each for each in found if isinstance(each, Sent | PathValue | QueryValue)):
+        for source in _arguments(question, example):
             called = [each for each in question.examples if source.evaluate(each.scene) not in (ABSENT, [])]
             repeatable = len(changed) < len(called)
             rules = [
@@ -138,6 +137,14 @@ class OnlyWhileEmpty(Guard):
 
     def describe(self) -> str:
         return f"{quoted(self.cell)} must be empty"
+
+
+def _arguments(question: Question, example: Example) -> Iterator[Expression]:
+    """What the call names. One element of a sent array is no argument: the whole array is."""
+    for source in sources(question, example):
+        in_an_array = any(step.isdecimal() for step in pointers.steps(source.pointer))
+        if isinstance(source.expression, Sent | PathValue | QueryValue) and not in_an_array:
+            yield source.expression
 
 
 def _held(scene: Scene, pointer: str) -> Json:
