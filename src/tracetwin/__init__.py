@@ -1,6 +1,6 @@
 """Learn a stateful twin of a web application from one recording.
 
-These names are the public interface. Every module below this one is private.
+These names, `tracetwin.tasks` and the modules of `tracetwin.adapters` are public. All else is private.
 """
 
 from tracetwin.api import Twin, build, load

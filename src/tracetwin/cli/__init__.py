@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tracetwin.cli import build, compare, explore, inspect, record, serve
+from tracetwin.cli import build, compare, explore, export, grade, inspect, record, rollout, serve, tasks
 from tracetwin.cli.terminal import complain
 from tracetwin.core.errors import TracetwinError
 
@@ -20,6 +20,10 @@ app.command()(serve.serve)
 app.command()(inspect.inspect)
 app.command()(explore.explore)
 app.command()(compare.compare)
+app.command()(tasks.tasks)
+app.command()(grade.grade)
+app.command()(rollout.rollout)
+app.command()(export.export)
 
 
 def _print_version(wanted: bool) -> None:

@@ -90,11 +90,11 @@ class Address(Part):
         """Point the scene at each target in turn, yielding once for each."""
         raise NotImplementedError
 
-    def query_schema(self) -> dict[str, JsonObject]:
+    def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
         """The query parameters that it takes, each with JSON Schema keywords for its tool."""
         return {}
 
-    def body_schema(self, schema: JsonObject) -> JsonObject:
+    def body_schema(self, schema: JsonObject, *, infer: bool = False) -> JsonObject:
         """A tool's body schema, given that of what is sent for each target."""
         return schema
 

@@ -108,6 +108,8 @@ class Scene:
         formula = self.schema.types[row.type].formulas.get(cell)
         if formula is None:
             return row.cells.get(cell, ABSENT)
+        if not formula.stores and cell in row.cells and not self.state.row(row.type, row.key):
+            return row.cells[cell]  # a deleted entity is shown as it last stood
         if self._depth > _MAX_FORMULA_DEPTH:
             return UNKNOWN
         outer, self.row = self.row, row

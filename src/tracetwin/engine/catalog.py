@@ -78,7 +78,11 @@ def why_no_tool(model: Model, mode: Mode, name: str) -> Refusal:
 
 def describe_tool(model: Model, route: Route, operations: list[Operation], mode: Mode) -> Tool:
     writes = model.verdict_of[route.tool].writes
-    query = {name: keywords for each in operations for name, keywords in each.address.query_schema().items()}
+    query = {
+        name: keywords
+        for each in operations
+        for name, keywords in each.address.query_schema(infer=mode.infer).items()
+    }
     guards = [guard for each in operations for guard in (*each.when, *each.guards)]
     headers = tuple(dict.fromkeys(name for guard in guards for name in guard.headers_read()))
     bodies = distinct(schema for each in operations if (schema := _body_schema(each, mode)))
@@ -102,7 +106,7 @@ def _body_schema(operation: Operation, mode: Mode) -> JsonObject:
     schema: JsonObject = {}
     for guard in (*operation.when, *operation.guards):
         schema = guard.body_schema(schema, infer=mode.infer)
-    return operation.address.body_schema(schema)
+    return operation.address.body_schema(schema, infer=mode.infer)
 
 
 def _sentences(operations: list[Operation]) -> list[str]:

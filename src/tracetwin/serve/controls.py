@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime, timedelta
 
+from tracetwin.api import Twin
 from tracetwin.core.errors import TracetwinError
 from tracetwin.engine.documents import DOCUMENT_DEPTH
 from tracetwin.engine.episode import Episode, Snapshot
@@ -11,6 +12,8 @@ from tracetwin.engine.faults import Fault
 from tracetwin.serve.data_plane import MCP_PATH
 from tracetwin.serve.registry import Hosted, Registry
 from tracetwin.serve.wire import Rejection, Request, Response, json_response, require_method
+from tracetwin.tasks import Task, grade
+from tracetwin.tasks.playing import begin
 from tracetwin.values.data import Json, JsonObject, UnusableJsonError, kind, loads, quoted
 from tracetwin.values.limits import MAX_SNAPSHOTS
 from tracetwin.values.text import parse_query
@@ -27,6 +30,7 @@ class Order:
     origin: str
     registry: Registry
     hosted: Hosted
+    twin: Twin
 
     @property
     def episode(self) -> Episode:
@@ -49,11 +53,14 @@ def manage_episodes(order: Order, start: Callable[..., Episode]) -> Response:
     require_method(order.request, "GET", "POST")
     if order.request.method != "POST":
         return json_response({"episodes": [describe(each, order.origin) for each in order.registry.all()]})
-    options = order.options(**START_OPTIONS, faults=list)
+    options = order.options(**START_OPTIONS, faults=list, task=dict)
     faults = _read_faults(options.pop("faults", []))
-    episode = start(**options)
+    task = Task.from_json(options.pop("task")) if "task" in options else None
+    if task and "state" in options:
+        raise TracetwinError('A task has its own start state. Send "task" or "state", and not both.')
+    episode = begin(start(**{"seed": task.seed} | options), order.twin, task) if task else start(**options)
     episode.faults = faults
-    return json_response(describe(order.registry.add(episode), order.origin), 201)
+    return json_response(describe(order.registry.add(episode, task), order.origin), 201)
 
 
 def control(order: Order, path: str) -> Response:
@@ -84,7 +91,7 @@ def _delete(order: Order) -> None:
 
 
 def _fork(order: Order) -> Json:
-    return describe(order.registry.add(order.episode.fork()), order.origin)
+    return describe(order.registry.add(order.episode.fork(), order.hosted.task), order.origin)
 
 
 def _snapshot(order: Order) -> Json:
@@ -109,6 +116,15 @@ def _find_snapshot(order: Order, wanted: str) -> Snapshot:
         if str(number) == wanted:
             return snapshot
     raise Rejection(404, "no-snapshot", f"This episode has no snapshot {quoted(wanted)}.")
+
+
+def _grade(order: Order) -> Json:
+    options = order.options(task=dict, state=dict, answer=(str, int, float, list))
+    task = Task.from_json(options["task"]) if "task" in options else order.hosted.task
+    if task is None:
+        raise TracetwinError('This episode was not started with a task. Send one as "task".')
+    outcome = grade(order.twin, task, options.get("state", order.episode), options.get("answer"))
+    return outcome.to_json() | {"mask": order.episode.unanswered > 0}
 
 
 def _log(order: Order) -> Json:
@@ -164,6 +180,7 @@ CONTROLS: dict[str, dict[str, Callable[[Order], Json]]] = {
     "/restore": {"POST": _restore},
     "/fork": {"POST": _fork},
     "/diff": {"GET": _diff},
+    "/grade": {"POST": _grade},
     "/log": {"GET": _log},
     "/replay": {"POST": _replay},
     "/clock": {"GET": _clock, "POST": _move_clock},

@@ -68,7 +68,9 @@ def _read(uri: str, settings: Settings) -> bytes:
     folder = settings.data_dir
     try:
         parts = urlsplit(uri)
-        path = Path(url2pathname(parts.path)).resolve()
+        named = Path(url2pathname(parts.path))
+        # AgentEnv always says /data, which outside a container is another folder.
+        path = (folder / named.name if folder and named.parent == Path("/data") else named).resolve()
         allowed = path.is_relative_to(folder.resolve()) if folder else settings.loopback
         if not allowed or parts.netloc not in ("", "localhost"):
             raise StateError(f"{quoted(uri)} lies outside the folder that --data-dir names.")

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from tracetwin.engine.episode import Episode, Snapshot
 from tracetwin.serve.wire import Rejection
+from tracetwin.tasks import Task
 
 AGENT_PREFIX = "/_twin/episode/"
 CONTROL_PREFIX = "/_twin/control/"
@@ -23,6 +24,7 @@ class Hosted:
     control_prefix: str = "/_twin"
     used: float = 0.0
     snapshots: list[Snapshot] = field(default_factory=list)
+    task: Task | None = None
 
 
 class Registry:
@@ -33,14 +35,14 @@ class Registry:
         self._by_prefix: dict[str, Hosted] = {}
         self._lock = threading.RLock()
 
-    def add(self, episode: Episode) -> Hosted:
+    def add(self, episode: Episode, task: Task | None = None) -> Hosted:
         with self._lock:
             self._expire()
             if len(self._by_id) >= self._capacity:
                 message = f"The server holds its limit of {self._capacity} episodes."
                 raise Rejection(429, "too-many-episodes", f"{message} Delete some, or raise --max-episodes.")
             agent, control = (prefix + secrets.token_hex(16) for prefix in (AGENT_PREFIX, CONTROL_PREFIX))
-            hosted = Hosted(next(self._ids), episode, agent, control, self._now())
+            hosted = Hosted(next(self._ids), episode, agent, control, self._now(), task=task)
             self._by_id[hosted.id] = self._by_prefix[agent] = self._by_prefix[control] = hosted
             return hosted
 

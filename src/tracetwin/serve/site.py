@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
+from tracetwin.api import Twin
 from tracetwin.core.errors import TracetwinError
 from tracetwin.engine.episode import Episode
 from tracetwin.engine.log import Entry
@@ -49,6 +50,7 @@ class Site:
         self.default = Hosted(0, start())
         self.registry = Registry(settings.max_episodes, settings.idle_seconds)
         self.mcp = Mcp(settings.name, self.default.episode._tools)
+        self._twin = Twin(self.default.episode._model)
         self._start, self._watch = start, watch
         public = urlsplit(settings.public_url or "")
         self._access = Access([*settings.allowed_hosts, public.hostname or ""], settings.allowed_origins)
@@ -137,7 +139,7 @@ class Site:
         return control(self._order(request, hosted), path.rstrip("/"))
 
     def _order(self, request: Request, hosted: Hosted) -> Order:
-        return Order(request, self._origin(request), self.registry, hosted)
+        return Order(request, self._origin(request), self.registry, hosted, self._twin)
 
     def _origin(self, request: Request) -> str:
         return self.settings.public_url or f"{request.scheme}://{request.headers['host']}"

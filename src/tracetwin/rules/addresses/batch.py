@@ -81,7 +81,7 @@ class Batch(Address):
         wrapped = {name: known.get(name, value) for name, value in self.sample.items()}
         return {name: value for name, value in wrapped.items() if value is not ABSENT}
 
-    def body_schema(self, schema: JsonObject) -> JsonObject:
+    def body_schema(self, schema: JsonObject, *, infer: bool = False) -> JsonObject:
         requests = {"type": "array", "items": {"type": "object"}, "minItems": 1}
         return (
             {"type": "object", "properties": {pointers.head(self.requests): requests}}

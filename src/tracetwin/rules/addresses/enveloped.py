@@ -22,7 +22,7 @@ class Enveloped(Address):
                 refuse("body-not-accepted", message)
         yield from self.inner.locate(scene)
 
-    def body_schema(self, schema: JsonObject) -> JsonObject:
+    def body_schema(self, schema: JsonObject, *, infer: bool = False) -> JsonObject:
         array = {"type": "array", "items": schema, "minItems": 1, "maxItems": 1}
         members = {"properties": {self.member: array}, "required": [self.member]}
         return {"type": "object", **members, "additionalProperties": False}

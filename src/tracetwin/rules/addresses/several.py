@@ -47,7 +47,7 @@ class Several(Address):
     def members_read(self) -> tuple[str, ...]:
         return () if self.element_kind == "object" else (self.pointer,)
 
-    def body_schema(self, schema: JsonObject) -> JsonObject:
+    def body_schema(self, schema: JsonObject, *, infer: bool = False) -> JsonObject:
         if self.element_kind != "object":
             return schema
         schema = {"type": "array", "items": schema, "minItems": 1}

@@ -42,6 +42,8 @@ class Sorted(Expression):
         ]:
             if not question.survives(cls(source)):
                 continue
+            if _is_sorted_when_read(question, example.value):
+                yield cls(source)
             kept_first = KeptFirst(source, question.pointer)
             if not question.survives(source):
                 yield Agreed((cls(source), kept_first)) if question.survives(kept_first) else cls(source)
@@ -79,6 +81,11 @@ def _key(element: Json) -> tuple[bool, Any]:
 
 def _in_order(value: Json) -> bool:
     return not isinstance(value, list) or value == sorted(value, key=_key)
+
+
+def _is_sorted_when_read(question: Question, array: list[Json]) -> bool:
+    formula = question.type and question.type.formulas.get(pointers.head(question.pointer))
+    return bool(formula and formula.stores and len(array) > 1 and formula.stored(array[::-1]) == array)
 
 
 def _held_are_sorted(question: Question) -> bool:
