@@ -98,7 +98,5 @@ def unpacked(response: Response) -> Response:
 
 def cause_of(error: BaseException) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
-        return (
-            f"its certificate is not trusted ({error.verify_message}); SSL_CERT_FILE may name its issuer"
-        )
+        return f"its certificate is not trusted ({error.verify_message}); SSL_CERT_FILE may name its issuer"
     return (error.strerror if isinstance(error, OSError) else None) or str(error) or type(error).__name__

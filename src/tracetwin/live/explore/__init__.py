@@ -1,0 +1,20 @@
+"""Active learning: asking a live application what a recording left open.
+
+chart      where a twin says that entities are read and written
+lab        the only way to the application, and every safety rule
+survey     reads all collections
+queries    tries their query parameters
+members    what a write may send
+inventing  values for those members
+bench      writes to one collection, each with the reads that show its effect
+trials     the questions about creates, updates and deletes
+relations  the questions about references, children, actions and bulk writes
+documents  the questions about documents
+questions  puts them in order, and turns doubts into more
+rounds     asks them, builds again, and tidies up
+"""
+
+from tracetwin.live.explore.lab import Limits
+from tracetwin.live.explore.rounds import Exploration, Explorer
+
+__all__ = ["Exploration", "Explorer", "Limits"]

@@ -1,0 +1,322 @@
+"""Writing to one collection in one scope. Each write is followed by the reads that show its effect."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from tracetwin.core.messages import Answer, Call, Exchange
+from tracetwin.core.route import Route
+from tracetwin.live.explore.chart import Chart, Collection, Scope, Thing, filled
+from tracetwin.live.explore.inventing import Inventor
+from tracetwin.live.explore.lab import NO_SUCH_ROUTE, DeclinedError, Lab
+from tracetwin.live.explore.members import Member, find_members, payload_pointer
+from tracetwin.live.explore.survey import Survey, values_in
+from tracetwin.routes import parameters_of
+from tracetwin.values import pointers
+from tracetwin.values.clocks import SECOND, read_clock
+from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_scalar
+from tracetwin.values.text import words
+
+_JSON = {"content-type": "application/json"}
+_LOCK_WORDS = frozenset({"version", "rev", "revision", "lock", "etag", "updated", "modified"})
+_NEIGHBOURS_READ = 5
+_CLOSE_LOOKS = 2  # how many writes of a kind are followed by all the reads
+
+
+@dataclass
+class Site:
+    """What all benches share."""
+
+    lab: Lab
+    chart: Chart
+    survey: Survey
+    inventor: Inventor
+
+
+@dataclass(frozen=True)
+class Form:
+    """How one write is called."""
+
+    example: Call
+    template: str
+    at: str  # where its body carries the members
+    implied: bool = False
+
+    def call(self, path: str, members: JsonObject) -> Call:
+        # A recorded precondition names a version that is long gone.
+        headers = {n: v for n, v in self.example.headers.items() if not n.startswith("if-") or v == "*"}
+        body = pointers.put(_envelope(self.example.body, self.at), self.at, members)
+        return replace(self.example, path=path, body=body, headers=_JSON | headers)
+
+
+class Bench:
+    def __init__(self, site: Site, collection: Collection, scope: Scope, like: Scope | None = None) -> None:
+        """`like` is the scope whose members it takes, if its own is new."""
+        self.site, self.collection, self.scope = site, collection, scope
+        self._lab, self._chart = site.lab, site.chart
+        self.like = scope if like is None else like
+        things = list(self._lab.held[collection.name].values())
+        self._fields = {name for thing in things for name in thing.fields}
+        self._here = {name for t in things if t.scope[: len(self.like)] == self.like for name in t.fields}
+        self._coarse = any(_has_whole_seconds(each.fields) for each in things)
+        self.creating, self.updating = self._forms()
+        self._plain = False
+        self._writes: Counter[str] = Counter()
+        self._stirs: set[tuple[str, str]] = set()  # the kinds of write that move a clock of another type
+        self.undeletable = False
+
+        creates = self._sent(self.creating, collection.create)
+        at_item = [each for each in self._chart.at_item(collection) if each.method != "DELETE"]
+        updates = [pair for route in at_item for pair in self._sent(self.updating[0], route)]
+        self.members = find_members(self._chart, collection, self.like, self._lab.held, creates + updates)
+        self._opaque = {n: v for sent, _ in creates for n, v in sent.items() if n not in self.members}
+        self._locks = [name for name in self.members if updates and _is_lock(name, updates)]
+        usual = dict.fromkeys(name for sent, _ in creates or updates for name in sent)
+        if not creates:
+            usual |= dict.fromkeys(name for name, each in self.members.items() if each.samples != [""])
+        self.usual = [
+            each for name, each in self.members.items() if name in usual and name not in self._locks
+        ]
+
+    @property
+    def title(self) -> str:
+        return filled(self.creating.template, self.scope)
+
+    @property
+    def changeable(self) -> list[Member]:
+        return [each for name, each in self.members.items() if name not in self._locks]
+
+    def fresh(self, members: Iterable[Member], thing: Thing | None = None) -> JsonObject:
+        """New values, other than those that an entity has."""
+        return {
+            each.name: self.site.inventor.fresh(
+                each, other_than=self.held_by(thing, each) if thing else ABSENT, plain=self._plain
+            )
+            for each in members
+        }
+
+    def held_by(self, thing: Thing, member: Member) -> Json:
+        found = pointers.gather(thing.fields, member.at)
+        return found if "/*" in member.at else found[0] if found else ABSENT
+
+    def make(self, **given: Json) -> Thing:
+        """An entity to work on. If awkward values are turned down, plain ones are used from then on."""
+        for _ in range(3):
+            answer, thing = self.create(self.fresh(self.usual) | given)
+            if thing:
+                return thing
+            if answer.ok or answer.status in NO_SUCH_ROUTE:
+                break
+            self._plain = True
+        self.undeletable = answer.ok  # what it made cannot be found
+        raise DeclinedError(f"POST {self.title} made nothing that could be worked on ({answer.status}).")
+
+    def create(self, members: JsonObject, headers: Mapping[str, str] = {}) -> tuple[Answer, Thing | None]:
+        if self.undeletable:
+            raise DeclinedError(f"What POST {self.title} makes could not be deleted, so no more was made.")
+        if self._lab.limits.excludes("DELETE", filled(self.collection.item, [*self.scope, "1", "1"])):
+            raise DeclinedError(f"What POST {self.title} makes could not be deleted, since that is excluded.")
+        members = {name: value for name, value in (self._opaque | members).items() if value is not ABSENT}
+        call = self.creating.call(self.title, members)
+        if self._writes["create"] < _CLOSE_LOOKS:
+            self.pause()
+        answer, made = self._lab.create(
+            self.collection, self.scope, replace(call, headers={**call.headers, **headers})
+        )
+        if not made and (answer.ok or answer.status >= 500):
+            made = self._find_in_list(call)
+        for thing in made:
+            thing.sent = members
+            self.look(thing, "create")
+        return answer, made[0] if made else None
+
+    def update(self, thing: Thing, members: JsonObject, form: Form | None = None) -> Answer:
+        """Change some members. A PUT is sent the others too, unless one is given as ABSENT."""
+        if not self.updating:
+            raise DeclinedError(f"No route updates what POST {self.title} makes.")
+        form = form or self.updating[0]
+        kept = {n: v for n, v in thing.sent.items() if n != self.collection.id_field or n in members}
+        whole = kept | members if form.example.method == "PUT" else members
+        locks = {name: thing.fields.get(name, ABSENT) for name in self._locks}
+        sent = {name: value for name, value in (locks | whole).items() if value is not ABSENT}
+        self._check_id(sent.get(self.collection.id_field), thing)
+        neighbours = self.neighbours(thing)
+        self.pause()
+        answer = self._lab.change(thing, form.template, form.call(thing.path(form.template), sent))
+        if form.implied and answer.status in NO_SUCH_ROUTE and not self._writes[form.example.method]:
+            self.updating.remove(form)
+            raise DeclinedError("")
+        if answer.ok:
+            self._writes[form.example.method] += 1
+            thing.sent = thing.sent | sent
+            for shown in self.collection.things_in(answer.body, thing.scope)[:1]:
+                thing.id = shown.id  # it may have been renamed
+        if answer.ok or answer.status >= 500:
+            telling = any(
+                self.members[n].target or self.members[n].is_choice for n in sent if n in self.members
+            )
+            self.look(thing, "update", neighbours, closely=telling)
+        return answer
+
+    def delete(self, thing: Thing, *, closely: bool = False) -> Answer:
+        if closely:
+            self.pause()
+        answer = remove(self.site, thing)
+        self.undeletable |= answer.status in (403, *NO_SUCH_ROUTE) and thing in self._lab.own
+        if not self._lab.tidying:
+            self.look(thing, "delete", closely=closely)
+        return answer
+
+    def pause(self) -> None:
+        if self._coarse:
+            self._lab.let_a_second_begin()
+
+    def look(self, thing: Thing, kind: str, former: Iterable[Thing] = (), *, closely: bool = False) -> None:
+        """Read the entity. At first, and `closely`, also its list and the entities that it refers to."""
+        self._writes[kind] += 1
+        closely |= self._writes[kind] <= _CLOSE_LOOKS
+        if closely or kind != "delete":
+            refresh(self.site, thing)
+        if closely:
+            self.read_list(thing)
+        for neighbour in list(dict.fromkeys([*self.neighbours(thing), *former]))[:_NEIGHBOURS_READ]:
+            if closely or (kind, neighbour.type) in self._stirs:
+                before = _clocks(neighbour.fields)
+                refresh(self.site, neighbour)
+                if _clocks(neighbour.fields) != before:
+                    self._stirs.add((kind, neighbour.type))
+
+    def read_list(self, sought: Thing | None = None) -> list[Thing]:
+        """The list, and its wider forms if it hides what is sought."""
+        things: list[Thing] = []
+        for route in self.collection.lists[:1]:
+            call = self._chart.listing(route, self.scope)
+            for query in [call.query, *self.site.survey.wideners.get(route.template, [])[:1]]:
+                with suppress(DeclinedError):
+                    answer = self._lab.read(replace(call, query=query))
+                    things += self.collection.things_in(answer.body, self.scope) if answer.ok else []
+                if sought and any(each.id == sought.id for each in things):
+                    break
+        return things
+
+    def neighbours(self, thing: Thing) -> list[Thing]:
+        """The entity whose path it lies under, and those that it refers to."""
+        owner = self._chart.owner(self.creating.template)
+        known = [*self._lab.own, *self._lab.held[owner.name].values()] if owner else []
+        found = [each for each in known if owner and (each.type, each.address) == (owner.name, self.scope)]
+        for member in self.members.values():
+            named = pointers.gather(thing.fields, member.at) if member.target else []
+            own = [each for each in self._lab.own if each.type == member.target and each is not thing]
+            candidates = (*member.referents, *own)
+            found += [each for each in candidates if pointers.get(each.fields, member.target_at) in named]
+        return found
+
+    def _check_id(self, id: Json, thing: Thing) -> None:
+        if is_scalar(id) and (*thing.scope, as_text(id)) in self._lab.held[thing.type]:
+            raise DeclinedError(f"An update of {self.title} would name an entity that was there before.")
+
+    def _find_in_list(self, call: Call) -> list[Thing]:
+        """A create whose answer does not show what it made, or that failed midway."""
+        if not self._lab.unaccounted or not self.collection.lists:
+            return []
+        made = self._lab.claim(self.collection, self.read_list(), call.body)
+        if made:
+            self._lab.unaccounted.pop()
+        return made
+
+    def _forms(self) -> tuple[Form, list[Form]]:
+        chart, collection = self._chart, self.collection
+        routes = [collection.create, *(each for each in chart.at_item(collection) if each.method != "DELETE")]
+        recorded = {
+            (route.method, route is collection.create): form
+            for route in routes
+            if route and (form := self._recorded_form(route))
+        }
+        # What no write of this type shows, the application's other writes may.
+        others = (self._recorded_form(each.create) for each in chart.collections.values() if each.create)
+        model = next(filter(None, [*recorded.values(), *others]), Form(Call("POST", "/", body={}), "", ""))
+
+        def implied(method: str, template: str) -> Form:
+            return Form(Call(method, template, body=model.example.body), template, model.at, implied=True)
+
+        creating = recorded.pop(("POST", True), None) or implied("POST", collection.type.collection_template)
+        updating = sorted(recorded.values(), key=lambda form: form.example.method != "PATCH")
+        methods = [each for each in ("PATCH", "PUT") if (each, False) not in recorded]
+        return creating, [*updating, *(implied(method, collection.item) for method in methods)]
+
+    def _recorded_form(self, route: Route) -> Form | None:
+        calls = [each.call for each in self._chart.accepted(route) if isinstance(each.call.body, dict)]
+        at = payload_pointer([call.body for call in calls], self._fields)
+        calls = [call for call in calls if isinstance(pointers.get(call.body, at), dict)]
+        return Form(calls[0], route.template, at) if calls else None
+
+    def _sent(self, form: Form, route: Route | None) -> list[tuple[JsonObject, Exchange]]:
+        """What recorded calls sent: in this scope, or in any whose entities have the same fields."""
+        pairs = []
+        for exchange in self._chart.accepted(route):
+            sent = pointers.get(exchange.call.body, form.at)
+            if route and isinstance(sent, dict):
+                here = values_in(route.template, exchange.call.path)[: len(self.like)] == self.like
+                if here or not self._here or self._fields & sent.keys() <= self._here:
+                    pairs.append((sent, exchange))
+        return pairs
+
+
+def refresh(site: Site, thing: Thing) -> Answer:
+    """Read an entity again."""
+    collection = site.chart.collections[thing.type]
+    if not site.survey.reads_items(collection):
+        return Answer(0)
+    with suppress(DeclinedError):
+        answer = site.lab.read(Call("GET", thing.path(collection.item)))
+        for shown in collection.things_in(answer.body, thing.scope)[:1] if answer.ok else ():
+            thing.fields = shown.fields
+        return answer
+    return Answer(0)
+
+
+def remove(site: Site, thing: Thing) -> Answer:
+    """Delete an own entity, as the recording does if it shows how."""
+    collection = site.chart.collections[thing.type]
+    routes = [each for each in site.chart.at_item(collection) if each.method == "DELETE"]
+    example = next((each.call for route in routes for each in site.chart.accepted(route)), None)
+    template = routes[0].template if routes else collection.item
+    call = Call("DELETE", thing.path(template), example.query if example else ())
+    answer = site.lab.change(thing, template, call)
+    if answer.ok or (answer.status in (404, 410) and (routes or refresh(site, thing).status in (404, 410))):
+        site.lab.forget(thing)
+    return answer
+
+
+def scopes_of(site: Site, collection: Collection) -> list[Scope]:
+    """Where to write: where the recording did, and where the most entities lie."""
+    template = collection.create.template if collection.create else collection.type.collection_template
+    count = len(parameters_of(template))
+    held = Counter(thing.scope[:count] for thing in site.lab.held[collection.name].values())
+    recorded = [values_in(template, each.call.path) for each in site.chart.accepted(collection.create)]
+    owner = site.chart.owner(template)
+    parents = list(site.lab.held[owner.name]) if owner else [*recorded, *held]
+    wanted = [*recorded, *(scope for scope, _ in held.most_common()), *parents]
+    return [scope for scope in dict.fromkeys(wanted) if scope in parents and len(scope) == count]
+
+
+def _envelope(body: Json, at: str) -> Json:
+    """A body with nothing in it but the way to a pointer."""
+    if not at:
+        return {}
+    step = pointers.head(at)
+    inner = _envelope(pointers.get(body, pointers.child("", step)), pointers.tail(at))
+    return [inner] if isinstance(body, list) else {step: inner}
+
+
+def _is_lock(name: str, updates: list[tuple[JsonObject, Exchange]]) -> bool:
+    return not _LOCK_WORDS.isdisjoint(words(name)) and all(name in sent for sent, _ in updates)
+
+
+def _clocks(fields: JsonObject) -> list[Json]:
+    return [value for value in fields.values() if read_clock(value)]
+
+
+def _has_whole_seconds(fields: JsonObject) -> bool:
+    return any(clock[1].resolution == SECOND for clock in map(read_clock, fields.values()) if clock)

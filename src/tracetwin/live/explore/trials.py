@@ -1,0 +1,179 @@
+"""The questions about one collection's creates, updates and deletes.
+
+Whatever a question makes is deleted when it ends.
+"""
+
+from contextlib import suppress
+
+from tracetwin.core.messages import Call
+from tracetwin.live.explore.bench import Bench
+from tracetwin.live.explore.chart import Thing
+from tracetwin.live.explore.inventing import mistyped
+from tracetwin.live.explore.lab import DeclinedError
+from tracetwin.live.explore.members import Member
+from tracetwin.values.data import ABSENT, Json, JsonObject, equal
+
+_WORDS_TRIED = 6
+
+
+def write_twice(bench: Bench) -> None:
+    """Create, update and delete two entities, with awkward values"""
+    things = [bench.make(), bench.make()]
+    members = [each for each in bench.usual if not each.is_id]
+    for form in list(bench.updating):
+        with suppress(DeclinedError):
+            for thing in things:
+                bench.update(thing, bench.fresh(members, thing), form)
+                bench.read_list(thing)
+    bench.delete(things[0], closely=True)
+    things.append(bench.make())  # which shows whether an id is used again
+    for thing in reversed(things[1:]):
+        bench.delete(thing, closely=True)
+
+
+def patch_each_member(bench: Bench) -> None:
+    """Change each recorded member by itself"""
+    thing = bench.make()
+    for member in bench.changeable:
+        if member.recorded and not member.is_id:
+            _patch(bench, thing, member)
+    bench.delete(thing)
+
+
+def leave_out_each_member(bench: Bench) -> None:
+    """Create with each member left out in turn, and with only those that are needed"""
+    needed = [each for each in bench.usual if not _try_create(bench, {each.name: ABSENT})]
+    optional: JsonObject = {each.name: ABSENT for each in bench.usual if each not in needed}
+    for _ in range(2 if optional else 0):
+        _try_create(bench, optional)
+    if len(needed) > 1:
+        _try_create(bench, dict.fromkeys((each.name for each in bench.usual), ABSENT))
+
+
+def write_to_the_deleted(bench: Bench) -> None:
+    """Update and delete what is no longer there"""
+    thing, lab = bench.make(), bench.site.lab
+    if not bench.delete(thing).ok or not bench.site.survey.reads_items(bench.collection):
+        return
+    members = [each for each in bench.usual if not each.is_id]
+    calls = [Call("DELETE", thing.path(bench.collection.item))]
+    calls += [form.call(thing.path(form.template), bench.fresh(members)) for form in bench.updating]
+    for call in calls:
+        if lab.write_to_nothing(bench.collection, thing, call).ok and call.method != "DELETE":
+            made = list(lab.own)[-1]
+            bench.look(made, "create", closely=True)
+            bench.delete(made, closely=True)
+
+
+def send_duplicates(bench: Bench) -> None:
+    """Create and update with another entity's values"""
+    first, second = bench.make(), bench.make()
+    conditions = [
+        {name: value for name, value in each.call.headers.items() if value == "*"}
+        for each in (bench.site.chart.tried(bench.collection.create) if bench.collection.create else ())
+    ]
+    places = {each.name: first.sent[each.name] for each in bench.usual if each.target and not each.many}
+    for member in bench.usual:
+        if not member.is_text:
+            continue
+        same = {member.name: first.sent[member.name]}
+        # A name may have to be unique only among those with the same parent.
+        if _try_create(bench, places | same) and not member.is_id:
+            continue
+        _try_create(bench, {member.name: second.sent[member.name]})
+        if member.is_id:
+            for headers in {tuple(each.items()): each for each in conditions if each}.values():
+                bench.create(bench.fresh(bench.usual) | same, headers)
+        elif bench.updating:
+            bench.update(second, places | same)
+    _try_create(bench, first.sent)
+    for thing in (second, first):
+        bench.delete(thing)
+
+
+def send_the_unheard_of(bench: Bench) -> None:
+    """Send unknown words, dangling references, empty values and wrong types"""
+    thing, inventor = bench.make(), bench.site.inventor
+    recorded = [each for each in bench.changeable if each.recorded and not each.is_id]
+    odd: list[tuple[Member, Json]] = []
+    for member in recorded:
+        if member.target or member.is_choice or member.many:
+            odd += [(member, inventor.unknown(member)) for _ in range(2)]
+        elif member.is_text and bench.site.inventor.has_a_format(member):
+            odd.append((member, f"not that! {inventor.mark()}"))
+        elif not member.is_text:
+            odd.append((member, mistyped(member)))
+    odd += [(member, "") for member in recorded if member.is_text]
+    for member, value in odd:
+        if member in bench.usual:
+            _try_create(bench, {member.name: value})
+        if bench.updating and bench.update(thing, {member.name: value}).ok:
+            bench.delete(thing)  # it may now hold what spoils later answers
+            thing = bench.make()
+    bench.delete(thing)
+
+
+def try_unsent_members(bench: Bench) -> None:
+    """Send the fields that no recorded write sent, and one that no entity has"""
+    thing = bench.make()
+    unsent = [each for each in bench.changeable if each not in bench.usual and not each.is_id]
+    settable = [each for each in unsent if each.recorded or (bench.updating and _patch(bench, thing, each))]
+    for _ in range(2 if settable else 0):
+        if not _try_create(bench, bench.fresh(settable)):
+            for member in settable:
+                _try_create(bench, bench.fresh([member]))
+            break
+    for name, value in (("remark", f"Of no use {bench.site.inventor.mark()}"), ("spare", 12)):
+        if name not in thing.fields:
+            _try_create(bench, {name: value})
+            if bench.updating:
+                bench.update(thing, {name: value})
+    bench.delete(thing)
+
+
+def replace_in_part(bench: Bench) -> None:
+    """PUT with members left out"""
+    for form in [each for each in bench.updating if each.example.method == "PUT"]:
+        thing = bench.make()
+        members = [each for each in bench.usual if not each.is_id]
+        for member in members:
+            bench.update(thing, bench.fresh(members, thing) | {member.name: ABSENT}, form)
+        bench.delete(thing)
+
+
+def vary(bench: Bench, names: list[str]) -> None:
+    """Send further values for some members, or for all the usual ones."""
+    members = [bench.members[name] for name in names if name in bench.members] or bench.usual
+    thing = bench.make()
+    for _ in range(2):
+        _try_create(bench, bench.fresh(members))
+        for member in members if bench.updating else ():
+            if not member.is_id:
+                bench.update(thing, bench.fresh([member], thing))
+    bench.delete(thing, closely=True)
+
+
+def _try_create(bench: Bench, given: JsonObject) -> bool:
+    answer, thing = bench.create(bench.fresh(bench.usual) | given)
+    if thing:
+        bench.delete(thing)
+    return answer.ok
+
+
+def _patch(bench: Bench, thing: Thing, member: Member) -> bool:
+    """Give a member other values, and say whether the first took effect."""
+    was = bench.held_by(thing, member)
+    bench.update(thing, bench.fresh([member], thing))
+    if equal(bench.held_by(thing, member), was) and not member.recorded:
+        return False
+    if member.is_choice:
+        further = [each for each in member.samples[:_WORDS_TRIED] if each != was]
+        values = [*(each for each in further if each != bench.held_by(thing, member)), was]
+    elif member.target or member.many:
+        values = [[] if member.many else None, bench.fresh([member], thing)[member.name]]
+    else:
+        values = [was if isinstance(was, bool) else bench.fresh([member], thing)[member.name]]
+    for value in values:
+        if value is not ABSENT:
+            bench.update(thing, {member.name: value})
+    return True
