@@ -1,22 +1,62 @@
-"""What embedded copies tell of their sources: a clock may be seen to move in a copy first, or only there."""
+"""What embedded copies mean for the history.
+
+A clock may be seen to move in a copy first, or only there. And a copy that changes with its source is still
+the same link.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
 
 from tracetwin.core.evidence import Drift, History
 from tracetwin.core.schema import Schema
-from tracetwin.learn.entities import Entity
+from tracetwin.learn.entities import Entity, Write
 from tracetwin.learn.lives import Life
 from tracetwin.learn.observe import Observation
-from tracetwin.rules.relations.links import copies_in, id_member, source_of
+from tracetwin.rules.relations.links import copies_in, id_member, named_ids, source_of
+from tracetwin.values import pointers
 from tracetwin.values.clocks import instant_of
-from tracetwin.values.data import Json
+from tracetwin.values.data import UNKNOWN, Json
+from tracetwin.values.text import stems
 
 Readings = list[tuple[int, Json]]  # of one clock, each with the exchange that showed it
 
 
 def heed_copies(observation: Observation, schema: Schema, history: History) -> History:
-    """The history, with each clock moving as early as a copy shows that it did. Amends the lives."""
+    """The history, after amending the lives that it is drawn from."""
+    amended = [_date_clocks(observation, schema, history), _keep_links(observation, schema)]
+    return observation.history() if any(amended) else history
+
+
+def _keep_links(observation: Observation, schema: Schema) -> bool:
+    """Between two copies of the same entities, a link that no write named did not change."""
+    amended = False
+    for entity in observation.entities:
+        versions = observation.lives[entity].versions
+        for reference in filter(id_member, schema.references_from(entity.kind.name)):
+            cell = reference.cell
+            naming = {write.exchange.ordinal for write in entity.writes if _names(write, cell)}
+            known = [
+                (n, cells)
+                for n, (_, cells) in enumerate(versions)
+                if cells and cells.get(cell) is not UNKNOWN
+            ]
+            for (start, old), (end, new) in pairwise(known):
+                same = named_ids(reference, old) == named_ids(reference, new)
+                for index in range(start + 1, end) if same and cell in old else ():
+                    ordinal, cells = versions[index]
+                    if cells is None or ordinal in naming:
+                        break
+                    versions[index], amended = (ordinal, cells | {cell: old[cell]}), True
+    return amended
+
+
+def _names(write: Write, cell: str) -> bool:
+    places = [write.exchange.call.path, *(at for at, _ in pointers.walk(write.body, arrays=False))]
+    return not stems(cell).isdisjoint(stems(" ".join(places)))
+
+
+def _date_clocks(observation: Observation, schema: Schema, history: History) -> bool:
+    """Make each clock move as early as a copy shows that it did."""
     readings: dict[tuple[int, str], Readings] = {}
     outrun: dict[tuple[int, str], None] = {}
     for key, cell, ordinal, value, held in _copied_clocks(schema, history):
@@ -24,7 +64,7 @@ def heed_copies(observation: Observation, schema: Schema, history: History) -> H
         if _is_later(value, held):
             outrun[key, cell] = None
     if not outrun:
-        return history
+        return False
     for sightings in history.sightings.values():
         for sighting in sightings:
             for cell, value in sighting.cells.items():
@@ -33,7 +73,7 @@ def heed_copies(observation: Observation, schema: Schema, history: History) -> H
     entities = {entity.key: entity for entity in observation.entities}
     for key, cell in outrun:
         _retell(observation, entities[key], cell, sorted(readings[key, cell], key=lambda each: each[0]))
-    return observation.history()
+    return True
 
 
 def _copied_clocks(schema: Schema, history: History) -> Iterator[tuple[int, str, int, Json, Json]]:
