@@ -1,5 +1,6 @@
 """Errors that count or list the entities in the way of a delete."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -141,7 +142,7 @@ def _roster(scene: Scene, reference: Reference, text: str, first: Row) -> Roster
     return roster if listed is not UNKNOWN and listed in text else None
 
 
-def _worded(text: str, slots: Slots, values: dict[str, Expression]) -> Wording:
+def _worded(text: str, slots: Slots, values: Mapping[str, Expression]) -> Wording:
     for mark in sorted(values, key=len, reverse=True):
         slots = slots | dict.fromkeys(_free_spans(text, mark, slots), values[mark])
     edges = sorted({0, len(text), *(edge for span in slots for edge in span)})
