@@ -8,8 +8,9 @@ from tracetwin.core.parts import Address, Expression
 from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.state import Row
 from tracetwin.rules.guards.wording import lacking
+from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_integer, is_scalar, quoted
-from tracetwin.values.ids import is_digits, is_uuid
+from tracetwin.values.ids import is_digits, is_token, is_uuid
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,17 @@ class One(Address):
         if not type.coverage.includes(conditions) or scene.state.tables[self.type].has_unknown(
             tuple(self.bindings)[-1:]
         ):
-            scene.assume("unknown-entity", f"The recording does not show all the {self.type}, nor {named}.")
+            message = f"The recording does not show all the {self.type}, nor {named}."
+            if not self._is_far_fetched(scene, values[-1]):
+                refuse("unknown-entity", message)
+            scene.assume("unknown-entity", message)
+
+    def _is_far_fetched(self, scene: Scene, id: str) -> bool:
+        """Whether an unseen entity would hardly have an id: one far past the highest, or a random one."""
+        if is_digits(id):
+            peak = scene.state.tables[self.type].peak(pointers.head(list(self.bindings)[-1]))
+            return peak is not None and int(id) > 2 * peak
+        return is_uuid(id) or is_token(id)
 
     def _is_misspelt(self, scene: Scene, id: str) -> bool:
         """Whether the application might read an id as another one, or as a name of some other route."""

@@ -12,7 +12,7 @@ from tracetwin.values.text import stems, words
 
 _NAMING_WORDS = frozenset({"name", "slug", "email", "username", "login", "handle", "key", "code", "sku"})
 # Past this many rows, a name in another case is looked up in its usual spellings and not searched for.
-_MAX_ROWS_SEARCHED = 500
+_MAX_ROWS_SEARCHED = 200
 
 
 @dataclass(frozen=True)
