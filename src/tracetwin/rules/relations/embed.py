@@ -42,9 +42,13 @@ def learn_copy(question: Question, copies: list[Example]) -> Members:
 
 
 def render_copy(scene: Scene, source: Row, members: Members, kept: JsonObject) -> Json:
-    scene, copy = scene.about(source), {}
+    copy = {}
     for name, expression in members.items():
-        value = expression.evaluate(scene) if expression else UNKNOWN
+        # Most members are the source's own fields, and a list renders very many of them.
+        if isinstance(expression, Field) and expression.pointer[1:] == name:
+            value = scene.field(source, name)
+        else:
+            value = expression.evaluate(scene.about(source)) if expression else UNKNOWN
         if value is UNKNOWN:
             value = kept.get(name, UNKNOWN)
         if value is UNKNOWN:
