@@ -82,10 +82,11 @@ def precedents_of(lesson: Lesson) -> list[Precedent]:
 
 def is_kept(demand: Demand, lesson: Lesson) -> bool:
     """Whether every call that the application accepted satisfies a demand."""
-    for case in lesson.cases:
-        if demand.offence(replace(case.scene, row=case.scene.before or case.after)):
-            return False
-    return True
+    key = ("kept", repr(demand))
+    if key not in lesson.memo:
+        scenes = (replace(case.scene, row=case.scene.before or case.after) for case in lesson.cases)
+        lesson.memo[key] = not any(map(demand.offence, scenes))
+    return bool(lesson.memo[key])
 
 
 def _diagnose(lesson: Lesson, case: Case) -> Iterator[Precedent]:

@@ -48,7 +48,7 @@ class Current(Demand):
     @classmethod
     def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:
         yield from cls.suspect(lesson, inputs)
-        for each in inputs:
+        for each in inputs if rejected.before else ():
             locks = cls._locks("body", each.member, [lesson])
             yield from (lock for lock in locks if words(pointers.head(lock.pointer)) == words(each.name))
 
