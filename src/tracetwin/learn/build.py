@@ -15,6 +15,7 @@ from tracetwin.learn.conventions import implied_operations
 from tracetwin.learn.copies import heed_copies
 from tracetwin.learn.dependencies import recordings
 from tracetwin.learn.explain import Explainer
+from tracetwin.learn.filtered_deletes import filtered_delete_findings
 from tracetwin.learn.formulas import learn_formulas, stored
 from tracetwin.learn.lists import learn_lists
 from tracetwin.learn.observe import Observation, observe
@@ -42,13 +43,14 @@ def learn(captures: Sequence[Capture], rulebook: Rulebook = FULL) -> Model:
     reads = [
         each for form in forms if form.addressed and not form.writes for each in learn_reads(context, form)
     ]
-    writes = WriteLearner(context)
+    writes = WriteLearner(context, lists)
     operations = [*lists, *reads, *writes.learn()]
     findings = replay(context.schema, operations, context.history)
     for operation, finding in zip(operations, findings, strict=True):
         finding.side_effect = writes.unaccounted.get(id(operation))
     findings += batch_findings(context, findings) if rulebook.generalises else ()
     findings += used_value_findings(context)
+    findings += filtered_delete_findings(context, operations) if rulebook.generalises else ()
     served, verdicts = judge(routes, context.layout.writing, findings, writes.obstacles, context.history)
     implied = implied_operations(context, served) if rulebook.generalises else []
     return Model(

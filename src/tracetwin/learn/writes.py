@@ -1,12 +1,12 @@
 """Operations that write: one for each route, kind of effect and query."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import Case, Lesson
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation, Reply
-from tracetwin.core.parts import Address, Effect, Guard
+from tracetwin.core.parts import Address, Effect, Expression, Guard, parts_of
 from tracetwin.core.scene import Stop
 from tracetwin.core.schema import SCOPE
 from tracetwin.core.state import Row
@@ -28,6 +28,9 @@ from tracetwin.rules.effects.assign import Assign
 from tracetwin.rules.effects.remove import Remove
 from tracetwin.rules.guards.choice import BodyKind, Exists
 from tracetwin.rules.guards.query import SameQuery
+from tracetwin.rules.order.order import Order
+from tracetwin.rules.order.ordering import Ordering
+from tracetwin.rules.replies.shown import Listed
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, kind
 
@@ -44,8 +47,8 @@ class _Group:
 
 
 class WriteLearner:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, lists: Sequence[Operation]) -> None:
+        self._context, self._lists = context, lists
         self._blamed = blame_drifts(context.schema, context.history)
         self.obstacles: dict[str, Obstacle] = {}
         self.unaccounted: dict[int, Obstacle] = {}  # by the id of an operation
@@ -109,7 +112,8 @@ class WriteLearner:
             raise Unexplained("", [])
         assignments = learn_assignments(context, form, group.kind, cases)
         own_form = [case for case, (write, _) in zip(cases, group.writes, strict=True) if write.form is form]
-        reply = learn_reply(context.explainer, type, self._at_reply(form, own_form), context.slots(form))
+        replying = self._at_reply(form, own_form)
+        reply = learn_reply(context.explainer, type, replying, self._slots(form, replying))
         when: tuple[Guard, ...] = (group.query,)
         if sum(each.route is form.route and each.elements == "" for each in context.layout.forms):
             when = (BodyKind(kind(cases[0].exchange.call.body)), *when)
@@ -150,6 +154,28 @@ class WriteLearner:
             context.explainer.explain,
             reply_of,
         )
+
+    def _slots(self, form: Form, cases: list[Case]) -> dict[str, Expression]:
+        """A bulk answer is in the order of the body, or else in that of the type's list."""
+        slots, history = self._context.slots(form), self._context.history
+        if not isinstance(listed := slots.get(form.pointer or ""), Listed):
+            return slots
+
+        def fits(order: Order | None) -> bool:
+            arranged = (
+                order.sort(case.scene, case.scene.rows) if order else case.scene.rows for case in cases
+            )
+            shown = (history.sightings.get(case.exchange.ordinal, []) for case in cases)
+            return all(
+                [row.key for row in rows] == [each.key for each in seen]
+                for rows, seen in zip(arranged, shown, strict=True)
+            )
+
+        of_the_type = [each.address for each in self._lists if each.type == self._context.type_of(form).name]
+        usual = [
+            order for each in parts_of(of_the_type) if isinstance(each, Ordering) for order in each.usual[:1]
+        ]
+        return {form.pointer or "": replace(listed, order=next(filter(fits, [None, *usual]), None))}
 
     def _finish(self, group: _Group, lesson: Lesson) -> Operation:
         assert group.form.kind

@@ -5,9 +5,10 @@ from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression, members_read
 from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.doubts import Agreed
+from tracetwin.rules.fields.keep import Keep
 from tracetwin.rules.fields.sources import pointers_relate
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, quoted
+from tracetwin.values.data import ABSENT, Json, equal, quoted
 
 _MAX_TRIGGERS = 12
 
@@ -72,7 +73,7 @@ def _sends(example: Example, member: str) -> bool:
 
 
 def _splits(question: Question) -> list[list[str]]:
-    """The members that only some examples send, grouped by which do. Those named like the field are first."""
+    """The members that only some examples send, grouped by which do, the likeliest cause first."""
     walked = (
         pointer for each in question.examples for pointer, _ in pointers.walk(each.scene.body, arrays=False)
     )
@@ -81,6 +82,15 @@ def _splits(question: Question) -> list[list[str]]:
         senders = tuple(_sends(each, member) for each in question.examples)
         if not all(senders):
             groups.setdefault(senders, []).append(member)
-    return sorted(
-        groups.values(), key=lambda group: not any(pointers_relate(question.pointer, at) for at in group)
-    )
+
+    def rank(group: list[str]) -> tuple[bool, bool]:
+        others = (each for each in question.examples if not _sends(each, group[0]))
+        named = any(pointers_relate(question.pointer, member) for member in group)
+        return not named, not all(equal(each.outcome(Keep(question.pointer)), each.value) for each in others)
+
+    def rank(group: list[str]) -> tuple[bool, bool]:
+        others = (each for each in question.examples if not _sends(each, group[0]))
+        named = any(pointers_relate(question.pointer, member) for member in group)
+        return not named, not all(equal(each.outcome(Keep(question.pointer)), each.value) for each in others)
+
+    return sorted(groups.values(), key=rank)

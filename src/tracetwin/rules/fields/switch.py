@@ -73,7 +73,7 @@ class Switch(Expression):
         for word, outcome in zip(self.words, self.outcomes, strict=True):
             if equal(word, value):
                 return outcome.evaluate(scene, seen)
-        if value is UNKNOWN or value is ABSENT:
+        if value is UNKNOWN:
             return value
         known = " or ".join(map(quoted, self.words))
         refuse(

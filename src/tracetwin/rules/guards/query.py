@@ -55,3 +55,20 @@ def _without(body: Json, members: tuple[str, ...]) -> Json:
     for pointer in members if isinstance(body, dict) else ():
         body = pointers.put(body, pointer, ABSENT)
     return body
+
+
+@dataclass(frozen=True)
+class NamedQuery(Guard):
+    """A write that a list's parameters aim must send one. Those that it was not recorded with are inferred."""
+
+    names: tuple[str, ...]
+
+    def check(self, scene: Scene) -> None:
+        if not any(value for _, value in scene.call.query):
+            refuse("query-not-accepted", "The call has no filter, and no recorded call shows what that does.")
+        for name, _ in scene.call.query:
+            if name not in self.names:
+                scene.assume("query-not-accepted", f"This write was never recorded with {quoted(name)}.")
+
+    def describe(self) -> str:
+        return f"takes the filter {' or '.join(map(quoted, self.names))}"
