@@ -1,8 +1,12 @@
 """Giving each entity its key, so that keys rise in the order that entities arrived."""
 
+from itertools import pairwise
+
 from tracetwin.learn.entities import Entity
 from tracetwin.learn.forms import Kind
 from tracetwin.rules.order.words import is_sort_parameter
+from tracetwin.rules.queries.arguments import arguments_of
+from tracetwin.values.data import Json, is_integer
 
 
 def assign_keys(entities: list[Entity], born: dict[Entity, int]) -> None:
@@ -20,17 +24,54 @@ def assign_keys(entities: list[Entity], born: dict[Entity, int]) -> None:
 
 
 def _initial_order(entities: list[Entity], born: dict[Entity, int]) -> list[Entity]:
+    shown = _unsorted_lists(entities)
+    initial = [[entity for entity in members if entity not in born] for members in shown]
+    order = _merged(sorted(initial, key=len, reverse=True))
+    placed = set(order)
+    rest = [entity for entity in entities if entity not in born and entity not in placed]
+    mixed = [members for members in shown if (members[0] in born) != (members[-1] in born)]
+    newest_first = sum(members[0] in born for members in mixed) * 2 > len(mixed) if mixed else _ids_fall(order)
+    return [*rest, *reversed(order)] if newest_first else [*order, *rest]
+
+
+def _unsorted_lists(entities: list[Entity]) -> list[list[Entity]]:
+    """The entities of each list that asked for no order, as it showed them."""
     lists: dict[int, list[tuple[int, Entity]]] = {}
+    asks_for_order: dict[int, bool] = {}
     for entity in entities:
         for glimpse in entity.glimpses:
-            call = glimpse.exchange.call
-            names = [*(name for name, _ in call.query), *(call.body if isinstance(call.body, dict) else ())]
-            if glimpse.form.many and not glimpse.form.writes and not any(map(is_sort_parameter, names)):
-                lists.setdefault(glimpse.exchange.ordinal, []).append((glimpse.position, entity))
-    shown = [[entity for _, entity in sorted(lists[n], key=lambda pair: pair[0])] for n in sorted(lists)]
-    initial = [[entity for entity in members if entity not in born] for members in shown]
-    order = dict.fromkeys(entity for members in sorted(initial, key=len, reverse=True) for entity in members)
-    rest = [entity for entity in entities if entity not in born and entity not in order]
-    mixed = [members for members in shown if (members[0] in born) != (members[-1] in born)]
-    newest_first = sum(members[0] in born for members in mixed) * 2 > len(mixed)
-    return [*rest, *reversed(order)] if newest_first else [*order, *rest]
+            if glimpse.form.many and not glimpse.form.writes:
+                ordinal = glimpse.exchange.ordinal
+                if ordinal not in asks_for_order:
+                    asks_for_order[ordinal] = any(map(is_sort_parameter, arguments_of(glimpse.exchange.call)))
+                lists.setdefault(ordinal, []).append((glimpse.position, entity))
+    return [
+        [entity for _, entity in sorted(lists[ordinal], key=lambda pair: pair[0])]
+        for ordinal in sorted(lists)
+        if not asks_for_order[ordinal]
+    ]
+
+
+def _merged(lists: list[list[Entity]]) -> list[Entity]:
+    """One order for all. An entity that earlier lists lack goes before the next one that they have, or last."""
+    before: dict[Entity | None, list[Entity]] = {None: []}
+    for members in lists:
+        waiting: dict[Entity, None] = {}
+        for entity in (*members, None):
+            if entity in before:
+                before[entity] += waiting
+                before |= {each: [] for each in waiting}
+                waiting = {}
+            elif entity:
+                waiting[entity] = None
+    backwards, pending = [], list(before[None])
+    while pending:
+        backwards.append(pending.pop())
+        pending += before[backwards[-1]]
+    return backwards[::-1]
+
+
+def _ids_fall(order: list[Entity]) -> bool:
+    ids: list[Json] = [entity.glimpses[0].members.get(entity.kind.id_field or "") for entity in order]
+    numbers = [id for id in ids if is_integer(id)]
+    return len(numbers) > 1 and all(one > other for one, other in pairwise(numbers))

@@ -42,25 +42,39 @@ def learn_order(draft: Draft) -> None:
 
 
 def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
+    """The orders that fit and that something speaks for, the likeliest first."""
     arrival = [each for each in (Order(), Order(newest_first=True)) if _fits(each, samples)][:1]
     by_field = {at: orders for at in sortable(draft.fields) if (orders := _by_field(draft, at, samples))}
     by_age = [at for at in by_field if _follows_arrival(draft, at)]
-    telling = [at for at in by_field if at not in by_age and _is_telling(draft, at, by_field[at][0], samples)]
-    if not draft.generalises:
-        return tuple(arrival or [by_field[at][0] for at in by_age][:1] or [Order()])
     if by_age:
         newest_first = by_field[by_age[0]][0].keys[0][1]
         arrival = [each for each in arrival if each.newest_first == newest_first]
-    elif telling and not _shows_arrivals(samples):
-        arrival = []  # the first rows got their keys from these very lists
-    elif arrival and any(_follows_arrival(draft, at) for at in draft.fields) and not _shows_arrivals(samples):
-        # The list is not in order of age, so even a short run of titles is the best lead.
-        if telling := [at for at in by_field if is_title(at)][:1]:
-            arrival = []
-    chosen = [*by_age[:2], *telling]
+    telling = [at for at in by_field if at not in by_age and _is_telling(draft, at, by_field[at][0], samples)]
+    chosen = [order for at in [*by_age[:2], *telling] for order in by_field[at]]
+    if not by_age:
+        chosen = chosen or _as_a_tree(draft, samples)
+        if any(_follows_arrival(draft, at) and _longest_run(at, samples) > 1 for at in draft.fields):
+            # The list is not in order of age, so even a short run of titles is the best lead.
+            chosen = chosen or [order for at in filter(is_title, by_field) for order in by_field[at]]
+        if chosen and not _shows_arrivals(samples):
+            arrival = []  # it fits only because the first rows got their keys from these very lists
     if not chosen and not arrival:
-        chosen = sorted(by_field, key=lambda at: (not is_title(at), not has_word(at, CHANGE_WORDS)))[:3]
-    return tuple([*arrival, *(order for at in chosen for order in by_field[at])][:_MAX_RIVALS])
+        likeliest = sorted(by_field, key=lambda at: (not is_title(at), not has_word(at, CHANGE_WORDS)))
+        chosen = [order for at in likeliest[:3] for order in by_field[at]]
+    if draft.generalises:
+        return tuple([*arrival, *chosen][:_MAX_RIVALS])
+    # The specified rules keep no doubts: where nothing places a new row, it goes last.
+    return ([*arrival, *chosen, Order()][0],)
+
+
+def _as_a_tree(draft: Draft, samples: list[Sample]) -> list[Order]:
+    upward = [each for each in draft.schema.references_from(draft.type.name) if each.target == each.type]
+    titles = [at for at in sortable(draft.fields) if is_title(at) and _longest_run(at, samples) > 2]
+    guesses = (
+        Order(((at, False),), collation=collation, tree=reference)
+        for reference, at, collation in product(upward, titles[:1], COLLATIONS[:2])
+    )
+    return [each for each in guesses if _fits(each, samples)]
 
 
 def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
@@ -147,8 +161,9 @@ def _sort(draft: Draft, name: str) -> Sort | None:
                 bare |= guess.bare if None in said else {}
                 break
     sent = [sort_keys(sample.arguments[name]) for sample in draft.sending(name)]
-    for key in (key for keys in sent for key in keys[1:] if key.word not in fields):
-        fields |= {key.word: at for at in sortable(draft.fields) if distance(key.word, at) == 0}
+    for key in [key for keys in sent for key in keys[1:] if key.word not in fields]:
+        if named := [at for at in sortable(draft.fields) if distance(key.word, at) == 0]:
+            fields[key.word] = named[0]
     syntaxes = tuple(dict.fromkeys(key.syntax for keys in sent for key in keys))
     return Sort(fields, syntaxes, bare, {}, any(len(keys) > 1 for keys in sent)) if fields else None
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.scene import Scene, Stop, refuse
+from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.values.clocks import instant_of
 from tracetwin.values.data import UNKNOWN, Json, quoted
@@ -25,8 +26,11 @@ class Order:
     newest_first: bool = False  # among rows that tie
     collation: str = COLLATIONS[0]
     nulls_high: bool = False
+    tree: Reference | None = None  # each row follows the one that it refers to, and siblings are sorted
 
     def sort(self, scene: Scene, rows: list[Row]) -> list[Row]:
+        if self.tree:
+            return sorted(rows, key=lambda row: self._lineage(scene, row))
         rows = sorted(rows, key=lambda row: row.key, reverse=self.newest_first)
         for pointer, falling in reversed(self.keys if len(rows) > 1 else ()):
             keys = {row.key: self.key_of(pointer, scene.value(row, pointer)) for row in rows}
@@ -35,8 +39,24 @@ class Order:
 
     def fits(self, scene: Scene, rows: list[Row]) -> bool:
         """Whether rows stand in this order, apart from those whose place is unknown."""
+        if self.tree:
+            try:
+                return self.sort(scene, rows) == rows
+            except Stop:
+                return False
         known = (row for row in rows if all(scene.value(row, at) is not UNKNOWN for at, _ in self.keys))
         return all(self._precedes(scene, one, other) for one, other in pairwise(known))
+
+    def _lineage(self, scene: Scene, row: Row) -> list[tuple[list[_Key], int]]:
+        """The keys of a row's ancestors, from the root, and its own."""
+        assert self.tree
+        line = {row.key: row}
+        while parents := [each for each in scene.referents(self.tree, row) if each.key not in line]:
+            row = line[parents[0].key] = parents[0]
+        return [
+            ([self.key_of(at, scene.value(each, at)) for at, _ in self.keys], each.key)
+            for each in reversed(line.values())
+        ]
 
     def _precedes(self, scene: Scene, one: Row, other: Row) -> bool:
         for pointer, falling in self.keys:
@@ -70,7 +90,7 @@ class Order:
     def describe(self) -> str:
         if not self.keys:
             return "newest first" if self.newest_first else "newest last"
-        return "by " + ", then ".join(
+        return ("as a tree, by " if self.tree else "by ") + ", then ".join(
             f"{quoted(at)} {'falling' if falls else 'rising'}" for at, falls in self.keys
         )
 

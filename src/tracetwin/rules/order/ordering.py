@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tracetwin.core.parts import Part
 from tracetwin.core.scene import Scene, Stop, refuse
@@ -16,12 +16,12 @@ Keys = Sequence[tuple[str, bool | None]]
 class Manner:
     """How a list carries out a sort that a call asks for."""
 
-    ties: Order = Order()  # its keys come after the call's, and its collation holds for all
+    ties: Order = field(default_factory=Order)  # its keys come after the call's, and its collation holds for all
     mirrored: bool = False  # whether ties run the other way when the call's first key falls
 
     def order(self, keys: Sequence[tuple[str, bool]]) -> Order:
         ties = turned(self.ties) if self.mirrored and keys[0][1] else self.ties
-        return replace(ties, keys=(*keys, *ties.keys))
+        return replace(ties, keys=(*keys, *ties.keys), tree=None)
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Ordering(Part):
         if len(rows) < 2:
             yield rows
             return
+        if (reverse or falling) and not keys and any(each.tree for each in self.usual):
+            refuse("in-doubt", "No recorded call shows this tree in another direction.")
         if falling is not None and not keys and not self.turns_usual:
             scene.assume("in-doubt", "No recorded call sends a direction without a field to sort by.")
         orders = self.orders(keys, falling, reverse=reverse)
@@ -88,4 +90,4 @@ def _that_may_differ(scene: Scene, rows: list[Row], orders: list[Order]) -> Iter
     first, *rivals = orders
     values = [scene.value(row, first.keys[0][0]) for row in rows] if first.keys and rivals else [None]
     settled = all(isinstance(value, int | float) for value in values) and len(set(values)) == len(values)
-    return (rival for rival in rivals if not (settled and rival.keys[:1] == first.keys[:1]))
+    return (rival for rival in rivals if not (settled and (rival.keys[:1], rival.tree) == (first.keys[:1], first.tree)))

@@ -1,0 +1,124 @@
+import re
+
+import pytest
+from dialogues import LONG_AGO, Shelf, ids, notes, refusal, served
+from listings import BOOKS, assert_agrees, assert_refuses, record
+
+
+def sorting(sent):
+    text = " ".join(sent.values()).lower() or "id"
+    field = re.search("id|title|year|genre", text)[0]
+    return sorted(BOOKS, key=lambda row: row[field], reverse=text.startswith("-") or "desc" in text)
+
+
+@pytest.mark.parametrize(
+    ("recorded", "fresh"),
+    [
+        ("ordering=-year", "ordering=year"),
+        ("order=year desc", "order=year asc"),
+        ("sort=title:asc", "sort=title:desc"),
+        ("sort=YEAR_DESC", "sort=YEAR_ASC"),
+        ("sort=year&order=desc", "sort=year&order=asc"),
+    ],
+)
+def test_a_sort_runs_the_other_way(full, recorded, fresh):
+    assert_agrees(full(record(sorting, "", recorded)), sorting, fresh)
+
+
+def test_another_field_is_sure_only_after_two_were_recorded(full):
+    assert_refuses(full(record(sorting, "", "sort=-year")), "sort=title")
+    twin = full(record(sorting, "", "sort=-year", "sort=title"))
+    assert_agrees(twin, sorting, "sort=-id")
+    assert_refuses(twin, "sort=price")
+
+
+def test_ties_are_in_doubt_until_a_recording_shows_them(full):
+    twin = full(record(sorting, "", "sort=genre"), infer=True)
+    assert_agrees(twin, sorting, "sort=genre")
+    assert_agrees(twin, sorting, "sort=-genre", source="inferred")
+
+
+def test_an_order_that_no_field_has_is_only_replayed(either):
+    recording = record(sorting, "")
+    recording.get("/books?sort=popular", [BOOKS[n] for n in (4, 0, 6, 2, 1, 5, 3)])
+    twin = either(recording)
+    assert twin.get("/books?sort=popular").source == "recording"
+    assert_agrees(twin, sorting, "")
+
+
+def test_a_create_goes_first_where_one_did(either):
+    app = notes(listing=lambda rows: rows[::-1])
+    app.create({"title": "Tar"}, id=14)
+    twin = either(app)
+    twin.post("/notes", {"title": "Wax"})
+    assert ids(twin.get("/notes")) == [14, 13, 12, 11]
+
+
+def test_a_create_takes_its_place_by_title(either):
+    app = notes(listing=lambda rows: sorted(rows, key=lambda row: row["title"]))
+    app.create({"title": "Paint"}, id=14)
+    twin = either(app)
+    twin.post("/notes", {"title": "Dust"})
+    assert ids(twin.get("/notes")) == [12, 14, 11, 13]
+
+
+def test_titles_that_happen_to_rise_do_not_place_a_create(either):
+    app = notes(title=("Anchor", "Buoy", "Cleat"))
+    app.create({"title": "Davit"}, id=14, look=False)
+    app.read(14)
+    twin = either(app)
+    twin.post("/notes", {"title": "Awning"})
+    assert ids(twin.get("/notes")) == [11, 12, 13, 14]
+
+
+def test_an_update_moves_a_row_to_the_top(full):
+    app = notes(updated=LONG_AGO, listing=lambda rows: sorted(rows, key=lambda row: row["updated"])[::-1])
+    app.update(12, {"title": "Tar"}, updated=app.now)
+    twin = full(app)
+    twin.patch("/notes/11", {"title": "Wax"})
+    assert ids(twin.get("/notes")) == [11, 13, 12]
+
+
+def test_rival_orders_are_refused_where_they_part(full):
+    app = notes(updated=LONG_AGO, listing=lambda rows: rows[::-1])
+    app.update(13, {"title": "Tar"}, updated=app.now)
+    twin = full(app)
+    twin.patch("/notes/13", {"title": "Wax"})
+    assert ids(twin.get("/notes")) == [13, 12, 11]
+    twin.patch("/notes/11", {"title": "Wax"})
+    assert refusal(twin.get("/notes")) == "in-doubt"
+
+
+def test_a_tree_is_listed_depth_first(full):
+    def depth_first(rows, parent=None):
+        children = sorted((row for row in rows if row["parent_id"] == parent), key=lambda row: row["name"])
+        return [each for child in children for each in (child, *depth_first(rows, child["id"]))]
+
+    places = [(1, "North", None), (2, "East", None), (3, "Bay", 1), (4, "Quay", 2), (5, "Alley", 2)]
+    rows = [{"id": id, "name": name, "parent_id": parent} for id, name, parent in places]
+    app = Shelf("/places", *rows, listing=depth_first)
+    app.create({"name": "Cove", "parent_id": 1}, id=6)
+    app.create({"name": "Dock", "parent_id": 2}, id=7)
+    twin = full(app)
+    twin.post("/places", {"name": "Mole", "parent_id": 2})
+    assert ids(twin.get("/places")) == [2, 5, 6, 4, 1, 3]
+
+
+def test_a_total_inside_a_paging_object_follows_a_create(either):
+    app = notes(listing=lambda rows: {"list": rows, "pageInfo": {"totalRows": len(rows), "page": 1}})
+    app.create({"title": "Tar"}, id=14)
+    twin = either(app)
+    for title in ("Wax", "Oil"):
+        twin.post("/notes", {"title": title})
+    assert served(twin.get("/notes"))["pageInfo"] == {"totalRows": 5, "page": 1}
+
+
+def test_a_list_of_names_and_a_map_by_id_follow_a_create(full):
+    app = notes()
+    app.get("/notes/titles", [row["title"] for row in app.rows.values()])
+    app.get("/notes/index", {str(id): row["title"] for id, row in app.rows.items()})
+    app.create({"title": "Tar"}, id=14)
+    twin = full(app)
+    twin.post("/notes", {"title": "Wax"})
+    assert served(twin.get("/notes/titles"))[3:] == ["Wax"]
+    assert served(twin.get("/notes/index"))["14"] == "Wax"

@@ -1,0 +1,135 @@
+import pytest
+from dialogues import ORIGIN, refusal, served
+from listings import BOOKS, assert_agrees, assert_refuses, record
+
+
+def by_offset(sent, rows=BOOKS, size=50, path="/books"):
+    limit, offset = int(sent.get("limit", size)), int(sent.get("offset", 0))
+
+    def link(start):
+        return f"{ORIGIN}{path}?limit={limit}" + (f"&offset={start}" if start > 0 else "")
+
+    return {
+        "count": len(rows),
+        "next": link(offset + limit) if offset + limit < len(rows) else None,
+        "previous": link(offset - limit) if offset else None,
+        "results": rows[offset : offset + limit],
+    }
+
+
+def with_meta(sent):
+    limit, page = sent.get("limit", "5"), int(sent.get("page", 1))
+    size = len(BOOKS) if limit == "all" else int(limit)
+    pages = -(-len(BOOKS) // size)
+    pagination = {"page": page, "limit": limit if limit == "all" else size, "pages": pages, "total": len(BOOKS)}
+    pagination |= {"next": page + 1 if page < pages else None, "prev": page - 1 or None}
+    return {"books": BOOKS[(page - 1) * size : page * size], "meta": {"pagination": pagination}}
+
+
+def with_link_header(sent):
+    if not sent:
+        return BOOKS
+    size, page = int(sent["per_page"]), int(sent["page"])
+    last = -(-len(BOOKS) // size)
+    pages = {"first": 1, "prev": page - 1, "next": page + 1, "last": last}
+    links = [f'<{ORIGIN}/books?page={n}&per_page={size}>; rel="{rel}"' for rel, n in pages.items() if 0 < n <= last]
+    return BOOKS[(page - 1) * size : page * size], {"link": ", ".join(links), "x-total-count": "7"}
+
+
+def after_an_id(sent):
+    rest = [row for row in BOOKS if row["id"] > int(sent.get("starting_after", 0))]
+    limit = int(sent.get("limit", 50))
+    return {"data": rest[:limit], "has_more": len(rest) > limit}
+
+
+def by_range(sent):
+    first, last = map(int, sent.get("range", "[0,49]").strip("[]").split(","))
+    rows = BOOKS[first : last + 1]
+    return rows, {"content-range": f"books {first}-{first + len(rows) - 1}/7"}
+
+
+def from_page_zero(sent):
+    size, page = int(sent.get("size", 20)), int(sent.get("page", 0))
+    content, last = BOOKS[page * size : (page + 1) * size], (page + 1) * size >= 7
+    return {"content": content, "number": page, "size": size, "totalElements": 7, "last": last}
+
+
+def without_limit(sent):
+    limit = int(sent.get("limit", 5))
+    return {"data": BOOKS if limit == -1 else BOOKS[:limit]}
+
+
+STYLES = [
+    (by_offset, ["", "limit=3", "limit=3&offset=3"], ["limit=2&offset=4", "limit=4&offset=2", "offset=6"]),
+    (with_meta, ["", "limit=all", "limit=3&page=2"], ["limit=2&page=4", "page=2", "limit=7"]),
+    (with_link_header, ["", "page=1&per_page=4", "page=2&per_page=4"], ["page=2&per_page=2", ""]),
+    (after_an_id, ["limit=4", "limit=4&starting_after=4"], ["limit=2&starting_after=1", "limit=7"]),
+    (by_range, ["", "range=[2,4]"], ["range=[0,1]", "range=[5,9]"]),
+    (from_page_zero, ["", "page=1&size=3"], ["page=0&size=2", "page=3&size=2"]),
+    (without_limit, ["", "limit=-1", "limit=2"], ["", "limit=6", "limit=-1"]),
+]
+
+
+@pytest.mark.parametrize(("app", "recorded", "fresh"), STYLES, ids=[each[0].__name__ for each in STYLES])
+def test_a_page_that_was_not_recorded_has_its_own_totals_and_links(full, app, recorded, fresh):
+    assert_agrees(full(record(app, *recorded)), app, *fresh)
+
+
+def test_odd_pages_are_refused(full):
+    twin = full(record(with_meta, "limit=all", "limit=3&page=2", "limit=3"))
+    assert_refuses(twin, "limit=0", "limit=ten", "limit=5000", "limit=3&page=0", "limit=3&page=9", "page=2")
+
+
+def test_a_limit_that_cut_nothing_is_an_inference(full):
+    recording = record(without_limit, "limit=50")
+    assert_refuses(full(recording), "limit=2")
+    assert_agrees(full(recording, infer=True), without_limit, "limit=2", source="inferred")
+
+
+def test_a_size_that_filters_is_no_limit(full):
+    def app(sent):
+        rows = [row | {"size": row["id"] % 2 + 1} for row in BOOKS]
+        return [row for row in rows if str(row["size"]) == sent.get("size", str(row["size"]))]
+
+    assert_agrees(full(record(app, "", "size=2")), app, "size=1")
+
+
+def test_an_opaque_cursor_can_be_followed_to_the_end(full):
+    def app(sent):
+        start, limit = int(sent.get("cursor", "tok0")[3:]), int(sent["limit"])
+        return {"items": BOOKS[start : start + limit], "next_cursor": f"tok{start + limit}" if start + limit < 7 else None}
+
+    twin = full(record(app, "limit=4", "limit=4&cursor=tok4"))
+    pages = [served(twin.get("/books?limit=3"))]
+    while cursor := pages[-1]["next_cursor"]:
+        pages.append(served(twin.get(f"/books?limit=3&cursor={cursor}")))
+    assert [row for page in pages for row in page["items"]] == BOOKS
+    assert_refuses(twin, "limit=3&cursor=forged")
+
+
+def test_a_collection_seen_in_part_keeps_its_total_and_refuses_the_rest(full):
+    def app(sent):
+        return by_offset(sent, size=5)
+
+    recording = record(app, "", "limit=2&offset=2")
+    recording.get("/books/1", BOOKS[0])
+    twin = full(recording)
+    assert_agrees(twin, app, "limit=3", "limit=2&offset=3")
+    assert_refuses(twin, "limit=6", "offset=5")
+    assert refusal(twin.get("/books/7")) == "unknown-entity"
+
+
+def test_a_sibling_lends_its_paging_as_an_inference(full):
+    def shelves(sent):
+        return by_offset(sent, [{"id": n, "room": f"R{n}"} for n in range(21, 25)], path="/shelves")
+
+    recording = record(shelves, "", path="/shelves", into=record(by_offset, "", "limit=3", "limit=3&offset=3"))
+    assert_refuses(full(recording), "limit=2", path="/shelves")
+    assert_agrees(full(recording, infer=True), shelves, "limit=1&offset=2", path="/shelves", source="inferred")
+
+
+def test_a_page_that_held_all_answers_the_plain_list(specified):
+    twin = specified(record(without_limit, "limit=50"))
+    assert served(twin.get("/books")) == {"data": BOOKS}
+    assert twin.get("/books?limit=50").source == "recording"
+    assert_refuses(twin, "limit=2")
