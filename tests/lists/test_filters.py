@@ -16,7 +16,7 @@ FILTERS = [
     ("min_year", lambda row, value: row["year"] >= int(value), "2005", "2011"),
     ("year[lt]", lambda row, value: row["year"] < int(value), "2000", "2011"),
     ("filter[genre][_eq]", equals("genre"), "craft", "nature"),
-    ("title_like", lambda row, value: value.lower() in row["title"].lower(), "ts", "RD"),
+    ("title_like", lambda row, value: value.lower() in row["title"].lower(), "sea", "RD"),
     ("prefix", lambda row, value: row["title"].startswith(value), "K", "Co"),
     ("filter", lambda row, value: value == f"genre:{row['genre']}", "genre:craft", "genre:nature"),
     ("filter", lambda row, value: f'"{row["genre"]}"' in value, 'genre=="craft"', 'genre == "nature"'),
@@ -66,7 +66,9 @@ def test_a_bound_that_no_row_touched_is_in_doubt_on_the_row_that_does(full):
 def test_values_that_the_application_may_read_otherwise_are_refused(full):
     twin = full(record(filtering(genre=equals("genre")), "", "genre=craft"))
     assert served(twin.get("/books?genre=poetry")) == []
-    assert_refuses(twin, "genre=all", "genre=", "genre=CRAFT", "genre=craft,nature", "genre=craft&genre=nature")
+    assert_refuses(
+        twin, "genre=all", "genre=", "genre=CRAFT", "genre=craft,nature", "genre=craft&genre=nature"
+    )
 
 
 def test_a_flag_stands_for_a_condition_and_its_opposite_is_an_inference(full):
@@ -88,12 +90,17 @@ def test_a_filter_names_a_referenced_entity(full):
 
 
 def by_state(sent):
-    rows = [{"id": row["id"], "title": row["title"], "state": "closed" if row["lent"] else "open"} for row in BOOKS]
+    rows = [
+        {"id": row["id"], "title": row["title"], "state": "closed" if row["lent"] else "open"}
+        for row in BOOKS
+    ]
     return [row for row in rows if sent.get("state", "open") in (row["state"], "all")]
 
 
 def test_a_default_filter_is_lifted_by_its_parameter_and_by_a_wildcard(full):
-    assert_agrees(full(record(by_state, "", "state=all", "state=closed")), by_state, "", "state=open", "state=all")
+    assert_agrees(
+        full(record(by_state, "", "state=all", "state=closed")), by_state, "", "state=open", "state=all"
+    )
 
 
 def test_an_entity_that_a_default_filter_may_hide_is_not_said_to_be_missing(full):
@@ -156,6 +163,19 @@ def test_fields_are_selected(full):
 
 def test_a_tool_names_the_values_that_a_parameter_is_held_to(full):
     app = filtering(format=lambda row, value: True, lent=equals("lent"))
-    properties = full(record(app, "", "format=json", "lent=true")).tool("GET /books").input_schema["properties"]
+    properties = (
+        full(record(app, "", "format=json", "lent=true")).tool("GET /books").input_schema["properties"]
+    )
     assert properties["format"]["enum"] == ["json"]
     assert "boolean" in properties["lent"]["type"]
+
+
+def test_an_unrecorded_argument_is_read_by_its_name_only_as_an_inference(full):
+    app = filtering(
+        max_year=lambda row, value: row["year"] <= int(value), tag=lambda row, value: value in row["tags"]
+    )
+    recording = record(app, "")
+    assert_refuses(full(recording), "max_year=2000")
+    twin = full(recording, infer=True)
+    assert_agrees(twin, app, "max_year=2000", "tag=moon", source="inferred")
+    assert_refuses(twin, "view=compact", "limit=2", "q=genre:craft")

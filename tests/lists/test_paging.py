@@ -60,7 +60,7 @@ def without_limit(sent):
 
 
 STYLES = [
-    (by_offset, ["", "limit=3", "limit=3&offset=3"], ["limit=2&offset=4", "limit=4&offset=2", "offset=6"]),
+    (by_offset, ["", "limit=3", "limit=3&offset=3"], ["limit=2&offset=4", "limit=4"limit=4&offset=2", "offset=6"offset=2", "limit=9"]),
     (with_meta, ["", "limit=all", "limit=3&page=2"], ["limit=2&page=4", "page=2", "limit=7"]),
     (with_link_header, ["", "page=1&per_page=4", "page=2&per_page=4"], ["page=2&per_page=2", ""]),
     (after_an_id, ["limit=4", "limit=4&starting_after=4"], ["limit=2&starting_after=1", "limit=7"]),
@@ -133,3 +133,7 @@ def test_a_page_that_held_all_answers_the_plain_list(specified):
     assert served(twin.get("/books")) == {"data": BOOKS}
     assert twin.get("/books?limit=50").source == "recording"
     assert_refuses(twin, "limit=2")
+
+
+def test_a_link_that_needs_the_unseen_default_size_is_refused(full):
+    assert_refuses(full(record(by_offset, "", "limit=3", "limit=3&offset=3")), "offset=6")

@@ -30,7 +30,9 @@ def _initial_order(entities: list[Entity], born: dict[Entity, int]) -> list[Enti
     placed = set(order)
     rest = [entity for entity in entities if entity not in born and entity not in placed]
     mixed = [members for members in shown if (members[0] in born) != (members[-1] in born)]
-    newest_first = sum(members[0] in born for members in mixed) * 2 > len(mixed) if mixed else _ids_fall(order)
+    newest_first = (
+        sum(members[0] in born for members in mixed) * 2 > len(mixed) if mixed else _ids_fall(order)
+    )
     return [*rest, *reversed(order)] if newest_first else [*order, *rest]
 
 

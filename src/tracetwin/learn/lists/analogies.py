@@ -7,18 +7,19 @@ from dataclasses import dataclass, replace
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression, parts_of
 from tracetwin.learn.context import Context
-from tracetwin.learn.lists.conventions import conventional, usual_search
 from tracetwin.learn.lists.draft import Draft
 from tracetwin.learn.lists.operations import cases_of, reproduces
 from tracetwin.rules.fields.structure import Object
 from tracetwin.rules.queries.arguments import is_member
+from tracetwin.rules.queries.conventions import Conventions
 from tracetwin.rules.queries.cursor import Cursor
 from tracetwin.rules.queries.filter import WILDCARDS, Filter, kind_held
 from tracetwin.rules.queries.flag import Flag
 from tracetwin.rules.queries.matching import RANGES, TEXT_TESTS, magnitude
-from tracetwin.rules.queries.naming import distance, is_title
+from tracetwin.rules.queries.naming import distance, is_title, plain_name
+from tracetwin.rules.queries.paging import Limit, Offset, PageNumber
 from tracetwin.rules.queries.reading import Parameter, Reading
-from tracetwin.rules.queries.search import Search
+from tracetwin.rules.queries.search import Search, is_usually_searched, text_fields
 from tracetwin.rules.queries.selection import Selection
 from tracetwin.rules.queries.sort import Direction, Sort, sortable
 from tracetwin.rules.replies.page_figure import OfPage
@@ -29,6 +30,15 @@ from tracetwin.values.data import quoted
 # With so many fields filtered by their own names, and no filter otherwise, a route takes any field.
 _GENERIC_FIELDS = 3
 _MAX_BORROWED = 12
+_COMPANIONS: dict[str, dict[str, Reading]] = {
+    "limit": {"offset": Offset(), "page": PageNumber()},
+    "offset": {"limit": Limit()},
+    "skip": {"limit": Limit()},
+    "start": {"limit": Limit()},
+    "page": {"per_page": Limit(), "limit": Limit()},
+    "perpage": {"page": PageNumber()},
+    "pagesize": {"page": PageNumber()},
+}
 
 
 @dataclass(frozen=True)
@@ -75,8 +85,34 @@ def widen(context: Context, drafts: list[Draft]) -> None:
             )
             if not any(each.aspect == "window" for each in recorded[draft]):
                 _borrow_page_members(context, draft, sibling)
-        _offer(draft, conventional(draft, _unrecorded(draft)))
+        _offer(draft, _companions(draft))
         _widen_sorts(draft, [])
+        draft.change(conventions=_conventions(draft))
+
+
+def _companions(draft: Draft) -> Iterator[Parameter]:
+    """Paging parameters that usually come with a recorded one, unless the list has another of their kind."""
+    kinds = {type(each.readings[0]) for each in draft.taking("window")}
+    kinds |= {Offset, PageNumber} if kinds - {Limit} else set()
+    for parameter in draft.taking("window"):
+        plain = plain_name(parameter.name)
+        before, found, after = parameter.name.rpartition(plain)
+        for name, reading in _COMPANIONS.get(plain, {}).items():
+            if type(reading) not in kinds:
+                yield Parameter(
+                    before + name + after if found else name, (reading,), None, _unrecorded(draft)
+                )
+
+
+def _conventions(draft: Draft) -> Conventions:
+    fields = {at: kind_held(values) for at, values in draft.fields.items()}
+    sort = _wider_sort(draft, Sort({}, (), {}, {}), [])
+    return Conventions(draft.type.name, fields, _usual_search(draft), sort, tuple(_settled_names(draft)))
+
+
+def _usual_search(draft: Draft) -> Search | None:
+    fields = tuple(filter(is_usually_searched, text_fields(draft.fields)))
+    return Search(fields) if fields else None
 
 
 def _opposites(draft: Draft) -> list[Parameter]:
@@ -94,16 +130,21 @@ def _unrecorded(draft: Draft) -> str:
 
 
 def _offer(draft: Draft, parameters: Iterator[Parameter]) -> None:
-    """An argument that was recorded and not explained stays unexplained."""
-    taken = {each.name for each in draft.listing.parameters if each.values is None}
-    explained = {each.name for each in draft.listing.parameters if isinstance(each.readings[0], Filter)}
-    taken |= (
-        set(draft.names)
-        - explained
-        - {each.name for each in draft.taking("rows") if each.values and WILDCARDS.issuperset(each.values[0])}
-    )
-    fresh = {each.name: each for each in reversed(list(parameters)) if each.name not in taken}
-    draft.add(reversed(fresh.values()))
+    taken = {*_settled_names(draft), *(each.name for each in draft.listing.parameters if each.values is None)}
+    fresh: dict[str, Parameter] = {}
+    for parameter in parameters:
+        if parameter.name not in taken:
+            fresh.setdefault(parameter.name, parameter)
+    draft.add(fresh.values())
+
+
+def _settled_names(draft: Draft) -> list[str]:
+    """No analogy overrules what a recording shows of a parameter. A wildcard alone shows nothing."""
+    return [
+        name
+        for name in draft.names
+        if not all(WILDCARDS.issuperset(sample.arguments[name]) for sample in draft.sending(name))
+    ]
 
 
 def _syntaxes(source: Draft, draft: Draft) -> list[_Syntax]:
@@ -147,7 +188,7 @@ def _adapted(draft: Draft, sibling: Draft, reading: Reading) -> Reading | None:
             reading, fields={word: at for word, at in reading.fields.items() if at in draft.fields}, likely={}
         )
     if isinstance(reading, Search):
-        return reading if sibling.type is draft.type else usual_search(draft)
+        return reading if sibling.type is draft.type else _usual_search(draft)
     if isinstance(reading, Selection):
         return replace(reading, known=tuple(dict.fromkeys(map(pointers.head, draft.fields))))
     own_id, their_id = (pointers.child("", each.type.id_field or "") for each in (draft, sibling))
@@ -198,7 +239,7 @@ def _wider_sort(draft: Draft, sort: Sort, alike: list[Reading]) -> Sort:
 
 
 def _borrow_page_members(context: Context, draft: Draft, sibling: Draft) -> None:
-    """A list that was never paged says of its pages what its sibling does, where its own answers allow that."""
+    """A list that was never paged describes its pages as its sibling does, if its own answers allow."""
     assert draft.reply and sibling.reply
     if not any(each.aspect == "window" and not each.assumption for each in sibling.listing.parameters):
         return

@@ -24,6 +24,8 @@ from tracetwin.rules.queries.search import SEARCH_NAMES
 from tracetwin.values import pointers
 from tracetwin.values.data import is_scalar
 
+Rule = type[Reading]
+
 _COMPOUND_NAMES = SEARCH_NAMES | {"filter", "filters", "where", "jql"}
 # Guesses are tested on this many calls with the same argument names. The finished list is played against all.
 _MAX_ALIKE = 12
@@ -66,7 +68,7 @@ class Draft:
     forms: list[Form]  # the usual one first
     type: EntityType
     schema: Schema
-    rules: list[type[Reading]]
+    rules: list[Rule]
     generalises: bool
     listing: Listing
     recorded: list[Sample]
@@ -135,7 +137,7 @@ class Draft:
         self,
         name: str,
         samples: list[Sample],
-        rules: Iterable[type[Reading]],
+        rules: Iterable[Rule],
         left_out: dict[Sample, list[Row]] | None = None,
     ) -> list[tuple[int, Reading]]:
         """What some rules make of a parameter, the likeliest first."""
@@ -152,7 +154,7 @@ class Draft:
         usage = Usage(name, trials, self.type, self.schema, self.fields)
         return sorted((guess for rule in rules for guess in rule.propose(usage)), key=lambda guess: guess[0])
 
-    def rules_for(self, aspect: Aspect) -> list[type[Reading]]:
+    def rules_for(self, aspect: Aspect) -> list[Rule]:
         return [rule for rule in self.rules if rule.aspect == aspect]
 
 

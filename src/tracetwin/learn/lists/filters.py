@@ -66,11 +66,12 @@ class _Solver:
 
     def unexplained_size(self) -> int | None:
         """A plain list of a round number of rows, which lacks others for no reason, is a first page."""
-        longest = max(len(sample.rows) for sample in self.slots)
-        for sample, slots in self.slots.items():
-            if not slots and len(sample.rows) == longest and longest % 5 == 0 and not self._fits(sample):
-                return longest
-        return None
+        plain = [
+            each for each, slots in self.slots.items() if not slots and not self.draft.sent(each, "window")
+        ]
+        longest = max((len(sample.rows) for sample in plain), default=0)
+        cut = longest % 5 == 0 and any(len(each.rows) == longest and not self._fits(each) for each in plain)
+        return longest if cut else None
 
     def parameters(self) -> list[Parameter]:
         found = []

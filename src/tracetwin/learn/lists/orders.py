@@ -21,7 +21,7 @@ from tracetwin.values.data import distinct, is_scalar
 _PLACE_WORDS = frozenset({"position", "order", "rank", "weight", "priority"})
 # Four values fall into one of the two orders by chance once in twelve times.
 _TELLING_LENGTH = 4
-_MAX_RIVALS = 6
+_MAX_RIVALS = 8
 
 
 def learn_order(draft: Draft) -> None:
@@ -97,7 +97,7 @@ def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
             order = replace(tie, keys=((pointer, falling), *tie.keys), nulls_high=nulls_high)
             guesses = [replace(order, collation=each) for each in COLLATIONS[: None if is_text else 1]]
             if fitting := [each for each in guesses if _fits(each, samples)]:
-                return [each for each in fitting if each.collation in COLLATIONS[:2]] or fitting[:1]
+                return [each for each in fitting if each.collation in COLLATIONS[:3]] or fitting[:1]
     return []
 
 
@@ -149,7 +149,8 @@ def _sort(draft: Draft, name: str) -> Sort | None:
     for sample in draft.sending(name):
         for key in sort_keys(sample.arguments[name])[:1]:
             by_word.setdefault(key.word, []).append(sample)
-    fields, bare = {}, {}
+    fields: dict[str, str] = {}
+    bare: dict[str, bool] = {}
     for word, samples in by_word.items():
         for _, guess in draft.guesses(name, samples, [Sort]):
             assert isinstance(guess, Sort)
@@ -200,7 +201,7 @@ def _learn_manners(draft: Draft, usual: tuple[Order, ...]) -> None:
             )
             for each in _ties(draft, usual)
         ),
-        *(replace(first, ties=replace(first.ties, collation=each)) for each in COLLATIONS[:2]),
+        *(replace(first, ties=replace(first.ties, collation=each)) for each in COLLATIONS[:3]),
         replace(first, ties=replace(first.ties, nulls_high=not first.ties.nulls_high)),
     ]
     manners = tuple(dict.fromkeys([first, *filter(fits, rivals)]))

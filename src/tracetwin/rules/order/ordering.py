@@ -16,7 +16,9 @@ Keys = Sequence[tuple[str, bool | None]]
 class Manner:
     """How a list carries out a sort that a call asks for."""
 
-    ties: Order = field(default_factory=Order)  # its keys come after the call's, and its collation holds for all
+    ties: Order = field(
+        default_factory=Order
+    )  # its keys come after the call's, and its collation holds for all
     mirrored: bool = False  # whether ties run the other way when the call's first key falls
 
     def order(self, keys: Sequence[tuple[str, bool]]) -> Order:
@@ -90,4 +92,8 @@ def _that_may_differ(scene: Scene, rows: list[Row], orders: list[Order]) -> Iter
     first, *rivals = orders
     values = [scene.value(row, first.keys[0][0]) for row in rows] if first.keys and rivals else [None]
     settled = all(isinstance(value, int | float) for value in values) and len(set(values)) == len(values)
-    return (rival for rival in rivals if not (settled and (rival.keys[:1], rival.tree) == (first.keys[:1], first.tree)))
+    return (
+        rival
+        for rival in rivals
+        if not (settled and (rival.keys[:1], rival.tree) == (first.keys[:1], first.tree))
+    )

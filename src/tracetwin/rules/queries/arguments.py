@@ -21,9 +21,8 @@ Arguments = dict[str, Texts]
 Terms = list[tuple[str, Texts]]  # each with what it adds to its argument's name
 
 _FIELD = r"[A-Za-z_][\w.]{0,60}"
-_COMPARISON = re.compile(
-    rf"""({_FIELD})(?: ?(==|!=|>=|<=|=|>|<|~) ?| (eq|ne|gt|ge|lt|le|contains) )("[^"]*"|'[^']*'|[^\s"'()|&]+)"""
-)
+_OPERATOR = r"(?: ?(==|!=|>=|<=|=|>|<|~) ?| (eq|ne|gt|ge|lt|le|contains) )"
+_COMPARISON = re.compile(rf"""({_FIELD}){_OPERATOR}("[^"]*"|'[^']*'|[^\s"'()|&]+)""")
 _TRIPLE = re.compile(rf"\(({_FIELD}),(\w+),([^()]*)\)")
 _KEYED = re.compile(rf"""([-!]?{_FIELD}):(>=|<=|>|<|-|~)?("[^"]*"|'[^']*'|\[[^\]]*\]|[^\s"',:()\[\]]+)""")
 _AND = re.compile(r" and | AND | ?&& ?|~and")

@@ -1,6 +1,8 @@
 """The rulebook's entries for lists."""
 
 from tracetwin.core.parts import Expression, Part
+from tracetwin.rules.order.ordering import Ordering
+from tracetwin.rules.queries.conventions import Conventions
 from tracetwin.rules.queries.cursor import Cursor
 from tracetwin.rules.queries.filter import Filter
 from tracetwin.rules.queries.flag import Flag, Inert, Wildcard
@@ -13,7 +15,7 @@ from tracetwin.rules.replies.links import LinkHeader, NextCursor, PageLink
 from tracetwin.rules.replies.page_figure import Asked, PageFigure, PageRange, WhenPaged
 from tracetwin.rules.replies.total import Subtotal, Total
 
-STRUCTURAL = (Listing, Selecting)
+STRUCTURAL = (Listing, Selecting, Ordering, Conventions)
 SPECIFIED_REPLY: tuple[type[Expression], ...] = (Total,)
 REPLY: tuple[type[Expression], ...] = (
     *(Total, PageFigure, PageRange, PageLink, LinkHeader, NextCursor),

@@ -106,7 +106,7 @@ class Filter(Reading):
     def _are_ordinary(self, values: Texts, ask: Ask, scene: Scene) -> bool:
         """Question each value that no entity holds. False if the call is taken to ask for all."""
         for value in values:
-            if _is_held(scene, ask.type, Condition(self.pointer, "in", (value,))):
+            if is_held(scene, ask.type, Condition(self.pointer, "in", (value,))):
                 continue
             if value.lower() in WILDCARDS or not value:
                 scene.assume("in-doubt", f"No recorded call shows what {quoted(value)} stands for.")
@@ -129,8 +129,8 @@ class Filter(Reading):
             if reference.cell == pointers.head(self.pointer) and not reference.by_path:
                 by_id = self.pointer == reference.pointers[-1]
                 at = reference.target_pointers[-1] if by_id else "/" + pointers.last_name(self.pointer)
-                return not _is_held(scene, reference.target, Condition(at, "in", (value,)))
-        return _is_held(scene, type, Condition(self.pointer, "is, in any case,", (value,)))
+                return not is_held(scene, reference.target, Condition(at, "in", (value,)))
+        return is_held(scene, type, Condition(self.pointer, "is, in any case,", (value,)))
 
     def _referents(self, values: Texts, scene: Scene) -> Texts:
         assert self.through
@@ -216,7 +216,7 @@ def _with_descendants(upward: Reference, ids: Texts, scene: Scene) -> Texts:
     return tuple(found)
 
 
-def _is_held(scene: Scene, type: str, condition: Condition) -> bool:
+def is_held(scene: Scene, type: str, condition: Condition) -> bool:
     table = scene.state.tables[type]
     if condition.operator == "in" and table.count((condition.pointer,), condition.values):
         return True

@@ -11,6 +11,7 @@ from tracetwin.core.state import Row
 from tracetwin.rules.addresses.one import One, bound_values
 from tracetwin.rules.order.ordering import Ordering
 from tracetwin.rules.queries.arguments import Arguments, Texts, arguments_of
+from tracetwin.rules.queries.conventions import Conventions
 from tracetwin.rules.queries.flag import describe_condition
 from tracetwin.rules.queries.matching import meeting, select
 from tracetwin.rules.queries.pages import Head, ListPage, Paging
@@ -37,6 +38,7 @@ class Listing(Address):
     standing: tuple[Standing, ...] = (None,)  # the filter that applies by default, and its rivals
     paging: Paging = field(default_factory=Paging)
     heads: tuple[Head, ...] = ()
+    conventions: Conventions | None = None
 
     def locate(self, scene: Scene) -> Iterator[None]:
         sent, ask, rows, head = self.match(scene)
@@ -67,13 +69,16 @@ class Listing(Address):
         for name in self.required:
             if not any(each == name or each.startswith(name + "[") for each in arguments):
                 scene.assume("query-not-accepted", f"Every recorded call of this list sends {quoted(name)}.")
-        sent = [
-            (self.parameter(name, texts) or self._turn_down(name, arguments), texts)
-            for name, texts in arguments.items()
-        ]
-        for parameter, _ in sent:
+        sent = []
+        for name, texts in arguments.items():
+            parameter = self.parameter(name, texts)
+            if not parameter and self.conventions and scene.infer:
+                parameter = self.conventions.parameter(name, texts, scene)
+            if not parameter:
+                self._turn_down(name, arguments)
             if parameter.assumption:
                 scene.assume("query-not-accepted", parameter.assumption)
+            sent.append((parameter, texts))
         # A sort needs to know whether another argument gives its direction.
         return sorted(sent, key=lambda pair: isinstance(pair[0].readings[0], Sort))
 
@@ -159,8 +164,15 @@ class Listing(Address):
         }
         paged_by = tuple(parameter.name for parameter, _ in sent if parameter.aspect == "window")
         return ListPage(
-            *(len(rows) + _unseen(head), offset, limit, following),
-            *(None if head else rows, rows[offset:end], ask.fields, pagers, paged_by),
+            total=len(rows) + _unseen(head),
+            offset=offset,
+            limit=limit,
+            following=following,
+            matching=None if head else rows,
+            shown=rows[offset:end],
+            fields=ask.fields,
+            pagers=pagers,
+            sent=paged_by,
         )
 
     def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
@@ -209,7 +221,7 @@ class Selecting(Address):
 
 
 def _unseen(head: Head | None) -> int:
-    """With no total recorded, no answer shows one, and one more row is enough to say that the list goes on."""
+    """Where no answer gives a total, one more row is enough to say that the list goes on."""
     return 0 if head is None else 1 if head.unseen is None else head.unseen
 
 

@@ -46,8 +46,10 @@ class ListPage(Page):
         return cursor.spell(scene, row)
 
     def move(self, scene: Scene, relation: str) -> tuple[str, str, bool]:
-        """The argument that asks for another page: its name, its value, and whether that is the first page."""
+        """The name and value of the argument that asks for another page, and whether that is the first."""
         name, reading = self.pager(Cursor, PageNumber, Offset) or ("", None)
+        if self.limit is None and self.offset and relation in ("prev", "last"):
+            refuse("unknown-value", f"The {relation} page depends on a default size that was not recorded.")
         size, last = self.limit or self.total, max(self.count - 1, 0)
         if isinstance(reading, PageNumber):
             index = {"next": self.index + 1, "prev": self.index - 1, "last": last, "self": self.index}
@@ -98,9 +100,8 @@ class Paging:
         if ask.page and limit is None:
             refuse("query-not-accepted", "The recording does not show the size of a page. Send one.")
         offset = ask.offset + (ask.page or 0) * (limit or 0) + (ask.start(rows) if ask.start else 0)
-        if ask.end is not None:
-            if (limit := ask.end - offset) <= 0:
-                refuse("query-not-accepted", "The range ends before it starts.")
+        if ask.end is not None and (limit := ask.end - offset) <= 0:
+            refuse("query-not-accepted", "The range ends before it starts.")
         if limit is None and not ask.unlimited and self.uncut and len(rows) - offset > self.uncut:
             scene.assume("in-doubt", f"The list has over {self.uncut} entities, and may be cut into pages.")
         if head and (limit is None or offset + limit > head.reach(scene, rows)):

@@ -11,12 +11,11 @@ from tracetwin.rules.queries.reading import NAMED, Ask, Reading, Usage
 from tracetwin.values.data import JsonObject, quoted
 from tracetwin.values.ids import is_digits
 
-LIMIT_NAMES = frozenset(
-    ["limit", "perpage", "pagesize", "size", "pagelimit", "pagelen", "maxresults", "itemsperpage", "hitsperpage", "take", "top"]
-)
-_LOOSE_LIMIT_NAMES = frozenset(["count", "max", "first", "rows", "num", "n", "per", "length"])
-OFFSET_NAMES = frozenset(["offset", "start", "skip", "startat", "startindex"])
-PAGE_NAMES = frozenset(["page", "p", "pagenumber", "pagenum", "pageno", "pageindex", "currentpage"])
+_SIZE_NAMES = frozenset({"size", "perpage", "pagesize", "pagelen", "itemsperpage", "hitsperpage"})
+LIMIT_NAMES = _SIZE_NAMES | {"limit", "pagelimit", "maxresults", "take", "top"}
+_LOOSE_LIMIT_NAMES = frozenset({"count", "max", "first", "rows", "num", "n", "per", "length"})
+OFFSET_NAMES = frozenset({"offset", "start", "skip", "startat", "startindex"})
+PAGE_NAMES = frozenset({"page", "p", "pagenumber", "pagenum", "pageno", "pageindex", "currentpage"})
 _NO_LIMIT = frozenset({"-1", "0", "all"})
 _SPAN = re.compile(r"\[?([0-9]{1,9})[,-] ?([0-9]{1,9})\]?")
 _USUAL_CEILING = 100

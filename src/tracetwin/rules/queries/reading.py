@@ -94,7 +94,6 @@ class Parameter(Part):
     readings: tuple[Reading, ...]
     values: tuple[Texts, ...] | None = None  # the only ones that it takes, if it does not take any
     assumption: str | None = None  # why it is only an inference
-    offered: bool = True  # whether a tool names it; not if nothing in the recording hints at it
 
     @property
     def aspect(self) -> Aspect:

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tracetwin.core.conditions import Condition
-from tracetwin.core.scene import Scene
-from tracetwin.rules.queries.arguments import Texts
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.rules.queries.arguments import Texts, terms_of
 from tracetwin.rules.queries.filter import plain_terms
 from tracetwin.rules.queries.matching import holds, magnitude
 from tracetwin.rules.queries.naming import distance, has_word, is_title, plain_name
@@ -75,6 +75,8 @@ class Search(Reading):
         return tuple(word for text in texts for word in text.split()) if self.by_word else texts
 
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
+        if any(terms_of(text) for text in texts):
+            refuse("query-not-accepted", f"No recorded search holds terms like {quoted(' '.join(texts))}.")
         if len(texts) != 1 or not texts[0].strip():
             scene.assume("in-doubt", "No recorded search has an empty text, or more than one.")
         if terms := tuple(filter(None, self._terms(plain_terms(texts, scene)))):

@@ -10,6 +10,7 @@ from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.queries.arguments import arguments_of
 from tracetwin.rules.queries.pages import ListPage
 from tracetwin.values.data import ABSENT, Json, as_text, distinct, is_scalar, quoted
+from tracetwin.values.ids import is_digits
 from tracetwin.values.text import stems, words
 
 
@@ -68,7 +69,7 @@ class PageFigure(OfPage):
         values = question.values
         if not pages_of(question) or any(isinstance(value, dict | list) for value in values):
             return
-        text = any(isinstance(value, str) for value in values)
+        text = any(is_digits(value) or value in ("true", "false") for value in values)
         blanks = distinct(value for value in values if value is ABSENT or not value or value == "all") or [
             None
         ]
@@ -80,7 +81,7 @@ class PageFigure(OfPage):
             yield from (cls(figure, text, none) for none in blanks)
 
     def rivals(self, question: Question) -> Iterator[Expression]:
-        # A last page is never the 0th. A count of pages is 0 for no entities, unless a recording says otherwise.
+        # A count of pages is 0 for no entities, but a last page is seldom the 0th.
         if self.figure == "the number of pages" and "last" in words(question.name):
             yield PageFigure("the number of pages, or 1", self.text, self.none)
 
@@ -177,11 +178,10 @@ class WhenPaged(OfPage):
     def propose(cls, question: Question) -> Iterator[Expression]:
         pages = pages_of(question)
         paged = [each for each, page in zip(question.examples, pages, strict=False) if page.sent]
-        if cls not in question.asked_by and paged and ABSENT in question.values:
-            if expression := question.ask(cls, paged):
-                yield cls(
-                    expression, tuple(sorted({tuple(sorted(page.sent)) for page in pages if page.sent}))
-                )
+        if cls in question.asked_by or not paged or ABSENT not in question.values:
+            return
+        if expression := question.ask(cls, paged):
+            yield cls(expression, tuple(sorted({tuple(sorted(page.sent)) for page in pages if page.sent})))
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         sent = set(page_in(scene).sent)
