@@ -122,3 +122,12 @@ def test_a_list_of_names_and_a_map_by_id_follow_a_create(full):
     twin.post("/notes", {"title": "Wax"})
     assert served(twin.get("/notes/titles"))[3:] == ["Wax"]
     assert served(twin.get("/notes/index"))["14"] == "Wax"
+
+
+def test_a_title_whose_place_depends_on_the_collation_is_in_doubt(full):
+    app = notes(listing=lambda rows: sorted(rows, key=lambda row: row["title"]))
+    app.create({"title": "Paint"}, id=14)
+    for title in ("anchor", "Éperon"):
+        twin = full(app)
+        twin.post("/notes", {"title": title})
+        assert refusal(twin.get("/notes")) == "in-doubt"

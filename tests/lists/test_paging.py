@@ -21,7 +21,12 @@ def with_meta(sent):
     limit, page = sent.get("limit", "5"), int(sent.get("page", 1))
     size = len(BOOKS) if limit == "all" else int(limit)
     pages = -(-len(BOOKS) // size)
-    pagination = {"page": page, "limit": limit if limit == "all" else size, "pages": pages, "total": len(BOOKS)}
+    pagination = {
+        "page": page,
+        "limit": limit if limit == "all" else size,
+        "pages": pages,
+        "total": len(BOOKS),
+    }
     pagination |= {"next": page + 1 if page < pages else None, "prev": page - 1 or None}
     return {"books": BOOKS[(page - 1) * size : page * size], "meta": {"pagination": pagination}}
 
@@ -32,7 +37,9 @@ def with_link_header(sent):
     size, page = int(sent["per_page"]), int(sent["page"])
     last = -(-len(BOOKS) // size)
     pages = {"first": 1, "prev": page - 1, "next": page + 1, "last": last}
-    links = [f'<{ORIGIN}/books?page={n}&per_page={size}>; rel="{rel}"' for rel, n in pages.items() if 0 < n <= last]
+    links = [
+        f'<{ORIGIN}/books?page={n}&per_page={size}>; rel="{rel}"' for rel, n in pages.items() if 0 < n <= last
+    ]
     return BOOKS[(page - 1) * size : page * size], {"link": ", ".join(links), "x-total-count": "7"}
 
 
@@ -60,7 +67,7 @@ def without_limit(sent):
 
 
 STYLES = [
-    (by_offset, ["", "limit=3", "limit=3&offset=3"], ["limit=2&offset=4", "limit=4"limit=4&offset=2", "offset=6"offset=2", "limit=9"]),
+    (by_offset, ["", "limit=3", "limit=3&offset=3"], ["limit=2&offset=4", "limit=4&offset=2", "limit=9"]),
     (with_meta, ["", "limit=all", "limit=3&page=2"], ["limit=2&page=4", "page=2", "limit=7"]),
     (with_link_header, ["", "page=1&per_page=4", "page=2&per_page=4"], ["page=2&per_page=2", ""]),
     (after_an_id, ["limit=4", "limit=4&starting_after=4"], ["limit=2&starting_after=1", "limit=7"]),
@@ -97,7 +104,10 @@ def test_a_size_that_filters_is_no_limit(full):
 def test_an_opaque_cursor_can_be_followed_to_the_end(full):
     def app(sent):
         start, limit = int(sent.get("cursor", "tok0")[3:]), int(sent["limit"])
-        return {"items": BOOKS[start : start + limit], "next_cursor": f"tok{start + limit}" if start + limit < 7 else None}
+        return {
+            "items": BOOKS[start : start + limit],
+            "next_cursor": f"tok{start + limit}" if start + limit < 7 else None,
+        }
 
     twin = full(record(app, "limit=4", "limit=4&cursor=tok4"))
     pages = [served(twin.get("/books?limit=3"))]
@@ -123,9 +133,13 @@ def test_a_sibling_lends_its_paging_as_an_inference(full):
     def shelves(sent):
         return by_offset(sent, [{"id": n, "room": f"R{n}"} for n in range(21, 25)], path="/shelves")
 
-    recording = record(shelves, "", path="/shelves", into=record(by_offset, "", "limit=3", "limit=3&offset=3"))
+    recording = record(
+        shelves, "", path="/shelves", into=record(by_offset, "", "limit=3", "limit=3&offset=3")
+    )
     assert_refuses(full(recording), "limit=2", path="/shelves")
-    assert_agrees(full(recording, infer=True), shelves, "limit=1&offset=2", path="/shelves", source="inferred")
+    assert_agrees(
+        full(recording, infer=True), shelves, "limit=1&offset=2", path="/shelves", source="inferred"
+    )
 
 
 def test_a_page_that_held_all_answers_the_plain_list(specified):

@@ -55,7 +55,7 @@ def _unsorted_lists(entities: list[Entity]) -> list[list[Entity]]:
 
 
 def _merged(lists: list[list[Entity]]) -> list[Entity]:
-    """One order for all. An entity that earlier lists lack goes before the next one that they have, or last."""
+    """One order for all. An entity that earlier lists lack goes before the next that they have, or last."""
     before: dict[Entity | None, list[Entity]] = {None: []}
     for members in lists:
         waiting: dict[Entity, None] = {}

@@ -1,6 +1,7 @@
 """One order of rows."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -82,9 +83,9 @@ class Order:
         if is_digits(text):
             return 1, int(text)
         if self.collation == "naturally":
-            return 2, [int(run) if n % 2 else run for n, run in enumerate(_RUN.split(text.casefold()))]
+            return 2, [int(run) if n % 2 else run for n, run in enumerate(_RUN.split(_plain(text)))]
         if self.collation == "by letters alone":
-            return 2, "".join(filter(str.isalnum, text.casefold()))
+            return 2, "".join(filter(str.isalnum, _plain(text)))
         return 2, text.casefold()
 
     def describe(self) -> str:
@@ -93,6 +94,15 @@ class Order:
         return ("as a tree, by " if self.tree else "by ") + ", then ".join(
             f"{quoted(at)} {'falling' if falls else 'rising'}" for at, falls in self.keys
         )
+
+
+def _plain(text: str) -> str:
+    """Without case or accents, as a database's language-aware collation first compares it."""
+    if text.isascii():
+        return text.lower()
+    return "".join(
+        char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char)
+    )
 
 
 def is_in_order(scene: Scene, rows: list[Row], pointer: str, falling: bool) -> bool:
