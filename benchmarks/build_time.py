@@ -26,7 +26,23 @@ from tracetwin.values.text import parse_query
 GROWTH, ALLOWED = 10, 15
 PAGE = 10
 START = 1_772_442_000
-WORDS = ["winch", "flare", "line", "mast", "net", "hull", "sail", "deck", "keel", "tiller", "anchor", "chart", "galley", "bilge", "hatch"]
+WORDS = (
+    "winch",
+    "flare",
+    "line",
+    "mast",
+    "net",
+    "hull",
+    "sail",
+    "deck",
+    "keel",
+    "tiller",
+    "anchor",
+    "chart",
+    "galley",
+    "bilge",
+    "hatch",
+)
 
 
 class Tracker:

@@ -10,8 +10,41 @@ from dialogues import ORIGIN, some_token
 
 from tracetwin.values.data import ABSENT
 
-VERBS = ["Oil", "Count", "Splice", "Paint", "Mend", "Tar", "Stow", "Scrub", "Rig", "Wax", "Caulk", "Hoist", "Lash", "Sound", "Trim", "Bail"]
-THINGS = ["winch", "flares", "line", "mast", "net", "hull", "sails", "deck", "keel", "tiller", "anchor", "chart", "galley", "bilge", "hatch"]
+VERBS = (
+    "Oil",
+    "Count",
+    "Splice",
+    "Paint",
+    "Mend",
+    "Tar",
+    "Stow",
+    "Scrub",
+    "Rig",
+    "Wax",
+    "Caulk",
+    "Hoist",
+    "Lash",
+    "Sound",
+    "Trim",
+    "Bail",
+)
+THINGS = (
+    "winch",
+    "flares",
+    "line",
+    "mast",
+    "net",
+    "hull",
+    "sails",
+    "deck",
+    "keel",
+    "tiller",
+    "anchor",
+    "chart",
+    "galley",
+    "bilge",
+    "hatch",
+)
 STAGES = ("open", "held", "done")
 
 
