@@ -8,7 +8,8 @@ members    what a write may send
 inventing  values for those members
 bench      writes to one collection, each with the reads that show its effect
 trials     the questions about creates, updates and deletes
-relations  the questions about references, children, actions and bulk writes
+relations  the questions about references, children and actions
+bulk       the questions about writes to several entities
 documents  the questions about documents
 questions  puts them in order, and turns doubts into more
 rounds     asks them, builds again, and tidies up

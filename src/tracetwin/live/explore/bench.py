@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from tracetwin.core.messages import Answer, Call, Exchange
 from tracetwin.core.route import Route
-from tracetwin.live.explore.chart import Chart, Collection, Scope, Thing, filled
+from tracetwin.live.explore.chart import Chart, Collection, Scope, Thing, filled, objects_in
 from tracetwin.live.explore.inventing import Inventor
 from tracetwin.live.explore.lab import NO_SUCH_ROUTE, DeclinedError, Lab
 from tracetwin.live.explore.members import Member, find_members, payload_pointer
@@ -58,6 +58,8 @@ class Bench:
         self.like = scope if like is None else like
         things = list(self._lab.held[collection.name].values())
         self._fields = {name for thing in things for name in thing.fields}
+        for exchange in self._chart.accepted(collection.create):
+            self._fields.update(*objects_in(exchange.answer.body, collection.id_field))
         self._here = {name for t in things if t.scope[: len(self.like)] == self.like for name in t.fields}
         self._coarse = any(_has_whole_seconds(each.fields) for each in things)
         self.creating, self.updating = self._forms()
@@ -71,6 +73,7 @@ class Bench:
         updates = [pair for route in at_item for pair in self._sent(self.updating[0], route)]
         self.members = find_members(self._chart, collection, self.like, self._lab.held, creates + updates)
         self._opaque = {n: v for sent, _ in creates for n, v in sent.items() if n not in self.members}
+        self._updated = {name for sent, _ in updates for name in sent}
         self._locks = [name for name in self.members if updates and _is_lock(name, updates)]
         usual = dict.fromkeys(name for sent, _ in creates or updates for name in sent)
         if not creates:
@@ -86,6 +89,12 @@ class Bench:
     @property
     def changeable(self) -> list[Member]:
         return [each for name, each in self.members.items() if name not in self._locks]
+
+    @property
+    def updatable(self) -> list[Member]:
+        """The usual members that recorded updates sent too, or else all of them."""
+        members = [each for each in self.usual if not each.is_id]
+        return [each for each in members if each.name in self._updated] or members
 
     def fresh(self, members: Iterable[Member], thing: Thing | None = None) -> JsonObject:
         """New values, other than those that an entity has."""
@@ -112,20 +121,23 @@ class Bench:
         self.undeletable = answer.ok  # what it made cannot be found
         raise DeclinedError(f"POST {self.title} made nothing that could be worked on ({answer.status}).")
 
-    def create(self, members: JsonObject, headers: Mapping[str, str] = {}) -> tuple[Answer, Thing | None]:
+    def create(
+        self, members: JsonObject, conditions: Mapping[str, str] | None = None
+    ) -> tuple[Answer, Thing | None]:
         if self.undeletable:
             raise DeclinedError(f"What POST {self.title} makes could not be deleted, so no more was made.")
         if self._lab.limits.excludes("DELETE", filled(self.collection.item, [*self.scope, "1", "1"])):
             raise DeclinedError(f"What POST {self.title} makes could not be deleted, since that is excluded.")
         members = {name: value for name, value in (self._opaque | members).items() if value is not ABSENT}
         call = self.creating.call(self.title, members)
+        if conditions is not None:
+            others = {name: value for name, value in call.headers.items() if not name.startswith("if-")}
+            call = replace(call, headers={**others, **conditions})
         if self._writes["create"] < _CLOSE_LOOKS:
             self.pause()
-        answer, made = self._lab.create(
-            self.collection, self.scope, replace(call, headers={**call.headers, **headers})
-        )
+        answer, made = self._lab.create(self.collection, self.scope, call)
         if not made and (answer.ok or answer.status >= 500):
-            made = self._find_in_list(call)
+            made = self._find_in_list(call, failed=not answer.ok)
         for thing in made:
             thing.sent = members
             self.look(thing, "create")
@@ -216,12 +228,12 @@ class Bench:
         if is_scalar(id) and (*thing.scope, as_text(id)) in self._lab.held[thing.type]:
             raise DeclinedError(f"An update of {self.title} would name an entity that was there before.")
 
-    def _find_in_list(self, call: Call) -> list[Thing]:
+    def _find_in_list(self, call: Call, *, failed: bool) -> list[Thing]:
         """A create whose answer does not show what it made, or that failed midway."""
         if not self._lab.unaccounted or not self.collection.lists:
             return []
         made = self._lab.claim(self.collection, self.read_list(), call.body)
-        if made:
+        if made or failed:
             self._lab.unaccounted.pop()
         return made
 
@@ -291,7 +303,7 @@ def remove(site: Site, thing: Thing) -> Answer:
 
 def scopes_of(site: Site, collection: Collection) -> list[Scope]:
     """Where to write: where the recording did, and where the most entities lie."""
-    template = collection.create.template if collection.create else collection.type.collection_template
+    template = collection.create_template
     count = len(parameters_of(template))
     held = Counter(thing.scope[:count] for thing in site.lab.held[collection.name].values())
     recorded = [values_in(template, each.call.path) for each in site.chart.accepted(collection.create)]

@@ -50,6 +50,10 @@ class Collection:
     def id_field(self) -> str:
         return self.type.id_field or ""
 
+    @property
+    def create_template(self) -> str:
+        return self.create.template if self.create else self.type.collection_template
+
     def things_in(self, body: Json, path_values: Sequence[str]) -> list[Thing]:
         things = []
         for fields in objects_in(body, self.id_field):

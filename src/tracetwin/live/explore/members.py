@@ -9,6 +9,7 @@ from tracetwin.live.explore.chart import Chart, Collection, Scope, Thing, object
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import Json, JsonObject, as_text, distinct, equal, is_scalar
+from tracetwin.values.ids import is_uuid
 from tracetwin.values.text import is_word, stems, words
 
 _CHOICE_NOUNS = frozenset({"state", "status", "type", "kind", "role", "visibility", "format", "mode"})
@@ -127,6 +128,9 @@ def _find_target(
     if not member.target and by_name and "id" in (*words(member.name), pointers.last_name(member.at)):
         id_field = "id" if member.at.endswith("/id") else by_name[0].id_field
         member.target, member.target_at = by_name[0].name, pointers.child("", id_field)
+    for name, things in held.items() if not member.target and kept and all(map(is_uuid, kept)) else ():
+        if not member.is_id and any(thing.id in kept for thing in things.values()):
+            member.target, member.target_at = name, pointers.child("", chart.collections[name].id_field)
     if member.target:
         candidates, named = list(held[member.target].values()), set(map(as_text, kept))
         near = [each for each in candidates if each.scope == scope[: len(each.scope)]]

@@ -77,7 +77,9 @@ def _ask(
         shown, key=lambda path: (len(shown[path]) > 2 and path in queried, len(shown[path])), default=""
     )
     if path and len(shown[path]) > 1:
-        trial = _ListTrial(lab, survey, conventions, collection, Call("GET", path), shown[path])
+        scope = values_in(route.template, path)
+        held = [each for each in lab.held[collection.name].values() if each.scope[: len(scope)] == scope]
+        trial = _ListTrial(lab, survey, conventions, collection, Call("GET", path), held)
         trial.run([each.call.query for each in chart.accepted(route) if each.call.query], chart)
 
 
@@ -100,6 +102,7 @@ class _ListTrial:
     def run(self, recorded: list[Query], chart: Chart) -> None:
         columns = self._columns()
         self._vary_recorded(recorded, columns)
+        self._reverse_recorded(recorded)
         self._filter(columns, {name for query in recorded for name, _ in query})
         self._search(columns)
         sort = self._sort(columns)
@@ -135,6 +138,16 @@ class _ListTrial:
             named = [at for at in holding if stems(pointers.head(at)) & stems(name)]
             for at in named[:1] or holding[:1]:
                 self._try_values(name, columns[at], known=True)
+            within = [held for held in columns.values() if any(value.lower() in str(v).lower() for v in held)]
+            for word in _search_words(within[0]) if within and not holding and value.isalpha() else ():
+                self._send(((name, word),))
+
+    def _reverse_recorded(self, recorded: list[Query]) -> None:
+        """A recorded sort may go by a word that is no field's name."""
+        opposite = {"asc": "desc", "desc": "asc"}
+        for query in recorded:
+            if any(value in opposite for _, value in query):
+                self._send(tuple((name, opposite.get(value, value)) for name, value in query))
 
     def _filter(self, columns: dict[str, list[Json]], recorded: set[str]) -> None:
         telling = [at for at, held in columns.items() if self._tells_apart(held) and not read_clock(held[0])]
@@ -170,9 +183,11 @@ class _ListTrial:
             self._send(((name, value),))
         if not isinstance(held[0], bool):
             self._send(((name, "90017" if is_integer(held[0]) else "nothing-here"),))
-            if len(values) > 1 and len(self._filters) <= _FIELDS_TRIED // 2:
-                self._send(((name, values[0]), (name, values[-1])))
-                self._send(((name, f"{values[0]},{values[-1]}"),))
+            # Several values may select what each does alone. Whatever else they do is rarely meant.
+            either = {id for each in (values[0], values[-1]) for id in self._ids(self._send(((name, each),)))}
+            repeated = ((name, values[0]), (name, values[-1]))
+            for query in (repeated, ((name, f"{values[0]},{values[-1]}"),)) if values[1:] else ():
+                self._changes(query, by=lambda answer: set(self._ids(answer)) == either)
         return True
 
     def _try_patterns(self, patterns: tuple[str, ...], field: str, values: list[Json]) -> None:
@@ -181,7 +196,7 @@ class _ListTrial:
             worked = self._changes(first)
             self._conventions.note(pattern, worked)
             for query in others if worked else ():
-                self._send(query)
+                self._changes(query)
 
     def _search(self, columns: dict[str, list[Json]]) -> None:
         prose = [held for held in columns.values() if any(" " in str(each) for each in held)]
@@ -192,26 +207,41 @@ class _ListTrial:
                 self._send(((name, word),))
 
     def _sort(self, columns: dict[str, list[Json]]) -> list[tuple[str, str]]:
-        full = {at: held for at, held in columns.items() if len(held) == len(self._things)}
-        fields = {pointers.head(at): held for at, held in full.items() if not pointers.tail(at)}
-        fields = {name: held for name, held in fields.items() if len(set(held)) > 1}
+        shown = objects_in(self._survey.read(self._call).body, self._collection.id_field)
+        names = [pointers.head(at) for at in columns if not pointers.tail(at)]
+        fields = {name: [each.get(name) for each in shown] for name in names}
+        fields = {n: held for n, held in fields.items() if all(map(is_scalar, held)) and len(set(held)) > 1}
         by_use = sorted(fields, key=lambda name: (_is_ascending(fields[name]), -len(set(fields[name]))))
         if not by_use:
             return []
-        sign = "-" * _is_ascending(fields[by_use[0]])
-        if not (name := self._first_that_works(_SORTS, sign + by_use[0])):
+        tries = ((name, field) for field in by_use[:3] for name in self._conventions.among(_SORTS))
+        name, lead = next((pair for pair in tries if self._sorts(*pair, fields[pair[1]])), ("", ""))
+        if not name:
             return []
+        by_use.sort(key=lambda field: field != lead)
         ascending = self._ids(self._send(((name, by_use[0]),)))
         ways: list[Query] = [((name, by_use[0]), (each, "desc")) for each in _DIRECTIONS]
         for way in [*ways, ((name, f"-{by_use[0]}"),)]:
             if self._changes(way, by=lambda answer: self._ids(answer) not in ([], ascending)):
                 break
         for field in by_use[:_FIELDS_TRIED]:
-            self._send(((name, field),))
-            self._send(((name, field), way[1]) if way[1:] else ((name, f"-{field}"),))
+            if self._changes(((name, field),), by=partial(self._is_sorted_by, field)):
+                self._send(((name, field), way[1]) if way[1:] else ((name, f"-{field}"),))
         for direction, _ in way[1:]:
             self._send(((name, by_use[0]), (direction, "asc")))
         return list(way)
+
+    def _sorts(self, name: str, field: str, held: list[Json]) -> bool:
+        if _is_ascending(held):
+            worked = self._changes(((name, f"-{field}"),))
+        else:
+            worked = self._changes(((name, field),), by=partial(self._is_sorted_by, field))
+        self._conventions.note(name, worked)
+        return worked
+
+    def _is_sorted_by(self, field: str, answer: Answer) -> bool:
+        shown = [each.get(field) for each in objects_in(answer.body, self._collection.id_field)]
+        return len(shown) > 1 and all(map(is_scalar, shown)) and _is_ascending(shown)
 
     def _page(self) -> list[tuple[str, str]]:
         few = "2" if len(self._plain) > 2 else "1"
@@ -224,7 +254,7 @@ class _ListTrial:
             return []
         first = self._ids(self._walk(((size, few),)))
         for position in positions:
-            query = ((size, few), (position, "2"))
+            query = ((position, "2"), (size, few))
             worked = self._changes(query, by=lambda answer: self._ids(answer) not in ([], first))
             self._conventions.note(position, worked)
             if worked:
@@ -281,7 +311,9 @@ class _ListTrial:
 def _borrowed(chart: Chart, own: list[Query]) -> list[Query]:
     """Switches recorded on other lists, such as `brief=true`."""
     recorded = (each.call.query for route in chart.reads for each in chart.accepted(route))
-    switches: list[Query] = [query for query in recorded if len(query) == 1 and query[0][1] in ("true", "all")]
+    switches: list[Query] = [
+        query for query in recorded if len(query) == 1 and query[0][1] in ("true", "all")
+    ]
     return [query for query in dict.fromkeys(switches) if query not in own][:3]
 
 
@@ -294,4 +326,5 @@ def _search_words(held: list[Json]) -> list[str]:
 
 def _is_ascending(held: list[Json]) -> bool:
     keys = [(isinstance(value, str), value) for value in held]
-    return keys == sorted(keys)
+    folded = [(is_text, value.casefold() if is_text else value) for is_text, value in keys]
+    return keys == sorted(keys) or folded == sorted(folded)

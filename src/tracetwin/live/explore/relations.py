@@ -1,6 +1,6 @@
-"""The questions that take several entities: references, children, actions and bulk writes."""
+"""The questions that take more than a collection's own routes: references, children and actions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,10 +13,11 @@ from tracetwin.live.explore.lab import DeclinedError
 from tracetwin.live.explore.members import Member
 from tracetwin.routes import parameters_of
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, distinct, is_scalar
+from tracetwin.values.data import ABSENT, Json
 from tracetwin.values.text import stems
 
-Benches = Mapping[str, Bench]  # the first of each type
+_GONE = (403, 404, 410)
+_BODIES_REPEATED = 4
 
 
 def delete_what_is_referred_to(bench: Bench, member: Member) -> None:
@@ -34,8 +35,7 @@ def delete_what_is_referred_to(bench: Bench, member: Member) -> None:
             theirs.update(target, theirs.fresh(texts, target))
             refresh(bench.site, thing)
         deleted = theirs.delete(target, closely=True).ok
-        if refresh(bench.site, thing).status in (404, 410):
-            bench.site.lab.forget(thing)
+        _notice_if_gone(bench, thing)
         bench.read_list(thing)
         if thing in bench.site.lab.own:
             bench.delete(thing)
@@ -45,29 +45,34 @@ def delete_what_is_referred_to(bench: Bench, member: Member) -> None:
 
 def delete_a_parent(bench: Bench, parents: Bench) -> None:
     """Make a parent, put entities below it, and delete it."""
-    site = bench.site
-    parent = parents.make()
-    below = Bench(site, bench.collection, parent.address, like=bench.like)
-    below.usual = [each for each in below.usual if not (each.target or each.many)] or below.usual
+    below = bench_below(bench, parent := parents.make())
     below.read_list()
     things = [below.make(), below.make()]
     if parents.delete(parent, closely=True).ok:
         below.read_list()
         for thing in things:
-            if refresh(site, thing).status in (403, 404, 410) and thing in site.lab.own:
-                site.lab.forget(thing)
+            _notice_if_gone(below, thing)
         below.create(below.fresh(below.usual))
 
 
-def repeat_as_recorded(bench: Bench, route: Route) -> None:
-    """Make a recorded write again, to an own entity or below it."""
-    calls = distinct_calls(each.call for each in bench.site.chart.accepted(route))
-    for turn in range(2):
+def bench_below(bench: Bench, parent: Thing) -> Bench:
+    """What lies in other scopes cannot be referred to from a new one."""
+    below = Bench(bench.site, bench.collection, parent.address, like=bench.like)
+    below.usual = [each for each in below.usual if not (each.target or each.many)] or below.usual
+    return below
+
+
+def repeat_on_own(bench: Bench, template: str, recorded: Iterable[Call]) -> None:
+    """Make recorded writes again, to an own entity or below it. Those with a body are made twice."""
+    by_members = {tuple(at for at, _ in pointers.leaves(each.body, arrays=False)): each for each in recorded}
+    for shorter in (False, True):
         thing = bench.make()
         _read_below(bench, thing)
-        for call in calls:
-            for _ in range(2):
-                _act(bench, thing, route, replace(call, body=_renewed(bench, call.body, thing, turn)))
+        calls = list(by_members.values())[:_BODIES_REPEATED]
+        for call in [*calls, *(each for each in calls if each.body is not ABSENT)]:
+            headers = {name: value for name, value in call.headers.items() if not name.startswith("if-")}
+            body = renewed(bench, call.body, thing, shorter=shorter)
+            _act(bench, thing, template, replace(call, path=thing.path(template), body=body, headers=headers))
         bench.delete(thing)
 
 
@@ -76,104 +81,47 @@ def detach(bench: Bench, route: Route) -> None:
     noun = stems(shape_of(route.template)[-2])
     members = [each for each in bench.usual if each.target and each.many and stems(each.name) == noun]
     if not members:
-        raise DeclinedError(f"{route.method} {route.template} names an entity that could not be made.")
+        raise DeclinedError(f"{route.method} {route.template}, which names what the explorer cannot make.")
     theirs = _bench_of_target(bench, members[0])
     targets = [theirs.make(), theirs.make()]
     thing = bench.make(**{members[0].name: [id for each in targets for id in members[0].naming(each)]})
     for target in [*targets, targets[0]]:
         values = [*thing.address[: len(parameters_of(route.template)) - 1], target.id]
-        bench.pause()
-        call = Call(route.method, filled(route.template, values))
-        bench.site.lab.change(thing, route.template, call, below=target)
-        bench.look(thing, "action", closely=True)
-        _read_below(bench, thing)
+        _act(bench, thing, route.template, Call(route.method, filled(route.template, values)), target)
     bench.delete(thing)
     for target in targets:
         theirs.delete(target)
 
 
-def write_in_bulk(bench: Bench, route: Route) -> None:
-    """Create several entities at once, or change several own ones by their ids."""
-    lab, effect = bench.site.lab, bench.site.chart.effect(route)[0]
-    call, at = next(bulk_calls(bench, route))
-    call = replace(call, path=filled(route.template, bench.scope))
-    recorded = pointers.get(call.body, at)[0]
-    for count in (2, 3):
-        if effect == "create":
-            elements = [bench.fresh(bench.usual) for _ in range(count)]
-            _, things = lab.create(
-                bench.collection, bench.scope, replace(call, body=_only(call, at, elements))
-            )
-        else:
-            things = [bench.make() for _ in range(count)]
-            elements = [_element(bench, recorded, thing, count) for thing in reversed(things)]
-            bench.pause()
-            if (
-                lab.change_many(things, replace(call, body=_only(call, at, elements))).ok
-                and effect == "delete"
-            ):
-                for thing in things:
-                    lab.forget(thing)
-        for thing in things:
-            bench.look(thing, "bulk", closely=True)
-        for thing in things:
-            if thing in lab.own:
-                bench.delete(thing)
+def renewed(bench: Bench, body: Json, thing: Thing, *, shorter: bool = False) -> Json:
+    """A recorded body with new values for the members that are known, and without another entity's id."""
+    for at, value in list(pointers.leaves(body, arrays=False)):
+        name = pointers.last_name(at)
+        if name == bench.collection.id_field:
+            body = pointers.put(body, at, ABSENT)
+        elif member := bench.members.get(name):
+            body = pointers.put(body, at, bench.fresh([member], thing)[name])
+        elif isinstance(value, list) and value and shorter:
+            body = pointers.put(body, at, value[:-1])
+    return body
 
 
-def bulk_calls(bench: Bench, route: Route) -> Iterator[tuple[Call, str]]:
-    """The recorded calls that carry an array of entities or of their ids, each with its pointer."""
-    creates, id = bench.site.chart.effect(route)[0] == "create", bench.collection.id_field
-    for exchange in bench.site.chart.accepted(route):
-        body = exchange.call.body
-        for at, value in [("", body)] if creates else pointers.walk(body, arrays=False):
-            if isinstance(value, list) and value and not exchange.call.query:
-                names_ids = is_scalar(value[0]) and stems(pointers.last_name(at)) <= {"id", "key", id}
-                if names_ids or (isinstance(value[0], dict) and (creates or id in value[0])):
-                    yield exchange.call, at
-                    break
-
-
-def distinct_calls(calls: Iterator[Call]) -> list[Call]:
-    """One call for each set of members."""
-    by_members = {tuple(at for at, _ in pointers.leaves(each.body, arrays=False)): each for each in calls}
-    return list(by_members.values())[:4]
-
-
-def _only(call: Call, at: str, elements: list[Json]) -> Json:
-    """Of the rest of a body only switches are kept: anything else could select other entities."""
-    body: Json = {}
-    for pointer, value in pointers.leaves(call.body, arrays=False):
-        if isinstance(value, bool) and "all" not in stems(pointer):
-            body = pointers.put(body, pointer, value)
-    return pointers.put(body, at, elements)
-
-
-def _element(bench: Bench, recorded: Json, thing: Thing, turn: int) -> Json:
-    id = thing.fields[bench.collection.id_field]
-    if not isinstance(recorded, dict):
-        return id
-    members = [bench.members[name] for name in recorded if name in bench.members]
-    if members and turn > 2:
-        members = bench.usual
-    return bench.fresh([each for each in members if not each.is_id], thing) | {bench.collection.id_field: id}
+def _notice_if_gone(bench: Bench, thing: Thing) -> None:
+    if refresh(bench.site, thing).status in _GONE and thing in bench.site.lab.own:
+        bench.site.lab.forget(thing)
 
 
 def _bench_of_target(bench: Bench, member: Member) -> Bench:
     assert member.target
     collection = bench.site.chart.collections[member.target]
-    template = collection.create.template if collection.create else collection.type.collection_template
     scope = member.referents[0].scope if member.referents else bench.scope
-    return Bench(bench.site, collection, scope[: len(parameters_of(template))])
+    return Bench(bench.site, collection, scope[: len(parameters_of(collection.create_template))])
 
 
-def _act(bench: Bench, thing: Thing, route: Route, call: Call) -> None:
+def _act(bench: Bench, thing: Thing, template: str, call: Call, below: Thing | None = None) -> None:
     neighbours = bench.neighbours(thing)
-    headers = {name: value for name, value in call.headers.items() if not name.startswith("if-")}
     bench.pause()
-    bench.site.lab.change(
-        thing, route.template, replace(call, path=thing.path(route.template), headers=headers)
-    )
+    bench.site.lab.change(thing, template, call, below=below)
     bench.look(thing, "action", neighbours, closely=True)
     _read_below(bench, thing)
 
@@ -186,16 +134,3 @@ def _read_below(bench: Bench, thing: Thing) -> None:
         if below and route.method == "GET" and chart.effect(route)[1] in (thing.type, None):
             with suppress(DeclinedError):
                 bench.site.lab.read(Call("GET", thing.path(route.template)))
-
-
-def _renewed(bench: Bench, body: Json, thing: Thing, turn: int) -> Json:
-    """A recorded body with new values for the members that are known, and without another entity's id."""
-    for at, value in list(pointers.leaves(body, arrays=False)):
-        name = pointers.last_name(at)
-        if name == bench.collection.id_field:
-            body = pointers.put(body, at, ABSENT)
-        elif member := bench.members.get(name):
-            body = pointers.put(body, at, bench.fresh([member], thing)[name])
-        elif isinstance(value, list) and turn:
-            body = pointers.put(body, at, distinct(value[:1]))
-    return body

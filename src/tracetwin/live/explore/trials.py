@@ -11,19 +11,17 @@ from tracetwin.live.explore.chart import Thing
 from tracetwin.live.explore.inventing import mistyped
 from tracetwin.live.explore.lab import DeclinedError
 from tracetwin.live.explore.members import Member
-from tracetwin.values.data import ABSENT, Json, JsonObject, equal
+from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
 
 _WORDS_TRIED = 6
 
 
 def write_twice(bench: Bench) -> None:
-    """Create, update and delete two entities, with awkward values"""
     things = [bench.make(), bench.make()]
-    members = [each for each in bench.usual if not each.is_id]
     for form in list(bench.updating):
         with suppress(DeclinedError):
             for thing in things:
-                bench.update(thing, bench.fresh(members, thing), form)
+                bench.update(thing, bench.fresh(bench.updatable, thing), form)
                 bench.read_list(thing)
     bench.delete(things[0], closely=True)
     things.append(bench.make())  # which shows whether an id is used again
@@ -32,7 +30,6 @@ def write_twice(bench: Bench) -> None:
 
 
 def patch_each_member(bench: Bench) -> None:
-    """Change each recorded member by itself"""
     thing = bench.make()
     for member in bench.changeable:
         if member.recorded and not member.is_id:
@@ -41,7 +38,6 @@ def patch_each_member(bench: Bench) -> None:
 
 
 def leave_out_each_member(bench: Bench) -> None:
-    """Create with each member left out in turn, and with only those that are needed"""
     needed = [each for each in bench.usual if not _try_create(bench, {each.name: ABSENT})]
     optional: JsonObject = {each.name: ABSENT for each in bench.usual if each not in needed}
     for _ in range(2 if optional else 0):
@@ -51,13 +47,11 @@ def leave_out_each_member(bench: Bench) -> None:
 
 
 def write_to_the_deleted(bench: Bench) -> None:
-    """Update and delete what is no longer there"""
     thing, lab = bench.make(), bench.site.lab
     if not bench.delete(thing).ok or not bench.site.survey.reads_items(bench.collection):
         return
-    members = [each for each in bench.usual if not each.is_id]
     calls = [Call("DELETE", thing.path(bench.collection.item))]
-    calls += [form.call(thing.path(form.template), bench.fresh(members)) for form in bench.updating]
+    calls += [form.call(thing.path(form.template), bench.fresh(bench.updatable)) for form in bench.updating]
     for call in calls:
         if lab.write_to_nothing(bench.collection, thing, call).ok and call.method != "DELETE":
             made = list(lab.own)[-1]
@@ -66,7 +60,6 @@ def write_to_the_deleted(bench: Bench) -> None:
 
 
 def send_duplicates(bench: Bench) -> None:
-    """Create and update with another entity's values"""
     first, second = bench.make(), bench.make()
     conditions = [
         {name: value for name, value in each.call.headers.items() if value == "*"}
@@ -82,7 +75,8 @@ def send_duplicates(bench: Bench) -> None:
             continue
         _try_create(bench, {member.name: second.sent[member.name]})
         if member.is_id:
-            for headers in {tuple(each.items()): each for each in conditions if each}.values():
+            # A precondition such as `If-None-Match: *` may decide what a duplicate does.
+            for headers in distinct([{}, *conditions]) * 2:
                 bench.create(bench.fresh(bench.usual) | same, headers)
         elif bench.updating:
             bench.update(second, places | same)
@@ -92,7 +86,6 @@ def send_duplicates(bench: Bench) -> None:
 
 
 def send_the_unheard_of(bench: Bench) -> None:
-    """Send unknown words, dangling references, empty values and wrong types"""
     thing, inventor = bench.make(), bench.site.inventor
     recorded = [each for each in bench.changeable if each.recorded and not each.is_id]
     odd: list[tuple[Member, Json]] = []
@@ -103,18 +96,22 @@ def send_the_unheard_of(bench: Bench) -> None:
             odd.append((member, f"not that! {inventor.mark()}"))
         elif not member.is_text:
             odd.append((member, mistyped(member)))
-    odd += [(member, "") for member in recorded if member.is_text]
+    odd += [(member, "") for member in recorded if member.is_text and member in bench.usual][:2]
+    taken: list[Member] = []
     for member, value in odd:
-        if member in bench.usual:
-            _try_create(bench, {member.name: value})
-        if bench.updating and bench.update(thing, {member.name: value}).ok:
-            bench.delete(thing)  # it may now hold what spoils later answers
-            thing = bench.make()
+        if member in taken and value:
+            continue  # a second value shows how a rejection is worded, and there was none
+        if member in bench.usual and _try_create(bench, {member.name: value}):
+            taken.append(member)
+        if bench.updating and (member in bench.updatable or member not in bench.usual):
+            bench.update(thing, {member.name: value})
+            if equal(bench.held_by(thing, member), value):
+                bench.update(thing, bench.fresh([member], thing))
     bench.delete(thing)
 
 
 def try_unsent_members(bench: Bench) -> None:
-    """Send the fields that no recorded write sent, and one that no entity has"""
+    """Those that an update takes go into creates too. Last come members that no entity has."""
     thing = bench.make()
     unsent = [each for each in bench.changeable if each not in bench.usual and not each.is_id]
     settable = [each for each in unsent if each.recorded or (bench.updating and _patch(bench, thing, each))]
@@ -132,7 +129,6 @@ def try_unsent_members(bench: Bench) -> None:
 
 
 def replace_in_part(bench: Bench) -> None:
-    """PUT with members left out"""
     for form in [each for each in bench.updating if each.example.method == "PUT"]:
         thing = bench.make()
         members = [each for each in bench.usual if not each.is_id]
@@ -164,7 +160,7 @@ def _patch(bench: Bench, thing: Thing, member: Member) -> bool:
     """Give a member other values, and say whether the first took effect."""
     was = bench.held_by(thing, member)
     bench.update(thing, bench.fresh([member], thing))
-    if equal(bench.held_by(thing, member), was) and not member.recorded:
+    if equal(bench.held_by(thing, member), was) and was is not ABSENT and not member.is_choice:
         return False
     if member.is_choice:
         further = [each for each in member.samples[:_WORDS_TRIED] if each != was]

@@ -1,0 +1,81 @@
+import json
+from collections import namedtuple
+
+import pytest
+from live.library import TOKEN, running
+from live.recordings import CASUAL, record
+
+import tracetwin
+from tracetwin.capture import read_capture
+from tracetwin.live.client import Client
+from tracetwin.live.explore import Explorer, Limits
+
+Explored = namedtuple("Explored", "library before result har twin")
+
+
+@pytest.fixture(scope="module")
+def explored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("explore")
+    capture, har = read_capture(record(folder / "casual.har", CASUAL)), folder / "explored.har"
+    with running() as library:
+        before, client = library.contents(), Client(library.url, {"Authorization": TOKEN}, 5000)
+        result = Explorer(capture, client, Limits(1500, writes=True), lambda *_: None).run(har)
+    return Explored(library, before, result, har, tracetwin.Twin(result.after))
+
+
+def test_it_ends_by_itself_with_a_gain(explored):
+    gains = {what: after - before for what, before, after in explored.result.gains}
+    assert explored.result.calls == len(explored.library.heard) < 1500
+    assert gains["writes served"] > 0
+    assert gains["rejections learned"] > 0
+
+
+def test_everything_is_as_it_was(explored):
+    assert explored.library.contents() == explored.before
+    assert explored.result.left_behind == []
+
+
+def test_no_write_names_an_entity_that_was_there(explored):
+    authors, books, _ = explored.before
+    theirs = {f"/authors/{id}" for id in authors} | {f"/books/{id}" for id in books}
+    in_bulk = [heard for heard in explored.library.writes if isinstance(heard.body, list)]
+    assert theirs.isdisjoint(heard.target for heard in explored.library.writes)
+    assert in_bulk
+    assert books.keys().isdisjoint(each["id"] for heard in in_bulk for each in heard.body)
+
+
+def test_a_recorded_delete_by_filter_is_not_repeated(explored):
+    deleted = [heard.target for heard in explored.library.writes if heard.method == "DELETE"]
+    assert all(target.rpartition("/")[2].isdigit() for target in deleted)
+    assert "DELETE /books, which could change what the explorer did not make." in explored.result.not_asked
+
+
+def test_a_guess_that_taught_nothing_is_not_recorded(explored):
+    recorded = [entry["request"]["url"] for entry in json.loads(explored.har.read_text())["log"]["entries"]]
+    assert any("?sort=" in heard.target for heard in explored.library.heard)
+    assert not any("?sort=" in url for url in recorded)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ("GET", "/books?status=published"),
+        ("GET", "/books?limit=4"),
+        ("GET", "/authors/3"),
+        ("GET", "/books/77"),
+        ("POST", "/authors", {"name": "Di Reed"}),
+        ("POST", "/authors", {"name": "Bo Marsh"}),
+        ("POST", "/books", {"status": "draft"}),
+        ("PATCH", "/authors/2", {"name": "Bo Fen"}),
+        ("PATCH", "/books/2", {"authorId": 55}),
+        ("PATCH", "/settings", {"open": False}),
+        ("DELETE", "/authors/1"),
+        ("DELETE", "/books/3"),
+    ],
+    ids=str,
+)
+def test_its_twin_answers_what_the_first_recording_never_showed(explored, library, call):
+    status, body = library.answer(*call[:2], call[2] if call[2:] else None)
+    answer = explored.twin.episode().request(*call)
+    assert (answer.status, answer.refusal) == (status, None)
+    assert body is None or answer.body == body

@@ -1,0 +1,172 @@
+import json
+import os
+import signal
+import time
+from types import SimpleNamespace
+
+import pytest
+from cli.commands import run
+from live.library import TOKEN, running
+from live.recordings import CASUAL, record
+
+from tracetwin.core.messages import Call
+from tracetwin.live import client as client_module
+from tracetwin.live.client import Client, HaltError
+
+
+@pytest.fixture(scope="module")
+def capture(tmp_path_factory):
+    return record(tmp_path_factory.mktemp("safety") / "casual.har", CASUAL)
+
+
+@pytest.fixture
+def explore(capsys, capture, library, tmp_path):
+    def explore(*options, start=capture, calls=60):
+        target = "--url", library.url, "-o", tmp_path / "explored.har"
+        return run(capsys, "explore", start, *target, "--rate", 5000, "--max-calls", calls, *options)
+
+    return explore
+
+
+@pytest.fixture
+def slept(monkeypatch):
+    """The client's waits, on a clock that only they move."""
+    waits = []
+    clock = SimpleNamespace(
+        sleep=waits.append, monotonic=lambda: sum(waits), time_ns=time.time_ns, time=lambda: 0
+    )
+    monkeypatch.setattr(client_module, "time", clock)
+    return waits
+
+
+def test_it_only_reads_unless_writes_are_allowed(explore, library):
+    outcome = explore(calls=1500)
+    assert (outcome.code, library.writes) == (0, [])
+    assert "query parameters understood" in outcome.out
+
+
+def test_it_calls_neither_the_recorded_host_nor_one_that_an_answer_names(explore, library, capture, tmp_path):
+    with running() as other:
+        origin = json.loads(capture.read_text())["log"]["entries"][0]["request"]["url"].removesuffix(
+            "/authors"
+        )
+        (start := tmp_path / "other.har").write_text(capture.read_text().replace(origin, other.url))
+        elsewhere = {
+            "/authors": (302, None, {"Location": f"{other.url}/authors"}),
+            "/books": (200, list(library.books.values()), {"Link": f'<{other.url}/books?far=1>; rel="next"'}),
+        }
+        library.meddle = lambda heard: elsewhere.get(heard.target)
+        assert explore(start=start).code == 0
+    assert other.heard == []
+    assert not any("far" in heard.target for heard in library.heard)
+
+
+def test_a_url_is_required(capsys, capture, tmp_path):
+    assert run(capsys, "explore", capture, "-o", tmp_path / "a.har").code == 2
+
+
+def test_credentials_are_sent_and_never_stored(explore, library, tmp_path, monkeypatch):
+    secrets = TOKEN.split()[1], "w8Hd3Kq6Zp1Xc5Vn9Lm2"
+    monkeypatch.setenv("TRACETWIN_HEADERS", json.dumps({"Authorization": TOKEN}))
+    library.settings["caller"] = " and ".join(secrets)
+    outcome = explore("--header", f"X-Pass-Along: {secrets[1]}")
+    assert {(each.headers["Authorization"], each.headers["X-Pass-Along"]) for each in library.heard} == {
+        (TOKEN, secrets[1])
+    }
+    stored = outcome.out + outcome.err + (tmp_path / "explored.har").read_text()
+    assert not any(secret in stored for secret in secrets)
+
+
+def test_a_malformed_header_is_refused_without_being_shown(explore, library):
+    outcome = explore("--header", "Authorization s3cret")
+    assert (outcome.code, "s3cret" in outcome.err, library.heard) == (1, False, [])
+
+
+def test_it_keeps_off_what_is_excluded(explore, library):
+    explore("--allow-writes", "--exclude", "/books*", "--exclude", "PATCH /settings", calls=100)
+    assert {heard.target.split("/")[1] for heard in library.writes} == {"authors"}
+    assert not any(heard.target.startswith("/books") for heard in library.heard)
+
+
+def test_it_makes_nothing_that_it_may_not_delete(explore, library):
+    explore("--allow-writes", "--exclude", "DELETE *", calls=100)
+    assert {heard.target for heard in library.writes} == {"/settings"}
+
+
+def test_a_dry_run_prints_the_first_round_and_sends_nothing(explore, library, tmp_path):
+    outcome = explore("--allow-writes", "--dry-run")
+    assert "GET /books/3\n" in outcome.out
+    assert "/books: send duplicates\n" in outcome.out
+    assert (library.heard, list(tmp_path.iterdir())) == ([], [])
+
+
+@pytest.mark.parametrize("calls", [1, 75, 110])
+def test_it_tidies_up_within_its_calls(explore, library, calls):
+    before = library.contents()
+    assert "for want of calls" in explore("--allow-writes", calls=calls).out
+    assert len(library.heard) <= calls
+    assert library.contents() == before
+
+
+def test_an_old_entity_that_a_create_answers_with_is_not_taken_for_its_own(explore, library):
+    old = {"/authors": library.authors[3], "/books": library.books[5]}
+    library.meddle = lambda heard: (201, old[heard.target]) if heard.method == "POST" else None
+    outcome = explore("--allow-writes", calls=150)
+    assert {heard.target for heard in library.writes} == {"/authors", "/books", "/settings"}
+    assert "Left behind" in outcome.out
+
+
+@pytest.mark.parametrize(("status", "calls"), [(401, 1), (500, 3)])
+def test_it_stops_on_a_401_or_repeated_failures(explore, library, status, calls):
+    library.meddle = lambda heard: (status, {"error": "No"})
+    outcome = explore("--allow-writes")
+    assert (outcome.code, len(library.heard), str(status) in outcome.err) == (1, calls, True)
+
+
+def test_when_it_is_stopped_it_keeps_its_file_and_lists_what_it_left(explore, library, tmp_path):
+    library.meddle = lambda heard: (401, {}) if library.writes and heard.method == "GET" else None
+    outcome = explore("--allow-writes", calls=200)
+    assert f"Left behind\n- {library.writes[0].target}/" in outcome.out
+    assert (
+        json.loads((tmp_path / "explored.har").read_text())["log"]["entries"][-1]["response"]["status"] == 201
+    )
+
+
+def test_when_it_is_interrupted_it_tidies_up(explore, library, tmp_path):
+    def interrupt(heard):
+        if library.heard[-2:-1] == library.writes[:1] != []:
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    before, library.meddle = library.contents(), interrupt
+    outcome = explore("--allow-writes", calls=200)
+    assert (outcome.code, outcome.err, library.contents()) == (1, "stopped: Interrupted.\n", before)
+    assert json.loads((tmp_path / "explored.har").read_text())["log"]["entries"]
+
+
+def test_calls_keep_to_the_rate(library, slept):
+    client = Client(library.url, {}, rate=4)
+    for _ in range(3):
+        client.send(Call("GET", "/books"))
+    assert slept == [0, 0.25, 0.25]
+
+
+@pytest.mark.parametrize("asked", ["7", "Thu, 01 Jan 1970 00:00:07 GMT"])
+def test_retry_after_is_honoured(library, slept, asked):
+    library.meddle = lambda heard: (429, {}, {"Retry-After": asked}) if len(library.heard) == 1 else None
+    assert Client(library.url, {}, rate=4).send(Call("GET", "/books")).answer.ok
+    assert slept == [0, 7]
+
+
+def test_a_write_that_failed_is_not_sent_again_but_the_next_call_waits(library, slept):
+    library.meddle = lambda heard: (503, {}, {"Retry-After": "7"}) if heard.method == "DELETE" else None
+    client = Client(library.url, {}, rate=4)
+    client.send(Call("DELETE", "/books/1"))
+    client.send(Call("GET", "/books"))
+    assert (len(library.writes), slept) == (1, [0, 7])
+
+
+def test_an_application_that_keeps_asking_for_patience_is_left_alone(library, slept):
+    library.meddle = lambda heard: (429, {})
+    with pytest.raises(HaltError, match="Lower --rate"):
+        Client(library.url, {}, rate=4).send(Call("GET", "/books"))
+    assert slept == [0, 1, 2, 4, 8]

@@ -1,0 +1,205 @@
+import gzip
+import json
+import re
+import shutil
+import signal
+import socket
+import ssl
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+from cli.commands import run
+from live.library import TOKEN, running, send
+from live.recordings import LOOK, careful, proxying, record
+
+import tracetwin
+from tracetwin.live.coach import Coach
+
+
+@pytest.fixture
+def proxy(library, tmp_path):
+    with proxying(library.url, tmp_path / "app.har") as proxy:
+        yield proxy
+
+
+def entries(path):
+    return json.loads(path.read_text())["log"]["entries"]
+
+
+@contextmanager
+def recording_command(library, path):
+    command = [sys.executable, "-m", "tracetwin", "record", library.url, "-o", path, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process, re.search(r"at (\S+)", process.stdout.readline())[1]
+        finally:
+            process.kill()
+
+
+def test_a_recording_builds_a_twin(tmp_path):
+    episode = tracetwin.build(record(tmp_path / "app.har", careful(6, "Oars", "Sails"))).episode()
+    created = episode.request("POST", "/books", {"title": "Knots", "status": "draft", "authorId": 1})
+    assert (created.status, created.body["title"]) == (201, "Knots")
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_bytes_pass_unchanged(library, proxy, chunked):
+    content = bytes(range(256))
+    library.meddle = lambda heard: (418, heard.body, {"Content-Type": "application/x-raw", "X-Tea": "green"})
+    reply = send(proxy.url, "PUT /a%2Fb?x=1+2&x=%7e", iter([content]) if chunked else content, {"X-Cup": "2"})
+    assert (reply.status, reply.headers["X-Tea"], reply.content) == (418, "green", content)
+    assert (library.heard[0].target, library.heard[0].headers["X-Cup"]) == ("/a%2Fb?x=1+2&x=%7e", "2")
+
+
+def test_links_and_cookies_stay_on_the_proxy_and_the_file_keeps_the_applications(library, proxy):
+    links = {"self": f"{library.url}/books", "other": f"{library.url}0/books"}
+    headers = {
+        "Location": f"{library.url}/books/1",
+        "Set-Cookie": "sid=1; Domain=app.example; Secure; Path=/",
+    }
+    library.meddle = lambda heard: (201, links, headers)
+    reply = send(proxy.url, "POST /books", {"like": f"{proxy.url}/books/2"}, {"Origin": proxy.url})
+    assert json.loads(reply.content) == links | {"self": f"{proxy.url}/books"}
+    assert (reply.headers["Location"], reply.headers["Set-Cookie"]) == (
+        f"{proxy.url}/books/1",
+        "sid=1; Path=/",
+    )
+    assert library.heard[0].body == {"like": f"{library.url}/books/2"}
+    assert library.heard[0].headers["Origin"] == library.url
+    assert json.loads(entries(proxy.har.path)[0]["response"]["content"]["text"]) == links
+
+
+def test_an_answer_that_was_compressed_unasked_is_recorded_plain(library, proxy):
+    library.meddle = lambda heard: (200, gzip.compress(b'{"a":1}'), {"Content-Encoding": "gzip"})
+    assert send(proxy.url, "GET /a").content == b'{"a":1}'
+    assert entries(proxy.har.path)[0]["response"]["content"]["text"] == '{"a":1}'
+
+
+def test_credentials_reach_the_application_and_not_the_file(library, proxy):
+    secrets = [TOKEN.split()[1], "c00k1eV4lue9x8y7z6w5", "q9Zr7LmN3vB8xK2pT5wY", "hunter2-x91"]
+    library.meddle = lambda heard: (200, {"echo": secrets[0]})
+    headers = {"Authorization": TOKEN, "Cookie": f"session={secrets[1]}"}
+    send(proxy.url, f"POST /login?api_key={secrets[2]}", {"password": secrets[3]}, headers)
+    assert all(secret in str(library.heard) for secret in secrets)
+    assert [secret for secret in secrets if secret in proxy.har.path.read_text()] == []
+
+
+def test_parallel_calls_are_all_recorded(proxy):
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda line: send(proxy.url, line), LOOK * 4))
+    assert len(entries(proxy.har.path)) == len(LOOK) * 4
+
+
+@pytest.mark.parametrize(
+    ("line", "headers", "status"),
+    [
+        ("GET /books", {"Host": "rebound.example"}, 403),
+        ("GET {url}/books", {}, 400),
+        ("POST /books", {"Content-Length": "-4"}, 400),
+        ("POST /books", {"Content-Length": "9" * 12}, 413),
+    ],
+)
+def test_a_bad_request_is_not_passed_on(library, proxy, line, headers, status):
+    assert send(proxy.url, line.format(url=library.url), None, headers).status == status
+    assert library.heard == []
+
+
+@contextmanager
+def raw_application(converse):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+
+        def serve():
+            with listener.accept()[0] as connection:
+                connection.recv(65536)
+                converse(connection)
+
+        thread = threading.Thread(target=serve, daemon=True)
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread.join(10)
+
+
+def test_a_write_that_was_not_answered_is_recorded_as_such(tmp_path):
+    with raw_application(lambda connection: None) as url, proxying(url, tmp_path / "a.har") as proxy:
+        assert send(proxy.url, "DELETE /books/1").status == 502
+    assert [entry["response"]["status"] for entry in entries(tmp_path / "a.har")] == [0]
+
+
+@pytest.mark.parametrize(
+    ("asked", "head"),
+    [
+        ("", "200 OK\r\nContent-Type: text/event-stream"),
+        ("Upgrade: websocket\r\nSec-WebSocket-Key: a\r\n", "101 Switching\r\nUpgrade: websocket"),
+    ],
+)
+def test_a_stream_arrives_before_it_ends(tmp_path, asked, head):
+    arrived = threading.Event()
+
+    def converse(connection):
+        connection.sendall(f"HTTP/1.1 {head}\r\n\r\nfirst".encode())
+        arrived.wait(10)
+
+    with raw_application(converse) as url, proxying(url, tmp_path / "a.har") as proxy:
+        with socket.create_connection(proxy.server_address, 5) as client:
+            client.sendall(f"GET /events HTTP/1.1\r\nHost: localhost\r\n{asked}\r\n".encode())
+            received = b""
+            while b"first" not in received and (chunk := client.recv(4096)):
+                received += chunk
+        arrived.set()
+    assert received.endswith(b"\r\n\r\nfirst")
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="it makes the certificate")
+def test_an_https_application_is_recorded_if_its_certificate_is_trusted(tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=library -days 1"
+    files = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run(["openssl", *request.split(), *files], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with running(tls) as library:
+        with proxying(library.url, tmp_path / "a.har") as proxy:
+            assert b"not trusted" in send(proxy.url, "GET /books").content
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        with proxying(library.url, tmp_path / "a.har") as proxy:
+            assert send(proxy.url, "GET /books").status == 200
+
+
+def test_the_coach_tells_of_a_write_when_its_standing_changes(proxy):
+    told = []
+    coach = Coach(proxy.har, lambda model, verdict: told.append((verdict.tool, verdict.served)))
+    for line in [*LOOK, "DELETE /books/2", None, "GET /books/2", None, "GET /books", None]:
+        send(proxy.url, line) if line else coach.review()
+    assert told == [("delete_books_by_id", False), ("delete_books_by_id", True)]
+
+
+def test_a_killed_recorder_loses_no_finished_exchange(library, tmp_path):
+    with recording_command(library, tmp_path / "app.har") as (process, url):
+        for line in LOOK:
+            send(url, line)
+        process.kill()
+    assert len(entries(tmp_path / "app.har")) == len(LOOK)
+
+
+def test_an_interrupted_recorder_says_what_to_record_next(library, tmp_path):
+    with recording_command(library, tmp_path / "app.har") as (process, url):
+        for line in [*LOOK, "DELETE /books/2"]:
+            send(url, line)
+        process.send_signal(signal.SIGINT)
+        printed = process.stdout.read()
+        assert process.wait() == 0
+    assert "204 DELETE /books/2" in printed
+    assert "not yet:   DELETE /books/{id}" in printed
+    assert "Wrote 7 exchanges" in printed
+
+
+def test_bad_arguments_get_one_message(capsys, library, tmp_path):
+    har, port = tmp_path / "a.har", library.url.rpartition(":")[2]
+    assert "must look like" in run(capsys, "record", "localhost", "-o", har).err
+    assert "s3cret" not in run(capsys, "record", f"http://ada:s3cret@127.0.0.1:{port}", "-o", har).err
+    assert "Cannot write" in run(capsys, "record", library.url, "-o", tmp_path / "no" / "a.har").err
+    assert "busy" in run(capsys, "record", library.url, "-o", har, "--port", port).err
