@@ -156,11 +156,12 @@ def _variants(
                 group for group in groups if not any((name, form, each) in conflicts for each in group)
             ]
             outline = _outline(by_form[form], name)
-            fitting.sort(key=lambda group: not any(outline & _outline(by_form[each], name) for each in group))
-            if not fitting:
-                groups.append(group := [])
-            else:
-                group = fitting[0]
+            alike = [
+                group for group in fitting if any(outline & _outline(by_form[each], name) for each in group)
+            ]
+            of_objects = all(isinstance(each, frozenset) for each in outline)
+            if not (group := next(iter(alike if of_objects else alike or fitting), [])):
+                groups.append(group)
             group.append(form)
             if number := groups.index(group):
                 variants[form, name] = f"{name}{VARIANT}{number + 1}"

@@ -97,6 +97,7 @@ FULL = Rulebook(
         First,
         Slug,
         Transform,
+        Unwrapped,
         Template,
         Object,
         Array,

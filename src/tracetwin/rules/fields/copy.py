@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
-from tracetwin.core.schema import shown_name
+from tracetwin.core.schema import FACET, shown_name
 from tracetwin.rules.fields.inputs import Element, Field, PathValue, Sent
 from tracetwin.rules.fields.slug import Slug
 from tracetwin.rules.fields.sources import Source, equal_sources, pointers_relate, telling, varies
 from tracetwin.rules.relations.related import Related
+from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, distinct, is_empty
 from tracetwin.values.text import words
@@ -44,6 +45,19 @@ class Copy(Expression):
         return self.source.describe()
 
 
+def _is_about_the_same(question: Question, source: Source) -> bool:
+    """`author.id` and the `id` of anything else share a name, and no more."""
+    if question.purpose == "reply" or question.pointer.count("/") < 2 or varies(question):
+        return True
+    cell = pointers.head(question.pointer)
+    if isinstance(source.expression, Related):
+        references = question.examples[0].scene.schema.references_from(source.expression.reference.type)
+        return any(
+            (each.cell, each.target) == (cell, source.expression.reference.target) for each in references
+        )
+    return cell.startswith(FACET) or shown_name(cell) == shown_name(pointers.head(source.pointer))
+
+
 def _is_no_accident(question: Question, source: Source) -> bool:
     value, sent = source.value, isinstance(source.expression, Sent | Element)
     if isinstance(source.expression, PathValue) and question.purpose != "reply":
@@ -52,7 +66,7 @@ def _is_no_accident(question: Question, source: Source) -> bool:
         return True
     if isinstance(source.expression, Related) and question.purpose != "formula" and read_clock(value):
         return False  # a parent that was written in the same second has the same time
-    if pointers_relate(question.pointer, source.pointer):
+    if pointers_relate(question.pointer, source.pointer) and (sent or _is_about_the_same(question, source)):
         if sent or source.name == shown_name(question.name):
             own = sent or isinstance(source.expression, Field)
             return not is_empty(value) or (own and source.name.lower() == shown_name(question.name).lower())

@@ -76,7 +76,13 @@ def _seen(question: Question, sample: JsonObject, key: str) -> dict[str, Json]:
     """The objects like a sample that entities of the type show, by one of their members."""
     rows = question.history.rows[question.type.name] if question.type else []
     elsewhere = [value for row in rows for _, value in pointers.walk(row.cells)] if len(sample) > 2 else []
-    here = [*question.values, *question.held]
+    keys = {row.key for row in rows}
+    written = (cells for (_, key), cells in question.history.outcomes.items() if key in keys)
+    here = [
+        *question.values,
+        *question.held,
+        *(v for cells in written for v in pointers.gather(cells, question.pointer)),
+    ]
     objects: dict[str, Json] = {}
     for value in [*here, *elsewhere]:
         if isinstance(value, dict) and value.keys() == sample.keys():

@@ -88,9 +88,4 @@ def _splits(question: Question) -> list[list[str]]:
         named = any(pointers_relate(question.pointer, member) for member in group)
         return not named, not all(equal(each.outcome(Keep(question.pointer)), each.value) for each in others)
 
-    def rank(group: list[str]) -> tuple[bool, bool]:
-        others = (each for each in question.examples if not _sends(each, group[0]))
-        named = any(pointers_relate(question.pointer, member) for member in group)
-        return not named, not all(equal(each.outcome(Keep(question.pointer)), each.value) for each in others)
-
     return sorted(groups.values(), key=rank)

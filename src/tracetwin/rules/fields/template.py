@@ -6,7 +6,7 @@ from functools import partial
 
 from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene
+from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.fields.inputs import Element, Field, PathValue
 from tracetwin.rules.fields.slug import Slug
 from tracetwin.rules.fields.sources import Source, sources, varies
@@ -73,7 +73,10 @@ class Template(Expression):
             pieces += [as_text(value), text]
         result = "".join(pieces)
         if result != seen and not all(map(self._is_plain, pieces[1::2])):
-            scene.assume("in-doubt", f"The recording does not show how {quoted(result)} would be escaped.")
+            message = f"The recording does not show how {quoted(result)} would be escaped."
+            if _MARKUP.search(self.texts[0]):
+                refuse("in-doubt", message)  # renderers differ too much for a guess
+            scene.assume("in-doubt", message)
         return result
 
     def _is_plain(self, text: str) -> bool:

@@ -10,10 +10,12 @@ from urllib.parse import quote
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.schema import shown_name
 from tracetwin.rules.fields.clock import is_creation_time
 from tracetwin.rules.fields.sources import Source, pointers_relate, sources, telling, varies
+from tracetwin.values import pointers
 from tracetwin.values.clocks import Spelling, read_clock
-from tracetwin.values.data import ABSENT, Blank, Json, as_text, equal, is_scalar, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, Blank, Json, as_text, equal, is_scalar, quoted
 from tracetwin.values.ids import is_digits
 
 _STEPS: dict[str, Callable[[str], Json]] = {
@@ -84,7 +86,7 @@ class Unwrapped(Expression):
         if not isinstance(example.value, str) or len(example.value) < 3:
             return
         for source in sources(question, example):
-            if isinstance(source.value, str) and pointers_relate(question.pointer, source.pointer):
+            if isinstance(source.value, str) and _is_the_same_field(question.pointer, source.pointer):
                 prefix, found, suffix = source.value.partition(example.value)
                 if found and (prefix + suffix).strip() and (varies(question) or len(prefix + suffix) < 3):
                     yield cls(source.expression, prefix, suffix)
@@ -97,7 +99,8 @@ class Unwrapped(Expression):
             scene.assume(
                 "in-doubt", f"{quoted(text)} lacks the {quoted(self.prefix + self.suffix)} recorded."
             )
-        return text.removeprefix(self.prefix).removesuffix(self.suffix)
+        inner = text.removeprefix(self.prefix).removesuffix(self.suffix)
+        return UNKNOWN if self.prefix.startswith("<") and re.search("[<&]", inner) else inner
 
     def describe(self) -> str:
         return f"{self.source.describe()} without {quoted(self.prefix + '…' + self.suffix)}"
@@ -145,6 +148,11 @@ def digests(text: str, sources: list[Source]) -> Iterator[tuple[str, Expression]
                 # Addresses are hashed in lower case, since their case means nothing.
                 folded = "@" in source.value and source.value.islower()
                 yield digest, Transform(source.expression, ("in lower case", step) if folded else (step,))
+
+
+def _is_the_same_field(one: str, other: str) -> bool:
+    heads = {shown_name(pointers.head(pointer)) for pointer in (one, other) if pointer}
+    return len(heads) == 1 or pointers_relate(one, other)
 
 
 def _after(value: Json, steps: tuple[str, ...]) -> Json:
