@@ -179,3 +179,8 @@ def test_an_unrecorded_argument_is_read_by_its_name_only_as_an_inference(full):
     twin = full(recording, infer=True)
     assert_agrees(twin, app, "max_year=2000", "tag=moon", source="inferred")
     assert_refuses(twin, "view=compact", "limit=2", "q=genre:craft")
+
+
+def test_a_value_that_every_row_holds_may_be_a_default_that_hides_others(full):
+    app = filtering([row | {"namespace": "default"} for row in BOOKS])
+    assert_refuses(full(record(app, ""), infer=True), "namespace=cargo")

@@ -25,7 +25,7 @@ from tracetwin.rules.queries.sort import Direction, Sort, sortable
 from tracetwin.rules.replies.page_figure import OfPage
 from tracetwin.rules.replies.shown import Listed
 from tracetwin.values import pointers
-from tracetwin.values.data import quoted
+from tracetwin.values.data import Json, distinct, quoted
 
 # With so many fields filtered by their own names, and no filter otherwise, a route takes any field.
 _GENERIC_FIELDS = 3
@@ -51,7 +51,7 @@ class _Syntax:
 
     def parameters(self, draft: Draft, assumption: str | None) -> Iterator[Parameter]:
         for pointer, values in draft.fields.items():
-            if pointers.tail(pointer) != pointers.tail(self.filter.pointer):
+            if pointers.tail(pointer) != pointers.tail(self.filter.pointer) or not _varies(values):
                 continue
             ordered = all(magnitude(each) is not None for each in values if each is not None)
             operator, holds = self.filter.operator, kind_held(values)
@@ -105,9 +105,14 @@ def _companions(draft: Draft) -> Iterator[Parameter]:
 
 
 def _conventions(draft: Draft) -> Conventions:
-    fields = {at: kind_held(values) for at, values in draft.fields.items()}
+    fields = {at: kind_held(values) for at, values in draft.fields.items() if _varies(values)}
     sort = _wider_sort(draft, Sort({}, (), {}, {}), [])
     return Conventions(draft.type.name, fields, _usual_search(draft), sort, tuple(_settled_names(draft)))
+
+
+def _varies(values: list[Json]) -> bool:
+    """A value that every known row holds, such as one namespace, may be a default that hides other rows."""
+    return len(distinct(values)) > 1
 
 
 def _usual_search(draft: Draft) -> Search | None:
