@@ -6,13 +6,25 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from tracetwin.api import Twin
+from tracetwin.core.operation import Operation
+from tracetwin.core.parts import members_read
 from tracetwin.core.scene import Scene
 from tracetwin.core.state import Row
 from tracetwin.engine.episode import Episode
-from tracetwin.tasks.changes import flatten, intended_changes, own_cells, place_of, scene_of, written_rows
+from tracetwin.tasks.changes import (
+    flatten,
+    incidentals_of,
+    intended_changes,
+    own_cells,
+    place_of,
+    scene_of,
+    written_rows,
+)
 from tracetwin.tasks.generation.draft import Draft
+from tracetwin.tasks.generation.forms import path_arguments
 from tracetwin.tasks.generation.writes import any_write
 from tracetwin.tasks.grading import grade
+from tracetwin.tasks.incidentals import assigns
 from tracetwin.tasks.mentions import Mentions
 from tracetwin.tasks.playing import ANSWER, Played, failure, play, start
 from tracetwin.tasks.task import Task, TaskError, ToolCall
@@ -48,12 +60,20 @@ def _grading_problems(twin: Twin, task: Task, untouched: Episode, done: Episode)
     yield from (f"The reference does not pass. {line}" for line in (*outcome.missing, *outcome.extra))
     if grade(twin, task, untouched).score:
         yield "Doing nothing passes: the reference changes nothing that is graded, and no answer is expected."
-    stray = Draft(twin, done.fork(), random.Random(task.instruction))
-    if (
-        any(any_write(stray) for _ in range(_STRAY_ATTEMPTS))
-        and grade(twin, task, stray.episode, answer).score
-    ):
+    if (stray := _stray_write(twin, task, done)) and grade(twin, task, stray.episode, answer).score:
         yield f"The reference still passes after a stray call of {stray.calls[-1].tool}."
+
+
+def _stray_write(twin: Twin, task: Task, done: Episode) -> Draft | None:
+    """One more write, of a kind that no detour makes too: reading a mail also marks it as read."""
+    draws, incidentals = random.Random(task.instruction), incidentals_of(twin)
+    for _ in range(_STRAY_ATTEMPTS):
+        stray = Draft(twin, done.fork(), draws)
+        for change in intended_changes(twin, stray.calls) if any_write(stray) else ():
+            touched = (*change.fields, *change.removed)
+            if change.change != "updated" or not all(incidentals.cover(change.type, at) for at in touched):
+                return stray
+    return None
 
 
 def _instruction_problems(twin: Twin, task: Task, scene: Scene, calls: list[Played]) -> Iterator[str]:
@@ -91,6 +111,10 @@ def _subjects(twin: Twin, scene: Scene, calls: list[Played]) -> list[Row]:
             id_field = pointers.child("", scene.schema.types[about["type"]].id_field or "")
             rows = played.after.tables[about["type"]].find((id_field,), (as_text(about["id"]),))
             found += [row for row in rows if place_of(scene.schema, row)[0] == about["collection"]]
+        if about.get("view") == "document":
+            types = (each.type for each in twin._model.operations_of[played.tool])
+            rows = [row for type in types for row in played.after.tables[type]]
+            found += [row for row in rows if place_of(scene.schema, row)[0] == about["path"].rstrip("/")]
         was, now = (scene_of(scene.schema, state) for state in (played.before, played.after))
         for old, new in written_rows(played):
             target = old or new
@@ -114,7 +138,11 @@ def _known_values(scene: Scene, subjects: list[Row], played: Played) -> set[tupl
     for row in targets:
         for pointer, value in pointers.leaves(own_cells(scene, row)):
             known |= {(as_text(value), name) for name in pointers.steps(pointer) if is_scalar(value)}
+            known |= {(value, "")} if isinstance(value, str) and not pointers.tail(pointer) else set()
     referents = [each for target in targets for each in _referents(scene, target)]
+    after = scene_of(scene.schema, played.after)
+    for _, new in written_rows(played):  # the id of what the task itself made comes with its answer
+        referents += [each for each in _referents(after, new) if not scene.state.row(each.type, each.key)]
     for row in (*subjects, *targets, *referents):
         type = scene.schema.types[row.type]
         cells = flatten(row.cells)
@@ -136,12 +164,22 @@ def _names(pointer: str) -> list[str]:
 def _free_values(twin: Twin, call: ToolCall) -> Iterator[tuple[str, Json]]:
     """The texts and numbers of a call's path and body, where its tool's schema leaves a choice."""
     tool = twin.episode()._tools[call.tool]
-    in_path = list(tool.input_schema["properties"])[: len(tool.route.parameters)]
+    in_path = path_arguments(tool)
     sent = {name: value for name, value in call.arguments.items() if name in (*in_path, "body")}
     for pointer, value in pointers.leaves(sent):
         is_free = is_scalar(value) and not isinstance(value, bool) and value != ""
-        if is_free and pointers.last_name(pointer) != ANSWER and not _is_pinned(tool.input_schema, pointer):
+        if not is_free or pointers.last_name(pointer) == ANSWER or _is_pinned(tool.input_schema, pointer):
+            continue
+        if not pointers.within(pointer, "/body") or _is_read(twin._model.operations_of[call.tool], pointer):
             yield pointer, value
+
+
+def _is_read(operations: list[Operation], pointer: str) -> bool:
+    """Whether a member of the body can matter. A note that the application drops is not graded."""
+    if any(not each.effects or any(a.open_at is not None for a in assigns(each)) for each in operations):
+        return True
+    names = {pointers.last_name(member) for member in members_read(operations)}
+    return not names.isdisjoint(("", *pointers.steps(pointer)[1:]))
 
 
 def _is_pinned(schema: JsonObject, pointer: str) -> bool:

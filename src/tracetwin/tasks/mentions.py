@@ -67,7 +67,15 @@ class Mentions:
         return stems(name) <= self._stems
 
     def _values(self, row: Row) -> dict[str, Json]:
-        return flatten(own_cells(self._scene, row))
+        """Each text of an array counts by itself, at a pointer that does not depend on its position."""
+        values = flatten(own_cells(self._scene, row))
+        arrays = [(pointer, value) for pointer, value in values.items() if isinstance(value, list)]
+        return values | {
+            pointers.child(pointer, text): text
+            for pointer, array in arrays
+            for text in array
+            if isinstance(text, str)
+        }
 
     def _referents(self, row: Row) -> list[Row]:
         references = self._scene.schema.references_from(row.type)

@@ -6,10 +6,12 @@ from weakref import WeakKeyDictionary
 
 from tracetwin.api import Twin
 from tracetwin.core.operation import Operation
-from tracetwin.core.parts import cells_read, members_read
+from tracetwin.core.parts import Expression, cells_read, members_read, parts_of
 from tracetwin.core.schema import Reference, Schema
 from tracetwin.engine.catalog import Tool
 from tracetwin.routes import ArgumentError, to_arguments
+from tracetwin.rules.addresses.enveloped import Enveloped
+from tracetwin.rules.addresses.one import One
 from tracetwin.rules.addresses.several import Several
 from tracetwin.tasks.incidentals import assignments, assigns
 from tracetwin.twin.model import Model
@@ -34,8 +36,18 @@ class Form:
         return {at: value for at, value in leaves.items() if at not in self.id_members and value != {}}
 
     @cached_property
-    def id_members(self) -> list[str]:
-        return [] if self.operation.kind == "create" else members_read(self.operation.address)
+    def key(self) -> dict[str, Expression]:
+        """The pointers by whose values the operation finds its entity, and where the call holds each."""
+        addresses = (part for part in parts_of(self.operation.address) if isinstance(part, One))
+        return next((each.bindings for each in addresses if each.type == self.operation.type), {})
+
+    @cached_property
+    def id_members(self) -> dict[str, str]:
+        """The members that name the entity, each with the pointer whose value it takes."""
+        if self.operation.kind == "create" or not self.key:
+            return {}
+        direct = {member: at for at, source in self.key.items() for member in members_read(source)}
+        return dict.fromkeys(members_read(self.operation.address), list(self.key)[-1]) | direct
 
     @property
     def is_bulk(self) -> bool:
@@ -78,6 +90,8 @@ class Form:
         """The body that sends these members for each target."""
         bodies = [self._assembled(members) for members in targets]
         address = self.operation.address
+        if isinstance(address, Enveloped):
+            return {address.member: bodies}
         if not isinstance(address, Several):
             return bodies[0]
         if address.element_kind == "object":
@@ -97,6 +111,8 @@ class Form:
     @cached_property
     def _body_of_one(self) -> Json:
         body, address = self.arguments.get("body", ABSENT), self.operation.address
+        if isinstance(address, Enveloped):
+            return pointers.get(body, pointers.child(pointers.child("", address.member), 0))
         if isinstance(address, Several) and address.element_kind == "object":
             return pointers.get(body, pointers.child(address.pointer, 0))
         return body
@@ -123,7 +139,8 @@ def forms_of(twin: Twin) -> list[Form]:
 
 
 def served_writes(model: Model) -> list[Operation]:
-    return [operation for operation in model.operations if operation.writes and not operation.assumption]
+    """A batch has no effect of its own. Tasks ask for the calls that it carries, and it may carry them."""
+    return [each for each in model.operations if each.writes and each.effects and not each.assumption]
 
 
 def recorded(model: Model, tool: Tool, *, accepted: bool = True) -> list[JsonObject]:

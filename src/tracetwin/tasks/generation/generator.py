@@ -7,24 +7,21 @@ from functools import partial
 from random import Random
 
 import msgspec
-from msgspec import UNSET
 
 from tracetwin.api import Twin
 from tracetwin.core.operation import Operation
-from tracetwin.tasks.changes import incidentals_of, written_rows
 from tracetwin.tasks.checking import check
-from tracetwin.tasks.generation import wording
+from tracetwin.tasks.generation.assembling import assemble
 from tracetwin.tasks.generation.draft import Draft
 from tracetwin.tasks.generation.forms import Form, forms_of, served_writes
 from tracetwin.tasks.generation.selections import ask_count, ask_value, change_selection
 from tracetwin.tasks.generation.writes import any_write, create, write
-from tracetwin.tasks.playing import ANSWER, Played
-from tracetwin.tasks.task import Task, TaskError, ToolCall, identified
-from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, canonical, equal
+from tracetwin.tasks.task import Task, TaskError
+from tracetwin.values.data import canonical
 
 _WEIGHTS = {"write": 8, "query": 2, "relation": 2, "rejection": 1, "question": 2, "count": 1}
 _PATIENCE = 80  # failures in a row, after which a kind or a write is given up
+_ATTEMPTS_PER_DRAW = 8
 _ATTEMPTS_PER_STEP = 6
 _MAX_SETUP_CALLS = 3
 
@@ -35,7 +32,8 @@ def generate(
     """Checked tasks, no two with the same goal. There are fewer than `count` if the twin has no more."""
     generator = _Generator(twin, count, Random(seed))
     while len(generator.tasks) < count and (kind := generator.next_kind()):
-        generator.try_one(kind)
+        # A kind that often fails would be rare if each failure led to a new draw.
+        any(generator.try_one(kind) for _ in range(_ATTEMPTS_PER_DRAW))
         if progress:
             progress(len(generator.tasks))
     generator.random.shuffle(generator.tasks)
@@ -86,21 +84,27 @@ class _Generator:
             return "write"
         return self.random.choices(alive, [_WEIGHTS[kind] for kind in alive])[0] if alive else None
 
-    def try_one(self, kind: str) -> None:
+    def try_one(self, kind: str) -> bool:
         seed = self.random.randrange(1_000_000)
         setup = Draft(self.twin, self.twin.episode(seed=seed), self.random)
         for _ in range(self.random.randint(0, _MAX_SETUP_CALLS)):
             any_write(setup)
+        if self._uncovered and self._failures[id(self._uncovered[0])]:
+            # Perhaps no entity will do: each may be referred to, or have a field that was never shown.
+            makers = [form for form in _creates(self.twin) if form.operation.type == self._uncovered[0].type]
+            for form in self.random.sample(makers, min(1, len(makers))):
+                create(setup, form)
         draft = Draft(self.twin, setup.episode, self.random)
         task = self._finish(kind, seed, setup, draft) if self._steps(kind)(draft) else None
         if task is None:
             self._failures[kind] += 1
-            return
+            return False
         self._failures[kind] = 0
         self.tasks.append(task)
         self._several += takes_several_writes(self.twin, task)
         self._wordings[task.wording] += 1
         self._uncovered = [each for each in self._uncovered if not any(each is o for o in draft.operations)]
+        return True
 
     def _steps(self, kind: str) -> Callable[[Draft], bool]:
         steps: dict[str, Callable[[Draft], bool]] = {
@@ -140,20 +144,12 @@ class _Generator:
         return [form for form in forms_of(self.twin) if form.operation is operation]
 
     def _finish(self, kind: str, seed: int, setup: Draft, draft: Draft) -> Task | None:
-        words = "+".join(clause.wording for clause in draft.clauses)
-        if self._wordings[words] >= max(1, self.count // 5):
+        name = draft.operations[0].kind.replace("document-write", "update") if kind == "write" else kind
+        task = assemble(draft, name, seed, setup.calls)
+        if self._wordings[task.wording] >= max(1, self.count // 5):
             return None
-        task = Task(
-            instruction=wording.instruction(self.random, draft.clauses, asks=draft.answer is not None),
-            kind=draft.operations[0].kind.replace("document-write", "update") if kind == "write" else kind,
-            wording=words,
-            seed=seed,
-            setup=tuple(ToolCall(played.tool, played.arguments) for played in setup.calls),
-            reference=(*draft.lookups, *_linked(draft)),
-            answer=UNSET if draft.answer is None else draft.answer,
-        )
         try:
-            task = check(self.twin, identified(task))
+            task = check(self.twin, task)
         except TaskError:
             return None
         goal = [task.changes, draft.lookups, draft.answer] if task.expects_answer else task.changes
@@ -164,8 +160,12 @@ class _Generator:
         return task
 
 
+def _creates(twin: Twin) -> list[Form]:
+    return [form for form in forms_of(twin) if form.operation.kind == "create" and not form.is_bulk]
+
+
 def _rejection(draft: Draft) -> bool:
-    forms = [form for form in forms_of(draft.twin) if form.operation.kind == "create" and not form.is_bulk]
+    forms = _creates(draft.twin)
     return bool(forms) and create(draft, draft.random.choice(forms), after_rejection=True)
 
 
@@ -175,46 +175,3 @@ def _sequels(draft: Draft) -> list[Form]:
     referring = {reference.type for reference in draft.schema.references if reference.target in created}
     forms = forms_of(draft.twin)
     return [form for form in forms if form.operation.type in referring and form.operation.kind != "delete"]
-
-
-def _linked(draft: Draft) -> list[ToolCall]:
-    """The writes. Where one needs an id that an earlier one generated, it reads that one's answer."""
-    calls = []
-    made: list[tuple[int, Json, str]] = []  # a new row's key, its id, and where an answer shows that
-    for number, played in enumerate(draft.calls, len(draft.lookups)):
-        arguments = played.arguments
-        for key, id, shown_at in made:
-            for pointer in _naming(draft, played, key, id):
-                arguments = pointers.put(arguments, pointer, {ANSWER: shown_at})
-        calls.append(ToolCall(played.tool, arguments))
-        for row in (new for old, new in written_rows(played) if new and not old):
-            for at in dict.fromkeys(
-                each.target_pointers[-1] for each in draft.schema.references_to(row.type)
-            ):
-                id = pointers.get(row.cells, at)
-                shown = (p for p, v in pointers.leaves(played.answer.body) if p.endswith(at) and equal(v, id))
-                if incidentals_of(draft.twin).cover(row.type, at) and (place := next(shown, None)):
-                    made.append((row.key, id, f"/{number}{place}"))
-    return calls
-
-
-def _naming(draft: Draft, played: Played, key: int, id: Json) -> list[str]:
-    """Where a call names a new row. A number may equal its id by chance, so only references count."""
-    scene = draft.scene
-    cells = {
-        reference.cell: reference.by_path
-        for _, row in written_rows(played)
-        if row
-        for reference in draft.schema.references_from(row.type)
-        if any(each.key == key for each in scene.referents(reference, row))
-    }
-    return [
-        pointer
-        for pointer, value in pointers.leaves(played.arguments)
-        if id is not ABSENT and equal(value, id)
-        if (
-            not cells.keys().isdisjoint(pointers.steps(pointer))
-            if pointer.startswith("/body")
-            else any(cells.values())
-        )
-    ]

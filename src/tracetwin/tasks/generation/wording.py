@@ -19,16 +19,18 @@ _TEMPLATES = {
     "update": (
         "for {it}, set {settings}",
         "update {it} ({pairs})",
-        "give {it} {having}",
+        "change {it} so that it has {having}",
         "{it} should have {having}",
     ),
     "delete": ("delete {it}", "remove {it}", "get rid of {it}", "{it} should be deleted"),
+    "rename": ("in {it}, replace {field}", "replace {field} in {it}"),
+    "drop": ("take {field} out of {it}", "remove {field} from {it}"),
     "value": (
-        "what is the {field} of {it}?",
+        "what does {it} have as {field}?",
         "look up {it} and report its {field}",
         "find the {field} of {it}",
     ),
-    "count": ("count {it}", "find the number of {it}", "how many are there of {it}?"),
+    "count": ("count {it}", "find the number of {it}", "report the number of {it}"),
     "rejection": (
         "if the application rejects that, use {having} instead",
         "should that be turned down, try again with {having}",

@@ -5,34 +5,26 @@ from typing import NamedTuple
 
 from tracetwin.core.state import Row
 from tracetwin.engine.episode import Episode
-from tracetwin.tasks.changes import differences, flatten, incidentals_of, own_cells, scene_of, written_rows
+from tracetwin.tasks.changes import flatten, written_rows
 from tracetwin.tasks.generation import wording
 from tracetwin.tasks.generation.draft import Draft, Name, is_readable
 from tracetwin.tasks.generation.filling import Filling
 from tracetwin.tasks.generation.finding import paths_to
 from tracetwin.tasks.generation.forms import Form, forms_of, path_arguments, recorded
 from tracetwin.tasks.generation.inventing import is_naming
+from tracetwin.tasks.generation.telling import Told, tell
 from tracetwin.tasks.generation.wording import Setting
 from tracetwin.tasks.playing import Played, attempt
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, JsonObject, equal, is_scalar
+from tracetwin.values.data import ABSENT, Json, JsonObject, is_scalar
 from tracetwin.values.text import words
 
-_MAX_SIDE_EFFECTS = 3
 _REJECTIONS_TRIED = 8
 
 
 class _Trial(NamedTuple):
     episode: Episode
     calls: list[Played]
-
-
-class _Told(NamedTuple):
-    """What an instruction must say of an update."""
-
-    settings: list[Setting]
-    names: list[Name]
-    side_effects: int  # the settings that no member asked for
 
 
 def any_write(draft: Draft) -> bool:
@@ -43,7 +35,16 @@ def any_write(draft: Draft) -> bool:
 def write(draft: Draft, form: Form) -> bool:
     if form.operation.kind == "create":
         return create(draft, form)
+    if not form.key and draft.schema.types[form.operation.type].id_field:
+        return change_by_value(draft, form)
     rows = draft.free_rows(form.operation.type)
+    # A row that cites no exchange was written in the setup, and may take a write that no other does.
+    if (
+        (made := [row for row in rows if not row.ordinals])
+        and not form.is_bulk
+        and draft.random.random() < 0.3
+    ):
+        rows = made
     rows = draft.random.sample(rows, min(len(rows), draft.random.randint(2, 3) if form.is_bulk else 1))
     names = [draft.name(row) for row in rows]
     together = Name(
@@ -101,15 +102,20 @@ def change(draft: Draft, form: Form, rows: Sequence[Row], name: Name) -> bool:
     """Delete some rows, or give them all the same new values."""
     filling = Filling(draft, form, rows[0].cells)
     variable = [member for member in form.members if _may_vary(filling, member, len(rows))]
-    for member in draft.random.sample(variable, min(len(variable), draft.random.randint(1, 2))):
+    # Now and then all of them, for a replacement that does not take back what the entity shows.
+    how_many = draft.random.choices((1, 2, len(variable)), (5, 4, 1))[0]
+    for member in draft.random.sample(variable, min(len(variable), how_many)):
         filling.choose(member)
     outcomes = []
     # A partial update needs only the new values. A replacement needs the others too, as they are.
     for whole in (False, True):
+        for member in form.members if whole else ():
+            if any(filling.held(member, row) is ABSENT for row in rows):
+                filling.values.setdefault(member, form.members[member])
         trial = _try_on(draft, form, rows, [_members(filling, row, whole) for row in rows])
         if trial and form.operation.kind == "delete":
-            outcomes.append((trial, _Told([], [], 0)))
-        elif trial and (told := _tell(filling, trial, rows)):
+            outcomes.append((trial, Told([], [], 0)))
+        elif trial and (told := tell(filling, trial.episode, rows)):
             outcomes.append((trial, told))
         if outcomes and not outcomes[-1][1].side_effects:
             break
@@ -119,6 +125,40 @@ def change(draft: Draft, form: Form, rows: Sequence[Row], name: Name) -> bool:
     kind = "delete" if form.operation.kind == "delete" else "update"
     clause = wording.clause(draft.random, kind, name.text, told.settings)
     draft.add(trial.episode, trial.calls, clause, [name, *told.names])
+    _note(draft, form, trial)
+    return True
+
+
+def change_by_value(draft: Draft, form: Form) -> bool:
+    """A write that names no entity: it deletes what a search finds, or renames or drops a tag everywhere."""
+    type, names = form.operation.type, [name for name in form.arguments if name != "body"]
+    held = [
+        (pointer, text)
+        for row in draft.free_rows(type)
+        for pointer, value in draft.values_of(row).items()
+        if isinstance(value, list) or form.operation.kind == "delete"
+        for text in (value if isinstance(value, list) else [value])
+        if isinstance(text, str) and is_readable(text)
+    ]
+    if not held or not names or len(form.members) > 1:
+        return False
+    (pointer, text), name = draft.random.choice(held), draft.random.choice(names)
+    filling = Filling(draft, form, {})
+    for member in form.members:
+        filling.choose(member)
+    trial = _try(draft, form, [_arguments(form, {name: text}, [filling.values])])
+    written = [old for old, _ in written_rows(trial.calls[0]) if old] if trial else []
+    if not trial or not written or any(row.key in draft.used for row in written):
+        return False
+    values = [wording.spelled(value) for value in (text, *filling.values.values())]
+    if form.operation.kind == "delete":
+        kind, it = "delete", f"every {wording.noun(type)} that the {name} {values[0]} finds"
+    else:
+        kind = "rename" if filling.values else "drop"
+        it = f"the {wording.field_name(pointer)} of every {wording.noun(type)}"
+    draft.add(
+        trial.episode, trial.calls, wording.clause(draft.random, kind, it, field=" with ".join(values)), []
+    )
     _note(draft, form, trial)
     return True
 
@@ -178,12 +218,10 @@ def _may_vary(filling: Filling, member: str, row_count: int) -> bool:
 
 
 def _members(filling: Filling, row: Row, whole: bool) -> JsonObject:
-    form, id_field = filling.form, filling.draft.schema.types[row.type].id_field or ""
-    members = {at: row.cells.get(pointers.last_name(at), row.cells.get(id_field)) for at in form.id_members}
-    for member, sample in form.members.items() if whole else ():
-        held = filling.held(member, row)
-        members[member] = sample if held is ABSENT else held
-    return members | filling.values
+    form = filling.form
+    members = {member: pointers.get(row.cells, at) for member, at in form.id_members.items()}
+    kept = {member: filling.held(member, row) for member in form.members} if whole else {}
+    return members | kept | filling.values
 
 
 def _arguments(form: Form, path: JsonObject, targets: list[JsonObject]) -> JsonObject:
@@ -211,10 +249,7 @@ def _addresses(draft: Draft, form: Form, row: Row) -> Iterator[JsonObject]:
     query = [name for name in form.arguments if name not in (*in_path, "body")]
     by_words = {words(pointers.head(at)): pointers.get(row.cells, at) for at in type.address}
     naming = {name: by_words[words(name)] for name in query if is_scalar(by_words.get(words(name)))}
-    other_keys = [
-        (*type.scope, reference.target_pointers[-1]) for reference in draft.schema.references_to(row.type)
-    ]
-    for address in dict.fromkeys([type.address, *other_keys]):
+    for address in dict.fromkeys([tuple(form.key), type.address]):
         for path in paths_to(form.tool, row, address):
             yield path | naming
             if len(naming) < len(query):
@@ -226,41 +261,3 @@ def _try(draft: Draft, form: Form, calls: list[JsonObject]) -> _Trial | None:
     played = [attempt(episode, form.tool.name, arguments) for arguments in calls]
     served = all(each.answer.provenance.get("view") == form.operation.kind for each in played)
     return _Trial(episode, played) if served else None
-
-
-def _tell(filling: Filling, trial: _Trial, rows: Sequence[Row]) -> _Told | None:
-    """Say what the calls did, and not what they sent: an action sends nothing, and a call may append."""
-    told = [_tell_one(filling, trial, row) for row in rows]
-    first = told[0]
-    fits = first.settings and first.side_effects <= _MAX_SIDE_EFFECTS
-    return first if fits and all(each.settings == first.settings for each in told) else None
-
-
-def _tell_one(filling: Filling, trial: _Trial, row: Row) -> _Told:
-    draft, form = filling.draft, filling.form
-    after = scene_of(draft.schema, trial.episode._state)
-    new = after.state.row(row.type, row.key) or row
-    fields, removed = differences(flatten(own_cells(draft.scene, row)), flatten(own_cells(after, new)))
-    settings: dict[Setting, bool] = {}
-    names: list[Name] = []
-    for pointer in (*fields, *removed):
-        value = fields.get(pointer, ABSENT)
-        members = [
-            m for m in filling.values if any(pointers.within(pointer, at) for at in form.cells_fed_by(m))
-        ]
-        references = [
-            each for each in draft.schema.references_from(row.type) if each.cell == pointers.head(pointer)
-        ]
-        if references:
-            setting, mentioned = filling.reference_setting(references[0], after.referents(references[0], new))
-            names += mentioned
-        elif incidentals_of(draft.twin).cover(row.type, pointer) or (not members and form.derives(pointer)):
-            continue
-        elif members and (not isinstance(value, list) or equal(value, filling.values[members[0]])):
-            setting, _ = filling.setting(members[0])
-        else:
-            setting = Setting(
-                wording.field_name(pointer), None if value is ABSENT else wording.spelled(value)
-            )
-        settings[setting] = settings.get(setting, False) or bool(members)
-    return _Told(list(settings), names, sum(not asked for asked in settings.values()))
