@@ -81,6 +81,7 @@ class Scene:
     touched: list[Row] = dataclasses.field(default_factory=list)  # the rows stored or removed
     dispatch: Dispatch | None = None  # answers a call that this one carries
     _draws: list[None] = dataclasses.field(default_factory=list)
+    _worked_out: dict[tuple[int, str], tuple[Row, State, Json]] = dataclasses.field(default_factory=dict)
     _depth: int = 0
 
     def assume(self, code: str, message: str) -> None:
@@ -112,13 +113,20 @@ class Scene:
             return row.cells[cell]  # a deleted entity is shown as it last stood
         if self._depth > _MAX_FORMULA_DEPTH:
             return UNKNOWN
+        known = self._worked_out.get((row.key, cell))
+        if known and known[0] is row and known[1] is self.state:
+            return known[2]
         outer, self.row = self.row, row
         self._depth += 1
         try:
-            return formula.evaluate(self)
+            value = formula.evaluate(self)
         finally:
             self.row = outer
             self._depth -= 1
+        # A row that is not stored may still be changing, and an assumption must be noted each time.
+        if value is not UNKNOWN and not self.assumptions and self.state.row(row.type, row.key) is row:
+            self._worked_out[row.key, cell] = row, self.state, value
+        return value
 
     def value(self, row: Row, pointer: str) -> Json:
         return pointers.get(self.field(row, pointers.head(pointer)), pointers.tail(pointer))

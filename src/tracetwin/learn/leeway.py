@@ -18,7 +18,8 @@ from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Blank, Json, distinct, frozen, is_empty, is_scalar, kind
 from tracetwin.values.text import is_word, stems
 
-_ESSENTIAL_WORDS = frozenset({"name", "title", "subject", "slug", "email", "type", "content", "body", "text"})
+_ESSENTIAL_WORDS = frozenset({"name", "title", "subject", "slug", "email", "type"})
+_TEXT_WORDS = frozenset({"content", "body", "text"})  # essential where there is no title
 
 
 def widen(
@@ -44,8 +45,10 @@ def widen(
         rules = {cell: _keeping(rule, pointers.child("", cell), leeway) for cell, rule in rules.items()}
         leeway.optional -= {at for rule in rules.values() for at in _always_read(rule)}
         leeway.optional |= {at for member in leeway.optional for at in _holders(member)}
-    elif beyond and lesson.operation.kind == "create":
+    elif beyond:
         rules = {cell: _with_default(lesson, cell, rule, leeway) for cell, rule in rules.items()}
+    if beyond and not partial:
+        leeway.likely_optional |= _repeating_the_path(lesson)
     takes_fields = any(members_read(rule) and is_field(cell) for cell, rule in rules.items())
     if beyond and leeway.open_at is None and takes_fields:
         ruled = set(rules)
@@ -83,7 +86,10 @@ def _held(lesson: Lesson, cell: str) -> list[Json]:
 
 
 def _with_default(lesson: Lesson, cell: str, rule: Expression, leeway: Leeway) -> Expression:
-    """An entity that holds a field empty shows that a create can do without the member."""
+    """An entity that holds a field empty shows that a create can do without the member.
+
+    By inference, a write that replaces an entity clears what it leaves out.
+    """
     read = _always_read(rule)
     others = [at for other, each in lesson.assignments.items() if other != cell for at in members_read(each)]
     if len(read) != 1 or not read[0] or read[0] in others or pointers.child("", cell) in lesson.type.address:
@@ -91,7 +97,7 @@ def _with_default(lesson: Lesson, cell: str, rule: Expression, leeway: Leeway) -
     held = _held(lesson, cell)
     empties = distinct(value for value in held if is_empty(value) and not isinstance(value, int | float))
     if len(empties) == 1:
-        leeway.optional.add(read[0])
+        (leeway.optional if lesson.operation.kind == "create" else leeway.likely_optional).add(read[0])
         return IfSent(read[0], rule, Constant(empties[0]))
     if (default := _likely_default(lesson, cell, held)) is ABSENT:
         return rule
@@ -100,18 +106,27 @@ def _with_default(lesson: Lesson, cell: str, rule: Expression, leeway: Leeway) -
 
 
 def _likely_default(lesson: Lesson, cell: str, held: list[Json]) -> Json:
-    if not held or not _ESSENTIAL_WORDS.isdisjoint(stems(cell)) or id_rank(cell) < id_rank(""):
+    """The value that more entities hold than any other, or else a blank."""
+    titled = any(not _ESSENTIAL_WORDS.isdisjoint(stems(other)) for other in lesson.assignments)
+    essential = _ESSENTIAL_WORDS if titled else _ESSENTIAL_WORDS | _TEXT_WORDS
+    linked = any(each.cell == cell for each in lesson.schema.references_from(lesson.type.name))
+    if not held or not essential.isdisjoint(stems(cell)) or id_rank(cell) < id_rank(""):
         return ABSENT
-    counts = Counter(map(frozen, held))
-    commonest = max(held, key=lambda value: counts[frozen(value)])
-    if counts[frozen(commonest)] * 2 > len(held) and (isinstance(commonest, bool) or is_word(commonest)):
-        return commonest
-    if isinstance(commonest, list):
+    if isinstance(held[0], list):
         return []
-    blank_texts = any(
-        value == "" for row in lesson.history.rows[lesson.type.name] for value in row.cells.values()
-    )
-    return "" if blank_texts and isinstance(commonest, str) and " " in commonest else ABSENT
+    (commonest, most), *others = Counter(map(frozen, held)).most_common(2)
+    value = next(each for each in held if frozen(each) == commonest)
+    if isinstance(value, str) and not is_word(value):
+        rows = lesson.history.rows[lesson.type.name]
+        return "" if " " in value or any("" in row.cells.values() for row in rows) else ABSENT
+    return value if not linked and most > max([1, *(times for _, times in others)]) else ABSENT
+
+
+def _repeating_the_path(lesson: Lesson) -> set[str]:
+    """The members that only say again which entity is meant."""
+    names = {pointers.last_name(pointer) for pointer in lesson.type.address}
+    sent = {at for at, _ in pointers.leaves(lesson.cases[0].scene.body, arrays=False)}
+    return {at for at in sent if pointers.last_name(at) in names} - set(members_read(lesson.assignments))
 
 
 def _is_plain(rule: Expression, cell: str, envelope: str) -> bool:

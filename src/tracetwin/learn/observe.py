@@ -1,5 +1,6 @@
 """Watching the captures: their layout, their entities, and the history of the state."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -54,6 +55,7 @@ class Observation:
                 changes.setdefault((entity.capture, ordinal), []).append((entity, row))
         self._unfold(history, changes)
         self._order_sightings(history)
+        self._note_overlaps(history)
         self._note_values(history)
         return history
 
@@ -120,6 +122,8 @@ class Observation:
             sightings.sort(key=lambda sighting: sighting.position)
         for changed in history.changed.values():
             changed.sort(key=lambda pair: pair[1])
+
+    def _note_overlaps(self, history: History) -> None:
         exchanges = history.exchanges
         for form in self.layout.forms:
             if form.writes or form.kind is None:
@@ -127,7 +131,8 @@ class Observation:
             for read in form.exchanges:
                 for ordinal in history.writes_between(read.ordinal - 40, read.ordinal + 40):
                     aimed = any(target.type == form.kind.name for target in history.targets[ordinal])
-                    if aimed and overlap(read, exchanges[ordinal]):
+                    together = bisect_right(self.starts, ordinal) == bisect_right(self.starts, read.ordinal)
+                    if aimed and together and overlap(read, exchanges[ordinal]):
                         history.overlapped.add(read.ordinal)
 
     def _note_values(self, history: History) -> None:

@@ -16,6 +16,7 @@ from tracetwin.learn.bodies import accepted_members
 from tracetwin.learn.context import Context
 from tracetwin.learn.drifts import blame_drifts
 from tracetwin.learn.entities import Entity, Write
+from tracetwin.learn.explain import MAX_EXAMPLES
 from tracetwin.learn.forms import Form
 from tracetwin.learn.leeway import widen
 from tracetwin.learn.locks import lock_parameters
@@ -44,6 +45,21 @@ class _Group:
     query: SameQuery
     writes: list[tuple[Write, Entity]]
     upsert: bool = False
+
+
+def _sample(writes: list[tuple[Write, Entity]]) -> list[tuple[Write, Entity]]:
+    """Enough calls to learn from: a spread of those with each outline of body. The gate checks them all."""
+    by_outline: dict[frozenset[tuple[str, str]], list[int]] = {}
+    for write, _ in writes:
+        outline = frozenset((at, kind(value)) for at, value in pointers.walk(write.body, arrays=False))
+        by_outline.setdefault(outline, []).append(write.exchange.ordinal)
+    share = max(2, MAX_EXAMPLES // len(by_outline))
+    chosen = {n for ordinals in by_outline.values() for n in ordinals[:: -(-len(ordinals) // share)]}
+    return (
+        writes
+        if len(writes) <= MAX_EXAMPLES
+        else [pair for pair in writes if pair[0].exchange.ordinal in chosen]
+    )
 
 
 class WriteLearner:
@@ -99,7 +115,7 @@ class WriteLearner:
             groups.values(), key=lambda each: (each.form.route.tool, each.writes[0][0].exchange.ordinal)
         ):
             group.writes.sort(key=lambda pair: pair[0].exchange.ordinal)
-            yield replace(group, upsert=group.form.route.tool in creating)
+            yield replace(group, writes=_sample(group.writes), upsert=group.form.route.tool in creating)
 
     def _draft(self, group: _Group) -> Lesson:
         context, form = self._context, group.form

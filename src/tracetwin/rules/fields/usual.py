@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -5,7 +6,7 @@ from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, is_empty, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, frozen, is_empty, quoted
 from tracetwin.values.text import is_word
 
 _ENOUGH_TO_BE_SURE = 3
@@ -16,33 +17,41 @@ class Usual(Expression):
     """A field that only some views show is the same on every entity shown, and so on those that were not.
 
     Example: three entities were read singly, and each has `"locked": false`, which lists leave out.
-    Near miss: with fewer than three, or two for an empty value, it is an inference.
+    Near miss: if only two show it, or only most do, it is an inference.
     """
 
     stores = True
 
     cell: str
     value: Json
-    witnesses: int
+    sure: bool
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
-        if question.asked_by or question.type is None or len(distinct(question.values)) > 1:
+        if question.asked_by or question.type is None:
             return
         cell = pointers.head(question.pointer)
-        witnesses = len({each.scene.row.key for each in question.examples if each.scene.row})
+        if not any(row.cells.get(cell) is UNKNOWN for row in question.history.rows[question.type.name]):
+            return
+        first_shown = {
+            each.scene.row.key: each.value for each in reversed(question.examples) if each.scene.row
+        }
+        counts = Counter(map(frozen, first_shown.values()))
+        value = max(first_shown.values(), key=lambda each: counts[frozen(each)])
+        witnesses = counts[frozen(value)]
         # What one entity shows says little of another, unless it is a blank, a flag or a word.
-        plain = all(is_empty(v) or v is True or is_word(v) for _, v in pointers.leaves(question.values[0]))
-        unseen = any(row.cells.get(cell) is UNKNOWN for row in question.history.rows[question.type.name])
-        if unseen and (plain or witnesses > 1):
-            yield cls(cell, question.values[0], witnesses)
+        plain = all(is_empty(leaf) or leaf is True or is_word(leaf) for _, leaf in pointers.leaves(value))
+        if len(distinct(question.values)) == 1 and (plain or witnesses > 1):
+            yield cls(cell, value, sure=witnesses + is_empty(value) >= _ENOUGH_TO_BE_SURE)
+        elif witnesses > 1 and witnesses * 2 >= len(first_shown):
+            yield cls(cell, value, sure=False)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         assert scene.row
         value = scene.row.cells.get(self.cell, ABSENT)
         if value is not UNKNOWN:
             return value
-        if self.witnesses + is_empty(self.value) < _ENOUGH_TO_BE_SURE:
+        if not self.sure:
             scene.assume("unknown-value", f"The recording does not show {quoted(self.cell)} for this entity.")
         return self.value
 
