@@ -1,0 +1,110 @@
+"""Rules for values that depend on what is held: amounts, siblings and fields that may be empty."""
+
+from dialogues import Recording, Shelf, notes, refusal, served
+
+
+def taking(*orders):
+    app = notes(stock=[10, 40, 25])
+    for id, quantity, left in orders:
+        app.update(id, {"quantity": quantity}, method="POST", stock=left, drop=["quantity"])
+    return app
+
+
+def test_a_sent_number_is_taken_from_a_field(full):
+    twin = full(taking((11, 3, 7), (12, 5, 35)))
+    assert served(twin.post("/notes/13", {"quantity": 20}))["stock"] == 5
+    assert refusal(twin.post("/notes/13", {"quantity": 6})) == "in-doubt"
+
+
+def test_one_difference_that_equals_a_sent_number_is_no_sum(full):
+    assert refusal(full(taking((11, 3, 7))).post("/notes/13", {"quantity": 20}))
+
+
+def crews(sizes, schemas):
+    whole, ids = Recording(), iter(range(11, 99))
+    shelves = [
+        Shelf(
+            f"/crews/{501 + crew}/notes",
+            *({"id": (id := next(ids)), "title": f"Note {id * 7}", "schema": schema} for _ in range(size)),
+            within=whole,
+        )
+        for crew, (size, schema) in enumerate(zip(sizes, schemas, strict=True))
+    ]
+    shelves[0].create({"title": "Paint the mast"}, id=next(ids), schema=schemas[0])
+    return whole
+
+
+def test_a_field_is_as_on_the_others_in_its_collection(full):
+    twin = full(crews([3, 3, 0], [7, 4, None]))
+    assert served(twin.post("/crews/502/notes", {"title": "Tar"}))["schema"] == 4
+    assert refusal(twin.post("/crews/503/notes", {"title": "Tar"}))
+
+
+def test_collections_of_one_do_not_show_that(full):
+    answer = full(crews([1, 1], [7, 4])).post("/crews/502/notes", {"title": "Tar"})
+    assert refusal(answer) or answer.body["schema"] == 7
+
+
+def with_links(*pages):
+    def row(id, page):
+        return {"id": id, "title": f"Note {id * 7}", "page": page, "link": page and f"/wiki/{page}"}
+
+    app = Shelf("/notes", *(row(id, page) for id, page in enumerate(pages, 11)))
+    app.update(11, {"page": "masts"}, link="/wiki/masts")
+    return app
+
+
+def test_a_field_has_one_rule_while_another_is_empty_and_a_second_while_it_is_not(full):
+    app = with_links("winch", "flares", None, None)
+    app.update(12, {"page": None}, link=None)
+    twin = full(app)
+    assert served(twin.patch("/notes/13", {"page": "hulls"}))["link"] == "/wiki/hulls"
+    assert served(twin.patch("/notes/11", {"page": None}))["link"] is None
+
+
+def test_where_it_was_never_empty_nothing_is_guessed(full):
+    assert refusal(full(with_links("winch", "flares", "lines")).patch("/notes/11", {"page": None}))
+
+
+def test_a_sent_value_is_wrapped_and_a_null_is_not(full):
+    app = notes(tenant=[{"id": 71}, None, {"id": 75}])
+    app.update(11, {"tenant": 78}, tenant={"id": 78})
+    app.update(13, {"tenant": None})
+    twin = full(app)
+    assert [served(twin.patch("/notes/12", {"tenant": id}))["tenant"] for id in (75, None)] == [
+        {"id": 75},
+        None,
+    ]
+
+
+def test_an_object_of_several_members_is_not_one_wrapped_value(full):
+    app = notes(place=[{"deck": 2, "berth": 14}, None, {"deck": 5, "berth": 30}])
+    sent = {"place_deck": 7, "place_berth": 41}
+    app.update(11, sent, place={"deck": 7, "berth": 41}, drop=sent)
+    twin = full(app)
+    assert served(twin.patch("/notes/12", {"place_deck": 3, "place_berth": 9}))["place"] == {
+        "deck": 3,
+        "berth": 9,
+    }
+    assert refusal(twin.patch("/notes/12", {"place_deck": None, "place_berth": 9}))
+
+
+def test_a_field_follows_the_member_of_its_name_only_when_that_is_sent(full):
+    app = notes(tags=[["deck"], ["safety", "night"], []])
+    app.update(11, {"tags": ["rope", "aft"]})
+    app.update(12, {"title": "Count them again"})
+    twin = full(app)
+    assert served(twin.patch("/notes/12", {"tags": ["wax"]}))["tags"] == ["wax"]
+    assert served(twin.patch("/notes/11", {"title": "Wax"}))["tags"] == ["deck"]
+
+
+def test_a_parents_number_that_equals_a_default_is_not_inherited(full):
+    whole = Recording()
+    Shelf(
+        "/crews",
+        *({"id": id, "name": f"Watch {id * 3}", "level": id - 500} for id in (501, 502, 503)),
+        within=whole,
+    )
+    app = notes(crew_id=[501, 502, 503], level=[1, 4, 1], within=whole)
+    app.create({"title": "Paint the mast", "crew_id": 501}, id=14, level=1)
+    assert served(full(whole).post("/notes", {"title": "Tar", "crew_id": 503}))["level"] == 1
