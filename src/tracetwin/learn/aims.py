@@ -179,7 +179,7 @@ class Aims:
             return found, found is not None
         below = form.addressed and id and form.shape not in self._layout.places and PARAMETER in form.shape
         scored = []
-        for at in object_places(body)[:20] if id else [""] if isinstance(body, dict) else []:
+        for at in object_places(body)[:20]:
             names = pointers.get(body, at).keys()
             shared = len(names & fields)
             if below and (exchange.answer.status == 201 or shared * 2 <= len(fields)):

@@ -97,6 +97,9 @@ class Tracker:
     def write(self, exchange: Exchange, form: Form) -> None:
         assert form.kind
         body, shown = form.sent(exchange), form.objects(exchange)
+        if not shown and self._finds_nothing(exchange, form):
+            self._layout.idle.add(exchange.ordinal)
+            return
         elements = [ABSENT] if form.elements is None else pointers.gather(body, f"{form.elements}/*")
         written = []
         for position, element in enumerate(elements):
@@ -121,6 +124,15 @@ class Tracker:
             values = self._values_in(form.kind, members)
             if (found := self._find(form.kind, values)) in written and found:
                 self._show(found, values, Glimpse(exchange, form, members, position))
+
+    def _finds_nothing(self, exchange: Exchange, form: Form) -> bool:
+        """Some applications answer with success when they are asked to edit or delete what is not there."""
+        if not (form.kind and form.addressed and form.elements is None):
+            return False
+        entity = self._find(form.kind, self._named(form.bindings, exchange))
+        if entity is None or exchange.call.method not in ("PATCH", "DELETE"):
+            return False
+        return _ends_absent(entity) or (entity.deleted and entity.writes[-1].exchange.call == exchange.call)
 
     def _target(self, write: Write, named: dict[str, str], members: JsonObject) -> Entity:
         form, kind = write.form, write.form.kind

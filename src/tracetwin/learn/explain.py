@@ -1,9 +1,13 @@
 """The one judge of guesses about values."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from tracetwin.core.evidence import Example, History, Purpose, Question
 from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Stop
 from tracetwin.core.schema import EntityType
 from tracetwin.rules.fields.doubts import Agreed
 from tracetwin.rules.rulebook import Rulebook
@@ -11,6 +15,8 @@ from tracetwin.values.data import UNKNOWN
 
 # Guesses are drawn from, and tested on, this many examples. The gate then tests the winner on all.
 MAX_EXAMPLES = 60
+
+Guess = TypeVar("Guess")
 
 
 @dataclass(frozen=True)
@@ -45,11 +51,17 @@ def first_survivor(question: Question, rules: tuple[type[Expression], ...]) -> E
             question, examples=[each for each in question.examples if each.value is not UNKNOWN]
         )
     for rule in rules if question.examples else ():
-        for guess in rule.propose(question):
+        for guess in guesses(rule.propose(question)):
             if question.survives(guess):
                 rivals = tuple(filter(question.survives, guess.rivals(question)))
                 return Agreed((guess, *rivals)) if rivals else guess
     return None
+
+
+def guesses(proposals: Iterable[Guess]) -> Iterator[Guess]:
+    """A rule's proposals, up to the first that it would refuse to evaluate."""
+    with suppress(Stop):
+        yield from proposals
 
 
 def sample(examples: list[Example]) -> list[Example]:

@@ -44,6 +44,7 @@ class Layout:
     parameters: Parameters
     routes: Sequence[Route]
     writing: set[str] = field(default_factory=set)  # tools
+    idle: set[int] = field(default_factory=set)  # the exchanges that look like writes and changed nothing
     kinds: list[Kind] = field(default_factory=list)
     forms: list[Form] = field(default_factory=list)
     places: dict[Shape, Place] = field(default_factory=dict)
@@ -287,7 +288,18 @@ def _add_facet_or_document(layout: Layout, form: Form) -> None:
     form.kind = Kind(None, form.route.template, scope=cells, forms=[form])
     form.bindings = Place(form.kind, cells).bindings(form.route)
     if all(isinstance(each.answer.body, dict) for each in form.exchanges):
-        form.pointer = ""
+        form.pointer = _document_pointer(form)
     else:
         form.facet = FACET + "body"
     layout.kinds.append(form.kind)
+
+
+def _document_pointer(form: Form) -> str:
+    """The root, or its one member if that is named as an envelope is."""
+    names = {name for each in form.exchanges for name in each.answer.body}
+    if len(names) != 1 or not all(
+        isinstance(v, dict) for e in form.exchanges for v in e.answer.body.values()
+    ):
+        return ""
+    name = names.pop()
+    return pointers.child("", name) if name in ("data", "result", *form.shape[-1:]) else ""

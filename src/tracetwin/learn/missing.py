@@ -132,7 +132,9 @@ class MissingLearner:
 
     def _absences(self, address: One, route: Route) -> list[_Absence]:
         absences, history = [], self.explainer.history
-        for exchange in filter(is_absence, self.layout.recorded(route)):
+        for exchange in self.layout.recorded(route):
+            if not is_absence(exchange) and exchange.ordinal not in self.layout.idle:
+                continue
             scene = history.scene(self.schema, exchange.ordinal)
             try:
                 if address.find(scene) or not all(parent.find(scene) for parent in address.parents):

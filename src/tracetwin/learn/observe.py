@@ -161,8 +161,8 @@ def observe(
     layout.forms += [
         form for route in routes if route.tool in layout.writing for form in aims.forms_of(route)
     ]
-    writes = Writes(layout, batches)
     entities = follow(layout, starts)
+    writes = Writes(layout, batches | layout.idle)
     membership = Membership(layout, entities, writes, starts)
     appeared = {entity: membership.appeared(entity) for entity in entities}
     born = {entity: suspects[0] for entity, suspects in appeared.items() if suspects}

@@ -144,12 +144,22 @@ def _locate_list(form: Form) -> bool:
     places.sort(key=lambda place: (not place[1], stems(pointers.last_name(place[0])).isdisjoint(named)))
     for at, value in places:
         trial = replace(form, pointer=at)
-        arrays = all(isinstance(pointers.get(each.answer.body, at), list | None) for each in form.exchanges)
+        listing = _that_list_entities(trial)
         likely_empty = not value and (not at or not stems(pointers.last_name(at)).isdisjoint(named))
-        if arrays and (likely_empty or identities([trial.objects(each) for each in form.exchanges])):
-            form.pointer, form.many = at, True
+        if listing and (likely_empty or identities([trial.objects(each) for each in listing])):
+            form.pointer, form.many, form.exchanges = at, True, listing
             return True
     return False
+
+
+def _that_list_entities(form: Form) -> list[Exchange]:
+    """An argument may turn a list into something else, such as sums. Such calls are left to their recordings."""
+    assert form.pointer is not None
+    arrays = [e for e in form.exchanges if isinstance(pointers.get(e.answer.body, form.pointer), list | None)]
+    plainest = min(filter(form.objects, arrays), key=lambda each: len(each.call.query), default=None)
+    ids = identities([form.objects(plainest)])[:1] if plainest else []
+    kept = [each for each in arrays if all(id in shown for id in ids for shown in form.objects(each))]
+    return kept if len(kept) * 2 > len(form.exchanges) else []
 
 
 def _locate_named_by_argument(form: Form) -> None:
@@ -181,7 +191,7 @@ def split_projections(form: Form) -> list[Form]:
     names = dict.fromkeys(name for each in form.exchanges for name, _ in each.call.query)
     if not ids or not names:
         return [form]
-    shown = {each.ordinal: {o[ids[0]]: frozenset(o) for o in form.objects(each)} for each in form.exchanges}
+    shown = {each.ordinal: {o[ids[0]]: _outline(o) for o in form.objects(each)} for each in form.exchanges}
     projecting = [name for name in names if _projects(form, name, shown)]
     groups: dict[tuple[tuple[str, str], ...], list[Exchange]] = {}
     for each in form.exchanges:
@@ -190,6 +200,11 @@ def split_projections(form: Form) -> list[Form]:
         replace(form, exchanges=members, projection=query, bindings=dict(form.bindings))
         for query, members in sorted(groups.items(), key=lambda group: -len(group[0]))
     ]
+
+
+def _outline(shown: JsonObject) -> frozenset[str]:
+    """The fields, and which of them hold objects: a parameter may put an entity in place of its id."""
+    return frozenset(f"{name}/" if isinstance(value, dict) else name for name, value in shown.items())
 
 
 def _projects(form: Form, name: str, shown: dict[int, dict[Json, frozenset[str]]]) -> bool:
@@ -201,4 +216,4 @@ def _projects(form: Form, name: str, shown: dict[int, dict[Json, frozenset[str]]
     differs = [
         fields not in usual[id] for ordinal in sending for id, fields in shown[ordinal].items() if id in usual
     ]
-    return bool(differs) and all(differs)
+    return bool(differs) and sum(differs) * 2 > len(differs)

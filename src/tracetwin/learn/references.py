@@ -45,13 +45,18 @@ def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
         rows = versions[kind][:_SAMPLE_ROWS] + versions[kind][_SAMPLE_ROWS:][-_SAMPLE_ROWS:]
         for pointer, values in _candidates([row.cells for row in rows]):
             # An entity may share the id of another kind's, but does not refer to itself by having one.
-            others = [key for key in keys if not (key.kind is kind and pointer in taken)]
+            own = pointer in taken or _repeats_the_id(kind, pointer, rows)
+            others = [key for key in keys if not (key.kind is kind and own)]
             for key in others if pointer not in in_path else ():
                 reference = _reference(kind, pointer, values, key)
                 if reference and not _crosses_scopes(reference, key, rows):
                     found.append(reference)
                     break
     return tuple(found)
+
+
+def _repeats_the_id(kind: Kind, pointer: str, rows: list[Row]) -> bool:
+    return all(pointers.get(row.cells, pointer) == row.cells.get(kind.id_field or "") for row in rows)
 
 
 def _pointer(name: str) -> str:

@@ -9,14 +9,14 @@ from tracetwin.learn.layout import Layout
 class Writes:
     """Those that may have changed something: any that the application did not turn down."""
 
-    def __init__(self, layout: Layout, batches: set[int]) -> None:
+    def __init__(self, layout: Layout, idle: set[int]) -> None:
         exchanges = layout.exchanges
         written = (
             ordinal
             for route in layout.routes
             if route.tool in layout.writing
             for ordinal in route.ordinals
-            if ordinal not in batches
+            if ordinal not in idle
         )
         self.ordinals = sorted(ordinal for ordinal in written if not _turned_down(exchanges[ordinal]))
         aimed = {

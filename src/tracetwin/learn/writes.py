@@ -16,7 +16,7 @@ from tracetwin.learn.bodies import accepted_members
 from tracetwin.learn.context import Context
 from tracetwin.learn.drifts import blame_drifts
 from tracetwin.learn.entities import Entity, Write
-from tracetwin.learn.explain import MAX_EXAMPLES
+from tracetwin.learn.explain import MAX_EXAMPLES, guesses
 from tracetwin.learn.forms import Form
 from tracetwin.learn.leeway import widen
 from tracetwin.learn.locks import lock_parameters
@@ -207,7 +207,7 @@ class WriteLearner:
         effects = effects if assignments or group.kind != "delete" else []
         unaccounted = lesson.drifts
         for effect_rule in rulebook.effects:
-            for effect in effect_rule.propose(replace(lesson, drifts=unaccounted)):
+            for effect in guesses(effect_rule.propose(replace(lesson, drifts=unaccounted))):
                 effects.append(effect)
                 unaccounted = [
                     each for each in unaccounted if (each.type, each.cell) not in effect.accounts_for()
@@ -216,7 +216,7 @@ class WriteLearner:
             lesson.operation, effects=(*effects, *([Remove()] if group.kind == "delete" else []))
         )
         for guard_rule in rulebook.guards:
-            for guard in guard_rule.propose(replace(lesson, operation=operation)):
+            for guard in guesses(guard_rule.propose(replace(lesson, operation=operation))):
                 if self._lets_all_through(guard, lesson):
                     operation = replace(operation, guards=(*operation.guards, guard))
         members = accepted_members(replace(lesson, operation=operation), leeway)

@@ -11,7 +11,7 @@ from tracetwin.rules.fields.sources import Source, equal_sources, pointers_relat
 from tracetwin.rules.relations.related import Related
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, Json, distinct, is_empty
+from tracetwin.values.data import ABSENT, Json, distinct, is_empty, is_integer
 from tracetwin.values.text import words
 
 _DISTINCTIVE_LENGTH = 8
@@ -70,7 +70,10 @@ def _is_no_accident(question: Question, source: Source) -> bool:
         if sent or source.name == shown_name(question.name):
             own = sent or isinstance(source.expression, Field)
             return not is_empty(value) or (own and source.name.lower() == shown_name(question.name).lower())
-        return not is_empty(value) and isinstance(value, str) and not read_clock(value)
+        telling_kind = isinstance(value, str) or (
+            is_integer(value) and question.name == "id" and varies(question)
+        )
+        return not is_empty(value) and telling_kind and not read_clock(value)
     if is_empty(value) or isinstance(value, bool):
         return False
     if read_clock(value):

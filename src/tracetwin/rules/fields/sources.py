@@ -60,7 +60,7 @@ def _groups(question: Question, scene: Scene) -> list[_Group]:
         return []
     groups = []
     if scene.element is not ABSENT:
-        named = "" if isinstance(scene.element, dict) else question.pointer
+        named = question.pointer if "/*" in question.pointer and not isinstance(scene.element, dict) else ""
         groups.append(
             group(("element", named), scene.element, lambda: _inside(Element, scene.element, named))
         )

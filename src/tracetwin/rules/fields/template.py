@@ -10,10 +10,20 @@ from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.fields.inputs import Element, Field, PathValue
 from tracetwin.rules.fields.slug import Slug
 from tracetwin.rules.fields.sources import Source, sources, varies
-from tracetwin.rules.fields.transform import digests
+from tracetwin.rules.fields.transform import Unwrapped, digests
 from tracetwin.rules.relations.related import Related
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, distinct, is_integer, is_scalar, quoted
+from tracetwin.values.data import (
+    ABSENT,
+    UNKNOWN,
+    Json,
+    as_text,
+    distinct,
+    dumps,
+    is_integer,
+    is_scalar,
+    quoted,
+)
 from tracetwin.values.ids import is_uuid
 from tracetwin.values.text import slug, token_spans, words
 
@@ -84,6 +94,8 @@ class Template(Expression):
             return True
         if text.startswith(("http://", "https://")) and not _MARKUP.search(self.texts[0]):
             return True
+        if self.texts[0].startswith(("{", "[")):
+            return dumps(text)[1:-1] == text
         if _MARKUP.search(self.texts[0]):
             return bool(text) and not _CHANGED_BY_MARKUP.search(text)
         return not self.texts[0].startswith(("http", "/")) or bool(_SAFE_IN_A_URL.fullmatch(text))
@@ -119,7 +131,11 @@ def _fillers(question: Question, example: Example) -> dict[str, list[Expression]
     fillers = {digest: [rule] for digest, rule in digests(example.value, known)}
     for source in filter(partial(_may_fill, question), known):
         fillers.setdefault(text := as_text(source.value), []).append(source.expression)
-        if " " in text or not text.islower():
+        if paragraph := re.fullmatch(r"(<p>)([^<&]+)(</p>\s*)", text):
+            fillers.setdefault(paragraph[2], []).append(
+                Unwrapped(source.expression, paragraph[1], paragraph[3])
+            )
+        elif " " in text or not text.islower():
             fillers.setdefault(slug(text), []).append(Slug(source.expression))
     return fillers
 
