@@ -64,7 +64,7 @@ def _item_path(context: Context, type: EntityType) -> tuple[str, Place] | None:
         return None
     for route in layout.routes:
         place = layout.places.get(shape_of(route.template))
-        if place and place.kind.name == type.name:
+        if place and place.kind.name == type.name and place.pointers[-1] == type.address[-1]:
             return route.template, place
     collection = layout.collections.get(shape_of(type.collection_template))
     usual = any(shape[:-1] in layout.collections for shape in layout.places)

@@ -33,7 +33,7 @@ from tracetwin.rules.order.order import Order
 from tracetwin.rules.order.ordering import Ordering
 from tracetwin.rules.replies.shown import Listed
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, kind
+from tracetwin.values.data import ABSENT, UNKNOWN, as_text, is_integer, kind
 
 
 @dataclass
@@ -45,6 +45,25 @@ class _Group:
     query: SameQuery
     writes: list[tuple[Write, Entity]]
     upsert: bool = False
+
+
+def _ignores_a_reference(case: Case) -> bool:
+    """Whether the call named an entity that is not there, and the application went on without it.
+
+    The twin refuses such a call, so it must not spoil the rule for all the others.
+    """
+    assert case.after
+    sent = {pointers.last_name(at): value for at, value in pointers.walk(case.scene.body, arrays=False)}
+    for reference in case.scene.schema.references_from(case.after.type):
+        named = sent.get(reference.cell)
+        kept = pointers.gather(case.after.cells, reference.pointers[-1])
+        for id in named if isinstance(named, list) else [named]:
+            held = case.scene.state.tables[reference.target].count(
+                reference.target_pointers[-1:], [as_text(id)]
+            )
+            if is_integer(id) and id > 0 and not held and id not in kept:
+                return True
+    return False
 
 
 def _sample(writes: list[tuple[Write, Entity]]) -> list[tuple[Write, Entity]]:
@@ -120,6 +139,8 @@ class WriteLearner:
     def _draft(self, group: _Group) -> Lesson:
         context, form = self._context, group.form
         type = context.type_of(form)
+        learnable = [pair for pair in group.writes if not _ignores_a_reference(self._case(*pair))]
+        group.writes = learnable or group.writes
         cases = [self._case(write, entity) for write, entity in group.writes]
         if (
             all(value is UNKNOWN for case in cases for value in self._outcome(case).values())

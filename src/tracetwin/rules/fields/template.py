@@ -142,7 +142,8 @@ def _fillers(question: Question, example: Example) -> dict[str, list[Expression]
 
 def _may_fill(question: Question, source: Source) -> bool:
     if is_integer(source.value):
-        return varies(question) or _rank(question, source) < 2
+        changes = len(distinct(each.outcome(source.expression) for each in question.examples[:12])) > 1
+        return (varies(question) and changes) or _rank(question, source) < 2
     if not isinstance(source.value, str) or not source.value:
         return False
     if source.value.startswith(("http:", "https:")):
