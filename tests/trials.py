@@ -1,6 +1,7 @@
 """Put the same random calls to a generated application and to its twin.
 
-To try many seeds: `PYTHONPATH=tests python -m trials 0 500`.
+To try many seeds: `PYTHONPATH=tests python -m trials 0 500`. A third number says how many random calls
+are recorded: the fewer, the more coincidences.
 """
 
 import random
@@ -23,9 +24,9 @@ class Trial:
     wrong: str | None = None  # the first wrong answer ends a trial, since the two states have parted
 
 
-def build(seed, rulebook=FULL, **options):
+def build(seed, rulebook=FULL, calls=60, **options):
     """An application as it was before it was recorded, and its twin. `options` are those of Application."""
-    recording = record(Application(seed, **options), seed)
+    recording = record(Application(seed, **options), seed, calls)
     return Application(seed, **options), Twin(recording.learn(rulebook))
 
 
@@ -65,10 +66,10 @@ def _generated(episode, before):
     return suggest
 
 
-def main(first, last):
+def main(first, last, recorded_calls=60):
     agreed, refused, wrong = 0, Counter(), 0
     for seed in range(first, last):
-        trial = compare(*build(seed), seed)
+        trial = compare(*build(seed, calls=recorded_calls), seed)
         agreed, refused, wrong = agreed + trial.agreed, refused + trial.refused, wrong + bool(trial.wrong)
         if trial.wrong:
             print(f"seed {seed}: {trial.wrong[:300]}")

@@ -88,13 +88,13 @@ def test_a_field_that_three_entities_agree_on_holds_for_the_rest(full):
     assert served(full(read_singly(False, False, False)).get("/notes/15"))["locked"] is False
 
 
-def test_a_field_that_differs_is_not_guessed(full):
-    assert refusal(full(read_singly(False, False, True, False), infer=True).get("/notes/15"))
+def test_a_field_that_differs_is_not_known(full):
+    assert refusal(full(read_singly(False, False, True, False)).get("/notes/15")) == "unknown-value"
 
 
 def test_with_two_witnesses_it_is_an_inference(full):
-    assert refusal(full(read_singly(False, False)).get("/notes/15"))
-    assert full(read_singly(False, False), infer=True).get("/notes/15").source == "inferred"
+    assert refusal(full(read_singly(True, True)).get("/notes/15"))
+    assert full(read_singly(True, True), infer=True).get("/notes/15").source == "inferred"
 
 
 def test_an_id_keeps_its_prefix(full):
