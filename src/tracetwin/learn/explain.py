@@ -33,7 +33,9 @@ class Explainer:
         settled: frozenset[str] | None = None,
     ) -> Question:
         known = [example for example in examples if example.value is not UNKNOWN]
-        return Question(purpose, pointer, sample(known), type, self.history, self.answer, settled)
+        # The calls of a write are sampled already, and so that every outline of body is among them.
+        chosen = known if purpose in ("create", "update") else sample(known)
+        return Question(purpose, pointer, chosen, type, self.history, self.answer, settled)
 
     def explain(
         self, purpose: Purpose, pointer: str, examples: list[Example], type: EntityType | None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 from tracetwin.core.evidence import Case, Lesson
 from tracetwin.core.messages import Exchange
@@ -16,7 +17,7 @@ from tracetwin.learn.bodies import accepted_members
 from tracetwin.learn.context import Context
 from tracetwin.learn.drifts import blame_drifts
 from tracetwin.learn.entities import Entity, Write
-from tracetwin.learn.explain import MAX_EXAMPLES, guesses
+from tracetwin.learn.explain import guesses
 from tracetwin.learn.forms import Form
 from tracetwin.learn.leeway import widen
 from tracetwin.learn.locks import lock_parameters
@@ -34,6 +35,8 @@ from tracetwin.rules.order.ordering import Ordering
 from tracetwin.rules.replies.shown import Listed
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, as_text, is_integer, kind
+
+_MAX_CALLS = 160
 
 
 @dataclass
@@ -72,11 +75,11 @@ def _sample(writes: list[tuple[Write, Entity]]) -> list[tuple[Write, Entity]]:
     for write, _ in writes:
         outline = frozenset((at, kind(value)) for at, value in pointers.walk(write.body, arrays=False))
         by_outline.setdefault(outline, []).append(write.exchange.ordinal)
-    share = max(2, MAX_EXAMPLES // len(by_outline))
+    share = max(2, _MAX_CALLS // len(by_outline))
     chosen = {n for ordinals in by_outline.values() for n in ordinals[:: -(-len(ordinals) // share)]}
     return (
         writes
-        if len(writes) <= MAX_EXAMPLES
+        if len(writes) <= _MAX_CALLS
         else [pair for pair in writes if pair[0].exchange.ordinal in chosen]
     )
 
@@ -139,15 +142,15 @@ class WriteLearner:
     def _draft(self, group: _Group) -> Lesson:
         context, form = self._context, group.form
         type = context.type_of(form)
-        learnable = [pair for pair in group.writes if not _ignores_a_reference(self._case(*pair))]
-        group.writes = learnable or group.writes
         cases = [self._case(write, entity) for write, entity in group.writes]
         if (
             all(value is UNKNOWN for case in cases for value in self._outcome(case).values())
             and group.kind != "delete"
         ):
             raise Unexplained("", [])
-        assignments = learn_assignments(context, form, group.kind, cases)
+        assignments = learn_assignments(
+            context, form, group.kind, list(filterfalse(_ignores_a_reference, cases)) or cases
+        )
         own_form = [case for case, (write, _) in zip(cases, group.writes, strict=True) if write.form is form]
         replying = self._at_reply(form, own_form)
         reply = learn_reply(context.explainer, type, replying, self._slots(form, replying))
