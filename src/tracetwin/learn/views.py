@@ -176,38 +176,24 @@ def _outline(glimpses: list[Glimpse], name: str) -> set[Json]:
 def _beside(
     by_form: dict[Form, list[Glimpse]], pairs: list[tuple[Glimpse, Glimpse]]
 ) -> dict[Form, list[str]]:
-    """The members of item envelopes that differ from one entity to another, and not from one answer to the next."""
-    wrapped = {
-        form: glimpses
-        for form, glimpses in by_form.items()
-        if form.pointer and not form.many and not form.route.selector
-    }
+    """The members of item envelopes that differ between entities, and not from one answer to the next."""
     values: dict[str, list[Json]] = {}
-    for form, glimpses in wrapped.items():
-        for body in (each.exchange.answer.body for each in glimpses):
-            for name in body if isinstance(body, dict) else ():
-                if name != pointers.head(form.pointer or "/"):
-                    values.setdefault(name, []).append(body[name])
-    read = {
-        name
-        for form, glimpses in wrapped.items()
-        if not form.writes
-        for name in glimpses[0].exchange.answer.body
-        if isinstance(name, str)
-    }
-    unsteady = {
-        name
-        for one, other in pairs
-        if one.form in wrapped and other.form in wrapped
-        for name in values
-        if not equal(
-            *(pointers.get(each.exchange.answer.body, pointers.child("", name)) for each in (one, other))
-        )
-    }
-    names = [
-        name for name in values if name in read and name not in unsteady and len(distinct(values[name])) > 1
-    ]
-    return {
-        form: [name for name in names if name in glimpses[0].exchange.answer.body]
-        for form, glimpses in wrapped.items()
-    }
+    names_of: dict[Form, dict[str, None]] = {}
+    for glimpse in (each for glimpses in by_form.values() for each in glimpses):
+        for name, value in _envelope(glimpse).items():
+            values.setdefault(name, []).append(value)
+            names_of.setdefault(glimpse.form, {})[name] = None
+    steadiness: Counter[str] = Counter()
+    for one, other in ((_envelope(one), _envelope(other)) for one, other in pairs):
+        for name in one.keys() & other.keys():
+            steadiness[name] += 1 if equal(one[name], other[name]) else -1
+    read = {name for form, names in names_of.items() if not form.writes for name in names}
+    own = {name for name in read if steadiness[name] >= 0 and len(distinct(values[name])) > 1}
+    return {form: [name for name in names if name in own] for form, names in names_of.items()}
+
+
+def _envelope(glimpse: Glimpse) -> JsonObject:
+    form, body = glimpse.form, glimpse.exchange.answer.body
+    if not form.pointer or form.many or form.route.selector or not isinstance(body, dict):
+        return {}
+    return {name: value for name, value in body.items() if name != pointers.head(form.pointer)}

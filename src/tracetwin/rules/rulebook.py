@@ -32,7 +32,7 @@ from tracetwin.rules.fields.token import Token
 from tracetwin.rules.fields.transform import Respelled, Transform, Unwrapped
 from tracetwin.rules.fields.unique import Uuid
 from tracetwin.rules.fields.unknown import Unknown
-from tracetwin.rules.fields.unless_empty import UnlessEmpty, Wrapped
+from tracetwin.rules.fields.unless_empty import Blanked, UnlessEmpty, Wrapped
 from tracetwin.rules.fields.usual import Usual
 from tracetwin.rules.guards import choice, members, query, undisturbed
 from tracetwin.rules.guards import entries as guarding
@@ -61,7 +61,7 @@ class Rulebook:
 
 _TEXTS = (Slug, Transform, Unwrapped, Respelled)
 _RANDOM = (Uuid, Token)
-_STRUCTURES = (IfNamed, Each, Wrapped, Object, Array)
+_STRUCTURES = (IfNamed, Each, Wrapped, Blanked, Object, Array)
 
 FULL = Rulebook(
     create=(

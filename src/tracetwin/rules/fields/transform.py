@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import quote
 
-from tracetwin.core.evidence import Question
+from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import shown_name
 from tracetwin.rules.fields.clock import is_creation_time
-from tracetwin.rules.fields.sources import Source, pointers_relate, sources, telling, varies
+from tracetwin.rules.fields.sources import Source, equal_sources, pointers_relate, sources, telling, varies
 from tracetwin.values import pointers
 from tracetwin.values.clocks import Spelling, read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Blank, Json, as_text, equal, is_scalar, quoted
@@ -49,7 +49,9 @@ class Transform(Expression):
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
-        for example in [each for each in question.examples if is_scalar(each.value) and each.value][:4]:
+        filled = (each for each in question.examples if is_scalar(each.value) and each.value)
+        # A value that stands as it is in the call says nothing of how values are changed.
+        for example in itertools.islice((each for each in filled if not _is_sent(question, each)), 2):
             known = sources(question, example)
             yield from (rule for text, rule in digests(str(example.value), known) if text == example.value)
             for source in known:
@@ -159,6 +161,10 @@ def _after(value: Json, steps: tuple[str, ...]) -> Json:
     for step in steps:
         value = _STEPS[step](as_text(value))
     return value
+
+
+def _is_sent(question: Question, example: Example) -> bool:
+    return any(source.expression.members_read() for source in equal_sources(question, example))
 
 
 def _may_become(question: Question, source: Source, value: Json) -> bool:

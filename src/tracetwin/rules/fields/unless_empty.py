@@ -6,7 +6,7 @@ from tracetwin.core.parts import Expression, members_read, parts_of
 from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.inputs import Field, Sent
-from tracetwin.rules.fields.sources import pointers_relate, sources
+from tracetwin.rules.fields.sources import pointers_relate, sources, telling
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, is_empty
 
 _MAX_DECIDERS = 4
@@ -70,6 +70,27 @@ class Wrapped(Expression):
                 if wrapping and members_read(wrapping) == [source.pointer] and wrapping != source.expression:
                     yield UnlessEmpty(source.expression, wrapping, Constant(None))
                 return
+
+
+class Blanked(Expression):
+    """A member that is sent empty is stored as another blank, or not at all.
+
+    Example: `"note": ""` is read back as null, and any other note as it was sent.
+    Near miss: it is stored as a default that is not blank.
+    """
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        if cls in question.asked_by:
+            return
+        for source in sources(question, telling(question)):
+            if isinstance(source.expression, Sent) and source.name == question.name:
+                filled, empty = _sides(question, source.expression)
+                sent = [each.outcome(source.expression) for each in empty]
+                if not filled or not empty or ABSENT in sent or not is_empty(empty[0].value):
+                    continue
+                if then := question.ask(cls, filled):
+                    yield UnlessEmpty(source.expression, then, Constant(empty[0].value))
 
 
 def _sides(question: Question, source: Expression) -> tuple[list[Example], list[Example]]:

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from tracetwin.core.evidence import Example, Question
@@ -26,6 +27,7 @@ class Lookup(Expression):
     members: Members
     order: str | None  # the member that several copies are sorted by
     strangers: dict[str, Json]  # by id, the entities that only copies show; None if their copies differ
+    by_code_point: bool = False  # whether capitals come first in that order
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
@@ -36,7 +38,8 @@ class Lookup(Expression):
                 copies, strangers = _by_source(question, reference)
                 if copies:
                     members = learn_copy(question, copies)
-                    yield cls(reference, members, _order(question, members), strangers)
+                    order, by_code_point = _order(question, members)
+                    yield cls(reference, members, order, strangers, by_code_point)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         assert scene.row
@@ -47,7 +50,7 @@ class Lookup(Expression):
         if any(copy is UNKNOWN for copy in copies) or not copies:
             return UNKNOWN
         if (order := self.order) is not None:
-            copies.sort(key=lambda copy: sort_key(copy.get(order)))
+            copies.sort(key=lambda copy: sort_key(copy.get(order), self.by_code_point))
         return copies if isinstance(held, list) else copies[0]
 
     def _render(self, scene: Scene, link: JsonObject) -> Json:
@@ -72,8 +75,10 @@ class Lookup(Expression):
         return f"a view of the {self.reference.target} that it names"
 
 
-def sort_key(value: Json) -> tuple[bool, Any]:
-    return (True, value.lower()) if isinstance(value, str) else (False, value if is_scalar(value) else 0)
+def sort_key(value: Json, by_code_point: bool = False) -> tuple[bool, Any]:
+    if isinstance(value, str):
+        return True, value if by_code_point else value.lower()
+    return False, value if is_scalar(value) else 0
 
 
 def _by_source(question: Question, reference: Reference) -> tuple[list[Example], dict[str, Json]]:
@@ -90,12 +95,12 @@ def _by_source(question: Question, reference: Reference) -> tuple[list[Example],
     return copies, {id: seen[0] if len(distinct(seen)) == 1 else None for id, seen in others.items()}
 
 
-def _order(question: Question, members: Members) -> str | None:
+def _order(question: Question, members: Members) -> tuple[str | None, bool]:
     """The member that every array of copies is sorted by. People sort by name, and databases by id."""
     arrays = [copies for value in question.values if len(copies := copies_in(value)) > 1]
     ranked = sorted(members, key=lambda name: (name.lower() not in ("name", "title"), name.lower() != "id"))
-    for name in ranked[:2] if arrays else ():
-        keys = [[sort_key(copy.get(name)) for copy in copies] for copies in arrays]
-        if all(each == sorted(set(each)) for each in keys):
-            return name
-    return None
+    for name, by_code_point in product(ranked[:2] if arrays else (), (False, True)):
+        keys = [[sort_key(copy.get(name), by_code_point) for copy in copies] for copies in arrays]
+        if all(each == sorted(each) for each in keys):
+            return name, by_code_point
+    return None, False
