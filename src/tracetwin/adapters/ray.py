@@ -1,7 +1,7 @@
 """Ray: rollouts on the workers of a cluster.
 
-Each rollout is one call, whose result reaches the driver as soon as it ends. So a worker that dies takes
-only its open calls with it, and Ray makes those again on the worker that replaces it.
+A worker is given its next rollout only when the driver has the result of its last. So a worker that dies takes
+only its open rollout with it, and Ray runs that again on the worker that replaces it.
 """
 
 import os
@@ -16,7 +16,6 @@ from tracetwin.core.errors import TracetwinError
 from tracetwin.tasks.rollouts import Failure, Job, Runner
 from tracetwin.values.data import JsonObject
 
-_CALLS_IN_FLIGHT = 2  # for each worker, so that it never waits for the driver
 _RETRIES = 3
 
 
@@ -36,14 +35,14 @@ def run_on_ray(
         cpus = int(ray.cluster_resources().get("CPU", 0))
         remote = ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=_RETRIES)(Worker)
         shared, waiting = ray.put(runner), iter(jobs)
-        # A worker that the cluster has no CPU for would never start, nor give back its calls.
+        # A worker that the cluster has no CPU for would never start, nor give back its rollout.
         pool = [remote.remote(shared) for _ in range(max(1, min(workers or cpus, cpus)))]
         running: dict[Any, tuple[Any, Job]] = {}
 
         def feed(worker: Any) -> None:
             running.update({worker.run.remote(job): (worker, job) for job in islice(waiting, 1)})
 
-        for worker in pool * _CALLS_IN_FLIGHT:
+        for worker in pool:
             feed(worker)
         while running:
             [finished], _ = ray.wait(list(running))

@@ -156,12 +156,12 @@ class _Comparison:
     def _differences(
         self, wanted: Change, actual: Change, pairing: dict[int, int] | None
     ) -> tuple[list[str], list[str]]:
-        as_actual = {} if pairing is None else dict.fromkeys(range(len(self._expected)), -2) | pairing
-        unchanged = {} if pairing is None else {number: number for number in range(len(self._actual))}
+        ours = {number: number for number in range(len(self._expected))} if pairing is not None else {}
+        theirs = {actual: expected for expected, actual in (pairing or {}).items()}
         missing = []
         for pointer, value in wanted.fields.items():
-            found = actual.fields.get(pointer, ABSENT)
-            if not equal(renumbered(value, as_actual), renumbered(found, unchanged)):
+            found = renumbered(actual.fields.get(pointer, ABSENT), theirs)
+            if not equal(renumbered(value, ours), found):
                 now = "was not set" if found is ABSENT else f"is {quoted(found)}"
                 missing.append(f"{_name(wanted)}: {pointer} should be {quoted(value)}, and {now}.")
         kept = (pointer for pointer in wanted.removed if pointer not in actual.removed)

@@ -76,7 +76,9 @@ class Draft:
         self.clauses.append(clause)
         for name in names:
             self.used.update(row.key for row in name.rows)
-            self.lookups += [each for each in name.lookups if each not in self.lookups]
+            for lookup in name.lookups:
+                if lookup not in self.lookups:
+                    self.lookups.append(lookup)
 
     def is_new(self, row: Row) -> bool:
         return self.start.state.row(row.type, row.key) is None

@@ -1,0 +1,116 @@
+import os
+import subprocess
+import sys
+from collections import Counter
+from functools import cache
+
+import pytest
+from acceptance import EXAMPLES
+from sample_twins import BLOG_HAR, Recorder, blog, notes
+
+import tracetwin
+from tracetwin.tasks import generate, grade, reference_policy, split, start
+from tracetwin.tasks.generation.generator import takes_several_writes, uncovered_writes
+
+
+@cache
+def generated(name):
+    twin = blog() if name == "blog" else tracetwin.build(EXAMPLES / "corpus" / f"{name}.har.gz")
+    return twin, generate(twin, 60, seed=1)
+
+
+@pytest.mark.parametrize("name", ["blog", "prefect"])
+def test_a_set_covers_every_served_write_and_is_varied(name):
+    twin, tasks = generated(name)
+    assert len({task.instruction for task in tasks}) == 60
+    assert uncovered_writes(twin, tasks) == []
+    assert max(Counter(task.wording for task in tasks).values()) <= 12
+    assert sum(takes_several_writes(twin, task) for task in tasks) >= 20
+    assert len({str(start(twin, task).state()) for task in tasks}) > 20
+
+
+@pytest.mark.parametrize("name", ["blog", "prefect"])
+def test_each_reference_passes_from_a_loaded_state_with_other_ids_and_nothing_fails(name):
+    twin, tasks = generated(name)
+    for task in tasks:
+        first = start(twin, task).state()
+        episode = twin.episode(seed=task.seed + 1, state=first)
+        answer = reference_policy(episode, task)
+        assert grade(twin, task, episode.state(), answer).to_json() == {
+            "score": 1,
+            "missing": [],
+            "extra": [],
+        }
+        assert grade(twin, task, first).score == 0
+
+
+def test_tasks_draw_on_queries_relations_and_rejections():
+    kinds = {task.kind for name in ("blog", "prefect") for task in generated(name)[1]}
+    assert kinds == {
+        "create",
+        "update",
+        "delete",
+        "chain",
+        "query",
+        "relation",
+        "rejection",
+        "question",
+        "count",
+    }
+
+
+def test_a_rejection_task_starts_with_a_call_that_the_application_itself_rejects():
+    twin, tasks = generated("prefect")
+    task = next(task for task in tasks if task.kind == "rejection")
+    episode = start(twin, task)
+    reference_policy(episode, task)
+    assert [(entry["status"] // 100, entry["source"]) for entry in episode.log[-2:]] == [
+        (4, "state"),
+        (2, "state"),
+    ]
+
+
+def test_an_entity_is_named_by_its_text_and_its_id_is_looked_up():
+    tasks = [task for task in generate(notes(), 20) if task.kind == "update"]
+    assert tasks
+    for task in tasks:
+        lookup, update = task.reference
+        assert lookup.tool == "get_notes"
+        assert update.arguments["id"] not in task.instruction
+
+
+def test_a_split_shares_no_goal():
+    train, test = split(generated("blog")[1], 0.25)
+    assert (len(train), len(test)) == (45, 15)
+    assert not {str(task.changes) for task in train if task.changes} & {str(task.changes) for task in test}
+
+
+def test_a_twin_with_little_to_do_gives_fewer_tasks_and_ends():
+    recorder = Recorder()
+    for line, answer in [
+        ("GET /bays", [{"id": 1, "name": "North"}]),
+        ("GET /bays/1", {"id": 1, "name": "North"}),
+    ]:
+        recorder.add(line, answer)
+    tasks = generate(recorder.build(), 50)
+    assert 0 < len(tasks) < 50
+    assert all(task.expects_answer for task in tasks)
+
+
+def test_the_same_seed_gives_the_same_file_under_any_hash_seed(tmp_path):
+    for hash_seed in "12":
+        command = [
+            sys.executable,
+            "-m",
+            "tracetwin",
+            "tasks",
+            BLOG_HAR,
+            "-n",
+            "15",
+            "-o",
+            tmp_path / hash_seed,
+        ]
+        subprocess.run(
+            command, env=os.environ | {"PYTHONHASHSEED": hash_seed}, check=True, capture_output=True
+        )
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
