@@ -108,3 +108,13 @@ def test_a_parents_number_that_equals_a_default_is_not_inherited(full):
     app = notes(crew_id=[501, 502, 503], level=[1, 4, 1], within=whole)
     app.create({"title": "Paint the mast", "crew_id": 501}, id=14, level=1)
     assert served(full(whole).post("/notes", {"title": "Tar", "crew_id": 503}))["level"] == 1
+
+
+def test_an_embedded_entity_goes_with_its_id_though_no_call_changed_that(full):
+    whole = Recording()
+    watches = [{"id": id, "name": f"Watch {id * 3}"} for id in (501, 502, 503)]
+    Shelf("/crews", *watches, within=whole)
+    app = notes(crew_id=[501, 502, 503], crew=watches, within=whole)
+    app.create({"title": "Paint the mast", "crew_id": 502}, id=14, crew=watches[1])
+    app.update(11, {"title": "Oil it again", "crew_id": 501}, method="PUT")
+    assert served(full(whole).put("/notes/12", {"title": "Wax", "crew_id": 503}))["crew"] == watches[2]

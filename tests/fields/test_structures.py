@@ -95,3 +95,9 @@ def test_arrays_that_are_all_in_order_leave_sorting_in_doubt(full):
     twin = full(app)
     assert served(twin.patch("/notes/13", {"tags": ["bow", "wax"]}))["tags"] == ["bow", "wax"]
     assert refusal(twin.patch("/notes/13", {"tags": ["wax", "bow"]})) == "in-doubt"
+
+
+def test_so_do_fewer_when_no_call_sent_two_elements(full):
+    app = notes(tags=[["aft", "deck", "oil"], ["safety"], []])
+    app.update(12, {"tags": ["flare"]})
+    assert refusal(full(app).patch("/notes/13", {"tags": ["wax", "bow"]})) == "in-doubt"

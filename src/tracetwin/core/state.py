@@ -50,12 +50,15 @@ class Table:
     the table that the episode started from, so all episodes of a twin share that work.
     """
 
-    __slots__ = ("_changed", "_indexes", "_peaks", "_root", "rows")
+    __slots__ = ("_changed", "_indexes", "_peaks", "_root", "_step", "remembers", "rows")
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self.rows: Map[int, Row] = Map((row.key, row) for row in rows)
         self._root: Table | None = None
         self._changed: Map[int, None] = Map()
+        # A history asks all its versions, so there each knows the one before, and the key that changed.
+        self.remembers = False
+        self._step: tuple[Table, int] | None = None
         self._indexes: dict[Pointers, Index] = {}
         self._peaks: dict[tuple[str, Pointers], Peaks] = {}
 
@@ -102,6 +105,7 @@ class Table:
             return self
         table.rows = self.rows.delete(key) if row is None else self.rows.set(key, row)
         table._root = self.root
+        table._step = (self, key) if self.root.remembers else None
         transient = row is None and key not in self.root.rows
         table._changed = self._changed.delete(key) if transient else self._changed.set(key, None)
         table._indexes = {at: _reindexed(index, at, old, row) for at, index in self._indexes.items()}
@@ -109,13 +113,24 @@ class Table:
         return table
 
     def _index(self, at: Pointers) -> Index:
-        if at not in self._indexes:
+        if at not in self._indexes and self._step:
+            self._index_by_steps(at)
+        elif at not in self._indexes:
             index: Index = Map() if self._root is None else self._root._index(at)
             for key in self.rows if self._root is None else self._changed:
                 old = None if self._root is None else self._root.rows.get(key)
                 index = _reindexed(index, at, old, self.rows.get(key))
             self._indexes[at] = index
         return self._indexes[at]
+
+    def _index_by_steps(self, at: Pointers) -> None:
+        steps, table = [], self
+        while table._step and at not in table._indexes:
+            steps.append((table, *table._step))
+            table = table._step[0]
+        index = table._index(at)
+        for table, earlier, key in reversed(steps):
+            index = table._indexes[at] = _reindexed(index, at, earlier.rows.get(key), table.rows.get(key))
 
     def _peaks_of(self, cell: str, scope: Pointers) -> Peaks:
         if (cell, scope) not in self._peaks:

@@ -104,6 +104,7 @@ class Observation:
         for capture, (start, end) in enumerate(zip(self.starts, ends, strict=True)):
             state = State.of(history.rows, [row for _, row in changes.get((capture, START), ()) if row])
             for kind in self.layout.kinds:
+                state.tables[kind.name].remembers = True
                 # A deleted row still counts towards a sequence, if its table was asked before it went.
                 for cell in (*_numbered(self.entities, kind), kind.id_field) if kind.id_field else ():
                     state.tables[kind.name].peak(cell)

@@ -10,7 +10,7 @@ from tracetwin.learn.forms import Kind, shape_of
 from tracetwin.learn.layout import Layout
 from tracetwin.learn.payloads import is_id_value
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, JsonObject, distinct, equal, is_empty
+from tracetwin.values.data import Json, JsonObject, distinct, is_empty
 from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import singular, words
 
@@ -29,6 +29,7 @@ class _Key:
     field: str
     is_id: bool
     rows: dict[Json, list[Row]]  # by their value of it
+    texts: set[tuple[Json, str, str]]  # each value of it, with a field and a text that this held at any time
 
 
 def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
@@ -79,10 +80,13 @@ def _keys(kind: Kind, versions: list[Row]) -> Iterator[_Key]:
     names = [cell for row in versions[:1] for cell in row.cells if ids and cell.lower() in _NAME_FIELDS]
     for field in dict.fromkeys([*ids, *names]):
         rows: dict[Json, dict[int, Row]] = {}
+        texts: set[tuple[Json, str, str]] = set()
         for row in versions:
             if is_id_value(value := row.cells.get(field)):
                 rows.setdefault(value, {}).setdefault(row.key, row)
-        yield _Key(kind, field, field in ids, {value: [*each.values()] for value, each in rows.items()})
+                texts.update((value, cell, text) for cell, text in row.cells.items() if isinstance(text, str))
+        by_value = {value: [*each.values()] for value, each in rows.items()}
+        yield _Key(kind, field, field in ids, by_value, texts)
 
 
 def _candidates(rows: list[JsonObject]) -> Iterator[tuple[str, list[Json]]]:
@@ -163,7 +167,7 @@ def _are_copies(values: list[Json], key: _Key, named: bool) -> bool:
         texts = [
             name for name, member in value.items() if name != key.field and member and isinstance(member, str)
         ]
-        for row in key.rows.get(value[key.field], ())[:1]:
-            same = [name for name in texts if equal(row.cells.get(name), value[name])]
+        if value[key.field] in key.rows:
+            same = [name for name in texts if (value[key.field], name, value[name]) in key.texts]
             votes.append(len(same) * 2 > len(texts) or (named and (bool(same) or not texts)))
     return sum(votes) * 2 > len(votes)

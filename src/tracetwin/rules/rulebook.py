@@ -99,6 +99,7 @@ FULL = Rulebook(
         Transform,
         Unwrapped,
         Template,
+        Wrapped,
         Object,
         Array,
         UnlessEmpty,

@@ -8,6 +8,7 @@ from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import parts_of
 from tracetwin.core.scene import Scene, Stop
 from tracetwin.core.schema import Schema
+from tracetwin.gate.allowance import Allowance
 from tracetwin.gate.compare import compare
 from tracetwin.learn.context import Context
 from tracetwin.learn.forms import Form
@@ -22,8 +23,10 @@ from tracetwin.rules.queries.reading import Parameter
 
 def prune(draft: Draft, schema: Schema) -> bool:
     """Take out the parameters of each list that is not reproduced. False if a plain list is not."""
+    allowance = Allowance()
     for sample in sorted(draft.recorded, key=lambda each: len(each.arguments)):
-        scene = played(draft.listing, sample, schema)
+        affordable = allowance.covers(len(sample.scene.state.tables[draft.type.name]), len(sample.rows))
+        scene = played(draft.listing, sample, schema) if affordable else None
         if scene and [row.key for row in scene.rows] != [row.key for row in sample.rows]:
             if not (suspects := _suspects(draft, sample)):
                 return False

@@ -66,6 +66,9 @@ def _is_no_accident(question: Question, source: Source) -> bool:
         return True
     if isinstance(source.expression, Related) and question.purpose != "formula" and read_clock(value):
         return False  # a parent that was written in the same second has the same time
+    inherited = isinstance(source.expression, Related) and not varies(question)
+    if inherited and isinstance(value, int | float) and "id" not in words(question.name):
+        return False  # a parent's small number, or its flag, matches a default by chance
     if pointers_relate(question.pointer, source.pointer) and (sent or _is_about_the_same(question, source)):
         if sent or source.name == shown_name(question.name):
             own = sent or isinstance(source.expression, Field)

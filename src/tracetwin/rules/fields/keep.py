@@ -7,6 +7,7 @@ from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.clock import Clock, is_creation_time
 from tracetwin.rules.fields.doubts import Agreed, Assumed
 from tracetwin.rules.fields.echo import Echo
+from tracetwin.rules.fields.inputs import Sent
 from tracetwin.rules.fields.structure import Object
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
@@ -35,6 +36,7 @@ class Keep(Expression):
                 quoted_back = any(map(question.survives, Echo.propose(question)))
                 why = f"No recorded update came late enough to show if {question.name} moves."
                 yield clock if quoted_back else Assumed(clock, why)
+        yield from _links_to_sent_ids(question)
         if _is_set_by_callers(question):
             yield from Echo.propose(question)
             if _is_partly_sent(question):
@@ -48,6 +50,15 @@ class Keep(Expression):
 
     def describe(self) -> str:
         return "as it was"
+
+
+def _links_to_sent_ids(question: Question) -> Iterator[Expression]:
+    """An embedded `owner` goes with a sent `owner_id`, though each recorded call sent the one that it had."""
+    example = question.examples[0]
+    if isinstance(example.value, dict) and example.value.keys() == {"id"}:
+        for at, _ in pointers.leaves(example.scene.body, arrays=False):
+            if words(pointers.last_name(at)) == (*words(question.name), "id"):
+                yield Object({"id": Sent(at)})
 
 
 def _is_set_by_callers(question: Question) -> bool:

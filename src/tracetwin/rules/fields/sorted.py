@@ -92,4 +92,6 @@ def _held_are_sorted(question: Question) -> bool:
     """Whether too many arrays are in order for chance, which supports sorting as a rival of the echo."""
     held = replace(question, purpose="formula").held
     longer = [value for value in held if isinstance(value, list) and len(value) > 1]
-    return all(map(_in_order, longer)) and sum(len(value) - 1 for value in longer) >= 4
+    # Less will do when no call sent two elements, for then nothing speaks for the echo either.
+    untried = all(not isinstance(value, list) or len(value) < 2 for value in question.values)
+    return all(map(_in_order, longer)) and sum(len(value) - 1 for value in longer) >= (2 if untried else 4)

@@ -2,11 +2,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tracetwin.core.evidence import Example, Question
-from tracetwin.core.parts import Expression, members_read, parts_of
+from tracetwin.core.parts import Expression, cells_read, members_read, parts_of
 from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.inputs import Field, Sent
 from tracetwin.rules.fields.sources import pointers_relate, sources, telling
+from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, is_empty
 
 _MAX_DECIDERS = 4
@@ -53,7 +54,7 @@ class UnlessEmpty(Expression):
 
 
 class Wrapped(Expression):
-    """A sent value is stored inside an object, and a sent null as null.
+    """A value is stored or shown inside an object, and a null as null.
 
     Example: `"tenant": 3` is stored as `{"id": 3}`.
     Near miss: an object that is built from several members.
@@ -65,9 +66,11 @@ class Wrapped(Expression):
         if not objects or cls in question.asked_by or None not in [*question.values, *question.held]:
             return
         for source in sources(question, objects[0]):
-            if isinstance(source.expression, Sent) and pointers_relate(question.pointer, source.pointer):
+            inner = Field if question.purpose == "formula" else Sent
+            if isinstance(source.expression, inner) and pointers_relate(question.pointer, source.pointer):
                 wrapping = question.ask(cls, objects)
-                if wrapping and members_read(wrapping) == [source.pointer] and wrapping != source.expression:
+                read = members_read(wrapping) or [pointers.child("", cell) for cell in cells_read(wrapping)]
+                if wrapping and read == [source.pointer] and wrapping != source.expression:
                     yield UnlessEmpty(source.expression, wrapping, Constant(None))
                 return
 

@@ -11,7 +11,7 @@ from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.values.clocks import instant_of
 from tracetwin.values.data import UNKNOWN, Json, quoted
-from tracetwin.values.ids import is_digits
+from tracetwin.values.ids import is_digits, is_uuid
 
 COLLATIONS = ("ignoring case", "by code point", "naturally", "by letters alone")
 
@@ -82,6 +82,8 @@ class Order:
             return 2, text
         if is_digits(text):
             return 1, int(text)
+        if self.collation == "naturally" and is_uuid(text):
+            return 2, [text.lower()]  # nobody reads the runs of digits in one as numbers
         if self.collation == "naturally":
             return 2, [int(run) if n % 2 else run for n, run in enumerate(_RUN.split(_plain(text)))]
         if self.collation == "by letters alone":

@@ -30,7 +30,13 @@ class NotWhile(Demand):
     @classmethod
     def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:
         cells = rejected.before.cells if rejected.before else {}
+        references = (
+            lesson.schema.references_to(lesson.type.name) if lesson.operation.kind == "delete" else []
+        )
+        in_use = rejected.before and any(rejected.referrers(each, rejected.before) for each in references)
         for pointer, value in pointers.leaves(cells, arrays=False):
+            if in_use and stems(f"{pointer} {value}").isdisjoint(stems(said)):
+                continue  # what refers to it is the likelier cause
             if pointer and is_field(cell := pointers.head(pointer)) and pointer not in lesson.type.address:
                 set_here = cell in lesson.assignments and not any(cell in each.cells for each in inputs)
                 is_state = set_here or not _STATE_WORDS.isdisjoint(stems(cell))
