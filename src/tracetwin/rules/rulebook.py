@@ -14,9 +14,11 @@ from tracetwin.rules.fields.echo import Echo
 from tracetwin.rules.fields.expansion import Expansion
 from tracetwin.rules.fields.first import First
 from tracetwin.rules.fields.identity import Identity
+from tracetwin.rules.fields.if_changed import IfChanged
 from tracetwin.rules.fields.if_sent import IfNamed, IfSent
 from tracetwin.rules.fields.increment import Increment
 from tracetwin.rules.fields.keep import Keep
+from tracetwin.rules.fields.length import Length
 from tracetwin.rules.fields.merge import Merge
 from tracetwin.rules.fields.path import FromPath
 from tracetwin.rules.fields.revision import Revision
@@ -72,7 +74,7 @@ FULL = Rulebook(
     update=(
         *(Keep, Sorted, Echo, Copy, *relations.UPDATE, *_TEXTS),
         *(Clock, Increment, Added, Revision, *_RANDOM, Toggle),
-        *(Template, Expansion, Merge, *_STRUCTURES, Stamp, IfSent, Switch),
+        *(Template, Expansion, Merge, *_STRUCTURES, Stamp, IfChanged, IfSent, Switch),
     ),
     reply=(
         PerResponse,
@@ -80,6 +82,7 @@ FULL = Rulebook(
         *relations.REPLY,
         *guarding.REPLY,
         Copy,
+        Length,
         Respelled,
         Clock,
         Revision,
@@ -94,6 +97,7 @@ FULL = Rulebook(
     formula=(
         *relations.FORMULA,
         Copy,
+        Length,
         First,
         Slug,
         Transform,

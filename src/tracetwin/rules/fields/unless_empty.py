@@ -6,6 +6,7 @@ from tracetwin.core.parts import Expression, cells_read, members_read, parts_of
 from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.inputs import Field, Sent
+from tracetwin.rules.fields.keep import Keep
 from tracetwin.rules.fields.sources import pointers_relate, sources, telling
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, is_empty
@@ -76,7 +77,7 @@ class Wrapped(Expression):
 
 
 class Blanked(Expression):
-    """A member that is sent empty is stored as another blank, or not at all.
+    """A member that is sent empty is stored as another blank, or is ignored.
 
     Example: `"note": ""` is read back as null, and any other note as it was sent.
     Near miss: it is stored as a default that is not blank.
@@ -90,10 +91,12 @@ class Blanked(Expression):
             if isinstance(source.expression, Sent) and source.name == question.name:
                 filled, empty = _sides(question, source.expression)
                 sent = [each.outcome(source.expression) for each in empty]
-                if not filled or not empty or ABSENT in sent or not is_empty(empty[0].value):
+                if not filled or not empty or ABSENT in sent:
                     continue
+                blank = [Constant(empty[0].value)] if is_empty(empty[0].value) else []
                 if then := question.ask(cls, filled):
-                    yield UnlessEmpty(source.expression, then, Constant(empty[0].value))
+                    ignored = [Keep(question.pointer)] if question.purpose == "update" else []
+                    yield from (UnlessEmpty(source.expression, then, rest) for rest in (*blank, *ignored))
 
 
 def _sides(question: Question, source: Expression) -> tuple[list[Example], list[Example]]:
