@@ -14,9 +14,10 @@ from tracetwin.learn.arrival import assign_keys
 from tracetwin.learn.entities import Entity, follow, overlap
 from tracetwin.learn.forms import Kind
 from tracetwin.learn.kinds import name_kinds
-from tracetwin.learn.layout import Layout, lay_out_reads
+from tracetwin.learn.layout import Layout
 from tracetwin.learn.lives import START, Biographer, Life
 from tracetwin.learn.membership import Membership
+from tracetwin.learn.survey import lay_out_reads
 from tracetwin.learn.timeline import Writes
 from tracetwin.learn.views import Views, learn_views
 from tracetwin.routes import Router

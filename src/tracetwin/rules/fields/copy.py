@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
@@ -7,7 +8,15 @@ from tracetwin.core.scene import Scene
 from tracetwin.core.schema import FACET, shown_name
 from tracetwin.rules.fields.inputs import Element, Field, PathValue, Sent
 from tracetwin.rules.fields.slug import Slug
-from tracetwin.rules.fields.sources import Source, equal_sources, pointers_relate, telling, varies
+from tracetwin.rules.fields.sources import (
+    Source,
+    equal_sources,
+    lends_its_id,
+    pointers_relate,
+    telling,
+    varies,
+)
+from tracetwin.rules.fields.template import Template
 from tracetwin.rules.relations.related import Related
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
@@ -40,6 +49,12 @@ class Copy(Expression):
     def rivals(self, question: Question) -> Iterator[Expression]:
         if "slug" in words(question.name) and not isinstance(self.source, Field):
             yield Slug(self.source)
+        if (
+            isinstance(self.source, Field)
+            and str(question.values[0]).startswith("http")
+            and not varies(question)
+        ):
+            yield from islice(filter(question.survives, Template.propose(question)), 1)
 
     def describe(self) -> str:
         return self.source.describe()
@@ -66,6 +81,8 @@ def _is_no_accident(question: Question, source: Source) -> bool:
         return True
     if isinstance(source.expression, Related) and question.purpose != "formula" and read_clock(value):
         return False  # a parent that was written in the same second has the same time
+    if lends_its_id(question, source):
+        return False
     inherited = isinstance(source.expression, Related) and not varies(question)
     if inherited and isinstance(value, int | float) and "id" not in words(question.name):
         return False  # a parent's small number, or its flag, matches a default by chance

@@ -55,9 +55,10 @@ class Keep(Expression):
 def _links_to_sent_ids(question: Question) -> Iterator[Expression]:
     """An embedded `owner` goes with a sent `owner_id`, though each recorded call sent the one that it had."""
     example = question.examples[0]
-    if isinstance(example.value, dict) and example.value.keys() == {"id"}:
+    if question.type and isinstance(example.value, dict) and example.value.keys() == {"id"}:
+        settable = question.history.created_with[question.type.name]
         for at, _ in pointers.leaves(example.scene.body, arrays=False):
-            if words(pointers.last_name(at)) == (*words(question.name), "id"):
+            if (name := pointers.last_name(at)) in settable and words(name) == (*words(question.name), "id"):
                 yield Object({"id": Sent(at)})
 
 

@@ -100,6 +100,12 @@ def pointers_relate(one: str, other: str) -> bool:
     )
 
 
+def lends_its_id(question: Question, source: Source) -> bool:
+    """Two sequences meet now and then, so one new entity with its parent's id shows nothing."""
+    is_own_id = question.type is not None and question.pointer in question.type.address[-1:]
+    return is_own_id and isinstance(source.expression, Related) and not varies(question)
+
+
 def varies(question: Question) -> bool:
     return len(distinct(value for value in question.values if not is_empty(value))) > 1
 

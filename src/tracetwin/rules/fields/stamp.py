@@ -36,8 +36,10 @@ class Stamp(Expression):
             marks_deletion = examples[0].scene.call.method == "DELETE" and (
                 not isinstance(value, str) or is_word(value)
             )
-            if marks_deletion or any(equal(old, value) for old in olds):
+            if any(equal(old, value) for old in olds):
                 yield constant
+            elif marks_deletion:
+                yield Once(question.pointer, value)
             elif all(old is not UNKNOWN for old in olds):
                 why = f"No recorded call found {question.name} at {quoted(value)} already, so it may be a toggle."
                 yield Assumed(Transition(question.pointer, tuple(olds), value), why)
@@ -67,6 +69,28 @@ class Transition(Expression):
 
     def describe(self) -> str:
         return f"{quoted(self.new)} only after {' or '.join(map(quoted, self.olds))}"
+
+
+@dataclass(frozen=True)
+class Once(Expression):
+    """The mark that a delete leaves. What a second delete does is in doubt."""
+
+    pointer: str
+    mark: Json
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        if scene.before and equal(pointers.get(scene.before.cells, self.pointer), self.mark):
+            refuse(
+                "in-doubt",
+                f"{quoted(self.pointer)} is {quoted(self.mark)} already, which no recorded call found.",
+            )
+        return self.mark
+
+    def fixed(self) -> tuple[Json, ...]:
+        return (self.mark,)
+
+    def describe(self) -> str:
+        return f"{quoted(self.mark)}, unless it is already"
 
 
 @dataclass(frozen=True)

@@ -65,14 +65,23 @@ class Template(Expression):
             choices = itertools.product(*([*each, None] for each in options.values()))
             for chosen in itertools.islice(choices, _MAX_GUESSES):
                 if slots := [(span, value) for span, value in zip(options, chosen, strict=True) if value]:
-                    yield cls._around(example.value, slots)
+                    template = cls._around(example.value, slots)
+                    if question.purpose != "create" or template.fits_the_held(question):
+                        yield template
 
     @classmethod
-    def _around(cls, text: str, slots: list[tuple[Span, Expression]]) -> Expression:
+    def _around(cls, text: str, slots: list[tuple[Span, Expression]]) -> "Template":
         slots.sort(key=lambda slot: slot[0])
         edges = [0, *(edge for span, _ in slots for edge in span), len(text)]
         texts = tuple(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
         return cls(texts, tuple(value for _, value in slots))
+
+    def fits_the_held(self, question: Question) -> bool:
+        """A held text of the very same length with other fixed parts shows that those are not fixed."""
+        pattern = re.compile(".+".join(map(re.escape, self.texts)), re.DOTALL)
+        lengths = {len(value) for value in question.values}
+        alike = [each for each in question.held[:200] if isinstance(each, str) and len(each) in lengths]
+        return len(lengths) > 1 or sum(not pattern.fullmatch(each) for each in alike) < 2
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         pieces = [self.texts[0]]

@@ -1,13 +1,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.freshness import are_fresh, draw_unused
+from tracetwin.rules.fields.sources import equal_sources
 from tracetwin.values.data import ABSENT, Json
 from tracetwin.values.ids import alphabet, is_token
 from tracetwin.values.text import words
@@ -41,7 +42,11 @@ class Token(Expression):
             if len(others) == 1 and len(samples) > len(values) + 1 and abs(len(values[0]) - min(others)) > 1:
                 return  # the type's tokens have another length, so this is something else
             for token in cls.like(samples):
-                if token.is_opaque(values) and not (_is_digest(question) and len(token.characters) > 16):
+                if (
+                    token.is_opaque(values)
+                    and not token.is_known(question)
+                    and not (_is_digest(question) and len(token.characters) > 16)
+                ):
                     yield token
 
     @classmethod
@@ -57,6 +62,12 @@ class Token(Expression):
         cores = [sample[len(prefix) : len(sample) - len(suffix)] for sample in alike]
         if characters := alphabet(cores):
             yield cls(len(cores[0]), characters, prefix, suffix)
+
+    def is_known(self, question: Question) -> bool:
+        """Whether the random part is another value, such as the entity's id inside its link."""
+        example = question.examples[0]
+        core = example.value.removeprefix(self.prefix).removesuffix(self.suffix)
+        return bool(equal_sources(question, replace(example, value=core)))
 
     def is_opaque(self, values: list[str]) -> bool:
         cores = [value[len(self.prefix) : len(value) - len(self.suffix)] for value in values]

@@ -12,7 +12,15 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import shown_name
 from tracetwin.rules.fields.clock import is_creation_time
-from tracetwin.rules.fields.sources import Source, equal_sources, pointers_relate, sources, telling, varies
+from tracetwin.rules.fields.sources import (
+    Source,
+    equal_sources,
+    lends_its_id,
+    pointers_relate,
+    sources,
+    telling,
+    varies,
+)
 from tracetwin.values import pointers
 from tracetwin.values.clocks import Spelling, read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Blank, Json, as_text, equal, is_scalar, quoted
@@ -55,7 +63,7 @@ class Transform(Expression):
             known = sources(question, example)
             yield from (rule for text, rule in digests(str(example.value), known) if text == example.value)
             for source in known:
-                if _may_become(question, source, example.value):
+                if _may_become(question, source, example.value) and not lends_its_id(question, source):
                     paths = itertools.chain(zip(_STEPS), itertools.permutations(list(_STEPS)[:6], 2))
                     fitting = (steps for steps in paths if equal(_after(source.value, steps), example.value))
                     yield from (cls(source.expression, steps) for steps in fitting)
