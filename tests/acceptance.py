@@ -17,7 +17,7 @@ SEED = 0
 
 
 def draw():
-    """The capture, its twin and the task. The first of a seeded order that serves all three kinds is taken."""
+    """The capture, its twin and the task. It is the first in a seeded order that serves all three kinds."""
     random = Random(SEED)
     for capture in random.sample(CAPTURES, len(CAPTURES)):
         twin = tracetwin.build(capture)

@@ -125,3 +125,10 @@ def test_a_reply_must_end_in_the_answer_alone(expected, reply, right):
 def test_a_task_of_another_twin_is_turned_down():
     with pytest.raises(TaskError, match="another initial state"):
         start(notes(), check(blog(), EDIT))
+
+
+def test_an_entity_whose_id_is_unknown_is_the_same_one_in_a_state_document():
+    state = blog().episode().state()
+    state["entities"].append({"type": "posts", "fields": {"title": "Nameless"}, "unknown": ["id"]})
+    tidy = task("Delete comment 1.", call("delete_comments_by_id", id=1), state=state)
+    assert graded(tidy, ("DELETE /comments/1",)).score == 1

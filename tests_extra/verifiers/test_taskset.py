@@ -56,7 +56,8 @@ def test_rollouts_are_rewarded_by_their_state_or_their_answer(tmp_path, model_ur
     # Without the first line's options, verifiers uploads the results and runs the agent in a cloud.
     command = f"""
         vf-eval tracetwin-taskset --no-push --env.agent.runtime.type subprocess
-        --no-rich --env.agent.harness.id null --model m --client.base-url {model_url} --client.api-key-var UNSET
+        --no-rich --env.agent.harness.id null
+        --model m --client.base-url {model_url} --client.api-key-var UNSET
         --env.taskset.twin blog.twin --env.taskset.tasks tasks.jsonl
     """
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -1,7 +1,7 @@
 """Ray: rollouts on the workers of a cluster.
 
-A worker is given its next rollout only when the driver has the result of its last. So a worker that dies takes
-only its open rollout with it, and Ray runs that again on the worker that replaces it.
+A worker is given its next rollout only when the driver has the result of its last. So a worker that dies
+takes only its open rollout with it, and Ray runs that again on the worker that replaces it.
 """
 
 import os
@@ -20,11 +20,12 @@ _RETRIES = 3
 
 
 class Worker:
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    _runner: Runner | None = None
 
-    def run(self, job: Job) -> JsonObject | Failure:
-        return self._runner.run(job)
+    def run(self, shared: list[Any], job: Job) -> JsonObject | Failure:
+        """The runner's reference comes in a list, or Ray would fetch the whole twin for every call."""
+        runner = self._runner = self._runner or ray.get(shared[0])
+        return runner.run(job)
 
 
 def run_on_ray(
@@ -36,11 +37,11 @@ def run_on_ray(
         remote = ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=_RETRIES)(Worker)
         shared, waiting = ray.put(runner), iter(jobs)
         # A worker that the cluster has no CPU for would never start, nor give back its rollout.
-        pool = [remote.remote(shared) for _ in range(max(1, min(workers or cpus, cpus)))]
+        pool = [remote.remote() for _ in range(max(1, min(workers or cpus, cpus)))]
         running: dict[Any, tuple[Any, Job]] = {}
 
         def feed(worker: Any) -> None:
-            running.update({worker.run.remote(job): (worker, job) for job in islice(waiting, 1)})
+            running.update({worker.run.remote([shared], job): (worker, job) for job in islice(waiting, 1)})
 
         for worker in pool:
             feed(worker)

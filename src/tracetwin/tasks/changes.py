@@ -66,10 +66,10 @@ def changes_between(
     counts: Callable[[Row, str], bool] = lambda row, pointer: True,
 ) -> list[Change]:
     """The changes, creations first, with the values that `counts`. An unknown value is no change."""
-    pairs = list(changed_rows(schema, before, after))
+    was, now = scene_of(schema, before), scene_of(schema, after)
+    pairs = _paired(was, now)
     created = sorted((new for old, new in pairs if new and not old), key=lambda row: row.key)
     numbers = {row.key: number for number, row in enumerate(created)}
-    was, now = scene_of(schema, before), scene_of(schema, after)
     changes = []
     for row in created:
         fields = _known(_values(now, row, numbers))
@@ -146,6 +146,27 @@ def renumbered(value: Json, numbers: dict[int, int]) -> Json:
         has_links = any(pointers.last_name(at) == CREATED for at, _ in pointers.leaves(elements))
         return sorted(elements, key=canonical) if has_links else elements
     return value
+
+
+def _paired(was: Scene, now: Scene) -> list[tuple[Row | None, Row | None]]:
+    """The rows that may differ. One whose id is unknown is told by its cells: keys differ after a load."""
+    pairs = list(changed_rows(was.schema, was.state, now.state))
+
+    def is_nameless(row: Row) -> bool:
+        return None in row.addresses(was.schema.types[row.type].address)
+
+    olds = {old.key: old for old, _ in pairs if old and is_nameless(old)}
+    same_old, same_new = set(), set()
+    for new in (new for _, new in pairs if new and is_nameless(new)):
+        cells = own_cells(now, new)
+        alike = (old for old in olds.values() if old.type == new.type and equal(own_cells(was, old), cells))
+        if old := next(alike, None):
+            same_old.add(olds.pop(old.key).key)
+            same_new.add(new.key)
+    return [
+        (old if old and old.key not in same_old else None, new if new and new.key not in same_new else None)
+        for old, new in pairs
+    ]
 
 
 def _known(values: JsonObject) -> JsonObject:

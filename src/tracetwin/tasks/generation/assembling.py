@@ -1,6 +1,6 @@
 """From a finished draft to a task."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 
@@ -10,7 +10,7 @@ from tracetwin.tasks.generation.draft import Draft
 from tracetwin.tasks.playing import ANSWER, Played
 from tracetwin.tasks.task import Task, ToolCall, identified
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, equal
+from tracetwin.values.data import Json, equal
 
 
 def assemble(draft: Draft, kind: str, seed: int, setup: Sequence[Played] = ()) -> Task:
@@ -36,15 +36,19 @@ def _linked(draft: Draft) -> list[ToolCall]:
             for pointer in _naming(draft, played, key, id):
                 arguments = pointers.put(arguments, pointer, {ANSWER: shown_at})
         calls.append(ToolCall(played.tool, arguments))
-        for row in (new for old, new in written_rows(played) if new and not old):
-            for at in dict.fromkeys(
-                each.target_pointers[-1] for each in draft.schema.references_to(row.type)
-            ):
-                id = pointers.get(row.cells, at)
-                shown = (p for p, v in pointers.leaves(played.answer.body) if p.endswith(at) and equal(v, id))
-                if incidentals_of(draft.twin).cover(row.type, at) and (place := next(shown, None)):
-                    made.append((row.key, id, f"/{number}{place}"))
+        made += [(key, id, f"/{number}{place}") for key, id, place in _generated_ids(draft, played)]
     return calls
+
+
+def _generated_ids(draft: Draft, played: Played) -> Iterator[tuple[int, Json, str]]:
+    for row in (new for old, new in written_rows(played) if new and not old):
+        id_pointers = [reference.target_pointers[-1] for reference in draft.schema.references_to(row.type)]
+        for pointer in dict.fromkeys(id_pointers):
+            id = pointers.get(row.cells, pointer)
+            shown = [at for at, value in pointers.leaves(played.answer.body) if equal(value, id)]
+            place = next((at for at in shown if at.endswith(pointer)), None)
+            if place and incidentals_of(draft.twin).cover(row.type, pointer):
+                yield row.key, id, place
 
 
 def _naming(draft: Draft, played: Played, key: int, id: Json) -> list[str]:
@@ -57,13 +61,9 @@ def _naming(draft: Draft, played: Played, key: int, id: Json) -> list[str]:
         for reference in draft.schema.references_from(row.type)
         if any(each.key == key for each in scene.referents(reference, row))
     }
-    return [
-        pointer
-        for pointer, value in pointers.leaves(played.arguments)
-        if id is not ABSENT and equal(value, id)
-        if (
-            not cells.keys().isdisjoint(pointers.steps(pointer))
-            if pointer.startswith("/body")
-            else any(cells.values())
-        )
-    ]
+
+    def refers(pointer: str) -> bool:
+        in_body = pointers.within(pointer, "/body")
+        return not cells.keys().isdisjoint(pointers.steps(pointer)) if in_body else any(cells.values())
+
+    return [at for at, value in pointers.leaves(played.arguments) if equal(value, id) and refers(at)]

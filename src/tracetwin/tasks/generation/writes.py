@@ -27,6 +27,12 @@ class _Trial(NamedTuple):
     calls: list[Played]
 
 
+class _Rejection(NamedTuple):
+    member: str
+    value: Json
+    played: Played
+
+
 def any_write(draft: Draft) -> bool:
     forms = forms_of(draft.twin)
     return bool(forms) and write(draft, draft.random.choice(forms))
@@ -57,43 +63,28 @@ def write(draft: Draft, form: Form) -> bool:
 
 def create(draft: Draft, form: Form, *, after_rejection: bool = False) -> bool:
     """Create an entity, or two in bulk. `after_rejection` asks first for one that the application rejects."""
-    type, reference = form.operation.type, draft.parent_reference(form.operation.type)
-    parents = draft.choose_referents(draft.episode._state.tables[reference.target]) if reference else []
-    place: JsonObject = {}
-    for ours, theirs in (
-        zip(reference.pointers, reference.target_pointers, strict=True) if reference and parents else ()
-    ):
-        place = pointers.put(place, ours, pointers.get(parents[0].cells, theirs))
+    parent, place = _choose_parent(draft, form.operation.type)
     fillings = [Filling(draft, form, place) for _ in range(2 if form.is_bulk else 1)]
     for filling in fillings:
         for member in form.members:
             filling.choose(member)
     path, from_path = _path_for_new(fillings[0], list(flatten(place).values()))
-    arguments = _arguments(form, path, [filling.values for filling in fillings])
-    trial = _try(draft, form, [arguments])
-    new = [row for old, row in written_rows(trial.calls[0]) if row and not old] if trial else []
-    if not trial or len([row for row in new if row.type == type]) != len(fillings):
+    trial = _try(draft, form, [_arguments(form, path, [filling.values for filling in fillings])])
+    if not trial:
         return False
+    new_types = [row.type for old, row in written_rows(trial.calls[0]) if row and not old]
     rejection = _find_rejection(draft, fillings[0], path) if after_rejection else None
-    if after_rejection and not rejection:
+    if new_types.count(form.operation.type) != len(fillings) or (after_rejection and not rejection):
         return False
 
-    names = [draft.name(parent) for parent in parents]
-    it = Name(f"a new {wording.noun(type)}").within(names[0] if names else None).text
-    clauses = []
-    for filling in fillings:
-        told = {member: filling.setting(member) for member in filling.values}
-        names += [name for _, mentioned in told.values() for name in mentioned]
-        settings = {member: setting for member, (setting, _) in told.items()}
-        if rejection:
-            member, value, _ = rejection
-            settings[member] = settings[member]._replace(value=wording.spelled(value))
-        clauses.append(wording.clause(draft.random, "create", it, [*from_path, *settings.values()]))
-    clause = wording.Clause(", and ".join(each.text for each in clauses), clauses[0].wording)
-    draft.add(trial.episode, [rejection[2], *trial.calls] if rejection else trial.calls, clause, names)
     if rejection:
-        instead = [fillings[0].setting(rejection[0])[0]]
-        draft.clauses.append(wording.clause(draft.random, "rejection", settings=instead))
+        instead, _ = fillings[0].setting(rejection.member)
+        fillings[0].values[rejection.member] = rejection.value
+        draft.calls.append(rejection.played)
+    clause, names = _ask_for_new(fillings, parent, from_path)
+    draft.add(trial.episode, trial.calls, clause, names)
+    if rejection:
+        draft.clauses.append(wording.clause(draft.random, "rejection", settings=[instead]))
     _note(draft, form, trial)
     return True
 
@@ -170,6 +161,34 @@ def _note(draft: Draft, form: Form, trial: _Trial) -> None:
     draft.operations.append(form.operation)
 
 
+def _choose_parent(draft: Draft, type: str) -> tuple[Row | None, JsonObject]:
+    """The row whose path a new entity is to lie under, and the cells that say so."""
+    reference = draft.parent_reference(type)
+    if not reference or not (
+        parents := draft.choose_referents(draft.episode._state.tables[reference.target])
+    ):
+        return None, {}
+    place: JsonObject = {}
+    for ours, theirs in zip(reference.pointers, reference.target_pointers, strict=True):
+        place = pointers.put(place, ours, pointers.get(parents[0].cells, theirs))
+    return parents[0], place
+
+
+def _ask_for_new(
+    fillings: list[Filling], parent: Row | None, from_path: list[Setting]
+) -> tuple[wording.Clause, list[Name]]:
+    draft, noun = fillings[0].draft, wording.noun(fillings[0].form.operation.type)
+    it = Name(f"a new {noun}").within(draft.name(parent) if parent else None)
+    clauses, names = [], [it]
+    for filling in fillings:
+        settings = list(from_path)
+        for setting, mentioned in map(filling.setting, filling.values):
+            settings.append(setting)
+            names += mentioned
+        clauses.append(wording.clause(draft.random, "create", it.text, settings))
+    return wording.Clause(", and ".join(each.text for each in clauses), clauses[0].wording), names
+
+
 def _path_for_new(filling: Filling, scope: list[Json]) -> tuple[JsonObject, list[Setting]]:
     """The path's arguments, and what the instruction must say of those that no parent gives."""
     form, type = filling.form, filling.draft.schema.types[filling.form.operation.type]
@@ -186,7 +205,7 @@ def _path_for_new(filling: Filling, scope: list[Json]) -> tuple[JsonObject, list
     return path, settings
 
 
-def _find_rejection(draft: Draft, filling: Filling, path: JsonObject) -> tuple[str, Json, Played] | None:
+def _find_rejection(draft: Draft, filling: Filling, path: JsonObject) -> _Rejection | None:
     """A member, and a value for it that the application itself turns down: a rejected one, or a duplicate."""
     form = filling.form
     rejected = [each.get("body") for each in recorded(draft.twin._model, form.tool, accepted=False)]
@@ -204,7 +223,7 @@ def _find_rejection(draft: Draft, filling: Filling, path: JsonObject) -> tuple[s
         arguments = _arguments(form, path, [filling.values | {member: value}])
         played = attempt(draft.episode.fork(), form.tool.name, arguments)
         if not form.is_bulk and not played.answer.refusal and 400 <= played.answer.status < 500:
-            return member, value, played
+            return _Rejection(member, value, played)
     return None
 
 
