@@ -40,7 +40,7 @@ class Library:
 
     @property
     def writes(self):
-        return [each for each in self.heard if each.method != "GET"]
+        return [each for each in self.heard if each.method not in ("GET", "OPTIONS")]
 
     def answer(self, method, target, body):
         url = urlsplit(target)
@@ -112,7 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = respond
+    do_GET = do_OPTIONS = do_POST = do_PUT = do_PATCH = do_DELETE = respond
 
     def log_message(self, *_):
         pass

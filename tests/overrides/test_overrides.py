@@ -63,7 +63,7 @@ def test_a_guard_ends_a_call_or_has_no_part_in_it():
 
 def test_a_new_route_is_a_tool_whose_writes_later_reads_show(file):
     episode = blog().episode(overrides=file(PUBLISH))
-    answer = episode.call("post_posts_by_post_publish", {"post": 4})
+    answer = episode.call("post_posts_publish", {"post": 4})
     assert (answer.status, answer.source, answer.body["draft"]) == (200, "override", False)
     assert episode.request("GET", "/posts/4").body == answer.body
     assert episode.request("GET", "/comments/6").body["postId"] == 4

@@ -7,6 +7,7 @@ from typing import get_args
 
 from tracetwin.capture import scrub
 from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture, credentials_of
+from tracetwin.capture.scrubbing.names import Secrecy, secrecy
 from tracetwin.core.messages import Capture, Exchange
 from tracetwin.core.verdict import Difference
 from tracetwin.engine.answering import Mode
@@ -16,7 +17,7 @@ from tracetwin.live.rerun import Rerun
 from tracetwin.serve.links import Links
 from tracetwin.twin.model import Model
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, Blank, Json, JsonObject, is_scalar
+from tracetwin.values.data import UNKNOWN, Blank, Json, JsonObject
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,10 @@ def compare_with_application(
 def _without_secrets(raw: Exchange, safe: Exchange) -> Exchange:
     """The twin holds other stand-ins for the same secrets, so those places are not compared."""
     body = safe.answer.body
-    for pointer, value in pointers.leaves(body) if body != raw.answer.body else ():
-        if is_scalar(value) and value != pointers.get(raw.answer.body, pointer):
+    for pointer, value in list(pointers.leaves(body)):
+        # `record` has already put stand-ins in what it wrote.
+        named_secret = secrecy(pointers.last_name(pointer)) >= Secrecy.TOKEN
+        if isinstance(value, str) and (named_secret or value != pointers.get(raw.answer.body, pointer)):
             body = pointers.put(body, pointer, UNKNOWN)
     return replace(safe, answer=replace(safe.answer, body=body))
 

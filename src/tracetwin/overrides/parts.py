@@ -93,7 +93,7 @@ class HandlersChoice(Address):
     def locate(self, scene: Scene) -> Iterator[None]:
         return iter(())
 
-    def body_schema(self, schema: JsonObject, *, infer: bool) -> JsonObject:
+    def body_schema(self, schema: JsonObject, *, infer: bool = False) -> JsonObject:
         return dict(self.schema)
 
     def describe(self) -> str:

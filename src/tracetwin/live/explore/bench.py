@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tracetwin.core.messages import Answer, Call, Exchange
 from tracetwin.core.route import Route
@@ -15,7 +15,7 @@ from tracetwin.live.explore.survey import Survey, values_in
 from tracetwin.routes import parameters_of
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, read_clock
-from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_scalar
+from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, distinct, is_scalar
 from tracetwin.values.text import words
 
 _JSON = {"content-type": "application/json"}
@@ -32,6 +32,8 @@ class Site:
     chart: Chart
     survey: Survey
     inventor: Inventor
+    writes: Counter[tuple[str, str]] = field(default_factory=Counter)  # by type and kind
+    stirs: set[tuple[str, str, str]] = field(default_factory=set)  # those that move another type's clock
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,15 @@ class Bench:
         self._coarse = any(_has_whole_seconds(each.fields) for each in things)
         self.creating, self.updating = self._forms()
         self._plain = False
-        self._writes: Counter[str] = Counter()
-        self._stirs: set[tuple[str, str]] = set()  # the kinds of write that move a clock of another type
         self.undeletable = False
 
         creates = self._sent(self.creating, collection.create)
         at_item = [each for each in self._chart.at_item(collection) if each.method != "DELETE"]
         updates = [pair for route in at_item for pair in self._sent(self.updating[0], route)]
         self.members = find_members(self._chart, collection, self.like, self._lab.held, creates + updates)
+        for name, words_taken in site.survey.choices.get(collection.name, {}).items():
+            if name in self.members and self.members[name].is_choice:
+                self.members[name].samples = distinct([*self.members[name].samples, *words_taken])
         self._opaque = {n: v for sent, _ in creates for n, v in sent.items() if n not in self.members}
         self._updated = {name for sent, _ in updates for name in sent}
         self._locks = [name for name in self.members if updates and _is_lock(name, updates)]
@@ -133,7 +136,7 @@ class Bench:
         if conditions is not None:
             others = {name: value for name, value in call.headers.items() if not name.startswith("if-")}
             call = replace(call, headers={**others, **conditions})
-        if self._writes["create"] < _CLOSE_LOOKS:
+        if self.site.writes[self.collection.name, "create"] < _CLOSE_LOOKS:
             self.pause()
         answer, made = self._lab.create(self.collection, self.scope, call)
         if not made and (answer.ok or answer.status >= 500):
@@ -156,19 +159,22 @@ class Bench:
         neighbours = self.neighbours(thing)
         self.pause()
         answer = self._lab.change(thing, form.template, form.call(thing.path(form.template), sent))
-        if form.implied and answer.status in NO_SUCH_ROUTE and not self._writes[form.example.method]:
+        if (
+            form.implied
+            and answer.status in NO_SUCH_ROUTE
+            and not self.site.writes[thing.type, form.example.method]
+        ):
             self.updating.remove(form)
             raise DeclinedError("")
         if answer.ok:
-            self._writes[form.example.method] += 1
+            self.site.writes[thing.type, form.example.method] += 1
             thing.sent = thing.sent | sent
             for shown in self.collection.things_in(answer.body, thing.scope)[:1]:
                 thing.id = shown.id  # it may have been renamed
         if answer.ok or answer.status >= 500:
-            telling = any(
-                self.members[n].target or self.members[n].is_choice for n in sent if n in self.members
-            )
-            self.look(thing, "update", neighbours, closely=telling)
+            # A word such as "closed" may take it off a list, or out of a count.
+            telling = any(self.members[name].is_choice for name in members if name in self.members)
+            self.look(thing, "update", neighbours, closely=telling and self._is_news(members))
         return answer
 
     def delete(self, thing: Thing, *, closely: bool = False) -> Answer:
@@ -184,20 +190,24 @@ class Bench:
         if self._coarse:
             self._lab.let_a_second_begin()
 
-    def look(self, thing: Thing, kind: str, former: Iterable[Thing] = (), *, closely: bool = False) -> None:
+    def look(
+        self, thing: Thing, kind: str, former: list[Thing] | None = None, *, closely: bool = False
+    ) -> None:
         """Read the entity. At first, and `closely`, also its list and the entities that it refers to."""
-        self._writes[kind] += 1
-        closely |= self._writes[kind] <= _CLOSE_LOOKS
+        self.site.writes[thing.type, kind] += 1
+        closely |= self.site.writes[thing.type, kind] <= _CLOSE_LOOKS
         if closely or kind != "delete":
             refresh(self.site, thing)
         if closely:
             self.read_list(thing)
-        for neighbour in list(dict.fromkeys([*self.neighbours(thing), *former]))[:_NEIGHBOURS_READ]:
-            if closely or (kind, neighbour.type) in self._stirs:
+        present = self.neighbours(thing)
+        for neighbour in list(dict.fromkeys([*present, *(former or ())]))[:_NEIGHBOURS_READ]:
+            came_or_went = former is not None and (neighbour in present) != (neighbour in former)
+            if closely or came_or_went or (thing.type, kind, neighbour.type) in self.site.stirs:
                 before = _clocks(neighbour.fields)
                 refresh(self.site, neighbour)
                 if _clocks(neighbour.fields) != before:
-                    self._stirs.add((kind, neighbour.type))
+                    self.site.stirs.add((thing.type, kind, neighbour.type))
 
     def read_list(self, sought: Thing | None = None) -> list[Thing]:
         """The list, and its wider forms if it hides what is sought."""
@@ -223,6 +233,11 @@ class Bench:
             candidates = (*member.referents, *own)
             found += [each for each in candidates if pointers.get(each.fields, member.target_at) in named]
         return found
+
+    def _is_news(self, members: JsonObject) -> bool:
+        """Whether a member has been changed only a few times."""
+        self.site.writes.update((self.collection.name, f"/{name}") for name in members)
+        return any(self.site.writes[self.collection.name, f"/{name}"] <= _CLOSE_LOOKS + 1 for name in members)
 
     def _check_id(self, id: Json, thing: Thing) -> None:
         if is_scalar(id) and (*thing.scope, as_text(id)) in self._lab.held[thing.type]:

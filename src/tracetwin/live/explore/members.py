@@ -14,7 +14,7 @@ from tracetwin.values.text import is_word, stems, words
 
 _CHOICE_NOUNS = frozenset({"state", "status", "type", "kind", "role", "visibility", "format", "mode"})
 _DERIVED_NOUNS = frozenset({"count", "counter", "url", "link", "href", "display", "total", "size", "id"})
-_UNSENT_TRIED = 16
+_UNSENT_TRIED = 28
 
 
 @dataclass(eq=False)

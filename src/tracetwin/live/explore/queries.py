@@ -26,7 +26,9 @@ _NUMBER_FILTERS = ("{}_gte", "{}_lte", "min_{}", "max_{}", "gt_{}", "lt_{}", "{}
 _TEXT_FILTERS = ("{}_like", "like_{}", "{}__ic", "{}__icontains")
 _WORD_FILTERS = ("{}_ne", "not_{}", "{}__n", "in_{}", "{}__in", "exclude_{}")
 
-_FIELDS_TRIED = 8
+_FILTERS_GUESSED = 8
+_FILTERS_TRIED_FULLY = 3
+_SORTS_TRIED = 4
 _MISSES_BEFORE_GIVING_UP = 2
 
 
@@ -96,6 +98,7 @@ class _ListTrial:
         self._lab, self._survey, self._conventions = lab, survey, conventions
         self._collection, self._call, self._things = collection, call, things
         self._plain = self._ids(survey.read(call))
+        self._words = survey.choices.get(collection.name, {})
         self._asked: dict[Query, Answer] = {}
         self._filters: list[tuple[str, str]] = []  # those that worked
 
@@ -148,10 +151,13 @@ class _ListTrial:
         for query in recorded:
             if any(value in opposite for _, value in query):
                 self._send(tuple((name, opposite.get(value, value)) for name, value in query))
+            elif len(query) == 1 and query[0][0] in _SORTS:
+                [(name, field)] = query
+                self._changes(((name, field[1:] if field.startswith("-") else f"-{field}"),))
 
     def _filter(self, columns: dict[str, list[Json]], recorded: set[str]) -> None:
         telling = [at for at, held in columns.items() if self._tells_apart(held) and not read_clock(held[0])]
-        for at in sorted(telling, key=lambda at: len(set(columns[at])))[: 2 * _FIELDS_TRIED]:
+        for at in sorted(telling, key=lambda at: len(set(columns[at])))[:_FILTERS_GUESSED]:
             field, inner = pointers.head(at), pointers.last_name(at)
             noun = singular(field)
             names = [f"{noun}_id", field] if inner == "id" != field else [field, noun]
@@ -161,7 +167,7 @@ class _ListTrial:
         plain = {pointers.head(at): columns[at] for at in telling if not pointers.tail(at)}
         numbers = [name for name, held in plain.items() if all(map(is_integer, held))]
         texts = [name for name, held in plain.items() if isinstance(held[0], str)]
-        for name in sorted(numbers, key=lambda name: name == self._collection.id_field)[:2]:
+        for name in sorted(numbers, key=lambda name: name == self._collection.id_field)[:1]:
             ordered = sorted(set(plain[name]))
             self._try_patterns(_NUMBER_FILTERS, name, [ordered[len(ordered) // 2], ordered[-1], ordered[0]])
         for name in sorted(texts, key=lambda name: -sum(" " in str(each) for each in plain[name]))[:1]:
@@ -179,10 +185,11 @@ class _ListTrial:
         if not known and not self._changes(rare):
             return False
         self._filters.append((name, values[0]))
-        for value in dict.fromkeys([values[-1], *values[:2]]):
+        for value in [values[-1], *values[: 1 + known], *self._words.get(name, ())]:
             self._send(((name, value),))
-        if not isinstance(held[0], bool):
-            self._send(((name, "90017" if is_integer(held[0]) else "nothing-here"),))
+        if not isinstance(held[0], bool) and (known or len(self._filters) <= _FILTERS_TRIED_FULLY):
+            nothing = ((name, "90017" if is_integer(held[0]) else "nothing-here"),)
+            self._lab.read(replace(self._call, query=nothing), lambda each: self._ids(each) != self._plain)
             # Several values may select what each does alone. Whatever else they do is rarely meant.
             either = {id for each in (values[0], values[-1]) for id in self._ids(self._send(((name, each),)))}
             repeated = ((name, values[0]), (name, values[-1]))
@@ -209,9 +216,12 @@ class _ListTrial:
     def _sort(self, columns: dict[str, list[Json]]) -> list[tuple[str, str]]:
         shown = objects_in(self._survey.read(self._call).body, self._collection.id_field)
         names = [pointers.head(at) for at in columns if not pointers.tail(at)]
+        names = [name for name in names if name not in self._collection.type.formulas]
         fields = {name: [each.get(name) for each in shown] for name in names}
         fields = {n: held for n, held in fields.items() if all(map(is_scalar, held)) and len(set(held)) > 1}
-        by_use = sorted(fields, key=lambda name: (_is_ascending(fields[name]), -len(set(fields[name]))))
+        by_use = sorted(
+            fields, key=lambda name: (_is_ascending(fields[name]), bool(read_clock(fields[name][0])))
+        )
         if not by_use:
             return []
         tries = ((name, field) for field in by_use[:3] for name in self._conventions.among(_SORTS))
@@ -224,7 +234,7 @@ class _ListTrial:
         for way in [*ways, ((name, f"-{by_use[0]}"),)]:
             if self._changes(way, by=lambda answer: self._ids(answer) not in ([], ascending)):
                 break
-        for field in by_use[:_FIELDS_TRIED]:
+        for field in by_use[:_SORTS_TRIED]:
             if self._changes(((name, field),), by=partial(self._is_sorted_by, field)):
                 self._send(((name, field), way[1]) if way[1:] else ((name, f"-{field}"),))
         for direction, _ in way[1:]:
@@ -258,11 +268,10 @@ class _ListTrial:
             worked = self._changes(query, by=lambda answer: self._ids(answer) not in ([], first))
             self._conventions.note(position, worked)
             if worked:
-                for count, place in ((few, "1"), ("3", "1"), ("3", "2"), ("4", "3"), ("3", "40")):
+                for count, place in ((few, "1"), ("3", "2"), ("3", "40")):
                     self._send(((position, place), (size, count)))
-                self._send(((position, "1"),))
                 self._send(((position, "2"),))
-        for count in ("1", "3", "100"):
+        for count in ("3", "100"):
             self._send(((size, count),))
         return [(size, few)]
 
@@ -277,7 +286,7 @@ class _ListTrial:
     def _walk(self, query: Query) -> Answer:
         """Follow a list's own links for a few pages, and give the first."""
         first = answer = self._send(query)
-        for _ in range(4):
+        for _ in range(3):
             if following := self._survey.next_page(self._call, answer):
                 answer = self._send(following)
         return first

@@ -13,7 +13,7 @@ from tracetwin.live.explore.lab import DeclinedError
 from tracetwin.live.explore.members import Member
 from tracetwin.routes import parameters_of
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json
+from tracetwin.values.data import ABSENT, Json, distinct
 from tracetwin.values.text import stems
 
 _GONE = (403, 404, 410)
@@ -23,24 +23,23 @@ _BODIES_REPEATED = 4
 def delete_what_is_referred_to(bench: Bench, member: Member) -> None:
     """Make an entity, refer to it, rename it and delete it."""
     theirs = _bench_of_target(bench, member)
-    for _ in range(2):
-        target = theirs.make()
-        if member in bench.usual:
-            thing = bench.make(**{member.name: member.naming(target)})
-        else:
-            bench.update(thing := bench.make(), {member.name: member.naming(target)})
-        refresh(bench.site, target)
-        if theirs.updating:
-            texts = [each for each in theirs.usual if each.is_text and not each.is_id]
-            theirs.update(target, theirs.fresh(texts, target))
-            refresh(bench.site, thing)
-        deleted = theirs.delete(target, closely=True).ok
-        _notice_if_gone(bench, thing)
-        bench.read_list(thing)
-        if thing in bench.site.lab.own:
-            bench.delete(thing)
-        if not deleted:
-            theirs.delete(target, closely=True)
+    target = theirs.make()
+    if member in bench.usual:
+        thing = bench.make(**{member.name: member.naming(target)})
+    else:
+        bench.update(thing := bench.make(), {member.name: member.naming(target)})
+    refresh(bench.site, target)
+    if theirs.updating:
+        texts = [each for each in theirs.usual if each.is_text and not each.is_id]
+        theirs.update(target, theirs.fresh(texts, target))
+        refresh(bench.site, thing)
+    deleted = theirs.delete(target, closely=True).ok
+    _notice_if_gone(bench, thing)
+    bench.read_list(thing)
+    if thing in bench.site.lab.own:
+        bench.delete(thing)
+    if not deleted:
+        theirs.delete(target, closely=True)
 
 
 def delete_a_parent(bench: Bench, parents: Bench) -> None:
@@ -63,16 +62,18 @@ def bench_below(bench: Bench, parent: Thing) -> Bench:
 
 
 def repeat_on_own(bench: Bench, template: str, recorded: Iterable[Call]) -> None:
-    """Make recorded writes again, to an own entity or below it. Those with a body are made twice."""
+    """Make recorded writes again, to an own entity or below it."""
     by_members = {tuple(at for at, _ in pointers.leaves(each.body, arrays=False)): each for each in recorded}
     for shorter in (False, True):
         thing = bench.make()
         _read_below(bench, thing)
-        calls = list(by_members.values())[:_BODIES_REPEATED]
-        for call in [*calls, *(each for each in calls if each.body is not ABSENT)]:
+        for call in list(by_members.values())[:_BODIES_REPEATED]:
             headers = {name: value for name, value in call.headers.items() if not name.startswith("if-")}
-            body = renewed(bench, call.body, thing, shorter=shorter)
-            _act(bench, thing, template, replace(call, path=thing.path(template), body=body, headers=headers))
+            call = replace(call, path=thing.path(template), headers=headers)
+            # A second body tells adding from replacing.
+            bodies = (renewed(bench, call.body, thing, shorter=each) for each in (shorter, not shorter))
+            for body in distinct(bodies):
+                _act(bench, thing, template, replace(call, body=body))
         bench.delete(thing)
 
 
@@ -101,7 +102,7 @@ def renewed(bench: Bench, body: Json, thing: Thing, *, shorter: bool = False) ->
             body = pointers.put(body, at, ABSENT)
         elif member := bench.members.get(name):
             body = pointers.put(body, at, bench.fresh([member], thing)[name])
-        elif isinstance(value, list) and value and shorter:
+        elif isinstance(value, list) and len(value) > 1 and shorter:
             body = pointers.put(body, at, value[:-1])
     return body
 

@@ -109,6 +109,7 @@ class Explorer:
         else:
             site.survey.run(site.chart)
         site.survey.read_again(site.chart)
+        site.survey.ask_for_choices(site.chart)
         for question in query_questions(site.lab, site.chart, site.survey):
             if limits.writes and self._client.calls > limits.max_calls * _SHARE_FOR_QUERIES:
                 self._result.not_asked.append(f"{question.title}, to leave calls for the writes.")

@@ -14,11 +14,12 @@ from tracetwin.live.explore.chart import Chart, Collection, Scope, Thing, filled
 from tracetwin.live.explore.lab import DeclinedError, Lab
 from tracetwin.routes import match_template, parameters_of
 from tracetwin.values import pointers
-from tracetwin.values.data import as_text, frozen
+from tracetwin.values.data import Json, as_text, frozen
 from tracetwin.values.ids import is_digits, is_uuid
-from tracetwin.values.text import Query, parse_query, words
+from tracetwin.values.text import Query, is_word, parse_query, words
 
 _PAGES = 20
+_MOST_CHOICES = 8
 _LONGEST_PLAIN_VALUE = 60  # a longer one is a cursor, which only its own run understands
 _NEXT_LINK = re.compile(r'<([^>]*)>\s*;\s*rel="?next\b')
 # Lists and items may each take this share of the calls, spread evenly over their routes.
@@ -32,6 +33,7 @@ class Survey:
         self._lab = lab
         self._answers: dict[object, Answer] = {}
         self._items_read: set[str] = set()
+        self.choices: dict[str, dict[str, list[str]]] = {}  # by type and member, the words that it takes
         self.wideners: dict[str, list[Query]] = {}  # by template, the queries that show what a list hides
 
     def run(self, chart: Chart) -> None:
@@ -48,6 +50,16 @@ class Survey:
             for exchange in chart.accepted(route):
                 if exchange.call.query and _is_plain(exchange.call.query):
                     self.pages(exchange.call)
+
+    def ask_for_choices(self, chart: Chart) -> None:
+        """Some frameworks answer OPTIONS with the words that each member takes, which no entity need show."""
+        for collection in chart.collections.values():
+            for path in [path for route in collection.lists for path in self.paths(chart, route)][:1]:
+                with suppress(DeclinedError):
+                    answer = self._lab.read(Call("OPTIONS", path), lambda answer: False)
+                    if not _shows_json(answer):
+                        return
+                    self.choices[collection.name] = dict(_choices_in(answer.body))
 
     def reads_items(self, collection: Collection) -> bool:
         return collection.item in self._items_read
@@ -218,6 +230,14 @@ def absent_like(things: list[Thing]) -> list[Thing]:
     else:
         ids = ["nothing-here", "nor-here-either"]
     return [Thing(model.type, model.scope, id, {}) for id in ids]
+
+
+def _choices_in(description: Json) -> Iterator[tuple[str, list[str]]]:
+    for at, listed in pointers.walk(description, arrays=False):
+        if pointers.last_name(at) in ("choices", "enum") and isinstance(listed, list):
+            values = [each.get("value") if isinstance(each, dict) else each for each in listed]
+            if 0 < len(values) <= _MOST_CHOICES and all(map(is_word, values)):
+                yield pointers.last_name(pointers.parent(at)), list(map(str, values))
 
 
 def _is_plain(query: Query) -> bool:

@@ -13,7 +13,7 @@ from tracetwin.live.explore.lab import DeclinedError
 from tracetwin.live.explore.members import Member
 from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
 
-_WORDS_TRIED = 6
+_WORDS_TRIED = 8
 
 
 def write_twice(bench: Bench) -> None:
@@ -35,6 +35,9 @@ def patch_each_member(bench: Bench) -> None:
         if member.recorded and not member.is_id:
             _patch(bench, thing, member)
     bench.delete(thing)
+    for member in bench.usual:
+        for word in member.samples[:_WORDS_TRIED] if member.is_choice else ():
+            _try_create(bench, {member.name: word})
 
 
 def leave_out_each_member(bench: Bench) -> None:
@@ -114,7 +117,13 @@ def try_unsent_members(bench: Bench) -> None:
     """Those that an update takes go into creates too. Last come members that no entity has."""
     thing = bench.make()
     unsent = [each for each in bench.changeable if each not in bench.usual and not each.is_id]
-    settable = [each for each in unsent if each.recorded or (bench.updating and _patch(bench, thing, each))]
+    settable = [each for each in unsent if each.recorded]
+    untried = [each for each in unsent if not each.recorded and bench.updating]
+    # Each text is its own, so several can be sent at once and still be told apart.
+    if (texts := [each for each in untried if each.is_text]) and _patch_together(bench, thing, texts):
+        settable += [each for each in texts if equal(bench.held_by(thing, each), thing.sent[each.name])]
+        untried = [each for each in untried if each not in texts]
+    settable += [each for each in untried if _patch(bench, thing, each)]
     for _ in range(2 if settable else 0):
         if not _try_create(bench, bench.fresh(settable)):
             for member in settable:
@@ -154,6 +163,10 @@ def _try_create(bench: Bench, given: JsonObject) -> bool:
     if thing:
         bench.delete(thing)
     return answer.ok
+
+
+def _patch_together(bench: Bench, thing: Thing, members: list[Member]) -> bool:
+    return all(bench.update(thing, bench.fresh(members, thing)).ok for _ in range(2))
 
 
 def _patch(bench: Bench, thing: Thing, member: Member) -> bool:
