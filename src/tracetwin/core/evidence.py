@@ -222,3 +222,12 @@ class Lesson:
     @property
     def type(self) -> EntityType:
         return self.schema.types[self.operation.type]
+
+    @property
+    def of_the_same_type(self) -> list[Lesson]:
+        return [each for each in self.siblings if each.operation.type == self.operation.type]
+
+    def held(self, cell: str) -> list[Json]:
+        """What a cell first held, in each row of the type that is known to have it."""
+        values = (row.cells.get(cell, UNKNOWN) for row in self.history.rows[self.operation.type])
+        return [value for value in values if value is not UNKNOWN]

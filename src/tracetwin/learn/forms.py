@@ -18,46 +18,15 @@ PARAMETER = "{}"
 Shape = tuple[str, ...]
 
 _READING_WORDS = frozenset(
-    [
-        "filter",
-        "search",
-        "query",
-        "count",
-        "list",
-        "find",
-        "get",
-        "paginate",
-        "lookup",
-        "fetch",
-        "read",
-        "info",
-        "show",
-        "view",
-        "browse",
-        "history",
-        "stats",
-        "aggregate",
-    ]
+    """
+    filter search query count list find get paginate lookup fetch read info show view browse history
+    stats aggregate
+    """.split()
 )
 _WRITING_WORDS = frozenset(
-    [
-        "create",
-        "add",
-        "new",
-        "update",
-        "set",
-        "edit",
-        "delete",
-        "remove",
-        "save",
-        "send",
-        "mark",
-        "run",
-        "start",
-        "import",
-        "insert",
-        "put",
-    ]
+    """
+    create add new update set edit delete remove save send mark run start import insert put
+    """.split()
 )
 
 

@@ -1,21 +1,20 @@
-"""Carrying a write's rules over to bodies with fewer members, or more, than the recorded ones."""
+"""Carrying a write's rules over to bodies with fewer members than the recorded ones."""
 
 from collections import Counter
 
 from tracetwin.core.evidence import Lesson
-from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
+from tracetwin.core.parts import Expression, members_read, parts_of
 from tracetwin.core.schema import is_field
 from tracetwin.learn.bodies import Leeway, envelope_of
+from tracetwin.learn.borrowing import with_borrowed_members
 from tracetwin.learn.payloads import id_rank
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.if_sent import IfSent
 from tracetwin.rules.fields.inputs import Sent
 from tracetwin.rules.fields.keep import Keep
 from tracetwin.rules.fields.structure import Object
-from tracetwin.rules.guards.members import Member
 from tracetwin.values import pointers
-from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, Blank, Json, distinct, frozen, is_empty, is_scalar, kind
+from tracetwin.values.data import ABSENT, Json, distinct, equal, frozen, is_empty
 from tracetwin.values.text import is_word, stems
 
 _ESSENTIAL_WORDS = frozenset({"name", "title", "subject", "slug", "email", "type"})
@@ -30,7 +29,7 @@ def widen(
     if lesson.operation.kind == "delete" or not isinstance(lesson.cases[0].scene.body, dict):
         return rules, leeway
     envelope = envelope_of(rules)
-    if beyond and _is_open(lesson, envelope, irregular):
+    if beyond and irregular and _is_open(lesson):
         leeway.open_at = envelope
         id = lesson.type.id_field
         rules = {
@@ -51,9 +50,7 @@ def widen(
         leeway.likely_optional |= _repeating_the_path(lesson)
     takes_fields = any(members_read(rule) and is_field(cell) for cell, rule in rules.items())
     if beyond and leeway.open_at is None and takes_fields:
-        ruled = set(rules)
-        _borrow(lesson, rules, leeway, envelope)
-        rules = dict(sorted(rules.items(), key=lambda item: item[0] in ruled or bool(cells_read(item[1]))))
+        rules = with_borrowed_members(lesson, rules, leeway, envelope)
     return rules, leeway
 
 
@@ -80,11 +77,6 @@ def _keeping(rule: Expression, pointer: str, leeway: Leeway) -> Expression:
     return IfSent(read[0], rule, Keep(pointer))
 
 
-def _held(lesson: Lesson, cell: str) -> list[Json]:
-    values = (row.cells.get(cell, ABSENT) for row in lesson.history.rows[lesson.type.name])
-    return [value for value in values if not isinstance(value, Blank)]
-
-
 def _with_default(lesson: Lesson, cell: str, rule: Expression, leeway: Leeway) -> Expression:
     """An entity that holds a field empty shows that a create can do without the member.
 
@@ -94,7 +86,7 @@ def _with_default(lesson: Lesson, cell: str, rule: Expression, leeway: Leeway) -
     others = [at for other, each in lesson.assignments.items() if other != cell for at in members_read(each)]
     if len(read) != 1 or not read[0] or read[0] in others or pointers.child("", cell) in lesson.type.address:
         return rule
-    held = _held(lesson, cell)
+    held = lesson.held(cell)
     empties = distinct(value for value in held if is_empty(value) and not isinstance(value, int | float))
     if len(empties) == 1:
         (leeway.optional if lesson.operation.kind == "create" else leeway.likely_optional).add(read[0])
@@ -112,6 +104,9 @@ def _likely_default(lesson: Lesson, cell: str, held: list[Json]) -> Json:
     linked = any(each.cell == cell for each in lesson.schema.references_from(lesson.type.name))
     if not held or not essential.isdisjoint(stems(cell)) or id_rank(cell) < id_rank(""):
         return ABSENT
+    filled_in = [other for other, rule in lesson.assignments.items() if not members_read(rule)]
+    if lesson.operation.kind == "create" and filled_in == [lesson.type.id_field]:
+        return ABSENT  # a store that fills in only the id has no defaults
     if isinstance(held[0], list):
         return []
     (commonest, most), *others = Counter(map(frozen, held)).most_common(2)
@@ -150,76 +145,27 @@ def _kept_unsent(lesson: Lesson, envelope: str) -> list[str]:
     ]
 
 
-def _is_open(lesson: Lesson, envelope: str, irregular: bool) -> bool:
-    """Whether the type stores any member: its entities differ in their fields, and writes add or leave out some."""
-    if not irregular:
+def _is_open(lesson: Lesson) -> bool:
+    """Whether the type stores any member: its entities differ in their fields, and its writes drop nothing."""
+    if any(_drops_a_member(each) for each in lesson.of_the_same_type if each.operation.kind != "delete"):
         return False
-    for each in [other for other in lesson.siblings if other.type is lesson.type] or [lesson]:
-        for case in each.cases:
-            sent = pointers.get(case.scene.body, envelope_of(each.assignments))
-            if not isinstance(sent, dict) or case.after is None or each.operation.kind == "delete":
-                continue
-            if any(
-                frozen(case.after.cells.get(name, ABSENT)) != frozen(value)
-                for name, value in sent.items()
-                if pointers.child(envelope, name) not in members_read(each.assignments)
-            ):
-                return False
-    fields = [{cell for cell in row.cells if is_field(cell)} for row in lesson.history.rows[lesson.type.name]]
+    fields = [set(filter(is_field, row.cells)) for row in lesson.history.rows[lesson.type.name]]
     everywhere = set.intersection(*fields)
-    defaults = [
-        cell
-        for each in lesson.siblings
-        if each.type is lesson.type and each.operation.kind == "create"
-        for cell, rule in each.assignments.items()
-        if isinstance(rule, Constant) and is_field(cell) and cell in everywhere
-    ]
-    return len(defaults) < 2 and len(set.union(*fields)) > len(everywhere)
+    return len(everywhere & _defaults(lesson)) < 2 and len(set.union(*fields)) > len(everywhere)
 
 
-def _borrow(lesson: Lesson, rules: dict[str, Expression], leeway: Leeway, envelope: str) -> None:
-    """By inference, a member never sent here does what it does in the type's other writes, or is stored."""
-    sent = {at for case in lesson.cases for at, _ in pointers.walk(case.scene.body, arrays=False)}
-    creating = lesson.operation.kind == "create"
-    for member, (kinds, borrowed) in _likely_rules(lesson, envelope).items():
-        fixed = [rules.get(cell) for cell in borrowed]
-        addressing = any(pointers.child("", cell) in lesson.type.address for cell in borrowed)
-        if (
-            member in sent
-            or addressing
-            or any(rule and (is_generated(rule) or members_read(rule)) for rule in fixed)
-        ):
-            continue
-        if creating and any(isinstance(part, Keep) for part in parts_of(borrowed)):
-            continue
-        for cell, rule in borrowed.items():
-            otherwise = rules.get(cell, Constant(ABSENT) if creating else Keep(pointers.child("", cell)))
-            rules[cell] = IfSent(member, rule, otherwise)
-        leeway.likely_members[member] = Member(kinds, likely="sent")
+def _drops_a_member(lesson: Lesson) -> bool:
+    envelope, read = envelope_of(lesson.assignments), members_read(lesson.assignments)
+    for case in lesson.cases:
+        sent = pointers.get(case.scene.body, envelope)
+        for name, value in sent.items() if isinstance(sent, dict) else ():
+            stored = case.after.cells.get(name, ABSENT) if case.after else value
+            if pointers.child(envelope, name) not in read and not equal(stored, value):
+                return True
+    return False
 
 
-def _likely_rules(lesson: Lesson, envelope: str) -> dict[str, tuple[tuple[str, ...], dict[str, Expression]]]:
-    likely: dict[str, tuple[tuple[str, ...], dict[str, Expression]]] = {}
-    siblings = [each for each in lesson.siblings if each.type is lesson.type and each is not lesson]
-    for sibling in (each for each in siblings if envelope_of(each.assignments) == envelope):
-        found: dict[str, dict[str, Expression]] = {}
-        for cell, rule in sibling.assignments.items():
-            if len(read := members_read(rule)) == 1 and pointers.parent(read[0]) == envelope and read[0]:
-                found.setdefault(read[0], {})[cell] = rule.then if isinstance(rule, IfSent) else rule
-        for member, borrowed in found.items():
-            values = [pointers.get(case.scene.body, member) for case in sibling.cases]
-            likely.setdefault(
-                member, (tuple(dict.fromkeys(kind(v) for v in values if v is not ABSENT)), borrowed)
-            )
-    made_up = {
-        cell for each in (lesson, *siblings) for cell, rule in each.assignments.items() if is_generated(rule)
-    }
-    for cell in dict.fromkeys(
-        cell for row in lesson.history.rows[lesson.type.name][:50] for cell in row.cells
-    ):
-        held, member = _held(lesson, cell), pointers.child(envelope, cell)
-        plain = is_field(cell) and cell not in made_up and cell not in lesson.type.formulas
-        if plain and all(value is None or (is_scalar(value) and not read_clock(value)) for value in held):
-            kinds = tuple(dict.fromkeys(kind(value) for value in held if value is not None))
-            likely.setdefault(member, (kinds or ("string", "number"), {cell: Sent(member)}))
-    return likely
+def _defaults(lesson: Lesson) -> set[str]:
+    """The fields that the type's creates fill in unasked."""
+    creates = (each for each in lesson.of_the_same_type if each.operation.kind == "create")
+    return {cell for each in creates for cell, rule in each.assignments.items() if isinstance(rule, Constant)}
