@@ -11,10 +11,10 @@ from tracetwin.values.text import stems
 
 _ADJECTIVES = """amber autumn brisk cedar coastal copper crimson distant early eastern gentle golden hidden
 inland ivory lunar maple misty narrow northern olive quiet rapid rustic silver southern spare upper velvet
-western willow winter""".split()  # noqa: SIM905
+western willow winter""".split()
 _NOUNS = """annex archive atlas beacon bridge canal canyon cellar compass depot ferry garden grove harvest
 island journal ladder lantern ledger market meadow orchard outpost quarry ridge signal station summit terrace
-tower valley workshop""".split()  # noqa: SIM905
+tower valley workshop""".split()
 _SENTENCES = (
     "Notes on the {}",
     "Waiting for the {}",
@@ -58,6 +58,8 @@ def invent(random: Random, name: str, sample: Json, seen: list[Json], schema: Js
 def _array(random: Random, name: str, sample: list[Json], seen: list[Json], schema: JsonObject) -> list[Json]:
     if "enum" in schema or any(isinstance(element, dict | list) for element in sample):
         return distinct(invent(random, name, element, [], schema) for element in sample)
+    if random.random() < 0.1:  # the twin may know the effect of no other
+        return sample
     pool = distinct(each for value in (sample, *seen) if isinstance(value, list) for each in value)
     pool = [each for each in pool if not isinstance(each, dict | list)]
     return random.sample(pool, min(len(pool), random.randint(1, 2)))
