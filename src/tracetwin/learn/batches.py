@@ -29,7 +29,9 @@ def unpack(exchange: Exchange) -> Unpacked | None:
         return None
     for requests_at, requests in _arrays_of_objects(exchange.call.body):
         for responses_at, responses in _arrays_of_objects(exchange.answer.body):
-            statuses = [next((each[n] for n in STATUS_NAMES if n in each), None) for each in responses]
+            statuses: list[Json] = [
+                next((each[n] for n in STATUS_NAMES if n in each), None) for each in responses
+            ]
             if len(requests) != len(responses) or not all(is_integer(n) and 200 <= n < 600 for n in statuses):
                 continue
             shared = "/defaults" if requests_at and "defaults" in exchange.call.body else None

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+from tracetwin.capture.scrubbing.names import Secrecy, secrecy
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.parts import Expression, members_read, parts_of
 from tracetwin.core.schema import is_field
@@ -97,7 +98,8 @@ class _Acceptance:
             return replace(member, members=self._members(at, objects), open=at == leeway.open_at)
         if arrays and inside:
             return self._array(member, at, arrays)
-        return member if _is_free_text(values) else replace(member, pinned=tuple(distinct(values)))
+        is_free = _is_free_text(values) or secrecy(pointers.last_name(at)) is Secrecy.ALWAYS
+        return member if is_free else replace(member, pinned=tuple(distinct(values)))
 
     def _members(self, at: str, objects: list[Json]) -> dict[str, Member]:
         members = {}

@@ -1,4 +1,4 @@
-"""By inference, a member that a write was never sent does what it does in the type's other writes, or is stored."""
+"""By inference, a member that a write was never sent acts as in the type's other writes, or is stored."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Routes that were never recorded, and that the application's other routes make likely. All are inferences."""
+"""Routes that were never recorded, and that the application's other routes make likely."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -39,13 +39,13 @@ def implied_operations(context: Context, served: Sequence[Operation]) -> list[Im
         if not (found := _item_path(context, type)) or not (view := _view(served, type)):
             continue
         template, place = found
-        for method, model, model_route in _models(context, served, type):
+        for method, model, like in _models(context, served, type):
             if (method, shape_of(template)) in recorded:
                 continue
             route = Route(name_tool(method, template, tools), method, template, parameters_of(template))
             parents = context.parents(route, inclusive=False)
             address = One(type.name, place.bindings(route), parents)
-            why = f"This route was never recorded. It is modelled on {model_route.method} {model_route.template}."
+            why = f"This route was never recorded. Its model is {like.method} {like.template}."
             if operation := _carried_over(context, type, model, view, address):
                 recorded.add((method, shape_of(template)))
                 tools.add(route.tool)

@@ -146,7 +146,7 @@ def _kept_unsent(lesson: Lesson, envelope: str) -> list[str]:
 
 
 def _is_open(lesson: Lesson) -> bool:
-    """Whether the type stores any member: its entities differ in their fields, and its writes drop nothing."""
+    """Whether the type stores any member: its entities differ in their fields, and writes drop nothing."""
     if any(_drops_a_member(each) for each in lesson.of_the_same_type if each.operation.kind != "delete"):
         return False
     fields = [set(filter(is_field, row.cells)) for row in lesson.history.rows[lesson.type.name]]

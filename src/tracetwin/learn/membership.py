@@ -76,7 +76,8 @@ class Membership:
             if each.ordinal > last.ordinal and not overlap(each, last)
         ]
         for parent in self._parents(entity):
-            if parent.deleted and (deleted_at := parent.writes[-1].exchange.ordinal) > last.ordinal:
+            deleted_at = parent.writes[-1].exchange.ordinal if parent.deleted else -1
+            if deleted_at > last.ordinal and not any(each < deleted_at for each in gone):
                 return deleted_at - 1, deleted_at + 1
         last_write = entity.writes[-1].exchange.ordinal if entity.writes else -1
         for glimpse in entity.glimpses[-8:]:

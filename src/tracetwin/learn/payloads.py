@@ -153,7 +153,7 @@ def _locate_list(form: Form) -> bool:
 
 
 def _that_list_entities(form: Form) -> list[Exchange]:
-    """An argument may turn a list into something else, such as sums. Such calls are left to their recordings."""
+    """An argument may turn a list into something else, such as sums. Those calls are only replayed."""
     assert form.pointer is not None
     arrays = [e for e in form.exchanges if isinstance(pointers.get(e.answer.body, form.pointer), list | None)]
     plainest = min(filter(form.objects, arrays), key=lambda each: len(each.call.query), default=None)

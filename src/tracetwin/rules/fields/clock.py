@@ -81,7 +81,7 @@ def _was_shown_earlier(question: Question, example: Example) -> bool:
 
 
 def _marks_a_state(question: Question) -> bool:
-    """A time that an update fills in, such as `closed_at`, goes with something sent and not with every call."""
+    """A time that an update fills in, such as `closed_at`, goes with something sent, not with every call."""
     if question.purpose != "update" or any(rule.chooses for rule in question.asked_by):
         return False
     if any(word.startswith(_CHANGE_WORDS) for word in words(question.name)):

@@ -41,7 +41,7 @@ class Stamp(Expression):
             elif marks_deletion:
                 yield Once(question.pointer, value)
             elif all(old is not UNKNOWN for old in olds):
-                why = f"No recorded call found {question.name} at {quoted(value)} already, so it may be a toggle."
+                why = f"No recorded call found {question.name} at {quoted(value)}, so it may be a toggle."
                 yield Assumed(Transition(question.pointer, tuple(olds), value), why)
         elif _names_the_editor(question) or _is_cleared(question):
             yield constant
@@ -122,7 +122,7 @@ def _old(question: Question, example: Example) -> Json:
 
 
 def _follows_a_stored_member(question: Question) -> bool:
-    """A member that is stored says where the entity ends up. One stored nowhere is a command, which may not."""
+    """A stored member says where the entity ends up. One stored nowhere is a command, which may not."""
     scene = question.examples[0].scene
     stored = {word for cell in (scene.row.cells if scene.row else ()) for word in words(cell)}
     names = (pointers.last_name(pointer) for pointer, _ in pointers.leaves(scene.body, arrays=False))

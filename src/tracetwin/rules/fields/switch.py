@@ -125,7 +125,7 @@ def _is_a_state(value: Json) -> bool:
 
 
 def _shown_by_held(question: Question, source: Source, known: list[Json]) -> Iterator[tuple[Json, Json]]:
-    """Other words, under which all the entities held have the field empty: what is open has no `closed_at`."""
+    """Other words, under which all entities held have the field empty: what is open has no `closed_at`."""
     if question.type is None or source.name == question.name:
         return
     rows = question.history.rows[question.type.name]

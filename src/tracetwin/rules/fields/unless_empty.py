@@ -109,7 +109,7 @@ def _sides(question: Question, source: Expression) -> tuple[list[Example], list[
 
 def _deciders(question: Question) -> list[Expression]:
     """The fields whose being empty goes with one outline of the value, on two entities at least each way."""
-    found = []
+    found: list[Expression] = []
     for source in sources(question, question.examples[0]):
         if isinstance(source.expression, Field) and source.pointer.count("/") == 1:
             sides = _sides(question, source.expression)

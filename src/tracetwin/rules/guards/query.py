@@ -59,7 +59,7 @@ def _without(body: Json, members: tuple[str, ...]) -> Json:
 
 @dataclass(frozen=True)
 class NamedQuery(Guard):
-    """A write that a list's parameters aim must send one. Those that it was not recorded with are inferred."""
+    """A write that a list's parameters aim must send one. Those never recorded with it are inferred."""
 
     names: tuple[str, ...]
 
