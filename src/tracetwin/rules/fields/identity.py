@@ -31,4 +31,7 @@ class Identity(Expression):
         elif all(map(is_uuid, values)):
             yield Uuid.like(values)
         elif all(isinstance(value, str) and " " not in value and len(value) > 3 for value in values):
-            yield from Token.like([*values, *(each for each in question.held if isinstance(each, str))])
+            held = [each for each in question.held if isinstance(each, str)]
+            arrived = [*sorted(each for each in held if each not in values), *values]
+            for token in Token.like([*values, *held]):
+                yield token.rising_if(arrived) if len(values) > 1 else token

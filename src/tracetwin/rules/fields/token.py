@@ -13,6 +13,7 @@ from tracetwin.values.data import ABSENT, Json
 from tracetwin.values.ids import alphabet, is_token
 from tracetwin.values.text import words
 
+_ENOUGH_TO_RISE = 5
 _PREFIX = re.compile(r".*[^A-Za-z0-9]")
 _SUFFIX = re.compile(r"[^A-Za-z0-9].*")
 _DIGEST_WORDS = frozenset({"hash", "digest", "checksum", "signature", "sha", "md"})
@@ -32,6 +33,7 @@ class Token(Expression):
     characters: str
     prefix: str = ""
     suffix: str = ""
+    after: str = ""  # for ids that rise with time, the random part of the highest recorded
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
@@ -63,6 +65,18 @@ class Token(Expression):
         if characters := alphabet(cores):
             yield cls(len(cores[0]), characters, prefix, suffix)
 
+    def rising_if(self, ids: list[str]) -> "Token":
+        """The same, made to rise if these ids, in order of arrival, do."""
+        rise = len(ids) >= _ENOUGH_TO_RISE and ids == sorted(ids) and self.length >= 16
+        return replace(self, after=ids[-1].removeprefix(self.prefix)[: self.length // 2]) if rise else self
+
+    def _rising_start(self, step: int) -> str:
+        digits, number = sorted({*self.characters, *self.after}), 0
+        for character in self.after:
+            number = number * len(digits) + digits.index(character)
+        places = reversed(range(len(self.after)))
+        return "".join(digits[(number + step + 1) // len(digits) ** place % len(digits)] for place in places)
+
     def is_known(self, question: Question) -> bool:
         """Whether the random part is another value, such as the entity's id inside its link."""
         example = question.examples[0]
@@ -76,7 +90,8 @@ class Token(Expression):
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         def draw() -> str:
             drawn = (self.characters[byte % len(self.characters)] for byte in scene.random_bytes(self.length))
-            return self.prefix + "".join(drawn) + self.suffix
+            start = self._rising_start(scene.state.next_key) if self.after else ""
+            return self.prefix + start + "".join(drawn)[len(start) :] + self.suffix
 
         fits = isinstance(seen, str) and seen.startswith(self.prefix) and seen.endswith(self.suffix)
         if fits and abs(len(seen) - len(self.prefix + self.suffix) - self.length) <= 1:
