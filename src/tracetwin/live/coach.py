@@ -40,7 +40,7 @@ class Coach:
                 return None
         for verdict in model.verdicts:
             standing = verdict.served, verdict.reason
-            if verdict.writes and self._standings.get(verdict.tool) != standing:
+            if verdict.writes and verdict.ordinals and self._standings.get(verdict.tool) != standing:
                 self._standings[verdict.tool] = standing
                 self._tell(model, verdict)
         return model

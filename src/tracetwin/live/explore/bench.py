@@ -158,7 +158,9 @@ class Bench:
         self._check_id(sent.get(self.collection.id_field), thing)
         neighbours = self.neighbours(thing)
         self.pause()
-        answer = self._lab.change(thing, form.template, form.call(thing.path(form.template), sent))
+        answer = self._lab.change(
+            thing, form.template, form.call(thing.path(form.template), sent), guess=form.implied
+        )
         if (
             form.implied
             and answer.status in NO_SUCH_ROUTE
@@ -169,8 +171,6 @@ class Bench:
         if answer.ok:
             self.site.writes[thing.type, form.example.method] += 1
             thing.sent = thing.sent | sent
-            for shown in self.collection.things_in(answer.body, thing.scope)[:1]:
-                thing.id = shown.id  # it may have been renamed
         if answer.ok or answer.status >= 500:
             # A word such as "closed" may take it off a list, or out of a count.
             telling = any(self.members[name].is_choice for name in members if name in self.members)
@@ -240,8 +240,8 @@ class Bench:
         return any(self.site.writes[self.collection.name, f"/{name}"] <= _CLOSE_LOOKS + 1 for name in members)
 
     def _check_id(self, id: Json, thing: Thing) -> None:
-        if is_scalar(id) and (*thing.scope, as_text(id)) in self._lab.held[thing.type]:
-            raise DeclinedError(f"An update of {self.title} would name an entity that was there before.")
+        if is_scalar(id) and as_text(id) != thing.id:
+            raise DeclinedError(f"An update of {self.title} whose body names another entity.")
 
     def _find_in_list(self, call: Call, *, failed: bool) -> list[Thing]:
         """A create whose answer does not show what it made, or that failed midway."""
@@ -298,7 +298,8 @@ def refresh(site: Site, thing: Thing) -> Answer:
     with suppress(DeclinedError):
         answer = site.lab.read(Call("GET", thing.path(collection.item)))
         for shown in collection.things_in(answer.body, thing.scope)[:1] if answer.ok else ():
-            thing.fields = shown.fields
+            if shown.id == thing.id:
+                thing.fields = shown.fields
         return answer
     return Answer(0)
 

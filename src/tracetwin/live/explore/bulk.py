@@ -90,6 +90,7 @@ def delete_by_query(bench: Bench, parents: Bench, route: Route) -> None:
     below = bench_below(bench, parent := parents.make())
     names = [name for each in bench.site.chart.accepted(route) for name, _ in each.call.query]
     things = [below.make() for _ in range(4)]
+    below.read_list()
     for thing, other_names in zip(things, ([], names, names), strict=False):
         filters = [
             (name, thing.fields[name]) for name in other_names if isinstance(thing.fields.get(name), str)

@@ -1,4 +1,4 @@
-"""The explorer's only way to the application. Every rule on what may be sent is here."""
+"""The explorer's only way to the application. It knows its own entities, and writes to no others."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -102,13 +102,15 @@ class Lab:
         self.own |= dict.fromkeys(made, collection)
         return made
 
-    def change(self, thing: Thing, template: str, call: Call, *, below: Thing | None = None) -> Answer:
+    def change(
+        self, thing: Thing, template: str, call: Call, *, below: Thing | None = None, guess: bool = False
+    ) -> Answer:
         """Write to an entity's path, or below it. A further id in the path must be of an own entity too."""
         values = list((match_template(template, call.path) or {"": ""}).values())
         last = below or thing
         if thing not in self.own or last not in self.own or values[-1] != last.id:
             raise DeclinedError(f"{call.method} {template} would write to what the explorer did not make.")
-        return self._write(call)
+        return self._write(call, guess=guess)
 
     def change_many(self, things: Sequence[Thing], call: Call) -> Answer:
         """A bulk write, whose body names these entities and no others."""
@@ -146,11 +148,11 @@ class Lab:
     def _is_own(self, thing: Thing) -> bool:
         return any((each.type, each.address) == (thing.type, thing.address) for each in self.own)
 
-    def _write(self, call: Call) -> Answer:
+    def _write(self, call: Call, *, guess: bool = False) -> Answer:
         assert call.method != "GET"
         trip = self._send(call)
         self._last_write = time.time()
-        if trip.response.status != 405:
+        if trip.response.status not in (NO_SUCH_ROUTE if guess else (405,)):
             self._keep(trip)
         return trip.answer
 

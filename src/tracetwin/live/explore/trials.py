@@ -12,6 +12,7 @@ from tracetwin.live.explore.inventing import mistyped
 from tracetwin.live.explore.lab import DeclinedError
 from tracetwin.live.explore.members import Member
 from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
+from tracetwin.values.ids import is_digits
 
 _WORDS_TRIED = 8
 
@@ -55,8 +56,15 @@ def write_to_the_deleted(bench: Bench) -> None:
         return
     calls = [Call("DELETE", thing.path(bench.collection.item))]
     calls += [form.call(thing.path(form.template), bench.fresh(bench.updatable)) for form in bench.updating]
-    for call in calls:
-        if lab.write_to_nothing(bench.collection, thing, call).ok and call.method != "DELETE":
+    absences = [(thing, call) for call in calls]
+    # Where ids are not numbers, a PUT may create an entity under a name of the client's choice.
+    for form in bench.updating if not is_digits(thing.id) else ():
+        if form.example.method == "PUT":
+            named = Thing(thing.type, thing.scope, f"named-{bench.site.inventor.mark()}", {})
+            members = [each for each in bench.usual if not each.is_id]
+            absences.append((named, form.call(named.path(form.template), bench.fresh(members))))
+    for absent, call in absences:
+        if lab.write_to_nothing(bench.collection, absent, call).ok and call.method != "DELETE":
             made = list(lab.own)[-1]
             bench.look(made, "create", closely=True)
             bench.delete(made, closely=True)
@@ -130,10 +138,11 @@ def try_unsent_members(bench: Bench) -> None:
                 _try_create(bench, bench.fresh([member]))
             break
     for name, value in (("remark", f"Of no use {bench.site.inventor.mark()}"), ("spare", 12)):
+        _try_create(bench, {name: value})
+        if bench.updating:
+            bench.update(thing, {name: value})
         if name not in thing.fields:
-            _try_create(bench, {name: value})
-            if bench.updating:
-                bench.update(thing, {name: value})
+            break  # a second shows that any member is stored, and this one was not
     bench.delete(thing)
 
 
