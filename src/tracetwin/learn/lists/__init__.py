@@ -13,9 +13,9 @@ from tracetwin.core.schema import Schema
 from tracetwin.learn.context import Context
 from tracetwin.learn.lists.analogies import widen
 from tracetwin.learn.lists.coverage import with_coverage
-from tracetwin.learn.lists.draft import Draft, drafts_of
+from tracetwin.learn.lists.draft import Draft, Sample, drafts_of
 from tracetwin.learn.lists.filters import learn_filters
-from tracetwin.learn.lists.operations import operations_of, prune, settle_reply
+from tracetwin.learn.lists.operations import misplayed, operations_of, prune, settle_reply
 from tracetwin.learn.lists.orders import learn_order
 from tracetwin.learn.lists.summaries import summaries
 from tracetwin.learn.lists.windows import learn_paging, refine_paging
@@ -23,16 +23,13 @@ from tracetwin.rules.queries.listing import Listing, Selecting
 
 __all__ = ["learn_lists", "selecting"]
 
+_MAX_RETRIES = 2
+_MAX_ADDED = 6
+
 
 def learn_lists(context: Context) -> tuple[list[Operation], Schema]:
     """The operations, and the schema with each type's coverage."""
-    drafts = drafts_of(context)
-    for draft in drafts:
-        learn_paging(draft)
-        learn_filters(draft)
-        learn_order(draft)
-        refine_paging(draft)
-    drafts = _that_reproduce(context, drafts)
+    drafts = _that_reproduce(context, drafts_of(context))
     context = replace(context, schema=with_coverage(context, drafts))
     drafts = [draft for draft in drafts if settle_reply(context, draft)]
     if not context.explainer.rulebook.generalises:
@@ -48,6 +45,25 @@ def selecting(context: Context, operation: Operation) -> Address:
     return Selecting(operation.address)
 
 
-def _that_reproduce(context: Context, drafts: list[Draft]) -> list[Draft]:
+def _that_reproduce(context: Context, blanks: list[Draft]) -> list[Draft]:
+    """Guesses are tested on a few calls. A draft that gets another wrong is learned again with that one."""
+    drafts = [_learned(blank, ()) for blank in blanks]
+    for _ in range(_MAX_RETRIES):
+        schema, before = with_coverage(context, drafts), list(drafts)
+        for index, draft in enumerate(drafts):
+            untried = set(draft.recorded) - set(draft.samples)
+            if wrong := [sample for sample, _ in misplayed(draft, schema, untried)]:
+                drafts[index] = _learned(blanks[index], (*draft.counterexamples, *wrong[:_MAX_ADDED]))
+        if drafts == before:
+            break
     schema = with_coverage(context, drafts)
     return [draft for draft in drafts if prune(draft, schema)]
+
+
+def _learned(blank: Draft, counterexamples: tuple[Sample, ...]) -> Draft:
+    draft = replace(blank, proved=[], counterexamples=counterexamples)
+    learn_paging(draft)
+    learn_filters(draft)
+    learn_order(draft)
+    refine_paging(draft)
+    return draft

@@ -56,7 +56,7 @@ class _Syntax:
             ordered = all(magnitude(each) is not None for each in values if each is not None)
             operator, holds = self.filter.operator, kind_held(values)
             if (operator not in RANGES or ordered) and (operator not in TEXT_TESTS or holds == "string"):
-                reading = Filter(pointer, operator, holds, self.filter.separator, self.filter.several)
+                reading = replace(self.filter, pointer=pointer, holds=holds, tree=None, closed=False)
                 yield Parameter(
                     self.before + pointers.head(pointer) + self.after, (reading,), None, assumption
                 )
@@ -227,6 +227,7 @@ def _wider_sort(draft: Draft, sort: Sort, alike: list[Reading]) -> Sort:
         if pointer.count("/") == 1 or distance(name, pointer) == 2:
             for word in (name, re.sub(r"_at$|At$", "", name)):
                 likely.setdefault(word.upper() if shouts else word, pointer)
+    likely = {word: at for word, at in likely.items() if word not in sort.unexplained}
     sure = {
         word: at
         for each in alike

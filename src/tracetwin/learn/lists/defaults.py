@@ -1,6 +1,6 @@
 """Filters that apply when nothing is sent: open issues, published posts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from tracetwin.core.conditions import Condition
@@ -18,7 +18,9 @@ _MAX_VALUES = 4
 _MAX_ROWS = 500
 
 
-def default_filters(draft: Draft, plain: list[Sample]) -> Iterator[Condition]:
+def default_filters(
+    draft: Draft, plain: list[Sample], among: Iterable[str] | None = None
+) -> Iterator[Condition]:
     """Conditions that all the rows of some lists meet, the likeliest first."""
     listed = [(sample.scene, row) for sample in plain for row in sample.rows[:_MAX_ROWS]]
 
@@ -26,7 +28,8 @@ def default_filters(draft: Draft, plain: list[Sample]) -> Iterator[Condition]:
         asked = any(distance(name, pointer) in (0, 2) for name in draft.names)
         return not has_word(pointer, _STATE_WORDS | _HIDING_WORDS), not asked
 
-    for pointer in sorted((at for at in draft.fields if "/*" not in at), key=rank) if listed else ():
+    candidates = [at for at in (draft.fields if among is None else among) if "/*" not in at]
+    for pointer in sorted(candidates, key=rank) if listed else ():
         values = [value for scene, row in listed if (value := scene.value(row, pointer)) is not UNKNOWN]
         texts = tuple(sorted({as_text(value) for value in values if is_scalar(value)}))
         named = not all(rank(pointer))
@@ -58,7 +61,8 @@ def with_rivals(draft: Draft, standing: Standing) -> tuple[Standing, ...]:
 
 def _suspected(draft: Draft) -> tuple[Standing, ...]:
     """If every row ever listed is open, or not archived, the list may hide the others."""
-    for guess in default_filters(draft, draft.samples):
+    named = [at for at in draft.fields if has_word(at, _STATE_WORDS | _HIDING_WORDS)]
+    for guess in default_filters(draft, draft.distinct, named):
         cell = pointers.head(guess.pointer)
         if cell.lower() in _STATE_WORDS and guess.values and _SHOWN_STATES.issuperset(guess.values):
             return guess, None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from tracetwin.core.conditions import Condition
@@ -19,7 +20,7 @@ from tracetwin.rules.queries.arguments import Arguments, arguments_of, terms_of
 from tracetwin.rules.queries.flag import Inert
 from tracetwin.rules.queries.listing import Listing, Sent
 from tracetwin.rules.queries.naming import plain_name
-from tracetwin.rules.queries.reading import Ask, Aspect, Fields, Parameter, Reading, Trial, Usage
+from tracetwin.rules.queries.reading import UNNAMED, Ask, Aspect, Fields, Parameter, Reading, Trial, Usage
 from tracetwin.rules.queries.search import SEARCH_NAMES
 from tracetwin.values import pointers
 from tracetwin.values.data import is_scalar
@@ -75,6 +76,7 @@ class Draft:
     rejected: set[str]  # the names of the arguments in calls that the application turned down
     reply: Reply | None = None
     proved: list[Parameter] = field(default_factory=list)  # the filters that were seen to keep rows out
+    counterexamples: tuple[Sample, ...] = ()  # the calls that an earlier draft got wrong
 
     @cached_property
     def samples(self) -> list[Sample]:
@@ -82,7 +84,16 @@ class Draft:
         alike: dict[frozenset[str], list[Sample]] = {}
         for sample in self.recorded:
             alike.setdefault(frozenset(sample.arguments), []).append(sample)
-        return [sample for group in alike.values() for sample in _spread(group, _MAX_ALIKE)]
+        spread = [sample for group in alike.values() for sample in _spread(group, _MAX_ALIKE)]
+        return list(dict.fromkeys([*spread, *self.counterexamples]))
+
+    @cached_property
+    def distinct(self) -> list[Sample]:
+        """The samples, and every other call that shows something new. Enough for tests that are cheap."""
+        found: dict[object, Sample] = {}
+        for sample in self.recorded:
+            found.setdefault((tuple(sample.arguments.items()), tuple(map(id, sample.rows))), sample)
+        return list(dict.fromkeys([*self.samples, *found.values()]))
 
     @cached_property
     def fields(self) -> Fields:
@@ -139,6 +150,8 @@ class Draft:
         samples: list[Sample],
         rules: Iterable[Rule],
         left_out: dict[Sample, list[Row]] | None = None,
+        *,
+        named_only: bool = False,
     ) -> list[tuple[int, Reading]]:
         """What some rules make of a parameter, the likeliest first."""
         trials = [
@@ -151,8 +164,9 @@ class Draft:
             )
             for each in samples
         ]
-        usage = Usage(name, trials, self.type, self.schema, self.fields)
-        return sorted((guess for rule in rules for guess in rule.propose(usage)), key=lambda guess: guess[0])
+        usage = Usage(name, trials, self.type, self.schema, self.fields, named_only)
+        guesses = (guess for rule in rules for guess in rule.propose(usage))
+        return sorted((each for each in guesses if not named_only or each[0] < UNNAMED), key=itemgetter(0))
 
     def rules_for(self, aspect: Aspect) -> list[Rule]:
         return [rule for rule in self.rules if rule.aspect == aspect]

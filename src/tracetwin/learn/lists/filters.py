@@ -4,8 +4,10 @@ Arguments that always come together explain a list only jointly. So each in turn
 the fewest lists unexplained, given the others, and the round is repeated.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import chain, filterfalse, groupby, islice
+from typing import Any
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Stop
@@ -45,6 +47,7 @@ class _Solver:
         self.draft = draft
         self.standing: Standing = None
         self.readings: dict[Slot, tuple[Reading, ...]] = {}
+        self._chosen: dict[object, tuple[int, tuple[Reading, ...]]] = {}
         taken = {each.name for each in draft.listing.parameters}
         names = [name for name in draft.names if name not in taken and not is_sort_parameter(name)]
         self.slots: dict[Sample, dict[str, Slot]] = {
@@ -95,43 +98,60 @@ class _Solver:
         if not isinstance(reading, Filter):
             return reading
         has_default = bool(self.standing and self.standing.pointer == reading.pointer)
-        return replace(reading, closed=has_default or name in self.draft.rejected)
+        return replace(reading, closed=reading.closed or has_default or name in self.draft.rejected)
 
     def _using(self, slot: Slot) -> list[Sample]:
         return [sample for sample, slots in self.slots.items() if slots.get(slot[0]) == slot]
 
     def _choose_standing(self) -> None:
         plain = [sample for sample, slots in self.slots.items() if not slots]
-        outcomes = []
-        for guess in [None, *default_filters(self.draft, plain or list(self.slots))]:
+        fewest, best = len(self.slots) + 1, None
+        for guess in chain([None], default_filters(self.draft, plain or list(self.slots))):
             self.standing = guess
-            outcomes.append((sum(not self._fits(sample) for sample in self.slots), guess))
-            if not outcomes[-1][0] or not self.draft.generalises:
+            if (failures := len(list(islice(filterfalse(self._fits, self.slots), fewest)))) < fewest:
+                fewest, best = failures, guess
+            if not fewest or not self.draft.generalises:
                 break
-        self.standing = min(outcomes, key=lambda outcome: outcome[0])[1]
+        self.standing = best
 
     def _choose(self, slot: Slot) -> int:
         """Give a slot its best readings, and say how many lists they leave unexplained."""
         samples = self._using(slot)
-        self.readings[slot] = (Inert(),)
+        beside = [other for sample in samples for other in self.slots[sample].values() if other != slot]
+        given = slot, self.standing, tuple(samples), tuple(self.readings.get(each, ())[:1] for each in beside)
+        if given not in self._chosen:
+            self.readings[slot] = (Inert(),)
+            self._chosen[given] = self._best_readings(slot, samples)
+        failures, self.readings[slot] = self._chosen[given]
+        if not self.readings[slot]:
+            del self.readings[slot]
+        return failures
+
+    def _ranks(self, name: str, samples: list[Sample]) -> Iterator[list[Reading]]:
+        """Guesses of equal rank. An empty rank follows those that the name speaks for; the rest are many."""
         left_out = {sample: self._unexplained_rows(sample) for sample in samples}
-        guesses = self.draft.guesses(slot[0], samples, self.draft.rules_for("rows"), left_out)
-        if not any(sample.rows for sample in samples):
-            guesses = [guess for guess in guesses if guess[0] < UNNAMED]
+        rules = self.draft.rules_for("rows")
+        for named_only in (True, False) if any(sample.rows for sample in samples) else (True,):
+            guesses = self.draft.guesses(name, samples, rules, left_out, named_only=named_only)
+            for rank, ranked in groupby(guesses, key=lambda guess: guess[0]):
+                if named_only or rank >= UNNAMED:
+                    yield [reading for _, reading in ranked]
+            yield []
+
+    def _best_readings(self, slot: Slot, samples: list[Sample]) -> tuple[int, tuple[Reading, ...]]:
         fewest, best = len(samples), list[Reading]()
-        for _, ranked in groupby(guesses, key=lambda guess: guess[0]):
-            failures = [(self._failures(slot, reading, samples), reading) for _, reading in ranked]
+        for ranked in self._ranks(slot[0], samples):
+            if not ranked:
+                # Where the name accounts for most calls, the rest are odd values, not another meaning.
+                if best and best[0].general and 2 * fewest < len(samples):
+                    break
+                continue
+            failures = [(self._failures(slot, reading, samples, fewest), reading) for reading in ranked]
             if (least := min(count for count, _ in failures)) < fewest:
                 fewest, best = least, [reading for count, reading in failures if count == least]
             if not fewest:
                 break
-        if best:
-            self.readings[slot] = tuple(each for n, each in enumerate(best) if each not in best[:n])[
-                :_MAX_RIVALS
-            ]
-        else:
-            del self.readings[slot]
-        return fewest
+        return fewest, tuple(dict.fromkeys(best))[:_MAX_RIVALS]
 
     def _split(self, slot: Slot) -> None:
         """Try each value that the best reading does not explain on its own. What still fails is not taken."""
@@ -142,15 +162,29 @@ class _Solver:
             for sample in samples:
                 if sample.arguments[name] == texts:
                     self.slots[sample][name] = (name, texts)
+            if general and _is_several(texts) and self._amend(slot, single=True):
+                continue
             if self._choose((name, texts)):
                 self.readings.pop((name, texts), None)
                 general = False
+            elif general and self.readings[name, texts][0] == Inert():
+                self._amend(slot, closed=True, ignores_unknown=True)
         if not general or slot[1] is not None or not self._using(slot):
             self.readings.pop(slot, None)
 
-    def _failures(self, slot: Slot, reading: Reading, samples: list[Sample]) -> int:
+    def _amend(self, slot: Slot, **changes: Any) -> bool:
+        """Tell a slot's filters what an odd value has shown, and keep those that still fit."""
+        filters = [each for each in self.readings[slot] if isinstance(each, Filter)]
+        fitting = [sample for sample in self._using(slot) if self._fits(sample)]
+        amended = [replace(each, **changes) for each in filters]
+        amended = [each for each in amended if not self._failures(slot, each, fitting)]
+        self.readings[slot] = tuple(amended) or self.readings[slot]
+        return bool(amended)
+
+    def _failures(self, slot: Slot, reading: Reading, samples: list[Sample], most: int = 1) -> int:
+        """How many lists a reading leaves unexplained. The count stops at `most`."""
         chosen, self.readings[slot] = self.readings[slot], (reading,)
-        failures = sum(not self._fits(sample) for sample in samples)
+        failures = len(list(islice(filterfalse(self._fits, samples), most)))
         self.readings[slot] = chosen
         return failures
 
@@ -190,6 +224,10 @@ class _Solver:
             return []
         rows = sample.unlisted if complete and sample.is_whole else []
         return [row for row in rows if all(holds(sample.scene, row, each) for each in conditions)]
+
+
+def _is_several(texts: Texts) -> bool:
+    return len(texts) > 1 or any("," in text and ", " not in text for text in texts)
 
 
 def _is_special(texts: Texts) -> bool:

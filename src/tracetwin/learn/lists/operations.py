@@ -1,6 +1,6 @@
 """From a draft to operations that reproduce its recordings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from tracetwin.core.evidence import Case
@@ -8,6 +8,7 @@ from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import parts_of
 from tracetwin.core.scene import Scene, Stop
 from tracetwin.core.schema import Schema
+from tracetwin.core.state import Row
 from tracetwin.gate.allowance import Allowance
 from tracetwin.gate.compare import compare
 from tracetwin.learn.context import Context
@@ -19,18 +20,31 @@ from tracetwin.rules.guards.query import SameQuery
 from tracetwin.rules.queries.flag import Inert
 from tracetwin.rules.queries.listing import Listing
 from tracetwin.rules.queries.reading import Parameter
+from tracetwin.rules.queries.sort import Sort, sort_keys
 
 
-def prune(draft: Draft, schema: Schema) -> bool:
-    """Take out the parameters of each list that is not reproduced. False if a plain list is not."""
+def misplayed(draft: Draft, schema: Schema, samples: Iterable[Sample]) -> Iterator[tuple[Sample, list[Row]]]:
+    """The recorded calls that the draft answers with other rows, the plainest first."""
     allowance = Allowance()
-    for sample in sorted(draft.recorded, key=lambda each: len(each.arguments)):
+    for sample in sorted(samples, key=lambda each: (len(each.arguments), each.exchange.ordinal)):
         affordable = allowance.covers(len(sample.scene.state.tables[draft.type.name]), len(sample.rows))
         scene = played(draft.listing, sample, schema) if affordable else None
         if scene and [row.key for row in scene.rows] != [row.key for row in sample.rows]:
-            if not (suspects := _suspects(draft, sample)):
-                return False
+            yield sample, scene.rows
+
+
+def prune(draft: Draft, schema: Schema) -> bool:
+    """Give up the least that explains each wrong answer. False if a plain list has the wrong entities."""
+    for sample, rows in misplayed(draft, schema, draft.recorded):
+        same_rows = {row.key for row in rows} == {row.key for row in sample.rows}
+        if (same_rows or not sample.is_whole) and _drop_sort_words(draft, sample):
+            continue
+        if suspects := _suspects(draft, sample):
             _drop(draft, suspects)
+        elif same_rows and draft.listing.ordering and draft.generalises:
+            draft.change(ordering=replace(draft.listing.ordering, usual=()))
+        else:
+            return False
     return any(map(draft.explains, draft.recorded))
 
 
@@ -125,6 +139,19 @@ def _suspects(draft: Draft, sample: Sample) -> list[Parameter]:
     sent = [parameter for parameter, _ in draft.sent(sample)]
     uses = [len(draft.sending(parameter.name)) for parameter in sent]
     return [parameter for parameter, count in zip(sent, uses, strict=True) if count == min(uses)][:1]
+
+
+def _drop_sort_words(draft: Draft, sample: Sample) -> bool:
+    """Stop sorting by the fields that a call names, if it only sorts. The parameter keeps its others."""
+    for parameter, texts in () if draft.sent(sample, "rows") else draft.sent(sample, "order"):
+        if isinstance(sort := parameter.readings[0], Sort):
+            words = tuple(key.word for key in sort_keys(texts))
+            if fields := {word: at for word, at in sort.fields.items() if word not in words}:
+                sort = replace(sort, fields=fields, unexplained=sort.unexplained + words)
+                _drop(draft, [parameter])
+                draft.add([replace(parameter, readings=(sort,))])
+                return True
+    return False
 
 
 def _drop(draft: Draft, parameters: list[Parameter]) -> None:

@@ -16,7 +16,7 @@ from tracetwin.rules.queries.reading import Parameter
 from tracetwin.rules.queries.sort import Direction, Sort, sort_keys, sortable
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import distinct, is_scalar
+from tracetwin.values.data import is_scalar
 
 _PLACE_WORDS = frozenset({"position", "order", "rank", "weight", "priority"})
 # Four values fall into one of the two orders by chance once in twelve times.
@@ -25,7 +25,7 @@ _MAX_RIVALS = 8
 
 
 def learn_order(draft: Draft) -> None:
-    unsorted = [each for each in draft.samples if not any(map(is_sort_parameter, each.arguments))]
+    unsorted = [each for each in draft.distinct if not any(map(is_sort_parameter, each.arguments))]
     explained = [each for each in unsorted if draft.explains(each)]
     unfiltered = [each for each in explained if not draft.sent(each, "rows")]
     # A search may rank what it finds. It is then dropped, and the plain list is kept.
@@ -44,7 +44,10 @@ def learn_order(draft: Draft) -> None:
 def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
     """The orders that fit and that something speaks for, the likeliest first."""
     arrival = [each for each in (Order(), Order(newest_first=True)) if _fits(each, samples)][:1]
-    by_field = {at: orders for at in sortable(draft.fields) if (orders := _by_field(draft, at, samples))}
+    varied = (
+        at for at in sortable(draft.fields) if len(set(draft.fields[at])) > 1 or has_word(at, CHANGE_WORDS)
+    )
+    by_field = {at: orders for at in varied if (orders := _by_field(draft, at, samples))}
     by_age = [at for at in by_field if _follows_arrival(draft, at)]
     if by_age:
         newest_first = by_field[by_age[0]][0].keys[0][1]
@@ -53,7 +56,7 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
     chosen = [order for at in [*by_age[:2], *telling] for order in by_field[at]]
     if not by_age:
         chosen = chosen or _as_a_tree(draft, samples)
-        if any(_follows_arrival(draft, at) and _longest_run(at, samples) > 1 for at in draft.fields):
+        if any(_follows_arrival(draft, at) and _has_run(at, samples, 2) for at in draft.fields):
             # The list is not in order of age, so even a short run of titles is the best lead.
             chosen = chosen or [order for at in filter(is_title, by_field) for order in by_field[at]]
         if chosen and not _shows_arrivals(samples):
@@ -69,7 +72,7 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
 
 def _as_a_tree(draft: Draft, samples: list[Sample]) -> list[Order]:
     upward = [each for each in draft.schema.references_from(draft.type.name) if each.target == each.type]
-    titles = [at for at in sortable(draft.fields) if is_title(at) and _longest_run(at, samples) > 2]
+    titles = [at for at in sortable(draft.fields) if is_title(at) and _has_run(at, samples, 3)]
     guesses = (
         Order(((at, False),), collation=collation, tree=reference)
         for reference, at, collation in product(upward, titles[:1], COLLATIONS[:2])
@@ -79,13 +82,12 @@ def _as_a_tree(draft: Draft, samples: list[Sample]) -> list[Order]:
 
 def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
     """The orders by one field that fit: with one way to break ties, and each usual collation."""
-    if _longest_run(pointer, samples) < 2:
-        return []
-    is_text = any(isinstance(each, str) and magnitude(each) is None for each in draft.fields[pointer])
     id = pointers.child("", draft.type.id_field or "")
     for falling in (False, True):
         if not all(is_in_order(each.scene, each.rows, pointer, falling) for each in samples):
             continue
+        if not _has_run(pointer, samples, 2):
+            return []
         ties = [
             Order((), falling),
             Order((), not falling),
@@ -95,10 +97,15 @@ def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
         ties += [Order(((at, False),)) for at in sortable(draft.fields) if is_title(at)][:1]
         for tie, nulls_high in product(ties, (False, True)):
             order = replace(tie, keys=((pointer, falling), *tie.keys), nulls_high=nulls_high)
+            is_text = any(_holds_text(draft, at) for at, _ in order.keys)
             guesses = [replace(order, collation=each) for each in COLLATIONS[: None if is_text else 1]]
             if fitting := [each for each in guesses if _fits(each, samples)]:
                 return [each for each in fitting if each.collation in COLLATIONS[:3]] or fitting[:1]
     return []
+
+
+def _holds_text(draft: Draft, pointer: str) -> bool:
+    return any(isinstance(each, str) and magnitude(each) is None for each in draft.fields.get(pointer, ()))
 
 
 def _follows_arrival(draft: Draft, pointer: str) -> bool:
@@ -117,17 +124,22 @@ def _is_telling(draft: Draft, pointer: str, order: Order, samples: list[Sample])
     likely = (
         is_title(pointer) or pointers.head(pointer) == draft.type.id_field or has_word(pointer, _PLACE_WORDS)
     )
-    length = _longest_run(pointer, samples)
     by_chance = not likely and any(
         _follows_arrival(draft, at) and _by_field(draft, at, samples) for at in draft.fields
     )
     is_clock = all(map(read_clock, values))
-    return not numbered and not by_chance and (likely or is_clock) and length >= _TELLING_LENGTH
+    return (
+        not numbered
+        and not by_chance
+        and (likely or is_clock)
+        and _has_run(pointer, samples, _TELLING_LENGTH)
+    )
 
 
-def _longest_run(pointer: str, samples: list[Sample]) -> int:
+def _has_run(pointer: str, samples: list[Sample], length: int) -> bool:
+    """Whether one list shows so many different values."""
     runs = ((each.scene.value(row, pointer) for row in each.rows[:50]) for each in samples)
-    return max((len(distinct(filter(is_scalar, run))) for run in runs), default=0)
+    return any(len(set(filter(is_scalar, run))) >= length for run in runs)
 
 
 def _shows_arrivals(samples: list[Sample]) -> bool:
@@ -146,7 +158,8 @@ def _fits(order: Order, samples: list[Sample]) -> bool:
 
 def _sort(draft: Draft, name: str) -> Sort | None:
     by_word: dict[str, list[Sample]] = {}
-    for sample in draft.sending(name):
+    sending = [sample for sample in draft.distinct if name in sample.arguments]
+    for sample in sending:
         for key in sort_keys(sample.arguments[name])[:1]:
             by_word.setdefault(key.word, []).append(sample)
     fields: dict[str, str] = {}
@@ -161,12 +174,13 @@ def _sort(draft: Draft, name: str) -> Sort | None:
                 fields[word] = pointer
                 bare |= guess.bare if None in said else {}
                 break
-    sent = [sort_keys(sample.arguments[name]) for sample in draft.sending(name)]
-    for key in [key for keys in sent for key in keys[1:] if key.word not in fields]:
+    sent = [sort_keys(sample.arguments[name]) for sample in sending]
+    for key in [key for keys in sent for key in keys[1:] if key.word not in by_word]:
         if named := [at for at in sortable(draft.fields) if distance(key.word, at) == 0]:
             fields[key.word] = named[0]
     syntaxes = tuple(dict.fromkeys(key.syntax for keys in sent for key in keys))
-    return Sort(fields, syntaxes, bare, {}, any(len(keys) > 1 for keys in sent)) if fields else None
+    several, unexplained = any(len(keys) > 1 for keys in sent), tuple(w for w in by_word if w not in fields)
+    return Sort(fields, syntaxes, bare, {}, several, unexplained) if fields else None
 
 
 def _direction_sent(draft: Draft, name: str, sample: Sample) -> bool | None:
@@ -177,22 +191,31 @@ def _direction_sent(draft: Draft, name: str, sample: Sample) -> bool | None:
 
 def _learn_manners(draft: Draft, usual: tuple[Order, ...]) -> None:
     asks = {}
-    for sample in draft.samples:
+    for sample in draft.distinct:
         if draft.explains(sample) and draft.sent(sample, "order"):
             try:
                 asks[sample] = draft.listing.ask(scene := sample.fresh_scene(), draft.listing.read(scene))
             except Stop:
                 continue
 
-    def fits(manner: Manner) -> bool:
+    def misfits(manner: Manner, *, but_for_ties: bool) -> Iterator[Sample]:
         ordering = Ordering(usual, (manner,))
-        return all(
-            _fits(ordering.orders(ask.keys, ask.falling, reverse=ask.reverse)[0], [sample])
-            for sample, ask in asks.items()
-            if ask.keys
-        )
+        for sample, ask in asks.items():
+            if ask.keys:
+                order = ordering.orders(ask.keys, ask.falling, reverse=ask.reverse)[0]
+                if not order.fits(sample.scene, sample.rows, but_for_ties=but_for_ties):
+                    yield sample
 
-    first = next(filter(fits, _manners(draft, usual)), Manner())
+    # A sort that no collation explains says nothing about the others. It is pruned later.
+    bare = [Manner(Order((), False, each, high)) for each, high in product(COLLATIONS, (False, True))]
+    for sample in min((list(misfits(each, but_for_ties=True)) for each in bare), key=len):
+        del asks[sample]
+    loose_ties = all(any(misfits(each, but_for_ties=False)) for each in _manners(draft, usual))
+
+    def fits(manner: Manner) -> bool:
+        return not any(misfits(manner, but_for_ties=loose_ties))
+
+    first = next(filter(fits, bare if loose_ties else _manners(draft, usual)))
     rivals = [
         *(
             replace(
@@ -206,7 +229,7 @@ def _learn_manners(draft: Draft, usual: tuple[Order, ...]) -> None:
     ]
     manners = tuple(dict.fromkeys([first, *filter(fits, rivals)]))
     turns_usual = any(ask.falling is not None and not ask.keys for ask in asks.values())
-    draft.change(ordering=Ordering(usual, manners, turns_usual))
+    draft.change(ordering=Ordering(usual, manners, turns_usual, loose_ties))
 
 
 def _ties(draft: Draft, usual: tuple[Order, ...]) -> list[Manner]:

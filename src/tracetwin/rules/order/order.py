@@ -38,15 +38,33 @@ class Order:
             rows.sort(key=lambda row: keys[row.key], reverse=falling)
         return rows
 
-    def fits(self, scene: Scene, rows: list[Row]) -> bool:
+    def fits(self, scene: Scene, rows: list[Row], *, but_for_ties: bool = False) -> bool:
         """Whether rows stand in this order, apart from those whose place is unknown."""
         if self.tree:
             try:
                 return self.sort(scene, rows) == rows
             except Stop:
                 return False
-        known = (row for row in rows if all(scene.value(row, at) is not UNKNOWN for at, _ in self.keys))
-        return all(self._precedes(scene, one, other) for one, other in pairwise(known))
+        values = ((row, [scene.value(row, at) for at, _ in self.keys]) for row in rows)
+        known = ((row, self._keys_of(held)) for row, held in values if UNKNOWN not in held)
+        for (one, firsts), (other, seconds) in pairwise(known):
+            for (_, falling), first, second in zip(self.keys, firsts, seconds, strict=True):
+                if first != second:
+                    if (first > second) != falling:
+                        return False
+                    break
+            else:
+                if not but_for_ties and (one.key > other.key) != self.newest_first:
+                    return False
+        return True
+
+    def has_ties(self, scene: Scene, rows: list[Row]) -> bool:
+        """Whether the fields leave open the order of two rows that are next to each other."""
+        keys = (self._keys_of([scene.value(row, at) for at, _ in self.keys]) for row in rows)
+        return any(one == other for one, other in pairwise(keys))
+
+    def _keys_of(self, values: list[Json]) -> list[_Key]:
+        return [self.key_of(at, value) for (at, _), value in zip(self.keys, values, strict=True)]
 
     def _lineage(self, scene: Scene, row: Row) -> list[tuple[list[_Key], int]]:
         """The keys of a row's ancestors, from the root, and its own."""
@@ -58,13 +76,6 @@ class Order:
             ([self.key_of(at, scene.value(each, at)) for at, _ in self.keys], each.key)
             for each in reversed(line.values())
         ]
-
-    def _precedes(self, scene: Scene, one: Row, other: Row) -> bool:
-        for pointer, falling in self.keys:
-            first, second = (self.key_of(pointer, scene.value(row, pointer)) for row in (one, other))
-            if first != second:
-                return (first > second) == falling
-        return (one.key > other.key) == self.newest_first
 
     def key_of(self, pointer: str, value: Json) -> _Key:
         if isinstance(value, int | float):
@@ -98,6 +109,9 @@ class Order:
         )
 
 
+_COLLATED = [Order(collation=each) for each in COLLATIONS]
+
+
 def _plain(text: str) -> str:
     """Without case or accents, as a database's language-aware collation first compares it."""
     if text.isascii():
@@ -111,8 +125,8 @@ def is_in_order(scene: Scene, rows: list[Row], pointer: str, falling: bool) -> b
     """Whether a field rises or falls along the rows, in any collation and however ties are broken."""
     values = [scene.value(row, pointer) for row in rows]
     values = [value for value in values if isinstance(value, str | int | float)]
-    for collation in COLLATIONS:
-        keys = [Order(collation=collation).key_of(pointer, value) for value in values]
-        if keys == sorted(keys, reverse=falling):
+    for order in _COLLATED[: None if any(isinstance(value, str) for value in values) else 1]:
+        keys = (order.key_of(pointer, value) for value in values)
+        if all(one >= other if falling else one <= other for one, other in pairwise(keys)):
             return True
     return False

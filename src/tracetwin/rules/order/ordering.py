@@ -37,6 +37,7 @@ class Ordering(Part):
     usual: tuple[Order, ...] = (Order(),)  # none if no order explains the recording
     manners: tuple[Manner, ...] = (Manner(),)
     turns_usual: bool = False  # whether a direction was recorded without a field to sort by
+    loose_ties: bool = False  # whether rows that tie in a sort were recorded in no order at all
 
     def arrange(
         self, scene: Scene, rows: list[Row], keys: Keys, falling: bool | None, *, reverse: bool = False
@@ -52,7 +53,11 @@ class Ordering(Part):
         orders = self.orders(keys, falling, reverse=reverse)
         if not orders:
             refuse("in-doubt", "No order that the twin knows explains the recorded lists.")
-        yield (arranged := orders[0].sort(scene, rows))
+        arranged = orders[0].sort(scene, rows)
+        asked = replace(orders[0], keys=orders[0].keys[: len(keys)])
+        if keys and self.loose_ties and asked.has_ties(scene, arranged):
+            refuse("in-doubt", "Some entities tie in this order, and the recorded ties follow no rule.")
+        yield arranged
         for rival in _that_may_differ(scene, arranged, orders):
             with suppress(Stop):  # a rival that needs an unknown value says nothing
                 yield rival.sort(scene, arranged)

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Scene, refuse
@@ -35,19 +36,25 @@ class Filter(Reading):
     named_by: str = ""  # and this is the field of that entity which holds it
     tree: Reference | None = None  # the value also stands for all that lies below that entity
     closed: bool = False  # whether the application may turn down a value that no entity holds
+    ignores_unknown: bool = False  # whether it was seen to pass over such a value
+    plain_commas: bool = False  # whether a recorded comma was part of the value
+    heeds: int | None = None  # the only one that counts of a repeated parameter: 0 the first, -1 the last
+    single: bool = False  # whether several values were recorded, and no reading explains them
 
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
         named = named_operators(usage.name)
-        separators = ["", *(mark for mark in ",|" if any(mark in text for text in usage.texts))]
+        spellings = list(_spellings(usage))
         for pointer, values in usage.fields.items():
             apart = distance(usage.name, pointer)
+            if apart is None and usage.named_only:
+                continue
             rank = UNNAMED + pointer.count("/") if apart is None else NAMED + 3 * apart
-            for separator in separators:
-                several = bool(separator) or any(len(trial.texts) > 1 for trial in usage.trials)
-                several |= not _SET_WORDS.isdisjoint(name_words(usage.name)) and is_member(usage.name)
-                plain = cls(pointer, "in", kind_held(values), separator, several)
+            for spelling in spellings:
+                plain = replace(spelling, pointer=pointer, holds=kind_held(values))
                 for penalty, operator in _operators(plain, named, usage):
+                    if penalty >= UNNAMED and usage.named_only:
+                        continue
                     guess = replace(plain, operator=operator)
                     if apart is None and penalty:
                         penalty += 3  # some long text nearly always holds a short value
@@ -75,6 +82,8 @@ class Filter(Reading):
 
     def _parts(self, texts: Texts, separator: str = "") -> Texts:
         separator = separator or self.separator
+        if self.heeds is not None:
+            texts = (texts[self.heeds],)
         return tuple(part for text in texts for part in text.split(separator)) if separator else texts
 
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
@@ -85,7 +94,7 @@ class Filter(Reading):
             values = plain_terms(values, scene)
         if self.through:
             values = self._referents(values, scene)
-        elif self.operator in _EQUALITIES and not self._are_ordinary(values, ask, scene):
+        elif self.operator in _EQUALITIES and not (values := self._that_count(values, ask, scene)):
             return
         if self.tree:
             values = _with_descendants(self.tree, values, scene)
@@ -95,7 +104,10 @@ class Filter(Reading):
         if not texts:
             refuse("query-not-accepted", f"No recorded call filters {quoted(self.pointer)} by no value.")
         separator = self.separator
-        if not separator and self.operator in _EQUALITIES and any(map(_looks_like_a_list, texts)):
+        if self.single and (len(texts) > 1 or any(map(_looks_like_a_list, texts))):
+            refuse("in-doubt", f"No rule explains how {quoted(self.pointer)} is filtered by several values.")
+        commas_settled = bool(separator) or self.plain_commas
+        if not commas_settled and self.operator in _EQUALITIES and any(map(_looks_like_a_list, texts)):
             scene.assume("in-doubt", f"No recorded filter of {quoted(self.pointer)} holds a comma.")
             separator = ","
         values = self._parts(texts, separator)
@@ -103,34 +115,37 @@ class Filter(Reading):
             scene.assume("in-doubt", f"No recorded call filters {quoted(self.pointer)} by several values.")
         return values
 
-    def _are_ordinary(self, values: Texts, ask: Ask, scene: Scene) -> bool:
-        """Question each value that no entity holds. False if the call is taken to ask for all."""
+    def _that_count(self, values: Texts, ask: Ask, scene: Scene) -> Texts:
+        """Question each value that no entity holds. None are left if the call is taken to ask for all."""
+        ignored = set()
         for value in values:
             if is_held(scene, ask.type, Condition(self.pointer, "in", (value,))):
                 continue
             if value.lower() in WILDCARDS or not value:
                 scene.assume("in-doubt", f"No recorded call shows what {quoted(value)} stands for.")
                 ask.lifted |= bool(value)
-                return False
+                return ()
             if self._may_be_turned_down(value, ask.type, scene):
                 scene.assume(
                     "in-doubt",
                     f"No entity has {quoted(value)} at {quoted(self.pointer)}, "
                     "and the application may reject that value, or read it otherwise.",
                 )
-        return True
+                if self.ignores_unknown:
+                    ignored.add(value)
+        return tuple(value for value in values if value not in ignored)
 
     def _may_be_turned_down(self, value: str, type: str, scene: Scene) -> bool:
         if self.holds == "boolean":
             return value not in ("true", "false")
-        if self.closed or value.lower() in _SPECIAL or (self.holds == "number" and magnitude(value) is None):
+        if value.lower() in _SPECIAL or (self.holds == "number" and magnitude(value) is None):
             return True
         for reference in scene.schema.references_from(type):
             if reference.cell == pointers.head(self.pointer) and not reference.by_path:
                 by_id = self.pointer == reference.pointers[-1]
                 at = reference.target_pointers[-1] if by_id else "/" + pointers.last_name(self.pointer)
                 return not is_held(scene, reference.target, Condition(at, "in", (value,)))
-        return is_held(scene, type, Condition(self.pointer, "is, in any case,", (value,)))
+        return self.closed or is_held(scene, type, Condition(self.pointer, "is, in any case,", (value,)))
 
     def _referents(self, values: Texts, scene: Scene) -> Texts:
         assert self.through
@@ -166,6 +181,20 @@ def plain_terms(texts: Texts, scene: Scene) -> Texts:
     return texts
 
 
+def _spellings(usage: Usage) -> Iterator[Filter]:
+    """The ways in which the recorded calls may have sent several values, each as a filter of no field."""
+    repeated = any(len(trial.texts) > 1 for trial in usage.trials)
+    in_body = is_member(usage.name)
+    is_set = in_body and not _SET_WORDS.isdisjoint(name_words(usage.name))
+    commas = any(map(_looks_like_a_list, usage.texts))
+    for separator in ["", *(mark for mark in ",|" if any(mark in text for text in usage.texts))]:
+        for heeds in (None, 0, -1) if repeated and not in_body else (None,):
+            several = bool(separator) or is_set or (repeated and heeds is None)
+            yield Filter(
+                "", separator=separator, several=several, plain_commas=commas and not separator, heeds=heeds
+            )
+
+
 def _operators(plain: Filter, named: tuple[str, ...], usage: Usage) -> Iterator[tuple[int, str]]:
     """The operators that suit a field, each with how much less likely than the name's own it is."""
     suitable = ["in", "not in"]
@@ -190,19 +219,24 @@ def _through_references(guess: Filter, usage: Usage) -> Iterator[Filter]:
     for reference in usage.schema.references_from(usage.type.name) if guess.operator == "in" else ():
         if reference.pointers[-1] != guess.pointer:
             continue
-        for upward in usage.schema.references_from(reference.target):
-            if upward.target == reference.target != usage.type.name and len(upward.pointers) == 1:
-                yield replace(guess, tree=upward)
-        if not pointers.tail(guess.pointer).strip("/*"):
-            named = (
-                pointers.child("", cell)
-                for row in usage.trials[0].scene.state.tables[reference.target]
-                for cell, value in row.cells.items()
-                if isinstance(value, str) and value in usage.texts
-            )
-            for at in dict.fromkeys(named):
-                if at != reference.target_pointers[-1]:
-                    yield replace(guess, holds="string", through=reference, named_by=at)
+        trees = [
+            upward
+            for upward in usage.schema.references_from(reference.target)
+            if upward.target == reference.target != usage.type.name and len(upward.pointers) == 1
+        ]
+        yield from (replace(guess, tree=upward) for upward in trees)
+        # An embedded copy holds the names of its source, but not those of the source's ancestors.
+        is_embedded = bool(pointers.tail(guess.pointer).strip("/*"))
+        variants = [*trees] if is_embedded else [None, *trees]
+        named = (
+            pointers.child("", cell)
+            for row in (usage.trials[0].scene.state.tables[reference.target] if variants else ())
+            for cell, value in row.cells.items()
+            if isinstance(value, str) and value in usage.texts
+        )
+        for at, tree in product(dict.fromkeys(named), variants):
+            if at != reference.target_pointers[-1]:
+                yield replace(guess, holds="string", through=reference, named_by=at, tree=tree)
 
 
 def _with_descendants(upward: Reference, ids: Texts, scene: Scene) -> Texts:

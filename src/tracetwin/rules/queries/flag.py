@@ -73,6 +73,8 @@ class Flag(Reading):
 
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
+        if usage.named_only:
+            return
         said = " ".join([usage.name, *usage.texts])
         listed = [(trial.scene, row) for trial in usage.trials for row in trial.listed[:50]]
         for pointer in usage.fields if listed and len(set(usage.texts)) == 1 else ():

@@ -1,6 +1,7 @@
 """What the names of parameters and fields suggest. Words only rank guesses."""
 
 import re
+from functools import lru_cache
 
 from tracetwin.values import pointers
 from tracetwin.values.text import singular, words
@@ -36,6 +37,7 @@ CREATION_WORDS = frozenset({"created", "create", "creation", "inserted", "added"
 CHANGE_WORDS = frozenset({"updated", "update", "modified", "modify", "changed", "edited"})
 
 
+@lru_cache(maxsize=1024)
 def name_words(name: str) -> tuple[str, ...]:
     return words(_SIGN.sub(lambda sign: f" {_SIGNS.get(sign[1], 'not')} ", name))
 
@@ -51,6 +53,7 @@ def named_operators(name: str) -> tuple[str, ...]:
     return ("not in",) if ("not in",) in found else found[-1] if found else ()
 
 
+@lru_cache(maxsize=16384)
 def distance(name: str, pointer: str) -> int | None:
     """How far a field's name is from a parameter's: 0 if it is the one named, None if they are unrelated."""
     said = {singular(word) for word in name_words(name)}
@@ -66,6 +69,7 @@ def distance(name: str, pointer: str) -> int | None:
     return 4 if alike else None
 
 
+@lru_cache(maxsize=4096)
 def is_title(pointer: str) -> bool:
     """Whether a field is what a person would call the entity by."""
     return "".join(words(pointers.head(pointer))) in TITLE_WORDS

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tracetwin.core.scene import Scene, refuse
-from tracetwin.rules.queries.arguments import Texts
-from tracetwin.rules.queries.naming import plain_name
-from tracetwin.rules.queries.reading import NAMED, Ask, Reading, Usage
+from tracetwin.rules.queries.arguments import Texts, arguments_of
+from tracetwin.rules.queries.naming import distance, plain_name
+from tracetwin.rules.queries.reading import NAMED, Ask, Reading, Trial, Usage
 from tracetwin.values.data import JsonObject, quoted
 from tracetwin.values.ids import is_digits
 
@@ -35,31 +35,40 @@ class Limit(Window):
     """A parameter gives the size of a page.
 
     Example: `per_page=3` lists three posts of seven.
-    Near miss: `size=2` lists five shirts, all of that size.
+    Near miss: `size=2` lists five shirts, all of that size; `id__lte=3` lists three of them.
     """
 
     largest: int = _USUAL_CEILING  # above it, the application may cut the page or turn the call down
     unlimited: tuple[str, ...] = ()  # the recorded values that ask for all
+    only_with: str | None = None  # the parameter without which it is ignored
 
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
         sized = [trial for trial in usage.trials if not _NO_LIMIT.issuperset(trial.texts)]
         if not all(len(trial.texts) == 1 and is_digits(trial.texts[0]) for trial in sized):
             return
-        sizes = [(int(trial.texts[0]), len(trial.listed)) for trial in sized]
+        overfull = [trial for trial in sized if len(trial.listed) > int(trial.texts[0])]
+        only_with = _missing_page_number(overfull, sized) if overfull else None
+        heeded = [trial for trial in sized if not only_with or only_with in arguments_of(trial.scene.call)]
+        sizes = [(int(trial.texts[0]), len(trial.listed)) for trial in heeded]
         full = {size for size, shown in sizes if size == shown}
         name = plain_name(usage.name)
-        likely = name in LIMIT_NAMES or (full and name in _LOOSE_LIMIT_NAMES) or len(full) > 2
+        by_evidence = len(full) > 2 and all(distance(usage.name, at) != 0 for at in usage.fields)
+        likely = name in LIMIT_NAMES or (full and name in _LOOSE_LIMIT_NAMES) or by_evidence
         if likely and all(shown <= size for size, shown in sizes):
             unlimited = {t.texts[0] for t in usage.trials if t.listed and t.texts and t not in sized}
-            yield NAMED, cls(max([_USUAL_CEILING, *(size for size, _ in sizes)]), tuple(sorted(unlimited)))
+            largest = max([_USUAL_CEILING, *(size for size, _ in sizes)])
+            yield NAMED, cls(largest, tuple(sorted(unlimited)), only_with)
 
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
         if len(texts) == 1 and texts[0] in self.unlimited:
             ask.unlimited = True
             return
-        ask.limit = _whole_number(texts, least=1)
-        if ask.limit > self.largest:
+        size = _whole_number(texts, least=1)
+        if self.only_with and self.only_with not in arguments_of(scene.call):
+            return
+        ask.limit = size
+        if size > self.largest:
             scene.assume("in-doubt", f"The application may not allow pages of more than {self.largest}.")
 
     def keywords(self) -> JsonObject:
@@ -68,7 +77,7 @@ class Limit(Window):
         return {"type": "integer", "minimum": 1, "maximum": self.largest}
 
     def describe(self) -> str:
-        return "is the size of a page"
+        return "is the size of a page" + (f", if {quoted(self.only_with)} is sent" if self.only_with else "")
 
 
 @dataclass(frozen=True)
@@ -153,6 +162,13 @@ class End(Window):
 
     def describe(self) -> str:
         return "is the range of places to list" if self.both else "is the place at which the list stops"
+
+
+def _missing_page_number(overfull: list[Trial], trials: list[Trial]) -> str | None:
+    """The page number that other calls send, and that none sends which got more than it asked for."""
+    without = {name for trial in overfull for name in arguments_of(trial.scene.call)}
+    names = (name for trial in trials for name in arguments_of(trial.scene.call))
+    return next((name for name in names if plain_name(name) in PAGE_NAMES and name not in without), None)
 
 
 def _whole_number(texts: Texts, least: int) -> int:

@@ -57,6 +57,7 @@ class Usage:
     type: EntityType
     schema: Schema
     fields: Fields
+    named_only: bool = False  # whether a rule may spare itself the guesses ranked UNNAMED or worse
 
     @property
     def texts(self) -> list[str]:

@@ -33,7 +33,7 @@ class Search(Reading):
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
         names_a_field = any(distance(usage.name, at) == 0 for at in usage.fields)
         rank = NAMED + 2 * names_a_field if plain_name(usage.name) in SEARCH_NAMES else UNNAMED + 5
-        if names_a_field and rank > UNNAMED:
+        if (names_a_field or usage.named_only) and rank > UNNAMED:
             return
         for penalty, operator in enumerate(("contains", "contains, in the same case,", "has the word")):
             for by_word in (False, True):

@@ -10,7 +10,7 @@ from tracetwin.rules.order.words import direction_of, is_sort_parameter
 from tracetwin.rules.queries.arguments import Texts
 from tracetwin.rules.queries.naming import distance, is_title
 from tracetwin.rules.queries.reading import NAMED, Ask, Fields, Reading, Usage
-from tracetwin.values.data import JsonObject, quoted
+from tracetwin.values.data import JsonObject, is_scalar, quoted
 
 _SUFFIXED = re.compile(r"(.+?)([ :._-])(asc|desc)", re.IGNORECASE)
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
@@ -38,6 +38,7 @@ class Sort(Reading):
     bare: dict[str, bool]  # whether each word falls, where a call sent it with no direction
     likely: dict[str, str]  # the other fields that it may take
     several: bool = False
+    unexplained: tuple[str, ...] = ()  # recorded words that did not sort by any field
 
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
@@ -46,10 +47,9 @@ class Sort(Reading):
         if not is_sort_parameter(usage.name) or len({key.word for key in keys}) != 1:
             return
         word, syntaxes = keys[0].word, tuple(dict.fromkeys(key.syntax for key in keys))
-        telling = any(len(trial.listed) > 2 for trial in usage.trials)
         for pointer in sortable(usage.fields):
             apart = distance(word, pointer)
-            if apart is None and not (telling and pointer.count("/") == 1):
+            if apart is None and not (pointer.count("/") == 1 and _tells_rows_apart(pointer, usage)):
                 continue
             rank = (5 if is_title(pointer) else 6) if apart is None else apart
             for falling in (False, True):
@@ -122,6 +122,12 @@ class Direction(Reading):
 
     def describe(self) -> str:
         return "sets the direction of the order"
+
+
+def _tells_rows_apart(pointer: str, usage: Usage) -> bool:
+    """A field that hardly varies is in order by chance."""
+    runs = ((trial.scene.value(row, pointer) for row in trial.listed[:50]) for trial in usage.trials)
+    return any(len(set(filter(is_scalar, run))) > 2 for run in runs)
 
 
 def sort_keys(texts: Texts) -> list[SortKey]:
