@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression, parts_of
@@ -241,7 +242,12 @@ def _wider_sort(draft: Draft, sort: Sort, alike: list[Reading]) -> Sort:
             values = [each for each in draft.fields[pointer] if each is not None]
             plain = is_title(pointer) or all(magnitude(each) is not None for each in values)
             sure |= {word: pointer} if plain and pointer == pointers.child("", word) else {}
-    return replace(sort, fields=sure | sort.fields, likely=likely)
+    # One parser serves all lists of an application, and another list may have shown more of its syntax.
+    spelled = [
+        each.syntaxes for each in alike if isinstance(each, Sort) and set(each.syntaxes) >= set(sort.syntaxes)
+    ]
+    syntaxes = tuple(dict.fromkeys(chain(sort.syntaxes, *spelled)))
+    return replace(sort, fields=sure | sort.fields, likely=likely, syntaxes=syntaxes)
 
 
 def _borrow_page_members(context: Context, draft: Draft, sibling: Draft) -> None:

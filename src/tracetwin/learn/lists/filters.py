@@ -22,6 +22,7 @@ from tracetwin.rules.queries.flag import Inert
 from tracetwin.rules.queries.listing import Standing
 from tracetwin.rules.queries.matching import holds
 from tracetwin.rules.queries.reading import UNNAMED, Parameter, Reading
+from tracetwin.rules.queries.selection import names_only_fields
 from tracetwin.values.data import quoted
 
 Slot = tuple[str, Texts | None]  # a parameter, or one value of it that has a meaning of its own
@@ -30,8 +31,7 @@ _MAX_RIVALS = 8
 
 def learn_filters(draft: Draft) -> None:
     for name in draft.names:
-        for _, reading in draft.guesses(name, draft.sending(name), draft.rules_for("fields"))[:1]:
-            draft.add([Parameter(name, (reading,))])
+        _learn_selection(draft, name)
     solver = _Solver(draft)
     solver.solve()
     if (size := solver.unexplained_size()) and draft.generalises:
@@ -40,6 +40,18 @@ def learn_filters(draft: Draft) -> None:
         solver.solve()
     draft.add(solver.parameters())
     draft.change(standing=with_rivals(draft, solver.standing))
+
+
+def _learn_selection(draft: Draft, name: str) -> None:
+    """Values that go beyond naming fields do not cost the parameter. They are taken as recorded."""
+    samples = draft.sending(name)
+    plain = [each for each in samples if names_only_fields(each.arguments[name])]
+    for explained in (samples, plain):
+        for _, reading in draft.guesses(name, explained, draft.rules_for("fields"))[:1]:
+            odd = tuple(dict.fromkeys(each.arguments[name] for each in samples if each not in explained))
+            draft.add([Parameter(name, (Inert(),), odd)] if odd else [])
+            draft.add([Parameter(name, (reading,))])
+            return
 
 
 class _Solver:

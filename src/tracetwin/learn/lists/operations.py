@@ -89,25 +89,30 @@ def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
     """One for each way in which the route shows its entities, the usual one last."""
     assert draft.reply
     tool, listing = draft.forms[0].route.tool, draft.listing
-    selecting = {each.name for each in draft.taking("fields")}
     if not draft.rules_for("window"):
         listing = replace(
             listing, parameters=tuple(each for each in listing.parameters if each.aspect != "window")
         )
     for form in reversed(draft.forms):
-        projection = tuple(pair for pair in form.projection if pair[0] not in selecting)
+        projection = tuple(pair for pair in form.projection if not _selects(listing, *pair))
         if form is not draft.forms[0] and not projection:
             continue
         reply = draft.reply if form is draft.forms[0] else _reply(context, draft, form)
         # A parameter that changes the fields must not pass as one that changes nothing.
-        others = {name for each in draft.forms for name, _ in each.projection} - selecting
+        others = {name for each in draft.forms for name, _ in each.projection}
         own = [Parameter(name, (Inert(),), ((text,),)) for name, text in projection]
-        parameters = (*own, *(each for each in listing.parameters if each.name not in others))
+        kept = (each for each in listing.parameters if each.name not in others or each.aspect == "fields")
+        parameters = (*own, *kept)
         when = (SameQuery(projection, exact=False),) if projection else ()
         if reply:
             yield Operation(
                 tool, "list", draft.type.name, replace(listing, parameters=parameters), reply, when
             )
+
+
+def _selects(listing: Listing, name: str, text: str) -> bool:
+    parameter = listing.parameter(name, (text,))
+    return parameter is not None and parameter.aspect == "fields"
 
 
 def reproduces(reply: Reply, cases: list[Case]) -> bool:

@@ -16,7 +16,8 @@ from tracetwin.rules.queries.reading import Parameter
 from tracetwin.rules.queries.sort import Direction, Sort, sort_keys, sortable
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import is_scalar
+from tracetwin.values.data import Json, is_scalar
+from tracetwin.values.ids import is_uuid
 
 _PLACE_WORDS = frozenset({"position", "order", "rank", "weight", "priority"})
 # Four values fall into one of the two orders by chance once in twelve times.
@@ -59,7 +60,8 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
         if any(_follows_arrival(draft, at) and _has_run(at, samples, 2) for at in draft.fields):
             # The list is not in order of age, so even a short run of titles is the best lead.
             chosen = chosen or [order for at in filter(is_title, by_field) for order in by_field[at]]
-        if chosen and not _shows_arrivals(samples):
+        by_lot = any(all(map(_is_random_id, draft.fields[at])) for at in telling)
+        if by_lot or (chosen and not _shows_arrivals(samples)):
             arrival = []  # it fits only because the first rows got their keys from these very lists
     if not chosen and not arrival:
         likeliest = sorted(by_field, key=lambda at: (not is_title(at), not has_word(at, CHANGE_WORDS)))
@@ -95,6 +97,8 @@ def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
             Order(((id, not falling),)),
         ]
         ties += [Order(((at, False),)) for at in sortable(draft.fields) if is_title(at)][:1]
+        changes = [at for at in sortable(draft.fields) if at != pointer and has_word(at, CHANGE_WORDS)]
+        ties += [Order(((at, True),), newest_first=True) for at in changes[:1] if at.count("/") == 1]
         for tie, nulls_high in product(ties, (False, True)):
             order = replace(tie, keys=((pointer, falling), *tie.keys), nulls_high=nulls_high)
             is_text = any(_holds_text(draft, at) for at, _ in order.keys)
@@ -102,6 +106,11 @@ def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
             if fitting := [each for each in guesses if _fits(each, samples)]:
                 return [each for each in fitting if each.collation in COLLATIONS[:3]] or fitting[:1]
     return []
+
+
+def _is_random_id(value: Json) -> bool:
+    """Such ids stand in order only if they were sorted, whatever place a created entity happened to take."""
+    return is_uuid(value) and str(value)[14] == "4"
 
 
 def _holds_text(draft: Draft, pointer: str) -> bool:

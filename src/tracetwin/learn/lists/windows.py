@@ -46,7 +46,7 @@ def refine_paging(draft: Draft) -> None:
         draft.change(parameters=max(options, key=lambda each: _pages_given(draft, each, samples)))
     _measure(draft)
     for parameter in draft.taking("window"):
-        if not any(_shows_effect(parameter, each) for each in draft.recorded):
+        if not any(_shows_effect(draft, parameter, each) for each in draft.recorded):
             recorded = dict.fromkeys(
                 s.arguments[parameter.name] for s in draft.recorded if parameter.name in s.arguments
             )
@@ -157,9 +157,20 @@ def _pages_given(draft: Draft, parameters: tuple[Parameter, ...], samples: list[
     return given
 
 
-def _shows_effect(parameter: Parameter, sample: Sample) -> bool:
+def _is_numbered(draft: Draft, sample: Sample) -> bool:
+    return any(isinstance(each.readings[0], PageNumber) for each, _ in draft.sent(sample, "window"))
+
+
+def _shows_effect(draft: Draft, parameter: Parameter, sample: Sample) -> bool:
     if parameter.name not in sample.arguments:
         return False
+    if (
+        isinstance(parameter.readings[0], Limit)
+        and sample.rows
+        and sample.offset
+        and _is_numbered(draft, sample)
+    ):
+        return True  # the size decides where a later page starts
     if isinstance(parameter.readings[0], Limit | End):
         return not sample.is_last and bool(sample.unlisted or sample.total or says_more(sample))
     return sample.offset != 0

@@ -51,5 +51,10 @@ class Selection(Reading):
         return "names the fields to show"
 
 
+def names_only_fields(texts: Texts) -> bool:
+    """`*` and `author.name` may show more than the usual fields, which no selection does."""
+    return not any(mark in text for text in texts for mark in "*.(")
+
+
 def _names(texts: Texts) -> list[str]:
     return [name.strip() for text in texts for name in text.split(",")]
