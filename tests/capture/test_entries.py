@@ -253,3 +253,9 @@ def test_only_parameters_that_cannot_mean_anything_are_cache_busters():
         ("0.123456789", ""),
     )
     assert drop_cache_busters(busters + meaningful) == meaningful
+
+
+def test_a_write_ends_when_its_answer_begins(tmp_path):
+    slow = {"time": 300, "timings": {"wait": 80, "receive": 220}}
+    capture = read(tmp_path, LISTING | slow, entry("DELETE /items/1", status=204, at=1) | slow)
+    assert [(each.ended - each.started) // 10**6 for each in capture.exchanges] == [300, 80]

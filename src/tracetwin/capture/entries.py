@@ -93,7 +93,7 @@ def read_entry(entry: Json, source: Source) -> Recorded | LeftOut:
         call=Call(method, path, query, sent.body, call_headers(sent_headers.items(), method)),
         answer=_answer(status, headers, received, writes),
         started=_instant(text_at(entry, "startedDateTime")),
-        duration=round(min(max(number_at(entry, "time"), 0), _DAY_IN_MILLISECONDS) * 10**6),
+        duration=_duration(entry, method),
         is_json=bool(status) and (received.is_json or sent.is_json),
         from_cache=entry.get("_fromCache") in ("disk", "memory"),
         gaps=_gaps(sent, received, status),
@@ -194,6 +194,15 @@ def _gaps(sent: Content, received: Content, status: int) -> tuple[tuple[str, str
     elif received.problem:
         gaps.append((f"response bodies {received.problem}", received.detail))
     return tuple(gaps)
+
+
+def _duration(entry: JsonObject, method: str) -> int:
+    """A write is done when its answer begins. A page acts on the status while `receive` still runs."""
+    milliseconds = number_at(entry, "time")
+    receiving = number_at(object_at(entry, "timings"), "receive")
+    if method in WRITE_METHODS and 0 < receiving < milliseconds:
+        milliseconds -= receiving
+    return round(min(max(milliseconds, 0), _DAY_IN_MILLISECONDS) * 10**6)
 
 
 def _instant(text: str) -> int | None:
