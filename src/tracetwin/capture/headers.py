@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 # A request keeps only what is listed: any other header may be a credential or differ between clients.
 _OUTCOME_HEADERS = frozenset(
@@ -52,7 +53,14 @@ def joined(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def call_headers(pairs: Iterable[tuple[str, str]], method: str = "") -> dict[str, str]:
     """The request headers that can change an outcome."""
-    headers = joined(pair for pair in pairs if pair[0].lower() in _OUTCOME_HEADERS)
+    kept = tuple([pair for pair in pairs if pair[0].lower() in _OUTCOME_HEADERS])
+    return dict(_tidied(kept, method))
+
+
+@lru_cache(maxsize=64)
+def _tidied(pairs: tuple[tuple[str, str], ...], method: str) -> dict[str, str]:
+    """A client sends the same few on every call."""
+    headers = joined(pairs)
     if method in ("GET", "HEAD"):
         headers.pop("if-none-match", None)  # on a read it only asks whether the client's copy is current
     if headers.get("content-type", "").lower().startswith("multipart/form-data"):

@@ -1,6 +1,7 @@
 """Who answers a call: the state, a recording, or nobody."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
@@ -10,7 +11,7 @@ from tracetwin.core.state import State
 from tracetwin.engine.replay import nearest_recording, same_recording, what_differs
 from tracetwin.engine.run import run
 from tracetwin.twin.model import Model
-from tracetwin.values.data import UnusableJsonError, check_storable, quoted
+from tracetwin.values.data import ABSENT, UnusableJsonError, check_storable, quoted
 
 _NOT_KNOWN = 501
 
@@ -42,12 +43,8 @@ def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: M
     route, parameters = match
     writes = model.verdict_of[route.tool].writes
     operations = [] if mode.replay_only else model.operations_of[route.tool]
-    refusal = _unusable_body(call)
-
-    def dispatch(state: State, inner: Call) -> tuple[State, Answer]:
-        if inner.path == call.path:
-            return state, refusing(Refusal("body-not-accepted", "A batch cannot carry another."))
-        return respond(model, state, inner, mint, replace(mode, nearest=False))
+    refusal = None if call.body is ABSENT else _unusable_body(call)
+    dispatch = partial(_respond_within, call, model, mint, mode)
 
     if operations and not refusal:
         # A call that needs no inference must not be answered by one.
@@ -68,6 +65,14 @@ def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: M
         return state, refusing(refusal or withheld(model, route, mode))
     recorded = _repeat(model, route, state, call, mode, refusal)
     return state, recorded or _unrecorded(model, route, call, mode, refusal)
+
+
+def _respond_within(
+    batch: Call, model: Model, mint: Mint, mode: Mode, state: State, call: Call
+) -> tuple[State, Answer]:
+    if call.path == batch.path:
+        return state, refusing(Refusal("body-not-accepted", "A batch cannot carry another."))
+    return respond(model, state, call, mint, replace(mode, nearest=False))
 
 
 def _unusable_body(call: Call) -> Refusal | None:

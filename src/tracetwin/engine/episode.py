@@ -190,7 +190,7 @@ class Episode:
         if call.method == "HEAD" and not match:
             return self._send(replace(call, method="GET"))
         tool = match[0].tool if match else None
-        if match and (call.query or match[0].query):
+        if match:
             call = with_recorded_credentials(self._model, match[0], call)
         with _TURN:
             clock = self._state.clock

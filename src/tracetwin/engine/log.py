@@ -11,6 +11,7 @@ import msgspec
 
 from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call, Refusal, Source
+from tracetwin.engine.credentials import without_credentials
 from tracetwin.values.clocks import SECOND, Spelling, instant_of
 from tracetwin.values.data import ABSENT, Json, JsonObject, UnusableJsonError, check_storable, clone
 from tracetwin.values.limits import MAX_DEPTH, MAX_LOG_BYTES
@@ -33,7 +34,10 @@ class Entry(NamedTuple):
 
     @staticmethod
     def of(tool: str | None, call: Call | None, clock: int, answer: Answer, fault: str | None) -> Entry:
-        return Entry(tool, call, clock, answer.status, answer.source, answer.refusal, fault)
+        refusal = answer.refusal
+        if call and refusal:
+            call, refusal = without_credentials(call, refusal)
+        return Entry(tool, call, clock, answer.status, answer.source, refusal, fault)
 
     @property
     def unanswered(self) -> bool:

@@ -4,9 +4,11 @@ from collections.abc import Hashable, Iterator
 
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.route import Route
+from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
-from tracetwin.twin.model import Model
-from tracetwin.values.data import UNKNOWN, equal, frozen, quoted
+from tracetwin.engine.run import run
+from tracetwin.twin.model import Model, Recording
+from tracetwin.values.data import UNKNOWN, JsonObject, equal, frozen, quoted
 from tracetwin.values.text import decode_segment
 
 
@@ -21,10 +23,42 @@ def same_recording(model: Model, route: Route, call: Call, state: State | None) 
     wanted = line(call)
     for exchange in _answered(model, route):
         recording = model.recording_at.get(exchange.ordinal)
-        holds = state is None or (recording is not None and state.written.isdisjoint(recording.depends_on))
-        if holds and line(exchange.call) == wanted:
+        if state is None and line(exchange.call) == wanted:
+            return exchange
+        if state and recording and line(exchange.call) == wanted and _holds(model, recording, state):
             return exchange
     return None
+
+
+def _holds(model: Model, recording: Recording, state: State) -> bool:
+    """Whether what a recording shows is unwritten, or stands just as the reads before it had left it."""
+    written = state.written.intersection(recording.depends_on)
+    if not written:
+        return True
+    then = _after_marking_reads(model, recording.ordinal)
+    if not written <= then.written or state.unknown != then.unknown:
+        return False
+    return all(
+        equal(_cells(state, type, key), _cells(then, type, key))
+        for type in written
+        for key in state.tables[type].keys_that_may_differ(then.tables[type])
+    )
+
+
+def _after_marking_reads(model: Model, end: int) -> State:
+    """A read may leave a mark, as opening a mail does."""
+    marking = {each.tool for each in model.operations if each.effects and not each.writes}
+    ordinals = sorted(n for tool in marking for n in model.route_of[tool].ordinals if n < end)
+    state = model.initial
+    for call in (model.exchanges[ordinal].call for ordinal in ordinals):
+        if match := model.router.match(call):
+            state = run(model.schema, model.operations_of[match[0].tool], state, call, match[1], Mint()).state
+    return state
+
+
+def _cells(state: State, type: str, key: int) -> JsonObject | None:
+    row = state.row(type, key)
+    return row.cells if row else None
 
 
 def nearest_recording(model: Model, route: Route, call: Call) -> Exchange | None:

@@ -14,7 +14,7 @@ from tracetwin.values.data import JsonObject
 from tracetwin.values.limits import MAX_STATE_BYTES, MIB
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Outcome:
     state: State
     answer: Answer
@@ -63,13 +63,13 @@ def _perform(operation: Operation, scene: Scene) -> Answer:
     start = scene.state
     if operation.assumption:
         scene.assume("unconfirmed", operation.assumption)
-    targets = []
+    targets, growth = [], 0
     for _ in operation.address.locate(scene):
         before = scene.before
         operation.perform(scene)
         if scene.row:
             targets.append(scene.row)
-            _account_for(scene, before, start)
+            growth += 0 if scene.state is start else _growth(scene, before, growth)
     scene.rows, scene.body = targets or scene.rows, scene.call.body
     answer = operation.reply.render(scene, _provenance(operation, scene))
     if operation.writes or scene.state is not start:
@@ -78,20 +78,20 @@ def _perform(operation: Operation, scene: Scene) -> Answer:
             scene.state,
             clock=max(scene.now, scene.state.clock),
             writes=max(start.writes + 1, scene.state.writes),
+            size=scene.state.size + growth,
             inferred=inferred,
         )
     return answer
 
 
-def _account_for(scene: Scene, before: Row | None, start: State) -> None:
-    """Keep the state small enough for its document to load back."""
-    if scene.state is start or scene.row is None:
-        return
+def _growth(scene: Scene, before: Row | None, so_far: int) -> int:
+    """The bytes that the target gained. The state must stay small enough for its document to load back."""
+    assert scene.row
     growth = size_of(scene.state.row(scene.row.type, scene.row.key)) - size_of(before)
-    if growth > 0 and scene.state.size + growth > MAX_STATE_BYTES:
+    if growth > 0 and scene.state.size + so_far + growth > MAX_STATE_BYTES:
         limit = f"{MAX_STATE_BYTES // MIB} MiB"
         refuse("resource_constraint", f"This write would take the state past its limit of {limit}.")
-    scene.state = replace(scene.state, size=scene.state.size + growth)
+    return growth
 
 
 def _provenance(operation: Operation, scene: Scene) -> JsonObject:

@@ -1,6 +1,6 @@
 """Which route a call belongs to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
@@ -10,6 +10,10 @@ from tracetwin.routes.selectors import selects
 from tracetwin.routes.templates import Slot, decoded_segments, match_parts, parse
 
 _Candidates = list[tuple[Route, tuple[str | Slot, ...]]]
+_Fit = tuple[Route, dict[str, str]]
+
+# Clients come back to the same paths. Few are kept, since a path may be long.
+_REMEMBERED_PATHS = 256
 
 # Comparing a call with every route must stay cheap, however long its path is.
 _COMPARED_CHARACTERS = 300
@@ -29,19 +33,35 @@ class Router:
     def __init__(self, routes: Iterable[Route]) -> None:
         self.routes = tuple(routes)
         self._roots: dict[str, _Branch] = {}
+        self._remembered: dict[tuple[str, str], list[_Fit]] = {}
         for route in sorted(self.routes, key=_precedence):
             self._add(route)
 
-    def match(self, call: Call) -> tuple[Route, dict[str, str]] | None:
+    def match(self, call: Call) -> _Fit | None:
         """The call's route, and the value of each path parameter, percent-decoded once."""
-        texts = decoded_segments(call.path)
+        line = call.method, call.path
+        if (fits := self._remembered.get(line)) is None:
+            if len(self._remembered) >= _REMEMBERED_PATHS:
+                self._remembered.clear()
+            fits = self._remembered[line] = list(self._fits(*line))
+        for route, values in fits:
+            if not route.selector or selects(route.selector, call):
+                return route, dict(values)
+        return None
+
+    def _fits(self, method: str, path: str) -> Iterator[_Fit]:
+        """The routes that a path fits, the most specific first, up to one that takes any call."""
+        texts = decoded_segments(path)
         # Each entry is a branch to go down, or the routes to try; the last is the most specific.
-        pending: list[tuple[_Branch | _Candidates, int]] = [(self._roots.get(call.method, []), 0)]
+        pending: list[tuple[_Branch | _Candidates, int]] = [(self._roots.get(method, []), 0)]
         while pending:
             entry, index = pending.pop()
             if not isinstance(entry, _Branch):
-                if found := _first_fit(entry, texts, call):
-                    return found
+                for route, parts in entry:
+                    if (values := match_parts(parts, texts)) is not None:
+                        yield route, values
+                        if not route.selector:
+                            return
             elif index == len(texts):
                 pending.append((entry.ending, index))
             else:
@@ -51,7 +71,6 @@ class Router:
                     pending.append((below, index + 1))
                 if named := entry.literals.get(texts[index]):
                     pending.append((named, index + 1))
-        return None
 
     def nearest(self, call: Call) -> Route | None:
         """The route that the caller most likely meant."""
@@ -81,17 +100,6 @@ def _fixed_length(part: str | Slot) -> int:
 def _precedence(route: Route) -> tuple[int, int, int]:
     parts = parse(route.template)
     return -len(parts), -sum(map(_fixed_length, parts)), -len(route.selector)
-
-
-def _first_fit(
-    routes: _Candidates, texts: tuple[str, ...], call: Call
-) -> tuple[Route, dict[str, str]] | None:
-    for route, parts in routes:
-        if route.selector and not selects(route.selector, call):
-            continue
-        if (values := match_parts(parts, texts)) is not None:
-            return route, values
-    return None
 
 
 def _likeness(route: Route, call: Call, texts: tuple[str, ...]) -> tuple[float, bool]:

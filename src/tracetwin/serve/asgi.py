@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, MutableMapping
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -29,7 +30,8 @@ class Application:
         request.body = body
         response = await self._respond(request)
         if response.delay:
-            await asyncio.sleep(response.delay)
+            with suppress(asyncio.CancelledError):  # a server that is stopping answers at once
+                await asyncio.sleep(response.delay)
         if response.status == NO_ANSWER:
             return await _hang_up(receive, send)
         await send(

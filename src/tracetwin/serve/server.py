@@ -21,6 +21,8 @@ _BACKLOG = 4096
 # An agent thinks between calls, and a connection that closes just as it is reused loses a call.
 _KEEP_ALIVE_SECONDS = 600
 _GRACE_SECONDS = 2
+# Calls make few cycles, and each collection walks the requests in flight and the newest of the log.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -51,6 +53,7 @@ def serve_until_signal(site: Site, listener: socket.socket, announce: Callable[[
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
     gc.freeze()  # the twin never becomes garbage, so collections need not look at it
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     announce()
     server.run([listener])
 

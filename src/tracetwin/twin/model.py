@@ -4,14 +4,19 @@ import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import msgspec
+
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
+from tracetwin.core.parts import members_read
 from tracetwin.core.route import Route
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row, State
 from tracetwin.core.verdict import Verdict
 from tracetwin.routes import Router
-from tracetwin.values.data import UNKNOWN, canonical, dumps
+from tracetwin.routes.logins import credential_members, find_logins
+from tracetwin.values import pointers
+from tracetwin.values.data import UNKNOWN, canonical
 
 # What a state document spends on one entity besides its fields, at most.
 _ENTITY_OVERHEAD_BYTES = 256
@@ -59,6 +64,20 @@ class Model:
         return by_tool
 
     @cached_property
+    def credentials_of(self) -> dict[str, list[str]]:
+        """The members of each tool's body that hold a credential. One whose value is used is data."""
+        logins, by_tool = find_logins(self.routes, self.exchanges), {}
+        for route in self.routes:
+            recorded = [self.exchanges[ordinal] for ordinal in route.ordinals]
+            found = credential_members(recorded, of_login=route.tool in logins)
+            operations = self.operations_of[route.tool] if found else []
+            used = members_read(operations)
+            if any(each.kind.startswith("handled") for each in operations):
+                used.append("")  # an override may look at anything
+            by_tool[route.tool] = [at for at in found if not any(pointers.within(at, each) for each in used)]
+        return by_tool
+
+    @cached_property
     def recording_at(self) -> dict[int, Recording]:
         return {recording.ordinal: recording for recording in self.recordings}
 
@@ -77,5 +96,4 @@ def size_of(row: Row | None) -> int:
     """About how many bytes a row takes in a state document."""
     if row is None:
         return 0
-    known = {name: None if value is UNKNOWN else value for name, value in row.cells.items()}
-    return len(dumps(known).encode()) + _ENTITY_OVERHEAD_BYTES
+    return len(msgspec.json.encode(row.cells)) + _ENTITY_OVERHEAD_BYTES
