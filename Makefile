@@ -21,7 +21,11 @@ SETS := $(sort \
 SET_TESTS := $(SETS:%=test-extra-%)
 SET_VENVS := $(SETS:%=$(VENVS)/extra-%/installed)
 
-.PHONY: help demo test test-extra $(SET_TESTS) extra-venvs lint format docs bench constraints clean
+# The census needs a folder of recordings, and the other two files only help.
+BENCHMARKS := $(filter-out census load sdk_echo,$(sort $(basename $(notdir $(wildcard benchmarks/*.py)))))
+BENCHMARK_RUNS := $(BENCHMARKS:%=bench-%)
+
+.PHONY: help demo test test-extra $(SET_TESTS) extra-venvs lint format docs bench $(BENCHMARK_RUNS) constraints clean
 
 help:
 	@sed -n 's/^## //p' Makefile
@@ -62,11 +66,18 @@ docs: $(MAIN)/installed
 	$(BIN)/python -X utf8 docs/make_rules.py > $(MAIN)/rules.md
 	mv $(MAIN)/rules.md docs/rules.md
 
-## make bench             Run the benchmarks of serving, episodes and large recordings; needs npm
-bench: $(MAIN)/installed-dev
-	$(BIN)/python benchmarks/serving.py
-	$(BIN)/python benchmarks/episodes.py
-	$(BIN)/python benchmarks/large_har.py
+## make bench             Run every benchmark, and name those that miss a target; needs Linux and npm
+## make bench-NAME        Run benchmarks/NAME.py; ARGS go to it
+bench:
+	@missed=; for name in $(BENCHMARKS); do \
+		$(MAKE) --no-print-directory bench-$$name || missed="$$missed $$name"; \
+	done; test -z "$$missed" || { echo "Missed or failed:$$missed"; exit 1; }
+
+$(filter-out bench-ray_rollouts,$(BENCHMARK_RUNS)): bench-%: $(MAIN)/installed-dev
+	$(BIN)/python benchmarks/$*.py $(ARGS)
+
+bench-ray_rollouts: $(VENVS)/extra-trainers/installed
+	$(<D)/bin/python benchmarks/ray_rollouts.py $(ARGS)
 
 ## make constraints       Pin the newest versions of the dependencies in constraints.txt
 constraints:

@@ -2,7 +2,7 @@
 
     python benchmarks/episodes.py [TWIN] [--episodes 10000] [--entities 100000] [--concurrent 1000]
 
-TWIN, a twin or a HAR, is the one whose episodes are weighed; the other two parts use the bundled recording.
+TWIN, a twin or a HAR, is the one whose episodes are weighed: by default NetBox. The other parts use the blog.
 The exit status is 1 if a target is missed.
 """
 
@@ -31,8 +31,10 @@ from tracetwin.core.state import Row
 from tracetwin.serve.settings import Settings
 from tracetwin.serve.site import Site
 from tracetwin.serve.wire import Request, Response
+from tracetwin.tasks.task import Task, ToolCall
 from tracetwin.values.text import format_query
 
+NETBOX = BLOG.parent / "corpus" / "netbox.har.gz"
 WRITES = 5
 SMALL = 100
 SAME = 1.5  # the ratio within which two timings count as the same
@@ -119,23 +121,38 @@ def scale(blog: Twin, entities: int) -> bool:
     return all(met)
 
 
+def task_of(number: int) -> Task:
+    """No two agents write the same values, so a write that crossed episodes would fail both."""
+    post, views = POST | {"title": f"Post of agent {number}"}, 1000 + number
+    return Task(
+        instruction=f"Add the post {json.dumps(post)}, and set the views of post 1 to {views}.",
+        seed=number,
+        reference=(
+            ToolCall("post_posts", {"body": post}),
+            ToolCall("patch_posts_by_id", {"id": 1, "body": {"views": views}}),
+        ),
+    )
+
+
 async def rollout(server: Server, number: int, everyone: asyncio.Barrier) -> bool:
-    """Whether an agent saw only its own writes, and its episode ended with exactly those."""
-    connection = await Connection.to(server)
+    """Whether an episode scored 0 before its agent acted and 1 after, and showed only that agent's writes."""
+    connection, task = await Connection.to(server), task_of(number)
     token = {"authorization": "Bearer benchmark"}
-    episode = json.loads(await connection.send("POST", "/_twin/episodes", {"seed": number}, token))
+    episode = json.loads(await connection.send("POST", "/_twin/episodes", {"task": task.to_json()}, token))
     mcp, control = (urlsplit(episode[name]).path for name in ("mcp_url", "control_url"))
-    post = POST | {"title": f"Post of agent {number}"}
+    idle = json.loads(await connection.send("POST", f"{control}/grade"))
     await everyone.wait()
-    created = (await connection.call_tool(mcp, "post_posts", {"body": post}))["structuredContent"]["body"]
-    await connection.call_tool(mcp, "patch_posts_by_id", {"id": 1, "body": {"views": 1000 + number}})
+    created, updated = [
+        (await connection.call_tool(mcp, call.tool, call.arguments))["structuredContent"]["body"]
+        for call in task.reference
+    ]
     await everyone.wait()
     posts = (await connection.call_tool(mcp, "get_posts", {}))["structuredContent"]["body"]
-    changes = json.loads(await connection.send("GET", f"{control}/diff"))["changes"]
+    done = json.loads(await connection.send("POST", f"{control}/grade"))
     await connection.send("DELETE", control)
     connection.transport.close()
-    saw_its_own = posts[6:] == [created] and posts[0]["views"] == 1000 + number
-    return saw_its_own and [each["after"] for each in changes] == [{"views": 1000 + number}, post | {"id": 7}]
+    saw_its_own = posts[0] == updated and posts[6:] == [created]
+    return saw_its_own and (idle["score"], done["score"], done["mask"]) == (0, 1, False)
 
 
 async def rollouts(server: Server, count: int) -> list[bool]:
@@ -152,12 +169,12 @@ def crowd(blog: Twin, count: int) -> bool:
             start = time.perf_counter()
             passed = sum(uvloop.run(rollouts(server, count)))
             figures = f"{time.perf_counter() - start:.1f} s, {server.peak_megabytes():.0f} MB"
-    return report(f"{passed:,} of {count:,} concurrent MCP episodes passed: {figures}", passed == count)
+    return report(f"{passed:,} of {count:,} concurrent MCP episodes scored 1: {figures}", passed == count)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("twin", nargs="?", type=Path, default=BLOG)
+    parser.add_argument("twin", nargs="?", type=Path, default=NETBOX)
     parser.add_argument("--episodes", type=int, default=10_000)
     parser.add_argument("--entities", type=int, default=100_000)
     parser.add_argument("--concurrent", type=int, default=1000)

@@ -1,10 +1,10 @@
 """Memory and time for large recordings.
 
-    python benchmarks/large_har.py [--megabytes 500] [--exchanges 20000] [--build]
+    python benchmarks/large_har.py [--megabytes 500] [--exchanges 20000] [--read-only]
 
-Each figure comes from a fresh process that reads and scrubs one generated HAR, or with --build builds its
-twin. The exit status is 1 if the peak memory reaches the file's size, or if ten times the exchanges take
-more than fifteen times as long.
+Each figure comes from a fresh process that builds the twin of one generated HAR, or with --read-only just
+reads and scrubs it. The exit status is 1 if the peak memory reaches the file's size, or if ten times the
+exchanges take more than fifteen times as long.
 """
 
 import argparse
@@ -110,7 +110,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description="Memory and time for large recordings.")
     parser.add_argument("--megabytes", type=int, default=500, help="size of the HAR of assets")
     parser.add_argument("--exchanges", type=int, default=20_000, help="API calls in the longer HAR")
-    parser.add_argument("--build", action="store_true", help="build the twin, instead of only reading")
+    parser.add_argument(
+        "--read-only", dest="build", action="store_false", help="read and scrub; learn nothing"
+    )
     options = parser.parse_args()
 
     size, _, peak = measure("mostly assets", mostly_assets(options.megabytes), options.build)
