@@ -73,3 +73,11 @@ def test_a_link_holds_the_new_token_and_not_another(full):
     twin = full(app)
     made = twin.post("/notes", {"title": "Tar"})
     assert made.headers["location"] == f"https://app.example/notes/{ids(twin.get('/notes'))[-1]}/"
+
+
+def test_a_sent_member_is_echoed_though_a_template_fits_too(full):
+    app = notes(slug=("oil", "flares", "line"), remark=("Stiff", "Damp", "Frayed"))
+    for id in (11, 12):
+        app.update(id, {"remark": f"Left {app.rows[id]['slug']}"})
+        app.update(id, {"title": f"Chore {id}"})
+    assert served(full(app).patch("/notes/13", {"remark": "Settled in"}))["remark"] == "Settled in"

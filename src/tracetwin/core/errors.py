@@ -5,6 +5,8 @@ TracetwinError
 ├── TwinFileError  a twin file cannot be read
 ├── OverridesError an overrides file cannot be loaded, or does not fit its twin
 └── StateError     a state document cannot be loaded
+
+Tasks and overrides each add one of their own.
 """
 
 

@@ -19,6 +19,7 @@ from tracetwin.learn.payloads import (
     object_places,
     split_projections,
 )
+from tracetwin.routes.logins import find_logins
 from tracetwin.values import pointers
 from tracetwin.values.data import equal, frozen
 
@@ -26,6 +27,7 @@ from tracetwin.values.data import equal, frozen
 def lay_out_reads(exchanges: Sequence[Exchange], parameters: Parameters, routes: Sequence[Route]) -> Layout:
     layout = Layout(exchanges, parameters, routes)
     layout.writing = {route.tool for route in routes if changes_state(route, layout.recorded(route))}
+    layout.writing -= find_logins(routes, exchanges)
     reads = []
     for route in routes:
         if route.tool not in layout.writing and (recorded := usable(layout.recorded(route))):

@@ -53,6 +53,9 @@ class Overridden:
             for route in routes:
                 self._guards.setdefault(route.tool, []).append(function)
 
+    def guards(self, tool: str) -> bool:
+        return tool in self._guards
+
     def respond(self, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:
         learned = partial(respond, self._with_learned_routes, mode=replace(mode, overrides=None))
         witness = Witness(mint, learned)

@@ -25,7 +25,7 @@ from tracetwin.rules.fields.revision import Revision
 from tracetwin.rules.fields.sequence import Sequence
 from tracetwin.rules.fields.sibling import Sibling
 from tracetwin.rules.fields.slug import Slug
-from tracetwin.rules.fields.sorted import Sorted
+from tracetwin.rules.fields.sorted import KeptFirst, Sorted
 from tracetwin.rules.fields.stamp import Stamp, Toggle
 from tracetwin.rules.fields.structure import Array, Object
 from tracetwin.rules.fields.switch import Switch
@@ -63,16 +63,16 @@ class Rulebook:
 
 _TEXTS = (Slug, Transform, Unwrapped, Respelled)
 _RANDOM = (Uuid, Token)
-_STRUCTURES = (IfNamed, Each, Wrapped, Blanked, Object, Array)
+_STRUCTURES = (Each, Wrapped, Blanked, Object, Array)
 
 FULL = Rulebook(
     create=(
-        *(Sorted, Echo, Copy, FromPath, *relations.CREATE, *_TEXTS),
+        *(Sorted, Echo, IfNamed, Copy, FromPath, *relations.CREATE, *_TEXTS),
         *(Identity, Clock, Sequence, Revision, *_RANDOM),
         *(Template, Expansion, Sibling, *_STRUCTURES, Constant, IfSent, Switch),
     ),
     update=(
-        *(Keep, Sorted, Echo, Copy, *relations.UPDATE, *_TEXTS),
+        *(Keep, Sorted, Echo, IfNamed, Copy, KeptFirst, *relations.UPDATE, *_TEXTS),
         *(Clock, Increment, Added, Revision, *_RANDOM, Toggle),
         *(Template, Expansion, Merge, *_STRUCTURES, Stamp, IfChanged, IfSent, Switch),
     ),

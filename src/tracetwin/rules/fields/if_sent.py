@@ -27,7 +27,7 @@ class IfSent(Expression):
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
-        if question.asked_by[-2:] == (cls, cls):
+        if question.asked_by.count(cls) >= 2:
             return
         yield from cls.on(question, _splits(question)[:_MAX_TRIGGERS])
 

@@ -60,8 +60,20 @@ class Sorted(Expression):
 
 @dataclass(frozen=True)
 class KeptFirst(Expression):
+    """An update replaces an array, but the elements that it had come before the new ones.
+
+    Example: `"assignees": ["marta", "ines"]` is read back as ines and marta, since ines was there already.
+    Near miss: the array is stored as sent, and no update sent an old element after a new one.
+    """
+
     source: Expression
     pointer: str
+
+    @classmethod
+    def propose(cls, question: Question) -> Iterator[Expression]:
+        for source in Each.propose(question):
+            if not question.survives(source):
+                yield cls(source, question.pointer)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         array = self.source.evaluate(scene)
