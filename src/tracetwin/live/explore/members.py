@@ -14,6 +14,8 @@ from tracetwin.values.text import is_word, stems, words
 
 _CHOICE_NOUNS = frozenset({"state", "status", "type", "kind", "role", "visibility", "format", "mode"})
 _DERIVED_NOUNS = frozenset({"count", "counter", "url", "link", "href", "display", "total", "size", "id"})
+_DEADLINE_NOUNS = frozenset({"due", "deadline", "expires"})
+_SOME_DEADLINE = "2041-06-01T12:00:00Z"
 _UNSENT_TRIED = 28
 
 
@@ -72,7 +74,7 @@ def find_members(
         member = Member(name, [], at, recorded=name in sent_names, is_id=name == collection.id_field)
         member.many = any(isinstance(value, list) for value in (*sent, *kept)) or "/*" in at
         kept, sent = _plain_values(kept), _plain_values(sent)
-        member.samples = distinct([*sent, *kept])
+        member.samples = distinct([*sent, *kept]) or [_SOME_DEADLINE] * _is_deadline(member)
         member.is_choice = _is_choice(member, kept)
         _find_target(member, chart, collection, scope, held, kept)
         if (member.samples or member.referents) and (member.recorded or _may_be_set(member, collection)):
@@ -141,12 +143,19 @@ def _find_target(
         member.referents = [each for each in candidates if each.scope in scopes] or near
 
 
+def _is_deadline(member: Member) -> bool:
+    """Most clocks are the application's own, but a client sets these."""
+    return not _DEADLINE_NOUNS.isdisjoint(words(member.name))
+
+
 def _may_be_set(member: Member, collection: Collection) -> bool:
     """Whether a field that no write was seen to send is worth sending."""
     if member.is_id or member.name.startswith("_") or secrecy(member.name):
         return False
     if member.target:
         return bool(member.referents)
+    if _is_deadline(member):
+        return True
     if member.at.endswith("/id") or _DERIVED_NOUNS & set(words(member.name)[-1:]):
         return False
     if member.name in collection.type.formulas and not pointers.tail(member.at):

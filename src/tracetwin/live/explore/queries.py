@@ -139,6 +139,7 @@ class _ListTrial:
                 continue
             holding = [at for at, held in columns.items() if value in map(as_text, held)]
             named = [at for at in holding if stems(pointers.head(at)) & stems(name)]
+            named += [at for at in columns if pointers.head(at) == name]  # as in `state=all`
             for at in named[:1] or holding[:1]:
                 self._try_values(name, columns[at], known=True)
             within = [held for held in columns.values() if any(value.lower() in str(v).lower() for v in held)]
