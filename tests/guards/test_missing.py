@@ -69,3 +69,16 @@ def test_the_parents_own_answer_serves_below_it_only_as_an_inference(full):
     assert refusal(full(app).post("/notes/7/replies", {"text": "Hello"})) == "missing-entity"
     answer = full(app, infer=True).post("/notes/7/replies", {"text": "Hello"})
     assert said(answer) == ("inferred", 404, {"error": "No note 7"})
+
+
+def notes_deleted_in_bulk():
+    app = notes()
+    del app.rows[11], app.rows[12]
+    app.add("DELETE /notes", {"ids": [11, 12]})
+    app.list()
+    return app
+
+
+def test_a_missing_id_in_a_bulk_call_may_be_skipped_or_rejected(full):
+    answer = full(notes_deleted_in_bulk()).delete("/notes", {"ids": [13, 7]})
+    assert (refusal(answer), answer.status) == ("missing-entity", 501)

@@ -1,5 +1,6 @@
 """A recorded rejection teaches a demand, and the words to enforce it with."""
 
+import pytest
 from dialogues import Shelf, notes, refusal, served
 
 FLAG = {"name": "Flags", "slug": "flags", "seats": 2, "status": "open", "notes": "New"}
@@ -231,3 +232,32 @@ def test_a_demand_that_another_collection_does_without_holds_only_in_its_own(ful
     twin = full(app)
     assert said(twin.post("/lists/21/items", {"rank": 6})) == ("state", 400, {"error": "due is required"})
     assert served(twin.post("/lists/22/items", {"rank": 6}))["due"] is None
+
+
+def people():
+    rows = (
+        {"id": 61 + n, "name": name, "email": f"{name}@app.example"} for n, name in enumerate(("al", "bo"))
+    )
+    app = Shelf("/people", *rows, within=rooms_rejecting(without(NEW, "name"), {"error": "name is required"}))
+    app.create({"name": "cy", "email": "cy@app.example"}, id=63)
+    app.create({"name": "di", "email": "di@app.example"}, id=64)
+    return app
+
+
+@pytest.mark.parametrize(("member", "status"), [("name", 400), ("slug", 501), ("seats", 501)])
+def test_of_the_members_always_sent_only_the_name_is_taken_to_be_needed(full, member, status):
+    answer = full(rooms()).post("/rooms", without(NEW, member))
+    assert (answer.source, answer.status) == ("refused", status)
+
+
+def test_a_needed_name_says_nothing_of_a_slug_or_of_a_name_beside_an_email_address(full):
+    twin = full(people())
+    assert twin.post("/rooms", without(NEW, "slug")).status == 501
+    assert twin.post("/people", {"email": "ed@app.example"}).status == 501
+
+
+def test_an_application_that_rejects_a_taken_name_would_reject_a_taken_email_address(full):
+    app = people()
+    app.add("POST /rooms", NEW | {"name": "Hold"}, {"error": "name is taken"}, 409)
+    answer = full(app).post("/people", {"name": "ed", "email": "al@app.example"})
+    assert (answer.source, answer.status) == ("refused", 409)

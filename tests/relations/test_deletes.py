@@ -114,3 +114,44 @@ def test_an_error_is_not_put_down_to_a_reference_that_another_delete_got_past(fu
     del racks.rows[53]
     racks.list()
     assert full(sites).delete("/sites/21").body != {"detail": "Try later"}
+
+
+def counted_harbour():
+    """Site 21 has two racks and 22 has one. A recorded `DELETE /sites/21` is left to the test."""
+    counts = {"Quay": 2, "Lock": 1, "Pier": 0}
+    rows = ({"id": 21 + n, "name": name, "rack_count": counts[name]} for n, name in enumerate(counts))
+    sites = Shelf("/sites", *rows)
+    rows = ({"id": 51 + n, "name": f"Rack {n}", "site_id": site} for n, site in enumerate((21, 21, 22)))
+    return sites, Shelf("/racks", *rows, within=sites)
+
+
+@pytest.mark.parametrize(("recorded", "expected"), [(2, 1), (0, 0)])
+def test_a_deletes_answer_counts_the_dependents_before_or_after_as_recorded(full, recorded, expected):
+    sites, racks = counted_harbour()
+    sites.delete(21, answer=sites.rows[21] | {"rack_count": recorded})
+    del racks.rows[51], racks.rows[52]
+    racks.list()
+    assert served(full(sites).delete("/sites/22"))["rack_count"] == expected
+
+
+def test_an_answers_count_is_in_doubt_when_only_another_route_showed_the_cascade(full):
+    sites, racks = counted_harbour()
+    sites.delete(23, answer=sites.rows[23])
+    del sites.rows[21], racks.rows[51], racks.rows[52]
+    sites.add("DELETE /sites", {"ids": [21]})
+    sites.list()
+    racks.list()
+    assert refusal(full(sites).delete("/sites/22")) == "in-doubt"
+
+
+def test_a_cascade_is_contradicted_by_a_dependent_that_a_later_read_still_finds(full):
+    sites, racks = harbour()
+    sites.delete(21)
+    del racks.rows[51], racks.rows[52]
+    racks.list()
+    rows = ({"id": 71, "text": "Tide"}, {"id": 72, "text": "Wind"})
+    logs = Shelf("/sites/22/logs", *rows, within=sites)
+    sites.delete(22)
+    del racks.rows[53]
+    logs.read(71)
+    assert full(sites).verdict("DELETE /sites/23").reason == "contradicted"

@@ -52,6 +52,12 @@ class Obstacle:
         return Obstacle("side-effect", explanation, difference, drift.shown_by)
 
     @staticmethod
+    def survivor(write: int, shown_by: int | None, what: str = "the entity") -> Obstacle:
+        where = "A later exchange" if shown_by is None else f"Exchange {shown_by}"
+        explanation = f"{where} still finds {what} that exchange {write} would have removed."
+        return Obstacle("contradicted", explanation, shown_by=shown_by)
+
+    @staticmethod
     def mismatch(reason: str, ordinal: int, difference: Difference) -> Obstacle:
         place = quoted(difference.pointer) if difference.pointer else "the body"
         recorded, served = quoted(difference.recorded), quoted(difference.served)

@@ -16,6 +16,7 @@ from tracetwin.core.state import MEMBERSHIP, Row, State
 from tracetwin.core.verdict import Difference
 from tracetwin.engine.run import Outcome, run
 from tracetwin.gate.allowance import Allowance
+from tracetwin.gate.claims import Claims
 from tracetwin.gate.compare import compare, differences
 from tracetwin.gate.findings import Finding, Obstacle
 from tracetwin.gate.ledger import Entry, Ledger
@@ -42,19 +43,24 @@ class _Gate:
         for operation in operations:
             self._by_tool.setdefault(operation.tool, []).append(operation)
         self._allowances = {tool: Allowance() for tool in self._by_tool}
-        self._state, self._ledger = State(), Ledger()
+        self._state, self._ledger, self._claims = State(), Ledger(), Claims()
 
     def play(self, exchange: Exchange) -> None:
         history, ordinal = self._history, exchange.ordinal
         if ordinal in history.starts:
-            self._state, self._ledger = history.before[ordinal], Ledger()
+            self._state, self._ledger, self._claims = history.before[ordinal], Ledger(), Claims()
+        aimed_at = {target.key for target in history.targets.get(ordinal, ())}
+        for key in aimed_at:
+            self._claims.withdraw(key)
+        if ordinal not in history.targets and ordinal not in history.overlapped:
+            for sighting in self._shown_by(ordinal):
+                self._claims.check(sighting, history.before[ordinal].row(sighting.type, sighting.key))
         modelled: set[int] = set()
         if operations := self._by_tool.get(history.tools[ordinal]):
             if not operations[0].writes:
                 self._read(exchange)
             elif exchange.answer.ok and history.targets.get(ordinal):
                 modelled = self._write(exchange)
-        aimed_at = {target.key for target in history.targets.get(ordinal, ())}
         for type, key in history.changed.get(ordinal, ()):
             if key not in modelled:
                 self._follow_history(ordinal, type, key, whole=key in aimed_at)
@@ -91,13 +97,16 @@ class _Gate:
                 return set()
         self._note_call(finding, ordinal, outcome)
         finding.shows_its_target |= self._shows_its_target(exchange, outcome)
-        entry = Entry(finding, ordinal)
+        entry, aimed_at = Entry(finding, ordinal), {target.key for target in targets}
+        for other in outcome.touched:
+            if other.key not in aimed_at and (old := self._state.row(other.type, other.key)):
+                self._claims.add(entry, aimed_at, old, outcome.state.row(other.type, other.key))
         for target in targets:
             row = outcome.state.row(target.type, target.key)
             self._ledger.record(entry, self._state.row(target.type, target.key), row)
             self._state = self._state.with_row(target.type, target.key, row and replace(row, inferred=False))
         self._state = replace(self._state, writes=outcome.state.writes, removed=outcome.state.removed)
-        return {target.key for target in targets}
+        return aimed_at
 
     def _shows_its_target(self, exchange: Exchange, outcome: Outcome) -> bool:
         """Whether a write's answer holds the entity, or the whole of a document below it."""
@@ -130,9 +139,7 @@ class _Gate:
             return Obstacle("contradicted", f"Exchange {ordinal} removed its entity, as other calls did not.")
         later = (each for n in range(ordinal + 1, len(self._history.exchanges)) for each in self._shown_by(n))
         shown_by = next((each.ordinal for each in later if each.key == target.key), None)
-        where = "A later exchange" if shown_by is None else f"Exchange {shown_by}"
-        explanation = f"{where} still finds the entity that exchange {ordinal} would have removed."
-        return Obstacle("contradicted", explanation, shown_by=shown_by)
+        return Obstacle.survivor(ordinal, shown_by)
 
     def _shown_by(self, ordinal: int) -> list[Sighting]:
         return self._history.sightings.get(ordinal, [])

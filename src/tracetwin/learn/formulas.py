@@ -8,6 +8,8 @@ from tracetwin.core.scene import Scene
 from tracetwin.core.schema import SCOPE, EntityType, Schema, is_field, shown_name
 from tracetwin.core.state import Row
 from tracetwin.learn.explain import Explainer, first_survivor
+from tracetwin.rules.relations.first_link import FirstLink
+from tracetwin.rules.relations.other_view import OtherView
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal, is_integer
 
@@ -33,7 +35,13 @@ def learn_formulas(
                 if not formula.stores:
                     sources.discard(cell)
         types[name] = replace(type, formulas=formulas)
-    return replace(schema, types=types)
+    # A link that only repeats another is no reference of its own.
+    references = tuple(
+        each
+        for each in schema.references
+        if not isinstance(types[each.type].formulas.get(each.cell), FirstLink)
+    )
+    return Schema(types, references)
 
 
 def stored(schema: Schema, type: str, cells: JsonObject) -> JsonObject:
@@ -41,6 +49,9 @@ def stored(schema: Schema, type: str, cells: JsonObject) -> JsonObject:
     formulas = schema.types[type].formulas
     if not formulas:
         return cells
+    for formula in formulas.values():
+        if isinstance(formula, OtherView):
+            cells = cells | formula.implied(cells)
     kept = ((cell, value, formulas.get(cell)) for cell, value in cells.items())
     return {
         cell: formula.stored(value) if formula else value

@@ -14,10 +14,12 @@ from tracetwin.learn.forms import Shape, shape_of
 from tracetwin.learn.layout import Layout
 from tracetwin.learn.replies import Unexplained, learn_reply
 from tracetwin.rules.addresses.one import Missing, One, bound_values
+from tracetwin.rules.addresses.several import Several
 from tracetwin.rules.guards.wording import Wording, fresh_rules, lacking, reproduces
 
 # An answer is checked against so many absences, the latest ones.
 _MAX_ABSENCES = 30
+_REJECTIONS = (400, 403, 404, 410, 422)
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,18 @@ class MissingLearner:
             if reply := self._reply(errors, address.type):
                 assumption = f"No recorded call of this route named a missing one of the {address.type}."
                 return replace(address, missing=Missing(reply, assumption=assumption))
+        return address
+
+    def in_bulk(self, address: Several, route: Route) -> Several:
+        """The address, with the status of a recorded call that was rejected and named a missing entity."""
+        for exchange in self.layout.recorded(route):
+            if exchange.answer.status not in _REJECTIONS:
+                continue
+            try:
+                list(address.locate(self.explainer.history.scene(self.schema, exchange.ordinal)))
+            except Stop as stop:
+                if stop.answer.refusal and stop.answer.refusal.code == "missing-entity":
+                    return replace(address, missing_status=exchange.answer.status)
         return address
 
     def _answering(self, address: One, absences: list[_Absence]) -> One:

@@ -2,7 +2,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tracetwin.core.parts import Address
-from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.scene import Scene, Stop, refuse
+from tracetwin.rules.addresses.one import One
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, equal, kind, quoted
 
@@ -18,6 +19,7 @@ class Several(Address):
     each: Address
     element_kind: str
     rest: Json = ABSENT  # what must stand around an array of objects
+    missing_status: int = 501  # of the refusal of an id that names nothing; 4xx if a rejection shows that
 
     def locate(self, scene: Scene) -> Iterator[None]:
         body, keys = scene.call.body, set()
@@ -25,7 +27,7 @@ class Several(Address):
             scene.body, scene.element = (
                 (element, ABSENT) if self.element_kind == "object" else (body, element)
             )
-            for _ in self.each.locate(scene):
+            for _ in self._locate_one(scene):
                 assert scene.row
                 if scene.row.key in keys:
                     refuse("in-doubt", "The body names one entity twice.")
@@ -33,6 +35,21 @@ class Several(Address):
                 yield
         scene.before = scene.row = None
         scene.element = ABSENT
+
+    def _locate_one(self, scene: Scene) -> Iterator[None]:
+        try:
+            yield from self.each.locate(scene)
+        except Stop as stop:
+            refusal = stop.answer.refusal
+            if not refusal or refusal.code != "missing-entity" or self._lacks_a_parent(scene):
+                raise
+            doubt = " No recorded call shows whether that is skipped or rejected."
+            message = refusal.message + (doubt if self.missing_status == 501 else "")
+            refuse(refusal.code, message, self.missing_status)
+
+    def _lacks_a_parent(self, scene: Scene) -> bool:
+        """A path that leads nowhere is rejected, whatever the body names."""
+        return not isinstance(self.each, One) or not all(each.find(scene) for each in self.each.parents)
 
     def _elements(self, body: Json) -> list[Json]:
         elements, place = pointers.get(body, self.pointer), quoted(self.pointer or "the body")

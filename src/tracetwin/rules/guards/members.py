@@ -2,6 +2,7 @@ from dataclasses import dataclass, field
 
 from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Scene, refuse
+from tracetwin.rules.guards.naming import foremost_name
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, equal, kind, quoted
 
@@ -19,6 +20,11 @@ class Member:
     length: int | None = None
     likely: str = ""  # what only an inference allows: "sent" or "omitted"
     hints: tuple[Json, ...] = field(default=())  # the values that some rule knows, and itself checks
+
+    @property
+    def recorded(self) -> dict[str, "Member"]:
+        """The members that a recorded call sent."""
+        return {name: each for name, each in (self.members or {}).items() if each.likely != "sent"}
 
     def check(self, scene: Scene, value: Json, at: str) -> None:
         name = quoted(at) if at else "The body"
@@ -46,7 +52,8 @@ class Member:
         message = f"{name} is {quoted(value)}, and was recorded as {' or '.join(self.kinds)}."
         if value is None and not self.pinned and self.members is None:
             return scene.assume("wrong-type", message)
-        refuse("wrong-type", message, 501 if self.kinds == ("absent",) else 400)
+        is_a_guess = self.kinds == ("absent",) or self.likely == "sent"
+        refuse("wrong-type", message, 501 if is_a_guess else 400)
 
     def _check_members(self, scene: Scene, value: JsonObject, at: str) -> None:
         assert self.members is not None
@@ -56,11 +63,13 @@ class Member:
             elif member.required:
                 message = f"{quoted(pointers.child(at, name))} is missing, and every recorded call sent it."
                 if member.likely != "omitted":
-                    refuse("member-missing", message, 400)
+                    # That a client always sends a member seldom means that the application needs it.
+                    names_a_new_entity = scene.before is None and name == foremost_name(self.recorded)
+                    refuse("member-missing", message, 400 if names_a_new_entity else 501)
                 scene.assume("member-missing", message)
         for name in () if self.open else value:
             if name not in self.members:
-                accepted = ", ".join(quoted(n) for n, each in self.members.items() if each.likely != "sent")
+                accepted = ", ".join(map(quoted, self.recorded))
                 refuse(
                     "member-not-accepted",
                     f"{quoted(name)} was sent, and the members accepted are: {accepted or 'none'}.",
@@ -72,7 +81,7 @@ class Member:
         if self.pinned or self.hints:
             schema["enum"] = [value for value in self.pinned or self.hints if value is not ABSENT]
         if self.members is not None:
-            shown = {name: each for name, each in self.members.items() if infer or each.likely != "sent"}
+            shown = self.members if infer else self.recorded
             schema["properties"] = {name: each.schema(infer) for name, each in shown.items()}
             schema["required"] = [
                 n for n, each in shown.items() if each.required and not (infer and each.likely)
@@ -99,7 +108,7 @@ class Members(Guard):
         return {} if self.body.kinds == ("absent",) else self.body.schema(infer)
 
     def describe(self) -> str:
-        members = {name: each for name, each in (self.body.members or {}).items() if each.likely != "sent"}
+        members = self.body.recorded
         groups = {
             "requires": [_phrase(name, each) for name, each in members.items() if each.required],
             "accepts": [_phrase(name, each) for name, each in members.items() if not each.required],
@@ -109,6 +118,6 @@ class Members(Guard):
 
 def _phrase(name: str, member: Member) -> str:
     values = member.pinned or member.hints
-    inner = ", ".join(_phrase(*each) for each in (member.members or {}).items() if each[1].likely != "sent")
+    inner = ", ".join(_phrase(*each) for each in member.recorded.items())
     detail = f"only {' or '.join(map(quoted, values[:8]))}" if values else inner
     return f"{quoted(name)} ({detail})" if detail else quoted(name)

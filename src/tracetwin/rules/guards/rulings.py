@@ -103,7 +103,7 @@ def _nearness(lesson: Lesson, demand: Demand, precedent: Precedent) -> tuple[boo
 def _borrowed(lesson: Lesson, demand: Demand, precedent: Precedent) -> Ruling:
     renames = {precedent.lesson.operation.type: lesson.operation.type}
     renames |= reversed(list(zip(precedent.demand.names(), demand.names(), strict=True)))
-    likely = demand.habitual or precedent.demand.name == demand.name
+    likely = demand.follows_from(precedent.demand)
     return Ruling(demand, _status(precedent) if likely else NOT_KNOWN, precedent.reply(renames))
 
 

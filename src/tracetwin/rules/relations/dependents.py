@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.parts import Effect
@@ -7,6 +7,7 @@ from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.rules.relations.count import Count
+from tracetwin.rules.relations.farewell import Farewell
 from tracetwin.rules.relations.fates import Fate, learn_fates
 from tracetwin.rules.relations.links import address_of, id_of, knows_referrers, relinked
 from tracetwin.values.data import quoted
@@ -28,18 +29,19 @@ class Dependents(Effect):
     """
 
     fates: tuple[Fate, ...]
+    farewell: Farewell = field(default_factory=Farewell)
 
     @classmethod
     def propose(cls, lesson: Lesson) -> Iterator[Effect]:
         if lesson.operation.kind == "delete" and (fates := learn_fates(lesson)):
-            yield cls(fates)
+            yield cls(fates, Farewell.learn(lesson))
 
     def apply(self, scene: Scene) -> None:
         assert scene.row
-        scene.row = _with_counters(scene, scene.row)
+        before = self.farewell.values(scene, scene.row)
         doomed = self._doomed(scene, scene.row)
         for row in doomed.values():
-            for fate in self._fates_at(row):
+            for fate in self._fates_at(scene, row):
                 survivors = [each for each in scene.referrers(fate.reference, row) if each.key not in doomed]
                 if survivors:
                     self._settle(scene, fate, row, survivors)
@@ -48,23 +50,26 @@ class Dependents(Effect):
         for row in doomed.values():
             if row is not scene.row:
                 scene.remove(row)
+        scene.row = self.farewell.shown(scene, scene.row, before)
 
-    def _fates_at(self, row: Row) -> list[Fate]:
-        return [fate for fate in self.fates if fate.reference.target == row.type]
+    def _fates_at(self, scene: Scene, row: Row) -> list[Fate]:
+        """The recorded ones first: a row that a recorded cascade takes needs no guess about it."""
+        fates = [fate for fate in self.fates if fate.reference.target == row.type]
+        # A recorded call is known to have gone through. Conventions are for other calls.
+        guessed = [] if scene.mint.seen_answer() else [fate for fate in fates if not fate.recorded]
+        return [fate for fate in fates if fate.recorded] + guessed
 
     def _doomed(self, scene: Scene, target: Row) -> dict[int, Row]:
         """The target, and all that goes with it."""
         doomed, waiting = {target.key: target}, [target]
         while waiting:
             row = waiting.pop()
-            # A row that a recorded cascade takes needs no guess about its other references.
-            for fate in sorted(self._fates_at(row), key=lambda fate: not fate.recorded):
+            for fate in self._fates_at(scene, row):
                 referrers = scene.referrers(fate.reference, row)
                 if not fate.recorded and not referrers and _may_hide(scene, fate.reference, row):
                     _assume(scene, fate)
-                if fate.outcome == "cascade" and (
-                    new := [each for each in referrers if each.key not in doomed]
-                ):
+                new = [each for each in referrers if each.key not in doomed]
+                if fate.outcome == "cascade" and new:
                     _assume(scene, fate)
                     doomed.update((each.key, each) for each in new)
                     waiting += new
@@ -90,12 +95,8 @@ class Dependents(Effect):
         )
 
     def doubt(self) -> str | None:
-        open = dict.fromkeys(fate.reference.type for fate in self.fates if not fate.recorded)
-        return (
-            f"No recorded delete shows what becomes of the {' or '.join(open)} that refer to it."
-            if open
-            else None
-        )
+        types = " or ".join(dict.fromkeys(fate.reference.type for fate in self.fates if not fate.recorded))
+        return f"No recorded delete shows what becomes of the {types} that refer to it." if types else None
 
     def describe(self) -> str:
         lines = (
@@ -106,16 +107,8 @@ class Dependents(Effect):
         return "\n".join(dict.fromkeys(lines))
 
 
-def _with_counters(scene: Scene, row: Row) -> Row:
-    """The answer may show the deleted entity, with its counters as they were."""
-    formulas = scene.schema.types[row.type].formulas
-    counters = [cell for cell, each in formulas.items() if isinstance(each, Count) and not each.guessed_from]
-    return replace(row, cells=row.cells | {cell: scene.field(row, cell) for cell in counters})
-
-
 def _assume(scene: Scene, fate: Fate) -> None:
-    # A recorded call is known to have gone through. The doubt is about other calls.
-    if not fate.recorded and not scene.mint.seen_answer():
+    if not fate.recorded:
         reference = fate.reference
         scene.assume(
             "referenced-entity",

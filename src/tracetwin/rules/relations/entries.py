@@ -7,9 +7,11 @@ from tracetwin.rules.relations.ancestry import Depth, Lineage
 from tracetwin.rules.relations.children import Children
 from tracetwin.rules.relations.count import Count
 from tracetwin.rules.relations.dependents import Dependents
+from tracetwin.rules.relations.first_link import FirstLink
 from tracetwin.rules.relations.in_use import InUse
 from tracetwin.rules.relations.link import Link, OnlyWhileEmpty
 from tracetwin.rules.relations.lookup import Lookup
+from tracetwin.rules.relations.other_view import OtherView
 from tracetwin.rules.relations.rename import Rename
 from tracetwin.rules.relations.resolve import Resolve
 from tracetwin.rules.relations.restrict import Restrict
@@ -19,8 +21,8 @@ from tracetwin.rules.relations.touch import Touch
 # The learner builds these parts itself, and a twin file names them.
 STRUCTURAL = (respell,)
 
-EMBED: tuple[type[Expression], ...] = (Children, Lookup)
-FORMULA: tuple[type[Expression], ...] = (Depth, Count, Children, InUse, Lineage)
+EMBED: tuple[type[Expression], ...] = (Children, FirstLink, Lookup)
+FORMULA: tuple[type[Expression], ...] = (OtherView, Depth, Count, Children, InUse, Lineage)
 CREATE: tuple[type[Expression], ...] = (Resolve,)
 UPDATE: tuple[type[Expression], ...] = (Link, Resolve)
 REPLY: tuple[type[Expression], ...] = (Count, InUse)

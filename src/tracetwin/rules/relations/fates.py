@@ -8,6 +8,7 @@ from tracetwin.core.evidence import Case, History, Lesson
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.rules.relations.links import id_of, named_ids
+from tracetwin.rules.relations.other_view import spellings
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty
 
 Outcome = Literal["restrict", "cascade", "clear", "dangle"]
@@ -123,15 +124,17 @@ def _gone_with(lesson: Lesson, case: Case) -> dict[int, Row]:
 def _aftermath(
     lesson: Lesson, reference: Reference, case: Case, deleted: Row, gone: dict[int, Row]
 ) -> Iterator[Outcome]:
-    history, ordinal = lesson.history, case.exchange.ordinal
     if reference.by_path and _was_born_with_children(lesson, reference, deleted):
         yield "cascade"
     for row in case.scene.referrers(reference, deleted)[:_SAMPLE]:
         if row.key in gone or reference.by_path:
             yield "cascade"
-        elif (value := next_shown(history, row, reference.cell, ordinal)) is not UNKNOWN:
-            ids = named_ids(reference, {reference.cell: value})
-            if as_text(id_of(reference, deleted)) in ids:
+            continue
+        for spelling in spellings(lesson.schema, reference):
+            value = next_shown(lesson.history, row, spelling.cell, case.exchange.ordinal)
+            if value is UNKNOWN:
+                continue
+            if as_text(id_of(reference, deleted)) in named_ids(spelling, {spelling.cell: value}):
                 yield "dangle"
             elif reference.many or not value:
                 yield "clear"

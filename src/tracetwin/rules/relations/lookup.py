@@ -35,11 +35,17 @@ class Lookup(Expression):
             return
         for reference in question.examples[0].scene.schema.references_from(question.type.name):
             if reference.cell == pointers.head(question.pointer) and id_member(reference):
-                copies, strangers = _by_source(question, reference)
-                if copies:
-                    members = learn_copy(question, copies)
-                    order, by_code_point = _order(question, members)
-                    yield cls(reference, members, order, strangers, by_code_point)
+                yield from filter(None, [cls.of(question, reference)])
+
+    @classmethod
+    def of(cls, question: Question, reference: Reference) -> "Lookup | None":
+        """The view that the examples show, if any of them is a copy of a known entity."""
+        copies, strangers = _by_source(question, reference)
+        if not copies:
+            return None
+        members = learn_copy(question, copies)
+        order, by_code_point = _order(question, members)
+        return cls(reference, members, order, strangers, by_code_point)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         assert scene.row

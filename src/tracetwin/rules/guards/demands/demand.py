@@ -84,5 +84,9 @@ class Demand(Part):
         """Whether the error that another demand was met with would suit this one, with the names changed."""
         return type(other) is type(self)
 
+    def follows_from(self, other: Demand) -> bool:
+        """Whether an application that makes a like demand very likely makes this one."""
+        return self.habitual or other.name == self.name
+
     def headers_read(self) -> tuple[str, ...]:
         return ()

@@ -11,6 +11,8 @@ from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty, is_s
 from tracetwin.values.text import stems, words
 
 _NAMING_WORDS = frozenset({"name", "slug", "email", "username", "login", "handle", "key", "code", "sku"})
+# A taken slug may get a suffix, and a name may be shared. Nothing can be done with a taken one of these.
+_ACCOUNT_WORDS = frozenset({"email", "username", "login"})
 # Past this many rows, a name in another case is looked up in its usual spellings and not searched for.
 _MAX_ROWS_SEARCHED = 200
 
@@ -99,6 +101,9 @@ class Distinct(Demand):
             row for row in rows if all(_key(pointers.get(row.cells, at)) == _key(scope[at]) for at in scope)
         )
         return next(agreeing, None)
+
+    def follows_from(self, other: Demand) -> bool:
+        return self.name.lower() in _ACCOUNT_WORDS or super().follows_from(other)
 
     @property
     def usual_status(self) -> int:

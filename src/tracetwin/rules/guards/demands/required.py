@@ -5,17 +5,15 @@ from tracetwin.core.evidence import Lesson
 from tracetwin.core.scene import Scene
 from tracetwin.rules.guards.demands.demand import Demand, Offence
 from tracetwin.rules.guards.demands.inputs import Input
+from tracetwin.rules.guards.naming import NAMES, foremost_name, has_an_identity, plain
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, kind, quoted
-from tracetwin.values.text import words
-
-_ESSENTIAL_NAMES = frozenset({"name", "title", "slug", "username"})
 
 
 def _is_essential(input: Input) -> bool:
     """Whether the member says what an entity is called, and no entity does without it."""
     own = input.stored.count("/") == 1 or input.member.count("/") == 1
-    return own and "".join(words(input.name)) in _ESSENTIAL_NAMES and bool(input.held) and all(input.seen)
+    return own and plain(input.name) in NAMES and bool(input.held) and all(input.seen)
 
 
 @dataclass(frozen=True)
@@ -33,11 +31,15 @@ class Required(Demand):
     stands_alone = False
 
     member: str
+    foremost: bool = False  # whether it is the name that the entity can least do without
 
     @classmethod
     def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
-        if lesson.operation.kind == "create":
-            yield from (cls(each.member) for each in inputs if _is_essential(each))
+        for each in filter(_is_essential, inputs) if lesson.operation.kind == "create" else ():
+            holder = pointers.parent(each.member)
+            beside = [other.name for other in inputs if pointers.parent(other.member) == holder]
+            if plain(each.name) != "name" or not has_an_identity(beside):
+                yield cls(each.member, foremost=each.name == foremost_name(beside))
 
     @classmethod
     def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:
@@ -51,6 +53,10 @@ class Required(Demand):
         if isinstance(holder, dict) and pointers.steps(self.member)[-1] not in holder:
             return Offence(f"{quoted(self.member)} is missing.")
         return None
+
+    def reads_like(self, other: Demand) -> bool:
+        """A slug beside a title may well be made from it, unless another type was seen to need its slug."""
+        return isinstance(other, Required) and (self.foremost or other.name == self.name)
 
     def describe(self) -> str:
         return f"{quoted(self.member)} must be sent"

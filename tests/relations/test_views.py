@@ -1,0 +1,83 @@
+"""One reference, shown in several ways."""
+
+import pytest
+from dialogues import Shelf, served
+
+TAGS = {5: ("rope", "Laid"), 6: ("tar", "Black"), 7: ("oil", "Boiled")}
+LINKS = {31: [6, 5], 32: [7, 6], 33: [6], 34: []}
+
+
+def tagged(in_list, in_item, unread=None):
+    """Notes whose list and item reads show their tags through two functions. Tag 7 is renamed."""
+    tags = Shelf("/tags", *({"id": id, "name": name, "hint": hint} for id, (name, hint) in TAGS.items()))
+
+    def shown(row, view):
+        return {"id": row["id"], "title": row["title"]} | view([tags.rows[id] for id in row["tags"]])
+
+    notes = Shelf("/notes", within=tags)
+    tags.exchanges.pop()
+    notes.rows = {id: {"id": id, "title": f"Note {id}", "tags": list(links)} for id, links in LINKS.items()}
+    notes.item, notes.listing = (
+        lambda row: shown(row, in_item),
+        lambda rows: [shown(r, in_list) for r in rows],
+    )
+    notes.look(*(id for id in LINKS if id != unread))
+    tags.update(7, {"name": "wax"})
+    return tags, notes
+
+
+def whole(tags):
+    return {"tags": tags}
+
+
+def brief(tags):
+    return {"tags": [{"id": tag["id"], "name": tag["name"]} for tag in tags]}
+
+
+def by_id(tags):
+    return {"tags": [tag["id"] for tag in tags]}
+
+
+def with_the_first(tags):
+    return {"tags": tags, "main": tags[0] if tags else None}
+
+
+@pytest.mark.parametrize(
+    ("in_list", "in_item"), [(brief, whole), (whole, brief), (by_id, whole), (whole, by_id)]
+)
+def test_a_rename_shows_in_every_view_of_a_reference(full, in_list, in_item):
+    twin = full(tagged(in_list, in_item)[0])
+    tag = served(twin.patch("/tags/6", {"name": "pitch"}))
+    assert served(twin.get("/notes/33"))["tags"] == in_item([tag])["tags"]
+    assert served(twin.get("/notes"))[2]["tags"] == in_list([tag])["tags"]
+
+
+@pytest.mark.parametrize("view", [with_the_first, brief, by_id])
+def test_a_dropped_link_is_gone_from_every_view(full, view):
+    tags, notes = tagged(view, with_the_first if view is with_the_first else whole)
+    tags.delete(5)
+    notes.rows[31]["tags"].remove(5)
+    notes.look(31)
+    twin = full(tags)
+    served(twin.delete("/tags/7"))
+    assert served(twin.get("/notes"))[1] == {"id": 32, "title": "Note 32"} | view([tags.rows[6]])
+
+
+def test_a_view_that_shows_only_some_of_the_links_is_not_made_to_show_all(full):
+    twin = full(tagged(lambda tags: brief(tags[:1]), whole)[0])
+    assert served(twin.get("/notes"))[0]["tags"] == [{"id": 6, "name": "tar"}]
+
+
+def test_the_links_that_only_a_list_showed_serve_the_item_read(full):
+    tags, _ = tagged(by_id, whole, unread=32)
+    assert [tag["hint"] for tag in served(full(tags).get("/notes/32"))["tags"]] == ["Boiled", "Black"]
+
+
+def test_a_dropped_link_that_only_the_list_showed_is_evidence_too(full):
+    tags, notes = tagged(by_id, whole)
+    tags.delete(5)
+    notes.rows[31]["tags"].remove(5)
+    notes.list()
+    twin = full(tags)
+    served(twin.delete("/tags/7"))
+    assert served(twin.get("/notes/32"))["tags"] == [tags.rows[6]]
