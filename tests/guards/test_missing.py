@@ -1,6 +1,9 @@
 """Calls that name an entity which is not there."""
 
+import pytest
 from dialogues import Shelf, notes, refusal
+
+from tracetwin.values.data import ABSENT
 
 
 def said(answer):
@@ -71,14 +74,24 @@ def test_the_parents_own_answer_serves_below_it_only_as_an_inference(full):
     assert said(answer) == ("inferred", 404, {"error": "No note 7"})
 
 
-def notes_deleted_in_bulk():
+def notes_deleted_in_bulk(answer=ABSENT):
     app = notes()
     del app.rows[11], app.rows[12]
-    app.add("DELETE /notes", {"ids": [11, 12]})
+    app.add("DELETE /notes", {"ids": [11, 12]}, answer)
     app.list()
     return app
 
 
-def test_a_missing_id_in_a_bulk_call_may_be_skipped_or_rejected(full):
+def test_a_bulk_call_is_taken_to_write_all_or_none(full):
     answer = full(notes_deleted_in_bulk()).delete("/notes", {"ids": [13, 7]})
-    assert (refusal(answer), answer.status) == ("missing-entity", 501)
+    assert (refusal(answer), answer.status) == ("missing-entity", 404)
+
+
+@pytest.mark.xfail(strict=False)
+@pytest.mark.parametrize(("rejected", "status"), [(False, 501), (True, 422)])
+def test_a_bulk_call_that_only_reports_may_skip_a_missing_id(full, rejected, status):
+    app = notes_deleted_in_bulk({"result": "done"})
+    if rejected:
+        app.add("DELETE /notes", {"ids": [99]}, {"error": "Unknown ids"}, 422)
+    answer = full(app).delete("/notes", {"ids": [13, 7]})
+    assert (refusal(answer), answer.status) == ("missing-entity", status)

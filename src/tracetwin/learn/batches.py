@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from tracetwin.capture import answer_headers
 from tracetwin.core.messages import Answer, Exchange
 from tracetwin.core.operation import Operation, Reply
+from tracetwin.core.parts import Expression
 from tracetwin.gate.findings import Finding
 from tracetwin.learn.context import Context
 from tracetwin.rules.addresses.batch import PATH_NAMES, STATUS_NAMES, Batch
@@ -14,7 +15,7 @@ from tracetwin.rules.fields.inputs import Element
 from tracetwin.rules.fields.structure import Object
 from tracetwin.rules.guards.query import SameQuery
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, is_integer
+from tracetwin.values.data import ABSENT, Json, JsonObject, is_integer
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,13 @@ def unpack(exchange: Exchange) -> Unpacked | None:
         return None
     for requests_at, requests in _arrays_of_objects(exchange.call.body):
         for responses_at, responses in _arrays_of_objects(exchange.answer.body):
-            statuses: list[Json] = [
-                next((each[n] for n in STATUS_NAMES if n in each), None) for each in responses
-            ]
-            if len(requests) != len(responses) or not all(is_integer(n) and 200 <= n < 600 for n in statuses):
+            if len(requests) != len(responses) or not all(map(_status, responses)):
                 continue
             shared = "/defaults" if requests_at and "defaults" in exchange.call.body else None
             prefix = exchange.call.path.rstrip("/").rpartition("/")[0]
             address = Batch(requests_at, prefix, shared, responses[0] | {"body": None})
             if any(name in requests[0] for name in PATH_NAMES) and address.calls(exchange.call.body):
-                return Unpacked(address, responses_at, list(_inner(exchange, address, responses, statuses)))
+                return Unpacked(address, responses_at, list(_inner(exchange, address, responses)))
     return None
 
 
@@ -55,47 +53,50 @@ def batch_findings(context: Context, findings: Sequence[Finding]) -> Iterator[Fi
     """A batch is confirmed by whatever confirms the operations that answered its calls."""
     answered_by = {ordinal: finding for finding in findings for ordinal in finding.calls}
     for route in context.layout.routes:
-        batches = [(each, batch) for each in context.layout.recorded(route) if (batch := unpack(each))]
-        inner = [
-            answered_by.get(each.ordinal + 1 + n) for each, batch in batches for n in range(len(batch.inner))
-        ]
-        if not inner or not (first := inner[0]) or not all(inner):
+        batches = {each.ordinal: batch for each in context.layout.recorded(route) if (batch := unpack(each))}
+        carried = [ordinal + 1 + n for ordinal, batch in batches.items() for n in range(len(batch.inner))]
+        if not carried or any(ordinal not in answered_by for ordinal in carried):
             continue
-        exchange, batch = batches[0]
-        answer = exchange.answer
-        around = {n: Constant(v) for n, v in answer.body.items()} if batch.responses else {}
-        body = Object(around | {pointers.head(batch.responses): Element()}) if batch.responses else Element()
-        reply = Reply(answer.status, answer.content_type, body, ordinal=exchange.ordinal)
-        when = (SameQuery(exchange.call.query),)
+        exchange, first = context.history.exchanges[min(batches)], answered_by[carried[0]]
+        batch, when = batches[exchange.ordinal], (SameQuery(exchange.call.query),)
+        reply = _reply(exchange, batch)
         operation = Operation(
             route.tool, "update", first.operation.type, batch.address, reply, when, bulk=True
         )
         confirmed_by = [ordinal for ordinal in first.confirmed_by if ordinal > exchange.ordinal]
-        yield Finding(operation, [each.ordinal for each, _ in batches], [], True, confirmed_by)
+        yield Finding(operation, list(batches), shows_its_target=True, confirmed_by=confirmed_by)
 
 
-def _arrays_of_objects(body: Json) -> Iterator[tuple[str, list[Json]]]:
-    members = (
-        [(pointers.child("", name), v) for name, v in body.items()]
-        if isinstance(body, dict)
-        else [("", body)]
-    )
-    for pointer, value in members:
+def _reply(exchange: Exchange, batch: Unpacked) -> Reply:
+    """The answers of the calls, within whatever stood around the recorded ones."""
+    answer = exchange.answer
+    body: Expression = Element()
+    if batch.responses:
+        around = {name: Constant(value) for name, value in answer.body.items()}
+        body = Object(around | {pointers.head(batch.responses): body})
+    return Reply(answer.status, answer.content_type, body, ordinal=exchange.ordinal)
+
+
+def _status(response: JsonObject) -> int:
+    """0 if the object is no answer to a call."""
+    status: Json = next((response[name] for name in STATUS_NAMES if name in response), None)
+    return status if is_integer(status) and 200 <= status < 600 else 0
+
+
+def _arrays_of_objects(body: Json) -> Iterator[tuple[str, list[JsonObject]]]:
+    places = [pointers.child("", name) for name in body] if isinstance(body, dict) else [""]
+    for pointer in places:
+        value = pointers.get(body, pointer)
         if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
             yield pointer, value
 
 
-def _inner(
-    outer: Exchange, address: Batch, responses: list[Json], statuses: list[Json]
-) -> Iterator[Exchange]:
+def _inner(outer: Exchange, address: Batch, responses: list[JsonObject]) -> Iterator[Exchange]:
+    """They share the batch's time evenly."""
     span = (outer.ended - outer.started) // len(responses)
     for index, (_, call) in enumerate(address.calls(outer.call.body)):
-        recorded = responses[index].get("headers")
-        headers = (
-            answer_headers((n, str(v)) for n, v in recorded.items()) if isinstance(recorded, dict) else {}
-        )
-        answer = Answer(
-            statuses[index], responses[index].get("body", ABSENT), outer.answer.content_type, headers
-        )
-        started = outer.started + index * span
+        response, started = responses[index], outer.started + index * span
+        recorded = response["headers"] if isinstance(response.get("headers"), dict) else {}
+        headers = answer_headers((name, str(value)) for name, value in recorded.items())
+        answer = Answer(_status(response), response.get("body", ABSENT), outer.answer.content_type, headers)
         yield replace(outer, call=call, answer=answer, started=started, ended=started + span)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from tracetwin.core.evidence import Case
+from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Reply
 from tracetwin.core.route import Route
 from tracetwin.core.scene import Stop
@@ -15,7 +16,9 @@ from tracetwin.learn.layout import Layout
 from tracetwin.learn.replies import Unexplained, learn_reply
 from tracetwin.rules.addresses.one import Missing, One, bound_values
 from tracetwin.rules.addresses.several import Several
+from tracetwin.rules.guards.demands.demand import NOT_KNOWN
 from tracetwin.rules.guards.wording import Wording, fresh_rules, lacking, reproduces
+from tracetwin.values.data import is_empty
 
 # An answer is checked against so many absences, the latest ones.
 _MAX_ABSENCES = 30
@@ -66,16 +69,24 @@ class MissingLearner:
         return address
 
     def in_bulk(self, address: Several, route: Route) -> Several:
-        """The address, with the status of a recorded call that was rejected and named a missing entity."""
-        for exchange in self.layout.recorded(route):
-            if exchange.answer.status not in _REJECTIONS:
-                continue
-            try:
-                list(address.locate(self.explainer.history.scene(self.schema, exchange.ordinal)))
-            except Stop as stop:
-                if stop.answer.refusal and stop.answer.refusal.code == "missing-entity":
-                    return replace(address, missing_status=exchange.answer.status)
-        return address
+        """The address, with the status for a call that names a missing entity among others."""
+        recorded, history = self.layout.recorded(route), self.explainer.history
+        for exchange in recorded:
+            if exchange.answer.status in _REJECTIONS and self._names_a_missing_one(address, exchange):
+                return replace(address, missing_status=exchange.answer.status)
+        # An answer that reports on the call as a whole leaves room for ids that were passed over.
+        reports = any(
+            each.succeeded and not is_empty(each.answer.body) and not history.sightings.get(each.ordinal)
+            for each in recorded
+        )
+        return replace(address, missing_status=NOT_KNOWN) if reports else address
+
+    def _names_a_missing_one(self, address: Several, exchange: Exchange) -> bool:
+        try:
+            list(address.locate(self.explainer.history.scene(self.schema, exchange.ordinal)))
+        except Stop as stop:
+            return stop.answer.refusal is not None and stop.answer.refusal.code == "missing-entity"
+        return False
 
     def _answering(self, address: One, absences: list[_Absence]) -> One:
         if reply := self._reply(absences, address.type):

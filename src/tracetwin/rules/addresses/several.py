@@ -19,7 +19,7 @@ class Several(Address):
     each: Address
     element_kind: str
     rest: Json = ABSENT  # what must stand around an array of objects
-    missing_status: int = 501  # of the refusal of an id that names nothing; 4xx if a rejection shows that
+    missing_status: int = 404  # of the refusal of an id that names nothing; 501 if it may as well be skipped
 
     def locate(self, scene: Scene) -> Iterator[None]:
         body, keys = scene.call.body, set()
