@@ -21,6 +21,8 @@ class Overriding(Protocol):
 
     def respond(self, state: State, call: Call, mint: Mint, mode: "Mode") -> tuple[State, Answer]: ...
 
+    def guards(self, tool: str) -> bool: ...
+
 
 @dataclass(frozen=True, slots=True)
 class Mode:

@@ -18,11 +18,11 @@ _HIDDEN = "[hidden]"
 _SHORTEST_SOUGHT = 4  # a shorter value would be found in ordinary words
 
 
-def with_recorded_credentials(model: Model, route: Route, call: Call) -> Call:
+def with_recorded_credentials(model: Model, route: Route, call: Call, *, keep_body: bool = False) -> Call:
     """The call as the recorded client would have signed it."""
     if call.query or route.query:
         call = _with_recorded_query(model, route, call)
-    if isinstance(call.body, dict) and model.credentials_of[route.tool]:
+    if isinstance(call.body, dict) and model.credentials_of[route.tool] and not keep_body:
         call = replace(call, body=_with_recorded_members(model, route, call.body))
     return call
 

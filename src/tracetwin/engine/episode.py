@@ -191,7 +191,9 @@ class Episode:
             return self._send(replace(call, method="GET"))
         tool = match[0].tool if match else None
         if match:
-            call = with_recorded_credentials(self._model, match[0], call)
+            # The user's own guard may want to judge the password that was sent.
+            guarded = bool(self._mode.overrides and self._mode.overrides.guards(match[0].tool))
+            call = with_recorded_credentials(self._model, match[0], call, keep_body=guarded)
         with _TURN:
             clock = self._state.clock
             fault = self._strike(call, tool) if self._faults else None
