@@ -5,7 +5,7 @@ import re
 import threading
 import uuid
 from collections import namedtuple
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from copy import deepcopy
 from datetime import UTC, datetime
 from http.client import HTTPConnection
@@ -109,8 +109,9 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in ({"Content-Type": "application/json"} | dict(*headers)).items():
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(content)))
-        self.end_headers()
-        self.wfile.write(content)
+        with suppress(ConnectionError):  # an interrupted client hangs up
+            self.end_headers()
+            self.wfile.write(content)
 
     do_GET = do_OPTIONS = do_POST = do_PUT = do_PATCH = do_DELETE = respond
 

@@ -11,7 +11,7 @@ from tracetwin.core.verdict import Difference
 from tracetwin.engine.changes import changed_rows
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, read_clock
-from tracetwin.values.data import Json, as_text, equal, is_integer, is_scalar, kind
+from tracetwin.values.data import Json, as_text, equal, is_integer, is_scalar, kind, loads
 from tracetwin.values.ids import is_digits, is_token, is_uuid
 from tracetwin.values.text import decode_segment
 
@@ -117,7 +117,7 @@ def _respelled(state: State, place: _Place, old: str, new: str) -> State:
     if row is None or old == new or not is_scalar(held) or as_text(held) != old:
         return state
     try:
-        value = type(held)(new)
+        value = new if isinstance(held, str) else loads(new)
     except ValueError:
         return state
     return state.put(replace(row, cells=pointers.put(row.cells, place.pointer, value)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tracetwin.core.messages import Call
+from tracetwin.core.messages import Answer, Call
 from tracetwin.core.route import Route
 from tracetwin.live.explore.bench import Bench
 from tracetwin.live.explore.chart import Thing, filled
@@ -85,23 +85,33 @@ def batch_calls(bench: Bench, route: Route) -> Iterator[tuple[Call, str, str, st
 
 
 def delete_by_query(bench: Bench, parents: Bench, route: Route) -> None:
-    """Delete by a filter on the id. It is tried below an own parent, in case the filter is ignored."""
-    lab, id = bench.site.lab, bench.collection.id_field
+    """Delete by a filter on the ids. It is tried below an own parent, in case the filter is ignored."""
+    lab = bench.site.lab
     below = bench_below(bench, parent := parents.make())
-    names = [name for each in bench.site.chart.accepted(route) for name, _ in each.call.query]
-    things = [below.make() for _ in range(4)]
+    recorded = {name for each in bench.site.chart.accepted(route) for name, _ in each.call.query}
+    shared = below.fresh(each for each in below.usual if each.name in recorded and each.is_choice)
+    things = [below.make(**shared) for _ in range(6)]
     below.read_list()
-    for thing, other_names in zip(things, ([], names, names), strict=False):
-        filters = [
-            (name, thing.fields[name]) for name in other_names if isinstance(thing.fields.get(name), str)
-        ]
-        call = Call("DELETE", filled(route.template, below.scope), (*filters, (id, thing.id)))
-        shown = bench.collection.things_in(lab.read(replace(call, method="GET")).body, below.scope)
-        if [each.id for each in shown] != [thing.id]:
-            raise DeclinedError(f"DELETE {route.template}, since no filter singles out an id.")
-        if lab.change(parent, route.template, call).ok:
-            lab.forget(thing)
-        below.look(thing, "delete", closely=True)
+    for doomed, filters in ((things[:2], ()), (things[2:4], tuple(shared.items())), (things[4:5], ())):
+        call = _selecting(below, Call("GET", filled(route.template, below.scope), filters), doomed)
+        if lab.change(parent, route.template, replace(call, method="DELETE")).ok:
+            for thing in doomed:
+                lab.forget(thing)
+        below.look(doomed[0], "delete", closely=True)
+
+
+def _selecting(bench: Bench, call: Call, things: list[Thing]) -> Call:
+    """The call with a filter on ids, which a read has just shown to select these entities and no others."""
+    id, ids = bench.collection.id_field, [thing.id for thing in things]
+
+    def selects_them(answer: Answer) -> bool:
+        return sorted(each.id for each in bench.collection.things_in(answer.body, bench.scope)) == sorted(ids)
+
+    joined = [((name, ",".join(ids)),) for name in (id, f"in_{id}", f"{id}__in", f"{id}s")]
+    for query in [tuple((id, each) for each in ids), *joined]:
+        if selects_them(bench.site.lab.read(asking := replace(call, query=call.query + query), selects_them)):
+            return asking
+    raise DeclinedError(f"DELETE {call.path}, since no filter singles out ids.")
 
 
 def _look_and_delete(bench: Bench, things: list[Thing]) -> None:
