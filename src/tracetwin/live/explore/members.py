@@ -77,7 +77,9 @@ def find_members(
         member.samples = distinct([*sent, *kept]) or [_SOME_DEADLINE] * _is_deadline(member)
         member.is_choice = _is_choice(member, kept)
         _find_target(member, chart, collection, scope, held, kept)
-        if (member.samples or member.referents) and (member.recorded or _may_be_set(member, collection)):
+        if (member.samples or member.referents) and (
+            member.recorded or _may_be_set(member, chart, collection)
+        ):
             members[name] = member
     unsent = sorted(
         (each for each in members.values() if not each.recorded),
@@ -148,14 +150,17 @@ def _is_deadline(member: Member) -> bool:
     return not _DEADLINE_NOUNS.isdisjoint(words(member.name))
 
 
-def _may_be_set(member: Member, collection: Collection) -> bool:
+def _may_be_set(member: Member, chart: Chart, collection: Collection) -> bool:
     """Whether a field that no write was seen to send is worth sending."""
     if member.is_id or member.name.startswith("_") or secrecy(member.name):
         return False
     if member.target:
-        return bool(member.referents)
+        above = chart.owner(collection.create_template)  # which the path decides
+        return bool(member.referents) and not (above and above.name == member.target)
     if _is_deadline(member):
         return True
+    if member.name in chart.collections:  # `"comments": 2` counts them
+        return False
     if member.at.endswith("/id") or _DERIVED_NOUNS & set(words(member.name)[-1:]):
         return False
     if member.name in collection.type.formulas and not pointers.tail(member.at):
