@@ -1,12 +1,13 @@
 """From captures to a model."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 
 from tracetwin.core.messages import Capture, Exchange
 from tracetwin.core.schema import EntityType, Schema
+from tracetwin.core.state import Row
 from tracetwin.gate.replay import replay
 from tracetwin.gate.verdicts import judge
 from tracetwin.learn.batches import batch_findings, unpack, with_inner_calls
@@ -27,6 +28,7 @@ from tracetwin.routes import find_routes
 from tracetwin.rules.rulebook import FULL, Rulebook
 from tracetwin.twin.model import Model
 from tracetwin.values.clocks import SECOND
+from tracetwin.values.data import UNKNOWN, is_scalar
 
 
 def learn(captures: Sequence[Capture], rulebook: Rulebook = FULL) -> Model:
@@ -60,7 +62,7 @@ def learn(captures: Sequence[Capture], rulebook: Rulebook = FULL) -> Model:
         schema=context.schema,
         operations=(*served, *(operation for _, operation, _ in implied)),
         verdicts=(*verdicts, *(verdict for _, _, verdict in implied)),
-        rows=tuple(context.history.before[0].rows()),
+        rows=_initial_rows(context),
         recordings=recordings(context),
         exchanges=tuple(exchanges),
         left_out=_summed([capture.left_out for capture in captures]),
@@ -93,6 +95,18 @@ def _context(observation: Observation, rulebook: Rulebook) -> Context:
     if any(type.formulas for type in schema.types.values()):
         explainer = Explainer(rulebook, observation.history(partial(stored, schema)))
     return Context(observation, schema, explainer)
+
+
+def _initial_rows(context: Context) -> tuple[Row, ...]:
+    """One row for each address. An entity whose id no path could name is left out."""
+    rows: dict[Hashable, Row] = {}
+    for row in context.history.before[0].rows():
+        type = context.schema.types[row.type]
+        id = row.cells.get(type.id_field) if type.id_field else UNKNOWN
+        if id is UNKNOWN or is_scalar(id):
+            address = tuple(row.addresses(type.address))
+            rows.setdefault(row.key if None in address else (row.type, address), row)
+    return tuple(rows.values())
 
 
 def _summed(counts: list[dict[str, int]]) -> dict[str, int]:

@@ -15,6 +15,7 @@ from tracetwin.learn.layout import Layout
 from tracetwin.learn.missing import MissingLearner
 from tracetwin.learn.observe import Observation
 from tracetwin.rules.addresses.one import One
+from tracetwin.rules.addresses.several import Several
 from tracetwin.rules.fields.inputs import Field
 from tracetwin.rules.replies.shown import Listed
 from tracetwin.values import pointers
@@ -71,6 +72,9 @@ class Context:
                 ),
             )
         return parents
+
+    def several(self, address: Several, route: Route) -> Several:
+        return self._missing.in_bulk(address, route)
 
     def one(self, form: Form) -> One:
         """The address of a form that names one entity."""

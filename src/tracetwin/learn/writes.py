@@ -126,7 +126,7 @@ class WriteLearner:
         body = form.exchanges[0].call.body
         element = pointers.get(body, form.elements)[0]
         rest = pointers.put(body, form.elements, ABSENT) if isinstance(element, dict) else ABSENT
-        return Several(form.elements, address, kind(element), rest)
+        return context.several(Several(form.elements, address, kind(element), rest), form.route)
 
     def _slots(self, form: Form, cases: list[Case]) -> dict[str, Expression]:
         """A bulk answer is in the order of the body, or else in that of the type's list."""

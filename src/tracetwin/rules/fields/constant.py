@@ -5,7 +5,17 @@ from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, as_text, distinct, equal, is_empty, is_integer, quoted
+from tracetwin.values.data import (
+    ABSENT,
+    Json,
+    as_text,
+    distinct,
+    equal,
+    is_empty,
+    is_integer,
+    is_scalar,
+    quoted,
+)
 from tracetwin.values.text import token_spans
 
 
@@ -70,4 +80,4 @@ def _names_a_target(question: Question) -> bool:
     if not all(ids) or not all(equal(each, ids[0]) for each in ids) or question.examples[0].scene.page:
         return False
     texts = [as_text(leaf) for _, leaf in pointers.leaves(question.values[0]) if leaf is not True]
-    return any(token_spans(text, as_text(id)) for id in ids[0] if id != 1 for text in texts)
+    return any(token_spans(text, as_text(id)) for id in ids[0] if is_scalar(id) and id != 1 for text in texts)

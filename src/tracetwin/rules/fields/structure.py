@@ -69,6 +69,8 @@ class Array(Expression):
         lengths = {len(value) if isinstance(value, list) else 0 for value in question.values}
         if len(lengths) > 1 or not 0 < (length := lengths.pop()) <= _MAX_ELEMENTS:
             return
+        if all(not each.scene.row and len(each.scene.rows) == length for each in question.examples):
+            return  # it has an element for each target, and another call has more
         elements = []
         for index in range(length):
             examples = (replace(each, value=each.value[index]) for each in question.examples)

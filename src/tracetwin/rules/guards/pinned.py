@@ -75,7 +75,7 @@ def _derives(lesson: Lesson, cell: str, constant: Json, member: str, sent: Json)
     if not isinstance(constant, str) or not constant:
         return False
     if not member:
-        return bool(token_spans(constant, sent))
+        return bool(token_spans(constant, as_text(sent)))
     if isinstance(sent, str) and len(sent) > 2 and token_spans(constant.lower(), sent.lower()):
         return True
     return names_relate(cell, member) and any(constant in cells.values() for cells in _named_by(lesson, sent))

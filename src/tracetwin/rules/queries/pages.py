@@ -52,6 +52,8 @@ class ListPage(Page):
             refuse("unknown-value", f"The {relation} page depends on a default size that was not recorded.")
         size, last = self.limit or self.total, max(self.count - 1, 0)
         if isinstance(reading, PageNumber):
+            if relation == "prev" and self.index > last + 1:
+                refuse("in-doubt", "Applications differ on which page comes before one far past the last.")
             index = {"next": self.index + 1, "prev": self.index - 1, "last": last, "self": self.index}
             return name, str(index.get(relation, 0) + reading.base), not index.get(relation)
         if isinstance(reading, Offset):

@@ -33,6 +33,8 @@ class Children(Expression):
         if not arrays or not scene.row or shown_name(question.name) in question.history.sent[scene.row.type]:
             return
         for reference in scene.schema.references_to(scene.row.type):
+            if scene.schema.types[reference.type].id_field is None:
+                continue
             for by_id, falling in ((False, False), (False, True), (True, False), (True, True)):
                 if rule := cls(reference, falling, by_id)._fitted(question):
                     yield rule
