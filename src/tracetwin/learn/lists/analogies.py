@@ -20,7 +20,7 @@ from tracetwin.rules.queries.matching import RANGES, TEXT_TESTS, magnitude
 from tracetwin.rules.queries.naming import distance, is_title, plain_name
 from tracetwin.rules.queries.paging import Limit, Offset, PageNumber
 from tracetwin.rules.queries.reading import Parameter, Reading
-from tracetwin.rules.queries.search import Search, is_usually_searched, text_fields
+from tracetwin.rules.queries.search import SEARCH_NAMES, Search, is_usually_searched, text_fields
 from tracetwin.rules.queries.selection import Selection
 from tracetwin.rules.queries.sort import Direction, Sort, sortable
 from tracetwin.rules.replies.page_figure import OfPage
@@ -73,6 +73,10 @@ def widen(context: Context, drafts: list[Draft]) -> None:
         siblings = sorted(siblings, key=lambda each: (each.type is not draft.type, -len(recorded[each])))
         siblings = siblings[:_MAX_BORROWED]
         draft.add(_opposites(draft))
+        # A search that was never recorded is still plain text, whatever terms another list's may hold.
+        unused = {name for each in siblings for name in each.listing.compound} - set(draft.names)
+        lent = sorted(name for name in unused if plain_name(name) not in SEARCH_NAMES)
+        draft.change(compound=tuple(dict.fromkeys([*draft.listing.compound, *lent])))
         _widen_sorts(draft, [each for sibling in siblings for each in recorded[sibling]])
         for syntax in _syntaxes(draft, draft):
             why = None if generic else f"{_unrecorded(draft)} It is spelled as the recorded filters are."

@@ -24,6 +24,7 @@ from tracetwin.rules.queries.reading import UNNAMED, Ask, Aspect, Fields, Parame
 from tracetwin.rules.queries.search import SEARCH_NAMES
 from tracetwin.values import pointers
 from tracetwin.values.data import is_scalar
+from tracetwin.values.text import Query
 
 Rule = type[Reading]
 
@@ -76,6 +77,7 @@ class Draft:
     rejected: set[str]  # the names of the arguments in calls that the application turned down
     reply: Reply | None = None
     proved: list[Parameter] = field(default_factory=list)  # the filters that were seen to keep rows out
+    extras: Query = ()  # the arguments that add members around the list, such as totals
     counterexamples: tuple[Sample, ...] = ()  # the calls that an earlier draft got wrong
 
     @cached_property

@@ -14,13 +14,16 @@ from tracetwin.gate.compare import compare
 from tracetwin.learn.context import Context
 from tracetwin.learn.forms import Form
 from tracetwin.learn.lists.draft import Draft, Sample
+from tracetwin.learn.lists.signs import signs_of
 from tracetwin.learn.replies import Unexplained, learn_reply
 from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.rules.guards.query import SameQuery
+from tracetwin.rules.queries.arguments import is_member
 from tracetwin.rules.queries.flag import Inert
 from tracetwin.rules.queries.listing import Listing
 from tracetwin.rules.queries.reading import Parameter
 from tracetwin.rules.queries.sort import Sort, sort_keys
+from tracetwin.values.text import Query
 
 
 def misplayed(draft: Draft, schema: Schema, samples: Iterable[Sample]) -> Iterator[tuple[Sample, list[Row]]]:
@@ -60,6 +63,7 @@ def played(listing: Listing, sample: Sample, schema: Schema) -> Scene | None:
 
 def settle_reply(context: Context, draft: Draft) -> bool:
     """Learn the reply, giving up on the arguments whose answers no rule explains."""
+    draft.extras = _extras(draft)
     for aspect in (None, "window", "order", "rows"):
         _drop(
             draft,
@@ -85,6 +89,19 @@ def settle_reply(context: Context, draft: Draft) -> bool:
     return draft.reply is not None
 
 
+def _extras(draft: Draft) -> Query:
+    """The arguments that keep every row, and bring members of the body that no other call gets."""
+    idle = (each for each in draft.listing.parameters if each.readings == (Inert(),))
+    found = []
+    for pair in ((each.name, texts[0]) for each in idle for texts in each.values or () if len(texts) == 1):
+        members: dict[bool, set[str]] = {True: set(), False: set()}
+        for sample in draft.samples:
+            members[pair in sample.exchange.call.query] |= set(filter(is_member, signs_of(sample)))
+        if members[True] - members[False] and any(pair not in s.exchange.call.query for s in draft.samples):
+            found.append(pair)
+    return tuple(found)
+
+
 def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
     """One for each way in which the route shows its entities, the usual one last."""
     assert draft.reply
@@ -93,13 +110,11 @@ def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
         listing = replace(
             listing, parameters=tuple(each for each in listing.parameters if each.aspect != "window")
         )
-    for form in reversed(draft.forms):
-        projection = tuple(pair for pair in form.projection if not _selects(listing, *pair))
-        if form is not draft.forms[0] and not projection:
-            continue
-        reply = draft.reply if form is draft.forms[0] else _reply(context, draft, form)
-        # A parameter that changes the fields must not pass as one that changes nothing.
-        others = {name for each in draft.forms for name, _ in each.projection}
+    # A parameter that changes the answer's members must not pass as one that changes nothing.
+    others = {name for each in draft.forms for name, _ in each.projection} | {
+        name for name, _ in draft.extras
+    }
+    for projection, reply in _variants(context, draft):
         own = [Parameter(name, (Inert(),), ((text,),)) for name, text in projection]
         kept = (each for each in listing.parameters if each.name not in others or each.aspect == "fields")
         parameters = (*own, *kept)
@@ -108,6 +123,17 @@ def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
             yield Operation(
                 tool, "list", draft.type.name, replace(listing, parameters=parameters), reply, when
             )
+
+
+def _variants(context: Context, draft: Draft) -> Iterator[tuple[Query, Reply | None]]:
+    """Each reply, with the arguments that ask for it."""
+    usual, *others = draft.forms
+    for extra in draft.extras:
+        yield (*usual.projection, extra), _reply(context, draft, usual, extra)
+    for form in [*reversed(others), usual]:
+        projection = tuple(pair for pair in form.projection if not _selects(draft.listing, *pair))
+        if form is usual or projection:
+            yield projection, draft.reply if form is usual else _reply(context, draft, form)
 
 
 def _selects(listing: Listing, name: str, text: str) -> bool:
@@ -122,13 +148,16 @@ def reproduces(reply: Reply, cases: list[Case]) -> bool:
         return False
 
 
-def cases_of(context: Context, draft: Draft) -> list[Case]:
-    scenes = ((each, played(draft.listing, each, context.schema)) for each in draft.samples)
+def cases_of(context: Context, draft: Draft, extra: tuple[str, str] | None = None) -> list[Case]:
+    """The calls that send this one of the extras, or none."""
+    wanted = {extra} if extra else set()
+    samples = (each for each in draft.samples if set(draft.extras) & set(each.exchange.call.query) == wanted)
+    scenes = ((each, played(draft.listing, each, context.schema)) for each in samples)
     return [Case(sample.exchange, scene) for sample, scene in scenes if scene]
 
 
-def _reply(context: Context, draft: Draft, form: Form) -> Reply | None:
-    cases = cases_of(context, draft)
+def _reply(context: Context, draft: Draft, form: Form, extra: tuple[str, str] | None = None) -> Reply | None:
+    cases = cases_of(context, draft, extra)
     try:
         return learn_reply(context.explainer, draft.type, cases, context.slots(form)) if cases else None
     except Unexplained:

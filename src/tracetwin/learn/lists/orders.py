@@ -62,7 +62,7 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
             chosen = chosen or [order for at in filter(is_title, by_field) for order in by_field[at]]
         by_lot = any(all(map(_is_random_id, draft.fields[at])) for at in telling)
         if by_lot or (chosen and not _shows_arrivals(samples)):
-            arrival = []  # it fits only because the first rows got their keys from these very lists
+            arrival = []  # the first rows got their keys from these very lists, so it fits by chance
     if not chosen and not arrival:
         likeliest = sorted(by_field, key=lambda at: (not is_title(at), not has_word(at, CHANGE_WORDS)))
         chosen = [order for at in likeliest[:3] for order in by_field[at]]
@@ -74,10 +74,15 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
 
 def _as_a_tree(draft: Draft, samples: list[Sample]) -> list[Order]:
     upward = [each for each in draft.schema.references_from(draft.type.name) if each.target == each.type]
-    titles = [at for at in sortable(draft.fields) if is_title(at) and _has_run(at, samples, 3)]
+    fields = sortable(draft.fields) if upward else []
+    titles = [at for at in fields if is_title(at) and _has_run(at, samples, 3)]
+    places = [at for at in fields if has_word(at, _PLACE_WORDS) and at.count("/") == 1]
+    ages = [at for at in fields if _follows_arrival(draft, at)]
     guesses = (
         Order(((at, False),), collation=collation, tree=reference)
-        for reference, at, collation in product(upward, titles[:1], COLLATIONS[:2])
+        for reference, at in product(upward, [*titles[:1], *places[:1], *ages[:1]])
+        for collation in COLLATIONS[: 3 if _holds_text(draft, at) else 1]
+        if at in titles or not _by_field(draft, at, samples)
     )
     return [each for each in guesses if _fits(each, samples)]
 

@@ -60,7 +60,10 @@ class Filter(Reading):
                         penalty += 3  # some long text nearly always holds a short value
                     if guess._keeps_first_row(usage):
                         yield rank + penalty, guess
-                    yield from ((rank + penalty, each) for each in _through_references(guess, usage))
+                    for each in _through_references(guess, usage):
+                        # `parent=3` asks for children, unless a recording shows grandchildren.
+                        own_tree = each.tree is not None and each.tree.type == usage.type.name
+                        yield rank + penalty + own_tree, each
 
     def _keeps_first_row(self, usage: Usage) -> bool:
         """A quick test that spares most guesses the full one."""
@@ -222,7 +225,7 @@ def _through_references(guess: Filter, usage: Usage) -> Iterator[Filter]:
         trees = [
             upward
             for upward in usage.schema.references_from(reference.target)
-            if upward.target == reference.target != usage.type.name and len(upward.pointers) == 1
+            if upward.target == reference.target and len(upward.pointers) == 1
         ]
         yield from (replace(guess, tree=upward) for upward in trees)
         # An embedded copy holds the names of its source, but not those of the source's ancestors.

@@ -1,0 +1,49 @@
+import pytest
+from dialogues import Shelf, ids
+from listings import assert_agrees, assert_refuses, filtering, record
+
+_PLACES = [
+    (1, "North", None, 2),
+    (2, "South", None, 1),
+    (3, "Bay", 1, 2),
+    (4, "Quay", 2, 1),
+    (5, "Alley", 3, 1),
+    (6, "Yard", 4, 1),
+    (7, "Pier", 1, 1),
+]
+PLACES = [dict(zip(("id", "name", "parent_id", "position"), each, strict=True)) for each in _PLACES]
+
+
+def depth_first(rows, field, parent=None):
+    children = sorted((row for row in rows if row["parent_id"] == parent), key=lambda row: row[field])
+    return [each for child in children for each in (child, *depth_first(rows, field, child["id"]))]
+
+
+def lies_below(row, ancestor):
+    parent = row["parent_id"]
+    return parent is not None and (str(parent) == ancestor or lies_below(PLACES[parent - 1], ancestor))
+
+
+@pytest.mark.parametrize(
+    ("field", "expected"), [("position", [2, 4, 6, 1, 8, 7, 3, 5]), ("id", [1, 3, 5, 7, 8, 2, 4, 6])]
+)
+def test_siblings_stand_by_a_field(full, field, expected):
+    app = Shelf("/places", *PLACES, listing=lambda rows: depth_first(rows, field))
+    app.create({"name": "Cove", "parent_id": 3, "position": 5}, id=8)
+    app.create({"name": "Dock", "parent_id": 1, "position": 4}, id=9)
+    twin = full(app)
+    twin.post("/places", {"name": "Mole", "parent_id": 1, "position": 0})
+    assert ids(twin.get("/places")) == expected
+
+
+def test_a_filter_by_an_ancestor(full):
+    app = filtering(PLACES, ancestor=lies_below)
+    twin = full(record(app, "", "ancestor=1", path="/places"))
+    assert_agrees(twin, app, "ancestor=2", "ancestor=3", path="/places")
+    assert_refuses(twin, "ancestor=99", path="/places")
+
+
+def test_a_filter_by_parent_keeps_to_children(full):
+    app = filtering(PLACES, parent_id=lambda row, value: str(row["parent_id"]) == value)
+    twin = full(record(app, "", "parent_id=3", path="/places"))
+    assert_agrees(twin, app, "parent_id=1", path="/places")
