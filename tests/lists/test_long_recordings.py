@@ -1,6 +1,6 @@
 """A recording that shows more must not leave the twin with less."""
 
-from dialogues import LONG_AGO, Shelf, ids, notes, refusal, served, some_uuid
+from dialogues import LONG_AGO, Shelf, ids, notes, refusal, some_uuid
 from listings import BOOKS, assert_agrees, assert_refuses, equals, filtering, record
 
 
@@ -20,11 +20,11 @@ def test_one_list_among_many_decides_the_order(full):
         app.list()
     twin = full(app)
     twin.patch("/notes/11", {"title": "Wax"})
-    assert ids(twin.get("/notes")) == [11, 14, 13, 12]
+    assert ids(twin.get("/notes")) == [11, 13, 12]
 
 
 def test_one_list_among_many_shows_a_default_filter(full):
-    app = notes(shown=True, listing=lambda rows: [row for row in rows if row["shown"]])
+    app = notes(shown=(True, True, True), listing=lambda rows: [row for row in rows if row["shown"]])
     for _ in range(40):
         app.list()
     app.update(12, {"shown": False})
@@ -45,9 +45,13 @@ def test_ties_among_nulls_are_broken_in_the_recorded_collation(full):
     app = Shelf("/jobs", *rows, listing=listing)
     app.create({"title": "anchor", "due": None}, id=5)
     app.create({"title": "Hull", "due": 6}, id=6)
+    unsure = full(app)
+    unsure.post("/jobs", {"title": "Oar", "due": None})
+    assert refusal(unsure.get("/jobs")) == "in-doubt"
+    app.create({"title": "Pump", "due": None}, id=7)
     twin = full(app)
     twin.post("/jobs", {"title": "Oar", "due": None})
-    assert ids(twin.get("/jobs")) == [2, 6, 1, 5, 4, 3]
+    assert ids(twin.get("/jobs")) == [2, 5, 1, 4, 3]
 
 
 def test_random_ids_in_order_are_the_order(full):
@@ -104,7 +108,7 @@ def test_a_value_that_was_ignored_does_not_cost_the_filter(full):
     recording = record(app, "", "genre=craft", "genre=science", "genre=nothing")
     assert_agrees(full(recording), app, "genre=nature")
     assert_refuses(full(recording), "genre=poetry")
-    assert served(full(recording, infer=True).get("/books?genre=poetry")) == BOOKS
+    assert_agrees(full(recording, infer=True), lambda sent: BOOKS, "genre=poetry", source="inferred")
 
 
 def test_only_the_first_of_a_repeated_parameter_may_count(full):

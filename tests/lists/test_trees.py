@@ -29,7 +29,7 @@ def lies_below(row, ancestor):
 )
 def test_siblings_stand_by_a_field(full, field, expected):
     app = Shelf("/places", *PLACES, listing=lambda rows: depth_first(rows, field))
-    app.create({"name": "Cove", "parent_id": 3, "position": 5}, id=8)
+    app.create({"name": "Cove", "parent_id": 4, "position": 5}, id=8)
     app.create({"name": "Dock", "parent_id": 1, "position": 4}, id=9)
     twin = full(app)
     twin.post("/places", {"name": "Mole", "parent_id": 1, "position": 0})

@@ -248,7 +248,9 @@ def _wider_sort(draft: Draft, sort: Sort, alike: list[Reading]) -> Sort:
             sure |= {word: pointer} if plain and pointer == pointers.child("", word) else {}
     # One parser serves all lists of an application, and another list may have shown more of its syntax.
     spelled = [
-        each.syntaxes for each in alike if isinstance(each, Sort) and set(each.syntaxes) >= set(sort.syntaxes)
+        each.syntaxes
+        for each in alike
+        if isinstance(each, Sort) and {"", *each.syntaxes} >= set(sort.syntaxes)
     ]
     syntaxes = tuple(dict.fromkeys(chain(sort.syntaxes, *spelled)))
     return replace(sort, fields=sure | sort.fields, likely=likely, syntaxes=syntaxes)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 from tracetwin.core.scene import Stop
@@ -88,28 +89,37 @@ def _as_a_tree(draft: Draft, samples: list[Sample]) -> list[Order]:
 
 
 def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
-    """The orders by one field that fit: with one way to break ties, and each usual collation."""
+    """The orders by one field that fit: with the likely ways to break ties, and each usual collation."""
     id = pointers.child("", draft.type.id_field or "")
     for falling in (False, True):
         if not all(is_in_order(each.scene, each.rows, pointer, falling) for each in samples):
             continue
         if not _has_run(pointer, samples, 2):
             return []
-        ties = [
-            Order((), falling),
-            Order((), not falling),
-            Order(((id, falling),)),
-            Order(((id, not falling),)),
-        ]
-        ties += [Order(((at, False),)) for at in sortable(draft.fields) if is_title(at)][:1]
-        changes = [at for at in sortable(draft.fields) if at != pointer and has_word(at, CHANGE_WORDS)]
-        ties += [Order(((at, True),), newest_first=True) for at in changes[:1] if at.count("/") == 1]
-        for tie, nulls_high in product(ties, (False, True)):
-            order = replace(tie, keys=((pointer, falling), *tie.keys), nulls_high=nulls_high)
-            is_text = any(_holds_text(draft, at) for at, _ in order.keys)
-            guesses = [replace(order, collation=each) for each in COLLATIONS[: None if is_text else 1]]
-            if fitting := [each for each in guesses if _fits(each, samples)]:
-                return [each for each in fitting if each.collation in COLLATIONS[:3]] or fitting[:1]
+        fitting = partial(_with_ties, draft, (pointer, falling), samples)
+        by_arrival = fitting([Order((), falling), Order((), not falling)])
+        by_id = fitting([Order(((id, falling),)), Order(((id, not falling),))])
+        # The first rows got their keys from these very lists, so arrival fits their ties whatever broke them.
+        if found := (by_arrival or by_id) if by_id else [*by_arrival, *fitting(_second_keys(draft, pointer))]:
+            return found
+    return []
+
+
+def _second_keys(draft: Draft, pointer: str) -> list[Order]:
+    others = [at for at in sortable(draft.fields) if at != pointer]
+    titles = [Order(((at, False),)) for at in others if is_title(at)]
+    changes = [at for at in others if has_word(at, CHANGE_WORDS) and at.count("/") == 1]
+    return [*titles[:1], *(Order(((at, True),), newest_first=True) for at in changes[:1])]
+
+
+def _with_ties(draft: Draft, key: tuple[str, bool], samples: list[Sample], ties: list[Order]) -> list[Order]:
+    """The order by a key and the first of some ties that fits, in each collation that does."""
+    for tie, nulls_high in product(ties, (False, True)):
+        order = replace(tie, keys=(key, *tie.keys), nulls_high=nulls_high)
+        is_text = any(_holds_text(draft, at) for at, _ in order.keys)
+        guesses = [replace(order, collation=each) for each in COLLATIONS[: None if is_text else 1]]
+        if fitting := [each for each in guesses if _fits(each, samples)]:
+            return [each for each in fitting if each.collation in COLLATIONS[:3]] or fitting[:1]
     return []
 
 
