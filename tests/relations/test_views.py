@@ -1,7 +1,7 @@
 """One reference, shown in several ways."""
 
 import pytest
-from dialogues import Shelf, served
+from dialogues import Shelf, refusal, served
 
 TAGS = {5: ("rope", "Laid"), 6: ("tar", "Black"), 7: ("oil", "Boiled")}
 LINKS = {31: [6, 5], 32: [7, 6], 33: [6], 34: []}
@@ -81,3 +81,15 @@ def test_a_dropped_link_that_only_the_list_showed_is_evidence_too(full):
     twin = full(tags)
     served(twin.delete("/tags/7"))
     assert served(twin.get("/notes/32"))["tags"] == [tags.rows[6]]
+
+
+def test_an_order_that_may_be_chance_is_not_imposed_after_a_rename(full):
+    tags = Shelf("/tags", {"id": 5, "name": "tar"}, {"id": 6, "name": "oil"}, {"id": 7, "name": "rope"})
+    rows = {"id": 31, "tags": [tags.rows[6], tags.rows[5]]}, {"id": 32, "tags": [tags.rows[7]]}
+    Shelf("/notes", *rows, within=tags)
+    tags.update(7, {"name": "line"})
+    twin = full(tags)
+    served(twin.patch("/tags/6", {"name": "pitch"}))
+    assert [tag["name"] for tag in served(twin.get("/notes/31"))["tags"]] == ["pitch", "tar"]
+    served(twin.patch("/tags/6", {"name": "wax"}))
+    assert refusal(twin.get("/notes/31")) == "in-doubt"

@@ -7,8 +7,8 @@ from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference, shown_name
 from tracetwin.core.state import Row
 from tracetwin.rules.fields.inputs import Field
+from tracetwin.rules.relations.copy_order import sort_key
 from tracetwin.rules.relations.embed import Members, learn_copy, render_copy
-from tracetwin.rules.relations.lookup import sort_key
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json
 

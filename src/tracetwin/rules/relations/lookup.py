@@ -1,16 +1,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
-from typing import Any
 
 from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference
+from tracetwin.rules.relations.copy_order import CopyOrder, sort_key
 from tracetwin.rules.relations.embed import Members, learn_copy, render_copy
 from tracetwin.rules.relations.links import copies_in, id_member, source_of
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, distinct, is_scalar
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, distinct
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,8 @@ class Lookup(Expression):
 
     reference: Reference
     members: Members
-    order: str | None  # the member that several copies are sorted by
+    order: CopyOrder | None
     strangers: dict[str, Json]  # by id, the entities that only copies show; None if their copies differ
-    by_code_point: bool = False  # whether capitals come first in that order
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
@@ -44,8 +42,7 @@ class Lookup(Expression):
         if not copies:
             return None
         members = learn_copy(question, copies)
-        order, by_code_point = _order(question, members)
-        return cls(reference, members, order, strangers, by_code_point)
+        return cls(reference, members, CopyOrder.learn(question, reference, list(members)), strangers)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         assert scene.row
@@ -55,8 +52,8 @@ class Lookup(Expression):
         copies = [self._render(scene, link) for link in copies_in(held)]
         if any(copy is UNKNOWN for copy in copies) or not copies:
             return UNKNOWN
-        if (order := self.order) is not None:
-            copies.sort(key=lambda copy: sort_key(copy.get(order), self.by_code_point))
+        if self.order and len(copies) > 1:
+            copies = self.order.arrange(scene, copies, self.reference.cell)
         return copies if isinstance(held, list) else copies[0]
 
     def _render(self, scene: Scene, link: JsonObject) -> Json:
@@ -72,19 +69,15 @@ class Lookup(Expression):
         id = id_member(self.reference)
         if isinstance(value, list):
             links = [self.stored(copy) for copy in value]
-            return sorted(links, key=lambda link: sort_key(link.get(id))) if self.order else links
+            if self.order and not self.order.may_be_as_sent:
+                links.sort(key=lambda link: sort_key(link.get(id)))  # one order stands for all
+            return links
         if not isinstance(value, dict) or self.strangers.get(as_text(value.get(id)), ABSENT) is None:
             return value
         return {name: member for name, member in value.items() if name == id or not self.members.get(name)}
 
     def describe(self) -> str:
         return f"a view of the {self.reference.target} that it names"
-
-
-def sort_key(value: Json, by_code_point: bool = False) -> tuple[bool, Any]:
-    if isinstance(value, str):
-        return True, value if by_code_point else value.lower()
-    return False, value if is_scalar(value) else 0
 
 
 def _by_source(question: Question, reference: Reference) -> tuple[list[Example], dict[str, Json]]:
@@ -99,14 +92,3 @@ def _by_source(question: Question, reference: Reference) -> tuple[list[Example],
             else:
                 others.setdefault(as_text(copy.get(id_member(reference))), []).append(copy)
     return copies, {id: seen[0] if len(distinct(seen)) == 1 else None for id, seen in others.items()}
-
-
-def _order(question: Question, members: Members) -> tuple[str | None, bool]:
-    """The member that every array of copies is sorted by. People sort by name, and databases by id."""
-    arrays = [copies for value in question.values if len(copies := copies_in(value)) > 1]
-    ranked = sorted(members, key=lambda name: (name.lower() not in ("name", "title"), name.lower() != "id"))
-    for name, by_code_point in product(ranked[:2] if arrays else (), (False, True)):
-        keys = [[sort_key(copy.get(name), by_code_point) for copy in copies] for copies in arrays]
-        if all(each == sorted(each) for each in keys):
-            return name, by_code_point
-    return None, False

@@ -7,7 +7,7 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Address, Effect, Expression
 from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.state import Row
-from tracetwin.rules.relations.lookup import sort_key
+from tracetwin.rules.relations.copy_order import sort_key
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, quoted
 

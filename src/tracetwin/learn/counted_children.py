@@ -1,0 +1,42 @@
+"""Collections that no list showed, but that a parent's counter shows to hold nothing unseen."""
+
+from dataclasses import replace
+
+from tracetwin.core.evidence import History
+from tracetwin.core.schema import Reference, Schema
+from tracetwin.core.state import Row
+from tracetwin.rules.relations.count import Count
+from tracetwin.rules.relations.counted import Counted
+from tracetwin.rules.relations.links import address_of
+
+
+def with_counted_children(schema: Schema, history: History) -> Schema:
+    """The schema with wider coverage: under an issue that shows `"comments": 0`, no comment is unseen."""
+    types = dict(schema.types)
+    for reference in (each for each in schema.references if each.by_path):
+        child, parents = types[reference.type], _fully_counted(schema, history, reference)
+        known = {values for row in parents for values in row.addresses(reference.target_pointers)}
+        unknown = tuple(each for each in child.coverage.first_parents if each not in known)
+        types[child.name] = replace(child, coverage=replace(child.coverage, first_parents=unknown))
+    return replace(schema, types=types)
+
+
+def _fully_counted(schema: Schema, history: History, reference: Reference) -> list[Row]:
+    """The first parents whose counter of all their children was shown, and counts only known ones."""
+    counters = {
+        cell: formula
+        for cell, formula in schema.types[reference.target].formulas.items()
+        if isinstance(formula, Count)
+        and formula.counted == (Counted(reference),)
+        and not formula.guessed_from
+    }
+    if not counters:
+        return []
+    scene = history.scene(schema, 0)
+    parents = {}
+    for sighting in (each for shown in history.sightings.values() for each in shown):
+        if row := scene.state.row(reference.target, sighting.key):
+            shown = (counters[cell] for cell in counters if isinstance(sighting.cells.get(cell), int))
+            if any(address_of(scene.about(row)) not in counter.unseen for counter in shown):
+                parents[row.key] = row
+    return list(parents.values())
