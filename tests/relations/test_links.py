@@ -23,8 +23,8 @@ def labelled(first):
 
 def test_a_link_is_added_to_those_held(full):
     twin = full(labelled([5]))
-    served(twin.post("/issues/32/labels", {"labels": [5]}))
-    assert sorted(served(twin.get("/issues/32"))["labels"]) == [5, 6, 8]
+    served(twin.post("/issues/31/labels", {"labels": [6]}))
+    assert served(twin.get("/issues/31"))["labels"] == [5, 6]
 
 
 def test_one_link_is_removed(full):
@@ -98,3 +98,14 @@ def test_a_value_is_renamed_and_deleted_everywhere(full):
 
 def test_renaming_a_value_to_one_in_use_is_refused(full):
     assert refusal(full(tagged_mails()).put("/tags/ferry", {"name": "rope"})) == "in-doubt"
+
+
+def test_a_link_that_came_last_by_chance_leaves_the_order_in_doubt(full):
+    app = Shelf("/jobs", {"id": 31, "tags": ["oil", "rope"]}, {"id": 32, "tags": ["hemp"]})
+    for id, tag in ((31, "tar"), (32, "wax")):
+        app.rows[id] = {"id": id, "tags": [*app.rows[id]["tags"], tag]}
+        app.add(f"POST /jobs/{id}/tags", {"tag": tag}, app.rows[id])
+        app.look(id)
+    twin = full(app)
+    assert served(twin.post("/jobs/31/tags", {"tag": "wire"}))["tags"] == ["oil", "rope", "wire"]
+    assert refusal(twin.post("/jobs/32/tags", {"tag": "cork"})) == "in-doubt"

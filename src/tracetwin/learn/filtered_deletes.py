@@ -1,9 +1,10 @@
 """Deletes that name their targets by the parameters of the list at the same path."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case
+from tracetwin.core.evidence import Case, Drift
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
 from tracetwin.core.route import Route
@@ -29,12 +30,9 @@ def filtered_delete_findings(context: Context, operations: Sequence[Operation]) 
         calls = [each for each in context.layout.recorded(route) if each.succeeded]
         by_query = all(each.call.query and each.call.body is ABSENT for each in calls)
         if route.method == "DELETE" and calls and by_query and route.template in by_template:
-            try:
-                yield _finding(
-                    context, calls, _draft(context, route, calls, by_template[route.template], operations)
-                )
-            except (Stop, Unexplained):
-                continue
+            with suppress(Stop, Unexplained):
+                draft = _draft(context, route, calls, by_template[route.template], operations)
+                yield _finding(context, calls, draft)
 
 
 def _draft(
@@ -63,22 +61,22 @@ def _draft(
 def _finding(context: Context, calls: list[Exchange], draft: Operation) -> Finding:
     """Confirmed by the reads that miss what it removed, if no read shows one of those or misses another."""
     history, cases, confirmed_by = context.history, [], []
+    last_shown = {each.key: n for n, shown in sorted(history.sightings.items()) for each in shown}
+    vanished: dict[int, list[Drift]] = {}  # by the likeliest cause
+    for drift in history.drifts:
+        if drift.cell == MEMBERSHIP and drift.suspects:
+            vanished.setdefault(drift.suspects[0], []).append(drift)
     for exchange in calls:
         scene = context.scene(exchange)
         scene.rows = [scene.row for _ in draft.address.locate(scene) if scene.row]
         removed = {row.key for row in scene.rows}
-        gone = [
-            each
-            for each in history.drifts
-            if each.cell == MEMBERSHIP and each.suspects[:1] == (exchange.ordinal,)
-        ]
-        shown_later = {
-            each.key for n, shown in history.sightings.items() if n > exchange.ordinal for each in shown
-        }
-        if not removed.isdisjoint(shown_later) or any(each.key not in removed for each in gone):
+        gone = vanished.get(exchange.ordinal, [])
+        survives = any(last_shown.get(key, 0) > exchange.ordinal for key in removed)
+        if survives or any(each.key not in removed for each in gone):
             raise Unexplained("", [])
         cases.append(Case(exchange, scene))
         confirmed_by += [each.shown_by for each in gone]
     reply = learn_reply(context.explainer, context.schema.types[draft.type], cases)
     ordinals = [each.ordinal for each in calls]
-    return Finding(replace(draft, reply=reply), ordinals, [], True, sorted(set(confirmed_by)))
+    operation = replace(draft, reply=reply)
+    return Finding(operation, ordinals, shows_its_target=True, confirmed_by=sorted(set(confirmed_by)))

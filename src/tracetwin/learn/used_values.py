@@ -1,6 +1,7 @@
 """Writes aimed at a value that entities share, where a read lists the values in use."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from tracetwin.core.evidence import Case
@@ -32,17 +33,14 @@ def used_value_findings(context: Context) -> Iterator[Finding]:
     for route in context.layout.routes if arrays else ():
         calls = [each for each in context.layout.recorded(route) if each.answer.ok]
         # A write that is aimed at no entity has an empty list of targets, and a read has none.
-        if (
-            len(route.parameters) != 1
-            or not calls
-            or any(context.history.targets.get(n.ordinal) != [] for n in calls)
-        ):
+        unaimed = all(context.history.targets.get(each.ordinal) == [] for each in calls)
+        if not (calls and unaimed and len(route.parameters) == 1):
             continue
         for effect in (each for type, cell in arrays for each in _guesses(route, calls[0], type, cell)):
-            if (confirmed_by := _confirmations(context, effect, calls)) and (
-                operation := _operation(context, route, effect, calls)
-            ):
-                yield Finding(operation, [each.ordinal for each in calls], [], True, confirmed_by)
+            confirmed_by = _confirmations(context, effect, calls)
+            if confirmed_by and (operation := _operation(context, route, effect, calls)):
+                ordinals = [each.ordinal for each in calls]
+                yield Finding(operation, ordinals, shows_its_target=True, confirmed_by=confirmed_by)
                 break
 
 
@@ -78,45 +76,42 @@ def _confirmations(context: Context, effect: Respell, calls: list[Exchange]) -> 
 
 
 def _operation(context: Context, route: Route, effect: Respell, calls: list[Exchange]) -> Operation | None:
-    def reply_of(exchanges: list[Exchange]) -> Reply | None:
-        cases = [Case(each, context.scene(each)) for each in exchanges]
-        try:
-            return (
-                learn_reply(context.explainer, context.schema.types[effect.old.type], cases)
-                if cases
-                else None
-            )
-        except Unexplained:
-            return None
-
-    missing, taken = [], []
-    for exchange in context.layout.recorded(route):
-        if 400 <= exchange.answer.status < 500:
-            scene = context.scene(exchange)
-            new = effect.new.evaluate(scene) if effect.new else None
-            try:
-                if not effect.old.holders(scene, effect.old.source.evaluate(scene)):
-                    missing.append(exchange)
-                elif isinstance(new, str) and effect.old.holders(scene, new):
-                    taken.append(exchange)
-            except Stop:
-                continue
-    if (reply := reply_of(calls)) is None:
+    type, first = effect.old.type, calls[0].call
+    if (reply := _reply(context, type, calls)) is None:
         return None
-    address = replace(effect.old, missing=reply_of(missing))
-    body = calls[0].call.body
-    accepted = (
-        Member(("absent",))
-        if body is ABSENT
-        else Member(("object",), members=dict.fromkeys(body, Member(("string",), required=True)))
-    )
+    missing, taken = _rejections(context, route, effect)
+    accepted = Member(("absent",))
+    if first.body is not ABSENT:
+        accepted = Member(("object",), members=dict.fromkeys(first.body, Member(("string",), required=True)))
     return Operation(
         route.tool,
         "update",
-        address.type,
-        address,
+        type,
+        replace(effect.old, missing=_reply(context, type, missing)),
         reply,
-        when=(SameQuery(calls[0].call.query),),
+        when=(SameQuery(first.query),),
         guards=(Members(accepted),),
-        effects=(replace(effect, taken=reply_of(taken)),),
+        effects=(replace(effect, taken=_reply(context, type, taken)),),
     )
+
+
+def _rejections(context: Context, route: Route, effect: Respell) -> tuple[list[Exchange], list[Exchange]]:
+    """The rejected calls that named a value which is not in use, and those whose new name is."""
+    missing, taken = [], []
+    for exchange in (each for each in context.layout.recorded(route) if 400 <= each.answer.status < 500):
+        scene = context.scene(exchange)
+        new = effect.new.evaluate(scene) if effect.new else None
+        with suppress(Stop):
+            if not effect.old.holders(scene, effect.old.source.evaluate(scene)):
+                missing.append(exchange)
+            elif isinstance(new, str) and effect.old.holders(scene, new):
+                taken.append(exchange)
+    return missing, taken
+
+
+def _reply(context: Context, type: str, exchanges: list[Exchange]) -> Reply | None:
+    cases = [Case(each, context.scene(each)) for each in exchanges]
+    try:
+        return learn_reply(context.explainer, context.schema.types[type], cases) if cases else None
+    except Unexplained:
+        return None

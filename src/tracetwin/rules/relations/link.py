@@ -1,7 +1,7 @@
 """Updates that add to an array or take from it, and leave the rest."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import Example, Lesson, Question
 from tracetwin.core.parts import Expression, Guard, parts_of
@@ -9,8 +9,8 @@ from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.rules.fields.inputs import PathValue, QueryValue, Sent
 from tracetwin.rules.fields.sources import sources
+from tracetwin.rules.relations.copy_order import sort_key
 from tracetwin.rules.relations.links import id_member, id_of
-from tracetwin.rules.relations.lookup import sort_key
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_scalar, quoted
 from tracetwin.values.text import stems
@@ -55,6 +55,14 @@ class Link(Expression):
             if not adds or any(rules[0]._keeps_others(each.scene) for each in question.examples):
                 yield from rules
 
+    def rivals(self, question: Question) -> Iterator[Expression]:
+        """Each recorded addition may have come last only by chance. Embedded copies have their own order."""
+        arrays = [each for each in (*question.held, *question.values) if isinstance(each, list)]
+        if self.adds and not self.sorts and all(is_scalar(value) for each in arrays for value in each):
+            first = [each for each in question.held if isinstance(each, list) and len(each) > 1]
+            if first and all(each == sorted(each, key=sort_key) for each in arrays):
+                yield replace(self, sorts=True)
+
     def _keeps_others(self, scene: Scene) -> bool:
         """Whether adding differs here from replacing the array with what was sent."""
         sent, held = self.source.evaluate(scene), _held(scene, self.pointer) or ()
@@ -82,11 +90,9 @@ class Link(Expression):
                 links[as_text(value)] = self._link_to(scene, value)
         if any(link is UNKNOWN for link in links.values()):
             return UNKNOWN
-        return (
-            sorted(links.values(), key=lambda link: sort_key(self._id(link)))
-            if self.sorts
-            else [*links.values()]
-        )
+        if self.sorts:
+            return sorted(links.values(), key=lambda link: sort_key(self._id(link)))
+        return list(links.values())
 
     def _id(self, link: Json) -> Json:
         return link.get(id_member(self.reference)) if self.reference and isinstance(link, dict) else link
@@ -105,7 +111,8 @@ class Link(Expression):
         return {member: id} if member else id
 
     def describe(self) -> str:
-        return f"as it was, {'with' if self.adds else 'without'} {self.source.describe()}"
+        change = f"{'with' if self.adds else 'without'} {self.source.describe()}"
+        return f"as it was, {change}{', sorted' if self.sorts else ''}"
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ Slots = dict[tuple[int, int], Expression]  # by their spans in a text
 
 
 @dataclass(frozen=True)
-class Wording(Expression):
+class Message(Expression):
     """A message, with values put in as they are."""
 
     parts: tuple[Expression, ...]
@@ -142,11 +142,11 @@ def _roster(scene: Scene, reference: Reference, text: str, first: Row) -> Roster
     return roster if listed is not UNKNOWN and listed in text else None
 
 
-def _worded(text: str, slots: Slots, values: Mapping[str, Expression]) -> Wording:
+def _worded(text: str, slots: Slots, values: Mapping[str, Expression]) -> Message:
     for mark in sorted(values, key=len, reverse=True):
         slots = slots | dict.fromkeys(_free_spans(text, mark, slots), values[mark])
     edges = sorted({0, len(text), *(edge for span in slots for edge in span)})
-    return Wording(
+    return Message(
         tuple(slots.get((start, end)) or Constant(text[start:end]) for start, end in pairwise(edges))
     )
 
