@@ -87,7 +87,6 @@ def test_a_bulk_call_is_taken_to_write_all_or_none(full):
     assert (refusal(answer), answer.status) == ("missing-entity", 404)
 
 
-@pytest.mark.xfail(strict=False)
 @pytest.mark.parametrize(("rejected", "status"), [(False, 501), (True, 422)])
 def test_a_bulk_call_that_only_reports_may_skip_a_missing_id(full, rejected, status):
     app = notes_deleted_in_bulk({"result": "done"})
