@@ -83,3 +83,10 @@ def test_a_second_recording_gives_evidence_and_no_state():
     assert served(twin.patch("/notes/12", {"title": "Bail"}))["title"] == "Bail"
     assert ids(twin.get("/notes")) == [11, 12, 13, 14]
     assert served(twin.get("/notes/11")) == first.rows[11]
+
+
+def test_an_entity_that_two_recordings_share_makes_no_closed_set():
+    recordings = [notes(code=("oil", "flare", "line")) for _ in range(2)]
+    recordings[0].create({"title": "Tar", "code": "tar"}, id=14)
+    twin = Conversation(Twin(learn([Capture(ORIGIN, tuple(each.exchanges)) for each in recordings])))
+    assert served(twin.post("/notes", {"title": "Rig", "code": "rig"}))["code"] == "rig"

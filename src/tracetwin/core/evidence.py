@@ -93,9 +93,12 @@ class History:
         """The writes after one exchange and before another."""
         return self.writes[bisect_right(self.writes, first) : bisect_left(self.writes, last)]
 
+    def capture_of(self, ordinal: int) -> int:
+        return bisect_right(self.starts, ordinal) - 1
+
     def is_quiet(self, first: int, last: int) -> bool:
         """Whether nothing can have changed from one exchange to another."""
-        same_capture = bisect_right(self.starts, first) == bisect_right(self.starts, last)
+        same_capture = self.capture_of(first) == self.capture_of(last)
         return same_capture and bisect_left(self.writes, first) == bisect_right(self.writes, last)
 
     def scene(self, schema: Schema, ordinal: int, *, after: bool = False) -> Scene:

@@ -1,13 +1,12 @@
 """Watching the captures: their layout, their entities, and the history of the state."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import History, Sighting, Target
 from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
-from tracetwin.core.schema import SCOPE
+from tracetwin.core.schema import SCOPE, is_field
 from tracetwin.core.state import Row, State
 from tracetwin.learn.aims import Aims
 from tracetwin.learn.arrival import assign_keys
@@ -24,6 +23,7 @@ from tracetwin.routes import Router
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, JsonObject, equal, is_integer
+from tracetwin.values.ids import is_token
 
 Storing = Callable[[str, JsonObject], JsonObject]  # what a row of a type keeps of the cells that were shown
 
@@ -48,10 +48,14 @@ class Observation:
         history.targets = {ordinal: [] for ordinal in self.writes.ordinals}
         history.rows = {kind.name: [] for kind in layout.kinds}
         changes: dict[tuple[int, int], list[tuple[Entity, Row | None]]] = {}
-        for entity in self.entities:
+        witnesses: dict[Hashable, int] = {}
+        for entity in sorted(self.entities, key=lambda each: each.capture):
             self._record(history, entity, storing)
             rows = [(n, self._row(entity, cells, storing, n)) for n, cells in self.lives[entity].versions]
-            history.rows[entity.kind.name] += [row for _, row in rows[:1] if row]
+            for first in (row for _, row in rows[:1] if row):
+                # An entity that two captures share is one witness, or all its values would seem to recur.
+                if witnesses.setdefault(_wording(first), entity.capture) == entity.capture:
+                    history.rows[first.type].append(first)
             for ordinal, row in rows:
                 changes.setdefault((entity.capture, ordinal), []).append((entity, row))
         self._unfold(history, changes)
@@ -133,7 +137,7 @@ class Observation:
             for read in form.exchanges:
                 for ordinal in history.writes_between(read.ordinal - 40, read.ordinal + 40):
                     aimed = any(target.type == form.kind.name for target in history.targets[ordinal])
-                    together = bisect_right(self.starts, ordinal) == bisect_right(self.starts, read.ordinal)
+                    together = history.capture_of(ordinal) == history.capture_of(read.ordinal)
                     if aimed and together and overlap(read, exchanges[ordinal]):
                         history.overlapped.add(read.ordinal)
 
@@ -179,6 +183,13 @@ def observe(
         for entity in members:
             observation.lives[entity] = biographer.life(entity, appeared[entity], membership.vanished(entity))
     return observation
+
+
+def _wording(row: Row) -> Hashable:
+    """The texts that people gave an entity. They tell it from others even on another install."""
+    texts = ((cell, value) for cell, value in row.cells.items() if isinstance(value, str) and is_field(cell))
+    plain = (pair for pair in texts if not (is_token(pair[1]) or read_clock(pair[1]) or "://" in pair[1]))
+    return row.type, frozenset(plain) or row.key
 
 
 def _cells(entities: list[Entity], views: Views) -> list[str]:

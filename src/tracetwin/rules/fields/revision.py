@@ -34,11 +34,11 @@ class Revision(Expression):
             or read_clock(values[0])
         ):
             return
-        if values != sorted(set(values)) or (start := _start(question)) is None:
+        if not _rises(question) or (start := _start(question)) is None:
             return
         if question.purpose == "reply":
             if all(
-                each.ordinal in question.history.targets and each.value > start > 1
+                each.ordinal in question.history.targets and each.value > 1 and start > 1
                 for each in question.examples
             ):
                 yield cls(start)
@@ -50,6 +50,12 @@ class Revision(Expression):
 
     def describe(self) -> str:
         return "the next revision of the whole application"
+
+
+def _rises(question: Question) -> bool:
+    """Each capture has a counter of its own."""
+    steps = [(question.history.capture_of(each.ordinal), each.value) for each in question.examples]
+    return steps == sorted(set(steps))
 
 
 def _tops_all_held(question: Question, example: Example) -> bool:
