@@ -1,4 +1,4 @@
-from dialogues import Shelf, refusal, served
+from dialogues import Shelf, notes, refusal, served
 
 
 def board(field, counter, *, tasks=((7, "open"), (7, "done"), (7, "open"), (8, "open"), (8, "done"))):
@@ -52,3 +52,11 @@ def test_a_zero_whose_name_says_more_than_is_known_is_refused_once_it_may_move(f
     twin = full(board("overdue_task_count", lambda *_: 0, tasks=()))
     assert served(twin.get("/projects/9"))["overdue_task_count"] == 0
     assert refusal(add_task(twin, 9)) == "unknown-value"
+
+
+def test_a_counter_of_zero_shows_an_unlisted_collection_to_be_empty(full):
+    app = notes(reply_count=(2, 0, 1))
+    Shelf("/notes/11/replies", {"id": 21, "text": "Aye"}, {"id": 22, "text": "Soon"}, within=app)
+    twin = full(app)
+    assert served(twin.get("/notes/12/replies")) == []
+    assert twin.get("/notes/13/replies").source == "refused"

@@ -14,6 +14,7 @@ from tracetwin.learn.batches import batch_findings, unpack, with_inner_calls
 from tracetwin.learn.context import Context
 from tracetwin.learn.conventions import implied_operations
 from tracetwin.learn.copies import heed_copies
+from tracetwin.learn.counted_children import with_counted_children
 from tracetwin.learn.dependencies import recordings
 from tracetwin.learn.explain import Explainer
 from tracetwin.learn.filtered_deletes import filtered_delete_findings
@@ -41,6 +42,7 @@ def learn(captures: Sequence[Capture], rulebook: Rulebook = FULL) -> Model:
         observe(exchanges, routes, starts, {each.ordinal for each in exchanges if unpack(each)}), rulebook
     )
     lists, context.schema = learn_lists(context)
+    context.schema = with_counted_children(context.schema, context.history)
     forms = context.layout.forms
     reads = [
         each for form in forms if form.addressed and not form.writes for each in learn_reads(context, form)

@@ -148,11 +148,22 @@ class Observation:
                     history.first_shown.setdefault(value, exchange.ordinal)
         history.sent = {name: set() for name in history.rows}
         history.created_with = {name: set() for name in history.rows}
-        for targets in history.targets.values():
+        for ordinal, targets in history.targets.items():
             for target in targets:
-                names = {pointers.last_name(at) for at, _ in pointers.walk(target.body)}
+                names = _heeded_names(history, ordinal, target)
                 history.sent[target.type] |= names
                 history.created_with[target.type] |= names if target.kind == "create" else set()
+
+
+def _heeded_names(history: History, ordinal: int, target: Target) -> set[str]:
+    """The names of the members sent, but for numbers that the application ignored, as it does counters."""
+    outcome = history.outcomes.get((ordinal, target.key), {})
+    sent = ((pointers.last_name(at), value) for at, value in pointers.walk(target.body))
+    return {
+        name
+        for name, value in sent
+        if not (is_integer(value) and is_integer(outcome.get(name)) and outcome[name] != value)
+    }
 
 
 def observe(

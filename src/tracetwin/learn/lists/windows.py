@@ -110,9 +110,14 @@ def _measure(draft: Draft) -> None:
         sample.is_last = _is_last(sample, full=round_page or len(sample.rows) == limit)
     uncut = next((each for each in _USUAL_SIZES if each >= longest), longest)
     past_the_end = any(ask.page and not sample.rows for sample, ask in asks.items())
-    draft.change(
-        paging=Paging(size, uncut if paged and not size and draft.generalises else None, past_the_end)
-    )
+    may_cut = paged and not size and draft.generalises and not _pages_only_on_request(asks, unsized)
+    draft.change(paging=Paging(size, uncut if may_cut else None, past_the_end))
+
+
+def _pages_only_on_request(asks: dict[Sample, Ask], unsized: list[Sample]) -> bool:
+    """Whether every page comes with a total, and no answer to a call that asks for no page does."""
+    pages = [sample for sample in asks if sample not in unsized]
+    return bool(pages and unsized) and all((each.total is None) == (each in unsized) for each in asks)
 
 
 def _default_size(asks: dict[Sample, Ask], unsized: list[Sample], longest: int) -> int | None:

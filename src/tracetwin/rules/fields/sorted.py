@@ -10,7 +10,7 @@ from tracetwin.rules.fields.each import Each
 from tracetwin.rules.fields.inputs import Sent
 from tracetwin.rules.fields.sources import pointers_relate, sources, telling
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, equal, is_scalar
+from tracetwin.values.data import ABSENT, Json, distinct, equal, is_scalar
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Sorted(Expression):
             if not question.survives(source):
                 yield Agreed((cls(source), kept_first)) if question.survives(kept_first) else cls(source)
             elif _held_are_sorted(question):
-                yield Agreed((cls(source), source))
+                yield cls(source) if _another_write_sorted(question) else Agreed((cls(source), source))
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         array = self.source.evaluate(scene)
@@ -101,9 +101,19 @@ def _is_sorted_when_read(question: Question, array: list[Json]) -> bool:
 
 
 def _held_are_sorted(question: Question) -> bool:
-    """Whether too many arrays are in order for chance, which supports sorting as a rival of the echo."""
+    """Whether the arrays are in order more often than chance has them, which makes sorting a rival."""
     held = replace(question, purpose="formula").held
-    longer = [value for value in held if isinstance(value, list) and len(value) > 1]
-    # Less will do when no call sent two elements, for then nothing speaks for the echo either.
-    untried = all(not isinstance(value, list) or len(value) < 2 for value in question.values)
-    return all(map(_in_order, longer)) and sum(len(value) - 1 for value in longer) >= (2 if untried else 4)
+    longer = distinct(each for each in [*held, *question.values] if isinstance(each, list) and len(each) > 1)
+    return all(map(_in_order, longer)) and sum(len(value) - 1 for value in longer) >= 2
+
+
+def _another_write_sorted(question: Question) -> bool:
+    """Whether any write of the type was sent an array out of order, and left it here in order."""
+    history, type = question.history, question.type and question.type.name
+    for ordinal, targets in history.targets.items():
+        for target in (each for each in targets if each.type == type):
+            left = pointers.get(history.outcomes.get((ordinal, target.key), {}), question.pointer)
+            sent = (value for _, value in pointers.walk(target.body, arrays=False))
+            if any(not _in_order(array) and equal(sorted(array, key=_key), left) for array in sent):
+                return True
+    return False
