@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tracetwin.core.messages import Answer, Call
 from tracetwin.core.route import Route
-from tracetwin.live.explore.bench import Bench
+from tracetwin.live.explore.bench import Bench, refresh
 from tracetwin.live.explore.chart import Thing, filled
 from tracetwin.live.explore.lab import DeclinedError
 from tracetwin.live.explore.relations import bench_below, renewed
@@ -97,7 +97,9 @@ def delete_by_query(bench: Bench, parents: Bench, route: Route) -> None:
         if lab.change(parent, route.template, replace(call, method="DELETE")).ok:
             for thing in doomed:
                 lab.forget(thing)
-        below.look(doomed[0], "delete", closely=True)
+        for thing in doomed:
+            refresh(bench.site, thing)
+        below.read_list()
 
 
 def _selecting(bench: Bench, call: Call, things: list[Thing]) -> Call:
