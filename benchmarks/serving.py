@@ -105,8 +105,7 @@ def run(options: argparse.Namespace, folder: Path) -> bool:
     write_databases(twin, folder)
     flags = "--quiet", "--host", "127.0.0.1", "--port"
     with (
-        # No recorded list is as long as these creates make it, so only an inference shows it whole.
-        running(serve_command(folder / "blog.twin", "--infer")) as served,
+        running(serve_command(folder / "blog.twin")) as served,
         running(["node", json_server, folder / "db.json", *flags]) as on_file,
         running(["node", json_server, folder / "db.js", *flags]) as in_memory,
         running([python, Path(__file__).with_name("sdk_echo.py")]) as sdk,

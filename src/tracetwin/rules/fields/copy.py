@@ -100,7 +100,8 @@ def _is_no_accident(question: Question, source: Source) -> bool:
         return sent or question.purpose == "reply"
     if isinstance(value, int | float):
         return sent and len(distinct(question.values)) > 2
-    return len(str(value)) >= _DISTINCTIVE_LENGTH or varies(question)
+    named = sent and "slug" in words(question.name)
+    return len(str(value)) >= _DISTINCTIVE_LENGTH or varies(question) or named
 
 
 def _is_the_new_id(question: Question, source: Source) -> bool:

@@ -39,7 +39,7 @@ class Stamp(Expression):
             if any(equal(old, value) for old in olds):
                 yield constant
             elif marks_deletion:
-                yield Once(question.pointer, value)
+                yield constant if UNKNOWN in olds else Once(question.pointer, value)
             elif all(old is not UNKNOWN for old in olds):
                 why = f"No recorded call found {question.name} at {quoted(value)}, so it may be a toggle."
                 yield Assumed(Transition(question.pointer, tuple(olds), value), why)

@@ -96,10 +96,13 @@ class Unwrapped(Expression):
         if not isinstance(example.value, str) or len(example.value) < 3:
             return
         for source in sources(question, example):
-            if isinstance(source.value, str) and _is_the_same_field(question.pointer, source.pointer):
-                prefix, found, suffix = source.value.partition(example.value)
-                if found and (prefix + suffix).strip() and (varies(question) or len(prefix + suffix) < 3):
-                    yield cls(source.expression, prefix, suffix)
+            prefix, found, suffix = str(source.value).partition(example.value)
+            if not isinstance(source.value, str) or not found or not (prefix + suffix).strip():
+                continue
+            is_paragraph = (prefix, suffix.rstrip()) == ("<p>", "</p>") and source.expression.members_read()
+            is_steady = varies(question) or len(prefix + suffix) < 3
+            if is_paragraph or (is_steady and _is_the_same_field(question.pointer, source.pointer)):
+                yield cls(source.expression, prefix, suffix)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         text = self.source.evaluate(scene)
