@@ -8,6 +8,8 @@ VIEWS = call("patch_posts_by_id", id=2, body={"views": 77})
 SECOND_CENSUS = [call("post_posts", body=POST | {"title": "Gull census"})]
 BY_PILOT = [call("patch_posts_by_id", id=id, body={"views": 77}) for id in (2, 4, 6)]
 COMMENT = call("post_comments", body={"body": "Hi", "postId": 2})
+NEW = 'Add the post "Slack water" by "mate" with 4 views'
+WHOLE = {"title": "Gull census", "author": "pilot", "views": 77, "draft": False}
 
 
 @pytest.mark.parametrize(
@@ -20,6 +22,8 @@ COMMENT = call("post_comments", body={"body": "Hi", "postId": 2})
         task('Give "Gull census" by "pilot" 77 views.', VIEWS, setup=SECOND_CENSUS),
         task('Give every post by "pilot" 77 views.', *BY_PILOT),
         task('Comment "Hi" on "Gull census".', COMMENT),
+        task(f"{NEW} and draft false.", call("post_posts", body=POST)),
+        task("Give post 2 exactly 77 views.", call("put_posts_by_id", id=2, body=WHOLE)),
         task('Delete the comment on "Buoy repairs".', call("delete_comments_by_id", id=3)),
     ],
     ids=lambda each: each.instruction,
@@ -40,6 +44,8 @@ def test_a_fair_task_passes_and_survives_its_file(fair, tmp_path):
         (task('Comment "Hi" on a post.', COMMENT), 'does not single out "2" of /posts'),
         (task('Give "Gull census" 177 views.', VIEWS), "does not give 77"),
         (task('Comment on "Gull census".', COMMENT), 'does not give "Hi"'),
+        (task(f"{NEW}.", call("post_posts", body=POST)), "does not give false"),
+        (task(f"{NEW} and draft true.", call("post_posts", body=POST)), "does not give false"),
         (task('Read "Gull census".', call("get_posts_by_id", id=2)), "Doing nothing passes"),
         (
             task("Who wrote post 2?", call("get_posts_by_id", id=2), answer="cook"),

@@ -8,6 +8,7 @@ from sample_twins import BLOG_HAR, blog
 from serve.sites import TOKEN, connect, new_episode, refusal
 
 from tracetwin.tasks import read_tasks, reference_policy, start, write_tasks
+from tracetwin.tasks.rollouts import claimed
 
 POLICIES = """
 from tracetwin.tasks import reference_policy
@@ -94,6 +95,24 @@ def test_a_stopped_run_resumes_and_drops_a_line_that_was_cut(capsys, policies):
     assert [each["task"] for each in rollouts()] == ["edit", "question", "thread"]
 
 
+def test_a_file_that_another_run_writes_is_left_alone(capsys, tmp_path):
+    with claimed(tmp_path / "rollouts.jsonl"):
+        assert "Another run is writing" in run(capsys, *ROLLOUT, "policies:scripted").err
+    assert rollouts() == []
+
+
+def test_rollouts_of_an_edited_task_or_another_tier_are_not_resumed(capsys):
+    run(capsys, *ROLLOUT, "policies:scripted")
+    assert "from before" in run(capsys, *ROLLOUT, "policies:scripted", "--infer").err
+    write_tasks("tasks.jsonl", [task("Delete comment 1.", call("delete_comments_by_id", id=1), id="edit")])
+    assert "from before" in run(capsys, *ROLLOUT, "policies:scripted").err
+
+
+def test_a_policy_that_exits_does_not_end_the_run_as_a_success(capsys, policies):
+    policies.trouble["edit"] = SystemExit(0)
+    assert (run(capsys, *ROLLOUT, "policies:scripted").code, len(rollouts())) == (1, 2)
+
+
 def test_a_policys_error_earns_no_reward_and_is_retried(capsys, policies):
     policies.trouble["edit"] = TimeoutError("the model is down")
     code, _, err = run(capsys, *ROLLOUT, "policies:scripted")
@@ -110,6 +129,7 @@ def test_a_policys_error_earns_no_reward_and_is_retried(capsys, policies):
         ("tasks blog.twin -o blog.twin", "the twin itself"),
         ("tasks blog.twin -n 2 -o no/where", "cannot be written"),
         ("tasks blog.twin -n 2 --split 0.1 -o x", "leaves one set empty"),
+        ("export blog.twin --tasks tasks.jsonl --tools get_* -o x", "which --tools leaves out"),
         ("grade blog.twin tasks.jsonl policies.py", "Name one by its id"),
         ("grade blog.twin tasks.jsonl policies.py --task edit", "it is not JSON"),
         ("rollout blog.twin tasks.jsonl --policy policies", "module:function"),

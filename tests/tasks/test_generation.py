@@ -3,6 +3,7 @@ import subprocess
 import sys
 from collections import Counter
 from functools import cache
+from random import Random
 
 import pytest
 from acceptance import EXAMPLES
@@ -10,7 +11,10 @@ from sample_twins import BLOG_HAR, Recorder, blog, notes
 
 import tracetwin
 from tracetwin.tasks import generate, grade, reference_policy, split, start
+from tracetwin.tasks.generation.draft import Draft
+from tracetwin.tasks.generation.forms import forms_of
 from tracetwin.tasks.generation.generator import takes_several_writes, uncovered_writes
+from tracetwin.tasks.generation.writes import write
 
 
 @cache
@@ -77,6 +81,15 @@ def test_an_entity_is_named_by_its_text_and_its_id_is_looked_up():
         lookup, update = task.reference
         assert lookup.tool == "get_notes"
         assert update.arguments["id"] not in task.instruction
+
+
+def test_a_delete_by_filter_names_the_collection_that_it_empties():
+    twin = tracetwin.build(EXAMPLES / "corpus" / "kinto.har.gz")
+    form = next(each for each in forms_of(twin) if each.tool.name == "delete_buckets_collections_records")
+    drafts = [Draft(twin, twin.episode(), Random(seed)) for seed in range(60)]
+    clauses = [draft.clauses[0].text for draft in drafts if write(draft, form)]
+    assert clauses
+    assert all("every record in the collection" in clause for clause in clauses)
 
 
 def test_a_split_shares_no_goal():

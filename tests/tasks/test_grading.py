@@ -1,7 +1,9 @@
 import pytest
+from acceptance import EXAMPLES
 from sample_tasks import EDIT, QUESTION, THREAD, call, task
 from sample_twins import POST, blog, notes
 
+import tracetwin
 from tracetwin.tasks import TaskError, check, grade, reference_policy, start
 from tracetwin.tasks.grading import is_right
 
@@ -81,7 +83,7 @@ def test_entities_that_are_alike_are_told_apart_by_what_refers_to_them():
 
 def test_a_number_that_equals_the_new_id_by_chance_does_not_make_the_id_count():
     checked = check(
-        blog(), task('Add "Slack water", "mate", 7.', call("post_posts", body=POST | {"views": 7}))
+        blog(), task('Add "Slack water", "mate", 7, no draft.', call("post_posts", body=POST | {"views": 7}))
     )
     assert "/id" not in checked.changes[0].fields
 
@@ -93,6 +95,21 @@ def test_generated_ids_clocks_and_links_are_ignored():
     reference_policy(episode, note)
     assert grade(notes(), note, episode).score == 1
     assert check(notes(), note).changes[0].fields == {"/text": "Coil the rope"}
+
+
+def test_reading_a_mail_is_a_detour_and_marking_one_unread_is_a_stray_write():
+    twin = tracetwin.build(EXAMPLES / "corpus" / "mailpit.har.gz")
+    id = "3mz6mO0xx6uaaD7LVdvo8s"  # one that the recording opened
+    unread, read = (call("put_messages", body={"IDs": [id], "Read": flag}) for flag in (False, True))
+    idle = task("Change nothing.", setup=[unread])
+    episode = start(twin, idle)
+    assert episode.request("GET", f"/api/v1/message/{id}").ok
+    assert episode.diff()
+    assert grade(twin, idle, episode).score == 1
+    idle = task("Change nothing.", setup=[read])
+    episode = start(twin, idle)
+    episode.call(unread["tool"], unread["arguments"])
+    assert grade(twin, idle, episode).extra == (f"/api/v1/messages/{id} was updated with /Read = false.",)
 
 
 def test_a_question_needs_its_answer_and_an_unchanged_state():

@@ -49,25 +49,24 @@ def rollout(
 ) -> None:
     """Run a policy over tasks, and write each log, reward and mask."""
     from tracetwin.tasks import read_tasks, start
-    from tracetwin.tasks.rollouts import Results, Runner, load_policy
+    from tracetwin.tasks.rollouts import Results, Runner, claimed, load_policy
 
     load_policy(policy)
     given = read_tasks(tasks)
-    with writing_to(output):
-        results = Results(output, policy)
     runner = Runner(open_twin(path), policy, {"infer": infer, "overrides": overrides and overrides.resolve()})
-    start(
-        runner.twin, given[0], **runner.options
-    )  # a task file of another twin fails here, before Ray starts
-    jobs = results.still_to_do(given, attempts)
-    if earlier := len(given) * attempts - len(jobs):
-        say(f"Resuming: {output} already holds {count(earlier, 'rollout')}.")
-    try:
-        with writing_to(output):
+    # A task file of another twin fails here, before Ray starts.
+    start(runner.twin, given[0], **runner.options)
+    with writing_to(output), claimed(output):
+        results = Results(output, policy)
+        jobs = results.still_to_do(runner, given, attempts)
+        if earlier := len(given) * attempts - len(jobs):
+            say(f"Resuming: {output} already holds {count(earlier, 'rollout')}.")
+        try:
             failures = _collect(_run(runner, jobs, workers, ray), results, len(jobs)) if jobs else []
-    except KeyboardInterrupt:
-        complain(f"{output} holds {count(len(results.outcomes), 'rollout')}. Run again to resume.", "stopped")
-        raise typer.Exit(_INTERRUPTED) from None
+        except KeyboardInterrupt:
+            held = count(len(results.outcomes), "rollout")
+            complain(f"{output} holds {held}. Run again to resume.", "stopped")
+            raise typer.Exit(_INTERRUPTED) from None
     _summarise(results, output)
     if failures:
         first = failures[0]

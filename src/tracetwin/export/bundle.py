@@ -95,6 +95,12 @@ class Bundle:
             raise TracetwinError('Every bundle has a task "smoke". Give yours another id.')
         if not self.episode.tools:
             raise TracetwinError("The twin offers no tool, and an environment needs one at least.")
+        offered = {tool.name for tool in self.episode.tools}
+        for task in self.tasks if self.tools else ():
+            if lacking := sorted({call.tool for call in task.reference} - offered):
+                raise TracetwinError(
+                    f"The task {quoted(task.id)} calls {lacking[0]}, which --tools leaves out."
+                )
         if problem := over_budget(encode_tools(self.episode.tools)):
             raise TracetwinError(problem)
 

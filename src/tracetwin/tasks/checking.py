@@ -29,7 +29,7 @@ from tracetwin.tasks.mentions import Mentions
 from tracetwin.tasks.playing import ANSWER, Played, failure, play, start
 from tracetwin.tasks.task import Task, TaskError, ToolCall
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, JsonObject, as_text, is_integer, is_scalar, quoted
+from tracetwin.values.data import Json, JsonObject, as_text, dumps, is_integer, is_scalar, quoted
 
 _STRAY_ATTEMPTS = 20
 
@@ -88,7 +88,12 @@ def _instruction_problems(twin: Twin, task: Task, scene: Scene, calls: list[Play
             continue
         known = _known_values(scene, subjects, played)
         for pointer, value in _free_values(twin, call):
-            if not mentions.gives(value) and not known & {(as_text(value), name) for name in _names(pointer)}:
+            field = pointers.last_name(pointer)
+            if _is_wordless(value):
+                given = mentions.speaks_of(field, value) or (dumps(value), field) in known
+            else:
+                given = mentions.gives(value) or any((as_text(value), n) in known for n in _names(pointer))
+            if not given:
                 yield f"The instruction does not give {quoted(value)}, which {call.tool} sends at {pointer}."
 
 
@@ -138,6 +143,7 @@ def _known_values(scene: Scene, subjects: list[Row], played: Played) -> set[tupl
     for row in targets:
         for pointer, value in pointers.leaves(own_cells(scene, row)):
             known |= {(as_text(value), name) for name in pointers.steps(pointer) if is_scalar(value)}
+            known |= {(dumps(value), pointers.last_name(pointer))} if _is_wordless(value) else set()
             known |= {(value, "")} if isinstance(value, str) and not pointers.tail(pointer) else set()
     referents = [each for target in targets for each in _referents(scene, target)]
     after = scene_of(scene.schema, played.after)
@@ -154,6 +160,11 @@ def _known_values(scene: Scene, subjects: list[Row], played: Played) -> set[tupl
     return known
 
 
+def _is_wordless(value: Json) -> bool:
+    """Whether an instruction can give a value without spelling it, as "not a draft" does."""
+    return value is None or isinstance(value, bool) or value in ("", [])
+
+
 def _names(pointer: str) -> list[str]:
     """The names that a sent value goes by. The empty one is for where any entity's id may stand."""
     steps = pointers.steps(pointer)
@@ -162,12 +173,12 @@ def _names(pointer: str) -> list[str]:
 
 
 def _free_values(twin: Twin, call: ToolCall) -> Iterator[tuple[str, Json]]:
-    """The texts and numbers of a call's path and body, where its tool's schema leaves a choice."""
+    """The values of a call's path and body, where its tool's schema leaves a choice."""
     tool = twin.episode()._tools[call.tool]
     in_path = path_arguments(tool)
     sent = {name: value for name, value in call.arguments.items() if name in (*in_path, "body")}
     for pointer, value in pointers.leaves(sent):
-        is_free = is_scalar(value) and not isinstance(value, bool) and value != ""
+        is_free = is_scalar(value) or _is_wordless(value)
         if not is_free or pointers.last_name(pointer) == ANSWER or _is_pinned(tool.input_schema, pointer):
             continue
         if not pointers.within(pointer, "/body") or _is_read(twin._model.operations_of[call.tool], pointer):

@@ -176,11 +176,15 @@ class _Comparison:
         return missing, extra + [f"{_name(actual)}: {pointer} was removed." for pointer in lost]
 
     def _without_incidentals(self, change: Change) -> Change:
-        def counts(pointer: str) -> bool:
-            return not self._incidentals.cover(change.type, pointer)
-
-        fields = {pointer: value for pointer, value in change.fields.items() if counts(pointer)}
-        return replace(change, fields=fields, removed=tuple(filter(counts, change.removed)))
+        cover, excuse = self._incidentals.cover, self._incidentals.excuse
+        is_new = change.change == "created"
+        fields = {
+            at: value
+            for at, value in change.fields.items()
+            if not (cover(change.type, at) if is_new else excuse(change.type, at, value))
+        }
+        removed = tuple(at for at in change.removed if not cover(change.type, at))
+        return replace(change, fields=fields, removed=removed)
 
 
 def _place(change: Change) -> tuple[str, str, str, str | None]:

@@ -6,10 +6,12 @@ from typing import TypeAlias
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
 from tracetwin.rules.effects.assign import Assign
+from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.increment import Increment
 from tracetwin.rules.fields.structure import Object
 from tracetwin.twin.model import Model
 from tracetwin.values import pointers
+from tracetwin.values.data import Json, equal
 
 Place: TypeAlias = tuple[str, str]  # a type, and a pointer into its cells
 
@@ -23,6 +25,7 @@ class Incidentals:
             for type in model.schema.types.values()
             for cell in type.volatile
         }
+        self._marks: dict[Place, list[Json]] = {}  # the fixed values that reading leaves
         assigned: list[tuple[Place, Expression]] = []
         for operation in operations:
             only_reads = not operation.writes or model.route_of[operation.tool].method == "GET"
@@ -32,6 +35,8 @@ class Incidentals:
             )
             for pointer, expression in assignments(operation):
                 assigned.append(((operation.type, pointer), expression))
+                if only_reads and isinstance(expression, Constant):
+                    self._marks.setdefault((operation.type, pointer), []).append(expression.value)
                 if only_reads or is_generated(expression) or (edits and _counts(expression)):
                     self._places.add((operation.type, pointer))
             for effect in filter(is_generated, operation.effects):
@@ -42,6 +47,11 @@ class Incidentals:
         while pointer and (type, pointer) not in self._places:
             pointer = pointers.parent(pointer)
         return bool(pointer)
+
+    def excuse(self, type: str, pointer: str, value: Json) -> bool:
+        """Whether a value may have come about unasked. Reading marks a mail as read, and never as unread."""
+        marks = self._marks.get((type, pointer))
+        return any(equal(value, mark) for mark in marks) if marks else self.cover(type, pointer)
 
     def _add_copies(self, assigned: list[tuple[Place, Expression]]) -> None:
         sources: dict[Place, set[str]] = {}

@@ -28,6 +28,14 @@ class Mentions:
         number = as_text(int(value) if isinstance(value, float) and value.is_integer() else value)
         return re.search(rf"(?<![\w.-]){re.escape(number)}(\.0)?(?!\w|\.\d)", self._text) is not None
 
+    def speaks_of(self, field: str, value: Json) -> bool:
+        """A flag or an empty value has many wordings. Its field is named, and not with the opposite flag."""
+        if isinstance(value, bool):
+            stated = re.findall(rf"\b{re.escape(field)}(?: to| is|:| =)? (true|false)\b", self._text, re.I)
+            if stated:
+                return dumps(value) in map(str.lower, stated)
+        return stems(field) - {"id", "ids", "is"} <= self._stems
+
     def singles_out(self, row: Row) -> bool:
         """By its own values, by what it refers to, or as what a subject that is singled out refers to."""
         return self._describes(row, _MAX_HOPS) or any(

@@ -1,6 +1,7 @@
 """Running a policy over tasks, with results that survive being stopped."""
 
 import asyncio
+import hashlib
 import importlib
 import inspect
 import os
@@ -22,7 +23,7 @@ from tracetwin.engine.episode import Episode
 from tracetwin.tasks.grading import grade
 from tracetwin.tasks.playing import start
 from tracetwin.tasks.task import Task
-from tracetwin.values.data import Json, JsonObject, UnusableJsonError, check_storable, quoted
+from tracetwin.values.data import Json, JsonObject, UnusableJsonError, canonical, check_storable, quoted
 
 ROLLOUT_VERSION = 1
 
@@ -51,12 +52,17 @@ class Runner:
     policy: str  # module:function
     options: dict[str, Any] = field(default_factory=dict)  # of `Twin.episode`
 
+    def digest(self, task: Task) -> str:
+        """Tells a task from an edited one with its id, and from the same one on another tier."""
+        tier = [bool(self.options.get(name)) for name in ("infer", "overrides")]
+        return hashlib.sha256(canonical([task.to_json(), tier])).hexdigest()[:10]
+
     def run(self, job: Job) -> JsonObject | Failure:
         episode, policy = start(self.twin, job.task, **self.options), load_policy(self.policy)
         try:
             answer = policy(episode, job.task)
             answer = asyncio.run(answer) if inspect.iscoroutine(answer) else answer
-        except Exception as error:  # the policy is the user's code, and may fail in any way
+        except (Exception, SystemExit) as error:  # the policy is the user's code, and may fail in any way
             return Failure(job, _describe(error))
         try:
             check_storable(answer)
@@ -68,6 +74,7 @@ class Runner:
             "task": job.task.id,
             "attempt": job.attempt,
             "policy": self.policy,
+            "digest": self.digest(job.task),
             "reward": outcome.score,
             "mask": episode.unanswered > 0,
             "missing": list(outcome.missing),
@@ -86,7 +93,7 @@ def load_policy(name: str) -> Policy:
         sys.path.insert(0, os.getcwd())
     try:
         policy: Policy | None = getattr(importlib.import_module(module), function, None)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise TracetwinError(f"The policy's module {module} cannot be imported: {_describe(error)}") from None
     if not callable(policy):
         raise TracetwinError(f"The module {module} has no function {function}.")
@@ -117,14 +124,31 @@ class Outcome(msgspec.Struct, frozen=True):
     policy: str
     reward: float
     mask: bool
+    digest: str = ""
+
+
+@contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Keep other runs off a file of results, which would gain each rollout twice."""
+    if path.exists() and not path.is_file():
+        raise TracetwinError(f"{path} is no plain file, so rollouts cannot be resumed from it.")
+    with path.open("ab") as file:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise TracetwinError(
+                    f"Another run is writing {path}. Stop it, or name another file."
+                ) from None
+        yield
 
 
 class Results:
     """A JSON Lines file that gains one line for each finished rollout."""
 
     def __init__(self, path: Path, policy: str) -> None:
-        if path.exists() and not path.is_file():
-            raise TracetwinError(f"{path} is no plain file, so rollouts cannot be resumed from it.")
         self._path, self._whole_bytes = path, 0
         self.outcomes: dict[tuple[str, int], Outcome] = {}
         for outcome in self._read() if path.exists() else ():
@@ -134,7 +158,14 @@ class Results:
                 raise TracetwinError(f"{path} holds rollouts of {quoted(outcome.policy)}. Name another file.")
             self.outcomes[outcome.task, outcome.attempt] = outcome
 
-    def still_to_do(self, tasks: Sequence[Task], attempts: int) -> list[Job]:
+    def still_to_do(self, runner: Runner, tasks: Sequence[Task], attempts: int) -> list[Job]:
+        digests = {task.id: runner.digest(task) for task in tasks}
+        for outcome in self.outcomes.values():
+            if outcome.digest and digests.get(outcome.task, outcome.digest) != outcome.digest:
+                raise TracetwinError(
+                    f"{self._path} holds a rollout of {quoted(outcome.task)} from before the task, "
+                    "--infer or --overrides changed. Name another file."
+                )
         jobs = (Job(task, attempt) for attempt in range(attempts) for task in tasks)
         return [job for job in jobs if (job.task.id, job.attempt) not in self.outcomes]
 
@@ -164,7 +195,7 @@ class Results:
                 self._whole_bytes += len(line)
 
 
-def _describe(error: Exception) -> str:
+def _describe(error: BaseException) -> str:
     frames = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith("<")]
     where = (
         f" ({frames[-1].filename}, line {frames[-1].lineno})" if not isinstance(error, ImportError) else ""

@@ -116,10 +116,13 @@ def _value_of(draft: Draft, row: Row) -> tuple[str, Json, Name] | None:
 def _relation_of(draft: Draft, row: Row) -> tuple[str, Json, Name] | None:
     references = [each for each in draft.schema.references_from(row.type) if not each.by_path]
     links = [(each, referent) for each in references for referent in draft.start.referents(each, row)]
+    parent = draft.parent_of(row)
+    # All that lie under a parent may refer to it, which would be no condition.
+    links = [(each, referent) for each, referent in links if not parent or referent.key != parent.key]
     if not links:
         return None
     reference, referent = draft.random.choice(links)
-    name = draft.name(referent, inside=draft.parent_of(row))
+    name = draft.name(referent, inside=parent)
     text = f"whose {wording.relation(reference.cell)} {'include' if reference.many else 'is'} {name.text}"
     id = pointers.get(referent.cells, reference.target_pointers[-1])
     return reference.pointers[-1], id, name._replace(text=text)

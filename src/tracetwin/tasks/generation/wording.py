@@ -19,7 +19,7 @@ _TEMPLATES = {
     "update": (
         "for {it}, set {settings}",
         "update {it} ({pairs})",
-        "change {it} so that it has {having}",
+        "change {it} to have {having}",
         "{it} should have {having}",
     ),
     "delete": ("delete {it}", "remove {it}", "get rid of {it}", "{it} should be deleted"),
@@ -62,13 +62,15 @@ def clause(
 ) -> Clause:
     if kind == "create" and not settings:
         return Clause(f"create {it}", "create")
-    number = random.randrange(len(_TEMPLATES[kind]))
+    # "Set it to nothing" could mean null, an empty text or no field.
+    removes = any(setting.value is None for setting in settings)
+    number = random.choice([n for n, t in enumerate(_TEMPLATES[kind]) if not (removes and "{settings}" in t)])
     text = _TEMPLATES[kind][number].format(
         it=it,
         field=field,
         having=listed([setting.having() for setting in settings]),
         pairs="; ".join(f"{name}: {value}" if value else f"no {name}" for name, value, _ in settings),
-        settings=listed([f"{name} to {value or 'nothing at all'}" for name, value, _ in settings]),
+        settings=listed([f"{name} to {value}" for name, value, _ in settings]),
     )
     return Clause(text, f"{kind}{number + 1}")
 
@@ -79,9 +81,10 @@ def instruction(random: Random, clauses: Sequence[Clause], *, asks: bool) -> str
         return f"{_sentence(texts[0])} {_ONLY_THE_ANSWER}"
     if len(texts) == 1 or clauses[-1].wording.startswith("rejection"):
         return " ".join(map(_sentence, texts))
+    # Each link gives an order, since a step about "every" entity may reach what another step writes.
     if random.random() < 0.3:
-        return "\n".join(["Do the following.", *(f"- {_sentence(text)}" for text in texts)])
-    links = random.sample(["Next, ", "After that, ", "Also, "], 2)
+        return "\n".join(["Do these in order.", *(f"- {_sentence(text)}" for text in texts)])
+    links = random.sample(["Next, ", "After that, ", "Then "], 2)
     return " ".join(_sentence(link + text) for link, text in zip(["", *links], texts, strict=False))
 
 

@@ -124,7 +124,7 @@ def change_by_value(draft: Draft, form: Form) -> bool:
     """A write that names no entity: it deletes what a search finds, or renames or drops a tag everywhere."""
     type, names = form.operation.type, [name for name in form.arguments if name != "body"]
     held = [
-        (pointer, text)
+        (row, pointer, text)
         for row in draft.free_rows(type)
         for pointer, value in draft.values_of(row).items()
         if isinstance(value, list) or form.operation.kind == "delete"
@@ -133,23 +133,30 @@ def change_by_value(draft: Draft, form: Form) -> bool:
     ]
     if not held or not names or len(form.members) > 1:
         return False
-    (pointer, text), name = draft.random.choice(held), draft.random.choice(names)
+    (row, pointer, text), name = draft.random.choice(held), draft.random.choice(names)
+    parent = draft.parent_of(row)
+    if parent and parent.key in draft.written:
+        return False
+    scope = [pointers.get(row.cells, at) for at in draft.schema.types[type].scope] if parent else []
+    place = dict(zip(path_arguments(form.tool), scope, strict=False))
+    if name in place:
+        return False
     filling = Filling(draft, form, {})
     for member in form.members:
         filling.choose(member)
-    trial = _try(draft, form, [_arguments(form, {name: text}, [filling.values])])
+    trial = _try(draft, form, [_arguments(form, place | {name: text}, [filling.values])])
     written = [old for old, _ in written_rows(trial.calls[0]) if old] if trial else []
     if not trial or not written or any(row.key in draft.used for row in written):
         return False
     values = [wording.spelled(value) for value in (text, *filling.values.values())]
+    every = Name(f"every {wording.noun(type)}").within(draft.name(parent) if parent else None)
     if form.operation.kind == "delete":
-        kind, it = "delete", f"every {wording.noun(type)} that the {name} {values[0]} finds"
+        kind, it = "delete", f"{every.text} that the {name} {values[0]} finds"
     else:
         kind = "rename" if filling.values else "drop"
-        it = f"the {wording.field_name(pointer)} of every {wording.noun(type)}"
-    draft.add(
-        trial.episode, trial.calls, wording.clause(draft.random, kind, it, field=" with ".join(values)), []
-    )
+        it = f"the {wording.field_name(pointer)} of {every.text}"
+    clause = wording.clause(draft.random, kind, it, field=" with ".join(values))
+    draft.add(trial.episode, trial.calls, clause, [every])
     _note(draft, form, trial)
     return True
 
