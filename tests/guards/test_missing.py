@@ -94,3 +94,10 @@ def test_a_bulk_call_that_only_reports_may_skip_a_missing_id(full, rejected, sta
         app.add("DELETE /notes", {"ids": [99]}, {"error": "Unknown ids"}, 422)
     answer = full(app).delete("/notes", {"ids": [13, 7]})
     assert (refusal(answer), answer.status) == ("missing-entity", status)
+
+
+def test_an_unconfirmed_write_to_a_missing_entity_would_still_fail(full):
+    app = notes()
+    app.update(11, {"title": "Oil"}, look=False)
+    twin = full(app)
+    assert [twin.patch(f"/notes/{id}", {"title": "Tar"}).status for id in (12, 7)] == [501, 404]

@@ -62,6 +62,8 @@ def _choose(operations: Sequence[Operation], scene: Scene) -> Operation:
 def _perform(operation: Operation, scene: Scene) -> Answer:
     start = scene.state
     if operation.assumption:
+        if not scene.infer:
+            _check_target(operation, scene)
         scene.assume("unconfirmed", operation.assumption)
     targets, growth = [], 0
     for _ in operation.address.locate(scene):
@@ -92,6 +94,18 @@ def _growth(scene: Scene, before: Row | None, so_far: int) -> int:
         limit = f"{MAX_STATE_BYTES // MIB} MiB"
         refuse("resource_constraint", f"This write would take the state past its limit of {limit}.")
     return growth
+
+
+def _check_target(operation: Operation, scene: Scene) -> None:
+    """However little is known of what a call does, it fails if its entity is not there."""
+    try:
+        next(iter(operation.address.locate(replace(scene, assumptions=[]))), None)
+    except Stop as stop:
+        answer = stop.answer
+        if answer.refusal and answer.refusal.code == "missing-entity":
+            raise
+        if not answer.refusal and not answer.ok:
+            refuse("missing-entity", "The state does not hold the entity that this call names.", 404)
 
 
 def _provenance(operation: Operation, scene: Scene) -> JsonObject:
