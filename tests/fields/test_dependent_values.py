@@ -118,3 +118,33 @@ def test_an_embedded_entity_goes_with_its_id_though_no_call_changed_that(full):
     app.create({"title": "Paint the mast", "crew_id": 502}, id=14, crew=watches[1])
     app.update(11, {"title": "Oil it again", "crew_id": 501}, method="PUT")
     assert served(full(whole).put("/notes/12", {"title": "Wax", "crew_id": 503}))["crew"] == watches[2]
+
+
+def jobs_whose_load_is_unexplained():
+    app = notes(crew=(2, 3, 5), load=(731, 212, 958))
+    for id, sent, load in ((14, {"title": "Tar", "crew": 4}, 377), (15, {"title": "Wax", "crew": 7}, 640)):
+        app.create(sent, id=id, load=load, answer={"id": id})
+    app.update(11, {"title": "Oil", "crew": 2}, method="PUT", answer={"id": 11})
+    app.update(12, {"title": "Count", "crew": 3}, method="PUT", answer={"id": 12})
+    return app
+
+
+def test_an_unexplained_field_outlasts_a_change_that_was_recorded(full):
+    twin = full(jobs_whose_load_is_unexplained())
+    served(twin.put("/notes/13", {"title": "Splice", "crew": 5}))
+    assert served(twin.get("/notes/13"))["load"] == 958
+
+
+def test_an_unexplained_field_may_follow_a_member_that_was_only_sent_back(full):
+    twin = full(jobs_whose_load_is_unexplained())
+    served(twin.put("/notes/13", {"title": "Splice", "crew": 6}))
+    assert refusal(twin.get("/notes/13")) == "unknown-value"
+
+
+def test_a_default_is_not_taken_for_a_copy_from_an_optional_reference(full):
+    goals = Shelf(
+        "/goals", {"id": 31, "name": "May", "state": "open"}, {"id": 32, "name": "June", "state": "shut"}
+    )
+    app = notes(goal_id=(31, None, 32), state=("open", "shut", "open"), within=goals)
+    app.create({"title": "Tar", "goal_id": 31}, id=14, state="open")
+    assert served(full(app).post("/notes", {"title": "Wax", "goal_id": 32}))["state"] == "open"

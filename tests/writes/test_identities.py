@@ -95,3 +95,11 @@ def test_a_read_may_mark_its_entity(full):
     twin = full(app)
     served(twin.get("/mails/13"))
     assert ids(twin.get("/mails"), "seen") == [False, False, True]
+
+
+def test_a_new_id_passes_over_those_that_unseen_entities_may_hold(full):
+    app = Recording()
+    app.get("/notes/11", {"id": 11, "title": "Oil"})
+    app.add("POST /notes", {"title": "Tar"}, {"id": 40, "title": "Tar"}, 201)
+    app.get("/notes/40", {"id": 40, "title": "Tar"})
+    assert served(full(app).post("/notes", {"title": "Wax"}))["id"] == 40

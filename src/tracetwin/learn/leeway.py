@@ -13,6 +13,7 @@ from tracetwin.rules.fields.if_sent import IfSent
 from tracetwin.rules.fields.inputs import Sent
 from tracetwin.rules.fields.keep import Keep
 from tracetwin.rules.fields.structure import Object
+from tracetwin.rules.fields.untried import Untried
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, distinct, equal, frozen, is_empty
 from tracetwin.values.text import is_word, stems
@@ -48,6 +49,7 @@ def widen(
         rules = {cell: _with_default(lesson, cell, rule, leeway) for cell, rule in rules.items()}
     if beyond and not partial:
         leeway.likely_optional |= _repeating_the_path(lesson)
+    rules |= {cell: rule for cell, rule in Untried.of(lesson).items() if cell not in rules}
     takes_fields = any(members_read(rule) and is_field(cell) for cell, rule in rules.items())
     if beyond and leeway.open_at is None and takes_fields:
         rules = with_borrowed_members(lesson, rules, leeway, envelope)

@@ -9,6 +9,7 @@ from tracetwin.rules.fields.added import Added
 from tracetwin.rules.fields.clock import Clock
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.copy import Copy
+from tracetwin.rules.fields.digest import Digest
 from tracetwin.rules.fields.each import Each
 from tracetwin.rules.fields.echo import Echo
 from tracetwin.rules.fields.expansion import Expansion
@@ -102,6 +103,7 @@ FULL = Rulebook(
         Slug,
         Transform,
         Unwrapped,
+        Digest,
         Template,
         Wrapped,
         Object,

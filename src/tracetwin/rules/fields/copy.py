@@ -21,7 +21,7 @@ from tracetwin.rules.relations.related import Related
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, distinct, is_empty, is_integer
-from tracetwin.values.text import words
+from tracetwin.values.text import is_word, words
 
 _DISTINCTIVE_LENGTH = 8
 
@@ -86,6 +86,8 @@ def _is_no_accident(question: Question, source: Source) -> bool:
     inherited = isinstance(source.expression, Related) and not varies(question)
     if inherited and isinstance(value, int | float) and "id" not in words(question.name):
         return False  # a parent's small number, or its flag, matches a default by chance
+    if question.purpose == "create" and _may_be_a_default(question, source):
+        return False
     if pointers_relate(question.pointer, source.pointer) and (sent or _is_about_the_same(question, source)):
         if sent or source.name == shown_name(question.name):
             own = sent or isinstance(source.expression, Field)
@@ -102,6 +104,16 @@ def _is_no_accident(question: Question, source: Source) -> bool:
         return sent and len(distinct(question.values)) > 2
     named = sent and "slug" in words(question.name)
     return len(str(value)) >= _DISTINCTIVE_LENGTH or varies(question) or named
+
+
+def _may_be_a_default(question: Question, source: Source) -> bool:
+    """A new issue is open, and so was its milestone. An optional reference cannot be why."""
+    if varies(question) or not (is_empty(source.value) or is_word(source.value)) or not question.type:
+        return False
+    references = question.examples[0].scene.schema.references_from(question.type.name)
+    through = {each.cell for each in references if not each.by_path} & set(source.expression.cells_read())
+    rows = question.history.rows[question.type.name]
+    return any(is_empty(row.cells.get(cell)) for row in rows for cell in through)
 
 
 def _is_the_new_id(question: Question, source: Source) -> bool:

@@ -27,7 +27,7 @@ class Identity(Expression):
             return
         if all(is_integer(value) or is_digits(value) for value in values):
             yield from Sequence.propose(question)
-            yield Sequence(question.name, text=isinstance(values[0], str), gaps=True)
+            yield Sequence(question.name, text=isinstance(values[0], str), gaps=True, floor=_floor(question))
         elif all(map(is_uuid, values)):
             yield Uuid.like(values)
         elif all(isinstance(value, str) and " " not in value and len(value) > 3 for value in values):
@@ -35,3 +35,10 @@ class Identity(Expression):
             arrived = [*sorted(each for each in held if each not in values), *values]
             for token in Token.like([*values, *held]):
                 yield token.rising_if(arrived) if len(values) > 1 else token
+
+
+def _floor(question: Question) -> int:
+    """Entities that no answer showed may hold any number below that of the first recorded create."""
+    first = question.examples[0]
+    all_shown = question.type is not None and question.type.coverage.includes(())
+    return 0 if all_shown or question.history.capture_of(first.ordinal) else int(first.value) - 1

@@ -23,6 +23,7 @@ class Sequence(Expression):
     scope: tuple[str, ...] = ()
     text: bool = False
     gaps: bool = False  # an id may jump, since other things draw on its sequence
+    floor: int = 0  # the numbers up to this may be taken
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
@@ -45,7 +46,7 @@ class Sequence(Expression):
         if not addresses or addresses[0] is None:
             return UNKNOWN
         peak = scene.state.tables[scene.row.type].peak(self.cell, self.scope, addresses[0])
-        number = (peak or 0) + 1
+        number = max(peak or 0, self.floor) + 1
         return as_text(number) if self.text else number
 
     def cells_read(self) -> tuple[str, ...]:

@@ -7,16 +7,15 @@ from itertools import takewhile
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
+from tracetwin.rules.fields.digest import names_a_digest
 from tracetwin.rules.fields.freshness import are_fresh, draw_unused
 from tracetwin.rules.fields.sources import equal_sources
 from tracetwin.values.data import ABSENT, Json
 from tracetwin.values.ids import alphabet, is_token
-from tracetwin.values.text import words
 
 _ENOUGH_TO_RISE = 5
 _PREFIX = re.compile(r".*[^A-Za-z0-9]")
 _SUFFIX = re.compile(r"[^A-Za-z0-9].*")
-_DIGEST_WORDS = frozenset({"hash", "digest", "checksum", "signature", "sha", "md"})
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,9 @@ class Token(Expression):
             if len(others) == 1 and len(samples) > len(values) + 1 and abs(len(values[0]) - min(others)) > 1:
                 return  # the type's tokens have another length, so this is something else
             for token in cls.like(samples):
-                if (
-                    token.is_opaque(values)
-                    and not token.is_known(question)
-                    and not (_is_digest(question) and len(token.characters) > 16)
-                ):
+                # A digest follows from the content, so a random one would be wrong to whoever checks it.
+                is_digest = names_a_digest(question.name) and len(token.characters) > 16
+                if token.is_opaque(values) and not token.is_known(question) and not is_digest:
                     yield token
 
     @classmethod
@@ -105,8 +102,3 @@ class Token(Expression):
 def _common_start(texts: list[str]) -> str:
     columns = takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))
     return "".join(column[0] for column in columns)
-
-
-def _is_digest(question: Question) -> bool:
-    """A digest follows from the content, so a random one would be a wrong one to whoever checks it."""
-    return not _DIGEST_WORDS.isdisjoint(words(question.name))

@@ -18,6 +18,7 @@ class Unknown(Expression):
 
     pointer: str
     harmless: tuple[tuple[str, ...], ...] = ()  # sets of members that were sent and left the field alone
+    was_shown: bool = False  # or else no answer showed the field after such a write
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
@@ -32,7 +33,7 @@ class Unknown(Expression):
             for members in kept
             if members and not any(set(other) <= set(members) for other in changed)
         )
-        yield cls(question.pointer, tuple(dict.fromkeys(safe)))
+        yield cls(question.pointer, tuple(dict.fromkeys(safe)), was_shown=True)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         if scene.before and self.harmless and set().union(*self.harmless).issuperset(_members(scene)):
