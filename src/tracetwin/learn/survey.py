@@ -64,7 +64,7 @@ def _shows_ids(form: Form) -> bool:
 
 def _repeats_a_field(form: Form, reads: list[Form]) -> bool:
     """Whether a list below an entity only shows one of that entity's fields."""
-    if not form.many or any(each.shape == (*form.shape, PARAMETER) for each in reads):
+    if not (form.many and form.shape) or any(each.shape == (*form.shape, PARAMETER) for each in reads):
         return False
     parents = (
         o for each in reads if each.addressed and each.shape == form.shape[:-1] for o in each.all_objects()

@@ -14,7 +14,7 @@ from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, quoted
 class Untried(Expression):
     """A field that other writes change unexplained is lost when an update changes what none recorded did.
 
-    Example: every `PUT` sent the `replicas` that the job had. After one that changes them, `status` is unknown.
+    Example: every `PUT` sent the `replicas` that the job had. Once they change, `status` is unknown.
     Near miss: a recorded `PUT` changed `priority`, and `status` stayed as it was.
     """
 
