@@ -128,7 +128,8 @@ def _usual_search(draft: Draft) -> Search | None:
 def _opposites(draft: Draft) -> list[Parameter]:
     found = []
     for parameter in draft.listing.parameters:
-        if isinstance(flag := parameter.readings[0], Flag) and parameter.values:
+        flag = parameter.readings[0]
+        if isinstance(flag, Flag) and parameter.values and "".join(parameter.values[0][:1]).isalnum():
             text, opposite = flag.opposite(parameter.values[0][0])
             why = f"Only the opposite of {quoted(text)} was recorded."
             found.append(Parameter(parameter.name, (opposite,), ((text,),), why))
@@ -211,7 +212,9 @@ def _adapted(draft: Draft, sibling: Draft, reading: Reading) -> Reading | None:
         )
         fits = pointer in draft.fields and sibling.forms[0].route.method == "GET"
         return replace(reading, pointer=pointer, through=None, tree=None) if fits else None
-    return reading if reading.aspect == "window" or isinstance(reading, Direction) else None
+    if isinstance(reading, Direction):
+        return reading if not reading.pointer or reading.pointer in draft.fields else None
+    return reading if reading.aspect == "window" else None
 
 
 def _widen_sorts(draft: Draft, elsewhere: list[Parameter]) -> None:

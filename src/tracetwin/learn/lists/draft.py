@@ -16,19 +16,20 @@ from tracetwin.learn.context import Context
 from tracetwin.learn.forms import Form
 from tracetwin.rules.addresses.one import bound_values
 from tracetwin.rules.order.words import is_sort_parameter
-from tracetwin.rules.queries.arguments import Arguments, arguments_of, terms_of
+from tracetwin.rules.queries.arguments import Arguments, arguments_of
 from tracetwin.rules.queries.flag import Inert
 from tracetwin.rules.queries.listing import Listing, Sent
 from tracetwin.rules.queries.naming import plain_name
 from tracetwin.rules.queries.reading import UNNAMED, Ask, Aspect, Fields, Parameter, Reading, Trial, Usage
 from tracetwin.rules.queries.search import SEARCH_NAMES
+from tracetwin.rules.queries.terms import prefixed_terms, terms_of
 from tracetwin.values import pointers
 from tracetwin.values.data import is_scalar
 from tracetwin.values.text import Query
 
 Rule = type[Reading]
 
-_COMPOUND_NAMES = SEARCH_NAMES | {"filter", "filters", "where", "jql"}
+_COMPOUND_NAMES = SEARCH_NAMES | {"filter", "filters", "where", "jql", "filterby", "conditions"}
 # Guesses are tested on this many calls with the same argument names. The finished list is played against all.
 _MAX_ALIKE = 12
 _MAX_FIELDS = 150
@@ -226,9 +227,15 @@ def _compound(exchanges: list[Exchange]) -> tuple[str, ...]:
         name
         for exchange in exchanges
         for name, texts in arguments_of(exchange.call).items()
-        if plain_name(name) in _COMPOUND_NAMES and len(texts) == 1 and terms_of(texts[0])
+        if any(_is_compound(name, text) for text in texts)
     )
     return tuple(dict.fromkeys(names))
+
+
+def _is_compound(name: str, text: str) -> bool:
+    """Either its name says so, or it is spelled as no plain value is."""
+    telling = text.startswith(("{", "[")) or prefixed_terms(text)
+    return bool((telling or plain_name(name) in _COMPOUND_NAMES) and terms_of(text))
 
 
 def _spread(items: list[Any], most: int) -> list[Any]:

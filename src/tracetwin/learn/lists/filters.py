@@ -85,8 +85,9 @@ class _Solver:
             each for each, slots in self.slots.items() if not slots and not self.draft.sent(each, "window")
         ]
         longest = max((len(sample.rows) for sample in plain), default=0)
-        cut = longest % 5 == 0 and any(len(each.rows) == longest and not self._fits(each) for each in plain)
-        return longest if cut else None
+        full = (each for each in plain if len(each.rows) == longest and longest % 5 == 0)
+        cut = any(not self._fits(each, whole=each.total is None) for each in full)
+        return longest if cut and not self.draft.listing.paging.default_size else None
 
     def parameters(self) -> list[Parameter]:
         found = []
@@ -215,7 +216,8 @@ class _Solver:
         ask.lifted |= not complete
         return listing.conditions(scene, ask), complete
 
-    def _fits(self, sample: Sample) -> bool:
+    def _fits(self, sample: Sample, *, whole: bool = False) -> bool:
+        whole |= sample.is_whole
         try:
             conditions, complete = self._conditions(sample)
         except Stop:
@@ -223,9 +225,9 @@ class _Solver:
         scene = sample.scene
         if any(holds(scene, row, each) is False for row in sample.rows for each in conditions):
             return False
-        if not complete or (not sample.is_whole and sample.total is None):
+        if not complete or (not whole and sample.total is None):
             return True
-        room = 0 if sample.is_whole else max((sample.total or 0) - len(sample.rows), 0)
+        room = 0 if whole else max((sample.total or 0) - len(sample.rows), 0)
         others = (row for row in sample.unlisted if all(holds(scene, row, each) for each in conditions))
         return next(islice(others, room, None), None) is None
 

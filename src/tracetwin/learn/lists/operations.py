@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from tracetwin.core.evidence import Case
+from tracetwin.core.messages import Call
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import parts_of
 from tracetwin.core.scene import Scene, Stop
@@ -18,7 +19,7 @@ from tracetwin.learn.lists.signs import signs_of
 from tracetwin.learn.replies import Unexplained, learn_reply
 from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.rules.guards.query import SameQuery
-from tracetwin.rules.queries.arguments import is_member
+from tracetwin.rules.queries.arguments import arguments_of, is_member
 from tracetwin.rules.queries.flag import Inert
 from tracetwin.rules.queries.listing import Listing
 from tracetwin.rules.queries.reading import Parameter
@@ -115,7 +116,8 @@ def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
         name for name, _ in draft.extras
     }
     for projection, reply in _variants(context, draft):
-        own = [Parameter(name, (Inert(),), ((text,),)) for name, text in projection]
+        asked = arguments_of(Call("GET", "", projection), listing.compound)
+        own = [Parameter(name, (Inert(),), (texts,)) for name, texts in asked.items()]
         kept = (each for each in listing.parameters if each.name not in others or each.aspect == "fields")
         parameters = (*own, *kept)
         when = (SameQuery(projection, exact=False),) if projection else ()

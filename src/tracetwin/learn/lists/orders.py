@@ -23,7 +23,8 @@ from tracetwin.values.ids import is_uuid
 _PLACE_WORDS = frozenset({"position", "order", "rank", "weight", "priority"})
 # Four values fall into one of the two orders by chance once in twelve times.
 _TELLING_LENGTH = 4
-_MAX_RIVALS = 8
+_USUAL_COLLATIONS = 4
+_MAX_RIVALS = 12
 
 
 def learn_order(draft: Draft) -> None:
@@ -82,7 +83,7 @@ def _as_a_tree(draft: Draft, samples: list[Sample]) -> list[Order]:
     guesses = (
         Order(((at, False),), collation=collation, tree=reference)
         for reference, at in product(upward, [*titles[:1], *places[:1], *ages[:1]])
-        for collation in COLLATIONS[: 3 if _holds_text(draft, at) else 1]
+        for collation in COLLATIONS[: _USUAL_COLLATIONS if _holds_text(draft, at) else 1]
         if at in titles or not _by_field(draft, at, samples)
     )
     return [each for each in guesses if _fits(each, samples)]
@@ -100,7 +101,13 @@ def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
         by_arrival = fitting([Order((), falling), Order((), not falling)])
         by_id = fitting([Order(((id, falling),)), Order(((id, not falling),))])
         # The first rows got their keys from these very lists, so arrival fits their ties whatever broke them.
-        if found := (by_arrival or by_id) if by_id else [*by_arrival, *fitting(_second_keys(draft, pointer))]:
+        if not by_id:
+            found = [*by_arrival, *fitting(_second_keys(draft, pointer))]
+        elif id != pointer and id in draft.fields and _follows_arrival(draft, id):
+            found = by_id
+        else:
+            found = by_arrival or by_id
+        if found:
             return found
     return []
 
@@ -119,7 +126,7 @@ def _with_ties(draft: Draft, key: tuple[str, bool], samples: list[Sample], ties:
         is_text = any(_holds_text(draft, at) for at, _ in order.keys)
         guesses = [replace(order, collation=each) for each in COLLATIONS[: None if is_text else 1]]
         if fitting := [each for each in guesses if _fits(each, samples)]:
-            return [each for each in fitting if each.collation in COLLATIONS[:3]] or fitting[:1]
+            return [each for each in fitting if each.collation in COLLATIONS[:_USUAL_COLLATIONS]] or fitting[:1]
     return []
 
 
@@ -248,7 +255,7 @@ def _learn_manners(draft: Draft, usual: tuple[Order, ...]) -> None:
             )
             for each in _ties(draft, usual)
         ),
-        *(replace(first, ties=replace(first.ties, collation=each)) for each in COLLATIONS[:3]),
+        *(replace(first, ties=replace(first.ties, collation=each)) for each in COLLATIONS[:_USUAL_COLLATIONS]),
         replace(first, ties=replace(first.ties, nulls_high=not first.ties.nulls_high)),
     ]
     manners = tuple(dict.fromkeys([first, *filter(fits, rivals)]))

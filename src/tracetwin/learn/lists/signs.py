@@ -3,10 +3,11 @@
 from tracetwin.learn.lists.draft import Sample
 from tracetwin.rules.queries.naming import plain_name
 from tracetwin.rules.queries.paging import LIMIT_NAMES
+from tracetwin.rules.replies.links import page_links
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, is_integer
 from tracetwin.values.ids import is_digits
-from tracetwin.values.text import words
+from tracetwin.values.text import Query, parse_query, words
 
 _TOTAL_WORDS = frozenset({"total", "count", "found", "hits", "totalcount"})
 _OTHER_COUNT_WORDS = frozenset({"page", "pages", "ratelimit", "time", "unread"})
@@ -56,6 +57,16 @@ def says_more(sample: Sample) -> bool | None:
         elif said & {"next", "nexttoken", "nextlink"}:
             verdicts.append(bool(value))
     return any(verdicts) if verdicts else None
+
+
+def next_query(sample: Sample) -> Query:
+    """The query of the address that the answer gives for the next page."""
+    for place, value in signs_of(sample).items():
+        if isinstance(value, str) and (place == "link" or "next" in words(place)):
+            address = page_links(value).get("next", "") if place == "link" else value
+            if query := parse_query(address.partition("?")[2]):
+                return query
+    return ()
 
 
 def stated_size(sample: Sample) -> int | None:

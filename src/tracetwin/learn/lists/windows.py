@@ -1,5 +1,6 @@
 """How a route cuts its list into pages."""
 
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import unquote
@@ -8,6 +9,7 @@ from tracetwin.core.scene import Stop
 from tracetwin.learn.lists.draft import Draft, Sample
 from tracetwin.learn.lists.signs import (
     mentions_pages,
+    next_query,
     number_in,
     says_more,
     signs_of,
@@ -16,8 +18,9 @@ from tracetwin.learn.lists.signs import (
 )
 from tracetwin.rules.queries.cursor import Cursor
 from tracetwin.rules.queries.matching import select
+from tracetwin.rules.queries.naming import plain_name
 from tracetwin.rules.queries.pages import Paging
-from tracetwin.rules.queries.paging import End, Limit, Offset, PageNumber
+from tracetwin.rules.queries.paging import LIMIT_NAMES, OFFSET_NAMES, PAGE_NAMES, End, Limit, Offset, PageNumber
 from tracetwin.rules.queries.reading import Ask, Parameter, Reading
 from tracetwin.values.data import quoted
 
@@ -31,12 +34,34 @@ def learn_paging(draft: Draft) -> None:
     for name in draft.names:
         if guesses := _guesses(draft, name):
             draft.add([Parameter(name, (_with_tokens(draft, name, guesses[0]),))])
+    draft.add(_linked(draft))
     _measure(draft)
+
+
+def _linked(draft: Draft) -> Iterator[Parameter]:
+    """A link to the second page shows how to ask for one, though no recorded call followed it."""
+    if any(not isinstance(each.readings[0], Limit) for each in draft.taking("window")):
+        return
+    for sample in draft.samples if draft.generalises else ():
+        if linked := {name: text for name, text in next_query(sample) if name not in draft.names}:
+            for name, text in linked.items():
+                if reading := _linked_reading(plain_name(name), text, len(sample.rows)):
+                    yield Parameter(name, (reading,))
+            return
+
+
+def _linked_reading(name: str, text: str, size: int) -> Reading | None:
+    if name in PAGE_NAMES and text in ("1", "2"):
+        return PageNumber(int(text) - 1)
+    if name in OFFSET_NAMES | LIMIT_NAMES and text == str(size):
+        return Offset() if name in OFFSET_NAMES else Limit()
+    return None
 
 
 def refine_paging(draft: Draft) -> None:
     """Now that the rows and their order are known, choose the readings that give the recorded pages."""
-    for parameter in draft.taking("window"):
+    recorded = [each.name for each in draft.taking("window") if each.name in draft.names]
+    for parameter in (each for each in draft.taking("window") if each.name in recorded):
         samples = [each for each in draft.sending(parameter.name) if draft.explains(each)]
         others = tuple(each for each in draft.listing.parameters if each is not parameter)
         options = [
@@ -45,14 +70,14 @@ def refine_paging(draft: Draft) -> None:
         ]
         draft.change(parameters=max(options, key=lambda each: _pages_given(draft, each, samples)))
     _measure(draft)
-    for parameter in draft.taking("window"):
+    for parameter in (each for each in draft.taking("window") if each.name in recorded):
         if not any(_shows_effect(draft, parameter, each) for each in draft.recorded):
-            recorded = dict.fromkeys(
+            values = dict.fromkeys(
                 s.arguments[parameter.name] for s in draft.recorded if parameter.name in s.arguments
             )
             why = f"No recorded value of {quoted(parameter.name)} changed the list."
             others = tuple(each for each in draft.listing.parameters if each is not parameter)
-            split = (replace(parameter, values=tuple(recorded)), replace(parameter, assumption=why))
+            split = (replace(parameter, values=tuple(values)), replace(parameter, assumption=why))
             draft.change(parameters=(*others, *split))
 
 
@@ -94,10 +119,12 @@ def _measure(draft: Draft) -> None:
     if place := total_place(draft.samples):
         for sample in draft.recorded:
             sample.total = number_in(signs_of(sample).get(place))
-    size = draft.listing.paging.default_size or _default_size(asks, unsized, longest)
+    continued = _continued(draft, asks)
+    size = draft.listing.paging.default_size or _default_size(asks, unsized, longest, continued)
+    ceiling = _ceiling(asks, continued)
     paged = bool(draft.taking("window")) or mentions_pages(draft.recorded[0])
     for sample, ask in asks.items():
-        limit = None if ask.unlimited else ask.limit or size
+        limit = None if ask.unlimited else min(ask.limit, ceiling or ask.limit) if ask.limit else size
         sample.offset = (
             None if ask.start or (ask.page and not limit) else ask.offset + (ask.page or 0) * (limit or 0)
         )
@@ -107,11 +134,41 @@ def _measure(draft: Draft) -> None:
         round_page = (
             limit is None and paged and not ask.unlimited and len(sample.rows) == longest in _USUAL_SIZES
         )
-        sample.is_last = _is_last(sample, full=round_page or len(sample.rows) == limit)
+        is_full = round_page or len(sample.rows) == limit
+        sample.is_last = _is_last(sample, full=is_full) and not (is_full and sample in continued)
     uncut = next((each for each in _USUAL_SIZES if each >= longest), longest)
     past_the_end = any(ask.page and not sample.rows for sample, ask in asks.items())
     may_cut = paged and not size and draft.generalises and not _pages_only_on_request(asks, unsized)
-    draft.change(paging=Paging(size, uncut if may_cut else None, past_the_end))
+    draft.change(paging=Paging(size, uncut if may_cut else None, past_the_end, ceiling))
+
+
+def _continued(draft: Draft, asks: dict[Sample, Ask]) -> set[Sample]:
+    """The calls whose list goes on: another asked for the same rows of the same state, and got further."""
+    pagers = {each.name for each in draft.taking("window")}
+    alike: dict[Hashable, dict[Sample, int]] = {}
+    for sample, ask in asks.items():
+        if sample.rows and not ask.start:
+            others = tuple(pair for pair in sample.arguments.items() if pair[0] not in pagers)
+            rows = sample.exchange.call.path, others, id(sample.scene.state.tables[draft.type.name])
+            shown = len(sample.rows)  # an earlier page is no shorter
+            alike.setdefault(rows, {})[sample] = ask.offset + (ask.page or 0) * shown + shown
+    furthest = ((ends, max(ends.values())) for ends in alike.values())
+    return {sample for ends, most in furthest for sample, end in ends.items() if end < most}
+
+
+def _ceiling(asks: dict[Sample, Ask], continued: set[Sample]) -> int | None:
+    """The longest page, if a call asked for more and the list did not end there."""
+    longest = max((len(sample.rows) for sample, ask in asks.items() if ask.limit), default=0)
+    for sample, ask in asks.items():
+        if not ask.limit or ask.limit <= len(sample.rows):
+            continue
+        if (stated := stated_size(sample)) and stated < ask.limit:
+            return stated
+        if len(sample.rows) == longest and not (ask.offset or ask.page or ask.start):
+            short_of_total = (sample.total or 0) > longest and (says_more(sample) or longest % 5 == 0)
+            if short_of_total or sample in continued:
+                return longest
+    return None
 
 
 def _pages_only_on_request(asks: dict[Sample, Ask], unsized: list[Sample]) -> bool:
@@ -120,7 +177,7 @@ def _pages_only_on_request(asks: dict[Sample, Ask], unsized: list[Sample]) -> bo
     return bool(pages and unsized) and all((each.total is None) == (each in unsized) for each in asks)
 
 
-def _default_size(asks: dict[Sample, Ask], unsized: list[Sample], longest: int) -> int | None:
+def _default_size(asks: dict[Sample, Ask], unsized: list[Sample], longest: int, continued: set[Sample]) -> int | None:
     if stated := next(filter(None, map(stated_size, unsized)), None):
         return stated
     for sample in unsized:
@@ -130,7 +187,7 @@ def _default_size(asks: dict[Sample, Ask], unsized: list[Sample], longest: int) 
         short_of_total = (sample.total or 0) > ask.offset + longest and (
             longest % 5 == 0 or not sample.arguments
         )
-        if is_full and (says_more(sample) or short_of_total):
+        if is_full and (says_more(sample) or short_of_total or sample in continued):
             return longest or None
     return None
 

@@ -13,7 +13,7 @@ from tracetwin.values.clocks import instant_of
 from tracetwin.values.data import UNKNOWN, Json, quoted
 from tracetwin.values.ids import is_digits, is_uuid
 
-COLLATIONS = ("ignoring case", "by code point", "naturally", "by letters alone")
+COLLATIONS = ("ignoring case and accents", "by code point", "naturally", "ignoring case", "by letters alone")
 
 _RUN = re.compile(r"([0-9]{1,30})")
 _Key = tuple[int, Any]
@@ -99,7 +99,7 @@ class Order:
             return 2, [int(run) if n % 2 else run for n, run in enumerate(_RUN.split(_plain(text)))]
         if self.collation == "by letters alone":
             return 2, "".join(filter(str.isalnum, _plain(text)))
-        return 2, text.casefold()
+        return 2, text.casefold() if self.collation == "ignoring case" else _plain(text)
 
     def describe(self) -> str:
         if not self.keys:

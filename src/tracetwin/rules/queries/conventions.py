@@ -36,6 +36,9 @@ class Conventions(Part):
 
     def _reading(self, name: str, texts: Texts, scene: Scene) -> Reading | None:
         if is_sort_parameter(name):
+            if "[" in name and texts[0] in ("asc", "desc"):
+                named = self.sort.likely.get(name.rpartition("[")[2].rstrip("]"))
+                return Direction(("asc", "desc"), named) if named else None
             return Direction(("asc", "desc")) if texts[0] in ("asc", "desc") else self.sort
         if plain_name(name) in SEARCH_NAMES:
             return self.search

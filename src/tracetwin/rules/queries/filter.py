@@ -6,7 +6,7 @@ from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.rules.queries.arguments import Texts, is_member
-from tracetwin.rules.queries.matching import RANGES, TEXT_TESTS, holds, magnitude, select
+from tracetwin.rules.queries.matching import RANGES, RELATIONS, TEXT_TESTS, holds, magnitude, select
 from tracetwin.rules.queries.naming import distance, is_title, name_words, named_operators
 from tracetwin.rules.queries.reading import NAMED, UNNAMED, Ask, Reading, Usage
 from tracetwin.values import pointers
@@ -16,7 +16,10 @@ WILDCARDS = frozenset({"all", "any", "*"})
 # Applications give these a meaning of their own, where no entity holds them.
 _SPECIAL = frozenset({"", "null", "none", "me", "0", "-1"})
 _SET_WORDS = frozenset({"in", "any", "all", "nin"})
-_EQUALITIES = ("in", "not in", "has all")
+_PARTS = ("contains", "starts, in any case, with")
+_PATTERNS = {(False, True): ("starts, in any case, with", "starts with"), (True, False): ("ends with",)}
+_TRUTHS = (("false", "true"), ("0", "1"), ("False", "True"), ("no", "yes"))
+_EQUALITIES = ("in", "not in", "is set and not in", "has all")
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Filter(Reading):
     plain_commas: bool = False  # whether a recorded comma was part of the value
     heeds: int | None = None  # the only one that counts of a repeated parameter: 0 the first, -1 the last
     single: bool = False  # whether several values were recorded, and no reading explains them
+    truths: tuple[str, str] = _TRUTHS[0]  # how a call spells false and true
+    wildcards: tuple[str, str] = ("", "")  # those that every recorded value has before and after its text
 
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
@@ -52,6 +57,9 @@ class Filter(Reading):
             rank = UNNAMED + pointer.count("/") if apart is None else NAMED + 3 * apart
             for spelling in spellings:
                 plain = replace(spelling, pointer=pointer, holds=kind_held(values))
+                if plain.holds == "boolean" and apart is not None:
+                    spelled = (pair for pair in _TRUTHS if set(pair).issuperset(usage.texts))
+                    plain = replace(plain, truths=next(spelled, plain.truths))
                 for penalty, operator in _operators(plain, named, usage):
                     if penalty >= UNNAMED and usage.named_only:
                         continue
@@ -87,6 +95,8 @@ class Filter(Reading):
         separator = separator or self.separator
         if self.heeds is not None:
             texts = (texts[self.heeds],)
+        if self.holds == "boolean":
+            texts = tuple(_TRUTHS[0][self.truths.index(each)] if each in self.truths else each for each in texts)
         return tuple(part for text in texts for part in text.split(separator)) if separator else texts
 
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
@@ -94,7 +104,7 @@ class Filter(Reading):
         if self.operator in RANGES and (len(values) > 1 or magnitude(values[0]) is None):
             refuse("query-not-accepted", f"{quoted(self.pointer)} is compared with one number or time.")
         if self.operator in TEXT_TESTS:
-            values = plain_terms(values, scene)
+            values = plain_terms(tuple(map(self._unwrapped, values)), scene)
         if self.through:
             values = self._referents(values, scene)
         elif self.operator in _EQUALITIES and not (values := self._that_count(values, ask, scene)):
@@ -103,9 +113,17 @@ class Filter(Reading):
             values = _with_descendants(self.tree, values, scene)
         ask.conditions.append(Condition(self.pointer, self.operator, values))
 
+    def _unwrapped(self, text: str) -> str:
+        before, after = self.wildcards
+        if (before or after) and _wildcards(text) != self.wildcards:
+            refuse("in-doubt", f"Recorded patterns are spelled {before}text{after}, and {quoted(text)} is not.")
+        return text.removeprefix(before).removesuffix(after)
+
     def _values(self, texts: Texts, scene: Scene) -> Texts:
         if not texts:
             refuse("query-not-accepted", f"No recorded call filters {quoted(self.pointer)} by no value.")
+        if self.truths != _TRUTHS[0] and not set(self.truths).issuperset(texts):
+            scene.assume("in-doubt", f"Recorded calls spell this as {' or '.join(map(quoted, self.truths))}.")
         separator = self.separator
         if self.single and (len(texts) > 1 or any(map(_looks_like_a_list, texts))):
             refuse("in-doubt", f"No rule explains how {quoted(self.pointer)} is filtered by several values.")
@@ -161,10 +179,12 @@ class Filter(Reading):
         return tuple(ids)
 
     def keywords(self) -> JsonObject:
+        if self.truths != _TRUTHS[0]:
+            return {"enum": list(self.truths)}
         return {"type": self.holds} if self.holds != "string" and not self.several else {}
 
     def describe(self) -> str:
-        relation = {"in": "is", "not in": "is not", "has all": "has all of"}.get(self.operator, self.operator)
+        relation = RELATIONS.get(self.operator, self.operator)
         value = f"the entity of that {quoted(self.named_by)}" if self.through else "the value"
         return (
             f"keeps those whose {quoted(self.pointer)} {relation} {value}{' or below it' * bool(self.tree)}"
@@ -190,17 +210,26 @@ def _spellings(usage: Usage) -> Iterator[Filter]:
     in_body = is_member(usage.name)
     is_set = in_body and not _SET_WORDS.isdisjoint(name_words(usage.name))
     commas = any(map(_looks_like_a_list, usage.texts))
+    wrappings = set(map(_wildcards, usage.texts))
+    plain = Filter("", wildcards=wrappings.pop()) if len(wrappings) == 1 else Filter("")
     for separator in ["", *(mark for mark in ",|" if any(mark in text for text in usage.texts))]:
         for heeds in (None, 0, -1) if repeated and not in_body else (None,):
             several = bool(separator) or is_set or (repeated and heeds is None)
-            yield Filter(
-                "", separator=separator, several=several, plain_commas=commas and not separator, heeds=heeds
+            yield replace(
+                plain, separator=separator, several=several, plain_commas=commas and not separator, heeds=heeds
             )
+
+
+def _wildcards(text: str) -> tuple[str, str]:
+    before, after = (mark if mark in ("*", "%") else "" for mark in (text[:1], text[1:][-1:]))
+    return before, after
 
 
 def _operators(plain: Filter, named: tuple[str, ...], usage: Usage) -> Iterator[tuple[int, str]]:
     """The operators that suit a field, each with how much less likely than the name's own it is."""
     suitable = ["in", "not in"]
+    if "not in" in named and "/*" not in plain.pointer:
+        suitable.append("is set and not in")
     if "/*" in plain.pointer and (plain.several or "has all" in named):
         suitable.append("has all")
     if all(magnitude(text) is not None for text in usage.texts):
@@ -208,7 +237,8 @@ def _operators(plain: Filter, named: tuple[str, ...], usage: Usage) -> Iterator[
     if plain.holds == "string" and not plain.separator:
         suitable += TEXT_TESTS
     # A whole title, sent as it stands, does not show that a part of it would find nothing.
-    likeliest = named or ("in", "has all", *(["contains"] if is_title(plain.pointer) else []))
+    likeliest = named or ("in", "has all", *(_PARTS if is_title(plain.pointer) else ()))
+    likeliest = _PATTERNS.get((bool(plain.wildcards[0]), bool(plain.wildcards[1])), likeliest)
     for operator in sorted(suitable, key=lambda each: (*likeliest, each).index(each)):
         if operator in likeliest:
             yield 0, operator

@@ -8,6 +8,7 @@ from tracetwin.core.scene import Scene
 from tracetwin.rules.order.words import is_sort_parameter
 from tracetwin.rules.queries.arguments import Texts
 from tracetwin.rules.queries.filter import WILDCARDS
+from tracetwin.rules.queries.matching import RELATIONS
 from tracetwin.rules.queries.reading import IDLE, UNNAMED, Ask, Reading, Usage
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_scalar, quoted
@@ -111,7 +112,7 @@ class Flag(Reading):
 
 
 def describe_condition(condition: Condition) -> str:
-    relation = {"in": "is", "not in": "is not"}.get(condition.operator, condition.operator)
+    relation = RELATIONS.get(condition.operator, condition.operator)
     return f"{quoted(condition.pointer)} {relation} {' or '.join(map(quoted, condition.values))}".strip()
 
 

@@ -100,13 +100,12 @@ class Listing(Address):
         return [*scope, *ask.conditions, standing]
 
     def _turn_down(self, name: str, arguments: Arguments) -> NoReturn:
-        values = [
-            ",".join(texts) for each in self.parameters if each.name == name for texts in each.values or ()
-        ]
+        sure = [each for each in self.parameters if not each.assumption]
+        values = [",".join(texts) for each in sure if each.name == name for texts in each.values or ()]
         if values:
             sent, recorded = quoted(",".join(arguments[name])), ", ".join(map(quoted, values[:8]))
             refuse("query-not-accepted", f"{quoted(name)} is {sent}, and is understood only as {recorded}.")
-        names = list(dict.fromkeys(each.name for each in self.parameters if not each.assumption))
+        names = list(dict.fromkeys(each.name for each in sure))
         taken = ", ".join(map(quoted, names[:20])) or "no argument"
         refuse(
             "query-not-accepted", f"The recording does not explain {quoted(name)}. This list takes {taken}."

@@ -23,6 +23,7 @@ TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
     "is, in any case,": lambda held, sent: held.casefold() == sent.casefold(),
     "has the word": lambda held, sent: bool(token_spans(held.casefold(), sent.casefold())),
 }
+RELATIONS = {"in": "is", "not in": "is not", "is set and not in": "is set and is not", "has all": "has all of"}
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 
 
@@ -94,6 +95,8 @@ def _passes(held: list[Json], condition: Condition) -> bool:
         return all(map(is_empty, held)) == (name == "is empty")
     texts = {as_text(value) for value in held if value is not None}
     texts.update(str(int(value)) for value in held if isinstance(value, float) and value.is_integer())
+    if name == "is set and not in":
+        return bool(texts) and texts.isdisjoint(sent)
     return texts.issuperset(sent) if name == "has all" else texts.isdisjoint(sent) == (name == "not in")
 
 

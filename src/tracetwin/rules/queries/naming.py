@@ -7,21 +7,21 @@ from tracetwin.values import pointers
 from tracetwin.values.text import singular, words
 
 _SIGNS = {"==": "eq", "=": "eq", "!=": "ne", ">=": "gte", "<=": "lte", ">": "gt", "<": "lt", "~": "like"}
-_SIGN = re.compile(r"\[([=!<>~]+)\]|(\[[-!])")
+_SIGN = re.compile(r"[\[/]([=!<>~]+)(?:\]|$)|(\[[-!])")
 _CONTAINS = ("contains", "contains, in the same case,")
 _OPERATORS = {
-    "eq equals exact in any": ("in",),
-    "all": ("has all",),
+    "eq equal equals exact in any": ("in",),
+    "all cs": ("has all",),
     "ne neq not nin n exclude": ("not in",),
     "gte ge": (">=",),
     "lte le": ("<=",),
-    "gt": (">",),
-    "lt": ("<",),
+    "gt greater": (">",),
+    "lt less": ("<",),
     "min from since start": (">=", ">"),
     "max to until end": ("<=", "<"),
     "after": (">", ">="),
     "before": ("<", "<="),
-    "like contains cont": _CONTAINS,
+    "like contains cont regex": _CONTAINS,
     "ilike icontains ic": ("contains",),
     "prefix startswith starts sw": ("starts with", "starts, in any case, with"),
     "suffix endswith ends ew": ("ends with",),
@@ -50,7 +50,9 @@ def plain_name(name: str) -> str:
 
 def named_operators(name: str) -> tuple[str, ...]:
     found = [_OPERATORS_OF[word] for word in name_words(name) if word in _OPERATORS_OF]
-    return ("not in",) if ("not in",) in found else found[-1] if found else ()
+    if ("not in",) in found:
+        return "not in", "is set and not in"  # SQL leaves out a null, and most other stores keep it
+    return found[-1] if found else ()
 
 
 @lru_cache(maxsize=16384)

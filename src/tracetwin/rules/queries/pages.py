@@ -22,8 +22,12 @@ class ListPage(Page):
     sent: tuple[str, ...] = ()  # those of them that the call sent
 
     @property
+    def end(self) -> int:
+        return self.offset + len(self.shown)
+
+    @property
     def has_next(self) -> bool:
-        return self.offset + len(self.shown) < self.total
+        return self.end < self.total
 
     @property
     def index(self) -> int:
@@ -95,10 +99,13 @@ class Paging:
     default_size: int | None = None
     uncut: int | None = None  # where that size is unknown, the most rows that surely fit in a page
     past_the_end: bool = False  # whether a page after the last was recorded to be empty
+    ceiling: int | None = None  # the size that a larger one was recorded to be cut to
 
     def cut(self, scene: Scene, ask: Ask, rows: list[Row], head: Head | None) -> tuple[int, int | None]:
         """The offset and the limit."""
         limit = None if ask.unlimited else ask.limit or self.default_size
+        if limit and self.ceiling:
+            limit = min(limit, self.ceiling)
         if ask.page and limit is None:
             refuse("query-not-accepted", "The recording does not show the size of a page. Send one.")
         offset = ask.offset + (ask.page or 0) * (limit or 0) + (ask.start(rows) if ask.start else 0)

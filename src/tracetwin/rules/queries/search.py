@@ -3,11 +3,12 @@ from dataclasses import dataclass, replace
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Scene, refuse
-from tracetwin.rules.queries.arguments import Texts, terms_of
+from tracetwin.rules.queries.arguments import Texts
 from tracetwin.rules.queries.filter import plain_terms
 from tracetwin.rules.queries.matching import holds, magnitude
 from tracetwin.rules.queries.naming import distance, has_word, is_title, plain_name
 from tracetwin.rules.queries.reading import NAMED, UNNAMED, Ask, Fields, Reading, Usage
+from tracetwin.rules.queries.terms import terms_of
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, quoted
 from tracetwin.values.ids import is_token, is_uuid

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.order.order import is_in_order
-from tracetwin.rules.order.words import direction_of, is_sort_parameter
+from tracetwin.rules.order.words import direction_of, is_direction, is_sort_parameter
 from tracetwin.rules.queries.arguments import Texts
 from tracetwin.rules.queries.naming import distance, is_title
 from tracetwin.rules.queries.reading import NAMED, Ask, Fields, Reading, Usage
 from tracetwin.values.data import JsonObject, is_scalar, quoted
 
-_SUFFIXED = re.compile(r"(.+?)([ :._-])(asc|desc)", re.IGNORECASE)
+_SUFFIXED = re.compile(r"(.+?)([ :.,_-])(asc|desc)(?:ending)?", re.IGNORECASE)
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -20,7 +20,7 @@ _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 class SortKey:
     word: str
     falling: bool | None
-    syntax: str  # "" for a bare word, "-" for a sign before it, else the mark and case of its suffix
+    syntax: str  # "" for a bare word, the sign before it, else the mark and case of its suffix
 
 
 @dataclass(frozen=True)
@@ -89,13 +89,14 @@ class Sort(Reading):
 class Direction(Reading):
     """A parameter says which way the order runs, or turns it round.
 
-    Example: `order=desc`, and `reverse=true`.
+    Example: `order=desc`, `order[title]=desc`, and `reverse=true`.
     Near miss: `order=title` names a field.
     """
 
     aspect = "order"
 
     words: tuple[str, str]  # for rising and for falling; or for as usual and turned round
+    pointer: str = ""  # the field that the parameter's own name gives
 
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
@@ -103,16 +104,21 @@ class Direction(Reading):
         if not is_sort_parameter(usage.name):
             return
         pairs = [("asc", "desc"), ("ascending", "descending"), ("false", "true"), ("0", "1")]
+        named = [at for at in sortable(usage.fields) if distance(_keyed_by(usage.name), at) == 0]
+        if named:
+            pairs = [*pairs[:2], ("1", "-1")]
         for rising, falling in pairs:
             if first.isupper():
                 rising, falling = rising.upper(), falling.upper()
             if usage.texts and {rising, falling}.issuperset(usage.texts):
-                yield NAMED, cls((rising, falling))
+                yield NAMED, cls((rising, falling), named[0] if named else "")
 
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
         if len(texts) != 1 or texts[0] not in self.words:
             refuse("query-not-accepted", f"A direction is {' or '.join(map(quoted, self.words))}.")
-        if texts[0].lower() in _TRUTHS:
+        if self.pointer:
+            ask.keys.append((self.pointer, direction_of(texts[0])))
+        elif texts[0].lower() in _TRUTHS:
             ask.reverse = _TRUTHS[texts[0].lower()]
         else:
             ask.falling = direction_of(texts[0])
@@ -121,7 +127,13 @@ class Direction(Reading):
         return {"type": "boolean"} if "true" in self.words else {"enum": list(self.words)}
 
     def describe(self) -> str:
-        return "sets the direction of the order"
+        return f"sorts by {quoted(self.pointer)}" if self.pointer else "sets the direction of the order"
+
+
+def _keyed_by(name: str) -> str:
+    """The field in a name such as `order[title]`."""
+    last = re.findall(r"[^\[\]/]+", name)[-1]
+    return "" if is_sort_parameter(last) else last
 
 
 def _tells_rows_apart(pointer: str, usage: Usage) -> bool:
@@ -131,13 +143,17 @@ def _tells_rows_apart(pointer: str, usage: Usage) -> bool:
 
 
 def sort_keys(texts: Texts) -> list[SortKey]:
-    keys = []
+    keys: list[SortKey] = []
     for term in (part.strip() for text in texts for part in text.split(",")):
+        if keys and not keys[-1].syntax and is_direction(term):
+            term = f"{keys.pop().word},{term}"
         if suffixed := _SUFFIXED.fullmatch(term):
             word, mark, direction = suffixed.groups()
             keys.append(SortKey(word, direction_of(direction), mark + ("A" if direction.isupper() else "a")))
+        elif term.startswith(("-", "+")):
+            keys.append(SortKey(term[1:], term[0] == "-", term[0]))
         else:
-            keys.append(SortKey(term[1:], True, "-") if term.startswith("-") else SortKey(term, None, ""))
+            keys.append(SortKey(term, None, ""))
     return keys
 
 

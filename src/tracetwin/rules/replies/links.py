@@ -11,10 +11,11 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.queries.cursor import Cursor
 from tracetwin.rules.queries.pages import ListPage
+from tracetwin.rules.queries.paging import Limit, Offset, PageNumber
 from tracetwin.rules.replies.page_figure import OfPage, page_in, pages_of
 from tracetwin.values.data import ABSENT, Json, distinct, is_integer
 from tracetwin.values.ids import is_digits
-from tracetwin.values.text import parse_query, words
+from tracetwin.values.text import Query, parse_query, words
 
 _RELATIONS = {"next": "next", "prev": "prev", "previous": "prev", "first": "first", "last": "last"} | {
     "self": "self",
@@ -38,17 +39,28 @@ _LINK = re.compile(r'<([^<>]*)>; ?rel="(\w+)"')
 class LinkStyle:
     """How an application spells the address of another page."""
 
-    origin: str  # all that stands before the path
+    origin: str | None  # all that stands before the path; None if the address is only a query
     sorted: bool = False
     bare_first: bool = False  # whether the first page's address has no offset or number
     sized: bool = False  # whether it gives the size, though the call did not
     unescaped: str = ""
+    repeats: bool = True  # whether it repeats the call's other arguments
+    defaults: Query = ()  # the arguments that it adds where the call sent none
 
     @staticmethod
-    def guesses(url: str, path: str) -> Iterator["LinkStyle"]:
-        if path in url:
-            for options in product((False, True), (False, True), (True, False), ("", ",:[]$*")):
-                yield LinkStyle(url[: url.rindex(path, 0, (url + "?").index("?"))], *options)
+    def guesses(url: str, scene: Scene) -> Iterator["LinkStyle"]:
+        """The likeliest first: parameters that stand in alphabetical order were probably sorted."""
+        address, _, text = url.partition("?")
+        if address and scene.call.path not in address:
+            return
+        origin = address[: address.rindex(scene.call.path)] if address else None
+        page, query = page_in(scene), parse_query(text)
+        defaults = tuple(pair for pair in query if pair[0] not in (*page.pagers, *dict(scene.call.query)))
+        is_sorted = list(dict(query)) == sorted(dict(query))
+        sizes = (True, False) if page.pager(Limit) else (False,)
+        options = product((True, False), (is_sorted, not is_sorted), (False, True), sizes, ("", ",:[]$*"))
+        for repeats, in_order, bare_first, sized, unescaped in options:
+            yield LinkStyle(origin, in_order, bare_first, sized, unescaped, repeats, defaults)
 
     def address(self, scene: Scene, relation: str, seen: Json) -> str:
         page = page_in(scene)
@@ -60,12 +72,13 @@ class LinkStyle:
                 value = dict(parse_query(seen.partition("?")[2])).get(name, value)
             changes = (page.size_argument() if self.sized else {}) | {name: value}
             dropped = name if is_first and self.bare_first else None
-        query = [(name, changes.get(name, value)) for name, value in scene.call.query]
-        query += [pair for pair in changes.items() if pair[0] not in dict(query)]
+        query = [(name, changes.get(name, value)) for name, value in scene.call.query if self.repeats]
+        query += [pair for pair in (*changes.items(), *self.defaults) if pair[0] not in dict(query)]
         query = [pair for pair in query if pair[0] != dropped]
         if self.sorted:
             query.sort(key=lambda pair: pair[0])
-        return self.origin + scene.call.path + ("?" + urlencode(query, safe=self.unescaped) if query else "")
+        start = "" if self.origin is None else self.origin + scene.call.path
+        return start + ("?" + urlencode(query, safe=self.unescaped) if query else "")
 
 
 @dataclass(frozen=True)
@@ -90,12 +103,8 @@ class PageLink(OfPage):
         if not linked and relations[-1] in ("next", "prev"):
             yield cls(relations[-1], None, none)
         for example in linked[:1]:
-            path = example.scene.call.path
-            if path in example.value.partition("?")[0]:
-                styles = list(LinkStyle.guesses(example.value, path))
-                yield from (
-                    cls(relations[-1], style, none) for style in _likeliest_first(styles, linked[0].value)
-                )
+            for style in LinkStyle.guesses(example.value, example.scene):
+                yield cls(relations[-1], style, none)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         if self.relation in _OCCASIONS and not _OCCASIONS[self.relation](page_in(scene)):
@@ -124,7 +133,7 @@ class LinkHeader(OfPage):
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
         pages = pages_of(question)
-        links = [_page_links(value) for value in question.values]
+        links = [page_links(value) for value in question.values]
         if not pages or not any(links):
             return
         occasions = {}
@@ -148,12 +157,11 @@ class LinkHeader(OfPage):
         none = next((value for value, each in zip(question.values, links, strict=True) if not each), ABSENT)
         separator = "," if any('",<' in str(value) for value in question.values) else ", "
         url = next(iter(first.values()))
-        if example.scene.call.path in url.partition("?")[0]:
-            for style in _likeliest_first(list(LinkStyle.guesses(url, example.scene.call.path)), url):
-                yield cls(tuple((name, occasions[name]) for name in order), style, separator, none)
+        for style in LinkStyle.guesses(url, example.scene):
+            yield cls(tuple((name, occasions[name]) for name in order), style, separator, none)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        page, recorded = page_in(scene), _page_links(seen)
+        page, recorded = page_in(scene), page_links(seen)
         links = [
             f'<{self.style.address(scene, _RELATIONS[name], recorded.get(name))}>; rel="{name}"'
             for name, occasion in self.relations
@@ -220,13 +228,6 @@ def _is_opaque(page: ListPage) -> bool:
     return any(isinstance(each, Cursor) and each.opaque for each in page.pagers.values())
 
 
-def _page_links(value: Json) -> dict[str, str]:
+def page_links(value: Json) -> dict[str, str]:
     found = _LINK.findall(value) if isinstance(value, str) else []
     return {relation: url for url, relation in found if relation in _RELATIONS}
-
-
-def _likeliest_first(styles: list[LinkStyle], url: str) -> list[LinkStyle]:
-    """Parameters that stand in alphabetical order were likely sorted."""
-    names = [name for name, _ in parse_query(url.partition("?")[2])]
-    is_sorted = names == sorted(names)
-    return sorted(styles, key=lambda style: style.sorted != is_sorted)

@@ -39,15 +39,18 @@ _FIGURES: dict[str, tuple[str, Callable[[ListPage], int | bool | None]]] = {
     "whether the page is empty": ("empty", lambda page: not page.shown),
     "the next page's number": ("next", lambda page: page.index + 2 if page.has_next else None),
     "the previous page's number": ("prev|previous", lambda page: page.index or None),
-    "the next page's offset": ("next", lambda page: page.offset + len(page.shown) if page.has_next else None),
+    "the next page's offset": ("next", lambda page: page.end if page.has_next else None),
     "the size of a page": ("limit|size|per|perpage|pagesize|max", lambda page: page.limit),
     "the number of pages": ("pages|totalpages|page count|last page", lambda page: page.count),
     "the number of pages, or 1": ("pages|totalpages|page count|last page", lambda page: page.count or 1),
     "the page's number": ("page|number", lambda page: page.index + 1),
     "the page's number from 0": ("page|number", lambda page: page.index),
     "the offset": ("offset|start|skip|from", lambda page: page.offset),
-    "the first entity's place": ("start|from", lambda page: page.offset + 1),
-    "the last entity's place": ("end|to", lambda page: page.offset + len(page.shown)),
+    "the first entity's place": ("start|from", lambda page: page.offset + 1 if page.shown else None),
+    "the offset from 1": ("start|from", lambda page: page.offset + 1),
+    "the last entity's place": ("end|to", lambda page: page.end if page.shown else None),
+    "the offset of the page's end": ("end|to", lambda page: page.end),
+    "the number of entities after the page": ("remaining|left", lambda page: max(page.total - page.end, 0)),
 }
 _RANGE = re.compile(r"(\D*)[0-9]+-[0-9]+/([0-9]+|\*)")
 
@@ -63,6 +66,7 @@ class PageFigure(OfPage):
     figure: str
     text: bool = False
     none: Json = None  # what stands where there is no such figure
+    blank_shown: bool = False  # whether an empty page was recorded
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
@@ -77,8 +81,9 @@ class PageFigure(OfPage):
         if all(value is None or value is ABSENT for value in values):
             # Nothing shows whether a number or a link would stand here, unless the name does.
             named = named if not stems(question.pointer).isdisjoint({"page", "pagination"}) else []
+        empty = not all(page.shown for page in pages_of(question))
         for figure in dict.fromkeys([*named, *(_FIGURES if len(distinct(values)) > 2 else ())]):
-            yield from (cls(figure, text, none) for none in blanks)
+            yield from (cls(figure, text, none, empty) for none in blanks)
 
     def rivals(self, question: Question) -> Iterator[Expression]:
         # A count of pages is 0 for no entities, but a last page is seldom the 0th.
@@ -87,6 +92,8 @@ class PageFigure(OfPage):
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         value = _FIGURES[self.figure][1](page_in(scene))
+        if value is None and self.figure.endswith("place") and not self.blank_shown:
+            scene.assume("in-doubt", "No recorded answer shows where an empty page starts or ends.")
         return self.none if value is None else as_text(value) if self.text else value
 
     def describe(self) -> str:
@@ -115,7 +122,7 @@ class PageRange(OfPage):
         page = page_in(scene)
         total = page.total if self.counted else "*"
         if page.shown:
-            return f"{self.unit}{page.offset}-{page.offset + len(page.shown) - 1}/{total}"
+            return f"{self.unit}{page.offset}-{page.end - 1}/{total}"
         scene.assume("in-doubt", "The range of an empty page has several spellings.")
         return f"{self.unit}*/{total}"
 
