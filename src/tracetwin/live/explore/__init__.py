@@ -1,9 +1,12 @@
 """Active learning: asking a live application what a recording left open.
 
 chart      where a twin says that entities are read and written
+limits     what the user allows
 lab        the only way to the application, and every safety rule
 survey     reads all collections
-queries    tries their query parameters
+queries    tries their query parameters, through lists, filters and ordering
+site       what the questions about writes share
+forms      how a write is called
 members    what a write may send
 inventing  values for those members
 bench      writes to one collection, each with the reads that show its effect

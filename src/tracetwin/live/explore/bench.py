@@ -1,55 +1,25 @@
 """Writing to one collection in one scope. Each write is followed by the reads that show its effect."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from tracetwin.core.messages import Answer, Call, Exchange
 from tracetwin.core.route import Route
-from tracetwin.live.explore.chart import Chart, Collection, Scope, Thing, filled, objects_in
-from tracetwin.live.explore.inventing import Inventor
-from tracetwin.live.explore.lab import NO_SUCH_ROUTE, DeclinedError, Lab
-from tracetwin.live.explore.members import Member, find_members, payload_pointer
-from tracetwin.live.explore.survey import Survey, values_in
-from tracetwin.routes import parameters_of
+from tracetwin.live.explore.chart import Collection, Scope, Thing, filled, objects_in
+from tracetwin.live.explore.forms import Form, find_forms
+from tracetwin.live.explore.lab import NO_SUCH_ROUTE, DeclinedError
+from tracetwin.live.explore.members import Member, find_members
+from tracetwin.live.explore.site import Site, refresh, remove
+from tracetwin.live.explore.survey import values_in
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, read_clock
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, distinct, is_scalar
 from tracetwin.values.text import words
 
-_JSON = {"content-type": "application/json"}
 _LOCK_WORDS = frozenset({"version", "rev", "revision", "lock", "etag", "updated", "modified"})
 _NEIGHBOURS_READ = 5
 _CLOSE_LOOKS = 2  # how many writes of a kind are followed by all the reads
-
-
-@dataclass
-class Site:
-    """What all benches share."""
-
-    lab: Lab
-    chart: Chart
-    survey: Survey
-    inventor: Inventor
-    writes: Counter[tuple[str, str]] = field(default_factory=Counter)  # by type and kind
-    stirs: set[tuple[str, str, str]] = field(default_factory=set)  # those that move another type's clock
-
-
-@dataclass(frozen=True)
-class Form:
-    """How one write is called."""
-
-    example: Call
-    template: str
-    at: str  # where its body carries the members
-    implied: bool = False
-
-    def call(self, path: str, members: JsonObject) -> Call:
-        # A recorded precondition names a version that is long gone.
-        headers = {n: v for n, v in self.example.headers.items() if not n.startswith("if-") or v == "*"}
-        body = pointers.put(_envelope(self.example.body, self.at), self.at, members)
-        return replace(self.example, path=path, body=body, headers=_JSON | headers)
 
 
 class Bench:
@@ -64,7 +34,7 @@ class Bench:
             self._fields.update(*objects_in(exchange.answer.body, collection.id_field))
         self._here = {name for t in things if t.scope[: len(self.like)] == self.like for name in t.fields}
         self._coarse = any(_has_whole_seconds(each.fields) for each in things)
-        self.creating, self.updating = self._forms()
+        self.creating, self.updating = find_forms(self._chart, collection, self._fields)
         self._plain = False
         self.undeletable = False
 
@@ -252,32 +222,6 @@ class Bench:
             self._lab.unaccounted.pop()
         return made
 
-    def _forms(self) -> tuple[Form, list[Form]]:
-        chart, collection = self._chart, self.collection
-        routes = [collection.create, *(each for each in chart.at_item(collection) if each.method != "DELETE")]
-        recorded = {
-            (route.method, route is collection.create): form
-            for route in routes
-            if route and (form := self._recorded_form(route))
-        }
-        # What no write of this type shows, the application's other writes may.
-        others = (self._recorded_form(each.create) for each in chart.collections.values() if each.create)
-        model = next(filter(None, [*recorded.values(), *others]), Form(Call("POST", "/", body={}), "", ""))
-
-        def implied(method: str, template: str) -> Form:
-            return Form(Call(method, template, body=model.example.body), template, model.at, implied=True)
-
-        creating = recorded.pop(("POST", True), None) or implied("POST", collection.type.collection_template)
-        updating = sorted(recorded.values(), key=lambda form: form.example.method != "PATCH")
-        methods = [each for each in ("PATCH", "PUT") if (each, False) not in recorded]
-        return creating, [*updating, *(implied(method, collection.item) for method in methods)]
-
-    def _recorded_form(self, route: Route) -> Form | None:
-        calls = [each.call for each in self._chart.accepted(route) if isinstance(each.call.body, dict)]
-        at = payload_pointer([call.body for call in calls], self._fields)
-        calls = [call for call in calls if isinstance(pointers.get(call.body, at), dict)]
-        return Form(calls[0], route.template, at) if calls else None
-
     def _sent(self, form: Form, route: Route | None) -> list[tuple[JsonObject, Exchange]]:
         """What recorded calls sent: in this scope, or in any whose entities have the same fields."""
         pairs = []
@@ -288,54 +232,6 @@ class Bench:
                 if here or not self._here or self._fields & sent.keys() <= self._here:
                     pairs.append((sent, exchange))
         return pairs
-
-
-def refresh(site: Site, thing: Thing) -> Answer:
-    """Read an entity again."""
-    collection = site.chart.collections[thing.type]
-    if not site.survey.reads_items(collection):
-        return Answer(0)
-    with suppress(DeclinedError):
-        answer = site.lab.read(Call("GET", thing.path(collection.item)))
-        for shown in collection.things_in(answer.body, thing.scope)[:1] if answer.ok else ():
-            if shown.id == thing.id:
-                thing.fields = shown.fields
-        return answer
-    return Answer(0)
-
-
-def remove(site: Site, thing: Thing) -> Answer:
-    """Delete an own entity, as the recording does if it shows how."""
-    collection = site.chart.collections[thing.type]
-    routes = [each for each in site.chart.at_item(collection) if each.method == "DELETE"]
-    example = next((each.call for route in routes for each in site.chart.accepted(route)), None)
-    template = routes[0].template if routes else collection.item
-    call = Call("DELETE", thing.path(template), example.query if example else ())
-    answer = site.lab.change(thing, template, call)
-    if answer.ok or (answer.status in (404, 410) and (routes or refresh(site, thing).status in (404, 410))):
-        site.lab.forget(thing)
-    return answer
-
-
-def scopes_of(site: Site, collection: Collection) -> list[Scope]:
-    """Where to write: where the recording did, and where the most entities lie."""
-    template = collection.create_template
-    count = len(parameters_of(template))
-    held = Counter(thing.scope[:count] for thing in site.lab.held[collection.name].values())
-    recorded = [values_in(template, each.call.path) for each in site.chart.accepted(collection.create)]
-    owner = site.chart.owner(template)
-    parents = list(site.lab.held[owner.name]) if owner else [*recorded, *held]
-    wanted = [*recorded, *(scope for scope, _ in held.most_common()), *parents]
-    return [scope for scope in dict.fromkeys(wanted) if scope in parents and len(scope) == count]
-
-
-def _envelope(body: Json, at: str) -> Json:
-    """A body with nothing in it but the way to a pointer."""
-    if not at:
-        return {}
-    step = pointers.head(at)
-    inner = _envelope(pointers.get(body, pointers.child("", step)), pointers.tail(at))
-    return [inner] if isinstance(body, list) else {step: inner}
 
 
 def _is_lock(name: str, updates: list[tuple[JsonObject, Exchange]]) -> bool:

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from tracetwin.core.messages import Answer, Call
 from tracetwin.core.route import Route
-from tracetwin.live.explore.bench import Bench, refresh
+from tracetwin.live.explore.bench import Bench
 from tracetwin.live.explore.chart import Thing, filled
 from tracetwin.live.explore.lab import DeclinedError
 from tracetwin.live.explore.relations import bench_below, renewed
+from tracetwin.live.explore.site import refresh
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, is_scalar
 from tracetwin.values.text import stems

@@ -5,9 +5,9 @@ from dataclasses import replace
 from tracetwin.capture.scrubbing.names import secrecy
 from tracetwin.core.messages import Call
 from tracetwin.core.route import Route
-from tracetwin.live.explore.bench import Site
 from tracetwin.live.explore.lab import DeclinedError, Lab
 from tracetwin.live.explore.members import Member
+from tracetwin.live.explore.site import Site
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import Json, equal, is_scalar

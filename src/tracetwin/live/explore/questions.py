@@ -8,8 +8,9 @@ from tracetwin.core.parts import members_read, parts_of
 from tracetwin.core.route import Route
 from tracetwin.learn.forms import PARAMETER, shape_of
 from tracetwin.live.explore import bulk, documents, relations, trials
-from tracetwin.live.explore.bench import Bench, Site, scopes_of
+from tracetwin.live.explore.bench import Bench
 from tracetwin.live.explore.lab import Question
+from tracetwin.live.explore.site import Site, scopes_of
 from tracetwin.routes import parameters_of
 from tracetwin.twin.model import Model
 from tracetwin.values import pointers

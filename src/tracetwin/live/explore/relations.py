@@ -7,10 +7,11 @@ from dataclasses import replace
 from tracetwin.core.messages import Call
 from tracetwin.core.route import Route
 from tracetwin.learn.forms import PARAMETER, shape_of
-from tracetwin.live.explore.bench import Bench, refresh
+from tracetwin.live.explore.bench import Bench
 from tracetwin.live.explore.chart import Thing, filled
 from tracetwin.live.explore.lab import DeclinedError
 from tracetwin.live.explore.members import Member
+from tracetwin.live.explore.site import refresh
 from tracetwin.routes import parameters_of
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, distinct

@@ -12,13 +12,13 @@ from tracetwin.core.messages import Capture
 from tracetwin.core.parts import parts_of
 from tracetwin.learn.build import learn
 from tracetwin.live.client import Client, HaltError
-from tracetwin.live.explore.bench import Site, remove
 from tracetwin.live.explore.chart import Chart
 from tracetwin.live.explore.documents import put_back
 from tracetwin.live.explore.inventing import Inventor
 from tracetwin.live.explore.lab import DeclinedError, Lab, Limits, Question, SpentError
 from tracetwin.live.explore.queries import query_questions
 from tracetwin.live.explore.questions import Plan
+from tracetwin.live.explore.site import Site, remove
 from tracetwin.live.explore.survey import Survey
 from tracetwin.live.har import HarWriter
 from tracetwin.twin.model import Model
