@@ -42,6 +42,28 @@ def test_a_changed_value_is_named_by_its_pointer(capsys, twin, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("gone", "first", "line"),
+    [
+        (2, "/1/id", "first at /1/id: the application has 3, the twin 2"),
+        (5, "/4", 'first at /4: the application has nothing, the twin {"id":5'),
+    ],
+)
+def test_lists_of_different_lengths_are_told_where_they_part(capsys, twin, tmp_path, gone, first, line):
+    later = record(tmp_path / "later.har", ["GET /books"], lambda library: library.books.pop(gone))
+    [difference] = compared(capsys, twin, later)[1]["calls"][0]["differences"]
+    assert (difference["lengths"], difference["first"]["pointer"]) == ({"application": 4, "twin": 5}, first)
+    printed = run(capsys, "compare", twin, later).out
+    assert "the body: the application has 4 elements, the twin 5 elements" in printed
+    assert line in printed
+
+
+def test_a_given_header_is_not_shown_in_a_difference(capsys, twin, library):
+    library.settings["caller"] = "hunter2"
+    code, report = compared(capsys, twin, "--url", library.url, "--header", "X-Thing: hunter2")
+    assert (code, "hunter2" in json.dumps(report)) == (3, False)
+
+
+@pytest.mark.parametrize(
     "change", [{"updated": "2024-03-02T09:00:01.000Z"}, {"ref": "0" * 8 + "-0000" * 3 + "-" + "0" * 12}]
 )
 def test_a_clock_or_token_that_the_twin_did_not_make_up_must_be_the_same(capsys, twin, tmp_path, change):

@@ -12,6 +12,7 @@ from live.recordings import CASUAL, record
 from tracetwin.core.messages import Call
 from tracetwin.live import client as client_module
 from tracetwin.live.client import Client, HaltError
+from tracetwin.live.explore import Exclusion, Limits
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +78,48 @@ def test_credentials_are_sent_and_never_stored(explore, library, tmp_path, monke
     assert not any(secret in stored for secret in secrets)
 
 
+@pytest.mark.parametrize(
+    ("header", "echo"),
+    [
+        ("X-Api-Key: hunter2secret", "hunter2secret"),
+        ("X-Thing: sesame", "said\nsesame!"),
+        ("X-Pin: 4711", 4711),
+        ("Authorization: Basic YWRhOm9wZW51cA==", "openup"),
+        ("Cookie: lang=en; sid=plain", "plain"),
+        ('X-Thing: a"b/c d', "/login?as=a%22b%2Fc+d"),
+        ('X-Thing: a"b/c d', 'a"b/c d'),
+    ],
+)
+def test_a_given_value_is_not_stored_whatever_its_shape(explore, library, tmp_path, header, echo):
+    library.settings["caller"] = echo
+    explore("--header", header, calls=25)
+    entries = json.loads((tmp_path / "explored.har").read_text())["log"]["entries"]
+    [answer, *_] = (each["response"] for each in entries if each["request"]["url"].endswith("/settings"))
+    stored = json.loads(answer["content"]["text"])
+    assert (stored["motto"], type(stored["caller"])) == ("Read on", type(echo))
+    assert str(echo) not in str(stored["caller"])
+
+
+def test_a_value_too_short_to_hide_is_warned_of(explore):
+    outcome = explore("--header", "X-Version: 1", "--header", "Accept: */*", "--dry-run")
+    assert ("X-Version is too short" in outcome.err, "Accept" in outcome.err) == (True, False)
+
+
+def test_an_earlier_output_is_kept(explore, tmp_path):
+    explore(calls=5)
+    earlier = (tmp_path / "explored.har").read_bytes()
+    outcome = explore(calls=1)
+    assert (outcome.code, "explored.1.har" in outcome.out) == (0, True)
+    assert (tmp_path / "explored.1.har").read_bytes() == earlier
+
+
+@pytest.mark.parametrize("calls", [1, 60])
+def test_it_stops_if_every_answer_is_a_redirect(explore, library, calls):
+    library.meddle = lambda heard: (302, None, {"Location": "/login?state=s3cret"})
+    outcome = explore("--allow-writes", calls=calls)
+    assert (outcome.code, 'the first to "/login"' in outcome.err, library.writes) == (1, True, [])
+
+
 def test_a_malformed_header_is_refused_without_being_shown(explore, library):
     outcome = explore("--header", "Authorization s3cret")
     assert (outcome.code, "s3cret" in outcome.err, library.heard) == (1, False, [])
@@ -86,6 +129,30 @@ def test_it_keeps_off_what_is_excluded(explore, library):
     explore("--allow-writes", "--exclude", "/books*", "--exclude", "PATCH /settings", calls=100)
     assert {heard.target.split("/")[1] for heard in library.writes} == {"authors"}
     assert not any(heard.target.startswith("/books") for heard in library.heard)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["books/*", "delete /v1/books/*", " DELETE  books/{id}/", "/v1/Books/:id", "http://app.test/v1/books/*"],
+)
+def test_an_exclusion_has_several_spellings(spelling):
+    limits = Limits(1, excluded=(Exclusion.parse(spelling),))
+    assert limits.excludes("DELETE", "/v1/books/7")
+    assert not limits.excludes("DELETE", "/v1/notebooks/7")
+    assert limits.excludes("GET", "/v1/books/7") == ("delete" not in spelling.lower())
+
+
+@pytest.mark.parametrize(
+    "pattern", ["", "DELTE /books/*", "PUT,DELETE /books", "/books?status=*", "^/books", "/books, /authors"]
+)
+def test_an_exclusion_that_can_match_nothing_is_an_error(explore, library, pattern):
+    outcome = explore("--exclude", pattern)
+    assert (outcome.code, "can match no call" in outcome.err, library.heard) == (1, True, [])
+
+
+def test_an_exclusion_that_matches_nothing_is_warned_of(explore):
+    outcome = explore("--exclude", "/setings", "--exclude", "delete /authors/3", "--dry-run")
+    assert outcome.err == 'warning: --exclude "/setings" matches no path of the recording.\n'
 
 
 def test_it_makes_nothing_that_it_may_not_delete(explore, library):
@@ -114,6 +181,33 @@ def test_an_old_entity_that_a_create_answers_with_is_not_taken_for_its_own(explo
     outcome = explore("--allow-writes", calls=150)
     assert {heard.target for heard in library.writes} == {"/authors", "/books", "/settings"}
     assert "Left behind" in outcome.out
+
+
+@pytest.mark.parametrize("with_text", [True, False])
+def test_an_unlisted_entity_that_a_create_answers_with_is_not_taken_for_its_own(explore, library, with_text):
+    def get_or_create(heard):
+        if heard.method == "POST" and ("title" in heard.body) == with_text:
+            return 201, library.books[50]
+        if heard.method == "GET" and heard.target.partition("?")[0] == "/books":
+            return 200, [each for each in library.answer("GET", heard.target, None)[1] if each["id"] != 50]
+
+    library.books[50], library.next_id["books"] = library.books[1] | {"id": 50}, 51
+    library.meddle = get_or_create
+    outcome = explore("--allow-writes", "--exclude", "/authors", calls=400)
+    assert not any(heard.target == "/books/50" for heard in library.writes)
+    assert "perhaps whatever POST /books made" in outcome.out
+
+
+def test_a_create_that_answers_with_an_id_alone_is_read_back_and_one_without_text_is_listed(explore, library):
+    def tersely(heard):
+        if heard[:2] == ("POST", "/books"):
+            status, book = library.answer("POST", "/books", {"title": "Untitled"} | heard.body)
+            return status, {"id": book["id"]} if status == 201 else book
+
+    before, library.meddle = library.contents(), tersely
+    outcome = explore("--allow-writes", "--exclude", "/authors", calls=400)
+    assert any("title" not in heard.body for heard in library.writes if heard.method == "POST")
+    assert (library.contents(), "Left behind" in outcome.out) == (before, False)
 
 
 @pytest.mark.parametrize(("status", "calls"), [(401, 1), (500, 3)])

@@ -197,6 +197,18 @@ def test_an_interrupted_recorder_says_what_to_record_next(library, tmp_path):
     assert "Wrote 7 exchanges" in printed
 
 
+def test_an_earlier_file_is_kept_under_another_name(tmp_path):
+    contents = [record(tmp_path / "app.har", LOOK[:length]).read_bytes() for length in (3, 2, 1)]
+    assert [(tmp_path / name).read_bytes() for name in ("app.1.har", "app.2.har", "app.har")] == contents
+
+
+def test_a_recorder_that_hears_nothing_leaves_an_earlier_file_alone(library, tmp_path):
+    (har := tmp_path / "app.har").write_text("earlier")
+    with proxying(library.url, har):
+        pass
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
 def test_bad_arguments_get_one_message(capsys, library, tmp_path):
     har, port = tmp_path / "a.har", library.url.rpartition(":")[2]
     assert "must look like" in run(capsys, "record", "localhost", "-o", har).err

@@ -127,3 +127,31 @@ def test_the_same_seed_gives_the_same_file_under_any_hash_seed(tmp_path):
             command, env=os.environ | {"PYTHONHASHSEED": hash_seed}, check=True, capture_output=True
         )
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
+
+
+def test_a_member_that_changes_nothing_is_not_asked_for():
+    recorder, boats = Recorder(), [{"id": 1, "name": "Old tern"}, {"id": 2, "name": "Red skua"}]
+    recorder.add("GET /boats", boats)
+    for name, why in (("New gull", "Bought today"), ("Wet swan", "Found adrift")):
+        boats.append(new := {"id": len(boats) + 1, "name": name})
+        recorder.add("POST /boats", new, sent={"name": name, "audit": {"why": why}}, status=201)
+        recorder.add(f"GET /boats/{new['id']}", new)
+        recorder.add("GET /boats", boats)
+        new["name"] += " two"
+        recorder.add(f"PUT /boats/{new['id']}", new, sent={"name": new["name"], "audit": {"why": f"{why}?"}})
+        recorder.add(f"GET /boats/{new['id']}", new)
+    tasks = generate(recorder.build(), 15)
+    assert {"post_boats", "put_boats_by_id"} <= {call.tool for task in tasks for call in task.reference}
+    assert not any("why" in task.instruction for task in tasks)
+
+
+def test_no_update_is_asked_for_whose_result_stays_unknown():
+    """The task groups of most jobs were never read, and an update changes only a part of them."""
+    twin = tracetwin.build(EXAMPLES / "corpus" / "nomad.har.gz")
+    forms = [form for form in forms_of(twin) if form.tool.name == "post_job_by_id"]
+    drafts = [Draft(twin, twin.episode(), Random(seed)) for seed in range(40)]
+    written = [draft for draft in drafts if write(draft, forms[0])]
+    assert written
+    for draft in written:
+        [change] = draft.episode.diff()
+        assert "TaskGroups" not in change["after"].get("unknown", [])

@@ -11,16 +11,16 @@ from tracetwin.cli.calling import DEFAULT_RATE, HeaderOption, RateOption, Writes
 from tracetwin.cli.opening import OverridesOption, TwinArgument, open_twin
 from tracetwin.cli.terminal import plain, say, show_table
 from tracetwin.core.errors import TracetwinError
-from tracetwin.values.data import quoted
+from tracetwin.values.data import JsonObject, quoted
 from tracetwin.values.text import count
 
 if TYPE_CHECKING:
-    from tracetwin.gate.rehearsal import Step
     from tracetwin.live.compare import Comparison
 
 DRIFT_STATUS = 3  # 1 is an error, and 2 a wrong use of the command
 
 _DIFFERENCES_SHOWN = 10
+_SIDES = ("application", "twin")
 _RESULTS = {
     "agrees": ("agree", "green"),
     "differs": ("differ", "red"),
@@ -81,8 +81,8 @@ def compare(
 
 
 def _show(comparison: Comparison, allow_writes: bool) -> None:
-    for step in comparison.steps:
-        if step.result != "agrees":
+    for step in comparison.to_json()["calls"]:
+        if step["result"] != "agrees":
             _show_step(step)
     rows = [
         [plain(f"{number:>5,}"), plain(*_RESULTS[result])]
@@ -95,17 +95,23 @@ def _show(comparison: Comparison, allow_writes: bool) -> None:
         say(f"Not sent: {count(comparison.skipped, 'call')} that {why}.")
 
 
-def _show_step(step: Step) -> None:
-    from tracetwin.live.compare import describe_difference
-
-    say(f"{step.result}: exchange {step.exchange.ordinal}, {step.exchange.call}", _RESULTS[step.result][1])
-    if step.answer.refusal:
-        say(f"    {step.answer.refusal.message}")
-    for described in map(describe_difference, step.differences[:_DIFFERENCES_SHOWN]):
-        theirs, ours = (
-            quoted(described[side]) if side in described else "nothing" for side in ("application", "twin")
-        )
-        say(f"    {described['pointer'] or 'the body'}: the application has {theirs}, the twin {ours}")
-    if len(step.differences) > _DIFFERENCES_SHOWN:
-        say(f"    and {len(step.differences) - _DIFFERENCES_SHOWN} more, which --json lists")
+def _show_step(step: JsonObject) -> None:
+    say(f"{step['result']}: exchange {step['ordinal']}, {step['call']}", _RESULTS[step["result"]][1])
+    if "refusal" in step:
+        say(f"    {step['refusal']['message']}")
+    differences = step.get("differences", [])
+    for difference in differences[:_DIFFERENCES_SHOWN]:
+        _show_difference(difference)
+    if len(differences) > _DIFFERENCES_SHOWN:
+        say(f"    and {len(differences) - _DIFFERENCES_SHOWN} more, which --json lists")
     say()
+
+
+def _show_difference(difference: JsonObject, lead: str = "") -> None:
+    if lengths := difference.get("lengths"):
+        theirs, ours = (count(lengths[side], "element") for side in _SIDES)
+    else:
+        theirs, ours = (quoted(difference[side]) if side in difference else "nothing" for side in _SIDES)
+    say(f"    {lead}{difference['pointer'] or 'the body'}: the application has {theirs}, the twin {ours}")
+    if "first" in difference:
+        _show_difference(difference["first"], "  first at ")

@@ -11,6 +11,7 @@ import typer
 from tracetwin.cli.calling import DEFAULT_RATE, HeaderOption, RateOption, WritesOption, client_for
 from tracetwin.cli.terminal import complain, say, show_table, showing_progress
 from tracetwin.core.errors import TracetwinError
+from tracetwin.values.data import quoted
 from tracetwin.values.text import count
 
 if TYPE_CHECKING:
@@ -42,13 +43,20 @@ def explore(
 ) -> None:
     """Ask a live application what a recording left open, and record its answers."""
     from tracetwin.capture import read_capture
-    from tracetwin.live.explore import Explorer, Limits
+    from tracetwin.live.explore import Exclusion, Explorer, Limits
 
     if output.resolve() == Path(capture).resolve():
         raise TracetwinError(f"{output} is the recording to start from. Name another file to write.")
-    client, limits = client_for(url, header, rate), Limits(max_calls, allow_writes, tuple(exclude or ()))
+    client = client_for(url, header, rate)
+    limits = Limits(max_calls, allow_writes, tuple(map(Exclusion.parse, exclude or ())))
+    for name in client.echoes.too_short:
+        complain(
+            f"The value of {name} is too short or plain to be hidden where an answer repeats it.", "warning"
+        )
     with showing_progress() as progress:
         explorer = Explorer(read_capture(capture, origin=origin), client, limits, progress)
+        for idle in explorer.idle_exclusions():
+            complain(f"--exclude {quoted(idle.given)} matches no path of the recording.", "warning")
         if dry_run:
             for line in explorer.first_round():
                 say(line)
@@ -83,5 +91,7 @@ def _show(exploration: Exploration, output: Path, allow_writes: bool) -> None:
         f"Wrote {count(exploration.kept, 'exchange')} to {output}." if exploration.kept else "Wrote nothing."
     )
     say(f"Sent {count(exploration.calls, 'call')}. {kept}")
+    if exploration.earlier:
+        say(f"The earlier {output} is now {exploration.earlier}.")
     if not allow_writes:
         say("Only reads were sent. With --allow-writes, it would try the writes too.")

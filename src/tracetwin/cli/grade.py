@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from tracetwin.cli.opening import TwinArgument, open_twin
-from tracetwin.cli.tasks import TasksArgument
+from tracetwin.cli.opening import OverridesOption, TwinArgument, open_twin
+from tracetwin.cli.tasks import InferOption, TasksArgument
 from tracetwin.cli.terminal import say
 from tracetwin.core.errors import StateError
 from tracetwin.values import pointers
@@ -27,13 +27,17 @@ def grade(
     task: Annotated[str | None, typer.Option(metavar="ID", help="Which task, if there are several.")] = None,
     answer: Annotated[str | None, typer.Option(metavar="TEXT", help="The agent's final reply.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the grade as JSON.")] = False,
+    infer: InferOption = False,
+    overrides: OverridesOption = None,
 ) -> None:
     """Grade a final state against a task. The exit status is 3 if the score is 0."""
     from tracetwin.tasks import grading
     from tracetwin.tasks.task import find_task, read_tasks
 
     chosen = find_task(read_tasks(tasks), task)
-    outcome = grading.grade(open_twin(path), chosen, _read_document(state), answer)
+    outcome = grading.grade(
+        open_twin(path), chosen, _read_document(state), answer, infer=infer, overrides=overrides
+    )
     if as_json:
         print(dumps(outcome.to_json()))
     else:

@@ -46,6 +46,8 @@ def record(
             signal.signal(number, signal.default_int_handler)
         with suppress(KeyboardInterrupt), coach.watching():
             say(f"Recording {origin.url} at {proxy.url}{origin.path}", "bold")
+            if har.earlier:
+                complain(f"{output} exists. With the first call it is renamed to {har.earlier}.", "warning")
             say("Read each list first. After each write, read what it changed. Ctrl-C ends the recording.")
             proxy.serve_forever()
     say()

@@ -10,7 +10,7 @@ import typer
 
 from tracetwin.cli.export import writing_to
 from tracetwin.cli.opening import OverridesOption, TwinArgument, open_twin
-from tracetwin.cli.tasks import TasksArgument
+from tracetwin.cli.tasks import InferOption, TasksArgument
 from tracetwin.cli.terminal import complain, say, showing_progress
 from tracetwin.core.errors import TracetwinError
 from tracetwin.values.data import JsonObject
@@ -44,7 +44,7 @@ def rollout(
     ray: Annotated[
         bool, typer.Option("--ray", help="Run on Ray: the cluster at RAY_ADDRESS, or a local one.")
     ] = False,
-    infer: Annotated[bool, typer.Option("--infer", help="Also answer by convention and analogy.")] = False,
+    infer: InferOption = False,
     overrides: OverridesOption = None,
 ) -> None:
     """Run a policy over tasks, and write each log, reward and mask."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tracetwin.cli.opening import TwinArgument, open_twin
+from tracetwin.cli.opening import OverridesOption, TwinArgument, open_twin
 from tracetwin.cli.terminal import complain, say, show_table, showing_progress
 from tracetwin.core.errors import TracetwinError
 from tracetwin.values.text import count
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 TasksArgument = Annotated[
     Path, typer.Argument(metavar="TASKS", help="A JSON Lines file of tasks.", readable=False)
 ]
+InferOption = Annotated[bool, typer.Option("--infer", help="Also answer by convention and analogy.")]
 
 
 def tasks(
@@ -39,15 +40,19 @@ def tasks(
         Path | None,
         typer.Option(metavar="TASKS", help="Check this file's tasks, and generate none.", readable=False),
     ] = None,
+    infer: InferOption = False,
+    overrides: OverridesOption = None,
 ) -> None:
     """Generate checked tasks for agents, or check your own."""
+    from tracetwin.tasks.tier import on_tier
+
     if output is None and (check is None or split is not None):
         raise TracetwinError("Name the file to write with -o.")
     if output and output.resolve() == path.resolve():
         raise TracetwinError(f"{output} is the twin itself. Name another file for the tasks.")
     if split is not None and not 0 < split < 1:
         raise TracetwinError("--split takes the test set's share, between 0 and 1.")
-    twin = open_twin(path)
+    twin = on_tier(open_twin(path), infer, overrides)
     made = _checked(twin, check) if check else _generated(twin, number, seed)
     if output:
         _write(made, output, split)

@@ -15,13 +15,16 @@ import msgspec
 
 from tracetwin.api import Twin
 from tracetwin.core.errors import TracetwinError
+from tracetwin.engine.documents import to_document
 from tracetwin.engine.episode import Episode
 from tracetwin.export.wheel import own_wheel
 from tracetwin.serve.settings import DEFAULT_PORT
 from tracetwin.serve.tool_results import encode_tools, over_budget
-from tracetwin.tasks import Task, start
+from tracetwin.tasks import Task
 from tracetwin.tasks.generation.forms import recorded
 from tracetwin.tasks.grading import expected_changes
+from tracetwin.tasks.playing import start_state
+from tracetwin.tasks.tier import on_tier_of
 from tracetwin.twin.file import encode_model
 from tracetwin.values.data import Json, JsonObject, as_text, quoted
 from tracetwin.values.text import count, slug
@@ -147,7 +150,8 @@ class Bundle:
         return None
 
     def _task_files(self, task: Task) -> Iterator[_File]:
-        task = msgspec.structs.replace(task, changes=expected_changes(self.twin, task))
+        twin = on_tier_of(self.twin, self.episode)
+        task = msgspec.structs.replace(task, changes=expected_changes(twin, task))
         steps = [self._deploy()]
         if task.setup or task.state is not None:
             artifact = f"start_{task.id}"
@@ -155,13 +159,17 @@ class Bundle:
                 f"artifacts/{artifact}/artifact.toml",
                 f'type = "environment"\nenvironment_name = "{self.name}"\n',
             )
-            yield f"artifacts/{artifact}/state.json", json.dumps(start(self.twin, task).state())
+            yield f"artifacts/{artifact}/state.json", json.dumps(self._start_document(twin, task))
             steps.append(
                 {"id": "start", "type": "load_artifact", "env_id": self.name, "artifact_id": artifact}
             )
         steps += [*self._agent_steps(task), self._verify("grade", f"grade_{task.id}")]
         yield f"artifacts/grade_{task.id}/verify.py", _filled("grade.py", task=_literal(task.to_json()))
         yield f"tasks/{task.id}.json", _json(steps)
+
+    def _start_document(self, twin: Twin, task: Task) -> JsonObject:
+        """With the values that are stored, since the environment applies its overrides to them."""
+        return to_document(twin._model, start_state(twin, task))
 
     def _agent_steps(self, task: Task) -> list[JsonObject]:
         if self.agent == "none":

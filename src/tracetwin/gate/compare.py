@@ -1,6 +1,7 @@
 """Where an answer differs from a recorded one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
 
 from tracetwin.core.messages import Answer
 from tracetwin.core.verdict import Difference
@@ -32,3 +33,10 @@ def differences(recorded: Json, served: Json, pointer: str = "") -> Iterator[Dif
             yield from differences(*pair, pointers.child(pointer, index))
     else:
         yield Difference(pointer, recorded, served)
+
+
+def first_unlike_element(lists: Difference, counts: Callable[[Difference], bool]) -> Difference:
+    """Where lists of different lengths part: in an element that both have, or where the shorter ends."""
+    pairs = enumerate(zip_longest(lists.recorded, lists.served, fillvalue=ABSENT))
+    found = (each for at, pair in pairs for each in differences(*pair, pointers.child(lists.pointer, at)))
+    return next(filter(counts, found), lists)

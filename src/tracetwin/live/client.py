@@ -13,8 +13,9 @@ from tracetwin.capture.forms import MULTIPART
 from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call
 from tracetwin.live import wire
+from tracetwin.live.echoes import Echoes
 from tracetwin.live.wire import Origin, Request, Response
-from tracetwin.values.data import UNKNOWN, UnusableJsonError, loads
+from tracetwin.values.data import UNKNOWN, UnusableJsonError, loads, quoted
 
 HEADERS_VARIABLE = "TRACETWIN_HEADERS"
 
@@ -57,7 +58,9 @@ class Client:
             raise TracetwinError(f"Give the origin alone, {self.origin.url}: the recording has the paths.")
         if not rate > 0:
             raise TracetwinError("--rate takes a number of calls a second, above 0.")
-        self.calls = 0
+        self.calls, self.echoes = 0, Echoes(headers)
+        self.only_redirected_to: str | None = None  # the first Location, while every answer is a redirect
+        self._was_answered = False
         self._interval, self._next_slot = 1 / rate, 0.0
         self._failures = self._failures_in_a_row = 0
 
@@ -82,9 +85,17 @@ class Client:
                 f"{call.method} {call.path} was answered 401. "
                 f"Give a credential with --header or {HEADERS_VARIABLE}."
             )
+        self._note_redirect(trip.response)
         self._failures += status >= 500
         self._failures_in_a_row = self._failures_in_a_row + 1 if status >= 500 else 0
         return trip
+
+    def _note_redirect(self, response: Response) -> None:
+        location = wire.header(response.headers, "location") if 300 <= response.status < 400 else ""
+        self._was_answered |= not location
+        # The query of a login page may hold a token.
+        shown = quoted(self.echoes.hide(location).partition("?")[0], 200)
+        self.only_redirected_to = None if self._was_answered else self.only_redirected_to or shown
 
     def _check_health(self) -> None:
         if self._failures_in_a_row >= _FAILURES_IN_A_ROW or self._failures >= _FAILURES_IN_ALL:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import get_args
 
 from tracetwin.capture import scrub
@@ -11,19 +11,23 @@ from tracetwin.capture.scrubbing.names import Secrecy, secrecy
 from tracetwin.core.messages import Capture, Exchange
 from tracetwin.core.verdict import Difference
 from tracetwin.engine.answering import Mode
+from tracetwin.gate.compare import first_unlike_element
 from tracetwin.gate.rehearsal import Result, Step, rehearse
 from tracetwin.live.client import Client
+from tracetwin.live.echoes import Echoes
 from tracetwin.live.rerun import Rerun
 from tracetwin.serve.links import Links
 from tracetwin.twin.model import Model
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, Blank, Json, JsonObject
+from tracetwin.values.data import UNKNOWN, Blank, Json, JsonObject, as_text
 
 
 @dataclass(frozen=True)
 class Comparison:
     steps: Sequence[Step]
+    unsteady: frozenset[str]  # the names of the members that may differ
     skipped: int = 0  # the calls that were not sent to a live application
+    echoes: Echoes = field(default_factory=lambda: Echoes({}))
 
     @property
     def counts(self) -> dict[str, int]:
@@ -31,7 +35,43 @@ class Comparison:
         return {result: counted[result] for result in get_args(Result)}
 
     def to_json(self) -> JsonObject:
-        return {"counts": self.counts, "skipped": self.skipped, "calls": list(map(_describe, self.steps))}
+        return {"counts": self.counts, "skipped": self.skipped, "calls": list(map(self._step, self.steps))}
+
+    def describe(self, difference: Difference) -> JsonObject:
+        """A side that has no value is left out. Of two lists, the lengths and where they part are given."""
+        sides = {"application": difference.recorded, "twin": difference.served}
+        place = {"pointer": self.echoes.hide(difference.pointer)}
+        if all(isinstance(value, list) for value in sides.values()):
+            first = first_unlike_element(difference, self._is_steady)
+            lengths = {"lengths": {side: len(value) for side, value in sides.items()}}
+            return place | lengths | ({} if first is difference else {"first": self.describe(first)})
+        return place | {side: self._shown(v) for side, v in sides.items() if not isinstance(v, Blank)}
+
+    def _step(self, step: Step) -> JsonObject:
+        described: JsonObject = {
+            "ordinal": step.exchange.ordinal,
+            "call": self.echoes.hide(str(step.exchange.call)),
+            "result": step.result,
+            "source": step.answer.source,
+        }
+        if refusal := step.answer.refusal:
+            described["refusal"] = {"code": refusal.code, "message": self.echoes.hide(refusal.message)}
+        if step.differences:
+            described["differences"] = list(map(self.describe, step.differences))
+        return described
+
+    def _is_steady(self, difference: Difference) -> bool:
+        return self.unsteady.isdisjoint(pointers.steps(difference.pointer))
+
+    def _shown(self, value: Json) -> Json:
+        if isinstance(value, dict):
+            return {self.echoes.hide(name): self._shown(member) for name, member in value.items()}
+        if isinstance(value, list):
+            return list(map(self._shown, value))
+        if value is UNKNOWN:
+            return "(a secret)"
+        hidden = self.echoes.hide(as_text(value))
+        return value if hidden == as_text(value) else hidden
 
 
 def compare_with_capture(model: Model, later: Capture, mode: Mode, ignored: Collection[str]) -> Comparison:
@@ -41,7 +81,8 @@ def compare_with_capture(model: Model, later: Capture, mode: Mode, ignored: Coll
         _at_recorded_origin(_without_secrets(raw, safe), links)
         for raw, safe in zip(later.exchanges, scrubbed.exchanges, strict=True)
     )
-    return Comparison(list(rehearse(model, exchanges, mode, ignored)))
+    volatile = (cell for type in model.schema.types.values() for cell in type.volatile)
+    return Comparison(list(rehearse(model, exchanges, mode, ignored)), frozenset({*ignored, *volatile}))
 
 
 def compare_with_application(
@@ -57,7 +98,9 @@ def compare_with_application(
     headers = [{"name": name, "value": value} for name, value in client.headers.items()]
     credentials = tuple(credentials_of({"request": {"headers": headers}}))
     live = UnscrubbedCapture(client.origin.url, tuple(rerun.play(script)), credentials=credentials)
-    return replace(compare_with_capture(model, live, mode, ignored), skipped=rerun.skipped)
+    return replace(
+        compare_with_capture(model, live, mode, ignored), skipped=rerun.skipped, echoes=client.echoes
+    )
 
 
 def _without_secrets(raw: Exchange, safe: Exchange) -> Exchange:
@@ -78,31 +121,3 @@ def _at_recorded_origin(exchange: Exchange, links: Links) -> Exchange:
         call=replace(call, body=links.inward(call.body)),
         answer=replace(answer, body=links.inward(answer.body), headers=links.inward(answer.headers)),
     )
-
-
-def _describe(step: Step) -> JsonObject:
-    described: JsonObject = {
-        "ordinal": step.exchange.ordinal,
-        "call": str(step.exchange.call),
-        "result": step.result,
-        "source": step.answer.source,
-    }
-    if refusal := step.answer.refusal:
-        described["refusal"] = {"code": refusal.code, "message": refusal.message}
-    if step.differences:
-        described["differences"] = list(map(describe_difference, step.differences))
-    return described
-
-
-def describe_difference(difference: Difference) -> JsonObject:
-    """A side that has no value is left out."""
-    sides = {"application": difference.recorded, "twin": difference.served}
-    shown = {side: _spellable(value) for side, value in sides.items() if not isinstance(value, Blank)}
-    return {"pointer": difference.pointer} | shown
-
-
-def _spellable(value: Json) -> Json:
-    for pointer, leaf in list(pointers.leaves(value)):
-        if leaf is UNKNOWN:
-            value = pointers.put(value, pointer, "(a secret)")
-    return value

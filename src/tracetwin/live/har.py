@@ -1,10 +1,10 @@
 """Writing a HAR file that is whole after every exchange, and holds no credentials."""
 
 import base64
+import itertools
 import json
 import os
 import threading
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from tracetwin.capture import CredentialStripper
 from tracetwin.core.errors import TracetwinError
+from tracetwin.live.echoes import Echoes
 from tracetwin.live.wire import Headers, Request, Response, header
 from tracetwin.values.clocks import SECOND
 from tracetwin.values.data import JsonObject
@@ -24,19 +25,20 @@ _CLOSING = b"\n]}}\n"
 class HarWriter:
     """Each entry is written over the closing brackets, with new ones after it, in one system call.
 
-    The file is made with the first entry, so a run that reaches nothing leaves an older file alone.
+    The file is made with the first entry, so a run that reaches nothing leaves an older file alone. Any other
+    run renames it to `earlier`.
     """
 
-    def __init__(self, path: Path, origin: str, secrets: Mapping[str, str] | None = None) -> None:
-        """`secrets` are headers that must be stored nowhere, not even where a body repeats one."""
+    def __init__(self, path: Path, origin: str, echoes: Echoes | None = None) -> None:
         self.path, self.count = path, 0
-        self._origin, self._secrets = origin, secrets or {}
+        self._origin, self._echoes = origin, echoes or Echoes({})
         self._stripper, self._lock = CredentialStripper(), threading.Lock()
         self._file: int | None = None
         self._end = 0  # of the last entry
-        writable = os.access(path if path.exists() else path.parent, os.W_OK)
+        writable = all(os.access(each, os.W_OK) for each in (path, path.parent) if each.exists())
         if not writable or not path.parent.is_dir() or (path.exists() and not path.is_file()):
             raise TracetwinError(f"Cannot write {path}: it must be a file in a folder that you may write to.")
+        self.earlier = _name_for_earlier(path)
 
     def __enter__(self) -> Self:
         return self
@@ -48,9 +50,9 @@ class HarWriter:
                 self._file = None
 
     def add(self, request: Request, response: Response, started: int, ended: int) -> None:
-        entry = _entry(self._origin, request, response, started, ended)
-        # The stripper drops these, and replaces their values wherever else they stand.
-        entry["request"]["headers"] += _pairs([(_as_credential(n), v) for n, v in self._secrets.items()])
+        entry = _entry(self._origin, *self._without_echoes(request, response), started, ended)
+        # The stripper drops these, and replaces their digests too.
+        entry["request"]["headers"] += self._echoes.as_credentials
         with self._lock:
             text = json.dumps(self._stripper.strip(entry))
             try:
@@ -64,10 +66,22 @@ class HarWriter:
         with self._lock:
             return self.path.read_bytes()
 
+    def _without_echoes(self, request: Request, response: Response) -> tuple[Request, Response]:
+        hide, hide_in_bytes = self._echoes.hide, self._echoes.hide_in_bytes
+        sent, received = (
+            [(n, v if n.lower() == "content-type" else hide(v)) for n, v in each.headers]
+            for each in (request, response)
+        )
+        return (
+            Request(request.method, hide(request.target), sent, hide_in_bytes(request.content)),
+            Response(response.status, hide(response.reason), received, hide_in_bytes(response.content)),
+        )
+
     def _append(self, piece: bytes) -> None:
         if self._file is None:
-            flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | (0 if self.count else os.O_TRUNC)
-            self._file = os.open(self.path, flags, 0o600)
+            if not self.count and (earlier := _name_for_earlier(self.path)):
+                self.earlier = self.path.rename(earlier)
+            self._file = os.open(self.path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
         os.lseek(self._file, self._end, os.SEEK_SET)
         pending = piece + _CLOSING
         while pending:
@@ -75,8 +89,12 @@ class HarWriter:
         self._end += len(piece)
 
 
-def _as_credential(name: str) -> str:
-    return name if name.lower() in ("authorization", "cookie") else f"{name}-key"
+def _name_for_earlier(path: Path) -> Path | None:
+    """`app.1.har` for `app.har`, or the next number that is free. None if there is nothing to keep."""
+    if not path.exists() or not path.stat().st_size:
+        return None
+    names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def _opening() -> str:

@@ -14,6 +14,7 @@ from tracetwin.engine.documents import locate
 from tracetwin.tasks.incidentals import Incidentals
 from tracetwin.tasks.playing import Played
 from tracetwin.tasks.task import Change
+from tracetwin.tasks.tier import learned
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, canonical, equal, is_scalar
 from tracetwin.values.ids import is_digits
@@ -25,7 +26,8 @@ _INCIDENTALS: WeakKeyDictionary[Twin, Incidentals] = WeakKeyDictionary()
 
 def incidentals_of(twin: Twin) -> Incidentals:
     if twin not in _INCIDENTALS:
-        _INCIDENTALS[twin] = Incidentals(twin._model, twin._model.operations)
+        model = learned(twin)._model  # a route that an override handles may still call the learned one
+        _INCIDENTALS[twin] = Incidentals(model, model.operations)
     return _INCIDENTALS[twin]
 
 

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from tracetwin.api import Twin
-from tracetwin.core.operation import Operation
-from tracetwin.core.parts import members_read
 from tracetwin.core.scene import Scene
 from tracetwin.core.state import Row
 from tracetwin.engine.episode import Episode
@@ -21,21 +19,22 @@ from tracetwin.tasks.changes import (
     written_rows,
 )
 from tracetwin.tasks.generation.draft import Draft
-from tracetwin.tasks.generation.forms import path_arguments
+from tracetwin.tasks.generation.forms import matters, path_arguments
 from tracetwin.tasks.generation.writes import any_write
 from tracetwin.tasks.grading import grade
-from tracetwin.tasks.incidentals import assigns
 from tracetwin.tasks.mentions import Mentions
 from tracetwin.tasks.playing import ANSWER, Played, failure, play, start
 from tracetwin.tasks.task import Task, TaskError, ToolCall
+from tracetwin.tasks.tier import GivenOverrides, on_tier
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject, as_text, dumps, is_integer, is_scalar, quoted
 
 _STRAY_ATTEMPTS = 20
 
 
-def check(twin: Twin, task: Task) -> Task:
+def check(twin: Twin, task: Task, *, infer: bool = False, overrides: GivenOverrides = None) -> Task:
     """The task with its changes filled in, or a TaskError that says on each line what is wrong with it."""
+    twin = on_tier(twin, infer, overrides)
     episode = start(twin, task)
     untouched = episode.fork()
     calls = list(play(episode, task.reference))
@@ -123,11 +122,21 @@ def _subjects(twin: Twin, scene: Scene, calls: list[Played]) -> list[Row]:
         was, now = (scene_of(scene.schema, state) for state in (played.before, played.after))
         for old, new in written_rows(played):
             target = old or new
-            if target and target.type in {each.type for each in twin._model.operations_of[played.tool]}:
+            if target and _is_aimed_at(twin, played, target):
                 earlier = {row.key for row in _referents(was, old)}
                 found += [target, *(row for row in _referents(now, new) if row.key not in earlier)]
     rows_at_start = (scene.state.row(row.type, row.key) for row in found)
     return list({row.key: row for row in rows_at_start if row}.values())
+
+
+def _is_aimed_at(twin: Twin, played: Played, row: Row) -> bool:
+    """Whether a written row is the call's own, and no side effect. An override's has its id in the path."""
+    operations = twin._model.operations_of[played.tool]
+    if row.type in {each.type for each in operations}:
+        return True
+    in_path = {as_text(value) for name, value in played.arguments.items() if name != "body"}
+    is_handled = any(each.kind == "handled-write" for each in operations)
+    return is_handled and as_text(row.cells.get(twin._model.schema.types[row.type].id_field or "")) in in_path
 
 
 def _referents(scene: Scene, row: Row | None) -> list[Row]:
@@ -181,16 +190,10 @@ def _free_values(twin: Twin, call: ToolCall) -> Iterator[tuple[str, Json]]:
         is_free = is_scalar(value) or _is_wordless(value)
         if not is_free or pointers.last_name(pointer) == ANSWER or _is_pinned(tool.input_schema, pointer):
             continue
-        if not pointers.within(pointer, "/body") or _is_read(twin._model.operations_of[call.tool], pointer):
+        if not pointers.within(pointer, "/body") or matters(
+            twin._model.operations_of[call.tool], pointer.removeprefix("/body")
+        ):
             yield pointer, value
-
-
-def _is_read(operations: list[Operation], pointer: str) -> bool:
-    """Whether a member of the body can matter. A note that the application drops is not graded."""
-    if any(not each.effects or any(a.open_at is not None for a in assigns(each)) for each in operations):
-        return True
-    names = {pointers.last_name(member) for member in members_read(operations)}
-    return not names.isdisjoint(("", *pointers.steps(pointer)[1:]))
 
 
 def _is_pinned(schema: JsonObject, pointer: str) -> bool:

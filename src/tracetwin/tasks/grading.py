@@ -8,13 +8,14 @@ from itertools import islice
 from msgspec.structs import replace
 
 from tracetwin.api import Twin
-from tracetwin.core.state import State
 from tracetwin.engine.documents import from_document
 from tracetwin.engine.episode import Episode
 from tracetwin.tasks.changes import changes_between, incidentals_of, intended_changes, renumbered
 from tracetwin.tasks.incidentals import Incidentals
 from tracetwin.tasks.playing import failure, play, start, start_state
+from tracetwin.tasks.stored import as_stored
 from tracetwin.tasks.task import Change, Task, TaskError
+from tracetwin.tasks.tier import GivenOverrides, on_tier, on_tier_of
 from tracetwin.values.data import ABSENT, Json, JsonObject, UnusableJsonError, equal, loads, quoted
 
 # Only created entities that are alike in every field can be paired in more than one way.
@@ -37,19 +38,34 @@ class Grade:
         return {"score": self.score, "missing": list(self.missing), "extra": list(self.extra)}
 
 
-def grade(twin: Twin, task: Task, end: Episode | JsonObject, answer: Json = None) -> Grade:
-    """Grade an episode, or a state document, and the agent's final reply."""
-    state = end._state if isinstance(end, Episode) else from_document(twin._model, end)
-    outcome = grade_state(twin, task, state)
+def grade(
+    twin: Twin,
+    task: Task,
+    end: Episode | JsonObject,
+    answer: Json = None,
+    *,
+    infer: bool = False,
+    overrides: GivenOverrides = None,
+) -> Grade:
+    """Grade an episode, or a state document, and the agent's final reply.
+
+    `infer` and `overrides` say how the episode of a document was served. An episode knows that itself.
+    """
+    twin = on_tier_of(twin, end) if isinstance(end, Episode) else on_tier(twin, infer, overrides)
+    outcome = _grade_changes(twin, task, end)
     if not task.expects_answer or is_right(task.answer, answer):
         return outcome
     given = "none was given" if answer is None else f"the reply was {quoted(answer)}"
     return Grade((*outcome.missing, f"The answer is {quoted(task.answer)}, and {given}."), outcome.extra)
 
 
-def grade_state(twin: Twin, task: Task, end: State) -> Grade:
-    expected = expected_changes(twin, task)
-    actual = changes_between(twin._model.schema, start_state(twin, task), end)
+def _grade_changes(twin: Twin, task: Task, end: Episode | JsonObject) -> Grade:
+    expected, first = expected_changes(twin, task), start_state(twin, task)
+    if isinstance(end, Episode):
+        last = end._state
+    else:
+        last = as_stored(twin, from_document(twin._model, end), first, expected)
+    actual = changes_between(twin._model.schema, first, last)
     comparison = _Comparison(expected, actual, incidentals_of(twin))
     grades = []
     for pairing in islice(comparison.pairings(), _MAX_PAIRINGS):
@@ -59,9 +75,12 @@ def grade_state(twin: Twin, task: Task, end: State) -> Grade:
     return min(grades, key=lambda each: len(each.missing) + len(each.extra))
 
 
-def expected_changes(twin: Twin, task: Task) -> tuple[Change, ...]:
+def expected_changes(
+    twin: Twin, task: Task, *, infer: bool = False, overrides: GivenOverrides = None
+) -> tuple[Change, ...]:
     if task.changes is not None:
         return task.changes
+    twin = on_tier(twin, infer, overrides)
     calls = list(play(start(twin, task), task.reference))
     for number, played in enumerate(calls):
         if played.answer.refusal:

@@ -9,6 +9,7 @@ from tracetwin.core.messages import Answer
 from tracetwin.core.state import State
 from tracetwin.engine.episode import Episode
 from tracetwin.tasks.task import Task, TaskError, ToolCall
+from tracetwin.tasks.tier import on_tier_of
 from tracetwin.values import pointers
 from tracetwin.values.data import Blank, Json, JsonObject, quoted
 
@@ -34,7 +35,7 @@ def start(twin: Twin, task: Task, **options: Any) -> Episode:
 
 def begin(episode: Episode, twin: Twin, task: Task) -> Episode:
     """Make the task's start state the one that an episode is in, and is reset to."""
-    episode._start = start_state(twin, task)
+    episode._start = start_state(on_tier_of(twin, episode), task)
     episode.reset()
     return episode
 
@@ -81,6 +82,10 @@ def with_answers(value: Json, bodies: list[Json]) -> Json:
 
 def failure(played: Played) -> str:
     refusal = played.answer.refusal
+    if refusal and refusal.code == "no-tool":
+        return (
+            f"{refusal.message} A task that needs --overrides or --infer is given them wherever it is used."
+        )
     return refusal.message if refusal else f"{played.tool} is answered with {played.answer.status}."
 
 

@@ -18,7 +18,7 @@ questions  puts them in order, and turns doubts into more
 rounds     asks them, builds again, and tidies up
 """
 
-from tracetwin.live.explore.lab import Limits
+from tracetwin.live.explore.limits import Exclusion, Limits
 from tracetwin.live.explore.rounds import Exploration, Explorer
 
-__all__ = ["Exploration", "Explorer", "Limits"]
+__all__ = ["Exclusion", "Exploration", "Explorer", "Limits"]

@@ -8,7 +8,7 @@ from tracetwin.core.messages import Answer, Call, Exchange
 from tracetwin.core.route import Route
 from tracetwin.live.explore.chart import Collection, Scope, Thing, filled, objects_in
 from tracetwin.live.explore.forms import Form, find_forms
-from tracetwin.live.explore.lab import NO_SUCH_ROUTE, DeclinedError
+from tracetwin.live.explore.lab import NO_SUCH_ROUTE, DeclinedError, marks_in
 from tracetwin.live.explore.members import Member, find_members
 from tracetwin.live.explore.site import Site, refresh, remove
 from tracetwin.live.explore.survey import values_in
@@ -19,6 +19,7 @@ from tracetwin.values.text import words
 
 _LOCK_WORDS = frozenset({"version", "rev", "revision", "lock", "etag", "updated", "modified"})
 _NEIGHBOURS_READ = 5
+_PAGES_SEARCHED = 10
 _CLOSE_LOOKS = 2  # how many writes of a kind are followed by all the reads
 
 
@@ -108,13 +109,30 @@ class Bench:
             call = replace(call, headers={**others, **conditions})
         if self.site.writes[self.collection.name, "create"] < _CLOSE_LOOKS:
             self.pause()
-        answer, made = self._lab.create(self.collection, self.scope, call)
-        if not made and (answer.ok or answer.status >= 500):
-            made = self._find_in_list(call, failed=not answer.ok)
+        answer, made = self.send_create(call)
         for thing in made:
             thing.sent = members
             self.look(thing, "create")
         return answer, made[0] if made else None
+
+    def send_create(self, call: Call) -> tuple[Answer, list[Thing]]:
+        """Where the answer does not prove what was made, or the call failed midway, reads may."""
+        lab, collection, is_marked = self._lab, self.collection, bool(marks_in(call.body))
+        before, doubts = [] if is_marked else self._read_all_pages(), len(lab.unaccounted)
+        answer, made = lab.create(collection, self.scope, call)
+        if len(lab.unaccounted) == doubts:
+            return answer, made
+        shown = collection.things_in(answer.body, self.scope) if answer.ok else []
+        if is_marked:
+            for thing in shown:
+                refresh(self.site, thing)
+            made = lab.claim_marked(collection, shown, call.body)
+            made = made or lab.claim_marked(collection, self._read_all_pages(), call.body)
+        elif shown:
+            made = lab.claim_listed(collection, shown, before, self._read_all_pages())
+        if made or (is_marked and collection.lists and answer.status >= 500):
+            lab.unaccounted.pop()
+        return answer, made
 
     def update(self, thing: Thing, members: JsonObject, form: Form | None = None) -> Answer:
         """Change some members. A PUT is sent the others too, unless one is given as ABSENT."""
@@ -179,15 +197,15 @@ class Bench:
                 if _clocks(neighbour.fields) != before:
                     self.site.stirs.add((thing.type, kind, neighbour.type))
 
-    def read_list(self, sought: Thing | None = None) -> list[Thing]:
+    def read_list(self, sought: Thing | None = None, pages: int = 1) -> list[Thing]:
         """The list, and its wider forms if it hides what is sought."""
         things: list[Thing] = []
         for route in self.collection.lists[:1]:
             call = self._chart.listing(route, self.scope)
             for query in [call.query, *self.site.survey.wideners.get(route.template, [])[:1]]:
                 with suppress(DeclinedError):
-                    answer = self._lab.read(replace(call, query=query))
-                    things += self.collection.things_in(answer.body, self.scope) if answer.ok else []
+                    for answer in self.site.survey.follow(replace(call, query=query), self._lab.read, pages):
+                        things += self.collection.things_in(answer.body, self.scope) if answer.ok else []
                 if sought and any(each.id == sought.id for each in things):
                     break
         return things
@@ -213,14 +231,8 @@ class Bench:
         if is_scalar(id) and as_text(id) != thing.id:
             raise DeclinedError(f"An update of {self.title} whose body names another entity.")
 
-    def _find_in_list(self, call: Call, *, failed: bool) -> list[Thing]:
-        """A create whose answer does not show what it made, or that failed midway."""
-        if not self._lab.unaccounted or not self.collection.lists:
-            return []
-        made = self._lab.claim(self.collection, self.read_list(), call.body)
-        if made or failed:
-            self._lab.unaccounted.pop()
-        return made
+    def _read_all_pages(self) -> list[Thing]:
+        return self.read_list(pages=_PAGES_SEARCHED)
 
     def _sent(self, form: Form, route: Route | None) -> list[tuple[JsonObject, Exchange]]:
         """What recorded calls sent: in this scope, or in any whose entities have the same fields."""

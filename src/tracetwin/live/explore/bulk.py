@@ -24,7 +24,7 @@ def write_in_bulk(bench: Bench, route: Route) -> None:
     for count in (2, 3):
         if effect == "create":
             body = _only(call, at, [bench.fresh(bench.usual) for _ in range(count)])
-            _, things = lab.create(bench.collection, bench.scope, replace(call, body=body))
+            _, things = bench.send_create(replace(call, body=body))
         else:
             things = [bench.make() for _ in range(count)]
             body = _only(call, at, [_element(bench, recorded, thing, count) for thing in reversed(things)])

@@ -1,14 +1,15 @@
 """The explorer's only way to the application. It knows its own entities, and writes to no others."""
 
+import re
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tracetwin.core.messages import Answer, Call
 from tracetwin.live.client import Client, Trip
 from tracetwin.live.explore.chart import Collection, Scope, Thing
+from tracetwin.live.explore.limits import Limits
 from tracetwin.live.har import HarWriter
 from tracetwin.routes import match_template
 from tracetwin.values import pointers
@@ -21,26 +22,12 @@ MARK = "tt"
 NO_SUCH_ROUTE = (404, 405, 501)
 
 _CALLS_TO_TIDY_ONE = 2
+_MARKED = re.compile(rf"{MARK}[0-9]+\b", re.IGNORECASE)
 
 
 class Question(NamedTuple):
     title: str
     ask: Callable[[], object]
-
-
-@dataclass(frozen=True)
-class Limits:
-    max_calls: int
-    writes: bool = False
-    excluded: tuple[str, ...] = ()  # globs over "/path" or "METHOD /path"
-
-    def excludes(self, method: str, path: str) -> bool:
-        paths = {each for spelled in (path, decode_segment(path)) for each in (spelled, spelled.rstrip("/"))}
-        return any(
-            fnmatchcase(each if pattern.startswith(("/", "*")) else f"{method} {each}", pattern)
-            for pattern in self.excluded
-            for each in paths
-        )
 
 
 class SpentError(Exception):
@@ -76,30 +63,36 @@ class Lab:
         return answer
 
     def create(self, collection: Collection, scope: Scope, call: Call) -> tuple[Answer, list[Thing]]:
-        """Send a create, and give the entities that are sure to be new."""
+        """Send a create, and give the entities that its answer shows to be new."""
         self._check(call, reserve=len(call.body) if isinstance(call.body, list) else 1)
         note = f"whatever {call.method} {call.path} made of {dumps(call.body)[:120]}"
         self.unaccounted.append(note)
         answer = self._write(call)
         shown = collection.things_in(answer.body, scope) if answer.ok else []
-        made = self.claim(collection, shown, call.body, vouched=answer.status == 201)
-        if made or 400 <= answer.status < 500 or any(map(self._is_own, shown)):
+        repeats_own = any(map(self._is_own, shown))
+        made = self.claim_marked(collection, shown, call.body)
+        if made or repeats_own or 400 <= answer.status < 500:
             self.unaccounted.pop()
         return answer, made
 
-    def claim(
-        self, collection: Collection, things: Sequence[Thing], sent: Json, *, vouched: bool = False
+    def claim_marked(self, collection: Collection, things: Sequence[Thing], sent: Json) -> list[Thing]:
+        """Take as own those that bear a mark that was sent. A 201 is no proof: a get-or-create gives one."""
+        marks = marks_in(sent)
+        return self._claim(collection, (each for each in things if marks & marks_in(each.fields)))
+
+    def claim_listed(
+        self, collection: Collection, things: Sequence[Thing], before: Sequence[Thing], after: Sequence[Thing]
     ) -> list[Thing]:
-        """Take as own those that were never seen before, and that bear a mark that was sent."""
-        marks = {text for _, text in pointers.leaves(sent) if isinstance(text, str) and MARK in text}
-        made = [
-            thing
-            for thing in things
-            if thing.address not in self.held.get(thing.type, {})
-            and not self._is_own(thing)
-            and (vouched or any(value in marks for _, value in pointers.leaves(thing.fields) if value))
-        ]
-        self.own |= dict.fromkeys(made, collection)
+        """For a create with no text to mark: take those that its list shows after it, and did not before."""
+        added = {each.address for each in after} - {each.address for each in before}
+        return self._claim(collection, (each for each in things if each.address in added))
+
+    def _claim(self, collection: Collection, things: Iterable[Thing]) -> list[Thing]:
+        made = []
+        for thing in things:
+            if thing.address not in self.held.get(thing.type, {}) and not self._is_own(thing):
+                self.own[thing] = collection
+                made.append(thing)
         return made
 
     def change(
@@ -179,3 +172,9 @@ class Lab:
     def _keep(self, trip: Trip) -> None:
         assert self._har
         self._har.add(trip.request, trip.response, trip.started, trip.ended)
+
+
+def marks_in(value: Json) -> set[str]:
+    """A mark survives where its text is turned into a slug, or given another case."""
+    texts = (leaf for _, leaf in pointers.leaves(value) if isinstance(leaf, str))
+    return {mark.lower() for text in texts for mark in _MARKED.findall(text)}

@@ -15,7 +15,8 @@ from tracetwin.live.client import Client, HaltError
 from tracetwin.live.explore.chart import Chart
 from tracetwin.live.explore.documents import put_back
 from tracetwin.live.explore.inventing import Inventor
-from tracetwin.live.explore.lab import DeclinedError, Lab, Limits, Question, SpentError
+from tracetwin.live.explore.lab import DeclinedError, Lab, Question, SpentError
+from tracetwin.live.explore.limits import Exclusion, Limits
 from tracetwin.live.explore.queries import query_questions
 from tracetwin.live.explore.questions import Plan
 from tracetwin.live.explore.site import Site, remove
@@ -37,6 +38,7 @@ class Exploration:
     calls: int = 0
     kept: int = 0
     halted: str | None = None  # why it ended early
+    earlier: Path | None = None  # where the file went that had the output's name
     not_asked: list[str] = field(default_factory=list)
     left_behind: list[str] = field(default_factory=list)
 
@@ -56,6 +58,13 @@ class Explorer:
         self._stuck: set[object] = set()  # the entities and documents that tidying has failed on
         self._latest: tuple[tuple[int, int] | None, Model | None] = None, None
 
+    def idle_exclusions(self) -> list[Exclusion]:
+        """Those that cover no path that the recording shows or implies, and so may be misspelled."""
+        paths = {exchange.call.path for exchange in self._capture.exchanges}
+        for name, things in self._chart.recorded_things().items():
+            paths.update(thing.path(self._chart.collections[name].item) for thing in things.values())
+        return [each for each in self._limits.excluded if not any(map(each.covers, paths))]
+
     def first_round(self) -> Iterator[str]:
         """What would be asked, as far as the recording alone can tell."""
         lab = Lab(self._client, self._limits, None)
@@ -74,7 +83,7 @@ class Explorer:
 
     def run(self, output: Path) -> Exploration:
         result = self._result
-        with HarWriter(output, self._client.origin.url, self._client.headers) as self._har:
+        with HarWriter(output, self._client.origin.url, self._client.echoes) as self._har:
             lab = Lab(self._client, self._limits, self._har)
             self._site = Site(lab, self._chart, Survey(lab), Inventor(()))
             try:
@@ -89,7 +98,13 @@ class Explorer:
                 if result.halted in (None, "Interrupted."):
                     with suppress(HaltError, SpentError, KeyboardInterrupt):
                         self._tidy()
+        if not result.halted and (location := self._client.only_redirected_to):
+            result.halted = (
+                f"Every call was answered with a redirect, the first to {location}, and none is followed. "
+                "Give --url the origin that answers, or a credential with --header."
+            )
         result.calls, result.kept = self._client.calls, self._har.count
+        result.earlier = self._har.earlier if self._har.count else None
         result.not_asked = list(dict.fromkeys(filter(None, result.not_asked)))
         result.left_behind = list(self._left_behind())
         if not result.halted:
@@ -103,6 +118,8 @@ class Explorer:
             self._progress("Reading", self._client.calls, limits.max_calls)
             kept = self._har.count
             site.survey.run(site.chart)
+            if self._client.only_redirected_to:
+                return
             if self._har.count == kept:
                 break
             site.chart = Chart(self._learned(self._capture) or site.chart.model, self._capture.exchanges)

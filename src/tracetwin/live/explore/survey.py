@@ -1,7 +1,7 @@
 """Reading all that the application holds, before anything is written, so that the recording stands alone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import urljoin, urlsplit
@@ -85,9 +85,12 @@ class Survey:
         return self._answers[key]
 
     def pages(self, call: Call) -> list[Answer]:
-        answers = [self.read(call)]
-        while len(answers) < _PAGES and (query := self.next_page(call, answers[-1])):
-            answers.append(self.read(replace(call, query=query)))
+        return self.follow(call, self.read, _PAGES)
+
+    def follow(self, call: Call, read: Callable[[Call], Answer], pages: int) -> list[Answer]:
+        answers = [read(call)]
+        while len(answers) < pages and (query := self.next_page(call, answers[-1])):
+            answers.append(read(replace(call, query=query)))
         return answers
 
     def next_page(self, call: Call, answer: Answer) -> Query | None:

@@ -137,7 +137,7 @@ def try_unsent_members(bench: Bench) -> None:
             for member in settable:
                 _try_create(bench, bench.fresh([member]))
             break
-    for name, value in (("remark", f"Of no use {bench.site.inventor.mark()}"), ("spare", 12)):
+    for name, value in (("remark", "Of no use"), ("spare", 12)):
         _try_create(bench, {name: value})
         if bench.updating:
             bench.update(thing, {name: value})

@@ -16,7 +16,7 @@ from tracetwin.rules.addresses.several import Several
 from tracetwin.tasks.incidentals import assignments, assigns
 from tracetwin.twin.model import Model
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, JsonObject
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
 
 _FORMS_PER_OPERATION = 12
 _FORMS: WeakKeyDictionary[Twin, list["Form"]] = WeakKeyDictionary()
@@ -66,6 +66,15 @@ class Form:
                 fed.append(member.removeprefix(assign.open_at))
         named_alike = sorted(fed, key=lambda cell: pointers.last_name(cell) != pointers.last_name(member))
         return [cell for cell in dict.fromkeys(named_alike) if cell]
+
+    def is_lost_in(self, member: str, cells: JsonObject) -> bool:
+        """Whether all that a member goes into is unknown, so that no grade could tell what was sent."""
+        fed = [
+            cell
+            for cell, reads in self._reads.items()
+            if any(pointers.within(member, read) or pointers.within(read, member) for read in reads)
+        ]
+        return bool(fed) and all(cells.get(pointers.head(cell)) is UNKNOWN for cell in fed)
 
     def derives(self, pointer: str) -> bool:
         """Whether the operation works a value out from the entity's other cells."""
@@ -130,7 +139,7 @@ def forms_of(twin: Twin) -> list[Form]:
         tools = twin.episode()._tools
         _FORMS[twin] = [
             Form(tools[operation.tool], operation, arguments)
-            for operation in served_writes(twin._model)
+            for operation in served_writes(twin)
             for arguments in [
                 each for each in recorded(twin._model, tools[operation.tool]) if _suits(operation, each)
             ][:_FORMS_PER_OPERATION]
@@ -138,9 +147,11 @@ def forms_of(twin: Twin) -> list[Form]:
     return _FORMS[twin]
 
 
-def served_writes(model: Model) -> list[Operation]:
+def served_writes(twin: Twin) -> list[Operation]:
     """A batch has no effect of its own. Tasks ask for the calls that it carries, and it may carry them."""
-    return [each for each in model.operations if each.writes and each.effects and not each.assumption]
+    model, infer = twin._model, twin.episode()._mode.infer
+    writes = (each for each in model.operations if each.writes and each.effects)
+    return [each for each in writes if not each.assumption or (infer and model.route_of[each.tool].ordinals)]
 
 
 def recorded(model: Model, tool: Tool, *, accepted: bool = True) -> list[JsonObject]:
@@ -153,6 +164,23 @@ def recorded(model: Model, tool: Tool, *, accepted: bool = True) -> list[JsonObj
             except ArgumentError:
                 continue
     return found
+
+
+def matters(operations: list[Operation], member: str) -> bool:
+    """Whether a member of a body can change the outcome. A note that the application drops cannot.
+
+    A bulk write reads from each element, so what is read may begin anywhere in the member's pointer.
+    """
+    if any(not each.effects or any(a.open_at is not None for a in assigns(each)) for each in operations):
+        return True
+    sent = _names_in(member)
+    tails = [sent[start:] for start in range(len(sent))] or [sent]
+    read = map(_names_in, members_read(operations))
+    return any(tail[: len(each)] == each[: len(tail)] for each in read for tail in tails)
+
+
+def _names_in(pointer: str) -> list[str]:
+    return [step for step in pointers.steps(pointer) if step != "*" and not step.isdecimal()]
 
 
 def path_arguments(tool: Tool) -> list[str]:

@@ -17,6 +17,7 @@ from tracetwin.tasks.generation.forms import Form, forms_of, served_writes
 from tracetwin.tasks.generation.selections import ask_count, ask_value, change_selection
 from tracetwin.tasks.generation.writes import any_write, create, write
 from tracetwin.tasks.task import Task, TaskError
+from tracetwin.tasks.tier import GivenOverrides, on_tier
 from tracetwin.values.data import canonical
 
 _WEIGHTS = {"write": 8, "query": 2, "relation": 2, "rejection": 1, "question": 2, "count": 1}
@@ -27,10 +28,16 @@ _MAX_SETUP_CALLS = 3
 
 
 def generate(
-    twin: Twin, count: int, seed: int = 0, progress: Callable[[int], None] | None = None
+    twin: Twin,
+    count: int,
+    seed: int = 0,
+    progress: Callable[[int], None] | None = None,
+    *,
+    infer: bool = False,
+    overrides: GivenOverrides = None,
 ) -> list[Task]:
     """Checked tasks, no two with the same goal. There are fewer than `count` if the twin has no more."""
-    generator = _Generator(twin, count, Random(seed))
+    generator = _Generator(on_tier(twin, infer, overrides), count, Random(seed))
     while len(generator.tasks) < count and (kind := generator.next_kind()):
         # A kind that often fails would be rare if each failure led to a new draw.
         any(generator.try_one(kind) for _ in range(_ATTEMPTS_PER_DRAW))
@@ -52,7 +59,7 @@ def split(tasks: Sequence[Task], test_share: float) -> tuple[list[Task], list[Ta
 def uncovered_writes(twin: Twin, tasks: Sequence[Task]) -> list[str]:
     """The served write tools that no task's reference calls."""
     called = {call.tool for task in tasks for call in task.reference}
-    return list(dict.fromkeys(each.tool for each in served_writes(twin._model) if each.tool not in called))
+    return list(dict.fromkeys(each.tool for each in served_writes(twin) if each.tool not in called))
 
 
 def takes_several_writes(twin: Twin, task: Task) -> bool:

@@ -189,7 +189,7 @@ def _ask_for_new(
     clauses, names = [], [it]
     for filling in fillings:
         settings = list(from_path)
-        for setting, mentioned in map(filling.setting, filling.values):
+        for setting, mentioned in map(filling.setting, filling.to_say()):
             settings.append(setting)
             names += mentioned
         clauses.append(wording.clause(draft.random, "create", it.text, settings))
@@ -218,7 +218,7 @@ def _find_rejection(draft: Draft, filling: Filling, path: JsonObject) -> _Reject
     rejected = [each.get("body") for each in recorded(draft.twin._model, form.tool, accepted=False)]
     candidates = [
         (member, value)
-        for member in filling.values
+        for member in filling.to_say()
         if member not in filling.referents
         for value in (
             *(pointers.get(body, member) for body in rejected),

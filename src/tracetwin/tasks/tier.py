@@ -1,0 +1,54 @@
+"""A twin as it is served with `--infer` or overrides, so that a task is played as its agent will play it."""
+
+import copy
+from dataclasses import replace
+from os import PathLike
+from typing import Any, TypeAlias
+from weakref import WeakKeyDictionary
+
+from tracetwin.api import Twin
+from tracetwin.engine.episode import Episode
+from tracetwin.overrides.applying import Overridden
+from tracetwin.overrides.declaring import Overrides
+
+GivenOverrides: TypeAlias = Overrides | str | PathLike[str] | None
+
+_TIERS: WeakKeyDictionary[Twin, dict[tuple[bool, Overrides | None], "Tier"]] = WeakKeyDictionary()
+
+
+class Tier(Twin):
+    """Its model has the overrides' routes but the learned schema: what is stored is graded."""
+
+    def __init__(self, twin: Twin, infer: bool, overrides: Overrides | None) -> None:
+        # A copy shares the twin's caches, and does not keep it alive as a key of `_TIERS`.
+        self.plain, self.infer, self.overrides = copy.copy(twin), infer, overrides
+        model = twin._model
+        super().__init__(replace(self.episode()._model, schema=model.schema) if overrides else model)
+
+    def episode(self, **options: Any) -> Episode:
+        options = {"infer": self.infer, "overrides": self.overrides, **options}
+        return self.plain.episode(**options)
+
+
+def on_tier(twin: Twin, infer: bool = False, overrides: GivenOverrides = None) -> Twin:
+    if not infer and overrides is None:
+        return twin
+    loaded = overrides if overrides is None or isinstance(overrides, Overrides) else Overrides.load(overrides)
+    if isinstance(twin, Tier):
+        same = (twin.infer, twin.overrides) == (infer, loaded)
+        return twin if same else on_tier(twin.plain, infer, loaded)
+    tiers = _TIERS.setdefault(twin, {})
+    if (infer, loaded) not in tiers:
+        tiers[infer, loaded] = Tier(twin, infer, loaded)
+    return tiers[infer, loaded]
+
+
+def on_tier_of(twin: Twin, episode: Episode) -> Twin:
+    overridden = episode._mode.overrides
+    return on_tier(
+        twin, episode._mode.infer, overridden.overrides if isinstance(overridden, Overridden) else None
+    )
+
+
+def learned(twin: Twin) -> Twin:
+    return twin.plain if isinstance(twin, Tier) else twin
