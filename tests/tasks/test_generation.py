@@ -145,13 +145,10 @@ def test_a_member_that_changes_nothing_is_not_asked_for():
     assert not any("why" in task.instruction for task in tasks)
 
 
-def test_no_update_is_asked_for_whose_result_stays_unknown():
+def test_a_member_whose_effect_stays_unknown_is_not_asked_for():
     """The task groups of most jobs were never read, and an update changes only a part of them."""
     twin = tracetwin.build(EXAMPLES / "corpus" / "nomad.har.gz")
-    forms = [form for form in forms_of(twin) if form.tool.name == "post_job_by_id"]
-    drafts = [Draft(twin, twin.episode(), Random(seed)) for seed in range(40)]
-    written = [draft for draft in drafts if write(draft, forms[0])]
-    assert written
-    for draft in written:
-        [change] = draft.episode.diff()
-        assert "TaskGroups" not in change["after"].get("unknown", [])
+    tasks = [task for task in generate(twin, 15) if "post_job_by_id" in str(task.reference)]
+    assert tasks
+    for task in tasks:
+        assert ("TaskGroups" in task.instruction) == ("/TaskGroups" in str(task.changes))

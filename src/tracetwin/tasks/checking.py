@@ -19,7 +19,7 @@ from tracetwin.tasks.changes import (
     written_rows,
 )
 from tracetwin.tasks.generation.draft import Draft
-from tracetwin.tasks.generation.forms import matters, path_arguments
+from tracetwin.tasks.generation.forms import is_lost, matters, path_arguments
 from tracetwin.tasks.generation.writes import any_write
 from tracetwin.tasks.grading import grade
 from tracetwin.tasks.mentions import Mentions
@@ -86,7 +86,7 @@ def _instruction_problems(twin: Twin, task: Task, scene: Scene, calls: list[Play
         if played.after is played.before or not twin._model.verdict_of[call.tool].writes:
             continue
         known = _known_values(scene, subjects, played)
-        for pointer, value in _free_values(twin, call):
+        for pointer, value in _free_values(twin, call, played):
             field = pointers.last_name(pointer)
             if _is_wordless(value):
                 given = mentions.speaks_of(field, value) or (dumps(value), field) in known
@@ -181,7 +181,7 @@ def _names(pointer: str) -> list[str]:
     return [*steps, ""] if takes_id or steps[-1].isdecimal() else list(steps)
 
 
-def _free_values(twin: Twin, call: ToolCall) -> Iterator[tuple[str, Json]]:
+def _free_values(twin: Twin, call: ToolCall, played: Played) -> Iterator[tuple[str, Json]]:
     """The values of a call's path and body, where its tool's schema leaves a choice."""
     tool = twin.episode()._tools[call.tool]
     in_path = path_arguments(tool)
@@ -190,10 +190,15 @@ def _free_values(twin: Twin, call: ToolCall) -> Iterator[tuple[str, Json]]:
         is_free = is_scalar(value) or _is_wordless(value)
         if not is_free or pointers.last_name(pointer) == ANSWER or _is_pinned(tool.input_schema, pointer):
             continue
-        if not pointers.within(pointer, "/body") or matters(
-            twin._model.operations_of[call.tool], pointer.removeprefix("/body")
-        ):
+        if not pointers.within(pointer, "/body") or _is_graded(twin, played, pointer.removeprefix("/body")):
             yield pointer, value
+
+
+def _is_graded(twin: Twin, played: Played, member: str) -> bool:
+    operations = twin._model.operations_of[played.tool]
+    rows = [new for _, new in written_rows(played) if new and _is_aimed_at(twin, played, new)]
+    is_hidden = bool(rows) and all(is_lost(operations, member, row) for row in rows)
+    return matters(operations, member) and not is_hidden
 
 
 def _is_pinned(schema: JsonObject, pointer: str) -> bool:

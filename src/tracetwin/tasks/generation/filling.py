@@ -7,7 +7,7 @@ from tracetwin.core.state import Row
 from tracetwin.tasks.changes import own_cells
 from tracetwin.tasks.generation import wording
 from tracetwin.tasks.generation.draft import Draft, Name
-from tracetwin.tasks.generation.forms import Form, forms_of, matters
+from tracetwin.tasks.generation.forms import Form, forms_of, is_lost, matters
 from tracetwin.tasks.generation.inventing import invent
 from tracetwin.tasks.generation.wording import Setting
 from tracetwin.values import pointers
@@ -70,10 +70,11 @@ class Filling:
                     return value
         return ABSENT
 
-    def to_say(self) -> list[str]:
+    def to_say(self, written: Row | None = None) -> list[str]:
         """The members that an instruction gives. The agent may send what it likes for the others."""
         operations = self.draft.twin._model.operations_of[self.form.tool.name]
-        return [member for member in self.values if matters(operations, member)]
+        members = [member for member in self.values if matters(operations, member)]
+        return [member for member in members if not (written and is_lost(operations, member, written))]
 
     def setting(self, member: str) -> tuple[Setting, list[Name]]:
         reference = self.form.reference_at(self.draft.schema, member)

@@ -8,6 +8,7 @@ from tracetwin.api import Twin
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Expression, cells_read, members_read, parts_of
 from tracetwin.core.schema import Reference, Schema
+from tracetwin.core.state import Row
 from tracetwin.engine.catalog import Tool
 from tracetwin.routes import ArgumentError, to_arguments
 from tracetwin.rules.addresses.enveloped import Enveloped
@@ -66,15 +67,6 @@ class Form:
                 fed.append(member.removeprefix(assign.open_at))
         named_alike = sorted(fed, key=lambda cell: pointers.last_name(cell) != pointers.last_name(member))
         return [cell for cell in dict.fromkeys(named_alike) if cell]
-
-    def is_lost_in(self, member: str, cells: JsonObject) -> bool:
-        """Whether all that a member goes into is unknown, so that no grade could tell what was sent."""
-        fed = [
-            cell
-            for cell, reads in self._reads.items()
-            if any(pointers.within(member, read) or pointers.within(read, member) for read in reads)
-        ]
-        return bool(fed) and all(cells.get(pointers.head(cell)) is UNKNOWN for cell in fed)
 
     def derives(self, pointer: str) -> bool:
         """Whether the operation works a value out from the entity's other cells."""
@@ -177,6 +169,17 @@ def matters(operations: list[Operation], member: str) -> bool:
     tails = [sent[start:] for start in range(len(sent))] or [sent]
     read = map(_names_in, members_read(operations))
     return any(tail[: len(each)] == each[: len(tail)] for each in read for tail in tails)
+
+
+def is_lost(operations: list[Operation], member: str, row: Row) -> bool:
+    """Whether all that a member goes into is unknown in a written row, so that no grade can tell what it was."""
+    fed = [
+        cell
+        for operation in operations
+        for cell, rule in (assignments(operation) if operation.type == row.type else ())
+        if any(pointers.within(member, at) or pointers.within(at, member) for at in members_read(rule))
+    ]
+    return bool(fed) and all(row.cells.get(pointers.head(cell)) is UNKNOWN for cell in fed)
 
 
 def _names_in(pointer: str) -> list[str]:

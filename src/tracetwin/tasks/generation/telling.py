@@ -36,8 +36,6 @@ def _tell_one(filling: Filling, episode: Episode, row: Row) -> Told:
     draft, form = filling.draft, filling.form
     after = scene_of(draft.schema, episode._state)
     new = after.state.row(row.type, row.key) or row
-    if any(form.is_lost_in(member, new.cells) for member in filling.values):
-        return Told([], [], 0)
     fields, removed = differences(flatten(own_cells(draft.scene, row)), flatten(own_cells(after, new)))
     settings: dict[Setting, bool] = {}
     names: list[Name] = []
@@ -67,7 +65,7 @@ def _tell_one(filling: Filling, episode: Episode, row: Row) -> Told:
         spoken.update(members)
         settings[setting] = settings.get(setting, False) or bool(members)
     # A value that changes nothing is still sent, and the agent cannot know that it does not matter.
-    for member in filling.to_say() if settings else ():
+    for member in filling.to_say(new) if settings else ():
         if member not in filling.referents and member not in spoken:
             settings.setdefault(filling.setting(member)[0], True)
     return Told(list(settings), names, sum(not asked for asked in settings.values()))
