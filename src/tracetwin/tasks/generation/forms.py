@@ -172,7 +172,7 @@ def matters(operations: list[Operation], member: str) -> bool:
 
 
 def is_lost(operations: list[Operation], member: str, row: Row) -> bool:
-    """Whether all that a member goes into is unknown in a written row, so that no grade can tell what it was."""
+    """Whether all that a member goes into is unknown in a written row, so that no grade can see it."""
     fed = [
         cell
         for operation in operations
