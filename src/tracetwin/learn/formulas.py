@@ -30,7 +30,8 @@ def learn_formulas(
                 continue
             pointer, readable = pointers.child("", cell), frozenset(sources - {cell})
             question = explainer.question("formula", pointer, examples[cell], type, readable)
-            if formula := _formula(question, rules, examples[cell]):
+            formula = _formula(question, rules, examples[cell])
+            if formula and _gives_back(formula, cell, question):
                 formulas[cell] = formula
                 if not formula.stores:
                     sources.discard(cell)
@@ -100,6 +101,18 @@ def _formula(
     if all(equal(each.outcome(formula), each.value) for each in whole.examples):
         return formula
     return first_survivor(whole, rules)
+
+
+def _gives_back(formula: Expression, cell: str, question: Question) -> bool:
+    """Whether a formula that `stores` still fits once the rows keep only what it asks them to."""
+
+    def thinned(example: Example) -> Example:
+        row = example.scene.row
+        assert row
+        cells = row.cells | {cell: formula.stored(example.value)}
+        return replace(example, scene=example.scene.about(replace(row, cells=cells)))
+
+    return not formula.stores or replace(question, examples=[*map(thinned, question.examples)]).survives(formula)
 
 
 def _dependents_first(cell: str, examples: list[Example]) -> tuple[bool, int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import Case, Lesson
-from tracetwin.core.messages import Answer
+from tracetwin.core.messages import Answer, Exchange
 from tracetwin.core.operation import Reply
 from tracetwin.core.scene import Scene
 from tracetwin.rules.guards.demands.bounded import Bounded
@@ -63,13 +63,16 @@ class Precedent:
         return self.answer is None or reproduces(reply, self.scene, self.answer)
 
 
-def is_lasting(answer: Answer) -> bool:
-    """Whether an answer is a rejection that the same call would meet again."""
+def is_lasting(exchange: Exchange) -> bool:
+    """Whether a call met a rejection that it would meet again. Some protocols reject with a 200."""
+    answer = exchange.answer
+    if answer.ok:
+        return not exchange.succeeded
     return answer.status >= 400 and answer.status not in _PASSING_STATUSES
 
 
 def lasting_rejections(lesson: Lesson) -> list[Case]:
-    return [case for case in lesson.rejections if is_lasting(case.exchange.answer)]
+    return [case for case in lesson.rejections if is_lasting(case.exchange)]
 
 
 def precedents_of(lesson: Lesson) -> list[Precedent]:

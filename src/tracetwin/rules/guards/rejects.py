@@ -11,7 +11,7 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.rules.guards.demands.demand import NOT_KNOWN, Certainty, Demand, Offence
-from tracetwin.rules.guards.rulings import Ruling, rulings_for
+from tracetwin.rules.guards.rulings import Ruling, rulings_for, usual_rejection
 from tracetwin.rules.guards.wording import at_fault
 from tracetwin.values.data import Json, equal
 
@@ -45,7 +45,8 @@ class Rejects(Guard):
         if scene.infer and any(ruling.reply for ruling, _ in broken):
             scene.assume("in-doubt", f"{broken[0][1].message} The application rejected a like call.")
             raise Stop(reduce(_joined, _rendered(broken, scene)))
-        _refuse(*min(shown or broken, key=lambda pair: pair[0].status))
+        ruling, offence = min(shown or broken, key=lambda pair: pair[0].status)
+        _refuse(ruling, offence, infer=scene.infer)
 
     def headers_read(self) -> tuple[str, ...]:
         return tuple(name for each in self.rulings for name in each.demand.headers_read())
@@ -64,19 +65,25 @@ class Doubts(Guard):
 
     suspected: tuple[Demand, ...]
     shown: tuple[Demand, ...] = ()  # rejections showed these, though not just where they end
+    status: int = NOT_KNOWN  # with --infer, of the refusal of a call that most applications reject
 
     @classmethod
     def propose(cls, lesson: Lesson) -> Iterator[Guard]:
         if rulings := rulings_for(lesson):
             suspected = tuple(each.demand for each in rulings if not each.shown)
-            yield cls(suspected, tuple(each.demand for each in rulings if each.shown))
+            yield cls(suspected, tuple(each.demand for each in rulings if each.shown), usual_rejection(lesson))
 
     def check(self, scene: Scene) -> None:
-        for offence in filter(None, (demand.offence(scene) for demand in (*self.suspected, *self.shown))):
+        for demand in (*self.suspected, *self.shown):
+            if (offence := demand.offence(scene)) is None:
+                continue
             message = f"{offence.message} No recorded call shows what that does."
-            if offence.certainty is not Certainty.OPEN:
+            if offence.certainty is Certainty.OPEN:
+                scene.assume("in-doubt", message)
+            elif scene.infer and demand.customary:
+                _refuse_by_custom(demand, offence, self.status)
+            else:
                 refuse("in-doubt", message)
-            scene.assume("in-doubt", message)
 
     def describe(self) -> str:
         return "; ".join(each.describe() for each in self.suspected if each.stands_alone)
@@ -118,9 +125,15 @@ def _filed_together(first: Json, second: Json) -> Json:
     return first
 
 
-def _refuse(ruling: Ruling, offence: Offence) -> NoReturn:
+def _refuse_by_custom(demand: Demand, offence: Offence, status: int) -> NoReturn:
+    refuse(demand.general.code, f"{offence.message} Most applications would reject that.", status)
+
+
+def _refuse(ruling: Ruling, offence: Offence, *, infer: bool) -> NoReturn:
     hint = " With --infer, the twin would answer as for a like call." if ruling.reply else ""
     if ruling.status == NOT_KNOWN or not (ruling.shown or offence.certainty is Certainty.PLAIN):
+        if infer and ruling.demand.customary:
+            _refuse_by_custom(ruling.demand, offence, ruling.status)
         refuse("in-doubt", f"{offence.message} No recorded call shows what that does.{hint}")
     reason = "The application would reject that, in words that the recording does not show."
     refuse(ruling.demand.general.code, f"{offence.message} {reason}{hint}", ruling.status)

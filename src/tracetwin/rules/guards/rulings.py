@@ -1,5 +1,6 @@
 """What the twin does about each demand of an operation, from its own rejections and those of others."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from tracetwin.rules.guards.diagnosis import DEMANDS, Precedent, is_kept, preced
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT
 
-_INVALID = 400
+_INVALID, _UNPROCESSABLE = 400, 422
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,13 @@ def rulings_for(lesson: Lesson) -> list[Ruling]:
         lesson.memo["rulings"] = sorted(rulings, key=lambda each: DEMANDS.index(type(each.demand.general)))
     result: list[Ruling] = lesson.memo["rulings"]
     return result
+
+
+def usual_rejection(lesson: Lesson) -> int:
+    """The status with which the application most often turns down what a body holds."""
+    precedents = (each for sibling in lesson.siblings for each in precedents_of(sibling))
+    statuses = Counter(map(_status, precedents))
+    return max((_INVALID, _UNPROCESSABLE), key=lambda status: statuses[status])
 
 
 def _topic(demand: Demand) -> tuple[type, str, tuple[str, ...]]:
@@ -61,7 +69,7 @@ def _of_the_type(lesson: Lesson) -> Iterator[Ruling]:
                 and precedent.demand.subject
                 and _may_take(lesson, precedent.demand)
             ):
-                yield Ruling(precedent.demand, _status(precedent), precedent.reply())
+                yield Ruling(precedent.demand, _status(precedent), _lent(precedent))
 
 
 def _suspected(lesson: Lesson) -> Iterator[Ruling]:
@@ -104,10 +112,16 @@ def _borrowed(lesson: Lesson, demand: Demand, precedent: Precedent) -> Ruling:
     renames = {precedent.lesson.operation.type: lesson.operation.type}
     renames |= reversed(list(zip(precedent.demand.names(), demand.names(), strict=True)))
     likely = demand.follows_from(precedent.demand)
-    return Ruling(demand, _status(precedent) if likely else NOT_KNOWN, precedent.reply(renames))
+    return Ruling(demand, _status(precedent) if likely else NOT_KNOWN, _lent(precedent, renames))
+
+
+def _lent(precedent: Precedent, renames: dict[str, str] | None = None) -> Reply | None:
+    """An error that points at a line of its request fits no other request."""
+    places = pointers.leaves(precedent.case.exchange.answer.body)
+    return None if any(pointers.last_name(at) == "line" for at, _ in places) else precedent.reply(renames)
 
 
 def _status(precedent: Precedent) -> int:
-    """Some applications reject with a 500, which a refusal must not be taken for."""
+    """Some applications reject with a 200 or a 500, which a refusal must not be taken for."""
     status = precedent.case.exchange.answer.status
-    return status if status < 500 else _INVALID
+    return status if 400 <= status < 500 else _INVALID

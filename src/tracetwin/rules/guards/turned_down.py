@@ -65,7 +65,7 @@ class TurnedDown(Guard):
 
 def _bulk_rejections(lesson: Lesson) -> list[Case]:
     exchanges = (lesson.history.exchanges[ordinal] for ordinal in lesson.route.ordinals)
-    rejected = (each for each in exchanges if is_lasting(each.answer) and each.call.body is not UNKNOWN)
+    rejected = (each for each in exchanges if is_lasting(each) and each.call.body is not UNKNOWN)
     return [Case(each, lesson.history.scene(lesson.schema, each.ordinal)) for each in rejected]
 
 

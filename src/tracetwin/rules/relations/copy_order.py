@@ -7,7 +7,7 @@ from typing import Any
 from tracetwin.core.evidence import Question
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference
-from tracetwin.rules.relations.links import copies_in, named_ids
+from tracetwin.rules.relations.links import copies_in, id_member, named_ids
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject, is_scalar, quoted
 
@@ -33,9 +33,10 @@ class CopyOrder:
     def learn(cls, question: Question, reference: Reference, members: list[str]) -> "CopyOrder | None":
         """None if they are not sorted. People sort by name, and databases by id."""
         arrays = [copies for value in question.values if len(copies := copies_in(value)) > 1]
-        ranked = sorted(
-            members, key=lambda name: (name.lower() not in ("name", "title"), name.lower() != "id")
-        )
+        # A member in which no two copies differ sorts nothing.
+        telling = [name for name in members if any(_differ_in(name, copies) for copies in arrays)]
+        id = id_member(reference)
+        ranked = sorted(telling, key=lambda name: (name.lower() not in ("name", "title"), name != id))
         readings = []
         for name in ranked[:2] if arrays else ():
             fitting = [
@@ -63,6 +64,10 @@ def sort_key(value: Json, by_code_point: bool = False) -> tuple[bool, Any]:
     if isinstance(value, str):
         return True, value if by_code_point else value.lower()
     return False, value if is_scalar(value) else 0
+
+
+def _differ_in(name: str, copies: list[JsonObject]) -> bool:
+    return len({sort_key(copy.get(name)) for copy in copies}) > 1
 
 
 def _was_rearranged(question: Question, reference: Reference) -> bool:

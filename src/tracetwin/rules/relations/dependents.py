@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.parts import Effect
@@ -10,7 +10,7 @@ from tracetwin.rules.relations.count import Count
 from tracetwin.rules.relations.farewell import Farewell
 from tracetwin.rules.relations.fates import Fate, learn_fates
 from tracetwin.rules.relations.links import address_of, id_of, knows_referrers, relinked
-from tracetwin.values.data import quoted
+from tracetwin.values.data import UNKNOWN, quoted
 
 _PHRASES = {
     "restrict": "prevent the delete",
@@ -85,7 +85,10 @@ class Dependents(Effect):
                 409,
             )
         for row in survivors if fate.outcome == "clear" else ():
-            scene.store(relinked(reference, row, id_of(reference, deleted), lambda _: fate.cleared))
+            left = relinked(reference, row, id_of(reference, deleted), lambda _: fate.cleared)
+            if fate.needs_one and not left.cells[reference.cell]:
+                left = replace(left, cells=left.cells | {reference.cell: UNKNOWN})
+            scene.store(left)
 
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
         return tuple(

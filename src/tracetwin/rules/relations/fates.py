@@ -5,17 +5,21 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tracetwin.core.evidence import Case, History, Lesson
-from tracetwin.core.schema import Reference
+from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import MEMBERSHIP, Row
-from tracetwin.rules.relations.links import id_of, named_ids
+from tracetwin.rules.relations.ancestry import Depth
+from tracetwin.rules.relations.count import Count
+from tracetwin.rules.relations.links import id_of, named_ids, tree_references
 from tracetwin.rules.relations.other_view import spellings
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty
+from tracetwin.values.text import stems
 
 Outcome = Literal["restrict", "cascade", "clear", "dangle"]
 
 # These say that the caller, or the call, is at fault. They say nothing of the entity.
 _OTHER_REASONS = frozenset({401, 404, 405, 410, 412, 428, 429})
 _SAMPLE = 20
+_FEW = 4
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Fate:
     outcome: Outcome
     recorded: bool  # or else it is a convention
     cleared: Json = None  # what stands for no reference
+    needs_one: bool = False  # whether no array was seen empty, so that the last link may be replaced
 
 
 def learn_fates(lesson: Lesson) -> tuple[Fate, ...]:
@@ -36,7 +41,7 @@ def learn_fates(lesson: Lesson) -> tuple[Fate, ...]:
     fates, reached = [], [lesson.type.name]
     for type in reached:
         for reference in lesson.schema.references_to(type):
-            fates.append(fate := _fate(lesson.history, reference, shown))
+            fates.append(fate := _fate(lesson, reference, shown))
             if fate.outcome == "cascade" and reference.type not in reached:
                 reached.append(reference.type)
     return tuple(fates)
@@ -62,12 +67,8 @@ def next_shown(history: History, row: Row, cell: str, ordinal: int) -> Json:
     return UNKNOWN
 
 
-def _fate(history: History, reference: Reference, shown: dict[Reference, set[Outcome]]) -> Fate:
-    held = [row.cells.get(reference.cell, ABSENT) for row in history.rows[reference.type]]
-    held += [
-        each.new for each in history.drifts if (each.type, each.cell) == (reference.type, reference.cell)
-    ]
-    empties = [value for value in held if value is not UNKNOWN and (is_empty(value) or value == 0)]
+def _fate(lesson: Lesson, reference: Reference, shown: dict[Reference, set[Outcome]]) -> Fate:
+    empties = _empties(lesson.history, reference)
     cleared = ABSENT if reference.many else empties[-1] if empties else None
     outcomes = shown[reference]
     if not outcomes and (reference.by_path or reference.many):
@@ -77,10 +78,45 @@ def _fate(history: History, reference: Reference, shown: dict[Reference, set[Out
         outcomes = outcomes if "restrict" not in outcomes else set()
     if len(outcomes) == 1:
         return Fate(reference, min(outcomes), True, cleared)
-    if reference.many or (empties and not reference.by_path):
-        return Fate(reference, "clear", False, cleared)
-    protective = not reference.by_path and any("restrict" in seen for seen in shown.values())
-    return Fate(reference, "restrict" if protective else "cascade", False)
+    needs_one = reference.many and not empties and len(lesson.history.rows[reference.type]) > _FEW
+    return Fate(reference, _convention(lesson.schema, reference, empties, shown), False, cleared, needs_one)
+
+
+def _empties(history: History, reference: Reference) -> list[Json]:
+    """The values by which entities were seen to refer to nothing."""
+    held = [row.cells.get(reference.cell, ABSENT) for row in history.rows[reference.type]]
+    held += [
+        each.new for each in history.drifts if (each.type, each.cell) == (reference.type, reference.cell)
+    ]
+    return [value for value in held if value is not UNKNOWN and (is_empty(value) or value == 0)]
+
+
+def _convention(
+    schema: Schema, reference: Reference, empties: list[Json], shown: dict[Reference, set[Outcome]]
+) -> Outcome:
+    if reference.by_path:
+        return "cascade"
+    if reference.many or 0 in empties:
+        return "clear"  # no foreign key can hold a 0, so the application itself tidies up
+    if schema.types[reference.type].id_field is None:
+        return "clear" if empties else "restrict"  # a document is never deleted
+    if reference.type == reference.target and "parent" in stems(reference.cell):
+        return "cascade" if _keeps_subtrees(schema, reference.type) else "restrict"
+    habits = {each for other, seen in shown.items() if not (other.many or other.by_path) for each in seen}
+    protective = any("restrict" in seen for seen in shown.values())
+    if not empties:
+        return "restrict" if protective else "cascade"
+    # What is filed under a node of a tree outlives it.
+    is_filed = bool(tree_references(schema, reference.target))
+    return "restrict" if protective and "clear" not in habits and not is_filed else "clear"
+
+
+def _keeps_subtrees(schema: Schema, type: str) -> bool:
+    """An application that tracks depths, or counts over descendants, treats a subtree as one thing."""
+    return any(
+        isinstance(formula, Depth) or (isinstance(formula, Count) and formula.counted[0].below)
+        for formula in schema.types[type].formulas.values()
+    )
 
 
 def _shown(reference: Reference, deletes: list[Lesson]) -> set[Outcome]:

@@ -41,6 +41,7 @@ class Demand(Part):
     cues: ClassVar[frozenset[str]] = frozenset()  # words of an error that speak for it; they only rank
     habitual: ClassVar[bool] = False  # whether an application that makes it once makes it wherever it can
     basic: ClassVar[bool] = False  # whether an application that checks anything at all is likely to make it
+    customary: ClassVar[bool] = False  # whether most applications make it, whatever else they check
     of_the_type: ClassVar[bool] = True  # whether it holds for all the writes of a type, if for one
     stands_alone: ClassVar[bool] = True  # whether it is worth suspecting where no rejection is like it
 

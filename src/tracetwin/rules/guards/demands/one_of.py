@@ -28,6 +28,7 @@ class OneOf(Demand):
     """
 
     cues = frozenset({"choice", "one", "valid", "invalid", "enum", "allowed", "included", "unknown"})
+    customary = True
 
     member: str
     known: tuple[str, ...]

@@ -24,7 +24,7 @@ class Refers(Demand):
     """
 
     cues = frozenset({"found", "exist", "unknown", "invalid", "related", "foreign", "such"})
-    habitual = basic = True
+    habitual = basic = customary = True
 
     member: str
     inner: str  # where the ids lie inside the member, such as "/*/id"

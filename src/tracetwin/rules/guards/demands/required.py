@@ -71,7 +71,7 @@ class Filled(Demand):
     """
 
     cues = frozenset({"blank", "empty", "required", "short", "least"})
-    habitual = basic = True
+    habitual = basic = customary = True
 
     member: str
 
