@@ -195,3 +195,50 @@ def test_the_keys_of_a_store_of_plain_values():
         step for key in ("wind", "rain") for step in ((f"PUT /kv/{key}", 3, DONE), (f"GET /kv/{key}", 3))
     ]
     assert templates(*steps) == {"/kv/{name}"}
+
+
+def wrapped(data):
+    return {f"fact{number}": None for number in range(9)} | {"data": data}
+
+
+def test_a_large_envelope_does_not_make_two_views_alike():
+    found = templates(
+        ("GET /kv/about", wrapped({"keys": ["tide"]})),
+        ("GET /kv/about/tide", wrapped({"made": 1, "version": 2})),
+        ("GET /kv/value/tide", wrapped({"height": 3, "unit": "m"})),
+    )
+    assert found == {"/kv/about", "/kv/about/{name}", "/kv/value/{name}"}
+
+
+def test_kinds_whose_lists_look_alike_are_told_apart_by_their_entities():
+    found = templates(
+        ("GET /people/crew/id", {"keys": [], "total": 0}),
+        ("GET /people/team/id", {"keys": [], "total": 0}),
+        ("GET /people/crew/id/1", {"id": 1, "rank": "mate"}),
+        ("GET /people/team/id/2", {"id": 2, "size": 4}),
+    )
+    assert {"/people/crew/id/{id}", "/people/team/id/{id}"} < found
+
+
+def test_a_name_proved_by_one_route_is_a_value_in_another():
+    found = templates(("GET /users/ann", ANN), ("PUT /boats/7/ann", DONE), ("GET /quota/ann", {"left": 3}))
+    assert found == {"/users/{login}", "/boats/{id}/{login}", "/quota/{login}"}
+
+
+def test_a_literal_among_literals_survives_a_namesake_that_another_route_proves():
+    found = templates(
+        ("GET /tags/mail", {"name": "mail"}),
+        ("GET /settings/mail", {"host": "a"}),
+        ("GET /settings/theme", {"dark": True}),
+    )
+    assert found == {"/tags/{name}", "/settings/mail", "/settings/theme"}
+
+
+def test_an_address_with_a_sigil_is_a_value():
+    assert templates(("GET /profile/%40ann%3Achat.test", {"shown": "Ann"})) == {"/profile/{id}"}
+
+
+def test_two_ways_to_get_one_thing_stay_literal():
+    run = {"run": {"id": 1, "name": "a"}}
+    found = templates(("GET /runs/get?id=1", run), ("GET /runs/get-by-name?name=a", run))
+    assert found == {"/runs/get", "/runs/get-by-name"}

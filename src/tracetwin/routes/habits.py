@@ -59,7 +59,7 @@ class Habits:
         """`/users/me` does not repeat "me" as the others repeat their names; `/users/login` is posted to."""
         if sibling.reads and self._are_echoed and not sibling.echoes:
             return True
-        only_posted = sibling.methods == {"POST"} and not sibling.is_sent_back
+        only_posted = sibling.methods == {"POST"} and not (sibling.is_sent_back or self._leads_alike(sibling))
         return only_posted and bool(self._methods) and "POST" not in self._methods
 
     def _leads_alike(self, sibling: Sibling) -> bool:

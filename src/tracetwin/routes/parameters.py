@@ -2,7 +2,7 @@
 
 The strongest evidence is a text's own: it looks generated, or its answer repeats it. Next comes a body that
 gave it as an identity, unless it behaves unlike the texts already proved. Last, a text joins those if it was
-used as they were. What remains is literal.
+used as they were. Where nothing is proved, texts that other routes proved will do. What remains is literal.
 """
 
 from collections.abc import Hashable, Sequence
@@ -24,7 +24,9 @@ from tracetwin.values.text import singular, words
 Values = dict[str, list[str]]
 
 
-def find_values(position: Position, siblings: Sequence[Sibling], mentions: Mentions) -> Values:
+def find_values(
+    position: Position, siblings: Sequence[Sibling], mentions: Mentions, elsewhere: Values
+) -> Values:
     if _is_version(position, siblings):
         return {}
     values = _repeated_alike(siblings)
@@ -41,9 +43,29 @@ def find_values(position: Position, siblings: Sequence[Sibling], mentions: Menti
                 values[sibling.text] = fields
     if not values and position.follows_noun:
         values = {text: [] for text in _answering_alike(siblings)}
-    if values:
-        habits = Habits(siblings, values)
-        values |= {each.text: [] for each in siblings if each.text not in values and habits.admit(each)}
+    return _with_those_used_alike(siblings, values) or _proved_elsewhere(position, siblings, elsewhere)
+
+
+def _with_those_used_alike(siblings: Sequence[Sibling], values: Values) -> Values:
+    if not values:
+        return {}
+    habits = Habits(siblings, values)
+    return values | {each.text: [] for each in siblings if each.text not in values and habits.admit(each)}
+
+
+def _proved_elsewhere(position: Position, siblings: Sequence[Sibling], elsewhere: Values) -> Values:
+    """`/grants/ann` after `/users/ann`. Among literals, such a text is one too, and an entity's namesake."""
+    if not (position.follows_noun or position.follows_parameter):
+        return {}
+    known = {each.text: elsewhere[each.text] for each in siblings if each.text in elsewhere}
+    values = _with_those_used_alike(siblings, known)
+    for sibling in siblings:
+        if sibling.text in known:
+            is_verb = position.follows_parameter and sibling.methods == {"POST"}
+            if is_verb or sibling.is_collection or names_operation(sibling.text):
+                return {}
+        elif sibling.text not in values and not may_name_operation(sibling.text):
+            return {}
     return values
 
 
@@ -143,7 +165,7 @@ def _completes_pair(position: Position, sibling: Sibling, mention: Mention) -> b
 
 def _answering_alike(siblings: Sequence[Sibling]) -> list[str]:
     """Texts whose reads have one shape. Their own lists do not count: many kinds of list look alike."""
-    groups: dict[Hashable, list[str]] = {}
+    groups: dict[Hashable, list[Sibling]] = {}
     for sibling in siblings:
         if sibling.is_collection or may_name_operation(sibling.text) or any(map(is_listing, sibling.reads)):
             continue
@@ -152,9 +174,21 @@ def _answering_alike(siblings: Sequence[Sibling]) -> list[str]:
                 # A store of plain values shows little in its answers, but its keys are put and deleted.
                 is_stored = not rest and not sibling.methods.isdisjoint({"PUT", "DELETE"})
                 for each in shapes if is_stored else filter(_is_telling, shapes):
-                    groups.setdefault((rest, each), []).append(sibling.text)
-    alike = {text for texts in groups.values() if len(texts) > 1 for text in texts}
+                    groups.setdefault((rest, each), []).append(sibling)
+    alike: set[str] = set()
+    for first, *others in groups.values():
+        if agreeing := [other.text for other in others if not _ever_differ(first, other)]:
+            alike.update([first.text, *agreeing])
     return [sibling.text for sibling in siblings if sibling.text in alike]
+
+
+def _ever_differ(one: Sibling, other: Sibling) -> bool:
+    """Whether the same read, made through each, tells of different kinds of thing."""
+    for use in one.behaviour.keys() & other.behaviour.keys():
+        mine, theirs = (set(filter(_is_telling, each.behaviour[use])) for each in (one, other))
+        if use[0] == "GET" and mine and theirs and mine.isdisjoint(theirs):
+            return True
+    return False
 
 
 def _is_telling(form: Hashable) -> bool:

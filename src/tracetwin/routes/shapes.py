@@ -7,6 +7,7 @@ from tracetwin.values.data import Json, JsonObject, is_scalar, kind
 
 # An envelope holds its payload and a few facts about it. An object with more members is an entity.
 _MAX_ENVELOPE_MEMBERS = 8
+_PAYLOAD_MEMBERS = ("data", "result", "results", "items", "payload", "response")
 _ENTITY_MEMBERS = frozenset({"id", "uuid", "key", "slug", "name"})
 _ABSENCE_STATUSES = (403, 404, 410)
 
@@ -17,11 +18,27 @@ def shape(value: Json, depth: int = 2) -> Hashable:
     if not isinstance(value, dict):
         return kind(value)
     # An entity's own members may be null in one answer and filled in the next.
-    opens = depth > 1 and len(value) <= _MAX_ENVELOPE_MEMBERS
+    opens = depth > 1 and _may_be_envelope(value)
     return frozenset(
         (name, shape(member, depth - 1) if opens and _holds_objects(member) else None)
         for name, member in value.items()
     )
+
+
+def _may_be_envelope(value: JsonObject) -> bool:
+    return len(value) <= _MAX_ENVELOPE_MEMBERS or _payload(value) is not None
+
+
+def _payload(value: JsonObject) -> Json:
+    """What an object holds under a name that envelopes use, unless it is an entity itself."""
+    if _has_identity(value):
+        return None
+    held = (member for name, member in value.items() if name.lower() in _PAYLOAD_MEMBERS)
+    return next((member for member in held if isinstance(member, dict | list)), None)
+
+
+def _has_identity(value: JsonObject) -> bool:
+    return any(name.lower() in _ENTITY_MEMBERS for name in value)
 
 
 def _holds_objects(value: Json) -> bool:
@@ -32,7 +49,9 @@ def is_listing(body: Json) -> bool:
     """Whether a body is an array, bare or in an envelope."""
     if not isinstance(body, dict):
         return isinstance(body, list)
-    if len(body) > _MAX_ENVELOPE_MEMBERS or any(name.lower() in _ENTITY_MEMBERS for name in body):
+    if (payload := _payload(body)) is not None:
+        return is_listing(payload)
+    if len(body) > _MAX_ENVELOPE_MEMBERS or _has_identity(body):
         return False
     if len(body) == 1:
         return is_listing(*body.values())
@@ -63,7 +82,7 @@ def subjects(body: Json) -> list[JsonObject]:
             member
             for each in objects
             for member in each.values()
-            if not is_scalar(member) and (isinstance(member, dict) or len(each) <= _MAX_ENVELOPE_MEMBERS)
+            if not is_scalar(member) and (isinstance(member, dict) or _may_be_envelope(each))
         ]
     return found
 

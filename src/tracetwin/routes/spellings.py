@@ -12,7 +12,7 @@ _NUMBERS = re.compile(r"-?\d+([-,:;_T]\d+)*Z?|\d+(\.\d+){2,}", re.ASCII)
 _SERIAL = re.compile(r"[A-Z][A-Z0-9]+-\d+|[A-Za-z]{1,8}[-_]?\d{3,}", re.ASCII)
 _HEXADECIMAL = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,}", re.ASCII | re.IGNORECASE)
 _NUMBERED_WORD = re.compile(r"(v|sha|x|pkcs|iso|rfc|utf|ed|p|aes|rs|hs|es|h)[-_]?\d+", re.IGNORECASE)
-_UNLIKE_CODE = re.compile(r"\s|/|.@.+\.")
+_UNLIKE_CODE = re.compile(r"[\s/!#?&%|]|@.+[.:]|:.+:")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", re.ASCII)
 _FORMAT = re.compile(
     r"(.+?)(\.(?:json|xml|csv|tsv|txt|html|ya?ml|atom|rss|ics|pdf|diff|patch|md|png|jpg|svg|zip)|:[a-z][A-Za-z]+)"
@@ -34,6 +34,7 @@ _CATEGORY_WORDS = frozenset(
 _OPERATION_WORDS = frozenset(
     {"search", "filter", "query", "find", "lookup", "count", "list", "all", "paginate", "bulk", "batch"}
     | {"new", "create", "update", "delete", "export", "import", "upload", "stats", "summary"}
+    | {"get", "set", "add", "remove", "fetch", "describe", "show", "save"}
     | {"me", "self", "current", "latest", "mine", "by"}
 )
 

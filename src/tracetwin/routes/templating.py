@@ -15,7 +15,7 @@ from tracetwin.routes.parameters import Values, find_values
 from tracetwin.routes.positions import Position, Sibling, Visit
 from tracetwin.routes.spans import find_spans
 from tracetwin.routes.spellings import identity_rank, is_scaffolding, looks_generated, split_affixes
-from tracetwin.routes.templates import decoded_segments, literal, segments
+from tracetwin.routes.templates import decoded_segments, literal, match_template, parse, segments
 from tracetwin.values.text import singular, words
 
 _MAX_NAME = 40
@@ -23,6 +23,24 @@ _MAX_NAME = 40
 
 def find_templates(exchanges: Sequence[Exchange]) -> dict[str, list[Exchange]]:
     mentions = Mentions(exchanges)
+    templates = _sort(exchanges, mentions, {})
+    # What one route proves to be a name may stand unproved in another.
+    proved = _values_in(templates)
+    is_settled = not any(part in proved for template in templates for part in parse(template))
+    return templates if is_settled else _sort(exchanges, mentions, proved)
+
+
+def _values_in(templates: dict[str, list[Exchange]]) -> Values:
+    """The values that successful calls gave to parameters, with those parameters' names."""
+    found: Values = {}
+    for template, recorded in templates.items():
+        for path in dict.fromkeys(each.call.path for each in recorded if each.answer.ok):
+            for name, text in (match_template(template, path) or {}).items():
+                found.setdefault(text, []).append(name)
+    return found
+
+
+def _sort(exchanges: Sequence[Exchange], mentions: Mentions, elsewhere: Values) -> dict[str, list[Exchange]]:
     templates: dict[str, list[Exchange]] = {}
     pending = [Position([Visit(each, decoded_segments(each.call.path)) for each in exchanges])]
     while pending:
@@ -30,17 +48,17 @@ def find_templates(exchanges: Sequence[Exchange]) -> dict[str, list[Exchange]]:
         if ended := [visit.exchange for visit in position.visits if visit.at == len(visit.texts)]:
             templates.setdefault(position.template, []).extend(ended)
         if going := [visit for visit in position.visits if visit.at < len(visit.texts)]:
-            pending.extend(_branches(replace(position, visits=going), mentions))
+            pending.extend(_branches(replace(position, visits=going), mentions, elsewhere))
     return templates
 
 
-def _branches(position: Position, mentions: Mentions) -> Iterator[Position]:
+def _branches(position: Position, mentions: Mentions, elsewhere: Values) -> Iterator[Position]:
     if spans := find_spans(position, mentions):
         field, lengths = spans
         name, mark = _name(position, {"": [field or "path"]}), "+"
     else:
         siblings = _siblings(position, mentions)
-        values = find_values(position, siblings, mentions)
+        values = find_values(position, siblings, mentions, elsewhere)
         proved = (sibling for sibling in siblings if sibling.text in values)
         lengths = {visit.exchange.ordinal: 1 for sibling in proved for visit in sibling.visits}
         name, mark = _name(position, values), ""
@@ -119,5 +137,5 @@ def _name(position: Position, values: Values) -> str:
     name = "_".join(words(field))[:_MAX_NAME]
     if name in position.parameters or name == "body" or name[0].isdigit():
         noun = next(filter(str.isalpha, reversed(words(position.noun))), "item")
-        name = f"{singular(noun)}_{name}"[:_MAX_NAME]
+        name = name if noun == name else f"{singular(noun)}_{name}"[:_MAX_NAME]
     return unused(name, position.parameters)
