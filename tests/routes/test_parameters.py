@@ -242,3 +242,57 @@ def test_two_ways_to_get_one_thing_stay_literal():
     run = {"run": {"id": 1, "name": "a"}}
     found = templates(("GET /runs/get?id=1", run), ("GET /runs/get-by-name?name=a", run))
     assert found == {"/runs/get", "/runs/get-by-name"}
+
+
+def test_a_listed_link_gives_the_name():
+    topics = {"topics": [{"name": "harbours/north/topics/tides"}]}
+    found = templates(
+        ("GET /topics", topics), ("DELETE /topics/tides", DONE), ("POST /topics/tides:publish", {}, DONE)
+    )
+    assert found == {"/topics", "/topics/{name}", "/topics/{name}:publish"}
+
+
+def test_the_location_of_a_create_gives_the_name():
+    made = Answer(201, headers={"location": "http://app.test/pastes/brave-otter"})
+    found = templates(("POST /pastes", {"text": "a"}, made), ("GET /pastes/brave-otter", {"text": "a"}))
+    assert found == {"/pastes", "/pastes/{name}"}
+
+
+def test_a_name_that_the_client_chose():
+    assert templates(("PUT /hosts/labs", {}, Answer(201))) == {"/hosts/{name}"}
+    assert templates(("PUT /hosts/labs", {}, DONE), ("DELETE /hosts/labs", DONE)) == {"/hosts/{name}"}
+
+
+@pytest.mark.parametrize("path", ["/user/avatar", "/settings/mail", "/posts/7/subscription"])
+def test_a_single_thing_that_is_put_and_deleted_is_no_name(path):
+    (found,) = templates((f"PUT {path}", {}, Answer(201)), (f"DELETE {path}", DONE))
+    assert found == path.replace("7", "{id}")
+
+
+def test_a_key_in_parentheses():
+    found = templates(("GET /People('ann')/Trips", {"value": []}), ("GET /Books(ID=2)", {"ID": 2}))
+    assert found == {"/People('{id}')/Trips", "/Books(ID={id})"}
+
+
+def test_sections_that_answer_alike_stay_literal():
+    link = {"data": {"type": "people", "id": "9"}}
+    assert (
+        len(templates(*[(f"GET /posts/1/relationships/{name}", link) for name in ("author", "editor")])) == 2
+    )
+
+
+TABLES = [
+    ("GET /tables", [{"name": "books"}, {"name": "loans"}]),
+    ("GET /tables/books/rows", [{"id": 1, "title": "Emma", "year": 1815}]),
+]
+LOANS = ("GET /tables/loans/rows", [{"id": 1, "book": 1, "due": "May"}])
+
+
+def test_tables_with_columns_of_their_own_get_routes_of_their_own():
+    assert templates(*TABLES, LOANS) == {"/tables", "/tables/books/rows", "/tables/loans/rows"}
+
+
+def test_tables_share_a_route_if_they_are_alike_or_come_and_go():
+    alike = ("GET /tables/loans/rows", [{"id": 1, "title": "Ulysses", "due": "May"}])
+    assert "/tables/{name}/rows" in templates(*TABLES, alike)
+    assert "/tables/{name}/rows" in templates(*TABLES, LOANS, ("DELETE /tables/loans", DONE))

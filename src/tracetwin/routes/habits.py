@@ -27,7 +27,8 @@ class Habits:
 
     def contradict(self, sibling: Sibling, fields: list[str]) -> bool:
         """Whether a text that these fields gave is a literal that merely equals some entity's name."""
-        if self._are_generated and self._fields.isdisjoint(fields) and not self._leads_alike(sibling):
+        is_other_field = self._are_generated and self._fields.isdisjoint(fields)
+        if is_other_field and sibling.methods and not self._leads_alike(sibling):
             return True
         return self._is_used_otherwise(sibling)
 

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tracetwin.core.messages import Exchange
+from tracetwin.routes.shapes import rows, subjects
 from tracetwin.routes.spellings import (
     is_category_field,
     is_identity_field,
@@ -20,6 +21,7 @@ from tracetwin.values.data import Json, JsonObject, is_integer, is_scalar
 from tracetwin.values.text import singular, stems, words
 
 _MAX_DEPTH = 6
+_LINK_FIELDS = frozenset({"href", "self", "uri", "url"})
 _MAX_MENTIONS = 32  # of one text, of each sort; more add time and no knowledge
 
 
@@ -81,6 +83,7 @@ class Mentions:
         paths = [decoded_segments(exchange.call.path) for exchange in exchanges]
         texts = {text for path in paths for text in path}
         self._wanted = (texts | {split_affixes(text)[1] for text in texts}) - {""}
+        self._links: dict[tuple[str, ...], set[str]] = {}
         self._found: dict[str, dict[bool, dict[Hashable, Mention]]] = {}
         for exchange, path in zip(exchanges, paths, strict=True):
             if exchange.answer.ok:
@@ -88,10 +91,32 @@ class Mentions:
                 place = _Place(source, _nouns_of_source(source))
                 self._read(exchange.answer.body, place)
                 self._read(exchange.call.body, place)
+                self._read_links(exchange, source)
 
     def of(self, text: str) -> Iterator[Mention]:
         for mentions in self._found.get(text, {}).values():
             yield from mentions.values()
+
+    def is_linked(self, prefix: tuple[str, ...], text: str) -> bool:
+        """Whether the collection at a path gave one of its entities the address that ends in this text."""
+        return text in self._links.get(prefix, ())
+
+    def _read_links(self, exchange: Exchange, source: tuple[str, ...]) -> None:
+        answer = exchange.answer
+        is_create = exchange.call.method == "POST" and answer.status == 201
+        links = [answer.headers.get("location", "")] if is_create else []
+        for entity in subjects(answer.body)[:2] if is_create else rows(answer.body):
+            links += [
+                value
+                for name, value in entity.items()
+                if isinstance(value, str)
+                and "/" in value
+                and (name in _LINK_FIELDS or is_identity_field(name))
+            ]
+        for link in links:
+            texts = decoded_segments(link.rstrip("/"))
+            if source and texts[-2:-1] == source[-1:]:
+                self._links.setdefault(source, set()).add(texts[-1])
 
     def _read(self, value: Json, place: _Place) -> None:
         if place.depth > _MAX_DEPTH:

@@ -12,13 +12,16 @@ from tracetwin.routes.mentions import Mention, Mentions, nouns_of
 from tracetwin.routes.positions import Position, Sibling
 from tracetwin.routes.shapes import is_listing, shape
 from tracetwin.routes.spellings import (
+    ends_in_operation,
+    has_sections,
     is_identity_field,
+    is_plural,
     is_scaffolding,
     looks_generated,
     may_name_operation,
     names_operation,
 )
-from tracetwin.values.text import singular, words
+from tracetwin.routes.tables import find_tables
 
 # Each text that is a value, with the fields that were seen to hold it.
 Values = dict[str, list[str]]
@@ -29,11 +32,13 @@ def find_values(
 ) -> Values:
     if _is_version(position, siblings):
         return {}
+    tables = find_tables(siblings)
+    siblings = [sibling for sibling in siblings if sibling.text not in tables]
     values = _repeated_alike(siblings)
     # Small numbers are mentioned everywhere, so an answer that repeats one says best what it is called.
     any_echo = any(sibling.echoes for sibling in siblings)
     for sibling in siblings:
-        if looks_generated(sibling.text) or _is_named_by_its_answer(position, sibling, mentions):
+        if _proves_itself(position, sibling, mentions):
             values[sibling.text] = sibling.echoes if any_echo else _givers(position, sibling, mentions)
     habits = Habits(siblings, values)
     for sibling in siblings:
@@ -41,7 +46,7 @@ def find_values(
             fields = _givers(position, sibling, mentions)
             if fields and not habits.contradict(sibling, fields):
                 values[sibling.text] = fields
-    if not values and position.follows_noun:
+    if not values and position.follows_noun and not has_sections(position.noun):
         values = {text: [] for text in _answering_alike(siblings)}
     return _with_those_used_alike(siblings, values) or _proved_elsewhere(position, siblings, elsewhere)
 
@@ -76,6 +81,30 @@ def _is_version(position: Position, siblings: Sequence[Sibling]) -> bool:
     return all(
         not each.methods and each.text[0].isdigit() and (len(each.text) == 1 or each.text[4:5] == "-")
         for each in siblings
+    )
+
+
+def _proves_itself(position: Position, sibling: Sibling, mentions: Mentions) -> bool:
+    if looks_generated(sibling.text) or sibling.is_argument:
+        return True
+    if position.parameters and sibling.text.replace(".", "").isdecimal():
+        return True  # this far into a path, `1.2` is the version of a thing and not of the API
+    return _is_named_by_its_answer(position, sibling, mentions) or _was_given_as_address(
+        position, sibling, mentions
+    )
+
+
+def _was_given_as_address(position: Position, sibling: Sibling, mentions: Mentions) -> bool:
+    """A link of its collection leads to it, or the client made it under a name of its own choice."""
+    if not position.follows_noun or sibling.is_collection or names_operation(sibling.text):
+        return False
+    if sibling.methods and any(mentions.is_linked(prefix, sibling.text) for prefix in sibling.prefixes):
+        return True
+    came_and_went = {"PUT", "DELETE"} <= {each.call.method for each in sibling.own}
+    return (
+        is_plural(position.noun)
+        and not has_sections(position.noun)
+        and (sibling.was_created or came_and_went)
     )
 
 
@@ -134,8 +163,11 @@ def _may_be_any_entity(position: Position, sibling: Sibling, mention: Mention) -
         return False
     if sibling.reads or "POST" in sibling.methods:
         return False  # it was addressed itself, and its answer did not bear the name out
-    plural = any(singular(word) != word for word in words(position.noun)[-1:])
-    return plural or not sibling.text.replace("_", "").isalpha() or mention.field in ("login", "username")
+    return (
+        is_plural(position.noun)
+        or not sibling.text.replace("_", "").isalpha()
+        or mention.field in ("login", "username")
+    )
 
 
 def _first_of_pair(position: Position, sibling: Sibling, mentions: Mentions) -> str | None:
@@ -167,7 +199,8 @@ def _answering_alike(siblings: Sequence[Sibling]) -> list[str]:
     """Texts whose reads have one shape. Their own lists do not count: many kinds of list look alike."""
     groups: dict[Hashable, list[Sibling]] = {}
     for sibling in siblings:
-        if sibling.is_collection or may_name_operation(sibling.text) or any(map(is_listing, sibling.reads)):
+        is_verb = may_name_operation(sibling.text) or ends_in_operation(sibling.text)
+        if is_verb or sibling.is_collection or any(map(is_listing, sibling.reads)):
             continue
         for (method, rest), shapes in sibling.behaviour.items():
             if method == "GET" and not any(map(names_operation, rest[:1])):

@@ -86,6 +86,15 @@ class Sibling:
         return any(any(fields_holding(each.call.body, self.text)) for each in self.own)
 
     @cached_property
+    def is_argument(self) -> bool:
+        """Whether it stands in parentheses, as in `Users('ann')`."""
+        return any(split_affixes(visit.texts[visit.at])[0] for visit in self.visits)
+
+    @cached_property
+    def was_created(self) -> bool:
+        return any(each.call.method == "PUT" and each.answer.status == 201 for each in self.own)
+
+    @cached_property
     def prefixes(self) -> frozenset[tuple[str, ...]]:
         """The concrete paths that lead to it."""
         return frozenset(visit.texts[: visit.at] for visit in self.visits)

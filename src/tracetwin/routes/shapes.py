@@ -60,6 +60,14 @@ def is_listing(body: Json) -> bool:
     )
 
 
+def rows(body: Json) -> list[JsonObject]:
+    """The objects that a listing holds."""
+    if isinstance(body, dict):
+        inner = _payload(body) or next(filter(_holds_objects, body.values()), None)
+        return rows(inner) if is_listing(body) else []
+    return [each for each in body if isinstance(each, dict)] if isinstance(body, list) else []
+
+
 def outline(value: Json, depth: int = 2) -> set[str]:
     """The names and kinds in a body's upper levels, for telling how much two bodies have in common."""
     if isinstance(value, list):

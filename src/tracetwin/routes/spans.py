@@ -3,6 +3,7 @@
 from tracetwin.routes.mentions import Mention, Mentions, nouns_of
 from tracetwin.routes.positions import Position, Visit, fields_holding
 from tracetwin.routes.spellings import is_identity_field, looks_generated, names_operation, split_affixes
+from tracetwin.values.text import words
 
 _MAX_KEY_SEGMENTS = 16
 
@@ -52,4 +53,5 @@ def _is_composite(mention: Mention, texts: tuple[str, ...]) -> bool:
     """Whether a key is put together from the entity's other fields, as "ann/notes" and "users/7" are."""
     if len(texts) < 2 or not mention.companion(texts[-1]):
         return False
-    return looks_generated(texts[-1]) or all(map(mention.companion, texts))
+    is_id = words(mention.field) == ("id",)
+    return is_id or looks_generated(texts[-1]) or all(map(mention.companion, texts))

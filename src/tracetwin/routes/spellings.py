@@ -4,20 +4,21 @@ import re
 from functools import lru_cache
 
 from tracetwin.values.ids import is_uuid
-from tracetwin.values.text import words
+from tracetwin.values.text import singular, words
 
 _VERSION = re.compile(r"v\d+([._]\d+)*([a-z]+\d*)?|\d+(\.\d+)+", re.ASCII | re.IGNORECASE)
 _SCAFFOLDING = frozenset({"api", "apis", "rest", "json"})
-_NUMBERS = re.compile(r"-?\d+([-,:;_T]\d+)*Z?|\d+(\.\d+){2,}", re.ASCII)
+_NUMBERS = re.compile(r"-?\d+([-,:;_T]\d+)*Z?|\d+(\.\d+){2,}|-?[\d.]+(,-?[\d.]+)+", re.ASCII)
 _SERIAL = re.compile(r"[A-Z][A-Z0-9]+-\d+|[A-Za-z]{1,8}[-_]?\d{3,}", re.ASCII)
 _HEXADECIMAL = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,}", re.ASCII | re.IGNORECASE)
 _NUMBERED_WORD = re.compile(r"(v|sha|x|pkcs|iso|rfc|utf|ed|p|aes|rs|hs|es|h)[-_]?\d+", re.IGNORECASE)
 _UNLIKE_CODE = re.compile(r"[\s/!#?&%|]|@.+[.:]|:.+:")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", re.ASCII)
 _FORMAT = re.compile(
-    r"(.+?)(\.(?:json|xml|csv|tsv|txt|html|ya?ml|atom|rss|ics|pdf|diff|patch|md|png|jpg|svg|zip)|:[a-z][A-Za-z]+)"
+    r"(.+)(\.(?:json|xml|csv|tsv|txt|html|ya?ml|atom|rss|ics|pdf|diff|patch|md|png|jpg|svg|zip))"
 )
-_CALL = re.compile(r"([A-Za-z_]\w*\('?)([^()']+)('?\))")
+_METHOD = re.compile(r"([^:]+)(:[a-z][A-Za-z]+)")
+_CALL = re.compile(r"([A-Za-z_]\w*\((?:\w+=)?'?)([^()'=]+)('?\))")
 
 # The last word of a field that names its entity, the likeliest first.
 _IDENTITY_WORDS = (
@@ -36,6 +37,11 @@ _OPERATION_WORDS = frozenset(
     | {"new", "create", "update", "delete", "export", "import", "upload", "stats", "summary"}
     | {"get", "set", "add", "remove", "fetch", "describe", "show", "save"}
     | {"me", "self", "current", "latest", "mine", "by"}
+)
+
+# Nouns that the API's own sections follow, where ids follow other nouns.
+_SECTIONED_WORDS = frozenset(
+    {"action", "health", "preference", "relationship", "setting", "stat", "statistic"}
 )
 
 
@@ -74,6 +80,19 @@ def may_name_operation(segment: str) -> bool:
     return names_operation(segment) or any(word in _OPERATION_WORDS for word in words(segment)[:1])
 
 
+def ends_in_operation(segment: str) -> bool:
+    """`group_show`, and so `reading-list` too."""
+    return any(word in _OPERATION_WORDS for word in words(segment)[-1:])
+
+
+def has_sections(noun: str) -> bool:
+    return any(singular(word) in _SECTIONED_WORDS for word in words(noun)[-1:])
+
+
+def is_plural(noun: str) -> bool:
+    return any(singular(word) != word for word in words(noun)[-1:])
+
+
 @lru_cache(maxsize=8192)
 def identity_rank(field: str) -> int:
     """Lower for a field more likely to be an identity; `id` comes before `owner_id`."""
@@ -95,6 +114,6 @@ def split_affixes(segment: str) -> tuple[str, str, str]:
     """The text before a value, the value and the text after it: `7.json`, `7:cancel`, `Users('ann')`."""
     if found := _CALL.fullmatch(segment):
         return found[1], found[2], found[3]
-    if found := _FORMAT.fullmatch(segment):
+    if found := _FORMAT.fullmatch(segment) or _METHOD.fullmatch(segment):
         return "", found[1], found[2]
     return "", segment, ""

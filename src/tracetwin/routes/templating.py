@@ -94,10 +94,11 @@ def _by_affixes(valued: list[tuple[Visit, int]], mentions: Mentions) -> dict[tup
         _split("/".join(visit.texts[visit.at : visit.at + length]), mentions) for visit, length in valued
     ]
     # A missing `a.txt` beside files that are named in full has no suffix either.
+    bare = {value for before, value, after in splits if not before and not after}
     affixes = {
         (before, after)
         for (visit, _), (before, value, after) in zip(valued, splits, strict=True)
-        if _is_known(value, mentions) or (visit.succeeded and after == ".json")
+        if before or value in bare or _is_known(value, mentions) or (visit.succeeded and after == ".json")
     }
     groups: dict[tuple[str, str], list[Visit]] = {}
     for (visit, length), (before, _, after) in zip(valued, splits, strict=True):
