@@ -14,9 +14,10 @@ from tracetwin.learn.context import Context
 from tracetwin.learn.lists.analogies import widen
 from tracetwin.learn.lists.coverage import with_coverage
 from tracetwin.learn.lists.draft import Draft, Sample, drafts_of
-from tracetwin.learn.lists.filters import learn_filters
+from tracetwin.learn.lists.filters import learn_filters, refine_filters
 from tracetwin.learn.lists.operations import misplayed, operations_of, prune, settle_reply
 from tracetwin.learn.lists.orders import learn_order
+from tracetwin.learn.lists.rejections import learn_rejections
 from tracetwin.learn.lists.summaries import summaries
 from tracetwin.learn.lists.windows import learn_paging, refine_paging
 from tracetwin.rules.queries.listing import Listing, Selecting
@@ -35,6 +36,8 @@ def learn_lists(context: Context) -> tuple[list[Operation], Schema]:
     if not context.explainer.rulebook.generalises:
         return [each for draft in drafts for each in operations_of(context, draft)], context.schema
     widen(context, drafts)
+    for draft in drafts:
+        learn_rejections(context, draft)
     operations = [each for draft in drafts for each in operations_of(context, draft)]
     return [*operations, *summaries(context, drafts)], context.schema
 
@@ -66,4 +69,5 @@ def _learned(blank: Draft, counterexamples: tuple[Sample, ...]) -> Draft:
     learn_filters(draft)
     learn_order(draft)
     refine_paging(draft)
+    refine_filters(draft)
     return draft

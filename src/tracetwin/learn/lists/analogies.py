@@ -10,6 +10,7 @@ from tracetwin.core.parts import Expression, parts_of
 from tracetwin.learn.context import Context
 from tracetwin.learn.lists.draft import Draft
 from tracetwin.learn.lists.operations import cases_of, reproduces
+from tracetwin.learn.lists.signs import mentions_pages, signs_of
 from tracetwin.rules.fields.structure import Object
 from tracetwin.rules.queries.arguments import is_member
 from tracetwin.rules.queries.conventions import Conventions
@@ -91,8 +92,18 @@ def widen(context: Context, drafts: list[Draft]) -> None:
             if not any(each.aspect == "window" for each in recorded[draft]):
                 _borrow_page_members(context, draft, sibling)
         _offer(draft, _companions(draft))
+        _share_page_size(draft, siblings)
         _widen_sorts(draft, [])
         draft.change(conventions=_conventions(draft))
+
+
+def _share_page_size(draft: Draft, siblings: list[Draft]) -> None:
+    """Lists in the same envelope are paged by the same code, so what fits a page of one fits one of each."""
+    paging, envelope = draft.listing.paging, signs_of(draft.recorded[0]).keys()
+    if paging.uncut and mentions_pages(draft.recorded[0]):
+        alike = (each.listing.paging for each in siblings if signs_of(each.recorded[0]).keys() == envelope)
+        sizes = [each.default_size or each.uncut or 0 for each in alike]
+        draft.change(paging=replace(paging, uncut=max([paging.uncut, *sizes])))
 
 
 def _companions(draft: Draft) -> Iterator[Parameter]:

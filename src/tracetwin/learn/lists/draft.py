@@ -16,7 +16,7 @@ from tracetwin.learn.context import Context
 from tracetwin.learn.forms import Form
 from tracetwin.rules.addresses.one import bound_values
 from tracetwin.rules.order.words import is_sort_parameter
-from tracetwin.rules.queries.arguments import Arguments, arguments_of
+from tracetwin.rules.queries.arguments import Arguments, Texts, arguments_of
 from tracetwin.rules.queries.flag import Inert
 from tracetwin.rules.queries.listing import Listing, Sent
 from tracetwin.rules.queries.naming import plain_name
@@ -24,7 +24,7 @@ from tracetwin.rules.queries.reading import UNNAMED, Ask, Aspect, Fields, Parame
 from tracetwin.rules.queries.search import SEARCH_NAMES
 from tracetwin.rules.queries.terms import prefixed_terms, terms_of
 from tracetwin.values import pointers
-from tracetwin.values.data import is_scalar
+from tracetwin.values.data import as_text, is_scalar
 from tracetwin.values.text import Query
 
 Rule = type[Reading]
@@ -117,6 +117,10 @@ class Draft:
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(name for sample in self.samples for name in sample.arguments))
+
+    def holds(self, pointer: str, texts: Texts) -> bool:
+        """Whether some row has one of these values in a field."""
+        return not set(texts).isdisjoint(map(as_text, self.fields.get(pointer, ())))
 
     def sending(self, name: str) -> list[Sample]:
         return [sample for sample in self.samples if name in sample.arguments]

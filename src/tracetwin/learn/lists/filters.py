@@ -14,7 +14,7 @@ from tracetwin.core.scene import Stop
 from tracetwin.core.state import Row
 from tracetwin.learn.lists.defaults import default_filters, with_rivals
 from tracetwin.learn.lists.draft import Draft, Sample
-from tracetwin.learn.lists.windows import assume_default_size
+from tracetwin.learn.lists.windows import assume_default_size, pages_given
 from tracetwin.rules.order.words import is_sort_parameter
 from tracetwin.rules.queries.arguments import Texts
 from tracetwin.rules.queries.filter import WILDCARDS, Filter
@@ -40,6 +40,29 @@ def learn_filters(draft: Draft) -> None:
         solver.solve()
     draft.add(solver.parameters())
     draft.change(standing=with_rivals(draft, solver.standing))
+
+
+def refine_filters(draft: Draft) -> None:
+    """A full page with no total shows what a filter left out only once the order is known."""
+    for parameter in draft.taking("rows"):
+        sending = (each for each in draft.sending(parameter.name) if draft.explains(each))
+        pages = [each for each in sending if not each.is_whole and each.total is None]
+        if parameter.values is not None or not pages:
+            continue
+        # The values that were recorded stand in a parameter of their own until the filter is proved.
+        others = tuple(
+            each
+            for each in draft.listing.parameters
+            if (each.name, each.readings) != (parameter.name, parameter.readings)
+        )
+        given = {
+            each: pages_given(draft, (*others, Parameter(parameter.name, (each,))), pages)
+            for each in (*parameter.readings, Inert())
+        }
+        if given.pop(Inert()) < len(pages) and (right := [r for r, n in given.items() if n == len(pages)]):
+            proved = Parameter(parameter.name, tuple(right))
+            draft.change(parameters=(*others, proved))
+            draft.proved = [*(each for each in draft.proved if each.name != proved.name), proved]
 
 
 def _learn_selection(draft: Draft, name: str) -> None:
@@ -179,11 +202,21 @@ class _Solver:
                 continue
             if self._choose((name, texts)):
                 self.readings.pop((name, texts), None)
-                general = False
+                general = general and self._set_aside(slot, texts)
             elif general and self.readings[name, texts][0] == Inert():
                 self._amend(slot, closed=True, ignores_unknown=True)
         if not general or slot[1] is not None or not self._using(slot):
             self.readings.pop(slot, None)
+
+    def _set_aside(self, slot: Slot, texts: Texts) -> bool:
+        """A value that is none of its field's, such as `status=active`, says nothing against the filter."""
+        reading = self.readings[slot][0]
+        if not isinstance(reading, Filter) or reading.operator != "in" or not self._using(slot):
+            return False
+        unexplained = (*reading.unexplained, *texts)
+        return not self.draft.holds(reading.pointer, texts) and self._amend(
+            slot, closed=True, unexplained=unexplained
+        )
 
     def _amend(self, slot: Slot, **changes: Any) -> bool:
         """Tell a slot's filters what an odd value has shown, and keep those that still fit."""

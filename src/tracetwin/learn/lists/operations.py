@@ -23,6 +23,7 @@ from tracetwin.rules.queries.arguments import arguments_of, is_member
 from tracetwin.rules.queries.flag import Inert
 from tracetwin.rules.queries.listing import Listing
 from tracetwin.rules.queries.reading import Parameter
+from tracetwin.rules.queries.search import Search
 from tracetwin.rules.queries.sort import Sort, sort_keys
 from tracetwin.values.text import Query
 
@@ -42,6 +43,8 @@ def prune(draft: Draft, schema: Schema) -> bool:
     for sample, rows in misplayed(draft, schema, draft.recorded):
         same_rows = {row.key for row in rows} == {row.key for row in sample.rows}
         if (same_rows or not sample.is_whole) and _drop_sort_words(draft, sample):
+            continue
+        if (same_rows or not sample.is_whole) and _mark_as_ranked(draft, sample):
             continue
         if suspects := _suspects(draft, sample):
             _drop(draft, suspects)
@@ -75,7 +78,12 @@ def settle_reply(context: Context, draft: Draft) -> bool:
             ],
         )
         draft.reply = _reply(context, draft, draft.forms[0])
-        if draft.reply and not any(isinstance(part, Unknown) for part in parts_of(draft.reply)):
+        statuses = {each.exchange.answer.status for each in draft.samples if draft.explains(each)}
+        if (
+            draft.reply
+            and len(statuses) == 1
+            and not any(isinstance(p, Unknown) for p in parts_of(draft.reply))
+        ):
             break
     explained = list(filter(draft.explains, draft.recorded))
     sent = [
@@ -86,7 +94,11 @@ def settle_reply(context: Context, draft: Draft) -> bool:
         for each in explained
     ]
     paging = {each.name for each in draft.taking("window")}
-    draft.change(required=tuple(sorted(set.intersection(*sent) - paging)) if sent else ())
+    # A form sends its empty boxes too.
+    blank = {
+        each.name for each in draft.taking("rows") if (each.values, each.readings) == ((("",),), (Inert(),))
+    }
+    draft.change(required=tuple(sorted(set.intersection(*sent) - paging - blank)) if sent else ())
     return draft.reply is not None
 
 
@@ -187,6 +199,17 @@ def _drop_sort_words(draft: Draft, sample: Sample) -> bool:
                 _drop(draft, [parameter])
                 draft.add([replace(parameter, readings=(sort,))])
                 return True
+    return False
+
+
+def _mark_as_ranked(draft: Draft, sample: Sample) -> bool:
+    """A search with an order of its own is still answered where it finds one entity, or none."""
+    for parameter, _ in () if draft.sent(sample, "order") else draft.sent(sample, "rows"):
+        searches = [each for each in parameter.readings if isinstance(each, Search)]
+        if len(searches) == len(parameter.readings):
+            ranked = replace(parameter, readings=tuple(replace(each, ranks=True) for each in searches))
+            draft.change(parameters=tuple(ranked if p is parameter else p for p in draft.listing.parameters))
+            return True
     return False
 
 

@@ -33,15 +33,24 @@ def learn_order(draft: Draft) -> None:
     unfiltered = [each for each in explained if not draft.sent(each, "rows")]
     # A search may rank what it finds. It is then dropped, and the plain list is kept.
     usual = _usual_orders(draft, explained) or (_usual_orders(draft, unfiltered) if unfiltered else ())
-    draft.change(ordering=Ordering(usual))
     names = list(filter(is_sort_parameter, draft.names)) if draft.rules_for("order") else []
     for name in names:
         for _, direction in draft.guesses(name, draft.sending(name), [Direction]):
             draft.add([Parameter(name, (direction,))])
+    if not unsorted and (directed := [each for each in draft.distinct if _only_directs(draft, each)]):
+        falling = draft.ask(directed[0], "order").falling
+        alike = [each for each in directed if draft.ask(each, "order").falling == falling]
+        usual = tuple(each for each in _usual_orders(draft, alike) if each.falls == falling)
+    draft.change(ordering=Ordering(usual))
     for name in names:
         if name not in (each.name for each in draft.listing.parameters) and (sort := _sort(draft, name)):
             draft.add([Parameter(name, (sort,))])
     _learn_manners(draft, usual)
+
+
+def _only_directs(draft: Draft, sample: Sample) -> bool:
+    """Whether a call gives a direction, and no field to sort by."""
+    return draft.explains(sample) and draft.ask(sample, "order").falling is not None
 
 
 def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
@@ -54,7 +63,18 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
     by_age = [at for at in by_field if _follows_arrival(draft, at)]
     if by_age:
         newest_first = by_field[by_age[0]][0].keys[0][1]
-        arrival = [each for each in arrival if each.newest_first == newest_first]
+        # Rows that no one list showed together got their keys by guess, and their ages know better.
+        first, oldest = samples[0], by_field[by_age[0]][0]
+        known = [*first.rows, *first.unlisted]
+        arrival = [
+            each
+            for each in arrival
+            if each.newest_first == newest_first
+            and (
+                not draft.generalises
+                or oldest.fits(first.scene, each.sort(first.scene, known), but_for_ties=True)
+            )
+        ]
     telling = [at for at in by_field if at not in by_age and _is_telling(draft, at, by_field[at][0], samples)]
     chosen = [order for at in [*by_age[:2], *telling] for order in by_field[at]]
     if not by_age:
@@ -69,7 +89,7 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
         likeliest = sorted(by_field, key=lambda at: (not is_title(at), not has_word(at, CHANGE_WORDS)))
         chosen = [order for at in likeliest[:3] for order in by_field[at]]
     if draft.generalises:
-        return tuple([*arrival, *chosen][:_MAX_RIVALS])
+        return tuple(dict.fromkeys([*arrival, *chosen]))[:_MAX_RIVALS]
     # The specified rules keep no doubts: where nothing places a new row, it goes last.
     return ([*arrival, *chosen, Order()][0],)
 
@@ -101,14 +121,16 @@ def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
         by_arrival = fitting([Order((), falling), Order((), not falling)])
         by_id = fitting([Order(((id, falling),)), Order(((id, not falling),))])
         # The first rows got their keys from these very lists, so arrival fits their ties whatever broke them.
+        is_serial = id != pointer and id in draft.fields and _follows_arrival(draft, id)
         if not by_id:
             found = [*by_arrival, *fitting(_second_keys(draft, pointer))]
-        elif id != pointer and id in draft.fields and _follows_arrival(draft, id):
-            found = by_id
         else:
-            found = by_arrival or by_id
+            found = by_id if is_serial else by_arrival or by_id
         if found:
-            return found
+            # Where a rank falls, equals stand oldest first about as often as newest first.
+            is_rank = falling and pointer != id and not _is_time(draft, pointer)
+            oldest_first = Order(((id, False),) if is_serial else ())
+            return [*found, *(fitting([oldest_first]) if is_rank else ())]
     return []
 
 
@@ -126,13 +148,19 @@ def _with_ties(draft: Draft, key: tuple[str, bool], samples: list[Sample], ties:
         is_text = any(_holds_text(draft, at) for at, _ in order.keys)
         guesses = [replace(order, collation=each) for each in COLLATIONS[: None if is_text else 1]]
         if fitting := [each for each in guesses if _fits(each, samples)]:
-            return [each for each in fitting if each.collation in COLLATIONS[:_USUAL_COLLATIONS]] or fitting[:1]
+            return [each for each in fitting if each.collation in COLLATIONS[:_USUAL_COLLATIONS]] or fitting[
+                :1
+            ]
     return []
 
 
 def _is_random_id(value: Json) -> bool:
     """Such ids stand in order only if they were sorted, whatever place a created entity happened to take."""
     return is_uuid(value) and str(value)[14] == "4"
+
+
+def _is_time(draft: Draft, pointer: str) -> bool:
+    return _follows_arrival(draft, pointer) or all(read_clock(each) for each in draft.fields[pointer] if each)
 
 
 def _holds_text(draft: Draft, pointer: str) -> bool:
@@ -255,7 +283,10 @@ def _learn_manners(draft: Draft, usual: tuple[Order, ...]) -> None:
             )
             for each in _ties(draft, usual)
         ),
-        *(replace(first, ties=replace(first.ties, collation=each)) for each in COLLATIONS[:_USUAL_COLLATIONS]),
+        *(
+            replace(first, ties=replace(first.ties, collation=each))
+            for each in COLLATIONS[:_USUAL_COLLATIONS]
+        ),
         replace(first, ties=replace(first.ties, nulls_high=not first.ties.nulls_high)),
     ]
     manners = tuple(dict.fromkeys([first, *filter(fits, rivals)]))

@@ -50,7 +50,9 @@ def _stands_beside(route: Route, draft: Draft) -> bool:
 def _summary(context: Context, route: Route, draft: Draft, exchanges: list[Exchange]) -> Operation | None:
     filters = tuple(each for each in draft.listing.parameters if each.aspect == "rows")
     counts = "count" in verbs_of(route)
-    listing = replace(draft.listing, parameters=filters, required=(), conventions=None, paging=Paging())
+    listing = replace(
+        draft.listing, parameters=filters, required=(), conventions=None, paging=Paging(), no_match=None
+    )
     if counts:
         listing = replace(listing, ordering=None, heads=tuple(each for each in listing.heads if each.unseen))
     cases = list(_cases(context, listing, exchanges))

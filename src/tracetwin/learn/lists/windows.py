@@ -20,7 +20,15 @@ from tracetwin.rules.queries.cursor import Cursor
 from tracetwin.rules.queries.matching import select
 from tracetwin.rules.queries.naming import plain_name
 from tracetwin.rules.queries.pages import Paging
-from tracetwin.rules.queries.paging import LIMIT_NAMES, OFFSET_NAMES, PAGE_NAMES, End, Limit, Offset, PageNumber
+from tracetwin.rules.queries.paging import (
+    LIMIT_NAMES,
+    OFFSET_NAMES,
+    PAGE_NAMES,
+    End,
+    Limit,
+    Offset,
+    PageNumber,
+)
 from tracetwin.rules.queries.reading import Ask, Parameter, Reading
 from tracetwin.values.data import quoted
 
@@ -68,7 +76,7 @@ def refine_paging(draft: Draft) -> None:
             (*others, Parameter(parameter.name, (_with_tokens(draft, parameter.name, guess),)))
             for guess in _guesses(draft, parameter.name)
         ]
-        draft.change(parameters=max(options, key=lambda each: _pages_given(draft, each, samples)))
+        draft.change(parameters=max(options, key=lambda each: pages_given(draft, each, samples)))
     _measure(draft)
     for parameter in (each for each in draft.taking("window") if each.name in recorded):
         if not any(_shows_effect(draft, parameter, each) for each in draft.recorded):
@@ -177,7 +185,9 @@ def _pages_only_on_request(asks: dict[Sample, Ask], unsized: list[Sample]) -> bo
     return bool(pages and unsized) and all((each.total is None) == (each in unsized) for each in asks)
 
 
-def _default_size(asks: dict[Sample, Ask], unsized: list[Sample], longest: int, continued: set[Sample]) -> int | None:
+def _default_size(
+    asks: dict[Sample, Ask], unsized: list[Sample], longest: int, continued: set[Sample]
+) -> int | None:
     if stated := next(filter(None, map(stated_size, unsized)), None):
         return stated
     for sample in unsized:
@@ -205,7 +215,7 @@ def _is_last(sample: Sample, *, full: bool) -> bool:
     return not more if more is not None else sample.total == len(sample.rows) and not sample.arguments
 
 
-def _pages_given(draft: Draft, parameters: tuple[Parameter, ...], samples: list[Sample]) -> int:
+def pages_given(draft: Draft, parameters: tuple[Parameter, ...], samples: list[Sample]) -> int:
     listing, given = replace(draft.listing, parameters=parameters), 0
     assert listing.ordering
     for sample in samples:

@@ -29,6 +29,10 @@ class Order:
     nulls_high: bool = False
     tree: Reference | None = None  # each row follows the one that it refers to, and siblings are sorted
 
+    @property
+    def falls(self) -> bool:
+        return self.keys[0][1] if self.keys else self.newest_first
+
     def sort(self, scene: Scene, rows: list[Row]) -> list[Row]:
         if self.tree:
             return sorted(rows, key=lambda row: self._lineage(scene, row))

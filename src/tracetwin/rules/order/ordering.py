@@ -67,7 +67,7 @@ class Ordering(Part):
             settled = [(pointer, bool(falling) if own is None else own) for pointer, own in keys]
             orders = [manner.order(settled) for manner in self.manners]
         else:
-            orders = [turned(each) if falling == (not _falls(each)) else each for each in self.usual]
+            orders = [turned(each) if falling == (not each.falls) else each for each in self.usual]
         return list(dict.fromkeys(map(turned, orders) if reverse else orders))
 
     def why_unsure(self, asked: bool) -> str:
@@ -86,10 +86,6 @@ class Ordering(Part):
 def turned(order: Order) -> Order:
     keys = tuple((pointer, not falling) for pointer, falling in order.keys)
     return replace(order, keys=keys, newest_first=not order.newest_first)
-
-
-def _falls(order: Order) -> bool:
-    return order.keys[0][1] if order.keys else order.newest_first
 
 
 def _that_may_differ(scene: Scene, rows: list[Row], orders: list[Order]) -> Iterator[Order]:

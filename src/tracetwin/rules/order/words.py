@@ -19,4 +19,4 @@ def is_direction(word: str) -> bool:
 
 def direction_of(word: str) -> bool:
     """Whether a word such as `DESC` asks for a falling order."""
-    return word.lower().startswith(("desc", "-"))
+    return word.lower().startswith("desc")

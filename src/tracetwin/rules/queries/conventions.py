@@ -37,12 +37,11 @@ class Conventions(Part):
     def _reading(self, name: str, texts: Texts, scene: Scene) -> Reading | None:
         if is_sort_parameter(name):
             if "[" in name and texts[0] in ("asc", "desc"):
-                named = self.sort.likely.get(name.rpartition("[")[2].rstrip("]"))
-                return Direction(("asc", "desc"), named) if named else None
+                pointer = self.sort.likely.get(name.rpartition("[")[2].rstrip("]"))
+                return Direction(("asc", "desc"), pointer) if pointer else None
             return Direction(("asc", "desc")) if texts[0] in ("asc", "desc") else self.sort
         if plain_name(name) in SEARCH_NAMES:
             return self.search
-        operator = (*named_operators(name), "in")[0]
         separator = "," if {"in", "nin"} & set(name_words(name)) else ""
         ranks = {at: rank for at in self.fields if (rank := distance(name, at)) in (0, 2)}
         named = sorted(ranks, key=lambda at: ranks[at])
@@ -50,7 +49,10 @@ class Conventions(Part):
             # `label=bug` may mean a label's id, name or slug. It is the one that holds the value.
             holding = [at for at in named if is_held(scene, self.type, Condition(at, "in", texts))]
             named = holding or [at for at in named if not ranks[at]]
-        return Filter(named[0], operator, self.fields[named[0]], separator) if named else None
+        if not named:
+            return None
+        operator = (*named_operators(name, named[0]), "in")[0]
+        return Filter(named[0], operator, self.fields[named[0]], separator)
 
     def describe(self) -> str:
         return "by inference, takes filters and sorts that are named after fields"

@@ -1,6 +1,7 @@
 import base64
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from tracetwin.core.scene import Scene, refuse
@@ -11,14 +12,19 @@ from tracetwin.rules.queries.paging import Window
 from tracetwin.rules.queries.reading import NAMED, Ask, Reading, Usage
 from tracetwin.values import pointers
 from tracetwin.values.data import JsonObject, as_text, is_scalar, quoted
+from tracetwin.values.text import words
 
 _WORDS = frozenset({"cursor", "token", "after", "marker", "continue", "continuation", "next", "bookmark"})
+_OFFSET_WORDS = frozenset({"offset", "skip", "start", "o", "arrayconnection"})
+_WRAPPED_NUMBER = re.compile(r"([ -/:-~]*)[0-9]+([ -/:-~]*)")
 _NOT_PAGING = frozenset({"access", "auth", "api", "created", "updated", "modified", "date", "time", "csrf"})
 
 
 @dataclass(frozen=True)
 class Cursor(Window):
     """A parameter names the entity at which, or after which, a page starts. It may be opaque.
+
+    A token that is one number in a fixed text, under base64, is spelled as the application spells it.
 
     Example: `starting_after=cus_3`, and `_token=eyJsYXN0…` as the page before gave it.
     Near miss: `after=2026-01-01` is a time.
@@ -29,6 +35,9 @@ class Cursor(Window):
     inclusive: bool = False  # whether it names the first entity of its page, not the last of the one before
     opaque: bool = False
     recorded: dict[str, str] = field(default_factory=dict)  # what each opaque one stands for
+    template: tuple[str, str] | None = None  # the text around the value, in one that is plain under base64
+    padded: bool = False
+    counts_from: int | None = None  # if that value is the place of the last entity shown, that of the first
 
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
@@ -46,6 +55,10 @@ class Cursor(Window):
                 values = [trial.scene.value(trial.listed[0], at) for at in (pointer, id)]
                 if all(map(is_scalar, values)) and mark.join(map(as_text, values)) == text:
                     yield NAMED, cls((pointer, id), mark, inclusive=True)
+        if found := _WRAPPED_NUMBER.fullmatch(_decoded(text)):
+            wrapped = cls((id,), template=(found[1], found[2]), padded="=" in text or len(text) % 4 == 0)
+            bases = (None, 1, 0) if _OFFSET_WORDS.isdisjoint(words(found[1])) else (1, 0, None)
+            yield from ((NAMED, replace(wrapped, counts_from=each)) for each in bases)
         if "after" not in said or (len(text) > 12 and not text[:4].isdecimal()):
             yield NAMED + 1, cls((id,), opaque=True)
 
@@ -54,6 +67,10 @@ class Cursor(Window):
 
     def _place(self, text: str, scene: Scene, rows: list[Row]) -> int:
         text = self.recorded.get(text, text)
+        if self.counts_from is not None:
+            if (found := re.search(r"[0-9]{1,9}", _decoded(text))) and self.encode(found[0]) == text:
+                return int(found[0]) + 1 - self.counts_from
+            rows = []
         for index, row in enumerate(rows):
             if self.spell(scene, row) == text:
                 return index if self.inclusive else index + 1
@@ -63,13 +80,23 @@ class Cursor(Window):
         values = [scene.value(row, pointer) for pointer in self.fields]
         if not all(map(is_scalar, values)):
             refuse("unknown-value", f"A cursor needs {quoted(self.fields[0])}, which is not known.")
-        text = self.separator.join(map(as_text, values))
-        return (
-            base64.urlsafe_b64encode(f"after {text}".encode()).decode().rstrip("=") if self.opaque else text
-        )
+        return self.encode(self.separator.join(map(as_text, values)))
+
+    def encode(self, text: str) -> str:
+        if not (self.opaque or self.template):
+            return text
+        token = base64.urlsafe_b64encode(text.join(self.template or ("after ", "")).encode()).decode()
+        return token if self.padded else token.rstrip("=")
 
     def keywords(self) -> JsonObject:
         return {}
 
     def describe(self) -> str:
         return "is a cursor"
+
+
+def _decoded(token: str) -> str:
+    try:
+        return base64.urlsafe_b64decode(token + "==").decode()
+    except ValueError:
+        return ""

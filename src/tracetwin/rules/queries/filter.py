@@ -6,7 +6,16 @@ from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.rules.queries.arguments import Texts, is_member
-from tracetwin.rules.queries.matching import RANGES, RELATIONS, TEXT_TESTS, holds, magnitude, select
+from tracetwin.rules.queries.matching import (
+    BY_DAY,
+    RANGES,
+    RELATIONS,
+    TEXT_TESTS,
+    holds,
+    is_day,
+    magnitude,
+    select,
+)
 from tracetwin.rules.queries.naming import distance, is_title, name_words, named_operators
 from tracetwin.rules.queries.reading import NAMED, UNNAMED, Ask, Reading, Usage
 from tracetwin.values import pointers
@@ -39,21 +48,23 @@ class Filter(Reading):
     named_by: str = ""  # and this is the field of that entity which holds it
     tree: Reference | None = None  # the value also stands for all that lies below that entity
     closed: bool = False  # whether the application may turn down a value that no entity holds
+    rejects_unknown: bool = False  # whether it was seen to do so
     ignores_unknown: bool = False  # whether it was seen to pass over such a value
     plain_commas: bool = False  # whether a recorded comma was part of the value
     heeds: int | None = None  # the only one that counts of a repeated parameter: 0 the first, -1 the last
     single: bool = False  # whether several values were recorded, and no reading explains them
+    unexplained: Texts = ()  # recorded values that stand for something else
     truths: tuple[str, str] = _TRUTHS[0]  # how a call spells false and true
     wildcards: tuple[str, str] = ("", "")  # those that every recorded value has before and after its text
 
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
-        named = named_operators(usage.name)
         spellings = list(_spellings(usage))
         for pointer, values in usage.fields.items():
             apart = distance(usage.name, pointer)
             if apart is None and usage.named_only:
                 continue
+            named = named_operators(usage.name, pointer)
             rank = UNNAMED + pointer.count("/") if apart is None else NAMED + 3 * apart
             for spelling in spellings:
                 plain = replace(spelling, pointer=pointer, holds=kind_held(values))
@@ -96,13 +107,17 @@ class Filter(Reading):
         if self.heeds is not None:
             texts = (texts[self.heeds],)
         if self.holds == "boolean":
-            texts = tuple(_TRUTHS[0][self.truths.index(each)] if each in self.truths else each for each in texts)
+            texts = tuple(
+                _TRUTHS[0][self.truths.index(each)] if each in self.truths else each for each in texts
+            )
         return tuple(part for text in texts for part in text.split(separator)) if separator else texts
 
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
         values = self._values(texts, scene)
-        if self.operator in RANGES and (len(values) > 1 or magnitude(values[0]) is None):
-            refuse("query-not-accepted", f"{quoted(self.pointer)} is compared with one number or time.")
+        bounds = 2 if self.operator == "between" else self.operator in (*RANGES, *BY_DAY)
+        if bounds and (len(values) != bounds or None in map(magnitude, values)):
+            what = "two numbers or times" if bounds == 2 else "one number or time"
+            refuse("query-not-accepted", f"{quoted(self.pointer)} is compared with {what}.")
         if self.operator in TEXT_TESTS:
             values = plain_terms(tuple(map(self._unwrapped, values)), scene)
         if self.through:
@@ -116,7 +131,9 @@ class Filter(Reading):
     def _unwrapped(self, text: str) -> str:
         before, after = self.wildcards
         if (before or after) and _wildcards(text) != self.wildcards:
-            refuse("in-doubt", f"Recorded patterns are spelled {before}text{after}, and {quoted(text)} is not.")
+            refuse(
+                "in-doubt", f"Recorded patterns are spelled {before}text{after}, and {quoted(text)} is not."
+            )
         return text.removeprefix(before).removesuffix(after)
 
     def _values(self, texts: Texts, scene: Scene) -> Texts:
@@ -124,6 +141,8 @@ class Filter(Reading):
             refuse("query-not-accepted", f"No recorded call filters {quoted(self.pointer)} by no value.")
         if self.truths != _TRUTHS[0] and not set(self.truths).issuperset(texts):
             scene.assume("in-doubt", f"Recorded calls spell this as {' or '.join(map(quoted, self.truths))}.")
+        if odd := [text for text in texts if text in self.unexplained]:
+            refuse("in-doubt", f"No rule explains which entities {quoted(odd[0])} stands for.")
         separator = self.separator
         if self.single and (len(texts) > 1 or any(map(_looks_like_a_list, texts))):
             refuse("in-doubt", f"No rule explains how {quoted(self.pointer)} is filtered by several values.")
@@ -147,6 +166,9 @@ class Filter(Reading):
                 ask.lifted |= bool(value)
                 return ()
             if self._may_be_turned_down(value, ask.type, scene):
+                if self.rejects_unknown:
+                    message = f"No entity has {quoted(value)} at {quoted(self.pointer)}"
+                    refuse("query-not-accepted", f"{message}, and the application rejected such a value.")
                 scene.assume(
                     "in-doubt",
                     f"No entity has {quoted(value)} at {quoted(self.pointer)}, "
@@ -216,7 +238,11 @@ def _spellings(usage: Usage) -> Iterator[Filter]:
         for heeds in (None, 0, -1) if repeated and not in_body else (None,):
             several = bool(separator) or is_set or (repeated and heeds is None)
             yield replace(
-                plain, separator=separator, several=several, plain_commas=commas and not separator, heeds=heeds
+                plain,
+                separator=separator,
+                several=several,
+                plain_commas=commas and not separator,
+                heeds=heeds,
             )
 
 
@@ -234,7 +260,12 @@ def _operators(plain: Filter, named: tuple[str, ...], usage: Usage) -> Iterator[
         suitable.append("has all")
     if all(magnitude(text) is not None for text in usage.texts):
         suitable += RANGES
-    if plain.holds == "string" and not plain.separator:
+        if all(map(is_day, usage.texts)) and not any(map(is_day, usage.fields[plain.pointer])):
+            suitable += BY_DAY
+            named += tuple(each for each in BY_DAY if each.split()[0] in named)
+    if plain.several and "between" in named:
+        suitable.append("between")
+    if plain.holds == "string" and not plain.separator and all(usage.texts):
         suitable += TEXT_TESTS
     # A whole title, sent as it stands, does not show that a part of it would find nothing.
     likeliest = named or ("in", "has all", *(_PARTS if is_title(plain.pointer) else ()))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 from tracetwin.core.conditions import Condition
+from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Address, Expression
 from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.state import Row
@@ -39,6 +40,9 @@ class Listing(Address):
     paging: Paging = field(default_factory=Paging)
     heads: tuple[Head, ...] = ()
     conventions: Conventions | None = None
+    rejected: tuple[dict[str, Texts | None], ...] = ()  # arguments turned down together; None is any value
+    no_match: Reply | None = None  # the error that stands for an empty list
+    no_page: Reply | None = None  # and for a page after the last
 
     def locate(self, scene: Scene) -> Iterator[None]:
         sent, ask, rows, head = self.match(scene)
@@ -66,9 +70,14 @@ class Listing(Address):
     def read(self, scene: Scene) -> Sent:
         """Each argument with the parameter that takes it."""
         arguments = arguments_of(scene.call, self.compound)
-        for name in self.required:
-            if not any(each == name or each.startswith(name + "[") for each in arguments):
-                scene.assume("query-not-accepted", f"Every recorded call of this list sends {quoted(name)}.")
+        for name in self.lacks(arguments):
+            scene.assume("query-not-accepted", f"Every recorded call of this list sends {quoted(name)}.")
+        for together in self.rejected:
+            if all(
+                name in arguments and texts in (None, arguments[name]) for name, texts in together.items()
+            ):
+                named = " with ".join(quoted(f"{n}={','.join(t)}" if t else n) for n, t in together.items())
+                refuse("query-not-accepted", f"The application rejected a recorded call that sent {named}.")
         sent = []
         for name, texts in arguments.items():
             parameter = self.parameter(name, texts)
@@ -81,6 +90,10 @@ class Listing(Address):
             sent.append((parameter, texts))
         # A sort needs to know whether another argument gives its direction.
         return sorted(sent, key=lambda pair: isinstance(pair[0].readings[0], Sort))
+
+    def lacks(self, arguments: Arguments) -> list[str]:
+        sent = {*arguments, *(name.partition("[")[0] for name in arguments)}
+        return [name for name in self.required if name not in sent]
 
     def parameter(self, name: str, texts: Texts) -> Parameter | None:
         return next((each for each in self.parameters if each.takes(name, texts)), None)
@@ -149,9 +162,13 @@ class Listing(Address):
 
     def _page(self, scene: Scene, sent: Sent, ask: Ask, rows: list[Row], head: Head | None) -> ListPage:
         assert self.ordering
+        if ask.ranked and not ask.keys and len(rows) > 1:
+            refuse("in-doubt", "The search ranks what it finds, in a way that no rule explains.")
         arrangements = self.ordering.arrange(scene, rows, ask.keys, ask.falling, reverse=ask.reverse)
         rows = next(arrangements)
         offset, limit = self.paging.cut(scene, ask, rows, head)
+        if offset >= len(rows) and (error := self.no_page if offset else self.no_match):
+            raise Stop(error.render(scene, {"view": "missing", "type": self.type}))
         end = len(rows) if limit is None else offset + limit
         if any(_keys(other[offset:end]) != _keys(rows[offset:end]) for other in arrangements):
             scene.assume("in-doubt", f"The order is in doubt: {self.ordering.why_unsure(bool(ask.keys))}")

@@ -9,11 +9,13 @@ from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.state import Row
 from tracetwin.values import pointers
-from tracetwin.values.clocks import instant_of
+from tracetwin.values.clocks import SECOND, instant_of
 from tracetwin.values.data import UNKNOWN, Json, as_text, is_empty, quoted
 from tracetwin.values.text import token_spans
 
 RANGES = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
+# A day as a bound may stand for its end, where its start would leave out all that happened on it.
+BY_DAY = {"<= the end of": operator.lt, "> the end of": operator.ge}
 TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
     "contains": lambda held, sent: sent.casefold() in held.casefold(),
     "contains, in the same case,": lambda held, sent: sent in held,
@@ -23,7 +25,13 @@ TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
     "is, in any case,": lambda held, sent: held.casefold() == sent.casefold(),
     "has the word": lambda held, sent: bool(token_spans(held.casefold(), sent.casefold())),
 }
-RELATIONS = {"in": "is", "not in": "is not", "is set and not in": "is set and is not", "has all": "has all of"}
+RELATIONS = {
+    "in": "is",
+    "not in": "is not",
+    "is set and not in": "is set and is not",
+    "has all": "has all of",
+}
+_DAY = 86_400 * SECOND
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 
 
@@ -91,6 +99,8 @@ def _passes(held: list[Json], condition: Condition) -> bool:
     if name in RANGES:
         bound, sizes = magnitude(sent[0]), map(magnitude, held)
         return bound is not None and any(size is not None and RANGES[name](size, bound) for size in sizes)
+    if name in BY_DAY or name == "between":
+        return any(_is_within(size, name, sent) for size in map(magnitude, held) if size is not None)
     if name in ("is empty", "is set"):
         return all(map(is_empty, held)) == (name == "is empty")
     texts = {as_text(value) for value in held if value is not None}
@@ -98,6 +108,21 @@ def _passes(held: list[Json], condition: Condition) -> bool:
     if name == "is set and not in":
         return bool(texts) and texts.isdisjoint(sent)
     return texts.issuperset(sent) if name == "has all" else texts.isdisjoint(sent) == (name == "not in")
+
+
+def _is_within(size: float, name: str, sent: tuple[str, ...]) -> bool:
+    low, high = magnitude(sent[0]), magnitude(sent[-1])
+    if low is None or high is None:
+        return False
+    return (
+        low <= size <= high
+        if name == "between"
+        else BY_DAY[name](size, low + (_DAY if is_day(sent[0]) else 1))
+    )
+
+
+def is_day(value: Json) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value))
 
 
 def _is_indexed(scene: Scene, type: str, condition: Condition) -> bool:

@@ -1,6 +1,7 @@
 """What the names of parameters and fields suggest. Words only rank guesses."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 
 from tracetwin.values import pointers
@@ -15,6 +16,7 @@ _OPERATORS = {
     "ne neq not nin n exclude": ("not in",),
     "gte ge": (">=",),
     "lte le": ("<=",),
+    "between range btw": ("between",),
     "gt greater": (">",),
     "lt less": ("<",),
     "min from since start": (">=", ">"),
@@ -48,8 +50,11 @@ def plain_name(name: str) -> str:
     return "".join(words(parts[-1])) if parts else ""
 
 
-def named_operators(name: str) -> tuple[str, ...]:
-    found = [_OPERATORS_OF[word] for word in name_words(name) if word in _OPERATORS_OF]
+@lru_cache(maxsize=16384)
+def named_operators(name: str, pointer: str) -> tuple[str, ...]:
+    """Those that a name asks for, apart from the words of its field: `assigned_to` is no upper bound."""
+    said = Counter(name_words(name)) - Counter(words(pointer))
+    found = [_OPERATORS_OF[word] for word in said if word in _OPERATORS_OF]
     if ("not in",) in found:
         return "not in", "is set and not in"  # SQL leaves out a null, and most other stores keep it
     return found[-1] if found else ()

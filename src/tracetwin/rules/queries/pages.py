@@ -30,6 +30,10 @@ class ListPage(Page):
         return self.end < self.total
 
     @property
+    def previous_offset(self) -> int | None:
+        return max(self.offset - (self.limit or self.offset), 0) if self.offset else None
+
+    @property
     def index(self) -> int:
         """Which page it is, counted from 0."""
         return self.offset // self.limit if self.limit else 0
@@ -44,6 +48,8 @@ class ListPage(Page):
         return min(found, key=lambda pair: pair[0] not in self.sent, default=None)
 
     def next_cursor(self, scene: Scene, cursor: Cursor) -> str:
+        if cursor.counts_from is not None:
+            return cursor.encode(str(self.end - 1 + cursor.counts_from))
         row = self.following if cursor.inclusive else self.shown[-1]
         if row is None:
             refuse("unknown-entity", "The next cursor names an entity that the recording does not show.")
@@ -98,7 +104,7 @@ class Head:
 class Paging:
     default_size: int | None = None
     uncut: int | None = None  # where that size is unknown, the most rows that surely fit in a page
-    past_the_end: bool = False  # whether a page after the last was recorded to be empty
+    past_the_end: bool = False  # whether a page after the last was recorded
     ceiling: int | None = None  # the size that a larger one was recorded to be cut to
 
     def cut(self, scene: Scene, ask: Ask, rows: list[Row], head: Head | None) -> tuple[int, int | None]:

@@ -41,6 +41,7 @@ class Limit(Window):
     largest: int = _USUAL_CEILING  # above it, the application may cut the page or turn the call down
     unlimited: tuple[str, ...] = ()  # the recorded values that ask for all
     only_with: str | None = None  # the parameter without which it is ignored
+    too_large: int | None = None  # the smallest size that the application turned down
 
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
@@ -68,6 +69,8 @@ class Limit(Window):
         if self.only_with and self.only_with not in arguments_of(scene.call):
             return
         ask.limit = size
+        if self.too_large and size >= self.too_large:
+            refuse("query-not-accepted", f"The application rejected a recorded page of {self.too_large}.")
         if size > self.largest:
             scene.assume("in-doubt", f"The application may not allow pages of more than {self.largest}.")
 

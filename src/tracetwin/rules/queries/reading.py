@@ -28,6 +28,7 @@ class Ask:
     keys: list[tuple[str, bool | None]] = field(default_factory=list)  # pointers, and whether each falls
     falling: bool | None = None  # for the keys that do not say
     reverse: bool = False
+    ranked: bool = False  # whether the rows stand in an order of the search's own
     limit: int | None = None
     unlimited: bool = False
     offset: int = 0

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tracetwin.core.scene import Scene
+from tracetwin.rules.order.words import is_sort_parameter
 from tracetwin.rules.queries.arguments import Texts
 from tracetwin.rules.queries.naming import name_words
 from tracetwin.rules.queries.reading import NAMED, Ask, Reading, Usage
@@ -28,12 +29,15 @@ class Selection(Reading):
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
         shown = [(set(_names(trial.texts)), each) for trial in usage.trials for each in trial.objects]
-        if _WORDS.isdisjoint(name_words(usage.name)) or not shown:
+        shows_those_named = all(named <= each.keys() for named, each in shown)
+        is_named = not _WORDS.isdisjoint(name_words(usage.name))
+        if not shown or not (is_named or shows_those_named) or is_sort_parameter(usage.name):
             return
         known = tuple(dict.fromkeys(map(pointers.head, usage.fields)))
         always = tuple(dict.fromkeys(name for named, each in shown for name in each if name not in named))
         consistent = all(each.keys() >= set(always) for _, each in shown)
-        if consistent and any(not each.keys() >= set(known) for _, each in shown) and len(always) < 4:
+        narrower = [not each.keys() >= set(known) for _, each in shown]
+        if consistent and (any if is_named else all)(narrower) and len(always) < 4:
             id = usage.type.id_field or ""
             yield NAMED, cls(always, known, (id,) if all(id in named for named, _ in shown) else ())
 

@@ -13,7 +13,15 @@ from tracetwin.rules.queries.reading import NAMED, Ask, Fields, Reading, Usage
 from tracetwin.values.data import JsonObject, is_scalar, quoted
 
 _SUFFIXED = re.compile(r"(.+?)([ :.,_-])(asc|desc)(?:ending)?", re.IGNORECASE)
-_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+_DIRECTIONS = (
+    ("asc", "desc"),
+    ("ascending", "descending"),
+    ("a", "d"),
+    ("forward", "backward"),
+    ("f", "b"),
+    ("up", "down"),
+)
+_TURNS = (("false", "true"), ("0", "1"))
 
 
 @dataclass(frozen=True)
@@ -103,11 +111,8 @@ class Direction(Reading):
         first = usage.texts[0] if usage.texts else ""
         if not is_sort_parameter(usage.name):
             return
-        pairs = [("asc", "desc"), ("ascending", "descending"), ("false", "true"), ("0", "1")]
         named = [at for at in sortable(usage.fields) if distance(_keyed_by(usage.name), at) == 0]
-        if named:
-            pairs = [*pairs[:2], ("1", "-1")]
-        for rising, falling in pairs:
+        for rising, falling in (*_DIRECTIONS, ("1", "-1")) if named else (*_DIRECTIONS, *_TURNS):
             if first.isupper():
                 rising, falling = rising.upper(), falling.upper()
             if usage.texts and {rising, falling}.issuperset(usage.texts):
@@ -116,12 +121,13 @@ class Direction(Reading):
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
         if len(texts) != 1 or texts[0] not in self.words:
             refuse("query-not-accepted", f"A direction is {' or '.join(map(quoted, self.words))}.")
+        second = texts[0] == self.words[1]
         if self.pointer:
-            ask.keys.append((self.pointer, direction_of(texts[0])))
-        elif texts[0].lower() in _TRUTHS:
-            ask.reverse = _TRUTHS[texts[0].lower()]
+            ask.keys.append((self.pointer, second))
+        elif tuple(word.lower() for word in self.words) in _TURNS:
+            ask.reverse = second
         else:
-            ask.falling = direction_of(texts[0])
+            ask.falling = second
 
     def keywords(self) -> JsonObject:
         return {"type": "boolean"} if "true" in self.words else {"enum": list(self.words)}

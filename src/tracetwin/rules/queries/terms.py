@@ -23,6 +23,7 @@ Terms = list[tuple[str, Texts]]  # each with what it adds to its argument's name
 _FIELD = r"[A-Za-z_][\w.]{0,60}"
 _OPERATOR = r"(?: ?(==|!=|>=|<=|\?=|=|>|<|~) ?| (eq|ne|gt|ge|lt|le|contains|like|LIKE|ILIKE) )"
 _COMPARISON = re.compile(rf"""({_FIELD}){_OPERATOR}("[^"]*"|'[^']*'|[^\s"'()|&]+)""")
+_FUNCTION = re.compile(rf"(contains|startswith|endswith)\(({_FIELD}), ?('[^']*')\)")
 _TRIPLE = re.compile(rf"\(({_FIELD}),(\w+),([^()]*)\)")
 _PREFIXED = re.compile(r"(?:((?:not\.)?(?:n?eq|ne|[gl]te?|n?in|i?like|is|cs))[.:]|([<>]=?))(.+)")
 _KEYED = re.compile(rf"""([-!]?{_FIELD}):(>=|<=|>|<|-|~)?("[^"]*"|'[^']*'|\[[^\]]*\]|[^\s"',:()\[\]]+)""")
@@ -102,6 +103,8 @@ def _unbracketed(text: str) -> str:
 
 
 def _clause(text: str) -> tuple[str, Texts] | None:
+    if found := _FUNCTION.fullmatch(text):
+        return _bracketed((found[2], found[1])), _literal(found[3])
     if not (found := _COMPARISON.fullmatch(_unbracketed(text)) or _TRIPLE.fullmatch(text)):
         return None
     field, operator, value = (part for part in found.groups() if part is not None)

@@ -11,7 +11,7 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.queries.cursor import Cursor
 from tracetwin.rules.queries.pages import ListPage
-from tracetwin.rules.queries.paging import Limit, Offset, PageNumber
+from tracetwin.rules.queries.paging import Limit
 from tracetwin.rules.replies.page_figure import OfPage, page_in, pages_of
 from tracetwin.values.data import ABSENT, Json, distinct, is_integer
 from tracetwin.values.ids import is_digits

@@ -9,6 +9,7 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.queries.arguments import arguments_of
 from tracetwin.rules.queries.pages import ListPage
+from tracetwin.rules.queries.paging import PageNumber
 from tracetwin.values.data import ABSENT, Json, as_text, distinct, is_scalar, quoted
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import stems, words
@@ -40,6 +41,7 @@ _FIGURES: dict[str, tuple[str, Callable[[ListPage], int | bool | None]]] = {
     "the next page's number": ("next", lambda page: page.index + 2 if page.has_next else None),
     "the previous page's number": ("prev|previous", lambda page: page.index or None),
     "the next page's offset": ("next", lambda page: page.end if page.has_next else None),
+    "the previous page's offset": ("prev|previous", lambda page: page.previous_offset),
     "the size of a page": ("limit|size|per|perpage|pagesize|max", lambda page: page.limit),
     "the number of pages": ("pages|totalpages|page count|last page", lambda page: page.count),
     "the number of pages, or 1": ("pages|totalpages|page count|last page", lambda page: page.count or 1),
@@ -78,6 +80,8 @@ class PageFigure(OfPage):
             None
         ]
         named = [figure for figure, (hints, _) in _FIGURES.items() if _suggests(hints, question.name)]
+        if not pages_of(question)[0].pager(PageNumber):
+            named.sort(key=lambda figure: "page's number" in figure)
         if all(value is None or value is ABSENT for value in values):
             # Nothing shows whether a number or a link would stand here, unless the name does.
             named = named if not stems(question.pointer).isdisjoint({"page", "pagination"}) else []

@@ -5,9 +5,9 @@ from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.queries.pages import ListPage
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, is_integer, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, is_integer, quoted
 from tracetwin.values.ids import is_digits
-from tracetwin.values.text import stems
+from tracetwin.values.text import stems, words
 
 _WORDS = frozenset({"count", "total", "length", "num", "result", "found", "deleted", "updated", "affected"})
 _PAGE_WORDS = frozenset({"page", "totalpage", "limit"})
@@ -56,29 +56,31 @@ class Total(Expression):
 
 @dataclass(frozen=True)
 class Subtotal(Expression):
-    """A number in an answer counts the matching entities that have a flag set, or not set.
+    """A number in an answer counts the matching entities that have a flag set or not set, or are in a state.
 
     Example: a search answers `"messages_unread": 1`, and one message found has `"Read": false`.
     Near miss: `"unread": 5` counts the whole mailbox, whatever the search.
     """
 
     cell: str
-    value: bool
+    value: bool | str
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
         pages = [page for each in question.examples if isinstance(page := each.scene.page, ListPage)]
-        rows = [row for page in pages for row in page.shown[:1]]
+        rows = [row for page in pages for row in page.shown[:20]]
         if rows and all(map(is_integer, question.values)) and any(question.values):
             for cell, value in rows[0].cells.items():
                 if isinstance(value, bool) and any(stem in question.name.lower() for stem in stems(cell)):
                     yield from (cls(cell, False), cls(cell, True))
+            named = (pair for row in rows for pair in row.cells.items() if pair[1] in words(question.name))
+            yield from (cls(cell, value) for cell, value in dict.fromkeys(named))
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         if not isinstance(scene.page, ListPage) or scene.page.matching is None:
             refuse("unknown-entity", "The answer counts entities that the recording does not show.")
         values = [scene.field(row, self.cell) for row in scene.page.matching]
-        return UNKNOWN if UNKNOWN in values else sum(value is self.value for value in values)
+        return UNKNOWN if UNKNOWN in values else sum(equal(value, self.value) for value in values)
 
     def describe(self) -> str:
         return f"the number of matching entities whose {quoted(self.cell)} is {quoted(self.value)}"
