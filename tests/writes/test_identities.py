@@ -103,3 +103,48 @@ def test_a_new_id_passes_over_those_that_unseen_entities_may_hold(full):
     app.add("POST /notes", {"title": "Tar"}, {"id": 40, "title": "Tar"}, 201)
     app.get("/notes/40", {"id": 40, "title": "Tar"})
     assert served(full(app).post("/notes", {"title": "Wax"}))["id"] == 40
+
+
+def crew():
+    return Shelf(
+        "/crew", *({"name": name, "paused": False} for name in ("ines", "jonas", "marta")), key="name"
+    )
+
+
+def test_a_write_may_name_its_entity_away_from_that_path(full):
+    app = crew()
+    for name in ("ines", "ines", "jonas"):
+        app.rows[name]["paused"] = True
+        app.add(f"POST /system/pause?crew={name}")
+        app.look(name)
+    twin = full(app)
+    assert twin.post("/system/pause?crew=marta").ok
+    assert served(twin.get("/crew/marta"))["paused"] is True
+
+
+def test_a_path_that_takes_the_ids_of_a_type_shows_more_of_its_entities(full):
+    app = crew()
+    app.get("/lockers/ines", {"size": 4, "bay": "north"})
+    app.get("/lockers/jonas", {"size": 9, "bay": "south"})
+    app.delete("marta")
+    twin = full(app)
+    twin.delete("/crew/ines")
+    assert twin.get("/lockers/ines").status == 404
+    assert served(twin.get("/lockers/jonas")) == {"size": 9, "bay": "south"}
+
+
+def test_small_numbers_do_not_tie_a_path_to_a_type(full):
+    app = notes()
+    app.get("/lockers/11", {"size": 4})
+    app.delete(12)
+    twin = full(app)
+    twin.delete("/notes/11")
+    assert served(twin.get("/lockers/11")) == {"size": 4}
+
+
+def test_two_arguments_may_name_one_entity(full):
+    app, rows = Recording(), [("tides", "1", "Draft"), ("tides", "2", "Final"), ("gulls", "1", "Count")]
+    held = [{"name": name, "version": version, "note": note} for name, version, note in rows]
+    app.get("/editions/search", {"editions": held})
+    app.get("/editions/get?name=tides&version=1", {"edition": held[0]})
+    assert served(full(app).get("/editions/get?name=gulls&version=1")) == {"edition": held[2]}

@@ -62,3 +62,24 @@ def test_an_argument_that_turns_a_list_into_sums_does_not_cost_the_list(full):
     served(twin.delete("/notes/12"))
     assert ids(twin.get("/notes")) == [11, 13]
     assert refusal(twin.get("/notes?aggregate=count"))
+
+
+def test_a_bulk_route_under_a_parent_makes_children(full):
+    projects = Shelf("/projects", {"id": 7, "name": "Quay"}, {"id": 8, "name": "Lock"})
+    tasks = Shelf("/projects/7/tasks", {"id": 21, "title": "Oil"}, within=projects)
+    made = [{"id": 22, "title": "Tar"}, {"id": 23, "title": "Wax"}]
+    tasks.rows |= {each["id"]: each for each in made}
+    tasks.add("POST /projects/7/tasks/bulk", [{"title": each["title"]} for each in made], made, 201)
+    tasks.look(22)
+    twin = full(tasks)
+    assert ids(served(twin.get("/projects/7/tasks"))) == [21]
+    served(twin.post("/projects/7/tasks/bulk", [{"title": "Caulk"}]))
+    assert served(twin.get("/projects/7/tasks"))[-1] == {"id": 22, "title": "Caulk"}
+
+
+def test_an_entity_that_an_earlier_list_lacked_was_not_there_at_the_start(full):
+    app = notes()
+    app.add("POST /imports", {"file": "notes.csv"}, {"accepted": True}, 202)
+    app.rows[14] = {"id": 14, "title": "Tar"}
+    app.look(14)
+    assert ids(served(full(app).get("/notes"))) == [11, 12, 13]

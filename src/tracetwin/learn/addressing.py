@@ -64,7 +64,7 @@ def _template_of(form: Form, shape: Shape) -> str:
 
 def _id_pointer(layout: Layout, form: Form, group: list[Form]) -> str:
     if form.bindings:
-        return next(iter(form.bindings))
+        return list(form.bindings)[-1]
     fields = matching_fields(form, PathValue(form.route.parameters[-1]), layout.parameters)
     objects = [each for other in group for each in other.all_objects()[:200]]
 

@@ -4,8 +4,11 @@ from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
+from tracetwin.core.schema import SCOPE
+from tracetwin.learn.aliases import named_by_argument
 from tracetwin.learn.forms import PARAMETER, Form, Kind, shape_of, verbs_of
 from tracetwin.learn.layout import Layout
+from tracetwin.learn.packing import PLAIN, Packing
 from tracetwin.learn.payloads import (
     argument,
     arguments_of,
@@ -19,7 +22,7 @@ from tracetwin.rules.fields.inputs import Element, Sent
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text
 from tracetwin.values.ids import is_token, is_uuid
-from tracetwin.values.text import stems
+from tracetwin.values.text import stems, words
 
 _REMOVING_WORDS = frozenset({"delete", "remove", "destroy", "purge"})
 
@@ -48,7 +51,7 @@ class Aims:
         layout, shape, route = self._layout, form.shape, form.route
         if route.selector:
             self._aim_by_evidence(form)
-        elif place := layout.places.get(shape):
+        elif (place := layout.places.get(shape)) and not self._adds_a_child(form):
             form.kind, form.bindings, form.addressed = place.kind, place.bindings(route), True
         elif place := layout.collections.get(shape):
             form.bindings = {at: v for at, v in place.bindings(route).items() if at in place.pointers}
@@ -62,6 +65,13 @@ class Aims:
         elif not self._aim_by_evidence(form) and (places := layout.places_along(shape)):
             form.kind, form.bindings, form.addressed = places[-1].kind, places[-1].bindings(route), True
 
+    def _adds_a_child(self, form: Form) -> bool:
+        """One path may be an entity and the collection of its children."""
+        children = self._layout.collections.get(form.shape)
+        if children is None or form.route.method != "POST":
+            return False
+        return all(self._answers_a_new_id(each, children.kind) for each in form.exchanges)
+
     def _envelope(self, form: Form) -> str | None:
         members = {_array_of_one(each.call.body) for each in form.exchanges}
         member = members.pop() if len(members) == 1 else None
@@ -72,17 +82,34 @@ class Aims:
     def _aim_by_evidence(self, form: Form) -> bool:
         """Off the paths of any kind, the ids in the call or its answer show what it is about."""
         nouns = stems(" ".join([*form.shape, operation_name(form.route.selector)]))
-        below_an_entity = bool(self._layout.places_along(form.shape))
-        for kind in self._keys:
-            named = not nouns.isdisjoint(stems(kind.name))
-            if below_an_entity or not (named or self._is_opaque(kind)):
+        if self._layout.places_along(form.shape):
+            return self._aim_beside_a_collection(form)
+        for kind in sorted(self._keys, key=lambda kind: -_overlap(nouns, kind)):
+            named = _overlap(nouns, kind) > 0
+            if not (named or self._is_opaque(kind)):
                 continue
             if self._names_several(form, kind) or (named and self._names_one(form, kind)):
                 return True
-            if not kind.scope and all(self._answers_a_new_id(each, kind) for each in form.exchanges):
+            in_no_path = not any(at.startswith("/" + SCOPE) for at in kind.scope)
+            # A number that counts within a scope has been seen in other scopes.
+            says_so = named and bool(kind.scope) and "create" in verbs_of(form.route)
+            if in_no_path and (says_so or all(self._answers_a_new_id(each, kind) for each in form.exchanges)):
                 self._aim_at_new(form, kind)
                 return True
-        return False
+        if target := named_by_argument(self._layout, form.route, form.exchanges):
+            (form.kind, form.bindings), form.addressed = target, True
+        return target is not None
+
+    def _aim_beside_a_collection(self, form: Form) -> bool:
+        """`/projects/7/tasks/bulk` is about tasks, though its path runs through a project."""
+        if not (place := self._layout.collections.get(form.shape[:-1])):
+            return False
+        form.bindings = {at: v for at, v in place.bindings(form.route).items() if at in place.pointers}
+        if self._names_several(form, place.kind):
+            return True
+        if all(self._answers_a_new_id(each, place.kind) for each in form.exchanges):
+            self._aim_at_new(form, place.kind)
+        return form.kind is not None
 
     def _is_opaque(self, kind: Kind) -> bool:
         return all(is_uuid(id) or is_token(id) for id in self._first_seen[kind, self._keys[kind][0]])
@@ -138,8 +165,10 @@ class Aims:
                 self._are_known(form, [argument(source, each, ())], (kind, kind.id_field), each)
                 for each in form.exchanges
             ):
+                sent = {pointers.child("", name): each for each, name in arguments_of(form.exchanges[0])}
                 form.kind, form.addressed = kind, True
-                form.bindings = {pointers.child("", kind.id_field): source}
+                form.bindings = {at: sent[at] for at in kind.scope if at in sent}
+                form.bindings[pointers.child("", kind.id_field)] = source
                 return True
         return False
 
@@ -147,13 +176,10 @@ class Aims:
         ids = (
             value
             for at, value in pointers.leaves(exchange.answer.body)
-            if pointers.last_name(at) in ("", kind.id_field)
+            if not pointers.last_name(at) or words(pointers.last_name(at)) == words(kind.id_field or "")
         )
-        return any(
-            is_id_value(id)
-            and self._first_seen[kind, self._keys[kind][0]].get(as_text(id), -1) >= exchange.ordinal
-            for id in ids
-        )
+        first_seen = self._first_seen[kind, self._keys[kind][0]]
+        return any(is_id_value(id) and first_seen.get(as_text(id), -1) >= exchange.ordinal for id in ids)
 
     def _split_by_payload(self, form: Form) -> list[Form]:
         if form.kind is None:
@@ -162,7 +188,8 @@ class Aims:
         for each in form.exchanges:
             groups.setdefault(self._payload(form, each), []).append(each)
         return [
-            replace(form, exchanges=members, pointer=at, many=many) for (at, many), members in groups.items()
+            replace(form, exchanges=members, pointer=at, many=many, packing=_own_packing(form.kind))
+            for (at, many), members in groups.items()
         ]
 
     def _payload(self, form: Form, exchange: Exchange) -> tuple[str | None, bool]:
@@ -178,15 +205,29 @@ class Aims:
             found = next((at for at in arrays if id in pointers.get(body, at)[0]), None)
             return found, found is not None
         below = form.addressed and id and form.shape not in self._layout.places and PARAMETER in form.shape
-        scored = []
+        scored, packing = [], _own_packing(form.kind)
         for at in object_places(body)[:20]:
             names = pointers.get(body, at).keys()
             shared = len(names & fields)
             if below and (exchange.answer.status == 201 or shared * 2 <= len(fields)):
                 continue
-            if (id in names if id else shared * 2 > len(fields)) and not (form.route.selector and not at):
+            if packing.id_at:
+                is_it = packing.unpack(pointers.get(body, at)) is not None
+            else:
+                is_it = id in names if id and not packing.id_name else shared * 2 > len(fields)
+            if is_it and not (form.route.selector and not at):
                 scored.append((shared, -len(at), at))
         return (max(scored)[2] if scored else None), False
+
+
+def _overlap(nouns: frozenset[str], kind: Kind) -> int:
+    """How many words of a kind's name a route uses."""
+    return len(nouns & stems(kind.name))
+
+
+def _own_packing(kind: Kind) -> Packing:
+    """How an answer holds one entity of a kind."""
+    return next((form.packing for form in kind.forms if form.addressed), PLAIN)
 
 
 def _array_of_one(body: Json) -> str | None:

@@ -1,6 +1,6 @@
 """What every stage of learning operations starts from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tracetwin.core.evidence import History
@@ -14,10 +14,10 @@ from tracetwin.learn.forms import Form, shape_of
 from tracetwin.learn.layout import Layout
 from tracetwin.learn.missing import MissingLearner
 from tracetwin.learn.observe import Observation
+from tracetwin.learn.repacking import repacked
 from tracetwin.rules.addresses.one import One
 from tracetwin.rules.addresses.several import Several
 from tracetwin.rules.fields.inputs import Field
-from tracetwin.rules.replies.shown import Listed
 from tracetwin.values import pointers
 
 
@@ -50,27 +50,27 @@ class Context:
             return {"": Field(pointers.child("", form.facet))}
         if form.pointer is None or form not in views.shown:
             return {}
+        view = views.shown[form]
+        view = replace(
+            view, members={n: cell for n, cell in view.members.items() if n != form.packing.id_name}
+        )
         if form.many:
-            nulls = any(pointers.get(each.answer.body, form.pointer) is None for each in form.exchanges)
-            return {form.pointer: Listed(views.shown[form], None) if nulls else Listed(views.shown[form])}
+            return {form.pointer: repacked(form, view, self.schema, self.explainer)}
         beside = {
             pointers.child("", name): Field(pointers.child("", BESIDE + name))
             for name in views.beside.get(form, ())
         }
-        return {form.pointer: views.shown[form], **beside}
+        return {form.pointer: view, **beside}
 
     def parents(self, route: Route, *, inclusive: bool = True) -> tuple[One, ...]:
         """The entities that a route's path runs through, each with its answer when it is missing."""
         shape = shape_of(route.template)
-        ends = [end for end in range(1, len(shape) + inclusive) if shape[:end] in self.layout.places]
         parents: tuple[One, ...] = ()
-        for end in ends:
-            place = self.layout.places[shape[:end]]
-            parents += (
-                self._missing.complete(
-                    One(place.kind.name, place.bindings(route), parents), route, shape[:end]
-                ),
-            )
+        for prefix in (shape[:end] for end in range(1, len(shape) + inclusive)):
+            if place := self.layout.named_by(prefix):
+                parent = One(place.kind.name, place.bindings(route), parents)
+                own_path = prefix if prefix in self.layout.places else None
+                parents += (self._missing.complete(parent, route, own_path),)
         return parents
 
     def several(self, address: Several, route: Route) -> Several:

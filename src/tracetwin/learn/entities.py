@@ -6,7 +6,7 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import SCOPE
 from tracetwin.learn.aims import removes
-from tracetwin.learn.forms import Form, Kind, shape_of
+from tracetwin.learn.forms import Form, Kind, is_null, shape_of
 from tracetwin.learn.layout import Layout
 from tracetwin.learn.payloads import argument, is_id_value
 from tracetwin.rules.fields.inputs import Element, Sent
@@ -58,7 +58,7 @@ def is_absence(exchange: Exchange) -> bool:
     return (
         status in (403, 404, 410)
         or (bodiless and status == 400)
-        or (status == 200 and (exchange.answer.body is None or not exchange.succeeded))
+        or (status == 200 and (is_null(exchange.answer.body) or not exchange.succeeded))
     )
 
 
@@ -173,7 +173,7 @@ class Tracker:
 
     def _values_in(self, kind: Kind, members: JsonObject) -> dict[str, str]:
         values = ((at, pointers.get(members, at)) for at in self._addresses[kind])
-        return {at: as_text(value) for at, value in values if is_id_value(value)}
+        return {at: as_text(value) for at, value in values if is_id_value(value) or value == ""}
 
     def _find(self, kind: Kind, values: dict[str, str]) -> Entity | None:
         """The latest entity that has the surest of these values, and is in the same scope."""

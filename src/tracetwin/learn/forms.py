@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from tracetwin.core.messages import WRITE_METHODS, Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
-from tracetwin.routes import operation_name, segments
+from tracetwin.learn.packing import PLAIN, Packing
+from tracetwin.routes import match_template, operation_name, segments
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, frozen
 from tracetwin.values.text import Query, words
@@ -61,6 +62,9 @@ class Form:
     facet: str | None = None  # the cell that holds the whole answer, if it is no entity
     envelope: str | None = None  # the member of the request that holds an array of its one object
     elements: str | None = None  # the array in the request whose elements are the targets
+    packing: Packing = PLAIN
+    id_name: str = ""  # of an item read, the field that its call names
+    tied_to: Form | None = None  # of a list, an item read that shows the same entities
 
     @property
     def shape(self) -> Shape:
@@ -68,7 +72,14 @@ class Form:
 
     def objects(self, exchange: Exchange) -> list[JsonObject]:
         found = None if self.pointer is None else pointers.get(exchange.answer.body, self.pointer)
-        return [each for each in (found if isinstance(found, list) else [found]) if isinstance(each, dict)]
+        if self.packing is PLAIN:
+            return [
+                each for each in (found if isinstance(found, list) else [found]) if isinstance(each, dict)
+            ]
+        named = match_template(self.route.template, exchange.call.path) or {}
+        in_path = next(reversed(named.values()), None)
+        unpacked = (self.packing.unpack(each, key or in_path) for key, each in self.packing.elements(found))
+        return [each for each in unpacked if each is not None]
 
     def sent(self, exchange: Exchange) -> Json:
         """A call's body, out of its envelope."""
@@ -138,8 +149,18 @@ def _holds_many(body: Json, kind: Json = dict) -> bool:
 
 def usable(exchanges: Sequence[Exchange]) -> list[Exchange]:
     """The successful reads whose bodies can be learned from. A null is an absence."""
+    answered = [each for each in exchanges if each.succeeded and each.answer.body is not UNKNOWN]
+    # A setting may be null. Only where calls name different things does a null in an envelope mean none.
+    names_things = len({(each.call.target, frozen(each.call.body)) for each in answered}) > 1
     return [
         each
-        for each in exchanges
-        if each.succeeded and each.answer.body is not UNKNOWN and each.answer.body is not None
+        for each in answered
+        if not (is_null(each.answer.body) if names_things else each.answer.body is None)
     ]
+
+
+def is_null(body: Json) -> bool:
+    """Whether a body is null, bare or in an envelope that holds nothing else."""
+    while isinstance(body, dict) and len(body) == 1:
+        body = next(iter(body.values()))
+    return body is None

@@ -112,7 +112,9 @@ def _gives_back(formula: Expression, cell: str, question: Question) -> bool:
         cells = row.cells | {cell: formula.stored(example.value)}
         return replace(example, scene=example.scene.about(replace(row, cells=cells)))
 
-    return not formula.stores or replace(question, examples=[*map(thinned, question.examples)]).survives(formula)
+    return not formula.stores or replace(question, examples=[*map(thinned, question.examples)]).survives(
+        formula
+    )
 
 
 def _dependents_first(cell: str, examples: list[Example]) -> tuple[bool, int]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from tracetwin.learn.forms import PARAMETER, Form, Kind, Shape, shape_of
 from tracetwin.learn.payloads import identities, is_id_value
 from tracetwin.routes import operation_name
+from tracetwin.routes.spellings import is_scaffolding
 from tracetwin.values.data import Json, JsonObject, equal, is_empty
 from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import singular, words
@@ -27,6 +28,8 @@ def cluster(forms: list[Form]) -> list[list[Form]]:
     for form in forms:
         place = (collection_shape(form), operation_name(form.route.selector))
         leader[find(form)] = find(by_place.setdefault(place, form))
+        if form.tied_to in leader and form.tied_to:
+            leader[find(form)] = find(form.tied_to)
         for name in identities([form.objects(each) for each in form.exchanges])[:2]:
             for each in form.all_objects():
                 by_id.setdefault((name, each[name]), {}).setdefault(form, []).append(each)
@@ -34,7 +37,7 @@ def cluster(forms: list[Form]) -> list[list[Form]]:
         showing = list(shown)
         for index, form in enumerate(showing):
             for other in showing[:index]:
-                if find(form) is not find(other) and _show_the_same(shown[form], shown[other], name):
+                if find(form) is not find(other) and show_the_same(shown[form], shown[other], name):
                     leader[find(form)] = find(other)
     groups: dict[Form, list[Form]] = {}
     for form in forms:
@@ -48,9 +51,10 @@ def collection_shape(form: Form) -> Shape:
     if form.addressed and shape[-1:] == (PARAMETER,):
         return shape[:-1]
     by_post = form.route.method == "POST" and not form.writes and not form.route.selector
-    return (
-        shape[:-1] if by_post and len(shape) > 1 and "." not in shape[-1] and _is_verb(shape[-1]) else shape
-    )
+    if len(shape) < 2 or "." in shape[-1]:
+        return shape
+    reads_below_it = not form.writes and _says_to_read(shape[-1]) and not is_scaffolding(shape[-2])
+    return shape[:-1] if reads_below_it or (by_post and _is_verb(shape[-1])) else shape
 
 
 def name_kinds(kinds: Iterable[Kind]) -> None:
@@ -75,11 +79,16 @@ def same_noun(one: str, other: str) -> bool:
     return singular(one.lower()) == singular(other.lower())
 
 
+def _says_to_read(segment: str) -> bool:
+    """`search`, `get-by-name` and `_all_docs` are no collections of their own."""
+    return not _PLAIN_VERBS.union(("search", "find")).isdisjoint(words(segment)[:1])
+
+
 def _is_verb(segment: str) -> bool:
     return singular(segment) == segment
 
 
-def _show_the_same(ours: list[JsonObject], theirs: list[JsonObject], id: str) -> bool:
+def show_the_same(ours: list[JsonObject], theirs: list[JsonObject], id: str) -> bool:
     return any(
         _agree(one, other, id) for one in ours[:_VERSIONS_COMPARED] for other in theirs[:_VERSIONS_COMPARED]
     )

@@ -37,6 +37,7 @@ class Layout:
     kinds: list[Kind] = field(default_factory=list)
     forms: list[Form] = field(default_factory=list)
     places: dict[Shape, Place] = field(default_factory=dict)
+    aliases: dict[Shape, Place] = field(default_factory=dict)  # paths that name an entity and are not its own
     collections: dict[Shape, Place] = field(default_factory=dict)  # a path that lists a kind, or would
 
     def recorded(self, route: Route) -> list[Exchange]:
@@ -44,7 +45,10 @@ class Layout:
 
     def places_along(self, shape: Shape) -> list[Place]:
         """The entities that a path runs through, outermost first."""
-        return [self.places[shape[:end]] for end in range(1, len(shape) + 1) if shape[:end] in self.places]
+        return [place for end in range(1, len(shape) + 1) if (place := self.named_by(shape[:end]))]
+
+    def named_by(self, shape: Shape) -> Place | None:
+        return self.places.get(shape) or self.aliases.get(shape)
 
 
 def prefixes(shape: Shape) -> list[Shape]:

@@ -50,8 +50,7 @@ class Membership:
                 and parent.writes[0].exchange.ordinal < ordinal
             ):
                 return (parent.writes[0].exchange.ordinal,)
-        earlier = self._neighbour(first.exchange, -1)
-        if earlier is not None and self._listed[earlier] < self._listed[ordinal]:
+        if (earlier := self._last_list_without(entity)) is not None:
             return self._writes.suspects(earlier, ordinal)
         clocks = [clock for value in first.members.values() if (clock := read_clock(value))]
         oldest = min((instant + spelling.resolution for instant, spelling in clocks), default=0)
@@ -60,6 +59,17 @@ class Membership:
         if not suspects or oldest < exchanges[min(suspects)].started:
             return ()
         return tuple(each for each in suspects if abs(exchanges[each].started - oldest) < 2 * SECOND)
+
+    def _last_list_without(self, entity: Entity) -> int | None:
+        """A read, before any that showed the entity, of the first list that it is in."""
+        unwritten = entity.writes[0].exchange.ordinal if entity.writes else len(self._layout.exchanges)
+        listed = (each.exchange for each in entity.glimpses if each.exchange.ordinal in self._listed)
+        if (first := next(listed, None)) is None or first.ordinal > unwritten:
+            return None
+        earlier = self._neighbour(first, -1)
+        if earlier is None or earlier > entity.glimpses[0].exchange.ordinal:
+            return None
+        return earlier if self._listed[earlier] < self._listed[first.ordinal] else None
 
     def vanished(self, entity: Entity) -> tuple[int, int] | None:
         """The last exchange at which an entity was there, and the first at which it was gone."""
@@ -75,10 +85,6 @@ class Membership:
             for each in entity.absences
             if each.ordinal > last.ordinal and not overlap(each, last)
         ]
-        for parent in self._parents(entity):
-            deleted_at = parent.writes[-1].exchange.ordinal if parent.deleted else -1
-            if deleted_at > last.ordinal and not any(each < deleted_at for each in gone):
-                return deleted_at - 1, deleted_at + 1
         last_write = entity.writes[-1].exchange.ordinal if entity.writes else -1
         for glimpse in entity.glimpses[-8:]:
             later = self._neighbour(glimpse.exchange, 1)
@@ -89,6 +95,10 @@ class Membership:
                 and self._listed[later] < self._listed[glimpse.exchange.ordinal]
             ):
                 gone.append(later)
+        for parent in self._parents(entity):
+            deleted_at = parent.writes[-1].exchange.ordinal if parent.deleted else -1
+            if deleted_at > last.ordinal and not any(each < deleted_at for each in gone):
+                return deleted_at - 1, deleted_at + 1
         return (last.ordinal, min(gone)) if gone else None
 
     def _parents(self, entity: Entity) -> list[Entity]:

@@ -12,7 +12,6 @@ from tracetwin.learn.aims import Aims
 from tracetwin.learn.arrival import assign_keys
 from tracetwin.learn.entities import Entity, follow, overlap
 from tracetwin.learn.forms import Kind
-from tracetwin.learn.kinds import name_kinds
 from tracetwin.learn.layout import Layout
 from tracetwin.learn.lives import START, Biographer, Life
 from tracetwin.learn.membership import Membership
@@ -173,7 +172,6 @@ def observe(
     router = Router(routes)
     parameters = [match[1] if (match := router.match(each.call)) else {} for each in exchanges]
     layout = lay_out_reads(exchanges, parameters, routes)
-    name_kinds(layout.kinds)
     aims = Aims(layout)
     layout.forms += [
         form for route in routes if route.tool in layout.writing for form in aims.forms_of(route)

@@ -1,12 +1,14 @@
 """Finding the entities in a read's answers, and the field that tells them apart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.learn.forms import PARAMETER, Form
+from tracetwin.learn.packing import Packing
+from tracetwin.routes.names import unused
 from tracetwin.rules.fields.inputs import PathValue, QueryValue, Sent
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject, as_text, is_integer
@@ -17,9 +19,8 @@ Parameters = Sequence[dict[str, str]]  # of each exchange's path
 
 _ID_NAMES = ("id", "uuid", "pk", "uid", "guid", "sid", "gid")
 _NAME_NAMES = ("number", "key", "slug", "name", "login", "username", "code", "path")
-_LIST_NAMES = frozenset({"data", "result", "item", "row", "record", "list", "value", "entry", "hit", "node"})
-_MAX_ENVELOPE_DEPTH = 3
-_MAX_ENVELOPE_LEAVES = 40
+_SECOND_KEYS = frozenset({"version", "revision", "namespace"})
+MAX_ENVELOPE_DEPTH = 3
 
 
 def is_id_value(value: Json) -> bool:
@@ -49,12 +50,6 @@ def identities(lists: list[list[JsonObject]]) -> list[str]:
             if repeating * 4 <= len(lists) - 1 and (id_rank(name) < id_rank("") or opaque):
                 found.append(name)
     return sorted(found, key=id_rank)
-
-
-def locate(form: Form, parameters: Parameters) -> None:
-    """Decide whether a read shows one entity, a list of them or neither."""
-    if not (_locate_item(form, parameters) or _locate_list(form)):
-        _locate_named_by_argument(form)
 
 
 def matching_fields(form: Form, source: Expression, parameters: Parameters) -> list[str]:
@@ -97,7 +92,7 @@ def object_places(body: Json) -> list[str]:
     """Where one entity may lie: the root, a member, or an array of one."""
     places = []
     for at, value in pointers.walk(body, arrays=False):
-        if at.count("/") <= _MAX_ENVELOPE_DEPTH:
+        if at.count("/") <= MAX_ENVELOPE_DEPTH:
             if isinstance(value, dict):
                 places.append(at)
             elif isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
@@ -105,7 +100,8 @@ def object_places(body: Json) -> list[str]:
     return places
 
 
-def _locate_item(form: Form, parameters: Parameters) -> bool:
+def locate_item(form: Form, parameters: Parameters) -> bool:
+    """An entity that holds the value which its path ends in."""
     if form.shape[-1:] != (PARAMETER,):
         return False
     source = PathValue(form.route.parameters[-1])
@@ -116,7 +112,7 @@ def _locate_item(form: Form, parameters: Parameters) -> bool:
         if all(map(trial.objects, form.exchanges)):
             fields = [at for at in matching_fields(trial, source, parameters) if at.count("/") == 1]
             if fields:
-                form.pointer, form.addressed = place, True
+                form.pointer, form.addressed, form.id_name = place, True, pointers.head(fields[0])
                 return True
     return False
 
@@ -126,58 +122,45 @@ def _array_at(exchange: Exchange, pointer: str) -> list[Json]:
     return found if isinstance(found, list) else []
 
 
-def _locate_list(form: Form) -> bool:
-    fullest = max((each.answer.body for each in form.exchanges[:50]), key=lambda body: len(str(body)))
-    places = []
-    for at, value in pointers.walk(fullest, arrays=False):
-        if isinstance(value, list) and at.count("/") <= _MAX_ENVELOPE_DEPTH:
-            holder = pointers.get(fullest, pointers.parent(at)) if at else {}
-            envelope = list(pointers.leaves(pointers.put(fullest, at, []), arrays=False))
-            plain = not any(map(is_id_name, holder)) or (form.route.selector and at.count("/") == 1)
-            if (
-                plain
-                and len(envelope) <= _MAX_ENVELOPE_LEAVES
-                and all(isinstance(each, dict) for each in value)
-            ):
-                places.append((at, value))
-    named = _LIST_NAMES.union(*map(stems, form.shape[-2:]))
-    places.sort(key=lambda place: (not place[1], stems(pointers.last_name(place[0])).isdisjoint(named)))
-    for at, value in places:
-        trial = replace(form, pointer=at)
-        listing = _that_list_entities(trial)
-        likely_empty = not value and (not at or not stems(pointers.last_name(at)).isdisjoint(named))
-        if listing and (likely_empty or identities([trial.objects(each) for each in listing])):
-            form.pointer, form.many, form.exchanges = at, True, listing
+def locate_by_arguments(form: Form, places: Iterable[str]) -> bool:
+    """An entity that the query or the body names: by its id, or by fields such as name and version."""
+    for place in places:
+        trial = replace(form, pointer=place)
+        if not all(map(trial.objects, form.exchanges)) or (form.route.selector and not place):
+            continue
+        named = dict(_echoed_arguments(trial))
+        if ids := [at for at in named if id_rank(at) < id_rank("")]:
+            is_enough = id_rank(ids[0]) <= id_rank("own_id")
+            others = [at for at in named if not is_enough and (at in ids or at[1:] in _SECOND_KEYS)]
+            form.bindings = {at: named[at] for at in (ids[0], *others)}
+            form.pointer, form.addressed, form.id_name = place, True, pointers.head(list(form.bindings)[-1])
             return True
     return False
 
 
-def _that_list_entities(form: Form) -> list[Exchange]:
-    """An argument may turn a list into something else, such as sums. Those calls are only replayed."""
-    assert form.pointer is not None
-    arrays = [e for e in form.exchanges if isinstance(pointers.get(e.answer.body, form.pointer), list | None)]
-    plainest = min(filter(form.objects, arrays), key=lambda each: len(each.call.query), default=None)
-    ids = identities([form.objects(plainest)])[:1] if plainest else []
-    kept = [each for each in arrays if all(id in shown for id in ids for shown in form.objects(each))]
-    return kept if len(kept) * 2 > len(form.exchanges) else []
+def _echoed_arguments(form: Form) -> Iterator[tuple[str, Expression]]:
+    for source, name in arguments_of(form.exchanges[0]):
+        always_sent = all(argument(source, each, ()) for each in form.exchanges)
+        if always_sent and not is_request_id(form.route, source):
+            fields = [at for at in matching_fields(form, source, ()) if at.count("/") == 1]
+            named = [at for at in fields if is_id_name(at) or not stems(name).isdisjoint(stems(at))]
+            named.sort(key=lambda at: (id_rank(at), stems(at) != stems(name)))
+            yield from ((at, source) for at in named[:1])
 
 
-def _locate_named_by_argument(form: Form) -> None:
-    """An entity that the query or the body names."""
-    for place in object_places(form.exchanges[0].answer.body)[:20]:
-        trial = replace(form, pointer=place)
-        if not all(map(trial.objects, form.exchanges)) or (form.route.selector and not place):
-            continue
-        for source, name in arguments_of(form.exchanges[0]):
-            if is_request_id(form.route, source) or not all(
-                argument(source, each, ()) for each in form.exchanges
-            ):
-                continue
-            for at in matching_fields(trial, source, ()):
-                named = is_id_name(at) or not stems(name).isdisjoint(stems(at))
-                if at.count("/") == 1 and named and id_rank(at) < id_rank(""):
-                    form.pointer, form.addressed, form.bindings = place, True, {at: source}
-                    return
+def locate_by_path_alone(form: Form) -> Form | None:
+    """The form as a read of an entity whose answers do not repeat the id that its path ends in."""
+    bodies = [each.answer.body for each in form.exchanges]
+    if form.shape[-1:] != (PARAMETER,) or not all(isinstance(body, dict) for body in bodies):
+        return None
+    wrappers = (name for name in ("data", "result") if all(_only_wraps(body, name) for body in bodies))
+    trial = replace(form, pointer=next((pointers.child("", name) for name in wrappers), ""), addressed=True)
+    name = unused(form.route.parameters[-1], {name for each in trial.all_objects() for name in each})
+    return replace(trial, packing=Packing(id_name=name), id_name=name)
+
+
+def _only_wraps(body: JsonObject, name: str) -> bool:
+    return [each for each, member in body.items() if isinstance(member, dict) and member] == [name]
 
 
 def is_request_id(route: Route, source: Expression) -> bool:
@@ -189,7 +172,7 @@ def split_projections(form: Form) -> list[Form]:
     """A form for each query parameter that changes which fields the same entity shows."""
     ids = identities([form.objects(each) for each in form.exchanges])
     names = dict.fromkeys(name for each in form.exchanges for name, _ in each.call.query)
-    if not ids or not names:
+    if not ids or not names or form.projection:
         return [form]
     shown = {each.ordinal: {o[ids[0]]: _outline(o) for o in form.objects(each)} for each in form.exchanges}
     projecting = [name for name in names if _projects(form, name, shown)]

@@ -1,24 +1,31 @@
 """Laying out the reads: which show entities, which show more of one, and which are documents."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
 from tracetwin.core.schema import FACET
 from tracetwin.learn.addressing import add_kind
+from tracetwin.learn.aliases import add_aliases, named_by_argument
 from tracetwin.learn.forms import PARAMETER, Form, Kind, changes_state, shape_of, usable
-from tracetwin.learn.kinds import cluster, collection_shape
+from tracetwin.learn.kinds import cluster, collection_shape, name_kinds
 from tracetwin.learn.layout import Layout, Place, prefixes, scope_cell
+from tracetwin.learn.listings import locate_list, show_the_same_entities, tie
+from tracetwin.learn.packing import Packing
 from tracetwin.learn.payloads import (
     Parameters,
     identities,
     is_id_name,
     is_id_value,
-    locate,
+    locate_by_arguments,
+    locate_by_path_alone,
+    locate_item,
     object_places,
     split_projections,
 )
+from tracetwin.routes import operation_name
 from tracetwin.routes.logins import find_logins
 from tracetwin.values import pointers
 from tracetwin.values.data import equal, frozen
@@ -31,16 +38,65 @@ def lay_out_reads(exchanges: Sequence[Exchange], parameters: Parameters, routes:
     reads = []
     for route in routes:
         if route.tool not in layout.writing and (recorded := usable(layout.recorded(route))):
-            locate(form := Form(route, recorded, writes=False), parameters)
+            _locate(form := Form(route, recorded, writes=False), parameters)
             reads += split_projections(form)
+    reads = _with_tied_lists(layout, reads)
     showing = [form for form in reads if form.pointer is not None and not _repeats_a_field(form, reads)]
     for group in cluster([*showing, *_creates(layout, showing)]):
         add_kind(layout, group)
+    name_kinds(layout.kinds)
+    add_aliases(layout)
     for form in reads:
         if form.kind is None:
             _add_facet_or_document(layout, form)
+    name_kinds(layout.kinds)
     layout.forms = [form for form in reads if form.kind]
     return layout
+
+
+def _locate(form: Form, parameters: Parameters) -> None:
+    """Decide whether a read shows one entity, a list of them or neither."""
+    places = object_places(form.exchanges[0].answer.body)[:20]
+    # An entity holds arrays too. But a root that repeats an argument, or an array of one, may be a list.
+    surest = [at for at in places if at and not at.endswith("/0")]
+    if not (locate_item(form, parameters) or locate_by_arguments(form, surest) or locate_list(form)):
+        locate_by_arguments(form, places)
+
+
+def _with_tied_lists(layout: Layout, reads: list[Form]) -> list[Form]:
+    """An item read shows how to take a list, and a list shows that what a path names is an entity."""
+    located = {collection_shape(form) for form in reads if form.pointer is not None}
+    unnamed = {
+        form: item
+        for form in reads
+        if form.pointer is None and form.shape[:-1] not in located and (item := locate_by_path_alone(form))
+    }
+    items = [*(form for form in reads if form.addressed), *unnamed.values()]
+    for item in items:
+        _lift_out_of_its_part(item, reads)
+    forms = []
+    for form in reads:
+        candidates = () if form.addressed else items
+        ties = ([replace(each, tied_to=item) for each in tie(form, item)] for item in candidates)
+        forms += next(filter(None, ties), [form])
+    deleted = {shape_of(route.template) for route in layout.routes if route.method == "DELETE"}
+    listed = {form.tied_to for form in forms}
+    proved = {form: item for form, item in unnamed.items() if item in listed or item.shape in deleted}
+    return [proved.get(form, form) for form in forms]
+
+
+def _lift_out_of_its_part(item: Form, reads: list[Form]) -> None:
+    """An id may lie in one part of its entity, as in `metadata.name`. A list shows where the whole is."""
+    part = item.pointer and pointers.child("", pointers.steps(item.pointer)[-1])
+    for form in reads if item.pointer and part else ():
+        assert item.pointer
+        if form.many and pointers.parent(form.packing.id_at or "") == part:
+            packing = Packing(id_name=item.id_name, id_at=pointers.child(part, item.id_name))
+            whole = replace(item, pointer=pointers.parent(item.pointer), packing=packing)
+            relisted = replace(form, packing=packing)
+            if show_the_same_entities(relisted, whole):
+                item.pointer, item.packing, form.packing, form.tied_to = whole.pointer, packing, packing, item
+                return
 
 
 def _creates(layout: Layout, reads: list[Form]) -> Iterator[Form]:
@@ -79,15 +135,20 @@ def _add_facet_or_document(layout: Layout, form: Form) -> None:
         isinstance(each.answer.body, dict | list) or is_id_value(each.answer.body) for each in form.exchanges
     ):
         return
+    if not prefixes(form.shape) and (named := named_by_argument(layout, form.route, form.exchanges)):
+        form.kind, form.bindings = named
+        form.pointer, form.many, form.addressed, form.facet = None, False, True, _facet(form, form.shape[-1:])
+        return
     usual = min(form.exchanges, key=lambda each: len(each.call.query) + len(str(each.call.body))).call
     form.exchanges = [
         e for e in form.exchanges if e.call.query == usual.query and equal(e.call.body, usual.body)
     ]
     form.pointer, form.many, form.addressed, form.projection = None, False, True, usual.query
     outer = prefixes(form.shape)
-    if outer and (place := layout.places.get(outer[-1])):
+    if outer and (place := layout.named_by(outer[-1])):
         form.kind, form.bindings = place.kind, place.bindings(form.route)
-        form.facet = FACET + ("_".join(form.shape[len(outer[-1]) :]) or "body")
+        beside = outer[-1][-2:-1] if outer[-1] in layout.aliases else ()
+        form.facet = _facet(form, (*beside, *form.shape[len(outer[-1]) :]))
         return
     cells = tuple(scope_cell(form.shape, index) for index in range(len(outer)))
     form.kind = Kind(None, form.route.template, scope=cells, forms=[form])
@@ -97,6 +158,10 @@ def _add_facet_or_document(layout: Layout, form: Form) -> None:
     else:
         form.facet = FACET + "body"
     layout.kinds.append(form.kind)
+
+
+def _facet(form: Form, segments: tuple[str, ...]) -> str:
+    return FACET + ("_".join(filter(None, (*segments, operation_name(form.route.selector)))) or "body")
 
 
 def _document_pointer(form: Form) -> str:

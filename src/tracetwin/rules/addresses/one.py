@@ -51,8 +51,8 @@ class One(Address):
             refuse("unknown-entity", f"An earlier write may have removed some {self.type}.")
         return rows[0] if rows else None
 
-    def check_absent(self, scene: Scene) -> None:
-        """Refuse unless the application, too, holds no such entity."""
+    def check_absent(self, scene: Scene, *, likely: bool = False) -> None:
+        """Refuse unless the application, too, holds no such entity. If that is `likely`, infer it."""
         values = bound_values(self.bindings, scene)
         type, named = scene.schema.types[self.type], quoted("/".join(values))
         if type.id_field is None:
@@ -70,7 +70,7 @@ class One(Address):
             tuple(self.bindings)[-1:]
         ):
             message = f"The recording does not show all the {self.type}, nor {named}."
-            if not self._is_far_fetched(scene, values[-1]):
+            if not (likely or self._is_far_fetched(scene, values[-1])):
                 refuse("unknown-entity", message)
             scene.assume("unknown-entity", message)
 

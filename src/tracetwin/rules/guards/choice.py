@@ -33,7 +33,7 @@ class Exists(Guard):
             state = "exists" if found else "does not exist"
             refuse("in-doubt", f"This call was never recorded on an entity that {state}.")
         if not found and all(parent.find(scene) for parent in self.address.parents):
-            self.address.check_absent(scene)
+            self.address.check_absent(scene, likely=True)
 
     def describe(self) -> str:
         return f"that is if the entity {'exists' if self.wanted else 'does not exist yet'}"

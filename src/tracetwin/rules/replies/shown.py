@@ -37,7 +37,9 @@ class Shown(Expression):
             if value is not ABSENT:
                 shown[name] = value
         if self.open:
-            others = (cell for cell in row.cells if cell not in self.members and is_field(cell))
+            others = (
+                cell for cell in row.cells if cell not in (*self.members, type.id_field) and is_field(cell)
+            )
             shown |= {cell: row.cells[cell] for cell in others if row.cells[cell] is not UNKNOWN}
         return shown
 
@@ -52,6 +54,7 @@ class Listed(Expression):
     element: Expression
     empty: Json = ABSENT  # what stands for no rows, if not an empty array
     order: Order | None = None  # if they are not shown in the order that the call took them
+    omitted: bool = False  # whether the answer leaves out the array when it is empty
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         fits = isinstance(seen, list) and len(seen) == len(scene.rows)
@@ -67,6 +70,8 @@ class Listed(Expression):
         scene.row = outer
         if any(value is UNKNOWN for value in values):
             return UNKNOWN
+        if not values and self.omitted:
+            return ABSENT
         return values if values or self.empty is ABSENT else self.empty
 
     def describe(self) -> str:
