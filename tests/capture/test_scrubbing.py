@@ -122,6 +122,29 @@ def test_what_only_looks_like_a_secret_stays(tmp_path):
     assert (result.exchanges, result.scrubbed) == (capture.exchanges, {})
 
 
+@pytest.mark.parametrize(
+    ("collection", "field", "used", "other", "stays"),
+    [
+        ("/notes", "key", SECRET, OTHER, True),
+        ("/invites", "token", "guests", "spring-intake", True),
+        ("/invites", "token", "guests", OTHER, False),
+        ("/keys", "key", SECRET, OTHER, False),
+    ],
+)
+def test_a_field_that_addresses_one_entity_is_the_id_of_all(scrubbed, collection, field, used, other, stays):
+    listing = entry(f"GET {collection}", [{field: used}, {field: other}])
+    result = scrubbed(listing, entry(f"DELETE {collection}/{used}", {}))
+    assert (other in str(result.exchanges)) is stays
+    assert other not in str(scrubbed(listing).exchanges)
+
+
+@pytest.mark.parametrize(
+    ("line", "stays"), [("GET /people", True), ("GET /keys", False), ("POST /init", False)]
+)
+def test_the_keys_that_a_store_lists_are_ids(scrubbed, line, stays):
+    assert (UUID in str(scrubbed(entry(line, {"data": {"keys": [UUID]}})).exchanges)) is stays
+
+
 def test_a_value_has_one_stand_in_in_every_capture_and_spelling(tmp_path):
     secret = "p@ss w0rd/+é"
     first = read(tmp_path, saying(f"/go?to={quote(secret, safe='')}"))

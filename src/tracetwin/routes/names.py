@@ -19,7 +19,7 @@ def name_tool(method: str, template: str, taken: Collection[str], operation: str
     last_literal = max((index for index, part in enumerate(telling) if isinstance(part, str)), default=0)
     brief = [part for index, part in enumerate(telling) if isinstance(part, str) or index >= last_literal]
     forms = [
-        "_".join([*words(method.lower()), *(_spoken(form) or ["root"]), *_words(operation)])
+        "_".join([*words(method.lower()), *(_spoken(form) + _words(operation) or ["root"])])
         for form in (brief, telling, parts)
     ]
     for name in forms:

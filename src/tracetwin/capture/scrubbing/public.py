@@ -1,17 +1,65 @@
 """Values that look like credentials and are not: the ids of entities, and paging cursors."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from tracetwin.capture.scrubbing.names import is_id, is_paging, may_be_id
+from tracetwin.capture.scrubbing.names import Secrecy, is_id, is_paging, may_be_id, secrecy
 from tracetwin.core.messages import Exchange
 from tracetwin.values.data import Json
+from tracetwin.values.ids import is_uuid
 from tracetwin.values.text import decode_segment, parse_query
 
 _PAGING_LINK = re.compile(r"<([^<>]*)>[^<]{0,80}rel=\"?(?:next|prev|first|last)")
+_CHOSEN_NAME = re.compile(r"[a-z]{1,12}(?:[-_][a-z]{1,12}){0,4}")
 
 
-def public_values(exchange: Exchange) -> Iterator[str]:
+def public_values(exchanges: Sequence[Exchange]) -> Iterator[str]:
+    for exchange in exchanges:
+        yield from _ids_and_cursors(exchange)
+        yield from _listed_keys(exchange)
+    yield from _fellow_addresses(exchanges)
+
+
+def _fellow_addresses(exchanges: Sequence[Exchange]) -> Iterator[str]:
+    """Where a call addresses one entity by its `key` or `token`, that field is the id of the others too.
+
+    A generated one may still be a credential, if it is called a token or its collection is called `keys`.
+    """
+    addresses: dict[str, set[str]] = {}  # by collection
+    held: dict[tuple[str, str], set[str]] = {}  # by collection and field
+    for exchange in (each for each in exchanges if each.answer.ok):
+        path = exchange.call.path.rstrip("/")
+        parent, _, last = path.rpartition("/")
+        addresses.setdefault(parent, set()).add(decode_segment(last))
+        for holder, _ in _objects(exchange.answer.body, ""):
+            for name, value in holder.items():
+                if (
+                    isinstance(value, str)
+                    and secrecy(name)
+                    and may_be_id(name)
+                    and not any(map(is_id, holder))
+                ):
+                    for collection in (path, parent):
+                        held.setdefault((collection, name), set()).add(value)
+    for (collection, name), values in held.items():
+        if not values.isdisjoint(addresses.get(collection, ())):
+            is_plain_id = name.lower() == "key" and not _names_secrets(collection)
+            yield from (value for value in values if is_plain_id or _CHOSEN_NAME.fullmatch(value))
+
+
+def _listed_keys(exchange: Exchange) -> Iterator[str]:
+    """The UUIDs in `"keys": […]`, with which a store lists what it holds."""
+    if exchange.call.method == "GET" and not _names_secrets(exchange.call.path):
+        for holder, outer in _objects(exchange.answer.body, ""):
+            if isinstance(keys := holder.get("keys"), list) and not secrecy(outer):
+                yield from (key for key in keys if isinstance(key, str) and is_uuid(key))
+
+
+def _names_secrets(path: str) -> bool:
+    return any(secrecy(segment) is not Secrecy.NONE for segment in path.split("/")[-2:])
+
+
+def _ids_and_cursors(exchange: Exchange) -> Iterator[str]:
     call, answer = exchange.call, exchange.answer
     is_read = call.method == "GET" and answer.ok
     address = decode_segment(call.path.rstrip("/").rpartition("/")[2]) if is_read else None

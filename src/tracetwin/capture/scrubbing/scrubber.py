@@ -60,8 +60,7 @@ class Scrubber:
 
     def scrub(self, captures: list[Capture]) -> list[Capture]:
         for capture in captures:
-            for exchange in capture.exchanges:
-                self._public.update(public_values(exchange))
+            self._public.update(public_values(capture.exchanges))
         carried = [self._carried(capture) for capture in captures]
         while True:
             known = len(self._known)
