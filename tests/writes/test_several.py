@@ -72,7 +72,7 @@ def test_a_bulk_route_under_a_parent_makes_children(full):
     tasks.add("POST /projects/7/tasks/bulk", [{"title": each["title"]} for each in made], made, 201)
     tasks.look(22)
     twin = full(tasks)
-    assert ids(served(twin.get("/projects/7/tasks"))) == [21]
+    assert ids(twin.get("/projects/7/tasks")) == [21]
     served(twin.post("/projects/7/tasks/bulk", [{"title": "Caulk"}]))
     assert served(twin.get("/projects/7/tasks"))[-1] == {"id": 22, "title": "Caulk"}
 
@@ -82,4 +82,4 @@ def test_an_entity_that_an_earlier_list_lacked_was_not_there_at_the_start(full):
     app.add("POST /imports", {"file": "notes.csv"}, {"accepted": True}, 202)
     app.rows[14] = {"id": 14, "title": "Tar"}
     app.look(14)
-    assert ids(served(full(app).get("/notes"))) == [11, 12, 13]
+    assert ids(full(app).get("/notes")) == [11, 12, 13]
