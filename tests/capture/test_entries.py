@@ -259,3 +259,9 @@ def test_a_write_ends_when_its_answer_begins(tmp_path):
     slow = {"time": 300, "timings": {"wait": 80, "receive": 220}}
     capture = read(tmp_path, LISTING | slow, entry("DELETE /items/1", status=204, at=1) | slow)
     assert [(each.ended - each.started) // 10**6 for each in capture.exchanges] == [300, 80]
+
+
+@pytest.mark.parametrize(("sent", "meant"), [("POST", "DELETE"), ("GET", "GET")])
+def test_a_post_is_the_write_that_its_override_names(tmp_path, sent, meant):
+    capture = read(tmp_path, entry(f"{sent} /notes/7", {}, asking={"X-HTTP-Method-Override": "delete"}))
+    assert capture.exchanges[0].call.method == meant

@@ -167,6 +167,10 @@ def test_stand_ins_keep_the_shape(body):
     assert 1000 <= new["pin"] <= 9999 and new["pin"] != 4821
 
 
+def test_a_stand_in_keeps_a_short_label(body):
+    assert re.fullmatch("r:[0-9a-f]{32}", body({"sessionToken": "r:" + "0a1b" * 8})["sessionToken"])
+
+
 def test_a_jwt_stays_decodable_and_loses_its_claims(body):
     [token] = body([jwt({"email": "ann@corp.example", "exp": 1772442000})])
     claims = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))

@@ -1,7 +1,9 @@
-import pytest
-from routes.dialogue import call, routes
+from dataclasses import replace
 
-from tracetwin.routes import Router
+import pytest
+from routes.dialogue import call, record, routes
+
+from tracetwin.routes import Router, find_routes, line_of, to_arguments, to_call
 from tracetwin.routes.graphql import operation_of
 
 
@@ -49,6 +51,26 @@ def test_operations_named_in_the_path_stay_literal():
         *((f"POST /api/thing.{verb}", {"id": 1}, {"id": 1, "ok": True}) for verb in ("create", "info"))
     )
     assert [route.tool for route in found] == ["post_thing_create", "post_thing_info"]
+
+
+def test_a_header_that_names_the_operation():
+    calls = [
+        call("POST /", {"id": 1}, x_amz_target=f"Notes_2024.{name}") for name in ("GetNote", "DeleteNote")
+    ]
+    exchanges = [replace(each, call=calls[each.ordinal]) for each in record(("POST /", {}), ("POST /", {}))]
+    delete, get = find_routes(exchanges)
+    assert (delete.tool, line_of(get)) == ("post_delete_note", "POST / GetNote")
+    assert to_call(get, to_arguments(get, calls[0])) == calls[0]
+    unknown = call("POST /", {"id": 1}, x_amz_target="Notes_2024.GetNotes")
+    assert Router([delete, get]).match(unknown) is None
+    assert Router([delete, get]).nearest(unknown) is get
+
+
+def test_graphql_documents_of_one_name_are_told_apart_by_what_they_ask_for():
+    documents = ['{ book(isbn: "a") { id } }', "{ book(isbn: $n) { id title } }", '{book(isbn: "b"){id}}']
+    router = Router(routes(*(("POST /graphql", {"query": each}, {}) for each in documents)))
+    assert {route.ordinals for route in router.routes} == {(0, 2), (1,)}
+    assert router.match(call("POST /graphql", {"query": '{ book(isbn: "a") { year } }'})) is None
 
 
 def test_each_graphql_operation_is_a_route():

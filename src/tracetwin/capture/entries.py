@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 from tracetwin.capture import contents, traffic
 from tracetwin.capture.bodies import media_type
 from tracetwin.capture.contents import Content
-from tracetwin.capture.headers import answer_headers, call_headers, joined
+from tracetwin.capture.headers import answer_headers, call_headers, joined, tunnelled_method
 from tracetwin.capture.members import number_at, object_at, pairs_at, text_at
 from tracetwin.capture.source import Source
 from tracetwin.capture.urls import drop_cache_busters, origin_of
@@ -88,9 +88,10 @@ def read_entry(entry: Json, source: Source) -> Recorded | LeftOut:
         sent_headers.pop("content-type", None)
     elif sent.content_type:
         sent_headers["content-type"] = sent.content_type
+    meant = (method == "POST" and tunnelled_method(sent_headers)) or method
     return Recorded(
         origin=origin,
-        call=Call(method, path, query, sent.body, call_headers(sent_headers.items(), method)),
+        call=Call(meant, path, query, sent.body, call_headers(sent_headers.items(), method)),
         answer=_answer(status, headers, received, writes),
         started=_instant(text_at(entry, "startedDateTime")),
         duration=_duration(entry, method),

@@ -1,8 +1,10 @@
 """Which headers are part of a call or an answer, and which belong to the connection or the client."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
+
+_METHOD_OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
 
 # A request keeps only what is listed: any other header may be a credential or differ between clients.
 _OUTCOME_HEADERS = frozenset(
@@ -14,9 +16,8 @@ _OUTCOME_HEADERS = frozenset(
         "prefer",
         "range",
         "range-unit",
-        "x-http-method",
-        "x-http-method-override",
-        "x-method-override",
+        "x-amz-target",
+        *_METHOD_OVERRIDES,
     }
 )
 
@@ -66,6 +67,12 @@ def _tidied(pairs: tuple[tuple[str, str], ...], method: str) -> dict[str, str]:
     if headers.get("content-type", "").lower().startswith("multipart/form-data"):
         headers["content-type"] = "multipart/form-data"  # the boundary is new on every run
     return headers
+
+
+def tunnelled_method(headers: Mapping[str, str]) -> str | None:
+    """The write that a POST stands for, where a client can send no other method."""
+    named = (headers.get(name, "").upper() for name in _METHOD_OVERRIDES)
+    return next((method for method in named if method in ("PUT", "PATCH", "DELETE")), None)
 
 
 def answer_headers(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -73,7 +73,7 @@ def to_call(route: Route, arguments: Json, *, query: Sequence[str] = (), headers
     _check_names(route, arguments, accepted)
     values: dict[str, str] = {}
     pairs = list(members_at(route.selector, "query").items())
-    sent_headers: dict[str, str] = {}
+    sent_headers = members_at(route.selector, "header")
     for name, value in arguments.items():
         if name == "body" or value is None:
             continue
@@ -123,7 +123,8 @@ def to_arguments(
 def _arguments(route: Route, query: Iterable[str], headers: Iterable[str]) -> dict[str, _Argument]:
     names = (*route.query, *sorted(query))
     free = tuple(name for name in names if f"query:{name}" not in route.selector) if route.selector else names
-    return _name_arguments(route.template, free, tuple(sorted(name.lower() for name in headers)))
+    chosen = (name.lower() for name in headers if f"header:{name.lower()}" not in route.selector)
+    return _name_arguments(route.template, free, tuple(sorted(chosen)))
 
 
 @lru_cache(maxsize=4096)

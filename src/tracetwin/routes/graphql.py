@@ -1,5 +1,6 @@
 """Just enough GraphQL to tell which operation a call runs."""
 
+import hashlib
 import re
 from functools import lru_cache
 
@@ -19,6 +20,19 @@ def operation_of(call: Call) -> str | None:
     if isinstance(name, str) and name and (found or "extensions" in members or "variables" in members):
         return name
     return found
+
+
+def selection_of(call: Call) -> str | None:
+    """A digest of what the call's document asks for, whatever its layout and its literal arguments."""
+    members = call.body if isinstance(call.body, dict) else dict(call.query)
+    document = members.get("query")
+    return _digest(document[:_READ_CHARACTERS]) if isinstance(document, str) else None
+
+
+@lru_cache(maxsize=256)
+def _digest(document: str) -> str:
+    tokens = (token for token in _TOKEN.findall(document) if token[0] not in '#"')
+    return hashlib.sha256(" ".join(tokens).encode()).hexdigest()[:12]
 
 
 @lru_cache(maxsize=256)

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from tracetwin.core.messages import Call
 from tracetwin.core.route import Route
-from tracetwin.routes.selectors import selects
+from tracetwin.routes.selectors import named_operation, operation_name, selects
 from tracetwin.routes.templates import Slot, decoded_segments, match_parts, parse
 
 _Candidates = list[tuple[Route, tuple[str | Slot, ...]]]
@@ -102,14 +102,16 @@ def _precedence(route: Route) -> tuple[int, int, int]:
     return -len(parts), -sum(map(_fixed_length, parts)), -len(route.selector)
 
 
-def _likeness(route: Route, call: Call, texts: tuple[str, ...]) -> tuple[float, bool]:
-    """How well the segments agree in place, less those left over; then whether the method does."""
+def _likeness(route: Route, call: Call, texts: tuple[str, ...]) -> tuple[float, bool, float]:
+    """How well the segments agree in place, less those left over; then the method; then the operation."""
     parts = parse(route.template)
     if match_parts(parts, texts) is not None:
-        return float("inf"), route.method == call.method
+        named = named_operation(route.selector, call)[:_COMPARED_CHARACTERS]
+        likeness = SequenceMatcher(None, operation_name(route.selector), named).ratio()
+        return float("inf"), route.method == call.method, likeness
     wanted, sent = [part for part in parts if part], [text for text in texts if text]
     agreement = sum(
         SequenceMatcher(None, part, text).ratio() ** 2 if isinstance(part, str) else 0.6
         for part, text in zip(wanted, sent, strict=False)
     )
-    return agreement - 0.3 * abs(len(wanted) - len(sent)), route.method == call.method
+    return agreement - 0.3 * abs(len(wanted) - len(sent)), route.method == call.method, 0

@@ -4,7 +4,9 @@ A selector's keys say where a call names its operation:
 
     body:NAME     a member of the body, such as JSON-RPC's `method`
     query:NAME    a query parameter, such as `action`
+    header:NAME   a header, such as `X-Amz-Target`
     graphql       the operation's name, or else its first root field
+    selection     a digest of the GraphQL document, where several were sent under one name
 
 A key `default:NAME` selects nothing. It holds a body member that every recorded call spelled alike, such as
 a GraphQL document, and that a tool's caller may therefore leave out.
@@ -14,7 +16,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from tracetwin.core.messages import Call, Exchange
-from tracetwin.routes.graphql import operation_of
+from tracetwin.core.route import Route
+from tracetwin.routes.graphql import operation_of, selection_of
 from tracetwin.routes.shapes import outline
 from tracetwin.routes.templates import segments
 from tracetwin.values.text import words
@@ -24,6 +27,7 @@ Selector = dict[str, str]
 _OPERATION_NAMES = frozenset(
     {"action", "method", "op", "operation", "cmd", "command", "do", "fn", "func", "function", "wsfunction"}
 )
+_OPERATION_HEADER = "x-amz-target"
 _DISPATCHER_WORDS = frozenset({"api", "rpc", "jsonrpc", "ajax", "php", "cgi", "aspx", "ashx", "do"})
 _OPERATION = re.compile(r"[A-Za-z_][\w./:-]{0,99}", re.ASCII)
 _PROTOCOL_MEMBERS = ("jsonrpc", "operationName", "query")
@@ -34,11 +38,30 @@ def selects(selector: Mapping[str, str], call: Call) -> bool:
 
 
 def operation_name(selector: Mapping[str, str]) -> str:
-    return " ".join(value for key, value in selector.items() if not key.startswith("default:"))
+    return " ".join(_brief(key, value) for key, value in selector.items() if _names(key))
+
+
+def _names(key: str) -> bool:
+    return key != "selection" and not key.startswith("default:")
+
+
+def _brief(key: str, name: str) -> str:
+    """A header qualifies each operation by its service, as in `Queues_20240101.GetQueue`."""
+    return name.rpartition(".")[2] if key.startswith("header:") else name
+
+
+def line_of(route: Route) -> str:
+    """A route as messages name it: `GET /users/{id}`, or `POST /graphql GetUser`."""
+    return f"{route.method} {route.template} {operation_name(route.selector)}".rstrip()
+
+
+def named_operation(selector: Mapping[str, str], call: Call) -> str:
+    """The operation that a call names where this selector would look."""
+    return " ".join(_brief(key, _read(key, call) or "") for key in selector if _names(key))
 
 
 def members_at(selector: Mapping[str, str], place: str) -> dict[str, str]:
-    """The names and values of one sort of key: "body", "query" or "default"."""
+    """The names and values of one sort of key: "body", "query", "header" or "default"."""
     return {key.partition(":")[2]: value for key, value in selector.items() if key.startswith(f"{place}:")}
 
 
@@ -52,15 +75,36 @@ def split_operations(template: str, exchanges: Sequence[Exchange]) -> list[tuple
         named = [group for name, group in groups.items() if name]
         if named and (_is_protocol(key, named) or _is_dispatcher(template) or _answer_differently(named)):
             return [
-                ({key: name} | _defaults(key, group) if name else {}, group) for name, group in groups.items()
+                operation for name, group in groups.items() for operation in _operations(key, name, group)
             ]
     return [({}, list(exchanges))]
+
+
+def _operations(
+    key: str, name: str | None, exchanges: list[Exchange]
+) -> list[tuple[Selector, list[Exchange]]]:
+    """Two GraphQL documents of one name may ask for different fields, and then each is an operation."""
+    if not name:
+        return [({}, exchanges)]
+    groups: dict[str | None, list[Exchange]] = {}
+    for exchange in exchanges:
+        groups.setdefault(selection_of(exchange.call) if key == "graphql" else None, []).append(exchange)
+    if len(groups.keys() - {None}) < 2:
+        groups = {None: exchanges}
+    return [
+        ({key: name} | ({"selection": selection} if selection else {}) | _defaults(key, group), group)
+        for selection, group in groups.items()
+    ]
 
 
 def _read(key: str, call: Call) -> str | None:
     place, _, name = key.partition(":")
     if place == "graphql":
         return operation_of(call)
+    if place == "selection":
+        return selection_of(call)
+    if place == "header":
+        return call.headers.get(name)
     if place == "query":
         return next((value for sent, value in call.query if sent == name), None)
     value = call.body.get(name) if isinstance(call.body, dict) else None
@@ -72,6 +116,12 @@ def _candidate_keys(exchanges: Sequence[Exchange]) -> list[str]:
     in_query = {name for call in calls for name, _ in call.query}
     in_body = {name for call in calls if isinstance(call.body, dict) for name in call.body}
     return [
+        *(
+            [f"header:{_OPERATION_HEADER}"]
+            if any(_OPERATION_HEADER in call.headers for call in calls)
+            else []
+        ),
+        *(["body:_method"] if "_method" in in_body else []),
         *(["graphql"] if "query" in in_query | in_body or "operationName" in in_query | in_body else []),
         *sorted(f"query:{name}" for name in in_query if name.lower() in _OPERATION_NAMES),
         *sorted(f"body:{name}" for name in in_body if name.lower() in _OPERATION_NAMES),
@@ -80,7 +130,7 @@ def _candidate_keys(exchanges: Sequence[Exchange]) -> list[str]:
 
 def _is_protocol(key: str, groups: list[list[Exchange]]) -> bool:
     if key != "body:method":
-        return key == "graphql"
+        return key in ("graphql", "body:_method") or key.startswith("header:")
     bodies = [exchange.call.body for group in groups for exchange in group]
     return all("jsonrpc" in body or body.keys() <= {"id", "method", "params"} for body in bodies) and any(
         "jsonrpc" in body or "params" in body for body in bodies

@@ -15,7 +15,7 @@ from tracetwin.values.clocks import SECOND, read_clock
 from tracetwin.values.data import Json, as_text, dumps, loads
 from tracetwin.values.ids import alphabet, is_uuid
 
-_LABEL = re.compile(r"[a-z]{2,5}_(?:live_|test_)?(?=[A-Za-z0-9]{20,}\Z)")
+_LABEL = re.compile(r"(?:[a-z]{2,5}_(?:live_|test_)?|[a-z]{1,2}[:.])(?=[A-Za-z0-9]{20,}\Z)")
 _NUMBER = re.compile(r"[+(-]?[0-9][0-9 ().-]*")
 _GROUPED = re.compile(r"[A-Z0-9]{4,8}(?:-[A-Z0-9]{4,8})+")
 _TEST_NETWORKS = {4: ipaddress.ip_network("198.18.0.0/15"), 6: ipaddress.ip_network("2001:db8::/32")}
