@@ -131,3 +131,23 @@ def test_a_title_whose_place_depends_on_the_collation_is_in_doubt(full):
         twin = full(app)
         twin.post("/notes", {"title": title})
         assert refusal(twin.get("/notes")) == "in-doubt"
+
+
+def test_ids_place_a_row_among_those_that_no_list_showed_it_with(full):
+    def by_state(rows):
+        return sorted(rows, key=lambda row: (row["state"], -row["id"]))
+
+    app = notes(state=("open", "done", "open"), listing=by_state)
+    app.update(11, {"state": "done"})
+    app.create({"title": "Tar", "state": "open"}, id=14)
+    twin = full(app)
+    twin.patch("/notes/13", {"state": "done"})
+    assert ids(twin.get("/notes")) == [13, 12, 11]
+
+
+def test_equals_in_a_falling_rank_are_in_doubt_until_some_are_recorded(full):
+    app = notes(priority=(3, 9, 6), listing=lambda rows: sorted(rows, key=lambda row: -row["priority"]))
+    app.create({"title": "Tar", "priority": 7}, id=14)
+    twin = full(app)
+    twin.post("/notes", {"title": "Wax", "priority": 6})
+    assert refusal(twin.get("/notes")) == "in-doubt"

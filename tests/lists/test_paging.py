@@ -1,3 +1,6 @@
+import base64
+import json
+
 import pytest
 from dialogues import ORIGIN, refusal, served
 from listings import BOOKS, assert_agrees, assert_refuses, record
@@ -151,3 +154,58 @@ def test_a_page_that_held_all_answers_the_plain_list(specified):
 
 def test_a_link_that_needs_the_unseen_default_size_is_refused(full):
     assert_refuses(full(record(by_offset, "", "limit=3", "limit=3&offset=3")), "offset=6")
+
+
+def test_a_default_size_and_a_ceiling_are_shown_by_a_longer_list(full):
+    def app(sent):
+        return BOOKS[int(sent.get("offset", 0)) :][: min(int(sent.get("limit", 2)), 4)]
+
+    twin = full(record(app, "", "limit=50", "limit=4&offset=4"))
+    assert_agrees(twin, app, "offset=1", "limit=6&offset=1", "limit=3")
+
+
+def test_a_short_last_page_is_no_ceiling(full):
+    def app(sent):
+        size = int(sent.get("limit", 20))
+        return BOOKS[(int(sent.get("page", 1)) - 1) * size :][:size]
+
+    assert_agrees(full(record(app, "", "limit=5&page=2")), app, "limit=6")
+
+
+def test_a_link_shows_an_argument_that_no_call_sent(full):
+    def app(sent):
+        offset, size = int(sent.get("offset", 0)), int(sent.get("limit", 20))
+        following = f"?limit={size}&offset={offset + size}" if offset + size < len(BOOKS) else None
+        return {"items": BOOKS[offset : offset + size], "next": following}
+
+    assert_agrees(full(record(app, "", "limit=3")), app, "limit=3&offset=3", "limit=2&offset=6")
+
+
+def test_a_link_may_leave_out_the_other_arguments(full):
+    def app(sent):
+        page, size = int(sent.get("page", 1)), int(sent.get("limit", 20))
+        following = f"/books?page={page + 1}" if page * size < len(BOOKS) else None
+        return {"items": BOOKS[(page - 1) * size : page * size], "next": following}
+
+    assert_agrees(full(record(app, "", "limit=3", "limit=3&page=2")), app, "limit=2&page=3")
+
+
+def test_a_token_that_wraps_an_offset_is_spelled_as_the_application_does(full):
+    def token(offset):
+        return base64.b64encode(json.dumps({"offset": offset}).encode()).decode()
+
+    def app(sent):
+        start = json.loads(base64.b64decode(sent["token"]))["offset"] if "token" in sent else 0
+        end = start + int(sent.get("limit", 20))
+        return {"items": BOOKS[start:end], "next_token": token(end) if end < len(BOOKS) else None}
+
+    twin = full(record(app, "", "limit=3", f"limit=3&token={token(3)}"))
+    assert_agrees(twin, app, "limit=2", f"limit=4&token={token(2)}")
+
+
+def test_a_full_page_proves_a_bound_once_the_order_is_known(full):
+    def app(sent):
+        older = [book for book in reversed(BOOKS) if book["id"] < int(sent.get("max_id", 99))]
+        return older[: int(sent.get("limit", 20))]
+
+    assert_agrees(full(record(app, "", "limit=3", "limit=3&max_id=5")), app, "limit=2&max_id=7")

@@ -10,6 +10,7 @@ from tracetwin.core.scene import Stop
 from tracetwin.learn.context import Context
 from tracetwin.learn.lists.draft import Draft
 from tracetwin.learn.replies import Unexplained, learn_reply
+from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.rules.queries.arguments import Arguments, Texts, arguments_of
 from tracetwin.rules.queries.filter import Filter
 from tracetwin.rules.queries.paging import Limit
@@ -52,13 +53,14 @@ def learn_rejections(context: Context, draft: Draft) -> None:
 
 
 def _error(context: Context, draft: Draft, cases: list[Case]) -> Reply | None:
-    """Their answer, unless it repeats what was sent."""
-    if not cases or any(_repeats_an_argument(each.exchange) for each in cases):
+    """Their answer. One that repeats what was sent is not known for another call."""
+    if not cases:
         return None
-    try:
-        return learn_reply(context.explainer, draft.type, cases)
-    except Unexplained:
-        return None
+    if not any(_repeats_an_argument(each.exchange) for each in cases):
+        with suppress(Unexplained):
+            return learn_reply(context.explainer, draft.type, cases)
+    answer = cases[0].exchange.answer
+    return Reply(answer.status, answer.content_type, Unknown("the error"))
 
 
 def _repeats_an_argument(exchange: Exchange) -> bool:

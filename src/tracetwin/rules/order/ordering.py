@@ -72,7 +72,10 @@ class Ordering(Part):
 
     def why_unsure(self, asked: bool) -> str:
         if asked or not (doubt := self.doubt()):
-            return "the recording does not show how such ties, texts or empty values are sorted."
+            return (
+                "no recorded list shows where such a text (in lower case, with an accent or with digits), "
+                "tie or empty value stands. Record one that holds it."
+            )
         return doubt
 
     def doubt(self) -> str | None:
