@@ -53,3 +53,15 @@ def test_an_application_that_checks_anything_would_reject_a_dangling_reference(f
     app.add("POST /tags", NEW | {"name": "Sails"}, {"error": "name is taken"}, 409)
     answer = full(app).post("/tags", NEW | {"board_id": 99})
     assert (answer.source, answer.status) == ("refused", 400)
+
+
+@pytest.mark.parametrize("change", [{"status": "sunk"}, {"board_id": 99}, {"name": " "}, {"color": "sea"}])
+def test_by_inference_what_most_applications_reject_is_refused_with_the_usual_status(full, change):
+    app = tags()
+    app.add("POST /tags", NEW | {"limit": "many"}, {"error": "limit must be a number"}, 422)
+    answer = full(app, infer=True).post("/tags", NEW | change)
+    assert (answer.source, answer.status) == ("refused", 422)
+
+
+def test_a_taken_name_is_not_rejected_by_custom(full):
+    assert full(tags(), infer=True).post("/tags", NEW | {"name": "Sails"}).status == 501

@@ -261,3 +261,14 @@ def test_an_application_that_rejects_a_taken_name_would_reject_a_taken_email_add
     app.add("POST /rooms", NEW | {"name": "Hold"}, {"error": "name is taken"}, 409)
     answer = full(app).post("/people", {"name": "ed", "email": "al@app.example"})
     assert (answer.source, answer.status) == ("refused", 409)
+
+
+def test_a_rejection_that_comes_with_a_200_is_answered_as_recorded(full):
+    app = Shelf(
+        "/boats", {"id": 11, "name": "Tern", "port": "Hull"}, {"id": 12, "name": "Auk", "port": "Leith"}
+    )
+    app.create({"name": "Skua", "port": "Wick"}, id=13)
+    error = {"errors": [{"message": 'Variable "$name" was not provided.'}]}
+    app.add("POST /boats", {"port": "Oban"}, error, 200)
+    answer = full(app).post("/boats", {"port": "Ayr"})
+    assert (answer.source, answer.status, answer.body) == ("state", 200, error)

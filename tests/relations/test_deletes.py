@@ -155,3 +155,33 @@ def test_a_cascade_is_contradicted_by_a_dependent_that_a_later_read_still_finds(
     del racks.rows[53]
     logs.read(71)
     assert full(sites).verdict("DELETE /sites/23").reason == "contradicted"
+
+
+def test_by_convention_an_application_that_restricts_does_so_for_an_optional_reference_too(full):
+    sites, _ = harbour(spare=("Spare",))
+    teams = Shelf("/teams", {"id": 5, "name": "Pilots"}, {"id": 6, "name": "Cooks"}, within=sites)
+    Shelf("/boats", {"id": 81, "name": "Tern", "team_id": 5}, within=sites)
+    teams.add("DELETE /teams/5", answer={"error": "It has boats"}, status=409)
+    teams.delete(6)
+    assert full(sites, infer=True).delete("/sites/22").status == 409
+
+
+@pytest.mark.parametrize(("root", "depths", "left"), [(None, False, 5), (None, True, 2), (0, False, 4)])
+def test_by_convention_the_delete_of_a_parent_depends_on_the_kind_of_tree(full, root, depths, left):
+    tree = {11: (root, 0), 12: (11, 1), 13: (12, 2), 14: (root, 0), 15: (root, 0)}
+    rows = ({"id": id, "parent": up} | ({"depth": n} if depths else {}) for id, (up, n) in tree.items())
+    folders = Shelf("/folders", *rows)
+    folders.delete(15)
+    twin = full(folders, infer=True)
+    twin.delete("/folders/11")
+    assert len(twin.get("/folders").body) == left
+
+
+def test_a_guess_does_not_empty_an_array_that_was_never_seen_empty(full):
+    tags = Shelf("/tags", *({"id": id, "name": f"Tag {id}"} for id in (5, 6, 7)))
+    Shelf("/notes", *({"id": 31 + n, "tags": [5, 6] if n else [5]} for n in range(5)), within=tags)
+    tags.delete(7)
+    twin = full(tags, infer=True)
+    twin.delete("/tags/5")
+    assert twin.get("/notes/32").body["tags"] == [6]
+    assert refusal(twin.get("/notes/31")) == "unknown-value"

@@ -1,5 +1,6 @@
 """Which fields refer to other entities."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,13 +13,17 @@ from tracetwin.learn.payloads import is_id_value
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject, distinct, is_empty
 from tracetwin.values.ids import is_token, is_uuid
-from tracetwin.values.text import singular, words
+from tracetwin.values.text import singular, stems, words
 
 _SAMPLE_ROWS = 300
 _NAME_FIELDS = frozenset({"name", "slug", "key", "code", "username", "login"})
 _ID_WORDS = _NAME_FIELDS | {"id", "ids", "uuid", "ref"}
 _PEOPLE = frozenset({"user", "people", "person", "member"})
-_ROLES = frozenset({"author", "owner", "assignee", "creator", "reporter", "reviewer", "manager", "by"})
+_ROLES = frozenset(
+    {"author", "owner", "assignee", "assigned", "creator", "reporter", "reviewer", "manager", "by"}
+)
+_MARKER_WORDS = frozenset({"type", "typename", "kind", "class", "object", "collection"})
+_RANDOM_ID = re.compile(r"(?=.*[a-z].*[A-Z])(?=.*[A-Z].*[A-Z0-9])\w{8,}|[a-z]+_[A-Za-z0-9]{10,}")
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class _Key:
     field: str
     is_id: bool
     rows: dict[Json, list[Row]]  # by their value of it
-    texts: set[tuple[Json, str, str]]  # each value of it, with a field and a text that this held at any time
+    texts: dict[Json, set[tuple[str, str]]]  # by each value of it, every text that a field held at any time
 
 
 def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
@@ -80,11 +85,12 @@ def _keys(kind: Kind, versions: list[Row]) -> Iterator[_Key]:
     names = [cell for row in versions[:1] for cell in row.cells if ids and cell.lower() in _NAME_FIELDS]
     for field in dict.fromkeys([*ids, *names]):
         rows: dict[Json, dict[int, Row]] = {}
-        texts: set[tuple[Json, str, str]] = set()
+        texts: dict[Json, set[tuple[str, str]]] = {}
         for row in versions:
             if is_id_value(value := row.cells.get(field)):
                 rows.setdefault(value, {}).setdefault(row.key, row)
-                texts.update((value, cell, text) for cell, text in row.cells.items() if isinstance(text, str))
+                held = ((cell, text) for cell, text in row.cells.items() if isinstance(text, str))
+                texts.setdefault(value, set()).update(held)
         by_value = {value: [*each.values()] for value, each in rows.items()}
         yield _Key(kind, field, field in ids, by_value, texts)
 
@@ -104,11 +110,11 @@ def _reference(kind: Kind, pointer: str, values: list[Json], key: _Key) -> Refer
     ids = distinct(value.get(key.field) if embedded else value for value in values)
     if not all(map(is_id_value, ids)) or not (known := [id for id in ids if id in key.rows]):
         return None
-    opaque = all(is_uuid(id) or is_token(id) for id in ids)
+    opaque = all(is_uuid(id) or is_token(id) for id in ids) or _are_mostly_random(ids)
     if not key.is_id:
         fits = named and not embedded and len(known) == len(ids)
     elif embedded:
-        fits, pointer = _are_copies(values, key, named), pointers.child(pointer, key.field)
+        fits, pointer = _are_copies(values, key, named or opaque), pointers.child(pointer, key.field)
     else:
         fits = (opaque or named) and len(known) * 2 >= len(ids)
     # A short id means something only within the scope that both entities lie in.
@@ -117,6 +123,11 @@ def _reference(kind: Kind, pointer: str, values: list[Json], key: _Key) -> Refer
     if not fits or any(_is_ambiguous(key, id, scope) for id in known):
         return None
     return Reference(kind.name, (*scope, pointer), key.kind.name, (*scope, _pointer(key.field)))
+
+
+def _are_mostly_random(ids: list[Json]) -> bool:
+    """Short random ids, such as `QBLPe8YNQ7`, or `cus_` and a token. Now and then one looks like a word."""
+    return sum(isinstance(id, str) and bool(_RANDOM_ID.fullmatch(id)) for id in ids) * 2 > len(ids)
 
 
 def _is_ambiguous(key: _Key, id: Json, scope: tuple[str, ...]) -> bool:
@@ -145,8 +156,14 @@ def _is_named_for(pointer: str, kind: Kind, target: Kind) -> bool:
         return False
     if name == ["parent"]:
         return target is kind
-    noun, kind_noun = singular(name[-1]), singular((words(target.name) or ("",))[-1])
+    if name[-1] == "to" and name[1:]:
+        name.pop()  # assigned_to
+    noun, kind_noun = singular(name[-1]), _noun(target)
     return noun == kind_noun or (noun in _ROLES and kind_noun in map(singular, _PEOPLE))
+
+
+def _noun(kind: Kind) -> str:
+    return singular((words(kind.name) or ("",))[-1])
 
 
 def _is_a_quantity(pointer: str) -> bool:
@@ -162,12 +179,25 @@ def _is_a_quantity(pointer: str) -> bool:
 
 def _are_copies(values: list[Json], key: _Key, named: bool) -> bool:
     """Whether embedded objects show the entities that their ids name, and not others with the same ids."""
-    votes = []
-    for value in values[:_SAMPLE_ROWS]:
-        texts = [
-            name for name, member in value.items() if name != key.field and member and isinstance(member, str)
-        ]
-        if value[key.field] in key.rows:
-            same = [name for name in texts if (value[key.field], name, value[name]) in key.texts]
-            votes.append(len(same) * 2 > len(texts) or (named and (bool(same) or not texts)))
+    votes = [_is_a_copy(value, key, named) for value in values[:_SAMPLE_ROWS] if value[key.field] in key.rows]
     return sum(votes) * 2 > len(votes)
+
+
+def _is_a_copy(value: JsonObject, key: _Key, named: bool) -> bool:
+    """Its texts are the entity's. Or it is a bare link, which may say what type it points to, and where."""
+    id = value[key.field]
+    texts = {
+        name: text for name, text in value.items() if name != key.field and text and isinstance(text, str)
+    }
+    same = [name for name, text in texts.items() if _is_drawn_from(name, text, key.texts[id])]
+    markers = [text for name, text in texts.items() if not _MARKER_WORDS.isdisjoint(words(name))]
+    locators = [text for text in texts.values() if text.rstrip("/").endswith(f"/{id}")]
+    typed = any(_noun(key.kind) in stems(text) for text in (*markers, *locators))
+    bare = set(texts.values()) <= {*markers, *locators}
+    return len(same) * 2 > len(texts) or ((named or typed) and (bool(same) or bare))
+
+
+def _is_drawn_from(name: str, text: str, held: set[tuple[str, str]]) -> bool:
+    """It is a field of the entity, or several of them joined, as a first and a last name are."""
+    parts = text.split()
+    return (name, text) in held or (len(parts) > 1 and {each for _, each in held}.issuperset(parts))

@@ -71,7 +71,9 @@ class Doubts(Guard):
     def propose(cls, lesson: Lesson) -> Iterator[Guard]:
         if rulings := rulings_for(lesson):
             suspected = tuple(each.demand for each in rulings if not each.shown)
-            yield cls(suspected, tuple(each.demand for each in rulings if each.shown), usual_rejection(lesson))
+            yield cls(
+                suspected, tuple(each.demand for each in rulings if each.shown), usual_rejection(lesson)
+            )
 
     def check(self, scene: Scene) -> None:
         for demand in (*self.suspected, *self.shown):

@@ -81,13 +81,13 @@ def _suspected(lesson: Lesson) -> Iterator[Ruling]:
             if like := [each for each in precedents if demand.reads_like(each.demand)]:
                 yield _borrowed(lesson, demand, max(like, key=lambda each: _nearness(lesson, demand, each)))
             elif demand.stands_alone:
-                yield Ruling(demand, _unshown_status(demand, precedents))
+                yield Ruling(demand, _unshown_status(lesson, demand, precedents))
 
 
-def _unshown_status(demand: Demand, precedents: list[Precedent]) -> int:
+def _unshown_status(lesson: Lesson, demand: Demand, precedents: list[Precedent]) -> int:
     if isinstance(demand, Distinct) and any(isinstance(each.demand, Vacant) for each in precedents):
         return NOT_KNOWN  # where a caller must ask for a taken id to be rejected, it otherwise is not
-    return _INVALID if demand.basic and precedents else demand.usual_status
+    return usual_rejection(lesson) if demand.basic and precedents else demand.usual_status
 
 
 def _may_take(lesson: Lesson, demand: Demand) -> bool:

@@ -9,9 +9,9 @@ from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.rules.relations.ancestry import Depth
 from tracetwin.rules.relations.count import Count
-from tracetwin.rules.relations.links import id_of, named_ids, tree_references
+from tracetwin.rules.relations.links import empty_links, id_of, named_ids, tree_references
 from tracetwin.rules.relations.other_view import spellings
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text
 from tracetwin.values.text import stems
 
 Outcome = Literal["restrict", "cascade", "clear", "dangle"]
@@ -68,7 +68,7 @@ def next_shown(history: History, row: Row, cell: str, ordinal: int) -> Json:
 
 
 def _fate(lesson: Lesson, reference: Reference, shown: dict[Reference, set[Outcome]]) -> Fate:
-    empties = _empties(lesson.history, reference)
+    empties = empty_links(lesson.history, reference)
     cleared = ABSENT if reference.many else empties[-1] if empties else None
     outcomes = shown[reference]
     if not outcomes and (reference.by_path or reference.many):
@@ -80,15 +80,6 @@ def _fate(lesson: Lesson, reference: Reference, shown: dict[Reference, set[Outco
         return Fate(reference, min(outcomes), True, cleared)
     needs_one = reference.many and not empties and len(lesson.history.rows[reference.type]) > _FEW
     return Fate(reference, _convention(lesson.schema, reference, empties, shown), False, cleared, needs_one)
-
-
-def _empties(history: History, reference: Reference) -> list[Json]:
-    """The values by which entities were seen to refer to nothing."""
-    held = [row.cells.get(reference.cell, ABSENT) for row in history.rows[reference.type]]
-    held += [
-        each.new for each in history.drifts if (each.type, each.cell) == (reference.type, reference.cell)
-    ]
-    return [value for value in held if value is not UNKNOWN and (is_empty(value) or value == 0)]
 
 
 def _convention(

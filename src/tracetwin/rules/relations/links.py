@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from tracetwin.core.conditions import Condition
+from tracetwin.core.evidence import History
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import Row, State
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, JsonObject, as_text
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, is_empty
 
 
 def id_member(reference: Reference) -> str:
@@ -50,6 +51,15 @@ def relinked(reference: Reference, row: Row, id: Json, change: Callable[[Json], 
     else:
         held = changed(held)
     return replace(row, cells=pointers.put(row.cells, pointers.child("", reference.cell), held))
+
+
+def empty_links(history: History, reference: Reference) -> list[Json]:
+    """The values by which entities were seen to refer to nothing."""
+    held = [row.cells.get(reference.cell, ABSENT) for row in history.rows[reference.type]]
+    held += [
+        each.new for each in history.drifts if (each.type, each.cell) == (reference.type, reference.cell)
+    ]
+    return [value for value in held if value is not UNKNOWN and (is_empty(value) or value == 0)]
 
 
 def tree_references(schema: Schema, type: str) -> list[Reference]:

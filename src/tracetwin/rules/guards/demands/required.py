@@ -9,11 +9,13 @@ from tracetwin.rules.guards.naming import NAMES, foremost_name, has_an_identity,
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, kind, quoted
 
+_MAIN_TEXTS = ("subject", "summary", "label", "text", "message")
 
-def _is_essential(input: Input) -> bool:
+
+def _is_essential(input: Input, names: tuple[str, ...] = NAMES) -> bool:
     """Whether the member says what an entity is called, and no entity does without it."""
     own = input.stored.count("/") == 1 or input.member.count("/") == 1
-    return own and plain(input.name) in NAMES and bool(input.held) and all(input.seen)
+    return own and plain(input.name) in names and bool(input.held) and all(input.seen)
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Filled(Demand):
 
     @classmethod
     def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
-        return (cls(each.member) for each in inputs if _is_essential(each))
+        return (cls(each.member) for each in inputs if _is_essential(each, (*NAMES, *_MAIN_TEXTS)))
 
     @classmethod
     def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:

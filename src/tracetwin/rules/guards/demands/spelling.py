@@ -34,7 +34,7 @@ class Formatted(Demand):
     """
 
     cues = frozenset({"valid", "invalid", "format", "match", "pattern", "parse", "malformed"})
-    habitual = basic = True
+    habitual = basic = customary = True
 
     member: str
     format: str
