@@ -73,9 +73,9 @@ def test_a_reference_that_matched_only_once_is_not_taken_over(full):
 
 
 def test_a_sent_id_must_name_an_entity_however_deep_it_lies(full):
-    hosts = Shelf("/hosts", {"id": 21, "name": "Shop"}, {"id": 22, "name": "Yard"})
+    hosts = Shelf("/hosts", *({"id": id, "name": f"Host {id}"} for id in (21, 22, 23)))
     queues = Shelf("/queues", {"id": 51, "host_id": 21}, {"id": 52, "host_id": 22}, within=hosts)
-    for id, host in ((53, 22), (54, 21)):
+    for id, host in ((53, 22), (54, 21), (55, 23)):
         queues.create({"on": [{"ref": host}]}, id=id, host_id=host, drop=("on",))
     twin = full(queues)
     assert served(twin.post("/queues", {"on": [{"ref": 22}]}))["host_id"] == 22
