@@ -7,6 +7,7 @@ from tracetwin.capture.scrubbing.names import Secrecy, secrecy
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.parts import Expression, members_read, parts_of
 from tracetwin.core.schema import is_field
+from tracetwin.learn.omissions import Defaults, is_blank
 from tracetwin.rules.fields.each import Each
 from tracetwin.rules.fields.inputs import Element, Sent
 from tracetwin.rules.guards.demands.required import Required
@@ -27,6 +28,7 @@ class Leeway:
     likely_optional: set[str] = field(default_factory=set)
     likely_members: dict[str, Member] = field(default_factory=dict)
     open_at: str | None = None
+    defaults: Defaults | None = None  # for the members that are neither optional nor likely to be
 
 
 def envelope_of(assignments: dict[str, Expression]) -> str:
@@ -108,13 +110,21 @@ class _Acceptance:
             if at == self._leeway.open_at and not any(pointers.within(each, inner) for each in self._read):
                 members[name] = Member(_ANY_KIND)
             else:
-                members[name] = self.member(
-                    inner, [each[name] for each in objects if name in each], len(objects)
-                )
+                sent = [each[name] for each in objects if name in each]
+                member = self.member(inner, sent, len(objects))
+                members[name] = self._with_default(member, inner, sent, list(objects[0]))
         for inner, member in self._leeway.likely_members.items():
             if pointers.parent(inner) == at:
                 members.setdefault(pointers.steps(inner)[-1], member)
         return members
+
+    def _with_default(self, member: Member, at: str, sent: list[Json], siblings: list[str]) -> Member:
+        if not self._leeway.defaults or not member.required or member.likely or at in self._demanded:
+            return member
+        default, known = self._leeway.defaults.of(at, sent, siblings), member.pinned or member.hints
+        if default is UNKNOWN or (known and not is_blank(default) and default not in known):
+            return member
+        return replace(member, likely="omitted", default=default)
 
     def _array(self, member: Member, at: str, arrays: list[list[Json]]) -> Member:
         elements = [element for array in arrays for element in array]

@@ -1,13 +1,11 @@
 """Carrying a write's rules over to bodies with fewer members than the recorded ones."""
 
-from collections import Counter
-
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.parts import Expression, members_read, parts_of
 from tracetwin.core.schema import is_field
 from tracetwin.learn.bodies import Leeway, envelope_of
 from tracetwin.learn.borrowing import with_borrowed_members
-from tracetwin.learn.payloads import id_rank
+from tracetwin.learn.omissions import Defaults, is_blank
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.if_sent import IfSent
 from tracetwin.rules.fields.inputs import Sent
@@ -15,11 +13,7 @@ from tracetwin.rules.fields.keep import Keep
 from tracetwin.rules.fields.structure import Object
 from tracetwin.rules.fields.untried import Untried
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, distinct, equal, frozen, is_empty
-from tracetwin.values.text import is_word, stems
-
-_ESSENTIAL_WORDS = frozenset({"name", "title", "subject", "slug", "email", "type"})
-_TEXT_WORDS = frozenset({"content", "body", "text"})  # essential where there is no title
+from tracetwin.values.data import ABSENT, distinct, equal, is_empty
 
 
 def widen(
@@ -45,7 +39,10 @@ def widen(
         rules = {cell: _keeping(rule, pointers.child("", cell), leeway) for cell, rule in rules.items()}
         leeway.optional -= {at for rule in rules.values() for at in _always_read(rule)}
         leeway.optional |= {at for member in leeway.optional for at in _holders(member)}
+    elif beyond and _merges(lesson):
+        rules = _keeping_by_inference(rules, leeway)
     elif beyond:
+        leeway.defaults = Defaults(lesson)
         rules = {cell: _with_default(lesson, cell, rule, leeway) for cell, rule in rules.items()}
     if beyond and not partial:
         leeway.likely_optional |= _repeating_the_path(lesson)
@@ -79,6 +76,27 @@ def _keeping(rule: Expression, pointer: str, leeway: Leeway) -> Expression:
     return IfSent(read[0], rule, Keep(pointer))
 
 
+def _merges(lesson: Lesson) -> bool:
+    """Whether a write that might replace its entity kept a field that callers set, and cleared none."""
+    address = {pointers.head(at) for at in lesson.type.address}
+    settable = lesson.history.sent[lesson.type.name] - address
+    outcomes = []
+    for case in lesson.cases:
+        if case.scene.before and case.after:
+            sent = {pointers.last_name(at) for at, _ in pointers.walk(case.scene.body, arrays=False)}
+            held = {cell: old for cell, old in case.scene.before.cells.items() if not is_empty(old)}
+            unsent = (settable - sent) & held.keys()
+            outcomes += [(held[cell], case.after.cells.get(cell, ABSENT)) for cell in unsent]
+    return any(equal(*each) for each in outcomes) and not any(is_empty(new) for _, new in outcomes)
+
+
+def _keeping_by_inference(rules: dict[str, Expression], leeway: Leeway) -> dict[str, Expression]:
+    likely = Leeway()
+    rules = {cell: _keeping(rule, pointers.child("", cell), likely) for cell, rule in rules.items()}
+    leeway.likely_optional |= likely.optional - {at for rule in rules.values() for at in _always_read(rule)}
+    return rules
+
+
 def _with_default(lesson: Lesson, cell: str, rule: Expression, leeway: Leeway) -> Expression:
     """An entity that holds a field empty shows that a create can do without the member.
 
@@ -88,35 +106,11 @@ def _with_default(lesson: Lesson, cell: str, rule: Expression, leeway: Leeway) -
     others = [at for other, each in lesson.assignments.items() if other != cell for at in members_read(each)]
     if len(read) != 1 or not read[0] or read[0] in others or pointers.child("", cell) in lesson.type.address:
         return rule
-    held = lesson.held(cell)
-    empties = distinct(value for value in held if is_empty(value) and not isinstance(value, int | float))
+    empties = distinct(filter(is_blank, lesson.held(cell)))
     if len(empties) == 1:
         (leeway.optional if lesson.operation.kind == "create" else leeway.likely_optional).add(read[0])
         return IfSent(read[0], rule, Constant(empties[0]))
-    if (default := _likely_default(lesson, cell, held)) is ABSENT:
-        return rule
-    leeway.likely_optional.add(read[0])
-    return IfSent(read[0], rule, Constant(default))
-
-
-def _likely_default(lesson: Lesson, cell: str, held: list[Json]) -> Json:
-    """The value that more entities hold than any other, or else a blank."""
-    titled = any(not _ESSENTIAL_WORDS.isdisjoint(stems(other)) for other in lesson.assignments)
-    essential = _ESSENTIAL_WORDS if titled else _ESSENTIAL_WORDS | _TEXT_WORDS
-    linked = any(each.cell == cell for each in lesson.schema.references_from(lesson.type.name))
-    if not held or not essential.isdisjoint(stems(cell)) or id_rank(cell) < id_rank(""):
-        return ABSENT
-    filled_in = [other for other, rule in lesson.assignments.items() if not members_read(rule)]
-    if lesson.operation.kind == "create" and filled_in == [lesson.type.id_field]:
-        return ABSENT  # a store that fills in only the id has no defaults
-    if isinstance(held[0], list):
-        return []
-    (commonest, most), *others = Counter(map(frozen, held)).most_common(2)
-    value = next(each for each in held if frozen(each) == commonest)
-    if isinstance(value, str) and not is_word(value):
-        rows = lesson.history.rows[lesson.type.name]
-        return "" if " " in value or any("" in row.cells.values() for row in rows) else ABSENT
-    return value if not linked and most > max([1, *(times for _, times in others)]) else ABSENT
+    return rule
 
 
 def _repeating_the_path(lesson: Lesson) -> set[str]:

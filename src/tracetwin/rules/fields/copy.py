@@ -79,7 +79,9 @@ def _is_no_accident(question: Question, source: Source) -> bool:
         return False  # the path rule's to judge
     if question.purpose == "reply" and _is_the_new_id(question, source):
         return True
-    if isinstance(source.expression, Related) and question.purpose != "formula" and read_clock(value):
+    embedded = not sent and source.pointer.count("/") > 1 and question.purpose != "reply"
+    anothers = isinstance(source.expression, Related) or embedded
+    if anothers and question.purpose != "formula" and read_clock(value):
         return False  # a parent that was written in the same second has the same time
     if lends_its_id(question, source):
         return False

@@ -28,7 +28,7 @@ class Echo(Expression):
         matches.sort(key=lambda source: -_shared_steps(source.pointer, question.pointer))
         for source in matches:
             merge = Merge(source.expression, question.pointer)
-            patches = question.purpose == "update" and example.scene.call.method == "PATCH"
+            patches = question.purpose == "update" and example.scene.call.method != "PUT"
             in_doubt = patches and isinstance(source.value, dict) and question.survives(merge)
             yield Agreed((source.expression, merge)) if in_doubt else source.expression
 

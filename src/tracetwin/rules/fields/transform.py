@@ -26,6 +26,7 @@ from tracetwin.values.clocks import Spelling, read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Blank, Json, as_text, equal, is_scalar, quoted
 from tracetwin.values.ids import is_digits
 
+_FLAGS = {"true": True, "false": False, "True": True, "False": False}
 _STEPS: dict[str, Callable[[str], Json]] = {
     "trimmed": str.strip,
     "in lower case": str.lower,
@@ -37,6 +38,7 @@ _STEPS: dict[str, Callable[[str], Json]] = {
     "percent-encoded": lambda text: quote(text, safe=""),
     "as text": str,
     "as a number": lambda text: int(text) if is_digits(text) else text,
+    "as a flag": lambda text: _FLAGS.get(text, text),
     "as its MD5": lambda text: hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
     "as its SHA-1": lambda text: hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest(),
     "as its SHA-256": lambda text: hashlib.sha256(text.encode()).hexdigest(),
@@ -57,7 +59,9 @@ class Transform(Expression):
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
-        filled = (each for each in question.examples if is_scalar(each.value) and each.value)
+        filled = (
+            each for each in question.examples if is_scalar(each.value) and each.value not in ("", None)
+        )
         # A value that stands as it is in the call says nothing of how values are changed.
         for example in itertools.islice((each for each in filled if not _is_sent(question, each)), 2):
             known = sources(question, example)
@@ -72,6 +76,8 @@ class Transform(Expression):
         value = self.source.evaluate(scene)
         if "as a number" in self.steps and isinstance(value, str) and not is_digits(value):
             refuse("value-not-accepted", f"{quoted(value)} was sent where the recording shows digits.")
+        if "as a flag" in self.steps and isinstance(value, str) and value not in _FLAGS:
+            refuse("value-not-accepted", f"{quoted(value)} was sent where the recording shows true or false.")
         return _after(value, self.steps) if is_scalar(value) else value
 
     def describe(self) -> str:

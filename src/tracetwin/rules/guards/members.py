@@ -20,6 +20,7 @@ class Member:
     length: int | None = None
     likely: str = ""  # what only an inference allows: "sent" or "omitted"
     hints: tuple[Json, ...] = field(default=())  # the values that some rule knows, and itself checks
+    default: Json = ABSENT  # what it is taken to be when it is omitted
 
     @property
     def recorded(self) -> dict[str, "Member"]:
@@ -67,6 +68,7 @@ class Member:
                     names_a_new_entity = scene.before is None and name == foremost_name(self.recorded)
                     refuse("member-missing", message, 400 if names_a_new_entity else 501)
                 scene.assume("member-missing", message)
+                scene.body = pointers.put(scene.body, pointers.child(at, name), member.default)
         for name in () if self.open else value:
             if name not in self.members:
                 accepted = ", ".join(map(quoted, self.recorded))

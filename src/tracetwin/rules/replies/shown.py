@@ -26,12 +26,13 @@ class Shown(Expression):
     def render(self, scene: Scene, row: Row, seen: Json = ABSENT) -> JsonObject:
         type = scene.schema.types[row.type]
         plain = not (type.formulas or scene.state.unknown or row.inferred)
+        may_lack = self.open or row.inferred
         shown = {}
         for name, cell in self.members.items():
             value = row.cells.get(cell, ABSENT) if plain else scene.field(row, cell)
             if cell in type.volatile and isinstance(seen, dict):
                 value = seen.get(name, ABSENT)
-            if value is UNKNOWN or (value is ABSENT and not self.open and name not in self.optional):
+            if value is UNKNOWN or (value is ABSENT and not may_lack and name not in self.optional):
                 entity = f"{row.type} {quoted(row.cells.get(type.id_field))}" if type.id_field else row.type
                 refuse("unknown-value", f"The answer needs {quoted(name)} of {entity}, which is not known.")
             if value is not ABSENT:
