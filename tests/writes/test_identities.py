@@ -148,3 +148,32 @@ def test_two_arguments_may_name_one_entity(full):
     app.get("/editions/search", {"editions": held})
     app.get("/editions/get?name=tides&version=1", {"edition": held[0]})
     assert served(full(app).get("/editions/get?name=gulls&version=1")) == {"edition": held[2]}
+
+
+def test_a_parent_that_only_its_children_show_takes_new_ones(full):
+    app = Recording()
+    app.get("/projects/7", {"id": 7, "name": "Quay"})
+    tasks = Shelf("/projects/8/tasks", {"id": 21, "title": "Oil"}, within=app)
+    tasks.create({"title": "Tar"}, id=22)
+    twin = full(tasks)
+    assert served(twin.post("/projects/8/tasks", {"title": "Wax"}))["title"] == "Wax"
+    assert refusal(twin.get("/projects/8")) == "unknown-value"
+    assert refusal(twin.post("/projects/9/tasks", {"title": "Wax"})) == "unknown-entity"
+
+
+def test_a_name_where_a_number_is_due_may_be_another_key(full):
+    app = notes(slug=("oil", "flares", "line"))
+    app.read(99)
+    twin = full(app)
+    assert refusal(twin.get("/notes/flares")) == "unknown-entity"
+    assert twin.get("/notes/rope").body == NOT_FOUND
+
+
+def test_a_delete_shows_which_field_identifies_the_listed(full):
+    app, held = Recording(), [{"token": word, "uses": 3} for word in ("ahoy", "avast", "belay")]
+    app.get("/invites", held)
+    app.add("DELETE /invites/avast")
+    app.get("/invites", held[::2])
+    twin = full(app)
+    assert twin.delete("/invites/ahoy").ok
+    assert served(twin.get("/invites")) == held[1:]

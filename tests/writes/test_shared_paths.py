@@ -87,3 +87,15 @@ def test_an_operation_that_was_never_recorded_is_refused(full):
     twin = full(record(speak))
     line, sent, _ = speak("archive", {"id": 11}, {})
     assert refusal(twin.request(*line.split(), sent)) == "no-route"
+
+
+def test_a_create_of_another_type_is_no_update_of_the_entity_that_it_names(full):
+    app, note = Recording(), {"id": 11, "title": "Oil"}
+    app.get("/notes.list", [note, {"id": 12, "title": "Rope"}])
+    app.add(
+        "POST /notes.createReminder", {"note_id": 11, "at": "dawn"}, {"id": 3, "note_id": 11, "at": "dawn"}
+    )
+    app.get("/notes.list", [note, {"id": 12, "title": "Rope"}])
+    twin = full(app)
+    assert served(twin.get("/notes.list"))[0] == note
+    assert twin.verdict("POST /notes.createReminder").reason == "no-state-target"

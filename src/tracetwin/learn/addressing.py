@@ -19,6 +19,7 @@ from tracetwin.values.text import stems
 
 def add_kind(layout: Layout, group: list[Form]) -> None:
     candidates = identities([form.objects(each) for form in group for each in form.exchanges])
+    candidates += [form.tied_to.id_name for form in group if form.tied_to and not candidates]
     items = [form for form in group if form.addressed]
     items.sort(key=lambda form: (-_routes_at(layout, form.shape), -len(form.exchanges)))
     home = min(group, key=lambda form: _rank_as_home(layout, form, items))
@@ -37,7 +38,9 @@ def add_kind(layout: Layout, group: list[Form]) -> None:
         _bind(layout, form, group, dict(zip(prefixes(shape), home_cells, strict=True)), ids.get(form))
     own = [at for at in items[0].bindings if at != ids[items[0]]] if items else list(kind.defaults)
     kind.scope = tuple(dict.fromkeys([*home_cells, *own]))
-    for implied in _item_shapes(layout, shape):
+    # In `/grants/{team}/{user}`, the first parameter alone names no grant.
+    halves = {form.shape[:-1] for form in items} - {form.shape for form in items}
+    for implied in (each for each in _item_shapes(layout, shape) if each not in halves):
         layout.places.setdefault(implied, Place(kind, (*home_cells, pointers.child("", id_field))))
     for implied in _shapes_elsewhere(layout, shape):
         outer = home_cells[: implied.count(PARAMETER) - 1]

@@ -25,6 +25,7 @@ from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import stems, words
 
 _REMOVING_WORDS = frozenset({"delete", "remove", "destroy", "purge"})
+_CHANGING_WORDS = _REMOVING_WORDS | {"update", "edit", "set", "modify", "patch", "rename"}
 
 
 class Aims:
@@ -84,21 +85,28 @@ class Aims:
         nouns = stems(" ".join([*form.shape, operation_name(form.route.selector)]))
         if self._layout.places_along(form.shape):
             return self._aim_beside_a_collection(form)
+        creates = "create" in verbs_of(form.route)
         for kind in sorted(self._keys, key=lambda kind: -_overlap(nouns, kind)):
             named = _overlap(nouns, kind) > 0
             if not (named or self._is_opaque(kind)):
                 continue
-            if self._names_several(form, kind) or (named and self._names_one(form, kind)):
+            # The ids that a create sends are references.
+            if not creates and (self._names_several(form, kind) or (named and self._names_one(form, kind))):
                 return True
             in_no_path = not any(at.startswith("/" + SCOPE) for at in kind.scope)
-            # A number that counts within a scope has been seen in other scopes.
-            says_so = named and bool(kind.scope) and "create" in verbs_of(form.route)
+            # No read may show the new id, or one may have shown it in another scope.
+            says_so = creates and stems(kind.name) <= nouns and self._payload_is_like(form, kind)
             if in_no_path and (says_so or all(self._answers_a_new_id(each, kind) for each in form.exchanges)):
                 self._aim_at_new(form, kind)
                 return True
-        if target := named_by_argument(self._layout, form.route, form.exchanges):
+        if not creates and (target := named_by_argument(self._layout, form.route, form.exchanges)):
             (form.kind, form.bindings), form.addressed = target, True
-        return target is not None
+        return form.kind is not None
+
+    def _payload_is_like(self, form: Form, kind: Kind) -> bool:
+        at, _ = self._payload(replace(form, kind=kind), form.exchanges[0])
+        names = set() if at is None else set(pointers.get(form.exchanges[0].answer.body, at))
+        return len(names & self._fields[kind]) * 2 > len(names | self._fields[kind])
 
     def _aim_beside_a_collection(self, form: Form) -> bool:
         """`/projects/7/tasks/bulk` is about tasks, though its path runs through a project."""
@@ -153,7 +161,7 @@ class Aims:
     def _are_known(self, form: Form, ids: list[Json], key: tuple[Kind, str], exchange: Exchange) -> bool:
         seen = [self._first_seen[key].get(as_text(id)) for id in ids if is_id_value(id)]
         found = [ordinal for ordinal in seen if ordinal is not None]
-        may_create = exchange.call.method == "POST" and verbs_of(form.route).isdisjoint(_REMOVING_WORDS)
+        may_create = exchange.call.method == "POST" and verbs_of(form.route).isdisjoint(_CHANGING_WORDS)
         return bool(found) and len(seen) == len(ids) and (not may_create or max(found) < exchange.ordinal)
 
     def _names_one(self, form: Form, kind: Kind) -> bool:

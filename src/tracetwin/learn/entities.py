@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
+from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
 from tracetwin.learn.aims import removes
 from tracetwin.learn.forms import Form, Kind, is_null, shape_of
@@ -89,6 +90,13 @@ class Tracker:
             self._show(entity, values, Glimpse(exchange, form, members, position))
         if form.many:
             self._listed.add(form.kind)
+
+    def pass_through(self, exchange: Exchange, route: Route) -> None:
+        """A call that succeeds below a parent shows that the parent is there, even if nothing lists it."""
+        for place in self._layout.places_along(shape_of(route.template)[:-1]):
+            named = self._named(place.bindings(route), exchange)
+            if not any(form.many for form in place.kind.forms) and not self._find(place.kind, named):
+                self._new(place.kind, named)
 
     def miss(self, exchange: Exchange, bindings: dict[str, Expression], kind: Kind) -> None:
         if entity := self._find(kind, self._named(bindings, exchange)):
@@ -268,6 +276,7 @@ def follow(layout: Layout, starts: tuple[int, ...]) -> list[Entity]:
         for exchange in layout.exchanges[start:end]:
             form, route = form_of.get(exchange.ordinal), route_of[exchange.ordinal]
             if form and form.kind:
+                tracker.pass_through(exchange, route)
                 (tracker.write if form.writes else tracker.read)(exchange, form)
             elif is_absence(exchange) and route.tool not in layout.writing:
                 if (item := item_reads.get(route.tool)) and item.kind:

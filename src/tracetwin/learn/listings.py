@@ -11,6 +11,7 @@ from tracetwin.learn.payloads import MAX_ENVELOPE_DEPTH, identities, is_id_name
 from tracetwin.routes.spellings import names_operation
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, as_text, equal, is_scalar
+from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import stems
 
 _LIST_NAMES = frozenset({"data", "result", "item", "row", "record", "list", "value", "entry", "hit", "node"})
@@ -148,7 +149,8 @@ def show_the_same_entities(form: Form, item: Form) -> bool:
 
 def _names_the_items(form: Form, item: Form) -> bool:
     listed, read = ({as_text(each[item.id_name]) for each in one.all_objects()} for one in (form, item))
-    return len(listed & read) >= min(2, len(read))
+    of_one_shape = any(all(map(has_shape, listed | read)) for has_shape in (is_uuid, is_token))
+    return len(listed & read) >= min(2, len(read)) or (of_one_shape and len(listed) > 1)
 
 
 def _split_off_fuller(form: Form, fullest: Json, item: Form) -> list[Form]:

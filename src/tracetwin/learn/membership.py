@@ -73,7 +73,7 @@ class Membership:
 
     def vanished(self, entity: Entity) -> tuple[int, int] | None:
         """The last exchange at which an entity was there, and the first at which it was gone."""
-        if entity.deleted:
+        if entity.deleted or not (entity.glimpses or entity.writes):
             return None
         events = [
             *(each.exchange for each in entity.glimpses[-1:]),

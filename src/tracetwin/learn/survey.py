@@ -74,15 +74,30 @@ def _with_tied_lists(layout: Layout, reads: list[Form]) -> list[Form]:
     items = [*(form for form in reads if form.addressed), *unnamed.values()]
     for item in items:
         _lift_out_of_its_part(item, reads)
-    forms = []
+    forms, only_written = [], list(_named_by_writes(layout, reads))
     for form in reads:
-        candidates = () if form.addressed else items
+        candidates = [] if form.addressed else items if form.many else [*items, *only_written]
         ties = ([replace(each, tied_to=item) for each in tie(form, item)] for item in candidates)
         forms += next(filter(None, ties), [form])
     deleted = {shape_of(route.template) for route in layout.routes if route.method == "DELETE"}
     listed = {form.tied_to for form in forms}
     proved = {form: item for form, item in unnamed.items() if item in listed or item.shape in deleted}
     return [proved.get(form, form) for form in forms]
+
+
+def _named_by_writes(layout: Layout, reads: list[Form]) -> Iterator[Form]:
+    """Where nothing reads a single entity, the paths of its writes still give its id."""
+    read = {form.shape for form in reads}
+    # A tag that entities carry in an array is a value that they share, and has no life of its own.
+    fields = (value for form in reads for each in form.all_objects() for value in each.values())
+    carried = {each for value in fields if isinstance(value, list) for each in value if isinstance(each, str)}
+    for route in layout.routes:
+        shape, calls = shape_of(route.template), [each for each in layout.recorded(route) if each.succeeded]
+        if calls and shape[-1:] == (PARAMETER,) and shape not in read:
+            name = route.parameters[-1]
+            packing = Packing(inside=None, id_name=name)
+            if carried.isdisjoint(layout.parameters[each.ordinal][name] for each in calls):
+                yield Form(route, calls, True, pointer="", addressed=True, packing=packing, id_name=name)
 
 
 def _lift_out_of_its_part(item: Form, reads: list[Form]) -> None:

@@ -12,6 +12,8 @@ from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_integer, is_scalar, quoted
 from tracetwin.values.ids import is_digits, is_token, is_uuid
 
+_NAMES = frozenset({"slug", "name", "key", "identifier", "login", "username", "code", "email"})
+
 
 @dataclass(frozen=True)
 class Missing:
@@ -85,9 +87,21 @@ class One(Address):
         """Whether the application might read an id as another one, or as a name of some other route."""
         pointer, table = list(self.bindings)[-1], scene.state.tables[self.type]
         sample = next((scene.value(row, pointer) for row in table.rows.values()), None)
-        if is_integer(sample):
-            return not is_digits(id) and id[0] in "0+ "
-        return is_uuid(sample) and table.count((pointer,), (id.lower(),)) > 0
+        if is_integer(sample) and not is_digits(id):
+            return id[0] in "0+ " or self._is_a_name(scene, id)
+        if is_uuid(sample):
+            return table.count((pointer,), (id.lower(),)) > 0 or (
+                not is_uuid(id) and self._is_a_name(scene, id)
+            )
+        return False
+
+    def _is_a_name(self, scene: Scene, text: str) -> bool:
+        """Many applications take a slug or a login wherever they take an id."""
+        table = scene.state.tables[self.type]
+        cells = next((row.cells for row in table.rows.values()), {})
+        return any(
+            table.count((pointers.child("", cell),), (text,)) for cell in cells if cell.lower() in _NAMES
+        )
 
     def _answer_missing(self, scene: Scene) -> NoReturn:
         self.check_absent(scene)
