@@ -6,6 +6,7 @@ from tracetwin.routes import name_tool
 def test_a_name_leaves_out_what_every_path_shares():
     assert name_tool("GET", "/api/v1/users/{id}.json", ()) == "get_users_by_id"
     assert name_tool("POST", "/repos/{owner}/{name}/pullRequests/", ()) == "post_repos_pull_requests"
+    assert name_tool("GET", "/users/{id}/posts.json", ()) == "get_users_posts"
     assert name_tool("GET", "/", ()) == "get_root"
 
 

@@ -296,3 +296,23 @@ def test_tables_share_a_route_if_they_are_alike_or_come_and_go():
     alike = ("GET /tables/loans/rows", [{"id": 1, "title": "Ulysses", "due": "May"}])
     assert "/tables/{name}/rows" in templates(*TABLES, alike)
     assert "/tables/{name}/rows" in templates(*TABLES, LOANS, ("DELETE /tables/loans", DONE))
+
+
+def test_a_name_that_the_client_chose_below_a_list():
+    made = ("POST /shops/1/role/ci", {}, DONE), ("DELETE /shops/1/role/ci", DONE)
+    assert "/shops/{id}/role/{name}" in templates(("GET /shops/1/role", []), *made)
+    assert templates(*made) == {"/shops/{id}/role/ci"}
+
+
+def test_a_single_thing_beside_ids_is_no_name():
+    found = templates(("GET /users/7", {"id": 7}), ("POST /users/pin", {}, DONE), ("DELETE /users/pin", DONE))
+    assert "/users/pin" in found
+
+
+def test_a_long_code_in_capitals_is_a_value():
+    assert templates(("DELETE /devices/AJ6G43O-MQEL67M-YCLYVAA", DONE)) == {"/devices/{id}"}
+
+
+def test_a_list_with_a_format_gives_the_name():
+    found = templates(("GET /tag.json", [{"slug": "fog"}]), ("DELETE /tag/fog.json", DONE))
+    assert found == {"/tag.json", "/tag/{slug}.json"}

@@ -6,17 +6,23 @@ from collections.abc import Sequence
 from tracetwin.capture.scrubbing.names import Secrecy, is_id, parameter_secrecy, secrecy, squashed
 from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
+from tracetwin.routes.selectors import operation_name
+from tracetwin.routes.spellings import is_plural
+from tracetwin.routes.templates import segments
 from tracetwin.values import pointers
 from tracetwin.values.data import Json
 
 _WAY_IN = re.compile(
     r"""
-    (users?|admin)? (login|logon|signin|auth|authenticate|authentication) (with)? (password|local|refresh)?
+    (users?|admin)? (login|logon|signin|auth|authenticate|authentication)
+      (with|by)? (password|local|refresh|user)?
     | (api)? (oauth2?|access|auth|refresh|get|create)? (token|session|jwt)s? (auth|refresh)? | refresh
     """,
     re.VERBOSE,
 )
-_WAY_OUT = re.compile(r"log(out|off)|signout")
+_WAY_OUT = re.compile(r"(users?)?(log(out|off)|signout)")
+# What may follow the way in, to say how it is taken: `/sign-in/email`, `/jwt/create`.
+_MANNER = re.compile(r"e?mail|username|password|local|ldap|credentials|create|obtain")
 _ACCOUNT = re.compile(r"(user|account|client)(name|id)?|name|login|email(address)?|identi(ty|fier)")
 
 
@@ -32,13 +38,23 @@ def find_logins(routes: Sequence[Route], exchanges: Sequence[Exchange]) -> set[s
 
 
 def _signs(route: Route, recorded: list[Exchange]) -> bool:
-    last = route.template.rstrip("/").rpartition("/")[2]
-    name = "" if "{" in last else squashed(last.partition(".")[0])
+    name = _name_of(route)
     if _WAY_OUT.fullmatch(name):
         return True
     return bool(_WAY_IN.fullmatch(name)) and any(
         _holds(each.call.body, Secrecy.ALWAYS) or _holds(each.answer.body, Secrecy.TOKEN) for each in recorded
     )
+
+
+def _name_of(route: Route) -> str:
+    """The words of the operation, or of the last segment that tells what the route does."""
+    if operation := operation_name(route.selector):
+        return squashed(operation)
+    *_, before, last = "", *segments(route.template.rstrip("/"))
+    is_manner = _MANNER.fullmatch(last) and not is_plural(before)
+    if is_manner or (before == "login" and "{" in last):
+        return squashed(before)
+    return "" if "{" in last else squashed(last.partition(".")[0])
 
 
 def _holds(body: Json, least: Secrecy) -> bool:

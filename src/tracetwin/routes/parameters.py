@@ -46,6 +46,8 @@ def find_values(
             fields = _givers(position, sibling, mentions)
             if fields and not habits.contradict(sibling, fields):
                 values[sibling.text] = fields
+    if not values:
+        values = {text: [] for text in _chosen_by_client(position, siblings)}
     if not values and position.follows_noun and not has_sections(position.noun):
         values = {text: [] for text in _answering_alike(siblings)}
     return _with_those_used_alike(siblings, values) or _proved_elsewhere(position, siblings, elsewhere)
@@ -89,23 +91,22 @@ def _proves_itself(position: Position, sibling: Sibling, mentions: Mentions) -> 
         return True
     if position.parameters and sibling.text.replace(".", "").isdecimal():
         return True  # this far into a path, `1.2` is the version of a thing and not of the API
-    return _is_named_by_its_answer(position, sibling, mentions) or _was_given_as_address(
-        position, sibling, mentions
-    )
-
-
-def _was_given_as_address(position: Position, sibling: Sibling, mentions: Mentions) -> bool:
-    """A link of its collection leads to it, or the client made it under a name of its own choice."""
-    if not position.follows_noun or sibling.is_collection or names_operation(sibling.text):
-        return False
-    if sibling.methods and any(mentions.is_linked(prefix, sibling.text) for prefix in sibling.prefixes):
+    is_linked = any(mentions.is_linked(prefix, sibling.text) for prefix in sibling.prefixes)
+    if is_linked and position.follows_noun and _may_be_entity(sibling):
         return True
-    came_and_went = {"PUT", "DELETE"} <= {each.call.method for each in sibling.own}
-    return (
-        is_plural(position.noun)
-        and not has_sections(position.noun)
-        and (sibling.was_created or came_and_went)
-    )
+    return _is_named_by_its_answer(position, sibling, mentions)
+
+
+def _may_be_entity(sibling: Sibling) -> bool:
+    return bool(sibling.methods) and not sibling.is_collection and not names_operation(sibling.text)
+
+
+def _chosen_by_client(position: Position, siblings: Sequence[Sibling]) -> list[str]:
+    """Texts under which the client made something in a collection. `/user/avatar` is in none."""
+    in_collection = position.is_listed or (position.follows_noun and is_plural(position.noun))
+    if not in_collection or not (position.noun or position.parameters) or has_sections(position.noun):
+        return []
+    return [each.text for each in siblings if each.was_made and _may_be_entity(each)]
 
 
 def _repeated_alike(siblings: Sequence[Sibling]) -> Values:
@@ -126,7 +127,7 @@ def _is_named_by_its_answer(position: Position, sibling: Sibling, mentions: Ment
         return False  # a list whose only entity happens to bear its name
     if sibling.answers_lists and names_operation(sibling.text):
         return False
-    if position.noun and any(map(is_identity_field, sibling.echoes)):
+    if (position.noun or position.parameters) and any(map(is_identity_field, sibling.echoes)):
         return True
     # `/status` may well call itself "status", so here another exchange must agree.
     return any(

@@ -40,6 +40,7 @@ class Position:
     noun: str = ""  # the last literal that names a kind of thing
     parameters: tuple[str, ...] = ()
     spanned: bool = False  # whether an earlier value may hold slashes
+    is_listed: bool = False  # whether a read of the template so far answers a list
 
     @property
     def follows_parameter(self) -> bool:
@@ -91,8 +92,12 @@ class Sibling:
         return any(split_affixes(visit.texts[visit.at])[0] for visit in self.visits)
 
     @cached_property
-    def was_created(self) -> bool:
-        return any(each.call.method == "PUT" and each.answer.status == 201 for each in self.own)
+    def was_made(self) -> bool:
+        """Whether a call to it created it, or it was both written and deleted."""
+        if any(each.call.method == "PUT" and each.answer.status == 201 for each in self.own):
+            return True
+        methods = {each.call.method for each in self.own}
+        return "DELETE" in methods and not methods.isdisjoint({"PUT", "POST"})
 
     @cached_property
     def prefixes(self) -> frozenset[tuple[str, ...]]:

@@ -19,6 +19,7 @@ _FORMAT = re.compile(
 )
 _METHOD = re.compile(r"([^:]+)(:[a-z][A-Za-z]+)")
 _CALL = re.compile(r"([A-Za-z_]\w*\((?:\w+=)?'?)([^()'=]+)('?\))")
+_MIN_CODE_LENGTH = 12  # of a code in capitals and digits, such as a licence number
 
 # The last word of a field that names its entity, the likeliest first.
 _IDENTITY_WORDS = (
@@ -48,13 +49,16 @@ _SECTIONED_WORDS = frozenset(
 @lru_cache(maxsize=8192)
 def is_scaffolding(segment: str) -> bool:
     """Whether a segment, such as `api` or `v1`, says where the API is and names no thing in it."""
-    return bool(_VERSION.fullmatch(segment)) or any(word in _SCAFFOLDING for word in words(segment)[-1:])
+    last = words(segment.removesuffix(".json"))[-1:]
+    return bool(_VERSION.fullmatch(segment)) or not _SCAFFOLDING.isdisjoint(last)
 
 
 @lru_cache(maxsize=65536)
 def looks_generated(text: str) -> bool:
     """Whether no programmer would have written this text into a route."""
     if _NUMBERS.fullmatch(text) or is_uuid(text) or _HEXADECIMAL.fullmatch(text) or _UNLIKE_CODE.search(text):
+        return True
+    if len(text) >= _MIN_CODE_LENGTH and text.isupper() and sum(map(str.isdigit, text)) > 2:
         return True
     if _SERIAL.fullmatch(text):
         return not _NUMBERED_WORD.fullmatch(text)

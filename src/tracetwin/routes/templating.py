@@ -13,6 +13,7 @@ from tracetwin.routes.mentions import Mentions
 from tracetwin.routes.names import unused
 from tracetwin.routes.parameters import Values, find_values
 from tracetwin.routes.positions import Position, Sibling, Visit
+from tracetwin.routes.shapes import is_listing
 from tracetwin.routes.spans import find_spans
 from tracetwin.routes.spellings import identity_rank, is_scaffolding, looks_generated, split_affixes
 from tracetwin.routes.templates import decoded_segments, literal, match_template, parse, segments
@@ -48,7 +49,13 @@ def _sort(exchanges: Sequence[Exchange], mentions: Mentions, elsewhere: Values) 
         if ended := [visit.exchange for visit in position.visits if visit.at == len(visit.texts)]:
             templates.setdefault(position.template, []).extend(ended)
         if going := [visit for visit in position.visits if visit.at < len(visit.texts)]:
-            pending.extend(_branches(replace(position, visits=going), mentions, elsewhere))
+            is_listed = any(
+                each.call.method == "GET" and each.answer.ok and is_listing(each.answer.body)
+                for each in ended
+            )
+            pending.extend(
+                _branches(replace(position, visits=going, is_listed=is_listed), mentions, elsewhere)
+            )
     return templates
 
 
