@@ -170,10 +170,10 @@ def test_a_name_where_a_number_is_due_may_be_another_key(full):
 
 
 def test_a_delete_shows_which_field_identifies_the_listed(full):
-    app, held = Recording(), [{"token": word, "uses": 3} for word in ("ahoy", "avast", "belay")]
-    app.get("/invites", held)
-    app.add("DELETE /invites/avast")
-    app.get("/invites", held[::2])
+    app, held = Recording(), [{"phrase": word, "uses": 3} for word in ("ahoy", "avast", "belay")]
+    app.get("/phrases", held)
+    app.add("DELETE /phrases/avast")
+    app.get("/phrases", held[::2])
     twin = full(app)
-    assert twin.delete("/invites/ahoy").ok
-    assert served(twin.get("/invites")) == held[1:]
+    assert twin.delete("/phrases/ahoy").ok
+    assert served(twin.get("/phrases")) == held[1:]

@@ -99,3 +99,16 @@ def test_a_create_of_another_type_is_no_update_of_the_entity_that_it_names(full)
     twin = full(app)
     assert served(twin.get("/notes.list"))[0] == note
     assert twin.verdict("POST /notes.createReminder").reason == "no-state-target"
+
+
+def test_a_null_in_place_of_the_entity_says_that_it_is_missing(full):
+    app, held = Recording(), {11: {"id": 11, "title": "Oil"}, 12: {"id": 12, "title": "Rope"}}
+    app.get("/notes.list", list(held.values()))
+    for id, title in ((11, "Tar"), (12, "Wax"), (99, "Pitch")):
+        held.get(id, {})["title"] = title
+        app.add("POST /notes.update", {"id": id, "title": title}, {"note": held.get(id)})
+        app.get(f"/notes.get?id={id}", {"note": held.get(id)})
+    twin = full(app)
+    assert served(twin.post("/notes.update", {"id": 12, "title": "Caulk"}))["note"]["title"] == "Caulk"
+    assert twin.post("/notes.update", {"id": 50, "title": "Caulk"}).body == {"note": None}
+    assert twin.get("/notes.get?id=50").body == {"note": None}

@@ -6,7 +6,7 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
 from tracetwin.learn.aliases import named_by_argument
-from tracetwin.learn.forms import PARAMETER, Form, Kind, shape_of, verbs_of
+from tracetwin.learn.forms import PARAMETER, Form, Kind, is_null, shape_of, verbs_of
 from tracetwin.learn.layout import Layout
 from tracetwin.learn.packing import PLAIN, Packing
 from tracetwin.learn.payloads import (
@@ -39,8 +39,12 @@ class Aims:
 
     def forms_of(self, route: Route) -> list[Form]:
         groups: dict[bool, list[Exchange]] = {}
-        for each in self._layout.recorded(route):
-            if each.succeeded:
+        succeeded = [each for each in self._layout.recorded(route) if each.succeeded]
+        # Where a write answers with its entity, a null says that there is none.
+        if nulls := {each.ordinal for each in succeeded if is_null(each.answer.body)}:
+            self._layout.idle |= nulls if len(nulls) * 2 < len(succeeded) else set()
+        for each in succeeded:
+            if each.ordinal not in self._layout.idle:
                 groups.setdefault(isinstance(each.call.body, list), []).append(each)
         forms = [Form(route, members, writes=True) for members in groups.values()]
         for form in forms:

@@ -62,7 +62,8 @@ def name_kinds(kinds: Iterable[Kind]) -> None:
     taken: set[str] = set()
     for kind in kinds:
         literals = [_noun(each) for each in shape_of(kind.template) if each != PARAMETER]
-        operation = _noun(operation_name(kind.forms[0].route.selector))
+        plural_first = min(kind.forms, key=lambda form: not form.many)
+        operation = _noun(operation_name(plural_first.route.selector))
         literals = [each for each in (*literals, operation) if each] or ["root"]
         names = ["_".join(literals[-count:]) for count in range(1, len(literals) + 1)]
         names += [f"{names[0]}_{number}" for number in range(2, len(taken) + 3)]
