@@ -316,3 +316,15 @@ def test_a_long_code_in_capitals_is_a_value():
 def test_a_list_with_a_format_gives_the_name():
     found = templates(("GET /tag.json", [{"slug": "fog"}]), ("DELETE /tag/fog.json", DONE))
     assert found == {"/tag.json", "/tag/{slug}.json"}
+
+
+@pytest.mark.parametrize(("prefix", "login"), [("/shop/admin", "admin"), ("/shop/office/v1", "office")])
+def test_a_prefix_survives_a_user_with_its_name(prefix, login):
+    user = {"id": 1, "login": login}
+    found = templates((f"GET {prefix}/users", [user]), (f"GET {prefix}/users/{login}", user))
+    assert found == {f"{prefix}/users", prefix + "/users/{login}"}
+
+
+def test_a_prefix_survives_a_namesake_that_another_route_proves():
+    found = templates(("GET /shop/office/tags/office", {"name": "office"}))
+    assert found == {"/shop/office/tags/{name}"}

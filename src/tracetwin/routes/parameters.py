@@ -33,7 +33,7 @@ def find_values(
     if _is_version(position, siblings):
         return {}
     tables = find_tables(siblings)
-    siblings = [sibling for sibling in siblings if sibling.text not in tables]
+    siblings = [each for each in siblings if each.text not in tables and not _is_prefix(position, each)]
     values = _repeated_alike(siblings)
     # Small numbers are mentioned everywhere, so an answer that repeats one says best what it is called.
     any_echo = any(sibling.echoes for sibling in siblings)
@@ -69,7 +69,8 @@ def _proved_elsewhere(position: Position, siblings: Sequence[Sibling], elsewhere
     for sibling in siblings:
         if sibling.text in known:
             is_verb = position.follows_parameter and sibling.methods == {"POST"}
-            if is_verb or sibling.is_collection or names_operation(sibling.text):
+            is_prefix = not (sibling.methods or position.parameters or position.is_collection)
+            if is_verb or is_prefix or sibling.is_collection or names_operation(sibling.text):
                 return {}
         elif sibling.text not in values and not may_name_operation(sibling.text):
             return {}
@@ -84,6 +85,13 @@ def _is_version(position: Position, siblings: Sequence[Sibling]) -> bool:
         not each.methods and each.text[0].isdigit() and (len(each.text) == 1 or each.text[4:5] == "-")
         for each in siblings
     )
+
+
+def _is_prefix(position: Position, sibling: Sibling) -> bool:
+    """`/shop/admin/users` and `/shop/office/v1/users` say where the API is, whatever its users are called."""
+    if sibling.methods or position.parameters or position.is_collection or looks_generated(sibling.text):
+        return False
+    return sibling.text == "admin" or any(map(is_scaffolding, (sibling.text, *sibling.next_texts)))
 
 
 def _proves_itself(position: Position, sibling: Sibling, mentions: Mentions) -> bool:
@@ -103,8 +111,11 @@ def _may_be_entity(sibling: Sibling) -> bool:
 
 def _chosen_by_client(position: Position, siblings: Sequence[Sibling]) -> list[str]:
     """Texts under which the client made something in a collection. `/user/avatar` is in none."""
-    in_collection = position.is_listed or (position.follows_noun and is_plural(position.noun))
-    if not in_collection or not (position.noun or position.parameters) or has_sections(position.noun):
+    if (
+        not position.is_collection
+        or not (position.noun or position.parameters)
+        or has_sections(position.noun)
+    ):
         return []
     return [each.text for each in siblings if each.was_made and _may_be_entity(each)]
 

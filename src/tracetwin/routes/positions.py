@@ -7,7 +7,7 @@ from functools import cached_property
 from tracetwin.core.messages import Exchange
 from tracetwin.routes.mentions import spelling
 from tracetwin.routes.shapes import is_listing, says_absent, shape, subjects
-from tracetwin.routes.spellings import is_category_field, looks_generated, split_affixes
+from tracetwin.routes.spellings import is_category_field, is_plural, looks_generated, split_affixes
 from tracetwin.values.data import Json
 
 
@@ -49,6 +49,10 @@ class Position:
     @property
     def follows_noun(self) -> bool:
         return bool(self.noun) and self.literals[-1:] == (self.noun,)
+
+    @property
+    def is_collection(self) -> bool:
+        return self.is_listed or (self.follows_noun and is_plural(self.noun))
 
 
 @dataclass
