@@ -292,7 +292,7 @@ def test_tables_with_columns_of_their_own_get_routes_of_their_own():
     assert templates(*TABLES, LOANS) == {"/tables", "/tables/books/rows", "/tables/loans/rows"}
 
 
-def test_tables_share_a_route_if_they_are_alike_or_come_and_go():
+def test_tables_share_a_route_if_they_are_alike_or_are_entities():
     alike = ("GET /tables/loans/rows", [{"id": 1, "title": "Ulysses", "due": "May"}])
     assert "/tables/{name}/rows" in templates(*TABLES, alike)
     assert "/tables/{name}/rows" in templates(*TABLES, LOANS, ("DELETE /tables/loans", DONE))

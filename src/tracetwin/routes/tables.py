@@ -12,9 +12,9 @@ _Columns = list[frozenset[str]]  # the member names of each row
 def find_tables(siblings: Sequence[Sibling]) -> set[str]:
     """The texts that stay literal, whatever gave them, so that each kind is learned by itself.
 
-    Where tables are themselves made or deleted, the next one must find a route, and so there are none.
+    Tables that are addressed themselves are entities. The next one must find a route, so they stay values.
     """
-    if any(looks_generated(each.text) or each.methods & {"PUT", "DELETE"} for each in siblings):
+    if any(looks_generated(each.text) or each.methods for each in siblings):
         return set()
     listed: dict[tuple[str, ...], dict[str, _Columns]] = {}  # by the rest of the path, then by table
     for sibling in siblings:
