@@ -112,3 +112,23 @@ def test_a_null_in_place_of_the_entity_says_that_it_is_missing(full):
     assert served(twin.post("/notes.update", {"id": 12, "title": "Caulk"}))["note"]["title"] == "Caulk"
     assert twin.post("/notes.update", {"id": 50, "title": "Caulk"}).body == {"note": None}
     assert twin.get("/notes.get?id=50").body == {"note": None}
+
+
+def test_a_put_that_names_a_new_entity_in_its_body_makes_it(full):
+    app = Shelf("/nodes", *({"name": name, "port": 70} for name in ("alder", "birch", "cedar")), key="name")
+    for name, port in (("elm", 81), ("birch", 82), ("fir", 83), ("elm", 84)):
+        app.rows[name] = {"name": name, "port": port}
+        app.add("PUT /register/node", app.rows[name], True)
+        app.look(name)
+    twin = full(app)
+    assert twin.get("/nodes/elm").status == 404
+    assert twin.put("/register/node", {"name": "oak", "port": 9}).ok
+    assert served(twin.get("/nodes/oak")) == {"name": "oak", "port": 9}
+
+
+def test_a_post_that_answers_only_a_new_id_writes_whatever_it_is_called(full):
+    app = Shelf("/query", {"id": 11, "title": "Oil"}, {"id": 12, "title": "Rope"})
+    app.rows[13] = {"id": 13, "title": "Tar"}
+    app.add("POST /query", {"title": "Tar"}, {"id": 13})
+    app.look(13)
+    assert served(full(app).post("/query", {"title": "Wax"})) == {"id": 13}

@@ -165,7 +165,7 @@ class Aims:
     def _are_known(self, form: Form, ids: list[Json], key: tuple[Kind, str], exchange: Exchange) -> bool:
         seen = [self._first_seen[key].get(as_text(id)) for id in ids if is_id_value(id)]
         found = [ordinal for ordinal in seen if ordinal is not None]
-        may_create = exchange.call.method == "POST" and verbs_of(form.route).isdisjoint(_CHANGING_WORDS)
+        may_create = exchange.call.method == "POST" and not only_changes(form.route)
         return bool(found) and len(seen) == len(ids) and (not may_create or max(found) < exchange.ordinal)
 
     def _names_one(self, form: Form, kind: Kind) -> bool:
@@ -265,6 +265,11 @@ def _first_seen(kind: Kind, key: str) -> dict[str, int]:
     return {
         as_text(id): ordinal for ordinal, id in sorted(shown, key=lambda pair: -pair[0]) if is_id_value(id)
     }
+
+
+def only_changes(route: Route) -> bool:
+    """Whether a write's name says that its entity is there already."""
+    return not verbs_of(route).isdisjoint(_CHANGING_WORDS)
 
 
 def removes(layout: Layout, form: Form) -> bool:

@@ -6,8 +6,8 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
-from tracetwin.learn.aims import removes
-from tracetwin.learn.forms import Form, Kind, is_null, shape_of
+from tracetwin.learn.aims import only_changes, removes
+from tracetwin.learn.forms import PARAMETER, Form, Kind, is_null, shape_of
 from tracetwin.learn.layout import Layout
 from tracetwin.learn.payloads import argument, is_id_value
 from tracetwin.rules.fields.inputs import Element, Sent
@@ -161,7 +161,8 @@ class Tracker:
 
     def _may_upsert(self, write: Write, named: dict[str, str], gone: bool) -> bool:
         form = write.form
-        if form.route.method not in ("PUT", "POST") or form.shape not in self._layout.places:
+        by_argument = PARAMETER not in form.shape and form.elements is None and not only_changes(form.route)
+        if form.route.method not in ("PUT", "POST") or not (by_argument or form.shape in self._layout.places):
             return False
         chosen = not is_digits(list(named.values())[-1])
         return write.exchange.answer.status == 201 or (chosen and (gone or form.kind in self._listed))

@@ -118,12 +118,19 @@ def changes_state(route: Route, exchanges: Sequence[Exchange]) -> bool:
         body = succeeded[0].call.body
         return not isinstance(body, dict) or bool(re.search(r"\bmutation\b", str(body.get("query"))))
     verbs = verbs_of(route)
-    if not verbs.isdisjoint(_WRITING_WORDS):
+    if not verbs.isdisjoint(_WRITING_WORDS) or all(map(_answers_only_a_new_id, succeeded)):
         return True
     if not all(isinstance(each.answer.body, dict | list | int) for each in succeeded):
         return True
     looks_up = all(map(_answers_by_sent_ids, succeeded)) or _repeats_a_list(succeeded)
     return verbs.isdisjoint(_READING_WORDS) and not looks_up
+
+
+def _answers_only_a_new_id(exchange: Exchange) -> bool:
+    body = exchange.answer.body
+    if not isinstance(body, dict) or [name.lower() for name in body] != ["id"]:
+        return False
+    return all(value not in body.values() for _, value in pointers.leaves(exchange.call.body))
 
 
 def _answers_by_sent_ids(exchange: Exchange) -> bool:

@@ -26,8 +26,7 @@ def cluster(forms: list[Form]) -> list[list[Form]]:
     by_place: dict[Json, Form] = {}
     by_id: dict[tuple[str, Json], dict[Form, list[JsonObject]]] = {}
     for form in forms:
-        place = (collection_shape(form), operation_name(form.route.selector))
-        leader[find(form)] = find(by_place.setdefault(place, form))
+        leader[find(form)] = find(by_place.setdefault(_subject(form), form))
         if form.tied_to in leader and form.tied_to:
             leader[find(form)] = find(form.tied_to)
         for name in identities([form.objects(each) for each in form.exchanges])[:2]:
@@ -43,6 +42,13 @@ def cluster(forms: list[Form]) -> list[list[Form]]:
     for form in forms:
         groups.setdefault(find(form), []).append(form)
     return list(groups.values())
+
+
+def _subject(form: Form) -> tuple[str, ...]:
+    """What a route is about. `notes.list`, `notes.get`, `ListNotes` and `GetNote` differ only in verbs."""
+    *before, last = collection_shape(form) or ("",)
+    operation = operation_name(form.route.selector)
+    return *before, singular(_noun(last)) if "." in last else last, singular(_noun(operation))
 
 
 def collection_shape(form: Form) -> Shape:

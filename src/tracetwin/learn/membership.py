@@ -75,6 +75,9 @@ class Membership:
         """The last exchange at which an entity was there, and the first at which it was gone."""
         if entity.deleted or not (entity.glimpses or entity.writes):
             return None
+        if not entity.glimpses and entity.writes[-1].exchange.answer.status == 202:
+            accepted = entity.writes[-1].exchange.ordinal  # and nothing shows that it was carried out
+            return accepted, accepted + 1
         events = [
             *(each.exchange for each in entity.glimpses[-1:]),
             *(each.exchange for each in entity.writes[-1:]),

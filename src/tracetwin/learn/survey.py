@@ -59,8 +59,20 @@ def _locate(form: Form, parameters: Parameters) -> None:
     places = object_places(form.exchanges[0].answer.body)[:20]
     # An entity holds arrays too. But a root that repeats an argument, or an array of one, may be a list.
     surest = [at for at in places if at and not at.endswith("/0")]
-    if not (locate_item(form, parameters) or locate_by_arguments(form, surest) or locate_list(form)):
+    if not (_locate_in_path(form, parameters) or locate_by_arguments(form, surest) or locate_list(form)):
         locate_by_arguments(form, places)
+
+
+def _locate_in_path(form: Form, parameters: Parameters) -> bool:
+    """An argument may turn an item read into something else. Those calls are only replayed."""
+    if locate_item(form, parameters):
+        return True
+    plain = [each for each in form.exchanges if not each.call.query]
+    if not len(form.exchanges) / 2 < len(plain) < len(form.exchanges):
+        return False
+    if found := locate_item(trial := replace(form, exchanges=plain), parameters):
+        form.exchanges, form.pointer, form.addressed, form.id_name = plain, trial.pointer, True, trial.id_name
+    return found
 
 
 def _with_tied_lists(layout: Layout, reads: list[Form]) -> list[Form]:

@@ -103,8 +103,10 @@ def merged(base: Json, patch: Json) -> Json:
 
 
 def as_text(value: Json) -> str:
-    """A value as a path or a query spells it."""
-    return value if isinstance(value, str) else str(value) if is_integer(value) else dumps(value)
+    """A value as a path or a query spells it. A blank gives a text that no id is likely to equal."""
+    if isinstance(value, str):
+        return value
+    return str(value) if is_integer(value) or isinstance(value, Blank) else dumps(value)
 
 
 def dumps(value: Json) -> str:
