@@ -13,6 +13,7 @@ from tracetwin.learn.entities import Entity, Write
 from tracetwin.learn.forms import Form
 from tracetwin.learn.locks import lock_parameters
 from tracetwin.learn.reads import by_query
+from tracetwin.rules.guards.choice import Sends
 from tracetwin.rules.guards.query import SameQuery
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, as_text, is_integer, kind
@@ -29,6 +30,7 @@ class Calls:
     query: SameQuery
     writes: list[Aimed] = field(default_factory=list)
     upsert: bool = False
+    marks: tuple[Sends, ...] = ()  # what tells them from calls that are learned apart
 
     @property
     def first_ordinal(self) -> int:

@@ -106,7 +106,8 @@ def _with_default(lesson: Lesson, cell: str, rule: Expression, leeway: Leeway) -
     others = [at for other, each in lesson.assignments.items() if other != cell for at in members_read(each)]
     if len(read) != 1 or not read[0] or read[0] in others or pointers.child("", cell) in lesson.type.address:
         return rule
-    empties = distinct(filter(is_blank, lesson.held(cell)))
+    held = (row.cells.get(cell, ABSENT) for row in lesson.history.rows[lesson.type.name])
+    empties = distinct(filter(is_blank, held))
     if len(empties) == 1:
         (leeway.optional if lesson.operation.kind == "create" else leeway.likely_optional).add(read[0])
         return IfSent(read[0], rule, Constant(empties[0]))

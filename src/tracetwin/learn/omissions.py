@@ -34,8 +34,8 @@ class Defaults:
         if self._is_essential(name, place, siblings) or not self._is_read(member):
             return UNKNOWN
         held = self._held(place) if place else []
-        if len(blanks := distinct(filter(is_blank, held))) == 1:
-            return blanks[0]
+        if len(blanks := distinct(filter(is_blank, held))) == 1 or ABSENT in blanks:
+            return ABSENT if ABSENT in blanks else blanks[0]
         sample = next((value for value in (*held, *sent) if not is_blank(value)), sent[0])
         if isinstance(sample, dict) and self._lesson.type.id_field is None:
             return self._of_each(member, sample)

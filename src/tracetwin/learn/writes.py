@@ -4,10 +4,10 @@ Each is drafted alone: its address, the rule for each cell, and its reply. Then,
 is given its leeway, its effects on other entities, and its guards.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
 from tracetwin.core.evidence import Case, Drift, Lesson
 from tracetwin.core.operation import Operation, Reply
@@ -23,6 +23,7 @@ from tracetwin.learn.drifts import blame_drifts
 from tracetwin.learn.explain import guesses
 from tracetwin.learn.forms import Form
 from tracetwin.learn.leeway import widen
+from tracetwin.learn.oddities import by_operator, without_one_member
 from tracetwin.learn.replies import Unexplained, learn_reply
 from tracetwin.rules.addresses.enveloped import Enveloped
 from tracetwin.rules.addresses.new import New
@@ -46,16 +47,22 @@ class WriteLearner:
         self.unaccounted: dict[int, Obstacle] = {}  # by the id of an operation, a side effect with no rule
 
     def learn(self) -> list[Operation]:
-        drafts = []
-        for calls in group_calls(self._context):
-            try:
-                drafts.append((calls, self._draft(calls)))
-            except Unexplained as failure:
-                obstacle = Obstacle.unexplained(failure.pointer, failure.examples, calls.kind)
-                self.obstacles.setdefault(calls.form.route.tool, obstacle)
+        drafts = [draft for calls in group_calls(self._context) for draft in self._drafts(calls)]
         for _, lesson in drafts:
             lesson.siblings.extend(sibling for _, sibling in drafts)
         return [self._finish(calls, lesson) for calls, lesson in drafts]
+
+    def _drafts(self, calls: Calls) -> Iterator[tuple[Calls, Lesson]]:
+        """One for all the calls, if it can be had. Else the odd ones are learned apart, or left out."""
+        beyond = self._rulebook.generalises
+        for part in (beyond and by_operator(calls, self._context.history)) or [calls]:
+            for trial in chain([part], without_one_member(part) if beyond else ()):
+                try:
+                    yield trial, self._draft(trial)
+                    break
+                except Unexplained as failure:
+                    obstacle = Obstacle.unexplained(failure.pointer, failure.examples, calls.kind)
+                    self.obstacles.setdefault(calls.form.route.tool, obstacle)
 
     def _draft(self, calls: Calls) -> Lesson:
         context, form = self._context, calls.form
@@ -107,7 +114,7 @@ class WriteLearner:
         form, when = calls.form, list[Guard]()
         if any(each.route is form.route and each.elements == "" for each in self._context.layout.forms):
             when.append(BodyKind(kind(form.exchanges[0].call.body)))
-        when.append(calls.query)
+        when += [calls.query, *calls.marks]
         if calls.upsert:
             when.append(Exists(self._context.one(form), calls.kind != "create"))
         return tuple(when)

@@ -13,6 +13,7 @@ from tracetwin.rules.fields.digest import Digest
 from tracetwin.rules.fields.each import Each
 from tracetwin.rules.fields.echo import Echo
 from tracetwin.rules.fields.expansion import Expansion
+from tracetwin.rules.fields.extended import Extended
 from tracetwin.rules.fields.first import First
 from tracetwin.rules.fields.identity import Identity
 from tracetwin.rules.fields.if_changed import IfChanged
@@ -21,6 +22,7 @@ from tracetwin.rules.fields.increment import Increment
 from tracetwin.rules.fields.keep import Keep
 from tracetwin.rules.fields.length import Length
 from tracetwin.rules.fields.merge import Merge
+from tracetwin.rules.fields.numbered import Numbered
 from tracetwin.rules.fields.path import FromPath
 from tracetwin.rules.fields.revision import Revision
 from tracetwin.rules.fields.sequence import Sequence
@@ -69,12 +71,12 @@ _STRUCTURES = (Each, Wrapped, Blanked, Object, Array)
 FULL = Rulebook(
     create=(
         *(Sorted, Echo, IfNamed, Copy, FromPath, *relations.CREATE, *_TEXTS),
-        *(Identity, Clock, Sequence, Revision, *_RANDOM),
+        *(Identity, Clock, Sequence, Revision, Numbered, *_RANDOM),
         *(Template, Expansion, Sibling, *_STRUCTURES, Constant, IfSent, Switch),
     ),
     update=(
         *(Keep, Sorted, Echo, IfNamed, Copy, KeptFirst, *relations.UPDATE, *_TEXTS),
-        *(Clock, Increment, Added, Revision, *_RANDOM, Toggle),
+        *(Clock, Increment, Added, Extended, Revision, Numbered, *_RANDOM, Toggle),
         *(Template, Expansion, Merge, *_STRUCTURES, Stamp, IfChanged, IfSent, Switch),
     ),
     reply=(
@@ -87,6 +89,7 @@ FULL = Rulebook(
         Respelled,
         Clock,
         Revision,
+        Numbered,
         *_RANDOM,
         Template,
         PerTarget,

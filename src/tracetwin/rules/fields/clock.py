@@ -12,6 +12,7 @@ from tracetwin.values.text import words
 _MINUTE = 60 * SECOND
 _SKEW = 10 * _MINUTE  # how far a server's clock may be from the recorder's
 _CREATION_WORDS = ("creat", "add", "insert", "join", "regist", "born")
+_EVENT_WORDS = ("start", "begin", "due", "open", "issued", "received", "sent", "since", "first")
 _CHANGE_WORDS = ("updat", "modif", "chang", "edit", "touch", "last")
 
 
@@ -69,6 +70,11 @@ class Clock(Expression):
 
 def is_creation_time(name: str) -> bool:
     return any(word.startswith(_CREATION_WORDS) for word in words(name))
+
+
+def is_fixed_time(name: str) -> bool:
+    """Whether a time is named for an event that an edit does not repeat."""
+    return is_creation_time(name) or any(word.startswith(_EVENT_WORDS) for word in words(name))
 
 
 def _was_shown_earlier(question: Question, example: Example) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
-from tracetwin.rules.fields.clock import Clock, is_creation_time
+from tracetwin.rules.fields.clock import Clock, is_fixed_time
 from tracetwin.rules.fields.doubts import Agreed, Assumed
 from tracetwin.rules.fields.echo import Echo
 from tracetwin.rules.fields.inputs import Sent
@@ -30,7 +30,7 @@ class Keep(Expression):
         keep = cls(question.pointer)
         if not question.survives(keep):
             return
-        if question.name and not is_creation_time(question.name):
+        if question.name and not is_fixed_time(question.name):
             for clock in filter(question.survives, Clock.spelled_as(question)):
                 # A caller who quotes the time that the entity holds is passing a lock, which moves.
                 quoted_back = any(map(question.survives, Echo.propose(question)))

@@ -143,7 +143,11 @@ def _is_cleared(question: Question) -> bool:
     if value is ABSENT or examples[0].scene.call.method == "PUT":
         return is_empty(value) or len(examples) > 1
     changed = [each for each in examples if not equal(_old(question, each), value)]
-    return (
-        is_empty(value)
-        and len({frozenset(each.scene.body) for each in changed if isinstance(each.scene.body, dict)}) > 1
-    )
+    outlines = {frozenset(each.scene.body) for each in changed if isinstance(each.scene.body, dict)}
+    olds = distinct(_old(question, each) for each in changed)
+    return len(outlines) > 1 and (is_empty(value) or (len(olds) > 1 and question.name in _settable(question)))
+
+
+def _settable(question: Question) -> set[str]:
+    """A field that callers set may go back to its default when they do not."""
+    return question.history.created_with[question.type.name] if question.type else set()

@@ -10,7 +10,9 @@ from tracetwin.rules.fields.inputs import Field, Sent
 from tracetwin.rules.fields.sources import Source, pointers_relate, sources
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, is_empty, is_scalar, quoted
-from tracetwin.values.text import is_word
+from tracetwin.values.text import is_word, stems
+
+_PERSONAL_WORDS = frozenset({"password", "passphrase", "secret", "username", "login"})
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ class Switch(Expression):
 def _may_decide(question: Question, source: Source) -> bool:
     if not isinstance(source.expression, Field if question.purpose == "formula" else Sent):
         return False
+    if _is_personal(source):
+        return False
     if not is_scalar(source.value) or (question.purpose == "formula" and not _is_a_link(question)):
         return False
     if source.name.lower() == question.name.lower() and question.purpose != "formula":
@@ -113,6 +117,13 @@ def _may_decide(question: Question, source: Source) -> bool:
         return False
     held = replace(question, pointer=pointers.child("", source.name)).held
     return len(held) < 3 or len(distinct(held)) < len(held)
+
+
+def _is_personal(source: Source) -> bool:
+    """A password or a person's name may be spelled like a word, and is never one of a set."""
+    named = stems(source.name)
+    is_a_name = any(each.endswith("name") for each in named) and str(source.value).istitle()
+    return isinstance(source.value, str) and (is_a_name or not _PERSONAL_WORDS.isdisjoint(named))
 
 
 def _is_a_link(question: Question) -> bool:

@@ -12,8 +12,12 @@ from tracetwin.rules.fields.freshness import are_fresh, draw_unused
 from tracetwin.rules.fields.sources import equal_sources
 from tracetwin.values.data import ABSENT, Json
 from tracetwin.values.ids import alphabet, is_token
+from tracetwin.values.text import words
 
 _ENOUGH_TO_RISE = 5
+_SALTED_WORDS = frozenset({"password", "secret", "salted"})
+_COUNTED = re.compile(r"[0-9]{1,3}-")
+_KIND = re.compile(r"([a-z]+_)+")
 _PREFIX = re.compile(r".*[^A-Za-z0-9]")
 _SUFFIX = re.compile(r"[^A-Za-z0-9].*")
 
@@ -45,6 +49,7 @@ class Token(Expression):
             for token in cls.like(samples):
                 # A digest follows from the content, so a random one would be wrong to whoever checks it.
                 is_digest = names_a_digest(question.name) and len(token.characters) > 16
+                is_digest = is_digest and _SALTED_WORDS.isdisjoint(words(question.name))
                 if token.is_opaque(values) and not token.is_known(question) and not is_digest:
                     yield token
 
@@ -82,7 +87,12 @@ class Token(Expression):
 
     def is_opaque(self, values: list[str]) -> bool:
         cores = [value[len(self.prefix) : len(value) - len(self.suffix)] for value in values]
-        return any(map(is_token, cores)) and all(Counter(core)["-"] < 3 for core in cores)
+        if all(_COUNTED.match(core) for core in cores):
+            return False
+        # A prefix such as `txn_` vouches for a shorter random part.
+        return any(map(is_token, values if _KIND.fullmatch(self.prefix) else cores)) and all(
+            Counter(core)["-"] < 3 for core in cores
+        )
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         def draw() -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.addresses.one import One
-from tracetwin.values.data import kind
+from tracetwin.values import pointers
+from tracetwin.values.data import Json, kind, quoted
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,26 @@ class BodyKind(Guard):
 
     def describe(self) -> str:
         return ""
+
+
+@dataclass(frozen=True)
+class Sends(Guard):
+    """Tells the calls that send a member in some form from those that do not."""
+
+    member: str
+    kind: str
+    wanted: bool = True
+
+    def is_in(self, body: Json) -> bool:
+        return kind(pointers.get(body, self.member)) == self.kind
+
+    def check(self, scene: Scene) -> None:
+        if self.is_in(scene.call.body) != self.wanted:
+            calls = f"calls that {'do not ' * self.wanted}send {quoted(self.member)} as {self.kind}"
+            refuse("member-not-accepted", f"No rule explains the recorded {calls}.")
+
+    def describe(self) -> str:
+        return f"that is {'if' if self.wanted else 'unless'} {quoted(self.member)} is sent as {self.kind}"
 
 
 @dataclass(frozen=True)
