@@ -151,3 +151,17 @@ def test_equals_in_a_falling_rank_are_in_doubt_until_some_are_recorded(full):
     twin = full(app)
     twin.post("/notes", {"title": "Wax", "priority": 6})
     assert refusal(twin.get("/notes")) == "in-doubt"
+
+
+def test_a_built_in_entity_may_keep_to_one_end(full):
+    def by_title(rows):
+        return sorted(rows, key=lambda row: (row["id"] != 1, row["title"]))
+
+    rows = (
+        {"id": id, "title": title} for id, title in enumerate(("Inbox", "Tax", "Boat", "Work", "Home"), 1)
+    )
+    app = Shelf("/folders", *rows, listing=by_title)
+    app.create({"title": "Car"}, id=6)
+    twin = full(app)
+    twin.post("/folders", {"title": "Art"})
+    assert ids(twin.get("/folders"), "title") == ["Inbox", "Art", "Boat", "Home", "Tax", "Work"]

@@ -278,7 +278,11 @@ def _borrow_page_members(context: Context, draft: Draft, sibling: Draft) -> None
     ours, theirs = draft.reply, sibling.reply
     headers = {name: each for name, each in theirs.headers.items() if _is_about_pages(each)}
     reply: Reply = replace(ours, body=_grafted(ours.body, theirs.body), headers=ours.headers | headers)
-    cases = [each for each in cases_of(context, draft) if each.exchange in draft.forms[0].exchanges[:20]]
+    cases = [
+        each
+        for each in cases_of(context, draft, draft.forms[0])
+        if each.exchange in draft.forms[0].exchanges[:20]
+    ]
     if reply != ours and reproduces(reply, cases):
         draft.reply = reply
 

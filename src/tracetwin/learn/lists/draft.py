@@ -125,6 +125,10 @@ class Draft:
     def sending(self, name: str) -> list[Sample]:
         return [sample for sample in self.samples if name in sample.arguments]
 
+    def like(self, form: Form) -> list[Sample]:
+        """The samples that hold their list where a form does."""
+        return [sample for sample in self.samples if sample.form.pointer == form.pointer]
+
     def change(self, **changes: Any) -> None:
         self.listing = replace(self.listing, **changes)
 
@@ -180,14 +184,16 @@ class Draft:
 
 
 def drafts_of(context: Context) -> list[Draft]:
-    routes: dict[tuple[str, str, str | None], list[Form]] = {}
+    routes: dict[tuple[str, str], list[Form]] = {}
     for form in context.layout.forms:
         if form.many and not form.writes:
-            routes.setdefault((form.route.tool, context.type_of(form).name, form.pointer), []).append(form)
-    drafts = (
-        _draft(context, sorted(forms, key=lambda form: len(form.projection))) for forms in routes.values()
-    )
+            routes.setdefault((form.route.tool, context.type_of(form).name), []).append(form)
+    drafts = (_draft(context, sorted(forms, key=_plainness)) for forms in routes.values())
     return [draft for draft in drafts if draft.recorded]
+
+
+def _plainness(form: Form) -> tuple[int, int]:
+    return len(form.projection), min(len(arguments_of(each.call)) for each in form.exchanges)
 
 
 def _draft(context: Context, forms: list[Form]) -> Draft:

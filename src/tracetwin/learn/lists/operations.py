@@ -18,7 +18,7 @@ from tracetwin.learn.lists.draft import Draft, Sample
 from tracetwin.learn.lists.signs import signs_of
 from tracetwin.learn.replies import Unexplained, learn_reply
 from tracetwin.rules.fields.unknown import Unknown
-from tracetwin.rules.guards.query import SameQuery
+from tracetwin.rules.guards.query import SameQuery, WithArguments
 from tracetwin.rules.queries.arguments import arguments_of, is_member
 from tracetwin.rules.queries.flag import Inert
 from tracetwin.rules.queries.listing import Listing
@@ -108,7 +108,7 @@ def _extras(draft: Draft) -> Query:
     found = []
     for pair in ((each.name, texts[0]) for each in idle for texts in each.values or () if len(texts) == 1):
         members: dict[bool, set[str]] = {True: set(), False: set()}
-        for sample in draft.samples:
+        for sample in draft.like(draft.forms[0]):
             members[pair in sample.exchange.call.query] |= set(filter(is_member, signs_of(sample)))
         if members[True] - members[False] and any(pair not in s.exchange.call.query for s in draft.samples):
             found.append(pair)
@@ -127,11 +127,30 @@ def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
     others = {name for each in draft.forms for name, _ in each.projection} | {
         name for name, _ in draft.extras
     }
+    usual = {
+        name
+        for each in draft.recorded
+        if each.form.pointer == draft.forms[0].pointer
+        for name in each.arguments
+    }
+    for form in draft.forms:
+        if form.pointer != draft.forms[0].pointer and not form.projection:
+            # Some arguments put the list in another envelope, and count only there.
+            sent = [set(each.arguments) - usual for each in draft.like(form)]
+            if (switches := tuple(sorted(set.intersection(*sent)))) and (
+                reply := _reply(context, draft, form)
+            ):
+                kept = tuple(each for each in listing.parameters if each.name not in others)
+                address = replace(listing, parameters=kept)
+                yield Operation(tool, "list", draft.type.name, address, reply, (WithArguments(switches),))
+            others = others.union(
+                *sent, (each.name for each in draft.taking("window") if each.name not in usual)
+            )
     for projection, reply in _variants(context, draft):
         asked = arguments_of(Call("GET", "", projection), listing.compound)
         own = [Parameter(name, (Inert(),), (texts,)) for name, texts in asked.items()]
-        kept = (each for each in listing.parameters if each.name not in others or each.aspect == "fields")
-        parameters = (*own, *kept)
+        taken = (each for each in listing.parameters if each.name not in others or each.aspect == "fields")
+        parameters = (*own, *taken)
         when = (SameQuery(projection, exact=False),) if projection else ()
         if reply:
             yield Operation(
@@ -162,16 +181,18 @@ def reproduces(reply: Reply, cases: list[Case]) -> bool:
         return False
 
 
-def cases_of(context: Context, draft: Draft, extra: tuple[str, str] | None = None) -> list[Case]:
+def cases_of(context: Context, draft: Draft, form: Form, extra: tuple[str, str] | None = None) -> list[Case]:
     """The calls that send this one of the extras, or none."""
     wanted = {extra} if extra else set()
-    samples = (each for each in draft.samples if set(draft.extras) & set(each.exchange.call.query) == wanted)
+    samples = (
+        each for each in draft.like(form) if set(draft.extras) & set(each.exchange.call.query) == wanted
+    )
     scenes = ((each, played(draft.listing, each, context.schema)) for each in samples)
     return [Case(sample.exchange, scene) for sample, scene in scenes if scene]
 
 
 def _reply(context: Context, draft: Draft, form: Form, extra: tuple[str, str] | None = None) -> Reply | None:
-    cases = cases_of(context, draft, extra)
+    cases = cases_of(context, draft, form, extra)
     try:
         return learn_reply(context.explainer, draft.type, cases, context.slots(form)) if cases else None
     except Unexplained:

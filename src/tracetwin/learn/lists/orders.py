@@ -8,7 +8,7 @@ from itertools import product
 
 from tracetwin.core.scene import Stop
 from tracetwin.learn.lists.draft import Draft, Sample
-from tracetwin.rules.order.order import COLLATIONS, Order, is_in_order
+from tracetwin.rules.order.order import COLLATIONS, Order, Pin, is_in_order
 from tracetwin.rules.order.ordering import Manner, Ordering
 from tracetwin.rules.order.words import is_sort_parameter
 from tracetwin.rules.queries.matching import magnitude
@@ -17,7 +17,7 @@ from tracetwin.rules.queries.reading import Parameter
 from tracetwin.rules.queries.sort import Direction, Sort, sort_keys, sortable
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import Json, is_scalar
+from tracetwin.values.data import UNKNOWN, Json, as_text, is_scalar
 from tracetwin.values.ids import is_uuid
 
 _PLACE_WORDS = frozenset({"position", "order", "rank", "weight", "priority"})
@@ -33,6 +33,7 @@ def learn_order(draft: Draft) -> None:
     unfiltered = [each for each in explained if not draft.sent(each, "rows")]
     # A search may rank what it finds. It is then dropped, and the plain list is kept.
     usual = _usual_orders(draft, explained) or (_usual_orders(draft, unfiltered) if unfiltered else ())
+    usual = usual or _with_one_pinned(draft, explained)
     names = list(filter(is_sort_parameter, draft.names)) if draft.rules_for("order") else []
     for name in names:
         for _, direction in draft.guesses(name, draft.sending(name), [Direction]):
@@ -60,19 +61,22 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
         at for at in sortable(draft.fields) if len(set(draft.fields[at])) > 1 or has_word(at, CHANGE_WORDS)
     )
     by_field = {at: orders for at in varied if (orders := _by_field(draft, at, samples))}
+    known = {at: orders for at, orders in by_field.items() if _is_known(at, samples)}
+    # A field that only some entities show explains their order by chance, if another explains that of all.
+    by_field = known if any(_has_run(at, samples, _TELLING_LENGTH) for at in known) else by_field
     by_age = [at for at in by_field if _follows_arrival(draft, at)]
     if by_age:
         newest_first = by_field[by_age[0]][0].keys[0][1]
         # Rows that no one list showed together got their keys by guess, and their ages know better.
         first, oldest = samples[0], by_field[by_age[0]][0]
-        known = [*first.rows, *first.unlisted]
+        rows = [*first.rows, *first.unlisted]
         arrival = [
             each
             for each in arrival
             if each.newest_first == newest_first
             and (
                 not draft.generalises
-                or oldest.fits(first.scene, each.sort(first.scene, known), but_for_ties=True)
+                or oldest.fits(first.scene, each.sort(first.scene, rows), but_for_ties=True)
             )
         ]
     telling = [at for at in by_field if at not in by_age and _is_telling(draft, at, by_field[at][0], samples)]
@@ -92,6 +96,21 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
         return tuple(dict.fromkeys([*arrival, *chosen]))[:_MAX_RIVALS]
     # The specified rules keep no doubts: where nothing places a new row, it goes last.
     return ([*arrival, *chosen, Order()][0],)
+
+
+def _with_one_pinned(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
+    """A built-in entity, such as "Inbox" or "root", may keep to one end while the rest are sorted."""
+    id = pointers.child("", draft.type.id_field or "")
+    fullest = max(samples, key=lambda each: len(each.rows), default=None)
+    if not fullest or len(fullest.rows) <= _TELLING_LENGTH or not _shows_arrivals(samples):
+        return ()
+    for row, last in ((fullest.rows[0], False), (fullest.rows[-1], True)):
+        rest = [replace(each, rows=[r for r in each.rows if r.key != row.key]) for each in samples]
+        pin = Pin(id, as_text(fullest.scene.value(row, id)), last)
+        orders = [replace(each, pin=pin) for each in _usual_orders(draft, rest)]
+        if row.key in fullest.scene.state.tables[row.type].root.rows and orders and _fits(orders[0], samples):
+            return tuple(orders)
+    return ()
 
 
 def _as_a_tree(draft: Draft, samples: list[Sample]) -> list[Order]:
@@ -193,6 +212,10 @@ def _is_telling(draft: Draft, pointer: str, order: Order, samples: list[Sample])
         and (likely or is_clock)
         and _has_run(pointer, samples, _TELLING_LENGTH)
     )
+
+
+def _is_known(pointer: str, samples: list[Sample]) -> bool:
+    return all(each.scene.value(row, pointer) is not UNKNOWN for each in samples for row in each.rows[:50])
 
 
 def _has_run(pointer: str, samples: list[Sample], length: int) -> bool:

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from tracetwin.core.parts import Expression, Guard, members_read
 from tracetwin.core.route import Route
 from tracetwin.core.scene import Scene, refuse
+from tracetwin.rules.queries.arguments import arguments_of
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, equal, quoted
 from tracetwin.values.text import Query, format_query
@@ -26,6 +27,20 @@ class SameQuery(Guard):
 
     def describe(self) -> str:
         return f"takes the query {quoted(format_query(self.pinned))}" if self.pinned else ""
+
+
+@dataclass(frozen=True)
+class WithArguments(Guard):
+    """Some arguments make another operation whatever their values: with `page`, a list gains an envelope."""
+
+    names: tuple[str, ...]
+
+    def check(self, scene: Scene) -> None:
+        if lacking := [name for name in self.names if name not in arguments_of(scene.call)]:
+            refuse("query-not-accepted", f"The call does not send {quoted(lacking[0])}.")
+
+    def describe(self) -> str:
+        return f"takes calls that send {' and '.join(map(quoted, self.names))}"
 
 
 @dataclass(frozen=True)

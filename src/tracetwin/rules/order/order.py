@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -10,13 +10,29 @@ from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.values.clocks import instant_of
-from tracetwin.values.data import UNKNOWN, Json, quoted
+from tracetwin.values.data import UNKNOWN, Json, as_text, quoted
 from tracetwin.values.ids import is_digits, is_uuid
 
 COLLATIONS = ("ignoring case and accents", "by code point", "naturally", "ignoring case", "by letters alone")
 
 _RUN = re.compile(r"([0-9]{1,30})")
 _Key = tuple[int, Any]
+
+
+@dataclass(frozen=True)
+class Pin:
+    """One entity that stands at an end of a list, out of order."""
+
+    pointer: str
+    id: str
+    last: bool
+
+    def place(self, scene: Scene, rows: list[Row]) -> list[Row]:
+        return sorted(rows, key=lambda row: self.holds(scene, row) == self.last)
+
+    def holds(self, scene: Scene, row: Row) -> bool:
+        id = scene.value(row, self.pointer)
+        return id is not UNKNOWN and as_text(id) == self.id
 
 
 @dataclass(frozen=True)
@@ -28,12 +44,15 @@ class Order:
     collation: str = COLLATIONS[0]
     nulls_high: bool = False
     tree: Reference | None = None  # each row follows the one that it refers to, and siblings are sorted
+    pin: Pin | None = None
 
     @property
     def falls(self) -> bool:
         return self.keys[0][1] if self.keys else self.newest_first
 
     def sort(self, scene: Scene, rows: list[Row]) -> list[Row]:
+        if self.pin:
+            return self.pin.place(scene, replace(self, pin=None).sort(scene, rows))
         if self.tree:
             return sorted(rows, key=lambda row: self._lineage(scene, row))
         rows = sorted(rows, key=lambda row: row.key, reverse=self.newest_first)
@@ -44,7 +63,7 @@ class Order:
 
     def fits(self, scene: Scene, rows: list[Row], *, but_for_ties: bool = False) -> bool:
         """Whether rows stand in this order, apart from those whose place is unknown."""
-        if self.tree:
+        if self.tree or self.pin:
             try:
                 return self.sort(scene, rows) == rows
             except Stop:

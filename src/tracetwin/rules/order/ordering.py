@@ -23,7 +23,7 @@ class Manner:
 
     def order(self, keys: Sequence[tuple[str, bool]]) -> Order:
         ties = turned(self.ties) if self.mirrored and keys[0][1] else self.ties
-        return replace(ties, keys=(*keys, *ties.keys), tree=None)
+        return replace(ties, keys=(*keys, *ties.keys), tree=None, pin=None)
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class Ordering(Part):
         if len(rows) < 2:
             yield rows
             return
-        if (reverse or falling) and not keys and any(each.tree for each in self.usual):
-            refuse("in-doubt", "No recorded call shows this tree in another direction.")
+        if (reverse or falling) and not keys and any(each.tree or each.pin for each in self.usual):
+            refuse("in-doubt", "No recorded call shows this list in another direction.")
         if falling is not None and not keys and not self.turns_usual:
             scene.assume("in-doubt", "No recorded call sends a direction without a field to sort by.")
         orders = self.orders(keys, falling, reverse=reverse)
