@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from dialogues import TITLES, Recording, refusal, served
+from dialogues import TITLES, Recording, Shelf, refusal, served
 
 ROWS = [{"id": id, "title": title} for id, title in zip((11, 12, 13), TITLES, strict=True)]
 

@@ -164,7 +164,7 @@ class Tracker:
         by_argument = PARAMETER not in form.shape and form.elements is None and not only_changes(form.route)
         if form.route.method not in ("PUT", "POST") or not (by_argument or form.shape in self._layout.places):
             return False
-        chosen = not is_digits(list(named.values())[-1])
+        chosen = bool(named) and not is_digits(list(named.values())[-1])
         return write.exchange.answer.status == 201 or (chosen and (gone or form.kind in self._listed))
 
     def _named(
