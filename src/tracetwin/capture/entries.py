@@ -33,6 +33,7 @@ class EntryError(Exception):
 class LeftOut:
     reason: str
     origin: str | None = None
+    revalidated: Call | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,7 @@ class Recorded:
     is_json: bool  # whether JSON was sent or answered, even if it was not kept
     from_cache: bool
     gaps: tuple[tuple[str, str], ...]  # what the entry lacks, each with a detail or ""
+    revalidated: Call | None = None  # the read, if it sent an entity tag and was answered 304
 
 
 def read_entry(entry: Json, source: Source) -> Recorded | LeftOut:
@@ -73,8 +75,10 @@ def read_entry(entry: Json, source: Source) -> Recorded | LeftOut:
         received = contents.response_content(response, headers, source)
     if _was_aborted(response, received):
         status = 0
+    is_current = status == 304 and not writes and "if-none-match" in sent_headers
+    revalidated = Call(method, path) if is_current else None
     if not writes and (reason := _why_not_a_read(method, path, sent_headers, status, received)):
-        return LeftOut(reason, origin)
+        return LeftOut(reason, origin, revalidated)
     if (
         writes
         and not received.is_json
@@ -98,6 +102,7 @@ def read_entry(entry: Json, source: Source) -> Recorded | LeftOut:
         is_json=bool(status) and (received.is_json or sent.is_json),
         from_cache=entry.get("_fromCache") in ("disk", "memory"),
         gaps=_gaps(sent, received, status),
+        revalidated=revalidated,
     )
 
 

@@ -10,7 +10,7 @@ from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture, credentia
 from tracetwin.capture.source import Progress, Source, open_source
 from tracetwin.capture.urls import origin_of
 from tracetwin.core.errors import CaptureError
-from tracetwin.core.messages import Capture, Exchange
+from tracetwin.core.messages import Call, Capture, Exchange
 from tracetwin.values.clocks import SECOND
 from tracetwin.values.data import UNKNOWN, quoted
 from tracetwin.values.limits import MAX_EXCHANGES
@@ -50,6 +50,7 @@ class _Reading:
         self._source = source
         self._calls: dict[str, list[Recorded]] = {}  # by origin
         self._entries: Counter[str] = Counter()  # by origin
+        self._revalidated: dict[str, dict[str, Call]] = {}  # by origin and path
         self._credentials: dict[tuple[str, str], None] = {}
 
     def read_entries(self) -> None:
@@ -62,6 +63,8 @@ class _Reading:
             self._credentials.update(dict.fromkeys(credentials_of(entry)))
             if read.origin:
                 self._entries[read.origin] += 1
+                if read.revalidated:
+                    self._revalidated.setdefault(read.origin, {})[read.revalidated.path] = read.revalidated
             if isinstance(read, LeftOut):
                 self.left_out[read.reason] += 1
                 continue
@@ -82,7 +85,8 @@ class _Reading:
             raise self._no_api(f" at {origin}" if wanted else "")
         exchanges = tuple(_exchange(ordinal, each) for ordinal, each in enumerate(calls))
         left_out = dict(self.left_out.most_common())
-        return UnscrubbedCapture(origin, exchanges, left_out, credentials=tuple(self._credentials))
+        revalidated = tuple(self._revalidated.get(origin, {}).values())
+        return UnscrubbedCapture(origin, exchanges, left_out, {}, revalidated, tuple(self._credentials))
 
     def _primary_origin(self) -> str:
         def weight(origin: str) -> tuple[bool, int]:

@@ -106,3 +106,4 @@ class Capture:
     exchanges: tuple[Exchange, ...]
     left_out: dict[str, int] = field(default_factory=dict)  # how many entries, for each reason
     scrubbed: dict[str, int] = field(default_factory=dict)  # how many values, for each place
+    revalidated: tuple[Call, ...] = ()  # the reads that sent an entity tag, and were answered 304

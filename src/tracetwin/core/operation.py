@@ -23,7 +23,7 @@ class Reply:
         body = self.body.evaluate(scene, seen.body if seen else ABSENT)
         if body is UNKNOWN:
             refuse("unknown-value", "The answer holds a value that the recording does not explain.")
-        headers = {}
+        scene.answered, headers = body, {}
         for name, expression in self.headers.items():
             value = expression.evaluate(scene, seen.headers.get(name, ABSENT) if seen else ABSENT)
             if value is UNKNOWN:

@@ -77,6 +77,7 @@ class Scene:
     rows: list[Row] = dataclasses.field(default_factory=list)  # all the targets, or a list's page
     page: Page | None = None
     element: Json = ABSENT  # the array element or offending value that an expression is about
+    answered: Json = ABSENT  # the answer's body, while its headers are worked out
     assumptions: list[str] = dataclasses.field(default_factory=list)
     touched: list[Row] = dataclasses.field(default_factory=list)  # the rows stored or removed
     dispatch: Dispatch | None = None  # answers a call that this one carries

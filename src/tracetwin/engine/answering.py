@@ -9,6 +9,7 @@ from tracetwin.core.route import Route
 from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
 from tracetwin.engine.replay import nearest_recording, same_recording, what_differs
+from tracetwin.engine.revalidation import revalidated
 from tracetwin.engine.run import run
 from tracetwin.twin.model import Model
 from tracetwin.values.data import ABSENT, UnusableJsonError, check_storable, quoted
@@ -35,8 +36,10 @@ class Mode:
 def respond(model: Model, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:
     """The next state and the answer, which may share values with it and so must not be changed."""
     if mode.overrides:
-        return mode.overrides.respond(state, call, mint, mode)
-    return respond_by_model(model, state, call, mint, mode)
+        state, answer = mode.overrides.respond(state, call, mint, mode)
+    else:
+        state, answer = respond_by_model(model, state, call, mint, mode)
+    return state, revalidated(model, call, answer, infer=mode.infer)
 
 
 def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:

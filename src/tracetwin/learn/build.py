@@ -6,6 +6,7 @@ from functools import partial
 from itertools import accumulate
 
 from tracetwin.core.messages import Capture, Exchange
+from tracetwin.core.route import Route
 from tracetwin.core.schema import EntityType, Schema
 from tracetwin.core.state import Row
 from tracetwin.gate.replay import replay
@@ -25,7 +26,7 @@ from tracetwin.learn.reads import learn_reads
 from tracetwin.learn.references import find_references
 from tracetwin.learn.used_values import used_value_findings
 from tracetwin.learn.writes import WriteLearner
-from tracetwin.routes import find_routes
+from tracetwin.routes import Router, find_routes
 from tracetwin.rules.rulebook import FULL, Rulebook
 from tracetwin.twin.model import Model
 from tracetwin.values.clocks import SECOND
@@ -69,7 +70,14 @@ def learn(captures: Sequence[Capture], rulebook: Rulebook = FULL) -> Model:
         exchanges=tuple(exchanges),
         left_out=_summed([capture.left_out for capture in captures]),
         scrubbed=_summed([capture.scrubbed for capture in captures]),
+        revalidating=_revalidating(routes, captures),
     )
+
+
+def _revalidating(routes: Sequence[Route], captures: Sequence[Capture]) -> tuple[str, ...]:
+    router = Router(routes)
+    matches = (router.match(call) for capture in captures for call in capture.revalidated)
+    return tuple(sorted({match[0].tool for match in matches if match}))
 
 
 def _one_timeline(captures: Sequence[Capture]) -> list[Exchange]:

@@ -43,6 +43,7 @@ class Model:
     exchanges: tuple[Exchange, ...]
     left_out: dict[str, int] = field(default_factory=dict)
     scrubbed: dict[str, int] = field(default_factory=dict)
+    revalidating: tuple[str, ...] = ()  # the tools that were recorded to answer 304
 
     @cached_property
     def router(self) -> Router:

@@ -97,7 +97,8 @@ class Scrubber:
         for place, values in sorted(self._found.items()):
             counts[quoted(self._replace_known(place))[1:-1]] += len(values)  # a name may itself be a secret
         left_out = {self._replace_known(reason): count for reason, count in capture.left_out.items()}
-        return Capture(capture.origin, exchanges, left_out, dict(counts))
+        revalidated = tuple(replace(call, path=self._path(call.path)) for call in capture.revalidated)
+        return Capture(capture.origin, exchanges, left_out, dict(counts), revalidated)
 
     def _exchange(self, exchange: Exchange) -> Exchange:
         call, answer = exchange.call, exchange.answer
@@ -106,7 +107,7 @@ class Scrubber:
         around = Secrecy.IF_OPAQUE if resource >= Secrecy.TOKEN else Secrecy.NONE
         call = replace(
             call,
-            path="/".join(map(self._segment, call.path.split("/"))),
+            path=self._path(call.path),
             query=tuple(self._parameter(name, value) for name, value in call.query),
             body=self._value(call.body, (), around),
             headers=self._headers(call.headers),
@@ -120,6 +121,9 @@ class Scrubber:
             for digest in _DIGEST.findall(answer.headers["etag"]):
                 self._replace(digest, "header etag of a body with a secret")
         return replace(exchange, call=call, answer=replace(answer, body=body, headers=headers))
+
+    def _path(self, path: str) -> str:
+        return "/".join(map(self._segment, path.split("/")))
 
     def _segment(self, segment: str) -> str:
         decoded = decode_segment(segment)

@@ -11,6 +11,7 @@ from tracetwin.rules.queries.paging import End, Limit, Offset, PageNumber
 from tracetwin.rules.queries.search import Search
 from tracetwin.rules.queries.selection import Selection
 from tracetwin.rules.queries.sort import Direction, Sort
+from tracetwin.rules.replies.entity_tag import EntityTag
 from tracetwin.rules.replies.links import LinkHeader, NextCursor, PageLink
 from tracetwin.rules.replies.page_figure import Asked, PageFigure, PageRange, WhenPaged
 from tracetwin.rules.replies.total import Subtotal, Total
@@ -19,7 +20,7 @@ STRUCTURAL = (Listing, Selecting, Ordering, Conventions)
 SPECIFIED_REPLY: tuple[type[Expression], ...] = (Total,)
 REPLY: tuple[type[Expression], ...] = (
     *(Total, PageFigure, PageRange, PageLink, LinkHeader, NextCursor),
-    *(Asked, Subtotal, WhenPaged),
+    *(Asked, Subtotal, WhenPaged, EntityTag),
 )
 SPECIFIED_PARAMETERS: tuple[type[Part], ...] = (Inert,)
 PARAMETERS: tuple[type[Part], ...] = (
