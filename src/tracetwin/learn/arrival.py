@@ -33,6 +33,10 @@ def _initial_order(entities: list[Entity], born: dict[Entity, int]) -> list[Enti
     newest_first = (
         sum(members[0] in born for members in mixed) * 2 > len(mixed) if mixed else _ids_fall(order)
     )
+    # A list by a coarse clock has new rows first, yet the older of two that tie. Its ties then rise too.
+    pairs = (members[:2] for members in mixed if members[0] in born and members[1] in born)
+    if (pair := next(pairs, None)) and born[pair[0]] < born[pair[1]]:
+        newest_first = False
     return [*rest, *reversed(order)] if newest_first else [*order, *rest]
 
 

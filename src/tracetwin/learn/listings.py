@@ -10,7 +10,7 @@ from tracetwin.learn.packing import PLAIN, Packing
 from tracetwin.learn.payloads import MAX_ENVELOPE_DEPTH, identities, is_id_name
 from tracetwin.routes.spellings import names_operation
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, as_text, equal, is_scalar
+from tracetwin.values.data import ABSENT, Json, as_text, is_scalar
 from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import stems
 
@@ -130,7 +130,9 @@ def _fits(form: Form, exchange: Exchange) -> bool:
     assert form.pointer is not None
     found = pointers.get(exchange.answer.body, form.pointer)
     if found is ABSENT:
-        return equal(exchange.answer.body, {})  # some encoders leave out an empty array
+        # Some encoders leave out an empty array, and may still give its total.
+        body = exchange.answer.body
+        return isinstance(body, dict) and not any(body.values())
     if not isinstance(found, dict if form.packing.keyed else list):
         return found is None
     return form.packing == PLAIN or len(form.objects(exchange)) == len(found)

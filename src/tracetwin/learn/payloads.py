@@ -186,8 +186,9 @@ def split_projections(form: Form) -> list[Form]:
 
 
 def _outline(shown: JsonObject) -> frozenset[str]:
-    """The fields, and which of them hold objects: a parameter may put an entity in place of its id."""
-    return frozenset(f"{name}/" if isinstance(value, dict) else name for name, value in shown.items())
+    """The fields, and those of their objects: a parameter may put an entity in place of its id or stub."""
+    inner = ((name, value) for name, value in shown.items() if isinstance(value, dict))
+    return frozenset([*shown, *(f"{name}/{member}" for name, value in inner for member in ("", *value))])
 
 
 def _projects(form: Form, name: str, shown: dict[int, dict[Json, frozenset[str]]]) -> bool:

@@ -38,8 +38,8 @@ def lay_out_reads(exchanges: Sequence[Exchange], parameters: Parameters, routes:
     reads = []
     for route in routes:
         if route.tool not in layout.writing and (recorded := usable(layout.recorded(route))):
-            _locate(form := Form(route, recorded, writes=False), parameters)
-            reads += split_projections(form)
+            for form in _located(Form(route, recorded, writes=False), parameters):
+                reads += split_projections(form)
     reads = _with_tied_lists(layout, reads)
     showing = [form for form in reads if form.pointer is not None and not _repeats_a_field(form, reads)]
     for group in cluster([*showing, *_creates(layout, showing)]):
@@ -52,6 +52,18 @@ def lay_out_reads(exchanges: Sequence[Exchange], parameters: Parameters, routes:
     name_kinds(layout.kinds)
     layout.forms = [form for form in reads if form.kind]
     return layout
+
+
+def _located(form: Form, parameters: Parameters) -> list[Form]:
+    """The form; or two, for a list that is a bare array unless an argument puts it in an envelope."""
+    halves = [
+        replace(form, exchanges=[each for each in form.exchanges if isinstance(each.answer.body, kind)])
+        for kind in (list, dict)
+    ]
+    if all(each.exchanges and locate_list(each) and each.all_objects() for each in halves):
+        return halves
+    _locate(form, parameters)
+    return [form]
 
 
 def _locate(form: Form, parameters: Parameters) -> None:

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -5,6 +6,9 @@ from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
 from tracetwin.values.data import ABSENT, Json, equal, is_scalar, kind
+from tracetwin.values.text import words
+
+_TIMING = re.compile(r"took|elapsed|(processing|execution|search|query|q)time")
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,9 @@ class PerResponse(Expression):
             for one in examples[:index]
             if one.scene.call == other.scene.call and history.is_quiet(one.ordinal, other.ordinal)
         ]
-        if len(repeats) > 1 and not any(repeats):
+        # The time that an answer took is often the same twice.
+        timing = kind(question.values[0]) == "number" and _TIMING.match("".join(words(question.name)))
+        if (timing and not examples[0].scene.row) or (len(repeats) > 1 and not any(repeats)):
             yield cls(question.pointer, question.values[0])
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:

@@ -1,0 +1,57 @@
+"""What stands around a list may change with the call."""
+
+from dialogues import Recording, Shelf, ids, served, some_token
+from listings import BOOKS, assert_agrees, assert_refuses, equals, filtering, record
+
+BY_GENRE = filtering(genre=equals("genre"))
+
+
+def test_an_argument_may_put_a_list_in_an_envelope(full):
+    def app(sent):
+        if "page" not in sent:
+            return BY_GENRE(sent)
+        page, size = int(sent["page"]), int(sent["size"])
+        return {"items": BOOKS[(page - 1) * size : page * size], "total": len(BOOKS)}
+
+    twin = full(record(app, "", "genre=craft", "page=1&size=4", "page=2&size=4"))
+    assert_agrees(twin, app, "page=3&size=2", "genre=nature")
+    assert_refuses(twin, "size=2")
+
+
+def test_an_empty_list_may_be_left_out_beside_its_total(full):
+    app = filtering(year=equals("year"))
+
+    def wrapped(sent):
+        return {"total": len(app(sent))} | ({"items": app(sent)} if app(sent) else {})
+
+    assert_agrees(full(record(wrapped, "", "year=2011", "year=1900")), wrapped, "year=1998", "year=1901")
+
+
+def test_the_time_that_an_answer_took_does_not_cost_the_list(full):
+    recording = Recording()
+    for query, took in (("", 1), ("", 1), ("genre=craft", 4)):
+        recording.get(
+            f"/books?{query}", {"hits": BY_GENRE({"genre": "craft"}) if query else BOOKS, "took": took}
+        )
+    assert served(full(recording).get("/books?genre=nature"))["hits"] == BY_GENRE({"genre": "nature"})
+
+
+def test_an_argument_that_fills_in_a_stub_is_not_idle(full):
+    def app(sent):
+        shelf = {"code": "A"} | ({"room": "Attic"} if "include" in sent else {})
+        return [book | {"shelf": shelf} for book in BOOKS[: int(sent.get("limit", 20))]]
+
+    assert_agrees(full(record(app, "", "limit=3", "include=shelf")), app, "include=shelf&limit=2", "limit=2")
+
+
+def test_ties_in_a_falling_clock_may_stand_oldest_first(full):
+    def by_day(rows):
+        return sorted(rows, key=lambda row: row["created"], reverse=True)
+
+    first = [{"id": some_token(n), "title": title, "created": "2026-01-05"} for n, title in enumerate("BCA")]
+    app = Shelf("/notes", *first, listing=by_day)
+    for n, title in ((3, "E"), (4, "D")):
+        app.create({"title": title, "created": "2026-02-01"}, id=some_token(n))
+    twin = full(app)
+    twin.post("/notes", {"title": "F", "created": "2026-03-01"})
+    assert ids(twin.get("/notes"), "title") == list("FBCA")
