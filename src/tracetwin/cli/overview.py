@@ -6,6 +6,7 @@ from rich.text import Text
 
 from tracetwin.cli.terminal import plain, say, show_table
 from tracetwin.core.verdict import Verdict
+from tracetwin.routes import line_of
 from tracetwin.twin.model import Model
 from tracetwin.twin.summary import TIERS, tier_of
 from tracetwin.values.text import count
@@ -66,8 +67,7 @@ def show_omissions(model: Model) -> None:
 
 
 def route_line(model: Model, verdict: Verdict) -> str:
-    route = model.route_of[verdict.tool]
-    return f"{route.method} {route.template}"
+    return line_of(model.route_of[verdict.tool])
 
 
 def _show_counts(heading: str, counts: Mapping[str, int]) -> None:

@@ -11,6 +11,7 @@ from tracetwin.core.state import State
 from tracetwin.engine.replay import nearest_recording, same_recording, what_differs
 from tracetwin.engine.revalidation import revalidated
 from tracetwin.engine.run import run
+from tracetwin.routes import line_of, named_operation
 from tracetwin.twin.model import Model
 from tracetwin.values.data import ABSENT, UnusableJsonError, check_storable, quoted
 
@@ -125,6 +126,7 @@ def withheld(model: Model, route: Route, mode: Mode) -> Refusal:
 
 def _no_route(model: Model, call: Call) -> Answer:
     nearest = model.router.nearest(call)
-    hint = f" The nearest is {nearest.method} {nearest.template}." if nearest else ""
-    sent = quoted(f"{call.method} {call.path}", 200)
+    hint = f" The nearest is {line_of(nearest)}." if nearest else ""
+    operation = named_operation(nearest.selector, call) if nearest else ""
+    sent = quoted(f"{call.method} {call.path} {operation}".rstrip(), 200)
     return refusing(Refusal("no-route", f"No recorded route matches {sent}.{hint}"))

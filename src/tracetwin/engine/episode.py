@@ -12,6 +12,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from tracetwin.capture import call_headers, drop_cache_busters
+from tracetwin.capture.headers import tunnelled_method
 from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
 from tracetwin.core.scene import Mint
@@ -186,6 +187,8 @@ class Episode:
         return self._send(call)
 
     def _send(self, call: Call) -> Delivery:
+        if call.method == "POST" and self._model.tunnels_methods:
+            call = replace(call, method=tunnelled_method(call.headers) or "POST")
         match = self._model.router.match(call)
         if call.method == "HEAD" and not match:
             return self._send(replace(call, method="GET"))

@@ -160,7 +160,11 @@ def _query_schema(keywords: JsonObject, *, repeated: bool) -> JsonObject:
 
 def _header_parameters(tools: list[Tool]) -> list[JsonObject]:
     names = dict.fromkeys(name for tool in tools for name in tool.headers)
-    return [{"name": name, "in": "header", "schema": {"type": "string"}} for name in names]
+    schemas: dict[str, JsonObject] = {name: {"type": "string"} for name in names}
+    for tool in tools:
+        for name, value in members_at(tool.route.selector, "header").items():
+            schemas.setdefault(name, {"enum": []})["enum"].append(value)
+    return [{"name": name, "in": "header", "schema": schema} for name, schema in schemas.items()]
 
 
 def _request_body(tools: list[Tool], exchanges: list[Exchange]) -> JsonObject | None:

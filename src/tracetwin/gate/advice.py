@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from tracetwin.core.route import Route
 from tracetwin.core.verdict import Verdict
+from tracetwin.routes import line_of
 from tracetwin.values.data import quoted
 
 
@@ -12,7 +13,7 @@ def record_next(
 ) -> tuple[str, ...]:
     if verdict.served or not verdict.writes:
         return ()
-    call = f"{route.method} {route.template}"
+    call = line_of(route)
     reads = " and ".join(reads_near(route, routes, writing)) or "the reads that show its effect"
     field = (
         quoted(verdict.difference.pointer)
@@ -52,6 +53,4 @@ def reads_near(route: Route, routes: Sequence[Route], writing: Collection[str]) 
         and abs(other.template.rstrip("/").count("/") - path.count("/")) <= 1
         and (path.startswith(other.template.rstrip("/")) or other.template.startswith(path + "/{"))
     ]
-    return [
-        f"{other.method} {other.template}" for other in sorted(near, key=lambda each: -len(each.template))[:2]
-    ]
+    return [line_of(other) for other in sorted(near, key=lambda each: -len(each.template))[:2]]

@@ -14,6 +14,7 @@ from tracetwin.serve.registry import Hosted, Registry
 from tracetwin.serve.wire import Rejection, Request, Response, json_response, require_method
 from tracetwin.tasks import Task, grade
 from tracetwin.tasks.playing import begin
+from tracetwin.tasks.tier import on_tier_of
 from tracetwin.values.data import Json, JsonObject, UnusableJsonError, kind, loads, quoted
 from tracetwin.values.limits import MAX_SNAPSHOTS
 from tracetwin.values.text import parse_query
@@ -123,7 +124,8 @@ def _grade(order: Order) -> Json:
     task = Task.from_json(options["task"]) if "task" in options else order.hosted.task
     if task is None:
         raise TracetwinError('This episode was not started with a task. Send one as "task".')
-    outcome = grade(order.twin, task, options.get("state", order.episode), options.get("answer"))
+    twin = on_tier_of(order.twin, order.episode)
+    outcome = grade(twin, task, options.get("state", order.episode), options.get("answer"))
     return outcome.to_json() | {"mask": order.episode.unanswered > 0}
 
 

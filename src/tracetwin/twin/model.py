@@ -6,6 +6,7 @@ from functools import cached_property
 
 import msgspec
 
+from tracetwin.capture.headers import tunnelled_method
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import members_read
@@ -63,6 +64,11 @@ class Model:
         for operation in self.operations:
             by_tool[operation.tool].append(operation)
         return by_tool
+
+    @cached_property
+    def tunnels_methods(self) -> bool:
+        """Whether the application was seen to take a method from a header."""
+        return any(tunnelled_method(exchange.call.headers) for exchange in self.exchanges)
 
     @cached_property
     def credentials_of(self) -> dict[str, list[str]]:
