@@ -27,7 +27,8 @@ def learn_reads(context: Context, form: Form) -> Iterator[Operation]:
     assert form.kind
     marks = context.observation.views[form.kind].marks.get(form)
     effects = (Assign({cell: Constant(value) for cell, value in marks.items()}),) if marks else ()
-    for query, exchanges in by_query(form, form.exchanges).items():
+    showing = [each for each in form.exchanges if each.ordinal in context.history.sightings]
+    for query, exchanges in by_query(form, showing).items():
         when: tuple[Guard, ...] = (query,)
         if (body := exchanges[0].call.body) is not ABSENT:
             when += (SameBody.like(body, form.bindings, form.route),)
