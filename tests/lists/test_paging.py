@@ -209,3 +209,12 @@ def test_a_full_page_proves_a_bound_once_the_order_is_known(full):
         return older[: int(sent.get("limit", 20))]
 
     assert_agrees(full(record(app, "", "limit=3", "limit=3&max_id=5")), app, "limit=2&max_id=7")
+
+
+def test_a_range_header_pages_only_where_one_was_recorded():
+    recording = record(lambda sent: BOOKS, "")
+    asking = {"Range": "items=1-2"}
+    assert recording.twin().episode.request("GET", "/books", headers=asking).refusal
+    for span, rows in (("items=0-2", BOOKS[:3]), ("items=3-5", BOOKS[3:6])):
+        recording.exchanges[recording.get("/books", rows)].call.headers["range"] = span
+    assert served(recording.twin().episode.request("GET", "/books", headers=asking)) == BOOKS[1:3]

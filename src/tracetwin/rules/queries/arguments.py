@@ -1,6 +1,6 @@
 """The arguments of a list call, by name.
 
-A query parameter keeps its name, and a member of the body is named by its pointer.
+A query parameter keeps its name, and a member of the body is named by its pointer. A `Range` header is one too.
 """
 
 import re
@@ -12,10 +12,11 @@ from tracetwin.rules.queries.terms import Texts, leaves_of, terms_of
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT
 
-__all__ = ["Arguments", "Texts", "arguments_of", "is_member"]
+__all__ = ["RANGE_HEADER", "Arguments", "Texts", "arguments_of", "is_member"]
 
 Arguments = dict[str, Texts]
 
+RANGE_HEADER = "Range:"
 _INDEXED = re.compile(r"(.+)\[([0-9]{1,3})\]")
 
 
@@ -41,5 +42,7 @@ def _whole_arguments(call: Call) -> Iterator[tuple[str, Texts]]:
             lengths[indexed[1]] += 1
             name = f"{indexed[1]}[0]"
         yield ("?" + name if is_member(name) else name), (text,)
+    if span := call.headers.get("range"):
+        yield RANGE_HEADER, (span.rpartition("=")[2],)
     for steps, texts in () if call.body is ABSENT else leaves_of(call.body):
         yield "".join(pointers.child("", step) for step in steps) or "/", texts

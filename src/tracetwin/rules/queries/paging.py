@@ -138,7 +138,7 @@ class PageNumber(Window):
 class End(Window):
     """A parameter gives the place at which a list stops, or both of its ends.
 
-    Example: `_start=2&_end=5`, and `range=[2,4]`.
+    Example: `_start=2&_end=5`, `range=[2,4]`, and the header `Range: 2-4`.
     Near miss: `range=18-65` keeps the people of those ages.
     """
 
