@@ -1,6 +1,7 @@
 """The arguments of a list call, by name.
 
-A query parameter keeps its name, and a member of the body is named by its pointer. A `Range` header is one too.
+A query parameter keeps its name, and a member of the body is named by its pointer.
+The `Range` header is an argument too.
 """
 
 import re
