@@ -83,3 +83,14 @@ def test_an_entity_that_an_earlier_list_lacked_was_not_there_at_the_start(full):
     app.rows[14] = {"id": 14, "title": "Tar"}
     app.look(14)
     assert ids(full(app).get("/notes")) == [11, 12, 13]
+
+
+def test_an_array_of_names_makes_one_entity_for_each(full):
+    app = Shelf("/crew", *({"name": name, "admin": False} for name in ("ines", "jonas")), key="name")
+    made = [{"name": name, "admin": False} for name in ("marta", "olaf")]
+    app.rows |= {each["name"]: each for each in made}
+    app.add("POST /crew", {"names": ["marta", "olaf"]}, made, 201)
+    app.look("marta")
+    twin = full(app)
+    assert len(served(twin.post("/crew", {"names": ["eva", "finn", "gus"]}))) == 3
+    assert served(twin.get("/crew/finn")) == {"name": "finn", "admin": False}

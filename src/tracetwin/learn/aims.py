@@ -130,15 +130,10 @@ class Aims:
         form.kind = kind
         body = form.exchanges[0].call.body
         for at, value in pointers.walk(body, arrays=False):
-            several = isinstance(value, list) and value and all(isinstance(each, dict) for each in value)
             alone = not at or (
                 at.count("/") == 1 and len(body) == 1 and pointers.head(at) not in self._fields[kind]
             )
-            if (
-                several
-                and alone
-                and (not at or any(len(pointers.gather(e.call.body, f"{at}/*")) > 1 for e in form.exchanges))
-            ):
+            if alone and isinstance(value, list) and value and _each_makes_one(form, at):
                 form.elements = at
 
     def _names_several(self, form: Form, kind: Kind) -> bool:
@@ -240,6 +235,17 @@ def _overlap(nouns: frozenset[str], kind: Kind) -> int:
 def _own_packing(kind: Kind) -> Packing:
     """How an answer holds one entity of a kind."""
     return next((form.packing for form in kind.forms if form.addressed), PLAIN)
+
+
+def _each_makes_one(form: Form, at: str) -> bool:
+    """Whether each element of a sent array is a new entity, or the name of one that the answer shows."""
+    arrays = [pointers.gather(each.call.body, f"{at}/*") for each in form.exchanges]
+    if all(isinstance(element, dict) for element in arrays[0]):
+        return not at or any(len(array) > 1 for array in arrays)
+    answers = (each.answer.body for each in form.exchanges)
+    return all(
+        isinstance(made, list) and len(made) == len(sent) for made, sent in zip(answers, arrays, strict=True)
+    )
 
 
 def _array_of_one(body: Json) -> str | None:
