@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -67,6 +68,10 @@ def explore(
         finally:
             signal.signal(signal.SIGTERM, usual)
     _show(exploration, output, allow_writes)
+    if any(new < old for what, old, new in exploration.gains if what != "writes withheld"):
+        say(
+            f"{capture} shows things that were not repeated. Build from both: {shlex.join(['tracetwin', 'build', str(output), capture])}"
+        )
     if exploration.halted:
         complain(exploration.halted, "stopped")
         raise typer.Exit(1)

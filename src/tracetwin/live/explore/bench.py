@@ -41,7 +41,9 @@ class Bench:
 
         creates = self._sent(self.creating, collection.create)
         at_item = [each for each in self._chart.at_item(collection) if each.method != "DELETE"]
-        updates = [pair for route in at_item for pair in self._sent(self.updating[0], route)]
+        updates = [
+            pair for route in at_item for pair in self._sent((self.updating or [self.creating])[0], route)
+        ]
         self.members = find_members(self._chart, collection, self.like, self._lab.held, creates + updates)
         for name, words_taken in site.survey.choices.get(collection.name, {}).items():
             if name in self.members and self.members[name].is_choice:
@@ -58,7 +60,11 @@ class Bench:
 
     @property
     def title(self) -> str:
-        return filled(self.creating.template, self.scope)
+        return filled(self.collection.create_template, self.scope)
+
+    @property
+    def _create_line(self) -> str:
+        return f"{self.creating.example.method} {self.title}"
 
     @property
     def changeable(self) -> list[Member]:
@@ -93,33 +99,41 @@ class Bench:
                 break
             self._plain = True
         self.undeletable = answer.ok  # what it made cannot be found
-        raise DeclinedError(f"POST {self.title} made nothing that could be worked on ({answer.status}).")
+        raise DeclinedError(f"{self._create_line} made nothing that could be worked on ({answer.status}).")
 
     def create(
         self, members: JsonObject, conditions: Mapping[str, str] | None = None
     ) -> tuple[Answer, Thing | None]:
         if self.undeletable:
-            raise DeclinedError(f"What POST {self.title} makes could not be deleted, so no more was made.")
+            raise DeclinedError(f"What {self._create_line} makes could not be deleted, so no more was made.")
         if self._lab.limits.excludes("DELETE", filled(self.collection.item, [*self.scope, "1", "1"])):
-            raise DeclinedError(f"What POST {self.title} makes could not be deleted, since that is excluded.")
+            raise DeclinedError(
+                f"What {self._create_line} makes could not be deleted, since that is excluded."
+            )
         members = {name: value for name, value in (self._opaque | members).items() if value is not ABSENT}
-        call = self.creating.call(self.title, members)
+        named = self._named(members) if self.collection.is_created_by_name else None
+        call = self.creating.call(named.path(self.creating.template) if named else self.title, members)
         if conditions is not None:
             others = {name: value for name, value in call.headers.items() if not name.startswith("if-")}
             call = replace(call, headers={**others, **conditions})
         if self.site.writes[self.collection.name, "create"] < _CLOSE_LOOKS:
             self.pause()
-        answer, made = self.send_create(call)
+        if named:
+            answer = self._lab.create_by_name(self.collection, named, self.creating.template, call)
+            made = [named] if answer.ok else []
+        else:
+            answer, made = self.send_create(call, [members])
         for thing in made:
             thing.sent = members
             self.look(thing, "create")
         return answer, made[0] if made else None
 
-    def send_create(self, call: Call) -> tuple[Answer, list[Thing]]:
+    def send_create(self, call: Call, sent: list[JsonObject]) -> tuple[Answer, list[Thing]]:
         """Where the answer does not prove what was made, or the call failed midway, reads may."""
         lab, collection, is_marked = self._lab, self.collection, bool(marks_in(call.body))
         before, doubts = [] if is_marked else self._read_all_pages(), len(lab.unaccounted)
-        answer, made = lab.create(collection, self.scope, call)
+        ids = [each[collection.id_field] for each in sent if collection.id_field in each]
+        answer, made = lab.create(collection, self.scope, call, ids)
         if len(lab.unaccounted) == doubts:
             return answer, made
         shown = collection.things_in(answer.body, self.scope) if answer.ok else []
@@ -137,10 +151,10 @@ class Bench:
     def update(self, thing: Thing, members: JsonObject, form: Form | None = None) -> Answer:
         """Change some members. A PUT is sent the others too, unless one is given as ABSENT."""
         if not self.updating:
-            raise DeclinedError(f"No route updates what POST {self.title} makes.")
+            raise DeclinedError(f"No route updates what {self._create_line} makes.")
         form = form or self.updating[0]
         kept = {n: v for n, v in thing.sent.items() if n != self.collection.id_field or n in members}
-        whole = kept | members if form.example.method == "PUT" else members
+        whole = kept | members if form.is_whole else members
         locks = {name: thing.fields.get(name, ABSENT) for name in self._locks}
         sent = {name: value for name, value in (locks | whole).items() if value is not ABSENT}
         self._check_id(sent.get(self.collection.id_field), thing)
@@ -212,7 +226,7 @@ class Bench:
 
     def neighbours(self, thing: Thing) -> list[Thing]:
         """The entity whose path it lies under, and those that it refers to."""
-        owner = self._chart.owner(self.creating.template)
+        owner = self._chart.owner(self.collection.create_template)
         known = [*self._lab.own, *self._lab.held[owner.name].values()] if owner else []
         found = [each for each in known if owner and (each.type, each.address) == (owner.name, self.scope)]
         for member in self.members.values():
@@ -221,6 +235,14 @@ class Bench:
             candidates = (*member.referents, *own)
             found += [each for each in candidates if pointers.get(each.fields, member.target_at) in named]
         return found
+
+    def _named(self, members: JsonObject) -> Thing:
+        """The entity that a create by name is to make."""
+        collection = self.collection
+        assert collection.create
+        recorded = values_in(collection.create.template, self._chart.accepted(collection.create)[0].call.path)
+        id = members.get(collection.id_field) or self.site.inventor.name_like(recorded[-1])
+        return Thing(collection.name, self.scope, as_text(id), {collection.id_field: id})
 
     def _is_news(self, members: JsonObject) -> bool:
         """Whether a member has been changed only a few times."""

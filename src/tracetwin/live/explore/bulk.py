@@ -23,8 +23,8 @@ def write_in_bulk(bench: Bench, route: Route) -> None:
     recorded = pointers.get(call.body, at)[0]
     for count in (2, 3):
         if effect == "create":
-            body = _only(call, at, [bench.fresh(bench.usual) for _ in range(count)])
-            _, things = bench.send_create(replace(call, body=body))
+            sent = [bench.fresh(bench.usual) for _ in range(count)]
+            _, things = bench.send_create(replace(call, body=_only(call, at, sent)), sent)
         else:
             things = [bench.make() for _ in range(count)]
             body = _only(call, at, [_element(bench, recorded, thing, count) for thing in reversed(things)])

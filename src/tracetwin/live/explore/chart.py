@@ -51,8 +51,15 @@ class Collection:
         return self.type.id_field or ""
 
     @property
+    def is_created_by_name(self) -> bool:
+        """Whether a create is sent to the new entity's own path."""
+        return self.create is not None and _names_one(self.create.template, self.type)
+
+    @property
     def create_template(self) -> str:
-        return self.create.template if self.create else self.type.collection_template
+        """Without the new entity's name."""
+        template = self.create.template if self.create else self.type.collection_template
+        return template.rstrip("/").rpartition("/")[0] or "/" if self.is_created_by_name else template
 
     def things_in(self, body: Json, path_values: Sequence[str]) -> list[Thing]:
         things = []
@@ -143,17 +150,30 @@ class Chart:
             and shape_of(route.template)[-1:] == (PARAMETER,)
             and len(parameters_of(route.template)) <= len(type.address)
         ]
-        creates = [
-            route
-            for route in about
-            if self.effect(route)[0] == "create" and route.method == "POST" and self.accepted(route)
-        ]
+        creates = [route for route in about if self._creates(route, type) and self.accepted(route)]
+        deleted = {shape_of(route.template) for route in about if route.method == "DELETE"}
+        implied = item_template(type.collection_template)
+
+        def likelihood(item: str) -> tuple[bool, bool, int]:
+            """An action may end in the id too, as `POST /join/{id}` does."""
+            return shape_of(item) == shape_of(implied), shape_of(item) in deleted, -len(item)
+
         return Collection(
             type,
-            min(items, key=len, default=item_template(type.collection_template)),
+            max(items, key=likelihood, default=implied),
             list({route.tool: route for route in lists}.values()),
-            min(creates, key=lambda route: shape_of(route.template) != own, default=None),
+            min(
+                creates,
+                key=lambda route: (_names_one(route.template, type), shape_of(route.template) != own),
+                default=None,
+            ),
         )
+
+    def _creates(self, route: Route, type: EntityType) -> bool:
+        if not _names_one(route.template, type):
+            return route.method == "POST" and self.effect(route)[0] == "create"
+        kinds = {self.effect(route)[0], *(each.kind for each in self.model.operations_of[route.tool])}
+        return route.method in ("POST", "PUT") and "create" in kinds
 
 
 def filled(template: str, values: Sequence[str]) -> str:
@@ -173,6 +193,11 @@ def objects_in(body: Json, id_field: str) -> list[JsonObject]:
         if found and all(is_scalar(each.get(id_field)) for each in found):
             return found
     return []
+
+
+def _names_one(template: str, type: EntityType) -> bool:
+    more_than_its_list = len(parameters_of(template)) > len(parameters_of(type.collection_template))
+    return more_than_its_list and shape_of(template)[-1:] == (PARAMETER,)
 
 
 def _starts(shape: tuple[str, ...], start: tuple[str, ...]) -> bool:

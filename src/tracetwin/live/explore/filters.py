@@ -30,7 +30,8 @@ class Filters:
         """A recorded value that some column holds is tried with that column's other values."""
         for name, value in dict.fromkeys(pair for query in recorded for pair in query):
             if name in (*SIZES, *POSITIONS, *SORTS, *DIRECTIONS, *SEARCHES):
-                self._list.conventions.note(name, True)
+                if value not in ("asc", "desc"):  # `order` may name a field, or only a direction
+                    self._list.conventions.note(name, True)
                 continue
             holding = [at for at, held in self._columns.items() if value in map(as_text, held)]
             named = [at for at in holding if stems(pointers.head(at)) & stems(name)]

@@ -7,7 +7,7 @@ from tracetwin.core.route import Route
 from tracetwin.live.explore.chart import Chart, Collection
 from tracetwin.live.explore.members import payload_pointer
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, JsonObject
+from tracetwin.values.data import ABSENT, Json, JsonObject
 
 _JSON = {"content-type": "application/json"}
 
@@ -20,34 +20,44 @@ class Form:
     template: str
     at: str  # where its body carries the members
     implied: bool = False
+    is_whole: bool = False  # whether it must send the members that stay as they are, too
 
     def call(self, path: str, members: JsonObject) -> Call:
         # A recorded precondition names a version that is long gone.
         headers = {n: v for n, v in self.example.headers.items() if not n.startswith("if-") or v == "*"}
+        if self.example.body is ABSENT and not members:
+            return replace(self.example, path=path, headers=headers)
         body = pointers.put(_envelope(self.example.body, self.at), self.at, members)
         return replace(self.example, path=path, body=body, headers=_JSON | headers)
 
 
 def find_forms(chart: Chart, collection: Collection, fields: set[str]) -> tuple[Form, list[Form]]:
     """How to create, and the ways to update, the likeliest first. `fields` are those that entities show."""
-    routes = [collection.create, *(each for each in chart.at_item(collection) if each.method != "DELETE")]
-    recorded = {
-        (route.method, route is collection.create): form
-        for route in routes
-        if route and (form := _recorded_form(chart, route, fields))
-    }
+    create = _recorded_form(chart, collection.create, fields) if collection.create else None
+    at_item = (
+        _recorded_form(chart, each, fields) for each in chart.at_item(collection) if each.method != "DELETE"
+    )
+    updates = {form.example.method: form for form in at_item if form}
+    if collection.create and collection.is_created_by_name and not create:  # it takes no body
+        return Form(chart.accepted(collection.create)[0].call, collection.create.template, ""), []
     # What no write of this type shows, the application's other writes may.
     others = (
         _recorded_form(chart, each.create, fields) for each in chart.collections.values() if each.create
     )
-    model = next(filter(None, [*recorded.values(), *others]), Form(Call("POST", "/", body={}), "", ""))
+    model = next(filter(None, [create, *updates.values(), *others]), Form(Call("POST", "/", body={}), "", ""))
 
     def implied(method: str, template: str) -> Form:
-        return Form(Call(method, template, body=model.example.body), template, model.at, implied=True)
+        return Form(
+            Call(method, template, body=model.example.body),
+            template,
+            model.at,
+            implied=True,
+            is_whole=method == "PUT",
+        )
 
-    creating = recorded.pop(("POST", True), None) or implied("POST", collection.type.collection_template)
-    updating = sorted(recorded.values(), key=lambda form: form.example.method != "PATCH")
-    methods = [each for each in ("PATCH", "PUT") if (each, False) not in recorded]
+    creating = create or implied("POST", collection.type.collection_template)
+    updating = sorted(updates.values(), key=lambda form: form.example.method != "PATCH")
+    methods = [each for each in ("PATCH", "PUT") if each not in updates]
     return creating, [*updating, *(implied(method, collection.item) for method in methods)]
 
 
@@ -55,7 +65,11 @@ def _recorded_form(chart: Chart, route: Route, fields: set[str]) -> Form | None:
     calls = [each.call for each in chart.accepted(route) if isinstance(each.call.body, dict)]
     at = payload_pointer([call.body for call in calls], fields)
     calls = [call for call in calls if isinstance(pointers.get(call.body, at), dict)]
-    return Form(calls[0], route.template, at) if calls else None
+    if not calls:
+        return None
+    # Where no member is common to all the recorded PUTs, each changes only what it sends.
+    always_sent = set.intersection(*(set(pointers.get(call.body, at)) for call in calls))
+    return Form(calls[0], route.template, at, is_whole=route.method == "PUT" and bool(always_sent))
 
 
 def _envelope(body: Json, at: str) -> Json:

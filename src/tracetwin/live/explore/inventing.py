@@ -64,6 +64,10 @@ class Inventor:
     def mark(self) -> str:
         return f"{MARK}{next(self._serials)}"
 
+    def name_like(self, sample: str) -> str:
+        """The mark follows the first word, which keeps the form of a name such as `@finn:chat.test`."""
+        return re.sub(r"\w+|$", lambda found: found[0] + self.mark(), sample, count=1)
+
     def _value(self, member: Member, turn: int, plain: bool) -> Json:
         options = [pointers.get(each.fields, member.target_at) for each in member.referents]
         if member.target and not options:

@@ -13,7 +13,7 @@ from tracetwin.live.explore.limits import Limits
 from tracetwin.live.har import HarWriter
 from tracetwin.routes import match_template
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, dumps
+from tracetwin.values.data import Json, as_text, dumps
 from tracetwin.values.text import decode_segment
 
 # Each made-up text holds this and a number, so that what the explorer created can be told from the rest.
@@ -46,6 +46,7 @@ class Lab:
         self.own: dict[Thing, Collection] = {}  # what the explorer made, until it is gone
         self.disturbed: dict[str, Call] = {}  # by path, the write that puts a document back
         self.unaccounted: list[str] = []  # the creates that may have made something that was never found
+        self.overwritten: dict[str, str] = {}  # by type, the path of an old entity that a create wrote to
         self.tidying = False
         self._client, self._har = client, har
         self._last_write = 0.0
@@ -62,22 +63,41 @@ class Lab:
             self._keep(trip)
         return answer
 
-    def create(self, collection: Collection, scope: Scope, call: Call) -> tuple[Answer, list[Thing]]:
-        """Send a create, and give the entities that its answer shows to be new."""
+    def create(
+        self, collection: Collection, scope: Scope, call: Call, ids: Sequence[Json]
+    ) -> tuple[Answer, list[Thing]]:
+        """Send a create, and give the entities that its answer shows to be new. `ids` are those that it chooses."""
+        self._check_new(collection, call, ids)
         self._check(call, reserve=len(call.body) if isinstance(call.body, list) else 1)
         note = f"whatever {call.method} {call.path} made of {dumps(call.body)[:120]}"
         self.unaccounted.append(note)
         answer = self._write(call)
         shown = collection.things_in(answer.body, scope) if answer.ok else []
-        repeats_own = any(map(self._is_own, shown))
+        named = [Thing(collection.name, scope, as_text(id), {}) for id in ids]
+        repeats_own = any(map(self._is_own, [*shown, *named]))
         made = self.claim_marked(collection, shown, call.body)
         if made or repeats_own or 400 <= answer.status < 500:
             self.unaccounted.pop()
         return answer, made
 
+    def create_by_name(self, collection: Collection, thing: Thing, template: str, call: Call) -> Answer:
+        """Write to a path that ends in a made-up name. What is there afterwards is the explorer's."""
+        if not marks_in(thing.id) or call.path != thing.path(template):
+            raise DeclinedError(f"{call.method} {template} would write to what the explorer did not make.")
+        self._check_new(collection, call, [thing.id])
+        self._check(call, reserve=1)
+        self.own[thing] = collection  # until the answer says otherwise
+        answer = self._write(call)
+        if 300 <= answer.status < 500:
+            del self.own[thing]
+        return answer
+
     def claim_marked(self, collection: Collection, things: Sequence[Thing], sent: Json) -> list[Thing]:
         """Take as own those that bear a mark that was sent. A 201 is no proof: a get-or-create gives one."""
         marks = marks_in(sent)
+        for thing in (each for each in things if each.address in self.held.get(each.type, {})):
+            if marks & marks_in([value for value in thing.fields.values() if isinstance(value, str)]):
+                self.overwritten[thing.type] = thing.path(collection.item)
         return self._claim(collection, (each for each in things if marks & marks_in(each.fields)))
 
     def claim_listed(
@@ -90,7 +110,8 @@ class Lab:
     def _claim(self, collection: Collection, things: Iterable[Thing]) -> list[Thing]:
         made = []
         for thing in things:
-            if thing.address not in self.held.get(thing.type, {}) and not self._is_own(thing):
+            # With an empty id, its path would be the collection's.
+            if thing.id and thing.address not in self.held.get(thing.type, {}) and not self._is_own(thing):
                 self.own[thing] = collection
                 made.append(thing)
         return made
@@ -137,6 +158,15 @@ class Lab:
     def let_a_second_begin(self) -> None:
         """So that a clock of whole seconds shows whether the next write moved it."""
         time.sleep(max(0.0, min(1.05, int(self._last_write) + 1.05 - time.time())))
+
+    def _check_new(self, collection: Collection, call: Call, ids: Sequence[Json]) -> None:
+        """Many a create replaces the entity whose id it sends."""
+        if path := self.overwritten.get(collection.name):
+            raise DeclinedError(f"More creates of {collection.name}, since one of them changed {path}.")
+        if not {thing.id for thing in self.held.get(collection.name, {}).values()}.isdisjoint(
+            map(as_text, ids)
+        ):
+            raise DeclinedError(f"{call.method} {collection.create_template} with the id of an old entity.")
 
     def _is_own(self, thing: Thing) -> bool:
         return any((each.type, each.address) == (thing.type, thing.address) for each in self.own)

@@ -13,11 +13,12 @@ from tracetwin.values.text import Query
 
 SIZES = ("limit", "_limit", "per_page", "page_size", "pageSize", "size")
 POSITIONS = ("page", "_page", "offset", "_start", "skip")
-SORTS = ("sort", "_sort", "ordering", "order_by", "orderby", "sort_by")
+SORTS = ("sort", "_sort", "ordering", "order_by", "orderby", "sort_by", "order")
 DIRECTIONS = ("order", "_order", "direction")
 SEARCHES = ("q", "search", "query")
 
 _MISSES_BEFORE_GIVING_UP = 2
+_FAILURES_BEFORE_GIVING_UP = 2  # fewer than make the client stop
 
 
 class Conventions:
@@ -26,6 +27,11 @@ class Conventions:
     def __init__(self) -> None:
         self.worked: set[str] = set()
         self._misses: Counter[str] = Counter()
+        self.failures = 0  # the guesses that were answered with 500 or more
+
+    def is_safe(self, query: Query) -> bool:
+        """Some applications fail on any name that they do not know. They are not asked many."""
+        return self.failures < _FAILURES_BEFORE_GIVING_UP or all(name in self.worked for name, _ in query)
 
     def is_worth_trying(self, pattern: str) -> bool:
         return pattern in self.worked or self._misses[pattern] < _MISSES_BEFORE_GIVING_UP
@@ -84,7 +90,10 @@ class LiveList:
 
         if query in self._asked:
             return has_effect(self._asked[query])
+        if not self.conventions.is_safe(query):
+            return False
         answer = self._lab.read(replace(self._call, query=query), has_effect)
+        self.conventions.failures += answer.status >= 500
         if has_effect(answer):
             self._asked[query] = answer
         return has_effect(answer)

@@ -76,7 +76,8 @@ def find_members(
         kept, sent = _plain_values(kept), _plain_values(sent)
         member.samples = distinct([*sent, *kept]) or [_SOME_DEADLINE] * _is_deadline(member)
         member.is_choice = _is_choice(member, kept)
-        _find_target(member, chart, collection, scope, held, kept)
+        if not member.is_id:  # `deviceID` of a device names no other
+            _find_target(member, chart, collection, scope, held, kept)
         if (member.samples or member.referents) and (
             member.recorded or _may_be_set(member, chart, collection)
         ):
@@ -133,7 +134,7 @@ def _find_target(
         id_field = "id" if member.at.endswith("/id") else by_name[0].id_field
         member.target, member.target_at = by_name[0].name, pointers.child("", id_field)
     for name, things in held.items() if not member.target and kept and all(map(is_uuid, kept)) else ():
-        if not member.is_id and any(thing.id in kept for thing in things.values()):
+        if any(thing.id in kept for thing in things.values()):
             member.target, member.target_at = name, pointers.child("", chart.collections[name].id_field)
     if member.target:
         candidates, named = list(held[member.target].values()), set(map(as_text, kept))

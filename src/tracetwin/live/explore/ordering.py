@@ -26,7 +26,7 @@ def reverse_recorded(live: LiveList, recorded: list[Query]) -> None:
 
 
 def try_sorts(live: LiveList, columns: Iterable[str]) -> list[tuple[str, str]]:
-    """Gives a descending sort, if one was found."""
+    """Gives a sort that worked, descending if it can."""
     shown = objects_in(live.plain_body, live.collection.id_field)
     names = [pointers.head(at) for at in columns if not pointers.tail(at)]
     names = [name for name in names if name not in live.collection.type.formulas]
@@ -41,16 +41,16 @@ def try_sorts(live: LiveList, columns: Iterable[str]) -> list[tuple[str, str]]:
         return []
     by_use.sort(key=lambda field: field != lead)
     ascending = live.ids(live.send(((name, by_use[0]),)))
-    ways: list[Query] = [((name, by_use[0]), (each, "desc")) for each in DIRECTIONS]
-    for way in [*ways, ((name, f"-{by_use[0]}"),)]:
-        if live.changes(way, by=lambda answer: live.ids(answer) not in ([], ascending)):
-            break
+    ways: list[Query] = [((name, by_use[0]), (each, "desc")) for each in DIRECTIONS if each != name]
+    ways.append(((name, f"-{by_use[0]}"),))
+    turning = (each for each in ways if live.changes(each, by=lambda a: live.ids(a) not in ([], ascending)))
+    way = next(turning, ())
     for field in by_use[:_SORTS_TRIED]:
-        if live.changes(((name, field),), by=partial(_is_sorted_by, live, field)):
+        if live.changes(((name, field),), by=partial(_is_sorted_by, live, field)) and way:
             live.send(((name, field), way[1]) if way[1:] else ((name, f"-{field}"),))
     for direction, _ in way[1:]:
         live.send(((name, by_use[0]), (direction, "asc")))
-    return list(way)
+    return list(way) or [(name, by_use[0])]
 
 
 def _sorts(live: LiveList, name: str, field: str, held: list[Json]) -> bool:

@@ -42,7 +42,7 @@ class Plan:
         self._elsewhere: list[Bench] = []  # a second scope shows what follows from the path
         for collection in site.chart.collections.values():
             benches = [Bench(site, collection, scope) for scope in scopes_of(site, collection)[:2]]
-            benches = [bench for bench in benches if bench.usual]
+            benches = [bench for bench in benches if bench.usual or collection.is_created_by_name]
             if benches:
                 self._benches[collection.name] = benches[0]
             self._elsewhere += benches[1:]
@@ -99,7 +99,7 @@ class Plan:
                 if member.target in self._benches and (member.recorded or member in bench.usual):
                     title = f"{bench.title}: rename and delete what {member.name} refers to"
                     yield Question(title, partial(relations.delete_what_is_referred_to, bench, member))
-            if parents := self._bench_above(bench.creating.template):
+            if parents := self._bench_above(bench.collection.create_template):
                 title = f"{bench.title}: delete the parent"
                 yield Question(title, partial(relations.delete_a_parent, bench, parents))
 

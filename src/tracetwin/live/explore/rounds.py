@@ -98,6 +98,11 @@ class Explorer:
                 if result.halted in (None, "Interrupted."):
                     with suppress(HaltError, SpentError, KeyboardInterrupt):
                         self._tidy()
+        if not result.halted and not self._client.calls:
+            result.halted = (
+                "There is nothing to ask: every read of the recording is excluded, needs --allow-writes, "
+                "or shares its path with other operations, as in GraphQL."
+            )
         if not result.halted and (location := self._client.only_redirected_to):
             result.halted = (
                 f"Every call was answered with a redirect, the first to {location}, and none is followed. "
@@ -187,6 +192,7 @@ class Explorer:
         yield from (thing.path(collection.item) for thing, collection in lab.own.items())
         for path, undo in lab.disturbed.items():
             yield f"changes to {path}, which {undo.method} {dumps(undo.body)} would undo"
+        yield from (f"changes to {path}, which a create wrote over" for path in lab.overwritten.values())
         yield from (f"perhaps {note}" for note in lab.unaccounted)
 
     def _learned(self, *others: Capture) -> Model | None:
@@ -196,6 +202,11 @@ class Explorer:
                 model = learn([*scrub([read_capture(self._har.path)]), *others]) if self._har.count else None
             except CaptureError:
                 model = None
+            except Exception as error:  # a bug in the learner must not hide what was left behind
+                model = None
+                self._result.not_asked.append(
+                    f"What a build would have raised, since it failed with {error!r:.200}."
+                )
             self._latest = (self._har.count, len(others)), model
         return self._latest[1]
 

@@ -20,7 +20,7 @@ from tracetwin.values.text import Query, is_word, parse_query, words
 
 _PAGES = 20
 _MOST_CHOICES = 8
-_LONGEST_PLAIN_VALUE = 60  # a longer one is a cursor, which only its own run understands
+_CURSOR = re.compile(r"[^\s{(]{61,}")  # which only its own run understands
 _NEXT_LINK = re.compile(r'<([^>]*)>\s*;\s*rel="?next\b')
 # Lists and items may each take this share of the calls, spread evenly over their routes.
 _SHARE = 0.25
@@ -244,7 +244,7 @@ def _choices_in(description: Json) -> Iterator[tuple[str, list[str]]]:
 
 
 def _is_plain(query: Query) -> bool:
-    return bool(query) and all(len(value) <= _LONGEST_PLAIN_VALUE for _, value in query)
+    return bool(query) and not any(_CURSOR.fullmatch(value) for _, value in query)
 
 
 def _shows_json(answer: Answer) -> bool:

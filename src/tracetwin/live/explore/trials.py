@@ -58,7 +58,7 @@ def write_to_the_deleted(bench: Bench) -> None:
     calls += [form.call(thing.path(form.template), bench.fresh(bench.updatable)) for form in bench.updating]
     absences = [(thing, call) for call in calls]
     # Where ids are not numbers, a PUT may create an entity under a name of the client's choice.
-    for form in bench.updating if not is_digits(thing.id) else ():
+    for form in () if is_digits(thing.id) or bench.collection.is_created_by_name else bench.updating:
         if form.example.method == "PUT":
             named = Thing(thing.type, thing.scope, f"named-{bench.site.inventor.mark()}", {})
             members = [each for each in bench.usual if not each.is_id]
