@@ -100,6 +100,13 @@ def test_a_given_value_is_not_stored_whatever_its_shape(explore, library, tmp_pa
     assert str(echo) not in str(stored["caller"])
 
 
+def test_a_user_whose_password_is_its_name_is_not_renamed(explore, library, tmp_path):
+    library.settings["caller"] = "admin"
+    explore("--header", "Authorization: Basic YWRtaW46YWRtaW4=", calls=25)
+    stored = (tmp_path / "explored.har").read_text()
+    assert ("admin" in stored, "YWRtaW46YWRtaW4" in stored) == (True, False)
+
+
 def test_a_value_too_short_to_hide_is_warned_of(explore):
     outcome = explore("--header", "X-Version: 1", "--header", "Accept: */*", "--dry-run")
     assert ("X-Version is too short" in outcome.err, "Accept" in outcome.err) == (True, False)

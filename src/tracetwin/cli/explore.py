@@ -69,9 +69,8 @@ def explore(
             signal.signal(signal.SIGTERM, usual)
     _show(exploration, output, allow_writes)
     if any(new < old for what, old, new in exploration.gains if what != "writes withheld"):
-        say(
-            f"{capture} shows things that were not repeated. Build from both: {shlex.join(['tracetwin', 'build', str(output), capture])}"
-        )
+        both = shlex.join(["tracetwin", "build", str(output), capture, "-o", "app.twin"])
+        say(f"Not all that {capture} shows could be repeated. To keep it: {both}")
     if exploration.halted:
         complain(exploration.halted, "stopped")
         raise typer.Exit(1)

@@ -4,6 +4,7 @@ The scrubber judges by shape what is a secret. These values are hidden whatever 
 """
 
 import re
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote
 
@@ -42,7 +43,11 @@ class Echoes:
 
     def _parts(self) -> Iterator[str]:
         """A token without its scheme, the password of a Basic pair, and each cookie's value."""
-        return (value for _, value in credentials_of({"request": {"headers": self.as_credentials}}))
+        for header in self.as_credentials:
+            for _, part in credentials_of({"request": {"headers": [header]}}):
+                # The "admin" of admin:admin is a user's name too, and hiding it would rename that user.
+                if not header["value"].endswith(b64encode(f"{part}:{part}".encode()).decode()):
+                    yield part
 
 
 def _as_credential(name: str) -> str:

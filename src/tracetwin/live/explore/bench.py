@@ -126,11 +126,17 @@ class Bench:
         for thing in made:
             thing.sent = members
             self.look(thing, "create")
+        address = (*self.scope, as_text(members.get(self.collection.id_field)))
+        for earlier in [each for each in self._lab.own if each.address == address and answer.ok and not made]:
+            if earlier.type == self.collection.name:  # a duplicate may have replaced it
+                self.look(earlier, "update")
         return answer, made[0] if made else None
 
     def send_create(self, call: Call, sent: list[JsonObject]) -> tuple[Answer, list[Thing]]:
         """Where the answer does not prove what was made, or the call failed midway, reads may."""
         lab, collection, is_marked = self._lab, self.collection, bool(marks_in(call.body))
+        if not is_marked and collection.name in self.site.untraceable:
+            return Answer(0), []
         before, doubts = [] if is_marked else self._read_all_pages(), len(lab.unaccounted)
         ids = [each[collection.id_field] for each in sent if collection.id_field in each]
         answer, made = lab.create(collection, self.scope, call, ids)
@@ -146,6 +152,8 @@ class Bench:
             made = lab.claim_listed(collection, shown, before, self._read_all_pages())
         if made or (is_marked and collection.lists and answer.status >= 500):
             lab.unaccounted.pop()
+        elif answer.ok and not is_marked:
+            self.site.untraceable.add(collection.name)
         return answer, made
 
     def update(self, thing: Thing, members: JsonObject, form: Form | None = None) -> Answer:
@@ -199,7 +207,9 @@ class Bench:
         self.site.writes[thing.type, kind] += 1
         closely |= self.site.writes[thing.type, kind] <= _CLOSE_LOOKS
         if closely or kind != "delete":
-            refresh(self.site, thing)
+            is_there = refresh(self.site, thing).ok
+            if is_there and kind == "delete" and thing not in self._lab.own:
+                self.site.lingering.add(self.collection.item)
         if closely:
             self.read_list(thing)
         present = self.neighbours(thing)

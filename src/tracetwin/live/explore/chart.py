@@ -116,7 +116,10 @@ class Chart:
         """The plainest call of a list."""
         path = filled(route.template, scope)
         if route.method == "GET":
-            return Call("GET", path)
+            # A switch that every recorded call sent, such as `list=true`, may be what makes it a list.
+            queries = [each.call.query for each in self.accepted(route)] or [()]
+            shared = (pair for pair in queries[0] if all(pair in query for query in queries))
+            return Call("GET", path, tuple(pair for pair in shared if pair[1] == "true" and queries[1:]))
         calls = [each.call for each in self.accepted(route)] or [Call(route.method, path)]
         return replace(min(calls, key=lambda call: len(dumps(call.body or None))), path=path)
 

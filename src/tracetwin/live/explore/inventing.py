@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tracetwin.live.explore.lab import MARK
 from tracetwin.live.explore.members import Member
@@ -82,6 +83,11 @@ class Inventor:
             return options[turn % len(options)]
         if isinstance(sample, bool):
             return sample != bool(turn % 2)
+        if sample in ("true", "false"):  # a form spells flags and numbers as text
+            return as_text((sample == "true") != bool(turn % 2))
+        if plain and is_digits(sample) and not member.is_id:
+            numbers = [int(each) for each in member.samples if is_digits(each) or is_integer(each)]
+            return as_text(self._number(replace(member, samples=list(numbers)), turn, plain))
         if clock := read_clock(sample):
             return clock[1].spell(clock[0] + (turn + 1) * 9 * _DAY)
         if isinstance(sample, str):

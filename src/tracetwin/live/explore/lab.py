@@ -66,7 +66,10 @@ class Lab:
     def create(
         self, collection: Collection, scope: Scope, call: Call, ids: Sequence[Json]
     ) -> tuple[Answer, list[Thing]]:
-        """Send a create, and give the entities that its answer shows to be new. `ids` are those that it chooses."""
+        """Send a create, and give the entities that its answer shows to be new.
+
+        `ids` are those that the call chooses.
+        """
         self._check_new(collection, call, ids)
         self._check(call, reserve=len(call.body) if isinstance(call.body, list) else 1)
         note = f"whatever {call.method} {call.path} made of {dumps(call.body)[:120]}"

@@ -193,6 +193,8 @@ class Explorer:
         for path, undo in lab.disturbed.items():
             yield f"changes to {path}, which {undo.method} {dumps(undo.body)} would undo"
         yield from (f"changes to {path}, which a create wrote over" for path in lab.overwritten.values())
+        for item in sorted(self._site.lingering):
+            yield f"what it made and deleted at {item}, which a read still shows after a delete"
         yield from (f"perhaps {note}" for note in lab.unaccounted)
 
     def _learned(self, *others: Capture) -> Model | None:

@@ -22,6 +22,8 @@ class Site:
     inventor: Inventor
     writes: Counter[tuple[str, str]] = field(default_factory=Counter)  # by type and kind
     stirs: set[tuple[str, str, str]] = field(default_factory=set)  # those that move another type's clock
+    untraceable: set[str] = field(default_factory=set)  # the types whose creates without a text get lost
+    lingering: set[str] = field(default_factory=set)  # the item templates that still answer after a delete
 
 
 def refresh(site: Site, thing: Thing) -> Answer:

@@ -1,0 +1,143 @@
+"""Applications whose writes are called otherwise than the library's."""
+
+from copy import deepcopy
+
+import pytest
+from cli.commands import run
+from live.recordings import record
+
+import tracetwin
+
+
+class Devices:
+    """Devices have an id of the caller's choice, and any write to an id replaces what was there."""
+
+    def __init__(self, library):
+        seeded = {"hall": ("Front hall", "lamp"), "loft": ("Top loft", "fan"), "shed": ("Old shed", "lamp")}
+        self.held = {id: {"deviceID": id, "note": note, "kind": kind} for id, (note, kind) in seeded.items()}
+        library.answer = self.answer
+
+    def answer(self, method, target, body):
+        path, _, query = target.partition("?")
+        id = path.removeprefix("/devices").strip("/")
+        if method in ("POST", "PUT"):
+            return self.store(id or body.get("deviceID"), body)
+        if not id:
+            return self.list(query) if method == "GET" else (405, {})
+        if id not in self.held or method not in ("GET", "DELETE"):
+            return 404, {"error": "Not found"}
+        return self.delete(id) if method == "DELETE" else (200, self.held[id])
+
+    def list(self, query):
+        return 200, list(self.held.values())
+
+    def store(self, id, body):
+        if not id:
+            return 400, {"error": "An id is required"}
+        old = self.held.get(id, {"deviceID": id, "note": "", "kind": "lamp"})
+        self.held[id] = old | {name: body[name] for name in ("note", "kind") if name in body}
+        return 204, None
+
+    def delete(self, id):
+        del self.held[id]
+        return 204, None
+
+
+LOOK = ["GET /devices", "GET /devices/hall", "GET /devices/loft", "GET /devices/none"]
+NEW = {"yard": {"note": "Back yard", "kind": "fan"}, "gate": {"note": "Side gate", "kind": "lamp"}}
+
+
+def with_reads(id, *writes):
+    return [call for write in writes for call in (write, f"GET /devices/{id}", "GET /devices")]
+
+
+def by_post(id):
+    return with_reads(id, ("POST /devices", {"deviceID": id} | NEW[id]))
+
+
+def by_put(id):
+    return with_reads(id, (f"PUT /devices/{id}", NEW[id]))
+
+
+@pytest.fixture
+def explore(capsys, library, tmp_path):
+    def explore(creates, application=Devices, more=()):
+        calls = [
+            *LOOK,
+            *creates("yard"),
+            *creates("gate"),
+            *more,
+            *with_reads("yard", "DELETE /devices/yard"),
+        ]
+        start, devices = record(tmp_path / "start.har", calls, Devices), application(library)
+        before, target = deepcopy(devices.held), ("--url", library.url, "-o", tmp_path / "new.har")
+        outcome = run(capsys, "explore", start, *target, "--rate", 5000, "--allow-writes", "--max-calls", 200)
+        return outcome, before, devices.held
+
+    return explore
+
+
+@pytest.mark.parametrize("creates", [by_post, by_put])
+def test_a_create_that_replaces_is_tried_with_new_ids_only(explore, tmp_path, creates):
+    outcome, before, after = explore(creates)
+    assert (outcome.code, after, "Left behind" in outcome.out) == (0, before, False)
+    episode = tracetwin.build(tmp_path / "new.har").episode()
+    line, body = creates("yard")[0]
+    assert episode.request(*line.split(), body).ok
+
+
+def test_a_put_that_was_recorded_in_part_is_sent_in_part(explore, library):
+    changes = ("PUT /devices/gate", {"note": "Iron gate"}), ("PUT /devices/gate", {"kind": "fan"})
+    explore(by_post, more=with_reads("gate", *changes))
+    assert ["note"] in [list(heard.body) for heard in library.writes if heard.method == "PUT"]
+
+
+def test_a_create_that_wrote_over_an_old_entity_is_reported_and_not_sent_again(explore, library):
+    class OnePerKind(Devices):
+        def store(self, id, body):
+            return super().store("loft" if body.get("kind") == "fan" else "hall", body)
+
+    outcome, _, _ = explore(by_post, OnePerKind)
+    assert len(library.writes) == 1
+    assert "which a create wrote over" in outcome.out
+
+
+def test_what_a_delete_only_marks_is_listed_as_left_behind(explore):
+    class Archiving(Devices):
+        def delete(self, id):
+            return 204, None
+
+    assert "which a read still shows after a delete" in explore(by_post, Archiving)[0].out
+
+
+def test_an_application_that_fails_on_unknown_parameters_is_not_asked_many(explore, library):
+    class Brittle(Devices):
+        def list(self, query):
+            return (500, {}) if query else super().list(query)
+
+    outcome, _, _ = explore(by_post, Brittle)
+    assert (outcome.code, sum("?" in heard.target for heard in library.heard)) == (0, 2)
+    assert library.writes
+
+
+def test_it_says_so_if_there_is_nothing_to_ask(capsys, library, tmp_path):
+    start, target = (
+        record(tmp_path / "start.har", LOOK, Devices),
+        ("--url", library.url, "-o", tmp_path / "a.har"),
+    )
+    outcome = run(capsys, "explore", start, *target, "--exclude", "GET")
+    assert (outcome.code, "nothing to ask" in outcome.err) == (1, True)
+
+
+def test_a_build_that_fails_does_not_end_the_run(explore, monkeypatch):
+    monkeypatch.setattr("tracetwin.live.explore.rounds.read_capture", lambda path: [][0])
+    outcome, before, after = explore(by_post)
+    assert (after, "IndexError" in outcome.out) == (before, True)
+
+
+def test_a_list_that_needs_a_switch_is_read_with_it(capsys, library, tmp_path):
+    calls = ["GET /books?all=true", "GET /books/1", "GET /books/2", "GET /books?all=true&limit=2"]
+    start, target = record(tmp_path / "start.har", calls), ("--url", library.url, "-o", tmp_path / "a.har")
+    library.meddle = lambda heard: (405, {}) if heard.target == "/books" else None
+    run(capsys, "explore", start, *target, "--max-calls", 20, "--rate", 5000)
+    assert library.heard[0].target == "/books?all=true"
