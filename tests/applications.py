@@ -10,7 +10,8 @@ from datetime import timedelta
 from urllib.parse import parse_qsl
 
 from dialogues import START, Recording, some_token, some_uuid
-from traits import RELATIONS, TRAITS, Rejected, phrase
+from relation_traits import RELATIONS
+from traits import TRAITS, Rejected, phrase
 
 from tracetwin.values.data import ABSENT
 

@@ -86,6 +86,9 @@ class Trait:
     def updated(self, row, sent):
         """May change a row that was updated."""
 
+    def check_unreferenced(self, row):
+        """May reject a delete."""
+
     def deleting(self, row):
         """May reject a delete, or do more."""
 
@@ -222,8 +225,7 @@ class BulkDelete(Trait):
             rows = [self.resource.find(id) for id in body["ids"]]
             for row in rows:
                 for trait in self.resource.traits:
-                    if isinstance(trait, Owner):
-                        trait.check_unreferenced(row)
+                    trait.check_unreferenced(row)
             for row in rows:
                 self.resource.delete(row)
             return 204, ABSENT
@@ -293,69 +295,7 @@ class Paging(Trait):
         return rows[int(query.get("offset", 0)) :][: int(query.get("limit", 100))]
 
 
-class Member(Trait):
-    """A task refers to its project, and may show a copy of it."""
-
-    def __init__(self, resource, dice, projects):
-        super().__init__(resource, dice)
-        self.projects, self.embeds = projects, dice.random() < 0.5
-
-    def members(self, dice):
-        return {"project_id": dice.choice([*self.projects.rows.values()])["id"]}
-
-    def check(self, sent):
-        if "project_id" in sent and str(sent["project_id"]) not in self.projects.rows:
-            raise Rejected(422, {"error": "No such project"})
-
-    def calls(self, dice):
-        return [self.query(**self.members(dice))]
-
-    def selected(self, rows, query):
-        return [
-            row for row in rows if query.get("project_id", str(row["project_id"])) == str(row["project_id"])
-        ]
-
-    def shown(self, row):
-        project = self.projects.rows.get(str(row["project_id"]))
-        return (
-            {"project": project and {"id": project["id"], "title": project["title"]}} if self.embeds else {}
-        )
-
-
-class Owner(Trait):
-    """A project may count its tasks. Deleting it is restricted, or takes them along, or sets them free."""
-
-    @classmethod
-    def join(cls, projects, tasks, dice):
-        projects.traits.append(cls(projects, dice, tasks))
-        tasks.traits.append(Member(tasks, dice, projects))
-
-    def __init__(self, resource, dice, tasks):
-        super().__init__(resource, dice)
-        self.tasks, self.counts = tasks, dice.random() < 0.6
-        self.on_delete = dice.choice(["restrict", "cascade", "clear"])
-
-    def tasks_of(self, row):
-        return [task for task in self.tasks.rows.values() if task["project_id"] == row["id"]]
-
-    def shown(self, row):
-        return {"task_count": len(self.tasks_of(row))} if self.counts else {}
-
-    def check_unreferenced(self, row):
-        if self.on_delete == "restrict" and self.tasks_of(row):
-            raise Rejected(409, {"error": "It still has tasks"})
-
-    def deleting(self, row):
-        self.check_unreferenced(row)
-        for task in self.tasks_of(row):
-            if self.on_delete == "cascade":
-                self.tasks.delete(task)
-            else:
-                task["project_id"] = None
-
-
 FIELDS = (Times, Slug, Version, Etag, Link, Effort, Labels)
 WRITES = (Archive, Star, BulkDelete, BulkUpdate)
 QUERIES = (Order, Stage, Search, Sorting, Paging)
 TRAITS = (*FIELDS, *WRITES, *QUERIES)
-RELATIONS = (Owner,)

@@ -272,3 +272,13 @@ def test_a_rejection_that_comes_with_a_200_is_answered_as_recorded(full):
     app.add("POST /boats", {"port": "Oban"}, error, 200)
     answer = full(app).post("/boats", {"port": "Ayr"})
     assert (answer.source, answer.status, answer.body) == ("state", 200, error)
+
+
+def test_a_404_for_an_entity_that_went_unseen_teaches_nothing_of_its_state(full):
+    rows = (
+        {"id": 11 + n, "name": f"Job {n}", "stage": stage} for n, stage in enumerate(("open", "held", "held"))
+    )
+    app = Shelf("/jobs", *rows)
+    app.update(11, {"name": "Oil"})
+    app.add("PATCH /jobs/12", {"name": "Tar"}, {"error": "Not found"}, 404)
+    assert full(app).patch("/jobs/13", {"name": "Wax"}).status != 404

@@ -6,7 +6,7 @@ from tracetwin.core.parts import Effect
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP
-from tracetwin.rules.relations.links import related_rows
+from tracetwin.rules.relations.links import forget, related_rows
 from tracetwin.values.data import UNKNOWN, quoted
 
 
@@ -49,13 +49,12 @@ class Forget(Effect):
         return all(any((ordinal, drift.key) in reached for ordinal in drift.suspects) for drift in drifts)
 
     def apply(self, scene: Scene) -> None:
-        if self.reference:
-            for row in related_rows(scene, self.reference, upward=self.upward):
-                scene.store(replace(row, cells=row.cells | {self.cell: UNKNOWN}))
-        else:
-            state = scene.state
-            unknown = state.unknown | {(self.type, self.cell)}
-            scene.state = replace(state, unknown=unknown, written=state.written | {self.type})
+        reference, own = self.reference, scene.row
+        if reference is None or (self.upward and own and None in own.addresses(reference.pointers)):
+            forget(scene, self.type, self.cell)
+            return
+        for row in related_rows(scene, reference, upward=self.upward):
+            scene.store(replace(row, cells=row.cells | {self.cell: UNKNOWN}))
 
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
         return ((self.type, self.cell),)

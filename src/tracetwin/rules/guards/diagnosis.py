@@ -39,6 +39,7 @@ DEMANDS: tuple[type[Demand], ...] = (
 
 # These speak of the caller or the moment, and not of the call.
 _PASSING_STATUSES = frozenset({401, 407, 408, 429, 502, 503, 504})
+_NOT_THERE = (404, 410)
 # So many of an operation's rejections are studied. Building stays linear, and more would mostly repeat them.
 _MAX_REJECTIONS = 40
 
@@ -99,6 +100,7 @@ def _diagnose(lesson: Lesson, case: Case) -> Iterator[Precedent]:
         scored = [
             (_score(demand.general, offence, part, said), demand, offence)
             for demand, offence in _broken(lesson, case, said)
+            if answer.status not in _NOT_THERE or _may_be_not_found(demand.general, offence, said)
         ]
         best = max((score for score, _, _ in scored), default=0)
         by_subject: dict[tuple[str, ...], tuple[Demand, Offence]] = {}
@@ -121,6 +123,15 @@ def _broken(lesson: Lesson, case: Case, said: str) -> Iterator[tuple[Demand, Off
                 yield demand, offence
             elif under and mentions(said, demand.name) and is_kept(Local(demand, under), lesson):
                 yield Local(demand, under), offence
+
+
+def _may_be_not_found(demand: Demand, offence: Offence, said: str) -> bool:
+    """Something that the body names may be missing. Or the target is, and went where no read saw it go."""
+    return (
+        isinstance(demand, Refers)
+        or quotes(said, offence.value)
+        or any(mentions(said, name) for name in demand.names())
+    )
 
 
 def _is_suspected(demand: Demand, lesson: Lesson) -> bool:

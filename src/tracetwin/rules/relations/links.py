@@ -92,3 +92,9 @@ def related_rows(scene: Scene, reference: Reference, *, upward: bool) -> list[Ro
     follow = scene.referents if upward else scene.referrers
     found = (each for row in (scene.before, scene.row) if row for each in follow(reference, row))
     return list({row.key: row for row in found}.values())
+
+
+def forget(scene: Scene, type: str, cell: str) -> None:
+    """Make a cell unknown on every row of a type."""
+    state = scene.state
+    scene.state = replace(state, unknown=state.unknown | {(type, cell)}, written=state.written | {type})

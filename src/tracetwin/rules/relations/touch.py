@@ -9,7 +9,7 @@ from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.rules.fields.clock import Clock, is_creation_time
 from tracetwin.rules.relations.fates import next_shown
-from tracetwin.rules.relations.links import related_rows
+from tracetwin.rules.relations.links import forget, related_rows
 from tracetwin.values.clocks import SECOND, instant_of, read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, equal, quoted
 
@@ -72,6 +72,8 @@ class Touch(Effect):
     def apply(self, scene: Scene) -> None:
         if self.harmless is not None and set(self.harmless).issuperset(_changed(scene)):
             return
+        if scene.row and None in scene.row.addresses(self.reference.pointers):
+            forget(scene, self.reference.target, self.cell)  # it touches one, and we cannot say which
         for row in related_rows(scene, self.reference, upward=True):
             time = self.clock.evaluate(scene, scene.mint.seen_cells(row).get(self.cell, ABSENT))
             scene.store(replace(row, cells=row.cells | {self.cell: time}))
