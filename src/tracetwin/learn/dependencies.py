@@ -1,11 +1,13 @@
 """Which types an answer may depend on, where no rule says."""
 
+from tracetwin.core.evidence import History
+from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
 from tracetwin.learn.context import Context
 from tracetwin.learn.forms import Form, shape_of
 from tracetwin.twin.model import Recording
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, Json, is_integer
+from tracetwin.values.data import UNKNOWN, Json, equal, is_integer
 from tracetwin.values.text import stems
 
 _ANY = ""  # the type of a write whose aim is not known
@@ -43,20 +45,30 @@ def recordings(context: Context) -> tuple[Recording, ...]:
 def untested_dependencies(context: Context, form: Form) -> tuple[str, ...]:
     """The types that a document seems to sum up, and that were never written between two reads of it."""
     type, history = context.type_of(form), context.history
-    first, last = form.exchanges[0], form.exchanges[-1]
     if form.facet in type.formulas or any(
         t.type == type.name and not form.facet for ts in history.targets.values() for t in ts
     ):
         return ()
-    body = first.answer.body
-    if not form.facet and isinstance(body, dict):
-        body = {name: value for name, value in body.items() if name not in type.formulas}
-    tested = {
-        target.type
-        for n in history.writes_between(first.ordinal, last.ordinal)
-        for target in history.targets[n]
-    }
-    return tuple(sorted(_suggested(context, form.route, body, _texts(context)) - tested - {type.name}))
+    body = form.exchanges[0].answer.body
+    for shown in () if form.facet else form.objects(form.exchanges[0])[:1]:
+        body = {name: value for name, value in shown.items() if name not in type.formulas}
+        if not body:
+            return ()
+    suggested = _suggested(context, form.route, body, _texts(context))
+    return tuple(sorted(suggested - _tested(history, form) - {type.name}))
+
+
+def _tested(history: History, form: Form) -> set[str]:
+    """The types that were written between like reads that agree, and never between two that differ."""
+    written: dict[bool, set[str]] = {True: set(), False: set()}
+    latest: dict[str, Exchange] = {}
+    for exchange in form.exchanges:
+        if earlier := latest.get(exchange.call.target):
+            between = history.writes_between(earlier.ordinal, exchange.ordinal)
+            agree = equal(earlier.answer.body, exchange.answer.body)
+            written[agree].update(target.type for n in between for target in history.targets[n])
+        latest[exchange.call.target] = exchange
+    return written[True] - written[False]
 
 
 def _texts(context: Context) -> dict[str, set[str]]:

@@ -1,5 +1,6 @@
 """What the application answers when a call names an entity that is not there."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from tracetwin.core.evidence import Case
@@ -16,13 +17,16 @@ from tracetwin.learn.layout import Layout
 from tracetwin.learn.replies import Unexplained, learn_reply
 from tracetwin.rules.addresses.one import Missing, One, bound_values
 from tracetwin.rules.addresses.several import Several
+from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.guards.demands.demand import NOT_KNOWN
 from tracetwin.rules.guards.wording import Wording, fresh_rules, lacking, reproduces
-from tracetwin.values.data import is_empty
+from tracetwin.values import pointers
+from tracetwin.values.data import Json, is_empty
 
 # An answer is checked against so many absences, the latest ones.
 _MAX_ABSENCES = 30
 _REJECTIONS = (400, 403, 404, 410, 422)
+_CONFLICTS = (409, 412)
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class MissingLearner:
         if own := self._absences(address, route):
             return self._answering(address, own)
         if place is None:
-            return address
+            return self._with_a_null(address, route)
         others = self._at(place)
         items = [each for each in others if shape_of(each.route.template) == place]
         items = [each for each in items if each.route.method == "GET"] or items
@@ -64,9 +68,34 @@ class MissingLearner:
         for like in (below, items, *self._of_other_types(place)):
             errors = [each for each in like if not each.case.exchange.answer.ok]
             if reply := self._reply(errors, address.type):
-                assumption = f"No recorded call of this route named a missing one of the {address.type}."
-                return replace(address, missing=Missing(reply, assumption=assumption))
+                return replace(address, missing=Missing(reply, assumption=_unshown(address.type)))
         return address
+
+    def _with_a_null(self, address: One, route: Route) -> One:
+        """Where other operations on the path answer with a null in the entity's place, so would this one."""
+        shown = next((each for each in self.layout.recorded(route) if each.succeeded), None)
+        at = shown and _only_result(shown.answer.body)
+        siblings = (each for each in self.layout.routes if each.template == route.template)
+        answers = (each.answer.body for sibling in siblings for each in self.layout.recorded(sibling))
+        if not (
+            shown and at and self.explainer.rulebook.generalises and any(map(_is_a_null_result, answers))
+        ):
+            return address
+        body = Constant(pointers.put({"data": {}}, at, None))
+        reply = Reply(shown.answer.status, shown.answer.content_type, body, ordinal=shown.ordinal)
+        return replace(address, missing=Missing(reply, assumption=_unshown(address.type)))
+
+    def taken(self, address: One, route: Route) -> Reply | None:
+        """The error for a create at the path of an entity that exists, if each such call got it."""
+        cases = []
+        for exchange in self.layout.recorded(route):
+            scene = self.explainer.history.scene(self.schema, exchange.ordinal)
+            with suppress(Stop):
+                if address.find(scene):
+                    cases.append(Case(exchange, lacking(scene, bound_values(address.bindings, scene))))
+        if not all(each.exchange.answer.status in _CONFLICTS for each in cases):
+            return None
+        return self._reply([_Absence(each, route, address.type, False) for each in cases], address.type)
 
     def in_bulk(self, address: Several, route: Route) -> Several:
         """The address, with the status for a call that names a missing entity among others."""
@@ -175,3 +204,17 @@ class MissingLearner:
         if address.type not in self._ever:
             self._ever[address.type] = Table(self.explainer.history.rows[address.type])
         return self._ever[address.type].count(tuple(address.bindings), values) > 0
+
+
+def _unshown(type: str) -> str:
+    return f"No recorded call of this route named a missing one of the {type}."
+
+
+def _only_result(body: Json) -> str | None:
+    """The place of the result, in an answer such as `{"data": {"book": …}}`."""
+    data = body.get("data") if isinstance(body, dict) and len(body) == 1 else None
+    return pointers.child("/data", next(iter(data))) if isinstance(data, dict) and len(data) == 1 else None
+
+
+def _is_a_null_result(body: Json) -> bool:
+    return (at := _only_result(body)) is not None and pointers.get(body, at) is None

@@ -116,7 +116,9 @@ def _reference(kind: Kind, pointer: str, values: list[Json], key: _Key) -> Refer
     elif embedded:
         fits, pointer = _are_copies(values, key, named or opaque), pointers.child(pointer, key.field)
     else:
-        fits = (opaque or named) and len(known) * 2 >= len(ids)
+        # A natural key that is a part of this entity's own address names its owner.
+        owns = pointer in kind.scope and key.kind is not kind and pointers.last_name(pointer) == key.field
+        fits = (opaque or named or owns) and len(known) * 2 >= len(ids)
     # A short id means something only within the scope that both entities lie in.
     in_scope = not opaque and all(at in kind.scope and at != pointer for at in key.kind.scope)
     scope = key.kind.scope if in_scope else ()

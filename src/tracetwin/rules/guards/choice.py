@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Guard
-from tracetwin.core.scene import Scene, refuse
-from tracetwin.rules.addresses.one import One
+from tracetwin.core.scene import Scene, Stop, refuse
+from tracetwin.rules.addresses.one import One, bound_values
+from tracetwin.rules.guards.wording import lacking
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, kind, quoted
 
@@ -47,9 +49,13 @@ class Exists(Guard):
 
     address: One
     wanted: bool
+    taken: Reply | None = None  # the application's error, where the route only creates
 
     def check(self, scene: Scene) -> None:
         found = self.address.find(scene) is not None
+        if found and self.taken:
+            named = lacking(scene, bound_values(self.address.bindings, scene))
+            raise Stop(self.taken.render(named, {"view": "rejection", "type": self.address.type}))
         if found != self.wanted:
             state = "exists" if found else "does not exist"
             refuse("in-doubt", f"This call was never recorded on an entity that {state}.")

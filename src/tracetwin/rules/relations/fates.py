@@ -9,7 +9,7 @@ from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.rules.relations.ancestry import Depth
 from tracetwin.rules.relations.count import Count
-from tracetwin.rules.relations.links import empty_links, id_of, named_ids, tree_references
+from tracetwin.rules.relations.links import empty_links, id_of, is_contained, named_ids, tree_references
 from tracetwin.rules.relations.other_view import spellings
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text
 from tracetwin.values.text import stems
@@ -71,10 +71,12 @@ def _fate(lesson: Lesson, reference: Reference, shown: dict[Reference, set[Outco
     empties = empty_links(lesson.history, reference)
     cleared = ABSENT if reference.many else empties[-1] if empties else None
     outcomes = shown[reference]
-    if not outcomes and (reference.by_path or reference.many):
+    kinds = {each: (is_contained(lesson.schema, each), each.many) for each in shown}
+    if not outcomes and any(kinds[reference]):
         # Containment works alike throughout an application, and so do arrays of links.
-        kind = (reference.by_path, reference.many)
-        outcomes = {o for other, seen in shown.items() if (other.by_path, other.many) == kind for o in seen}
+        outcomes = {
+            each for other, seen in shown.items() if kinds[other] == kinds[reference] for each in seen
+        }
         outcomes = outcomes if "restrict" not in outcomes else set()
     if len(outcomes) == 1:
         return Fate(reference, min(outcomes), True, cleared)
@@ -85,7 +87,7 @@ def _fate(lesson: Lesson, reference: Reference, shown: dict[Reference, set[Outco
 def _convention(
     schema: Schema, reference: Reference, empties: list[Json], shown: dict[Reference, set[Outcome]]
 ) -> Outcome:
-    if reference.by_path:
+    if is_contained(schema, reference):
         return "cascade"
     if reference.many or 0 in empties:
         return "clear"  # no foreign key can hold a 0, so the application itself tidies up
@@ -151,7 +153,7 @@ def _gone_with(lesson: Lesson, case: Case) -> dict[int, Row]:
 def _aftermath(
     lesson: Lesson, reference: Reference, case: Case, deleted: Row, gone: dict[int, Row]
 ) -> Iterator[Outcome]:
-    if reference.by_path and _was_born_with_children(lesson, reference, deleted):
+    if is_contained(lesson.schema, reference) and _was_born_with_children(lesson, reference, deleted):
         yield "cascade"
     for row in case.scene.referrers(reference, deleted)[:_SAMPLE]:
         if row.key in gone or reference.by_path:

@@ -53,6 +53,11 @@ def relinked(reference: Reference, row: Row, id: Json, change: Callable[[Json], 
     return replace(row, cells=pointers.put(row.cells, pointers.child("", reference.cell), held))
 
 
+def is_contained(schema: Schema, reference: Reference) -> bool:
+    """Whether an entity lies under what it refers to, or has that as a part of its address."""
+    return reference.by_path or reference.pointers[-1] in schema.types[reference.type].scope
+
+
 def empty_links(history: History, reference: Reference) -> list[Json]:
     """The values by which entities were seen to refer to nothing."""
     held = [row.cells.get(reference.cell, ABSENT) for row in history.rows[reference.type]]

@@ -10,7 +10,9 @@ from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty, is_scalar, quoted
 from tracetwin.values.text import stems, words
 
-_NAMING_WORDS = frozenset({"name", "slug", "email", "username", "login", "handle", "key", "code", "sku"})
+_NAMING_WORDS = frozenset(
+    {"name", "slug", "email", "username", "login", "handle", "key", "code", "sku", "identifier", "isbn"}
+)
 # A taken slug may get a suffix, and a name may be shared. Nothing can be done with a taken one of these.
 _ACCOUNT_WORDS = frozenset({"email", "username", "login"})
 # Past this many rows, a name in another case is looked up in its usual spellings and not searched for.
@@ -39,7 +41,9 @@ class Distinct(Demand):
     def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
         for each in inputs:
             is_id = each.stored in lesson.type.address[-1:]
-            if is_id or (_is_a_name(lesson, each) and len(each.held) > 1):
+            if is_id or (
+                _is_a_name(lesson, each) and len(each.held) > 1 and each.stored not in lesson.type.scope
+            ):
                 yield from cls(each.member, each.stored, is_id=is_id)._fitted(lesson, inputs)
 
     @classmethod

@@ -13,7 +13,7 @@ from tracetwin.values.text import is_word, token_spans, words
 
 _KIND_WORDS = frozenset(
     {"status", "state", "type", "kind", "role", "visibility", "priority", "severity", "level", "mode"}
-    | {"algorithm", "strategy", "policy", "format"}
+    | {"algorithm", "strategy", "policy", "format", "action", "effect", "protocol"}
 )
 _SEPARATOR = r"""['"`]?(?:,? (?:or|and) |, ?| ?\| ?|\n)['"`]?"""
 _ENUMERATION = re.compile(rf"[\w-]+(?:{_SEPARATOR}[\w-]+)+")

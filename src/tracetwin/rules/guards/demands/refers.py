@@ -42,6 +42,20 @@ class Refers(Demand):
                     yield guesses[0]  # it was only ever sent empty, but its name says that it takes an id
                 tried = (guess for guess in guesses if any(map(guess._ids, scenes)))
                 yield from islice((guess for guess in tried if not any(map(guess.offence, scenes))), 1)
+        for each in (each for each in inputs if not each.cells):
+            yield from cls._unstored(lesson, each, scenes)
+
+    @classmethod
+    def _unstored(cls, lesson: Lesson, input: Input, scenes: list[Scene]) -> Iterator["Refers"]:
+        """A member such as the `user_id` of an action names an entity, though no field keeps it."""
+        noun = stems(input.name) - {"id"}
+        for type in lesson.schema.types.values():
+            if type.id_field and noun and noun == stems(type.name) and type is not lesson.type:
+                guess = cls(
+                    input.member, "/*" if isinstance(input.sent[0], list) else "", type.name, type.address[-1]
+                )
+                if any(map(guess._ids, scenes)) and not any(map(guess.offence, scenes)):
+                    yield guess
 
     @classmethod
     def _guesses(cls, reference: Reference, input: Input) -> Iterator["Refers"]:

@@ -43,7 +43,8 @@ class Formatted(Demand):
     def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
         for each in inputs:
             for format, pattern in _FORMATS.items():
-                named = format not in _NAMED_FORMATS or _NAMED_FORMATS[format] & stems(each.name)
+                names = {"slug"} if _is_a_spaceless_id(lesson, each) else stems(each.name)
+                named = format not in _NAMED_FORMATS or _NAMED_FORMATS[format] & names
                 if named and each.texts and all(map(pattern.fullmatch, each.texts)):
                     yield cls(each.member, format)
 
@@ -107,6 +108,12 @@ class Spelled(Demand):
         signs = f" and {quoted(self.accepted)}" if self.accepted else ""
         name = quoted(self.member) if self.member else "a new id"
         return f"{name} must be made of letters, digits{signs}"
+
+
+def _is_a_spaceless_id(lesson: Lesson, input: Input) -> bool:
+    """Whether callers choose the ids, and were seen to join words by a hyphen or the like."""
+    is_id = lesson.type.id_field is not None and input.stored == lesson.type.address[-1]
+    return is_id and any(re.fullmatch("[a-z]+[-_][a-z_-]+", text) for text in input.texts)
 
 
 def _text(scene: Scene, member: str) -> Json:
