@@ -54,3 +54,32 @@ def test_a_flag_that_a_form_sends_as_text_is_stored_as_a_flag(full):
     twin = full(app)
     assert served(twin.patch("/notes/11", {"done": "false"}))["done"] is False
     assert refusal(twin.patch("/notes/11", {"done": "maybe"})) == "value-not-accepted"
+
+
+def test_a_write_may_move_the_shared_revision_by_several(full):
+    app = notes(modify_index=[31, 44, 38])
+    app.create({"title": "Tar"}, id=14, modify_index=45)
+    app.update(11, {"title": "Oil"}, modify_index=48)
+    app.update(12, {"title": "Rig"}, modify_index=49)
+    twin = full(app)
+    twin.post("/notes", {"title": "Wax"})
+    assert [served(twin.patch("/notes/13", {"title": each}))["modify_index"] for each in "ab"] == [48, 49]
+
+
+def notes_with_tickets(*tickets):
+    app = notes()
+    for id, ticket in zip((11, 12, 13), tickets, strict=True):
+        app.update(id, {"title": f"Tar {id}"}, answer={"taskId": ticket})
+        app.create({"title": f"Rig {id}"}, id=id + 3)
+    return app
+
+
+def test_only_the_writes_that_queue_a_task_use_up_its_numbers(full):
+    twin = full(notes_with_tickets(7, 8, 9))
+    assert served(twin.patch("/notes/11", {"title": "Oil"})) == {"taskId": 7}
+    twin.post("/notes", {"title": "Wax"})
+    assert served(twin.patch("/notes/11", {"title": "Oil"})) == {"taskId": 8}
+
+
+def test_task_numbers_that_jump_are_not_explained(full):
+    assert refusal(full(notes_with_tickets(7, 19, 40)).patch("/notes/11", {"title": "Oil"}))

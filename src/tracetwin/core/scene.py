@@ -80,6 +80,7 @@ class Scene:
     answered: Json = ABSENT  # the answer's body, while its headers are worked out
     assumptions: list[str] = dataclasses.field(default_factory=list)
     touched: list[Row] = dataclasses.field(default_factory=list)  # the rows stored or removed
+    skips: int = 0  # the numbers of the application's counter that the call uses up, beyond its own
     dispatch: Dispatch | None = None  # answers a call that this one carries
     _draws: list[None] = dataclasses.field(default_factory=list)
     _worked_out: dict[tuple[int, str], tuple[Row, State, Json]] = dataclasses.field(default_factory=dict)

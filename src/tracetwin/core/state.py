@@ -169,6 +169,7 @@ class State:
     tables: Map[str, Table] = field(default_factory=Map)
     clock: int = 0  # the instant of the last write
     writes: int = 0
+    skipped: int = 0  # how far a counter that the whole application shares is ahead of the writes
     next_key: int = 0
     size: int = 0  # about how many bytes its state document takes
     written: frozenset[str] = frozenset()  # the types that may differ from the recording's start

@@ -80,6 +80,7 @@ def _perform(operation: Operation, scene: Scene) -> Answer:
             scene.state,
             clock=max(scene.now, scene.state.clock),
             writes=max(start.writes + 1, scene.state.writes),
+            skipped=scene.state.skipped + scene.skips,
             size=scene.state.size + growth,
             inferred=inferred,
         )

@@ -13,6 +13,7 @@ from tracetwin.rules.fields.path import FromPath
 from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, equal, is_integer
+from tracetwin.values.text import words
 
 
 def learn_assignments(context: Context, form: Form, kind: str, cases: list[Case]) -> dict[str, Expression]:
@@ -89,7 +90,8 @@ def _sources_first(type: EntityType, cell: str, examples: list[Example], sent: s
     elif not is_field(cell):
         rank = 4
     else:
-        rank = 1 if cell in sent else 2 if cell == type.id_field or is_id_name(cell) else 3
+        is_sent = any(words(name) in (words(cell), (*words(cell), "id")) for name in sent)
+        rank = 1 if is_sent else 2 if cell == type.id_field or is_id_name(cell) else 3
     return rank, max((len(str(each.value)) for each in examples), default=10**9)
 
 

@@ -1,7 +1,7 @@
 """Carrying a write's rules over to bodies with fewer members than the recorded ones."""
 
 from tracetwin.core.evidence import Lesson
-from tracetwin.core.parts import Expression, members_read, parts_of
+from tracetwin.core.parts import Expression, is_generated, members_read, parts_of
 from tracetwin.core.schema import is_field
 from tracetwin.learn.bodies import Leeway, envelope_of
 from tracetwin.learn.borrowing import with_borrowed_members
@@ -13,7 +13,7 @@ from tracetwin.rules.fields.keep import Keep
 from tracetwin.rules.fields.structure import Object
 from tracetwin.rules.fields.untried import Untried
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, distinct, equal, is_empty
+from tracetwin.values.data import ABSENT, Json, distinct, equal, is_empty
 
 
 def widen(
@@ -39,7 +39,7 @@ def widen(
         rules = {cell: _keeping(rule, pointers.child("", cell), leeway) for cell, rule in rules.items()}
         leeway.optional -= {at for rule in rules.values() for at in _always_read(rule)}
         leeway.optional |= {at for member in leeway.optional for at in _holders(member)}
-    elif beyond and _merges(lesson):
+    elif beyond and lesson.operation.kind == "update" and _merges(lesson):
         rules = _keeping_by_inference(rules, leeway)
     elif beyond:
         leeway.defaults = Defaults(lesson)
@@ -77,17 +77,26 @@ def _keeping(rule: Expression, pointer: str, leeway: Leeway) -> Expression:
 
 
 def _merges(lesson: Lesson) -> bool:
-    """Whether a write that might replace its entity kept a field that callers set, and cleared none."""
-    address = {pointers.head(at) for at in lesson.type.address}
-    settable = lesson.history.sent[lesson.type.name] - address
+    """Whether a write that might replace its entity kept a field that callers set, and cleared none.
+
+    One that was always sent all its fields is taken to be like the others of its method.
+    """
+    alike = (each for each in lesson.siblings if each.route.method == lesson.route.method)
+    outcomes = _left_out(lesson) or [pair for each in alike for pair in _left_out(each)]
+    return any(equal(*each) for each in outcomes) and not any(is_empty(new) for _, new in outcomes)
+
+
+def _left_out(lesson: Lesson) -> list[tuple[Json, Json]]:
+    """The old and new values of the fields that callers set, where a call did not send them."""
+    settable = lesson.history.sent[lesson.type.name] - {pointers.head(at) for at in lesson.type.address}
     outcomes = []
-    for case in lesson.cases:
+    for case in lesson.cases if lesson.operation.kind == "update" else ():
         if case.scene.before and case.after:
             sent = {pointers.last_name(at) for at, _ in pointers.walk(case.scene.body, arrays=False)}
             held = {cell: old for cell, old in case.scene.before.cells.items() if not is_empty(old)}
             unsent = (settable - sent) & held.keys()
             outcomes += [(held[cell], case.after.cells.get(cell, ABSENT)) for cell in unsent]
-    return any(equal(*each) for each in outcomes) and not any(is_empty(new) for _, new in outcomes)
+    return outcomes
 
 
 def _keeping_by_inference(rules: dict[str, Expression], leeway: Leeway) -> dict[str, Expression]:
@@ -157,7 +166,8 @@ def _drops_a_member(lesson: Lesson) -> bool:
         sent = pointers.get(case.scene.body, envelope)
         for name, value in sent.items() if isinstance(sent, dict) else ():
             stored = case.after.cells.get(name, ABSENT) if case.after else value
-            if pointers.child(envelope, name) not in read and not equal(stored, value):
+            is_a_lock = is_generated(lesson.assignments.get(name))
+            if pointers.child(envelope, name) not in read and not equal(stored, value) and not is_a_lock:
                 return True
     return False
 

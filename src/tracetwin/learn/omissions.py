@@ -33,6 +33,9 @@ class Defaults:
         name, place = pointers.last_name(member), self._place(member)
         if self._is_essential(name, place, siblings) or not self._is_read(member):
             return UNKNOWN
+        address = {pointers.last_name(at) for at in self._lesson.type.address}
+        if set(siblings) - address == {name} and kind(sent[0]) not in ("number", "boolean"):
+            return UNKNOWN  # it is all that the entity holds
         held = self._held(place) if place else []
         if len(blanks := distinct(filter(is_blank, held))) == 1 or ABSENT in blanks:
             return ABSENT if ABSENT in blanks else blanks[0]
@@ -69,8 +72,7 @@ class Defaults:
             return not has_an_identity(siblings)
         titled = any(plain(other) in (*NAMES, "subject") for other in siblings)
         essential = _ESSENTIAL_WORDS if titled else _ESSENTIAL_WORDS | _TEXT_WORDS
-        address = {pointers.last_name(at) for at in lesson.type.address}
-        return set(siblings) - address == {name} or not essential.isdisjoint(stems(name))
+        return not essential.isdisjoint(stems(name))
 
     def _place(self, member: str) -> str | None:
         """Where in its row each call's value for a member was stored."""

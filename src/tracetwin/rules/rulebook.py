@@ -24,7 +24,7 @@ from tracetwin.rules.fields.length import Length
 from tracetwin.rules.fields.merge import Merge
 from tracetwin.rules.fields.numbered import Numbered
 from tracetwin.rules.fields.path import FromPath
-from tracetwin.rules.fields.revision import Revision
+from tracetwin.rules.fields.revision import Revision, Stride
 from tracetwin.rules.fields.sequence import Sequence
 from tracetwin.rules.fields.sibling import Sibling
 from tracetwin.rules.fields.slug import Slug
@@ -118,7 +118,7 @@ FULL = Rulebook(
     ),
     last_resort=(Unknown,),
     guards=(*guarding.GUARDS, *relations.GUARDS, *guarding.LAST),
-    effects=relations.EFFECTS,
+    effects=(*relations.EFFECTS, Stride),
     parameters=lists.PARAMETERS,
     generalises=True,
 )

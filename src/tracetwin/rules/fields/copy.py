@@ -13,6 +13,7 @@ from tracetwin.rules.fields.sources import (
     equal_sources,
     lends_its_id,
     pointers_relate,
+    reference_at,
     telling,
     varies,
 )
@@ -85,6 +86,9 @@ def _is_no_accident(question: Question, source: Source) -> bool:
         return False  # a parent that was written in the same second has the same time
     if lends_its_id(question, source):
         return False
+    is_the_parents = isinstance(source.expression, Related) and source.pointer == question.pointer
+    if is_the_parents and question.purpose == "create" and reference_at(question) and not is_empty(value):
+        return True  # a comment is in the project of its task
     inherited = isinstance(source.expression, Related) and not varies(question)
     if inherited and isinstance(value, int | float) and "id" not in words(question.name):
         return False  # a parent's small number, or its flag, matches a default by chance

@@ -5,7 +5,7 @@ from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.fields.inputs import Element, Sent
-from tracetwin.rules.fields.sources import pointers_relate, sources, telling
+from tracetwin.rules.fields.sources import Source, pointers_relate, sources, telling
 from tracetwin.rules.fields.structure import Object
 from tracetwin.rules.fields.transform import Transform
 from tracetwin.values import pointers
@@ -33,7 +33,11 @@ class Expansion(Expression):
         for source in sources(question, example):
             sent = isinstance(source.expression, Sent | Element) and is_scalar(source.value)
             sent = sent and " " not in str(source.value) and not isinstance(source.value, bool)
-            if sent and pointers_relate(question.pointer, source.pointer):
+            if (
+                sent
+                and pointers_relate(question.pointer, source.pointer)
+                and not _is_spelled_out(question, source)
+            ):
                 for name, member in example.value.items():
                     if equal(member, source.value) and (objects := _seen(question, example.value, name)):
                         yield cls(source.expression, objects, _pattern(source.expression, objects))
@@ -57,6 +61,13 @@ class Expansion(Expression):
 
     def describe(self) -> str:
         return f"the object recorded for {self.source.describe()}"
+
+
+def _is_spelled_out(question: Question, source: Source) -> bool:
+    """Whether the word is one of several members that were sent for the object."""
+    holder = pointers.parent(source.pointer)
+    sent = pointers.get(telling(question).scene.body, holder)
+    return pointers.last_name(holder) == question.name and isinstance(sent, dict) and len(sent) > 1
 
 
 def _are_labels(objects: dict[str, Json]) -> bool:

@@ -5,7 +5,7 @@ from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.fields.inputs import PathValue
-from tracetwin.rules.fields.sources import telling, varies
+from tracetwin.rules.fields.sources import reference_at, telling, varies
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_integer, is_scalar, quoted
 from tracetwin.values.ids import is_digits
@@ -25,7 +25,9 @@ class FromPath(Expression):
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
         example = telling(question)
-        if not is_scalar(example.value) or not (varies(question) or _siblings_agree(question)):
+        if not is_scalar(example.value):
+            return
+        if not (varies(question) or _names_the_parent(question) or _siblings_agree(question)):
             return
         for name, value in example.scene.parameters.items():
             if value == as_text(example.value):
@@ -41,6 +43,16 @@ class FromPath(Expression):
 
     def describe(self) -> str:
         return self.source.describe()
+
+
+def _names_the_parent(question: Question) -> bool:
+    """Whether the value is a reference, and the call's path goes through the entity that it refers to."""
+    example, reference = telling(question), reference_at(question)
+    if reference is None:
+        return False
+    collection = example.scene.schema.types[reference.target].collection_template.rstrip("/")
+    last_step = collection.rpartition("/")[2].partition(".")[0]
+    return f"/{last_step}/{as_text(example.value)}/" in example.scene.call.path
 
 
 def _siblings_agree(question: Question) -> bool:

@@ -34,6 +34,8 @@ class Sequence(Expression):
             return
         cell = pointers.head(question.pointer)
         scopes = [type.scope, ()] if _repeats(question, ()) else [(), type.scope]
+        if cell != type.id_field and _repeats(question, ()):
+            scopes += _parents(question)
         for scope in dict.fromkeys(scopes):
             if not _repeats(question, scope) and (len(question.held) > 1 or cell == type.id_field):
                 yield cls(cell, scope, isinstance(values[0], str))
@@ -54,6 +56,13 @@ class Sequence(Expression):
 
     def describe(self) -> str:
         return f"the next number in its {'collection' if self.scope else 'type'}"
+
+
+def _parents(question: Question) -> list[tuple[str, ...]]:
+    """What a row refers to, as tasks are numbered within their project."""
+    assert question.type
+    references = question.examples[0].scene.schema.references_from(question.type.name)
+    return [each.pointers for each in references if not each.many and each.cell in (question.settled or ())]
 
 
 def _repeats(question: Question, scope: tuple[str, ...]) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, Stop
-from tracetwin.core.schema import is_field, shown_name
+from tracetwin.core.schema import Reference, is_field, shown_name
 from tracetwin.rules.fields.inputs import Element, Field, PathValue, QueryValue, Sent
 from tracetwin.rules.relations.related import Related
 from tracetwin.values import pointers
@@ -106,6 +106,14 @@ def lends_its_id(question: Question, source: Source) -> bool:
     return is_own_id and isinstance(source.expression, Related) and not varies(question)
 
 
+def reference_at(question: Question) -> Reference | None:
+    """The reference whose id the question is about."""
+    references = (
+        question.examples[0].scene.schema.references_from(question.type.name) if question.type else []
+    )
+    return next((each for each in references if each.pointers[-1] == question.pointer), None)
+
+
 def varies(question: Question) -> bool:
     return len(distinct(value for value in question.values if not is_empty(value))) > 1
 
@@ -145,4 +153,8 @@ def _of_row(question: Question, scene: Scene) -> Iterator[Source]:
                 for cell, value in target.cells.items():
                     if is_scalar(value) and is_field(cell):
                         at = pointers.child("", cell)
+                        yield Source(Related(reference, at), at, value)
+                for onward in scene.schema.references_from(target.type):
+                    at = onward.pointers[-1]
+                    if at.count("/") > 1 and is_scalar(value := pointers.get(target.cells, at)):
                         yield Source(Related(reference, at), at, value)

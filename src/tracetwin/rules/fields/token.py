@@ -80,10 +80,11 @@ class Token(Expression):
         return "".join(digits[(number + step + 1) // len(digits) ** place % len(digits)] for place in places)
 
     def is_known(self, question: Question) -> bool:
-        """Whether the random part is another value, such as the entity's id inside its link."""
+        """Whether the random part is or holds another value, such as the entity's id inside its link."""
         example = question.examples[0]
         core = example.value.removeprefix(self.prefix).removesuffix(self.suffix)
-        return bool(equal_sources(question, replace(example, value=core)))
+        pieces = [core, *(piece for piece in core.split("/") if is_token(piece))]
+        return any(equal_sources(question, replace(example, value=piece)) for piece in pieces)
 
     def is_opaque(self, values: list[str]) -> bool:
         cores = [value[len(self.prefix) : len(value) - len(self.suffix)] for value in values]

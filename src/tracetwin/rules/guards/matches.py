@@ -6,7 +6,7 @@ from tracetwin.core.parts import Expression, Guard, members_read
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.fields.inputs import Sent
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, as_text, equal, is_scalar, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, as_text, distinct, equal, is_scalar, quoted
 from tracetwin.values.text import words
 
 
@@ -26,15 +26,17 @@ class Matches(Guard):
 
     @classmethod
     def propose(cls, lesson: Lesson) -> Iterator[Guard]:
-        read = members_read(lesson.operation)
+        operation = lesson.operation
+        read = members_read((operation.address, operation.guards, operation.effects))
         sent = dict.fromkeys(
             at for case in lesson.cases for at, _ in pointers.walk(case.scene.body, arrays=False)
         )
         rows = [(case.scene.before or case.after, case.after) for case in lesson.cases]
-        cells = {words(cell): cell for row, _ in rows if row for cell in row.cells}
+        cells = dict.fromkeys(cell for row, _ in rows if row for cell in row.cells)
         for member in sent:
-            cell = cells.get(words(pointers.last_name(member)))
-            if cell and not any(pointers.within(member, at) or pointers.within(at, member) for at in read):
+            if any(pointers.within(member, at) or pointers.within(at, member) for at in read):
+                continue
+            if cell := _quoted_cell(lesson, member, list(cells)):
                 moved = any(
                     old and new and not equal(old.cells.get(cell), new.cells.get(cell)) for old, new in rows
                 )
@@ -56,3 +58,14 @@ class Matches(Guard):
 
     def describe(self) -> str:
         return f"{self.source.describe()} must be the value that the entity holds"
+
+
+def _quoted_cell(lesson: Lesson, member: str, cells: list[str]) -> str | None:
+    """The cell of a member's name. An id may be quoted under any name, as in `"pool": "exports"`."""
+    name = pointers.last_name(member)
+    alike = [cell for cell in cells if words(cell) == words(name)]
+    if alike:
+        return name if name in alike else alike[-1]
+    sent = [pointers.get(case.scene.body, member) for case in lesson.cases]
+    is_telling = all(isinstance(each, str) for each in sent) or len(distinct(sent)) > 1
+    return lesson.type.id_field if is_telling and all(case.scene.before for case in lesson.cases) else None

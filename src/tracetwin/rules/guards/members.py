@@ -102,6 +102,9 @@ class Members(Guard):
     needs_one: bool = False  # whether an empty object is refused
 
     def check(self, scene: Scene) -> None:
+        if scene.body is ABSENT and self.body.kinds == ("object",) and scene.before is None:
+            scene.assume("member-missing", "The body is missing, and every recorded call sent one.")
+            scene.body = {}
         self.body.check(scene, scene.body, "")
         if self.needs_one and not any(at for at, _ in pointers.leaves(scene.body)):
             refuse("member-missing", "The body is empty, and no recorded call shows what that does.")

@@ -1,0 +1,34 @@
+"""Values that a new entity takes from what it belongs to."""
+
+from dialogues import Shelf, refusal, served
+
+
+def crews_and_jobs():
+    crews = Shelf("/crews", {"id": 21, "name": "Dawn"}, {"id": 22, "name": "Dusk"})
+    rows = [(31, 21, 1), (32, 21, 2), (33, 22, 1), (34, 21, 3)]
+    jobs = ({"id": id, "title": f"Job {id}", "crew": crew, "turn": turn} for id, crew, turn in rows)
+    return Shelf("/jobs", *jobs, within=crews)
+
+
+def test_a_number_counts_within_the_entity_that_is_referred_to(full):
+    app = crews_and_jobs()
+    app.create({"title": "Tar", "crew": 21}, id=35, turn=4)
+    app.create({"title": "Rig", "crew": 21}, id=36, turn=5)
+    assert served(full(app).post("/jobs", {"title": "Wax", "crew": 22}))["turn"] == 2
+
+
+def test_a_reference_is_inherited_though_it_never_varied(full):
+    rows = [(41, 31, 21), (42, 33, 22), (43, 32, 21)]
+    logs = ({"id": id, "text": f"Log {id}", "job": job, "crew": crew} for id, job, crew in rows)
+    app = Shelf("/logs", *logs, within=crews_and_jobs())
+    app.create({"text": "Tar", "job": 34}, id=44, crew=21)
+    assert served(full(app).post("/logs", {"text": "Wax", "job": 33}))["crew"] == 22
+
+
+def test_an_id_may_be_quoted_under_another_name(full):
+    app = Shelf("/pools", *({"name": name, "slots": 2} for name in ("mail", "sync", "scan")), key="name")
+    for name in ("mail", "sync"):
+        app.update(name, {"pool": name, "slots": 5}, drop=["pool"])
+    twin = full(app)
+    assert served(twin.patch("/pools/scan", {"pool": "scan", "slots": 3})) == {"name": "scan", "slots": 3}
+    assert refusal(twin.patch("/pools/scan", {"pool": "mail", "slots": 3})) == "value-not-accepted"
