@@ -55,3 +55,17 @@ def test_ties_in_a_falling_clock_may_stand_oldest_first(full):
     twin = full(app)
     twin.post("/notes", {"title": "F", "created": "2026-03-01"})
     assert ids(twin.get("/notes"), "title") == list("FBCA")
+
+
+def test_a_selection_may_leave_out_the_id(full):
+    def app(sent):
+        return [{name: book[name] for name in sent["fields"].split(",")} for book in BOOKS] if sent else BOOKS
+
+    assert_agrees(full(record(app, "", "", "fields=genre")), app, "fields=year,lent", "fields=id")
+
+
+def test_a_number_beside_the_list_sums_a_field(full):
+    def app(sent):
+        return {"items": BY_GENRE(sent), "year_sum": sum(book["year"] for book in BY_GENRE(sent))}
+
+    assert_agrees(full(record(app, "", "genre=craft")), app, "genre=nature")

@@ -18,6 +18,7 @@ from tracetwin.learn.lists.filters import learn_filters, refine_filters
 from tracetwin.learn.lists.operations import misplayed, operations_of, prune, settle_reply
 from tracetwin.learn.lists.orders import learn_order
 from tracetwin.learn.lists.rejections import learn_rejections
+from tracetwin.learn.lists.selections import learn_anonymous_selections
 from tracetwin.learn.lists.summaries import summaries
 from tracetwin.learn.lists.windows import learn_paging, refine_paging
 from tracetwin.rules.queries.listing import Listing, Selecting
@@ -35,6 +36,8 @@ def learn_lists(context: Context) -> tuple[list[Operation], Schema]:
     drafts = [draft for draft in drafts if settle_reply(context, draft)]
     if not context.explainer.rulebook.generalises:
         return [each for draft in drafts for each in operations_of(context, draft)], context.schema
+    for draft in drafts:
+        learn_anonymous_selections(context, draft)
     widen(context, drafts)
     for draft in drafts:
         learn_rejections(context, draft)

@@ -44,7 +44,7 @@ def prune(draft: Draft, schema: Schema) -> bool:
         same_rows = {row.key for row in rows} == {row.key for row in sample.rows}
         if (same_rows or not sample.is_whole) and _drop_sort_words(draft, sample):
             continue
-        if (same_rows or not sample.is_whole) and _mark_as_ranked(draft, sample):
+        if _mark_reordering(draft, sample, same_rows=same_rows):
             continue
         if suspects := _suspects(draft, sample):
             _drop(draft, suspects)
@@ -223,13 +223,19 @@ def _drop_sort_words(draft: Draft, sample: Sample) -> bool:
     return False
 
 
-def _mark_as_ranked(draft: Draft, sample: Sample) -> bool:
-    """A search with an order of its own is still answered where it finds one entity, or none."""
-    for parameter, _ in () if draft.sent(sample, "order") else draft.sent(sample, "rows"):
-        searches = [each for each in parameter.readings if isinstance(each, Search)]
-        if len(searches) == len(parameter.readings):
-            ranked = replace(parameter, readings=tuple(replace(each, ranks=True) for each in searches))
-            draft.change(parameters=tuple(ranked if p is parameter else p for p in draft.listing.parameters))
+def _mark_reordering(draft: Draft, sample: Sample, *, same_rows: bool) -> bool:
+    """A filter with an order of its own is still answered where it finds one entity, or none."""
+    for suspect in () if draft.sent(sample, "order") else _suspects(draft, sample):
+        is_search = isinstance(suspect.readings[0], Search)
+        explains_it = same_rows or (is_search and not sample.is_whole)
+        if suspect.aspect == "rows" and explains_it and _is_optional(draft, suspect):
+            marked = (
+                replace(each, reorders=True)
+                if (each.name, each.readings) == (suspect.name, suspect.readings)
+                else each
+                for each in draft.listing.parameters
+            )
+            draft.change(parameters=tuple(marked))
             return True
     return False
 

@@ -162,8 +162,9 @@ class Listing(Address):
 
     def _page(self, scene: Scene, sent: Sent, ask: Ask, rows: list[Row], head: Head | None) -> ListPage:
         assert self.ordering
-        if ask.ranked and not ask.keys and len(rows) > 1:
-            refuse("in-doubt", "The search ranks what it finds, in a way that no rule explains.")
+        for parameter, _ in sent if len(rows) > 1 and not ask.keys else ():
+            if parameter.reorders:
+                refuse("in-doubt", f"No rule explains the order of what {quoted(parameter.name)} finds.")
         arrangements = self.ordering.arrange(scene, rows, ask.keys, ask.falling, reverse=ask.reverse)
         rows = next(arrangements)
         offset, limit = self.paging.cut(scene, ask, rows, head)

@@ -24,10 +24,10 @@ _OPERATORS = {
     "after": (">", ">="),
     "before": ("<", "<="),
     "like contains cont regex": _CONTAINS,
-    "ilike icontains ic": ("contains",),
+    "ilike icontains containsi ic": ("contains",),
     "prefix startswith starts sw": ("starts with", "starts, in any case, with"),
     "suffix endswith ends ew": ("ends with",),
-    "iexact ie": ("is, in any case,",),
+    "iexact ie eqi": ("is, in any case,",),
 }
 _OPERATORS_OF = {word: operators for group, operators in _OPERATORS.items() for word in group.split()}
 _FILLERS = frozenset({"filter", "where", "by", "at", "on", "is", "query", "q"})

@@ -28,7 +28,6 @@ class Ask:
     keys: list[tuple[str, bool | None]] = field(default_factory=list)  # pointers, and whether each falls
     falling: bool | None = None  # for the keys that do not say
     reverse: bool = False
-    ranked: bool = False  # whether the rows stand in an order of the search's own
     limit: int | None = None
     unlimited: bool = False
     offset: int = 0
@@ -96,6 +95,7 @@ class Parameter(Part):
     readings: tuple[Reading, ...]
     values: tuple[Texts, ...] | None = None  # the only ones that it takes, if it does not take any
     assumption: str | None = None  # why it is only an inference
+    reorders: bool = False  # whether what it keeps stands in an order of its own, as in a ranked search
 
     @property
     def aspect(self) -> Aspect:

@@ -29,7 +29,6 @@ class Search(Reading):
     fields: tuple[str, ...]
     operator: str = "contains"
     by_word: bool = False  # whether each word is looked for on its own
-    ranks: bool = False  # whether what it finds does not stand in the usual order
 
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
@@ -84,7 +83,6 @@ class Search(Reading):
         if len(texts) != 1 or not texts[0].strip():
             scene.assume("in-doubt", "No recorded search has an empty text, or more than one.")
         if terms := tuple(filter(None, self._terms(plain_terms(texts, scene)))):
-            ask.ranked |= self.ranks
             ask.conditions.append(Condition(self.fields[0], self.operator, terms, self.fields[1:]))
 
     def describe(self) -> str:

@@ -153,7 +153,8 @@ class Asked(Expression):
             echoes = [value for each, value in zip(calls, question.values, strict=True) if name in each]
             others = [value for each, value in zip(calls, question.values, strict=True) if name not in each]
             number = not isinstance(echoes[0], str)
-            telling = not number or len(distinct(echoes)) > 1 or stems(name) & stems(question.name)
+            is_text = not number and echoes[0] not in ("true", "false")
+            telling = is_text or len(distinct(echoes)) > 1 or stems(name) & stems(question.name)
             if telling and is_scalar(echoes[0]):
                 yield cls(name, number, others[0] if others else ABSENT)
 

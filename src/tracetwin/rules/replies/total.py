@@ -56,14 +56,14 @@ class Total(Expression):
 
 @dataclass(frozen=True)
 class Subtotal(Expression):
-    """A number in an answer counts the matching entities that have a flag set or not set, or are in a state.
+    """A number counts the matching entities that have some flag or state, or sums one of their fields.
 
     Example: a search answers `"messages_unread": 1`, and one message found has `"Read": false`.
     Near miss: `"unread": 5` counts the whole mailbox, whatever the search.
     """
 
     cell: str
-    value: bool | str
+    value: bool | str | None  # None for the sum
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
@@ -73,6 +73,8 @@ class Subtotal(Expression):
             for cell, value in rows[0].cells.items():
                 if isinstance(value, bool) and any(stem in question.name.lower() for stem in stems(cell)):
                     yield from (cls(cell, False), cls(cell, True))
+                elif is_integer(value) and stems(cell) & stems(question.name) - _WORDS:
+                    yield cls(cell, None)
             named = (pair for row in rows for pair in row.cells.items() if pair[1] in words(question.name))
             yield from (cls(cell, value) for cell, value in dict.fromkeys(named))
 
@@ -80,7 +82,11 @@ class Subtotal(Expression):
         if not isinstance(scene.page, ListPage) or scene.page.matching is None:
             refuse("unknown-entity", "The answer counts entities that the recording does not show.")
         values = [scene.field(row, self.cell) for row in scene.page.matching]
+        if self.value is None:
+            return sum(values) if all(map(is_integer, values)) else UNKNOWN
         return UNKNOWN if UNKNOWN in values else sum(equal(value, self.value) for value in values)
 
     def describe(self) -> str:
+        if self.value is None:
+            return f"the sum of {quoted(self.cell)} over the matching entities"
         return f"the number of matching entities whose {quoted(self.cell)} is {quoted(self.value)}"
