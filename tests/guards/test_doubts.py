@@ -65,3 +65,37 @@ def test_by_inference_what_most_applications_reject_is_refused_with_the_usual_st
 
 def test_a_taken_name_is_not_rejected_by_custom(full):
     assert full(tags(), infer=True).post("/tags", NEW | {"name": "Sails"}).status == 501
+
+
+@pytest.mark.parametrize(
+    ("more", "code"), [({"role": "guest"}, "in-doubt"), ({"note": "Came by boat"}, None)]
+)
+def test_an_entity_that_only_ties_two_others_together_is_not_made_twice(full, more, code):
+    app = Shelf("/boards", {"id": 21, "title": "Deck"}, {"id": 22, "title": "Dock"})
+    Shelf("/users", {"id": 5, "nick": "Ada"}, {"id": 6, "nick": "Bo"}, within=app)
+    visits = Shelf("/visits", {"id": 41, "board_id": 21, "user_id": 5} | more, within=app)
+    visits.create({"board_id": 22, "user_id": 5} | more, id=42)
+    visits.create({"board_id": 21, "user_id": 6} | more, id=43)
+    twin = full(app)
+    served(twin.post("/visits", {"board_id": 22, "user_id": 6} | more))
+    assert refusal(twin.post("/visits", {"board_id": 21, "user_id": 5} | more)) == code
+
+
+@pytest.mark.parametrize(("held", "code"), [("open-day", "in-doubt"), ("Regatta", None)])
+def test_a_chosen_id_with_a_space_is_in_doubt_where_others_avoid_one(full, held, code):
+    app = Shelf("/passes", {"id": held, "uses": 3}, {"id": "guests", "uses": 5})
+    app.create({"id": "crew", "uses": 8})
+    app.create({"id": "press", "uses": 2})
+    assert refusal(full(app).post("/passes", {"id": "late entry", "uses": 4})) == code
+
+
+def test_an_id_that_an_action_takes_must_name_an_entity(full):
+    users = Shelf("/users", {"id": 5, "nick": "Ada"}, {"id": 6, "nick": "Bo"}, {"id": 7, "nick": "Cy"})
+    rooms = Shelf("/rooms", {"id": 21, "visits": 4}, {"id": 22, "visits": 9}, within=users)
+    for room, user in ((21, 5), (22, 6), (21, 7)):
+        rooms.rows[room]["visits"] += 1
+        rooms.add(f"POST /rooms/{room}/enter", {"user_id": user}, rooms.rows[room])
+        rooms.look(room)
+    twin = full(rooms)
+    served(twin.post("/rooms/22/enter", {"user_id": 5}))
+    assert refusal(twin.post("/rooms/22/enter", {"user_id": 99}))

@@ -91,3 +91,34 @@ def test_a_name_is_stored_as_the_id_that_it_stands_for(full):
     twin = full(members_of_teams())
     assert served(twin.post("/crew", {"nick": "Ed", "team": "clerks"}))["team_id"] == 6
     assert refusal(twin.post("/crew", {"nick": "Flo", "team": "divers"}))
+
+
+def test_a_child_that_was_moved_stands_last_if_one_was_seen_to(full):
+    rows = ({"id": 31 + n, "title": f"Song {n}", "album_id": album} for n, album in enumerate((7, 7, 8, 9)))
+    songs = Shelf("/songs", *rows)
+    held = {7: [31, 32], 8: [33], 9: [34]}
+    albums = Shelf("/albums", *({"id": id, "song_ids": ids} for id, ids in held.items()), within=songs)
+    for song, album in ((31, 8), (32, 9)):
+        songs.update(song, {"album_id": album})
+        albums.rows[7]["song_ids"].remove(song)
+        albums.rows[album]["song_ids"].append(song)
+        albums.list()
+    twin = full(songs)
+    served(twin.patch("/songs/33", {"album_id": 9}))
+    assert served(twin.get("/albums/9"))["song_ids"] == [34, 33]
+    served(twin.patch("/songs/31", {"album_id": 9}))
+    assert refusal(twin.get("/albums/9")) == "in-doubt"
+
+
+def test_a_create_that_was_not_read_back_does_not_hide_the_children(full):
+    songs = albums_with_songs()
+    songs.create({"title": "Surge", "album_id": 8}, id=36, answer={"id": 36}, look=False)
+    songs.get(
+        "/albums/8",
+        {
+            "id": 8,
+            "name": "Calms",
+            "songs": [{"id": id, "title": songs.rows[id]["title"]} for id in (33, 35, 36)],
+        },
+    )
+    assert [song["id"] for song in served(full(songs).get("/albums/8"))["songs"]] == [33]

@@ -80,3 +80,19 @@ def test_a_sent_id_must_name_an_entity_however_deep_it_lies(full):
     twin = full(queues)
     assert served(twin.post("/queues", {"on": [{"ref": 22}]}))["host_id"] == 22
     assert refusal(twin.post("/queues", {"on": [{"ref": 99}]})) == "in-doubt"
+
+
+def test_one_recorded_value_is_enough_where_all_the_first_entities_agree(full):
+    projects = Shelf("/projects", {"id": 5, "name": "Shop"}, {"id": 6, "name": "Yard"})
+    Shelf(
+        "/issues",
+        {"id": 21, "project": 5},
+        {"id": 22, "project": 6},
+        {"id": 23, "project": 5},
+        within=projects,
+    )
+    rows = {"id": 41, "issue": 21, "project": 5}, {"id": 42, "issue": 22, "project": 6}
+    log = Shelf("/entries", *rows, within=projects)
+    log.create({"issue": 21}, id=43, project=5)
+    log.create({"issue": 23}, id=44, project=5)
+    assert served(full(log).post("/entries", {"issue": 22}))["project"] == 6

@@ -1,6 +1,7 @@
 """Formulas: fields that follow from others on every entity shown, and are worked out when they are read."""
 
 from dataclasses import replace
+from itertools import filterfalse
 
 from tracetwin.core.evidence import Example, History, Question
 from tracetwin.core.parts import Expression
@@ -30,7 +31,7 @@ def learn_formulas(
                 continue
             pointer, readable = pointers.child("", cell), frozenset(sources - {cell})
             question = explainer.question("formula", pointer, examples[cell], type, readable)
-            formula = _formula(question, rules, examples[cell])
+            formula = _formula(question, rules, examples[cell]) or _past_unread_writes(question, rules)
             if formula and _gives_back(formula, cell, question):
                 formulas[cell] = formula
                 if not formula.stores:
@@ -101,6 +102,23 @@ def _formula(
     if all(equal(each.outcome(formula), each.value) for each in whole.examples):
         return formula
     return first_survivor(whole, rules)
+
+
+def _past_unread_writes(question: Question, rules: tuple[type[Expression], ...]) -> Expression | None:
+    """After a write that was not read back, the history may not know what a row refers to. A twin will."""
+    if not question.examples or question.type is None:
+        return None
+    first = question.history.before[0].tables
+    references = question.examples[0].scene.schema.references_to(question.type.name)
+    known = [each for each in references if not first[each.type].has_unknown(each.pointers)]
+
+    def is_clear(example: Example) -> bool:
+        return not any(example.scene.state.tables[each.type].has_unknown(each.pointers) for each in known)
+
+    unclear = list(filterfalse(is_clear, question.examples))
+    clear = replace(question, examples=list(filter(is_clear, question.examples)))
+    formula = first_survivor(clear, rules) if unclear else None
+    return formula if formula and all(each.outcome(formula) is UNKNOWN for each in unclear) else None
 
 
 def _gives_back(formula: Expression, cell: str, question: Question) -> bool:

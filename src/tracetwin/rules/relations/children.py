@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression
@@ -25,6 +25,7 @@ class Children(Expression):
     falling: bool  # whether the highest id, or the newest, comes first
     by_id: bool
     members: Members | None = None  # None where it holds ids
+    as_linked: bool = False  # whether one that a write moved here comes last
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
@@ -38,6 +39,7 @@ class Children(Expression):
             for by_id, falling in ((False, False), (False, True), (True, False), (True, True)):
                 if rule := cls(reference, falling, by_id)._fitted(question):
                     yield rule
+            yield from filter(None, [cls(reference, False, False, as_linked=True)._fitted(question)])
 
     def _fitted(self, question: Question) -> "Children | None":
         """With a view of the children, if each array has them all, in this order."""
@@ -54,7 +56,7 @@ class Children(Expression):
             return self
         members = learn_copy(question, copies)
         follows = isinstance(members[id_field], Field) and all(members.values())
-        return Children(self.reference, self.falling, self.by_id, members) if follows else None
+        return replace(self, members=members) if follows else None
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         table = scene.state.tables[self.reference.type]
@@ -71,7 +73,22 @@ class Children(Expression):
         rows = scene.referrers(self.reference, scene.row)
         if self.by_id:
             rows.sort(key=lambda row: sort_key(self._id(scene, row)))
+        if self.as_linked:
+            return self._in_order_of_linking(scene, rows)
         return rows[::-1] if self.falling else rows
+
+    def _in_order_of_linking(self, scene: Scene, rows: list[Row]) -> list[Row]:
+        first, at = scene.state.tables[self.reference.type].root.rows, self.reference.pointers
+        late = {
+            row.key
+            for row in rows
+            if row.key not in first or first[row.key].addresses(at) != row.addresses(at)
+        }
+        if len(late) > 1 and any(key in first for key in late):
+            scene.assume(
+                "in-doubt", f"The state does not say in which order these {self.reference.type} were linked."
+            )
+        return sorted(rows, key=lambda row: row.key in late)
 
     def _id(self, scene: Scene, row: Row) -> Json:
         return pointers.get(row.cells, scene.schema.types[row.type].address[-1])

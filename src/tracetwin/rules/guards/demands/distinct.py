@@ -8,13 +8,14 @@ from tracetwin.rules.guards.demands.demand import NOT_KNOWN, Certainty, Demand, 
 from tracetwin.rules.guards.demands.inputs import Input
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty, is_scalar, quoted
-from tracetwin.values.text import stems, words
+from tracetwin.values.text import is_word, stems, words
 
 _NAMING_WORDS = frozenset(
     {"name", "slug", "email", "username", "login", "handle", "key", "code", "sku", "identifier", "isbn"}
 )
 # A taken slug may get a suffix, and a name may be shared. Nothing can be done with a taken one of these.
 _ACCOUNT_WORDS = frozenset({"email", "username", "login"})
+_ENDS = frozenset({"source", "destination", "target", "from", "to"})
 # Past this many rows, a name in another case is looked up in its usual spellings and not searched for.
 _MAX_ROWS_SEARCHED = 200
 
@@ -45,6 +46,8 @@ class Distinct(Demand):
                 _is_a_name(lesson, each) and len(each.held) > 1 and each.stored not in lesson.type.scope
             ):
                 yield from cls(each.member, each.stored, is_id=is_id)._fitted(lesson, inputs)
+        if ends := _ends_of_a_link(lesson, inputs):
+            yield cls(ends[0].member, ends[0].stored, {ends[1].stored: ends[1].member})
 
     @classmethod
     def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:
@@ -127,6 +130,20 @@ def _is_a_name(lesson: Lesson, input: Input) -> bool:
     *qualifiers, last = words(input.name) or ("",)
     own = stems(lesson.type.name) | {"user"}
     return bool(input.texts) and last in _NAMING_WORDS and set(qualifiers) <= own
+
+
+def _ends_of_a_link(lesson: Lesson, inputs: list[Input]) -> list[Input]:
+    """The two members of an entity that only ties two things together, as a membership or a grant does."""
+    references = _references(lesson, inputs)
+    named = [each for each in inputs if each.stored and words(each.name)[1:] == ("name",)]
+    ends = references if len(references) == 2 else [each for each in named if _ENDS & stems(each.name)]
+    others = (
+        each for each in inputs if all(each is not end for end in ends) and each.name.lower() != "description"
+    )
+    is_bare = all(isinstance(value, bool | dict) or is_word(value) for each in others for value in each.sent)
+    if len(ends) != 2 or not is_bare or not lesson.type.id_field:
+        return []
+    return [] if _has_repeats(lesson, (*lesson.type.scope, *(each.stored for each in ends))) else ends
 
 
 def _references(lesson: Lesson, inputs: list[Input]) -> list[Input]:
