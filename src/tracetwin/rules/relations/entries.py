@@ -15,7 +15,6 @@ from tracetwin.rules.relations.lookup import Lookup
 from tracetwin.rules.relations.mirror import Mirror
 from tracetwin.rules.relations.no_dangling import NoDangling
 from tracetwin.rules.relations.other_view import OtherView
-from tracetwin.rules.relations.related import Related
 from tracetwin.rules.relations.rename import Rename
 from tracetwin.rules.relations.resolve import Resolve
 from tracetwin.rules.relations.restrict import Restrict
@@ -28,7 +27,7 @@ STRUCTURAL = (respell,)
 
 EMBED: tuple[type[Expression], ...] = (Children, FirstLink, Lookup)
 FORMULA: tuple[type[Expression], ...] = (OtherView, Depth, Count, Sum, Children, InUse, Lineage, Inherited)
-CREATE: tuple[type[Expression], ...] = (Resolve, Related)
+CREATE: tuple[type[Expression], ...] = (Resolve,)
 UPDATE: tuple[type[Expression], ...] = (Link, Resolve)
 REPLY: tuple[type[Expression], ...] = (Count, InUse)
 GUARDS: tuple[type[Guard], ...] = (Restrict, OnlyWhileEmpty, NoDangling)
