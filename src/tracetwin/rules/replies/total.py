@@ -70,7 +70,9 @@ class Subtotal(Expression):
         pages = [page for each in question.examples if isinstance(page := each.scene.page, ListPage)]
         rows = [row for page in pages for row in page.shown[:20]]
         if rows and all(map(is_integer, question.values)) and any(question.values):
-            for cell, value in rows[0].cells.items():
+            scene = question.examples[0].scene
+            for cell in dict.fromkeys([*rows[0].cells, *scene.schema.types[rows[0].type].formulas]):
+                value = scene.field(rows[0], cell)
                 if isinstance(value, bool) and any(stem in question.name.lower() for stem in stems(cell)):
                     yield from (cls(cell, False), cls(cell, True))
                 elif is_integer(value) and stems(cell) & stems(question.name) - _WORDS:
