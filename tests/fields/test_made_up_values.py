@@ -2,6 +2,7 @@
 
 import re
 import string
+from datetime import datetime, timedelta
 
 from dialogues import notes, refusal, served, some_token
 
@@ -83,3 +84,54 @@ def test_only_the_writes_that_queue_a_task_use_up_its_numbers(full):
 
 def test_task_numbers_that_jump_are_not_explained(full):
     assert refusal(full(notes_with_tickets(7, 19, 40)).patch("/notes/11", {"title": "Oil"}))
+
+
+def test_a_number_may_have_a_prefix_and_zeros(full):
+    app = notes(code=("INV-007", "INV-008", "INV-009"))
+    app.create({"title": "Tar"}, id=14, code="INV-010")
+    twin = full(app)
+    assert [served(twin.post("/notes", {"title": each}))["code"] for each in "ab"] == ["INV-010", "INV-011"]
+
+
+def notes_that_expire(*spans):
+    app = notes(until=[None] * 3)
+    for id, (sent, kept) in enumerate(spans, 14):
+        until = (app.moment + timedelta(minutes=kept)).strftime("%Y-%m-%dT%H:%M:%SZ")
+        app.create({"title": f"Tar {id}", "ttl": sent}, id=id, drop=["ttl"], made=app.now, until=until)
+    return app
+
+
+def test_an_expiry_lies_as_far_ahead_as_was_sent(full):
+    twin = full(notes_that_expire((30, 30), (90, 90)))
+    made = served(twin.post("/notes", {"title": "Rig", "ttl": 5}))
+    assert datetime.fromisoformat(made["until"]) - datetime.fromisoformat(made["made"]) == timedelta(
+        minutes=5
+    )
+    assert refusal(twin.post("/notes", {"title": "Rig", "ttl": -5})) == "value-not-accepted"
+
+
+def test_a_fixed_expiry_does_not_follow_what_is_sent(full):
+    twin = full(notes_that_expire((30, 30), (90, 30)))
+    assert refusal(twin.post("/notes", {"title": "Rig", "ttl": 5})) == "value-not-accepted"
+
+
+def test_an_entry_of_a_map_is_set_under_a_sent_key(full):
+    app = notes(marks=[{"deck": 1}, {}, {"bow": 2}])
+    for id, mark, score in ((11, "keel", 40), (12, "mast", 50), (13, "hull", 60)):
+        marks = app.rows[id]["marks"] | {mark: {"score": score}}
+        app.update(id, {"mark": mark, "score": score}, drop=["mark", "score"], marks=marks)
+    changed = served(full(app).patch("/notes/13", {"mark": "sail", "score": 7}))
+    assert changed["marks"] == {"bow": 2, "sail": {"score": 7}}
+
+
+def test_a_map_with_the_same_key_each_time_is_a_plain_object(full):
+    app = notes(marks=[{"keel": n} for n in (1, 2, 3)])
+    for id, score in ((11, 40), (12, 50), (13, 60)):
+        app.update(id, {"mark": "keel", "score": score}, drop=["mark", "score"], marks={"keel": score})
+    assert refusal(full(app).patch("/notes/13", {"mark": "sail", "score": 7})) == "value-not-accepted"
+
+
+def test_a_text_may_be_stored_in_base64(full):
+    app = notes(blob=("b2ls", "cmln", "d2F4"))
+    app.update(11, {"text": "tarred"}, drop=["text"], blob="dGFycmVk")
+    assert served(full(app).patch("/notes/12", {"text": "keel"}))["blob"] == "a2VlbA=="

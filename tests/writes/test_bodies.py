@@ -105,3 +105,48 @@ def test_a_write_may_answer_in_plain_text(full):
     twin = full(app)
     assert served(twin.patch("/notes/13", {"title": "Rig"})) == "ok"
     assert served(twin.get("/notes/13"))["title"] == "Rig"
+
+
+def notes_in_a_batch_without_statuses():
+    app = notes()
+    app.update(11, {"title": "Oil"}, answer={"id": 11})
+    app.rows[12]["title"] = "Tar"
+    requests = [{"method": "PATCH", "path": "/notes/12", "body": {"title": "Tar"}}]
+    app.add("POST /batch", {"requests": requests}, [{"success": {"id": 12}}])
+    app.look(12)
+    return app
+
+
+def test_a_batch_may_answer_without_statuses(full):
+    twin = full(notes_in_a_batch_without_statuses(), infer=True)
+    edit = {"method": "PATCH", "path": "/notes/13", "body": {"title": "Rig"}}
+    assert served(twin.post("/batch", {"requests": [edit]})) == [{"success": {"id": 13}}]
+    assert refusal(twin.post("/batch", {"requests": [edit | {"path": "/notes/99"}]}))
+
+
+def test_a_field_that_is_sent_back_unchanged_is_let_pass_by_inference(full):
+    app = notes()
+    app.update(11, {"title": "Oil"})
+    assert refusal(full(app).patch("/notes/12", {"id": 12, "title": "Rig"})) == "member-not-accepted"
+    twin = full(app, infer=True)
+    assert twin.patch("/notes/12", {"id": 12, "title": "Rig"}).body == {"id": 12, "title": "Rig"}
+    assert refusal(twin.patch("/notes/12", {"id": 40, "title": "Rig"})) == "member-not-accepted"
+
+
+def test_another_remark_is_inferred_to_have_no_effect_either(full):
+    app = notes()
+    app.update(11, {"title": "Oil", "why": "It was too long"}, drop=["why"])
+    sent = {"title": "Rig", "why": "A slip of the pen"}
+    assert refusal(full(app).patch("/notes/12", sent)) == "value-not-accepted"
+    assert full(app, infer=True).patch("/notes/12", sent).source == "inferred"
+
+
+def test_a_delete_that_names_its_entity_in_the_body_may_leave_a_mark(full):
+    app = notes(stage=["active"] * 3)
+    for id in (11, 12):
+        app.rows[id]["stage"] = "deleted"
+        app.add("POST /notes/delete", {"id": id}, {})
+        app.look(id)
+    twin = full(app)
+    served(twin.post("/notes/delete", {"id": 13}))
+    assert served(twin.get("/notes/13"))["stage"] == "deleted"

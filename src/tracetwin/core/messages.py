@@ -61,6 +61,11 @@ class Answer:
     refusal: Refusal | None = None
 
     @property
+    def is_only_a_body(self) -> bool:
+        """Whether its headers are unknown, as those of a call in a batch may be."""
+        return self.body is not ABSENT and not self.content_type and not self.headers
+
+    @property
     def ok(self) -> bool:
         return 200 <= self.status < 300
 

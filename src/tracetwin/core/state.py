@@ -10,8 +10,8 @@ from typing import TypeAlias
 from immutables import Map
 
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, JsonObject, as_text, is_integer
-from tracetwin.values.ids import is_digits
+from tracetwin.values.data import UNKNOWN, JsonObject, as_text
+from tracetwin.values.ids import split_serial
 
 Pointers: TypeAlias = tuple[str, ...]
 Values: TypeAlias = tuple[str, ...] | None  # None gathers the rows where one is unknown
@@ -94,9 +94,11 @@ class Table:
         """Whether `find` may miss a row, because its value at one of the pointers is unknown."""
         return bool(at) and None in self._index(at)
 
-    def peak(self, cell: str, scope: Pointers = (), values: Sequence[str] = ()) -> int | None:
-        """The highest whole number that a cell has held in a scope. Deleting a row does not lower it."""
-        return self._peaks_of(cell, scope).get(tuple(values))
+    def peak(
+        self, cell: str, scope: Pointers = (), values: Sequence[str] = (), prefix: str = ""
+    ) -> int | None:
+        """The highest number that a cell has held in a scope, after a prefix. A delete does not lower it."""
+        return self._peaks_of(cell, scope).get((prefix, *values))
 
     def with_row(self, key: int, row: Row | None) -> Table:
         """The table with a row put in, or taken out."""
@@ -157,10 +159,11 @@ def _reindexed(index: Index, at: Pointers, old: Row | None, new: Row | None) -> 
 
 def _raised(peaks: Peaks, cell: str, scope: Pointers, row: Row | None) -> Peaks:
     value = row.cells[cell] if row and cell in row.cells else ""
-    if row and (is_integer(value) or is_digits(value)):
-        for address in row.addresses(scope):
-            if address not in peaks or int(value) > peaks[address]:
-                peaks = peaks.set(address, int(value))
+    if row and (serial := split_serial(value)):
+        prefix, number = serial
+        for address in (each for each in row.addresses(scope) if each is not None):
+            if number > peaks.get((prefix, *address), -1):
+                peaks = peaks.set((prefix, *address), number)
     return peaks
 
 

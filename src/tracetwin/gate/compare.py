@@ -15,7 +15,7 @@ def compare(recorded: Answer, served: Answer) -> Iterator[Difference]:
         yield Difference("status", recorded.status, served.status)
         return
     yield from differences(recorded.body, served.body)
-    for name, value in served.headers.items():
+    for name, value in () if recorded.is_only_a_body else served.headers.items():
         if value != recorded.headers.get(name):
             yield Difference(f"header {name}", recorded.headers.get(name, ABSENT), value)
 

@@ -17,6 +17,8 @@ from tracetwin.rules.guards.query import SameQuery
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, is_integer
 
+_SUCCESS_NAMES = ("success", "result", "data", "body")
+
 
 @dataclass(frozen=True)
 class Unpacked:
@@ -30,11 +32,12 @@ def unpack(exchange: Exchange) -> Unpacked | None:
         return None
     for requests_at, requests in _arrays_of_objects(exchange.call.body):
         for responses_at, responses in _arrays_of_objects(exchange.answer.body):
-            if len(requests) != len(responses) or not all(map(_status, responses)):
+            success = _success_member(responses)
+            if len(requests) != len(responses) or not (success or all(map(_status, responses))):
                 continue
             shared = "/defaults" if requests_at and "defaults" in exchange.call.body else None
             prefix = exchange.call.path.rstrip("/").rpartition("/")[0]
-            address = Batch(requests_at, prefix, shared, responses[0] | {"body": None})
+            address = Batch(requests_at, prefix, shared, responses[0] | {"body": None}, success)
             if any(name in requests[0] for name in PATH_NAMES) and address.calls(exchange.call.body):
                 return Unpacked(address, responses_at, list(_inner(exchange, address, responses)))
     return None
@@ -42,11 +45,24 @@ def unpack(exchange: Exchange) -> Unpacked | None:
 
 def with_inner_calls(exchanges: Sequence[Exchange]) -> list[Exchange]:
     """The timeline with the calls of each batch right after it."""
+    alone = {_place(each): each.answer for each in exchanges if each.answer.ok}
     timeline = []
     for exchange in exchanges:
-        batch = unpack(exchange)
-        timeline += [exchange, *(batch.inner if batch else ())]
+        timeline.append(exchange)
+        if batch := unpack(exchange):
+            timeline += [_as_if_alone(each, alone) if batch.address.success else each for each in batch.inner]
     return timeline
+
+
+def _place(exchange: Exchange) -> tuple[str, str]:
+    return exchange.call.method, exchange.call.path
+
+
+def _as_if_alone(inner: Exchange, alone: dict[tuple[str, str], Answer]) -> Exchange:
+    """An answer that is only a body has the status of the same call outside a batch, and unknown headers."""
+    if (answer := alone.get(_place(inner))) is None:
+        return inner
+    return replace(inner, answer=replace(inner.answer, status=answer.status, content_type=""))
 
 
 def batch_findings(context: Context, findings: Sequence[Finding]) -> Iterator[Finding]:
@@ -83,6 +99,11 @@ def _status(response: JsonObject) -> int:
     return status if is_integer(status) and 200 <= status < 600 else 0
 
 
+def _success_member(responses: list[JsonObject]) -> str | None:
+    """The one member of answers such as `{"success": {…}}`."""
+    return next((name for name in _SUCCESS_NAMES if all(each.keys() == {name} for each in responses)), None)
+
+
 def _arrays_of_objects(body: Json) -> Iterator[tuple[str, list[JsonObject]]]:
     places = [pointers.child("", name) for name in body] if isinstance(body, dict) else [""]
     for pointer in places:
@@ -98,5 +119,6 @@ def _inner(outer: Exchange, address: Batch, responses: list[JsonObject]) -> Iter
         response, started = responses[index], outer.started + index * span
         recorded = response["headers"] if isinstance(response.get("headers"), dict) else {}
         headers = answer_headers((name, str(value)) for name, value in recorded.items())
-        answer = Answer(_status(response), response.get("body", ABSENT), outer.answer.content_type, headers)
+        body = response.get(address.success or "body", ABSENT)
+        answer = Answer(_status(response) or 200, body, outer.answer.content_type, headers)
         yield replace(outer, call=call, answer=answer, started=started, ended=started + span)

@@ -28,6 +28,7 @@ class Leeway:
     likely_optional: set[str] = field(default_factory=set)
     likely_members: dict[str, Member] = field(default_factory=dict)
     open_at: str | None = None
+    consumed: tuple[str, ...] = ()  # the members there that are not stored
     defaults: Defaults | None = None  # for the members that are neither optional nor likely to be
 
 

@@ -25,7 +25,7 @@ def widen(
         return rules, leeway
     envelope = envelope_of(rules)
     if beyond and irregular and _is_open(lesson):
-        leeway.open_at = envelope
+        leeway.open_at, leeway.consumed = envelope, _unstored(lesson, envelope)
         id = lesson.type.id_field
         rules = {
             cell: rule for cell, rule in rules.items() if cell == id or not _is_plain(rule, cell, envelope)
@@ -138,6 +138,17 @@ def _is_plain(rule: Expression, cell: str, envelope: str) -> bool:
         *(IfSent(sent.pointer, sent, rest) for rest in (Keep(pointer), Constant(ABSENT))),
     )
     return is_field(cell) and rule in plain
+
+
+def _unstored(lesson: Lesson, envelope: str) -> tuple[str, ...]:
+    names = (
+        name
+        for case in lesson.cases
+        for sent in [pointers.get(case.scene.body, envelope)]
+        for name, value in (sent.items() if isinstance(sent, dict) else ())
+        if case.after and name not in case.after.cells and not is_empty(value)
+    )
+    return tuple(dict.fromkeys(names))
 
 
 def _kept_unsent(lesson: Lesson, envelope: str) -> list[str]:

@@ -41,10 +41,11 @@ def learn_reply(
         examples = [
             replace(each, value=case.exchange.answer.headers.get(name, ABSENT))
             for each, case in zip(bodies, cases, strict=True)
+            if not case.exchange.answer.is_only_a_body
         ]
         if header := _header(explainer, type, name, examples):
             headers[name] = header
-    first = cases[0].exchange
+    first = min((case.exchange for case in cases), key=lambda each: each.answer.is_only_a_body)
     return Reply(status, first.answer.content_type, body, headers, first.ordinal)
 
 

@@ -159,7 +159,7 @@ class WriteLearner:
             irregular=self._context.observation.views[calls.form.kind].irregular,
             beyond=self._rulebook.generalises,
         )
-        assign = Assign(assignments, leeway.open_at, replaces and leeway.open_at is not None)
+        assign = Assign(assignments, leeway.open_at, replaces and leeway.open_at is not None, leeway.consumed)
         elsewhere, unaccounted = self._side_effects(lesson)
         if calls.kind == "delete":
             effects = (*([assign] if assignments else []), *elsewhere, Remove())

@@ -12,7 +12,9 @@ from tracetwin.rules.fields.copy import Copy
 from tracetwin.rules.fields.digest import Digest
 from tracetwin.rules.fields.each import Each
 from tracetwin.rules.fields.echo import Echo
+from tracetwin.rules.fields.entry import MapEntry
 from tracetwin.rules.fields.expansion import Expansion
+from tracetwin.rules.fields.expiry import Expiry
 from tracetwin.rules.fields.extended import Extended
 from tracetwin.rules.fields.first import First
 from tracetwin.rules.fields.identity import Identity
@@ -66,17 +68,17 @@ class Rulebook:
 
 _TEXTS = (Slug, Transform, Unwrapped, Respelled)
 _RANDOM = (Uuid, Token)
-_STRUCTURES = (Each, Wrapped, Blanked, Object, Array)
+_STRUCTURES = (Each, Wrapped, Blanked, MapEntry, Object, Array)
 
 FULL = Rulebook(
     create=(
         *(Sorted, Echo, IfNamed, Copy, FromPath, *relations.CREATE, *_TEXTS),
-        *(Identity, Clock, Sequence, Revision, Numbered, *_RANDOM),
+        *(Identity, Expiry, Clock, Sequence, Revision, Numbered, *_RANDOM),
         *(Template, Expansion, Sibling, *_STRUCTURES, Constant, IfSent, Switch),
     ),
     update=(
         *(Keep, Sorted, Echo, IfNamed, Copy, KeptFirst, *relations.UPDATE, *_TEXTS),
-        *(Clock, Increment, Added, Extended, Revision, Numbered, *_RANDOM, Toggle),
+        *(Expiry, Clock, Increment, Added, Extended, Revision, Numbered, *_RANDOM, Toggle),
         *(Template, Expansion, Merge, *_STRUCTURES, Stamp, IfChanged, IfSent, Switch),
     ),
     reply=(

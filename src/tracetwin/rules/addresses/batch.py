@@ -26,6 +26,7 @@ class Batch(Address):
     prefix: str  # what their paths leave out
     defaults: str | None = None  # the pointer to members that they share
     sample: Json = ABSENT  # one recorded answer, without its body
+    success: str | None = None  # where answers have no status, the member that holds the body of a success
 
     def locate(self, scene: Scene) -> Iterator[None]:
         calls = self.calls(scene.call.body)
@@ -37,6 +38,8 @@ class Batch(Address):
             if answer.refusal:
                 message = f"In the batch, {quoted(str(call), 200)}: {answer.refusal.message}"
                 refuse(answer.refusal.code, message)
+            if not answer.ok and self.success:
+                refuse("in-doubt", f"No recorded batch shows how {quoted(str(call), 200)} would fail.")
             if not answer.ok or answer.source == "inferred":
                 scene.assume(
                     "in-doubt", f"No recorded batch shows what follows from {quoted(str(call), 200)}."
@@ -71,6 +74,8 @@ class Batch(Address):
 
     def wrap(self, request: JsonObject, call: Call, answer: Answer, now: int) -> JsonObject:
         """One call's answer, in the form of the sample."""
+        if self.success:
+            return {self.success: answer.body}
         known = {"body": answer.body, "id": request.get("id", ABSENT)}
         known |= dict.fromkeys(STATUS_NAMES, answer.status) | dict.fromkeys(PATH_NAMES, call.target)
         if isinstance(self.sample.get("headers"), dict):

@@ -1,13 +1,11 @@
 from dataclasses import dataclass
-from functools import cached_property
 
-from tracetwin.core.parts import Effect, Expression, is_generated, members_read
+from tracetwin.core.parts import Effect, Expression, is_generated
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, quoted
-from tracetwin.values.text import words
 
 
 @dataclass(frozen=True)
@@ -17,6 +15,7 @@ class Assign(Effect):
     cells: dict[str, Expression]
     open_at: str | None = None  # the object in the body whose other members are stored as they are
     replaces: bool = False  # whether other fields that the row had are dropped
+    consumed: tuple[str, ...] = ()  # the members there that only say what to do, as `new_name` does
 
     def apply(self, scene: Scene) -> None:
         assert scene.row
@@ -51,14 +50,8 @@ class Assign(Effect):
         for name, value in sent.items() if isinstance(sent, dict) else ():
             if not is_field(name):
                 refuse("member-not-accepted", f"A new field cannot be named {quoted(name)}.")
-            if name not in ruled and pointers.child(self.open_at, name) not in self._renamed:
+            if name not in ruled and name not in self.consumed:
                 cells[name] = value
-
-    @cached_property
-    def _renamed(self) -> set[str]:
-        """The members that say what to do with another field, as `new_name` does."""
-        read = ((cell, at) for cell, rule in self.cells.items() for at in members_read(rule))
-        return {at for cell, at in read if set(words(cell)) < set(words(pointers.last_name(at)))}
 
     def describe(self) -> str:
         lines = [f"{quoted(cell)} becomes {expression.describe()}" for cell, expression in self.cells.items()]

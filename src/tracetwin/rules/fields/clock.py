@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
+from tracetwin.rules.fields.sources import is_bare
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, Spelling, instant_of, read_clock
-from tracetwin.values.data import ABSENT, Json, is_empty
+from tracetwin.values.data import ABSENT, Json
 from tracetwin.values.text import words
 
 _MINUTE = 60 * SECOND
@@ -83,7 +84,9 @@ def _was_shown_earlier(question: Question, example: Example) -> bool:
     stale = clock[0] + clock[1].resolution <= example.scene.now
     if question.purpose == "reply" and example.ordinal not in question.history.targets:
         return stale  # a read shows old clocks of all kinds
-    return stale and question.history.first_shown.get(example.value, example.ordinal) < example.ordinal
+    first = question.history.exchanges[question.history.first_shown.get(example.value, example.ordinal)]
+    # A batch shows the clocks of its own calls, and is still under way when they start.
+    return stale and first.ordinal < example.ordinal and first.ended <= example.scene.now
 
 
 def _marks_a_state(question: Question) -> bool:
@@ -94,7 +97,7 @@ def _marks_a_state(question: Question) -> bool:
         return False
     return all(
         each.scene.before is not None
-        and not is_empty(each.scene.body)
+        and not is_bare(each)
         and instant_of(pointers.get(each.scene.before.cells, question.pointer)) is None
         for each in question.examples
     )

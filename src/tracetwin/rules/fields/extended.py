@@ -1,8 +1,8 @@
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import Example, Question
-from tracetwin.core.parts import Expression
+from tracetwin.core.parts import Expression, members_read
 from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.inputs import PathValue, Sent
 from tracetwin.rules.fields.sources import sources
@@ -28,12 +28,18 @@ class Extended(Expression):
         for source in sources(question, example) if example else ():
             if isinstance(source.expression, Sent | PathValue) and not source.name.isdecimal():
                 yield from (cls(question.pointer, source.expression, removes) for removes in (False, True))
+        if example and cls not in question.asked_by and all(map(_ends_in_an_object, question.values)):
+            added = question.ask(
+                cls, (replace(each, value=each.value[-1]) for each in question.examples), "*"
+            )
+            if added and members_read(added):
+                yield cls(question.pointer, added)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         old = pointers.get(scene.before.cells, self.pointer) if scene.before else ABSENT
-        sent = self.source.evaluate(scene)
-        if old is UNKNOWN or sent is ABSENT:
-            return old
+        sent = self.source.evaluate(scene, seen[-1] if isinstance(seen, list) and seen else ABSENT)
+        if old is UNKNOWN or sent is ABSENT or sent is UNKNOWN:
+            return old if sent is ABSENT else UNKNOWN
         held = old if isinstance(old, list) else []
         named = sent if isinstance(sent, list) else [sent]
         if self.removes:
@@ -47,6 +53,10 @@ class Extended(Expression):
 
     def describe(self) -> str:
         return f"what it was, {'without' if self.removes else 'and then'} {self.source.describe()}"
+
+
+def _ends_in_an_object(value: Json) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[-1], dict)
 
 
 def _is_resized(question: Question, example: Example) -> bool:

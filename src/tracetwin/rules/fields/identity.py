@@ -30,6 +30,8 @@ class Identity(Expression):
             yield Sequence(question.name, text=isinstance(values[0], str), gaps=True, floor=_floor(question))
         elif all(map(is_uuid, values)):
             yield Uuid.like(values)
+        elif any(map(question.survives, serials := list(Sequence.propose(question)))):
+            yield from serials
         elif all(isinstance(value, str) and " " not in value and len(value) > 3 for value in values):
             held = [each for each in question.held if isinstance(each, str)]
             arrived = [*sorted(each for each in held if each not in values), *values]

@@ -11,7 +11,7 @@ from tracetwin.core.schema import Reference, is_field, shown_name
 from tracetwin.rules.fields.inputs import Element, Field, PathValue, QueryValue, Sent
 from tracetwin.rules.relations.related import Related
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Blank, Json, distinct, frozen, is_empty, is_scalar
+from tracetwin.values.data import ABSENT, Blank, Json, as_text, distinct, frozen, is_empty, is_scalar
 from tracetwin.values.text import stems
 
 # Bodies can be huge, and what lies deep inside one is seldom copied out of it.
@@ -112,6 +112,16 @@ def reference_at(question: Question) -> Reference | None:
         question.examples[0].scene.schema.references_from(question.type.name) if question.type else []
     )
     return next((each for each in references if each.pointers[-1] == question.pointer), None)
+
+
+def is_bare(example: Example) -> bool:
+    """Whether a call sends nothing, or only which entity it means, as `{"note_id": 7}` does."""
+    scene = example.scene
+    if is_empty(scene.body) or scene.before is None:
+        return is_empty(scene.body)
+    address = scene.before.addresses(scene.schema.types[scene.before.type].address)
+    sent = [as_text(value) for _, value in pointers.leaves(scene.body) if is_scalar(value)]
+    return not scene.parameters and tuple(sent) in address
 
 
 def varies(question: Question) -> bool:

@@ -2,14 +2,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tracetwin.core.evidence import Example, Question
+from tracetwin.core.messages import Call
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.doubts import Assumed
+from tracetwin.rules.fields.sources import is_bare
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, is_empty, quoted
 from tracetwin.values.text import is_word, words
 
+_DELETING = frozenset({"delete", "remove", "destroy"})
 _EDITING = frozenset({"updated", "modified", "changed", "edited", "update", "last"})
 
 
@@ -32,8 +35,8 @@ class Stamp(Expression):
                 if _follows_a_stored_member(question)
                 else Transition(question.pointer, tuple(olds), value)
             )
-        elif all(is_empty(each.scene.body) for each in examples):
-            marks_deletion = examples[0].scene.call.method == "DELETE" and (
+        elif all(map(is_bare, examples)):
+            marks_deletion = _deletes(examples[0].scene.call) and (
                 not isinstance(value, str) or is_word(value)
             )
             if any(equal(old, value) for old in olds):
@@ -106,7 +109,7 @@ class Toggle(Expression):
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
         both_ways = equal(sorted(distinct(question.values), key=str), [False, True])
-        if both_ways and all(is_empty(each.scene.body) for each in question.examples):
+        if both_ways and all(map(is_bare, question.examples)):
             yield cls(question.pointer)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
@@ -115,6 +118,10 @@ class Toggle(Expression):
 
     def describe(self) -> str:
         return "the opposite of what it was"
+
+
+def _deletes(call: Call) -> bool:
+    return call.method == "DELETE" or not _DELETING.isdisjoint(words(call.path.rpartition("/")[2]))
 
 
 def _old(question: Question, example: Example) -> Json:

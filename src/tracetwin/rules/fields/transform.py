@@ -1,3 +1,4 @@
+import base64
 import hashlib
 import html
 import itertools
@@ -39,6 +40,7 @@ _STEPS: dict[str, Callable[[str], Json]] = {
     "as text": str,
     "as a number": lambda text: int(text) if is_digits(text) else text,
     "as a flag": lambda text: _FLAGS.get(text, text),
+    "in Base64": lambda text: base64.b64encode(text.encode()).decode(),
     "as its MD5": lambda text: hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
     "as its SHA-1": lambda text: hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest(),
     "as its SHA-256": lambda text: hashlib.sha256(text.encode()).hexdigest(),
@@ -187,6 +189,8 @@ def _is_sent(question: Question, example: Example) -> bool:
 def _may_become(question: Question, source: Source, value: Json) -> bool:
     if not is_scalar(source.value) or equal(source.value, value):
         return False
+    if isinstance(value, str) and len(value) > 3 and value == _after(source.value, ("in Base64",)):
+        return True
     ours, theirs = _first_letters(as_text(source.value)[:40]), _first_letters(as_text(value)[:40])
     if ours != theirs:
         return False

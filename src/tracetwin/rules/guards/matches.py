@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.parts import Expression, Guard, members_read
 from tracetwin.core.scene import Scene, refuse
+from tracetwin.rules.effects.assign import Assign
 from tracetwin.rules.fields.inputs import Sent
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, as_text, distinct, equal, is_scalar, quoted
@@ -28,6 +29,7 @@ class Matches(Guard):
     def propose(cls, lesson: Lesson) -> Iterator[Guard]:
         operation = lesson.operation
         read = members_read((operation.address, operation.guards, operation.effects))
+        is_open = any(isinstance(each, Assign) and each.open_at is not None for each in operation.effects)
         sent = dict.fromkeys(
             at for case in lesson.cases for at, _ in pointers.walk(case.scene.body, arrays=False)
         )
@@ -40,7 +42,8 @@ class Matches(Guard):
                 moved = any(
                     old and new and not equal(old.cells.get(cell), new.cells.get(cell)) for old, new in rows
                 )
-                yield cls(Sent(member), pointers.child("", cell), moved)
+                if moved or not is_open or pointers.child("", cell) in lesson.type.address:
+                    yield cls(Sent(member), pointers.child("", cell), moved)
 
     def check(self, scene: Scene) -> None:
         sent, row = self.source.evaluate(scene), scene.before or scene.row

@@ -35,7 +35,9 @@ class Member:
             self._refuse_kind(scene, value, name)
         if self.pinned and not any(equal(value, each) for each in self.pinned):
             recorded = " or ".join(map(quoted, self.pinned))
-            refuse(
+            is_a_remark = all(isinstance(each, str) and " " in each for each in (value, *self.pinned))
+            doubt = scene.assume if is_a_remark and at else refuse
+            doubt(
                 "value-not-accepted", f"{name} is {quoted(value)}. Its effect is known only for {recorded}."
             )
         if isinstance(value, dict) and self.members is not None:
@@ -72,10 +74,11 @@ class Member:
         for name in () if self.open else value:
             if name not in self.members:
                 accepted = ", ".join(map(quoted, self.recorded))
-                refuse(
-                    "member-not-accepted",
-                    f"{quoted(name)} was sent, and the members accepted are: {accepted or 'none'}.",
-                )
+                # A client that reads an entity, changes it and sends it back repeats the other fields.
+                is_resent = scene.before and equal(value[name], scene.field(scene.before, name))
+                doubt = scene.assume if is_resent else refuse
+                message = f"{quoted(name)} was sent, and the members accepted are: {accepted or 'none'}."
+                doubt("member-not-accepted", message)
 
     def schema(self, infer: bool) -> JsonObject:
         kinds = [each for each in self.kinds if each != "absent"]
