@@ -63,8 +63,8 @@ def test_by_inference_what_most_applications_reject_is_refused_with_the_usual_st
     assert (answer.source, answer.status) == ("refused", 422)
 
 
-def test_a_taken_name_is_not_rejected_by_custom(full):
-    assert full(tags(), infer=True).post("/tags", NEW | {"name": "Sails"}).status == 501
+def test_by_inference_an_application_that_showed_no_rejection_says_400(full):
+    assert full(tags(), infer=True).post("/tags", NEW | {"name": "Sails"}).status == 400
 
 
 @pytest.mark.parametrize(
@@ -99,3 +99,23 @@ def test_an_id_that_an_action_takes_must_name_an_entity(full):
     twin = full(rooms)
     served(twin.post("/rooms/22/enter", {"user_id": 5}))
     assert refusal(twin.post("/rooms/22/enter", {"user_id": 99}))
+
+
+@pytest.mark.parametrize(("name", "code"), [("scopes", "in-doubt"), ("topics", None)])
+def test_an_unseen_word_among_scopes_is_in_doubt(full, name, code):
+    app = Shelf("/keys", {"id": 11, name: ["read"]}, {"id": 12, name: ["write", "admin"]})
+    app.create({name: ["read", "write"]}, id=13)
+    app.create({name: ["write", "read"]}, id=14)
+    twin = full(app)
+    served(twin.post("/keys", {name: ["admin"]}))
+    assert refusal(twin.post("/keys", {name: ["read", "wirte"]})) == code
+
+
+def test_a_queued_create_of_a_taken_id_does_not_make_ids_shareable(full):
+    app = Shelf("/shelves", {"uid": "books", "size": 3}, {"uid": "films", "size": 5}, key="uid")
+    for sent in ({"uid": "maps", "size": 8}, {"uid": "songs", "size": 2}):
+        app.create(sent, answer={"queued": True})
+    app.add("POST /shelves", {"uid": "books", "size": 3}, {"queued": True}, 201)
+    twin = full(app)
+    served(twin.post("/shelves", {"uid": "plans", "size": 4}))
+    assert refusal(twin.post("/shelves", {"uid": "films", "size": 4}))

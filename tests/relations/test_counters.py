@@ -60,3 +60,14 @@ def test_a_counter_of_zero_shows_an_unlisted_collection_to_be_empty(full):
     twin = full(app)
     assert served(twin.get("/notes/12/replies")) == []
     assert twin.get("/notes/13/replies").source == "refused"
+
+
+def test_a_tally_that_one_entity_showed_does_not_lend_its_keys_to_another(full):
+    boxes = Shelf("/boxes", {"id": 5, "name": "Books"}, {"id": 6, "name": "Maps"})
+    Shelf("/boxes/6/items", {"id": 41, "scale": 50}, within=boxes)
+    items = Shelf("/boxes/5/items", {"id": 31, "title": "Ebb", "year": 1990}, within=boxes)
+    for id in (32, 33, 34):
+        items.create({"title": f"Tide {id}", "year": 1960 + id}, id=id)
+        count = len(items.rows)
+        boxes.get("/boxes/5/stats", {"item_count": count, "fields": {"title": count, "year": count}})
+    assert refusal(full(boxes).get("/boxes/6/stats"))

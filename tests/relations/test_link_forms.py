@@ -96,3 +96,9 @@ def test_one_recorded_value_is_enough_where_all_the_first_entities_agree(full):
     log.create({"issue": 21}, id=43, project=5)
     log.create({"issue": 23}, id=44, project=5)
     assert served(full(log).post("/entries", {"issue": 22}))["project"] == 6
+
+
+def test_by_convention_a_bare_link_outlives_its_entity(full):
+    twin = full(matches(lambda id: {"type": "Team", "id": id}), infer=True)
+    twin.delete("/teams/22")
+    assert twin.get("/matches/52").body["home"] == {"type": "Team", "id": 22}

@@ -120,3 +120,15 @@ def test_a_child_that_came_with_only_one_of_two_parents_is_not_made_up(full):
     twin = full(pools(second_has_one=False))
     pool = served(twin.post("/pools", {"title": "Basin"}))
     assert refusal(twin.get(f"/pools/{pool['id']}/queues"))
+
+
+def test_a_summary_that_was_read_once_per_entity_is_not_served_after_a_write_to_what_it_names(full):
+    rooms = Shelf("/rooms", {"id": "galley", "open": True}, {"id": "bridge", "open": True})
+    users = Shelf("/users", {"id": 5, "nick": "Ada"}, {"id": 6, "nick": "Bo"}, within=rooms)
+    users.get("/users/5/whereabouts", {"last": "galley"})
+    rooms.update("bridge", {"open": False})
+    users.get("/users/6/whereabouts", {"last": "galley"})
+    twin = full(rooms)
+    assert twin.get("/users/5/whereabouts").ok
+    assert twin.patch("/rooms/galley", {"open": False}).ok
+    assert twin.get("/users/5/whereabouts").refusal

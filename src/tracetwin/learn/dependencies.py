@@ -72,11 +72,16 @@ def _tested(history: History, form: Form) -> set[str]:
 
 
 def _texts(context: Context) -> dict[str, set[str]]:
-    """Of each type of entity, the texts that its rows hold."""
+    """Of each type of entity, the texts that its rows hold, if they are too long to recur by chance."""
     return {
-        name: {v for row in rows[:500] for v in row.cells.values() if isinstance(v, str) and len(v) > 5}
-        for name, rows in context.history.rows.items()
-        if context.schema.types[name].id_field
+        type.name: {
+            value
+            for row in context.history.rows[type.name][:500]
+            for cell, value in row.cells.items()
+            if isinstance(value, str) and len(value) > (3 if cell == type.id_field else 5)
+        }
+        for type in context.schema.types.values()
+        if type.id_field
     }
 
 

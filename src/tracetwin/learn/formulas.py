@@ -4,11 +4,13 @@ from dataclasses import replace
 from itertools import filterfalse
 
 from tracetwin.core.evidence import Example, History, Question
-from tracetwin.core.parts import Expression
+from tracetwin.core.parts import Expression, parts_of
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import SCOPE, EntityType, Schema, is_field, shown_name
 from tracetwin.core.state import Row
 from tracetwin.learn.explain import Explainer, first_survivor
+from tracetwin.rules.fields.structure import Object
+from tracetwin.rules.relations.count import Count
 from tracetwin.rules.relations.first_link import FirstLink
 from tracetwin.rules.relations.other_view import OtherView
 from tracetwin.values import pointers
@@ -32,7 +34,7 @@ def learn_formulas(
             pointer, readable = pointers.child("", cell), frozenset(sources - {cell})
             question = explainer.question("formula", pointer, examples[cell], type, readable)
             formula = _formula(question, rules, examples[cell]) or _past_unread_writes(question, rules)
-            if formula and _gives_back(formula, cell, question):
+            if formula and _gives_back(formula, cell, question) and not _fixes_keys(formula, question):
                 formulas[cell] = formula
                 if not formula.stores:
                     sources.discard(cell)
@@ -119,6 +121,17 @@ def _past_unread_writes(question: Question, rules: tuple[type[Expression], ...])
     clear = replace(question, examples=list(filter(is_clear, question.examples)))
     formula = first_survivor(clear, rules) if unclear else None
     return formula if formula and all(each.outcome(formula) is UNKNOWN for each in unclear) else None
+
+
+def _fixes_keys(formula: Expression, question: Question) -> bool:
+    """A map with one rule for all its keys is keyed by data, so one entity's keys are not another's."""
+    shown_for = {each.scene.row.key for each in question.examples if each.scene.row}
+    maps = (list(part.members.values()) for part in parts_of(formula) if isinstance(part, Object))
+    has_a_map = any(
+        len(rules) > 1 and isinstance(rules[0], Count) and rules.count(rules[0]) == len(rules)
+        for rules in maps
+    )
+    return has_a_map and len(shown_for) == 1 and bool(question.type and question.type.id_field)
 
 
 def _gives_back(formula: Expression, cell: str, question: Question) -> bool:

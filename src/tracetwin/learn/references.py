@@ -58,7 +58,7 @@ def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
                 if reference and not _crosses_scopes(reference, key, rows):
                     found.append(reference)
                     break
-    return tuple(found)
+    return tuple(dict.fromkeys(found))
 
 
 def _repeats_the_id(kind: Kind, pointer: str, rows: list[Row]) -> bool:

@@ -25,6 +25,8 @@ class OwnAddress(Guard):
 
     def check(self, scene: Scene) -> None:
         assert scene.row
+        if scene.mint.seen_answer():
+            return  # a recorded call may have been queued and then dropped, which frees no id
         address = scene.schema.types[scene.row.type].address
         for values in scene.row.addresses(address) or [None]:
             if values is None or not values[-1].strip(". "):

@@ -9,7 +9,14 @@ from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.rules.relations.ancestry import Depth
 from tracetwin.rules.relations.count import Count
-from tracetwin.rules.relations.links import empty_links, id_of, is_contained, named_ids, tree_references
+from tracetwin.rules.relations.links import (
+    empty_links,
+    id_of,
+    is_contained,
+    named_ids,
+    tree_references,
+)
+from tracetwin.rules.relations.lookup import Lookup
 from tracetwin.rules.relations.other_view import spellings
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text
 from tracetwin.values.text import stems
@@ -89,6 +96,9 @@ def _convention(
 ) -> Outcome:
     if is_contained(schema, reference):
         return "cascade"
+    formula = schema.types[reference.type].formulas.get(reference.cell)
+    if isinstance(formula, Lookup) and formula.is_bare:
+        return "dangle"  # a store of free-form records keeps a link as it was sent
     if reference.many or 0 in empties:
         return "clear"  # no foreign key can hold a 0, so the application itself tidies up
     if schema.types[reference.type].id_field is None:

@@ -5,6 +5,7 @@ from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference
+from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.relations.copy_order import CopyOrder, sort_key
 from tracetwin.rules.relations.embed import Members, learn_copy, render_copy
 from tracetwin.rules.relations.links import copies_in, id_member, source_of
@@ -60,10 +61,23 @@ class Lookup(Expression):
         assert scene.row
         if source := source_of(scene.state, self.reference, scene.row, link):
             return render_copy(scene, source, self.members, link)
+        if self.is_bare:
+            return {
+                name: rule.value if isinstance(rule, Constant) else link.get(name)
+                for name, rule in self.members.items()
+            }
         id = as_text(link.get(id_member(self.reference)))
         if id not in self.strangers:
             return UNKNOWN
         return self.strangers[id] or (link if len(link) > 1 else UNKNOWN)
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it shows nothing of its entity but the id, beside markers that are the same for all."""
+        others = [rule for name, rule in self.members.items() if name != id_member(self.reference)]
+        return bool(others) and all(
+            isinstance(rule, Constant) and isinstance(rule.value, str) and rule.value for rule in others
+        )
 
     def stored(self, value: Json) -> Json:
         id = id_member(self.reference)

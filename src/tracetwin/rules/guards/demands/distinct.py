@@ -29,6 +29,7 @@ class Distinct(Demand):
     """
 
     cues = frozenset({"exist", "already", "taken", "duplicate", "unique", "conflict", "use"})
+    customary = True
 
     member: str
     stored: str

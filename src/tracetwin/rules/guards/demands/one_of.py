@@ -15,6 +15,7 @@ _KIND_WORDS = frozenset(
     {"status", "state", "type", "kind", "role", "visibility", "priority", "severity", "level", "mode"}
     | {"algorithm", "strategy", "policy", "format", "action", "effect", "protocol"}
 )
+_GRANT_WORDS = frozenset({"actions", "scopes", "permissions", "events", "capabilities"})
 _SEPARATOR = r"""['"`]?(?:,? (?:or|and) |, ?| ?\| ?|\n)['"`]?"""
 _ENUMERATION = re.compile(rf"[\w-]+(?:{_SEPARATOR}[\w-]+)+")
 
@@ -35,10 +36,13 @@ class OneOf(Demand):
     rejected: str | None = None
     others: str = Certainty.LIKELY.value  # how surely any further word is outside the set
     recurs: bool = False  # whether each known word is held twice at least, so that few can be unseen
+    each_of: bool = False  # whether the member is an array of such words
 
     @classmethod
     def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
         for each in inputs:
+            if granted := _granted(lesson, each):
+                yield cls(each.member, granted, each_of=True)
             if not each.stored or not each.texts or not all(map(is_word, each.texts)):
                 continue
             known = tuple(dict.fromkeys(each.texts))
@@ -62,8 +66,9 @@ class OneOf(Demand):
                 yield cls(each.member, known, value)
 
     def offence(self, scene: Scene) -> Offence | None:
-        value = pointers.get(scene.body, self.member)
-        if not isinstance(value, str) or not value or value in self.known:
+        sent = pointers.gather(scene.body, self.member + "/*" * self.each_of)
+        value = next((each for each in sent if isinstance(each, str) and each not in self.known), None)
+        if not value:
             return None
         certainty = Certainty.PLAIN if value == self.rejected else Certainty(self.others)
         return Offence(
@@ -75,7 +80,7 @@ class OneOf(Demand):
         return self.recurs and isinstance(other, OneOf) and other.others != Certainty.PLAIN.value
 
     def pins(self) -> dict[str, tuple[object, ...]]:
-        return {self.member: self.known}
+        return {} if self.each_of else {self.member: self.known}
 
     def doubt(self) -> str | None:
         if self.others == Certainty.PLAIN.value:
@@ -91,6 +96,15 @@ class OneOf(Demand):
 
 def _names_a_kind(input: Input) -> bool:
     return not _KIND_WORDS.isdisjoint(words(input.name)[-1:])
+
+
+def _granted(lesson: Lesson, input: Input) -> tuple[str, ...]:
+    """The words seen in an array of scopes, permissions or the like, which an application defines."""
+    if _GRANT_WORDS.isdisjoint(words(input.name)[-1:]):
+        return ()
+    arrays = [*input.sent, *(held for cell in input.cells[:1] for held in lesson.held(cell))]
+    found = (word for each in arrays if isinstance(each, list) for word in each if isinstance(word, str))
+    return tuple(dict.fromkeys(found))
 
 
 def _listed(said: str, known: tuple[str, ...], rejected: str) -> tuple[str, ...]:
