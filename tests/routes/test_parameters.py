@@ -328,3 +328,20 @@ def test_a_prefix_survives_a_user_with_its_name(prefix, login):
 def test_a_prefix_survives_a_namesake_that_another_route_proves():
     found = templates(("GET /shop/office/tags/office", {"name": "office"}))
     assert found == {"/shop/office/tags/{name}"}
+
+
+def test_a_name_with_a_number_does_not_make_the_listed_names_literal():
+    listed = {"request_id": "r-1", "data": {"keys": ["web", "deploy"]}}
+    reads = [(f"GET /auth/role/{name}", {"ttl": 60, "uses": 0}) for name in ("web", "deploy", "build104")]
+    assert len(templates(("GET /auth/role", listed), *reads)) == 2
+
+
+def test_a_name_with_a_number_does_not_make_its_scope_a_collection():
+    names = "mail", "orders", "build104"
+    reads = [(f"GET /queues/shop/{name}", {"name": name, "size": 1}) for name in names]
+    assert "/queues/shop/{name}" not in templates(("GET /hosts/shop", {"name": "shop"}), *reads)
+
+
+def test_a_write_that_only_failed_joins_the_names_that_were_read():
+    failed = "PUT /policies/finance", {"text": "?"}, Answer(400, {"error": "illegal char"})
+    assert templates(("GET /policies/ops", {"name": "ops"}), failed) == {"/policies/{name}"}

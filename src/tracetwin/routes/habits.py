@@ -8,6 +8,7 @@ from tracetwin.routes.spellings import looks_generated, may_name_operation
 
 # Random tokens of one kind have one length, and a few of them spell something like a word.
 _MIN_TOKEN_LENGTH = 10
+_METHODS_OF_ITEMS = frozenset({"GET", "PUT", "PATCH", "DELETE"})
 
 
 class Habits:
@@ -27,7 +28,8 @@ class Habits:
 
     def contradict(self, sibling: Sibling, fields: list[str]) -> bool:
         """Whether a text that these fields gave is a literal that merely equals some entity's name."""
-        is_other_field = self._are_generated and self._fields.isdisjoint(fields)
+        is_a_bare_id = "" in fields and not self._fields  # a list of ids holds nothing else
+        is_other_field = self._are_generated and self._fields.isdisjoint(fields) and not is_a_bare_id
         if is_other_field and sibling.methods and not self._leads_alike(sibling):
             return True
         return self._is_used_otherwise(sibling)
@@ -54,6 +56,7 @@ class Habits:
             return used_alike or "POST" not in sibling.methods
         # A malformed id is rejected where a missing one is not found.
         is_read = sibling.methods == {"GET"}
+        used_alike |= "GET" in self._methods and sibling.methods <= _METHODS_OF_ITEMS
         return used_alike and (is_read or not self._are_generated) and not may_name_operation(sibling.text)
 
     def _is_used_otherwise(self, sibling: Sibling) -> bool:

@@ -133,7 +133,7 @@ class Mentions:
 
     def _read_object(self, value: JsonObject, place: _Place) -> None:
         is_map = _is_map(value)
-        is_entity = any(is_identity_field(name) and spelling(member) for name, member in value.items())
+        is_entity = any(_names_an_entity(name) and spelling(member) for name, member in value.items())
         for name, member in value.items():
             if is_map:
                 self._note(name, "", member, place)
@@ -164,6 +164,11 @@ class Mentions:
         mentions.setdefault(
             same_entity, Mention(field, place.source, nouns, place.nested, place.listed, record)
         )
+
+
+def _names_an_entity(field: str) -> bool:
+    """An envelope may bear the id of the call."""
+    return is_identity_field(field) and words(field)[0] not in ("request", "trace", "correlation")
 
 
 def _nouns_of_source(source: tuple[str, ...]) -> frozenset[str]:

@@ -118,7 +118,14 @@ class Sibling:
 
     @cached_property
     def has_ids_below(self) -> bool:
-        return any(map(looks_generated, self.next_texts))
+        """Among names that their answers repeat, `build104` is one more name."""
+        if not any(map(looks_generated, self.next_texts)):
+            return False
+        plain = (each for each in self.successes if each.after and not looks_generated(each.after[0]))
+        names = {
+            each.after[0] for each in plain if any(fields_holding(each.exchange.answer.body, each.after[0]))
+        }
+        return len(names) < 2
 
     @cached_property
     def is_collection(self) -> bool:
