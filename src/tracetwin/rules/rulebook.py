@@ -6,6 +6,7 @@ from tracetwin.core.parts import Effect, Expression, Guard, Part
 from tracetwin.rules.addresses import batch, enveloped, new, several
 from tracetwin.rules.effects import assign, remove
 from tracetwin.rules.fields.added import Added
+from tracetwin.rules.fields.arithmetic import Arithmetic, Decimals
 from tracetwin.rules.fields.clock import Clock
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.copy import Copy
@@ -17,6 +18,7 @@ from tracetwin.rules.fields.expansion import Expansion
 from tracetwin.rules.fields.expiry import Expiry
 from tracetwin.rules.fields.extended import Extended
 from tracetwin.rules.fields.first import First
+from tracetwin.rules.fields.follows import Caption, Whether
 from tracetwin.rules.fields.identity import Identity
 from tracetwin.rules.fields.if_changed import IfChanged
 from tracetwin.rules.fields.if_sent import IfNamed, IfSent
@@ -26,6 +28,7 @@ from tracetwin.rules.fields.length import Length
 from tracetwin.rules.fields.merge import Merge
 from tracetwin.rules.fields.numbered import Numbered
 from tracetwin.rules.fields.path import FromPath
+from tracetwin.rules.fields.pieces import Delimited, Piece
 from tracetwin.rules.fields.revision import Revision, Stride
 from tracetwin.rules.fields.sequence import Sequence
 from tracetwin.rules.fields.sibling import Sibling
@@ -66,18 +69,18 @@ class Rulebook:
     generalises: bool = False  # whether held entities and sibling writes may widen what a write accepts
 
 
-_TEXTS = (Slug, Transform, Unwrapped, Respelled)
+_TEXTS = (Slug, Transform, Unwrapped, Respelled, Delimited)
 _RANDOM = (Uuid, Token)
 _STRUCTURES = (Each, Wrapped, Blanked, MapEntry, Object, Array)
 
 FULL = Rulebook(
     create=(
-        *(Sorted, Echo, IfNamed, Copy, FromPath, *relations.CREATE, *_TEXTS),
+        *(Sorted, Decimals, Echo, IfNamed, Copy, FromPath, *relations.CREATE, *_TEXTS),
         *(Identity, Expiry, Clock, Sequence, Revision, Numbered, *_RANDOM),
         *(Template, Expansion, Sibling, *_STRUCTURES, Constant, IfSent, Switch),
     ),
     update=(
-        *(Keep, Sorted, Echo, IfNamed, Copy, KeptFirst, *relations.UPDATE, *_TEXTS),
+        *(Keep, Sorted, Decimals, Echo, IfNamed, Copy, KeptFirst, *relations.UPDATE, *_TEXTS),
         *(Expiry, Clock, Increment, Added, Extended, Revision, Numbered, *_RANDOM, Toggle),
         *(Template, Expansion, Merge, *_STRUCTURES, Stamp, IfChanged, IfSent, Switch),
     ),
@@ -110,6 +113,7 @@ FULL = Rulebook(
         Unwrapped,
         Digest,
         Template,
+        *(Arithmetic, Piece, Delimited, Whether, Caption),
         Wrapped,
         Object,
         Array,

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 
 from tracetwin.core.evidence import Example, History, Lesson, Question
 from tracetwin.core.parts import Effect, Expression, parts_of
@@ -133,7 +133,10 @@ def _start(history: History, readings: dict[int, int]) -> int:
 def _strides(history: History, readings: dict[int, int]) -> dict[int, int]:
     """How far each write moved the counter, where the next reading shows that."""
     strides = {}
-    for one, other in pairwise(readings):
+    highest = accumulate(readings.values(), max)
+    # A lower number is an old one, which the write left alone.
+    current = [ordinal for ordinal, peak in zip(readings, highest, strict=True) if readings[ordinal] == peak]
+    for one, other in pairwise(current):
         between, gap = history.writes_between(one, other), readings[other] - readings[one]
         if history.capture_of(one) == history.capture_of(other) and gap > 0:
             if not between:
