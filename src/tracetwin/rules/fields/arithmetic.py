@@ -47,13 +47,14 @@ class Arithmetic(Expression):
             return
         example = max(filled, key=lambda each: len(as_text(each.value)))
         places = _places(example.value) if isinstance(example.value, str) else None
-        operands: list[tuple[Expression, Decimal]] = [
+        varying: list[tuple[Expression, Decimal]] = [
             (source.expression, number)
             for source in sources(question, example)
             if isinstance(source.expression, Field) and "id" not in words(source.name)
             if (number := _number(source.value)) and not read_clock(source.value)
             if any(each.outcome(source.expression) != source.value for each in filled)
-        ][:_MAX_OPERANDS]
+        ]
+        operands = varying[:_MAX_OPERANDS]
         pairs = [(one, sign, other) for one, other in permutations(operands, 2) for sign in _SIGNS]
         pairs += [(one, "times", (Constant(n), Decimal(str(n)))) for one in operands for n in _SCALES]
         for (left, first), sign, (right, second) in pairs:
