@@ -5,8 +5,8 @@ import re
 from importlib import import_module
 from itertools import groupby
 
-import tracetwin.rules.rulebook  # noqa: F401  (it imports every rule)
 from tracetwin.core.parts import Part
+from tracetwin.rules.kinds import every_kind
 
 INTRODUCTION = """\
 # Rules
@@ -33,7 +33,7 @@ def entry(rule: type[Part]) -> str:
 
 
 def main() -> None:
-    rules = [rule for rule in Part.kinds.values() if rule.__module__.startswith("tracetwin.rules.")]
+    rules = [rule for rule in every_kind().values() if rule.__module__.startswith("tracetwin.rules.")]
     rules = sorted(filter(is_documented, rules), key=lambda rule: (package_of(rule), rule.__name__))
     blocks = [INTRODUCTION]
     for package, members in groupby(rules, package_of):

@@ -18,3 +18,13 @@ def test_each_rule_gives_an_example_and_a_near_miss():
     assert [
         name for name, text in texts.items() if "Example: " not in text or "Near miss: " not in text
     ] == []
+
+
+def test_a_process_that_only_loads_twins_knows_every_rule_that_the_learner_uses():
+    program = """
+from tracetwin.twin.file import every_kind
+known = set(every_kind())
+import tracetwin.learn.build
+print(sorted(set(every_kind()) - known))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

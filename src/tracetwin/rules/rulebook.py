@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from tracetwin.core.parts import Effect, Expression, Guard, Part
-from tracetwin.rules.addresses import batch, enveloped, new, several
-from tracetwin.rules.effects import assign, remove
+from tracetwin.rules.effects.forget import Forget
 from tracetwin.rules.fields.added import Added
 from tracetwin.rules.fields.arithmetic import Arithmetic, Decimals
 from tracetwin.rules.fields.clock import Clock
@@ -44,15 +43,43 @@ from tracetwin.rules.fields.unique import Uuid
 from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.rules.fields.unless_empty import Blanked, UnlessEmpty, Wrapped
 from tracetwin.rules.fields.usual import Usual
-from tracetwin.rules.guards import choice, members, query, undisturbed
-from tracetwin.rules.guards import entries as guarding
-from tracetwin.rules.queries import entries as lists
-from tracetwin.rules.relations import entries as relations
+from tracetwin.rules.guards.matches import Matches
+from tracetwin.rules.guards.own_address import OwnAddress
+from tracetwin.rules.guards.pinned import Pinned
+from tracetwin.rules.guards.rejects import Doubts, Rejects
+from tracetwin.rules.guards.turned_down import TurnedDown
+from tracetwin.rules.guards.unconditional import Unconditional
+from tracetwin.rules.queries.cursor import Cursor
+from tracetwin.rules.queries.filter import Filter
+from tracetwin.rules.queries.flag import Flag, Inert, Wildcard
+from tracetwin.rules.queries.paging import End, Limit, Offset, PageNumber
+from tracetwin.rules.queries.search import Search
+from tracetwin.rules.queries.selection import Selection
+from tracetwin.rules.queries.sort import Direction, Sort
+from tracetwin.rules.relations.ancestry import Depth, Lineage
+from tracetwin.rules.relations.children import Children
+from tracetwin.rules.relations.count import Count
+from tracetwin.rules.relations.dependents import Dependents
+from tracetwin.rules.relations.first_link import FirstLink
+from tracetwin.rules.relations.in_use import InUse
+from tracetwin.rules.relations.inherited import Inherited
+from tracetwin.rules.relations.link import Link, OnlyWhileEmpty
+from tracetwin.rules.relations.lookup import Lookup
+from tracetwin.rules.relations.mirror import Mirror
+from tracetwin.rules.relations.no_dangling import NoDangling
+from tracetwin.rules.relations.other_view import OtherView
+from tracetwin.rules.relations.rename import Rename
+from tracetwin.rules.relations.resolve import Resolve
+from tracetwin.rules.relations.restrict import Restrict
+from tracetwin.rules.relations.spawn import Spawn
+from tracetwin.rules.relations.sum import Sum
+from tracetwin.rules.relations.touch import Touch
+from tracetwin.rules.replies.entity_tag import EntityTag
+from tracetwin.rules.replies.links import LinkHeader, NextCursor, PageLink
+from tracetwin.rules.replies.page_figure import Asked, PageFigure, PageRange, WhenPaged
 from tracetwin.rules.replies.per_response import PerResponse
 from tracetwin.rules.replies.per_target import PerTarget
-
-# The learner builds these parts itself, and a twin file names them.
-STRUCTURAL = (assign, batch, choice, enveloped, members, new, query, remove, several, undisturbed)
+from tracetwin.rules.replies.total import Subtotal, Total
 
 
 @dataclass(frozen=True)
@@ -72,92 +99,53 @@ class Rulebook:
 _TEXTS = (Slug, Transform, Unwrapped, Respelled, Delimited)
 _RANDOM = (Uuid, Token)
 _STRUCTURES = (Each, Wrapped, Blanked, MapEntry, Object, Array)
+_PAGING = (Total, PageFigure, PageRange, PageLink, LinkHeader, NextCursor, Asked, Subtotal, WhenPaged)
+_SPECIFIED_GUARDS = (Matches, Pinned, OwnAddress)
 
 FULL = Rulebook(
     create=(
-        *(Sorted, Decimals, Echo, IfNamed, Copy, FromPath, *relations.CREATE, *_TEXTS),
+        *(Sorted, Decimals, Echo, IfNamed, Copy, FromPath, Resolve, *_TEXTS),
         *(Identity, Expiry, Clock, Sequence, Revision, Numbered, *_RANDOM),
         *(Template, Expansion, Sibling, *_STRUCTURES, Constant, IfSent, Switch),
     ),
     update=(
-        *(Keep, Sorted, Decimals, Echo, IfNamed, Copy, KeptFirst, *relations.UPDATE, *_TEXTS),
+        *(Keep, Sorted, Decimals, Echo, IfNamed, Copy, KeptFirst, Link, Resolve, *_TEXTS),
         *(Expiry, Clock, Increment, Added, Extended, Revision, Numbered, *_RANDOM, Toggle),
         *(Template, Expansion, Merge, *_STRUCTURES, Stamp, IfChanged, IfSent, Switch),
     ),
     reply=(
-        PerResponse,
-        *lists.REPLY,
-        *relations.REPLY,
-        *guarding.REPLY,
-        Copy,
-        Length,
-        Respelled,
-        Clock,
-        Revision,
-        Numbered,
-        *_RANDOM,
-        Template,
-        PerTarget,
-        Object,
-        Array,
-        Constant,
+        *(PerResponse, *_PAGING, EntityTag, Count, InUse, Copy, Length, Respelled),
+        *(Clock, Revision, Numbered, *_RANDOM),
+        *(Template, PerTarget, Object, Array, Constant),
     ),
-    embed=relations.EMBED,
+    embed=(Children, FirstLink, Lookup),
     formula=(
-        *relations.FORMULA,
-        Copy,
-        Length,
-        First,
-        Slug,
-        Transform,
-        Unwrapped,
-        Digest,
-        Template,
+        *(OtherView, Depth, Count, Sum, Children, InUse, Lineage, Inherited),
+        *(Copy, Length, First, Slug, Transform, Unwrapped, Digest, Template),
         *(Arithmetic, Piece, Delimited, Whether, Caption),
-        Wrapped,
-        Object,
-        Array,
-        UnlessEmpty,
-        Switch,
-        Usual,
-        Constant,
+        *(Wrapped, Object, Array, UnlessEmpty, Switch, Usual, Constant),
     ),
     last_resort=(Unknown,),
-    guards=(*guarding.GUARDS, *relations.GUARDS, *guarding.LAST),
-    effects=(*relations.EFFECTS, Stride),
-    parameters=lists.PARAMETERS,
+    guards=(
+        *(*_SPECIFIED_GUARDS, Rejects, Doubts, Unconditional, Restrict, OnlyWhileEmpty, NoDangling),
+        TurnedDown,  # it takes up the rejections that no other guard explains
+    ),
+    effects=(Touch, Dependents, Rename, Mirror, Spawn, Forget, Stride),
+    parameters=(
+        *(Limit, Offset, PageNumber, End, Cursor, Direction, Sort, Selection),
+        *(Search, Filter, Wildcard, Flag, Inert),
+    ),
     generalises=True,
 )
 
 SPECIFIED = Rulebook(
     create=(
-        Sorted,
-        Echo,
-        Copy,
-        FromPath,
-        Slug,
-        Identity,
-        Clock,
-        Sequence,
-        *_RANDOM,
-        Template,
-        Object,
-        Constant,
-        Switch,
+        *(Sorted, Echo, Copy, FromPath, Slug),
+        *(Identity, Clock, Sequence, *_RANDOM),
+        *(Template, Object, Constant, Switch),
     ),
     update=(Keep, Sorted, Echo, Slug, Clock, Increment, *_RANDOM, IfNamed, Object, Stamp, IfSent, Switch),
-    reply=(
-        PerResponse,
-        *lists.SPECIFIED_REPLY,
-        Copy,
-        Clock,
-        *_RANDOM,
-        Template,
-        PerTarget,
-        Object,
-        Array,
-        Constant,
-    ),
-    guards=guarding.SPECIFIED,
-    parameters=lists.SPECIFIED_PARAMETERS,
+    reply=(PerResponse, Total, Copy, Clock, *_RANDOM, Template, PerTarget, Object, Array, Constant),
+    guards=_SPECIFIED_GUARDS,
+    parameters=(Inert,),
 )

@@ -17,7 +17,7 @@ import msgspec
 
 from tracetwin.core.errors import TwinFileError
 from tracetwin.core.parts import Part
-from tracetwin.rules import rulebook
+from tracetwin.rules.kinds import every_kind
 from tracetwin.twin.model import Model
 from tracetwin.values.data import Blank, Json, JsonObject, dumps, quoted
 from tracetwin.values.files import write_atomically
@@ -27,8 +27,6 @@ FORMAT_VERSION = 1
 _MARK = "tracetwin"
 _CHECKSUM = "checksum"
 _BLANKS = {blank.value: blank for blank in Blank}
-
-assert rulebook, "importing the rulebook is what makes every rule known by name"
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -118,7 +116,7 @@ def _revived(value: Json) -> Any:
         return members
     if value["$"] in _BLANKS:
         return _BLANKS[value["$"]]
-    if not dataclasses.is_dataclass(kind := Part.kinds.get(value["$"])):
+    if not dataclasses.is_dataclass(kind := every_kind().get(value["$"])):
         raise ValueError(f"it names the unknown rule {quoted(value['$'])}")
     return msgspec.convert(members, kind)
 
