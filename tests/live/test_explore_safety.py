@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from cli.commands import run
 from live.library import TOKEN, running
-from live.recordings import CASUAL, record
+from live.recordings import CASUAL, LOOK, record
 
 from tracetwin.core.messages import Call
 from tracetwin.live import client as client_module
@@ -217,6 +217,41 @@ def test_a_create_that_answers_with_an_id_alone_is_read_back_and_one_without_tex
     assert (library.contents(), "Left behind" in outcome.out) == (before, False)
 
 
+def test_a_create_that_is_not_implemented_leaves_nothing_behind(explore, library):
+    library.meddle = lambda heard: (501, {}) if heard.method == "POST" and "title" not in heard.body else None
+    outcome = explore("--allow-writes", "--exclude", "/authors", calls=400)
+    assert any("title" not in heard.body for heard in library.writes if heard.method == "POST")
+    assert "Left behind" not in outcome.out
+
+
+def test_old_entities_are_not_moved_to_a_new_one_through_its_list_of_them(explore, library, tmp_path):
+    def listing_books(library):
+        usual = library.answer
+
+        def with_books(row):
+            if not isinstance(row, dict) or "name" not in row:
+                return row
+            return row | {
+                "books": [id for id, book in library.books.items() if book["authorId"] == row["id"]]
+            }
+
+        def answer(method, target, body):
+            status, shown = usual(method, target, body)
+            taken = body.get("books") if status < 300 and target.startswith("/authors") and body else None
+            for id in library.books.keys() & (taken or ()):
+                library.books[id]["authorId"] = shown["id"]
+            return status, list(map(with_books, shown)) if isinstance(shown, list) else with_books(shown)
+
+        library.answer = answer
+
+    calls = [*LOOK, ("POST /authors", {"name": "Di Reed", "books": [2]}), "GET /authors/4", "GET /books"]
+    start, before = record(tmp_path / "start.har", calls, listing_books), library.contents()
+    listing_books(library)
+    explore("--allow-writes", start=start, calls=250)
+    assert any(heard.target == "/authors" for heard in library.writes)
+    assert library.contents() == before
+
+
 @pytest.mark.parametrize(("status", "calls"), [(401, 1), (500, 3)])
 def test_it_stops_on_a_401_or_repeated_failures(explore, library, status, calls):
     library.meddle = lambda heard: (status, {"error": "No"})
@@ -254,6 +289,12 @@ def test_calls_keep_to_the_rate(library, slept):
 @pytest.mark.parametrize("asked", ["7", "Thu, 01 Jan 1970 00:00:07 GMT"])
 def test_retry_after_is_honoured(library, slept, asked):
     library.meddle = lambda heard: (429, {}, {"Retry-After": asked}) if len(library.heard) == 1 else None
+    assert Client(library.url, {}, rate=4).send(Call("GET", "/books")).answer.ok
+    assert slept == [0, 7]
+
+
+def test_retry_after_is_honoured_with_any_error(library, slept):
+    library.meddle = lambda heard: (403, {}, {"Retry-After": "7"}) if len(library.heard) == 1 else None
     assert Client(library.url, {}, rate=4).send(Call("GET", "/books")).answer.ok
     assert slept == [0, 7]
 

@@ -149,9 +149,9 @@ def _request(call: Call, given: Mapping[str, str]) -> Request:
 
 
 def _asked_wait(response: Response, attempt: int) -> float | None:
-    """How many seconds the application wants to be left alone."""
+    """How many seconds the application wants to be left alone. Some say so with a 403 or a 503."""
     asked = wire.header(response.headers, "retry-after").strip()
-    if response.status != 429 and not (asked and response.status == 503):
+    if response.status != 429 and not (asked and response.status >= 400):
         return None
     if asked.isascii() and asked.isdecimal():
         return float(asked)

@@ -79,7 +79,7 @@ class Lab:
         named = [Thing(collection.name, scope, as_text(id), {}) for id in ids]
         repeats_own = any(map(self._is_own, [*shown, *named]))
         made = self.claim_marked(collection, shown, call.body)
-        if made or repeats_own or 400 <= answer.status < 500:
+        if made or repeats_own or 400 <= answer.status < 500 or answer.status in NO_SUCH_ROUTE:
             self.unaccounted.pop()
         return answer, made
 

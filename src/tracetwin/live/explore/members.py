@@ -78,6 +78,10 @@ def find_members(
         member.is_choice = _is_choice(member, kept)
         if not member.is_id:  # `deviceID` of a device names no other
             _find_target(member, chart, collection, scope, held, kept)
+        if member.many and (owned := _type_that_points_back(member, things, held)):
+            # To name an old entity here would move it to the new one, and perhaps delete it with that.
+            member.target, member.referents = owned, []
+            member.target_at = pointers.child("", chart.collections[owned].id_field)
         if (member.samples or member.referents) and (
             member.recorded or _may_be_set(member, chart, collection)
         ):
@@ -144,6 +148,29 @@ def _find_target(
         ]
         scopes = {each.scope for each in [each for each in used if each in near] or used}
         member.referents = [each for each in candidates if each.scope in scopes] or near
+
+
+def _type_that_points_back(
+    member: Member, things: list[Thing], held: dict[str, dict[Scope, Thing]]
+) -> str | None:
+    """An author's `books` may be only the other side of each book's `author`."""
+    pairs = [
+        (thing.id, as_text(id))
+        for thing in things
+        for id in _plain_values(pointers.gather(thing.fields, member.at))
+    ]
+    for name, others in held.items() if pairs else ():
+        by_id = {each.id: each for each in others.values()}
+        if member.target in (None, name) and all(id in by_id for _, id in pairs):
+            places = [_places_of(holder, by_id[id]) for holder, id in pairs]
+            if set.intersection(*places):
+                return name
+    return None
+
+
+def _places_of(id: str, thing: Thing) -> set[str]:
+    leaves = pointers.leaves(thing.fields, arrays=False)
+    return {at for at, value in leaves if is_scalar(value) and as_text(value) == id}
 
 
 def _is_deadline(member: Member) -> bool:
