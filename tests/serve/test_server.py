@@ -1,5 +1,7 @@
 """What only a real socket shows."""
 
+import json
+import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
@@ -29,9 +31,13 @@ def client(episode):
         yield client
 
 
-def exchange_bytes(client, sent):
+def connect(client):
     address = urlsplit(str(client.base_url))
-    with socket.create_connection((address.hostname, address.port), timeout=10) as connection:
+    return socket.create_connection((address.hostname, address.port), timeout=10)
+
+
+def exchange_bytes(client, sent):
+    with connect(client) as connection:
         connection.sendall(sent)
         return connection.recv(4096)
 
@@ -68,6 +74,32 @@ def test_a_client_that_waits_for_leave_or_asks_to_close_is_answered(client):
     head = b"POST /posts HTTP/1.1\r\nhost: localhost\r\ncontent-length: 2\r\nexpect: 100-continue\r\n\r\n"
     assert exchange_bytes(client, head).startswith(b"HTTP/1.1 100")
     assert client.get("/posts/1", headers={"connection": "close"}).json()["id"] == 1
+
+
+def test_pipelined_requests_are_answered_in_order(client, episode):
+    episode.faults = [Fault("delay", on="GET /posts/2", seconds=0.01)]
+    heads = [b"GET /posts/%d HTTP/1.1\r\nhost: localhost\r\n" % id for id in (1, 2, 3, 4)]
+    with connect(client) as connection:
+        connection.sendall(b"\r\n".join(heads) + b"connection: close\r\n\r\n")
+        answers = connection.makefile("rb").read()
+    assert re.findall(rb'"id":(\d)', answers) == [b"1", b"2", b"3", b"4"]
+
+
+def test_a_streamed_request_is_answered_as_a_whole_one_is(client, episode):
+    answers = []
+    for content in (json.dumps(POST).encode(), iter([json.dumps(POST).encode()])):
+        episode.reset()
+        response = client.post("/posts", content=content, headers={"content-type": "application/json"})
+        del response.headers["date"]
+        answers.append((response.status_code, response.headers, response.content))
+    assert answers[0] == answers[1]
+    assert answers[0][0] == 201
+
+
+def test_a_delayed_write_is_applied_once(client, episode):
+    episode.faults = [Fault("delay", seconds=0.01)]
+    assert client.post("/posts", json=POST).status_code == 201
+    assert len(episode.diff()) == len(episode.log) == 1
 
 
 def test_a_lost_answer_closes_the_connection_after_the_write(client, episode, caplog):

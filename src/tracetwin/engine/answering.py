@@ -86,8 +86,12 @@ def _unusable_body(call: Call) -> Refusal | None:
         if isinstance(call.body, dict | list | str | float):
             check_storable(call.body)
     except UnusableJsonError as error:
-        return Refusal("body-unusable", f"The body cannot be kept: {error}.", 400)
+        return unusable_body(error)
     return None
+
+
+def unusable_body(error: UnusableJsonError) -> Refusal:
+    return Refusal("body-unusable", f"The body cannot be kept: {error}.", 400)
 
 
 def _repeat(

@@ -17,13 +17,14 @@ from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
 from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
-from tracetwin.engine.answering import Mode, respond
+from tracetwin.engine.answering import Mode, respond, unusable_body
 from tracetwin.engine.catalog import Tool, why_no_tool
 from tracetwin.engine.changes import describe_changes
 from tracetwin.engine.credentials import with_recorded_credentials
 from tracetwin.engine.documents import from_document, to_document
 from tracetwin.engine.faults import Fault
 from tracetwin.engine.log import Entry, Log, is_settable, read_entry
+from tracetwin.engine.repeats import Repeats
 from tracetwin.routes import ArgumentError
 from tracetwin.twin.model import Model
 from tracetwin.values.data import ABSENT, Json, JsonObject, UnusableJsonError, check_storable, clone
@@ -36,6 +37,7 @@ _URL_PUNCTUATION = "%/:?#[]@!$&'()*+,;="
 
 # Calls hold the GIL anyway, so one lock for all episodes costs no parallelism, and they stay picklable.
 _TURN = threading.RLock()
+_REPEATS = Repeats()
 
 
 @dataclass(frozen=True, slots=True, repr=False, eq=False)
@@ -187,27 +189,42 @@ class Episode:
         return self._send(call)
 
     def _send(self, call: Call) -> Delivery:
+        with _TURN:
+            state = self._state
+            # A fault depends on the calls before, and an override is the user's code, which expects to run.
+            is_pure = not (self._faults or self._mode.overrides)
+            if is_pure and (known := _REPEATS.find(state, self._mint, call)):
+                answer, entry = known
+                self._log = self._log.add(entry)
+                return Delivery(answer)
+            delivery, entry = self._answer(*self._understood(call))
+            self._log = self._log.add(entry)
+            if is_pure and self._state is state:
+                _REPEATS.keep(state, self._mint, call, delivery.answer, entry)
+            return delivery
+
+    def _understood(self, call: Call) -> tuple[str | None, Call]:
+        """A call's tool, and the call as the recorded client would have made it."""
         if call.method == "POST" and self._model.tunnels_methods:
             call = replace(call, method=tunnelled_method(call.headers) or "POST")
-        match = self._model.router.match(call)
-        if call.method == "HEAD" and not match:
-            return self._send(replace(call, method="GET"))
-        tool = match[0].tool if match else None
-        if match:
-            # The user's own guard may want to judge the password that was sent.
-            guarded = bool(self._mode.overrides and self._mode.overrides.guards(match[0].tool))
-            call = with_recorded_credentials(self._model, match[0], call, keep_body=guarded)
-        with _TURN:
-            clock = self._state.clock
-            fault = self._strike(call, tool) if self._faults else None
-            if not (fault and fault.stops_the_call):
-                self._state, answer = respond(self._model, self._state, call, self._mint, self._mode)
-            else:
-                answer = fault.answer()
-            self._log = self._log.add(Entry.of(tool, call, clock, answer, fault.kind if fault else None))
+        if not (match := self._model.router.match(call)):
+            return self._understood(replace(call, method="GET")) if call.method == "HEAD" else (None, call)
+        route = match[0]
+        # The user's own guard may want to judge the password that was sent.
+        guarded = bool(self._mode.overrides and self._mode.overrides.guards(route.tool))
+        return route.tool, with_recorded_credentials(self._model, route, call, keep_body=guarded)
+
+    def _answer(self, tool: str | None, call: Call) -> tuple[Delivery, Entry]:
+        clock = self._state.clock
+        fault = self._strike(call, tool) if self._faults else None
+        if fault and fault.stops_the_call:
+            answer = fault.answer()
+        else:
+            self._state, answer = respond(self._model, self._state, call, self._mint, self._mode)
+        entry = Entry.of(tool, call, clock, answer, fault.kind if fault else None)
         if fault is None:
-            return Delivery(answer)
-        return Delivery(answer, fault.seconds) if fault.kind == "delay" else Delivery(fault.answer())
+            return Delivery(answer), entry
+        return Delivery(answer, fault.seconds) if fault.kind == "delay" else Delivery(fault.answer()), entry
 
     def _refuse(self, tool: str | None, call: Call | None, refusal: Refusal) -> Delivery:
         answer = refusing(refusal)
@@ -234,10 +251,6 @@ class Episode:
     def _check_own(self, snapshot: Snapshot) -> None:
         if not isinstance(snapshot, Snapshot) or snapshot._model is not self._model:
             raise TracetwinError("That is not a snapshot of an episode of this twin.")
-
-
-def unusable_body(error: UnusableJsonError) -> Refusal:
-    return Refusal("body-unusable", f"The body cannot be kept: {error}.", 400)
 
 
 def _unusable(value: Json, max_depth: int) -> Refusal | None:

@@ -6,7 +6,8 @@ import msgspec
 
 from tracetwin.capture import GUARD_HEADER, call_headers, decode_body, drop_cache_busters, encode_body
 from tracetwin.core.messages import Answer, Call, is_json_type
-from tracetwin.engine.episode import Delivery, Episode, unusable_body
+from tracetwin.engine.answering import unusable_body
+from tracetwin.engine.episode import Delivery, Episode
 from tracetwin.serve.links import Links
 from tracetwin.serve.wire import SOURCE_HEADER, Request, Response
 from tracetwin.values.data import ABSENT, Blank, UnusableJsonError

@@ -2,18 +2,21 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, MutableMapping
+from collections.abc import Awaitable, Callable, Iterable, MutableMapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
 from tracetwin.engine.faults import NO_ANSWER
 from tracetwin.serve.site import Site
-from tracetwin.serve.wire import Rejection, Request, Response, encode_headers
+from tracetwin.serve.wire import Later, Rejection, Request, Response, encode_headers
 
 Event = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Event]]
 Send = Callable[[Event], Awaitable[None]]
+
+OUTCOME = "tracetwin.outcome"  # in a scope's state, if the site has handled the request already
 
 
 class Application:
@@ -23,12 +26,10 @@ class Application:
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return
-        request = _request_of(scope)
-        body = await _read_body(receive, self._site.body_limit(request.path))
-        if body is None:
+        outcome = scope.get("state", {}).get(OUTCOME) or await self._read_and_handle(scope, receive)
+        if outcome is None:
             return
-        request.body = body
-        response = await self._respond(request)
+        response = outcome if isinstance(outcome, Response) else await _waited_for(outcome)
         if response.delay:
             with suppress(asyncio.CancelledError):  # a server that is stopping answers at once
                 await asyncio.sleep(response.delay)
@@ -39,23 +40,40 @@ class Application:
         )
         await send({"type": "http.response.body", "body": response.body})
 
-    async def _respond(self, request: Request) -> Response:
+    def outcome_of(self, request: Request) -> Response | Later:
         try:
-            outcome = self._site.handle(request)
-            return outcome if isinstance(outcome, Response) else await asyncio.to_thread(outcome)
+            return self._site.handle(request)
         except Exception:
-            # Not a refusal, and not the application's 500: nothing may learn from it.
-            logging.getLogger("tracetwin").exception("A bug in tracetwin stopped a request.")
-            return Rejection(500, "bug", "This is a bug in tracetwin. The server's log shows it.").response()
+            return _bug()
+
+    async def _read_and_handle(self, scope: Event, receive: Receive) -> Response | Later | None:
+        path = scope.get("raw_path") or quote(scope["path"]).encode()
+        request = request_of(scope["method"], path, scope["query_string"], scope["headers"])
+        body = await _read_body(receive, self._site.body_limit(request.path))
+        return None if body is None else self.outcome_of(replace(request, body=body))
 
 
-def _request_of(scope: Event) -> Request:
+def request_of(method: str, path: bytes, query: bytes, raw_headers: Iterable[tuple[bytes, bytes]]) -> Request:
     headers: dict[str, str] = {}
-    for raw_name, raw_value in scope["headers"]:
+    for raw_name, raw_value in raw_headers:
         name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
         headers[name] = f"{headers[name]}, {value}" if name in headers else value
-    path = scope.get("raw_path") or quote(scope["path"]).encode()
-    return Request(scope["method"], _ascii(path), _ascii(scope["query_string"]), headers)
+    return Request(method, _ascii(path), _ascii(query), headers)
+
+
+async def _waited_for(later: Later) -> Response:
+    try:
+        return await asyncio.to_thread(later)
+    except Exception:
+        return _bug()
+
+
+def _bug() -> Response:
+    """Not a refusal, and not the application's 500: nothing may learn from it."""
+    logging.getLogger("tracetwin").exception("A bug in tracetwin stopped a request.")
+    response = Rejection(500, "bug", "This is a bug in tracetwin. The server's log shows it.").response()
+    response.headers["content-length"] = str(len(response.body))
+    return response
 
 
 def _ascii(raw: bytes) -> str:

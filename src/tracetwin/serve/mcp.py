@@ -11,8 +11,9 @@ from importlib.metadata import version
 
 import msgspec
 
+from tracetwin.engine.answering import unusable_body
 from tracetwin.engine.catalog import Tool
-from tracetwin.engine.episode import Episode, unusable_body
+from tracetwin.engine.episode import Episode
 from tracetwin.serve import rpc
 from tracetwin.serve.links import Links
 from tracetwin.serve.rpc import Message, RpcError

@@ -8,6 +8,8 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import cast
 
 import uvicorn
 
@@ -38,6 +40,8 @@ def listen(host: str, port: int) -> socket.socket:
         raise TracetwinError(f"Cannot listen on {quoted(host)}, port {port}: {cause}.") from None
     # Accepted sockets inherit this. Without it, a body waits for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # A connection may stay open while it is idle, so the system must notice a client that has vanished.
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     return listener
 
 
@@ -76,10 +80,11 @@ def serving_in_background(site: Site) -> Iterator[str]:
 
 
 def _server(site: Site) -> uvicorn.Server:
+    application = Application(site)
     config = uvicorn.Config(
-        Application(site),
+        application,
         interface="asgi3",
-        http=Protocol,
+        http=cast(type[Protocol], partial(Protocol, application)),
         lifespan="off",
         ws="none",
         log_config=None,

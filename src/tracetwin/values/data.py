@@ -37,6 +37,10 @@ _KINDS = {
     dict: "object",
 }
 
+# `json.dumps` would make these anew for each value.
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+
 
 class UnusableJsonError(ValueError):
     """A text or value that could not be stored and given back exactly."""
@@ -110,12 +114,12 @@ def as_text(value: Json) -> str:
 
 
 def dumps(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def canonical(value: Json) -> bytes:
     """The bytes to hash: the same for the same value, whatever the order of its members."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
+    return _CANONICAL.encode(value).encode()
 
 
 def quoted(value: Json, limit: int = 80) -> str:
