@@ -81,3 +81,12 @@ def test_a_sent_member_is_echoed_though_a_template_fits_too(full):
         app.update(id, {"remark": f"Left {app.rows[id]['slug']}"})
         app.update(id, {"title": f"Chore {id}"})
     assert served(full(app).patch("/notes/13", {"remark": "Settled in"}))["remark"] == "Settled in"
+
+
+def test_held_entities_tell_which_of_two_words_sets_a_clock(full):
+    app = notes(state=("sent", "sent", "draft"), starred=(False, True, True), posted=(*LONG_AGO[:2], None))
+    app.create({"title": "Tar", "state": "draft", "starred": False}, id=14, posted=None)
+    app.create({"title": "Rig", "state": "sent", "starred": True}, id=15, posted=app.now)
+    twin = full(app)
+    assert served(twin.post("/notes", {"title": "Wax", "state": "draft", "starred": True}))["posted"] is None
+    assert served(twin.post("/notes", {"title": "Oil", "state": "sent", "starred": False}))["posted"]

@@ -32,3 +32,16 @@ def test_an_id_may_be_quoted_under_another_name(full):
     twin = full(app)
     assert served(twin.patch("/pools/scan", {"pool": "scan", "slots": 3})) == {"name": "scan", "slots": 3}
     assert refusal(twin.patch("/pools/scan", {"pool": "mail", "slots": 3})) == "value-not-accepted"
+
+
+def test_a_blank_is_not_copied_from_an_embedded_entity(full):
+    crews = Shelf(
+        "/crews", {"id": 21, "name": "Dawn", "flag": None}, {"id": 22, "name": "Dusk", "flag": "Red"}
+    )
+    jobs = [
+        {"id": 31 + n, "title": f"Job {n}", "crew": crews.rows[21 + n], "flag": f"No {n}"} for n in (0, 1)
+    ]
+    app = Shelf("/jobs", *jobs, within=crews)
+    for id in (33, 34):
+        app.create({"title": f"Tar {id}", "crew": 21}, id=id, crew=crews.rows[21], flag=None)
+    assert served(full(app).post("/jobs", {"title": "Wax", "crew": 22}))["flag"] is None

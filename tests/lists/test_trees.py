@@ -47,3 +47,14 @@ def test_a_filter_by_parent_keeps_to_children(full):
     app = filtering(PLACES, parent_id=lambda row, value: str(row["parent_id"]) == value)
     twin = full(record(app, "", "parent_id=3", path="/places"))
     assert_agrees(twin, app, "parent_id=1", path="/places")
+
+
+@pytest.mark.parametrize(("shows_depth", "expected"), [(True, [31, 32, 33]), (False, [31])])
+def test_a_filter_by_a_node_is_taken_for_its_branch_where_nodes_show_their_depth(full, shows_depth, expected):
+    depths = (0, 0, 1, 1, 2, 2, 1)
+    rows = [row | {"depth": depth} if shows_depth else row for row, depth in zip(PLACES, depths, strict=True)]
+    boats = [{"id": 31 + n, "name": f"Boat {n}", "place_id": place} for n, place in enumerate((1, 5, 7, 6))]
+    app = Shelf("/boats", *boats, within=Shelf("/places", *rows))
+    app.get("/boats?place_id=5", boats[1:2])
+    assert full(app).get("/boats?place_id=1").status == 501
+    assert [row["id"] for row in full(app, infer=True).get("/boats?place_id=1").body] == expected

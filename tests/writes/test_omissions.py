@@ -71,3 +71,11 @@ def test_a_put_that_kept_one_field_is_taken_to_keep_the_others(full):
     app.update(13, {"title": "Wax"}, method="PUT")
     changed = inferred(full(app, infer=True).put("/notes/11", {"memo": "Dry"}))
     assert changed == {"id": 11, "title": "Oil", "memo": "Dry"}
+
+
+def test_a_create_without_its_address_is_taken_to_be_rejected(full):
+    app = notes(email=("ada@example.org", "bo@example.org", "cy@example.org"))
+    app.create({"title": "Tar", "email": "di@example.org"}, id=14)
+    assert full(app).post("/notes", {"title": "Wax"}).status == 501
+    answer = full(app, infer=True).post("/notes", {"title": "Wax"})
+    assert (refusal(answer), answer.status) == ("member-missing", 400)

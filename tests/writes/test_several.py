@@ -94,3 +94,14 @@ def test_an_array_of_names_makes_one_entity_for_each(full):
     twin = full(app)
     assert len(served(twin.post("/crew", {"names": ["eva", "finn", "gus"]}))) == 3
     assert served(twin.get("/crew/finn")) == {"name": "finn", "admin": False}
+
+
+def test_an_id_that_names_nothing_is_passed_over_only_by_inference(full):
+    app = notes()
+    del app.rows[11]
+    app.add("DELETE /notes", {"ids": [11]}, {"result": "ok"})
+    app.look(11)
+    assert full(app).delete("/notes", {"ids": [12, 99]}).status == 501
+    twin = full(app, infer=True)
+    assert twin.delete("/notes", {"ids": [12, 99]}).source == "inferred"
+    assert [row["id"] for row in twin.get("/notes").body] == [11, 13]

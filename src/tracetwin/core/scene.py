@@ -92,6 +92,12 @@ class Scene:
             refuse(code, f"{message} With --infer, the twin would answer by convention.")
         self.assumptions.append(message)
 
+    def expect_rejection(self, code: str, message: str, status: int = 400) -> NoReturn:
+        """Refuse a call in doubt. An inference goes further, and says that the call is at fault."""
+        if self.infer:
+            refuse(code, f"{message} Most applications would reject that.", status)
+        refuse(code, message)
+
     def about(self, row: Row | None) -> Scene:
         """The same call, turned to another row."""
         return dataclasses.replace(self, before=row, row=row)

@@ -122,6 +122,8 @@ class _Acceptance:
     def _with_default(self, member: Member, at: str, sent: list[Json], siblings: list[str]) -> Member:
         if not self._leeway.defaults or not member.required or member.likely or at in self._demanded:
             return member
+        if self._leeway.defaults.is_essential(at, sent, siblings):
+            return replace(member, essential=True)
         default, known = self._leeway.defaults.of(at, sent, siblings), member.pinned or member.hints
         if default is UNKNOWN or (known and not is_blank(default) and default not in known):
             return member

@@ -13,7 +13,7 @@ from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, distinct, equal, frozen, kind
 from tracetwin.values.text import is_word, stems
 
-_ESSENTIAL_WORDS = frozenset({"subject", "slug", "email", "mail", "login", "key", "path", "url", "amount"})
+_ESSENTIAL_WORDS = frozenset({"subject", "email", "mail", "login", "key", "path", "url", "amount"})
 _TEXT_WORDS = frozenset({"content", "body", "text", "message"})  # essential where there is no title
 _PLACE_WORDS = frozenset({"position", "order", "rank", "priority", "index", "number"})
 # Where an entity's life starts, the likeliest first.
@@ -31,11 +31,10 @@ class Defaults:
     def of(self, member: str, sent: list[Json], siblings: list[str]) -> Json:
         """From the values that were sent for it, and the names of the members beside it."""
         name, place = pointers.last_name(member), self._place(member)
-        if self._is_essential(name, place, siblings) or not self._is_read(member):
+        if self.is_essential(member, sent, siblings) or not self._is_read(member):
             return UNKNOWN
-        address = {pointers.last_name(at) for at in self._lesson.type.address}
-        if set(siblings) - address == {name} and kind(sent[0]) not in ("number", "boolean"):
-            return UNKNOWN  # it is all that the entity holds
+        if self._is_a_key(name, place) or "slug" in stems(name):
+            return UNKNOWN  # the application may make one up, or take that of the caller
         held = self._held(place) if place else []
         if len(blanks := distinct(filter(is_blank, held))) == 1 or ABSENT in blanks:
             return ABSENT if ABSENT in blanks else blanks[0]
@@ -63,11 +62,16 @@ class Defaults:
     def _read(self) -> list[str]:
         return members_read(self._lesson.assignments)
 
-    def _is_essential(self, name: str, place: str | None, siblings: list[str]) -> bool:
-        lesson = self._lesson
-        links = (each.cell for each in lesson.schema.references_from(lesson.type.name) if not each.many)
-        if is_id_name(name) or (place and (place in lesson.type.address or pointers.head(place) in links)):
-            return True
+    def _is_a_key(self, name: str, place: str | None) -> bool:
+        type, schema = self._lesson.type, self._lesson.schema
+        links = (each.cell for each in schema.references_from(type.name) if not each.many)
+        return is_id_name(name) or bool(place and (place in type.address or pointers.head(place) in links))
+
+    def is_essential(self, member: str, sent: list[Json], siblings: list[str]) -> bool:
+        name = pointers.last_name(member)
+        address = {pointers.last_name(at) for at in self._lesson.type.address}
+        if set(siblings) - address == {name} and kind(sent[0]) not in ("number", "boolean"):
+            return True  # it is all that the entity holds
         if plain(name) in NAMES[:-1]:
             return not has_an_identity(siblings)
         titled = any(plain(other) in (*NAMES, "subject") for other in siblings)

@@ -43,9 +43,10 @@ class Several(Address):
             refusal = stop.answer.refusal
             if not refusal or refusal.code != "missing-entity" or self._lacks_a_parent(scene):
                 raise
-            doubt = " No recorded call shows whether that is skipped or rejected."
-            message = refusal.message + (doubt if self.missing_status == 501 else "")
-            refuse(refusal.code, message, self.missing_status)
+            if self.missing_status != 501:
+                refuse(refusal.code, refusal.message, self.missing_status)
+            doubt = "No recorded call shows whether that is skipped or rejected."
+            scene.assume(refusal.code, f"{refusal.message} {doubt}")
 
     def _lacks_a_parent(self, scene: Scene) -> bool:
         """A path that leads nowhere is rejected, whatever the body names."""

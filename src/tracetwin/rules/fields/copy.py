@@ -96,7 +96,7 @@ def _is_no_accident(question: Question, source: Source) -> bool:
         return False
     if pointers_relate(question.pointer, source.pointer) and (sent or _is_about_the_same(question, source)):
         if sent or source.name == shown_name(question.name):
-            own = sent or isinstance(source.expression, Field)
+            own = sent or (isinstance(source.expression, Field) and not embedded)
             return not is_empty(value) or (own and source.name.lower() == shown_name(question.name).lower())
         telling_kind = isinstance(value, str) or (
             is_integer(value) and question.name == "id" and varies(question)

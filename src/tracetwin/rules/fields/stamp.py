@@ -83,10 +83,8 @@ class Once(Expression):
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         if scene.before and equal(pointers.get(scene.before.cells, self.pointer), self.mark):
-            refuse(
-                "in-doubt",
-                f"{quoted(self.pointer)} is {quoted(self.mark)} already, which no recorded call found.",
-            )
+            message = f"{quoted(self.pointer)} is {quoted(self.mark)} already, which no recorded call found."
+            scene.expect_rejection("in-doubt", message, 404)
         return self.mark
 
     def fixed(self) -> tuple[Json, ...]:

@@ -43,10 +43,11 @@ class Switch(Expression):
         for group in (named, deciders):
             readings = [each for source in group[:6] if (each := cls._on(question, source))]
             if readings := [reading for reading in readings if question.survives(reading)]:
+                readings = [each for each in readings if each.suits_the_held(question)] or readings
                 yield readings[0] if len(readings) == 1 else Agreed(tuple(readings))
 
     @classmethod
-    def _on(cls, question: Question, source: Source) -> Expression | None:
+    def _on(cls, question: Question, source: Source) -> "Switch | None":
         sent = [source.expression.evaluate(each.scene) for each in question.examples]
         words, outcomes = distinct(sent), []
         for word in words:
@@ -69,6 +70,24 @@ class Switch(Expression):
             words.append(word)
             outcomes.append(Constant(value))
         return cls(source.expression, tuple(words), tuple(outcomes))
+
+    def suits_the_held(self, question: Question) -> bool:
+        """Whether the entities that hold a word which empties the field have it empty.
+
+        Later writes may have filled it, so this only chooses between rivals.
+        """
+        if question.type is None or not isinstance(self.source, Sent):
+            return True
+        cell = pointers.last_name(self.source.pointer)
+        emptying = [
+            word
+            for word, outcome in zip(self.words, self.outcomes, strict=True)
+            if isinstance(outcome, Constant) and is_empty(outcome.value)
+        ]
+        rows = question.history.rows[question.type.name]
+        alike = (row for row in rows if any(equal(row.cells.get(cell, ABSENT), word) for word in emptying))
+        values = (pointers.get(row.cells, question.pointer) for row in alike)
+        return all(value is UNKNOWN or is_empty(value) for value in values)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         value = self.source.evaluate(scene)

@@ -7,7 +7,6 @@ from typing import NoReturn
 
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.messages import Answer
-from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.rules.guards.demands.demand import NOT_KNOWN, Certainty, Demand, Offence
@@ -97,16 +96,17 @@ def _broken(rulings: tuple[Ruling, ...], scene: Scene) -> Iterator[tuple[Ruling,
 
 def _rendered(broken: list[tuple[Ruling, Offence]], scene: Scene) -> list[Answer]:
     """One answer for each member at fault."""
-    replies: dict[str, tuple[Reply, Offence]] = {}
+    answers: dict[str, Answer] = {}
     for ruling, offence in broken:
-        if ruling.reply:
-            replies.setdefault(ruling.demand.subject, (ruling.reply, offence))
-    return [
-        reply.render(
-            at_fault(scene, offence.value, offence.holder), {"view": "rejection", "reason": offence.message}
-        )
-        for reply, offence in replies.values()
-    ]
+        if ruling.reply and ruling.demand.subject not in answers:
+            provenance = {"view": "rejection", "reason": offence.message}
+            try:
+                answer = ruling.reply.render(at_fault(scene, offence.value, offence.holder), provenance)
+            except Stop:
+                # That the call fails is known, though not all that the error would say.
+                _refuse(replace(ruling, reply=None), offence, infer=scene.infer)
+            answers[ruling.demand.subject] = answer
+    return list(answers.values())
 
 
 def _joined(first: Answer, second: Answer) -> Answer:

@@ -18,6 +18,7 @@ from tracetwin.rules.queries.matching import (
 )
 from tracetwin.rules.queries.naming import distance, is_title, name_words, named_operators
 from tracetwin.rules.queries.reading import NAMED, UNNAMED, Ask, Reading, Usage
+from tracetwin.rules.relations.ancestry import Depth
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, kind, quoted
 
@@ -60,7 +61,8 @@ class Filter(Reading):
     @classmethod
     def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
         spellings = list(_spellings(usage))
-        for pointer, values in usage.fields.items():
+        # Of `assignee` and `assignees`, the one is usually just the first of the other.
+        for pointer, values in sorted(usage.fields.items(), key=lambda field: "/*" not in field[0]):
             apart = distance(usage.name, pointer)
             if apart is None and usage.named_only:
                 continue
@@ -77,9 +79,9 @@ class Filter(Reading):
                     guess = replace(plain, operator=operator)
                     if apart is None and penalty:
                         penalty += 3  # some long text nearly always holds a short value
-                    if guess._keeps_first_row(usage):
-                        yield rank + penalty, guess
-                    for each in _through_references(guess, usage):
+                    readings = [guess] if guess._keeps_first_row(usage) else []
+                    readings += _through_references(guess, usage)
+                    for each in sorted(readings, key=lambda each: not _sums_up_subtrees(each.tree, usage)):
                         # `parent=3` asks for children, unless a recording shows grandchildren.
                         own_tree = each.tree is not None and each.tree.type == usage.type.name
                         yield rank + penalty + own_tree, each
@@ -301,6 +303,12 @@ def _through_references(guess: Filter, usage: Usage) -> Iterator[Filter]:
         for at, tree in product(dict.fromkeys(named), variants):
             if at != reference.target_pointers[-1]:
                 yield replace(guess, holds="string", through=reference, named_by=at, tree=tree)
+
+
+def _sums_up_subtrees(tree: Reference | None, usage: Usage) -> bool:
+    """An application that shows how deep a node lies keeps its tree so as to ask for whole branches."""
+    formulas = usage.schema.types[tree.type].formulas.values() if tree else ()
+    return any(isinstance(formula, Depth) for formula in formulas)
 
 
 def _with_descendants(upward: Reference, ids: Texts, scene: Scene) -> Texts:

@@ -25,7 +25,8 @@ class UsedValue(Address):
         if not self.holders(scene, value := self.source.evaluate(scene)):
             if self.missing:
                 raise Stop(self.missing.render(scene))
-            refuse("unknown-entity", f"None of the {self.type} has {quoted(value)} in {quoted(self.cell)}.")
+            message = f"None of the {self.type} has {quoted(value)} in {quoted(self.cell)}."
+            scene.expect_rejection("unknown-entity", message, 404)
         yield
 
     def holders(self, scene: Scene, value: str) -> list[Row]:
