@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import signal
@@ -13,6 +14,7 @@ from tracetwin.core.messages import Call
 from tracetwin.live import client as client_module
 from tracetwin.live.client import Client, HaltError
 from tracetwin.live.explore import Exclusion, Limits
+from tracetwin.live.har import HarWriter
 
 
 @pytest.fixture(scope="module")
@@ -266,6 +268,20 @@ def test_when_it_is_stopped_it_keeps_its_file_and_lists_what_it_left(explore, li
     assert (
         json.loads((tmp_path / "explored.har").read_text())["log"]["entries"][-1]["response"]["status"] == 201
     )
+
+
+def test_when_its_file_cannot_be_written_it_lists_what_it_left(explore, library, monkeypatch):
+    append = HarWriter._append
+
+    def append_until_full(har, piece):
+        if len(library.writes) > 1:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        append(har, piece)
+
+    monkeypatch.setattr(HarWriter, "_append", append_until_full)
+    outcome = explore("--allow-writes", calls=200)
+    assert (outcome.code, "No space left" in outcome.err) == (1, True)
+    assert f"Left behind\n- {library.writes[0].target}/" in outcome.out
 
 
 def test_when_it_is_interrupted_it_tidies_up(explore, library, tmp_path):

@@ -1,5 +1,6 @@
 """Writing to one collection in one scope. Each write is followed by the reads that show its effect."""
 
+import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -287,4 +288,6 @@ def _clocks(fields: JsonObject) -> list[Json]:
 
 
 def _has_whole_seconds(fields: JsonObject) -> bool:
-    return any(clock[1].resolution == SECOND for clock in map(read_clock, fields.values()) if clock)
+    """A time that is still to come was set by a client, and says nothing of the application's clock."""
+    clocks, tomorrow = filter(None, map(read_clock, fields.values())), time.time_ns() + 86_400 * SECOND
+    return any(spelling.resolution == SECOND and instant < tomorrow for instant, spelling in clocks)

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from string import ascii_lowercase
 
 from tracetwin.live.explore.lab import MARK
 from tracetwin.live.explore.members import Member
@@ -24,7 +25,8 @@ _PROSE = (
 )
 _NAMES = ("zinc-copper", "Amber-East", "moss_fern", "kelp-row", "Birch_Two", "yarrow", "dune-walk")
 _COLOUR = re.compile(r"#?[0-9a-fA-F]{6}")
-_DAY = 86_400 * SECOND
+_HOUR = 3600 * SECOND
+_DAY = 24 * _HOUR
 
 
 class Inventor:
@@ -54,6 +56,9 @@ class Inventor:
             value = type(sample)(900_000 + serial)
         elif is_uuid(sample):
             value = f"00000000-0000-4000-8000-{serial:012}"
+        elif member.is_choice:
+            # With a digit in it, the member would no longer look like one that takes a few words.
+            value = "unheard" + "".join(ascii_lowercase[int(digit)] for digit in str(serial))
         else:
             value = f"unheard{MARK}{serial}"
         return [value] if member.many else value
@@ -89,7 +94,9 @@ class Inventor:
             numbers = [int(each) for each in member.samples if is_digits(each) or is_integer(each)]
             return as_text(self._number(replace(member, samples=list(numbers)), turn, plain))
         if clock := read_clock(sample):
-            return clock[1].spell(clock[0] + (turn + 1) * 9 * _DAY)
+            # Another hour shows whether only the day is kept. A midnight may be all that is accepted.
+            hours = (turn + 1) * _HOUR if clock[0] % _DAY and not plain else 0
+            return clock[1].spell(clock[0] + (turn + 1) * 9 * _DAY + hours)
         if isinstance(sample, str):
             return self._text(member, turn, plain)
         return self._number(member, turn, plain)

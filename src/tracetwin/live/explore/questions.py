@@ -64,7 +64,8 @@ class Plan:
     def questions(self) -> list[Question]:
         benches = list(self._benches.values())
         return [
-            *_each(_FIRST, benches),
+            # The innermost come first, since writes to a parent may draw on their ids, as for its events.
+            *_each(_FIRST, sorted(benches, key=lambda bench: -len(bench.scope))),
             *(
                 Question(f"{route.method} {route.template}: repeat it with other values", ask)
                 for route, ask in self._repeats

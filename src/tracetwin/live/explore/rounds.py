@@ -7,11 +7,11 @@ from pathlib import Path
 
 from tracetwin.api import Progress
 from tracetwin.capture import read_capture, scrub
-from tracetwin.core.errors import CaptureError
+from tracetwin.core.errors import CaptureError, TracetwinError
 from tracetwin.core.messages import Capture
 from tracetwin.core.parts import parts_of
 from tracetwin.learn.build import learn
-from tracetwin.live.client import Client, HaltError
+from tracetwin.live.client import Client
 from tracetwin.live.explore.chart import Chart
 from tracetwin.live.explore.documents import put_back
 from tracetwin.live.explore.inventing import Inventor
@@ -90,13 +90,13 @@ class Explorer:
                 self._explore()
             except SpentError:
                 result.not_asked.append("The rest, for want of calls. --max-calls allows more.")
-            except HaltError as error:
+            except TracetwinError as error:  # the application's, or a file that cannot be written
                 result.halted = str(error)
             except KeyboardInterrupt:
                 result.halted = "Interrupted."
             finally:
                 if result.halted in (None, "Interrupted."):
-                    with suppress(HaltError, SpentError, KeyboardInterrupt):
+                    with suppress(TracetwinError, SpentError, KeyboardInterrupt):
                         self._tidy()
         if not result.halted and not self._client.calls:
             result.halted = (

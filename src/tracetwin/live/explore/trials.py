@@ -15,6 +15,7 @@ from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
 from tracetwin.values.ids import is_digits
 
 _WORDS_TRIED = 8
+_WORDS_REPEATED = 2
 
 
 def write_twice(bench: Bench) -> None:
@@ -44,8 +45,11 @@ def patch_each_member(bench: Bench) -> None:
 def leave_out_each_member(bench: Bench) -> None:
     needed = [each for each in bench.usual if not _try_create(bench, {each.name: ABSENT})]
     optional: JsonObject = {each.name: ABSENT for each in bench.usual if each not in needed}
-    for _ in range(2 if optional else 0):
-        _try_create(bench, optional)
+    for turn in range(2 if optional else 0):
+        if thing := bench.create(bench.fresh(bench.usual) | optional)[1]:
+            if turn:
+                _go_through_the_words(bench, thing)
+            bench.delete(thing)
     if len(needed) > 1:
         _try_create(bench, dict.fromkeys((each.name for each in bench.usual), ABSENT))
 
@@ -127,6 +131,9 @@ def try_unsent_members(bench: Bench) -> None:
     unsent = [each for each in bench.changeable if each not in bench.usual and not each.is_id]
     settable = [each for each in unsent if each.recorded]
     untried = [each for each in unsent if not each.recorded and bench.updating]
+    untried = [
+        each for each in untried if not each.is_choice or each.samples[1:]
+    ]  # or no other word is known
     # Each text is its own, so several can be sent at once and still be told apart.
     if (texts := [each for each in untried if each.is_text]) and _patch_together(bench, thing, texts):
         settable += [each for each in texts if equal(bench.held_by(thing, each), thing.sent[each.name])]
@@ -172,6 +179,16 @@ def _try_create(bench: Bench, given: JsonObject) -> bool:
     if thing:
         bench.delete(thing)
     return answer.ok
+
+
+def _go_through_the_words(bench: Bench, thing: Thing) -> None:
+    """What a word does to a bare entity cannot be mistaken for a copy of something that it refers to."""
+    for member in bench.changeable if bench.updating else ():
+        if member.is_choice and member.recorded:
+            was = bench.held_by(thing, member)
+            others = [each for each in member.samples if each != was][:_WORDS_REPEATED]
+            for word in [*others, was] if others and was in member.samples else ():
+                bench.update(thing, {member.name: word})
 
 
 def _patch_together(bench: Bench, thing: Thing, members: list[Member]) -> bool:
