@@ -93,6 +93,40 @@ def test_a_live_application_is_only_read(capsys, twin, library):
     assert {heard.headers["Authorization"] for heard in library.heard} == {TOKEN}
 
 
+def test_a_read_that_changes_something_needs_writes_allowed(capsys, library, tmp_path):
+    def marking(library):
+        def read_and_mark(heard):
+            if book := library.books.get(heard.target.startswith("/books/") and int(heard.target[7:])):
+                book["seen"] = True
+                return 200, {"id": book["id"], "title": book["title"]}
+
+        for book in library.books.values():
+            book["seen"] = False
+        library.meddle = read_and_mark
+
+    calls = ["GET /books", "GET /books/1", "GET /books", "GET /books/2", "GET /books"]
+    start = record(tmp_path / "start.har", calls, marking)
+    marking(library)
+    code, report = compared(capsys, start, "--url", library.url)
+    assert (code, report["skipped"]) == (0, 2)
+    assert not any(book["seen"] for book in library.books.values())
+
+
+def test_an_override_is_compared_with_the_application(capsys, twin, library, tmp_path):
+    library.books[1]["title"] = "Tide tables (new)"
+    assert compared(capsys, twin, "--url", library.url)[0] == 3
+    (tmp_path / "overrides.py").write_text(
+        "from tracetwin import Overrides\n"
+        "overrides = Overrides()\n"
+        "@overrides.field('books', 'title', checked=False)\n"
+        "def title(book, call):\n"
+        "    return book['title'] + ' (new)' * (book['id'] == 1)\n"
+    )
+    code, report = compared(capsys, twin, "--url", library.url, "--overrides", tmp_path / "overrides.py")
+    assert code == 0
+    assert "override" in {call["source"] for call in report["calls"]}
+
+
 def test_live_writes_follow_the_ids_that_the_application_gives(capsys, twin, library):
     library.next_id["books"] = 30
     code, report = compared(capsys, twin, "--url", library.url, "--allow-writes")

@@ -129,6 +129,17 @@ def test_a_write_that_was_not_answered_is_recorded_as_such(tmp_path):
     assert [entry["response"]["status"] for entry in entries(tmp_path / "a.har")] == [0]
 
 
+def test_an_early_hint_is_not_taken_for_the_answer(tmp_path):
+    hint = b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>; rel=preload\r\n\r\n"
+    answer = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n[]"
+    with (
+        raw_application(lambda c: c.sendall(hint + answer)) as url,
+        proxying(url, tmp_path / "a.har") as proxy,
+    ):
+        assert send(proxy.url, "GET /books").content == b"[]"
+    assert [entry["response"]["status"] for entry in entries(tmp_path / "a.har")] == [200]
+
+
 @pytest.mark.parametrize(
     ("asked", "head"),
     [

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tracetwin.capture.scrubbing.names import Secrecy, secrecy
 from tracetwin.core.messages import Answer, Call, Exchange
+from tracetwin.core.verdict import Verdict
 from tracetwin.live.client import Client
 from tracetwin.twin.model import Model
 from tracetwin.values import pointers
@@ -35,7 +36,7 @@ class Rerun:
             call = self._translated(recorded.call, type)
             live = Answer(0)
             # The recorded number may by now belong to an entity of someone else's.
-            if self._names_nothing or not (self._writes or call.method in ("GET", "HEAD")):
+            if self._names_nothing or not (self._writes or self._only_reads(call, verdict)):
                 self.skipped += 1
             else:
                 trip = self._client.send(call)
@@ -45,6 +46,12 @@ class Rerun:
                 self._note_tokens(recorded.answer, live)
                 if verdict.effect == "create":
                     self._note_numbers(type, recorded.answer, live)
+
+    def _only_reads(self, call: Call, verdict: Verdict | None) -> bool:
+        """A GET may change something too, as opening a mail marks it as read."""
+        operations = self._model.operations_of[verdict.tool] if verdict else ()
+        changes = (verdict and verdict.writes) or any(each.effects for each in operations)
+        return call.method in ("GET", "HEAD") and not changes
 
     def _note_tokens(self, recorded: Answer, live: Answer) -> None:
         for pointer, old in pointers.leaves(recorded.body) if live.ok else ():

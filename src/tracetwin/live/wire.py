@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from tracetwin.capture.urls import origin_of
@@ -35,6 +36,15 @@ class Response:
     content: bytes = b""
 
 
+class _FinalResponse(http.client.HTTPResponse):
+    def begin(self) -> None:
+        """The standard library skips a 100, but takes "103 Early Hints" for the answer."""
+        super().begin()
+        while HTTPStatus.PROCESSING <= self.status < HTTPStatus.OK:
+            self.headers = None  # type: ignore[assignment]  # which lets it begin again
+            super().begin()
+
+
 class Origin:
     """The only place that calls go to. No proxy setting or redirect is consulted."""
 
@@ -56,6 +66,7 @@ class Origin:
             )
         else:
             connection = http.client.HTTPConnection(host, timeout=TIMEOUT_SECONDS)
+        connection.response_class = _FinalResponse
         try:
             connection.putrequest(request.method, request.target, skip_accept_encoding=True)
             for name, value in request.headers:
