@@ -158,6 +158,15 @@ def test_an_episode_over_http_starts_with_a_task_and_only_its_control_url_grades
     assert refusal(client.post("/_twin/episodes", json={"task": {}}, headers=TOKEN)) == (400, "bad-request")
 
 
+@pytest.mark.parametrize(("reply", "score"), [(False, 1), (True, 0), (None, 0)])
+def test_grading_over_http_takes_any_reply_that_a_policy_may_give(reply, score):
+    client = connect()
+    read = {"tool": "get_posts_by_id", "arguments": {"id": 1}}
+    task = {"instruction": 'Is the post "Tide tables" a draft?', "reference": [read], "answer": False}
+    episode = new_episode(client, task=task)
+    assert client.post(f"{episode['control_url']}/grade", json={"answer": reply}).json()["score"] == score
+
+
 def test_the_example_policy_relays_a_models_calls_and_reply(capsys, monkeypatch):
     def complete(messages, tools):
         if messages[-1]["role"] == "tool":

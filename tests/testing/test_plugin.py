@@ -34,6 +34,10 @@ def test_swallowed(client, twin_episode):
 def test_in_python(twin_episode):
     twin_episode.request("GET", "/elsewhere")
 
+def test_repeated(client):
+    client.get("/elsewhere")
+    client.get("/elsewhere")
+
 def test_raised(client):
     client.get("/elsewhere").raise_for_status()
 
@@ -76,6 +80,10 @@ def test_a_marker_gives_seed_data_and_can_allow_refusals(problems):
 def test_an_unanswered_call_fails_the_test_with_its_explanation(problems, name):
     assert "could not answer 1 of this test's calls" in problems[name]
     assert "No recorded route matches" in problems[name]
+
+
+def test_a_repeated_call_counts_each_time(problems):
+    assert "could not answer 2 of" in problems["test_repeated"]
 
 
 def test_a_missing_twin_is_one_line(problems):

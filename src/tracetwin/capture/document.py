@@ -24,7 +24,7 @@ class CutFileError(CaptureError):
     """The text ends before the document does."""
 
     def __init__(self, name: str, where: str, whole_entries: int) -> None:
-        advice = f", or pass --allow-cut to use the entries before the cut ({whole_entries:,})"
+        advice = f", or build with --allow-cut to use the entries before the cut ({whole_entries:,})"
         super().__init__(
             f"{name} is cut short: it ends {where}. Save it again{advice * bool(whole_entries)}."
         )

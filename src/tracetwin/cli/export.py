@@ -1,14 +1,12 @@
 """`tracetwin export`"""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tracetwin.cli.opening import TwinArgument, open_twin
+from tracetwin.cli.opening import InferOption, OverridesOption, TwinArgument, open_twin, writing_to
 from tracetwin.cli.terminal import say
 from tracetwin.core.errors import TracetwinError
 from tracetwin.values.files import write_atomically
@@ -30,14 +28,11 @@ def export(
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="The environment's name.")
     ] = None,
-    infer: Annotated[bool, typer.Option("--infer", help="Have it answer by convention too.")] = False,
+    infer: InferOption = False,
     tools: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN", help="Offer only these MCP tools. Repeatable.")
     ] = None,
-    overrides: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Serve the twin with this Python file.", readable=False),
-    ] = None,
+    overrides: OverridesOption = None,
     openapi: Annotated[bool, typer.Option("--openapi", help="Write an OpenAPI document instead.")] = False,
 ) -> None:
     """Write an AgentEnv bundle, or an OpenAPI document."""
@@ -65,14 +60,6 @@ def export(
         bundle.write(output)
     say(f"Wrote {output}: {count(len(bundle.episode.tools), 'tool')} and {count(len(bundle.tasks), 'task')}.")
     say(f"Try it: agent-env run {output.resolve()} --sandbox process --task smoke")
-
-
-@contextmanager
-def writing_to(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise TracetwinError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def _export_openapi(path: Path, output: Path) -> None:

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tracetwin.cli.opening import OverridesOption, TwinArgument, open_twin
-from tracetwin.cli.tasks import InferOption, TasksArgument
+from tracetwin.cli.opening import InferOption, OverridesOption, TasksArgument, TwinArgument, open_twin
 from tracetwin.cli.terminal import say
 from tracetwin.core.errors import StateError
 from tracetwin.values import pointers

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tracetwin.cli.opening import TwinArgument, open_twin
+from tracetwin.cli.opening import TwinArgument, open_twin, writing_to
 from tracetwin.cli.terminal import say, show_table
 from tracetwin.core.errors import TracetwinError
 from tracetwin.values.data import ABSENT, JsonObject, quoted
@@ -56,11 +56,9 @@ def inspect(
 def _write_report(twin: Twin, path: Path) -> None:
     from tracetwin.report import render_report
 
-    try:
+    with writing_to(path):
         write_atomically(path, render_report(twin._model).encode())
-    except OSError as error:
-        raise TracetwinError(f"Cannot write {path}: {error.strerror}.") from None
-    say(f"Wrote {path}")
+    say(f"Wrote {path}.")
 
 
 def _details(twin: Twin, name: str) -> JsonObject:

@@ -8,9 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tracetwin.cli.export import writing_to
-from tracetwin.cli.opening import OverridesOption, TwinArgument, open_twin
-from tracetwin.cli.tasks import InferOption, TasksArgument
+from tracetwin.cli.opening import (
+    InferOption,
+    OverridesOption,
+    TasksArgument,
+    TwinArgument,
+    open_twin,
+    writing_to,
+)
 from tracetwin.cli.terminal import complain, say, showing_progress
 from tracetwin.core.errors import TracetwinError
 from tracetwin.values.data import JsonObject

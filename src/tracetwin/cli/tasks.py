@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tracetwin.cli.opening import OverridesOption, TwinArgument, open_twin
+from tracetwin.cli.opening import InferOption, OverridesOption, TwinArgument, open_twin
 from tracetwin.cli.terminal import complain, say, show_table, showing_progress
 from tracetwin.core.errors import TracetwinError
 from tracetwin.values.text import count
@@ -16,11 +16,6 @@ from tracetwin.values.text import count
 if TYPE_CHECKING:
     from tracetwin.api import Twin
     from tracetwin.tasks import Task
-
-TasksArgument = Annotated[
-    Path, typer.Argument(metavar="TASKS", help="A JSON Lines file of tasks.", readable=False)
-]
-InferOption = Annotated[bool, typer.Option("--infer", help="Also answer by convention and analogy.")]
 
 
 def tasks(

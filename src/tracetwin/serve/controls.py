@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime, timedelta
+from types import NoneType
 
 from tracetwin.api import Twin
 from tracetwin.core.errors import TracetwinError
@@ -45,7 +46,8 @@ class Order:
             raise TracetwinError(f"The body cannot be read: {error}.") from None
         _check_members(given, list(accepted), "The body")
         for name, value in given.items():
-            if not isinstance(value, accepted[name]) or isinstance(value, bool):
+            types = accepted[name]
+            if type(value) not in (types if isinstance(types, tuple) else (types,)):
                 raise TracetwinError(f'"{name}" cannot be the {kind(value)} {quoted(value)}.')
         return dict(given)
 
@@ -120,7 +122,7 @@ def _find_snapshot(order: Order, wanted: str) -> Snapshot:
 
 
 def _grade(order: Order) -> Json:
-    options = order.options(task=dict, state=dict, answer=(str, int, float, list))
+    options = order.options(task=dict, state=dict, answer=(str, int, float, bool, list, NoneType))
     task = Task.from_json(options["task"]) if "task" in options else order.hosted.task
     if task is None:
         raise TracetwinError('This episode was not started with a task. Send one as "task".')

@@ -5,6 +5,7 @@ Pytest loads this in every project where tracetwin is installed, so the server a
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,7 +39,10 @@ class _Trial:
 
     def complaint(self) -> str | None:
         logged = [entry for entry in self.episode._log.entries() if entry.unanswered]
-        entries = list({id(entry): entry for entry in (*self.served, *logged)}.values())
+        # A served call is in both, and a repeated call is one entry several times.
+        by_id = {id(entry): entry for entry in (*self.served, *logged)}
+        calls = Counter(map(id, self.served)) | Counter(map(id, logged))
+        entries = [by_id[each] for each in calls.elements()]
         if self.allow_unanswered or not entries:
             return None
         lines = [
