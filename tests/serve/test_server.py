@@ -96,6 +96,20 @@ def test_a_streamed_request_is_answered_as_a_whole_one_is(client, episode):
     assert answers[0][0] == 201
 
 
+@pytest.mark.parametrize("streamed", [False, True])
+def test_an_offer_of_http_2_is_declined_and_its_body_is_read(client, episode, caplog, streamed):
+    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": "AAMAAABk"}
+    content, headers = json.dumps(POST).encode(), offer | {"content-type": "application/json"}
+    created = client.post("/posts", content=iter([content]) if streamed else content, headers=headers)
+    assert created.json() == client.get("/posts/7", headers=offer).json() == POST | {"id": 7}
+    assert (len(episode.log), caplog.records) == (2, [])
+
+
+def test_a_tunnel_is_refused(client):
+    sent = b"CONNECT /posts HTTP/1.1\r\nhost: localhost\r\nconnection: upgrade\r\nupgrade: h2c\r\n\r\n"
+    assert exchange_bytes(client, sent).startswith(b"HTTP/1.1 501")
+
+
 def test_a_delayed_write_is_applied_once(client, episode):
     episode.faults = [Fault("delay", seconds=0.01)]
     assert client.post("/posts", json=POST).status_code == 201

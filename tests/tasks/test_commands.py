@@ -4,7 +4,7 @@ import sys
 import pytest
 from cli.commands import run
 from sample_tasks import EDIT, QUESTION, THREAD, call, task
-from sample_twins import BLOG_HAR, blog
+from sample_twins import BLOG_HAR, Recorder, blog
 from serve.sites import TOKEN, connect, new_episode, refusal
 
 from tracetwin.tasks import read_tasks, reference_policy, start, write_tasks
@@ -44,6 +44,21 @@ def policies(tmp_path, monkeypatch):
 def rollouts():
     with open("rollouts.jsonl") as file:
         return [json.loads(line) for line in file]
+
+
+def test_tasks_says_why_no_entity_takes_a_served_write(capsys, tmp_path):
+    recorder, people = Recorder(), [{"id": 1, "name": "Ada"}, {"id": 2, "name": "Bo"}]
+    recorder.add("GET /people", people)
+    for id, name, phone, badge in ((3, "Cy", "555 0101", "Q 7"), (4, "Di", "555 0177", "rose!")):
+        person, sent = {"id": id, "name": name, "badge": badge}, {"name": name, "phone": phone}
+        recorder.add("POST /people", person | sent, sent=sent, status=201)
+        recorder.add(f"GET /people/{id}", person)
+        person["name"] += " Holt"
+        recorder.add(f"PATCH /people/{id}", person | {"phone": phone}, sent={"name": person["name"]})
+        recorder.add(f"GET /people/{id}", person)
+    outcome = run(capsys, "tasks", recorder.write(tmp_path / "people.har"), "-n", 3, "-o", "new.jsonl")
+    assert "No task calls patch_people_by_id, which the twin refuses" in outcome.err
+    assert "not known" in outcome.err
 
 
 def test_tasks_writes_a_split(capsys):

@@ -54,7 +54,12 @@ def tasks(
 
 
 def _generated(twin: Twin, number: int, seed: int) -> list[Task]:
-    from tracetwin.tasks.generation.generator import generate, takes_several_writes, uncovered_writes
+    from tracetwin.tasks.generation.generator import (
+        generate,
+        takes_several_writes,
+        uncovered_writes,
+        why_refused,
+    )
 
     with showing_progress() as progress:
         made = generate(twin, number, seed, lambda done: progress("Generating tasks", done, number))
@@ -65,8 +70,12 @@ def _generated(twin: Twin, number: int, seed: int) -> list[Task]:
     say(f"{sum(takes_several_writes(twin, task) for task in made)} of {len(made)} take several writes.")
     if len(made) < number:
         complain(f"The twin has no more than {count(len(made), 'different task')} to give.", "warning")
-    if uncovered := uncovered_writes(twin, made):
-        complain(f"No task calls {', '.join(uncovered)}.", "warning")
+    reasons = {tool: why_refused(twin, tool) for tool in uncovered_writes(twin, made)}
+    for tool, reason in reasons.items():
+        if reason:
+            complain(f"No task calls {tool}, which the twin refuses on its entities: {reason}", "warning")
+    if others := [tool for tool, reason in reasons.items() if not reason]:
+        complain(f"No task calls {', '.join(others)}.", "warning")
     return made
 
 

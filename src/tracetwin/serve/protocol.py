@@ -1,4 +1,4 @@
-"""Uvicorn's HTTP protocol, with a limit on a request's head and a short way for the usual request.
+"""Uvicorn's HTTP protocol, with a limit on heads, no upgrades, and a short way for the usual request.
 
 An ASGI task costs more than most answers do. A small request that waits for nothing is therefore answered as
 soon as it is parsed. All else goes through uvicorn: streams, pipelines, slow readers, delays and closing.
@@ -12,6 +12,7 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from tracetwin.engine.faults import NO_ANSWER
 from tracetwin.serve.asgi import OUTCOME, Application, request_of
+from tracetwin.serve.gathering import Gathering
 from tracetwin.serve.wire import Rejection, Request, Response, encode_headers
 from tracetwin.values.limits import KIB, MAX_HEAD_BYTES
 
@@ -24,21 +25,44 @@ class Protocol(HttpToolsProtocol):
         self._application = application
         self._head_bytes: int | None = 0  # None while a body is read
         self._request: Request | None = None  # the one being read, if it takes the short way
+        self._plain_head = b""  # that of a request whose upgrade is declined, until it is parsed again
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        self._output = _Gathering(transport, self.loop)
+        self._output = Gathering(transport, self.loop)
         super().connection_made(cast(asyncio.Transport, self._output))
 
     def data_received(self, data: bytes) -> None:
-        """The parser would keep a header of any length."""
+        self._unset_keepalive_if_required()
         if self._head_bytes is not None:
             self._head_bytes += len(data)
-        super().data_received(data)
-        if (self._head_bytes or 0) > MAX_HEAD_BYTES:
+        try:
+            while data:
+                data = self._parse(data)
+        except httptools.HttpParserError:
+            return self.send_400_response("This is not a well-formed HTTP request.")
+        if (self._head_bytes or 0) > MAX_HEAD_BYTES:  # the parser would keep a header of any length
             self._reject_head()
+
+    def _parse(self, data: bytes) -> bytes:
+        """What must be parsed again. An offer of HTTP/2, as Java makes, stops the parser before the body."""
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserUpgrade as stop:
+            head, self._plain_head = self._plain_head, b""
+            self.parser = httptools.HttpRequestParser(self)
+            return head + data[stop.args[0] :]
+        return b""
+
+    def _head_without_upgrade(self) -> bytes:
+        version = self.parser.get_http_version().encode()
+        headers = b"".join(b"%b: %b\r\n" % header for header in self.headers if header[0] != b"upgrade")
+        return b"%b %b HTTP/%b\r\n%b\r\n" % (self.parser.get_method(), self.url, version, headers)
 
     def on_headers_complete(self) -> None:
         self._head_bytes = None
+        if self.parser.should_upgrade() and b"upgrade" in dict(self.headers):
+            self._plain_head = self._head_without_upgrade()
+            return
         url = httptools.parse_url(self.url)
         request = request_of(self.parser.get_method().decode(), url.path, url.query or b"", self.headers)
         self._request = request if self._is_usual(request) else None
@@ -53,6 +77,8 @@ class Protocol(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         self._head_bytes = 0
+        if self._plain_head:
+            return
         if self._request is not None:
             outcome = self._application.outcome_of(self._request)
             self._request = None
@@ -66,7 +92,7 @@ class Protocol(HttpToolsProtocol):
         return (
             (self.cycle is None or self.cycle.response_complete)
             and not (self._output.pending or self.flow.write_paused)
-            and not (self.expect_100_continue or self.parser.should_upgrade())
+            and not self.expect_100_continue
             and self.parser.should_keep_alive()
             and self.parser.get_http_version() == "1.1"
             and "transfer-encoding" not in request.headers
@@ -82,29 +108,3 @@ class Protocol(HttpToolsProtocol):
         message = f"A request's line and headers may take at most {MAX_HEAD_BYTES // KIB} KiB."
         self._write(Rejection(431, "headers-too-large", message).response(), (b"connection", b"close"))
         self.transport.close()
-
-
-class _Gathering:
-    """Sends what one turn of the loop wrote at its end, so that clients are woken once for many answers."""
-
-    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
-        self._transport, self._loop = transport, loop
-        self.pending: list[bytes] = []
-        self.is_closing = transport.is_closing
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
-
-    def write(self, data: bytes) -> None:
-        if not self.pending:
-            self._loop.call_soon(self._flush)
-        self.pending.append(data)
-
-    def close(self) -> None:
-        self._flush()
-        self._transport.close()
-
-    def _flush(self) -> None:
-        pending, self.pending = self.pending, []
-        if pending and not self._transport.is_closing():
-            self._transport.write(b"".join(pending))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from random import Random
 
 import msgspec
@@ -13,6 +14,7 @@ from tracetwin.core.operation import Operation
 from tracetwin.tasks.checking import check
 from tracetwin.tasks.generation.assembling import assemble
 from tracetwin.tasks.generation.draft import Draft
+from tracetwin.tasks.generation.finding import paths_to
 from tracetwin.tasks.generation.forms import Form, forms_of, served_writes
 from tracetwin.tasks.generation.selections import ask_count, ask_value, change_selection
 from tracetwin.tasks.generation.writes import any_write, create, write
@@ -25,6 +27,7 @@ _PATIENCE = 80  # failures in a row, after which a kind or a write is given up
 _ATTEMPTS_PER_DRAW = 8
 _ATTEMPTS_PER_STEP = 6
 _MAX_SETUP_CALLS = 3
+_ROWS_TRIED = 20
 
 
 def generate(
@@ -60,6 +63,19 @@ def uncovered_writes(twin: Twin, tasks: Sequence[Task]) -> list[str]:
     """The served write tools that no task's reference calls."""
     called = {call.tool for task in tasks for call in task.reference}
     return list(dict.fromkeys(each.tool for each in served_writes(twin) if each.tool not in called))
+
+
+def why_refused(twin: Twin, tool: str) -> str | None:
+    """The twin's reason, if it refuses a tool's recorded calls on the entities that it starts with."""
+    model = twin._model
+    refusals = [
+        twin.episode().call(tool, form.arguments | path).refusal
+        for form in forms_of(twin)
+        if form.tool.name == tool
+        for row in islice(model.initial.tables[form.operation.type], _ROWS_TRIED)
+        for path in paths_to(form.tool, row, tuple(form.key))
+    ]
+    return refusals[0].message if refusals and refusals[0] and all(refusals) else None
 
 
 def takes_several_writes(twin: Twin, task: Task) -> bool:
