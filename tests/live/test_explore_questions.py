@@ -48,7 +48,8 @@ class Tickets:
         if id and int(id) not in table:
             return 404, {"error": "Not found"}
         if method == "GET":
-            return 200, table[int(id)] if id else list(table.values())
+            listed = sorted(table.values(), key=lambda row: row.get("title", "").casefold())
+            return 200, table[int(id)] if id else listed
         self.last_note += method != "OPTIONS"
         if method == "DELETE" and id:
             return 200, table.pop(int(id))
@@ -109,6 +110,14 @@ def test_the_words_are_gone_through_on_a_bare_entity_too(explored):
     bodies = [heard.body for heard in explored.writes]
     runs = [bodies[at : at + 3] for at in range(len(bodies))]
     assert [{}, {"state": "closed"}, {"state": "open"}] in runs
+
+
+def test_it_finds_out_how_a_list_sorts_its_texts(explored):
+    episode = explored.twin.episode()
+    for title in ("Bay 9", "Écluse 1", "bay 10"):
+        episode.request("POST", "/tickets", {"title": title, "due": "2081-07-01T12:00:00Z"})
+    titles = [each["title"] for each in episode.request("GET", "/tickets").body]
+    assert (titles[:2], titles[-1]) == (["bay 10", "Bay 9"], "Écluse 1")
 
 
 def test_a_time_is_sent_with_other_hours(explored):

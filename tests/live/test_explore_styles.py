@@ -1,6 +1,7 @@
 """Applications whose writes are called otherwise than the library's."""
 
 from copy import deepcopy
+from itertools import pairwise
 
 import pytest
 from cli.commands import run
@@ -84,6 +85,22 @@ def test_a_create_that_replaces_is_tried_with_new_ids_only(explore, tmp_path, cr
     episode = tracetwin.build(tmp_path / "new.har").episode()
     line, body = creates("yard")[0]
     assert episode.request(*line.split(), body).ok
+
+
+@pytest.mark.parametrize("is_true", [True, False])
+def test_an_answer_stands_in_for_a_read_only_if_it_has_always_been_true(explore, library, is_true):
+    class Answering(Devices):
+        def store(self, id, body):
+            status, error = super().store(id, body)
+            return (status, error) if error else (201, self.held[id] | ({} if is_true else {"kind": "new"}))
+
+    explore(by_post, Answering)
+    pairs = [
+        pair for pair in pairwise(library.heard) if pair[0].method == "POST" and "deviceID" in pair[0].body
+    ]
+    read_back = [after.method == "GET" for _, after in pairs[:12]]
+    assert read_back[:4] == [True] * 4
+    assert all(read_back) != is_true
 
 
 def test_a_put_that_was_recorded_in_part_is_sent_in_part(explore, library):

@@ -10,6 +10,7 @@ forms      how a write is called
 members    what a write may send
 inventing  values for those members
 bench      writes to one collection, each with the reads that show its effect
+trust      when a write needs no read after it
 trials     the questions about creates, updates and deletes
 relations  the questions about references, children and actions
 bulk       the questions about writes to several entities

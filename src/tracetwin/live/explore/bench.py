@@ -13,6 +13,7 @@ from tracetwin.live.explore.lab import NO_SUCH_ROUTE, DeclinedError, marks_in
 from tracetwin.live.explore.members import Member, find_members
 from tracetwin.live.explore.site import Site, refresh, remove
 from tracetwin.live.explore.survey import values_in
+from tracetwin.live.explore.trust import Trust
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, read_clock
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, distinct, is_scalar
@@ -126,7 +127,8 @@ class Bench:
             answer, made = self.send_create(call, [members])
         for thing in made:
             thing.sent = members
-            self.look(thing, "create")
+            self._read_back(thing, self.creating, members, answer)
+            self._look_around(thing, "create")
         address = (*self.scope, as_text(members.get(self.collection.id_field)))
         for earlier in [each for each in self._lab.own if each.address == address and answer.ok and not made]:
             if earlier.type == self.collection.name:  # a duplicate may have replaced it
@@ -185,7 +187,8 @@ class Bench:
         if answer.ok or answer.status >= 500:
             # A word such as "closed" may take it off a list, or out of a count.
             telling = any(self.members[name].is_choice for name in members if name in self.members)
-            self.look(thing, "update", neighbours, closely=telling and self._is_news(members))
+            self._read_back(thing, form, members, answer)
+            self._look_around(thing, "update", neighbours, closely=telling and self._is_news(members))
         return answer
 
     def delete(self, thing: Thing, *, closely: bool = False) -> Answer:
@@ -204,13 +207,28 @@ class Bench:
     def look(
         self, thing: Thing, kind: str, former: list[Thing] | None = None, *, closely: bool = False
     ) -> None:
-        """Read the entity. At first, and `closely`, also its list and the entities that it refers to."""
-        self.site.writes[thing.type, kind] += 1
-        closely |= self.site.writes[thing.type, kind] <= _CLOSE_LOOKS
-        if closely or kind != "delete":
+        """Read the entity, and around it. After the first few deletes, only if `closely`."""
+        if closely or kind != "delete" or self.site.writes[thing.type, kind] < _CLOSE_LOOKS:
             is_there = refresh(self.site, thing).ok
             if is_there and kind == "delete" and thing not in self._lab.own:
                 self.site.lingering.add(self.collection.item)
+        self._look_around(thing, kind, former, closely=closely)
+
+    def _read_back(self, thing: Thing, form: Form, members: JsonObject, answer: Answer) -> None:
+        trust = self.site.trust.setdefault((thing.type, form.example.method), Trust())
+        shown = self.collection.things_in(answer.body, thing.scope) if answer.ok else []
+        answered = next((each.fields for each in shown if each.id == thing.id), None)
+        if answered is not None and trust.covers(members):
+            thing.fields = answered
+        elif refresh(self.site, thing).ok and answer.ok:
+            trust.note(members, answered, thing.fields)
+
+    def _look_around(
+        self, thing: Thing, kind: str, former: list[Thing] | None = None, *, closely: bool = False
+    ) -> None:
+        """At first, and `closely`, read its list and the entities that it refers to."""
+        self.site.writes[thing.type, kind] += 1
+        closely |= self.site.writes[thing.type, kind] <= _CLOSE_LOOKS
         if closely:
             self.read_list(thing)
         present = self.neighbours(thing)

@@ -24,6 +24,8 @@ _PROSE = (
     "dune Walk",
 )
 _NAMES = ("zinc-copper", "Amber-East", "moss_fern", "kelp-row", "Birch_Two", "yarrow", "dune-walk")
+# As prose and as a name. Each collation puts these in another order, among themselves or the others.
+SORTING_WORDS = (("Éb z", "eb-z"), ("ebb 9", "ebb-9"), ("Ebb 10", "Ebb-10"))
 _COLOUR = re.compile(r"#?[0-9a-fA-F]{6}")
 _HOUR = 3600 * SECOND
 _DAY = 24 * _HOUR
@@ -66,6 +68,14 @@ class Inventor:
     def has_a_format(self, member: Member) -> bool:
         """Whether its values are other than prose, and so may be checked."""
         return not any(isinstance(each, str) and (" " in each or not each) for each in member.samples)
+
+    def takes_any_word(self, member: Member) -> bool:
+        """Whether its made-up values are words, and not colours, numbers or addresses."""
+        return self._text(member, 0, plain=False).startswith((_PROSE[0], _NAMES[0]))
+
+    def to_sort(self, member: Member, turn: int) -> str:
+        prose, name = SORTING_WORDS[turn]
+        return f"{prose} {self.mark()}" if _is_prose(member) else f"{name}-{self.mark()}"
 
     def mark(self) -> str:
         return f"{MARK}{next(self._serials)}"
@@ -127,12 +137,17 @@ class Inventor:
             return f"https://example.com/{mark}"
         if "@" in sample or "email" in member.name.lower():
             return f"{mark}@example.com"
-        is_prose = not member.is_id and (not texts or any(" " in each for each in texts))
+        is_prose = _is_prose(member)
         if plain:
             return f"{sample[:24]}{' ' if is_prose else ''}{mark}".strip()
         if is_prose:
             return f"{_PROSE[turn % len(_PROSE)]} {mark}"
         return f"{_NAMES[turn % len(_NAMES)]}-{mark}"
+
+
+def _is_prose(member: Member) -> bool:
+    texts = [each for each in member.samples if isinstance(each, str) and each]
+    return not member.is_id and (not texts or any(" " in each for each in texts))
 
 
 def mistyped(member: Member) -> Json:

@@ -26,11 +26,12 @@ _ABSENCES: Trials = {
 _THEN: Trials = {
     "change each member by itself": trials.patch_each_member,
     **_ABSENCES,
+    "list texts that show how it sorts": trials.show_the_order,
     "send duplicates": trials.send_duplicates,
 }
 _LAST: Trials = {
-    "send unknown words, dangling references and wrong types": trials.send_the_unheard_of,
     "send the fields that no recorded write sent": trials.try_unsent_members,
+    "send unknown words, dangling references and wrong types": trials.send_the_unheard_of,
     "PUT with members left out": trials.replace_in_part,
 }
 

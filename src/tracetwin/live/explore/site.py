@@ -9,6 +9,7 @@ from tracetwin.live.explore.chart import Chart, Collection, Scope, Thing
 from tracetwin.live.explore.inventing import Inventor
 from tracetwin.live.explore.lab import DeclinedError, Lab
 from tracetwin.live.explore.survey import Survey, values_in
+from tracetwin.live.explore.trust import Trust
 from tracetwin.routes import parameters_of
 from tracetwin.values.data import as_text, is_scalar
 from tracetwin.values.text import Query, words
@@ -22,6 +23,7 @@ class Site:
     inventor: Inventor
     writes: Counter[tuple[str, str]] = field(default_factory=Counter)  # by type and kind
     stirs: set[tuple[str, str, str]] = field(default_factory=set)  # those that move another type's clock
+    trust: dict[tuple[str, str], Trust] = field(default_factory=dict)  # by type and method
     untraceable: set[str] = field(default_factory=set)  # the types whose creates without a text get lost
     lingering: set[str] = field(default_factory=set)  # the item templates that still answer after a delete
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from tracetwin.core.messages import Call
 from tracetwin.live.explore.bench import Bench
 from tracetwin.live.explore.chart import Thing
-from tracetwin.live.explore.inventing import mistyped
+from tracetwin.live.explore.inventing import SORTING_WORDS, mistyped
 from tracetwin.live.explore.lab import DeclinedError
 from tracetwin.live.explore.members import Member
 from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
@@ -29,6 +29,20 @@ def write_twice(bench: Bench) -> None:
     things.append(bench.make())  # which shows whether an id is used again
     for thing in reversed(things[1:]):
         bench.delete(thing, closely=True)
+
+
+def show_the_order(bench: Bench) -> None:
+    """Where a list is sorted by a text, show how it treats case, accents, signs and numbers."""
+    inventor = bench.site.inventor
+    texts = [each for each in bench.usual if each.is_text and inventor.takes_any_word(each)]
+    ids = [int(each.id) for each in bench.read_list() if is_digits(each.id)] if texts else []
+    if not texts or (ids and ids in (sorted(ids), sorted(ids, reverse=True))):
+        return
+    # They differ in nothing else, since a text may only break the ties of another field.
+    alike = bench.fresh(each for each in bench.usual if each.target or each.is_choice)
+    for turn in range(len(SORTING_WORDS)):
+        bench.create(bench.fresh(bench.usual) | alike | {e.name: inventor.to_sort(e, turn) for e in texts})
+    bench.read_list()
 
 
 def patch_each_member(bench: Bench) -> None:
