@@ -62,17 +62,19 @@ def by_put(id):
 
 @pytest.fixture
 def explore(capsys, library, tmp_path):
-    def explore(creates, application=Devices, more=()):
-        calls = [
+    def explore(creates, application=Devices, more=(), calls=200):
+        lines = [
             *LOOK,
             *creates("yard"),
             *creates("gate"),
             *more,
             *with_reads("yard", "DELETE /devices/yard"),
         ]
-        start, devices = record(tmp_path / "start.har", calls, Devices), application(library)
+        start, devices = record(tmp_path / "start.har", lines, Devices), application(library)
         before, target = deepcopy(devices.held), ("--url", library.url, "-o", tmp_path / "new.har")
-        outcome = run(capsys, "explore", start, *target, "--rate", 5000, "--allow-writes", "--max-calls", 200)
+        outcome = run(
+            capsys, "explore", start, *target, "--rate", 5000, "--allow-writes", "--max-calls", calls
+        )
         return outcome, before, devices.held
 
     return explore
@@ -101,6 +103,17 @@ def test_an_answer_stands_in_for_a_read_only_if_it_has_always_been_true(explore,
     read_back = [after.method == "GET" for _, after in pairs[:12]]
     assert read_back[:4] == [True] * 4
     assert all(read_back) != is_true
+
+
+def test_it_finds_out_that_an_id_has_a_format(explore, tmp_path):
+    class Strict(Devices):
+        def store(self, id, body):
+            return (422, {"error": "Invalid deviceID"}) if " " in (id or "") else super().store(id, body)
+
+    explore(by_post, Strict, calls=400)
+    episode = tracetwin.build(tmp_path / "new.har").episode()
+    assert episode.request("POST", "/devices", {"deviceID": "yard"} | NEW["yard"]).ok
+    assert not episode.request("POST", "/devices", {"deviceID": "side gate"} | NEW["gate"]).ok
 
 
 def test_a_put_that_was_recorded_in_part_is_sent_in_part(explore, library):

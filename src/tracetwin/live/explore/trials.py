@@ -137,6 +137,10 @@ def send_the_unheard_of(bench: Bench) -> None:
             if equal(bench.held_by(thing, member), value):
                 bench.update(thing, bench.fresh([member], thing))
     bench.delete(thing)
+    for member in (each for each in bench.usual if each.is_id and each.is_text):
+        for _ in range(2):
+            if _try_create(bench, {member.name: f"not that! {inventor.mark()}"}):
+                break
 
 
 def try_unsent_members(bench: Bench) -> None:
