@@ -90,7 +90,6 @@ def test_a_busy_port_says_so(capsys, twin):
         (["--tools", "nothing*"], "No tool matches"),
         (["--public-url", 'http://a"b'], "--public-url takes"),
         (["--control-token", "two words"], "--control-token takes"),
-        (["--data-dir", "no/where"], "--data-dir takes"),
     ],
 )
 def test_a_wrong_flag_is_explained(capsys, twin, flags, words):

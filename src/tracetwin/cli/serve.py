@@ -101,8 +101,6 @@ def serve(
         raise TracetwinError("--public-url takes a URL such as https://twin.example/shop.")
     if control_token and not _TOKEN.fullmatch(control_token):
         raise TracetwinError("--control-token takes printable ASCII with no spaces.")
-    if data_dir and not data_dir.is_dir():
-        raise TracetwinError(f"--data-dir takes a folder, and {data_dir} is none.")
     settings = Settings(
         name=printable(name or path.name.partition(".")[0] or "twin"),
         loopback=is_loopback(host) and not public_url,
