@@ -44,6 +44,15 @@ def test_no_write_names_an_entity_that_was_there(explored):
     assert books.keys().isdisjoint(each["id"] for heard in in_bulk for each in heard.body)
 
 
+def test_each_entity_of_a_bulk_write_is_read_before_it(explored):
+    heard = explored.library.heard
+    bulk = [at for at, each in enumerate(heard) if isinstance(each.body, list)]
+    assert bulk
+    for at in bulk:
+        read = {each.target for each in heard[at - 4 : at] if each.method == "GET"}
+        assert read >= {f"/books/{each['id']}" for each in heard[at].body}
+
+
 def test_a_recorded_delete_by_filter_is_not_repeated(explored):
     deleted = [heard.target for heard in explored.library.writes if heard.method == "DELETE"]
     assert all(target.rpartition("/")[2].isdigit() for target in deleted)

@@ -14,6 +14,7 @@ from tracetwin.core.messages import Call
 from tracetwin.live import client as client_module
 from tracetwin.live.client import Client, HaltError
 from tracetwin.live.explore import Exclusion, Limits
+from tracetwin.live.explore import lab as lab_module
 from tracetwin.live.har import HarWriter
 
 
@@ -293,6 +294,25 @@ def test_when_it_is_interrupted_it_tidies_up(explore, library, tmp_path):
     outcome = explore("--allow-writes", calls=200)
     assert (outcome.code, outcome.err, library.contents()) == (1, "stopped: Interrupted.\n", before)
     assert json.loads((tmp_path / "explored.har").read_text())["log"]["entries"]
+
+
+def test_no_write_begins_just_before_a_clock_of_whole_seconds_ticks(explore, library, monkeypatch):
+    now, begun = [0.0], []
+
+    def sleep(seconds):
+        now[0] += seconds + 0.001
+
+    def take_time(heard):
+        begun.extend([now[0] % 1] * (heard.method in ("POST", "PATCH", "DELETE")))
+        now[0] += 0.13
+
+    monkeypatch.setattr(lab_module, "time", SimpleNamespace(time=lambda: now[0], sleep=sleep))
+    for book in library.books.values():
+        book["updated"] = "2024-03-01T09:00:00Z"
+    library.meddle = take_time
+    explore("--allow-writes", calls=200)
+    assert len(begun) > 10
+    assert max(begun) < 0.75
 
 
 def test_calls_keep_to_the_rate(library, slept):

@@ -37,6 +37,7 @@ class Bench:
             self._fields.update(*objects_in(exchange.answer.body, collection.id_field))
         self._here = {name for t in things if t.scope[: len(self.like)] == self.like for name in t.fields}
         self._coarse = any(_has_whole_seconds(each.fields) for each in things)
+        self._lab.counts_seconds |= self._coarse
         self.creating, self.updating = find_forms(self._chart, collection, self._fields)
         self._plain = False
         self.undeletable = False

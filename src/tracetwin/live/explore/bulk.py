@@ -26,7 +26,7 @@ def write_in_bulk(bench: Bench, route: Route) -> None:
             sent = [bench.fresh(bench.usual) for _ in range(count)]
             _, things = bench.send_create(replace(call, body=_only(call, at, sent)), sent)
         else:
-            things = [bench.make() for _ in range(count)]
+            things = _make_and_list(bench, count)
             body = _only(call, at, [_element(bench, recorded, thing, count) for thing in reversed(things)])
             bench.pause()
             if lab.change_many(things, replace(call, body=body)).ok and effect == "delete":
@@ -53,7 +53,7 @@ def write_in_a_batch(bench: Bench, route: Route) -> None:
     call, at, path_at, unsaid = next(batch_calls(bench, route))
     recorded = pointers.get(call.body, at)[0]
     for count in (2, 3):
-        things = [bench.make() for _ in range(count)]
+        things = _make_and_list(bench, count)
         elements = [
             pointers.put(
                 renewed(bench, recorded, thing),
@@ -115,6 +115,15 @@ def _selecting(bench: Bench, call: Call, things: list[Thing]) -> Call:
         if selects_them(bench.site.lab.read(asking := replace(call, query=call.query + query), selects_them)):
             return asking
     raise DeclinedError(f"DELETE {call.path}, since no filter singles out ids.")
+
+
+def _make_and_list(bench: Bench, count: int) -> list[Thing]:
+    """A write that answers with nothing is known only by the reads before and after it."""
+    things = [bench.make() for _ in range(count)]
+    for thing in things:
+        refresh(bench.site, thing)
+    bench.read_list()
+    return things
 
 
 def _look_and_delete(bench: Bench, things: list[Thing]) -> None:

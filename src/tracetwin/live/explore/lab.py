@@ -22,6 +22,7 @@ MARK = "tt"
 NO_SUCH_ROUTE = (404, 405, 501)
 
 _CALLS_TO_TIDY_ONE = 2
+_SECONDS_FOR_A_WRITE = 0.3
 _MARKED = re.compile(rf"{MARK}[0-9]+\b", re.IGNORECASE)
 
 
@@ -48,6 +49,7 @@ class Lab:
         self.unaccounted: list[str] = []  # the creates that may have made something that was never found
         self.overwritten: dict[str, str] = {}  # by type, the path of an old entity that a create wrote to
         self.tidying = False
+        self.counts_seconds = False  # whether some clock of the application has whole seconds
         self._client, self._har = client, har
         self._last_write = 0.0
 
@@ -176,6 +178,9 @@ class Lab:
 
     def _write(self, call: Call, *, guess: bool = False) -> Answer:
         assert call.method != "GET"
+        # A write that runs into the next second would stamp some clocks with one, and some with the other.
+        if self.counts_seconds and (left := 1 - time.time() % 1) < _SECONDS_FOR_A_WRITE:
+            time.sleep(left)
         trip = self._send(call)
         self._last_write = time.time()
         if trip.response.status not in (NO_SUCH_ROUTE if guess else (405,)):
