@@ -2,7 +2,7 @@
 
 A row's cells are its fields, by name, and four kinds that no single view shows as a field:
 
-    @repos      a value of the path that the entity lies under
+    @@repos     a value of the path that the entity lies under
     ^etag       a member that lies beside the entity, in the envelope of its item views
     ~summary    the whole body of a route below the entity
     title#2     a field as some views show it, where they differ from the others
@@ -15,7 +15,7 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.state import Pointers
 from tracetwin.values import pointers
 
-SCOPE, BESIDE, FACET, VARIANT = "@", "^", "~", "#"
+SCOPE, BESIDE, FACET, VARIANT = "@@", "^", "~", "#"  # real fields start with one @ in JSON-LD and OData
 
 
 def is_field(cell: str) -> bool:
@@ -26,7 +26,7 @@ def is_field(cell: str) -> bool:
 def shown_name(cell: str) -> str:
     """The name that the application uses for a cell."""
     name, mark, number = cell.rpartition(VARIANT)
-    return (name if mark and number.isdecimal() else cell).lstrip(SCOPE + BESIDE + FACET)
+    return (name if mark and number.isdecimal() else cell).removeprefix(SCOPE).lstrip(BESIDE + FACET)
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,8 @@ def _perform(operation: Operation, scene: Scene) -> Answer:
             skipped=scene.state.skipped + scene.skips,
             size=scene.state.size + growth,
             inferred=inferred,
+            # A write that is only guessed to change nothing may still change what recordings show.
+            written=scene.state.written.union([operation.type] if operation.assumption else []),
         )
     return answer
 

@@ -60,7 +60,12 @@ class Aims:
             form.kind, form.bindings, form.addressed = place.kind, place.bindings(route), True
         elif place := layout.collections.get(shape):
             form.bindings = {at: v for at, v in place.bindings(route).items() if at in place.pointers}
-            if not self._names_several(form, place.kind) and route.method != "DELETE":
+            # The ids that a create sends are references, even if the kind has entities with the same.
+            makes_one = route.method == "POST" and all(
+                isinstance(each.call.body, dict) and self._answers_a_new_id(each, place.kind)
+                for each in form.exchanges
+            )
+            if makes_one or (not self._names_several(form, place.kind) and route.method != "DELETE"):
                 self._aim_at_new(form, place.kind)
         elif document := next(
             (k for k in layout.kinds if not k.id_field and shape_of(k.template) == shape), None

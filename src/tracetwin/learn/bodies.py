@@ -12,6 +12,7 @@ from tracetwin.rules.fields.each import Each
 from tracetwin.rules.fields.inputs import Element, Sent
 from tracetwin.rules.guards.demands.required import Required
 from tracetwin.rules.guards.members import Member, Members
+from tracetwin.rules.guards.naming import foremost_name
 from tracetwin.rules.guards.rejects import Rejects
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, kind
@@ -95,6 +96,8 @@ class _Acceptance:
             pointers.within(each, at) and each != at for each in (*self._read, *leeway.likely_members)
         )
         if at in self._read and not (arrays and any(each.startswith(f"{at}/*") for each in self._read)):
+            if not at and objects and (name := self._naming_member(objects)):
+                return replace(member, members={name: Member(_ANY_KIND, required=True)}, open=True)
             elements = tuple(dict.fromkeys(kind(element) for array in arrays for element in array))
             return replace(member, element=Member(elements) if elements else None)
         if objects and (inside or not at or at == leeway.open_at):
@@ -103,6 +106,11 @@ class _Acceptance:
             return self._array(member, at, arrays)
         is_free = _is_free_text(values) or secrecy(pointers.last_name(at)) is Secrecy.ALWAYS
         return member if is_free else replace(member, pinned=tuple(distinct(values)))
+
+    def _naming_member(self, bodies: list[Json]) -> str | None:
+        """A body that is stored whole may hold anything, but a new entity will need its name."""
+        always_sent = [name for name in bodies[0] if all(name in each for each in bodies)]
+        return foremost_name(always_sent) if self._lesson.operation.kind == "create" else None
 
     def _members(self, at: str, objects: list[Json]) -> dict[str, Member]:
         members = {}
@@ -143,10 +151,9 @@ class _Acceptance:
         """Those sent, and null if the field that the member is stored in has been seen to hold it."""
         kinds = list(map(kind, values))
         if at in self._echoed and at in self._stored_in:
-            held = [
-                row.cells.get(self._stored_in[at], ABSENT)
-                for row in self._lesson.history.rows[self._lesson.type.name]
-            ]
+            history, place = self._lesson.history, (self._lesson.type.name, self._stored_in[at])
+            held = [row.cells.get(place[1], ABSENT) for row in history.rows[place[0]]]
+            held += [drift.new for drift in history.drifts if (drift.type, drift.cell) == place]
             held = [value for value in held if value is not UNKNOWN and value is not ABSENT]
             as_sent = set(kinds) <= set(map(kind, held))
             kinds += [kind(value) for value in held if value is None or as_sent]

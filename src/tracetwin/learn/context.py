@@ -47,7 +47,7 @@ class Context:
         assert form.kind
         views = self.observation.views[form.kind]
         if form.facet:
-            return {"": Field(pointers.child("", form.facet))}
+            return {form.links_at or "": Field(pointers.child("", form.facet))}
         if form.pointer is None or form not in views.shown:
             return {}
         view = views.shown[form]

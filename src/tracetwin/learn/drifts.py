@@ -38,8 +38,12 @@ def _narrowed(schema: Schema, history: History, drift: Drift, cleared: set[str])
     related = [n for n in drift.suspects if _is_related(schema, history, drift, n)]
     if drift.shown_by in related:
         return [drift.shown_by]  # a write's own answer showed the change
+    named = [n for n in related if _was_named_by_the_cell(schema, history, drift, n)]
     suspects = (
-        related or [n for n in drift.suspects if history.tools[n] not in cleared] or list(drift.suspects)
+        named
+        or related
+        or [n for n in drift.suspects if history.tools[n] not in cleared]
+        or list(drift.suspects)
     )
     return [n for n in suspects if _ran_at(history.exchanges[n], drift.new)] or suspects
 
@@ -60,6 +64,17 @@ def _is_related(schema: Schema, history: History, drift: Drift, ordinal: int) ->
             if row and drifted and (_refers(scene, row, drifted) or _refers(scene, drifted, row)):
                 return True
     return False
+
+
+def _was_named_by_the_cell(schema: Schema, history: History, drift: Drift, ordinal: int) -> bool:
+    """Whether a write deleted the very entity that the changed cell referred to."""
+    scene = history.scene(schema, ordinal)
+    drifted = scene.state.row(drift.type, drift.key)
+    deleted = {target.key for target in history.targets[ordinal] if target.kind == "delete"}
+    references = (each for each in schema.references_from(drift.type) if each.cell == drift.cell)
+    return drifted is not None and any(
+        found.key in deleted for each in references for found in scene.referents(each, drifted)
+    )
 
 
 def _refers(scene: Scene, row: Row, other: Row) -> bool:

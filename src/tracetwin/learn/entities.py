@@ -81,7 +81,9 @@ class Tracker:
     def read(self, exchange: Exchange, form: Form) -> None:
         assert form.kind
         named = self._named(form.bindings, exchange)
-        objects = [{form.facet: exchange.answer.body}] if form.facet else form.objects(exchange)
+        objects = form.objects(exchange)
+        if form.facet:
+            objects = [{form.facet: pointers.get(exchange.answer.body, form.links_at or "")}]
         for position, members in enumerate(objects):
             values = named | self._values_in(form.kind, members)
             entity = self._find(form.kind, values) or self._adopt(form.kind, values, members, exchange)

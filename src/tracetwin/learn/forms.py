@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from tracetwin.core.messages import WRITE_METHODS, Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
+from tracetwin.learn.hoisting import flattened
 from tracetwin.learn.packing import PLAIN, Packing
 from tracetwin.routes import match_template, operation_name, segments
 from tracetwin.values import pointers
@@ -60,6 +61,7 @@ class Form:
     bindings: dict[str, Expression] = field(default_factory=dict)  # by pointer, the values that a call names
     addressed: bool = False  # whether the bindings single out one entity
     facet: str | None = None  # the cell that holds the whole answer, if it is no entity
+    links_at: str | None = None  # where in the answer the facet lies, if it is an array of other entities
     envelope: str | None = None  # the member of the request that holds an array of its one object
     elements: str | None = None  # the array in the request whose elements are the targets
     packing: Packing = PLAIN
@@ -71,6 +73,9 @@ class Form:
         return shape_of(self.route.template)
 
     def objects(self, exchange: Exchange) -> list[JsonObject]:
+        return [*map(flattened, self.objects_as_nested(exchange))]
+
+    def objects_as_nested(self, exchange: Exchange) -> list[JsonObject]:
         found = None if self.pointer is None else pointers.get(exchange.answer.body, self.pointer)
         if self.packing is PLAIN:
             return [

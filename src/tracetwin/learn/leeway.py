@@ -70,6 +70,8 @@ def _keeping(rule: Expression, pointer: str, leeway: Leeway) -> Expression:
         return Object(
             {n: _keeping(each, pointers.child(pointer, n), leeway) for n, each in rule.members.items()}
         )
+    if isinstance(rule, IfSent) and rule.otherwise == Keep(pointer):
+        leeway.optional.add(rule.member)  # even if it came with every call that sent its holder
     if len(read) != 1 or not read[0] or not _always_read(rule):
         return rule
     leeway.optional.add(read[0])

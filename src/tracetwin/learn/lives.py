@@ -30,12 +30,13 @@ class _Stretch:
 
     write: Write | None
     shown: list[tuple[int, JsonObject]] = field(default_factory=list)
+    late: set[str] = field(default_factory=set)  # cells first shown after another write may have set them
 
     def first_values(self) -> JsonObject:
         first: JsonObject = {}
         for _, cells in reversed(self.shown):
             first |= cells
-        return first
+        return first | dict.fromkeys(self.late, UNKNOWN)
 
 
 @dataclass
@@ -46,6 +47,7 @@ class Biographer:
     numbered: set[str]  # the cells that hold whole numbers
     views: Views
     writes: Writes
+    relinking: dict[str, set[int]]  # by each array of links, the writes that may change it from its other end
 
     def life(self, entity: Entity, appeared: tuple[int, ...], vanished: tuple[int, int] | None) -> Life:
         """`appeared` are the writes that may have made it unasked; it `vanished` between two exchanges."""
@@ -93,6 +95,12 @@ class Biographer:
                 index += 1
             if not glimpse.overlapped:
                 stretches[index].shown.append((ordinal, self.views.cells(glimpse)))
+        for stretch in stretches:
+            start = stretch.write.exchange.ordinal if stretch.write else START
+            for cell, writes in self.relinking.items():
+                shown_by = next((ordinal for ordinal, cells in stretch.shown if cell in cells), start)
+                if not writes.isdisjoint(self.writes.between(start, shown_by)):
+                    stretch.late.add(cell)
         return stretches
 
     def _address_cells(self, entity: Entity, first: JsonObject) -> JsonObject:
@@ -128,7 +136,7 @@ class Biographer:
         for shown_by, cells in reversed(stretch.shown):
             if not self.writes.opaque_between(ordinal, shown_by):
                 outcome |= cells
-        return outcome
+        return outcome | dict.fromkeys(stretch.late, UNKNOWN)
 
     def _follow_drift(
         self,
@@ -148,6 +156,8 @@ class Biographer:
                 )
                 earliest = life.versions[-1][0]
                 changes.setdefault(max(earliest, suspects[0] if suspects else ordinal - 1), {})[cell] = value
+            elif cell in self.relinking and current[cell] is UNKNOWN:
+                changes.setdefault(max(life.versions[-1][0], ordinal - 1), {})[cell] = value
             last_shown[cell] = ordinal
         for after in sorted(changes):
             current = current | changes[after]

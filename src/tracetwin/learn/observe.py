@@ -13,6 +13,7 @@ from tracetwin.learn.arrival import assign_keys
 from tracetwin.learn.entities import Entity, follow, overlap
 from tracetwin.learn.forms import Kind
 from tracetwin.learn.layout import Layout
+from tracetwin.learn.link_lists import relinking_writes
 from tracetwin.learn.lives import START, Biographer, Life
 from tracetwin.learn.membership import Membership
 from tracetwin.learn.survey import lay_out_reads
@@ -188,7 +189,9 @@ def observe(
         members = [entity for entity in entities if entity.kind is kind]
         views = observation.views[kind] = learn_views(kind, members, writes)
         cells = observation.cells[kind] = _cells(members, views)
-        biographer = Biographer(cells, _numbered(members, kind), views, writes)
+        biographer = Biographer(
+            cells, _numbered(members, kind), views, writes, relinking_writes(layout, kind)
+        )
         for entity in members:
             observation.lives[entity] = biographer.life(entity, appeared[entity], membership.vanished(entity))
     return observation

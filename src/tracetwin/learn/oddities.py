@@ -44,7 +44,8 @@ def _operators(calls: Calls, aimed: Aimed, history: History) -> Iterator[Sends]:
     for at, value in pointers.walk(write.body, arrays=False) if calls.form.elements is None else ():
         stored = left.get(pointers.last_name(at), ABSENT)
         is_another_kind = stored is not None and not isinstance(stored, dict | Blank)
-        if at and calls.kind == "update" and isinstance(value, dict) and is_another_kind:
+        is_an_operator = isinstance(value, dict) and "data" not in value  # which only wraps a relationship
+        if at and calls.kind == "update" and is_an_operator and is_another_kind:
             yield Sends(_start(calls) + at, "object")
 
 

@@ -176,6 +176,10 @@ def split_projections(form: Form) -> list[Form]:
         return [form]
     shown = {each.ordinal: {o[ids[0]]: _outline(o) for o in form.objects(each)} for each in form.exchanges}
     projecting = [name for name in names if _projects(form, name, shown)]
+    # `fields=title` may show just what `verbose=1` does, and so hide it.
+    others = (each for each in form.exchanges if dict(each.call.query).keys().isdisjoint(projecting))
+    plainer = {each.ordinal: shown[each.ordinal] for each in others}
+    projecting += [name for name in names if projecting and _projects(form, name, plainer)]
     groups: dict[tuple[tuple[str, str], ...], list[Exchange]] = {}
     for each in form.exchanges:
         groups.setdefault(tuple(pair for pair in each.call.query if pair[0] in projecting), []).append(each)
@@ -193,7 +197,7 @@ def _outline(shown: JsonObject) -> frozenset[str]:
 
 def _projects(form: Form, name: str, shown: dict[int, dict[Json, frozenset[str]]]) -> bool:
     usual: dict[Json, set[frozenset[str]]] = {}
-    sending = {each.ordinal for each in form.exchanges if name in dict(each.call.query)}
+    sending = shown.keys() & {each.ordinal for each in form.exchanges if name in dict(each.call.query)}
     for ordinal in shown.keys() - sending:
         for id, fields in shown[ordinal].items():
             usual.setdefault(id, set()).add(fields)

@@ -48,8 +48,9 @@ def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
         for place in layout.places_along(shape_of(kind.template))[-1:]:
             in_path = kind.scope[: len(place.pointers)]
             found.append(Reference(kind.name, in_path, place.kind.name, place.pointers))
+        links = {form.facet for form in layout.forms if form.kind is kind and form.links_at is not None}
         rows = versions[kind][:_SAMPLE_ROWS] + versions[kind][_SAMPLE_ROWS:][-_SAMPLE_ROWS:]
-        for pointer, values in _candidates([row.cells for row in rows]):
+        for pointer, values in _candidates([row.cells for row in rows], links):
             # An entity may share the id of another kind's, but does not refer to itself by having one.
             own = pointer in taken or _repeats_the_id(kind, pointer, rows)
             others = [key for key in keys if not (key.kind is kind and own)]
@@ -95,9 +96,9 @@ def _keys(kind: Kind, versions: list[Row]) -> Iterator[_Key]:
         yield _Key(kind, field, field in ids, by_value, texts)
 
 
-def _candidates(rows: list[JsonObject]) -> Iterator[tuple[str, list[Json]]]:
+def _candidates(rows: list[JsonObject], links: set[str | None]) -> Iterator[tuple[str, list[Json]]]:
     """Each field, or array's elements, with the values that it has held."""
-    for cell in filter(is_field, dict.fromkeys(cell for row in rows for cell in row)):
+    for cell in dict.fromkeys(cell for row in rows for cell in row if is_field(cell) or cell in links):
         many = any(isinstance(row.get(cell), list) for row in rows)
         pointer = _pointer(cell) + ("/*" if many else "")
         values = [v for row in rows for v in pointers.gather(row, pointer) if not is_empty(v)]
@@ -161,7 +162,8 @@ def _is_named_for(pointer: str, kind: Kind, target: Kind) -> bool:
     if name[-1] == "to" and name[1:]:
         name.pop()  # assigned_to
     noun, kind_noun = singular(name[-1]), _noun(target)
-    return noun == kind_noun or (noun in _ROLES and kind_noun in map(singular, _PEOPLE))
+    joined = singular("".join(name[-2:]))  # `tax_rule` names one of the `taxrules`
+    return kind_noun in (noun, joined) or (noun in _ROLES and kind_noun in map(singular, _PEOPLE))
 
 
 def _noun(kind: Kind) -> str:

@@ -12,6 +12,7 @@ from tracetwin.learn.aliases import add_aliases, named_by_argument
 from tracetwin.learn.forms import PARAMETER, Form, Kind, changes_state, shape_of, usable
 from tracetwin.learn.kinds import cluster, collection_shape, name_kinds
 from tracetwin.learn.layout import Layout, Place, prefixes, scope_cell
+from tracetwin.learn.link_lists import as_array_of_its_parent, lists_of_links
 from tracetwin.learn.listings import locate_list, show_the_same_entities, tie
 from tracetwin.learn.packing import Packing
 from tracetwin.learn.payloads import (
@@ -42,6 +43,9 @@ def lay_out_reads(exchanges: Sequence[Exchange], parameters: Parameters, routes:
                 reads += split_projections(form)
     reads = _with_tied_lists(layout, reads)
     showing = [form for form in reads if form.pointer is not None and not _repeats_a_field(form, reads)]
+    for form in lists_of_links(showing, parameters):
+        as_array_of_its_parent(form)
+        showing.remove(form)
     for group in cluster([*showing, *_creates(layout, showing)]):
         add_kind(layout, group)
     name_kinds(layout.kinds)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from tracetwin.core.schema import BESIDE, VARIANT
 from tracetwin.learn.entities import Entity, Glimpse
 from tracetwin.learn.forms import Form, Kind
+from tracetwin.learn.hoisting import holder_of, inner_places
 from tracetwin.learn.timeline import Writes
 from tracetwin.rules.replies.shown import Shown
 from tracetwin.values import pointers
@@ -22,6 +23,7 @@ class Views:
     volatile: list[str] = field(default_factory=list)
     marks: dict[Form, JsonObject] = field(default_factory=dict)  # what reading an entity sets on it
     irregular: bool = False  # whether its entities have differing fields
+    fickle: set[Form] = field(default_factory=set)  # those whose calls decide which fields are shown
 
     def cells(self, glimpse: Glimpse) -> JsonObject:
         if glimpse.form.facet:
@@ -29,6 +31,8 @@ class Views:
         cells = {
             cell: glimpse.members.get(name, ABSENT) for name, cell in self.shown[glimpse.form].members.items()
         }
+        if glimpse.form in self.fickle:
+            cells = {cell: value for cell, value in cells.items() if value is not ABSENT}
         envelope = glimpse.exchange.answer.body
         cells |= self.marks.get(glimpse.form, {})
         return cells | {
@@ -58,8 +62,11 @@ def learn_views(kind: Kind, entities: list[Entity], writes: Writes) -> Views:
     compared, changed = _changes_unasked(pairs)
     # A field that changed once may have been changed by someone else. One that mostly changes is volatile.
     views = Views(volatile=[name for name in changed if changed[name] * 2 >= compared[name]])
+    views.fickle = {one.form for one, other in pairs if _differ_by_call(one, other)}
     views.irregular = any(
-        min(counts[form].values(), default=0) < len(by_form[form]) for form in by_form if counts[form]
+        min(counts[form].values()) < len(by_form[form])
+        for form in by_form.keys() - views.fickle
+        if counts[form]
     )
     variants = _variants(by_form, pairs, list(changed))
     everything = list(dict.fromkeys(name for count in counts.values() for name in count))
@@ -70,15 +77,25 @@ def learn_views(kind: Kind, entities: list[Entity], writes: Writes) -> Views:
             *(name for name in everything if is_open and name not in count and _is_read(name, counts)),
         ]
         optional = tuple(name for name in count if count[name] < len(by_form[form]))
-        views.shown[form] = Shown(
-            {name: variants.get((form, name), name) for name in names}, optional, is_open
-        )
+        members = {name: variants.get((form, name), name) for name in names}
+        views.shown[form] = Shown(members, optional, is_open, *_nesting(form))
     views.beside = _beside(by_form, pairs)
     views.marks = _marks(entities, pairs)
     views.volatile = [
         name for name in views.volatile if all(name not in each for each in views.marks.values())
     ]
     return views
+
+
+def _nesting(form: Form) -> tuple[dict[str, str], str]:
+    """Where a form puts each member, and any that it never showed, if its entities are not flat."""
+    objects = [each for exchange in form.exchanges for each in form.objects_as_nested(exchange)]
+    nested = [each for each in objects if inner_places(each)]
+    if not nested:
+        return {}, ""
+    at_the_top = {name: pointers.child("", name) for each in nested for name in each}
+    inner = {name: at for each in nested for name, at in inner_places(each).items()}
+    return at_the_top | inner, holder_of(nested[0])
 
 
 def _neighbours(glimpses: list[Glimpse]) -> list[tuple[Glimpse, Glimpse]]:
@@ -89,6 +106,11 @@ def _neighbours(glimpses: list[Glimpse]) -> list[tuple[Glimpse, Glimpse]]:
         pairs += [(earlier, glimpse) for earlier in latest.values()]
         latest[glimpse.form] = glimpse
     return pairs
+
+
+def _differ_by_call(one: Glimpse, other: Glimpse) -> bool:
+    asked_otherwise = one.exchange.call.query != other.exchange.call.query
+    return one.form is other.form and asked_otherwise and one.members.keys() != other.members.keys()
 
 
 def _changes_unasked(pairs: list[tuple[Glimpse, Glimpse]]) -> tuple[Counter[str], Counter[str]]:

@@ -9,7 +9,7 @@ from tracetwin.rules.queries.filter import Filter
 from tracetwin.rules.queries.listing import Standing
 from tracetwin.rules.queries.naming import distance, has_word
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, as_text, is_empty, is_scalar
+from tracetwin.values.data import UNKNOWN, as_text, distinct, is_empty, is_scalar
 
 _STATE_WORDS = frozenset({"status", "state"})
 _HIDING_WORDS = frozenset({"archived", "deleted", "trashed", "hidden", "removed", "discarded"})
@@ -36,8 +36,13 @@ def default_filters(
         if all(map(is_scalar, values)) and 0 < len(texts) <= (_MAX_VALUES if named else 1):
             if named or len({row.key for _, row in listed}) > 2:
                 yield Condition(pointer, "in", texts)
-        elif all(map(is_empty, values)):
+        elif all(map(is_empty, values)) and (named or _is_often_filled(draft, pointer)):
             yield Condition(pointer, "is empty")
+
+
+def _is_often_filled(draft: Draft, pointer: str) -> bool:
+    """One entity that a list lacks differs from the others in many ways, and any could be the cause."""
+    return len(distinct(value for value in draft.fields[pointer] if not is_empty(value))) > 1
 
 
 def with_rivals(draft: Draft, standing: Standing) -> tuple[Standing, ...]:

@@ -24,6 +24,7 @@ _PLACE_WORDS = frozenset({"position", "order", "rank", "weight", "priority"})
 # Four values fall into one of the two orders by chance once in twelve times.
 _TELLING_LENGTH = 4
 _USUAL_COLLATIONS = 4
+_PLACE_WORDS = frozenset({"position", "rank", "weight"})
 _MAX_RIVALS = 12
 
 
@@ -93,7 +94,9 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
         likeliest = sorted(by_field, key=lambda at: (not is_title(at), not has_word(at, CHANGE_WORDS)))
         chosen = [order for at in likeliest[:3] for order in by_field[at]]
     if draft.generalises:
-        return tuple(dict.fromkeys([*arrival, *chosen]))[:_MAX_RIVALS]
+        by_hand = [order for at in by_field if has_word(at, _PLACE_WORDS) for order in by_field[at]]
+        placing = [order for order in by_hand if order in chosen]  # such a field is there to be sorted by
+        return tuple(dict.fromkeys([*placing, *arrival, *chosen]))[:_MAX_RIVALS]
     # The specified rules keep no doubts: where nothing places a new row, it goes last.
     return ([*arrival, *chosen, Order()][0],)
 

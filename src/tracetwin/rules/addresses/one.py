@@ -113,7 +113,8 @@ class One(Address):
             reply = missing.deleted if missing.deleted and was_there else missing.reply
             raise Stop(reply.render(lacking(scene, values), {"view": "missing", "type": self.type}))
         named = quoted("/".join(values))
-        refuse("missing-entity", f"The state holds no {named} among the {self.type}.", 404)
+        status = missing.reply.status if missing and missing.reply.status in (403, 410) else 404
+        refuse("missing-entity", f"The state holds no {named} among the {self.type}.", status)
 
     def describe(self) -> str:
         pairs = " and ".join(f"{quoted(at)} is {value.describe()}" for at, value in self.bindings.items())

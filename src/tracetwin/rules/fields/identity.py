@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from tracetwin.core.evidence import Question
+from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression
 from tracetwin.rules.fields.sequence import Sequence
 from tracetwin.rules.fields.token import Token
@@ -8,7 +8,7 @@ from tracetwin.rules.fields.unique import Uuid
 from tracetwin.values import pointers
 from tracetwin.values.data import is_integer
 from tracetwin.values.ids import is_digits, is_uuid
-from tracetwin.values.text import words
+from tracetwin.values.text import token_spans, words
 
 
 class Identity(Expression):
@@ -33,10 +33,17 @@ class Identity(Expression):
         elif any(map(question.survives, serials := list(Sequence.propose(question)))):
             yield from serials
         elif all(isinstance(value, str) and " " not in value and len(value) > 3 for value in values):
+            if all(map(_holds_a_sent_text, question.examples)):
+                return  # it is made from that text, not at random
             held = [each for each in question.held if isinstance(each, str)]
             arrived = [*sorted(each for each in held if each not in values), *values]
             for token in Token.like([*values, *held]):
                 yield token.rising_if(arrived) if len(values) > 1 else token
+
+
+def _holds_a_sent_text(example: Example) -> bool:
+    sent = (value for _, value in pointers.leaves(example.scene.body) if isinstance(value, str))
+    return any(len(text) > 3 and token_spans(example.value.lower(), text.lower()) for text in sent)
 
 
 def _floor(question: Question) -> int:

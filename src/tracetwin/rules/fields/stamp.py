@@ -48,6 +48,8 @@ class Stamp(Expression):
                 yield Assumed(Transition(question.pointer, tuple(olds), value), why)
         elif _names_the_editor(question) or _is_cleared(question):
             yield constant
+        elif is_empty(value) and len(examples) > 1 and olds[0] is UNKNOWN and not question.held:
+            yield constant  # only the answers of updates show it
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.doubts import Agreed
 from tracetwin.rules.fields.inputs import Field, Sent
-from tracetwin.rules.fields.sources import Source, pointers_relate, sources
+from tracetwin.rules.fields.sources import Source, pointers_relate, sources, varies
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, is_empty, is_scalar, quoted
 from tracetwin.values.text import is_word, stems
@@ -64,8 +64,11 @@ class Switch(Expression):
                 if any(isinstance(each, Constant) for each in outcomes) or len(words) < 2
                 else cls(source.expression, tuple(words), tuple(outcomes))
             )
-        if not pointers_relate(question.pointer, source.pointer) and not all(map(_is_a_state, fixed)):
-            return None
+        if not pointers_relate(question.pointer, source.pointer):
+            # A word that never varied cannot be why a field is empty.
+            explains_nothing = len(words) == 1 and not varies(question) and is_empty(question.values[0])
+            if (explains_nothing and not _was_filled(question)) or not all(map(_is_a_state, fixed)):
+                return None
         for word, value in _shown_by_held(question, source, words):
             words.append(word)
             outcomes.append(Constant(value))
@@ -118,7 +121,7 @@ class Switch(Expression):
 def _may_decide(question: Question, source: Source) -> bool:
     if not isinstance(source.expression, Field if question.purpose == "formula" else Sent):
         return False
-    if _is_personal(source):
+    if _is_personal(source) or _is_one_of_several(question, source):
         return False
     if not is_scalar(source.value) or (question.purpose == "formula" and not _is_a_link(question)):
         return False
@@ -136,6 +139,17 @@ def _may_decide(question: Question, source: Source) -> bool:
         return False
     held = replace(question, pointer=pointers.child("", source.name)).held
     return len(held) < 3 or len(distinct(held)) < len(held)
+
+
+def _is_one_of_several(question: Question, source: Source) -> bool:
+    """The first element of an array does not decide for the others."""
+    arrays = (pointers.get(each.scene.body, pointers.parent(source.pointer)) for each in question.examples)
+    return question.purpose != "formula" and any(isinstance(each, list) and len(each) > 1 for each in arrays)
+
+
+def _was_filled(question: Question) -> bool:
+    olds = (pointers.get(e.scene.before.cells, question.pointer) for e in question.examples if e.scene.before)
+    return any(old is not UNKNOWN and not is_empty(old) for old in olds)
 
 
 def _is_personal(source: Source) -> bool:

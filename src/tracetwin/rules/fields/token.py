@@ -16,6 +16,8 @@ from tracetwin.values.text import words
 
 _ENOUGH_TO_RISE = 5
 _SALTED_WORDS = frozenset({"password", "secret", "salted"})
+_KEY_WORDS = frozenset({"key", "secret", "token"})
+_LONG = re.compile(r"[A-Za-z0-9_+/-]{65,512}=*")  # any but a key is likelier an encoding of some content
 _COUNTED = re.compile(r"[0-9]{1,3}-")
 _KIND = re.compile(r"([a-z]+_)+")
 _PREFIX = re.compile(r".*[^A-Za-z0-9]")
@@ -50,7 +52,8 @@ class Token(Expression):
                 # A digest follows from the content, so a random one would be wrong to whoever checks it.
                 is_digest = names_a_digest(question.name) and len(token.characters) > 16
                 is_digest = is_digest and _SALTED_WORDS.isdisjoint(words(question.name))
-                if token.is_opaque(values) and not token.is_known(question) and not is_digest:
+                is_a_key = _KEY_WORDS & set(words(question.name)[-1:]) and all(map(_LONG.fullmatch, values))
+                if (is_a_key or token.is_opaque(values)) and not token.is_known(question) and not is_digest:
                     yield token
 
     @classmethod
@@ -62,7 +65,7 @@ class Token(Expression):
         prefix = start[0] if start else ""
         ending = _common_start([sample[len(prefix) :][::-1] for sample in alike])[::-1]
         end = _SUFFIX.search(ending) if len(alike) > 1 else None
-        suffix = end[0] if end else ""
+        suffix = end[0] if end else "=" * (len(samples[0]) - len(samples[0].rstrip("=")))
         cores = [sample[len(prefix) : len(sample) - len(suffix)] for sample in alike]
         if characters := alphabet(cores):
             yield cls(len(cores[0]), characters, prefix, suffix)

@@ -23,10 +23,11 @@ from tracetwin.rules.fields.sources import (
     varies,
 )
 from tracetwin.values import pointers
-from tracetwin.values.clocks import Spelling, read_clock
+from tracetwin.values.clocks import SECOND, Spelling, read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Blank, Json, as_text, equal, is_scalar, quoted
 from tracetwin.values.ids import is_digits
 
+_DAY = 86_400 * SECOND
 _FLAGS = {"true": True, "false": False, "True": True, "False": False}
 _STEPS: dict[str, Callable[[str], Json]] = {
     "trimmed": str.strip,
@@ -132,11 +133,12 @@ class Respelled(Expression):
     """A time is another time, in another spelling.
 
     Example: `"due": "2031-07-14"` is stored as `"2031-07-14T00:00:00Z"`.
-    Near miss: it is stored as the end of that day.
+    Near miss: it is stored as noon of that day. Only the day's last second is another reading.
     """
 
     source: Expression
     spelling: Spelling
+    ends_the_day: bool = False
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
@@ -148,6 +150,8 @@ class Respelled(Expression):
                     source.value
                 ):
                     yield cls(source.expression, clock[1])
+                    if question.purpose != "reply" and clock[0] % _DAY == _DAY - SECOND:
+                        yield cls(source.expression, clock[1], ends_the_day=True)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         value = self.source.evaluate(scene)
@@ -155,10 +159,17 @@ class Respelled(Expression):
             return value
         if not (clock := read_clock(value)):
             refuse("value-not-accepted", f"{quoted(value)} was sent where the recording shows a time.")
-        return self.spelling.spell(clock[0])
+        if not self.ends_the_day:
+            return self.spelling.spell(clock[0])
+        if clock[1].zone.strip() not in ("", "Z", "UTC", "+00:00"):
+            refuse(
+                "value-not-accepted", f"No recorded call shows in which zone the day {quoted(value)} ends."
+            )
+        return self.spelling.spell(clock[0] - clock[0] % _DAY + _DAY - SECOND)
 
     def describe(self) -> str:
-        return f"{self.source.describe()}, spelled like {quoted(self.spelling.spell(10**18))}"
+        end = "the end of the day of " if self.ends_the_day else ""
+        return f"{end}{self.source.describe()}, spelled like {quoted(self.spelling.spell(10**18))}"
 
 
 def digests(text: str, sources: list[Source]) -> Iterator[tuple[str, Expression]]:

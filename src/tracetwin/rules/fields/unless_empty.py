@@ -41,8 +41,19 @@ class UnlessEmpty(Expression):
                 if _uses(then, source):
                     yield reading
                 readings.append(reading)
-        if len(readings) == 1:
+        if len(readings) == 1 and not readings[0].may_be_two_families(question):
             yield readings[0]
+
+    def may_be_two_families(self, question: Question) -> bool:
+        """Built-in entities differ from the others in many fields, none of which causes another."""
+        is_empty_too = isinstance(self.empty, Constant) and is_empty(self.empty.value)
+        if is_empty_too or any(cells_read(each) for each in (self.filled, self.empty)):
+            return False
+        written = {target.key for targets in question.history.targets.values() for target in targets}
+        sides = _sides(question, self.source)
+        return not all(
+            any(each.scene.row and each.scene.row.key in written for each in side) for side in sides
+        )
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         value = self.source.evaluate(scene)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
+from tracetwin.core.schema import shown_name
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, frozen, is_empty, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, frozen, is_empty, quoted
 from tracetwin.values.text import is_word
 
 _ENOUGH_TO_BE_SURE = 3
@@ -43,6 +44,8 @@ class Usual(Expression):
         plain = all(is_empty(leaf) or leaf is True or is_word(leaf) for _, leaf in pointers.leaves(value))
         if len(distinct(question.values)) == 1 and (plain or witnesses > 1):
             yield cls(cell, value, sure=witnesses + is_empty(value) >= _ENOUGH_TO_BE_SURE)
+        elif witnesses == len(first_shown) >= _ENOUGH_TO_BE_SURE and plain and _is_another_view(question):
+            yield cls(cell, value, sure=True)
         elif witnesses > 1 and witnesses * 2 >= len(first_shown):
             yield cls(cell, value, sure=False)
 
@@ -57,3 +60,13 @@ class Usual(Expression):
 
     def describe(self) -> str:
         return f"{quoted(self.value)} where it was not shown"
+
+
+def _is_another_view(question: Question) -> bool:
+    """Whether each entity that lacks the cell had the same value under that name in another view."""
+    assert question.type
+    cell, value = pointers.head(question.pointer), question.values[0]
+    rows = question.history.before[0].tables[question.type.name]
+    lacking = [row for row in rows if row.cells.get(cell) is UNKNOWN]
+    name = shown_name(cell)
+    return name != cell and all(equal(row.cells.get(name, UNKNOWN), value) for row in lacking)

@@ -16,7 +16,7 @@ from tracetwin.rules.guards.demands.local import Local
 from tracetwin.rules.guards.demands.one_of import OneOf
 from tracetwin.rules.guards.demands.refers import Refers
 from tracetwin.rules.guards.demands.required import Filled, NotOfType, Required
-from tracetwin.rules.guards.demands.spelling import Formatted, Spelled
+from tracetwin.rules.guards.demands.spelling import Formatted, InOneCase, Spelled
 from tracetwin.rules.guards.demands.standing import NotWhile
 from tracetwin.rules.guards.wording import (
     Wording,
@@ -33,7 +33,7 @@ from tracetwin.values.text import stems
 
 # In the order in which applications tend to check them: the body's form first, and then the state.
 DEMANDS: tuple[type[Demand], ...] = (
-    *(Required, NotOfType, Filled, Formatted, OneOf, Refers, Bounded, Spelled),
+    *(Required, NotOfType, Filled, Formatted, OneOf, Refers, Bounded, Spelled, InOneCase),
     *(Vacant, Current, Distinct, NotWhile),
 )
 

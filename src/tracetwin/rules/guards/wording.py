@@ -20,6 +20,7 @@ from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.inputs import Element, Field, PathValue
 from tracetwin.rules.fields.structure import Array, Object
 from tracetwin.rules.fields.template import Template
+from tracetwin.rules.fields.transform import Unwrapped
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, equal, is_integer, is_scalar, kind
@@ -200,6 +201,7 @@ class Wording:
 
     def _text(self, text: str) -> Expression:
         candidates = [(self.scene.element["value"], Element("/value")), *self._known()]
+        candidates += _without_signs(*candidates[0])
         slots: dict[tuple[int, int], Expression] = {}
         for value, source in candidates:
             for start, end in token_spans(text, as_text(value)) if is_scalar(value) else ():
@@ -221,6 +223,12 @@ class Wording:
             return _respelled(match[0], old, self.renames[old])
 
         return re.sub("|".join(f"({_pattern(name)})" for name in names), rename, text, flags=re.IGNORECASE)
+
+
+def _without_signs(value: Json, source: Expression) -> list[tuple[Json, Expression]]:
+    """An error may quote `#quay` or `quay.` as `quay`."""
+    found = re.fullmatch(r"(\W*)(\w.+\w)(\W*)", value) if isinstance(value, str) else None
+    return [(found[2], Unwrapped(source, found[1], found[3]))] if found and found[2] != value else []
 
 
 def _is_telling(pointer: str, value: Json) -> bool:

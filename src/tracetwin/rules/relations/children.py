@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from tracetwin.core.evidence import Example, Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
-from tracetwin.core.schema import Reference, shown_name
+from tracetwin.core.schema import FACET, Reference, shown_name
 from tracetwin.core.state import Row
 from tracetwin.rules.fields.inputs import Field
 from tracetwin.rules.relations.copy_order import sort_key
@@ -34,7 +34,9 @@ class Children(Expression):
         if not arrays or not scene.row or shown_name(question.name) in question.history.sent[scene.row.type]:
             return
         for reference in scene.schema.references_to(scene.row.type):
-            if scene.schema.types[reference.type].id_field is None:
+            # Where both ends are lists of links, writes may go to either, so both are stored.
+            are_both_links = reference.cell.startswith(FACET) and question.name.startswith(FACET)
+            if scene.schema.types[reference.type].id_field is None or are_both_links:
                 continue
             for by_id, falling in ((False, False), (False, True), (True, False), (True, True)):
                 if rule := cls(reference, falling, by_id)._fitted(question):

@@ -78,6 +78,8 @@ def _fate(lesson: Lesson, reference: Reference, shown: dict[Reference, set[Outco
     empties = empty_links(lesson.history, reference)
     cleared = ABSENT if reference.many else empties[-1] if empties else None
     outcomes = shown[reference]
+    if not outcomes and _are_search_hits(lesson, reference.type):
+        outcomes = {"cascade"}
     kinds = {each: (is_contained(lesson.schema, each), each.many) for each in shown}
     if not outcomes and any(kinds[reference]):
         # Containment works alike throughout an application, and so do arrays of links.
@@ -89,6 +91,12 @@ def _fate(lesson: Lesson, reference: Reference, shown: dict[Reference, set[Outco
         return Fate(reference, min(outcomes), True, cleared)
     needs_one = reference.many and not empties and len(lesson.history.rows[reference.type]) > _FEW
     return Fate(reference, _convention(lesson.schema, reference, empties, shown), False, cleared, needs_one)
+
+
+def _are_search_hits(lesson: Lesson, type: str) -> bool:
+    """What only a search shows, and no write makes, is drawn from other entities and goes with them."""
+    last = lesson.schema.types[type].collection_template.rstrip("/").rpartition("/")[2]
+    return "search" in stems(last) and all(each.operation.type != type for each in lesson.siblings)
 
 
 def _convention(

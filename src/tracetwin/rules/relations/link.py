@@ -33,7 +33,9 @@ class Link(Expression):
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
-        olds = [_held(each.scene, question.pointer) for each in question.examples]
+        known = [each for each in question.examples if _held(each.scene, question.pointer) is not UNKNOWN]
+        question = replace(question, examples=known)
+        olds = [_held(each.scene, question.pointer) for each in known]
         pairs = list(zip(olds, question.values, strict=True))
         if question.type is None or not all(isinstance(each, list | None) for pair in pairs for each in pair):
             return
@@ -106,7 +108,11 @@ class Link(Expression):
             reference.target_pointers, [*scope, as_text(value)]
         )
         if not targets:
-            refuse("unknown-entity", f"The state holds no {quoted(value)} among the {reference.target}.")
+            message = f"The state holds no {quoted(value)} among the {reference.target}."
+            all_seen = scene.schema.types[reference.target].coverage.includes(())
+            if isinstance(self.source, PathValue) and all_seen and scene.knows_members(reference.target):
+                refuse("missing-entity", message, 404)
+            refuse("unknown-entity", message)
         id, member = id_of(reference, targets[0]), id_member(reference)
         return {member: id} if member else id
 

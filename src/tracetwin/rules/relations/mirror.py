@@ -8,6 +8,7 @@ from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.rules.relations.copy_order import sort_key
 from tracetwin.rules.relations.links import empty_links, id_member, id_of, relinked
+from tracetwin.rules.relations.lookup import Lookup
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, quoted
 
@@ -61,6 +62,9 @@ class Mirror(Effect):
                 "in-doubt", f"That one of the {row.type} has another {quoted(self.far.cell)} already."
             )
             return link
+        view = scene.schema.types[row.type].formulas.get(self.far.cell)
+        if isinstance(view, Lookup) and view.order and not view.order.may_be_as_sent:
+            return view.stored([*held, link])
         # Only then does it stand last whether the array is sorted or appended to.
         ids = [*pointers.gather(row.cells, self.far.pointers[-1]), id]
         return [*held, link] if ids == sorted(ids, key=sort_key) else UNKNOWN

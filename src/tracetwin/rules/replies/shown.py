@@ -1,6 +1,7 @@
 """Views: how an answer shows rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import reduce
 
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
@@ -8,6 +9,7 @@ from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
 from tracetwin.rules.order.order import Order
 from tracetwin.rules.queries.pages import ListPage
+from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, is_scalar, quoted
 
 
@@ -18,6 +20,8 @@ class Shown(Expression):
     members: dict[str, str]  # the cell that each member shows
     optional: tuple[str, ...] = ()  # the members that some recordings lack
     open: bool = False  # whether it shows any other field that a row has
+    places: dict[str, str] = field(default_factory=dict)  # of each member, if some lie further in
+    holder: str = ""  # the member that then holds any other
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         assert scene.row
@@ -31,7 +35,7 @@ class Shown(Expression):
         for name, cell in self.members.items():
             value = row.cells.get(cell, ABSENT) if plain else scene.field(row, cell)
             if cell in type.volatile and isinstance(seen, dict):
-                value = seen.get(name, ABSENT)
+                value = pointers.get(seen, self._place(name))
             if value is UNKNOWN or (value is ABSENT and not may_lack and name not in self.optional):
                 entity = f"{row.type} {quoted(row.cells.get(type.id_field))}" if type.id_field else row.type
                 refuse("unknown-value", f"The answer needs {quoted(name)} of {entity}, which is not known.")
@@ -42,7 +46,17 @@ class Shown(Expression):
                 cell for cell in row.cells if cell not in (*self.members, type.id_field) and is_field(cell)
             )
             shown |= {cell: row.cells[cell] for cell in others if row.cells[cell] is not UNKNOWN}
-        return shown
+        return self._nested(shown) if self.holder else shown
+
+    def _place(self, name: str) -> str:
+        return self.places.get(name) or pointers.child(f"/{self.holder}" if self.holder else "", name)
+
+    def _nested(self, flat: JsonObject) -> JsonObject:
+        nested: JsonObject = {}
+        for name, value in flat.items():
+            *outer, last = pointers.steps(self._place(name))
+            reduce(lambda holder, step: holder.setdefault(step, {}), outer, nested)[last] = value
+        return nested | {self.holder: nested.get(self.holder, {})}
 
     def describe(self) -> str:
         return "the entity" if self.open else f"the entity's {len(self.members)} fields"
@@ -64,6 +78,7 @@ class Listed(Expression):
         if fields is not None and isinstance(element, Shown):
             members = {name: cell for name, cell in element.members.items() if name in fields}
             element = replace(element, members=members)
+            fields = (*fields, *(pointers.head(at) for at in element.places.values() if at.count("/") > 1))
         outer, values = scene.row, []
         for index, row in enumerate(self.order.sort(scene, scene.rows) if self.order else scene.rows):
             scene.row = row

@@ -73,7 +73,7 @@ class Current(Demand):
         if self.place == "body":
             return [as_text(value) for value in pointers.gather(scene.body, self.carrier) if is_scalar(value)]
         header = scene.call.headers.get(self.carrier, "").strip()
-        return [] if header in ("", "*") else _ENTITY_TAG.findall(header) or [header]
+        return [] if header in ("", "*") else [*_ENTITY_TAG.findall(header), header]
 
     def offence(self, scene: Scene) -> Offence | None:
         sent = self._sent(scene)

@@ -43,7 +43,7 @@ class OneOf(Demand):
         for each in inputs:
             if granted := _granted(lesson, each):
                 yield cls(each.member, granted, each_of=True)
-            if not each.stored or not each.texts or not all(map(is_word, each.texts)):
+            if not each.stored or not _holds_words(each):
                 continue
             known = tuple(dict.fromkeys(each.texts))
             rows = lesson.history.before[0].tables[lesson.type.name]
@@ -58,7 +58,7 @@ class OneOf(Demand):
     def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:
         for each in inputs:
             value, known = pointers.get(rejected.body, each.member), tuple(dict.fromkeys(each.texts))
-            if not isinstance(value, str) or not value or not known or not all(map(is_word, known)):
+            if not isinstance(value, str) or not value or not _holds_words(each):
                 continue
             if listed := _listed(said, known, value):
                 yield cls(each.member, listed, value, Certainty.PLAIN.value)
@@ -96,6 +96,12 @@ class OneOf(Demand):
 
 def _names_a_kind(input: Input) -> bool:
     return not _KIND_WORDS.isdisjoint(words(input.name)[-1:])
+
+
+def _holds_words(input: Input) -> bool:
+    """Where the name speaks of a kind, `sha256` is a word too. Elsewhere it is likelier an id."""
+    texts = [re.sub(r"\d+", "", text) for text in input.texts] if _names_a_kind(input) else input.texts
+    return bool(texts) and all(map(is_word, texts))
 
 
 def _granted(lesson: Lesson, input: Input) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Demands on how a text is written."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from tracetwin.core.evidence import Lesson
@@ -10,7 +10,7 @@ from tracetwin.rules.guards.demands.demand import Certainty, Demand, Offence
 from tracetwin.rules.guards.demands.inputs import Input
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, quoted
-from tracetwin.values.text import stems
+from tracetwin.values.text import stems, words
 
 # Each is loose: a text that fails it is no such thing by any application's reading.
 _FORMATS = {
@@ -19,15 +19,19 @@ _FORMATS = {
     "a UUID": re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"),
     "a date": re.compile(r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])([T ][0-9]{2}:[0-9]{2}\S*)?"),
     "a colour": re.compile(r"#?([0-9a-fA-F]{3}|[0-9a-fA-F]{6})"),
+    "a path": re.compile(r"/.*"),
+    "a name that ends in a dot": re.compile(r"\S+\.\S+\."),
     "a slug": re.compile(r"[\w.-]+"),
 }
 # Many texts have these forms by chance, so the member's name must speak for them.
 _NAMED_FORMATS = {"a colour": {"color", "colour"}, "a slug": {"slug"}}
+_UPPER_NAMES = frozenset({"code", "key", "sku", "symbol", "currency", "country"})
+_LOWER_NAMES = frozenset({"slug", "email", "username", "login"})
 
 
 @dataclass(frozen=True)
 class Formatted(Demand):
-    """A text must have the form that all others have: an email address, URL, UUID, date, colour or slug.
+    """A text must have the form that all others have, such as an email address, URL, date or slug.
 
     Example: every `"color"` is six hexadecimal digits, so `"seagreen"` is in doubt.
     Near miss: one entity's `"homepage"` is `"none"`.
@@ -108,6 +112,44 @@ class Spelled(Demand):
         signs = f" and {quoted(self.accepted)}" if self.accepted else ""
         name = quoted(self.member) if self.member else "a new id"
         return f"{name} must be made of letters, digits{signs}"
+
+
+@dataclass(frozen=True)
+class InOneCase(Demand):
+    """A code or a login in another case than all others may be folded, or turned down.
+
+    Example: every `"code"` is in capitals, so `"spring10"` is in doubt.
+    Near miss: every `"title"` happens to be in lower case.
+    """
+
+    member: str
+    upper: bool
+
+    @classmethod
+    def suspect(cls, lesson: Lesson, inputs: list[Input]) -> Iterator[Demand]:
+        for each in (each for each in inputs if each.stored and len(set(each.texts)) > 2):
+            name = words(each.name)[-1:]
+            if all(map(str.isupper, each.texts)) and _UPPER_NAMES.intersection(name):
+                yield cls(each.member, upper=True)
+            elif all(map(str.islower, each.texts)) and _LOWER_NAMES.intersection(name):
+                yield cls(each.member, upper=False)
+
+    @classmethod
+    def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterable[Demand]:
+        return ()
+
+    def offence(self, scene: Scene) -> Offence | None:
+        value = pointers.get(scene.body, self.member)
+        if not isinstance(value, str) or value == (value.upper() if self.upper else value.lower()):
+            return None
+        message = f"{quoted(self.member)} is {quoted(value)}, and all recorded ones are {self._case()}."
+        return Offence(message, value, None, Certainty.OPEN)
+
+    def _case(self) -> str:
+        return "in upper case" if self.upper else "in lower case"
+
+    def describe(self) -> str:
+        return f"{quoted(self.member)} must be {self._case()}"
 
 
 def _is_a_spaceless_id(lesson: Lesson, input: Input) -> bool:
