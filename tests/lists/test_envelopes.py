@@ -1,6 +1,6 @@
 """What stands around a list may change with the call."""
 
-from dialogues import Recording, Shelf, ids, served, some_token
+from dialogues import ORIGIN, Recording, Shelf, ids, notes, served, some_token
 from listings import BOOKS, assert_agrees, assert_refuses, equals, filtering, record
 
 BY_GENRE = filtering(genre=equals("genre"))
@@ -69,3 +69,12 @@ def test_a_number_beside_the_list_sums_a_field(full):
         return {"items": BY_GENRE(sent), "year_sum": sum(book["year"] for book in BY_GENRE(sent))}
 
     assert_agrees(full(record(app, "", "genre=craft")), app, "genre=nature")
+
+
+def test_the_links_of_a_list_that_was_never_paged_repeat_its_filter(full):
+    def listing(rows, query=""):
+        return {"data": rows, "links": {"first": f"{ORIGIN}/notes?{query}page=1", "next": None}}
+
+    app = notes(shelf=("top", "low", "top"), listing=listing)
+    app.get("/notes?shelf=top", listing([app.rows[11], app.rows[13]], "shelf=top&"))
+    assert served(full(app).get("/notes?shelf=low")) == listing([app.rows[12]], "shelf=low&")

@@ -1,5 +1,5 @@
 import pytest
-from dialogues import Shelf, ids, refusal, served
+from dialogues import LONG_AGO, Shelf, ids, refusal, served
 
 
 def harbour(*, spare=()):
@@ -185,3 +185,20 @@ def test_a_guess_does_not_empty_an_array_that_was_never_seen_empty(full):
     twin.delete("/tags/5")
     assert twin.get("/notes/32").body["tags"] == [6]
     assert refusal(twin.get("/notes/31")) == "unknown-value"
+
+
+@pytest.mark.parametrize(("moves", "new"), [("updated", None), ("memo", "Site gone")])
+def test_what_else_changes_on_a_dependent_that_is_cleared_does_not_stay_as_it_was(full, moves, new):
+    sites = Shelf("/sites", {"id": 21, "name": "Quay"}, {"id": 22, "name": "Lock"})
+    rows = ({"id": 51 + n, "site_id": 21 + n, "updated": LONG_AGO[n], "memo": f"Rack {n}"} for n in (0, 1))
+    racks = Shelf("/racks", *rows, within=sites)
+    racks.rows[51] |= {"site_id": None, moves: new or sites.now}
+    sites.delete(21)
+    racks.look(51)
+    twin = full(sites)
+    twin.delete("/sites/22")
+    rack = twin.get("/racks/52")
+    if new:
+        assert refusal(rack) == "unknown-value"
+    else:
+        assert served(rack)["updated"] > LONG_AGO[-1]

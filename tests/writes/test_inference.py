@@ -90,3 +90,9 @@ def test_an_entity_that_two_recordings_share_makes_no_closed_set():
     recordings[0].create({"title": "Tar", "code": "tar"}, id=14)
     twin = Conversation(Twin(learn([Capture(ORIGIN, tuple(each.exchanges)) for each in recordings])))
     assert served(twin.post("/notes", {"title": "Rig", "code": "rig"}))["code"] == "rig"
+
+
+def test_an_inferred_item_read_has_its_siblings_envelope_under_its_own_name(full):
+    app = notes(item=lambda row: {"note": row})
+    app.get("/tags", [{"id": 31, "name": "rope"}, {"id": 32, "name": "tar"}])
+    assert full(app, infer=True).get("/tags/32").body == {"tag": {"id": 32, "name": "tar"}}

@@ -41,7 +41,7 @@ def envelope_of(assignments: dict[str, Expression]) -> str:
         for at in members_read(rule)
         if is_field(cell) and pointers.last_name(at) == cell
     )
-    return holders.most_common(1)[0][0] if holders else ""
+    return max(holders, key=lambda at: (holders[at], at.count("/")), default="")
 
 
 def accepted_members(lesson: Lesson, leeway: Leeway) -> Members:

@@ -20,12 +20,14 @@ from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.if_sent import IfSent
 from tracetwin.rules.fields.inputs import Sent
 from tracetwin.rules.fields.keep import Keep
+from tracetwin.rules.fields.structure import Object
 from tracetwin.rules.guards.members import Member, Members
 from tracetwin.rules.guards.query import SameQuery
 from tracetwin.rules.replies.shown import Shown
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import Blank, kind
+from tracetwin.values.text import singular
 
 Implied = tuple[Route, Operation, Verdict]
 
@@ -104,7 +106,7 @@ def _carried_over(
     context: Context, type: EntityType, model: Operation, view: Shown, address: One
 ) -> Operation | None:
     """The model's status, query and envelope, around this type's entity."""
-    body = _around(model.reply.body, view)
+    body = _around(model.reply.body, view, {singular(model.type): singular(type.name)})
     if body is None or len(model.when) != 1 or not isinstance(model.when[0], SameQuery):
         return None
     reply = Reply(model.reply.status, model.reply.content_type, body, ordinal=model.reply.ordinal)
@@ -115,7 +117,11 @@ def _carried_over(
     return _editing(context, type, model, operation) if model.kind == "update" else operation
 
 
-def _around(body: Expression, view: Shown) -> Expression | None:
+def _around(body: Expression, view: Shown, renames: dict[str, str]) -> Expression | None:
+    if isinstance(body, Object) and len(body.members) == 1:
+        ((name, inside),) = body.members.items()
+        inner = _around(inside, view, renames) if name in (*renames, "data", "result") else None
+        return Object({renames.get(name, name): inner}) if inner else None
     if isinstance(body, Shown):
         return view if len(body.members) > 3 or len(body.members) * 2 > len(view.members) else None
     return body if isinstance(body, Constant) and not isinstance(body.value, str) else None

@@ -29,6 +29,7 @@ from tracetwin.rules.addresses.enveloped import Enveloped
 from tracetwin.rules.addresses.new import New
 from tracetwin.rules.addresses.several import Several
 from tracetwin.rules.effects.assign import Assign
+from tracetwin.rules.effects.forget import Forget
 from tracetwin.rules.effects.remove import Remove
 from tracetwin.rules.guards.choice import BodyKind, Exists
 from tracetwin.rules.order.order import Order
@@ -162,6 +163,8 @@ class WriteLearner:
         assign = Assign(assignments, leeway.open_at, replaces and leeway.open_at is not None, leeway.consumed)
         elsewhere, unaccounted = self._side_effects(lesson)
         if calls.kind == "delete":
+            # What is forgotten of the target's dependents must be while they still refer to it.
+            elsewhere.sort(key=lambda each: not (isinstance(each, Forget) and each.reference))
             effects = (*([assign] if assignments else []), *elsewhere, Remove())
         else:
             effects = (assign, *elsewhere)

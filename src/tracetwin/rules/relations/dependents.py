@@ -6,10 +6,13 @@ from tracetwin.core.parts import Effect
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.rules.fields.clock import Clock
 from tracetwin.rules.relations.count import Count
 from tracetwin.rules.relations.farewell import Farewell
 from tracetwin.rules.relations.fates import Fate, learn_fates
-from tracetwin.rules.relations.links import address_of, id_of, knows_referrers, relinked
+from tracetwin.rules.relations.links import address_of, id_of, knows_referrers, related_rows, relinked
+from tracetwin.rules.relations.touch import Touch
+from tracetwin.values.clocks import instant_of, read_clock
 from tracetwin.values.data import UNKNOWN, quoted
 
 _PHRASES = {
@@ -30,11 +33,12 @@ class Dependents(Effect):
 
     fates: tuple[Fate, ...]
     farewell: Farewell = field(default_factory=Farewell)
+    touches: tuple[Touch, ...] = ()  # the clocks that move on a row which loses its reference
 
     @classmethod
     def propose(cls, lesson: Lesson) -> Iterator[Effect]:
         if lesson.operation.kind == "delete" and (fates := learn_fates(lesson)):
-            yield cls(fates, Farewell.learn(lesson))
+            yield cls(fates, Farewell.learn(lesson), _touches(lesson, fates))
 
     def apply(self, scene: Scene) -> None:
         assert scene.row
@@ -88,10 +92,13 @@ class Dependents(Effect):
             left = relinked(reference, row, id_of(reference, deleted), lambda _: fate.cleared)
             if fate.needs_one and not left.cells[reference.cell]:
                 left = replace(left, cells=left.cells | {reference.cell: UNKNOWN})
+            for touch in (each for each in self.touches if each.reference == reference):
+                left = touch.touched(scene, left)
             scene.store(left)
 
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
-        return tuple(
+        clocks = tuple((each.reference.type, each.cell) for each in self.touches)
+        return clocks + tuple(
             (fate.reference.type, MEMBERSHIP if fate.outcome == "cascade" else fate.reference.cell)
             for fate in self.fates
             if fate.recorded and fate.outcome in ("cascade", "clear")
@@ -108,6 +115,20 @@ class Dependents(Effect):
             for fate in self.fates
         )
         return "\n".join(dict.fromkeys(lines))
+
+
+def _touches(lesson: Lesson, fates: tuple[Fate, ...]) -> tuple[Touch, ...]:
+    cases = {case.exchange.ordinal: case for case in lesson.cases}
+    found = {}
+    for reference in (fate.reference for fate in fates if fate.outcome == "clear" and fate.recorded):
+        for drift in lesson.drifts:
+            clock = read_clock(drift.new) if drift.type == reference.type else None
+            if clock is None or clock[0] <= (instant_of(drift.old) or 0):
+                continue
+            for case in (cases[ordinal] for ordinal in drift.suspects if ordinal in cases):
+                if any(row.key == drift.key for row in related_rows(case.scene, reference, upward=False)):
+                    found[reference, drift.cell] = Touch(reference, drift.cell, Clock(clock[1]))
+    return tuple(found.values())
 
 
 def _assume(scene: Scene, fate: Fate) -> None:

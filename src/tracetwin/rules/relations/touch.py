@@ -10,8 +10,10 @@ from tracetwin.core.state import Row
 from tracetwin.rules.fields.clock import Clock, is_creation_time
 from tracetwin.rules.relations.fates import next_shown
 from tracetwin.rules.relations.links import forget, related_rows
+from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, instant_of, read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, equal, quoted
+from tracetwin.values.text import stems
 
 _SAMPLE = 50
 
@@ -75,8 +77,11 @@ class Touch(Effect):
         if scene.row and None in scene.row.addresses(self.reference.pointers):
             forget(scene, self.reference.target, self.cell)  # it touches one, and we cannot say which
         for row in related_rows(scene, self.reference, upward=True):
-            time = self.clock.evaluate(scene, scene.mint.seen_cells(row).get(self.cell, ABSENT))
-            scene.store(replace(row, cells=row.cells | {self.cell: time}))
+            scene.store(self.touched(scene, row))
+
+    def touched(self, scene: Scene, row: Row) -> Row:
+        seen = scene.mint.seen_cells(row).get(self.cell) or _shown_in_a_copy(scene, row, self.cell)
+        return replace(row, cells=row.cells | {self.cell: self.clock.evaluate(scene, seen)})
 
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
         return ((self.reference.target, self.cell),)
@@ -84,6 +89,16 @@ class Touch(Effect):
     def describe(self) -> str:
         unless = f", unless only {', '.join(map(quoted, self.harmless))} change" if self.harmless else ""
         return f"{quoted(self.cell)} of its {self.reference.target} becomes the time of the call{unless}"
+
+
+def _shown_in_a_copy(scene: Scene, row: Row, cell: str) -> Json:
+    """A recorded call may end in a later second than it began, and only its answer tells."""
+    answer, id = scene.mint.seen_answer(), scene.schema.types[row.type].id_field or ""
+    for at, copy in pointers.walk(answer.body) if answer else ():
+        is_it = isinstance(copy, dict) and equal(copy.get(id), row.cells.get(id, ABSENT))
+        if is_it and stems(pointers.last_name(at)) & stems(row.type):
+            return copy.get(cell, ABSENT)
+    return ABSENT
 
 
 def _one_per_target(references: list[Reference]) -> list[Reference]:

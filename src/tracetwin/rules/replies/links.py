@@ -64,7 +64,8 @@ class LinkStyle:
 
     def address(self, scene: Scene, relation: str, seen: Json) -> str:
         page = page_in(scene)
-        if relation == "self" and not page.sent and not self.sized:
+        is_all = not page.pagers and not page.has_next  # so the first page, and the last, is this one
+        if is_all or (relation == "self" and not page.sent and not self.sized):
             changes, dropped = {}, None
         else:
             name, value, is_first = page.move(scene, relation)
