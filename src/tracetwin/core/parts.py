@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tracetwin.values.data import ABSENT, Json, JsonObject
@@ -139,15 +140,22 @@ class Effect(Part):
 
 def parts_of(value: Any) -> Iterator[Part]:
     """Every part inside a value, outermost first."""
-    if isinstance(value, Part):
-        yield value
-    if dataclasses.is_dataclass(value):
-        for member in dataclasses.fields(value):
-            if member.type not in ("Json", Json):
-                yield from parts_of(getattr(value, member.name))
-    elif isinstance(value, dict | tuple | list):
-        for element in value.values() if isinstance(value, dict) else value:
-            yield from parts_of(element)
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Part):
+            yield value
+        kind: type = type(value)
+        if names := _members_that_may_hold_parts(kind):
+            pending += [getattr(value, name) for name in reversed(names)]
+        elif isinstance(value, (dict, tuple, list)):
+            pending += reversed(value.values() if isinstance(value, dict) else value)
+
+
+@cache
+def _members_that_may_hold_parts(kind: type) -> tuple[str, ...]:
+    members = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    return tuple(each.name for each in members if each.type not in ("Json", Json, str, int, bool))
 
 
 def members_read(value: Any) -> list[str]:

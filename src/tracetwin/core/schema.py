@@ -9,6 +9,7 @@ A row's cells are its fields, by name, and four kinds that no single view shows 
 """
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from tracetwin.core.conditions import Coverage
 from tracetwin.core.parts import Expression
@@ -18,11 +19,13 @@ from tracetwin.values import pointers
 SCOPE, BESIDE, FACET, VARIANT = "@@", "^", "~", "#"  # real fields start with one @ in JSON-LD and OData
 
 
+@lru_cache(maxsize=8192)
 def is_field(cell: str) -> bool:
     """Whether a cell is a field as the application's reads show it."""
     return not cell.startswith((SCOPE, BESIDE, FACET)) and shown_name(cell) == cell
 
 
+@lru_cache(maxsize=8192)
 def shown_name(cell: str) -> str:
     """The name that the application uses for a cell."""
     name, mark, number = cell.rpartition(VARIANT)

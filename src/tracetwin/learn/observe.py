@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from tracetwin.core.evidence import History, Sighting, Target
 from tracetwin.core.messages import Exchange
@@ -22,7 +23,7 @@ from tracetwin.learn.views import Views, learn_views
 from tracetwin.routes import Router
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, JsonObject, equal, is_integer
+from tracetwin.values.data import ABSENT, Json, JsonObject, equal, is_integer
 from tracetwin.values.ids import is_token
 
 Storing = Callable[[str, JsonObject], JsonObject]  # what a row of a type keeps of the cells that were shown
@@ -141,11 +142,17 @@ class Observation:
                     if aimed and together and overlap(read, exchanges[ordinal]):
                         history.overlapped.add(read.ordinal)
 
-    def _note_values(self, history: History) -> None:
-        for exchange in history.exchanges:
+    @cached_property
+    def _first_shown(self) -> dict[Json, int]:
+        first: dict[Json, int] = {}
+        for exchange in self.layout.exchanges:
             for _, value in pointers.leaves(exchange.answer.body):
                 if (isinstance(value, str) and 10 <= len(value) <= 80) or read_clock(value):
-                    history.first_shown.setdefault(value, exchange.ordinal)
+                    first.setdefault(value, exchange.ordinal)
+        return first
+
+    def _note_values(self, history: History) -> None:
+        history.first_shown = self._first_shown
         history.sent = {name: set() for name in history.rows}
         history.created_with = {name: set() for name in history.rows}
         for ordinal, targets in history.targets.items():

@@ -20,6 +20,7 @@ from tracetwin.values.data import (
     as_text,
     distinct,
     dumps,
+    equal,
     is_integer,
     is_scalar,
     quoted,
@@ -161,8 +162,16 @@ def _may_fill(question: Question, source: Source) -> bool:
     if _rank(question, source) < 2:
         return True
     # A field that is the same on every entity is as good as fixed text, and less safe.
-    held = replace(question, pointer=source.pointer).held if isinstance(source.expression, Field) else []
-    return (varies(question) or len(source.value) > 3) and (len(held) < 2 or len(distinct(held)) > 1)
+    is_fixed = isinstance(source.expression, Field) and _is_the_same_on_all(question, source.pointer)
+    return not is_fixed and (len(source.value) > 3 or varies(question))
+
+
+def _is_the_same_on_all(question: Question, pointer: str) -> bool:
+    key = "the same on all", question.type and question.type.name, pointer
+    if key not in question.memo:
+        held = replace(question, pointer=pointer).held
+        question.memo[key] = len(held) > 1 and all(equal(each, held[0]) for each in held)
+    return bool(question.memo[key])
 
 
 def _rank(question: Question, source: Source) -> int:
