@@ -95,3 +95,22 @@ def test_a_field_named_in_two_words_refers_to_a_type_named_in_one(full):
     app = notes(tax_rule=(1, 2, 1), within=rules)
     app.create({"title": "Tar", "tax_rule": 2}, id=14)
     assert refusal(full(app).post("/notes", {"title": "Wax", "tax_rule": 7})) == "in-doubt"
+
+
+def test_an_update_may_answer_with_just_its_id(full):
+    app = notes()
+    for id in (11, 12):
+        app.update(id, {"title": f"Tar {id}"}, answer=id)
+    assert served(full(app).patch("/notes/13", {"title": "Wax"})) == 13
+
+
+def test_the_statistics_of_a_parent_are_not_served_after_a_write_to_its_children(full):
+    crews = Shelf("/crews", {"id": 21, "name": "Dawn"}, {"id": 22, "name": "Dusk"})
+    app = Shelf("/crews/21/hands", {"id": 31, "pay": 40}, {"id": 32, "pay": 55}, within=crews)
+    app.get("/crews/21/statistics", {"mean": 47.5})
+    for id in (31, 32):
+        app.update(id, {"pay": id * 3})
+    twin = full(app)
+    assert served(twin.get("/crews/21/statistics")) == {"mean": 47.5}
+    served(twin.patch("/crews/21/hands/31", {"pay": 9}))
+    assert refusal(twin.get("/crews/21/statistics")) == "stale-recording"

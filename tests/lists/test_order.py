@@ -165,3 +165,28 @@ def test_a_built_in_entity_may_keep_to_one_end(full):
     twin = full(app)
     twin.post("/folders", {"title": "Art"})
     assert ids(twin.get("/folders"), "title") == ["Inbox", "Art", "Boat", "Home", "Tax", "Work"]
+
+
+def rewritten(app, *ids):
+    for id in ids:
+        app.rows[id] = app.rows.pop(id)
+        app.update(id, {"title": f"Edit {len(app.exchanges)}"})
+    return app
+
+
+def test_an_edited_entity_may_move_to_the_end_and_stays_there_in_a_state_document(full):
+    twin = full(rewritten(notes(), 12, 11, 13, 12))
+    twin.patch("/notes/11", {"title": "Wax"})
+    assert ids(twin.get("/notes")) == [12, 13, 11]
+    loaded = twin.twin.episode(state=twin.episode.state())
+    assert ids(loaded.request("GET", "/notes")) == [12, 13, 11]
+    assert loaded.state() == twin.episode.state()
+
+
+def test_edited_entities_that_only_sometimes_move_leave_the_order_unexplained(full):
+    app = rewritten(notes(), 12, 11)
+    app.update(13, {"title": "A stays first"})
+    app.update(12, {"title": "Z stays second"})
+    twin = full(app)
+    twin.patch("/notes/11", {"title": "Wax"})
+    assert twin.get("/notes").status == 501

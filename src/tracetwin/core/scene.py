@@ -169,7 +169,8 @@ class Scene:
         self.touched.append(row)
 
     def store(self, row: Row) -> Row:
-        stored = Row(row.type, row.key, row.cells, inferred=row.inferred or bool(self.assumptions))
+        inferred = row.inferred or bool(self.assumptions)
+        stored = Row(row.type, row.key, row.cells, inferred=inferred, written_at=self.now)
         self.state = self.state.put(stored)
         self.touched.append(stored)
         return stored

@@ -30,6 +30,7 @@ class Row:
     cells: JsonObject
     ordinals: tuple[int, ...] = ()  # the exchanges that showed it, until it is written
     inferred: bool = False
+    written_at: int = field(default=0, compare=False)  # the time of the last write to it
 
     def addresses(self, at: Pointers) -> list[Values]:
         """Each combination of the values at some pointers, as text."""

@@ -70,7 +70,10 @@ def describe_row(schema: Schema, state: State, row: Row) -> JsonObject:
 
 
 def to_document(model: Model, state: State) -> JsonObject:
-    entries = [describe_row(model.schema, state, row) for row in state.rows()]
+    # A document keeps no times of writes. Where a list stands by those, its own order does it for them.
+    moving = model.types_listed_by_last_write
+    rows = sorted(state.rows(), key=lambda row: (row.type, row.written_at if row.type in moving else 0))
+    entries = [describe_row(model.schema, state, row) for row in rows]
     document = {
         "version": DOCUMENT_VERSION,
         "evidence_id": model.evidence_id,

@@ -99,7 +99,9 @@ def _suggested(context: Context, route: Route, body: Json, texts: dict[str, set[
         )
     )
     if not _SUMMING_WORDS.isdisjoint(stems(route.template)):
-        specific = {name for name in texts if not stems(name).isdisjoint(stems(route.template))}
+        # `/projects/7/statistics` sums up what lies under a project, and not the projects.
+        about = stems(route.template.rpartition("}")[2])
+        specific = {name for name in texts if not stems(name).isdisjoint(about)}
         return specific or set(texts)
     return {name for name in texts if not named.isdisjoint(stems(name)) or not shown.isdisjoint(texts[name])}
 

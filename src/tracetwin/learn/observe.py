@@ -1,5 +1,6 @@
 """Watching the captures: their layout, their entities, and the history of the state."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -77,9 +78,11 @@ class Observation:
             for each in reversed(entity.glimpses)
             if each.exchange.ordinal < until
         }
-        return Row(
-            entity.kind.name, entity.key, kept, tuple(sorted(cited.values())) if ordinal == START else ()
-        )
+        if ordinal == START:
+            return Row(entity.kind.name, entity.key, kept, tuple(sorted(cited.values())))
+        written = bisect_right(entity.writes, ordinal, key=lambda write: write.exchange.ordinal)
+        written_at = entity.writes[written - 1].exchange.started if written else 0
+        return Row(entity.kind.name, entity.key, kept, written_at=written_at)
 
     def _record(self, history: History, entity: Entity, storing: Storing) -> None:
         name, life = entity.kind.name, self.lives[entity]

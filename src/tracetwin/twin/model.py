@@ -9,13 +9,14 @@ import msgspec
 from tracetwin.capture.headers import tunnelled_method
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
-from tracetwin.core.parts import members_read
+from tracetwin.core.parts import members_read, parts_of
 from tracetwin.core.route import Route
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row, State
 from tracetwin.core.verdict import Verdict
 from tracetwin.routes import Router
 from tracetwin.routes.logins import credential_members, find_logins
+from tracetwin.rules.order.ordering import Ordering
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, canonical
 
@@ -83,6 +84,15 @@ class Model:
                 used.append("")  # an override may look at anything
             by_tool[route.tool] = [at for at in found if not any(pointers.within(at, each) for each in used)]
         return by_tool
+
+    @cached_property
+    def types_listed_by_last_write(self) -> set[str]:
+        orderings = ((each.type, part) for each in self.operations for part in parts_of(each.address))
+        return {
+            type
+            for type, part in orderings
+            if isinstance(part, Ordering) and any(order.by_last_write for order in part.usual)
+        }
 
     @cached_property
     def recording_at(self) -> dict[int, Recording]:

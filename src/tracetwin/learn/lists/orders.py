@@ -34,7 +34,7 @@ def learn_order(draft: Draft) -> None:
     unfiltered = [each for each in explained if not draft.sent(each, "rows")]
     # A search may rank what it finds. It is then dropped, and the plain list is kept.
     usual = _usual_orders(draft, explained) or (_usual_orders(draft, unfiltered) if unfiltered else ())
-    usual = usual or _with_one_pinned(draft, explained)
+    usual = usual or _by_last_write(draft, explained) or _with_one_pinned(draft, explained)
     names = list(filter(is_sort_parameter, draft.names)) if draft.rules_for("order") else []
     for name in names:
         for _, direction in draft.guesses(name, draft.sending(name), [Direction]):
@@ -48,6 +48,11 @@ def learn_order(draft: Draft) -> None:
         if name not in (each.name for each in draft.listing.parameters) and (sort := _sort(draft, name)):
             draft.add([Parameter(name, (sort,))])
     _learn_manners(draft, usual)
+
+
+def _by_last_write(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
+    orders = (Order(newest_first=first, by_last_write=True) for first in (False, True))
+    return tuple(each for each in orders if draft.generalises and _fits(each, samples))[:1]
 
 
 def _only_directs(draft: Draft, sample: Sample) -> bool:

@@ -78,7 +78,7 @@ def _is_no_accident(question: Question, source: Source) -> bool:
     value, sent = source.value, isinstance(source.expression, Sent | Element)
     if isinstance(source.expression, PathValue) and question.purpose != "reply":
         return False  # the path rule's to judge
-    if question.purpose == "reply" and _is_the_new_id(question, source):
+    if question.purpose == "reply" and _is_the_written_id(question, source):
         return True
     embedded = not sent and source.pointer.count("/") > 1 and question.purpose != "reply"
     anothers = isinstance(source.expression, Related) or embedded
@@ -122,9 +122,9 @@ def _may_be_a_default(question: Question, source: Source) -> bool:
     return any(is_empty(row.cells.get(cell)) for row in rows for cell in through)
 
 
-def _is_the_new_id(question: Question, source: Source) -> bool:
-    """A create may answer with its id under any name. A 1 may as well count what it made."""
-    made = all(each.scene.row and not each.scene.before for each in question.examples)
+def _is_the_written_id(question: Question, source: Source) -> bool:
+    """A write may answer with its entity's id under any name. A 1 may as well count what it wrote."""
+    made = all(each.scene.row and (not each.scene.before or varies(question)) for each in question.examples)
     own = (
         isinstance(source.expression, Field)
         and question.type

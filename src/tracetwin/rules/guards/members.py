@@ -5,6 +5,7 @@ from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.guards.naming import foremost_name
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, equal, kind, quoted
+from tracetwin.values.ids import is_digits
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ class Member:
         message = f"{name} is {quoted(value)}, and was recorded as {' or '.join(self.kinds)}."
         if value is None and not self.pinned and self.members is None:
             return scene.assume("wrong-type", message)
-        is_a_guess = self.kinds == ("absent",) or self.likely == "sent"
+        may_be_converted = is_digits(value) and "number" in self.kinds
+        is_a_guess = self.kinds == ("absent",) or self.likely == "sent" or may_be_converted
         refuse("wrong-type", message, 501 if is_a_guess else 400)
 
     def _check_members(self, scene: Scene, value: JsonObject, at: str) -> None:

@@ -45,6 +45,7 @@ class Order:
     nulls_high: bool = False
     tree: Reference | None = None  # each row follows the one that it refers to, and siblings are sorted
     pin: Pin | None = None
+    by_last_write: bool = False  # in place of arrival, as a table stands in PostgreSQL if nothing sorts it
 
     @property
     def falls(self) -> bool:
@@ -55,7 +56,7 @@ class Order:
             return self.pin.place(scene, replace(self, pin=None).sort(scene, rows))
         if self.tree:
             return sorted(rows, key=lambda row: self._lineage(scene, row))
-        rows = sorted(rows, key=lambda row: row.key, reverse=self.newest_first)
+        rows = sorted(rows, key=self._age, reverse=self.newest_first)
         for pointer, falling in reversed(self.keys if len(rows) > 1 else ()):
             keys = {row.key: self.key_of(pointer, scene.value(row, pointer)) for row in rows}
             rows.sort(key=lambda row: keys[row.key], reverse=falling)
@@ -77,7 +78,7 @@ class Order:
                         return False
                     break
             else:
-                if not but_for_ties and (one.key > other.key) != self.newest_first:
+                if not but_for_ties and (self._age(one) > self._age(other)) != self.newest_first:
                     return False
         return True
 
@@ -85,6 +86,9 @@ class Order:
         """Whether the fields leave open the order of two rows that are next to each other."""
         keys = (self._keys_of([scene.value(row, at) for at, _ in self.keys]) for row in rows)
         return any(one == other for one, other in pairwise(keys))
+
+    def _age(self, row: Row) -> tuple[int, int]:
+        return row.written_at if self.by_last_write else 0, row.key
 
     def _keys_of(self, values: list[Json]) -> list[_Key]:
         return [self.key_of(at, value) for (at, _), value in zip(self.keys, values, strict=True)]
@@ -125,6 +129,8 @@ class Order:
         return 2, text.casefold() if self.collation == "ignoring case" else _plain(text)
 
     def describe(self) -> str:
+        if not self.keys and self.by_last_write:
+            return f"with the last one written {'first' if self.newest_first else 'last'}"
         if not self.keys:
             return "newest first" if self.newest_first else "newest last"
         return ("as a tree, by " if self.tree else "by ") + ", then ".join(
