@@ -1,5 +1,5 @@
 import pytest
-from dialogues import LONG_AGO, Shelf, ids, refusal, served
+from dialogues import LONG_AGO, Shelf, ids, refusal, served, some_uuid
 
 
 def harbour(*, spare=()):
@@ -202,3 +202,13 @@ def test_what_else_changes_on_a_dependent_that_is_cleared_does_not_stay_as_it_wa
         assert refusal(rack) == "unknown-value"
     else:
         assert served(rack)["updated"] > LONG_AGO[-1]
+
+
+def test_an_entity_that_lists_itself_is_no_evidence_of_a_cascade(full):
+    tags = Shelf("/tags", *({"id": some_uuid(n), "name": f"Tag {n}"} for n in range(3)))
+    own = [some_uuid(10 + n) for n in range(3)]
+    rows = ({"id": id, "history": [id], "tags": [some_uuid(n % 2)]} for n, id in enumerate(own))
+    alerts = Shelf("/alerts", *rows, within=tags)
+    alerts.delete(own[2])
+    tags.delete(some_uuid(2))
+    assert refusal(full(tags).delete(f"/tags/{some_uuid(0)}")) == "referenced-entity"

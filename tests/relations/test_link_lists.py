@@ -9,12 +9,18 @@ class Roster(Shelf):
     def __init__(self, links):
         self.hands = Shelf("/hands", *({"id": id, "name": name} for id, name in NAMES.items()))
         self.links = set(links)
-        crews = {"id": 21, "name": "Dawn"}, {"id": 22, "name": "Dusk"}, {"id": 23, "name": "Noon"}
+        names = {21: "Dawn", 22: "Dusk", 23: "Noon"}
+        crews = ({"id": id, "name": name, "hand_count": self.count(id)} for id, name in names.items())
         super().__init__("/crews", *crews, within=self.hands)
         for crew, hand in ((21, 31), (22, 32), (21, 33), (22, 34)):
             self.read_links(crew, hand)
 
+    def count(self, crew):
+        return sum(each == crew for each, _ in self.links)
+
     def read_links(self, crew, hand):
+        self.rows[crew]["hand_count"] = self.count(crew)
+        self.read(crew)
         self.get(f"/crews/{crew}/hands", [self.hands.rows[h] for c, h in sorted(self.links) if c == crew])
         self.get(f"/hands/{hand}/crews", [self.rows[c] for c, h in sorted(self.links) if h == hand])
 
@@ -48,6 +54,13 @@ def test_a_list_of_links_shows_a_rename(full):
     twin = full(roster())
     served(twin.patch("/hands/32", {"name": "Omar Sand"}))
     assert [hand["name"] for hand in served(twin.get("/crews/22/hands"))] == ["Omar Sand", "Lena Berg"]
+
+
+def test_a_counter_follows_the_links_and_stands_as_recorded_where_they_were_not_read(full):
+    twin = full(roster())
+    for hand in (31, 32):
+        served(twin.delete(f"/crews/21/hands/{hand}"))
+    assert [crew["hand_count"] for crew in served(twin.get("/crews"))] == [0, 2, 0]
 
 
 def test_links_that_were_never_read_are_not_known(full):

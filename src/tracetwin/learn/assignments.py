@@ -1,18 +1,20 @@
 """The rule for each cell that a write sets."""
 
-from tracetwin.core.evidence import Case, Example, History, Purpose
+from tracetwin.core.evidence import Case, Example, Purpose
 from tracetwin.core.parts import Expression, cells_read
 from tracetwin.core.schema import FACET, SCOPE, EntityType, is_field, shown_name
 from tracetwin.learn.context import Context
 from tracetwin.learn.forms import Form
+from tracetwin.learn.linking import unobserved_links, writes_links
 from tracetwin.learn.payloads import is_id_name
 from tracetwin.learn.replies import Unexplained
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.keep import Keep
 from tracetwin.rules.fields.path import FromPath
 from tracetwin.rules.fields.unknown import Unknown
+from tracetwin.rules.relations.tally import Tally
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, as_text, equal, is_integer, is_scalar
+from tracetwin.values.data import ABSENT, UNKNOWN, equal, is_integer
 from tracetwin.values.text import words
 
 
@@ -38,8 +40,10 @@ def learn_assignments(context: Context, form: Form, kind: str, cases: list[Case]
         if cell in rules:
             continue
         rule: Expression | None
-        if not question.examples or (cell in type.volatile and kind != "create"):
-            rule = _unobserved_links(context, form, cell, cases) or _unobserved(kind, cell, sent, rules)
+        if isinstance(tally := type.formulas.get(cell), Tally) and kind != "create":
+            rule = Unknown(pointer) if writes_links(context, form, tally.links.cell) else Keep(pointer)
+        elif not question.examples or (cell in type.volatile and kind != "create"):
+            rule = unobserved_links(context, form, cell, cases) or _unobserved(kind, cell, sent, rules)
         elif not (rule := explainer.answer(question)):
             rule = _unexplained(context, form, cell, question.examples)
             rule = rule or next(
@@ -100,35 +104,6 @@ def _unobserved(kind: str, cell: str, sent: set[str], rules: dict[str, Expressio
     pointer = pointers.child("", cell)
     follows_a_change = cell.startswith(FACET) or shown_name(cell) in {*sent, *rules}
     return Unknown(pointer) if kind == "create" or (kind == "update" and follows_a_change) else Keep(pointer)
-
-
-def _unobserved_links(context: Context, form: Form, cell: str, cases: list[Case]) -> Expression | None:
-    """An array that only its own route shows is changed by writes to that route, and not by others."""
-    listing = next(
-        (each for each in context.layout.forms if each.facet == cell and each.kind is form.kind), None
-    )
-    if listing is None or listing.links_at is None or form.shape[: len(listing.shape)] == listing.shape:
-        return None
-    if cases[0].scene.before:
-        return Keep(pointers.child("", cell))
-    started_empty = [_only_linked_later(context.history, case, cell) for case in cases]
-    return Constant([]) if True in started_empty and False not in started_empty else None
-
-
-def _only_linked_later(history: History, case: Case, cell: str) -> bool | None:
-    """Whether later writes named all that a new entity's array first shows. None if it is not shown."""
-    assert case.after
-    named: set[str] = set()
-    for exchange in history.exchanges[case.exchange.ordinal + 1 :]:
-        if exchange.ordinal in history.targets:
-            named.update(history.parameters[exchange.ordinal].values())
-            named.update(
-                as_text(value) for _, value in pointers.leaves(exchange.call.body) if is_scalar(value)
-            )
-        for sighting in history.sightings.get(exchange.ordinal, ()):
-            if sighting.key == case.after.key and isinstance(links := sighting.cells.get(cell), list):
-                return all(any(is_scalar(v) and as_text(v) in named for v in each.values()) for each in links)
-    return None
 
 
 def _unexplained(context: Context, form: Form, cell: str, examples: list[Example]) -> Expression | None:

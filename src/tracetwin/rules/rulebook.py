@@ -73,6 +73,7 @@ from tracetwin.rules.relations.resolve import Resolve
 from tracetwin.rules.relations.restrict import Restrict
 from tracetwin.rules.relations.spawn import Spawn
 from tracetwin.rules.relations.sum import Sum
+from tracetwin.rules.relations.tally import Tally
 from tracetwin.rules.relations.touch import Touch
 from tracetwin.rules.replies.entity_tag import EntityTag
 from tracetwin.rules.replies.links import LinkHeader, NextCursor, PageLink
@@ -121,7 +122,7 @@ FULL = Rulebook(
     embed=(Children, FirstLink, Lookup),
     formula=(
         *(OtherView, Depth, Count, Sum, Children, InUse, Lineage, Inherited),
-        *(Copy, Length, First, Slug, Transform, Unwrapped, Digest, Template),
+        *(Copy, Length, Tally, First, Slug, Transform, Unwrapped, Digest, Template),
         *(Arithmetic, Piece, Delimited, Whether, Caption),
         *(Wrapped, Object, Array, UnlessEmpty, Switch, Usual, Constant),
     ),

@@ -9,7 +9,7 @@ from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.doubts import Assumed
 from tracetwin.rules.fields.sources import is_bare
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, is_empty, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, is_empty, is_integer, quoted
 from tracetwin.values.text import is_word, words
 
 _DELETING = frozenset({"delete", "remove", "destroy"})
@@ -36,9 +36,7 @@ class Stamp(Expression):
                 else Transition(question.pointer, tuple(olds), value)
             )
         elif all(map(is_bare, examples)):
-            marks_deletion = _deletes(examples[0].scene.call) and (
-                not isinstance(value, str) or is_word(value)
-            )
+            marks_deletion = _deletes(examples[0].scene.call) and _is_a_mark(question.name, olds, value)
             if any(equal(old, value) for old in olds):
                 yield constant
             elif marks_deletion:
@@ -118,6 +116,13 @@ class Toggle(Expression):
 
     def describe(self) -> str:
         return "the opposite of what it was"
+
+
+def _is_a_mark(name: str, olds: list[Json], value: Json) -> bool:
+    """A number that a delete changes is likelier to count something."""
+    if is_integer(value):
+        return olds == [0] or not {"state", "status", "active", "enabled"}.isdisjoint(words(name))
+    return not isinstance(value, str) or is_word(value)
 
 
 def _deletes(call: Call) -> bool:

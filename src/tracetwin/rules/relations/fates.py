@@ -174,6 +174,8 @@ def _aftermath(
     if is_contained(lesson.schema, reference) and _was_born_with_children(lesson, reference, deleted):
         yield "cascade"
     for row in case.scene.referrers(reference, deleted)[:_SAMPLE]:
+        if row.key == deleted.key:
+            continue  # an entity that names itself shows nothing of what becomes of others
         if row.key in gone or reference.by_path:
             yield "cascade"
             continue
