@@ -1,6 +1,6 @@
 """When a recorded answer still holds."""
 
-from dialogues import Recording
+from dialogues import Recording, Shelf, refusal, served
 
 
 def test_a_recording_made_after_a_marking_read_holds_after_that_read_alone(full):
@@ -19,3 +19,15 @@ def test_a_recording_made_after_a_marking_read_holds_after_that_read_alone(full)
     assert twin.get("/mails/summary").body == "One mail is unread"
     twin.get("/mails/13")
     assert twin.get("/mails/summary").refusal
+
+
+def test_the_statistics_of_a_parent_are_not_served_after_a_write_to_its_children(full):
+    crews = Shelf("/crews", {"id": 21, "name": "Dawn"}, {"id": 22, "name": "Dusk"})
+    app = Shelf("/crews/21/hands", {"id": 31, "pay": 40}, {"id": 32, "pay": 55}, within=crews)
+    app.get("/crews/21/statistics", {"mean": 47.5})
+    for id in (31, 32):
+        app.update(id, {"pay": id * 3})
+    twin = full(app)
+    assert served(twin.get("/crews/21/statistics")) == {"mean": 47.5}
+    served(twin.patch("/crews/21/hands/31", {"pay": 9}))
+    assert refusal(twin.get("/crews/21/statistics")) == "stale-recording"

@@ -159,3 +159,12 @@ def test_members_that_were_always_sent_together_are_in_doubt_alone(full):
     )
     assert served(made(twin, starts="At dawn", ends="At dusk"))["booked"] is True
     assert refusal(made(twin, starts="At dawn"))
+
+
+def test_a_deadline_may_be_stored_as_the_end_of_its_day(full):
+    app = notes(due=(None, None, None))
+    app.create({"title": "Tar", "due": "2031-07-14T09:00:00Z"}, id=14, due="2031-07-14T23:59:59Z")
+    twin = full(app)
+    made = served(twin.post("/notes", {"title": "Wax", "due": "2032-01-05T18:30:00Z"}))
+    assert made["due"] == "2032-01-05T23:59:59Z"
+    assert refusal(twin.post("/notes", {"title": "Rig", "due": "2032-01-05T23:30:00-05:00"}))

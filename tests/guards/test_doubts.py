@@ -1,7 +1,7 @@
 """With no rejection recorded, a call in real doubt is refused and an ordinary one is served."""
 
 import pytest
-from dialogues import Shelf, refusal, served
+from dialogues import Shelf, notes, refusal, served
 
 NEW = {"name": "Tides", "color": "ff0000", "about": "Blue", "status": "open", "board_id": 21, "limit": 3}
 
@@ -119,3 +119,24 @@ def test_a_queued_create_of_a_taken_id_does_not_make_ids_shareable(full):
     twin = full(app)
     served(twin.post("/shelves", {"uid": "plans", "size": 4}))
     assert refusal(twin.post("/shelves", {"uid": "films", "size": 4}))
+
+
+def test_a_code_in_another_case_than_all_others_is_in_doubt(full):
+    app = notes(code=("SPRING", "TIDE5", "DOCK"))
+    app.create({"title": "Tar", "code": "TAR10"}, id=14)
+    twin = full(app)
+    assert served(twin.post("/notes", {"title": "wax", "code": "WAX"}))["code"] == "WAX"
+    assert refusal(twin.post("/notes", {"title": "Rig", "code": "rig"})) == "in-doubt"
+
+
+def test_a_kind_whose_words_hold_digits_is_a_closed_set(full):
+    app = notes(algorithm=("sha256", "sha512", "sha256"))
+    app.create({"title": "Tar", "algorithm": "sha512"}, id=14)
+    assert refusal(full(app).post("/notes", {"title": "Wax", "algorithm": "rot13"})) == "in-doubt"
+
+
+def test_a_field_named_in_two_words_refers_to_a_type_named_in_one(full):
+    rules = Shelf("/taxrules", {"id": 1, "name": "Full"}, {"id": 2, "name": "Reduced"})
+    app = notes(tax_rule=(1, 2, 1), within=rules)
+    app.create({"title": "Tar", "tax_rule": 2}, id=14)
+    assert refusal(full(app).post("/notes", {"title": "Wax", "tax_rule": 7})) == "in-doubt"

@@ -282,3 +282,14 @@ def test_a_404_for_an_entity_that_went_unseen_teaches_nothing_of_its_state(full)
     app.update(11, {"name": "Oil"})
     app.add("PATCH /jobs/12", {"name": "Tar"}, {"error": "Not found"}, 404)
     assert full(app).patch("/jobs/13", {"name": "Wax"}).status != 404
+
+
+def test_a_rejection_shows_what_a_field_named_for_no_type_refers_to(full):
+    hands = Shelf("/hands", *({"id": 31 + n, "name": f"Hand {n}"} for n in range(4)))
+    app = notes(payer_id=(31, 32, 33), within=hands)
+    for id, payer in ((14, 32), (15, 33)):
+        app.create({"title": f"Tar {id}", "payer": payer}, id=id, payer_id=payer, drop=["payer"])
+    app.add("POST /notes", {"title": "Lost", "payer": 77}, {"payer": ["Not a valid choice."]}, 400)
+    twin = full(app)
+    assert served(twin.post("/notes", {"title": "Wax", "payer": 34}))["payer_id"] == 34
+    assert twin.post("/notes", {"title": "Rig", "payer": 55}).body == {"payer": ["Not a valid choice."]}

@@ -204,11 +204,13 @@ def test_what_else_changes_on_a_dependent_that_is_cleared_does_not_stay_as_it_wa
         assert served(rack)["updated"] > LONG_AGO[-1]
 
 
-def test_an_entity_that_lists_itself_is_no_evidence_of_a_cascade(full):
+def test_an_entity_whose_events_repeat_its_id_does_not_refer_to_itself(full):
     tags = Shelf("/tags", *({"id": some_uuid(n), "name": f"Tag {n}"} for n in range(3)))
     own = [some_uuid(10 + n) for n in range(3)]
-    rows = ({"id": id, "history": [id], "tags": [some_uuid(n % 2)]} for n, id in enumerate(own))
+    rows = ({"id": id, "history": [{"id": id}] * n, "tags": [some_uuid(n % 2)]} for n, id in enumerate(own))
     alerts = Shelf("/alerts", *rows, within=tags)
     alerts.delete(own[2])
     tags.delete(some_uuid(2))
-    assert refusal(full(tags).delete(f"/tags/{some_uuid(0)}")) == "referenced-entity"
+    twin = full(tags)
+    assert refusal(twin.delete(f"/tags/{some_uuid(0)}")) == "referenced-entity"
+    assert twin.delete(f"/alerts/{own[1]}").status == 204

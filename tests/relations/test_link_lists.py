@@ -74,3 +74,14 @@ def test_a_link_to_a_missing_entity_is_refused_as_missing(full):
 def test_children_that_no_two_parents_share_stay_a_collection(full):
     twin = full(Roster({(21, 31), (21, 32), (22, 33), (22, 34)}))
     assert twin.get("/crews/22/hands").provenance["view"] == "list"
+
+
+def test_one_link_that_came_first_does_not_show_how_a_list_is_sorted(full):
+    app = Roster({(21, 32), (22, 32)})
+    for method in ("PUT", "DELETE", "PUT"):
+        app.change(method, 21, 31)
+    twin = full(app)
+    served(twin.put("/crews/21/hands/31"))
+    assert ids(twin.get("/crews/21/hands")) == [31, 32]
+    served(twin.put("/crews/22/hands/33"))
+    assert refusal(twin.get("/crews/22/hands")) == "in-doubt"

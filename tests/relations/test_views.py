@@ -93,3 +93,15 @@ def test_an_order_that_may_be_chance_is_not_imposed_after_a_rename(full):
     assert [tag["name"] for tag in served(twin.get("/notes/31"))["tags"]] == ["pitch", "tar"]
     served(twin.patch("/tags/6", {"name": "wax"}))
     assert refusal(twin.get("/notes/31")) == "in-doubt"
+
+
+def test_a_field_that_a_terse_list_leaves_out_is_not_taken_to_be_absent(full):
+    app = Shelf("/notes")
+    rows = [{"id": id, "title": f"Note {id}", "pages": id * 3} for id in (11, 12, 13)]
+    app.exchanges.clear()
+    for query, names in (("", ()), ("?verbose=2", ("title",)), ("?show=title", ("title",)), ("?show=x", ())):
+        app.get(f"/notes{query}", [{name: row[name] for name in ("id", *names)} for row in rows])
+    app.get("/notes/11", rows[0])
+    twin = full(app)
+    assert served(twin.get("/notes/11")) == rows[0]
+    assert refusal(twin.get("/notes/12")) == "unknown-value"

@@ -1,6 +1,6 @@
 """Bodies that are not one plain object."""
 
-from dialogues import ids, notes, refusal, served
+from dialogues import Shelf, ids, notes, refusal, served
 
 
 def wrapped(row):
@@ -150,3 +150,22 @@ def test_a_delete_that_names_its_entity_in_the_body_may_leave_a_mark(full):
     twin = full(app)
     served(twin.post("/notes/delete", {"id": 13}))
     assert served(twin.get("/notes/13"))["stage"] == "deleted"
+
+
+def test_an_update_may_answer_with_just_its_id(full):
+    app = notes()
+    for id in (11, 12):
+        app.update(id, {"title": f"Tar {id}"}, answer=id)
+    assert served(full(app).patch("/notes/13", {"title": "Wax"})) == 13
+
+
+def test_a_body_that_joins_an_array_must_have_the_recorded_members(full):
+    app, held = Shelf("/crews", {"id": 21, "name": "Dawn"}), [{"hail": "Ahoy there", "loud": True}]
+    app.get("/crews/21/calls", held)
+    for call in ({"hail": "All hands", "loud": False}, {"hail": "Stand by", "loud": True}):
+        app.add("POST /crews/21/calls", call)
+        held.append(call)
+        app.get("/crews/21/calls", held)
+    twin = full(app)
+    assert twin.post("/crews/21/calls", {"hail": "Belay that", "loud": False}).ok
+    assert refusal(twin.post("/crews/21/calls", {"other": 1})) == "member-missing"

@@ -1,5 +1,6 @@
 """`tracetwin build`"""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from tracetwin.cli.terminal import say, showing_progress
 from tracetwin.core.errors import TracetwinError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # learning makes few cycles, and keeps most of what it makes
 _TO_DO_LIMIT = 8
 
 
@@ -44,6 +46,7 @@ def build(
 
     if any(output.resolve() == Path(capture).resolve() for capture in captures):
         raise TracetwinError(f"{output} is the recording itself. Name another file for the twin.")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with showing_progress() as progress:
         twin = api.build(
             *captures,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tracetwin.cli.calling import DEFAULT_RATE, HeaderOption, RateOption, WritesOption, client_for
-from tracetwin.cli.opening import OverridesOption, TwinArgument, open_twin
+from tracetwin.cli.opening import InferOption, OverridesOption, TwinArgument, open_twin
 from tracetwin.cli.terminal import plain, say, show_table
 from tracetwin.core.errors import TracetwinError
 from tracetwin.values.data import JsonObject, quoted
@@ -47,7 +47,7 @@ def compare(
     ignore: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A member or header that may differ. Repeatable.")
     ] = None,
-    infer: Annotated[bool, typer.Option("--infer", help="Also answer by convention and analogy.")] = False,
+    infer: InferOption = False,
     overrides: OverridesOption = None,
     strict: Annotated[bool, typer.Option("--strict", help="Count a refusal as drift too.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,

@@ -9,6 +9,7 @@ from tracetwin.core.parts import Expression, members_read, parts_of
 from tracetwin.core.schema import is_field
 from tracetwin.learn.omissions import Defaults, is_blank
 from tracetwin.rules.fields.each import Each
+from tracetwin.rules.fields.extended import Extended
 from tracetwin.rules.fields.inputs import Element, Sent
 from tracetwin.rules.guards.demands.required import Required
 from tracetwin.rules.guards.members import Member, Members
@@ -69,6 +70,10 @@ class _Acceptance:
             self._read |= {
                 f"{array}/*{part.pointer}" for part in parts_of(each.element) if isinstance(part, Element)
             }
+        if any(isinstance(part, Extended) and part.source == Sent("") for part in parts):
+            # An object that joins an array of records is no free-form document.
+            sent = (at for case in lesson.cases for at, _ in pointers.leaves(case.scene.body, arrays=False))
+            self._read = (self._read - {""}) | set(sent)
         self._stored_in = {
             members[0]: cell
             for cell, rule in lesson.assignments.items()

@@ -60,6 +60,7 @@ def collection_shape(form: Form) -> Shape:
     if len(shape) < 2 or "." in shape[-1]:
         return shape
     reads_below_it = not form.writes and _says_to_read(shape[-1]) and not is_scaffolding(shape[-2])
+    reads_below_it = reads_below_it and shape[-2] != PARAMETER  # that is a parent, and no collection
     return shape[:-1] if reads_below_it or (by_post and _is_verb(shape[-1])) else shape
 
 

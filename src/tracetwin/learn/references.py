@@ -11,7 +11,7 @@ from tracetwin.learn.forms import Kind, shape_of
 from tracetwin.learn.layout import Layout
 from tracetwin.learn.payloads import is_id_value
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, JsonObject, distinct, is_empty
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, distinct, is_empty
 from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import singular, stems, words
 
@@ -63,7 +63,15 @@ def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
 
 
 def _repeats_the_id(kind: Kind, pointer: str, rows: list[Row]) -> bool:
-    return all(pointers.get(row.cells, pointer) == row.cells.get(kind.id_field or "") for row in rows)
+    """Whether a field holds each entity's own id, as its events may, bare or in objects."""
+    id = kind.id_field or ""
+    held = ((row.cells.get(id), pointers.gather(row.cells, pointer)) for row in rows)
+    named = [
+        own in (each.get(id) if isinstance(each, dict) else each for each in values)
+        for own, values in held
+        if any(not is_empty(each) and each is not UNKNOWN for each in values)
+    ]
+    return len(named) > 1 and all(named)
 
 
 def _pointer(name: str) -> str:

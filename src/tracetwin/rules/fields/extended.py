@@ -26,11 +26,7 @@ class Extended(Expression):
     def propose(cls, question: Question) -> Iterator[Expression]:
         example = next((each for each in question.examples if _is_resized(question, each)), None)
         for source in sources(question, example) if example else ():
-            # A whole body is explained member by member, below, so that no unknown one is let in.
-            is_the_body = source.expression == Sent("") and isinstance(source.value, dict)
-            if isinstance(source.expression, Sent | PathValue) and not (
-                source.name.isdecimal() or is_the_body
-            ):
+            if isinstance(source.expression, Sent | PathValue) and not source.name.isdecimal():
                 yield from (cls(question.pointer, source.expression, removes) for removes in (False, True))
         if example and cls not in question.asked_by and all(map(_ends_in_an_object, question.values)):
             added = question.ask(

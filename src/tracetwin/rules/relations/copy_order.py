@@ -6,10 +6,10 @@ from typing import Any
 
 from tracetwin.core.evidence import Question
 from tracetwin.core.scene import Scene
-from tracetwin.core.schema import Reference
+from tracetwin.core.schema import FACET, Reference
 from tracetwin.rules.relations.links import copies_in, id_member, named_ids
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, JsonObject, is_scalar, quoted
+from tracetwin.values.data import Json, JsonObject, as_text, is_scalar, quoted
 
 # The arrays could have stood in so many orders that chance does not explain their being sorted.
 _BEYOND_CHANCE = 12
@@ -28,6 +28,8 @@ class ByMember:
 class CopyOrder:
     readings: tuple[ByMember, ...]  # that fit every recorded array, the likeliest first
     may_be_as_sent: bool  # whether the arrays could as well be in the order that they were given
+    only: tuple[tuple[str, ...], ...] | None = None  # the ids of the arrays seen, if these prove no order
+    id: str = ""  # the member that holds those
 
     @classmethod
     def learn(cls, question: Question, reference: Reference, members: list[str]) -> "CopyOrder | None":
@@ -49,11 +51,17 @@ class CopyOrder:
             return None
         links = {tuple(named_ids(reference, {reference.cell: copies})) for copies in arrays}
         by_chance = prod(factorial(min(len(ids), _BEYOND_CHANCE)) for ids in links) < _BEYOND_CHANCE
-        return cls(tuple(readings), by_chance and not _was_rearranged(question, reference))
+        rearranged = by_chance and _was_rearranged(question, reference)
+        if rearranged and reference.cell.startswith(FACET):
+            # A list of links is a join, which a database may give in any order.
+            return cls(tuple(readings), False, tuple(sorted(links)), id)
+        return cls(tuple(readings), by_chance and not rearranged)
 
     def arrange(self, scene: Scene, copies: list[JsonObject], cell: str) -> list[JsonObject]:
         first, *rivals = (reading.sort(copies) for reading in self.readings)
-        if any(rival != first for rival in rivals) or (self.may_be_as_sent and copies != first):
+        ids = {as_text(copy.get(self.id)) for copy in copies} if self.only else set()
+        is_unseen = self.only is not None and not any(map(ids.issubset, self.only))
+        if any(rival != first for rival in rivals) or (self.may_be_as_sent and copies != first) or is_unseen:
             scene.assume(
                 "in-doubt", f"The recording does not show in which order {quoted(cell)} would stand."
             )

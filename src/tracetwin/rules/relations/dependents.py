@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.parts import Effect
 from tracetwin.core.scene import Scene, refuse
-from tracetwin.core.schema import Reference
+from tracetwin.core.schema import FACET, Reference
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.rules.fields.clock import Clock
 from tracetwin.rules.relations.count import Count
@@ -70,7 +70,9 @@ class Dependents(Effect):
             row = waiting.pop()
             for fate in self._fates_at(scene, row):
                 referrers = scene.referrers(fate.reference, row)
-                if not fate.recorded and not referrers and _may_hide(scene, fate.reference, row):
+                # A list of links that was never read stays unknown, whatever becomes of it.
+                matters = not (fate.recorded or referrers or fate.reference.cell.startswith(FACET))
+                if matters and _may_hide(scene, fate.reference, row):
                     _assume(scene, fate)
                 new = [each for each in referrers if each.key not in doomed]
                 if fate.outcome == "cascade" and new:

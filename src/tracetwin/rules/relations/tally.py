@@ -39,8 +39,10 @@ class Tally(Expression):
         assert scene.row
         if isinstance(links := scene.row.cells.get(self.links.cell), list):
             return len(links)
-        may_have_lost_one = any(type == self.links.target for type, _ in scene.state.removed)
-        return UNKNOWN if may_have_lost_one else scene.row.cells.get(self.cell, UNKNOWN)
+        recorded, targets = scene.row.cells.get(self.cell, UNKNOWN), scene.state.tables[self.links.target]
+        changed = targets.keys_that_may_differ(targets.root)
+        may_have_lost_one = any(key in targets.root.rows and key not in targets.rows for key in changed)
+        return UNKNOWN if recorded and may_have_lost_one else recorded
 
     def cells_read(self) -> tuple[str, ...]:
         return (self.links.cell,)

@@ -9,7 +9,7 @@ from tracetwin.values import pointers
 from tracetwin.values.data import Json, kind, quoted
 from tracetwin.values.text import stems
 
-_QUANTITY_WORDS = frozenset({"limit", "count", "quantity", "size", "price", "capacity", "height", "age"})
+_QUANTITY_WORDS = frozenset("limit count quantity size price capacity height weight age".split())
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference
 from tracetwin.rules.guards.demands.demand import Certainty, Demand, Offence
 from tracetwin.rules.guards.demands.inputs import Input, writes_of_the_type
+from tracetwin.rules.guards.wording import mentions
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text, is_empty, is_scalar, quoted
-from tracetwin.values.text import stems
+from tracetwin.values.text import stems, words
 
 _NAMES = ("/name", "/slug", "/login", "/username")
 
@@ -44,6 +45,25 @@ class Refers(Demand):
                 yield from islice((guess for guess in tried if not any(map(guess.offence, scenes))), 1)
         for each in (each for each in inputs if not each.cells):
             yield from cls._unstored(lesson, each, scenes)
+
+    @classmethod
+    def blame(cls, lesson: Lesson, inputs: list[Input], rejected: Scene, said: str) -> Iterator[Demand]:
+        yield from cls.suspect(lesson, inputs)
+        known = {reference.cell for reference in _references(lesson)}
+        for each in inputs:
+            if known.isdisjoint(each.cells) and any("id" in words(cell) for cell in each.cells[:1]):
+                targets = list(cls._holding_all(lesson, each))
+                yield from targets if len(targets) == 1 and mentions(said, each.name) else ()
+
+    @classmethod
+    def _holding_all(cls, lesson: Lesson, input: Input) -> Iterator["Refers"]:
+        """A `payer_id` is named for no type, but may hold only the ids of one."""
+        seen = {as_text(value) for value in input.seen if is_scalar(value)}
+        for type in lesson.schema.types.values():
+            ids = {as_text(row.cells.get(type.id_field or "")) for row in lesson.history.rows[type.name]}
+            is_within_reach = type is not lesson.type and set(type.scope) <= set(lesson.type.scope)
+            if type.id_field and is_within_reach and len(seen) > 2 and seen <= ids:
+                yield cls(input.member, "", type.name, type.address[-1], type.scope)
 
     @classmethod
     def _unstored(cls, lesson: Lesson, input: Input, scenes: list[Scene]) -> Iterator["Refers"]:
