@@ -1,7 +1,7 @@
 """One reference, shown in several ways."""
 
 import pytest
-from dialogues import Shelf, refusal, served
+from dialogues import Recording, Shelf, refusal, served
 
 TAGS = {5: ("rope", "Laid"), 6: ("tar", "Black"), 7: ("oil", "Boiled")}
 LINKS = {31: [6, 5], 32: [7, 6], 33: [6], 34: []}
@@ -105,3 +105,17 @@ def test_a_field_that_a_terse_list_leaves_out_is_not_taken_to_be_absent(full):
     twin = full(app)
     assert served(twin.get("/notes/11")) == rows[0]
     assert refusal(twin.get("/notes/12")) == "unknown-value"
+
+
+def test_a_search_that_spells_a_blank_as_the_list_does_says_nothing_of_the_item_read(full):
+    app = Recording()
+    items = [{"id": 11 + n, "title": f"Note {n}", "cc": cc} for n, cc in enumerate(([], ["ines"], []))]
+    listed = [item | {"cc": item["cc"] or None} for item in items]
+    app.get("/notes", listed)
+    app.get("/notes/11", items[0])
+    app.get("/notes/12", items[1])
+    app.add("POST /ping")
+    app.get("/search?q=note", listed[1:])
+    app.add("POST /ping")
+    app.get("/notes/13", items[2])
+    assert served(full(app).get("/notes/13")) == items[2]

@@ -181,6 +181,8 @@ def _variants(
             alike = [
                 group for group in fitting if any(outline & _outline(by_form[each], name) for each in group)
             ]
+            # A search that shows nulls, as a list does and an item read does not, goes with the list.
+            alike.sort(key=lambda group: not any(outline <= _outline(by_form[each], name) for each in group))
             of_objects = all(isinstance(each, frozenset) for each in outline)
             if not (group := next(iter(alike if of_objects else alike or fitting), [])):
                 groups.append(group)
