@@ -193,7 +193,7 @@ def _variants(
 
 
 def _outline(glimpses: list[Glimpse], name: str) -> set[Json]:
-    values = (each.members.get(name) for each in glimpses[:20])
+    values = (each.members.get(name) for each in glimpses[:: len(glimpses) // 200 + 1])
     return {frozenset(value) if isinstance(value, dict) else type(value) for value in values}
 
 
