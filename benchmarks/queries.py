@@ -86,11 +86,11 @@ def grown(size: int) -> Twin:
 
 
 def cost(twin: Twin, target: str) -> float:
-    episode = twin.episode()
-    answer = episode.request("GET", target)  # builds the indexes
+    answer = twin.episode().request("GET", target)  # builds the indexes, which episodes share
     if answer.source != "state":
         sys.exit(f"{target} is not answered from the state: {answer.body}")
-    timer = timeit.Timer(lambda: episode.request("GET", target), timer=time.process_time)
+    # One episode would repeat its first answer, and work nothing out.
+    timer = timeit.Timer(lambda: twin.episode().request("GET", target), timer=time.process_time)
     number, _ = timer.autorange()
     return min(timer.repeat(3, number)) / number
 
