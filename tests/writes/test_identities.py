@@ -177,3 +177,10 @@ def test_a_delete_shows_which_field_identifies_the_listed(full):
     twin = full(app)
     assert twin.delete("/phrases/ahoy").ok
     assert served(twin.get("/phrases")) == held[1:]
+
+
+def test_no_inference_stores_an_entity_without_an_id(full):
+    app = Shelf("/pools", *({"name": name, "slots": 2} for name in ("mail", "sync")), key="name")
+    for name in ("scan", "print"):
+        app.create({"name": name, "slots": 3})
+    assert refusal(full(app, infer=True).post("/pools", {"name": None, "slots": 1})) == "value-not-accepted"

@@ -10,7 +10,7 @@ from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row, State
 from tracetwin.engine.documents import locate
 from tracetwin.twin.model import size_of
-from tracetwin.values.data import JsonObject
+from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, is_scalar, quoted
 from tracetwin.values.limits import MAX_STATE_BYTES, MIB
 
 
@@ -71,6 +71,8 @@ def _perform(operation: Operation, scene: Scene) -> Answer:
         operation.perform(scene)
         if scene.row:
             targets.append(scene.row)
+            if scene.state is not start:
+                _check_address(scene, before)
             growth += 0 if scene.state is start else _growth(scene, before, growth)
     scene.rows, scene.body = targets or scene.rows, scene.call.body
     answer = operation.reply.render(scene, _provenance(operation, scene))
@@ -97,6 +99,20 @@ def _growth(scene: Scene, before: Row | None, so_far: int) -> int:
         limit = f"{MAX_STATE_BYTES // MIB} MiB"
         refuse("resource_constraint", f"This write would take the state past its limit of {limit}.")
     return growth
+
+
+def _check_address(scene: Scene, before: Row | None) -> None:
+    """Whatever a recording suggests, a state document could not hold an entity with no address of its own."""
+    assert scene.row
+    type = scene.schema.types[scene.row.type]
+    id = scene.row.cells.get(type.id_field or "", ABSENT)
+    if type.id_field is None or id is UNKNOWN or (before and before.cells.get(type.id_field) is id):
+        return
+    if not is_scalar(id):
+        refuse("value-not-accepted", f"{quoted(id)} cannot be the id of one of the {type.name}.")
+    for address in filter(None, scene.row.addresses(type.address)):
+        if scene.state.tables[type.name].count(type.address, address) > 1:
+            refuse("in-doubt", f"Another of the {type.name} has the id {quoted(id)}.")
 
 
 def _check_target(operation: Operation, scene: Scene) -> None:

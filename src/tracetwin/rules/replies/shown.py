@@ -1,7 +1,6 @@
 """Views: how an answer shows rows."""
 
 from dataclasses import dataclass, field, replace
-from functools import reduce
 
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
@@ -55,7 +54,11 @@ class Shown(Expression):
         nested: JsonObject = {}
         for name, value in flat.items():
             *outer, last = pointers.steps(self._place(name))
-            reduce(lambda holder, step: holder.setdefault(step, {}), outer, nested)[last] = value
+            holder = nested
+            for step in outer:
+                if not isinstance(holder := holder.setdefault(step, {}), dict):
+                    refuse("unknown-value", f"{quoted(step)} of this entity cannot hold {quoted(name)}.")
+            holder[last] = value
         return nested | {self.holder: nested.get(self.holder, {})}
 
     def describe(self) -> str:
