@@ -179,8 +179,10 @@ def test_a_delete_shows_which_field_identifies_the_listed(full):
     assert served(twin.get("/phrases")) == held[1:]
 
 
-def test_no_inference_stores_an_entity_without_an_id(full):
-    app = Shelf("/pools", *({"name": name, "slots": 2} for name in ("mail", "sync")), key="name")
-    for name in ("scan", "print"):
-        app.create({"name": name, "slots": 3})
-    assert refusal(full(app, infer=True).post("/pools", {"name": None, "slots": 1})) == "value-not-accepted"
+def test_a_create_that_was_answered_with_a_blank_id_never_makes_two_entities_with_it(full):
+    app = notes()
+    app.create({"title": "Tar"}, id="", look=False)
+    twin = full(app, infer=True)
+    twin.post("/notes", {"title": "Wax"})
+    assert refusal(twin.post("/notes", {"title": "Rig"})) == "in-doubt"
+    twin.episode.load(twin.episode.state())
