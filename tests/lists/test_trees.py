@@ -58,3 +58,14 @@ def test_a_filter_by_a_node_is_taken_for_its_branch_where_nodes_show_their_depth
     app.get("/boats?place_id=5", boats[1:2])
     assert full(app).get("/boats?place_id=1").status == 501
     assert [row["id"] for row in full(app, infer=True).get("/boats?place_id=1").body] == expected
+
+
+@pytest.mark.parametrize("field", ["order", "priority"])
+def test_the_field_that_places_siblings_may_have_another_name(full, field):
+    rows = [{field if name == "position" else name: value for name, value in row.items()} for row in PLACES]
+    app = Shelf("/places", *rows, listing=lambda rows: depth_first(rows, field))
+    app.create({"name": "Cove", "parent_id": 4, field: 5}, id=8)
+    app.create({"name": "Dock", "parent_id": 1, field: 4}, id=9)
+    twin = full(app)
+    twin.post("/places", {"name": "Mole", "parent_id": 1, field: 0})
+    assert ids(twin.get("/places")) == [2, 4, 6, 1, 8, 7, 3, 5]

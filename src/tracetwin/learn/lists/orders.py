@@ -21,10 +21,10 @@ from tracetwin.values.data import UNKNOWN, Json, as_text, is_scalar
 from tracetwin.values.ids import is_uuid
 
 _PLACE_WORDS = frozenset({"position", "order", "rank", "weight", "priority"})
+_ONLY_FOR_SORTING = _PLACE_WORDS - {"order", "priority"}  # those two have other uses as well
 # Four values fall into one of the two orders by chance once in twelve times.
 _TELLING_LENGTH = 4
 _USUAL_COLLATIONS = 4
-_PLACE_WORDS = frozenset({"position", "rank", "weight"})
 _MAX_RIVALS = 12
 
 
@@ -99,7 +99,7 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
         likeliest = sorted(by_field, key=lambda at: (not is_title(at), not has_word(at, CHANGE_WORDS)))
         chosen = [order for at in likeliest[:3] for order in by_field[at]]
     if draft.generalises:
-        by_hand = [order for at in by_field if has_word(at, _PLACE_WORDS) for order in by_field[at]]
+        by_hand = [order for at in by_field if has_word(at, _ONLY_FOR_SORTING) for order in by_field[at]]
         placing = [order for order in by_hand if order in chosen]  # such a field is there to be sorted by
         return tuple(dict.fromkeys([*placing, *arrival, *chosen]))[:_MAX_RIVALS]
     # The specified rules keep no doubts: where nothing places a new row, it goes last.
