@@ -151,6 +151,18 @@ def notes(*, item=None, listing=None, within=None, **columns):
     return Shelf("/notes", *rows, item=item, listing=listing, within=within)
 
 
+def mailbox():
+    """Mails 11 to 13. The first two are opened, and the list then shows each as seen."""
+    app = Recording()
+    mails = [{"id": id, "title": f"Mail {id}", "seen": False} for id in (11, 12, 13)]
+    app.get("/mails", mails)
+    for mail in mails[:2]:
+        app.get(f"/mails/{mail['id']}", {"id": mail["id"], "title": mail["title"]})
+        mail["seen"] = True
+        app.get("/mails", mails)
+    return app
+
+
 class Conversation:
     """An episode that checks, as it goes, that a refusal changes nothing."""
 

@@ -1,6 +1,6 @@
 """Entities whose addresses are not one generated id, and writes that do other than their method says."""
 
-from dialogues import NOT_FOUND, Recording, Shelf, ids, notes, refusal, served
+from dialogues import NOT_FOUND, Recording, Shelf, ids, mailbox, notes, refusal, served
 
 
 def flags():
@@ -85,13 +85,7 @@ def test_a_delete_that_only_marks_leaves_the_entity_readable(full):
 
 
 def test_a_read_may_mark_its_entity(full):
-    app = Recording()
-    rows = [{"id": id, "title": f"Mail {id}", "seen": False} for id in (11, 12, 13)]
-    app.get("/mails", rows)
-    for row in rows[:2]:
-        app.get(f"/mails/{row['id']}", {"id": row["id"], "title": row["title"]})
-        row["seen"] = True
-        app.get("/mails", rows)
+    app = mailbox()
     twin = full(app)
     served(twin.get("/mails/13"))
     assert ids(twin.get("/mails"), "seen") == [False, False, True]

@@ -13,14 +13,13 @@ from tracetwin.capture.members import number_at, object_at, pairs_at, text_at
 from tracetwin.capture.source import Source
 from tracetwin.capture.urls import drop_cache_busters, origin_of
 from tracetwin.core.messages import WRITE_METHODS, Answer, Call
-from tracetwin.values.clocks import SECOND
+from tracetwin.values.clocks import EPOCH, SECOND
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, kind, quoted
 from tracetwin.values.text import Query, parse_query
 
 _METHOD = re.compile(r"[A-Z][A-Z_-]{0,31}")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*(?=:)")
 _URL_PUNCTUATION = "!#$%&'()*+,/:;=?@[]^|~"
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LAST_YEAR = 2200
 _DAY_IN_MILLISECONDS = 86_400_000
 
@@ -218,7 +217,7 @@ def _instant(text: str) -> int | None:
         moment = datetime.fromisoformat(text.strip().upper())
     except ValueError:
         return None
-    if not _EPOCH.year <= moment.year <= _LAST_YEAR:
+    if not EPOCH.year <= moment.year <= _LAST_YEAR:
         return None
-    since = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
+    since = moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH
     return since // timedelta(microseconds=1) * (SECOND // 10**6)

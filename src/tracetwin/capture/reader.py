@@ -11,14 +11,14 @@ from tracetwin.capture.source import Progress, Source, open_source
 from tracetwin.capture.urls import origin_of
 from tracetwin.core.errors import CaptureError
 from tracetwin.core.messages import Call, Capture, Exchange
-from tracetwin.values.clocks import SECOND
+from tracetwin.values.clocks import DAY
 from tracetwin.values.data import UNKNOWN, quoted
 from tracetwin.values.limits import MAX_EXCHANGES
 
 _ORIGINS_NAMED = 5
 
 # Entries without a time are set in 1971, far from any clock that a body shows and from the zero of 1970.
-_NO_TIME = 400 * 86_400 * SECOND
+_NO_TIME = 400 * DAY
 
 
 def read_capture(

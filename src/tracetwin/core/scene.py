@@ -139,6 +139,10 @@ class Scene:
     def value(self, row: Row, pointer: str) -> Json:
         return pointers.get(self.field(row, pointers.head(pointer)), pointers.tail(pointer))
 
+    def held_before(self, pointer: str) -> Json:
+        """What the target held when the call found it. A new entity held nothing."""
+        return pointers.get(self.before.cells, pointer) if self.before else ABSENT
+
     def values(self, row: Row, pointer: str) -> list[Json]:
         return pointers.gather(self.field(row, pointers.head(pointer)), pointers.tail(pointer))
 

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -27,11 +27,11 @@ from tracetwin.engine.log import Entry, Log, is_settable, read_entry
 from tracetwin.engine.repeats import Repeats
 from tracetwin.routes import ArgumentError
 from tracetwin.twin.model import Model
+from tracetwin.values.clocks import EPOCH
 from tracetwin.values.data import ABSENT, Json, JsonObject, UnusableJsonError, check_storable, clone
 from tracetwin.values.limits import MAX_DEPTH
 from tracetwin.values.text import parse_query
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _URL_PUNCTUATION = "%/:?#[]@!$&'()*+,;="
 
@@ -154,12 +154,12 @@ class Episode:
     @property
     def clock(self) -> datetime:
         """The application's time. Each write moves it on by a second, and you may set it."""
-        return _EPOCH + timedelta(microseconds=self._state.clock // 1000)
+        return EPOCH + timedelta(microseconds=self._state.clock // 1000)
 
     @clock.setter
     def clock(self, moment: datetime) -> None:
         is_moment = isinstance(moment, datetime) and moment.utcoffset() is not None
-        if not is_moment or not is_settable(clock := (moment - _EPOCH) // _MICROSECOND * 1000):
+        if not is_moment or not is_settable(clock := (moment - EPOCH) // _MICROSECOND * 1000):
             raise TracetwinError("The clock takes a moment with a time zone, in the years 1970 to 8999.")
         with _TURN:
             self._state = replace(self._state, clock=clock)

@@ -73,7 +73,7 @@ def _perform(operation: Operation, scene: Scene) -> Answer:
             targets.append(scene.row)
             if scene.state is not start:
                 _check_address(scene, before)
-            growth += 0 if scene.state is start else _growth(scene, before, growth)
+                growth += _growth(scene, before, growth)
     scene.rows, scene.body = targets or scene.rows, scene.call.body
     answer = operation.reply.render(scene, _provenance(operation, scene))
     if operation.writes or scene.state is not start:

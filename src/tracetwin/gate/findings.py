@@ -10,7 +10,7 @@ from tracetwin.core.schema import shown_name
 from tracetwin.core.state import MEMBERSHIP
 from tracetwin.core.verdict import Difference
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Blank, Json, equal, quoted
+from tracetwin.values.data import Blank, Json, equal, quoted
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Obstacle:
         if not examples:
             return Obstacle("no-observation", f"No answer shows what the {kind} left.")
         last = examples[-1]
-        old = pointers.get(last.scene.before.cells, pointer) if last.scene.before else ABSENT
+        old = last.scene.held_before(pointer)
         return Obstacle.change(last.ordinal, pointer, old, last.value)
 
     @staticmethod

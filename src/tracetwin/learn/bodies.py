@@ -156,9 +156,9 @@ class _Acceptance:
         """Those sent, and null if the field that the member is stored in has been seen to hold it."""
         kinds = list(map(kind, values))
         if at in self._echoed and at in self._stored_in:
-            history, place = self._lesson.history, (self._lesson.type.name, self._stored_in[at])
-            held = [row.cells.get(place[1], ABSENT) for row in history.rows[place[0]]]
-            held += [drift.new for drift in history.drifts if (drift.type, drift.cell) == place]
+            history, type, cell = self._lesson.history, self._lesson.type.name, self._stored_in[at]
+            held = [row.cells.get(cell, ABSENT) for row in history.rows[type]]
+            held += [drift.new for drift in history.drifts if (drift.type, drift.cell) == (type, cell)]
             held = [value for value in held if value is not UNKNOWN and value is not ABSENT]
             as_sent = set(kinds) <= set(map(kind, held))
             kinds += [kind(value) for value in held if value is None or as_sent]

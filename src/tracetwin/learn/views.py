@@ -90,12 +90,12 @@ def learn_views(kind: Kind, entities: list[Entity], writes: Writes) -> Views:
 def _nesting(form: Form) -> tuple[dict[str, str], str]:
     """Where a form puts each member, and any that it never showed, if its entities are not flat."""
     objects = [each for exchange in form.exchanges for each in form.objects_as_nested(exchange)]
-    nested = [each for each in objects if inner_places(each)]
+    nested = [(each, places) for each in objects if (places := inner_places(each))]
     if not nested:
         return {}, ""
-    at_the_top = {name: pointers.child("", name) for each in nested for name in each}
-    inner = {name: at for each in nested for name, at in inner_places(each).items()}
-    return at_the_top | inner, holder_of(nested[0])
+    at_the_top = {name: pointers.child("", name) for each, _ in nested for name in each}
+    inner = {name: at for _, places in nested for name, at in places.items()}
+    return at_the_top | inner, holder_of(nested[0][0])
 
 
 def _neighbours(glimpses: list[Glimpse]) -> list[tuple[Glimpse, Glimpse]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from tracetwin.core.schema import EntityType, is_field
 from tracetwin.core.state import Row
 from tracetwin.twin.model import size_of
 from tracetwin.values import pointers
+from tracetwin.values.clocks import EPOCH
 from tracetwin.values.data import (
     ABSENT,
     UNKNOWN,
@@ -29,8 +30,6 @@ from tracetwin.values.data import (
 )
 from tracetwin.values.limits import MAX_STATE_BYTES, MIB
 from tracetwin.values.text import parse_query
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Entity(Mapping[str, Any]):
@@ -95,7 +94,7 @@ class Context:
     @property
     def now(self) -> datetime:
         """The episode's clock."""
-        return _EPOCH + timedelta(microseconds=self._scene.now // 1000)
+        return EPOCH + timedelta(microseconds=self._scene.now // 1000)
 
     @cached_property
     def random(self) -> random.Random:

@@ -11,7 +11,8 @@ from tracetwin.values.ids import is_digits
 
 SECOND = 10**9
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+DAY = 86_400 * SECOND
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ISO = re.compile(
     r"(\d{4}-\d\d-\d\d)(?:([T ])(\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z| ?[+-]\d\d:?\d\d| UTC|))?", re.ASCII
 )
@@ -30,7 +31,7 @@ class Spelling:
 
     @property
     def resolution(self) -> int:
-        return 86_400 * SECOND if self.style == "date" else int(10 ** (9 - self.digits))
+        return DAY if self.style == "date" else int(10 ** (9 - self.digits))
 
     def spell(self, instant: int) -> Json:
         if self.style.startswith("epoch"):
@@ -39,7 +40,7 @@ class Spelling:
                 return ticks / 10**self.digits
             return str(ticks) if self.style == "epoch-text" else ticks
         seconds, fraction = divmod(instant, SECOND)
-        local = _EPOCH + timedelta(seconds=seconds + _offset(self.zone))
+        local = EPOCH + timedelta(seconds=seconds + _offset(self.zone))
         if self.style == "http":
             return format_datetime(local, usegmt=True)
         day = local.date().isoformat()
@@ -85,7 +86,7 @@ def _read_text(text: str) -> tuple[int, Spelling] | None:
         moment = datetime.fromisoformat(f"{day}T{time or '00:00:00'}+00:00")
     except ValueError:
         return None
-    seconds = (moment - _EPOCH) // timedelta(seconds=1) - _offset(zone)
+    seconds = (moment - EPOCH) // timedelta(seconds=1) - _offset(zone)
     spelling = Spelling("iso", len(fraction), separator, zone) if time else Spelling("date")
     return seconds * SECOND + int(fraction.ljust(9, "0")), spelling
 

@@ -15,7 +15,7 @@ from tracetwin.live.explore.site import Site, refresh, remove
 from tracetwin.live.explore.survey import values_in
 from tracetwin.live.explore.trust import Trust
 from tracetwin.values import pointers
-from tracetwin.values.clocks import SECOND, read_clock
+from tracetwin.values.clocks import DAY, SECOND, read_clock
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, distinct, is_scalar
 from tracetwin.values.text import words
 
@@ -308,5 +308,5 @@ def _clocks(fields: JsonObject) -> list[Json]:
 
 def _has_whole_seconds(fields: JsonObject) -> bool:
     """A time that is still to come was set by a client, and says nothing of the application's clock."""
-    clocks, tomorrow = filter(None, map(read_clock, fields.values())), time.time_ns() + 86_400 * SECOND
+    clocks, tomorrow = filter(None, map(read_clock, fields.values())), time.time_ns() + DAY
     return any(spelling.resolution == SECOND and instant < tomorrow for instant, spelling in clocks)

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from tracetwin.live.explore.lab import MARK
 from tracetwin.live.explore.members import Member
 from tracetwin.values import pointers
-from tracetwin.values.clocks import SECOND, read_clock
+from tracetwin.values.clocks import DAY, SECOND, read_clock
 from tracetwin.values.data import ABSENT, Json, as_text, equal, is_integer
 from tracetwin.values.ids import is_digits, is_uuid
 
@@ -28,7 +28,6 @@ _NAMES = ("zinc-copper", "Amber-East", "moss_fern", "kelp-row", "Birch_Two", "ya
 SORTING_WORDS = (("Éb z", "eb-z"), ("ebb 9", "ebb-9"), ("Ebb 10", "Ebb-10"))
 _COLOUR = re.compile(r"#?[0-9a-fA-F]{6}")
 _HOUR = 3600 * SECOND
-_DAY = 24 * _HOUR
 
 
 class Inventor:
@@ -105,8 +104,8 @@ class Inventor:
             return as_text(self._number(replace(member, samples=list(numbers)), turn, plain))
         if clock := read_clock(sample):
             # Another hour shows whether only the day is kept. A midnight may be all that is accepted.
-            hours = (turn + 1) * _HOUR if clock[0] % _DAY and not plain else 0
-            return clock[1].spell(clock[0] + (turn + 1) * 9 * _DAY + hours)
+            hours = (turn + 1) * _HOUR if clock[0] % DAY and not plain else 0
+            return clock[1].spell(clock[0] + (turn + 1) * 9 * DAY + hours)
         if isinstance(sample, str):
             return self._text(member, turn, plain)
         return self._number(member, turn, plain)

@@ -6,7 +6,6 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.inputs import Sent
 from tracetwin.rules.fields.sources import names_relate, sources
-from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, is_integer
 
 
@@ -33,7 +32,7 @@ class Added(Expression):
                     yield from (cls(question.pointer, source.expression, sign) for sign in (1, -1))
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        old: Json = pointers.get(scene.before.cells, self.pointer) if scene.before else ABSENT
+        old = scene.held_before(self.pointer)
         amount = self.source.evaluate(scene)
         if not is_integer(old) or not is_integer(amount):
             return UNKNOWN if old is UNKNOWN else ABSENT

@@ -50,5 +50,5 @@ class MapEntry(Expression):
 
 
 def _held(scene: Scene, pointer: str) -> JsonObject:
-    old = pointers.get(scene.before.cells, pointer) if scene.before else ABSENT
+    old = scene.held_before(pointer)
     return old if isinstance(old, dict) else {}

@@ -7,11 +7,11 @@ from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.fields.clock import Clock
 from tracetwin.rules.fields.inputs import Sent
 from tracetwin.rules.fields.sources import sources
-from tracetwin.values.clocks import SECOND, read_clock
+from tracetwin.values.clocks import DAY, SECOND, read_clock
 from tracetwin.values.data import ABSENT, Json, is_integer, quoted
 
 _UNITS = {"milliseconds": SECOND // 1000, "seconds": SECOND, "minutes": 60 * SECOND}
-_UNITS |= {"hours": 3600 * SECOND, "days": 86400 * SECOND}
+_UNITS |= {"hours": 3600 * SECOND, "days": DAY}
 _LEEWAY = 5 * SECOND
 _LONGEST = 100 * 365 * _UNITS["days"]
 

@@ -6,7 +6,6 @@ from tracetwin.core.parts import Expression, members_read
 from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.inputs import PathValue, Sent
 from tracetwin.rules.fields.sources import sources
-from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, quoted
 
 
@@ -36,7 +35,7 @@ class Extended(Expression):
                 yield cls(question.pointer, added)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        old = pointers.get(scene.before.cells, self.pointer) if scene.before else ABSENT
+        old = scene.held_before(self.pointer)
         sent = self.source.evaluate(scene, seen[-1] if isinstance(seen, list) and seen else ABSENT)
         if old is UNKNOWN or sent is ABSENT or sent is UNKNOWN:
             return old if sent is ABSENT else UNKNOWN
@@ -60,5 +59,5 @@ def _ends_in_an_object(value: Json) -> bool:
 
 
 def _is_resized(question: Question, example: Example) -> bool:
-    old = pointers.get(example.scene.before.cells, question.pointer) if example.scene.before else ABSENT
+    old = example.scene.held_before(question.pointer)
     return isinstance(old, list) and isinstance(example.value, list) and 0 < len(old) != len(example.value)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from tracetwin.core.evidence import Question
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
-from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, is_integer
 from tracetwin.values.text import words
 
@@ -30,7 +29,7 @@ class Increment(Expression):
             yield cls(question.pointer)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        old: Json = pointers.get(scene.before.cells, self.pointer) if scene.before else ABSENT
+        old = scene.held_before(self.pointer)
         return old + 1 if is_integer(old) else UNKNOWN
 
     def describe(self) -> str:

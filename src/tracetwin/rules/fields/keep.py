@@ -46,7 +46,7 @@ class Keep(Expression):
         yield keep
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        return pointers.get(scene.before.cells, self.pointer) if scene.before else ABSENT
+        return scene.held_before(self.pointer)
 
     def describe(self) -> str:
         return "as it was"

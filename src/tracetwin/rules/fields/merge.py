@@ -6,7 +6,6 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
 from tracetwin.rules.fields.inputs import Sent
 from tracetwin.rules.fields.sources import pointers_relate, sources, telling
-from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, merged
 
 
@@ -30,7 +29,7 @@ class Merge(Expression):
                 yield cls(source.expression, question.pointer)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        old = pointers.get(scene.before.cells, self.pointer) if scene.before else ABSENT
+        old = scene.held_before(self.pointer)
         sent = self.source.evaluate(scene)
         return old if old is UNKNOWN or sent is ABSENT else merged(old, sent)
 

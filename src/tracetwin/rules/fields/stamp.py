@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tracetwin.core.evidence import Example, Question
+from tracetwin.core.evidence import Question
 from tracetwin.core.messages import Call
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
@@ -27,7 +27,7 @@ class Stamp(Expression):
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
         value, examples = question.values[0], question.examples
-        olds = distinct(_old(question, each) for each in examples)
+        olds = distinct(each.scene.held_before(question.pointer) for each in examples)
         constant = Constant(value)
         if any(rule.chooses for rule in question.asked_by):
             yield (
@@ -59,7 +59,7 @@ class Transition(Expression):
     new: Json
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        old = pointers.get(scene.before.cells, self.pointer) if scene.before else ABSENT
+        old = scene.held_before(self.pointer)
         if not any(equal(old, each) for each in self.olds):
             refuse(
                 "in-doubt",
@@ -111,7 +111,7 @@ class Toggle(Expression):
             yield cls(question.pointer)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        old = pointers.get(scene.before.cells, self.pointer) if scene.before else ABSENT
+        old = scene.held_before(self.pointer)
         return not old if isinstance(old, bool) else UNKNOWN
 
     def describe(self) -> str:
@@ -127,10 +127,6 @@ def _is_a_mark(name: str, olds: list[Json], value: Json) -> bool:
 
 def _deletes(call: Call) -> bool:
     return call.method == "DELETE" or not _DELETING.isdisjoint(words(call.path.rpartition("/")[2]))
-
-
-def _old(question: Question, example: Example) -> Json:
-    return pointers.get(example.scene.before.cells, question.pointer) if example.scene.before else ABSENT
 
 
 def _follows_a_stored_member(question: Question) -> bool:
@@ -154,9 +150,9 @@ def _is_cleared(question: Question) -> bool:
     value, examples = question.values[0], question.examples
     if value is ABSENT or examples[0].scene.call.method == "PUT":
         return is_empty(value) or len(examples) > 1
-    changed = [each for each in examples if not equal(_old(question, each), value)]
+    changed = [each for each in examples if not equal(each.scene.held_before(question.pointer), value)]
     outlines = {frozenset(each.scene.body) for each in changed if isinstance(each.scene.body, dict)}
-    olds = distinct(_old(question, each) for each in changed)
+    olds = distinct(each.scene.held_before(question.pointer) for each in changed)
     return len(outlines) > 1 and (is_empty(value) or (len(olds) > 1 and question.name in _settable(question)))
 
 

@@ -148,7 +148,7 @@ def _is_one_of_several(question: Question, source: Source) -> bool:
 
 
 def _was_filled(question: Question) -> bool:
-    olds = (pointers.get(e.scene.before.cells, question.pointer) for e in question.examples if e.scene.before)
+    olds = (each.scene.held_before(question.pointer) for each in question.examples if each.scene.before)
     return any(old is not UNKNOWN and not is_empty(old) for old in olds)
 
 

@@ -23,11 +23,10 @@ from tracetwin.rules.fields.sources import (
     varies,
 )
 from tracetwin.values import pointers
-from tracetwin.values.clocks import SECOND, Spelling, read_clock
+from tracetwin.values.clocks import DAY, SECOND, Spelling, read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Blank, Json, as_text, equal, is_scalar, quoted
 from tracetwin.values.ids import is_digits
 
-_DAY = 86_400 * SECOND
 _FLAGS = {"true": True, "false": False, "True": True, "False": False}
 _STEPS: dict[str, Callable[[str], Json]] = {
     "trimmed": str.strip,
@@ -150,7 +149,7 @@ class Respelled(Expression):
                     source.value
                 ):
                     yield cls(source.expression, clock[1])
-                    if question.purpose != "reply" and clock[0] % _DAY == _DAY - SECOND:
+                    if question.purpose != "reply" and clock[0] % DAY == DAY - SECOND:
                         yield cls(source.expression, clock[1], ends_the_day=True)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
@@ -165,7 +164,7 @@ class Respelled(Expression):
             refuse(
                 "value-not-accepted", f"No recorded call shows in which zone the day {quoted(value)} ends."
             )
-        return self.spelling.spell(clock[0] - clock[0] % _DAY + _DAY - SECOND)
+        return self.spelling.spell(clock[0] - clock[0] % DAY + DAY - SECOND)
 
     def describe(self) -> str:
         end = "the end of the day of " if self.ends_the_day else ""

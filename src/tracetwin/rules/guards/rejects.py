@@ -45,7 +45,7 @@ class Rejects(Guard):
             scene.assume("in-doubt", f"{broken[0][1].message} The application rejected a like call.")
             raise Stop(reduce(_joined, _rendered(broken, scene)))
         ruling, offence = min(shown or broken, key=lambda pair: pair[0].status)
-        _refuse(ruling, offence, infer=scene.infer)
+        _refuse(ruling, offence, scene)
 
     def headers_read(self) -> tuple[str, ...]:
         return tuple(name for each in self.rulings for name in each.demand.headers_read())
@@ -82,7 +82,7 @@ class Doubts(Guard):
             if offence.certainty is Certainty.OPEN:
                 scene.assume("in-doubt", message)
             elif scene.infer and demand.customary:
-                _refuse_by_custom(demand, offence, self.status)
+                scene.expect_rejection(demand.general.code, offence.message, self.status)
             else:
                 refuse("in-doubt", message)
 
@@ -104,7 +104,7 @@ def _rendered(broken: list[tuple[Ruling, Offence]], scene: Scene) -> list[Answer
                 answer = ruling.reply.render(at_fault(scene, offence.value, offence.holder), provenance)
             except Stop:
                 # That the call fails is known, though not all that the error would say.
-                _refuse(replace(ruling, reply=None), offence, infer=scene.infer)
+                _refuse(replace(ruling, reply=None), offence, scene)
             answers[ruling.demand.subject] = answer
     return list(answers.values())
 
@@ -127,15 +127,11 @@ def _filed_together(first: Json, second: Json) -> Json:
     return first
 
 
-def _refuse_by_custom(demand: Demand, offence: Offence, status: int) -> NoReturn:
-    refuse(demand.general.code, f"{offence.message} Most applications would reject that.", status)
-
-
-def _refuse(ruling: Ruling, offence: Offence, *, infer: bool) -> NoReturn:
+def _refuse(ruling: Ruling, offence: Offence, scene: Scene) -> NoReturn:
     hint = " With --infer, the twin would answer as for a like call." if ruling.reply else ""
     if ruling.status == NOT_KNOWN or not (ruling.shown or offence.certainty is Certainty.PLAIN):
-        if infer and ruling.demand.customary:
-            _refuse_by_custom(ruling.demand, offence, ruling.status)
+        if scene.infer and ruling.demand.customary:
+            scene.expect_rejection(ruling.demand.general.code, offence.message, ruling.status)
         refuse("in-doubt", f"{offence.message} No recorded call shows what that does.{hint}")
     reason = "The application would reject that, in words that the recording does not show."
     refuse(ruling.demand.general.code, f"{offence.message} {reason}{hint}", ruling.status)

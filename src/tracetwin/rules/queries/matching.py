@@ -9,7 +9,7 @@ from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.state import Row
 from tracetwin.values import pointers
-from tracetwin.values.clocks import SECOND, instant_of
+from tracetwin.values.clocks import DAY, instant_of
 from tracetwin.values.data import UNKNOWN, Json, as_text, is_empty, quoted
 from tracetwin.values.text import token_spans
 
@@ -31,7 +31,6 @@ RELATIONS = {
     "is set and not in": "is set and is not",
     "has all": "has all of",
 }
-_DAY = 86_400 * SECOND
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 
 
@@ -117,7 +116,7 @@ def _is_within(size: float, name: str, sent: tuple[str, ...]) -> bool:
     return (
         low <= size <= high
         if name == "between"
-        else BY_DAY[name](size, low + (_DAY if is_day(sent[0]) else 1))
+        else BY_DAY[name](size, low + (DAY if is_day(sent[0]) else 1))
     )
 
 

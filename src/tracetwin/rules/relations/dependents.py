@@ -6,13 +6,11 @@ from tracetwin.core.parts import Effect
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import FACET, Reference
 from tracetwin.core.state import MEMBERSHIP, Row
-from tracetwin.rules.fields.clock import Clock
 from tracetwin.rules.relations.count import Count
 from tracetwin.rules.relations.farewell import Farewell
 from tracetwin.rules.relations.fates import Fate, learn_fates
-from tracetwin.rules.relations.links import address_of, id_of, knows_referrers, related_rows, relinked
-from tracetwin.rules.relations.touch import Touch
-from tracetwin.values.clocks import instant_of, read_clock
+from tracetwin.rules.relations.links import address_of, id_of, knows_referrers, relinked
+from tracetwin.rules.relations.touch import Touch, moved_clocks
 from tracetwin.values.data import UNKNOWN, quoted
 
 _PHRASES = {
@@ -120,16 +118,10 @@ class Dependents(Effect):
 
 
 def _touches(lesson: Lesson, fates: tuple[Fate, ...]) -> tuple[Touch, ...]:
-    cases = {case.exchange.ordinal: case for case in lesson.cases}
     found = {}
     for reference in (fate.reference for fate in fates if fate.outcome == "clear" and fate.recorded):
-        for drift in lesson.drifts:
-            clock = read_clock(drift.new) if drift.type == reference.type else None
-            if clock is None or clock[0] <= (instant_of(drift.old) or 0):
-                continue
-            for case in (cases[ordinal] for ordinal in drift.suspects if ordinal in cases):
-                if any(row.key == drift.key for row in related_rows(case.scene, reference, upward=False)):
-                    found[reference, drift.cell] = Touch(reference, drift.cell, Clock(clock[1]))
+        for drift, _, clock in moved_clocks(lesson, reference, upward=False):
+            found[reference, drift.cell] = Touch(reference, drift.cell, clock)
     return tuple(found.values())
 
 

@@ -33,9 +33,11 @@ class Link(Expression):
 
     @classmethod
     def propose(cls, question: Question) -> Iterator[Expression]:
-        known = [each for each in question.examples if _held(each.scene, question.pointer) is not UNKNOWN]
+        known = [
+            each for each in question.examples if each.scene.held_before(question.pointer) is not UNKNOWN
+        ]
         question = replace(question, examples=known)
-        olds = [_held(each.scene, question.pointer) for each in known]
+        olds = [each.scene.held_before(question.pointer) for each in known]
         pairs = list(zip(olds, question.values, strict=True))
         if question.type is None or not all(isinstance(each, list | None) for pair in pairs for each in pair):
             return
@@ -67,13 +69,13 @@ class Link(Expression):
 
     def _keeps_others(self, scene: Scene) -> bool:
         """Whether adding differs here from replacing the array with what was sent."""
-        sent, held = self.source.evaluate(scene), _held(scene, self.pointer) or ()
+        sent, held = self.source.evaluate(scene), scene.held_before(self.pointer) or ()
         if not isinstance(sent, list):
             return sent is not ABSENT
         return not {as_text(value) for value in sent}.issuperset(as_text(self._id(link)) for link in held)
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        held, sent = _held(scene, self.pointer), self.source.evaluate(scene)
+        held, sent = scene.held_before(self.pointer), self.source.evaluate(scene)
         if sent is ABSENT or not isinstance(held, list | None):
             return held
         values = sent if isinstance(sent, list) else [sent]
@@ -158,7 +160,3 @@ def _arguments(question: Question, example: Example) -> Iterator[Expression]:
         in_an_array = any(step.isdecimal() for step in pointers.steps(source.pointer))
         if isinstance(source.expression, Sent | PathValue | QueryValue) and not in_an_array:
             yield source.expression
-
-
-def _held(scene: Scene, pointer: str) -> Json:
-    return pointers.get(scene.before.cells, pointer) if scene.before else ABSENT

@@ -107,19 +107,26 @@ def _one_per_target(references: list[Reference]) -> list[Reference]:
     return [each for each in references if each.by_path or each.target not in parents]
 
 
-def _touches(lesson: Lesson, reference: Reference) -> Iterator[tuple[Drift, Case]]:
-    """The clocks that moved on, each with a call whose target refers to the clock's entity."""
+def moved_clocks(
+    lesson: Lesson, reference: Reference, *, upward: bool
+) -> Iterator[tuple[Drift, Case, Clock]]:
+    """The clocks that moved on, each with a call whose target refers to the clock's entity, or it to that."""
     cases = {case.exchange.ordinal: case for case in lesson.cases}
+    type = reference.target if upward else reference.type
     for drift in lesson.drifts:
-        clock = read_clock(drift.new) if drift.type == reference.target else None
+        clock = read_clock(drift.new) if drift.type == type else None
         if clock is None or clock[0] <= (instant_of(drift.old) or 0):
             continue
         for case in (cases[ordinal] for ordinal in drift.suspects if ordinal in cases):
-            at_its_time = Clock(clock[1]).evaluate(case.scene, drift.new) == drift.new
-            if at_its_time and drift.key in (
-                row.key for row in related_rows(case.scene, reference, upward=True)
-            ):
-                yield drift, case
+            if any(row.key == drift.key for row in related_rows(case.scene, reference, upward=upward)):
+                yield drift, case, Clock(clock[1])
+
+
+def _touches(lesson: Lesson, reference: Reference) -> Iterator[tuple[Drift, Case]]:
+    """The parents' clocks that moved on to the time of a call."""
+    for drift, case, clock in moved_clocks(lesson, reference, upward=True):
+        if clock.evaluate(case.scene, drift.new) == drift.new:
+            yield drift, case
 
 
 def _kept_up(lesson: Lesson, reference: Reference) -> JsonObject:
