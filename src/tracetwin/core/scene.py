@@ -35,6 +35,9 @@ def refuse(code: str, message: str, status: int = 501) -> NoReturn:
 class Mint:
     """Hands out what the application would make up. The gate's mint hands out the recorded values."""
 
+    # A replay moves counters on by this, to see which values follow from them.
+    counter_offset = 0
+
     def __init__(self, seed: str = "") -> None:
         self.seed = seed
 

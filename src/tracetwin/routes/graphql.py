@@ -22,6 +22,29 @@ def operation_of(call: Call) -> str | None:
     return found
 
 
+def root_field_of(call: Call) -> str | None:
+    """The first root field that the call selects, such as "mutation.createPost"."""
+    members = call.body if isinstance(call.body, dict) else dict(call.query)
+    document, name = members.get("query"), members.get("operationName")
+    if not isinstance(document, str) or len(document) > _READ_CHARACTERS:
+        return None
+    return _root_field(document, name if isinstance(name, str) and name else None)
+
+
+@lru_cache(maxsize=256)
+def _root_field(document: str, operation_name: str | None) -> str | None:
+    import graphql
+
+    try:
+        operation = graphql.get_operation_ast(graphql.parse(document, no_location=True), operation_name)
+    except (graphql.GraphQLError, RecursionError):
+        return None
+    for selected in operation.selection_set.selections if operation else ():
+        if operation and isinstance(selected, graphql.FieldNode) and selected.name.value != "__typename":
+            return f"{operation.operation.value}.{selected.name.value}"
+    return None
+
+
 def selection_of(call: Call) -> str | None:
     """A digest of what the call's document asks for, whatever its layout and its literal arguments."""
     members = call.body if isinstance(call.body, dict) else dict(call.query)

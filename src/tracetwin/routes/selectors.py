@@ -6,6 +6,7 @@ A selector's keys say where a call names its operation:
     query:NAME    a query parameter, such as `action`
     header:NAME   a header, such as `X-Amz-Target`
     graphql       the operation's name, or else its first root field
+    field         the first root field of a GraphQL operation, such as `query.post`
     selection     a digest of the GraphQL document, where several were sent under one name
 
 A key `default:NAME` selects nothing. It holds a body member that every recorded call spelled alike, such as
@@ -17,7 +18,7 @@ from collections.abc import Mapping, Sequence
 
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.route import Route
-from tracetwin.routes.graphql import operation_of, selection_of
+from tracetwin.routes.graphql import operation_of, root_field_of, selection_of
 from tracetwin.routes.shapes import outline
 from tracetwin.routes.templates import segments
 from tracetwin.values.text import words
@@ -101,6 +102,8 @@ def _read(key: str, call: Call) -> str | None:
     place, _, name = key.partition(":")
     if place == "graphql":
         return operation_of(call)
+    if place == "field":
+        return root_field_of(call)
     if place == "selection":
         return selection_of(call)
     if place == "header":

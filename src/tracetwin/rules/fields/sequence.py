@@ -54,7 +54,7 @@ class Sequence(Expression):
         if not addresses or addresses[0] is None:
             return UNKNOWN
         peak = scene.state.tables[scene.row.type].peak(self.cell, self.scope, addresses[0], self.prefix)
-        number = max(peak or 0, self.floor) + 1
+        number = max(peak or 0, self.floor) + 1 + scene.mint.counter_offset
         return self.prefix + as_text(number).zfill(self.width) if self.text else number
 
     def cells_read(self) -> tuple[str, ...]:
