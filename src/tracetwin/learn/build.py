@@ -11,21 +11,21 @@ from tracetwin.core.schema import EntityType, Schema
 from tracetwin.core.state import Row
 from tracetwin.gate.replay import replay
 from tracetwin.gate.verdicts import judge
-from tracetwin.learn.batches import batch_findings, unpack, with_inner_calls
-from tracetwin.learn.context import Context
-from tracetwin.learn.conventions import implied_operations
-from tracetwin.learn.copies import heed_copies
-from tracetwin.learn.counted_children import with_counted_children
-from tracetwin.learn.dependencies import recordings
-from tracetwin.learn.explain import Explainer
-from tracetwin.learn.filtered_deletes import filtered_delete_findings
-from tracetwin.learn.formulas import learn_formulas, stored
-from tracetwin.learn.lists import learn_lists
-from tracetwin.learn.observe import Observation, observe
-from tracetwin.learn.reads import learn_reads
-from tracetwin.learn.references import find_references
-from tracetwin.learn.used_values import used_value_findings
-from tracetwin.learn.writes import WriteLearner
+from tracetwin.learn.history.copies import heed_copies
+from tracetwin.learn.history.counted_children import with_counted_children
+from tracetwin.learn.history.observe import Observation, observe
+from tracetwin.learn.history.references import find_references
+from tracetwin.learn.synthesis.batches import batch_findings, unpack, with_inner_calls
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.conventions import implied_operations
+from tracetwin.learn.synthesis.dependencies import recordings
+from tracetwin.learn.synthesis.explain import Explainer
+from tracetwin.learn.synthesis.filtered_deletes import filtered_delete_findings
+from tracetwin.learn.synthesis.formulas import learn_formulas, stored
+from tracetwin.learn.synthesis.lists import learn_lists
+from tracetwin.learn.synthesis.reads import learn_reads
+from tracetwin.learn.synthesis.used_values import used_value_findings
+from tracetwin.learn.synthesis.writes import WriteLearner
 from tracetwin.routes import Router, find_routes
 from tracetwin.rules.rulebook import FULL, Rulebook
 from tracetwin.twin.model import Model

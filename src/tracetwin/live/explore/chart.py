@@ -7,7 +7,7 @@ from tracetwin.capture.scrubbing.names import Secrecy, secrecy
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE, EntityType, is_field
-from tracetwin.learn.forms import PARAMETER, shape_of
+from tracetwin.learn.structure.forms import PARAMETER, shape_of
 from tracetwin.routes import fill, parameters_of
 from tracetwin.twin.model import Model
 from tracetwin.values import pointers

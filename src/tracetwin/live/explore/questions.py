@@ -6,7 +6,7 @@ from functools import partial
 from tracetwin.core.messages import Call
 from tracetwin.core.parts import members_read, parts_of
 from tracetwin.core.route import Route
-from tracetwin.learn.forms import PARAMETER, shape_of
+from tracetwin.learn.structure.forms import PARAMETER, shape_of
 from tracetwin.live.explore import bulk, documents, relations, trials
 from tracetwin.live.explore.bench import Bench
 from tracetwin.live.explore.lab import Question

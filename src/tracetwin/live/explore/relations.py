@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tracetwin.core.messages import Call
 from tracetwin.core.route import Route
-from tracetwin.learn.forms import PARAMETER, shape_of
+from tracetwin.learn.structure.forms import PARAMETER, shape_of
 from tracetwin.live.explore.bench import Bench
 from tracetwin.live.explore.chart import Thing, filled
 from tracetwin.live.explore.lab import DeclinedError

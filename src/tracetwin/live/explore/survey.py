@@ -9,7 +9,7 @@ from urllib.parse import urljoin, urlsplit
 from tracetwin.capture.urls import origin_of
 from tracetwin.core.messages import Answer, Call
 from tracetwin.core.route import Route
-from tracetwin.learn.forms import shape_of
+from tracetwin.learn.structure.forms import shape_of
 from tracetwin.live.explore.chart import Chart, Collection, Scope, Thing, filled, item_template, objects_in
 from tracetwin.live.explore.lab import DeclinedError, Lab
 from tracetwin.routes import match_template, parameters_of

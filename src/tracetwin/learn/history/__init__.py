@@ -1,0 +1,1 @@
+"""The application's state before and after every exchange, as its answers show it."""

@@ -1,0 +1,83 @@
+"""Giving each entity its key, so that keys rise in the order that entities arrived."""
+
+from itertools import pairwise
+
+from tracetwin.learn.history.entities import Entity
+from tracetwin.learn.structure.forms import Kind
+from tracetwin.rules.order.words import is_sort_parameter
+from tracetwin.rules.queries.arguments import arguments_of
+from tracetwin.values.data import Json, is_integer
+
+
+def assign_keys(entities: list[Entity], born: dict[Entity, int]) -> None:
+    """Those that were there from the start stand as the plainest, fullest lists show them."""
+    by_kind: dict[tuple[int, Kind], list[Entity]] = {}
+    for entity in entities:
+        by_kind.setdefault((entity.capture, entity.kind), []).append(entity)
+    groups = sorted(by_kind.items(), key=lambda item: (item[0][0], item[0][1].name))
+    ordered = [entity for _, members in groups for entity in _initial_order(members, born)]
+    ordered += sorted(
+        born, key=lambda entity: (born[entity], entity.writes[0].position if entity.writes else 0)
+    )
+    for key, entity in enumerate(ordered):
+        entity.key = key
+
+
+def _initial_order(entities: list[Entity], born: dict[Entity, int]) -> list[Entity]:
+    shown = _unsorted_lists(entities)
+    initial = [[entity for entity in members if entity not in born] for members in shown]
+    order = _merged(sorted(initial, key=len, reverse=True))
+    placed = set(order)
+    rest = [entity for entity in entities if entity not in born and entity not in placed]
+    mixed = [members for members in shown if (members[0] in born) != (members[-1] in born)]
+    newest_first = (
+        sum(members[0] in born for members in mixed) * 2 > len(mixed) if mixed else _ids_fall(order)
+    )
+    # A list by a coarse clock has new rows first, yet the older of two that tie. Its ties then rise too.
+    pairs = (members[:2] for members in mixed if members[0] in born and members[1] in born)
+    if (pair := next(pairs, None)) and born[pair[0]] < born[pair[1]]:
+        newest_first = False
+    return [*rest, *reversed(order)] if newest_first else [*order, *rest]
+
+
+def _unsorted_lists(entities: list[Entity]) -> list[list[Entity]]:
+    """The entities of each list that asked for no order, as it showed them."""
+    lists: dict[int, list[tuple[int, Entity]]] = {}
+    asks_for_order: dict[int, bool] = {}
+    for entity in entities:
+        for glimpse in entity.glimpses:
+            if glimpse.form.many and not glimpse.form.writes:
+                ordinal = glimpse.exchange.ordinal
+                if ordinal not in asks_for_order:
+                    asks_for_order[ordinal] = any(map(is_sort_parameter, arguments_of(glimpse.exchange.call)))
+                lists.setdefault(ordinal, []).append((glimpse.position, entity))
+    return [
+        [entity for _, entity in sorted(lists[ordinal], key=lambda pair: pair[0])]
+        for ordinal in sorted(lists)
+        if not asks_for_order[ordinal]
+    ]
+
+
+def _merged(lists: list[list[Entity]]) -> list[Entity]:
+    """One order for all. An entity that earlier lists lack goes before the next that they have, or last."""
+    before: dict[Entity | None, list[Entity]] = {None: []}
+    for members in lists:
+        waiting: dict[Entity, None] = {}
+        for entity in (*members, None):
+            if entity in before:
+                before[entity] += waiting
+                before |= {each: [] for each in waiting}
+                waiting = {}
+            elif entity:
+                waiting[entity] = None
+    backwards, pending = [], list(before[None])
+    while pending:
+        backwards.append(pending.pop())
+        pending += before[backwards[-1]]
+    return backwards[::-1]
+
+
+def _ids_fall(order: list[Entity]) -> bool:
+    ids: list[Json] = [entity.glimpses[0].members.get(entity.kind.id_field or "") for entity in order]
+    numbers = [id for id in ids if is_integer(id)]
+    return len(numbers) > 1 and all(one > other for one, other in pairwise(numbers))

@@ -1,0 +1,295 @@
+"""Following each entity through a capture: when it was shown, written, made and found missing."""
+
+from dataclasses import dataclass, field
+
+from tracetwin.core.messages import Exchange
+from tracetwin.core.parts import Expression
+from tracetwin.core.route import Route
+from tracetwin.core.schema import SCOPE
+from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, is_null, shape_of
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.payloads import argument, is_id_value
+from tracetwin.learn.structure.write_targets import only_changes, removes
+from tracetwin.rules.fields.inputs import Element, Sent
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_integer
+from tracetwin.values.ids import is_digits
+
+
+@dataclass(eq=False)
+class Glimpse:
+    """An entity in one answer."""
+
+    exchange: Exchange
+    form: Form
+    members: JsonObject
+    position: int = 0  # in its list
+    overlapped: bool = False
+
+
+@dataclass(eq=False)
+class Write:
+    exchange: Exchange
+    form: Form
+    kind: str  # "create", "update" or "delete"
+    body: Json
+    element: Json = ABSENT  # its id, in an array of them
+    position: int = 0
+
+
+@dataclass(eq=False)
+class Entity:
+    kind: Kind
+    capture: int
+    named: dict[str, str] = field(default_factory=dict)  # by pointer, the latest values of its addresses
+    glimpses: list[Glimpse] = field(default_factory=list)
+    writes: list[Write] = field(default_factory=list)
+    absences: list[Exchange] = field(default_factory=list)
+    key: int = -1
+
+    @property
+    def deleted(self) -> bool:
+        return bool(self.writes) and self.writes[-1].kind == "delete"
+
+
+def is_absence(exchange: Exchange) -> bool:
+    """Whether an answer may say that the entity is not there. A 400 that rejects a body does not."""
+    status = exchange.answer.status
+    bodiless = exchange.call.body is ABSENT
+    return (
+        status in (403, 404, 410)
+        or (bodiless and status == 400)
+        or (status == 200 and (is_null(exchange.answer.body) or not exchange.succeeded))
+    )
+
+
+def overlap(one: Exchange, other: Exchange) -> bool:
+    return one.started < other.ended and other.started < one.ended
+
+
+class Tracker:
+    """Follows the entities of one capture."""
+
+    def __init__(self, layout: Layout, capture: int) -> None:
+        self.entities: list[Entity] = []
+        self._layout, self._capture = layout, capture
+        self._by_value: dict[tuple[Kind, str, str], list[Entity]] = {}
+        self._unseen: list[Entity] = []  # made by a write that did not show it
+        self._listed: set[Kind] = set()
+        self._addresses = {kind: _address_pointers(kind, layout) for kind in layout.kinds}
+
+    def read(self, exchange: Exchange, form: Form) -> None:
+        assert form.kind
+        named = self._named(form.bindings, exchange)
+        objects = form.objects(exchange)
+        if form.facet:
+            objects = [{form.facet: pointers.get(exchange.answer.body, form.links_at or "")}]
+        for position, members in enumerate(objects):
+            values = named | self._values_in(form.kind, members)
+            entity = self._find(form.kind, values) or self._adopt(form.kind, values, members, exchange)
+            if entity.deleted and not overlap(exchange, entity.writes[-1].exchange):
+                entity.writes[-1].kind = "update"  # it only hid the entity
+            self._show(entity, values, Glimpse(exchange, form, members, position))
+        if form.many:
+            self._listed.add(form.kind)
+
+    def pass_through(self, exchange: Exchange, route: Route) -> None:
+        """A call that succeeds below a parent shows that the parent is there, even if nothing lists it."""
+        for place in self._layout.places_along(shape_of(route.template)[:-1]):
+            named = self._named(place.bindings(route), exchange)
+            if not any(form.many for form in place.kind.forms) and not self._find(place.kind, named):
+                self._new(place.kind, named)
+
+    def miss(self, exchange: Exchange, bindings: dict[str, Expression], kind: Kind) -> None:
+        if entity := self._find(kind, self._named(bindings, exchange)):
+            entity.absences.append(exchange)
+
+    def write(self, exchange: Exchange, form: Form) -> None:
+        assert form.kind
+        body, shown = form.sent(exchange), form.objects(exchange)
+        if not shown and self._finds_nothing(exchange, form):
+            self._layout.idle.add(exchange.ordinal)
+            return
+        elements = [ABSENT] if form.elements is None else pointers.gather(body, f"{form.elements}/*")
+        written = []
+        for position, element in enumerate(elements):
+            own = isinstance(element, dict)
+            write = Write(
+                exchange, form, "update", element if own else body, ABSENT if own else element, position
+            )
+            named = self._named(form.bindings, exchange, element)
+            members = (
+                shown[position] if len(shown) == len(elements) and not (form.many and form.addressed) else {}
+            )
+            entity = self._target(write, named, members)
+            entity.writes.append(write)
+            written.append(entity)
+            if members:
+                self._show(
+                    entity,
+                    named | self._values_in(form.kind, members),
+                    Glimpse(exchange, form, members, position),
+                )
+        for position, members in enumerate(shown if form.many and form.addressed else ()):
+            values = self._values_in(form.kind, members)
+            if (found := self._find(form.kind, values)) in written and found:
+                self._show(found, values, Glimpse(exchange, form, members, position))
+
+    def _finds_nothing(self, exchange: Exchange, form: Form) -> bool:
+        """Some applications answer with success when they are asked to edit or delete what is not there."""
+        if not (form.kind and form.addressed and form.elements is None):
+            return False
+        entity = self._find(form.kind, self._named(form.bindings, exchange))
+        if entity is None or exchange.call.method not in ("PATCH", "DELETE"):
+            return False
+        return _ends_absent(entity) or (entity.deleted and entity.writes[-1].exchange.call == exchange.call)
+
+    def _target(self, write: Write, named: dict[str, str], members: JsonObject) -> Entity:
+        form, kind = write.form, write.form.kind
+        assert kind
+        values = named if form.addressed else named | self._values_in(kind, members)
+        entity = self._find(kind, values) if form.addressed or members else None
+        gone = entity is not None and (entity.deleted or _ends_absent(entity))
+        if not form.addressed or ((entity is None or gone) and self._may_upsert(write, named, gone)):
+            if entity is None or gone:
+                write.kind, entity = "create", self._new(kind, values)
+                if not members and not form.addressed:
+                    self._unseen.append(entity)
+            return entity
+        if entity and entity.deleted:
+            entity.writes[-1].kind = "update"
+        write.kind = "delete" if removes(self._layout, form) else "update"
+        return entity or self._new(kind, values)
+
+    def _may_upsert(self, write: Write, named: dict[str, str], gone: bool) -> bool:
+        form = write.form
+        by_argument = PARAMETER not in form.shape and form.elements is None and not only_changes(form.route)
+        if form.route.method not in ("PUT", "POST") or not (by_argument or form.shape in self._layout.places):
+            return False
+        chosen = bool(named) and not is_digits(list(named.values())[-1])
+        return write.exchange.answer.status == 201 or (chosen and (gone or form.kind in self._listed))
+
+    def _named(
+        self, bindings: dict[str, Expression], exchange: Exchange, element: Json = ABSENT
+    ) -> dict[str, str]:
+        named = {}
+        for pointer, source in bindings.items():
+            if element is not ABSENT and isinstance(source, Sent | Element):
+                value = pointers.get(element, source.pointer)
+            else:
+                value = argument(source, exchange, self._layout.parameters)
+            if is_id_value(value):
+                named[pointer] = as_text(value)
+        return named
+
+    def _values_in(self, kind: Kind, members: JsonObject) -> dict[str, str]:
+        values = ((at, pointers.get(members, at)) for at in self._addresses[kind])
+        return {at: as_text(value) for at, value in values if is_id_value(value) or value == ""}
+
+    def _find(self, kind: Kind, values: dict[str, str]) -> Entity | None:
+        """The latest entity that has the surest of these values, and is in the same scope."""
+        keys = [at for at in self._addresses[kind] if at in values and at not in kind.scope]
+        for pointer in keys if kind.id_field else [""]:
+            surest = pointer == pointers.child("", kind.tracked_by or "")
+            checked = [
+                at for at in kind.scope if at.startswith("/" + SCOPE) or not surest or pointer == _id(kind)
+            ]
+            checked += [pointer, *keys[:1]]
+            for entity in reversed(
+                self._by_value.get((kind, pointer, values.get(pointer, "/".join(values.values()))), [])
+            ):
+                if all(entity.named.get(at, values[at]) == values[at] for at in checked if at in values):
+                    return entity
+        return None
+
+    def _adopt(self, kind: Kind, values: dict[str, str], members: JsonObject, exchange: Exchange) -> Entity:
+        """An entity that is new to us may be one that a create made without showing it."""
+        texts = {value for _, value in pointers.leaves(members) if isinstance(value, str) and len(value) > 3}
+        for entity in self._unseen:
+            create = entity.writes[0]
+            if entity.kind is kind and all(values.get(at, text) == text for at, text in entity.named.items()):
+                sent = {value for _, value in pointers.leaves(create.body) if isinstance(value, str)}
+                ids = _ids_answered(create.exchange)
+                long_enough = {text for text in sent if len(text) > 3}
+                if values.get(_id(kind)) in ids or (
+                    long_enough and len(long_enough & texts) * 2 > len(long_enough)
+                ):
+                    self._unseen.remove(entity)
+                    return entity
+        return self._new(kind, values)
+
+    def _new(self, kind: Kind, values: dict[str, str]) -> Entity:
+        self.entities.append(entity := Entity(kind, self._capture))
+        self._name(entity, values)
+        return entity
+
+    def _show(self, entity: Entity, values: dict[str, str], glimpse: Glimpse) -> None:
+        entity.glimpses.append(glimpse)
+        self._name(entity, values)
+
+    def _name(self, entity: Entity, values: dict[str, str]) -> None:
+        fresh = {at: text for at, text in values.items() if entity.named.get(at) != text}
+        first = not entity.named and not entity.glimpses
+        entity.named |= values
+        if entity.kind.id_field is None and first:
+            fresh = {"": "/".join(values.values())}
+        for pointer, text in fresh.items():
+            self._by_value.setdefault((entity.kind, pointer, text), []).append(entity)
+
+
+def _id(kind: Kind) -> str:
+    return pointers.child("", kind.id_field or "")
+
+
+def _address_pointers(kind: Kind, layout: Layout) -> list[str]:
+    """The pointers that tell a kind's entities apart, the surest first."""
+    if kind.id_field is None:
+        return []
+    tracked = [pointers.child("", kind.tracked_by)] if kind.tracked_by else []
+    others = [list(form.bindings)[-1] for form in layout.forms if form.kind is kind and form.addressed]
+    return list(dict.fromkeys([*tracked, _id(kind), *others, *kind.scope]))
+
+
+def _ends_absent(entity: Entity) -> bool:
+    last_seen = max((each.exchange.ordinal for each in entity.glimpses[-1:]), default=-1)
+    return bool(entity.absences) and entity.absences[-1].ordinal > last_seen
+
+
+def _ids_answered(exchange: Exchange) -> set[str]:
+    leaves = pointers.leaves(exchange.answer.body)
+    ids = {
+        as_text(v)
+        for at, v in leaves
+        if isinstance(v, str) or (is_integer(v) and (not at or "id" in at.lower()))
+    }
+    return ids | {exchange.answer.headers.get("location", "").rstrip("/").rpartition("/")[2]}
+
+
+def follow(layout: Layout, starts: tuple[int, ...]) -> list[Entity]:
+    form_of = {each.ordinal: form for form in layout.forms for each in form.exchanges}
+    item_reads = {
+        form.route.tool: form
+        for form in layout.forms
+        if form.addressed and not form.writes and not form.facet
+    }
+    route_of = {ordinal: route for route in layout.routes for ordinal in route.ordinals}
+    entities = []
+    for capture, (start, end) in enumerate(zip(starts, [*starts[1:], len(layout.exchanges)], strict=True)):
+        tracker = Tracker(layout, capture)
+        for exchange in layout.exchanges[start:end]:
+            form, route = form_of.get(exchange.ordinal), route_of[exchange.ordinal]
+            if form and form.kind:
+                tracker.pass_through(exchange, route)
+                (tracker.write if form.writes else tracker.read)(exchange, form)
+            elif is_absence(exchange) and route.tool not in layout.writing:
+                if (item := item_reads.get(route.tool)) and item.kind:
+                    tracker.miss(exchange, item.bindings, item.kind)
+                elif place := layout.places.get(shape_of(route.template)):
+                    tracker.miss(exchange, place.bindings(route), place.kind)
+        entities += tracker.entities
+    for entity in entities:
+        for glimpse in entity.glimpses:
+            glimpse.overlapped = not glimpse.form.writes and any(
+                overlap(glimpse.exchange, w.exchange) for w in entity.writes[:200]
+            )
+    return entities

@@ -1,0 +1,186 @@
+"""One entity's life: its cells after each write, as far as answers show them."""
+
+from dataclasses import dataclass, field
+
+from tracetwin.core.evidence import Drift
+from tracetwin.core.schema import SCOPE, shown_name
+from tracetwin.core.state import MEMBERSHIP
+from tracetwin.learn.history.entities import Entity, Write
+from tracetwin.learn.history.timeline import Writes
+from tracetwin.learn.history.views import Views
+from tracetwin.values import pointers
+from tracetwin.values.data import UNKNOWN, JsonObject, equal, is_empty
+from tracetwin.values.ids import is_digits
+
+START = -1  # stands for an ordinal before every exchange
+
+
+@dataclass
+class Life:
+    versions: list[tuple[int, JsonObject | None]] = field(
+        default_factory=list
+    )  # after an exchange; None if gone
+    outcomes: dict[int, JsonObject] = field(default_factory=dict)  # of each write aimed at it
+    drifts: list[Drift] = field(default_factory=list)
+
+
+@dataclass
+class _Stretch:
+    """The time from one write to the entity until the next."""
+
+    write: Write | None
+    shown: list[tuple[int, JsonObject]] = field(default_factory=list)
+    late: set[str] = field(default_factory=set)  # cells first shown after another write may have set them
+
+    def first_values(self) -> JsonObject:
+        first: JsonObject = {}
+        for _, cells in reversed(self.shown):
+            first |= cells
+        return first | dict.fromkeys(self.late, UNKNOWN)
+
+
+@dataclass
+class Biographer:
+    """Writes the lives of one kind's entities."""
+
+    cells: list[str]  # all that the kind has
+    numbered: set[str]  # the cells that hold whole numbers
+    views: Views
+    writes: Writes
+    relinking: dict[str, set[int]]  # by each array of links, the writes that may change it from its other end
+
+    def life(self, entity: Entity, appeared: tuple[int, ...], vanished: tuple[int, int] | None) -> Life:
+        """`appeared` are the writes that may have made it unasked; it `vanished` between two exchanges."""
+        life, stretches = Life(), self._stretches(entity)
+        firsts = [stretch.first_values() for stretch in stretches]
+        upcoming = _upcoming(firsts)
+        current = dict.fromkeys(self.cells, UNKNOWN) | self._address_cells(entity, upcoming[0] | firsts[0])
+        last_shown: dict[str, int] = {}
+        for stretch, first, later in zip(stretches, firsts, upcoming, strict=True):
+            write = stretch.write
+            ordinal = write.exchange.ordinal if write else appeared[0] if appeared else START
+            carried = self._carried(current, later, write) if write and write.kind != "create" else current
+            if write and write.kind == "update" and not first:
+                carried |= _shown_past_an_action(entity, write, later)
+            if write:
+                life.outcomes[ordinal] = self._outcome(stretch, ordinal, carried, later)
+            current = carried | first
+            if write and write.kind == "delete":
+                life.versions.append((ordinal, None))
+                return life
+            if write or not entity.writes or entity.writes[0].kind != "create":
+                life.versions.append((ordinal, current))
+            last_shown = {}
+            for shown_by, cells in stretch.shown:
+                current = self._follow_drift(entity, life, current, cells, last_shown, shown_by)
+        if appeared:
+            first_seen = entity.glimpses[0].exchange.ordinal
+            life.drifts.append(
+                Drift(entity.kind.name, entity.key, MEMBERSHIP, False, True, appeared, first_seen)
+            )
+        if vanished:
+            suspects = self.writes.suspects(*vanished)
+            life.versions.append((suspects[0] if suspects else vanished[1] - 1, None))
+            life.drifts.append(
+                Drift(entity.kind.name, entity.key, MEMBERSHIP, True, False, suspects, vanished[1])
+            )
+        return life
+
+    def _stretches(self, entity: Entity) -> list[_Stretch]:
+        stretches = [_Stretch(None), *map(_Stretch, entity.writes)]
+        index = 0
+        for glimpse in entity.glimpses:
+            ordinal = glimpse.exchange.ordinal
+            while index < len(entity.writes) and entity.writes[index].exchange.ordinal <= ordinal:
+                index += 1
+            if not glimpse.overlapped:
+                stretches[index].shown.append((ordinal, self.views.cells(glimpse)))
+        for stretch in stretches:
+            start = stretch.write.exchange.ordinal if stretch.write else START
+            for cell, writes in self.relinking.items():
+                shown_by = next((ordinal for ordinal, cells in stretch.shown if cell in cells), start)
+                if not writes.isdisjoint(self.writes.between(start, shown_by)):
+                    stretch.late.add(cell)
+        return stretches
+
+    def _address_cells(self, entity: Entity, first: JsonObject) -> JsonObject:
+        """What paths said of it. Its ids are taken to have always been what they first were."""
+        cells: JsonObject = {}
+        for pointer, text in entity.named.items():
+            cell = pointers.head(pointer) if pointer else ""
+            if cell.startswith(SCOPE):
+                cells[cell] = text
+            elif pointer.count("/") == 1:
+                cells[cell] = first.get(
+                    cell, int(text) if cell in self.numbered and is_digits(text) else text
+                )
+        return cells
+
+    def _carried(self, current: JsonObject, later: JsonObject, write: Write) -> JsonObject:
+        """Cells that no answer shows in a stretch are as before, unless that is in doubt."""
+        sent = {pointers.last_name(at): value for at, value in pointers.walk(write.body, arrays=False)}
+        return {
+            cell: value
+            if equal(later.get(cell, value), value) and equal(sent.get(shown_name(cell), value), value)
+            else UNKNOWN
+            for cell, value in current.items()
+        } | {
+            cell: value
+            for cell, value in current.items()
+            if cell.startswith(SCOPE) or (cell not in later and cell == _id(write))
+        }
+
+    def _outcome(self, stretch: _Stretch, ordinal: int, carried: JsonObject, later: JsonObject) -> JsonObject:
+        """What the write is seen to have left. After a write of unknown aim, a read shows nothing of that."""
+        outcome = {cell: value if cell in later else UNKNOWN for cell, value in carried.items()}
+        for shown_by, cells in reversed(stretch.shown):
+            if not self.writes.opaque_between(ordinal, shown_by):
+                outcome |= cells
+        return outcome | dict.fromkeys(stretch.late, UNKNOWN)
+
+    def _follow_drift(
+        self,
+        entity: Entity,
+        life: Life,
+        current: JsonObject,
+        cells: JsonObject,
+        last_shown: dict[str, int],
+        ordinal: int,
+    ) -> JsonObject:
+        changes: dict[int, JsonObject] = {}
+        for cell, value in cells.items():
+            if cell in last_shown and not equal(current[cell], value) and cell not in self.views.volatile:
+                suspects = self.writes.suspects(last_shown[cell], ordinal)
+                life.drifts.append(
+                    Drift(entity.kind.name, entity.key, cell, current[cell], value, suspects, ordinal)
+                )
+                earliest = life.versions[-1][0]
+                changes.setdefault(max(earliest, suspects[0] if suspects else ordinal - 1), {})[cell] = value
+            elif cell in self.relinking and current[cell] is UNKNOWN:
+                changes.setdefault(max(life.versions[-1][0], ordinal - 1), {})[cell] = value
+            last_shown[cell] = ordinal
+        for after in sorted(changes):
+            current = current | changes[after]
+            life.versions.append((after, current))
+        return current
+
+
+def _shown_past_an_action(entity: Entity, write: Write, later: JsonObject) -> JsonObject:
+    """The sent values that a read shows after the next write, if that one was sent nothing."""
+    following = next((each for each in entity.writes if each.exchange.ordinal > write.exchange.ordinal), None)
+    if following is None or not is_empty(following.body):
+        return {}
+    sent = {pointers.last_name(at): value for at, value in pointers.walk(write.body, arrays=False)}
+    return {cell: value for cell, value in later.items() if equal(sent.get(shown_name(cell), UNKNOWN), value)}
+
+
+def _id(write: Write) -> str | None:
+    return write.form.kind.id_field if write.form.kind else None
+
+
+def _upcoming(firsts: list[JsonObject]) -> list[JsonObject]:
+    """For each stretch, the next value that a later one shows of each cell."""
+    result: list[JsonObject] = [{}]
+    for first in reversed(firsts[1:]):
+        result.append(result[-1] | first)
+    return result[::-1]

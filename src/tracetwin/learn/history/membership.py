@@ -1,0 +1,129 @@
+"""Entities that came or went with no write aimed at them."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable
+
+from tracetwin.core.messages import Exchange
+from tracetwin.core.schema import SCOPE
+from tracetwin.engine.replay import line
+from tracetwin.learn.history.entities import Entity, overlap
+from tracetwin.learn.history.timeline import Writes
+from tracetwin.learn.structure.forms import shape_of
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.values.clocks import SECOND, read_clock
+
+
+class Membership:
+    def __init__(
+        self, layout: Layout, entities: list[Entity], writes: Writes, starts: tuple[int, ...]
+    ) -> None:
+        self._layout, self._writes, self._starts = layout, writes, starts
+        self._listed: dict[int, set[Entity]] = {}
+        self._lines: dict[Hashable, list[int]] = {}
+        for form in layout.forms:
+            for exchange in form.exchanges if form.many and not form.writes else ():
+                self._listed[exchange.ordinal] = set()
+                self._lines.setdefault(self._line(exchange), []).append(exchange.ordinal)
+        self._by_path: dict[Hashable, list[Entity]] = {}
+        for entity in entities:
+            for glimpse in entity.glimpses:
+                self._listed.get(glimpse.exchange.ordinal, set()).add(entity)
+            for place in layout.places.values():
+                if place.kind is entity.kind:
+                    values = tuple(entity.named.get(pointer) for pointer in place.pointers)
+                    self._by_path.setdefault((entity.capture, place.kind, values), []).append(entity)
+
+    def appeared(self, entity: Entity) -> tuple[int, ...]:
+        """The writes that may have made an entity, if it cannot have been there from the start."""
+        if not entity.glimpses or entity.kind.id_field is None:
+            return ()
+        first = entity.glimpses[0]
+        ordinal, start = first.exchange.ordinal, self._starts[entity.capture]
+        if entity.writes and (
+            entity.writes[0].kind == "create" or entity.writes[0].exchange.ordinal <= ordinal
+        ):
+            return ()
+        for parent in self._parents(entity):
+            if (
+                parent.writes
+                and parent.writes[0].kind == "create"
+                and parent.writes[0].exchange.ordinal < ordinal
+            ):
+                return (parent.writes[0].exchange.ordinal,)
+        if (earlier := self._last_list_without(entity)) is not None:
+            return self._writes.suspects(earlier, ordinal)
+        clocks = [clock for value in first.members.values() if (clock := read_clock(value))]
+        oldest = min((instant + spelling.resolution for instant, spelling in clocks), default=0)
+        exchanges = self._layout.exchanges
+        suspects = self._writes.suspects(start - 1, ordinal)
+        if not suspects or oldest < exchanges[min(suspects)].started:
+            return ()
+        return tuple(each for each in suspects if abs(exchanges[each].started - oldest) < 2 * SECOND)
+
+    def _last_list_without(self, entity: Entity) -> int | None:
+        """A read, before any that showed the entity, of the first list that it is in."""
+        unwritten = entity.writes[0].exchange.ordinal if entity.writes else len(self._layout.exchanges)
+        listed = (each.exchange for each in entity.glimpses if each.exchange.ordinal in self._listed)
+        if (first := next(listed, None)) is None or first.ordinal > unwritten:
+            return None
+        earlier = self._neighbour(first, -1)
+        if earlier is None or earlier > entity.glimpses[0].exchange.ordinal:
+            return None
+        return earlier if self._listed[earlier] < self._listed[first.ordinal] else None
+
+    def vanished(self, entity: Entity) -> tuple[int, int] | None:
+        """The last exchange at which an entity was there, and the first at which it was gone."""
+        if entity.deleted or not (entity.glimpses or entity.writes):
+            return None
+        if not entity.glimpses and entity.writes[-1].exchange.answer.status == 202:
+            accepted = entity.writes[-1].exchange.ordinal  # and nothing shows that it was carried out
+            return accepted, accepted + 1
+        events = [
+            *(each.exchange for each in entity.glimpses[-1:]),
+            *(each.exchange for each in entity.writes[-1:]),
+        ]
+        last = max(events, key=lambda each: each.ordinal)
+        gone = [
+            each.ordinal
+            for each in entity.absences
+            if each.ordinal > last.ordinal and not overlap(each, last)
+        ]
+        last_write = entity.writes[-1].exchange.ordinal if entity.writes else -1
+        for glimpse in entity.glimpses[-8:]:
+            later = self._neighbour(glimpse.exchange, 1)
+            unchanged = glimpse.exchange.ordinal > last_write and later is not None and later > last.ordinal
+            if (
+                later is not None
+                and unchanged
+                and self._listed[later] < self._listed[glimpse.exchange.ordinal]
+            ):
+                gone.append(later)
+        for parent in self._parents(entity):
+            deleted_at = parent.writes[-1].exchange.ordinal if parent.deleted else -1
+            if deleted_at > last.ordinal and not any(each < deleted_at for each in gone):
+                return deleted_at - 1, deleted_at + 1
+        return (last.ordinal, min(gone)) if gone else None
+
+    def _parents(self, entity: Entity) -> list[Entity]:
+        scope = [
+            entity.named.get(pointer) for pointer in entity.kind.scope if pointer.startswith("/" + SCOPE)
+        ]
+        places = self._layout.places_along(shape_of(entity.kind.template)) if scope else []
+        return [
+            parent
+            for place in places
+            for parent in self._by_path.get(
+                (entity.capture, place.kind, tuple(scope[: len(place.pointers)])), []
+            )[-1:]
+        ]
+
+    def _line(self, exchange: Exchange) -> Hashable:
+        return bisect_right(self._starts, exchange.ordinal), line(exchange.call)
+
+    def _neighbour(self, exchange: Exchange, step: int) -> int | None:
+        """The read of the same list just before or just after this one."""
+        if exchange.ordinal not in self._listed:
+            return None
+        ordinals = self._lines[self._line(exchange)]
+        index = bisect_left(ordinals, exchange.ordinal) + step
+        return ordinals[index] if 0 <= index < len(ordinals) else None

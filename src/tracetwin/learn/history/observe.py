@@ -1,0 +1,229 @@
+"""Watching the captures: their layout, their entities, and the history of the state."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tracetwin.core.evidence import History, Sighting, Target
+from tracetwin.core.messages import Exchange
+from tracetwin.core.route import Route
+from tracetwin.core.schema import SCOPE, is_field
+from tracetwin.core.state import Row, State
+from tracetwin.learn.history.arrival import assign_keys
+from tracetwin.learn.history.entities import Entity, follow, overlap
+from tracetwin.learn.history.entity_history import START, Biographer, Life
+from tracetwin.learn.history.membership import Membership
+from tracetwin.learn.history.timeline import Writes
+from tracetwin.learn.history.views import Views, learn_views
+from tracetwin.learn.structure.forms import Kind
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.link_lists import relinking_writes
+from tracetwin.learn.structure.reads import lay_out_reads
+from tracetwin.learn.structure.write_targets import Aims
+from tracetwin.routes import Router
+from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import ABSENT, Json, JsonObject, equal, is_integer
+from tracetwin.values.ids import is_token
+
+Storing = Callable[[str, JsonObject], JsonObject]  # what a row of a type keeps of the cells that were shown
+
+
+@dataclass
+class Observation:
+    layout: Layout
+    starts: tuple[int, ...]
+    writes: Writes
+    entities: list[Entity]
+    views: dict[Kind, Views]
+    cells: dict[Kind, list[str]]
+    lives: dict[Entity, Life]
+
+    def history(self, storing: Storing = lambda type, cells: cells) -> History:
+        layout = self.layout
+        tools = [""] * len(layout.exchanges)
+        for route in layout.routes:
+            for ordinal in route.ordinals:
+                tools[ordinal] = route.tool
+        history = History(layout.exchanges, list(layout.parameters), tools, starts=self.starts)
+        history.targets = {ordinal: [] for ordinal in self.writes.ordinals}
+        history.rows = {kind.name: [] for kind in layout.kinds}
+        changes: dict[tuple[int, int], list[tuple[Entity, Row | None]]] = {}
+        witnesses: dict[Hashable, int] = {}
+        for entity in sorted(self.entities, key=lambda each: each.capture):
+            self._record(history, entity, storing)
+            rows = [(n, self._row(entity, cells, storing, n)) for n, cells in self.lives[entity].versions]
+            for first in (row for _, row in rows[:1] if row):
+                # An entity that two captures share is one witness, or all its values would seem to recur.
+                if witnesses.setdefault(_wording(first), entity.capture) == entity.capture:
+                    history.rows[first.type].append(first)
+            for ordinal, row in rows:
+                changes.setdefault((entity.capture, ordinal), []).append((entity, row))
+        self._unfold(history, changes)
+        self._order_sightings(history)
+        self._note_overlaps(history)
+        self._note_values(history)
+        return history
+
+    def _row(self, entity: Entity, cells: JsonObject | None, storing: Storing, ordinal: int) -> Row | None:
+        if cells is None:
+            return None
+        kept = {
+            cell: value for cell, value in storing(entity.kind.name, cells).items() if value is not ABSENT
+        }
+        until = entity.writes[0].exchange.ordinal if entity.writes else len(self.layout.exchanges)
+        cited = {
+            each.form: each.exchange.ordinal
+            for each in reversed(entity.glimpses)
+            if each.exchange.ordinal < until
+        }
+        if ordinal == START:
+            return Row(entity.kind.name, entity.key, kept, tuple(sorted(cited.values())))
+        written = bisect_right(entity.writes, ordinal, key=lambda write: write.exchange.ordinal)
+        written_at = entity.writes[written - 1].exchange.started if written else 0
+        return Row(entity.kind.name, entity.key, kept, written_at=written_at)
+
+    def _record(self, history: History, entity: Entity, storing: Storing) -> None:
+        name, life = entity.kind.name, self.lives[entity]
+        for write in entity.writes:
+            history.targets[write.exchange.ordinal].append(Target(name, entity.key, write.kind, write.body))
+        for ordinal, cells in life.outcomes.items():
+            history.outcomes[ordinal, entity.key] = storing(name, cells)
+        for glimpse in entity.glimpses:
+            sighting = Sighting(
+                name,
+                entity.key,
+                self.views[entity.kind].cells(glimpse),
+                glimpse.exchange.ordinal,
+                glimpse.position,
+            )
+            history.sightings.setdefault(sighting.ordinal, []).append(sighting)
+        for drift in life.drifts:
+            old, new = (
+                storing(name, {drift.cell: value}).get(drift.cell, ABSENT) for value in (drift.old, drift.new)
+            )
+            if not equal(old, new):
+                history.drifts.append(replace(drift, old=old, new=new))
+
+    def _unfold(
+        self, history: History, changes: dict[tuple[int, int], list[tuple[Entity, Row | None]]]
+    ) -> None:
+        ends = [*self.starts[1:], len(self.layout.exchanges)]
+        for capture, (start, end) in enumerate(zip(self.starts, ends, strict=True)):
+            state = State.of(history.rows, [row for _, row in changes.get((capture, START), ()) if row])
+            for kind in self.layout.kinds:
+                state.tables[kind.name].remembers = True
+                # A deleted row still counts towards a sequence, if its table was asked before it went.
+                for cell in (*_numbered(self.entities, kind), kind.id_field) if kind.id_field else ():
+                    state.tables[kind.name].peak(cell)
+                    state.tables[kind.name].peak(cell, kind.scope)
+            for ordinal in range(start, end):
+                history.before.append(state)
+                for entity, row in changes.get((capture, ordinal), ()):
+                    state = state.with_row(entity.kind.name, entity.key, row)
+                    history.changed.setdefault(ordinal, []).append((entity.kind.name, entity.key))
+                if ordinal in history.targets and history.exchanges[ordinal].answer.ok:
+                    state = replace(state, writes=state.writes + 1)
+                history.after.append(state)
+
+    def _order_sightings(self, history: History) -> None:
+        for sightings in history.sightings.values():
+            sightings.sort(key=lambda sighting: sighting.position)
+        for changed in history.changed.values():
+            changed.sort(key=lambda pair: pair[1])
+
+    def _note_overlaps(self, history: History) -> None:
+        exchanges = history.exchanges
+        for form in self.layout.forms:
+            if form.writes or form.kind is None:
+                continue
+            for read in form.exchanges:
+                for ordinal in history.writes_between(read.ordinal - 40, read.ordinal + 40):
+                    aimed = any(target.type == form.kind.name for target in history.targets[ordinal])
+                    together = history.capture_of(ordinal) == history.capture_of(read.ordinal)
+                    if aimed and together and overlap(read, exchanges[ordinal]):
+                        history.overlapped.add(read.ordinal)
+
+    @cached_property
+    def _first_shown(self) -> dict[Json, int]:
+        first: dict[Json, int] = {}
+        for exchange in self.layout.exchanges:
+            for _, value in pointers.leaves(exchange.answer.body):
+                if (isinstance(value, str) and 10 <= len(value) <= 80) or read_clock(value):
+                    first.setdefault(value, exchange.ordinal)
+        return first
+
+    def _note_values(self, history: History) -> None:
+        history.first_shown = self._first_shown
+        history.sent = {name: set() for name in history.rows}
+        history.created_with = {name: set() for name in history.rows}
+        for ordinal, targets in history.targets.items():
+            for target in targets:
+                names = _heeded_names(history, ordinal, target)
+                history.sent[target.type] |= names
+                history.created_with[target.type] |= names if target.kind == "create" else set()
+
+
+def _heeded_names(history: History, ordinal: int, target: Target) -> set[str]:
+    """The names of the members sent, but for numbers that the application ignored, as it does counters."""
+    outcome = history.outcomes.get((ordinal, target.key), {})
+    sent = ((pointers.last_name(at), value) for at, value in pointers.walk(target.body))
+    return {
+        name
+        for name, value in sent
+        if not (is_integer(value) and is_integer(outcome.get(name)) and outcome[name] != value)
+    }
+
+
+def observe(
+    exchanges: Sequence[Exchange], routes: Sequence[Route], starts: tuple[int, ...], batches: set[int]
+) -> Observation:
+    """`batches` are the exchanges that only carry others, and change nothing themselves."""
+    router = Router(routes)
+    parameters = [match[1] if (match := router.match(each.call)) else {} for each in exchanges]
+    layout = lay_out_reads(exchanges, parameters, routes)
+    aims = Aims(layout)
+    layout.forms += [
+        form for route in routes if route.tool in layout.writing for form in aims.forms_of(route)
+    ]
+    entities = follow(layout, starts)
+    writes = Writes(layout, batches | layout.idle)
+    membership = Membership(layout, entities, writes, starts)
+    appeared = {entity: membership.appeared(entity) for entity in entities}
+    born = {entity: suspects[0] for entity, suspects in appeared.items() if suspects}
+    born |= {e: e.writes[0].exchange.ordinal for e in entities if e.writes and e.writes[0].kind == "create"}
+    assign_keys(entities, born)
+    observation = Observation(layout, starts, writes, sorted(entities, key=lambda each: each.key), {}, {}, {})
+    for kind in layout.kinds:
+        members = [entity for entity in entities if entity.kind is kind]
+        views = observation.views[kind] = learn_views(kind, members, writes)
+        cells = observation.cells[kind] = _cells(members, views)
+        biographer = Biographer(
+            cells, _numbered(members, kind), views, writes, relinking_writes(layout, kind)
+        )
+        for entity in members:
+            observation.lives[entity] = biographer.life(entity, appeared[entity], membership.vanished(entity))
+    return observation
+
+
+def _wording(row: Row) -> Hashable:
+    """The texts that people gave an entity. They tell it from others even on another install."""
+    texts = ((cell, value) for cell, value in row.cells.items() if isinstance(value, str) and is_field(cell))
+    plain = (pair for pair in texts if not (is_token(pair[1]) or read_clock(pair[1]) or "://" in pair[1]))
+    return row.type, frozenset(plain) or row.key
+
+
+def _cells(entities: list[Entity], views: Views) -> list[str]:
+    in_paths = (pointers.head(at) for entity in entities for at in entity.named if at.startswith("/" + SCOPE))
+    one_of_each = {each.form: each for entity in entities for each in entity.glimpses}
+    glimpses = sorted(
+        one_of_each.values(),
+        key=lambda each: (each.form.writes, not each.form.addressed, bool(each.form.facet)),
+    )
+    return list(dict.fromkeys([*in_paths, *(cell for each in glimpses for cell in views.cells(each))]))
+
+
+def _numbered(entities: list[Entity], kind: Kind) -> set[str]:
+    glimpses = (each for entity in entities if entity.kind is kind for each in entity.glimpses[:2])
+    return {name for each in glimpses for name, value in each.members.items() if is_integer(value)}

@@ -1,0 +1,1 @@
+"""What the routes, types and ids are, where answers show them, and what each write targets."""

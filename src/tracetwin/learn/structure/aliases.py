@@ -1,0 +1,55 @@
+"""Calls that name a known entity away from its own path: `/avatars/{user}`, or `/usage?project=atlas`."""
+
+from collections.abc import Iterable
+
+from tracetwin.core.messages import Exchange
+from tracetwin.core.parts import Expression
+from tracetwin.core.route import Route
+from tracetwin.learn.structure.forms import Kind, shape_of
+from tracetwin.learn.structure.layout import Layout, Place, prefixes
+from tracetwin.learn.structure.payloads import argument, arguments_of, is_request_id
+from tracetwin.values import pointers
+from tracetwin.values.data import as_text
+from tracetwin.values.text import stems
+
+
+def add_aliases(layout: Layout) -> None:
+    """A path's first parameter names a kind if all its values are ids of that kind, and of no other."""
+    values: dict[tuple[str, ...], set[str]] = {}
+    for route in layout.routes:
+        for prefix in prefixes(shape_of(route.template))[:1]:
+            succeeded = (each for each in layout.recorded(route) if each.succeeded)
+            named = (layout.parameters[each.ordinal][route.parameters[0]] for each in succeeded)
+            values.setdefault(prefix, set()).update(named)
+    ids = {kind: _ids(kind) for kind in layout.kinds if kind.id_field and not kind.scope}
+    for prefix, texts in values.items():
+        # Small numbers are ids of many kinds, so there the path must name the kind as well.
+        numeric = any(map(str.isdecimal, texts))
+        kinds = [kind for kind in ids if texts <= ids[kind] and (not numeric or _is_named(kind, prefix[-2:]))]
+        if texts and len(kinds) == 1 and prefix not in layout.places:
+            layout.aliases[prefix] = Place(kinds[0], (pointers.child("", kinds[0].id_field or ""),))
+
+
+def named_by_argument(
+    layout: Layout, route: Route, exchanges: list[Exchange]
+) -> tuple[Kind, dict[str, Expression]] | None:
+    """The kind that an argument is called after, if each call sends one of its ids there."""
+    for source, name in arguments_of(exchanges[0]):
+        sent = {argument(source, each, ()) for each in exchanges}
+        for kind in layout.kinds:
+            if kind.id_field and not kind.scope and not is_request_id(route, source):
+                is_called_so = _is_named(kind, [name]) and stems(name) <= stems(
+                    f"{kind.name} {kind.id_field}"
+                )
+                if is_called_so and sent <= _ids(kind):
+                    return kind, {pointers.child("", kind.id_field): source}
+    return None
+
+
+def _ids(kind: Kind) -> set[str | None]:
+    shown = (each for form in kind.forms for each in form.all_objects())
+    return {as_text(each[kind.id_field]) for each in shown if kind.id_field in each}
+
+
+def _is_named(kind: Kind, texts: Iterable[str]) -> bool:
+    return not stems(kind.name).isdisjoint(stems(" ".join(texts)))

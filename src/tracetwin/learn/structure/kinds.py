@@ -1,0 +1,113 @@
+"""Which reads show the same kind of entity, and what that kind is called."""
+
+from collections.abc import Iterable
+
+from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, Shape, shape_of
+from tracetwin.learn.structure.payloads import identities, is_id_value
+from tracetwin.routes import operation_name
+from tracetwin.routes.spellings import is_scaffolding
+from tracetwin.values.data import Json, JsonObject, equal, is_empty
+from tracetwin.values.ids import is_token, is_uuid
+from tracetwin.values.text import singular, words
+
+_VERSIONS_COMPARED = 3
+_PLAIN_VERBS = frozenset({"get", "list", "info", "all", "fetch", "show"})
+
+
+def cluster(forms: list[Form]) -> list[list[Form]]:
+    """Forms go together if their paths say so, or if they show the same entity."""
+    leader = {form: form for form in forms}
+
+    def find(form: Form) -> Form:
+        while leader[form] is not form:
+            form = leader[form]
+        return form
+
+    by_place: dict[Json, Form] = {}
+    by_id: dict[tuple[str, Json], dict[Form, list[JsonObject]]] = {}
+    for form in forms:
+        leader[find(form)] = find(by_place.setdefault(_subject(form), form))
+        if form.tied_to in leader and form.tied_to:
+            leader[find(form)] = find(form.tied_to)
+        for name in identities([form.objects(each) for each in form.exchanges])[:2]:
+            for each in form.all_objects():
+                by_id.setdefault((name, each[name]), {}).setdefault(form, []).append(each)
+    for (name, _), shown in by_id.items():
+        showing = list(shown)
+        for index, form in enumerate(showing):
+            for other in showing[:index]:
+                if find(form) is not find(other) and show_the_same(shown[form], shown[other], name):
+                    leader[find(form)] = find(other)
+    groups: dict[Form, list[Form]] = {}
+    for form in forms:
+        groups.setdefault(find(form), []).append(form)
+    return list(groups.values())
+
+
+def _subject(form: Form) -> tuple[str, ...]:
+    """What a route is about. `notes.list`, `notes.get`, `ListNotes` and `GetNote` differ only in verbs."""
+    *before, last = collection_shape(form) or ("",)
+    operation = operation_name(form.route.selector)
+    return *before, singular(_noun(last)) if "." in last else last, singular(_noun(operation))
+
+
+def collection_shape(form: Form) -> Shape:
+    """The path that new entities would be posted to."""
+    shape = form.shape
+    if form.addressed and shape[-1:] == (PARAMETER,):
+        return shape[:-1]
+    by_post = form.route.method == "POST" and not form.writes and not form.route.selector
+    if len(shape) < 2 or "." in shape[-1]:
+        return shape
+    reads_below_it = not form.writes and _says_to_read(shape[-1]) and not is_scaffolding(shape[-2])
+    reads_below_it = reads_below_it and shape[-2] != PARAMETER  # that is a parent, and no collection
+    return shape[:-1] if reads_below_it or (by_post and _is_verb(shape[-1])) else shape
+
+
+def name_kinds(kinds: Iterable[Kind]) -> None:
+    """Each is named by the end of its path, with as much before it as makes the name its own."""
+    taken: set[str] = set()
+    for kind in kinds:
+        literals = [_noun(each) for each in shape_of(kind.template) if each != PARAMETER]
+        plural_first = min(kind.forms, key=lambda form: not form.many)
+        operation = _noun(operation_name(plural_first.route.selector))
+        literals = [each for each in (*literals, operation) if each] or ["root"]
+        names = ["_".join(literals[-count:]) for count in range(1, len(literals) + 1)]
+        names += [f"{names[0]}_{number}" for number in range(2, len(taken) + 3)]
+        kind.name = next(name for name in names if name not in taken)
+        taken.add(kind.name)
+
+
+def _noun(name: str) -> str:
+    """`notes.list` and `getNotes` are about notes."""
+    return "_".join([word for word in words(name) if word not in _PLAIN_VERBS] or words(name))
+
+
+def same_noun(one: str, other: str) -> bool:
+    return singular(one.lower()) == singular(other.lower())
+
+
+def _says_to_read(segment: str) -> bool:
+    """`search`, `get-by-name` and `_all_docs` are no collections of their own."""
+    return not _PLAIN_VERBS.union(("search", "find")).isdisjoint(words(segment)[:1])
+
+
+def _is_verb(segment: str) -> bool:
+    return singular(segment) == segment
+
+
+def show_the_same(ours: list[JsonObject], theirs: list[JsonObject], id: str) -> bool:
+    return any(
+        _agree(one, other, id) for one in ours[:_VERSIONS_COMPARED] for other in theirs[:_VERSIONS_COMPARED]
+    )
+
+
+def _agree(one: JsonObject, other: JsonObject, id: str) -> bool:
+    shared = one.keys() & other.keys()
+    if len(shared) * 2 < min(len(one), len(other)) or len(shared) < 2:
+        return False
+    telling = [name for name in shared - {id} if not (is_empty(one[name]) and is_empty(other[name]))]
+    same = [one[name] for name in telling if equal(one[name], other[name])]
+    if is_uuid(one[id]) or is_token(one[id]):
+        return len(same) * 2 >= len(telling)
+    return len(same) * 10 >= len(telling) * 7 and any(is_id_value(v) and len(str(v)) > 3 for v in same)

@@ -1,0 +1,74 @@
+"""Lists of links that no field shows, such as `/groups/7/users` where a user may be in several groups.
+
+Such a list is no collection of its own. It is an array of its parent's, which only this route shows.
+"""
+
+from tracetwin.learn.structure.forms import PARAMETER, Form, Kind
+from tracetwin.learn.structure.kinds import cluster, collection_shape, same_noun
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.packing import PLAIN
+from tracetwin.learn.structure.payloads import Parameters, identities, matching_fields
+from tracetwin.rules.fields.inputs import PathValue
+from tracetwin.values.data import Json
+
+
+def lists_of_links(showing: list[Form], parameters: Parameters) -> list[Form]:
+    collections = {collection_shape(form) for form in showing}
+    nested = [
+        form
+        for form in showing
+        if form.many and form.packing is PLAIN and not form.projection
+        if form.shape[-2:-1] == (PARAMETER,) and form.shape[:-2] in collections
+        if not matching_fields(form, PathValue(form.route.parameters[-1]), parameters)
+    ]
+    found = []
+    for group in cluster(showing) if nested else ():
+        for form in (each for each in group if each in nested):
+            parent = form.shape[:-1]
+            elsewhere = [each for each in group if each.shape[: len(parent)] != parent and each not in nested]
+            if elsewhere and _shares_or_gains_entities(form, elsewhere):
+                found.append(form)
+    return found
+
+
+def as_array_of_its_parent(form: Form) -> None:
+    form.links_at, form.pointer, form.many = form.pointer, None, False
+
+
+def relinking_writes(layout: Layout, kind: Kind) -> dict[str, set[int]]:
+    """By each of a kind's arrays of links, the writes to the arrays that other kinds have of its entities."""
+    arrays = [form for form in layout.forms if form.links_at is not None]
+    opposite = [
+        form.shape for form in arrays if form.kind is not kind and same_noun(form.shape[-1], kind.name)
+    ]
+    writes = {
+        exchange.ordinal
+        for form in layout.forms
+        if form.writes and any(form.shape[: len(shape)] == shape for shape in opposite)
+        for exchange in form.exchanges
+    }
+    return {form.facet: writes for form in arrays if form.kind is kind and form.facet}
+
+
+def _shares_or_gains_entities(form: Form, elsewhere: list[Form]) -> bool:
+    """Whether an entity is listed under two parents, or joins a list when it has long been there."""
+    ids = identities([each.objects(exchange) for each in (form, *elsewhere) for exchange in each.exchanges])
+    if not ids:
+        return False
+    first_seen: dict[Json, int] = {}
+    for other in elsewhere:
+        for exchange in other.exchanges:
+            for id in (each[ids[0]] for each in other.objects(exchange)):
+                first_seen[id] = min(exchange.ordinal, first_seen.get(id, exchange.ordinal))
+    parents: dict[Json, set[str]] = {}
+    last_read: dict[str, int] = {}
+    for exchange in form.exchanges:
+        path = exchange.call.path
+        for id in (each[ids[0]] for each in form.objects(exchange) if each[ids[0]] in first_seen):
+            joins = path not in parents.get(id, ()) and first_seen[id] < last_read.get(path, -1)
+            parents.setdefault(id, set()).add(path)
+            if joins or len(parents[id]) > 1:
+                return True
+        if not exchange.call.query:
+            last_read[path] = exchange.ordinal
+    return False

@@ -1,0 +1,171 @@
+"""Finding the entities in the answers of a list."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tracetwin.core.messages import Exchange
+from tracetwin.learn.structure.forms import Form
+from tracetwin.learn.structure.kinds import collection_shape, show_the_same
+from tracetwin.learn.structure.packing import PLAIN, Packing
+from tracetwin.learn.structure.payloads import MAX_ENVELOPE_DEPTH, identities, is_id_name
+from tracetwin.routes.spellings import names_operation
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, as_text, is_scalar
+from tracetwin.values.ids import is_token, is_uuid
+from tracetwin.values.text import stems
+
+_LIST_NAMES = frozenset({"data", "result", "item", "row", "record", "list", "value", "entry", "hit", "node"})
+_MAX_ENVELOPE_LEAVES = 40
+_MAX_MEMBERS_TRIED = 8
+
+
+def locate_list(form: Form) -> bool:
+    """By the form's own answers: objects that ids tell apart."""
+    for at, value in _containers(form):
+        likely_empty = value == [] and (not at or _is_named_as_a_list(form, at))
+        for packing in _object_packings(value):
+            if not (trial := _fitted(form, at, packing)):
+                continue
+            ids = identities([trial.objects(each) for each in trial.exchanges])
+            if likely_empty or (ids and _bears_out(packing, value, ids)):
+                form.pointer, form.many, form.packing, form.exchanges = at, True, packing, trial.exchanges
+                return True
+    return False
+
+
+def tie(form: Form, item: Form) -> list[Form]:
+    """The form as a list of what an item read shows, if it is one. An argument may make it a fuller one."""
+    assert item.id_name
+    if form.many and any(item.id_name in each for each in form.all_objects()[:1]):
+        return []
+    for at, value in _containers(form):
+        for packing in _object_packings(value):
+            trial = _fitted(form, at, packing)
+            if trial and not form.many and show_the_same_entities(trial, item):
+                return [trial]
+        for packing in _id_packings(value, item.id_name) if _stands_beside(form, item) else ():
+            if (trial := _fitted(form, at, packing)) and _names_the_items(trial, item):
+                return _split_off_fuller(trial, value, item)
+    return []
+
+
+def _stands_beside(form: Form, item: Form) -> bool:
+    below = bool(form.shape) and names_operation(form.shape[-1])
+    return collection_shape(item) in (collection_shape(form), form.shape[:-1] if below else form.shape)
+
+
+def _containers(form: Form) -> list[tuple[str, Json]]:
+    """The arrays and maps that may be what is listed, the likeliest first."""
+    fullest = max((each.answer.body for each in form.exchanges[:50]), key=lambda body: len(str(body)))
+    found = []
+    for at, value in pointers.walk(fullest, arrays=False):
+        if isinstance(value, list | dict) and at.count("/") <= MAX_ENVELOPE_DEPTH:
+            holder = pointers.get(fullest, pointers.parent(at)) if at else {}
+            in_an_entity = any(map(is_id_name, holder)) and not (form.route.selector and at.count("/") == 1)
+            around = list(pointers.leaves(pointers.put(fullest, at, []), arrays=False))
+            if not in_an_entity and len(around) <= _MAX_ENVELOPE_LEAVES:
+                found.append((at, value))
+    return sorted(found, key=lambda each: (not each[1], not _is_named_as_a_list(form, each[0])))
+
+
+def _is_named_as_a_list(form: Form, pointer: str) -> bool:
+    names = _LIST_NAMES.union(*map(stems, form.shape[-2:]))
+    return not names.isdisjoint(stems(pointers.last_name(pointer)))
+
+
+def _elements(container: Json) -> list[Json]:
+    return list(container.values()) if isinstance(container, dict) else container
+
+
+def _object_packings(container: Json) -> Iterator[Packing]:
+    elements = _elements(container)
+    if not all(isinstance(each, dict) for each in elements):
+        return
+    if isinstance(container, dict):
+        yield Packing(keyed=True)
+        return
+    yield PLAIN
+    members = elements[0].items() if elements else ()
+    objects = [name for name, member in members if isinstance(member, dict)][:_MAX_MEMBERS_TRIED]
+    for inside in (pointers.child("", name) for name in objects):
+        if len(objects) == 1:
+            yield Packing(inside=inside)
+        else:
+            inner = [pointers.get(each, inside) for each in elements]
+            ids = identities([inner]) if all(isinstance(each, dict) for each in inner) else []
+            yield from (Packing(id_name=id, id_at=pointers.child(inside, id)) for id in ids[:2])
+
+
+def _bears_out(packing: Packing, container: Json, ids: list[str]) -> bool:
+    """Any object of objects looks like a map, and any object that embeds another like a wrapper."""
+    if packing.keyed:
+        return any(all(as_text(each.get(id)) == key for key, each in container.items()) for id in ids)
+    if packing.inside:
+        return all(len(each) < min(4, len(pointers.get(each, packing.inside))) for each in container)
+    return True
+
+
+def _id_packings(container: Json, name: str) -> Iterator[Packing]:
+    first = next(iter(_elements(container)), None)
+    if isinstance(container, dict):
+        yield Packing(keyed=True, inside="" if isinstance(first, dict) else None, id_name=name)
+    elif isinstance(first, dict):
+        members = [each for each in first if is_scalar(first[each])][:_MAX_MEMBERS_TRIED]
+        yield from (Packing(inside=None, id_name=name, id_at=pointers.child("", each)) for each in members)
+    else:
+        yield Packing(inside=None, id_name=name, id_at="")
+
+
+def _fitted(form: Form, pointer: str, packing: Packing) -> Form | None:
+    """An argument may turn a list into something else, such as sums. Those calls are only replayed."""
+    trial = replace(form, pointer=pointer, many=True, packing=packing)
+    fitting = [each for each in form.exchanges if _fits(trial, each)]
+    plainest = min(filter(trial.objects, fitting), key=lambda each: len(each.call.query), default=None)
+    ids = identities([trial.objects(plainest)])[:1] if plainest else []
+    kept = [each for each in fitting if all(id in shown for id in ids for shown in trial.objects(each))]
+    return replace(trial, exchanges=kept) if len(kept) * 2 > len(form.exchanges) else None
+
+
+def _fits(form: Form, exchange: Exchange) -> bool:
+    assert form.pointer is not None
+    found = pointers.get(exchange.answer.body, form.pointer)
+    if found is ABSENT:
+        # Some encoders leave out an empty array, and may still give its total.
+        body = exchange.answer.body
+        return isinstance(body, dict) and not any(body.values())
+    if not isinstance(found, dict if form.packing.keyed else list):
+        return found is None
+    return form.packing == PLAIN or len(form.objects(exchange)) == len(found)
+
+
+def show_the_same_entities(form: Form, item: Form) -> bool:
+    id, listed = item.id_name, form.all_objects()
+    if not listed or not all(is_scalar(each.get(id)) for each in listed):
+        return False
+    read = {as_text(each[id]): each for each in reversed(item.all_objects())}
+    pairs = [(each, read[key]) for each in listed if (key := as_text(each[id])) in read]
+    if pairs and _stands_beside(form, item):
+        return True
+    return any(show_the_same([one], [other], id) for one, other in pairs)
+
+
+def _names_the_items(form: Form, item: Form) -> bool:
+    listed, read = ({as_text(each[item.id_name]) for each in one.all_objects()} for one in (form, item))
+    of_one_shape = any(all(map(has_shape, listed | read)) for has_shape in (is_uuid, is_token))
+    return len(listed & read) >= min(2, len(read)) or (of_one_shape and len(listed) > 1)
+
+
+def _split_off_fuller(form: Form, fullest: Json, item: Form) -> list[Form]:
+    """With an argument such as `include_docs=true`, each element holds its entity beside the id."""
+    first = _elements(fullest)[0]
+    for name in first if isinstance(first, dict) and not form.packing.keyed else ():
+        fuller = replace(form, packing=Packing(inside=pointers.child("", name)))
+        fuller.exchanges = [each for each in form.exchanges if fuller.objects(each) and _fits(fuller, each)]
+        if not show_the_same_entities(fuller, item):
+            continue
+        common = set.intersection(*(set(each.call.query) for each in fuller.exchanges))
+        plain = [each for each in form.exchanges if common and not common <= set(each.call.query)]
+        if not plain:
+            return [replace(fuller, exchanges=[each for each in form.exchanges if _fits(fuller, each)])]
+        return [replace(fuller, projection=tuple(sorted(common))), replace(form, exchanges=plain)]
+    return [form]

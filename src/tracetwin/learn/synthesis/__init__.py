@@ -1,0 +1,1 @@
+"""Operations that explain the history: formulas, lists, reads and writes."""

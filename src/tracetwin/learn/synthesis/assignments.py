@@ -1,0 +1,129 @@
+"""The rule for each cell that a write sets."""
+
+from tracetwin.core.evidence import Case, Example, Purpose
+from tracetwin.core.parts import Expression, cells_read
+from tracetwin.core.schema import FACET, SCOPE, EntityType, is_field, shown_name
+from tracetwin.learn.structure.forms import Form
+from tracetwin.learn.structure.payloads import is_id_name
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.linking import unobserved_links, writes_links
+from tracetwin.learn.synthesis.replies import Unexplained
+from tracetwin.rules.fields.constant import Constant
+from tracetwin.rules.fields.keep import Keep
+from tracetwin.rules.fields.path import FromPath
+from tracetwin.rules.fields.unknown import Unknown
+from tracetwin.rules.relations.tally import Tally
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, equal, is_integer
+from tracetwin.values.text import words
+
+
+def learn_assignments(context: Context, form: Form, kind: str, cases: list[Case]) -> dict[str, Expression]:
+    """In the order that they are evaluated: a cell may read only those before it."""
+    assert form.kind
+    type, explainer = context.type_of(form), context.explainer
+    purpose: Purpose = "create" if kind == "create" else "update"
+    cells = [
+        cell
+        for cell in context.observation.cells[form.kind]
+        if not cell.startswith(SCOPE) and (cell not in type.formulas or type.formulas[cell].stores)
+    ]
+    examples = {cell: _examples(context, cases, cell) for cell in cells}
+    sent = {
+        pointers.last_name(at) for case in cases for at, _ in pointers.walk(case.scene.body, arrays=False)
+    }
+    rules = _from_address(form, examples) if kind == "create" else {}
+    settled = {*rules, *(cell for cell in context.observation.cells[form.kind] if cell.startswith(SCOPE))}
+    for cell in sorted(cells, key=lambda cell: _sources_first(type, cell, examples[cell], sent)):
+        pointer = pointers.child("", cell)
+        question = explainer.question(purpose, pointer, examples[cell], type, frozenset(settled))
+        if cell in rules:
+            continue
+        rule: Expression | None
+        if isinstance(tally := type.formulas.get(cell), Tally) and kind != "create":
+            rule = Unknown(pointer) if writes_links(context, form, tally.links.cell) else Keep(pointer)
+        elif not question.examples or (cell in type.volatile and kind != "create"):
+            rule = unobserved_links(context, form, cell, cases) or _unobserved(kind, cell, sent, rules)
+        elif not (rule := explainer.answer(question)):
+            rule = _unexplained(context, form, cell, question.examples)
+            rule = rule or next(
+                (each for last in explainer.rulebook.last_resort for each in last.propose(question)), None
+            )
+        if rule is None:
+            raise Unexplained(pointer, question.examples)
+        if rule not in (Keep(pointer), Constant(ABSENT) if kind == "create" else None):
+            rules[cell] = rule
+        if not isinstance(rule, Unknown):
+            settled.add(cell)
+            settled |= {name for name, formula in type.formulas.items() if _follows_from(formula, settled)}
+    return rules
+
+
+def _follows_from(formula: Expression, settled: set[str]) -> bool:
+    read = cells_read(formula)
+    return not formula.stores and bool(read) and settled.issuperset(read)
+
+
+def _examples(context: Context, cases: list[Case], cell: str) -> list[Example]:
+    examples = []
+    for case in cases:
+        assert case.after
+        value = context.history.outcomes[case.exchange.ordinal, case.after.key].get(cell, UNKNOWN)
+        if value is not UNKNOWN:
+            examples.append(Example(case.scene, value, case.exchange.ordinal))
+    return examples
+
+
+def _from_address(form: Form, examples: dict[str, list[Example]]) -> dict[str, Expression]:
+    """A new entity lies where its call says."""
+    bound = {pointers.head(at): source for at, source in form.bindings.items() if at.count("/") == 1}
+    return {
+        cell: FromPath(source, any(is_integer(each.value) for each in examples[cell]))
+        for cell, source in bound.items()
+        if cell in examples
+    }
+
+
+def _sources_first(type: EntityType, cell: str, examples: list[Example], sent: set[str]) -> tuple[int, int]:
+    def unchanged(example: Example) -> bool:
+        before = example.scene.before
+        return before is not None and equal(before.cells.get(cell, ABSENT), example.value)
+
+    if examples and all(map(unchanged, examples)):
+        rank = 0
+    elif not is_field(cell):
+        rank = 4
+    else:
+        is_sent = any(words(name) in (words(cell), (*words(cell), "id")) for name in sent)
+        rank = 1 if is_sent else 2 if cell == type.id_field or is_id_name(cell) else 3
+    return rank, max((len(str(each.value)) for each in examples), default=10**9)
+
+
+def _unobserved(kind: str, cell: str, sent: set[str], rules: dict[str, Expression]) -> Expression:
+    """No answer showed this cell after any call."""
+    pointer = pointers.child("", cell)
+    follows_a_change = cell.startswith(FACET) or shown_name(cell) in {*sent, *rules}
+    return Unknown(pointer) if kind == "create" or (kind == "update" and follows_a_change) else Keep(pointer)
+
+
+def _unexplained(context: Context, form: Form, cell: str, examples: list[Example]) -> Expression | None:
+    """A change that the write's own answer does not show is someone else's, if calls like it made none."""
+    pointer = pointers.child("", cell)
+    assert form.kind
+    if cell in context.type_of(form).volatile:
+        return Constant(examples[0].value)
+    shown = context.observation.views[form.kind].shown.get(form)
+    if shown is None or cell in shown.members.values() or len(shown.members) < 2:
+        return None
+    kept = [each for each in examples if equal(each.outcome(Keep(pointer)), each.value)]
+    outlines = [sorted(at for at, _ in pointers.leaves(each.scene.body, arrays=False)) for each in examples]
+    like_kept = [
+        outline
+        for each, outline in zip(examples, outlines, strict=True)
+        if any(each is other for other in kept)
+    ]
+    return (
+        Keep(pointer)
+        if len(kept) * 2 > len(examples) and all(outline in like_kept for outline in outlines)
+        else None
+    )

@@ -1,0 +1,124 @@
+"""Batches: calls that carry other calls. Those join the timeline, and are learned from like any other."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from tracetwin.capture import answer_headers
+from tracetwin.core.messages import Answer, Exchange
+from tracetwin.core.operation import Operation, Reply
+from tracetwin.core.parts import Expression
+from tracetwin.gate.findings import Finding
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.rules.addresses.batch import PATH_NAMES, STATUS_NAMES, Batch
+from tracetwin.rules.fields.constant import Constant
+from tracetwin.rules.fields.inputs import Element
+from tracetwin.rules.fields.structure import Object
+from tracetwin.rules.guards.query import SameQuery
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, JsonObject, is_integer
+
+_SUCCESS_NAMES = ("success", "result", "data", "body")
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    address: Batch
+    responses: str  # the pointer to them
+    inner: list[Exchange]
+
+
+def unpack(exchange: Exchange) -> Unpacked | None:
+    if exchange.call.method != "POST" or not exchange.answer.ok:
+        return None
+    for requests_at, requests in _arrays_of_objects(exchange.call.body):
+        for responses_at, responses in _arrays_of_objects(exchange.answer.body):
+            success = _success_member(responses)
+            if len(requests) != len(responses) or not (success or all(map(_status, responses))):
+                continue
+            shared = "/defaults" if requests_at and "defaults" in exchange.call.body else None
+            prefix = exchange.call.path.rstrip("/").rpartition("/")[0]
+            address = Batch(requests_at, prefix, shared, responses[0] | {"body": None}, success)
+            if any(name in requests[0] for name in PATH_NAMES) and address.calls(exchange.call.body):
+                return Unpacked(address, responses_at, list(_inner(exchange, address, responses)))
+    return None
+
+
+def with_inner_calls(exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """The timeline with the calls of each batch right after it."""
+    alone = {_place(each): each.answer for each in exchanges if each.answer.ok}
+    timeline = []
+    for exchange in exchanges:
+        timeline.append(exchange)
+        if batch := unpack(exchange):
+            timeline += [_as_if_alone(each, alone) if batch.address.success else each for each in batch.inner]
+    return timeline
+
+
+def _place(exchange: Exchange) -> tuple[str, str]:
+    return exchange.call.method, exchange.call.path
+
+
+def _as_if_alone(inner: Exchange, alone: dict[tuple[str, str], Answer]) -> Exchange:
+    """An answer that is only a body has the status of the same call outside a batch, and unknown headers."""
+    if (answer := alone.get(_place(inner))) is None:
+        return inner
+    return replace(inner, answer=replace(inner.answer, status=answer.status, content_type=""))
+
+
+def batch_findings(context: Context, findings: Sequence[Finding]) -> Iterator[Finding]:
+    """A batch is confirmed by whatever confirms the operations that answered its calls."""
+    answered_by = {ordinal: finding for finding in findings for ordinal in finding.calls}
+    for route in context.layout.routes:
+        batches = {each.ordinal: batch for each in context.layout.recorded(route) if (batch := unpack(each))}
+        carried = [ordinal + 1 + n for ordinal, batch in batches.items() for n in range(len(batch.inner))]
+        if not carried or any(ordinal not in answered_by for ordinal in carried):
+            continue
+        exchange, first = context.history.exchanges[min(batches)], answered_by[carried[0]]
+        batch, when = batches[exchange.ordinal], (SameQuery(exchange.call.query),)
+        reply = _reply(exchange, batch)
+        operation = Operation(
+            route.tool, "update", first.operation.type, batch.address, reply, when, bulk=True
+        )
+        confirmed_by = [ordinal for ordinal in first.confirmed_by if ordinal > exchange.ordinal]
+        yield Finding(operation, list(batches), shows_its_target=True, confirmed_by=confirmed_by)
+
+
+def _reply(exchange: Exchange, batch: Unpacked) -> Reply:
+    """The answers of the calls, within whatever stood around the recorded ones."""
+    answer = exchange.answer
+    body: Expression = Element()
+    if batch.responses:
+        around = {name: Constant(value) for name, value in answer.body.items()}
+        body = Object(around | {pointers.head(batch.responses): body})
+    return Reply(answer.status, answer.content_type, body, ordinal=exchange.ordinal)
+
+
+def _status(response: JsonObject) -> int:
+    """0 if the object is no answer to a call."""
+    status: Json = next((response[name] for name in STATUS_NAMES if name in response), None)
+    return status if is_integer(status) and 200 <= status < 600 else 0
+
+
+def _success_member(responses: list[JsonObject]) -> str | None:
+    """The one member of answers such as `{"success": {…}}`."""
+    return next((name for name in _SUCCESS_NAMES if all(each.keys() == {name} for each in responses)), None)
+
+
+def _arrays_of_objects(body: Json) -> Iterator[tuple[str, list[JsonObject]]]:
+    places = [pointers.child("", name) for name in body] if isinstance(body, dict) else [""]
+    for pointer in places:
+        value = pointers.get(body, pointer)
+        if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+            yield pointer, value
+
+
+def _inner(outer: Exchange, address: Batch, responses: list[JsonObject]) -> Iterator[Exchange]:
+    """They share the batch's time evenly."""
+    span = (outer.ended - outer.started) // len(responses)
+    for index, (_, call) in enumerate(address.calls(outer.call.body)):
+        response, started = responses[index], outer.started + index * span
+        recorded = response["headers"] if isinstance(response.get("headers"), dict) else {}
+        headers = answer_headers((name, str(value)) for name, value in recorded.items())
+        body = response.get(address.success or "body", ABSENT)
+        answer = Answer(_status(response) or 200, body, outer.answer.content_type, headers)
+        yield replace(outer, call=call, answer=answer, started=started, ended=started + span)

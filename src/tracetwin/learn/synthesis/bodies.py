@@ -1,0 +1,172 @@
+"""What a write accepts in its body, and what it does with a member that is left out or was never sent."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from tracetwin.capture.scrubbing.names import Secrecy, secrecy
+from tracetwin.core.evidence import Lesson
+from tracetwin.core.parts import Expression, members_read, parts_of
+from tracetwin.core.schema import is_field
+from tracetwin.learn.synthesis.omissions import Defaults, is_blank
+from tracetwin.rules.fields.each import Each
+from tracetwin.rules.fields.extended import Extended
+from tracetwin.rules.fields.inputs import Element, Sent
+from tracetwin.rules.guards.demands.required import Required
+from tracetwin.rules.guards.members import Member, Members
+from tracetwin.rules.guards.naming import foremost_name
+from tracetwin.rules.guards.rejects import Rejects
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, kind
+from tracetwin.values.text import is_word
+
+_ANY_KIND = ("string", "number", "boolean", "array", "object", "null")
+
+
+@dataclass
+class Leeway:
+    """How a body may differ from the recorded ones."""
+
+    optional: set[str] = field(default_factory=set)
+    likely_optional: set[str] = field(default_factory=set)
+    likely_members: dict[str, Member] = field(default_factory=dict)
+    open_at: str | None = None
+    consumed: tuple[str, ...] = ()  # the members there that are not stored
+    defaults: Defaults | None = None  # for the members that are neither optional nor likely to be
+
+
+def envelope_of(assignments: dict[str, Expression]) -> str:
+    """The object in the body that holds the entity's fields."""
+    holders = Counter(
+        pointers.parent(at)
+        for cell, rule in assignments.items()
+        for at in members_read(rule)
+        if is_field(cell) and pointers.last_name(at) == cell
+    )
+    return max(holders, key=lambda at: (holders[at], at.count("/")), default="")
+
+
+def accepted_members(lesson: Lesson, leeway: Leeway) -> Members:
+    bodies = [case.scene.body for case in lesson.cases]
+    body = _Acceptance(lesson, leeway).member("", bodies, len(bodies))
+    needs_one = (
+        all(any(at for at, _ in pointers.leaves(each)) for each in bodies)
+        and lesson.operation.kind != "create"
+    )
+    return Members(body, needs_one and isinstance(bodies[0], dict))
+
+
+class _Acceptance:
+    def __init__(self, lesson: Lesson, leeway: Leeway) -> None:
+        operation = lesson.operation
+        parts = list(parts_of((operation.address, operation.when, operation.guards, operation.effects)))
+        self._lesson, self._leeway = lesson, leeway
+        self._read = set(members_read(parts))
+        rulings = (ruling for part in parts if isinstance(part, Rejects) for ruling in part.rulings)
+        self._demanded = {each.demand.subject for each in rulings if isinstance(each.demand, Required)}
+        self._hints = {at: values for part in parts for at, values in part.pins().items()}
+        for each in (part for part in parts if isinstance(part, Each) and isinstance(part.source, Sent)):
+            array = each.source.members_read()[0]
+            self._read -= {array}
+            self._read |= {
+                f"{array}/*{part.pointer}" for part in parts_of(each.element) if isinstance(part, Element)
+            }
+        if any(isinstance(part, Extended) and part.source == Sent("") for part in parts):
+            # An object that joins an array of records is no free-form document.
+            sent = (at for case in lesson.cases for at, _ in pointers.leaves(case.scene.body, arrays=False))
+            self._read = (self._read - {""}) | set(sent)
+        self._stored_in = {
+            members[0]: cell
+            for cell, rule in lesson.assignments.items()
+            if len(members := members_read(rule)) == 1
+        }
+        self._echoed = {
+            at
+            for cell, rule in lesson.assignments.items()
+            for at in members_read(rule)
+            if pointers.last_name(at) == cell
+        }
+        if "body:method" in lesson.route.selector:
+            self._read.add("/id")
+
+    def member(self, at: str, values: list[Json], chances: int) -> Member:
+        """From the values sent at a pointer, by the calls that could have sent one."""
+        leeway = self._leeway
+        always = len(values) == chances and (at not in leeway.optional or at in self._demanded)
+        member = Member(self._kinds(at, values), always, hints=self._hints.get(at, ()))
+        if always and at in leeway.likely_optional - self._demanded:
+            member = replace(member, likely="omitted")
+        objects = [value for value in values if isinstance(value, dict)]
+        arrays = [value for value in values if isinstance(value, list)]
+        inside = any(
+            pointers.within(each, at) and each != at for each in (*self._read, *leeway.likely_members)
+        )
+        if at in self._read and not (arrays and any(each.startswith(f"{at}/*") for each in self._read)):
+            if not at and objects and (name := self._naming_member(objects)):
+                return replace(member, members={name: Member(_ANY_KIND, required=True)}, open=True)
+            elements = tuple(dict.fromkeys(kind(element) for array in arrays for element in array))
+            return replace(member, element=Member(elements) if elements else None)
+        if objects and (inside or not at or at == leeway.open_at):
+            return replace(member, members=self._members(at, objects), open=at == leeway.open_at)
+        if arrays and inside:
+            return self._array(member, at, arrays)
+        is_free = _is_free_text(values) or secrecy(pointers.last_name(at)) is Secrecy.ALWAYS
+        return member if is_free else replace(member, pinned=tuple(distinct(values)))
+
+    def _naming_member(self, bodies: list[Json]) -> str | None:
+        """A body that is stored whole may hold anything, but a new entity will need its name."""
+        always_sent = [name for name in bodies[0] if all(name in each for each in bodies)]
+        return foremost_name(always_sent) if self._lesson.operation.kind == "create" else None
+
+    def _members(self, at: str, objects: list[Json]) -> dict[str, Member]:
+        members = {}
+        for name in dict.fromkeys(name for each in objects for name in each):
+            inner = pointers.child(at, name)
+            if at == self._leeway.open_at and not any(pointers.within(each, inner) for each in self._read):
+                members[name] = Member(_ANY_KIND)
+            else:
+                sent = [each[name] for each in objects if name in each]
+                member = self.member(inner, sent, len(objects))
+                members[name] = self._with_default(member, inner, sent, list(objects[0]))
+        for inner, member in self._leeway.likely_members.items():
+            if pointers.parent(inner) == at:
+                members.setdefault(pointers.steps(inner)[-1], member)
+        return members
+
+    def _with_default(self, member: Member, at: str, sent: list[Json], siblings: list[str]) -> Member:
+        if not self._leeway.defaults or not member.required or member.likely or at in self._demanded:
+            return member
+        if self._leeway.defaults.is_essential(at, sent, siblings):
+            return replace(member, essential=True)
+        default, known = self._leeway.defaults.of(at, sent, siblings), member.pinned or member.hints
+        if default is UNKNOWN or (known and not is_blank(default) and default not in known):
+            return member
+        return replace(member, likely="omitted", default=default)
+
+    def _array(self, member: Member, at: str, arrays: list[list[Json]]) -> Member:
+        elements = [element for array in arrays for element in array]
+        by_index = {
+            each for each in self._read if each.startswith(f"{at}/") and not each.startswith(f"{at}/*")
+        }
+        if by_index and not any(each.startswith(f"{at}/*") for each in self._read):
+            member = replace(member, length=len(arrays[0]))
+            self._read |= {f"{at}/*{pointers.tail(each[len(at) :])}" for each in by_index}
+        return replace(member, element=self.member(f"{at}/*", elements, len(elements)) if elements else None)
+
+    def _kinds(self, at: str, values: list[Json]) -> tuple[str, ...]:
+        """Those sent, and null if the field that the member is stored in has been seen to hold it."""
+        kinds = list(map(kind, values))
+        if at in self._echoed and at in self._stored_in:
+            history, type, cell = self._lesson.history, self._lesson.type.name, self._stored_in[at]
+            held = [row.cells.get(cell, ABSENT) for row in history.rows[type]]
+            held += [drift.new for drift in history.drifts if (drift.type, drift.cell) == (type, cell)]
+            held = [value for value in held if value is not UNKNOWN and value is not ABSENT]
+            as_sent = set(kinds) <= set(map(kind, held))
+            kinds += [kind(value) for value in held if value is None or as_sent]
+        return tuple(dict.fromkeys(kinds))
+
+
+def _is_free_text(values: list[Json]) -> bool:
+    """A text that differed from call to call and changed nothing that reads show, such as a password."""
+    return len(distinct(values)) > 1 and all(
+        isinstance(value, str) and not is_word(value) for value in values
+    )

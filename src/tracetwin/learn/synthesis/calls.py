@@ -1,0 +1,146 @@
+"""The recorded calls of each write operation: one for each route, kind of effect and query."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from tracetwin.core.evidence import Case
+from tracetwin.core.messages import Exchange
+from tracetwin.core.operation import Operation
+from tracetwin.core.scene import Stop
+from tracetwin.core.state import Row
+from tracetwin.learn.history.entities import Entity, Write
+from tracetwin.learn.structure.forms import Form
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.locks import lock_parameters
+from tracetwin.learn.synthesis.reads import by_query
+from tracetwin.rules.guards.choice import Sends
+from tracetwin.rules.guards.query import SameQuery
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, as_text, is_integer, kind
+
+_MAX_CALLS = 160
+
+Aimed = tuple[Write, Entity]
+
+
+@dataclass
+class Calls:
+    form: Form  # the commonest, whose answer is the model for all
+    kind: str  # "create", "update" or "delete"
+    query: SameQuery
+    writes: list[Aimed] = field(default_factory=list)
+    upsert: bool = False
+    marks: tuple[Sends, ...] = ()  # what tells them from calls that are learned apart
+
+    @property
+    def first_ordinal(self) -> int:
+        return self.writes[0][0].exchange.ordinal
+
+
+def group_calls(context: Context) -> list[Calls]:
+    groups: dict[tuple[str, str, SameQuery, bool], Calls] = {}
+    for form, query, writes in _each_call(context):
+        effect = writes[0][0].kind
+        if (form.addressed or effect == "create") and all(write.kind == effect for write, _ in writes):
+            place = (form.route.tool, effect, query, form.elements is None)
+            groups.setdefault(place, Calls(form, effect, query)).writes.extend(writes)
+    upserts = {
+        each.form.route.tool for each in groups.values() if each.kind == "create" and each.form.addressed
+    }
+    for group in groups.values():
+        group.writes = _sample(sorted(group.writes, key=lambda pair: pair[0].exchange.ordinal))
+        group.upsert = group.form.route.tool in upserts
+    return sorted(groups.values(), key=lambda each: (each.form.route.tool, each.first_ordinal))
+
+
+def _each_call(context: Context) -> Iterator[tuple[Form, SameQuery, list[Aimed]]]:
+    by_ordinal: dict[int, list[Aimed]] = {}
+    for entity in context.observation.entities:
+        for write in entity.writes:
+            by_ordinal.setdefault(write.exchange.ordinal, []).append((write, entity))
+    forms = [form for form in context.layout.forms if form.writes and form.kind]
+    for form in sorted(forms, key=lambda form: -len(form.exchanges)):
+        usable = [
+            each for each in form.exchanges if each.call.body is not UNKNOWN and each.ordinal in by_ordinal
+        ]
+        for query, exchanges in by_query(form, usable, lock_parameters(context, usable)).items():
+            for exchange in exchanges:
+                yield form, query, sorted(by_ordinal[exchange.ordinal], key=lambda pair: pair[0].position)
+
+
+def _sample(writes: list[Aimed]) -> list[Aimed]:
+    """Enough calls to learn from: a spread of those with each outline of body. The gate checks them all."""
+    if len(writes) <= _MAX_CALLS:
+        return writes
+    by_outline: dict[frozenset[tuple[str, str]], list[int]] = {}
+    for write, _ in writes:
+        outline = frozenset((at, kind(value)) for at, value in pointers.walk(write.body, arrays=False))
+        by_outline.setdefault(outline, []).append(write.exchange.ordinal)
+    share = max(2, _MAX_CALLS // len(by_outline))
+    chosen = {n for ordinals in by_outline.values() for n in ordinals[:: -(-len(ordinals) // share)]}
+    return [pair for pair in writes if pair[0].exchange.ordinal in chosen]
+
+
+def case_of(context: Context, write: Write, entity: Entity) -> Case:
+    history, ordinal, type = context.history, write.exchange.ordinal, entity.kind.name
+    scene = context.scene(write.exchange)
+    scene.body, scene.element, scene.before = write.body, write.element, scene.state.row(type, entity.key)
+    base = history.after[ordinal].row(type, entity.key) or scene.before
+    shown = history.outcomes.get((ordinal, entity.key), {})
+    cells = (base.cells if base else {}) | {cell: v for cell, v in shown.items() if v is not UNKNOWN}
+    scene.row = Row(type, entity.key, {cell: v for cell, v in cells.items() if v is not ABSENT})
+    return Case(write.exchange, scene, scene.row)
+
+
+def at_reply(context: Context, cases: list[Case], *, bulk: bool) -> list[Case]:
+    """One case for each call, with its scene as it stood when the answer was made."""
+    calls: dict[int, Case] = {}
+    for case in cases:
+        if case.exchange.ordinal not in calls:
+            calls[case.exchange.ordinal] = Case(case.exchange, context.scene(case.exchange, after=True))
+        scene = calls[case.exchange.ordinal].scene
+        scene.rows += [case.after] if case.after else []
+        if not bulk:
+            scene.before, scene.row = case.scene.before, case.after
+    return list(calls.values())
+
+
+def ignores_a_reference(case: Case) -> bool:
+    """Whether the call named an entity that is not there, and the application went on without it.
+
+    The twin refuses such a call, so it must not spoil the rule for all the others.
+    """
+    assert case.after
+    sent = {pointers.last_name(at): value for at, value in pointers.walk(case.scene.body, arrays=False)}
+    for reference in case.scene.schema.references_from(case.after.type):
+        named, table = sent.get(reference.cell), case.scene.state.tables[reference.target]
+        kept = pointers.gather(case.after.cells, reference.pointers[-1])
+        for id in named if isinstance(named, list) else [named]:
+            dropped = is_integer(id) and id and id not in kept
+            if dropped and not table.count(reference.target_pointers[-1:], [as_text(id)]):
+                return True
+    return False
+
+
+def rejections_of(context: Context, operation: Operation, form: Form) -> list[Case]:
+    """The calls that an operation would take, and that the application turned down."""
+    answered = (each for each in context.layout.recorded(form.route) if each.answer.status)
+    rejected = (each for each in answered if not each.succeeded and each.call.body is not UNKNOWN)
+    attempts = (_attempt(context, operation, each) for each in rejected if not operation.bulk)
+    return [case for case in attempts if case]
+
+
+def _attempt(context: Context, operation: Operation, exchange: Exchange) -> Case | None:
+    scene = context.scene(exchange)
+    try:
+        for guard in operation.when:
+            guard.check(scene)
+        next(iter(operation.address.locate(scene)))
+    except Stop:
+        return None
+    trial = replace(scene)
+    try:
+        operation.perform(trial)
+    except Stop:
+        return Case(exchange, scene)
+    return Case(exchange, scene, trial.row)

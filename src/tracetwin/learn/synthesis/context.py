@@ -1,0 +1,89 @@
+"""What every stage of learning operations starts from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tracetwin.core.evidence import History
+from tracetwin.core.messages import Exchange
+from tracetwin.core.parts import Expression
+from tracetwin.core.route import Route
+from tracetwin.core.scene import Scene
+from tracetwin.core.schema import BESIDE, EntityType, Schema
+from tracetwin.learn.history.observe import Observation
+from tracetwin.learn.structure.forms import Form, shape_of
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.synthesis.explain import Explainer
+from tracetwin.learn.synthesis.missing import MissingLearner
+from tracetwin.learn.synthesis.repacking import repacked
+from tracetwin.rules.addresses.one import One
+from tracetwin.rules.addresses.several import Several
+from tracetwin.rules.fields.inputs import Field
+from tracetwin.values import pointers
+
+
+@dataclass
+class Context:
+    observation: Observation
+    schema: Schema
+    explainer: Explainer
+
+    @property
+    def layout(self) -> Layout:
+        return self.observation.layout
+
+    @property
+    def history(self) -> History:
+        return self.explainer.history
+
+    def type_of(self, form: Form) -> EntityType:
+        assert form.kind
+        return self.schema.types[form.kind.name]
+
+    def scene(self, exchange: Exchange, *, after: bool = False) -> Scene:
+        return self.history.scene(self.schema, exchange.ordinal, after=after)
+
+    def slots(self, form: Form) -> dict[str, Expression]:
+        """The places in a form's answers that show rows."""
+        assert form.kind
+        views = self.observation.views[form.kind]
+        if form.facet:
+            return {form.links_at or "": Field(pointers.child("", form.facet))}
+        if form.pointer is None or form not in views.shown:
+            return {}
+        view = views.shown[form]
+        view = replace(
+            view, members={n: cell for n, cell in view.members.items() if n != form.packing.id_name}
+        )
+        if form.many:
+            return {form.pointer: repacked(form, view, self.schema, self.explainer)}
+        beside = {
+            pointers.child("", name): Field(pointers.child("", BESIDE + name))
+            for name in views.beside.get(form, ())
+        }
+        return {form.pointer: view, **beside}
+
+    def parents(self, route: Route, *, inclusive: bool = True) -> tuple[One, ...]:
+        """The entities that a route's path runs through, each with its answer when it is missing."""
+        shape = shape_of(route.template)
+        parents: tuple[One, ...] = ()
+        for prefix in (shape[:end] for end in range(1, len(shape) + inclusive)):
+            if place := self.layout.named_by(prefix):
+                parent = One(place.kind.name, place.bindings(route), parents)
+                own_path = prefix if prefix in self.layout.places else None
+                parents += (self._missing.complete(parent, route, own_path),)
+        return parents
+
+    def several(self, address: Several, route: Route) -> Several:
+        return self._missing.in_bulk(address, route)
+
+    def one(self, form: Form) -> One:
+        """The address of a form that names one entity."""
+        parents = self.parents(form.route)
+        address = One(self.type_of(form).name, form.bindings, parents)
+        if parents and (parents[-1].type, parents[-1].bindings) == (address.type, address.bindings):
+            return parents[-1]
+        return self._missing.complete(address, form.route, None)
+
+    @cached_property
+    def _missing(self) -> MissingLearner:
+        return MissingLearner(self.layout, self.schema, self.explainer)

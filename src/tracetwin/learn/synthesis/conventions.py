@@ -1,0 +1,164 @@
+"""Routes that were never recorded, and that the application's other routes make likely."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tracetwin.core.operation import Operation, Reply
+from tracetwin.core.parts import Expression, is_generated, parts_of
+from tracetwin.core.route import Route
+from tracetwin.core.schema import EntityType, is_field
+from tracetwin.core.verdict import Verdict
+from tracetwin.learn.structure.forms import PARAMETER, shape_of
+from tracetwin.learn.structure.layout import Place
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.routes import name_tool, parameters_of
+from tracetwin.rules.addresses.one import One
+from tracetwin.rules.effects.assign import Assign
+from tracetwin.rules.effects.remove import Remove
+from tracetwin.rules.fields.clock import Clock, is_creation_time
+from tracetwin.rules.fields.constant import Constant
+from tracetwin.rules.fields.if_sent import IfSent
+from tracetwin.rules.fields.inputs import Sent
+from tracetwin.rules.fields.keep import Keep
+from tracetwin.rules.fields.structure import Object
+from tracetwin.rules.guards.members import Member, Members
+from tracetwin.rules.guards.query import SameQuery
+from tracetwin.rules.replies.shown import Shown
+from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import Blank, kind
+from tracetwin.values.text import singular
+
+Implied = tuple[Route, Operation, Verdict]
+
+
+def implied_operations(context: Context, served: Sequence[Operation]) -> list[Implied]:
+    """For each listed type, the item read, edit and delete that it lacks and that a sibling type has."""
+    implied: list[Implied] = []
+    recorded = {(route.method, shape_of(route.template)) for route in context.layout.routes}
+    tools = {route.tool for route in context.layout.routes}
+    for type in context.schema.types.values():
+        if not (found := _item_path(context, type)) or not (view := _view(served, type)):
+            continue
+        template, place = found
+        for method, model, like in _models(context, served, type):
+            if (method, shape_of(template)) in recorded:
+                continue
+            route = Route(name_tool(method, template, tools), method, template, parameters_of(template))
+            parents = context.parents(route, inclusive=False)
+            address = One(type.name, place.bindings(route), parents)
+            why = f"This route was never recorded. Its model is {like.method} {like.template}."
+            if operation := _carried_over(context, type, model, view, address):
+                recorded.add((method, shape_of(template)))
+                tools.add(route.tool)
+                verdict = Verdict(
+                    route.tool, operation.writes, operation.kind, False, type.name, True, "no-call", why
+                )
+                verdict = replace(verdict, record_next=(f"{method} {template}",))
+                implied.append((route, replace(operation, tool=route.tool, assumption=why), verdict))
+    return implied
+
+
+def _item_path(context: Context, type: EntityType) -> tuple[str, Place] | None:
+    """A recorded path that names one entity of the type, or else its collection's with the id after it."""
+    layout = context.layout
+    if type.id_field is None:
+        return None
+    for route in layout.routes:
+        place = layout.places.get(shape_of(route.template))
+        if place and place.kind.name == type.name and place.pointers[-1] == type.address[-1]:
+            return route.template, place
+    collection = layout.collections.get(shape_of(type.collection_template))
+    usual = any(shape[:-1] in layout.collections for shape in layout.places)
+    if collection is None or not usual or (*shape_of(type.collection_template), PARAMETER) in layout.places:
+        return None
+    base, slash = type.collection_template.rstrip("/"), "/" * type.collection_template.endswith("/")
+    name = "item_id" if "id" in parameters_of(base) else "id"
+    return f"{base}/{{{name}}}{slash}", Place(collection.kind, (*collection.pointers, type.address[-1]))
+
+
+def _view(served: Sequence[Operation], type: EntityType) -> Shown | None:
+    """How the type's reads show one entity, an item read first."""
+    reads = sorted(
+        (each for each in served if each.type == type.name and not each.writes), key=lambda each: each.kind
+    )
+    views = [part for each in reads for part in parts_of(each.reply) if isinstance(part, Shown)]
+    return max(views, key=lambda view: len(view.members), default=None)
+
+
+def _models(
+    context: Context, served: Sequence[Operation], type: EntityType
+) -> Iterator[tuple[str, Operation, Route]]:
+    """The operations at the item paths of other types, the nearest path first."""
+    routes = {route.tool: route for route in context.layout.routes}
+    ours = shape_of(type.collection_template)
+    models = [
+        (routes[each.tool].method, each, routes[each.tool])
+        for each in served
+        if each.type != type.name and shape_of(routes[each.tool].template) in context.layout.places
+        if each.kind in ("item", "delete")
+        or (each.kind == "update" and routes[each.tool].method in ("PATCH", "POST"))
+    ]
+    return iter(sorted(models, key=lambda model: -len(set(ours) & set(shape_of(model[2].template)))))
+
+
+def _carried_over(
+    context: Context, type: EntityType, model: Operation, view: Shown, address: One
+) -> Operation | None:
+    """The model's status, query and envelope, around this type's entity."""
+    body = _around(model.reply.body, view, {singular(model.type): singular(type.name)})
+    if body is None or len(model.when) != 1 or not isinstance(model.when[0], SameQuery):
+        return None
+    reply = Reply(model.reply.status, model.reply.content_type, body, ordinal=model.reply.ordinal)
+    operation = Operation(model.tool, model.kind, type.name, address, reply, model.when)
+    if model.kind == "delete":
+        referenced = context.schema.references_to(type.name)
+        return None if referenced else replace(operation, effects=(Remove(),))
+    return _editing(context, type, model, operation) if model.kind == "update" else operation
+
+
+def _around(body: Expression, view: Shown, renames: dict[str, str]) -> Expression | None:
+    if isinstance(body, Object) and len(body.members) == 1:
+        ((name, inside),) = body.members.items()
+        inner = _around(inside, view, renames) if name in (*renames, "data", "result") else None
+        return Object({renames.get(name, name): inner}) if inner else None
+    if isinstance(body, Shown):
+        return view if len(body.members) > 3 or len(body.members) * 2 > len(view.members) else None
+    return body if isinstance(body, Constant) and not isinstance(body.value, str) else None
+
+
+def _editing(context: Context, type: EntityType, model: Operation, operation: Operation) -> Operation | None:
+    """An edit stores the plain fields that it is sent, and moves the clocks that the model's moves."""
+    moved = {
+        cell: rule
+        for part in parts_of(model.effects)
+        if isinstance(part, Assign)
+        for cell, rule in part.cells.items()
+    }
+    rows = context.history.rows[type.name]
+    linked = {reference.cell for reference in context.schema.references_from(type.name)}
+    cells: dict[str, Expression] = {}
+    members = {}
+    for cell in filter(is_field, dict.fromkeys(cell for row in rows for cell in row.cells)):
+        pointer = pointers.child("", cell)
+        held = [
+            value for row in rows if not isinstance(value := row.cells.get(cell), Blank) and value is not None
+        ]
+        if isinstance(moved.get(cell), Clock) and not is_creation_time(cell):
+            cells[cell] = moved[cell]
+        elif is_generated(moved.get(cell)) or pointer in type.address or cell in (*type.formulas, *linked):
+            continue
+        elif held and not any(isinstance(value, dict | list) or read_clock(value) for value in held):
+            cells[cell] = IfSent(pointer, Sent(pointer), Keep(pointer))
+            members[cell] = Member(tuple(dict.fromkeys(map(kind, held))))
+    flat = all(
+        pointer.count("/") == 1
+        for rule in moved.values()
+        for part in parts_of(rule)
+        for pointer in part.members_read()
+    )
+    if not (members and flat):
+        return None
+    return replace(
+        operation, guards=(Members(Member(("object",), members=members), True),), effects=(Assign(cells),)
+    )

@@ -1,0 +1,120 @@
+"""Which types an answer may depend on, where no rule says."""
+
+from tracetwin.core.evidence import History
+from tracetwin.core.messages import Exchange
+from tracetwin.core.route import Route
+from tracetwin.learn.structure.forms import Form, shape_of
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.twin.model import Recording
+from tracetwin.values import pointers
+from tracetwin.values.data import UNKNOWN, Json, equal, is_integer
+from tracetwin.values.text import stems
+
+_ANY = ""  # the type of a write whose aim is not known
+_SUMMING_WORDS = frozenset({"count", "total", "stat", "statistic", "summary", "search", "recent", "activity"})
+
+
+def recordings(context: Context) -> tuple[Recording, ...]:
+    """The reads that show the initial state: no earlier write can have changed their answers."""
+    history, layout = context.history, context.layout
+    forms = {form.route.tool: form for form in layout.forms if form.kind}
+    first_written: dict[str, int] = {}
+    for ordinal in reversed(history.writes):
+        if history.exchanges[ordinal].answer.status < 500:
+            first_written |= dict.fromkeys(
+                [target.type for target in history.targets[ordinal]] or [_ANY], ordinal
+            )
+    end = history.starts[1] if len(history.starts) > 1 else len(history.exchanges)
+    kept, texts = [], _texts(context)
+    for route in layout.routes:
+        shown = (
+            _with_neighbours(context, context.type_of(forms[route.tool]).name)
+            if route.tool in forms
+            else set()
+        )
+        for exchange in () if route.tool in layout.writing else layout.recorded(route):
+            types = shown | {place.kind.name for place in layout.places_along(shape_of(route.template))}
+            if route.tool not in forms or not forms[route.tool].many:
+                types |= _suggested(context, route, exchange.answer.body, texts)
+            untouched = all(first_written.get(name, end) > exchange.ordinal for name in (*types, _ANY))
+            if untouched or (not types and exchange.ordinal >= end):
+                kept.append(Recording(exchange.ordinal, tuple(sorted(types))))
+    return tuple(sorted(kept, key=lambda each: each.ordinal))
+
+
+def untested_dependencies(context: Context, form: Form) -> tuple[str, ...]:
+    """The types that a document seems to sum up, and that were never written between two reads of it."""
+    type, history = context.type_of(form), context.history
+    if form.facet in type.formulas or any(
+        t.type == type.name and not form.facet for ts in history.targets.values() for t in ts
+    ):
+        return ()
+    body = form.exchanges[0].answer.body
+    for shown in () if form.facet else form.objects(form.exchanges[0])[:1]:
+        body = {name: value for name, value in shown.items() if name not in type.formulas}
+        if not body:
+            return ()
+    suggested = _suggested(context, form.route, body, _texts(context))
+    return tuple(sorted(suggested - _tested(history, form) - {type.name}))
+
+
+def _tested(history: History, form: Form) -> set[str]:
+    """The types that were written between like reads that agree, and never between two that differ."""
+    written: dict[bool, set[str]] = {True: set(), False: set()}
+    latest: dict[str, Exchange] = {}
+    for exchange in form.exchanges:
+        if earlier := latest.get(exchange.call.target):
+            between = history.writes_between(earlier.ordinal, exchange.ordinal)
+            agree = equal(earlier.answer.body, exchange.answer.body)
+            written[agree].update(target.type for n in between for target in history.targets[n])
+        latest[exchange.call.target] = exchange
+    return written[True] - written[False]
+
+
+def _texts(context: Context) -> dict[str, set[str]]:
+    """Of each type of entity, the texts that its rows hold, if they are too long to recur by chance."""
+    return {
+        type.name: {
+            value
+            for row in context.history.rows[type.name][:500]
+            for cell, value in row.cells.items()
+            if isinstance(value, str) and len(value) > (3 if cell == type.id_field else 5)
+        }
+        for type in context.schema.types.values()
+        if type.id_field
+    }
+
+
+def _suggested(context: Context, route: Route, body: Json, texts: dict[str, set[str]]) -> set[str]:
+    if body is UNKNOWN:
+        return set()
+    leaves = list(pointers.leaves(body))
+    shown = {value for _, value in leaves if isinstance(value, str)}
+    named = stems(
+        " ".join(
+            [
+                *shape_of(route.template)[-2:],
+                *(at for at, value in leaves if is_integer(value) or value == []),
+            ]
+        )
+    )
+    if not _SUMMING_WORDS.isdisjoint(stems(route.template)):
+        # `/projects/7/statistics` sums up what lies under a project, and not the projects.
+        about = stems(route.template.rpartition("}")[2])
+        specific = {name for name in texts if not stems(name).isdisjoint(about)}
+        return specific or set(texts)
+    return {name for name in texts if not named.isdisjoint(stems(name)) or not shown.isdisjoint(texts[name])}
+
+
+def _with_neighbours(context: Context, type: str) -> set[str]:
+    """A type, and those that its formulas may read."""
+    schema = context.schema
+    if not schema.types[type].formulas:
+        return {type}
+    if schema.types[type].id_field is None:
+        return set(schema.types)
+    return {
+        type,
+        *(each.target for each in schema.references_from(type)),
+        *(each.type for each in schema.references_to(type)),
+    }

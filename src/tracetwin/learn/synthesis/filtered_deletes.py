@@ -1,0 +1,82 @@
+"""Deletes that name their targets by the parameters of the list at the same path."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from tracetwin.core.evidence import Case, Drift
+from tracetwin.core.messages import Exchange
+from tracetwin.core.operation import Operation
+from tracetwin.core.route import Route
+from tracetwin.core.scene import Stop
+from tracetwin.core.state import MEMBERSHIP
+from tracetwin.gate.findings import Finding
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.lists import selecting
+from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
+from tracetwin.rules.effects.assign import Assign
+from tracetwin.rules.effects.remove import Remove
+from tracetwin.rules.guards.members import Member, Members
+from tracetwin.rules.guards.query import NamedQuery
+from tracetwin.values.data import ABSENT
+
+
+def filtered_delete_findings(context: Context, operations: Sequence[Operation]) -> Iterator[Finding]:
+    lists = {each.tool: each for each in reversed(operations) if each.kind == "list"}
+    by_template = {
+        route.template: lists[route.tool] for route in context.layout.routes if route.tool in lists
+    }
+    for route in context.layout.routes:
+        calls = [each for each in context.layout.recorded(route) if each.succeeded]
+        by_query = all(each.call.query and each.call.body is ABSENT for each in calls)
+        if route.method == "DELETE" and calls and by_query and route.template in by_template:
+            with suppress(Stop, Unexplained):
+                draft = _draft(context, route, calls, by_template[route.template], operations)
+                yield _finding(context, calls, draft)
+
+
+def _draft(
+    context: Context, route: Route, calls: list[Exchange], listing: Operation, operations: Sequence[Operation]
+) -> Operation:
+    """Each match goes as it would in the type's own delete, with what that does to those that refer to it."""
+    single = next((each for each in operations if (each.kind, each.type) == ("delete", listing.type)), None)
+    if single is None and context.schema.references_to(listing.type):
+        raise Unexplained("", [])
+    effects = [each for each in single.effects if not isinstance(each, Assign)] if single else [Remove()]
+    guards = [each for each in single.guards if not isinstance(each, Members)] if single else []
+    names = tuple(dict.fromkeys(name for each in calls for name, _ in each.call.query))
+    return Operation(
+        route.tool,
+        "delete",
+        listing.type,
+        selecting(context, listing),
+        listing.reply,
+        when=(NamedQuery(names), Members(Member(("absent",)))),
+        guards=tuple(guards),
+        effects=tuple(effects),
+        bulk=True,
+    )
+
+
+def _finding(context: Context, calls: list[Exchange], draft: Operation) -> Finding:
+    """Confirmed by the reads that miss what it removed, if no read shows one of those or misses another."""
+    history, cases, confirmed_by = context.history, [], []
+    last_shown = {each.key: n for n, shown in sorted(history.sightings.items()) for each in shown}
+    vanished: dict[int, list[Drift]] = {}  # by the likeliest cause
+    for drift in history.drifts:
+        if drift.cell == MEMBERSHIP and drift.suspects:
+            vanished.setdefault(drift.suspects[0], []).append(drift)
+    for exchange in calls:
+        scene = context.scene(exchange)
+        scene.rows = [scene.row for _ in draft.address.locate(scene) if scene.row]
+        removed = {row.key for row in scene.rows}
+        gone = vanished.get(exchange.ordinal, [])
+        survives = any(last_shown.get(key, 0) > exchange.ordinal for key in removed)
+        if survives or any(each.key not in removed for each in gone):
+            raise Unexplained("", [])
+        cases.append(Case(exchange, scene))
+        confirmed_by += [each.shown_by for each in gone]
+    reply = learn_reply(context.explainer, context.schema.types[draft.type], cases)
+    ordinals = [each.ordinal for each in calls]
+    operation = replace(draft, reply=reply)
+    return Finding(operation, ordinals, shows_its_target=True, confirmed_by=sorted(set(confirmed_by)))

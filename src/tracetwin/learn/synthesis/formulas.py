@@ -1,0 +1,163 @@
+"""Formulas: fields that follow from others on every entity shown, and are worked out when they are read."""
+
+from dataclasses import replace
+from itertools import filterfalse
+
+from tracetwin.core.evidence import Example, History, Question
+from tracetwin.core.parts import Expression, parts_of
+from tracetwin.core.scene import Scene
+from tracetwin.core.schema import SCOPE, EntityType, Schema, is_field, shown_name
+from tracetwin.core.state import Row
+from tracetwin.learn.synthesis.explain import Explainer, first_survivor
+from tracetwin.rules.fields.structure import Object
+from tracetwin.rules.relations.count import Count
+from tracetwin.rules.relations.first_link import FirstLink
+from tracetwin.rules.relations.other_view import OtherView
+from tracetwin.values import pointers
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal, is_integer
+
+
+def learn_formulas(
+    schema: Schema, explainer: Explainer, rules: tuple[type[Expression], ...], *, embeds: bool
+) -> Schema:
+    """The schema with the formulas that some rules find. Writes may set embeds, and no other formula."""
+    if not rules:
+        return schema
+    history, types = explainer.history, {}
+    shown = _examples(schema, history, embeds=embeds)
+    for name, type in schema.types.items():
+        examples, formulas = shown[name], dict(type.formulas)
+        sources = set(examples) | {cell for row in history.rows[name] for cell in row.cells}
+        for cell in sorted(examples, key=lambda cell: _dependents_first(cell, examples[cell])):
+            if cell in formulas or not (embeds or _may_be_derived(cell, type, schema, history)):
+                continue
+            pointer, readable = pointers.child("", cell), frozenset(sources - {cell})
+            question = explainer.question("formula", pointer, examples[cell], type, readable)
+            formula = _formula(question, rules, examples[cell]) or _past_unread_writes(question, rules)
+            if formula and _gives_back(formula, cell, question) and not _fixes_keys(formula, question):
+                formulas[cell] = formula
+                if not formula.stores:
+                    sources.discard(cell)
+        types[name] = replace(type, formulas=formulas)
+    # A link that only repeats another is no reference of its own.
+    references = tuple(
+        each
+        for each in schema.references
+        if not isinstance(types[each.type].formulas.get(each.cell), FirstLink)
+    )
+    return Schema(types, references)
+
+
+def stored(schema: Schema, type: str, cells: JsonObject) -> JsonObject:
+    """What a row keeps of the cells that were shown."""
+    formulas = schema.types[type].formulas
+    if not formulas:
+        return cells
+    for formula in formulas.values():
+        if isinstance(formula, OtherView):
+            cells = cells | formula.implied(cells)
+    kept = ((cell, value, formulas.get(cell)) for cell, value in cells.items())
+    return {
+        cell: formula.stored(value) if formula else value
+        for cell, value, formula in kept
+        if not formula or formula.stores
+    }
+
+
+def _examples(schema: Schema, history: History, *, embeds: bool) -> dict[str, dict[str, list[Example]]]:
+    """Of each type and cell, each sighting that shows something new."""
+    examples: dict[str, dict[str, list[Example]]] = {name: {} for name in schema.types}
+    referring = {(reference.type, reference.cell) for reference in schema.references}
+    latest: dict[tuple[int, str], tuple[list[int], int, Json]] = {}
+    for ordinal, sightings in sorted(history.sightings.items()):
+        scene = history.scene(schema, ordinal, after=ordinal in history.targets)
+        for sighting in sightings if ordinal not in history.overlapped else ():
+            if (row := scene.state.row(sighting.type, sighting.key)) is None:
+                continue
+            about, grounds = scene.about(row), _grounds(scene, row)
+            for cell, value in sighting.cells.items():
+                if embeds and (row.type, cell) not in referring:
+                    continue
+                # A number or an array may sum up other rows, so it is news after any write.
+                moment = scene.state.writes if is_integer(value) or isinstance(value, list) else 0
+                last = latest.get((row.key, cell))
+                if not (last and last[0] == grounds and last[1] == moment and equal(last[2], value)):
+                    latest[row.key, cell] = grounds, moment, value
+                    examples[row.type].setdefault(cell, []).append(Example(about, value, ordinal))
+    return examples
+
+
+def _grounds(scene: Scene, row: Row) -> list[int]:
+    """Tells apart the versions of a row and of those that it refers to, on which its cells may rest."""
+    references = scene.schema.references_from(row.type)
+    return [id(row), *(id(found) for each in references for found in scene.referents(each, row))]
+
+
+def _formula(
+    question: Question, rules: tuple[type[Expression], ...], examples: list[Example]
+) -> Expression | None:
+    """Guessed from the question's sample. If it fails on the other examples, it is guessed again from all."""
+    formula = first_survivor(question, rules)
+    whole = replace(question, examples=[each for each in examples if each.value is not UNKNOWN])
+    if formula is None or len(whole.examples) == len(question.examples):
+        return formula
+    if all(equal(each.outcome(formula), each.value) for each in whole.examples):
+        return formula
+    return first_survivor(whole, rules)
+
+
+def _past_unread_writes(question: Question, rules: tuple[type[Expression], ...]) -> Expression | None:
+    """After a write that was not read back, the history may not know what a row refers to. A twin will."""
+    if not question.examples or question.type is None:
+        return None
+    first = question.history.before[0].tables
+    references = question.examples[0].scene.schema.references_to(question.type.name)
+    known = [each for each in references if not first[each.type].has_unknown(each.pointers)]
+
+    def is_clear(example: Example) -> bool:
+        return not any(example.scene.state.tables[each.type].has_unknown(each.pointers) for each in known)
+
+    unclear = list(filterfalse(is_clear, question.examples))
+    clear = replace(question, examples=list(filter(is_clear, question.examples)))
+    formula = first_survivor(clear, rules) if unclear else None
+    return formula if formula and all(each.outcome(formula) is UNKNOWN for each in unclear) else None
+
+
+def _fixes_keys(formula: Expression, question: Question) -> bool:
+    """A map with one rule for all its keys is keyed by data, so one entity's keys are not another's."""
+    shown_for = {each.scene.row.key for each in question.examples if each.scene.row}
+    maps = (list(part.members.values()) for part in parts_of(formula) if isinstance(part, Object))
+    has_a_map = any(
+        len(rules) > 1 and isinstance(rules[0], Count) and rules.count(rules[0]) == len(rules)
+        for rules in maps
+    )
+    return has_a_map and len(shown_for) == 1 and bool(question.type and question.type.id_field)
+
+
+def _gives_back(formula: Expression, cell: str, question: Question) -> bool:
+    """Whether a formula that `stores` still fits once the rows keep only what it asks them to."""
+
+    def thinned(example: Example) -> Example:
+        row = example.scene.row
+        assert row
+        cells = row.cells | {cell: formula.stored(example.value)}
+        return replace(example, scene=example.scene.about(replace(row, cells=cells)))
+
+    return not formula.stores or replace(question, examples=[*map(thinned, question.examples)]).survives(
+        formula
+    )
+
+
+def _dependents_first(cell: str, examples: list[Example]) -> tuple[bool, int]:
+    """Of two cells that could each explain the other, the odder and the longer is the derived one."""
+    longest = max(len(str(each.value)) for each in examples[:20])
+    return is_field(cell), -longest
+
+
+def _may_be_derived(cell: str, type: EntityType, schema: Schema, history: History) -> bool:
+    keys = [*type.address, *(at for each in schema.references_to(type.name) for at in each.target_pointers)]
+    if cell.startswith(SCOPE) or cell in type.volatile or cell in map(pointers.head, keys):
+        return False
+    if any(reference.cell == cell for reference in schema.references_from(type.name)):
+        return False
+    return not is_field(cell) or shown_name(cell) not in history.sent[type.name]

@@ -1,0 +1,47 @@
+"""What a write does to a list of links that no answer showed after it."""
+
+from tracetwin.core.evidence import Case, History
+from tracetwin.core.parts import Expression
+from tracetwin.learn.structure.forms import Form
+from tracetwin.learn.structure.kinds import same_noun
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.rules.fields.constant import Constant
+from tracetwin.rules.fields.keep import Keep
+from tracetwin.values import pointers
+from tracetwin.values.data import as_text, is_scalar
+
+
+def writes_links(context: Context, form: Form, cell: str) -> bool:
+    """Whether a write may change an array of links. Only one at its path does, if it has a path."""
+    if (listing := _listing(context, form, cell)) is None:
+        return True
+    below = form.shape[len(listing.shape) - 1 :]
+    return bool(below) and same_noun(below[0], listing.shape[-1])
+
+
+def unobserved_links(context: Context, form: Form, cell: str, cases: list[Case]) -> Expression | None:
+    if writes_links(context, form, cell):
+        return None
+    if cases[0].scene.before:
+        return Keep(pointers.child("", cell))
+    started_empty = [_only_linked_later(context.history, case, cell) for case in cases]
+    return Constant([]) if True in started_empty and False not in started_empty else None
+
+
+def _listing(context: Context, form: Form, cell: str) -> Form | None:
+    listings = (each for each in context.layout.forms if each.links_at is not None)
+    return next((each for each in listings if each.facet == cell and each.kind is form.kind), None)
+
+
+def _only_linked_later(history: History, case: Case, cell: str) -> bool | None:
+    """Whether later writes named all that a new entity's array first shows. None if it is not shown."""
+    assert case.after
+    named: set[str] = set()
+    for exchange in history.exchanges[case.exchange.ordinal + 1 :]:
+        if exchange.ordinal in history.targets:
+            sent = (value for _, value in pointers.leaves(exchange.call.body) if is_scalar(value))
+            named.update(history.parameters[exchange.ordinal].values(), map(as_text, sent))
+        for sighting in history.sightings.get(exchange.ordinal, ()):
+            if sighting.key == case.after.key and isinstance(links := sighting.cells.get(cell), list):
+                return all(any(is_scalar(v) and as_text(v) in named for v in each.values()) for each in links)
+    return None

@@ -1,0 +1,76 @@
+"""Operations that list a collection, and what they show of which rows there are.
+
+Each route is learned on its own first: its paging, which rows its arguments keep, and their order. The lists
+together then give each type's coverage. Last, each list is played against its recordings, and what it cannot
+reproduce is taken out before anything is added by analogy.
+"""
+
+from dataclasses import replace
+
+from tracetwin.core.operation import Operation
+from tracetwin.core.parts import Address
+from tracetwin.core.schema import Schema
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.lists.analogies import widen
+from tracetwin.learn.synthesis.lists.coverage import with_coverage
+from tracetwin.learn.synthesis.lists.draft import Draft, Sample, drafts_of
+from tracetwin.learn.synthesis.lists.filters import learn_filters, refine_filters
+from tracetwin.learn.synthesis.lists.operations import misplayed, operations_of, prune, settle_reply
+from tracetwin.learn.synthesis.lists.orders import learn_order
+from tracetwin.learn.synthesis.lists.rejections import learn_rejections
+from tracetwin.learn.synthesis.lists.selections import learn_anonymous_selections
+from tracetwin.learn.synthesis.lists.summaries import summaries
+from tracetwin.learn.synthesis.lists.windows import learn_paging, refine_paging
+from tracetwin.rules.queries.listing import Listing, Selecting
+
+__all__ = ["learn_lists", "selecting"]
+
+_MAX_RETRIES = 2
+_MAX_ADDED = 6
+
+
+def learn_lists(context: Context) -> tuple[list[Operation], Schema]:
+    """The operations, and the schema with each type's coverage."""
+    drafts = _that_reproduce(context, drafts_of(context))
+    context = replace(context, schema=with_coverage(context, drafts))
+    drafts = [draft for draft in drafts if settle_reply(context, draft)]
+    if not context.explainer.rulebook.generalises:
+        return [each for draft in drafts for each in operations_of(context, draft)], context.schema
+    for draft in drafts:
+        learn_anonymous_selections(context, draft)
+    widen(context, drafts)
+    for draft in drafts:
+        learn_rejections(context, draft)
+    operations = [each for draft in drafts for each in operations_of(context, draft)]
+    return [*operations, *summaries(context, drafts)], context.schema
+
+
+def selecting(context: Context, operation: Operation) -> Address:
+    """The address of a write to every entity that a list operation would match with the same arguments."""
+    assert isinstance(operation.address, Listing)
+    return Selecting(operation.address)
+
+
+def _that_reproduce(context: Context, blanks: list[Draft]) -> list[Draft]:
+    """Guesses are tested on a few calls. A draft that gets another wrong is learned again with that one."""
+    drafts = [_learned(blank, ()) for blank in blanks]
+    for _ in range(_MAX_RETRIES):
+        schema, before = with_coverage(context, drafts), list(drafts)
+        for index, draft in enumerate(drafts):
+            untried = set(draft.recorded) - set(draft.samples)
+            if wrong := [sample for sample, _ in misplayed(draft, schema, untried)]:
+                drafts[index] = _learned(blanks[index], (*draft.counterexamples, *wrong[:_MAX_ADDED]))
+        if drafts == before:
+            break
+    schema = with_coverage(context, drafts)
+    return [draft for draft in drafts if prune(draft, schema)]
+
+
+def _learned(blank: Draft, counterexamples: tuple[Sample, ...]) -> Draft:
+    draft = replace(blank, proved=[], counterexamples=counterexamples)
+    learn_paging(draft)
+    learn_filters(draft)
+    learn_order(draft)
+    refine_paging(draft)
+    refine_filters(draft)
+    return draft

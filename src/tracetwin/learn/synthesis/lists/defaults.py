@@ -1,0 +1,76 @@
+"""Filters that apply when nothing is sent: open issues, published posts."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from tracetwin.core.conditions import Condition
+from tracetwin.learn.synthesis.lists.draft import Draft, Sample
+from tracetwin.rules.queries.filter import Filter
+from tracetwin.rules.queries.listing import Standing
+from tracetwin.rules.queries.naming import distance, has_word
+from tracetwin.values import pointers
+from tracetwin.values.data import UNKNOWN, as_text, distinct, is_empty, is_scalar
+
+_STATE_WORDS = frozenset({"status", "state"})
+_HIDING_WORDS = frozenset({"archived", "deleted", "trashed", "hidden", "removed", "discarded"})
+_SHOWN_STATES = frozenset({"open", "opened", "publish", "published", "approved"})
+_MAX_VALUES = 4
+_MAX_ROWS = 500
+
+
+def default_filters(
+    draft: Draft, plain: list[Sample], among: Iterable[str] | None = None
+) -> Iterator[Condition]:
+    """Conditions that all the rows of some lists meet, the likeliest first."""
+    listed = [(sample.scene, row) for sample in plain for row in sample.rows[:_MAX_ROWS]]
+
+    def rank(pointer: str) -> tuple[bool, bool]:
+        asked = any(distance(name, pointer) in (0, 2) for name in draft.names)
+        return not has_word(pointer, _STATE_WORDS | _HIDING_WORDS), not asked
+
+    candidates = [at for at in (draft.fields if among is None else among) if "/*" not in at]
+    for pointer in sorted(candidates, key=rank) if listed else ():
+        values = [value for scene, row in listed if (value := scene.value(row, pointer)) is not UNKNOWN]
+        texts = tuple(sorted({as_text(value) for value in values if is_scalar(value)}))
+        named = not all(rank(pointer))
+        if all(map(is_scalar, values)) and 0 < len(texts) <= (_MAX_VALUES if named else 1):
+            if named or len({row.key for _, row in listed}) > 2:
+                yield Condition(pointer, "in", texts)
+        elif all(map(is_empty, values)) and (named or _is_often_filled(draft, pointer)):
+            yield Condition(pointer, "is empty")
+
+
+def _is_often_filled(draft: Draft, pointer: str) -> bool:
+    """One entity that a list lacks differs from the others in many ways, and any could be the cause."""
+    return len(distinct(value for value in draft.fields[pointer] if not is_empty(value))) > 1
+
+
+def with_rivals(draft: Draft, standing: Standing) -> tuple[Standing, ...]:
+    """The default filter, with the other readings that the recording leaves."""
+    if not draft.generalises:
+        return (standing,)
+    if standing is None:
+        return _suspected(draft)
+    filters = (each for parameter in draft.taking("rows") for each in parameter.readings[:1])
+    if standing.operator != "in" or any(
+        isinstance(f, Filter) and f.pointer == standing.pointer for f in filters
+    ):
+        return (standing,)  # it is the default value of that parameter
+    if not has_word(standing.pointer, _STATE_WORDS):
+        return (standing,)
+    hidden = sorted(
+        {as_text(each) for each in draft.fields[standing.pointer] if is_scalar(each)} - set(standing.values)
+    )
+    return standing, replace(standing, operator="not in", values=tuple(hidden))
+
+
+def _suspected(draft: Draft) -> tuple[Standing, ...]:
+    """If every row ever listed is open, or not archived, the list may hide the others."""
+    named = [at for at in draft.fields if has_word(at, _STATE_WORDS | _HIDING_WORDS)]
+    for guess in default_filters(draft, draft.distinct, named):
+        cell = pointers.head(guess.pointer)
+        if cell.lower() in _STATE_WORDS and guess.values and _SHOWN_STATES.issuperset(guess.values):
+            return guess, None
+        if has_word(cell, _HIDING_WORDS) and guess.values in ((), ("false",)):
+            return None, guess
+    return (None,)

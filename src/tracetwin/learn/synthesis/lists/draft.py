@@ -1,0 +1,255 @@
+"""A list route while it is being learned, and its recorded calls."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
+
+from tracetwin.core.conditions import Condition
+from tracetwin.core.messages import Exchange
+from tracetwin.core.operation import Reply
+from tracetwin.core.scene import Scene
+from tracetwin.core.schema import EntityType, Schema, is_field
+from tracetwin.core.state import Row
+from tracetwin.learn.structure.forms import Form
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.rules.addresses.one import bound_values
+from tracetwin.rules.order.words import is_sort_parameter
+from tracetwin.rules.queries.arguments import Arguments, Texts, arguments_of
+from tracetwin.rules.queries.flag import Inert
+from tracetwin.rules.queries.listing import Listing, Sent
+from tracetwin.rules.queries.naming import plain_name
+from tracetwin.rules.queries.reading import UNNAMED, Ask, Aspect, Fields, Parameter, Reading, Trial, Usage
+from tracetwin.rules.queries.search import SEARCH_NAMES
+from tracetwin.rules.queries.terms import prefixed_terms, terms_of
+from tracetwin.values import pointers
+from tracetwin.values.data import as_text, is_scalar
+from tracetwin.values.text import Query
+
+Rule = type[Reading]
+
+_COMPOUND_NAMES = SEARCH_NAMES | {"filter", "filters", "where", "jql", "filterby", "conditions"}
+# Guesses are tested on this many calls with the same argument names. The finished list is played against all.
+_MAX_ALIKE = 12
+_MAX_FIELDS = 150
+_MAX_ROWS = 60
+
+
+@dataclass(eq=False)
+class Sample:
+    """One recorded call of a list."""
+
+    exchange: Exchange
+    form: Form
+    scene: Scene
+    arguments: Arguments
+    rows: list[Row]
+    total: int | None = None  # of all pages, as the answer gives it
+    offset: int | None = 0  # None after a cursor
+    is_last: bool = True  # whether no page follows
+
+    @property
+    def is_whole(self) -> bool:
+        return self.offset == 0 and self.is_last
+
+    @cached_property
+    def unlisted(self) -> list[Row]:
+        """The other rows under the same path."""
+        bindings, listed = self.form.bindings, {row.key for row in self.rows}
+        assert self.form.kind
+        table = self.scene.state.tables[self.form.kind.name]
+        found = table.find(tuple(bindings), bound_values(bindings, self.scene))
+        return [row for row in found if row.key not in listed]
+
+    def fresh_scene(self, schema: Schema | None = None) -> Scene:
+        return replace(self.scene, schema=schema or self.scene.schema, assumptions=[])
+
+
+@dataclass(eq=False)
+class Draft:
+    forms: list[Form]  # the usual one first
+    type: EntityType
+    schema: Schema
+    rules: list[Rule]
+    generalises: bool
+    listing: Listing
+    recorded: list[Sample]
+    rejected: set[str]  # the names of the arguments in calls that the application turned down
+    reply: Reply | None = None
+    proved: list[Parameter] = field(default_factory=list)  # the filters that were seen to keep rows out
+    extras: Query = ()  # the arguments that add members around the list, such as totals
+    counterexamples: tuple[Sample, ...] = ()  # the calls that an earlier draft got wrong
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        """Some calls of each kind, spread over the capture."""
+        alike: dict[frozenset[str], list[Sample]] = {}
+        for sample in self.recorded:
+            alike.setdefault(frozenset(sample.arguments), []).append(sample)
+        spread = [sample for group in alike.values() for sample in _spread(group, _MAX_ALIKE)]
+        return list(dict.fromkeys([*spread, *self.counterexamples]))
+
+    @cached_property
+    def distinct(self) -> list[Sample]:
+        """The samples, and every other call that shows something new. Enough for tests that are cheap."""
+        found: dict[object, Sample] = {}
+        for sample in self.recorded:
+            found.setdefault((tuple(sample.arguments.items()), tuple(map(id, sample.rows))), sample)
+        return list(dict.fromkeys([*self.samples, *found.values()]))
+
+    @cached_property
+    def fields(self) -> Fields:
+        rows = {row.key: (each.scene, row) for each in self.samples for row in each.rows[:_MAX_ROWS]}
+        first = self.samples[0]
+        rows |= {row.key: (first.scene, row) for row in first.unlisted[:_MAX_ROWS]}
+        found: Fields = {}
+        for scene, row in _spread(list(rows.values()), _MAX_ROWS):
+            for cell in filter(is_field, dict.fromkeys([*row.cells, *self.type.formulas])):
+                for at, value in pointers.leaves(scene.field(row, cell)):
+                    if (is_scalar(value) or value is None) and at.count("/") < 3:
+                        steps = ("*" if step.isdecimal() else step for step in pointers.steps(at))
+                        pointer = "".join(pointers.child("", step) for step in (cell, *steps))
+                        found.setdefault(pointer, []).append(value)
+        shallowest = sorted(found, key=lambda pointer: pointer.count("/"))[:_MAX_FIELDS]
+        return {at: found[at] for at in shallowest if any(each is not None for each in found[at])}
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(name for sample in self.samples for name in sample.arguments))
+
+    def holds(self, pointer: str, texts: Texts) -> bool:
+        """Whether some row has one of these values in a field."""
+        return not set(texts).isdisjoint(map(as_text, self.fields.get(pointer, ())))
+
+    def sending(self, name: str) -> list[Sample]:
+        return [sample for sample in self.samples if name in sample.arguments]
+
+    def like(self, form: Form) -> list[Sample]:
+        """The samples that hold their list where a form does."""
+        return [sample for sample in self.samples if sample.form.pointer == form.pointer]
+
+    def change(self, **changes: Any) -> None:
+        self.listing = replace(self.listing, **changes)
+
+    def add(self, parameters: Iterable[Parameter]) -> None:
+        self.change(parameters=(*self.listing.parameters, *parameters))
+
+    def taking(self, aspect: Aspect) -> list[Parameter]:
+        return [each for each in self.listing.parameters if each.aspect == aspect]
+
+    def sent(self, sample: Sample, aspect: Aspect | None = None) -> Sent:
+        """The arguments that are explained so far."""
+        found = ((self.listing.parameter(name, texts), texts) for name, texts in sample.arguments.items())
+        return [(each, texts) for each, texts in found if each and aspect in (None, each.aspect)]
+
+    def explains(self, sample: Sample, *, but_for_order: bool = False) -> bool:
+        return all(
+            self.listing.parameter(name, texts) or (but_for_order and is_sort_parameter(name))
+            for name, texts in sample.arguments.items()
+        )
+
+    def ask(self, sample: Sample, aspect: Aspect | None = None) -> Ask:
+        return self.listing.ask(sample.fresh_scene(), self.sent(sample, aspect))
+
+    def conditions(self, sample: Sample) -> list[Condition]:
+        return self.listing.conditions(sample.scene, self.ask(sample, "rows"))
+
+    def guesses(
+        self,
+        name: str,
+        samples: list[Sample],
+        rules: Iterable[Rule],
+        left_out: dict[Sample, list[Row]] | None = None,
+        *,
+        named_only: bool = False,
+    ) -> list[tuple[int, Reading]]:
+        """What some rules make of a parameter, the likeliest first."""
+        trials = [
+            Trial(
+                each.scene,
+                each.arguments[name],
+                each.rows,
+                (left_out or {}).get(each, []),
+                each.form.objects(each.exchange),
+            )
+            for each in samples
+        ]
+        usage = Usage(name, trials, self.type, self.schema, self.fields, named_only)
+        guesses = (guess for rule in rules for guess in rule.propose(usage))
+        return sorted((each for each in guesses if not named_only or each[0] < UNNAMED), key=itemgetter(0))
+
+    def rules_for(self, aspect: Aspect) -> list[Rule]:
+        return [rule for rule in self.rules if rule.aspect == aspect]
+
+
+def drafts_of(context: Context) -> list[Draft]:
+    routes: dict[tuple[str, str], list[Form]] = {}
+    for form in context.layout.forms:
+        if form.many and not form.writes:
+            routes.setdefault((form.route.tool, context.type_of(form).name), []).append(form)
+    drafts = (_draft(context, sorted(forms, key=_plainness)) for forms in routes.values())
+    return [draft for draft in drafts if draft.recorded]
+
+
+def _plainness(form: Form) -> tuple[int, int]:
+    return len(form.projection), min(len(arguments_of(each.call)) for each in form.exchanges)
+
+
+def _draft(context: Context, forms: list[Form]) -> Draft:
+    route, type, rulebook = forms[0].route, context.type_of(forms[0]), context.explainer.rulebook
+    compound = _compound([each for form in forms for each in form.exchanges]) if rulebook.generalises else ()
+    # JSON-RPC gives each request an id of its own.
+    idle = (Parameter("/id", (Inert(),)),) if "body:method" in route.selector else ()
+    listing = Listing(
+        type.name, forms[0].bindings, context.parents(route), parameters=idle, compound=compound
+    )
+    samples = [
+        _sample(context, form, exchange, compound)
+        for form in forms
+        for exchange in form.exchanges
+        if exchange.ordinal not in context.history.overlapped
+    ]
+    failed = [each for each in context.layout.recorded(route) if each.answer.status in (400, 422)]
+    return Draft(
+        forms,
+        type,
+        context.schema,
+        [rule for rule in rulebook.parameters if issubclass(rule, Reading)],
+        rulebook.generalises,
+        listing,
+        sorted(samples, key=lambda sample: sample.exchange.ordinal),
+        rejected={name for each in failed for name in arguments_of(each.call, compound)},
+    )
+
+
+def _sample(context: Context, form: Form, exchange: Exchange, compound: tuple[str, ...]) -> Sample:
+    scene = context.scene(exchange)
+    sightings = context.history.sightings.get(exchange.ordinal, ())
+    found = (
+        scene.state.row(each.type, each.key) for each in sightings if each.type == context.type_of(form).name
+    )
+    return Sample(exchange, form, scene, arguments_of(exchange.call, compound), [row for row in found if row])
+
+
+def _compound(exchanges: list[Exchange]) -> tuple[str, ...]:
+    names = (
+        name
+        for exchange in exchanges
+        for name, texts in arguments_of(exchange.call).items()
+        if any(_is_compound(name, text) for text in texts)
+    )
+    return tuple(dict.fromkeys(names))
+
+
+def _is_compound(name: str, text: str) -> bool:
+    """Either its name says so, or it is spelled as no plain value is."""
+    telling = text.startswith(("{", "[")) or prefixed_terms(text)
+    return bool((telling or plain_name(name) in _COMPOUND_NAMES) and terms_of(text))
+
+
+def _spread(items: list[Any], most: int) -> list[Any]:
+    """The first, the last, and others evenly between them."""
+    if len(items) <= most:
+        return items
+    return [items[index * (len(items) - 1) // (most - 1)] for index in range(most)]

@@ -1,0 +1,246 @@
+"""From a draft to operations that reproduce its recordings."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from tracetwin.core.evidence import Case
+from tracetwin.core.messages import Call
+from tracetwin.core.operation import Operation, Reply
+from tracetwin.core.parts import parts_of
+from tracetwin.core.scene import Scene, Stop
+from tracetwin.core.schema import Schema
+from tracetwin.core.state import Row
+from tracetwin.gate.allowance import Allowance
+from tracetwin.gate.compare import compare
+from tracetwin.learn.structure.forms import Form
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.lists.draft import Draft, Sample
+from tracetwin.learn.synthesis.lists.signs import signs_of
+from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
+from tracetwin.rules.fields.unknown import Unknown
+from tracetwin.rules.guards.query import SameQuery, WithArguments
+from tracetwin.rules.queries.arguments import arguments_of, is_member
+from tracetwin.rules.queries.flag import Inert
+from tracetwin.rules.queries.listing import Listing
+from tracetwin.rules.queries.reading import Parameter
+from tracetwin.rules.queries.search import Search
+from tracetwin.rules.queries.sort import Sort, sort_keys
+from tracetwin.values.text import Query
+
+
+def misplayed(draft: Draft, schema: Schema, samples: Iterable[Sample]) -> Iterator[tuple[Sample, list[Row]]]:
+    """The recorded calls that the draft answers with other rows, the plainest first."""
+    allowance = Allowance()
+    for sample in sorted(samples, key=lambda each: (len(each.arguments), each.exchange.ordinal)):
+        affordable = allowance.covers(len(sample.scene.state.tables[draft.type.name]), len(sample.rows))
+        scene = played(draft.listing, sample, schema) if affordable else None
+        if scene and [row.key for row in scene.rows] != [row.key for row in sample.rows]:
+            yield sample, scene.rows
+
+
+def prune(draft: Draft, schema: Schema) -> bool:
+    """Give up the least that explains each wrong answer. False if a plain list has the wrong entities."""
+    for sample, rows in misplayed(draft, schema, draft.recorded):
+        same_rows = {row.key for row in rows} == {row.key for row in sample.rows}
+        if (same_rows or not sample.is_whole) and _drop_sort_words(draft, sample):
+            continue
+        if _mark_reordering(draft, sample, same_rows=same_rows):
+            continue
+        if suspects := _suspects(draft, sample):
+            _drop(draft, suspects)
+        elif same_rows and draft.listing.ordering and draft.generalises:
+            draft.change(ordering=replace(draft.listing.ordering, usual=()))
+        else:
+            return False
+    return any(map(draft.explains, draft.recorded))
+
+
+def played(listing: Listing, sample: Sample, schema: Schema) -> Scene | None:
+    """The scene as it stands at the reply; None if the call is refused."""
+    scene = sample.fresh_scene(schema)
+    try:
+        next(listing.locate(scene))
+    except Stop:
+        return None
+    return scene
+
+
+def settle_reply(context: Context, draft: Draft) -> bool:
+    """Learn the reply, giving up on the arguments whose answers no rule explains."""
+    draft.extras = _extras(draft)
+    for aspect in (None, "window", "order", "rows"):
+        _drop(
+            draft,
+            [
+                each
+                for each in draft.listing.parameters
+                if each.aspect == aspect and _is_optional(draft, each)
+            ],
+        )
+        draft.reply = _reply(context, draft, draft.forms[0])
+        statuses = {each.exchange.answer.status for each in draft.samples if draft.explains(each)}
+        if (
+            draft.reply
+            and len(statuses) == 1
+            and not any(isinstance(p, Unknown) for p in parts_of(draft.reply))
+        ):
+            break
+    explained = list(filter(draft.explains, draft.recorded))
+    sent = [
+        {
+            name.partition("[")[0] if name.partition("[")[0] in draft.listing.compound else name
+            for name in each.arguments
+        }
+        for each in explained
+    ]
+    paging = {each.name for each in draft.taking("window")}
+    # A form sends its empty boxes too.
+    blank = {
+        each.name for each in draft.taking("rows") if (each.values, each.readings) == ((("",),), (Inert(),))
+    }
+    draft.change(required=tuple(sorted(set.intersection(*sent) - paging - blank)) if sent else ())
+    return draft.reply is not None
+
+
+def _extras(draft: Draft) -> Query:
+    """The arguments that keep every row, and bring members of the body that no other call gets."""
+    idle = (each for each in draft.listing.parameters if each.readings == (Inert(),))
+    found = []
+    for pair in ((each.name, texts[0]) for each in idle for texts in each.values or () if len(texts) == 1):
+        members: dict[bool, set[str]] = {True: set(), False: set()}
+        for sample in draft.like(draft.forms[0]):
+            members[pair in sample.exchange.call.query] |= set(filter(is_member, signs_of(sample)))
+        if members[True] - members[False] and any(pair not in s.exchange.call.query for s in draft.samples):
+            found.append(pair)
+    return tuple(found)
+
+
+def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
+    """One for each way in which the route shows its entities, the usual one last."""
+    assert draft.reply
+    tool, listing = draft.forms[0].route.tool, draft.listing
+    if not draft.rules_for("window"):
+        listing = replace(
+            listing, parameters=tuple(each for each in listing.parameters if each.aspect != "window")
+        )
+    # A parameter that changes the answer's members must not pass as one that changes nothing.
+    others = {name for each in draft.forms for name, _ in each.projection} | {
+        name for name, _ in draft.extras
+    }
+    usual = {
+        name
+        for each in draft.recorded
+        if each.form.pointer == draft.forms[0].pointer
+        for name in each.arguments
+    }
+    for form in draft.forms:
+        if form.pointer != draft.forms[0].pointer and not form.projection:
+            # Some arguments put the list in another envelope, and count only there.
+            sent = [set(each.arguments) - usual for each in draft.like(form)]
+            if (switches := tuple(sorted(set.intersection(*sent)))) and (
+                reply := _reply(context, draft, form)
+            ):
+                kept = tuple(each for each in listing.parameters if each.name not in others)
+                address = replace(listing, parameters=kept)
+                yield Operation(tool, "list", draft.type.name, address, reply, (WithArguments(switches),))
+            others = others.union(
+                *sent, (each.name for each in draft.taking("window") if each.name not in usual)
+            )
+    for projection, reply in _variants(context, draft):
+        asked = arguments_of(Call("GET", "", projection), listing.compound)
+        own = [Parameter(name, (Inert(),), (texts,)) for name, texts in asked.items()]
+        taken = (each for each in listing.parameters if each.name not in others or each.aspect == "fields")
+        parameters = (*own, *taken)
+        when = (SameQuery(projection, exact=False),) if projection else ()
+        if reply:
+            yield Operation(
+                tool, "list", draft.type.name, replace(listing, parameters=parameters), reply, when
+            )
+
+
+def _variants(context: Context, draft: Draft) -> Iterator[tuple[Query, Reply | None]]:
+    """Each reply, with the arguments that ask for it."""
+    usual, *others = draft.forms
+    for extra in draft.extras:
+        yield (*usual.projection, extra), _reply(context, draft, usual, extra)
+    for form in [*reversed(others), usual]:
+        projection = tuple(pair for pair in form.projection if not _selects(draft.listing, *pair))
+        if form is usual or projection:
+            yield projection, draft.reply if form is usual else _reply(context, draft, form)
+
+
+def _selects(listing: Listing, name: str, text: str) -> bool:
+    parameter = listing.parameter(name, (text,))
+    return parameter is not None and parameter.aspect == "fields"
+
+
+def reproduces(reply: Reply, cases: list[Case]) -> bool:
+    try:
+        return not any(next(compare(each.exchange.answer, reply.render(each.scene)), None) for each in cases)
+    except Stop:
+        return False
+
+
+def cases_of(context: Context, draft: Draft, form: Form, extra: tuple[str, str] | None = None) -> list[Case]:
+    """The calls that send this one of the extras, or none."""
+    wanted = {extra} if extra else set()
+    samples = (
+        each for each in draft.like(form) if set(draft.extras) & set(each.exchange.call.query) == wanted
+    )
+    scenes = ((each, played(draft.listing, each, context.schema)) for each in samples)
+    return [Case(sample.exchange, scene) for sample, scene in scenes if scene]
+
+
+def _reply(context: Context, draft: Draft, form: Form, extra: tuple[str, str] | None = None) -> Reply | None:
+    cases = cases_of(context, draft, form, extra)
+    try:
+        return learn_reply(context.explainer, draft.type, cases, context.slots(form)) if cases else None
+    except Unexplained:
+        return None
+
+
+def _is_optional(draft: Draft, parameter: Parameter) -> bool:
+    return not all(parameter.name in sample.arguments for sample in draft.samples)
+
+
+def _suspects(draft: Draft, sample: Sample) -> list[Parameter]:
+    """The parameters of a call that the fewest other calls vouch for."""
+    sent = [parameter for parameter, _ in draft.sent(sample)]
+    uses = [len(draft.sending(parameter.name)) for parameter in sent]
+    return [parameter for parameter, count in zip(sent, uses, strict=True) if count == min(uses)][:1]
+
+
+def _drop_sort_words(draft: Draft, sample: Sample) -> bool:
+    """Stop sorting by the fields that a call names, if it only sorts. The parameter keeps its others."""
+    for parameter, texts in () if draft.sent(sample, "rows") else draft.sent(sample, "order"):
+        if isinstance(sort := parameter.readings[0], Sort):
+            words = tuple(key.word for key in sort_keys(texts))
+            if fields := {word: at for word, at in sort.fields.items() if word not in words}:
+                sort = replace(sort, fields=fields, unexplained=sort.unexplained + words)
+                _drop(draft, [parameter])
+                draft.add([replace(parameter, readings=(sort,))])
+                return True
+    return False
+
+
+def _mark_reordering(draft: Draft, sample: Sample, *, same_rows: bool) -> bool:
+    """A filter with an order of its own is still answered where it finds one entity, or none."""
+    for suspect in () if draft.sent(sample, "order") else _suspects(draft, sample):
+        is_search = isinstance(suspect.readings[0], Search)
+        explains_it = same_rows or (is_search and not sample.is_whole)
+        if suspect.aspect == "rows" and explains_it and _is_optional(draft, suspect):
+            marked = (
+                replace(each, reorders=True)
+                if (each.name, each.readings) == (suspect.name, suspect.readings)
+                else each
+                for each in draft.listing.parameters
+            )
+            draft.change(parameters=tuple(marked))
+            return True
+    return False
+
+
+def _drop(draft: Draft, parameters: list[Parameter]) -> None:
+    names = {each.name for each in parameters}
+    draft.change(parameters=tuple(each for each in draft.listing.parameters if each.name not in names))
+    draft.proved = [each for each in draft.proved if each.name not in names]

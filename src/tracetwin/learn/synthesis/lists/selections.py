@@ -1,0 +1,39 @@
+"""Selections that leave out the id, so that nothing told the entities in their answers apart."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from tracetwin.core.evidence import Case
+from tracetwin.core.messages import Exchange
+from tracetwin.core.scene import Stop
+from tracetwin.learn.structure.forms import usable
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.lists.draft import Draft
+from tracetwin.learn.synthesis.lists.operations import reproduces
+from tracetwin.rules.queries.arguments import arguments_of
+from tracetwin.rules.queries.reading import Parameter, Trial, Usage
+from tracetwin.rules.queries.selection import Selection
+
+_MAX_CALLS = 12
+
+
+def learn_anonymous_selections(context: Context, draft: Draft) -> None:
+    """The finished list knows which entities such a call shows, and so can test a guess."""
+    placed = {each.ordinal for form in draft.forms for each in form.exchanges}
+    recorded = usable(context.layout.recorded(draft.forms[0].route))
+    for exchange in [each for each in recorded if each.ordinal not in placed][:_MAX_CALLS]:
+        for name in arguments_of(exchange.call, draft.listing.compound):
+            _try_selection(context, draft, exchange, name)
+
+
+def _try_selection(context: Context, draft: Draft, exchange: Exchange, name: str) -> None:
+    assert draft.reply
+    scene, texts = context.scene(exchange), arguments_of(exchange.call, draft.listing.compound)[name]
+    trial = Trial(scene, texts, [], [], draft.forms[0].objects(exchange))
+    for _, reading in Selection.propose(Usage(name, [trial], draft.type, draft.schema, draft.fields)):
+        others = (each for each in draft.listing.parameters if each.name != name or each.values)
+        listing = replace(draft.listing, parameters=(*others, Parameter(name, (reading,))))
+        with suppress(Stop):
+            next(listing.locate(scene))
+            if reproduces(draft.reply, [Case(exchange, scene)]):
+                draft.listing = listing

@@ -1,0 +1,248 @@
+"""How a route cuts its list into pages."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import unquote
+
+from tracetwin.core.scene import Stop
+from tracetwin.learn.synthesis.lists.draft import Draft, Sample
+from tracetwin.learn.synthesis.lists.signs import (
+    mentions_pages,
+    next_query,
+    number_in,
+    says_more,
+    signs_of,
+    stated_size,
+    total_place,
+)
+from tracetwin.rules.queries.cursor import Cursor
+from tracetwin.rules.queries.matching import select
+from tracetwin.rules.queries.naming import plain_name
+from tracetwin.rules.queries.pages import Paging
+from tracetwin.rules.queries.paging import (
+    LIMIT_NAMES,
+    OFFSET_NAMES,
+    PAGE_NAMES,
+    End,
+    Limit,
+    Offset,
+    PageNumber,
+)
+from tracetwin.rules.queries.reading import Ask, Parameter, Reading
+from tracetwin.values.data import quoted
+
+_USUAL_SIZES = (10, 20, 25, 30, 50, 100)
+# Even a rulebook that serves no page must know that a recorded page is not the whole list.
+_ALWAYS_RECOGNISED: list[type[Reading]] = [Limit, Offset, PageNumber, End]
+
+
+def learn_paging(draft: Draft) -> None:
+    """Take the likeliest reading of each paging parameter, and note which samples are whole lists."""
+    for name in draft.names:
+        if guesses := _guesses(draft, name):
+            draft.add([Parameter(name, (_with_tokens(draft, name, guesses[0]),))])
+    draft.add(_linked(draft))
+    _measure(draft)
+
+
+def _linked(draft: Draft) -> Iterator[Parameter]:
+    """A link to the second page shows how to ask for one, though no recorded call followed it."""
+    if any(not isinstance(each.readings[0], Limit) for each in draft.taking("window")):
+        return
+    for sample in draft.samples if draft.generalises else ():
+        if linked := {name: text for name, text in next_query(sample) if name not in draft.names}:
+            for name, text in linked.items():
+                if reading := _linked_reading(plain_name(name), text, len(sample.rows)):
+                    yield Parameter(name, (reading,))
+            return
+
+
+def _linked_reading(name: str, text: str, size: int) -> Reading | None:
+    if name in PAGE_NAMES and text in ("1", "2"):
+        return PageNumber(int(text) - 1)
+    if name in OFFSET_NAMES | LIMIT_NAMES and text == str(size):
+        return Offset() if name in OFFSET_NAMES else Limit()
+    return None
+
+
+def refine_paging(draft: Draft) -> None:
+    """Now that the rows and their order are known, choose the readings that give the recorded pages."""
+    recorded = [each.name for each in draft.taking("window") if each.name in draft.names]
+    for parameter in (each for each in draft.taking("window") if each.name in recorded):
+        samples = [each for each in draft.sending(parameter.name) if draft.explains(each)]
+        others = tuple(each for each in draft.listing.parameters if each is not parameter)
+        options = [
+            (*others, Parameter(parameter.name, (_with_tokens(draft, parameter.name, guess),)))
+            for guess in _guesses(draft, parameter.name)
+        ]
+        draft.change(parameters=max(options, key=lambda each: pages_given(draft, each, samples)))
+    _measure(draft)
+    for parameter in (each for each in draft.taking("window") if each.name in recorded):
+        if not any(_shows_effect(draft, parameter, each) for each in draft.recorded):
+            values = dict.fromkeys(
+                s.arguments[parameter.name] for s in draft.recorded if parameter.name in s.arguments
+            )
+            why = f"No recorded value of {quoted(parameter.name)} changed the list."
+            others = tuple(each for each in draft.listing.parameters if each is not parameter)
+            split = (replace(parameter, values=tuple(values)), replace(parameter, assumption=why))
+            draft.change(parameters=(*others, *split))
+
+
+def assume_default_size(draft: Draft, size: int) -> None:
+    draft.change(paging=Paging(size))
+    _measure(draft)
+
+
+def _guesses(draft: Draft, name: str) -> list[Reading]:
+    rules = draft.rules_for("window") or _ALWAYS_RECOGNISED
+    return [reading for _, reading in draft.guesses(name, draft.sending(name), rules)]
+
+
+def _with_tokens(draft: Draft, name: str, reading: Reading) -> Reading:
+    """An opaque cursor stands for the last entity of the answer that gave it out."""
+    if not isinstance(reading, Cursor) or not reading.opaque:
+        return reading
+    recorded = {}
+    for index, sample in enumerate(draft.recorded):
+        token = ",".join(sample.arguments.get(name, ()))
+        for earlier in reversed(draft.recorded[max(index - 20, 0) : index] if token else ()):
+            if earlier.rows and any(token in unquote(str(each)) for each in signs_of(earlier).values()):
+                recorded[token] = reading.spell(earlier.scene, earlier.rows[-1])
+                break
+    return replace(reading, recorded=recorded)
+
+
+def _window(draft: Draft, sample: Sample) -> Ask:
+    try:
+        return draft.ask(sample, "window")
+    except Stop:
+        return Ask(draft.type.name, start=len)  # somewhere in the list
+
+
+def _measure(draft: Draft) -> None:
+    asks = {sample: _window(draft, sample) for sample in draft.recorded}
+    unsized = [each for each, ask in asks.items() if not (ask.limit or ask.unlimited or ask.end)]
+    longest = max((len(each.rows) for each in unsized), default=0)
+    if place := total_place(draft.samples):
+        for sample in draft.recorded:
+            sample.total = number_in(signs_of(sample).get(place))
+    continued = _continued(draft, asks)
+    size = draft.listing.paging.default_size or _default_size(asks, unsized, longest, continued)
+    ceiling = _ceiling(asks, continued)
+    paged = bool(draft.taking("window")) or mentions_pages(draft.recorded[0])
+    for sample, ask in asks.items():
+        limit = None if ask.unlimited else min(ask.limit, ceiling or ask.limit) if ask.limit else size
+        sample.offset = (
+            None if ask.start or (ask.page and not limit) else ask.offset + (ask.page or 0) * (limit or 0)
+        )
+        if ask.end is not None:
+            limit = ask.end - (sample.offset or 0)
+        # With no sign either way, a round number of rows is more likely a page than a whole collection.
+        round_page = (
+            limit is None and paged and not ask.unlimited and len(sample.rows) == longest in _USUAL_SIZES
+        )
+        is_full = round_page or len(sample.rows) == limit
+        sample.is_last = _is_last(sample, full=is_full) and not (is_full and sample in continued)
+    uncut = next((each for each in _USUAL_SIZES if each >= longest), longest)
+    past_the_end = any(ask.page and not sample.rows for sample, ask in asks.items())
+    may_cut = paged and not size and draft.generalises and not _pages_only_on_request(asks, unsized)
+    draft.change(paging=Paging(size, uncut if may_cut else None, past_the_end, ceiling))
+
+
+def _continued(draft: Draft, asks: dict[Sample, Ask]) -> set[Sample]:
+    """The calls whose list goes on: another asked for the same rows of the same state, and got further."""
+    pagers = {each.name for each in draft.taking("window")}
+    alike: dict[Hashable, dict[Sample, int]] = {}
+    for sample, ask in asks.items():
+        if sample.rows and not ask.start:
+            others = tuple(pair for pair in sample.arguments.items() if pair[0] not in pagers)
+            rows = sample.exchange.call.path, others, id(sample.scene.state.tables[draft.type.name])
+            shown = len(sample.rows)  # an earlier page is no shorter
+            alike.setdefault(rows, {})[sample] = ask.offset + (ask.page or 0) * shown + shown
+    furthest = ((ends, max(ends.values())) for ends in alike.values())
+    return {sample for ends, most in furthest for sample, end in ends.items() if end < most}
+
+
+def _ceiling(asks: dict[Sample, Ask], continued: set[Sample]) -> int | None:
+    """The longest page, if a call asked for more and the list did not end there."""
+    longest = max((len(sample.rows) for sample, ask in asks.items() if ask.limit), default=0)
+    for sample, ask in asks.items():
+        if not ask.limit or ask.limit <= len(sample.rows):
+            continue
+        if (stated := stated_size(sample)) and stated < ask.limit:
+            return stated
+        if len(sample.rows) == longest and not (ask.offset or ask.page or ask.start):
+            short_of_total = (sample.total or 0) > longest and (says_more(sample) or longest % 5 == 0)
+            if short_of_total or sample in continued:
+                return longest
+    return None
+
+
+def _pages_only_on_request(asks: dict[Sample, Ask], unsized: list[Sample]) -> bool:
+    """Whether every page comes with a total, and no answer to a call that asks for no page does."""
+    pages = [sample for sample in asks if sample not in unsized]
+    return bool(pages and unsized) and all((each.total is None) == (each in unsized) for each in asks)
+
+
+def _default_size(
+    asks: dict[Sample, Ask], unsized: list[Sample], longest: int, continued: set[Sample]
+) -> int | None:
+    if stated := next(filter(None, map(stated_size, unsized)), None):
+        return stated
+    for sample in unsized:
+        ask, is_full = asks[sample], len(sample.rows) == longest
+        if sample.rows and (ask.page or ask.start):
+            return longest if len(unsized) > 1 else None
+        short_of_total = (sample.total or 0) > ask.offset + longest and (
+            longest % 5 == 0 or not sample.arguments
+        )
+        if is_full and (says_more(sample) or short_of_total or sample in continued):
+            return longest or None
+    return None
+
+
+def _is_last(sample: Sample, *, full: bool) -> bool:
+    if not full:
+        return not (
+            says_more(sample)
+            and sample.offset is not None
+            and (sample.total or 0) > sample.offset + len(sample.rows)
+        )
+    if sample.total is not None and sample.offset is not None and sample.total != len(sample.rows):
+        return sample.offset + len(sample.rows) >= sample.total
+    more = says_more(sample)
+    return not more if more is not None else sample.total == len(sample.rows) and not sample.arguments
+
+
+def pages_given(draft: Draft, parameters: tuple[Parameter, ...], samples: list[Sample]) -> int:
+    listing, given = replace(draft.listing, parameters=parameters), 0
+    assert listing.ordering
+    for sample in samples:
+        with suppress(Stop):
+            scene = sample.fresh_scene()
+            ask = listing.ask(scene, listing.read(scene))
+            rows = select(scene, listing.type, listing.conditions(scene, ask))
+            rows = next(listing.ordering.arrange(scene, rows, ask.keys, ask.falling, reverse=ask.reverse))
+            offset, _ = listing.paging.cut(scene, ask, rows, None)
+            given += rows[offset : offset + len(sample.rows)] == sample.rows
+    return given
+
+
+def _is_numbered(draft: Draft, sample: Sample) -> bool:
+    return any(isinstance(each.readings[0], PageNumber) for each, _ in draft.sent(sample, "window"))
+
+
+def _shows_effect(draft: Draft, parameter: Parameter, sample: Sample) -> bool:
+    if parameter.name not in sample.arguments:
+        return False
+    if (
+        isinstance(parameter.readings[0], Limit)
+        and sample.rows
+        and sample.offset
+        and _is_numbered(draft, sample)
+    ):
+        return True  # the size decides where a later page starts
+    if isinstance(parameter.readings[0], Limit | End):
+        return not sample.is_last and bool(sample.unlisted or sample.total or says_more(sample))
+    return sample.offset != 0

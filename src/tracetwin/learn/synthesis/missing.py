@@ -1,0 +1,220 @@
+"""What the application answers when a call names an entity that is not there."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from tracetwin.core.evidence import Case
+from tracetwin.core.messages import Exchange
+from tracetwin.core.operation import Reply
+from tracetwin.core.route import Route
+from tracetwin.core.scene import Stop
+from tracetwin.core.schema import Schema
+from tracetwin.core.state import Table
+from tracetwin.learn.history.entities import is_absence
+from tracetwin.learn.structure.forms import Shape, shape_of
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.synthesis.explain import Explainer
+from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
+from tracetwin.rules.addresses.one import Missing, One, bound_values
+from tracetwin.rules.addresses.several import Several
+from tracetwin.rules.fields.constant import Constant
+from tracetwin.rules.guards.demands.demand import NOT_KNOWN
+from tracetwin.rules.guards.wording import Wording, fresh_rules, lacking, reproduces
+from tracetwin.values import pointers
+from tracetwin.values.data import Json, is_empty
+
+# An answer is checked against so many absences, the latest ones.
+_MAX_ABSENCES = 30
+_REJECTIONS = (400, 403, 404, 410, 422)
+_CONFLICTS = (409, 412)
+
+
+@dataclass(frozen=True)
+class _Absence:
+    """A recorded call that named a missing entity."""
+
+    case: Case  # whose scene is the one to word the answer in
+    route: Route
+    type: str
+    deleted: bool
+
+
+@dataclass
+class MissingLearner:
+    layout: Layout
+    schema: Schema
+    explainer: Explainer
+    _by_place: dict[Shape, list[_Absence]] = field(default_factory=dict)
+    _ever: dict[str, Table] = field(default_factory=dict)  # every row that a type ever had
+    _answers: dict[tuple[tuple[int, ...], str], Reply | None] = field(default_factory=dict)
+
+    def complete(self, address: One, route: Route, place: Shape | None) -> One:
+        """The address with its answers. `place` is the part of the route's path that names the entity."""
+        if own := self._absences(address, route):
+            return self._answering(address, own)
+        if place is None:
+            return self._with_a_null(address, route)
+        others = self._at(place)
+        items = [each for each in others if shape_of(each.route.template) == place]
+        items = [each for each in items if each.route.method == "GET"] or items
+        below = [each for each in others if shape_of(each.route.template) != place]
+        if shape_of(route.template) == place:
+            if errors := [each for each in items if not each.case.exchange.answer.ok]:
+                return self._answering(address, errors)
+        elif len({each.route.tool for each in below}) > 1 and self._reply(below, address.type):
+            return self._answering(address, below)  # two routes agree, so the parent is looked up first
+        if not self.explainer.rulebook.generalises:
+            return address
+        for like in (below, items, *self._of_other_types(place)):
+            errors = [each for each in like if not each.case.exchange.answer.ok]
+            if reply := self._reply(errors, address.type):
+                return replace(address, missing=Missing(reply, assumption=_unshown(address.type)))
+        return address
+
+    def _with_a_null(self, address: One, route: Route) -> One:
+        """Where other operations on the path answer with a null in the entity's place, so would this one."""
+        shown = next((each for each in self.layout.recorded(route) if each.succeeded), None)
+        at = shown and _only_result(shown.answer.body)
+        siblings = (each for each in self.layout.routes if each.template == route.template)
+        answers = (each.answer.body for sibling in siblings for each in self.layout.recorded(sibling))
+        if not (
+            shown and at and self.explainer.rulebook.generalises and any(map(_is_a_null_result, answers))
+        ):
+            return address
+        body = Constant(pointers.put({"data": {}}, at, None))
+        reply = Reply(shown.answer.status, shown.answer.content_type, body, ordinal=shown.ordinal)
+        return replace(address, missing=Missing(reply, assumption=_unshown(address.type)))
+
+    def taken(self, address: One, route: Route) -> Reply | None:
+        """The error for a create at the path of an entity that exists, if each such call got it."""
+        cases = []
+        for exchange in self.layout.recorded(route):
+            scene = self.explainer.history.scene(self.schema, exchange.ordinal)
+            with suppress(Stop):
+                if address.find(scene):
+                    cases.append(Case(exchange, lacking(scene, bound_values(address.bindings, scene))))
+        if not all(each.exchange.answer.status in _CONFLICTS for each in cases):
+            return None
+        return self._reply([_Absence(each, route, address.type, False) for each in cases], address.type)
+
+    def in_bulk(self, address: Several, route: Route) -> Several:
+        """The address, with the status for a call that names a missing entity among others."""
+        recorded, history = self.layout.recorded(route), self.explainer.history
+        for exchange in recorded:
+            if exchange.answer.status in _REJECTIONS and self._names_a_missing_one(address, exchange):
+                return replace(address, missing_status=exchange.answer.status)
+        # An answer that reports on the call as a whole leaves room for ids that were passed over.
+        reports = any(
+            each.succeeded and not is_empty(each.answer.body) and not history.sightings.get(each.ordinal)
+            for each in recorded
+        )
+        return replace(address, missing_status=NOT_KNOWN) if reports else address
+
+    def _names_a_missing_one(self, address: Several, exchange: Exchange) -> bool:
+        try:
+            list(address.locate(self.explainer.history.scene(self.schema, exchange.ordinal)))
+        except Stop as stop:
+            return stop.answer.refusal is not None and stop.answer.refusal.code == "missing-entity"
+        return False
+
+    def _answering(self, address: One, absences: list[_Absence]) -> One:
+        if reply := self._reply(absences, address.type):
+            return replace(address, missing=Missing(reply))
+        never, deleted = ([each for each in absences if each.deleted is wanted] for wanted in (False, True))
+        reply, gone = self._reply(never, address.type), self._reply(deleted, address.type)
+        if reply and gone:
+            return replace(address, missing=Missing(reply, gone))
+        latest = absences[-1].case.exchange.answer.status
+        cases = [each.case for each in absences if each.case.exchange.answer.status == latest]
+        try:
+            reply = learn_reply(self.explainer, self.schema.types[address.type], cases)
+        except Unexplained:
+            return address
+        return replace(address, missing=Missing(reply))
+
+    def _reply(self, absences: list[_Absence], type: str) -> Reply | None:
+        """One that gives all of these answers, reworded for a type."""
+        absences = absences[-_MAX_ABSENCES:]
+        key = (tuple(each.case.exchange.ordinal for each in absences), type)
+        if key not in self._answers:
+            # Short ids stand in a text by chance, so the longest is the one to go by.
+            model = max(absences[::-1], key=lambda each: len(each.case.exchange.call.path), default=None)
+            self._answers[key] = self._worded(model, absences, type) if model else None
+        return self._answers[key]
+
+    def _worded(self, model: _Absence, absences: list[_Absence], type: str) -> Reply | None:
+        exchange, scene = model.case.exchange, model.case.scene
+        wording = Wording(scene, exchange.answer, {}, fresh_rules(self.explainer.explain, scene, exchange))
+        reply = wording.reply(exchange.ordinal)
+        if all(reproduces(reply, each.case.scene, each.case.exchange.answer) for each in absences):
+            return replace(wording, renames={model.type: type}).reply(exchange.ordinal)
+        return None
+
+    def _of_other_types(self, place: Shape) -> list[list[_Absence]]:
+        """The plain 404s of each other kind of entity, those with the nearest paths first."""
+
+        def distance(other: Shape) -> tuple[int, int]:
+            shared = next(
+                (n for n, pair in enumerate(zip(place, other, strict=False)) if len(set(pair)) > 1), 0
+            )
+            return abs(len(other) - len(place)), -shared
+
+        return [
+            [
+                each
+                for each in self._at(other)
+                if each.case.exchange.answer.status == 404 and shape_of(each.route.template) == other
+            ]
+            for other in sorted(self.layout.places, key=distance)
+            if other != place
+        ]
+
+    def _at(self, place: Shape) -> list[_Absence]:
+        """The absences of one kind of entity, on all the routes whose paths run through it."""
+        if place not in self._by_place:
+            routes = (each for each in self.layout.routes if shape_of(each.template)[: len(place)] == place)
+            found = [each for route in routes for each in self._absences(self._bare(route, place), route)]
+            self._by_place[place] = sorted(found, key=lambda each: each.case.exchange.ordinal)
+        return self._by_place[place]
+
+    def _bare(self, route: Route, shape: Shape) -> One:
+        parents: tuple[One, ...] = ()
+        for end in range(1, len(shape) + 1):
+            if place := self.layout.places.get(shape[:end]):
+                parents += (One(place.kind.name, place.bindings(route), parents),)
+        return parents[-1]
+
+    def _absences(self, address: One, route: Route) -> list[_Absence]:
+        absences, history = [], self.explainer.history
+        for exchange in self.layout.recorded(route):
+            if not is_absence(exchange) and exchange.ordinal not in self.layout.idle:
+                continue
+            scene = history.scene(self.schema, exchange.ordinal)
+            try:
+                if address.find(scene) or not all(parent.find(scene) for parent in address.parents):
+                    continue
+                values = bound_values(address.bindings, scene)
+            except Stop:
+                continue
+            case = Case(exchange, lacking(scene, values))
+            absences.append(_Absence(case, route, address.type, self._once_held(address, values)))
+        return absences
+
+    def _once_held(self, address: One, values: list[str]) -> bool:
+        if address.type not in self._ever:
+            self._ever[address.type] = Table(self.explainer.history.rows[address.type])
+        return self._ever[address.type].count(tuple(address.bindings), values) > 0
+
+
+def _unshown(type: str) -> str:
+    return f"No recorded call of this route named a missing one of the {type}."
+
+
+def _only_result(body: Json) -> str | None:
+    """The place of the result, in an answer such as `{"data": {"book": …}}`."""
+    data = body.get("data") if isinstance(body, dict) and len(body) == 1 else None
+    return pointers.child("/data", next(iter(data))) if isinstance(data, dict) and len(data) == 1 else None
+
+
+def _is_a_null_result(body: Json) -> bool:
+    return (at := _only_result(body)) is not None and pointers.get(body, at) is None

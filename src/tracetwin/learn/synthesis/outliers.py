@@ -1,0 +1,70 @@
+"""Telling the odd calls of a write from the ordinary ones, so that one does not withhold them all."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tracetwin.core.evidence import History
+from tracetwin.learn.synthesis.calls import Aimed, Calls
+from tracetwin.rules.guards.choice import Sends
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Blank, kind
+
+_MAX_TRIALS = 4
+_ENOUGH_CALLS = 2  # a single call is explained by constants, whatever it did
+
+
+def by_operator(calls: Calls, history: History) -> list[Calls]:
+    """The ordinary calls, then those of each operator. None unless there are both."""
+    operators = dict.fromkeys(mark for aimed in calls.writes for mark in _operators(calls, aimed, history))
+    ordinary = _without(calls, tuple(operators))
+    if not operators or not ordinary.writes:
+        return []
+    return [ordinary, *(_with(calls, mark) for mark in operators)]
+
+
+def without_one_member(calls: Calls) -> Iterator[Calls]:
+    """The calls that do not send some member, the rarest member first."""
+    senders: dict[Sends, list[int]] = {}
+    for index, (write, _) in enumerate(calls.writes if calls.form.elements is None else ()):
+        for at, value in pointers.walk(write.body, arrays=False):
+            senders.setdefault(Sends(_start(calls) + at, kind(value)), []).append(index)
+    groups: dict[tuple[int, ...], list[Sends]] = {}
+    for mark, indexes in senders.items():
+        if len(calls.writes) - len(indexes) >= _ENOUGH_CALLS:
+            groups.setdefault(tuple(indexes), []).append(mark)
+    for rarest in sorted(groups, key=len)[:_MAX_TRIALS]:
+        yield _without(calls, tuple(groups[rarest]))
+
+
+def _operators(calls: Calls, aimed: Aimed, history: History) -> Iterator[Sends]:
+    """The members sent as an object, such as `{"increment": 2}`, that left their field without one."""
+    write, entity = aimed
+    left = history.outcomes.get((write.exchange.ordinal, entity.key), {})
+    for at, value in pointers.walk(write.body, arrays=False) if calls.form.elements is None else ():
+        stored = left.get(pointers.last_name(at), ABSENT)
+        is_another_kind = stored is not None and not isinstance(stored, dict | Blank)
+        is_an_operator = isinstance(value, dict) and "data" not in value  # which only wraps a relationship
+        if at and calls.kind == "update" and is_an_operator and is_another_kind:
+            yield Sends(_start(calls) + at, "object")
+
+
+def _start(calls: Calls) -> str:
+    """Where the part of a body that is meant for the entity lies."""
+    return "" if calls.form.envelope is None else pointers.child("", calls.form.envelope) + "/0"
+
+
+def _with(calls: Calls, mark: Sends) -> Calls:
+    writes = [each for each in calls.writes if mark.is_in(each[0].exchange.call.body)]
+    return _part(calls, writes, [mark])
+
+
+def _without(calls: Calls, marks: tuple[Sends, ...]) -> Calls:
+    writes = [each for each in calls.writes if not any(m.is_in(each[0].exchange.call.body) for m in marks)]
+    return _part(calls, writes, [replace(mark, wanted=False) for mark in marks])
+
+
+def _part(calls: Calls, writes: list[Aimed], marks: list[Sends]) -> Calls:
+    forms = Counter(write.form for write, _ in writes)
+    form = max(forms, key=forms.__getitem__, default=calls.form)
+    return replace(calls, form=form, writes=writes, marks=(*calls.marks, *marks))

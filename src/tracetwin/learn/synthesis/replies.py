@@ -1,0 +1,83 @@
+"""Replies: the envelope and headers around what an operation shows."""
+
+from collections import Counter
+from dataclasses import replace
+
+from tracetwin.core.evidence import Case, Example
+from tracetwin.core.operation import Reply
+from tracetwin.core.parts import Expression
+from tracetwin.core.schema import EntityType
+from tracetwin.learn.synthesis.explain import Explainer
+from tracetwin.rules.fields.constant import Constant
+from tracetwin.rules.fields.structure import Array, Object
+from tracetwin.rules.fields.unknown import Unknown
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN
+from tracetwin.values.text import stems
+
+# A client acts on these, so one that no rule explains cannot just be left out.
+_VITAL_WORDS = frozenset({"location", "link", "total", "count", "next", "page", "range"})
+# These describe one moment, so a recorded one would go stale.
+_PASSING_WORDS = frozenset({"etag", "modified", "index", "remaining", "reset", "expire", "time", "id", "age"})
+
+
+class Unexplained(Exception):
+    """No rule explains a part of what an operation does."""
+
+    def __init__(self, pointer: str, examples: list[Example]) -> None:
+        self.pointer, self.examples = pointer, examples
+
+
+def learn_reply(
+    explainer: Explainer, type: EntityType, cases: list[Case], slots: dict[str, Expression] | None = None
+) -> Reply:
+    """From cases whose scenes stand as at the reply. `slots` are the places whose rules are known."""
+    status = Counter(case.exchange.answer.status for case in cases).most_common(1)[0][0]
+    cases = [case for case in cases if case.exchange.answer.status == status]
+    bodies = [Example(case.scene, case.exchange.answer.body, case.exchange.ordinal) for case in cases]
+    body = _envelope(explainer, type, "", bodies, slots or {})
+    headers = {}
+    for name in dict.fromkeys(name for case in cases for name in case.exchange.answer.headers):
+        examples = [
+            replace(each, value=case.exchange.answer.headers.get(name, ABSENT))
+            for each, case in zip(bodies, cases, strict=True)
+            if not case.exchange.answer.is_only_a_body
+        ]
+        if header := _header(explainer, type, name, examples):
+            headers[name] = header
+    first = min((case.exchange for case in cases), key=lambda each: each.answer.is_only_a_body)
+    return Reply(status, first.answer.content_type, body, headers, first.ordinal)
+
+
+def _envelope(
+    explainer: Explainer,
+    type: EntityType,
+    pointer: str,
+    examples: list[Example],
+    slots: dict[str, Expression],
+) -> Expression:
+    if pointer in slots:
+        return slots[pointer]
+    if not any(pointers.within(slot, pointer) for slot in slots):
+        if expression := explainer.explain("reply", pointer, examples, type):
+            return expression
+        raise Unexplained(pointer, examples)
+
+    def inside(step: str) -> Expression:
+        inner = [replace(each, value=pointers.get(each.value, pointers.child("", step))) for each in examples]
+        return _envelope(explainer, type, pointers.child(pointer, step), inner, slots)
+
+    if isinstance(examples[0].value, list):
+        return Array((inside("0"),))
+    names = dict.fromkeys(name for each in examples if isinstance(each.value, dict) for name in each.value)
+    return Object({name: inside(name) for name in names})
+
+
+def _header(explainer: Explainer, type: EntityType, name: str, examples: list[Example]) -> Expression | None:
+    expression = explainer.explain("reply", pointers.child("", name), examples, type)
+    if isinstance(expression, Constant) and not _PASSING_WORDS.isdisjoint(stems(name)):
+        return None
+    vital = not _VITAL_WORDS.isdisjoint(stems(name)) and not name.startswith("access-control")
+    return expression or (
+        Unknown(name) if vital and any(each.value is not UNKNOWN for each in examples) else None
+    )

@@ -1,0 +1,117 @@
+"""Writes aimed at a value that entities share, where a read lists the values in use."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from tracetwin.core.evidence import Case
+from tracetwin.core.messages import Exchange
+from tracetwin.core.operation import Operation, Reply
+from tracetwin.core.parts import parts_of
+from tracetwin.core.route import Route
+from tracetwin.core.scene import Stop
+from tracetwin.gate.findings import Finding
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
+from tracetwin.rules.fields.inputs import PathValue, Sent
+from tracetwin.rules.guards.members import Member, Members
+from tracetwin.rules.guards.query import SameQuery
+from tracetwin.rules.relations.in_use import InUse
+from tracetwin.rules.relations.respell import Respell, UsedValue
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, equal
+
+
+def used_value_findings(context: Context) -> Iterator[Finding]:
+    """An operation for each such route, with the reads that confirm it."""
+    formulas = [type.formulas for type in context.schema.types.values()]
+    arrays = dict.fromkeys(
+        (part.type, pointers.head(part.pointer))
+        for part in parts_of(formulas)
+        if isinstance(part, InUse) and part.pointer.endswith("/*")
+    )
+    for route in context.layout.routes if arrays else ():
+        calls = [each for each in context.layout.recorded(route) if each.answer.ok]
+        # A write that is aimed at no entity has an empty list of targets, and a read has none.
+        unaimed = all(context.history.targets.get(each.ordinal) == [] for each in calls)
+        if not (calls and unaimed and len(route.parameters) == 1):
+            continue
+        for effect in (each for type, cell in arrays for each in _guesses(route, calls[0], type, cell)):
+            confirmed_by = _confirmations(context, effect, calls)
+            if confirmed_by and (operation := _operation(context, route, effect, calls)):
+                ordinals = [each.ordinal for each in calls]
+                yield Finding(operation, ordinals, shows_its_target=True, confirmed_by=confirmed_by)
+                break
+
+
+def _guesses(route: Route, first: Exchange, type: str, cell: str) -> Iterator[Respell]:
+    old, body = UsedValue(type, cell, PathValue(route.parameters[0])), first.call.body
+    if body is ABSENT:
+        yield Respell(old, None)
+    elif isinstance(body, dict) and len(body) == 1:
+        for sorts in (False, True):
+            yield Respell(old, Sent(pointers.child("", next(iter(body)))), sorts)
+
+
+def _confirmations(context: Context, effect: Respell, calls: list[Exchange]) -> list[int]:
+    """The reads that show the effect. None at all if one before the next write shows something else."""
+    history, cell, reads = context.history, effect.old.cell, []
+    for exchange in calls:
+        scene = context.scene(exchange)
+        try:
+            next(effect.old.locate(scene))
+            effect.apply(scene)
+        except Stop:
+            return []
+        changed = {row.key for row in scene.touched}
+        later_writes = history.writes_between(exchange.ordinal, len(history.exchanges))
+        for ordinal in range(exchange.ordinal + 1, min(later_writes, default=len(history.exchanges))):
+            for sighting in history.sightings.get(ordinal, ()):
+                row = scene.state.row(effect.old.type, sighting.key)
+                if row and cell in sighting.cells:
+                    if not equal(sighting.cells[cell], row.cells.get(cell)):
+                        return []
+                    reads += [ordinal] if row.key in changed else []
+    return sorted(set(reads))
+
+
+def _operation(context: Context, route: Route, effect: Respell, calls: list[Exchange]) -> Operation | None:
+    type, first = effect.old.type, calls[0].call
+    if (reply := _reply(context, type, calls)) is None:
+        return None
+    missing, taken = _rejections(context, route, effect)
+    accepted = Member(("absent",))
+    if first.body is not ABSENT:
+        accepted = Member(("object",), members=dict.fromkeys(first.body, Member(("string",), required=True)))
+    return Operation(
+        route.tool,
+        "update",
+        type,
+        replace(effect.old, missing=_reply(context, type, missing)),
+        reply,
+        when=(SameQuery(first.query),),
+        guards=(Members(accepted),),
+        effects=(replace(effect, taken=_reply(context, type, taken)),),
+    )
+
+
+def _rejections(context: Context, route: Route, effect: Respell) -> tuple[list[Exchange], list[Exchange]]:
+    """The rejected calls that named a value which is not in use, and those whose new name is."""
+    missing, taken = [], []
+    for exchange in (each for each in context.layout.recorded(route) if 400 <= each.answer.status < 500):
+        scene = context.scene(exchange)
+        new = effect.new.evaluate(scene) if effect.new else None
+        with suppress(Stop):
+            if not effect.old.holders(scene, effect.old.source.evaluate(scene)):
+                missing.append(exchange)
+            elif isinstance(new, str) and effect.old.holders(scene, new):
+                taken.append(exchange)
+    return missing, taken
+
+
+def _reply(context: Context, type: str, exchanges: list[Exchange]) -> Reply | None:
+    cases = [Case(each, context.scene(each)) for each in exchanges]
+    try:
+        return learn_reply(context.explainer, context.schema.types[type], cases) if cases else None
+    except Unexplained:
+        return None

@@ -1,0 +1,211 @@
+"""Operations that write.
+
+Each is drafted alone: its address, the rule for each cell, and its reply. Then, with all drafts in view, it
+is given its leeway, its effects on other entities, and its guards.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, filterfalse
+
+from tracetwin.core.evidence import Case, Drift, Lesson
+from tracetwin.core.operation import Operation, Reply
+from tracetwin.core.parts import Address, Effect, Expression, Guard, parts_of
+from tracetwin.core.scene import Stop
+from tracetwin.core.schema import SCOPE, EntityType
+from tracetwin.gate.findings import Obstacle
+from tracetwin.learn.structure.forms import Form
+from tracetwin.learn.synthesis.assignments import learn_assignments
+from tracetwin.learn.synthesis.bodies import Leeway, accepted_members
+from tracetwin.learn.synthesis.calls import (
+    Calls,
+    at_reply,
+    case_of,
+    group_calls,
+    ignores_a_reference,
+    rejections_of,
+)
+from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.explain import guesses
+from tracetwin.learn.synthesis.optional_fields import widen
+from tracetwin.learn.synthesis.outliers import by_operator, without_one_member
+from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
+from tracetwin.learn.synthesis.side_effects import blame_drifts
+from tracetwin.rules.addresses.enveloped import Enveloped
+from tracetwin.rules.addresses.new import New
+from tracetwin.rules.addresses.several import Several
+from tracetwin.rules.effects.assign import Assign
+from tracetwin.rules.effects.forget import Forget
+from tracetwin.rules.effects.remove import Remove
+from tracetwin.rules.guards.choice import BodyKind, Exists
+from tracetwin.rules.order.order import Order
+from tracetwin.rules.order.ordering import Ordering
+from tracetwin.rules.replies.shown import Listed
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, kind
+
+
+class WriteLearner:
+    def __init__(self, context: Context, lists: Sequence[Operation]) -> None:
+        self._context, self._lists = context, lists
+        self._rulebook = context.explainer.rulebook
+        self._blamed = blame_drifts(context.schema, context.history)
+        self.obstacles: dict[str, Obstacle] = {}  # by tool, why no operation could be drafted
+        self.unaccounted: dict[int, Obstacle] = {}  # by the id of an operation, a side effect with no rule
+
+    def learn(self) -> list[Operation]:
+        drafts = [draft for calls in group_calls(self._context) for draft in self._drafts(calls)]
+        for _, lesson in drafts:
+            lesson.siblings.extend(sibling for _, sibling in drafts)
+        return [self._finish(calls, lesson) for calls, lesson in drafts]
+
+    def _drafts(self, calls: Calls) -> Iterator[tuple[Calls, Lesson]]:
+        """One for all the calls, if it can be had. Else the odd ones are learned apart, or left out."""
+        beyond = self._rulebook.generalises
+        for part in (beyond and by_operator(calls, self._context.history)) or [calls]:
+            for trial in chain([part], without_one_member(part) if beyond else ()):
+                try:
+                    yield trial, self._draft(trial)
+                    break
+                except Unexplained as failure:
+                    obstacle = Obstacle.unexplained(failure.pointer, failure.examples, calls.kind)
+                    self.obstacles.setdefault(calls.form.route.tool, obstacle)
+
+    def _draft(self, calls: Calls) -> Lesson:
+        context, form = self._context, calls.form
+        type, bulk = context.type_of(form), form.elements is not None
+        cases = [case_of(context, write, entity) for write, entity in calls.writes]
+        if calls.kind != "delete" and not any(map(self._is_observed, cases)):
+            raise Unexplained("", [])
+        ordinary = list(filterfalse(ignores_a_reference, cases)) or cases
+        assignments = learn_assignments(context, form, calls.kind, ordinary)
+        usual = [case for case, (write, _) in zip(cases, calls.writes, strict=True) if write.form is form]
+        replying = at_reply(context, usual, bulk=bulk)
+        operation = Operation(
+            form.route.tool,
+            kind="document-write" if type.id_field is None else calls.kind,
+            type=type.name,
+            address=self._address(calls),
+            reply=learn_reply(context.explainer, type, replying, self._slots(form, replying)),
+            when=self._when(calls),
+            effects=(Assign(assignments),),
+            bulk=bulk,
+        )
+        ordinals = dict.fromkeys(case.exchange.ordinal for case in cases)
+        return Lesson(
+            form.route,
+            operation,
+            context.schema,
+            context.history,
+            assignments,
+            cases,
+            rejections=rejections_of(context, operation, form),
+            drifts=[drift for ordinal in ordinals for drift in self._blamed.get(ordinal, ())],
+            explain=context.explainer.explain,
+            learn_reply=partial(self._reply_if_explained, type),
+        )
+
+    def _is_observed(self, case: Case) -> bool:
+        assert case.after
+        outcome = self._context.history.outcomes.get((case.exchange.ordinal, case.after.key), {})
+        return any(value is not UNKNOWN for value in outcome.values())
+
+    def _reply_if_explained(self, type: EntityType, cases: list[Case]) -> Reply | None:
+        try:
+            return learn_reply(self._context.explainer, type, cases)
+        except Unexplained:
+            return None
+
+    def _when(self, calls: Calls) -> tuple[Guard, ...]:
+        """What tells this operation from the others of its route."""
+        form, when = calls.form, list[Guard]()
+        if any(each.route is form.route and each.elements == "" for each in self._context.layout.forms):
+            when.append(BodyKind(kind(form.exchanges[0].call.body)))
+        when += [calls.query, *calls.marks]
+        if calls.upsert:
+            when.append(Exists(self._context.one(form), calls.kind != "create"))
+        return tuple(when)
+
+    def _address(self, calls: Calls) -> Address:
+        context, form = self._context, calls.form
+        address: Address
+        if calls.kind == "create":
+            bound = {pointers.head(at): source for at, source in form.bindings.items()}
+            scope = {cell: source for cell, source in bound.items() if cell.startswith(SCOPE)}
+            address = New(context.type_of(form).name, scope, context.parents(form.route, inclusive=False))
+        else:
+            address = context.one(form)
+        if form.elements is None:
+            return address if form.envelope is None else Enveloped(form.envelope, address)
+        body = form.exchanges[0].call.body
+        element = pointers.get(body, form.elements)[0]
+        rest = pointers.put(body, form.elements, ABSENT) if isinstance(element, dict) else ABSENT
+        return context.several(Several(form.elements, address, kind(element), rest), form.route)
+
+    def _slots(self, form: Form, cases: list[Case]) -> dict[str, Expression]:
+        """A bulk answer is in the order of the body, or else in that of the type's list."""
+        slots, type = self._context.slots(form), self._context.type_of(form).name
+        if not isinstance(listed := slots.get(form.pointer or ""), Listed):
+            return slots
+        parts = parts_of([each.address for each in self._lists if each.type == type])
+        usual = [order for part in parts if isinstance(part, Ordering) for order in part.usual[:1]]
+        fitting = (order for order in (None, *usual) if all(self._answers_in(order, case) for case in cases))
+        return {form.pointer or "": replace(listed, order=next(fitting, None))}
+
+    def _answers_in(self, order: Order | None, case: Case) -> bool:
+        rows = order.sort(case.scene, case.scene.rows) if order else case.scene.rows
+        shown = self._context.history.sightings.get(case.exchange.ordinal, [])
+        return [row.key for row in rows] == [each.key for each in shown]
+
+    def _finish(self, calls: Calls, lesson: Lesson) -> Operation:
+        assert calls.form.kind
+        replaces = calls.kind == "update" and (lesson.route.method == "PUT" or calls.upsert)
+        assignments, leeway = widen(
+            lesson,
+            partial=calls.kind == "update" and not replaces,
+            irregular=self._context.observation.views[calls.form.kind].irregular,
+            beyond=self._rulebook.generalises,
+        )
+        assign = Assign(assignments, leeway.open_at, replaces and leeway.open_at is not None, leeway.consumed)
+        elsewhere, unaccounted = self._side_effects(lesson)
+        if calls.kind == "delete":
+            # What is forgotten of the target's dependents must be while they still refer to it.
+            elsewhere.sort(key=lambda each: not (isinstance(each, Forget) and each.reference))
+            effects = (*([assign] if assignments else []), *elsewhere, Remove())
+        else:
+            effects = (assign, *elsewhere)
+        operation = self._guarded(replace(lesson.operation, effects=effects), lesson, leeway)
+        if unaccounted:
+            self.unaccounted[id(operation)] = Obstacle.side_effect(unaccounted[0])
+        return operation
+
+    def _side_effects(self, lesson: Lesson) -> tuple[list[Effect], list[Drift]]:
+        """The effects on other entities, and the drifts that none accounts for."""
+        effects, drifts = [], lesson.drifts
+        for rule in self._rulebook.effects:
+            for effect in guesses(rule.propose(replace(lesson, drifts=drifts))):
+                effects.append(effect)
+                drifts = [each for each in drifts if (each.type, each.cell) not in effect.accounts_for()]
+        return effects, drifts
+
+    def _guarded(self, operation: Operation, lesson: Lesson, leeway: Leeway) -> Operation:
+        for rule in self._rulebook.guards:
+            for guard in guesses(rule.propose(replace(lesson, operation=operation))):
+                if all(self._lets_through(guard, case) for case in lesson.cases):
+                    operation = replace(operation, guards=(*operation.guards, guard))
+        members = accepted_members(replace(lesson, operation=operation), leeway)
+        first = [guard for guard in operation.guards if guard.answers]
+        last = [guard for guard in operation.guards if not guard.answers]
+        return replace(operation, guards=(*first, members, *last))
+
+    def _lets_through(self, guard: Guard, case: Case) -> bool:
+        if guard.late:
+            scene = replace(case.scene, state=self._context.history.after[case.exchange.ordinal])
+        else:
+            scene = replace(case.scene, row=case.scene.before)
+        try:
+            guard.check(scene)
+        except Stop:
+            return False
+        return True
