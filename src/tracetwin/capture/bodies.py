@@ -5,8 +5,17 @@ from collections.abc import Mapping
 from urllib.parse import quote, unquote
 
 from tracetwin.capture import forms
-from tracetwin.core.messages import is_json_type
-from tracetwin.values.data import ABSENT, Blank, Json, UnusableJsonError, check_storable, dumps, loads
+from tracetwin.core.messages import Call, is_json_type
+from tracetwin.values.data import (
+    ABSENT,
+    UNKNOWN,
+    Blank,
+    Json,
+    UnusableJsonError,
+    check_storable,
+    dumps,
+    loads,
+)
 
 # An answer remembers in this header the line that stood before its JSON, to stop it running as a script.
 GUARD_HEADER = "tracetwin-json-guard"
@@ -69,6 +78,21 @@ def guard_of(text: str) -> str:
 def guard_header(text: str) -> dict[str, str]:
     guard = guard_of(text)
     return {GUARD_HEADER: quote(guard, safe="")} if guard else {}
+
+
+def raw_body(call: Call) -> bytes:
+    """The bytes that were sent, or else bytes that say the same."""
+    return encode_body(call.headers.get("content-type", ""), call.body) if call.raw is None else call.raw
+
+
+def read_sent_body(content_type: str, raw: bytes) -> Json:
+    """As `decode_body`, but a file is UNKNOWN: only a body that is not what its type says is an error."""
+    try:
+        return decode_body(content_type, raw)
+    except UnusableJsonError:
+        if is_json_type(content_type) or media_type(content_type) == forms.MULTIPART:
+            raise
+        return UNKNOWN
 
 
 def encode_body(content_type: str, body: Json, headers: Mapping[str, str] | None = None) -> bytes:

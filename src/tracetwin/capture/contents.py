@@ -32,6 +32,7 @@ class Content:
     problem: str = ""  # why the body is UNKNOWN
     detail: str = ""  # the recorder's comment, or the cause
     headers: dict[str, str] = field(default_factory=dict)  # what is needed to send it as it came
+    raw: bytes | None = None  # of a whole body that is UNKNOWN
 
     @property
     def is_json(self) -> bool:
@@ -101,7 +102,9 @@ def _read(content: JsonObject, content_type: str, source: Source) -> Content:
     except UnusableJsonError as error:
         if stored and str(error).startswith("it is not") and _is_short(stored, content):
             return Content(UNKNOWN, content_type, CUT)
-        return Content(UNKNOWN, content_type, UNUSABLE, str(error))
+        raw = stored.encode() if isinstance(stored, str) else stored
+        is_whole = raw and len(raw) <= MAX_BODY_BYTES
+        return Content(UNKNOWN, content_type, UNUSABLE, str(error), raw=raw if is_whole else None)
     if not isinstance(body, dict | list):
         cut = len(stored) == _FIREFOX_BODY_LIMIT and _is_short(stored, content)
         return Content(UNKNOWN, content_type, CUT) if cut else Content(body, content_type)

@@ -13,6 +13,8 @@ from tracetwin.core.errors import CaptureError
 from tracetwin.values.data import Json
 from tracetwin.values.limits import MIB
 
+NOTES = "_tracetwin"
+
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"[ \t\r\n]*")
 
@@ -33,6 +35,7 @@ class CutFileError(CaptureError):
 
 class Document:
     def __init__(self, name: str, chunks: Iterator[str]) -> None:
+        self.notes: Json = None  # what tracetwin wrote before the entries
         self._name = name
         self._chunks = chunks
         self._text = ""  # the window
@@ -68,6 +71,8 @@ class Document:
             self._take(":")
             if name == wanted:
                 yield
+            elif name == NOTES:
+                self.notes = self._value()
             else:
                 self._value()
 

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 from tracetwin.capture import contents, traffic
 from tracetwin.capture.bodies import media_type
 from tracetwin.capture.contents import Content
-from tracetwin.capture.headers import answer_headers, call_headers, joined, tunnelled_method
+from tracetwin.capture.headers import answer_headers, call_headers, joined, other_headers, tunnelled_method
 from tracetwin.capture.members import number_at, object_at, pairs_at, text_at
 from tracetwin.capture.source import Source
 from tracetwin.capture.urls import drop_cache_busters, origin_of
@@ -46,6 +46,7 @@ class Recorded:
     from_cache: bool
     gaps: tuple[tuple[str, str], ...]  # what the entry lacks, each with a detail or ""
     revalidated: Call | None = None  # the read, if it sent an entity tag and was answered 304
+    follows_reset: bool = False
 
 
 def read_entry(entry: Json, source: Source) -> Recorded | LeftOut:
@@ -92,11 +93,12 @@ def read_entry(entry: Json, source: Source) -> Recorded | LeftOut:
     elif sent.content_type:
         sent_headers["content-type"] = sent.content_type
     meant = (method == "POST" and tunnelled_method(sent_headers)) or method
+    compared = call_headers(sent_headers.items(), method)
     return Recorded(
         origin=origin,
-        call=Call(meant, path, query, sent.body, call_headers(sent_headers.items(), method)),
+        call=Call(meant, path, query, sent.body, compared, other_headers(sent_headers), sent.raw),
         answer=_answer(status, headers, received, writes),
-        started=_instant(text_at(entry, "startedDateTime")),
+        started=instant_at(text_at(entry, "startedDateTime")),
         duration=_duration(entry, method),
         is_json=bool(status) and (received.is_json or sent.is_json),
         from_cache=entry.get("_fromCache") in ("disk", "memory"),
@@ -210,7 +212,7 @@ def _duration(entry: JsonObject, method: str) -> int:
     return round(min(max(milliseconds, 0), _DAY_IN_MILLISECONDS) * 10**6)
 
 
-def _instant(text: str) -> int | None:
+def instant_at(text: str) -> int | None:
     if ":" not in text:
         return None
     try:

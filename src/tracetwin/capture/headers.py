@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
+from tracetwin.capture.scrubbing.names import is_credential_header
+
 _METHOD_OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
 
-# A request keeps only what is listed: any other header may be a credential or differ between clients.
+# Only these tell one call from another: any other header may differ between clients.
 _OUTCOME_HEADERS = frozenset(
     {
         "content-type",
@@ -19,6 +21,15 @@ _OUTCOME_HEADERS = frozenset(
         "x-amz-target",
         *_METHOD_OVERRIDES,
     }
+)
+
+_OF_THE_CONNECTION = re.compile(
+    r"""
+    accept-encoding | connection | content-(encoding|length) | expect | forwarded | host | http2-settings
+    | keep-alive | priority | te | trailer | transfer-encoding | upgrade(-insecure-requests)? | via
+    | (cf|proxy|sec|tracetwin|x-forwarded)-.* | (x-real|x-client|true-client)-ip
+    """,
+    re.VERBOSE,
 )
 
 # An answer keeps all but what is listed: applications name their totals and cursors as they like.
@@ -67,6 +78,16 @@ def _tidied(pairs: tuple[tuple[str, str], ...], method: str) -> dict[str, str]:
     if headers.get("content-type", "").lower().startswith("multipart/form-data"):
         headers["content-type"] = "multipart/form-data"  # the boundary is new on every run
     return headers
+
+
+def other_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """What `call_headers` leaves of joined headers, without credentials and those of the connection."""
+    return {name: value for name, value in headers.items() if _is_other(name)}
+
+
+@lru_cache(maxsize=1024)
+def _is_other(name: str) -> bool:
+    return not (name in _OUTCOME_HEADERS or _OF_THE_CONNECTION.fullmatch(name) or is_credential_header(name))
 
 
 def tunnelled_method(headers: Mapping[str, str]) -> str | None:

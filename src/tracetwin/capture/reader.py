@@ -1,18 +1,21 @@
 """A HAR file as a capture: one origin's API calls, in order, with an account of the rest."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 from tracetwin.capture.document import CutFileError, Document
 from tracetwin.capture.entries import EntryError, LeftOut, Recorded, read_entry
+from tracetwin.capture.saved import RESET, read_saved
 from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture, credentials_of
 from tracetwin.capture.source import Progress, Source, open_source
 from tracetwin.capture.urls import origin_of
 from tracetwin.core.errors import CaptureError
 from tracetwin.core.messages import Call, Capture, Exchange
 from tracetwin.values.clocks import DAY
-from tracetwin.values.data import UNKNOWN, quoted
+from tracetwin.values.data import UNKNOWN, Json, quoted
 from tracetwin.values.limits import MAX_EXCHANGES
 
 _ORIGINS_NAMED = 5
@@ -32,11 +35,17 @@ def read_capture(
 
     `progress` is called with the bytes read so far and, if known, their total. With `allow_cut`, a file that
     ends early gives its whole entries. Bodies and queries still hold their secrets: see `scrub`.
+    What `encode_capture` wrote comes back as it was.
     """
     with open_source(source, progress) as opened:
         reading = _Reading(opened)
+        document = Document(opened.name, opened.chunks())
+        entries = document.entries()
         try:
-            reading.read_entries()
+            first = list(islice(entries, 1))  # the notes stand before it
+            if document.notes is not None:
+                return read_saved(opened.name, document.notes, chain(first, entries), origin)
+            reading.read_entries(chain(first, entries))
         except CutFileError as cut:
             if not allow_cut:
                 raise
@@ -52,15 +61,18 @@ class _Reading:
         self._entries: Counter[str] = Counter()  # by origin
         self._revalidated: dict[str, dict[str, Call]] = {}  # by origin and path
         self._credentials: dict[tuple[str, str], None] = {}
+        self._reset_for: set[str] | None = None  # the origins that were called since the last reset
 
-    def read_entries(self) -> None:
+    def read_entries(self, entries: Iterator[Json]) -> None:
         name, calls = self._source.name, 0
-        for number, entry in enumerate(Document(name, self._source.chunks()).entries(), 1):
+        for number, entry in enumerate(entries, 1):
             try:
                 read = read_entry(entry, self._source)
             except EntryError as error:
                 raise CaptureError(f"{name}: entry {number:,} {error}.") from None
             self._credentials.update(dict.fromkeys(credentials_of(entry)))
+            if entry.get(RESET) is True:
+                self._reset_for = set()
             if read.origin:
                 self._entries[read.origin] += 1
                 if read.revalidated:
@@ -68,6 +80,9 @@ class _Reading:
             if isinstance(read, LeftOut):
                 self.left_out[read.reason] += 1
                 continue
+            if self._reset_for is not None and read.origin not in self._reset_for:
+                self._reset_for.add(read.origin)
+                read = replace(read, follows_reset=True)
             self._calls.setdefault(read.origin, []).append(read)
             calls += 1
             if calls > MAX_EXCHANGES:
@@ -86,7 +101,10 @@ class _Reading:
         exchanges = tuple(_exchange(ordinal, each) for ordinal, each in enumerate(calls))
         left_out = dict(self.left_out.most_common())
         revalidated = tuple(self._revalidated.get(origin, {}).values())
-        return UnscrubbedCapture(origin, exchanges, left_out, {}, revalidated, tuple(self._credentials))
+        resets = tuple(ordinal for ordinal, recorded in enumerate(calls) if recorded.follows_reset)
+        return UnscrubbedCapture(
+            origin, exchanges, left_out, {}, revalidated, resets, credentials=tuple(self._credentials)
+        )
 
     def _primary_origin(self) -> str:
         def weight(origin: str) -> tuple[bool, int]:

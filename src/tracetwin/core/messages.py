@@ -15,6 +15,7 @@ Source = Literal["state", "recording", "inferred", "override", "fault", "refused
 
 WRITE_METHODS = frozenset({"POST", "PUT", "PATCH", "DELETE"})
 
+_NOT_STORED = {"stored": False}  # in a twin file
 _FAILURE_MEMBERS = frozenset({"error", "errors", "data", "ok", "success", "jsonrpc", "id", "message", "code"})
 
 
@@ -29,7 +30,15 @@ class Call:
     path: str  # as sent, still percent-encoded
     query: Query = ()  # decoded, in the order sent
     body: Json = ABSENT
-    headers: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, str] = field(default_factory=dict)  # those known to change an outcome
+    # For programs and for sending a call again. Two calls that differ only in these are the same call.
+    other_headers: dict[str, str] = field(default_factory=dict, compare=False, metadata=_NOT_STORED)
+    raw: bytes | None = field(default=None, compare=False, repr=False, metadata=_NOT_STORED)  # the body
+
+    @property
+    def all_headers(self) -> dict[str, str]:
+        """Every header but credentials, cookies and those of the connection."""
+        return self.other_headers | self.headers
 
     @property
     def target(self) -> str:
@@ -112,3 +121,6 @@ class Capture:
     left_out: dict[str, int] = field(default_factory=dict)  # how many entries, for each reason
     scrubbed: dict[str, int] = field(default_factory=dict)  # how many values, for each place
     revalidated: tuple[Call, ...] = ()  # the reads that sent an entity tag, and were answered 304
+    resets: tuple[int, ...] = ()  # the ordinals before which the application was put back to its seed
+    # What `scrub` has replaced, and so skips: "secrets", "personal", and "field NAME" for each added field.
+    scrubbed_of: frozenset[str] = field(default=frozenset(), compare=False)

@@ -13,7 +13,7 @@ from tracetwin.engine.revalidation import revalidated
 from tracetwin.engine.run import run
 from tracetwin.routes import line_of, named_operation
 from tracetwin.twin.model import Model
-from tracetwin.values.data import ABSENT, UnusableJsonError, check_storable, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, UnusableJsonError, check_storable, quoted
 
 _NOT_KNOWN = 501
 
@@ -82,6 +82,8 @@ def _respond_within(
 
 
 def _unusable_body(call: Call) -> Refusal | None:
+    if call.body is UNKNOWN:
+        return Refusal("body-unusable", "The body is not text. Only a program can take a file.")
     try:
         if isinstance(call.body, dict | list | str | float):
             check_storable(call.body)

@@ -11,8 +11,9 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 from urllib.parse import quote
 
-from tracetwin.capture import call_headers, drop_cache_busters
-from tracetwin.capture.headers import tunnelled_method
+from tracetwin.capture import call_headers, drop_cache_busters, other_headers
+from tracetwin.capture.bodies import read_sent_body
+from tracetwin.capture.headers import joined, tunnelled_method
 from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
 from tracetwin.core.scene import Mint
@@ -71,13 +72,22 @@ class Episode:
     def request(
         self, method: str, target: str, body: Json = ABSENT, headers: Mapping[str, str] | None = None
     ) -> Answer:
-        """Call one of the application's routes, such as `request("GET", "/posts?page=2")`."""
+        """Call one of the application's routes, such as `request("GET", "/posts?page=2")`.
+
+        A body is a JSON value, or bytes that are read as the `content-type` header says.
+        """
         if target.startswith(f"{self._model.origin}/"):
             target = target.removeprefix(self._model.origin)
         path, _, query = quote(target, _URL_PUNCTUATION, errors="replace").partition("?")
         sent = call_headers((headers or {}).items())
-        call = Call(method.upper(), path, drop_cache_busters(parse_query(query)), headers=sent)
-        if body is not ABSENT:
+        others = other_headers(joined(headers.items())) if headers else {}
+        call = Call(method.upper(), path, drop_cache_busters(parse_query(query)), ABSENT, sent, others)
+        if isinstance(body, bytes):
+            try:
+                call = replace(call, body=read_sent_body(sent.get("content-type", ""), body), raw=body)
+            except UnusableJsonError as error:
+                return _received(self._refuse(None, call, unusable_body(error)))
+        elif body is not ABSENT:
             if refusal := _unusable(body, MAX_DEPTH):
                 return _received(self._refuse(None, call, refusal))
             call = replace(call, body=clone(body), headers={"content-type": "application/json"} | sent)
@@ -221,6 +231,8 @@ class Episode:
             answer = fault.answer()
         else:
             self._state, answer = respond(self._model, self._state, call, self._mint, self._mode)
+        if not self._mode.overrides:  # nothing else reads the rest of a call, so the log need not hold it
+            call = Call(call.method, call.path, call.query, call.body, call.headers)
         entry = Entry.of(tool, call, clock, answer, fault.kind if fault else None)
         if fault is None:
             return Delivery(answer), entry

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
@@ -13,7 +14,7 @@ from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call, Refusal, Source
 from tracetwin.engine.credentials import without_credentials
 from tracetwin.values.clocks import SECOND, Spelling, instant_of
-from tracetwin.values.data import ABSENT, Json, JsonObject, UnusableJsonError, check_storable, clone
+from tracetwin.values.data import ABSENT, UNKNOWN, Blank, Json, JsonObject, check_storable, clone
 from tracetwin.values.limits import MAX_DEPTH, MAX_LOG_BYTES
 from tracetwin.values.text import parse_query
 
@@ -50,7 +51,8 @@ class Entry(NamedTuple):
             return _ENTRY_OVERHEAD_BYTES
         body = 0 if self.call.body is ABSENT else len(msgspec.json.encode(self.call.body))
         query = sum(len(name) + len(value) for name, value in self.call.query) if self.call.query else 0
-        return _ENTRY_OVERHEAD_BYTES + len(self.call.path) + query + body
+        rest = len(self.call.raw or b"") + sum(map(len, self.call.other_headers.values()))
+        return _ENTRY_OVERHEAD_BYTES + len(self.call.path) + query + body + rest
 
 
 _Link = tuple[Entry, int, int, int]  # an entry, and the length, unanswered count and size up to it
@@ -110,8 +112,11 @@ def _describe(number: int, entry: Entry) -> JsonObject:
     described: JsonObject = {"number": number, "tool": entry.tool}
     if call := entry.call:
         described |= {"method": call.method, "target": call.target}
-        described |= {} if call.body is ABSENT else {"body": clone(call.body)}
+        described |= {} if isinstance(call.body, Blank) else {"body": clone(call.body)}
+        if call.body is UNKNOWN and call.raw:
+            described["body_base64"] = base64.b64encode(call.raw).decode()
         described |= {"headers": dict(call.headers)} if call.headers else {}
+        described |= {"other_headers": dict(call.other_headers)} if call.other_headers else {}
     described |= {"clock": _CLOCK.spell(entry.clock), "status": entry.status, "source": entry.source}
     if entry.refusal:
         described["refusal"] = {"code": entry.refusal.code, "message": entry.refusal.message}
@@ -146,12 +151,14 @@ def read_entry(number: int, described: Json) -> Entry:
             Refusal(refusal["code"], refusal["message"], status) if refusal else None,
             described.get("fault"),
         )
-    except (KeyError, TypeError, AttributeError, UnusableJsonError):
+    except (KeyError, TypeError, AttributeError, ValueError):
         raise TracetwinError(f"Entry {number} is not an entry of an episode's log.") from None
 
 
 def _read_call(described: JsonObject) -> Call:
     path, _, query = described["target"].partition("?")
     headers = {name: value.strip() for name, value in described.get("headers", {}).items()}
-    body = clone(described.get("body", ABSENT))
-    return Call(described["method"].upper(), path, parse_query(query), body, headers)
+    others = {name: value.strip() for name, value in described.get("other_headers", {}).items()}
+    raw = base64.b64decode(described["body_base64"]) if "body_base64" in described else None
+    body = UNKNOWN if raw else clone(described.get("body", ABSENT))
+    return Call(described["method"].upper(), path, parse_query(query), body, headers, others, raw)

@@ -4,7 +4,8 @@ from functools import lru_cache
 
 import msgspec
 
-from tracetwin.capture import GUARD_HEADER, call_headers, decode_body, drop_cache_busters, encode_body
+from tracetwin.capture import GUARD_HEADER, call_headers, drop_cache_busters, encode_body, other_headers
+from tracetwin.capture.bodies import read_sent_body
 from tracetwin.core.messages import Answer, Call, is_json_type
 from tracetwin.engine.answering import unusable_body
 from tracetwin.engine.episode import Delivery, Episode
@@ -30,10 +31,11 @@ def _deliver(episode: Episode, request: Request, path: str, links: Links) -> Del
     body = ABSENT
     try:
         if request.body:
-            body = links.inward(decode_body(request.headers.get("content-type", ""), request.body))
+            body = links.inward(read_sent_body(request.headers.get("content-type", ""), request.body))
     except UnusableJsonError as error:
         return episode._refuse(None, Call(request.method, path, query, headers=headers), unusable_body(error))
-    return episode._send(Call(request.method, path, query, body, headers))
+    others = other_headers(request.headers)
+    return episode._send(Call(request.method, path, query, body, headers, others, request.body or None))
 
 
 def _query(text: str, links: Links) -> Query:

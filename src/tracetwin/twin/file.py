@@ -100,6 +100,8 @@ def _plain(value: Any) -> Json:
         return value
     members: JsonObject = {"$": type(value).__name__} if isinstance(value, Part) else {}
     for member in dataclasses.fields(value):
+        if not member.metadata.get("stored", True):
+            continue
         held = getattr(value, member.name)
         if not (type(held) is type(member.default) and held == member.default):
             members[member.name] = _plain(held)

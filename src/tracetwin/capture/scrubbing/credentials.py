@@ -9,11 +9,9 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from tracetwin.capture.members import object_at, pairs_at, text_at
-from tracetwin.capture.scrubbing.names import secrecy
+from tracetwin.capture.scrubbing.names import COOKIE_HEADERS, is_credential_header
 from tracetwin.core.messages import Capture
 from tracetwin.values.data import JsonObject
-
-COOKIE_HEADERS = ("cookie", "set-cookie", "set-cookie2")
 
 
 @dataclass(frozen=True)
@@ -21,13 +19,6 @@ class UnscrubbedCapture(Capture):
     """A capture as it was read. `scrub` uses its credentials and returns a capture without them."""
 
     credentials: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
-
-
-def is_credential_header(name: str) -> bool:
-    name = name.lower()
-    if name.startswith(("access-control-", "sec-")):
-        return False
-    return name in COOKIE_HEADERS or name.endswith("-key") or bool(secrecy(name))
 
 
 def credentials_of(entry: JsonObject) -> Iterator[tuple[str, str]]:

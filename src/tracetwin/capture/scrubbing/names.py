@@ -9,6 +9,8 @@ from functools import lru_cache
 from tracetwin.values.ids import is_uuid
 from tracetwin.values.text import words
 
+COOKIE_HEADERS = ("cookie", "set-cookie", "set-cookie2")
+
 
 class Secrecy(enum.IntEnum):
     NONE = 0
@@ -40,6 +42,7 @@ _PAGING = re.compile(rf"({_PAGING_WORD})+(token|link|url|key)?")
 _NOT_CREDENTIAL = re.compile(
     r"(.*(idempotency|sync|delta|concurrency)|change|version|after|start(ing)?)token"
 )
+_PLAIN_KEY = re.compile(r".*(cache|dedup(e|lication)?|idempoten(cy|ce|t)|partition|routing|shard|sort)key")
 _IDS = frozenset({"id", "gid", "guid", "pk", "uid", "uuid"})
 _PUBLIC_WORDS = _IDS | {"ids", "checksum", "digest", "etag", "fingerprint", "hash", "href", "name", "url"}
 _CONTENTS = frozenset({"", "content", "data", "key", "plain", "plaintext", "raw", "value", "values"})
@@ -65,6 +68,13 @@ def secrecy(name: str) -> Secrecy:
         is_cursor = "token" in whole and is_paging(name)
         return Secrecy.NONE if is_cursor or _NOT_CREDENTIAL.fullmatch(whole) else Secrecy.TOKEN
     return Secrecy.IF_OPAQUE if _IF_OPAQUE.fullmatch(whole) else Secrecy.NONE
+
+
+def is_credential_header(name: str) -> bool:
+    name = name.lower()
+    if name.startswith(("access-control-", "sec-")) or _PLAIN_KEY.fullmatch(squashed(name)):
+        return False
+    return name in COOKIE_HEADERS or name.endswith("-key") or bool(secrecy(name))
 
 
 def parameter_secrecy(name: str) -> Secrecy:

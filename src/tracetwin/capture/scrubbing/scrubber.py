@@ -13,7 +13,7 @@ from tracetwin.capture.scrubbing.names import Fields, Secrecy
 from tracetwin.capture.scrubbing.patterns import Found, personal_data_in, secrets_in
 from tracetwin.capture.scrubbing.public import public_values
 from tracetwin.core.messages import Capture, Exchange
-from tracetwin.values.data import Json, JsonObject, as_text, is_scalar, quoted
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, is_scalar, quoted
 from tracetwin.values.text import decode_segment
 
 Trail = tuple[str, ...]  # the names from the root down to a value
@@ -31,11 +31,18 @@ def scrub(
     """The captures with stand-ins for their secrets. A value has the same stand-in in all of them.
 
     `add` names further fields to replace and `keep` fields to leave. `personal` also replaces e-mail
-    addresses, phone numbers and IP addresses.
+    addresses, phone numbers and IP addresses. A capture that was already scrubbed of all that stays as it is.
     """
     hosts = [urlsplit(capture.origin).hostname or "" for capture in captures]
     scrubber = Scrubber(add=add, keep=keep, personal=personal, hosts=hosts)
-    return scrubber.scrub(captures)
+    wanted = frozenset(["secrets", *["personal"] * personal, *(f"field {name}" for name in add)])
+    fresh = iter(scrubber.scrub([capture for capture in captures if not wanted <= capture.scrubbed_of]))
+    return [
+        capture
+        if wanted <= capture.scrubbed_of
+        else replace(next(fresh), scrubbed_of=wanted | capture.scrubbed_of)
+        for capture in captures
+    ]
 
 
 class Scrubber:
@@ -98,7 +105,7 @@ class Scrubber:
             counts[quoted(self._replace_known(place))[1:-1]] += len(values)  # a name may itself be a secret
         left_out = {self._replace_known(reason): count for reason, count in capture.left_out.items()}
         revalidated = tuple(replace(call, path=self._path(call.path)) for call in capture.revalidated)
-        return Capture(capture.origin, exchanges, left_out, dict(counts), revalidated)
+        return Capture(capture.origin, exchanges, left_out, dict(counts), revalidated, capture.resets)
 
     def _exchange(self, exchange: Exchange) -> Exchange:
         call, answer = exchange.call, exchange.answer
@@ -111,6 +118,8 @@ class Scrubber:
             query=tuple(self._parameter(name, value) for name, value in call.query),
             body=self._value(call.body, (), around),
             headers=self._headers(call.headers),
+            other_headers=self._headers(call.other_headers),
+            raw=self._bytes(call.raw) if call.raw and call.body is UNKNOWN else None,
         )
         headers = self._headers(answer.headers)
         self._in_error = answer.status >= 400
@@ -121,6 +130,10 @@ class Scrubber:
             for digest in _DIGEST.findall(answer.headers["etag"]):
                 self._replace(digest, "header etag of a body with a secret")
         return replace(exchange, call=call, answer=replace(answer, body=body, headers=headers))
+
+    def _bytes(self, raw: bytes) -> bytes:
+        """Whatever the format, a secret in it is most likely plain ASCII."""
+        return self.text(raw.decode("latin-1")).encode("latin-1", errors="replace")
 
     def _path(self, path: str) -> str:
         return "/".join(map(self._segment, path.split("/")))

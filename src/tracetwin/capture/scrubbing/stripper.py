@@ -8,7 +8,8 @@ from tracetwin.capture.contents import declared_type
 from tracetwin.capture.forms import nest
 from tracetwin.capture.headers import answer_headers, joined
 from tracetwin.capture.members import number_at, object_at, pairs_at, text_at
-from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture, credentials_of, is_credential_header
+from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture, credentials_of
+from tracetwin.capture.scrubbing.names import is_credential_header
 from tracetwin.capture.scrubbing.scrubber import Scrubber
 from tracetwin.core.messages import Answer, Call, Exchange
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, clone
