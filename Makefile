@@ -21,8 +21,8 @@ SETS := $(sort \
 SET_TESTS := $(SETS:%=test-extra-%)
 SET_VENVS := $(SETS:%=$(VENVS)/extra-%/installed)
 
-# The census needs a folder of recordings, and the other two files only help.
-BENCHMARKS := $(filter-out census load sdk_echo,$(sort $(basename $(notdir $(wildcard benchmarks/*.py)))))
+# Two of the files only help the others.
+BENCHMARKS := $(filter-out load sdk_echo,$(sort $(basename $(notdir $(wildcard benchmarks/*.py)))))
 BENCHMARK_RUNS := $(BENCHMARKS:%=bench-%)
 
 .PHONY: help demo test test-extra $(SET_TESTS) extra-venvs lint format docs bench $(BENCHMARK_RUNS) constraints clean

@@ -1,15 +1,14 @@
-"""Fixtures that build a twin from a recording of dialogues.py, as in `twin = either(recording)`."""
+"""A fixture that builds a twin from a recording of dialogues.py, as in `twin = twin_from(recording)`."""
 
 import pytest
 
-from tracetwin.rules.rulebook import FULL, SPECIFIED
 
-
-def _builder(rulebook):
+@pytest.fixture
+def twin_from():
     conversations = []
 
     def build(recording, **options):
-        conversations.append(recording.twin(rulebook, **options))
+        conversations.append(recording.twin(**options))
         return conversations[-1]
 
     yield build
@@ -18,15 +17,5 @@ def _builder(rulebook):
 
 
 @pytest.fixture
-def specified():
-    yield from _builder(SPECIFIED)
-
-
-@pytest.fixture
-def full():
-    yield from _builder(FULL)
-
-
-@pytest.fixture(params=[SPECIFIED, FULL], ids=["specified", "full"])
-def either(request):
-    yield from _builder(request.param)
+def full(twin_from):
+    return twin_from

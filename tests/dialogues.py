@@ -1,13 +1,13 @@
 """Write a recording as a short dialogue, build a twin from it, and talk to that.
 
-    def test_a_title_is_echoed(either):
+    def test_a_title_is_echoed(twin_from):
         app = Shelf("/notes", {"id": 11, "title": "Oil"}, {"id": 12, "title": "Rope"})
         app.create({"title": "Tar"}, id=13)
-        assert served(either(app).post("/notes", {"title": "Wax"})) == {"id": 13, "title": "Wax"}
+        assert served(twin_from(app).post("/notes", {"title": "Wax"})) == {"id": 13, "title": "Wax"}
 
 A `Recording` takes any exchange. A `Shelf` is a recording of one collection, which remembers its rows and
-reads them back after each write. The fixtures `specified`, `full` and `either` (conftest.py) build a twin on
-one rulebook or on each, and afterwards hold HTTP, MCP and Python to the same answers.
+reads them back after each write. The fixture `twin_from` (conftest.py) builds a twin, and afterwards
+holds HTTP, MCP and Python to the same answers.
 """
 
 import random
@@ -20,7 +20,6 @@ from surfaces import same_everywhere
 from tracetwin.api import Twin
 from tracetwin.core.messages import Answer, Call, Capture, Exchange
 from tracetwin.learn.build import learn
-from tracetwin.rules.rulebook import FULL
 from tracetwin.values.clocks import SECOND
 from tracetwin.values.data import ABSENT, clone, equal
 from tracetwin.values.text import parse_query
@@ -71,12 +70,12 @@ class Recording:
     def get(self, target, answer, status=200, **more):
         return self.add(f"GET {target}", ABSENT, answer, status, **more)
 
-    def learn(self, rulebook=FULL):
-        return learn([Capture(ORIGIN, tuple(self.exchanges))], rulebook)
+    def learn(self):
+        return learn([Capture(ORIGIN, tuple(self.exchanges))])
 
-    def twin(self, rulebook=FULL, **options):
+    def twin(self, **options):
         """`options` are those of `Twin.episode`."""
-        return Conversation(Twin(self.learn(rulebook)), **options)
+        return Conversation(Twin(self.learn()), **options)
 
 
 class Shelf(Recording):

@@ -14,7 +14,6 @@ from applications import Application, record
 
 from tracetwin.api import Twin
 from tracetwin.gate.compare import differences
-from tracetwin.rules.rulebook import FULL
 
 
 @dataclass
@@ -24,10 +23,10 @@ class Trial:
     wrong: str | None = None  # the first wrong answer ends a trial, since the two states have parted
 
 
-def build(seed, rulebook=FULL, calls=60, **options):
+def build(seed, calls=60, **options):
     """An application as it was before it was recorded, and its twin. `options` are those of Application."""
     recording = record(Application(seed, **options), seed, calls)
-    return Application(seed, **options), Twin(recording.learn(rulebook))
+    return Application(seed, **options), Twin(recording.learn())
 
 
 def compare(app, twin, seed, calls=60):

@@ -10,23 +10,23 @@ def said(answer):
     return answer.source, answer.status, answer.body
 
 
-def test_the_missing_id_is_put_into_the_answer(either):
+def test_the_missing_id_is_put_into_the_answer(twin_from):
     app = notes()
     app.get("/notes/99", {"code": 404, "id": 99, "message": "No note 99."}, 404)
-    assert either(app).get("/notes/7").body == {"code": 404, "id": 7, "message": "No note 7."}
+    assert twin_from(app).get("/notes/7").body == {"code": 404, "id": 7, "message": "No note 7."}
 
 
-def test_a_status_is_not_taken_for_the_id_that_it_equals(either):
+def test_a_status_is_not_taken_for_the_id_that_it_equals(twin_from):
     app = notes()
     app.get("/notes/404", {"status": 404}, 404)
-    assert either(app).get("/notes/7").body == {"status": 404}
+    assert twin_from(app).get("/notes/7").body == {"status": 404}
 
 
-def test_a_write_answers_as_the_item_read_did(either):
+def test_a_write_answers_as_the_item_read_did(twin_from):
     app = notes()
     app.update(11, {"title": "Oil"})
     app.get("/notes/99", {"error": "Not yours"}, 403)
-    assert said(either(app).patch("/notes/7", {"title": "Tar"})) == ("state", 403, {"error": "Not yours"})
+    assert said(twin_from(app).patch("/notes/7", {"title": "Tar"})) == ("state", 403, {"error": "Not yours"})
 
 
 def test_a_deleted_entity_may_be_answered_otherwise_than_one_that_never_was(full):

@@ -49,9 +49,9 @@ def test_a_filter_that_left_nothing_out_takes_only_its_recorded_value(full):
     assert_refuses(twin, "shelf=low")
 
 
-def test_a_parameter_that_changed_nothing_is_inert_only_for_that_value(either):
+def test_a_parameter_that_changed_nothing_is_inert_only_for_that_value(twin_from):
     app = filtering(format=lambda row, value: True)
-    twin = either(record(app, "", "format=json"))
+    twin = twin_from(record(app, "", "format=json"))
     assert_agrees(twin, app, "format=json")
     assert_refuses(twin, "format=csv", "colour=red")
 

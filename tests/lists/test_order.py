@@ -38,35 +38,35 @@ def test_ties_are_in_doubt_until_a_recording_shows_them(full):
     assert_agrees(twin, sorting, "sort=-genre", source="inferred")
 
 
-def test_an_order_that_no_field_has_is_only_replayed(either):
+def test_an_order_that_no_field_has_is_only_replayed(twin_from):
     recording = record(sorting, "")
     recording.get("/books?sort=popular", [BOOKS[n] for n in (4, 0, 6, 2, 1, 5, 3)])
-    twin = either(recording)
+    twin = twin_from(recording)
     assert twin.get("/books?sort=popular").source == "recording"
     assert_agrees(twin, sorting, "")
 
 
-def test_a_create_goes_first_where_one_did(either):
+def test_a_create_goes_first_where_one_did(twin_from):
     app = notes(listing=lambda rows: rows[::-1])
     app.create({"title": "Tar"}, id=14)
-    twin = either(app)
+    twin = twin_from(app)
     twin.post("/notes", {"title": "Wax"})
     assert ids(twin.get("/notes")) == [14, 13, 12, 11]
 
 
-def test_a_create_takes_its_place_by_title(either):
+def test_a_create_takes_its_place_by_title(twin_from):
     app = notes(listing=lambda rows: sorted(rows, key=lambda row: row["title"]))
     app.create({"title": "Paint"}, id=14)
-    twin = either(app)
+    twin = twin_from(app)
     twin.post("/notes", {"title": "Dust"})
     assert ids(twin.get("/notes")) == [12, 14, 11, 13]
 
 
-def test_titles_that_happen_to_rise_do_not_place_a_create(either):
+def test_titles_that_happen_to_rise_do_not_place_a_create(twin_from):
     app = notes(title=("Anchor", "Buoy", "Cleat"))
     app.create({"title": "Davit"}, id=14, look=False)
     app.read(14)
-    twin = either(app)
+    twin = twin_from(app)
     twin.post("/notes", {"title": "Awning"})
     assert ids(twin.get("/notes")) == [11, 12, 13, 14]
 
@@ -104,10 +104,10 @@ def test_a_tree_is_listed_depth_first(full):
     assert ids(twin.get("/places")) == [2, 5, 6, 4, 1, 3]
 
 
-def test_a_total_inside_a_paging_object_follows_a_create(either):
+def test_a_total_inside_a_paging_object_follows_a_create(twin_from):
     app = notes(listing=lambda rows: {"list": rows, "pageInfo": {"totalRows": len(rows), "page": 1}})
     app.create({"title": "Tar"}, id=14)
-    twin = either(app)
+    twin = twin_from(app)
     for title in ("Wax", "Oil"):
         twin.post("/notes", {"title": title})
     assert served(twin.get("/notes"))["pageInfo"] == {"totalRows": 5, "page": 1}

@@ -145,11 +145,10 @@ def test_a_sibling_lends_its_paging_as_an_inference(full):
     )
 
 
-def test_a_page_that_held_all_answers_the_plain_list(specified):
-    twin = specified(record(without_limit, "limit=50"))
+def test_a_page_that_held_all_answers_the_plain_list(twin_from):
+    twin = twin_from(record(without_limit, "limit=50"))
     assert served(twin.get("/books")) == {"data": BOOKS}
-    assert twin.get("/books?limit=50").source == "recording"
-    assert_refuses(twin, "limit=2")
+    assert served(twin.get("/books?limit=50")) == {"data": BOOKS}
 
 
 def test_a_link_that_needs_the_unseen_default_size_is_refused(full):

@@ -9,11 +9,9 @@ from functools import cache
 import pytest
 from applications import Application
 from surfaces import same_everywhere
-from traits import FIELDS, WRITES
 from trials import build, compare
 
 from tracetwin.api import Twin
-from tracetwin.rules.rulebook import SPECIFIED
 from tracetwin.twin.file import decode_model, encode_model
 from tracetwin.values.data import ABSENT, dumps
 
@@ -64,13 +62,6 @@ def transcript(episode, calls):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_twin_agrees_with_its_application_or_refuses(seed):
     trial = compare(Application(seed), twin_of(seed), seed)
-    assert trial.wrong is None
-    assert trial.agreed > trial.refused.total()
-
-
-@pytest.mark.parametrize("seed", range(100, 108))
-def test_so_does_one_with_the_specified_rules_alone(seed):
-    trial = compare(*build(seed, SPECIFIED, traits=(*FIELDS, *WRITES), relations=()), seed)
     assert trial.wrong is None
     assert trial.agreed > trial.refused.total()
 

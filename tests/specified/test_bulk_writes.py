@@ -28,8 +28,8 @@ BODIES = {
 
 
 @pytest.mark.parametrize("naming", BODIES.values(), ids=BODIES)
-def test_a_delete_removes_each_entity_that_it_names(either, naming):
-    twin = either(deleting(naming([11, 12])))
+def test_a_delete_removes_each_entity_that_it_names(twin_from, naming):
+    twin = twin_from(deleting(naming([11, 12])))
     assert twin.delete("/notes", naming([15, 12, 13])).status == 204
     assert ids(twin.get("/notes")) == [11, 14]
 
@@ -37,14 +37,14 @@ def test_a_delete_removes_each_entity_that_it_names(either, naming):
 @pytest.mark.parametrize(
     "named", [[13, 99], [13, 13], [13, "%314"], []], ids=["missing", "twice", "encoded", "none"]
 )
-def test_it_deletes_all_or_none(either, named):
-    twin = either(deleting([11, 12]))
+def test_it_deletes_all_or_none(twin_from, named):
+    twin = twin_from(deleting([11, 12]))
     assert refusal(twin.delete("/notes", named))
     assert ids(twin.get("/notes")) == [11, 12, 13, 14, 15]
 
 
-def test_a_delete_needs_its_other_members_as_recorded(either):
-    twin = either(deleting({"ids": [11, 12], "forever": True}))
+def test_a_delete_needs_its_other_members_as_recorded(twin_from):
+    twin = twin_from(deleting({"ids": [11, 12], "forever": True}))
     assert refusal(twin.delete("/notes", {"ids": [13]}))
     assert refusal(twin.delete("/notes", {"ids": [13], "forever": False}))
     assert twin.delete("/notes", {"ids": [13], "forever": True}).ok
@@ -59,8 +59,8 @@ ANSWERS = {
 
 
 @pytest.mark.parametrize("answering", ANSWERS.values(), ids=ANSWERS)
-def test_the_answer_follows_the_entities_in_the_bodys_order(either, answering):
-    twin = either(deleting([12, 11], answering([12, 11])))
+def test_the_answer_follows_the_entities_in_the_bodys_order(twin_from, answering):
+    twin = twin_from(deleting([12, 11], answering([12, 11])))
     assert served(twin.delete("/notes", [15, 13, 14])) == answering([15, 13, 14])
 
 
@@ -72,12 +72,12 @@ def test_the_answer_follows_the_entities_in_the_bodys_order(either, answering):
     ],
     ids=["a count", "a sentence"],
 )
-def test_an_answer_that_counts_or_names_them_is_never_repeated(either, answering):
-    answer = either(deleting([11, 12], answering([11, 12]))).delete("/notes", [13, 14, 15])
+def test_an_answer_that_counts_or_names_them_is_never_repeated(twin_from, answering):
+    answer = twin_from(deleting([11, 12], answering([11, 12]))).delete("/notes", [13, 14, 15])
     assert refusal(answer) or answer.body == answering([13, 14, 15])
 
 
-def test_each_updated_entity_has_values_of_its_own_and_all_share_the_clock(either):
+def test_each_updated_entity_has_values_of_its_own_and_all_share_the_clock(twin_from):
     app = Shelf(
         "/notes",
         *(
@@ -91,7 +91,7 @@ def test_each_updated_entity_has_values_of_its_own_and_all_share_the_clock(eithe
         row |= each | {"edits": row["edits"] + 1, "rev": some_uuid(each["likes"]), "updated": app.now}
     app.add("PATCH /notes", sent, [app.rows[11], app.rows[12]])
     app.look(11, 12)
-    twin = either(app)
+    twin = twin_from(app)
     start = twin.episode.clock
     first, second = served(twin.patch("/notes", [{"id": 13, "likes": 7}, {"id": 11, "likes": 8}]))
     assert [(each["id"], each["likes"], each["edits"]) for each in (first, second)] == [
@@ -103,7 +103,7 @@ def test_each_updated_entity_has_values_of_its_own_and_all_share_the_clock(eithe
     assert refusal(twin.patch("/notes", [{"id": 12, "likes": 7}, {"id": 11, "likes": "many"}]))
 
 
-def test_the_ids_are_those_of_the_collection_that_is_called(either):
+def test_the_ids_are_those_of_the_collection_that_is_called(twin_from):
     whole = Recording()
     first, _ = (
         Shelf(
@@ -114,7 +114,7 @@ def test_the_ids_are_those_of_the_collection_that_is_called(either):
     del first.rows[11], first.rows[12]
     whole.add("DELETE /crews/501/notes", [11, 12])
     first.look(11)
-    twin = either(whole)
+    twin = twin_from(whole)
     assert refusal(twin.delete("/crews/502/notes", [13]))
     assert twin.delete("/crews/502/notes", [11]).ok
     assert [ids(twin.get(f"/crews/{crew}/notes")) for crew in (501, 502)] == [[11, 12, 13], [12]]

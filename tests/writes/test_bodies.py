@@ -20,16 +20,16 @@ def notes_in_arrays_of_one():
     return app
 
 
-def test_an_array_of_one_is_learned_as_its_object(either):
-    twin = either(notes_in_arrays_of_one())
+def test_an_array_of_one_is_learned_as_its_object(twin_from):
+    twin = twin_from(notes_in_arrays_of_one())
     assert served(twin.post("/notes", wrapped({"title": "Rig"}))) == wrapped(
         {"id": 14, "title": "Rig", "pinned": False}
     )
     assert served(twin.put("/notes/14", wrapped({"pinned": True})))["notes"][0]["pinned"] is True
 
 
-def test_a_second_object_in_that_array_is_refused(either):
-    twin = either(notes_in_arrays_of_one())
+def test_a_second_object_in_that_array_is_refused(twin_from):
+    twin = twin_from(notes_in_arrays_of_one())
     assert refusal(twin.post("/notes", {"notes": [{"title": "A"}, {"title": "B"}]})) == "body-not-accepted"
 
 

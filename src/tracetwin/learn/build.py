@@ -27,20 +27,20 @@ from tracetwin.learn.synthesis.reads import learn_reads
 from tracetwin.learn.synthesis.used_values import used_value_findings
 from tracetwin.learn.synthesis.writes import WriteLearner
 from tracetwin.routes import Router, find_routes
-from tracetwin.rules.rulebook import FULL, Rulebook
+from tracetwin.rules.rulebook import EMBEDS, EXPRESSIONS
 from tracetwin.twin.model import Model
 from tracetwin.values.clocks import SECOND
 from tracetwin.values.data import UNKNOWN, is_scalar
 
 
-def learn(captures: Sequence[Capture], rulebook: Rulebook = FULL) -> Model:
+def learn(captures: Sequence[Capture]) -> Model:
     """The first capture gives the initial state, and all of them give evidence."""
     captures = [replace(each, exchanges=tuple(with_inner_calls(each.exchanges))) for each in captures]
     exchanges = _one_timeline(captures)
     starts = tuple(accumulate((len(capture.exchanges) for capture in captures[:-1]), initial=0))
     routes = find_routes(exchanges)
     context = _context(
-        observe(exchanges, routes, starts, {each.ordinal for each in exchanges if unpack(each)}), rulebook
+        observe(exchanges, routes, starts, {each.ordinal for each in exchanges if unpack(each)})
     )
     lists, context.schema = learn_lists(context)
     context.schema = with_counted_children(context.schema, context.history)
@@ -53,11 +53,11 @@ def learn(captures: Sequence[Capture], rulebook: Rulebook = FULL) -> Model:
     findings = replay(context.schema, operations, context.history)
     for operation, finding in zip(operations, findings, strict=True):
         finding.side_effect = writes.unaccounted.get(id(operation))
-    findings += batch_findings(context, findings) if rulebook.generalises else ()
+    findings += batch_findings(context, findings)
     findings += used_value_findings(context)
-    findings += filtered_delete_findings(context, operations) if rulebook.generalises else ()
+    findings += filtered_delete_findings(context, operations)
     served, verdicts = judge(routes, context.layout.writing, findings, writes.obstacles, context.history)
-    implied = implied_operations(context, served) if rulebook.generalises else []
+    implied = implied_operations(context, served)
     return Model(
         origin=captures[0].origin,
         write_clock=-(-max(each.ended for each in captures[0].exchanges) // SECOND) * SECOND,
@@ -85,7 +85,7 @@ def _one_timeline(captures: Sequence[Capture]) -> list[Exchange]:
     return [replace(exchange, ordinal=ordinal) for ordinal, exchange in enumerate(exchanges)]
 
 
-def _context(observation: Observation, rulebook: Rulebook) -> Context:
+def _context(observation: Observation) -> Context:
     """The schema with its formulas, and a history whose rows keep only what those do not give."""
     history = observation.history()
     types = {
@@ -99,11 +99,11 @@ def _context(observation: Observation, rulebook: Rulebook) -> Context:
         for kind in sorted(observation.layout.kinds, key=lambda kind: kind.name)
     }
     schema = Schema(types, find_references(observation.layout, history))
-    explainer = Explainer(rulebook, heed_copies(observation, schema, history))
-    schema = learn_formulas(schema, explainer, rulebook.embed, embeds=True)
-    schema = learn_formulas(schema, explainer, rulebook.formula, embeds=False)
+    explainer = Explainer(heed_copies(observation, schema, history))
+    schema = learn_formulas(schema, explainer, EMBEDS, embeds=True)
+    schema = learn_formulas(schema, explainer, EXPRESSIONS["formula"], embeds=False)
     if any(type.formulas for type in schema.types.values()):
-        explainer = Explainer(rulebook, observation.history(partial(stored, schema)))
+        explainer = Explainer(observation.history(partial(stored, schema)))
     return Context(observation, schema, explainer)
 
 

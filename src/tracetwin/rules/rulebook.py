@@ -1,8 +1,6 @@
 """The rules, in the order that they are tried. The first guess that survives the evidence wins."""
 
-from dataclasses import dataclass
-
-from tracetwin.core.parts import Effect, Expression, Guard, Part
+from tracetwin.core.parts import Effect, Expression, Guard
 from tracetwin.rules.effects.forget import Forget
 from tracetwin.rules.fields.added import Added
 from tracetwin.rules.fields.arithmetic import Arithmetic, Decimals
@@ -40,7 +38,6 @@ from tracetwin.rules.fields.template import Template
 from tracetwin.rules.fields.token import Token
 from tracetwin.rules.fields.transform import Respelled, Transform, Unwrapped
 from tracetwin.rules.fields.unique import Uuid
-from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.rules.fields.unless_empty import Blanked, UnlessEmpty, Wrapped
 from tracetwin.rules.fields.usual import Usual
 from tracetwin.rules.guards.matches import Matches
@@ -53,6 +50,7 @@ from tracetwin.rules.queries.cursor import Cursor
 from tracetwin.rules.queries.filter import Filter
 from tracetwin.rules.queries.flag import Flag, Inert, Wildcard
 from tracetwin.rules.queries.paging import End, Limit, Offset, PageNumber
+from tracetwin.rules.queries.reading import Reading
 from tracetwin.rules.queries.search import Search
 from tracetwin.rules.queries.selection import Selection
 from tracetwin.rules.queries.sort import Direction, Sort
@@ -82,71 +80,41 @@ from tracetwin.rules.replies.per_response import PerResponse
 from tracetwin.rules.replies.per_target import PerTarget
 from tracetwin.rules.replies.total import Subtotal, Total
 
-
-@dataclass(frozen=True)
-class Rulebook:
-    create: tuple[type[Expression], ...]  # for the fields of a new entity
-    update: tuple[type[Expression], ...]  # for those of one that is changed
-    reply: tuple[type[Expression], ...]  # for envelopes and headers
-    embed: tuple[type[Expression], ...] = ()  # for fields that hold copies of other entities
-    formula: tuple[type[Expression], ...] = ()  # for fields that follow from others, on every entity
-    last_resort: tuple[type[Expression], ...] = ()  # for a written field that no other rule explains
-    guards: tuple[type[Guard], ...] = ()
-    effects: tuple[type[Effect], ...] = ()
-    parameters: tuple[type[Part], ...] = ()  # for the parameters of lists
-    generalises: bool = False  # whether held entities and sibling writes may widen what a write accepts
-
-
 _TEXTS = (Slug, Transform, Unwrapped, Respelled, Delimited)
 _RANDOM = (Uuid, Token)
 _STRUCTURES = (Each, Wrapped, Blanked, MapEntry, Object, Array)
 _PAGING = (Total, PageFigure, PageRange, PageLink, LinkHeader, NextCursor, Asked, Subtotal, WhenPaged)
-_SPECIFIED_GUARDS = (Matches, Pinned, OwnAddress)
 
-FULL = Rulebook(
-    create=(
+EXPRESSIONS: dict[str, tuple[type[Expression], ...]] = {
+    "create": (
         *(Sorted, Decimals, Echo, IfNamed, Copy, FromPath, Resolve, *_TEXTS),
         *(Identity, Expiry, Clock, Sequence, Revision, Numbered, *_RANDOM),
         *(Template, Expansion, Sibling, *_STRUCTURES, Constant, IfSent, Switch),
     ),
-    update=(
+    "update": (
         *(Keep, Sorted, Decimals, Echo, IfNamed, Copy, KeptFirst, Link, Resolve, *_TEXTS),
         *(Expiry, Clock, Increment, Added, Extended, Revision, Numbered, *_RANDOM, Toggle),
         *(Template, Expansion, Merge, *_STRUCTURES, Stamp, IfChanged, IfSent, Switch),
     ),
-    reply=(
+    "reply": (
         *(PerResponse, *_PAGING, EntityTag, Count, InUse, Copy, Length, Respelled),
         *(Clock, Revision, Numbered, *_RANDOM),
         *(Template, PerTarget, Object, Array, Constant),
     ),
-    embed=(Children, FirstLink, Lookup),
-    formula=(
+    "formula": (
         *(OtherView, Depth, Count, Sum, Children, InUse, Lineage, Inherited),
         *(Copy, Length, Tally, First, Slug, Transform, Unwrapped, Digest, Template),
         *(Arithmetic, Piece, Delimited, Whether, Caption),
         *(Wrapped, Object, Array, UnlessEmpty, Switch, Usual, Constant),
     ),
-    last_resort=(Unknown,),
-    guards=(
-        *(*_SPECIFIED_GUARDS, Rejects, Doubts, Unconditional, Restrict, OnlyWhileEmpty, NoDangling),
-        TurnedDown,  # it takes up the rejections that no other guard explains
-    ),
-    effects=(Touch, Dependents, Rename, Mirror, Spawn, Forget, Stride),
-    parameters=(
-        *(Limit, Offset, PageNumber, End, Cursor, Direction, Sort, Selection),
-        *(Search, Filter, Wildcard, Flag, Inert),
-    ),
-    generalises=True,
+}
+EMBEDS = (Children, FirstLink, Lookup)
+GUARDS: tuple[type[Guard], ...] = (
+    *(Matches, Pinned, OwnAddress, Rejects, Doubts, Unconditional, Restrict, OnlyWhileEmpty, NoDangling),
+    TurnedDown,  # it takes up the rejections that no other guard explains
 )
-
-SPECIFIED = Rulebook(
-    create=(
-        *(Sorted, Echo, Copy, FromPath, Slug),
-        *(Identity, Clock, Sequence, *_RANDOM),
-        *(Template, Object, Constant, Switch),
-    ),
-    update=(Keep, Sorted, Echo, Slug, Clock, Increment, *_RANDOM, IfNamed, Object, Stamp, IfSent, Switch),
-    reply=(PerResponse, Total, Copy, Clock, *_RANDOM, Template, PerTarget, Object, Array, Constant),
-    guards=_SPECIFIED_GUARDS,
-    parameters=(Inert,),
+EFFECTS: tuple[type[Effect], ...] = (Touch, Dependents, Rename, Mirror, Spawn, Forget, Stride)
+PARAMETERS: tuple[type[Reading], ...] = (
+    *(Limit, Offset, PageNumber, End, Cursor, Direction, Sort, Selection),
+    *(Search, Filter, Wildcard, Flag, Inert),
 )

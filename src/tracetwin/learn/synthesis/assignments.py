@@ -7,7 +7,6 @@ from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.structure.payloads import is_id_name
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.linking import unobserved_links, writes_links
-from tracetwin.learn.synthesis.replies import Unexplained
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.keep import Keep
 from tracetwin.rules.fields.path import FromPath
@@ -46,11 +45,7 @@ def learn_assignments(context: Context, form: Form, kind: str, cases: list[Case]
             rule = unobserved_links(context, form, cell, cases) or _unobserved(kind, cell, sent, rules)
         elif not (rule := explainer.answer(question)):
             rule = _unexplained(context, form, cell, question.examples)
-            rule = rule or next(
-                (each for last in explainer.rulebook.last_resort for each in last.propose(question)), None
-            )
-        if rule is None:
-            raise Unexplained(pointer, question.examples)
+            rule = rule or next(Unknown.propose(question))
         if rule not in (Keep(pointer), Constant(ABSENT) if kind == "create" else None):
             rules[cell] = rule
         if not isinstance(rule, Unknown):

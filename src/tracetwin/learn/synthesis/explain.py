@@ -10,7 +10,7 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Stop
 from tracetwin.core.schema import EntityType
 from tracetwin.rules.fields.doubts import Agreed
-from tracetwin.rules.rulebook import Rulebook
+from tracetwin.rules.rulebook import EXPRESSIONS
 from tracetwin.values.data import UNKNOWN
 
 # Guesses are drawn from, and tested on, this many examples. The gate then tests the winner on all.
@@ -21,7 +21,6 @@ Guess = TypeVar("Guess")
 
 @dataclass(frozen=True)
 class Explainer:
-    rulebook: Rulebook
     history: History
 
     def question(
@@ -43,7 +42,7 @@ class Explainer:
         return self.answer(self.question(purpose, pointer, examples, type))
 
     def answer(self, question: Question) -> Expression | None:
-        return first_survivor(question, getattr(self.rulebook, question.purpose))
+        return first_survivor(question, EXPRESSIONS[question.purpose])
 
 
 def first_survivor(question: Question, rules: tuple[type[Expression], ...]) -> Expression | None:

@@ -11,8 +11,6 @@ _LOCK_WORDS = frozenset({"cas", "rev", "revision", "version", "etag", "index", "
 
 def lock_parameters(context: Context, exchanges: list[Exchange]) -> tuple[str, ...]:
     """Of one route's accepted calls. Another value of such a parameter does not make another operation."""
-    if not context.explainer.rulebook.generalises:
-        return ()
     calls = [(each, rows) for each in exchanges if (rows := _target(context, each))]
     locks = []
     for name in dict.fromkeys(name for each, _ in calls for name, _ in each.call.query):

@@ -63,8 +63,6 @@ class MissingLearner:
                 return self._answering(address, errors)
         elif len({each.route.tool for each in below}) > 1 and self._reply(below, address.type):
             return self._answering(address, below)  # two routes agree, so the parent is looked up first
-        if not self.explainer.rulebook.generalises:
-            return address
         for like in (below, items, *self._of_other_types(place)):
             errors = [each for each in like if not each.case.exchange.answer.ok]
             if reply := self._reply(errors, address.type):
@@ -77,9 +75,7 @@ class MissingLearner:
         at = shown and _only_result(shown.answer.body)
         siblings = (each for each in self.layout.routes if each.template == route.template)
         answers = (each.answer.body for sibling in siblings for each in self.layout.recorded(sibling))
-        if not (
-            shown and at and self.explainer.rulebook.generalises and any(map(_is_a_null_result, answers))
-        ):
+        if not (shown and at and any(map(_is_a_null_result, answers))):
             return address
         body = Constant(pointers.put({"data": {}}, at, None))
         reply = Reply(shown.answer.status, shown.answer.content_type, body, ordinal=shown.ordinal)

@@ -16,15 +16,13 @@ from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, distinct, equal, is_empty
 
 
-def widen(
-    lesson: Lesson, *, partial: bool, irregular: bool, beyond: bool
-) -> tuple[dict[str, Expression], Leeway]:
-    """The assignments for any accepted body. `beyond` also draws on held entities and sibling writes."""
+def widen(lesson: Lesson, *, partial: bool, irregular: bool) -> tuple[dict[str, Expression], Leeway]:
+    """The assignments for any accepted body. Held entities and sibling writes are evidence too."""
     rules, leeway = dict(lesson.assignments), Leeway()
     if lesson.operation.kind == "delete" or not isinstance(lesson.cases[0].scene.body, dict):
         return rules, leeway
     envelope = envelope_of(rules)
-    if beyond and irregular and _is_open(lesson):
+    if irregular and _is_open(lesson):
         leeway.open_at, leeway.consumed = envelope, _unstored(lesson, envelope)
         id = lesson.type.id_field
         rules = {
@@ -39,16 +37,16 @@ def widen(
         rules = {cell: _keeping(rule, pointers.child("", cell), leeway) for cell, rule in rules.items()}
         leeway.optional -= {at for rule in rules.values() for at in _always_read(rule)}
         leeway.optional |= {at for member in leeway.optional for at in _holders(member)}
-    elif beyond and lesson.operation.kind == "update" and _merges(lesson):
+    elif lesson.operation.kind == "update" and _merges(lesson):
         rules = _keeping_by_inference(rules, leeway)
-    elif beyond:
+    else:
         leeway.defaults = Defaults(lesson)
         rules = {cell: _with_default(lesson, cell, rule, leeway) for cell, rule in rules.items()}
-    if beyond and not partial:
+    if not partial:
         leeway.likely_optional |= _repeating_the_path(lesson)
     rules |= {cell: rule for cell, rule in Untried.of(lesson).items() if cell not in rules}
     takes_fields = any(members_read(rule) and is_field(cell) for cell, rule in rules.items())
-    if beyond and leeway.open_at is None and takes_fields:
+    if leeway.open_at is None and takes_fields:
         rules = with_borrowed_members(lesson, rules, leeway, envelope)
     return rules, leeway
 

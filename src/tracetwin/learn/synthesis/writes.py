@@ -42,6 +42,7 @@ from tracetwin.rules.guards.choice import BodyKind, Exists
 from tracetwin.rules.order.order import Order
 from tracetwin.rules.order.ordering import Ordering
 from tracetwin.rules.replies.shown import Listed
+from tracetwin.rules.rulebook import EFFECTS, GUARDS
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, kind
 
@@ -49,7 +50,6 @@ from tracetwin.values.data import ABSENT, UNKNOWN, kind
 class WriteLearner:
     def __init__(self, context: Context, lists: Sequence[Operation]) -> None:
         self._context, self._lists = context, lists
-        self._rulebook = context.explainer.rulebook
         self._blamed = blame_drifts(context.schema, context.history)
         self.obstacles: dict[str, Obstacle] = {}  # by tool, why no operation could be drafted
         self.unaccounted: dict[int, Obstacle] = {}  # by the id of an operation, a side effect with no rule
@@ -62,9 +62,8 @@ class WriteLearner:
 
     def _drafts(self, calls: Calls) -> Iterator[tuple[Calls, Lesson]]:
         """One for all the calls, if it can be had. Else the odd ones are learned apart, or left out."""
-        beyond = self._rulebook.generalises
-        for part in (beyond and by_operator(calls, self._context.history)) or [calls]:
-            for trial in chain([part], without_one_member(part) if beyond else ()):
+        for part in by_operator(calls, self._context.history) or [calls]:
+            for trial in chain([part], without_one_member(part)):
                 try:
                     yield trial, self._draft(trial)
                     break
@@ -165,7 +164,6 @@ class WriteLearner:
             lesson,
             partial=calls.kind == "update" and not replaces,
             irregular=self._context.observation.views[calls.form.kind].irregular,
-            beyond=self._rulebook.generalises,
         )
         assign = Assign(assignments, leeway.open_at, replaces and leeway.open_at is not None, leeway.consumed)
         elsewhere, unaccounted = self._side_effects(lesson)
@@ -183,14 +181,14 @@ class WriteLearner:
     def _side_effects(self, lesson: Lesson) -> tuple[list[Effect], list[Drift]]:
         """The effects on other entities, and the drifts that none accounts for."""
         effects, drifts = [], lesson.drifts
-        for rule in self._rulebook.effects:
+        for rule in EFFECTS:
             for effect in guesses(rule.propose(replace(lesson, drifts=drifts))):
                 effects.append(effect)
                 drifts = [each for each in drifts if (each.type, each.cell) not in effect.accounts_for()]
         return effects, drifts
 
     def _guarded(self, operation: Operation, lesson: Lesson, leeway: Leeway) -> Operation:
-        for rule in self._rulebook.guards:
+        for rule in GUARDS:
             for guard in guesses(rule.propose(replace(lesson, operation=operation))):
                 if all(self._lets_through(guard, case) for case in lesson.cases):
                     operation = replace(operation, guards=(*operation.guards, guard))

@@ -34,8 +34,6 @@ def learn_lists(context: Context) -> tuple[list[Operation], Schema]:
     drafts = _that_reproduce(context, drafts_of(context))
     context = replace(context, schema=with_coverage(context, drafts))
     drafts = [draft for draft in drafts if settle_reply(context, draft)]
-    if not context.explainer.rulebook.generalises:
-        return [each for draft in drafts for each in operations_of(context, draft)], context.schema
     for draft in drafts:
         learn_anonymous_selections(context, draft)
     widen(context, drafts)

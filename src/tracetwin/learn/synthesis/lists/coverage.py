@@ -23,7 +23,7 @@ def with_coverage(context: Context, drafts: list[Draft]) -> Schema:
         for conditions, samples in _walks(context, draft).items():
             if _is_complete(draft, conditions, samples):
                 listed[draft.type.name].append(conditions)
-            elif draft.generalises:
+            else:
                 heads += _heads(draft, conditions, samples)
         draft.change(heads=tuple(heads))
     types = {

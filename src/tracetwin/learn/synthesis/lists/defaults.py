@@ -47,8 +47,6 @@ def _is_often_filled(draft: Draft, pointer: str) -> bool:
 
 def with_rivals(draft: Draft, standing: Standing) -> tuple[Standing, ...]:
     """The default filter, with the other readings that the recording leaves."""
-    if not draft.generalises:
-        return (standing,)
     if standing is None:
         return _suspected(draft)
     filters = (each for parameter in draft.taking("rows") for each in parameter.readings[:1])

@@ -23,6 +23,7 @@ from tracetwin.rules.queries.naming import plain_name
 from tracetwin.rules.queries.reading import UNNAMED, Ask, Aspect, Fields, Parameter, Reading, Trial, Usage
 from tracetwin.rules.queries.search import SEARCH_NAMES
 from tracetwin.rules.queries.terms import prefixed_terms, terms_of
+from tracetwin.rules.rulebook import PARAMETERS
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_scalar
 from tracetwin.values.text import Query
@@ -71,8 +72,6 @@ class Draft:
     forms: list[Form]  # the usual one first
     type: EntityType
     schema: Schema
-    rules: list[Rule]
-    generalises: bool
     listing: Listing
     recorded: list[Sample]
     rejected: set[str]  # the names of the arguments in calls that the application turned down
@@ -180,7 +179,7 @@ class Draft:
         return sorted((each for each in guesses if not named_only or each[0] < UNNAMED), key=itemgetter(0))
 
     def rules_for(self, aspect: Aspect) -> list[Rule]:
-        return [rule for rule in self.rules if rule.aspect == aspect]
+        return [rule for rule in PARAMETERS if rule.aspect == aspect]
 
 
 def drafts_of(context: Context) -> list[Draft]:
@@ -197,8 +196,8 @@ def _plainness(form: Form) -> tuple[int, int]:
 
 
 def _draft(context: Context, forms: list[Form]) -> Draft:
-    route, type, rulebook = forms[0].route, context.type_of(forms[0]), context.explainer.rulebook
-    compound = _compound([each for form in forms for each in form.exchanges]) if rulebook.generalises else ()
+    route, type = forms[0].route, context.type_of(forms[0])
+    compound = _compound([each for form in forms for each in form.exchanges])
     # JSON-RPC gives each request an id of its own.
     idle = (Parameter("/id", (Inert(),)),) if "body:method" in route.selector else ()
     listing = Listing(
@@ -215,8 +214,6 @@ def _draft(context: Context, forms: list[Form]) -> Draft:
         forms,
         type,
         context.schema,
-        [rule for rule in rulebook.parameters if issubclass(rule, Reading)],
-        rulebook.generalises,
         listing,
         sorted(samples, key=lambda sample: sample.exchange.ordinal),
         rejected={name for each in failed for name in arguments_of(each.call, compound)},

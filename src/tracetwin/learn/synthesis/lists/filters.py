@@ -34,7 +34,7 @@ def learn_filters(draft: Draft) -> None:
         _learn_selection(draft, name)
     solver = _Solver(draft)
     solver.solve()
-    if (size := solver.unexplained_size()) and draft.generalises:
+    if size := solver.unexplained_size():
         assume_default_size(draft, size)
         solver = _Solver(draft)
         solver.solve()
@@ -146,7 +146,7 @@ class _Solver:
             self.standing = guess
             if (failures := len(list(islice(filterfalse(self._fits, self.slots), fewest)))) < fewest:
                 fewest, best = failures, guess
-            if not fewest or not self.draft.generalises:
+            if not fewest:
                 break
         self.standing = best
 

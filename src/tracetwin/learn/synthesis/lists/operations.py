@@ -48,7 +48,7 @@ def prune(draft: Draft, schema: Schema) -> bool:
             continue
         if suspects := _suspects(draft, sample):
             _drop(draft, suspects)
-        elif same_rows and draft.listing.ordering and draft.generalises:
+        elif same_rows and draft.listing.ordering:
             draft.change(ordering=replace(draft.listing.ordering, usual=()))
         else:
             return False

@@ -52,7 +52,7 @@ def learn_order(draft: Draft) -> None:
 
 def _by_last_write(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
     orders = (Order(newest_first=first, by_last_write=True) for first in (False, True))
-    return tuple(each for each in orders if draft.generalises and _fits(each, samples))[:1]
+    return tuple(each for each in orders if _fits(each, samples))[:1]
 
 
 def _only_directs(draft: Draft, sample: Sample) -> bool:
@@ -80,10 +80,7 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
             each
             for each in arrival
             if each.newest_first == newest_first
-            and (
-                not draft.generalises
-                or oldest.fits(first.scene, each.sort(first.scene, rows), but_for_ties=True)
-            )
+            and oldest.fits(first.scene, each.sort(first.scene, rows), but_for_ties=True)
         ]
     telling = [at for at in by_field if at not in by_age and _is_telling(draft, at, by_field[at][0], samples)]
     chosen = [order for at in [*by_age[:2], *telling] for order in by_field[at]]
@@ -98,12 +95,9 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
     if not chosen and not arrival:
         likeliest = sorted(by_field, key=lambda at: (not is_title(at), not has_word(at, CHANGE_WORDS)))
         chosen = [order for at in likeliest[:3] for order in by_field[at]]
-    if draft.generalises:
-        by_hand = [order for at in by_field if has_word(at, _ONLY_FOR_SORTING) for order in by_field[at]]
-        placing = [order for order in by_hand if order in chosen]  # such a field is there to be sorted by
-        return tuple(dict.fromkeys([*placing, *arrival, *chosen]))[:_MAX_RIVALS]
-    # The specified rules keep no doubts: where nothing places a new row, it goes last.
-    return ([*arrival, *chosen, Order()][0],)
+    by_hand = [order for at in by_field if has_word(at, _ONLY_FOR_SORTING) for order in by_field[at]]
+    placing = [order for order in by_hand if order in chosen]  # such a field is there to be sorted by
+    return tuple(dict.fromkeys([*placing, *arrival, *chosen]))[:_MAX_RIVALS]
 
 
 def _with_one_pinned(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:

@@ -33,8 +33,6 @@ from tracetwin.rules.queries.reading import Ask, Parameter, Reading
 from tracetwin.values.data import quoted
 
 _USUAL_SIZES = (10, 20, 25, 30, 50, 100)
-# Even a rulebook that serves no page must know that a recorded page is not the whole list.
-_ALWAYS_RECOGNISED: list[type[Reading]] = [Limit, Offset, PageNumber, End]
 
 
 def learn_paging(draft: Draft) -> None:
@@ -50,7 +48,7 @@ def _linked(draft: Draft) -> Iterator[Parameter]:
     """A link to the second page shows how to ask for one, though no recorded call followed it."""
     if any(not isinstance(each.readings[0], Limit) for each in draft.taking("window")):
         return
-    for sample in draft.samples if draft.generalises else ():
+    for sample in draft.samples:
         if linked := {name: text for name, text in next_query(sample) if name not in draft.names}:
             for name, text in linked.items():
                 if reading := _linked_reading(plain_name(name), text, len(sample.rows)):
@@ -95,7 +93,7 @@ def assume_default_size(draft: Draft, size: int) -> None:
 
 
 def _guesses(draft: Draft, name: str) -> list[Reading]:
-    rules = draft.rules_for("window") or _ALWAYS_RECOGNISED
+    rules = draft.rules_for("window")
     return [reading for _, reading in draft.guesses(name, draft.sending(name), rules)]
 
 
@@ -146,7 +144,7 @@ def _measure(draft: Draft) -> None:
         sample.is_last = _is_last(sample, full=is_full) and not (is_full and sample in continued)
     uncut = next((each for each in _USUAL_SIZES if each >= longest), longest)
     past_the_end = any(ask.page and not sample.rows for sample, ask in asks.items())
-    may_cut = paged and not size and draft.generalises and not _pages_only_on_request(asks, unsized)
+    may_cut = paged and not size and not _pages_only_on_request(asks, unsized)
     draft.change(paging=Paging(size, uncut if may_cut else None, past_the_end, ceiling))
 
 
