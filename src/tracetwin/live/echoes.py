@@ -20,12 +20,18 @@ _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=\\u[0-
 
 class Echoes:
     def __init__(self, headers: Mapping[str, str]) -> None:
+        self._values: list[str] = []
+        self.add(headers)
+
+    def add(self, headers: Mapping[str, str]) -> None:
+        """Take the headers that are sent from now on. The earlier ones stay hidden."""
         # These describe the format, which every exchange has to name.
         given = {n: v for n, v in headers.items() if not n.lower().startswith(("accept", "content-type"))}
         self.too_short = [name for name, value in given.items() if value and not _can_be_hidden(value)]
         self.as_credentials = [{"name": _as_credential(n), "value": v} for n, v in given.items()]
         values = [*given.values(), *self._parts(), *(v.rpartition(" ")[2] for v in given.values())]
-        longest_first = sorted(dict.fromkeys(filter(_can_be_hidden, values)), key=len, reverse=True)
+        self._values = list(dict.fromkeys([*self._values, *filter(_can_be_hidden, values)]))
+        longest_first = sorted(self._values, key=len, reverse=True)
         self._pattern = re.compile("|".join(f"({_spellings(value)})" for value in longest_first))
         self._stand_ins = [
             quote(stand_in(value, serial), safe="")

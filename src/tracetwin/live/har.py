@@ -49,8 +49,12 @@ class HarWriter:
                 os.close(self._file)
                 self._file = None
 
-    def add(self, request: Request, response: Response, started: int, ended: int) -> None:
+    def add(
+        self, request: Request, response: Response, started: int, ended: int, *, reset: bool = False
+    ) -> None:
         entry = _entry(self._origin, *self._without_echoes(request, response), started, ended)
+        if reset:
+            entry["_reset"] = True
         # The stripper drops these, and replaces their digests too.
         entry["request"]["headers"] += self._echoes.as_credentials
         with self._lock:
