@@ -5,13 +5,13 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
-
-from immutables import Map
+from operator import attrgetter
+from typing import Any, TypeAlias
 
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, JsonObject, as_text
 from tracetwin.values.ids import split_serial
+from tracetwin.values.maps import Map
 
 Pointers: TypeAlias = tuple[str, ...]
 Values: TypeAlias = tuple[str, ...] | None  # None gathers the rows where one is unknown
@@ -19,6 +19,8 @@ Index: TypeAlias = Map[Values, Map[int, None]]
 Peaks: TypeAlias = Map[Values, int]
 
 MEMBERSHIP = ""  # stands for a cell where the question is which rows there are
+
+_NOTHING: Map[Any, Any] = Map()
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +56,9 @@ class Table:
     __slots__ = ("_changed", "_indexes", "_peaks", "_root", "_step", "remembers", "rows")
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
-        self.rows: Map[int, Row] = Map((row.key, row) for row in rows)
+        self.rows: Map[int, Row] = Map((row.key, row) for row in rows) if rows else _NOTHING
         self._root: Table | None = None
-        self._changed: Map[int, None] = Map()
+        self._changed: Map[int, None] = _NOTHING
         # A history asks all its versions, so there each knows the one before, and the key that changed.
         self.remembers = False
         self._step: tuple[Table, int] | None = None
@@ -67,7 +69,7 @@ class Table:
         return len(self.rows)
 
     def __iter__(self) -> Iterator[Row]:
-        return (self.rows[key] for key in sorted(self.rows))
+        return iter(sorted(self.rows.values(), key=attrgetter("key")))
 
     @property
     def root(self) -> Table:
@@ -154,7 +156,7 @@ def _reindexed(index: Index, at: Pointers, old: Row | None, new: Row | None) -> 
         index = index.set(address, bucket) if bucket else index.delete(address)
     for address in after:
         assert new
-        index = index.set(address, index.get(address, Map()).set(new.key, None))
+        index = index.set(address, index.get(address, _NOTHING).set(new.key, None))
     return index
 
 
