@@ -12,6 +12,15 @@ from cli.commands import run
 from sample_twins import POST, blog
 from surfaces import rpc
 
+NOISY = """
+import os
+from tracetwin import Overrides
+
+overrides = Overrides()
+print("loading")
+os.write(1, b"below Python")
+"""
+
 
 @pytest.fixture
 def twin(tmp_path):
@@ -68,13 +77,23 @@ def test_flags_and_the_environment_are_honoured(twin):
         assert (server.wait(20), server.stderr.read()) == (0, "")
 
 
-def test_stdio_prints_only_replies_and_ends_with_its_input(twin):
+def test_stdio_prints_only_replies_and_ends_with_its_input(twin, tmp_path):
+    (tmp_path / "noisy.py").write_text(NOISY)
     params = {"name": "get_posts_by_id", "arguments": {"id": 1}}
     message = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
-    command = [sys.executable, "-m", "tracetwin", "serve", twin, "--stdio"]
+    command = [
+        sys.executable,
+        "-m",
+        "tracetwin",
+        "serve",
+        twin,
+        "--stdio",
+        "--overrides",
+        tmp_path / "noisy.py",
+    ]
     done = subprocess.run(command, input=message, capture_output=True, text=True, check=True, timeout=60)
     assert json.loads(done.stdout)["result"]["structuredContent"]["body"]["id"] == 1
-    assert "GET /posts/1" in done.stderr
+    assert all(text in done.stderr for text in ("GET /posts/1", "loading", "below Python"))
 
 
 def test_a_busy_port_says_so(capsys, twin):

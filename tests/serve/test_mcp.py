@@ -90,7 +90,9 @@ def test_a_value_that_cannot_be_kept_is_refused_under_the_calls_id(value):
     ],
 )
 def test_a_malformed_message_gets_its_error(body, code):
-    assert connect().post("/mcp", content=body).json()["error"]["code"] == code
+    reply = connect().post("/mcp", content=body).json()
+    assert reply["error"]["code"] == code
+    assert reply.get("id", "left out") == (1 if '"id":1' in body else "left out")
 
 
 def test_notifications_batches_and_other_methods():
@@ -103,11 +105,22 @@ def test_notifications_batches_and_other_methods():
 
 
 def test_the_new_revision_needs_no_opening():
-    assert new_style("server/discover").json()["result"]["supportedVersions"] == [NEW_REVISION]
     listed = new_style("tools/list").json()["result"]
     assert (listed["resultType"], listed["ttlMs"], listed["cacheScope"]) == ("complete", 0, "private")
     name = f"=?base64?{base64.b64encode(b'get_posts').decode()}?="
     assert new_style("tools/call", {"name": "get_posts"}, name=name).json()["result"]["isError"] is False
+
+
+def test_every_revision_that_is_spoken_is_listed():
+    listed = new_style("server/discover").json()["result"]["supportedVersions"]
+    assert sorted(listed) == [*OLD_REVISIONS, NEW_REVISION]
+    assert new_style("tools/list", revision="2031-01-01").json()["error"]["data"]["supported"] == listed
+    assert all(new_style("tools/list", revision=revision).json()["result"]["tools"] for revision in listed)
+
+
+def test_the_event_stream_of_the_oldest_revision_is_not_offered():
+    response = connect().get("/mcp", headers={"accept": "text/event-stream"})
+    assert (response.status_code, response.headers["allow"]) == (405, "POST")
 
 
 def test_the_new_revision_checks_its_envelope():

@@ -141,3 +141,10 @@ def test_a_bug_is_told_apart_from_an_answer(client, episode, monkeypatch, caplog
 def test_stored_text_cannot_add_a_header():
     response = Response(200, {"location": "/a\r\nSet-Cookie: b", "bad name": "c"})
     assert encode_headers(response) == [(b"location", b"/a  Set-Cookie: b")]
+
+
+def test_a_refusal_shows_in_the_exception_of_a_client_that_hides_the_body(client):
+    response = client.get("/p%C5%82ots")
+    assert response.headers["tracetwin-refusal"].startswith("no-route: No recorded route matches")
+    with pytest.raises(httpx.HTTPStatusError, match=r"501 Not Implemented \(tracetwin no-route: No recorded"):
+        response.raise_for_status()

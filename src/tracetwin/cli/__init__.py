@@ -9,10 +9,11 @@ from typing import Annotated
 import typer
 
 from tracetwin.cli import build, compare, explore, export, grade, inspect, record, rollout, serve, tasks
-from tracetwin.cli.terminal import complain
+from tracetwin.cli.help import App
+from tracetwin.cli.terminal import complain, guarded_output
 from tracetwin.core.errors import TracetwinError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = App(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 app.command()(record.record)
 app.command()(build.build)
@@ -43,7 +44,8 @@ def _options(
 
 def main() -> None:
     try:
-        app(prog_name="tracetwin")
+        with guarded_output():
+            app(prog_name="tracetwin")
     except TracetwinError as error:
         complain(str(error))
         raise SystemExit(1) from None

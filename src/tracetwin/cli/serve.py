@@ -6,22 +6,24 @@ import json
 import re
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import IO, TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
 from tracetwin.cli.opening import OverridesOption, TwinArgument, open_twin
-from tracetwin.cli.terminal import complain, say, show_table
+from tracetwin.cli.terminal import complain, private_output, say, show_table
 from tracetwin.core.errors import TracetwinError
 from tracetwin.serve.settings import DEFAULT_IDLE_SECONDS, DEFAULT_PORT, Settings
 from tracetwin.values.limits import MAX_EPISODES
 from tracetwin.values.text import count, printable
 
 if TYPE_CHECKING:
+    from tracetwin.engine.episode import Episode
     from tracetwin.engine.log import Entry
     from tracetwin.serve.site import Site
 
@@ -115,30 +117,34 @@ def serve(
     )
     if control_token:
         settings = replace(settings, control_token=control_token)
-    start = partial(
-        open_twin(path).episode,
-        seed=seed,
-        infer=infer,
-        nearest=nearest,
-        replay_only=replay_only,
-        tools=tools or (),
-        overrides=Overrides.load(overrides) if overrides else None,
-    )
+
+    def open_start() -> Callable[..., Episode]:
+        return partial(
+            open_twin(path).episode,
+            seed=seed,
+            infer=infer,
+            nearest=nearest,
+            replay_only=replay_only,
+            tools=tools or (),
+            overrides=Overrides.load(overrides) if overrides else None,
+        )
+
     watch = None if quiet else partial(_log_call, sys.stderr)
     if stdio:
-        _serve_stdio(Site(start, settings), watch)
+        with private_output() as replies:  # a program may print as early as when it is loaded
+            _serve_stdio(Site(open_start(), settings), replies, watch)
     else:
-        _serve_http(Site(start, settings, watch), host, port, show_token=not control_token)
+        _serve_http(Site(open_start(), settings, watch), host, port, show_token=not control_token)
 
 
-def _serve_stdio(site: Site, watch: partial[None] | None) -> None:
+def _serve_stdio(site: Site, replies: IO[bytes], watch: partial[None] | None) -> None:
     from tracetwin.serve.stdio import serve_lines
 
     if problem := site.mcp.budget_problem:
         raise TracetwinError(problem)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        serve_lines(site.mcp, site.default.episode, sys.stdin.buffer, sys.stdout.buffer, watch)
+        serve_lines(site.mcp, site.default.episode, sys.stdin.buffer, replies, watch)
 
 
 def _serve_http(site: Site, host: str, port: int, *, show_token: bool) -> None:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import codecs
+import io
+import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import contextmanager, redirect_stdout
+from typing import IO, TYPE_CHECKING
 
+from tracetwin.core.errors import TracetwinError
 from tracetwin.values.text import printable
 
 if TYPE_CHECKING:
@@ -74,6 +79,50 @@ def showing_progress() -> Iterator[Callable[[str, int, int | None], None]]:
             progress.update(progress.task_ids[0], completed=done, total=total)
 
         yield advance
+
+
+@contextmanager
+def guarded_output() -> Iterator[None]:
+    """Escape what standard output cannot encode, and make an error of the system's one plain line."""
+    codecs.register_error("json-escape", _json_escape)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="json-escape")
+    try:
+        try:
+            yield
+        finally:
+            _flush()
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        raise SystemExit(1) from None
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        raise TracetwinError(f"{place}{error.strerror or error}.") from None
+
+
+@contextmanager
+def private_output() -> Iterator[IO[bytes]]:
+    """Standard output for the caller alone. What any other code or process prints goes to standard error."""
+    with os.fdopen(os.dup(1), "wb") as output, redirect_stdout(sys.stderr):
+        os.dup2(2, 1)
+        try:
+            yield output
+        finally:
+            os.dup2(output.fileno(), 1)
+
+
+def _json_escape(error: UnicodeError) -> tuple[str, int]:
+    """Unlike Python's own escapes, these leave JSON valid."""
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Or else Python tries again as it exits, and prints the failure.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def _show(renderable: RenderableType) -> None:

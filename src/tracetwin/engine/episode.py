@@ -5,10 +5,10 @@ from __future__ import annotations
 import copy
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 from tracetwin.capture import call_headers, drop_cache_busters, other_headers
@@ -35,10 +35,9 @@ from tracetwin.values.text import parse_query
 
 _MICROSECOND = timedelta(microseconds=1)
 _URL_PUNCTUATION = "%/:?#[]@!$&'()*+,;="
+_TRIES_ASIDE = 2
 
-# Calls hold the GIL anyway, so one lock for all episodes costs no parallelism, and they stay picklable.
-_TURN = threading.RLock()
-_REPEATS = Repeats()
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, slots=True, repr=False, eq=False)
@@ -62,6 +61,10 @@ class Delivery(NamedTuple):
 
 class Episode:
     """One private state of a twin. Start one with `Twin.episode`."""
+
+    # Calls hold the GIL anyway, so one lock for all episodes costs no parallelism, and they stay picklable.
+    _turn = threading.RLock()
+    _repeats = Repeats()
 
     def __init__(self, model: Model, tools: dict[str, Tool], mode: Mode, seed: int, start: State) -> None:
         self._model, self._tools, self._mode, self._start = model, tools, mode, start
@@ -119,19 +122,19 @@ class Episode:
 
     def snapshot(self) -> Snapshot:
         """The state, clock, log and faults as they are now. Nothing is copied."""
-        with _TURN:
+        with self._turn:
             return Snapshot(self._model, self._base, self._state, self._log, self._faults, self._strikes)
 
     def restore(self, snapshot: Snapshot) -> None:
         """Return to a snapshot, of this episode or of another of the same twin."""
         self._check_own(snapshot)
-        with _TURN:
+        with self._turn:
             self._base, self._state, self._log = snapshot._base, snapshot._state, snapshot._log
             self._faults, self._strikes = snapshot._faults, snapshot._strikes
 
     def fork(self) -> Episode:
         """An episode with the same past as this one, and a future of its own."""
-        with _TURN:
+        with self._turn:
             return copy.copy(self)
 
     def diff(self, since: Snapshot | None = None) -> list[JsonObject]:
@@ -154,7 +157,7 @@ class Episode:
     def replay(self, log: Iterable[JsonObject]) -> None:
         """Make a log's calls again, each at its own clock. The same start and seed give the same state."""
         entries = [read_entry(number, described) for number, described in enumerate(log)]
-        with _TURN:
+        with self._turn:
             for entry in entries:
                 self._state = replace(self._state, clock=entry.clock)
                 if entry.call and not entry.refusal and entry.fault not in ("rate-limit", "error"):
@@ -171,7 +174,7 @@ class Episode:
         is_moment = isinstance(moment, datetime) and moment.utcoffset() is not None
         if not is_moment or not is_settable(clock := (moment - EPOCH) // _MICROSECOND * 1000):
             raise TracetwinError("The clock takes a moment with a time zone, in the years 1970 to 8999.")
-        with _TURN:
+        with self._turn:
             self._state = replace(self._state, clock=clock)
 
     @property
@@ -184,7 +187,7 @@ class Episode:
         given = tuple(faults) if isinstance(faults, Iterable) else (None,)
         if not all(isinstance(fault, Fault) for fault in given):
             raise TracetwinError("Faults are a list, such as [Fault('rate-limit', times=1)].")
-        with _TURN:
+        with self._turn:
             self._faults, self._strikes = tuple(filter(None, given)), (0,) * len(given)
 
     # Servers enter below: they own their input and only encode the answer, so neither needs copying.
@@ -199,19 +202,43 @@ class Episode:
         return self._send(call)
 
     def _send(self, call: Call) -> Delivery:
-        with _TURN:
+        with self._turn:
             state = self._state
             # A fault depends on the calls before, and an override is the user's code, which expects to run.
             is_pure = not (self._faults or self._mode.overrides)
-            if is_pure and (known := _REPEATS.find(state, self._mint, call)):
+            if is_pure and (known := self._repeats.find(state, self._mint, call)):
                 answer, entry = known
                 self._log = self._log.add(entry)
                 return Delivery(answer)
             delivery, entry = self._answer(*self._understood(call))
             self._log = self._log.add(entry)
             if is_pure and self._state is state:
-                _REPEATS.keep(state, self._mint, call, delivery.answer, entry)
+                self._repeats.keep(state, self._mint, call, delivery.answer, entry)
             return delivery
+
+    def _aside(self, work: Callable[[Episode], Result]) -> Result:
+        """Make slow calls on a fork, so that no other call waits for them, and take over their result."""
+        for _ in range(_TRIES_ASIDE):
+            fork = self.fork()
+            fork._turn, fork._repeats = threading.RLock(), Repeats()
+            before = fork.snapshot()
+            result = work(fork)
+            if self._take_over(fork, before):
+                return result
+        return work(self)
+
+    def _take_over(self, fork: Episode, before: Snapshot) -> bool:
+        """Whether the fork's calls still stand, whatever this episode did in the meantime."""
+        entries = fork._log.entries(before._log.length)
+        with self._turn:
+            if not all(entry.refusal and not entry.fault for entry in entries):
+                same_faults = (self._faults, self._strikes) == (before._faults, before._strikes)
+                if self._state is not before._state or not same_faults:
+                    return False
+                self._state, self._strikes = fork._state, fork._strikes
+            for entry in entries:
+                self._log = self._log.add(entry)
+            return True
 
     def _understood(self, call: Call) -> tuple[str | None, Call]:
         """A call's tool, and the call as the recorded client would have made it."""
@@ -241,7 +268,7 @@ class Episode:
     def _refuse(self, tool: str | None, call: Call | None, refusal: Refusal) -> Delivery:
         answer = refusing(refusal)
         known = tool if tool in self._model.route_of else None
-        with _TURN:
+        with self._turn:
             self._log = self._log.add(Entry.of(known, call, self._state.clock, answer, None))
         return Delivery(answer)
 
@@ -255,7 +282,7 @@ class Episode:
         return None
 
     def _begin(self, state: State) -> None:
-        with _TURN:
+        with self._turn:
             self._base = self._state = state
             self._log = Log()
             self._strikes = (0,) * len(self._faults)

@@ -10,7 +10,7 @@ from tracetwin.core.messages import Answer, Call, is_json_type
 from tracetwin.engine.answering import unusable_body
 from tracetwin.engine.episode import Delivery, Episode
 from tracetwin.serve.links import Links
-from tracetwin.serve.wire import SOURCE_HEADER, Request, Response
+from tracetwin.serve.wire import REFUSAL_HEADER, SOURCE_HEADER, Request, Response, refusal_line
 from tracetwin.values.data import ABSENT, Blank, UnusableJsonError
 from tracetwin.values.text import Query, parse_query
 
@@ -22,6 +22,8 @@ def answer_route(episode: Episode, request: Request, path: str, links: Links) ->
     if answer.content_type:
         headers["content-type"] = answer.content_type
     headers[SOURCE_HEADER] = answer.source
+    if answer.refusal:
+        headers[REFUSAL_HEADER] = refusal_line(answer.refusal.code, answer.refusal.message)
     return Response(answer.status, headers, links.outward(_encoded(answer)), delay)
 
 

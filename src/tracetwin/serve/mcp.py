@@ -23,6 +23,7 @@ from tracetwin.values.data import Json, JsonObject, UnusableJsonError, quoted
 
 OLD_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 NEW_REVISION = "2026-07-28"
+REVISIONS = (NEW_REVISION, *reversed(OLD_REVISIONS))
 
 _REVISION = "io.modelcontextprotocol/protocolVersion"
 _CLIENT_CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
@@ -54,7 +55,7 @@ class Mcp:
         try:
             value, flaw = rpc.decode(raw)
         except RpcError as error:
-            return json_response(error.reply(None), error.status)
+            return error_response(error)
         # Only 2025-03-26 has batches. It is also the revision of a client that names none.
         may_batch = (headers or {}).get("mcp-protocol-version", "2025-03-26") == "2025-03-26"
         if not (isinstance(value, list) and may_batch and 0 < len(value) <= _MAX_BATCH):
@@ -84,7 +85,7 @@ class Mcp:
             else:
                 result, delay = self._new(message) if new_style else self._old(message), 0.0
         except RpcError as error:
-            return json_response(error.reply(rpc.id_of(value)), error.status)
+            return error_response(error, rpc.id_of(value))
         if new_style:
             result |= {"resultType": "complete", "_meta": {_SERVER_INFO: self._info}}
         response = json_response(rpc.result(message.id, result))
@@ -104,7 +105,7 @@ class Mcp:
 
     def _new(self, message: Message) -> JsonObject:
         if message.method == "server/discover":
-            return {"supportedVersions": [NEW_REVISION], "capabilities": {"tools": {}}} | _NEVER_CACHE
+            return {"supportedVersions": REVISIONS, "capabilities": {"tools": {}}} | _NEVER_CACHE
         if message.method == "tools/list":
             return self._list() | _NEVER_CACHE
         raise _no_method(message, 404)
@@ -127,6 +128,14 @@ class Mcp:
         return tool_result(answer, links), delay
 
 
+def error_response(error: RpcError, id: str | int | None = None) -> Response:
+    """Where JSON-RPC has a null id, MCP has none."""
+    reply = error.reply(id)
+    if id is None:
+        del reply["id"]
+    return json_response(reply, error.status)
+
+
 def _no_method(message: Message, status: int) -> RpcError:
     text = f"This server has no method {quoted(message.method)}. It offers tools only."
     return RpcError(rpc.METHOD_NOT_FOUND, text, status=status)
@@ -135,7 +144,7 @@ def _no_method(message: Message, status: int) -> RpcError:
 def _is_new_style(message: Message, headers: Headers) -> bool:
     meta = message.params.get("_meta")
     if isinstance(meta, dict) and _REVISION in meta:
-        return True
+        return meta[_REVISION] not in OLD_REVISIONS
     return bool(headers and headers.get("mcp-protocol-version", OLD_REVISIONS[0]) not in OLD_REVISIONS)
 
 
@@ -151,7 +160,7 @@ def _check_envelope(message: Message, headers: Headers) -> None:
         if message.method == "tools/call":
             _check_header(headers, "mcp-name", message.params.get("name"))
     if revision != NEW_REVISION:
-        data = {"supported": [NEW_REVISION], "requested": revision.encode(errors="replace").decode()}
+        data = {"supported": REVISIONS, "requested": revision.encode(errors="replace").decode()}
         raise RpcError(_UNSUPPORTED_REVISION, f"The revision {quoted(revision)} is not served.", data)
 
 

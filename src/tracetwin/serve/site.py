@@ -32,6 +32,7 @@ Watch = Callable[[int, Entry], None]  # is told of each call, with its episode's
 _RESERVED = "/_twin"
 _EPISODES_PATH = "/_twin/episodes"
 _BODILESS = (204, 205, 304)
+_LARGE_BODY_BYTES = 64 * KIB  # a body of many small values takes about a millisecond for each KiB
 
 # A state document of the largest size, in base64, and the message around it.
 _MAX_DOCUMENT_REQUEST_BYTES = MAX_STATE_BYTES * 4 // 3 + MIB
@@ -73,13 +74,11 @@ class Site:
         try:
             self._check_form(request)
             outcome = (origin and preflight(request)) or self._route(request)
-        except Rejection as rejection:
-            outcome = rejection.response()
-        except TracetwinError as error:
-            outcome = Rejection(400, "bad-request", str(error)).response()
+        except (Rejection, TracetwinError) as error:
+            outcome = _rejected(error)
         if isinstance(outcome, Response):
             return _finished(request, outcome, origin)
-        return lambda: _finished(request, outcome(), origin)
+        return lambda: _finished(request, _waited_for(outcome), origin)
 
     def _check_form(self, request: Request) -> None:
         if len(request.path) + len(request.query) > MAX_TARGET_BYTES:
@@ -102,7 +101,9 @@ class Site:
             return self._for_agent(request, hosted, rest or "/")
         if path == _EPISODES_PATH:
             self._require_token(request)
-            return manage_episodes(self._order(request, self.default), self._start)
+            return _now_or_later(
+                request, partial(manage_episodes, self._order(request, self.default), self._start)
+            )
         if path == CARD_PATH:
             return self._for_operator(request, self.default, path)
         if path == RPC_PATH or _is_reserved(path):
@@ -113,17 +114,29 @@ class Site:
             return self._for_operator(request, self.default, rest)
         return self._for_agent(request, self.default, path)
 
-    def _for_agent(self, request: Request, hosted: Hosted, path: str) -> Response:
+    def _for_agent(self, request: Request, hosted: Hosted, path: str) -> Response | Later:
         episode = hosted.episode
         links = Links(episode._model.origin, self._origin(request), hosted.agent_prefix)
-        logged = episode._log.length
         if path == MCP_PATH:
             require_method(request, "POST")
+        if len(request.body) > _LARGE_BODY_BYTES:
+            work = partial(self._call, request=request, path=path, links=links)
+            return lambda: self._watched(hosted, *episode._aside(work))
+        return self._watched(hosted, *self._call(episode, request, path, links))
+
+    def _call(
+        self, episode: Episode, request: Request, path: str, links: Links
+    ) -> tuple[Response, list[Entry]]:
+        logged = episode._log.length
+        if path == MCP_PATH:
             response = self.mcp.handle(episode, request.body, request.headers, links)
         else:
             response = answer_route(episode, request, path, links)
+        return response, episode._log.entries(logged) if self._watch else []
+
+    def _watched(self, hosted: Hosted, response: Response, entries: list[Entry]) -> Response:
         if self._watch:
-            for entry in episode._log.entries(logged):
+            for entry in entries:
                 self._watch(hosted.id, entry)
         return response
 
@@ -136,7 +149,7 @@ class Site:
         if path == RPC_PATH:
             require_method(request, "POST")
             return partial(answer_rpc, hosted.episode, request.body, self.settings)
-        return control(self._order(request, hosted), path.rstrip("/"))
+        return _now_or_later(request, partial(control, self._order(request, hosted), path.rstrip("/")))
 
     def _order(self, request: Request, hosted: Hosted) -> Order:
         return Order(request, self._origin(request), self.registry, hosted, self._twin)
@@ -156,6 +169,21 @@ class Site:
 
 def _is_reserved(path: str) -> bool:
     return path == _RESERVED or path.startswith(f"{_RESERVED}/")
+
+
+def _now_or_later(request: Request, work: Later) -> Response | Later:
+    return work if len(request.body) > _LARGE_BODY_BYTES else work()
+
+
+def _rejected(error: Rejection | TracetwinError) -> Response:
+    return (error if isinstance(error, Rejection) else Rejection(400, "bad-request", str(error))).response()
+
+
+def _waited_for(later: Later) -> Response:
+    try:
+        return later()
+    except (Rejection, TracetwinError) as error:
+        return _rejected(error)
 
 
 def _finished(request: Request, response: Response, origin: str | None) -> Response:

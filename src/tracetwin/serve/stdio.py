@@ -3,11 +3,9 @@
 import time
 from typing import IO
 
-import msgspec
-
 from tracetwin.engine.episode import Episode
 from tracetwin.serve.links import Links
-from tracetwin.serve.mcp import Mcp
+from tracetwin.serve.mcp import Mcp, error_response
 from tracetwin.serve.rpc import INVALID_REQUEST, RpcError
 from tracetwin.serve.site import Watch
 from tracetwin.values.limits import MAX_REQUEST_BYTES, MIB
@@ -26,7 +24,7 @@ def serve_lines(
         if len(line) > MAX_REQUEST_BYTES:
             _skip_rest_of(line, requests)
             error = RpcError(INVALID_REQUEST, f"A message may take at most {MAX_REQUEST_BYTES // MIB} MiB.")
-            _write(replies, msgspec.json.encode(error.reply(None)))
+            _write(replies, error_response(error).body)
         elif line.strip():
             logged = episode._log.length
             response = mcp.handle(episode, line, None, links)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from http import HTTPStatus
+from http.client import responses
 from typing import TypeAlias
 
 import msgspec
@@ -12,10 +13,12 @@ import msgspec
 from tracetwin.values.data import Json
 
 SOURCE_HEADER = "tracetwin-source"
+REFUSAL_HEADER = "tracetwin-refusal"
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
 _NAME = re.compile(r"[a-z0-9!#$%&'*+.^_`|~-]+")
 _FRAMING = frozenset({"transfer-encoding", "connection"})
+_REFUSAL_CHARACTERS = 500
 
 
 @dataclass(slots=True)
@@ -36,7 +39,7 @@ class Response:
     delay: float = 0.0
 
 
-# Work that may wait for a file or a URL, and so must not run where other requests wait for it.
+# Work that takes long, or may wait for a file or a URL, and so must not run where other requests wait for it.
 Later: TypeAlias = Callable[[], Response]
 
 
@@ -56,7 +59,20 @@ class Rejection(Exception):
             "code": self.code,
         }
         headers = {"content-type": "application/problem+json", SOURCE_HEADER: "refused"}
+        headers[REFUSAL_HEADER] = refusal_line(self.code, str(self))
         return Response(self.status, headers | self.headers, msgspec.json.encode(problem))
+
+
+def refusal_line(code: str, message: str) -> str:
+    """A refusal in one line of ASCII, for a client that shows no body."""
+    line = _CONTROLS.sub(" ", f"{code}: {message}").replace("…", "...")
+    return line.encode("ascii", "backslashreplace").decode()[:_REFUSAL_CHARACTERS].rstrip()
+
+
+def reason_of(response: Response) -> str:
+    """The status line's phrase, which most clients put in their exceptions."""
+    phrase, refusal = responses.get(response.status, ""), response.headers.get(REFUSAL_HEADER)
+    return f"{phrase} (tracetwin {_CONTROLS.sub(' ', refusal)})" if refusal else phrase
 
 
 def json_response(value: Json, status: int = 200) -> Response:
