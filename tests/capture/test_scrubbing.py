@@ -8,6 +8,8 @@ import pytest
 from capture.hars import LISTING, entry, har, posting, read
 
 from tracetwin.capture import CredentialStripper, scrub
+from tracetwin.capture.scrubbing.kept import random_values_kept
+from tracetwin.capture.scrubbing.looks import passes_luhn
 from tracetwin.values.ids import is_uuid
 
 SECRET = "q7Lm2Xv9Rt4Bn8Kp3Zw6Hd1s"
@@ -71,6 +73,25 @@ PLANTED = {
     "key format": saying(f"use ghp_{SECRET} here"),
     "JWT": saying(jwt({"sub": "me"})),
     "private key": saying(f"-----BEGIN EC PRIVATE KEY-----\n{SECRET}\n{OTHER}\n-----END EC PRIVATE KEY-----"),
+    "GraphQL literal": saying(f'mutation {{ login(password: "{SECRET}") {{ ok }} }}'),
+    "JSON inside JSON inside a text": saying(json.dumps(json.dumps({"password": SECRET}))),
+    "XML with attributes": saying(f'<w:Password type="text"><![CDATA[{SECRET}]]></w:Password>'),
+    "XML property": saying(f'<property name="db.password">{SECRET}</property>'),
+    "YAML block": saying(f"db:\n  password: |\n    {SECRET}\n  port: 1\n"),
+    "INI": saying(f"[default]\naws_secret_access_key = {SECRET}\n"),
+    "option": saying(f"backup --password={SECRET} all"),
+    "option and value": saying(f"backup --api-key {SECRET} all"),
+    "curl": saying(f"curl -s -u me:{SECRET} https://app.example"),
+    "SQL": saying(f"CREATE USER me IDENTIFIED BY '{SECRET}'"),
+    "URL user": saying(f"https://{SECRET}@git.example/x.git"),
+    "arguments": entry(answer={"args": ["backup", "--password", SECRET]}),
+    "flag beside it": entry(answer=[{"key": "PAYMENTS", "value": SECRET, "masked": True}]),
+    "type beside it": entry(answer={"Name": "/db", "Type": "SecureString", "Value": SECRET}),
+    "kind beside it": entry(answer={"kind": "Secret", "data": {"dsn": SECRET}}),
+    "patch": entry("PATCH /me", {}, sent=[{"op": "replace", "path": "/password", "value": SECRET}]),
+    "any key": entry(answer={"service_key": SECRET}),
+    "login's answer": entry("POST /auth/login", {"code": 0, "data": SECRET}),
+    "path before it": entry(f"POST /reset-password/{SECRET}", {}),
     "signed URL": saying(f"https://files.example/a?X-Amz-Signature={SECRET}"),
 }
 
@@ -143,6 +164,50 @@ def test_a_field_that_addresses_one_entity_is_the_id_of_all(scrubbed, collection
 )
 def test_the_keys_that_a_store_lists_are_ids(scrubbed, line, stays):
     assert (UUID in str(scrubbed(entry(line, {"data": {"keys": [UUID]}})).exchanges)) is stays
+
+
+@pytest.mark.parametrize(
+    "ordinary",
+    [
+        {"pass": 107, "fail": 2},
+        {"key": "reports/2031/Q1-final-v2.pdf"},
+        {"key": "uploads/9f86d081884c7d65/logo.png"},
+        {"pwd": "/srv/project", "env": "PWD=/srv/project"},
+        {"forgot_password": "Forgot it?", "require_password": "always", "password": "Enter your password"},
+        {"SecretId": "prod/db", "ClientRequestToken": UUID},
+        {"tokens": ["the", "cat"], "required": ["password", "email"]},
+        {"public_key": SECRET, "project_key": "OPS"},
+        {"order_id": "4539148803436467", "test_card": "4242 4242 4242 4242", "serial": "4539148803436468"},
+    ],
+)
+def test_the_value_clears_a_suspicious_name(body, ordinary):
+    assert body(ordinary) == ordinary
+
+
+def test_a_suspicious_name_still_gives_away_a_password(body):
+    old = {"pass": "swordfish", "pwd": "letmein", "use_password": "Autumn2031x!", "secret_id": UUID}
+    new = body(old)
+    assert [name for name in old if new[name] == old[name]] == []
+
+
+def test_a_path_names_the_passwords_in_its_body(scrubbed):
+    sent = {"old": "swordfish", "new": "Winter2032y!", "user": "ann"}
+    [exchange] = scrubbed(entry("PUT /me/password/", {"data": "changed"}, sent=sent)).exchanges
+    assert [name for name in sent if exchange.call.body[name] == sent[name]] == ["user"]
+    assert exchange.answer.body == {"data": "changed"}
+
+
+def test_a_card_number_becomes_another_valid_one(body):
+    new = body({"note": "paid with 4539 1488 0343 6467.", "card": {"number": 378282246310005}})
+    number = re.fullmatch(r"paid with (45\d\d \d{4} \d{4} \d{4})\.", new["note"])[1]
+    assert passes_luhn(number) and "6467" not in number
+    assert passes_luhn(str(new["card"]["number"])) and new["card"]["number"] != 378282246310005
+
+
+def test_random_values_that_were_kept_are_listed_by_place(scrubbed):
+    answer = {"id": UUID, "url": f"/a/{UUID}", "token": SECRET, "echo": SECRET, "note": f"use {OTHER}"}
+    capture = scrubbed(entry(answer=answer))
+    assert random_values_kept(capture.exchanges, capture.scrubbed) == {"body note": 1}
 
 
 def test_a_value_has_one_stand_in_in_every_capture_and_spelling(tmp_path):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from rich.text import Text
 
+from tracetwin.capture.scrubbing.kept import random_values_kept
 from tracetwin.cli.terminal import plain, say, show_table
 from tracetwin.core.verdict import Verdict
 from tracetwin.routes import line_of
@@ -64,6 +65,8 @@ def show_to_do(model: Model, limit: int | None = None) -> None:
 def show_omissions(model: Model) -> None:
     _show_counts("Left out", model.left_out)
     _show_counts("Replaced with stand-ins", model.scrubbed)
+    kept = random_values_kept(model.exchanges, model.scrubbed)
+    _show_counts("Kept, though they look random (--scrub FIELD replaces them)", kept)
 
 
 def route_line(model: Model, verdict: Verdict) -> str:

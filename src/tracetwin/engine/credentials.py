@@ -7,7 +7,8 @@ the client sent.
 from collections import Counter
 from dataclasses import replace
 
-from tracetwin.capture.scrubbing.names import Secrecy, is_opaque, secrecy
+from tracetwin.capture.scrubbing.looks import is_opaque
+from tracetwin.capture.scrubbing.names import Secrecy, secrecy
 from tracetwin.core.messages import Call, Exchange, Refusal
 from tracetwin.core.route import Route
 from tracetwin.twin.model import Model

@@ -26,6 +26,9 @@ class Known:
     def __len__(self) -> int:
         return len(self._stand_ins)
 
+    def __contains__(self, secret: str) -> bool:
+        return secret in self._stand_ins
+
     def stand_in_for(self, secret: str) -> str:
         """The secret's stand-in. From now on, `occurrences` finds the secret too."""
         if secret not in self._stand_ins:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from tracetwin.values.ids import is_uuid
 from tracetwin.values.text import words
 
 COOKIE_HEADERS = ("cookie", "set-cookie", "set-cookie2")
@@ -15,8 +14,9 @@ COOKIE_HEADERS = ("cookie", "set-cookie", "set-cookie2")
 class Secrecy(enum.IntEnum):
     NONE = 0
     IF_OPAQUE = 1  # `key` is as often a label as a credential
-    TOKEN = 2  # a credential, unless the capture shows it to be an id or a cursor
-    ALWAYS = 3
+    UNLESS_WORDS = 2  # `require_password` is a setting, and `pwd` may be a folder
+    TOKEN = 3  # a credential, unless the capture shows it to be an id or a cursor
+    ALWAYS = 4
 
 
 # Each is matched against a name's words, joined by nothing: `apiKey`, `API_KEY` and `apikey` are one name.
@@ -40,14 +40,29 @@ _IF_OPAQUE = re.compile(r"(.*(auth|bearer|hmac|nonce|salt|session(id)?|signature
 _PAGING_WORD = r"next|prev(ious)?|pag(e|ing|ination)|cursor|continu(e|ation)|marker|scroll|resum(e|ption)"
 _PAGING = re.compile(rf"({_PAGING_WORD})+(token|link|url|key)?")
 _NOT_CREDENTIAL = re.compile(
-    r"(.*(idempotency|sync|delta|concurrency)|change|version|after|start(ing)?)token"
+    r"(.*(idempotency|sync|delta|concurrency|clientrequest)|change|version|after|start(ing)?)token"
 )
-_PLAIN_KEY = re.compile(r".*(cache|dedup(e|lication)?|idempoten(cy|ce|t)|partition|routing|shard|sort)key")
+_PLAIN_KEY = re.compile(
+    r"""
+    .*( cache | dedup(e|lication)? | foreign | idempoten(cy|ce|t) | object | parent | partition | primary
+      | pub(lic|lishable)? | routing | row | shard | sort | ssh )keys?
+    """,
+    re.VERBOSE,
+)
+# A name that starts so says something about a secret, as a setting or a caption does.
+_ABOUT = frozenset(
+    "allow can disable enable enforce enter forgot forgotten has hide incorrect invalid is missing must "
+    "need needs no prompt remember require required requires should show use uses wrong".split()
+)
+_AMBIGUOUS = re.compile(
+    r".*secretids?|.*tokens"
+)  # Secrets Manager's `SecretId` is a name; a parser's `tokens`
 _IDS = frozenset({"id", "gid", "guid", "pk", "uid", "uuid"})
 _PUBLIC_WORDS = _IDS | {"ids", "checksum", "digest", "etag", "fingerprint", "hash", "href", "name", "url"}
-_CONTENTS = frozenset({"", "content", "data", "key", "plain", "plaintext", "raw", "value", "values"})
+_CONTENTS = frozenset(
+    "again confirm confirmation content current data new old plain plaintext raw repeat value values".split()
+)
 _PHONE = re.compile(r".*(phone|mobile|msisdn|fax)(number|no)?s?|tel|cell")
-_RANDOM_RUN = re.compile(r"[A-Za-z0-9+/]{12,}")
 
 
 @lru_cache(maxsize=8192)
@@ -77,6 +92,20 @@ def is_credential_header(name: str) -> bool:
     return name in COOKIE_HEADERS or name.endswith("-key") or bool(secrecy(name))
 
 
+@lru_cache(maxsize=8192)
+def suspicion(name: str) -> Secrecy:
+    """As `secrecy`, where the value is at hand to settle a doubt."""
+    own, whole, parts = secrecy(name), squashed(name), words(name[-80:])
+    if own >= Secrecy.TOKEN:
+        return Secrecy.UNLESS_WORDS if parts[0] in _ABOUT or _AMBIGUOUS.fullmatch(whole) else own
+    is_key = parts[-1:] in (("key",), ("keys",)) and not (_PLAIN_KEY.fullmatch(whole) or is_paging(name))
+    return Secrecy.IF_OPAQUE if is_key else own
+
+
+def parameter_suspicion(name: str) -> Secrecy:
+    return suspicion(name) or parameter_secrecy(name)
+
+
 def parameter_secrecy(name: str) -> Secrecy:
     """In a URL, a few more names carry the one-time credentials of a login."""
     return Secrecy.IF_OPAQUE if name in ("code", "ticket") else secrecy(name)
@@ -90,10 +119,10 @@ def carried_secrecy(name: str) -> Secrecy:
 @lru_cache(maxsize=8192)
 def inherited(outer: Secrecy, name: str) -> Secrecy:
     """A member's secrecy inside an object: in `"token": {"name": …, "value": …}` only the value is one."""
-    own = secrecy(name)
+    own = suspicion(name)
     if not outer:
         return own
-    if squashed(name) in _CONTENTS:
+    if not squashed(name) or squashed(name) in _CONTENTS:
         return max(own, outer)
     is_public = is_paging(name) or not _PUBLIC_WORDS.isdisjoint(words(name)[-1:])
     return own if is_public else max(own, Secrecy.IF_OPAQUE)
@@ -113,16 +142,12 @@ def is_id(name: str) -> bool:
     return squashed(name) in _IDS
 
 
+def is_reference(name: str) -> bool:
+    return not _IDS.isdisjoint(word.removesuffix("s") for word in words(name)[-1:])
+
+
 def is_phone(name: str) -> bool:
     return _PHONE.fullmatch(squashed(name)) is not None
-
-
-def is_opaque(value: str) -> bool:
-    """Whether a text looks generated, and is long enough to be a credential."""
-    if len(value) < 16 or " " in value or "://" in value:
-        return False
-    runs = _RANDOM_RUN.findall(value)
-    return is_uuid(value) or any(re.search("[0-9]", run) and re.search("[A-Za-z]", run) for run in runs)
 
 
 class Fields:

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from tracetwin.capture.scrubbing.names import Secrecy, parameter_secrecy
+from tracetwin.capture.scrubbing.looks import is_card_number, is_opaque
+from tracetwin.capture.scrubbing.names import Secrecy, parameter_suspicion
+
+CARD_NUMBER = "card number"
 
 JWT = re.compile(r"(?<![\w-])eyJ[\w-]{6,}\.[\w-]{2,}\.[\w-]*", re.ASCII)
 EMAIL = re.compile(
@@ -27,23 +30,39 @@ _FORMATS = {
     "private key": re.compile(r"-----BEGIN [A-Z ]{0,24}PRIVATE KEY[A-Z ]{0,8}-----\s*((?:[^-]|-(?!----))++)"),
     "URL password": re.compile(r"://[^\s/:@]{0,128}:([^\s/@]{1,256})@"),
     "authorization value": re.compile(r"\b(?:Bearer|Basic) (?![A-Za-z][a-z-]*\b)([\w.~+/=-]{8,})"),
+    "curl password": re.compile(
+        r"\bcurl [^\n]{0,200}?(?<= )(?:-u|--user) ?[\"']?[^\s:]{0,128}:([^\s\"'$]++)"
+    ),
+    "SQL password": re.compile(r"\b(?:IDENTIFIED BY|PASSWORD) '([^'\n]{1,256})'"),
     "password hash": re.compile(r"\$(?:2[aby]|argon2i?d?|scrypt|[56])\$([\w./+$=,]{20,})"),
     "webhook URL": re.compile(
         r"(?://hooks\.[\w.]{1,64}/\w{1,16}/\w{1,24}/\w{1,24}|/webhooks/\d+)/([\w-]{24,})"
     ),
 }
+_URL_USER = re.compile(r"://([^\s/:@]{16,256})(?::[^\s/@]{0,256})?@")
+_CARD = re.compile(r"(?<![\w.-])[2-6][0-9]{3}(?:[ -]?[0-9]){10,12}(?![\w-]|\.[0-9])", re.ASCII)
+
+# Each pattern gives a name and the value that stands under it.
 _NAME = r"[A-Za-z_][\w.\[\]-]{0,63}"
+_START = r"(?<![\w.\[\]-])-{0,2}"
+_QUOTED = r"""\\*["']((?:[^"'\n\\]|\\++(?!["'])){1,4096}+)\\*["']"""  # perhaps inside a quoted text itself
+_XML_TEXT = r"(?:<!\[CDATA\[)?((?:[^<\]]|\](?!\]>))++)(?:\]\]>)?</"
 _NAMED = [
-    re.compile(rf"(?<![\w.\[\]-])({_NAME})=([^\s&;#\"'<>,?]++)"),  # a query, a cookie, an environment
-    re.compile(
-        rf"(?<![\w.\[\]-])({_NAME})(?:[\"']\s?:|\s?=)\s?[\"']([^\"'\n]{{1,4096}}+)[\"']"
-    ),  # JSON, code
-    re.compile(rf"name=[\"']({_NAME})[\"']\s+(?:value|content)=[\"']([^\"'\n]{{1,4096}}+)"),  # HTML
-    re.compile(
-        rf"(?<![\w.\[\]-])({_NAME}): (?![A-Za-z][a-z]{{0,10}}\b(?![_-]))([^\s\"']{{6,}}+)"
-    ),  # YAML, a log
-    re.compile(rf"<({_NAME})>([^<]++)</"),  # XML
+    re.compile(pattern, re.MULTILINE)
+    for pattern in (
+        rf"""{_START}({_NAME})=([^\s&;#"'<>,?\\]++)""",  # a query, a cookie, an environment, an option
+        rf"""{_START}({_NAME})\\{{0,8}}["']?[ \t]{{0,40}}+(?:=>|[:=])\s{{0,40}}+{_QUOTED}""",  # JSON, GraphQL
+        rf"""{_START}({_NAME}): (?![A-Za-z][a-z]{{0,10}}\b(?![_-]))([^\s"']{{6,}}+)""",  # a log
+        rf"""^[ \t-]*+({_NAME})[ \t]++=[ \t]*+([^\s"'][^\r\n]*+)""",  # INI
+        rf"""(?<=\n)[ \t-]*+({_NAME}):[ \t]++([^\s"'|>]++)\r?$""",  # YAML
+        rf"""(?<!\S)--({_NAME}) ++["']?([^\s"'-][^\s"']*+)""",  # a command line
+        rf"""(?:name|key)=["']({_NAME})["']\s+(?:value|content)={_QUOTED}""",  # HTML, XML
+        rf"""name=["']({_NAME})["']>{_XML_TEXT}""",
+        rf"<(?:\w{{1,32}}:)?({_NAME})(?:\s[^<>]{{0,512}}+)?>{_XML_TEXT}",
+    )
 ]
+_YAML_BLOCK = re.compile(rf"^( *+)({_NAME}): *[|>][+-]?\r?\n((?:\1 [^\n]*+\n?)++)", re.MULTILINE)
+_WORD = re.compile(r"\S+")
 _PHONE = re.compile(r"(?<![\w+])\+[1-9](?:[ .()-]{0,2}[0-9]){7,14}(?!\w)|\(\d{3}\) ?\d{3}-\d{4}\b", re.ASCII)
 _IPV4 = re.compile(r"(?<![\w.])(?<![A-Za-z]/)(?:\d{1,3}\.){3}\d{1,3}(?!\.?\w)", re.ASCII)
 _IPV6 = re.compile(r"(?<![\w:])(?:[0-9A-Fa-f]{0,4}:){2,7}[0-9A-Fa-f]{1,4}(?![\w:])")
@@ -71,7 +90,13 @@ def secrets_in(text: str) -> Iterator[Found]:
         for match in pattern.finditer(text):
             value = match[1].rstrip()
             yield Found(match.start(1), match.start(1) + len(value), unquote(value), place)
-    if "=" in text or ": " in text or "<" in text or '"' in text or "'" in text:
+    for match in _URL_USER.finditer(text):
+        if is_opaque(match[1]):
+            yield Found(*match.span(1), unquote(match[1]), "URL user")
+    for match in _CARD.finditer(text):
+        if is_card_number(match[0]):
+            yield Found(*match.span(), match[0], CARD_NUMBER)
+    if any(sign in text for sign in ("=", ": ", "<", '"', "'", "--")):
         yield from _named_in(text)
 
 
@@ -79,8 +104,14 @@ def _named_in(text: str) -> Iterator[Found]:
     for pattern in _NAMED:
         for match in pattern.finditer(text):
             # `{token}` and `$TOKEN` are placeholders.
-            if (secrecy := parameter_secrecy(match[1])) and not match[2].startswith(("{", "$")):
-                yield Found(*match.span(2), unquote(match[2]), match[1], secrecy)
+            if (secrecy := parameter_suspicion(match[1])) and not match[2].startswith(("{", "$")):
+                value = match[2].strip()
+                start = text.index(value, match.start(2))
+                yield Found(start, start + len(value), unquote(value), match[1], secrecy)
+    for block in _YAML_BLOCK.finditer(text):
+        if (secrecy := parameter_suspicion(block[2])) and "-----BEGIN" not in block[3]:
+            for word in _WORD.finditer(text, *block.span(3)):
+                yield Found(*word.span(), word[0], block[2], secrecy)
 
 
 def personal_data_in(text: str) -> Iterator[Found]:

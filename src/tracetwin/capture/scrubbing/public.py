@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from tracetwin.capture.scrubbing.names import Secrecy, is_id, is_paging, may_be_id, secrecy
+from tracetwin.capture.scrubbing.looks import is_card_number
+from tracetwin.capture.scrubbing.names import Secrecy, is_id, is_paging, is_reference, may_be_id, secrecy
 from tracetwin.core.messages import Exchange
 from tracetwin.values.data import Json
 from tracetwin.values.ids import is_uuid
@@ -67,6 +68,8 @@ def _ids_and_cursors(exchange: Exchange) -> Iterator[str]:
     links += [value for name, value in answer.headers.items() if is_paging(name)]
     for holder, outer in _objects(answer.body, ""):
         for name, value in holder.items():
+            if is_reference(name) and isinstance(value, str) and is_card_number(value):
+                yield value  # one id in ten of that length has a right check digit
             if not isinstance(value, str):
                 continue
             if is_id(name) or (value == address and may_be_id(name) and not any(map(is_id, holder))):

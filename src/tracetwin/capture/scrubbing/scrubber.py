@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import quote, urlsplit
 
-from tracetwin.capture.scrubbing import names
+from tracetwin.capture.scrubbing import looks, names, surroundings
 from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture
 from tracetwin.capture.scrubbing.known import Known
 from tracetwin.capture.scrubbing.names import Fields, Secrecy
-from tracetwin.capture.scrubbing.patterns import Found, personal_data_in, secrets_in
+from tracetwin.capture.scrubbing.patterns import CARD_NUMBER, Found, personal_data_in, secrets_in
 from tracetwin.capture.scrubbing.public import public_values
 from tracetwin.core.messages import Capture, Exchange
-from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, is_scalar, quoted
+from tracetwin.values.data import UNKNOWN, Json, as_text, is_scalar, quoted
 from tracetwin.values.text import decode_segment
 
 Trail = tuple[str, ...]  # the names from the root down to a value
@@ -63,7 +63,7 @@ class Scrubber:
         self._public: set[str] = set()
         self._found: dict[str, set[str]] = {}  # by place
         self._texts: dict[str, str] = {}  # already rewritten; most texts recur
-        self._in_error = False
+        self._status: int | None = None  # of the answer whose body is being walked
 
     def scrub(self, captures: list[Capture]) -> list[Capture]:
         for capture in captures:
@@ -109,22 +109,20 @@ class Scrubber:
 
     def _exchange(self, exchange: Exchange) -> Exchange:
         call, answer = exchange.call, exchange.answer
-        # What `/tokens` or `/api-keys` answers holds credentials, whatever its members are called.
-        resource = max(map(names.secrecy, call.path.split("/")[-2:]))
-        around = Secrecy.IF_OPAQUE if resource >= Secrecy.TOKEN else Secrecy.NONE
+        of_sent, of_answered = surroundings.of_bodies(call)
         call = replace(
             call,
             path=self._path(call.path),
             query=tuple(self._parameter(name, value) for name, value in call.query),
-            body=self._value(call.body, (), around),
+            body=self._value(call.body, (), of_sent),
             headers=self._headers(call.headers),
             other_headers=self._headers(call.other_headers),
             raw=self._bytes(call.raw) if call.raw and call.body is UNKNOWN else None,
         )
         headers = self._headers(answer.headers)
-        self._in_error = answer.status >= 400
-        body = self._value(answer.body, (), around)
-        self._in_error = False
+        self._status = answer.status
+        body = self._value(answer.body, (), of_answered)
+        self._status = None
         if "etag" in headers and ("etag",) not in self._kept and body != answer.body:
             # An ETag is often a digest of the body, against which a guess at its secret could be tested.
             for digest in _DIGEST.findall(answer.headers["etag"]):
@@ -136,16 +134,21 @@ class Scrubber:
         return self.text(raw.decode("latin-1")).encode("latin-1", errors="replace")
 
     def _path(self, path: str) -> str:
-        return "/".join(map(self._segment, path.split("/")))
+        segments = path.split("/")
+        return "/".join(map(self._segment, ["", *segments], segments))
 
-    def _segment(self, segment: str) -> str:
+    def _segment(self, before: str, segment: str) -> str:
         decoded = decode_segment(segment)
-        new = self.text(decoded)
+        is_named = names.secrecy(before) >= Secrecy.TOKEN and (before,) not in self._kept
+        if is_named and self._is_secret(decoded, Secrecy.IF_OPAQUE):
+            new = self._replace(decoded, f"path after {before}")
+        else:
+            new = self.text(decoded)
         return segment if new == decoded else quote(new, safe=";=:,+" + "@" * ("@" in segment))
 
     def _parameter(self, name: str, value: str) -> tuple[str, str]:
         trail = tuple(step for step in re.split(r"[\[\]]", name) if step) or (name,)
-        return self.text(name), self._value(value, trail, names.parameter_secrecy(trail[-1]), "query")
+        return self.text(name), self._value(value, trail, names.parameter_suspicion(trail[-1]), "query")
 
     def _headers(self, headers: dict[str, str]) -> dict[str, str]:
         return {name: self.header(name, value) for name, value in headers.items()}
@@ -157,20 +160,25 @@ class Scrubber:
             return value
         added = added or trail in self._added
         if isinstance(value, list):
-            return [self._value(element, trail, secrecy, part, added) for element in value]
+            return [
+                self._value(element, trail, max(secrecy, own), part, added)
+                for element, own in zip(value, surroundings.of_elements(value), strict=True)
+            ]
         if isinstance(value, dict):
-            return {
-                self.text(name): self._value(
-                    member, (*trail, label), names.inherited(secrecy, label), part, added
-                )
-                for name, member in value.items()
-                for label in [_label(name, value)]
-            }
+            members = {}
+            for name, member in value.items():
+                label, own = surroundings.of_member(name, value, trail, secrecy)
+                members[self.text(name)] = self._value(member, (*trail, label), own, part, added)
+            return members
         if isinstance(value, bool) or not is_scalar(value) or value == "":
             return value
         if not (added or secrecy or self._personal):
             return self.text(value) if isinstance(value, str) else value
-        if added or (secrecy and self._is_secret(value, secrecy)) or self._is_phone(value, trail):
+        if (
+            added
+            or (secrecy and self._is_secret(value, secrecy, *trail[-1:]))
+            or self._is_phone(value, trail)
+        ):
             new = self._replace(as_text(value), f"{part} {trail[-1]}" if trail else part)
             return new if isinstance(value, str) else _number(new, value)
         if not isinstance(value, str):
@@ -179,18 +187,24 @@ class Scrubber:
         is_version = self._personal and trail and "version" in names.squashed(trail[-1])
         return self._replace_known(value) if is_version else self.text(value)
 
-    def _is_secret(self, value: Json, secrecy: Secrecy) -> bool:
+    def _is_secret(self, value: Json, secrecy: Secrecy, name: str = "") -> bool:
+        if looks.is_ordinary_for(name, value):
+            return False
         if not isinstance(value, str):
             return secrecy is Secrecy.ALWAYS and isinstance(value, int) and value >= _SMALLEST_CODE
-        if _NO_SECRET.fullmatch(value) or (self._in_error and " " in value):
+        if _NO_SECRET.fullmatch(value) or ((self._status or 0) >= 400 and " " in value):
             return False  # an error's "password" member says what is wrong with it
         if value.startswith(("http://", "https://", "-----BEGIN")):
             return False  # only a part of it is secret, which its format shows
+        if self._status and value not in self._known and looks.is_caption_for(name, value):
+            return False
         if secrecy is Secrecy.ALWAYS:
             return True
         if value in self._public:
             return False
-        return not _SYMBOL.fullmatch(value) if secrecy is Secrecy.TOKEN else names.is_opaque(value)
+        if secrecy is Secrecy.UNLESS_WORDS:
+            return value in self._known or not looks.reads_as_words(value)
+        return not _SYMBOL.fullmatch(value) if secrecy is Secrecy.TOKEN else looks.is_opaque(value)
 
     def _is_phone(self, value: Json, trail: Trail) -> bool:
         return self._personal and any(map(names.is_phone, trail[-2:])) and _digits(as_text(value)) >= 6
@@ -198,7 +212,9 @@ class Scrubber:
     def _counts(self, found: Found) -> bool:
         if (found.place,) in self._kept or found.value in self._hosts:
             return False
-        return found.secrecy is None or self._is_secret(found.value, found.secrecy)
+        if found.place == CARD_NUMBER:
+            return found.value not in self._public
+        return found.secrecy is None or self._is_secret(found.value, found.secrecy, found.place)
 
     def _respelled(self, found: Found, text: str) -> str:
         new = self._replace(found.value, found.place if found.secrecy is None else f"text {found.place}")
@@ -212,14 +228,6 @@ class Scrubber:
 
     def _replace_known(self, text: str) -> str:
         return _spliced(text, list(self._known.occurrences(text)))
-
-
-def _label(name: str, holder: JsonObject) -> str:
-    """The name that says what a member is: in {"name": "API_KEY", "value": …}, that of the pair."""
-    if name not in ("value", "Value"):
-        return name
-    labels = (holder.get(key) for key in ("name", "key", "Name", "Key"))
-    return next((each for each in labels if isinstance(each, str) and names.secrecy(each)), name)
 
 
 def _digits(text: str) -> int:

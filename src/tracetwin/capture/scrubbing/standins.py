@@ -10,6 +10,7 @@ import ipaddress
 import re
 import string
 
+from tracetwin.capture.scrubbing.looks import is_card_number, passes_luhn
 from tracetwin.capture.scrubbing.patterns import EMAIL, JWT, KEY_PREFIX, ip_address
 from tracetwin.values.clocks import SECOND, read_clock
 from tracetwin.values.data import Json, as_text, dumps, loads
@@ -37,6 +38,8 @@ def stand_in(original: str, serial: int) -> str:
         return uuid.upper() if original.isupper() else uuid
     if (clock := read_clock(original)) and not clock[1].style.startswith("epoch"):
         return as_text(clock[1].spell((_YEAR_2001 + serial % 30_000 * 86_400) * SECOND))
+    if is_card_number(original):
+        return _card_number(original, serial)
     if _NUMBER.fullmatch(original):
         return _refilled(original, "123456789", serial)
     if _GROUPED.fullmatch(original):
@@ -65,6 +68,12 @@ def _refilled(text: str, characters: str, serial: int) -> str:
     """The text's punctuation, with new letters and digits."""
     drawn = _drawn(characters, len(text), serial)
     return "".join(new if old.isalnum() else old for old, new in zip(text, drawn, strict=True))
+
+
+def _card_number(original: str, serial: int) -> str:
+    """Of the same brand and with a right check digit, so that a client's own validation passes."""
+    start = original[:2] + _refilled(original[2:-1], string.digits, serial)
+    return next(start + digit for digit in string.digits if passes_luhn(start + digit))
 
 
 def _jwt(original: str, serial: int) -> str:
