@@ -1,6 +1,7 @@
-"""What episodes cost: in memory, on a large state, and a thousand at once.
+"""What episodes cost: in memory, on a large state, a thousand at once, and a hundred thousand in one server.
 
     python benchmarks/episodes.py [TWIN] [--episodes 10000] [--entities 100000] [--concurrent 1000]
+                                  [--held 100000]
 
 TWIN, a twin or a HAR, is the one whose episodes are weighed: by default NetBox. The other parts use the blog.
 The exit status is 1 if a target is missed.
@@ -37,6 +38,7 @@ from tracetwin.values.text import format_query
 NETBOX = BLOG.parent / "corpus" / "netbox.har.gz"
 WRITES = 5
 SMALL = 100
+CONNECTIONS = 16
 SAME = 1.5  # the ratio within which two timings count as the same
 POST = {"title": "Slack water", "author": "mate", "views": 4, "draft": False}
 
@@ -172,17 +174,53 @@ def crowd(blog: Twin, count: int) -> bool:
     return report(f"{passed:,} of {count:,} concurrent MCP episodes scored 1: {figures}", passed == count)
 
 
+async def fill(server: Server, count: int) -> int:
+    """Start episodes and write in each. Gives how many still show their own write once all exist."""
+    token = {"authorization": "Bearer benchmark"}
+
+    async def start(connection: Connection, numbers: range) -> list[tuple[str, int]]:
+        made = []
+        for number in numbers:
+            episode = json.loads(await connection.send("POST", "/_twin/episodes", {"seed": number}, token))
+            path = urlsplit(episode["url"]).path
+            await connection.send("POST", f"{path}/posts", POST | {"views": number})
+            made.append((path, number))
+        return made
+
+    async def count_intact(connection: Connection, made: list[tuple[str, int]]) -> int:
+        posts = [(json.loads(await connection.send("GET", f"{path}/posts/7")), n) for path, n in made]
+        connection.transport.close()
+        return sum(post["views"] == number for post, number in posts)
+
+    connections = [await Connection.to(server) for _ in range(CONNECTIONS)]
+    shares = [range(first, count, CONNECTIONS) for first in range(CONNECTIONS)]
+    made = await asyncio.gather(*map(start, connections, shares))
+    return sum(await asyncio.gather(*map(count_intact, connections, made)))
+
+
+def hold(blog: Twin, count: int) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        blog.save(path := Path(folder, "blog.twin"))
+        flags = "--control-token", "benchmark", "--max-episodes", str(count)
+        with running(serve_command(path, *flags)) as server:
+            intact, peak = uvloop.run(fill(server, count)), server.peak_megabytes()
+    figures = f"{intact:,} of {count:,} episodes held over HTTP, each with a write and a read"
+    return report(f"{figures}: {peak:.0f} MB (under 1,000)", intact == count and peak < 1000)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("twin", nargs="?", type=Path, default=NETBOX)
     parser.add_argument("--episodes", type=int, default=10_000)
     parser.add_argument("--entities", type=int, default=100_000)
     parser.add_argument("--concurrent", type=int, default=1000)
+    parser.add_argument("--held", type=int, default=100_000)
     options = parser.parse_args()
     blog = build_or_load(BLOG)
     met = [
         weigh(build_or_load(options.twin), options.episodes),
         scale(blog, options.entities),
         crowd(blog, options.concurrent),
+        hold(blog, options.held),
     ]
     sys.exit(not all(met))

@@ -52,8 +52,10 @@ def running(command: Sequence[str | Path]) -> Iterator[Server]:
             process.terminate()
 
 
-def serve_command(twin: Path, *flags: str) -> list[str | Path]:
-    return [sys.executable, "-m", "tracetwin", "serve", twin, "--quiet", *flags, "--port"]
+def serve_command(twin: Path, *flags: str, program: str | None = None) -> list[str | Path]:
+    """`program` is Python text that runs in place of the command."""
+    start = ["-c", program] if program else ["-m", "tracetwin"]
+    return [sys.executable, *start, "serve", twin, "--quiet", *flags, "--port"]
 
 
 def _listens(port: int) -> bool:

@@ -26,6 +26,12 @@ import tracetwin
 
 CONNECTIONS = 16
 REVISIONS = ("2026-07-28", "2025-11-25")
+# The mix repeats its reads, which a twin would answer from memory.
+WITHOUT_REUSE = """
+import tracetwin.cli, tracetwin.engine.repeats
+tracetwin.engine.repeats.MAX_REPEATS_BYTES = 0
+tracetwin.cli.main()
+"""
 
 Turn = Callable[[Connection], Awaitable[int]]  # makes some requests, and says how many
 
@@ -105,21 +111,27 @@ def run(options: argparse.Namespace, folder: Path) -> bool:
     write_databases(twin, folder)
     flags = "--quiet", "--host", "127.0.0.1", "--port"
     with (
-        running(serve_command(folder / "blog.twin")) as served,
+        running(serve_command(folder / "blog.twin", program=WITHOUT_REUSE)) as served,
+        running(serve_command(folder / "blog.twin")) as reusing,
         running(["node", json_server, folder / "db.json", *flags]) as on_file,
         running(["node", json_server, folder / "db.js", *flags]) as in_memory,
         running([python, Path(__file__).with_name("sdk_echo.py")]) as sdk,
     ):
-        servers = {"tracetwin": served, "json-server, db.json": on_file, "json-server, in memory": in_memory}
-        ours, *theirs = compare("Reads and writes", {name: (s, mix) for name, s in servers.items()}, options)
-        usual, best = (ours.per_second / each.per_second for each in theirs)
-        ratios = (
-            f"{usual:.1f} times json-server's requests a second on db.json (at least 3); {best:.1f} in memory"
+        servers = {
+            "tracetwin, no reuse": served,
+            "tracetwin": reusing,
+            "json-server, db.json": on_file,
+            "json-server, in memory": in_memory,
+        }
+        ours, _, *theirs = compare(
+            "Reads and writes", {name: (s, mix) for name, s in servers.items()}, options
         )
-        met = [report(ratios, usual >= 3)]
+        usual, best = (ours.per_second / each.per_second for each in theirs)
+        ratios = f"{usual:.1f} times json-server's requests a second on db.json (at least 3.5); {best:.1f} in memory"
+        met = [report(ratios, usual >= 3.5)]
         for revision in REVISIONS:
             sides: dict[str, tuple[Server, Turn]] = {
-                "tracetwin": (served, partial(call, "get_posts_by_id", {"id": 1}, revision)),
+                "tracetwin, no reuse": (served, partial(call, "get_posts_by_id", {"id": 1}, revision)),
                 "SDK echo": (sdk, partial(call, "echo", {"text": "x" * 200}, revision)),
             }
             ours, theirs = compare(f"tools/call, {revision}", sides, options)

@@ -228,9 +228,8 @@ def _has_run(pointer: str, samples: list[Sample], length: int) -> bool:
 
 def _shows_arrivals(samples: list[Sample]) -> bool:
     """Whether a list shows where a created row goes."""
-    first = samples[0].scene.state.tables if samples else {}
     return any(
-        len(each.rows) > 1 and row.key not in first[row.type].root.rows
+        len(each.rows) > 1 and row.key not in samples[0].scene.state.tables[row.type].root.rows
         for each in samples
         for row in each.rows
     )
