@@ -28,9 +28,10 @@ CONNECTIONS = 16
 REVISIONS = ("2026-07-28", "2025-11-25")
 # The mix repeats its reads, which a twin would answer from memory.
 WITHOUT_REUSE = """
-import tracetwin.cli, tracetwin.engine.repeats
-tracetwin.engine.repeats.MAX_REPEATS_BYTES = 0
-tracetwin.cli.main()
+from tracetwin.cli import main
+from tracetwin.engine.repeats import Repeats
+Repeats.find = Repeats.keep = lambda *_: None
+main()
 """
 
 Turn = Callable[[Connection], Awaitable[int]]  # makes some requests, and says how many
@@ -127,8 +128,8 @@ def run(options: argparse.Namespace, folder: Path) -> bool:
             "Reads and writes", {name: (s, mix) for name, s in servers.items()}, options
         )
         usual, best = (ours.per_second / each.per_second for each in theirs)
-        ratios = f"{usual:.1f} times json-server's requests a second on db.json (at least 3.5); {best:.1f} in memory"
-        met = [report(ratios, usual >= 3.5)]
+        ratios = f"{usual:.1f} times json-server's requests a second on db.json (at least 3.5)"
+        met = [report(f"{ratios}; {best:.1f} in memory", usual >= 3.5)]
         for revision in REVISIONS:
             sides: dict[str, tuple[Server, Turn]] = {
                 "tracetwin, no reuse": (served, partial(call, "get_posts_by_id", {"id": 1}, revision)),

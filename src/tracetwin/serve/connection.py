@@ -18,6 +18,7 @@ from tracetwin.values.limits import KIB, MAX_IDLE_CONNECTION_SECONDS, MAX_STALL_
 # What is parsed and answered before other clients get a turn.
 _SLICE_BYTES = 16 * KIB
 _REQUESTS_A_TURN = 16
+_SMALL_ANSWER_BYTES = 4 * KIB
 
 
 class Connection(asyncio.Protocol):
@@ -27,6 +28,7 @@ class Connection(asyncio.Protocol):
         self._requests: deque[tuple[Request | Rejection, bool]] = deque()  # each with "keep alive"
         self._parser = Parser(site.body_limit, self._requests.append, self._let_continue)
         self._unparsed = b""
+        self._output: list[bytes] = []
         self._working: asyncio.Task[None] | None = None
         self._working_bytes = 0
         self._unsent_bytes = 0
@@ -88,7 +90,7 @@ class Connection(asyncio.Protocol):
         if self._working:
             self._working.cancel()
         else:
-            self._transport.close()
+            self._close()
 
     def _credit(self, transferred: int) -> None:
         """Progress buys time, but a byte now and then does not."""
@@ -113,7 +115,7 @@ class Connection(asyncio.Protocol):
         self._read(not behind or self._ending)
         if not (behind or self._working):
             if self._input_ended:
-                self._transport.close()
+                self._close()
             elif not (self._idle or self._blocked or self._ending or self._parser.in_message):
                 self._rest()
         self._unsent_bytes = self._transport.get_write_buffer_size()
@@ -134,7 +136,8 @@ class Connection(asyncio.Protocol):
 
     def _let_continue(self) -> None:
         if not self._requests:
-            self._transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            self._output.append(b"HTTP/1.1 100 Continue\r\n\r\n")
+            self._flush()
 
     def _answer(self, request: Request | Rejection, keep_alive: bool) -> None:
         if isinstance(request, Rejection):
@@ -165,18 +168,32 @@ class Connection(asyncio.Protocol):
 
     def _send(self, response: Response, keep_alive: bool) -> None:
         if response.status == NO_ANSWER:
-            return self._transport.close()
+            return self._close()
         self._idle, self._deadline = False, time.monotonic() + MAX_STALL_SECONDS
         lines = [_first_lines(response.status, reason_of(response), int(time.time()))]
         lines += map(b": ".join, encode_headers(response))
         if not keep_alive:
             lines.append(b"connection: close")
-        self._transport.write(b"\r\n".join((*lines, b"", response.body)))
+        self._output.append(b"\r\n".join((*lines, b"", response.body)))
+        if not keep_alive or len(response.body) > _SMALL_ANSWER_BYTES:
+            self._flush()
+        elif len(self._output) == 1:
+            self._loop.call_soon(self._flush)
         if not keep_alive:
             # Closing with input unread would reset the connection, and the client would lose this answer.
             self._ending, self._unparsed = True, b""
             self._requests.clear()
             self._transport.write_eof()
+
+    def _flush(self) -> None:
+        """Small answers go out at the end of the loop's turn, so that clients are woken once for many."""
+        if self._output and not self._transport.is_closing():
+            self._transport.write(b"".join(self._output))
+        self._output.clear()
+
+    def _close(self) -> None:
+        self._flush()
+        self._transport.close()
 
 
 @lru_cache(maxsize=16)

@@ -1,5 +1,6 @@
 """From a connection's bytes to requests, within limits. The `on_` methods are called by httptools."""
 
+import re
 from collections.abc import Callable
 from urllib.parse import quote
 
@@ -7,6 +8,10 @@ import httptools
 
 from tracetwin.serve.wire import Rejection, Request
 from tracetwin.values.limits import KIB, MAX_HEAD_BYTES, MAX_REQUEST_BYTES
+
+# httptools knows a fixed list of methods, and an application may have others, such as LIST.
+_USUAL_METHODS = (b"GET ", b"POST ", b"PUT ", b"PATCH ", b"DELETE ")
+_METHOD = re.compile(rb"[\r\n]*([A-Za-z0-9!#$%&'*+.^_`|~-]{1,64}) ")
 
 
 class Parser:
@@ -22,6 +27,7 @@ class Parser:
         self._parser: httptools.HttpRequestParser | None = httptools.HttpRequestParser(self)
         self.has_begun = False
         self.in_message = False
+        self._method = ""  # if httptools was given another in its place
         self._target = b""
         self._headers: dict[str, str] = {}
         self._request: Request | None = None  # once its head is read
@@ -36,6 +42,8 @@ class Parser:
 
     def feed(self, data: bytes) -> None:
         self._other_bytes += len(data)
+        if not (self.in_message or data.startswith(_USUAL_METHODS)) and (method := _METHOD.match(data)):
+            self._method, data = method[1].decode(), b"POST " + data[method.end() :]
         while data and self._parser:
             try:
                 self._parser.feed_data(data)
@@ -72,7 +80,7 @@ class Parser:
         if "upgrade" in self._headers and self._parser.should_upgrade():
             self._plain_head = self._head_without_upgrade(method, self._parser.get_http_version())
             return
-        target = self._target
+        target, method, self._method = self._target, self._method or method, ""
         if target.startswith(b"/"):
             path, _, query = target.partition(b"#")[0].partition(b"?")
         else:

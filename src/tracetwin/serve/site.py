@@ -187,6 +187,7 @@ def _waited_for(later: Later) -> Response:
 
 
 def _finished(request: Request, response: Response, origin: str | None) -> Response:
+    response.headers["cache-control"] = "no-store"  # or a browser shows what a write or a reset has changed
     if origin:
         share(response, origin)
     if response.status not in (204, 304):
