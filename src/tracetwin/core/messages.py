@@ -16,6 +16,8 @@ Source = Literal["state", "recording", "inferred", "override", "fault", "refused
 WRITE_METHODS = frozenset({"POST", "PUT", "PATCH", "DELETE"})
 
 _NOT_STORED = {"stored": False}  # in a twin file
+# These speak of the caller or the moment, and not of the call.
+_TRANSIENT_STATUSES = frozenset({401, 407, 408, 429, 502, 503, 504})
 _FAILURE_MEMBERS = frozenset({"error", "errors", "data", "ok", "success", "jsonrpc", "id", "message", "code"})
 
 
@@ -98,6 +100,13 @@ class Exchange:
     answer: Answer  # with status 0 if none came
     started: int  # instants, as in values.clocks
     ended: int
+
+    @property
+    def is_rejection(self) -> bool:
+        """Whether the call was turned down, and would be again. Some protocols reject with a 200."""
+        if self.answer.ok:
+            return not self.succeeded
+        return self.answer.status >= 400 and self.answer.status not in _TRANSIENT_STATUSES
 
     @property
     def succeeded(self) -> bool:

@@ -17,6 +17,7 @@ class Reply:
     body: Expression
     headers: dict[str, Expression] = field(default_factory=dict)
     ordinal: int | None = None  # the exchange that it is modelled on
+    partial: bool = False  # whether an inference may leave out a field whose value is unknown
 
     def render(self, scene: Scene, provenance: JsonObject | None = None) -> Answer:
         seen = scene.mint.seen_answer()

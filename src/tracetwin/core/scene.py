@@ -83,6 +83,7 @@ class Scene:
     answered: Json = ABSENT  # the answer's body, while its headers are worked out
     assumptions: list[str] = dataclasses.field(default_factory=list)
     touched: list[Row] = dataclasses.field(default_factory=list)  # the rows stored or removed
+    omitted: list[tuple[Row, str]] | None = None  # the unknown cells left out of the answer, if it may
     skips: int = 0  # the numbers of the application's counter that the call uses up, beyond its own
     dispatch: Dispatch | None = None  # answers a call that this one carries
     _draws: list[None] = dataclasses.field(default_factory=list)

@@ -32,3 +32,4 @@ class Verdict:
     checked_record_ordinals: tuple[int, ...] = ()
     per_response_members: tuple[str, ...] = ()
     record_next: tuple[str, ...] = ()
+    unexplained_ordinals: tuple[int, ...] = ()  # the reads that its operations would answer otherwise

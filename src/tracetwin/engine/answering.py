@@ -8,7 +8,7 @@ from tracetwin.core.messages import Answer, Call, Refusal, refusing
 from tracetwin.core.route import Route
 from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
-from tracetwin.engine.replay import nearest_recording, same_recording, what_differs
+from tracetwin.engine.replay import nearest_recording, same_recording, unexplained_recording, what_differs
 from tracetwin.engine.revalidation import revalidated
 from tracetwin.engine.run import run
 from tracetwin.routes import line_of, named_operation
@@ -52,6 +52,11 @@ def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: M
     refusal = None if call.body is ABSENT else _unusable_body(call)
     dispatch = partial(_respond_within, call, model, mint, mode)
 
+    if operations and (odd := unexplained_recording(model, route, call)):
+        doubt = Refusal("in-doubt", f"No rule explains how exchange {odd.ordinal} answered this call.")
+        if recorded := _repeat(model, route, state, call, mode, doubt):
+            return state, recorded
+        refusal = doubt if odd.succeeded else refusal
     if operations and not refusal:
         # A call that needs no inference must not be answered by one.
         for infer in (False, True) if mode.infer else (False,):
@@ -59,14 +64,10 @@ def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: M
                 model.schema, operations, state, call, parameters, mint, infer=infer, dispatch=dispatch
             )
             refusal = outcome.answer.refusal
+            if refusal and not writes and (recorded := _repeat(model, route, state, call, mode, refusal)):
+                return state, recorded
             if refusal is None or (refusal.status != _NOT_KNOWN and infer == mode.infer):
                 return outcome.state, outcome.answer
-            if (
-                refusal.status == _NOT_KNOWN
-                and not writes
-                and (recorded := _repeat(model, route, state, call, mode, refusal))
-            ):
-                return state, recorded
     if writes:
         return state, refusing(refusal or withheld(model, route, mode))
     recorded = _repeat(model, route, state, call, mode, refusal)

@@ -30,6 +30,12 @@ def same_recording(model: Model, route: Route, call: Call, state: State | None) 
     return None
 
 
+def unexplained_recording(model: Model, route: Route, call: Call) -> Exchange | None:
+    """A recording of this very call that the route's operations would not reproduce."""
+    recorded = (model.exchanges[ordinal] for ordinal in model.verdict_of[route.tool].unexplained_ordinals)
+    return next((exchange for exchange in recorded if line(exchange.call) == line(call)), None)
+
+
 def _holds(model: Model, recording: Recording, state: State) -> bool:
     """Whether what a recording shows is unwritten, or stands just as the reads before it had left it."""
     written = state.written.intersection(recording.depends_on)

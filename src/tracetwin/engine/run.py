@@ -21,6 +21,7 @@ class Outcome:
     operation: Operation | None = None  # the one that took the call
     touched: Sequence[Row] = ()  # the rows that it stored or removed
     assumptions: Sequence[str] = ()
+    omitted: Sequence[tuple[Row, str]] = ()  # the unknown cells that its answer leaves out
 
 
 def run(
@@ -42,7 +43,7 @@ def run(
         answer = _perform(operation, scene)
     except Stop as stop:
         return Outcome(state, stop.answer, operation)
-    return Outcome(scene.state, answer, operation, scene.touched, scene.assumptions)
+    return Outcome(scene.state, answer, operation, scene.touched, scene.assumptions, scene.omitted or ())
 
 
 def _choose(operations: Sequence[Operation], scene: Scene) -> Operation:
@@ -63,7 +64,7 @@ def _perform(operation: Operation, scene: Scene) -> Answer:
     start = scene.state
     if operation.assumption:
         if not scene.infer:
-            _check_target(operation, scene)
+            _check_rejections(operation, scene)
         scene.assume("unconfirmed", operation.assumption)
     targets, growth = [], 0
     for _ in operation.address.locate(scene):
@@ -75,6 +76,7 @@ def _perform(operation: Operation, scene: Scene) -> Answer:
                 _check_address(scene, before)
                 growth += _growth(scene, before, growth)
     scene.rows, scene.body = targets or scene.rows, scene.call.body
+    scene.omitted = [] if operation.reply.partial and scene.infer else None
     answer = operation.reply.render(scene, _provenance(operation, scene))
     if operation.writes or scene.state is not start:
         inferred = scene.state.inferred.union(row.type for row in scene.touched if scene.assumptions)
@@ -115,16 +117,19 @@ def _check_address(scene: Scene, before: Row | None) -> None:
             refuse("in-doubt", f"Another of the {type.name} has the id {quoted(id)}.")
 
 
-def _check_target(operation: Operation, scene: Scene) -> None:
-    """However little is known of what a call does, it fails if its entity is not there."""
+def _check_rejections(operation: Operation, scene: Scene) -> None:
+    """However little is known of what a call does, it fails if its entity is missing or it is invalid."""
+    trial = replace(scene, assumptions=[], dispatch=None)
     try:
-        next(iter(operation.address.locate(replace(scene, assumptions=[]))), None)
+        next(iter(operation.address.locate(trial)), None)
+        for guard in operation.guards if trial.row else ():
+            if guard.answers:
+                guard.check(trial)
     except Stop as stop:
-        answer = stop.answer
-        if answer.refusal and answer.refusal.code == "missing-entity":
-            raise
-        if not answer.refusal and not answer.ok:
+        if stop.answer.provenance.get("view") == "missing" and not stop.answer.ok:
             refuse("missing-entity", "The state does not hold the entity that this call names.", 404)
+        if stop.answer.status != 501:
+            raise
 
 
 def _provenance(operation: Operation, scene: Scene) -> JsonObject:

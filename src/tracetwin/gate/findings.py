@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tracetwin.core.evidence import Drift, Example
@@ -9,6 +10,7 @@ from tracetwin.core.operation import Operation
 from tracetwin.core.schema import shown_name
 from tracetwin.core.state import MEMBERSHIP
 from tracetwin.core.verdict import Difference
+from tracetwin.gate.compare import differences
 from tracetwin.values import pointers
 from tracetwin.values.data import Blank, Json, equal, quoted
 
@@ -32,12 +34,20 @@ class Obstacle:
 
     @staticmethod
     def change(ordinal: int, pointer: str, old: Json, new: Json) -> Obstacle:
+        if isinstance(old, dict) and (inner := next(differences(new, old, pointer), None)):
+            pointer, old, new = inner.pointer, inner.served, inner.recorded
         pointer = pointer and _shown(pointers.head(pointer)) + pointers.tail(pointer)
         what = quoted(pointer) if pointer else "its answer"
         known = pointer and not isinstance(old, Blank) and not equal(old, new)
         outcome = f"changed from {quoted(old)} to {quoted(new)}" if known else f"left as {quoted(new)}"
         explanation = f"No rule explains {what}, which exchange {ordinal} {outcome}."
         return Obstacle("unexplained-change", explanation, Difference(pointer, new, old))
+
+    @staticmethod
+    def unread(ordinal: int, pointer: str) -> Obstacle:
+        field = _shown(pointers.head(pointer))
+        explanation = f"Exchange {ordinal} answers with {quoted(field)}, which no read of its entity shows."
+        return Obstacle("incomplete-entities", explanation, Difference(field))
 
     @staticmethod
     def side_effect(drift: Drift) -> Obstacle:
@@ -76,14 +86,24 @@ class Finding:
     calls: list[int] = field(default_factory=list)  # the recorded calls that it answered as recorded
     assumed: list[str] = field(default_factory=list)  # for each of those that needed an inference, why
     shows_its_target: bool = False  # whether its own answer shows the entity
+    missed: list[int] = field(default_factory=list)  # the recorded reads that it would answer otherwise
     confirmed_by: list[int] = field(default_factory=list)
     unexplained: Obstacle | None = None  # it answered one of its own calls otherwise
     refused: Obstacle | None = None  # it would refuse one of its own calls
+    incomplete: Obstacle | None = None  # it would leave a member out of one of its own answers
     contradiction: Obstacle | None = None
-    side_effect: Obstacle | None = None
+
+    def note_call(self, ordinal: int, assumptions: Sequence[str], *, shows_its_target: bool = False) -> None:
+        self.calls.append(ordinal)
+        self.assumed += assumptions[:1]
+        self.shows_its_target |= shows_its_target
 
     def contradict(self, obstacle: Obstacle) -> None:
         self.contradiction = self.contradiction or obstacle
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.unexplained or self.contradiction or not self.calls)
 
     @property
     def checks(self) -> list[int]:

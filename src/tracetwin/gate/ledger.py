@@ -1,5 +1,7 @@
 """Which write last set each cell, and each row's being there."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 from tracetwin.core.state import MEMBERSHIP, Row
@@ -13,8 +15,11 @@ _RECENT_REMOVALS = 20
 
 @dataclass
 class Entry:
+    """One recorded call of a write."""
+
     finding: Finding
     ordinal: int
+    batch: Entry | None = None  # the call that carried it
     checks: int = 0
 
     def confirm(self, read: int) -> None:
@@ -22,6 +27,16 @@ class Entry:
         if self.checks < _CHECKS_PER_WRITE and read not in confirmed_by[-1:]:
             self.checks += 1
             confirmed_by.append(read)
+        if self.batch:
+            self.batch.confirm(read)
+
+
+def changed_cells(old: Row | None, new: Row | None) -> list[str]:
+    """The cells in which two versions of a row differ; MEMBERSHIP if it came or went."""
+    if old is None or new is None:
+        return [MEMBERSHIP]
+    cells = dict.fromkeys([*old.cells, *new.cells])
+    return [cell for cell in cells if not equal(old.cells.get(cell, ABSENT), new.cells.get(cell, ABSENT))]
 
 
 class Ledger:
@@ -39,9 +54,8 @@ class Ledger:
             self._cells[row.key] = dict.fromkeys([MEMBERSHIP, *(new.cells if new else ())], entry)
             self.removed = [*self.removed[-_RECENT_REMOVALS:], (row, entry)] if new is None else self.removed
             return
-        for cell in dict.fromkeys([*old.cells, *new.cells]):
-            value = new.cells.get(cell, ABSENT)
-            if value is not UNKNOWN and not equal(old.cells.get(cell, ABSENT), value):
+        for cell in changed_cells(old, new):
+            if new.cells.get(cell) is not UNKNOWN:
                 self._cells.setdefault(row.key, {})[cell] = entry
 
     def forget(self, key: int) -> None:

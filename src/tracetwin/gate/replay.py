@@ -1,38 +1,59 @@
-"""Playing a capture's timeline to a model.
+"""The one judge: it plays a capture to the operations, and edits none of them.
 
-The model's writes move the state on. Whatever else changed, the state takes from the history, so each read
-tests only the operations that it depends on.
+The operations' writes move the state on. Whatever else changed, the state takes from the history, so each
+read tests only the operations that it depends on.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 
 from tracetwin.core.evidence import History, RecordedMint, Sighting, Target
-from tracetwin.core.messages import Exchange, Refusal
-from tracetwin.core.operation import Operation, Reply
+from tracetwin.core.messages import Answer, Call, Exchange, Refusal, refusing
+from tracetwin.core.operation import Operation
 from tracetwin.core.parts import cells_read
 from tracetwin.core.schema import FACET, Schema
 from tracetwin.core.state import MEMBERSHIP, Row, State
 from tracetwin.core.verdict import Difference
 from tracetwin.engine.run import Outcome, run
 from tracetwin.gate.allowance import Allowance
-from tracetwin.gate.claims import Claims
 from tracetwin.gate.compare import compare, differences
 from tracetwin.gate.findings import Finding, Obstacle
-from tracetwin.gate.ledger import Entry, Ledger
-from tracetwin.rules.fields.constant import Constant
+from tracetwin.gate.ledger import Entry, Ledger, changed_cells
+from tracetwin.gate.side_effects import SideEffects
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, equal, is_empty
+from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, equal, is_empty
 
 _ABSENCES = (400, 403, 404, 410)
 
+Written = set[tuple[str, int]]  # the (type, key) of some rows
+
 
 def replay(schema: Schema, operations: Sequence[Operation], history: History) -> list[Finding]:
-    """What the capture shows of each operation, in their order."""
-    gate = _Gate(schema, operations, history)
-    for exchange in history.exchanges:
-        gate.play(exchange)
-    return list(gate.findings.values())
+    """What the capture shows of each operation.
+
+    Writes that take the same calls are rivals. The first is played, and gives way to the next if it fails.
+    """
+    failed: list[Finding] = []
+    while True:
+        gate = _Gate(schema, [rivals[0] for rivals in _rivals(operations)], history)
+        for exchange in history.exchanges:
+            gate.play(exchange)
+        leading = (gate.findings[id(rivals[0])] for rivals in _rivals(operations) if rivals[1:])
+        beaten = [finding for finding in leading if finding.failed]
+        if not beaten:
+            return [*failed, *gate.findings.values()]
+        failed += beaten
+        dropped = {id(finding.operation) for finding in beaten}
+        operations = [operation for operation in operations if id(operation) not in dropped]
+
+
+def _rivals(operations: Sequence[Operation]) -> list[list[Operation]]:
+    groups: dict[object, list[Operation]] = {}
+    for operation in operations:
+        takes = (operation.tool, repr(operation.when)) if operation.writes else id(operation)
+        groups.setdefault(takes, []).append(operation)
+    return list(groups.values())
 
 
 class _Gate:
@@ -43,115 +64,158 @@ class _Gate:
         for operation in operations:
             self._by_tool.setdefault(operation.tool, []).append(operation)
         self._allowances = {tool: Allowance() for tool in self._by_tool}
-        self._state, self._ledger, self._claims = State(), Ledger(), Claims()
+        self._batches: dict[int, Entry] = {}  # by the ordinal of each call that one carried
+        self._state, self._ledger, self._side_effects = State(), Ledger(), SideEffects()
 
     def play(self, exchange: Exchange) -> None:
         history, ordinal = self._history, exchange.ordinal
         if ordinal in history.starts:
-            self._state, self._ledger, self._claims = history.before[ordinal], Ledger(), Claims()
+            self._state, self._ledger, self._side_effects = history.before[ordinal], Ledger(), SideEffects()
         aimed_at = {target.key for target in history.targets.get(ordinal, ())}
         for key in aimed_at:
-            self._claims.withdraw(key)
+            self._side_effects.withdraw(key)
         if ordinal not in history.targets and ordinal not in history.overlapped:
             for sighting in self._shown_by(ordinal):
-                self._claims.check(sighting, history.before[ordinal].row(sighting.type, sighting.key))
-        modelled: set[int] = set()
+                self._side_effects.check(sighting, history.before[ordinal].row(sighting.type, sighting.key))
+        written: Written = set()
         if operations := self._by_tool.get(history.tools[ordinal]):
             if not operations[0].writes:
                 self._read(exchange)
-            elif exchange.answer.ok and history.targets.get(ordinal):
-                modelled = self._write(exchange)
+            elif exchange.succeeded:
+                written = self._write(exchange)
         for type, key in history.changed.get(ordinal, ()):
-            if key not in modelled:
+            if (type, key) not in written:
                 self._follow_history(ordinal, type, key, whole=key in aimed_at)
 
-    def _run(self, exchange: Exchange, state: State, only: Sequence[Operation] = ()) -> Outcome:
+    def _run(self, exchange: Exchange, state: State, carried: list[int] | None = None) -> Outcome:
+        """`carried` is given the ordinals of the calls in a batch, which follow it in the timeline."""
         history, ordinal = self._history, exchange.ordinal
-        operations, mint = only or self._by_tool[history.tools[ordinal]], RecordedMint(history, ordinal)
+        following = count(ordinal + 1)
+
+        def dispatch(state: State, call: Call) -> tuple[State, Answer]:
+            inner = history.exchanges[min(next(following), len(history.exchanges) - 1)]
+            if carried is None or inner.call != call or history.tools[inner.ordinal] not in self._by_tool:
+                return state, refusing(Refusal("write-withheld", "No operation takes it."))
+            carried.append(inner.ordinal)
+            outcome = self._run(inner, state)
+            return outcome.state, outcome.answer
+
+        operations, parameters = self._by_tool[history.tools[ordinal]], history.parameters[ordinal]
+        mint = RecordedMint(history, ordinal)
         return run(
-            self._schema, operations, state, exchange.call, history.parameters[ordinal], mint, infer=True
+            self._schema, operations, state, exchange.call, parameters, mint, infer=True, dispatch=dispatch
         )
 
-    def _write(self, exchange: Exchange) -> set[int]:
-        """Apply a write, and give the keys of the rows that now stand as the model has them."""
-        ordinal, targets = exchange.ordinal, self._history.targets[exchange.ordinal]
+    def _shown_by(self, ordinal: int) -> list[Sighting]:
+        return self._history.sightings.get(ordinal, [])
+
+    # Writes
+
+    def _write(self, exchange: Exchange) -> Written:
+        """Play a write, and return the rows that now stand as it left them."""
+        ordinal, carried = exchange.ordinal, list[int]()
+        targets = self._history.targets.get(ordinal, [])
         for target in targets:
             self._learn_unknown(ordinal, target.type, target.key)
-        outcome = self._run(exchange, self._state)
-        if outcome.operation is None:
+        outcome = self._run(exchange, self._state, carried)
+        if outcome.operation is None or not (targets or carried or outcome.touched):
             return set()
         finding = self.findings[id(outcome.operation)]
+        if not self._answers_as_recorded(exchange, outcome, finding):
+            return set()
+        entry = Entry(finding, ordinal, self._batches.get(ordinal))
+        if carried:
+            finding.note_call(ordinal, outcome.assumptions, shows_its_target=True)
+            self._batches |= dict.fromkeys(carried, entry)
+            return set()
+        written = {(target.type, target.key) for target in targets} or {
+            (row.type, row.key) for row in outcome.touched if row.type == outcome.operation.type
+        }
+        misses = (self._missed_target(ordinal, target, outcome) for target in targets)
+        if miss := next(filter(None, misses if targets else self._missed_rows(ordinal, outcome)), None):
+            finding.contradict(miss)
+            return set()
+        shown = not targets or self._shows_its_target(exchange, outcome)
+        finding.note_call(ordinal, outcome.assumptions, shows_its_target=shown)
+        self._commit(entry, outcome, written)
+        return written
+
+    def _answers_as_recorded(self, exchange: Exchange, outcome: Outcome, finding: Finding) -> bool:
+        """A member that the answer leaves out, since its value is unknown, costs only that member."""
+        ordinal = exchange.ordinal
         if refusal := outcome.answer.refusal:
-            finding.refused = finding.refused or self._why_refused(exchange, outcome.operation, refusal)
-            return set()
-        if difference := next(compare(exchange.answer, outcome.answer), None):
-            finding.unexplained = finding.unexplained or Obstacle.mismatch(
-                "unexplained-change", ordinal, difference
+            explanation = f"It would refuse exchange {ordinal}: {refusal.message}"
+            finding.refused = finding.refused or Obstacle("unexplained-change", explanation)
+            return False
+        for difference in compare(exchange.answer, outcome.answer):
+            if not (outcome.omitted and difference.served is ABSENT):
+                mismatch = Obstacle.mismatch("unexplained-change", ordinal, difference)
+                finding.unexplained = finding.unexplained or mismatch
+                return False
+        if outcome.omitted:
+            finding.incomplete = finding.incomplete or self._why_omitted(ordinal, outcome)
+        return True
+
+    def _why_omitted(self, ordinal: int, outcome: Outcome) -> Obstacle:
+        """An answer lacks a value either because no rule gives it, or because no read showed it."""
+        row, cell = outcome.omitted[0]
+        old, pointer = self._state.row(row.type, row.key), pointers.child("", cell)
+        held = old.cells.get(cell, ABSENT) if old else ABSENT
+        if held is UNKNOWN:
+            return Obstacle.unread(ordinal, pointer)
+        shown = self._history.outcomes.get((ordinal, row.key), {}).get(cell, UNKNOWN)
+        return Obstacle.change(ordinal, pointer, held, shown)
+
+    def _missed_target(self, ordinal: int, target: Target, outcome: Outcome) -> Obstacle | None:
+        """Whether the operation removes an entity that the application kept, or the other way round."""
+        if (outcome.state.row(target.type, target.key) is None) == (target.kind == "delete"):
+            return None
+        if target.kind == "delete":
+            return Obstacle("contradicted", f"Exchange {ordinal} removed its entity, as other calls did not.")
+        later = range(ordinal + 1, len(self._history.exchanges))
+        showing = (read for read in later if any(seen.key == target.key for seen in self._shown_by(read)))
+        return Obstacle.survivor(ordinal, next(showing, None))
+
+    def _missed_rows(self, ordinal: int, outcome: Outcome) -> Iterator[Obstacle]:
+        """The rows that changed as the targets of a write did, though it passed them over."""
+        touched = {row.key for row in outcome.touched}
+        changes = {
+            (row.type, cell)
+            for row in outcome.touched
+            for cell in changed_cells(
+                self._state.row(row.type, row.key), outcome.state.row(row.type, row.key)
             )
-            return set()
-        for target in targets:
-            if (outcome.state.row(target.type, target.key) is None) != (target.kind == "delete"):
-                for rival in self._by_tool[outcome.operation.tool]:
-                    if rival.when == outcome.operation.when and not self.findings[id(rival)].contradiction:
-                        self.findings[id(rival)].contradict(self._other_fate(ordinal, target))
-                return set()
-        self._note_call(finding, ordinal, outcome)
-        finding.shows_its_target |= self._shows_its_target(exchange, outcome)
-        entry, aimed_at = Entry(finding, ordinal), {target.key for target in targets}
-        for other in outcome.touched:
-            if other.key not in aimed_at and (old := self._state.row(other.type, other.key)):
-                self._claims.add(entry, aimed_at, old, outcome.state.row(other.type, other.key))
-        for target in targets:
-            row = outcome.state.row(target.type, target.key)
-            self._ledger.record(entry, self._state.row(target.type, target.key), row)
-            self._state = self._state.with_row(target.type, target.key, row and replace(row, inferred=False))
-        self._state = replace(self._state, writes=outcome.state.writes, removed=outcome.state.removed)
-        return aimed_at
+        }
+        for drift in self._history.drifts:
+            is_due_to_it = drift.suspects[:1] == (ordinal,) and (drift.type, drift.cell) in changes
+            if is_due_to_it and drift.key not in touched:
+                yield Obstacle.side_effect(drift)
 
     def _shows_its_target(self, exchange: Exchange, outcome: Outcome) -> bool:
         """Whether a write's answer holds the entity, or the whole of a document below it."""
         body = exchange.answer.body
         facets = (value for row in outcome.touched for cell, value in row.cells.items() if cell[:1] == FACET)
-        return any(len(each.cells) > 1 for each in self._shown_by(exchange.ordinal)) or (
+        return any(len(sighting.cells) > 1 for sighting in self._shown_by(exchange.ordinal)) or (
             not is_empty(body) and any(equal(value, body) for value in facets)
         )
 
-    def _why_refused(self, exchange: Exchange, operation: Operation, refusal: Refusal) -> Obstacle:
-        """An answer can lack a value since no rule gives it, or since no read showed it."""
-        ordinal, message = exchange.ordinal, f"It would refuse exchange {exchange.ordinal}: {refusal.message}"
-        if refusal.code != "unknown-value":
-            return Obstacle("unexplained-change", message)
-        silent = replace(operation, reply=Reply(operation.reply.status, "", Constant(ABSENT)))
-        after = self._run(exchange, self._state, [silent]).state
-        for sighting in self._shown_by(ordinal):
-            old, new = (state.row(sighting.type, sighting.key) for state in (self._state, after))
-            for cell, value in sighting.cells.items() if new else ():
-                held = old.cells.get(cell, ABSENT) if old else ABSENT
-                if new and new.cells.get(cell) is UNKNOWN and held is not UNKNOWN:
-                    return Obstacle.change(ordinal, pointers.child("", cell), held, value)
-        return Obstacle(
-            "unexplained-change" if operation.kind == "create" else "incomplete-entities", message
-        )
+    def _commit(self, entry: Entry, outcome: Outcome, written: Written) -> None:
+        keys = {key for _, key in written}
+        for other in outcome.touched:
+            if other.key not in keys and (old := self._state.row(other.type, other.key)):
+                self._side_effects.add(entry, keys, old, outcome.state.row(other.type, other.key))
+        for type, key in sorted(written):
+            row = outcome.state.row(type, key)
+            self._ledger.record(entry, self._state.row(type, key), row)
+            self._state = self._state.with_row(type, key, row and replace(row, inferred=False))
+        self._state = replace(self._state, writes=outcome.state.writes, removed=outcome.state.removed)
 
-    def _other_fate(self, ordinal: int, target: Target) -> Obstacle:
-        """One call of a route removed its entity, and another left it there."""
-        if target.kind == "delete":
-            return Obstacle("contradicted", f"Exchange {ordinal} removed its entity, as other calls did not.")
-        later = (each for n in range(ordinal + 1, len(self._history.exchanges)) for each in self._shown_by(n))
-        shown_by = next((each.ordinal for each in later if each.key == target.key), None)
-        return Obstacle.survivor(ordinal, shown_by)
-
-    def _shown_by(self, ordinal: int) -> list[Sighting]:
-        return self._history.sightings.get(ordinal, [])
-
-    def _note_call(self, finding: Finding, ordinal: int, outcome: Outcome) -> None:
-        finding.calls.append(ordinal)
-        finding.assumed += outcome.assumptions[:1]
+    # Reads
 
     def _read(self, exchange: Exchange) -> None:
         ordinal, sightings = exchange.ordinal, self._shown_by(exchange.ordinal)
-        tells_of_the_state = exchange.answer.ok or exchange.answer.status in _ABSENCES
-        if ordinal in self._history.overlapped or exchange.answer.body is UNKNOWN or not tells_of_the_state:
+        is_lasting = exchange.answer.ok or (exchange.is_rejection and exchange.answer.status < 500)
+        if ordinal in self._history.overlapped or exchange.answer.body is UNKNOWN or not is_lasting:
             return
         for sighting in sightings:
             self._learn_unknown(ordinal, sighting.type, sighting.key)
@@ -162,49 +226,40 @@ class _Gate:
         outcome = self._run(exchange, self._state)
         if outcome.operation is None or outcome.answer.status == 501:
             return
-        if self._difference(exchange, outcome) is None:
-            self._note_call(self.findings[id(outcome.operation)], ordinal, outcome)
-            self._confirm(exchange, outcome, sightings)
-            return
-        for sighting in sightings:
-            self._blame(ordinal, sighting, outcome.operation)
-        outcome = self._run(exchange, self._history.before[ordinal])
-        if outcome.operation and outcome.answer.status != 501:
-            finding, difference = self.findings[id(outcome.operation)], self._difference(exchange, outcome)
-            if difference and (sightings or (exchange.answer.ok and outcome.operation.kind == "list")):
-                finding.contradict(Obstacle.mismatch("contradicted", ordinal, difference))
+        if _difference(exchange, outcome) is None:
+            self.findings[id(outcome.operation)].note_call(ordinal, outcome.assumptions)
+            self._confirm(exchange, outcome.operation, sightings)
+        else:
+            for sighting in sightings:
+                self._blame_writes(ordinal, sighting, outcome.operation)
+        if any(compare(exchange.answer, outcome.answer)):
+            self._blame_read(exchange)
 
-    def _difference(self, exchange: Exchange, outcome: Outcome) -> Difference | None:
-        if not exchange.answer.ok or exchange.answer.body is None:
-            absent = not outcome.answer.ok or outcome.answer.body is None
-            return None if absent else Difference("status", exchange.answer.status, outcome.answer.status)
-        return next(compare(exchange.answer, outcome.answer), None)
-
-    def _confirm(self, exchange: Exchange, outcome: Outcome, sightings: list[Sighting]) -> None:
+    def _confirm(self, exchange: Exchange, reader: Operation, sightings: list[Sighting]) -> None:
         for sighting in sightings:
             type = self._schema.types[sighting.type]
-            through_formulas = (
-                cells_read([type.formulas.get(cell) for cell in sighting.cells]) if type.formulas else []
-            )
+            formulas = [type.formulas.get(cell) for cell in sighting.cells] if type.formulas else []
+            shown = {MEMBERSHIP, *sighting.cells, *cells_read(formulas)}.difference(type.volatile)
             for cell, entry in self._ledger.writers(sighting.key).items():
-                shown = cell == MEMBERSHIP or cell in sighting.cells or cell in through_formulas
-                if shown and cell not in type.volatile:
+                if cell in shown:
                     entry.confirm(exchange.ordinal)
-        assert outcome.operation
         for row, entry in self._ledger.removed:
             # The read shows a delete if it would be answered otherwise with the row still there.
-            if row.type == outcome.operation.type and not entry.checks:
+            if row.type == reader.type and not entry.checks:
                 otherwise = self._run(exchange, self._state.put(row))
-                if self._difference(exchange, otherwise) and otherwise.answer.status != 501:
+                if _difference(exchange, otherwise) and otherwise.answer.status != 501:
                     entry.confirm(exchange.ordinal)
 
-    def _blame(self, ordinal: int, sighting: Sighting, reader: Operation) -> None:
-        ours, theirs = (
-            state.row(sighting.type, sighting.key) for state in (self._state, self._history.before[ordinal])
-        )
+    def _blame_writes(self, ordinal: int, sighting: Sighting, reader: Operation) -> None:
+        """Contradict the writes that left a row otherwise than a read shows it, and mend the row."""
+        ours = self._state.row(sighting.type, sighting.key)
+        theirs = self._history.before[ordinal].row(sighting.type, sighting.key)
+        writers, latest = self._ledger.writers(sighting.key), self._ledger.latest(sighting.key)
+        if theirs and latest and not ours:
+            latest.finding.contradict(Obstacle.survivor(latest.ordinal, ordinal))
+            self._state = self._state.put(theirs)
         if ours is None or theirs is None:
             return
-        writers, latest = self._ledger.writers(sighting.key), self._ledger.latest(sighting.key)
         cells = dict(ours.cells)
         for cell in sighting.cells:
             recorded, served = theirs.cells.get(cell, ABSENT), ours.cells.get(cell, ABSENT)
@@ -218,16 +273,29 @@ class _Gate:
 
     def _answered_with(self, entry: Entry, key: int, cell: str) -> bool:
         """A write is answerable for a field that it did not set if its answer showed that, or none."""
-        shown = [each for each in self._shown_by(entry.ordinal) if each.key == key]
+        shown = [sighting for sighting in self._shown_by(entry.ordinal) if sighting.key == key]
         return not shown or cell in shown[0].cells
+
+    def _blame_read(self, exchange: Exchange) -> None:
+        """A read is itself at fault if it is wrong even on the application's own state."""
+        outcome = self._run(exchange, self._history.before[exchange.ordinal])
+        if outcome.operation is None or outcome.answer.status == 501:
+            return
+        if (difference := next(compare(exchange.answer, outcome.answer), None)) is None:
+            return
+        finding = self.findings[id(outcome.operation)]
+        finding.missed.append(exchange.ordinal)
+        if self._shown_by(exchange.ordinal) or (exchange.succeeded and outcome.operation.kind == "list"):
+            finding.contradict(Obstacle.mismatch("contradicted", exchange.ordinal, difference))
+
+    # Keeping in step with the history
 
     def _learn_unknown(self, ordinal: int, type: str, key: int) -> None:
         """Fill in what the model does not claim to know, so that the rest can be checked."""
         ours, theirs = self._state.row(type, key), self._history.before[ordinal].row(type, key)
         if ours and theirs and ours is not theirs and UNKNOWN in ours.cells.values():
-            self._put(
-                ours, {c: theirs.cells.get(c, ABSENT) if v is UNKNOWN else v for c, v in ours.cells.items()}
-            )
+            unknown = (cell for cell, value in ours.cells.items() if value is UNKNOWN)
+            self._put(ours, ours.cells | {cell: theirs.cells.get(cell, ABSENT) for cell in unknown})
 
     def _follow_history(self, ordinal: int, type: str, key: int, *, whole: bool) -> None:
         old, new = self._history.before[ordinal].row(type, key), self._history.after[ordinal].row(type, key)
@@ -236,11 +304,18 @@ class _Gate:
             self._state = self._state.with_row(type, key, new)
             self._ledger.forget(key)
         else:
-            cells = dict.fromkeys([*old.cells, *new.cells])
-            changed = (
-                cell for cell in cells if not equal(old.cells.get(cell, ABSENT), new.cells.get(cell, ABSENT))
+            self._put(
+                ours, ours.cells | {cell: new.cells.get(cell, ABSENT) for cell in changed_cells(old, new)}
             )
-            self._put(ours, ours.cells | {cell: new.cells.get(cell, ABSENT) for cell in changed})
 
-    def _put(self, row: Row, cells: dict[str, object]) -> None:
-        self._state = self._state.put(replace(row, cells={c: v for c, v in cells.items() if v is not ABSENT}))
+    def _put(self, row: Row, cells: JsonObject) -> None:
+        present = {cell: value for cell, value in cells.items() if value is not ABSENT}
+        self._state = self._state.put(replace(row, cells=present))
+
+
+def _difference(exchange: Exchange, outcome: Outcome) -> Difference | None:
+    """Any absence agrees with any other, since its wording is learned apart."""
+    if exchange.answer.status in _ABSENCES or exchange.answer.body is None:
+        absent = not outcome.answer.ok or outcome.answer.body is None
+        return None if absent else Difference("status", exchange.answer.status, outcome.answer.status)
+    return next(compare(exchange.answer, outcome.answer), None)

@@ -1,21 +1,30 @@
 """From findings to verdicts, and to the operations that are served."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import History
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import parts_of
 from tracetwin.core.route import Route
 from tracetwin.core.verdict import Verdict
-from tracetwin.gate.advice import reads_near, record_next
-from tracetwin.gate.discords import Discord, discords
+from tracetwin.engine.replay import line
+from tracetwin.gate.advice import Adviser
 from tracetwin.gate.findings import Finding, Obstacle
+from tracetwin.gate.read_after_write import Contradiction, contradictions
 from tracetwin.values.data import UNKNOWN
 
-_INFERABLE = "unconfirmed"
-_REASONS = ("no-observation", "unexplained-change", "contradicted", "side-effect", "incomplete-entities")
+_PRECEDENCE = ("no-observation", "unexplained-change", "contradicted", "side-effect", "incomplete-entities")
+_CALLS_THAT_OUTWEIGH_ONE = 3
+
+
+@dataclass(frozen=True)
+class _Judged:
+    finding: Finding
+    obstacle: Obstacle | None = None
+    inferable: bool = False  # whether it is served with --infer in spite of the obstacle
 
 
 def judge(
@@ -25,98 +34,125 @@ def judge(
     obstacles: Mapping[str, Obstacle],
     history: History,
 ) -> tuple[tuple[Operation, ...], tuple[Verdict, ...]]:
+    """The operations to serve, and a verdict for each route. `obstacles` say why a route has no operation."""
+    contradicted: dict[str, list[Contradiction]] = {route.tool: [] for route in routes}
+    for contradiction in contradictions(history):
+        contradicted[history.tools[contradiction.write]].append(contradiction)
     served: list[Operation] = []
-    by_tool: dict[str, list[tuple[Finding, Obstacle | None]]] = {route.tool: [] for route in routes}
-    belied: dict[str, list[Discord]] = {route.tool: [] for route in routes}
-    for discord in discords(history):
-        belied[history.tools[discord.write]].append(discord)
+    by_tool: dict[str, list[_Judged]] = {route.tool: [] for route in routes}
     for finding in findings:
-        obstacle = finding.contradiction
-        if finding.operation.writes:
-            obstacle = _against_write(finding, belied[finding.operation.tool])
-        by_tool[finding.operation.tool].append((finding, obstacle))
-        if obstacle is None:
-            served.append(finding.operation)
-        elif obstacle.reason == _INFERABLE:
-            served.append(replace(finding.operation, assumption=obstacle.explanation))
-    verdicts = []
+        operation = finding.operation
+        judged = (
+            _judge_write(finding, contradicted[operation.tool])
+            if operation.writes
+            else _judge_read(finding, history)
+        )
+        by_tool[operation.tool].append(judged)
+        if judged.obstacle is None:
+            served.append(operation)
+        elif judged.inferable:
+            served.append(replace(operation, assumption=judged.obstacle.explanation))
+    adviser, verdicts = Adviser(routes, writing, history), []
     for route in routes:
-        if judged := by_tool[route.tool]:
-            verdict = _verdict(route, judged)
+        if by_tool[route.tool]:
+            verdict = _verdict(route, by_tool[route.tool])
+            unexplained = _unexplained([judged.finding for judged in by_tool[route.tool]], history)
+            verdict = replace(verdict, unexplained_ordinals=unexplained)
         else:
             obstacle = obstacles.get(route.tool)
-            obstacle = obstacle and _as_contradiction(obstacle, belied[route.tool])
-            verdict = _without_operation(route, obstacle, routes, writing, history)
-        verdicts.append(replace(verdict, record_next=record_next(verdict, route, routes, writing)))
+            obstacle = obstacle and _as_contradiction(obstacle, contradicted[route.tool])
+            verdict = _without_operation(route, obstacle, adviser)
+        verdicts.append(adviser.advise(verdict, route))
     return tuple(served), tuple(verdicts)
 
 
-def _against_write(finding: Finding, belied: list[Discord]) -> Obstacle | None:
-    """The first obstacle, in the order of precedence."""
+def _judge_read(finding: Finding, history: History) -> _Judged:
+    """One odd answer costs that call. A few more put the others in doubt."""
+    odd = sum(history.exchanges[ordinal].succeeded for ordinal in finding.missed)
+    if finding.contradiction is None or (odd == 1 and len(finding.calls) >= _CALLS_THAT_OUTWEIGH_ONE):
+        return _Judged(finding)
+    return _Judged(finding, finding.contradiction, inferable=odd < len(finding.calls))
+
+
+def _unexplained(findings: list[Finding], history: History) -> tuple[int, ...]:
+    """The missed reads, but for those that the same call, at other times, shows to be a passing fault."""
+    missed = [ordinal for finding in findings for ordinal in finding.missed]
+    agreed = [ordinal for finding in findings for ordinal in finding.calls if ordinal not in missed]
+    misses, agreements = (
+        Counter(line(history.exchanges[ordinal].call) for ordinal in ordinals)
+        for ordinals in (missed, agreed if missed else ())
+    )
+    outweighed = {call for call, count in misses.items() if agreements[call] > count}
+    return tuple(sorted(read for read in missed if line(history.exchanges[read].call) not in outweighed))
+
+
+def _judge_write(finding: Finding, contradicted: list[Contradiction]) -> _Judged:
     calls = set(finding.calls)
     obstacles = [
         finding.unexplained,
         None if calls else finding.refused,
         finding.contradiction,
-        *(each.obstacle for each in belied if each.decisive and each.write in calls),
-        finding.side_effect,
+        *(found.obstacle for found in contradicted if found.decisive and found.write in calls),
     ]
-    first = min(filter(None, obstacles), key=_precedence, default=None)
-    return _as_contradiction(first, belied) if first else _unconfirmed(finding)
+    if first := min(filter(None, obstacles), key=_precedence, default=None):
+        return _Judged(finding, _as_contradiction(first, contradicted))
+    if finding.incomplete and len(finding.assumed) == len(finding.calls):
+        obstacle = _as_contradiction(finding.incomplete, contradicted)
+        return _Judged(finding, obstacle, inferable=obstacle.reason != "contradicted")
+    return _Judged(finding, _unconfirmed(finding), inferable=True)
 
 
 def _precedence(obstacle: Obstacle) -> tuple[int, float]:
-    return _REASONS.index(obstacle.reason), math.inf if obstacle.shown_by is None else obstacle.shown_by
+    return _PRECEDENCE.index(obstacle.reason), math.inf if obstacle.shown_by is None else obstacle.shown_by
 
 
-def _as_contradiction(obstacle: Obstacle, belied: list[Discord]) -> Obstacle:
-    """No rule can explain a field on which a read belies the write's own answer, so name that read."""
-    for discord in belied:
-        ours, theirs = obstacle.difference, discord.obstacle.difference
+def _as_contradiction(obstacle: Obstacle, contradicted: list[Contradiction]) -> Obstacle:
+    """No rule can explain a field on which a read contradicts the write's own answer, so name that read."""
+    for found in contradicted:
+        ours, theirs = obstacle.difference, found.obstacle.difference
         if obstacle.reason == "unexplained-change" and ours and theirs and ours.pointer == theirs.pointer:
-            return discord.obstacle
+            return found.obstacle
     return obstacle
 
 
 def _unconfirmed(finding: Finding) -> Obstacle | None:
     if not finding.confirmed_by:
-        return Obstacle(_INFERABLE, "No later read shows its effect.")
-    if not finding.checks:
-        return Obstacle(
-            _INFERABLE,
-            f"Its effect was learned from exchange {finding.confirmed_by[0]}, and no other read checks it.",
-        )
-    if len(finding.assumed) == len(finding.calls):
-        return Obstacle(_INFERABLE, finding.assumed[0] if finding.assumed else "No recorded call ran it.")
-    return None
+        why = "No later read shows its effect."
+    elif not finding.checks:
+        why = f"Its effect was learned from exchange {finding.confirmed_by[0]}, and no other read checks it."
+    elif len(finding.assumed) == len(finding.calls):
+        why = finding.assumed[0]
+    else:
+        return None
+    return Obstacle("unconfirmed", why)
 
 
-def _verdict(route: Route, judged: list[tuple[Finding, Obstacle | None]]) -> Verdict:
+def _verdict(route: Route, operations: list[_Judged]) -> Verdict:
     """A route is served if one of its operations is."""
-    finding, obstacle = min(
-        judged, key=lambda pair: (pair[1] is not None, bool(pair[1] and pair[1].reason != _INFERABLE))
-    )
-    operation = finding.operation
-    served = [each for each, against in judged if against is None] or [finding]
-    checks = (ordinal for each in served for ordinal in (each.checks if operation.writes else each.calls))
-    minted = [name for part in parts_of(operation.reply) for name in part.per_response()]
+    best = min(operations, key=lambda judged: (judged.obstacle is not None, not judged.inferable))
+    operation = best.finding.operation
+    served = [judged.finding for judged in operations if judged.obstacle is None] or [best.finding]
+    checks = {read for finding in served for read in (finding.checks if operation.writes else finding.calls)}
     verdict = Verdict(
         route.tool,
         operation.writes,
-        effect=operation.kind.removesuffix("-write") if operation.writes or not obstacle else "recorded",
-        served=obstacle is None,
+        effect=operation.kind.removesuffix("-write") if operation.writes or not best.obstacle else "recorded",
+        served=best.obstacle is None,
         type=operation.type,
         ordinals=route.ordinals,
-        checked_record_ordinals=tuple(sorted(set(checks))),
-        per_response_members=tuple(minted),
+        checked_record_ordinals=tuple(sorted(checks)),
+        per_response_members=tuple(
+            name for part in parts_of(operation.reply) for name in part.per_response()
+        ),
     )
-    return _with_obstacle(verdict, obstacle) if obstacle else verdict
+    return (
+        _with_obstacle(replace(verdict, inferred=best.inferable), best.obstacle) if best.obstacle else verdict
+    )
 
 
 def _with_obstacle(verdict: Verdict, obstacle: Obstacle) -> Verdict:
     return replace(
         verdict,
-        inferred=obstacle.reason == _INFERABLE,
         reason=obstacle.reason,
         explanation=obstacle.explanation,
         difference=obstacle.difference,
@@ -124,31 +160,19 @@ def _with_obstacle(verdict: Verdict, obstacle: Obstacle) -> Verdict:
     )
 
 
-def _without_operation(
-    route: Route,
-    obstacle: Obstacle | None,
-    routes: Sequence[Route],
-    writing: Collection[str],
-    history: History,
-) -> Verdict:
-    writes = route.tool in writing
-    succeeded = [history.exchanges[n] for n in route.ordinals if history.exchanges[n].answer.ok]
-    target = next((target for each in succeeded for target in history.targets.get(each.ordinal, ())), None)
+def _without_operation(route: Route, obstacle: Obstacle | None, adviser: Adviser) -> Verdict:
+    history, writes = adviser.history, route.tool in adviser.writing
+    succeeded = adviser.successes(route)
+    target = next((target for call in succeeded for target in history.targets.get(call, ())), None)
     effect = "recorded" if not writes else target.kind if target else "none"
-    verdict = Verdict(
-        route.tool,
-        writes,
-        effect,
-        served=False,
-        type=target.type if target else None,
-        ordinals=route.ordinals,
-    )
+    type = target.type if target else None
     if not writes:
         obstacle = Obstacle("no-view", "No view of the state reproduces its answers.")
-    elif not succeeded and reads_near(route, routes, writing):
+    elif not succeeded and adviser.reads_near(route):
         obstacle = Obstacle("no-call", "No recorded call of it succeeded.")
-    elif target and all(each.call.body is UNKNOWN for each in succeeded):
+    elif target and all(history.exchanges[call].call.body is UNKNOWN for call in succeeded):
         obstacle = Obstacle("body-unusable", "The recording did not keep its request body in a usable form.")
     elif obstacle is None:
         obstacle = Obstacle("no-state-target", "No recorded read shows an entity or document that it writes.")
+    verdict = Verdict(route.tool, writes, effect, served=False, type=type, ordinals=route.ordinals)
     return _with_obstacle(verdict, obstacle)

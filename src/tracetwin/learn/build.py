@@ -15,16 +15,16 @@ from tracetwin.learn.history.copies import heed_copies
 from tracetwin.learn.history.counted_children import with_counted_children
 from tracetwin.learn.history.observe import Observation, observe
 from tracetwin.learn.history.references import find_references
-from tracetwin.learn.synthesis.batches import batch_findings, unpack, with_inner_calls
+from tracetwin.learn.synthesis.batches import batch_operations, unpack, with_inner_calls
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.conventions import implied_operations
 from tracetwin.learn.synthesis.dependencies import recordings
 from tracetwin.learn.synthesis.explain import Explainer
-from tracetwin.learn.synthesis.filtered_deletes import filtered_delete_findings
+from tracetwin.learn.synthesis.filtered_deletes import filtered_deletes
 from tracetwin.learn.synthesis.formulas import learn_formulas, stored
 from tracetwin.learn.synthesis.lists import learn_lists
 from tracetwin.learn.synthesis.reads import learn_reads
-from tracetwin.learn.synthesis.used_values import used_value_findings
+from tracetwin.learn.synthesis.used_values import used_value_operations
 from tracetwin.learn.synthesis.writes import WriteLearner
 from tracetwin.routes import Router, find_routes
 from tracetwin.rules.rulebook import EMBEDS, EXPRESSIONS
@@ -50,12 +50,9 @@ def learn(captures: Sequence[Capture]) -> Model:
     ]
     writes = WriteLearner(context, lists)
     operations = [*lists, *reads, *writes.learn()]
+    operations += [*used_value_operations(context), *filtered_deletes(context, operations)]
+    operations += batch_operations(context, operations)
     findings = replay(context.schema, operations, context.history)
-    for operation, finding in zip(operations, findings, strict=True):
-        finding.side_effect = writes.unaccounted.get(id(operation))
-    findings += batch_findings(context, findings)
-    findings += used_value_findings(context)
-    findings += filtered_delete_findings(context, operations)
     served, verdicts = judge(routes, context.layout.writing, findings, writes.obstacles, context.history)
     implied = implied_operations(context, served)
     return Model(

@@ -22,7 +22,7 @@ Shape = tuple[str, ...]
 _READING_WORDS = frozenset(
     """
     filter search query count list find get paginate lookup fetch read info show view browse history
-    stats aggregate
+    stats aggregate describe
     """.split()
 )
 _WRITING_WORDS = frozenset(

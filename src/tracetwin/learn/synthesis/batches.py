@@ -7,7 +7,6 @@ from tracetwin.capture import answer_headers
 from tracetwin.core.messages import Answer, Exchange
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Expression
-from tracetwin.gate.findings import Finding
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.rules.addresses.batch import PATH_NAMES, STATUS_NAMES, Batch
 from tracetwin.rules.fields.constant import Constant
@@ -65,22 +64,18 @@ def _as_if_alone(inner: Exchange, alone: dict[tuple[str, str], Answer]) -> Excha
     return replace(inner, answer=replace(inner.answer, status=answer.status, content_type=""))
 
 
-def batch_findings(context: Context, findings: Sequence[Finding]) -> Iterator[Finding]:
-    """A batch is confirmed by whatever confirms the operations that answered its calls."""
-    answered_by = {ordinal: finding for finding in findings for ordinal in finding.calls}
+def batch_operations(context: Context, operations: Sequence[Operation]) -> list[Operation]:
+    """One for each route whose calls carry others. It counts as a write to the type of the first of them."""
+    type_of = {operation.tool: operation.type for operation in operations}
+    batches = []
     for route in context.layout.routes:
-        batches = {each.ordinal: batch for each in context.layout.recorded(route) if (batch := unpack(each))}
-        carried = [ordinal + 1 + n for ordinal, batch in batches.items() for n in range(len(batch.inner))]
-        if not carried or any(ordinal not in answered_by for ordinal in carried):
-            continue
-        exchange, first = context.history.exchanges[min(batches)], answered_by[carried[0]]
-        batch, when = batches[exchange.ordinal], (SameQuery(exchange.call.query),)
-        reply = _reply(exchange, batch)
-        operation = Operation(
-            route.tool, "update", first.operation.type, batch.address, reply, when, bulk=True
-        )
-        confirmed_by = [ordinal for ordinal in first.confirmed_by if ordinal > exchange.ordinal]
-        yield Finding(operation, list(batches), shows_its_target=True, confirmed_by=confirmed_by)
+        unpacked = ((exchange, unpack(exchange)) for exchange in context.layout.recorded(route))
+        for exchange, batch in unpacked:
+            if batch and (type := type_of.get(context.history.tools[exchange.ordinal + 1])):
+                reply, when = _reply(exchange, batch), (SameQuery(exchange.call.query),)
+                batches.append(Operation(route.tool, "update", type, batch.address, reply, when, bulk=True))
+                break
+    return batches
 
 
 def _reply(exchange: Exchange, batch: Unpacked) -> Reply:

@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case, Drift
+from tracetwin.core.evidence import Case
 from tracetwin.core.messages import Exchange
-from tracetwin.core.operation import Operation
+from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.route import Route
 from tracetwin.core.scene import Stop
-from tracetwin.core.state import MEMBERSHIP
-from tracetwin.gate.findings import Finding
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists import selecting
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
@@ -21,7 +19,7 @@ from tracetwin.rules.guards.query import NamedQuery
 from tracetwin.values.data import ABSENT
 
 
-def filtered_delete_findings(context: Context, operations: Sequence[Operation]) -> Iterator[Finding]:
+def filtered_deletes(context: Context, operations: Sequence[Operation]) -> Iterator[Operation]:
     lists = {each.tool: each for each in reversed(operations) if each.kind == "list"}
     by_template = {
         route.template: lists[route.tool] for route in context.layout.routes if route.tool in lists
@@ -32,7 +30,7 @@ def filtered_delete_findings(context: Context, operations: Sequence[Operation]) 
         if route.method == "DELETE" and calls and by_query and route.template in by_template:
             with suppress(Stop, Unexplained):
                 draft = _draft(context, route, calls, by_template[route.template], operations)
-                yield _finding(context, calls, draft)
+                yield replace(draft, reply=_reply(context, calls, draft))
 
 
 def _draft(
@@ -58,25 +56,8 @@ def _draft(
     )
 
 
-def _finding(context: Context, calls: list[Exchange], draft: Operation) -> Finding:
-    """Confirmed by the reads that miss what it removed, if no read shows one of those or misses another."""
-    history, cases, confirmed_by = context.history, [], []
-    last_shown = {each.key: n for n, shown in sorted(history.sightings.items()) for each in shown}
-    vanished: dict[int, list[Drift]] = {}  # by the likeliest cause
-    for drift in history.drifts:
-        if drift.cell == MEMBERSHIP and drift.suspects:
-            vanished.setdefault(drift.suspects[0], []).append(drift)
-    for exchange in calls:
-        scene = context.scene(exchange)
+def _reply(context: Context, calls: list[Exchange], draft: Operation) -> Reply:
+    cases = [Case(exchange, context.scene(exchange)) for exchange in calls]
+    for scene in (case.scene for case in cases):
         scene.rows = [scene.row for _ in draft.address.locate(scene) if scene.row]
-        removed = {row.key for row in scene.rows}
-        gone = vanished.get(exchange.ordinal, [])
-        survives = any(last_shown.get(key, 0) > exchange.ordinal for key in removed)
-        if survives or any(each.key not in removed for each in gone):
-            raise Unexplained("", [])
-        cases.append(Case(exchange, scene))
-        confirmed_by += [each.shown_by for each in gone]
-    reply = learn_reply(context.explainer, context.schema.types[draft.type], cases)
-    ordinals = [each.ordinal for each in calls]
-    operation = replace(draft, reply=reply)
-    return Finding(operation, ordinals, shows_its_target=True, confirmed_by=sorted(set(confirmed_by)))
+    return learn_reply(context.explainer, context.schema.types[draft.type], cases)

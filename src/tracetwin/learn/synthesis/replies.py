@@ -61,7 +61,8 @@ def _envelope(
     if not any(pointers.within(slot, pointer) for slot in slots):
         if expression := explainer.explain("reply", pointer, examples, type):
             return expression
-        raise Unexplained(pointer, examples)
+        if not all(isinstance(example.value, dict) for example in examples):
+            raise Unexplained(pointer, examples)
 
     def inside(step: str) -> Expression:
         inner = [replace(each, value=pointers.get(each.value, pointers.child("", step))) for each in examples]

@@ -10,7 +10,6 @@ from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import parts_of
 from tracetwin.core.route import Route
 from tracetwin.core.scene import Stop
-from tracetwin.gate.findings import Finding
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.rules.fields.inputs import PathValue, Sent
@@ -19,11 +18,11 @@ from tracetwin.rules.guards.query import SameQuery
 from tracetwin.rules.relations.in_use import InUse
 from tracetwin.rules.relations.respell import Respell, UsedValue
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, equal
+from tracetwin.values.data import ABSENT
 
 
-def used_value_findings(context: Context) -> Iterator[Finding]:
-    """An operation for each such route, with the reads that confirm it."""
+def used_value_operations(context: Context) -> Iterator[Operation]:
+    """The rivals for each such route, the likeliest first."""
     formulas = [type.formulas for type in context.schema.types.values()]
     arrays = dict.fromkeys(
         (part.type, pointers.head(part.pointer))
@@ -31,17 +30,25 @@ def used_value_findings(context: Context) -> Iterator[Finding]:
         if isinstance(part, InUse) and part.pointer.endswith("/*")
     )
     for route in context.layout.routes if arrays else ():
-        calls = [each for each in context.layout.recorded(route) if each.answer.ok]
+        calls = [exchange for exchange in context.layout.recorded(route) if exchange.succeeded]
         # A write that is aimed at no entity has an empty list of targets, and a read has none.
-        unaimed = all(context.history.targets.get(each.ordinal) == [] for each in calls)
+        unaimed = all(context.history.targets.get(call.ordinal) == [] for call in calls)
         if not (calls and unaimed and len(route.parameters) == 1):
             continue
-        for effect in (each for type, cell in arrays for each in _guesses(route, calls[0], type, cell)):
-            confirmed_by = _confirmations(context, effect, calls)
-            if confirmed_by and (operation := _operation(context, route, effect, calls)):
-                ordinals = [each.ordinal for each in calls]
-                yield Finding(operation, ordinals, shows_its_target=True, confirmed_by=confirmed_by)
-                break
+        for type, cell in arrays:
+            for effect in _guesses(route, calls[0], type, cell):
+                if _is_in_use(context, effect, calls[0]) and (
+                    found := _operation(context, route, effect, calls)
+                ):
+                    yield found
+
+
+def _is_in_use(context: Context, effect: Respell, exchange: Exchange) -> bool:
+    scene = context.scene(exchange)
+    try:
+        return bool(effect.old.holders(scene, effect.old.source.evaluate(scene)))
+    except Stop:
+        return False
 
 
 def _guesses(route: Route, first: Exchange, type: str, cell: str) -> Iterator[Respell]:
@@ -51,28 +58,6 @@ def _guesses(route: Route, first: Exchange, type: str, cell: str) -> Iterator[Re
     elif isinstance(body, dict) and len(body) == 1:
         for sorts in (False, True):
             yield Respell(old, Sent(pointers.child("", next(iter(body)))), sorts)
-
-
-def _confirmations(context: Context, effect: Respell, calls: list[Exchange]) -> list[int]:
-    """The reads that show the effect. None at all if one before the next write shows something else."""
-    history, cell, reads = context.history, effect.old.cell, []
-    for exchange in calls:
-        scene = context.scene(exchange)
-        try:
-            next(effect.old.locate(scene))
-            effect.apply(scene)
-        except Stop:
-            return []
-        changed = {row.key for row in scene.touched}
-        later_writes = history.writes_between(exchange.ordinal, len(history.exchanges))
-        for ordinal in range(exchange.ordinal + 1, min(later_writes, default=len(history.exchanges))):
-            for sighting in history.sightings.get(ordinal, ()):
-                row = scene.state.row(effect.old.type, sighting.key)
-                if row and cell in sighting.cells:
-                    if not equal(sighting.cells[cell], row.cells.get(cell)):
-                        return []
-                    reads += [ordinal] if row.key in changed else []
-    return sorted(set(reads))
 
 
 def _operation(context: Context, route: Route, effect: Respell, calls: list[Exchange]) -> Operation | None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, filterfalse
 
-from tracetwin.core.evidence import Case, Drift, Lesson
+from tracetwin.core.evidence import Case, Lesson
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Address, Effect, Expression, Guard, parts_of
 from tracetwin.core.scene import Stop
@@ -52,7 +52,6 @@ class WriteLearner:
         self._context, self._lists = context, lists
         self._blamed = blame_drifts(context.schema, context.history)
         self.obstacles: dict[str, Obstacle] = {}  # by tool, why no operation could be drafted
-        self.unaccounted: dict[int, Obstacle] = {}  # by the id of an operation, a side effect with no rule
 
     def learn(self) -> list[Operation]:
         drafts = [draft for calls in group_calls(self._context) for draft in self._drafts(calls)]
@@ -166,26 +165,24 @@ class WriteLearner:
             irregular=self._context.observation.views[calls.form.kind].irregular,
         )
         assign = Assign(assignments, leeway.open_at, replaces and leeway.open_at is not None, leeway.consumed)
-        elsewhere, unaccounted = self._side_effects(lesson)
+        elsewhere = self._side_effects(lesson)
         if calls.kind == "delete":
             # What is forgotten of the target's dependents must be while they still refer to it.
             elsewhere.sort(key=lambda each: not (isinstance(each, Forget) and each.reference))
             effects = (*([assign] if assignments else []), *elsewhere, Remove())
         else:
             effects = (assign, *elsewhere)
-        operation = self._guarded(replace(lesson.operation, effects=effects), lesson, leeway)
-        if unaccounted:
-            self.unaccounted[id(operation)] = Obstacle.side_effect(unaccounted[0])
-        return operation
+        reply = replace(lesson.operation.reply, partial=True)
+        return self._guarded(replace(lesson.operation, effects=effects, reply=reply), lesson, leeway)
 
-    def _side_effects(self, lesson: Lesson) -> tuple[list[Effect], list[Drift]]:
-        """The effects on other entities, and the drifts that none accounts for."""
+    def _side_effects(self, lesson: Lesson) -> list[Effect]:
+        """The effects on other entities. Each is proposed for the changes that the earlier ones leave."""
         effects, drifts = [], lesson.drifts
         for rule in EFFECTS:
             for effect in guesses(rule.propose(replace(lesson, drifts=drifts))):
                 effects.append(effect)
                 drifts = [each for each in drifts if (each.type, each.cell) not in effect.accounts_for()]
-        return effects, drifts
+        return effects
 
     def _guarded(self, operation: Operation, lesson: Lesson, leeway: Leeway) -> Operation:
         for rule in GUARDS:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import Case, Lesson
-from tracetwin.core.messages import Answer, Exchange
+from tracetwin.core.messages import Answer
 from tracetwin.core.operation import Reply
 from tracetwin.core.scene import Scene
 from tracetwin.rules.guards.demands.bounded import Bounded
@@ -37,8 +37,6 @@ DEMANDS: tuple[type[Demand], ...] = (
     *(Vacant, Current, Distinct, NotWhile),
 )
 
-# These speak of the caller or the moment, and not of the call.
-_PASSING_STATUSES = frozenset({401, 407, 408, 429, 502, 503, 504})
 _NOT_THERE = (404, 410)
 # So many of an operation's rejections are studied. Building stays linear, and more would mostly repeat them.
 _MAX_REJECTIONS = 40
@@ -64,16 +62,8 @@ class Precedent:
         return self.answer is None or reproduces(reply, self.scene, self.answer)
 
 
-def is_lasting(exchange: Exchange) -> bool:
-    """Whether a call met a rejection that it would meet again. Some protocols reject with a 200."""
-    answer = exchange.answer
-    if answer.ok:
-        return not exchange.succeeded
-    return answer.status >= 400 and answer.status not in _PASSING_STATUSES
-
-
 def lasting_rejections(lesson: Lesson) -> list[Case]:
-    return [case for case in lesson.rejections if is_lasting(case.exchange)]
+    return [case for case in lesson.rejections if case.exchange.is_rejection]
 
 
 def precedents_of(lesson: Lesson) -> list[Precedent]:

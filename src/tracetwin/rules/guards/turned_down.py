@@ -5,7 +5,7 @@ from tracetwin.core.evidence import Case, Lesson
 from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.rules.guards.demands.demand import NOT_KNOWN
-from tracetwin.rules.guards.diagnosis import is_lasting, lasting_rejections
+from tracetwin.rules.guards.diagnosis import lasting_rejections
 from tracetwin.rules.guards.wording import mentions, quotes, remarks
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, equal, quoted
@@ -65,7 +65,7 @@ class TurnedDown(Guard):
 
 def _bulk_rejections(lesson: Lesson) -> list[Case]:
     exchanges = (lesson.history.exchanges[ordinal] for ordinal in lesson.route.ordinals)
-    rejected = (each for each in exchanges if is_lasting(each) and each.call.body is not UNKNOWN)
+    rejected = (each for each in exchanges if each.is_rejection and each.call.body is not UNKNOWN)
     return [Case(each, lesson.history.scene(lesson.schema, each.ordinal)) for each in rejected]
 
 

@@ -35,6 +35,10 @@ class Shown(Expression):
             value = row.cells.get(cell, ABSENT) if plain else scene.field(row, cell)
             if cell in type.volatile and isinstance(seen, dict):
                 value = pointers.get(seen, self._place(name))
+            if value is UNKNOWN and scene.omitted is not None and cell != type.id_field:
+                scene.assume("unknown-value", f"The answer leaves out {quoted(name)}, which is not known.")
+                scene.omitted.append((row, cell))
+                continue
             if value is UNKNOWN or (value is ABSENT and not may_lack and name not in self.optional):
                 entity = f"{row.type} {quoted(row.cells.get(type.id_field))}" if type.id_field else row.type
                 refuse("unknown-value", f"The answer needs {quoted(name)} of {entity}, which is not known.")

@@ -17,7 +17,7 @@ from tracetwin.values.data import ABSENT, UNKNOWN, equal
 
 
 @dataclass(frozen=True)
-class _Claim:
+class _Prediction:
     entry: Entry
     old: Row
     new: Row | None
@@ -37,28 +37,28 @@ class _Claim:
         return None
 
 
-class Claims:
+class SideEffects:
     def __init__(self) -> None:
-        self._by_row: dict[int, _Claim] = {}
+        self._by_row: dict[int, _Prediction] = {}
         self._by_target: dict[int, list[int]] = {}
 
     def add(self, entry: Entry, targets: Collection[int], old: Row, new: Row | None) -> None:
-        self._by_row[old.key] = _Claim(entry, old, new)
+        self._by_row[old.key] = _Prediction(entry, old, new)
         # Of a bulk write's targets, any may have been the cause. They share one list.
-        claimed = self._by_target.setdefault(next(iter(targets)), [])
-        if not claimed:
-            self._by_target.update(dict.fromkeys(targets, claimed))
-        claimed.append(old.key)
+        predicted = self._by_target.setdefault(next(iter(targets)), [])
+        if not predicted:
+            self._by_target.update(dict.fromkeys(targets, predicted))
+        predicted.append(old.key)
 
     def withdraw(self, target: int) -> None:
         """A later write to a row, or to the one that caused its change, may have undone that change."""
-        claimed = self._by_target.pop(target, [])
-        for key in (target, *claimed):
+        predicted = self._by_target.pop(target, [])
+        for key in (target, *predicted):
             self._by_row.pop(key, None)
-        claimed.clear()
+        predicted.clear()
 
     def check(self, sighting: Sighting, held: Row | None) -> None:
         """`held` is the row as the history has it when it was shown."""
-        claim = self._by_row.get(sighting.key)
-        if claim and held and (obstacle := claim.objection(sighting, held)):
-            claim.entry.finding.contradict(obstacle)
+        prediction = self._by_row.get(sighting.key)
+        if prediction and held and (obstacle := prediction.objection(sighting, held)):
+            prediction.entry.finding.contradict(obstacle)
