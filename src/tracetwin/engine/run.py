@@ -126,9 +126,14 @@ def _check_rejections(operation: Operation, scene: Scene) -> None:
             if guard.answers:
                 guard.check(trial)
     except Stop as stop:
-        if stop.answer.provenance.get("view") == "missing" and not stop.answer.ok:
-            refuse("missing-entity", "The state does not hold the entity that this call names.", 404)
-        if stop.answer.status != 501:
+        answer = stop.answer
+        if not answer.refusal and 400 <= answer.status < 500:
+            # The route is not served, so the answer is the twin's own and not the application's.
+            if answer.provenance.get("view") == "missing":
+                refuse("missing-entity", "The state does not hold the entity that this call names.", 404)
+            reason = answer.provenance.get("reason", "The application rejected a like call.")
+            refuse("value-not-accepted", reason, answer.status)
+        if answer.status != 501:
             raise
 
 
