@@ -71,7 +71,10 @@ class Adviser:
             case "incomplete-entities":
                 return f"{call} on an entity whose {field} an earlier answer shows", f"{reads} after it"
         more = f"{lacking} more times" if lacking > 1 else "once more"
-        return f"{call} {more}, changing one member at a time, to show what {field} follows", f"{reads} after each"
+        return (
+            f"{call} {more}, changing one member at a time, to show what {field} follows",
+            f"{reads} after each",
+        )
 
     def _is_read_back(self, write: int, near: list[Route]) -> bool:
         """Whether a nearby read, or with none near any read, comes between a write and the next."""
