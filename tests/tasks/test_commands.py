@@ -47,7 +47,8 @@ def rollouts():
 
 
 def test_tasks_says_why_no_entity_takes_a_served_write(capsys, tmp_path):
-    recorder, people = Recorder(), [{"id": 1, "name": "Ada"}, {"id": 2, "name": "Bo"}]
+    recorder = Recorder()
+    people = [{"id": 1, "name": "Ada", "town": "Rye"}, {"id": 2, "name": "Bo", "town": "Deal"}]
     recorder.add("GET /people", people)
     for id, name, phone, badge in ((3, "Cy", "555 0101", "Q 7"), (4, "Di", "555 0177", "rose!")):
         person, sent = {"id": id, "name": name, "badge": badge}, {"name": name, "phone": phone}
