@@ -40,6 +40,8 @@ def same_everywhere(twin, *steps, **options):
             expected = _essence(answer)
             _assert_same("HTTP", step, _over_http(http, *step), expected)
             if use := _as_tool_call(by_tool, *step):
+                if _is_the_callers_fault(by_tool, use, answer):
+                    expected = [400, "bad-arguments"]
                 _assert_same("A tool", step, _essence(by_tool.call(*use)), expected)
                 _assert_same("MCP", step, _over_mcp(mcp, *use), expected)
             else:  # no tool can say it, so these two keep in step by their routes
@@ -47,6 +49,11 @@ def same_everywhere(twin, *steps, **options):
                 over_mcp.request(*step)
     assert all(equal(episode.state(), direct.state()) for episode in episodes), "The states differ."
     return answers
+
+
+def _is_the_callers_fault(episode, use, answer):
+    tool = episode._tools[use[0]]
+    return (tool.strict or (answer.refusal and answer.status == 501)) and tool.breach(use[1])
 
 
 def _assert_same(surface, step, found, expected):
@@ -85,6 +92,8 @@ def _as_tool_call(episode, method, target, body=ABSENT, headers=None):
     if tool is None or call.headers.keys() - {"content-type", *tool.headers}:
         return None
     arguments = to_arguments(tool.route, call, query=tool.query, headers=tool.headers)
+    if tool.defaults and tool.to_call(arguments).body != body:
+        return None
     return (tool.name, arguments) if arguments.keys() <= tool.input_schema["properties"].keys() else None
 
 

@@ -144,14 +144,14 @@ def test_only_what_the_twin_does_not_know_counts_as_unanswered():
     assert episode.unanswered == 0
     episode.request("GET", "/elsewhere")
     episode.call("post_mail", {"body": {"subject": "Notes"}})
-    assert episode.unanswered == 2
+    assert episode.unanswered == 1
     assert [(entry.get("refusal", {}).get("code"), entry["unanswered"]) for entry in episode.log] == [
         (None, False),
         ("no-tool", False),
         ("bad-arguments", False),
         ("body-unusable", False),
         ("no-route", True),
-        ("write-withheld", True),
+        ("write-withheld", False),
     ]
 
 

@@ -39,7 +39,7 @@ def test_a_date_beside_a_constant_instant_is_pinned_and_the_catalog_says_so(twin
     )
     answer = twin.post("/notes", {"title": "Tar", "due": "2031-08-01"})
     assert refusal(answer) or answer.body["due_at"] == "2031-08-01T23:59:59Z"
-    assert not refusal(answer) or "2031-07-14" in twin.tool("POST /notes").description
+    assert not refusal(answer) or "2031-07-14" in str(twin.tool("POST /notes").input_schema)
 
 
 def test_a_second_value_with_the_same_constant_frees_the_member(twin_from):

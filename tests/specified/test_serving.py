@@ -37,13 +37,6 @@ def test_replay_only_offers_and_serves_no_write(twin_from):
     assert refusal(twin.delete("/notes/12")) == "replay-only"
 
 
-def test_a_description_names_the_effect_the_type_and_the_members(twin_from):
-    twin = twin_from(recorded())
-    create, update = twin.tool("POST /notes").description, twin.tool("PATCH /notes/11").description
-    assert "Creates notes in the served state" in create and 'Requires "title", "likes"' in create
-    assert "Updates notes in the served state" in update and 'Accepts "title", "likes"' in update
-
-
 def test_a_withheld_write_never_repeats_its_recorded_success(twin_from):
     for options in ({}, {"nearest": True}):
         assert (

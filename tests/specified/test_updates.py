@@ -272,7 +272,7 @@ def test_a_state_word_that_moves_other_fields_stays_as_recorded(twin_from):
     due = next_second(twin)
     assert served(twin.patch("/notes/12", {"state": "closed"}))["closed_at"] == due
     assert refusal(twin.patch("/notes/13", {"state": "merged"}))
-    assert '"closed"' in twin.tool("PATCH /notes/12").description
+    assert "'closed'" in str(twin.tool("PATCH /notes/12").input_schema)
 
 
 def test_a_reference_beside_its_object_never_leaves_the_wrong_object(twin_from):

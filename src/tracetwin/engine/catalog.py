@@ -1,7 +1,7 @@
 """The tools that a twin offers in each mode."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
@@ -10,21 +10,17 @@ from tracetwin.core.messages import Call, Refusal
 from tracetwin.core.operation import Operation
 from tracetwin.core.route import Route
 from tracetwin.engine.answering import Mode, withheld
+from tracetwin.engine.tool_descriptions import describe_references, describe_route
+from tracetwin.engine.tool_parameters import Parameters
+from tracetwin.engine.tool_schemas import find_breach, offer_learned_body, with_default, with_single_types
 from tracetwin.routes import input_schema, to_call
+from tracetwin.routes.arguments import as_declared
 from tracetwin.twin.model import Model
-from tracetwin.values.data import ABSENT, JsonObject, distinct, quoted
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, JsonObject, clone, distinct, quoted
 
-_ACTIONS = {
-    "handled": "An override answers it from",
-    "handled-write": "An override applies it to",
-    "item": "Reads one {type} from",
-    "list": "Lists {type} from",
-    "document": "Reads the {type} document from",
-    "create": "Creates {type} in",
-    "update": "Updates {type} in",
-    "delete": "Deletes {type} from",
-    "document-write": "Changes the {type} document in",
-}
+# The most that OpenAI's API takes in one request.
+_MAX_TOOLS = 128
 
 
 @dataclass(frozen=True)
@@ -40,9 +36,22 @@ class Tool:
     route: Route
     query: tuple[str, ...] = ()
     headers: tuple[str, ...] = ()
+    defaults: dict[str, Json] = field(default_factory=dict)  # members of the body, sent if they are left out
+    strict: bool = False  # whether a handler relies on the schema, so that no call that breaks it may run
 
     def to_call(self, arguments: JsonObject) -> Call:
-        return to_call(self.route, arguments, query=self.query, headers=self.headers)
+        call = to_call(self.route, arguments, query=self.query, headers=self.headers)
+        for pointer, default in self.defaults.items():
+            call = replace(call, body=with_default(call.body, pointers.steps(pointer), default))
+        return call
+
+    def typed(self, arguments: JsonObject) -> JsonObject:
+        """The same arguments, with those that travel as text in the types of the schema: 7 for "7"."""
+        return as_declared(self.input_schema, arguments)
+
+    def breach(self, arguments: JsonObject) -> str | None:
+        """How arguments break the schema, if they do."""
+        return find_breach(self.input_schema, self.typed(arguments))
 
 
 def catalog(model: Model, mode: Mode) -> dict[str, Tool]:
@@ -66,11 +75,22 @@ def select(tools: dict[str, Tool], patterns: Sequence[str]) -> dict[str, Tool]:
     return {name: tool for name, tool in tools.items() if any(fnmatchcase(name, each) for each in patterns)}
 
 
+def too_many(tools: Collection[Tool]) -> str | None:
+    """A warning, if a model's provider may reject so many tools."""
+    if len(tools) <= _MAX_TOOLS:
+        return None
+    return (
+        f"{len(tools)} tools are offered, and some providers take at most {_MAX_TOOLS}. "
+        "Choose a subset with --tools, such as --tools '*users*'."
+    )
+
+
 def why_no_tool(model: Model, mode: Mode, name: str) -> Refusal:
+    """A caller that names a tool which it was not offered is at fault, whatever the twin knows of it."""
     verdict = model.verdict_of.get(name)
     served = verdict and not mode.replay_only and (verdict.served or (mode.infer and verdict.inferred))
     if verdict and verdict.writes and not served:
-        return withheld(model, model.route_of[name], mode)
+        return replace(withheld(model, model.route_of[name], mode), status=404)
     close = [] if verdict else get_close_matches(str(name)[:100], list(model.route_of), n=1)
     hint = f" The nearest is {close[0]}." if close else ""
     return Refusal("no-tool", f"No tool named {quoted(name)} is offered.{hint}", 404)
@@ -78,28 +98,46 @@ def why_no_tool(model: Model, mode: Mode, name: str) -> Refusal:
 
 def describe_tool(model: Model, route: Route, operations: list[Operation], mode: Mode) -> Tool:
     writes = model.verdict_of[route.tool].writes
-    query = {
-        name: keywords
-        for each in operations
-        for name, keywords in each.address.query_schema(infer=mode.infer).items()
-    }
-    guards = [guard for each in operations for guard in (*each.when, *each.guards)]
+    guards = [guard for operation in operations for guard in (*operation.when, *operation.guards)]
     headers = tuple(dict.fromkeys(name for guard in guards for name in guard.headers_read()))
-    bodies = distinct(schema for each in operations if (schema := _body_schema(each, mode)))
-    body = (bodies[0] if len(bodies) == 1 else {"anyOf": bodies}) if bodies else None
+    is_handled = any(operation.kind.startswith("handled") for operation in operations)
+    body = body_schema(operations, mode)
+    parameters = Parameters(model, route, operations, mode)
+    defaults = offer_learned_body(body, parameters.takes_default) if body and not is_handled else {}
     sent = [model.exchanges[ordinal].call.body is not ABSENT for ordinal in route.ordinals]
-    required = writes and bool(bodies) and all(sent)
+    query = parameters.query()
+    schema = with_single_types(
+        input_schema(
+            route,
+            body=body,
+            body_required=writes and bool(body) and all(sent),
+            path=parameters.path(),
+            query=dict.fromkeys(parameters.learned) | dict.fromkeys(route.query) | query,
+            required_query=[name for name in query if parameters.is_required(name)],
+            headers=headers,
+        )
+    )
+    if body and not is_handled:
+        describe_references(model.schema, operations[0].type, schema["properties"]["body"])
     return Tool(
         route.tool,
-        " ".join([f"{route.method} {quoted(route.template, 200)}.", *_sentences(operations)]),
-        input_schema(route, body=body, body_required=required, query=query, headers=headers),
+        describe_route(route, operations),
+        schema,
         read_only=not writes,
-        destructive=writes and any(each.kind != "create" for each in operations or [] if each.writes),
+        destructive=writes and any(operation.kind != "create" for operation in operations),
         idempotent=not writes or route.method in ("PUT", "DELETE"),
         route=route,
-        query=tuple(query),
+        query=tuple(parameters.learned),
         headers=headers,
+        defaults=defaults,
+        strict=is_handled and body is not None and body.keys() != {"type"},
     )
+
+
+def body_schema(operations: Sequence[Operation], mode: Mode) -> JsonObject | None:
+    """The bodies that any of a route's operations takes."""
+    bodies = distinct(schema for operation in operations if (schema := _body_schema(operation, mode)))
+    return clone(bodies[0] if len(bodies) == 1 else {"anyOf": bodies}) if bodies else None
 
 
 def _body_schema(operation: Operation, mode: Mode) -> JsonObject:
@@ -107,15 +145,3 @@ def _body_schema(operation: Operation, mode: Mode) -> JsonObject:
     for guard in (*operation.when, *operation.guards):
         schema = guard.body_schema(schema, infer=mode.infer)
     return operation.address.body_schema(schema, infer=mode.infer)
-
-
-def _sentences(operations: list[Operation]) -> list[str]:
-    if not operations:
-        return ["Answers recorded calls only."]
-    sentences = []
-    for operation in operations:
-        action = _ACTIONS[operation.kind].format(type=operation.type)
-        sentences.append(f"{action} the served state{', by inference' if operation.assumption else ''}.")
-        conditions = (guard.describe() for guard in (*operation.when, *operation.guards))
-        sentences += [f"{text[0].upper()}{text[1:]}." for text in conditions if text and operation.writes]
-    return list(dict.fromkeys(sentences))

@@ -199,7 +199,17 @@ class Episode:
             call = tool.to_call(arguments)
         except ArgumentError as error:
             return self._refuse(name, None, Refusal("bad-arguments", str(error), 400))
-        return self._send(call)
+        if tool.strict and (breach := tool.breach(arguments)):
+            return self._refuse(name, call, Refusal("bad-arguments", breach, 400))
+        with _TURN:
+            log, delivery = self._log, self._send(call)
+            refusal = self._log.last.refusal if self._log.last else None
+            # What the twin cannot answer masks an episode, and a caller must not earn that by its own fault.
+            if refusal and refusal.status in (400, 501) and (breach := tool.breach(arguments)):
+                self._log = log
+                code = refusal.code if refusal.status == 400 else "bad-arguments"
+                return self._refuse(name, call, Refusal(code, breach, 400))
+            return delivery
 
     def _send(self, call: Call) -> Delivery:
         with self._turn:

@@ -1,8 +1,10 @@
 """A route as a tool: the schema of its arguments, and the way from arguments to a call and back.
 
-The three functions must be given the same `query` and `headers` names, which add to those recorded.
+`input_schema`, `to_call` and `to_arguments` must be given the same `query` and `headers` names, which add to
+those recorded.
 """
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -29,7 +31,7 @@ from tracetwin.values.data import (
 _Place = Literal["path", "query", "header"]
 
 _MAX_NAME = 52  # model APIs take 64, and a clash adds a prefix and a number
-_SCALAR = ("string", "number", "boolean")
+_LITERAL = re.compile(r"true|false|-?(0|[1-9][0-9]{0,29})(\.[0-9]{1,17})?")
 _HEADER_TEXT = re.compile(r"[\t\x20-\x7e]*")
 _CONDITIONS = {
     "if-match": "The call goes ahead only if the entity has this ETag.",
@@ -52,14 +54,24 @@ def input_schema(
     *,
     body: JsonObject | None = None,
     body_required: bool = False,
-    query: Mapping[str, JsonObject] | None = None,
+    path: Mapping[str, JsonObject] | None = None,
+    query: Mapping[str, JsonObject | None] | None = None,
+    required_query: Sequence[str] = (),
     headers: Sequence[str] = (),
 ) -> JsonObject:
-    """A closed schema. `body` replaces the recorded body's schema, and `query` adds keywords or names."""
-    query = query or {}
-    arguments = _arguments(route, query, headers)
-    properties = {name: _argument_schema(route, each, query) for name, each in arguments.items()}
-    required = [name for name, each in arguments.items() if each.place == "path"]
+    """A closed schema. `body` replaces the recorded body's schema. `path` and `query` add keywords.
+
+    A query parameter whose keywords are None is not offered, though `to_call` still takes it.
+    """
+    keywords: dict[_Place, Mapping[str, JsonObject | None]]
+    keywords = {"path": path or {}, "query": query or {}, "header": {}}
+    properties, required = {}, []
+    for name, argument in _arguments(route, query or {}, headers).items():
+        if (given := keywords[argument.place].get(argument.wire_name, {})) is None:
+            continue
+        properties[name] = _argument_schema(route, argument, given)
+        if argument.place == "path" or (argument.place == "query" and argument.wire_name in required_query):
+            required.append(name)
     if (body := route.body_schema if body is None else body) is not None:
         properties["body"] = _body_schema(route, body)
         if body_required and (properties["body"].get("required") or not _filled_members(route)):
@@ -148,23 +160,41 @@ def _identifier(wire_name: str) -> str:
     return f"_{name}" if name[0].isdigit() else name
 
 
-def _argument_schema(route: Route, argument: _Argument, query: Mapping[str, JsonObject]) -> JsonObject:
+def _argument_schema(route: Route, argument: _Argument, keywords: JsonObject) -> JsonObject:
     place, name = argument
     if place == "header":
         return {"type": "string", "description": f"The {name} header. {_CONDITIONS.get(name, '')}".strip()}
-    if place == "path":
-        slashes = " It may hold slashes." if f"{{{name}+}}" in route.template else ""
-        return {
-            "type": list(_SCALAR),
-            "description": f"The {name} in the path, not percent-encoded.{slashes}",
-        }
-    extra: JsonObject = clone(query.get(name, {}))
-    description = f"The query parameter {quoted(name)}."
-    if "type" in extra or "enum" in extra or "const" in extra:
-        items: JsonObject = {"items": {"type": list(_SCALAR)}} if extra.get("type") == "array" else {}
-        return {"type": list(_SCALAR), "description": description} | items | extra
-    description += " An array repeats it."
-    return {"type": [*_SCALAR, "array"], "items": {"type": list(_SCALAR)}, "description": description} | extra
+    schema: JsonObject = {"type": "string", "description": f"The {place} parameter {quoted(name)}."}
+    schema |= clone(keywords)
+    if place == "path" and f"{{{name}+}}" in route.template:
+        schema["description"] += " It may hold slashes."
+    return schema
+
+
+def as_declared(schema: JsonObject, arguments: JsonObject) -> JsonObject:
+    """The arguments of the same call, in the types that a schema gives them where their text allows."""
+    properties, required = schema.get("properties", {}), schema.get("required", ())
+    return {
+        name: value if name == "body" else _as_declared(properties.get(name, {}), value)
+        for name, value in arguments.items()
+        if value is not None or name in required
+    }
+
+
+def _as_declared(schema: Json, value: Json) -> Json:
+    type = schema.get("type") if isinstance(schema, dict) else None
+    if type == "array":
+        return [_as_declared(schema.get("items", {}), element) for element in _elements(value)]
+    if type == "string" and is_scalar(value):
+        return _spelled(value)
+    if type in ("integer", "number", "boolean") and isinstance(value, str) and _LITERAL.fullmatch(value):
+        return read if _spelled(read := json.loads(value)) == value else value
+    return value
+
+
+def _spelled(value: Json) -> str:
+    # Some clients spell every number with a fraction, and no application has an id "7.0".
+    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def _body_schema(route: Route, given: JsonObject) -> JsonObject:
@@ -173,7 +203,7 @@ def _body_schema(route: Route, given: JsonObject) -> JsonObject:
         schema.get("properties", {}).pop(name, None)
     for name in members_at(route.selector, "default"):
         if isinstance(member := schema.get("properties", {}).get(name), dict):
-            member["description"] = "Leave this out to send what the application's own client sent."
+            member["description"] = "Leave this out to send the usual one."
     if "required" in schema:
         schema["required"] = [name for name in schema["required"] if name not in _filled_members(route)]
     return schema
@@ -216,8 +246,7 @@ def _text(name: str, value: Json, place: _Place) -> str:
         raise ArgumentError(
             f"The argument {name} holds {quoted(value)}. It takes text, a number or a boolean{arrays}."
         )
-    # Some clients spell every number with a fraction, and no application has an id "7.0".
-    text = as_text(int(value) if isinstance(value, float) and value.is_integer() else value)
+    text = _spelled(value)
     if place == "path" and not text:
         raise ArgumentError(f"The argument {name} is empty. A part of a path takes at least one character.")
     if place == "header" and not _HEADER_TEXT.fullmatch(text):

@@ -85,11 +85,17 @@ class Member:
                 message = f"{quoted(name)} was sent, and the members accepted are: {accepted or 'none'}."
                 doubt("member-not-accepted", message)
 
+    def _allows(self, value: Json) -> bool:
+        known = self.pinned or self.hints
+        return self.members is None and (not known or any(equal(value, allowed) for allowed in known))
+
     def schema(self, infer: bool) -> JsonObject:
         kinds = [each for each in self.kinds if each != "absent"]
         schema: JsonObject = {"type": kinds[0] if len(kinds) == 1 else kinds} if kinds else {}
         if self.pinned or self.hints:
             schema["enum"] = [value for value in self.pinned or self.hints if value is not ABSENT]
+        if self.likely == "omitted" and kind(self.default) in kinds and self._allows(self.default):
+            schema["default"] = self.default
         if self.members is not None:
             shown = self.members if infer else self.recorded
             schema["properties"] = {name: each.schema(infer) for name, each in shown.items()}
