@@ -19,10 +19,13 @@ from openenv.core.env_server.mcp_types import (
 )
 from openenv.core.env_server.types import Action, Observation, State
 
-from tracetwin.adapters.results import call_tool, report
+from tracetwin.adapters.results import Setting
 from tracetwin.api import Twin
 from tracetwin.engine.episode import Episode
-from tracetwin.tasks import Task, start
+from tracetwin.serve.links import Links
+from tracetwin.serve.tool_results import tool_result
+from tracetwin.tasks import Task
+from tracetwin.tasks.rewards import Mask
 from tracetwin.tasks.task import find_task
 
 # An application's tools start with their HTTP method, so none has this name.
@@ -47,9 +50,9 @@ class TwinEnvironment(Environment):
 
     SUPPORTS_CONCURRENT_SESSIONS = True
 
-    def __init__(self, twin: Twin, tasks: Sequence[Task], turns: Iterator[int], infer: bool) -> None:
+    def __init__(self, setting: Setting, tasks: Sequence[Task], turns: Iterator[int]) -> None:
         super().__init__()
-        self._twin, self._tasks, self._turns, self._infer = twin, list(tasks), turns, infer
+        self._setting, self._tasks, self._turns = setting, list(tasks), turns
         self._playing: tuple[Task, Episode] | None = None
         self._state = State()
 
@@ -58,7 +61,7 @@ class TwinEnvironment(Environment):
             task = find_task(self._tasks, task_id)
         else:
             task = self._tasks[(next(self._turns) if seed is None else seed) % len(self._tasks)]
-        self._playing = task, start(self._twin, task, infer=self._infer)
+        self._playing = task, self._setting.start(task)
         self._state = State(episode_id=episode_id or task.id)
         return TaskObservation(task_id=task.id, instruction=task.instruction)
 
@@ -71,11 +74,12 @@ class TwinEnvironment(Environment):
         self._state.step_count += 1
         if action.tool_name == FINISH.name:
             self._playing = None
-            outcome = report(self._twin, task, episode, action.arguments.get("answer"))
+            outcome = self._setting.judge(task, episode, action.arguments.get("answer"))
             return CallToolObservation(
-                tool_name=FINISH.name, result=outcome, reward=outcome["score"], done=True
+                tool_name=FINISH.name, result=outcome, reward=outcome["reward"], done=True
             )
-        text, _ = call_tool(episode, action.tool_name, action.arguments)
+        answer = episode.call(action.tool_name, action.arguments)
+        text = tool_result(answer, Links("", ""))["content"][0]["text"]
         return CallToolObservation(tool_name=action.tool_name, result=json.loads(text), reward=0.0)
 
     @property
@@ -83,13 +87,14 @@ class TwinEnvironment(Environment):
         return self._state
 
     def _tools(self) -> Iterator[Tool]:
-        for tool in self._twin.episode(infer=self._infer).tools:
+        for tool in self._setting.offered():
             yield Tool(name=tool.name, description=tool.description, input_schema=tool.input_schema)
 
 
-def create_app(twin: Twin, tasks: Sequence[Task], *, infer: bool = False, sessions: int = 1000) -> Any:
+def create_app(twin: Twin, tasks: Sequence[Task], *, infer: bool = False, sessions: int = 1000, tools: Sequence[str] = (), mask: str = "keep") -> Any:
     """The ASGI application, for uvicorn."""
-    environment = partial(TwinEnvironment, twin, tasks, itertools.count(), infer)
+    setting = Setting(twin, infer, tools, Mask.named(mask)).checked()
+    environment = partial(TwinEnvironment, setting, tasks, itertools.count())
     return http_server.create_app(
         environment, CallToolAction, CallToolObservation, max_concurrent_envs=sessions
     )

@@ -33,11 +33,13 @@ def run_on_ray(
 ) -> Iterator[JsonObject | Failure]:
     """Each result as it comes."""
     with _cluster(workers):
-        cpus = int(ray.cluster_resources().get("CPU", 0))
+        # A worker that the cluster has no free CPU for would never start, nor give back its rollout.
+        if not (cpus := int(ray.available_resources().get("CPU", 0))):
+            total = int(ray.cluster_resources().get("CPU", 0))
+            raise TracetwinError(f"The Ray cluster has no free CPU, of {total} in all. Free one, or add a node.")
         remote = ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=_RETRIES)(Worker)
         shared, waiting = ray.put(runner), iter(jobs)
-        # A worker that the cluster has no CPU for would never start, nor give back its rollout.
-        pool = [remote.remote() for _ in range(max(1, min(workers or cpus, cpus)))]
+        pool = [remote.remote() for _ in range(min(workers or cpus, cpus))]
         running: dict[Any, tuple[Any, Job]] = {}
 
         def feed(worker: Any) -> None:

@@ -9,10 +9,11 @@ from typing import Any
 import verifiers.v1 as vf
 from mcp.types import CallToolResult, TextContent, Tool
 
-from tracetwin.adapters.results import call_tool, replayed, report
+from tracetwin.adapters.results import Setting, call_tool
 from tracetwin.api import Twin, build_or_load
 from tracetwin.core.errors import TracetwinError
-from tracetwin.tasks import Task, read_tasks, start
+from tracetwin.tasks import Task, read_tasks
+from tracetwin.tasks.rewards import Mask
 from tracetwin.values.data import JsonObject
 
 
@@ -20,6 +21,8 @@ class TwinData(vf.TaskData):
     twin: str
     task: dict[str, Any]
     infer: bool
+    tools: tuple[str, ...] = ()
+    mask: Mask = Mask.KEEP
 
 
 class TwinState(vf.State):
@@ -28,18 +31,22 @@ class TwinState(vf.State):
 
 class TwinConfig(vf.TasksetConfig):
     twin: Path | None = None
-    """The twin file."""
+    """The twin's file or folder."""
     tasks: Path | None = None
     """The JSON Lines file of tasks."""
     infer: bool = False
     """Whether the twin also answers by convention and analogy."""
+    tools: list[str] = []  # noqa: RUF012 - pydantic copies a default
+    """Globs over the names of the tools to offer. With none, all are."""
+    mask: Mask = Mask.KEEP
+    """What a rollout earns if the twin could not answer a call: its score, zero, or an error that drops it."""
 
 
 class TwinTools(vf.Toolset[vf.ToolsetConfig, TwinState]):
     TOOL_PREFIX = None
 
     async def setup_task(self, data: TwinData) -> None:
-        self._episode = start(_open(data.twin), Task.from_json(data.task), infer=data.infer)
+        self._episode = _setting(data).start(Task.from_json(data.task))
 
     def register(self, mcp: Any) -> None:
         # The state is sent back whole after each call, so calls made at once would lose each other's.
@@ -71,23 +78,42 @@ class TwinTask(vf.Task[TwinData, TwinState]):
 
     @vf.reward
     async def score_of_state(self, trace: vf.Trace) -> float:
-        twin, task = _open(self.data.twin), Task.from_json(self.data.task)
-        episode = replayed(twin, task, trace.state.log, infer=self.data.infer)
-        return float(report(twin, task, episode, trace.last_reply)["score"])
+        if (reward := self._judge(trace)["reward"]) is None:
+            raise TracetwinError("The rollout is masked, and so dropped: the twin could not answer a call.")
+        return float(reward)
 
     @vf.metric
     async def mask(self, trace: vf.Trace) -> float:
         return float(any(entry["unanswered"] for entry in trace.state.log))
+
+    @vf.metric
+    async def masked_as_zero(self, trace: vf.Trace) -> float:
+        outcome = self._judge(trace)
+        return 0.0 if outcome["mask"] else float(outcome["score"])
+
+    @vf.metric
+    async def partial(self, trace: vf.Trace) -> float:
+        outcome = self._judge(trace)
+        return float(outcome.get("partial", outcome["score"]))
+
+    def _judge(self, trace: vf.Trace) -> JsonObject:
+        return _setting(self.data).judge_log(Task.from_json(self.data.task), trace.state.log, trace.last_reply)
 
 
 class TwinTaskset(vf.Taskset[TwinTask, TwinConfig]):
     def load(self) -> Iterator[TwinTask]:
         if not (self.config.twin and self.config.tasks):
             raise TracetwinError("Name the files with --env.taskset.twin and --env.taskset.tasks.")
-        twin, infer = str(self.config.twin.resolve()), self.config.infer
+        config = self.config
+        twin = str(self.config.twin.resolve())
+        Setting(_open(twin), config.infer, config.tools).checked()
+        shared = {"twin": twin, "infer": config.infer, "tools": config.tools, "mask": config.mask}
         for task in read_tasks(self.config.tasks):
-            data = TwinData(id=task.id, prompt=task.instruction, twin=twin, task=task.to_json(), infer=infer)
-            yield TwinTask(data, self.config.task)
+            yield TwinTask(TwinData(id=task.id, prompt=task.instruction, task=task.to_json(), **shared), config.task)
+
+
+def _setting(data: TwinData) -> Setting:
+    return Setting(_open(data.twin), data.infer, data.tools, data.mask)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Mapping
 from importlib.resources import files
 
 from tracetwin.report.entities import types_section
@@ -13,6 +14,17 @@ from tracetwin.twin.model import Model
 
 
 def render_report(model: Model) -> str:
+    sections = {
+        "types": types_section(model),
+        "next": to_do_section(model),
+        "routes": routes_section(model),
+        "timeline": timeline_section(model),
+        "omissions": omissions_section(model),
+    }
+    return render_page(f"Twin of {model.origin}", overview(model), sections)
+
+
+def render_page(title: str, top: Markup, sections: Mapping[str, Markup | None]) -> str:
     style, script = _asset("report.css"), _asset("report.js")
     policy = (
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
@@ -23,21 +35,14 @@ def render_report(model: Model) -> str:
         tag("meta", charset="utf-8"),
         tag("meta", http_equiv="Content-Security-Policy", content=policy),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"Twin of {model.origin}"),
+        tag("title", title),
         tag("link", rel="icon", href="data:,"),
         tag("style", style),
     )
-    sections = {
-        "types": types_section(model),
-        "next": to_do_section(model),
-        "routes": routes_section(model),
-        "timeline": timeline_section(model),
-        "omissions": omissions_section(model),
-    }
     body = tag(
         "body",
         _top_bar([id for id, content in sections.items() if content]),
-        tag("main", tag("p", id="found", role="status"), overview(model), sections.values()),
+        tag("main", tag("p", id="found", role="status"), top, sections.values()),
         tag("dialog", _close_button(), tag("div", id="peek"), aria_label="A recorded exchange"),
         tag("script", script),
     )

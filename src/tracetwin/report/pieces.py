@@ -77,6 +77,16 @@ def phrases(texts: Iterable[str]) -> Markup | None:
     return tag("ul.phrases", items) if items else None
 
 
+def text_block(text: str, selector: str = "pre", *, limit: int = 6000) -> Markup:
+    """Its first part, and the rest behind a button."""
+    rest = text[limit:]
+    return tag(selector, text[:limit], folded(f"… {len(rest):,} more characters", rest) if rest else None)
+
+
+def folded(label: str, content: Content) -> Content:
+    return tag("button.more", label, type="button"), tag("span", content, hidden=True)
+
+
 def pretty(value: Json) -> str:
     if value is ABSENT:
         return ""

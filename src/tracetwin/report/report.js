@@ -64,6 +64,11 @@ document.addEventListener("click", (event) => {
     searchFor(query);
     search.focus();
   }
+  if (event.target.matches("button.more")) {
+    event.target.nextElementSibling.hidden = false;
+    event.target.remove();
+    return;
+  }
   if (event.target === dialog || event.target.id === "close") dialog.close();
   const id = event.target.closest("a")?.getAttribute("href").slice(1);
   if (id?.startsWith("exchange-")) {

@@ -10,17 +10,18 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from tracetwin.api import Twin
 from tracetwin.core.errors import TracetwinError
 from tracetwin.engine.episode import Episode
-from tracetwin.tasks.grading import grade
+from tracetwin.tasks.chat import Chat, EndpointError, EndpointUnusableError
+from tracetwin.tasks.rewards import Mask, judge
 from tracetwin.tasks.playing import start
 from tracetwin.tasks.task import Task
 from tracetwin.values.data import Json, JsonObject, UnusableJsonError, canonical, check_storable, quoted
@@ -42,6 +43,7 @@ class Failure(NamedTuple):
 
     job: Job
     cause: str
+    is_final: bool = False  # whether every other rollout would fail too
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,19 @@ class Runner:
     """All that a process needs to run rollouts. It can be pickled."""
 
     twin: Twin
-    policy: str  # module:function
+    policy: str | Chat  # module:function, or a model
     options: dict[str, Any] = field(default_factory=dict)  # of `Twin.episode`
+    model: str | None = None  # the one that a policy of the user's calls
+    mask: Mask = Mask.KEEP
+
+    @property
+    def identity(self) -> JsonObject:
+        """What all lines of one file have in common."""
+        settings: JsonObject = {"tools": sorted(self.options.get("tools", ())), "mask": self.mask.value}
+        if isinstance(chat := self.policy, str):
+            return {"policy": self.policy, "model": self.model, "settings": settings}
+        settings |= {"system": chat.system, "max_turns": chat.max_turns, "parameters": chat.parameters}
+        return {"policy": "chat", "model": chat.model, "settings": settings}
 
     def digest(self, task: Task) -> str:
         """Tells a task from an edited one with its id, and from the same one on another tier."""
@@ -58,30 +71,49 @@ class Runner:
         return hashlib.sha256(canonical([task.to_json(), tier])).hexdigest()[:10]
 
     def run(self, job: Job) -> JsonObject | Failure:
-        episode, policy = start(self.twin, job.task, **self.options), load_policy(self.policy)
-        try:
-            answer = policy(episode, job.task)
-            answer = asyncio.run(answer) if inspect.iscoroutine(answer) else answer
-        except (Exception, SystemExit) as error:  # the policy is the user's code, and may fail in any way
-            return Failure(job, _describe(error))
-        try:
-            check_storable(answer)
-        except UnusableJsonError as error:
-            return Failure(job, f"The policy must return text, other JSON or None, and {error}.")
-        outcome = grade(self.twin, job.task, episode, answer)
+        task = job.task
+        episode = start(self.twin, task, **self.options)
+        if isinstance(self.policy, Chat):
+            played = _play_model(self.policy, job, episode)
+        else:
+            played = _play_policy(load_policy(self.policy), job, episode)
+        if isinstance(played, Failure):
+            return played
         return {
             "version": ROLLOUT_VERSION,
-            "task": job.task.id,
+            "task": task.id,
             "attempt": job.attempt,
-            "policy": self.policy,
-            "digest": self.digest(job.task),
-            "reward": outcome.score,
-            "mask": episode.unanswered > 0,
-            "missing": list(outcome.missing),
-            "extra": list(outcome.extra),
-            "answer": answer,
+            **self.identity,
+            "digest": self.digest(task),
+            "kind": task.kind,
+            "difficulty": getattr(task, "difficulty", ""),
+            "instruction": task.instruction,
+            **judge(self.twin, task, episode, played["answer"], self.mask),
+            **played,
             "log": episode.log,
+            "diff": episode.diff(),
         }
+
+
+def _play_model(chat: Chat, job: Job, episode: Episode) -> JsonObject | Failure:
+    try:
+        conversation = chat.converse(episode, job.task.instruction)
+    except EndpointError as error:
+        return Failure(job, str(error), isinstance(error, EndpointUnusableError))
+    return {"answer": conversation.reply} | asdict(conversation)
+
+
+def _play_policy(policy: Policy, job: Job, episode: Episode) -> JsonObject | Failure:
+    try:
+        answer = policy(episode, job.task)
+        answer = asyncio.run(answer) if inspect.iscoroutine(answer) else answer
+    except (Exception, SystemExit) as error:  # the policy is the user's code, and may fail in any way
+        return Failure(job, _describe(error))
+    try:
+        check_storable(answer)
+    except UnusableJsonError as error:
+        return Failure(job, f"The policy must return text, other JSON or None, and {error}.")
+    return {"answer": answer}
 
 
 def load_policy(name: str) -> Policy:
@@ -122,9 +154,54 @@ class Outcome(msgspec.Struct, frozen=True):
     task: str
     attempt: int
     policy: str
-    reward: float
+    reward: float | None
     mask: bool
     digest: str = ""
+    # The first release wrote none of these.
+    score: float | None = None
+    model: str | None = None
+    served_by: str | None = None
+    settings: JsonObject | None = None
+
+    @property
+    def graded(self) -> float:
+        """The score, whatever a mask was taken to mean."""
+        return (self.reward or 0.0) if self.score is None else self.score
+
+
+class LoggedRefusal(msgspec.Struct):
+    code: str
+    message: str
+
+
+class LoggedCall(msgspec.Struct):
+    status: int
+    tool: str | None = None
+    method: str = ""
+    target: str = ""
+    body: Any = None
+    refusal: LoggedRefusal | None = None
+    unanswered: bool = False
+
+
+class Rollout(Outcome, frozen=True):
+    """What a reader wants of a line of results."""
+
+    kind: str = ""
+    difficulty: str = ""
+    instruction: str = ""
+    partial: float | None = None
+    missing: tuple[str, ...] = ()
+    extra: tuple[str, ...] = ()
+    answer: Any = None
+    stop: str = ""
+    usage: dict[str, int] = {}
+    messages: tuple[JsonObject, ...] = ()
+    log: tuple[LoggedCall, ...] = ()
+    diff: tuple[JsonObject, ...] | None = None
+
+
+_Line = TypeVar("_Line", bound=Outcome)
 
 
 @contextmanager
@@ -148,15 +225,31 @@ def claimed(path: Path) -> Iterator[None]:
 class Results:
     """A JSON Lines file that gains one line for each finished rollout."""
 
-    def __init__(self, path: Path, policy: str) -> None:
+    def __init__(self, path: Path, identity: JsonObject) -> None:
         self._path, self._whole_bytes = path, 0
         self.outcomes: dict[tuple[str, int], Outcome] = {}
-        for outcome in self._read() if path.exists() else ():
-            if outcome.version != ROLLOUT_VERSION:
-                raise TracetwinError(f"{path} has version {outcome.version}. Upgrade tracetwin to add to it.")
-            if outcome.policy != policy:
-                raise TracetwinError(f"{path} holds rollouts of {quoted(outcome.policy)}. Name another file.")
+        for outcome, size in self._read(Outcome) if path.exists() else ():
+            self._check_same_run(outcome, identity)
             self.outcomes[outcome.task, outcome.attempt] = outcome
+            self._whole_bytes += size
+        self._served_by = {outcome.served_by for outcome in self.outcomes.values() if outcome.served_by}
+
+    def rollouts(self) -> list[Rollout]:
+        return [rollout for rollout, _ in self._read(Rollout)]
+
+    def _check_same_run(self, outcome: Outcome, identity: JsonObject) -> None:
+        if outcome.version != ROLLOUT_VERSION:
+            raise TracetwinError(f"{self._path} has version {outcome.version}. Upgrade tracetwin to add to it.")
+        if outcome.policy != identity["policy"]:
+            raise self._of_another(quoted(outcome.model or outcome.policy))
+        if outcome.settings is not None and outcome.model != identity["model"]:
+            raise self._of_another(f"the model {quoted(outcome.model)}" if outcome.model else "no named model")
+        for name, earlier in (outcome.settings or {"tools": [], "mask": Mask.KEEP.value}).items():
+            if earlier != identity["settings"].get(name):
+                raise self._of_another(f"a run whose setting {name} was {quoted(earlier)}")
+
+    def _of_another(self, what: str) -> TracetwinError:
+        return TracetwinError(f"{self._path} holds rollouts of {what}. Name another file.")
 
     def still_to_do(self, runner: Runner, tasks: Sequence[Task], attempts: int) -> list[Job]:
         digests = {task.id: runner.digest(task) for task in tasks}
@@ -175,24 +268,28 @@ class Results:
             file.truncate(self._whole_bytes)
 
             def add(result: JsonObject) -> None:
+                # A local server answers to any name, with whichever model it has loaded.
+                if len(self._served_by) == 1 and result.get("served_by") not in (*self._served_by, None):
+                    then, now = quoted(min(self._served_by)), quoted(result["served_by"])
+                    raise self._of_another(f"{then}, and the endpoint now serves {now}")
                 self._whole_bytes += file.write(msgspec.json.encode(result) + b"\n")
                 file.flush()
                 self.outcomes[result["task"], result["attempt"]] = msgspec.convert(result, Outcome)
 
             yield add
 
-    def _read(self) -> Iterator[Outcome]:
+    def _read(self, type: type[_Line]) -> Iterator[tuple[_Line, int]]:
+        """Each whole line, with its size."""
         with self._path.open("rb") as file:
             for number, line in enumerate(file, 1):
                 if not line.endswith(b"\n") and _OPENING.startswith(line[: len(_OPENING)]):
                     return  # the last run was killed while it wrote this line
                 try:
-                    yield msgspec.json.decode(line, type=Outcome)
+                    yield msgspec.json.decode(line, type=type), len(line)
                 except (msgspec.DecodeError, UnicodeDecodeError):
                     raise TracetwinError(
                         f"{self._path}, line {number}, is no rollout. Name another file."
                     ) from None
-                self._whole_bytes += len(line)
 
 
 def _describe(error: BaseException) -> str:
