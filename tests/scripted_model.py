@@ -23,7 +23,11 @@ class Handler(BaseHTTPRequestHandler):
                 return self.answer(status, {"error": {"message": said}})
             case (tool, arguments):
                 text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-                call = {"id": f"call{number}", "type": "function", "function": {"name": tool, "arguments": text}}
+                call = {
+                    "id": f"call{number}",
+                    "type": "function",
+                    "function": {"name": tool, "arguments": text},
+                }
                 message, reason = {"content": None, "tool_calls": [call]}, "tool_calls"
             case reply:
                 message, reason = {"content": reply}, "stop"

@@ -38,7 +38,9 @@ def model(tmp_path, monkeypatch):
 @pytest.fixture
 def roll_out(model, capsys):
     def roll_out(*options, name="small", url=model.url):
-        return run(capsys, "rollout", "blog.twin", "tasks.jsonl", "--model", name, "--base-url", url, *options)
+        return run(
+            capsys, "rollout", "blog.twin", "tasks.jsonl", "--model", name, "--base-url", url, *options
+        )
 
     return roll_out
 

@@ -58,7 +58,8 @@ def twin_tasks(
             return Score(
                 value=_or_unscored(outcome["reward"]),
                 answer=state.output.completion,
-                explanation="\n".join([*outcome["missing"], *outcome["extra"]]) or "Nothing is missing or extra.",
+                explanation="\n".join([*outcome["missing"], *outcome["extra"]])
+                or "Nothing is missing or extra.",
                 metadata=outcome,
             )
 

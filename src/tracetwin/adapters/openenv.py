@@ -91,7 +91,15 @@ class TwinEnvironment(Environment):
             yield Tool(name=tool.name, description=tool.description, input_schema=tool.input_schema)
 
 
-def create_app(twin: Twin, tasks: Sequence[Task], *, infer: bool = False, sessions: int = 1000, tools: Sequence[str] = (), mask: str = "keep") -> Any:
+def create_app(
+    twin: Twin,
+    tasks: Sequence[Task],
+    *,
+    infer: bool = False,
+    sessions: int = 1000,
+    tools: Sequence[str] = (),
+    mask: str = "keep",
+) -> Any:
     """The ASGI application, for uvicorn."""
     setting = Setting(twin, infer, tools, Mask.named(mask)).checked()
     environment = partial(TwinEnvironment, setting, tasks, itertools.count())

@@ -36,7 +36,9 @@ def run_on_ray(
         # A worker that the cluster has no free CPU for would never start, nor give back its rollout.
         if not (cpus := int(ray.available_resources().get("CPU", 0))):
             total = int(ray.cluster_resources().get("CPU", 0))
-            raise TracetwinError(f"The Ray cluster has no free CPU, of {total} in all. Free one, or add a node.")
+            raise TracetwinError(
+                f"The Ray cluster has no free CPU, of {total} in all. Free one, or add a node."
+            )
         remote = ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=_RETRIES)(Worker)
         shared, waiting = ray.put(runner), iter(jobs)
         pool = [remote.remote() for _ in range(min(workers or cpus, cpus))]

@@ -97,7 +97,9 @@ class TwinTask(vf.Task[TwinData, TwinState]):
         return float(outcome.get("partial", outcome["score"]))
 
     def _judge(self, trace: vf.Trace) -> JsonObject:
-        return _setting(self.data).judge_log(Task.from_json(self.data.task), trace.state.log, trace.last_reply)
+        return _setting(self.data).judge_log(
+            Task.from_json(self.data.task), trace.state.log, trace.last_reply
+        )
 
 
 class TwinTaskset(vf.Taskset[TwinTask, TwinConfig]):
@@ -109,7 +111,9 @@ class TwinTaskset(vf.Taskset[TwinTask, TwinConfig]):
         Setting(_open(twin), config.infer, config.tools).checked()
         shared = {"twin": twin, "infer": config.infer, "tools": config.tools, "mask": config.mask}
         for task in read_tasks(self.config.tasks):
-            yield TwinTask(TwinData(id=task.id, prompt=task.instruction, task=task.to_json(), **shared), config.task)
+            yield TwinTask(
+                TwinData(id=task.id, prompt=task.instruction, task=task.to_json(), **shared), config.task
+            )
 
 
 def _setting(data: TwinData) -> Setting:

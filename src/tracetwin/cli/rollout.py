@@ -55,7 +55,9 @@ def rollout(
     timeout: Annotated[float, typer.Option(metavar="SECONDS", min=0.1, help="For one request.")] = 600,
     parameter: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="A member of each request, such as temperature=0. Repeatable."),
+        typer.Option(
+            metavar="NAME=VALUE", help="A member of each request, such as temperature=0. Repeatable."
+        ),
     ] = None,
     policy: Annotated[
         str | None,
@@ -65,7 +67,9 @@ def rollout(
         Path,
         typer.Option("--output", "-o", metavar="FILE", help="The JSON Lines file to write, or to resume."),
     ] = Path("rollouts.jsonl"),
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the run as a web page.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the run as a web page.")
+    ] = None,
     mask: Annotated[
         str, typer.Option(metavar="keep|zero|drop", help="A masked rollout's reward: its score, 0 or none.")
     ] = "keep",
@@ -74,7 +78,8 @@ def rollout(
     ] = None,
     attempts: Annotated[int, typer.Option(metavar="N", min=1, help="Rollouts of each task.")] = 1,
     workers: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Threads (1), or Ray workers (one for each free CPU).")
+        int | None,
+        typer.Option(metavar="N", min=1, help="Threads (1), or Ray workers (one for each free CPU)."),
     ] = None,
     ray: Annotated[
         bool, typer.Option("--ray", help="Run on Ray: the cluster at RAY_ADDRESS, or a local one.")
@@ -137,7 +142,9 @@ def _check_endpoint(base_url: str) -> None:
     except ValueError:
         is_valid = False
     if not is_valid:
-        raise TracetwinError(f"--base-url takes an address like http://localhost:8000/v1, not {quoted(base_url)}.")
+        raise TracetwinError(
+            f"--base-url takes an address like http://localhost:8000/v1, not {quoted(base_url)}."
+        )
 
 
 def _members(parameters: list[str] | None) -> JsonObject:
@@ -146,7 +153,9 @@ def _members(parameters: list[str] | None) -> JsonObject:
     for parameter in parameters or ():
         name, equals, text = parameter.partition("=")
         if not name or not equals or name in ("model", "messages", "tools", "stream"):
-            raise TracetwinError(f"--parameter takes a setting such as temperature=0, not {quoted(parameter)}.")
+            raise TracetwinError(
+                f"--parameter takes a setting such as temperature=0, not {quoted(parameter)}."
+            )
         try:
             members[name] = loads(text)
         except UnusableJsonError:
@@ -209,7 +218,9 @@ def _summarise(results: Results, output: Path) -> None:
     say(f"{output} holds {count(len(outcomes), 'rollout')}, {masked} of them masked.")
     if means.with_masked_as_zero is not None:
         others = "none" if means.of_unmasked is None else f"{means.of_unmasked:.3f}"
-        say(f"Mean reward: {means.with_masked_as_zero:.3f} with masked rollouts counted as 0, {others} without them.")
+        say(
+            f"Mean reward: {means.with_masked_as_zero:.3f} with masked rollouts counted as 0, {others} without them."
+        )
 
 
 def _write_page(results: Results, path: Path) -> None:

@@ -40,7 +40,9 @@ def pass_hat(rollouts: Iterable[Rollout]) -> dict[int, float]:
         by_task.setdefault(rollout.task, []).append(_outcome(rollout) == "passed")
     chances = {}
     for k in range(1, min(max(map(len, by_task.values()), default=0), _MAX_K) + 1):
-        shares = [comb(sum(passes), k) / comb(len(passes), k) for passes in by_task.values() if len(passes) >= k]
+        shares = [
+            comb(sum(passes), k) / comb(len(passes), k) for passes in by_task.values() if len(passes) >= k
+        ]
         chances[k] = sum(shares) / len(shares)
     return chances
 
@@ -68,7 +70,11 @@ def _overview(who: str, rollouts: Sequence[Rollout]) -> Markup:
         for outcome, colour in _COLOURS.items()
     ]
     cards = [
-        (means.with_masked_as_zero, " mean reward, with masked rollouts counted as 0", tag("div.legend", legend)),
+        (
+            means.with_masked_as_zero,
+            " mean reward, with masked rollouts counted as 0",
+            tag("div.legend", legend),
+        ),
         (means.of_unmasked, " mean reward of the rollouts that are not masked", None),
     ]
     return tag(
@@ -77,7 +83,10 @@ def _overview(who: str, rollouts: Sequence[Rollout]) -> Markup:
         tag("p.lead", " · ".join(totals)),
         tag(
             "div.columns",
-            (tag("div.card", tag("p.score", tag("b", _figure(mean)), label), rest) for mean, label, rest in cards),
+            (
+                tag("div.card", tag("p.score", tag("b", _figure(mean)), label), rest)
+                for mean, label, rest in cards
+            ),
         ),
         id="overview",
         data_group=True,
@@ -126,8 +135,11 @@ def _masks_section(rollouts: Sequence[Rollout]) -> Markup | None:
     masked: Counter[tuple[str, str]] = Counter()
     examples: dict[tuple[str, str], str] = {}
     for rollout in rollouts:
-        refusals = {(entry.refusal.code, entry.tool or ""): entry.refusal.message for entry in rollout.log
-                    if entry.unanswered and entry.refusal}
+        refusals = {
+            (entry.refusal.code, entry.tool or ""): entry.refusal.message
+            for entry in rollout.log
+            if entry.unanswered and entry.refusal
+        }
         masked.update(refusals.keys())
         examples = refusals | examples
     if not masked:
@@ -136,12 +148,18 @@ def _masks_section(rollouts: Sequence[Rollout]) -> Markup | None:
         [tag("code", code), tag("code", tool) if tool else None, number, phrase(examples[code, tool])]
         for (code, tool), number in masked.most_common()
     ]
-    lead = "The calls that the twin could not answer. Each is a gap in the twin, and no fault of the policy's."
-    return section("masks", "Masks by cause", lead, _table(["Cause", "Tool", "Rollouts", "For example"], rows))
+    lead = (
+        "The calls that the twin could not answer. Each is a gap in the twin, and no fault of the policy's."
+    )
+    return section(
+        "masks", "Masks by cause", lead, _table(["Cause", "Tool", "Rollouts", "For example"], rows)
+    )
 
 
 def _rollouts_section(rollouts: Sequence[Rollout]) -> Markup:
-    listed = sorted(rollouts, key=lambda rollout: (_outcome(rollout) == "passed", rollout.task, rollout.attempt))
+    listed = sorted(
+        rollouts, key=lambda rollout: (_outcome(rollout) == "passed", rollout.task, rollout.attempt)
+    )
     lead = "Those that did not pass come first. Open one for its transcript, beside what it changed."
     if len(listed) > _MAX_TRANSCRIPTS:
         lead += f" The page holds {_MAX_TRANSCRIPTS:,} of {len(listed):,}, and the results file all."
@@ -160,11 +178,14 @@ def _rollout(rollout: Rollout) -> Markup:
     )
     grade: dict[str, Content] = {
         "Task": (tag("code", rollout.task), f" attempt {rollout.attempt}"),
-        "Score": f"{rollout.graded:g}" + ("" if rollout.partial is None else f", partial credit {rollout.partial:.2f}"),
+        "Score": f"{rollout.graded:g}"
+        + ("" if rollout.partial is None else f", partial credit {rollout.partial:.2f}"),
         "Ended": _STOPS.get(rollout.stop),
         "Missing": phrases(rollout.missing),
         "Extra": phrases(rollout.extra),
-        "Unanswered": phrases(entry.refusal.message for entry in rollout.log if entry.unanswered and entry.refusal),
+        "Unanswered": phrases(
+            entry.refusal.message for entry in rollout.log if entry.unanswered and entry.refusal
+        ),
     }
     inside = tag(
         "div.inside.beside",
@@ -179,7 +200,9 @@ def _message(message: JsonObject) -> Content:
     calls = [call["function"] for call in message.get("tool_calls", ())]
     return (
         tag("h4", "Result" if role == "tool" else role.capitalize()),
-        text_block(str(message["reasoning_content"]), "pre.faint") if "reasoning_content" in message else None,
+        text_block(str(message["reasoning_content"]), "pre.faint")
+        if "reasoning_content" in message
+        else None,
         text_block(_indented(content) if role == "tool" else content, limit=600) if content else None,
         [text_block(f"{call['name']} {call['arguments']}", "pre.call") for call in calls],
     )
@@ -192,7 +215,11 @@ def _calls(rollout: Rollout) -> Content:
         for entry in rollout.log
     ]
     reply = None if rollout.answer is None else (tag("h4", "Reply"), text_block(pretty(rollout.answer)))
-    return tag("h4", count(len(lines), "call")), [text_block(line.rstrip(), "pre.call") for line in lines], reply
+    return (
+        tag("h4", count(len(lines), "call")),
+        [text_block(line.rstrip(), "pre.call") for line in lines],
+        reply,
+    )
 
 
 def _indented(text: str) -> str:

@@ -21,8 +21,8 @@ from tracetwin.api import Twin
 from tracetwin.core.errors import TracetwinError
 from tracetwin.engine.episode import Episode
 from tracetwin.tasks.chat import Chat, EndpointError, EndpointUnusableError
-from tracetwin.tasks.rewards import Mask, judge
 from tracetwin.tasks.playing import start
+from tracetwin.tasks.rewards import Mask, judge
 from tracetwin.tasks.task import Task
 from tracetwin.values.data import Json, JsonObject, UnusableJsonError, canonical, check_storable, quoted
 
@@ -239,11 +239,15 @@ class Results:
 
     def _check_same_run(self, outcome: Outcome, identity: JsonObject) -> None:
         if outcome.version != ROLLOUT_VERSION:
-            raise TracetwinError(f"{self._path} has version {outcome.version}. Upgrade tracetwin to add to it.")
+            raise TracetwinError(
+                f"{self._path} has version {outcome.version}. Upgrade tracetwin to add to it."
+            )
         if outcome.policy != identity["policy"]:
             raise self._of_another(quoted(outcome.model or outcome.policy))
         if outcome.settings is not None and outcome.model != identity["model"]:
-            raise self._of_another(f"the model {quoted(outcome.model)}" if outcome.model else "no named model")
+            raise self._of_another(
+                f"the model {quoted(outcome.model)}" if outcome.model else "no named model"
+            )
         for name, earlier in (outcome.settings or {"tools": [], "mask": Mask.KEEP.value}).items():
             if earlier != identity["settings"].get(name):
                 raise self._of_another(f"a run whose setting {name} was {quoted(earlier)}")
