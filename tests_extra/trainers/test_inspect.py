@@ -1,8 +1,11 @@
 """Inspect AI, with a scripted model."""
 
+import math
+
 from inspect_ai import eval
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from sample_tasks import EDIT, QUESTION
+from scripted_model import scripted_model
 
 MODEL = "mockllm/model"
 
@@ -19,12 +22,12 @@ def scripted(*turns):
     return get_model(MODEL, custom_outputs=outputs, memoize=False)
 
 
-def run(folder, model, **options):
+def run(folder, model, task_args=(), **options):
     files = {"twin": str(folder / "blog.twin"), "tasks": str(folder / "tasks.jsonl")}
     [log] = eval(
         "tracetwin/twin_tasks",
         model,
-        task_args=files,
+        task_args=files | dict(task_args),
         log_dir=str(folder),
         display="none",
         max_samples=1,
@@ -47,7 +50,32 @@ def test_each_sample_is_graded_by_its_state_or_its_answer(folder):
 
 
 def test_epochs_of_a_sample_share_no_state_and_a_refusal_masks_only_its_own(folder):
-    unknown = ("get_posts_by_id", {"id": "+1"})
+    unknown = ("get_posts", {"_sort": "junk"})
     first, second = run(folder, scripted(unknown, *calls(EDIT), "Done.", "Done."), sample_id="edit", epochs=2)
     grades = [sample.scores["twin_state"].metadata for sample in (first, second)]
     assert [(each["score"], each["mask"]) for each in grades] == [(1, True), (0, False)]
+
+
+def test_a_mask_may_drop_a_sample_and_junk_is_no_mask(folder):
+    junk = ("patch_posts_by_id", {"id": "1", "body": {"junk": 1}})
+    model = scripted(("get_posts", {"_sort": "junk"}), *calls(EDIT), "Done.", junk, "Done.")
+    masked, failed = run(folder, model, {"mask": "drop"}, sample_id="edit", epochs=2)
+    assert math.isnan(masked.scores["twin_state"].value) and failed.scores["twin_state"].value == 0
+    assert [sample.scores["twin_means"].value["masked"] for sample in (masked, failed)] == [1, 0]
+    assert masked.scores["twin_means"].value["masked_as_zero"] == 0
+
+
+def test_a_long_result_is_not_cut(folder):
+    title = "tide " * 5000
+    model = scripted(("patch_posts_by_id", {"id": 1, "body": {"title": title}}), "Done.")
+    [sample] = run(folder, model, sample_id="edit")
+    assert title in sample.messages[2].text
+
+
+def test_the_chosen_tools_are_sent_with_schemas_that_do_not_claim_to_be_strict(folder):
+    with scripted_model({QUESTION.instruction: [*calls(QUESTION), "mate"]}) as endpoint:
+        model = get_model("openai-api/local/small", base_url=endpoint.url, api_key="none", stream=False)
+        [sample] = run(folder, model, {"tools": "get_*"}, sample_id="question")
+    functions = [tool["function"] for tool in endpoint.requests[0]["tools"]]
+    assert all(function["name"].startswith("get_") and not function.get("strict") for function in functions)
+    assert sample.scores["twin_state"].value == 1

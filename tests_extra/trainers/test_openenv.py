@@ -16,7 +16,11 @@ from tracetwin.serve.server import listen, url_of
 
 @pytest.fixture(scope="module")
 def url():
-    server = uvicorn.Server(uvicorn.Config(create_app(blog(), [EDIT, QUESTION]), log_level="error"))
+    server = uvicorn.Server(
+        uvicorn.Config(
+            create_app(blog(), [EDIT, QUESTION], tools=["*posts*"], mask="zero"), log_level="error"
+        )
+    )
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -52,3 +56,15 @@ def test_a_seed_picks_the_task_and_finish_takes_its_answer(url):
             assert "Call reset first" in (await finish(client)).observation.error.message
 
     asyncio.run(dialogue())
+
+
+def test_only_the_chosen_tools_are_offered_and_a_mask_may_cost_the_reward(url):
+    async def dialogue():
+        async with MCPToolClient(base_url=url) as client:
+            await client.reset(task_id="question")
+            assert "get_comments" not in {tool.name for tool in await client.list_tools()}
+            await client.call_tool("get_posts", _sort="junk")
+            return await finish(client, answer="mate")
+
+    done = asyncio.run(dialogue())
+    assert (done.reward, done.observation.result["score"], done.observation.result["mask"]) == (0, 1, True)

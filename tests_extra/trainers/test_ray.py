@@ -36,3 +36,42 @@ def test_a_worker_that_dies_loses_no_finished_rollout_and_its_open_one_is_run_ag
     started = [line.split() for line in (folder / "started").read_text().splitlines()]
     assert len(started) == len(expected) + 1
     assert len({process for _, process in started}) == 3
+
+
+BUSY_CLUSTER = """
+import time
+
+import ray
+
+import tracetwin
+from tracetwin.adapters.ray import run_on_ray
+from tracetwin.tasks import read_tasks
+from tracetwin.tasks.rollouts import Job, Runner
+
+
+def roll_out():
+    runner = Runner(tracetwin.load("blog.twin"), "tracetwin.tasks:reference_policy")
+    jobs = [Job(task, 0) for task in read_tasks("tasks.jsonl")]
+    return [result["reward"] for result in run_on_ray(runner, jobs)]
+
+
+def take_a_cpu(left):
+    taken = ray.util.placement_group([{"CPU": 1}])
+    taken.wait(60)
+    while ray.available_resources().get("CPU", 0) != left:
+        time.sleep(0.1)
+
+
+ray.init(address="local", num_cpus=2, include_dashboard=False)
+take_a_cpu(left=1)
+print(roll_out())
+take_a_cpu(left=0)
+roll_out()
+"""
+
+
+def test_the_pool_takes_only_free_cpus_and_says_so_when_there_are_none(folder, isolated):
+    (folder / "busy.py").write_text(BUSY_CLUSTER)
+    done = isolated("python", "busy.py")
+    assert "[1.0, 1.0, 1.0]" in done.stdout, done.stderr
+    assert "no free CPU, of 2 in all" in done.stderr

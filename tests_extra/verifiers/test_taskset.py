@@ -13,10 +13,11 @@ from sample_tasks import EDIT, QUESTION, THREAD
 from sample_twins import blog
 
 from tracetwin.tasks import write_tasks
+from tracetwin.tasks.task import ToolCall
 
 SCRIPTS = {
     EDIT.instruction: [*EDIT.reference, "Done."],
-    QUESTION.instruction: [*QUESTION.reference, "mate"],
+    QUESTION.instruction: [ToolCall("get_posts", {"_sort": "junk"}), *QUESTION.reference, "mate"],
     THREAD.instruction: ["I would rather not."],
 }
 
@@ -50,7 +51,8 @@ def model_url():
         server.shutdown()
 
 
-def test_rollouts_are_rewarded_by_their_state_or_their_answer(tmp_path, model_url):
+@pytest.mark.parametrize(("mask", "masked_reward"), [("zero", 0), ("drop", None)])
+def test_rollouts_are_rewarded_by_their_state_or_their_answer(tmp_path, model_url, mask, masked_reward):
     blog().save(tmp_path / "blog.twin")
     write_tasks(tmp_path / "tasks.jsonl", [EDIT, QUESTION, THREAD])
     # Without the first line's options, verifiers uploads the results and runs the agent in a cloud.
@@ -59,12 +61,16 @@ def test_rollouts_are_rewarded_by_their_state_or_their_answer(tmp_path, model_ur
         --no-rich --env.agent.harness.id null
         --model m --client.base-url {model_url} --client.api-key-var UNSET
         --env.taskset.twin blog.twin --env.taskset.tasks tasks.jsonl
+        --env.taskset.mask {mask} --env.taskset.tools *posts*
     """
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(command.split(), cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     [file] = tmp_path.rglob("traces.jsonl")
     traces = [trace for line in file.read_text().splitlines() for trace in json.loads(line)["traces"]]
-    rewards = {trace["task"]["data"]["id"]: trace["rewards"]["score_of_state"]["score"] for trace in traces}
-    assert rewards == {"edit": 1, "question": 1, "thread": 0}
-    assert [trace["metrics"]["mask"] for trace in traces] == [0, 0, 0]
+    by_task = {trace["task"]["data"]["id"]: trace for trace in traces}
+    rewards = {
+        id: (trace["rewards"].get("score_of_state") or {}).get("score") for id, trace in by_task.items()
+    }
+    assert rewards == {"edit": 1, "question": masked_reward, "thread": 0}
+    assert [by_task[id]["metrics"]["mask"] for id in ("edit", "question")] == [0, 1]

@@ -39,7 +39,7 @@ class TwinConfig(vf.TasksetConfig):
     tools: list[str] = []  # noqa: RUF012 - pydantic copies a default
     """Globs over the names of the tools to offer. With none, all are."""
     mask: Mask = Mask.KEEP
-    """What a rollout earns if the twin could not answer a call: its score, zero, or an error that drops it."""
+    """What a masked rollout earns: its score, zero, or an error that drops it."""
 
 
 class TwinTools(vf.Toolset[vf.ToolsetConfig, TwinState]):
@@ -78,9 +78,10 @@ class TwinTask(vf.Task[TwinData, TwinState]):
 
     @vf.reward
     async def score_of_state(self, trace: vf.Trace) -> float:
-        if (reward := self._judge(trace)["reward"]) is None:
+        reward: float | None = self._judge(trace)["reward"]
+        if reward is None:
             raise TracetwinError("The rollout is masked, and so dropped: the twin could not answer a call.")
-        return float(reward)
+        return reward
 
     @vf.metric
     async def mask(self, trace: vf.Trace) -> float:

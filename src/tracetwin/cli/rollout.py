@@ -217,10 +217,9 @@ def _summarise(results: Results, output: Path) -> None:
     masked, means = sum(is_masked for _, is_masked in outcomes), Means.of(outcomes)
     say(f"{output} holds {count(len(outcomes), 'rollout')}, {masked} of them masked.")
     if means.with_masked_as_zero is not None:
+        counted = f"{means.with_masked_as_zero:.3f}"
         others = "none" if means.of_unmasked is None else f"{means.of_unmasked:.3f}"
-        say(
-            f"Mean reward: {means.with_masked_as_zero:.3f} with masked rollouts counted as 0, {others} without them."
-        )
+        say(f"Mean reward: {counted} with masked rollouts counted as 0, {others} without them.")
 
 
 def _write_page(results: Results, path: Path) -> None:

@@ -201,7 +201,7 @@ class Episode:
             return self._refuse(name, None, Refusal("bad-arguments", str(error), 400))
         if tool.strict and (breach := tool.breach(arguments)):
             return self._refuse(name, call, Refusal("bad-arguments", breach, 400))
-        with _TURN:
+        with self._turn:
             log, delivery = self._log, self._send(call)
             refusal = self._log.last.refusal if self._log.last else None
             # What the twin cannot answer masks an episode, and a caller must not earn that by its own fault.

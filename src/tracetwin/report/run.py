@@ -9,7 +9,7 @@ from tracetwin.report.page import render_page
 from tracetwin.report.pieces import facts, phrase, phrases, pretty, section, text_block
 from tracetwin.tasks.rewards import Means
 from tracetwin.tasks.rollouts import Rollout
-from tracetwin.values.data import JsonObject, UnusableJsonError, loads
+from tracetwin.values.data import ABSENT, JsonObject, UnusableJsonError, loads
 from tracetwin.values.text import count
 
 # A browser must be able to open the page of a long run.
@@ -211,7 +211,7 @@ def _message(message: JsonObject) -> Content:
 def _calls(rollout: Rollout) -> Content:
     """A policy of the user's own leaves no messages, only the log."""
     lines = [
-        f"{entry.status} {entry.method} {entry.target or entry.tool} {pretty(entry.body) if entry.body else ''}"
+        f"{entry.status} {entry.method} {entry.target or entry.tool} {pretty(entry.body or ABSENT)}"
         for entry in rollout.log
     ]
     reply = None if rollout.answer is None else (tag("h4", "Reply"), text_block(pretty(rollout.answer)))
