@@ -86,7 +86,7 @@ def test_templates_that_differ_in_names_only_are_one_path():
 def test_recorded_text_is_not_markdown_in_a_description():
     model = hostile()._model
     routes = [
-        replace(route, template="/<img>") if route.method == "POST" else route for route in model.routes
+        replace(route, template="/<img>") if route.tool == "post_things" else route for route in model.routes
     ]
     create = openapi_document(replace(model, routes=tuple(routes)))["paths"]["/<img>"]["post"]
     assert "\\<img" in create["description"]
