@@ -18,10 +18,24 @@ from tracetwin.values.data import (
 )
 
 # An answer remembers in this header the line that stood before its JSON, to stop it running as a script.
+# It is empty where the body is JSON lines under the type of plain JSON, and so is sent as it stands.
 GUARD_HEADER = "tracetwin-json-guard"
 
 _GUARD = re.compile(r"(\)\]\}',?|while ?\(1\);|for ?\(;;\);)\r?\n?")
 _OPENS_JSON = re.compile(r"\s*[\[{]")
+_JSON_LINES = re.compile(r".*[/+.-](nd-?json|ldjson|jsonl|json-?lines|json-seq|json-stream|stream\+json)")
+
+
+def is_json_lines_type(content_type: str) -> bool:
+    return _JSON_LINES.fullmatch(media_type(content_type)) is not None
+
+
+def is_json_lines(text: str) -> bool:
+    """Whether a text is several JSON documents, one to a line."""
+    try:
+        return len([loads(line) for line in text.split("\n") if line.strip()]) > 1
+    except UnusableJsonError:
+        return False
 
 
 def media_type(content_type: str) -> str:
@@ -45,7 +59,7 @@ def decode_text(content_type: str, text: str) -> Json:
     bare = text.removeprefix("\ufeff").removeprefix(guard_of(text))
     if is_json_type(content_type):
         return loads(bare) if bare.strip() else ABSENT
-    if _OPENS_JSON.match(bare):
+    if _OPENS_JSON.match(bare) and not is_json_lines_type(content_type):
         try:
             return loads(bare)  # `curl -d` and `fetch` label JSON as a form or as text
         except UnusableJsonError:
@@ -103,9 +117,9 @@ def encode_body(content_type: str, body: Json, headers: Mapping[str, str] | None
         return forms.encode_urlencoded(body)
     if isinstance(body, dict) and media_type(content_type) == forms.MULTIPART:
         return forms.encode_multipart(content_type, body)
-    text = body if isinstance(body, str) and not is_json_type(content_type) else dumps(body)
-    if headers and GUARD_HEADER in headers:
-        text = unquote(headers[GUARD_HEADER]) + text
+    guard = headers.get(GUARD_HEADER) if headers else None
+    is_text = isinstance(body, str) and (guard == "" or not is_json_type(content_type))
+    text = unquote(guard or "") + (body if is_text else dumps(body))
     if not text.isascii():
         try:
             return text.encode(forms.parameter(content_type, "charset") or "utf-8")

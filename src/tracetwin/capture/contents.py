@@ -2,16 +2,25 @@
 
 import base64
 import re
-import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
+from urllib.parse import unquote_plus
 
 from tracetwin.capture import forms
-from tracetwin.capture.bodies import decode_body, decode_text, guard_header, media_type
+from tracetwin.capture.bodies import (
+    GUARD_HEADER,
+    decode_body,
+    decode_text,
+    guard_header,
+    is_json_lines,
+    is_json_lines_type,
+    media_type,
+)
+from tracetwin.capture.compression import decompressed, has_compression_header
 from tracetwin.capture.headers import joined
 from tracetwin.capture.limits import MAX_BODY_BYTES
 from tracetwin.capture.members import named_at, number_at, object_at, text_at, value_of
-from tracetwin.capture.source import GZIP_MAGIC, Source
+from tracetwin.capture.source import Source
 from tracetwin.core.messages import is_json_type
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, UnusableJsonError, check_storable, quoted
 from tracetwin.values.limits import MIB
@@ -22,6 +31,7 @@ NO_SIDE_FILE = "whose side file is not in the HAR's folder"
 UNUSABLE = "that cannot be used"
 
 _FIREFOX_BODY_LIMIT = MIB
+_ENCODED = re.compile(r"(?:[\w.~*+!'()-]|%[0-9A-Fa-f]{2})*", re.ASCII)
 _FORMS = (forms.URLENCODED, forms.MULTIPART)
 
 
@@ -38,7 +48,7 @@ class Content:
     def is_json(self) -> bool:
         if isinstance(self.body, dict | list):
             return media_type(self.content_type) not in _FORMS
-        return is_json_type(self.content_type)
+        return is_json_type(self.content_type) or is_json_lines_type(self.content_type)
 
 
 def declared_type(content: JsonObject, headers: dict[str, str]) -> str:
@@ -51,10 +61,11 @@ def request_content(request: JsonObject, headers: dict[str, str], source: Source
     posted = object_at(request, "postData")
     content_type = declared_type(posted, headers)
     if _has_content(posted):
-        return _read(posted, content_type, source)
+        return _read(posted, content_type, headers, source)
+    size = max(number_at(request, "bodySize"), number_at(headers, "content-length"))
     if parameters := named_at(posted, "params"):
-        return _from_parameters(parameters, content_type)
-    if max(number_at(request, "bodySize"), number_at(headers, "content-length")) > 0:
+        return _from_parameters(parameters, content_type, size)
+    if size > 0:
         return _not_kept(posted, content_type)
     return Content(ABSENT, "")
 
@@ -63,10 +74,12 @@ def response_content(response: JsonObject, headers: dict[str, str], source: Sour
     content = object_at(response, "content")
     content_type = declared_type(content, headers)
     if _has_content(content):
-        read = _read(content, content_type, source)
+        read = _read(content, content_type, headers, source)
+        if read.raw and is_json_lines(lines := read.raw.decode(errors="replace")):  # as Docker streams them
+            return Content(lines, content_type, headers={GUARD_HEADER: ""})
         if read.body is UNKNOWN and number_at(response, "status") >= 400:
             # Frameworks label an error as JSON and then write a sentence.
-            plain = _read(content, "text/plain", source)
+            plain = _read(content, "text/plain", headers, source)
             if isinstance(plain.body, str) and not plain.body.lstrip().startswith(("{", "[")):
                 return plain
         return read
@@ -87,12 +100,14 @@ def _not_kept(content: JsonObject, content_type: str) -> Content:
     return Content(UNKNOWN, content_type, NOT_KEPT, quoted(comment, 120) if comment else "")
 
 
-def _read(content: JsonObject, content_type: str, source: Source) -> Content:
+def _read(content: JsonObject, content_type: str, headers: dict[str, str], source: Source) -> Content:
     stored: str | bytes | None = ""
     try:
         stored = _stored(content, source)
         if stored is None:
             return Content(UNKNOWN, content_type, NO_SIDE_FILE, quoted(content["_file"]))
+        if isinstance(stored, bytes):
+            stored = _inflated(stored, headers.get("content-encoding", ""), source)
         if len(stored) > MAX_BODY_BYTES:
             raise UnusableJsonError(f"it is larger than {MAX_BODY_BYTES // MIB} MiB")
         if isinstance(stored, bytes):
@@ -121,7 +136,7 @@ def _stored(content: JsonObject, source: Source) -> str | bytes | None:
         raise UnusableJsonError('its "text" is not a string')
     if "base64" in (text_at(content, "encoding").lower(), text_at(content, "_encoding").lower()):
         with suppress(ValueError):  # some recorders mark every body so, even those that they keep as text
-            return _inflated(_from_base64(text), source)
+            return _from_base64(text)
     try:
         check_storable(text)
     except UnusableJsonError:
@@ -134,13 +149,13 @@ def _from_base64(text: str) -> bytes:
     return base64.b64decode(digits + "=" * (-len(digits) % 4), altchars="-_", validate=True)
 
 
-def _inflated(raw: bytes, source: Source) -> bytes:
+def _inflated(raw: bytes, encoding: str, source: Source) -> bytes:
     """Some proxies keep the bytes of the wire. The bytes decide, since the header stays either way."""
-    if not raw.startswith((GZIP_MAGIC, b"\x78\x9c")):
+    if not has_compression_header(raw) and encoding.lower() != "deflate":  # which may have no header
         return raw
     try:
-        inflated = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(raw, MAX_BODY_BYTES + 1)
-    except zlib.error:
+        inflated = decompressed("deflate", raw, MAX_BODY_BYTES)
+    except UnusableJsonError:
         return raw
     source.count_unpacked(len(inflated))
     return inflated
@@ -150,15 +165,28 @@ def _is_short(stored: str | bytes, content: JsonObject) -> bool:
     return number_at(content, "size") > len(stored.encode() if isinstance(stored, str) else stored)
 
 
-def _from_parameters(parameters: list[JsonObject], content_type: str) -> Content:
+def _from_parameters(parameters: list[JsonObject], content_type: str, size: float) -> Content:
     try:
         if is_json_type(content_type) and len(parameters) == 1 and not value_of(parameters[0]):
             # Proxyman reads every body as a form, so JSON becomes the name of its only field.
             return Content(decode_text(content_type, parameters[0]["name"]), content_type)
-        form = forms.nest((each["name"], _field(each)) for each in parameters)
+        fields = [(parameter["name"], _field(parameter)) for parameter in parameters]
+        is_plain = all(isinstance(value, str) for _, value in fields)
+        is_urlencoded = is_plain and media_type(content_type) != forms.MULTIPART
+        form = forms.nest(decoded_pairs(fields, size) if is_urlencoded else fields)
     except UnusableJsonError as error:
         return Content(UNKNOWN, content_type, UNUSABLE, str(error))
     return Content(form, content_type or forms.URLENCODED)
+
+
+def decoded_pairs(pairs: list[tuple[str, str]], size: float = -1) -> list[tuple[str, str]]:
+    """Chrome lists parameters as they were sent, and Firefox decoded. `size` is that of what was sent."""
+    if not all(_ENCODED.fullmatch(text) for pair in pairs for text in pair):
+        return pairs
+    sent = "&".join(map("=".join, pairs))
+    if len(sent) == size if size > 0 else "%" in sent:
+        return [(unquote_plus(name), unquote_plus(value)) for name, value in pairs]
+    return pairs
 
 
 def _field(parameter: JsonObject) -> Json:

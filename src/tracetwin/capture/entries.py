@@ -8,11 +8,12 @@ from urllib.parse import quote, urlsplit
 from tracetwin.capture import contents, traffic
 from tracetwin.capture.bodies import media_type
 from tracetwin.capture.contents import Content
+from tracetwin.capture.cookies import session_cookies
 from tracetwin.capture.headers import answer_headers, call_headers, joined, other_headers, tunnelled_method
 from tracetwin.capture.members import number_at, object_at, pairs_at, text_at
 from tracetwin.capture.source import Source
 from tracetwin.capture.urls import drop_cache_busters, origin_of
-from tracetwin.core.messages import WRITE_METHODS, Answer, Call
+from tracetwin.core.messages import Answer, Call, may_write
 from tracetwin.values.clocks import EPOCH, SECOND
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, kind, quoted
 from tracetwin.values.text import Query, parse_query
@@ -63,7 +64,7 @@ def read_entry(entry: Json, source: Source) -> Recorded | LeftOut:
     path, query = _target(url, request)
     sent_headers, headers = joined(pairs_at(request, "headers")), joined(pairs_at(response, "headers"))
     content_type = contents.declared_type(object_at(response, "content"), headers)
-    writes = method in WRITE_METHODS
+    writes = may_write(method)
     if not writes and status < 400 and traffic.is_plain_asset(path, content_type):
         return LeftOut(traffic.ASSETS, origin)
     if not writes and media_type(content_type) == "text/event-stream":
@@ -94,10 +95,12 @@ def read_entry(entry: Json, source: Source) -> Recorded | LeftOut:
         sent_headers["content-type"] = sent.content_type
     meant = (method == "POST" and tunnelled_method(sent_headers)) or method
     compared = call_headers(sent_headers.items(), method)
+    call = Call(meant, path, query, sent.body, compared, other_headers(sent_headers), sent.raw)
+    cookies = session_cookies(call, pairs_at(response, "headers"))
     return Recorded(
         origin=origin,
-        call=Call(meant, path, query, sent.body, compared, other_headers(sent_headers), sent.raw),
-        answer=_answer(status, headers, received, writes),
+        call=call,
+        answer=_answer(status, headers, cookies, received, writes),
         started=instant_at(text_at(entry, "startedDateTime")),
         duration=_duration(entry, method),
         is_json=bool(status) and (received.is_json or sent.is_json),
@@ -139,7 +142,8 @@ def _target(url: str, request: JsonObject) -> tuple[str, Query]:
     parts = urlsplit(url)
     query = parse_query(_escaped(parts.query))
     if not query:  # some API clients keep the parameters out of the URL
-        query = tuple((_checked(name), _checked(value)) for name, value in pairs_at(request, "queryString"))
+        listed = contents.decoded_pairs(pairs_at(request, "queryString"))
+        query = tuple((_checked(name), _checked(value)) for name, value in listed)
     return _escaped(parts.path) or "/", drop_cache_busters(tuple(pair for pair in query if any(pair)))
 
 
@@ -184,12 +188,13 @@ def _why_not_a_read(method: str, path: str, headers: dict[str, str], status: int
     return None
 
 
-def _answer(status: int, headers: dict[str, str], received: Content, writes: bool) -> Answer:
+def _answer(
+    status: int, headers: dict[str, str], cookies: dict[str, str], received: Content, writes: bool
+) -> Answer:
     if not status:
         return Answer(0)
-    answer = Answer(
-        status, received.body, received.content_type, answer_headers(headers.items()) | received.headers
-    )
+    meant = answer_headers(headers.items()) | received.headers | cookies
+    answer = Answer(status, received.body, received.content_type, meant)
     # A 304 with a body carries the browser's copy, which the application has just confirmed.
     return replace(answer, status=200) if status == 304 and not writes else answer
 
@@ -207,7 +212,7 @@ def _duration(entry: JsonObject, method: str) -> int:
     """A write is done when its answer begins. A page acts on the status while `receive` still runs."""
     milliseconds = number_at(entry, "time")
     receiving = number_at(object_at(entry, "timings"), "receive")
-    if method in WRITE_METHODS and 0 < receiving < milliseconds:
+    if may_write(method) and 0 < receiving < milliseconds:
         milliseconds -= receiving
     return round(min(max(milliseconds, 0), _DAY_IN_MILLISECONDS) * 10**6)
 

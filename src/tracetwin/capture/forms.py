@@ -9,11 +9,10 @@ import re
 from collections.abc import Iterable, Iterator
 from email.message import Message
 from email.utils import collapse_rfc2231_value
-from urllib.parse import urlencode
 
 from tracetwin.values.data import Json, JsonObject, UnusableJsonError, as_text, check_storable, quoted
 from tracetwin.values.limits import MAX_DEPTH
-from tracetwin.values.text import parse_query
+from tracetwin.values.text import format_query, parse_query
 
 URLENCODED = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
@@ -101,7 +100,7 @@ def decode_urlencoded(text: str) -> JsonObject:
 
 
 def encode_urlencoded(form: JsonObject) -> bytes:
-    return urlencode([(name, as_text(value)) for name, value in _fields("", form)]).encode()
+    return format_query(tuple((name, as_text(value)) for name, value in _fields("", form))).encode()
 
 
 def file_field(filename: str, content_type: str, content: bytes) -> JsonObject:

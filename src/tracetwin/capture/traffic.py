@@ -33,8 +33,8 @@ def page_or_asset(path: str, request_headers: dict[str, str], status: int, conte
         return PAGES
     if request_headers.get("sec-fetch-dest", "empty") != "empty" or _ASSET_PATH.search(path):
         return ASSETS
-    if status >= 400:
-        return None  # many APIs leave their errors to the framework's HTML
+    if status >= 400 or status in (301, 302, 303, 307, 308):
+        return None  # many APIs leave their errors and redirects to the framework's HTML
     if _PAGE.fullmatch(media_type(content_type)):
         return PAGES
     return ASSETS if _SCRIPT.fullmatch(media_type(content_type)) else None

@@ -15,15 +15,23 @@ Source = Literal["state", "recording", "inferred", "override", "fault", "refused
 
 WRITE_METHODS = frozenset({"POST", "PUT", "PATCH", "DELETE"})
 
+_READ_METHODS = frozenset(
+    {"GET", "HEAD", "LIST", "OPTIONS", "PROPFIND", "QUERY", "REPORT", "SEARCH", "TRACE"}
+)
 _NOT_STORED = {"stored": False}  # in a twin file
 # These speak of the caller or the moment, and not of the call.
 _TRANSIENT_STATUSES = frozenset({401, 407, 408, 429, 502, 503, 504})
 _FAILURE_MEMBERS = frozenset({"error", "errors", "data", "ok", "success", "jsonrpc", "id", "message", "code"})
 
 
+def may_write(method: str) -> bool:
+    """A method that is not known to be safe, such as MERGE or MOVE, is taken to change something."""
+    return method not in _READ_METHODS
+
+
 def is_json_type(content_type: str) -> bool:
     media_type = content_type.partition(";")[0].strip().lower()
-    return media_type.endswith(("/json", "+json", "/x-json"))
+    return media_type.endswith(("/json", "+json", "/x-json")) and media_type != "application/stream+json"
 
 
 @dataclass(frozen=True, slots=True)

@@ -180,9 +180,15 @@ def _check_text(text: str) -> None:
 
 def _exact_float(text: str) -> float:
     number = float(text)
-    if not math.isfinite(number) or Decimal(repr(number)) != Decimal(text):
+    if repr(number) != text and not (math.isfinite(number) and _spells(Decimal(text), number)):
         raise UnusableJsonError(f"the number {text[:40]} would not be kept exactly")
     return number
+
+
+def _spells(written: Decimal, number: float) -> bool:
+    """Whether a decimal is a double's shortest form, or that double to more places, as C's `%.17g` prints."""
+    places = len(written.as_tuple().digits) - 1
+    return written in (Decimal(repr(number)), Decimal(f"{number:.{places}e}"))
 
 
 def _no_constant(text: str) -> NoReturn:

@@ -1,12 +1,17 @@
 """Words, slugs and percent-encoding."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 Query = tuple[tuple[str, str], ...]
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+
+# A query's bytes that are not UTF-8 stand as private-use characters, which JSON can hold and surrogates not.
+_KEPT_BYTES = {0xDC00 + byte: 0x10FE00 + byte for byte in range(0x80, 0x100)}
+_RESTORED_BYTES = {kept: surrogate for surrogate, kept in _KEPT_BYTES.items()}
 
 
 def slug(text: str) -> str:
@@ -76,8 +81,17 @@ def encode_segment(value: str) -> str:
 
 
 def parse_query(text: str) -> Query:
-    return tuple(parse_qsl(text, keep_blank_values=True)) if text else ()
+    pairs = parse_qsl(text, keep_blank_values=True, errors="surrogateescape") if text else ()
+    if "%" not in text:
+        return tuple(pairs)
+    return tuple((name.translate(_KEPT_BYTES), value.translate(_KEPT_BYTES)) for name, value in pairs)
+
+
+def by_name(query: Iterable[tuple[str, str]]) -> Query:
+    """A query in a standard order. The values of a repeated parameter keep theirs, which may matter."""
+    return tuple(sorted(query, key=lambda pair: pair[0]))
 
 
 def format_query(query: Query) -> str:
-    return urlencode(query)
+    pairs = [(name.translate(_RESTORED_BYTES), value.translate(_RESTORED_BYTES)) for name, value in query]
+    return urlencode(pairs, errors="surrogateescape")

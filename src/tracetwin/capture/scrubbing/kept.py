@@ -35,7 +35,7 @@ def _texts(exchange: Exchange) -> Iterator[tuple[str, str, str]]:
     for name, value in call.query:
         yield "query", name, value
     for name, value in (call.all_headers | answer.headers).items():
-        if name != "set-cookie":  # whose values are all stand-ins or words
+        if name != "set-cookie":  # whose values are all stand-ins
             yield "header", name, value
     for body in (call.body, answer.body):
         for at, leaf in pointers.leaves(body):

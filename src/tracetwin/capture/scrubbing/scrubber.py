@@ -4,14 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
+from tracetwin.capture.cookies import split_cookies
 from tracetwin.capture.scrubbing import looks, names, surroundings
 from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture
 from tracetwin.capture.scrubbing.known import Known
 from tracetwin.capture.scrubbing.names import Fields, Secrecy
 from tracetwin.capture.scrubbing.patterns import CARD_NUMBER, Found, personal_data_in, secrets_in
 from tracetwin.capture.scrubbing.public import public_values
+from tracetwin.capture.scrubbing.standins import stand_in
 from tracetwin.core.messages import Capture, Exchange
 from tracetwin.values.data import UNKNOWN, Json, as_text, is_scalar, quoted
 from tracetwin.values.text import decode_segment
@@ -86,7 +88,20 @@ class Scrubber:
         return self._texts[text]
 
     def header(self, name: str, value: str) -> str:
-        return as_text(self._value(value, (name,), names.secrecy(name), "header"))
+        if name == "set-cookie":
+            return ", ".join(map(self._cookie, split_cookies(value)))
+        secrecy = names.secrecy(name) if names.is_credential_header(name) else Secrecy.NONE
+        return as_text(self._value(value, (name,), secrecy, "header"))
+
+    def _cookie(self, cookie: str) -> str:
+        """No value stays. But one that is no credential, such as a user's name, does stay in the data."""
+        pair, semicolon, attributes = cookie.partition(";")
+        name, _, written = pair.partition("=")
+        value = unquote(written.strip('"'))
+        if (name,) in self._kept or _NO_SECRET.fullmatch(value):
+            return cookie
+        new = self._replace(value, f"cookie {name}") if value in self._known else stand_in(value, 0)
+        return f"{name}={quote(new, safe='=')}{semicolon}{attributes}"
 
     def _carried(self, capture: Capture) -> dict[str, set[str]]:
         """The secrets among what the capture's headers and cookies carried, by place."""

@@ -1,10 +1,12 @@
 """Keeping credentials out of a HAR while it is being recorded."""
 
 import base64
+from collections.abc import Sequence
 from urllib.parse import urlsplit, urlunsplit
 
 from tracetwin.capture.bodies import decode_body, decode_text, encode_body, guard_header
 from tracetwin.capture.contents import declared_type
+from tracetwin.capture.cookies import session_cookies, split_cookies
 from tracetwin.capture.forms import nest
 from tracetwin.capture.headers import answer_headers, joined
 from tracetwin.capture.members import number_at, object_at, pairs_at, text_at
@@ -19,8 +21,12 @@ from tracetwin.values.text import format_query, parse_query
 class CredentialStripper:
     """Strips the entries of one recording, in order, so that a secret has one stand-in in all of them."""
 
-    def __init__(self) -> None:
-        self._scrubber = Scrubber()
+    def __init__(self, *, add: Sequence[str] = (), keep: Sequence[str] = ()) -> None:
+        self._scrubber = Scrubber(add=add, keep=keep)
+
+    def text(self, text: str) -> str:
+        """A text with the secrets inside it replaced, such as a line for a log."""
+        return self._scrubber.text(text)
 
     def strip(self, entry: JsonObject) -> JsonObject:
         """A copy without credential headers and cookies, and with stand-ins in its URL and bodies."""
@@ -29,10 +35,11 @@ class CredentialStripper:
         posted, content = object_at(request, "postData"), object_at(response, "content")
         sent_type = declared_type(posted, joined(pairs_at(request, "headers")))
         headers = joined(pairs_at(response, "headers"))
-        content_type, headers = declared_type(content, headers), answer_headers(headers.items())
+        content_type, meant = declared_type(content, headers), answer_headers(headers.items())
         url = urlsplit(text_at(request, "url"))
 
         call = Call(text_at(request, "method"), url.path, parse_query(url.query), _body(posted, sent_type))
+        headers = meant | session_cookies(call, pairs_at(response, "headers"))
         answer = Answer(
             int(number_at(response, "status")), _body(content, content_type), content_type, headers
         )
@@ -52,11 +59,13 @@ class CredentialStripper:
         for side in (request, response):
             side["cookies"] = []
             side["headers"] = [
-                {"name": name, "value": self._scrubber.header(name, value)}
+                {"name": name, "value": self._scrubber.header(name.lower(), value)}
                 for name, value in pairs_at(side, "headers")
                 # A token that an answer hands out stays, as a stand-in, for the login that needs it.
-                if not is_credential_header(name) or (side is response and name.lower() in headers)
+                if not is_credential_header(name) or (side is response and name.lower() in meant)
             ]
+        cookies = split_cookies(new.answer.headers.get("set-cookie", ""))
+        response["headers"] += [{"name": "Set-Cookie", "value": cookie} for cookie in cookies]
         return stripped
 
     def _store(self, content: JsonObject, content_type: str, old: Json, new: Json) -> None:

@@ -16,7 +16,7 @@ from tracetwin.rules.fields.inputs import QueryValue
 from tracetwin.rules.guards.query import SameBody, SameQuery
 from tracetwin.rules.guards.undisturbed import Undisturbed
 from tracetwin.values.data import ABSENT
-from tracetwin.values.text import Query
+from tracetwin.values.text import Query, by_name
 
 
 def learn_reads(context: Context, form: Form) -> Iterator[Operation]:
@@ -53,7 +53,7 @@ def by_query(
 
 
 def _pinned(call: Call, free: tuple[str, ...]) -> Query:
-    return tuple(sorted(pair for pair in call.query if pair[0] not in free))
+    return by_name(pair for pair in call.query if pair[0] not in free)
 
 
 def _cases(context: Context, exchanges: list[Exchange]) -> list[Case]:

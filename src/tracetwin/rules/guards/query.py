@@ -6,7 +6,7 @@ from tracetwin.core.scene import Scene, refuse
 from tracetwin.rules.queries.arguments import arguments_of
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, equal, quoted
-from tracetwin.values.text import Query, format_query
+from tracetwin.values.text import Query, by_name, format_query
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class SameQuery(Guard):
     locks: tuple[str, ...] = ()  # the parameters that quote a revision, which another guard checks
 
     def check(self, scene: Scene) -> None:
-        sent = sorted(pair for pair in scene.call.query if pair[0] not in (*self.free, *self.locks))
-        if sent != sorted(self.pinned) if self.exact else not set(self.pinned) <= set(sent):
+        sent = by_name(pair for pair in scene.call.query if pair[0] not in (*self.free, *self.locks))
+        if sent != by_name(self.pinned) if self.exact else not set(self.pinned) <= set(sent):
             recorded = f"only with {quoted(format_query(self.pinned))}" if self.pinned else "without one"
             query = quoted(format_query(scene.call.query))
             refuse("query-not-accepted", f"The query is {query}, and this call was recorded {recorded}.")
