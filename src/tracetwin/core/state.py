@@ -20,6 +20,7 @@ Peaks: TypeAlias = Map[Values, int]
 
 MEMBERSHIP = ""  # stands for a cell where the question is which rows there are
 
+_PLAIN = frozenset({str, int})
 _NOTHING: Map[Any, Any] = Map()
 
 
@@ -37,7 +38,7 @@ class Row:
     def addresses(self, at: Pointers) -> list[Values]:
         """Each combination of the values at some pointers, as text."""
         simple = [self.cells.get(pointer[1:]) for pointer in at]
-        if all(type(value) in (str, int) for value in simple):
+        if _PLAIN.issuperset(map(type, simple)):
             return [tuple(map(str, simple))]
         found = [pointers.gather(self.cells, pointer) for pointer in at]
         if any(value is UNKNOWN for values in found for value in values):
@@ -118,9 +119,11 @@ class Table:
         return table
 
     def _index(self, at: Pointers) -> Index:
-        if at not in self._indexes and self._step:
+        if at in self._indexes:
+            return self._indexes[at]
+        if self._step:
             self._index_by_steps(at)
-        elif at not in self._indexes:
+        else:
             index: Index = Map() if self._root is None else self._root._index(at)
             for key in self.rows if self._root is None else self._changed:
                 old = None if self._root is None else self._root.rows.get(key)
@@ -147,7 +150,7 @@ class Table:
 
 
 def _reindexed(index: Index, at: Pointers, old: Row | None, new: Row | None) -> Index:
-    before, after = (row.addresses(at) if row else [] for row in (old, new))
+    before, after = old.addresses(at) if old else [], new.addresses(at) if new else []
     if before == after:
         return index
     for address in before:

@@ -268,7 +268,8 @@ class Episode:
             answer = fault.answer()
         else:
             self._state, answer = respond(self._model, self._state, call, self._mint, self._mode)
-        if not self._mode.overrides:  # nothing else reads the rest of a call, so the log need not hold it
+        # Only a program reads the rest of a call, so otherwise the log need not hold it.
+        if (call.raw or call.other_headers) and not self._mode.overrides:
             call = Call(call.method, call.path, call.query, call.body, call.headers)
         entry = Entry.of(tool, call, clock, answer, fault.kind if fault else None)
         if fault is None:

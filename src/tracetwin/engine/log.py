@@ -47,12 +47,17 @@ class Entry(NamedTuple):
 
     @property
     def size(self) -> int:
-        if self.call is None:
+        call = self.call
+        if call is None:
             return _ENTRY_OVERHEAD_BYTES
-        body = 0 if self.call.body is ABSENT else len(msgspec.json.encode(self.call.body))
-        query = sum(len(name) + len(value) for name, value in self.call.query) if self.call.query else 0
-        rest = len(self.call.raw or b"") + sum(map(len, self.call.other_headers.values()))
-        return _ENTRY_OVERHEAD_BYTES + len(self.call.path) + query + body + rest
+        size = _ENTRY_OVERHEAD_BYTES + len(call.path)
+        if call.body is not ABSENT:
+            size += len(msgspec.json.encode(call.body)) + len(call.raw or b"")
+        if call.query:
+            size += sum(len(name) + len(value) for name, value in call.query)
+        if call.other_headers:
+            size += sum(map(len, call.other_headers.values()))
+        return size
 
 
 _Link = tuple[Entry, int, int, int]  # an entry, and the length, unanswered count and size up to it

@@ -29,15 +29,23 @@ def answer_route(episode: Episode, request: Request, path: str, links: Links) ->
 
 def _deliver(episode: Episode, request: Request, path: str, links: Links) -> Delivery:
     query = _query(request.query, links) if request.query else ()
-    headers = call_headers(request.headers.items())
+    headers = dict(_call_headers(*request.headers.items()))
     body = ABSENT
     try:
         if request.body:
             body = links.inward(read_sent_body(request.headers.get("content-type", ""), request.body))
     except UnusableJsonError as error:
         return episode._refuse(None, Call(request.method, path, query, headers=headers), unusable_body(error))
+    if not episode._mode.overrides:  # only a program reads the rest of a call
+        return episode._send(Call(request.method, path, query, body, headers))
     others = other_headers(request.headers)
     return episode._send(Call(request.method, path, query, body, headers, others, request.body or None))
+
+
+@lru_cache(maxsize=32)
+def _call_headers(*headers: tuple[str, str]) -> dict[str, str]:
+    """A client sends much the same on every call."""
+    return call_headers(headers)
 
 
 def _query(text: str, links: Links) -> Query:

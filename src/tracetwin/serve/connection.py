@@ -12,7 +12,7 @@ from tracetwin.engine.faults import NO_ANSWER
 from tracetwin.serve.parsing import Parser
 from tracetwin.serve.pool import Pool
 from tracetwin.serve.site import Site
-from tracetwin.serve.wire import Later, Rejection, Request, Response, encode_headers, reason_of
+from tracetwin.serve.wire import REFUSAL_HEADER, Later, Rejection, Request, Response, header_lines, reason_of
 from tracetwin.values.limits import KIB, MAX_IDLE_CONNECTION_SECONDS, MAX_STALL_SECONDS, MIN_BYTES_A_SECOND
 
 # What is parsed and answered before other clients get a turn.
@@ -69,6 +69,8 @@ class Connection(asyncio.Protocol):
 
     def pause_writing(self) -> None:
         self._blocked = True
+        self._idle, self._deadline = False, time.monotonic() + MAX_STALL_SECONDS
+        self._loop.call_soon(self._advance)
 
     def resume_writing(self) -> None:
         self._blocked = False
@@ -99,7 +101,7 @@ class Connection(asyncio.Protocol):
 
     def _advance(self) -> None:
         answered = 0
-        while self._can_answer() and (self._requests or self._unparsed):
+        while (self._requests or self._unparsed) and not (self._working or self._blocked or self._ending):
             if answered == _REQUESTS_A_TURN:
                 self._loop.call_soon(self._advance)
                 break
@@ -112,27 +114,23 @@ class Connection(asyncio.Protocol):
         if self._transport.is_closing():
             return
         behind = bool(self._requests or self._unparsed)
-        self._read(not behind or self._ending)
+        if self._reading == (behind and not self._ending):
+            self._toggle_reading()
         if not (behind or self._working):
             if self._input_ended:
                 self._close()
-            elif not (self._idle or self._blocked or self._ending or self._parser.in_message):
-                self._rest()
-        self._unsent_bytes = self._transport.get_write_buffer_size()
+            elif self._parser.is_between_messages and not (self._idle or self._blocked or self._ending):
+                self._idle, self._deadline = True, time.monotonic() + MAX_IDLE_CONNECTION_SECONDS
         held = self._parser.held + len(self._unparsed) + self._working_bytes
-        self._pool.note(self, held + self._unsent_bytes if self._blocked else held)
+        if self._blocked:
+            self._unsent_bytes = self._transport.get_write_buffer_size()
+            held += self._unsent_bytes
+        self._pool.note(self, held)
 
-    def _can_answer(self) -> bool:
-        return not (self._working or self._blocked or self._ending or self._transport.is_closing())
-
-    def _rest(self) -> None:
-        if self._parser.has_begun:  # blank lines are no request
-            self._idle, self._deadline = True, time.monotonic() + MAX_IDLE_CONNECTION_SECONDS
-
-    def _read(self, wanted: bool) -> None:
-        if wanted != self._reading and not self._input_ended:
-            self._reading = wanted
-            (self._transport.resume_reading if wanted else self._transport.pause_reading)()
+    def _toggle_reading(self) -> None:
+        if not self._input_ended:
+            self._reading = not self._reading
+            (self._transport.resume_reading if self._reading else self._transport.pause_reading)()
 
     def _let_continue(self) -> None:
         if not self._requests:
@@ -170,11 +168,11 @@ class Connection(asyncio.Protocol):
         if response.status == NO_ANSWER:
             return self._close()
         self._idle, self._deadline = False, time.monotonic() + MAX_STALL_SECONDS
-        lines = [_first_lines(response.status, reason_of(response), int(time.time()))]
-        lines += map(b": ".join, encode_headers(response))
-        if not keep_alive:
-            lines.append(b"connection: close")
-        self._output.append(b"\r\n".join((*lines, b"", response.body)))
+        first = _first_lines(response.status, response.headers.get(REFUSAL_HEADER), int(time.time()))
+        last = b"\r\n" if keep_alive else b"connection: close\r\n\r\n"
+        self._output.append(
+            b"".join((first, *map(header_lines, response.headers.items()), last, response.body))
+        )
         if not keep_alive or len(response.body) > _SMALL_ANSWER_BYTES:
             self._flush()
         elif len(self._output) == 1:
@@ -192,13 +190,15 @@ class Connection(asyncio.Protocol):
         self._output.clear()
 
     def _close(self) -> None:
+        self._ending = True
         self._flush()
         self._transport.close()
 
 
 @lru_cache(maxsize=16)
-def _first_lines(status: int, reason: str, second: int) -> bytes:
-    return f"HTTP/1.1 {status} {reason}\r\ndate: {formatdate(second, usegmt=True)}".encode()
+def _first_lines(status: int, refusal: str | None, second: int) -> bytes:
+    date = formatdate(second, usegmt=True)
+    return f"HTTP/1.1 {status} {reason_of(status, refusal)}\r\ndate: {date}\r\n".encode()
 
 
 def _sized(response: Response) -> Response:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from urllib.parse import quote
 
 import httptools
@@ -25,8 +26,8 @@ class Parser:
     ) -> None:
         self._body_limit, self._deliver, self._let_continue = body_limit, deliver, let_continue
         self._parser: httptools.HttpRequestParser | None = httptools.HttpRequestParser(self)
-        self.has_begun = False
-        self.in_message = False
+        self.is_between_messages = False  # and not merely before the first
+        self._in_message = False
         self._method = ""  # if httptools was given another in its place
         self._target = b""
         self._headers: dict[str, str] = {}
@@ -42,7 +43,7 @@ class Parser:
 
     def feed(self, data: bytes) -> None:
         self._other_bytes += len(data)
-        if not (self.in_message or data.startswith(_USUAL_METHODS)) and (method := _METHOD.match(data)):
+        if not (self._in_message or data.startswith(_USUAL_METHODS)) and (method := _METHOD.match(data)):
             self._method, data = method[1].decode(), b"POST " + data[method.end() :]
         while data and self._parser:
             try:
@@ -63,7 +64,7 @@ class Parser:
         self._other_bytes = 0
 
     def on_message_begin(self) -> None:
-        self.has_begun = self.in_message = True
+        self._in_message, self.is_between_messages = True, False
         self._target, self._headers = b"", {}
 
     def on_url(self, part: bytes) -> None:
@@ -71,7 +72,7 @@ class Parser:
 
     def on_header(self, raw_name: bytes, raw_value: bytes) -> None:
         if self._request is None:  # or else it is a trailer
-            name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1")
+            name, value = _decoded(raw_name, raw_value)
             self._headers[name] = f"{self._headers[name]}, {value}" if name in self._headers else value
 
     def on_headers_complete(self) -> None:
@@ -105,7 +106,7 @@ class Parser:
             return
         if self._body:
             request.body, self._body = bytes(self._body), bytearray()
-        self.in_message, self._other_bytes = False, 0
+        self._in_message, self.is_between_messages, self._other_bytes = False, True, 0
         self._deliver(
             (request, self._parser.should_keep_alive() and self._parser.get_http_version() == "1.1")
         )
@@ -117,6 +118,12 @@ class Parser:
     def _reject(self, status: int, code: str, message: str) -> None:
         self.close()
         self._deliver((Rejection(status, code, message), False))
+
+
+@lru_cache(maxsize=64)
+def _decoded(name: bytes, value: bytes) -> tuple[str, str]:
+    """Clients repeat their headers, and the logs of all episodes then share one copy."""
+    return name.decode("latin-1").lower(), value.decode("latin-1")
 
 
 def _ascii(raw: bytes) -> str:

@@ -37,6 +37,8 @@ class Pool:
     def note(self, member: Member, held: int) -> None:
         """A member was active, and now holds this many bytes."""
         self._members.move_to_end(member)
+        if not (held or self._holders):
+            return
         self._held += held - self._holders.pop(member, 0)
         if held:
             self._holders[member] = held

@@ -13,6 +13,7 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from tracetwin.api import Twin
+from tracetwin.capture.compression import decompressed
 from tracetwin.core.errors import TracetwinError
 from tracetwin.engine.episode import Episode
 from tracetwin.engine.log import Entry
@@ -25,12 +26,14 @@ from tracetwin.serve.mcp import Mcp
 from tracetwin.serve.registry import AGENT_PREFIX, CONTROL_PREFIX, Hosted, Registry
 from tracetwin.serve.settings import Settings
 from tracetwin.serve.wire import Later, Rejection, Request, Response, json_response, require_method
+from tracetwin.values.data import UnusableJsonError
 from tracetwin.values.limits import KIB, MAX_REQUEST_BYTES, MAX_STATE_BYTES, MAX_TARGET_BYTES, MIB
 
 Watch = Callable[[int, Entry], None]  # is told of each call, with its episode's id
 
 _RESERVED = "/_twin"
 _EPISODES_PATH = "/_twin/episodes"
+_NOT_THE_APPLICATIONS = (_RESERVED, RPC_PATH, CARD_PATH)
 _BODILESS = (204, 205, 304)
 _LARGE_BODY_BYTES = 64 * KIB  # a body of many small values takes about a millisecond for each KiB
 
@@ -72,6 +75,8 @@ class Site:
             return _finished(request, rejection.response(), None)
         origin = request.headers.get("origin")
         try:
+            if request.body and "content-encoding" in request.headers:
+                self._decompress(request)
             self._check_form(request)
             outcome = (origin and preflight(request)) or self._route(request)
         except (Rejection, TracetwinError) as error:
@@ -86,11 +91,19 @@ class Site:
         if len(request.body) > MAX_REQUEST_BYTES and len(request.body) > self.body_limit(request.path):
             message = f"A request to this path may carry at most {self.body_limit(request.path) // MIB} MiB."
             raise Rejection(413, "request-too-large", message)
-        if request.body and request.headers.get("content-encoding", "identity").lower() != "identity":
-            raise Rejection(415, "encoded-body", "Send the body without a Content-Encoding.")
+
+    def _decompress(self, request: Request) -> None:
+        encoding, limit = request.headers.pop("content-encoding"), self.body_limit(request.path)
+        try:
+            if len(request.body) <= limit:
+                request.body = decompressed(encoding, request.body, limit)
+        except UnusableJsonError as error:
+            raise Rejection(415, "encoded-body", f"The body cannot be read: {error}.") from None
 
     def _route(self, request: Request) -> Response | Later:
         path = request.path
+        if not path.startswith(_NOT_THE_APPLICATIONS):
+            return self._for_agent(request, self.default, path)
         if path.startswith((AGENT_PREFIX, CONTROL_PREFIX)):
             prefix = "/".join(path.split("/", 4)[:4])
             hosted, rest = self.registry.find(prefix), path.removeprefix(prefix)

@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 import msgspec
 
+from tracetwin.capture.cookies import split_cookies
 from tracetwin.values.data import Json
 
 SOURCE_HEADER = "tracetwin-source"
@@ -69,9 +70,9 @@ def refusal_line(code: str, message: str) -> str:
     return line.encode("ascii", "backslashreplace").decode()[:_REFUSAL_CHARACTERS].rstrip()
 
 
-def reason_of(response: Response) -> str:
+def reason_of(status: int, refusal: str | None) -> str:
     """The status line's phrase, which most clients put in their exceptions."""
-    phrase, refusal = responses.get(response.status, ""), response.headers.get(REFUSAL_HEADER)
+    phrase = responses.get(status, "")
     return f"{phrase} (tracetwin {_CONTROLS.sub(' ', refusal)})" if refusal else phrase
 
 
@@ -80,16 +81,21 @@ def json_response(value: Json, status: int = 200) -> Response:
 
 
 def encode_headers(response: Response) -> list[tuple[bytes, bytes]]:
-    return list(filter(None, map(_encode_header, response.headers.items())))
+    return [line for header in response.headers.items() for line in _encode_header(header)]
 
 
-@lru_cache(maxsize=64)
-def _encode_header(header: tuple[str, str]) -> tuple[bytes, bytes] | None:
+@lru_cache(maxsize=256)
+def header_lines(header: tuple[str, str]) -> bytes:
+    return b"".join([b"%b: %b\r\n" % line for line in _encode_header(header)])
+
+
+def _encode_header(header: tuple[str, str]) -> list[tuple[bytes, bytes]]:
     """A header may repeat what a client once stored, so it is kept to one line."""
     name, value = header
     if name in _FRAMING or not _NAME.fullmatch(name):
-        return None
-    return name.encode(), _CONTROLS.sub(" ", value).strip().encode()
+        return []
+    values = split_cookies(value) if name == "set-cookie" else [value]
+    return [(name.encode(), _CONTROLS.sub(" ", text).strip().encode()) for text in values]
 
 
 def require_method(request: Request, *methods: str) -> None:

@@ -36,10 +36,12 @@ _KINDS = {
     list: "array",
     dict: "object",
 }
+_ALWAYS_STORABLE = frozenset({type(None), bool, int})
+_SCALARS = (str, int, float)
 
 # `json.dumps` would make these anew for each value.
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
-_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+_CANONICAL = json.JSONEncoder(sort_keys=True, check_circular=False, separators=(",", ":"))
 
 
 class UnusableJsonError(ValueError):
@@ -56,7 +58,7 @@ def is_integer(value: Json) -> bool:
 
 
 def is_scalar(value: Json) -> bool:
-    return isinstance(value, str | int | float)
+    return isinstance(value, _SCALARS)
 
 
 def is_empty(value: Json) -> bool:
@@ -146,20 +148,23 @@ def loads(text: str | bytes, *, max_depth: int = MAX_DEPTH) -> Json:
 
 def check_storable(value: Json, *, max_depth: int = MAX_DEPTH) -> None:
     """Raise UnusableJsonError unless the value is JSON that any client reads back the same."""
-    pending = [(value, 0)]
+    pending = [([value], 0)]  # the members of each array and object, with their depth
     while pending:
-        value, depth = pending.pop()
-        if isinstance(value, str):
-            _check_text(value)
-        elif isinstance(value, dict | list):
-            if depth >= max_depth:
-                raise UnusableJsonError(f"it nests deeper than {max_depth} levels")
-            if isinstance(value, dict):
-                _check_names(value)
-            members = value.values() if isinstance(value, dict) else value
-            pending.extend((member, depth + 1) for member in members)
-        elif type(value) not in _KINDS or (isinstance(value, float) and not math.isfinite(value)):
-            raise UnusableJsonError(f"it holds a {type(value).__name__} that JSON cannot spell")
+        members, depth = pending.pop()
+        for value in members:
+            if type(value) in _ALWAYS_STORABLE:
+                continue
+            if isinstance(value, str):
+                _check_text(value)
+            elif isinstance(value, (dict, list)):
+                if depth >= max_depth:
+                    raise UnusableJsonError(f"it nests deeper than {max_depth} levels")
+                if isinstance(value, dict):
+                    _check_names(value)
+                    value = value.values()
+                pending.append((value, depth + 1))
+            elif type(value) is not float or not math.isfinite(value):
+                raise UnusableJsonError(f"it holds a {type(value).__name__} that JSON cannot spell")
 
 
 def _check_names(members: dict[Any, Json]) -> None:
@@ -168,7 +173,8 @@ def _check_names(members: dict[Any, Json]) -> None:
             raise UnusableJsonError("it has a member whose name is not text")
         if name == "__proto__":
             raise UnusableJsonError("it has a member named __proto__")
-        _check_text(name)
+        if not name.isascii():
+            _check_text(name)
 
 
 def _check_text(text: str) -> None:

@@ -16,6 +16,7 @@ Value = TypeVar("Value")
 Default = TypeVar("Default")
 
 # A leaf, or a branch with a child for each value of the hash's next bits. Neither is ever changed.
+# Most maps are one leaf, so the commonest reads try that first.
 _Node: TypeAlias = "dict[Any, Any] | list[_Node]"
 
 _BITS = 5
@@ -33,7 +34,8 @@ class Map(Generic[Key, Value]):
         self._root, self._size = _node_of(members, 0), len(members)
 
     def set(self, key: Key, value: Value) -> Map[Key, Value]:
-        return self._with_leaf(key, self._leaf(key) | {key: value}, key not in self)
+        leaf = self._leaf(key)
+        return self._with_leaf(key, leaf | {key: value}, key not in leaf)
 
     def delete(self, key: Key) -> Map[Key, Value]:
         leaf = self._leaf(key).copy()
@@ -47,10 +49,13 @@ class Map(Generic[Key, Value]):
     def get(self, key: Key, default: Default) -> Value | Default: ...
 
     def get(self, key: Key, default: object = None) -> object:
-        return self._leaf(key).get(key, default)
+        root = self._root
+        return (root if type(root) is dict else self._leaf(key)).get(key, default)
 
     def __getitem__(self, key: Key) -> Value:
-        return self._leaf(key)[key]
+        root = self._root
+        leaf: dict[Key, Value] = root if type(root) is dict else self._leaf(key)
+        return leaf[key]
 
     def __contains__(self, key: object) -> bool:
         return key in self._leaf(key)
@@ -59,7 +64,8 @@ class Map(Generic[Key, Value]):
         return self._size
 
     def __iter__(self) -> Iterator[Key]:
-        return chain.from_iterable(_leaves(self._root))
+        root = self._root
+        return iter(root) if type(root) is dict else chain.from_iterable(_leaves(root))
 
     def values(self) -> Iterator[Value]:
         return chain.from_iterable(map(dict.values, _leaves(self._root)))

@@ -54,9 +54,10 @@ class Ordering(Part):
         if not orders:
             refuse("in-doubt", "No order that the twin knows explains the recorded lists.")
         arranged = orders[0].sort(scene, rows)
-        asked = replace(orders[0], keys=orders[0].keys[: len(keys)])
-        if keys and self.loose_ties and asked.has_ties(scene, arranged):
-            refuse("in-doubt", "Some entities tie in this order, and the recorded ties follow no rule.")
+        if keys and self.loose_ties:
+            asked = replace(orders[0], keys=orders[0].keys[: len(keys)])
+            if asked.has_ties(scene, arranged):
+                refuse("in-doubt", "Some entities tie in this order, and the recorded ties follow no rule.")
         yield arranged
         for rival in _that_may_differ(scene, arranged, orders):
             with suppress(Stop):  # a rival that needs an unknown value says nothing
@@ -95,7 +96,7 @@ def _that_may_differ(scene: Scene, rows: list[Row], orders: list[Order]) -> Iter
     """Distinct numbers stand alike in any collation and need no tie broken, which saves a sort for each."""
     first, *rivals = orders
     values = [scene.value(row, first.keys[0][0]) for row in rows] if first.keys and rivals else [None]
-    settled = all(isinstance(value, int | float) for value in values) and len(set(values)) == len(values)
+    settled = all(isinstance(value, (int, float)) for value in values) and len(set(values)) == len(values)
     return (
         rival
         for rival in rivals
