@@ -16,7 +16,14 @@ from tracetwin.testing.transport import Transport
 from tracetwin.values.data import ABSENT, Blank, equal
 from tracetwin.values.text import parse_query
 
-_OF_THE_WIRE = ("content-type", "content-length", "tracetwin-source", GUARD_HEADER)
+_OF_THE_WIRE = (
+    "content-type",
+    "content-length",
+    "cache-control",
+    "tracetwin-refusal",
+    "tracetwin-source",
+    GUARD_HEADER,
+)
 
 
 def client_of(episode, base_url=None):

@@ -1,5 +1,6 @@
 """What only a real socket shows."""
 
+import gzip
 import json
 import re
 import socket
@@ -148,3 +149,28 @@ def test_a_refusal_shows_in_the_exception_of_a_client_that_hides_the_body(client
     assert response.headers["tracetwin-refusal"].startswith("no-route: No recorded route matches")
     with pytest.raises(httpx.HTTPStatusError, match=r"501 Not Implemented \(tracetwin no-route: No recorded"):
         response.raise_for_status()
+
+
+def test_no_answer_may_be_cached(client):
+    assert {client.get(path).headers["cache-control"] for path in ("/posts", "/elsewhere")} == {"no-store"}
+
+
+def test_a_method_of_the_applications_own_reaches_the_twin(client, episode):
+    assert client.request("LIST", "/posts").json()["code"] == "no-route"
+    assert client.get("/posts").status_code == 200
+    assert [entry["method"] for entry in episode.log] == ["LIST", "GET"]
+
+
+def test_a_compressed_body_is_read_within_the_limit(client):
+    def post(content):
+        headers = {"content-type": "application/json", "content-encoding": "gzip"}
+        return client.post("/posts", content=content, headers=headers)
+
+    assert post(gzip.compress(json.dumps(POST).encode())).json() == POST | {"id": 7}
+    assert post(gzip.compress(b" " * (MAX_REQUEST_BYTES + 1), 1)).status_code == 413
+    assert post(b"not gzip").json()["code"] == "encoded-body"
+
+
+def test_each_cookie_has_a_line_of_its_own():
+    response = Response(200, {"set-cookie": "a=1; Path=/, b=2"})
+    assert encode_headers(response) == [(b"set-cookie", b"a=1; Path=/"), (b"set-cookie", b"b=2")]
