@@ -5,6 +5,7 @@ import inspect
 import tracetwin
 
 PUBLIC = [
+    "UNKNOWN",
     "Answer",
     "CaptureError",
     "Context",
@@ -30,7 +31,7 @@ def test_the_export_list_is_pinned():
 
 def test_nothing_else_looks_public():
     found = [name for name, value in inspect.getmembers(tracetwin) if not inspect.ismodule(value)]
-    assert [name for name in found if not name.startswith("_")] == PUBLIC
+    assert [name for name in found if not name.startswith("_")] == sorted(PUBLIC)
 
 
 def test_every_error_can_be_caught_as_one():

@@ -9,10 +9,14 @@ from tracetwin.core.messages import Answer
 from tracetwin.engine.catalog import Tool
 from tracetwin.engine.episode import Episode, Snapshot
 from tracetwin.engine.faults import Fault
-from tracetwin.overrides.context import Context, Entity
-from tracetwin.overrides.declaring import Overrides, OverridesError
+from tracetwin.program.context import Context
+from tracetwin.program.declarations import OverridesError
+from tracetwin.program.entity import Entity
+from tracetwin.program.overrides import Overrides
+from tracetwin.values.data import UNKNOWN
 
 __all__ = [
+    "UNKNOWN",
     "Answer",
     "CaptureError",
     "Context",

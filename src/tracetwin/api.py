@@ -1,33 +1,33 @@
 """The front door: build or load a twin, and start episodes of it."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from os import PathLike, fspath
+from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
-from tracetwin.capture import read_capture, scrub
-from tracetwin.core.errors import CaptureError
+from tracetwin.core.errors import TwinFileError
+from tracetwin.core.messages import Capture
 from tracetwin.engine.answering import Mode
 from tracetwin.engine.catalog import Tool, catalog, select
 from tracetwin.engine.documents import from_document
 from tracetwin.engine.episode import Episode
-from tracetwin.overrides.applying import Overridden
-from tracetwin.overrides.checking import check
-from tracetwin.overrides.declaring import Overrides
+from tracetwin.engine.seed import seeded
+from tracetwin.program.applying import Program
+from tracetwin.program.checking import check
+from tracetwin.program.overrides import Overrides
 from tracetwin.twin.file import is_twin_file, load_model, save_model
+from tracetwin.twin.folder import Folder
 from tracetwin.twin.model import Model
+from tracetwin.twin.sources import Options, Progress, read_scrubbed, silently
 from tracetwin.values.data import JsonObject
-
-Progress = Callable[[str, int, int | None], None]
 
 
 class Twin:
-    """What `build` learned from a recording. It never changes; its episodes do."""
+    """What `build` learned from a recording, or what a folder holds. It never changes; its episodes do."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, program: Program | None = None, folder: Folder | None = None) -> None:
+        self._model, self._program, self._folder = program.stored if program else model, program, folder
         self._catalogs: dict[tuple[Mode, tuple[str, ...]], dict[str, Tool]] = {}
-        self._overridden: dict[Overrides, Overridden] = {}
+        self._overridden: dict[Overrides, Program] = {}
 
     def episode(
         self,
@@ -45,9 +45,9 @@ class Twin:
         The seed decides the generated ids and where faults strike. `tools` holds globs over tool names.
         `overrides` may name a Python file, which is then run.
         """
-        overridden = None if overrides is None else self._with(overrides)
-        model = overridden.model if overridden else self._model
-        mode = Mode(infer, nearest, replay_only, overridden)
+        program = self._program if overrides is None else self._with(overrides)
+        model = program.model if program else self._model
+        mode = Mode(infer, nearest, replay_only, program)
         start = model.initial if state is None else from_document(model, state)
         return Episode(model, self._catalog(model, mode, _several(tools)), mode, seed, start)
 
@@ -57,23 +57,28 @@ class Twin:
         return self.episode().tools
 
     def save(self, path: str | PathLike[str]) -> None:
+        if self._program:
+            raise TwinFileError("A twin file holds no code, and this twin has a program. Copy its folder.")
         save_model(self._model, Path(path))
 
-    def _with(self, given: Overrides | str | PathLike[str]) -> Overridden:
+    def _with(self, given: Overrides | str | PathLike[str]) -> Program:
         overrides = given if isinstance(given, Overrides) else Overrides.load(given)
         if overrides not in self._overridden:
-            check(self._model, overridden := Overridden(self._model, overrides))
-            self._overridden[overrides] = overridden
+            if own := self._program:
+                program = Program(own.learned, own.own, overrides, own.seeds)
+            else:
+                program = Program(self._model, None, overrides)
+            check(self._model, own, program)
+            self._overridden[overrides] = program
         return self._overridden[overrides]
 
     def _catalog(self, model: Model, mode: Mode, patterns: tuple[str, ...]) -> dict[str, Tool]:
         if (mode, patterns) not in self._catalogs:
-            self._catalogs[mode, patterns] = select(catalog(model, mode), patterns)
+            tools = catalog(model, mode)
+            if isinstance(mode.overrides, Program):
+                tools = mode.overrides.described(tools)
+            self._catalogs[mode, patterns] = select(tools, patterns)
         return self._catalogs[mode, patterns]
-
-
-def _silently(stage: str, done: int, total: int | None) -> None:
-    """Progress that nobody watches."""
 
 
 def build(
@@ -83,36 +88,44 @@ def build(
     keep_fields: Sequence[str] = (),
     scrub_personal: bool = False,
     allow_cut: bool = False,
-    progress: Progress = _silently,
+    progress: Progress = silently,
 ) -> Twin:
     """Learn a twin from HAR files. The first gives the initial state, and all give evidence.
 
     `progress` is told the stage, how much of it is done, and out of how much if that is known.
     """
-    from tracetwin.learn.build import learn  # a process that only serves need not load the learner
-
-    if not captures:
-        raise CaptureError("Name at least one recording to build from.")
-    recordings = [
-        read_capture(name, origin=origin, allow_cut=allow_cut, progress=partial(progress, f"Reading {name}"))
-        for name in (fspath(capture) for capture in captures)
-    ]
-    progress("Replacing secrets", 0, None)
-    scrubbed = scrub(
-        recordings, add=_several(scrub_fields), keep=_several(keep_fields), personal=scrub_personal
-    )
-    progress("Learning", 0, None)
-    return Twin(learn(scrubbed))
+    options = Options(origin, _several(scrub_fields), _several(keep_fields), scrub_personal, allow_cut)
+    return Twin(_learn(read_scrubbed(captures, options, progress), progress))
 
 
 def load(path: str | PathLike[str]) -> Twin:
-    """Open a twin file."""
-    return Twin(load_model(Path(path)))
+    """Open a twin file, or a twin's folder. A folder's program is Python, and runs with all your rights."""
+    return open_folder(Folder(Path(path))) if Path(path).is_dir() else Twin(load_model(Path(path)))
 
 
-def build_or_load(path: Path, progress: Progress = _silently) -> Twin:
-    """The twin of a file that may be a twin or a recording."""
+def build_or_load(path: Path, progress: Progress = silently) -> Twin:
+    """The twin of a path that may be a folder, a twin file or a recording."""
+    if path.is_dir():
+        return open_folder(Folder(path), progress)
     return load(path) if path.suffix == ".twin" or is_twin_file(path) else build(path, progress=progress)
+
+
+def open_folder(folder: Folder, progress: Progress = silently) -> Twin:
+    overrides = Overrides.load(folder.program)
+    declared = {declaration.name for declaration in overrides._types}
+    model, seeds = seeded(learned_model(folder, progress), folder, declared)
+    return Twin(model, None if overrides._is_empty else Program(model, overrides, None, seeds), folder)
+
+
+def learned_model(folder: Folder, progress: Progress = silently) -> Model:
+    return folder.cached(lambda: _learn(list(folder.recordings(progress).values()), progress))
+
+
+def _learn(captures: Sequence[Capture], progress: Progress) -> Model:
+    from tracetwin.learn.build import learn  # a process that only serves need not load the learner
+
+    progress("Learning", 0, None)
+    return learn(captures)
 
 
 def _several(names: Sequence[str]) -> tuple[str, ...]:

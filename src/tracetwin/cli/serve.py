@@ -95,7 +95,7 @@ def serve(
     ] = DEFAULT_IDLE_SECONDS,
 ) -> None:
     """Serve a twin: the application's routes, MCP and the data plane, on one port."""
-    from tracetwin.overrides.declaring import Overrides
+    from tracetwin.program.overrides import Overrides
     from tracetwin.serve.access import is_loopback
     from tracetwin.serve.site import Site
 

@@ -41,6 +41,9 @@ class EntityType:
     formulas: dict[str, Expression] = field(default_factory=dict)  # cells that are worked out when read
     volatile: tuple[str, ...] = ()  # cells that differ between reads with no write between them
     coverage: Coverage = field(default_factory=Coverage)
+    declared: bool = False  # by a program
+    bookkeeping: bool = False  # a program's own notes, which no diff shows and no task grades
+    ungraded: Pointers = ()  # the values that a task leaves open, such as a revision count
 
     @property
     def address(self) -> Pointers:

@@ -10,7 +10,7 @@ from tracetwin.values.data import ABSENT, JsonObject, equal
 
 def changed_rows(schema: Schema, before: State, after: State) -> Iterator[tuple[Row | None, Row | None]]:
     """Each row that may differ, as it was and as it is. Rows are paired by collection and id."""
-    for name in schema.types:
+    for name in (name for name, type in schema.types.items() if not type.bookkeeping):
         keys = after.tables[name].keys_that_may_differ(before.tables[name])
         old, new = (_by_identity(schema, state, name, keys) for state in (before, after))
         for identity in old | new:

@@ -1,5 +1,6 @@
 """State documents: a state as `data/get` gives it and `data/add` takes it."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from tracetwin.core.errors import StateError
@@ -87,13 +88,18 @@ def to_document(model: Model, state: State) -> JsonObject:
     return document | ({"unknown": sorted(map(list, state.unknown))} if state.unknown else {})
 
 
-def from_document(model: Model, document: Json) -> State:
-    """The state that a document describes, or a StateError that says what is wrong with it."""
+def from_document(model: Model, document: Json, only: Collection[str] | None = None) -> State:
+    """The state that a document describes, or a StateError that says what is wrong with it.
+
+    With `only`, the entries of other types are passed over.
+    """
     _check_outline(document)
     rows: list[Row] = []
     taken = set()
     for section in ("entities", "documents"):
         for index, entry in enumerate(document.get(section, [])):
+            if only is not None and entry["type"] not in only:
+                continue
             place = f"{section}[{index}]"
             row = _read_row(model.schema, entry, len(rows), place)
             identity = (row.type, *row.addresses(model.schema.types[row.type].address))
@@ -112,6 +118,21 @@ def from_document(model: Model, document: Json) -> State:
         unknown=_read_unknown(document.get("unknown", [])),
         inferred=frozenset(row.type for row in rows if row.inferred),
     )
+
+
+def fields_by_type(document: Json) -> dict[str, list[JsonObject]]:
+    """The fields of each entry of a document, wherever it lies. An unknown one holds UNKNOWN."""
+    _check_outline(document)
+    by_type: dict[str, list[JsonObject]] = {}
+    for section in ("entities", "documents"):
+        for index, entry in enumerate(document.get(section, [])):
+            is_entry = isinstance(entry, dict) and isinstance(entry.get("type"), str)
+            if not is_entry or not isinstance(entry.get("fields"), dict):
+                raise StateError(f'{section}[{index}] must be an object with "type" and "fields".')
+            if not _is_array_of(str, unknown := entry.get("unknown", [])):
+                raise StateError(f'{section}[{index}] must list names in "unknown".')
+            by_type.setdefault(entry["type"], []).append(entry["fields"] | dict.fromkeys(unknown, UNKNOWN))
+    return by_type
 
 
 def _in_path(type: EntityType) -> tuple[str, ...]:

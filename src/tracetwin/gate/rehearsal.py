@@ -1,29 +1,32 @@
-"""Playing exchanges to a finished twin, from its initial state, as a client would.
+"""Playing exchanges to a finished twin, learned or written, from its initial state, as a client would.
 
 `replay` lets the history stand in for whatever the model lacks. Here nothing does, but for the ids and clocks
 that the application made up: the twin takes those over, so later calls that name them need no translation.
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from tracetwin.core.messages import Answer, Exchange
+from tracetwin.capture.headers import tunnelled_method
+from tracetwin.core.messages import Answer, Call, Exchange
 from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
 from tracetwin.core.verdict import Difference
 from tracetwin.engine.answering import Mode, respond
 from tracetwin.engine.credentials import with_recorded_credentials
-from tracetwin.gate.compare import compare
 from tracetwin.gate.generated import Generated
+from tracetwin.gate.matching import Match
 from tracetwin.twin.model import Model
-from tracetwin.values import pointers
 
 Result = Literal["agrees", "differs", "refused", "knock-on"]
 
 _ANY_TYPE = ""
 # These are digests and clocks of a whole answer. If that differs, its body says where.
 _VALIDATORS = ("etag", "last-modified")
+# The second run's clock differs in the seconds and in every digit after them.
+_CLOCK_OFFSET = 1_111_111_111
+_COUNTER_OFFSET = 1_000
 
 
 @dataclass(frozen=True)
@@ -31,49 +34,101 @@ class Step:
     exchange: Exchange
     answer: Answer  # the twin's
     result: Result  # a knock-on differs after the twin missed a write that the application made
-    differences: tuple[Difference, ...] = ()
+    differences: tuple[Difference, ...]
+    tool: str | None
+    call: Call  # as the twin took it
+    mint: Mint
+    before: State
+    after: State  # with the application's generated values, as far as its answers have shown them
 
 
 class _TimedMint(Mint):
-    def __init__(self, exchange: Exchange) -> None:
-        super().__init__(f"rehearsal {exchange.ordinal}")
-        self._started = exchange.started
+    def __init__(self, seed: str, now: int, counter_offset: int = 0) -> None:
+        super().__init__(seed)
+        self._now, self.counter_offset = now, counter_offset
 
     def now(self, state: State) -> int:
-        return max(self._started, state.clock + 1)
+        return self._now
+
+
+class Rehearsal:
+    """One run of exchanges from the seed. Start another where the application was put back.
+
+    `ignored` names members that may differ. With `exact_counters`, the application is known to have started
+    from the seed, so a numbered id must be the very one that the twin gives.
+    """
+
+    def __init__(
+        self, model: Model, mode: Mode, ignored: Collection[str] = (), *, exact_counters: bool = False
+    ) -> None:
+        self._model, self._mode, self._ignored = model, mode, ignored
+        self._exact_counters = exact_counters
+        self._first = self._second = model.initial
+        self._generated = Generated(model.initial)
+        self._missed: set[str] = set()  # the types that are out of step with the application
+        self._played = self._now = 0
+
+    def play(self, exchange: Exchange) -> Step:
+        self._played += 1
+        self._now = max(exchange.started, self._now + 1000)
+        model, before = self._model, self._first
+        tool, call = self._understood(exchange.call)
+        verdict = model.verdict_of[tool] if tool else None
+        type = verdict.type if verdict else None
+        mint = _TimedMint(f"rehearsal {self._played}", self._now)
+        after, answer = respond(model, before, call, mint, self._mode)
+        if after is not before:
+            self._generated.note_write(exchange, self._now)
+
+        volatile = model.schema.types[type].volatile if type in model.schema.types else ()
+        unsteady = {*_VALIDATORS, *self._ignored, *volatile}
+        match = self._match(exchange.answer, answer, answer, unsteady)
+        # Most reads agree as they stand, and leave nothing to find out.
+        if match.differences or after is not before or self._second is not before:
+            second, other = respond(model, self._second, call, self._second_mint(), self._mode)
+            if other.status != answer.status:
+                second, other = after, answer
+            match = self._match(exchange.answer, answer, other, unsteady)
+            self._first, self._second = self._generated.adopt(match.found, after, second)
+
+        result: Result = "refused" if answer.refusal else "differs" if match.differences else "agrees"
+        if result == "differs" and self._missed and (not type or self._missed & {type, _ANY_TYPE}):
+            result = "knock-on"
+        writes = verdict.writes if verdict else call.method not in ("GET", "HEAD", "OPTIONS")
+        if writes and exchange.succeeded != replace(exchange, answer=answer).succeeded:
+            self._missed |= _related(model, type)
+        return Step(exchange, answer, result, tuple(match.differences), tool, call, mint, before, self._first)
+
+    def _understood(self, call: Call) -> tuple[str | None, Call]:
+        if call.method == "POST" and self._model.tunnels_methods:
+            call = replace(call, method=tunnelled_method(call.headers) or "POST")
+        if not (match := self._model.router.match(call)):
+            return None, call
+        return match[0].tool, with_recorded_credentials(self._model, match[0], call)
+
+    def _second_mint(self) -> Mint:
+        # An offset of its own for each call keeps two numbers from being taken for one.
+        offset = 0 if self._exact_counters else _COUNTER_OFFSET * self._played
+        return _TimedMint(f"second run {self._played}", self._now + _CLOCK_OFFSET, offset)
+
+    def _match(self, recorded: Answer, ours: Answer, other: Answer, unsteady: Collection[str]) -> Match:
+        match = Match(self._generated, unsteady)
+        if not ours.refusal:
+            match.answers(recorded, ours, other)
+        return match
 
 
 def rehearse(
-    model: Model, exchanges: Iterable[Exchange], mode: Mode, ignored: Collection[str] = ()
+    model: Model,
+    exchanges: Iterable[Exchange],
+    mode: Mode,
+    ignored: Collection[str] = (),
+    *,
+    exact_counters: bool = False,
 ) -> Iterator[Step]:
-    """One step for each exchange that was answered. `ignored` names members that may differ."""
-    state, generated = model.initial, Generated(model.schema)
-    missed: set[str] = set()  # the types that are out of step with the application
-    for exchange in exchanges:
-        match = model.router.match(exchange.call)
-        verdict = model.verdict_of[match[0].tool] if match else None
-        call = with_recorded_credentials(model, match[0], exchange.call) if match else exchange.call
-        type = verdict.type if verdict else None
-        after, answer = respond(model, state, call, _TimedMint(exchange), mode)
-
-        volatile = model.schema.types[type].volatile if type in model.schema.types else ()
-        unsteady = {*_VALIDATORS, *ignored, *volatile}
-        found = [] if answer.refusal else compare(exchange.answer, answer)
-        steady = [each for each in found if unsteady.isdisjoint(_names_in(each.pointer))]
-        state, differences = generated.adopt(state, after, call, steady)
-
-        result: Result = "refused" if answer.refusal else "differs" if differences else "agrees"
-        if result == "differs" and missed and (not type or not missed.isdisjoint({type, _ANY_TYPE})):
-            result = "knock-on"
-        writes = verdict.writes if verdict else call.method not in ("GET", "HEAD", "OPTIONS")
-        if writes and exchange.answer.ok != answer.ok:
-            missed |= _related(model, type)
-        if exchange.answer.status:
-            yield Step(exchange, answer, result, differences)
-
-
-def _names_in(pointer: str) -> tuple[str, ...]:
-    return pointers.steps(pointer) or (pointer.removeprefix("header "),)
+    """One step for each exchange that was answered."""
+    steps = map(Rehearsal(model, mode, ignored, exact_counters=exact_counters).play, exchanges)
+    return (step for step in steps if step.exchange.answer.status)
 
 
 def _related(model: Model, type: str | None) -> set[str]:

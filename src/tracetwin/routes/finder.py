@@ -32,7 +32,7 @@ def find_routes(exchanges: Sequence[Exchange]) -> tuple[Route, ...]:
         if recorded := matched.get(id(draft)):
             tool = name_tool(draft.method, draft.template, taken, operation_name(draft.selector))
             taken.add(tool)
-            routes.append(_completed(replace(draft, tool=tool), recorded))
+            routes.append(as_recorded(replace(draft, tool=tool), recorded))
     return tuple(routes)
 
 
@@ -49,7 +49,8 @@ def _order(route: Route) -> tuple[str, int, str, str]:
     return route.template, rank, route.method, operation_name(route.selector)
 
 
-def _completed(route: Route, exchanges: list[Exchange]) -> Route:
+def as_recorded(route: Route, exchanges: list[Exchange]) -> Route:
+    """A route with what its exchanges show of it."""
     sent = [exchange for exchange in exchanges if not isinstance(exchange.call.body, Blank)]
     # A rejected body may have been rejected for its types.
     accepted = [exchange for exchange in sent if exchange.answer.ok] or sent

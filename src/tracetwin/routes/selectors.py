@@ -107,7 +107,7 @@ def _read(key: str, call: Call) -> str | None:
     if place == "selection":
         return selection_of(call)
     if place == "header":
-        return call.headers.get(name)
+        return call.headers.get(name) or call.other_headers.get(name)
     if place == "query":
         return next((value for sent, value in call.query if sent == name), None)
     value = call.body.get(name) if isinstance(call.body, dict) else None

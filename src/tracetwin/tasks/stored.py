@@ -7,7 +7,7 @@ from tracetwin.api import Twin
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row, State
 from tracetwin.engine.documents import describe_row
-from tracetwin.overrides.parts import OverriddenField
+from tracetwin.program.parts import OverriddenField
 from tracetwin.tasks.task import Change
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, equal

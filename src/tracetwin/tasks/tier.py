@@ -1,15 +1,14 @@
 """A twin as it is served with `--infer` or overrides, so that a task is played as its agent will play it."""
 
 import copy
-from dataclasses import replace
 from os import PathLike
 from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
 
 from tracetwin.api import Twin
 from tracetwin.engine.episode import Episode
-from tracetwin.overrides.applying import Overridden
-from tracetwin.overrides.declaring import Overrides
+from tracetwin.program.applying import Program
+from tracetwin.program.overrides import Overrides
 
 GivenOverrides: TypeAlias = Overrides | str | PathLike[str] | None
 
@@ -17,13 +16,13 @@ _TIERS: WeakKeyDictionary[Twin, dict[tuple[bool, Overrides | None], "Tier"]] = W
 
 
 class Tier(Twin):
-    """Its model has the overrides' routes but the learned schema: what is stored is graded."""
+    """Its model has the overrides' routes and types, but not their fields: what is stored is graded."""
 
     def __init__(self, twin: Twin, infer: bool, overrides: Overrides | None) -> None:
         # A copy shares the twin's caches, and does not keep it alive as a key of `_TIERS`.
         self.plain, self.infer, self.overrides = copy.copy(twin), infer, overrides
-        model = twin._model
-        super().__init__(replace(self.episode()._model, schema=model.schema) if overrides else model)
+        super().__init__(twin._with(overrides).stored if overrides else twin._model)
+        self._folder = twin._folder
 
     def episode(self, **options: Any) -> Episode:
         options = {"infer": self.infer, "overrides": self.overrides, **options}
@@ -44,10 +43,8 @@ def on_tier(twin: Twin, infer: bool = False, overrides: GivenOverrides = None) -
 
 
 def on_tier_of(twin: Twin, episode: Episode) -> Twin:
-    overridden = episode._mode.overrides
-    return on_tier(
-        twin, episode._mode.infer, overridden.overrides if isinstance(overridden, Overridden) else None
-    )
+    program = episode._mode.overrides
+    return on_tier(twin, episode._mode.infer, program.extra if isinstance(program, Program) else None)
 
 
 def learned(twin: Twin) -> Twin:

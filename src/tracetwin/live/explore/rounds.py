@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tracetwin.api import Progress
 from tracetwin.capture import read_capture, scrub
 from tracetwin.core.errors import CaptureError, TracetwinError
 from tracetwin.core.messages import Capture
@@ -23,6 +22,7 @@ from tracetwin.live.explore.site import Site, remove
 from tracetwin.live.explore.survey import Survey
 from tracetwin.live.har import HarWriter
 from tracetwin.twin.model import Model
+from tracetwin.twin.sources import Progress
 from tracetwin.values import pointers
 from tracetwin.values.data import dumps
 

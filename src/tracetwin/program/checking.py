@@ -2,18 +2,17 @@
 
 from tracetwin.engine.answering import Mode
 from tracetwin.gate.rehearsal import Step, recorded_run, rehearse
-from tracetwin.overrides.applying import Overridden
-from tracetwin.overrides.declaring import OverridesError
+from tracetwin.program.applying import Program
+from tracetwin.program.declarations import OverridesError
 from tracetwin.twin.model import Model
 from tracetwin.values.data import quoted
 
 
-def check(learned: Model, overridden: Overridden) -> None:
-    """Raise OverridesError if the overrides make the twin contradict an exchange of its own recording."""
-    exchanges = recorded_run(learned)
-    unchecked = {each.place for each in overridden.overrides._declarations if not each.checked}
-    plain = rehearse(learned, exchanges, Mode())
-    changed = rehearse(overridden.model, exchanges, Mode(overrides=overridden))
+def check(model: Model, own: Program | None, program: Program) -> None:
+    """Raise OverridesError if `program` contradicts the recording where a twin, with its own, does not."""
+    exchanges, unchecked = recorded_run(model), program.unchecked
+    plain = rehearse(own.model if own else model, exchanges, Mode(overrides=own))
+    changed = rehearse(program.model, exchanges, Mode(overrides=program))
     writer: list[str] = []  # the overrides of the last write, whose fault a later read may show
     for before, after in zip(plain, changed, strict=True):
         places = after.answer.provenance.get("overrides", [])

@@ -1,21 +1,21 @@
-"""Overrides as parts of a model, which the one interpreter runs like any rule. No twin file holds these."""
+"""A program's functions as parts of a model, run by the one interpreter. No twin file holds these."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tracetwin.capture.headers import joined
-from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Address, Expression
 from tracetwin.core.scene import Mint, Scene, Stop, refuse
 from tracetwin.core.state import Row, State
-from tracetwin.overrides.context import Context, Entity, plain
-from tracetwin.overrides.declaring import Declaration, Overrides
+from tracetwin.program.context import Context, well_formed
+from tracetwin.program.declarations import Declaration
+from tracetwin.program.entity import Entity, plain
+from tracetwin.program.overrides import Overrides
 from tracetwin.routes import match_template
-from tracetwin.values.data import ABSENT, Json, JsonObject, is_integer
+from tracetwin.values.data import ABSENT, Json, JsonObject
 
 FAILED = "override-failed"
 
@@ -23,12 +23,13 @@ Learned = Callable[[State, Call, Mint], tuple[State, Answer]]
 
 
 class Witness(Mint):
-    """The mint of one call. It reaches every rule, so it is where the overrides that took part sign in."""
+    """The mint of one call. It reaches every rule, so it is where the functions that took part are noted."""
 
     def __init__(self, mint: Mint, learned: Learned) -> None:
         super().__init__(mint.seed)
         self.learned, self._mint = learned, mint
-        self.used: dict[int, None] = {}
+        self.counter_offset = mint.counter_offset
+        self.used: dict[str, None] = {}  # their places
 
     def now(self, state: State) -> int:
         return self._mint.now(state)
@@ -43,15 +44,15 @@ class Function:
 
     @property
     def declaration(self) -> Declaration:
-        return self.overrides._declarations[self.index]
+        return self.overrides._functions[self.index][0]
 
     @contextmanager
     def running(self, scene: Scene) -> Iterator[Callable[..., object]]:
         """A bug inside fails this call alone."""
         if isinstance(scene.mint, Witness):
-            scene.mint.used[self.index] = None
+            scene.mint.used[self.declaration.place] = None
         try:
-            yield self.declaration.function
+            yield self.overrides._functions[self.index][1]
         except Stop:
             raise
         except (Exception, SystemExit) as error:
@@ -89,15 +90,19 @@ class HandlersChoice(Address):
     """A function of the user's finds its own entities."""
 
     schema: Json  # of the body
+    query: dict[str, JsonObject]
 
     def locate(self, scene: Scene) -> Iterator[None]:
         return iter(())
+
+    def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
+        return self.query
 
     def body_schema(self, schema: JsonObject, *, infer: bool = False) -> JsonObject:
         return dict(self.schema)
 
     def describe(self) -> str:
-        return "whatever its override finds"
+        return "whatever its handler finds"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,16 +123,12 @@ class HandledReply(Reply):
         return answer
 
 
-def well_formed(given: object) -> Answer:
-    """What a function returned, as an answer that is safe to serve."""
-    if not isinstance(given, Answer):
-        raise TracetwinError(f"It must return a tracetwin.Answer, not {type(given).__name__}.")
-    if not is_integer(given.status) or not 200 <= given.status <= 599:
-        raise TracetwinError(f"An answer's status is from 200 to 599, not {given.status!r}.")
-    body = plain(given.body)
-    usual_type = given.content_type or ("" if body is ABSENT else "application/json")
-    headers = joined([("content-type", usual_type)]) | joined(given.headers.items())
-    content_type = headers.pop("content-type")
-    for name in ("content-length", "transfer-encoding"):
-        headers.pop(name, None)
-    return Answer(given.status, body, content_type, headers, "override")
+@dataclass(frozen=True)
+class Unrendered(Expression):
+    """A handler makes its whole answer, so its reply has no body to work out."""
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        return ABSENT
+
+    def describe(self) -> str:
+        return "whatever its handler returns"

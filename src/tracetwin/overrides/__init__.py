@@ -1,1 +1,0 @@
-"""Python that a user adds to a twin, for what no recording can teach."""
