@@ -8,7 +8,22 @@ from typing import Annotated
 
 import typer
 
-from tracetwin.cli import build, compare, explore, export, grade, inspect, record, rollout, serve, tasks
+from tracetwin.cli import (
+    build,
+    check,
+    compare,
+    complete,
+    explore,
+    export,
+    grade,
+    init,
+    inspect,
+    record,
+    rollout,
+    serve,
+    show,
+    tasks,
+)
 from tracetwin.cli.help import App
 from tracetwin.cli.terminal import complain, guarded_output
 from tracetwin.core.errors import TracetwinError
@@ -17,6 +32,10 @@ app = App(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=F
 
 app.command()(record.record)
 app.command()(build.build)
+app.command()(init.init)
+app.command()(complete.complete)
+app.command()(show.show)
+app.command()(check.check)
 app.command()(serve.serve)
 app.command()(inspect.inspect)
 app.command()(explore.explore)

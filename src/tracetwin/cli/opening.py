@@ -16,7 +16,13 @@ if TYPE_CHECKING:
     from tracetwin.api import Twin
 
 TwinArgument = Annotated[
-    Path, typer.Argument(metavar="TWIN", help="A twin file, or a HAR file to build one from.", readable=False)
+    Path,
+    typer.Argument(
+        metavar="TWIN", help="A twin's folder or file, or a HAR file to build one from.", readable=False
+    ),
+]
+FolderArgument = Annotated[
+    Path, typer.Argument(metavar="FOLDER", help="A twin's folder, from `tracetwin init`.", readable=False)
 ]
 TasksArgument = Annotated[
     Path, typer.Argument(metavar="TASKS", help="A JSON Lines file of tasks.", readable=False)

@@ -1,0 +1,1 @@
+"""The tools with which a person or a coding agent completes a twin: init, show, check and complete."""
