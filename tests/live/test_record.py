@@ -1,4 +1,5 @@
 import gzip
+import http.client
 import json
 import re
 import shutil
@@ -17,7 +18,11 @@ from live.library import TOKEN, running, send
 from live.recordings import LOOK, careful, proxying, record
 
 import tracetwin
+from tracetwin.capture import read_capture
 from tracetwin.live.coach import Coach
+from tracetwin.live.proxy import recording
+from tracetwin.live.upstream import Upstream
+from tracetwin.live.wire import Request
 
 
 @pytest.fixture
@@ -31,9 +36,11 @@ def entries(path):
 
 
 @contextmanager
-def recording_command(library, path):
+def recording_command(library, path, *options, **process_options):
     command = [sys.executable, "-m", "tracetwin", "record", library.url, "-o", path, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*command, *options], stdout=subprocess.PIPE, text=True, **process_options
+    ) as process:
         try:
             yield process, re.search(r"at (\S+)", process.stdout.readline())[1]
         finally:
@@ -144,7 +151,11 @@ def test_an_early_hint_is_not_taken_for_the_answer(tmp_path):
     ("asked", "head"),
     [
         ("", "200 OK\r\nContent-Type: text/event-stream"),
-        ("Upgrade: websocket\r\nSec-WebSocket-Key: a\r\n", "101 Switching\r\nUpgrade: websocket"),
+        ("", "200 OK\r\nContent-Type: application/x-ndjson"),
+        (
+            "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Key: a\r\n",
+            "101 Switching\r\nUpgrade: websocket",
+        ),
     ],
 )
 def test_a_stream_arrives_before_it_ends(tmp_path, asked, head):
@@ -161,7 +172,57 @@ def test_a_stream_arrives_before_it_ends(tmp_path, asked, head):
             while b"first" not in received and (chunk := client.recv(4096)):
                 received += chunk
         arrived.set()
-    assert received.endswith(b"\r\n\r\nfirst")
+    assert b"first" in received
+
+
+def test_a_stream_is_recorded_whole_and_its_links_are_changed_across_pieces(tmp_path):
+    def converse(connection):
+        connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: application/x-ndjson\r\n")
+        connection.sendall(b"Transfer-Encoding: chunked\r\n\r\n")
+        for byte in lines(url, url):
+            connection.sendall(b"1\r\n%c\r\n" % byte)
+        connection.sendall(b"0\r\n\r\n")
+
+    def lines(origin, other):
+        return f'{{"self": "{origin}/a"}}\n{{"other": "{other}0"}}\n'.encode()
+
+    with raw_application(converse) as url, recording(url, tmp_path / "a.har") as proxy:
+        assert send(proxy.url, "GET /watch").content == lines(proxy.url, url)
+    assert read_capture(tmp_path / "a.har").exchanges[0].answer.body.encode() == lines(url, url)
+
+
+def test_a_stream_that_breaks_off_is_neither_passed_on_nor_recorded_as_whole(tmp_path):
+    answer = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n3\r\n[1]\r\n"
+    with (
+        raw_application(lambda connection: connection.sendall(answer)) as url,
+        recording(url, tmp_path / "a.har") as proxy,
+        pytest.raises(http.client.IncompleteRead),
+    ):
+        send(proxy.url, "GET /watch")
+    assert "text" not in entries(tmp_path / "a.har")[0]["response"]["content"]
+
+
+def test_two_slashes_stay_and_the_headers_that_connection_names_do_not(tmp_path):
+    answer = b"HTTP/1.1 200 OK\r\nConnection: X-Hop\r\nX-Hop: 1\r\nContent-Length: 2\r\n\r\n[]"
+    with raw_application(lambda c: c.sendall(answer)) as url, recording(url, tmp_path / "a.har") as proxy:
+        reply = send(proxy.url, "GET //a", None, {"Connection": "keep-alive, X-Mine", "X-Mine": "1"})
+    [request] = (entry["request"] for entry in entries(tmp_path / "a.har"))
+    assert request["url"] == f"{url}//a"
+    assert "X-Mine" not in str(request) and "X-Hop" not in reply.headers
+
+
+@pytest.mark.parametrize("encoding", ["gzip", "br"])
+def test_a_compressed_request_hides_no_secret_in_the_file(library, proxy, encoding):
+    library.meddle = lambda heard: (200, {})
+    packed = gzip.compress(b'{"password": "hunter2-x91"}')
+    send(proxy.url, "POST /login", packed, {"Content-Encoding": encoding, "Content-Type": "text/plain"})
+    text = entries(proxy.har.path)[0]["request"]["postData"].get("text", "")
+    assert library.heard[0].body == packed
+    assert ("password" in text, "hunter2" in text, bool(text)) == (
+        encoding == "gzip",
+        False,
+        encoding == "gzip",
+    )
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="it makes the certificate")
@@ -206,6 +267,37 @@ def test_an_interrupted_recorder_says_what_to_record_next(library, tmp_path):
     assert "204 DELETE /books/2" in printed
     assert "not yet:   DELETE /books/{id}" in printed
     assert "Wrote 7 exchanges" in printed
+
+
+def test_the_log_names_operations_and_no_secret_and_fields_are_added_and_kept(library, tmp_path):
+    secret, har = "q9Zr7LmN3vB8xK2pT5wY", tmp_path / "app.har"
+    library.meddle = lambda heard: (200, {"ssn": "078-05-1120", "token": "north"})
+    with recording_command(library, har, "--scrub", "ssn", "--keep", "token") as (process, url):
+        send(url, "POST /rpc", {"jsonrpc": "2.0", "id": 1, "method": "books.list"})
+        send(url, "POST /", {}, {"X-Amz-Target": "Queues.ListQueues"})
+        send(url, f"GET /bot{secret}/me?key={secret}")
+        printed = [process.stdout.readline().strip() for _ in range(4)][1:]
+    assert printed == ["200 POST /rpc books.list", "200 POST / ListQueues", "200 GET /…/me"]
+    assert "078-05" not in har.read_text() and "north" in har.read_text()
+
+
+def test_on_a_full_disk_the_file_stays_whole_and_the_loss_is_reported(library, tmp_path):
+    resource = pytest.importorskip("resource")
+    limited = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))}
+    with recording_command(library, tmp_path / "a.har", stderr=subprocess.PIPE, **limited) as (process, url):
+        assert [send(url, "GET /books/1").status for _ in range(8)] == [200] * 8
+        process.send_signal(signal.SIGINT)
+        printed, complaints = process.communicate()
+    lost = 8 - len(entries(tmp_path / "a.har"))
+    assert 1 < lost < 8 and f"Lost {lost} calls" in complaints
+    assert process.returncode == 1 and "Wrote" not in printed
+
+
+def test_single_calls_are_sent_on_and_recorded(library, tmp_path):
+    upstream = Upstream(library.url, tmp_path / "a.har")
+    assert upstream.send(Request("GET", "/books/1", [("host", "twin.example")])).status == 200
+    upstream.close()
+    assert [str(exchange.call) for exchange in read_capture(tmp_path / "a.har").exchanges] == ["GET /books/1"]
 
 
 def test_an_earlier_file_is_kept_under_another_name(tmp_path):

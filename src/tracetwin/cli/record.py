@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import signal
 from contextlib import suppress
 from functools import partial
@@ -14,8 +15,8 @@ from tracetwin.cli.terminal import complain, say
 from tracetwin.values.text import count
 
 if TYPE_CHECKING:
+    from tracetwin.core.messages import Exchange
     from tracetwin.core.verdict import Verdict
-    from tracetwin.live.wire import Request
     from tracetwin.twin.model import Model
 
 DEFAULT_PORT = 18766
@@ -30,6 +31,12 @@ def record(
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, help="The proxy's port; 0 takes a free one.")
     ] = DEFAULT_PORT,
+    scrub: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD", help="Replace this field's values too. Repeatable.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD", help="Never replace this field's values. Repeatable.")
+    ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", help="Log no calls.")] = False,
 ) -> None:
     """Record an application through a proxy, and say what to do next."""
@@ -40,17 +47,21 @@ def record(
     from tracetwin.live.wire import Origin
 
     origin = Origin(url)
-    with HarWriter(output, origin.url) as har, Proxy(origin, port, har, partial(_log_call, quiet)) as proxy:
-        coach = Coach(har, _tell)
+    with (
+        HarWriter(output, origin.url, scrub_fields=scrub or (), keep_fields=keep or ()) as har,
+        Proxy(origin, port, har, partial(_log_call, quiet)) as proxy,
+    ):
+        coach = Coach(har, _tell, keep or ())
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         with suppress(KeyboardInterrupt), coach.watching():
-            say(f"Recording {origin.url} at {proxy.url}{origin.path}", "bold")
+            say(f"Recording {origin.url} at {proxy.url}{_masked(origin.path)}", "bold")
             if har.earlier:
                 complain(f"{output} exists. With the first call it is renamed to {har.earlier}.", "warning")
             say("Read each list first. After each write, read what it changed. Ctrl-C ends the recording.")
             proxy.serve_forever()
     say()
+    har.check_nothing_lost()
     if not har.count:
         return say("No call came, so nothing was written.")
     if model := coach.review():
@@ -60,12 +71,24 @@ def record(
     say(f"Wrote {count(har.count, 'exchange')} to {output}. `tracetwin build` makes a twin of them.")
 
 
-def _log_call(quiet: bool, request: Request, status: int, problem: str) -> None:
+def _log_call(quiet: bool, exchange: Exchange | None, problem: str) -> None:
     """The query stays out of the line, since it may hold a credential."""
-    if problem:
+    from tracetwin.routes.selectors import operation_name, split_operations
+
+    if exchange is None:
         complain(problem, "warning")
-    elif not quiet:
-        say(f"{status} {request.method} {request.target.partition('?')[0]}"[:_LOGGED_CHARACTERS], "dim")
+    elif exchange.answer.status and not quiet:
+        call = exchange.call
+        [(selector, _)] = split_operations(call.path, [exchange])
+        line = f"{exchange.answer.status} {call.method} {_masked(call.path)} {operation_name(selector)}"
+        say(line.rstrip()[:_LOGGED_CHARACTERS], "dim")
+
+
+def _masked(path: str) -> str:
+    """A terminal is shared more freely than a file, so nothing that looks like a token is shown."""
+    from tracetwin.capture.scrubbing.looks import is_opaque
+
+    return re.sub("[^/]+", lambda segment: "…" if is_opaque(segment[0]) else segment[0], path)
 
 
 def _tell(model: Model, verdict: Verdict) -> None:

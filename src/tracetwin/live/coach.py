@@ -3,7 +3,7 @@
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,9 +19,11 @@ _REST_FACTOR = 4
 
 
 class Coach:
-    def __init__(self, har: HarWriter, tell: Callable[[Model, Verdict], None]) -> None:
+    def __init__(
+        self, har: HarWriter, tell: Callable[[Model, Verdict], None], keep_fields: Sequence[str] = ()
+    ) -> None:
         """`tell` is given each write whose standing has changed."""
-        self._har, self._tell = har, tell
+        self._har, self._tell, self._keep_fields = har, tell, keep_fields
         self._standings: dict[str, tuple[bool, str | None]] = {}
         self._learned = 0
         self._model: Model | None = None
@@ -31,13 +33,13 @@ class Coach:
         if self._learned == self._har.count:
             return self._model
         self._learned = self._har.count
-        with tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder, self._har.path.name)
-            copy.write_bytes(self._har.content())
-            try:
-                self._model = model = build(copy)._model
-            except CaptureError:
-                return None
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                copy = Path(folder, self._har.path.name)
+                copy.write_bytes(self._har.content())
+                self._model = model = build(copy, keep_fields=self._keep_fields)._model
+        except (CaptureError, OSError):  # a full disk is the recorder's to report
+            return None
         for verdict in model.verdicts:
             standing = verdict.served, verdict.reason
             if verdict.writes and verdict.ordinals and self._standings.get(verdict.tool) != standing:

@@ -5,6 +5,9 @@ import itertools
 import json
 import os
 import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -12,12 +15,14 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from tracetwin.capture import CredentialStripper
+from tracetwin.capture.saved import RESET
 from tracetwin.core.errors import TracetwinError
+from tracetwin.core.messages import Exchange
 from tracetwin.live.echoes import Echoes
-from tracetwin.live.wire import Headers, Request, Response, header
+from tracetwin.live.wire import Headers, Request, Response, header, unpacked
 from tracetwin.values.clocks import SECOND
 from tracetwin.values.data import JsonObject
-from tracetwin.values.text import parse_query
+from tracetwin.values.text import count, parse_query
 
 _CLOSING = b"\n]}}\n"
 
@@ -29,10 +34,20 @@ class HarWriter:
     run renames it to `earlier`.
     """
 
-    def __init__(self, path: Path, origin: str, echoes: Echoes | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        origin: str,
+        echoes: Echoes | None = None,
+        *,
+        scrub_fields: Sequence[str] = (),
+        keep_fields: Sequence[str] = (),
+    ) -> None:
         self.path, self.count = path, 0
+        self.lost = 0  # how many exchanges could not be written
+        self._why_lost = ""
         self._origin, self._echoes = origin, echoes or Echoes({})
-        self._stripper, self._lock = CredentialStripper(), threading.Lock()
+        self._stripper, self._lock = CredentialStripper(add=scrub_fields, keep=keep_fields), threading.Lock()
         self._file: int | None = None
         self._end = 0  # of the last entry
         writable = all(os.access(each, os.W_OK) for each in (path, path.parent) if each.exists())
@@ -44,6 +59,9 @@ class HarWriter:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         with self._lock:
             if self._file is not None:
                 os.close(self._file)
@@ -51,19 +69,33 @@ class HarWriter:
 
     def add(
         self, request: Request, response: Response, started: int, ended: int, *, reset: bool = False
-    ) -> None:
-        entry = _entry(self._origin, *self._without_echoes(request, response), started, ended)
+    ) -> Exchange:
+        """Write an exchange, and give it without its secrets. If it raises, the file is as it was."""
+        entry = _entry(self._origin, *self._without_echoes(unpacked(request), response), started, ended)
         if reset:
-            entry["_reset"] = True
+            entry[RESET] = True
         # The stripper drops these, and replaces their digests too.
         entry["request"]["headers"] += self._echoes.as_credentials
         with self._lock:
-            text = json.dumps(self._stripper.strip(entry))
+            stripped, exchange = self._stripper.strip_and_read(entry)
+            text = json.dumps(stripped)
             try:
                 self._append(f"{',' if self.count else _opening()}\n{text}".encode())
             except OSError as error:
+                self.lost, self._why_lost = self.lost + 1, str(error.strerror)
+                with suppress(OSError):
+                    self._undo()
                 raise TracetwinError(f"Cannot write {self.path}: {error.strerror}.") from None
             self.count += 1
+        return exchange
+
+    def check_nothing_lost(self) -> None:
+        if self.lost:
+            kept = f"It is a whole HAR of the other {self.count:,}." if self.count else "Nothing was written."
+            raise TracetwinError(
+                f"Lost {count(self.lost, 'call')} that could not be written to {self.path}: "
+                f"{self._why_lost}. {kept}"
+            )
 
     def content(self) -> bytes:
         """The file as it stands between two entries."""
@@ -78,7 +110,12 @@ class HarWriter:
         )
         return (
             Request(request.method, hide(request.target), sent, hide_in_bytes(request.content)),
-            Response(response.status, hide(response.reason), received, hide_in_bytes(response.content)),
+            replace(
+                response,
+                reason=hide(response.reason),
+                headers=received,
+                content=hide_in_bytes(response.content),
+            ),
         )
 
     def _append(self, piece: bytes) -> None:
@@ -91,6 +128,21 @@ class HarWriter:
         while pending:
             pending = pending[os.write(self._file, pending) :]
         self._end += len(piece)
+
+    def _undo(self) -> None:
+        """Close the document where it was closed before, which needs no more room on the disk."""
+        if self._file is None:
+            return
+        if self.count:
+            os.ftruncate(self._file, self._end + len(_CLOSING))
+            os.lseek(self._file, self._end, os.SEEK_SET)
+            os.write(self._file, _CLOSING)
+            return
+        os.close(self._file)
+        self._file = None
+        self.path.unlink()
+        if self.earlier:
+            self.earlier.rename(self.path)
 
 
 def _name_for_earlier(path: Path) -> Path | None:
@@ -116,6 +168,9 @@ def _entry(origin: str, request: Request, response: Response, started: int, ende
     }
     if request.content:
         sent["postData"] = _body(request.headers, request.content)
+    content = {"size": len(response.content), **_body(response.headers, response.content)}
+    if response.is_cut:
+        content = {"size": 1, "mimeType": content["mimeType"], "comment": "It broke off, or was too long."}
     return {
         "startedDateTime": datetime.fromtimestamp(started / SECOND, UTC).isoformat(timespec="microseconds"),
         "time": milliseconds,
@@ -123,7 +178,7 @@ def _entry(origin: str, request: Request, response: Response, started: int, ende
         "response": {
             "status": response.status,
             "statusText": response.reason,
-            "content": {"size": len(response.content), **_body(response.headers, response.content)},
+            "content": content,
             "redirectURL": header(response.headers, "location") if 300 <= response.status < 400 else "",
             **_message(response.headers, response.content),
         },
@@ -144,6 +199,8 @@ def _message(headers: Headers, content: bytes) -> JsonObject:
 
 def _body(headers: Headers, content: bytes) -> JsonObject:
     body = {"mimeType": header(headers, "content-type")}
+    if content and header(headers, "content-encoding"):
+        return body | {"comment": "Its encoding cannot be undone, so its secrets could not be replaced."}
     try:
         return body | {"text": content.decode()}
     except UnicodeDecodeError:

@@ -1,6 +1,7 @@
 """The little that a recording proxy changes, so that its client stays with it."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -22,6 +23,18 @@ HOP_BY_HOP = (
 _TEXT = re.compile(r"text/|json|xml|javascript|x-www-form-urlencoded", re.I)
 # What would make an origin the start of another: a longer host, or a port.
 _ENDS = rb"(?![A-Za-z0-9_-]|\.[A-Za-z0-9]|(?::|%3A)[0-9])"
+_LOOKAHEAD = 4  # the most bytes that `_ENDS` reads
+
+
+def forwarded(headers: Headers) -> Headers:
+    """A request's headers for the application. Only an uncompressed answer can have its links changed."""
+    return without(_end_to_end(headers), "host", "expect", "accept-encoding")
+
+
+def _end_to_end(headers: Headers) -> Headers:
+    """`Connection` names further headers that are for the next hop alone (RFC 9110, 7.6.1)."""
+    named = " ".join(value for name, value in headers if name.lower() == "connection")
+    return without(headers, *HOP_BY_HOP, *named.lower().replace(",", " ").split())
 
 
 @dataclass(frozen=True)
@@ -31,8 +44,7 @@ class Rewriter:
 
     def inward(self, request: Request) -> Request:
         """The request as it would be, had the client called the application itself."""
-        # Uncompressed answers can be recorded, and their links changed.
-        headers = without(request.headers, *HOP_BY_HOP, "host", "expect", "accept-encoding")
+        headers = forwarded(request.headers)
         return Request(
             request.method,
             _swapped_text(request.target, self.proxy, self.application),
@@ -41,11 +53,23 @@ class Rewriter:
         )
 
     def outward_headers(self, headers: Headers) -> Headers:
-        kept = without(headers, *HOP_BY_HOP, "strict-transport-security", "alt-svc")
+        kept = without(_end_to_end(headers), "strict-transport-security", "alt-svc")
         return [(name, self._outward_header(name.lower(), value)) for name, value in kept]
 
     def outward_body(self, headers: Headers, content: bytes) -> bytes:
         return _swapped_body(headers, content, self.application, self.proxy)
+
+    def outward_stream(self, headers: Headers, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        """Of each piece, only an end that may be part of a link waits for the next."""
+        held = b""
+        for piece in pieces:
+            content = held + piece
+            end = _start_of_open_link(content, self.application) if _is_text(headers) else len(content)
+            ready, held = content[:end], content[end:]
+            if ready:
+                yield self.outward_body(headers, ready)
+        if held:
+            yield self.outward_body(headers, held)
 
     def _outward_header(self, name: str, value: str) -> str:
         value = re.sub(r"[\r\n]+", " ", value)
@@ -66,8 +90,29 @@ def _for_loopback(cookie: str) -> str:
 
 
 def _swapped_body(headers: Headers, content: bytes, old: str, new: str) -> bytes:
-    is_text = _TEXT.search(header(headers, "content-type")) and not header(headers, "content-encoding")
-    return _swapped(content, old, new) if is_text else content
+    return _swapped(content, old, new) if _is_text(headers) else content
+
+
+def _is_text(headers: Headers) -> bool:
+    return bool(_TEXT.search(header(headers, "content-type"))) and not header(headers, "content-encoding")
+
+
+def _start_of_open_link(content: bytes, origin: str) -> int:
+    """From where on the content may, or may not, go on to spell the origin. Its length if nowhere."""
+    spellings = _spellings(origin)
+    for start in range(max(0, len(content) - max(map(len, spellings)) - _LOOKAHEAD), len(content)):
+        tail = content[start:]
+        for spelling in spellings:
+            is_undecided = tail.startswith(spelling) and tail[len(spelling) :] in (
+                b".",
+                b":",
+                b"%",
+                b"%3",
+                b"%3A",
+            )
+            if is_undecided or spelling.startswith(tail):
+                return start
+    return len(content)
 
 
 def _swapped_text(text: str, old: str, new: str) -> str:

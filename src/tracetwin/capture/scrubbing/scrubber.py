@@ -132,7 +132,7 @@ class Scrubber:
             body=self._value(call.body, (), of_sent),
             headers=self._headers(call.headers),
             other_headers=self._headers(call.other_headers),
-            raw=self._bytes(call.raw) if call.raw and call.body is UNKNOWN else None,
+            raw=self.binary(call.raw) if call.raw and call.body is UNKNOWN else None,
         )
         headers = self._headers(answer.headers)
         self._status = answer.status
@@ -144,7 +144,7 @@ class Scrubber:
                 self._replace(digest, "header etag of a body with a secret")
         return replace(exchange, call=call, answer=replace(answer, body=body, headers=headers))
 
-    def _bytes(self, raw: bytes) -> bytes:
+    def binary(self, raw: bytes) -> bytes:
         """Whatever the format, a secret in it is most likely plain ASCII."""
         return self.text(raw.decode("latin-1")).encode("latin-1", errors="replace")
 

@@ -2,13 +2,14 @@
 
 import base64
 from collections.abc import Sequence
+from contextlib import suppress
 from urllib.parse import urlsplit, urlunsplit
 
 from tracetwin.capture.bodies import decode_body, decode_text, encode_body, guard_header
 from tracetwin.capture.contents import declared_type
 from tracetwin.capture.cookies import session_cookies, split_cookies
 from tracetwin.capture.forms import nest
-from tracetwin.capture.headers import answer_headers, joined
+from tracetwin.capture.headers import answer_headers, call_headers, joined
 from tracetwin.capture.members import number_at, object_at, pairs_at, text_at
 from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture, credentials_of
 from tracetwin.capture.scrubbing.names import is_credential_header
@@ -24,21 +25,28 @@ class CredentialStripper:
     def __init__(self, *, add: Sequence[str] = (), keep: Sequence[str] = ()) -> None:
         self._scrubber = Scrubber(add=add, keep=keep)
 
-    def text(self, text: str) -> str:
-        """A text with the secrets inside it replaced, such as a line for a log."""
-        return self._scrubber.text(text)
-
     def strip(self, entry: JsonObject) -> JsonObject:
         """A copy without credential headers and cookies, and with stand-ins in its URL and bodies."""
+        return self.strip_and_read(entry)[0]
+
+    def strip_and_read(self, entry: JsonObject) -> tuple[JsonObject, Exchange]:
+        """The stripped entry, and the exchange that it holds."""
         stripped: JsonObject = clone(entry)
         request, response = object_at(stripped, "request"), object_at(stripped, "response")
         posted, content = object_at(request, "postData"), object_at(response, "content")
-        sent_type = declared_type(posted, joined(pairs_at(request, "headers")))
+        sent_headers = joined(pairs_at(request, "headers"))
+        sent_type = declared_type(posted, sent_headers)
         headers = joined(pairs_at(response, "headers"))
         content_type, meant = declared_type(content, headers), answer_headers(headers.items())
         url = urlsplit(text_at(request, "url"))
 
-        call = Call(text_at(request, "method"), url.path, parse_query(url.query), _body(posted, sent_type))
+        call = Call(
+            text_at(request, "method"),
+            url.path,
+            parse_query(url.query),
+            _body(posted, sent_type),
+            call_headers(sent_headers.items()),
+        )
         headers = meant | session_cookies(call, pairs_at(response, "headers"))
         answer = Answer(
             int(number_at(response, "status")), _body(content, content_type), content_type, headers
@@ -66,10 +74,14 @@ class CredentialStripper:
             ]
         cookies = split_cookies(new.answer.headers.get("set-cookie", ""))
         response["headers"] += [{"name": "Set-Cookie", "value": cookie} for cookie in cookies]
-        return stripped
+        return stripped, new
 
     def _store(self, content: JsonObject, content_type: str, old: Json, new: Json) -> None:
-        if old is UNKNOWN and content.get("encoding") != "base64":
+        if old is UNKNOWN and content.get("encoding") == "base64":
+            with suppress(ValueError):
+                raw = self._scrubber.binary(base64.b64decode(content["text"]))
+                content["text"] = base64.b64encode(raw).decode()
+        elif old is UNKNOWN:
             content["text"] = self._scrubber.text(content["text"])
         elif new != old:
             raw = encode_body(content_type, new, guard_header(text_at(content, "text")))
