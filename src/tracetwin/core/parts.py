@@ -121,6 +121,14 @@ class Guard(Part):
     def headers_read(self) -> tuple[str, ...]:
         return ()
 
+    def members_required(self) -> tuple[str, ...]:
+        """The members of the body without which the application rejects a call."""
+        return ()
+
+    def revision_parameters(self) -> tuple[str, ...]:
+        """The query parameters that quote the revision which a write expects."""
+        return ()
+
 
 class Effect(Part):
     """Changes the state."""

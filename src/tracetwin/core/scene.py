@@ -97,9 +97,7 @@ class Scene:
         self.assumptions.append(message)
 
     def expect_rejection(self, code: str, message: str, status: int = 400) -> NoReturn:
-        """Refuse a call in doubt. An inference goes further, and says that the call is at fault."""
-        if self.infer:
-            refuse(code, f"{message} Most applications would reject that.", status)
+        """Refuse a call in doubt."""
         refuse(code, message)
 
     def about(self, row: Row | None) -> Scene:

@@ -40,12 +40,6 @@ from tracetwin.rules.fields.transform import Respelled, Transform, Unwrapped
 from tracetwin.rules.fields.unique import Uuid
 from tracetwin.rules.fields.unless_empty import Blanked, UnlessEmpty, Wrapped
 from tracetwin.rules.fields.usual import Usual
-from tracetwin.rules.guards.matches import Matches
-from tracetwin.rules.guards.own_address import OwnAddress
-from tracetwin.rules.guards.pinned import Pinned
-from tracetwin.rules.guards.rejects import Doubts, Rejects
-from tracetwin.rules.guards.turned_down import TurnedDown
-from tracetwin.rules.guards.unconditional import Unconditional
 from tracetwin.rules.queries.cursor import Cursor
 from tracetwin.rules.queries.filter import Filter
 from tracetwin.rules.queries.flag import Flag, Inert, Wildcard
@@ -109,10 +103,7 @@ EXPRESSIONS: dict[str, tuple[type[Expression], ...]] = {
     ),
 }
 EMBEDS = (Children, FirstLink, Lookup)
-GUARDS: tuple[type[Guard], ...] = (
-    *(Matches, Pinned, OwnAddress, Rejects, Doubts, Unconditional, Restrict, OnlyWhileEmpty, NoDangling),
-    TurnedDown,  # it takes up the rejections that no other guard explains
-)
+GUARDS: tuple[type[Guard], ...] = (Restrict, OnlyWhileEmpty, NoDangling)
 EFFECTS: tuple[type[Effect], ...] = (Touch, Dependents, Rename, Mirror, Spawn, Forget, Stride)
 PARAMETERS: tuple[type[Reading], ...] = (
     *(Limit, Offset, PageNumber, End, Cursor, Direction, Sort, Selection),

@@ -11,10 +11,8 @@ from tracetwin.learn.synthesis.omissions import Defaults, is_blank
 from tracetwin.rules.fields.each import Each
 from tracetwin.rules.fields.extended import Extended
 from tracetwin.rules.fields.inputs import Element, Sent
-from tracetwin.rules.guards.demands.required import Required
 from tracetwin.rules.guards.members import Member, Members
 from tracetwin.rules.guards.naming import foremost_name
-from tracetwin.rules.guards.rejects import Rejects
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, kind
 from tracetwin.values.text import is_word
@@ -61,8 +59,7 @@ class _Acceptance:
         parts = list(parts_of((operation.address, operation.when, operation.guards, operation.effects)))
         self._lesson, self._leeway = lesson, leeway
         self._read = set(members_read(parts))
-        rulings = (ruling for part in parts if isinstance(part, Rejects) for ruling in part.rulings)
-        self._demanded = {each.demand.subject for each in rulings if isinstance(each.demand, Required)}
+        self._demanded = {member for guard in operation.guards for member in guard.members_required()}
         self._hints = {at: values for part in parts for at, values in part.pins().items()}
         for each in (part for part in parts if isinstance(part, Each) and isinstance(part.source, Sent)):
             array = each.source.members_read()[0]
@@ -135,8 +132,6 @@ class _Acceptance:
     def _with_default(self, member: Member, at: str, sent: list[Json], siblings: list[str]) -> Member:
         if not self._leeway.defaults or not member.required or member.likely or at in self._demanded:
             return member
-        if self._leeway.defaults.is_essential(at, sent, siblings):
-            return replace(member, essential=True)
         default, known = self._leeway.defaults.of(at, sent, siblings), member.pinned or member.hints
         if default is UNKNOWN or (known and not is_blank(default) and default not in known):
             return member

@@ -63,7 +63,7 @@ def _each_call(context: Context) -> Iterator[tuple[Form, SameQuery, list[Aimed]]
         usable = [
             each for each in form.exchanges if each.call.body is not UNKNOWN and each.ordinal in by_ordinal
         ]
-        for query, exchanges in by_query(form, usable, lock_parameters(context, usable)).items():
+        for query, exchanges in by_query(form, usable, lock_parameters(context.history, usable)).items():
             for exchange in exchanges:
                 yield form, query, sorted(by_ordinal[exchange.ordinal], key=lambda pair: pair[0].position)
 

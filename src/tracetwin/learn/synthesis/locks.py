@@ -1,17 +1,18 @@
 """Query parameters that quote the revision which a write expects, as `?cas=60` and `?rev=3-a1f` do."""
 
+from tracetwin.core.evidence import History
 from tracetwin.core.messages import Exchange
 from tracetwin.core.state import Row
-from tracetwin.learn.synthesis.context import Context
-from tracetwin.rules.guards.demands.conditions import locked_cells
+from tracetwin.values.data import ABSENT, UNKNOWN, as_text, equal, is_scalar
 from tracetwin.values.text import words
 
+_REVISION_WORDS = frozenset({"rev", "revision", "version", "etag", "modify", "modified", "updated"})
 _LOCK_WORDS = frozenset({"cas", "rev", "revision", "version", "etag", "index", "seq", "lock", "match"})
 
 
-def lock_parameters(context: Context, exchanges: list[Exchange]) -> tuple[str, ...]:
+def lock_parameters(history: History, exchanges: list[Exchange]) -> tuple[str, ...]:
     """Of one route's accepted calls. Another value of such a parameter does not make another operation."""
-    calls = [(each, rows) for each in exchanges if (rows := _target(context, each))]
+    calls = [(each, rows) for each in exchanges if (rows := _target(history, each))]
     locks = []
     for name in dict.fromkeys(name for each, _ in calls for name, _ in each.call.query):
         quotes = [([value for key, value in each.call.query if key == name], *rows) for each, rows in calls]
@@ -22,10 +23,28 @@ def lock_parameters(context: Context, exchanges: list[Exchange]) -> tuple[str, .
     return tuple(locks)
 
 
-def _target(context: Context, exchange: Exchange) -> tuple[Row, Row | None] | None:
+def _target(history: History, exchange: Exchange) -> tuple[Row, Row | None] | None:
     """The one entity that a call changed or removed, before and after."""
-    history, ordinal = context.history, exchange.ordinal
+    ordinal = exchange.ordinal
     targets = history.targets.get(ordinal, [])
     if len(targets) != 1 or not (before := history.before[ordinal].row(targets[0].type, targets[0].key)):
         return None
     return before, history.after[ordinal].row(before.type, before.key)
+
+
+def locked_cells(quotes: list[tuple[list[str], Row, Row | None]]) -> list[str]:
+    """The cells whose values each call quoted, and that one moved on. A call is (quoted, before, after)."""
+    quoting = [each for each in quotes if each[0]]
+    return [
+        cell
+        for cell in (quoting[0][1].cells if quoting else ())
+        if all(is_scalar(held := old.cells.get(cell)) and as_text(held) in sent for sent, old, _ in quoting)
+        and any(_moved(cell, old, new) for _, old, new in quotes)
+    ]
+
+
+def _moved(cell: str, old: Row, new: Row | None) -> bool:
+    if new is None:  # a delete shows nothing of which cells move
+        return not _REVISION_WORDS.isdisjoint(words(cell))
+    before, after = old.cells.get(cell, ABSENT), new.cells.get(cell, ABSENT)
+    return UNKNOWN not in (before, after) and not equal(before, after)

@@ -14,12 +14,13 @@ from tracetwin.learn.history.entities import is_absence
 from tracetwin.learn.structure.forms import Shape, shape_of
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.synthesis.explain import Explainer
+from tracetwin.learn.synthesis.guards.wording import Wording, fresh_rules, reproduces
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.rules.addresses.one import Missing, One, bound_values
 from tracetwin.rules.addresses.several import Several
 from tracetwin.rules.fields.constant import Constant
-from tracetwin.rules.guards.demands.demand import NOT_KNOWN
-from tracetwin.rules.guards.wording import Wording, fresh_rules, lacking, reproduces
+from tracetwin.rules.guards.constraints.base import NOT_KNOWN
+from tracetwin.rules.guards.errors import lacking
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, is_empty
 

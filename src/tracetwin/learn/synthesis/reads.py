@@ -14,7 +14,7 @@ from tracetwin.rules.effects.assign import Assign
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.inputs import QueryValue
 from tracetwin.rules.guards.query import SameBody, SameQuery
-from tracetwin.rules.guards.undisturbed import Undisturbed
+from tracetwin.rules.guards.untested import Undisturbed
 from tracetwin.values.data import ABSENT
 from tracetwin.values.text import Query, by_name
 

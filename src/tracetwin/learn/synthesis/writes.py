@@ -12,7 +12,6 @@ from itertools import chain, filterfalse
 from tracetwin.core.evidence import Case, Lesson
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Address, Effect, Expression, Guard, parts_of
-from tracetwin.core.scene import Stop
 from tracetwin.core.schema import SCOPE, EntityType
 from tracetwin.gate.findings import Obstacle
 from tracetwin.learn.structure.forms import Form
@@ -28,6 +27,7 @@ from tracetwin.learn.synthesis.calls import (
 )
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.explain import guesses
+from tracetwin.learn.synthesis.guards import with_guards
 from tracetwin.learn.synthesis.optional_fields import widen
 from tracetwin.learn.synthesis.outliers import by_operator, without_one_member
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
@@ -42,7 +42,7 @@ from tracetwin.rules.guards.choice import BodyKind, Exists
 from tracetwin.rules.order.order import Order
 from tracetwin.rules.order.ordering import Ordering
 from tracetwin.rules.replies.shown import Listed
-from tracetwin.rules.rulebook import EFFECTS, GUARDS
+from tracetwin.rules.rulebook import EFFECTS
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, kind
 
@@ -185,22 +185,8 @@ class WriteLearner:
         return effects
 
     def _guarded(self, operation: Operation, lesson: Lesson, leeway: Leeway) -> Operation:
-        for rule in GUARDS:
-            for guard in guesses(rule.propose(replace(lesson, operation=operation))):
-                if all(self._lets_through(guard, case) for case in lesson.cases):
-                    operation = replace(operation, guards=(*operation.guards, guard))
+        operation = with_guards(operation, lesson)
         members = accepted_members(replace(lesson, operation=operation), leeway)
         first = [guard for guard in operation.guards if guard.answers]
         last = [guard for guard in operation.guards if not guard.answers]
         return replace(operation, guards=(*first, members, *last))
-
-    def _lets_through(self, guard: Guard, case: Case) -> bool:
-        if guard.late:
-            scene = replace(case.scene, state=self._context.history.after[case.exchange.ordinal])
-        else:
-            scene = replace(case.scene, row=case.scene.before)
-        try:
-            guard.check(scene)
-        except Stop:
-            return False
-        return True

@@ -7,7 +7,7 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Address, Expression
 from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.state import Row
-from tracetwin.rules.guards.wording import lacking
+from tracetwin.rules.guards.errors import lacking
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_integer, is_scalar, quoted
 from tracetwin.values.ids import is_digits, is_token, is_uuid

@@ -6,7 +6,7 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.rules.addresses.one import One, bound_values
-from tracetwin.rules.guards.wording import lacking
+from tracetwin.rules.guards.errors import lacking
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, kind, quoted
 

@@ -22,7 +22,6 @@ class Member:
     likely: str = ""  # what only an inference allows: "sent" or "omitted"
     hints: tuple[Json, ...] = field(default=())  # the values that some rule knows, and itself checks
     default: Json = ABSENT  # what it is taken to be when it is omitted
-    essential: bool = False  # whether an entity could hardly do without it
 
     @property
     def recorded(self) -> dict[str, "Member"]:
@@ -71,8 +70,6 @@ class Member:
                 if member.likely != "omitted":
                     # That a client always sends a member seldom means that the application needs it.
                     names_a_new_entity = scene.before is None and name == foremost_name(self.recorded)
-                    if member.essential and not names_a_new_entity:
-                        scene.expect_rejection("member-missing", message)
                     refuse("member-missing", message, 400 if names_a_new_entity else 501)
                 scene.assume("member-missing", message)
                 scene.body = pointers.put(scene.body, pointers.child(at, name), member.default)

@@ -25,6 +25,9 @@ class SameQuery(Guard):
             query = quoted(format_query(scene.call.query))
             refuse("query-not-accepted", f"The query is {query}, and this call was recorded {recorded}.")
 
+    def revision_parameters(self) -> tuple[str, ...]:
+        return self.locks
+
     def describe(self) -> str:
         return f"takes the query {quoted(format_query(self.pinned))}" if self.pinned else ""
 

@@ -1,23 +1,31 @@
-"""Guards that hold a call to the application's demands."""
+"""Guards that hold a call to the application's constraints."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import NoReturn
 
-from tracetwin.core.evidence import Lesson
 from tracetwin.core.messages import Answer
+from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Scene, Stop, refuse
-from tracetwin.rules.guards.demands.demand import NOT_KNOWN, Certainty, Demand, Offence
-from tracetwin.rules.guards.rulings import Ruling, rulings_for, usual_rejection
-from tracetwin.rules.guards.wording import at_fault
-from tracetwin.values.data import Json, equal
+from tracetwin.rules.guards.constraints.base import NOT_KNOWN, Certainty, Constraint, Violation
+from tracetwin.rules.guards.errors import at_fault
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, JsonObject, equal, quoted
+
+
+@dataclass(frozen=True)
+class Ruling:
+    demand: Constraint
+    status: int  # of the refusal, when there is no reply to give
+    reply: Reply | None = None
+    shown: bool = False  # whether this very operation was seen to reject such a call
 
 
 @dataclass(frozen=True)
 class Rejects(Guard):
-    """A call that breaks a demand gets the error that a rejection showed, with its own value put in.
+    """A call that breaks a constraint gets the error that a rejection showed, with its own value put in.
 
     Example: a second `"name": "region"` was answered `'region' already exists`; any taken name now is.
     Near miss: the error was recorded for another member or type. It is then given only as an inference.
@@ -26,11 +34,6 @@ class Rejects(Guard):
     answers = True
 
     rulings: tuple[Ruling, ...]
-
-    @classmethod
-    def propose(cls, lesson: Lesson) -> Iterator[Guard]:
-        if rulings := tuple(each for each in rulings_for(lesson) if each.reply or each.status != NOT_KNOWN):
-            yield cls(rulings)
 
     def check(self, scene: Scene) -> None:
         broken = [pair for pair in _broken(self.rulings, scene) if pair[1].certainty is not Certainty.OPEN]
@@ -44,8 +47,11 @@ class Rejects(Guard):
         if scene.infer and any(ruling.reply for ruling, _ in broken):
             scene.assume("in-doubt", f"{broken[0][1].message} The application rejected a like call.")
             raise Stop(reduce(_joined, _rendered(broken, scene)))
-        ruling, offence = min(shown or broken, key=lambda pair: pair[0].status)
-        _refuse(ruling, offence, scene)
+        ruling, violation = min(shown or broken, key=lambda pair: pair[0].status)
+        _refuse(ruling, violation, scene)
+
+    def members_required(self) -> tuple[str, ...]:
+        return tuple(member for ruling in self.rulings for member in ruling.demand.members_required())
 
     def headers_read(self) -> tuple[str, ...]:
         return tuple(name for each in self.rulings for name in each.demand.headers_read())
@@ -62,49 +68,81 @@ class Doubts(Guard):
     Near miss: a create sends a description that another tag has.
     """
 
-    suspected: tuple[Demand, ...]
-    shown: tuple[Demand, ...] = ()  # rejections showed these, though not just where they end
-    status: int = NOT_KNOWN  # with --infer, of the refusal of a call that most applications reject
-
-    @classmethod
-    def propose(cls, lesson: Lesson) -> Iterator[Guard]:
-        if rulings := rulings_for(lesson):
-            suspected = tuple(each.demand for each in rulings if not each.shown)
-            yield cls(
-                suspected, tuple(each.demand for each in rulings if each.shown), usual_rejection(lesson)
-            )
+    suspected: tuple[Constraint, ...]
+    shown: tuple[Constraint, ...] = ()  # rejections showed these, though not just where they end
 
     def check(self, scene: Scene) -> None:
-        for demand in (*self.suspected, *self.shown):
-            if (offence := demand.offence(scene)) is None:
+        for constraint in (*self.suspected, *self.shown):
+            if (violation := constraint.violation(scene)) is None:
                 continue
-            message = f"{offence.message} No recorded call shows what that does."
-            if offence.certainty is Certainty.OPEN:
+            message = f"{violation.message} No recorded call shows what that does."
+            if violation.certainty is Certainty.OPEN:
                 scene.assume("in-doubt", message)
-            elif scene.infer and demand.customary:
-                scene.expect_rejection(demand.general.code, offence.message, self.status)
             else:
                 refuse("in-doubt", message)
 
     def describe(self) -> str:
-        return "; ".join(each.describe() for each in self.suspected if each.stands_alone)
+        return "; ".join(constraint.describe() for constraint in self.suspected)
 
 
-def _broken(rulings: tuple[Ruling, ...], scene: Scene) -> Iterator[tuple[Ruling, Offence]]:
-    return ((each, offence) for each in rulings if (offence := each.demand.offence(scene)))
+@dataclass(frozen=True)
+class Rejection:
+    """What a call must share with a rejected one to count as the same."""
+
+    sent: JsonObject  # by pointer
+    parameters: dict[str, str] = field(default_factory=dict)
+    cells: JsonObject = field(default_factory=dict)  # of its target
+
+    def covers(self, scene: Scene) -> bool:
+        held = scene.before.cells if scene.before else {}
+        return (
+            all(scene.parameters.get(name) == value for name, value in self.parameters.items())
+            and all(equal(pointers.get(scene.call.body, at), value) for at, value in self.sent.items())
+            and all(equal(held.get(cell, ABSENT), value) for cell, value in self.cells.items())
+        )
 
 
-def _rendered(broken: list[tuple[Ruling, Offence]], scene: Scene) -> list[Answer]:
+@dataclass(frozen=True)
+class TurnedDown(Guard):
+    """A call that was rejected, for a reason that no rule can name, is refused.
+
+    Example: `"coupon": "SPRING"` was answered `SPRING has run out`, so any call with that coupon is refused.
+    Near miss: a call was answered 429, which says nothing of the call.
+    """
+
+    rejections: tuple[Rejection, ...]
+    ordinals: tuple[int, ...]
+
+    def check(self, scene: Scene) -> None:
+        for rejection, ordinal in zip(self.rejections, self.ordinals, strict=True):
+            if rejection.covers(scene):
+                what = " and ".join(quoted(at) for at in rejection.sent if at) or "call"
+                reason = f"Exchange {ordinal} sent the same {what} and was rejected"
+                refuse("in-doubt", f"{reason}, and no rule explains why.")
+
+    def doubt(self) -> str:
+        ordinals = ", ".join(map(str, self.ordinals[:8]))
+        return f"No rule explains why the application rejected exchange {ordinals}."
+
+    def describe(self) -> str:
+        return ""
+
+
+def _broken(rulings: tuple[Ruling, ...], scene: Scene) -> Iterator[tuple[Ruling, Violation]]:
+    return ((each, violation) for each in rulings if (violation := each.demand.violation(scene)))
+
+
+def _rendered(broken: list[tuple[Ruling, Violation]], scene: Scene) -> list[Answer]:
     """One answer for each member at fault."""
     answers: dict[str, Answer] = {}
-    for ruling, offence in broken:
+    for ruling, violation in broken:
         if ruling.reply and ruling.demand.subject not in answers:
-            provenance = {"view": "rejection", "reason": offence.message}
+            provenance = {"view": "rejection", "reason": violation.message}
             try:
-                answer = ruling.reply.render(at_fault(scene, offence.value, offence.holder), provenance)
+                answer = ruling.reply.render(at_fault(scene, violation.value, violation.holder), provenance)
             except Stop:
                 # That the call fails is known, though not all that the error would say.
-                _refuse(replace(ruling, reply=None), offence, scene)
+                _refuse(replace(ruling, reply=None), violation, scene)
             answers[ruling.demand.subject] = answer
     return list(answers.values())
 
@@ -127,11 +165,9 @@ def _filed_together(first: Json, second: Json) -> Json:
     return first
 
 
-def _refuse(ruling: Ruling, offence: Offence, scene: Scene) -> NoReturn:
+def _refuse(ruling: Ruling, violation: Violation, scene: Scene) -> NoReturn:
     hint = " With --infer, the twin would answer as for a like call." if ruling.reply else ""
-    if ruling.status == NOT_KNOWN or not (ruling.shown or offence.certainty is Certainty.PLAIN):
-        if scene.infer and ruling.demand.customary:
-            scene.expect_rejection(ruling.demand.general.code, offence.message, ruling.status)
-        refuse("in-doubt", f"{offence.message} No recorded call shows what that does.{hint}")
+    if ruling.status == NOT_KNOWN or not (ruling.shown or violation.certainty is Certainty.PLAIN):
+        refuse("in-doubt", f"{violation.message} No recorded call shows what that does.{hint}")
     reason = "The application would reject that, in words that the recording does not show."
-    refuse(ruling.demand.general.code, f"{offence.message} {reason}{hint}", ruling.status)
+    refuse(ruling.demand.code, f"{violation.message} {reason}{hint}", ruling.status)

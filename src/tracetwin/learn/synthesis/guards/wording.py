@@ -1,13 +1,12 @@
 """How an application words an error, worked out from a single one.
 
 One example cannot show what varies, so whatever in it repeats the call, or the entity in the way, is taken to
-follow them. The reply reads the call through `scene.element`, so that nothing in it counts as a member of the
-body whose effect is known.
+follow them.
 """
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from tracetwin.core.evidence import Example, Purpose
 from tracetwin.core.messages import Answer, Exchange
@@ -15,16 +14,16 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, Stop
 from tracetwin.core.schema import EntityType, is_field
-from tracetwin.core.state import Row
 from tracetwin.rules.fields.constant import Constant
 from tracetwin.rules.fields.inputs import Element, Field, PathValue
 from tracetwin.rules.fields.structure import Array, Object
 from tracetwin.rules.fields.template import Template
 from tracetwin.rules.fields.transform import Unwrapped
+from tracetwin.rules.guards.errors import Numeral
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, equal, is_integer, is_scalar, kind
-from tracetwin.values.ids import is_digits, is_uuid
+from tracetwin.values.data import ABSENT, Json, as_text, equal, is_integer, is_scalar, kind
+from tracetwin.values.ids import is_uuid
 from tracetwin.values.text import singular, token_spans, words
 
 Explain = Callable[[Purpose, str, list[Example], EntityType | None], Expression | None]
@@ -37,32 +36,6 @@ _CODE_WORDS = frozenset({"code", "status", "errno"})
 _ECHO_WORDS = frozenset({"body", "input", "request"})
 _REVISION_WORDS = frozenset({"version", "revision", "rev"})
 _NAME_WORDS = frozenset({"id", "name", "slug", "key"})
-
-
-@dataclass(frozen=True)
-class Numeral(Expression):
-    """A text of the path that an error gives back as a number."""
-
-    source: Expression
-
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        value = self.source.evaluate(scene)
-        return int(value) if is_digits(value) else UNKNOWN
-
-    def describe(self) -> str:
-        return f"{self.source.describe()} as a number"
-
-
-def at_fault(scene: Scene, value: Json = ABSENT, holder: Row | None = None) -> Scene:
-    """The scene in which an error is worded."""
-    return replace(scene, before=holder, row=holder, element={"value": value, "body": scene.body})
-
-
-def lacking(scene: Scene, address: list[str]) -> Scene:
-    """The scene in which an error says that no entity has an address. Routes name its parts differently."""
-    outer = {str(depth): value for depth, value in enumerate(reversed(address[:-1]))}
-    element = {"value": address[-1] if address else ABSENT, "body": scene.body, "outer": outer}
-    return replace(scene, before=None, row=None, element=element)
 
 
 def reproduces(reply: Reply, scene: Scene, answer: Answer) -> bool:

@@ -1,0 +1,1 @@
+"""What a call must satisfy. A constraint does not know how the application says no."""

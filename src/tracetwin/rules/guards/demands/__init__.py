@@ -1,1 +1,0 @@
-"""What an application may demand of a write. `rules.guards.rejects` turns demands into answers."""
