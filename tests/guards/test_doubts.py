@@ -48,23 +48,15 @@ def test_a_reference_that_was_accepted_dangling_may_dangle(full):
     assert served(full(app).post("/tags", NEW | {"board_id": 99}))["board_id"] == 99
 
 
-def test_an_application_that_checks_anything_would_reject_a_dangling_reference(full):
-    app = tags()
-    app.add("POST /tags", NEW | {"name": "Sails"}, {"error": "name is taken"}, 409)
-    answer = full(app).post("/tags", NEW | {"board_id": 99})
-    assert (answer.source, answer.status) == ("refused", 400)
-
-
-@pytest.mark.parametrize("change", [{"status": "sunk"}, {"board_id": 99}, {"name": " "}, {"color": "sea"}])
-def test_by_inference_what_most_applications_reject_is_refused_with_the_usual_status(full, change):
+@pytest.mark.parametrize("infer", [False, True])
+@pytest.mark.parametrize(
+    "change", [{"name": "Sails"}, {"status": "sunk"}, {"board_id": 99}, {"name": " "}, {"color": "sea"}]
+)
+def test_a_rejection_of_something_else_is_no_reason_to_invent_one(full, change, infer):
     app = tags()
     app.add("POST /tags", NEW | {"limit": "many"}, {"error": "limit must be a number"}, 422)
-    answer = full(app, infer=True).post("/tags", NEW | change)
-    assert (answer.source, answer.status) == ("refused", 422)
-
-
-def test_by_inference_an_application_that_showed_no_rejection_says_400(full):
-    assert full(tags(), infer=True).post("/tags", NEW | {"name": "Sails"}).status == 400
+    answer = full(app, infer=infer).post("/tags", NEW | change)
+    assert (answer.source, answer.status) == ("refused", 501)
 
 
 @pytest.mark.parametrize(

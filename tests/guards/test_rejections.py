@@ -255,11 +255,12 @@ def test_a_needed_name_says_nothing_of_a_slug_or_of_a_name_beside_an_email_addre
     assert twin.post("/people", {"email": "ed@app.example"}).status == 501
 
 
-def test_an_application_that_rejects_a_taken_name_would_reject_a_taken_email_address(full):
+@pytest.mark.parametrize("infer", [False, True])
+def test_a_taken_name_that_was_rejected_says_nothing_of_a_taken_email_address(full, infer):
     app = people()
     app.add("POST /rooms", NEW | {"name": "Hold"}, {"error": "name is taken"}, 409)
-    answer = full(app).post("/people", {"name": "ed", "email": "al@app.example"})
-    assert (answer.source, answer.status) == ("refused", 409)
+    answer = full(app, infer=infer).post("/people", {"name": "ed", "email": "al@app.example"})
+    assert (answer.source, answer.status) == ("refused", 501)
 
 
 def test_a_rejection_that_comes_with_a_200_is_answered_as_recorded(full):

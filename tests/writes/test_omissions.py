@@ -73,9 +73,9 @@ def test_a_put_that_kept_one_field_is_taken_to_keep_the_others(full):
     assert changed == {"id": 11, "title": "Oil", "memo": "Dry"}
 
 
-def test_a_create_without_its_address_is_taken_to_be_rejected(full):
+def test_a_create_without_its_address_is_neither_rejected_nor_inferred(full):
     app = notes(email=("ada@example.org", "bo@example.org", "cy@example.org"))
     app.create({"title": "Tar", "email": "di@example.org"}, id=14)
     assert full(app).post("/notes", {"title": "Wax"}).status == 501
     answer = full(app, infer=True).post("/notes", {"title": "Wax"})
-    assert (refusal(answer), answer.status) == ("member-missing", 400)
+    assert (refusal(answer), answer.status) == ("member-missing", 501)
