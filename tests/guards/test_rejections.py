@@ -127,9 +127,9 @@ def test_a_blank_name_and_a_malformed_slug_get_their_own_errors(full):
     assert twin.post("/rooms", NEW | {"slug": "up/down"}).body == {"error": "'up/down' is no valid slug"}
 
 
-def test_two_faults_with_one_known_error_are_not_answered_with_it(full):
+def test_a_known_error_is_given_beside_a_fault_that_is_only_suspected(full):
     twin = full(rooms_rejecting(NEW | {"name": "Hold"}, {"error": "name is taken"}))
-    assert said(twin.post("/rooms", NEW | {"name": "Hold", "slug": "a b"}))[:2] == ("refused", 422)
+    assert said(twin.post("/rooms", NEW | {"name": "Hold", "slug": "a b"}))[:2] == ("state", 422)
 
 
 def test_an_update_borrows_the_creates_error_only_as_an_inference(full):

@@ -17,8 +17,8 @@ from tracetwin.rules.rulebook import GUARDS
 
 def _constraints(lesson: Lesson) -> Iterator[Guard]:
     rulings = rulings_for(lesson)
-    if any(ruling.reply or ruling.status != NOT_KNOWN for ruling in rulings):
-        yield Rejects(tuple(rulings))
+    if rejecting := tuple(ruling for ruling in rulings if ruling.reply or ruling.status != NOT_KNOWN):
+        yield Rejects(rejecting)
     if rulings:
         suspected = tuple(ruling.demand for ruling in rulings if not ruling.shown)
         yield Doubts(suspected, tuple(ruling.demand for ruling in rulings if ruling.shown))
