@@ -24,7 +24,7 @@ def test_paths_of_another_form_do_not_match():
         "/users/7/files/.json",
         "/users//files/a.json",
         "/users/7/files/a",
-        "/users/7/files/a.json/",
+        "/users/7/files/a.json/b",
     ):
         assert match_template(TEMPLATE, path) is None
 

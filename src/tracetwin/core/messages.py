@@ -108,6 +108,7 @@ class Exchange:
     answer: Answer  # with status 0 if none came
     started: int  # instants, as in values.clocks
     ended: int
+    failed: bool = False  # whether a member that the learner found says so, in an answer of 200
 
     @property
     def is_rejection(self) -> bool:
@@ -120,6 +121,8 @@ class Exchange:
     def succeeded(self) -> bool:
         """Some protocols answer 200 to everything, and put the failure in the body."""
         body = self.answer.body
+        if self.failed:
+            return False
         if not self.answer.ok or not isinstance(body, dict):
             return self.answer.ok
         if not (body.get("error") or body.get("errors")):

@@ -15,3 +15,4 @@ class Route:
     query: tuple[str, ...] = ()  # the names of the query parameters recorded
     body_schema: JsonObject | None = None  # of the bodies recorded, if any
     ordinals: tuple[int, ...] = ()
+    any_slash: bool = False  # whether a path may come with a trailing slash or without

@@ -13,7 +13,7 @@ from tracetwin.engine.answering import Mode, withheld
 from tracetwin.engine.tool_descriptions import describe_references, describe_route
 from tracetwin.engine.tool_parameters import Parameters
 from tracetwin.engine.tool_schemas import find_breach, offer_learned_body, with_default, with_single_types
-from tracetwin.routes import input_schema, to_call
+from tracetwin.routes import ArgumentError, input_schema, to_call
 from tracetwin.routes.arguments import as_declared
 from tracetwin.twin.model import Model
 from tracetwin.values import pointers
@@ -73,6 +73,19 @@ def select(tools: dict[str, Tool], patterns: Sequence[str]) -> dict[str, Tool]:
     if not patterns:
         return tools
     return {name: tool for name, tool in tools.items() if any(fnmatchcase(name, each) for each in patterns)}
+
+
+def former_tool(model: Model, offered: Collection[str], name: str, arguments: JsonObject) -> Tool | None:
+    """A tool that is no longer listed, if its call is one that a listed tool could make."""
+    for route in model.former_routes:
+        if route.tool == name:
+            tool = Tool(name, "", input_schema(route), False, True, False, route)
+            try:
+                match = model.router.match(tool.to_call(arguments))
+            except ArgumentError:
+                return tool
+            return tool if match and match[0].tool in offered else None
+    return None
 
 
 def too_many(tools: Collection[Tool]) -> str | None:

@@ -19,7 +19,7 @@ from tracetwin.core.messages import Answer, Call, Refusal, refusing
 from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
 from tracetwin.engine.answering import Mode, respond, unusable_body
-from tracetwin.engine.catalog import Tool, why_no_tool
+from tracetwin.engine.catalog import Tool, former_tool, why_no_tool
 from tracetwin.engine.changes import describe_changes
 from tracetwin.engine.credentials import with_recorded_credentials
 from tracetwin.engine.documents import from_document, to_document
@@ -193,7 +193,7 @@ class Episode:
     # Servers enter below: they own their input and only encode the answer, so neither needs copying.
 
     def _use(self, name: str, arguments: JsonObject) -> Delivery:
-        if not (tool := self._tools.get(name)):
+        if not (tool := self._tools.get(name) or former_tool(self._model, self._tools, name, arguments)):
             return self._refuse(name, None, why_no_tool(self._model, self._mode, name))
         try:
             call = tool.to_call(arguments)

@@ -15,6 +15,8 @@ from tracetwin.learn.history.copies import heed_copies
 from tracetwin.learn.history.counted_children import with_counted_children
 from tracetwin.learn.history.observe import Observation, observe
 from tracetwin.learn.history.references import find_references
+from tracetwin.learn.search import cheapest_reading
+from tracetwin.learn.structure.flaws import without_duplicates
 from tracetwin.learn.synthesis.batches import batch_operations, unpack, with_inner_calls
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.conventions import implied_operations
@@ -35,13 +37,15 @@ from tracetwin.values.data import UNKNOWN, is_scalar
 
 def learn(captures: Sequence[Capture]) -> Model:
     """The first capture gives the initial state, and all of them give evidence."""
-    captures = [replace(each, exchanges=tuple(with_inner_calls(each.exchanges))) for each in captures]
-    exchanges = _one_timeline(captures)
+    captures = [
+        replace(each, exchanges=tuple(with_inner_calls(each.exchanges)))
+        for each in map(without_duplicates, captures)
+    ]
+    recorded = _one_timeline(captures)
     starts = tuple(accumulate((len(capture.exchanges) for capture in captures[:-1]), initial=0))
-    routes = find_routes(exchanges)
-    context = _context(
-        observe(exchanges, routes, starts, {each.ordinal for each in exchanges if unpack(each)})
-    )
+    layout = cheapest_reading(recorded, starts).layout
+    routes, exchanges = layout.routes, layout.exchanges
+    context = _context(observe(layout, starts, {each.ordinal for each in exchanges if unpack(each)}))
     lists, context.schema = learn_lists(context)
     context.schema = with_counted_children(context.schema, context.history)
     forms = context.layout.forms
@@ -68,7 +72,14 @@ def learn(captures: Sequence[Capture]) -> Model:
         left_out=_summed([capture.left_out for capture in captures]),
         scrubbed=_summed([capture.scrubbed for capture in captures]),
         revalidating=_revalidating(routes, captures),
+        former_routes=_former_routes(recorded, routes),
     )
+
+
+def _former_routes(recorded: Sequence[Exchange], routes: Sequence[Route]) -> tuple[Route, ...]:
+    """The routes that the paths suggest by themselves, where the search has replaced them."""
+    tools = {route.tool for route in routes}
+    return tuple(replace(route, ordinals=()) for route in find_routes(recorded) if route.tool not in tools)
 
 
 def _revalidating(routes: Sequence[Route], captures: Sequence[Capture]) -> tuple[str, ...]:

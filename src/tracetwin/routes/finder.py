@@ -10,15 +10,19 @@ from tracetwin.routes.router import Router
 from tracetwin.routes.schemas import describe
 from tracetwin.routes.selectors import operation_name, split_operations
 from tracetwin.routes.templates import parameters_of
-from tracetwin.routes.templating import find_templates
+from tracetwin.routes.templating import Templates, find_templates
 from tracetwin.values.data import Blank
 
 _METHOD_ORDER = {method: rank for rank, method in enumerate(("GET", "POST", "PUT", "PATCH", "DELETE"))}
 
 
 def find_routes(exchanges: Sequence[Exchange]) -> tuple[Route, ...]:
+    return routes_of(find_templates(exchanges), exchanges)
+
+
+def routes_of(templates: Templates, exchanges: Sequence[Exchange]) -> tuple[Route, ...]:
     """The routes, in the order of their templates. Each exchange is listed by the one that it matches."""
-    drafts = sorted(_drafts(exchanges), key=_order)
+    drafts = sorted(_drafts(templates), key=_order)
     # Templates can overlap, and the router has the last word on where a call goes.
     router = Router(drafts)
     matched: dict[int, list[Exchange]] = {}
@@ -36,8 +40,8 @@ def find_routes(exchanges: Sequence[Exchange]) -> tuple[Route, ...]:
     return tuple(routes)
 
 
-def _drafts(exchanges: Sequence[Exchange]) -> Iterator[Route]:
-    for template, recorded in find_templates(exchanges).items():
+def _drafts(templates: Templates) -> Iterator[Route]:
+    for template, recorded in templates.items():
         for method in dict.fromkeys(exchange.call.method for exchange in recorded):
             alike = [exchange for exchange in recorded if exchange.call.method == method]
             for selector, _ in split_operations(template, alike):
@@ -53,7 +57,7 @@ def as_recorded(route: Route, exchanges: list[Exchange]) -> Route:
     """A route with what its exchanges show of it."""
     sent = [exchange for exchange in exchanges if not isinstance(exchange.call.body, Blank)]
     # A rejected body may have been rejected for its types.
-    accepted = [exchange for exchange in sent if exchange.answer.ok] or sent
+    accepted = [exchange for exchange in sent if exchange.succeeded] or sent
     return replace(
         route,
         query=tuple(sorted({name for exchange in exchanges for name, _ in exchange.call.query})),

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from tracetwin.core.messages import Call
 from tracetwin.core.route import Route
 from tracetwin.routes.selectors import named_operation, operation_name, selects
-from tracetwin.routes.templates import Slot, decoded_segments, match_parts, parse
+from tracetwin.routes.templates import Slot, decoded_segments, match_parts, parse, with_other_slash
 
 _Candidates = list[tuple[Route, tuple[str | Slot, ...]]]
 _Fit = tuple[Route, dict[str, str]]
@@ -35,7 +35,10 @@ class Router:
         self._roots: dict[str, _Branch] = {}
         self._remembered: dict[tuple[str, str], list[_Fit]] = {}
         for route in sorted(self.routes, key=_precedence):
-            self._add(route)
+            self._add(route, route.template)
+        for route in sorted(self.routes, key=_precedence):
+            if route.any_slash:
+                self._add(route, with_other_slash(route.template))
 
     def match(self, call: Call) -> _Fit | None:
         """The call's route, and the value of each path parameter, percent-decoded once."""
@@ -77,8 +80,8 @@ class Router:
         texts = decoded_segments(call.path[:_COMPARED_CHARACTERS])
         return max(self.routes, key=lambda route: _likeness(route, call, texts), default=None)
 
-    def _add(self, route: Route) -> None:
-        parts = parse(route.template)
+    def _add(self, route: Route, template: str) -> None:
+        parts = parse(template)
         branch = self._roots.setdefault(route.method, _Branch())
         for part in parts:
             if isinstance(part, str):

@@ -38,6 +38,11 @@ def decoded_segments(path: str) -> tuple[str, ...]:
     return tuple(map(decode_segment, segments(path))) if "%" in path else segments(path)
 
 
+def with_other_slash(path: str) -> str:
+    """A path or template with a trailing slash if it has none, and else without."""
+    return path[:-1] if path.endswith("/") else path + "/"
+
+
 def literal(text: str) -> str:
     """Recorded text as a template spells it."""
     return text.replace("{", "%7B").replace("}", "%7D")
@@ -72,8 +77,13 @@ def fill(template: str, values: Mapping[str, str]) -> str:
 
 
 def match_template(template: str, path: str) -> dict[str, str] | None:
-    """Each parameter's value in a path, percent-decoded once; None if the path is of another form."""
-    return match_parts(parse(template), decoded_segments(path))
+    """Each parameter's value in a path, percent-decoded once; None if the path is of another form.
+
+    A trailing slash makes no other form here. The router decides whether it matters.
+    """
+    parts = parse(template)
+    values = match_parts(parts, decoded_segments(path))
+    return match_parts(parts, decoded_segments(with_other_slash(path))) if values is None else values
 
 
 def match_parts(parts: tuple[str | Slot, ...], texts: tuple[str, ...]) -> dict[str, str] | None:

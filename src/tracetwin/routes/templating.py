@@ -19,10 +19,12 @@ from tracetwin.routes.spellings import identity_rank, is_scaffolding, looks_gene
 from tracetwin.routes.templates import decoded_segments, literal, match_template, parse, segments
 from tracetwin.values.text import singular, words
 
+Templates = dict[str, list[Exchange]]
+
 _MAX_NAME = 40
 
 
-def find_templates(exchanges: Sequence[Exchange]) -> dict[str, list[Exchange]]:
+def find_templates(exchanges: Sequence[Exchange]) -> Templates:
     mentions = Mentions(exchanges)
     templates = _sort(exchanges, mentions, {})
     # What one route proves to be a name may stand unproved in another.
@@ -31,7 +33,7 @@ def find_templates(exchanges: Sequence[Exchange]) -> dict[str, list[Exchange]]:
     return templates if is_settled else _sort(exchanges, mentions, proved)
 
 
-def _values_in(templates: dict[str, list[Exchange]]) -> Values:
+def _values_in(templates: Templates) -> Values:
     """The values that successful calls gave to parameters, with those parameters' names."""
     found: Values = {}
     for template, recorded in templates.items():
@@ -41,8 +43,8 @@ def _values_in(templates: dict[str, list[Exchange]]) -> Values:
     return found
 
 
-def _sort(exchanges: Sequence[Exchange], mentions: Mentions, elsewhere: Values) -> dict[str, list[Exchange]]:
-    templates: dict[str, list[Exchange]] = {}
+def _sort(exchanges: Sequence[Exchange], mentions: Mentions, elsewhere: Values) -> Templates:
+    templates: Templates = {}
     pending = [Position([Visit(each, decoded_segments(each.call.path)) for each in exchanges])]
     while pending:
         position = pending.pop()

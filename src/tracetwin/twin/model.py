@@ -46,6 +46,7 @@ class Model:
     left_out: dict[str, int] = field(default_factory=dict)
     scrubbed: dict[str, int] = field(default_factory=dict)
     revalidating: tuple[str, ...] = ()  # the tools that were recorded to answer 304
+    former_routes: tuple[Route, ...] = ()  # tools of release 0.1 that are no longer listed, and still work
 
     @cached_property
     def router(self) -> Router:

@@ -1,15 +1,19 @@
 """Following each entity through a capture: when it was shown, written, made and found missing."""
 
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
+from tracetwin.learn.structure.arguments import argument, is_id_value
 from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, is_null, shape_of
 from tracetwin.learn.structure.layout import Layout
-from tracetwin.learn.structure.payloads import argument, is_id_value
-from tracetwin.learn.structure.write_targets import only_changes, removes
+from tracetwin.learn.structure.lexicon import NOT_FOUND
+from tracetwin.learn.structure.write_targets import only_changes
 from tracetwin.rules.fields.inputs import Element, Sent
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_integer
@@ -55,10 +59,10 @@ class Entity:
 def is_absence(exchange: Exchange) -> bool:
     """Whether an answer may say that the entity is not there. A 400 that rejects a body does not."""
     status = exchange.answer.status
-    bodiless = exchange.call.body is ABSENT
+    says_so = status == 400 and (exchange.call.body is ABSENT or NOT_FOUND.search(str(exchange.answer.body)))
     return (
         status in (403, 404, 410)
-        or (bodiless and status == 400)
+        or bool(says_so)
         or (status == 200 and (is_null(exchange.answer.body) or not exchange.succeeded))
     )
 
@@ -72,11 +76,12 @@ class Tracker:
 
     def __init__(self, layout: Layout, capture: int) -> None:
         self.entities: list[Entity] = []
+        self.idle: set[int] = set()  # the writes that found nothing to change
         self._layout, self._capture = layout, capture
         self._by_value: dict[tuple[Kind, str, str], list[Entity]] = {}
         self._unseen: list[Entity] = []  # made by a write that did not show it
         self._listed: set[Kind] = set()
-        self._addresses = {kind: _address_pointers(kind, layout) for kind in layout.kinds}
+        self._addresses = cache(partial(_address_pointers, layout))
 
     def read(self, exchange: Exchange, form: Form) -> None:
         assert form.kind
@@ -108,7 +113,7 @@ class Tracker:
         assert form.kind
         body, shown = form.sent(exchange), form.objects(exchange)
         if not shown and self._finds_nothing(exchange, form):
-            self._layout.idle.add(exchange.ordinal)
+            self.idle.add(exchange.ordinal)
             return
         elements = [ABSENT] if form.elements is None else pointers.gather(body, f"{form.elements}/*")
         written = []
@@ -158,7 +163,7 @@ class Tracker:
             return entity
         if entity and entity.deleted:
             entity.writes[-1].kind = "update"
-        write.kind = "delete" if removes(self._layout, form) else "update"
+        write.kind = "delete" if form.removes else "update"
         return entity or self._new(kind, values)
 
     def _may_upsert(self, write: Write, named: dict[str, str], gone: bool) -> bool:
@@ -183,16 +188,18 @@ class Tracker:
         return named
 
     def _values_in(self, kind: Kind, members: JsonObject) -> dict[str, str]:
-        values = ((at, pointers.get(members, at)) for at in self._addresses[kind])
+        values = ((at, pointers.get(members, at)) for at in self._addresses(kind))
         return {at: as_text(value) for at, value in values if is_id_value(value) or value == ""}
 
     def _find(self, kind: Kind, values: dict[str, str]) -> Entity | None:
         """The latest entity that has the surest of these values, and is in the same scope."""
-        keys = [at for at in self._addresses[kind] if at in values and at not in kind.scope]
+        keys = [at for at in self._addresses(kind) if at in values and at not in kind.scope]
         for pointer in keys if kind.id_field else [""]:
             surest = pointer == pointers.child("", kind.tracked_by or "")
             checked = [
-                at for at in kind.scope if at.startswith("/" + SCOPE) or not surest or pointer == _id(kind)
+                at
+                for at in kind.scope
+                if at.startswith("/" + SCOPE) or not surest or pointer == kind.id_pointer
             ]
             checked += [pointer, *keys[:1]]
             for entity in reversed(
@@ -211,7 +218,7 @@ class Tracker:
                 sent = {value for _, value in pointers.leaves(create.body) if isinstance(value, str)}
                 ids = _ids_answered(create.exchange)
                 long_enough = {text for text in sent if len(text) > 3}
-                if values.get(_id(kind)) in ids or (
+                if values.get(kind.id_pointer) in ids or (
                     long_enough and len(long_enough & texts) * 2 > len(long_enough)
                 ):
                     self._unseen.remove(entity)
@@ -237,17 +244,13 @@ class Tracker:
             self._by_value.setdefault((entity.kind, pointer, text), []).append(entity)
 
 
-def _id(kind: Kind) -> str:
-    return pointers.child("", kind.id_field or "")
-
-
-def _address_pointers(kind: Kind, layout: Layout) -> list[str]:
+def _address_pointers(layout: Layout, kind: Kind) -> list[str]:
     """The pointers that tell a kind's entities apart, the surest first."""
     if kind.id_field is None:
         return []
     tracked = [pointers.child("", kind.tracked_by)] if kind.tracked_by else []
-    others = [list(form.bindings)[-1] for form in layout.forms if form.kind is kind and form.addressed]
-    return list(dict.fromkeys([*tracked, _id(kind), *others, *kind.scope]))
+    others = [list(form.bindings)[-1] for form in layout.forms_of(kind) if form.addressed]
+    return list(dict.fromkeys([*tracked, kind.id_pointer, *others, *kind.scope]))
 
 
 def _ends_absent(entity: Entity) -> bool:
@@ -265,31 +268,53 @@ def _ids_answered(exchange: Exchange) -> set[str]:
     return ids | {exchange.answer.headers.get("location", "").rstrip("/").rpartition("/")[2]}
 
 
-def follow(layout: Layout, starts: tuple[int, ...]) -> list[Entity]:
-    form_of = {each.ordinal: form for form in layout.forms for each in form.exchanges}
-    item_reads = {
-        form.route.tool: form
-        for form in layout.forms
-        if form.addressed and not form.writes and not form.facet
-    }
-    route_of = {ordinal: route for route in layout.routes for ordinal in route.ordinals}
-    entities = []
-    for capture, (start, end) in enumerate(zip(starts, [*starts[1:], len(layout.exchanges)], strict=True)):
-        tracker = Tracker(layout, capture)
-        for exchange in layout.exchanges[start:end]:
-            form, route = form_of.get(exchange.ordinal), route_of[exchange.ordinal]
-            if form and form.kind:
-                tracker.pass_through(exchange, route)
-                (tracker.write if form.writes else tracker.read)(exchange, form)
-            elif is_absence(exchange) and route.tool not in layout.writing:
-                if (item := item_reads.get(route.tool)) and item.kind:
-                    tracker.miss(exchange, item.bindings, item.kind)
-                elif place := layout.places.get(shape_of(route.template)):
-                    tracker.miss(exchange, place.bindings(route), place.kind)
-        entities += tracker.entities
+def follow(layout: Layout, starts: tuple[int, ...]) -> tuple[list[Entity], set[int]]:
+    """The entities of all captures, and the writes that found nothing to change."""
+    trackers = _track(layout, layout.kinds, starts, parents=True)
+    entities = [entity for tracker in trackers for entity in tracker.entities]
     for entity in entities:
         for glimpse in entity.glimpses:
             glimpse.overlapped = not glimpse.form.writes and any(
-                overlap(glimpse.exchange, w.exchange) for w in entity.writes[:200]
+                overlap(glimpse.exchange, write.exchange) for write in entity.writes[:200]
             )
-    return entities
+    return entities, {ordinal for tracker in trackers for ordinal in tracker.idle}
+
+
+def follow_kind(layout: Layout, kind: Kind, starts: tuple[int, ...]) -> list[Entity]:
+    """The entities of one kind, as its own forms show them."""
+    return [
+        entity for tracker in _track(layout, [kind], starts, parents=False) for entity in tracker.entities
+    ]
+
+
+def _track(layout: Layout, kinds: Sequence[Kind], starts: tuple[int, ...], *, parents: bool) -> list[Tracker]:
+    trackers = [Tracker(layout, capture) for capture in range(len(starts))]
+    forms = {ordinal: form for kind in kinds for form in layout.forms_of(kind) for ordinal in form.ordinals}
+    misses = {ordinal: (bindings, kind) for kind in kinds for ordinal, bindings in _misses(layout, kind)}
+    for ordinal in sorted(forms.keys() | misses.keys()):
+        exchange, tracker = layout.exchanges[ordinal], trackers[bisect_right(starts, ordinal) - 1]
+        if form := forms.get(ordinal):
+            if parents:
+                tracker.pass_through(exchange, form.route)
+            (tracker.write if form.writes else tracker.read)(exchange, form)
+        else:
+            tracker.miss(exchange, *misses[ordinal])
+    return trackers
+
+
+def _misses(layout: Layout, kind: Kind) -> Iterator[tuple[int, dict[str, Expression]]]:
+    """The reads that may have found no entity of a kind, each with how it names one."""
+    reads = {
+        route.tool: (route, place.bindings(route))
+        for shape, place in layout.places.items()
+        if place.kind is kind
+        for route in layout.routes_at(shape)
+        if route.tool not in layout.writing
+    }
+    for form in layout.forms_of(kind):
+        if form.addressed and not form.writes and not form.facet:
+            reads[form.route.tool] = form.route, form.bindings
+    for route, bindings in reads.values():
+        for exchange in layout.recorded(route):
+            if is_absence(exchange) or exchange.ordinal in layout.idle:
+                yield exchange.ordinal, bindings

@@ -1,13 +1,11 @@
 """Watching the captures: their layout, their entities, and the history of the state."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tracetwin.core.evidence import History, Sighting, Target
-from tracetwin.core.messages import Exchange
-from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE, is_field
 from tracetwin.core.state import Row, State
 from tracetwin.learn.history.arrival import assign_keys
@@ -19,9 +17,6 @@ from tracetwin.learn.history.views import Views, learn_views
 from tracetwin.learn.structure.forms import Kind
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.link_lists import relinking_writes
-from tracetwin.learn.structure.reads import lay_out_reads
-from tracetwin.learn.structure.write_targets import Aims
-from tracetwin.routes import Router
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, JsonObject, equal, is_integer
@@ -176,18 +171,10 @@ def _heeded_names(history: History, ordinal: int, target: Target) -> set[str]:
     }
 
 
-def observe(
-    exchanges: Sequence[Exchange], routes: Sequence[Route], starts: tuple[int, ...], batches: set[int]
-) -> Observation:
+def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Observation:
     """`batches` are the exchanges that only carry others, and change nothing themselves."""
-    router = Router(routes)
-    parameters = [match[1] if (match := router.match(each.call)) else {} for each in exchanges]
-    layout = lay_out_reads(exchanges, parameters, routes)
-    aims = Aims(layout)
-    layout.forms += [
-        form for route in routes if route.tool in layout.writing for form in aims.forms_of(route)
-    ]
-    entities = follow(layout, starts)
+    entities, idle = follow(layout, starts)
+    layout = replace(layout, idle=layout.idle | idle)
     writes = Writes(layout, batches | layout.idle)
     membership = Membership(layout, entities, writes, starts)
     appeared = {entity: membership.appeared(entity) for entity in entities}

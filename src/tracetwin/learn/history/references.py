@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from tracetwin.core.evidence import History
 from tracetwin.core.schema import Reference, is_field
 from tracetwin.core.state import Row
+from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.forms import Kind, shape_of
 from tracetwin.learn.structure.layout import Layout
-from tracetwin.learn.structure.payloads import is_id_value
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, distinct, is_empty
 from tracetwin.values.ids import is_token, is_uuid

@@ -1,62 +1,93 @@
 """How paths name the entities of one kind: its id, its scope, and the places that lead to it."""
 
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
 from tracetwin.core.parts import Expression
+from tracetwin.learn.structure.arguments import is_id_value
+from tracetwin.learn.structure.choices import Chooser, Question
 from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, Shape, shape_of
-from tracetwin.learn.structure.kinds import collection_shape, same_noun
+from tracetwin.learn.structure.kinds import collection_shape, name_kind, same_noun
 from tracetwin.learn.structure.layout import Layout, Place, prefixes, scope_cell
-from tracetwin.learn.structure.payloads import (
-    identities,
-    is_id_name,
-    is_id_value,
-    matching_fields,
-)
+from tracetwin.learn.structure.payloads import identities, is_id_name, matching_fields
 from tracetwin.routes import segments
 from tracetwin.rules.fields.inputs import PathValue, QueryValue
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, distinct
 from tracetwin.values.text import stems
 
+_MAX_IDS_TRIED = 3
 
-def add_kind(layout: Layout, group: list[Form]) -> None:
-    candidates = identities([form.objects(each) for form in group for each in form.exchanges])
-    candidates += [form.tied_to.id_name for form in group if form.tied_to and not candidates]
+
+@dataclass(frozen=True)
+class Addressing:
+    kind: Kind
+    forms: dict[Form, Form]  # each that the kind was inferred from, with its kind and bindings filled in
+    read_places: dict[Shape, Place]  # the paths of its item reads
+    implied_places: dict[Shape, Place]  # other paths that lie where an item read would
+    collections: dict[Shape, Place]
+
+
+def address(layout: Layout, group: list[Form], taken: Collection[str], chooser: Chooser) -> Addressing | None:
+    """The kind that a group of forms shows; None if no field identifies its entities."""
+    candidates = identities([form.objects(exchange) for form in group for exchange in form.exchanges])
+    candidates = candidates or [name for form in group if (name := (form.tied_to or form).id_name)]
     items = [form for form in group if form.addressed]
-    items.sort(key=lambda form: (-_routes_at(layout, form.shape), -len(form.exchanges)))
+    items.sort(key=lambda form: (-len(layout.routes_at(form.shape)), -len(form.exchanges)))
     home = min(group, key=lambda form: _rank_as_home(layout, form, items))
     ids = {form: _id_pointer(layout, form, group) for form in items}
-    id_field = pointers.head(ids[items[0]]) if items else _id_by_paths(layout, home, group, candidates)
-    if id_field is None:
-        return
+    names = [pointers.head(ids[items[0]])] if items else _ids_by_paths(layout, home, group, candidates)
+    if not names:
+        return None
+    id_field = chooser.choose(
+        (Question.ID, home.route.tool),
+        lambda: ((name, name) for name in names[:_MAX_IDS_TRIED]),
+        (ordinal for form in group for ordinal in form.ordinals),
+    )
     shape = collection_shape(home)
-    kind = Kind(id_field, _template_of(home, shape), forms=group)
-    kind.tracked_by = next(filter(is_id_name, candidates), None)
+    template = _template_of(home, shape)
     home_cells = [_bound_cell(layout, home, index, group) for index in range(shape.count(PARAMETER))]
-    kind.defaults = _query_scope(layout, items, group)
-    kind.scope = tuple(home_cells)
-    for form in group:
-        form.kind = kind
-        _bind(layout, form, group, dict(zip(prefixes(shape), home_cells, strict=True)), ids.get(form))
-    own = [at for at in items[0].bindings if at != ids[items[0]]] if items else list(kind.defaults)
-    kind.scope = tuple(dict.fromkeys([*home_cells, *own]))
+    known = dict(zip(prefixes(shape), home_cells, strict=True))
+    cells = {form: _path_cells(layout, form, group, known, ids.get(form)) for form in group}
+    defaults = _query_scope(layout, items, group)
+    own = [at for item in items[:1] for at in (*cells[item], *item.bindings) if at != ids[item]]
+    shown_by = [form for form in group if not form.writes] or group
+    kind = Kind(
+        name_kind(template, shown_by, taken),
+        id_field,
+        template,
+        tuple(shown_by),
+        scope=tuple(dict.fromkeys([*home_cells, *defaults, *own])),
+        tracked_by=next(filter(is_id_name, candidates), None),
+        defaults=defaults,
+    )
+    places = {form: Place(kind, cells[form]) for form in group}
+    lists = [form for form in reversed(group) if not form.addressed and not form.route.selector]
+    return Addressing(
+        kind,
+        forms={form: _bound(form, places[form]) for form in group},
+        read_places={form.shape: places[form] for form in items if not form.bindings},
+        implied_places=_implied_places(layout, kind, shape, home_cells),
+        collections={collection_shape(form): places[form] for form in lists},
+    )
+
+
+def _implied_places(layout: Layout, kind: Kind, collection: Shape, outer: list[str]) -> dict[Shape, Place]:
+    read = {form.shape for form in kind.forms if form.addressed}
     # In `/grants/{team}/{user}`, the first parameter alone names no grant.
-    halves = {form.shape[:-1] for form in items} - {form.shape for form in items}
-    for implied in (each for each in _item_shapes(layout, shape) if each not in halves):
-        layout.places.setdefault(implied, Place(kind, (*home_cells, pointers.child("", id_field))))
-    for implied in _shapes_elsewhere(layout, shape):
-        outer = home_cells[: implied.count(PARAMETER) - 1]
-        layout.places.setdefault(implied, Place(kind, (*outer, pointers.child("", id_field))))
-    kind.forms = [form for form in group if not form.writes] or group
-    layout.kinds.append(kind)
-
-
-def _routes_at(layout: Layout, shape: Shape) -> int:
-    return sum(shape_of(route.template) == shape for route in layout.routes)
+    halves = {shape[:-1] for shape in read} - read
+    shapes = [shape for shape in _item_shapes(layout, collection) if shape not in halves]
+    return {
+        shape: Place(kind, (*outer[: shape.count(PARAMETER) - 1], kind.id_pointer))
+        for shape in (*shapes, *_shapes_elsewhere(layout, collection))
+    }
 
 
 def _rank_as_home(layout: Layout, form: Form, items: list[Form]) -> tuple[bool | int, ...]:
     shape = collection_shape(form)
     above_items = any(collection_shape(item) == shape for item in items[:1])
-    return form.addressed, not above_items, shape.count(PARAMETER), -_routes_at(layout, shape)
+    busy = -len(layout.routes_at(shape)), -len(form.exchanges)
+    return form.addressed, not above_items, shape.count(PARAMETER), *busy
 
 
 def _template_of(form: Form, shape: Shape) -> str:
@@ -81,13 +112,11 @@ def _id_pointer(layout: Layout, form: Form, group: list[Form]) -> str:
 
 def _item_shapes(layout: Layout, collection: Shape) -> list[Shape]:
     """The recorded paths that put one parameter after a collection's, or after its singular."""
-    found = []
-    for route in layout.routes:
-        shape = shape_of(route.template)[: len(collection) + 1]
-        beside = shape[len(collection) :] == (PARAMETER,) and shape[:-2] == collection[:-1]
-        if collection and beside and same_noun(shape[-2], collection[-1]):
-            found.append(shape)
-    return found
+    if not collection:
+        return []
+    beside = (shape_of(route.template) for route in layout.routes_through(collection[:-1]))
+    shapes = dict.fromkeys(shape[: len(collection) + 1] for shape in beside if len(shape) > len(collection))
+    return [shape for shape in shapes if shape[-1] == PARAMETER and same_noun(shape[-2], collection[-1])]
 
 
 def _shapes_elsewhere(layout: Layout, collection: Shape) -> list[Shape]:
@@ -95,23 +124,21 @@ def _shapes_elsewhere(layout: Layout, collection: Shape) -> list[Shape]:
     if collection[-2:-1] != (PARAMETER,):
         return []
     shortened = [(*collection[:end], collection[-1], PARAMETER) for end in (-2, -3)]
-    recorded = {shape_of(route.template) for route in layout.routes}
-    return [shape for shape in shortened if shape in recorded and shape[:-1] not in recorded]
+    return [shape for shape in shortened if layout.routes_at(shape) and not layout.routes_at(shape[:-1])]
 
 
-def _id_by_paths(layout: Layout, home: Form, group: list[Form], candidates: list[str]) -> str | None:
+def _ids_by_paths(layout: Layout, home: Form, group: list[Form], candidates: list[str]) -> list[str]:
     """With no item read, the paths of writes and of child collections show which field is the id."""
     shapes, index = _item_shapes(layout, collection_shape(home)), collection_shape(home).count(PARAMETER)
     named = {
         layout.parameters[ordinal][route.parameters[index]]
-        for route in layout.routes
-        if any(shape_of(route.template)[: len(shape)] == shape for shape in shapes)
+        for shape in shapes
+        for route in layout.routes_through(shape)
         for ordinal in route.ordinals
     }
     objects = [each for form in group for each in form.all_objects()]
-    return max(
-        candidates, key=lambda name: len(named & {as_text(each[name]) for each in objects}), default=None
-    )
+    usable = [name for name in candidates if all(name in shown for shown in objects)]
+    return sorted(usable, key=lambda name: -len(named & {as_text(shown[name]) for shown in objects}))
 
 
 def _bound_cell(layout: Layout, form: Form, index: int, group: list[Form]) -> str:
@@ -129,21 +156,23 @@ def _bound_cell(layout: Layout, form: Form, index: int, group: list[Form]) -> st
     return scope_cell(form.shape, index)
 
 
-def _bind(layout: Layout, form: Form, group: list[Form], known: dict[Shape, str], id: str | None) -> None:
-    assert form.kind
-    by_path = form.addressed and not form.bindings
-    cells = [
+def _path_cells(
+    layout: Layout, form: Form, group: list[Form], known: dict[Shape, str], id: str | None
+) -> tuple[str, ...]:
+    """The pointer of the cell that each parameter of a form's path gives."""
+    id_in_path = None if form.bindings else id
+    return tuple(
         known.get(prefix)
-        or (id if id and by_path and prefix == form.shape else _bound_cell(layout, form, index, group))
+        or (id_in_path if id_in_path and prefix == form.shape else _bound_cell(layout, form, index, group))
         for index, prefix in enumerate(prefixes(form.shape))
-    ]
-    place = Place(form.kind, tuple(cells))
-    bindings = place.bindings(form.route) | form.bindings
-    form.bindings = bindings if form.addressed else {at: v for at, v in bindings.items() if at in cells}
-    if by_path:
-        layout.places[form.shape] = place
-    elif not form.addressed and not form.route.selector:
-        layout.collections.setdefault(collection_shape(form), place)
+    )
+
+
+def _bound(form: Form, place: Place) -> Form:
+    bindings = (
+        place.bindings(form.route) | form.bindings if form.addressed else place.path_bindings(form.route)
+    )
+    return replace(form, kind=place.kind, bindings=bindings)
 
 
 def _query_scope(layout: Layout, items: list[Form], group: list[Form]) -> dict[str, Expression]:

@@ -5,15 +5,14 @@ from collections.abc import Iterable
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
-from tracetwin.learn.structure.forms import Kind, shape_of
+from tracetwin.learn.structure.arguments import argument, shared_arguments
+from tracetwin.learn.structure.forms import Kind, Shape, shape_of
 from tracetwin.learn.structure.layout import Layout, Place, prefixes
-from tracetwin.learn.structure.payloads import argument, arguments_of, is_request_id
-from tracetwin.values import pointers
 from tracetwin.values.data import as_text
 from tracetwin.values.text import stems
 
 
-def add_aliases(layout: Layout) -> None:
+def find_aliases(layout: Layout) -> dict[Shape, Place]:
     """A path's first parameter names a kind if all its values are ids of that kind, and of no other."""
     values: dict[tuple[str, ...], set[str]] = {}
     for route in layout.routes:
@@ -22,27 +21,31 @@ def add_aliases(layout: Layout) -> None:
             named = (layout.parameters[each.ordinal][route.parameters[0]] for each in succeeded)
             values.setdefault(prefix, set()).update(named)
     ids = {kind: _ids(kind) for kind in layout.kinds if kind.id_field and not kind.scope}
+    aliases = {}
     for prefix, texts in values.items():
+        if not texts or prefix in layout.places:
+            continue
         # Small numbers are ids of many kinds, so there the path must name the kind as well.
         numeric = any(map(str.isdecimal, texts))
         kinds = [kind for kind in ids if texts <= ids[kind] and (not numeric or _is_named(kind, prefix[-2:]))]
-        if texts and len(kinds) == 1 and prefix not in layout.places:
-            layout.aliases[prefix] = Place(kinds[0], (pointers.child("", kinds[0].id_field or ""),))
+        if len(kinds) == 1:
+            aliases[prefix] = Place(kinds[0], (kinds[0].id_pointer,))
+    return aliases
 
 
 def named_by_argument(
     layout: Layout, route: Route, exchanges: list[Exchange]
 ) -> tuple[Kind, dict[str, Expression]] | None:
     """The kind that an argument is called after, if each call sends one of its ids there."""
-    for source, name in arguments_of(exchanges[0]):
+    for source, name in shared_arguments(route, exchanges):
         sent = {argument(source, each, ()) for each in exchanges}
         for kind in layout.kinds:
-            if kind.id_field and not kind.scope and not is_request_id(route, source):
+            if kind.id_field and not kind.scope:
                 is_called_so = _is_named(kind, [name]) and stems(name) <= stems(
                     f"{kind.name} {kind.id_field}"
                 )
                 if is_called_so and sent <= _ids(kind):
-                    return kind, {pointers.child("", kind.id_field): source}
+                    return kind, {kind.id_pointer: source}
     return None
 
 

@@ -3,53 +3,48 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 
-from tracetwin.core.messages import WRITE_METHODS, Exchange
+from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
+from tracetwin.learn.structure.arguments import argument
 from tracetwin.learn.structure.flattening import flattened
 from tracetwin.learn.structure.packing import PLAIN, Packing
 from tracetwin.routes import match_template, operation_name, segments
+from tracetwin.rules.fields.inputs import PathValue
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, frozen
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, frozen
 from tracetwin.values.text import Query, words
 
 PARAMETER = "{}"
 Shape = tuple[str, ...]
 
-_READING_WORDS = frozenset(
-    """
-    filter search query count list find get paginate lookup fetch read info show view browse history
-    stats aggregate describe
-    """.split()
-)
-_WRITING_WORDS = frozenset(
-    """
-    create add new update set edit delete remove save send mark run start import insert put
-    """.split()
-)
 
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Kind:
-    """A type, while it is being worked out."""
+    """A type of entity, as far as the structure decides it. A document has no id."""
 
+    name: str
     id_field: str | None
     template: str
-    name: str = ""
-    tracked_by: str | None = None  # a field that stays the same when an entity is renamed
+    forms: tuple[Form, ...]  # those that it was inferred from
     scope: tuple[str, ...] = ()
-    forms: list[Form] = field(default_factory=list)
+    tracked_by: str | None = None  # a field that stays the same when an entity is renamed
     defaults: dict[str, Expression] = field(default_factory=dict)  # the scope's values that a query gives
 
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        return frozenset(name for form in self.forms for shown in form.all_objects() for name in shown)
+
     @property
-    def fields(self) -> set[str]:
-        return {name for form in self.forms for each in form.all_objects() for name in each}
+    def id_pointer(self) -> str:
+        return pointers.child("", self.id_field or "")
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Form:
     route: Route
     exchanges: list[Exchange]
@@ -60,31 +55,50 @@ class Form:
     kind: Kind | None = None
     bindings: dict[str, Expression] = field(default_factory=dict)  # by pointer, the values that a call names
     addressed: bool = False  # whether the bindings single out one entity
+    removes: bool = False  # whether a write is taken to delete its target, until a read shows otherwise
     facet: str | None = None  # the cell that holds the whole answer, if it is no entity
     links_at: str | None = None  # where in the answer the facet lies, if it is an array of other entities
     envelope: str | None = None  # the member of the request that holds an array of its one object
     elements: str | None = None  # the array in the request whose elements are the targets
     packing: Packing = PLAIN
-    id_name: str = ""  # of an item read, the field that its call names
+    id_name: str = ""  # of a read, the field that names its entities, if the form itself shows which
     tied_to: Form | None = None  # of a list, an item read that shows the same entities
+    _objects: dict[int, list[JsonObject]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def shape(self) -> Shape:
         return shape_of(self.route.template)
 
+    @property
+    def ordinals(self) -> Iterator[int]:
+        return (exchange.ordinal for exchange in self.exchanges)
+
+    @cached_property
+    def signature(self) -> Hashable:
+        """What two forms share if they read the same exchanges in the same way."""
+        places = (self.pointer, self.facet, self.elements, self.packing, *self.bindings.items())
+        return *self.ordinals, self.writes, self.many, self.addressed, self.removes, *places
+
     def objects(self, exchange: Exchange) -> list[JsonObject]:
-        return [*map(flattened, self.objects_as_nested(exchange))]
+        if exchange.ordinal not in self._objects:
+            self._objects[exchange.ordinal] = [*map(flattened, self.objects_as_nested(exchange))]
+        return self._objects[exchange.ordinal]
 
     def objects_as_nested(self, exchange: Exchange) -> list[JsonObject]:
         found = None if self.pointer is None else pointers.get(exchange.answer.body, self.pointer)
         if self.packing is PLAIN:
-            return [
-                each for each in (found if isinstance(found, list) else [found]) if isinstance(each, dict)
-            ]
-        named = match_template(self.route.template, exchange.call.path) or {}
-        in_path = next(reversed(named.values()), None)
-        unpacked = (self.packing.unpack(each, key or in_path) for key, each in self.packing.elements(found))
-        return [each for each in unpacked if each is not None]
+            elements = found if isinstance(found, list) else [found]
+            return [element for element in elements if isinstance(element, dict)]
+        named = self._id_named_by(exchange)
+        unpacked = (self.packing.unpack(value, key or named) for key, value in self.packing.elements(found))
+        return [entity for entity in unpacked if entity is not None]
+
+    def _id_named_by(self, exchange: Exchange) -> str | None:
+        source = next(reversed(self.bindings.values()), None)
+        if source and not isinstance(source, PathValue):
+            return argument(source, exchange, ())
+        in_path = match_template(self.route.template, exchange.call.path) or {}
+        return next(reversed(in_path.values()), None)
 
     def sent(self, exchange: Exchange) -> Json:
         """A call's body, out of its envelope."""
@@ -92,9 +106,10 @@ class Form:
         return body if self.envelope is None else body[self.envelope][0]
 
     def all_objects(self) -> list[JsonObject]:
-        return [each for exchange in self.exchanges for each in self.objects(exchange)]
+        return [shown for exchange in self.exchanges for shown in self.objects(exchange)]
 
 
+@lru_cache(maxsize=8192)
 def shape_of(template: str) -> Shape:
     """A template without the names of its parameters, its trailing slash, or an ending such as `.json`."""
     shape: list[str] = []
@@ -110,53 +125,6 @@ def verbs_of(route: Route) -> set[str]:
     """The words that say what a route does."""
     last = shape_of(route.template)[-1:] or ("",)
     return set(words(operation_name(route.selector) or last[0]))
-
-
-def changes_state(route: Route, exchanges: Sequence[Exchange]) -> bool:
-    """The method decides, except that a POST may only read: if it is named so, or repeats with no effect."""
-    if route.method != "POST":
-        return route.method in WRITE_METHODS
-    succeeded = [each for each in exchanges if each.answer.ok]
-    if any(each.answer.status != 200 for each in succeeded) or not succeeded:
-        return True
-    if "graphql" in route.selector:
-        body = succeeded[0].call.body
-        return not isinstance(body, dict) or bool(re.search(r"\bmutation\b", str(body.get("query"))))
-    verbs = verbs_of(route)
-    if not verbs.isdisjoint(_WRITING_WORDS) or all(map(_answers_only_a_new_id, succeeded)):
-        return True
-    if not all(isinstance(each.answer.body, dict | list | int) for each in succeeded):
-        return True
-    looks_up = all(map(_answers_by_sent_ids, succeeded)) or _repeats_a_list(succeeded)
-    return verbs.isdisjoint(_READING_WORDS) and not looks_up
-
-
-def _answers_only_a_new_id(exchange: Exchange) -> bool:
-    body = exchange.answer.body
-    if not isinstance(body, dict) or [name.lower() for name in body] != ["id"]:
-        return False
-    return all(value not in body.values() for _, value in pointers.leaves(exchange.call.body))
-
-
-def _answers_by_sent_ids(exchange: Exchange) -> bool:
-    """An object with one member for each id sent holds what was looked up, unless it only says "done"."""
-    body = exchange.answer.body
-    sent = {as_text(value) for at, value in pointers.leaves(exchange.call.body) if at[-1:].isdecimal()}
-    return isinstance(body, dict) and bool(sent) and sent == body.keys() and True not in body.values()
-
-
-def _repeats_a_list(exchanges: list[Exchange]) -> bool:
-    listing = [
-        (each.call.target, frozen(each.call.body), frozen(each.answer.body))
-        for each in exchanges
-        if _holds_many(each.answer.body) and not _holds_many(each.call.body, dict | int | str)
-    ]
-    return len(set(listing)) < len(listing)
-
-
-def _holds_many(body: Json, kind: Json = dict) -> bool:
-    members = body.values() if isinstance(body, dict) else [body]
-    return any(isinstance(each, list) and each and isinstance(each[0], kind) for each in members)
 
 
 def usable(exchanges: Sequence[Exchange]) -> list[Exchange]:

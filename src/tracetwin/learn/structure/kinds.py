@@ -1,17 +1,19 @@
 """Which reads show the same kind of entity, and what that kind is called."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Hashable, Iterator
 
-from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, Shape, shape_of
-from tracetwin.learn.structure.payloads import identities, is_id_value
+from tracetwin.learn.structure.arguments import is_id_value
+from tracetwin.learn.structure.forms import PARAMETER, Form, Shape, shape_of
+from tracetwin.learn.structure.lexicon import PLAIN_VERBS
+from tracetwin.learn.structure.payloads import identities
 from tracetwin.routes import operation_name
+from tracetwin.routes.names import unused
 from tracetwin.routes.spellings import is_scaffolding
 from tracetwin.values.data import Json, JsonObject, equal, is_empty
 from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import singular, words
 
 _VERSIONS_COMPARED = 3
-_PLAIN_VERBS = frozenset({"get", "list", "info", "all", "fetch", "show"})
 
 
 def cluster(forms: list[Form]) -> list[list[Form]]:
@@ -23,15 +25,17 @@ def cluster(forms: list[Form]) -> list[list[Form]]:
             form = leader[form]
         return form
 
+    items = {form.route.tool: form for form in forms if form.addressed}
     by_place: dict[Json, Form] = {}
-    by_id: dict[tuple[str, Json], dict[Form, list[JsonObject]]] = {}
+    by_id: dict[tuple[str, Hashable], dict[Form, list[JsonObject]]] = {}
     for form in forms:
-        leader[find(form)] = find(by_place.setdefault(_subject(form), form))
-        if form.tied_to in leader and form.tied_to:
-            leader[find(form)] = find(form.tied_to)
+        leader[find(form)] = find(by_place.setdefault(subject_of(form), form))
+        if form.tied_to and (item := items.get(form.tied_to.route.tool)):
+            leader[find(form)] = find(item)
         for name in identities([form.objects(each) for each in form.exchanges])[:2]:
-            for each in form.all_objects():
-                by_id.setdefault((name, each[name]), {}).setdefault(form, []).append(each)
+            for entity in form.all_objects():
+                for mark in _marks(entity, name):
+                    by_id.setdefault((name, mark), {}).setdefault(form, []).append(entity)
     for (name, _), shown in by_id.items():
         showing = list(shown)
         for index, form in enumerate(showing):
@@ -44,7 +48,21 @@ def cluster(forms: list[Form]) -> list[list[Form]]:
     return list(groups.values())
 
 
-def _subject(form: Form) -> tuple[str, ...]:
+def _marks(entity: JsonObject, id: str) -> Iterator[Hashable]:
+    """What another view of the entity would share with it. Small numbers are ids of every type."""
+    if is_uuid(entity[id]) or is_token(entity[id]):
+        yield entity[id]
+    else:
+        yield from (
+            (entity[id], value) for name, value in entity.items() if name != id and _is_telling(value)
+        )
+
+
+def _is_telling(value: Json) -> bool:
+    return is_id_value(value) and len(str(value)) > 3
+
+
+def subject_of(form: Form) -> tuple[str, ...]:
     """What a route is about. `notes.list`, `notes.get`, `ListNotes` and `GetNote` differ only in verbs."""
     *before, last = collection_shape(form) or ("",)
     operation = operation_name(form.route.selector)
@@ -64,23 +82,19 @@ def collection_shape(form: Form) -> Shape:
     return shape[:-1] if reads_below_it or (by_post and _is_verb(shape[-1])) else shape
 
 
-def name_kinds(kinds: Iterable[Kind]) -> None:
-    """Each is named by the end of its path, with as much before it as makes the name its own."""
-    taken: set[str] = set()
-    for kind in kinds:
-        literals = [_noun(each) for each in shape_of(kind.template) if each != PARAMETER]
-        plural_first = min(kind.forms, key=lambda form: not form.many)
-        operation = _noun(operation_name(plural_first.route.selector))
-        literals = [each for each in (*literals, operation) if each] or ["root"]
-        names = ["_".join(literals[-count:]) for count in range(1, len(literals) + 1)]
-        names += [f"{names[0]}_{number}" for number in range(2, len(taken) + 3)]
-        kind.name = next(name for name in names if name not in taken)
-        taken.add(kind.name)
+def name_kind(template: str, forms: list[Form], taken: Collection[str]) -> str:
+    """The end of the kind's path, with as much before it as makes the name its own."""
+    literals = [_noun(segment) for segment in shape_of(template) if segment != PARAMETER]
+    plural_first = min(forms, key=lambda form: not form.many)
+    operation = _noun(operation_name(plural_first.route.selector))
+    literals = [noun for noun in (*literals, operation) if noun] or ["root"]
+    names = ["_".join(literals[-count:]) for count in range(1, len(literals) + 1)]
+    return next((name for name in names if name not in taken), unused(names[0], taken))
 
 
 def _noun(name: str) -> str:
     """`notes.list` and `getNotes` are about notes."""
-    return "_".join([word for word in words(name) if word not in _PLAIN_VERBS] or words(name))
+    return "_".join([word for word in words(name) if word not in PLAIN_VERBS] or words(name))
 
 
 def same_noun(one: str, other: str) -> bool:
@@ -89,7 +103,7 @@ def same_noun(one: str, other: str) -> bool:
 
 def _says_to_read(segment: str) -> bool:
     """`search`, `get-by-name` and `_all_docs` are no collections of their own."""
-    return not _PLAIN_VERBS.union(("search", "find")).isdisjoint(words(segment)[:1])
+    return not PLAIN_VERBS.union(("search", "find")).isdisjoint(words(segment)[:1])
 
 
 def _is_verb(segment: str) -> bool:
@@ -110,4 +124,4 @@ def _agree(one: JsonObject, other: JsonObject, id: str) -> bool:
     same = [one[name] for name in telling if equal(one[name], other[name])]
     if is_uuid(one[id]) or is_token(one[id]):
         return len(same) * 2 >= len(telling)
-    return len(same) * 10 >= len(telling) * 7 and any(is_id_value(v) and len(str(v)) > 3 for v in same)
+    return len(same) * 10 >= len(telling) * 7 and any(map(_is_telling, same))

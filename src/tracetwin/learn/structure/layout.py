@@ -1,16 +1,15 @@
 """The layout of an application: its kinds of entity, and what each read shows of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
-from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, Shape
-from tracetwin.learn.structure.payloads import (
-    Parameters,
-)
+from tracetwin.learn.structure.arguments import Parameters
+from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, Shape, shape_of
 from tracetwin.rules.fields.inputs import PathValue
 from tracetwin.values import pointers
 
@@ -23,22 +22,49 @@ class Place:
     pointers: tuple[str, ...]  # that its parameters give, in order
 
     def bindings(self, route: Route) -> dict[str, Expression]:
-        by_path = {at: PathValue(name) for at, name in zip(self.pointers, route.parameters, strict=False)}
-        return self.kind.defaults | by_path
+        return self.kind.defaults | self.path_bindings(route)
+
+    def path_bindings(self, route: Route) -> dict[str, Expression]:
+        return {at: PathValue(name) for at, name in zip(self.pointers, route.parameters, strict=False)}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Layout:
     exchanges: Sequence[Exchange]
     parameters: Parameters
     routes: Sequence[Route]
-    writing: set[str] = field(default_factory=set)  # tools
-    idle: set[int] = field(default_factory=set)  # the exchanges that look like writes and changed nothing
-    kinds: list[Kind] = field(default_factory=list)
-    forms: list[Form] = field(default_factory=list)
-    places: dict[Shape, Place] = field(default_factory=dict)
-    aliases: dict[Shape, Place] = field(default_factory=dict)  # paths that name an entity and are not its own
-    collections: dict[Shape, Place] = field(default_factory=dict)  # a path that lists a kind, or would
+    writing: frozenset[str] = frozenset()  # tools
+    idle: frozenset[int] = frozenset()  # the exchanges that succeeded, and found no entity to show or change
+    kinds: tuple[Kind, ...] = ()
+    forms: tuple[Form, ...] = ()
+    places: Mapping[Shape, Place] = field(default_factory=dict)
+    aliases: Mapping[Shape, Place] = field(default_factory=dict)  # paths that name another path's entity
+    collections: Mapping[Shape, Place] = field(default_factory=dict)  # a path that lists a kind, or would
+
+    def forms_of(self, kind: Kind) -> list[Form]:
+        return self._forms_by_kind.get(kind, [])
+
+    def routes_through(self, prefix: Shape) -> list[Route]:
+        return self._routes_by_prefix.get(prefix, [])
+
+    def routes_at(self, shape: Shape) -> list[Route]:
+        return [route for route in self.routes_through(shape) if shape_of(route.template) == shape]
+
+    @cached_property
+    def _forms_by_kind(self) -> dict[Kind | None, list[Form]]:
+        by_kind: dict[Kind | None, list[Form]] = {}
+        for form in self.forms:
+            by_kind.setdefault(form.kind, []).append(form)
+        return by_kind
+
+    @cached_property
+    def _routes_by_prefix(self) -> dict[Shape, list[Route]]:
+        by_prefix: dict[Shape, list[Route]] = {}
+        for route in self.routes:
+            shape = shape_of(route.template)
+            for end in range(len(shape) + 1):
+                by_prefix.setdefault(shape[:end], []).append(route)
+        return by_prefix
 
     def recorded(self, route: Route) -> list[Exchange]:
         return [self.exchanges[ordinal] for ordinal in route.ordinals]

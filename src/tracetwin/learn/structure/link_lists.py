@@ -3,11 +3,14 @@
 Such a list is no collection of its own. It is an array of its parent's, which only this route shows.
 """
 
+from dataclasses import replace
+
+from tracetwin.learn.structure.arguments import Parameters
 from tracetwin.learn.structure.forms import PARAMETER, Form, Kind
 from tracetwin.learn.structure.kinds import cluster, collection_shape, same_noun
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.packing import PLAIN
-from tracetwin.learn.structure.payloads import Parameters, identities, matching_fields
+from tracetwin.learn.structure.payloads import identities, matching_fields
 from tracetwin.rules.fields.inputs import PathValue
 from tracetwin.values.data import Json
 
@@ -31,12 +34,14 @@ def lists_of_links(showing: list[Form], parameters: Parameters) -> list[Form]:
     return found
 
 
-def as_array_of_its_parent(form: Form) -> None:
-    form.links_at, form.pointer, form.many = form.pointer, None, False
+def as_array_of_its_parent(form: Form) -> Form:
+    return replace(form, links_at=form.pointer, pointer=None, many=False)
 
 
 def relinking_writes(layout: Layout, kind: Kind) -> dict[str, set[int]]:
     """By each of a kind's arrays of links, the writes to the arrays that other kinds have of its entities."""
+    if all(form.links_at is None for form in layout.forms_of(kind)):
+        return {}
     arrays = [form for form in layout.forms if form.links_at is not None]
     opposite = [
         form.shape for form in arrays if form.kind is not kind and same_noun(form.shape[-1], kind.name)

@@ -6,31 +6,36 @@ from dataclasses import replace
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.structure.kinds import collection_shape, show_the_same
+from tracetwin.learn.structure.lexicon import LIST_NAMES
 from tracetwin.learn.structure.packing import PLAIN, Packing
-from tracetwin.learn.structure.payloads import MAX_ENVELOPE_DEPTH, identities, is_id_name
+from tracetwin.learn.structure.payloads import MAX_ENVELOPE_DEPTH, identities, is_id_name, unique_fields
 from tracetwin.routes.spellings import names_operation
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, as_text, is_scalar
+from tracetwin.values.data import ABSENT, Json, as_text, dumps, is_scalar
 from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import stems
 
-_LIST_NAMES = frozenset({"data", "result", "item", "row", "record", "list", "value", "entry", "hit", "node"})
 _MAX_ENVELOPE_LEAVES = 40
 _MAX_MEMBERS_TRIED = 8
 
 
-def locate_list(form: Form) -> bool:
-    """By the form's own answers: objects that ids tell apart."""
+def likely_lists(form: Form) -> Iterator[Form]:
+    """The form as a list of objects that ids tell apart."""
     for at, value in _containers(form):
         likely_empty = value == [] and (not at or _is_named_as_a_list(form, at))
-        for packing in _object_packings(value):
-            if not (trial := _fitted(form, at, packing)):
-                continue
-            ids = identities([trial.objects(each) for each in trial.exchanges])
-            if likely_empty or (ids and _bears_out(packing, value, ids)):
-                form.pointer, form.many, form.packing, form.exchanges = at, True, packing, trial.exchanges
-                return True
-    return False
+        for packing in _object_packings(value) if not _lies_in_an_entity(form, at) else ():
+            if trial := _fitted(form, at, packing):
+                ids = identities([trial.objects(exchange) for exchange in trial.exchanges])
+                if likely_empty or (ids and _bears_out(packing, value, ids)):
+                    yield trial
+
+
+def possible_lists(form: Form) -> Iterator[Form]:
+    """The form as a list of any array of objects that some field tells apart, whatever lies around it."""
+    for at, value in _containers(form):
+        if isinstance(value, list) and (trial := _fitted(form, at, PLAIN)):
+            for name in unique_fields([trial.objects(exchange) for exchange in trial.exchanges])[:1]:
+                yield replace(trial, id_name=name)
 
 
 def tie(form: Form, item: Form) -> list[Form]:
@@ -39,7 +44,9 @@ def tie(form: Form, item: Form) -> list[Form]:
     if form.many and any(item.id_name in each for each in form.all_objects()[:1]):
         return []
     for at, value in _containers(form):
-        for packing in _object_packings(value):
+        if at != form.pointer and _lies_in_an_entity(form, at):
+            continue
+        for packing in (*_object_packings(value), *([item.packing] if item.packing.id_at else [])):
             trial = _fitted(form, at, packing)
             if trial and not form.many and show_the_same_entities(trial, item):
                 return [trial]
@@ -56,20 +63,30 @@ def _stands_beside(form: Form, item: Form) -> bool:
 
 def _containers(form: Form) -> list[tuple[str, Json]]:
     """The arrays and maps that may be what is listed, the likeliest first."""
-    fullest = max((each.answer.body for each in form.exchanges[:50]), key=lambda body: len(str(body)))
-    found = []
-    for at, value in pointers.walk(fullest, arrays=False):
-        if isinstance(value, list | dict) and at.count("/") <= MAX_ENVELOPE_DEPTH:
-            holder = pointers.get(fullest, pointers.parent(at)) if at else {}
-            in_an_entity = any(map(is_id_name, holder)) and not (form.route.selector and at.count("/") == 1)
-            around = list(pointers.leaves(pointers.put(fullest, at, []), arrays=False))
-            if not in_an_entity and len(around) <= _MAX_ENVELOPE_LEAVES:
-                found.append((at, value))
-    return sorted(found, key=lambda each: (not each[1], not _is_named_as_a_list(form, each[0])))
+    body = _fullest_body(form)
+    found = [
+        (at, value)
+        for at, value in pointers.walk(body, arrays=False)
+        if isinstance(value, list | dict) and at.count("/") <= MAX_ENVELOPE_DEPTH
+        if len(list(pointers.leaves(pointers.put(body, at, []), arrays=False))) <= _MAX_ENVELOPE_LEAVES
+    ]
+    return sorted(found, key=lambda pair: (not pair[1], not _is_named_as_a_list(form, pair[0])))
+
+
+def _fullest_body(form: Form) -> Json:
+    return max((exchange.answer.body for exchange in form.exchanges[:50]), key=lambda body: len(dumps(body)))
+
+
+def _lies_in_an_entity(form: Form, pointer: str) -> bool:
+    """Whether an id stands beside it. Where operations share a path, the root's id is that of the call."""
+    if not pointer or (form.route.selector and pointer.count("/") == 1):
+        return False
+    holder = pointers.get(_fullest_body(form), pointers.parent(pointer))
+    return any(map(is_id_name, holder))
 
 
 def _is_named_as_a_list(form: Form, pointer: str) -> bool:
-    names = _LIST_NAMES.union(*map(stems, form.shape[-2:]))
+    names = LIST_NAMES.union(*map(stems, form.shape[-2:]))
     return not names.isdisjoint(stems(pointers.last_name(pointer)))
 
 
@@ -160,7 +177,8 @@ def _split_off_fuller(form: Form, fullest: Json, item: Form) -> list[Form]:
     first = _elements(fullest)[0]
     for name in first if isinstance(first, dict) and not form.packing.keyed else ():
         fuller = replace(form, packing=Packing(inside=pointers.child("", name)))
-        fuller.exchanges = [each for each in form.exchanges if fuller.objects(each) and _fits(fuller, each)]
+        showing = [call for call in form.exchanges if fuller.objects(call) and _fits(fuller, call)]
+        fuller = replace(fuller, exchanges=showing)
         if not show_the_same_entities(fuller, item):
             continue
         common = set.intersection(*(set(each.call.query) for each in fuller.exchanges))

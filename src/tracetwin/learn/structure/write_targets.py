@@ -1,295 +1,273 @@
-"""What each write is aimed at: an entity, several, a collection, a document, or nothing that reads show."""
+"""What each write may be aimed at: an entity, several, a collection, a document, or nothing that reads show.
 
+The options of a write are ranked by its path and its names. The likely ones come before "nothing", and the
+rest after it, where only the search can reach them.
+"""
+
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from functools import cache, partial
+from itertools import chain, islice
 
 from tracetwin.core.messages import Exchange
+from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
 from tracetwin.learn.structure.aliases import named_by_argument
+from tracetwin.learn.structure.arguments import argument, is_id_value, shared_arguments
+from tracetwin.learn.structure.choices import Chooser, Option, Question
 from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, is_null, shape_of, verbs_of
-from tracetwin.learn.structure.layout import Layout
-from tracetwin.learn.structure.packing import PLAIN, Packing
-from tracetwin.learn.structure.payloads import (
-    argument,
-    arguments_of,
-    identities,
-    is_id_value,
-    is_request_id,
-    object_places,
-)
+from tracetwin.learn.structure.known_ids import KnownIds
+from tracetwin.learn.structure.layout import Layout, Place
+from tracetwin.learn.structure.lexicon import CHANGING_WORDS, REMOVING_WORDS, WRITING_WORDS
+from tracetwin.learn.structure.write_payloads import resembles, with_payloads
 from tracetwin.routes import operation_name
 from tracetwin.rules.fields.inputs import Element, Sent
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text
-from tracetwin.values.ids import is_token, is_uuid
-from tracetwin.values.text import stems, words
+from tracetwin.values.text import stems
 
-_REMOVING_WORDS = frozenset({"delete", "remove", "destroy", "purge"})
-_CHANGING_WORDS = _REMOVING_WORDS | {"update", "edit", "set", "modify", "patch", "rename"}
+_MAX_OPTIONS = 12
 
 
-class Aims:
+class WriteTargets:
+    """Lays out the writes over one layout of the reads, as often as the search asks."""
+
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._fields = {kind: kind.fields for kind in layout.kinds}
-        self._keys = {kind: _keys(kind) for kind in layout.kinds if kind.id_field}
-        self._first_seen = {
-            (kind, key): _first_seen(kind, key) for kind, keys in self._keys.items() for key in keys
-        }
+        self._ids = {kind: KnownIds(kind) for kind in layout.kinds if kind.id_field}
+        self._documents = [kind for kind in layout.kinds if not kind.id_field]
+        self._with_payloads = cache(partial(with_payloads, layout))
+        self._default = cache(lambda form: next(chain(self._likely(form), [form])))
+        self._alternatives = cache(self._other_options)
+        routes = [route for route in layout.routes if route.tool in layout.writing]
+        self._idle = frozenset(ordinal for route in routes for ordinal in _found_nothing(layout, route))
+        self._unaimed = {name: form for route in routes for name, form in self._forms_of(route).items()}
 
-    def forms_of(self, route: Route) -> list[Form]:
-        groups: dict[bool, list[Exchange]] = {}
-        succeeded = [each for each in self._layout.recorded(route) if each.succeeded]
-        # Where a write answers with its entity, a null says that there is none.
-        if nulls := {each.ordinal for each in succeeded if is_null(each.answer.body)}:
-            self._layout.idle |= nulls if len(nulls) * 2 < len(succeeded) else set()
-        for each in succeeded:
-            if each.ordinal not in self._layout.idle:
-                groups.setdefault(isinstance(each.call.body, list), []).append(each)
-        forms = [Form(route, members, writes=True) for members in groups.values()]
-        for form in forms:
-            self._aim(form)
-            form.envelope = self._envelope(form)
-        return [part for form in forms for part in self._split_by_payload(form)]
+    def lay_out(self, chooser: Chooser) -> Layout:
+        forms = list(self._layout.forms)
+        for subject, form in self._unaimed.items():
+            aimed = chooser.choose((Question.TARGET, subject), partial(self._options, form), form.ordinals)
+            forms += self._with_payloads(aimed)
+        return replace(self._layout, forms=tuple(forms), idle=self._layout.idle | self._idle)
 
-    def _aim(self, form: Form) -> None:
-        layout, shape, route = self._layout, form.shape, form.route
-        if route.selector:
-            self._aim_by_evidence(form)
-        elif (place := layout.places.get(shape)) and not self._adds_a_child(form):
-            form.kind, form.bindings, form.addressed = place.kind, place.bindings(route), True
-        elif place := layout.collections.get(shape):
-            form.bindings = {at: v for at, v in place.bindings(route).items() if at in place.pointers}
-            # The ids that a create sends are references, even if the kind has entities with the same.
-            makes_one = route.method == "POST" and all(
-                isinstance(each.call.body, dict) and self._answers_a_new_id(each, place.kind)
-                for each in form.exchanges
-            )
-            if makes_one or (not self._names_several(form, place.kind) and route.method != "DELETE"):
-                self._aim_at_new(form, place.kind)
-        elif document := next(
-            (k for k in layout.kinds if not k.id_field and shape_of(k.template) == shape), None
-        ):
-            if not any(self._names_several(form, kind) for kind in self._keys if self._is_opaque(kind)):
-                form.kind, form.bindings, form.addressed = document, dict(document.forms[0].bindings), True
-        elif not self._aim_by_evidence(form) and (places := layout.places_along(shape)):
-            form.kind, form.bindings, form.addressed = places[-1].kind, places[-1].bindings(route), True
+    def _forms_of(self, route: Route) -> dict[str, Form]:
+        """A route may take one object, and also an array of them."""
+        groups: dict[str, list[Exchange]] = {}
+        for exchange in self._layout.recorded(route):
+            if exchange.succeeded and exchange.ordinal not in self._idle:
+                suffix = " with an array" if isinstance(exchange.call.body, list) else ""
+                groups.setdefault(route.tool + suffix, []).append(exchange)
+        return {subject: Form(route, exchanges, writes=True) for subject, exchanges in groups.items()}
 
-    def _adds_a_child(self, form: Form) -> bool:
-        """One path may be an entity and the collection of its children."""
-        children = self._layout.collections.get(form.shape)
-        if children is None or form.route.method != "POST":
-            return False
-        return all(self._answers_a_new_id(each, children.kind) for each in form.exchanges)
+    def _options(self, form: Form) -> Iterator[Option[Form]]:
+        yield "default", self._default(form)
+        yield from self._alternatives(form).items()
 
-    def _envelope(self, form: Form) -> str | None:
-        members = {_array_of_one(each.call.body) for each in form.exchanges}
-        member = members.pop() if len(members) == 1 else None
-        return (
-            member if form.kind and form.elements is None and member not in self._fields[form.kind] else None
-        )
+    def _other_options(self, form: Form) -> dict[Hashable, Form]:
+        options = {}
+        for aimed in islice(chain(self._likely(form), self._possible(form)), _MAX_OPTIONS):
+            options[_label(aimed)] = aimed
+            if aimed.addressed and aimed.kind and aimed.kind.id_field and not aimed.removes:
+                deleting = replace(aimed, removes=True)
+                options[_label(deleting)] = deleting
+        options.pop(_label(self._default(form)), None)
+        return options
 
-    def _aim_by_evidence(self, form: Form) -> bool:
-        """Off the paths of any kind, the ids in the call or its answer show what it is about."""
-        nouns = stems(" ".join([*form.shape, operation_name(form.route.selector)]))
-        if self._layout.places_along(form.shape):
-            return self._aim_beside_a_collection(form)
-        creates = "create" in verbs_of(form.route)
-        for kind in sorted(self._keys, key=lambda kind: -_overlap(nouns, kind)):
-            named = _overlap(nouns, kind) > 0
-            if not (named or self._is_opaque(kind)):
+    def _likely(self, form: Form) -> Iterator[Form]:
+        layout, shape = self._layout, form.shape
+        if not form.route.selector:
+            yield from self._at_its_path(form)
+        if not (along := layout.places_along(shape)):
+            yield from self._by_names(form)
+        elif collection := layout.collections.get(shape[:-1]):
+            # `/projects/7/tasks/bulk` is about tasks, though its path runs through a project.
+            scoped = replace(form, bindings=collection.path_bindings(form.route))
+            yield from self._several(scoped, collection.kind)
+            if self._answers_new_ids(form, collection.kind):
+                yield self._new(scoped, collection.kind)
+        if along and shape not in layout.collections:
+            yield self._at(form, along[-1])
+
+    def _at_its_path(self, form: Form) -> Iterator[Form]:
+        """The entity, collection or document that reads of the same path show."""
+        method, place = form.route.method, self._layout.places.get(form.shape)
+        collection = self._layout.collections.get(form.shape)
+        # The ids that a create sends are references, even if the kind has entities with the same.
+        creates = method == "POST" and collection is not None and self._answers_new_ids(form, collection.kind)
+        if place and not creates:
+            yield self._at(form, place)
+        elif collection:
+            kind, scoped = collection.kind, replace(form, bindings=collection.path_bindings(form.route))
+            if not (creates and isinstance(form.exchanges[0].call.body, dict)):
+                # Where the path filters by a field, a POST links entities that do not have that value yet.
+                own = {at: source for at, source in scoped.bindings.items() if at in kind.scope}
+                yield from self._several(replace(form, bindings=own) if method == "POST" else scoped, kind)
+            if method != "POST":
+                yield from self._one_by_its_id(scoped, kind)
+            if method != "DELETE":
+                yield self._new(scoped, kind)
+        for kind, ids in self._ids.items():
+            for item in kind.forms:
+                if item.addressed and item.bindings and item.shape == form.shape:
+                    yield from self._named_as_by(form, item, kind)
+            if ids.are_opaque and self._documents_at(form.shape):
+                yield from self._several(form, kind)
+        for document in self._documents_at(form.shape):
+            yield self._at(form, Place(document, document.scope))
+
+    def _by_names(self, form: Form) -> Iterator[Form]:
+        """Off the paths of any kind, the route's words and the ids that it is sent show what it is about."""
+        nouns, creates = _nouns(form), "create" in verbs_of(form.route)
+        for kind in self._kinds_by_name(form):
+            named = not nouns.isdisjoint(stems(kind.name))
+            if not (named or self._ids[kind].are_opaque):
                 continue
-            # The ids that a create sends are references.
-            if not creates and (self._names_several(form, kind) or (named and self._names_one(form, kind))):
-                return True
-            in_no_path = not any(at.startswith("/" + SCOPE) for at in kind.scope)
+            if not creates:
+                yield from self._several(form, kind)
+                yield from self._one_by_its_id(form, kind) if named else ()
             # No read may show the new id, or one may have shown it in another scope.
-            says_so = creates and stems(kind.name) <= nouns and self._payload_is_like(form, kind)
-            if in_no_path and (says_so or all(self._answers_a_new_id(each, kind) for each in form.exchanges)):
-                self._aim_at_new(form, kind)
-                return True
+            says_so = creates and stems(kind.name) <= nouns and resembles(self._layout, form, kind)
+            if _is_unscoped(kind) and (says_so or self._answers_new_ids(form, kind)):
+                yield self._new(form, kind)
         if not creates and (target := named_by_argument(self._layout, form.route, form.exchanges)):
-            (form.kind, form.bindings), form.addressed = target, True
-        return form.kind is not None
+            yield self._one(form, *target)
+        if not verbs_of(form.route).isdisjoint(WRITING_WORDS):
+            for document in self._documents_at(form.shape[:-1]):
+                yield self._at(form, Place(document, document.scope))
 
-    def _payload_is_like(self, form: Form, kind: Kind) -> bool:
-        at, _ = self._payload(replace(form, kind=kind), form.exchanges[0])
-        names = set() if at is None else set(pointers.get(form.exchanges[0].answer.body, at))
-        return len(names & self._fields[kind]) * 2 > len(names | self._fields[kind])
+    def _possible(self, form: Form) -> Iterator[Form]:
+        """Every target that the values in the calls allow, whatever things are called."""
+        collections = [self._layout.collections.get(shape) for shape in (form.shape, form.shape[:-1])]
+        scopes = {place.kind: place.path_bindings(form.route) for place in collections if place}
+        kinds = list(dict.fromkeys([*scopes, *filter(_is_unscoped, self._kinds_by_name(form))]))
+        for kind in kinds:
+            scope = {at: source for at, source in scopes.get(kind, {}).items() if at in kind.scope}
+            scoped, ids = replace(form, bindings=scope), self._ids[kind]
+            yield from self._several(scoped, kind, known_before=False)
+            for source, _ in shared_arguments(form.route, form.exchanges):
+                sent = [argument(source, exchange, ()) for exchange in form.exchanges]
+                for key in ids.keys:
+                    if any(ids.first_shown(key, text) is not None for text in sent):
+                        yield self._one(form, kind, scope | {pointers.child("", key): source})
+            if form.route.method != "DELETE" and ids.gains_one_after(form.exchanges[0].ordinal):
+                yield self._new(scoped, kind)
+        for document in () if form.route.parameters else self._documents:
+            if not document.scope and not _nouns(form).isdisjoint(stems(document.name)):
+                yield self._at(form, Place(document, ()))
 
-    def _aim_beside_a_collection(self, form: Form) -> bool:
-        """`/projects/7/tasks/bulk` is about tasks, though its path runs through a project."""
-        if not (place := self._layout.collections.get(form.shape[:-1])):
-            return False
-        form.bindings = {at: v for at, v in place.bindings(form.route).items() if at in place.pointers}
-        if self._names_several(form, place.kind):
-            return True
-        if all(self._answers_a_new_id(each, place.kind) for each in form.exchanges):
-            self._aim_at_new(form, place.kind)
-        return form.kind is not None
+    def _kinds_by_name(self, form: Form) -> list[Kind]:
+        nouns = _nouns(form)
+        return sorted(self._ids, key=lambda kind: -len(nouns & stems(kind.name)))
 
-    def _is_opaque(self, kind: Kind) -> bool:
-        return all(is_uuid(id) or is_token(id) for id in self._first_seen[kind, self._keys[kind][0]])
+    def _documents_at(self, shape: tuple[str, ...]) -> list[Kind]:
+        return [kind for kind in self._documents if shape_of(kind.template) == shape]
 
-    def _aim_at_new(self, form: Form, kind: Kind) -> None:
-        form.kind = kind
-        body = form.exchanges[0].call.body
+    def _at(self, form: Form, place: Place) -> Form:
+        return self._one(form, place.kind, place.bindings(form.route))
+
+    def _one(self, form: Form, kind: Kind, bindings: dict[str, Expression]) -> Form:
+        aimed = replace(form, kind=kind, bindings=bindings, addressed=True)
+        return replace(aimed, removes=_says_that_it_removes(self._layout, aimed))
+
+    def _new(self, form: Form, kind: Kind) -> Form:
+        body, elements = form.exchanges[0].call.body, None
         for at, value in pointers.walk(body, arrays=False):
-            alone = not at or (
-                at.count("/") == 1 and len(body) == 1 and pointers.head(at) not in self._fields[kind]
-            )
+            alone = not at or (at.count("/") == 1 and len(body) == 1 and pointers.head(at) not in kind.fields)
             if alone and isinstance(value, list) and value and _each_makes_one(form, at):
-                form.elements = at
+                elements = at
+        return replace(form, kind=kind, elements=elements)
 
-    def _names_several(self, form: Form, kind: Kind) -> bool:
-        """Whether an array in the body holds ids, objects with ids, or names under a member that says so."""
+    def _several(self, form: Form, kind: Kind, *, known_before: bool = True) -> Iterator[Form]:
+        """An array in the body that holds ids, objects with ids, or names under a member that says so."""
+        keys = self._ids[kind].keys
         for at, value in pointers.walk(form.exchanges[0].call.body, arrays=False):
             member = pointers.last_name(at)
-            if not isinstance(value, list) or not value or not self._may_hold_ids(kind, member):
+            if not isinstance(value, list) or not value or (member in kind.fields and member != keys[0]):
                 continue
-            key = next(
-                (each for each in self._keys[kind] if stems(each) == stems(member)), self._keys[kind][0]
-            )
+            key = next((key for key in keys if stems(key) == stems(member)), keys[0])
             inner = pointers.child("", key) if isinstance(value[0], dict) else ""
-            named = ((each, pointers.gather(each.call.body, f"{at}/*{inner}")) for each in form.exchanges)
-            if all(self._are_known(form, ids, (kind, key), each) for each, ids in named):
-                form.kind, form.elements, form.addressed = kind, at, True
-                source = Sent(inner) if inner else Element()
-                form.bindings = kind.defaults | form.bindings | {pointers.child("", key): source}
-                return True
-        return False
+            sent = [(call, pointers.gather(call.call.body, f"{at}/*{inner}")) for call in form.exchanges]
+            if all(self._are_known(form, kind, key, ids, call, before=known_before) for call, ids in sent):
+                named: dict[str, Expression] = {pointers.child("", key): Sent(inner) if inner else Element()}
+                yield self._one(replace(form, elements=at), kind, kind.defaults | form.bindings | named)
 
-    def _may_hold_ids(self, kind: Kind, member: str) -> bool:
-        return member == kind.id_field or member not in self._fields[kind]
-
-    def _are_known(self, form: Form, ids: list[Json], key: tuple[Kind, str], exchange: Exchange) -> bool:
-        seen = [self._first_seen[key].get(as_text(id)) for id in ids if is_id_value(id)]
-        found = [ordinal for ordinal in seen if ordinal is not None]
-        may_create = exchange.call.method == "POST" and not only_changes(form.route)
-        return bool(found) and len(seen) == len(ids) and (not may_create or max(found) < exchange.ordinal)
-
-    def _names_one(self, form: Form, kind: Kind) -> bool:
+    def _one_by_its_id(self, form: Form, kind: Kind) -> Iterator[Form]:
+        """An argument that is called as the kind or its id is, and that holds a known id."""
         assert kind.id_field
-        for source, name in arguments_of(form.exchanges[0]):
-            if is_request_id(form.route, source) or stems(name) - stems(kind.name) - stems(kind.id_field):
-                continue
-            if all(
-                self._are_known(form, [argument(source, each, ())], (kind, kind.id_field), each)
-                for each in form.exchanges
+        arguments = shared_arguments(form.route, form.exchanges)
+        by_name = {pointers.child("", name): source for source, name in arguments}
+        scope = form.bindings | {at: by_name[at] for at in kind.scope if at in by_name}
+        for source, name in arguments:
+            if stems(name) <= stems(kind.name) | stems(kind.id_field) and all(
+                self._are_known(form, kind, kind.id_field, [argument(source, call, ())], call)
+                for call in form.exchanges
             ):
-                sent = {pointers.child("", name): each for each, name in arguments_of(form.exchanges[0])}
-                form.kind, form.addressed = kind, True
-                form.bindings = {at: sent[at] for at in kind.scope if at in sent}
-                form.bindings[pointers.child("", kind.id_field)] = source
-                return True
-        return False
+                yield self._one(form, kind, scope | {kind.id_pointer: source})
 
-    def _answers_a_new_id(self, exchange: Exchange, kind: Kind) -> bool:
-        ids = (
-            value
-            for at, value in pointers.leaves(exchange.answer.body)
-            if not pointers.last_name(at) or words(pointers.last_name(at)) == words(kind.id_field or "")
-        )
-        first_seen = self._first_seen[kind, self._keys[kind][0]]
-        return any(is_id_value(id) and first_seen.get(as_text(id), -1) >= exchange.ordinal for id in ids)
+    def _named_as_by(self, form: Form, item: Form, kind: Kind) -> Iterator[Form]:
+        """The entity that a read of the same path names with the same arguments."""
+        sent = [source for source, _ in shared_arguments(form.route, form.exchanges)]
+        if all(source in sent for source in item.bindings.values()):
+            bound = (read for read in self._layout.forms_of(kind) if read.route is item.route)
+            yield self._one(form, kind, next(bound).bindings)
 
-    def _split_by_payload(self, form: Form) -> list[Form]:
-        if form.kind is None:
-            return [form]
-        groups: dict[tuple[str | None, bool], list[Exchange]] = {}
-        for each in form.exchanges:
-            groups.setdefault(self._payload(form, each), []).append(each)
-        return [
-            replace(form, exchanges=members, pointer=at, many=many, packing=_own_packing(form.kind))
-            for (at, many), members in groups.items()
-        ]
+    def _are_known(
+        self, form: Form, kind: Kind, key: str, ids: list[Json], exchange: Exchange, *, before: bool = True
+    ) -> bool:
+        """Whether reads show such entities. One that a POST names may be new, unless it was shown before."""
+        if not all(map(is_id_value, ids)):
+            return False
+        shown = (self._ids[kind].first_shown(key, as_text(id)) for id in ids)
+        ordinals = [ordinal for ordinal in shown if ordinal is not None]
+        may_create = before and exchange.call.method == "POST" and not only_changes(form.route)
+        return bool(ordinals) and (not may_create or max(ordinals) < exchange.ordinal)
 
-    def _payload(self, form: Form, exchange: Exchange) -> tuple[str | None, bool]:
-        """Where an answer shows what was written."""
-        assert form.kind
-        body, fields, id = exchange.answer.body, self._fields[form.kind], form.kind.id_field
-        if form.elements is not None:
-            arrays = (
-                at
-                for at, v in pointers.walk(body, arrays=False)
-                if isinstance(v, list) and v and isinstance(v[0], dict)
-            )
-            found = next((at for at in arrays if id in pointers.get(body, at)[0]), None)
-            return found, found is not None
-        below = form.addressed and id and form.shape not in self._layout.places and PARAMETER in form.shape
-        scored, packing = [], _own_packing(form.kind)
-        for at in object_places(body)[:20]:
-            names = pointers.get(body, at).keys()
-            shared = len(names & fields)
-            if below and (exchange.answer.status == 201 or shared * 2 <= len(fields)):
-                continue
-            if packing.id_at:
-                is_it = packing.unpack(pointers.get(body, at)) is not None
-            else:
-                is_it = id in names if id and not packing.id_name else shared * 2 > len(fields)
-            if is_it and not (form.route.selector and not at):
-                scored.append((shared, -len(at), at))
-        return (max(scored)[2] if scored else None), False
+    def _answers_new_ids(self, form: Form, kind: Kind) -> bool:
+        return all(map(self._ids[kind].is_first_to_answer_one, form.exchanges))
 
 
-def _overlap(nouns: frozenset[str], kind: Kind) -> int:
-    """How many words of a kind's name a route uses."""
-    return len(nouns & stems(kind.name))
+def _label(form: Form) -> Hashable:
+    return form.kind and form.kind.name, form.addressed, form.removes, form.elements, *form.bindings.items()
 
 
-def _own_packing(kind: Kind) -> Packing:
-    """How an answer holds one entity of a kind."""
-    return next((form.packing for form in kind.forms if form.addressed), PLAIN)
+def _nouns(form: Form) -> frozenset[str]:
+    return stems(" ".join([*form.shape, operation_name(form.route.selector)]))
+
+
+def _is_unscoped(kind: Kind) -> bool:
+    return not any(at.startswith("/" + SCOPE) for at in kind.scope)
+
+
+def _found_nothing(layout: Layout, route: Route) -> list[int]:
+    """Where a write usually answers with its entity, a null says that there is none."""
+    succeeded = [exchange for exchange in layout.recorded(route) if exchange.succeeded]
+    nulls = [exchange.ordinal for exchange in succeeded if is_null(exchange.answer.body)]
+    return nulls if len(nulls) * 2 < len(succeeded) else []
 
 
 def _each_makes_one(form: Form, at: str) -> bool:
     """Whether each element of a sent array is a new entity, or the name of one that the answer shows."""
-    arrays = [pointers.gather(each.call.body, f"{at}/*") for each in form.exchanges]
+    arrays = [pointers.gather(exchange.call.body, f"{at}/*") for exchange in form.exchanges]
     if all(isinstance(element, dict) for element in arrays[0]):
         return not at or any(len(array) > 1 for array in arrays)
-    answers = (each.answer.body for each in form.exchanges)
+    answers = (exchange.answer.body for exchange in form.exchanges)
     return all(
         isinstance(made, list) and len(made) == len(sent) for made, sent in zip(answers, arrays, strict=True)
     )
 
 
-def _array_of_one(body: Json) -> str | None:
-    match list(body.items()) if isinstance(body, dict) else None:
-        case [(name, [dict()])]:
-            return str(name)
-    return None
-
-
-def _keys(kind: Kind) -> list[str]:
-    """The id, and a name that no two entities of a list share."""
-    names = identities([form.objects(each) for form in kind.forms for each in form.exchanges[:50]])
-    return list(dict.fromkeys([kind.id_field or "", *(name for name in names if name.lower() == "name")]))
-
-
-def _first_seen(kind: Kind, key: str) -> dict[str, int]:
-    shown = [
-        (each.ordinal, o.get(key))
-        for form in kind.forms
-        for each in form.exchanges
-        for o in form.objects(each)
-    ]
-    return {
-        as_text(id): ordinal for ordinal, id in sorted(shown, key=lambda pair: -pair[0]) if is_id_value(id)
-    }
-
-
 def only_changes(route: Route) -> bool:
     """Whether a write's name says that its entity is there already."""
-    return not verbs_of(route).isdisjoint(_CHANGING_WORDS)
+    return not verbs_of(route).isdisjoint(CHANGING_WORDS)
 
 
-def removes(layout: Layout, form: Form) -> bool:
-    """Whether a write's name or method says that it deletes its target. Later reads may show otherwise."""
+def _says_that_it_removes(layout: Layout, form: Form) -> bool:
+    """By its name or method. A DELETE below an entity removes only a part of it."""
     if form.kind is None or form.kind.id_field is None:
         return False
-    below = (
-        form.shape not in layout.places and bool(layout.places_along(form.shape)) and form.elements is None
-    )
-    if below:
-        return form.shape[:-1] in layout.places and form.shape[-1] in _REMOVING_WORDS
-    return form.route.method == "DELETE" or not verbs_of(form.route).isdisjoint(_REMOVING_WORDS)
+    is_in_path = not any(isinstance(source, Sent | Element) for source in form.bindings.values())
+    along = layout.places_along(form.shape)
+    if is_in_path and along and along[-1].kind is form.kind and form.shape not in layout.places:
+        return form.shape[-2:-1] == (PARAMETER,) and form.shape[-1] in REMOVING_WORDS
+    return form.route.method == "DELETE" or not verbs_of(form.route).isdisjoint(REMOVING_WORDS)

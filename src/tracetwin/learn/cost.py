@@ -1,0 +1,211 @@
+"""The cost of a structure: its size, plus the values in the answers that its state does not predict.
+
+It needs only the capture, and no rule: a value is predicted if the entity already had it, or if a write to
+the entity sent it. Each type is priced by itself, so a trial pays only for the types that it changes.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tracetwin.core.messages import Exchange
+from tracetwin.engine.replay import line
+from tracetwin.learn.history.entities import Entity, Glimpse, Write, follow_kind
+from tracetwin.learn.structure import lexicon
+from tracetwin.learn.structure.forms import Form, Kind
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.readings import Reading
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_scalar
+
+
+@dataclass(frozen=True)
+class Cost:
+    total: float
+    unexplained: frozenset[int]  # the exchanges that a better structure might explain
+
+
+class Pricer:
+    def __init__(self, starts: tuple[int, ...]) -> None:
+        self._starts = starts
+        self._costs: dict[Hashable, Cost] = {}
+
+    def price(self, reading: Reading) -> Cost:
+        layout = reading.layout
+        covered = {ordinal for form in layout.forms if form.kind for ordinal in form.ordinals}
+        costs = [self._of_kind(layout, kind) for kind in layout.kinds]
+        for route in layout.routes:
+            if rest := tuple(ordinal for ordinal in route.ordinals if ordinal not in covered):
+                costs.append(self._of_the_rest(layout, rest, writes=route.tool in layout.writing))
+        size = len(layout.routes) * lexicon.ROUTE + len(reading.picks) * lexicon.OVERRULED_DEFAULT
+        unexplained = frozenset[int]().union(*(cost.unexplained for cost in costs))
+        return Cost(size + sum(cost.total for cost in costs), unexplained)
+
+    def _of_kind(self, layout: Layout, kind: Kind) -> Cost:
+        key = (kind.id_field, kind.scope, *(form.signature for form in layout.forms_of(kind)))
+        if key not in self._costs:
+            entities = follow_kind(layout, kind, self._starts)
+            self._costs[key] = _Bill().of_kind(kind, layout.forms_of(kind), entities)
+        return self._costs[key]
+
+    def _of_the_rest(self, layout: Layout, ordinals: tuple[int, ...], *, writes: bool) -> Cost:
+        """The calls of a route that no type accounts for. They could only be repeated as recorded."""
+        exchanges = [layout.exchanges[ordinal] for ordinal in ordinals]
+        key = (writes, *((exchange.ordinal, exchange.failed) for exchange in exchanges))
+        if key not in self._costs:
+            self._costs[key] = _Bill().of_recordings(exchanges, writes=writes)
+        return self._costs[key]
+
+
+class _Bill:
+    """Adds up one cost."""
+
+    def __init__(self) -> None:
+        self._total = 0.0
+        self._unexplained: set[int] = set()
+        self._held: dict[str, set[str]] = {}  # the values of each field so far
+
+    def of_recordings(self, exchanges: list[Exchange], *, writes: bool) -> Cost:
+        for exchange in exchanges:
+            if exchange.answer.ok:
+                self._spell_out("", exchange.answer.body, _sent(exchange.call.body))
+            if exchange.succeeded:
+                self._charge(lexicon.IDLE_WRITE if writes else 0, exchange.ordinal)
+        return Cost(self._total, frozenset(self._unexplained))
+
+    def of_kind(self, kind: Kind, forms: list[Form], entities: list[Entity]) -> Cost:
+        effective = set().union(*map(self._follow, entities))
+        for form in forms:
+            self._envelopes(form)
+            if form.writes:
+                for ordinal in set(form.ordinals) - effective:
+                    self._charge(lexicon.IDLE_WRITE, ordinal)
+            elif form.many:
+                self._missing_fields(form)
+            elif form.facet or not kind.id_field or not any(other.many for other in forms):
+                self._unexplained.update(form.ordinals)  # it may be part of something that lists show
+        self._comings_and_goings(entities)
+        size = lexicon.TYPE + len(self._held) * lexicon.FIELD
+        return Cost(size + self._total, frozenset(self._unexplained))
+
+    def _charge(self, amount: float, *ordinals: int) -> None:
+        self._total += amount
+        self._unexplained.update(ordinals)
+
+    def _spell_out(self, field: str, value: Json, sent: set[str]) -> None:
+        """Pay for each part of a value that was not sent."""
+        if isinstance(value, dict):
+            for name, member in value.items():
+                self._spell_out(name, member, sent)
+        elif isinstance(value, list):
+            for element in value:
+                self._spell_out(field, element, sent)
+        else:
+            text, held = _text(value), self._held.setdefault(field, set())
+            if text not in sent:
+                self._total += lexicon.FAMILIAR_VALUE if text in held else 1
+            held.add(text)
+
+    def _pay_in_full(self, value: Json, sent: set[str]) -> None:
+        """Pay for a value that the state holds only as a whole, or not at all, when it changes."""
+        self._total += sum(_text(leaf) not in sent for _, leaf in pointers.leaves(value))
+
+    def _follow(self, entity: Entity) -> set[int]:
+        """Pay for what answers showed of an entity, and return the writes that they show to have worked."""
+        known: JsonObject = {}
+        shown_by: dict[Form, JsonObject] = {}
+        pending: dict[Form, int] = {}  # how many of the entity's writes each form has been read after
+        effective: set[int] = set()
+        for glimpse in entity.glimpses:
+            ordinal, form = glimpse.exchange.ordinal, glimpse.form
+            done = [write for write in entity.writes if write.exchange.ordinal <= ordinal]
+            since = done[pending.get(form, 0) :]
+            earlier = shown_by.setdefault(form, {})
+            if since or earlier != glimpse.members:
+                effective |= self._compare(glimpse, known, earlier, since)
+            known |= glimpse.members
+            earlier |= glimpse.members
+            pending[form] = len(done)
+        return effective | self._ends(entity)
+
+    def _compare(
+        self, glimpse: Glimpse, known: JsonObject, earlier: JsonObject, since: list[Write]
+    ) -> set[int]:
+        sent = set[str]().union(*(_sent(write.body) for write in since))
+        changed = False
+        for name, value in glimpse.members.items():
+            if value == known.get(name, ABSENT) or (not since and value == earlier.get(name, ABSENT)):
+                continue
+            if glimpse.form.facet and name in earlier:
+                self._pay_in_full(value, sent)
+            else:
+                self._spell_out(name, value, sent)
+            changed |= name in known or (is_scalar(value) and _text(value) in sent)
+            is_id = glimpse.form.kind is not None and name == glimpse.form.kind.tracked_by
+            if (name in earlier and not since) or (name in known and is_id):
+                self._charge(lexicon.UNCAUSED_CHANGE, glimpse.exchange.ordinal)
+        made = [write for write in since if write.kind == "create" and not glimpse.form.writes]
+        updated = [write for write in since[-1:] if write.form.addressed and changed]
+        return {write.exchange.ordinal for write in (*made, *updated)}
+
+    def _ends(self, entity: Entity) -> set[int]:
+        """Pay for an entity that was never shown or went missing, and return a delete that was seen."""
+        if not entity.glimpses:
+            self._total += lexicon.PHANTOM_ENTITY
+            return set()
+        last_write = [write.exchange.ordinal for write in entity.writes[-1:]]
+        gone = [e.ordinal for e in entity.absences if e.ordinal > entity.glimpses[-1].exchange.ordinal]
+        if gone and not entity.deleted:
+            self._charge(lexicon.UNCAUSED_ENTITY, gone[0], *last_write)
+        return set(last_write) if gone and entity.deleted else set()
+
+    def _envelopes(self, form: Form) -> None:
+        """Pay for what stands around the entities, wherever it differs from the answer before."""
+        if form.facet:
+            return
+        previous: dict[str, Json] = {}
+        for exchange in form.exchanges:
+            body = exchange.answer.body
+            around = body if form.pointer is None else pointers.put(body, form.pointer, ABSENT)
+            leaves = dict(pointers.leaves(around, arrays=False))
+            sent = _sent(exchange.call.body) if leaves != previous else set()
+            for at, value in leaves.items():
+                if value is not ABSENT and (form.writes or at not in previous):
+                    self._spell_out(pointers.last_name(at), value, sent)
+                elif value != previous.get(at, ABSENT):
+                    self._pay_in_full(value, sent)
+            previous = leaves
+
+    def _missing_fields(self, form: Form) -> None:
+        """Unlike things under one type lack each other's fields."""
+        outlines = {frozenset(shown) for shown in form.all_objects()}
+        fields = frozenset[str]().union(*outlines)
+        for exchange in form.exchanges if len(outlines) > 1 else ():
+            shown = form.objects(exchange)
+            if shown and (lacking := fields.difference(*shown)):
+                self._charge(len(lacking) * lexicon.MISSING_FIELD, exchange.ordinal)
+
+    def _comings_and_goings(self, entities: list[Entity]) -> None:
+        """Pay for the entities that join or leave a list with no write to them in between."""
+        lists: dict[int, tuple[Exchange, set[Entity]]] = {}
+        for entity in entities:
+            for glimpse in entity.glimpses:
+                if glimpse.form.many and not glimpse.form.writes:
+                    lists.setdefault(glimpse.exchange.ordinal, (glimpse.exchange, set()))[1].add(entity)
+        repeats: dict[Hashable, list[int]] = {}
+        for ordinal, (exchange, listed) in sorted(lists.items()):
+            repeats.setdefault((next(iter(listed)).capture, line(exchange.call)), []).append(ordinal)
+        for first, second in (pair for ordinals in repeats.values() for pair in pairwise(ordinals)):
+            for entity in lists[first][1] ^ lists[second][1]:
+                if not any(first < write.exchange.ordinal < second for write in entity.writes):
+                    self._charge(lexicon.UNCAUSED_ENTITY, second)
+
+
+def _text(value: Json) -> str:
+    """A value as it is compared with those sent: applications trim texts, fold case and parse numbers."""
+    return as_text(value).strip().lower().removesuffix(".0") if is_scalar(value) else str(value)
+
+
+def _sent(body: Json) -> set[str]:
+    values: Iterable[tuple[str, Json]] = pointers.leaves(body)
+    return {_text(value) for _, value in values}

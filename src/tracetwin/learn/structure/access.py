@@ -1,0 +1,76 @@
+"""Whether a route reads or writes."""
+
+import re
+from collections.abc import Iterator
+
+from tracetwin.core.messages import WRITE_METHODS, Exchange
+from tracetwin.core.route import Route
+from tracetwin.learn.structure.choices import Option
+from tracetwin.learn.structure.forms import shape_of, verbs_of
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.lexicon import READING_WORDS, WRITING_WORDS
+from tracetwin.routes.shapes import is_listing
+from tracetwin.values import pointers
+from tracetwin.values.data import Json, as_text, frozen
+
+
+def access_options(layout: Layout, route: Route) -> Iterator[Option[bool]]:
+    """Whether the route writes. Only a POST that answers 200 leaves any doubt."""
+    succeeded = [exchange for exchange in layout.recorded(route) if exchange.answer.ok]
+    if route.method != "POST":
+        yield "as its method says", route.method in WRITE_METHODS
+    elif not succeeded or any(exchange.answer.status != 200 for exchange in succeeded):
+        yield "write", True
+    elif "graphql" in route.selector:
+        body = succeeded[0].call.body
+        query = str(body.get("query")) if isinstance(body, dict) else "mutation"
+        yield "as its document says", bool(re.search(r"\bmutation\b", query))
+    elif not _seems_to_write(route, succeeded):
+        yield "read", False
+        # `POST /filter` makes a filter, where a GET of the same path lists them.
+        if any(other.method == "GET" for other in layout.routes_at(shape_of(route.template))):
+            yield "write", True
+    else:
+        yield "write", True
+        # One action on an entity may well change nothing that is seen, so only a list can prove a read.
+        if verbs_of(route).isdisjoint(WRITING_WORDS) and all(is_listing(e.answer.body) for e in succeeded):
+            yield "read", False
+
+
+def _seems_to_write(route: Route, succeeded: list[Exchange]) -> bool:
+    """A POST only reads if it is named so, or repeats with no effect."""
+    verbs = verbs_of(route)
+    if not verbs.isdisjoint(WRITING_WORDS) or all(map(_answers_only_a_new_id, succeeded)):
+        return True
+    if not all(isinstance(each.answer.body, dict | list | int) for each in succeeded):
+        return True
+    looks_up = all(map(_answers_by_sent_ids, succeeded)) or _repeats_a_list(succeeded)
+    return verbs.isdisjoint(READING_WORDS) and not looks_up
+
+
+def _answers_only_a_new_id(exchange: Exchange) -> bool:
+    body = exchange.answer.body
+    if not isinstance(body, dict) or [name.lower() for name in body] != ["id"]:
+        return False
+    return all(value not in body.values() for _, value in pointers.leaves(exchange.call.body))
+
+
+def _answers_by_sent_ids(exchange: Exchange) -> bool:
+    """An object with one member for each id sent holds what was looked up, unless it only says "done"."""
+    body = exchange.answer.body
+    sent = {as_text(value) for at, value in pointers.leaves(exchange.call.body) if at[-1:].isdecimal()}
+    return isinstance(body, dict) and bool(sent) and sent == body.keys() and True not in body.values()
+
+
+def _repeats_a_list(exchanges: list[Exchange]) -> bool:
+    listing = [
+        (each.call.target, frozen(each.call.body), frozen(each.answer.body))
+        for each in exchanges
+        if _holds_many(each.answer.body) and not _holds_many(each.call.body, dict | int | str)
+    ]
+    return len(set(listing)) < len(listing)
+
+
+def _holds_many(body: Json, kind: Json = dict) -> bool:
+    members = body.values() if isinstance(body, dict) else [body]
+    return any(isinstance(each, list) and each and isinstance(each[0], kind) for each in members)

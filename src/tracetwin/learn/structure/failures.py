@@ -1,0 +1,53 @@
+"""Errors inside a success: applications that answer 200 to everything, and put the outcome in a member."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+
+from tracetwin.core.messages import Exchange
+from tracetwin.learn.structure.choices import Option
+from tracetwin.learn.structure.lexicon import OUTCOME_NAMES
+from tracetwin.values.data import JsonObject, frozen, is_empty, is_scalar
+from tracetwin.values.text import words
+
+# The outcome is part of an envelope that nearly every answer has, and an entity's own status is not.
+_MIN_SHARE_OF_ANSWERS = 0.9
+
+
+def failure_options(exchanges: Sequence[Exchange]) -> Iterator[Option[frozenset[int]]]:
+    """The exchanges that failed, by each member that could say so. One that is named so is the default."""
+    answered = (exchange for exchange in exchanges if exchange.answer.ok)
+    bodies = {e.ordinal: e.answer.body for e in answered if isinstance(e.answer.body, dict | list)}
+    objects = {ordinal: body for ordinal, body in bodies.items() if isinstance(body, dict)}
+    counts = Counter(name for body in objects.values() for name, value in body.items() if is_scalar(value))
+    everywhere = [name for name, count in counts.items() if count >= _MIN_SHARE_OF_ANSWERS * len(bodies)]
+    options = {name: failed for name in everywhere if (failed := _failed(objects, name))}
+    named = [name for name in options if OUTCOME_NAMES.issuperset(words(name)[-1:])]
+    yield from ((name, options[name]) for name in named)
+    yield None, frozenset()
+    yield from ((name, failed) for name, failed in options.items() if name not in named)
+
+
+def _failed(bodies: dict[int, JsonObject], name: str) -> frozenset[int]:
+    """The answers whose member has another value than in those that carry a payload."""
+    outcomes: dict[int, Hashable] = {n: frozen(body[name]) for n, body in bodies.items() if name in body}
+    carrying = Counter(outcomes[ordinal] for ordinal in outcomes if _has_payload(bodies[ordinal]))
+    if not carrying:
+        return frozenset()
+    success, count = carrying.most_common(1)[0]
+    # A rejection may list its causes, but few answers are such.
+    if count < _MIN_SHARE_OF_ANSWERS * carrying.total():
+        return frozenset()
+    return frozenset(
+        ordinal
+        for ordinal, outcome in outcomes.items()
+        if outcome != success and not _is_http_success(bodies[ordinal][name], success)
+    )
+
+
+def _has_payload(body: JsonObject) -> bool:
+    return any(isinstance(value, dict | list) and not is_empty(value) for value in body.values())
+
+
+def _is_http_success(value: object, success: Hashable) -> bool:
+    """An envelope may repeat the status, and then 201 is as good as 200."""
+    return success == frozen(200) and value in range(200, 300)

@@ -1,0 +1,47 @@
+"""Query parameters that change which fields a read shows."""
+
+from dataclasses import replace
+
+from tracetwin.core.messages import Exchange
+from tracetwin.learn.structure.forms import Form
+from tracetwin.learn.structure.payloads import identities
+from tracetwin.values.data import Json, JsonObject
+
+
+def split_projections(form: Form) -> list[Form]:
+    """A form for each query parameter that changes which fields the same entity shows."""
+    ids = identities([form.objects(each) for each in form.exchanges])
+    names = dict.fromkeys(name for each in form.exchanges for name, _ in each.call.query)
+    if not ids or not names or form.projection:
+        return [form]
+    shown = {each.ordinal: {o[ids[0]]: _outline(o) for o in form.objects(each)} for each in form.exchanges}
+    projecting = [name for name in names if _projects(form, name, shown)]
+    # `fields=title` may show just what `verbose=1` does, and so hide it.
+    others = (each for each in form.exchanges if dict(each.call.query).keys().isdisjoint(projecting))
+    plainer = {each.ordinal: shown[each.ordinal] for each in others}
+    projecting += [name for name in names if projecting and _projects(form, name, plainer)]
+    groups: dict[tuple[tuple[str, str], ...], list[Exchange]] = {}
+    for each in form.exchanges:
+        groups.setdefault(tuple(pair for pair in each.call.query if pair[0] in projecting), []).append(each)
+    return [
+        replace(form, exchanges=members, projection=query)
+        for query, members in sorted(groups.items(), key=lambda group: -len(group[0]))
+    ]
+
+
+def _outline(shown: JsonObject) -> frozenset[str]:
+    """The fields, and those of their objects: a parameter may put an entity in place of its id or stub."""
+    inner = ((name, value) for name, value in shown.items() if isinstance(value, dict))
+    return frozenset([*shown, *(f"{name}/{member}" for name, value in inner for member in ("", *value))])
+
+
+def _projects(form: Form, name: str, shown: dict[int, dict[Json, frozenset[str]]]) -> bool:
+    usual: dict[Json, set[frozenset[str]]] = {}
+    sending = shown.keys() & {each.ordinal for each in form.exchanges if name in dict(each.call.query)}
+    for ordinal in shown.keys() - sending:
+        for id, fields in shown[ordinal].items():
+            usual.setdefault(id, set()).add(fields)
+    differs = [
+        fields not in usual[id] for ordinal in sending for id, fields in shown[ordinal].items() if id in usual
+    ]
+    return bool(differs) and sum(differs) * 2 > len(differs)

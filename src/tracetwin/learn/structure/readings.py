@@ -1,0 +1,66 @@
+"""From a capture and a set of picks to the structure that follows from them."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
+
+from tracetwin.core.messages import Exchange
+from tracetwin.learn.structure.choices import Choice, Chooser, Picks, Question
+from tracetwin.learn.structure.failures import failure_options
+from tracetwin.learn.structure.flaws import ignores_trailing_slashes, with_usual_slashes
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.reads import lay_out_reads
+from tracetwin.learn.structure.segments import with_chosen_segments
+from tracetwin.learn.structure.write_targets import WriteTargets
+from tracetwin.routes import Router
+from tracetwin.routes.finder import routes_of
+from tracetwin.routes.templating import find_templates
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to read a capture."""
+
+    picks: Picks
+    choices: tuple[Choice, ...]  # all that were made on the way
+    layout: Layout
+
+
+class Reader:
+    """Reads one capture under any picks. A stage is run again only if a pick that it depends on differs."""
+
+    def __init__(self, exchanges: Sequence[Exchange]) -> None:
+        self._any_slash = ignores_trailing_slashes(exchanges)
+        self._exchanges = with_usual_slashes(exchanges) if self._any_slash else exchanges
+        self._templates = find_templates(self._exchanges)
+        self._stages: dict[Hashable, tuple[Any, list[Choice]]] = {}
+
+    def read(self, picks: Picks) -> Reading:
+        chooser = Chooser(picks)
+        routed = self._stage(Question.SEGMENT, self._route, chooser)
+        targets = self._stage(Question.ID, lambda own: WriteTargets(lay_out_reads(routed, own)), chooser)
+        layout = targets.lay_out(chooser)
+        return Reading(picks, tuple(chooser.asked), layout)
+
+    def _stage(self, last: Question, run: Callable[[Chooser], Result], chooser: Chooser) -> Result:
+        picks = {name: label for name, label in chooser.picks.items() if name[0] <= last}
+        key = last, frozenset(picks.items())
+        if key not in self._stages:
+            own = Chooser(picks)
+            self._stages[key] = run(own), own.asked
+        result: Result = self._stages[key][0]
+        chooser.asked += self._stages[key][1]
+        return result
+
+    def _route(self, chooser: Chooser) -> Layout:
+        options = partial(failure_options, self._exchanges)
+        failed = chooser.choose((Question.FAILURE, ""), options, range(len(self._exchanges)))
+        exchanges = [replace(e, failed=True) if e.ordinal in failed else e for e in self._exchanges]
+        routes = routes_of(with_chosen_segments(self._templates, chooser), exchanges)
+        routes = tuple(replace(route, any_slash=self._any_slash) for route in routes)
+        router = Router(routes)
+        parameters = [match[1] if (match := router.match(e.call)) else {} for e in exchanges]
+        return Layout(exchanges, parameters, routes)

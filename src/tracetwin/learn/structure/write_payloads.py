@@ -1,0 +1,82 @@
+"""Where the request and the answer of a write hold its entity."""
+
+from dataclasses import replace
+
+from tracetwin.core.messages import Exchange
+from tracetwin.learn.structure.arguments import argument
+from tracetwin.learn.structure.flattening import flattened
+from tracetwin.learn.structure.forms import PARAMETER, Form, Kind
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.packing import PLAIN, Packing
+from tracetwin.learn.structure.payloads import object_places
+from tracetwin.values import pointers
+from tracetwin.values.data import Json, as_text
+
+
+def with_payloads(layout: Layout, form: Form) -> list[Form]:
+    """A form for each place in which the answers show what was written."""
+    if form.kind is None:
+        return [form]
+    form = replace(form, envelope=_envelope(form, form.kind), packing=_own_packing(form.kind))
+    groups: dict[tuple[str | None, bool], list[Exchange]] = {}
+    for exchange in form.exchanges:
+        groups.setdefault(_payload(layout, form, exchange), []).append(exchange)
+    return [replace(form, exchanges=calls, pointer=at, many=many) for (at, many), calls in groups.items()]
+
+
+def resembles(layout: Layout, form: Form, kind: Kind) -> bool:
+    """Whether a write's answer has mostly the fields of a kind."""
+    shown = with_payloads(layout, replace(form, kind=kind))[0].all_objects()
+    return any(len(kind.fields & names.keys()) * 2 > len(kind.fields | names.keys()) for names in shown[:1])
+
+
+def _envelope(form: Form, kind: Kind) -> str | None:
+    members = {_array_of_one(exchange.call.body) for exchange in form.exchanges}
+    member = members.pop() if len(members) == 1 else None
+    return member if form.elements is None and member not in kind.fields else None
+
+
+def _array_of_one(body: Json) -> str | None:
+    match list(body.items()) if isinstance(body, dict) else None:
+        case [(name, [dict()])]:
+            return str(name)
+    return None
+
+
+def _own_packing(kind: Kind) -> Packing:
+    """How an answer holds one entity of a kind."""
+    return next((form.packing for form in kind.forms if form.addressed), PLAIN)
+
+
+def _payload(layout: Layout, form: Form, exchange: Exchange) -> tuple[str | None, bool]:
+    """The pointer to what was written, and whether that is an array."""
+    assert form.kind
+    body, fields, id = exchange.answer.body, form.kind.fields, form.kind.id_field
+    if form.elements is not None:
+        for at, value in pointers.walk(body, arrays=False):
+            if isinstance(value, list) and value and isinstance(value[0], dict) and id in value[0]:
+                return at, True
+        return None, False
+    is_action = form.addressed and id and form.shape not in layout.places and PARAMETER in form.shape
+    is_wrapped = any(not key.startswith("header:") for key in form.route.selector)
+    scored = []
+    for at in object_places(body):
+        shown = flattened(pointers.get(body, at))
+        shared = len(fields & shown.keys())
+        if form.packing.id_at:
+            fits = form.packing.unpack(shown) is not None
+        elif id and not form.packing.id_name:
+            # An action may answer with something else that has an id, such as a copy or a receipt.
+            fits = id in shown and not (is_action and _is_another(layout, form, exchange, shown, shared))
+        else:
+            fits = shared * 2 > len(fields)
+        if fits and (at or not is_wrapped):
+            scored.append((shared, -len(at), at))
+    return (max(scored)[2] if scored else None), False
+
+
+def _is_another(layout: Layout, form: Form, exchange: Exchange, shown: Json, shared: int) -> bool:
+    assert form.kind
+    pointer, source = list(form.bindings.items())[-1]
+    is_named = as_text(pointers.get(shown, pointer) or "") == argument(source, exchange, layout.parameters)
+    return shared * 2 <= len(form.kind.fields) or (exchange.answer.status == 201 and not is_named)
