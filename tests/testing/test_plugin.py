@@ -6,7 +6,10 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from sample_twins import blog
+from sample_twins import BLOG_HAR, blog
+
+from tracetwin.authoring.init import init
+from tracetwin.twin.sources import Options
 
 PROJECT = """
 import httpx, pytest
@@ -48,6 +51,51 @@ def test_allowed(client):
 @pytest.mark.tracetwin("missing.twin")
 def test_missing(twin_episode):
     pass
+
+@pytest.mark.tracetwin("folder")
+def test_folder(client):
+    assert client.post("/posts", json=POST).json()["id"] == 7
+
+@pytest.mark.tracetwin("blog.twin", name="archive", state="empty.json")
+def test_named(twins, twin_episode):
+    assert httpx.post(f"{twins['archive'].url}/posts", json=POST, trust_env=False).status_code == 201
+    assert (len(twins["archive"].episode.diff()), twin_episode.diff()) == (1, [])
+    assert twins["blog"].episode is twin_episode
+    assert sorted(twins) == ["archive", "blog"]
+
+@pytest.mark.tracetwin("folder")
+@pytest.mark.tracetwin("blog.twin")
+def test_two_unnamed(twins):
+    assert twins["blog"].episode.request("GET", "/posts/1").ok
+    twins["folder"].episode.request("GET", "/elsewhere")
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.tracetwin("folder", "blog.twin")
+def test_one_of_two(twin_episode):
+    pass
+
+@pytest.mark.filterwarnings("error::tracetwin.testing.RejectionWarning")
+@pytest.mark.parametrize("whose", ["twin", "application"])
+def test_rejected(client, whose):
+    response = client.post("/posts", json=[1]) if whose == "twin" else client.get("/posts/999")
+    assert response.is_client_error
+
+@pytest.fixture
+def hiding_sdk(client):
+    if client.post("/posts", json=[1]).is_error:
+        raise RuntimeError("Something went wrong")
+
+def test_hidden(hiding_sdk):
+    pass
+
+class TestPrepared:
+    @pytest.fixture
+    def twin_episode(self, twin_episode):
+        twin_episode.request("POST", "/posts", POST)
+        return twin_episode
+
+    def test_prepared(self, client):
+        assert client.get("/posts/7").status_code == 200
 """
 
 
@@ -56,6 +104,7 @@ def problems(tmp_path_factory):
     """What each test of the project reported; nothing if it passed."""
     folder = tmp_path_factory.mktemp("project")
     blog().save(folder / "blog.twin")
+    init([str(BLOG_HAR)], folder / "folder", Options())
     (folder / "pytest.ini").write_text("[pytest]\ntracetwin = blog.twin\n")
     (folder / "empty.json").write_text('{"entities": []}')
     (folder / "test_project.py").write_text(PROJECT)
@@ -89,3 +138,26 @@ def test_a_repeated_call_counts_each_time(problems):
 def test_a_missing_twin_is_one_line(problems):
     assert problems["test_missing"].startswith("Cannot read")
     assert "\n" not in problems["test_missing"]
+
+
+def test_a_marker_takes_a_folder_and_a_project_may_prepare_the_episode(problems):
+    assert problems["test_folder"] == problems["test_prepared"] == ""
+
+
+def test_several_twins_are_told_apart_by_name(problems):
+    assert problems["test_named"] == ""
+    assert problems["test_two_unnamed"].startswith("The twin folder could not answer 1 of")
+
+
+def test_a_second_twin_is_never_ignored_in_silence(problems):
+    assert "Take blog from `twins`" in problems["test_one_of_two"]
+
+
+def test_only_the_twins_own_rejection_gives_a_warning(problems):
+    assert "RejectionWarning: The twin itself" in problems["test_rejected[twin]"]
+    assert problems["test_rejected[application]"] == ""
+
+
+def test_a_failure_shows_the_reason_that_an_sdk_hid(problems):
+    assert "rejected 1 of this test's calls" in problems["test_hidden"]
+    assert blog().episode().request("POST", "/posts", [1]).refusal.message in problems["test_hidden"]

@@ -6,8 +6,8 @@ import json
 import re
 import signal
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,7 @@ from tracetwin.values.text import count, printable
 if TYPE_CHECKING:
     from tracetwin.engine.episode import Episode
     from tracetwin.engine.log import Entry
-    from tracetwin.serve.site import Site
+    from tracetwin.serve.site import Onward, Site
 
 _ANSWERS, _ACCESS, _EPISODES = "Answers", "Access", "Episodes"
 _PUBLIC_URL = re.compile(r"https?://[\w.:\[\]-]+(/[\w./~%-]*)?", re.ASCII)
@@ -61,6 +61,17 @@ def serve(
     ] = None,
     overrides: OverridesOption = None,
     seed: Annotated[int, _option("--seed N", _ANSWERS, "The default episode's seed.")] = 0,
+    passthrough: Annotated[
+        str | None,
+        _option(
+            "--passthrough URL",
+            _ANSWERS,
+            "Send reads that the twin refuses to this application, and record them.",
+        ),
+    ] = None,
+    passthrough_writes: Annotated[
+        bool, _option("--passthrough-writes", _ANSWERS, "Send on the writes that it refuses, too.")
+    ] = False,
     allow_host: Annotated[
         list[str] | None, _option("--allow-host PATTERN", _ACCESS, "Accept this Host name. Repeatable.")
     ] = None,
@@ -103,6 +114,10 @@ def serve(
         raise TracetwinError("--public-url takes a URL such as https://twin.example/shop.")
     if control_token and not _TOKEN.fullmatch(control_token):
         raise TracetwinError("--control-token takes printable ASCII with no spaces.")
+    if passthrough_writes and not passthrough:
+        raise TracetwinError("--passthrough-writes needs --passthrough URL.")
+    if passthrough and stdio:
+        raise TracetwinError("--passthrough sends on HTTP calls, and --stdio takes none.")
     settings = Settings(
         name=printable(name or path.name.partition(".")[0] or "twin"),
         loopback=is_loopback(host) and not public_url,
@@ -134,7 +149,34 @@ def serve(
         with private_output() as replies:  # a program may print as early as when it is loaded
             _serve_stdio(Site(open_start(), settings), replies, watch)
     else:
-        _serve_http(Site(open_start(), settings, watch), host, port, show_token=not control_token)
+        start = open_start()
+        with _passing_through(passthrough, path, writes=passthrough_writes, quiet=quiet) as onward:
+            _serve_http(Site(start, settings, watch, onward), host, port, show_token=not control_token)
+
+
+@contextmanager
+def _passing_through(url: str | None, twin: Path, *, writes: bool, quiet: bool) -> Iterator[Onward | None]:
+    """The recording goes into the twin's folder. A twin with no folder leaves it in the current one."""
+    if url is None:
+        yield None
+        return
+    from tracetwin.live.keeping import Keeper
+    from tracetwin.live.passthrough import Passthrough
+    from tracetwin.live.upstream import Upstream
+    from tracetwin.live.wire import Origin
+
+    origin = Origin(url).url
+    keeper = Keeper(twin, "passthrough") if twin.is_dir() else None
+    har = keeper.har if keeper else Path(f"{twin.name.partition('.')[0]}-passthrough.har")
+    upstream = Upstream(origin, har)
+    log = (lambda line: None) if quiet else partial(_log, sys.stderr)
+    complain(f"Refused {'calls' if writes else 'reads'} go on to {origin}, and into {har}.", "note")
+    try:
+        yield Passthrough(upstream, log, partial(complain, label="warning"), writes=writes)
+    finally:
+        upstream.close()
+        if keeper:
+            say(keeper.keep())
 
 
 def _serve_stdio(site: Site, replies: IO[bytes], watch: partial[None] | None) -> None:
@@ -156,6 +198,8 @@ def _serve_http(site: Site, host: str, port: int, *, show_token: bool) -> None:
 
 
 def _announce(site: Site, url: str, show_token: bool) -> None:
+    from tracetwin.engine.catalog import too_many
+
     settings = site.settings
     closed = not (settings.loopback or settings.open_data_plane)
     say(f"Serving {settings.name} at {url}", "bold")
@@ -169,7 +213,7 @@ def _announce(site: Site, url: str, show_token: bool) -> None:
         say(f"Control token: {settings.control_token}")
     say("MCP client configuration:")
     print(json.dumps({"mcpServers": {settings.name: {"type": "http", "url": f"{url}/mcp"}}}), flush=True)
-    if problem := site.mcp.budget_problem:
+    if problem := site.mcp.budget_problem or too_many(site.default.episode._tools.values()):
         complain(problem, "warning")
 
 
@@ -181,6 +225,9 @@ def _log_call(stream: TextIO, episode_id: int, entry: Entry) -> None:
         f"[{entry.fault}]" if entry.fault else "",
         f"({entry.refusal.code})" if entry.refusal else "",
     ]
-    line = " ".join(filter(None, [f"{entry.status} {entry.source:<9}", what, *notes]))
+    _log(stream, " ".join(filter(None, [f"{entry.status} {entry.source:<9}", what, *notes])))
+
+
+def _log(stream: TextIO, line: str) -> None:
     with suppress(OSError):  # nobody reading the log is no reason to fail a call
         print(printable(line), file=stream, flush=True)

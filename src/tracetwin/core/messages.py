@@ -97,6 +97,7 @@ def refusing(refusal: Refusal) -> Answer:
         "status": refusal.status,
         "detail": refusal.message,
         "code": refusal.code,
+        "message": refusal.message,  # the member that SDKs show
     }
     return Answer(refusal.status, problem, "application/problem+json", source="refused", refusal=refusal)
 

@@ -10,6 +10,7 @@ import hmac
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Protocol
 from urllib.parse import urlsplit
 
 from tracetwin.api import Twin
@@ -31,6 +32,17 @@ from tracetwin.values.limits import KIB, MAX_REQUEST_BYTES, MAX_STATE_BYTES, MAX
 
 Watch = Callable[[int, Entry], None]  # is told of each call, with its episode's id
 
+
+class Onward(Protocol):
+    """Where calls to the application's routes may go when the twin cannot answer them."""
+
+    def takes(self, episode: Episode, request: Request, entry: Entry) -> bool: ...
+
+    def send(self, episode: Episode, request: Request, entry: Entry, path: str, base: str) -> Response: ...
+
+    def mark(self, response: Response) -> None: ...
+
+
 _RESERVED = "/_twin"
 _EPISODES_PATH = "/_twin/episodes"
 _NOT_THE_APPLICATIONS = (_RESERVED, RPC_PATH, CARD_PATH)
@@ -49,13 +61,14 @@ class Site:
         start: Callable[..., Episode],
         settings: Settings | None = None,
         watch: Watch | None = None,
+        onward: Onward | None = None,
     ) -> None:
         self.settings = settings = settings or Settings()
         self.default = Hosted(0, start())
         self.registry = Registry(settings.max_episodes, settings.idle_seconds)
         self.mcp = Mcp(settings.name, self.default.episode._tools)
         self._twin = Twin(self.default.episode._model)
-        self._start, self._watch = start, watch
+        self._start, self._watch, self._onward = start, watch, onward
         public = urlsplit(settings.public_url or "")
         self._access = Access([*settings.allowed_hosts, public.hostname or ""], settings.allowed_origins)
 
@@ -132,25 +145,39 @@ class Site:
         links = Links(episode._model.origin, self._origin(request), hosted.agent_prefix)
         if path == MCP_PATH:
             require_method(request, "POST")
-        if len(request.body) > _LARGE_BODY_BYTES:
-            work = partial(self._call, request=request, path=path, links=links)
-            return lambda: self._watched(hosted, *episode._aside(work))
-        return self._watched(hosted, *self._call(episode, request, path, links))
+        if len(request.body) <= _LARGE_BODY_BYTES:
+            return self._delivered(hosted, request, path, *self._call(request, path, links, episode))
+
+        def aside() -> Response:
+            answered = episode._aside(partial(self._call, request, path, links))
+            outcome = self._delivered(hosted, request, path, *answered)
+            return outcome if isinstance(outcome, Response) else outcome()
+
+        return aside
 
     def _call(
-        self, episode: Episode, request: Request, path: str, links: Links
+        self, request: Request, path: str, links: Links, episode: Episode
     ) -> tuple[Response, list[Entry]]:
+        """The response, and what it added to the log if anybody asks."""
         logged = episode._log.length
         if path == MCP_PATH:
             response = self.mcp.handle(episode, request.body, request.headers, links)
         else:
             response = answer_route(episode, request, path, links)
-        return response, episode._log.entries(logged) if self._watch else []
+        return response, episode._log.entries(logged) if self._watch or self._onward else []
 
-    def _watched(self, hosted: Hosted, response: Response, entries: list[Entry]) -> Response:
+    def _delivered(
+        self, hosted: Hosted, request: Request, path: str, response: Response, entries: list[Entry]
+    ) -> Response | Later:
         if self._watch:
             for entry in entries:
                 self._watch(hosted.id, entry)
+        if self._onward:
+            # A tool call carries no credentials for the application.
+            if path != MCP_PATH and entries and self._onward.takes(hosted.episode, request, entries[-1]):
+                base = self._origin(request) + hosted.agent_prefix
+                return partial(self._onward.send, hosted.episode, request, entries[-1], path, base)
+            self._onward.mark(response)
         return response
 
     def _for_operator(self, request: Request, hosted: Hosted, path: str) -> Response | Later:

@@ -9,7 +9,8 @@ from tracetwin.engine.episode import Episode
 from tracetwin.engine.faults import NO_ANSWER
 from tracetwin.serve.settings import Settings
 from tracetwin.serve.site import Site, Watch
-from tracetwin.serve.wire import Request, Response, encode_headers
+from tracetwin.serve.wire import REFUSAL_HEADER, Request, Response, encode_headers, reason_of
+from tracetwin.testing.intercepting import redirected
 
 
 class SiteTransport(httpx.BaseTransport, httpx.AsyncBaseTransport):
@@ -42,6 +43,21 @@ class Transport(SiteTransport):
         super().__init__(Site.of(episode, Settings(allowed_hosts=["*"], allowed_origins=["*"]), watch))
 
 
+class Redirection(httpx.BaseTransport, httpx.AsyncBaseTransport):
+    """Sends calls for any host to one origin. It keeps no connection, so it outlasts clients and loops."""
+
+    def __init__(self, origin: str) -> None:
+        self._origin = origin
+        limits = httpx.Limits(max_keepalive_connections=0)
+        self._plain, self._async = httpx.HTTPTransport(limits=limits), httpx.AsyncHTTPTransport(limits=limits)
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        return self._plain.handle_request(redirected(httpx, request, self._origin))
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        return await self._async.handle_async_request(redirected(httpx, request, self._origin))
+
+
 def _wait(request: httpx.Request, response: Response) -> float:
     """How long the client waits: the whole delay, or until its timeout."""
     timeout: float | None = request.extensions.get("timeout", {}).get("read")
@@ -55,4 +71,5 @@ def _received(request: httpx.Request, response: Response) -> httpx.Response:
     if response.status == NO_ANSWER:
         raise httpx.RemoteProtocolError("The twin hung up without answering.", request=request)
     stream = httpx.ByteStream(response.body)
-    return httpx.Response(response.status, headers=encode_headers(response), stream=stream)
+    reason = {"reason_phrase": reason_of(response.status, response.headers.get(REFUSAL_HEADER)).encode()}
+    return httpx.Response(response.status, headers=encode_headers(response), stream=stream, extensions=reason)
