@@ -8,8 +8,8 @@ from tracetwin.capture.scrubbing.names import is_credential_header
 
 _METHOD_OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
 
-# Only these tell one call from another: any other header may differ between clients.
-_OUTCOME_HEADERS = frozenset(
+# These always tell one call from another. Any other header may merely differ between clients.
+OUTCOME_HEADERS = frozenset(
     {
         "content-type",
         "if-match",
@@ -65,7 +65,7 @@ def joined(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def call_headers(pairs: Iterable[tuple[str, str]], method: str = "") -> dict[str, str]:
     """The request headers that can change an outcome."""
-    kept = tuple([pair for pair in pairs if pair[0].lower() in _OUTCOME_HEADERS])
+    kept = tuple([pair for pair in pairs if pair[0].lower() in OUTCOME_HEADERS])
     return dict(_tidied(kept, method))
 
 
@@ -87,7 +87,7 @@ def other_headers(headers: Mapping[str, str]) -> dict[str, str]:
 
 @lru_cache(maxsize=1024)
 def _is_other(name: str) -> bool:
-    return not (name in _OUTCOME_HEADERS or _OF_THE_CONNECTION.fullmatch(name) or is_credential_header(name))
+    return not (name in OUTCOME_HEADERS or _OF_THE_CONNECTION.fullmatch(name) or is_credential_header(name))
 
 
 def tunnelled_method(headers: Mapping[str, str]) -> str | None:

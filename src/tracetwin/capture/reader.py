@@ -8,15 +8,19 @@ from pathlib import Path
 
 from tracetwin.capture.document import CutFileError, Document
 from tracetwin.capture.entries import EntryError, LeftOut, Recorded, read_entry
+from tracetwin.capture.redirects import slash_redirect
 from tracetwin.capture.saved import RESET, read_saved
 from tracetwin.capture.scrubbing.credentials import UnscrubbedCapture, credentials_of
 from tracetwin.capture.source import Progress, Source, open_source
 from tracetwin.capture.urls import origin_of
+from tracetwin.capture.variants import with_choosing_headers
 from tracetwin.core.errors import CaptureError
-from tracetwin.core.messages import Call, Capture, Exchange
+from tracetwin.core.messages import Call, Capture, Exchange, SlashRedirect
 from tracetwin.values.clocks import DAY
 from tracetwin.values.data import UNKNOWN, Json, quoted
 from tracetwin.values.limits import MAX_EXCHANGES
+
+OTHER_ORIGIN = "calls to another origin"
 
 _ORIGINS_NAMED = 5
 
@@ -37,6 +41,21 @@ def read_capture(
     ends early gives its whole entries. Bodies and queries still hold their secrets: see `scrub`.
     What `encode_capture` wrote comes back as it was.
     """
+    reading = _read(source, progress, allow_cut, origin)
+    return reading if isinstance(reading, Capture) else reading.capture(origin)
+
+
+def api_origins(source: str | Path, *, allow_cut: bool = False) -> list[str]:
+    """The origins of a HAR file that answered with JSON, the busiest first. Raises CaptureError."""
+    reading = _read(source, None, allow_cut, None)
+    if isinstance(reading, Capture):
+        return [reading.origin]
+    return reading.api_origins() or [reading.capture(None).origin]  # which raises, and says why there is none
+
+
+def _read(
+    source: str | Path, progress: Progress | None, allow_cut: bool, origin: str | None
+) -> "Capture | _Reading":
     with open_source(source, progress) as opened:
         reading = _Reading(opened)
         document = Document(opened.name, opened.chunks())
@@ -50,7 +69,7 @@ def read_capture(
             if not allow_cut:
                 raise
             reading.left_out[f"the rest of the file, which is cut short {cut.where}"] = 1
-    return reading.capture(origin)
+    return reading
 
 
 class _Reading:
@@ -60,6 +79,7 @@ class _Reading:
         self._calls: dict[str, list[Recorded]] = {}  # by origin
         self._entries: Counter[str] = Counter()  # by origin
         self._revalidated: dict[str, dict[str, Call]] = {}  # by origin and path
+        self._redirects: dict[str, dict[SlashRedirect, None]] = {}  # by origin
         self._credentials: dict[tuple[str, str], None] = {}
         self._reset_for: set[str] | None = None  # the origins that were called since the last reset
 
@@ -79,6 +99,10 @@ class _Reading:
                     self._revalidated.setdefault(read.origin, {})[read.revalidated.path] = read.revalidated
             if isinstance(read, LeftOut):
                 self.left_out[read.reason] += 1
+                continue
+            if redirect := slash_redirect(read.origin, read.call, read.answer):
+                self._redirects.setdefault(read.origin, {})[redirect] = None
+                self.left_out["redirects that only add or remove a trailing slash"] += 1
                 continue
             if self._reset_for is not None and read.origin not in self._reset_for:
                 self._reset_for.add(read.origin)
@@ -103,15 +127,22 @@ class _Reading:
         revalidated = tuple(self._revalidated.get(origin, {}).values())
         resets = tuple(ordinal for ordinal, recorded in enumerate(calls) if recorded.follows_reset)
         return UnscrubbedCapture(
-            origin, exchanges, left_out, {}, revalidated, resets, credentials=tuple(self._credentials)
+            origin,
+            with_choosing_headers(exchanges),
+            left_out,
+            {},
+            revalidated,
+            resets,
+            tuple(self._redirects.get(origin, ())),
+            credentials=tuple(self._credentials),
         )
 
-    def _primary_origin(self) -> str:
-        def weight(origin: str) -> tuple[bool, int]:
-            calls = self._calls[origin]
-            return any(map(_shows_json, calls)), sum(each.is_json for each in calls)
+    def api_origins(self) -> list[str]:
+        origins = [origin for origin, calls in self._calls.items() if any(map(_shows_json, calls))]
+        return sorted(origins, key=lambda origin: -sum(call.is_json for call in self._calls[origin]))
 
-        return max(self._calls, key=weight, default="")
+    def _primary_origin(self) -> str:
+        return next(chain(self.api_origins(), self._calls), "")
 
     def _named_origin(self, wanted: str) -> str:
         spellings = [wanted] if "://" in wanted else [f"https://{wanted}", f"http://{wanted}"]
@@ -150,7 +181,7 @@ class _Reading:
     def _count_other_origins(self) -> None:
         others = Counter({origin: len(calls) for origin, calls in self._calls.items()})
         for rank, (origin, count) in enumerate(others.most_common()):
-            named = f"calls to another origin, {origin}"
+            named = f"{OTHER_ORIGIN}, {origin}"
             self.left_out[named if rank < _ORIGINS_NAMED else "calls to further origins"] += count
 
     def _origins_seen(self) -> str:

@@ -19,8 +19,9 @@ from tracetwin.capture.entries import instant_at
 from tracetwin.capture.headers import joined, other_headers
 from tracetwin.capture.members import pairs_at
 from tracetwin.capture.urls import origin_of
+from tracetwin.capture.variants import choosing_headers_of, with_headers_compared
 from tracetwin.core.errors import CaptureError
-from tracetwin.core.messages import Answer, Call, Capture, Exchange
+from tracetwin.core.messages import Answer, Call, Capture, Exchange, SlashRedirect
 from tracetwin.values.clocks import EPOCH
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, check_storable, dumps, quoted
 from tracetwin.values.limits import MAX_EXCHANGES
@@ -39,6 +40,7 @@ class _Notes(msgspec.Struct, omit_defaults=True):
     scrubbed: dict[str, int] = {}
     left_out: dict[str, int] = {}
     revalidated: list[tuple[str, str]] = []  # methods and paths
+    slash_redirects: tuple[SlashRedirect, ...] = ()
 
 
 def encode_capture(capture: Capture) -> bytes:
@@ -50,6 +52,7 @@ def encode_capture(capture: Capture) -> bytes:
         capture.scrubbed,
         capture.left_out,
         [(call.method, call.path) for call in capture.revalidated],
+        capture.slash_redirects,
     )
     resets = set(capture.resets)
     entries = ",\n".join(
@@ -86,6 +89,8 @@ def _request(origin: str, call: Call) -> JsonObject:
     content = _content(call.headers.get("content-type", ""), call.body, call.raw)
     if content["text"] or len(content) > 2:
         request["postData"] = content
+    if choosing := choosing_headers_of(call):
+        request["_choosing"] = choosing
     return request | {"queryString": _named(call.query)} | _message(call.all_headers)
 
 
@@ -160,6 +165,7 @@ def read_saved(name: str, written_notes: Json, entries: Iterable[Json], wanted: 
         notes.scrubbed,
         tuple(Call(method, path) for method, path in notes.revalidated),
         tuple(resets),
+        notes.slash_redirects,
         frozenset(notes.scrubbed_of),
     )
 
@@ -173,6 +179,7 @@ def _exchange(ordinal: int, entry: JsonObject) -> Exchange:
     call = Call(
         request["method"].upper(), url.path, parse_query(url.query), headers=compared, other_headers=others
     )
+    call = with_headers_compared(call, frozenset(request.get("_choosing", ())))
     if posted := request.get("postData"):
         body = _body(posted)
         call = replace(call, body=body, raw=(_bytes(posted) or None) if body is UNKNOWN else None)

@@ -134,6 +134,16 @@ class Exchange:
 
 
 @dataclass(frozen=True)
+class SlashRedirect:
+    """How the application answers a path that lacks its route's trailing slash, or has one too many."""
+
+    method: str
+    adds_slash: bool
+    status: int
+    is_absolute: bool  # whether its Location names the origin
+
+
+@dataclass(frozen=True)
 class Capture:
     """One recording's exchanges with its primary origin, in the order that they started."""
 
@@ -143,5 +153,6 @@ class Capture:
     scrubbed: dict[str, int] = field(default_factory=dict)  # how many values, for each place
     revalidated: tuple[Call, ...] = ()  # the reads that sent an entity tag, and were answered 304
     resets: tuple[int, ...] = ()  # the ordinals before which the application was put back to its seed
+    slash_redirects: tuple[SlashRedirect, ...] = ()
     # What `scrub` has replaced, and so skips: "secrets", "personal", and "field NAME" for each added field.
     scrubbed_of: frozenset[str] = field(default=frozenset(), compare=False)

@@ -8,9 +8,11 @@ from tracetwin.core.messages import Answer, Call, Refusal, refusing
 from tracetwin.core.route import Route
 from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
+from tracetwin.engine.redirects import to_new_address, to_other_ending
 from tracetwin.engine.replay import nearest_recording, same_recording, unexplained_recording, what_differs
 from tracetwin.engine.revalidation import revalidated
 from tracetwin.engine.run import run
+from tracetwin.engine.variants import unrecorded_variant
 from tracetwin.routes import line_of, named_operation
 from tracetwin.twin.model import Model
 from tracetwin.values.data import ABSENT, UNKNOWN, UnusableJsonError, check_storable, quoted
@@ -36,6 +38,8 @@ class Mode:
 
 def respond(model: Model, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:
     """The next state and the answer, which may share values with it and so must not be changed."""
+    if model.slash_redirects and (redirect := to_other_ending(model, call)):
+        return state, redirect
     if mode.overrides:
         state, answer = mode.overrides.respond(state, call, mint, mode)
     else:
@@ -47,8 +51,12 @@ def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: M
     if not (match := model.router.match(call)):
         return state, _no_route(model, call)
     route, parameters = match
+    if model.choosing_headers and (unrecorded := unrecorded_variant(model, route, call)):
+        return state, refusing(unrecorded)
     writes = model.verdict_of[route.tool].writes
     operations = [] if mode.replay_only else model.operations_of[route.tool]
+    if not operations and (redirect := to_new_address(model, route, call)):
+        return state, redirect
     refusal = None if call.body is ABSENT else _unusable_body(call)
     dispatch = partial(_respond_within, call, model, mint, mode)
 

@@ -14,6 +14,7 @@ from urllib.parse import quote
 from tracetwin.capture import call_headers, drop_cache_busters, other_headers
 from tracetwin.capture.bodies import read_sent_body
 from tracetwin.capture.headers import joined, tunnelled_method
+from tracetwin.capture.variants import with_headers_compared
 from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
 from tracetwin.core.scene import Mint
@@ -212,6 +213,8 @@ class Episode:
             return delivery
 
     def _send(self, call: Call) -> Delivery:
+        if self._model.choosing_headers:
+            call = with_headers_compared(call, self._model.choosing_headers)
         with self._turn:
             state = self._state
             # A fault depends on the calls before, and an override is the user's code, which expects to run.

@@ -71,6 +71,7 @@ def learn(captures: Sequence[Capture]) -> Model:
         exchanges=tuple(exchanges),
         left_out=_summed([capture.left_out for capture in captures]),
         scrubbed=_summed([capture.scrubbed for capture in captures]),
+        slash_redirects=tuple(redirect for capture in captures for redirect in capture.slash_redirects),
         revalidating=_revalidating(routes, captures),
         former_routes=_former_routes(recorded, routes),
     )

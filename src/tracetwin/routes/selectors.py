@@ -4,7 +4,7 @@ A selector's keys say where a call names its operation:
 
     body:NAME     a member of the body, such as JSON-RPC's `method`
     query:NAME    a query parameter, such as `action`
-    header:NAME   a header, such as `X-Amz-Target`
+    header:NAME   a header, such as `X-Amz-Target` or `Accept`
     graphql       the operation's name, or else its first root field
     field         the first root field of a GraphQL operation, such as `query.post`
     selection     a digest of the GraphQL document, where several were sent under one name
@@ -14,8 +14,9 @@ a GraphQL document, and that a tool's caller may therefore leave out.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from tracetwin.capture.variants import choosing_headers_of, variant_of
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.route import Route
 from tracetwin.routes.graphql import operation_of, root_field_of, selection_of
@@ -48,7 +49,7 @@ def _names(key: str) -> bool:
 
 def _brief(key: str, name: str) -> str:
     """A header qualifies each operation by its service, as in `Queues_20240101.GetQueue`."""
-    return name.rpartition(".")[2] if key.startswith("header:") else name
+    return name.rpartition(".")[2] if key == f"header:{_OPERATION_HEADER}" else name
 
 
 def line_of(route: Route) -> str:
@@ -68,6 +69,25 @@ def members_at(selector: Mapping[str, str], place: str) -> dict[str, str]:
 
 def split_operations(template: str, exchanges: Sequence[Exchange]) -> list[tuple[Selector, list[Exchange]]]:
     """The exchanges of one method and template, by operation. Those that name none stay together."""
+    return [
+        (selector | variant, alike)
+        for selector, named in _named_operations(template, exchanges)
+        for variant, alike in _variants(named)
+    ]
+
+
+def _variants(exchanges: list[Exchange]) -> Iterator[tuple[Selector, list[Exchange]]]:
+    """The exchanges by the headers that choose their answer. The usual variant takes calls that send none."""
+    groups: dict[tuple[tuple[str, str], ...], list[Exchange]] = {}
+    for exchange in exchanges:
+        asked = {name: variant_of(exchange.call, name) for name in sorted(choosing_headers_of(exchange.call))}
+        groups.setdefault(tuple(pair for pair in asked.items() if pair[1]), []).append(exchange)
+    usual = max(groups, key=lambda variant: (not variant, len(groups[variant])), default=())
+    for variant, alike in groups.items():
+        yield {f"header:{name}": value for name, value in variant if variant != usual}, alike
+
+
+def _named_operations(template: str, exchanges: Sequence[Exchange]) -> list[tuple[Selector, list[Exchange]]]:
     for key in _candidate_keys(exchanges):
         groups: dict[str | None, list[Exchange]] = {}
         for exchange in exchanges:
@@ -107,7 +127,7 @@ def _read(key: str, call: Call) -> str | None:
     if place == "selection":
         return selection_of(call)
     if place == "header":
-        return call.headers.get(name) or call.other_headers.get(name)
+        return variant_of(call, name) or None
     if place == "query":
         return next((value for sent, value in call.query if sent == name), None)
     value = call.body.get(name) if isinstance(call.body, dict) else None

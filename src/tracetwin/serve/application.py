@@ -36,7 +36,7 @@ def _deliver(episode: Episode, request: Request, path: str, links: Links) -> Del
             body = links.inward(read_sent_body(request.headers.get("content-type", ""), request.body))
     except UnusableJsonError as error:
         return episode._refuse(None, Call(request.method, path, query, headers=headers), unusable_body(error))
-    if not episode._mode.overrides:  # only a program reads the rest of a call
+    if not (episode._mode.overrides or episode._model.choosing_headers):  # nothing reads the rest of the call
         return episode._send(Call(request.method, path, query, body, headers))
     others = other_headers(request.headers)
     return episode._send(Call(request.method, path, query, body, headers, others, request.body or None))

@@ -7,7 +7,8 @@ from functools import cached_property
 import msgspec
 
 from tracetwin.capture.headers import tunnelled_method
-from tracetwin.core.messages import Exchange
+from tracetwin.capture.variants import choosing_headers_of
+from tracetwin.core.messages import Exchange, SlashRedirect
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import members_read, parts_of
 from tracetwin.core.route import Route
@@ -47,6 +48,7 @@ class Model:
     scrubbed: dict[str, int] = field(default_factory=dict)
     revalidating: tuple[str, ...] = ()  # the tools that were recorded to answer 304
     former_routes: tuple[Route, ...] = ()  # tools of release 0.1 that are no longer listed, and still work
+    slash_redirects: tuple[SlashRedirect, ...] = ()
 
     @cached_property
     def router(self) -> Router:
@@ -71,6 +73,11 @@ class Model:
     def tunnels_methods(self) -> bool:
         """Whether the application was seen to take a method from a header."""
         return any(tunnelled_method(exchange.call.headers) for exchange in self.exchanges)
+
+    @cached_property
+    def choosing_headers(self) -> frozenset[str]:
+        """The request headers that were seen to choose an answer."""
+        return frozenset(name for exchange in self.exchanges for name in choosing_headers_of(exchange.call))
 
     @cached_property
     def credentials_of(self) -> dict[str, list[str]]:

@@ -120,7 +120,15 @@ class Scrubber:
             counts[quoted(self._replace_known(place))[1:-1]] += len(values)  # a name may itself be a secret
         left_out = {self._replace_known(reason): count for reason, count in capture.left_out.items()}
         revalidated = tuple(replace(call, path=self._path(call.path)) for call in capture.revalidated)
-        return Capture(capture.origin, exchanges, left_out, dict(counts), revalidated, capture.resets)
+        return Capture(
+            capture.origin,
+            exchanges,
+            left_out,
+            dict(counts),
+            revalidated,
+            capture.resets,
+            capture.slash_redirects,
+        )
 
     def _exchange(self, exchange: Exchange) -> Exchange:
         call, answer = exchange.call, exchange.answer
