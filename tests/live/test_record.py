@@ -175,6 +175,23 @@ def test_a_stream_arrives_before_it_ends(tmp_path, asked, head):
     assert b"first" in received
 
 
+def test_a_websocket_passes_both_ways(tmp_path):
+    def converse(connection):
+        connection.sendall(b"HTTP/1.1 101 Switching\r\nUpgrade: websocket\r\n\r\n")
+        connection.sendall(connection.recv(64).upper())
+
+    asked = b"GET /ws HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nSec-WebSocket-Key: a\r\n\r\n"
+    with (
+        raw_application(converse) as url,
+        recording(url, tmp_path / "a.har") as proxy,
+        socket.create_connection(proxy.server_address, 5) as client,
+    ):
+        client.sendall(asked)
+        assert client.recv(4096).startswith(b"HTTP/1.1 101")
+        client.sendall(b"ping")
+        assert client.recv(64) == b"PING"
+
+
 def test_a_stream_is_recorded_whole_and_its_links_are_changed_across_pieces(tmp_path):
     def converse(connection):
         connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: application/x-ndjson\r\n")
