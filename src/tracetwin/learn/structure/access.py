@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tracetwin.core.messages import WRITE_METHODS, Exchange
+from tracetwin.core.messages import Exchange, may_write
 from tracetwin.core.route import Route
 from tracetwin.learn.structure.choices import Option
 from tracetwin.learn.structure.forms import shape_of, verbs_of
@@ -18,7 +18,7 @@ def access_options(layout: Layout, route: Route) -> Iterator[Option[bool]]:
     """Whether the route writes. Only a POST that answers 200 leaves any doubt."""
     succeeded = [exchange for exchange in layout.recorded(route) if exchange.answer.ok]
     if route.method != "POST":
-        yield "as its method says", route.method in WRITE_METHODS
+        yield "as its method says", may_write(route.method)
     elif not succeeded or any(exchange.answer.status != 200 for exchange in succeeded):
         yield "write", True
     elif "graphql" in route.selector:
