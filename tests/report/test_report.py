@@ -1,15 +1,19 @@
 import re
+from functools import cache
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from report.recordings import HOSTILE, contradicted, dispatching, hostile
 from sample_twins import Recorder, blog, notes
 
+import tracetwin
 from tracetwin.core.verdict import Difference
 from tracetwin.report import render_report
 from tracetwin.report.difference import difference_view
 from tracetwin.report.markup import tag
 from tracetwin.report.pieces import phrase
+from tracetwin.twin.fidelity import Fidelity, Tally
 from tracetwin.values.data import ABSENT, UNKNOWN
 
 
@@ -132,7 +136,8 @@ def test_a_secret_of_the_recording_is_counted_and_not_shown():
 
 
 def test_a_long_recording_lists_its_start_and_what_is_cited(monkeypatch):
-    monkeypatch.setattr("tracetwin.report.timeline._MAX_UNCITED", 2)
+    monkeypatch.setattr("tracetwin.report.timeline.ALWAYS_LISTED", 2)
+    monkeypatch.setattr("tracetwin.report.pieces.ALWAYS_LISTED", 2)
     recorder = Recorder()
     for _ in range(40):
         recorder.add("GET /health", {"up": True})
@@ -140,4 +145,61 @@ def test_a_long_recording_lists_its_start_and_what_is_cited(monkeypatch):
     page = page_of(recorder.build())
     assert_links_lead_somewhere(page)
     assert page.texts(id="exchange-39") == []
-    assert "more characters" in page.text("exchange-40") and len(page.text("exchange-40")) < 10_000
+    assert "more characters" in page.text("exchange-40") and "x" * 40_000 in page.text("exchange-40")
+
+
+@cache
+def example(name):
+    return tracetwin.build(Path(__file__).parents[2] / "examples" / "corpus" / f"{name}.har.gz")
+
+
+def tickets():
+    """Closing a ticket stamps it and opening one clears the stamp. No other state was ever sent."""
+    recorder = Recorder()
+    held = [{"id": id, "title": f"Leak {id}", "state": "open", "closed": False} for id in (1, 2, 3)]
+    recorder.add("GET /tickets", held)
+    for ticket, state in [(held[0], "shut"), (held[1], "shut"), (held[0], "open")]:
+        ticket |= {"state": state, "closed": state == "shut"}
+        recorder.add(f"PATCH /tickets/{ticket['id']}", ticket, sent={"state": state})
+        recorder.add(f"GET /tickets/{ticket['id']}", ticket)
+    return recorder.build()
+
+
+def test_the_page_leads_with_the_measured_fidelity_or_says_that_there_is_none():
+    assert "Fidelity unknown" in page_of(blog()).text("fidelity")
+    fidelity = Fidelity("", "2031-07-14", Tally(90, 7, 3), "Reads only.", {"GET /posts": Tally(1, 1, 0)})
+    page = Page(render_report(blog(), fidelity))
+    assert all(part in page.text("fidelity") for part in ("90% faithful", "3% misleading", "Reads only."))
+    assert "50% (9-91) faithful" in page.text("route-get_posts")
+
+
+def test_each_verdict_is_explained():
+    [key] = page_of(blog()).texts(**{"class": "facts verdicts"})
+    assert all(label in key for label in ("from the state", "with --infer", "from the recording", "withheld"))
+
+
+def test_a_route_that_takes_only_recorded_values_is_marked_on_its_row_and_in_the_summary():
+    page = page_of(tickets())
+    [row] = (text for text in page.texts(tag="summary") if text.startswith("PATCH /tickets/{id}"))
+    assert "1 limit" in row and "1 of them with limits" in page.text("overview")
+    assert '"/state" takes only what was recorded' in page.text("route-patch_tickets_by_id")
+    assert "limit" not in page.text("route-get_tickets_by_id")
+
+
+def test_a_rule_cites_the_calls_that_used_it_and_one_that_none_used_is_assumed():
+    twin = example("netbox")
+    html = render_report(twin)
+    route = re.search(r'<details id="route-patch_dcim_sites_by_id".*?</details>', html, re.DOTALL)[0]
+    rules = re.findall(r'<li[^>]*><code>"(\w+)"</code> becomes(.*?)</li>', route)
+    cited = {field: re.findall(r'href="#exchange-(\d+)"', rest) for field, rest in rules}
+    assert cited["name"] and all("name" in twin._model.exchanges[int(n)].call.body for n in cited["name"])
+    assert not cited["facility"] and "assumed" in dict(rules)["facility"]
+
+
+def test_a_list_names_its_working_filters():
+    assert 'site_id Only those whose "site.id"' in page_of(example("netbox")).text("route-get_dcim_racks")
+
+
+def test_no_cell_shows_its_internal_name():
+    page = page_of(example("kinto"))
+    assert not re.search(r"@@|\^permissions", page.text("routes") + page.text("types"))

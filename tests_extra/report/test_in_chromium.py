@@ -1,47 +1,16 @@
 """The report in a real browser."""
 
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from report.recordings import HOSTILE, hostile
-from sample_twins import blog, notes
+from sample_twins import Recorder, blog, notes
 
 from tracetwin.report import render_report
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "These tests need Chromium on PATH, or its path in CHROMIUM."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
 @pytest.fixture
-def open_report(browser, tmp_path):
-    """Opens a twin's report. The test fails if the page logs an error or asks for any other file."""
-    file, pages, trouble = tmp_path / "report.html", [], []
-
-    def note_request(request):
-        if request.url != file.as_uri():
-            trouble.append(request.url)
-
-    def open_report(twin, fragment="", **options):
-        file.write_text(render_report(twin._model), encoding="utf-8")
-        page = browser.new_page(**options)
-        pages.append(page)
-        page.on("request", note_request)
-        page.on("pageerror", trouble.append)
-        page.on("console", trouble.append)
-        page.goto(file.as_uri() + fragment)
-        return page
-
-    yield open_report
-    for page in pages:
-        page.close()
-    assert trouble == []
+def open_report(open_page):
+    return lambda twin, fragment="", **options: open_page(render_report(twin), fragment, **options)
 
 
 @pytest.mark.parametrize("bypass_csp", [False, True])
@@ -121,3 +90,64 @@ def test_rules_can_be_read_without_scripts(open_report):
     page = open_report(blog(), java_script_enabled=False)
     page.locator("#route-post_posts summary").click()
     expect(page.locator("#route-post_posts .rules")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("query", "route"),
+    [
+        ("DELETE /posts/{id}", "delete_posts_by_id"),
+        ("delete /posts/812/", "delete_posts_by_id"),
+        ("PUT https://blog.example/posts/812?x=1", "put_posts_by_id"),
+        ("POST /posts", "post_posts"),
+    ],
+)
+def test_a_method_and_a_path_find_the_route_that_would_answer(open_report, query, route):
+    page = open_report(blog())
+    page.fill("#search", query)
+    expect(page.locator("#routes details:visible")).to_have_id(f"route-{route}")
+    page.keyboard.press("Enter")
+    expect(page.locator(f"#route-{route} summary")).to_be_focused()
+
+
+def test_back_returns_to_each_earlier_place(open_report):
+    page = open_report(blog())
+    page.fill("#search", "POST /comments")
+    page.locator("#route-post_comments summary").click()
+    page.locator("#route-post_comments a.cite").first.click()
+    page.locator("dialog").get_by_role("link", name="post_comments").click()
+    expect(page.locator("dialog")).to_be_hidden()
+    page.go_back()
+    expect(page.locator("dialog")).to_be_visible()
+    page.go_back()
+    expect(page.locator("dialog")).to_be_hidden()
+    expect(page.locator("#search")).to_have_value("POST /comments")
+    page.go_back()
+    expect(page.locator("#overview")).to_be_in_viewport()
+
+
+def test_back_returns_to_the_scroll_position_and_a_closed_exchange_stays_closed(open_report):
+    page = open_report(blog())
+    page.locator(".lanes rect").first.click()
+    top = page.evaluate("scrollY")
+    page.click("#close")
+    page.wait_for_function("() => !history.state.exchange")
+    page.locator(".brand").dispatch_event("click")  # a click would first scroll to it
+    page.go_back()
+    expect(page.locator(".lanes")).to_be_in_viewport()
+    expect(page.locator("dialog")).to_be_hidden()
+    assert page.evaluate("scrollY") == top > 0
+
+
+def test_what_is_cut_can_be_opened_and_close_stays_in_reach_on_a_phone(open_report):
+    recorder = Recorder()
+    for _ in range(21):
+        recorder.add("GET /log", {"text": "tide " * 4000 + "last word"})
+    page = open_report(recorder.build(), "#route-get_log", viewport={"width": 375, "height": 700})
+    page.get_by_role("button", name="and 9 more").first.click()
+    page.get_by_role("link", name="Exchange 20", exact=True).first.click()
+    ending = page.locator("dialog").get_by_text("last word")
+    expect(ending).to_be_hidden()
+    page.locator("dialog").get_by_role("button", name="more characters").click()
+    expect(ending).to_be_visible()
+    page.evaluate("document.querySelector('dialog').scrollTo(0, 5000)")
+    expect(page.locator("#close")).to_be_in_viewport()

@@ -95,7 +95,7 @@ class TwinTask(vf.Task[TwinData, TwinState]):
     @vf.metric
     async def partial(self, trace: vf.Trace) -> float:
         outcome = self._judge(trace)
-        return float(outcome.get("partial", outcome["score"]))
+        return float(outcome["partial" if "partial" in outcome else "score"])
 
     def _judge(self, trace: vf.Trace) -> JsonObject:
         return _setting(self.data).judge_log(

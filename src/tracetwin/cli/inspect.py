@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 import typer
 
 from tracetwin.cli.opening import TwinArgument, open_twin, writing_to
@@ -17,6 +18,8 @@ from tracetwin.values.files import write_atomically
 
 if TYPE_CHECKING:
     from tracetwin.api import Twin
+    from tracetwin.report.review import Review
+    from tracetwin.twin.fidelity import Fidelity
 
 _CITED = 20
 
@@ -31,47 +34,62 @@ def inspect(
 ) -> None:
     """Show what a twin serves, what it withholds, and why."""
     from tracetwin.cli.overview import show_omissions, show_routes, show_to_do, show_totals
-    from tracetwin.twin.summary import summarise
+    from tracetwin.report.review import Review
+    from tracetwin.twin.fidelity import NEVER_MEASURED, read_fidelity
 
     if html is not None and (as_json or tool is not None):
         raise TracetwinError("--html writes a report of the whole twin. Leave out TOOL and --json.")
     if html is not None and html.resolve() == Path(path).resolve():
         raise TracetwinError("--html names the file to inspect. Choose another name for the report.")
-    twin = open_twin(path)
-    model = twin._model
+    twin, fidelity = open_twin(path), read_fidelity(path)
     if html is not None:
-        _write_report(twin, html)
-    elif as_json:
-        print(json.dumps(summarise(model) if tool is None else _details(twin, tool), indent=2))
+        return _write_report(twin, fidelity, html)
+    review = Review(twin, fidelity)
+    model = review.model
+    if as_json:
+        print(json.dumps(_summary(review) if tool is None else _details(review, tool), indent=2))
     elif tool is not None:
-        _show_tool(_details(twin, tool))
+        _show_tool(_details(review, tool))
     else:
+        say(f"Fidelity: {fidelity} {fidelity.covers}" if fidelity else f"Fidelity: {NEVER_MEASURED}", "bold")
         show_totals(model)
         say()
-        show_routes(model, list(model.verdicts))
+        show_routes(model, list(model.verdicts), review.limits)
         show_to_do(model)
         show_omissions(model)
 
 
-def _write_report(twin: Twin, path: Path) -> None:
+def _write_report(twin: Twin, fidelity: Fidelity | None, path: Path) -> None:
     from tracetwin.report import render_report
 
     with writing_to(path):
-        write_atomically(path, render_report(twin._model).encode())
+        write_atomically(path, render_report(twin, fidelity).encode())
     say(f"Wrote {path}.")
 
 
-def _details(twin: Twin, name: str) -> JsonObject:
+def _summary(review: Review) -> JsonObject:
+    from tracetwin.twin.summary import summarise
+
+    summary = summarise(review.model)
+    for tool in (*summary["reads"], *summary["writes"]):
+        tool["limits"] = review.limits[tool["tool"]]
+    return {"fidelity": msgspec.to_builtins(review.fidelity)} | summary
+
+
+def _details(review: Review, name: str) -> JsonObject:
     from tracetwin.twin.summary import summarise_operation, summarise_tool
 
-    model = twin._model
+    model = review.model
     if name not in model.verdict_of:
         close = get_close_matches(name, list(model.verdict_of), n=3)
         hint = f"The nearest: {', '.join(close)}." if close else "Leave it out to list them."
         raise TracetwinError(f"The twin has no tool named {quoted(name)}. {hint}")
     verdict = model.verdict_of[name]
-    offered = twin.episode(infer=not verdict.served)._tools.get(name)
+    offered = review.tool(verdict)
     return summarise_tool(model, verdict) | {
+        "checked_record_ordinals": list(verdict.checked_record_ordinals) or review.confirmed_by(verdict),
+        "limits": review.limits[name],
+        "description": offered.description if offered else None,
         "input_schema": offered.input_schema if offered else None,
         "operations": [summarise_operation(operation) for operation in model.operations_of[name]],
     }
@@ -85,6 +103,7 @@ def _show_tool(details: JsonObject) -> None:
         "effect": details["effect"],
         "type": details["type"],
         "arguments": ", ".join((details["input_schema"] or {}).get("properties", ())),
+        "limits": " ".join(details["limits"]),
         "reason": details["reason"],
         "why": details["explanation"],
         "learned from": _exchanges(details["ordinals"]),
@@ -96,6 +115,8 @@ def _show_tool(details: JsonObject) -> None:
     }
     show_table(["", ""], [[name, value] for name, value in facts.items() if value])
     for operation in details["operations"]:
+        if operation["kind"].startswith("handled"):
+            continue  # its rules are its handler's code
         say()
         say(f"{operation['kind']} of {operation['type']}, answered {operation['status']}", "bold")
         rows = [["assumes", operation["assumption"]]] if operation["assumption"] else []

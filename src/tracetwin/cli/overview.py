@@ -1,6 +1,6 @@
 """What a twin serves and withholds, as `build` and `inspect` print it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
@@ -9,7 +9,7 @@ from tracetwin.cli.terminal import plain, say, show_table
 from tracetwin.core.verdict import Verdict
 from tracetwin.routes import line_of
 from tracetwin.twin.model import Model
-from tracetwin.twin.summary import TIERS, tier_of
+from tracetwin.twin.summary import TIERS, entity_count, is_handled, tier_of
 from tracetwin.values.text import count
 
 STYLES = {"state": "green", "inferred": "cyan", "recording": "yellow", "withheld": "red"}
@@ -23,7 +23,7 @@ _MEANINGS = {
 
 
 def show_totals(model: Model) -> None:
-    entities = sum(model.schema.types[row.type].id_field is not None for row in model.rows)
+    entities = entity_count(model)
     say(
         f"{model.origin}: {count(len(model.exchanges), 'exchange')}, {count(len(model.routes), 'route')}, "
         f"{count(len(model.schema.types), 'type')}, {count(entities, 'entity', 'entities')}"
@@ -37,12 +37,17 @@ def show_totals(model: Model) -> None:
     show_table(["", "reads", "writes"], rows)
 
 
-def show_routes(model: Model, verdicts: list[Verdict]) -> None:
-    rows: list[list[str | Text]] = [
-        [verdict.tool, route_line(model, verdict), verdict.effect, plain(tier, STYLES[tier])]
-        for verdict in verdicts
-        for tier in [tier_of(model, verdict)]
-    ]
+def show_routes(
+    model: Model, verdicts: list[Verdict], limits: Mapping[str, Sequence[str]] | None = None
+) -> None:
+    rows: list[list[str | Text]] = []
+    for verdict in verdicts:
+        tier = tier_of(model, verdict)
+        answered = plain(tier, STYLES[tier])
+        if limited := (limits or {}).get(verdict.tool):
+            answered += plain(f", {count(len(limited), 'limit')}", "yellow")
+        effect = "program" if is_handled(model, verdict) else verdict.effect
+        rows.append([verdict.tool, route_line(model, verdict), effect, answered])
     show_table(["tool", "route", "effect", "answered from"], rows)
 
 

@@ -54,12 +54,14 @@ class Parameters:
         offered = {}
         for name in dict.fromkeys([*self.route.query, *self.learned]):
             keywords = dict(self.learned[name]) if name in self.learned else self._unexplained(name)
-            if keywords is None or is_free_text(name, keywords.get("enum", ())):
+            if keywords is None or (not self._is_handled and is_free_text(name, keywords.get("enum", ()))):
                 continue
-            if "description" in keywords:
+            if "description" in keywords and not self._is_handled:
                 keywords["description"] = in_plain_words(keywords["description"])
             is_repeated = any(len(_values(call, name)) > 1 for call in self._accepted)
-            offered[name] = _repeatable(keywords) if is_repeated else keywords
+            offered[name] = (
+                _repeatable(keywords) if is_repeated and keywords.get("type") != "array" else keywords
+            )
         return offered
 
     def is_required(self, name: str) -> bool:

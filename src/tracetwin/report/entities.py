@@ -3,8 +3,8 @@
 from tracetwin.core.parts import parts_of
 from tracetwin.core.schema import EntityType, is_field, shown_name
 from tracetwin.report.diagram import diagram, size_label
-from tracetwin.report.markup import Markup, shortened, tag
-from tracetwin.report.pieces import citations, facts, phrases, section
+from tracetwin.report.markup import Content, Markup, shortened, tag
+from tracetwin.report.pieces import citations, facts, folded, phrases, section
 from tracetwin.twin.model import Model
 from tracetwin.values.data import quoted
 
@@ -29,12 +29,13 @@ def _type(model: Model, type: EntityType, anchor: str) -> Markup:
     cells = dict.fromkeys(cell for row in model.rows if row.type == type.name for cell in row.cells)
     fields = [cell for cell in cells | dict.fromkeys(type.formulas) if is_field(cell)]
     reads = [verdict for verdict in model.verdicts if verdict.type == type.name and not verdict.writes]
-    # The earliest of these are among each route's own first few, so the timeline lists them.
     checks = sorted({n for read in reads if read.served for n in read.checked_record_ordinals})
     doubts = (part.doubt() for part in parts_of(type.formulas))
-    rows = {
+    names = [(tag("code", shortened(field, 60)), " ") for field in fields]
+    rest = names[_MAX_FIELDS:]
+    rows: dict[str, Content] = {
         "Identity": tag("code", type.id_field) if type.id_field else None,
-        "Fields": [(tag("code", shortened(field, 60)), " ") for field in fields[:_MAX_FIELDS]],
+        "Fields": [*names[:_MAX_FIELDS], *([folded(f"and {len(rest):,} more", rest)] if rest else [])],
         "Refers to": phrases(
             f"{each.target}, by {'its path' if each.by_path else quoted(each.pointers[-1])}"
             for each in model.schema.references_from(type.name)

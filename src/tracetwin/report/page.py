@@ -2,26 +2,34 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Mapping
 from importlib.resources import files
 
+from tracetwin.api import Twin
 from tracetwin.report.entities import types_section
 from tracetwin.report.markup import Markup, tag
 from tracetwin.report.overview import omissions_section, overview
+from tracetwin.report.review import Review
 from tracetwin.report.routes import routes_section, to_do_section
 from tracetwin.report.timeline import timeline_section
+from tracetwin.twin.fidelity import Fidelity
 from tracetwin.twin.model import Model
 
+_CITATION = re.compile(r'href="#exchange-([0-9]{1,9})"')
 
-def render_report(model: Model) -> str:
+
+def render_report(twin: Twin | Model, fidelity: Fidelity | None = None) -> str:
+    review = Review(twin if isinstance(twin, Twin) else Twin(twin), fidelity)
+    model = review.model
     sections = {
         "types": types_section(model),
-        "next": to_do_section(model),
-        "routes": routes_section(model),
-        "timeline": timeline_section(model),
-        "omissions": omissions_section(model),
+        "next": to_do_section(review),
+        "routes": routes_section(review),
     }
-    return render_page(f"Twin of {model.origin}", overview(model), sections)
+    cited = {int(ordinal) for content in sections.values() for ordinal in _CITATION.findall(content or "")}
+    sections |= {"timeline": timeline_section(model, cited), "omissions": omissions_section(model)}
+    return render_page(f"Twin of {model.origin}", overview(review), sections)
 
 
 def render_page(title: str, top: Markup, sections: Mapping[str, Markup | None]) -> str:

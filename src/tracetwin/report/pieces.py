@@ -8,6 +8,7 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.verdict import Verdict
 from tracetwin.report.markup import Content, Markup, shortened, tag
 from tracetwin.twin.model import Model
+from tracetwin.twin.summary import with_shown_names
 from tracetwin.values.data import ABSENT, Json
 
 TIER_LABELS = {
@@ -17,8 +18,10 @@ TIER_LABELS = {
     "withheld": "withheld",
 }
 
-MAX_CITED = 12
-_MAX_PHRASE = 1000
+# A browser must be able to open the report of the largest recording. So it lists the first exchanges, and
+# later ones only as far as some place cites them among its first.
+ALWAYS_LISTED = 1000
+_MAX_LINKED = 30
 _NAMED_EXCHANGE = re.compile(r"\b[Ee]xchange ([0-9]{1,9})\b")
 # A quotation that was cut short ends in an ellipsis.
 _QUOTED = re.compile(r'("(?:[^"\\]|\\.)*?(?:"|…(?![^ .,])))')
@@ -36,14 +39,16 @@ def request_line(method: str, target: str) -> Markup:
     return tag("span.line", tag("b.method", method), " ", tag("span.target", shortened(target, 300)))
 
 
-def citations(ordinals: Sequence[int]) -> list[Content]:
-    """Links to the first few of some exchanges."""
+def citations(ordinals: Sequence[int], shown: int = 12) -> list[Content]:
+    """Links to some exchanges. All but the first few are behind a button."""
     links: list[Content] = [
         tag("a.cite", ordinal, href=f"#exchange-{ordinal}", aria_label=f"Exchange {ordinal}")
-        for ordinal in ordinals[:MAX_CITED]
+        if position < _MAX_LINKED or ordinal < ALWAYS_LISTED
+        else f" {ordinal}"
+        for position, ordinal in enumerate(ordinals)
     ]
-    more = len(ordinals) - MAX_CITED
-    return [*links, tag("span.faint", f" and {more:,} more")] if more > 0 else links
+    rest = links[shown:]
+    return [*links[:shown], folded(f"and {len(rest):,} more", rest)] if len(rest) > 1 else links
 
 
 def link_to(exchange: Exchange) -> Markup:
@@ -62,7 +67,7 @@ def witness_of(model: Model, verdict: Verdict) -> Exchange | None:
 
 def phrase(text: str) -> list[Content]:
     """A description of a rule or a verdict, with the recorded text that it quotes set apart."""
-    pieces = _QUOTED.split(shortened(text, _MAX_PHRASE))
+    pieces = _QUOTED.split(with_shown_names(text))
     return [tag("code", piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 

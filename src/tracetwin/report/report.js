@@ -4,20 +4,58 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const search = document.getElementById("search");
 const dialog = document.querySelector("dialog");
 
-// Search: every word must be in an item's text, or be one of its `is:` terms.
+// Search: every word must be in an item's text, or be one of its `is:` terms. A method must be the item's
+// own, and a path finds the route that would answer it.
 
 const items = all("[data-find]").map((element) => ({ element, text: null }));
+const methods = new Set(items.map((item) => item.element.dataset.method?.toLowerCase()));
+const parametersOf = (item) => item.element.dataset.template.split("{").length;
 
-function matches(item, word) {
+function takes(template, path) {
+  const pattern = template
+    .replace(/\/$/, "")
+    .split(/(\{[^{}]*\})/)
+    .map((part, index) => {
+      if (index % 2) return part.endsWith("+}") ? ".+" : "[^/]+";
+      return part.replace(/[^\w/]/g, "\\$&");
+    });
+  return new RegExp(`^${pattern.join("")}/?$`, "i").test(path);
+}
+
+function routesAt(word, method) {
+  const path = word.replace(/^https?:\/\/[^/]*/, "").replace(/[?#].*/, "");
+  const routes = items.filter(({ element: { dataset } }) => {
+    const hasMethod = !method || dataset.method?.toLowerCase() === method;
+    return path.startsWith("/") && dataset.template && hasMethod && takes(dataset.template, path);
+  });
+  const fewest = Math.min(...routes.map(parametersOf));
+  return routes.filter((route) => parametersOf(route) === fewest);
+}
+
+function holds(item, word) {
   if (word.startsWith("is:")) return item.element.dataset.find.split(" ").includes(word);
   item.text ??= item.element.textContent.toLowerCase();
   return item.text.includes(word);
 }
 
+function matcher(words) {
+  const path = words.find((word) => /^(https?:\/)?\//.test(word));
+  const method = path && words.find((word) => methods.has(word));
+  const routes = path ? routesAt(path, method) : [];
+  return (item) => {
+    const own = item.element.dataset.method?.toLowerCase();
+    if (method && own && own !== method) return false;
+    const isExchange = holds(item, "is:exchange");
+    if (routes.length && !isExchange && !routes.includes(item)) return false;
+    return words.every((word) => (word === path && routes.includes(item)) || holds(item, word));
+  };
+}
+
 function filter() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   const searching = words.length > 0;
-  for (const item of items) item.element.hidden = !words.every((word) => matches(item, word));
+  const matches = matcher(words);
+  for (const item of items) item.element.hidden = !matches(item);
   for (const group of all("[data-group]")) {
     group.hidden = searching && !group.querySelector("[data-find]:not([hidden])");
   }
@@ -25,62 +63,83 @@ function filter() {
   const tally = found === 1 ? "1 match" : `${found || "No"} matches`;
   document.getElementById("found").textContent = searching ? `${tally}. Escape shows everything.` : "";
   document.body.classList.toggle("searching", searching);
-  if (searching) scrollTo(0, 0);
 }
 
-function searchFor(text) {
-  search.value = text;
+// Places: each entry of the history holds a search, a scroll position and the open exchange, so Back
+// returns to all three. An exchange opens beside what cites it.
+
+history.scrollRestoration = "manual";
+
+const place = () => history.state ?? { query: "", top: 0, exchange: null };
+const remember = () => history.replaceState({ ...place(), top: scrollY }, "");
+
+function show({ query, top, exchange }) {
+  search.value = query;
   filter();
-}
-
-search.addEventListener("input", filter);
-
-// Links: an exchange opens beside what cites it, so that the reader keeps their place.
-
-function peek(exchange) {
-  const copy = exchange.cloneNode(true);
+  scrollTo(0, top);
+  if (!exchange) return dialog.close();
+  const copy = document.getElementById(exchange).cloneNode(true);
   copy.removeAttribute("id");
   copy.hidden = false;
   copy.open = true;
   document.getElementById("peek").replaceChildren(copy);
-  dialog.showModal();
+  if (!dialog.open) dialog.showModal();
+}
+
+function go(change, address) {
+  remember();
+  history.pushState({ ...place(), exchange: null, ...change }, "", address);
+  show(place());
 }
 
 function reveal(target) {
-  dialog.close();
-  if (target.closest("[hidden]")) searchFor("");
   if (target.matches("details")) target.open = true;
   target.scrollIntoView();
+  remember();
 }
 
-function revealLinked() {
-  const target = document.getElementById(location.hash.slice(1));
+function arrive() {
+  const target = !history.state && document.getElementById(location.hash.slice(1));
+  show(place());
   if (target) reveal(target);
 }
 
+function follow(id) {
+  const target = document.getElementById(id);
+  if (id.startsWith("exchange-")) return go({ exchange: id });
+  go(target.closest("[hidden]") ? { query: "" } : {}, `#${id}`);
+  reveal(target);
+}
+
+search.addEventListener("input", () => {
+  const typed = { query: search.value, top: 0 };
+  // One search is one place, however many keys it takes.
+  if (!place().query) return go(typed);
+  history.replaceState({ ...place(), ...typed }, "");
+  show(place());
+});
+
 document.addEventListener("click", (event) => {
   const query = event.target.closest("[data-search]")?.dataset.search;
+  const link = event.target.closest("a");
   if (query) {
-    searchFor(query);
+    go({ query, top: 0 });
     search.focus();
-  }
-  if (event.target.matches("button.more")) {
+  } else if (event.target.matches("button.more")) {
     event.target.nextElementSibling.hidden = false;
     event.target.remove();
-    return;
-  }
-  if (event.target === dialog || event.target.id === "close") dialog.close();
-  const id = event.target.closest("a")?.getAttribute("href").slice(1);
-  if (id?.startsWith("exchange-")) {
+  } else if (event.target === dialog || event.target.id === "close") {
+    dialog.close();
+  } else if (link && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
-    peek(document.getElementById(id));
-  } else if (id) {
-    reveal(document.getElementById(id));
+    follow(link.getAttribute("href").slice(1));
   }
 });
 
-addEventListener("hashchange", revealLinked);
-revealLinked();
+dialog.addEventListener("close", () => place().exchange && !dialog.open && history.back());
+addEventListener("scrollend", remember);
+addEventListener("popstate", arrive);
+arrive();
 
 // Keys
 
@@ -97,7 +156,8 @@ document.addEventListener("keydown", (event) => {
   if (dialog.open || event.ctrlKey || event.metaKey || event.altKey) return;
   const action = event.target === search ? { Enter: () => moveFocus(1) }[event.key] : KEYS[event.key];
   if (event.key === "Escape") {
-    searchFor("");
+    event.preventDefault();
+    if (search.value) go({ query: "", top: 0 });
   } else if (action) {
     event.preventDefault();
     action();

@@ -1,41 +1,36 @@
 """The recording: a chart with one lane for each type, and the exchanges in their order."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.verdict import Verdict
 from tracetwin.report.markup import Content, Markup, shortened, tag
-from tracetwin.report.pieces import MAX_CITED, badge, pretty, request_line, section, witness_of
+from tracetwin.report.pieces import ALWAYS_LISTED, badge, pretty, request_line, section, text_block
 from tracetwin.twin.model import Model
 from tracetwin.twin.summary import tier_of
 from tracetwin.values.clocks import Spelling
 from tracetwin.values.data import UNKNOWN, Json
 
-# A browser must be able to open the report of the largest recording.
-_MAX_UNCITED = 1000
-_MAX_BODY = 6000
+# Characters of all bodies together, so that a browser can open the report of the largest recording.
+_BODY_BUDGET = 40_000_000
+_MIN_BODY = 6000
 
 _WIDTH, _LABEL_WIDTH, _LANE_HEIGHT = 1040, 170, 22
 _CLOCK = Spelling("iso", 3, " ", " UTC")
 
 
-def timeline_section(model: Model) -> Markup:
-    verdict_at = {n: model.verdict_of[route.tool] for route in model.routes for n in route.ordinals}
-    cited = set(_cited(model))
-    listed = [each for each in model.exchanges if each.ordinal < _MAX_UNCITED or each.ordinal in cited]
+def timeline_section(model: Model, cited: Collection[int]) -> Markup:
+    verdict_at = {
+        ordinal: model.verdict_of[route.tool] for route in model.routes for ordinal in route.ordinals
+    }
+    first = model.exchanges[:ALWAYS_LISTED]
+    listed = [*first, *(exchange for exchange in model.exchanges[len(first) :] if exchange.ordinal in cited)]
     lead = "The recording, in order. Dots are reads, and bars are writes."
     if len(listed) < len(model.exchanges):
-        lead += f" It lists the first {_MAX_UNCITED:,} of {len(model.exchanges):,}, and those cited."
-    rows = (_exchange(model, each, verdict_at.get(each.ordinal)) for each in listed)
+        lead += f" It lists the first {len(first):,} of {len(model.exchanges):,}, and those cited."
+    room = max(_MIN_BODY, _BODY_BUDGET // (2 * len(listed) or 1))
+    rows = (_exchange(model, exchange, verdict_at.get(exchange.ordinal), room) for exchange in listed)
     return section("timeline", "Timeline", lead, _chart(model, listed, verdict_at), tag("div.rows", rows))
-
-
-def _cited(model: Model) -> Iterator[int]:
-    for verdict in model.verdicts:
-        yield from verdict.ordinals[:MAX_CITED]
-        yield from verdict.checked_record_ordinals[:MAX_CITED]
-        if witness := witness_of(model, verdict):
-            yield witness.ordinal
 
 
 def _chart(model: Model, listed: list[Exchange], verdict_at: dict[int, Verdict]) -> Markup:
@@ -70,7 +65,7 @@ def _mark(exchange: Exchange, tier: str, x: int, y: int, *, writes: bool) -> Mar
     return tag(f"a.{tier}", title, shape, href=f"#exchange-{exchange.ordinal}", tabindex=-1)
 
 
-def _exchange(model: Model, exchange: Exchange, verdict: Verdict | None) -> Markup:
+def _exchange(model: Model, exchange: Exchange, verdict: Verdict | None, room: int) -> Markup:
     call, answer = exchange.call, exchange.answer
     writes = verdict is not None and verdict.writes
     summary = tag(
@@ -89,8 +84,8 @@ def _exchange(model: Model, exchange: Exchange, verdict: Verdict | None) -> Mark
             _CLOCK.spell(exchange.started),
             (" · ", tag("a", verdict.tool, href=f"#route-{verdict.tool}")) if verdict else None,
         ),
-        _message("Sent", call.headers, call.body),
-        _message("Answer", answer.headers, answer.body),
+        _message("Sent", call.headers, call.body, room),
+        _message("Answer", answer.headers, answer.body, room),
     )
     return tag(
         "details.write" if writes else "details.read",
@@ -98,16 +93,23 @@ def _exchange(model: Model, exchange: Exchange, verdict: Verdict | None) -> Mark
         inside,
         id=f"exchange-{exchange.ordinal}",
         data_find=f"is:exchange is:{'write' if writes else 'read'}",
+        data_method=call.method,
     )
 
 
-def _message(title: str, headers: dict[str, str], body: Json) -> Content:
+def _message(title: str, headers: dict[str, str], body: Json, room: int) -> Content:
     text = "(not kept by the recording)" if body is UNKNOWN else body if type(body) is str else pretty(body)
     if not (text or headers):
         return None
     head = "".join(f"{name}: {value}\n" for name, value in headers.items())
-    cut = len(text) - _MAX_BODY
-    ending = tag("span.faint", f"\n… and {cut:,} more characters") if cut > 0 else None
-    return tag("h4", title), tag(
-        "pre", tag("span.faint", shortened(head, _MAX_BODY)), text[:_MAX_BODY], ending
+    cut = (
+        tag("p.faint", f"{len(text) - room:,} more characters did not fit the page.")
+        if len(text) > room
+        else None
+    )
+    return (
+        tag("h4", title),
+        text_block(head, "pre.faint") if head else None,
+        text_block(text[:room]) if text else None,
+        cut,
     )

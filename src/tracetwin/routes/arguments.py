@@ -132,6 +132,12 @@ def to_arguments(
     return arguments if isinstance(body, Blank) else arguments | {"body": body}
 
 
+def wire_names(route: Route, place: _Place, *, query: Sequence[str] = ()) -> dict[str, str]:
+    """The arguments that go to one place, each with its name there."""
+    arguments = _arguments(route, query, ())
+    return {name: argument.wire_name for name, argument in arguments.items() if argument.place == place}
+
+
 def _arguments(route: Route, query: Iterable[str], headers: Iterable[str]) -> dict[str, _Argument]:
     names = (*route.query, *sorted(query))
     free = tuple(name for name in names if f"query:{name}" not in route.selector) if route.selector else names

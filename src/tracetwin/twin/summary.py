@@ -1,14 +1,19 @@
 """A twin's verdicts and rules as plain JSON, for people and for scripts."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import fields
 
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Part, parts_of
+from tracetwin.core.schema import SCOPE, shown_name
 from tracetwin.core.verdict import Difference, Verdict
 from tracetwin.twin.model import Model
 from tracetwin.values.clocks import Spelling
 from tracetwin.values.data import Blank, Json, JsonObject
+
+_IN_THE_PATH = re.compile(rf'"/?{SCOPE}([^"/]+)"')
+_OTHER_CELL = re.compile(r'"(/?)([\^~][^\W\d][\w-]*(?:#\d+)?|[\w-]+#\d+)(?=["/])')
 
 TIERS = ("state", "inferred", "recording", "withheld")
 
@@ -20,6 +25,21 @@ def tier_of(model: Model, verdict: Verdict) -> str:
     if verdict.inferred:
         return "inferred"
     return "withheld" if verdict.writes else "recording"
+
+
+def is_handled(model: Model, verdict: Verdict) -> bool:
+    """Whether a program answers a tool."""
+    return any(operation.kind.startswith("handled") for operation in model.operations_of[verdict.tool])
+
+
+def entity_count(model: Model) -> int:
+    return sum(model.schema.types[row.type].id_field is not None for row in model.rows)
+
+
+def with_shown_names(description: str) -> str:
+    """A description in which each cell has the name that the application uses."""
+    description = _IN_THE_PATH.sub(r"the place under \1", description)
+    return _OTHER_CELL.sub(lambda found: f'"{found[1]}{shown_name(found[2])}', description)
 
 
 def summarise(model: Model) -> JsonObject:
@@ -62,15 +82,15 @@ def summarise_operation(operation: Operation) -> JsonObject:
         "status": operation.reply.status,
         "assumption": operation.assumption,
         "rules": [
-            {"role": role, "rule": type(part).__name__, "description": description}
-            for role, part in _roles(operation)
+            {"role": role, "rule": type(part).__name__, "description": with_shown_names(description)}
+            for role, part in roles_of(operation)
             for description in part.describe().splitlines()
         ],
-        "doubts": list(dict.fromkeys(filter(None, doubts))),
+        "doubts": [with_shown_names(doubt) for doubt in dict.fromkeys(doubts) if doubt],
     }
 
 
-def _roles(operation: Operation) -> Iterator[tuple[str, Part]]:
+def roles_of(operation: Operation) -> Iterator[tuple[str, Part]]:
     yield from (("when", guard) for guard in operation.when)
     yield "address", operation.address
     yield from (("guard", guard) for guard in operation.guards)

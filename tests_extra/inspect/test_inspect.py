@@ -2,12 +2,23 @@
 
 import math
 
+import pytest
 from inspect_ai import eval
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
-from sample_tasks import EDIT, QUESTION
+from sample_tasks import EDIT, QUESTION, THREAD
+from sample_twins import blog
 from scripted_model import scripted_model
 
+from tracetwin.tasks import write_tasks
+
 MODEL = "mockllm/model"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    blog().save(tmp_path / "blog.twin")
+    write_tasks(tmp_path / "tasks.jsonl", [EDIT, QUESTION, THREAD])
+    return tmp_path
 
 
 def scripted(*turns):
