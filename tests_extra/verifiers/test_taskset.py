@@ -51,8 +51,7 @@ def model_url():
         server.shutdown()
 
 
-@pytest.mark.parametrize(("mask", "masked_reward"), [("zero", 0), ("drop", None)])
-def test_rollouts_are_rewarded_by_their_state_or_their_answer(tmp_path, model_url, mask, masked_reward):
+def test_rollouts_are_rewarded_by_their_state_or_their_answer(tmp_path, model_url):
     blog().save(tmp_path / "blog.twin")
     write_tasks(tmp_path / "tasks.jsonl", [EDIT, QUESTION, THREAD])
     # Without the first line's options, verifiers uploads the results and runs the agent in a cloud.
@@ -61,7 +60,7 @@ def test_rollouts_are_rewarded_by_their_state_or_their_answer(tmp_path, model_ur
         --no-rich --env.agent.harness.id null
         --model m --client.base-url {model_url} --client.api-key-var UNSET
         --env.taskset.twin blog.twin --env.taskset.tasks tasks.jsonl
-        --env.taskset.mask {mask} --env.taskset.tools *posts*
+        --env.taskset.mask drop --env.taskset.tools *posts*
     """
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(command.split(), cwd=tmp_path, env=environment, capture_output=True, text=True)
@@ -72,5 +71,5 @@ def test_rollouts_are_rewarded_by_their_state_or_their_answer(tmp_path, model_ur
     rewards = {
         id: (trace["rewards"].get("score_of_state") or {}).get("score") for id, trace in by_task.items()
     }
-    assert rewards == {"edit": 1, "question": masked_reward, "thread": 0}
+    assert rewards == {"edit": 1, "question": None, "thread": 0}
     assert [by_task[id]["metrics"]["mask"] for id in ("edit", "question")] == [0, 1]

@@ -11,6 +11,7 @@ from tracetwin.report.pieces import (
     badge,
     citations,
     facts,
+    folded,
     link_to,
     phrase,
     phrases,
@@ -27,6 +28,7 @@ from tracetwin.values.text import count
 
 _MAX_UNFOLDED = 2
 _CITED_BY_A_RULE = 3
+_ASSUMED_UNFOLDED = 3
 _ROLES = {
     "when": "Runs if",
     "address": "Finds",
@@ -154,13 +156,21 @@ def _rules(evidence: Evidence, operation: Operation) -> Markup:
         by_role.setdefault(_ROLES.get(rule.role, rule.role[0].upper() + rule.role[1:]), []).append(rule)
     rows: dict[str, Content] = {"Assumes": phrase(operation.assumption) if operation.assumption else None}
     for role, rules in by_role.items():
-        rows[role] = tag("ul.phrases", map(_rule, sorted(rules, key=lambda rule: not rule.shown_by)))
+        rows[role] = tag("ul.phrases", _proven_first(rules))
     rows["Left open"] = phrases(summarise_operation(operation)["doubts"])
     return tag(
         "div.rules",
         tag("h4", f"{operation.kind.capitalize()} of {operation.type}, answered {operation.reply.status}"),
         facts(rows),
     )
+
+
+def _proven_first(rules: list[Rule]) -> Content:
+    proven = [_rule(rule) for rule in rules if rule.shown_by]
+    assumed = [_rule(rule) for rule in rules if not rule.shown_by]
+    rest = assumed[_ASSUMED_UNFOLDED:]
+    more = tag("li", folded(f"and {len(rest):,} more assumed", tag("ul.phrases", rest))) if rest else None
+    return proven, assumed[:_ASSUMED_UNFOLDED], more
 
 
 def _rule(rule: Rule) -> Markup:

@@ -110,7 +110,7 @@ def _by(title: str, label_of: Callable[[Rollout], str], rollouts: Sequence[Rollo
         groups.setdefault(label_of(rollout) or "not given", []).append(rollout)
     rows: list[list[Content]] = [
         [
-            label,
+            shortened(label, 60),
             _bar(_means(group).with_masked_as_zero or 0),
             _figure(_means(group).of_unmasked),
             len(group),
@@ -148,9 +148,7 @@ def _masks_section(rollouts: Sequence[Rollout]) -> Markup | None:
         [tag("code", code), tag("code", tool) if tool else None, number, phrase(examples[code, tool])]
         for (code, tool), number in masked.most_common()
     ]
-    lead = (
-        "The calls that the twin could not answer. Each is a gap in the twin, and no fault of the policy's."
-    )
+    lead = "The calls that the twin could not answer. Each kept to its tool's schema."
     return section(
         "masks", "Masks by cause", lead, _table(["Cause", "Tool", "Rollouts", "For example"], rows)
     )
@@ -172,7 +170,7 @@ def _rollout(rollout: Rollout) -> Markup:
         "summary",
         tag("span.instruction", shortened(rollout.instruction or rollout.task, 160)),
         " ",
-        tag("span.faint.aside", f"{rollout.kind} {rollout.difficulty}"),
+        tag("span.faint.aside", shortened(f"{rollout.kind} {rollout.difficulty}", 30)),
         " ",
         tag(f"span.badge.{_COLOURS[outcome]}", outcome),
     )
