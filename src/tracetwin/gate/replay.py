@@ -285,7 +285,9 @@ class _Gate:
             return
         finding = self.findings[id(outcome.operation)]
         finding.missed.append(exchange.ordinal)
-        if self._shown_by(exchange.ordinal) or (exchange.succeeded and outcome.operation.kind == "list"):
+        is_a_list = exchange.succeeded and outcome.operation.kind == "list"
+        # An inference that fails says nothing against the answers that need none.
+        if (is_a_list or self._shown_by(exchange.ordinal)) and not outcome.assumptions:
             finding.contradict(Obstacle.mismatch("contradicted", exchange.ordinal, difference))
 
     # Keeping in step with the history

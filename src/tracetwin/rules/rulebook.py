@@ -40,14 +40,6 @@ from tracetwin.rules.fields.transform import Respelled, Transform, Unwrapped
 from tracetwin.rules.fields.unique import Uuid
 from tracetwin.rules.fields.unless_empty import Blanked, UnlessEmpty, Wrapped
 from tracetwin.rules.fields.usual import Usual
-from tracetwin.rules.queries.cursor import Cursor
-from tracetwin.rules.queries.filter import Filter
-from tracetwin.rules.queries.flag import Flag, Inert, Wildcard
-from tracetwin.rules.queries.paging import End, Limit, Offset, PageNumber
-from tracetwin.rules.queries.reading import Reading
-from tracetwin.rules.queries.search import Search
-from tracetwin.rules.queries.selection import Selection
-from tracetwin.rules.queries.sort import Direction, Sort
 from tracetwin.rules.relations.ancestry import Depth, Lineage
 from tracetwin.rules.relations.children import Children
 from tracetwin.rules.relations.count import Count
@@ -105,7 +97,3 @@ EXPRESSIONS: dict[str, tuple[type[Expression], ...]] = {
 EMBEDS = (Children, FirstLink, Lookup)
 GUARDS: tuple[type[Guard], ...] = (Restrict, OnlyWhileEmpty, NoDangling)
 EFFECTS: tuple[type[Effect], ...] = (Touch, Dependents, Rename, Mirror, Spawn, Forget, Stride)
-PARAMETERS: tuple[type[Reading], ...] = (
-    *(Limit, Offset, PageNumber, End, Cursor, Direction, Sort, Selection),
-    *(Search, Filter, Wildcard, Flag, Inert),
-)

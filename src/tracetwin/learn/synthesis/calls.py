@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from tracetwin.core.evidence import Case
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
+from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Stop
 from tracetwin.core.state import Row
 from tracetwin.learn.history.entities import Entity, Write
@@ -13,7 +14,7 @@ from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.locks import lock_parameters
 from tracetwin.learn.synthesis.reads import by_query
-from tracetwin.rules.guards.choice import Sends
+from tracetwin.rules.guards.choice import Referenced
 from tracetwin.rules.guards.query import SameQuery
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, as_text, is_integer, kind
@@ -30,7 +31,7 @@ class Calls:
     query: SameQuery
     writes: list[Aimed] = field(default_factory=list)
     upsert: bool = False
-    marks: tuple[Sends, ...] = ()  # what tells them from calls that are learned apart
+    marks: tuple[Guard, ...] = ()  # what tells them from calls that are learned apart
 
     @property
     def first_ordinal(self) -> int:
@@ -50,7 +51,27 @@ def group_calls(context: Context) -> list[Calls]:
     for group in groups.values():
         group.writes = _sample(sorted(group.writes, key=lambda pair: pair[0].exchange.ordinal))
         group.upsert = group.form.route.tool in upserts
+    for (tool, effect, query, is_single), deletes in groups.items():
+        if effect == "delete" and is_single and (updates := groups.get((tool, "update", query, True))):
+            _tell_apart(context, deletes, updates)
     return sorted(groups.values(), key=lambda each: (each.form.route.tool, each.first_ordinal))
+
+
+def _tell_apart(context: Context, deletes: Calls, updates: Calls) -> None:
+    """Where one route removes some entities and keeps others, it may keep those that are referred to."""
+
+    def outcomes(guard: Referenced, calls: Calls) -> set[bool]:
+        scenes = (case_of(context, write, entity).scene for write, entity in calls.writes)
+        return {guard.holds(scene, scene.before) for scene in scenes if scene.before}
+
+    address = context.one(deletes.form)
+    references = [
+        reference
+        for reference in context.schema.references_to(address.type)
+        if outcomes(Referenced(address, (reference,), True), deletes) == {False}
+    ]
+    if outcomes(kept := Referenced(address, tuple(references), True), updates) == {True}:
+        deletes.marks, updates.marks = (replace(kept, wanted=False),), (kept,)
 
 
 def _each_call(context: Context) -> Iterator[tuple[Form, SameQuery, list[Aimed]]]:

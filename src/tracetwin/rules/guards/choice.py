@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Scene, Stop, refuse
+from tracetwin.core.schema import Reference
+from tracetwin.core.state import Row
 from tracetwin.rules.addresses.one import One, bound_values
 from tracetwin.rules.guards.errors import lacking
+from tracetwin.rules.relations.links import knows_referrers
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, kind, quoted
 
@@ -41,6 +44,38 @@ class Sends(Guard):
 
     def describe(self) -> str:
         return f"that is {'if' if self.wanted else 'unless'} {quoted(self.member)} is sent as {self.kind}"
+
+
+@dataclass(frozen=True)
+class Referenced(Guard):
+    """Tells the calls on an entity that others refer to from those on one that none do.
+
+    Example: deleting a coach who has classes retires her, and deleting one who has none removes her.
+    Near miss: a coach with classes was removed too.
+    """
+
+    address: One
+    references: tuple[Reference, ...]
+    wanted: bool
+
+    def holds(self, scene: Scene, row: Row) -> bool:
+        return any(scene.referrers(reference, row) for reference in self.references)
+
+    def check(self, scene: Scene) -> None:
+        if (row := self.address.find(scene)) is None:
+            return  # the address answers for a missing entity
+        is_referenced = self.holds(scene, row)
+        if is_referenced != self.wanted:
+            refuse("in-doubt", f"This call is known only for an entity {self._phrase()}.")
+        if not is_referenced and not all(knows_referrers(scene, known, row) for known in self.references):
+            scene.assume("referenced-entity", "Some entities that no answer showed may refer to this one.")
+
+    def _phrase(self) -> str:
+        types = " or ".join(dict.fromkeys(reference.type for reference in self.references))
+        return f"that {'some' if self.wanted else 'no'} {types} refer to"
+
+    def describe(self) -> str:
+        return f"that is for an entity {self._phrase()}"
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,8 @@ class Ordering(Part):
     manners: tuple[Manner, ...] = (Manner(),)
     turns_usual: bool = False  # whether a direction was recorded without a field to sort by
     loose_ties: bool = False  # whether rows that tie in a sort were recorded in no order at all
+    as_first_listed: bool = False  # whether, with no usual order, rows stand as the recording first had them
+    filters_keep_order: bool = False  # whether recorded lists of different rows all stand so
 
     def arrange(
         self, scene: Scene, rows: list[Row], keys: Keys, falling: bool | None, *, reverse: bool = False
@@ -52,7 +54,7 @@ class Ordering(Part):
             scene.assume("in-doubt", "No recorded call sends a direction without a field to sort by.")
         orders = self.orders(keys, falling, reverse=reverse)
         if not orders:
-            refuse("in-doubt", "No order that the twin knows explains the recorded lists.")
+            orders = [self._recorded_order(scene, rows, turned=reverse or falling is not None)]
         arranged = orders[0].sort(scene, rows)
         if keys and self.loose_ties:
             asked = replace(orders[0], keys=orders[0].keys[: len(keys)])
@@ -62,6 +64,16 @@ class Ordering(Part):
         for rival in _that_may_differ(scene, arranged, orders):
             with suppress(Stop):  # a rival that needs an unknown value says nothing
                 yield rival.sort(scene, arranged)
+
+    def _recorded_order(self, scene: Scene, rows: list[Row], *, turned: bool) -> Order:
+        """Whatever sorts the rows, those that nothing has changed keep their places."""
+        message = "No order that the twin knows explains the recorded lists."
+        if turned or not self.as_first_listed:
+            refuse("in-doubt", message)
+        may_follow_others = scene.state.written and scene.schema.types[rows[0].type].formulas
+        if not self.filters_keep_order or may_follow_others or not all(row.ordinals for row in rows):
+            scene.assume("in-doubt", message)
+        return Order()
 
     def orders(self, keys: Keys, falling: bool | None, *, reverse: bool = False) -> list[Order]:
         if keys:

@@ -1,23 +1,14 @@
 import base64
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.state import Row
 from tracetwin.rules.queries.arguments import Texts
-from tracetwin.rules.queries.naming import name_words
 from tracetwin.rules.queries.paging import Window
-from tracetwin.rules.queries.reading import NAMED, Ask, Reading, Usage
-from tracetwin.values import pointers
+from tracetwin.rules.queries.reading import Ask
 from tracetwin.values.data import JsonObject, as_text, is_scalar, quoted
-from tracetwin.values.text import words
-
-_WORDS = frozenset({"cursor", "token", "after", "marker", "continue", "continuation", "next", "bookmark"})
-_OFFSET_WORDS = frozenset({"offset", "skip", "start", "o", "arrayconnection"})
-_WRAPPED_NUMBER = re.compile(r"([ -/:-~]*)[0-9]+([ -/:-~]*)")
-_NOT_PAGING = frozenset({"access", "auth", "api", "created", "updated", "modified", "date", "time", "csrf"})
 
 
 @dataclass(frozen=True)
@@ -39,36 +30,13 @@ class Cursor(Window):
     padded: bool = False
     counts_from: int | None = None  # if that value is the place of the last entity shown, that of the first
 
-    @classmethod
-    def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
-        said = set(name_words(usage.name))
-        if said.isdisjoint(_WORDS) or not said.isdisjoint(_NOT_PAGING) or not usage.type.id_field:
-            return
-        id = pointers.child("", usage.type.id_field)
-        trial = usage.trials[-1]
-        text = "".join(trial.texts)
-        table = trial.scene.state.tables[usage.type.name]
-        for pointer in dict.fromkeys([id, *(at for at in usage.fields if at.count("/") == 1)]):
-            if table.count((pointer,), (text,)) == 1:
-                yield from ((NAMED, cls((pointer,), inclusive=each)) for each in (False, True))
-            for mark in ".:/|_" if trial.listed and pointer != id else ():
-                values = [trial.scene.value(trial.listed[0], at) for at in (pointer, id)]
-                if all(map(is_scalar, values)) and mark.join(map(as_text, values)) == text:
-                    yield NAMED, cls((pointer, id), mark, inclusive=True)
-        if found := _WRAPPED_NUMBER.fullmatch(_decoded(text)):
-            wrapped = cls((id,), template=(found[1], found[2]), padded="=" in text or len(text) % 4 == 0)
-            bases = (None, 1, 0) if _OFFSET_WORDS.isdisjoint(words(found[1])) else (1, 0, None)
-            yield from ((NAMED, replace(wrapped, counts_from=each)) for each in bases)
-        if "after" not in said or (len(text) > 12 and not text[:4].isdecimal()):
-            yield NAMED + 1, cls((id,), opaque=True)
-
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
         ask.start = partial(self._place, ",".join(texts), scene)
 
     def _place(self, text: str, scene: Scene, rows: list[Row]) -> int:
         text = self.recorded.get(text, text)
         if self.counts_from is not None:
-            if (found := re.search(r"[0-9]{1,9}", _decoded(text))) and self.encode(found[0]) == text:
+            if (found := re.search(r"[0-9]{1,9}", decoded(text))) and self.encode(found[0]) == text:
                 return int(found[0]) + 1 - self.counts_from
             rows = []
         for index, row in enumerate(rows):
@@ -95,7 +63,7 @@ class Cursor(Window):
         return "is a cursor"
 
 
-def _decoded(token: str) -> str:
+def decoded(token: str) -> str:
     try:
         return base64.urlsafe_b64decode(token + "==").decode()
     except ValueError:

@@ -1,34 +1,26 @@
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import Reference
-from tracetwin.rules.queries.arguments import Texts, is_member
+from tracetwin.rules.queries.arguments import Texts
 from tracetwin.rules.queries.matching import (
     BY_DAY,
     RANGES,
     RELATIONS,
     TEXT_TESTS,
     holds,
-    is_day,
     magnitude,
     select,
 )
-from tracetwin.rules.queries.naming import distance, is_title, name_words, named_operators
-from tracetwin.rules.queries.reading import NAMED, UNNAMED, Ask, Reading, Usage
-from tracetwin.rules.relations.ancestry import Depth
+from tracetwin.rules.queries.reading import Ask, Reading
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, kind, quoted
+from tracetwin.values.data import JsonObject, as_text, quoted
 
 WILDCARDS = frozenset({"all", "any", "*"})
 # Applications give these a meaning of their own, where no entity holds them.
 _SPECIAL = frozenset({"", "null", "none", "me", "0", "-1"})
-_SET_WORDS = frozenset({"in", "any", "all", "nin"})
-_PARTS = ("contains", "starts, in any case, with")
-_PATTERNS = {(False, True): ("starts, in any case, with", "starts with"), (True, False): ("ends with",)}
-_TRUTHS = (("false", "true"), ("0", "1"), ("False", "True"), ("no", "yes"))
+TRUTHS = (("false", "true"), ("0", "1"), ("False", "True"), ("no", "yes"))
 _EQUALITIES = ("in", "not in", "is set and not in", "has all")
 
 
@@ -55,62 +47,16 @@ class Filter(Reading):
     heeds: int | None = None  # the only one that counts of a repeated parameter: 0 the first, -1 the last
     single: bool = False  # whether several values were recorded, and no reading explains them
     unexplained: Texts = ()  # recorded values that stand for something else
-    truths: tuple[str, str] = _TRUTHS[0]  # how a call spells false and true
+    truths: tuple[str, str] = TRUTHS[0]  # how a call spells false and true
     wildcards: tuple[str, str] = ("", "")  # those that every recorded value has before and after its text
 
-    @classmethod
-    def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
-        spellings = list(_spellings(usage))
-        # Of `assignee` and `assignees`, the one is usually just the first of the other.
-        for pointer, values in sorted(usage.fields.items(), key=lambda field: "/*" not in field[0]):
-            apart = distance(usage.name, pointer)
-            if apart is None and usage.named_only:
-                continue
-            named = named_operators(usage.name, pointer)
-            rank = UNNAMED + pointer.count("/") if apart is None else NAMED + 3 * apart
-            for spelling in spellings:
-                plain = replace(spelling, pointer=pointer, holds=kind_held(values))
-                if plain.holds == "boolean" and apart is not None:
-                    spelled = (pair for pair in _TRUTHS if set(pair).issuperset(usage.texts))
-                    plain = replace(plain, truths=next(spelled, plain.truths))
-                for penalty, operator in _operators(plain, named, usage):
-                    if penalty >= UNNAMED and usage.named_only:
-                        continue
-                    guess = replace(plain, operator=operator)
-                    if apart is None and penalty:
-                        penalty += 3  # some long text nearly always holds a short value
-                    readings = [guess] if guess._keeps_first_row(usage) else []
-                    readings += _through_references(guess, usage)
-                    for each in sorted(readings, key=lambda each: not _sums_up_subtrees(each.tree, usage)):
-                        # `parent=3` asks for children, unless a recording shows grandchildren.
-                        own_tree = each.tree is not None and each.tree.type == usage.type.name
-                        yield rank + penalty + own_tree, each
-
-    def _keeps_first_row(self, usage: Usage) -> bool:
-        """A quick test that spares most guesses the full one."""
-        if any(
-            trial.scene.values(row, self.pointer) == [UNKNOWN]
-            for trial in usage.trials
-            for row in trial.listed[:1]
-        ):
-            return distance(usage.name, self.pointer) is not None
-        shown = [trial for trial in usage.trials if trial.listed and trial.texts]
-        for trial in shown:
-            values = tuple(part.strip("*%") or part for part in self._parts(trial.texts))
-            if (
-                holds(trial.scene, trial.listed[0], Condition(self.pointer, self.operator, values))
-                is not False
-            ):
-                return True
-        return not shown
-
-    def _parts(self, texts: Texts, separator: str = "") -> Texts:
+    def parts(self, texts: Texts, separator: str = "") -> Texts:
         separator = separator or self.separator
         if self.heeds is not None:
             texts = (texts[self.heeds],)
         if self.holds == "boolean":
             texts = tuple(
-                _TRUTHS[0][self.truths.index(each)] if each in self.truths else each for each in texts
+                TRUTHS[0][self.truths.index(each)] if each in self.truths else each for each in texts
             )
         return tuple(part for text in texts for part in text.split(separator)) if separator else texts
 
@@ -132,7 +78,7 @@ class Filter(Reading):
 
     def _unwrapped(self, text: str) -> str:
         before, after = self.wildcards
-        if (before or after) and _wildcards(text) != self.wildcards:
+        if (before or after) and wildcards_of(text) != self.wildcards:
             refuse(
                 "in-doubt", f"Recorded patterns are spelled {before}text{after}, and {quoted(text)} is not."
             )
@@ -141,18 +87,18 @@ class Filter(Reading):
     def _values(self, texts: Texts, scene: Scene) -> Texts:
         if not texts:
             refuse("query-not-accepted", f"No recorded call filters {quoted(self.pointer)} by no value.")
-        if self.truths != _TRUTHS[0] and not set(self.truths).issuperset(texts):
+        if self.truths != TRUTHS[0] and not set(self.truths).issuperset(texts):
             scene.assume("in-doubt", f"Recorded calls spell this as {' or '.join(map(quoted, self.truths))}.")
         if odd := [text for text in texts if text in self.unexplained]:
             refuse("in-doubt", f"No rule explains which entities {quoted(odd[0])} stands for.")
         separator = self.separator
-        if self.single and (len(texts) > 1 or any(map(_looks_like_a_list, texts))):
+        if self.single and (len(texts) > 1 or any(map(looks_like_a_list, texts))):
             refuse("in-doubt", f"No rule explains how {quoted(self.pointer)} is filtered by several values.")
         commas_settled = bool(separator) or self.plain_commas
-        if not commas_settled and self.operator in _EQUALITIES and any(map(_looks_like_a_list, texts)):
+        if not commas_settled and self.operator in _EQUALITIES and any(map(looks_like_a_list, texts)):
             scene.assume("in-doubt", f"No recorded filter of {quoted(self.pointer)} holds a comma.")
             separator = ","
-        values = self._parts(texts, separator)
+        values = self.parts(texts, separator)
         if len(values) > 1 and not self.several:
             scene.assume("in-doubt", f"No recorded call filters {quoted(self.pointer)} by several values.")
         return values
@@ -203,7 +149,7 @@ class Filter(Reading):
         return tuple(ids)
 
     def keywords(self) -> JsonObject:
-        if self.truths != _TRUTHS[0]:
+        if self.truths != TRUTHS[0]:
             return {"enum": list(self.truths)}
         return {"type": self.holds} if self.holds != "string" and not self.several else {}
 
@@ -215,11 +161,6 @@ class Filter(Reading):
         )
 
 
-def kind_held(values: list[Json]) -> str:
-    kinds = {kind(value) for value in values if value is not None}
-    return kinds.pop() if len(kinds) == 1 else "string"
-
-
 def plain_terms(texts: Texts, scene: Scene) -> Texts:
     """Texts to look for, once it is settled that they are not patterns."""
     if any(mark in text for text in texts for mark in '*%"^$|\\:') or any(text[:1] == "-" for text in texts):
@@ -228,87 +169,9 @@ def plain_terms(texts: Texts, scene: Scene) -> Texts:
     return texts
 
 
-def _spellings(usage: Usage) -> Iterator[Filter]:
-    """The ways in which the recorded calls may have sent several values, each as a filter of no field."""
-    repeated = any(len(trial.texts) > 1 for trial in usage.trials)
-    in_body = is_member(usage.name)
-    is_set = in_body and not _SET_WORDS.isdisjoint(name_words(usage.name))
-    commas = any(map(_looks_like_a_list, usage.texts))
-    wrappings = set(map(_wildcards, usage.texts))
-    plain = Filter("", wildcards=wrappings.pop()) if len(wrappings) == 1 else Filter("")
-    for separator in ["", *(mark for mark in ",|" if any(mark in text for text in usage.texts))]:
-        for heeds in (None, 0, -1) if repeated and not in_body else (None,):
-            several = bool(separator) or is_set or (repeated and heeds is None)
-            yield replace(
-                plain,
-                separator=separator,
-                several=several,
-                plain_commas=commas and not separator,
-                heeds=heeds,
-            )
-
-
-def _wildcards(text: str) -> tuple[str, str]:
+def wildcards_of(text: str) -> tuple[str, str]:
     before, after = (mark if mark in ("*", "%") else "" for mark in (text[:1], text[1:][-1:]))
     return before, after
-
-
-def _operators(plain: Filter, named: tuple[str, ...], usage: Usage) -> Iterator[tuple[int, str]]:
-    """The operators that suit a field, each with how much less likely than the name's own it is."""
-    suitable = ["in", "not in"]
-    if "not in" in named and "/*" not in plain.pointer:
-        suitable.append("is set and not in")
-    if "/*" in plain.pointer and (plain.several or "has all" in named):
-        suitable.append("has all")
-    if all(magnitude(text) is not None for text in usage.texts):
-        suitable += RANGES
-        if all(map(is_day, usage.texts)) and not any(map(is_day, usage.fields[plain.pointer])):
-            suitable += BY_DAY
-            named += tuple(each for each in BY_DAY if each.split()[0] in named)
-    if plain.several and "between" in named:
-        suitable.append("between")
-    if plain.holds == "string" and not plain.separator and all(usage.texts):
-        suitable += TEXT_TESTS
-    # A whole title, sent as it stands, does not show that a part of it would find nothing.
-    likeliest = named or ("in", "has all", *(_PARTS if is_title(plain.pointer) else ()))
-    likeliest = _PATTERNS.get((bool(plain.wildcards[0]), bool(plain.wildcards[1])), likeliest)
-    for operator in sorted(suitable, key=lambda each: (*likeliest, each).index(each)):
-        if operator in likeliest:
-            yield 0, operator
-        elif operator.startswith("contains"):
-            yield 1, operator
-        else:
-            yield (2 if operator == "in" else UNNAMED), operator
-
-
-def _through_references(guess: Filter, usage: Usage) -> Iterator[Filter]:
-    for reference in usage.schema.references_from(usage.type.name) if guess.operator == "in" else ():
-        if reference.pointers[-1] != guess.pointer:
-            continue
-        trees = [
-            upward
-            for upward in usage.schema.references_from(reference.target)
-            if upward.target == reference.target and len(upward.pointers) == 1
-        ]
-        yield from (replace(guess, tree=upward) for upward in trees)
-        # An embedded copy holds the names of its source, but not those of the source's ancestors.
-        is_embedded = bool(pointers.tail(guess.pointer).strip("/*"))
-        variants = [*trees] if is_embedded else [None, *trees]
-        named = (
-            pointers.child("", cell)
-            for row in (usage.trials[0].scene.state.tables[reference.target] if variants else ())
-            for cell, value in row.cells.items()
-            if isinstance(value, str) and value in usage.texts
-        )
-        for at, tree in product(dict.fromkeys(named), variants):
-            if at != reference.target_pointers[-1]:
-                yield replace(guess, holds="string", through=reference, named_by=at, tree=tree)
-
-
-def _sums_up_subtrees(tree: Reference | None, usage: Usage) -> bool:
-    """An application that shows how deep a node lies keeps its tree so as to ask for whole branches."""
-    formulas = usage.schema.types[tree.type].formulas.values() if tree else ()
-    return any(isinstance(formula, Depth) for formula in formulas)
 
 
 def _with_descendants(upward: Reference, ids: Texts, scene: Scene) -> Texts:
@@ -329,5 +192,5 @@ def is_held(scene: Scene, type: str, condition: Condition) -> bool:
     return any(holds(scene, row, condition) for row in table.rows.values())
 
 
-def _looks_like_a_list(text: str) -> bool:
+def looks_like_a_list(text: str) -> bool:
     return "," in text and ", " not in text

@@ -1,21 +1,19 @@
-"""What a parameter of a list may mean, and the evidence that such readings are proposed from."""
+"""What a parameter of a list may mean."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.parts import Part
 from tracetwin.core.scene import Scene
-from tracetwin.core.schema import EntityType, Schema
 from tracetwin.core.state import Row
 from tracetwin.rules.queries.arguments import Texts
-from tracetwin.values.data import Json, JsonObject, quoted
+from tracetwin.values.data import JsonObject, quoted
 
 Aspect = Literal["rows", "order", "window", "fields"]
-Fields = dict[str, list[Json]]  # by pointer, some of the values that a type's rows hold there
 
 
 @dataclass
@@ -37,43 +35,11 @@ class Ask:
     fields: tuple[str, ...] | None = None
 
 
-@dataclass(frozen=True)
-class Trial:
-    """One recorded use of a parameter."""
-
-    scene: Scene
-    texts: Texts
-    listed: list[Row]
-    left_out: list[Row]  # the rows that nothing but this parameter can have kept out
-    objects: list[JsonObject]  # as the answer shows the rows listed
-
-
-@dataclass(frozen=True)
-class Usage:
-    """All that a recording shows of one parameter."""
-
-    name: str
-    trials: list[Trial]
-    type: EntityType
-    schema: Schema
-    fields: Fields
-    named_only: bool = False  # whether a rule may spare itself the guesses ranked UNNAMED or worse
-
-    @property
-    def texts(self) -> list[str]:
-        return [text for trial in self.trials for text in trial.texts]
-
-
 class Reading(Part):
     """One meaning of a parameter."""
 
     aspect: ClassVar[Aspect] = "rows"
     general: ClassVar[bool] = True  # whether it gives a meaning to values that were not recorded
-
-    @classmethod
-    def propose(cls, usage: Usage) -> Iterable[tuple[int, Reading]]:
-        """Guesses, each with a rank. Of those that survive, the lowest ranked are kept as rivals."""
-        return ()
 
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
         raise NotImplementedError
@@ -81,10 +47,6 @@ class Reading(Part):
     def keywords(self) -> JsonObject:
         """JSON Schema for the values that it takes."""
         return {}
-
-
-# Ranks. A parameter does nothing unless its name, or else the evidence, says otherwise.
-NAMED, IDLE, UNNAMED = 0, 20, 40
 
 
 @dataclass(frozen=True)

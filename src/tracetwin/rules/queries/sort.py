@@ -1,27 +1,16 @@
 """Parameters that ask for an order."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tracetwin.core.scene import Scene, refuse
-from tracetwin.rules.order.order import is_in_order
-from tracetwin.rules.order.words import direction_of, is_direction, is_sort_parameter
+from tracetwin.rules.order.words import direction_of, is_direction
 from tracetwin.rules.queries.arguments import Texts
-from tracetwin.rules.queries.naming import distance, is_title
-from tracetwin.rules.queries.reading import NAMED, Ask, Fields, Reading, Usage
-from tracetwin.values.data import JsonObject, is_scalar, quoted
+from tracetwin.rules.queries.reading import Ask, Reading
+from tracetwin.values.data import JsonObject, quoted
 
 _SUFFIXED = re.compile(r"(.+?)([ :.,_-])(asc|desc)(?:ending)?", re.IGNORECASE)
-_DIRECTIONS = (
-    ("asc", "desc"),
-    ("ascending", "descending"),
-    ("a", "d"),
-    ("forward", "backward"),
-    ("f", "b"),
-    ("up", "down"),
-)
-_TURNS = (("false", "true"), ("0", "1"))
+TURNS = (("false", "true"), ("0", "1"))
 
 
 @dataclass(frozen=True)
@@ -47,22 +36,6 @@ class Sort(Reading):
     likely: dict[str, str]  # the other fields that it may take
     several: bool = False
     unexplained: tuple[str, ...] = ()  # recorded words that did not sort by any field
-
-    @classmethod
-    def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
-        """One for each field that a word could name. The learner joins them."""
-        keys = [key for trial in usage.trials for key in sort_keys(trial.texts)[:1]]
-        if not is_sort_parameter(usage.name) or len({key.word for key in keys}) != 1:
-            return
-        word, syntaxes = keys[0].word, tuple(dict.fromkeys(key.syntax for key in keys))
-        for pointer in sortable(usage.fields):
-            apart = distance(word, pointer)
-            if apart is None and not (pointer.count("/") == 1 and _tells_rows_apart(pointer, usage)):
-                continue
-            rank = (5 if is_title(pointer) else 6) if apart is None else apart
-            for falling in (False, True):
-                if any(is_in_order(each.scene, each.listed, pointer, falling) for each in usage.trials):
-                    yield rank, cls({word: pointer}, syntaxes, {word: falling}, {})
 
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
         keys = sort_keys(texts)
@@ -106,25 +79,13 @@ class Direction(Reading):
     words: tuple[str, str]  # for rising and for falling; or for as usual and turned round
     pointer: str = ""  # the field that the parameter's own name gives
 
-    @classmethod
-    def propose(cls, usage: Usage) -> Iterator[tuple[int, Reading]]:
-        first = usage.texts[0] if usage.texts else ""
-        if not is_sort_parameter(usage.name):
-            return
-        named = [at for at in sortable(usage.fields) if distance(_keyed_by(usage.name), at) == 0]
-        for rising, falling in (*_DIRECTIONS, ("1", "-1")) if named else (*_DIRECTIONS, *_TURNS):
-            if first.isupper():
-                rising, falling = rising.upper(), falling.upper()
-            if usage.texts and {rising, falling}.issuperset(usage.texts):
-                yield NAMED, cls((rising, falling), named[0] if named else "")
-
     def apply(self, texts: Texts, ask: Ask, scene: Scene) -> None:
         if len(texts) != 1 or texts[0] not in self.words:
             refuse("query-not-accepted", f"A direction is {' or '.join(map(quoted, self.words))}.")
         second = texts[0] == self.words[1]
         if self.pointer:
             ask.keys.append((self.pointer, second))
-        elif tuple(word.lower() for word in self.words) in _TURNS:
+        elif tuple(word.lower() for word in self.words) in TURNS:
             ask.reverse = second
         else:
             ask.falling = second
@@ -134,18 +95,6 @@ class Direction(Reading):
 
     def describe(self) -> str:
         return f"sorts by {quoted(self.pointer)}" if self.pointer else "sets the direction of the order"
-
-
-def _keyed_by(name: str) -> str:
-    """The field in a name such as `order[title]`."""
-    last = re.findall(r"[^\[\]/]+", name)[-1]
-    return "" if is_sort_parameter(last) else last
-
-
-def _tells_rows_apart(pointer: str, usage: Usage) -> bool:
-    """A field that hardly varies is in order by chance."""
-    runs = ((trial.scene.value(row, pointer) for row in trial.listed[:50]) for trial in usage.trials)
-    return any(len(set(filter(is_scalar, run))) > 2 for run in runs)
 
 
 def sort_keys(texts: Texts) -> list[SortKey]:
@@ -161,7 +110,3 @@ def sort_keys(texts: Texts) -> list[SortKey]:
         else:
             keys.append(SortKey(term, None, ""))
     return keys
-
-
-def sortable(fields: Fields) -> list[str]:
-    return [pointer for pointer in fields if "/*" not in pointer and pointer.count("/") <= 2]

@@ -10,20 +10,24 @@ from tracetwin.core.parts import Expression, parts_of
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.draft import Draft
 from tracetwin.learn.synthesis.lists.operations import cases_of, reproduces
+from tracetwin.learn.synthesis.lists.parameters.filters import kind_held
+from tracetwin.learn.synthesis.lists.parameters.flags import opposite
+from tracetwin.learn.synthesis.lists.parameters.searches import is_usually_searched, text_fields
+from tracetwin.learn.synthesis.lists.parameters.sorts import sortable
 from tracetwin.learn.synthesis.lists.signs import mentions_pages, signs_of
 from tracetwin.rules.fields.structure import Object
 from tracetwin.rules.queries.arguments import is_member
 from tracetwin.rules.queries.conventions import Conventions
 from tracetwin.rules.queries.cursor import Cursor
-from tracetwin.rules.queries.filter import WILDCARDS, Filter, kind_held
+from tracetwin.rules.queries.filter import WILDCARDS, Filter
 from tracetwin.rules.queries.flag import Flag
 from tracetwin.rules.queries.matching import RANGES, TEXT_TESTS, magnitude
 from tracetwin.rules.queries.naming import distance, is_title, plain_name
 from tracetwin.rules.queries.paging import Limit, Offset, PageNumber
 from tracetwin.rules.queries.reading import Parameter, Reading
-from tracetwin.rules.queries.search import SEARCH_NAMES, Search, is_usually_searched, text_fields
+from tracetwin.rules.queries.search import SEARCH_NAMES, Search
 from tracetwin.rules.queries.selection import Selection
-from tracetwin.rules.queries.sort import Direction, Sort, sortable
+from tracetwin.rules.queries.sort import Direction, Sort
 from tracetwin.rules.replies.page_figure import OfPage
 from tracetwin.rules.replies.shown import Listed
 from tracetwin.values import pointers
@@ -92,9 +96,29 @@ def widen(context: Context, drafts: list[Draft]) -> None:
             if not any(each.aspect == "window" for each in recorded[draft]):
                 _borrow_page_members(context, draft, sibling)
         _offer(draft, _companions(draft))
+        _confirm_paging(draft, [(sibling, recorded[sibling]) for sibling in siblings])
         _share_page_size(draft, siblings)
         _widen_sorts(draft, [])
         draft.change(conventions=_conventions(draft))
+
+
+def _confirm_paging(draft: Draft, siblings: list[tuple[Draft, tuple[Parameter, ...]]]) -> None:
+    """A paging parameter that worked on another list works here, if this one took it or is paged alike."""
+    envelope = signs_of(draft.recorded[0]).keys() if mentions_pages(draft.recorded[0]) else None
+    proved = {
+        (parameter.name, repr(parameter.readings))
+        for sibling, parameters in siblings
+        for parameter in parameters
+        if parameter.aspect == "window" and parameter.values is None and not parameter.assumption
+        if parameter.name in draft.names or signs_of(sibling.recorded[0]).keys() == envelope
+    }
+    parameters = (
+        replace(parameter, assumption=None)
+        if (parameter.name, repr(parameter.readings)) in proved
+        else parameter
+        for parameter in draft.listing.parameters
+    )
+    draft.change(parameters=tuple(parameters))
 
 
 def _share_page_size(draft: Draft, siblings: list[Draft]) -> None:
@@ -141,9 +165,9 @@ def _opposites(draft: Draft) -> list[Parameter]:
     for parameter in draft.listing.parameters:
         flag = parameter.readings[0]
         if isinstance(flag, Flag) and parameter.values and "".join(parameter.values[0][:1]).isalnum():
-            text, opposite = flag.opposite(parameter.values[0][0])
+            text, other = opposite(flag, parameter.values[0][0])
             why = f"Only the opposite of {quoted(text)} was recorded."
-            found.append(Parameter(parameter.name, (opposite,), ((text,),), why))
+            found.append(Parameter(parameter.name, (other,), ((text,),), why))
     return found
 
 

@@ -14,21 +14,19 @@ from tracetwin.core.schema import EntityType, Schema, is_field
 from tracetwin.core.state import Row
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.lists.parameters.usage import UNNAMED, Fields, Proposer, Trial, Usage
 from tracetwin.rules.addresses.one import bound_values
 from tracetwin.rules.order.words import is_sort_parameter
 from tracetwin.rules.queries.arguments import Arguments, Texts, arguments_of
 from tracetwin.rules.queries.flag import Inert
 from tracetwin.rules.queries.listing import Listing, Sent
 from tracetwin.rules.queries.naming import plain_name
-from tracetwin.rules.queries.reading import UNNAMED, Ask, Aspect, Fields, Parameter, Reading, Trial, Usage
+from tracetwin.rules.queries.reading import Ask, Aspect, Parameter, Reading
 from tracetwin.rules.queries.search import SEARCH_NAMES
 from tracetwin.rules.queries.terms import prefixed_terms, terms_of
-from tracetwin.rules.rulebook import PARAMETERS
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_scalar
 from tracetwin.values.text import Query
-
-Rule = type[Reading]
 
 _COMPOUND_NAMES = SEARCH_NAMES | {"filter", "filters", "where", "jql", "filterby", "conditions"}
 # Guesses are tested on this many calls with the same argument names. The finished list is played against all.
@@ -158,12 +156,12 @@ class Draft:
         self,
         name: str,
         samples: list[Sample],
-        rules: Iterable[Rule],
+        proposers: Iterable[Proposer],
         left_out: dict[Sample, list[Row]] | None = None,
         *,
         named_only: bool = False,
     ) -> list[tuple[int, Reading]]:
-        """What some rules make of a parameter, the likeliest first."""
+        """What some proposers make of a parameter, the likeliest first."""
         trials = [
             Trial(
                 each.scene,
@@ -175,11 +173,8 @@ class Draft:
             for each in samples
         ]
         usage = Usage(name, trials, self.type, self.schema, self.fields, named_only)
-        guesses = (guess for rule in rules for guess in rule.propose(usage))
+        guesses = (guess for propose in proposers for guess in propose(usage))
         return sorted((each for each in guesses if not named_only or each[0] < UNNAMED), key=itemgetter(0))
-
-    def rules_for(self, aspect: Aspect) -> list[Rule]:
-        return [rule for rule in PARAMETERS if rule.aspect == aspect]
 
 
 def drafts_of(context: Context) -> list[Draft]:

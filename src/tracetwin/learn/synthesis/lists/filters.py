@@ -14,6 +14,9 @@ from tracetwin.core.scene import Stop
 from tracetwin.core.state import Row
 from tracetwin.learn.synthesis.lists.defaults import default_filters, with_rivals
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
+from tracetwin.learn.synthesis.lists.parameters import OF_ROWS
+from tracetwin.learn.synthesis.lists.parameters.selections import names_only_fields, selections
+from tracetwin.learn.synthesis.lists.parameters.usage import UNNAMED
 from tracetwin.learn.synthesis.lists.windows import assume_default_size, pages_given
 from tracetwin.rules.order.words import is_sort_parameter
 from tracetwin.rules.queries.arguments import Texts
@@ -21,8 +24,7 @@ from tracetwin.rules.queries.filter import WILDCARDS, Filter
 from tracetwin.rules.queries.flag import Inert
 from tracetwin.rules.queries.listing import Standing
 from tracetwin.rules.queries.matching import holds
-from tracetwin.rules.queries.reading import UNNAMED, Parameter, Reading
-from tracetwin.rules.queries.selection import names_only_fields
+from tracetwin.rules.queries.reading import Parameter, Reading
 from tracetwin.values.data import quoted
 
 Slot = tuple[str, Texts | None]  # a parameter, or one value of it that has a meaning of its own
@@ -70,7 +72,7 @@ def _learn_selection(draft: Draft, name: str) -> None:
     samples = draft.sending(name)
     plain = [each for each in samples if names_only_fields(each.arguments[name])]
     for explained in (samples, plain):
-        for _, reading in draft.guesses(name, explained, draft.rules_for("fields"))[:1]:
+        for _, reading in draft.guesses(name, explained, [selections])[:1]:
             odd = tuple(dict.fromkeys(each.arguments[name] for each in samples if each not in explained))
             draft.add([Parameter(name, (Inert(),), odd)] if odd else [])
             draft.add([Parameter(name, (reading,))])
@@ -166,9 +168,8 @@ class _Solver:
     def _ranks(self, name: str, samples: list[Sample]) -> Iterator[list[Reading]]:
         """Guesses of equal rank. An empty rank follows those that the name speaks for; the rest are many."""
         left_out = {sample: self._unexplained_rows(sample) for sample in samples}
-        rules = self.draft.rules_for("rows")
         for named_only in (True, False) if any(sample.rows for sample in samples) else (True,):
-            guesses = self.draft.guesses(name, samples, rules, left_out, named_only=named_only)
+            guesses = self.draft.guesses(name, samples, OF_ROWS, left_out, named_only=named_only)
             for rank, ranked in groupby(guesses, key=lambda guess: guess[0]):
                 if named_only or rank >= UNNAMED:
                     yield [reading for _, reading in ranked]

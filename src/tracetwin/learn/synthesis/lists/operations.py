@@ -39,9 +39,13 @@ def misplayed(draft: Draft, schema: Schema, samples: Iterable[Sample]) -> Iterat
 
 
 def prune(draft: Draft, schema: Schema) -> bool:
-    """Give up the least that explains each wrong answer. False if a plain list has the wrong entities."""
+    """Give up the least that explains each wrong answer. False if most lists have the wrong entities."""
+    odd = 0
     for sample, rows in misplayed(draft, schema, draft.recorded):
         same_rows = {row.key for row in rows} == {row.key for row in sample.rows}
+        is_unordered = draft.listing.ordering and not draft.listing.ordering.usual
+        if (same_rows or not sample.is_whole) and is_unordered and not draft.sent(sample, "order"):
+            continue  # its order was only an inference
         if (same_rows or not sample.is_whole) and _drop_sort_words(draft, sample):
             continue
         if _mark_reordering(draft, sample, same_rows=same_rows):
@@ -51,8 +55,8 @@ def prune(draft: Draft, schema: Schema) -> bool:
         elif same_rows and draft.listing.ordering:
             draft.change(ordering=replace(draft.listing.ordering, usual=()))
         else:
-            return False
-    return any(map(draft.explains, draft.recorded))
+            odd += 1  # the gate says what that costs
+    return 2 * odd < sum(map(draft.explains, draft.recorded))
 
 
 def played(listing: Listing, sample: Sample, schema: Schema) -> Scene | None:
@@ -119,10 +123,6 @@ def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
     """One for each way in which the route shows its entities, the usual one last."""
     assert draft.reply
     tool, listing = draft.forms[0].route.tool, draft.listing
-    if not draft.rules_for("window"):
-        listing = replace(
-            listing, parameters=tuple(each for each in listing.parameters if each.aspect != "window")
-        )
     # A parameter that changes the answer's members must not pass as one that changes nothing.
     others = {name for each in draft.forms for name, _ in each.projection} | {
         name for name, _ in draft.extras

@@ -8,13 +8,14 @@ from itertools import product
 
 from tracetwin.core.scene import Stop
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
+from tracetwin.learn.synthesis.lists.parameters.sorts import directions, sortable, sorts
 from tracetwin.rules.order.order import COLLATIONS, Order, Pin, is_in_order
 from tracetwin.rules.order.ordering import Manner, Ordering
 from tracetwin.rules.order.words import is_sort_parameter
 from tracetwin.rules.queries.matching import magnitude
 from tracetwin.rules.queries.naming import CHANGE_WORDS, CREATION_WORDS, distance, has_word, is_title
 from tracetwin.rules.queries.reading import Parameter
-from tracetwin.rules.queries.sort import Direction, Sort, sort_keys, sortable
+from tracetwin.rules.queries.sort import Sort, sort_keys
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import UNKNOWN, Json, as_text, is_scalar
@@ -35,9 +36,9 @@ def learn_order(draft: Draft) -> None:
     # A search may rank what it finds. It is then dropped, and the plain list is kept.
     usual = _usual_orders(draft, explained) or (_usual_orders(draft, unfiltered) if unfiltered else ())
     usual = usual or _by_last_write(draft, explained) or _with_one_pinned(draft, explained)
-    names = list(filter(is_sort_parameter, draft.names)) if draft.rules_for("order") else []
+    names = list(filter(is_sort_parameter, draft.names))
     for name in names:
-        for _, direction in draft.guesses(name, draft.sending(name), [Direction]):
+        for _, direction in draft.guesses(name, draft.sending(name), [directions]):
             draft.add([Parameter(name, (direction,))])
     if not unsorted and (directed := [each for each in draft.distinct if _only_directs(draft, each)]):
         falling = draft.ask(directed[0], "order").falling
@@ -48,6 +49,17 @@ def learn_order(draft: Draft) -> None:
         if name not in (each.name for each in draft.listing.parameters) and (sort := _sort(draft, name)):
             draft.add([Parameter(name, (sort,))])
     _learn_manners(draft, usual)
+    _note_recorded_order(draft, explained)
+
+
+def _note_recorded_order(draft: Draft, samples: list[Sample]) -> None:
+    """An order that no field explains costs only the places of the rows that are written."""
+    assert draft.listing.ordering
+    unwritten = [[row.key for row in sample.rows if row.ordinals] for sample in samples]
+    if all(keys == sorted(keys) for keys in unwritten):
+        queries = {sample.exchange.call.query for sample in samples if len(sample.rows) > 2}
+        ordering = replace(draft.listing.ordering, as_first_listed=True, filters_keep_order=len(queries) > 1)
+        draft.change(ordering=ordering)
 
 
 def _by_last_write(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
@@ -248,7 +260,7 @@ def _sort(draft: Draft, name: str) -> Sort | None:
     fields: dict[str, str] = {}
     bare: dict[str, bool] = {}
     for word, samples in by_word.items():
-        for _, guess in draft.guesses(name, samples, [Sort]):
+        for _, guess in draft.guesses(name, samples, [sorts]):
             assert isinstance(guess, Sort)
             said = [_direction_sent(draft, name, each) for each in samples]
             falls = [guess.bare[word] if each is None else each for each in said]

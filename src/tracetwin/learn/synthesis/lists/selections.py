@@ -10,9 +10,10 @@ from tracetwin.learn.structure.forms import usable
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.draft import Draft
 from tracetwin.learn.synthesis.lists.operations import reproduces
+from tracetwin.learn.synthesis.lists.parameters.selections import selections
+from tracetwin.learn.synthesis.lists.parameters.usage import Trial, Usage
 from tracetwin.rules.queries.arguments import arguments_of
-from tracetwin.rules.queries.reading import Parameter, Trial, Usage
-from tracetwin.rules.queries.selection import Selection
+from tracetwin.rules.queries.reading import Parameter
 
 _MAX_CALLS = 12
 
@@ -30,7 +31,7 @@ def _try_selection(context: Context, draft: Draft, exchange: Exchange, name: str
     assert draft.reply
     scene, texts = context.scene(exchange), arguments_of(exchange.call, draft.listing.compound)[name]
     trial = Trial(scene, texts, [], [], draft.forms[0].objects(exchange))
-    for _, reading in Selection.propose(Usage(name, [trial], draft.type, draft.schema, draft.fields)):
+    for _, reading in selections(Usage(name, [trial], draft.type, draft.schema, draft.fields)):
         others = (each for each in draft.listing.parameters if each.name != name or each.values)
         listing = replace(draft.listing, parameters=(*others, Parameter(name, (reading,))))
         with suppress(Stop):

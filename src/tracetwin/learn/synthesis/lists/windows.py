@@ -7,6 +7,8 @@ from urllib.parse import unquote
 
 from tracetwin.core.scene import Stop
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
+from tracetwin.learn.synthesis.lists.parameters import OF_PAGES
+from tracetwin.learn.synthesis.lists.parameters.paging import LIMIT_NAMES, OFFSET_NAMES, PAGE_NAMES
 from tracetwin.learn.synthesis.lists.signs import (
     mentions_pages,
     next_query,
@@ -20,15 +22,7 @@ from tracetwin.rules.queries.cursor import Cursor
 from tracetwin.rules.queries.matching import select
 from tracetwin.rules.queries.naming import plain_name
 from tracetwin.rules.queries.pages import Paging
-from tracetwin.rules.queries.paging import (
-    LIMIT_NAMES,
-    OFFSET_NAMES,
-    PAGE_NAMES,
-    End,
-    Limit,
-    Offset,
-    PageNumber,
-)
+from tracetwin.rules.queries.paging import End, Limit, Offset, PageNumber
 from tracetwin.rules.queries.reading import Ask, Parameter, Reading
 from tracetwin.values.data import quoted
 
@@ -93,8 +87,7 @@ def assume_default_size(draft: Draft, size: int) -> None:
 
 
 def _guesses(draft: Draft, name: str) -> list[Reading]:
-    rules = draft.rules_for("window")
-    return [reading for _, reading in draft.guesses(name, draft.sending(name), rules)]
+    return [reading for _, reading in draft.guesses(name, draft.sending(name), OF_PAGES)]
 
 
 def _with_tokens(draft: Draft, name: str, reading: Reading) -> Reading:

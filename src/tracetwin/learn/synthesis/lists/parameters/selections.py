@@ -1,0 +1,30 @@
+"""Proposing the parameters that name the fields to show."""
+
+from tracetwin.learn.synthesis.lists.parameters.usage import NAMED, Guesses, Usage
+from tracetwin.rules.order.words import is_sort_parameter
+from tracetwin.rules.queries.arguments import Texts
+from tracetwin.rules.queries.naming import name_words
+from tracetwin.rules.queries.selection import Selection, field_names
+from tracetwin.values import pointers
+
+SELECTION_WORDS = frozenset({"fields", "select", "columns", "only", "attributes", "properties"})
+
+
+def selections(usage: Usage) -> Guesses:
+    shown = [(set(field_names(trial.texts)), each) for trial in usage.trials for each in trial.objects]
+    shows_those_named = all(named <= each.keys() for named, each in shown)
+    is_named = not SELECTION_WORDS.isdisjoint(name_words(usage.name))
+    if not shown or not (is_named or shows_those_named) or is_sort_parameter(usage.name):
+        return
+    known = tuple(dict.fromkeys(map(pointers.head, usage.fields)))
+    always = tuple(dict.fromkeys(name for named, each in shown for name in each if name not in named))
+    consistent = all(each.keys() >= set(always) for _, each in shown)
+    narrower = [not each.keys() >= set(known) for _, each in shown]
+    if consistent and (any if is_named else all)(narrower) and len(always) < 4:
+        id = usage.type.id_field or ""
+        yield NAMED, Selection(always, known, (id,) if all(id in named for named, _ in shown) else ())
+
+
+def names_only_fields(texts: Texts) -> bool:
+    """`*` and `author.name` may show more than the usual fields, which no selection does."""
+    return not any(mark in text for text in texts for mark in "*.(")

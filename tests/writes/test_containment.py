@@ -1,0 +1,90 @@
+"""One odd exchange or unexplained field costs that cell, row or order, and not the route."""
+
+from dialogues import Recording, Shelf, ids, notes, refusal, served
+
+
+def lamps():
+    """No rule explains a checksum, which only the answer of a create and the item read show."""
+    app = notes(checksum=(130, 877, 402), listing=lambda rows: [without(row, "checksum") for row in rows])
+    app.create({"title": "Tar"}, id=14, checksum=512)
+    app.create({"title": "Rig"}, id=15, checksum=66)
+    return app
+
+
+def without(row, name):
+    return {field: value for field, value in row.items() if field != name}
+
+
+def test_by_inference_a_write_takes_effect_without_the_field_that_no_rule_explains(twin_from):
+    assert twin_from(lamps()).post("/notes", {"title": "Wax"}).status == 501
+    twin = twin_from(lamps(), infer=True)
+    made = twin.post("/notes", {"title": "Wax"})
+    assert (made.source, made.body) == ("inferred", {"id": 14, "title": "Wax"})
+    assert twin.get("/notes").body[-1] == made.body
+    assert refusal(twin.get("/notes/14")) == "unknown-value"
+
+
+def test_a_write_that_is_not_served_still_rejects_what_it_was_seen_to(twin_from):
+    app = lamps()
+    app.add("POST /notes", {"title": ""}, {"error": "title may not be blank"}, 422)
+    assert twin_from(app).post("/notes", {"title": " "}).status == 422
+
+
+def test_a_read_that_was_turned_down_is_turned_down_again_and_others_are_served(twin_from):
+    app = notes()
+    app.rows[14] = {"id": 14, "title": "Sealed"}
+    app.exchanges.clear()
+    app.look(11, 12, 13)
+    app.get("/notes/14", {"error": "Sealed by the court"}, 451)
+    twin = twin_from(app)
+    assert (twin.get("/notes/14").status, twin.get("/notes/14").source) == (451, "recording")
+    assert served(twin.get("/notes/12"))["id"] == 12
+
+
+def stations():
+    names = ("Pier", "Dune", "Reef", "Cove", "Moor", "Bay")
+    rows = (
+        {"id": id, "name": name, "band": band}
+        for id, name, band in zip((14, 11, 16, 12, 15, 13), names, ["am", "fm"] * 3, strict=True)
+    )
+    app = Shelf("/stations", *rows)
+    app.get("/stations?band=am", [row for row in app.rows.values() if row["band"] == "am"])
+    app.create({"name": "Loch", "band": "am"}, id=17, look=False)
+    app.read(17)
+    shuffled = [*app.rows.values()]
+    shuffled.insert(2, shuffled.pop())
+    app.get("/stations", shuffled)
+    return app
+
+
+def test_rows_that_nothing_changed_keep_an_order_that_no_field_explains(twin_from):
+    twin = twin_from(stations())
+    assert ids(twin.get("/stations?band=fm")) == [11, 12, 13]
+    served(twin.post("/stations", {"name": "Tarn", "band": "am"}))
+    assert ids(twin.get("/stations?band=fm")) == [11, 12, 13]
+    assert refusal(twin.get("/stations")) == "in-doubt"
+
+
+def test_by_inference_a_new_row_goes_last_in_such_an_order(twin_from):
+    twin = twin_from(stations(), infer=True)
+    twin.post("/stations", {"name": "Tarn", "band": "am"})
+    answer = twin.get("/stations?band=am")
+    assert (answer.source, [row["id"] for row in answer.body]) == ("inferred", [14, 16, 15, 17])
+
+
+def test_a_delete_that_spares_what_is_referred_to_follows_the_same_split(twin_from):
+    app = Recording()
+    names = {5: "Ada", 6: "Bo", 7: "Cy", 8: "Di"}
+    coaches = Shelf(
+        "/coaches", *({"id": id, "name": names[id], "retired": False} for id in names), within=app
+    )
+    Shelf("/classes", {"id": 21, "coach_id": 6}, {"id": 22, "coach_id": 8}, within=app)
+    coaches.delete(5)
+    app.add("DELETE /coaches/6")
+    coaches.rows[6]["retired"] = True
+    coaches.look(6)
+    twin = twin_from(app)
+    for id in (7, 8):
+        assert twin.delete(f"/coaches/{id}").status == 204
+    assert twin.get("/coaches/7").status == 404
+    assert served(twin.get("/coaches/8"))["retired"] is True
