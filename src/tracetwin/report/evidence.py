@@ -8,8 +8,8 @@ from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Guard, Part, members_read, parts_of
 from tracetwin.core.schema import is_field, shown_name
 from tracetwin.core.verdict import Verdict
-from tracetwin.rules.guards.demands.demand import Certainty
-from tracetwin.rules.guards.demands.one_of import OneOf
+from tracetwin.rules.guards.constraints.base import Certainty
+from tracetwin.rules.guards.constraints.values import OneOf
 from tracetwin.rules.guards.rejects import Rejects
 from tracetwin.twin.model import Model
 from tracetwin.twin.summary import roles_of
