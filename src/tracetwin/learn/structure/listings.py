@@ -11,7 +11,7 @@ from tracetwin.learn.structure.packing import PLAIN, Packing
 from tracetwin.learn.structure.payloads import MAX_ENVELOPE_DEPTH, identities, is_id_name, unique_fields
 from tracetwin.routes.spellings import names_operation
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, as_text, dumps, is_scalar
+from tracetwin.values.data import ABSENT, Json, as_text, is_scalar
 from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import stems
 
@@ -74,7 +74,7 @@ def _containers(form: Form) -> list[tuple[str, Json]]:
 
 
 def _fullest_body(form: Form) -> Json:
-    return max((exchange.answer.body for exchange in form.exchanges[:50]), key=lambda body: len(dumps(body)))
+    return max((exchange.answer.body for exchange in form.exchanges[:50]), key=lambda body: len(str(body)))
 
 
 def _lies_in_an_entity(form: Form, pointer: str) -> bool:
