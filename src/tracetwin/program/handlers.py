@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from tracetwin.core.messages import WRITE_METHODS, Exchange
+from tracetwin.core.messages import Exchange, may_write
 from tracetwin.core.operation import Operation
 from tracetwin.core.route import Route
 from tracetwin.core.verdict import Verdict
@@ -104,7 +104,7 @@ def _exchanges_by_tool(routes: Iterable[Route], exchanges: Iterable[Exchange]) -
 
 def _verdict(model: Model, route: Route, declaration: Declaration) -> Verdict:
     learned = model.verdict_of.get(route.tool)
-    writes = learned.writes if learned else route.method in WRITE_METHODS
+    writes = learned.writes if learned else may_write(route.method)
     if declaration.tool.read_only is not None:
         writes = not declaration.tool.read_only
     type = learned.type if learned and learned.type in model.schema.types else None

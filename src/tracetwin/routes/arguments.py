@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from tracetwin.core.messages import WRITE_METHODS, Call
+from tracetwin.core.messages import Call, may_write
 from tracetwin.core.route import Route
 from tracetwin.routes.names import unused
 from tracetwin.routes.selectors import members_at, operation_name, selects
@@ -221,7 +221,7 @@ def _filled_members(route: Route) -> dict[str, str]:
 
 def _check_names(route: Route, arguments: Json, accepted: dict[str, _Argument]) -> None:
     # A write may take a body though none was recorded. Whether it does is for the twin to say.
-    takes_body = route.body_schema is not None or route.method in WRITE_METHODS
+    takes_body = route.body_schema is not None or may_write(route.method)
     if not isinstance(arguments, dict):
         problem = f"takes an object of arguments, not {quoted(arguments)}"
     elif unknown := [
