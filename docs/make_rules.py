@@ -6,7 +6,8 @@ from importlib import import_module
 from itertools import groupby
 
 from tracetwin.core.parts import Part
-from tracetwin.rules.kinds import every_kind
+from tracetwin.language.functions import FUNCTIONS
+from tracetwin.language.kinds import every_kind
 
 INTRODUCTION = """\
 # Rules
@@ -15,6 +16,7 @@ The parts that a twin's operations are made of, under the names that `tracetwin 
 and the twin file use. `make docs` writes this page from their docstrings.
 """
 
+PACKAGES = ("tracetwin.language.", "tracetwin.rules.")
 _LABEL = re.compile(r"^(Example|Near miss):", re.MULTILINE)
 
 
@@ -33,7 +35,7 @@ def entry(rule: type[Part]) -> str:
 
 
 def main() -> None:
-    rules = [rule for rule in every_kind().values() if rule.__module__.startswith("tracetwin.rules.")]
+    rules = [rule for rule in every_kind().values() if rule.__module__.startswith(PACKAGES)]
     rules = sorted(filter(is_documented, rules), key=lambda rule: (package_of(rule), rule.__name__))
     blocks = [INTRODUCTION]
     for package, members in groupby(rules, package_of):
@@ -41,6 +43,9 @@ def main() -> None:
         if summary := import_module(package).__doc__:
             blocks.append(summary.splitlines()[0] + "\n")
         blocks += map(entry, members)
+    blocks.append("## Functions\n\nWhat `Apply` can name. A number stands for an argument.\n")
+    rows = (f"| {name} | `{function.phrase}` |\n" for name, function in FUNCTIONS.items())
+    blocks.append("| Name | Gives |\n| --- | --- |\n" + "".join(rows))
     print("\n".join(blocks), end="")
 
 

@@ -81,7 +81,6 @@ def test_a_link_to_a_deleted_entity_is_dropped(full):
     [
         ("The site is in use.", "The site is in use."),
         ("Quay has racks", "Lock has racks"),
-        ("2 in the way: Alder (51), Birch (52)", "1 in the way: Cedar (53)"),
     ],
 )
 def test_a_restricted_delete_is_answered_with_the_applications_error(full, recorded, expected):
@@ -91,9 +90,10 @@ def test_a_restricted_delete_is_answered_with_the_applications_error(full, recor
     assert (answer.status, answer.body) == (409, {"detail": expected})
 
 
-def test_an_error_that_lists_the_dependents_in_some_other_way_is_not_repeated(full):
+@pytest.mark.parametrize("detail", ["Birch and Alder are in the way", "2 racks are in the way"])
+def test_an_error_that_names_or_counts_the_dependents_is_not_repeated(full, detail):
     sites, _ = harbour()
-    sites.add("DELETE /sites/21", answer={"detail": "Birch and Alder are in the way"}, status=409)
+    sites.add("DELETE /sites/21", answer={"detail": detail}, status=409)
     answer = full(sites).delete("/sites/22")
     assert (answer.status, refusal(answer)) == (409, "referenced-entity")
 

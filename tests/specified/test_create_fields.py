@@ -90,7 +90,8 @@ def test_a_slug_follows_its_text(twin_from):
     app.create({"title": "Nuts & Bolts"}, id=14, slug="nuts-bolts")
     twin = twin_from(app)
     assert served(twin.post("/notes", {"title": "Tar, and More!"}))["slug"] == "tar-and-more"
-    assert refusal(twin.post("/notes", {"title": "Crème"})) == "in-doubt"
+    assert served(twin.post("/notes", {"title": "Crème"}))["slug"] == "creme"
+    assert refusal(twin.post("/notes", {"title": "Straße"})) == "in-doubt"
 
 
 @pytest.mark.parametrize(

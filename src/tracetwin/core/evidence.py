@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -15,11 +15,9 @@ from tracetwin.core.route import Route
 from tracetwin.core.scene import Mint, Scene, Stop
 from tracetwin.core.schema import EntityType, Schema
 from tracetwin.core.state import Row, State
-from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal
+from tracetwin.values.data import UNKNOWN, Json, JsonObject
 
 Purpose = Literal["create", "update", "formula", "reply"]
-Rule = type[Expression]
 
 
 @dataclass(frozen=True)
@@ -142,58 +140,6 @@ class Example:
             return expression.evaluate(self.scene, self.value)
         except Stop as stop:
             return stop  # equal to no value: the application did answer
-
-
-@dataclass(frozen=True)
-class Question:
-    """What explains the value at one place, in all of these examples?"""
-
-    purpose: Purpose
-    pointer: str  # within a row's cells, or within an answer
-    examples: list[Example]
-    type: EntityType | None
-    history: History
-    answer: Callable[[Question], Expression | None]  # for a rule that asks about a part of its value
-    settled: frozenset[str] | None = None  # the row's cells that may be read; None for all
-    asked_by: tuple[Rule, ...] = ()  # the rules whose questions led here
-    memo: dict[Hashable, Any] = field(default_factory=dict)  # shared with the questions that it leads to
-
-    @property
-    def name(self) -> str:
-        return pointers.last_name(self.pointer)
-
-    @cached_property
-    def values(self) -> list[Json]:
-        return [example.value for example in self.examples]
-
-    @cached_property
-    def held(self) -> list[Json]:
-        """The value at this place in each row that the capture showed. They are examples too."""
-        rows = self.history.rows[self.type.name] if self.type and self.purpose != "reply" else []
-        return [
-            value
-            for row in rows
-            for value in pointers.gather(row.cells, self.pointer)
-            if value is not UNKNOWN
-        ]
-
-    def ask(self, rule: Rule, examples: Iterable[Example], step: str | None = None) -> Expression | None:
-        """Ask about some of the examples, or about one step inside the value."""
-        pointer = self.pointer if step is None else pointers.child(self.pointer, step)
-        inner = replace(self, pointer=pointer, examples=list(examples), asked_by=(*self.asked_by, rule))
-        return self.answer(inner)
-
-    def survives(self, expression: Expression) -> bool:
-        """The one test of a guess: no example contradicts it, and one at least shows it right."""
-        shown = False
-        for example in self.examples:
-            outcome = example.outcome(expression)
-            # A formula stands in for what was shown, so it must give all of that.
-            if outcome is not UNKNOWN or self.purpose == "formula":
-                if not equal(outcome, example.value):
-                    return False
-                shown = True
-        return shown
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The pieces that an operation is made of. Each rule is a frozen dataclass under one of these interfaces.
 
-A rule's docstring is its entry in the rule reference: what it does, an example, and a near miss.
+A rule's docstring is its entry in the rule reference: what it does, with an example.
 """
 
 from __future__ import annotations
@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from tracetwin.values.data import ABSENT, Json, JsonObject
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
 
 if TYPE_CHECKING:
-    from tracetwin.core.evidence import Lesson, Question
+    from tracetwin.core.evidence import Lesson
     from tracetwin.core.scene import Scene
 
 
@@ -21,6 +21,7 @@ class Part:
     """Plain data that a twin file stores under its class's name."""
 
     kinds: ClassVar[dict[str, type[Part]]] = {}
+    about_other_rows: ClassVar[bool] = False  # whether the expressions inside it read another row
 
     def __init_subclass__(cls) -> None:
         assert cls.__name__ not in Part.kinds, f"two parts are named {cls.__name__}"
@@ -60,12 +61,6 @@ class Expression(Part):
 
     generated: ClassVar[bool] = False  # whether the application makes the value up, as it does ids
     stores: ClassVar[bool] = False  # whether, as a formula, it works on what its own cell holds
-    chooses: ClassVar[bool] = False  # whether the expressions inside it hold for one sent value each
-
-    @classmethod
-    def propose(cls, question: Question) -> Iterable[Expression]:
-        """Guesses, the likeliest first. Each is tested against every example, so a bad one is harmless."""
-        return ()
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         """The value; ABSENT or UNKNOWN if need be.
@@ -75,9 +70,13 @@ class Expression(Part):
         """
         raise NotImplementedError
 
-    def rivals(self, question: Question) -> Iterable[Expression]:
-        """Other readings that something in this capture supports. Those that survive are doubts."""
-        return ()
+    def constant(self) -> Json:
+        """The value, if nothing has a part in it; else UNKNOWN."""
+        return UNKNOWN
+
+    def implied(self, cells: JsonObject) -> JsonObject:
+        """As a formula: what the cells that a read showed say of the cells that the row keeps."""
+        return {}
 
     def stored(self, value: Json) -> Json:
         """As a formula that `stores`: what its cell must keep of a value that a read showed."""
@@ -133,11 +132,6 @@ class Guard(Part):
 class Effect(Part):
     """Changes the state."""
 
-    @classmethod
-    def propose(cls, lesson: Lesson) -> Iterable[Effect]:
-        """What a write does beyond its own entity. The gate checks the result."""
-        return ()
-
     def apply(self, scene: Scene) -> None:
         raise NotImplementedError
 
@@ -146,13 +140,15 @@ class Effect(Part):
         return ()
 
 
-def parts_of(value: Any) -> Iterator[Part]:
-    """Every part inside a value, outermost first."""
+def parts_of(value: Any, *, own_row: bool = False) -> Iterator[Part]:
+    """Every part inside a value, outermost first. `own_row` leaves out those about other rows."""
     pending = [value]
     while pending:
         value = pending.pop()
         if isinstance(value, Part):
             yield value
+            if own_row and value.about_other_rows:
+                continue
         kind: type = type(value)
         if names := _members_that_may_hold_parts(kind):
             pending += [getattr(value, name) for name in reversed(names)]
@@ -171,7 +167,7 @@ def members_read(value: Any) -> list[str]:
 
 
 def cells_read(value: Any) -> list[str]:
-    return list(dict.fromkeys(cell for part in parts_of(value) for cell in part.cells_read()))
+    return list(dict.fromkeys(cell for part in parts_of(value, own_row=True) for cell in part.cells_read()))
 
 
 def is_generated(value: Any) -> bool:

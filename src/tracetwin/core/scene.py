@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
+from tracetwin.core.parts import Expression
 from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import MEMBERSHIP, Row, State
 from tracetwin.values import pointers
@@ -96,6 +97,15 @@ class Scene:
             refuse(code, f"{message} With --infer, the twin would answer by convention.")
         self.assumptions.append(message)
 
+    def doubt(self, message: str) -> None:
+        """Assume something on which applications differ. A replay need not, since it compares."""
+        if not self.is_recorded:
+            self.assume("in-doubt", message)
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.mint.seen_answer() is not None
+
     def expect_rejection(self, code: str, message: str, status: int = 400) -> NoReturn:
         """Refuse a call in doubt."""
         refuse(code, message)
@@ -103,6 +113,13 @@ class Scene:
     def about(self, row: Row | None) -> Scene:
         """The same call, turned to another row."""
         return dataclasses.replace(self, before=row, row=row)
+
+    def evaluate_on(self, row: Row, expression: Expression) -> Json:
+        outer, self.row = self.row, row
+        try:
+            return expression.evaluate(self)
+        finally:
+            self.row = outer
 
     def random_bytes(self, count: int) -> bytes:
         """Bytes that depend only on the seed, the call's place in the episode, and the draws before."""

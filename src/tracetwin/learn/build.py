@@ -29,7 +29,6 @@ from tracetwin.learn.synthesis.reads import learn_reads
 from tracetwin.learn.synthesis.used_values import used_value_operations
 from tracetwin.learn.synthesis.writes import WriteLearner
 from tracetwin.routes import Router, find_routes
-from tracetwin.rules.rulebook import EMBEDS, EXPRESSIONS
 from tracetwin.twin.model import Model
 from tracetwin.values.clocks import SECOND
 from tracetwin.values.data import UNKNOWN, is_scalar
@@ -109,8 +108,8 @@ def _context(observation: Observation) -> Context:
     }
     schema = Schema(types, find_references(observation.layout, history))
     explainer = Explainer(heed_copies(observation, schema, history))
-    schema = learn_formulas(schema, explainer, EMBEDS, embeds=True)
-    schema = learn_formulas(schema, explainer, EXPRESSIONS["formula"], embeds=False)
+    schema = learn_formulas(schema, explainer, embeds=True)
+    schema = learn_formulas(schema, explainer, embeds=False)
     if any(type.formulas for type in schema.types.values()):
         explainer = Explainer(observation.history(partial(stored, schema)))
     return Context(observation, schema, explainer)

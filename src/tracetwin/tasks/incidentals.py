@@ -5,10 +5,9 @@ from typing import TypeAlias
 
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
-from tracetwin.rules.effects.assign import Assign
-from tracetwin.rules.fields.constant import Constant
-from tracetwin.rules.fields.increment import Increment
-from tracetwin.rules.fields.structure import Object
+from tracetwin.language.effects import Assign
+from tracetwin.language.inputs import Constant
+from tracetwin.language.structures import Object
 from tracetwin.twin.model import Model
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, equal
@@ -85,4 +84,4 @@ def _members(at: str, members: dict[str, Expression]) -> Iterator[tuple[str, Exp
 
 
 def _counts(expression: Expression) -> bool:
-    return any(isinstance(part, Increment) for part in parts_of(expression))
+    return any(getattr(part, "function", "") == "incremented" for part in parts_of(expression))

@@ -17,12 +17,13 @@ import msgspec
 
 from tracetwin.core.errors import TwinFileError
 from tracetwin.core.parts import Part
-from tracetwin.rules.kinds import every_kind
+from tracetwin.language.kinds import every_kind
+from tracetwin.twin.migrations import migrated
 from tracetwin.twin.model import Model
 from tracetwin.values.data import Blank, Json, JsonObject, dumps, quoted
 from tracetwin.values.files import write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MARK = "tracetwin"
 _CHECKSUM = "checksum"
@@ -76,7 +77,7 @@ def decode_model(content: bytes, name: str = "The twin") -> Model:
     try:
         if document.get(_CHECKSUM) != checksum(document):
             raise ValueError("it was changed after it was built")
-        model = msgspec.convert(_revived(document), Model)
+        model = msgspec.convert(_revived(document, version), Model)
         _check_links(model)
     except (msgspec.ValidationError, ValueError, TypeError, RecursionError) as error:
         raise TwinFileError(f"{name} is damaged: {error}. Build it again.") from None
@@ -108,16 +109,18 @@ def _plain(value: Any) -> Json:
     return members
 
 
-def _revived(value: Json) -> Any:
+def _revived(value: Json, version: int) -> Any:
     if isinstance(value, list):
-        return [_revived(element) for element in value]
+        return [_revived(element, version) for element in value]
     if not isinstance(value, dict):
         return value
-    members = {name.removeprefix("$"): _revived(each) for name, each in value.items() if name != "$"}
+    members = {name.removeprefix("$"): _revived(each, version) for name, each in value.items() if name != "$"}
     if "$" not in value:
         return members
     if value["$"] in _BLANKS:
         return _BLANKS[value["$"]]
+    if version == 1 and (node := migrated(value["$"], members)):
+        return node
     if not dataclasses.is_dataclass(kind := every_kind().get(value["$"])):
         raise ValueError(f"it names the unknown rule {quoted(value['$'])}")
     return msgspec.convert(members, kind)

@@ -12,6 +12,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 # A query's bytes that are not UTF-8 stand as private-use characters, which JSON can hold and surrogates not.
 _KEPT_BYTES = {0xDC00 + byte: 0x10FE00 + byte for byte in range(0x80, 0x100)}
 _RESTORED_BYTES = {kept: surrogate for surrogate, kept in _KEPT_BYTES.items()}
+_COMMON_WORDS = frozenset({"id", "at", "on", "is", "has", "by", "of"})
 
 
 def slug(text: str) -> str:
@@ -36,6 +37,11 @@ def singular(word: str) -> str:
 @lru_cache(maxsize=8192)
 def stems(name: str) -> frozenset[str]:
     return frozenset(map(singular, words(name)))
+
+
+def names_relate(one: str, other: str) -> bool:
+    """Whether two names share a word that means something."""
+    return bool((stems(one) & stems(other)) - _COMMON_WORDS) or (bool(one) and stems(one) == stems(other))
 
 
 def is_word(value: object) -> bool:

@@ -9,10 +9,10 @@ from itertools import pairwise
 
 from tracetwin.core.evidence import Drift, History
 from tracetwin.core.schema import Schema
+from tracetwin.language.links import copies_in, id_member, named_ids, source_of
 from tracetwin.learn.history.entities import Entity, Write
 from tracetwin.learn.history.entity_history import Life
 from tracetwin.learn.history.observe import Observation
-from tracetwin.rules.relations.links import copies_in, id_member, named_ids, source_of
 from tracetwin.values import pointers
 from tracetwin.values.clocks import instant_of
 from tracetwin.values.data import UNKNOWN, Json

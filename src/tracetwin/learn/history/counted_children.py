@@ -5,9 +5,8 @@ from dataclasses import replace
 from tracetwin.core.evidence import History
 from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import Row
-from tracetwin.rules.relations.count import Count
-from tracetwin.rules.relations.counted import Counted
-from tracetwin.rules.relations.links import address_of
+from tracetwin.language.aggregates import Referrers, counters_of
+from tracetwin.language.links import address_of
 
 
 def with_counted_children(schema: Schema, history: History) -> Schema:
@@ -23,12 +22,11 @@ def with_counted_children(schema: Schema, history: History) -> Schema:
 
 def _fully_counted(schema: Schema, history: History, reference: Reference) -> list[Row]:
     """The first parents whose counter of all their children was shown, and counts only known ones."""
+    type = schema.types[reference.target]
     counters = {
-        cell: formula
-        for cell, formula in schema.types[reference.target].formulas.items()
-        if isinstance(formula, Count)
-        and formula.counted == (Counted(reference),)
-        and not formula.guessed_from
+        cell: counter
+        for cell, counter in counters_of(type, reference).items()
+        if counter.rows == (Referrers(reference),) and type.formulas[cell] == counter
     }
     if not counters:
         return []

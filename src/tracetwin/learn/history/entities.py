@@ -9,12 +9,12 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
+from tracetwin.language.inputs import Element, Sent
 from tracetwin.learn.structure.arguments import argument, is_id_value
 from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, is_null, shape_of
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.lexicon import NOT_FOUND
 from tracetwin.learn.structure.write_targets import only_changes
-from tracetwin.rules.fields.inputs import Element, Sent
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_integer
 from tracetwin.values.ids import is_digits

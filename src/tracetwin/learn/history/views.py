@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from tracetwin.core.schema import BESIDE, VARIANT
+from tracetwin.language.views import Shown
 from tracetwin.learn.history.entities import Entity, Glimpse
 from tracetwin.learn.history.timeline import Writes
 from tracetwin.learn.structure.flattening import holder_of, inner_places
 from tracetwin.learn.structure.forms import Form, Kind
-from tracetwin.rules.replies.shown import Shown
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
 

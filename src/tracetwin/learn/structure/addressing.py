@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from tracetwin.core.parts import Expression
+from tracetwin.language.inputs import PathValue, QueryValue
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.choices import Chooser, Question
 from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, Shape, shape_of
@@ -11,7 +12,6 @@ from tracetwin.learn.structure.kinds import collection_shape, name_kind, same_no
 from tracetwin.learn.structure.layout import Layout, Place, prefixes, scope_cell
 from tracetwin.learn.structure.payloads import identities, is_id_name, matching_fields
 from tracetwin.routes import segments
-from tracetwin.rules.fields.inputs import PathValue, QueryValue
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, distinct
 from tracetwin.values.text import stems

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
-from tracetwin.rules.fields.inputs import PathValue, QueryValue, Sent
+from tracetwin.language.inputs import PathValue, QueryValue, Sent
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text, is_integer
 

@@ -10,11 +10,11 @@ from functools import cached_property, lru_cache
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
+from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import argument
 from tracetwin.learn.structure.flattening import flattened
 from tracetwin.learn.structure.packing import PLAIN, Packing
 from tracetwin.routes import match_template, operation_name, segments
-from tracetwin.rules.fields.inputs import PathValue
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, frozen
 from tracetwin.values.text import Query, words

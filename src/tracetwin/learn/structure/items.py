@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
+from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import Parameters, argument, shared_arguments
 from tracetwin.learn.structure.forms import PARAMETER, Form
 from tracetwin.learn.structure.lexicon import PAYLOAD_NAMES, SECOND_KEYS
 from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.payloads import id_rank, is_id_name, matching_fields, object_places
 from tracetwin.routes.names import unused
-from tracetwin.rules.fields.inputs import PathValue
 from tracetwin.values import pointers
 from tracetwin.values.data import JsonObject
 from tracetwin.values.text import stems

@@ -8,9 +8,9 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
+from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import Parameters
 from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, Shape, shape_of
-from tracetwin.rules.fields.inputs import PathValue
 from tracetwin.values import pointers
 
 

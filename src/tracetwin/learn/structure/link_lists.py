@@ -5,13 +5,13 @@ Such a list is no collection of its own. It is an array of its parent's, which o
 
 from dataclasses import replace
 
+from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import Parameters
 from tracetwin.learn.structure.forms import PARAMETER, Form, Kind
 from tracetwin.learn.structure.kinds import cluster, collection_shape, same_noun
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.packing import PLAIN
 from tracetwin.learn.structure.payloads import identities, matching_fields
-from tracetwin.rules.fields.inputs import PathValue
 from tracetwin.values.data import Json
 
 

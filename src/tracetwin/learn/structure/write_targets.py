@@ -13,6 +13,7 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
+from tracetwin.language.inputs import Element, Sent
 from tracetwin.learn.structure.aliases import named_by_argument
 from tracetwin.learn.structure.arguments import argument, is_id_value, shared_arguments
 from tracetwin.learn.structure.choices import Chooser, Option, Question
@@ -22,7 +23,6 @@ from tracetwin.learn.structure.layout import Layout, Place
 from tracetwin.learn.structure.lexicon import CHANGING_WORDS, REMOVING_WORDS, WRITING_WORDS
 from tracetwin.learn.structure.write_payloads import resembles, with_payloads
 from tracetwin.routes import operation_name
-from tracetwin.rules.fields.inputs import Element, Sent
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text
 from tracetwin.values.text import stems

@@ -3,15 +3,14 @@
 from tracetwin.core.evidence import Case, Example, Purpose
 from tracetwin.core.parts import Expression, cells_read
 from tracetwin.core.schema import FACET, SCOPE, EntityType, is_field, shown_name
+from tracetwin.language.apply import applied
+from tracetwin.language.doubts import Unknown
+from tracetwin.language.inputs import Constant, Keep
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.structure.payloads import is_id_name
 from tracetwin.learn.synthesis.context import Context
-from tracetwin.learn.synthesis.linking import unobserved_links, writes_links
-from tracetwin.rules.fields.constant import Constant
-from tracetwin.rules.fields.keep import Keep
-from tracetwin.rules.fields.path import FromPath
-from tracetwin.rules.fields.unknown import Unknown
-from tracetwin.rules.relations.tally import Tally
+from tracetwin.learn.synthesis.expressions.unknowns import unknown
+from tracetwin.learn.synthesis.linking import unobserved_links
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, equal, is_integer
 from tracetwin.values.text import words
@@ -39,13 +38,11 @@ def learn_assignments(context: Context, form: Form, kind: str, cases: list[Case]
         if cell in rules:
             continue
         rule: Expression | None
-        if isinstance(tally := type.formulas.get(cell), Tally) and kind != "create":
-            rule = Unknown(pointer) if writes_links(context, form, tally.links.cell) else Keep(pointer)
-        elif not question.examples or (cell in type.volatile and kind != "create"):
+        if not question.examples or (cell in type.volatile and kind != "create"):
             rule = unobserved_links(context, form, cell, cases) or _unobserved(kind, cell, sent, rules)
         elif not (rule := explainer.answer(question)):
             rule = _unexplained(context, form, cell, question.examples)
-            rule = rule or next(Unknown.propose(question))
+            rule = rule or unknown(question)
         if rule not in (Keep(pointer), Constant(ABSENT) if kind == "create" else None):
             rules[cell] = rule
         if not isinstance(rule, Unknown):
@@ -73,7 +70,9 @@ def _from_address(form: Form, examples: dict[str, list[Example]]) -> dict[str, E
     """A new entity lies where its call says."""
     bound = {pointers.head(at): source for at, source in form.bindings.items() if at.count("/") == 1}
     return {
-        cell: FromPath(source, any(is_integer(each.value) for each in examples[cell]))
+        cell: applied("as a whole number", source)
+        if any(is_integer(each.value) for each in examples[cell])
+        else source
         for cell, source in bound.items()
         if cell in examples
     }

@@ -7,11 +7,10 @@ from tracetwin.capture import answer_headers
 from tracetwin.core.messages import Answer, Exchange
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Expression
+from tracetwin.language.inputs import Constant, Element
+from tracetwin.language.structures import Object
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.rules.addresses.batch import PATH_NAMES, STATUS_NAMES, Batch
-from tracetwin.rules.fields.constant import Constant
-from tracetwin.rules.fields.inputs import Element
-from tracetwin.rules.fields.structure import Object
 from tracetwin.rules.guards.query import SameQuery
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, is_integer

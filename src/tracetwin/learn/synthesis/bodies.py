@@ -7,10 +7,10 @@ from tracetwin.capture.scrubbing.names import Secrecy, secrecy
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.parts import Expression, members_read, parts_of
 from tracetwin.core.schema import is_field
+from tracetwin.language.apply import applied
+from tracetwin.language.inputs import Keep, Sent
+from tracetwin.language.structures import places_read
 from tracetwin.learn.synthesis.omissions import Defaults, is_blank
-from tracetwin.rules.fields.each import Each
-from tracetwin.rules.fields.extended import Extended
-from tracetwin.rules.fields.inputs import Element, Sent
 from tracetwin.rules.guards.members import Member, Members
 from tracetwin.rules.guards.naming import foremost_name
 from tracetwin.values import pointers
@@ -58,16 +58,13 @@ class _Acceptance:
         operation = lesson.operation
         parts = list(parts_of((operation.address, operation.when, operation.guards, operation.effects)))
         self._lesson, self._leeway = lesson, leeway
-        self._read = set(members_read(parts))
+        self._read = places_read(parts)
         self._demanded = {member for guard in operation.guards for member in guard.members_required()}
         self._hints = {at: values for part in parts for at, values in part.pins().items()}
-        for each in (part for part in parts if isinstance(part, Each) and isinstance(part.source, Sent)):
-            array = each.source.members_read()[0]
-            self._read -= {array}
-            self._read |= {
-                f"{array}/*{part.pointer}" for part in parts_of(each.element) if isinstance(part, Element)
-            }
-        if any(isinstance(part, Extended) and part.source == Sent("") for part in parts):
+        if any(
+            applied("appended", Keep(pointers.child("", cell)), Sent("")) in parts
+            for cell in lesson.assignments
+        ):
             # An object that joins an array of records is no free-form document.
             sent = (at for case in lesson.cases for at, _ in pointers.leaves(case.scene.body, arrays=False))
             self._read = (self._read - {""}) | set(sent)

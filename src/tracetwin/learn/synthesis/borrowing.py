@@ -6,11 +6,9 @@ from typing import NamedTuple
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
 from tracetwin.core.schema import is_field
+from tracetwin.language.cases import if_sent, presence
+from tracetwin.language.inputs import Constant, Keep, Sent
 from tracetwin.learn.synthesis.bodies import Leeway, envelope_of
-from tracetwin.rules.fields.constant import Constant
-from tracetwin.rules.fields.if_sent import IfSent
-from tracetwin.rules.fields.inputs import Sent
-from tracetwin.rules.fields.keep import Keep
 from tracetwin.rules.guards.members import Member
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
@@ -33,7 +31,7 @@ def with_borrowed_members(lesson: Lesson, own: Rules, leeway: Leeway, envelope: 
             taken.add(loan.member)
             leeway.likely_members[loan.member] = Member(loan.kinds, likely="sent")
             for cell, rule in loan.rules.items():
-                rules[cell] = IfSent(loan.member, rule, rules.get(cell) or _unsent(lesson, cell))
+                rules[cell] = if_sent(loan.member, rule, rules.get(cell) or _unsent(lesson, cell))
     # A newly stored member goes first, since the write's own rules may read its cell.
     return dict(sorted(rules.items(), key=lambda item: item[0] in own or bool(cells_read(item[1]))))
 
@@ -60,7 +58,7 @@ def _from_siblings(lesson: Lesson, envelope: str) -> Iterator[_Loan]:
         for cell, rule in sibling.assignments.items():
             match members_read(rule):
                 case [member] if member and pointers.parent(member) == envelope:
-                    by_member.setdefault(member, {})[cell] = rule.then if isinstance(rule, IfSent) else rule
+                    by_member.setdefault(member, {})[cell] = sides.then if (sides := presence(rule)) else rule
         for member, rules in by_member.items():
             yield _Loan(
                 member, _kinds([pointers.get(case.scene.body, member) for case in sibling.cases]), rules

@@ -8,22 +8,20 @@ from tracetwin.core.parts import Expression, is_generated, parts_of
 from tracetwin.core.route import Route
 from tracetwin.core.schema import EntityType, is_field
 from tracetwin.core.verdict import Verdict
+from tracetwin.language.cases import if_sent
+from tracetwin.language.effects import Assign, Remove
+from tracetwin.language.generated import Clock
+from tracetwin.language.inputs import Constant, Keep, Sent
+from tracetwin.language.structures import Object
+from tracetwin.language.views import Shown
+from tracetwin.learn.lexicon import is_creation_time
 from tracetwin.learn.structure.forms import PARAMETER, shape_of
 from tracetwin.learn.structure.layout import Place
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.routes import name_tool, parameters_of
 from tracetwin.rules.addresses.one import One
-from tracetwin.rules.effects.assign import Assign
-from tracetwin.rules.effects.remove import Remove
-from tracetwin.rules.fields.clock import Clock, is_creation_time
-from tracetwin.rules.fields.constant import Constant
-from tracetwin.rules.fields.if_sent import IfSent
-from tracetwin.rules.fields.inputs import Sent
-from tracetwin.rules.fields.keep import Keep
-from tracetwin.rules.fields.structure import Object
 from tracetwin.rules.guards.members import Member, Members
 from tracetwin.rules.guards.query import SameQuery
-from tracetwin.rules.replies.shown import Shown
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import Blank, kind
@@ -149,7 +147,7 @@ def _editing(context: Context, type: EntityType, model: Operation, operation: Op
         elif is_generated(moved.get(cell)) or pointer in type.address or cell in (*type.formulas, *linked):
             continue
         elif held and not any(isinstance(value, dict | list) or read_clock(value) for value in held):
-            cells[cell] = IfSent(pointer, Sent(pointer), Keep(pointer))
+            cells[cell] = if_sent(pointer, Sent(pointer), Keep(pointer))
             members[cell] = Member(tuple(dict.fromkeys(map(kind, held))))
     flat = all(
         pointer.count("/") == 1

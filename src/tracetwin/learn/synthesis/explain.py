@@ -1,22 +1,125 @@
-"""The one judge of guesses about values."""
+"""The search for the cheapest expression that explains a value.
 
-from collections.abc import Iterable, Iterator
+Each proposer has a least cost, and they are asked in that order until none could come near the best so far.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from tracetwin.core.evidence import Example, History, Purpose, Question
-from tracetwin.core.parts import Expression
+from tracetwin.core.evidence import Example, History, Purpose
+from tracetwin.core.parts import Expression, is_generated
 from tracetwin.core.scene import Stop
 from tracetwin.core.schema import EntityType
-from tracetwin.rules.fields.doubts import Agreed
-from tracetwin.rules.rulebook import EXPRESSIONS
-from tracetwin.values.data import UNKNOWN
+from tracetwin.learn.lexicon import MARGIN, Cost
+from tracetwin.learn.synthesis.expressions import (
+    aggregates,
+    conditions,
+    copies,
+    embeds,
+    functions,
+    generated,
+    pages,
+    relations,
+    stamps,
+    structures,
+    switches,
+    templates,
+)
+from tracetwin.learn.synthesis.expressions.question import Candidate, Proposer, Question
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import ABSENT, UNKNOWN, distinct
 
 # Guesses are drawn from, and tested on, this many examples. The gate then tests the winner on all.
 MAX_EXAMPLES = 60
 
 Guess = TypeVar("Guess")
+Proposers = Sequence[tuple[float, Proposer]]
+
+
+def _by_cost(*proposers: tuple[float, Proposer]) -> Proposers:
+    return sorted(proposers, key=lambda pair: pair[0])
+
+
+_ANY_VALUE: Proposers = (
+    (Cost.COPY, copies.copies),
+    (Cost.FUNCTION, functions.functions),
+    (Cost.TEMPLATE, templates.templates),
+    (Cost.STRUCTURE, structures.objects),
+    (Cost.STRUCTURE, structures.arrays),
+)
+_GENERATED: Proposers = (
+    (Cost.CLOCK, generated.clocks),
+    (Cost.COUNTER, generated.revisions),
+    (Cost.RANDOM, generated.random_values),
+)
+_WRITTEN: Proposers = (
+    *_ANY_VALUE,
+    *_GENERATED,
+    (Cost.ECHO, copies.echoes),
+    (Cost.ECHO, structures.rearranged),
+    (Cost.NAMED_MEMBER, conditions.named_members),
+    (Cost.LINK + 1, relations.resolved_names),
+    (Cost.ARITHMETIC, functions.arithmetic),
+    (Cost.TABLE, switches.expansions),
+    (Cost.LOOP, structures.loops),
+    (Cost.NULLABLE, conditions.nullable),
+    (Cost.ENTRY, structures.entries),
+    (Cost.CONDITION + 1, conditions.any_members),
+    (Cost.SWITCH, switches.switches),
+)
+PROPOSERS: dict[str, Proposers] = {
+    "create": _by_cost(
+        *_WRITTEN,
+        (Cost.ID, generated.ids),
+        (Cost.COUNTER, generated.sequences),
+        (Cost.TABLE + 1, relations.siblings),
+        (Cost.CONSTANT, copies.constants),
+    ),
+    "update": _by_cost(
+        (Cost.KEPT, copies.kept),
+        *_WRITTEN,
+        (Cost.LINK, relations.links),
+        (Cost.CHANGE, functions.changes),
+        (Cost.MERGE, functions.merges),
+        (Cost.CONSTANT, stamps.stamps),
+        (Cost.CONDITION, conditions.real_changes),
+    ),
+    "reply": _by_cost(
+        *_ANY_VALUE,
+        *_GENERATED,
+        (Cost.KEPT, generated.per_response),
+        (Cost.ECHO - 1, aggregates.totals),
+        (Cost.ECHO, pages.page_values),
+        (Cost.PAGE, aggregates.subtotals),
+        (Cost.PAGE + 1, pages.only_when_paged),
+        (Cost.PAGE + 1, generated.entity_tags),
+        (Cost.AGGREGATE, aggregates.counts),
+        (Cost.AGGREGATE, aggregates.values_in_use),
+        (Cost.CONSTANT, copies.constants),
+    ),
+    "formula": _by_cost(
+        *_ANY_VALUE,
+        (Cost.KEPT, embeds.other_views),
+        (Cost.KEPT + 1, aggregates.ancestry),
+        (Cost.ECHO, aggregates.counts),
+        (Cost.PAGE, aggregates.sums),
+        (Cost.PAGE, embeds.children),
+        (Cost.PAGE + 1, aggregates.values_in_use),
+        (Cost.AGGREGATE, relations.inherited),
+        (Cost.ARITHMETIC, functions.arithmetic),
+        (Cost.TABLE, conditions.flags),
+        (Cost.TABLE + 1, conditions.captions),
+        (Cost.NULLABLE, conditions.nullable),
+        (Cost.CONDITION, conditions.empty_fields),
+        (Cost.SWITCH, switches.switches),
+        (Cost.USUAL, copies.stored_defaults),
+        (Cost.USUAL + 1, copies.constants),
+    ),
+}
+# For the fields that hold references.
+EMBEDS: Proposers = ((0, embeds.children), (1, relations.first_links), (2, embeds.lookups))
 
 
 @dataclass(frozen=True)
@@ -42,25 +145,27 @@ class Explainer:
         return self.answer(self.question(purpose, pointer, examples, type))
 
     def answer(self, question: Question) -> Expression | None:
-        return first_survivor(question, EXPRESSIONS[question.purpose])
+        return cheapest(question, PROPOSERS[question.purpose])
 
 
-def first_survivor(question: Question, rules: tuple[type[Expression], ...]) -> Expression | None:
-    """The first guess that the examples do not contradict, with any rivals that they do not either."""
-    if any(example.value is UNKNOWN for example in question.examples):
+def cheapest(question: Question, proposers: Proposers) -> Expression | None:
+    """The cheapest expression that the examples do not contradict, with its rivals."""
+    if any(value is UNKNOWN for value in question.values):
         question = replace(
-            question, examples=[each for each in question.examples if each.value is not UNKNOWN]
+            question, examples=[example for example in question.examples if example.value is not UNKNOWN]
         )
-    for rule in rules if question.examples else ():
-        for guess in guesses(rule.propose(question)):
-            if question.survives(guess):
-                rivals = tuple(filter(question.survives, guess.rivals(question)))
-                return Agreed((guess, *rivals)) if rivals else guess
-    return None
+    survivors, limit = [], float(Cost.UNEXPLAINED)
+    for least, propose in proposers if question.examples else ():
+        if least > limit:
+            break
+        if best := _best_of(question, propose, limit - least):
+            survivors.append(Candidate(best.expression, least + best.cost))
+            limit = min(limit, least + best.cost + MARGIN)
+    return question.with_rivals(survivors).expression if survivors else None
 
 
 def guesses(proposals: Iterable[Guess]) -> Iterator[Guess]:
-    """A rule's proposals, up to the first that it would refuse to evaluate."""
+    """Proposals, up to the first that the interpreter would refuse to evaluate."""
     with suppress(Stop):
         yield from proposals
 
@@ -68,3 +173,39 @@ def guesses(proposals: Iterable[Guess]) -> Iterator[Guess]:
 def sample(examples: list[Example]) -> list[Example]:
     step = -(-len(examples) // MAX_EXAMPLES)
     return examples[::step] if step > 1 else examples
+
+
+def _best_of(question: Question, propose: Proposer, limit: float) -> Candidate | None:
+    best = None
+    for candidate in guesses(propose(question)):
+        is_cheaper = candidate.cost < best.cost if best else candidate.cost <= limit
+        if (
+            is_cheaper
+            and question.survives(candidate.expression)
+            and not _only_peeks(question, candidate.expression)
+        ):
+            best = candidate
+            if best.cost <= 0:
+                break
+    return best
+
+
+def _only_peeks(question: Question, expression: Expression) -> bool:
+    """Whether a generated value tells the rows of one answer apart only by looking at the recording.
+
+    Served, it would give them all one value. Or else the answers hold it steady, and it would not.
+    """
+    if question.purpose != "reply" or len({example.ordinal for example in question.examples}) == len(
+        question.examples
+    ):
+        return False
+    by_answer: dict[int, list[Example]] = {}
+    for example in question.examples if is_generated(expression) else ():
+        by_answer.setdefault(example.ordinal, []).append(example)
+    for ordinal, examples in by_answer.items():
+        recorded = distinct(example.value for example in examples)
+        blind = distinct(replace(example, value=ABSENT).outcome(expression) for example in examples)
+        is_a_read = ordinal not in question.history.targets
+        if len(recorded) > 1 and (is_a_read or (len(blind) == 1 and not read_clock(recorded[0]))):
+            return True
+    return False

@@ -9,11 +9,10 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.route import Route
 from tracetwin.core.scene import Stop
+from tracetwin.language.effects import Assign, Remove
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists import selecting
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
-from tracetwin.rules.effects.assign import Assign
-from tracetwin.rules.effects.remove import Remove
 from tracetwin.rules.guards.members import Member, Members
 from tracetwin.rules.guards.query import NamedQuery
 from tracetwin.values.data import ABSENT

@@ -3,26 +3,21 @@
 from dataclasses import replace
 from itertools import filterfalse
 
-from tracetwin.core.evidence import Example, History, Question
-from tracetwin.core.parts import Expression, parts_of
+from tracetwin.core.evidence import Example, History
+from tracetwin.core.parts import Expression, cells_read
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import SCOPE, EntityType, Schema, is_field, shown_name
 from tracetwin.core.state import Row
-from tracetwin.learn.synthesis.explain import Explainer, first_survivor
-from tracetwin.rules.fields.structure import Object
-from tracetwin.rules.relations.count import Count
-from tracetwin.rules.relations.first_link import FirstLink
-from tracetwin.rules.relations.other_view import OtherView
+from tracetwin.language.aggregates import aggregates_in
+from tracetwin.learn.synthesis.explain import EMBEDS, PROPOSERS, Explainer, Proposers, cheapest
+from tracetwin.learn.synthesis.expressions.question import Question, entities_in
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal, is_integer
 
 
-def learn_formulas(
-    schema: Schema, explainer: Explainer, rules: tuple[type[Expression], ...], *, embeds: bool
-) -> Schema:
-    """The schema with the formulas that some rules find. Writes may set embeds, and no other formula."""
-    if not rules:
-        return schema
+def learn_formulas(schema: Schema, explainer: Explainer, *, embeds: bool) -> Schema:
+    """The schema with the formulas that fit all rows. Writes may set embeds, and no other formula."""
+    rules = EMBEDS if embeds else PROPOSERS["formula"]
     history, types = explainer.history, {}
     shown = _examples(schema, history, embeds=embeds)
     for name, type in schema.types.items():
@@ -41,9 +36,9 @@ def learn_formulas(
         types[name] = replace(type, formulas=formulas)
     # A link that only repeats another is no reference of its own.
     references = tuple(
-        each
-        for each in schema.references
-        if not isinstance(types[each.type].formulas.get(each.cell), FirstLink)
+        reference
+        for reference in schema.references
+        if not _repeats_a_link(types[reference.type].formulas.get(reference.cell))
     )
     return Schema(types, references)
 
@@ -54,8 +49,7 @@ def stored(schema: Schema, type: str, cells: JsonObject) -> JsonObject:
     if not formulas:
         return cells
     for formula in formulas.values():
-        if isinstance(formula, OtherView):
-            cells = cells | formula.implied(cells)
+        cells = cells | formula.implied(cells)
     kept = ((cell, value, formulas.get(cell)) for cell, value in cells.items())
     return {
         cell: formula.stored(value) if formula else value
@@ -93,20 +87,18 @@ def _grounds(scene: Scene, row: Row) -> list[int]:
     return [id(row), *(id(found) for each in references for found in scene.referents(each, row))]
 
 
-def _formula(
-    question: Question, rules: tuple[type[Expression], ...], examples: list[Example]
-) -> Expression | None:
+def _formula(question: Question, rules: Proposers, examples: list[Example]) -> Expression | None:
     """Guessed from the question's sample. If it fails on the other examples, it is guessed again from all."""
-    formula = first_survivor(question, rules)
+    formula = cheapest(question, rules)
     whole = replace(question, examples=[each for each in examples if each.value is not UNKNOWN])
     if formula is None or len(whole.examples) == len(question.examples):
         return formula
     if all(equal(each.outcome(formula), each.value) for each in whole.examples):
         return formula
-    return first_survivor(whole, rules)
+    return cheapest(whole, rules)
 
 
-def _past_unread_writes(question: Question, rules: tuple[type[Expression], ...]) -> Expression | None:
+def _past_unread_writes(question: Question, rules: Proposers) -> Expression | None:
     """After a write that was not read back, the history may not know what a row refers to. A twin will."""
     if not question.examples or question.type is None:
         return None
@@ -119,19 +111,22 @@ def _past_unread_writes(question: Question, rules: tuple[type[Expression], ...])
 
     unclear = list(filterfalse(is_clear, question.examples))
     clear = replace(question, examples=list(filter(is_clear, question.examples)))
-    formula = first_survivor(clear, rules) if unclear else None
+    formula = cheapest(clear, rules) if unclear else None
     return formula if formula and all(each.outcome(formula) is UNKNOWN for each in unclear) else None
 
 
+def _repeats_a_link(formula: Expression | None) -> bool:
+    return formula is not None and not formula.stores and bool(cells_read(formula))
+
+
 def _fixes_keys(formula: Expression, question: Question) -> bool:
-    """A map with one rule for all its keys is keyed by data, so one entity's keys are not another's."""
-    shown_for = {each.scene.row.key for each in question.examples if each.scene.row}
-    maps = (list(part.members.values()) for part in parts_of(formula) if isinstance(part, Object))
-    has_a_map = any(
-        len(rules) > 1 and isinstance(rules[0], Count) and rules.count(rules[0]) == len(rules)
-        for rules in maps
+    """A map with one count for all its keys is keyed by data, so one entity's keys are not another's."""
+    counts = aggregates_in(formula)
+    has_a_map = (
+        len(counts) > 1 and counts.count(counts[0]) == len(counts) and isinstance(question.values[0], dict)
     )
-    return has_a_map and len(shown_for) == 1 and bool(question.type and question.type.id_field)
+    is_shown_once = len(entities_in(question.examples)) == 1
+    return has_a_map and is_shown_once and bool(question.type and question.type.id_field)
 
 
 def _gives_back(formula: Expression, cell: str, question: Question) -> bool:

@@ -2,11 +2,10 @@
 
 from tracetwin.core.evidence import Case, History
 from tracetwin.core.parts import Expression
+from tracetwin.language.inputs import Constant, Keep
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.structure.kinds import same_noun
 from tracetwin.learn.synthesis.context import Context
-from tracetwin.rules.fields.constant import Constant
-from tracetwin.rules.fields.keep import Keep
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_scalar
 

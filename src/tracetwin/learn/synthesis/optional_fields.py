@@ -3,17 +3,15 @@
 from tracetwin.core.evidence import Lesson
 from tracetwin.core.parts import Expression, is_generated, members_read, parts_of
 from tracetwin.core.schema import is_field
+from tracetwin.language.cases import if_sent, presence
+from tracetwin.language.inputs import Constant, Keep, Sent
+from tracetwin.language.structures import Object
 from tracetwin.learn.synthesis.bodies import Leeway, envelope_of
 from tracetwin.learn.synthesis.borrowing import with_borrowed_members
+from tracetwin.learn.synthesis.expressions.unknowns import untried
 from tracetwin.learn.synthesis.omissions import Defaults, is_blank
-from tracetwin.rules.fields.constant import Constant
-from tracetwin.rules.fields.if_sent import IfSent
-from tracetwin.rules.fields.inputs import Sent
-from tracetwin.rules.fields.keep import Keep
-from tracetwin.rules.fields.structure import Object
-from tracetwin.rules.fields.untried import Untried
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, distinct, equal, is_empty
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, is_empty
 
 
 def widen(lesson: Lesson, *, partial: bool, irregular: bool) -> tuple[dict[str, Expression], Leeway]:
@@ -44,7 +42,7 @@ def widen(lesson: Lesson, *, partial: bool, irregular: bool) -> tuple[dict[str, 
         rules = {cell: _with_default(lesson, cell, rule, leeway) for cell, rule in rules.items()}
     if not partial:
         leeway.likely_optional |= _repeating_the_path(lesson)
-    rules |= {cell: rule for cell, rule in Untried.of(lesson).items() if cell not in rules}
+    rules |= {cell: rule for cell, rule in untried(lesson).items() if cell not in rules}
     takes_fields = any(members_read(rule) and is_field(cell) for cell, rule in rules.items())
     if leeway.open_at is None and takes_fields:
         rules = with_borrowed_members(lesson, rules, leeway, envelope)
@@ -58,22 +56,24 @@ def _holders(member: str) -> list[str]:
 def _always_read(rule: Expression) -> list[str]:
     if isinstance(rule, Object):
         return [at for member in rule.members.values() for at in _always_read(member)]
-    return [] if any(isinstance(part, IfSent) for part in parts_of(rule)) else members_read(rule)
+    return [] if any(map(presence, parts_of(rule))) else members_read(rule)
 
 
 def _keeping(rule: Expression, pointer: str, leeway: Leeway) -> Expression:
     """A partial update leaves alone what it is not sent."""
     read = members_read(rule)
-    if isinstance(rule, Object) and any(isinstance(each, Keep | IfSent) for each in parts_of(rule.members)):
+    if isinstance(rule, Object) and any(
+        isinstance(part, Keep) or presence(part) for part in parts_of(rule.members)
+    ):
         return Object(
             {n: _keeping(each, pointers.child(pointer, n), leeway) for n, each in rule.members.items()}
         )
-    if isinstance(rule, IfSent) and rule.otherwise == Keep(pointer):
-        leeway.optional.add(rule.member)  # even if it came with every call that sent its holder
+    if (sides := presence(rule)) and sides.otherwise == Keep(pointer):
+        leeway.optional.add(sides.member)  # even if it came with every call that sent its holder
     if len(read) != 1 or not read[0] or not _always_read(rule):
         return rule
     leeway.optional.add(read[0])
-    return IfSent(read[0], rule, Keep(pointer))
+    return if_sent(read[0], rule, Keep(pointer))
 
 
 def _merges(lesson: Lesson) -> bool:
@@ -119,7 +119,7 @@ def _with_default(lesson: Lesson, cell: str, rule: Expression, leeway: Leeway) -
     empties = distinct(filter(is_blank, held))
     if len(empties) == 1:
         (leeway.optional if lesson.operation.kind == "create" else leeway.likely_optional).add(read[0])
-        return IfSent(read[0], rule, Constant(empties[0]))
+        return if_sent(read[0], rule, Constant(empties[0]))
     return rule
 
 
@@ -135,7 +135,7 @@ def _is_plain(rule: Expression, cell: str, envelope: str) -> bool:
     plain = (
         sent,
         Constant(ABSENT),
-        *(IfSent(sent.pointer, sent, rest) for rest in (Keep(pointer), Constant(ABSENT))),
+        *(if_sent(sent.pointer, sent, rest) for rest in (Keep(pointer), Constant(ABSENT))),
     )
     return is_field(cell) and rule in plain
 
@@ -186,4 +186,6 @@ def _drops_a_member(lesson: Lesson) -> bool:
 def _defaults(lesson: Lesson) -> set[str]:
     """The fields that the type's creates fill in unasked."""
     creates = (each for each in lesson.of_the_same_type if each.operation.kind == "create")
-    return {cell for each in creates for cell, rule in each.assignments.items() if isinstance(rule, Constant)}
+    return {
+        cell for each in creates for cell, rule in each.assignments.items() if rule.constant() is not UNKNOWN
+    }

@@ -3,12 +3,12 @@
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import Schema
+from tracetwin.language.doubts import Unknown
+from tracetwin.language.inputs import Field
+from tracetwin.language.structures import Object
+from tracetwin.language.views import Keyed, Listed, Shown
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.explain import Explainer
-from tracetwin.rules.fields.inputs import Field
-from tracetwin.rules.fields.structure import Object
-from tracetwin.rules.fields.unknown import Unknown
-from tracetwin.rules.replies.shown import Keyed, Listed, Shown
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT
 

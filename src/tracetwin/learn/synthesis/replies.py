@@ -7,10 +7,9 @@ from tracetwin.core.evidence import Case, Example
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import EntityType
+from tracetwin.language.doubts import Unknown
+from tracetwin.language.structures import Array, Object
 from tracetwin.learn.synthesis.explain import Explainer
-from tracetwin.rules.fields.constant import Constant
-from tracetwin.rules.fields.structure import Array, Object
-from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN
 from tracetwin.values.text import stems
@@ -76,7 +75,7 @@ def _envelope(
 
 def _header(explainer: Explainer, type: EntityType, name: str, examples: list[Example]) -> Expression | None:
     expression = explainer.explain("reply", pointers.child("", name), examples, type)
-    if isinstance(expression, Constant) and not _PASSING_WORDS.isdisjoint(stems(name)):
+    if expression and expression.constant() is not UNKNOWN and not _PASSING_WORDS.isdisjoint(stems(name)):
         return None
     vital = not _VITAL_WORDS.isdisjoint(stems(name)) and not name.startswith("access-control")
     return expression or (

@@ -7,28 +7,22 @@ from dataclasses import replace
 from tracetwin.core.evidence import Case
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation, Reply
-from tracetwin.core.parts import parts_of
 from tracetwin.core.route import Route
 from tracetwin.core.scene import Stop
+from tracetwin.language.aggregates import arrays_in_use
+from tracetwin.language.inputs import PathValue, Sent
+from tracetwin.language.used_values import Respell, UsedValue
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
-from tracetwin.rules.fields.inputs import PathValue, Sent
 from tracetwin.rules.guards.members import Member, Members
 from tracetwin.rules.guards.query import SameQuery
-from tracetwin.rules.relations.in_use import InUse
-from tracetwin.rules.relations.respell import Respell, UsedValue
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT
 
 
 def used_value_operations(context: Context) -> Iterator[Operation]:
     """The rivals for each such route, the likeliest first."""
-    formulas = [type.formulas for type in context.schema.types.values()]
-    arrays = dict.fromkeys(
-        (part.type, pointers.head(part.pointer))
-        for part in parts_of(formulas)
-        if isinstance(part, InUse) and part.pointer.endswith("/*")
-    )
+    arrays = arrays_in_use(context.schema)
     for route in context.layout.routes if arrays else ():
         calls = [exchange for exchange in context.layout.recorded(route) if exchange.succeeded]
         # A write that is aimed at no entity has an empty list of targets, and a read has none.

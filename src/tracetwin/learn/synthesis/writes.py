@@ -11,9 +11,11 @@ from itertools import chain, filterfalse
 
 from tracetwin.core.evidence import Case, Lesson
 from tracetwin.core.operation import Operation, Reply
-from tracetwin.core.parts import Address, Effect, Expression, Guard, parts_of
+from tracetwin.core.parts import Address, Expression, Guard, parts_of
 from tracetwin.core.schema import SCOPE, EntityType
 from tracetwin.gate.findings import Obstacle
+from tracetwin.language.effects import Assign, Remove
+from tracetwin.language.views import Listed
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.assignments import learn_assignments
 from tracetwin.learn.synthesis.bodies import Leeway, accepted_members
@@ -26,7 +28,7 @@ from tracetwin.learn.synthesis.calls import (
     rejections_of,
 )
 from tracetwin.learn.synthesis.context import Context
-from tracetwin.learn.synthesis.explain import guesses
+from tracetwin.learn.synthesis.effects import side_effects
 from tracetwin.learn.synthesis.guards import with_guards
 from tracetwin.learn.synthesis.optional_fields import widen
 from tracetwin.learn.synthesis.outliers import by_operator, without_one_member
@@ -35,14 +37,9 @@ from tracetwin.learn.synthesis.side_effects import blame_drifts
 from tracetwin.rules.addresses.enveloped import Enveloped
 from tracetwin.rules.addresses.new import New
 from tracetwin.rules.addresses.several import Several
-from tracetwin.rules.effects.assign import Assign
-from tracetwin.rules.effects.forget import Forget
-from tracetwin.rules.effects.remove import Remove
 from tracetwin.rules.guards.choice import BodyKind, Exists
 from tracetwin.rules.order.order import Order
 from tracetwin.rules.order.ordering import Ordering
-from tracetwin.rules.replies.shown import Listed
-from tracetwin.rules.rulebook import EFFECTS
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, kind
 
@@ -165,24 +162,13 @@ class WriteLearner:
             irregular=self._context.observation.views[calls.form.kind].irregular,
         )
         assign = Assign(assignments, leeway.open_at, replaces and leeway.open_at is not None, leeway.consumed)
-        elsewhere = self._side_effects(lesson)
+        elsewhere = side_effects(lesson)
         if calls.kind == "delete":
-            # What is forgotten of the target's dependents must be while they still refer to it.
-            elsewhere.sort(key=lambda each: not (isinstance(each, Forget) and each.reference))
             effects = (*([assign] if assignments else []), *elsewhere, Remove())
         else:
             effects = (assign, *elsewhere)
         reply = replace(lesson.operation.reply, partial=True)
         return self._guarded(replace(lesson.operation, effects=effects, reply=reply), lesson, leeway)
-
-    def _side_effects(self, lesson: Lesson) -> list[Effect]:
-        """The effects on other entities. Each is proposed for the changes that the earlier ones leave."""
-        effects, drifts = [], lesson.drifts
-        for rule in EFFECTS:
-            for effect in guesses(rule.propose(replace(lesson, drifts=drifts))):
-                effects.append(effect)
-                drifts = [each for each in drifts if (each.type, each.cell) not in effect.accounts_for()]
-        return effects
 
     def _guarded(self, operation: Operation, lesson: Lesson, leeway: Leeway) -> Operation:
         operation = with_guards(operation, lesson)

@@ -7,9 +7,9 @@ from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
+from tracetwin.language.links import knows_referrers
 from tracetwin.rules.addresses.one import One, bound_values
 from tracetwin.rules.guards.errors import lacking
-from tracetwin.rules.relations.links import knows_referrers
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, kind, quoted
 

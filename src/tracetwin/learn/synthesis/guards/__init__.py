@@ -7,12 +7,13 @@ from tracetwin.core.evidence import Case, Lesson
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Stop
+from tracetwin.learn.synthesis.effects.deletes import restrictions
+from tracetwin.learn.synthesis.effects.references import no_dangling, only_while_empty
 from tracetwin.learn.synthesis.explain import guesses
 from tracetwin.learn.synthesis.guards import untested
 from tracetwin.learn.synthesis.guards.rulings import rulings_for
 from tracetwin.rules.guards.constraints.base import NOT_KNOWN
 from tracetwin.rules.guards.rejects import Doubts, Rejects
-from tracetwin.rules.rulebook import GUARDS
 
 
 def _constraints(lesson: Lesson) -> Iterator[Guard]:
@@ -30,7 +31,9 @@ _PROPOSERS: tuple[Callable[[Lesson], Iterable[Guard]], ...] = (
     untested.chosen_ids,
     _constraints,
     untested.unchecked_conditions,
-    *(rule.propose for rule in GUARDS),
+    restrictions,
+    only_while_empty,
+    no_dangling,
     untested.unexplained_rejections,  # last, since it takes up what no other guard explains
 )
 

@@ -6,13 +6,10 @@ from dataclasses import replace
 from tracetwin.core.evidence import Case, Lesson
 from tracetwin.core.parts import Expression, Guard, members_read, parts_of
 from tracetwin.core.scene import Stop
+from tracetwin.language.effects import Assign
+from tracetwin.language.inputs import PathValue, Sent
 from tracetwin.learn.synthesis.guards.diagnosis import lasting_rejections
 from tracetwin.learn.synthesis.guards.wording import mentions, quotes, remarks
-from tracetwin.rules.effects.assign import Assign
-from tracetwin.rules.fields.constant import Constant
-from tracetwin.rules.fields.inputs import PathValue, Sent
-from tracetwin.rules.fields.sources import names_relate
-from tracetwin.rules.fields.template import Template
 from tracetwin.rules.guards.constraints.base import NOT_KNOWN
 from tracetwin.rules.guards.constraints.state import IF_MATCH, IF_NONE_MATCH
 from tracetwin.rules.guards.rejects import Rejection, TurnedDown
@@ -20,7 +17,7 @@ from tracetwin.rules.guards.untested import Matches, OwnAddress, Pinned, Uncondi
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, distinct, equal, is_scalar
-from tracetwin.values.text import token_spans, words
+from tracetwin.values.text import names_relate, token_spans, words
 
 _CONDITIONS = (IF_MATCH, IF_NONE_MATCH, "if-unmodified-since")
 
@@ -62,7 +59,8 @@ def pinned_values(lesson: Lesson) -> Iterator[Guard]:
     first, constants = lesson.cases[0].scene, list(_constants(lesson))
     inputs: list[tuple[Expression, str]] = [(PathValue(name), "") for name in first.parameters]
     inputs += [(Sent(at), pointers.last_name(at)) for at, _ in pointers.leaves(first.body, arrays=False)]
-    for source, name in inputs:
+    closed = {at for part in parts_of(lesson.assignments) for at in part.pins()}
+    for source, name in (pair for pair in inputs if closed.isdisjoint(pair[0].members_read())):
         value, *others = distinct(source.evaluate(case.scene) for case in lesson.cases)
         if is_scalar(value) and not isinstance(value, bool) and not others:
             for cell, constant in constants:
@@ -73,11 +71,8 @@ def pinned_values(lesson: Lesson) -> Iterator[Guard]:
 
 def _constants(lesson: Lesson) -> Iterator[tuple[str, Json]]:
     for cell, expression in lesson.assignments.items():
-        for part in parts_of(expression):
-            if isinstance(part, Constant):
-                yield from ((cell, leaf) for _, leaf in pointers.leaves(part.value) if is_scalar(leaf))
-            elif isinstance(part, Template):
-                yield from ((cell, text) for text in part.texts)
+        for value in (value for part in parts_of(expression) for value in part.fixed()):
+            yield from ((cell, leaf) for _, leaf in pointers.leaves(value) if is_scalar(leaf))
 
 
 def _derives(lesson: Lesson, cell: str, constant: Json, member: str, sent: Json) -> bool:

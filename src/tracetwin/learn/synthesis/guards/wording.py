@@ -14,11 +14,9 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, Stop
 from tracetwin.core.schema import EntityType, is_field
-from tracetwin.rules.fields.constant import Constant
-from tracetwin.rules.fields.inputs import Element, Field, PathValue
-from tracetwin.rules.fields.structure import Array, Object
-from tracetwin.rules.fields.template import Template
-from tracetwin.rules.fields.transform import Unwrapped
+from tracetwin.language.apply import applied, template
+from tracetwin.language.inputs import Constant, Element, Field, PathValue
+from tracetwin.language.structures import Array, Object
 from tracetwin.rules.guards.errors import Numeral
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
@@ -184,7 +182,7 @@ class Wording:
         spans = sorted(slots)
         edges = [0, *(edge for span in spans for edge in span), len(text)]
         texts = tuple(self._renamed(text[a:b]) for a, b in zip(edges[::2], edges[1::2], strict=True))
-        return Template(texts, tuple(slots[span] for span in spans)) if spans else Constant(texts[0])
+        return template(texts, tuple(slots[span] for span in spans)) if spans else Constant(texts[0])
 
     def _renamed(self, text: str) -> str:
         names = [old for old, new in self.renames.items() if old != new and words(old) and words(new)]
@@ -201,7 +199,11 @@ class Wording:
 def _without_signs(value: Json, source: Expression) -> list[tuple[Json, Expression]]:
     """An error may quote `#quay` or `quay.` as `quay`."""
     found = re.fullmatch(r"(\W*)(\w.+\w)(\W*)", value) if isinstance(value, str) else None
-    return [(found[2], Unwrapped(source, found[1], found[3]))] if found and found[2] != value else []
+    return (
+        [(found[2], applied("stripped", source, prefix=found[1], suffix=found[3]))]
+        if found and found[2] != value
+        else []
+    )
 
 
 def _is_telling(pointer: str, value: Json) -> bool:

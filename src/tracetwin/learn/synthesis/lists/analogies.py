@@ -7,6 +7,9 @@ from itertools import chain
 
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression, parts_of
+from tracetwin.language.pages import OfPage
+from tracetwin.language.structures import Object
+from tracetwin.language.views import Listed
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.draft import Draft
 from tracetwin.learn.synthesis.lists.operations import cases_of, reproduces
@@ -15,7 +18,6 @@ from tracetwin.learn.synthesis.lists.parameters.flags import opposite
 from tracetwin.learn.synthesis.lists.parameters.searches import is_usually_searched, text_fields
 from tracetwin.learn.synthesis.lists.parameters.sorts import sortable
 from tracetwin.learn.synthesis.lists.signs import mentions_pages, signs_of
-from tracetwin.rules.fields.structure import Object
 from tracetwin.rules.queries.arguments import is_member
 from tracetwin.rules.queries.conventions import Conventions
 from tracetwin.rules.queries.cursor import Cursor
@@ -28,8 +30,6 @@ from tracetwin.rules.queries.reading import Parameter, Reading
 from tracetwin.rules.queries.search import SEARCH_NAMES, Search
 from tracetwin.rules.queries.selection import Selection
 from tracetwin.rules.queries.sort import Direction, Sort
-from tracetwin.rules.replies.page_figure import OfPage
-from tracetwin.rules.replies.shown import Listed
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, distinct, quoted
 

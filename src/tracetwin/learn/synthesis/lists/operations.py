@@ -12,12 +12,12 @@ from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row
 from tracetwin.gate.allowance import Allowance
 from tracetwin.gate.compare import compare
+from tracetwin.language.doubts import Unknown
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
 from tracetwin.learn.synthesis.lists.signs import signs_of
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
-from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.rules.guards.query import SameQuery, WithArguments
 from tracetwin.rules.queries.arguments import arguments_of, is_member
 from tracetwin.rules.queries.flag import Inert

@@ -7,10 +7,10 @@ from tracetwin.core.evidence import Case
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Reply
 from tracetwin.core.scene import Stop
+from tracetwin.language.doubts import Unknown
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.draft import Draft
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
-from tracetwin.rules.fields.unknown import Unknown
 from tracetwin.rules.queries.arguments import Arguments, Texts, arguments_of
 from tracetwin.rules.queries.filter import Filter
 from tracetwin.rules.queries.paging import Limit

@@ -6,19 +6,19 @@ from dataclasses import replace
 from tracetwin.core.evidence import Case
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
-from tracetwin.core.parts import Expression, parts_of
+from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.scene import Stop
+from tracetwin.language.aggregates import Results, aggregates_in
+from tracetwin.language.inputs import Field
+from tracetwin.language.views import Keyed, Listed
 from tracetwin.learn.structure.forms import shape_of, usable, verbs_of
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.draft import Draft
 from tracetwin.learn.synthesis.lists.operations import reproduces
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
-from tracetwin.rules.fields.inputs import Field
 from tracetwin.rules.queries.listing import Listing
 from tracetwin.rules.queries.pages import Paging
-from tracetwin.rules.replies.shown import Keyed, Listed
-from tracetwin.rules.replies.total import Total
 from tracetwin.values import pointers
 from tracetwin.values.data import is_scalar
 
@@ -61,7 +61,13 @@ def _summary(context: Context, route: Route, draft: Draft, exchanges: list[Excha
             reply = learn_reply(context.explainer, draft.type, cases, slots)
         except Unexplained:
             continue
-        if (slots or any(isinstance(part, Total) for part in parts_of(reply))) and reproduces(reply, cases):
+        if (
+            slots
+            or any(
+                Results() in total.rows or Results(matching=False) in total.rows
+                for total in aggregates_in(reply)
+            )
+        ) and reproduces(reply, cases):
             return Operation(route.tool, "list", draft.type.name, listing, reply)
     return None
 

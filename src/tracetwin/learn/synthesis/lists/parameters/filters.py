@@ -6,12 +6,12 @@ from itertools import product
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.schema import Reference
+from tracetwin.language.aggregates import tracks_depth
 from tracetwin.learn.synthesis.lists.parameters.usage import NAMED, UNNAMED, Guesses, Usage
 from tracetwin.rules.queries.arguments import is_member
 from tracetwin.rules.queries.filter import TRUTHS, Filter, looks_like_a_list, wildcards_of
 from tracetwin.rules.queries.matching import BY_DAY, RANGES, TEXT_TESTS, holds, is_day, magnitude
 from tracetwin.rules.queries.naming import distance, is_title, name_words, named_operators
-from tracetwin.rules.relations.ancestry import Depth
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, kind
 
@@ -143,5 +143,4 @@ def _through_references(guess: Filter, usage: Usage) -> Iterator[Filter]:
 
 def _sums_up_subtrees(tree: Reference | None, usage: Usage) -> bool:
     """An application that shows how deep a node lies keeps its tree so as to ask for whole branches."""
-    formulas = usage.schema.types[tree.type].formulas.values() if tree else ()
-    return any(isinstance(formula, Depth) for formula in formulas)
+    return tree is not None and tracks_depth(usage.schema.types[tree.type])

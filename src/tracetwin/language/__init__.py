@@ -1,0 +1,1 @@
+"""The nodes of a learned twin. They evaluate, describe and serialise, and learn nothing."""

@@ -1,0 +1,57 @@
+"""A function of other expressions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.language.functions import FUNCTIONS, Doubtful, UnfitValueError
+from tracetwin.values.data import ABSENT, Json, JsonObject, quoted
+
+
+@dataclass(frozen=True)
+class Apply(Expression):
+    """A function of the table below, applied to other values.
+
+    Example: `"title": "Nuts & Bolts"` gives `"code": "NUTS-BOLTS"`, as a slug and then in upper case.
+    """
+
+    function: str
+    arguments: tuple[Expression, ...]
+    options: JsonObject = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.function not in FUNCTIONS:
+            raise ValueError(f"it names the unknown function {quoted(self.function)}")
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        function = FUNCTIONS[self.function]
+        values = [argument.evaluate(scene) for argument in self.arguments[:-1]]
+        values.append(self.arguments[-1].evaluate(scene, function.last_part(seen, *values)))
+        try:
+            result = function.compute(*values, **self.options)
+        except UnfitValueError as error:
+            refuse("value-not-accepted", str(error))
+        if not isinstance(result, Doubtful):
+            return result
+        if not result.is_likely and not scene.is_recorded:
+            refuse("in-doubt", result.why)
+        scene.doubt(result.why)
+        return result.value
+
+    def fixed(self) -> tuple[Json, ...]:
+        return tuple(self.options.get("texts", ()))
+
+    def describe(self) -> str:
+        arguments = [argument.describe() for argument in self.arguments]
+        options = {name: quoted(value) for name, value in self.options.items()}
+        return FUNCTIONS[self.function].phrase.format(*arguments, all=", ".join(arguments), **options)
+
+
+def applied(function: str, *arguments: Expression, **options: Json) -> Expression:
+    return Apply(function, arguments, options)
+
+
+def template(texts: Sequence[str], values: Sequence[Expression]) -> Expression:
+    """A text around values. `texts` stand before each value, and after the last."""
+    return applied("template", *values, texts=list(texts))

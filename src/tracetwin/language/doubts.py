@@ -1,0 +1,94 @@
+"""Expressions that keep what the recording left open."""
+
+from dataclasses import dataclass
+
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, quoted
+
+
+@dataclass(frozen=True)
+class Agreed(Expression):
+    """Rivals that all explain the recording. A call on which they differ is in doubt."""
+
+    readings: tuple[Expression, ...]
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        first, *others = (reading.evaluate(scene, seen) for reading in self.readings)
+        for other in others:
+            if not equal(first, other):
+                values = f"{quoted(first)} or {quoted(other)}"
+                scene.assume("in-doubt", f"A value here could be {values}: {self.doubt()}")
+                break
+        return first
+
+    def doubt(self) -> str:
+        return f"the recording fits {self.describe()}."
+
+    def describe(self) -> str:
+        return " and also ".join(reading.describe() for reading in self.readings)
+
+
+@dataclass(frozen=True)
+class Assumed(Expression):
+    """A likely reading that the recording does not confirm."""
+
+    expression: Expression
+    why: str
+    code: str = "unconfirmed"  # of the refusal, without inference
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        scene.assume(self.code, self.why)
+        return self.expression.evaluate(scene, seen)
+
+    def doubt(self) -> str:
+        return self.why
+
+    def describe(self) -> str:
+        return f"by inference, {self.expression.describe()}"
+
+
+@dataclass(frozen=True)
+class Refused(Expression):
+    """A case of which the recording shows nothing."""
+
+    why: str
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        refuse("in-doubt", self.why)
+
+    def describe(self) -> str:
+        return "refused"
+
+
+@dataclass(frozen=True)
+class Unknown(Expression):
+    """A write changes a field in a way that no rule explains. It is served, and reads of that field are not.
+
+    Example: a mail's `size` follows its text. Sending is served, and a list that shows sizes is refused.
+    """
+
+    pointer: str
+    harmless: tuple[tuple[str, ...], ...] = ()  # sets of members that were sent and left the field alone
+    was_shown: bool = False  # or else no answer showed the field after such a write
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        if scene.before and self.harmless and set().union(*self.harmless).issuperset(members_sent(scene)):
+            return pointers.get(scene.before.cells, self.pointer)
+        return UNKNOWN
+
+    def doubt(self) -> str:
+        return f"No rule explains {self.pointer}."
+
+    def describe(self) -> str:
+        return "unknown"
+
+
+def members_sent(scene: Scene) -> tuple[str, ...]:
+    return tuple(sorted(pointer for pointer, _ in pointers.leaves(scene.body, arrays=False) if pointer))
+
+
+def was_seen_to_change(expression: Expression) -> bool:
+    """Whether it stands for a change that an answer showed, and that nothing explains."""
+    return isinstance(expression, Unknown) and expression.was_shown

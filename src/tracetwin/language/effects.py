@@ -1,0 +1,225 @@
+"""What a write changes."""
+
+from dataclasses import dataclass, replace
+
+from tracetwin.core.parts import Effect, Expression, is_generated
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.schema import SCOPE, Reference, is_field
+from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.language.links import related_rows
+from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, equal, quoted
+from tracetwin.values.text import stems
+
+
+@dataclass(frozen=True)
+class Assign(Effect):
+    """Sets the target's cells, in order, and stores it."""
+
+    cells: dict[str, Expression]
+    open_at: str | None = None  # the object in the body whose other members are stored as they are
+    replaces: bool = False  # whether other fields that the row had are dropped
+    consumed: tuple[str, ...] = ()  # the members there that only say what to do, as `new_name` does
+
+    def apply(self, scene: Scene) -> None:
+        assert scene.row
+        found, cells = scene.row, dict(scene.row.cells)
+        scene.row = Row(scene.row.type, scene.row.key, cells, inferred=scene.row.inferred)
+        seen = scene.mint.seen_cells(scene.row)
+        if self.open_at is not None:
+            self._store_others(scene, cells)
+        for cell, expression in self.cells.items():
+            shown = seen.get(cell, ABSENT)
+            # The application made up a value here, and the recording does not say which.
+            value = (
+                UNKNOWN
+                if shown is UNKNOWN and is_generated(expression)
+                else expression.evaluate(scene, shown)
+            )
+            if value is ABSENT:
+                cells.pop(cell, None)
+            else:
+                cells[cell] = value
+        unchanged = scene.before is found and equal(cells, found.cells)
+        scene.row = found if unchanged else scene.store(scene.row)
+
+    def _store_others(self, scene: Scene, cells: dict[str, Json]) -> None:
+        assert scene.row and self.open_at is not None
+        type = scene.schema.types[scene.row.type]
+        ruled = {*self.cells, *type.formulas, type.id_field}
+        if self.replaces:
+            for cell in [cell for cell in cells if is_field(cell) and cell not in ruled]:
+                del cells[cell]
+        sent = pointers.get(scene.body, self.open_at)
+        for name, value in sent.items() if isinstance(sent, dict) else ():
+            if not is_field(name):
+                refuse("member-not-accepted", f"A new field cannot be named {quoted(name)}.")
+            if name not in ruled and name not in self.consumed:
+                cells[name] = value
+
+    def describe(self) -> str:
+        lines = [f"{quoted(cell)} becomes {expression.describe()}" for cell, expression in self.cells.items()]
+        return "\n".join(lines + (["any other member is stored as sent"] if self.open_at is not None else []))
+
+
+@dataclass(frozen=True)
+class Remove(Effect):
+    """Takes the target out of the state. The answer may still show it."""
+
+    def apply(self, scene: Scene) -> None:
+        assert scene.row
+        scene.remove(scene.row)
+
+    def describe(self) -> str:
+        return "the entity is removed"
+
+
+@dataclass(frozen=True)
+class ForEach(Effect):
+    """Sets cells of the entities that the target refers to, or that refer to it, before or after the write.
+
+    The expressions are about each such entity, and have the target's cells as their element.
+
+    Example: a new comment sets its issue's `updated_at`; an order lowers the `stock` of its product.
+    """
+
+    reference: Reference
+    upward: bool  # whether the target refers to them, or they to it
+    cells: dict[str, Expression]
+    harmless: tuple[str, ...] | None = None  # the cells that an update was seen to change with no such effect
+
+    @property
+    def type(self) -> str:
+        return self.reference.target if self.upward else self.reference.type
+
+    def apply(self, scene: Scene) -> None:
+        if self.harmless is not None and set(self.harmless).issuperset(changed_cells(scene)):
+            return
+        if self.upward and scene.row and None in scene.row.addresses(self.reference.pointers):
+            for cell in self.cells:
+                Forget(self.type, cell).apply(scene)  # one of them changes, and we cannot say which
+        for row in related_rows(scene, self.reference, upward=self.upward):
+            scene.store(self.changed(scene, row))
+
+    def changed(self, scene: Scene, row: Row) -> Row:
+        about, cells = about_related(scene, row), row.cells
+        for cell, expression in self.cells.items():
+            seen = scene.mint.seen_cells(row).get(cell) or _shown_in_a_copy(scene, row, cell)
+            cells = pointers.put(cells, pointers.child("", cell), expression.evaluate(about, seen))
+        return replace(row, cells=cells)
+
+    def accounts_for(self) -> tuple[tuple[str, str], ...]:
+        return tuple((self.type, cell) for cell in self.cells)
+
+    def describe(self) -> str:
+        unless = f", unless only {', '.join(map(quoted, self.harmless))} change" if self.harmless else ""
+        lines = (
+            f"{quoted(cell)} of its {self.type} becomes {rule.describe()}{unless}"
+            for cell, rule in self.cells.items()
+        )
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class Forget(Effect):
+    """A write changes a type's entities in a way that no rule explains. Reads of what it changes are refused.
+
+    Example: each new note lowers a quota by an amount that nothing in the call gives.
+    """
+
+    type: str
+    cell: str
+
+    def apply(self, scene: Scene) -> None:
+        unknown, written = scene.state.unknown | {(self.type, self.cell)}, scene.state.written | {self.type}
+        scene.state = replace(scene.state, unknown=unknown, written=written)
+
+    def accounts_for(self) -> tuple[tuple[str, str], ...]:
+        return ((self.type, self.cell),)
+
+    def doubt(self) -> str:
+        return f"After this write, {self.describe()}."
+
+    def describe(self) -> str:
+        what = "which there are" if self.cell == MEMBERSHIP else quoted(self.cell)
+        return f"of the {self.type}, {what} is no longer known"
+
+
+@dataclass(frozen=True)
+class Spawn(Effect):
+    """Creating an entity makes a child along with it, which the parent may name in a field.
+
+    Example: a new pool's queues are listed, and hold `default`, whose id is the pool's `default_queue_id`.
+    """
+
+    reference: Reference
+    cells: dict[str, Expression]
+    named_in: str | None  # the parent's cell that holds the child's id
+
+    def apply(self, scene: Scene) -> None:
+        assert scene.row
+        key = max(scene.state.next_key, scene.mint.key(scene.state))
+        child = Row(self.reference.type, key, link_to_parent(self.reference, scene.row))
+        about_child = replace(scene, before=None, row=child)
+        for cell, expression in self.cells.items():
+            if (value := expression.evaluate(about_child)) is not ABSENT:
+                child.cells[cell] = value
+        scene.store(child)
+        if self.named_in:
+            id = pointers.get(child.cells, scene.schema.types[child.type].address[-1])
+            scene.row = scene.store(replace(scene.row, cells=scene.row.cells | {self.named_in: id}))
+
+    def accounts_for(self) -> tuple[tuple[str, str], ...]:
+        return ((self.reference.type, MEMBERSHIP),)
+
+    def describe(self) -> str:
+        named = f", and named in {quoted(self.named_in)}" if self.named_in else ""
+        return f"one of the {self.reference.type} is made with it{named}"
+
+
+@dataclass(frozen=True)
+class Stride(Effect):
+    """A write moves the application's counter by more than one, or not at all.
+
+    Example: each deploy is given a revision, and the write after it gets one that is three higher.
+    """
+
+    steps: int
+
+    def apply(self, scene: Scene) -> None:
+        scene.skips = self.steps - 1
+
+    def describe(self) -> str:
+        return f"the application's revision moves by {self.steps}"
+
+
+def about_related(scene: Scene, row: Row) -> Scene:
+    """The scene in which `ForEach` works out the cells of one row."""
+    return replace(scene, before=row, row=row, element=scene.row.cells if scene.row else ABSENT)
+
+
+def changed_cells(scene: Scene) -> list[str]:
+    """The target's cells that the call changed, apart from clocks."""
+    old, new = (row.cells if row else {} for row in (scene.before, scene.row))
+    return [cell for cell, value in new.items() if not equal(old.get(cell), value) and not read_clock(value)]
+
+
+def link_to_parent(reference: Reference, parent: Row) -> JsonObject:
+    """The cells by which a child names its parent."""
+    cells: JsonObject = {}
+    for ours, theirs in zip(reference.pointers, reference.target_pointers, strict=True):
+        cell, *inside = pointers.steps(ours)
+        value = pointers.get(parent.cells, theirs)
+        cells[cell] = as_text(value) if cell.startswith(SCOPE) else {inside[0]: value} if inside else value
+    return cells
+
+
+def _shown_in_a_copy(scene: Scene, row: Row, cell: str) -> Json:
+    """A recorded call may end in a later second than it began, and only its answer tells."""
+    answer, id = scene.mint.seen_answer(), scene.schema.types[row.type].id_field or ""
+    for at, copy in pointers.walk(answer.body) if answer else ():
+        is_it = isinstance(copy, dict) and equal(copy.get(id), row.cells.get(id, ABSENT))
+        if is_it and stems(pointers.last_name(at)) & stems(row.type):
+            return copy.get(cell, ABSENT)
+    return ABSENT

@@ -1,0 +1,361 @@
+"""The functions that `Apply` can name. Each is pure, so the learner can try it on recorded values.
+
+To add a text function, add a row to `TEXT`. The learner then tries it alone and after each other one. A twin
+file stores a function by its name, so renaming one needs a migration.
+"""
+
+import base64
+import hashlib
+import html
+import operator
+import re
+import unicodedata
+from collections.abc import Callable
+from decimal import Decimal
+from functools import partial
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from tracetwin.values import pointers
+from tracetwin.values.clocks import DAY, SECOND, Spelling, read_clock
+from tracetwin.values.data import (
+    ABSENT,
+    UNKNOWN,
+    Blank,
+    Json,
+    JsonObject,
+    as_text,
+    distinct,
+    dumps,
+    equal,
+    is_empty,
+    is_integer,
+    is_scalar,
+    merged,
+    quoted,
+)
+from tracetwin.values.ids import is_digits
+from tracetwin.values.text import slug
+
+_FLAGS = {"true": True, "false": False, "True": True, "False": False}
+_NUMBER = re.compile(r"-?[0-9]{1,13}(?:\.([0-9]{1,13}))?")
+_REVISION = re.compile(r"([0-9]{1,9})([-.:_])([A-Za-z0-9]{8,})")
+_MARKUP = re.compile(r"<[a-z]+[ >]")
+_CHANGED_BY_MARKUP = re.compile(r"""[<>&"'\n*`_\[]|--| - |\.\.\.|://""")
+_SAFE_IN_A_URL = re.compile(r"[A-Za-z0-9._~:@/+-]*")
+# Applications keep, drop or spell out these in a slug, each in its own way.
+_TREATED_VARIOUSLY = re.compile(r"[^\x00-\x7f]|_|\w['./]\w")
+_LONGEST_DURATION = 100 * 365 * DAY
+
+TIME_UNITS = {
+    "milliseconds": SECOND // 1000,
+    "seconds": SECOND,
+    "minutes": 60 * SECOND,
+    "hours": 3600 * SECOND,
+    "days": DAY,
+}
+TEXT_UNITS: dict[str, Callable[[str], int]] = {
+    "bytes": lambda text: len(text.encode()),
+    "characters": len,
+    "words": lambda text: len(text.split()),
+}
+OPERATORS: dict[str, Callable[[Decimal, Decimal], Decimal]] = {
+    "plus": operator.add,
+    "minus": operator.sub,
+    "times": operator.mul,
+}
+
+
+class UnfitValueError(Exception):
+    """A function has no result for a value, so the call is refused."""
+
+
+class Doubtful(NamedTuple):
+    """A result on which applications differ. It is served if the call was recorded, or else by inference."""
+
+    value: Json
+    why: str
+    is_likely: bool = True  # or else it is not even inferred
+
+
+class Function(NamedTuple):
+    phrase: str  # with a numbered slot for each argument, and a named one for each option
+    compute: Callable[..., Json]
+    # Given a recorded result and the other arguments, the part of it that the last argument made.
+    last_part: Callable[..., Json] = lambda *_: ABSENT
+
+
+def as_number(value: Json) -> Decimal | None:
+    """The number that a value is, or spells."""
+    return Decimal(as_text(value)) if is_scalar(value) and _NUMBER.fullmatch(as_text(value)) else None
+
+
+def decimal_places(value: Json) -> int:
+    found = _NUMBER.fullmatch(value) if isinstance(value, str) else None
+    return len(found[1] or "") if found else 0
+
+
+def json_number(number: Decimal) -> int | float:
+    return int(number) if number == int(number) else float(number)
+
+
+def split_revision(value: Json) -> re.Match[str] | None:
+    """The count, the separator and the token of a revision such as `2-226526fb`."""
+    return _REVISION.fullmatch(value) if isinstance(value, str) else None
+
+
+def sorting_key(element: Json) -> tuple[bool, Any]:
+    """An object sorts by its first plain value."""
+    value = next((leaf for _, leaf in pointers.leaves(element) if is_scalar(leaf)), "")
+    return isinstance(value, str), value
+
+
+def _slug(text: str) -> Json:
+    letters = unicodedata.normalize("NFKD", text)
+    result = slug(letters.encode("ascii", "ignore").decode())
+    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    if _TREATED_VARIOUSLY.search(unaccented) or not result:
+        return Doubtful(result, f"The recording does not show what the slug of {quoted(text)} would be.")
+    return result
+
+
+def _whole_number(value: Json) -> Json:
+    if isinstance(value, str) and not is_digits(value):
+        raise UnfitValueError(f"{quoted(value)} was sent where the recording shows digits.")
+    return int(value) if isinstance(value, str) else value
+
+
+def _number(value: Json) -> Json:
+    if (number := as_number(value)) is None:
+        raise UnfitValueError(f"{quoted(value)} was sent where the recording shows a number.")
+    return json_number(number)
+
+
+def _flag(text: str) -> bool:
+    if text not in _FLAGS:
+        raise UnfitValueError(f"{quoted(text)} was sent where the recording shows true or false.")
+    return _FLAGS[text]
+
+
+def _piece(text: Json, separator: str, last: bool) -> Json:
+    if not isinstance(text, str) or separator not in text:
+        return UNKNOWN
+    return text.split(separator)[-1 if last else 0]
+
+
+def _stripped(text: Json, prefix: str, suffix: str) -> Json:
+    if not isinstance(text, str):
+        return text
+    inner = text.removeprefix(prefix).removesuffix(suffix)
+    result = UNKNOWN if prefix.startswith("<") and re.search("[<&]", inner) else inner
+    if text.startswith(prefix) and text.endswith(suffix):
+        return result
+    return Doubtful(result, f"{quoted(text)} lacks the {quoted(prefix + suffix)} recorded.")
+
+
+def _delimited(value: Json, separator: str, trimmed: bool) -> Json:
+    if isinstance(value, str):
+        return [piece.strip() if trimmed else piece for piece in value.split(separator) if piece]
+    is_of_texts = isinstance(value, list) and all(isinstance(piece, str) for piece in value)
+    return separator.join(value) if is_of_texts else UNKNOWN
+
+
+def _joined(values: Json, separator: str) -> Json:
+    return separator.join(map(as_text, values)) if all(map(is_scalar, values)) else UNKNOWN
+
+
+def _template(*values: Json, texts: list[str]) -> Json:
+    for value in values:
+        if not is_scalar(value):
+            return ABSENT if value is ABSENT else UNKNOWN
+    fillers, opening = list(map(as_text, values)), texts[0]
+    result = opening + "".join(filler + text for filler, text in zip(fillers, texts[1:], strict=True))
+    if all(_needs_no_escaping(filler, opening) for filler in fillers):
+        return result
+    # Renderers of markup differ too much for a guess.
+    why = f"The recording does not show how {quoted(result)} would be escaped."
+    return Doubtful(result, why, is_likely=not _MARKUP.search(opening))
+
+
+def _needs_no_escaping(text: str, opening: str) -> bool:
+    """The opening of a template says whether it is JSON, markup, a URL or plain text."""
+    if text.isalnum() and text.isascii():
+        return True
+    if text.startswith(("http://", "https://")) and not _MARKUP.search(opening):
+        return True
+    if opening.startswith(("{", "[")):
+        return dumps(text)[1:-1] == text
+    if _MARKUP.search(opening):
+        return bool(text) and not _CHANGED_BY_MARKUP.search(text)
+    return not opening.startswith(("http", "/")) or bool(_SAFE_IN_A_URL.fullmatch(text))
+
+
+def _respelled(value: Json, spelling: JsonObject, ends_the_day: bool = False) -> Json:
+    if not (clock := read_clock(value)):
+        raise UnfitValueError(f"{quoted(value)} was sent where the recording shows a time.")
+    instant, given = clock
+    if ends_the_day:
+        if given.zone.strip() not in ("", "Z", "UTC", "+00:00"):
+            raise UnfitValueError(f"No recorded call shows in which zone the day {quoted(value)} ends.")
+        instant += DAY - SECOND - instant % DAY
+    return Spelling(**spelling).spell(instant)
+
+
+def _duration(span: Json, unit: str) -> int:
+    if not is_integer(span) or not 0 < span * TIME_UNITS[unit] <= _LONGEST_DURATION:
+        raise UnfitValueError(f"No recorded call shows what {quoted(span)} {unit} give.")
+    return int(span * TIME_UNITS[unit])
+
+
+def _spelled(number: Decimal, places: int) -> Json:
+    """Applications round in several ways, so a number that needs it is unknown."""
+    text = f"{number:.{places}f}"
+    return text if Decimal(text) == number else UNKNOWN
+
+
+def _with_places(value: Json, places: int) -> Json:
+    if (number := as_number(value)) is None or (text := _spelled(number, places)) is UNKNOWN:
+        raise UnfitValueError(f"{quoted(value)} is no number of up to {places} places.")
+    return text
+
+
+def _arithmetic(sign: str, left: Json, right: Json, places: int | None = None) -> Json:
+    first, second = as_number(left), as_number(right)
+    if first is None or second is None:
+        return UNKNOWN
+    result = OPERATORS[sign](first, second)
+    return json_number(result) if places is None else _spelled(result, places)
+
+
+def _adjusted(old: Json, amount: Json, sign: int) -> Json:
+    if not is_integer(old) or not is_integer(amount):
+        return UNKNOWN if old is UNKNOWN else ABSENT
+    new = old + sign * amount
+    if new < 0 or amount <= 0:
+        return Doubtful(new, f"No recorded call changes {old} by {sign * amount}, or the like.")
+    return new
+
+
+def _next_revision(last: Json, separator: str) -> Json:
+    if last is ABSENT:
+        return f"1{separator}"
+    parts = split_revision(last)
+    return f"{int(parts[1]) + 1}{separator}" if parts else UNKNOWN
+
+
+def _length(value: Json, unit: str = "") -> Json:
+    if unit and isinstance(value, str):
+        return TEXT_UNITS[unit](value)
+    return len(value) if isinstance(value, list) else 0
+
+
+def _kept_first(old: Json, array: Json) -> Json:
+    if not isinstance(array, list) or not isinstance(old, list):
+        return array
+    return sorted(array, key=lambda element: not any(equal(element, kept) for kept in old))
+
+
+def _extended(old: Json, sent: Json, removes: bool) -> Json:
+    if old is UNKNOWN or isinstance(sent, Blank):
+        return old if sent is ABSENT else UNKNOWN
+    held = old if isinstance(old, list) else []
+    named = sent if isinstance(sent, list) else [sent]
+    if removes:
+        return [element for element in held if not any(equal(element, other) for other in named)]
+    once = distinct([*held, *named])
+    if len(once) < len(held) + len(named):
+        return Doubtful(once, f"The array may or may not hold {quoted(sent)} twice.")
+    return once
+
+
+def _with_entry(old: Json, key: Json, value: Json) -> Json:
+    if old is UNKNOWN or not is_scalar(key) or isinstance(value, Blank):
+        return UNKNOWN
+    return (old if isinstance(old, dict) else {}) | {as_text(key): value}
+
+
+def _on_text(compute: Callable[[str], Json]) -> Callable[[Json], Json]:
+    """Numbers and flags are taken as text. Anything else stays as it is."""
+    return lambda value: compute(as_text(value)) if is_scalar(value) else value
+
+
+def _unless_null(compute: Callable[..., Json]) -> Callable[..., Json]:
+    return lambda value, **options: (
+        value if value is None or isinstance(value, Blank) else compute(value, **options)
+    )
+
+
+def _if_known(compute: Callable[..., Json]) -> Callable[..., Json]:
+    return lambda value, **options: UNKNOWN if value is UNKNOWN else compute(value, **options)
+
+
+TEXT: dict[str, Callable[[str], Json]] = {
+    "as a slug": _slug,
+    "trimmed": str.strip,
+    "in lower case": str.lower,
+    "in upper case": str.upper,
+    "capitalised": str.capitalize,
+    "in title case": str.title,
+    "with single spaces": lambda text: " ".join(text.split()),
+    "without spaces": lambda text: text.replace(" ", ""),
+    "with underscores for spaces": lambda text: text.replace(" ", "_"),
+    "as a slug without accented letters": slug,
+}
+# These only ever come last.
+ENCODINGS: dict[str, Callable[[str], Json]] = {
+    "escaped for HTML": html.escape,
+    "percent-encoded": lambda text: quote(text, safe=""),
+    "in Base64": lambda text: base64.b64encode(text.encode()).decode(),
+    "as its MD5": lambda text: hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
+    "as its SHA-1": lambda text: hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest(),
+    "as its SHA-256": lambda text: hashlib.sha256(text.encode()).hexdigest(),
+}
+FUNCTIONS: dict[str, Function] = {
+    **{name: Function(f"{{0}}, {name}", _on_text(compute)) for name, compute in (TEXT | ENCODINGS).items()},
+    # Texts
+    "piece": Function("the piece of {0} at one end, up to {separator}", _piece),
+    "stripped": Function("{0} without {prefix} before and {suffix} after it", _stripped),
+    "delimited": Function("{0}, delimited by {separator}", _unless_null(_delimited)),
+    "joined": Function("{0}, joined by {separator}", _unless_null(_joined)),
+    "template": Function("the texts {texts} around {all}", _template),
+    # Changes of type
+    "as text": Function("{0}, as text", _on_text(str)),
+    "as a whole number": Function("{0}, as a whole number", _whole_number),
+    "as a number": Function("{0}, as a number", _unless_null(_number)),
+    "as a fraction": Function("{0}", _unless_null(float)),
+    "as a flag": Function("{0}, as a flag", _on_text(_flag)),
+    "with places": Function("{0}, with {places} decimal places", _unless_null(_with_places)),
+    # Times
+    "respelled": Function("{0}, in another spelling", _unless_null(_respelled)),
+    "duration": Function("{0} in {unit}", _unless_null(_duration)),
+    # Numbers and flags
+    **{sign: Function(f"{{0}} {sign} {{1}}", partial(_arithmetic, sign)) for sign in OPERATORS},
+    "adjusted": Function("{0}, plus {sign} times {1}", _adjusted),
+    "incremented": Function("one more than {0}", lambda old: old + 1 if is_integer(old) else UNKNOWN),
+    "next revision": Function("the revision number after {0}", _next_revision),
+    "negated": Function("the opposite of {0}", lambda flag: not flag if isinstance(flag, bool) else UNKNOWN),
+    "is empty": Function("{0} is empty", _if_known(is_empty)),
+    # Arrays and objects
+    "length": Function("the length of {0}", _if_known(_length)),
+    "first": Function(
+        "the first of {0}", _if_known(lambda array: array[0] if isinstance(array, list) and array else None)
+    ),
+    "sorted": Function(
+        "{0}, sorted", lambda array: sorted(array, key=sorting_key) if isinstance(array, list) else array
+    ),
+    "kept first": Function("{1}, with the values of {0} first", _kept_first),
+    "appended": Function(
+        "{0}, and then {1}",
+        partial(_extended, removes=False),
+        lambda seen, _: seen[-1] if isinstance(seen, list) and seen else ABSENT,
+    ),
+    "without": Function("{0}, without {1}", partial(_extended, removes=True)),
+    "merged": Function(
+        "{1}, laid over {0}", lambda old, sent: old if old is UNKNOWN or sent is ABSENT else merged(old, sent)
+    ),
+    "with entry": Function(
+        "{0}, where {1} has {2}",
+        _with_entry,
+        lambda seen, _, key: pointers.get(seen, pointers.child("", as_text(key))),
+    ),
+}

@@ -1,0 +1,164 @@
+"""What an expression can read: the call, the row, and the element in hand."""
+
+from dataclasses import dataclass
+
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, quoted
+
+
+@dataclass(frozen=True)
+class Constant(Expression):
+    """A value that is always the same.
+
+    Example: every new board has `"likes": 0`.
+    """
+
+    value: Json
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        return self.value
+
+    def constant(self) -> Json:
+        return self.value
+
+    def fixed(self) -> tuple[Json, ...]:
+        return (self.value,)
+
+    def describe(self) -> str:
+        return quoted(self.value)
+
+
+@dataclass(frozen=True)
+class Sent(Expression):
+    """A member of the request body."""
+
+    pointer: str
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        return pointers.get(scene.body, self.pointer)
+
+    def members_read(self) -> tuple[str, ...]:
+        return (self.pointer,)
+
+    def describe(self) -> str:
+        return f"the sent {quoted(self.pointer)}" if self.pointer else "the body"
+
+
+@dataclass(frozen=True)
+class PathValue(Expression):
+    """A parameter of the path, decoded."""
+
+    parameter: str
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        return scene.parameters.get(self.parameter, ABSENT)
+
+    def describe(self) -> str:
+        return f"the path's {self.parameter}"
+
+
+@dataclass(frozen=True)
+class QueryValue(Expression):
+    """A parameter of the query."""
+
+    parameter: str
+    default: Json = ABSENT
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        return next((value for name, value in scene.call.query if name == self.parameter), self.default)
+
+    def describe(self) -> str:
+        return f"the query's {quoted(self.parameter)}"
+
+
+@dataclass(frozen=True)
+class Field(Expression):
+    """A value of the row, as the call has left it so far."""
+
+    pointer: str
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        return scene.value(scene.row, self.pointer) if scene.row else ABSENT
+
+    def cells_read(self) -> tuple[str, ...]:
+        return (pointers.head(self.pointer),)
+
+    def describe(self) -> str:
+        return f"the field {quoted(self.pointer)}"
+
+
+@dataclass(frozen=True)
+class OwnId(Expression):
+    """The id of the row, whichever field holds it."""
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        assert scene.row
+        return pointers.get(scene.row.cells, scene.schema.types[scene.row.type].address[-1])
+
+    def describe(self) -> str:
+        return "the id"
+
+
+@dataclass(frozen=True)
+class Element(Expression):
+    """A part of the array element in hand."""
+
+    pointer: str = ""
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        return pointers.get(scene.element, self.pointer)
+
+    def describe(self) -> str:
+        return f"its {quoted(self.pointer)}" if self.pointer else "itself"
+
+
+@dataclass(frozen=True)
+class Keep(Expression):
+    """A value of the row, as the call found it.
+
+    Example: `PATCH {"title": "B"}` leaves `"author": "Ann"`.
+    """
+
+    pointer: str
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        return scene.held_before(self.pointer)
+
+    def describe(self) -> str:
+        return "what it was"
+
+
+@dataclass(frozen=True)
+class Stored(Expression):
+    """As a formula: what the row's own cell holds, with a default for rows that no answer showed it of.
+
+    Example: three entities were read singly, and each has `"locked": false`, which lists leave out.
+    """
+
+    stores = True
+
+    cell: str
+    default: Expression
+    may_follow: bool = False  # whether the application may show the default whatever the cell holds
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        assert scene.row
+        kept = scene.row.cells.get(self.cell, ABSENT)
+        if kept is UNKNOWN or (self.may_follow and kept is ABSENT):
+            return self.default.evaluate(scene)
+        if self.may_follow and not equal(kept, self.default.evaluate(scene)):
+            source = self.default.describe()
+            scene.assume(
+                "unknown-value", f"The recording does not show whether {quoted(self.cell)} follows {source}."
+            )
+        return kept
+
+    def doubt(self) -> str | None:
+        if not self.may_follow:
+            return None
+        return f"{quoted(self.cell)} may follow {self.default.describe()}, or keep its first value."
+
+    def describe(self) -> str:
+        return f"{self.default.describe()} where it was not shown"

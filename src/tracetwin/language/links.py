@@ -1,0 +1,96 @@
+"""Reading and rewriting the place where a row names another."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from tracetwin.core.conditions import Condition
+from tracetwin.core.scene import Scene
+from tracetwin.core.schema import Reference, Schema
+from tracetwin.core.state import Row, State
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_scalar
+
+
+def id_member(reference: Reference) -> str:
+    """The member that holds the id, if the reference is an embedded object."""
+    inside = [step for step in pointers.steps(reference.pointers[-1])[1:] if step != "*"]
+    return inside[0] if len(inside) == 1 else ""
+
+
+def copies_in(value: Json) -> list[JsonObject]:
+    return [copy for copy in (value if isinstance(value, list) else [value]) if isinstance(copy, dict)]
+
+
+def source_of(state: State, reference: Reference, row: Row, copy: JsonObject) -> Row | None:
+    """The entity that one of a row's embedded objects shows."""
+    scope = [as_text(pointers.get(row.cells, pointer)) for pointer in reference.pointers[:-1]]
+    address = [*scope, as_text(copy.get(id_member(reference)))]
+    return next(iter(state.tables[reference.target].find(reference.target_pointers, address)), None)
+
+
+def id_of(reference: Reference, target: Row) -> Json:
+    """The value by which others name a row."""
+    return pointers.get(target.cells, reference.target_pointers[-1])
+
+
+def named_ids(reference: Reference, cells: JsonObject) -> list[str]:
+    return [as_text(id) for id in pointers.gather(cells, reference.pointers[-1]) if id is not None]
+
+
+def relinked(reference: Reference, row: Row, id: Json, change: Callable[[Json], Json]) -> Row:
+    """A row with its link to an id changed. A link is the id, or the object around it; ABSENT drops it."""
+    member, held = id_member(reference), row.cells[reference.cell]
+
+    def changed(link: Json) -> Json:
+        named = link.get(member) if isinstance(link, dict) else link
+        return change(link) if as_text(named) == as_text(id) else link
+
+    if isinstance(held, list):
+        held = [link for link in map(changed, held) if link is not ABSENT]
+    else:
+        held = changed(held)
+    return replace(row, cells=pointers.put(row.cells, pointers.child("", reference.cell), held))
+
+
+def is_contained(schema: Schema, reference: Reference) -> bool:
+    """Whether an entity lies under what it refers to, or has that as a part of its address."""
+    return reference.by_path or reference.pointers[-1] in schema.types[reference.type].scope
+
+
+def tree_references(schema: Schema, type: str) -> list[Reference]:
+    """Those by which an entity names its one parent, of its own type."""
+    return [each for each in schema.references_from(type) if each.target == type and not each.many]
+
+
+def knows_referrers(scene: Scene, reference: Reference, row: Row) -> bool:
+    """Whether the state holds every entity that refers to a row."""
+    tables = scene.state.tables
+    if not scene.knows_members(reference.type) or tables[reference.type].has_unknown(reference.pointers):
+        return False
+    if row.key not in tables[row.type].root.rows:
+        return True  # a write made the row, so writes made whatever refers to it
+    values = (as_text(pointers.get(row.cells, pointer)) for pointer in reference.target_pointers)
+    conditions = [Condition(at, "in", (v,)) for at, v in zip(reference.pointers, values, strict=True)]
+    return scene.schema.types[reference.type].coverage.includes(conditions)
+
+
+def address_of(scene: Scene) -> str:
+    """The row in hand, as a key for what was recorded of it."""
+    if scene.row is None:
+        return ""
+    address = scene.schema.types[scene.row.type].address
+    return "/".join(as_text(pointers.get(scene.row.cells, pointer)) for pointer in address)
+
+
+def related_rows(scene: Scene, reference: Reference, *, upward: bool) -> list[Row]:
+    """What the call's target refers to, or what refers to it, as the call found it or has left it."""
+    follow = scene.referents if upward else scene.referrers
+    found = (each for row in (scene.before, scene.row) if row for each in follow(reference, row))
+    return list({row.key: row for row in found}.values())
+
+
+def sort_key(value: Json, by_code_point: bool = False) -> tuple[bool, Any]:
+    if isinstance(value, str):
+        return True, value if by_code_point else value.lower()
+    return False, value if is_scalar(value) else 0

@@ -1,0 +1,122 @@
+"""Nodes that twins of format 1 may hold. Each served one application, and the learner proposes none."""
+
+import base64
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene
+from tracetwin.core.schema import Reference
+from tracetwin.language.links import knows_referrers
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty, is_scalar, quoted
+
+_ALGORITHMS: dict[str, Callable[[bytes], bytes]] = {
+    "MD5": lambda data: hashlib.md5(data, usedforsecurity=False).digest(),
+    "SHA-1": lambda data: hashlib.sha1(data, usedforsecurity=False).digest(),
+    "SHA-256": lambda data: hashlib.sha256(data).digest(),
+    "BLAKE2b-256": lambda data: hashlib.blake2b(data, digest_size=32).digest(),
+}
+
+
+@dataclass(frozen=True)
+class Digest(Expression):
+    """A field is the digest of several others, joined.
+
+    Example: `"hash"` is the SHA-256 of the name, the description and each label, in Base64.
+    """
+
+    algorithm: str
+    in_base64: bool
+    cells: tuple[str, ...]
+    separator: str
+    silent: tuple[str, ...]  # the cells that were always empty
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        assert scene.row
+        values = [scene.field(scene.row, cell) for cell in self.cells]
+        others = [scene.field(scene.row, cell) for cell in self.silent]
+        if any(_texts(value) is None for value in values) or UNKNOWN in others:
+            return UNKNOWN
+        return self._of(values) if all(map(is_empty, others)) else UNKNOWN
+
+    def _of(self, values: list[Json]) -> str:
+        joined = self.separator.join(text for value in values for text in _texts(value) or ())
+        digest = _ALGORITHMS[self.algorithm](joined.encode())
+        return base64.b64encode(digest).decode() if self.in_base64 else digest.hex()
+
+    def cells_read(self) -> tuple[str, ...]:
+        return self.cells
+
+    def describe(self) -> str:
+        return f"the {self.algorithm} of {', '.join(self.cells)}"
+
+
+def _texts(value: Json) -> list[str] | None:
+    """What a value adds to the input. A map adds its keys and values, in the order of the keys."""
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, dict) and all(isinstance(each, str) for each in value.values()):
+        return [text for pair in sorted(value.items()) for text in pair]
+    return [] if value is None else None
+
+
+@dataclass(frozen=True)
+class Tally(Expression):
+    """A number counts an entity's links, though only some entities' links were read.
+
+    Example: each crew shows `member_count`, and it fits the two crews whose members were listed.
+    """
+
+    stores = True
+
+    cell: str
+    links: Reference
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        assert scene.row
+        if isinstance(links := scene.row.cells.get(self.links.cell), list):
+            return len(links)
+        recorded, targets = scene.row.cells.get(self.cell, UNKNOWN), scene.state.tables[self.links.target]
+        changed = targets.keys_that_may_differ(targets.root)
+        may_have_lost_one = any(key in targets.root.rows and key not in targets.rows for key in changed)
+        return UNKNOWN if recorded and may_have_lost_one else recorded
+
+    def cells_read(self) -> tuple[str, ...]:
+        return (self.links.cell,)
+
+    def describe(self) -> str:
+        return f"the number of its {quoted(self.links.cell)}, or as recorded where those are not known"
+
+
+@dataclass(frozen=True)
+class Message(Expression):
+    """A message, with values put in as they are."""
+
+    parts: tuple[Expression, ...]
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        values = [part.evaluate(scene) for part in self.parts]
+        return "".join(map(as_text, values)) if all(map(is_scalar, values)) else UNKNOWN
+
+    def describe(self) -> str:
+        return " + ".join(part.describe() for part in self.parts)
+
+
+@dataclass(frozen=True)
+class Roster(Expression):
+    """The entities that refer to this one, each in the same words."""
+
+    reference: Reference
+    entry: Expression
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        assert scene.row
+        entries = [
+            self.entry.evaluate(scene.about(row)) for row in scene.referrers(self.reference, scene.row)
+        ]
+        known = knows_referrers(scene, self.reference, scene.row) and UNKNOWN not in entries
+        return ", ".join(entries) if known else UNKNOWN
+
+    def describe(self) -> str:
+        return f"for each of its {self.reference.type}, {self.entry.describe()}"

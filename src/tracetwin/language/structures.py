@@ -1,0 +1,98 @@
+"""Objects and arrays, built from their parts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from tracetwin.core.parts import Expression, Part, parts_of
+from tracetwin.core.scene import Scene
+from tracetwin.language.inputs import Element
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, quoted
+
+
+@dataclass(frozen=True)
+class Object(Expression):
+    """Each member of an object has a rule of its own.
+
+    Example: `"audit": {"touchedAt": "…", "channel": "api"}` is a clock and a constant.
+    """
+
+    members: dict[str, Expression]
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        shown = seen if isinstance(seen, dict) else {}
+        result = {}
+        for name, expression in self.members.items():
+            value = expression.evaluate(scene, shown.get(name, ABSENT))
+            if value is UNKNOWN:
+                return UNKNOWN
+            if value is not ABSENT:
+                result[name] = value
+        return result
+
+    def describe(self) -> str:
+        return (
+            "{" + "; ".join(f"{quoted(name)}: {each.describe()}" for name, each in self.members.items()) + "}"
+        )
+
+
+@dataclass(frozen=True)
+class Array(Expression):
+    """Each element of an array of fixed length has a rule of its own.
+
+    Example: `"self": [{"href": "/posts/12"}]` holds a template.
+    """
+
+    elements: tuple[Expression, ...]
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        fits = isinstance(seen, list) and len(seen) == len(self.elements)
+        values = [each.evaluate(scene, seen[n] if fits else ABSENT) for n, each in enumerate(self.elements)]
+        return (
+            UNKNOWN if any(value is UNKNOWN for value in values) else [v for v in values if v is not ABSENT]
+        )
+
+    def describe(self) -> str:
+        return "[" + "; ".join(element.describe() for element in self.elements) + "]"
+
+
+@dataclass(frozen=True)
+class Each(Expression):
+    """An array is made from another, element by element.
+
+    Example: `"tags": [4, 1]` is stored as `[{"id": 4}, {"id": 1}]`.
+    """
+
+    source: Expression
+    element: Expression
+    empty: Json = ABSENT  # what stands for no elements, if not an empty array
+
+    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+        array = self.source.evaluate(scene)
+        if not isinstance(array, list):
+            return array
+        fits = isinstance(seen, list) and len(seen) == len(array)
+        values = [
+            self.element.evaluate(replace(scene, element=element), seen[index] if fits else ABSENT)
+            for index, element in enumerate(array)
+        ]
+        if any(value is UNKNOWN or value is ABSENT for value in values):
+            return UNKNOWN
+        return values if values or self.empty is ABSENT else self.empty
+
+    def describe(self) -> str:
+        return f"for each of {self.source.describe()}, {self.element.describe()}"
+
+
+def reads_the_element(expression: Expression) -> bool:
+    return any(isinstance(part, Element) for part in parts_of(expression))
+
+
+def places_read(parts: Iterable[Part]) -> set[str]:
+    """The pointers of the body that some parts read, with `*` where they read an array element by element."""
+    parts = list(parts)
+    read = {pointer for part in parts for pointer in part.members_read()}
+    for loop in (part for part in parts if isinstance(part, Each)):
+        for array in loop.source.members_read():
+            inner = (part.pointer for part in parts_of(loop.element) if isinstance(part, Element))
+            read = read - {array} | {f"{array}/*{pointer}" for pointer in inner}
+    return read

@@ -1,0 +1,32 @@
+"""What a write does beyond its own entity, and the guards that keep references whole."""
+
+from dataclasses import replace
+
+from tracetwin.core.evidence import Lesson
+from tracetwin.core.parts import Effect
+from tracetwin.language.effects import Forget
+from tracetwin.learn.synthesis.effects import children, deletes, references, related
+from tracetwin.learn.synthesis.explain import guesses
+
+_PROPOSERS = (
+    related.touches,
+    deletes.dependents,
+    references.renames,
+    references.mirrors,
+    children.spawns,
+    related.strides,
+    related.other_changes,
+)
+
+
+def side_effects(lesson: Lesson) -> list[Effect]:
+    """The effects on other entities. Each is proposed for the changes that the earlier ones leave."""
+    effects: list[Effect] = []
+    drifts = lesson.drifts
+    for propose in _PROPOSERS:
+        for effect in guesses(propose(replace(lesson, drifts=drifts))):
+            # The entities related to a deleted one must change while they still refer to it.
+            comes_first = propose is related.other_changes and lesson.operation.kind == "delete"
+            effects.insert(0 if comes_first else len(effects), effect)
+            drifts = [drift for drift in drifts if (drift.type, drift.cell) not in effect.accounts_for()]
+    return effects + [Forget(*place) for place in dict.fromkeys((drift.type, drift.cell) for drift in drifts)]

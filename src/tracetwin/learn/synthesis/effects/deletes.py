@@ -1,0 +1,245 @@
+"""What a capture shows to become of the entities that refer to one that is deleted."""
+
+from collections.abc import Iterator
+
+from tracetwin.core.evidence import Case, Lesson
+from tracetwin.core.operation import Reply
+from tracetwin.core.parts import Effect, Guard
+from tracetwin.core.scene import Scene
+from tracetwin.core.schema import Reference, Schema
+from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.language.aggregates import aggregates_in, counts_descendants, tracks_depth
+from tracetwin.language.deletes import Dependents, Farewell, Fate, Moment, OnDelete, Restrict
+from tracetwin.language.effects import ForEach
+from tracetwin.language.embeds import lookup_of, spellings
+from tracetwin.language.links import id_of, is_contained, named_ids, tree_references
+from tracetwin.learn import lexicon
+from tracetwin.learn.synthesis.effects.references import empty_links
+from tracetwin.learn.synthesis.effects.related import moved_clocks, next_shown
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, equal, is_scalar
+from tracetwin.values.text import singular, stems, token_spans, words
+
+# These say that the caller, or the call, is at fault. They say nothing of the entity.
+_OTHER_REASONS = frozenset({401, 404, 405, 410, 412, 428, 429})
+
+
+def dependents(lesson: Lesson) -> Iterator[Effect]:
+    if lesson.operation.kind == "delete" and (fates := learn_fates(lesson)):
+        yield Dependents(fates, _farewell(lesson), _touches(lesson, fates))
+
+
+def restrictions(lesson: Lesson) -> Iterator[Guard]:
+    """The application's own error, while others refer to the entity."""
+    if lesson.operation.kind != "delete":
+        return
+    alike = [each for each in lesson.siblings if each.operation.kind == "delete" and each.type == lesson.type]
+    for fate in learn_fates(lesson):
+        if fate.outcome == "restrict" and fate.recorded and fate.reference.target == lesson.type.name:
+            for teacher in (lesson, *alike):
+                if cases := [c for c in teacher.rejections if fate.reference in blocked_by(teacher, c)]:
+                    # A bulk route may word its error otherwise.
+                    reply = None if lesson.operation.bulk else _error(teacher, fate.reference, cases)
+                    yield Restrict(fate.reference, cases[0].exchange.answer.status, reply)
+                    break
+
+
+def learn_fates(lesson: Lesson) -> tuple[Fate, ...]:
+    """One for each reference that a delete may reach, from the evidence of all deletes."""
+    deletes = [each for each in lesson.siblings if each.operation.kind == "delete"]
+    shown = {reference: _shown(reference, deletes) for reference in lesson.schema.references}
+    # A route's own calls outrank those of its siblings: `?force=true` may cascade where others restrict.
+    for reference in lesson.schema.references_to(lesson.type.name):
+        shown[reference] = _shown(reference, [lesson]) or shown[reference]
+    fates, reached = [], [lesson.type.name]
+    for type in reached:
+        for reference in lesson.schema.references_to(type):
+            fates.append(fate := _fate(lesson, reference, shown))
+            if fate.outcome == "cascade" and reference.type not in reached:
+                reached.append(reference.type)
+    return tuple(fates)
+
+
+def blocked_by(lesson: Lesson, case: Case) -> list[Reference]:
+    """The references that may be why a delete was turned down."""
+    row = case.scene.before
+    if row is None or case.exchange.answer.status in _OTHER_REASONS:
+        return []
+    held = [each for each in lesson.schema.references_to(row.type) if case.scene.referrers(each, row)]
+    return [each for each in held if not any(_referrers(each, passed) for passed in lesson.cases)]
+
+
+def _fate(lesson: Lesson, reference: Reference, shown: dict[Reference, set[OnDelete]]) -> Fate:
+    empties = empty_links(lesson.history, reference)
+    cleared = ABSENT if reference.many else empties[-1] if empties else None
+    outcomes = shown[reference]
+    if not outcomes and _are_search_hits(lesson, reference.type):
+        outcomes = {"cascade"}
+    kinds = {each: (is_contained(lesson.schema, each), each.many) for each in shown}
+    if not outcomes and any(kinds[reference]):
+        # Containment works alike throughout an application, and so do arrays of links.
+        outcomes = {
+            each for other, seen in shown.items() if kinds[other] == kinds[reference] for each in seen
+        }
+        outcomes = outcomes if "restrict" not in outcomes else set()
+    if len(outcomes) == 1:
+        return Fate(reference, min(outcomes), True, cleared)
+    needs_one = (
+        reference.many and not empties and len(lesson.history.rows[reference.type]) > lexicon.FEW_ENTITIES
+    )
+    return Fate(reference, _convention(lesson.schema, reference, empties, shown), False, cleared, needs_one)
+
+
+def _are_search_hits(lesson: Lesson, type: str) -> bool:
+    """What only a search shows, and no write makes, is drawn from other entities and goes with them."""
+    last = lesson.schema.types[type].collection_template.rstrip("/").rpartition("/")[2]
+    return "search" in stems(last) and all(each.operation.type != type for each in lesson.siblings)
+
+
+def _convention(
+    schema: Schema, reference: Reference, empties: list[Json], shown: dict[Reference, set[OnDelete]]
+) -> OnDelete:
+    if is_contained(schema, reference):
+        return "cascade"
+    if (view := lookup_of(schema, reference)) and view.is_bare:
+        return "dangle"  # a store of free-form records keeps a link as it was sent
+    if reference.many or 0 in empties:
+        return "clear"  # no foreign key can hold a 0, so the application itself tidies up
+    if schema.types[reference.type].id_field is None:
+        return "clear" if empties else "restrict"  # a document is never deleted
+    if reference.type == reference.target and "parent" in stems(reference.cell):
+        # An application that tracks depths, or counts over descendants, treats a subtree as one thing.
+        type = schema.types[reference.type]
+        return "cascade" if tracks_depth(type) or counts_descendants(type) else "restrict"
+    habits = {each for other, seen in shown.items() if not (other.many or other.by_path) for each in seen}
+    protective = any("restrict" in seen for seen in shown.values())
+    if not empties:
+        return "restrict" if protective else "cascade"
+    # What is filed under a node of a tree outlives it.
+    is_filed = bool(tree_references(schema, reference.target))
+    return "restrict" if protective and "clear" not in habits and not is_filed else "clear"
+
+
+def _shown(reference: Reference, deletes: list[Lesson]) -> set[OnDelete]:
+    outcomes: set[OnDelete] = set()
+    for lesson in deletes:
+        if any(reference in _likeliest(lesson, case) for case in lesson.rejections):
+            outcomes.add("restrict")
+        for case in (each for each in lesson.cases[: lexicon.SAMPLE] if each.scene.before):
+            gone = _gone_with(lesson, case)
+            for row in [each for each in gone.values() if each.type == reference.target][: lexicon.SAMPLE]:
+                outcomes.update(_aftermath(lesson, reference, case, row, gone))
+    return outcomes
+
+
+def _likeliest(lesson: Lesson, case: Case) -> list[Reference]:
+    """Of several references that were in the way, the one that the error names. Else none is sure."""
+    held = blocked_by(lesson, case)
+    error = str(case.exchange.answer.body).lower()
+    if len({each.type for each in held}) > 1:
+        return [each for each in held if each.type.lower().removesuffix("s") in error]
+    return held
+
+
+def _gone_with(lesson: Lesson, case: Case) -> dict[int, Row]:
+    """The target of a delete, and those of its dependents, near or far, that vanished at that time."""
+    assert case.scene.before
+    vanished = {
+        drift.key
+        for drift in lesson.history.drifts
+        if drift.cell == MEMBERSHIP and drift.old and case.exchange.ordinal in drift.suspects
+    }
+    gone = [case.scene.before]
+    for row in gone if vanished else ():
+        for reference in lesson.schema.references_to(row.type):
+            dependents = [each for each in case.scene.referrers(reference, row) if each.key in vanished]
+            vanished.difference_update(each.key for each in dependents)
+            gone += dependents
+    return {row.key: row for row in gone}
+
+
+def _aftermath(
+    lesson: Lesson, reference: Reference, case: Case, deleted: Row, gone: dict[int, Row]
+) -> Iterator[OnDelete]:
+    if is_contained(lesson.schema, reference) and _was_born_with_children(lesson, reference, deleted):
+        yield "cascade"
+    for row in case.scene.referrers(reference, deleted)[: lexicon.SAMPLE]:
+        if row.key == deleted.key:
+            continue  # an entity that names itself shows nothing of what becomes of others
+        if row.key in gone or reference.by_path:
+            yield "cascade"
+            continue
+        for spelling in spellings(lesson.schema, reference):
+            value = next_shown(lesson.history, row, spelling.cell, case.exchange.ordinal)
+            if value is UNKNOWN:
+                continue
+            if as_text(id_of(reference, deleted)) in named_ids(spelling, {spelling.cell: value}):
+                yield "dangle"
+            elif reference.many or not value:
+                yield "clear"
+
+
+def _was_born_with_children(lesson: Lesson, reference: Reference, row: Row) -> bool:
+    """A default child was there when its parent was deleted, even if no read showed that one."""
+    return any(
+        any(case.after and case.after.key == row.key for case in sibling.cases)
+        and any(
+            (each.type, each.cell, each.new) == (reference.type, MEMBERSHIP, True) for each in sibling.drifts
+        )
+        for sibling in lesson.siblings
+        if sibling.operation.kind == "create"
+    )
+
+
+def _referrers(reference: Reference, case: Case) -> list[Row]:
+    return case.scene.referrers(reference, case.scene.before) if case.scene.before else []
+
+
+def _farewell(lesson: Lesson) -> Farewell:
+    summaries = {cell for cell, formula in lesson.type.formulas.items() if aggregates_in(formula)}
+    cells: set[str] = set()
+    moments: set[Moment] = set()
+    for case in lesson.cases:
+        row, ordinal = case.scene.before, case.exchange.ordinal
+        for sighting in lesson.history.sightings.get(ordinal, ()):
+            if row is None or sighting.key != row.key:
+                continue
+            for cell in summaries & sighting.cells.keys():
+                cells.add(cell)
+                if not equal(sighting.cells[cell], case.scene.field(row, cell)):
+                    moments.add("after")
+                elif _has_dependents(case.scene, row):
+                    moments.add("before")
+    # A counter of one state can be the same at both moments, so one that moved decides.
+    return Farewell(tuple(sorted(cells)), min(moments, default=None))
+
+
+def _has_dependents(scene: Scene, row: Row) -> bool:
+    return any(scene.referrers(reference, row) for reference in scene.schema.references_to(row.type))
+
+
+def _touches(lesson: Lesson, fates: tuple[Fate, ...]) -> tuple[ForEach, ...]:
+    found = {}
+    for reference in (fate.reference for fate in fates if fate.outcome == "clear" and fate.recorded):
+        for drift, _, clock in moved_clocks(lesson, reference, upward=False):
+            found[reference, drift.cell] = ForEach(reference, False, {drift.cell: clock})
+    return tuple(found.values())
+
+
+def _error(lesson: Lesson, reference: Reference, cases: list[Case]) -> Reply | None:
+    """The application's error. None if it counts or names the dependents, which differ by call."""
+    for case in cases:
+        rows = _referrers(reference, case)
+        names = [value for row in rows for cell, value in row.cells.items() if cell.lower() in lexicon.LABEL]
+        marks = [as_text(mark) for mark in (len(rows), *names) if is_scalar(mark) and mark not in ("", 1)]
+        texts = [as_text(leaf) for _, leaf in pointers.leaves(case.exchange.answer.body)]
+        counts_one = len(rows) == 1 and any(_counts_one(text, reference) for text in texts)
+        if counts_one or any(token_spans(text, mark) for text in texts for mark in marks):
+            return None
+    return lesson.learn_reply(cases)
+
+
+def _counts_one(text: str, reference: Reference) -> bool:
+    """Whether a 1 counts dependents, as in "1 related rack". In "1 error occurred" it does not."""
+    following = (word for _, end in token_spans(text, "1") for word in words(text[end:])[:2])
+    return text == "1" or not (lexicon.DEPENDENT | stems(reference.type)).isdisjoint(map(singular, following))

@@ -1,0 +1,98 @@
+"""What keeps references whole: mirrored links, renames, and guards against dangling."""
+
+from collections.abc import Iterator
+
+from tracetwin.core.evidence import History, Lesson
+from tracetwin.core.parts import Effect, Guard
+from tracetwin.core.scene import Scene
+from tracetwin.core.schema import Reference
+from tracetwin.language.follow import changes_links
+from tracetwin.language.integrity import Mirror, NoDangling, OnlyWhileEmpty, Rename, linked_rows
+from tracetwin.language.links import id_member, id_of, named_ids
+from tracetwin.learn import lexicon
+from tracetwin.learn.synthesis.effects.related import next_shown
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty
+from tracetwin.values.text import stems
+
+
+def mirrors(lesson: Lesson) -> Iterator[Effect]:
+    schema, scene = lesson.schema, lesson.history.scene(lesson.schema, 0)
+    for near in schema.references_from(lesson.type.name):
+        if near.by_path or near.cell not in lesson.assignments or lesson.operation.kind == "delete":
+            continue
+        for far in schema.references_from(near.target):
+            formula = schema.types[far.type].formulas.get(far.cell)
+            is_kept = formula.stores if formula else not id_member(far) and not far.by_path
+            if far.target == near.type and far != near and is_kept and _are_mirrored(scene, near, far):
+                empties = empty_links(lesson.history, far)
+                yield Mirror(near, far, empties[-1] if empties else [] if far.many else None)
+
+
+def renames(lesson: Lesson) -> Iterator[Effect]:
+    if lesson.operation.kind != "update":
+        return
+    updates = [
+        each for each in lesson.siblings if each.operation.kind == "update" and each.type == lesson.type
+    ]
+    # An update may come to accept a name that no recorded call sent, though hardly an id.
+    references = [
+        each
+        for each in lesson.schema.references_to(lesson.type.name)
+        if pointers.head(each.target_pointers[-1]) in lesson.assignments
+        or pointers.last_name(each.target_pointers[-1]).lower() not in lexicon.FIXED_ID
+    ]
+    if references:
+        shown = {each: {seen for update in updates for seen in _follows(update, each)} for each in references}
+        yield Rename(
+            tuple(each for each in references if shown[each] == {True}),
+            tuple(each for each in references if shown[each] == {False}),
+        )
+
+
+def no_dangling(lesson: Lesson) -> Iterator[Guard]:
+    for reference in lesson.schema.references_from(lesson.type.name):
+        is_set = reference.cell in lesson.assignments and lesson.operation.kind != "delete"
+        if is_set and not reference.by_path:
+            yield NoDangling(reference)
+
+
+def only_while_empty(lesson: Lesson) -> Iterator[Guard]:
+    if lesson.operation.kind != "update" or lesson.route.method != "POST":
+        return
+    last_segment = lesson.route.template.rstrip("/").rpartition("/")[2]
+    for cell, rule in lesson.assignments.items():
+        filled = any(case.after and isinstance(case.after.cells.get(cell), list) for case in lesson.cases)
+        settled = changes_links(rule)
+        if filled and not settled and stems(cell) == stems(last_segment):
+            yield OnlyWhileEmpty(cell)
+
+
+def empty_links(history: History, reference: Reference) -> list[Json]:
+    """The values by which entities were seen to refer to nothing."""
+    held = [row.cells.get(reference.cell, ABSENT) for row in history.rows[reference.type]]
+    held += [
+        each.new for each in history.drifts if (each.type, each.cell) == (reference.type, reference.cell)
+    ]
+    return [value for value in held if value is not UNKNOWN and (is_empty(value) or value == 0)]
+
+
+def _are_mirrored(scene: Scene, one: Reference, other: Reference) -> bool:
+    """Whether each link of either, where its other end is known, has its counterpart. One at least must."""
+    answered = []
+    for there, back in ((one, other), (other, one)):
+        for row in [*scene.state.tables[there.type]][: lexicon.SAMPLE]:
+            ends = (end for end in scene.referents(there, row) if end.cells.get(back.cell) is not UNKNOWN)
+            answered += [row.key in linked_rows(scene, back, end) for end in ends]
+    return bool(answered) and all(answered)
+
+
+def _follows(lesson: Lesson, reference: Reference) -> Iterator[bool]:
+    """For each referrer that was read after a rename, whether it had the new name."""
+    for case in lesson.cases:
+        old, new = case.scene.before, case.after
+        if old and new and id_of(reference, old) != id_of(reference, new):
+            for row in case.scene.referrers(reference, old)[:20]:
+                value = next_shown(lesson.history, row, reference.cell, case.exchange.ordinal)
+                if value is not UNKNOWN:
+                    yield as_text(id_of(reference, new)) in named_ids(reference, {reference.cell: value})

@@ -1,0 +1,201 @@
+"""Changes to the entities that a write's target refers to, or that refer to it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate, islice, pairwise
+
+from tracetwin.core.evidence import Case, Drift, Example, History, Lesson
+from tracetwin.core.parts import Effect, parts_of
+from tracetwin.core.schema import Reference
+from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.language.doubts import Unknown
+from tracetwin.language.effects import ForEach, Stride, about_related, changed_cells
+from tracetwin.language.generated import Clock, shared_counter_names
+from tracetwin.language.inputs import Keep
+from tracetwin.language.links import related_rows
+from tracetwin.learn import lexicon
+from tracetwin.learn.synthesis.expressions.generated import counter_readings
+from tracetwin.values import pointers
+from tracetwin.values.clocks import SECOND, instant_of, read_clock
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal
+
+
+def touches(lesson: Lesson) -> Iterator[Effect]:
+    """A write moves a clock of the entity that its target refers to."""
+    # A clock that counts seconds hides a touch that follows another closely, so siblings testify too.
+    witnesses = [lesson, *lesson.of_the_same_type]
+    for reference in _one_per_target(lesson.schema.references_from(lesson.type.name)):
+        moved = {drift.cell: drift.new for witness in witnesses for drift, _ in _touches(witness, reference)}
+        for cell, value in (_kept_up(lesson, reference) | moved).items():
+            if clock := read_clock(value):
+                yield from _touch(lesson, ForEach(reference, True, {cell: Clock(clock[1])}), cell)
+
+
+def other_changes(lesson: Lesson) -> Iterator[Effect]:
+    """A cell that changed only on related entities is explained as an update of those, or is unknown."""
+    groups: dict[tuple[str, str], list[Drift]] = {}
+    for drift in lesson.drifts:
+        if drift.cell != MEMBERSHIP:
+            groups.setdefault((drift.type, drift.cell), []).append(drift)
+    schema, own = lesson.schema, lesson.type.name
+    for (type, cell), drifts in groups.items():
+        ways = [ForEach(reference, True, {}) for reference in schema.references_from(own)]
+        ways += [ForEach(reference, False, {}) for reference in schema.references_to(own)]
+        for way in islice((way for way in ways if way.type == type and _reaches(lesson, way, drifts)), 1):
+            pointer = pointers.child("", cell)
+            rule = lesson.explain("update", pointer, _examples(lesson, way, cell), schema.types[type])
+            is_sure = rule and rule != Keep(pointer) and not any(part.doubt() for part in parts_of(rule))
+            yield replace(way, cells={cell: rule if rule and is_sure else Unknown(pointer)})
+
+
+def strides(lesson: Lesson) -> Iterator[Effect]:
+    """A write moves the application's counter by more than one, or not at all."""
+    shared = lesson.siblings[0].memo if lesson.siblings else {}
+    if "strides" not in shared:
+        names = shared_counter_names([sibling.operation for sibling in lesson.siblings])
+        shared["strides"] = _strides(lesson.history, counter_readings(lesson.history, names)) if names else {}
+    known = shared["strides"]
+    strides = [known[case.exchange.ordinal] for case in lesson.cases if case.exchange.ordinal in known]
+    # What an application does in the background only adds to a stride.
+    if strides and min(strides) != 1 and not lesson.operation.bulk:
+        yield Stride(min(strides))
+
+
+def moved_clocks(
+    lesson: Lesson, reference: Reference, *, upward: bool
+) -> Iterator[tuple[Drift, Case, Clock]]:
+    """The clocks that moved on, each with a call whose target refers to the clock's entity, or it to that."""
+    cases = {case.exchange.ordinal: case for case in lesson.cases}
+    type = reference.target if upward else reference.type
+    for drift in lesson.drifts:
+        clock = read_clock(drift.new) if drift.type == type else None
+        if clock is None or clock[0] <= (instant_of(drift.old) or 0):
+            continue
+        for case in (cases[ordinal] for ordinal in drift.suspects if ordinal in cases):
+            if any(row.key == drift.key for row in related_rows(case.scene, reference, upward=upward)):
+                yield drift, case, Clock(clock[1])
+
+
+def next_shown(history: History, row: Row, cell: str, ordinal: int) -> Json:
+    """A cell as the first answer after an exchange shows it, unless the row is itself written first."""
+    for later in range(ordinal + 1, len(history.exchanges)):
+        if any(target.key == row.key for target in history.targets.get(later, ())):
+            break
+        for sighting in history.sightings.get(later, ()):
+            if sighting.key == row.key and cell in sighting.cells:
+                return sighting.cells[cell]
+    return UNKNOWN
+
+
+def _touch(lesson: Lesson, touch: ForEach, cell: str) -> Iterator[Effect]:
+    """The touch, unless some call left the clock alone and nothing tells that call from the others."""
+    touching = [case for drift, case in _touches(lesson, touch.reference) if drift.cell == cell]
+    still = [
+        case
+        for case in lesson.cases[: lexicon.SAMPLE]
+        if _left_alone(lesson.history, case, touch.reference, cell)
+    ]
+    is_update = lesson.operation.kind == "update"
+    harmless = {changed for case in still for changed in changed_cells(case.scene)}
+    # With no evidence of its own, an update may well leave alone what a create or a delete touches.
+    if not still and (touching or not is_update):
+        yield touch
+    elif still and is_update and any(not harmless.issuperset(changed_cells(case.scene)) for case in touching):
+        yield replace(touch, harmless=tuple(sorted(harmless)))
+
+
+def _reaches(lesson: Lesson, way: ForEach, drifts: list[Drift]) -> bool:
+    reached = {
+        (case.exchange.ordinal, row.key)
+        for case in lesson.cases
+        for row in related_rows(case.scene, way.reference, upward=way.upward)
+    }
+    return all(any((ordinal, drift.key) in reached for ordinal in drift.suspects) for drift in drifts)
+
+
+def _examples(lesson: Lesson, way: ForEach, cell: str) -> list[Example]:
+    """What each call left in the related rows. Nothing if the calls move the reference."""
+    history, examples = lesson.history, []
+    if lesson.operation.kind == "update" and way.upward and way.reference.cell in lesson.assignments:
+        return []
+    drifts = [drift for drift in history.drifts if (drift.type, drift.cell) == (way.type, cell)]
+    for case in lesson.cases[: lexicon.SAMPLE]:
+        ordinal = case.exchange.ordinal
+        for row in related_rows(case.scene, way.reference, upward=way.upward):
+            blamed = [drift for drift in drifts if drift.key == row.key and ordinal in drift.suspects]
+            if blamed and len(blamed[0].suspects) > 1:
+                continue
+            value = blamed[0].new if blamed else next_shown(history, row, cell, ordinal)
+            examples.append(Example(about_related(case.scene, row), value, ordinal))
+    return examples
+
+
+def _left_alone(history: History, case: Case, reference: Reference, cell: str) -> bool:
+    ordinal = case.exchange.ordinal
+    for row in related_rows(case.scene, reference, upward=True):
+        drifts = [each for each in history.drifts if (each.key, each.cell) == (row.key, cell)]
+        later = [each for each in drifts if each.shown_by >= ordinal]
+        if later and ordinal in later[0].suspects:
+            shown = later[0].new
+        else:
+            shown = later[0].old if later else next_shown(history, row, cell, ordinal)
+        clock = None if shown is UNKNOWN else read_clock(shown)
+        if clock and clock[0] + clock[1].resolution <= case.exchange.started:
+            unmoved = equal(shown, row.cells.get(cell))
+            if unmoved or len(later[0].suspects if later else ()) > 1:
+                return True
+    return False
+
+
+def _one_per_target(references: list[Reference]) -> list[Reference]:
+    """A row that lies under its parent's path may name that parent in a field as well."""
+    parents = {each.target for each in references if each.by_path}
+    return [each for each in references if each.by_path or each.target not in parents]
+
+
+def _touches(lesson: Lesson, reference: Reference) -> Iterator[tuple[Drift, Case]]:
+    """The parents' clocks that moved on to the time of a call."""
+    for drift, case, clock in moved_clocks(lesson, reference, upward=True):
+        if clock.evaluate(case.scene, drift.new) == drift.new:
+            yield drift, case
+
+
+def _kept_up(lesson: Lesson, reference: Reference) -> JsonObject:
+    """The parents' clocks that the first state shows to follow their newest children, each with a value."""
+    if lesson.operation.kind != "create":
+        return {}
+    scene = lesson.history.scene(lesson.schema, 0)
+    verdicts: dict[str, dict[str, Json]] = {}
+    for parent in islice(scene.state.tables[reference.target], lexicon.SAMPLE):
+        children = scene.referrers(reference, parent)
+        newest = max((born for child in children if (born := _birth(child))), default=0)
+        for cell, value in parent.cells.items():
+            if not lexicon.is_creation_time(cell) and newest and (instant := instant_of(value)) is not None:
+                if instant < newest - SECOND:
+                    verdicts.setdefault(cell, {})["behind"] = value
+                elif instant <= newest + SECOND and 0 < _birth(parent) < instant - SECOND:
+                    verdicts.setdefault(cell, {})["level"] = value
+    return {cell: seen["level"] for cell, seen in verdicts.items() if "behind" not in seen}
+
+
+def _birth(row: Row) -> int:
+    return min(
+        (instant_of(value) or 0 for cell, value in row.cells.items() if lexicon.is_creation_time(cell)),
+        default=0,
+    )
+
+
+def _strides(history: History, readings: dict[int, int]) -> dict[int, int]:
+    """How far each write moved the counter, where the next reading shows that."""
+    strides = {}
+    highest = accumulate(readings.values(), max)
+    # A lower number is an old one, which the write left alone.
+    current = [ordinal for ordinal, peak in zip(readings, highest, strict=True) if readings[ordinal] == peak]
+    for one, other in pairwise(current):
+        between, gap = history.writes_between(one, other), readings[other] - readings[one]
+        if history.capture_of(one) == history.capture_of(other) and gap > 0:
+            if not between:
+                strides[one] = gap
+            elif gap == 1:
+                strides |= {one: 1} | dict.fromkeys(between, 0)
+    return strides

@@ -1,0 +1,204 @@
+"""Embedded copies of other entities: which entity each shows, through which view, and in which order."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import factorial, prod
+
+from tracetwin.core.evidence import Example
+from tracetwin.core.parts import Expression
+from tracetwin.core.schema import FACET, Reference, shown_name
+from tracetwin.language.aggregates import Aggregate, Referrers
+from tracetwin.language.embeds import ByMember, CopyOrder, Lookup, Members, OtherView, PerEntity, linked_ids
+from tracetwin.language.inputs import Field, OwnId
+from tracetwin.language.links import address_of, copies_in, id_member, named_ids, sort_key, source_of
+from tracetwin.language.structures import Object
+from tracetwin.learn import lexicon
+from tracetwin.learn.synthesis.expressions.question import Candidate, Question
+from tracetwin.values import pointers
+from tracetwin.values.data import (
+    ABSENT,
+    UNKNOWN,
+    Json,
+    JsonObject,
+    as_text,
+    distinct,
+    equal,
+    frozen,
+    is_empty,
+)
+
+
+def lookups(question: Question) -> Iterator[Candidate]:
+    for reference in () if question.within else question.references:
+        if reference.cell == pointers.head(question.pointer) and id_member(reference):
+            yield from map(Candidate, filter(None, [_lookup(question, reference)]))
+
+
+def other_views(question: Question) -> Iterator[Candidate]:
+    """Some routes show a reference in another form: as ids, or as copies with other members."""
+    if question.within or question.type is None:
+        return
+    cell = pointers.head(question.pointer)
+    for reference in question.references:
+        if cell == reference.cell or shown_name(cell) != reference.cell:
+            continue
+        if id_member(reference) and reference.cell not in question.type.formulas:
+            continue  # the row's own copies follow no rule, so they cannot be made from an id
+        spelling = _spelling(question, reference)
+        view = _lookup(question, spelling) if id_member(spelling) else None
+        empty: Json = next(filter(is_empty, question.values), [] if reference.many else None)
+        if (view or not id_member(spelling)) and _name_the_same(question, reference, spelling):
+            yield Candidate(OtherView(reference, spelling, view, empty))
+
+
+def children(question: Question) -> Iterator[Candidate]:
+    """An array holds the entities that refer to this one, or their ids."""
+    scene = question.scene
+    are_arrays = all(isinstance(value, list) for value in question.values) and any(question.values)
+    if not are_arrays or not scene.row or shown_name(question.name) in question.history.sent[scene.row.type]:
+        return
+    for reference in scene.schema.references_to(scene.row.type):
+        # Where both ends are lists of links, writes may go to either, so both are stored.
+        are_both_links = reference.cell.startswith(FACET) and question.name.startswith(FACET)
+        if not (id_field := scene.schema.types[reference.type].id_field) or are_both_links:
+            continue
+        orders = [Referrers(reference), Referrers(reference, order="id")]
+        orders = [replace(rows, falling=falling) for rows in orders for falling in (False, True)]
+        for rows in (*orders, Referrers(reference, order="linking")):
+            if element := _child_view(question, rows, id_field):
+                yield Candidate(Aggregate("list", (rows,), element))
+
+
+def _child_view(question: Question, rows: Referrers, id_field: str) -> Expression | None:
+    """How each child is shown, if each array has them all, in this order."""
+    copies = []
+    for example in question.examples:
+        found = rows.find(example.scene) or []
+        ids = [copy.get(id_field) if isinstance(copy, dict) else copy for copy in example.value]
+        if ids != [row.cells.get(id_field) for row in found]:
+            return None
+        pairs = zip(found, example.value, strict=True)
+        copies += [Example(example.scene.about(row), copy, example.ordinal) for row, copy in pairs]
+    if not all(isinstance(copy.value, dict) for copy in copies):
+        return OwnId()
+    members = _view(question, copies)
+    ruled = {name: rule for name, rule in members.items() if rule}
+    return (
+        Object(ruled) if ruled == members and ruled[id_field] == Field(pointers.child("", id_field)) else None
+    )
+
+
+def _lookup(question: Question, reference: Reference) -> Lookup | None:
+    """The view that the examples show, if any of them is a copy of a known entity."""
+    copies, strangers = _by_source(question, reference)
+    if not copies:
+        return None
+    members = _view(question, copies)
+    return Lookup(reference, members, _order(question, reference, list(members)), strangers)
+
+
+def _name_the_same(question: Question, kept: Reference, shown: Reference) -> bool:
+    """On the rows as they first stood. After a write, one view is out of date until it is read again."""
+    pairs = [(linked_ids(kept, row.cells), linked_ids(shown, row.cells)) for row in question.rows]
+    known = [pair for pair in pairs if UNKNOWN not in pair[0] + pair[1]]
+    return any(ours for ours, _ in known) and all(ours == theirs for ours, theirs in known)
+
+
+def _view(question: Question, copies: list[Example]) -> Members:
+    """A rule for each member of some copies, whose scenes point at their sources."""
+    copies = list({(id(each.scene.row), frozen(each.value)): each for each in copies}.values())
+    assert copies[0].scene.row
+    source_type = copies[0].scene.schema.types[copies[0].scene.row.type]
+    about_source = replace(question, type=source_type, settled=None, within=(*question.within, "a copy"))
+    members: Members = {}
+    for name in dict.fromkeys(name for copy in copies for name in copy.value):
+        examples = [replace(copy, value=copy.value.get(name, ABSENT)) for copy in copies]
+        members[name] = _member(replace(about_source, pointer=pointers.child("", name), examples=examples))
+    return members
+
+
+def _member(question: Question) -> Expression | None:
+    if question.survives(same_field := Field(question.pointer)):
+        return same_field
+    rule = question.answer(question)
+    by_source = {address_of(each.scene): each.value for each in question.examples}
+    # What the copies of one source show says nothing of the copies of another.
+    untested = rule and len(by_source) == 1 and not is_empty(rule.constant())
+    if rule and not untested:
+        return rule
+    if all(equal(by_source[address_of(each.scene)], each.value) for each in question.examples):
+        return PerEntity(by_source)
+    return None
+
+
+def _by_source(question: Question, reference: Reference) -> tuple[list[Example], dict[str, Json]]:
+    """The copies whose sources are known, each as an example about its source, and the strangers."""
+    copies: list[Example] = []
+    others: dict[str, list[Json]] = {}
+    for example in question.examples:
+        assert example.scene.row
+        for copy in copies_in(example.value):
+            if source := source_of(example.scene.state, reference, example.scene.row, copy):
+                copies.append(Example(example.scene.about(source), copy, example.ordinal))
+            else:
+                others.setdefault(as_text(copy.get(id_member(reference))), []).append(copy)
+    return copies, {id: seen[0] if len(distinct(seen)) == 1 else None for id, seen in others.items()}
+
+
+def _spelling(question: Question, reference: Reference) -> Reference:
+    at = question.pointer + ("/*" if reference.many else "")
+    if any(map(copies_in, question.values)):
+        at += reference.target_pointers[-1]
+    return replace(reference, pointers=(*reference.pointers[:-1], at))
+
+
+def _order(question: Question, reference: Reference, members: list[str]) -> CopyOrder | None:
+    """None if they are not sorted. People sort by name, and databases by id."""
+    arrays = [copies for value in question.values if len(copies := copies_in(value)) > 1]
+    # A member in which no two copies differ sorts nothing.
+    telling = [name for name in members if any(_differ_in(name, copies) for copies in arrays)]
+    id = id_member(reference)
+    ranked = sorted(telling, key=lambda name: (name.lower() not in ("name", "title"), name != id))
+    readings = []
+    for name in ranked[:2] if arrays else ():
+        fitting = [
+            reading
+            for reading in (ByMember(name), ByMember(name, by_code_point=True))
+            if all(reading.sort(copies) == copies for copies in arrays)
+        ]
+        readings += fitting[:1]
+    if not readings:
+        return None
+    links = {tuple(named_ids(reference, {reference.cell: copies})) for copies in arrays}
+    by_chance = prod(factorial(min(len(ids), lexicon.BEYOND_CHANCE)) for ids in links) < lexicon.BEYOND_CHANCE
+    rearranged = by_chance and _was_rearranged(question, reference)
+    if rearranged and reference.cell.startswith(FACET):
+        # A list of links is a join, which a database may give in any order.
+        return CopyOrder(tuple(readings), False, tuple(sorted(links)), id)
+    return CopyOrder(tuple(readings), by_chance and not rearranged)
+
+
+def _differ_in(name: str, copies: list[JsonObject]) -> bool:
+    return len({sort_key(copy.get(name)) for copy in copies}) > 1
+
+
+def _was_rearranged(question: Question, reference: Reference) -> bool:
+    """Whether a write left several links that it neither found nor was sent in that order."""
+    history = question.history
+    for ordinal, targets in history.targets.items():
+        for target in (each for each in targets if each.type == reference.type):
+            left = history.outcomes.get((ordinal, target.key), {})
+            found = history.before[ordinal].row(target.type, target.key)
+            copies = copies_in(left.get(reference.cell))
+            if len(copies) < 2 or (found and named_ids(reference, found.cells) == named_ids(reference, left)):
+                continue
+            if not any(_names_in_turn(sent, copies) for _, sent in pointers.walk(target.body, arrays=False)):
+                return True
+    return False
+
+
+def _names_in_turn(sent: Json, copies: list[JsonObject]) -> bool:
+    if not isinstance(sent, list) or len(sent) != len(copies):
+        return False
+    pairs = zip(sent, copies, strict=True)
+    return all(leaf in copy.values() for element, copy in pairs for _, leaf in pointers.leaves(element))

@@ -1,0 +1,408 @@
+"""Values that are functions of others, found bottom-up.
+
+Every source is put through the text functions, up to two deep, and chains that give the same values are
+merged. A last step may then change the type, as a length or a digest does.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
+from itertools import islice, permutations, product
+
+from tracetwin.core.evidence import Example
+from tracetwin.core.parts import Expression, members_read
+from tracetwin.core.schema import shown_name
+from tracetwin.language.apply import applied
+from tracetwin.language.functions import (
+    ENCODINGS,
+    FUNCTIONS,
+    OPERATORS,
+    TEXT,
+    TEXT_UNITS,
+    Doubtful,
+    UnfitValueError,
+    as_number,
+    decimal_places,
+    json_number,
+    sorting_key,
+)
+from tracetwin.language.inputs import Constant, Keep
+from tracetwin.learn import lexicon
+from tracetwin.learn.lexicon import STEP, Cost, Need
+from tracetwin.learn.synthesis.expressions.chance import need_of, shortfall
+from tracetwin.learn.synthesis.expressions.question import Candidate, Question
+from tracetwin.learn.synthesis.expressions.sources import (
+    Source,
+    equal_sources,
+    is_bare,
+    pointers_relate,
+    sources,
+)
+from tracetwin.values import pointers
+from tracetwin.values.clocks import DAY, SECOND, Spelling, read_clock
+from tracetwin.values.data import (
+    UNKNOWN,
+    Json,
+    JsonObject,
+    as_text,
+    distinct,
+    equal,
+    is_empty,
+    is_integer,
+    is_scalar,
+)
+from tracetwin.values.ids import is_digits
+from tracetwin.values.text import names_relate, words
+
+_MAX_PROBES = 6  # the examples on which chains are told apart
+_MAX_DEPTH = 2
+_MAX_LENGTH = 300  # a longer text is prose, and gets one step
+_MAX_OPERANDS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A function, with all but its first argument."""
+
+    function: str
+    options: JsonObject = field(default_factory=dict)
+    constants: tuple[Json, ...] = ()
+    related: float = Need.SAME_NAME  # the evidence that it needs, with related names
+    unrelated: float = Need.IMPLAUSIBLE
+    cost: float = 0
+
+    def of(self, argument: Expression) -> Expression:
+        return applied(self.function, argument, *map(Constant, self.constants), **self.options)
+
+    def __call__(self, value: Json) -> Json:
+        try:
+            result = FUNCTIONS[self.function].compute(value, *self.constants, **self.options)
+        except UnfitValueError:
+            return UNKNOWN
+        return result.value if isinstance(result, Doubtful) else result
+
+
+Chain = tuple[Step, ...]
+
+_TEXT_STEPS = [
+    Step(name, unrelated=Need.CHANGED_TEXT, cost=0 if name in lexicon.COMMON_FUNCTIONS else STEP)
+    for name in TEXT
+] + [
+    Step(
+        "piece",
+        {"separator": separator, "last": last},
+        related=Need.UNRELATED,
+        unrelated=Need.UNRELATED,
+        cost=STEP,
+    )
+    for separator in lexicon.PIECE_SEPARATORS
+    for last in (False, True)
+]
+_ENCODING_STEPS = [Step(name, unrelated=Need.CHANGED_TEXT) for name in ENCODINGS]
+_AS_TEXT = Step("as text", unrelated=Need.UNRELATED)
+
+
+def functions(question: Question) -> Iterator[Candidate]:
+    """For each source that can become the value, its cheapest chains."""
+    for example in _changed_examples(question):
+        for source in sources(question, example):
+            if not equal(source.value, example.value):
+                chains = list(_chains(question, source, example.value))
+                yield from question.choose(_priced(question, source, chain) for chain in chains)
+
+
+def arithmetic(question: Question) -> Iterator[Candidate]:
+    """The sum, difference or product of two numbers that vary."""
+    filled = [example for example in question.examples if as_number(example.value)]
+    if not filled or "id" in words(question.name):
+        return
+    example = max(filled, key=lambda example: len(as_text(example.value)))
+    places = decimal_places(example.value) if isinstance(example.value, str) else None
+    operands = [
+        (source.expression, number)
+        for source in sources(question, example, "body", "row", "parent")
+        if (number := as_number(source.value))
+        and "id" not in words(source.name)
+        and not read_clock(source.value)
+    ]
+    for (left, first), (right, second) in permutations(operands[:_MAX_OPERANDS], 2):
+        for sign, operation in OPERATORS.items():
+            if operation(first, second) == as_number(example.value):
+                rule = applied(sign, left, right, places=places)
+                if all(len(distinct(question.outcomes(operand))) > 1 for operand in (left, right)):
+                    yield Candidate(rule, shortfall(question, rule, _need_of_a_law(question)))
+
+
+def changes(question: Question) -> Iterator[Candidate]:
+    """Functions of what the value was: one more, the opposite, or with a sent amount or element."""
+    old, values = Keep(question.pointer), question.values
+    if all(map(is_integer, values)):
+        # An action that takes 0 to 1 may as well set a flag. An id that rises is a reference that moved.
+        counts = any(example.value > 1 or example.scene.body for example in question.examples)
+        if counts and "id" not in words(question.name):
+            yield Candidate(applied("incremented", old))
+        for source in sources(question, question.examples[0], "body", "element"):
+            amounts = distinct(question.outcomes(source.expression)) if is_integer(source.value) else []
+            if len(amounts) > 1 or (amounts not in ([], [1]) and names_relate(question.name, source.name)):
+                yield from (
+                    Candidate(applied("adjusted", old, source.expression, sign=sign)) for sign in (1, -1)
+                )
+    if equal(sorted(distinct(values), key=str), [False, True]) and all(map(is_bare, question.examples)):
+        yield Candidate(applied("negated", old))
+    if resized := next((example for example in question.examples if _is_resized(question, example)), None):
+        for source in sources(question, resized, "body", "path"):
+            yield from (Candidate(applied(name, old, source.expression)) for name in ("appended", "without"))
+        if "an appended element" not in question.within and all(map(_ends_in_an_object, values)):
+            lasts = (replace(example, value=example.value[-1]) for example in question.examples)
+            if (added := question.ask("an appended element", lasts, "*")) and members_read(added):
+                yield Candidate(applied("appended", old, added))
+
+
+def merges(question: Question) -> Iterator[Candidate]:
+    """A sent object is laid over the one held."""
+    example = question.telling
+    for source in sources(question, example, "body") if isinstance(example.value, dict) else ():
+        if isinstance(source.value, dict) and (
+            not source.pointer or pointers_relate(question.pointer, source.pointer)
+        ):
+            yield Candidate(applied("merged", Keep(question.pointer), source.expression))
+
+
+def sorted_arrays(question: Question, array: Expression) -> Iterator[Candidate]:
+    """An array in another order. Where the held arrays are in order, sorting rivals leaving it alone."""
+    values = question.values
+    if not isinstance(question.telling.value, list):
+        return
+    rule, is_needed = applied("sorted", array), not question.survives(array)
+    if all(map(_in_order, values)):
+        is_habit = not is_needed and _held_are_sorted(question) and _another_write_sorted(question)
+        if is_habit or _is_sorted_when_read(question):
+            yield Candidate(rule, -STEP)
+        elif is_needed or _held_are_sorted(question):
+            yield Candidate(rule)
+    if is_needed and question.purpose == "update":
+        yield Candidate(applied("kept first", Keep(question.pointer), array))
+
+
+def fixed_places(question: Question) -> int:
+    """The decimal places that every value here is written with, if that is more than one."""
+    if decimal_places(question.values[0]) < 2:
+        return 0
+    places = {decimal_places(value) for value in (*question.values, *question.held) if value}
+    return places.pop() if len(places) == 1 else 0
+
+
+@lru_cache(maxsize=16384)
+def forms_of(*texts: str) -> dict[tuple[Json, ...], list[Chain]]:
+    """What some texts can become together, each with the shortest chains that lead there."""
+    level: dict[tuple[Json, ...], list[Chain]] = {texts: [()]}
+    found = dict(level)
+    for _ in range(_MAX_DEPTH if max(map(len, texts)) <= _MAX_LENGTH else 1):
+        level = _one_step_on(level, _TEXT_STEPS, found)
+        found |= level
+    plain = {
+        form: chains
+        for form, chains in found.items()
+        if any(all(not step.cost for step in chain) for chain in chains)
+    }
+    return found | _one_step_on(plain, _ENCODING_STEPS, found)
+
+
+def chained(source: Expression, chain: Chain) -> Expression:
+    for step in chain:
+        source = step.of(source)
+    return source
+
+
+def _one_step_on(
+    level: dict[tuple[Json, ...], list[Chain]], steps: list[Step], known: Collection[tuple[Json, ...]]
+) -> dict[tuple[Json, ...], list[Chain]]:
+    following: dict[tuple[Json, ...], list[Chain]] = {}
+    for (form, chains), step in product(level.items(), steps):
+        result = tuple(map(step, form))
+        if result not in known and UNKNOWN not in result:
+            alike = following.setdefault(result, [])
+            # The same steps in another order are no rival.
+            alike += [(*chain, step) for chain in chains if {*chain, step} not in map(set, alike)]
+    return following
+
+
+def _changed_examples(question: Question) -> Iterator[Example]:
+    """A value that stands as it is in the call says nothing of how values are changed."""
+    examples = [
+        question.telling,
+        *(example for example in question.examples if example is not question.telling),
+    ]
+    filled = (example for example in examples if example.value is False or not is_empty(example.value))
+    unsent = (
+        example
+        for example in filled
+        if not any(source.is_sent for source in equal_sources(question, example))
+    )
+    return islice(unsent, 1 if question.purpose == "formula" else 2)
+
+
+def _chains(question: Question, source: Source, target: Json) -> Iterator[Chain]:
+    if isinstance(source.value, str) and isinstance(target, str) and (target,) in forms_of(source.value):
+        pairs = distinct(
+            [given, example.value]
+            for example in question.examples
+            if isinstance(given := example.outcome(source.expression), str) and isinstance(example.value, str)
+        )
+        inputs, outputs = zip(*sorted(pairs, key=lambda pair: pair[0] == pair[1])[:_MAX_PROBES], strict=True)
+        yield from filter(None, forms_of(*inputs).get(outputs, ()))
+    for step in _last_steps(question, source, target):
+        if equal(result := step(source.value), target):
+            yield (step,)
+        elif is_integer(result) and is_digits(target) and str(result) == target:
+            yield step, _AS_TEXT
+    if isinstance(source.value, str) and is_integer(target) and (str(target),) in forms_of(source.value):
+        number = Step("as a whole number", unrelated=Need.UNRELATED)
+        yield from ((*chain, number) for chain in forms_of(source.value)[(str(target),)] if chain)
+
+
+def _last_steps(question: Question, source: Source, target: Json) -> Iterator[Step]:
+    """The steps that could lead from a source to the target, with the options that the two imply."""
+    value = source.value
+    if isinstance(value, list):
+        yield Step("first")
+        yield from _array_lengths(question, target)
+    if isinstance(value, list | str) and isinstance(target, list | str) and type(value) is not type(target):
+        is_split = isinstance(target, list)
+        for separator in lexicon.ARRAY_SEPARATORS if len(target if is_split else value) > 1 else ():
+            for trimmed in (True, False) if is_split else (False,):
+                yield Step("delimited", {"separator": separator, "trimmed": trimmed})
+    if not is_scalar(value) or not is_scalar(target):
+        return
+    if (clock := read_clock(target)) and read_clock(value):
+        yield from _respellings(question, source, *clock)
+    elif isinstance(target, str):
+        yield from _towards_text(question, source, target)
+    elif isinstance(value, str):
+        yield Step("as a flag", related=0, unrelated=Need.UNRELATED)
+        yield Step("as a whole number", related=0, unrelated=Need.UNRELATED)
+        yield Step("as a number", related=0, unrelated=Need.UNRELATED, cost=STEP)
+    if isinstance(value, str) and lexicon.suggests(question.name, lexicon.TEXT_SIZE):
+        need = _need_of_a_law(question)
+        yield from (Step("length", {"unit": unit}, related=need, unrelated=need) for unit in TEXT_UNITS)
+    yield from _factors(question, source, target)
+
+
+def _towards_text(question: Question, source: Source, target: str) -> Iterator[Step]:
+    if as_number(source.value) is not None and (places := fixed_places(question)):
+        yield Step("with places", {"places": places}, cost=-STEP)
+    if not isinstance(source.value, str):
+        yield _AS_TEXT
+    elif len(target) > 2 and target in source.value:
+        prefix, _, suffix = source.value.partition(target)
+        options = {"prefix": prefix, "suffix": suffix}
+        if (prefix, suffix.rstrip()) == ("<p>", "</p>") and source.origin == "body":
+            yield Step("stripped", options, unrelated=Need.CHANGED_TEXT)
+        elif (prefix + suffix).strip() and (question.varies or len(prefix + suffix) < 3):
+            is_same_cell = shown_name(pointers.head(question.pointer or "/")) == shown_name(
+                pointers.head(source.pointer or "/")
+            )
+            yield Step(
+                "stripped", options, unrelated=Need.SAME_NAME if is_same_cell else Need.IMPLAUSIBLE, cost=STEP
+            )
+
+
+def _respellings(question: Question, source: Source, instant: int, spelling: Spelling) -> Iterator[Step]:
+    """Two clocks of one write agree anyway. In an answer, the latest change is the likeliest source."""
+    if question.purpose == "reply" or source.origin == "body":
+        options, cost = {"spelling": asdict(spelling)}, STEP * lexicon.is_creation_time(source.name)
+        yield Step("respelled", options, unrelated=Need.SAME_NAME, cost=cost)
+        if question.purpose != "reply" and instant % DAY == DAY - SECOND:
+            yield Step(
+                "respelled", options | {"ends_the_day": True}, unrelated=Need.SAME_NAME, cost=cost + STEP
+            )
+
+
+def _array_lengths(question: Question, target: Json) -> Iterator[Step]:
+    if is_integer(target) or is_digits(target):
+        counts = lexicon.suggests(question.name, lexicon.LENGTH)
+        some = 0 if question.purpose == "reply" or len(distinct(question.values)) > 1 else Need.IMPLAUSIBLE
+        yield Step("length", related=0 if counts else some, unrelated=some if counts else Need.IMPLAUSIBLE)
+
+
+def _factors(question: Question, source: Source, target: Json) -> Iterator[Step]:
+    """One number is another in other units, or at a fixed rate."""
+    given, result = as_number(source.value), as_number(target)
+    if not given or not result or given == result or "id" in (*words(question.name), *words(source.name)):
+        return
+    factor = json_number(result / given)
+    options = {"places": decimal_places(target) if isinstance(target, str) else None}
+    need = _need_of_a_law(question)
+    if factor in lexicon.UNIT_FACTORS:
+        yield Step("times", options, (factor,), related=Need.SAME_NAME, unrelated=need, cost=STEP)
+    elif not read_clock(target):
+        yield Step(
+            "times", options, (factor,), related=need, unrelated=need, cost=Cost.ARITHMETIC - Cost.FUNCTION
+        )
+
+
+def _priced(question: Question, source: Source, chain: Chain) -> Candidate:
+    expression = chained(source.expression, chain)
+    needed = chain[:1] if chain[-1] is _AS_TEXT else chain
+    related, unrelated = max(step.related for step in needed), max(step.unrelated for step in needed)
+    need = (
+        unrelated if chain[0].constants and not unrelated else need_of(question, source, related, unrelated)
+    )
+    if chain[0].function == "piece" and source.origin == "row" and not _is_written(question, source):
+        need = Need.IMPLAUSIBLE  # sample data often has a login that is the start of an address
+    changed = [
+        example.value
+        for example in question.examples
+        if not equal(example.outcome(source.expression), example.value)
+    ]
+    cost = sum(STEP + step.cost for step in chain) + shortfall(question, expression, need, changed)
+    is_named = chain[-1].function == "as a slug" and lexicon.suggests(question.name, lexicon.SLUG)
+    return Candidate(expression, cost - STEP * is_named)
+
+
+def _need_of_a_law(question: Question) -> float:
+    """A law of numbers shows in their variety, and not in their length."""
+    various = distinct(value for value in question.values if value)
+    return 0 if len(various) >= lexicon.ENOUGH_VALUES else Need.IMPLAUSIBLE
+
+
+def _is_written(question: Question, source: Source) -> bool:
+    return question.type is not None and source.name in question.history.sent[question.type.name]
+
+
+def _is_sorted_when_read(question: Question) -> bool:
+    array = question.telling.value
+    formula = question.type and question.type.formulas.get(pointers.head(question.pointer))
+    return bool(formula and formula.stores and len(array) > 1 and formula.stored(array[::-1]) == array)
+
+
+def _in_order(value: Json) -> bool:
+    return not isinstance(value, list) or value == sorted(value, key=sorting_key)
+
+
+def _held_are_sorted(question: Question) -> bool:
+    """Whether the arrays are in order more often than chance has them, which makes sorting a rival."""
+    held = replace(question, purpose="formula").held
+    longer = distinct(each for each in [*held, *question.values] if isinstance(each, list) and len(each) > 1)
+    return all(map(_in_order, longer)) and sum(len(value) - 1 for value in longer) >= 2
+
+
+def _another_write_sorted(question: Question) -> bool:
+    """Whether any write of the type was sent an array out of order, and left it here in order."""
+    history, type = question.history, question.type and question.type.name
+    for ordinal, targets in history.targets.items():
+        for target in (each for each in targets if each.type == type):
+            left = pointers.get(history.outcomes.get((ordinal, target.key), {}), question.pointer)
+            sent = (value for _, value in pointers.walk(target.body, arrays=False))
+            if any(not _in_order(array) and equal(sorted(array, key=sorting_key), left) for array in sent):
+                return True
+    return False
+
+
+def _ends_in_an_object(value: Json) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[-1], dict)
+
+
+def _is_resized(question: Question, example: Example) -> bool:
+    old = example.scene.held_before(question.pointer)
+    return isinstance(old, list) and isinstance(example.value, list) and 0 < len(old) != len(example.value)

@@ -1,0 +1,182 @@
+"""The values that an example's value could have come from."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from tracetwin.core.evidence import Example
+from tracetwin.core.parts import Expression
+from tracetwin.core.scene import Scene, Stop
+from tracetwin.core.schema import Reference, is_field, shown_name
+from tracetwin.language.follow import Follow
+from tracetwin.language.inputs import Element, Field, PathValue, QueryValue, Sent
+from tracetwin.learn.synthesis.expressions.question import Question
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Blank, Json, as_text, distinct, frozen, is_empty, is_scalar
+from tracetwin.values.text import names_relate
+
+# Bodies can be huge, and what lies deep inside one is seldom copied out of it.
+_MAX_SOURCES = 400
+
+Origin = Literal["element", "body", "path", "query", "row", "parent", "original"]
+
+
+class Source(NamedTuple):
+    expression: Expression
+    origin: Origin
+    pointer: str  # for its names
+    value: Json
+    reference: Reference | None = None  # that leads to the parent
+
+    @property
+    def name(self) -> str:
+        return shown_name(pointers.last_name(self.pointer))
+
+    @property
+    def is_sent(self) -> bool:
+        return self.origin in ("element", "body")
+
+
+def sources(question: Question, example: Example, *origins: Origin) -> list[Source]:
+    """The nearest first: the element in hand, the call, the row, and what the row refers to."""
+    found = [source for group in _groups(question, example.scene) for source in group.all]
+    return [source for source in found if source.origin in origins] if origins else found
+
+
+def equal_sources(question: Question, example: Example) -> list[Source]:
+    """Those of the sources that hold the example's very value."""
+    key = frozen(example.value)
+    return [source for group in _groups(question, example.scene) for source in group.by_value.get(key, ())]
+
+
+def namesakes(question: Question, example: Example, *origins: Origin) -> list[Source]:
+    """Those of the sources that are named for the same thing as the value."""
+    found = sources(question, example, *origins)
+    return [source for source in found if pointers_relate(question.pointer, source.pointer)]
+
+
+@lru_cache(maxsize=65536)
+def pointers_relate(one: str, other: str) -> bool:
+    """Whether two places are named for the same thing, as `/site/id` and `/site` are."""
+    ours, theirs = (_names(pointer) for pointer in (one, other))
+    return bool(ours and theirs) and (
+        names_relate(ours[-1], theirs[-1])
+        or (ours[-1].lower() == "id" and names_relate("_".join(ours), theirs[-1]))
+    )
+
+
+def is_bare(example: Example) -> bool:
+    """Whether a call sends nothing, or only which entity it means, as `{"note_id": 7}` does."""
+    scene = example.scene
+    if is_empty(scene.body) or scene.before is None:
+        return is_empty(scene.body)
+    address = scene.before.addresses(scene.schema.types[scene.before.type].address)
+    sent = [as_text(value) for _, value in pointers.leaves(scene.body) if is_scalar(value)]
+    return not scene.parameters and tuple(sent) in address
+
+
+class _Group:
+    def __init__(self, owner: object, found: Iterable[Source]) -> None:
+        self.owner = owner  # held, so that its id stays taken
+        self.all = list(found)
+        self.by_value: dict[Hashable, list[Source]] = {}
+        for source in self.all:
+            self.by_value.setdefault(frozen(source.value), []).append(source)
+
+
+def _groups(question: Question, scene: Scene) -> list[_Group]:
+    def group(name: Hashable, owner: object, find: Callable[[], Iterable[Source]]) -> _Group:
+        if (name, id(owner)) not in question.memo:
+            question.memo[name, id(owner)] = _Group(owner, find())
+        found: _Group = question.memo[name, id(owner)]
+        return found
+
+    if question.purpose == "formula" and _could_be_anything(question):
+        return []
+    groups = []
+    if scene.element is not ABSENT:
+        named = question.pointer if "/*" in question.pointer and not isinstance(scene.element, dict) else ""
+        groups.append(
+            group(
+                ("element", named), scene.element, lambda: _inside(Element, "element", scene.element, named)
+            )
+        )
+    if question.purpose != "formula":
+        groups.append(group("body", scene.body, lambda: _inside(Sent, "body", scene.body)))
+        groups.append(group("target", scene.call, lambda: _of_target(scene)))
+    if scene.row:
+        groups.append(
+            group(("row", question.settled, id(scene.state)), scene.row, lambda: _of_row(question, scene))
+        )
+    if question.purpose == "create":
+        groups.append(group("original", scene.call, lambda: _of_the_original(question, scene)))
+    return groups
+
+
+def _could_be_anything(question: Question) -> bool:
+    """A field that is the same on all entities follows from every other that is."""
+    return (
+        is_field(pointers.head(question.pointer))
+        and not question.is_a_branch
+        and len(distinct(question.values)) < 2
+    )
+
+
+def _names(pointer: str) -> list[str]:
+    return [shown_name(step) for step in pointers.steps(pointer) if step != "*" and not step.isdecimal()]
+
+
+def _inside(
+    node: Callable[[str], Expression], origin: Origin, value: Json, named: str = ""
+) -> Iterator[Source]:
+    for at, found in islice(pointers.walk(value), _MAX_SOURCES):
+        if not isinstance(found, Blank):
+            yield Source(node(at), origin, at or named, found)
+
+
+def _of_target(scene: Scene) -> Iterator[Source]:
+    for name, value in scene.parameters.items():
+        yield Source(PathValue(name), "path", f"/{name}", value)
+    for name, value in scene.call.query:
+        yield Source(QueryValue(name), "query", pointers.child("", name), value)
+
+
+def _of_row(question: Question, scene: Scene) -> Iterator[Source]:
+    if (row := scene.row) is None:
+        return
+    cells = dict.fromkeys([*row.cells, *scene.schema.types[row.type].formulas])
+    readable = [cell for cell in cells if question.settled is None or cell in question.settled]
+    readable.sort(key=lambda cell: not is_field(cell))
+    places = [pointers.child("", cell) for cell in readable]
+    values = {at: Example(scene, ABSENT, 0).outcome(Field(at)) for at in places}
+    for at, value in values.items():
+        if not isinstance(value, Blank | Stop):
+            yield Source(Field(at), "row", at, value)
+    for outer, value in values.items():
+        for name, member in value.items() if isinstance(value, dict) else ():
+            yield Source(Field(at := pointers.child(outer, name)), "row", at, member)
+    for reference in scene.schema.references_from(row.type):
+        if not reference.many and all(pointers.head(at) in readable for at in reference.pointers):
+            for parent in scene.referents(reference, row)[:1]:
+                places = [pointers.child("", cell) for cell in parent.cells if is_field(cell)]
+                places += [onward.pointers[-1] for onward in scene.schema.references_from(parent.type)]
+                for at in dict.fromkeys(places):
+                    if is_scalar(value := pointers.get(parent.cells, at)):
+                        yield Source(Follow(reference, Field(at)), "parent", at, value, reference)
+
+
+def _of_the_original(question: Question, scene: Scene) -> Iterator[Source]:
+    """The fields of the entity that a call makes a copy of, as `POST /boards/7/duplicate` does."""
+    type = question.type
+    if type is None or type.id_field is None or len(scene.parameters) != len(type.address):
+        return
+    *_, parameter = scene.parameters
+    if f"/{scene.parameters[parameter]}/" not in scene.call.path:
+        return
+    reference = Reference(type.name, type.address, type.name, type.address)
+    for original in scene.state.tables[type.name].find(type.address, list(scene.parameters.values()))[:1]:
+        for cell, value in original.cells.items():
+            if is_field(cell) and not isinstance(value, Blank):
+                at = pointers.child("", cell)
+                yield Source(Follow(reference, Field(at), PathValue(parameter)), "original", at, value)

@@ -1,0 +1,54 @@
+"""What stands for a value that no candidate explains."""
+
+from collections.abc import Iterator
+
+from tracetwin.core.evidence import Lesson
+from tracetwin.core.parts import Expression, members_read
+from tracetwin.language.cases import Changed, when
+from tracetwin.language.doubts import Unknown, members_sent, was_seen_to_change
+from tracetwin.language.inputs import Keep
+from tracetwin.learn.synthesis.expressions.question import Question
+from tracetwin.values import pointers
+from tracetwin.values.data import equal
+
+
+def unknown(question: Question) -> Expression:
+    """Unknown after any call but one that sends only members which were seen to leave the value alone."""
+    kept: list[tuple[str, ...]] = []
+    changed: list[tuple[str, ...]] = []
+    for example in question.examples:
+        is_kept = example.scene.before and equal(example.scene.held_before(question.pointer), example.value)
+        (kept if is_kept else changed).append(members_sent(example.scene))
+    harmless = (
+        members for members in kept if members and not any(set(other) <= set(members) for other in changed)
+    )
+    return Unknown(question.pointer, tuple(dict.fromkeys(harmless)), was_shown=True)
+
+
+def untried(lesson: Lesson) -> dict[str, Expression]:
+    """A cell that other writes change unexplained is lost when an update changes what none recorded did."""
+    if lesson.operation.kind != "update" or not (inputs := tuple(_resent(lesson))):
+        return {}
+    unexplained = (
+        cell
+        for sibling in lesson.of_the_same_type
+        for cell, rule in sibling.assignments.items()
+        if was_seen_to_change(rule)
+    )
+    places = {cell: pointers.child("", cell) for cell in unexplained if cell not in lesson.assignments}
+    return {
+        cell: when(Changed(inputs, or_unknown=True), Unknown(at), Keep(at)) for cell, at in places.items()
+    }
+
+
+def _resent(lesson: Lesson) -> Iterator[str]:
+    row = lesson.cases[0].after
+    assert row
+    for cell, rule in lesson.assignments.items():
+        names = {pointers.last_name(member) for member in members_read(rule)}
+        for at, _ in pointers.walk({cell: row.cells.get(cell)}) if names else ():
+            was_sent = pointers.steps(at)[-1:] and pointers.steps(at)[-1] in names
+            if was_sent and not any(
+                Changed((at,), or_unknown=True).evaluate(case.scene) for case in lesson.cases
+            ):
+                yield at

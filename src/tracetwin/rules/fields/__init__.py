@@ -1,1 +1,0 @@
-"""Expressions that explain a value."""

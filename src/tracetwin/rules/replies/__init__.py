@@ -1,1 +1,0 @@
-"""Expressions that render an answer."""
