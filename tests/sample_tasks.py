@@ -33,3 +33,6 @@ THREAD = task(
     call("post_comments", body={"body": "First", "postId": {"$answer": "/0/id"}}),
     id="thread",
 )
+
+# It keeps to its tool's schema, and the recording does not show what the application would do.
+UNANSWERED = ("post_comments", {"body": {"postId": 999, "body": "Lost"}})

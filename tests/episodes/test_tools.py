@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
+from sample_tasks import UNANSWERED
 
 import tracetwin
 from tracetwin import Answer, Overrides
@@ -37,6 +38,7 @@ def tool(twin, name):
         ("patch_posts_by_id", {"id": 1}, "body"),
         ("get_posts", {"junk": 1}, "junk"),
         ("get_posts", {"_page": "last"}, "integer"),
+        ("get_posts", {"_sort": "junk"}, "title"),
         ("erase_everything", {}, "No tool"),
     ],
 )
@@ -58,7 +60,7 @@ def test_over_http_there_is_no_schema_to_break(blog):
 
 def test_a_call_that_keeps_to_its_schema_may_still_be_unanswered(blog):
     episode = blog.episode()
-    assert episode.call("get_posts", {"_sort": "junk"}).status == 501
+    assert episode.call(*UNANSWERED).status == 501
     assert episode.unanswered == 1
 
 

@@ -5,8 +5,10 @@ from dataclasses import replace
 from report.recordings import HOSTILE, dispatching, hostile
 from sample_twins import blog, notes
 
+from tracetwin.capture.forms import MULTIPART, URLENCODED
 from tracetwin.export.answer_schemas import answer_schema
 from tracetwin.export.openapi import openapi_document
+from tracetwin.routes.schemas import describe
 
 
 def paths_of(twin):
@@ -109,3 +111,21 @@ def test_the_keys_of_a_map_are_not_taken_for_names():
         "type": "object",
         "additionalProperties": {"type": "boolean"},
     }
+
+
+def test_a_form_says_how_its_objects_arrays_and_files_are_encoded():
+    upload = {"filename": "a.txt", "content_type": "text/plain", "text": "tide"}
+    form = {"title": "Tide", "user": {"name": "Ada"}, "tags": ["a", "b"], "rows": [{"n": "1"}]}
+    model = notes()._model
+    route = model.route_of["post_mail"]
+    for media_type, body in [(URLENCODED, form), (MULTIPART, form | {"scan": upload})]:
+        exchanges = [
+            replace(exchange, call=replace(exchange.call, headers={"content-type": media_type}))
+            for exchange in model.exchanges
+        ]
+        routes = (model.route_of | {route.tool: replace(route, body_schema=describe([body]))}).values()
+        document = openapi_document(replace(model, routes=tuple(routes), exchanges=tuple(exchanges)))
+        content = document["paths"]["/mail"]["post"]["requestBody"]["content"][media_type]
+        styles = {name: how.get("style") for name, how in content["encoding"].items() if name != "scan"}
+        assert styles == {"user": "deepObject", "tags": "form", "rows": "deepObject"}
+    assert content["schema"]["properties"]["scan"] == {"type": "string", "format": "binary"}

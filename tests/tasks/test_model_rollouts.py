@@ -5,7 +5,7 @@ import socket
 
 import pytest
 from cli.commands import run
-from sample_tasks import EDIT, QUESTION, THREAD
+from sample_tasks import EDIT, QUESTION, THREAD, UNANSWERED
 from sample_twins import blog
 from scripted_model import scripted_model
 
@@ -13,7 +13,6 @@ from tracetwin.report.run import pass_hat
 from tracetwin.tasks import write_tasks
 from tracetwin.tasks.rollouts import Rollout
 
-UNANSWERED = ("get_posts", {"_sort": "junk"})
 JUNK = ("patch_posts_by_id", {"id": 1, "body": {"junk": True}})
 
 

@@ -5,7 +5,7 @@ import math
 import pytest
 from inspect_ai import eval
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
-from sample_tasks import EDIT, QUESTION, THREAD
+from sample_tasks import EDIT, QUESTION, THREAD, UNANSWERED
 from sample_twins import blog
 from scripted_model import scripted_model
 
@@ -61,15 +61,16 @@ def test_each_sample_is_graded_by_its_state_or_its_answer(folder):
 
 
 def test_epochs_of_a_sample_share_no_state_and_a_refusal_masks_only_its_own(folder):
-    unknown = ("get_posts", {"_sort": "junk"})
-    first, second = run(folder, scripted(unknown, *calls(EDIT), "Done.", "Done."), sample_id="edit", epochs=2)
+    first, second = run(
+        folder, scripted(UNANSWERED, *calls(EDIT), "Done.", "Done."), sample_id="edit", epochs=2
+    )
     grades = [sample.scores["twin_state"].metadata for sample in (first, second)]
     assert [(each["score"], each["mask"]) for each in grades] == [(1, True), (0, False)]
 
 
 def test_a_mask_may_drop_a_sample_and_junk_is_no_mask(folder):
     junk = ("patch_posts_by_id", {"id": "1", "body": {"junk": 1}})
-    model = scripted(("get_posts", {"_sort": "junk"}), *calls(EDIT), "Done.", junk, "Done.")
+    model = scripted(UNANSWERED, *calls(EDIT), "Done.", junk, "Done.")
     masked, failed = run(folder, model, {"mask": "drop"}, sample_id="edit", epochs=2)
     assert math.isnan(masked.scores["twin_state"].value) and failed.scores["twin_state"].value == 0
     assert [sample.scores["twin_means"].value["masked"] for sample in (masked, failed)] == [1, 0]

@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 from report.recordings import HOSTILE
-from sample_tasks import EDIT, QUESTION
+from sample_tasks import EDIT, QUESTION, UNANSWERED
 from sample_twins import blog
 from scripted_model import scripted_model
 
@@ -22,7 +22,7 @@ def html(tmp_path_factory):
     write_tasks(folder / "tasks.jsonl", [EDIT, QUESTION, hostile])
     scripts = {
         EDIT.instruction: [*((call.tool, call.arguments) for call in EDIT.reference), "Done."],
-        QUESTION.instruction: [("get_posts", {"_sort": HOSTILE}), "mate"],
+        QUESTION.instruction: [UNANSWERED, "mate"],
         HOSTILE: [("patch_posts_by_id", {"id": 1, "body": {"title": HOSTILE}}), (HOSTILE, HOSTILE), HOSTILE],
     }
     with scripted_model(scripts) as endpoint:
@@ -43,11 +43,10 @@ def test_hostile_text_is_shown_and_never_runs_even_without_the_policy(open_page,
     for place in (
         "h1",
         "#scores",
-        "#masks",
         "[data-find='is:failed'] .transcript",
         "[data-find='is:failed'] .changes",
     ):
-        expect(page.locator(place).first).to_contain_text(HOSTILE[:60])
+        expect(page.locator(place).first).to_contain_text(HOSTILE[:50])
     assert page.evaluate("window.ran") is None
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
 
@@ -56,6 +55,7 @@ def test_the_scores_come_first_and_the_legend_filters_the_rollouts(open_page, ht
     page = open_page(html)
     expect(page.locator(".score b")).to_have_text(["0.333", "0.500"])
     expect(page.locator("#scores tr", has_text="pass^2")).to_contain_text("0.333")
+    expect(page.locator("#masks tbody tr")).to_contain_text("post_comments2")
     page.get_by_role("button", name="2 masked").click()
     expect(page.locator("details:visible .badge")).to_have_text(["masked", "masked"])
 

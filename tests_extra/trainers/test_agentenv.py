@@ -8,8 +8,8 @@ import sys
 import urllib.request
 
 from acceptance import draw
-from sample_tasks import EDIT, QUESTION, THREAD
-from sample_twins import blog
+from sample_tasks import EDIT, QUESTION, THREAD, UNANSWERED
+from sample_twins import BLOG_HAR, blog
 
 from tracetwin.export.bundle import Bundle
 
@@ -38,6 +38,18 @@ def test_start_states_are_loaded_and_replies_are_graded(folder, isolated):
     (folder / "bundle" / "tasks" / "wrong.json").write_text(question.replace('"mate"', '"cook"'))
     chosen = [f"--task={name}" for name in ("edit", "question", "wrong")]
     assert scores(isolated, *chosen) == {"edit": 1, "question": 1, "wrong": 0}
+
+
+def test_a_folder_is_served_and_a_mask_costs_the_score_while_junk_does_not(folder, isolated):
+    assert isolated("tracetwin", "init", BLOG_HAR, "-o", "blog").returncode == 0
+    export = "tracetwin export blog -o bundle --tasks tasks.jsonl --agent reference --mask zero"
+    assert isolated(*export.split()).returncode == 0
+    strays = {"junk": ("patch_posts_by_id", {"id": 1, "body": {"junk": 1}}), "masked": UNANSWERED}
+    for name, (tool, arguments) in strays.items():
+        steps = json.loads((folder / "bundle" / "tasks" / "edit.json").read_text())
+        steps[-2]["calls"].append({"tool": tool, "arguments": arguments})
+        (folder / "bundle" / "tasks" / f"{name}.json").write_text(json.dumps(steps))
+    assert scores(isolated, "--task=junk", "--task=masked") == {"junk": 1, "masked": 0}
 
 
 def test_the_smoke_task_runs_beside_tasks_for_a_model(folder, isolated):

@@ -7,7 +7,7 @@ import pytest
 import uvicorn
 from openenv.core.env_server.mcp_types import CallToolAction
 from openenv.core.mcp_client import MCPToolClient
-from sample_tasks import EDIT, QUESTION
+from sample_tasks import EDIT, QUESTION, UNANSWERED
 from sample_twins import blog
 
 from tracetwin.adapters.openenv import create_app
@@ -17,9 +17,7 @@ from tracetwin.serve.server import listen, url_of
 @pytest.fixture(scope="module")
 def url():
     server = uvicorn.Server(
-        uvicorn.Config(
-            create_app(blog(), [EDIT, QUESTION], tools=["*posts*"], mask="zero"), log_level="error"
-        )
+        uvicorn.Config(create_app(blog(), [EDIT, QUESTION], tools=["*post*"], mask="zero"), log_level="error")
     )
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
@@ -63,7 +61,7 @@ def test_only_the_chosen_tools_are_offered_and_a_mask_may_cost_the_reward(url):
         async with MCPToolClient(base_url=url) as client:
             await client.reset(task_id="question")
             assert "get_comments" not in {tool.name for tool in await client.list_tools()}
-            await client.call_tool("get_posts", _sort="junk")
+            await client.call_tool(UNANSWERED[0], **UNANSWERED[1])
             return await finish(client, answer="mate")
 
     done = asyncio.run(dialogue())

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from sample_tasks import EDIT, QUESTION, THREAD
+from sample_tasks import EDIT, QUESTION, THREAD, UNANSWERED
 from sample_twins import blog
 
 from tracetwin.tasks import write_tasks
@@ -17,7 +17,7 @@ from tracetwin.tasks.task import ToolCall
 
 SCRIPTS = {
     EDIT.instruction: [*EDIT.reference, "Done."],
-    QUESTION.instruction: [ToolCall("get_posts", {"_sort": "junk"}), *QUESTION.reference, "mate"],
+    QUESTION.instruction: [ToolCall(*UNANSWERED), *QUESTION.reference, "mate"],
     THREAD.instruction: ["I would rather not."],
 }
 
@@ -60,7 +60,7 @@ def test_rollouts_are_rewarded_by_their_state_or_their_answer(tmp_path, model_ur
         --no-rich --env.agent.harness.id null
         --model m --client.base-url {model_url} --client.api-key-var UNSET
         --env.taskset.twin blog.twin --env.taskset.tasks tasks.jsonl
-        --env.taskset.mask drop --env.taskset.tools *posts*
+        --env.taskset.mask drop --env.taskset.tools *post*
     """
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(command.split(), cwd=tmp_path, env=environment, capture_output=True, text=True)

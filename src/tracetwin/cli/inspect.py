@@ -35,7 +35,8 @@ def inspect(
     """Show what a twin serves, what it withholds, and why."""
     from tracetwin.cli.overview import show_omissions, show_routes, show_to_do, show_totals
     from tracetwin.report.review import Review
-    from tracetwin.twin.fidelity import NEVER_MEASURED, read_fidelity
+    from tracetwin.twin.fidelity import read_fidelity
+    from tracetwin.twin.summary import describe_fidelity
 
     if html is not None and (as_json or tool is not None):
         raise TracetwinError("--html writes a report of the whole twin. Leave out TOOL and --json.")
@@ -51,7 +52,7 @@ def inspect(
     elif tool is not None:
         _show_tool(_details(review, tool))
     else:
-        say(f"Fidelity: {fidelity} {fidelity.covers}" if fidelity else f"Fidelity: {NEVER_MEASURED}", "bold")
+        say(f"Fidelity: {describe_fidelity(fidelity)}", "bold")
         show_totals(model)
         say()
         show_routes(model, list(model.verdicts), review.limits)

@@ -27,7 +27,6 @@ _REWORDINGS = {
     "It is the ": "The ",
     "It is a ": "A ",
     "It keeps those ": "Only those ",
-    "It sorts by .": "The order of the results.",
     "It changes nothing.": "Does not affect the results.",
     ", spelled as in the recording": "",
     "place of the first entity": "offset of the first result",

@@ -54,7 +54,9 @@ class Parameters:
         offered = {}
         for name in dict.fromkeys([*self.route.query, *self.learned]):
             keywords = dict(self.learned[name]) if name in self.learned else self._unexplained(name)
-            if keywords is None or (not self._is_handled and is_free_text(name, keywords.get("enum", ()))):
+            if keywords is None or keywords.get("enum") == []:
+                continue
+            if not self._is_handled and is_free_text(name, keywords.get("enum", ())):
                 continue
             if "description" in keywords and not self._is_handled:
                 keywords["description"] = in_plain_words(keywords["description"])

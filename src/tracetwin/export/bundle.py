@@ -17,6 +17,8 @@ from tracetwin.api import Twin
 from tracetwin.core.errors import TracetwinError
 from tracetwin.engine.documents import to_document
 from tracetwin.engine.episode import Episode
+from tracetwin.export.openapi import as_markdown
+from tracetwin.export.twin_files import served_path, twin_files
 from tracetwin.export.wheel import own_wheel
 from tracetwin.serve.settings import DEFAULT_PORT
 from tracetwin.serve.tool_results import encode_tools, over_budget
@@ -24,8 +26,10 @@ from tracetwin.tasks import Task
 from tracetwin.tasks.generation.forms import recorded
 from tracetwin.tasks.grading import expected_changes
 from tracetwin.tasks.playing import start_state
+from tracetwin.tasks.rewards import Mask
 from tracetwin.tasks.tier import on_tier_of
-from tracetwin.twin.file import encode_model
+from tracetwin.twin.fidelity import NEVER_MEASURED, Fidelity
+from tracetwin.twin.summary import describe_fidelity
 from tracetwin.values.data import Json, JsonObject, as_text, quoted
 from tracetwin.values.text import count, slug
 
@@ -47,6 +51,8 @@ class Bundle:
     infer: bool = False
     tools: Sequence[str] = ()
     overrides: Path | None = None
+    mask: Mask = Mask.KEEP
+    fidelity: Fidelity | None = None  # of the twin as it is served here
 
     @cached_property
     def episode(self) -> Episode:
@@ -110,8 +116,12 @@ class Bundle:
     def _files(self) -> Iterator[_File]:
         wheel, content = own_wheel()
         tools, tasks = count(len(self.episode.tools), "tool"), count(len(self.tasks), "task")
+        measured = as_markdown(describe_fidelity(self.fidelity)) if self.fidelity else NEVER_MEASURED
+        readme = _filled(
+            "README.md", name=self.name, wheel=wheel, tools=tools, tasks=tasks, fidelity=measured
+        )
         made = [
-            ("README.md", _filled("README.md", name=self.name, wheel=wheel, tools=tools, tasks=tasks)),
+            ("README.md", readme),
             *((f"envs/{self.name}/{name}", data) for name, data in self._environment(wheel, content)),
             (f"artifacts/check_{self.name}/verify.py", _filled("check.py", read=_literal(self._one_read()))),
             ("tasks/smoke.json", _json([self._deploy(), self._verify("check", f"check_{self.name}")])),
@@ -125,7 +135,7 @@ class Bundle:
         command = [
             "tracetwin",
             "serve",
-            "app.twin",
+            served_path(self.twin),
             "--open-data-plane",
             "--allow-host=*",
             "--data-dir=/data",
@@ -135,7 +145,7 @@ class Bundle:
             command += ["--overrides=overrides.py"]
             yield "overrides.py", self.overrides.read_bytes()
         yield wheel, wheel_content
-        yield "app.twin", encode_model(self.twin._model)
+        yield from twin_files(self.twin, self.fidelity)
         yield "env.toml", f'environment_name = "{self.name}"\nenv_provider_type = "server"\n'
         yield (
             "Dockerfile",
@@ -164,7 +174,10 @@ class Bundle:
                 {"id": "start", "type": "load_artifact", "env_id": self.name, "artifact_id": artifact}
             )
         steps += [*self._agent_steps(task), self._verify("grade", f"grade_{task.id}")]
-        yield f"artifacts/grade_{task.id}/verify.py", _filled("grade.py", task=_literal(task.to_json()))
+        yield (
+            f"artifacts/grade_{task.id}/verify.py",
+            _filled("grade.py", task=_literal(task.to_json()), mask=self.mask),
+        )
         yield f"tasks/{task.id}.json", _json(steps)
 
     def _start_document(self, twin: Twin, task: Task) -> JsonObject:

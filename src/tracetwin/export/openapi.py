@@ -5,17 +5,23 @@ from collections.abc import Iterable
 from http.client import responses as status_phrases
 from typing import get_args
 
+from tracetwin.api import Twin
+from tracetwin.capture.forms import MULTIPART, URLENCODED
 from tracetwin.core.messages import Answer, Exchange, Source
+from tracetwin.core.operation import Operation
 from tracetwin.core.route import Route
 from tracetwin.engine.answering import Mode
-from tracetwin.engine.catalog import Tool, describe_tool
+from tracetwin.engine.catalog import Tool, body_schema, describe_tool
 from tracetwin.export.answer_schemas import answer_schema
+from tracetwin.export.forms import form_content
 from tracetwin.routes import parameters_of
 from tracetwin.routes.selectors import members_at
+from tracetwin.twin.fidelity import NEVER_MEASURED, Fidelity
 from tracetwin.twin.model import Model
-from tracetwin.twin.summary import tier_of
+from tracetwin.twin.summary import describe_fidelity, tier_of
 from tracetwin.values.data import UNKNOWN, Blank, Json, JsonObject, clone, distinct
 
+_SCOPE = "Made from a recording by tracetwin. The application may accept more."
 _METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace"})
 _PARAMETER = re.compile(r"\{[^{}]*\}")
 _MARKDOWN = re.compile(r"[\\`*<>\[\]&~]|(?<!\w)_")
@@ -50,17 +56,21 @@ _COMPONENTS: JsonObject = {
 }
 
 
-def openapi_document(model: Model) -> JsonObject:
-    """Every route, served or not. Requests are as the tools take them, and answers as recorded."""
+def openapi_document(twin: Twin | Model, fidelity: Fidelity | None = None) -> JsonObject:
+    """Every route, served or not. Requests are as the twin takes them, and answers as recorded."""
+    episode = (twin if isinstance(twin, Twin) else Twin(twin)).episode()
+    model = episode._model
+    tools = {route.tool: episode._tools.get(route.tool) or _tool(model, route) for route in model.routes}
+    measured = as_markdown(describe_fidelity(fidelity)) if fidelity else NEVER_MEASURED
     return {
         "openapi": "3.1.0",
         "info": {
             "title": f"Twin of {model.origin}",
             "version": model.evidence_id[:12],
-            "description": "Learned from a recording by tracetwin. The application may accept more.",
+            "description": f"**Fidelity:** {measured}\n\n{_SCOPE}",
         },
         "servers": [{"url": model.origin, "description": "The recorded application."}],
-        "paths": dict(_path_item(model, routes) for routes in _by_path(model.routes)),
+        "paths": dict(_path_item(model, routes, tools) for routes in _by_path(model.routes)),
         "components": clone(_COMPONENTS),
     }
 
@@ -73,14 +83,14 @@ def _by_path(routes: Iterable[Route]) -> Iterable[list[Route]]:
     return groups.values()
 
 
-def _path_item(model: Model, routes: list[Route]) -> tuple[str, JsonObject]:
+def _path_item(model: Model, routes: list[Route], tools: dict[str, Tool]) -> tuple[str, JsonObject]:
     template = routes[0].template
     item: JsonObject = {}
     if names := parameters_of(template):
         item["parameters"] = [_path_parameter(name, template) for name in names]
     for method in dict.fromkeys(route.method for route in routes):
         key = method.lower() if method.lower() in _METHODS else f"x-{method.lower()}"
-        item[key] = _operation(model, [_tool(model, route) for route in routes if route.method == method])
+        item[key] = _operation(model, [tools[route.tool] for route in routes if route.method == method])
     return template.replace("+}", "}"), item
 
 
@@ -90,10 +100,15 @@ def _path_parameter(name: str, template: str) -> JsonObject:
 
 
 def _tool(model: Model, route: Route) -> Tool:
-    """A route's tool in the strictest mode that offers one. A withheld write takes what was recorded."""
+    """The tool of a route that a plain episode does not offer. A withheld write takes what was recorded."""
+    return describe_tool(model, route, *_as_served(model, route))
+
+
+def _as_served(model: Model, route: Route) -> tuple[list[Operation], Mode]:
+    """A route's operations in the strictest mode that serves any."""
     infer = model.verdict_of[route.tool].inferred
-    operations = [each for each in model.operations_of[route.tool] if infer or not each.assumption]
-    return describe_tool(model, route, operations, Mode(infer=infer))
+    operations = model.operations_of[route.tool]
+    return [operation for operation in operations if infer or not operation.assumption], Mode(infer=infer)
 
 
 def _operation(model: Model, tools: list[Tool]) -> JsonObject:
@@ -102,11 +117,11 @@ def _operation(model: Model, tools: list[Tool]) -> JsonObject:
     exchanges = [model.exchanges[ordinal] for tool in tools for ordinal in tool.route.ordinals]
     operation = {
         "operationId": tools[0].name,
-        "description": "\n\n".join(_as_markdown(_description(model, tool)) for tool in tools),
+        "description": "\n\n".join(as_markdown(_description(model, tool)) for tool in tools),
         "tags": list(dict.fromkeys(verdict.type for verdict in verdicts if verdict.type)),
         "x-tracetwin-tools": {verdict.tool: tier_of(model, verdict) for verdict in verdicts},
         "parameters": _query_parameters(model, tools, exchanges) + _header_parameters(tools),
-        "requestBody": _request_body(tools, exchanges),
+        "requestBody": _request_body(model, tools, exchanges),
         "responses": _responses(answer for tool in tools for answer in _answers(model, tool.route)),
     }
     return {name: member for name, member in operation.items() if member}
@@ -167,8 +182,10 @@ def _header_parameters(tools: list[Tool]) -> list[JsonObject]:
     return [{"name": name, "in": "header", "schema": schema} for name, schema in schemas.items()]
 
 
-def _request_body(tools: list[Tool], exchanges: list[Exchange]) -> JsonObject | None:
-    schemas = distinct(_body_schema(tool) for tool in tools if "body" in tool.input_schema["properties"])
+def _request_body(model: Model, tools: list[Tool], exchanges: list[Exchange]) -> JsonObject | None:
+    schemas = distinct(
+        _body_schema(model, tool) for tool in tools if "body" in tool.input_schema["properties"]
+    )
     if not schemas:
         return None
     calls = [exchange.call for exchange in exchanges if not isinstance(exchange.call.body, Blank)]
@@ -176,13 +193,21 @@ def _request_body(tools: list[Tool], exchanges: list[Exchange]) -> JsonObject | 
     schema = schemas[0] if len(schemas) == 1 else {"anyOf": schemas}
     return {
         "required": bool(calls) and len(calls) == len(exchanges),
-        "content": {media_type: {"schema": clone(schema)} for media_type in media_types},
+        "content": {media_type: _content(media_type, clone(schema)) for media_type in media_types},
     }
 
 
-def _body_schema(tool: Tool) -> JsonObject:
-    """A tool fills in the members that name its operation. Over HTTP, the caller must send them."""
-    schema: JsonObject = _with_plain_descriptions(tool.input_schema["properties"]["body"])
+def _content(media_type: str, schema: JsonObject) -> JsonObject:
+    if media_type in (URLENCODED, MULTIPART):
+        return form_content(schema, is_multipart=media_type == MULTIPART)
+    return {"schema": schema}
+
+
+def _body_schema(model: Model, tool: Tool) -> JsonObject:
+    """A tool fills in its defaults and the name of its operation. Over HTTP, the caller must send them."""
+    offered = tool.input_schema["properties"]["body"]
+    learned = body_schema(*_as_served(model, tool.route)) if tool.defaults else None
+    schema: JsonObject = _with_plain_descriptions(learned or offered)
     selecting, defaulted = (members_at(tool.route.selector, place) for place in ("body", "default"))
     filled = {name: {"const": value} for name, value in selecting.items()}
     filled |= {name: {"type": "string", "default": value} for name, value in defaulted.items()}
@@ -229,7 +254,7 @@ def _media_type(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower() or "application/json"
 
 
-def _as_markdown(text: str) -> str:
+def as_markdown(text: str) -> str:
     """OpenAPI's descriptions are CommonMark, and ours quote recorded text."""
     return _MARKDOWN.sub(r"\\\g<0>", text)
 
@@ -243,7 +268,7 @@ def _with_plain_descriptions(schema: Json) -> Json:
     copy: JsonObject = {}
     for keyword, value in schema.items():
         if keyword == "description":
-            copy[keyword] = _as_markdown(value)
+            copy[keyword] = as_markdown(value)
         elif keyword == "properties":
             copy[keyword] = {name: _with_plain_descriptions(member) for name, member in value.items()}
         elif keyword in _KEYWORDS_THAT_HOLD_DATA:

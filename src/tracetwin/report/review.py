@@ -84,9 +84,12 @@ class Review:
         ]
         closed = closed_sets(operations)
         query = _query_of(self._tools[verdict.tool])
+        sent = {pair for ordinal in verdict.ordinals for pair in self.model.exchanges[ordinal].call.query}
         members = dict(_members(body_schema(operations, self._mode) or {}))
         for name, schema in (query | members).items():
             choices = {as_text(value) for value in schema.get("enum", ())}
+            if name in query and not sent.issuperset((name, choice) for choice in choices):
+                continue  # its choices follow from the fields, as those of a sort do
             if choices and choices not in (*_WHOLE_SETS, closed.get(name)):
                 listed = " or ".join(map(quoted, schema["enum"]))
                 yield f"{quoted(name) if name else 'The body'} takes only what was recorded: {listed}."

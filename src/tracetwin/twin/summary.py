@@ -8,6 +8,7 @@ from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Part, parts_of
 from tracetwin.core.schema import SCOPE, shown_name
 from tracetwin.core.verdict import Difference, Verdict
+from tracetwin.twin.fidelity import NEVER_MEASURED, Fidelity
 from tracetwin.twin.model import Model
 from tracetwin.values.clocks import Spelling
 from tracetwin.values.data import Blank, Json, JsonObject
@@ -30,6 +31,10 @@ def tier_of(model: Model, verdict: Verdict) -> str:
 def is_handled(model: Model, verdict: Verdict) -> bool:
     """Whether a program answers a tool."""
     return any(operation.kind.startswith("handled") for operation in model.operations_of[verdict.tool])
+
+
+def describe_fidelity(fidelity: Fidelity | None) -> str:
+    return f"{fidelity} {fidelity.covers}" if fidelity else NEVER_MEASURED
 
 
 def entity_count(model: Model) -> int:

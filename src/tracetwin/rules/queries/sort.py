@@ -62,6 +62,12 @@ class Sort(Reading):
         scene.assume("in-doubt", f"No recorded call shows which way {quoted(key.word)} runs by default.")
         return None
 
+    def keywords(self) -> JsonObject:
+        syntaxes = dict.fromkeys(["", *self.syntaxes] if "-" in self.syntaxes else self.syntaxes)
+        return {
+            "enum": [text for word in self.fields for syntax in syntaxes for text in _spelled(word, syntax)]
+        }
+
     def describe(self) -> str:
         return "sorts by " + " or ".join(map(quoted, self.fields))
 
@@ -95,6 +101,13 @@ class Direction(Reading):
 
     def describe(self) -> str:
         return f"sorts by {quoted(self.pointer)}" if self.pointer else "sets the direction of the order"
+
+
+def _spelled(word: str, syntax: str) -> list[str]:
+    if len(syntax) < 2:
+        return [syntax + word]
+    mark, case = syntax
+    return [f"{word}{mark}{direction.upper() if case == 'A' else direction}" for direction in ("asc", "desc")]
 
 
 def sort_keys(texts: Texts) -> list[SortKey]:
