@@ -25,7 +25,7 @@ SET_VENVS := $(SETS:%=$(VENVS)/extra-%/installed)
 BENCHMARKS := $(filter-out load sdk_echo,$(sort $(basename $(notdir $(wildcard benchmarks/*.py)))))
 BENCHMARK_RUNS := $(BENCHMARKS:%=bench-%)
 
-.PHONY: help demo test test-extra $(SET_TESTS) extra-venvs lint format docs bench $(BENCHMARK_RUNS) constraints clean
+.PHONY: help demo test test-lowest test-extra $(SET_TESTS) extra-venvs lint format docs bench $(BENCHMARK_RUNS) constraints clean
 
 help:
 	@sed -n 's/^## //p' Makefile
@@ -37,6 +37,10 @@ demo: $(MAIN)/installed
 ## make test              Run the tests; ARGS go to pytest
 test: $(MAIN)/installed-dev
 	$(BIN)/python -m pytest -q -n auto $(ARGS)
+
+## make test-lowest       Run them with the lowest version of each core dependency that pyproject.toml allows
+test-lowest: $(VENVS)/lowest/installed
+	$(<D)/bin/python -m pytest -q -n auto $(ARGS)
 
 ## make test-extra        Run the tests that need large packages, Chromium or npm
 ## make test-extra-NAME   Run those of tests_extra/NAME
@@ -89,7 +93,7 @@ constraints:
 
 ## make clean             Remove the virtual environments
 clean:
-	rm -rf $(MAIN) $(VENVS)/newest $(VENVS)/extra-*
+	rm -rf $(MAIN) $(VENVS)/newest $(VENVS)/lowest $(VENVS)/extra-*
 
 $(MAIN)/installed: pyproject.toml constraints.txt
 	@echo "Installing tracetwin in $(MAIN)"
@@ -100,6 +104,13 @@ $(MAIN)/installed: pyproject.toml constraints.txt
 $(MAIN)/installed-dev: $(MAIN)/installed
 	@echo "Installing the development tools in $(MAIN)"
 	@$(call install,$(MAIN)) --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+$(VENVS)/lowest/installed: pyproject.toml .ci/lowest.py
+	@echo "Installing the lowest versions in $(@D)"
+	@$(call create,$(@D))
+	@$(PYTHON) .ci/lowest.py > $(@D)/pins
+	@$(call install,$(@D)) --constraint $(@D)/pins --editable '.[dev]'
 	@touch $@
 
 # No constraints here: a set shows that tracetwin works with the versions that other packages demand.

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -75,3 +76,13 @@ def test_an_install_builds_reports_and_serves(source, tmp_path):
         assert request("GET", f"/posts/{created['id']}") == (200, created)
         request("POST", "/agentenv", {"jsonrpc": "2.0", "id": 1, "method": "data/reset", "params": {}})
         assert request("GET", f"/posts/{created['id']}")[0] == 404
+
+
+@pytest.mark.parametrize("platform", ["manylinux_2_28_x86_64", "macosx_14_0_arm64"])
+def test_the_newest_python_needs_no_compiler(platform, tmp_path):
+    """Every core dependency, and each of theirs, has a wheel."""
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    platforms = [platform, "manylinux2014_x86_64"] if "linux" in platform else [platform]
+    flags = ["--only-binary=:all:", "--python-version=3.14", *(f"--platform={name}" for name in platforms)]
+    run(sys.executable, "-m", "pip", "download", *flags, *project["dependencies"], cwd=tmp_path)
+    assert any(tmp_path.glob("msgspec-*-cp314-*.whl"))

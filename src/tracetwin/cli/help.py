@@ -35,12 +35,13 @@ class App(typer.Typer):
 
 def _show(command: Command | Group, ctx: Any, first: dict[str, list[list[str]]]) -> None:
     sections = defaultdict(list, first)
-    for parameter in command.get_params(ctx):
+    for parameter in command.params:
         if isinstance(parameter, TyperArgument):
             sections["Arguments"].append([_argument_name(parameter), parameter.help or ""])
         elif isinstance(parameter, TyperOption) and not parameter.hidden:
             heading = parameter.rich_help_panel or "Options"
             sections[heading].append([_option_name(parameter), _description(parameter)])
+    sections["Options"].append(["--help", "Show this message and exit."])
     say(" ".join(["Usage:", ctx.command_path, *command.collect_usage_pieces(ctx)]), "bold")
     for paragraph in _paragraphs(command.help):
         say()
