@@ -62,11 +62,13 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) ->
 @contextmanager
 def showing_progress() -> Iterator[Callable[[str, int, int | None], None]]:
     """A bar on a terminal, which goes when the work is done. Gives a function of stage, done and total."""
+    if not sys.stderr.isatty():
+        yield lambda stage, done, total: None
+        return
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    hidden = not sys.stderr.isatty()
-    with Progress(*columns, console=console(stderr=True), transient=True, disable=hidden) as progress:
+    with Progress(*columns, console=console(stderr=True), transient=True) as progress:
         current = ""
 
         def advance(stage: str, done: int, total: int | None) -> None:
