@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 from sample_tasks import UNANSWERED
+from sample_twins import Recorder
 
 import tracetwin
 from tracetwin import Answer, Overrides
@@ -39,6 +40,7 @@ def tool(twin, name):
         ("get_posts", {"junk": 1}, "junk"),
         ("get_posts", {"_page": "last"}, "integer"),
         ("get_posts", {"_sort": "junk"}, "title"),
+        ("patch_profile", {"body": {}}, "empty"),
         ("erase_everything", {}, "No tool"),
     ],
 )
@@ -50,6 +52,14 @@ def test_a_call_that_breaks_its_schema_is_the_callers_fault(blog, name, argument
     again = blog.episode()
     again.replay(episode.log)
     assert again.unanswered == 0
+
+
+def test_a_search_by_post_takes_no_junk_either():
+    recorder = Recorder()
+    recorder.add("POST /tides/search", [{"id": 1, "port": "north"}], sent={"port": "north"})
+    episode = recorder.build().episode()
+    assert episode.call("post_tides_search", {"body": {"port": "north"}}).ok
+    assert episode.call("post_tides_search", {"body": {"port": "north", "junk": 1}}).status == 400
 
 
 def test_over_http_there_is_no_schema_to_break(blog):
@@ -119,11 +129,12 @@ def test_a_parameter_is_offered_as_it_can_be_answered(wordpress):
     assert "force" not in tool(wordpress, "delete_wp_posts_by_id").input_schema["required"]
 
 
-def test_a_member_that_every_recorded_call_sent_is_optional_if_it_has_a_default(wordpress):
-    body = tool(wordpress, "post_wp_posts").input_schema["properties"]["body"]
-    assert "status" not in body["required"] and body["properties"]["status"]["default"] == "draft"
-    answer = wordpress.episode().call("post_wp_posts", {"body": {"title": "Tides", "content": "High."}})
-    assert (answer.status, answer.body["status"]) == (201, "draft")
+def test_a_member_that_every_recorded_call_sent_is_optional_if_it_has_a_default():
+    prefect = tracetwin.build(EXAMPLES / "corpus" / "prefect.har.gz")
+    body = tool(prefect, "post_concurrency_limits").input_schema["properties"]["body"]
+    assert body["required"] == ["name", "limit"] and body["properties"]["active"]["default"] is True
+    answer = prefect.episode().call("post_concurrency_limits", {"body": {"name": "tides", "limit": 2}})
+    assert (answer.status, answer.body["active"]) == (201, True)
 
 
 def test_recorded_free_text_is_no_enum():

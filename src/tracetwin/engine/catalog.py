@@ -12,7 +12,13 @@ from tracetwin.core.route import Route
 from tracetwin.engine.answering import Mode, withheld
 from tracetwin.engine.tool_descriptions import describe_references, describe_route
 from tracetwin.engine.tool_parameters import Parameters
-from tracetwin.engine.tool_schemas import find_breach, offer_learned_body, with_default, with_single_types
+from tracetwin.engine.tool_schemas import (
+    find_breach,
+    offer_learned_body,
+    tighten,
+    with_default,
+    with_single_types,
+)
 from tracetwin.routes import ArgumentError, input_schema, to_call
 from tracetwin.routes.arguments import as_declared
 from tracetwin.twin.model import Model
@@ -21,6 +27,7 @@ from tracetwin.values.data import ABSENT, Json, JsonObject, clone, distinct, quo
 
 # The most that OpenAI's API takes in one request.
 _MAX_TOOLS = 128
+_UPDATES = ("update", "document-write")
 
 
 @dataclass(frozen=True)
@@ -130,8 +137,10 @@ def describe_tool(model: Model, route: Route, operations: list[Operation], mode:
             headers=headers,
         )
     )
-    if body and not is_handled:
-        describe_references(model.schema, operations[0].type, schema["properties"]["body"])
+    if not is_handled and (offered := schema["properties"].get("body")):
+        is_update = bool(body) and all(operation.kind in _UPDATES for operation in operations)
+        tighten(offered, route.body_schema or {}, is_read=not writes, is_update=is_update)
+        describe_references(model.schema, model.verdict_of[route.tool].type or "", offered)
     return Tool(
         route.tool,
         describe_route(route, operations),

@@ -1,5 +1,6 @@
 """The parameters that a tool offers. Where no rule says what can be answered, the twin is asked."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text
 
 _INTEGER = re.compile(r"0|[1-9][0-9]{0,14}")  # one that every JSON parser keeps exact
+_IDENTIFIER = re.compile(r"[\w.@-]{1,64}")
 _NOT_KNOWN = 501
 _SAMPLES = 3
 _MAX_CHOICES = 20
@@ -32,13 +34,22 @@ class Parameters:
 
     def path(self) -> dict[str, JsonObject]:
         type = self.model.verdict_of[self.route.tool].type or ""
-        return {
-            name: {
-                "type": _type_of(self._path_values(name) or self._ids(type, name)),
+        offered: dict[str, JsonObject] = {}
+        for name in self.route.parameters:
+            values = list(dict.fromkeys(self._path_values(name)))
+            keywords: JsonObject = {
+                "type": _type_of(values or self._ids(type, name)),
                 "description": describe_path_parameter(self.model.schema, self.route, type, name),
             }
-            for name in self.route.parameters
-        }
+            # With no operation, only the recorded calls are answered.
+            if (
+                not self.operations
+                and 0 < len(values) <= _MAX_CHOICES
+                and all(map(_IDENTIFIER.fullmatch, values))
+            ):
+                keywords["enum"] = values if keywords["type"] == "string" else list(map(json.loads, values))
+            offered[name] = keywords
+        return offered
 
     @cached_property
     def learned(self) -> dict[str, JsonObject]:

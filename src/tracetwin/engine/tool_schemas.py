@@ -105,6 +105,21 @@ def _is_ordinary_default(name: str, default: Json) -> bool:
     return singular(name) != name if default == [] else default is not ABSENT
 
 
+def tighten(schema: JsonObject, recorded: JsonObject, *, is_read: bool, is_update: bool) -> None:
+    """Rule out what a learned route never answers: a member that it does not know, and an empty update."""
+    for variant in schema.get("anyOf", ()):
+        tighten(variant, recorded, is_read=is_read, is_update=is_update)
+    if not schema.keys() & {"type", "anyOf"} and recorded:
+        schema |= with_single_types({name: recorded[name] for name in ("type", "items") if name in recorded})
+    members = schema.get("properties", {})
+    if schema.get("type") == "object" and (members or is_read):
+        schema.setdefault("additionalProperties", False)
+    if is_update and members and not schema.get("required"):
+        schema["minProperties"] = 1
+    for name, member in members.items():
+        tighten(member, recorded.get("properties", {}).get(name, {}), is_read=False, is_update=False)
+
+
 def with_default(value: Json, steps: tuple[str, ...], default: Json) -> Json:
     """A body with one member filled in, wherever the object that holds it was sent without it."""
     step, rest = steps[0], steps[1:]

@@ -20,7 +20,7 @@ def form_content(schema: JsonObject, *, is_multipart: bool) -> JsonObject:
 
 
 def _is_file(schema: JsonObject) -> bool:
-    return schema.get("properties", {}).keys() >= _FILE_MEMBERS
+    return _FILE_MEMBERS.issubset(schema.get("properties", ()))
 
 
 def _style_of(schema: JsonObject) -> str | None:

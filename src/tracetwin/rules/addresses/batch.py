@@ -88,11 +88,11 @@ class Batch(Address):
 
     def body_schema(self, schema: JsonObject, *, infer: bool = False) -> JsonObject:
         requests = {"type": "array", "items": {"type": "object"}, "minItems": 1}
-        return (
-            {"type": "object", "properties": {pointers.head(self.requests): requests}}
-            if self.requests
-            else requests
-        )
+        if not self.requests:
+            return requests
+        name = pointers.head(self.requests)
+        shared = {pointers.head(self.defaults): {"type": "object"}} if self.defaults else {}
+        return {"type": "object", "properties": {name: requests} | shared, "required": [name]}
 
     def describe(self) -> str:
         return f"each call in {quoted(self.requests or 'the body')}, in turn"

@@ -106,7 +106,7 @@ class Direction(Reading):
 def _spelled(word: str, syntax: str) -> list[str]:
     if len(syntax) < 2:
         return [syntax + word]
-    mark, case = syntax
+    mark, case = syntax[0], syntax[1]
     return [f"{word}{mark}{direction.upper() if case == 'A' else direction}" for direction in ("asc", "desc")]
 
 
