@@ -16,7 +16,6 @@ The parts that a twin's operations are made of, under the names that `tracetwin 
 and the twin file use. `make docs` writes this page from their docstrings.
 """
 
-PACKAGES = ("tracetwin.language.", "tracetwin.rules.")
 _LABEL = re.compile(r"^(Example|Near miss):", re.MULTILINE)
 
 
@@ -35,7 +34,7 @@ def entry(rule: type[Part]) -> str:
 
 
 def main() -> None:
-    rules = [rule for rule in every_kind().values() if rule.__module__.startswith(PACKAGES)]
+    rules = [rule for rule in every_kind().values() if rule.__module__.startswith("tracetwin.language.")]
     rules = sorted(filter(is_documented, rules), key=lambda rule: (package_of(rule), rule.__name__))
     blocks = [INTRODUCTION]
     for package, members in groupby(rules, package_of):

@@ -152,7 +152,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class WriteEvidence:
     """All that the recording shows of one operation."""
 
     route: Route
@@ -165,7 +165,7 @@ class Lesson:
     drifts: list[Drift]  # changes elsewhere, for which one of the cases is the likeliest cause
     explain: Callable[[Purpose, str, list[Example], EntityType | None], Expression | None]
     learn_reply: Callable[[list[Case]], Reply | None]  # from cases whose scenes stand as at the reply
-    siblings: list[Lesson] = field(default_factory=list)  # of all write operations, for analogies
+    siblings: list[WriteEvidence] = field(default_factory=list)  # of all write operations, for analogies
     memo: dict[Hashable, Any] = field(default_factory=dict)  # what rules have worked out from it
 
     @property
@@ -173,7 +173,7 @@ class Lesson:
         return self.schema.types[self.operation.type]
 
     @property
-    def of_the_same_type(self) -> list[Lesson]:
+    def of_the_same_type(self) -> list[WriteEvidence]:
         return [each for each in self.siblings if each.operation.type == self.operation.type]
 
     def held(self, cell: str) -> list[Json]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
 
 if TYPE_CHECKING:
-    from tracetwin.core.evidence import Lesson
+    from tracetwin.core.evidence import WriteEvidence
     from tracetwin.core.scene import Scene
 
 
@@ -106,7 +106,7 @@ class Guard(Part):
     late: ClassVar[bool] = False  # whether it looks at the state after the effects
 
     @classmethod
-    def propose(cls, lesson: Lesson) -> Iterable[Guard]:
+    def propose(cls, evidence: WriteEvidence) -> Iterable[Guard]:
         """Guesses. One that would stop a call that the application accepted is dropped."""
         return ()
 

@@ -16,7 +16,7 @@ from tracetwin.core.schema import FACET, Schema
 from tracetwin.core.state import MEMBERSHIP, Row, State
 from tracetwin.core.verdict import Difference
 from tracetwin.engine.run import Outcome, run
-from tracetwin.gate.allowance import Allowance
+from tracetwin.gate.budget import Budget
 from tracetwin.gate.compare import compare, differences
 from tracetwin.gate.findings import Finding, Obstacle
 from tracetwin.gate.ledger import Entry, Ledger, changed_cells
@@ -63,7 +63,7 @@ class _Gate:
         self._by_tool: dict[str, list[Operation]] = {}
         for operation in operations:
             self._by_tool.setdefault(operation.tool, []).append(operation)
-        self._allowances = {tool: Allowance() for tool in self._by_tool}
+        self._budgets = {tool: Budget() for tool in self._by_tool}
         self._batches: dict[int, Entry] = {}  # by the ordinal of each call that one carried
         self._state, self._ledger, self._side_effects = State(), Ledger(), SideEffects()
 
@@ -221,7 +221,7 @@ class _Gate:
             self._learn_unknown(ordinal, sighting.type, sighting.key)
         reader = self._by_tool[self._history.tools[ordinal]][0]
         held = len(self._state.tables[reader.type]) if reader.kind == "list" else 0
-        if not self._allowances[reader.tool].covers(held, len(sightings)):
+        if not self._budgets[reader.tool].covers(held, len(sightings)):
             return
         outcome = self._run(exchange, self._state)
         if outcome.operation is None or outcome.answer.status == 501:

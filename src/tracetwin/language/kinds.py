@@ -4,14 +4,13 @@ from functools import cache
 from importlib import import_module
 from pkgutil import walk_packages
 
-from tracetwin import language, rules
+from tracetwin import language
 from tracetwin.core.parts import Part
 
 
 @cache
 def every_kind() -> dict[str, type[Part]]:
     """A class is known once its module is imported."""
-    for package in (language, rules):
-        for module in walk_packages(package.__path__, f"{package.__name__}."):
-            import_module(module.name)
+    for module in walk_packages(language.__path__, f"{language.__name__}."):
+        import_module(module.name)
     return Part.kinds

@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
-from tracetwin.rules.queries.arguments import arguments_of
-from tracetwin.rules.queries.cursor import Cursor
-from tracetwin.rules.queries.pages import ListPage
+from tracetwin.language.queries.arguments import arguments_of
+from tracetwin.language.queries.cursor import Cursor
+from tracetwin.language.queries.pages import ListPage
 from tracetwin.values.data import ABSENT, Json, as_text, quoted
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import Query, parse_query

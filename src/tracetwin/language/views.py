@@ -6,8 +6,8 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
-from tracetwin.rules.order.order import Order
-from tracetwin.rules.queries.pages import ListPage
+from tracetwin.language.order.order import Order
+from tracetwin.language.queries.pages import ListPage
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, is_scalar, quoted
 

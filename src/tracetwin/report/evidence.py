@@ -8,9 +8,9 @@ from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Guard, Part, members_read, parts_of
 from tracetwin.core.schema import is_field, shown_name
 from tracetwin.core.verdict import Verdict
-from tracetwin.rules.guards.constraints.base import Certainty
-from tracetwin.rules.guards.constraints.values import OneOf
-from tracetwin.rules.guards.rejects import Rejects
+from tracetwin.language.constraints.base import Certainty
+from tracetwin.language.constraints.values import OneOf
+from tracetwin.language.guards.rejects import Rejects
 from tracetwin.twin.model import Model
 from tracetwin.twin.summary import roles_of
 from tracetwin.values import pointers
@@ -69,11 +69,13 @@ class Evidence:
         return [exchange for exchange in self._accepted if _form_of(exchange) == form]
 
     def _rejections(self, guard: Rejects) -> Iterator[Rule]:
-        for ruling in guard.rulings:
-            if ruling.shown:
-                ordinal = ruling.reply.ordinal if ruling.reply else None
+        for validation in guard.validations:
+            if validation.shown:
+                ordinal = validation.reply.ordinal if validation.reply else None
                 yield Rule(
-                    "guard", ruling.demand.describe(), self._rejected() if ordinal is None else [ordinal]
+                    "guard",
+                    validation.constraint.describe(),
+                    self._rejected() if ordinal is None else [ordinal],
                 )
 
     def _rejected(self) -> list[int]:
@@ -110,10 +112,12 @@ def closed_sets(operations: Sequence[Operation]) -> dict[str, set[str]]:
     """The members whose every choice the application itself listed, in an error."""
     guards = (guard for operation in operations for guard in operation.guards if isinstance(guard, Rejects))
     return {
-        ruling.demand.subject: set(ruling.demand.known)
+        validation.constraint.subject: set(validation.constraint.known)
         for guard in guards
-        for ruling in guard.rulings
-        if isinstance(ruling.demand, OneOf) and ruling.shown and ruling.demand.others == Certainty.PLAIN.value
+        for validation in guard.validations
+        if isinstance(validation.constraint, OneOf)
+        and validation.shown
+        and validation.constraint.others == Certainty.PLAIN.value
     }
 
 

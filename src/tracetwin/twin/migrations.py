@@ -16,11 +16,15 @@ from tracetwin.core.schema import Reference
 from tracetwin.language.aggregates import Aggregate, Ancestors, Referrers, Results
 from tracetwin.language.apply import applied, template
 from tracetwin.language.cases import Case, Changed, if_sent, look_up, once, transition, unless_empty, when
+from tracetwin.language.constraints.base import Constraint, Local
 from tracetwin.language.doubts import Agreed, Assumed, Unknown
 from tracetwin.language.effects import ForEach, Forget
 from tracetwin.language.follow import Follow
 from tracetwin.language.generated import Clock, Counter, Token
+from tracetwin.language.guards.rejects import Rejects
 from tracetwin.language.inputs import Constant, Field, Keep, OwnId, Stored
+from tracetwin.language.order.ordering import Ordering
+from tracetwin.language.queries.listing import Listing
 from tracetwin.language.structures import Object
 from tracetwin.values import pointers
 from tracetwin.values.clocks import Spelling
@@ -335,3 +339,28 @@ def _forget(type: str, cell: str, reference: Reference | None = None, upward: bo
     if reference is None:
         return Forget(type, cell)
     return ForEach(reference, upward, {cell: Unknown(pointers.child("", cell))})
+
+
+def _renamed(fields: JsonObject, old: str, new: str) -> JsonObject:
+    return {new if name == old else name: value for name, value in fields.items()}
+
+
+@_migrates
+def _rejects(rulings: list[JsonObject]) -> Part:
+    validations = [_renamed(ruling, "demand", "constraint") for ruling in rulings]
+    return msgspec.convert({"validations": validations}, Rejects)
+
+
+@_migrates
+def _local(demand: Constraint, under: dict[str, str]) -> Part:
+    return Local(demand, under)
+
+
+@_migrates
+def _ordering(**fields: Json) -> Part:
+    return msgspec.convert(_renamed(fields, "manners", "tie_breaks"), Ordering)
+
+
+@_migrates
+def _listing(**fields: Json) -> Part:
+    return msgspec.convert(_renamed(fields, "standing", "default_filter"), Listing)

@@ -15,9 +15,9 @@ from tracetwin.core.route import Route
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row, State
 from tracetwin.core.verdict import Verdict
+from tracetwin.language.order.ordering import Ordering
 from tracetwin.routes import Router
 from tracetwin.routes.logins import credential_members, find_logins
-from tracetwin.rules.order.ordering import Ordering
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, canonical
 

@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
+from tracetwin.language.order.words import is_sort_parameter
+from tracetwin.language.queries.arguments import arguments_of
 from tracetwin.learn.history.entities import Entity
 from tracetwin.learn.structure.forms import Kind
-from tracetwin.rules.order.words import is_sort_parameter
-from tracetwin.rules.queries.arguments import arguments_of
 from tracetwin.values.data import Json, is_integer
 
 

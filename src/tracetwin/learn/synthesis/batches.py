@@ -7,11 +7,11 @@ from tracetwin.capture import answer_headers
 from tracetwin.core.messages import Answer, Exchange
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Expression
+from tracetwin.language.addresses.batch import PATH_NAMES, STATUS_NAMES, Batch
+from tracetwin.language.guards.query import SameQuery
 from tracetwin.language.inputs import Constant, Element
 from tracetwin.language.structures import Object
 from tracetwin.learn.synthesis.context import Context
-from tracetwin.rules.addresses.batch import PATH_NAMES, STATUS_NAMES, Batch
-from tracetwin.rules.guards.query import SameQuery
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, is_integer
 

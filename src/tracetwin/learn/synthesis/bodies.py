@@ -4,15 +4,15 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from tracetwin.capture.scrubbing.names import Secrecy, secrecy
-from tracetwin.core.evidence import Lesson
+from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, members_read, parts_of
 from tracetwin.core.schema import is_field
 from tracetwin.language.apply import applied
+from tracetwin.language.guards.members import Member, Members
+from tracetwin.language.guards.naming import foremost_name
 from tracetwin.language.inputs import Keep, Sent
 from tracetwin.language.structures import places_read
 from tracetwin.learn.synthesis.omissions import Defaults, is_blank
-from tracetwin.rules.guards.members import Member, Members
-from tracetwin.rules.guards.naming import foremost_name
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, kind
 from tracetwin.values.text import is_word
@@ -21,7 +21,7 @@ _ANY_KIND = ("string", "number", "boolean", "array", "object", "null")
 
 
 @dataclass
-class Leeway:
+class OptionalFields:
     """How a body may differ from the recorded ones."""
 
     optional: set[str] = field(default_factory=set)
@@ -43,64 +43,65 @@ def envelope_of(assignments: dict[str, Expression]) -> str:
     return max(holders, key=lambda at: (holders[at], at.count("/")), default="")
 
 
-def accepted_members(lesson: Lesson, leeway: Leeway) -> Members:
-    bodies = [case.scene.body for case in lesson.cases]
-    body = _Acceptance(lesson, leeway).member("", bodies, len(bodies))
+def accepted_members(evidence: WriteEvidence, optional_fields: OptionalFields) -> Members:
+    bodies = [case.scene.body for case in evidence.cases]
+    body = _Acceptance(evidence, optional_fields).member("", bodies, len(bodies))
     needs_one = (
         all(any(at for at, _ in pointers.leaves(each)) for each in bodies)
-        and lesson.operation.kind != "create"
+        and evidence.operation.kind != "create"
     )
     return Members(body, needs_one and isinstance(bodies[0], dict))
 
 
 class _Acceptance:
-    def __init__(self, lesson: Lesson, leeway: Leeway) -> None:
-        operation = lesson.operation
+    def __init__(self, evidence: WriteEvidence, optional_fields: OptionalFields) -> None:
+        operation = evidence.operation
         parts = list(parts_of((operation.address, operation.when, operation.guards, operation.effects)))
-        self._lesson, self._leeway = lesson, leeway
+        self._lesson, self._optional_fields = evidence, optional_fields
         self._read = places_read(parts)
-        self._demanded = {member for guard in operation.guards for member in guard.members_required()}
+        self._required = {member for guard in operation.guards for member in guard.members_required()}
         self._hints = {at: values for part in parts for at, values in part.pins().items()}
         if any(
             applied("appended", Keep(pointers.child("", cell)), Sent("")) in parts
-            for cell in lesson.assignments
+            for cell in evidence.assignments
         ):
             # An object that joins an array of records is no free-form document.
-            sent = (at for case in lesson.cases for at, _ in pointers.leaves(case.scene.body, arrays=False))
+            sent = (at for case in evidence.cases for at, _ in pointers.leaves(case.scene.body, arrays=False))
             self._read = (self._read - {""}) | set(sent)
         self._stored_in = {
             members[0]: cell
-            for cell, rule in lesson.assignments.items()
+            for cell, rule in evidence.assignments.items()
             if len(members := members_read(rule)) == 1
         }
         self._echoed = {
             at
-            for cell, rule in lesson.assignments.items()
+            for cell, rule in evidence.assignments.items()
             for at in members_read(rule)
             if pointers.last_name(at) == cell
         }
-        if "body:method" in lesson.route.selector:
+        if "body:method" in evidence.route.selector:
             self._read.add("/id")
 
     def member(self, at: str, values: list[Json], chances: int) -> Member:
         """From the values sent at a pointer, by the calls that could have sent one."""
-        leeway = self._leeway
-        always = len(values) == chances and (at not in leeway.optional or at in self._demanded)
+        optional_fields = self._optional_fields
+        always = len(values) == chances and (at not in optional_fields.optional or at in self._required)
         member = Member(self._kinds(at, values), always, hints=self._hints.get(at, ()))
-        if always and at in leeway.likely_optional - self._demanded:
+        if always and at in optional_fields.likely_optional - self._required:
             member = replace(member, likely="omitted")
         objects = [value for value in values if isinstance(value, dict)]
         arrays = [value for value in values if isinstance(value, list)]
         inside = any(
-            pointers.within(each, at) and each != at for each in (*self._read, *leeway.likely_members)
+            pointers.within(each, at) and each != at
+            for each in (*self._read, *optional_fields.likely_members)
         )
         if at in self._read and not (arrays and any(each.startswith(f"{at}/*") for each in self._read)):
             if not at and objects and (name := self._naming_member(objects)):
                 return replace(member, members={name: Member(_ANY_KIND, required=True)}, open=True)
             elements = tuple(dict.fromkeys(kind(element) for array in arrays for element in array))
             return replace(member, element=Member(elements) if elements else None)
-        if objects and (inside or not at or at == leeway.open_at):
-            return replace(member, members=self._members(at, objects), open=at == leeway.open_at)
+        if objects and (inside or not at or at == optional_fields.open_at):
+            return replace(member, members=self._members(at, objects), open=at == optional_fields.open_at)
         if arrays and inside:
             return self._array(member, at, arrays)
         is_free = _is_free_text(values) or secrecy(pointers.last_name(at)) is Secrecy.ALWAYS
@@ -115,21 +116,23 @@ class _Acceptance:
         members = {}
         for name in dict.fromkeys(name for each in objects for name in each):
             inner = pointers.child(at, name)
-            if at == self._leeway.open_at and not any(pointers.within(each, inner) for each in self._read):
+            if at == self._optional_fields.open_at and not any(
+                pointers.within(each, inner) for each in self._read
+            ):
                 members[name] = Member(_ANY_KIND)
             else:
                 sent = [each[name] for each in objects if name in each]
                 member = self.member(inner, sent, len(objects))
                 members[name] = self._with_default(member, inner, sent, list(objects[0]))
-        for inner, member in self._leeway.likely_members.items():
+        for inner, member in self._optional_fields.likely_members.items():
             if pointers.parent(inner) == at:
                 members.setdefault(pointers.steps(inner)[-1], member)
         return members
 
     def _with_default(self, member: Member, at: str, sent: list[Json], siblings: list[str]) -> Member:
-        if not self._leeway.defaults or not member.required or member.likely or at in self._demanded:
+        if not self._optional_fields.defaults or not member.required or member.likely or at in self._required:
             return member
-        default, known = self._leeway.defaults.of(at, sent, siblings), member.pinned or member.hints
+        default, known = self._optional_fields.defaults.of(at, sent, siblings), member.pinned or member.hints
         if default is UNKNOWN or (known and not is_blank(default) and default not in known):
             return member
         return replace(member, likely="omitted", default=default)

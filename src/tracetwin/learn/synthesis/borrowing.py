@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tracetwin.core.evidence import Lesson
+from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
 from tracetwin.core.schema import is_field
 from tracetwin.language.cases import if_sent, presence
+from tracetwin.language.guards.members import Member
 from tracetwin.language.inputs import Constant, Keep, Sent
-from tracetwin.learn.synthesis.bodies import Leeway, envelope_of
-from tracetwin.rules.guards.members import Member
+from tracetwin.learn.synthesis.bodies import OptionalFields, envelope_of
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, is_empty, is_scalar, kind
@@ -23,36 +23,38 @@ class _Loan(NamedTuple):
     rules: Rules  # for each cell that the member sets
 
 
-def with_borrowed_members(lesson: Lesson, own: Rules, leeway: Leeway, envelope: str) -> Rules:
-    taken = {at for case in lesson.cases for at, _ in pointers.walk(case.scene.body, arrays=False)}
+def with_borrowed_members(
+    evidence: WriteEvidence, own: Rules, optional_fields: OptionalFields, envelope: str
+) -> Rules:
+    taken = {at for case in evidence.cases for at, _ in pointers.walk(case.scene.body, arrays=False)}
     rules = dict(own)
-    for loan in (*_from_siblings(lesson, envelope), *_plain_fields(lesson, envelope)):
-        if loan.member not in taken and _fits(lesson, loan, own):
+    for loan in (*_from_siblings(evidence, envelope), *_plain_fields(evidence, envelope)):
+        if loan.member not in taken and _fits(evidence, loan, own):
             taken.add(loan.member)
-            leeway.likely_members[loan.member] = Member(loan.kinds, likely="sent")
+            optional_fields.likely_members[loan.member] = Member(loan.kinds, likely="sent")
             for cell, rule in loan.rules.items():
-                rules[cell] = if_sent(loan.member, rule, rules.get(cell) or _unsent(lesson, cell))
+                rules[cell] = if_sent(loan.member, rule, rules.get(cell) or _unsent(evidence, cell))
     # A newly stored member goes first, since the write's own rules may read its cell.
     return dict(sorted(rules.items(), key=lambda item: item[0] in own or bool(cells_read(item[1]))))
 
 
-def _unsent(lesson: Lesson, cell: str) -> Expression:
-    return Constant(ABSENT) if lesson.operation.kind == "create" else Keep(pointers.child("", cell))
+def _unsent(evidence: WriteEvidence, cell: str) -> Expression:
+    return Constant(ABSENT) if evidence.operation.kind == "create" else Keep(pointers.child("", cell))
 
 
-def _fits(lesson: Lesson, loan: _Loan, own: Rules) -> bool:
-    if lesson.operation.kind == "create" and any(isinstance(part, Keep) for part in parts_of(loan.rules)):
+def _fits(evidence: WriteEvidence, loan: _Loan, own: Rules) -> bool:
+    if evidence.operation.kind == "create" and any(isinstance(part, Keep) for part in parts_of(loan.rules)):
         return False
     for cell in loan.rules:
         overrules = members_read(own.get(cell)) and pointers.last_name(loan.member) != cell
-        if overrules or is_generated(own.get(cell)) or pointers.child("", cell) in lesson.type.address:
+        if overrules or is_generated(own.get(cell)) or pointers.child("", cell) in evidence.type.address:
             return False
     return True
 
 
-def _from_siblings(lesson: Lesson, envelope: str) -> Iterator[_Loan]:
-    for sibling in lesson.of_the_same_type:
-        if sibling is lesson or envelope_of(sibling.assignments) != envelope:
+def _from_siblings(evidence: WriteEvidence, envelope: str) -> Iterator[_Loan]:
+    for sibling in evidence.of_the_same_type:
+        if sibling is evidence or envelope_of(sibling.assignments) != envelope:
             continue
         by_member: dict[str, Rules] = {}
         for cell, rule in sibling.assignments.items():
@@ -65,12 +67,12 @@ def _from_siblings(lesson: Lesson, envelope: str) -> Iterator[_Loan]:
             )
 
 
-def _plain_fields(lesson: Lesson, envelope: str) -> Iterator[_Loan]:
-    assigned = (pair for each in lesson.of_the_same_type for pair in each.assignments.items())
-    not_plain = {cell for cell, rule in assigned if is_generated(rule)} | lesson.type.formulas.keys()
-    rows = lesson.history.rows[lesson.type.name][:50]
+def _plain_fields(evidence: WriteEvidence, envelope: str) -> Iterator[_Loan]:
+    assigned = (pair for each in evidence.of_the_same_type for pair in each.assignments.items())
+    not_plain = {cell for cell, rule in assigned if is_generated(rule)} | evidence.type.formulas.keys()
+    rows = evidence.history.rows[evidence.type.name][:50]
     for cell in dict.fromkeys(cell for row in rows for cell in row.cells):
-        held = lesson.held(cell)
+        held = evidence.held(cell)
         if is_field(cell) and cell not in not_plain and all(map(_is_plain, held)):
             member = pointers.child(envelope, cell)
             kinds = _kinds([value for value in held if value is not None]) or ("string", "number")

@@ -9,13 +9,13 @@ from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Stop
 from tracetwin.core.state import Row
+from tracetwin.language.guards.choice import Referenced
+from tracetwin.language.guards.query import SameQuery
 from tracetwin.learn.history.entities import Entity, Write
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.locks import lock_parameters
 from tracetwin.learn.synthesis.reads import by_query
-from tracetwin.rules.guards.choice import Referenced
-from tracetwin.rules.guards.query import SameQuery
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, as_text, is_integer, kind
 

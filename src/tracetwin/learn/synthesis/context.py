@@ -9,6 +9,8 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import BESIDE, EntityType, Schema
+from tracetwin.language.addresses.one import One
+from tracetwin.language.addresses.several import Several
 from tracetwin.language.inputs import Field
 from tracetwin.learn.history.observe import Observation
 from tracetwin.learn.structure.forms import Form, shape_of
@@ -16,8 +18,6 @@ from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.learn.synthesis.missing import MissingLearner
 from tracetwin.learn.synthesis.repacking import repacked
-from tracetwin.rules.addresses.one import One
-from tracetwin.rules.addresses.several import Several
 from tracetwin.values import pointers
 
 

@@ -8,9 +8,12 @@ from tracetwin.core.parts import Expression, is_generated, parts_of
 from tracetwin.core.route import Route
 from tracetwin.core.schema import EntityType, is_field
 from tracetwin.core.verdict import Verdict
+from tracetwin.language.addresses.one import One
 from tracetwin.language.cases import if_sent
 from tracetwin.language.effects import Assign, Remove
 from tracetwin.language.generated import Clock
+from tracetwin.language.guards.members import Member, Members
+from tracetwin.language.guards.query import SameQuery
 from tracetwin.language.inputs import Constant, Keep, Sent
 from tracetwin.language.structures import Object
 from tracetwin.language.views import Shown
@@ -19,9 +22,6 @@ from tracetwin.learn.structure.forms import PARAMETER, shape_of
 from tracetwin.learn.structure.layout import Place
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.routes import name_tool, parameters_of
-from tracetwin.rules.addresses.one import One
-from tracetwin.rules.guards.members import Member, Members
-from tracetwin.rules.guards.query import SameQuery
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import Blank, kind

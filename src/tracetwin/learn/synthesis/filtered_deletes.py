@@ -10,11 +10,11 @@ from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.route import Route
 from tracetwin.core.scene import Stop
 from tracetwin.language.effects import Assign, Remove
+from tracetwin.language.guards.members import Member, Members
+from tracetwin.language.guards.query import NamedQuery
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists import selecting
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
-from tracetwin.rules.guards.members import Member, Members
-from tracetwin.rules.guards.query import NamedQuery
 from tracetwin.values.data import ABSENT
 
 

@@ -10,6 +10,10 @@ from tracetwin.core.route import Route
 from tracetwin.core.scene import Stop
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Table
+from tracetwin.language.addresses.one import Missing, One, bound_values
+from tracetwin.language.addresses.several import Several
+from tracetwin.language.constraints.base import NOT_KNOWN
+from tracetwin.language.guards.errors import lacking
 from tracetwin.language.inputs import Constant
 from tracetwin.learn.history.entities import is_absence
 from tracetwin.learn.structure.forms import Shape, shape_of
@@ -17,10 +21,6 @@ from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.learn.synthesis.guards.wording import Wording, fresh_rules, reproduces
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
-from tracetwin.rules.addresses.one import Missing, One, bound_values
-from tracetwin.rules.addresses.several import Several
-from tracetwin.rules.guards.constraints.base import NOT_KNOWN
-from tracetwin.rules.guards.errors import lacking
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, is_empty
 

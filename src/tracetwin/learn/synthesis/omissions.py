@@ -3,11 +3,11 @@
 from collections import Counter
 from functools import cached_property
 
-from tracetwin.core.evidence import Lesson
+from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import members_read
 from tracetwin.core.schema import is_field
+from tracetwin.language.guards.naming import NAMES, has_an_identity, plain
 from tracetwin.learn.structure.payloads import is_id_name
-from tracetwin.rules.guards.naming import NAMES, has_an_identity, plain
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, distinct, equal, frozen, kind
@@ -25,8 +25,8 @@ _ROWS_PER_TYPE = 50
 class Defaults:
     """Of one write's members. UNKNOWN stands for no likely default, and ABSENT for storing nothing."""
 
-    def __init__(self, lesson: Lesson) -> None:
-        self._lesson = lesson
+    def __init__(self, evidence: WriteEvidence) -> None:
+        self._lesson = evidence
 
     def of(self, member: str, sent: list[Json], siblings: list[str]) -> Json:
         """From the values that were sent for it, and the names of the members beside it."""

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tracetwin.core.evidence import History
+from tracetwin.language.guards.choice import Sends
 from tracetwin.learn.synthesis.calls import Aimed, Calls
-from tracetwin.rules.guards.choice import Sends
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Blank, kind
 

@@ -7,13 +7,13 @@ from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Guard, parts_of
 from tracetwin.language.effects import Assign
+from tracetwin.language.guards.query import SameBody, SameQuery
+from tracetwin.language.guards.untested import Undisturbed
 from tracetwin.language.inputs import Constant, QueryValue
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.dependencies import untested_dependencies
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
-from tracetwin.rules.guards.query import SameBody, SameQuery
-from tracetwin.rules.guards.untested import Undisturbed
 from tracetwin.values.data import ABSENT
 from tracetwin.values.text import Query, by_name
 

@@ -10,12 +10,12 @@ from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.route import Route
 from tracetwin.core.scene import Stop
 from tracetwin.language.aggregates import arrays_in_use
+from tracetwin.language.guards.members import Member, Members
+from tracetwin.language.guards.query import SameQuery
 from tracetwin.language.inputs import PathValue, Sent
 from tracetwin.language.used_values import Respell, UsedValue
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
-from tracetwin.rules.guards.members import Member, Members
-from tracetwin.rules.guards.query import SameQuery
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT
 

@@ -1,7 +1,7 @@
 """Operations that write.
 
 Each is drafted alone: its address, the rule for each cell, and its reply. Then, with all drafts in view, it
-is given its leeway, its effects on other entities, and its guards.
+is given its optional fields, its effects on other entities, and its guards.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,16 +9,22 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, filterfalse
 
-from tracetwin.core.evidence import Case, Lesson
+from tracetwin.core.evidence import Case, WriteEvidence
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Address, Expression, Guard, parts_of
 from tracetwin.core.schema import SCOPE, EntityType
 from tracetwin.gate.findings import Obstacle
+from tracetwin.language.addresses.enveloped import Enveloped
+from tracetwin.language.addresses.new import New
+from tracetwin.language.addresses.several import Several
 from tracetwin.language.effects import Assign, Remove
+from tracetwin.language.guards.choice import BodyKind, Exists
+from tracetwin.language.order.order import Order
+from tracetwin.language.order.ordering import Ordering
 from tracetwin.language.views import Listed
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.assignments import learn_assignments
-from tracetwin.learn.synthesis.bodies import Leeway, accepted_members
+from tracetwin.learn.synthesis.bodies import OptionalFields, accepted_members
 from tracetwin.learn.synthesis.calls import (
     Calls,
     at_reply,
@@ -34,12 +40,6 @@ from tracetwin.learn.synthesis.optional_fields import widen
 from tracetwin.learn.synthesis.outliers import by_operator, without_one_member
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.learn.synthesis.side_effects import blame_drifts
-from tracetwin.rules.addresses.enveloped import Enveloped
-from tracetwin.rules.addresses.new import New
-from tracetwin.rules.addresses.several import Several
-from tracetwin.rules.guards.choice import BodyKind, Exists
-from tracetwin.rules.order.order import Order
-from tracetwin.rules.order.ordering import Ordering
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, kind
 
@@ -52,11 +52,11 @@ class WriteLearner:
 
     def learn(self) -> list[Operation]:
         drafts = [draft for calls in group_calls(self._context) for draft in self._drafts(calls)]
-        for _, lesson in drafts:
-            lesson.siblings.extend(sibling for _, sibling in drafts)
-        return [self._finish(calls, lesson) for calls, lesson in drafts]
+        for _, evidence in drafts:
+            evidence.siblings.extend(sibling for _, sibling in drafts)
+        return [self._finish(calls, evidence) for calls, evidence in drafts]
 
-    def _drafts(self, calls: Calls) -> Iterator[tuple[Calls, Lesson]]:
+    def _drafts(self, calls: Calls) -> Iterator[tuple[Calls, WriteEvidence]]:
         """One for all the calls, if it can be had. Else the odd ones are learned apart, or left out."""
         for part in by_operator(calls, self._context.history) or [calls]:
             for trial in chain([part], without_one_member(part)):
@@ -67,7 +67,7 @@ class WriteLearner:
                     obstacle = Obstacle.unexplained(failure.pointer, failure.examples, calls.kind)
                     self.obstacles.setdefault(calls.form.route.tool, obstacle)
 
-    def _draft(self, calls: Calls) -> Lesson:
+    def _draft(self, calls: Calls) -> WriteEvidence:
         context, form = self._context, calls.form
         type, bulk = context.type_of(form), form.elements is not None
         cases = [case_of(context, write, entity) for write, entity in calls.writes]
@@ -88,7 +88,7 @@ class WriteLearner:
             bulk=bulk,
         )
         ordinals = dict.fromkeys(case.exchange.ordinal for case in cases)
-        return Lesson(
+        return WriteEvidence(
             form.route,
             operation,
             context.schema,
@@ -153,26 +153,35 @@ class WriteLearner:
         shown = self._context.history.sightings.get(case.exchange.ordinal, [])
         return [row.key for row in rows] == [each.key for each in shown]
 
-    def _finish(self, calls: Calls, lesson: Lesson) -> Operation:
+    def _finish(self, calls: Calls, evidence: WriteEvidence) -> Operation:
         assert calls.form.kind
-        replaces = calls.kind == "update" and (lesson.route.method == "PUT" or calls.upsert)
-        assignments, leeway = widen(
-            lesson,
+        replaces = calls.kind == "update" and (evidence.route.method == "PUT" or calls.upsert)
+        assignments, optional_fields = widen(
+            evidence,
             partial=calls.kind == "update" and not replaces,
             irregular=self._context.observation.views[calls.form.kind].irregular,
         )
-        assign = Assign(assignments, leeway.open_at, replaces and leeway.open_at is not None, leeway.consumed)
-        elsewhere = side_effects(lesson)
+        assign = Assign(
+            assignments,
+            optional_fields.open_at,
+            replaces and optional_fields.open_at is not None,
+            optional_fields.consumed,
+        )
+        elsewhere = side_effects(evidence)
         if calls.kind == "delete":
             effects = (*([assign] if assignments else []), *elsewhere, Remove())
         else:
             effects = (assign, *elsewhere)
-        reply = replace(lesson.operation.reply, partial=True)
-        return self._guarded(replace(lesson.operation, effects=effects, reply=reply), lesson, leeway)
+        reply = replace(evidence.operation.reply, partial=True)
+        return self._guarded(
+            replace(evidence.operation, effects=effects, reply=reply), evidence, optional_fields
+        )
 
-    def _guarded(self, operation: Operation, lesson: Lesson, leeway: Leeway) -> Operation:
-        operation = with_guards(operation, lesson)
-        members = accepted_members(replace(lesson, operation=operation), leeway)
+    def _guarded(
+        self, operation: Operation, evidence: WriteEvidence, optional_fields: OptionalFields
+    ) -> Operation:
+        operation = with_guards(operation, evidence)
+        members = accepted_members(replace(evidence, operation=operation), optional_fields)
         first = [guard for guard in operation.guards if guard.answers]
         last = [guard for guard in operation.guards if not guard.answers]
         return replace(operation, guards=(*first, members, *last))

@@ -10,10 +10,10 @@ from tracetwin.core.parts import Expression, cells_read, members_read, parts_of
 from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import Row
 from tracetwin.engine.catalog import Tool
+from tracetwin.language.addresses.enveloped import Enveloped
+from tracetwin.language.addresses.one import One
+from tracetwin.language.addresses.several import Several
 from tracetwin.routes import ArgumentError, to_arguments
-from tracetwin.rules.addresses.enveloped import Enveloped
-from tracetwin.rules.addresses.one import One
-from tracetwin.rules.addresses.several import Several
 from tracetwin.tasks.incidentals import assignments, assigns
 from tracetwin.twin.model import Model
 from tracetwin.values import pointers

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tracetwin.core.evidence import Lesson
+from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Effect
 from tracetwin.language.effects import Forget
 from tracetwin.learn.synthesis.effects import children, deletes, references, related
@@ -19,14 +19,14 @@ _PROPOSERS = (
 )
 
 
-def side_effects(lesson: Lesson) -> list[Effect]:
+def side_effects(evidence: WriteEvidence) -> list[Effect]:
     """The effects on other entities. Each is proposed for the changes that the earlier ones leave."""
     effects: list[Effect] = []
-    drifts = lesson.drifts
+    drifts = evidence.drifts
     for propose in _PROPOSERS:
-        for effect in guesses(propose(replace(lesson, drifts=drifts))):
+        for effect in guesses(propose(replace(evidence, drifts=drifts))):
             # The entities related to a deleted one must change while they still refer to it.
-            comes_first = propose is related.other_changes and lesson.operation.kind == "delete"
+            comes_first = propose is related.other_changes and evidence.operation.kind == "delete"
             effects.insert(0 if comes_first else len(effects), effect)
             drifts = [drift for drift in drifts if (drift.type, drift.cell) not in effect.accounts_for()]
     return effects + [Forget(*place) for place in dict.fromkeys((drift.type, drift.cell) for drift in drifts)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case, Example, Lesson
+from tracetwin.core.evidence import Case, Example, WriteEvidence
 from tracetwin.core.parts import Effect, Expression, is_generated
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row, Values
@@ -18,29 +18,29 @@ from tracetwin.values.text import is_word, stems
 Birth = tuple[Case, Row]  # a create, and one child that came with it
 
 
-def spawns(lesson: Lesson) -> Iterator[Effect]:
-    if lesson.operation.kind != "create":
+def spawns(evidence: WriteEvidence) -> Iterator[Effect]:
+    if evidence.operation.kind != "create":
         return
     explained = set()
-    for reference in sorted(lesson.schema.references_to(lesson.type.name), key=lambda r: not r.by_path):
+    for reference in sorted(evidence.schema.references_to(evidence.type.name), key=lambda r: not r.by_path):
         if reference.many or reference.type in explained:
             continue
-        for births in zip(*_litters(lesson, reference), strict=True):
+        for births in zip(*_litters(evidence, reference), strict=True):
             explained.add(reference.type)
-            yield Spawn(reference, _learn_cells(lesson, reference, births), _naming_cell(lesson, births))
-        if reference.by_path and not lesson.drifts and _names_an_unseen_child(lesson, reference):
+            yield Spawn(reference, _learn_cells(evidence, reference, births), _naming_cell(evidence, births))
+        if reference.by_path and not evidence.drifts and _names_an_unseen_child(evidence, reference):
             # No read showed the child. It is there all the same, so its parent's list is not empty.
-            cells = {cell for row in lesson.history.rows[reference.type] for cell in row.cells}
+            cells = {cell for row in evidence.history.rows[reference.type] for cell in row.cells}
             unknown = sorted(cells - set(map(pointers.head, reference.pointers)))
             yield Spawn(reference, {cell: Unknown(pointers.child("", cell)) for cell in unknown}, None)
 
 
-def _litters(lesson: Lesson, reference: Reference) -> list[list[Birth]]:
+def _litters(evidence: WriteEvidence, reference: Reference) -> list[list[Birth]]:
     """The children of each create that was seen to have some. Nothing, unless all creates agree."""
-    history = lesson.history
+    history = evidence.history
     born = [
         each
-        for each in lesson.drifts
+        for each in evidence.drifts
         if (each.type, each.cell, each.new) == (reference.type, MEMBERSHIP, True)
     ]
     keys, readers = {each.key for each in born}, {history.tools[each.shown_by] for each in born}
@@ -49,7 +49,7 @@ def _litters(lesson: Lesson, reference: Reference) -> list[list[Birth]]:
         for address in row.addresses(reference.pointers) if row.key in keys else ():
             children.setdefault(address, []).append(row)
     litters, childless = [], []
-    for case in lesson.cases if born else ():
+    for case in evidence.cases if born else ():
         assert case.after
         address = next(iter(case.after.addresses(reference.target_pointers)), None)
         if address in children:
@@ -57,16 +57,17 @@ def _litters(lesson: Lesson, reference: Reference) -> list[list[Birth]]:
         else:
             childless.append((case, address))
     if any(
-        _would_have_been_seen(lesson, case, address, readers) for case, address in childless[: lexicon.SAMPLE]
+        _would_have_been_seen(evidence, case, address, readers)
+        for case, address in childless[: lexicon.SAMPLE]
     ):
         return []
     accounted = {child.key for litter in litters for _, child in litter}
     return litters if accounted == keys and len({len(litter) for litter in litters}) == 1 else []
 
 
-def _would_have_been_seen(lesson: Lesson, case: Case, address: Values, readers: set[str]) -> bool:
+def _would_have_been_seen(evidence: WriteEvidence, case: Case, address: Values, readers: set[str]) -> bool:
     """Whether a route that showed other parents' children was called for this one."""
-    history = lesson.history
+    history = evidence.history
     for exchange in history.exchanges[case.exchange.ordinal :]:
         if history.tools[exchange.ordinal] in readers and exchange.answer.ok:
             named = {
@@ -78,9 +79,11 @@ def _would_have_been_seen(lesson: Lesson, case: Case, address: Values, readers: 
     return False
 
 
-def _learn_cells(lesson: Lesson, reference: Reference, births: tuple[Birth, ...]) -> dict[str, Expression]:
+def _learn_cells(
+    evidence: WriteEvidence, reference: Reference, births: tuple[Birth, ...]
+) -> dict[str, Expression]:
     """Each cell is explained on a child that has only those before it."""
-    type = lesson.schema.types[reference.type]
+    type = evidence.schema.types[reference.type]
     scenes = []
     for case, child in births:
         assert case.after
@@ -94,7 +97,7 @@ def _learn_cells(lesson: Lesson, reference: Reference, births: tuple[Birth, ...]
             Example(scene, child.cells.get(cell, ABSENT), case.exchange.ordinal)
             for scene, (case, child) in zip(scenes, births, strict=True)
         ]
-        rule = lesson.explain("create", pointer, examples, type) or Unknown(pointer)
+        rule = evidence.explain("create", pointer, examples, type) or Unknown(pointer)
         # A name such as "default" could be taken for a made-up id.
         fixed = is_word(examples[0].value) and len(distinct(each.value for each in examples)) == 1
         rules[cell] = Constant(examples[0].value) if fixed and is_generated(rule) else rule
@@ -104,19 +107,19 @@ def _learn_cells(lesson: Lesson, reference: Reference, births: tuple[Birth, ...]
     return rules
 
 
-def _names_an_unseen_child(lesson: Lesson, reference: Reference) -> bool:
+def _names_an_unseen_child(evidence: WriteEvidence, reference: Reference) -> bool:
     """Whether each new parent has an id for a child that it was not sent, such as `default_queue_id`."""
     return any(
         stems(cell) >= {"id", *stems(reference.type)}
         and is_generated(rule)
-        and all(case.after and not is_empty(case.after.cells.get(cell)) for case in lesson.cases)
-        for cell, rule in lesson.assignments.items()
+        and all(case.after and not is_empty(case.after.cells.get(cell)) for case in evidence.cases)
+        for cell, rule in evidence.assignments.items()
     )
 
 
-def _naming_cell(lesson: Lesson, births: tuple[Birth, ...]) -> str | None:
-    type = lesson.schema.types[births[0][1].type]
-    for cell in lesson.assignments:
+def _naming_cell(evidence: WriteEvidence, births: tuple[Birth, ...]) -> str | None:
+    type = evidence.schema.types[births[0][1].type]
+    for cell in evidence.assignments:
         if not stems(cell).isdisjoint(stems(type.name)) and all(
             case.after and equal(case.after.cells.get(cell), pointers.get(child.cells, type.address[-1]))
             for case, child in births

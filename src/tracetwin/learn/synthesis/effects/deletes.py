@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tracetwin.core.evidence import Case, Lesson
+from tracetwin.core.evidence import Case, WriteEvidence
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Effect, Guard
 from tracetwin.core.scene import Scene
@@ -24,58 +24,60 @@ from tracetwin.values.text import singular, stems, token_spans, words
 _OTHER_REASONS = frozenset({401, 404, 405, 410, 412, 428, 429})
 
 
-def dependents(lesson: Lesson) -> Iterator[Effect]:
-    if lesson.operation.kind == "delete" and (fates := learn_fates(lesson)):
-        yield Dependents(fates, _farewell(lesson), _touches(lesson, fates))
+def dependents(evidence: WriteEvidence) -> Iterator[Effect]:
+    if evidence.operation.kind == "delete" and (fates := learn_fates(evidence)):
+        yield Dependents(fates, _farewell(evidence), _touches(evidence, fates))
 
 
-def restrictions(lesson: Lesson) -> Iterator[Guard]:
+def restrictions(evidence: WriteEvidence) -> Iterator[Guard]:
     """The application's own error, while others refer to the entity."""
-    if lesson.operation.kind != "delete":
+    if evidence.operation.kind != "delete":
         return
-    alike = [each for each in lesson.siblings if each.operation.kind == "delete" and each.type == lesson.type]
-    for fate in learn_fates(lesson):
-        if fate.outcome == "restrict" and fate.recorded and fate.reference.target == lesson.type.name:
-            for teacher in (lesson, *alike):
+    alike = [
+        each for each in evidence.siblings if each.operation.kind == "delete" and each.type == evidence.type
+    ]
+    for fate in learn_fates(evidence):
+        if fate.outcome == "restrict" and fate.recorded and fate.reference.target == evidence.type.name:
+            for teacher in (evidence, *alike):
                 if cases := [c for c in teacher.rejections if fate.reference in blocked_by(teacher, c)]:
                     # A bulk route may word its error otherwise.
-                    reply = None if lesson.operation.bulk else _error(teacher, fate.reference, cases)
+                    reply = None if evidence.operation.bulk else _error(teacher, fate.reference, cases)
                     yield Restrict(fate.reference, cases[0].exchange.answer.status, reply)
                     break
 
 
-def learn_fates(lesson: Lesson) -> tuple[Fate, ...]:
+def learn_fates(evidence: WriteEvidence) -> tuple[Fate, ...]:
     """One for each reference that a delete may reach, from the evidence of all deletes."""
-    deletes = [each for each in lesson.siblings if each.operation.kind == "delete"]
-    shown = {reference: _shown(reference, deletes) for reference in lesson.schema.references}
+    deletes = [each for each in evidence.siblings if each.operation.kind == "delete"]
+    shown = {reference: _shown(reference, deletes) for reference in evidence.schema.references}
     # A route's own calls outrank those of its siblings: `?force=true` may cascade where others restrict.
-    for reference in lesson.schema.references_to(lesson.type.name):
-        shown[reference] = _shown(reference, [lesson]) or shown[reference]
-    fates, reached = [], [lesson.type.name]
+    for reference in evidence.schema.references_to(evidence.type.name):
+        shown[reference] = _shown(reference, [evidence]) or shown[reference]
+    fates, reached = [], [evidence.type.name]
     for type in reached:
-        for reference in lesson.schema.references_to(type):
-            fates.append(fate := _fate(lesson, reference, shown))
+        for reference in evidence.schema.references_to(type):
+            fates.append(fate := _fate(evidence, reference, shown))
             if fate.outcome == "cascade" and reference.type not in reached:
                 reached.append(reference.type)
     return tuple(fates)
 
 
-def blocked_by(lesson: Lesson, case: Case) -> list[Reference]:
+def blocked_by(evidence: WriteEvidence, case: Case) -> list[Reference]:
     """The references that may be why a delete was turned down."""
     row = case.scene.before
     if row is None or case.exchange.answer.status in _OTHER_REASONS:
         return []
-    held = [each for each in lesson.schema.references_to(row.type) if case.scene.referrers(each, row)]
-    return [each for each in held if not any(_referrers(each, passed) for passed in lesson.cases)]
+    held = [each for each in evidence.schema.references_to(row.type) if case.scene.referrers(each, row)]
+    return [each for each in held if not any(_referrers(each, passed) for passed in evidence.cases)]
 
 
-def _fate(lesson: Lesson, reference: Reference, shown: dict[Reference, set[OnDelete]]) -> Fate:
-    empties = empty_links(lesson.history, reference)
+def _fate(evidence: WriteEvidence, reference: Reference, shown: dict[Reference, set[OnDelete]]) -> Fate:
+    empties = empty_links(evidence.history, reference)
     cleared = ABSENT if reference.many else empties[-1] if empties else None
     outcomes = shown[reference]
-    if not outcomes and _are_search_hits(lesson, reference.type):
+    if not outcomes and _are_search_hits(evidence, reference.type):
         outcomes = {"cascade"}
-    kinds = {each: (is_contained(lesson.schema, each), each.many) for each in shown}
+    kinds = {each: (is_contained(evidence.schema, each), each.many) for each in shown}
     if not outcomes and any(kinds[reference]):
         # Containment works alike throughout an application, and so do arrays of links.
         outcomes = {
@@ -85,15 +87,15 @@ def _fate(lesson: Lesson, reference: Reference, shown: dict[Reference, set[OnDel
     if len(outcomes) == 1:
         return Fate(reference, min(outcomes), True, cleared)
     needs_one = (
-        reference.many and not empties and len(lesson.history.rows[reference.type]) > lexicon.FEW_ENTITIES
+        reference.many and not empties and len(evidence.history.rows[reference.type]) > lexicon.FEW_ENTITIES
     )
-    return Fate(reference, _convention(lesson.schema, reference, empties, shown), False, cleared, needs_one)
+    return Fate(reference, _convention(evidence.schema, reference, empties, shown), False, cleared, needs_one)
 
 
-def _are_search_hits(lesson: Lesson, type: str) -> bool:
+def _are_search_hits(evidence: WriteEvidence, type: str) -> bool:
     """What only a search shows, and no write makes, is drawn from other entities and goes with them."""
-    last = lesson.schema.types[type].collection_template.rstrip("/").rpartition("/")[2]
-    return "search" in stems(last) and all(each.operation.type != type for each in lesson.siblings)
+    last = evidence.schema.types[type].collection_template.rstrip("/").rpartition("/")[2]
+    return "search" in stems(last) and all(each.operation.type != type for each in evidence.siblings)
 
 
 def _convention(
@@ -120,38 +122,38 @@ def _convention(
     return "restrict" if protective and "clear" not in habits and not is_filed else "clear"
 
 
-def _shown(reference: Reference, deletes: list[Lesson]) -> set[OnDelete]:
+def _shown(reference: Reference, deletes: list[WriteEvidence]) -> set[OnDelete]:
     outcomes: set[OnDelete] = set()
-    for lesson in deletes:
-        if any(reference in _likeliest(lesson, case) for case in lesson.rejections):
+    for evidence in deletes:
+        if any(reference in _likeliest(evidence, case) for case in evidence.rejections):
             outcomes.add("restrict")
-        for case in (each for each in lesson.cases[: lexicon.SAMPLE] if each.scene.before):
-            gone = _gone_with(lesson, case)
+        for case in (each for each in evidence.cases[: lexicon.SAMPLE] if each.scene.before):
+            gone = _gone_with(evidence, case)
             for row in [each for each in gone.values() if each.type == reference.target][: lexicon.SAMPLE]:
-                outcomes.update(_aftermath(lesson, reference, case, row, gone))
+                outcomes.update(_aftermath(evidence, reference, case, row, gone))
     return outcomes
 
 
-def _likeliest(lesson: Lesson, case: Case) -> list[Reference]:
+def _likeliest(evidence: WriteEvidence, case: Case) -> list[Reference]:
     """Of several references that were in the way, the one that the error names. Else none is sure."""
-    held = blocked_by(lesson, case)
+    held = blocked_by(evidence, case)
     error = str(case.exchange.answer.body).lower()
     if len({each.type for each in held}) > 1:
         return [each for each in held if each.type.lower().removesuffix("s") in error]
     return held
 
 
-def _gone_with(lesson: Lesson, case: Case) -> dict[int, Row]:
+def _gone_with(evidence: WriteEvidence, case: Case) -> dict[int, Row]:
     """The target of a delete, and those of its dependents, near or far, that vanished at that time."""
     assert case.scene.before
     vanished = {
         drift.key
-        for drift in lesson.history.drifts
+        for drift in evidence.history.drifts
         if drift.cell == MEMBERSHIP and drift.old and case.exchange.ordinal in drift.suspects
     }
     gone = [case.scene.before]
     for row in gone if vanished else ():
-        for reference in lesson.schema.references_to(row.type):
+        for reference in evidence.schema.references_to(row.type):
             dependents = [each for each in case.scene.referrers(reference, row) if each.key in vanished]
             vanished.difference_update(each.key for each in dependents)
             gone += dependents
@@ -159,9 +161,9 @@ def _gone_with(lesson: Lesson, case: Case) -> dict[int, Row]:
 
 
 def _aftermath(
-    lesson: Lesson, reference: Reference, case: Case, deleted: Row, gone: dict[int, Row]
+    evidence: WriteEvidence, reference: Reference, case: Case, deleted: Row, gone: dict[int, Row]
 ) -> Iterator[OnDelete]:
-    if is_contained(lesson.schema, reference) and _was_born_with_children(lesson, reference, deleted):
+    if is_contained(evidence.schema, reference) and _was_born_with_children(evidence, reference, deleted):
         yield "cascade"
     for row in case.scene.referrers(reference, deleted)[: lexicon.SAMPLE]:
         if row.key == deleted.key:
@@ -169,8 +171,8 @@ def _aftermath(
         if row.key in gone or reference.by_path:
             yield "cascade"
             continue
-        for spelling in spellings(lesson.schema, reference):
-            value = next_shown(lesson.history, row, spelling.cell, case.exchange.ordinal)
+        for spelling in spellings(evidence.schema, reference):
+            value = next_shown(evidence.history, row, spelling.cell, case.exchange.ordinal)
             if value is UNKNOWN:
                 continue
             if as_text(id_of(reference, deleted)) in named_ids(spelling, {spelling.cell: value}):
@@ -179,14 +181,14 @@ def _aftermath(
                 yield "clear"
 
 
-def _was_born_with_children(lesson: Lesson, reference: Reference, row: Row) -> bool:
+def _was_born_with_children(evidence: WriteEvidence, reference: Reference, row: Row) -> bool:
     """A default child was there when its parent was deleted, even if no read showed that one."""
     return any(
         any(case.after and case.after.key == row.key for case in sibling.cases)
         and any(
             (each.type, each.cell, each.new) == (reference.type, MEMBERSHIP, True) for each in sibling.drifts
         )
-        for sibling in lesson.siblings
+        for sibling in evidence.siblings
         if sibling.operation.kind == "create"
     )
 
@@ -195,13 +197,13 @@ def _referrers(reference: Reference, case: Case) -> list[Row]:
     return case.scene.referrers(reference, case.scene.before) if case.scene.before else []
 
 
-def _farewell(lesson: Lesson) -> Farewell:
-    summaries = {cell for cell, formula in lesson.type.formulas.items() if aggregates_in(formula)}
+def _farewell(evidence: WriteEvidence) -> Farewell:
+    summaries = {cell for cell, formula in evidence.type.formulas.items() if aggregates_in(formula)}
     cells: set[str] = set()
     moments: set[Moment] = set()
-    for case in lesson.cases:
+    for case in evidence.cases:
         row, ordinal = case.scene.before, case.exchange.ordinal
-        for sighting in lesson.history.sightings.get(ordinal, ()):
+        for sighting in evidence.history.sightings.get(ordinal, ()):
             if row is None or sighting.key != row.key:
                 continue
             for cell in summaries & sighting.cells.keys():
@@ -218,15 +220,15 @@ def _has_dependents(scene: Scene, row: Row) -> bool:
     return any(scene.referrers(reference, row) for reference in scene.schema.references_to(row.type))
 
 
-def _touches(lesson: Lesson, fates: tuple[Fate, ...]) -> tuple[ForEach, ...]:
+def _touches(evidence: WriteEvidence, fates: tuple[Fate, ...]) -> tuple[ForEach, ...]:
     found = {}
     for reference in (fate.reference for fate in fates if fate.outcome == "clear" and fate.recorded):
-        for drift, _, clock in moved_clocks(lesson, reference, upward=False):
+        for drift, _, clock in moved_clocks(evidence, reference, upward=False):
             found[reference, drift.cell] = ForEach(reference, False, {drift.cell: clock})
     return tuple(found.values())
 
 
-def _error(lesson: Lesson, reference: Reference, cases: list[Case]) -> Reply | None:
+def _error(evidence: WriteEvidence, reference: Reference, cases: list[Case]) -> Reply | None:
     """The application's error. None if it counts or names the dependents, which differ by call."""
     for case in cases:
         rows = _referrers(reference, case)
@@ -236,7 +238,7 @@ def _error(lesson: Lesson, reference: Reference, cases: list[Case]) -> Reply | N
         counts_one = len(rows) == 1 and any(_counts_one(text, reference) for text in texts)
         if counts_one or any(token_spans(text, mark) for text in texts for mark in marks):
             return None
-    return lesson.learn_reply(cases)
+    return evidence.learn_reply(cases)
 
 
 def _counts_one(text: str, reference: Reference) -> bool:

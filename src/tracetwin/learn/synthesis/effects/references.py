@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tracetwin.core.evidence import History, Lesson
+from tracetwin.core.evidence import History, WriteEvidence
 from tracetwin.core.parts import Effect, Guard
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference
@@ -16,30 +16,30 @@ from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty
 from tracetwin.values.text import stems
 
 
-def mirrors(lesson: Lesson) -> Iterator[Effect]:
-    schema, scene = lesson.schema, lesson.history.scene(lesson.schema, 0)
-    for near in schema.references_from(lesson.type.name):
-        if near.by_path or near.cell not in lesson.assignments or lesson.operation.kind == "delete":
+def mirrors(evidence: WriteEvidence) -> Iterator[Effect]:
+    schema, scene = evidence.schema, evidence.history.scene(evidence.schema, 0)
+    for near in schema.references_from(evidence.type.name):
+        if near.by_path or near.cell not in evidence.assignments or evidence.operation.kind == "delete":
             continue
         for far in schema.references_from(near.target):
             formula = schema.types[far.type].formulas.get(far.cell)
             is_kept = formula.stores if formula else not id_member(far) and not far.by_path
             if far.target == near.type and far != near and is_kept and _are_mirrored(scene, near, far):
-                empties = empty_links(lesson.history, far)
+                empties = empty_links(evidence.history, far)
                 yield Mirror(near, far, empties[-1] if empties else [] if far.many else None)
 
 
-def renames(lesson: Lesson) -> Iterator[Effect]:
-    if lesson.operation.kind != "update":
+def renames(evidence: WriteEvidence) -> Iterator[Effect]:
+    if evidence.operation.kind != "update":
         return
     updates = [
-        each for each in lesson.siblings if each.operation.kind == "update" and each.type == lesson.type
+        each for each in evidence.siblings if each.operation.kind == "update" and each.type == evidence.type
     ]
     # An update may come to accept a name that no recorded call sent, though hardly an id.
     references = [
         each
-        for each in lesson.schema.references_to(lesson.type.name)
-        if pointers.head(each.target_pointers[-1]) in lesson.assignments
+        for each in evidence.schema.references_to(evidence.type.name)
+        if pointers.head(each.target_pointers[-1]) in evidence.assignments
         or pointers.last_name(each.target_pointers[-1]).lower() not in lexicon.FIXED_ID
     ]
     if references:
@@ -50,19 +50,19 @@ def renames(lesson: Lesson) -> Iterator[Effect]:
         )
 
 
-def no_dangling(lesson: Lesson) -> Iterator[Guard]:
-    for reference in lesson.schema.references_from(lesson.type.name):
-        is_set = reference.cell in lesson.assignments and lesson.operation.kind != "delete"
+def no_dangling(evidence: WriteEvidence) -> Iterator[Guard]:
+    for reference in evidence.schema.references_from(evidence.type.name):
+        is_set = reference.cell in evidence.assignments and evidence.operation.kind != "delete"
         if is_set and not reference.by_path:
             yield NoDangling(reference)
 
 
-def only_while_empty(lesson: Lesson) -> Iterator[Guard]:
-    if lesson.operation.kind != "update" or lesson.route.method != "POST":
+def only_while_empty(evidence: WriteEvidence) -> Iterator[Guard]:
+    if evidence.operation.kind != "update" or evidence.route.method != "POST":
         return
-    last_segment = lesson.route.template.rstrip("/").rpartition("/")[2]
-    for cell, rule in lesson.assignments.items():
-        filled = any(case.after and isinstance(case.after.cells.get(cell), list) for case in lesson.cases)
+    last_segment = evidence.route.template.rstrip("/").rpartition("/")[2]
+    for cell, rule in evidence.assignments.items():
+        filled = any(case.after and isinstance(case.after.cells.get(cell), list) for case in evidence.cases)
         settled = changes_links(rule)
         if filled and not settled and stems(cell) == stems(last_segment):
             yield OnlyWhileEmpty(cell)
@@ -87,12 +87,12 @@ def _are_mirrored(scene: Scene, one: Reference, other: Reference) -> bool:
     return bool(answered) and all(answered)
 
 
-def _follows(lesson: Lesson, reference: Reference) -> Iterator[bool]:
+def _follows(evidence: WriteEvidence, reference: Reference) -> Iterator[bool]:
     """For each referrer that was read after a rename, whether it had the new name."""
-    for case in lesson.cases:
+    for case in evidence.cases:
         old, new = case.scene.before, case.after
         if old and new and id_of(reference, old) != id_of(reference, new):
             for row in case.scene.referrers(reference, old)[:20]:
-                value = next_shown(lesson.history, row, reference.cell, case.exchange.ordinal)
+                value = next_shown(evidence.history, row, reference.cell, case.exchange.ordinal)
                 if value is not UNKNOWN:
                     yield as_text(id_of(reference, new)) in named_ids(reference, {reference.cell: value})

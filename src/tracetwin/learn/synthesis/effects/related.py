@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, islice, pairwise
 
-from tracetwin.core.evidence import Case, Drift, Example, History, Lesson
+from tracetwin.core.evidence import Case, Drift, Example, History, WriteEvidence
 from tracetwin.core.parts import Effect, parts_of
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row
@@ -20,54 +20,56 @@ from tracetwin.values.clocks import SECOND, instant_of, read_clock
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal
 
 
-def touches(lesson: Lesson) -> Iterator[Effect]:
+def touches(evidence: WriteEvidence) -> Iterator[Effect]:
     """A write moves a clock of the entity that its target refers to."""
     # A clock that counts seconds hides a touch that follows another closely, so siblings testify too.
-    witnesses = [lesson, *lesson.of_the_same_type]
-    for reference in _one_per_target(lesson.schema.references_from(lesson.type.name)):
+    witnesses = [evidence, *evidence.of_the_same_type]
+    for reference in _one_per_target(evidence.schema.references_from(evidence.type.name)):
         moved = {drift.cell: drift.new for witness in witnesses for drift, _ in _touches(witness, reference)}
-        for cell, value in (_kept_up(lesson, reference) | moved).items():
+        for cell, value in (_kept_up(evidence, reference) | moved).items():
             if clock := read_clock(value):
-                yield from _touch(lesson, ForEach(reference, True, {cell: Clock(clock[1])}), cell)
+                yield from _touch(evidence, ForEach(reference, True, {cell: Clock(clock[1])}), cell)
 
 
-def other_changes(lesson: Lesson) -> Iterator[Effect]:
+def other_changes(evidence: WriteEvidence) -> Iterator[Effect]:
     """A cell that changed only on related entities is explained as an update of those, or is unknown."""
     groups: dict[tuple[str, str], list[Drift]] = {}
-    for drift in lesson.drifts:
+    for drift in evidence.drifts:
         if drift.cell != MEMBERSHIP:
             groups.setdefault((drift.type, drift.cell), []).append(drift)
-    schema, own = lesson.schema, lesson.type.name
+    schema, own = evidence.schema, evidence.type.name
     for (type, cell), drifts in groups.items():
         ways = [ForEach(reference, True, {}) for reference in schema.references_from(own)]
         ways += [ForEach(reference, False, {}) for reference in schema.references_to(own)]
-        for way in islice((way for way in ways if way.type == type and _reaches(lesson, way, drifts)), 1):
+        for way in islice((way for way in ways if way.type == type and _reaches(evidence, way, drifts)), 1):
             pointer = pointers.child("", cell)
-            rule = lesson.explain("update", pointer, _examples(lesson, way, cell), schema.types[type])
+            rule = evidence.explain("update", pointer, _examples(evidence, way, cell), schema.types[type])
             is_sure = rule and rule != Keep(pointer) and not any(part.doubt() for part in parts_of(rule))
             yield replace(way, cells={cell: rule if rule and is_sure else Unknown(pointer)})
 
 
-def strides(lesson: Lesson) -> Iterator[Effect]:
+def strides(evidence: WriteEvidence) -> Iterator[Effect]:
     """A write moves the application's counter by more than one, or not at all."""
-    shared = lesson.siblings[0].memo if lesson.siblings else {}
+    shared = evidence.siblings[0].memo if evidence.siblings else {}
     if "strides" not in shared:
-        names = shared_counter_names([sibling.operation for sibling in lesson.siblings])
-        shared["strides"] = _strides(lesson.history, counter_readings(lesson.history, names)) if names else {}
+        names = shared_counter_names([sibling.operation for sibling in evidence.siblings])
+        shared["strides"] = (
+            _strides(evidence.history, counter_readings(evidence.history, names)) if names else {}
+        )
     known = shared["strides"]
-    strides = [known[case.exchange.ordinal] for case in lesson.cases if case.exchange.ordinal in known]
+    strides = [known[case.exchange.ordinal] for case in evidence.cases if case.exchange.ordinal in known]
     # What an application does in the background only adds to a stride.
-    if strides and min(strides) != 1 and not lesson.operation.bulk:
+    if strides and min(strides) != 1 and not evidence.operation.bulk:
         yield Stride(min(strides))
 
 
 def moved_clocks(
-    lesson: Lesson, reference: Reference, *, upward: bool
+    evidence: WriteEvidence, reference: Reference, *, upward: bool
 ) -> Iterator[tuple[Drift, Case, Clock]]:
     """The clocks that moved on, each with a call whose target refers to the clock's entity, or it to that."""
-    cases = {case.exchange.ordinal: case for case in lesson.cases}
+    cases = {case.exchange.ordinal: case for case in evidence.cases}
     type = reference.target if upward else reference.type
-    for drift in lesson.drifts:
+    for drift in evidence.drifts:
         clock = read_clock(drift.new) if drift.type == type else None
         if clock is None or clock[0] <= (instant_of(drift.old) or 0):
             continue
@@ -87,15 +89,15 @@ def next_shown(history: History, row: Row, cell: str, ordinal: int) -> Json:
     return UNKNOWN
 
 
-def _touch(lesson: Lesson, touch: ForEach, cell: str) -> Iterator[Effect]:
+def _touch(evidence: WriteEvidence, touch: ForEach, cell: str) -> Iterator[Effect]:
     """The touch, unless some call left the clock alone and nothing tells that call from the others."""
-    touching = [case for drift, case in _touches(lesson, touch.reference) if drift.cell == cell]
+    touching = [case for drift, case in _touches(evidence, touch.reference) if drift.cell == cell]
     still = [
         case
-        for case in lesson.cases[: lexicon.SAMPLE]
-        if _left_alone(lesson.history, case, touch.reference, cell)
+        for case in evidence.cases[: lexicon.SAMPLE]
+        if _left_alone(evidence.history, case, touch.reference, cell)
     ]
-    is_update = lesson.operation.kind == "update"
+    is_update = evidence.operation.kind == "update"
     harmless = {changed for case in still for changed in changed_cells(case.scene)}
     # With no evidence of its own, an update may well leave alone what a create or a delete touches.
     if not still and (touching or not is_update):
@@ -104,22 +106,22 @@ def _touch(lesson: Lesson, touch: ForEach, cell: str) -> Iterator[Effect]:
         yield replace(touch, harmless=tuple(sorted(harmless)))
 
 
-def _reaches(lesson: Lesson, way: ForEach, drifts: list[Drift]) -> bool:
+def _reaches(evidence: WriteEvidence, way: ForEach, drifts: list[Drift]) -> bool:
     reached = {
         (case.exchange.ordinal, row.key)
-        for case in lesson.cases
+        for case in evidence.cases
         for row in related_rows(case.scene, way.reference, upward=way.upward)
     }
     return all(any((ordinal, drift.key) in reached for ordinal in drift.suspects) for drift in drifts)
 
 
-def _examples(lesson: Lesson, way: ForEach, cell: str) -> list[Example]:
+def _examples(evidence: WriteEvidence, way: ForEach, cell: str) -> list[Example]:
     """What each call left in the related rows. Nothing if the calls move the reference."""
-    history, examples = lesson.history, []
-    if lesson.operation.kind == "update" and way.upward and way.reference.cell in lesson.assignments:
+    history, examples = evidence.history, []
+    if evidence.operation.kind == "update" and way.upward and way.reference.cell in evidence.assignments:
         return []
     drifts = [drift for drift in history.drifts if (drift.type, drift.cell) == (way.type, cell)]
-    for case in lesson.cases[: lexicon.SAMPLE]:
+    for case in evidence.cases[: lexicon.SAMPLE]:
         ordinal = case.exchange.ordinal
         for row in related_rows(case.scene, way.reference, upward=way.upward):
             blamed = [drift for drift in drifts if drift.key == row.key and ordinal in drift.suspects]
@@ -153,18 +155,18 @@ def _one_per_target(references: list[Reference]) -> list[Reference]:
     return [each for each in references if each.by_path or each.target not in parents]
 
 
-def _touches(lesson: Lesson, reference: Reference) -> Iterator[tuple[Drift, Case]]:
+def _touches(evidence: WriteEvidence, reference: Reference) -> Iterator[tuple[Drift, Case]]:
     """The parents' clocks that moved on to the time of a call."""
-    for drift, case, clock in moved_clocks(lesson, reference, upward=True):
+    for drift, case, clock in moved_clocks(evidence, reference, upward=True):
         if clock.evaluate(case.scene, drift.new) == drift.new:
             yield drift, case
 
 
-def _kept_up(lesson: Lesson, reference: Reference) -> JsonObject:
+def _kept_up(evidence: WriteEvidence, reference: Reference) -> JsonObject:
     """The parents' clocks that the first state shows to follow their newest children, each with a value."""
-    if lesson.operation.kind != "create":
+    if evidence.operation.kind != "create":
         return {}
-    scene = lesson.history.scene(lesson.schema, 0)
+    scene = evidence.history.scene(evidence.schema, 0)
     verdicts: dict[str, dict[str, Json]] = {}
     for parent in islice(scene.state.tables[reference.target], lexicon.SAMPLE):
         children = scene.referrers(reference, parent)

@@ -23,12 +23,12 @@ from tracetwin.language.pages import (
     page_in,
     page_links,
 )
+from tracetwin.language.queries.arguments import arguments_of
+from tracetwin.language.queries.cursor import Cursor
+from tracetwin.language.queries.pages import ListPage
+from tracetwin.language.queries.paging import Limit, PageNumber
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
-from tracetwin.rules.queries.arguments import arguments_of
-from tracetwin.rules.queries.cursor import Cursor
-from tracetwin.rules.queries.pages import ListPage
-from tracetwin.rules.queries.paging import Limit, PageNumber
 from tracetwin.values.data import ABSENT, distinct, is_integer, is_scalar
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import parse_query, stems, words

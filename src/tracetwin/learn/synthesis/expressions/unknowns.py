@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tracetwin.core.evidence import Lesson
+from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, members_read
 from tracetwin.language.cases import Changed, when
 from tracetwin.language.doubts import Unknown, members_sent, was_seen_to_change
@@ -25,30 +25,30 @@ def unknown(question: Question) -> Expression:
     return Unknown(question.pointer, tuple(dict.fromkeys(harmless)), was_shown=True)
 
 
-def untried(lesson: Lesson) -> dict[str, Expression]:
+def untried(evidence: WriteEvidence) -> dict[str, Expression]:
     """A cell that other writes change unexplained is lost when an update changes what none recorded did."""
-    if lesson.operation.kind != "update" or not (inputs := tuple(_resent(lesson))):
+    if evidence.operation.kind != "update" or not (inputs := tuple(_resent(evidence))):
         return {}
     unexplained = (
         cell
-        for sibling in lesson.of_the_same_type
+        for sibling in evidence.of_the_same_type
         for cell, rule in sibling.assignments.items()
         if was_seen_to_change(rule)
     )
-    places = {cell: pointers.child("", cell) for cell in unexplained if cell not in lesson.assignments}
+    places = {cell: pointers.child("", cell) for cell in unexplained if cell not in evidence.assignments}
     return {
         cell: when(Changed(inputs, or_unknown=True), Unknown(at), Keep(at)) for cell, at in places.items()
     }
 
 
-def _resent(lesson: Lesson) -> Iterator[str]:
-    row = lesson.cases[0].after
+def _resent(evidence: WriteEvidence) -> Iterator[str]:
+    row = evidence.cases[0].after
     assert row
-    for cell, rule in lesson.assignments.items():
+    for cell, rule in evidence.assignments.items():
         names = {pointers.last_name(member) for member in members_read(rule)}
         for at, _ in pointers.walk({cell: row.cells.get(cell)}) if names else ():
             was_sent = pointers.steps(at)[-1:] and pointers.steps(at)[-1] in names
             if was_sent and not any(
-                Changed((at,), or_unknown=True).evaluate(case.scene) for case in lesson.cases
+                Changed((at,), or_unknown=True).evaluate(case.scene) for case in evidence.cases
             ):
                 yield at

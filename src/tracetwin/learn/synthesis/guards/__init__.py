@@ -3,29 +3,33 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case, Lesson
+from tracetwin.core.evidence import Case, WriteEvidence
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Guard
 from tracetwin.core.scene import Stop
+from tracetwin.language.constraints.base import NOT_KNOWN
+from tracetwin.language.guards.rejects import Doubts, Rejects
 from tracetwin.learn.synthesis.effects.deletes import restrictions
 from tracetwin.learn.synthesis.effects.references import no_dangling, only_while_empty
 from tracetwin.learn.synthesis.explain import guesses
 from tracetwin.learn.synthesis.guards import untested
-from tracetwin.learn.synthesis.guards.rulings import rulings_for
-from tracetwin.rules.guards.constraints.base import NOT_KNOWN
-from tracetwin.rules.guards.rejects import Doubts, Rejects
+from tracetwin.learn.synthesis.guards.validations import validations_for
 
 
-def _constraints(lesson: Lesson) -> Iterator[Guard]:
-    rulings = rulings_for(lesson)
-    if rejecting := tuple(ruling for ruling in rulings if ruling.reply or ruling.status != NOT_KNOWN):
+def _constraints(evidence: WriteEvidence) -> Iterator[Guard]:
+    validations = validations_for(evidence)
+    if rejecting := tuple(
+        validation for validation in validations if validation.reply or validation.status != NOT_KNOWN
+    ):
         yield Rejects(rejecting)
-    if rulings:
-        suspected = tuple(ruling.demand for ruling in rulings if not ruling.shown)
-        yield Doubts(suspected, tuple(ruling.demand for ruling in rulings if ruling.shown))
+    if validations:
+        suspected = tuple(validation.constraint for validation in validations if not validation.shown)
+        yield Doubts(
+            suspected, tuple(validation.constraint for validation in validations if validation.shown)
+        )
 
 
-_PROPOSERS: tuple[Callable[[Lesson], Iterable[Guard]], ...] = (
+_PROPOSERS: tuple[Callable[[WriteEvidence], Iterable[Guard]], ...] = (
     untested.quoted_values,
     untested.pinned_values,
     untested.chosen_ids,
@@ -38,18 +42,18 @@ _PROPOSERS: tuple[Callable[[Lesson], Iterable[Guard]], ...] = (
 )
 
 
-def with_guards(operation: Operation, lesson: Lesson) -> Operation:
+def with_guards(operation: Operation, evidence: WriteEvidence) -> Operation:
     """The operation with each proposed guard that lets every accepted call through."""
     for propose in _PROPOSERS:
-        for guard in guesses(propose(replace(lesson, operation=operation))):
-            if all(_lets_through(guard, case, lesson) for case in lesson.cases):
+        for guard in guesses(propose(replace(evidence, operation=operation))):
+            if all(_lets_through(guard, case, evidence) for case in evidence.cases):
                 operation = replace(operation, guards=(*operation.guards, guard))
     return operation
 
 
-def _lets_through(guard: Guard, case: Case, lesson: Lesson) -> bool:
+def _lets_through(guard: Guard, case: Case, evidence: WriteEvidence) -> bool:
     if guard.late:
-        scene = replace(case.scene, state=lesson.history.after[case.exchange.ordinal])
+        scene = replace(case.scene, state=evidence.history.after[case.exchange.ordinal])
     else:
         scene = replace(case.scene, row=case.scene.before)
     try:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
-from tracetwin.core.evidence import Lesson
+from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.scene import Scene
+from tracetwin.language.constraints.base import NOT_KNOWN, Constraint
 from tracetwin.learn.synthesis.guards.inputs import Input
-from tracetwin.rules.guards.constraints.base import NOT_KNOWN, Constraint
 from tracetwin.values import pointers
 
 
@@ -33,8 +33,8 @@ class RejectedCall:
     said: str  # the texts of its error
 
 
-Suspect = Callable[[Lesson, list[Input]], Iterable[Candidate]]
-Blame = Callable[[Lesson, list[Input], RejectedCall], Iterable[Candidate]]
+Suspect = Callable[[WriteEvidence, list[Input]], Iterable[Candidate]]
+Blame = Callable[[WriteEvidence, list[Input], RejectedCall], Iterable[Candidate]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from tracetwin.core.evidence import Case, Lesson
+from tracetwin.core.evidence import Case, WriteEvidence
 from tracetwin.core.messages import Answer
 from tracetwin.core.operation import Reply
 from tracetwin.core.scene import Scene
+from tracetwin.language.constraints.base import Constraint, Local, Violation
+from tracetwin.language.guards.errors import at_fault
 from tracetwin.learn.synthesis.guards.candidates import Candidate, Kind, RejectedCall
 from tracetwin.learn.synthesis.guards.inputs import inputs_of
 from tracetwin.learn.synthesis.guards.state import PHASE, REFERENCE, REVISION, UNIQUE, VACANCY
@@ -28,8 +30,6 @@ from tracetwin.learn.synthesis.guards.wording import (
     remarks,
     reproduces,
 )
-from tracetwin.rules.guards.constraints.base import Constraint, Local, Violation
-from tracetwin.rules.guards.errors import at_fault
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN
 from tracetwin.values.text import stems
@@ -60,7 +60,7 @@ _MAX_REJECTIONS = 40
 class Diagnosis:
     """A rejection, with a constraint that it shows."""
 
-    lesson: Lesson
+    evidence: WriteEvidence
     case: Case
     kind: Kind
     candidate: Candidate
@@ -76,38 +76,38 @@ class Diagnosis:
     def reply(self, renames: dict[str, str] | None = None) -> Reply | None:
         if self.answer is None or self.answer.body is UNKNOWN:
             return None
-        fresh = fresh_rules(self.lesson.explain, self.scene, self.case.exchange)
+        fresh = fresh_rules(self.evidence.explain, self.scene, self.case.exchange)
         return Wording(self.scene, self.answer, renames or {}, fresh).reply(self.case.exchange.ordinal)
 
     def is_answered_by(self, reply: Reply) -> bool:
         return self.answer is None or reproduces(reply, self.scene, self.answer)
 
 
-def lasting_rejections(lesson: Lesson) -> list[Case]:
-    return [case for case in lesson.rejections if case.exchange.is_rejection]
+def lasting_rejections(evidence: WriteEvidence) -> list[Case]:
+    return [case for case in evidence.rejections if case.exchange.is_rejection]
 
 
-def diagnoses_of(lesson: Lesson) -> list[Diagnosis]:
-    if "diagnoses" not in lesson.memo:
-        cases = lasting_rejections(lesson)[:_MAX_REJECTIONS]
-        lesson.memo["diagnoses"] = [found for case in cases for found in _diagnose(lesson, case)]
-    diagnoses: list[Diagnosis] = lesson.memo["diagnoses"]
+def diagnoses_of(evidence: WriteEvidence) -> list[Diagnosis]:
+    if "diagnoses" not in evidence.memo:
+        cases = lasting_rejections(evidence)[:_MAX_REJECTIONS]
+        evidence.memo["diagnoses"] = [found for case in cases for found in _diagnose(evidence, case)]
+    diagnoses: list[Diagnosis] = evidence.memo["diagnoses"]
     return diagnoses
 
 
-def is_kept(constraint: Constraint, lesson: Lesson) -> bool:
+def is_kept(constraint: Constraint, evidence: WriteEvidence) -> bool:
     """Whether every call that the application accepted satisfies a constraint."""
     key = ("kept", repr(constraint))
-    if key not in lesson.memo:
-        scenes = (replace(case.scene, row=case.scene.before or case.after) for case in lesson.cases)
-        lesson.memo[key] = not any(map(constraint.violation, scenes))
-    return bool(lesson.memo[key])
+    if key not in evidence.memo:
+        scenes = (replace(case.scene, row=case.scene.before or case.after) for case in evidence.cases)
+        evidence.memo[key] = not any(map(constraint.violation, scenes))
+    return bool(evidence.memo[key])
 
 
-def _diagnose(lesson: Lesson, case: Case) -> Iterator[Diagnosis]:
+def _diagnose(evidence: WriteEvidence, case: Case) -> Iterator[Diagnosis]:
     for part in _parts(case) or [case.exchange.answer]:
         said = "\n".join(remarks(part.body, case.scene.body))
-        possible = [found for found in _broken(lesson, case, part, said) if _fits_the_status(found, said)]
+        possible = [found for found in _broken(evidence, case, part, said) if _fits_the_status(found, said)]
         scores = [_score(found, part, said) for found in possible]
         by_subject: dict[str, Diagnosis] = {}
         for found, score in zip(possible, scores, strict=True):
@@ -117,20 +117,20 @@ def _diagnose(lesson: Lesson, case: Case) -> Iterator[Diagnosis]:
             yield found if len(by_subject) == 1 else replace(found, answer=None)
 
 
-def _broken(lesson: Lesson, case: Case, part: Answer, said: str) -> Iterator[Diagnosis]:
+def _broken(evidence: WriteEvidence, case: Case, part: Answer, said: str) -> Iterator[Diagnosis]:
     """The constraints that a rejected call breaks, and that no accepted one does."""
-    names = lesson.route.parameters[: lesson.type.collection_template.count("{")]
+    names = evidence.route.parameters[: evidence.type.collection_template.count("{")]
     under = {name: case.scene.parameters[name] for name in names}
-    inputs, call = inputs_of(lesson), RejectedCall(case.scene, said)
+    inputs, call = inputs_of(evidence), RejectedCall(case.scene, said)
     for kind in KINDS:
-        for candidate in kind.blame(lesson, inputs, call) if kind.blame else kind.suspect(lesson, inputs):
+        for candidate in kind.blame(evidence, inputs, call) if kind.blame else kind.suspect(evidence, inputs):
             constraint = candidate.constraint
             if not (violation := constraint.violation(case.scene)):
                 continue
-            if under and mentions(said, candidate.names[0]) and not is_kept(constraint, lesson):
+            if under and mentions(said, candidate.names[0]) and not is_kept(constraint, evidence):
                 constraint = Local(constraint, under)
-            if is_kept(constraint, lesson):
-                yield Diagnosis(lesson, case, kind, candidate, constraint, violation, part)
+            if is_kept(constraint, evidence):
+                yield Diagnosis(evidence, case, kind, candidate, constraint, violation, part)
 
 
 def _is_named(found: Diagnosis, said: str) -> bool:
@@ -145,7 +145,7 @@ def _fits_the_status(found: Diagnosis, said: str) -> bool:
 
 
 def _is_suspected(found: Diagnosis) -> bool:
-    suspects = found.kind.suspect(found.lesson, inputs_of(found.lesson))
+    suspects = found.kind.suspect(found.evidence, inputs_of(found.evidence))
     subject = found.constraint.subject
     return found.kind.by_state or any(suspect.constraint.subject == subject for suspect in suspects)
 

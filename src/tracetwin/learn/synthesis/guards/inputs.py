@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tracetwin.core.evidence import Lesson
+from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import members_read
 from tracetwin.values import pointers
 from tracetwin.values.data import Blank, Json, equal, is_empty, is_scalar
@@ -35,45 +35,49 @@ class Input:
         return values if all(isinstance(value, str) for value in values) else []
 
 
-def writes_of_the_type(lesson: Lesson) -> list[Lesson]:
-    return [each for each in lesson.siblings if each.operation.type == lesson.operation.type] or [lesson]
+def writes_of_the_type(evidence: WriteEvidence) -> list[WriteEvidence]:
+    return [each for each in evidence.siblings if each.operation.type == evidence.operation.type] or [
+        evidence
+    ]
 
 
-def inputs_of(lesson: Lesson) -> list[Input]:
+def inputs_of(evidence: WriteEvidence) -> list[Input]:
     """They are pooled over the type's writes, so that a create vouches for the values of an update."""
-    lessons = writes_of_the_type(lesson)
-    if "inputs" not in lessons[0].memo:
+    writes = writes_of_the_type(evidence)
+    if "inputs" not in writes[0].memo:
         sent: dict[str, list[Json]] = {}
-        for case in (case for each in lessons for case in each.cases):
+        for case in (case for each in writes for case in each.cases):
             for member, value in pointers.walk(case.scene.body, arrays=False):
                 if member and (member in sent or len(sent) < _MAX_MEMBERS):
                     sent.setdefault(member, []).append(value)
-        readers = _readers(lessons)
-        lessons[0].memo["inputs"] = [_input(lessons, at, values, readers) for at, values in sent.items()]
-    inputs: list[Input] = lessons[0].memo["inputs"]
+        readers = _readers(writes)
+        writes[0].memo["inputs"] = [_input(writes, at, values, readers) for at, values in sent.items()]
+    inputs: list[Input] = writes[0].memo["inputs"]
     return inputs
 
 
-def _readers(lessons: list[Lesson]) -> list[tuple[str, str]]:
+def _readers(writes: list[WriteEvidence]) -> list[tuple[str, str]]:
     """Each member that a rule reads, with the rule's cell."""
-    rules = (pair for each in lessons for pair in each.assignments.items())
+    rules = (pair for each in writes for pair in each.assignments.items())
     return list(dict.fromkeys((at, cell) for cell, rule in rules for at in members_read(rule)))
 
 
-def _input(lessons: list[Lesson], member: str, sent: list[Json], readers: list[tuple[str, str]]) -> Input:
+def _input(
+    writes: list[WriteEvidence], member: str, sent: list[Json], readers: list[tuple[str, str]]
+) -> Input:
     name = pointers.last_name(member)
     reading = (cell for at, cell in readers if pointers.within(member, at) or pointers.within(at, member))
     cells = tuple(sorted(dict.fromkeys(reading), key=lambda cell: cell.lower() != name.lower()))
     # A member may repeat what a rule takes from elsewhere, as an id that the path gives too.
-    stored = _where_stored(lessons, member, cells or (name,))
-    rows = lessons[0].history.rows[lessons[0].operation.type] if stored else []
+    stored = _where_stored(writes, member, cells or (name,))
+    rows = writes[0].history.rows[writes[0].operation.type] if stored else []
     held = (pointers.get(row.cells, stored) for row in rows)
     return Input(member, cells, stored, sent, [value for value in held if not isinstance(value, Blank)])
 
 
-def _where_stored(lessons: list[Lesson], member: str, cells: tuple[str, ...]) -> str:
+def _where_stored(writes: list[WriteEvidence], member: str, cells: tuple[str, ...]) -> str:
     places: dict[str, None] = {}
-    for case in (case for each in lessons for case in each.cases):
+    for case in (case for each in writes for case in each.cases):
         value = pointers.get(case.scene.body, member)
         if case.after and is_scalar(value):
             kept = {cell: case.after.cells[cell] for cell in cells if cell in case.after.cells}

@@ -4,15 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from tracetwin.core.evidence import Lesson
+from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference, is_field
-from tracetwin.learn.synthesis.guards.candidates import Candidate, Kind, RejectedCall
-from tracetwin.learn.synthesis.guards.inputs import Input, writes_of_the_type
-from tracetwin.learn.synthesis.guards.wording import mentions
-from tracetwin.learn.synthesis.locks import locked_cells
-from tracetwin.rules.guards.constraints.base import Certainty
-from tracetwin.rules.guards.constraints.state import (
+from tracetwin.language.constraints.base import Certainty
+from tracetwin.language.constraints.state import (
     IF_MATCH,
     IF_NONE_MATCH,
     Current,
@@ -22,6 +18,10 @@ from tracetwin.rules.guards.constraints.state import (
     Vacant,
     unique_key,
 )
+from tracetwin.learn.synthesis.guards.candidates import Candidate, Kind, RejectedCall
+from tracetwin.learn.synthesis.guards.inputs import Input, writes_of_the_type
+from tracetwin.learn.synthesis.guards.wording import mentions
+from tracetwin.learn.synthesis.locks import locked_cells
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, as_text, is_empty, is_scalar
 from tracetwin.values.text import is_word, stems, words
@@ -44,52 +44,54 @@ PHASE_CUES = frozenset("already cannot only state status locked while".split())
 _CALLS_SEARCHED = 20
 
 
-def _suspect_unique(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
+def _suspect_unique(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
     for input in inputs:
         is_a_name = (
-            _is_a_name(lesson, input) and len(input.held) > 1 and input.stored not in lesson.type.scope
+            _is_a_name(evidence, input) and len(input.held) > 1 and input.stored not in evidence.type.scope
         )
-        if is_a_name or input.stored in lesson.type.address[-1:]:
-            for unique in _borne_out(Distinct(input.member, input.stored), lesson, inputs):
+        if is_a_name or input.stored in evidence.type.address[-1:]:
+            for unique in _borne_out(Distinct(input.member, input.stored), evidence, inputs):
                 yield Candidate(unique, (input.name,))
-    if ends := _ends_of_a_link(lesson, inputs):
+    if ends := _ends_of_a_link(evidence, inputs):
         yield Candidate(Distinct(ends[0].member, ends[0].stored, {ends[1].stored: ends[1].member}), ())
 
 
-def _blame_unique(lesson: Lesson, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
+def _blame_unique(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     for input in inputs:
         if not input.stored or not Distinct(input.member, input.stored).violation(call.scene):
             continue
         named = {
             other.stored: other.member
-            for other in _referring_inputs(lesson, inputs)
+            for other in _referring_inputs(evidence, inputs)
             if other is not input and stems(other.name) - {"id"} <= stems(call.said)
         }
-        for unique in _borne_out(Distinct(input.member, input.stored, named), lesson, inputs):
+        for unique in _borne_out(Distinct(input.member, input.stored, named), evidence, inputs):
             violation = unique.violation(call.scene)
             any_case = violation is not None and violation.certainty is Certainty.OPEN
             yield Candidate(replace(unique, any_case=any_case), (input.name,))
 
 
-def _borne_out(unique: Distinct, lesson: Lesson, inputs: list[Input]) -> Iterator[Distinct]:
+def _borne_out(unique: Distinct, evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Distinct]:
     """The constraint if the entities keep it, or else within the first reference that makes them."""
-    others = (input for input in _referring_inputs(lesson, inputs) if input.stored != unique.stored)
+    others = (input for input in _referring_inputs(evidence, inputs) if input.stored != unique.stored)
     for within in (unique.within, *(unique.within | {other.stored: other.member} for other in others)):
-        if lesson.type.id_field and not _has_repeats(lesson, (*lesson.type.scope, *within, unique.stored)):
+        if evidence.type.id_field and not _has_repeats(
+            evidence, (*evidence.type.scope, *within, unique.stored)
+        ):
             yield replace(unique, within=within)
             return
 
 
-def _is_a_name(lesson: Lesson, input: Input) -> bool:
+def _is_a_name(evidence: WriteEvidence, input: Input) -> bool:
     """`name` and `tag_name` name a tag; its `author_name` does not."""
     *qualifiers, last = words(input.name) or ("",)
-    own = stems(lesson.type.name) | {"user"}
+    own = stems(evidence.type.name) | {"user"}
     return bool(input.texts) and last in UNIQUE_NAMES and set(qualifiers) <= own
 
 
-def _ends_of_a_link(lesson: Lesson, inputs: list[Input]) -> list[Input]:
+def _ends_of_a_link(evidence: WriteEvidence, inputs: list[Input]) -> list[Input]:
     """The two members of an entity that only ties two things together, as a membership or a grant does."""
-    references = _referring_inputs(lesson, inputs)
+    references = _referring_inputs(evidence, inputs)
     named = [each for each in inputs if each.stored and words(each.name)[1:] == ("name",)]
     ends = (
         references if len(references) == 2 else [each for each in named if LINK_END_WORDS & stems(each.name)]
@@ -98,25 +100,25 @@ def _ends_of_a_link(lesson: Lesson, inputs: list[Input]) -> list[Input]:
         each for each in inputs if all(each is not end for end in ends) and each.name.lower() != "description"
     )
     is_bare = all(isinstance(value, bool | dict) or is_word(value) for each in others for value in each.sent)
-    if len(ends) != 2 or not is_bare or not lesson.type.id_field:
+    if len(ends) != 2 or not is_bare or not evidence.type.id_field:
         return []
-    return [] if _has_repeats(lesson, (*lesson.type.scope, *(each.stored for each in ends))) else ends
+    return [] if _has_repeats(evidence, (*evidence.type.scope, *(each.stored for each in ends))) else ends
 
 
-def _referring_inputs(lesson: Lesson, inputs: list[Input]) -> list[Input]:
-    referring = {each.cell for each in lesson.schema.references_from(lesson.type.name)} | {"parent"}
+def _referring_inputs(evidence: WriteEvidence, inputs: list[Input]) -> list[Input]:
+    referring = {each.cell for each in evidence.schema.references_from(evidence.type.name)} | {"parent"}
     return [each for each in inputs if each.stored and pointers.head(each.stored) in referring]
 
 
-def _has_repeats(lesson: Lesson, at: tuple[str, ...]) -> bool:
+def _has_repeats(evidence: WriteEvidence, at: tuple[str, ...]) -> bool:
     """Whether two entities agree at some pointers, when a capture starts or when one ends."""
-    history = lesson.history
+    history = evidence.history
     ends = (*(start - 1 for start in history.starts[1:]), -1)
     for state in (
         *(history.before[start] for start in history.starts),
         *(history.after[end] for end in ends),
     ):
-        rows = [[pointers.get(row.cells, each) for each in at] for row in state.tables[lesson.type.name]]
+        rows = [[pointers.get(row.cells, each) for each in at] for row in state.tables[evidence.type.name]]
         keys = [tuple(map(unique_key, row)) for row in rows if not is_empty(row[-1]) and UNKNOWN not in row]
         if len(set(keys)) < len(keys):
             return True
@@ -127,9 +129,9 @@ def _referring(refers: Refers) -> Candidate:
     return Candidate(refers, (refers.by in REFERENCE_KEYS,), (refers.target,))
 
 
-def _suspect_reference(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
-    scenes = [case.scene for write in writes_of_the_type(lesson) for case in write.cases]
-    for reference in _references(lesson):
+def _suspect_reference(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
+    scenes = [case.scene for write in writes_of_the_type(evidence) for case in write.cases]
+    for reference in _references(evidence):
         for input in (input for input in inputs if reference.cell in input.cells):
             guesses = _ways_to_refer(reference, input)
             if not any(input.sent) and stems(input.name) | {"id"} == stems(reference.cell) | {"id"}:
@@ -140,9 +142,9 @@ def _suspect_reference(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidat
     # A member such as the `user_id` of an action names an entity, though no field keeps it.
     for input in (input for input in inputs if not input.cells):
         noun, inner = stems(input.name) - {"id"}, "/*" if isinstance(input.sent[0], list) else ""
-        for type in lesson.schema.types.values():
+        for type in evidence.schema.types.values():
             guess = Refers(input.member, inner, type.name, type.address[-1]) if type.id_field else None
-            if guess and noun == stems(type.name) and type is not lesson.type and _is_used(guess, scenes):
+            if guess and noun == stems(type.name) and type is not evidence.type and _is_used(guess, scenes):
                 yield _referring(guess)
 
 
@@ -150,23 +152,23 @@ def _is_used(refers: Refers, scenes: list[Scene]) -> bool:
     return any(map(refers.ids, scenes)) and not any(map(refers.violation, scenes))
 
 
-def _blame_reference(lesson: Lesson, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
-    yield from _suspect_reference(lesson, inputs)
-    known = {reference.cell for reference in _references(lesson)}
+def _blame_reference(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
+    yield from _suspect_reference(evidence, inputs)
+    known = {reference.cell for reference in _references(evidence)}
     for input in inputs:
         if known.isdisjoint(input.cells) and any("id" in words(cell) for cell in input.cells[:1]):
-            targets = list(_holding_all(lesson, input))
+            targets = list(_holding_all(evidence, input))
             yield from (
                 map(_referring, targets) if len(targets) == 1 and mentions(call.said, input.name) else ()
             )
 
 
-def _holding_all(lesson: Lesson, input: Input) -> Iterator[Refers]:
+def _holding_all(evidence: WriteEvidence, input: Input) -> Iterator[Refers]:
     """A `payer_id` is named for no type, but may hold only the ids of one."""
     seen = {as_text(value) for value in input.seen if is_scalar(value)}
-    for type in lesson.schema.types.values():
-        ids = {as_text(row.cells.get(type.id_field or "")) for row in lesson.history.rows[type.name]}
-        is_within_reach = type is not lesson.type and set(type.scope) <= set(lesson.type.scope)
+    for type in evidence.schema.types.values():
+        ids = {as_text(row.cells.get(type.id_field or "")) for row in evidence.history.rows[type.name]}
+        is_within_reach = type is not evidence.type and set(type.scope) <= set(evidence.type.scope)
         if type.id_field and is_within_reach and len(seen) > 2 and seen <= ids:
             yield Refers(input.member, "", type.name, type.address[-1], type.scope)
 
@@ -181,27 +183,27 @@ def _ways_to_refer(reference: Reference, input: Input) -> list[Refers]:
     return [Refers(input.member, inner, reference.target, by, tuple(scope)) for inner, by in places]
 
 
-def _references(lesson: Lesson) -> list[Reference]:
+def _references(evidence: WriteEvidence) -> list[Reference]:
     """The type's references, and its `parent` even if no entity was seen to have one."""
-    type = lesson.type
-    references = lesson.schema.references_from(type.name)
+    type = evidence.type
+    references = evidence.schema.references_from(type.name)
     for cell in ("parent", "parent_id", "parentId"):
-        if type.id_field and cell in lesson.assignments and all(known.cell != cell for known in references):
+        if type.id_field and cell in evidence.assignments and all(known.cell != cell for known in references):
             references.append(Reference(type.name, (pointers.child("", cell),), type.name, type.address[-1:]))
     return references
 
 
-def _suspect_revision(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
-    in_query = (name for guard in lesson.operation.when for name in guard.revision_parameters())
+def _suspect_revision(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
+    in_query = (name for guard in evidence.operation.when for name in guard.revision_parameters())
     for place, carrier in (("header", IF_MATCH), *(("query", name) for name in in_query)):
-        locks = _locks(place, carrier, writes_of_the_type(lesson)) or _locks(place, carrier, [lesson])
+        locks = _locks(place, carrier, writes_of_the_type(evidence)) or _locks(place, carrier, [evidence])
         yield from map(_locking, locks)
 
 
-def _blame_revision(lesson: Lesson, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
-    yield from _suspect_revision(lesson, inputs)
+def _blame_revision(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
+    yield from _suspect_revision(evidence, inputs)
     for input in inputs if call.scene.before else ():
-        locks = _locks("body", input.member, [lesson])
+        locks = _locks("body", input.member, [evidence])
         yield from (
             _locking(lock) for lock in locks if words(pointers.head(lock.pointer)) == words(input.name)
         )
@@ -212,11 +214,11 @@ def _locking(lock: Current) -> Candidate:
     return Candidate(lock, (lock.place,), status=412 if lock.place == "header" else 409)
 
 
-def _locks(place: str, carrier: str, lessons: list[Lesson]) -> list[Current]:
+def _locks(place: str, carrier: str, writes: list[WriteEvidence]) -> list[Current]:
     calls = [
-        (Current(place, carrier, "").sent(case.scene), case, lesson.operation.kind == "delete")
-        for lesson in lessons
-        for case in lesson.cases
+        (Current(place, carrier, "").sent(case.scene), case, evidence.operation.kind == "delete")
+        for evidence in writes
+        for case in evidence.cases
     ]
     quotes = [
         (sent, case.scene.before, None if removes else case.after)
@@ -227,26 +229,28 @@ def _locks(place: str, carrier: str, lessons: list[Lesson]) -> list[Current]:
     return [Current(place, carrier, pointers.child("", cell), unborn) for cell in locked_cells(quotes)[:1]]
 
 
-def _suspect_vacancy(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
+def _suspect_vacancy(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
     calls = (
         case.exchange.call
-        for write in lesson.siblings or [lesson]
+        for write in evidence.siblings or [evidence]
         for case in (*write.cases[:_CALLS_SEARCHED], *write.rejections[:_CALLS_SEARCHED])
     )
     if any(IF_NONE_MATCH in call.headers for call in calls):
-        ids = (input.member for input in inputs if input.stored in lesson.type.address[-1:])
-        yield Candidate(Vacant(next(ids, "") if lesson.operation.kind == "create" else ""), status=412)
+        ids = (input.member for input in inputs if input.stored in evidence.type.address[-1:])
+        yield Candidate(Vacant(next(ids, "") if evidence.operation.kind == "create" else ""), status=412)
 
 
-def _blame_phase(lesson: Lesson, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
+def _blame_phase(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     row, said = call.scene.before, stems(call.said)
-    references = lesson.schema.references_to(lesson.type.name) if lesson.operation.kind == "delete" else []
+    references = (
+        evidence.schema.references_to(evidence.type.name) if evidence.operation.kind == "delete" else []
+    )
     in_use = row and any(call.scene.referrers(reference, row) for reference in references)
     for pointer, value in pointers.leaves(row.cells if row else {}, arrays=False):
         if in_use and stems(f"{pointer} {value}").isdisjoint(said):
             continue  # what refers to it is the likelier cause
-        if pointer and is_field(cell := pointers.head(pointer)) and pointer not in lesson.type.address:
-            set_here = cell in lesson.assignments and not any(cell in input.cells for input in inputs)
+        if pointer and is_field(cell := pointers.head(pointer)) and pointer not in evidence.type.address:
+            set_here = cell in evidence.assignments and not any(cell in input.cells for input in inputs)
             is_state = set_here or not PHASE_WORDS.isdisjoint(stems(cell))
             flag_named = isinstance(value, bool) and stems(cell) - {"is"} <= said
             if flag_named or (is_state and (is_word(value) or isinstance(value, bool))):

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case, Lesson
+from tracetwin.core.evidence import Case, WriteEvidence
 from tracetwin.core.parts import Expression, Guard, members_read, parts_of
 from tracetwin.core.scene import Stop
+from tracetwin.language.constraints.base import NOT_KNOWN
+from tracetwin.language.constraints.state import IF_MATCH, IF_NONE_MATCH
 from tracetwin.language.effects import Assign
+from tracetwin.language.guards.rejects import Rejection, TurnedDown
+from tracetwin.language.guards.untested import Matches, OwnAddress, Pinned, Unconditional
 from tracetwin.language.inputs import PathValue, Sent
 from tracetwin.learn.synthesis.guards.diagnosis import lasting_rejections
 from tracetwin.learn.synthesis.guards.wording import mentions, quotes, remarks
-from tracetwin.rules.guards.constraints.base import NOT_KNOWN
-from tracetwin.rules.guards.constraints.state import IF_MATCH, IF_NONE_MATCH
-from tracetwin.rules.guards.rejects import Rejection, TurnedDown
-from tracetwin.rules.guards.untested import Matches, OwnAddress, Pinned, Unconditional
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, distinct, equal, is_scalar
@@ -22,63 +22,65 @@ from tracetwin.values.text import names_relate, token_spans, words
 _CONDITIONS = (IF_MATCH, IF_NONE_MATCH, "if-unmodified-since")
 
 
-def quoted_values(lesson: Lesson) -> Iterator[Guard]:
-    operation = lesson.operation
+def quoted_values(evidence: WriteEvidence) -> Iterator[Guard]:
+    operation = evidence.operation
     read = members_read((operation.address, operation.guards, operation.effects))
     is_open = any(isinstance(each, Assign) and each.open_at is not None for each in operation.effects)
     sent = dict.fromkeys(
-        at for case in lesson.cases for at, _ in pointers.walk(case.scene.body, arrays=False)
+        at for case in evidence.cases for at, _ in pointers.walk(case.scene.body, arrays=False)
     )
-    rows = [(case.scene.before or case.after, case.after) for case in lesson.cases]
+    rows = [(case.scene.before or case.after, case.after) for case in evidence.cases]
     cells = dict.fromkeys(cell for row, _ in rows if row for cell in row.cells)
     for member in sent:
         if any(pointers.within(member, at) or pointers.within(at, member) for at in read):
             continue
-        if cell := _quoted_cell(lesson, member, list(cells)):
+        if cell := _quoted_cell(evidence, member, list(cells)):
             moved = any(
                 old and new and not equal(old.cells.get(cell), new.cells.get(cell)) for old, new in rows
             )
-            if moved or not is_open or pointers.child("", cell) in lesson.type.address:
+            if moved or not is_open or pointers.child("", cell) in evidence.type.address:
                 yield Matches(Sent(member), pointers.child("", cell), moved)
 
 
-def _quoted_cell(lesson: Lesson, member: str, cells: list[str]) -> str | None:
+def _quoted_cell(evidence: WriteEvidence, member: str, cells: list[str]) -> str | None:
     """The cell of a member's name. An id may be quoted under any name, as in `"pool": "exports"`."""
     name = pointers.last_name(member)
     alike = [cell for cell in cells if words(cell) == words(name)]
     if alike:
         return name if name in alike else alike[-1]
-    sent = [pointers.get(case.scene.body, member) for case in lesson.cases]
+    sent = [pointers.get(case.scene.body, member) for case in evidence.cases]
     is_telling = all(isinstance(each, str) for each in sent) or len(distinct(sent)) > 1
-    return lesson.type.id_field if is_telling and all(case.scene.before for case in lesson.cases) else None
+    return (
+        evidence.type.id_field if is_telling and all(case.scene.before for case in evidence.cases) else None
+    )
 
 
-def pinned_values(lesson: Lesson) -> Iterator[Guard]:
-    if lesson.operation.kind != "create":
+def pinned_values(evidence: WriteEvidence) -> Iterator[Guard]:
+    if evidence.operation.kind != "create":
         return
-    first, constants = lesson.cases[0].scene, list(_constants(lesson))
+    first, constants = evidence.cases[0].scene, list(_constants(evidence))
     inputs: list[tuple[Expression, str]] = [(PathValue(name), "") for name in first.parameters]
     inputs += [(Sent(at), pointers.last_name(at)) for at, _ in pointers.leaves(first.body, arrays=False)]
-    closed = {at for part in parts_of(lesson.assignments) for at in part.pins()}
+    closed = {at for part in parts_of(evidence.assignments) for at in part.pins()}
     for source, name in (pair for pair in inputs if closed.isdisjoint(pair[0].members_read())):
-        value, *others = distinct(source.evaluate(case.scene) for case in lesson.cases)
+        value, *others = distinct(source.evaluate(case.scene) for case in evidence.cases)
         if is_scalar(value) and not isinstance(value, bool) and not others:
             for cell, constant in constants:
-                if _derives(lesson, cell, constant, name, value):
+                if _derives(evidence, cell, constant, name, value):
                     yield Pinned(source, value, cell)
                     break
 
 
-def _constants(lesson: Lesson) -> Iterator[tuple[str, Json]]:
-    for cell, expression in lesson.assignments.items():
+def _constants(evidence: WriteEvidence) -> Iterator[tuple[str, Json]]:
+    for cell, expression in evidence.assignments.items():
         for value in (value for part in parts_of(expression) for value in part.fixed()):
             yield from ((cell, leaf) for _, leaf in pointers.leaves(value) if is_scalar(leaf))
 
 
-def _derives(lesson: Lesson, cell: str, constant: Json, member: str, sent: Json) -> bool:
+def _derives(evidence: WriteEvidence, cell: str, constant: Json, member: str, sent: Json) -> bool:
     if read_clock(constant) and read_clock(sent):
         # The same instant beside another date, on an older entity, shows that it does not follow.
-        rows = (row.cells for row in lesson.history.before[0].tables[lesson.type.name])
+        rows = (row.cells for row in evidence.history.before[0].tables[evidence.type.name])
         return not any(
             equal(row.get(cell), constant) and not equal(row.get(member, sent), sent) for row in rows
         )
@@ -88,57 +90,59 @@ def _derives(lesson: Lesson, cell: str, constant: Json, member: str, sent: Json)
         return bool(token_spans(constant, as_text(sent)))
     if isinstance(sent, str) and len(sent) > 2 and token_spans(constant.lower(), sent.lower()):
         return True
-    return names_relate(cell, member) and any(constant in cells.values() for cells in _named_by(lesson, sent))
+    return names_relate(cell, member) and any(
+        constant in cells.values() for cells in _named_by(evidence, sent)
+    )
 
 
-def _named_by(lesson: Lesson, id: Json) -> Iterator[JsonObject]:
+def _named_by(evidence: WriteEvidence, id: Json) -> Iterator[JsonObject]:
     """The entities that have an id, apart from those that the create itself made."""
-    made = {case.after.key for case in lesson.cases if case.after}
-    for type in lesson.schema.types.values():
-        for row in lesson.history.rows[type.name] if type.id_field else ():
+    made = {case.after.key for case in evidence.cases if case.after}
+    for type in evidence.schema.types.values():
+        for row in evidence.history.rows[type.name] if type.id_field else ():
             held = row.cells.get(type.id_field or "")
             if is_scalar(held) and as_text(held) == as_text(id) and row.key not in made:
                 yield row.cells
 
 
-def chosen_ids(lesson: Lesson) -> Iterator[Guard]:
-    if members_read([lesson.assignments.get(pointers.head(at)) for at in lesson.type.address]):
+def chosen_ids(evidence: WriteEvidence) -> Iterator[Guard]:
+    if members_read([evidence.assignments.get(pointers.head(at)) for at in evidence.type.address]):
         yield OwnAddress()
 
 
-def unchecked_conditions(lesson: Lesson) -> Iterator[Guard]:
-    checked = {name for guard in lesson.operation.guards for name in guard.headers_read()}
-    sent = {name for case in lesson.cases for name in case.exchange.call.headers}
+def unchecked_conditions(evidence: WriteEvidence) -> Iterator[Guard]:
+    checked = {name for guard in evidence.operation.guards for name in guard.headers_read()}
+    sent = {name for case in evidence.cases for name in case.exchange.call.headers}
     if unchecked := tuple(name for name in _CONDITIONS if name not in checked):
         yield Unconditional(unchecked, tuple(name for name in unchecked if name in sent))
 
 
-def unexplained_rejections(lesson: Lesson) -> Iterator[Guard]:
+def unexplained_rejections(evidence: WriteEvidence) -> Iterator[Guard]:
     found: dict[str, tuple[Rejection, int]] = {}
-    for case in _bulk_rejections(lesson) if lesson.operation.bulk else lasting_rejections(lesson):
-        if not _is_explained(lesson, case) and (rejection := _widest(lesson, case)):
+    for case in _bulk_rejections(evidence) if evidence.operation.bulk else lasting_rejections(evidence):
+        if not _is_explained(evidence, case) and (rejection := _widest(evidence, case)):
             found.setdefault(repr(rejection), (rejection, case.exchange.ordinal))
     if found:
         yield TurnedDown(tuple(each for each, _ in found.values()), tuple(each for _, each in found.values()))
 
 
-def _bulk_rejections(lesson: Lesson) -> list[Case]:
-    exchanges = (lesson.history.exchanges[ordinal] for ordinal in lesson.route.ordinals)
+def _bulk_rejections(evidence: WriteEvidence) -> list[Case]:
+    exchanges = (evidence.history.exchanges[ordinal] for ordinal in evidence.route.ordinals)
     rejected = (each for each in exchanges if each.is_rejection and each.call.body is not UNKNOWN)
-    return [Case(each, lesson.history.scene(lesson.schema, each.ordinal)) for each in rejected]
+    return [Case(each, evidence.history.scene(evidence.schema, each.ordinal)) for each in rejected]
 
 
-def _is_explained(lesson: Lesson, case: Case) -> bool:
-    if lesson.operation.bulk:
+def _is_explained(evidence: WriteEvidence, case: Case) -> bool:
+    if evidence.operation.bulk:
         return False  # nothing says which of its elements was at fault
     try:
-        lesson.operation.perform(replace(case.scene, assumptions=[], touched=[]))
+        evidence.operation.perform(replace(case.scene, assumptions=[], touched=[]))
     except Stop as stop:
         return stop.answer.status != NOT_KNOWN
     return False
 
 
-def _widest(lesson: Lesson, case: Case) -> Rejection | None:
+def _widest(evidence: WriteEvidence, case: Case) -> Rejection | None:
     """The members that the error names, or else the call, or else the call on its target as it stood."""
     scene = case.scene
     said = "\n".join(remarks(case.exchange.answer.body, scene.body))
@@ -151,6 +155,6 @@ def _widest(lesson: Lesson, case: Case) -> Rejection | None:
     call = Rejection({"": scene.body}, scene.parameters)
     accounts = [call, replace(call, cells={cell: v for cell, v in cells.items() if v is not UNKNOWN})]
     for account in [Rejection(named), *accounts] if named else accounts:
-        if not any(account.covers(accepted.scene) for accepted in lesson.cases):
+        if not any(account.covers(accepted.scene) for accepted in evidence.cases):
             return account
     return None

@@ -4,11 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from tracetwin.core.evidence import Lesson
-from tracetwin.learn.synthesis.guards.candidates import Candidate, Kind, RejectedCall
-from tracetwin.learn.synthesis.guards.inputs import Input
-from tracetwin.rules.guards.constraints.base import Certainty
-from tracetwin.rules.guards.constraints.values import (
+from tracetwin.core.evidence import WriteEvidence
+from tracetwin.language.constraints.base import Certainty
+from tracetwin.language.constraints.values import (
     FORMATS,
     Bounded,
     Filled,
@@ -22,7 +20,9 @@ from tracetwin.rules.guards.constraints.values import (
     signs_in,
     sizes,
 )
-from tracetwin.rules.guards.naming import NAMES, foremost_name, has_an_identity, plain
+from tracetwin.language.guards.naming import NAMES, foremost_name, has_an_identity, plain
+from tracetwin.learn.synthesis.guards.candidates import Candidate, Kind, RejectedCall
+from tracetwin.learn.synthesis.guards.inputs import Input
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, frozen, kind
 from tracetwin.values.text import is_word, stems, token_spans, words
@@ -64,9 +64,9 @@ def _is_essential(input: Input, names: tuple[str, ...] = NAMES) -> bool:
     return own and plain(input.name) in names and bool(input.held) and all(input.seen)
 
 
-def _suspect_required(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
+def _suspect_required(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
     """A slug beside a title may well be made from it, unless another type was seen to need its slug."""
-    for input in filter(_is_essential, inputs) if lesson.operation.kind == "create" else ():
+    for input in filter(_is_essential, inputs) if evidence.operation.kind == "create" else ():
         holder = pointers.parent(input.member)
         beside = [other.name for other in inputs if pointers.parent(other.member) == holder]
         if plain(input.name) != "name" or not has_an_identity(beside):
@@ -74,18 +74,18 @@ def _suspect_required(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate
             yield Candidate(Required(input.member), (likeness,))
 
 
-def _blame_required(lesson: Lesson, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
+def _blame_required(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     for input in inputs:
-        if any(pointers.get(case.scene.body, input.member) is not ABSENT for case in lesson.cases):
+        if any(pointers.get(case.scene.body, input.member) is not ABSENT for case in evidence.cases):
             yield Candidate(Required(input.member), (input.name, _ANY_NAME))
 
 
-def _suspect_filled(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
+def _suspect_filled(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
     names = (*NAMES, *MAIN_TEXT_NAMES)
     return (Candidate(Filled(input.member)) for input in inputs if _is_essential(input, names))
 
 
-def _blame_filled(lesson: Lesson, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
+def _blame_filled(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     return (Candidate(Filled(input.member)) for input in inputs if "" not in input.sent)
 
 
@@ -93,43 +93,43 @@ def _of_type(input: Input, wanted: str, unwanted: str) -> Candidate:
     return Candidate(NotOfType(input.member, wanted, unwanted), ((wanted, unwanted),))
 
 
-def _suspect_type(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
+def _suspect_type(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
     for input in inputs:
         kinds = {kind(value) for value in input.seen if value is not None}
         if kinds in ({"number"}, {"boolean"}, {"array"}):
             yield _of_type(input, kinds.pop(), "string")
 
 
-def _blame_type(lesson: Lesson, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
+def _blame_type(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     for input in inputs:
         value = pointers.get(call.scene.body, input.member)
         if value is not ABSENT and kind(value) not in map(kind, input.sent):
             yield _of_type(input, kind(input.sent[0]), kind(value))
 
 
-def _suspect_format(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
+def _suspect_format(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
     for input in inputs:
-        names = {"slug"} if _is_a_spaceless_id(lesson, input) else stems(input.name)
+        names = {"slug"} if _is_a_spaceless_id(evidence, input) else stems(input.name)
         for format, pattern in FORMATS.items():
             named = format not in NAMED_FORMATS or NAMED_FORMATS[format] & names
             if named and input.texts and all(map(pattern.fullmatch, input.texts)):
                 yield Candidate(Formatted(input.member, format), (format,))
 
 
-def _is_a_spaceless_id(lesson: Lesson, input: Input) -> bool:
+def _is_a_spaceless_id(evidence: WriteEvidence, input: Input) -> bool:
     """Whether callers choose the ids, and were seen to join words by a hyphen or the like."""
-    is_id = lesson.type.id_field is not None and input.stored == lesson.type.address[-1]
+    is_id = evidence.type.id_field is not None and input.stored == evidence.type.address[-1]
     return is_id and any(re.fullmatch("[a-z]+[-_][a-z_-]+", text) for text in input.texts)
 
 
-def _suspect_choice(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
+def _suspect_choice(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
     for input in inputs:
-        if granted := _granted(lesson, input):
+        if granted := _granted(evidence, input):
             yield Candidate(OneOf(input.member, granted, each_of=True), ())
         if not input.stored or not _holds_words(input):
             continue
         known = tuple(dict.fromkeys(input.texts))
-        rows = lesson.history.before[0].tables[lesson.type.name]
+        rows = evidence.history.before[0].tables[evidence.type.name]
         first = Counter(frozen(pointers.get(row.cells, input.stored)) for row in rows)
         added = [word for word in known if not first[frozen(word)]]
         if _names_a_category(input) and len(added) < 2:
@@ -140,7 +140,7 @@ def _suspect_choice(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
             yield Candidate(OneOf(input.member, known, others=Certainty.OPEN.value), ())
 
 
-def _blame_choice(lesson: Lesson, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
+def _blame_choice(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     for input in inputs:
         value, known = pointers.get(call.scene.body, input.member), tuple(dict.fromkeys(input.texts))
         if not isinstance(value, str) or not value or not _holds_words(input):
@@ -162,11 +162,11 @@ def _holds_words(input: Input) -> bool:
     return bool(texts) and all(map(is_word, texts))
 
 
-def _granted(lesson: Lesson, input: Input) -> tuple[str, ...]:
+def _granted(evidence: WriteEvidence, input: Input) -> tuple[str, ...]:
     """The words seen in an array of scopes, permissions or the like, which an application defines."""
     if GRANT_WORDS.isdisjoint(words(input.name)[-1:]):
         return ()
-    arrays = [*input.sent, *(held for cell in input.cells[:1] for held in lesson.held(cell))]
+    arrays = [*input.sent, *(held for cell in input.cells[:1] for held in evidence.held(cell))]
     found = (word for array in arrays if isinstance(array, list) for word in array if isinstance(word, str))
     return tuple(dict.fromkeys(found))
 
@@ -180,14 +180,14 @@ def _listed(said: str, known: tuple[str, ...], rejected: str) -> tuple[str, ...]
     return ()
 
 
-def _suspect_bound(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
+def _suspect_bound(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
     for input in inputs:
         numbers = sizes(input.seen, of_length=False)
         if numbers and min(numbers) >= 0 and not QUANTITY_WORDS.isdisjoint(stems(input.name)):
             yield Candidate(Bounded(input.member, of_length=False, accepted=0, rejected=-1), (input.name,))
 
 
-def _blame_bound(lesson: Lesson, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
+def _blame_bound(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     for input in inputs:
         value = pointers.get(call.scene.body, input.member)
         of_length, negative = isinstance(value, str), kind(value) == "number" and value < 0
@@ -200,34 +200,36 @@ def _blame_bound(lesson: Lesson, inputs: list[Input], call: RejectedCall) -> Ite
                 yield Candidate(bounded, (input.name,) if negative and min(seen) >= 0 else ())
 
 
-def _suspect_characters(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
-    ids = [input for input in inputs if input.stored in lesson.type.address[-1:] and input.texts]
-    for input in ids or _id_in_the_path(lesson):
+def _suspect_characters(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
+    ids = [input for input in inputs if input.stored in evidence.type.address[-1:] and input.texts]
+    for input in ids or _id_in_the_path(evidence):
         yield Candidate(Spelled(input.member, signs_in("".join(input.texts) + "-")), (input.name,))
 
 
-def _blame_characters(lesson: Lesson, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
+def _blame_characters(
+    evidence: WriteEvidence, inputs: list[Input], call: RejectedCall
+) -> Iterator[Candidate]:
     if CHARACTER_CUES.isdisjoint(stems(call.said)):
         return  # most texts hold some character that the others do not
-    in_body = any(input.stored in lesson.type.address[-1:] for input in inputs)
-    for input in inputs if in_body else [*inputs, *_id_in_the_path(lesson)]:
+    in_body = any(input.stored in evidence.type.address[-1:] for input in inputs)
+    for input in inputs if in_body else [*inputs, *_id_in_the_path(evidence)]:
         value, accepted = sent_text(call.scene, input.member), signs_in("".join(input.texts))
         if isinstance(value, str) and input.texts and " " not in accepted:
             rejected = "".join(sign for sign in signs_in(value) if sign not in accepted)
             yield Candidate(Spelled(input.member, accepted, rejected), (input.name,))
 
 
-def _id_in_the_path(lesson: Lesson) -> list[Input]:
+def _id_in_the_path(evidence: WriteEvidence) -> list[Input]:
     """The ids that callers chose, as an input with no member, if a call creates at an entity's path."""
-    id = lesson.type.id_field
-    sent = [sent_text(case.scene, "") for case in lesson.cases]
-    if id is None or sent != [case.after and case.after.cells.get(id) for case in lesson.cases]:
+    id = evidence.type.id_field
+    sent = [sent_text(case.scene, "") for case in evidence.cases]
+    if id is None or sent != [case.after and case.after.cells.get(id) for case in evidence.cases]:
         return []
-    held = [row.cells.get(id) for row in lesson.history.rows[lesson.type.name]]
+    held = [row.cells.get(id) for row in evidence.history.rows[evidence.type.name]]
     return [Input("", (id,), pointers.child("", id), sent, held)]
 
 
-def _suspect_case(lesson: Lesson, inputs: list[Input]) -> Iterator[Candidate]:
+def _suspect_case(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
     for input in (input for input in inputs if input.stored and len(set(input.texts)) > 2):
         name = words(input.name)[-1:]
         if all(map(str.isupper, input.texts)) and UPPER_CASE_NAMES.intersection(name):

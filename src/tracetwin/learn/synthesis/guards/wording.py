@@ -15,9 +15,9 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, Stop
 from tracetwin.core.schema import EntityType, is_field
 from tracetwin.language.apply import applied, template
+from tracetwin.language.guards.errors import Numeral
 from tracetwin.language.inputs import Constant, Element, Field, PathValue
 from tracetwin.language.structures import Array, Object
-from tracetwin.rules.guards.errors import Numeral
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, as_text, equal, is_integer, is_scalar, kind

@@ -10,6 +10,7 @@ from dataclasses import replace
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Address
 from tracetwin.core.schema import Schema
+from tracetwin.language.queries.listing import Listing, Selecting
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.analogies import widen
 from tracetwin.learn.synthesis.lists.coverage import with_coverage
@@ -21,7 +22,6 @@ from tracetwin.learn.synthesis.lists.rejections import learn_rejections
 from tracetwin.learn.synthesis.lists.selections import learn_anonymous_selections
 from tracetwin.learn.synthesis.lists.summaries import summaries
 from tracetwin.learn.synthesis.lists.windows import learn_paging, refine_paging
-from tracetwin.rules.queries.listing import Listing, Selecting
 
 __all__ = ["learn_lists", "selecting"]
 

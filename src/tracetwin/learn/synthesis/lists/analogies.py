@@ -8,6 +8,18 @@ from itertools import chain
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression, parts_of
 from tracetwin.language.pages import OfPage
+from tracetwin.language.queries.arguments import is_member
+from tracetwin.language.queries.conventions import Conventions
+from tracetwin.language.queries.cursor import Cursor
+from tracetwin.language.queries.filter import WILDCARDS, Filter
+from tracetwin.language.queries.flag import Flag
+from tracetwin.language.queries.matching import RANGES, TEXT_TESTS, magnitude
+from tracetwin.language.queries.naming import distance, is_title, plain_name
+from tracetwin.language.queries.paging import Limit, Offset, PageNumber
+from tracetwin.language.queries.reading import Parameter, Reading
+from tracetwin.language.queries.search import SEARCH_NAMES, Search
+from tracetwin.language.queries.selection import Selection
+from tracetwin.language.queries.sort import Direction, Sort
 from tracetwin.language.structures import Object
 from tracetwin.language.views import Listed
 from tracetwin.learn.synthesis.context import Context
@@ -18,18 +30,6 @@ from tracetwin.learn.synthesis.lists.parameters.flags import opposite
 from tracetwin.learn.synthesis.lists.parameters.searches import is_usually_searched, text_fields
 from tracetwin.learn.synthesis.lists.parameters.sorts import sortable
 from tracetwin.learn.synthesis.lists.signs import mentions_pages, signs_of
-from tracetwin.rules.queries.arguments import is_member
-from tracetwin.rules.queries.conventions import Conventions
-from tracetwin.rules.queries.cursor import Cursor
-from tracetwin.rules.queries.filter import WILDCARDS, Filter
-from tracetwin.rules.queries.flag import Flag
-from tracetwin.rules.queries.matching import RANGES, TEXT_TESTS, magnitude
-from tracetwin.rules.queries.naming import distance, is_title, plain_name
-from tracetwin.rules.queries.paging import Limit, Offset, PageNumber
-from tracetwin.rules.queries.reading import Parameter, Reading
-from tracetwin.rules.queries.search import SEARCH_NAMES, Search
-from tracetwin.rules.queries.selection import Selection
-from tracetwin.rules.queries.sort import Direction, Sort
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, distinct, quoted
 
@@ -213,7 +213,7 @@ def _filters_any_field(drafts: list[Draft]) -> bool:
         filters = [each for each in draft.proved if isinstance(each.readings[0], Filter)]
         syntaxes = _syntaxes(draft, draft)
         bespoke = any(pointers.tail(each.filter.pointer) or is_member(each.before) for each in syntaxes)
-        if bespoke or len(syntaxes) < len(filters) or draft.listing.standing[0]:
+        if bespoke or len(syntaxes) < len(filters) or draft.listing.default_filter[0]:
             return False
         fields |= {each.filter.pointer for each in syntaxes}
     return len(fields) >= _GENERIC_FIELDS

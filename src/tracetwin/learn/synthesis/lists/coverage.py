@@ -6,10 +6,10 @@ from dataclasses import replace
 from tracetwin.core.conditions import Condition, Coverage
 from tracetwin.core.scene import Stop
 from tracetwin.core.schema import Schema
+from tracetwin.language.queries.matching import select
+from tracetwin.language.queries.pages import Head
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
-from tracetwin.rules.queries.matching import select
-from tracetwin.rules.queries.pages import Head
 from tracetwin.values.data import as_text
 
 Conditions = tuple[Condition, ...]
@@ -76,11 +76,11 @@ def _heads(draft: Draft, conditions: Conditions, samples: list[Sample]) -> list[
     for sample in filter(draft.explains, samples):
         scene = sample.fresh_scene()
         try:
-            ask = draft.listing.ask(scene, draft.listing.read(scene))
+            request = draft.listing.request(scene, draft.listing.read(scene))
         except Stop:
             continue
-        if not ask.reverse:
-            by_order.setdefault((tuple(ask.keys), ask.falling), []).append(sample)
+        if not request.reverse:
+            by_order.setdefault((tuple(request.keys), request.falling), []).append(sample)
     heads = []
     for (keys, falling), pages in by_order.items():
         ids: dict[str, None] = {}

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from tracetwin.core.conditions import Condition
+from tracetwin.language.queries.filter import Filter
+from tracetwin.language.queries.listing import DefaultFilter
+from tracetwin.language.queries.naming import distance, has_word
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
-from tracetwin.rules.queries.filter import Filter
-from tracetwin.rules.queries.listing import Standing
-from tracetwin.rules.queries.naming import distance, has_word
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, as_text, distinct, is_empty, is_scalar
 
@@ -45,24 +45,25 @@ def _is_often_filled(draft: Draft, pointer: str) -> bool:
     return len(distinct(value for value in draft.fields[pointer] if not is_empty(value))) > 1
 
 
-def with_rivals(draft: Draft, standing: Standing) -> tuple[Standing, ...]:
+def with_rivals(draft: Draft, default_filter: DefaultFilter) -> tuple[DefaultFilter, ...]:
     """The default filter, with the other readings that the recording leaves."""
-    if standing is None:
+    if default_filter is None:
         return _suspected(draft)
     filters = (each for parameter in draft.taking("rows") for each in parameter.readings[:1])
-    if standing.operator != "in" or any(
-        isinstance(f, Filter) and f.pointer == standing.pointer for f in filters
+    if default_filter.operator != "in" or any(
+        isinstance(f, Filter) and f.pointer == default_filter.pointer for f in filters
     ):
-        return (standing,)  # it is the default value of that parameter
-    if not has_word(standing.pointer, _STATE_WORDS):
-        return (standing,)
+        return (default_filter,)  # it is the default value of that parameter
+    if not has_word(default_filter.pointer, _STATE_WORDS):
+        return (default_filter,)
     hidden = sorted(
-        {as_text(each) for each in draft.fields[standing.pointer] if is_scalar(each)} - set(standing.values)
+        {as_text(each) for each in draft.fields[default_filter.pointer] if is_scalar(each)}
+        - set(default_filter.values)
     )
-    return standing, replace(standing, operator="not in", values=tuple(hidden))
+    return default_filter, replace(default_filter, operator="not in", values=tuple(hidden))
 
 
-def _suspected(draft: Draft) -> tuple[Standing, ...]:
+def _suspected(draft: Draft) -> tuple[DefaultFilter, ...]:
     """If every row ever listed is open, or not archived, the list may hide the others."""
     named = [at for at in draft.fields if has_word(at, _STATE_WORDS | _HIDING_WORDS)]
     for guess in default_filters(draft, draft.distinct, named):

@@ -12,18 +12,18 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import EntityType, Schema, is_field
 from tracetwin.core.state import Row
+from tracetwin.language.addresses.one import bound_values
+from tracetwin.language.order.words import is_sort_parameter
+from tracetwin.language.queries.arguments import Arguments, Texts, arguments_of
+from tracetwin.language.queries.flag import Inert
+from tracetwin.language.queries.listing import Listing, Sent
+from tracetwin.language.queries.naming import plain_name
+from tracetwin.language.queries.reading import Aspect, ListRequest, Parameter, Reading
+from tracetwin.language.queries.search import SEARCH_NAMES
+from tracetwin.language.queries.terms import prefixed_terms, terms_of
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.parameters.usage import UNNAMED, Fields, Proposer, Trial, Usage
-from tracetwin.rules.addresses.one import bound_values
-from tracetwin.rules.order.words import is_sort_parameter
-from tracetwin.rules.queries.arguments import Arguments, Texts, arguments_of
-from tracetwin.rules.queries.flag import Inert
-from tracetwin.rules.queries.listing import Listing, Sent
-from tracetwin.rules.queries.naming import plain_name
-from tracetwin.rules.queries.reading import Ask, Aspect, Parameter, Reading
-from tracetwin.rules.queries.search import SEARCH_NAMES
-from tracetwin.rules.queries.terms import prefixed_terms, terms_of
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_scalar
 from tracetwin.values.text import Query
@@ -146,11 +146,11 @@ class Draft:
             for name, texts in sample.arguments.items()
         )
 
-    def ask(self, sample: Sample, aspect: Aspect | None = None) -> Ask:
-        return self.listing.ask(sample.fresh_scene(), self.sent(sample, aspect))
+    def request(self, sample: Sample, aspect: Aspect | None = None) -> ListRequest:
+        return self.listing.request(sample.fresh_scene(), self.sent(sample, aspect))
 
     def conditions(self, sample: Sample) -> list[Condition]:
-        return self.listing.conditions(sample.scene, self.ask(sample, "rows"))
+        return self.listing.conditions(sample.scene, self.request(sample, "rows"))
 
     def guesses(
         self,

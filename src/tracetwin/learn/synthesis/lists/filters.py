@@ -12,19 +12,19 @@ from typing import Any
 from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Stop
 from tracetwin.core.state import Row
+from tracetwin.language.order.words import is_sort_parameter
+from tracetwin.language.queries.arguments import Texts
+from tracetwin.language.queries.filter import WILDCARDS, Filter
+from tracetwin.language.queries.flag import Inert
+from tracetwin.language.queries.listing import DefaultFilter
+from tracetwin.language.queries.matching import holds
+from tracetwin.language.queries.reading import Parameter, Reading
 from tracetwin.learn.synthesis.lists.defaults import default_filters, with_rivals
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
 from tracetwin.learn.synthesis.lists.parameters import OF_ROWS
 from tracetwin.learn.synthesis.lists.parameters.selections import names_only_fields, selections
 from tracetwin.learn.synthesis.lists.parameters.usage import UNNAMED
 from tracetwin.learn.synthesis.lists.windows import assume_default_size, pages_given
-from tracetwin.rules.order.words import is_sort_parameter
-from tracetwin.rules.queries.arguments import Texts
-from tracetwin.rules.queries.filter import WILDCARDS, Filter
-from tracetwin.rules.queries.flag import Inert
-from tracetwin.rules.queries.listing import Standing
-from tracetwin.rules.queries.matching import holds
-from tracetwin.rules.queries.reading import Parameter, Reading
 from tracetwin.values.data import quoted
 
 Slot = tuple[str, Texts | None]  # a parameter, or one value of it that has a meaning of its own
@@ -41,7 +41,7 @@ def learn_filters(draft: Draft) -> None:
         solver = _Solver(draft)
         solver.solve()
     draft.add(solver.parameters())
-    draft.change(standing=with_rivals(draft, solver.standing))
+    draft.change(default_filter=with_rivals(draft, solver.default_filter))
 
 
 def refine_filters(draft: Draft) -> None:
@@ -82,7 +82,7 @@ def _learn_selection(draft: Draft, name: str) -> None:
 class _Solver:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
-        self.standing: Standing = None
+        self.default_filter: DefaultFilter = None
         self.readings: dict[Slot, tuple[Reading, ...]] = {}
         self._chosen: dict[object, tuple[int, tuple[Reading, ...]]] = {}
         taken = {each.name for each in draft.listing.parameters}
@@ -98,7 +98,7 @@ class _Solver:
 
     def solve(self) -> None:
         for last_round in (False, True):
-            self._choose_standing()
+            self._choose_default_filter()
             alone_first = sorted(self.slots.values(), key=len)
             for slot in dict.fromkeys(slot for slots in alone_first for slot in slots.values()):
                 if self._choose(slot) and last_round:
@@ -135,28 +135,33 @@ class _Solver:
         """A parameter with a default, or one that was turned down, takes its values from a list."""
         if not isinstance(reading, Filter):
             return reading
-        has_default = bool(self.standing and self.standing.pointer == reading.pointer)
+        has_default = bool(self.default_filter and self.default_filter.pointer == reading.pointer)
         return replace(reading, closed=reading.closed or has_default or name in self.draft.rejected)
 
     def _using(self, slot: Slot) -> list[Sample]:
         return [sample for sample, slots in self.slots.items() if slots.get(slot[0]) == slot]
 
-    def _choose_standing(self) -> None:
+    def _choose_default_filter(self) -> None:
         plain = [sample for sample, slots in self.slots.items() if not slots]
         fewest, best = len(self.slots) + 1, None
         for guess in chain([None], default_filters(self.draft, plain or list(self.slots))):
-            self.standing = guess
+            self.default_filter = guess
             if (failures := len(list(islice(filterfalse(self._fits, self.slots), fewest)))) < fewest:
                 fewest, best = failures, guess
             if not fewest:
                 break
-        self.standing = best
+        self.default_filter = best
 
     def _choose(self, slot: Slot) -> int:
         """Give a slot its best readings, and say how many lists they leave unexplained."""
         samples = self._using(slot)
         beside = [other for sample in samples for other in self.slots[sample].values() if other != slot]
-        given = slot, self.standing, tuple(samples), tuple(self.readings.get(each, ())[:1] for each in beside)
+        given = (
+            slot,
+            self.default_filter,
+            tuple(samples),
+            tuple(self.readings.get(each, ())[:1] for each in beside),
+        )
         if given not in self._chosen:
             self.readings[slot] = (Inert(),)
             self._chosen[given] = self._best_readings(slot, samples)
@@ -238,17 +243,17 @@ class _Solver:
     def _conditions(self, sample: Sample) -> tuple[list[Condition], bool]:
         """What the readings so far make of a call, and whether they cover all of its arguments."""
         slots, scene = self.slots[sample], sample.fresh_scene()
-        listing = replace(self.draft.listing, bindings={}, standing=(self.standing,))
-        ask = listing.ask(scene, [])
+        listing = replace(self.draft.listing, bindings={}, default_filter=(self.default_filter,))
+        request = listing.request(scene, [])
         for name, slot in slots.items():
             assumed = len(scene.assumptions)
             for reading in self.readings.get(slot, ())[:1]:
-                reading.apply(sample.arguments[name], ask, scene)
+                reading.apply(sample.arguments[name], request, scene)
             if slot[1] is not None and len(scene.assumptions) > assumed:
                 raise Stop(sample.exchange.answer)  # a value of its own needs a reading that is sure of it
         complete = all(slot in self.readings for slot in slots.values())
-        ask.lifted |= not complete
-        return listing.conditions(scene, ask), complete
+        request.lifted |= not complete
+        return listing.conditions(scene, request), complete
 
     def _fits(self, sample: Sample, *, whole: bool = False) -> bool:
         whole |= sample.is_whole

@@ -10,29 +10,29 @@ from tracetwin.core.parts import parts_of
 from tracetwin.core.scene import Scene, Stop
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row
-from tracetwin.gate.allowance import Allowance
+from tracetwin.gate.budget import Budget
 from tracetwin.gate.compare import compare
 from tracetwin.language.doubts import Unknown
+from tracetwin.language.guards.query import SameQuery, WithArguments
+from tracetwin.language.queries.arguments import arguments_of, is_member
+from tracetwin.language.queries.flag import Inert
+from tracetwin.language.queries.listing import Listing
+from tracetwin.language.queries.reading import Parameter
+from tracetwin.language.queries.search import Search
+from tracetwin.language.queries.sort import Sort, sort_keys
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
 from tracetwin.learn.synthesis.lists.signs import signs_of
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
-from tracetwin.rules.guards.query import SameQuery, WithArguments
-from tracetwin.rules.queries.arguments import arguments_of, is_member
-from tracetwin.rules.queries.flag import Inert
-from tracetwin.rules.queries.listing import Listing
-from tracetwin.rules.queries.reading import Parameter
-from tracetwin.rules.queries.search import Search
-from tracetwin.rules.queries.sort import Sort, sort_keys
 from tracetwin.values.text import Query
 
 
 def misplayed(draft: Draft, schema: Schema, samples: Iterable[Sample]) -> Iterator[tuple[Sample, list[Row]]]:
     """The recorded calls that the draft answers with other rows, the plainest first."""
-    allowance = Allowance()
+    budget = Budget()
     for sample in sorted(samples, key=lambda each: (len(each.arguments), each.exchange.ordinal)):
-        affordable = allowance.covers(len(sample.scene.state.tables[draft.type.name]), len(sample.rows))
+        affordable = budget.covers(len(sample.scene.state.tables[draft.type.name]), len(sample.rows))
         scene = played(draft.listing, sample, schema) if affordable else None
         if scene and [row.key for row in scene.rows] != [row.key for row in sample.rows]:
             yield sample, scene.rows

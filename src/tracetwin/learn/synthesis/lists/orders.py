@@ -7,15 +7,15 @@ from functools import partial
 from itertools import product
 
 from tracetwin.core.scene import Stop
+from tracetwin.language.order.order import COLLATIONS, Order, Pin, is_in_order
+from tracetwin.language.order.ordering import Ordering, TieBreak
+from tracetwin.language.order.words import is_sort_parameter
+from tracetwin.language.queries.matching import magnitude
+from tracetwin.language.queries.naming import CHANGE_WORDS, CREATION_WORDS, distance, has_word, is_title
+from tracetwin.language.queries.reading import Parameter
+from tracetwin.language.queries.sort import Sort, sort_keys
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
 from tracetwin.learn.synthesis.lists.parameters.sorts import directions, sortable, sorts
-from tracetwin.rules.order.order import COLLATIONS, Order, Pin, is_in_order
-from tracetwin.rules.order.ordering import Manner, Ordering
-from tracetwin.rules.order.words import is_sort_parameter
-from tracetwin.rules.queries.matching import magnitude
-from tracetwin.rules.queries.naming import CHANGE_WORDS, CREATION_WORDS, distance, has_word, is_title
-from tracetwin.rules.queries.reading import Parameter
-from tracetwin.rules.queries.sort import Sort, sort_keys
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import UNKNOWN, Json, as_text, is_scalar
@@ -41,14 +41,14 @@ def learn_order(draft: Draft) -> None:
         for _, direction in draft.guesses(name, draft.sending(name), [directions]):
             draft.add([Parameter(name, (direction,))])
     if not unsorted and (directed := [each for each in draft.distinct if _only_directs(draft, each)]):
-        falling = draft.ask(directed[0], "order").falling
-        alike = [each for each in directed if draft.ask(each, "order").falling == falling]
+        falling = draft.request(directed[0], "order").falling
+        alike = [each for each in directed if draft.request(each, "order").falling == falling]
         usual = tuple(each for each in _usual_orders(draft, alike) if each.falls == falling)
     draft.change(ordering=Ordering(usual))
     for name in names:
         if name not in (each.name for each in draft.listing.parameters) and (sort := _sort(draft, name)):
             draft.add([Parameter(name, (sort,))])
-    _learn_manners(draft, usual)
+    _learn_tie_breaks(draft, usual)
     _note_recorded_order(draft, explained)
 
 
@@ -69,7 +69,7 @@ def _by_last_write(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
 
 def _only_directs(draft: Draft, sample: Sample) -> bool:
     """Whether a call gives a direction, and no field to sort by."""
-    return draft.explains(sample) and draft.ask(sample, "order").falling is not None
+    return draft.explains(sample) and draft.request(sample, "order").falling is not None
 
 
 def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
@@ -279,38 +279,40 @@ def _sort(draft: Draft, name: str) -> Sort | None:
 
 
 def _direction_sent(draft: Draft, name: str, sample: Sample) -> bool | None:
-    own, ask = sort_keys(sample.arguments[name])[0].falling, draft.ask(sample, "order")
-    said = ask.falling if own is None else own
-    return not said if ask.reverse else said
+    own, request = sort_keys(sample.arguments[name])[0].falling, draft.request(sample, "order")
+    said = request.falling if own is None else own
+    return not said if request.reverse else said
 
 
-def _learn_manners(draft: Draft, usual: tuple[Order, ...]) -> None:
-    asks = {}
+def _learn_tie_breaks(draft: Draft, usual: tuple[Order, ...]) -> None:
+    requests = {}
     for sample in draft.distinct:
         if draft.explains(sample) and draft.sent(sample, "order"):
             try:
-                asks[sample] = draft.listing.ask(scene := sample.fresh_scene(), draft.listing.read(scene))
+                requests[sample] = draft.listing.request(
+                    scene := sample.fresh_scene(), draft.listing.read(scene)
+                )
             except Stop:
                 continue
 
-    def misfits(manner: Manner, *, but_for_ties: bool) -> Iterator[Sample]:
-        ordering = Ordering(usual, (manner,))
-        for sample, ask in asks.items():
-            if ask.keys:
-                order = ordering.orders(ask.keys, ask.falling, reverse=ask.reverse)[0]
+    def misfits(tie_break: TieBreak, *, but_for_ties: bool) -> Iterator[Sample]:
+        ordering = Ordering(usual, (tie_break,))
+        for sample, request in requests.items():
+            if request.keys:
+                order = ordering.orders(request.keys, request.falling, reverse=request.reverse)[0]
                 if not order.fits(sample.scene, sample.rows, but_for_ties=but_for_ties):
                     yield sample
 
     # A sort that no collation explains says nothing about the others. It is pruned later.
-    bare = [Manner(Order((), False, each, high)) for each, high in product(COLLATIONS, (False, True))]
+    bare = [TieBreak(Order((), False, each, high)) for each, high in product(COLLATIONS, (False, True))]
     for sample in min((list(misfits(each, but_for_ties=True)) for each in bare), key=len):
-        del asks[sample]
-    loose_ties = all(any(misfits(each, but_for_ties=False)) for each in _manners(draft, usual))
+        del requests[sample]
+    loose_ties = all(any(misfits(each, but_for_ties=False)) for each in _tie_breaks(draft, usual))
 
-    def fits(manner: Manner) -> bool:
-        return not any(misfits(manner, but_for_ties=loose_ties))
+    def fits(tie_break: TieBreak) -> bool:
+        return not any(misfits(tie_break, but_for_ties=loose_ties))
 
-    first = next(filter(fits, bare if loose_ties else _manners(draft, usual)))
+    first = next(filter(fits, bare if loose_ties else _tie_breaks(draft, usual)))
     rivals = [
         *(
             replace(
@@ -325,17 +327,17 @@ def _learn_manners(draft: Draft, usual: tuple[Order, ...]) -> None:
         ),
         replace(first, ties=replace(first.ties, nulls_high=not first.ties.nulls_high)),
     ]
-    manners = tuple(dict.fromkeys([first, *filter(fits, rivals)]))
-    turns_usual = any(ask.falling is not None and not ask.keys for ask in asks.values())
-    draft.change(ordering=Ordering(usual, manners, turns_usual, loose_ties))
+    tie_breaks = tuple(dict.fromkeys([first, *filter(fits, rivals)]))
+    turns_usual = any(request.falling is not None and not request.keys for request in requests.values())
+    draft.change(ordering=Ordering(usual, tie_breaks, turns_usual, loose_ties))
 
 
-def _ties(draft: Draft, usual: tuple[Order, ...]) -> list[Manner]:
+def _ties(draft: Draft, usual: tuple[Order, ...]) -> list[TieBreak]:
     ages = [Order(((at, False),)) for at in draft.fields if _follows_arrival(draft, at)]
     oldest_first = ages[0] if ages else Order()
-    return [*map(Manner, usual[:1]), Manner(oldest_first), Manner(oldest_first, mirrored=True)]
+    return [*map(TieBreak, usual[:1]), TieBreak(oldest_first), TieBreak(oldest_first, mirrored=True)]
 
 
-def _manners(draft: Draft, usual: tuple[Order, ...]) -> Iterator[Manner]:
-    for collation, nulls_high, manner in product(COLLATIONS, (False, True), _ties(draft, usual)):
-        yield replace(manner, ties=replace(manner.ties, collation=collation, nulls_high=nulls_high))
+def _tie_breaks(draft: Draft, usual: tuple[Order, ...]) -> Iterator[TieBreak]:
+    for collation, nulls_high, tie_break in product(COLLATIONS, (False, True), _ties(draft, usual)):
+        yield replace(tie_break, ties=replace(tie_break.ties, collation=collation, nulls_high=nulls_high))

@@ -6,14 +6,14 @@ from dataclasses import replace
 from tracetwin.core.evidence import Case
 from tracetwin.core.messages import Exchange
 from tracetwin.core.scene import Stop
+from tracetwin.language.queries.arguments import arguments_of
+from tracetwin.language.queries.reading import Parameter
 from tracetwin.learn.structure.forms import usable
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.draft import Draft
 from tracetwin.learn.synthesis.lists.operations import reproduces
 from tracetwin.learn.synthesis.lists.parameters.selections import selections
 from tracetwin.learn.synthesis.lists.parameters.usage import Trial, Usage
-from tracetwin.rules.queries.arguments import arguments_of
-from tracetwin.rules.queries.reading import Parameter
 
 _MAX_CALLS = 12
 

@@ -1,9 +1,9 @@
 """What the rest of an answer says of its list: the total, the size of a page, and whether more follows."""
 
 from tracetwin.language.pages import page_links
+from tracetwin.language.queries.naming import plain_name
 from tracetwin.learn.synthesis.lists.draft import Sample
 from tracetwin.learn.synthesis.lists.parameters.paging import LIMIT_NAMES
-from tracetwin.rules.queries.naming import plain_name
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, is_integer
 from tracetwin.values.ids import is_digits

@@ -11,14 +11,14 @@ from tracetwin.core.route import Route
 from tracetwin.core.scene import Stop
 from tracetwin.language.aggregates import Results, aggregates_in
 from tracetwin.language.inputs import Field
+from tracetwin.language.queries.listing import Listing
+from tracetwin.language.queries.pages import Paging
 from tracetwin.language.views import Keyed, Listed
 from tracetwin.learn.structure.forms import shape_of, usable, verbs_of
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.draft import Draft
 from tracetwin.learn.synthesis.lists.operations import reproduces
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
-from tracetwin.rules.queries.listing import Listing
-from tracetwin.rules.queries.pages import Paging
 from tracetwin.values import pointers
 from tracetwin.values.data import is_scalar
 

@@ -6,6 +6,12 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from tracetwin.core.scene import Stop
+from tracetwin.language.queries.cursor import Cursor
+from tracetwin.language.queries.matching import select
+from tracetwin.language.queries.naming import plain_name
+from tracetwin.language.queries.pages import Paging
+from tracetwin.language.queries.paging import End, Limit, Offset, PageNumber
+from tracetwin.language.queries.reading import ListRequest, Parameter, Reading
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
 from tracetwin.learn.synthesis.lists.parameters import OF_PAGES
 from tracetwin.learn.synthesis.lists.parameters.paging import LIMIT_NAMES, OFFSET_NAMES, PAGE_NAMES
@@ -18,12 +24,6 @@ from tracetwin.learn.synthesis.lists.signs import (
     stated_size,
     total_place,
 )
-from tracetwin.rules.queries.cursor import Cursor
-from tracetwin.rules.queries.matching import select
-from tracetwin.rules.queries.naming import plain_name
-from tracetwin.rules.queries.pages import Paging
-from tracetwin.rules.queries.paging import End, Limit, Offset, PageNumber
-from tracetwin.rules.queries.reading import Ask, Parameter, Reading
 from tracetwin.values.data import quoted
 
 _USUAL_SIZES = (10, 20, 25, 30, 50, 100)
@@ -104,88 +104,98 @@ def _with_tokens(draft: Draft, name: str, reading: Reading) -> Reading:
     return replace(reading, recorded=recorded)
 
 
-def _window(draft: Draft, sample: Sample) -> Ask:
+def _window(draft: Draft, sample: Sample) -> ListRequest:
     try:
-        return draft.ask(sample, "window")
+        return draft.request(sample, "window")
     except Stop:
-        return Ask(draft.type.name, start=len)  # somewhere in the list
+        return ListRequest(draft.type.name, start=len)  # somewhere in the list
 
 
 def _measure(draft: Draft) -> None:
-    asks = {sample: _window(draft, sample) for sample in draft.recorded}
-    unsized = [each for each, ask in asks.items() if not (ask.limit or ask.unlimited or ask.end)]
+    requests = {sample: _window(draft, sample) for sample in draft.recorded}
+    unsized = [
+        each for each, request in requests.items() if not (request.limit or request.unlimited or request.end)
+    ]
     longest = max((len(each.rows) for each in unsized), default=0)
     if place := total_place(draft.samples):
         for sample in draft.recorded:
             sample.total = number_in(signs_of(sample).get(place))
-    continued = _continued(draft, asks)
-    size = draft.listing.paging.default_size or _default_size(asks, unsized, longest, continued)
-    ceiling = _ceiling(asks, continued)
+    continued = _continued(draft, requests)
+    size = draft.listing.paging.default_size or _default_size(requests, unsized, longest, continued)
+    ceiling = _ceiling(requests, continued)
     paged = bool(draft.taking("window")) or mentions_pages(draft.recorded[0])
-    for sample, ask in asks.items():
-        limit = None if ask.unlimited else min(ask.limit, ceiling or ask.limit) if ask.limit else size
-        sample.offset = (
-            None if ask.start or (ask.page and not limit) else ask.offset + (ask.page or 0) * (limit or 0)
+    for sample, request in requests.items():
+        limit = (
+            None
+            if request.unlimited
+            else min(request.limit, ceiling or request.limit)
+            if request.limit
+            else size
         )
-        if ask.end is not None:
-            limit = ask.end - (sample.offset or 0)
+        sample.offset = (
+            None
+            if request.start or (request.page and not limit)
+            else request.offset + (request.page or 0) * (limit or 0)
+        )
+        if request.end is not None:
+            limit = request.end - (sample.offset or 0)
         # With no sign either way, a round number of rows is more likely a page than a whole collection.
         round_page = (
-            limit is None and paged and not ask.unlimited and len(sample.rows) == longest in _USUAL_SIZES
+            limit is None and paged and not request.unlimited and len(sample.rows) == longest in _USUAL_SIZES
         )
         is_full = round_page or len(sample.rows) == limit
         sample.is_last = _is_last(sample, full=is_full) and not (is_full and sample in continued)
     uncut = next((each for each in _USUAL_SIZES if each >= longest), longest)
-    past_the_end = any(ask.page and not sample.rows for sample, ask in asks.items())
-    may_cut = paged and not size and not _pages_only_on_request(asks, unsized)
+    past_the_end = any(request.page and not sample.rows for sample, request in requests.items())
+    may_cut = paged and not size and not _pages_only_on_request(requests, unsized)
     draft.change(paging=Paging(size, uncut if may_cut else None, past_the_end, ceiling))
 
 
-def _continued(draft: Draft, asks: dict[Sample, Ask]) -> set[Sample]:
+def _continued(draft: Draft, requests: dict[Sample, ListRequest]) -> set[Sample]:
     """The calls whose list goes on: another asked for the same rows of the same state, and got further."""
     pagers = {each.name for each in draft.taking("window")}
     alike: dict[Hashable, dict[Sample, int]] = {}
-    for sample, ask in asks.items():
-        if sample.rows and not ask.start:
+    for sample, request in requests.items():
+        if sample.rows and not request.start:
             others = tuple(pair for pair in sample.arguments.items() if pair[0] not in pagers)
             rows = sample.exchange.call.path, others, id(sample.scene.state.tables[draft.type.name])
             shown = len(sample.rows)  # an earlier page is no shorter
-            alike.setdefault(rows, {})[sample] = ask.offset + (ask.page or 0) * shown + shown
+            alike.setdefault(rows, {})[sample] = request.offset + (request.page or 0) * shown + shown
     furthest = ((ends, max(ends.values())) for ends in alike.values())
     return {sample for ends, most in furthest for sample, end in ends.items() if end < most}
 
 
-def _ceiling(asks: dict[Sample, Ask], continued: set[Sample]) -> int | None:
+def _ceiling(requests: dict[Sample, ListRequest], continued: set[Sample]) -> int | None:
     """The longest page, if a call asked for more and the list did not end there."""
-    longest = max((len(sample.rows) for sample, ask in asks.items() if ask.limit), default=0)
-    for sample, ask in asks.items():
-        if not ask.limit or ask.limit <= len(sample.rows):
+    longest = max((len(sample.rows) for sample, request in requests.items() if request.limit), default=0)
+    for sample, request in requests.items():
+        if not request.limit or request.limit <= len(sample.rows):
             continue
-        if (stated := stated_size(sample)) and stated < ask.limit:
+        if (stated := stated_size(sample)) and stated < request.limit:
             return stated
-        if len(sample.rows) == longest and not (ask.offset or ask.page or ask.start):
+        if len(sample.rows) == longest and not (request.offset or request.page or request.start):
             short_of_total = (sample.total or 0) > longest and (says_more(sample) or longest % 5 == 0)
             if short_of_total or sample in continued:
                 return longest
     return None
 
 
-def _pages_only_on_request(asks: dict[Sample, Ask], unsized: list[Sample]) -> bool:
+def _pages_only_on_request(requests: dict[Sample, ListRequest], unsized: list[Sample]) -> bool:
     """Whether every page comes with a total, and no answer to a call that asks for no page does."""
-    pages = [sample for sample in asks if sample not in unsized]
-    return bool(pages and unsized) and all((each.total is None) == (each in unsized) for each in asks)
+    pages = [sample for sample in requests if sample not in unsized]
+    return bool(pages and unsized) and all((each.total is None) == (each in unsized) for each in requests)
 
 
 def _default_size(
-    asks: dict[Sample, Ask], unsized: list[Sample], longest: int, continued: set[Sample]
+    requests: dict[Sample, ListRequest], unsized: list[Sample], longest: int, continued: set[Sample]
 ) -> int | None:
     if stated := next(filter(None, map(stated_size, unsized)), None):
         return stated
     for sample in unsized:
-        ask, is_full = asks[sample], len(sample.rows) == longest
-        if sample.rows and (ask.page or ask.start):
+        request, is_full = requests[sample], len(sample.rows) == longest
+        if sample.rows and (request.page or request.start):
             return longest if len(unsized) > 1 else None
-        short_of_total = (sample.total or 0) > ask.offset + longest and (
+        short_of_total = (sample.total or 0) > request.offset + longest and (
             longest % 5 == 0 or not sample.arguments
         )
         if is_full and (says_more(sample) or short_of_total or sample in continued):
@@ -212,10 +222,12 @@ def pages_given(draft: Draft, parameters: tuple[Parameter, ...], samples: list[S
     for sample in samples:
         with suppress(Stop):
             scene = sample.fresh_scene()
-            ask = listing.ask(scene, listing.read(scene))
-            rows = select(scene, listing.type, listing.conditions(scene, ask))
-            rows = next(listing.ordering.arrange(scene, rows, ask.keys, ask.falling, reverse=ask.reverse))
-            offset, _ = listing.paging.cut(scene, ask, rows, None)
+            request = listing.request(scene, listing.read(scene))
+            rows = select(scene, listing.type, listing.conditions(scene, request))
+            rows = next(
+                listing.ordering.arrange(scene, rows, request.keys, request.falling, reverse=request.reverse)
+            )
+            offset, _ = listing.paging.cut(scene, request, rows, None)
             given += rows[offset : offset + len(sample.rows)] == sample.rows
     return given
 

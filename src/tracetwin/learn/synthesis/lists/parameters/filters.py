@@ -7,11 +7,11 @@ from itertools import product
 from tracetwin.core.conditions import Condition
 from tracetwin.core.schema import Reference
 from tracetwin.language.aggregates import tracks_depth
+from tracetwin.language.queries.arguments import is_member
+from tracetwin.language.queries.filter import TRUTHS, Filter, looks_like_a_list, wildcards_of
+from tracetwin.language.queries.matching import BY_DAY, RANGES, TEXT_TESTS, holds, is_day, magnitude
+from tracetwin.language.queries.naming import distance, is_title, name_words, named_operators
 from tracetwin.learn.synthesis.lists.parameters.usage import NAMED, UNNAMED, Guesses, Usage
-from tracetwin.rules.queries.arguments import is_member
-from tracetwin.rules.queries.filter import TRUTHS, Filter, looks_like_a_list, wildcards_of
-from tracetwin.rules.queries.matching import BY_DAY, RANGES, TEXT_TESTS, holds, is_day, magnitude
-from tracetwin.rules.queries.naming import distance, is_title, name_words, named_operators
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, kind
 

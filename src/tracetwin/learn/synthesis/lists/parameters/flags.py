@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from tracetwin.core.conditions import Condition
+from tracetwin.language.order.words import is_sort_parameter
+from tracetwin.language.queries.filter import WILDCARDS
+from tracetwin.language.queries.flag import Flag, Inert, Wildcard
 from tracetwin.learn.synthesis.lists.parameters.usage import IDLE, UNNAMED, Guesses, Usage
-from tracetwin.rules.order.words import is_sort_parameter
-from tracetwin.rules.queries.filter import WILDCARDS
-from tracetwin.rules.queries.flag import Flag, Inert, Wildcard
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_scalar
 from tracetwin.values.text import is_word, words

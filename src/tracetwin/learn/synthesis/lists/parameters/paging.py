@@ -3,20 +3,20 @@
 import re
 from dataclasses import replace
 
+from tracetwin.language.queries.arguments import arguments_of
+from tracetwin.language.queries.cursor import Cursor, decoded
+from tracetwin.language.queries.naming import (
+    distance,
+    name_words,
+    plain_name,
+)
+from tracetwin.language.queries.paging import SPAN, USUAL_CEILING, End, Limit, Offset, PageNumber
 from tracetwin.learn.synthesis.lists.parameters.usage import (
     NAMED,
     Guesses,
     Trial,
     Usage,
 )
-from tracetwin.rules.queries.arguments import arguments_of
-from tracetwin.rules.queries.cursor import Cursor, decoded
-from tracetwin.rules.queries.naming import (
-    distance,
-    name_words,
-    plain_name,
-)
-from tracetwin.rules.queries.paging import SPAN, USUAL_CEILING, End, Limit, Offset, PageNumber
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_scalar
 from tracetwin.values.ids import is_digits

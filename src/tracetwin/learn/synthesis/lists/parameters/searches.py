@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from tracetwin.core.conditions import Condition
+from tracetwin.language.queries.matching import holds, magnitude
+from tracetwin.language.queries.naming import distance, has_word, is_title, plain_name
+from tracetwin.language.queries.search import SEARCH_NAMES, Search
 from tracetwin.learn.synthesis.lists.parameters.usage import NAMED, UNNAMED, Fields, Guesses, Usage
-from tracetwin.rules.queries.matching import holds, magnitude
-from tracetwin.rules.queries.naming import distance, has_word, is_title, plain_name
-from tracetwin.rules.queries.search import SEARCH_NAMES, Search
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN
 from tracetwin.values.ids import is_token, is_uuid

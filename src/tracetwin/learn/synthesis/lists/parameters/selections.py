@@ -1,10 +1,10 @@
 """Proposing the parameters that name the fields to show."""
 
+from tracetwin.language.order.words import is_sort_parameter
+from tracetwin.language.queries.arguments import Texts
+from tracetwin.language.queries.naming import name_words
+from tracetwin.language.queries.selection import Selection, field_names
 from tracetwin.learn.synthesis.lists.parameters.usage import NAMED, Guesses, Usage
-from tracetwin.rules.order.words import is_sort_parameter
-from tracetwin.rules.queries.arguments import Texts
-from tracetwin.rules.queries.naming import name_words
-from tracetwin.rules.queries.selection import Selection, field_names
 from tracetwin.values import pointers
 
 SELECTION_WORDS = frozenset({"fields", "select", "columns", "only", "attributes", "properties"})

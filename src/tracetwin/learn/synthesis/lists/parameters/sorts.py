@@ -2,19 +2,19 @@
 
 import re
 
+from tracetwin.language.order.order import is_in_order
+from tracetwin.language.order.words import is_sort_parameter
+from tracetwin.language.queries.naming import (
+    distance,
+    is_title,
+)
+from tracetwin.language.queries.sort import TURNS, Direction, Sort, sort_keys
 from tracetwin.learn.synthesis.lists.parameters.usage import (
     NAMED,
     Fields,
     Guesses,
     Usage,
 )
-from tracetwin.rules.order.order import is_in_order
-from tracetwin.rules.order.words import is_sort_parameter
-from tracetwin.rules.queries.naming import (
-    distance,
-    is_title,
-)
-from tracetwin.rules.queries.sort import TURNS, Direction, Sort, sort_keys
 from tracetwin.values.data import is_scalar
 
 _DIRECTIONS = (

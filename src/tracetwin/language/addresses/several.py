@@ -1,0 +1,77 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tracetwin.core.parts import Address
+from tracetwin.core.scene import Scene, Stop, refuse
+from tracetwin.language.addresses.one import One
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, JsonObject, equal, kind, quoted
+
+
+@dataclass(frozen=True)
+class Several(Address):
+    """One target for each element of an array in the body: all are written, or none.
+
+    An element that is an object is the body for its target. Beside an array of ids, the whole body is.
+    """
+
+    pointer: str
+    each: Address
+    element_kind: str
+    rest: Json = ABSENT  # what must stand around an array of objects
+    missing_status: int = 404  # of the refusal of an id that names nothing; 501 if it may as well be skipped
+
+    def locate(self, scene: Scene) -> Iterator[None]:
+        body, keys = scene.call.body, set()
+        for element in self._elements(body):
+            scene.body, scene.element = (
+                (element, ABSENT) if self.element_kind == "object" else (body, element)
+            )
+            for _ in self._locate_one(scene):
+                assert scene.row
+                if scene.row.key in keys:
+                    refuse("in-doubt", "The body names one entity twice.")
+                keys.add(scene.row.key)
+                yield
+        scene.before = scene.row = None
+        scene.element = ABSENT
+
+    def _locate_one(self, scene: Scene) -> Iterator[None]:
+        try:
+            yield from self.each.locate(scene)
+        except Stop as stop:
+            refusal = stop.answer.refusal
+            if not refusal or refusal.code != "missing-entity" or self._lacks_a_parent(scene):
+                raise
+            if self.missing_status != 501:
+                refuse(refusal.code, refusal.message, self.missing_status)
+            doubt = "No recorded call shows whether that is skipped or rejected."
+            scene.assume(refusal.code, f"{refusal.message} {doubt}")
+
+    def _lacks_a_parent(self, scene: Scene) -> bool:
+        """A path that leads nowhere is rejected, whatever the body names."""
+        return not isinstance(self.each, One) or not all(each.find(scene) for each in self.each.parents)
+
+    def _elements(self, body: Json) -> list[Json]:
+        elements, place = pointers.get(body, self.pointer), quoted(self.pointer or "the body")
+        if not isinstance(elements, list) or not elements:
+            refuse("body-not-accepted", f"{place} must be an array of one element at least.")
+        if any(kind(element) != self.element_kind for element in elements):
+            refuse("body-not-accepted", f"Each element of {place} must be of type {self.element_kind}.")
+        if self.element_kind == "object" and not equal(pointers.put(body, self.pointer, ABSENT), self.rest):
+            refuse("member-not-accepted", f"Beside {place}, only {quoted(self.rest)} was recorded.")
+        return elements
+
+    def members_read(self) -> tuple[str, ...]:
+        return () if self.element_kind == "object" else (self.pointer,)
+
+    def body_schema(self, schema: JsonObject, *, infer: bool = False) -> JsonObject:
+        if self.element_kind != "object":
+            return schema
+        schema = {"type": "array", "items": schema, "minItems": 1}
+        for name in reversed(pointers.steps(self.pointer)):
+            schema = {"type": "object", "properties": {name: schema}, "required": [name]}
+        return schema
+
+    def describe(self) -> str:
+        return f"for each element of {quoted(self.pointer or 'the body')}, {self.each.describe()}"

@@ -1,0 +1,139 @@
+from dataclasses import dataclass, field
+
+from tracetwin.core.parts import Guard
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.language.guards.naming import foremost_name
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, JsonObject, equal, kind, quoted
+from tracetwin.values.ids import is_digits
+
+
+@dataclass(frozen=True)
+class Member:
+    """What is accepted at one place in a body."""
+
+    kinds: tuple[str, ...]
+    required: bool = False
+    pinned: tuple[Json, ...] = ()  # the only values accepted, if there is such a list
+    members: dict[str, "Member"] | None = None  # of an object that is not taken whole
+    open: bool = False  # whether other members are accepted beside those
+    element: "Member | None" = None
+    length: int | None = None
+    likely: str = ""  # what only an inference allows: "sent" or "omitted"
+    hints: tuple[Json, ...] = field(default=())  # the values that some rule knows, and itself checks
+    default: Json = ABSENT  # what it is taken to be when it is omitted
+
+    @property
+    def recorded(self) -> dict[str, "Member"]:
+        """The members that a recorded call sent."""
+        return {name: each for name, each in (self.members or {}).items() if each.likely != "sent"}
+
+    def check(self, scene: Scene, value: Json, at: str) -> None:
+        name = quoted(at) if at else "The body"
+        if self.likely == "sent":
+            scene.assume("member-not-accepted", f"{name} was never sent to this operation.")
+        if kind(value) not in self.kinds:
+            self._refuse_kind(scene, value, name)
+        if self.pinned and not any(equal(value, each) for each in self.pinned):
+            recorded = " or ".join(map(quoted, self.pinned))
+            is_a_remark = all(isinstance(each, str) and " " in each for each in (value, *self.pinned))
+            doubt = scene.assume if is_a_remark and at else refuse
+            doubt(
+                "value-not-accepted", f"{name} is {quoted(value)}. Its effect is known only for {recorded}."
+            )
+        if isinstance(value, dict) and self.members is not None:
+            self._check_members(scene, value, at)
+        if isinstance(value, list) and self.length not in (None, len(value)):
+            refuse(
+                "value-not-accepted",
+                f"{name} has {len(value)} elements, and was recorded with {self.length}.",
+            )
+        if isinstance(value, list) and self.element:
+            for index, element in enumerate(value):
+                self.element.check(scene, element, pointers.child(at, index))
+
+    def _refuse_kind(self, scene: Scene, value: Json, name: str) -> None:
+        message = f"{name} is {quoted(value)}, and was recorded as {' or '.join(self.kinds)}."
+        if value is None and not self.pinned and self.members is None:
+            return scene.assume("wrong-type", message)
+        may_be_converted = is_digits(value) and "number" in self.kinds
+        is_a_guess = self.kinds == ("absent",) or self.likely == "sent" or may_be_converted
+        refuse("wrong-type", message, 501 if is_a_guess else 400)
+
+    def _check_members(self, scene: Scene, value: JsonObject, at: str) -> None:
+        assert self.members is not None
+        for name, member in self.members.items():
+            if name in value:
+                member.check(scene, value[name], pointers.child(at, name))
+            elif member.required:
+                message = f"{quoted(pointers.child(at, name))} is missing, and every recorded call sent it."
+                if member.likely != "omitted":
+                    # That a client always sends a member seldom means that the application needs it.
+                    names_a_new_entity = scene.before is None and name == foremost_name(self.recorded)
+                    refuse("member-missing", message, 400 if names_a_new_entity else 501)
+                scene.assume("member-missing", message)
+                scene.body = pointers.put(scene.body, pointers.child(at, name), member.default)
+        for name in () if self.open else value:
+            if name not in self.members:
+                accepted = ", ".join(map(quoted, self.recorded))
+                # A client that reads an entity, changes it and sends it back repeats the other fields.
+                is_resent = scene.before and equal(value[name], scene.field(scene.before, name))
+                doubt = scene.assume if is_resent else refuse
+                message = f"{quoted(name)} was sent, and the members accepted are: {accepted or 'none'}."
+                doubt("member-not-accepted", message)
+
+    def _allows(self, value: Json) -> bool:
+        known = self.pinned or self.hints
+        return self.members is None and (not known or any(equal(value, allowed) for allowed in known))
+
+    def schema(self, infer: bool) -> JsonObject:
+        kinds = [each for each in self.kinds if each != "absent"]
+        schema: JsonObject = {"type": kinds[0] if len(kinds) == 1 else kinds} if kinds else {}
+        if self.pinned or self.hints:
+            schema["enum"] = [value for value in self.pinned or self.hints if value is not ABSENT]
+        if self.likely == "omitted" and kind(self.default) in kinds and self._allows(self.default):
+            schema["default"] = self.default
+        if self.members is not None:
+            shown = self.members if infer else self.recorded
+            schema["properties"] = {name: each.schema(infer) for name, each in shown.items()}
+            schema["required"] = [
+                n for n, each in shown.items() if each.required and not (infer and each.likely)
+            ]
+            schema["additionalProperties"] = self.open
+        if "array" in kinds:
+            schema["items"] = self.element.schema(infer) if self.element else {}
+        return schema
+
+
+@dataclass(frozen=True)
+class Members(Guard):
+    """A body may hold only what the recording shows the effect of."""
+
+    body: Member
+    needs_one: bool = False  # whether an empty object is refused
+
+    def check(self, scene: Scene) -> None:
+        if scene.body is ABSENT and self.body.kinds == ("object",) and scene.before is None:
+            scene.assume("member-missing", "The body is missing, and every recorded call sent one.")
+            scene.body = {}
+        self.body.check(scene, scene.body, "")
+        if self.needs_one and not any(at for at, _ in pointers.leaves(scene.body)):
+            refuse("member-missing", "The body is empty, and no recorded call shows what that does.")
+
+    def body_schema(self, schema: JsonObject, *, infer: bool) -> JsonObject:
+        return {} if self.body.kinds == ("absent",) else self.body.schema(infer)
+
+    def describe(self) -> str:
+        members = self.body.recorded
+        groups = {
+            "requires": [_phrase(name, each) for name, each in members.items() if each.required],
+            "accepts": [_phrase(name, each) for name, each in members.items() if not each.required],
+        }
+        return "; ".join(f"{verb} {', '.join(names)}" for verb, names in groups.items() if names)
+
+
+def _phrase(name: str, member: Member) -> str:
+    values = member.pinned or member.hints
+    inner = ", ".join(_phrase(*each) for each in member.recorded.items())
+    detail = f"only {' or '.join(map(quoted, values[:8]))}" if values else inner
+    return f"{quoted(name)} ({detail})" if detail else quoted(name)

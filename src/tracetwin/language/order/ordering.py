@@ -1,0 +1,116 @@
+"""All the orders that a list may have, as far as the recording tells."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from tracetwin.core.parts import Part
+from tracetwin.core.scene import Scene, Stop, refuse
+from tracetwin.core.state import Row
+from tracetwin.language.order.order import Order
+
+Keys = Sequence[tuple[str, bool | None]]
+
+
+@dataclass(frozen=True)
+class TieBreak:
+    """How a list carries out a sort that a call asks for."""
+
+    ties: Order = field(
+        default_factory=Order
+    )  # its keys come after the call's, and its collation holds for all
+    mirrored: bool = False  # whether ties run the other way when the call's first key falls
+
+    def order(self, keys: Sequence[tuple[str, bool]]) -> Order:
+        ties = turned(self.ties) if self.mirrored and keys[0][1] else self.ties
+        return replace(ties, keys=(*keys, *ties.keys), tree=None, pin=None)
+
+
+@dataclass(frozen=True)
+class Ordering(Part):
+    """The order of a list. Rivals are kept, and a call on which they differ is in doubt.
+
+    Example: posts stand by `updated_at` falling, so an edited post moves to the top.
+    Near miss: three names happen to be in alphabetical order.
+    """
+
+    usual: tuple[Order, ...] = (Order(),)  # none if no order explains the recording
+    tie_breaks: tuple[TieBreak, ...] = (TieBreak(),)
+    turns_usual: bool = False  # whether a direction was recorded without a field to sort by
+    loose_ties: bool = False  # whether rows that tie in a sort were recorded in no order at all
+    as_first_listed: bool = False  # whether, with no usual order, rows stand as the recording first had them
+    filters_keep_order: bool = False  # whether recorded lists of different rows all stand so
+
+    def arrange(
+        self, scene: Scene, rows: list[Row], keys: Keys, falling: bool | None, *, reverse: bool = False
+    ) -> Iterator[list[Row]]:
+        """The rows in the likeliest order, and then in each rival order."""
+        if len(rows) < 2:
+            yield rows
+            return
+        if (reverse or falling) and not keys and any(each.tree or each.pin for each in self.usual):
+            refuse("in-doubt", "No recorded call shows this list in another direction.")
+        if falling is not None and not keys and not self.turns_usual:
+            scene.assume("in-doubt", "No recorded call sends a direction without a field to sort by.")
+        orders = self.orders(keys, falling, reverse=reverse)
+        if not orders:
+            orders = [self._recorded_order(scene, rows, turned=reverse or falling is not None)]
+        arranged = orders[0].sort(scene, rows)
+        if keys and self.loose_ties:
+            asked = replace(orders[0], keys=orders[0].keys[: len(keys)])
+            if asked.has_ties(scene, arranged):
+                refuse("in-doubt", "Some entities tie in this order, and the recorded ties follow no rule.")
+        yield arranged
+        for rival in _that_may_differ(scene, arranged, orders):
+            with suppress(Stop):  # a rival that needs an unknown value says nothing
+                yield rival.sort(scene, arranged)
+
+    def _recorded_order(self, scene: Scene, rows: list[Row], *, turned: bool) -> Order:
+        """Whatever sorts the rows, those that nothing has changed keep their places."""
+        message = "No order that the twin knows explains the recorded lists."
+        if turned or not self.as_first_listed:
+            refuse("in-doubt", message)
+        may_follow_others = scene.state.written and scene.schema.types[rows[0].type].formulas
+        if not self.filters_keep_order or may_follow_others or not all(row.ordinals for row in rows):
+            scene.assume("in-doubt", message)
+        return Order()
+
+    def orders(self, keys: Keys, falling: bool | None, *, reverse: bool = False) -> list[Order]:
+        if keys:
+            settled = [(pointer, bool(falling) if own is None else own) for pointer, own in keys]
+            orders = [tie_break.order(settled) for tie_break in self.tie_breaks]
+        else:
+            orders = [turned(each) if falling == (not each.falls) else each for each in self.usual]
+        return list(dict.fromkeys(map(turned, orders) if reverse else orders))
+
+    def why_unsure(self, asked: bool) -> str:
+        if asked or not (doubt := self.doubt()):
+            return (
+                "no recorded list shows where such a text (in lower case, with an accent or with digits), "
+                "tie or empty value stands. Record one that holds it."
+            )
+        return doubt
+
+    def doubt(self) -> str | None:
+        readings = list(dict.fromkeys(order.describe() for order in self.usual))
+        return f"the recorded lists stand {', and also '.join(readings[:4])}." if readings[1:] else None
+
+    def describe(self) -> str:
+        return self.usual[0].describe() if self.usual else "in an unexplained order"
+
+
+def turned(order: Order) -> Order:
+    keys = tuple((pointer, not falling) for pointer, falling in order.keys)
+    return replace(order, keys=keys, newest_first=not order.newest_first)
+
+
+def _that_may_differ(scene: Scene, rows: list[Row], orders: list[Order]) -> Iterator[Order]:
+    """Distinct numbers stand alike in any collation and need no tie broken, which saves a sort for each."""
+    first, *rivals = orders
+    values = [scene.value(row, first.keys[0][0]) for row in rows] if first.keys and rivals else [None]
+    settled = all(isinstance(value, (int, float)) for value in values) and len(set(values)) == len(values)
+    return (
+        rival
+        for rival in rivals
+        if not (settled and (rival.keys[:1], rival.tree) == (first.keys[:1], first.tree))
+    )

@@ -1,0 +1,70 @@
+import base64
+import re
+from dataclasses import dataclass, field
+from functools import partial
+
+from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.state import Row
+from tracetwin.language.queries.arguments import Texts
+from tracetwin.language.queries.paging import Window
+from tracetwin.language.queries.reading import ListRequest
+from tracetwin.values.data import JsonObject, as_text, is_scalar, quoted
+
+
+@dataclass(frozen=True)
+class Cursor(Window):
+    """A parameter names the entity at which, or after which, a page starts. It may be opaque.
+
+    A token that is one number in a fixed text, under base64, is spelled as the application spells it.
+
+    Example: `starting_after=cus_3`, and `_token=eyJsYXN0…` as the page before gave it.
+    Near miss: `after=2026-01-01` is a time.
+    """
+
+    fields: tuple[str, ...]  # whose values spell it
+    separator: str = ""
+    inclusive: bool = False  # whether it names the first entity of its page, not the last of the one before
+    opaque: bool = False
+    recorded: dict[str, str] = field(default_factory=dict)  # what each opaque one stands for
+    template: tuple[str, str] | None = None  # the text around the value, in one that is plain under base64
+    padded: bool = False
+    counts_from: int | None = None  # if that value is the place of the last entity shown, that of the first
+
+    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+        request.start = partial(self._place, ",".join(texts), scene)
+
+    def _place(self, text: str, scene: Scene, rows: list[Row]) -> int:
+        text = self.recorded.get(text, text)
+        if self.counts_from is not None:
+            if (found := re.search(r"[0-9]{1,9}", decoded(text))) and self.encode(found[0]) == text:
+                return int(found[0]) + 1 - self.counts_from
+            rows = []
+        for index, row in enumerate(rows):
+            if self.spell(scene, row) == text:
+                return index if self.inclusive else index + 1
+        refuse("query-not-accepted", f"The cursor {quoted(text)} names no entity of this list.")
+
+    def spell(self, scene: Scene, row: Row) -> str:
+        values = [scene.value(row, pointer) for pointer in self.fields]
+        if not all(map(is_scalar, values)):
+            refuse("unknown-value", f"A cursor needs {quoted(self.fields[0])}, which is not known.")
+        return self.encode(self.separator.join(map(as_text, values)))
+
+    def encode(self, text: str) -> str:
+        if not (self.opaque or self.template):
+            return text
+        token = base64.urlsafe_b64encode(text.join(self.template or ("after ", "")).encode()).decode()
+        return token if self.padded else token.rstrip("=")
+
+    def keywords(self) -> JsonObject:
+        return {}
+
+    def describe(self) -> str:
+        return "is a cursor"
+
+
+def decoded(token: str) -> str:
+    try:
+        return base64.urlsafe_b64decode(token + "==").decode()
+    except ValueError:
+        return ""

@@ -1,0 +1,267 @@
+"""The address of a list: from a call's arguments to a page of rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NoReturn
+
+from tracetwin.core.conditions import Condition
+from tracetwin.core.operation import Reply
+from tracetwin.core.parts import Address, Expression
+from tracetwin.core.scene import Scene, Stop, refuse
+from tracetwin.core.state import Row
+from tracetwin.language.addresses.one import One, bound_values
+from tracetwin.language.order.ordering import Ordering
+from tracetwin.language.queries.arguments import Arguments, Texts, arguments_of
+from tracetwin.language.queries.conventions import Conventions
+from tracetwin.language.queries.flag import describe_condition
+from tracetwin.language.queries.matching import meeting, select
+from tracetwin.language.queries.pages import Head, ListPage, Paging
+from tracetwin.language.queries.reading import ListRequest, Parameter, Reading
+from tracetwin.language.queries.schemas import body_schema, query_schema
+from tracetwin.language.queries.sort import Sort
+from tracetwin.values.data import JsonObject, quoted
+
+Sent = list[tuple[Parameter, Texts]]
+DefaultFilter = Condition | None
+
+
+@dataclass(frozen=True)
+class Listing(Address):
+    """The entities of a collection that a call's arguments keep, in order, a page at a time."""
+
+    type: str
+    bindings: dict[str, Expression]
+    parents: tuple[One, ...]
+    ordering: Ordering | None = field(default_factory=Ordering)  # None if the answer only counts
+    parameters: tuple[Parameter, ...] = ()  # the first that takes an argument reads it
+    compound: tuple[str, ...] = ()  # the arguments that hold several terms
+    required: tuple[str, ...] = ()  # those that every recorded call sent
+    default_filter: tuple[DefaultFilter, ...] = (None,)  # the filter that applies by default, and its rivals
+    paging: Paging = field(default_factory=Paging)
+    heads: tuple[Head, ...] = ()
+    conventions: Conventions | None = None
+    rejected: tuple[dict[str, Texts | None], ...] = ()  # arguments turned down together; None is any value
+    no_match: Reply | None = None  # the error that stands for an empty list
+    no_page: Reply | None = None  # and for a page after the last
+
+    def locate(self, scene: Scene) -> Iterator[None]:
+        sent, request, rows, head = self.match(scene)
+        if self.ordering is None:
+            scene.rows, scene.page = [], ListPage(len(rows) + _unseen(head), matching=None if head else rows)
+        else:
+            page = scene.page = self._page(scene, sent, request, rows, head)
+            scene.rows = page.shown
+        yield
+
+    def match(self, scene: Scene) -> tuple[Sent, ListRequest, list[Row], Head | None]:
+        """The rows on all pages; with a head, if those are only the rows that are known."""
+        for parent in self.parents:
+            parent.require(scene)
+        sent = self.read(scene)
+        request = self.request(scene, sent)
+        conditions = self.conditions(scene, request)
+        if not scene.knows_members(self.type):
+            refuse("unknown-entity", f"An earlier write may have changed which {self.type} there are.")
+        head = self._check_coverage(scene, request, conditions)
+        rows = select(scene, self.type, conditions)
+        self._check_rivals(scene, sent, request, rows)
+        return sent, request, rows, head
+
+    def read(self, scene: Scene) -> Sent:
+        """Each argument with the parameter that takes it."""
+        arguments = arguments_of(scene.call, self.compound)
+        for name in self.lacks(arguments):
+            scene.assume("query-not-accepted", f"Every recorded call of this list sends {quoted(name)}.")
+        for together in self.rejected:
+            if all(
+                name in arguments and texts in (None, arguments[name]) for name, texts in together.items()
+            ):
+                named = " with ".join(quoted(f"{n}={','.join(t)}" if t else n) for n, t in together.items())
+                refuse("query-not-accepted", f"The application rejected a recorded call that sent {named}.")
+        sent = []
+        for name, texts in arguments.items():
+            parameter = self.parameter(name, texts)
+            if not parameter and self.conventions and scene.infer:
+                parameter = self.conventions.parameter(name, texts, scene)
+            if not parameter:
+                self._turn_down(name, arguments)
+            if parameter.assumption:
+                scene.assume("query-not-accepted", parameter.assumption)
+            sent.append((parameter, texts))
+        # A sort needs to know whether another argument gives its direction.
+        return sorted(sent, key=lambda pair: isinstance(pair[0].readings[0], Sort))
+
+    def lacks(self, arguments: Arguments) -> list[str]:
+        sent = {*arguments, *(name.partition("[")[0] for name in arguments)}
+        return [name for name in self.required if name not in sent]
+
+    def parameter(self, name: str, texts: Texts) -> Parameter | None:
+        return next((each for each in self.parameters if each.takes(name, texts)), None)
+
+    def request(
+        self, scene: Scene, sent: Sent, rival: tuple[Parameter, Reading] | None = None
+    ) -> ListRequest:
+        request = ListRequest(self.type)
+        for parameter, texts in sent:
+            (rival[1] if rival and rival[0] is parameter else parameter.readings[0]).apply(
+                texts, request, scene
+            )
+        return request
+
+    def conditions(self, scene: Scene, request: ListRequest, reading: int = 0) -> list[Condition]:
+        values = bound_values(self.bindings, scene)
+        scope = [Condition(at, "in", (value,)) for at, value in zip(self.bindings, values, strict=True)]
+        default_filter = self.default_filter[reading]
+        if (
+            default_filter is None
+            or request.lifted
+            or any(each.pointer == default_filter.pointer for each in request.conditions)
+        ):
+            return [*scope, *request.conditions]
+        return [*scope, *request.conditions, default_filter]
+
+    def _turn_down(self, name: str, arguments: Arguments) -> NoReturn:
+        sure = [each for each in self.parameters if not each.assumption]
+        values = [",".join(texts) for each in sure if each.name == name for texts in each.values or ()]
+        if values:
+            sent, recorded = quoted(",".join(arguments[name])), ", ".join(map(quoted, values[:8]))
+            refuse("query-not-accepted", f"{quoted(name)} is {sent}, and is understood only as {recorded}.")
+        names = list(dict.fromkeys(each.name for each in sure))
+        taken = ", ".join(map(quoted, names[:20])) or "no argument"
+        refuse(
+            "query-not-accepted", f"The recording does not explain {quoted(name)}. This list takes {taken}."
+        )
+
+    def _check_coverage(self, scene: Scene, request: ListRequest, conditions: list[Condition]) -> Head | None:
+        coverage = scene.schema.types[self.type].coverage
+        if coverage.includes(conditions):
+            return None
+        for head in self.heads:
+            same_order = (head.keys, head.falling) == (
+                tuple(request.keys),
+                request.falling,
+            ) and not request.reverse
+            if set(head.conditions) == set(conditions) and same_order:
+                return head
+        refuse("unknown-entity", f"The recording does not show all of these {self.type}.")
+
+    def _check_rivals(self, scene: Scene, sent: Sent, request: ListRequest, rows: list[Row]) -> None:
+        chosen = self.conditions(scene, request)
+        for reading in range(1, len(self.default_filter)):
+            if self._differs(scene, chosen, self.conditions(scene, request, reading), rows):
+                scene.assume("in-doubt", f"Which entities are listed is in doubt: {self.doubt()}")
+        for parameter, _ in sent:
+            for rival in parameter.readings[1:] if parameter.aspect == "rows" else ():
+                lenient = replace(scene, infer=True, assumptions=[])
+                other = self.conditions(scene, self.request(lenient, sent, (parameter, rival)))
+                if self._differs(scene, chosen, other, rows):
+                    readings = f"{parameter.describe()}, or it {rival.describe()}"
+                    scene.assume("in-doubt", f"Which entities are listed is in doubt: {readings}.")
+                    break
+
+    def _differs(
+        self, scene: Scene, chosen: list[Condition], other: list[Condition], rows: list[Row]
+    ) -> bool:
+        if other == chosen:
+            return False
+        try:
+            if all(each in other for each in chosen):
+                return len(meeting(scene, rows, [each for each in other if each not in chosen])) != len(rows)
+            return _keys(select(scene, self.type, other)) != _keys(rows)
+        except Stop:
+            return True
+
+    def _page(
+        self, scene: Scene, sent: Sent, request: ListRequest, rows: list[Row], head: Head | None
+    ) -> ListPage:
+        assert self.ordering
+        for parameter, _ in sent if len(rows) > 1 and not request.keys else ():
+            if parameter.reorders:
+                refuse("in-doubt", f"No rule explains the order of what {quoted(parameter.name)} finds.")
+        arrangements = self.ordering.arrange(
+            scene, rows, request.keys, request.falling, reverse=request.reverse
+        )
+        rows = next(arrangements)
+        offset, limit = self.paging.cut(scene, request, rows, head)
+        if offset >= len(rows) and (error := self.no_page if offset else self.no_match):
+            raise Stop(error.render(scene, {"view": "missing", "type": self.type}))
+        end = len(rows) if limit is None else offset + limit
+        if any(_keys(other[offset:end]) != _keys(rows[offset:end]) for other in arrangements):
+            scene.assume("in-doubt", f"The order is in doubt: {self.ordering.why_unsure(bool(request.keys))}")
+        following = rows[end] if end < (head.reach(scene, rows) if head else len(rows)) else None
+        pagers = {
+            each.name: each.readings[0]
+            for each in self.parameters
+            if each.aspect == "window" and each.values is None
+        }
+        paged_by = tuple(parameter.name for parameter, _ in sent if parameter.aspect == "window")
+        return ListPage(
+            total=len(rows) + _unseen(head),
+            offset=offset,
+            limit=limit,
+            following=following,
+            matching=None if head else rows,
+            shown=rows[offset:end],
+            fields=request.fields,
+            pagers=pagers,
+            sent=paged_by,
+        )
+
+    def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
+        return query_schema(self.parameters, self.compound, infer=infer)
+
+    def body_schema(self, schema: JsonObject, *, infer: bool = False) -> JsonObject:
+        return body_schema(self.parameters, self.compound, infer=infer) or schema
+
+    def doubt(self) -> str | None:
+        if len(self.default_filter) < 2:
+            return None
+        readings = (
+            f"those whose {describe_condition(each)}" if each else "all" for each in self.default_filter
+        )
+        return f"by default the list shows {', or '.join(readings)}."
+
+    def describe(self) -> str:
+        default_filter = (
+            f" whose {describe_condition(self.default_filter[0])} by default"
+            if self.default_filter[0]
+            else ""
+        )
+        return f"the {self.type}{default_filter}, {self.ordering.describe() if self.ordering else 'counted'}"
+
+
+@dataclass(frozen=True)
+class Selecting(Address):
+    """Each entity that a list with the same arguments would match, on any page."""
+
+    listing: Listing
+
+    def locate(self, scene: Scene) -> Iterator[None]:
+        sent, _, rows, head = self.listing.match(scene)
+        if head:
+            refuse("unknown-entity", f"The recording does not show all of these {self.listing.type}.")
+        if paging := [parameter.name for parameter, _ in sent if parameter.aspect == "window"]:
+            refuse("query-not-accepted", f"No recording shows what {quoted(paging[0])} does to a write.")
+        if self.listing.ordering:
+            rows = next(self.listing.ordering.arrange(scene, rows, [], None))
+        for row in rows:
+            # An effect on an earlier target may have changed or removed this one.
+            if current := scene.state.row(row.type, row.key):
+                scene.before = scene.row = current
+                yield
+        scene.before = scene.row = None
+
+    def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
+        return self.listing.query_schema(infer=infer)
+
+    def describe(self) -> str:
+        return f"each of the {self.listing.type} that the arguments match"
+
+
+def _unseen(head: Head | None) -> int:
+    """Where no answer gives a total, one more row is enough to say that the list goes on."""
+    return 0 if head is None else 1 if head.unseen is None else head.unseen
+
+
+def _keys(rows: Sequence[Row]) -> list[int]:
+    return [row.key for row in rows]

@@ -1,0 +1,75 @@
+"""What a parameter of a list may mean."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from tracetwin.core.conditions import Condition
+from tracetwin.core.parts import Part
+from tracetwin.core.scene import Scene
+from tracetwin.core.state import Row
+from tracetwin.language.queries.arguments import Texts
+from tracetwin.values.data import JsonObject, quoted
+
+Aspect = Literal["rows", "order", "window", "fields"]
+
+
+@dataclass
+class ListRequest:
+    """What a call asks of a collection. Each argument fills in its part."""
+
+    type: str
+    conditions: list[Condition] = field(default_factory=list)
+    lifted: bool = False  # whether the filter that applies by default does not
+    keys: list[tuple[str, bool | None]] = field(default_factory=list)  # pointers, and whether each falls
+    falling: bool | None = None  # for the keys that do not say
+    reverse: bool = False
+    limit: int | None = None
+    unlimited: bool = False
+    offset: int = 0
+    end: int | None = None
+    page: int | None = None  # counted from 0
+    start: Callable[[list[Row]], int] | None = None  # finds a cursor's place among the rows in order
+    fields: tuple[str, ...] | None = None
+
+
+class Reading(Part):
+    """One meaning of a parameter."""
+
+    aspect: ClassVar[Aspect] = "rows"
+    general: ClassVar[bool] = True  # whether it gives a meaning to values that were not recorded
+
+    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+        raise NotImplementedError
+
+    def keywords(self) -> JsonObject:
+        """JSON Schema for the values that it takes."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Parameter(Part):
+    """An argument that a list takes, with every reading of it that the recording leaves."""
+
+    name: str
+    readings: tuple[Reading, ...]
+    values: tuple[Texts, ...] | None = None  # the only ones that it takes, if it does not take any
+    assumption: str | None = None  # why it is only an inference
+    reorders: bool = False  # whether what it keeps stands in an order of its own, as in a ranked search
+
+    @property
+    def aspect(self) -> Aspect:
+        return self.readings[0].aspect
+
+    def takes(self, name: str, texts: Texts) -> bool:
+        return name == self.name and (self.values is None or texts in self.values)
+
+    def doubt(self) -> str | None:
+        if self.assumption or len(self.readings) < 2:
+            return None
+        return f"{quoted(self.name)} {', or '.join(each.describe() for each in self.readings[:3])}."
+
+    def describe(self) -> str:
+        return f"{quoted(self.name)} {self.readings[0].describe()}"
