@@ -24,7 +24,10 @@ def graphql():
     def speak(verb, arguments, result):
         kind = "query" if verb in ("list", "get") else "mutation"
         name = f"{verb}Note{'s' * (verb == 'list')}"
-        sent = {"query": f"{kind} {name} {{ {name} {{ id title }} }}", "variables": arguments}
+        declared = ", ".join(f"${key}: {'Int' if key == 'id' else 'String'}" for key in arguments)
+        passed = ", ".join(f"{key}: ${key}" for key in arguments)
+        heading, field = (f"{name}({declared})", f"{name}({passed})") if arguments else (name, name)
+        sent = {"query": f"{kind} {heading} {{ {field} {{ id title }} }}", "variables": arguments}
         errors = {"errors": [{"message": "No such note"}]} if result is None else {}
         return "POST /graphql", sent, {"data": {name: result}, **errors}
 

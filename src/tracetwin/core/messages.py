@@ -44,6 +44,8 @@ class Call:
     # For programs and for sending a call again. Two calls that differ only in these are the same call.
     other_headers: dict[str, str] = field(default_factory=dict, compare=False, metadata=_NOT_STORED)
     raw: bytes | None = field(default=None, compare=False, repr=False, metadata=_NOT_STORED)  # the body
+    # Of a GraphQL root field's call, as operations take it: the field's name, with the members selected.
+    selection: JsonObject = field(default_factory=dict, metadata=_NOT_STORED)
 
     @property
     def all_headers(self) -> dict[str, str]:

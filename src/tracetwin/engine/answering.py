@@ -51,6 +51,13 @@ def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: M
     if not (match := model.router.match(call)):
         return state, _no_route(model, call)
     route, parameters = match
+    by_field = _is_a_learned_field(model, route)
+    if by_field:
+        from tracetwin.engine import graphql  # graphql-core takes a while to import
+
+        one_field = partial(respond, model, mint=mint, mode=mode)
+        if answered := graphql.respond_field_by_field(one_field, state, call):
+            return answered
     if model.choosing_headers and (unrecorded := unrecorded_variant(model, route, call)):
         return state, refusing(unrecorded)
     writes = model.verdict_of[route.tool].writes
@@ -68,9 +75,9 @@ def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: M
     if operations and not refusal:
         # A call that needs no inference must not be answered by one.
         for infer in (False, True) if mode.infer else (False,):
-            outcome = run(
-                model.schema, operations, state, call, parameters, mint, infer=infer, dispatch=dispatch
-            )
+            running = partial(run, model.schema, operations, state, parameters=parameters, mint=mint)
+            running = partial(running, infer=infer, dispatch=dispatch)
+            outcome = graphql.run_field(running, state, call) if by_field else running(call)
             refusal = outcome.answer.refusal
             if refusal and not writes and (recorded := _repeat(model, route, state, call, mode, refusal)):
                 return state, recorded
@@ -80,6 +87,13 @@ def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: M
         return state, refusing(refusal or withheld(model, route, mode))
     recorded = _repeat(model, route, state, call, mode, refusal)
     return state, recorded or _unrecorded(model, route, call, mode, refusal)
+
+
+def _is_a_learned_field(model: Model, route: Route) -> bool:
+    """Whether a route is that of a GraphQL root field. A program runs whole documents by itself."""
+    if "field" not in route.selector:
+        return False
+    return not any(operation.kind.startswith("handled") for operation in model.operations_of[route.tool])
 
 
 def _respond_within(

@@ -17,6 +17,7 @@ from tracetwin.learn.history.observe import Observation, observe
 from tracetwin.learn.history.references import find_references
 from tracetwin.learn.search import cheapest_reading
 from tracetwin.learn.structure.flaws import without_duplicates
+from tracetwin.learn.structure.graphql import one_field_each
 from tracetwin.learn.synthesis.batches import batch_operations, unpack, with_inner_calls
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.conventions import implied_operations
@@ -36,9 +37,11 @@ from tracetwin.values.data import UNKNOWN, is_scalar
 
 def learn(captures: Sequence[Capture]) -> Model:
     """The first capture gives the initial state, and all of them give evidence."""
+    captures = [without_duplicates(capture) for capture in captures]
+    as_sent = _one_timeline(captures)
     captures = [
-        replace(each, exchanges=tuple(with_inner_calls(each.exchanges)))
-        for each in map(without_duplicates, captures)
+        replace(capture, exchanges=tuple(one_field_each(with_inner_calls(capture.exchanges))))
+        for capture in captures
     ]
     recorded = _one_timeline(captures)
     starts = tuple(accumulate((len(capture.exchanges) for capture in captures[:-1]), initial=0))
@@ -67,12 +70,12 @@ def learn(captures: Sequence[Capture]) -> Model:
         verdicts=(*verdicts, *(verdict for _, _, verdict in implied)),
         rows=_initial_rows(context),
         recordings=recordings(context),
-        exchanges=tuple(exchanges),
+        exchanges=tuple(recorded[e.ordinal] if e.call.selection else e for e in exchanges),
         left_out=_summed([capture.left_out for capture in captures]),
         scrubbed=_summed([capture.scrubbed for capture in captures]),
         slash_redirects=tuple(redirect for capture in captures for redirect in capture.slash_redirects),
         revalidating=_revalidating(routes, captures),
-        former_routes=_former_routes(recorded, routes),
+        former_routes=_former_routes(as_sent, routes),
     )
 
 

@@ -207,6 +207,9 @@ def _body_schema(route: Route, given: JsonObject) -> JsonObject:
     schema: JsonObject = {"description": "The request body."} | clone(given)
     for name in members_at(route.selector, "body"):
         schema.get("properties", {}).pop(name, None)
+    if "field" in route.selector and "properties" in schema:
+        for name in ("query", "operationName"):
+            schema["properties"].setdefault(name, {"type": "string"})
     for name in members_at(route.selector, "default"):
         if isinstance(member := schema.get("properties", {}).get(name), dict):
             member["description"] = "Leave this out to send the usual one."

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tracetwin.capture.scrubbing.names import Secrecy, is_id, parameter_secrecy, secrecy, squashed
 from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
-from tracetwin.routes.selectors import operation_name
+from tracetwin.routes.selectors import action_name
 from tracetwin.routes.spellings import is_plural
 from tracetwin.routes.templates import segments
 from tracetwin.values import pointers
@@ -48,7 +48,7 @@ def _signs(route: Route, recorded: list[Exchange]) -> bool:
 
 def _name_of(route: Route) -> str:
     """The words of the operation, or of the last segment that tells what the route does."""
-    if operation := operation_name(route.selector):
+    if operation := action_name(route.selector):
         return squashed(operation)
     *_, before, last = "", *segments(route.template.rstrip("/"))
     is_manner = _MANNER.fullmatch(last) and not is_plural(before)

@@ -102,7 +102,8 @@ def _fixed_length(part: str | Slot) -> int:
 
 def _precedence(route: Route) -> tuple[int, int, int]:
     parts = parse(route.template)
-    return -len(parts), -sum(map(_fixed_length, parts)), -len(route.selector)
+    selecting = [key for key in route.selector if not key.startswith("default:")]
+    return -len(parts), -sum(map(_fixed_length, parts)), -len(selecting)
 
 
 def _likeness(route: Route, call: Call, texts: tuple[str, ...]) -> tuple[float, bool, float]:

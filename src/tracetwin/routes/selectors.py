@@ -43,6 +43,11 @@ def operation_name(selector: Mapping[str, str]) -> str:
     return " ".join(_brief(key, value) for key, value in selector.items() if _names(key))
 
 
+def action_name(selector: Mapping[str, str]) -> str:
+    """The operation's name, without the "query" or "mutation" that stands before a root field."""
+    return selector.get("field", "").partition(".")[2] or operation_name(selector)
+
+
 def _names(key: str) -> bool:
     return key != "selection" and not key.startswith("default:")
 
@@ -69,10 +74,15 @@ def members_at(selector: Mapping[str, str], place: str) -> dict[str, str]:
 
 def split_operations(template: str, exchanges: Sequence[Exchange]) -> list[tuple[Selector, list[Exchange]]]:
     """The exchanges of one method and template, by operation. Those that name none stay together."""
+    by_field: dict[str, list[Exchange]] = {}
+    for exchange in exchanges:
+        by_field.setdefault(next(iter(exchange.call.selection), ""), []).append(exchange)
+    others = by_field.pop("", [])
+    operations = [({"field": name}, group) for name, group in by_field.items()]
+    # Beside the routes of root fields, only the very document that was recorded has a route of its own.
+    operations += _named_operations(template, others, exact=bool(operations))
     return [
-        (selector | variant, alike)
-        for selector, named in _named_operations(template, exchanges)
-        for variant, alike in _variants(named)
+        (selector | variant, alike) for selector, named in operations for variant, alike in _variants(named)
     ]
 
 
@@ -87,7 +97,9 @@ def _variants(exchanges: list[Exchange]) -> Iterator[tuple[Selector, list[Exchan
         yield {f"header:{name}": value for name, value in variant if variant != usual}, alike
 
 
-def _named_operations(template: str, exchanges: Sequence[Exchange]) -> list[tuple[Selector, list[Exchange]]]:
+def _named_operations(
+    template: str, exchanges: Sequence[Exchange], *, exact: bool
+) -> list[tuple[Selector, list[Exchange]]]:
     for key in _candidate_keys(exchanges):
         groups: dict[str | None, list[Exchange]] = {}
         for exchange in exchanges:
@@ -96,13 +108,15 @@ def _named_operations(template: str, exchanges: Sequence[Exchange]) -> list[tupl
         named = [group for name, group in groups.items() if name]
         if named and (_is_protocol(key, named) or _is_dispatcher(template) or _answer_differently(named)):
             return [
-                operation for name, group in groups.items() for operation in _operations(key, name, group)
+                operation
+                for name, group in groups.items()
+                for operation in _operations(key, name, group, exact)
             ]
     return [({}, list(exchanges))]
 
 
 def _operations(
-    key: str, name: str | None, exchanges: list[Exchange]
+    key: str, name: str | None, exchanges: list[Exchange], exact: bool
 ) -> list[tuple[Selector, list[Exchange]]]:
     """Two GraphQL documents of one name may ask for different fields, and then each is an operation."""
     if not name:
@@ -110,7 +124,7 @@ def _operations(
     groups: dict[str | None, list[Exchange]] = {}
     for exchange in exchanges:
         groups.setdefault(selection_of(exchange.call) if key == "graphql" else None, []).append(exchange)
-    if len(groups.keys() - {None}) < 2:
+    if len(groups.keys() - {None}) < 2 and not exact:
         groups = {None: exchanges}
     return [
         ({key: name} | ({"selection": selection} if selection else {}) | _defaults(key, group), group)
@@ -123,7 +137,7 @@ def _read(key: str, call: Call) -> str | None:
     if place == "graphql":
         return operation_of(call)
     if place == "field":
-        return root_field_of(call)
+        return next(iter(call.selection), None) or root_field_of(call)
     if place == "selection":
         return selection_of(call)
     if place == "header":

@@ -63,6 +63,7 @@ def learn_views(kind: Kind, entities: list[Entity], writes: Writes) -> Views:
     # A field that changed once may have been changed by someone else. One that mostly changes is volatile.
     views = Views(volatile=[name for name in changed if changed[name] * 2 >= compared[name]])
     views.fickle = {one.form for one, other in pairs if _differ_by_call(one, other)}
+    views.fickle |= {form for form in by_form if "field" in form.route.selector}
     views.irregular = any(
         min(counts[form].values()) < len(by_form[form])
         for form in by_form.keys() - views.fickle
@@ -119,10 +120,10 @@ def _changes_unasked(pairs: list[tuple[Glimpse, Glimpse]]) -> tuple[Counter[str]
     changed: Counter[str] = Counter()
     for one, other in pairs:
         if one.form is other.form and not one.form.facet:
-            compared.update(one.members.keys())
-            changed.update(
-                name for name, value in one.members.items() if not equal(value, other.members.get(name))
-            )
+            is_selected = bool(one.exchange.call.selection)
+            names = [name for name in one.members if name in other.members or not is_selected]
+            compared.update(names)
+            changed.update(name for name in names if not equal(one.members[name], other.members.get(name)))
     return compared, changed
 
 

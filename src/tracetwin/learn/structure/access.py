@@ -19,6 +19,8 @@ def access_options(layout: Layout, route: Route) -> Iterator[Option[bool]]:
     succeeded = [exchange for exchange in layout.recorded(route) if exchange.answer.ok]
     if route.method != "POST":
         yield "as its method says", may_write(route.method)
+    elif "field" in route.selector:
+        yield "as its document says", route.selector["field"].startswith("mutation.")
     elif not succeeded or any(exchange.answer.status != 200 for exchange in succeeded):
         yield "write", True
     elif "graphql" in route.selector:

@@ -11,7 +11,7 @@ from tracetwin.learn.structure.kinds import name_kind
 from tracetwin.learn.structure.layout import Layout, Place, prefixes, scope_cell
 from tracetwin.learn.structure.lexicon import PAYLOAD_NAMES
 from tracetwin.learn.structure.packing import PLAIN
-from tracetwin.routes import operation_name
+from tracetwin.routes.selectors import action_name
 from tracetwin.values import pointers
 from tracetwin.values.data import equal
 
@@ -63,7 +63,7 @@ def _usual_calls(form: Form) -> Form:
 
 
 def _facet(form: Form, segments: tuple[str, ...]) -> str:
-    return FACET + ("_".join(filter(None, (*segments, operation_name(form.route.selector)))) or "body")
+    return FACET + ("_".join(filter(None, (*segments, action_name(form.route.selector)))) or "body")
 
 
 def _document_pointer(form: Form) -> str:

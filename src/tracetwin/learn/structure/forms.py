@@ -14,7 +14,8 @@ from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import argument
 from tracetwin.learn.structure.flattening import flattened
 from tracetwin.learn.structure.packing import PLAIN, Packing
-from tracetwin.routes import match_template, operation_name, segments
+from tracetwin.routes import match_template, segments
+from tracetwin.routes.selectors import action_name
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, frozen
 from tracetwin.values.text import Query, words
@@ -124,7 +125,7 @@ def shape_of(template: str) -> Shape:
 def verbs_of(route: Route) -> set[str]:
     """The words that say what a route does."""
     last = shape_of(route.template)[-1:] or ("",)
-    return set(words(operation_name(route.selector) or last[0]))
+    return set(words(action_name(route.selector) or last[0]))
 
 
 def usable(exchanges: Sequence[Exchange]) -> list[Exchange]:

@@ -6,8 +6,8 @@ from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.forms import PARAMETER, Form, Shape, shape_of
 from tracetwin.learn.structure.lexicon import PLAIN_VERBS
 from tracetwin.learn.structure.payloads import identities
-from tracetwin.routes import operation_name
 from tracetwin.routes.names import unused
+from tracetwin.routes.selectors import action_name
 from tracetwin.routes.spellings import is_scaffolding
 from tracetwin.values.data import Json, JsonObject, equal, is_empty
 from tracetwin.values.ids import is_token, is_uuid
@@ -65,7 +65,7 @@ def _is_telling(value: Json) -> bool:
 def subject_of(form: Form) -> tuple[str, ...]:
     """What a route is about. `notes.list`, `notes.get`, `ListNotes` and `GetNote` differ only in verbs."""
     *before, last = collection_shape(form) or ("",)
-    operation = operation_name(form.route.selector)
+    operation = action_name(form.route.selector)
     return *before, singular(_noun(last)) if "." in last else last, singular(_noun(operation))
 
 
@@ -86,7 +86,7 @@ def name_kind(template: str, forms: list[Form], taken: Collection[str]) -> str:
     """The end of the kind's path, with as much before it as makes the name its own."""
     literals = [_noun(segment) for segment in shape_of(template) if segment != PARAMETER]
     plural_first = min(forms, key=lambda form: not form.many)
-    operation = _noun(operation_name(plural_first.route.selector))
+    operation = _noun(action_name(plural_first.route.selector))
     literals = [noun for noun in (*literals, operation) if noun] or ["root"]
     names = ["_".join(literals[-count:]) for count in range(1, len(literals) + 1)]
     return next((name for name in names if name not in taken), unused(names[0], taken))

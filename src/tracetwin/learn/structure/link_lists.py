@@ -40,6 +40,10 @@ def as_array_of_its_parent(form: Form) -> Form:
 
 def relinking_writes(layout: Layout, kind: Kind) -> dict[str, set[int]]:
     """By each of a kind's arrays of links, the writes to the arrays that other kinds have of its entities."""
+    if selected := _selected_arrays(kind):
+        others = (form for form in layout.forms if form.writes and form.kind is not kind)
+        elsewhere = {ordinal for form in others for ordinal in form.ordinals}
+        return dict.fromkeys(selected, elsewhere)
     if all(form.links_at is None for form in layout.forms_of(kind)):
         return {}
     arrays = [form for form in layout.forms if form.links_at is not None]
@@ -53,6 +57,13 @@ def relinking_writes(layout: Layout, kind: Kind) -> dict[str, set[int]]:
         for exchange in form.exchanges
     }
     return {form.facet: writes for form in arrays if form.kind is kind and form.facet}
+
+
+def _selected_arrays(kind: Kind) -> list[str]:
+    """The arrays of objects that only some GraphQL selections show."""
+    shown = (entity for form in kind.forms if "field" in form.route.selector for entity in form.all_objects())
+    arrays = ((name, value) for entity in shown for name, value in entity.items() if isinstance(value, list))
+    return list(dict.fromkeys(name for name, array in arrays if array and isinstance(array[0], dict)))
 
 
 def _shares_or_gains_entities(form: Form, elsewhere: list[Form]) -> bool:

@@ -9,6 +9,8 @@ from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.choices import Choice, Chooser, Picks, Question
 from tracetwin.learn.structure.failures import failure_options
 from tracetwin.learn.structure.flaws import ignores_trailing_slashes, with_usual_slashes
+from tracetwin.learn.structure.graphql import as_field_calls
+from tracetwin.learn.structure.graphql_tools import with_documents
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.reads import lay_out_reads
 from tracetwin.learn.structure.segments import with_chosen_segments
@@ -34,7 +36,8 @@ class Reader:
 
     def __init__(self, exchanges: Sequence[Exchange]) -> None:
         self._any_slash = ignores_trailing_slashes(exchanges)
-        self._exchanges = with_usual_slashes(exchanges) if self._any_slash else exchanges
+        self._recorded = with_usual_slashes(exchanges) if self._any_slash else exchanges
+        self._exchanges = as_field_calls(self._recorded)
         self._templates = find_templates(self._exchanges)
         self._stages: dict[Hashable, tuple[Any, list[Choice]]] = {}
 
@@ -60,6 +63,7 @@ class Reader:
         failed = chooser.choose((Question.FAILURE, ""), options, range(len(self._exchanges)))
         exchanges = [replace(e, failed=True) if e.ordinal in failed else e for e in self._exchanges]
         routes = routes_of(with_chosen_segments(self._templates, chooser), exchanges)
+        routes = with_documents(routes, self._recorded)
         routes = tuple(replace(route, any_slash=self._any_slash) for route in routes)
         router = Router(routes)
         parameters = [match[1] if (match := router.match(e.call)) else {} for e in exchanges]

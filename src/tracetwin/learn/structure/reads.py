@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
+from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.access import access_options
 from tracetwin.learn.structure.addressing import Addressing, address
 from tracetwin.learn.structure.aliases import find_aliases
@@ -36,7 +37,7 @@ def lay_out_reads(layout: Layout, chooser: Chooser) -> Layout:
     layout = replace(layout, writing=_writing(layout, chooser))
     reads = []
     for route in layout.routes:
-        if route.tool not in layout.writing and (recorded := usable(layout.recorded(route))):
+        if route.tool not in layout.writing and (recorded := _identifying(usable(layout.recorded(route)))):
             options = partial(_payload_options, layout, Form(route, recorded, writes=False))
             for form in chooser.choose((Question.PAYLOAD, route.tool), options, route.ordinals):
                 reads += split_projections(form)
@@ -61,6 +62,17 @@ def _writing(layout: Layout, chooser: Chooser) -> frozenset[str]:
         if chooser.choose((Question.ACCESS, route.tool), options, route.ordinals):
             writing.add(route.tool)
     return frozenset(writing - find_logins(layout.routes, layout.exchanges))
+
+
+def _identifying(exchanges: list[Exchange]) -> list[Exchange]:
+    """A GraphQL selection may leave out the id, and then it does not say which entity it shows."""
+    selections = ((call, pointers.walk(call.call.selection)) for call in exchanges if call.call.selection)
+    with_ids = [
+        call for call, members in selections if any(is_id_name(pointers.last_name(at)) for at, _ in members)
+    ]
+    if not with_ids:
+        return exchanges
+    return [call for call in exchanges if call in with_ids or not any(call.call.selection.values())]
 
 
 def _payload_options(layout: Layout, form: Form) -> Iterator[Option[list[Form]]]:

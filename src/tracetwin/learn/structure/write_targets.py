@@ -22,7 +22,7 @@ from tracetwin.learn.structure.known_ids import KnownIds
 from tracetwin.learn.structure.layout import Layout, Place
 from tracetwin.learn.structure.lexicon import CHANGING_WORDS, REMOVING_WORDS, WRITING_WORDS
 from tracetwin.learn.structure.write_payloads import resembles, with_payloads
-from tracetwin.routes import operation_name
+from tracetwin.routes.selectors import action_name
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text
 from tracetwin.values.text import stems
@@ -232,7 +232,7 @@ def _label(form: Form) -> Hashable:
 
 
 def _nouns(form: Form) -> frozenset[str]:
-    return stems(" ".join([*form.shape, operation_name(form.route.selector)]))
+    return stems(" ".join([*form.shape, action_name(form.route.selector)]))
 
 
 def _is_unscoped(kind: Kind) -> bool:

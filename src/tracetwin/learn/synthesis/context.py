@@ -12,6 +12,8 @@ from tracetwin.core.schema import BESIDE, EntityType, Schema
 from tracetwin.language.addresses.one import One
 from tracetwin.language.addresses.several import Several
 from tracetwin.language.inputs import Field
+from tracetwin.language.selected_fields import SelectedFields
+from tracetwin.language.views import Shown
 from tracetwin.learn.history.observe import Observation
 from tracetwin.learn.structure.forms import Form, shape_of
 from tracetwin.learn.structure.layout import Layout
@@ -50,10 +52,7 @@ class Context:
             return {form.links_at or "": Field(pointers.child("", form.facet))}
         if form.pointer is None or form not in views.shown:
             return {}
-        view = views.shown[form]
-        view = replace(
-            view, members={n: cell for n, cell in view.members.items() if n != form.packing.id_name}
-        )
+        view = _view(form, views.shown[form])
         if form.many:
             return {form.pointer: repacked(form, view, self.schema, self.explainer)}
         beside = {
@@ -87,3 +86,11 @@ class Context:
     @cached_property
     def _missing(self) -> MissingLearner:
         return MissingLearner(self.layout, self.schema, self.explainer)
+
+
+def _view(form: Form, shown: Shown) -> Expression:
+    if "field" in form.route.selector:
+        below_the_field = pointers.tail(pointers.tail(form.pointer or "")).removesuffix("/0")
+        return SelectedFields(below_the_field + (form.packing.inside or ""))
+    members = {name: cell for name, cell in shown.members.items() if name != form.packing.id_name}
+    return replace(shown, members=members)

@@ -6,7 +6,7 @@ from tracetwin.core.schema import Schema
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.inputs import Field
 from tracetwin.language.structures import Object
-from tracetwin.language.views import Keyed, Listed, Shown
+from tracetwin.language.views import Keyed, Listed
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.values import pointers
@@ -15,7 +15,7 @@ from tracetwin.values.data import ABSENT
 _MAX_ANSWERS = 12
 
 
-def repacked(form: Form, view: Shown, schema: Schema, explainer: Explainer) -> Expression:
+def repacked(form: Form, view: Expression, schema: Schema, explainer: Explainer) -> Expression:
     assert form.kind and form.pointer is not None
     found = [pointers.get(each.answer.body, form.pointer) for each in form.exchanges]
     listed = Listed(
@@ -24,7 +24,7 @@ def repacked(form: Form, view: Shown, schema: Schema, explainer: Explainer) -> E
     return Keyed(_key(form, schema), listed) if form.packing.keyed else listed
 
 
-def _element(form: Form, view: Shown, schema: Schema, explainer: Explainer) -> Expression:
+def _element(form: Form, view: Expression, schema: Schema, explainer: Explainer) -> Expression:
     """The entity, within whatever else an element holds."""
     assert form.kind
     packing, type = form.packing, schema.types[form.kind.name]
