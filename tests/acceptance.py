@@ -21,7 +21,7 @@ def draw():
     random = Random(SEED)
     for capture in random.sample(CAPTURES, len(CAPTURES)):
         twin = tracetwin.build(capture)
-        if {form.operation.kind for form in forms_of(twin)}.issuperset(KINDS):
+        if {form.kind for form in forms_of(twin)}.issuperset(KINDS):
             return capture, twin, _task(twin, random)
     raise AssertionError("No twin serves a create, an update and a delete.")
 
@@ -29,6 +29,6 @@ def draw():
 def _task(twin, random):
     draft = Draft(twin, twin.episode(), random)
     for kind in KINDS:
-        forms = [form for form in forms_of(twin) if form.operation.kind == kind]
-        assert any(write(draft, random.choice(forms)) for _ in range(100))
-    return check(twin, assemble(draft, "acceptance", seed=0))
+        forms = [form for form in forms_of(twin) if form.kind == kind]
+        assert any(draft.take(write(draft, random.choice(forms))) for _ in range(100))
+    return check(twin, assemble([draft], "acceptance", seed=0))

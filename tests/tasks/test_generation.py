@@ -13,35 +13,37 @@ import tracetwin
 from tracetwin.tasks import generate, grade, reference_policy, split, start
 from tracetwin.tasks.generation.draft import Draft
 from tracetwin.tasks.generation.forms import forms_of
-from tracetwin.tasks.generation.generator import takes_several_writes, uncovered_writes
+from tracetwin.tasks.generation.generator import Generator
 from tracetwin.tasks.generation.writes import write
 
 
 @cache
 def generated(name):
     twin = blog() if name == "blog" else tracetwin.build(EXAMPLES / "corpus" / f"{name}.har.gz")
-    return twin, generate(twin, 60, seed=1)
+    generator = Generator(twin, 60, seed=1)
+    return twin, generator.run(), generator.uncovered_writes()
 
 
 @pytest.mark.parametrize("name", ["blog", "prefect"])
 def test_a_set_covers_every_served_write_and_is_varied(name):
-    twin, tasks = generated(name)
+    twin, tasks, uncovered = generated(name)
     assert len({task.instruction for task in tasks}) == 60
-    assert uncovered_writes(twin, tasks) == []
+    assert uncovered == {}
     assert max(Counter(task.wording for task in tasks).values()) <= 12
-    assert sum(takes_several_writes(twin, task) for task in tasks) >= 20
+    assert sum(len(task.reference) >= 5 for task in tasks) >= 15
     assert len({str(start(twin, task).state()) for task in tasks}) > 20
 
 
 @pytest.mark.parametrize("name", ["blog", "prefect"])
 def test_each_reference_passes_from_a_loaded_state_with_other_ids_and_nothing_fails(name):
-    twin, tasks = generated(name)
+    twin, tasks, _ = generated(name)
     for task in tasks:
         first = start(twin, task).state()
         episode = twin.episode(seed=task.seed + 1, state=first)
         answer = reference_policy(episode, task)
         assert grade(twin, task, episode.state(), answer).to_json() == {
             "score": 1,
+            "partial": 1,
             "missing": [],
             "extra": [],
         }
@@ -60,12 +62,18 @@ def test_tasks_draw_on_queries_relations_and_rejections():
         "rejection",
         "question",
         "count",
+        "sum",
+        "superlative",
+        "condition",
+        "decline",
+        "dependent",
+        "lookalike",
     }
 
 
 def test_a_rejection_task_starts_with_a_call_that_the_application_itself_rejects():
-    twin, tasks = generated("prefect")
-    task = next(task for task in tasks if task.kind == "rejection")
+    twin, tasks, _ = generated("prefect")
+    task = next(task for task in tasks if task.rejected)
     episode = start(twin, task)
     reference_policy(episode, task)
     assert [(entry["status"] // 100, entry["source"]) for entry in episode.log[-2:]] == [
@@ -87,7 +95,7 @@ def test_a_delete_by_filter_names_the_collection_that_it_empties():
     twin = tracetwin.build(EXAMPLES / "corpus" / "kinto.har.gz")
     form = next(each for each in forms_of(twin) if each.tool.name == "delete_buckets_collections_records")
     drafts = [Draft(twin, twin.episode(), Random(seed)) for seed in range(60)]
-    clauses = [draft.clauses[0].text for draft in drafts if write(draft, form)]
+    clauses = [step.clause.text for draft in drafts if (step := write(draft, form))]
     assert clauses
     assert all("every record in the collection" in clause for clause in clauses)
 
@@ -143,12 +151,3 @@ def test_a_member_that_changes_nothing_is_not_asked_for():
     tasks = generate(recorder.build(), 15)
     assert {"post_boats", "put_boats_by_id"} <= {call.tool for task in tasks for call in task.reference}
     assert not any("why" in task.instruction for task in tasks)
-
-
-def test_a_member_whose_effect_stays_unknown_is_not_asked_for():
-    """The task groups of most jobs were never read, and an update changes only a part of them."""
-    twin = tracetwin.build(EXAMPLES / "corpus" / "nomad.har.gz")
-    tasks = [task for task in generate(twin, 15) if "post_job_by_id" in str(task.reference)]
-    assert tasks
-    for task in tasks:
-        assert ("TaskGroups" in task.instruction) == ("/TaskGroups" in str(task.changes))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 from typing import Any
 
 from inspect_ai import Task as InspectTask
@@ -15,10 +14,10 @@ from inspect_ai.tool import ToolDef, ToolError, ToolParams
 from inspect_ai.util import store
 
 from tracetwin.adapters.results import Setting, call_tool
-from tracetwin.api import build_or_load
 from tracetwin.engine.catalog import Tool
 from tracetwin.engine.episode import Episode
 from tracetwin.tasks import read_tasks
+from tracetwin.tasks.combined import load_twins
 from tracetwin.tasks.rewards import Mask
 from tracetwin.values.data import JsonObject
 
@@ -35,7 +34,7 @@ def twin_tasks(
     mask: str = "keep",
 ) -> InspectTask:
     """The tools are given in the task's setup, so `--solver` may replace the plain tool loop."""
-    setting = Setting(build_or_load(Path(twin)), infer, tools or (), Mask.named(mask)).checked()
+    setting = Setting(load_twins(twin), infer, tools or (), Mask.named(mask)).checked()
     by_id = {given.id: given for given in read_tasks(tasks)}
 
     def judge(state: TaskState) -> JsonObject:

@@ -10,9 +10,10 @@ import verifiers.v1 as vf
 from mcp.types import CallToolResult, TextContent, Tool
 
 from tracetwin.adapters.results import Setting, call_tool
-from tracetwin.api import Twin, build_or_load
+from tracetwin.api import Twin
 from tracetwin.core.errors import TracetwinError
 from tracetwin.tasks import Task, read_tasks
+from tracetwin.tasks.combined import load_twins
 from tracetwin.tasks.rewards import Mask
 from tracetwin.values.data import JsonObject
 
@@ -123,7 +124,7 @@ def _setting(data: TwinData) -> Setting:
 
 @cache
 def _open(path: str) -> Twin:
-    return build_or_load(Path(path))
+    return load_twins(path)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from tracetwin.cli.opening import InferOption, OverridesOption, TasksArgument, TwinArgument, open_twin
+from tracetwin.cli.opening import InferOption, OverridesOption, TasksArgument
+from tracetwin.cli.several import TwinsArgument, open_twins
 from tracetwin.cli.terminal import say
 from tracetwin.core.errors import StateError
 from tracetwin.values import pointers
@@ -17,7 +18,7 @@ _FAILED = 3  # 1 is an error, and 2 a wrong use of the command
 
 
 def grade(
-    path: TwinArgument,
+    path: TwinsArgument,
     tasks: TasksArgument,
     state: Annotated[
         str,
@@ -35,12 +36,14 @@ def grade(
 
     chosen = find_task(read_tasks(tasks), task)
     outcome = grading.grade(
-        open_twin(path), chosen, _read_document(state), answer, infer=infer, overrides=overrides
+        open_twins(path), chosen, _read_document(state), answer, infer=infer, overrides=overrides
     )
     if as_json:
         print(dumps(outcome.to_json()))
     else:
         say(f"score: {outcome.score:g}", "bold")
+        if 0 < outcome.partial < 1:
+            say(f"partial credit: {outcome.partial:g}")
         for label, lines in (("missing", outcome.missing), ("extra", outcome.extra)):
             for line in lines:
                 say(f"{label}: {line}")

@@ -11,14 +11,8 @@ from urllib.parse import urlsplit
 
 import typer
 
-from tracetwin.cli.opening import (
-    InferOption,
-    OverridesOption,
-    TasksArgument,
-    TwinArgument,
-    open_twin,
-    writing_to,
-)
+from tracetwin.cli.opening import InferOption, OverridesOption, TasksArgument, writing_to
+from tracetwin.cli.several import TwinsArgument, open_twins
 from tracetwin.cli.terminal import complain, say, showing_progress
 from tracetwin.core.errors import TracetwinError
 from tracetwin.values.data import JsonObject, UnusableJsonError, loads, quoted
@@ -35,7 +29,7 @@ _INTERRUPTED = 130
 
 
 def rollout(
-    path: TwinArgument,
+    path: TwinsArgument,
     tasks: TasksArgument,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The model to run, or the one that --policy calls.")
@@ -109,7 +103,7 @@ def rollout(
         raise TracetwinError(f"--html names {html}, which the run needs. Choose another name for the page.")
     given = read_tasks(tasks)
     options = {"infer": infer, "overrides": overrides and overrides.resolve(), "tools": tuple(tools or ())}
-    runner = Runner(open_twin(path), player, options, model or os.environ.get("MODEL"), Mask.named(mask))
+    runner = Runner(open_twins(path), player, options, model or os.environ.get("MODEL"), Mask.named(mask))
     _check_tools(runner, given)
     with writing_to(output), claimed(output):
         results = Results(output, runner.identity)

@@ -23,7 +23,7 @@ from tracetwin.export.wheel import own_wheel
 from tracetwin.serve.settings import DEFAULT_PORT
 from tracetwin.serve.tool_results import encode_tools, over_budget
 from tracetwin.tasks import Task
-from tracetwin.tasks.generation.forms import recorded
+from tracetwin.tasks.examples import recorded
 from tracetwin.tasks.grading import expected_changes
 from tracetwin.tasks.playing import start_state
 from tracetwin.tasks.rewards import Mask
@@ -189,7 +189,7 @@ class Bundle:
             return []
         if self.agent == "reference":
             script = {"calls": msgspec.to_builtins(task.reference)}
-            script |= {"reply": as_text(task.answer)} if task.expects_answer else {}
+            script |= {"reply": as_text(task.reply)} if task.expects_answer else {}
             return [{"id": "agent", "type": SCRIPT_STEP, **script}]
         which = {"a2a_agent_id": self.agent} if self.agent else {}
         return [

@@ -127,7 +127,9 @@ def _grade(order: Order) -> Json:
     if task is None:
         raise TracetwinError('This episode was not started with a task. Send one as "task".')
     twin = on_tier_of(order.twin, order.episode)
-    outcome = grade(twin, task, options.get("state", order.episode), options.get("answer"))
+    # A verifier sends back what data/get gave it, and only the episode knows which calls led there.
+    is_own = "state" not in options or options["state"] == order.episode.state()
+    outcome = grade(twin, task, order.episode if is_own else options["state"], options.get("answer"))
     return outcome.to_json() | {"mask": order.episode.unanswered > 0}
 
 

@@ -1,8 +1,9 @@
 """What changed between two states, in a form that does not depend on generated ids."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
-from weakref import WeakKeyDictionary
+
+import msgspec
 
 from tracetwin.api import Twin
 from tracetwin.core.messages import Call
@@ -11,24 +12,15 @@ from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import Row, State
 from tracetwin.engine.changes import changed_rows
 from tracetwin.engine.documents import locate
-from tracetwin.tasks.incidentals import Incidentals
-from tracetwin.tasks.playing import Played
+from tracetwin.tasks.assertions import EXACTLY, is_permutation
+from tracetwin.tasks.combined import twins_of
+from tracetwin.tasks.incidentals import Incidentals, incidentals_of, was_sent
+from tracetwin.tasks.playing import Played, written_rows
 from tracetwin.tasks.task import Change
-from tracetwin.tasks.tier import learned
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, canonical, equal, is_scalar
-from tracetwin.values.ids import is_digits
 
 CREATED = "$created"
-
-_INCIDENTALS: WeakKeyDictionary[Twin, Incidentals] = WeakKeyDictionary()
-
-
-def incidentals_of(twin: Twin) -> Incidentals:
-    if twin not in _INCIDENTALS:
-        model = learned(twin)._model  # a route that an override handles may still call the learned one
-        _INCIDENTALS[twin] = Incidentals(model, model.operations)
-    return _INCIDENTALS[twin]
 
 
 def scene_of(schema: Schema, state: State) -> Scene:
@@ -65,7 +57,8 @@ def changes_between(
     schema: Schema,
     before: State,
     after: State,
-    counts: Callable[[Row, str], bool] = lambda row, pointer: True,
+    incidentals: Incidentals,
+    counts: Callable[[Row, str, bool], bool] = lambda row, pointer, is_new: True,
 ) -> list[Change]:
     """The changes, creations first, with the values that `counts`. An unknown value is no change."""
     was, now = scene_of(schema, before), scene_of(schema, after)
@@ -74,17 +67,21 @@ def changes_between(
     numbers = {row.key: number for number, row in enumerate(created)}
     changes = []
     for row in created:
-        fields = _known(_values(now, row, numbers))
-        changes.append(
-            Change("created", row.type, fields={at: v for at, v in fields.items() if counts(row, at)})
-        )
+        fields = _known(_values(now, row, numbers, incidentals))
+        fields = {pointer: value for pointer, value in fields.items() if counts(row, pointer, True)}
+        changes.append(Change("created", row.type, fields=fields))
     for old, new in pairs:
         if old and not new:
             changes.append(Change("deleted", old.type, *place_of(schema, old)))
         elif old and new:
-            fields, removed = differences(_values(was, old, {}), _values(now, new, numbers))
-            fields = {pointer: value for pointer, value in fields.items() if counts(new, pointer)}
-            removed = tuple(pointer for pointer in removed if counts(new, pointer))
+            earlier = _values(was, old, {}, incidentals)
+            fields, removed = differences(earlier, _values(now, new, numbers, incidentals))
+            fields = {
+                pointer: {EXACTLY: value} if _is_reordered(earlier.get(pointer), value) else value
+                for pointer, value in fields.items()
+                if counts(new, pointer, False)
+            }
+            removed = tuple(pointer for pointer in removed if counts(new, pointer, False))
             if fields or removed:
                 changes.append(Change("updated", new.type, *place_of(schema, new), fields, removed))
     return changes
@@ -92,30 +89,56 @@ def changes_between(
 
 def intended_changes(twin: Twin, calls: list[Played]) -> tuple[Change, ...]:
     """What some calls changed. A value that the application could have made up counts if they sent it."""
+    return tuple(
+        msgspec.structs.replace(change, twin=name)
+        for name, part in twins_of(twin).items()
+        for change in _intended(part, [played for played in calls if played.twin == name])
+    )
+
+
+def _intended(twin: Twin, calls: list[Played]) -> list[Change]:
     if not calls:
-        return ()
-    schema, incidentals = twin._model.schema, incidentals_of(twin)
+        return []
+    model, incidentals = twin._model, incidentals_of(twin)
     chosen: dict[tuple[int, str], bool] = {}
-    for played in calls:
+    for played in (played for played in calls if played.after is not played.before):
+        generated = Incidentals().including(twin, [played])
+        incidentals |= generated
         for old, new in written_rows(played):
             fields, _ = differences(flatten(old.cells) if old else {}, flatten(new.cells) if new else {})
             for pointer, value in fields.items():
                 if new and incidentals.cover(new.type, pointer):
-                    chosen[new.key, pointer] = _was_sent(twin, played, new.type, pointer, value)
+                    is_id = pointers.head(pointer) == model.schema.types[new.type].id_field
+                    is_generated = generated.cover(new.type, pointer)
+                    chosen[new.key, pointer] = not is_generated and was_sent(
+                        played, pointer, value, is_id=is_id
+                    )
 
-    def counts(row: Row, pointer: str) -> bool:
-        return not incidentals.cover(row.type, pointer) or chosen.get((row.key, pointer), False)
+    def counts(row: Row, pointer: str, is_new: bool) -> bool:
+        return not incidentals.cover(row.type, pointer, created=is_new) or chosen.get(
+            (row.key, pointer), False
+        )
 
-    return tuple(changes_between(schema, calls[0].before, calls[-1].after, counts))
+    return changes_between(model.schema, calls[0].before, calls[-1].after, incidentals, counts)
 
 
-def written_rows(played: Played) -> Iterable[tuple[Row | None, Row | None]]:
-    """Each row that a call stored or removed, as it was and as it is."""
-    for type in sorted(played.after.tables) if played.after is not played.before else ():
-        for key in played.after.tables[type].keys_that_may_differ(played.before.tables[type]):
-            old, new = played.before.row(type, key), played.after.row(type, key)
-            if old is not new:
-                yield old, new
+def unknown_effects(schema: Schema, before: State, after: State) -> list[Change]:
+    """The entities, and then the whole types, of which a write made something unknown."""
+    was, now = scene_of(schema, before), scene_of(schema, after)
+    effects = []
+    for old, new in _paired(was, now):
+        if old and new:
+            earlier, cells = own_cells(was, old), own_cells(now, new)
+            lost = [cell for cell in cells if cells[cell] is UNKNOWN and earlier.get(cell) is not UNKNOWN]
+            if lost:
+                blurred = tuple(pointers.child("", cell) for cell in lost)
+                effects.append(Change("updated", new.type, *place_of(schema, new), removed=blurred))
+    types = sorted({type for type, _ in after.unknown - before.unknown})
+    return effects + [Change("updated", type) for type in types]
+
+
+def _is_reordered(old: Json, new: Json) -> bool:
+    return isinstance(old, list) and isinstance(new, list) and is_permutation(old, new)
 
 
 def differences(was: JsonObject, now: JsonObject) -> tuple[JsonObject, tuple[str, ...]]:
@@ -175,12 +198,12 @@ def _known(values: JsonObject) -> JsonObject:
     return {pointer: value for pointer, value in values.items() if value is not UNKNOWN}
 
 
-def _values(scene: Scene, row: Row, numbers: dict[int, int]) -> JsonObject:
+def _values(scene: Scene, row: Row, numbers: dict[int, int], incidentals: Incidentals) -> JsonObject:
     cells = own_cells(scene, row)
     for reference in scene.schema.references_from(row.type):
         if reference.cell in cells:
             cells = _with_referents(scene, row, cells, reference, numbers)
-    return flatten(cells)
+    return {at: incidentals.masked(row.type, at, value) for at, value in flatten(cells).items()}
 
 
 def _with_referents(
@@ -204,22 +227,3 @@ def _with_referents(
 
     respelled_cells: JsonObject = respelled(cells, reference.pointers[-1])
     return respelled_cells
-
-
-def _was_sent(twin: Twin, played: Played, type: str, pointer: str, value: Json) -> bool:
-    """A number may equal a generated id by chance, so it must be sent by name, or in an upsert's path."""
-    model = twin._model
-    if not model.verdict_of[played.tool].writes:
-        return False
-    name = pointers.last_name(pointer)
-    for at, sent in pointers.walk(played.arguments):
-        in_body = pointers.within(at, "/body")
-        if equal(sent, value) and in_body and pointers.last_name(at) == name:
-            return True
-        if equal(sent, value) and isinstance(value, str) and value and not is_digits(value):
-            return True
-        if not in_body and is_scalar(sent) and is_scalar(value) and as_text(sent) == as_text(value):
-            is_id = name == model.schema.types[type].id_field
-            if is_id and not Incidentals(model, model.operations_of[played.tool]).cover(type, pointer):
-                return True
-    return False

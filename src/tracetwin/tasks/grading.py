@@ -1,41 +1,29 @@
 """Grading: the expected changes happened, nothing else did, and the answer is right."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from tracetwin.api import Twin
+from tracetwin.core.state import State
 from tracetwin.engine.documents import from_document
 from tracetwin.engine.episode import Episode
-from tracetwin.tasks.changes import changes_between, incidentals_of, intended_changes, renumbered
-from tracetwin.tasks.incidentals import Incidentals
-from tracetwin.tasks.playing import failure, play, start, start_state
+from tracetwin.engine.log import Entry
+from tracetwin.tasks.assertions import is_right
+from tracetwin.tasks.changes import changes_between, intended_changes, unknown_effects
+from tracetwin.tasks.combined import documents_for, episodes_of, twins_of
+from tracetwin.tasks.comparing import Comparison, Grade, name_of
+from tracetwin.tasks.incidentals import incidentals_of
+from tracetwin.tasks.playing import Played, failure, play, start, start_states
 from tracetwin.tasks.stored import as_stored
 from tracetwin.tasks.task import Change, Task, TaskError
 from tracetwin.tasks.tier import GivenOverrides, on_tier, on_tier_of
-from tracetwin.values.data import ABSENT, Json, JsonObject, UnusableJsonError, equal, loads, quoted
+from tracetwin.values import pointers
+from tracetwin.values.data import Json, JsonObject, as_text, is_scalar, quoted
+from tracetwin.values.text import decode_segment
 
-# Only created entities that are alike in every field can be paired in more than one way.
-_MAX_PAIRINGS = 720
-_LEAD_IN = re.compile(r"^(final )?answer\W*?:", re.IGNORECASE)
-_DECORATION = " \t*`\"'“”"
-
-
-@dataclass(frozen=True)
-class Grade:
-    missing: tuple[str, ...] = ()
-    extra: tuple[str, ...] = ()
-
-    @property
-    def score(self) -> float:
-        """1 if nothing is missing or extra, and else 0."""
-        return 0.0 if self.missing or self.extra else 1.0
-
-    def to_json(self) -> JsonObject:
-        return {"score": self.score, "missing": list(self.missing), "extra": list(self.extra)}
+__all__ = ["Grade", "expected_changes", "grade", "is_right"]
 
 
 def grade(
@@ -49,174 +37,181 @@ def grade(
 ) -> Grade:
     """Grade an episode, or a state document, and the agent's final reply.
 
-    `infer` and `overrides` say how the episode of a document was served. An episode knows that itself.
+    `infer` and `overrides` say how the episode of a document was served. An episode knows that itself, and
+    also which calls were made: a document cannot show that a rejected one was tried.
     """
     twin = on_tier_of(twin, end) if isinstance(end, Episode) else on_tier(twin, infer, overrides)
-    outcome = _grade_changes(twin, task, end)
-    if not task.expects_answer or is_right(task.answer, answer):
-        return outcome
-    given = "none was given" if answer is None else f"the reply was {quoted(answer)}"
-    return Grade((*outcome.missing, f"The answer is {quoted(task.answer)}, and {given}."), outcome.extra)
-
-
-def _grade_changes(twin: Twin, task: Task, end: Episode | JsonObject) -> Grade:
-    expected, first = expected_changes(twin, task), start_state(twin, task)
-    if isinstance(end, Episode):
-        last = end._state
-    else:
-        last = as_stored(twin, from_document(twin._model, end), first, expected)
-    actual = changes_between(twin._model.schema, first, last)
-    comparison = _Comparison(expected, actual, incidentals_of(twin))
-    grades = []
-    for pairing in islice(comparison.pairings(), _MAX_PAIRINGS):
-        grades.append(comparison.grade(pairing))
-        if grades[-1].score:
-            break
-    return min(grades, key=lambda each: len(each.missing) + len(each.extra))
+    grader, episodes = _Grader(twin, task), episodes_of(end) if isinstance(end, Episode) else {}
+    logs = {name: episode._log.entries() for name, episode in episodes.items()}
+    grades = [
+        grader.grade_state(name, last, logs.get(name, [])) for name, last in grader.end_states(end).items()
+    ]
+    if logs:
+        entries = [entry for entries in logs.values() for entry in entries]
+        grades += [_grade_attempt(value, entries) for value in grader.rejected]
+    if task.expects_answer:
+        given = "none was given" if answer is None else f"the reply was {quoted(answer)}"
+        grades.append(
+            Grade.of_one(is_right(task.answer, answer), f"The answer is {quoted(task.answer)}, and {given}.")
+        )
+    return sum(grades, Grade())
 
 
 def expected_changes(
     twin: Twin, task: Task, *, infer: bool = False, overrides: GivenOverrides = None
 ) -> tuple[Change, ...]:
-    if task.changes is not None:
-        return task.changes
-    twin = on_tier(twin, infer, overrides)
-    calls = list(play(start(twin, task), task.reference))
-    for number, played in enumerate(calls):
-        if played.answer.refusal:
-            raise TaskError(f"Reference call {number} of {quoted(task.id)} is refused: {failure(played)}")
-    return intended_changes(twin, calls)
+    return _Grader(on_tier(twin, infer, overrides), task).expected
 
 
-def is_right(expected: Json, reply: Json) -> bool:
-    """The whole reply or its last line must be the answer, so that naming several guesses earns nothing."""
-    if not isinstance(reply, str):
-        return reply is not None and _normal(reply) == _normal(expected)
-    last_line = (reply.strip().splitlines() or [""])[-1]
-    texts = (reply, last_line, _LEAD_IN.sub("", last_line.lstrip(_DECORATION)))
-    if not isinstance(expected, list):
-        return any(_normal(text) == _normal(expected) for text in texts)
-    return any(_normal(_elements(text)) == _normal(expected) for text in texts)
+def loosened(changes: Iterable[Change], loose: JsonObject) -> tuple[Change, ...]:
+    """The changes with a task's assertions in place of the values that they stand for."""
+    return tuple(
+        replace(
+            change,
+            fields={
+                at: loose.get(change.type + at, loose.get(at, value)) for at, value in change.fields.items()
+            },
+        )
+        for change in changes
+    )
 
 
-def _elements(text: str) -> list[Json]:
-    try:
-        value = loads(text)
-    except UnusableJsonError:
-        value = None
-    return value if isinstance(value, list) else re.split(r"[,\n]", text.strip())
+def rejected_values(twin: Twin, task: Task, calls: Sequence[Played]) -> tuple[str | int | float, ...]:
+    """What the instruction gives, and the reference sends only in writes that the application turns down."""
+    twins = twins_of(twin)
+    writes = [played for played in calls if twins[played.twin]._model.verdict_of[played.tool].writes]
+    accepted = {
+        as_text(value) for played in writes if played.answer.ok for value in _scalars(played.arguments)
+    }
+    tried = (value for played in writes if played.was_rejected for value in _scalars(played.arguments))
+    only_tried = (value for value in tried if as_text(value) not in accepted and not isinstance(value, bool))
+    return tuple(dict.fromkeys(value for value in only_tried if value and as_text(value) in task.instruction))
 
 
-def _normal(value: Json) -> Json:
-    if isinstance(value, list):
-        return sorted(map(str, map(_normal, value)))
-    text = " ".join(str(value).split()).lstrip(_DECORATION).rstrip(f"{_DECORATION}.").casefold()
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+class _Grader:
+    """The reference is played only where the stored changes do not settle the grade."""
 
+    def __init__(self, twin: Twin, task: Task) -> None:
+        self._twin, self._twins, self._task = twin, twins_of(twin), task
 
-class _Comparison:
-    """A pairing gives, for each expected creation, the number of the actual one that stands for it."""
+    @cached_property
+    def expected(self) -> tuple[Change, ...]:
+        if self._task.changes is not None:
+            return loosened(self._task.changes, self._task.loose)
+        for number, played in enumerate(self._reference):
+            if played.answer.refusal:
+                raise TaskError(
+                    f"Reference call {number} of {quoted(self._task.id)} is refused: {failure(played)}"
+                )
+        return loosened(intended_changes(self._twin, self._reference), self._task.loose)
 
-    def __init__(
-        self, expected: Sequence[Change], actual: Sequence[Change], incidentals: Incidentals
-    ) -> None:
-        self._expected, self._actual, self._incidentals = expected, actual, incidentals
+    @property
+    def rejected(self) -> tuple[str | int | float, ...]:
+        task = self._task
+        if task.rejected or task.kind != "rejection":
+            return task.rejected
+        return rejected_values(
+            self._twin, task, [played for played in self._reference if not played.answer.refusal]
+        )
 
-    def pairings(self) -> Iterator[dict[int, int]]:
-        wanted = [number for number, change in enumerate(self._expected) if change.change == "created"]
-        alike = {number: self._alike(self._expected[number]) for number in wanted}
-        pending: list[tuple[int, dict[int, int]]] = [(0, {})]
-        while pending:
-            done, pairing = pending.pop()
-            if done == len(wanted):
-                yield self._with_near_misses(pairing, wanted)
-                continue
-            free = [number for number in alike[wanted[done]] if number not in pairing.values()]
-            extended = [pairing | {wanted[done]: number} for number in reversed(free)]
-            pending += [(done + 1, each) for each in extended or [pairing]]
+    def end_states(self, end: Episode | JsonObject) -> dict[str, State]:
+        if isinstance(end, Episode):
+            return {name: part._state for name, part in episodes_of(end).items()}
+        documents = {"": end} if "" in self._twins else documents_for(self._twins, end)
+        states = dict(self._first)
+        for name, document in documents.items():
+            twin = self._twins[name]
+            states[name] = as_stored(twin, from_document(twin._model, document), states[name], self._of(name))
+        return states
 
-    def grade(self, pairing: dict[int, int]) -> Grade:
-        missing, extra = [], []
-        unmatched = dict(enumerate(self._actual))
-        by_place = {_place(change): number for number, change in unmatched.items()}
-        for number, wanted in enumerate(self._expected):
-            partner = pairing.get(number) if wanted.change == "created" else by_place.get(_place(wanted))
-            if partner not in unmatched:
-                missing.append(f"{_name(wanted)} was not {wanted.change}{_details(wanted)}.")
-                continue
-            absent, surplus = self._differences(wanted, unmatched.pop(partner), pairing)
-            missing += absent
-            extra += surplus
-        for change in map(self._without_incidentals, unmatched.values()):
-            if change.change != "updated" or change.fields or change.removed:
-                extra.append(f"{_name(change)} was {change.change}{_details(change)}.")
-        return Grade(tuple(missing), tuple(extra))
-
-    def _creations(self, wanted: Change) -> list[int]:
-        return [number for number, change in enumerate(self._actual) if _place(change) == _place(wanted)]
-
-    def _alike(self, wanted: Change) -> list[int]:
-        return [number for number in self._creations(wanted) if not self._distance(wanted, number)]
-
-    def _distance(self, wanted: Change, number: int) -> int:
-        """How many fields differ, whichever created entities the references name."""
-        return sum(map(len, self._differences(wanted, self._actual[number], None)))
-
-    def _with_near_misses(self, pairing: dict[int, int], wanted: list[int]) -> dict[int, int]:
-        """Pair what is left with its nearest, so that the grade names the wrong field and not the entity."""
-        pairing = dict(pairing)
-        for number in (number for number in wanted if number not in pairing):
-            change = self._expected[number]
-            free = (each for each in self._creations(change) if each not in pairing.values())
-            if ranked := sorted((self._distance(change, each), each) for each in free):
-                pairing[number] = ranked[0][1]
-        return pairing
-
-    def _differences(
-        self, wanted: Change, actual: Change, pairing: dict[int, int] | None
-    ) -> tuple[list[str], list[str]]:
-        ours = {number: number for number in range(len(self._expected))} if pairing is not None else {}
-        theirs = {actual: expected for expected, actual in (pairing or {}).items()}
-        missing = []
-        for pointer, value in wanted.fields.items():
-            found = renumbered(actual.fields.get(pointer, ABSENT), theirs)
-            if not equal(renumbered(value, ours), found):
-                now = "was not set" if found is ABSENT else f"is {quoted(found)}"
-                missing.append(f"{_name(wanted)}: {pointer} should be {quoted(value)}, and {now}.")
-        kept = (pointer for pointer in wanted.removed if pointer not in actual.removed)
-        missing += [f"{_name(wanted)}: {pointer} was not removed." for pointer in kept]
-        rest = self._without_incidentals(actual)
-        extra = [
-            f"{_name(actual)}: {pointer} was set to {quoted(value)}."
-            for pointer, value in rest.fields.items()
-            if pointer not in wanted.fields
-        ]
-        lost = (pointer for pointer in rest.removed if pointer not in wanted.removed)
-        return missing, extra + [f"{_name(actual)}: {pointer} was removed." for pointer in lost]
-
-    def _without_incidentals(self, change: Change) -> Change:
-        cover, excuse = self._incidentals.cover, self._incidentals.excuse
-        is_new = change.change == "created"
-        fields = {
-            at: value
-            for at, value in change.fields.items()
-            if not (cover(change.type, at) if is_new else excuse(change.type, at, value))
+    def grade_state(self, name: str, last: State, log: list[Entry]) -> Grade:
+        twin, first, expected = self._twins[name], self._first[name], self._of(name)
+        schema, incidentals = twin._model.schema, incidentals_of(twin)
+        writes = [entry for entry in log if _is_accepted_write(twin, entry)]
+        sent = {
+            (pointers.last_name(pointer), value)
+            for entry in writes
+            for pointer, value in pointers.leaves(entry.call.body if entry.call else None)
+            if isinstance(value, str)
         }
-        removed = tuple(at for at in change.removed if not cover(change.type, at))
-        return replace(change, fields=fields, removed=removed)
+        actual = changes_between(schema, first, last, incidentals)
+        outcome = Comparison(expected, actual, incidentals, sent).best()
+        if expected and outcome.extra:
+            # What the reference does too is not extra, though a tool that was never recorded generates it.
+            calls = self._calls_to(name)
+            incidentals = incidentals.including(twin, calls)
+            usual = changes_between(schema, first, calls[-1].after, incidentals) if calls else []
+            actual = changes_between(schema, first, last, incidentals)
+            outcome = Comparison(expected, actual, incidentals, sent, usual).best()
+        outcome += Grade(extra=tuple(self._unknown_effects(name, last)))
+        if not expected and not outcome.extra:
+            outcome += Grade(extra=tuple(self._unseen_writes(name, writes)))
+        return outcome.about(name)
+
+    def _unknown_effects(self, name: str, last: State) -> Iterator[str]:
+        """Another way to make an expected change may leave more unknown than the reference's does."""
+        twin, first, expected = self._twins[name], self._first[name], self._of(name)
+        effects = unknown_effects(twin._model.schema, first, last)
+        calls = self._calls_to(name) if effects else []
+        usual = unknown_effects(twin._model.schema, first, calls[-1].after) if calls else []
+        allowed = {(change.type, change.path, change.id) for change in (*usual, *expected)}
+        allowed |= {(change.type, "", None) for change in expected}
+        for effect in effects:
+            is_incidental = all(
+                incidentals_of(twin).cover(effect.type, at, created=False) for at in effect.removed
+            )
+            if (effect.type, effect.path, effect.id) not in allowed and not (
+                effect.removed and is_incidental
+            ):
+                what = name_of(effect) if effect.path else f"the {effect.type}"
+                yield f"A write changed {what} in a way that is not known."
+
+    def _unseen_writes(self, name: str, writes: list[Entry]) -> Iterator[str]:
+        """A learned write may do more than the state shows. A program's author has said all that one does."""
+        for entry in writes:
+            if entry.source != "override" and entry.tool not in {
+                played.tool for played in self._calls_to(name)
+            }:
+                yield f"{entry.call} is a write, and nothing was to be changed."
+
+    def _of(self, name: str) -> list[Change]:
+        return [change for change in self.expected if change.twin == name]
+
+    def _calls_to(self, name: str) -> list[Played]:
+        return [played for played in self._reference if played.twin == name]
+
+    @cached_property
+    def _first(self) -> dict[str, State]:
+        return start_states(self._twin, self._task)
+
+    @cached_property
+    def _reference(self) -> list[Played]:
+        return list(play(start(self._twin, self._task), self._task.reference))
 
 
-def _place(change: Change) -> tuple[str, str, str, str | None]:
-    return change.change, change.type, change.path, change.id
+def _is_accepted_write(twin: Twin, entry: Entry) -> bool:
+    """Logging in changes nothing that a task could be about."""
+    verdict = twin._model.verdict_of.get(entry.tool or "")
+    is_write = verdict is not None and verdict.writes and not twin._model.credentials_of.get(verdict.tool)
+    return is_write and entry.status < 400
 
 
-def _name(change: Change) -> str:
-    if change.change == "created":
-        return f"One of the {change.type}"
-    return change.path if change.id is None else f"{change.path.rstrip('/')}/{change.id}"
+def _grade_attempt(value: str | int | float, log: list[Entry]) -> Grade:
+    calls = (entry.call for entry in log if 400 <= entry.status < 500 and not entry.refusal)
+    tried = {
+        as_text(sent)
+        for call in calls
+        if call and call.method != "GET"
+        for sent in (
+            *_scalars(call.body),
+            *map(decode_segment, call.path.split("/")),
+            *dict(call.query).values(),
+        )
+    }
+    return Grade.of_one(
+        as_text(value) in tried, f"No write that sends {quoted(value)} was tried and turned down."
+    )
 
 
-def _details(change: Change) -> str:
-    details = [f"{pointer} = {quoted(value)}" for pointer, value in change.fields.items()]
-    details += [f"no {pointer}" for pointer in change.removed]
-    return f" with {', '.join(details)}" if details else ""
+def _scalars(value: Json) -> list[Json]:
+    return [leaf for _, leaf in pointers.leaves(value) if is_scalar(leaf)]

@@ -15,9 +15,15 @@ _MAX_HOPS = 3
 
 
 class Mentions:
-    """`subjects` are the rows that the task is about. "Every draft" may mean several, if all are subjects."""
+    """`subjects` are the rows that the task is about. "Every draft" may mean several, if all are subjects.
 
-    def __init__(self, instruction: str, scene: Scene, subjects: Collection[Row]) -> None:
+    `worked_out` has the keys of those that an agent finds by reading, such as the post with the most views.
+    """
+
+    def __init__(
+        self, instruction: str, scene: Scene, subjects: Collection[Row], worked_out: set[int]
+    ) -> None:
+        self._worked_out = worked_out
         self._text, self._scene, self._subjects = instruction, scene, subjects
         self._stems = stems(instruction)
         self._keys = {row.key for row in subjects}
@@ -36,25 +42,41 @@ class Mentions:
                 return dumps(value) in map(str.lower, stated)
         return stems(field) - {"id", "ids", "is"} <= self._stems
 
-    def singles_out(self, row: Row) -> bool:
+    def singles_out(self, row: Row, hops: int = _MAX_HOPS) -> bool:
         """By its own values, by what it refers to, or as what a subject that is singled out refers to."""
+        referrers = (
+            s for s in self._subjects if hops and row.key in {found.key for found in self._referents(s)}
+        )
         return self._describes(row, _MAX_HOPS) or any(
-            row.key in {each.key for each in self._referents(subject)} and self._describes(subject, _MAX_HOPS)
-            for subject in self._subjects
+            self.singles_out(other, hops - 1) for other in referrers
         )
 
     def _describes(self, row: Row, hops: int) -> bool:
+        if row.key in self._worked_out:
+            return True
         facts = {at: value for at, value in self._values(row).items() if self._states(row, at, value)}
-        anchors = {each.key for each in self._referents(row) if hops and self._describes(each, hops - 1)}
+        anchors = {found.key for found in self._referents(row) if hops and self._describes(found, hops - 1)}
+        table = self._scene.state.tables[row.type]
         if not facts and not anchors:
-            is_document = self._scene.schema.types[row.type].id_field is None
-            return is_document and len(self._scene.state.tables[row.type]) == 1
+            return self._scene.schema.types[row.type].id_field is None and len(table) == 1
         allowed = self._keys if row.key in self._keys else {row.key}
-        return not any(
-            self._fits(other, facts, anchors)
-            for other in self._scene.state.tables[row.type]
-            if other.key not in allowed
+        # An index finds the rows that share a value, so that a large table is not read through.
+        sharing = (
+            table.find((at,), [as_text(v)]) for at, v in facts.items() if pointers.get(row.cells, at) is v
         )
+        rivals = min(sharing, key=len, default=None) or self._referrers(row, anchors) or table
+        return not any(self._fits(other, facts, anchors) for other in rivals if other.key not in allowed)
+
+    def _referrers(self, row: Row, anchors: set[int]) -> list[Row]:
+        """The rows of its type that refer to one of the rows which it refers to."""
+        references = self._scene.schema.references_from(row.type)
+        links = [(ref, found) for ref in references for found in self._scene.referents(ref, row)]
+        return [
+            other
+            for ref, found in links
+            if found.key in anchors
+            for other in self._scene.referrers(ref, found)
+        ]
 
     def _fits(self, row: Row, facts: dict[str, Json], anchors: set[int]) -> bool:
         values = self._values(row)
@@ -71,7 +93,8 @@ class Mentions:
         if name == self._scene.schema.types[row.type].id_field:
             noun = singular((words(row.type) or ("",))[-1])
             lead = "|".join(map(re.escape, (noun, name)))
-            return bool(re.search(rf"(\b({lead})( is)?\W+|#){re.escape(as_text(value))}\b", self._text, re.I))
+            pattern = rf"((?<![a-z])({lead})( is)?\W+|#){re.escape(as_text(value))}\b"
+            return bool(re.search(pattern, self._text, re.I))
         return stems(name) <= self._stems
 
     def _values(self, row: Row) -> dict[str, Json]:

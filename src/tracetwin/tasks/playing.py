@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from tracetwin.api import Twin
 from tracetwin.core.messages import Answer
-from tracetwin.core.state import State
+from tracetwin.core.state import Row, State
 from tracetwin.engine.episode import Episode
+from tracetwin.tasks.combined import documents_for, episodes_of, owner_of, twins_of
 from tracetwin.tasks.task import Task, TaskError, ToolCall
 from tracetwin.tasks.tier import on_tier_of
 from tracetwin.values import pointers
@@ -25,6 +29,12 @@ class Played:
     answer: Answer
     before: State
     after: State
+    twin: str = ""  # which of several took it
+
+    @property
+    def was_rejected(self) -> bool:
+        """Whether the application itself turned the call down."""
+        return 400 <= self.answer.status < 500 and not self.answer.refusal
 
 
 def start(twin: Twin, task: Task, **options: Any) -> Episode:
@@ -35,19 +45,61 @@ def start(twin: Twin, task: Task, **options: Any) -> Episode:
 
 def begin(episode: Episode, twin: Twin, task: Task) -> Episode:
     """Make the task's start state the one that an episode is in, and is reset to."""
-    episode._start = start_state(on_tier_of(twin, episode), task)
+    states = start_states(on_tier_of(twin, episode), task)
+    for name, part in episodes_of(episode).items():
+        part._start = states[name]
     episode.reset()
     return episode
 
 
 def start_state(twin: Twin, task: Task) -> State:
-    if task.evidence_id not in ("", twin._model.evidence_id):
+    return start_states(twin, task)[""]
+
+
+def start_states(twin: Twin, task: Task) -> dict[str, State]:
+    """The state that each of the twins starts a task in."""
+    if task.evidence_id not in ("", evidence_id(twin)):
         raise TaskError(f"The task {quoted(task.id)} was made for a twin with another initial state.")
-    episode = twin.episode(seed=task.seed, state=task.state)
+    episode = episode_from(twin, task.state, task.seed)
     for number, played in enumerate(play(episode, task.setup)):
         if not played.answer.ok:
             raise TaskError(f"Setup call {number} of the task {quoted(task.id)} fails: {failure(played)}")
-    return episode._state
+    return {name: part._state for name, part in episodes_of(episode).items()}
+
+
+def episode_from(twin: Twin, document: JsonObject | None, seed: int) -> Episode:
+    """As `Twin.episode`, but the same document gives the same state, so a diff costs only what changed."""
+    episode, twins = twin.episode(seed=seed), twins_of(twin)
+    if document is not None:
+        documents = {"": document} if "" in twins else documents_for(twins, document)
+        for name, own in documents.items():
+            episodes_of(episode)[name]._begin(_loaded(twins[name], _Document(own)))
+    return episode
+
+
+class _Document:
+    """A state document as a key, by its content."""
+
+    def __init__(self, value: JsonObject) -> None:
+        self.value, self._content = value, msgspec.json.encode(value)
+
+    def __hash__(self) -> int:
+        return len(self._content)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Document) and self._content == other._content
+
+
+@lru_cache(maxsize=8)
+def _loaded(twin: Twin, document: _Document) -> State:
+    return twin.episode(state=document.value)._state
+
+
+def evidence_id(twin: Twin) -> str:
+    return ",".join(
+        f"{name}={part._model.evidence_id}" if name else part._model.evidence_id
+        for name, part in sorted(twins_of(twin).items())
+    )
 
 
 def play(episode: Episode, calls: Iterable[ToolCall]) -> Iterator[Played]:
@@ -60,9 +112,20 @@ def play(episode: Episode, calls: Iterable[ToolCall]) -> Iterator[Played]:
 
 
 def attempt(episode: Episode, tool: str, arguments: JsonObject) -> Played:
-    before = episode._state
+    name, own = owner_of(episode, tool)
+    part = episodes_of(episode)[name]
+    before = part._state
     answer = episode.call(tool, arguments)
-    return Played(tool, arguments, answer, before, episode._state)
+    return Played(own, arguments, answer, before, part._state, name)
+
+
+def written_rows(played: Played) -> Iterator[tuple[Row | None, Row | None]]:
+    """Each row that a call stored or removed, as it was and as it is."""
+    for type in sorted(played.after.tables) if played.after is not played.before else ():
+        for key in played.after.tables[type].keys_that_may_differ(played.before.tables[type]):
+            old, new = played.before.row(type, key), played.after.row(type, key)
+            if old is not new:
+                yield old, new
 
 
 def with_answers(value: Json, bodies: list[Json]) -> Json:
@@ -92,4 +155,4 @@ def failure(played: Played) -> str:
 def reference_policy(episode: Episode, task: Task) -> Json:
     """Make a task's reference calls, and give its answer."""
     list(play(episode, task.reference))
-    return task.answer if task.expects_answer else None
+    return task.reply

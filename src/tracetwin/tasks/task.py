@@ -1,6 +1,7 @@
 """A task, and the JSON Lines file that holds tasks."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -11,10 +12,14 @@ from msgspec import UNSET, Struct, UnsetType
 
 from tracetwin.core.errors import TracetwinError
 from tracetwin.engine.documents import DOCUMENT_DEPTH
+from tracetwin.tasks.assertions import example_of, flaw_in, is_assertion
 from tracetwin.values.data import Json, JsonObject, UnusableJsonError, canonical, dumps, loads, quoted
 from tracetwin.values.files import write_atomically
 
 TASK_VERSION = 1
+
+# A smaller state stays on its task's line, which can then be used by itself.
+_MAX_INLINE_STATE_BYTES = 20_000
 
 _Pointer = Annotated[str, msgspec.Meta(pattern="^/")]
 
@@ -39,6 +44,8 @@ class Change(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     id: str | None = None
     fields: dict[_Pointer, Any] = {}  # the new values
     removed: tuple[_Pointer, ...] = ()
+    count: Annotated[int, msgspec.Meta(ge=1, le=100)] = 1  # how many such entities are created
+    twin: str = ""  # which of several
 
 
 class Task(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -47,6 +54,7 @@ class Task(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_d
     id: str = ""
     instruction: Annotated[str, msgspec.Meta(min_length=1)]
     kind: str = ""
+    difficulty: str = ""
     wording: str = ""  # which templates a generated instruction was made from
     evidence_id: str = ""  # of the twin that it was checked on
     seed: int = 0
@@ -54,11 +62,25 @@ class Task(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_d
     setup: tuple[ToolCall, ...] = ()  # made before the agent starts
     reference: tuple[ToolCall, ...]
     changes: tuple[Change, ...] | None = None  # None for whatever the reference changes
-    answer: str | int | float | bool | list[str | int | float] | UnsetType = UNSET
+    loose: JsonObject = {}  # assertions in place of the reference's values, by "/field" or "type/field"
+    rejected: tuple[str | int | float, ...] = ()  # values that the agent must try, and see turned down
+    answer: str | int | float | bool | list[str | int | float] | JsonObject | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        fields = (value for change in self.changes or () for value in change.fields.values())
+        answers = [self.answer] if isinstance(self.answer, dict) else []
+        for assertion in (*filter(is_assertion, fields), *self.loose.values(), *answers):
+            if flaw := flaw_in(assertion):
+                raise ValueError(flaw.removesuffix("."))
 
     @property
     def expects_answer(self) -> bool:
         return self.answer is not UNSET
+
+    @property
+    def reply(self) -> Json:
+        """A final reply that is right, or None if any is."""
+        return example_of(self.answer) if self.expects_answer else None
 
     def to_json(self) -> JsonObject:
         members: JsonObject = msgspec.json.decode(msgspec.json.encode(self))
@@ -87,17 +109,18 @@ def identified(task: Task) -> Task:
 
 
 def read_tasks(path: str | PathLike[str]) -> list[Task]:
-    """The tasks of a JSON Lines file."""
+    """The tasks of a JSON Lines file. A `state` that is a text names a file in the same folder."""
     try:
         lines = Path(path).read_bytes().splitlines()
     except OSError as error:
         raise TaskError(f"{path} cannot be read: {error.strerror}.") from None
     tasks: dict[str, Task] = {}
+    states: dict[str, JsonObject] = {}
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
-            task = Task.from_json(loads(line, max_depth=DOCUMENT_DEPTH + 2))
+            task = _with_state(loads(line, max_depth=DOCUMENT_DEPTH + 4), Path(path).parent, states)
         except UnusableJsonError as error:
             raise TaskError(f"{path}, line {number}, cannot be read: {error}.") from None
         except TaskError as error:
@@ -110,11 +133,57 @@ def read_tasks(path: str | PathLike[str]) -> list[Task]:
     return list(tasks.values())
 
 
-def write_tasks(path: str | PathLike[str], tasks: Iterable[Task]) -> None:
+def _with_state(value: Json, folder: Path, states: dict[str, JsonObject]) -> Task:
+    """Tasks that name the same file share its document."""
+    name = value.get("state") if isinstance(value, dict) else None
+    if not isinstance(name, str):
+        return Task.from_json(value)
+    if name not in states:
+        if Path(name).name != name or not name.isprintable():
+            raise TaskError(f"The state {quoted(name)} must be the name of a file beside the tasks.")
+        states[name] = read_state(folder / name)
+    return msgspec.structs.replace(Task.from_json(value | {"state": {"file": name}}), state=states[name])
+
+
+def read_state(path: Path) -> JsonObject:
     try:
-        write_atomically(Path(path), "".join(f"{dumps(task.to_json())}\n" for task in tasks).encode())
+        document = loads(path.read_bytes(), max_depth=DOCUMENT_DEPTH + 2)
+    except OSError as error:
+        raise TaskError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnusableJsonError as error:
+        raise TaskError(f"{path} cannot be read: {error}.") from None
+    if not isinstance(document, dict):
+        raise TaskError(f"{path} holds no state document.")
+    return document
+
+
+def write_tasks(path: str | PathLike[str], tasks: Iterable[Task]) -> None:
+    """Write a JSON Lines file. A large state that several tasks share goes into one file beside it."""
+    tasks, lines = list(tasks), []
+    sharers = Counter(id(task.state) for task in tasks)
+    stored: dict[int, Json] = {}
+    try:
+        for task in tasks:
+            members = msgspec.structs.replace(task, state=None).to_json()
+            if task.state is not None:
+                key = id(task.state)
+                if key not in stored:
+                    stored[key] = _store(task.state, Path(path).parent) if sharers[key] > 1 else task.state
+                members["state"] = stored[key]
+            lines.append(f"{dumps(members)}\n")
+        write_atomically(Path(path), "".join(lines).encode())
     except OSError as error:
         raise TaskError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _store(state: JsonObject, folder: Path) -> Json:
+    """What stands for a state on a task's line. A file is named by its content, so none is overwritten."""
+    content = dumps(state).encode()
+    if len(content) <= _MAX_INLINE_STATE_BYTES:
+        return state
+    name = f"state-{hashlib.sha256(content).hexdigest()[:10]}.json"
+    write_atomically(folder / name, content)
+    return name
 
 
 def find_task(tasks: list[Task], id: str | None) -> Task:

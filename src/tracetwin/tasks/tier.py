@@ -9,6 +9,7 @@ from tracetwin.api import Twin
 from tracetwin.engine.episode import Episode
 from tracetwin.program.applying import Program
 from tracetwin.program.overrides import Overrides
+from tracetwin.tasks.combined import CombinedTwin, episodes_of
 
 GivenOverrides: TypeAlias = Overrides | str | PathLike[str] | None
 
@@ -32,6 +33,9 @@ class Tier(Twin):
 def on_tier(twin: Twin, infer: bool = False, overrides: GivenOverrides = None) -> Twin:
     if not infer and overrides is None:
         return twin
+    if isinstance(twin, CombinedTwin):
+        twin.episode(overrides=overrides)  # which turns any down
+        return CombinedTwin({name: on_tier(part, infer) for name, part in twin.twins.items()})
     loaded = overrides if overrides is None or isinstance(overrides, Overrides) else Overrides.load(overrides)
     if isinstance(twin, Tier):
         same = (twin.infer, twin.overrides) == (infer, loaded)
@@ -43,9 +47,7 @@ def on_tier(twin: Twin, infer: bool = False, overrides: GivenOverrides = None) -
 
 
 def on_tier_of(twin: Twin, episode: Episode) -> Twin:
+    if isinstance(twin, CombinedTwin):
+        return on_tier(twin, any(part._mode.infer for part in episodes_of(episode).values()))
     program = episode._mode.overrides
     return on_tier(twin, episode._mode.infer, program.extra if isinstance(program, Program) else None)
-
-
-def learned(twin: Twin) -> Twin:
-    return twin.plain if isinstance(twin, Tier) else twin

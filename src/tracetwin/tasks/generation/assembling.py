@@ -1,69 +1,79 @@
-"""From a finished draft to a task."""
+"""From finished drafts, one for each twin, to a task."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec import UNSET
 
-from tracetwin.tasks.changes import incidentals_of, written_rows
+from tracetwin.tasks.combined import prefixed
 from tracetwin.tasks.generation import wording
-from tracetwin.tasks.generation.draft import Draft
-from tracetwin.tasks.playing import ANSWER, Played
-from tracetwin.tasks.task import Task, ToolCall, identified
+from tracetwin.tasks.generation.draft import Draft, Origin
+from tracetwin.tasks.incidentals import incidentals_of
+from tracetwin.tasks.playing import ANSWER
+from tracetwin.tasks.readers import place_in
+from tracetwin.tasks.task import Task, ToolCall
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, equal
+from tracetwin.values.data import ABSENT, equal
+
+# A task's points are its calls, and two for each time that the agent must compare or reckon.
+_MOST_POINTS = {"easy": 2, "medium": 5}
+DIFFICULTIES = (*_MOST_POINTS, "hard")
 
 
-def assemble(draft: Draft, kind: str, seed: int, setup: Sequence[Played] = ()) -> Task:
-    task = Task(
-        instruction=wording.instruction(draft.random, draft.clauses, asks=draft.answer is not None),
+def assemble(drafts: Sequence[Draft], kind: str, seed: int, setups: Sequence[Draft] = ()) -> Task:
+    steps = [(draft, step) for draft in drafts for step in draft.steps]
+    clauses = [wording.in_twin(draft.twin_name, step.clause) for draft, step in steps]
+    answer = steps[-1][1].answer
+    reference = _Reference(drafts).calls
+    points = len(reference) + 2 * sum(draft.twists for draft in drafts)
+    return Task(
+        instruction=wording.instruction(drafts[0].random, clauses),
         kind=kind,
-        wording="+".join(clause.wording for clause in draft.clauses),
+        difficulty=next((name for name, most in _MOST_POINTS.items() if points <= most), "hard"),
+        wording="+".join(clause.wording for clause in clauses),
         seed=seed,
-        setup=tuple(ToolCall(played.tool, played.arguments) for played in setup),
-        reference=(*draft.lookups, *_linked(draft)),
-        answer=UNSET if draft.answer is None else draft.answer,
+        setup=tuple(
+            ToolCall(prefixed(setup.twin_name, played.tool), played.arguments)
+            for setup in setups
+            for played in setup.calls
+        ),
+        reference=tuple(reference),
+        answer=UNSET if answer is None else answer,
     )
-    return identified(task)
 
 
-def _linked(draft: Draft) -> list[ToolCall]:
-    """The writes. Where one needs an id that an earlier one generated, it reads that one's answer."""
-    calls = []
-    made: list[tuple[int, Json, str]] = []  # a new row's key, its id, and where an answer shows that
-    for number, played in enumerate(draft.calls, len(draft.lookups)):
-        arguments = played.arguments
-        for key, id, shown_at in made:
-            for pointer in _naming(draft, played, key, id):
-                arguments = pointers.put(arguments, pointer, {ANSWER: shown_at})
-        calls.append(ToolCall(played.tool, arguments))
-        made += [(key, id, f"/{number}{place}") for key, id, place in _generated_ids(draft, played)]
-    return calls
+class _Reference:
+    """The lookups, then the writes. A value that only an earlier answer can give is read from that answer."""
+
+    def __init__(self, drafts: Sequence[Draft]) -> None:
+        self._drafts = {draft.twin_name: draft for draft in drafts}
+        self.calls = [_in_twin(draft, lookup) for draft in drafts for lookup in draft.lookups]
+        self._first_write: dict[str, int] = {}
+        for draft in drafts:
+            self._first_write[draft.twin_name] = len(self.calls)
+            for played, origins in (write for step in draft.steps for write in step.writes):
+                arguments = played.arguments
+                for pointer, origin in origins.items():
+                    if pointers.get(arguments, pointer) is not ABSENT and (
+                        shown_at := self._shown_at(origin)
+                    ):
+                        arguments = pointers.put(arguments, pointer, {ANSWER: shown_at})
+                self.calls.append(_in_twin(draft, ToolCall(played.tool, arguments)))
+
+    def _shown_at(self, origin: Origin) -> str | None:
+        draft, row = self._drafts[origin.twin], origin.row
+        value = pointers.get(row.cells, origin.pointer)
+        if sighting := draft.worked_out.get(row.key):
+            place = place_in(sighting.shown, origin.pointer, value)
+            return place and f"/{self.calls.index(_in_twin(draft, sighting.call))}{sighting.at}{place}"
+        if not draft.is_new(row) or not incidentals_of(draft.twin).cover(row.type, origin.pointer):
+            return None
+        for number, played in enumerate(draft.calls, self._first_write[origin.twin]):
+            if played.after.row(row.type, row.key):
+                places = (at for at, shown in pointers.leaves(played.answer.body) if equal(shown, value))
+                name = pointers.last_name(origin.pointer).lower()
+                return next((f"/{number}{at}" for at in places if at.lower().endswith(name)), None)
+        return None
 
 
-def _generated_ids(draft: Draft, played: Played) -> Iterator[tuple[int, Json, str]]:
-    for row in (new for old, new in written_rows(played) if new and not old):
-        id_pointers = [reference.target_pointers[-1] for reference in draft.schema.references_to(row.type)]
-        for pointer in dict.fromkeys(id_pointers):
-            id = pointers.get(row.cells, pointer)
-            shown = [at for at, value in pointers.leaves(played.answer.body) if equal(value, id)]
-            place = next((at for at in shown if at.endswith(pointer)), None)
-            if place and incidentals_of(draft.twin).cover(row.type, pointer):
-                yield row.key, id, place
-
-
-def _naming(draft: Draft, played: Played, key: int, id: Json) -> list[str]:
-    """Where a call names a new row. A number may equal its id by chance, so only references count."""
-    scene = draft.scene
-    cells = {
-        reference.cell: reference.by_path
-        for _, row in written_rows(played)
-        if row
-        for reference in draft.schema.references_from(row.type)
-        if any(each.key == key for each in scene.referents(reference, row))
-    }
-
-    def refers(pointer: str) -> bool:
-        in_body = pointers.within(pointer, "/body")
-        return not cells.keys().isdisjoint(pointers.steps(pointer)) if in_body else any(cells.values())
-
-    return [at for at, value in pointers.leaves(played.arguments) if equal(value, id) and refers(at)]
+def _in_twin(draft: Draft, call: ToolCall) -> ToolCall:
+    return ToolCall(prefixed(draft.twin_name, call.tool), call.arguments)

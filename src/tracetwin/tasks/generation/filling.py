@@ -1,123 +1,181 @@
 """Filling in a form: a value for each member, and how the instruction says it."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.tasks.changes import own_cells
 from tracetwin.tasks.generation import wording
-from tracetwin.tasks.generation.draft import Draft, Name
-from tracetwin.tasks.generation.forms import Form, forms_of, is_lost, matters
+from tracetwin.tasks.generation.draft import Draft, Name, Origin, Write
+from tracetwin.tasks.generation.forms import Form, Link, Slot, is_known
 from tracetwin.tasks.generation.inventing import invent
 from tracetwin.tasks.generation.wording import Setting
+from tracetwin.tasks.playing import Played
+from tracetwin.tasks.targets import can_omit
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, equal, is_scalar, kind
+from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, equal, is_scalar, kind
 from tracetwin.values.text import slug
 
-_ROWS_SAMPLED = 200
+_ATTEMPTS_TO_DIFFER = 4
+
+
+class Fact(NamedTuple):
+    """A value that the agent must look up, such as the author of some post."""
+
+    name: Name
+    value: Json
+    origin: Origin
 
 
 @dataclass
 class Filling:
-    """The values chosen for one call. `place` holds the cells that say where its entity lies."""
+    """The values chosen for a call, by the pointer of their slot. `row` is the entity that it changes."""
 
     draft: Draft
     form: Form
-    place: JsonObject
+    row: Row | None = None
     values: JsonObject = field(default_factory=dict)
-    referents: dict[str, list[Row]] = field(default_factory=dict)  # by member
+    referents: dict[str, list[Row]] = field(default_factory=dict)
+    facts: dict[str, Fact] = field(default_factory=dict)
+    chosen: dict[tuple[Reference, str], list[Row]] = field(default_factory=dict)  # for slots that go together
     _replaced: dict[str, str] = field(default_factory=dict)  # recorded texts, and what stands for each
 
-    def choose(self, member: str) -> None:
-        sample, reference = self.form.members[member], self.form.reference_at(self.draft.schema, member)
-        if reference and len(self.form.schema_at(member).get("enum", ())) != 1:
-            count = self.draft.random.randint(1, 2) if reference.many else 1
-            self.referents[member] = self.draft.choose_referents(self._candidates(reference), count)
-            self.values[member] = self._spell(reference, sample, self.referents[member])
+    def choose(self, slot: Slot) -> None:
+        """A new value, which the entity does not hold already if that can be helped."""
+        if slot.link:
+            self.referents[slot.pointer] = rows = self._choose_referents(slot, slot.link)
+            self.values[slot.pointer] = self._spell(slot, slot.link, rows)
+        elif not slot.matters:
+            self.values[slot.pointer] = slot.sample
         else:
-            name = pointers.last_name(member)
-            self.values[member] = self.like(name, sample, self.seen(member), self.form.schema_at(member))
+            held = self.held(slot, self.row) if self.row else ABSENT
+            draws = (self.like(slot) for _ in range(_ATTEMPTS_TO_DIFFER))
+            self.values[slot.pointer] = next(
+                (value for value in draws if not equal(value, held)), slot.sample
+            )
 
-    def like(self, name: str, sample: Json, seen: list[Json], schema: JsonObject) -> Json:
+    def like(self, slot: Slot) -> Json:
         """A new value. Where the recorded call repeated a text, or sent its slug too, so does the new one."""
-        if not isinstance(sample, str) or "enum" in schema:
-            return invent(self.draft.random, name, sample, seen, schema)
-        if sample not in self._replaced:
-            self._replaced[sample] = value = invent(self.draft.random, name, sample, seen, schema)
+        sample, schema = slot.sample, self.form.schema_at(slot)
+        if isinstance(sample, str) and sample in self._replaced and "enum" not in schema:
+            return self._replaced[sample]
+        name = pointers.last_name(slot.cell) if slot.cell and not slot.in_body else slot.name
+        value = invent(self.draft.random, self.form.type, name, sample, list(slot.seen), schema)
+        if isinstance(sample, str) and isinstance(value, str) and value not in slot.seen:
+            self._replaced[sample] = value
             self._replaced.setdefault(slug(sample) or sample, slug(value))
-        return self._replaced[sample]
+        return value
 
-    def seen(self, member: str) -> list[Json]:
-        """What was sent for a member, and what entities hold where it is stored."""
-        forms = (
-            each for each in forms_of(self.draft.twin) if each.operation.type == self.form.operation.type
-        )
-        sent = [each.members[member] for each in forms if member in each.members]
-        rows = list(self.draft.start.state.tables[self.form.operation.type])[:_ROWS_SAMPLED]
-        held = (self.held(member, row) for row in rows)
-        return [*sent, *(value for value in held if value is not ABSENT)]
+    def borrow(self, slot: Slot, fact: Fact) -> None:
+        self.values[slot.pointer], self.facts[slot.pointer] = fact.value, fact
 
-    def held(self, member: str, row: Row) -> Json:
-        """What to send for a member so that it stays as it is, or ABSENT if that is not plain to see."""
-        sample, scene = self.form.members[member], self.draft.scene
-        if reference := self.form.reference_at(scene.schema, member):
-            return self._spell(reference, sample, scene.referents(reference, row))
-        cells = own_cells(scene, row)
-        for cell in (*self.form.cells_fed_by(member)[:1], pointers.child("", pointers.last_name(member))):
-            # A word is often stored inside an object, such as {"value": "active", "label": "Active"}.
-            for _, value in pointers.walk(pointers.get(cells, cell), arrays=False):
-                if kind(value) == kind(sample) and not _holds_unknown(value):
-                    return value
+    def held(self, slot: Slot, row: Row) -> Json:
+        """What to send for a slot so that it stays as it is, or ABSENT if that is not plain to see."""
+        scene = self.draft.scene
+        if slot.link:
+            return self._spell(slot, slot.link, scene.referents(slot.link.reference, row))
+        stored = pointers.get(own_cells(scene, row), slot.cell) if slot.cell else ABSENT
+        # A word is often stored inside an object, such as {"value": "active", "label": "Active"}.
+        for _, value in pointers.walk(stored, arrays=False):
+            if (kind(value) == kind(slot.sample) or value is None or slot.sample is None) and is_known(value):
+                return value
         return ABSENT
 
-    def to_say(self, written: Row | None = None) -> list[str]:
-        """The members that an instruction gives. The agent may send what it likes for the others."""
-        operations = self.draft.twin._model.operations_of[self.form.tool.name]
-        members = [member for member in self.values if matters(operations, member)]
-        return [member for member in members if not (written and is_lost(operations, member, written))]
+    def arguments(self, row: Row | None = None, *, whole: bool = False) -> JsonObject | None:
+        """The call for a row, with the new values. A whole one also sends the others, as they are."""
+        arguments = self.form.arguments
+        for slot in self.form.slots:
+            value = self.values.get(slot.pointer, ABSENT)
+            if slot.source and row:
+                if not is_scalar(value := slot.source.value(self.draft.scene, row)):
+                    return None
+                value = _as_sent(value, slot.sample[0] if isinstance(slot.sample, list) else slot.sample)
+                value = [value] if isinstance(slot.sample, list) else value
+            elif slot.pointer not in self.values and row and whole:
+                value = self.held(slot, row)
+            if value is ABSENT and not can_omit(arguments, slot.pointer):
+                return None
+            arguments = pointers.put(arguments, slot.pointer, value)
+        return self.form.tool.typed(arguments)
 
-    def setting(self, member: str) -> tuple[Setting, list[Name]]:
-        reference = self.form.reference_at(self.draft.schema, member)
-        if reference and member in self.referents:
-            return self.reference_setting(reference, self.referents[member])
-        return Setting(self.label(member), wording.spelled(self.values[member])), []
+    def write(self, played: Played, row: Row | None = None) -> Write:
+        """A call, with the cells that its arguments were taken from."""
+        draft, origins = self.draft, {}
+        for slot in self.form.slots:
+            named = [(row, slot.source)] if row and slot.source else []
+            if slot.link:
+                named = [(referent, slot.link.source) for referent in self.referents.get(slot.pointer, ())]
+            for index, (start, source) in enumerate(named):
+                member = slot.link.member if slot.link else ""
+                at = f"{slot.pointer}/{index}{member}" if isinstance(slot.sample, list) else slot.pointer
+                if holder := source.holder(draft.scene, start):
+                    origins[at] = Origin(draft.twin_name, holder, source.pointer)
+        return Write(played, origins | {pointer: fact.origin for pointer, fact in self.facts.items()})
 
-    def reference_setting(self, reference: Reference, rows: list[Row]) -> tuple[Setting, list[Name]]:
-        parent = self.draft.parent_of(Row(reference.type, -1, self.place))
-        names = [self.draft.name(row, inside=parent) for row in rows]
-        label = wording.relation(reference.cell)
-        text = wording.listed([name.text for name in names])
-        return Setting(
-            label, (f"[{text}]" if reference.many else text) if names else None, is_entity=True
-        ), names
+    def to_say(self) -> list[Slot]:
+        """The slots that an instruction gives. The agent may send what it likes for the others."""
+        return [slot for slot in self.form.slots if slot.pointer in self.values and slot.matters]
 
-    def label(self, member: str) -> str:
+    def setting(self, slot: Slot, parent: Row | None = None) -> tuple[Setting, list[Name]]:
+        if fact := self.facts.get(slot.pointer):
+            return Setting(self.label(slot), fact.name.text, is_entity=True), [fact.name]
+        if not slot.link:
+            return Setting(self.label(slot), wording.spelled(self.values[slot.pointer])), []
+        names = [self.draft.name(row, inside=parent) for row in self.referents[slot.pointer]]
+        is_element = "/0/" in f"{self._own_part(slot)}/" or "/1/" in self._own_part(slot)
+        label = self.label(slot) if is_element else wording.relation(slot.link.reference.cell)
+        return Setting(label, wording.listed([name.text for name in names]) or None, is_entity=True), names
+
+    def label(self, slot: Slot) -> str:
         """A member's name, without an envelope that every member lies in."""
-        fed = self.form.cells_fed_by(member)
-        return wording.field_name(fed[0] if fed and member.endswith(fed[0]) else member)
+        if slot.cell and (pointers.last_name(slot.cell) == slot.name or not slot.in_body):
+            return wording.field_name(slot.cell)
+        return wording.field_name(self._own_part(slot))
+
+    def _own_part(self, slot: Slot) -> str:
+        inner = [other.pointer for other in self.form.slots if other.in_body]
+        envelope = pointers.parent(slot.pointer) if slot.in_body else ""
+        while envelope and not all(pointers.within(pointer, envelope) for pointer in inner):
+            envelope = pointers.parent(envelope)
+        return slot.pointer.removeprefix(envelope)
+
+    def _choose_referents(self, slot: Slot, link: Link) -> list[Row]:
+        """Slots that name one entity, as an owner and a repository do, get the same. Elements differ."""
+        reference, draft = link.reference, self.draft
+        key = reference, pointers.parent(slot.pointer) if reference.many else ""
+        if key not in self.chosen:
+            held = draft.scene.referents(reference, self.row) if self.row else []
+            taken = [row for (other, _), rows in self.chosen.items() if other == reference for row in rows]
+            avoided = {row.key for row in (*taken, *([] if link.removes else held), self.row) if row}
+            count = draft.random.randint(1, 2) if isinstance(slot.sample, list) else 1
+            drawn = draft.choose_referents(
+                held if link.removes else self._candidates(reference), count + len(avoided)
+            )
+            self.chosen[key] = [row for row in drawn if row.key not in avoided][:count]
+        return self.chosen[key]
 
     def _candidates(self, reference: Reference) -> list[Row]:
-        scope = [pointers.get(self.place, pointer) for pointer in reference.pointers[:-1]]
-        table = self.draft.episode._state.tables[reference.target]
-        if not all(map(is_scalar, scope)):
-            return list(table)
-        rows = table.find(reference.target_pointers[:-1], [as_text(value) for value in scope])
-        return [row for row in rows if row.cells is not self.place]
+        """The entities that may be referred to. Those under a parent must lie under the same one."""
+        draft, scene = self.draft, self.draft.scene
+        theirs = draft.parent_reference(reference.target)
+        around = [row for rows in self.chosen.values() for row in rows]
+        around += [self.row] if self.row else []
+        for row in around:  # which grows by each one's parent
+            if theirs and row.type == theirs.target:
+                return scene.referrers(theirs, row)
+            around += [parent] if (parent := draft.parent_of(row)) and len(around) < 10 else []
+        return list(scene.state.tables[reference.target])
 
-    def _spell(self, reference: Reference, sample: Json, rows: list[Row]) -> Json:
+    def _spell(self, slot: Slot, link: Link, rows: list[Row]) -> Json:
         """Name rows as the recorded call named its own: by id or another field, bare or in an object."""
-        if isinstance(sample, list):
-            return [self._spell(reference, sample[0] if sample else None, [row]) for row in rows]
-        if isinstance(sample, dict):
-            return {name: rows[0].cells.get(name) for name in sample}
-        held = self.draft.twin._model.initial.tables[reference.target]
-        columns = [
-            pointers.child("", cell) for row in held for cell, v in row.cells.items() if equal(v, sample)
-        ]
-        id = reference.target_pointers[-1]
-        by_name = isinstance(sample, str) and columns and id not in columns and not sample.isdecimal()
-        return pointers.get(rows[0].cells, columns[0] if by_name else id) if rows else None
+        values = [link.source.value(self.draft.scene, row) for row in rows]
+        values = [value for value in values if is_scalar(value)]
+        if isinstance(slot.sample, list):
+            first = pointers.get(slot.sample, f"/0{link.member}")
+            return [pointers.put(None, link.member, _as_sent(value, first)) for value in values]
+        return _as_sent(values[0], slot.sample) if values else None
 
 
-def _holds_unknown(value: Json) -> bool:
-    return any(leaf is UNKNOWN for _, leaf in pointers.leaves(value))
+def _as_sent(value: Json, sample: Json) -> Json:
+    return as_text(value) if isinstance(sample, str) else value

@@ -1,197 +1,325 @@
-"""A form: one recorded call of a served write, as a pattern for new ones."""
+"""A form: one recorded write, as a pattern for new ones. What each argument is for is read off its diff."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from weakref import WeakKeyDictionary
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
 
 from tracetwin.api import Twin
-from tracetwin.core.operation import Operation
-from tracetwin.core.parts import Expression, cells_read, members_read, parts_of
-from tracetwin.core.schema import Reference, Schema
+from tracetwin.core.messages import WRITE_METHODS
+from tracetwin.core.scene import Scene
+from tracetwin.core.schema import Reference, is_field
 from tracetwin.core.state import Row
 from tracetwin.engine.catalog import Tool
-from tracetwin.language.addresses.enveloped import Enveloped
-from tracetwin.language.addresses.one import One
-from tracetwin.language.addresses.several import Several
-from tracetwin.routes import ArgumentError, to_arguments
-from tracetwin.tasks.incidentals import assignments, assigns
-from tracetwin.twin.model import Model
+from tracetwin.tasks.assertions import is_permutation
+from tracetwin.tasks.changes import flatten, own_cells, scene_of
+from tracetwin.tasks.examples import again, examples_of, once_per_twin, recorded
+from tracetwin.tasks.incidentals import incidentals_of
+from tracetwin.tasks.playing import Played
+from tracetwin.tasks.sources import Source, agreed, path_arguments, path_sources, sources_of
+from tracetwin.tasks.targets import Written, either, is_pinned, kind_of, matters, schema_at, targets_of
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
+from tracetwin.values.data import ABSENT, Blank, Json, JsonObject, as_text, distinct, equal, is_scalar, kind
+from tracetwin.values.ids import is_digits
+from tracetwin.values.text import stems
 
-_FORMS_PER_OPERATION = 12
-_FORMS: WeakKeyDictionary[Twin, list["Form"]] = WeakKeyDictionary()
+_ROWS_SAMPLED = 60
+# A call with more arguments makes an instruction that nobody would write.
+_MAX_SLOTS = 60
+
+
+class Link(NamedTuple):
+    """An argument that names another entity, or an array that names several."""
+
+    reference: Reference
+    source: Source  # from the entity that it names
+    member: str = ""  # where each element of an array holds the value
+    removes: bool = False
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One argument, or one member of the body."""
+
+    pointer: str
+    sample: Json
+    source: Source | None = None  # if it says which entity is meant, or repeats its lock value
+    link: Link | None = None
+    cell: str | None = None  # where the entity stores it
+    matters: bool = True  # whether the agent must be told its value
+    seen: tuple[Json, ...] = ()  # what was sent for it, and what entities hold
+
+    @property
+    def name(self) -> str:
+        return pointers.last_name(self.pointer)
+
+    @property
+    def in_body(self) -> bool:
+        return pointers.within(self.pointer, "/body")
 
 
 @dataclass(frozen=True, eq=False)
 class Form:
     tool: Tool
-    operation: Operation
+    kind: str  # create, update or delete
+    type: str
     arguments: JsonObject  # as recorded
-
-    @cached_property
-    def members(self) -> JsonObject:
-        """The values that were sent for one target, by pointer, without the one that names it."""
-        body = self._body_of_one
-        leaves = {} if body is ABSENT else dict(pointers.leaves(body, arrays=False))
-        return {at: value for at, value in leaves.items() if at not in self.id_members and value != {}}
-
-    @cached_property
-    def key(self) -> dict[str, Expression]:
-        """The pointers by whose values the operation finds its entity, and where the call holds each."""
-        addresses = (part for part in parts_of(self.operation.address) if isinstance(part, One))
-        return next((each.bindings for each in addresses if each.type == self.operation.type), {})
-
-    @cached_property
-    def id_members(self) -> dict[str, str]:
-        """The members that name the entity, each with the pointer whose value it takes."""
-        if self.operation.kind == "create" or not self.key:
-            return {}
-        direct = {member: at for at, source in self.key.items() for member in members_read(source)}
-        return dict.fromkeys(members_read(self.operation.address), list(self.key)[-1]) | direct
+    slots: tuple[Slot, ...]
 
     @property
-    def is_bulk(self) -> bool:
-        return isinstance(self.operation.address, Several)
+    def members(self) -> list[Slot]:
+        """The slots that do not say which entity is meant."""
+        return [slot for slot in self.slots if not slot.source]
 
-    def cells_fed_by(self, member: str) -> list[str]:
-        """The pointers of the entity that take their values from a member."""
-        fed = [
-            cell + member.removeprefix(read)
-            for cell, reads in self._reads.items()
-            for read in reads
-            if pointers.within(member, read)
+    def schema_at(self, slot: Slot) -> JsonObject:
+        return schema_at(self.tool.input_schema, slot.pointer)
+
+
+@once_per_twin
+def forms_of(twin: Twin) -> list[Form]:
+    return [form for tool in write_tools(twin) for form in _forms(twin, tool)]
+
+
+def write_tools(twin: Twin) -> list[Tool]:
+    """The recorded writes that may change something. A batch is left to the calls that it carries."""
+    tools = []
+    for tool in twin.episode()._tools.values():
+        examples = examples_of(twin)[tool.name]
+        changes = (bool(targets_of(twin, played)) and not _is_batch(played) for played in examples)
+        if not tool.read_only and tool.route.ordinals and (not examples or any(changes)):
+            tools.append(tool)
+    return tools
+
+
+def why_refused(twin: Twin, tool: Tool) -> str | None:
+    """The twin's reason, if it refuses a tool's recorded calls on the entities that it starts with."""
+    model, refusals = twin._model, []
+    type = model.schema.types.get(model.verdict_of[tool.name].type or "")
+    for row in islice(model.initial.tables[type.name], _ROWS_SAMPLED) if type else ():
+        address = [pointers.get(row.cells, pointer) for pointer in model.schema.types[row.type].address]
+        path = dict(zip(path_arguments(tool), filter(is_scalar, address), strict=False))
+        refusals += [
+            twin.episode().call(tool.name, sent | path).refusal for sent in recorded(model, tool)[:2]
         ]
-        for assign in assigns(self.operation):
-            if assign.open_at is not None and pointers.within(member, assign.open_at):
-                fed.append(member.removeprefix(assign.open_at))
-        named_alike = sorted(fed, key=lambda cell: pointers.last_name(cell) != pointers.last_name(member))
-        return [cell for cell in dict.fromkeys(named_alike) if cell]
+    return refusals[0].message if refusals and refusals[0] and all(refusals) else None
 
-    def derives(self, pointer: str) -> bool:
-        """Whether the operation works a value out from the entity's other cells."""
-        return any(
-            pointers.within(pointer, at) and cells_read(rule) for at, rule in assignments(self.operation)
+
+def _forms(twin: Twin, tool: Tool) -> Iterator[Form]:
+    """One form for each set of members that was sent. Examples of one kind share what they tell."""
+    groups: dict[tuple[str, str], list[tuple[Played, Written]]] = {}
+    for example in examples_of(twin)[tool.name]:
+        played = _for_one_target(twin, example)
+        for pair in targets_of(twin, played)[:1]:
+            groups.setdefault((kind_of(pair), either(pair).type), []).append((played, pair))
+    for (write, type), examples in groups.items():
+        in_path = _agreed_path(twin, tool, examples)
+        readings = [(played, _Reading(twin, tool, played, pair).slots(in_path)) for played, pair in examples]
+        every = [slot for _, slots in readings for slot in slots]
+        shapes = {
+            tuple((slot.pointer, kind(slot.sample)) for slot in slots): (played, slots)
+            for played, slots in readings
+        }
+        for played, slots in (shape for shape in shapes.values() if len(shape[1]) <= _MAX_SLOTS):
+            completed = tuple(_completed(twin, tool, type, played, slot, every) for slot in slots)
+            yield Form(tool, write, type, played.arguments, completed)
+
+
+def _for_one_target(twin: Twin, played: Played) -> Played:
+    """A bulk write, cut down to its first element."""
+    count = len(targets_of(twin, played))
+    for pointer, value in pointers.walk(played.arguments) if count > 1 else ():
+        if isinstance(value, list) and len(value) == count:
+            single = again(twin, played, pointers.put(played.arguments, pointer, value[:1]))
+            if single.answer.ok and len(targets_of(twin, single)) == 1:
+                return single
+    return played
+
+
+def _is_batch(played: Played) -> bool:
+    leaves = pointers.leaves(played.arguments.get("body"))
+    texts = [(pointers.last_name(at), value) for at, value in leaves if isinstance(value, str)]
+    names_paths = any(name in ("path", "url") and text.startswith("/") for name, text in texts)
+    return names_paths and any(name == "method" and text in WRITE_METHODS for name, text in texts)
+
+
+def _agreed_path(twin: Twin, tool: Tool, examples: list[tuple[Played, Written]]) -> dict[str, Source | None]:
+    found = [
+        path_sources(
+            scene_of(twin._model.schema, played.before if old else played.after),
+            old or either((old, new)),
+            tool,
+            played.arguments,
         )
+        for played, (old, new) in examples
+    ]
+    return {name: agreed([sources[name] for sources in found]) for name in path_arguments(tool)}
 
-    def reference_at(self, schema: Schema, member: str) -> Reference | None:
-        fed = self.cells_fed_by(member)
-        for reference in schema.references_from(self.operation.type):
-            if any(pointers.within(reference.pointers[-1], cell) for cell in fed):
-                return reference
+
+def _completed(twin: Twin, tool: Tool, type: str, played: Played, slot: Slot, every: list[Slot]) -> Slot:
+    """A slot with what the other examples tell of it: one may send null where another names an entity."""
+    if slot.source:
+        return slot
+    alike = [other for other in every if other.pointer == slot.pointer and not other.source]
+    link = slot.link or next((other.link for other in alike if other.link), None)
+    cell = slot.cell or next((other.cell for other in alike if other.cell), None)
+    rows = islice(twin._model.initial.tables[type], _ROWS_SAMPLED if cell else 0)
+    held = (pointers.get(row.cells, cell or "") for row in rows)
+    seen = [value for value in (*(other.sample for other in alike), *held) if is_known(value)]
+    is_free = not is_pinned(tool.input_schema, slot.pointer)
+    is_stored = any(other.cell and other.matters for other in alike)
+    told = is_free and (bool(link) or is_stored or matters(twin, played, slot.pointer))
+    return replace(slot, link=link if is_free else None, cell=cell, matters=told, seen=tuple(seen))
+
+
+def is_known(value: Json) -> bool:
+    return not any(isinstance(leaf, Blank) for _, leaf in pointers.leaves(value))
+
+
+class _Reading:
+    """What the arguments of one call were for."""
+
+    def __init__(self, twin: Twin, tool: Tool, played: Played, pair: Written) -> None:
+        self._tool, self._played, (self._old, self._new) = tool, played, pair
+        self._schema, self._incidentals = twin._model.schema, incidentals_of(twin)
+        self._type = self._schema.types[either(pair).type]
+        self._before, self._after = (scene_of(self._schema, state) for state in (played.before, played.after))
+        self._was = _cells(self._before, self._old)
+        self._now = _cells(self._after, self._new)
+
+    def slots(self, in_path: dict[str, Source | None]) -> list[Slot]:
+        """Where no argument holds the entity's id, one that holds a text of its own names it."""
+        slots = list(self._slots(in_path))
+        if not self._old or not self._type.id_field or any(slot.source for slot in slots):
+            return slots
+        for index, slot in enumerate(slots):
+            value = slot.sample[0] if isinstance(slot.sample, list) and len(slot.sample) == 1 else slot.sample
+            for source in (
+                sources_of(self._before, self._old, value, stems(slot.name)) if _is_text(value) else ()
+            ):
+                holders = self._before.state.tables[self._type.name].count((source.pointer,), [value])
+                if not source.hops and holders == 1 and stems(slot.name) & stems(source.pointer):
+                    return [*slots[:index], Slot(slot.pointer, slot.sample, source), *slots[index + 1 :]]
+        return slots
+
+    def _slots(self, in_path: dict[str, Source | None]) -> Iterator[Slot]:
+        for pointer, value in _arguments(self._played.arguments):
+            source = in_path.get(pointers.head(pointer))
+            if self._old and (source or (source := self._address(pointer, value))):
+                # A path may name what is taken off the entity, or put on it.
+                link = (
+                    self._link(pointer, value, changed=True)
+                    if source.pointer not in self._type.address or source.hops
+                    else None
+                )
+                yield Slot(pointer, value, link=link) if link else Slot(pointer, value, source)
+            elif source and (through := source.through_reference(self._schema, self._type.name)).hops:
+                yield Slot(
+                    pointer, value, link=Link(through.hops[0], Source(through.hops[1:], through.pointer))
+                )
+            else:
+                cell = source.pointer if source else self._cell(pointer, value)
+                is_stored = cell is not None and _same(self._now.get(cell), value)
+                yield Slot(pointer, value, None, self._link(pointer, value), cell, is_stored)
+
+    def _address(self, pointer: str, value: Json) -> Source | None:
+        """A member that names the entity, alone or as an array of one, or repeats a value of its lock."""
+        assert self._old
+        value = value[0] if isinstance(value, list) and len(value) == 1 else value
+        hints = stems(pointers.last_name(pointer))
+        for source in sources_of(self._before, self._old, value, hints):
+            is_named = bool(hints & (stems(source.pointer) | stems(self._type.name) | {"id", "key"}))
+            is_other = any(hints & stems(reference.cell) - {"id"} for reference in self._references)
+            if source.hops or is_other or not (is_named or pointer == "/body" or _is_text(value)):
+                continue
+            if source.pointer in self._type.address:
+                return source
+            is_generated = self._incidentals.cover(self._type.name, source.pointer)
+            if is_generated and is_named and not equal(self._now.get(source.pointer), value):
+                return source
+            if is_generated and _is_text(value):
+                return source
         return None
 
-    def schema_at(self, member: str) -> JsonObject:
-        schema = self._schema_of_one
-        for step in pointers.steps(member):
-            schema = schema.get("properties", {}).get(step, {})
-        return schema
-
-    def body(self, targets: list[JsonObject]) -> Json:
-        """The body that sends these members for each target."""
-        bodies = [self._assembled(members) for members in targets]
-        address = self.operation.address
-        if isinstance(address, Enveloped):
-            return {address.member: bodies}
-        if not isinstance(address, Several):
-            return bodies[0]
-        if address.element_kind == "object":
-            return pointers.put(self.arguments["body"], address.pointer, bodies)
-        return pointers.put(bodies[0], address.pointer, [members[address.pointer] for members in targets])
-
-    def _assembled(self, members: JsonObject) -> Json:
-        body: Json = {} if isinstance(self._body_of_one, dict) else ABSENT
-        for pointer, value in members.items():
-            body = pointers.put(body, pointer, value)
-        return body
-
-    @cached_property
-    def _reads(self) -> dict[str, list[str]]:
-        return {pointer: members_read(expression) for pointer, expression in assignments(self.operation)}
-
-    @cached_property
-    def _body_of_one(self) -> Json:
-        body, address = self.arguments.get("body", ABSENT), self.operation.address
-        if isinstance(address, Enveloped):
-            return pointers.get(body, pointers.child(pointers.child("", address.member), 0))
-        if isinstance(address, Several) and address.element_kind == "object":
-            return pointers.get(body, pointers.child(address.pointer, 0))
-        return body
-
-    @cached_property
-    def _schema_of_one(self) -> JsonObject:
-        schema: JsonObject = {}
-        for guard in (*self.operation.when, *self.operation.guards):
-            schema = guard.body_schema(schema, infer=False)
-        return schema
-
-
-def forms_of(twin: Twin) -> list[Form]:
-    if twin not in _FORMS:
-        tools = twin.episode()._tools
-        _FORMS[twin] = [
-            Form(tools[operation.tool], operation, arguments)
-            for operation in served_writes(twin)
-            for arguments in [
-                each for each in recorded(twin._model, tools[operation.tool]) if _suits(operation, each)
-            ][:_FORMS_PER_OPERATION]
-        ]
-    return _FORMS[twin]
-
-
-def served_writes(twin: Twin) -> list[Operation]:
-    """A batch has no effect of its own. Tasks ask for the calls that it carries, and it may carry them."""
-    model, infer = twin._model, twin.episode()._mode.infer
-    writes = (each for each in model.operations if each.writes and each.effects)
-    return [each for each in writes if not each.assumption or (infer and model.route_of[each.tool].ordinals)]
-
-
-def recorded(model: Model, tool: Tool, *, accepted: bool = True) -> list[JsonObject]:
-    """The arguments of a tool's recorded calls: those that the application accepted, or the others."""
-    found = []
-    for exchange in (model.exchanges[ordinal] for ordinal in tool.route.ordinals):
-        if (200 <= exchange.answer.status < 400) == accepted:
-            try:
-                found.append(to_arguments(tool.route, exchange.call, query=tool.query, headers=tool.headers))
-            except ArgumentError:
+    def _link(self, pointer: str, value: Json, *, changed: bool = False) -> Link | None:
+        elements = value if isinstance(value, list) else [value]
+        hints = stems(pointer.removeprefix("/body")) - {"id"}
+        links = {}
+        for reference in self._references:
+            earlier = self._before.referents(reference, self._old) if self._old else []
+            later = self._after.referents(reference, self._new) if self._new else []
+            gone = [row for row in earlier if row.key not in {other.key for other in later}]
+            differs = bool(self._new) and {row.key for row in earlier} != {row.key for row in later}
+            is_named = bool(hints & (stems(reference.cell) | stems(reference.target)))
+            if changed and not differs:
                 continue
-    return found
+            for member, first in pointers.leaves(elements[0]) if elements else ():
+                if not is_named and not (
+                    differs and self._cell(pointer, value) in (None, reference.pointers[-1])
+                ):
+                    continue
+                for row in (*later, *gone):
+                    for source in self._naming(reference, row, first, hints | {"id"})[:1]:
+                        link = Link(reference, source, member, removes=row in gone)
+                        links[link] = 2 * bool(hints & stems(reference.cell)) + is_named
+        return max(links, key=links.__getitem__, default=None)
+
+    def _naming(self, reference: Reference, row: Row, value: Json, hints: frozenset[str]) -> list[Source]:
+        """How a value names a row: as its id, or as a text that no other row holds."""
+        table = self._after.state.tables[row.type]
+        id = (*reference.target_pointers[-1:], *self._schema.types[row.type].address[-1:])
+        return [
+            source
+            for source in sources_of(self._after, row, value, hints)
+            if not source.hops
+            and (source.pointer in id or (_is_text(value) and table.count((source.pointer,), [value]) <= 2))
+        ]
+
+    def _cell(self, pointer: str, value: Json) -> str | None:
+        """The cell that holds the value under its name, or else newly, or else that has its name."""
+        name = stems(pointers.last_name(pointer))
+
+        def likelihood(cell: str) -> tuple[int, bool, int]:
+            held = self._now[cell]
+            is_named = name == stems(pointers.last_name(cell))
+            is_new = not equal(held, self._was.get(cell, ABSENT))
+            is_equal = _same(held, value) and (bool(name & stems(cell)) or (is_new and _is_text(value)))
+            is_near = is_named and (pointer.endswith(cell) or is_new)
+            return 2 * is_equal + is_near, pointer.endswith(cell), len(stems(pointer) & stems(cell))
+
+        best = max(self._now, key=likelihood, default=None)
+        return best if best is not None and likelihood(best)[0] else None
+
+    @property
+    def _references(self) -> list[Reference]:
+        return self._schema.references_from(self._type.name)
 
 
-def matters(operations: list[Operation], member: str) -> bool:
-    """Whether a member of a body can change the outcome. A note that the application drops cannot.
-
-    A bulk write reads from each element, so what is read may begin anywhere in the member's pointer.
-    """
-    if any(not each.effects or any(a.open_at is not None for a in assigns(each)) for each in operations):
-        return True
-    sent = _names_in(member)
-    tails = [sent[start:] for start in range(len(sent))] or [sent]
-    read = map(_names_in, members_read(operations))
-    return any(tail[: len(each)] == each[: len(tail)] for each in read for tail in tails)
+def _cells(scene: Scene, row: Row | None) -> JsonObject:
+    cells = flatten(own_cells(scene, row)) if row else {}
+    return dict(sorted(cells.items(), key=lambda cell: not is_field(pointers.head(cell[0]))))
 
 
-def is_lost(operations: list[Operation], member: str, row: Row) -> bool:
-    """Whether all that a member goes into is unknown in a written row, so that no grade can see it."""
-    fed = [
-        cell
-        for operation in operations
-        for cell, rule in (assignments(operation) if operation.type == row.type else ())
-        if any(pointers.within(member, at) or pointers.within(at, member) for at in members_read(rule))
-    ]
-    return bool(fed) and all(row.cells.get(pointers.head(cell)) is UNKNOWN for cell in fed)
+def _arguments(value: Json, at: str = "") -> Iterator[tuple[str, Json]]:
+    """The values of a call by pointer. An array is one value, unless its elements have several members."""
+    if isinstance(value, dict) and (value or not at):
+        for name, member in value.items():
+            yield from _arguments(member, pointers.child(at, name))
+    elif isinstance(value, list) and value and all(isinstance(element, dict) for element in value):
+        is_envelope = len(value) == 1 and len(pointers.steps(at)) <= 2
+        if is_envelope or any(len(element) > 1 for element in value):
+            for index, element in enumerate(value):
+                yield from _arguments(element, pointers.child(at, index))
+        else:
+            yield at, value
+    elif value != {}:
+        yield at, value
 
 
-def _names_in(pointer: str) -> list[str]:
-    return [step for step in pointers.steps(pointer) if step != "*" and not step.isdecimal()]
+def _same(held: Json, sent: Json) -> bool:
+    if isinstance(held, list) and isinstance(sent, list):
+        return is_known(held) and is_permutation(held, distinct(sent))
+    return equal(held, sent) or (is_scalar(held) and is_scalar(sent) and as_text(held) == as_text(sent))
 
 
-def path_arguments(tool: Tool) -> list[str]:
-    return list(tool.input_schema["properties"])[: len(tool.route.parameters)]
-
-
-def _suits(operation: Operation, arguments: JsonObject) -> bool:
-    if not isinstance(operation.address, Several):
-        return True
-    elements = pointers.get(arguments.get("body"), operation.address.pointer)
-    return isinstance(elements, list) and bool(elements)
+def _is_text(value: Json) -> bool:
+    return isinstance(value, str) and value != "" and not is_digits(value)

@@ -1,71 +1,123 @@
-"""Saying what an update did."""
+"""Saying what a write is to do."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tracetwin.core.state import Row
-from tracetwin.engine.episode import Episode
-from tracetwin.tasks.changes import differences, flatten, incidentals_of, own_cells, scene_of
+from tracetwin.tasks.changes import differences, flatten, own_cells, scene_of
 from tracetwin.tasks.generation import wording
-from tracetwin.tasks.generation.draft import Name
+from tracetwin.tasks.generation.draft import Name, is_readable
 from tracetwin.tasks.generation.filling import Filling
-from tracetwin.tasks.generation.wording import Setting
+from tracetwin.tasks.generation.forms import Form, Slot
+from tracetwin.tasks.generation.wording import Clause, Setting
+from tracetwin.tasks.incidentals import incidentals_of
+from tracetwin.tasks.playing import Played
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, equal, is_scalar
+from tracetwin.values.data import Json, JsonObject, equal
+from tracetwin.values.text import singular, stems, words
 
-_MAX_SIDE_EFFECTS = 3
-
-
-class Told(NamedTuple):
-    """What an instruction must say of an update."""
-
-    settings: list[Setting]
-    names: list[Name]
-    side_effects: int  # the settings that no member asked for
+# What a route's last word may say without naming an action of the application's own.
+_PLAIN_WORDS = stems("create new add update edit patch put post delete remove bulk api json mutation by id")
+_MAX_SETTINGS = 12
+_MAX_EFFECTS_TOLD = 2
 
 
-def tell(filling: Filling, episode: Episode, rows: Sequence[Row]) -> Told | None:
-    """Say what the calls did, and not what they sent: an action sends nothing, and a call may append."""
-    told = [_tell_one(filling, episode, row) for row in rows]
-    first = told[0]
-    fits = first.settings and first.side_effects <= _MAX_SIDE_EFFECTS
-    return first if fits and all(each.settings == first.settings for each in told) else None
+def action_of(form: Form) -> str:
+    """What a tool does, if its route says so in a word of its own, as `/orders/{id}/cancel` does."""
+    route = form.tool.route
+    last_part = route.template.rstrip("/").rpartition("/")[2]
+    named = next(iter(route.selector.values()), last_part)
+    fields = {
+        word
+        for slot in form.members
+        for word in stems(slot.cell or (slot.link and slot.link.reference.cell) or "")
+    }
+    own = [word for word in words(named) if singular(word) not in _PLAIN_WORDS | stems(form.type)]
+    is_collection = not route.selector and route.template.count("/") < 2
+    is_field = stems(" ".join(own)) <= fields and wording.VERBS.isdisjoint(own)
+    return "" if "{" in named or is_collection or is_field else " ".join(own)
 
 
-def _tell_one(filling: Filling, episode: Episode, row: Row) -> Told:
+def settings_of(
+    filling: Filling, slots: Sequence[Slot], parent: Row | None
+) -> tuple[list[Setting], list[Name]]:
+    told = [filling.setting(slot, parent) for slot in slots]
+    return list(dict.fromkeys(setting for setting, _ in told)), [name for _, names in told for name in names]
+
+
+def tell_create(filling: Filling) -> tuple[Clause, list[Name]] | None:
     draft, form = filling.draft, filling.form
-    after = scene_of(draft.schema, episode._state)
-    new = after.state.row(row.type, row.key) or row
-    fields, removed = differences(flatten(own_cells(draft.scene, row)), flatten(own_cells(after, new)))
-    settings: dict[Setting, bool] = {}
-    names: list[Name] = []
-    spoken: set[str] = set()
-    for pointer in (*fields, *removed):
-        value = fields.get(pointer, ABSENT)
-        members = [
-            m for m in filling.values if any(pointers.within(pointer, at) for at in form.cells_fed_by(m))
-        ]
-        as_sent = any(equal(value, filling.values[member]) for member in members)
-        is_incidental = incidentals_of(draft.twin).cover(row.type, pointer)
-        follows_by_itself = not as_sent if is_incidental else form.derives(pointer) and not members
-        references = [
-            each for each in draft.schema.references_from(row.type) if each.cell == pointers.head(pointer)
-        ]
-        if references:
-            setting, mentioned = filling.reference_setting(references[0], after.referents(references[0], new))
-            names += mentioned
-        elif follows_by_itself:
-            continue
-        elif members and (as_sent or not (isinstance(value, list) and all(map(is_scalar, value)))):
-            setting, _ = filling.setting(members[0])
-        else:
-            setting = Setting(
-                wording.field_name(pointer), None if value is ABSENT else wording.spelled(value)
-            )
-        spoken.update(members)
-        settings[setting] = settings.get(setting, False) or bool(members)
-    # A value that changes nothing is still sent, and the agent cannot know that it does not matter.
-    for member in filling.to_say(new) if settings else ():
-        if member not in filling.referents and member not in spoken:
-            settings.setdefault(filling.setting(member)[0], True)
-    return Told(list(settings), names, sum(not asked for asked in settings.values()))
+    reference = draft.parent_reference(form.type)
+    slots = filling.to_say()
+    placing = [slot for slot in slots if slot.link and (slot.link.reference == reference or not slot.in_body)]
+    parents = {row.key: row for slot in placing for row in filling.referents[slot.pointer]}
+    parent = list(parents.values())[-1] if parents else None
+    slots = [slot for slot in slots if slot not in placing or filling.referents[slot.pointer] != [parent]]
+    settings, names = settings_of(filling, slots, parent)
+    it = Name(f"a new {wording.noun(form.type)}").within(draft.name(parent) if parent else None)
+    if len(settings) > _MAX_SETTINGS:
+        return None
+    return wording.clause(draft.random, "create", it.text, settings), [it, *names]
+
+
+def tell_change(filling: Filling, it: Name, row: Row, played: Played) -> tuple[Clause, list[Name]] | None:
+    """Say the action if there is one, and else what the entity is to hold, gain or lose."""
+    draft, form, slots = filling.draft, filling.form, filling.to_say()
+    settings, names = settings_of(filling, slots, draft.parent_of(row))
+    deletes, field = form.tool.route.method == "DELETE", ""
+    kind = _array_edit(filling, slots, row, played)
+    if kind:
+        field = settings[0].field
+        settings = [settings[0]._replace(value=(settings[0].value or "").strip("[]"))]
+    elif (field := action_of(form)) and form.kind != "delete":
+        kind = "undo" if deletes else "action"
+    elif form.kind == "delete" or (deletes and form.tool.route.template.rstrip("/").endswith("}")):
+        kind = "delete"
+    else:
+        kind, settings = "update", settings or _effects(filling, row, played)
+    if (kind == "update" and not settings) or len(settings) > _MAX_SETTINGS:
+        return None
+    return wording.clause(draft.random, kind, it.text, settings, field), [it, *names]
+
+
+def changed_cells(filling: Filling, row: Row, played: Played) -> JsonObject:
+    """The graded cells to which a call gave a new value."""
+    draft, incidentals = filling.draft, incidentals_of(filling.draft.twin)
+    new = played.after.row(row.type, row.key) or row
+    was, now = own_cells(draft.scene, row), own_cells(scene_of(draft.schema, played.after), new)
+    fields, removed = differences(flatten(was), flatten(now))
+    fields |= dict.fromkeys(removed)
+    return {at: value for at, value in fields.items() if not incidentals.cover(row.type, at, created=False)}
+
+
+def _array_edit(filling: Filling, slots: Sequence[Slot], row: Row, played: Played) -> str:
+    """Whether the call's one value was added to an array, or taken out of it, and did not replace it."""
+    new = played.after.row(row.type, row.key)
+    if len(slots) != 1 or new is None:
+        return ""
+    slot, draft = slots[0], filling.draft
+    sent: list[Json]
+    if slot.link and slot.link.reference.many:
+        scenes = ((draft.scene, row), (scene_of(draft.schema, played.after), new))
+        was, now = (
+            [found.key for found in scene.referents(slot.link.reference, held)] for scene, held in scenes
+        )
+        sent = [referent.key for referent in filling.referents[slot.pointer]]
+    elif slot.cell and isinstance(now := pointers.get(new.cells, slot.cell), list):
+        was, value = pointers.gather(row.cells, f"{slot.cell}/*"), filling.values[slot.pointer]
+        sent = value if isinstance(value, list) else [value]
+    else:
+        return ""
+    if len(now) > len(sent) and all(element in now for element in (*was, *sent)):
+        return "append"
+    if sent and all(element in was and element not in now for element in sent):
+        return "detach"
+    return "append" if not was and not isinstance(slot.sample, list) and equal(now, sent) else ""
+
+
+def _effects(filling: Filling, row: Row, played: Played) -> list[Setting]:
+    changed = changed_cells(filling, row, played)
+    if len(changed) > _MAX_EFFECTS_TOLD or not all(map(is_readable, changed.values())):
+        return []
+    return [
+        Setting(wording.field_name(pointer), wording.spelled(value)) for pointer, value in changed.items()
+    ]
