@@ -8,6 +8,7 @@ from cli.commands import run
 from sample_twins import BLOG_HAR, Recorder, blog
 
 import tracetwin
+from tracetwin.report import render_report
 from tracetwin.twin.fidelity import Fidelity, Tally, digest_of, read_fidelity, write_fidelity
 
 PROGRAM = """
@@ -61,6 +62,14 @@ def test_inspect_the_report_and_openapi_show_a_programs_routes(capsys, folder, t
         json.loads((tmp_path / "api.json").read_text())["paths"]["/motto"]["get"]["description"]
         == "Reads the motto."
     )
+
+
+def test_a_read_that_a_program_left_behind_is_shown_as_withheld_and_its_counters_not_at_all(capsys, folder):
+    with (folder / "program.py").open("a") as program:
+        program.write('app.type("posts")\napp.counter("visits")\n')
+    reads = json.loads(run(capsys, "inspect", folder, "--json").out)["reads"]
+    assert next(read["tier"] for read in reads if read["tool"] == "get_posts") == "withheld"
+    assert "_counters" not in render_report(tracetwin.load(folder))
 
 
 def test_inspect_and_an_export_lead_with_the_measured_fidelity(capsys, tmp_path):

@@ -9,7 +9,7 @@ from tracetwin.cli.terminal import plain, say, show_table
 from tracetwin.core.verdict import Verdict
 from tracetwin.routes import line_of
 from tracetwin.twin.model import Model
-from tracetwin.twin.summary import TIERS, entity_count, is_handled, tier_of
+from tracetwin.twin.summary import TIERS, application_types, entity_count, is_handled, tier_of
 from tracetwin.values.text import count
 
 STYLES = {"state": "green", "inferred": "cyan", "recording": "yellow", "withheld": "red"}
@@ -26,7 +26,7 @@ def show_totals(model: Model) -> None:
     entities = entity_count(model)
     say(
         f"{model.origin}: {count(len(model.exchanges), 'exchange')}, {count(len(model.routes), 'route')}, "
-        f"{count(len(model.schema.types), 'type')}, {count(entities, 'entity', 'entities')}"
+        f"{count(len(application_types(model)), 'type')}, {count(entities, 'entity', 'entities')}"
     )
     say()
     rows: list[list[str | Text]] = []

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 
 from tracetwin.core.schema import EntityType, Reference, shown_name
+from tracetwin.core.verdict import Verdict
 from tracetwin.report.layout import Layout, Place, lay_out
 from tracetwin.report.markup import Markup, shortened, tag
 from tracetwin.report.pieces import TIER_LABELS
 from tracetwin.twin.model import Model
-from tracetwin.twin.summary import TIERS, tier_of
-from tracetwin.values.text import count
+from tracetwin.twin.summary import TIERS, is_handled, tier_of, type_of
+from tracetwin.values.text import count, stems
 
 _BOX_WIDTH, _COLUMN_GAP, _MARGIN = 208, 64, 4
 _HEAD_HEIGHT, _ROW_HEIGHT, _PADDING = 58, 20, 12
@@ -88,9 +89,8 @@ def _action_marks(model: Model, type: EntityType) -> Iterator[Markup]:
     """A letter for each action, in the colour of the best-served route that does it."""
     tiers: dict[str, list[str]] = {action: [] for action in _ACTIONS}
     for verdict in model.verdicts:
-        if verdict.type == type.name:
-            action = verdict.effect.replace("document", "update") if verdict.writes else "read"
-            tiers.get(action, []).append(tier_of(model, verdict))
+        if type_of(model, verdict) == type.name:
+            tiers.get(_action_of(model, verdict, type), []).append(tier_of(model, verdict))
     for position, action in enumerate(_ACTIONS):
         tier = min(tiers[action], key=TIERS.index, default="unrecorded")
         x = _BOX_WIDTH - _PADDING - 20 * (len(_ACTIONS) - position) + 2
@@ -100,6 +100,17 @@ def _action_marks(model: Model, type: EntityType) -> Iterator[Markup]:
             tag("rect", x=x, y=31, width=18, height=18, rx=4),
             tag("text", action[0].upper(), x=x + 9, y=44),
         )
+
+
+def _action_of(model: Model, verdict: Verdict, type: EntityType) -> str:
+    if not verdict.writes:
+        return "read"
+    if not is_handled(model, verdict):
+        return verdict.effect.replace("document", "update")
+    route = model.route_of[verdict.tool]
+    if route.method == "POST" and stems(route.template.rstrip("/").rpartition("/")[2]) == stems(type.name):
+        return "create"
+    return "delete" if route.method == "DELETE" else "update"
 
 
 def _line(reference: Reference, row: int, layout: Layout, anchors: Mapping[str, str]) -> Markup:

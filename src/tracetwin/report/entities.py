@@ -1,19 +1,25 @@
 """The types: their diagram, and for each its fields, references and formulas."""
 
+from dataclasses import replace
+
 from tracetwin.core.parts import parts_of
-from tracetwin.core.schema import EntityType, is_field, shown_name
+from tracetwin.core.schema import EntityType, Schema, is_field, shown_name
 from tracetwin.report.diagram import diagram, size_label
 from tracetwin.report.markup import Content, Markup, shortened, tag
 from tracetwin.report.pieces import citations, facts, folded, phrases, section
 from tracetwin.twin.model import Model
+from tracetwin.twin.summary import application_types
 from tracetwin.values.data import quoted
 
 _MAX_FIELDS = 120
 
 
 def types_section(model: Model) -> Markup | None:
-    if not model.schema.types:
+    if not (types := application_types(model)):
         return None
+    references = [link for link in model.schema.references if link.type in types and link.target in types]
+    rows = tuple(row for row in model.rows if row.type in types)
+    model = replace(model, schema=Schema(types, tuple(references)), rows=rows)
     anchors = {name: f"type-{number}" for number, name in enumerate(model.schema.types)}
     entities_first = sorted(model.schema.types.values(), key=lambda type: type.id_field is None)
     return section(

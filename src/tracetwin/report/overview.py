@@ -10,7 +10,7 @@ from tracetwin.report.pieces import TIER_LABELS, badge, section
 from tracetwin.report.review import Review
 from tracetwin.twin.fidelity import NEVER_MEASURED, OUTCOMES, Fidelity
 from tracetwin.twin.model import Model
-from tracetwin.twin.summary import TIERS, entity_count, tier_of
+from tracetwin.twin.summary import TIERS, application_types, entity_count, tier_of
 from tracetwin.values.text import count
 
 _MEANINGS = {
@@ -18,7 +18,7 @@ _MEANINGS = {
     "That is checked against the recording only.",
     "inferred": "The recording does not confirm it. It is refused, unless --infer allows a guess.",
     "recording": "Only the very calls that were recorded are answered, until a write may have changed them.",
-    "withheld": "A write whose effect is not known. It is always refused, and changes nothing.",
+    "withheld": "Always refused: a write whose effect is not known, or a route that a program left behind.",
 }
 _LIMITED = (
     "Answered from the state, but only for some values, or with a field left unknown. Its row says which."
@@ -35,7 +35,7 @@ def overview(review: Review) -> Markup:
     totals = [
         count(len(model.exchanges), "exchange"),
         count(len(model.routes), "route"),
-        count(len(model.schema.types), "type"),
+        count(len(application_types(model)), "type"),
         count(entity_count(model), "entity", "entities"),
     ]
     reads = [verdict for verdict in model.verdicts if not verdict.writes]

@@ -14,6 +14,7 @@ from tracetwin.twin.fidelity import Fidelity
 from tracetwin.twin.summary import is_handled, tier_of
 from tracetwin.values import pointers
 from tracetwin.values.data import JsonObject, as_text, quoted
+from tracetwin.values.text import count
 
 # Nothing is missing from these.
 _WHOLE_SETS = ({"true", "false"}, {"asc", "desc"})
@@ -72,7 +73,7 @@ class Review:
         if tier_of(self.model, verdict) != "state":
             return
         if missed := self.not_reproduced(verdict):
-            yield f"It does not reproduce {len(missed):,} of its {len(verdict.ordinals):,} recorded calls."
+            yield f"It does not reproduce {len(missed):,} of {count(len(verdict.ordinals), 'recorded call')}."
         if not is_handled(self.model, verdict):
             yield from self._limits_of_rules(verdict)
         elif not missed and not self.confirmed_by(verdict):

@@ -23,7 +23,7 @@ from tracetwin.report.review import Parameter, Review
 from tracetwin.routes import line_of, operation_name
 from tracetwin.twin.fidelity import OUTCOMES
 from tracetwin.twin.model import Model
-from tracetwin.twin.summary import is_handled, summarise_operation, tier_of
+from tracetwin.twin.summary import is_handled, summarise_operation, tier_of, type_of
 from tracetwin.values.text import count
 
 _MAX_UNFOLDED = 2
@@ -43,7 +43,7 @@ def routes_section(review: Review) -> Markup:
     model = review.model
     by_type: dict[str | None, list[Verdict]] = {name: [] for name in (*model.schema.types, None)}
     for verdict in model.verdicts:
-        by_type[verdict.type if verdict.type in by_type else None].append(verdict)
+        by_type[type_of(model, verdict)].append(verdict)
     groups = [
         tag(
             "div",

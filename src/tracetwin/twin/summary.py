@@ -6,12 +6,13 @@ from dataclasses import fields
 
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Part, parts_of
-from tracetwin.core.schema import SCOPE, shown_name
+from tracetwin.core.schema import SCOPE, EntityType, shown_name
 from tracetwin.core.verdict import Difference, Verdict
 from tracetwin.twin.fidelity import NEVER_MEASURED, Fidelity
 from tracetwin.twin.model import Model
 from tracetwin.values.clocks import Spelling
 from tracetwin.values.data import Blank, Json, JsonObject
+from tracetwin.values.text import stems
 
 _IN_THE_PATH = re.compile(rf'"/?{SCOPE}([^"/]+)"')
 _OTHER_CELL = re.compile(r'"(/?)([\^~][^\W\d][\w-]*(?:#\d+)?|[\w-]+#\d+)(?=["/])')
@@ -25,7 +26,7 @@ def tier_of(model: Model, verdict: Verdict) -> str:
         return "state"
     if verdict.inferred:
         return "inferred"
-    return "withheld" if verdict.writes else "recording"
+    return "withheld" if verdict.writes or verdict.reason == "taken-over" else "recording"
 
 
 def is_handled(model: Model, verdict: Verdict) -> bool:
@@ -37,8 +38,24 @@ def describe_fidelity(fidelity: Fidelity | None) -> str:
     return f"{fidelity} {fidelity.covers}" if fidelity else NEVER_MEASURED
 
 
+def application_types(model: Model) -> dict[str, EntityType]:
+    """Without those in which a program keeps its own notes."""
+    return {name: type for name, type in model.schema.types.items() if not type.bookkeeping}
+
+
 def entity_count(model: Model) -> int:
-    return sum(model.schema.types[row.type].id_field is not None for row in model.rows)
+    return sum(
+        len(model.initial.tables[name]) for name, type in application_types(model).items() if type.id_field
+    )
+
+
+def type_of(model: Model, verdict: Verdict) -> str | None:
+    """A handler declares no type, so it is shown with the last one that its path names."""
+    types = application_types(model)
+    if verdict.type in types or not is_handled(model, verdict):
+        return verdict.type if verdict.type in types else None
+    parts = reversed(model.route_of[verdict.tool].template.split("/"))
+    return next((name for part in parts for name in types if stems(part) == stems(name)), None)
 
 
 def with_shown_names(description: str) -> str:
