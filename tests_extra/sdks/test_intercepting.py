@@ -4,6 +4,7 @@ import asyncio
 import socket
 
 import aiohttp
+import boto3
 import httpx
 import pytest
 import requests
@@ -94,3 +95,29 @@ def test_the_clients_own_retries_and_timeouts_apply(twin_episode):
 def test_a_refusal_shows_in_an_exception_that_holds_no_body():
     with pytest.raises(requests.HTTPError, match="No recorded route matches"):
         requests.get(f"{FIXED}/elsewhere").raise_for_status()
+
+
+@pytest.fixture
+def no_lookups(monkeypatch):
+    look_up = socket.getaddrinfo
+
+    def only_loopback(host, *rest, **more):
+        assert host in ("127.0.0.1", b"127.0.0.1")
+        return look_up(host, *rest, **more)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
+    monkeypatch.setenv("no_proxy", "*")
+
+
+@pytest.mark.tracetwin(intercept="https://blog.example")
+@pytest.mark.parametrize("call", CLIENTS)
+def test_a_host_name_is_never_looked_up(call, no_lookups):
+    assert call("GET", "https://blog.example/posts/1")[1]["id"] == 1
+
+
+@pytest.mark.tracetwin(allow_unanswered=True)
+def test_boto3_is_intercepted_and_shows_a_refusal():
+    keys = {"aws_access_key_id": "any", "aws_secret_access_key": "any"}
+    sqs = boto3.client("sqs", endpoint_url=FIXED, region_name="us-east-1", **keys)
+    with pytest.raises(sqs.exceptions.ClientError, match="No recorded route matches"):
+        sqs.list_queues()
