@@ -1,9 +1,11 @@
 """Calling a live application politely: one origin, a limited rate, and an end to it when things go wrong."""
 
 import re
+import subprocess
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
@@ -23,6 +25,7 @@ _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e]*")
 _RETRIES = 4
 _LONGEST_WAIT_SECONDS = 300
+_RESET_SECONDS = 600
 _FAILURES_IN_A_ROW = 3
 _FAILURES_IN_ALL = 25
 
@@ -62,7 +65,25 @@ class Client:
         self.only_redirected_to: str | None = None  # the first Location, while every answer is a redirect
         self._was_answered = False
         self._interval, self._next_slot = 1 / rate, 0.0
-        self._failures = self._failures_in_a_row = 0
+        self.failures = self._failures_in_a_row = 0
+
+    def reset(self, command: str) -> None:
+        """Put the application's seed back. A JSON object that the command prints holds new headers."""
+        # A file and not a pipe, which a server that the command starts would keep open.
+        with tempfile.TemporaryFile() as output:
+            try:
+                done = subprocess.run(
+                    command, shell=True, stdin=subprocess.DEVNULL, stdout=output, timeout=_RESET_SECONDS
+                )
+            except subprocess.TimeoutExpired:
+                raise HaltError(f"The reset command did not end in {_RESET_SECONDS} seconds.") from None
+            output.seek(0)
+            printed = output.read().decode(errors="replace").strip()
+        if done.returncode:
+            raise HaltError(f"The reset command ended with status {done.returncode}.")
+        with suppress(TracetwinError):  # it may print anything else
+            self.headers |= read_headers((), {HEADERS_VARIABLE: printed})
+            self.echoes.add(self.headers)
 
     def send(self, call: Call, *, retries: int = _RETRIES) -> Trip:
         """Send a call, and again for as long as the application asks for patience."""
@@ -86,7 +107,7 @@ class Client:
                 f"Give a credential with --header or {HEADERS_VARIABLE}."
             )
         self._note_redirect(trip.response)
-        self._failures += status >= 500
+        self.failures += status >= 500
         self._failures_in_a_row = self._failures_in_a_row + 1 if status >= 500 else 0
         return trip
 
@@ -98,8 +119,8 @@ class Client:
         self.only_redirected_to = None if self._was_answered else self.only_redirected_to or shown
 
     def _check_health(self) -> None:
-        if self._failures_in_a_row >= _FAILURES_IN_A_ROW or self._failures >= _FAILURES_IN_ALL:
-            raise HaltError(f"The application answered {self._failures} calls with a status of 500 or more.")
+        if self._failures_in_a_row >= _FAILURES_IN_A_ROW or self.failures >= _FAILURES_IN_ALL:
+            raise HaltError(f"The application answered {self.failures} calls with a status of 500 or more.")
 
     def _send_once(self, request: Request) -> Trip:
         time.sleep(max(0.0, self._next_slot - time.monotonic()))
@@ -140,7 +161,7 @@ def read_headers(lines: Sequence[str], environment: Mapping[str, str]) -> dict[s
 
 
 def _request(call: Call, given: Mapping[str, str]) -> Request:
-    headers = {"accept": "application/json", "user-agent": "tracetwin"} | call.headers
+    headers = {"accept": "application/json", "user-agent": "tracetwin"} | call.all_headers
     if media_type(headers.get("content-type", "")) == MULTIPART:
         headers["content-type"] = f"{MULTIPART}; boundary=tracetwin-4f1c9a7be2d0"
     content = encode_body(headers.get("content-type", ""), call.body)

@@ -12,7 +12,7 @@ from tracetwin.core.messages import Capture, Exchange
 from tracetwin.core.verdict import Difference
 from tracetwin.engine.answering import Mode
 from tracetwin.gate.compare import first_unlike_element
-from tracetwin.gate.rehearsal import Result, Step, rehearse
+from tracetwin.gate.rehearsal import Rehearsal, Result, Step, rehearse
 from tracetwin.live.client import Client
 from tracetwin.live.echoes import Echoes
 from tracetwin.live.rerun import Rerun
@@ -83,6 +83,22 @@ def compare_with_capture(model: Model, later: Capture, mode: Mode, ignored: Coll
     )
     volatile = (cell for type in model.schema.types.values() for cell in type.volatile)
     return Comparison(list(rehearse(model, exchanges, mode, ignored)), frozenset({*ignored, *volatile}))
+
+
+class Shadow:
+    """A twin that is played each live exchange as it happens."""
+
+    def __init__(self, model: Model, mode: Mode, origin: str) -> None:
+        self.model, self._mode, self._origin = model, mode, origin
+        self._links = Links(model.origin, origin)
+        self._rehearsal = Rehearsal(model, mode)
+
+    def restart(self) -> None:
+        self._rehearsal = Rehearsal(self.model, self._mode, exact_counters=True)
+
+    def play(self, exchange: Exchange) -> Step:
+        [safe] = scrub([Capture(self._origin, (exchange,))])[0].exchanges
+        return self._rehearsal.play(_at_recorded_origin(_without_secrets(exchange, safe), self._links))
 
 
 def compare_with_application(

@@ -48,6 +48,7 @@ class Limits:
     max_calls: int
     writes: bool = False
     excluded: tuple[Exclusion, ...] = ()
+    reset: str | None = None  # a shell command that puts the seed back, so that anything may be written
 
     def excludes(self, method: str, path: str) -> bool:
         return any(each.method in ("*", method) and each.covers(path) for each in self.excluded)

@@ -1,196 +1,177 @@
-"""What a write to a collection may send, worked out from the recorded writes and the entities held."""
+"""Questions about one member or parameter at a time, and then about two faults at once."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
 
-from tracetwin.capture.scrubbing.names import secrecy
-from tracetwin.core.messages import Exchange
-from tracetwin.live.explore.chart import Chart, Collection, Scope, Thing, objects_in
+from tracetwin.live.explore.drafts import Draft, starred
+from tracetwin.live.explore.endpoints import Endpoint, Example, signature
+from tracetwin.live.explore.session import Result
+from tracetwin.live.explore.thresholds import Thresholds
+from tracetwin.live.explore.trials import Question, Trials
+from tracetwin.live.explore.unsent import container_of, unsent_members
+from tracetwin.live.explore.variations import AWKWARD, FAULTY, MISSING, ORDINARY, Change, Variations, words_in
 from tracetwin.values import pointers
-from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import Json, JsonObject, as_text, distinct, equal, is_scalar
-from tracetwin.values.ids import is_uuid
-from tracetwin.values.text import is_word, stems, words
+from tracetwin.values.data import ABSENT, Json, as_text, is_scalar
 
-_CHOICE_NOUNS = frozenset({"state", "status", "type", "kind", "role", "visibility", "format", "mode"})
-_DERIVED_NOUNS = frozenset({"count", "counter", "url", "link", "href", "display", "total", "size", "id"})
-_DEADLINE_NOUNS = frozenset({"due", "deadline", "expires"})
-_SOME_DEADLINE = "2041-06-01T12:00:00Z"
-_UNSENT_TRIED = 28
+_MOST_SLOTS = 25  # of one endpoint; a large document has hundreds
+_PAIRS_OF_FAULTS = 4
 
 
-@dataclass(eq=False)
-class Member:
-    name: str
-    samples: list[Json]  # the plain values that were sent or are held; of an array, its elements
-    at: str = ""  # where an entity shows it
-    many: bool = False
-    recorded: bool = False  # whether a recorded write sent it
-    is_id: bool = False
-    is_choice: bool = False  # whether it takes one of a few words
-    target: str | None = None  # the type that it refers to
-    target_at: str = ""  # and where that holds the value
-    referents: list[Thing] = field(default_factory=list)
+class Members:
+    def __init__(self, trials: Trials, add: Callable[[Question], None]) -> None:
+        """`add` takes the questions that an answer raises."""
+        self._trials, self._session, self._add = trials, trials.session, add
+        self._planned: dict[Endpoint, set[str]] = {}
+        self._faults: dict[Example, dict[str, Change]] = {}  # one for each rejection, by its signature
+        self._thresholds = Thresholds(trials)
 
     @property
-    def is_text(self) -> bool:
-        """Whether it takes made-up text."""
-        texts = [each for each in self.samples if isinstance(each, str) and not read_clock(each)]
-        return bool(texts) and not (self.target or self.is_choice or self.many)
+    def variations(self) -> Variations:
+        return Variations(self._session.guide, self._session.inventory)
 
-    def naming(self, thing: Thing) -> Json:
-        """The value that refers to an entity."""
-        value = pointers.get(thing.fields, self.target_at)
-        return [value] if self.many else value
+    def questions(self, endpoint: Endpoint) -> Iterator[Question]:
+        for example in sorted(endpoint.examples, key=lambda example: len(example.slots)):
+            yield from self.about(example)
+        if not endpoint.reads:
+            yield Question(AWKWARD + 0.5, endpoint, "two faults", partial(self._two_faults, endpoint))
 
+    def unsent(self, endpoint: Endpoint) -> Iterator[Question]:
+        for slot, value, rank in unsent_members(self.variations, endpoint):
+            yield Question(rank, endpoint, f"with {slot}", partial(self.try_unsent, endpoint, slot, value))
 
-def payload_pointer(bodies: Sequence[Json], fields: set[str]) -> str:
-    """Where bodies carry an entity's members: the object with the most of its fields."""
-    scores = [
-        (len(fields & value.keys()), -at.count("/"), at)
-        for body in bodies
-        for at, value in pointers.walk(body)
-        if isinstance(value, dict)
-    ]
-    return max(scores)[2] if scores else ""
+    def about(self, example: Example) -> Iterator[Question]:
+        """The questions about each slot of an example that no other example of its endpoint has."""
+        endpoint = example.endpoint
+        planned = self._planned.setdefault(endpoint, set())
+        for slot, value in example.slots.items():
+            if starred(slot) in planned or len(planned) >= _MOST_SLOTS or self._is_frame(example, slot):
+                continue
+            planned.add(starred(slot))
+            changes = self.variations.of(example, slot, value)
+            for index, change in enumerate(changes):
+                # Each member's first change of a rank comes before any member's second.
+                rank = change.rank + min(
+                    0.9, 0.2 * sum(other.rank == change.rank for other in changes[:index])
+                )
+                rank += self._familiarity(endpoint, slot)
+                yield Question(rank, endpoint, f"{slot} {change.label}", partial(self._vary, example, change))
+            if (
+                is_scalar(value)
+                and endpoint.effect in ("read", "change")
+                and _alone(example, slot)(example.draft) != example.draft
+            ):
+                alone = partial(self._trials.attempt, example, _alone(example, slot))
+                yield Question(MISSING, endpoint, f"{slot} by itself", alone)
+            if (
+                starred(slot) not in endpoint.references
+                and not endpoint.is_list
+                and Thresholds.can_sweep(value)
+            ):
+                yield Question(
+                    FAULTY + 0.5, endpoint, f"{slot} swept", partial(self._thresholds.sweep, example, slot)
+                )
 
+    def try_unsent(self, endpoint: Endpoint, slot: str, value: Json, beside: Example | None = None) -> bool:
+        """Send a member that no example has. If it has an effect, it is asked about like the others."""
+        example = beside or endpoint.plainest
+        plain = self._trials.plain_read(example) if endpoint.reads else None
 
-def find_members(
-    chart: Chart,
-    collection: Collection,
-    scope: Scope,
-    held: dict[str, dict[Scope, Thing]],
-    writes: Sequence[tuple[JsonObject, Exchange]],
-) -> dict[str, Member]:
-    """`writes` pairs the members that were sent with their exchange."""
-    everything = list(held[collection.name].values())
-    things = [thing for thing in everything if thing.scope[: len(scope)] == scope] or everything
-    sent_names = dict.fromkeys(name for sent, _ in writes for name in sent)
-    members: dict[str, Member] = {}
-    for name in dict.fromkeys([*sent_names, *(name for thing in things for name in thing.fields)]):
-        sent = [each[name] for each, _ in writes if name in each]
-        at = _shown_at(name, collection, things, writes)
-        kept = [value for thing in things for value in pointers.gather(thing.fields, at)]
-        member = Member(name, [], at, recorded=name in sent_names, is_id=name == collection.id_field)
-        member.many = any(isinstance(value, list) for value in (*sent, *kept)) or "/*" in at
-        kept, sent = _plain_values(kept), _plain_values(sent)
-        member.samples = distinct([*sent, *kept]) or [_SOME_DEADLINE] * _is_deadline(member)
-        member.is_choice = _is_choice(member, kept)
-        if not member.is_id:  # `deviceID` of a device names no other
-            _find_target(member, chart, collection, scope, held, kept)
-        if member.many and (owned := _type_that_points_back(member, things, held)):
-            # To name an old entity here would move it to the new one, and perhaps delete it with that.
-            member.target, member.referents = owned, []
-            member.target_at = pointers.child("", chart.collections[owned].id_field)
-        if (member.samples or member.referents) and (
-            member.recorded or _may_be_set(member, chart, collection)
-        ):
-            members[name] = member
-    unsent = sorted(
-        (each for each in members.values() if not each.recorded),
-        key=lambda each: (not each.target, not each.is_text, not each.is_choice),
-    )
-    return {name: each for name, each in members.items() if each not in unsent[_UNSENT_TRIED:]}
+        def has_effect(result: Result) -> bool:
+            if not result.accepted:
+                return False
+            if plain:
+                return bool(result.shown) and result.shown != plain.shown
+            entity = self._session.inventory.held.get(result.shown[0].key) if result.shown else None
+            shown = entity.fields.get(pointers.last_name(slot), value) if entity else value
+            return shown == value or as_text(value) in repr(shown)
 
+        is_known = starred(slot) in endpoint.suggested or not self._session.teaches
+        keep = None if is_known or not plain else has_effect
+        base = plain.draft if plain else None
+        result = self._trials.attempt(
+            example, lambda draft: pointers.put(base or draft, slot, value), reread=True, keep=keep
+        )
+        works = has_effect(result) or (result.accepted and starred(slot) in endpoint.suggested)
+        if works:
+            known = [e for e in self._session.inventory.held.values() if e not in result.revealed]
+            for question in self.about(self._session.guide.suggest(endpoint, result.draft, known)):
+                self._add(question._replace(rank=question.rank + 0.3))
+        return works
 
-def _plain_values(values: list[Json]) -> list[Json]:
-    elements = (each for value in values for each in (value if isinstance(value, list) else [value]))
-    return [each for each in elements if is_scalar(each)]
+    def _vary(self, example: Example, planned: Change) -> None:
+        slot = planned.slot
 
+        def alter(draft: Draft) -> Draft:
+            """Texts are new for each call, so the change is worked out again from the one that is there."""
+            held = pointers.get(draft, slot)
+            changes = self.variations.of(example, slot, held) if slot in example.made_up else ()
+            return next((c for c in changes if c.label == planned.label), planned).applied(draft)
 
-def _shown_at(
-    name: str, collection: Collection, things: list[Thing], writes: Sequence[tuple[JsonObject, Exchange]]
-) -> str:
-    """`"site": 2` may show as `/site/id`, and `"status": "live"` as `/status/value`."""
-    own = pointers.child("", name)
-    for sent, exchange in writes:
-        for fields in objects_in(exchange.answer.body, collection.id_field)[:1]:
-            for wanted in _plain_values([sent.get(name)]):
-                for at, value in pointers.leaves(fields.get(name)):
-                    if at and equal(value, wanted):
-                        return own + "/".join("*" if step.isdecimal() else step for step in at.split("/"))
-    for inner in ("/id", "/value", "/*/id"):
-        if any(pointers.gather(thing.fields, own + inner) for thing in things):
-            return own + inner
-    return own
+        result = self._trials.attempt(example, alter)
+        if result.accepted:
+            return
+        self._faults.setdefault(example, {}).setdefault(signature(result.answer), planned)
+        endpoint = example.endpoint
+        if planned.label in ("huge", "long", "0", "in ten years"):
+            find = partial(self._thresholds.bisect, example, planned, result)
+            self._add(Question(FAULTY + 0.6, endpoint, f"{slot} up to {planned.label}", find))
+        if planned.label == "an unknown word":
+            known = [as_text(value) for value in self.variations.column(endpoint, slot)]
+            known.append(as_text(pointers.get(example.draft, slot)).lstrip("-"))
+            for word in words_in(result.answer.body, known):
+                change = Change(slot, word, word, ORDINARY)
+                self._add(Question(MISSING, endpoint, f"{slot} {word}", partial(self._vary, example, change)))
 
+    def _two_faults(self, endpoint: Endpoint) -> None:
+        """Which of two faults is named shows the order of the checks."""
+        for example in endpoint.examples:
+            faults = {change.slot: change for change in self._faults.get(example, {}).values()}
+            for first, second in list(pairwise(faults.values()))[:_PAIRS_OF_FAULTS]:
+                if not pointers.within(second.slot, first.slot) and not pointers.within(
+                    first.slot, second.slot
+                ):
+                    self._trials.attempt(example, partial(_both, first, second))
 
-def _is_choice(member: Member, kept: list[Json]) -> bool:
-    if member.is_id or member.many or not member.samples or not all(map(is_word, member.samples)):
-        return False
-    return len(distinct(kept)) < len(kept) or not _CHOICE_NOUNS.isdisjoint(words(member.name))
+    def _is_frame(self, example: Example, slot: str) -> bool:
+        """Whether a slot only wraps the members, or says again what the path says."""
+        inner = container_of(self.variations, example)
+        is_above = slot.startswith("/path/") and slot != example.subject
+        is_linkage = pointers.last_name(slot) == "type" and pointers.parent(slot) + "/id" in example.named
+        return is_above or is_linkage or pointers.within(inner, slot) or pointers.last_name(slot) == "data"
 
-
-def _find_target(
-    member: Member,
-    chart: Chart,
-    collection: Collection,
-    scope: Scope,
-    held: dict[str, dict[Scope, Thing]],
-    kept: list[Json],
-) -> None:
-    noun = stems(member.name) - {"id"}
-    by_name = [each for each in chart.collections.values() if noun and noun == stems(each.name)]
-    for reference in chart.model.schema.references_from(collection.name):
-        if reference.pointers[-1] in (member.at, f"{member.at}/*") and reference.target in held:
-            member.target, member.target_at = reference.target, reference.target_pointers[-1]
-    if not member.target and by_name and "id" in (*words(member.name), pointers.last_name(member.at)):
-        id_field = "id" if member.at.endswith("/id") else by_name[0].id_field
-        member.target, member.target_at = by_name[0].name, pointers.child("", id_field)
-    for name, things in held.items() if not member.target and kept and all(map(is_uuid, kept)) else ():
-        if any(thing.id in kept for thing in things.values()):
-            member.target, member.target_at = name, pointers.child("", chart.collections[name].id_field)
-    if member.target:
-        candidates, named = list(held[member.target].values()), set(map(as_text, kept))
-        near = [each for each in candidates if each.scope == scope[: len(each.scope)]]
-        used = [
-            each for each in candidates if as_text(pointers.get(each.fields, member.target_at) or "") in named
+    def _familiarity(self, endpoint: Endpoint, slot: str) -> float:
+        """A member that an earlier endpoint has too is likely to be checked in the same way."""
+        name = pointers.last_name(slot)
+        alike = [
+            other
+            for other, slots in self._planned.items()
+            if other is not endpoint
+            and (other.kind == endpoint.kind or endpoint.is_list)
+            and other.reads == endpoint.reads
+            and any(pointers.last_name(planned) == name for planned in slots)
         ]
-        scopes = {each.scope for each in [each for each in used if each in near] or used}
-        member.referents = [each for each in candidates if each.scope in scopes] or near
+        return min(1.0, 0.5 * len(alike))
 
 
-def _type_that_points_back(
-    member: Member, things: list[Thing], held: dict[str, dict[Scope, Thing]]
-) -> str | None:
-    """An author's `books` may be only the other side of each book's `author`."""
-    pairs = [
-        (thing.id, as_text(id))
-        for thing in things
-        for id in _plain_values(pointers.gather(thing.fields, member.at))
+def _both(first: Change, second: Change, draft: Draft) -> Draft:
+    return second.applied(first.applied(draft))
+
+
+def _alone(example: Example, slot: str) -> Callable[[Draft], Draft]:
+    """Leaves out the members beside a slot, but for those that name what the call is about."""
+    needed = {slot, *(other for other in example.named if starred(other) in example.endpoint.targets)}
+    beside = [
+        other
+        for other in example.slots
+        if pointers.parent(other) == pointers.parent(slot) != "/path"
+        and not other.rpartition("/")[2].isdecimal()
+        and not any(pointers.within(kept, other) for kept in needed)
     ]
-    for name, others in held.items() if pairs else ():
-        by_id = {each.id: each for each in others.values()}
-        if member.target in (None, name) and all(id in by_id for _, id in pairs):
-            places = [_places_of(holder, by_id[id]) for holder, id in pairs]
-            if set.intersection(*places):
-                return name
-    return None
 
+    def alter(draft: Draft) -> Draft:
+        for other in beside:
+            draft = pointers.put(draft, other, ABSENT)
+        return draft
 
-def _places_of(id: str, thing: Thing) -> set[str]:
-    leaves = pointers.leaves(thing.fields, arrays=False)
-    return {at for at, value in leaves if is_scalar(value) and as_text(value) == id}
-
-
-def _is_deadline(member: Member) -> bool:
-    """Most clocks are the application's own, but a client sets these."""
-    return not _DEADLINE_NOUNS.isdisjoint(words(member.name))
-
-
-def _may_be_set(member: Member, chart: Chart, collection: Collection) -> bool:
-    """Whether a field that no write was seen to send is worth sending."""
-    if member.is_id or member.name.startswith("_") or secrecy(member.name):
-        return False
-    if member.target:
-        above = chart.owner(collection.create_template)  # which the path decides
-        return bool(member.referents) and not (above and above.name == member.target)
-    if _is_deadline(member):
-        return True
-    if member.name in chart.collections:  # `"comments": 2` counts them
-        return False
-    if member.at.endswith("/id") or _DERIVED_NOUNS & set(words(member.name)[-1:]):
-        return False
-    if member.name in collection.type.formulas and not pointers.tail(member.at):
-        return False
-    return not any(read_clock(each) or "://" in as_text(each) for each in member.samples)
+    return alter

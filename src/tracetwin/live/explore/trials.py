@@ -1,232 +1,229 @@
-"""The questions about one collection's creates, updates and deletes.
+"""One question to the application: an example on entities that suit it, perhaps changed, and read back."""
 
-Whatever a question makes is deleted when it ends.
-"""
-
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
-from tracetwin.core.messages import Call
-from tracetwin.live.explore.bench import Bench
-from tracetwin.live.explore.chart import Thing
-from tracetwin.live.explore.inventing import SORTING_WORDS, mistyped
-from tracetwin.live.explore.lab import DeclinedError
-from tracetwin.live.explore.members import Member
-from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
-from tracetwin.values.ids import is_digits
+from tracetwin.live.explore.binding import Binder, Cast
+from tracetwin.live.explore.drafts import Draft, starred
+from tracetwin.live.explore.endpoints import Endpoint, Example, signature
+from tracetwin.live.explore.entities import Entity
+from tracetwin.live.explore.safety import DeclinedError
+from tracetwin.live.explore.session import Keep, Result
 
-_WORDS_TRIED = 8
-_WORDS_REPEATED = 2
+Alter = Callable[[Draft], Draft]
 
-
-def write_twice(bench: Bench) -> None:
-    things = [bench.make(), bench.make()]
-    for form in list(bench.updating):
-        with suppress(DeclinedError):
-            for thing in things:
-                bench.update(thing, bench.fresh(bench.updatable, thing), form)
-                bench.read_list(thing)
-    bench.delete(things[0], closely=True)
-    things.append(bench.make())  # which shows whether an id is used again
-    for thing in reversed(things[1:]):
-        bench.delete(thing, closely=True)
+_LIKE_FAILURES = 3
+_MOST_ATTEMPTS = 6
+_TRUSTED_AFTER = 3  # answers of a write that the read after them bore out
+_RELATED_READS = 4
 
 
-def show_the_order(bench: Bench) -> None:
-    """Where a list is sorted by a text, show how it treats case, accents, signs and numbers."""
-    inventor = bench.site.inventor
-    texts = [each for each in bench.usual if each.is_text and inventor.takes_any_word(each)]
-    ids = [int(each.id) for each in bench.read_list() if is_digits(each.id)] if texts else []
-    if not texts or (ids and ids in (sorted(ids), sorted(ids, reverse=True))):
-        return
-    # They differ in nothing else, since a text may only break the ties of another field.
-    alike = bench.fresh(each for each in bench.usual if each.target or each.is_choice)
-    for turn in range(len(SORTING_WORDS)):
-        bench.create(bench.fresh(bench.usual) | alike | {e.name: inventor.to_sort(e, turn) for e in texts})
-    bench.read_list()
+class Question(NamedTuple):
+    rank: float
+    endpoint: Endpoint
+    title: str
+    ask: Callable[[], object]
 
 
-def patch_each_member(bench: Bench) -> None:
-    thing = bench.make()
-    for member in bench.changeable:
-        if member.recorded and not member.is_id:
-            _patch(bench, thing, member)
-    bench.delete(thing)
-    for member in bench.usual:
-        for word in member.samples[:_WORDS_TRIED] if member.is_choice else ():
-            _try_create(bench, {member.name: word})
+class Trials:
+    def __init__(self, binder: Binder) -> None:
+        self.binder, self.session = binder, binder.session
+        self.given_up: dict[Example, str] = {}  # with the last rejection
+        self.acted_on: set[object] = set()
+        self._worked: dict[Example, list[Cast]] = {}
+        self._unrepeatable: set[Endpoint] = set()  # a second call for the same entities is rejected
+        self._borne_out: Counter[Endpoint] = Counter()
 
-
-def leave_out_each_member(bench: Bench) -> None:
-    needed = [each for each in bench.usual if not _try_create(bench, {each.name: ABSENT})]
-    optional: JsonObject = {each.name: ABSENT for each in bench.usual if each not in needed}
-    for turn in range(2 if optional else 0):
-        if thing := bench.create(bench.fresh(bench.usual) | optional)[1]:
-            if turn:
-                _go_through_the_words(bench, thing)
-            bench.delete(thing)
-    if len(needed) > 1:
-        _try_create(bench, dict.fromkeys((each.name for each in bench.usual), ABSENT))
-
-
-def write_to_the_deleted(bench: Bench) -> None:
-    thing, lab = bench.make(), bench.site.lab
-    if not bench.delete(thing).ok or not bench.site.survey.reads_items(bench.collection):
-        return
-    calls = [Call("DELETE", thing.path(bench.collection.item))]
-    calls += [form.call(thing.path(form.template), bench.fresh(bench.updatable)) for form in bench.updating]
-    absences = [(thing, call) for call in calls]
-    # Where ids are not numbers, a PUT may create an entity under a name of the client's choice.
-    for form in () if is_digits(thing.id) or bench.collection.is_created_by_name else bench.updating:
-        if form.example.method == "PUT":
-            named = Thing(thing.type, thing.scope, f"named-{bench.site.inventor.mark()}", {})
-            members = [each for each in bench.usual if not each.is_id]
-            absences.append((named, form.call(named.path(form.template), bench.fresh(members))))
-    for absent, call in absences:
-        if lab.write_to_nothing(bench.collection, absent, call).ok and call.method != "DELETE":
-            made = list(lab.own)[-1]
-            bench.look(made, "create", closely=True)
-            bench.delete(made, closely=True)
-
-
-def send_duplicates(bench: Bench) -> None:
-    first, second = bench.make(), bench.make()
-    conditions = [
-        {name: value for name, value in each.call.headers.items() if value == "*"}
-        for each in (bench.site.chart.tried(bench.collection.create) if bench.collection.create else ())
-    ]
-    places = {each.name: first.sent[each.name] for each in bench.usual if each.target and not each.many}
-    for member in bench.usual:
-        if not member.is_text:
-            continue
-        same = {member.name: first.sent[member.name]}
-        # A name may have to be unique only among those with the same parent.
-        if _try_create(bench, places | same) and not member.is_id:
-            continue
-        _try_create(bench, {member.name: second.sent[member.name]})
-        if member.is_id:
-            # A precondition such as `If-None-Match: *` may decide what a duplicate does.
-            for headers in distinct([{}, *conditions]) * 2:
-                bench.create(bench.fresh(bench.usual) | same, headers)
-        elif bench.updating:
-            bench.update(second, places | same)
-    _try_create(bench, first.sent)
-    for thing in (second, first):
-        bench.delete(thing)
-
-
-def send_the_unheard_of(bench: Bench) -> None:
-    thing, inventor = bench.make(), bench.site.inventor
-    recorded = [each for each in bench.changeable if each.recorded and not each.is_id]
-    odd: list[tuple[Member, Json]] = []
-    for member in recorded:
-        if member.target or member.is_choice or member.many:
-            odd += [(member, inventor.unknown(member)) for _ in range(2)]
-        elif member.is_text and bench.site.inventor.has_a_format(member):
-            odd.append((member, f"not that! {inventor.mark()}"))
-        elif not member.is_text:
-            odd.append((member, mistyped(member)))
-    odd += [(member, "") for member in recorded if member.is_text and member in bench.usual][:2]
-    taken: list[Member] = []
-    for member, value in odd:
-        if member in taken and value:
-            continue  # a second value shows how a rejection is worded, and there was none
-        if member in bench.usual and _try_create(bench, {member.name: value}):
-            taken.append(member)
-        if bench.updating and (member in bench.updatable or member not in bench.usual):
-            bench.update(thing, {member.name: value})
-            if equal(bench.held_by(thing, member), value):
-                bench.update(thing, bench.fresh([member], thing))
-    bench.delete(thing)
-    for member in (each for each in bench.usual if each.is_id and each.is_text):
-        for _ in range(2):
-            if _try_create(bench, {member.name: f"not that! {inventor.mark()}"}):
+    def establish(self, example: Example, keep: Keep | None = None) -> Result | None:
+        """Find entities for which the example is accepted. Gives up after three like failures."""
+        failures: Counter[str] = Counter()
+        for attempt in range(_MOST_ATTEMPTS):
+            cast = self._cast(example, tried=attempt)
+            if attempt == 1 and example.exchange and example.subject and not example.endpoint.reads:
+                cast = {}
+                self.binder.make(example, example.subject, cast)
+            self._read_first(example, cast)
+            if keep or example.endpoint.reads:
+                result = self.binder.send(example, self.binder.draft(example, cast), keep=keep)
+            else:
+                result = self.binder.play(example, cast)
+            if result.accepted:
+                self.note(example, cast)
+                self.look(result, fully=True)
+                return result
+            failures[signature(result.answer)] += 1
+            is_hopeless = not example.named or (
+                not example.exchange and result.answer.status in (404, 405, 501)
+            )
+            if is_hopeless or max(failures.values()) >= _LIKE_FAILURES:
                 break
+        self.given_up[example] = signature(result.answer)
+        return None
+
+    def play(self, example: Example, cast: Cast) -> None:
+        """The example as it was recorded, for the entities of a cast that earlier ones have filled."""
+        self.binder.draft(example, cast)
+        self._read_first(example, cast)
+        result = self.binder.play(example, cast, fresh=not self.session.limits.reset)
+        self.look(result, fully=True)
+
+    def note(self, example: Example, cast: Cast) -> None:
+        """Remember the entities for which an example was accepted."""
+        self._worked.setdefault(example, []).append({e.key: cast[e.key] for e in example.named.values()})
+
+    def repeat(self, example: Example) -> None:
+        """The same call twice, which also tells whether each later one needs other entities."""
+        cast = self._cast(example)
+        draft = self.binder.draft(example, cast)
+        first = self.binder.send(example, draft)
+        if first.accepted:
+            self.look(first)
+            again = self.binder.send(example, self.binder.with_new_texts(example, draft))
+            self.look(again)
+            if not again.accepted:
+                self._unrepeatable.add(example.endpoint)
+
+    def attempt(
+        self, example: Example, alter: Alter, *, reread: bool = False, keep: Keep | None = None
+    ) -> Result:
+        """With `reread`, a write is read back even if its answers have proved true."""
+        if example in self.given_up:
+            raise DeclinedError("")
+        cast = self._cast(example)
+        draft = alter(self.binder.draft(example, cast))
+        self._read_first(example, cast)
+        result = self.binder.send(example, draft, keep=keep)
+        if reread and self.session.teaches:
+            self._borne_out[example.endpoint] = min(self._borne_out[example.endpoint], _TRUSTED_AFTER - 1)
+        self.look(result)
+        return result
+
+    def attempt_on(self, example: Example, slot: str, entity: Entity) -> Result:
+        """The example with this entity at a slot, and a read of all that is related."""
+        cast = {example.named[slot].key: entity.key}
+        draft = self.binder.draft(example, cast)
+        self._read_first(example, cast)
+        result = self.binder.send(example, draft)
+        self.look(result, fully=example.endpoint.effect != "create" or slot == example.subject)
+        return result
+
+    def plain_read(self, example: Example) -> Result:
+        """The example's answer as things stand, where it shows the most."""
+        session = self.session
+        writes = [index for index, result in enumerate(session.sequence) if result in session.writes[-1:]]
+        since = session.sequence[writes[0] + 1 :] if writes else session.sequence
+        alike = [
+            r for r in since if r.endpoint is example.endpoint and r.draft["query"] == example.draft["query"]
+        ]
+        alike = [result for result in alike if result.draft.get("body") == example.draft.get("body")]
+        return max(alike, key=lambda r: len(r.shown)) if alike else self.attempt(example, lambda draft: draft)
+
+    def look(self, write: Result, *, fully: bool = False) -> None:
+        """Read what a write changed, unless its answers have proved true. With `fully`, all that is related."""
+        endpoint = write.endpoint
+        if endpoint.reads or not write.accepted:
+            return
+        subjects = self._subjects(write)
+        if fully or not write.shown or self._borne_out[endpoint] < _TRUSTED_AFTER:
+            reads = [read for entity in subjects[:2] if (read := self.binder.read_item(entity))]
+            if not reads or (fully and (self.session.teaches or endpoint.effect != "change")):
+                path = write.draft["path"].values()
+                scope = subjects[0].key.scope if subjects and subjects[0].key.scope else path
+                reads += filter(None, [self.binder.read_list(endpoint.kind, scope)])
+            if not reads:
+                reads += self._read_same_path(write)
+            is_true = all(_agrees(shown, reads) for shown in write.shown)
+            self._borne_out[endpoint] += 1 if is_true and all(read.agrees for read in reads) else -1
+        for example, entity in self.related_reads(write)[: _RELATED_READS if fully else 0]:
+            self.binder.read_about(example, entity)
+
+    def related_reads(self, write: Result) -> list[tuple[Example, Entity]]:
+        """The reads of what a write's entities refer to, and of the lists that belong to them."""
+        held = self.session.inventory.held
+        subjects = self._subjects(write)
+        keys = [entity.key for entity in write.named]
+        keys += [key for entity in subjects for key in sorted(held.get(entity.key, entity).refers_to)]
+        others = [
+            held[key] for key in dict.fromkeys(keys) if key in held and key not in {e.key for e in subjects}
+        ]
+        reads = [(x, e) for e in subjects[:1] for x in self.binder.reads_about(e.key.kind, lists=True)]
+        reads += [(x, e) for e in others for x in self.binder.reads_about(e.key.kind, lists=False)[:1]]
+        self.binder.random.shuffle(reads)
+        below = [
+            (example, entity)
+            for entity in others
+            for example in self.binder.reads_about(entity.key.kind, lists=True)
+            if example.endpoint.kind == write.endpoint.kind
+        ]
+        dependents = [e for subject in subjects[:1] for e in held.values() if subject.key in e.refers_to]
+        sampled = {entity.key.kind: entity for entity in dependents}.values()
+        items = [(x, e) for e in sampled for x in self.binder.reads_about(e.key.kind, lists=False)[:1]]
+        return [*reads, *items, *below]
+
+    def _subjects(self, write: Result) -> list[Entity]:
+        own_kind = [entity for entity in write.named if entity.key.kind == write.endpoint.kind]
+        found = write.shown or (own_kind if write.endpoint.effect != "create" else []) or write.named[-1:]
+        return list({entity.key: entity for entity in found}.values())
+
+    def _read_same_path(self, write: Result) -> Iterator[Result]:
+        read = self.session.guide.has_route("GET", write.endpoint.route.template)
+        if read and read.examples:
+            path = dict(zip(read.route.parameters, write.draft["path"].values(), strict=True))
+            with suppress(DeclinedError):
+                yield self.session.send(read, read.plainest.draft | {"path": path})
+
+    def _read_first(self, example: Example, cast: Cast) -> None:
+        """The learner can tell what a write did only to an entity that it has seen in full."""
+        if not self.session.teaches or example.endpoint.effect not in ("change", "delete"):
+            return
+        seen = {
+            entity.key
+            for result in self.session.sequence
+            if not result.endpoint.is_list
+            for entity in result.shown
+        }
+        for slot, recorded in example.named.items():
+            entity = self.session.inventory.held.get(cast.get(recorded.key, recorded.key))
+            if entity and starred(slot) in example.endpoint.targets and entity.key not in seen:
+                seen.add(entity.key)
+                self.binder.read_item(entity)
+
+    def _cast(self, example: Example, tried: int = 0) -> Cast:
+        """The entities for which the example was last accepted, if they still suit it, or else others."""
+        held = self.session.inventory.held
+        used = {
+            entity.key
+            for write in self.session.writes
+            if write.endpoint is example.endpoint and example.endpoint in self._unrepeatable
+            for entity in write.named
+        }
+
+        def suits(entity: Entity | None, recorded: Entity) -> bool:
+            return entity is not None and entity.key not in used and recorded.state in (entity.state, ())
+
+        recorded = example.named.values()
+        for cast in reversed(self._worked.get(example, [])) if not tried else ():
+            if all(suits(held.get(cast[entity.key]), entity) for entity in recorded):
+                return dict(cast)
+        cast = {}
+        for slot, entity in sorted(example.named.items(), key=lambda named: named[0] != example.subject):
+            if entity.key in cast:
+                continue
+            fitting = [other for other in self.binder.alike(example, slot, cast) if suits(other, entity)]
+            same = [other for other in fitting if other.key == entity.key and not tried]
+            if fitting:
+                cast[entity.key] = (same or fitting)[0].key
+            elif used and starred(slot) in example.endpoint.targets:
+                self.binder.make(example, slot, cast)
+        return cast
 
 
-def try_unsent_members(bench: Bench) -> None:
-    """Those that an update takes go into creates too. Last come members that no entity has."""
-    thing = bench.make()
-    unsent = [each for each in bench.changeable if each not in bench.usual and not each.is_id]
-    settable = [each for each in unsent if each.recorded]
-    untried = [each for each in unsent if not each.recorded and bench.updating]
-    untried = [
-        each for each in untried if not each.is_choice or each.samples[1:]
-    ]  # or no other word is known
-    # Each text is its own, so several can be sent at once and still be told apart.
-    if (texts := [each for each in untried if each.is_text]) and _patch_together(bench, thing, texts):
-        settable += [each for each in texts if equal(bench.held_by(thing, each), thing.sent[each.name])]
-        untried = [each for each in untried if each not in texts]
-    settable += [each for each in untried if _patch(bench, thing, each)]
-    for _ in range(2 if settable else 0):
-        if not _try_create(bench, bench.fresh(settable)):
-            for member in settable:
-                _try_create(bench, bench.fresh([member]))
-            break
-    for name, value in (("remark", "Of no use"), ("spare", 12)):
-        _try_create(bench, {name: value})
-        if bench.updating:
-            bench.update(thing, {name: value})
-        if name not in thing.fields:
-            break  # a second shows that any member is stored, and this one was not
-    bench.delete(thing)
-
-
-def replace_in_part(bench: Bench) -> None:
-    for form in [each for each in bench.updating if each.example.method == "PUT"]:
-        thing = bench.make()
-        members = [each for each in bench.usual if not each.is_id]
-        for member in members:
-            bench.update(thing, bench.fresh(members, thing) | {member.name: ABSENT}, form)
-        bench.delete(thing)
-
-
-def vary(bench: Bench, names: list[str]) -> None:
-    """Send further values for some members, or for all the usual ones."""
-    members = [bench.members[name] for name in names if name in bench.members] or bench.usual
-    thing = bench.make()
-    for _ in range(2):
-        _try_create(bench, bench.fresh(members))
-        for member in members if bench.updating else ():
-            if not member.is_id:
-                bench.update(thing, bench.fresh([member], thing))
-    bench.delete(thing, closely=True)
-
-
-def _try_create(bench: Bench, given: JsonObject) -> bool:
-    answer, thing = bench.create(bench.fresh(bench.usual) | given)
-    if thing:
-        bench.delete(thing)
-    return answer.ok
-
-
-def _go_through_the_words(bench: Bench, thing: Thing) -> None:
-    """What a word does to a bare entity cannot be mistaken for a copy of something that it refers to."""
-    for member in bench.changeable if bench.updating else ():
-        if member.is_choice and member.recorded:
-            was = bench.held_by(thing, member)
-            others = [each for each in member.samples if each != was][:_WORDS_REPEATED]
-            for word in [*others, was] if others and was in member.samples else ():
-                bench.update(thing, {member.name: word})
-
-
-def _patch_together(bench: Bench, thing: Thing, members: list[Member]) -> bool:
-    return all(bench.update(thing, bench.fresh(members, thing)).ok for _ in range(2))
-
-
-def _patch(bench: Bench, thing: Thing, member: Member) -> bool:
-    """Give a member other values, and say whether the first took effect."""
-    was = bench.held_by(thing, member)
-    bench.update(thing, bench.fresh([member], thing))
-    if equal(bench.held_by(thing, member), was) and was is not ABSENT and not member.is_choice:
-        return False
-    if member.is_choice:
-        further = [each for each in member.samples[:_WORDS_TRIED] if each != was]
-        values = [*(each for each in further if each != bench.held_by(thing, member)), was]
-    elif member.target or member.many:
-        values = [[] if member.many else None, bench.fresh([member], thing)[member.name]]
-    else:
-        values = [was if isinstance(was, bool) else bench.fresh([member], thing)[member.name]]
-    for value in values:
-        if value is not ABSENT:
-            bench.update(thing, {member.name: value})
-    return True
+def _agrees(shown: Entity, reads: Sequence[Result]) -> bool:
+    """Whether a read shows an entity as a write's answer did, and no more of it."""
+    return any(
+        sighting.entity.key == shown.key and sighting.entity.fields == shown.fields
+        for read in reads
+        for sighting in read.sightings
+    )

@@ -1,0 +1,108 @@
+"""Putting somebody's own questions to the application and the twin, and saying briefly how they answer."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from random import Random
+
+from tracetwin.core.messages import Call
+from tracetwin.core.route import Route
+from tracetwin.live.explore.binding import Binder
+from tracetwin.live.explore.crawl import Crawler
+from tracetwin.live.explore.drafts import Draft, draft_of, is_graphql
+from tracetwin.live.explore.endpoints import Endpoint, Example, apparent_effect
+from tracetwin.live.explore.findings import contrast, in_short, shortened
+from tracetwin.live.explore.runs import Run, conduct
+from tracetwin.live.explore.safety import DeclinedError
+from tracetwin.live.explore.script import Line, MissingError, pick
+from tracetwin.live.explore.session import Result, Session
+from tracetwin.routes.graphql import root_field_of
+from tracetwin.routes.templates import literal
+from tracetwin.values.data import ABSENT, Json
+
+_PICKED_CHARACTERS = 2000
+_LABEL = 70
+_NOT_ALLOWED = "it is excluded, or a write that needs --reset."
+
+
+def ask(session: Session, sequences: list[list[Line]], say: Callable[[str], None]) -> Run:
+    binder = Binder(session, Random())
+    graphql = next((e.route.template for e in session.guide.endpoints if is_graphql(e.route)), None)
+    for line in (line for lines in sequences for line in lines):
+        # A mistake in the last line should cost no call.
+        with suppress(MissingError):
+            line.call(
+                {other.name: (ABSENT, 1) for lines in sequences for other in lines if other.name}, graphql
+            )
+
+    def work() -> None:
+        if session.limits.writes and not session.limits.reset:
+            Crawler(binder).run()  # to know what is not its own
+        for lines in sequences:
+            if lines is not sequences[0]:
+                session.restart()
+                say("---")
+            answers: dict[str, tuple[Json, Json]] = {}
+            for line in lines:
+                try:
+                    result = _send(binder, line.call(answers, graphql))
+                except (DeclinedError, MissingError) as error:
+                    say(f"{line.number} not sent: {str(error) or _NOT_ALLOWED}")
+                    answers |= {line.name: (ABSENT, ABSENT)} if line.name else {}
+                    continue
+                if line.name:
+                    answers[line.name] = result.answer.body, result.shown[0].id if result.shown else ABSENT
+                for text in _told(line, result):
+                    say(text)
+
+    return conduct(binder, work)
+
+
+def _send(binder: Binder, call: Call) -> Result:
+    endpoint, draft = _understood(binder.session, call)
+    if endpoint.effect == "create" and not binder.session.limits.reset:
+        return binder.send(Example(endpoint, {"path": {}, "query": {}, "headers": {}}), draft)
+    return binder.session.send(endpoint, draft)
+
+
+def _understood(session: Session, call: Call) -> tuple[Endpoint, Draft]:
+    """A call's endpoint, and the call with the headers that recorded ones have."""
+    guide = session.guide
+    root = root_field_of(call)
+    found = None if root else guide.match(call)
+    if found:
+        endpoint, draft = found
+    else:
+        route = Route("", call.method, literal(call.path), selector={"field": root} if root else {})
+        is_document = isinstance(call.body, dict) and str(call.body.get("query")).startswith(("{", "query"))
+        effect = (
+            "read" if is_document and "mutation" not in call.body["query"] else apparent_effect(route, call)
+        )
+        endpoint, draft = Endpoint(route, effect), draft_of(call, {})
+    alike = [e for e in endpoint.examples or guide.examples if ("body" in e.draft) == ("body" in draft)]
+    usual = {
+        n: v for example in alike[:1] for n, v in example.draft["headers"].items() if not n.startswith("if-")
+    }
+    if isinstance(call.body, str) and "json" in usual.get("content-type", "json"):
+        usual["content-type"] = "text/plain"
+    return endpoint, draft | {"headers": usual | draft["headers"]}
+
+
+def _told(line: Line, result: Result) -> Iterator[str]:
+    """One line where the two agree. An accepted answer's body is left out, unless members were picked."""
+    step = result.step
+    assert step
+    theirs = step.exchange.answer
+    label = f"{line.number}{f' <<{line.choice[:_LABEL]}>>' if line.choice else ''}"
+    picked = [
+        f"{members}={shortened(pick(theirs.body, members), _PICKED_CHARACTERS) or 'nothing'}"
+        for members in line.picks
+    ]
+    if step.result == "agrees":
+        shown = f"{theirs.status} {' '.join(picked)}" if result.accepted else in_short(theirs)
+        yield f"{label} same {shown}".rstrip()
+        return
+    verdict = {"refused": "REFUSED", "differs": "DIFFERS", "knock-on": "differs after a missed write"}[
+        step.result
+    ]
+    yield f"{label} {verdict} {' '.join(picked if result.accepted else ())}".rstrip()
+    yield from (f"  {text}" for text in contrast(result))

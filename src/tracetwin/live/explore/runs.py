@@ -1,0 +1,113 @@
+"""Whatever is asked, a run starts at the seed, ends by tidying up, and says what it left."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from tracetwin.core.errors import TracetwinError
+from tracetwin.live.explore.binding import Binder
+from tracetwin.live.explore.drafts import call_of
+from tracetwin.live.explore.entities import Entity
+from tracetwin.live.explore.safety import DeclinedError, describe
+from tracetwin.live.explore.session import Result, SpentError
+from tracetwin.live.explore.settings import how_to_undo, put_back
+
+INTERRUPTED = "Interrupted."
+
+
+@dataclass
+class Run:
+    results: list[Result] = field(default_factory=list)
+    calls: int = 0
+    halted: str | None = None  # why it ended early
+    is_spent: bool = False
+    left_behind: list[str] = field(default_factory=list)
+
+
+def conduct(binder: Binder, work: Callable[[], None]) -> Run:
+    session, run = binder.session, Run(binder.session.results)
+    first = session.client.calls
+    try:
+        session.restart()
+        work()
+    except SpentError:
+        run.is_spent = True
+    except TracetwinError as error:  # the application's, or a file that cannot be written
+        run.halted = str(error)
+    except KeyboardInterrupt:
+        run.halted = INTERRUPTED
+    finally:
+        if run.halted in (None, INTERRUPTED):
+            try:
+                tidy(binder)
+            except TracetwinError as error:
+                run.halted = str(error)
+            except KeyboardInterrupt:
+                run.halted = INTERRUPTED
+    if not run.halted and (location := session.client.only_redirected_to):
+        run.halted = (
+            f"Every call was answered with a redirect, the first to {location}, and none is followed. "
+            "Give --url the origin that answers, or a credential with --header."
+        )
+    run.calls, run.left_behind = session.client.calls - first, list(_left_behind(binder))
+    return run
+
+
+def tidy(binder: Binder) -> None:
+    """Put the seed back; or else delete the newest first, since it may refer to the older."""
+    session = binder.session
+    if session.limits.reset:
+        session.restart()
+        return
+    session.is_tidying = True
+    try:
+        for entity in reversed(session.own):
+            if entity.key in session.inventory.held and entity.key not in session.ownership.stuck:
+                with suppress(DeclinedError):
+                    _delete(binder, entity)
+                if entity.key in session.inventory.held:
+                    session.ownership.stuck.add(entity.key)
+        for endpoint in list(session.disturbed):
+            put_back(session, endpoint)
+    except SpentError:
+        pass  # what is left is listed
+    finally:
+        session.is_tidying = False
+
+
+def _delete(binder: Binder, entity: Entity) -> None:
+    guide = binder.session.guide
+    deletes = [
+        endpoint
+        for endpoint in guide.endpoints
+        if endpoint.effect == "delete" and endpoint.kind == entity.key.kind
+    ]
+    examples = [example for endpoint in deletes for example in endpoint.examples if example.subject]
+    if example := min(examples, key=lambda example: (len(example.named), len(example.slots)), default=None):
+        was_checked = any(write.endpoint is example.endpoint for write in binder.session.writes)
+        if binder.send(example, binder.about(example, entity)).accepted:
+            example.endpoint.is_confirmed = True
+            if not was_checked or entity.key.kind in binder.session.ownership.lingering:
+                binder.read_item(entity)
+                if entity.key in binder.session.inventory.held:
+                    binder.session.ownership.lingering.add(entity.key.kind)
+
+
+def _left_behind(binder: Binder) -> Iterator[str]:
+    session = binder.session
+    if session.limits.reset:
+        if session.writes:
+            yield "all that the last sequence wrote, until the reset command is run"
+        return
+    for entity in session.own:
+        why = ", which a read still shows after a delete" if entity.key in session.inventory.deleted else ""
+        yield _address(binder, entity) + why
+    yield from (how_to_undo(endpoint, undo) for endpoint, undo in session.disturbed.items())
+    yield from dict.fromkeys(session.ownership.doubtful)
+
+
+def _address(binder: Binder, entity: Entity) -> str:
+    for example in binder.reads_about(entity.key.kind, lists=False):
+        if example.endpoint.route.method == "GET" and len(example.named) == 1:
+            return call_of(example.endpoint.route, binder.about(example, entity)).target
+    return describe(entity.key)

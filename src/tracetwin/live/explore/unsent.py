@@ -1,0 +1,156 @@
+"""Members that an endpoint may take though no recorded call sent them, with a value to try for each."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tracetwin.capture.scrubbing.names import secrecy
+from tracetwin.live.explore.drafts import is_graphql, starred
+from tracetwin.live.explore.endpoints import Endpoint, Example
+from tracetwin.live.explore.entities import Entity
+from tracetwin.live.explore.names import ID_NAMES, UPDATE_VERBS, action_words, noun_at, noun_of, squashed
+from tracetwin.live.explore.variations import (
+    AWKWARD,
+    FAULTY,
+    MISSING,
+    ORDINARY,
+    SEARCHING,
+    Variations,
+    search_words,
+)
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, Json, JsonObject, frozen, is_scalar
+from tracetwin.values.text import words
+
+_SHOWN_ONLY = frozenset("created updated modified url href link links count total self type typename".split())
+_BLANKS: JsonObject = {"integer": 2, "number": 2.5, "boolean": True, "object": {}}
+_FORMATS = {"date": "2031-06-15", "date-time": "2031-06-15T10:30:00Z", "email": "wren@example.org"}
+_MOST_FIELDS = 14
+
+
+def unsent_members(variations: Variations, endpoint: Endpoint) -> Iterator[tuple[str, Json, float]]:
+    """Those of a description, of other writes to the kind, and of its entities."""
+    sent = {starred(slot) for example in endpoint.examples for slot in example.slots}
+    for slot, schema in endpoint.suggested.items():
+        is_inner = any(pointers.within(other, slot) and other != slot for other in endpoint.suggested)
+        if slot not in sent and "*" not in slot and not (is_inner and schema.get("type") == "object"):
+            yield slot, value_for(variations, endpoint, slot, schema), ORDINARY + 0.1
+    if endpoint.effect not in ("create", "change") or (endpoint.suggested and is_graphql(endpoint.route)):
+        return
+    entities = variations.inventory.of(endpoint.kind)
+    inner = container_of(variations, endpoint.plainest)
+    if not inner:
+        return
+    found: dict[str, tuple[Json, float]] = {}
+    for other in variations.guide.usable("create", "change"):
+        for example in other.examples if other.kind == endpoint.kind else ():
+            is_alike = _is_edit(other) and _is_edit(endpoint)
+            for slot, value in example.slots.items() if is_alike else ():
+                is_member = pointers.parent(slot) == inner or pointers.parent(slot).endswith("/relationships")
+                if is_member and starred(slot) not in other.targets and not _is_id(slot):
+                    found.setdefault(slot, (value, ORDINARY + 0.1))
+    for name in writable_fields(entities)[:_MOST_FIELDS] if _is_edit(endpoint) else ():
+        value = rarest(entities, name)
+        guess = ("Some words", AWKWARD) if value is ABSENT else (value, MISSING)
+        found.setdefault(pointers.child(inner, name), guess)
+    found[pointers.child(inner, "colour_tag")] = "blue", FAULTY  # a member that nothing has
+    for slot, (value, rank) in found.items():
+        if starred(slot) not in sent and slot not in endpoint.suggested:
+            yield slot, value, rank
+
+
+def container_of(variations: Variations, example: Example) -> str:
+    """The object in a body that holds an entity's members, or "" if the call has no body."""
+    members = variations.guide.kinds.members.get(example.endpoint.kind, set()) - {
+        "attributes",
+        "relationships",
+    }
+    objects = {
+        at: value for at, value in pointers.walk(example.draft, arrays=False) if isinstance(value, dict)
+    }
+    inside = "/body/variables" if is_graphql(example.endpoint.route) else "/body"
+
+    def overlap(at: str) -> int:
+        return len(members & objects[at].keys() - {"id", "type"})
+
+    return max((at for at in objects if pointers.within(at, inside)), key=overlap, default="")
+
+
+def writable_fields(entities: list[Entity]) -> list[str]:
+    """The members that may be a caller's to set."""
+    names = dict.fromkeys(name for entity in entities for name in entity.fields)
+    return [
+        name
+        for name in names
+        if _SHOWN_ONLY.isdisjoint(words(name))
+        and squashed(name) not in (*ID_NAMES, "attributes", "relationships")
+        and not secrecy(name)
+        and not any(
+            "://" in str(entity.fields.get(name)) and is_scalar(entity.fields.get(name))
+            for entity in entities
+        )
+    ]
+
+
+def rarest(entities: list[Entity], name: str) -> Json:
+    """The value that the fewest entities have, and so is no default, as a caller would send it."""
+    held = [_as_sent(entity.fields.get(name)) for entity in entities]
+    held = [value for value in held if value not in (None, "", [], {}) or value is False]
+    counts = Counter(map(frozen, held))
+    value = min(held, key=lambda value: counts[frozen(value)], default=ABSENT)
+    return not value if isinstance(value, bool) and len(counts) == 1 else value
+
+
+def value_for(variations: Variations, endpoint: Endpoint, slot: str, schema: JsonObject) -> Json:
+    """A value for a member that only a description names."""
+    name, kind = pointers.last_name(slot), schema.get("type")
+    if kind == "array":
+        return [value_for(variations, endpoint, f"{slot}/0", schema.get("items") or {})]
+    if kind == "object" and (members := schema.get("properties")):
+        wanted = [member for member in schema.get("required") or list(members)[:1] if member in members]
+        return {m: value_for(variations, endpoint, pointers.child(slot, m), members[m]) for m in wanted}
+    if choices := [choice for choice in schema.get("enum") or () if choice != schema.get("default")]:
+        return choices[-1]
+    if entity := _named_entity(variations, endpoint, slot, schema):
+        value = entity.fields.get(name, entity.id) if slot.startswith("/path/") else entity.id
+        return str(value) if kind == "string" else value
+    held = [
+        v for v in variations.column(endpoint, slot) if kind in (None, "string") or not isinstance(v, str)
+    ]
+    found = search_words(variations.inventory.of(endpoint.kind)) if SEARCHING & set(words(name)) else {}
+    if word := next((found[member] for member in found if member in name), next(iter(found.values()), None)):
+        return word
+    if held:
+        return held[len(held) // 2]
+    given = [schema[key] for key in ("example", "default", "minimum") if schema.get(key) is not None]
+    return given[0] if given else _BLANKS.get(str(kind), _FORMATS.get(schema.get("format", ""), "Some words"))
+
+
+def _named_entity(variations: Variations, endpoint: Endpoint, slot: str, schema: JsonObject) -> Entity | None:
+    nouns = variations.guide.kinds.nouns
+    is_id = slot.startswith("/path/") or schema.get("format") in ("id", "uuid") or "id" in words(slot)
+    before = endpoint.route.template.partition(f"{{{pointers.last_name(slot)}")[0]
+    is_named = noun_at(slot[5:]) in nouns or not slot.startswith("/path/")
+    noun = (noun_at(slot[5:]) if is_named else noun_of(before)) or (
+        endpoint.kind or endpoint.noun if is_id else ""
+    )
+    kinds = [kind for kind in nouns if noun in nouns[kind]] or [endpoint.kind] * is_id
+    entities = [entity for kind in kinds[:1] for entity in variations.inventory.of(kind)]
+    return entities[len(entities) // 2] if entities else None
+
+
+def _as_sent(value: Json) -> Json:
+    """An embedded entity is sent as its id, and a choice with a label as its value."""
+    if isinstance(value, list):
+        return [_as_sent(element) for element in value]
+    return value.get("id", value.get("value", value)) if isinstance(value, dict) else value
+
+
+def _is_id(slot: str) -> bool:
+    return squashed(pointers.last_name(slot)) in ID_NAMES
+
+
+def _is_edit(endpoint: Endpoint) -> bool:
+    """Whether a write takes an entity's members, as an action does not."""
+    said = set(action_words(endpoint.route))
+    is_update = endpoint.route.method in ("PUT", "PATCH") or bool(said & UPDATE_VERBS)
+    return endpoint.effect == "create" or is_update or endpoint.route.template.rstrip("/").endswith("}")
