@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,7 +73,10 @@ class Completion:
         minutes: float,
         say: Callable[[str], None],
         progress: Progress = silently,
+        variables: Mapping[str, str] | None = None,
     ) -> None:
+        """`variables` are added to the agent's environment."""
+        self._variables = dict(variables or {})
         self._folder, self._agent, self._say, self._progress = folder, agent, say, progress
         self._deadline = time.monotonic() + minutes * 60
         self._versions = Versions(folder)
@@ -103,7 +106,7 @@ class Completion:
     def round(self, more: str = "") -> None:
         """Let the agent work on what is left, with `more` added to its prompt, and judge the result."""
         self.rounds += 1
-        evidence = Evidence(self._folder)
+        evidence, transcripts = Evidence(self._folder), self._folder.transcript_files()
         try:
             self._run_agent(f"{_PROMPT}{self.latest.text}\n{more}")
         finally:
@@ -112,17 +115,28 @@ class Completion:
                     f"{file} was changed during the round, and is put back: evidence is not to be edited."
                 )
         version = self._versions.save(f"round-{self.rounds}")
+        if self._folder.transcript_files() != transcripts:  # both versions must face the same evidence
+            self.check_again()
+            self._versions.restore(version)
         self.latest = self._check()
         if self.latest.cost <= self.best.cost:
             self.best, self._kept = self.latest, version
         self._say(f"Round {self.rounds}: {self.latest.summary}")
+
+    def check_again(self) -> None:
+        """Go back to the best version, and judge it by transcripts that are new."""
+        if self._versions.differs_from(self._kept):
+            self._versions.restore(self._kept)
+        self.best = self.latest = self._check()
 
     def _run_agent(self, prompt: str) -> None:
         prompt_file, log = (self._versions.path / f"round-{self.rounds}.{end}" for end in ("prompt", "log"))
         prompt_file.write_bytes(prompt.encode(errors="replace"))
         # The agent must find this very tracetwin, whether or not its environment is active.
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-        environment = os.environ | {"PATH": path, "TRACETWIN_PROMPT_FILE": str(prompt_file.resolve())}
+        environment = (
+            os.environ | self._variables | {"PATH": path, "TRACETWIN_PROMPT_FILE": str(prompt_file.resolve())}
+        )
         self._progress(f"Round {self.rounds}: the agent is at work. Its output goes to {log}", 0, None)
         with prompt_file.open("rb") as given, log.open("wb") as output:
             status = run_until(self._deadline, self._agent, self._folder.path, environment, given, output)

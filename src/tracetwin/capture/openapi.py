@@ -103,7 +103,8 @@ class _Operation:
         template = self._base_path() + path
         names = tuple(_PARAMETER.findall(template))
         slots: dict[str, JsonObject] = {pointers.child("/path", name): {} for name in names}
-        required, fixed = list(slots), {}
+        required = list(slots)
+        fixed: JsonObject = {}
         body, media_type = self._request_body()
         for parameter in self._parameters():
             place, name = parameter.get("in"), str(parameter.get("name"))
@@ -161,7 +162,8 @@ class _Operation:
         ]
         members = given.get("properties") if isinstance(given.get("properties"), dict) else {}
         properties = {name: self._schema(member, depth + 1) for name, member in (members or {}).items()}
-        required, schema = _listed(given.get("required")), {}
+        required = _listed(given.get("required"))
+        schema: JsonObject = {}
         for part in (self._schema(part, depth + 1) for part in parts):
             schema |= part
             properties, required = (

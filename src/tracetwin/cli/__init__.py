@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from tracetwin.cli import (
+    ask,
     build,
     check,
     compare,
@@ -18,6 +19,7 @@ from tracetwin.cli import (
     grade,
     init,
     inspect,
+    measure,
     record,
     rollout,
     serve,
@@ -39,6 +41,8 @@ app.command()(check.check)
 app.command()(serve.serve)
 app.command()(inspect.inspect)
 app.command()(explore.explore)
+app.command()(ask.ask)
+app.command()(measure.measure)
 app.command()(compare.compare)
 app.command()(tasks.tasks)
 app.command()(grade.grade)

@@ -27,6 +27,12 @@ FolderArgument = Annotated[
 TasksArgument = Annotated[
     Path, typer.Argument(metavar="TASKS", help="A JSON Lines file of tasks.", readable=False)
 ]
+OpenApiOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="An OpenAPI document. It suggests; only exchanges confirm.", readable=False
+    ),
+]
 InferOption = Annotated[bool, typer.Option("--infer", help="Also answer by convention and analogy.")]
 OverridesOption = Annotated[
     Path | None,

@@ -5,11 +5,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
-from tracetwin.capture import answer_headers, decode_body, encode_body
+from tracetwin.capture import answer_headers, decode_body, encode_body, raw_body
 from tracetwin.capture.bodies import media_type
 from tracetwin.capture.forms import MULTIPART
 from tracetwin.core.errors import TracetwinError
@@ -131,14 +131,10 @@ class Client:
         )
         started = time.time_ns()
         try:
-            connection, reply = self.origin.send(signed)
-            with closing(connection), closing(reply):
-                response = Response(
-                    reply.status, reply.reason, reply.getheaders(), reply.read(wire.MAX_BODY_BYTES)
-                )
+            response = self.origin.fetch(signed)
         except (*wire.NETWORK_ERRORS, ValueError) as error:
             raise HaltError(f"{self.origin.url} did not answer: {wire.cause_of(error)}.") from None
-        return Trip(request, wire.unpacked(response), started, time.time_ns())
+        return Trip(request, response, started, time.time_ns())
 
 
 def read_headers(lines: Sequence[str], environment: Mapping[str, str]) -> dict[str, str]:
@@ -164,7 +160,9 @@ def _request(call: Call, given: Mapping[str, str]) -> Request:
     headers = {"accept": "application/json", "user-agent": "tracetwin"} | call.all_headers
     if media_type(headers.get("content-type", "")) == MULTIPART:
         headers["content-type"] = f"{MULTIPART}; boundary=tracetwin-4f1c9a7be2d0"
-    content = encode_body(headers.get("content-type", ""), call.body)
+    content = (
+        raw_body(call) if call.body is UNKNOWN else encode_body(headers.get("content-type", ""), call.body)
+    )
     kept = wire.without(headers.items(), *map(str.lower, given))
     return Request(call.method, call.target, [(name.title(), value) for name, value in kept], content)
 

@@ -78,7 +78,7 @@ def compare_with_capture(model: Model, later: Capture, mode: Mode, ignored: Coll
     links = Links(model.origin, later.origin)
     [scrubbed] = scrub([later])
     exchanges = (
-        _at_recorded_origin(_without_secrets(raw, safe), links)
+        at_recorded_origin(_without_secrets(raw, safe), links)
         for raw, safe in zip(later.exchanges, scrubbed.exchanges, strict=True)
     )
     volatile = (cell for type in model.schema.types.values() for cell in type.volatile)
@@ -89,16 +89,15 @@ class Shadow:
     """A twin that is played each live exchange as it happens."""
 
     def __init__(self, model: Model, mode: Mode, origin: str) -> None:
-        self.model, self._mode, self._origin = model, mode, origin
+        self.model, self._mode = model, mode
         self._links = Links(model.origin, origin)
         self._rehearsal = Rehearsal(model, mode)
 
     def restart(self) -> None:
         self._rehearsal = Rehearsal(self.model, self._mode, exact_counters=True)
 
-    def play(self, exchange: Exchange) -> Step:
-        [safe] = scrub([Capture(self._origin, (exchange,))])[0].exchanges
-        return self._rehearsal.play(_at_recorded_origin(_without_secrets(exchange, safe), self._links))
+    def play(self, raw: Exchange, scrubbed: Exchange) -> Step:
+        return self._rehearsal.play(at_recorded_origin(_without_secrets(raw, scrubbed), self._links))
 
 
 def compare_with_application(
@@ -130,7 +129,7 @@ def _without_secrets(raw: Exchange, safe: Exchange) -> Exchange:
     return replace(safe, answer=replace(safe.answer, body=body))
 
 
-def _at_recorded_origin(exchange: Exchange, links: Links) -> Exchange:
+def at_recorded_origin(exchange: Exchange, links: Links) -> Exchange:
     call, answer = exchange.call, exchange.answer
     return replace(
         exchange,

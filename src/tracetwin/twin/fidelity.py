@@ -9,6 +9,8 @@ from typing import Literal, Self
 
 import msgspec
 
+from tracetwin.core.errors import TwinFileError
+from tracetwin.twin.folder import Folder
 from tracetwin.values.files import write_atomically
 from tracetwin.values.text import count
 
@@ -68,7 +70,7 @@ def fidelity_file(twin: Path) -> Path:
 
 def digest_of(twin: Path) -> str:
     """Changes when the twin does."""
-    return hashlib.sha256(twin.read_bytes()).hexdigest()
+    return Folder(twin).digest() if twin.is_dir() else hashlib.sha256(twin.read_bytes()).hexdigest()
 
 
 def read_fidelity(twin: Path) -> Fidelity | None:
@@ -80,7 +82,7 @@ def read_fidelity(twin: Path) -> Fidelity | None:
             tally.calls and min(tally.faithful, tally.refused, tally.misleading) >= 0 for tally in tallies
         )
         return fidelity if is_whole and fidelity.digest == digest_of(twin) else None
-    except (OSError, msgspec.DecodeError):
+    except (OSError, TwinFileError, msgspec.DecodeError):
         return None
 
 

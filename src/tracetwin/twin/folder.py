@@ -6,6 +6,9 @@ transcripts/   scrubbed HAR files, which are only checked
 seed.json      the state that an episode starts from
 program.py     the types and handlers that complete the learned twin
 AGENTS.md      how to complete it
+openapi.json   what a description suggests, if one was given; schema.graphql is from introspection
+live.json      the budget of calls to a live instance, and what was asked
+fidelity.json  the last measurement
 .cache/        the learned twin, which is built again whenever it is missing
 """
 
@@ -43,6 +46,8 @@ class Folder:
         self.manifest_file, self.seed_file = path / "twin.json", path / "seed.json"
         self.program, self.instructions = path / "program.py", path / "AGENTS.md"
         self.recordings_folder, self.transcripts_folder = path / "recordings", path / "transcripts"
+        self.openapi, self.graphql_schema = path / "openapi.json", path / "schema.graphql"
+        self.budget_file = path / "live.json"
         self.cache = path / ".cache"
 
     @cached_property

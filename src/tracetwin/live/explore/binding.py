@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from random import Random
 
-from tracetwin.live.explore.drafts import Draft, starred
+from tracetwin.live.explore.drafts import Draft, put, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import ID, Entity, Key, Sighting
 from tracetwin.live.explore.inventing import Inventor
@@ -35,7 +35,7 @@ class Binder:
         draft = self.with_new_texts(example, example.draft) if fresh else example.draft
         for slot, value in example.slots.items():
             if isinstance(value, str) and value in self._tokens and slot not in example.named:
-                draft = pointers.put(draft, slot, self._tokens[value])
+                draft = put(draft, slot, self._tokens[value])
         for slot, recorded in example.named.items():
             if not (live := self.session.inventory.held.get(cast[recorded.key])):
                 raise DeclinedError("")
@@ -49,7 +49,7 @@ class Binder:
                 name = "id" if slot.startswith("/path/") else name
                 if new.get(text, text) == text:
                     new[text] = self.inventor.like(text, name)
-                draft = pointers.put(draft, slot, new[text])
+                draft = put(draft, slot, new[text])
         return draft
 
     def play(self, example: Example, cast: Cast, *, fresh: bool = True) -> Result:
@@ -60,7 +60,7 @@ class Binder:
         if plain != draft:
             for slot in example.made_up if not self.session.limits.reset else ():
                 if slot.startswith("/path/") or self.inventor.is_naming(pointers.last_name(slot)):
-                    plain = pointers.put(plain, slot, pointers.get(draft, slot))
+                    plain = put(plain, slot, pointers.get(draft, slot))
             result = self.send(example, plain) if plain != draft else result
         if result.accepted:
             self._align(example, result, cast)
@@ -138,10 +138,10 @@ class Binder:
         ]
 
         def fits(entity: Entity) -> bool:
-            is_target = starred(slot) in example.endpoint.targets
-            if must_own and not session.may_write(entity.key):
-                if is_target or session.ownership.would_move(example.endpoint, starred(slot), entity):
-                    return False
+            is_changed = starred(slot) in example.endpoint.targets
+            is_changed |= session.ownership.would_move(example.endpoint, starred(slot), entity)
+            if must_own and is_changed and not session.may_write(entity.key):
+                return False
             return all(
                 entity.key != live.key and _go_together(entity, live, recorded, old) for live, old in partners
             )
@@ -235,12 +235,12 @@ class Binder:
                 ]
             cast.update(zip(recorded, live, strict=False))
         for at, value in pointers.leaves(example.exchange.answer.body) if example.exchange else ():
-            if is_opaque(value) and is_opaque(live_value := pointers.get(result.answer.body, at)):
-                if not example.endpoint.is_list or "*" not in starred(at):
-                    self._tokens[value] = live_value
+            is_row = example.endpoint.is_list and "*" in starred(at)
+            if is_opaque(value) and not is_row and is_opaque(live := pointers.get(result.answer.body, at)):
+                self._tokens[value] = live
 
     def _with_revisions(self, example: Example, draft: Draft) -> Draft:
-        """A revision that the example sent becomes the current one, unless the draft has another on purpose."""
+        """A revision that the example sent becomes the current one, unless the draft has another."""
         sent = [*example.slots, *(pointers.child("/headers", name) for name in example.draft["headers"])]
         slots = [
             slot
@@ -260,16 +260,18 @@ class Binder:
             if slot.startswith("/headers/") and "etag" in current.answer.headers:
                 found = [current.answer.headers["etag"]]
             if found := [value for value in found if is_scalar(value)]:
-                draft = pointers.put(draft, slot, found[0] if slot.startswith("/body") else as_text(found[0]))
+                draft = put(draft, slot, found[0] if slot.startswith("/body") else as_text(found[0]))
         return draft
 
     def _current(self, example: Example, draft: Draft) -> Result | None:
         """A read of what a write is aimed at."""
         for endpoint in self.session.guide.usable("read"):
-            if endpoint.route.template == example.endpoint.route.template and not endpoint.route.selector:
-                if not (endpoint.is_list and example.named):
-                    with suppress(DeclinedError):
-                        return self.session.send(endpoint, endpoint.plainest.draft | {"path": draft["path"]})
+            is_same = (
+                endpoint.route.template == example.endpoint.route.template and not endpoint.route.selector
+            )
+            if is_same and not (endpoint.is_list and example.named):
+                with suppress(DeclinedError):
+                    return self.session.send(endpoint, endpoint.plainest.draft | {"path": draft["path"]})
         slot = example.subject
         having = self.session.inventory.with_id(as_text(pointers.get(draft, slot))) if slot else []
         return self.read_item(having[0]) if having else None
@@ -311,7 +313,7 @@ def naming(endpoint: Endpoint, draft: Draft, slot: str, entity: Entity) -> Draft
     """The draft with an entity at a slot, spelled as the value there is, and the path above it."""
     reference = endpoint.references.get(starred(slot))
     value = entity.value(reference.member if reference else ID)
-    draft = pointers.put(draft, slot, as_text(value) if isinstance(pointers.get(draft, slot), str) else value)
+    draft = put(draft, slot, as_text(value) if isinstance(pointers.get(draft, slot), str) else value)
     if slot.startswith("/path/"):
         above = endpoint.route.parameters[: endpoint.route.parameters.index(pointers.last_name(slot))]
         draft = draft | {"path": draft["path"] | dict(zip(above, entity.key.scope, strict=False))}
@@ -326,9 +328,9 @@ def _makes(example: Example, kind: str) -> bool:
 
 def _go_together(entity: Entity, partner: Entity, recorded: Entity, recorded_partner: Entity) -> bool:
     """Whether two live entities belong together as two recorded ones did."""
-    if recorded.is_linked_to(recorded_partner) and recorded.key.kind != recorded_partner.key.kind:
-        if not entity.is_linked_to(partner):
-            return False
+    were_linked = recorded.is_linked_to(recorded_partner) and recorded.key.kind != recorded_partner.key.kind
+    if were_linked and not entity.is_linked_to(partner):
+        return False
     shared = min(len(recorded.key.scope), len(recorded_partner.key.scope))
     if recorded.key.scope[:shared] != recorded_partner.key.scope[:shared]:
         return True

@@ -7,7 +7,7 @@ from urllib.parse import urljoin, urlsplit
 
 from tracetwin.core.messages import Call
 from tracetwin.live.explore.binding import Binder
-from tracetwin.live.explore.drafts import Draft, call_of, draft_of
+from tracetwin.live.explore.drafts import Draft, call_of, draft_of, put
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Entity
 from tracetwin.live.explore.safety import DeclinedError
@@ -59,7 +59,7 @@ class Crawler:
                     return draft | {"query": draft_of(Call("GET", "", parse_query(url.query)), {})["query"]}
         for slot, pointer in self._cursors.items():
             if isinstance(cursor := pointers.get(answer.body, pointer), str):
-                return pointers.put(draft, slot, cursor) if cursor else None
+                return put(draft, slot, cursor) if cursor else None
         if len(result.shown) >= smallest and not any(link is None for link in links[1:]):
             return self._next_position(result)
         return None
@@ -122,9 +122,7 @@ class Crawler:
                 if counts_pages or name & {"offset", "skip"}:
                     held = as_text(pointers.get(result.draft, slot))
                     position = int(held) if is_digits(held) else int(counts_pages)
-                    return pointers.put(
-                        result.draft, slot, position + (1 if counts_pages else len(result.shown))
-                    )
+                    return put(result.draft, slot, position + (1 if counts_pages else len(result.shown)))
         return None
 
     def _find_cursors(self) -> Iterator[tuple[str, str]]:

@@ -39,6 +39,12 @@ def call_of(route: Route, draft: Draft) -> Call:
     return Call(route.method, path, query, draft.get("body", ABSENT), deciding, others)
 
 
+def put(draft: Draft, slot: str, value: Json) -> Draft:
+    """A copy with the value at a slot. ABSENT leaves the member out."""
+    changed: Draft = pointers.put(draft, slot, value)
+    return changed
+
+
 def is_graphql(route: Route) -> bool:
     return "graphql" in route.selector or "field" in route.selector
 

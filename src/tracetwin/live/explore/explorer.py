@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 from random import Random
 
-from tracetwin.api import Progress
 from tracetwin.capture.openapi import Described
 from tracetwin.live.explore.binding import Binder, Cast
 from tracetwin.live.explore.crawl import Crawler
@@ -26,6 +26,7 @@ from tracetwin.live.explore.states import state_questions
 from tracetwin.live.explore.trials import Question, Trials
 from tracetwin.live.explore.variations import FAULTY, MISSING, ORDINARY
 from tracetwin.live.explore.walks import Walker
+from tracetwin.twin.sources import Progress
 
 # Shares of the calls.
 _FOR_CRAWLING = 0.35
@@ -129,7 +130,7 @@ class Explorer:
         if graphql := [endpoint for endpoint in guide.usable() if is_graphql(endpoint.route)]:
             with suppress(DeclinedError, SpentError):
                 self._introspect(graphql)
-        headers = next(
+        headers: dict[str, str] = next(
             (example.draft["headers"] for example in guide.examples if "body" in example.draft), {}
         )
         headers = {name: value for name, value in headers.items() if not name.startswith("if-")}
@@ -236,7 +237,9 @@ class Explorer:
 
         while self._pending:
             question = min(self._pending, key=urgency)
-            name = f"{question.endpoint.line} {question.title}"
+            name = sha256(f"{question.endpoint.line} {question.title}".encode(errors="replace")).hexdigest()[
+                :8
+            ]
             if name not in self.asked or not question.title or question.rank < 0:
                 self._ask(question)
                 self.asked.add(name)

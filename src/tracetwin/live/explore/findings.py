@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from tracetwin.core.messages import Answer, Call
+from tracetwin.core.messages import Answer
 from tracetwin.core.verdict import Difference
 from tracetwin.gate.compare import first_unlike_element
 from tracetwin.live.explore.drafts import is_graphql, starred
@@ -19,7 +19,6 @@ _SHOWN_DIFFERENCES = 4
 
 @dataclass
 class Finding:
-    route: str
     cause: str
     results: list[Result] = field(default_factory=list)
 
@@ -37,7 +36,7 @@ def causes_of(result: Result) -> list[str]:
         return [f"refused: {step.answer.refusal.code}"]
     if not result.accepted:
         return [signature(result.answer)]
-    return [starred(step.differences[0].pointer)]
+    return [starred(step.differences[0].pointer) if step.differences else "unknown"]
 
 
 def findings_in(results: Iterable[Result]) -> list[Finding]:
@@ -45,9 +44,10 @@ def findings_in(results: Iterable[Result]) -> list[Finding]:
     found: dict[tuple[str, str], Finding] = {}
     for result in results:
         for cause in causes_of(result):
-            found.setdefault(
-                (result.endpoint.line, cause), Finding(result.endpoint.line, cause)
-            ).results.append(result)
+            # One wrong member is one finding, whichever routes show it.
+            member = pointers.last_name(cause) if _is_in_a_member(result) else ""
+            key = (result.endpoint.kind, member) if member else (result.endpoint.line, cause)
+            found.setdefault(key, Finding(cause)).results.append(result)
 
     def order(finding: Finding) -> tuple[bool, bool, int]:
         first = finding.results[0]
@@ -58,6 +58,19 @@ def findings_in(results: Iterable[Result]) -> list[Finding]:
         return is_wording, finding.cause.startswith("refused"), -len(finding.results)
 
     return sorted(found.values(), key=order)
+
+
+def _is_in_a_member(result: Result) -> bool:
+    assert result.step
+    first = next(iter(result.step.differences), None)
+    has_both = first and not any(isinstance(side, Blank | list) for side in (first.recorded, first.served))
+    return bool(
+        result.accepted
+        and first
+        and has_both
+        and first.pointer.startswith("/")
+        and not result.endpoint.is_list
+    )
 
 
 def leading_to(result: Result) -> list[Result]:
@@ -72,12 +85,16 @@ def leading_to(result: Result) -> list[Result]:
     return found
 
 
-def report(findings: list[Finding], shorter: Mapping[Result, Result], most: int) -> Iterator[str]:
+def report(
+    findings: list[Finding], shorter: Mapping[Result, Result], most: int, prefix: str
+) -> Iterator[str]:
     for finding in findings[:most]:
         result = finding.simplest
         writes = shorter[result].earlier if result in shorter else leading_to(result)
         result = shorter.get(result, result)
-        yield f"{finding.route}: {count(len(finding.results), 'call')}, such as exchange {result.exchange.ordinal}"
+        assert result.step
+        calls = count(len(finding.results), "call")
+        yield f"{result.endpoint.line}: {calls}, such as #{prefix}{result.step.exchange.ordinal}"
         if len(writes) > 3:
             yield f"  after {count(len(writes) - 2, 'related write')}"
         yield from (f"  after {brief(write)}" for write in writes[-3 if len(writes) <= 3 else -2 :])
@@ -88,7 +105,8 @@ def report(findings: list[Finding], shorter: Mapping[Result, Result], most: int)
 
 
 def brief(result: Result) -> str:
-    call: Call = result.exchange.call
+    assert result.step
+    call = result.step.exchange.call
     if is_graphql(result.endpoint.route):
         name, variables = result.endpoint.line.rpartition(" ")[2], pointers.get(call.body, "/variables")
         return f"{name} {shortened(variables)}".rstrip()

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tracetwin.capture.openapi import Described
 from tracetwin.core.route import Route
-from tracetwin.live.explore.drafts import Draft, call_of
+from tracetwin.live.explore.drafts import Draft, call_of, put
 from tracetwin.live.explore.endpoints import Endpoint, Example, apparent_effect
 from tracetwin.live.explore.entities import Entity
 from tracetwin.live.explore.names import CREATE_VERBS, KEY_NAMES, action_words, noun_in, squashed
@@ -70,9 +70,9 @@ def _usual_routes(
         for endpoint in variations.guide.usable() if other is not listing else ():
             rest = endpoint.route.template.removeprefix(spelling["prefix"])
             is_usual = _USUAL.fullmatch(rest) and not endpoint.is_list and endpoint.kind == other.kind
-            if is_usual and not isinstance(endpoint.plainest.draft.get("body"), list):
-                if "{" in rest or endpoint.effect == "create" or rest.strip("/"):
-                    yield endpoint.plainest, rest, spelling["plural"]
+            is_usual = is_usual and not isinstance(endpoint.plainest.draft.get("body"), list)
+            if is_usual and (rest.strip("/") or endpoint.effect == "create"):
+                yield endpoint.plainest, rest, spelling["plural"]
     if listing.route.method == "GET" and listing.route.template.rstrip("/").endswith("s"):
         read = Endpoint(replace(listing.route, parameters=()), "read")
         yield Example(read, listing.plainest.draft | {"query": {}}), "/{id}" + slash, ""
@@ -91,17 +91,17 @@ def _drafts(
     subject = sibling.named.get(sibling.subject or "")
     is_create = sibling.endpoint.effect == "create"
     if sibling.endpoint.effect in ("create", "change") and inner:
-        draft = pointers.put(draft, inner, {})
+        draft = put(draft, inner, {})
     for slot, value in sibling.slots.items():
         if slot.startswith("/path/"):
             continue
         if subject and not is_create and slot in sibling.named and sibling.named[slot].key == subject.key:
             renamed = slot.replace(subject.key.kind, entity.key.kind)
-            draft = pointers.put(pointers.put(draft, slot, ABSENT), renamed, entity.id)
+            draft = put(put(draft, slot, ABSENT), renamed, entity.id)
         elif slot.endswith("/relationships"):
-            draft = pointers.put(draft, slot, ABSENT)
+            draft = put(draft, slot, ABSENT)
         elif isinstance(value, str) and value in plurals and pointers.get(draft, slot) is not ABSENT:
-            draft = pointers.put(draft, slot, plurals[value])
+            draft = put(draft, slot, plurals[value])
     if sibling.endpoint.effect not in ("create", "change"):
         yield draft
         return
@@ -112,9 +112,7 @@ def _drafts(
     whole = is_create or route.method == "PUT"
     for names in dict.fromkeys([tuple(fields), tuple(least)] if whole else [tuple(texts[:1] or least)]):
         if names and inner:
-            yield pointers.put(
-                draft, inner, pointers.get(draft, inner) | {name: fields[name] for name in names}
-            )
+            yield put(draft, inner, pointers.get(draft, inner) | {name: fields[name] for name in names})
 
 
 def from_description(
@@ -148,7 +146,7 @@ def from_description(
         ):
             endpoint.effect, endpoint.kind = "create", noun
         for slot in operation.required:
-            draft = pointers.put(draft, slot, value_for(variations, endpoint, slot, operation.slots[slot]))
+            draft = put(draft, slot, value_for(variations, endpoint, slot, operation.slots[slot]))
         guide.kinds.add_template(route.template)
         guide.suggest(endpoint, draft, variations.inventory.held.values())
         guide.add(endpoint)

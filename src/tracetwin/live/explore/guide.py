@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tracetwin.core.messages import WRITE_METHODS, Call, Exchange
-from tracetwin.live.explore.drafts import Draft, draft_of, starred
+from tracetwin.core.route import Route
+from tracetwin.live.explore.drafts import Draft, draft_of, slots_of, starred
 from tracetwin.live.explore.endpoints import (
     Endpoint,
     Example,
@@ -26,7 +27,8 @@ from tracetwin.live.explore.names import (
     noun_of,
     squashed,
 )
-from tracetwin.routes import Router, find_routes, operation_name
+from tracetwin.routes import Router, find_routes, line_of, operation_name
+from tracetwin.routes.graphql import root_field_of
 from tracetwin.routes.logins import find_logins
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, as_text, is_integer
@@ -65,6 +67,30 @@ class Guide:
             return None
         endpoint = next(endpoint for endpoint in self.endpoints if endpoint.route is found[0])
         return endpoint, draft_of(call, found[1])
+
+    def only_reads(self, exchange: Exchange) -> bool:
+        found = self.match(exchange.call)
+        is_query = (root_field_of(exchange.call) or "").startswith("query.")
+        return found[0].reads if found else is_query or exchange.call.method == "GET"
+
+    def news_in(self, exchanges: Iterable[Exchange]) -> list[Exchange]:
+        """The accepted exchanges whose route no example has, or one of whose members."""
+        known = {(x.endpoint.line, starred(slot)) for x in self.examples for slot in (*x.slots, "")}
+        news = []
+        for exchange in filter(is_accepted, exchanges):
+            call = exchange.call
+            if root_field_of(call):
+                continue  # introspection tells more, and literal arguments cannot be varied
+            found = self.match(call)
+            route = found[0].route if found else Route("", call.method, call.path)
+            slots = dict(slots_of(route, found[1] if found else draft_of(call, {})))
+            sent = {(line_of(route), starred(slot)) for slot in (*slots, "")}
+            # A member that no answer shows may only have been ignored.
+            shown = {pointers.last_name(at) for at, _ in pointers.walk(exchange.answer.body)}
+            if any(not slot or call.query or pointers.last_name(slot) in shown for _, slot in sent - known):
+                news.append(exchange)
+                known |= sent
+        return news
 
     def add(self, endpoint: Endpoint) -> None:
         self.endpoints.append(endpoint)
@@ -180,8 +206,8 @@ class Guide:
                 (self._fit(example, slot, entity, member, entity.key in answered), entity, member)
                 for entity, member in by_text.get(as_text(value), ())
             ]
-            score, entity, member = max(scored, key=lambda fit: fit[0], default=(0, None, ID))
-            if entity and score > 0:
+            if scored := [fit for fit in scored if fit[0] > 0]:
+                _, entity, member = max(scored, key=lambda fit: fit[0])
                 example.named[slot] = entity
                 example.endpoint.references.setdefault(starred(slot), Reference(entity.key.kind, member))
 

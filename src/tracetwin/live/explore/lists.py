@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tracetwin.live.explore.crawl import Crawler
-from tracetwin.live.explore.drafts import Draft, is_graphql
+from tracetwin.live.explore.drafts import Draft, is_graphql, put
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Entity
 from tracetwin.live.explore.members import Members
@@ -92,7 +92,7 @@ class Lists:
             )
             yield f"by {name}", (*by_id, *plain), "", values[name], ORDINARY + 0.2 * index
         for name in [name for name in telling if is_integer(values[name]) and "id" not in words(name)][-1:]:
-            middle = sorted(v for e in entities if is_integer(v := e.fields.get(name)))
+            middle = sorted(v for e in entities if isinstance(v := e.fields.get(name), int))
             for names in (_AT_LEAST, _AT_MOST) if middle else ():
                 yield f"{name} by {names[0]}", names, name, middle[len(middle) // 2], MISSING
         for name in [name for name in telling if isinstance(values[name], str)][:1]:
@@ -164,4 +164,4 @@ class Lists:
 
 
 def _with(slot: str, value: Json, draft: Draft) -> Draft:
-    return pointers.put(draft, slot, value)
+    return put(draft, slot, value)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 
-from tracetwin.live.explore.drafts import Draft, starred
+from tracetwin.live.explore.drafts import Draft, put, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example, signature
 from tracetwin.live.explore.session import Result
 from tracetwin.live.explore.thresholds import Thresholds
@@ -90,7 +90,7 @@ class Members:
         keep = None if is_known or not plain else has_effect
         base = plain.draft if plain else None
         result = self._trials.attempt(
-            example, lambda draft: pointers.put(base or draft, slot, value), reread=True, keep=keep
+            example, lambda draft: put(base or draft, slot, value), reread=True, keep=keep
         )
         works = has_effect(result) or (result.accepted and starred(slot) in endpoint.suggested)
         if works:
@@ -171,7 +171,7 @@ def _alone(example: Example, slot: str) -> Callable[[Draft], Draft]:
 
     def alter(draft: Draft) -> Draft:
         for other in beside:
-            draft = pointers.put(draft, other, ABSENT)
+            draft = put(draft, other, ABSENT)
         return draft
 
     return alter

@@ -1,10 +1,9 @@
-"""A fresh sample: random sequences that are judged and not stored, so that no repair can be fitted to them."""
+"""A fresh sample: random sequences that are judged and not stored, so no repair can be fitted to them."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
 from random import Random
 
-from tracetwin.api import Progress
 from tracetwin.live.explore.binding import Binder
 from tracetwin.live.explore.crawl import Crawler
 from tracetwin.live.explore.runs import Run, conduct, tidy
@@ -12,6 +11,7 @@ from tracetwin.live.explore.session import Result, Session, SpentError
 from tracetwin.live.explore.trials import Trials
 from tracetwin.live.explore.walks import Walker
 from tracetwin.twin.fidelity import Fidelity, Outcome, Tally
+from tracetwin.twin.sources import Progress
 from tracetwin.values.text import count
 
 _SEQUENCE = 20  # calls; about what one test or task makes
@@ -57,7 +57,8 @@ def outcome_of(result: Result) -> Outcome:
     if step.result == "agrees" or both_reject:
         return "faithful"
     blames_the_caller = step.answer.refusal is not None and step.answer.status < 500
-    return "misleading" if step.result == "differs" or blames_the_caller else "refused"
+    was_refused = any(write.step and write.step.answer.refusal for write in (*result.earlier, result))
+    return "refused" if was_refused and not blames_the_caller else "misleading"
 
 
 def _coverage(session: Session, results: list[Result]) -> str:
@@ -67,7 +68,8 @@ def _coverage(session: Session, results: list[Result]) -> str:
     rejected = sum(not result.accepted for result in results)
     aimed = "" if session.limits.reset or not writes else ", only to entities that it made"
     return (
-        f"Random sequences of known calls with other values, to {len(reached)} of {count(len(known), 'known route')}: "
-        f"{count(len(results) - writes, 'read')} and {count(writes, 'write')}{aimed}; the application rejected {rejected}. "
-        "It holds no route that the recordings and transcripts lack."
+        f"Known calls with other values, in random sequences, to {len(reached)} of the "
+        f"{count(len(known), 'route')} that the recordings and transcripts show: "
+        f"{count(len(results) - writes, 'read')} and {count(writes, 'write')}{aimed}. "
+        f"The application rejected {rejected}. Other routes and rare conditions are not covered."
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from tracetwin.core.messages import Answer, Call, Exchange
 from tracetwin.core.route import Route
 from tracetwin.gate.rehearsal import Step
-from tracetwin.live.client import Client
+from tracetwin.live.client import Client, Trip
 from tracetwin.live.compare import Shadow
 from tracetwin.live.explore.drafts import Draft, call_of
 from tracetwin.live.explore.endpoints import Endpoint, is_accepted, observe
@@ -151,13 +151,7 @@ class Session:
         has_written = result.accepted and not endpoint.reads
         self.writes += [result] if has_written else []
         if has_written or keep is None or keep(result):
-            result.exchange = replace(exchange, ordinal=self._har.count if self._har else exchange.ordinal)
-            if self._har:
-                self._har.add(
-                    trip.request, trip.response, trip.started, trip.ended, reset=self._follows_reset
-                )
-            self._follows_reset = False
-            self._compare(result)
+            self._store(result, trip)
         return result
 
     def send_aside(self, route: Route, draft: Draft) -> Answer:
@@ -198,10 +192,18 @@ class Session:
         is_below = bool(endpoint.route.parameters) and not endpoint.route.template.rstrip("/").endswith("}")
         return not is_below or endpoint.noun in self.guide.kinds.nouns[entity.key.kind]
 
-    def _compare(self, result: Result) -> None:
+    def _store(self, result: Result, trip: Trip) -> None:
+        assert self._har, "a dry run sends nothing"
+        ordinal = self._har.count
+        scrubbed = self._har.add(
+            trip.request, trip.response, trip.started, trip.ended, reset=self._follows_reset
+        )
+        self._follows_reset = False
         self.results.append(result)
         self.sequence.append(result)
-        result.step = step = self.shadow.play(result.exchange)
+        result.step = step = self.shadow.play(
+            result.exchange, replace(scrubbed, ordinal=ordinal, started=trip.started, ended=trip.ended)
+        )
         result.agrees = self.teaches or step.result == "agrees"
         either_wrote = result.accepted or is_accepted(replace(result.exchange, answer=step.answer))
         self.has_diverged |= not result.endpoint.reads and either_wrote and not result.agrees

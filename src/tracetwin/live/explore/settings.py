@@ -1,6 +1,6 @@
 """Changing a setting of an instance that cannot be reset: as the recording did, and then back again."""
 
-from tracetwin.live.explore.drafts import Draft
+from tracetwin.live.explore.drafts import Draft, put
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.safety import DeclinedError
 from tracetwin.live.explore.session import Result, Session, SpentError
@@ -17,7 +17,7 @@ def try_setting(session: Session, example: Example) -> None:
     for at, _ in sent:
         if (held := _shown(before.answer.body, at)) is ABSENT or not before.accepted:
             raise DeclinedError(f"{endpoint.line}, since no read shows how to put it back.")
-        undo = pointers.put(undo, f"/body{at}", held)
+        undo = put(undo, f"/body{at}", held)
     # The members go to their recorded values together, and then each by itself.
     drafts = [example.draft, *(_with_only(example, undo, at) for at, _ in sent[:6] if sent[1:])]
     if session.calls_left < 4:
@@ -42,11 +42,12 @@ def put_back(session: Session, endpoint: Endpoint) -> None:
 
 
 def how_to_undo(endpoint: Endpoint, undo: Draft) -> str:
-    return f"changes to {endpoint.route.template}, which {endpoint.route.method} {dumps(undo['body'])} would undo"
+    route = endpoint.route
+    return f"changes to {route.template}, which {route.method} {dumps(undo['body'])} would undo"
 
 
 def _with_only(example: Example, undo: Draft, at: str) -> Draft:
-    return pointers.put(undo, f"/body{at}", pointers.get(example.draft["body"], at))
+    return put(undo, f"/body{at}", pointers.get(example.draft["body"], at))
 
 
 def _read(session: Session, endpoint: Endpoint) -> Result:

@@ -1,12 +1,11 @@
-"""Shrinking a difference: sending its call again from the seed, after as few of the earlier writes as will do."""
+"""Shrinking a difference: its call again from the seed, after as few of the earlier writes as will do."""
 
 from collections.abc import Sequence
 
-from tracetwin.live.explore.drafts import Draft, slots_of, starred
+from tracetwin.live.explore.drafts import Draft, put, slots_of, starred
 from tracetwin.live.explore.entities import Entity, Key
 from tracetwin.live.explore.findings import causes_of, findings_in, leading_to
 from tracetwin.live.explore.session import Result, Session
-from tracetwin.values import pointers
 from tracetwin.values.data import as_text
 
 _MOST_FINDINGS = 8
@@ -59,5 +58,5 @@ def _translated(result: Result, renamed: dict[Key, Entity]) -> Draft:
                 as_text(value),
             ):
                 new = renamed[old.key].value(reference.member)
-                draft = pointers.put(draft, slot, as_text(new) if isinstance(value, str) else new)
+                draft = put(draft, slot, as_text(new) if isinstance(value, str) else new)
     return draft

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
-from tracetwin.live.explore.drafts import Draft
+from tracetwin.live.explore.drafts import Draft, put
 from tracetwin.live.explore.endpoints import Example
 from tracetwin.live.explore.session import Result
 from tracetwin.live.explore.trials import Trials
@@ -58,6 +59,7 @@ class Thresholds:
     def sweep(self, example: Example, slot: str) -> None:
         """Go on only if something else in the answer follows the value. Bisect where the twin parts."""
         value = pointers.get(example.draft, slot)
+        spell: Callable[[int], Json]
         if read_clock(value):
             steps, spell = list(_DAYS), partial(_shifted, value)
         else:
@@ -69,7 +71,7 @@ class Thresholds:
             if len(results) == 2 and len(others) == 1 and all(result.agrees for result in results.values()):
                 return
         ordered = sorted(step for step, result in results.items() if result.accepted)
-        for low, high in zip(ordered, ordered[1:], strict=False):
+        for low, high in pairwise(ordered):
             if results[low].agrees != results[high].agrees:
                 for _ in range(_BISECTIONS):
                     if (middle := (low + high) // 2) == low:
@@ -111,7 +113,7 @@ class Thresholds:
 
     def _send(self, example: Example, slot: str, value: Json) -> Result:
         def alter(draft: Draft) -> Draft:
-            return pointers.put(draft, slot, value)
+            return put(draft, slot, value)
 
         return self._trials.attempt(example, alter)
 

@@ -121,7 +121,7 @@ class Trials:
         return max(alike, key=lambda r: len(r.shown)) if alike else self.attempt(example, lambda draft: draft)
 
     def look(self, write: Result, *, fully: bool = False) -> None:
-        """Read what a write changed, unless its answers have proved true. With `fully`, all that is related."""
+        """Read what a write changed, unless its answers have proved true. `fully` adds what is related."""
         endpoint = write.endpoint
         if endpoint.reads or not write.accepted:
             return

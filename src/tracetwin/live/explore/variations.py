@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tracetwin.live.explore.drafts import Draft, starred
+from tracetwin.live.explore.drafts import Draft, put, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Entity, Inventory
 from tracetwin.live.explore.guide import Guide
@@ -34,7 +34,7 @@ class Change(NamedTuple):
     rank: int
 
     def applied(self, draft: Draft) -> Draft:
-        return pointers.put(draft, self.slot, self.value)
+        return put(draft, self.slot, self.value)
 
 
 @dataclass
@@ -166,7 +166,7 @@ class Variations:
             yield round(value + 0.337, 3), "a fraction", AWKWARD if is_integer(value) else ORDINARY
             yield as_text(value), "as a text", RARE
         for bound, beyond in (("minimum", -1), ("maximum", 1)):
-            if type(limit := schema.get(bound)) in (int, float):
+            if isinstance(limit := schema.get(bound), int | float):
                 yield from ((limit + step, str(limit + step), FAULTY) for step in (0, beyond))
         yield 0, "0", FAULTY
         yield -1, "-1", FAULTY
@@ -279,9 +279,10 @@ def search_words(entities: list[Entity]) -> dict[str, str]:
     for entity in _spread(entities, 5)[::-1]:
         for name, value in entity.fields.items():
             is_text = isinstance(value, str) and not (is_opaque(value) and name.lower().endswith("id"))
-            if is_text and not read_clock(value) and "://" not in value and value != entity.key.id:
-                if parts := [part for part in re.findall(r"\w{3,}", value) if part not in found.values()]:
-                    found.setdefault(name, parts[0] if "@" in value else parts[-1])
+            is_text = is_text and not read_clock(value) and "://" not in value and value != entity.key.id
+            parts = re.findall(r"\w{3,}", value) if is_text else []
+            if parts := [part for part in parts if part not in found.values()]:
+                found.setdefault(name, parts[0] if "@" in value else parts[-1])
     return found
 
 

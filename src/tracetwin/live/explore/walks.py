@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from tracetwin.live.explore.binding import Cast
-from tracetwin.live.explore.drafts import Draft, starred
+from tracetwin.live.explore.drafts import Draft, put, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Entity, Key
 from tracetwin.live.explore.safety import DeclinedError
@@ -94,7 +94,7 @@ class Walker:
         if others and random.random() < (2 * _UNSENT if endpoint.is_list else _UNSENT):
             slot, value = random.choice(others)
             if pointers.get(draft, slot) is ABSENT and "*" not in starred(slot):
-                draft, slots = pointers.put(draft, slot, value), [*slots, slot]
+                draft, slots = put(draft, slot, value), [*slots, slot]
 
         def changes(slot: str) -> list[Change]:
             value = pointers.get(draft, slot)
