@@ -8,11 +8,13 @@ from tracetwin.live.explore.drafts import Draft, put, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import ID, Entity, Key, Sighting
 from tracetwin.live.explore.inventing import Inventor
-from tracetwin.live.explore.names import is_opaque, is_revision
+from tracetwin.live.explore.names import STATE_NAMES, is_opaque, is_revision, squashed
 from tracetwin.live.explore.safety import DeclinedError, holds_one_of
 from tracetwin.live.explore.session import Keep, Result, Session
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, as_text, is_scalar
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import Json, as_text, is_integer, is_scalar
+from tracetwin.values.text import words
 
 Cast = dict[Key, Key]  # which live entity stands for each recorded one
 
@@ -40,6 +42,8 @@ class Binder:
             if not (live := self.session.inventory.held.get(cast[recorded.key])):
                 raise DeclinedError("")
             draft = naming(example.endpoint, draft, slot, live)
+            if slot == example.subject and example.endpoint.effect == "change" and example.exchange:
+                draft = _moved_alike(example, draft, recorded, live)
         return draft
 
     def with_new_texts(self, example: Example, draft: Draft) -> Draft:
@@ -168,7 +172,7 @@ class Binder:
             for earlier in guide.examples[:end]
             if earlier.concerns(recorded.key)
             and earlier.endpoint.effect != "delete"
-            and (not earlier.endpoint.reads or earlier.revealed)
+            and (earlier.revealed or _may_move_on(earlier))
         ]
         self._depth += 1
         try:
@@ -318,6 +322,29 @@ def naming(endpoint: Endpoint, draft: Draft, slot: str, entity: Entity) -> Draft
         above = endpoint.route.parameters[: endpoint.route.parameters.index(pointers.last_name(slot))]
         draft = draft | {"path": draft["path"] | dict(zip(above, entity.key.scope, strict=False))}
     return draft
+
+
+def _moved_alike(example: Example, draft: Draft, recorded: Entity, live: Entity) -> Draft:
+    """A date that the example moved by a day moves by a day, and a reading that it raised rises as much."""
+    for slot, sent in example.slots.items():
+        name = pointers.last_name(slot)
+        akin = [member for member in recorded.fields if words(member)[:1] == words(name)[:1]]
+        for member in sorted(akin, key=lambda member: member != name) if slot not in example.named else ():
+            old, new = recorded.fields[member], live.fields.get(member)
+            if (clock := read_clock(sent)) and (start := read_clock(old)) and (now := read_clock(new)):
+                draft = put(draft, slot, clock[1].spell(clock[0] - start[0] + now[0]))
+                break
+            if is_integer(sent) and is_integer(old) and isinstance(new, int) and old < sent < new:
+                draft = put(draft, slot, new + sent - old)
+                break
+    return draft
+
+
+def _may_move_on(example: Example) -> bool:
+    """Whether a call may change an entity's state, as a plain edit does not."""
+    sets_state = any(squashed(pointers.last_name(slot)) in STATE_NAMES for slot in example.slots)
+    links = any(starred(slot) not in example.endpoint.targets and "/body" in slot for slot in example.named)
+    return not example.endpoint.reads and (sets_state or links or not example.endpoint.is_edit)
 
 
 def _makes(example: Example, kind: str) -> bool:

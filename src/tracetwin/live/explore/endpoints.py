@@ -11,6 +11,7 @@ from tracetwin.live.explore.entities import Entity, Inventory, Key, Sighting, So
 from tracetwin.live.explore.names import (
     DELETE_VERBS,
     READ_VERBS,
+    UPDATE_VERBS,
     WRITE_VERBS,
     action_words,
     noun_in,
@@ -53,6 +54,20 @@ class Endpoint:
     @property
     def reads(self) -> bool:
         return self.effect == "read"
+
+    @property
+    def is_edit(self) -> bool:
+        """Whether it takes an entity's members, as an action does not."""
+        is_update = self.route.method in ("PUT", "PATCH") or not UPDATE_VERBS.isdisjoint(
+            action_words(self.route)
+        )
+        return self.effect == "create" or (
+            self.effect == "change" and (is_update or self.ends_with_parameter)
+        )
+
+    @property
+    def ends_with_parameter(self) -> bool:
+        return self.route.template.rstrip("/").endswith("}")
 
     @property
     def noun(self) -> str:
@@ -141,7 +156,7 @@ def _sent_entity(endpoint: Endpoint, draft: Draft) -> tuple[Json, JsonObject]:
     objects = [
         value for _, value in pointers.walk(draft.get("body"), arrays=False) if isinstance(value, dict)
     ]
-    if endpoint.route.template.rstrip("/").endswith("}"):
+    if endpoint.ends_with_parameter:
         return list(draft["path"].values())[-1], objects[0] if objects else {}
     for value in objects[:2]:
         if member := id_member(value, endpoint.noun):

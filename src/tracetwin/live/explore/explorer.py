@@ -10,7 +10,7 @@ from random import Random
 from tracetwin.capture.openapi import Described
 from tracetwin.live.explore.binding import Binder, Cast
 from tracetwin.live.explore.crawl import Crawler
-from tracetwin.live.explore.drafts import call_of, is_graphql
+from tracetwin.live.explore.drafts import call_of, is_graphql, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Inventory
 from tracetwin.live.explore.findings import causes_of
@@ -34,8 +34,8 @@ _FOR_WALKS = 0.15
 _FOR_SHRINKING = 0.04
 
 # A reset takes time, but after a write that the twin got wrong, later differences may only follow from it.
-_LONGEST_SEQUENCE = 60
-_SHORTEST_SEQUENCE = 10
+_LONGEST_SEQUENCE = 45
+_SHORTEST_SEQUENCE = 20
 _LONGEST_LESSON = 400  # the learner does best with few resets
 _MOST_OWN = 12  # entities at a time, where there is no reset
 _FIRST = -1  # the rank of an endpoint's first call
@@ -189,13 +189,21 @@ class Explorer:
                     ORDINARY, endpoint, f"as recorded, {number + 1}", partial(try_setting, session, example)
                 )
             return
-        by_members = {frozenset(example.slots): example for example in reversed(endpoint.examples)}
-        for example in reversed(by_members.values()):
-            if session.teaches or not (endpoint.reads or example.named == {}) or not example.exchange:
-                title = f"as recorded, with {', '.join(example.slots)}"
+        covered: set[str] = set()
+        for example in sorted(endpoint.examples, key=lambda example: len(example.slots)):
+            slots = {"", *map(starred, example.slots)}
+            is_needed = session.teaches or (not endpoint.reads and bool(example.named))
+            if is_needed and not slots <= covered:
+                title = f"as recorded, with {', '.join(example.slots)}".removesuffix(", with ")
                 yield Question(_FIRST, endpoint, title, partial(self._establish, example))
+            covered |= slots
         if not endpoint.reads and endpoint.effect != "delete":
-            yield Question(_FIRST + 0.5, endpoint, "twice", partial(trials.repeat, endpoint.plainest))
+            rank = (
+                _FIRST + 0.5
+                if session.teaches
+                else MISSING + endpoint.is_edit * (endpoint.effect == "change")
+            )
+            yield Question(rank, endpoint, "twice", partial(trials.repeat, endpoint.plainest))
         yield from self._members.questions(endpoint)
         yield from self._lists.questions(endpoint)
         yield from state_questions(trials, endpoint)
@@ -282,4 +290,6 @@ class Explorer:
         if len(session.own) - len(session.ownership.stuck) > _MOST_OWN and not session.limits.reset:
             tidy(self._binder)
         elif session.limits.reset and len(session.sequence) >= longest and session.calls_left > 0:
+            if not session.teaches:
+                self._trials.review()
             session.restart()

@@ -248,13 +248,13 @@ class Guide:
             if endpoint.effect == "create":
                 # An upsert by path is a change of whatever it names.
                 aimed = [slot for slot in in_path[-1:] if named[slot].key.kind == endpoint.kind]
-                aimed = aimed if endpoint.route.template.rstrip("/").endswith("}") else []
+                aimed = aimed if endpoint.ends_with_parameter else []
             else:
                 kinds = {endpoint.kind, endpoint.noun}
                 own_kind = [slot for slot in named if named[slot].key.kind in kinds]
                 called = {""} if in_path else {"", *kinds}
                 by_id = [slot for slot in own_kind if noun_at(slot[5:]) in called and slot not in in_path]
-                is_item = endpoint.route.template.rstrip("/").endswith("}")
+                is_item = endpoint.ends_with_parameter
                 aimed = (in_path[-1:] if is_item else []) or by_id or in_path[-1:] or list(named)
             keys = {named[slot].key for slot in aimed}
             endpoint.targets |= {starred(slot) for slot in named if named[slot].key in keys}

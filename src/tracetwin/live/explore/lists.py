@@ -90,7 +90,13 @@ class Lists:
             plain = dict.fromkeys(
                 style.format(spelling) for spelling in (name, singular(name))[: 1 + is_embedded]
             )
-            yield f"by {name}", (*by_id, *plain), "", values[name], ORDINARY + 0.2 * index
+            yield (
+                f"by {name}",
+                (*by_id, *plain),
+                "",
+                values[name],
+                (ORDINARY if self._session.teaches else MISSING) + 0.3 * index,
+            )
         for name in [name for name in telling if is_integer(values[name]) and "id" not in words(name)][-1:]:
             middle = sorted(v for e in entities if isinstance(v := e.fields.get(name), int))
             for names in (_AT_LEAST, _AT_MOST) if middle else ():

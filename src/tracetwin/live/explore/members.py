@@ -13,6 +13,7 @@ from tracetwin.live.explore.unsent import container_of, unsent_members
 from tracetwin.live.explore.variations import AWKWARD, FAULTY, MISSING, ORDINARY, Change, Variations, words_in
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, as_text, is_scalar
+from tracetwin.values.text import is_word
 
 _MOST_SLOTS = 25  # of one endpoint; a large document has hundreds
 _PAIRS_OF_FAULTS = 4
@@ -51,8 +52,10 @@ class Members:
             changes = self.variations.of(example, slot, value)
             for index, change in enumerate(changes):
                 # Each member's first change of a rank comes before any member's second.
-                rank = change.rank + min(
-                    0.9, 0.2 * sum(other.rank == change.rank for other in changes[:index])
+                earlier = sum(other.rank == change.rank for other in changes[:index])
+                is_sample = change.rank == ORDINARY and not is_word(change.value)
+                rank = change.rank + (
+                    min(2.9, 0.8 + earlier) if is_sample and not endpoint.reads else min(1.4, 0.25 * earlier)
                 )
                 rank += self._familiarity(endpoint, slot)
                 yield Question(rank, endpoint, f"{slot} {change.label}", partial(self._vary, example, change))

@@ -110,7 +110,7 @@ class Ownership:
         taken = {entity.key.id for entity in inventory.of(endpoint.kind) if not self.owns(entity.key)}
         last = [f"/path/{name}" for name in endpoint.route.parameters[-1:]]
         for slot, value in slots_of(endpoint.route, draft):
-            is_item = slot in last and endpoint.route.template.rstrip("/").endswith("}")
+            is_item = slot in last and endpoint.ends_with_parameter
             is_id = squashed(pointers.last_name(slot)) in (*ID_NAMES, "name", "key", f"{endpoint.kind}id")
             is_own_id = is_id and slot.startswith("/body") and noun_at(slot) in ("", "name", endpoint.kind)
             if (is_item or is_own_id) and is_scalar(value) and as_text(value).strip() in taken:

@@ -189,7 +189,7 @@ class Session:
 
     def _is_deleted_by(self, endpoint: Endpoint, entity: Entity) -> bool:
         """`DELETE /boards/7/cards` is aimed at a board, and leaves it there."""
-        is_below = bool(endpoint.route.parameters) and not endpoint.route.template.rstrip("/").endswith("}")
+        is_below = bool(endpoint.route.parameters) and not endpoint.ends_with_parameter
         return not is_below or endpoint.noun in self.guide.kinds.nouns[entity.key.kind]
 
     def _store(self, result: Result, trip: Trip) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tracetwin.live.explore.binding import Binder, Cast
 from tracetwin.live.explore.drafts import Draft, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example, signature
-from tracetwin.live.explore.entities import Entity
+from tracetwin.live.explore.entities import Entity, Key
 from tracetwin.live.explore.safety import DeclinedError
 from tracetwin.live.explore.session import Keep, Result
 
@@ -17,7 +17,8 @@ Alter = Callable[[Draft], Draft]
 _LIKE_FAILURES = 3
 _MOST_ATTEMPTS = 6
 _TRUSTED_AFTER = 3  # answers of a write that the read after them bore out
-_RELATED_READS = 4
+_RELATED_READS = 3
+_REVIEWED = 8  # reads at the end of a sequence
 
 
 class Question(NamedTuple):
@@ -33,7 +34,10 @@ class Trials:
         self.given_up: dict[Example, str] = {}  # with the last rejection
         self.acted_on: set[object] = set()
         self._worked: dict[Example, list[Cast]] = {}
-        self._unrepeatable: set[Endpoint] = set()  # a second call for the same entities is rejected
+        self._repeatable: set[Endpoint] = set()  # a second call for the same entities is accepted
+        self._reviewed = 0  # of the sequence
+        self._looked_at: set[Endpoint] = set()
+        self._unknown_route: set[str] = set()  # how guessed routes were rejected
         self._borne_out: Counter[Endpoint] = Counter()
 
     def establish(self, example: Example, keep: Keep | None = None) -> Result | None:
@@ -54,11 +58,14 @@ class Trials:
                 self.look(result, fully=True)
                 return result
             failures[signature(result.answer)] += 1
-            is_hopeless = not example.named or (
-                not example.exchange and result.answer.status in (404, 405, 501)
+            is_unknown = (
+                result.answer.status in (404, 405, 501) or signature(result.answer) in self._unknown_route
             )
+            is_hopeless = not example.named or (not example.exchange and is_unknown)
             if is_hopeless or max(failures.values()) >= _LIKE_FAILURES:
                 break
+        if not example.exchange:
+            self._unknown_route.add(signature(result.answer))
         self.given_up[example] = signature(result.answer)
         return None
 
@@ -82,8 +89,8 @@ class Trials:
             self.look(first)
             again = self.binder.send(example, self.binder.with_new_texts(example, draft))
             self.look(again)
-            if not again.accepted:
-                self._unrepeatable.add(example.endpoint)
+            if again.accepted:
+                self._repeatable.add(example.endpoint)
 
     def attempt(
         self, example: Example, alter: Alter, *, reread: bool = False, keep: Keep | None = None
@@ -112,8 +119,10 @@ class Trials:
     def plain_read(self, example: Example) -> Result:
         """The example's answer as things stand, where it shows the most."""
         session = self.session
-        writes = [index for index, result in enumerate(session.sequence) if result in session.writes[-1:]]
-        since = session.sequence[writes[0] + 1 :] if writes else session.sequence
+        changes = [write for write in session.writes if write.endpoint.kind == example.endpoint.kind]
+        since = [result for result in session.results if not result.earlier] + session.sequence
+        if changes:
+            since = [result for result in session.sequence if changes[-1] in result.earlier]
         alike = [
             r for r in since if r.endpoint is example.endpoint and r.draft["query"] == example.draft["query"]
         ]
@@ -126,9 +135,14 @@ class Trials:
         if endpoint.reads or not write.accepted:
             return
         subjects = self._subjects(write)
+        if not self.session.teaches:  # `review` reads the rest, for many writes at once
+            fully = endpoint not in self._looked_at
+            self._looked_at.add(endpoint)
+            if not fully and (write.shown or subjects):
+                return
         if fully or not write.shown or self._borne_out[endpoint] < _TRUSTED_AFTER:
             reads = [read for entity in subjects[:2] if (read := self.binder.read_item(entity))]
-            if not reads or (fully and (self.session.teaches or endpoint.effect != "change")):
+            if not reads or (fully and self.session.teaches):
                 path = write.draft["path"].values()
                 scope = subjects[0].key.scope if subjects and subjects[0].key.scope else path
                 reads += filter(None, [self.binder.read_list(endpoint.kind, scope)])
@@ -138,6 +152,37 @@ class Trials:
             self._borne_out[endpoint] += 1 if is_true and all(read.agrees for read in reads) else -1
         for example, entity in self.related_reads(write)[: _RELATED_READS if fully else 0]:
             self.binder.read_about(example, entity)
+
+    def review(self) -> None:
+        """Read what this sequence's writes may have changed and no later answer showed: lists, if many."""
+        session, stale = self.session, dict[Key, None]()
+        held = session.inventory.held
+        for result in session.sequence[self._reviewed if not session.limits.reset else 0 :]:
+            if result in session.writes:
+                keys = [entity.key for entity in (*result.named, *result.shown)]
+                near = [key for entity in self._subjects(result) for key in sorted(entity.refers_to)]
+                near += [
+                    e.key
+                    for e in held.values()
+                    if not e.refers_to.isdisjoint(keys[:1]) and result.endpoint.effect != "create"
+                ]
+                stale |= dict.fromkeys([*keys, *near])
+            for entity in result.shown:
+                stale.pop(entity.key, None)
+        self._reviewed, end = len(session.sequence), session.client.calls + _REVIEWED
+        for kind, number in Counter(key.kind for key in stale).most_common():
+            keys = [key for key in reversed(stale) if key.kind == kind]
+            listed = (
+                self.binder.read_list(kind, keys[0].scope)
+                if number > 1 and session.client.calls < end
+                else None
+            )
+            shown = {entity.key for entity in listed.shown} if listed else set()
+            for key in [key for key in keys if key not in shown][:2]:
+                if (
+                    entity := held.get(key) or session.inventory.deleted.get(key)
+                ) and session.client.calls < end:
+                    self.binder.read_item(entity)
 
     def related_reads(self, write: Result) -> list[tuple[Example, Entity]]:
         """The reads of what a write's entities refer to, and of the lists that belong to them."""
@@ -161,6 +206,9 @@ class Trials:
         sampled = {entity.key.kind: entity for entity in dependents}.values()
         items = [(x, e) for e in sampled for x in self.binder.reads_about(e.key.kind, lists=False)[:1]]
         return [*reads, *items, *below]
+
+    def _is_repeatable(self, endpoint: Endpoint) -> bool:
+        return endpoint in self._repeatable or (endpoint.is_edit and endpoint.effect == "change")
 
     def _subjects(self, write: Result) -> list[Entity]:
         own_kind = [entity for entity in write.named if entity.key.kind == write.endpoint.kind]
@@ -196,7 +244,7 @@ class Trials:
         used = {
             entity.key
             for write in self.session.writes
-            if write.endpoint is example.endpoint and example.endpoint in self._unrepeatable
+            if write.endpoint is example.endpoint and not self._is_repeatable(example.endpoint)
             for entity in write.named
         }
 

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tracetwin.capture.scrubbing.names import secrecy
+from tracetwin.live.explore.binding import naming
 from tracetwin.live.explore.drafts import is_graphql, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Entity
-from tracetwin.live.explore.names import ID_NAMES, UPDATE_VERBS, action_words, noun_at, noun_of, squashed
+from tracetwin.live.explore.names import ID_NAMES, noun_at, noun_of, squashed
 from tracetwin.live.explore.variations import (
     AWKWARD,
     FAULTY,
@@ -43,19 +44,29 @@ def unsent_members(variations: Variations, endpoint: Endpoint) -> Iterator[tuple
     found: dict[str, tuple[Json, float]] = {}
     for other in variations.guide.usable("create", "change"):
         for example in other.examples if other.kind == endpoint.kind else ():
-            is_alike = _is_edit(other) and _is_edit(endpoint)
-            for slot, value in example.slots.items() if is_alike else ():
+            is_alike = other.is_edit and endpoint.is_edit
+            for slot in example.slots if is_alike else ():
                 is_member = pointers.parent(slot) == inner or pointers.parent(slot).endswith("/relationships")
                 if is_member and starred(slot) not in other.targets and not _is_id(slot):
-                    found.setdefault(slot, (value, ORDINARY + 0.1))
-    for name in writable_fields(entities)[:_MOST_FIELDS] if _is_edit(endpoint) else ():
+                    found.setdefault(slot, (_for_now(variations, example, slot), ORDINARY + 0.1))
+    for name in writable_fields(entities)[:_MOST_FIELDS] if endpoint.is_edit else ():
         value = rarest(entities, name)
-        guess = ("Some words", AWKWARD) if value is ABSENT else (value, MISSING)
+        guess = ("Some words", AWKWARD) if value is ABSENT else (value, MISSING + 0.3)
         found.setdefault(pointers.child(inner, name), guess)
     found[pointers.child(inner, "colour_tag")] = "blue", FAULTY  # a member that nothing has
     for slot, (value, rank) in found.items():
         if starred(slot) not in sent and slot not in endpoint.suggested:
             yield slot, value, rank
+
+
+def _for_now(variations: Variations, example: Example, slot: str) -> Json:
+    """An example's value, with a live entity for each in it that is not there."""
+    draft = example.draft
+    for inner, recorded in example.named.items():
+        others = variations.inventory.of(recorded.key.kind)
+        if pointers.within(inner, slot) and recorded.key not in variations.inventory.held and others:
+            draft = naming(example.endpoint, draft, inner, others[len(others) // 2])
+    return pointers.get(draft, slot)
 
 
 def container_of(variations: Variations, example: Example) -> str:
@@ -147,10 +158,3 @@ def _as_sent(value: Json) -> Json:
 
 def _is_id(slot: str) -> bool:
     return squashed(pointers.last_name(slot)) in ID_NAMES
-
-
-def _is_edit(endpoint: Endpoint) -> bool:
-    """Whether a write takes an entity's members, as an action does not."""
-    said = set(action_words(endpoint.route))
-    is_update = endpoint.route.method in ("PUT", "PATCH") or bool(said & UPDATE_VERBS)
-    return endpoint.effect == "create" or is_update or endpoint.route.template.rstrip("/").endswith("}")

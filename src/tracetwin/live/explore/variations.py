@@ -126,14 +126,7 @@ class Variations:
 
     def _dates(self, endpoint: Endpoint, slot: str, clock: Json) -> Iterator[tuple[Json, str, int]]:
         instant, spelling = clock
-        for days, rank in (
-            (1, ORDINARY),
-            (6, ORDINARY),
-            (-3, ORDINARY),
-            (-40, FAULTY),
-            (45, FAULTY),
-            (2, AWKWARD),
-        ):
+        for days, rank in ((6, ORDINARY), (-40, MISSING), (45, FAULTY), (-3, AWKWARD), (1, AWKWARD)):
             yield (
                 spelling.spell(instant + days * DAY + (days % 5) * 3600 * 10**9 * (spelling.style != "date")),
                 f"{days:+} days",
@@ -159,7 +152,7 @@ class Variations:
             yield 1000, "1000", MISSING
         else:
             held = sorted(v for v in self.column(endpoint, slot) if type(v) in (int, float))
-            for number in [value + 1, *_spread(held, 3)]:
+            for number in [*_spread(held, 3)[::-1], value + 1]:
                 yield number, str(number), ORDINARY
             yield value * 3 + 1, "larger", FAULTY
             yield 10**7, "huge", FAULTY
