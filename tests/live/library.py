@@ -101,7 +101,10 @@ class _Handler(BaseHTTPRequestHandler):
         library, raw = self.server.library, self.rfile.read(int(self.headers["Content-Length"] or 0))
         body = json.loads(raw) if "json" in (self.headers["Content-Type"] or "") else raw or None
         library.heard.append(heard := Heard(self.command, self.path, dict(self.headers), body))
-        status, answer, *headers = library.meddle(heard) or library.answer(self.command, self.path, body)
+        try:
+            status, answer, *headers = library.meddle(heard) or library.answer(self.command, self.path, body)
+        except (TypeError, KeyError, ValueError, AttributeError):
+            status, answer, headers = 500, {"error": "Internal error"}, []
         content = (
             answer if isinstance(answer, bytes) else b"" if answer is None else json.dumps(answer).encode()
         )

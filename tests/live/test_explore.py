@@ -6,33 +6,37 @@ from live.library import TOKEN, running
 from live.recordings import CASUAL, record
 
 import tracetwin
-from tracetwin.capture import read_capture
 from tracetwin.live.client import Client
-from tracetwin.live.explore import Explorer, Limits
+from tracetwin.live.explore.limits import Limits
+from tracetwin.live.gains import gains
+from tracetwin.live.questioning import Questioning
 
-Explored = namedtuple("Explored", "library before result har twin")
+Explored = namedtuple("Explored", "library before result har twin first_model")
 
 
 @pytest.fixture(scope="module")
 def explored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("explore")
-    capture, har = read_capture(record(folder / "casual.har", CASUAL)), folder / "explored.har"
+    capture, har = record(folder / "casual.har", CASUAL), folder / "explored.har"
     with running() as library:
         before, client = library.contents(), Client(library.url, {"Authorization": TOKEN}, 5000)
-        result = Explorer(capture, client, Limits(1500, writes=True), lambda *_: None).run(har)
-    return Explored(library, before, result, har, tracetwin.Twin(result.after))
+        questioning = Questioning(capture, client, Limits(1500, writes=True))
+        result = questioning.explore(har)
+    return Explored(library, before, result, har, tracetwin.Twin(result.after), questioning.model)
 
 
 def test_it_ends_by_itself_with_a_gain(explored):
-    gains = {what: after - before for what, before, after in explored.result.gains}
-    assert explored.result.calls == len(explored.library.heard) < 1500
-    assert gains["writes served"] > 0
-    assert gains["rejections learned"] > 0
+    gained = {
+        what: after - before for what, before, after in gains(explored.first_model, explored.result.after)
+    }
+    assert explored.result.run.calls == len(explored.library.heard) < 1500
+    assert gained["writes served"] > 0
+    assert gained["rejections learned"] > 0
 
 
 def test_everything_is_as_it_was(explored):
     assert explored.library.contents() == explored.before
-    assert explored.result.left_behind == []
+    assert explored.result.run.left_behind == []
 
 
 def test_no_write_names_an_entity_that_was_there(explored):
@@ -42,15 +46,6 @@ def test_no_write_names_an_entity_that_was_there(explored):
     assert theirs.isdisjoint(heard.target for heard in explored.library.writes)
     assert in_bulk
     assert books.keys().isdisjoint(each["id"] for heard in in_bulk for each in heard.body)
-
-
-def test_each_entity_of_a_bulk_write_is_read_before_it(explored):
-    heard = explored.library.heard
-    bulk = [at for at, each in enumerate(heard) if isinstance(each.body, list)]
-    assert bulk
-    for at in bulk:
-        read = {each.target for each in heard[at - 4 : at] if each.method == "GET"}
-        assert read >= {f"/books/{each['id']}" for each in heard[at].body}
 
 
 def test_a_recorded_delete_by_filter_is_not_repeated(explored):

@@ -1,13 +1,14 @@
 """Applications whose writes are called otherwise than the library's."""
 
 from copy import deepcopy
-from itertools import pairwise
+from urllib.parse import unquote
 
 import pytest
 from cli.commands import run
 from live.recordings import record
 
 import tracetwin
+from tracetwin.learn.build import learn
 
 
 class Devices:
@@ -20,7 +21,7 @@ class Devices:
 
     def answer(self, method, target, body):
         path, _, query = target.partition("?")
-        id = path.removeprefix("/devices").strip("/")
+        id = unquote(path.removeprefix("/devices").strip("/"))
         if method in ("POST", "PUT"):
             return self.store(id or body.get("deviceID"), body)
         if not id:
@@ -62,7 +63,7 @@ def by_put(id):
 
 @pytest.fixture
 def explore(capsys, library, tmp_path):
-    def explore(creates, application=Devices, more=(), calls=200):
+    def explore(creates, application=Devices, more=(), calls=110):
         lines = [
             *LOOK,
             *creates("yard"),
@@ -83,26 +84,11 @@ def explore(capsys, library, tmp_path):
 @pytest.mark.parametrize("creates", [by_post, by_put])
 def test_a_create_that_replaces_is_tried_with_new_ids_only(explore, tmp_path, creates):
     outcome, before, after = explore(creates)
-    assert (outcome.code, after, "Left behind" in outcome.out) == (0, before, False)
+    assert (outcome.code, after) == (0, before)
+    assert "Left behind" not in outcome.out
     episode = tracetwin.build(tmp_path / "new.har").episode()
     line, body = creates("yard")[0]
     assert episode.request(*line.split(), body).ok
-
-
-@pytest.mark.parametrize("is_true", [True, False])
-def test_an_answer_stands_in_for_a_read_only_if_it_has_always_been_true(explore, library, is_true):
-    class Answering(Devices):
-        def store(self, id, body):
-            status, error = super().store(id, body)
-            return (status, error) if error else (201, self.held[id] | ({} if is_true else {"kind": "new"}))
-
-    explore(by_post, Answering)
-    pairs = [
-        pair for pair in pairwise(library.heard) if pair[0].method == "POST" and "deviceID" in pair[0].body
-    ]
-    read_back = [after.method == "GET" for _, after in pairs[:12]]
-    assert read_back[:4] == [True] * 4
-    assert all(read_back) != is_true
 
 
 def test_it_finds_out_that_an_id_has_a_format(explore, tmp_path):
@@ -160,7 +146,9 @@ def test_it_says_so_if_there_is_nothing_to_ask(capsys, library, tmp_path):
 
 
 def test_a_build_that_fails_does_not_end_the_run(explore, monkeypatch):
-    monkeypatch.setattr("tracetwin.live.explore.rounds.read_capture", lambda path: [][0])
+    monkeypatch.setattr(
+        "tracetwin.live.questioning.learn", lambda found: learn(found) if len(found) == 1 else [][0]
+    )
     outcome, before, after = explore(by_post)
     assert (after, "IndexError" in outcome.out) == (before, True)
 

@@ -18,7 +18,7 @@ from tracetwin.values.text import words
 
 Cast = dict[Key, Key]  # which live entity stands for each recorded one
 
-_LONGEST_HISTORY = 10  # calls, to bring one entity to its recorded state
+_LONGEST_HISTORY = 16  # calls, to bring one entity to its recorded state
 _DEEPEST_HISTORY = 4  # entities that are made in order to make another
 
 
@@ -286,10 +286,12 @@ class Binder:
         ownership.check(session.inventory, endpoint, draft, restorable=False)
         texts = ownership.new_texts(endpoint, draft)
         before = None if texts else self.read_list(endpoint.kind, draft["path"].values())
-        known = set(session.inventory.held)
+        known, own = set(session.inventory.held), session.own
         result = session.send(endpoint, draft, keep=keep)
         if not result.accepted or any(entity.key in ownership.made for entity in result.shown):
             return result
+        if not result.shown and any(holds_one_of(entity, texts) for entity in own):
+            return result  # it wrote over one of its own
 
         read = self.read_item(result.shown[0]) if result.shown and texts else None
         if not (read and read.accepted):

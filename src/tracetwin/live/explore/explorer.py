@@ -80,11 +80,12 @@ class Explorer:
 
     def _explore(self) -> None:
         session, limits = self._session, self._session.limits
-        self._within(_FOR_CRAWLING if limits.writes else 1, self._crawl)
+        if not self._within(_FOR_CRAWLING if limits.writes else 1, self._crawl):
+            self.not_asked["Some reads, for want of calls. --max-calls allows more."] = None
         if session.client.only_redirected_to:
             return
         if limits.writes and session.teaches:
-            self._replay()
+            self._within(1, self._replay)
         self._pending += [
             q for e in filter(self._may_ask, session.guide.usable()) for q in self._questions(e)
         ]
@@ -192,7 +193,7 @@ class Explorer:
         covered: set[str] = set()
         for example in sorted(endpoint.examples, key=lambda example: len(example.slots)):
             slots = {"", *map(starred, example.slots)}
-            is_needed = session.teaches or (not endpoint.reads and bool(example.named))
+            is_needed = session.teaches or not endpoint.reads
             if is_needed and not slots <= covered:
                 title = f"as recorded, with {', '.join(example.slots)}".removesuffix(", with ")
                 yield Question(_FIRST, endpoint, title, partial(self._establish, example))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tracetwin.capture.openapi import Described
 from tracetwin.core.route import Route
 from tracetwin.live.explore.drafts import Draft, call_of, put
-from tracetwin.live.explore.endpoints import Endpoint, Example, apparent_effect
+from tracetwin.live.explore.endpoints import Effect, Endpoint, Example, apparent_effect
 from tracetwin.live.explore.entities import Entity
 from tracetwin.live.explore.names import CREATE_VERBS, KEY_NAMES, action_words, noun_in, squashed
 from tracetwin.live.explore.unsent import container_of, rarest, value_for, writable_fields
@@ -20,6 +20,12 @@ from tracetwin.values.text import singular
 
 # What follows a kind's plural in the routes that most kinds have.
 _USUAL = re.compile(r"/?|/\{[^}]*\}/?|[./:](create|add|update|delete|remove|info|get|detail)/?")
+_CONVENTIONS: tuple[tuple[str, Effect, str], ...] = (
+    ("GET", "read", "/{id}"),
+    ("POST", "create", ""),
+    ("PATCH", "change", "/{id}"),
+    ("DELETE", "delete", "/{id}"),
+)
 _DISRUPTIVE = re.compile("logout|signout|shutdown|restart|reboot|password")  # they could end the run
 _LIST = re.compile(r"(?P<prefix>.*[/](?P<plural>[\w-]+s))(?:[./:]list)?(?P<slash>/?)")
 
@@ -43,13 +49,9 @@ def by_analogy(variations: Variations) -> Iterator[Endpoint]:
             template = spelling["prefix"] + re.sub(r"\{[^}]*\}", f"{{{listing.kind}_key}}", rest)
             method, effect = sibling.endpoint.route.method, sibling.endpoint.effect
             has_one = any(
-                e.kind == listing.kind
-                and e.effect == effect
-                and e.route.method == method
-                and not e.is_list
-                and (effect != "change" or method != "POST")
-                for e in guide.endpoints
-                if e.examples
+                (other.kind, other.effect, other.route.method) == (listing.kind, effect, method)
+                and (effect == "create" or ("{" in rest and other.ends_with_parameter))
+                for other in guide.usable()
             )
             if guide.has_route(method, template) or has_one:
                 continue
@@ -74,8 +76,12 @@ def _usual_routes(
             if is_usual and (rest.strip("/") or endpoint.effect == "create"):
                 yield endpoint.plainest, rest, spelling["plural"]
     if listing.route.method == "GET" and listing.route.template.rstrip("/").endswith("s"):
-        read = Endpoint(replace(listing.route, parameters=()), "read")
-        yield Example(read, listing.plainest.draft | {"query": {}}), "/{id}" + slash, ""
+        bare = listing.plainest.draft | {"query": {}}
+        creates = (e.plainest for e in variations.guide.usable("create") if e.kind == listing.kind)
+        with_body = next((example.draft for example in creates), bare | {"body": {}})
+        for method, effect, rest in _CONVENTIONS:
+            endpoint = Endpoint(replace(listing.route, method=method), effect, listing.kind)
+            yield Example(endpoint, with_body if endpoint.is_edit else bare), rest + slash, ""
 
 
 def _drafts(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from tracetwin.core.messages import WRITE_METHODS, Call, Exchange
+from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.route import Route
 from tracetwin.live.explore.drafts import Draft, draft_of, slots_of, starred
 from tracetwin.live.explore.endpoints import (
@@ -277,7 +277,10 @@ def _is_among(entity: Entity, texts: set[str]) -> bool:
 def _is_batch(draft: Draft) -> bool:
     """Whether the body holds other calls, which may be aimed at anything."""
     leaves = pointers.leaves(draft.get("body"))
-    return any(pointers.last_name(at) == "method" and as_text(value) in WRITE_METHODS for at, value in leaves)
+    return any(
+        pointers.last_name(at) == "method" and value in ("POST", "PUT", "PATCH", "DELETE")
+        for at, value in leaves
+    )
 
 
 def _holds_a_list(body: Json) -> bool:

@@ -1,5 +1,6 @@
 """Questions about one member or parameter at a time, and then about two faults at once."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
@@ -17,6 +18,8 @@ from tracetwin.values.text import is_word
 
 _MOST_SLOTS = 25  # of one endpoint; a large document has hundreds
 _PAIRS_OF_FAULTS = 4
+# Answers of 500 or more: to one kind of change, and to all. Fewer than make the client stop.
+_LIKE_CRASHES, _MOST_CRASHES = 2, 12
 
 
 class Members:
@@ -25,6 +28,7 @@ class Members:
         self._trials, self._session, self._add = trials, trials.session, add
         self._planned: dict[Endpoint, set[str]] = {}
         self._faults: dict[Example, dict[str, Change]] = {}  # one for each rejection, by its signature
+        self._crashes: Counter[str] = Counter()
         self._thresholds = Thresholds(trials)
 
     @property
@@ -111,8 +115,18 @@ class Members:
             changes = self.variations.of(example, slot, held) if slot in example.made_up else ()
             return next((c for c in changes if c.label == planned.label), planned).applied(draft)
 
+        crashes = self._crashes
+        if planned.rank > ORDINARY and (
+            crashes[planned.label] >= _LIKE_CRASHES or crashes.total() >= _MOST_CRASHES
+        ):
+            return
         result = self._trials.attempt(example, alter)
-        if result.accepted:
+        if result.answer.status >= 500:
+            crashes[planned.label] += 1
+            self._trials.binder.read_list(
+                example.endpoint.kind, result.draft["path"].values()
+            )  # is it still well?
+        if result.accepted or result.answer.status >= 500:
             return
         self._faults.setdefault(example, {}).setdefault(signature(result.answer), planned)
         endpoint = example.endpoint

@@ -61,18 +61,28 @@ def tidy(binder: Binder) -> None:
         return
     session.is_tidying = True
     try:
-        for entity in reversed(session.own):
-            if entity.key in session.inventory.held and entity.key not in session.ownership.stuck:
-                with suppress(DeclinedError):
-                    _delete(binder, entity)
-                if entity.key in session.inventory.held:
-                    session.ownership.stuck.add(entity.key)
+        left = [entity for entity in session.own if entity.key not in session.ownership.stuck]
+        if (kept := _delete_each(binder, left)) and len(kept) < len(left):
+            _delete_each(binder, kept)  # an older one may have held on to a newer
         for endpoint in list(session.disturbed):
             put_back(session, endpoint)
     except SpentError:
         pass  # what is left is listed
     finally:
         session.is_tidying = False
+
+
+def _delete_each(binder: Binder, entities: list[Entity]) -> list[Entity]:
+    """Gives those that are still there."""
+    held, stuck = binder.session.inventory.held, binder.session.ownership.stuck
+    for entity in reversed(entities):
+        stuck.discard(entity.key)
+        if entity.key in held:
+            with suppress(DeclinedError):
+                _delete(binder, entity)
+        if entity.key in held:
+            stuck.add(entity.key)
+    return [entity for entity in entities if entity.key in held]
 
 
 def _delete(binder: Binder, entity: Entity) -> None:
@@ -83,14 +93,14 @@ def _delete(binder: Binder, entity: Entity) -> None:
         if endpoint.effect == "delete" and endpoint.kind == entity.key.kind
     ]
     examples = [example for endpoint in deletes for example in endpoint.examples if example.subject]
-    if example := min(examples, key=lambda example: (len(example.named), len(example.slots)), default=None):
-        was_checked = any(write.endpoint is example.endpoint for write in binder.session.writes)
+    if example := min(examples, key=lambda example: len(example.slots), default=None):
+        ownership = binder.session.ownership
         if binder.send(example, binder.about(example, entity)).accepted:
             example.endpoint.is_confirmed = True
-            if not was_checked or entity.key.kind in binder.session.ownership.lingering:
+            if entity.key.kind not in ownership.truly_deleted:
                 binder.read_item(entity)
-                if entity.key in binder.session.inventory.held:
-                    binder.session.ownership.lingering.add(entity.key.kind)
+                if entity.key not in binder.session.inventory.held:
+                    ownership.truly_deleted.add(entity.key.kind)
 
 
 def _left_behind(binder: Binder) -> Iterator[str]:

@@ -9,7 +9,7 @@ from tracetwin.live.explore.endpoints import Endpoint
 from tracetwin.live.explore.entities import Entity, Inventory, Key, Sighting
 from tracetwin.live.explore.guide import Guide
 from tracetwin.live.explore.limits import Limits
-from tracetwin.live.explore.names import ID_NAMES, noun_at, noun_in, squashed
+from tracetwin.live.explore.names import ID_NAMES, is_opaque, noun_at, noun_in, squashed
 from tracetwin.routes import parameters_of
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_scalar
@@ -43,7 +43,7 @@ class Ownership:
         self.made: dict[Key, None] = {}  # the oldest first
         self.doubtful: list[str] = []  # what a write may have left, and cannot be told from an old entity
         self.stuck: set[Key] = set()  # what it could not delete
-        self.lingering: set[str] = set()  # the kinds that a read still shows after a delete
+        self.truly_deleted: set[str] = set()  # the kinds that a read no longer showed after a delete
         self._parts: set[Key] = set()  # what came into being below or for something that it made
         self._overwriting: set[str] = set()  # the kinds whose creates were seen to change an old entity
         self._texts: set[str] = set()  # of every answer so far
@@ -57,7 +57,10 @@ class Ownership:
             self._check_create(inventory, endpoint, draft)
         elif not (endpoint.effect == "setting" and restorable):
             aimed = [e for slot in endpoint.targets for e in named_by(inventory, endpoint, draft, slot)]
-            if not aimed or not all(entity and self.owns(entity.key) for entity in aimed):
+            # An element of a bulk write that names nothing may be taken to mean anything.
+            lists = {slot.partition("/*")[0] for slot in endpoint.targets if "/*" in slot}
+            elements = sum(len(found) for at in lists if isinstance(found := pointers.get(draft, at), list))
+            if len(aimed) < max(1, elements) or not all(entity and self.owns(entity.key) for entity in aimed):
                 raise DeclinedError(f"{endpoint.line}, which could change what the explorer did not make.")
         for slot in endpoint.references:
             for entity in named_by(inventory, endpoint, draft, slot):
@@ -115,7 +118,8 @@ class Ownership:
             is_own_id = is_id and slot.startswith("/body") and noun_at(slot) in ("", "name", endpoint.kind)
             if (is_item or is_own_id) and is_scalar(value) and as_text(value).strip() in taken:
                 raise DeclinedError("")
-            if is_item and not _MARK.search(as_text(value)):
+            is_chosen = is_item or (is_own_id and squashed(pointers.last_name(slot)) not in ("name", "key"))
+            if is_chosen and isinstance(value, str) and not (_MARK.search(value) or is_opaque(value)):
                 raise DeclinedError("")  # it may be the name of something that no list shows
 
     def _deletes(self, create: Endpoint, draft: Draft) -> Iterator[Call]:

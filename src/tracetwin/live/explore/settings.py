@@ -11,6 +11,8 @@ from tracetwin.values.data import ABSENT, Json, dumps, equal
 def try_setting(session: Session, example: Example) -> None:
     """Only if a read shows each member that the example sends, since only then can it be put back."""
     endpoint = example.endpoint
+    if session.limits.excludes(endpoint.route.method, endpoint.route.template):
+        return
     before = _read(session, endpoint)
     sent = list(pointers.leaves(example.draft.get("body"), arrays=False))
     undo = example.draft

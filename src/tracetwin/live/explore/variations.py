@@ -81,7 +81,7 @@ class Variations:
         endpoint = example.endpoint
         is_sent = pointers.get(example.draft, slot) is not ABSENT
         yield (ABSENT, "left out", MISSING) if is_sent else (value, "sent", ORDINARY)
-        if not endpoint.reads:
+        if not endpoint.reads and not slot.rpartition("/")[2].isdecimal():
             yield None, "null", MISSING if endpoint.effect == "change" else AWKWARD
         schema = endpoint.suggested.get(starred(slot), {})
         if starred(slot) in endpoint.references:
