@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from http import HTTPStatus
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -81,15 +80,6 @@ class Reply:
         return head, map(zlib.decompressobj(zlib.MAX_WBITS | 16).decompress, pieces)
 
 
-class _FinalResponse(http.client.HTTPResponse):
-    def begin(self) -> None:
-        """The standard library skips a 100, but takes "103 Early Hints" for the answer."""
-        super().begin()
-        while HTTPStatus.PROCESSING <= self.status < HTTPStatus.OK:
-            self.headers = None  # type: ignore[assignment]  # which lets it begin again
-            super().begin()
-
-
 class Origin:
     """The only place that calls go to. No proxy setting or redirect is consulted."""
 
@@ -128,28 +118,6 @@ class Origin:
     def fetch(self, request: Request) -> Response:
         with self.open(request) as reply:
             return reply.read()
-
-    def send(self, request: Request) -> tuple[http.client.HTTPConnection, http.client.HTTPResponse]:
-        """Send on a new connection, so that a write is never lost on a stale one. The caller closes it."""
-        host = self.url.partition("://")[2]
-        if self._parts.scheme == "https":
-            connection: http.client.HTTPConnection = http.client.HTTPSConnection(
-                host, timeout=TIMEOUT_SECONDS, context=self._tls
-            )
-        else:
-            connection = http.client.HTTPConnection(host, timeout=TIMEOUT_SECONDS)
-        connection.response_class = _FinalResponse
-        try:
-            connection.putrequest(request.method, request.target, skip_accept_encoding=True)
-            for name, value in request.headers:
-                connection.putheader(name, value)
-            if request.content or request.method in ("POST", "PUT", "PATCH"):
-                connection.putheader("Content-Length", str(len(request.content)))
-            connection.endheaders(request.content or None)
-            return connection, connection.getresponse()
-        except BaseException:
-            connection.close()
-            raise
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:

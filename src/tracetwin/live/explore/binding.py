@@ -286,12 +286,10 @@ class Binder:
         ownership.check(session.inventory, endpoint, draft, restorable=False)
         texts = ownership.new_texts(endpoint, draft)
         before = None if texts else self.read_list(endpoint.kind, draft["path"].values())
-        known, own = set(session.inventory.held), session.own
+        known = {key for key in session.inventory.held if not (texts and ownership.owns(key))}
         result = session.send(endpoint, draft, keep=keep)
         if not result.accepted or any(entity.key in ownership.made for entity in result.shown):
             return result
-        if not result.shown and any(holds_one_of(entity, texts) for entity in own):
-            return result  # it wrote over one of its own
 
         read = self.read_item(result.shown[0]) if result.shown and texts else None
         if not (read and read.accepted):

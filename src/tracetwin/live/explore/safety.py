@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tracetwin.core.messages import Call
-from tracetwin.live.explore.drafts import Draft, call_of, slots_of
+from tracetwin.live.explore.drafts import Draft, call_of, slots_of, starred
 from tracetwin.live.explore.endpoints import Endpoint
 from tracetwin.live.explore.entities import Entity, Inventory, Key, Sighting
 from tracetwin.live.explore.guide import Guide
@@ -62,9 +62,16 @@ class Ownership:
             elements = sum(len(found) for at in lists if isinstance(found := pointers.get(draft, at), list))
             if len(aimed) < max(1, elements) or not all(entity and self.owns(entity.key) for entity in aimed):
                 raise DeclinedError(f"{endpoint.line}, which could change what the explorer did not make.")
-        for slot in endpoint.references:
-            for entity in named_by(inventory, endpoint, draft, slot):
-                if entity and not self.owns(entity.key) and self.would_move(endpoint, slot, entity):
+        for slot, value in slots_of(endpoint.route, draft):
+            reference = endpoint.references.get(starred(slot))
+            for entity in inventory.with_id(as_text(value)):
+                is_meant = noun_at(slot) in inventory.kinds.nouns[entity.key.kind]
+                is_meant |= reference is not None and reference.kind == entity.key.kind
+                if (
+                    is_meant
+                    and not self.owns(entity.key)
+                    and self.would_move(endpoint, starred(slot), entity)
+                ):
                     raise DeclinedError("")
 
     def would_move(self, endpoint: Endpoint, slot: str, entity: Entity) -> bool:

@@ -47,7 +47,12 @@ def unsent_members(variations: Variations, endpoint: Endpoint) -> Iterator[tuple
             is_alike = other.is_edit and endpoint.is_edit
             for slot in example.slots if is_alike else ():
                 is_member = pointers.parent(slot) == inner or pointers.parent(slot).endswith("/relationships")
-                if is_member and starred(slot) not in other.targets and not _is_id(slot):
+                if (
+                    is_member
+                    and "*" not in starred(slot)
+                    and starred(slot) not in other.targets
+                    and not _is_id(slot)
+                ):
                     found.setdefault(slot, (_for_now(variations, example, slot), ORDINARY + 0.1))
     for name in writable_fields(entities)[:_MOST_FIELDS] if endpoint.is_edit else ():
         value = rarest(entities, name)
