@@ -1,6 +1,5 @@
 """One origin, and HTTP messages as they cross the wire to it."""
 
-import http.client
 import re
 import ssl
 import zlib
@@ -25,7 +24,6 @@ MAX_BODY_BYTES = 64 * MIB
 TIMEOUT_SECONDS = 120
 NETWORK_ERRORS = (
     OSError,
-    http.client.HTTPException,
     httpcore.NetworkError,
     httpcore.ProtocolError,
     httpcore.TimeoutException,
