@@ -100,7 +100,8 @@ class Completion:
 
     def run(self, rounds: int) -> None:
         """One round at least: a learned twin may repeat its recording, and refuse all else."""
-        while self.rounds < rounds and self.has_time and not (self.rounds and self.best.passes):
+        self.round()
+        while self.rounds < rounds and self.has_time and not self.best.passes:
             self.round()
 
     def round(self, more: str = "") -> None:
