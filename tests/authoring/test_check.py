@@ -72,7 +72,8 @@ app.type("pins", seed=[])
 
 @app.route("POST /pins")
 def add(call):
-    call.create("pins", {"id": call.uuid(), "label": str(isinstance(call.body, dict) and call.body.get("label"))})
+    label = isinstance(call.body, dict) and call.body.get("label")
+    call.create("pins", {"id": call.uuid(), "label": label})
     return Answer(204)
 
 @app.route("GET /pins")

@@ -22,7 +22,8 @@ def show(capsys, tmp_path):
 
 def test_repeats_are_folded_and_later_reads_are_differences(show):
     assert show().out.splitlines()[1:] == [
-        '#0 GET /boats -> 200 [{"id":1,"name":"Tern","harbour":"Saint Peter Port","rig":"Gaff cutter"}] (2 times)',
+        '#0 GET /boats -> 200 [{"id":1,"name":"Tern","harbour":"Saint Peter Port","rig":"Gaff cutter"}]'
+        " (2 times)",
         '#2 POST /boats [content-type: application/json] {"name":"Skua"} -> 201 [<location: /boats/2] '
         '{like #0/0,"id":2,"name":"Skua"}',
         '#3 GET /boats -> 200 as #0, but /0/rig "Yawl\\u001b[2J\\n"',

@@ -169,7 +169,7 @@ def test_a_kept_type_stays_learned_beside_a_declared_one():
 
 def test_a_recorded_answer_is_not_repeated_after_a_programs_write():
     recording = notes()
-    recording.get("/digest", "Nothing is due")
+    recording.get("/digest", "Nothing is due", 404)
     app = Overrides()
     app.type("dues", seed=[])
     app.route("POST /dues")(lambda call: Answer(201, call.create("dues", {})))

@@ -10,6 +10,7 @@ from tracetwin.core.state import State
 from tracetwin.engine.answering import Mode, respond, respond_by_model
 from tracetwin.engine.catalog import Tool
 from tracetwin.engine.documents import fields_by_type, to_document
+from tracetwin.engine.run import run
 from tracetwin.program.context import Context, well_formed
 from tracetwin.program.declarations import OverridesError, TypeDeclaration, no_such
 from tracetwin.program.handlers import covered_routes, routes_named, shape, with_handlers
@@ -80,9 +81,7 @@ class Program:
     def respond(self, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:
         witness = Witness(mint, partial(self._respond_as_learned, mode))
         try:
-            if self._guards or self.refused:
-                self._admit(state, call, witness)
-            state, answer = respond_by_model(self.model, state, call, witness, mode)
+            state, answer = self._respond(state, call, witness, mode)
         except Stop as stop:
             answer = stop.answer
         if isinstance(mint, Witness):  # the call is one of a batch
@@ -97,11 +96,19 @@ class Program:
     def _respond_as_learned(self, mode: Mode, state: State, call: Call, mint: Mint) -> tuple[State, Answer]:
         return respond(self._with_learned_routes, state, call, mint, replace(mode, overrides=None))
 
-    def _admit(self, state: State, call: Call, witness: Witness) -> None:
-        """Stop a call that a guard answers, or whose route has lost its type."""
-        if not (match := self.model.router.match(call)):
-            return
-        tool = match[0].tool
+    def _respond(self, state: State, call: Call, witness: Witness, mode: Mode) -> tuple[State, Answer]:
+        match = self.model.router.match(call)
+        tool = match[0].tool if match else ""
+        self._guard(tool, state, call, witness)
+        if tool in self.refused:
+            return state, refusing(Refusal("taken-over", taken_over(self.refused[tool])))
+        if tool not in self.handlers or mode.replay_only:
+            return respond_by_model(self.model, state, call, witness, mode)
+        # A handler has the last word: no recording stands in when it refuses or fails.
+        outcome = run(self.model.schema, self.model.operations_of[tool], state, call, {}, witness)
+        return outcome.state, outcome.answer
+
+    def _guard(self, tool: str, state: State, call: Call, witness: Witness) -> None:
         for function in self._guards.get(tool, ()):
             parameters = match_template(function.declaration.subject[1], call.path) or {}
             scene = Scene(self.model.schema, state, call, parameters, witness, witness.now(state))
@@ -109,8 +116,6 @@ class Program:
                 if (given := guard(Context(scene))) is not None:
                     raise Stop(well_formed(given))
             witness.used.clear()  # a guard that lets a call through has no part in its answer
-        if tool in self.refused:
-            raise Stop(refusing(Refusal("taken-over", taken_over(self.refused[tool]))))
 
 
 def _functions(given: Iterable[Overrides], kind: str) -> list[Function]:

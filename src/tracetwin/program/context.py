@@ -75,7 +75,7 @@ class Context:
         """The body's bytes."""
         return raw_body(self._scene.call)
 
-    # Generated values, which depend only on the episode's seed and its writes so far
+    # Generated values, which depend only on the episode's seed and its state
 
     @property
     def now(self) -> datetime:
@@ -84,7 +84,9 @@ class Context:
 
     @cached_property
     def random(self) -> random.Random:
-        return random.Random(self._scene.random_bytes(16))
+        # Loading a state starts the count of writes again, and must not bring back the ids that it holds.
+        state = self._scene.state
+        return random.Random(self._scene.random_bytes(16) + f"{state.next_key} {state.size}".encode())
 
     def uuid(self) -> str:
         return str(uuid.UUID(bytes=self.random.randbytes(16), version=4))
