@@ -19,6 +19,7 @@ import timeit
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -113,8 +114,8 @@ def timings(twin: Twin) -> dict[str, float]:
     }
 
 
-def scale(blog: Twin, entities: int) -> bool:
-    small, large = (timings(with_posts(blog, count)) for count in (SMALL, entities))
+def scale(twin_with: Callable[[int], Twin], entities: int) -> bool:
+    small, large = (timings(twin_with(count)) for count in (SMALL, entities))
     met = []
     for name in small:
         ratio, allowed = large[name] / small[name], 3 if name.startswith("write") else SAME
@@ -219,7 +220,7 @@ if __name__ == "__main__":
     blog = build_or_load(BLOG)
     met = [
         weigh(build_or_load(options.twin), options.episodes),
-        scale(blog, options.entities),
+        scale(partial(with_posts, blog), options.entities),
         crowd(blog, options.concurrent),
         hold(blog, options.held),
     ]
