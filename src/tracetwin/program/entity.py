@@ -33,17 +33,20 @@ class Entity(Mapping[str, Any]):
         return isinstance(name, str) and self._value(name) is not ABSENT
 
     def __iter__(self) -> Iterator[str]:
-        cells = dict.fromkeys([*self._row.cells, *self._scene.schema.types[self._row.type].formulas])
+        type = self._scene.schema.types[self._row.type]
+        if type.declared and not type.formulas:
+            return iter(self._row.cells)
+        cells = dict.fromkeys([*self._row.cells, *type.formulas])
         return (cell for cell in cells if is_field(cell) and cell in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
     def __or__(self, other: Mapping[str, Any]) -> dict[str, Any]:
-        return {**self, **other}
+        return {**clone(self._fields()), **other}
 
     def __ror__(self, other: Mapping[str, Any]) -> dict[str, Any]:
-        return {**other, **self}
+        return {**other, **clone(self._fields())}
 
     def __repr__(self) -> str:
         return f"Entity({self._row.type!r}, {self._row.cells!r})"
@@ -51,6 +54,12 @@ class Entity(Mapping[str, Any]):
     def knows(self, name: str) -> bool:
         """Whether the field can be read without refusing the call."""
         return self._value(name) is not UNKNOWN
+
+    def _fields(self) -> Mapping[str, Any]:
+        """A declared type's row usually holds its fields as they read, which spares a lookup for each."""
+        type, cells = self._scene.schema.types[self._row.type], self._row.cells
+        as_stored = type.declared and not type.formulas and not self._row.inferred
+        return cells if as_stored and UNKNOWN not in cells.values() else {**self}
 
     def _value(self, name: str) -> Json:
         if self._own and name in self._own:
@@ -78,6 +87,8 @@ def storable(fields: Mapping[str, Any]) -> JsonObject:
 def _copied(value: Any, on_unknown: Callable[[], None]) -> Json:
     if type(value) in (str, int):
         return value
+    if type(value) is Entity:
+        return value._fields()  # nothing changes a stored value, so it may be shared
     if isinstance(value, dict | Mapping):
         return {name: _copied(member, on_unknown) for name, member in value.items()}
     if isinstance(value, list | tuple):
