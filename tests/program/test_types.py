@@ -135,7 +135,7 @@ def test_each_operation_of_a_shared_path_has_a_handler_and_a_tool():
     app.route("POST /rpc", when={"body:method": "ping"})(lambda call: Answer(200, "pong", "text/plain"))
     episode = serving(app, lambda call: Answer(204), "POST /rpc", when={"header:X-Target": "Svc.Drop"})
     assert episode.call("post_rpc_ping").body == "pong"
-    assert episode.call("post_rpc_drop").status == 204
+    assert episode.call("post_rpc_svc_drop").status == 204
     assert episode.request("POST", "/rpc", {}, {"x-target": "Svc.Drop"}).status == 204
     assert episode.request("POST", "/rpc", {"method": "other"}).refusal.code == "no-route"
 
