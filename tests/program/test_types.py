@@ -69,12 +69,13 @@ def test_a_tool_has_its_handlers_description_and_schema(twin):
 
 
 def test_a_post_may_only_read_and_take_query_parameters():
-    query = {"tag": {"type": "array", "items": {"type": "string"}}}
+    query = {"tag": {"type": "array", "items": {"type": "string"}, "required": True}}
     episode = serving(
         Overrides(), lambda call: Answer(200, call.query_values("tag")), read_only=True, query=query
     )
     assert episode.call("post_act", {"tag": ["a", "b"]}).body == ["a", "b"]
-    assert next(tool for tool in episode.tools if tool.name == "post_act").read_only
+    tool = next(tool for tool in episode.tools if tool.name == "post_act")
+    assert (tool.read_only, tool.input_schema["required"]) == (True, ["tag"])
 
 
 def test_an_id_of_several_fields_is_counted_within_the_others():

@@ -7,6 +7,7 @@ from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, dumps, equal
 
 _LONGEST_TEXT = 200
+_MOST_CHANGES = 10  # with more, a list has probably shifted, and reads better whole
 _REMEMBERED = 60  # objects of one shape
 
 
@@ -35,7 +36,8 @@ class Shorthand:
         found = list(differences(earlier, value))
         if not found:
             return f"as #{earlier_place}" if value is not ABSENT else ""
-        if not found[0].pointer and not (isinstance(earlier, list) and isinstance(value, list)):
+        is_replaced = not found[0].pointer and not (isinstance(earlier, list) and isinstance(value, list))
+        if is_replaced or len(found) > _MOST_CHANGES:
             return self.of(value, place)
         changes = [self._change(one.pointer, one.recorded, one.served, place) for one in found]
         return f"as #{earlier_place}, but {'; '.join(changes)}"

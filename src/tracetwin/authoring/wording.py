@@ -27,6 +27,8 @@ def describe(report: JsonObject) -> Iterator[str]:
         yield f"And {count(len(findings) - _MAX_FINDINGS, 'more cause')}, which --json lists."
     for heading, routes in report["notes"].items():
         yield f"note: {heading}: {', '.join(routes)}"
+    if not findings:
+        yield "No handler crashed on varied calls, repeated a renamed text, or used anything outside the state."
     yield totals(report)
 
 

@@ -67,6 +67,7 @@ class Parameters:
             keywords = dict(self.learned[name]) if name in self.learned else self._unexplained(name)
             if keywords is None or keywords.get("enum") == []:
                 continue
+            keywords.pop("required", None)
             if not self._is_handled and is_free_text(name, keywords.get("enum", ())):
                 continue
             if "description" in keywords and not self._is_handled:
@@ -78,9 +79,11 @@ class Parameters:
         return offered
 
     def is_required(self, name: str) -> bool:
-        """Whether every recorded call sent it, and none is answered without it."""
+        """Whether its handler says so; or every recorded call sent it, and none is answered without it."""
+        if self._is_handled:
+            return self.learned.get(name, {}).get("required") is True
         calls = self._accepted
-        if self._is_handled or not calls or not all(_values(call, name) for call in calls):
+        if not calls or not all(_values(call, name) for call in calls):
             return False
         if name in self.learned and self.model.verdict_of[self.route.tool].writes:
             return False  # another of its filters may do as well
