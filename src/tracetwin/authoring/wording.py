@@ -28,7 +28,7 @@ def describe(report: JsonObject) -> Iterator[str]:
     for heading, routes in report["notes"].items():
         yield f"note: {heading}: {', '.join(routes)}"
     if not findings:
-        yield "No handler crashed on varied calls, repeated a renamed text, or used anything outside the state."
+        yield "No handler crashed on varied calls, repeated a renamed text, or used outside state."
     yield totals(report)
 
 
