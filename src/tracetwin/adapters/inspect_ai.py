@@ -73,7 +73,7 @@ def twin_tasks(
                 "masked_as_zero": Mask.ZERO.reward(earned, is_masked),
                 "unmasked": Mask.DROP.reward(earned, is_masked),
                 "masked": float(is_masked),
-                "partial": outcome.get("partial", earned),
+                "partial": outcome["partial"],
             }
             return Score(value={name: _or_unscored(value) for name, value in values.items()})
 
@@ -81,7 +81,10 @@ def twin_tasks(
 
     return InspectTask(
         dataset=[
-            Sample(given.instruction, id=given.id, metadata={"kind": given.kind}) for given in by_id.values()
+            Sample(
+                given.instruction, id=given.id, metadata={"kind": given.kind, "difficulty": given.difficulty}
+            )
+            for given in by_id.values()
         ],
         setup=twin_episode(),
         solver=generate(),

@@ -13,7 +13,7 @@ from tracetwin.adapters.results import Setting, call_tool
 from tracetwin.api import Twin
 from tracetwin.core.errors import TracetwinError
 from tracetwin.tasks import Task, read_tasks
-from tracetwin.tasks.combined import load_twins
+from tracetwin.tasks.combined import load_twins, named_paths
 from tracetwin.tasks.rewards import Mask
 from tracetwin.values.data import JsonObject
 
@@ -95,8 +95,7 @@ class TwinTask(vf.Task[TwinData, TwinState]):
 
     @vf.metric
     async def partial(self, trace: vf.Trace) -> float:
-        outcome = self._judge(trace)
-        return float(outcome["partial" if "partial" in outcome else "score"])
+        return float(self._judge(trace)["partial"])
 
     def _judge(self, trace: vf.Trace) -> JsonObject:
         return _setting(self.data).judge_log(
@@ -109,13 +108,19 @@ class TwinTaskset(vf.Taskset[TwinTask, TwinConfig]):
         if not (self.config.twin and self.config.tasks):
             raise TracetwinError("Name the files with --env.taskset.twin and --env.taskset.tasks.")
         config = self.config
-        twin = str(self.config.twin.resolve())
+        twin = _absolute(self.config.twin)
         Setting(_open(twin), config.infer, config.tools).checked()
         shared = {"twin": twin, "infer": config.infer, "tools": config.tools, "mask": config.mask}
         for task in read_tasks(self.config.tasks):
             yield TwinTask(
                 TwinData(id=task.id, prompt=task.instruction, task=task.to_json(), **shared), config.task
             )
+
+
+def _absolute(twin: Path) -> str:
+    """A tool server may run in another directory."""
+    several = ",".join(f"{name}={path.resolve()}" for name, path in named_paths(twin).items())
+    return several or str(twin.resolve())
 
 
 def _setting(data: TwinData) -> Setting:

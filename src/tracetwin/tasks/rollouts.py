@@ -86,7 +86,7 @@ class Runner:
             **self.identity,
             "digest": self.digest(task),
             "kind": task.kind,
-            "difficulty": getattr(task, "difficulty", ""),
+            "difficulty": task.difficulty,
             "instruction": task.instruction,
             **judge(self.twin, task, episode, played["answer"], self.mask),
             **played,
