@@ -3,7 +3,7 @@
 import base64
 import random
 
-from dialogues import Shelf, notes, refusal, served
+from dialogues import Recording, Shelf, notes, refusal, served
 
 
 def keys():
@@ -53,3 +53,21 @@ def test_a_blank_that_only_updates_answer_pins_no_member(full):
     for id, sent in ((11, {"title": "Tar"}), (13, {"open": True})):
         app.update(id, sent, answer=app.rows[id] | sent | {"extra": {}})
     assert served(full(app).patch("/notes/12", {"open": False}))["extra"] == {}
+
+
+def test_a_page_that_is_read_again_and_again_keeps_the_id_of_each_row(twin_from):
+    app = Recording()
+    parts = [{"ref": ref, "title": f"Part {ref}"} for ref in (305, 412, 977)]
+    for _ in range(3):
+        app.get("/parts", {"parts": parts})
+    assert twin_from(app).get("/parts").body == {"parts": parts}
+
+
+def test_ids_that_match_those_of_the_parents_by_chance_are_counted(twin_from):
+    cars = Shelf("/cars", *({"id": 100 + n, "plate": f"AB {n}", "mechanic": n} for n in (7, 8, 2)))
+    repairs = Shelf(
+        "/repairs", *({"id": n, "car_id": 102, "work": f"Job {n}"} for n in range(1, 7)), within=cars
+    )
+    repairs.create({"car_id": 107, "work": "Brakes"}, id=7)
+    repairs.create({"car_id": 108, "work": "Clutch"}, id=8)
+    assert served(twin_from(cars).post("/repairs", {"car_id": 102, "work": "Tyres"}))["id"] == 7

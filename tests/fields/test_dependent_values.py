@@ -42,7 +42,7 @@ def test_a_field_is_as_on_the_others_in_its_collection(full):
 
 def test_collections_of_one_do_not_show_that(full):
     answer = full(crews([1, 1], [7, 4])).post("/crews/502/notes", {"title": "Tar"})
-    assert refusal(answer) or answer.body["schema"] == 7
+    assert served(answer)["schema"] == 7
 
 
 def with_links(*pages):

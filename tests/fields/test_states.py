@@ -102,3 +102,31 @@ def test_an_id_keeps_its_prefix(full):
     app.create({"cents": 950}, id="ch_7Hs4Np9Vy3Rc6Jg0Au")
     id = served(full(app).post("/charges", {"cents": 5}))["id"]
     assert id.startswith("ch_") and len(id) == 21 and id not in app.rows
+
+
+def loans():
+    app = notes(state=("open", "open", "lost"), reason=(None, None, None))
+    app.rows[11] |= {"state": "renewed", "reason": "Slow reader"}
+    app.add("POST /notes/11/renew", {"reason": "Slow reader"}, app.rows[11])
+    app.look(11)
+    return app
+
+
+def test_an_action_with_a_body_moves_a_status_on_from_where_the_recorded_one_stood(twin_from):
+    twin = twin_from(loans())
+    renewed = served(twin.post("/notes/12/renew", {"reason": "At sea"}))
+    assert (renewed["state"], renewed["reason"]) == ("renewed", "At sea")
+    assert refusal(twin.post("/notes/13/renew", {"reason": "At sea"}))
+
+
+def test_a_copy_takes_its_fields_from_the_entity_that_the_path_names(twin_from):
+    app = notes(pages=(4, 9, 2))
+    for id, original in ((14, 11), (15, 12)):
+        app.rows[id] = app.rows[original] | {"id": id, "title": app.rows[original]["title"] + " (Copy)"}
+        app.add(f"POST /notes/{original}/copy", answer=app.rows[id], status=201)
+        app.look(id)
+    assert served(twin_from(app).post("/notes/13/copy")) == {
+        "id": 14,
+        "title": "Splice a line (Copy)",
+        "pages": 2,
+    }

@@ -55,7 +55,7 @@ def test_a_sent_object_is_laid_over_the_one_held(full):
     twin = full(app)
     assert served(twin.patch("/notes/12", {"style": {"size": 5}}))["style"] == {"size": 5, "font": "mono"}
     other = twin.patch("/notes/13", {"style": {"font": "slab"}})
-    assert refusal(other) or other.body["style"] == {"size": 9, "font": "slab"}
+    assert served(other)["style"] == {"size": 9, "font": "slab"}
 
 
 def test_an_object_that_lost_a_member_was_replaced(full):

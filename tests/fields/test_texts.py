@@ -59,7 +59,7 @@ def test_a_date_is_stored_as_an_instant(full):
 def test_the_end_of_the_day_is_not_its_start(full):
     twin = full(creating(({"due": "2031-07-14"}, {"due": "2031-07-14T23:59:59Z"}), due=DUE))
     answer = made(twin, due="2032-02-29")
-    assert refusal(answer) or answer.body["due"] == "2032-02-29T23:59:59Z"
+    assert served(answer)["due"] == "2032-02-29T23:59:59Z"
 
 
 def test_a_text_is_built_around_a_sent_one(full):
@@ -108,7 +108,7 @@ def test_a_word_is_stored_as_the_object_that_entities_show_for_it(full):
     twin = full(creating(({"status": "planned"}, {"status": status("planned")}), status=held))
     assert served(made(twin, status="active"))["status"] == status("active")
     answer = made(twin, status="flooded")
-    assert refusal(answer) or answer.body["status"] == status("flooded")
+    assert refusal(answer) == "in-doubt"
 
 
 def test_an_object_that_each_entity_has_for_itself_is_built_from_the_call(full):
@@ -168,3 +168,39 @@ def test_a_deadline_may_be_stored_as_the_end_of_its_day(full):
     made = served(twin.post("/notes", {"title": "Wax", "due": "2032-01-05T18:30:00Z"}))
     assert made["due"] == "2032-01-05T23:59:59Z"
     assert refusal(twin.post("/notes", {"title": "Rig", "due": "2032-01-05T23:30:00-05:00"}))
+
+
+def test_functions_compose(twin_from):
+    app = notes(code=("OIL-THE-WINCH", "COUNT-THE-FLARES", "SPLICE-A-LINE"))
+    app.create({"title": "Nuts & Bolts"}, id=14, code="NUTS-BOLTS")
+    assert served(twin_from(app).post("/notes", {"title": "Tar, and more"}))["code"] == "TAR-AND-MORE"
+
+
+def test_a_function_of_a_sent_text_may_stand_in_a_template(twin_from):
+    app = notes(card=("****1111", "****2222", "****3333"))
+    app.create({"title": "Tar", "card": "4000123456780042"}, id=14, card="****0042")
+    app.create({"title": "Wax", "card": "5100876543219917"}, id=15, card="****9917")
+    answer = twin_from(app).post("/notes", {"title": "Oil", "card": "4000000000007351"})
+    assert served(answer)["card"] == "****7351"
+
+
+def test_held_entities_choose_between_functions_that_the_calls_do_not_tell_apart(twin_from):
+    app = notes(key=("oil the winch", "count the flares", "splice a line"))
+    app.create({"title": "Tarring"}, id=14, key="tarring")
+    app.create({"title": "Waxing", "key": "wax"}, id=15)
+    assert served(twin_from(app).post("/notes", {"title": "Sand Down"}))["key"] == "sand down"
+
+
+def test_functions_that_nothing_tells_apart_are_rivals(twin_from):
+    app = notes(key=("oil", "count", "splice"))
+    app.create({"title": "Tar", "key": "Tarring"}, id=14, key="tarring")
+    twin = twin_from(app)
+    assert served(twin.post("/notes", {"title": "Wax", "key": "Waxing"}))["key"] == "waxing"
+    assert refusal(twin.post("/notes", {"title": "Sand", "key": "Sand Down"})) == "in-doubt"
+
+
+def test_each_element_goes_through_a_function_and_is_then_sorted(twin_from):
+    app = notes(marks=(["A1"], ["B2", "C3"], []))
+    app.create({"title": "Tar", "marks": ["sesame", "egg"]}, id=14, marks=["EGG", "SESAME"])
+    answer = twin_from(app).post("/notes", {"title": "Wax", "marks": ["milk", "soya", "fish"]})
+    assert served(answer)["marks"] == ["FISH", "MILK", "SOYA"]

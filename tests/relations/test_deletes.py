@@ -157,13 +157,14 @@ def test_a_cascade_is_contradicted_by_a_dependent_that_a_later_read_still_finds(
     assert full(sites).verdict("DELETE /sites/23").reason == "contradicted"
 
 
-def test_by_convention_an_application_that_restricts_does_so_for_an_optional_reference_too(full):
+def test_a_delete_that_only_a_convention_would_restrict_is_refused_and_not_rejected(full):
     sites, _ = harbour(spare=("Spare",))
     teams = Shelf("/teams", {"id": 5, "name": "Pilots"}, {"id": 6, "name": "Cooks"}, within=sites)
     Shelf("/boats", {"id": 81, "name": "Tern", "team_id": 5}, within=sites)
     teams.add("DELETE /teams/5", answer={"error": "It has boats"}, status=409)
     teams.delete(6)
-    assert full(sites, infer=True).delete("/sites/22").status == 409
+    answer = full(sites, infer=True).delete("/sites/22")
+    assert (answer.status, refusal(answer)) == (501, "referenced-entity")
 
 
 @pytest.mark.parametrize(("root", "depths", "left"), [(None, False, 5), (None, True, 2), (0, False, 4)])

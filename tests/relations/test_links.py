@@ -86,7 +86,7 @@ def test_a_list_that_keeps_unused_values_does_not_lose_them(full):
     twin = full(tagged_mails(kept=("tar",)))
     served(twin.delete("/mails/33"))
     answer = twin.get("/tags")
-    assert refusal(answer) or "tar" in answer.body
+    assert "tar" in served(answer)
 
 
 def test_a_value_is_renamed_and_deleted_everywhere(full):

@@ -33,4 +33,4 @@ def test_arrays_that_do_not_answer_each_other_are_not_mirrored(full):
     twin = full(groups_and_users(first_users_groups=(32,)))
     served(twin.patch("/groups/31", {"user_ids": [5]}))
     answer = twin.get("/users/6")
-    assert answer.refusal or answer.body["group_ids"] == [31, 32]
+    assert served(answer)["group_ids"] == [31, 32]

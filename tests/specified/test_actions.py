@@ -48,7 +48,8 @@ def test_a_verb_that_answers_201_updates_nothing(twin_from):
         app.add("POST /notes/11/duplicate", answer=app.rows[id], status=201)
         app.look(11, id)
     twin = twin_from(app)
-    assert refusal(twin.post("/notes/12/duplicate")) or len(served(twin.get("/notes"))) == 4
+    served(twin.post("/notes/12/duplicate"))
+    assert len(served(twin.get("/notes"))) == 4
 
 
 def test_an_answer_that_is_not_the_entity_is_not_stored_in_it(twin_from):

@@ -64,17 +64,14 @@ def test_the_answer_follows_the_entities_in_the_bodys_order(twin_from, answering
     assert served(twin.delete("/notes", [15, 13, 14])) == answering([15, 13, 14])
 
 
-@pytest.mark.parametrize(
-    "answering",
-    [
-        lambda named: {"deleted": len(named)},
-        lambda named: {"message": f"Removed {', '.join(map(str, named))}"},
-    ],
-    ids=["a count", "a sentence"],
-)
-def test_an_answer_that_counts_or_names_them_is_never_repeated(twin_from, answering):
-    answer = twin_from(deleting([11, 12], answering([11, 12]))).delete("/notes", [13, 14, 15])
-    assert refusal(answer) or answer.body == answering([13, 14, 15])
+def test_an_answer_that_counts_them_follows_the_call(twin_from):
+    twin = twin_from(deleting([11, 12], {"deleted": 2}))
+    assert served(twin.delete("/notes", [13, 14, 15])) == {"deleted": 3}
+
+
+def test_a_sentence_that_names_them_is_never_repeated(twin_from):
+    twin = twin_from(deleting([11, 12], {"message": "Removed 11, 12"}))
+    assert refusal(twin.delete("/notes", [13, 14, 15])) == "write-withheld"
 
 
 def test_each_updated_entity_has_values_of_its_own_and_all_share_the_clock(twin_from):

@@ -1,14 +1,14 @@
 """A constant that may derive from a sent member ties that member to its recorded value."""
 
-from dialogues import Recording, Shelf, notes, refusal, served
+from dialogues import Recording, Shelf, notes, served
 
 
-def test_a_text_inside_a_constant_is_pinned_or_followed(twin_from):
+def test_a_text_inside_a_constant_is_followed(twin_from):
     app = notes(summary=["A job: oil the winch", "A job: count the flares", "A job: splice a line"])
     app.create({"title": "Paint the mast"}, id=14, summary="A job: paint the mast")
     twin = twin_from(app)
     answer = twin.post("/notes", {"title": "Tar the hull"})
-    assert refusal(answer) or answer.body["summary"] == "A job: tar the hull"
+    assert served(answer)["summary"] == "A job: tar the hull"
 
 
 def owned():
@@ -17,20 +17,20 @@ def owned():
     return notes(owner_id=[71, 72, 71], owner_name=["Ann Reed", "Bo Lund", "Ann Reed"], within=whole)
 
 
-def test_a_reference_whose_entity_gave_the_constant_is_pinned_or_followed(twin_from):
+def test_a_reference_whose_entity_gave_the_constant_is_followed(twin_from):
     app = owned()
     app.create({"title": "Paint the mast", "owner_id": 72}, id=14, owner_name="Bo Lund")
     twin = twin_from(app)
     assert served(twin.post("/notes", {"title": "Tar", "owner_id": 72}))["owner_name"] == "Bo Lund"
     answer = twin.post("/notes", {"title": "Tar", "owner_id": 73})
-    assert refusal(answer) or answer.body["owner_name"] == "Cy Marsh"
+    assert served(answer)["owner_name"] == "Cy Marsh"
 
 
 def dated():
     return notes(due=["2031-01-05"] * 3, due_at=["2031-01-05T23:59:59Z"] * 3)
 
 
-def test_a_date_beside_a_constant_instant_is_pinned_and_the_catalog_says_so(twin_from):
+def test_an_instant_follows_the_date_beside_it(twin_from):
     app = dated()
     app.create({"title": "Paint the mast", "due": "2031-07-14"}, id=14, due_at="2031-07-14T23:59:59Z")
     twin = twin_from(app)
@@ -38,8 +38,7 @@ def test_a_date_beside_a_constant_instant_is_pinned_and_the_catalog_says_so(twin
         served(twin.post("/notes", {"title": "Tar", "due": "2031-07-14"}))["due_at"] == "2031-07-14T23:59:59Z"
     )
     answer = twin.post("/notes", {"title": "Tar", "due": "2031-08-01"})
-    assert refusal(answer) or answer.body["due_at"] == "2031-08-01T23:59:59Z"
-    assert not refusal(answer) or "2031-07-14" in str(twin.tool("POST /notes").input_schema)
+    assert served(answer)["due_at"] == "2031-08-01T23:59:59Z"
 
 
 def test_a_second_value_with_the_same_constant_frees_the_member(twin_from):
@@ -55,7 +54,7 @@ def test_a_call_with_another_query_frees_nothing(twin_from):
     app.create({"title": "Paint the mast", "due": "2031-07-14"}, id=14, **stored)
     app.create({"title": "Mend the net", "due": "2031-07-20"}, id=15, query="?import=true", **stored)
     answer = twin_from(app).post("/notes", {"title": "Tar", "due": "2031-08-01"})
-    assert refusal(answer) or answer.body["due_at"] == "2031-08-01T23:59:59Z"
+    assert served(answer)["due_at"] == "2031-08-01T23:59:59Z"
 
 
 def test_an_instant_of_an_unrelated_name_pins_no_date(twin_from):

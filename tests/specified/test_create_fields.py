@@ -44,7 +44,7 @@ def test_a_short_text_that_matches_by_chance_is_no_copy(twin_from):
     app = notes(stage=["new", "new", "done"])
     app.create({"title": "new"}, id=14, stage="new")
     answer = twin_from(app).post("/notes", {"title": "Tar"})
-    assert refusal(answer) or answer.body["stage"] == "new"
+    assert refusal(answer) == "value-not-accepted"
 
 
 def crews(**columns):
@@ -82,7 +82,7 @@ def test_a_text_that_holds_the_path_is_not_served_unchanged_in_another_collectio
     twin = twin_from(app)
     assert served(twin.post("/crews/501/notes", {"title": "Tar"}))["home"] == "deck of 501"
     elsewhere = twin.post("/crews/502/notes", {"title": "Tar"})
-    assert refusal(elsewhere) or elsewhere.body["home"] == "deck of 502"
+    assert served(elsewhere)["home"] == "deck of 502"
 
 
 def test_a_slug_follows_its_text(twin_from):

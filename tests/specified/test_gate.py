@@ -105,7 +105,7 @@ def test_a_create_that_the_list_leaves_out_is_never_listed(twin_from):
     app.list()
     twin = twin_from(app)
     twin.post("/notes", {"title": "Tar"})
-    assert refusal(answer := twin.get("/notes")) or len(answer.body) == 3
+    assert refusal(twin.get("/notes")) == "stale-recording"
 
 
 @pytest.mark.parametrize(
@@ -315,7 +315,7 @@ def test_a_read_that_embeds_a_created_entity_is_never_served_without_it(twin_fro
     app.read(11)
     twin = twin_from(app)
     made, note = twin.post("/notes/11/remarks", {"text": "Aye"}), twin.get("/notes/11")
-    assert refusal(made) or refusal(note) or note.body["latest"] == made.body
+    assert served(note)["latest"] == served(made)
 
 
 def test_an_answer_with_a_field_that_no_read_shows_is_not_made_up(twin_from):

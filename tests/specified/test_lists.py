@@ -72,7 +72,8 @@ def test_places_that_no_rule_explains_are_not_guessed(twin_from):
     app.rows = {15: {}} | app.rows
     app.create({"title": "Mend the net"}, id=15)
     twin = twin_from(app)
-    assert refusal(twin.post("/notes", {"title": "Tar"})) or refusal(twin.get("/notes"))
+    served(twin.post("/notes", {"title": "Tar"}))
+    assert refusal(twin.get("/notes")) == "in-doubt"
 
 
 def test_the_first_order_comes_from_a_whole_list_that_asks_for_none(twin_from):
@@ -89,7 +90,7 @@ def test_a_sort_parameter_that_changed_nothing_is_not_inert(twin_from, name):
     app = notes()
     app.list(f"?{name}=asc")
     answer = twin_from(app).get(f"/notes?{name}=desc")
-    assert refusal(answer) or ids(answer) == [13, 12, 11]
+    assert ids(answer) == [13, 12, 11]
 
 
 def only_paged(query):
@@ -118,7 +119,8 @@ def test_a_full_page_contradicts_no_create_and_is_not_the_whole_list(twin_from):
     app.get("/notes?limit=3", rows[:3])
     twin = twin_from(app)
     assert twin.post("/notes", {"title": "Tar"}).ok
-    assert refusal(page := twin.get("/notes?limit=3")) or len(page.body) == 3
+    page = twin.get("/notes?limit=3")
+    assert len(served(page)) == 3
 
 
 def test_a_recorded_filter_is_not_repeated_once_a_write_may_have_changed_it(twin_from):
@@ -128,7 +130,7 @@ def test_a_recorded_filter_is_not_repeated_once_a_write_may_have_changed_it(twin
     twin = twin_from(app)
     assert twin.get("/notes?mood=salty").body == [app.rows[12]]
     twin.delete("/notes/12")
-    assert refusal(after := twin.get("/notes?mood=salty")) or after.body == []
+    assert refusal(twin.get("/notes?mood=salty")) == "query-not-accepted"
 
 
 TAGS = (["deck", "oil"], ["safety"], ["rope"])

@@ -64,14 +64,15 @@ def test_an_id_sent_both_as_the_paths_and_otherwise_never_moves_an_entity(twin_f
     app.update(11, {"id": 11, "title": "Oil it again"}, method="PUT")
     app.update(12, {"id": 0, "title": "Count them again"}, method="PUT", id=12)
     answer = twin_from(app).put("/notes/13", {"id": 11, "title": "Wax"})
-    assert refusal(answer) or answer.body["id"] == 13
+    assert refusal(answer) == "in-doubt"
 
 
 def test_a_patch_that_drops_a_field_is_never_served_as_keeping_it(twin_from):
     app = notes(likes=[2, 7, 5])
     app.update(11, {"title": "Oil it again"}, drop=["likes"])
     twin = twin_from(app)
-    assert refusal(twin.patch("/notes/12", {"title": "Wax"})) or "likes" not in twin.get("/notes/12").body
+    served(twin.patch("/notes/12", {"title": "Wax"}))
+    assert "likes" not in served(twin.get("/notes/12"))
 
 
 def test_an_update_stamps_the_time(twin_from):
@@ -285,4 +286,4 @@ def test_a_reference_beside_its_object_never_leaves_the_wrong_object(twin_from):
     twin = twin_from(whole)
     assert served(twin.patch("/notes/13", {"owner_id": 72}))["owner"] == owners[1]
     other = twin.patch("/notes/12", {"owner_id": 73})
-    assert refusal(other) or other.body["owner"] == owners[2]
+    assert served(other)["owner"] == owners[2]

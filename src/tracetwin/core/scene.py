@@ -106,10 +106,6 @@ class Scene:
     def is_recorded(self) -> bool:
         return self.mint.seen_answer() is not None
 
-    def expect_rejection(self, code: str, message: str, status: int = 400) -> NoReturn:
-        """Refuse a call in doubt."""
-        refuse(code, message)
-
     def about(self, row: Row | None) -> Scene:
         """The same call, turned to another row."""
         return dataclasses.replace(self, before=row, row=row)

@@ -8,7 +8,7 @@ from tracetwin.core.parts import Expression, Part
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.language.apply import applied
 from tracetwin.language.doubts import Refused
-from tracetwin.language.inputs import Constant, Keep
+from tracetwin.language.inputs import Constant, Field, Keep
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, is_scalar, quoted
 
@@ -113,6 +113,13 @@ def if_sent(member: str, then: Expression, otherwise: Expression) -> Expression:
 
 def unless_empty(source: Expression, filled: Expression, empty: Expression) -> Expression:
     return when(applied("is empty", source), empty, filled)
+
+
+def while_empty(cells: Sequence[str], expression: Expression) -> Expression:
+    """An expression that is known only while some cells stay empty."""
+    for cell in cells:
+        expression = unless_empty(Field(pointers.child("", cell)), Constant(UNKNOWN), expression)
+    return expression
 
 
 def presence(part: Part) -> Presence | None:

@@ -115,7 +115,7 @@ class Dependents(Effect):
             refuse(
                 "referenced-entity",
                 f"Some {reference.type} still refer to this one of the {reference.target}.",
-                409,
+                409 if fate.recorded else 501,  # a convention is no evidence that the caller is at fault
             )
         for row in survivors if fate.outcome == "clear" else ():
             left = relinked(reference, row, id_of(reference, deleted), lambda _: fate.cleared)

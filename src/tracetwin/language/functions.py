@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from tracetwin.values import pointers
-from tracetwin.values.clocks import DAY, SECOND, Spelling, read_clock
+from tracetwin.values.clocks import DAY, SECOND, Spelling, instant_of, read_clock
 from tracetwin.values.data import (
     ABSENT,
     UNKNOWN,
@@ -59,6 +59,12 @@ TEXT_UNITS: dict[str, Callable[[str], int]] = {
     "characters": len,
     "words": lambda text: len(text.split()),
 }
+DIGESTS: dict[str, Callable[[bytes], bytes]] = {
+    "MD5": lambda data: hashlib.md5(data, usedforsecurity=False).digest(),
+    "SHA-1": lambda data: hashlib.sha1(data, usedforsecurity=False).digest(),
+    "SHA-256": lambda data: hashlib.sha256(data).digest(),
+    "BLAKE2b-256": lambda data: hashlib.blake2b(data, digest_size=32).digest(),
+}
 OPERATORS: dict[str, Callable[[Decimal, Decimal], Decimal]] = {
     "plus": operator.add,
     "minus": operator.sub,
@@ -87,7 +93,8 @@ class Function(NamedTuple):
 
 def as_number(value: Json) -> Decimal | None:
     """The number that a value is, or spells."""
-    return Decimal(as_text(value)) if is_scalar(value) and _NUMBER.fullmatch(as_text(value)) else None
+    text = str(value) if is_scalar(value) else ""
+    return Decimal(text) if _NUMBER.fullmatch(text) else None
 
 
 def decimal_places(value: Json) -> int:
@@ -201,6 +208,13 @@ def _respelled(value: Json, spelling: JsonObject, ends_the_day: bool = False) ->
     return Spelling(**spelling).spell(instant)
 
 
+def _days_between(start: Json, end: Json) -> Json:
+    first, last = instant_of(start), instant_of(end)
+    if first is None or last is None or (last - first) % DAY:
+        return UNKNOWN
+    return (last - first) // DAY
+
+
 def _duration(span: Json, unit: str) -> int:
     if not is_integer(span) or not 0 < span * TIME_UNITS[unit] <= _LONGEST_DURATION:
         raise UnfitValueError(f"No recorded call shows what {quoted(span)} {unit} give.")
@@ -274,6 +288,23 @@ def _with_entry(old: Json, key: Json, value: Json) -> Json:
     return (old if isinstance(old, dict) else {}) | {as_text(key): value}
 
 
+def digest_input(value: Json) -> list[str] | None:
+    """What a value adds to a digest. A map adds its keys and values, in the order of the keys."""
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, dict) and all(isinstance(member, str) for member in value.values()):
+        return [text for pair in sorted(value.items()) for text in pair]
+    return [] if value is None else None
+
+
+def _digest(*values: Json, algorithm: str, separator: str = "", in_base64: bool = False) -> Json:
+    inputs = list(map(digest_input, values))
+    if None in inputs:
+        return UNKNOWN
+    digest = DIGESTS[algorithm](separator.join(text for texts in inputs for text in texts or ()).encode())
+    return base64.b64encode(digest).decode() if in_base64 else digest.hex()
+
+
 def _on_text(compute: Callable[[str], Json]) -> Callable[[Json], Json]:
     """Numbers and flags are taken as text. Anything else stays as it is."""
     return lambda value: compute(as_text(value)) if is_scalar(value) else value
@@ -299,6 +330,7 @@ TEXT: dict[str, Callable[[str], Json]] = {
     "with single spaces": lambda text: " ".join(text.split()),
     "without spaces": lambda text: text.replace(" ", ""),
     "with underscores for spaces": lambda text: text.replace(" ", "_"),
+    "cut to its last four characters": lambda text: text[-4:],
     "as a slug without accented letters": slug,
 }
 # These only ever come last.
@@ -306,9 +338,7 @@ ENCODINGS: dict[str, Callable[[str], Json]] = {
     "escaped for HTML": html.escape,
     "percent-encoded": lambda text: quote(text, safe=""),
     "in Base64": lambda text: base64.b64encode(text.encode()).decode(),
-    "as its MD5": lambda text: hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
-    "as its SHA-1": lambda text: hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest(),
-    "as its SHA-256": lambda text: hashlib.sha256(text.encode()).hexdigest(),
+    **{f"as its {name}": partial(_digest, algorithm=name) for name in DIGESTS},
 }
 FUNCTIONS: dict[str, Function] = {
     **{name: Function(f"{{0}}, {name}", _on_text(compute)) for name, compute in (TEXT | ENCODINGS).items()},
@@ -317,6 +347,7 @@ FUNCTIONS: dict[str, Function] = {
     "stripped": Function("{0} without {prefix} before and {suffix} after it", _stripped),
     "delimited": Function("{0}, delimited by {separator}", _unless_null(_delimited)),
     "joined": Function("{0}, joined by {separator}", _unless_null(_joined)),
+    "digest": Function("the {algorithm} of {all}", _digest),
     "template": Function("the texts {texts} around {all}", _template),
     # Changes of type
     "as text": Function("{0}, as text", _on_text(str)),
@@ -327,6 +358,7 @@ FUNCTIONS: dict[str, Function] = {
     "with places": Function("{0}, with {places} decimal places", _unless_null(_with_places)),
     # Times
     "respelled": Function("{0}, in another spelling", _unless_null(_respelled)),
+    "days between": Function("the days from {0} to {1}", _days_between),
     "duration": Function("{0} in {unit}", _unless_null(_duration)),
     # Numbers and flags
     **{sign: Function(f"{{0}} {sign} {{1}}", partial(_arithmetic, sign)) for sign in OPERATORS},

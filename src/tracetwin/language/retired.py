@@ -1,64 +1,12 @@
 """Nodes that twins of format 1 may hold. Each served one application, and the learner proposes none."""
 
-import base64
-import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference
 from tracetwin.language.links import knows_referrers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty, is_scalar, quoted
-
-_ALGORITHMS: dict[str, Callable[[bytes], bytes]] = {
-    "MD5": lambda data: hashlib.md5(data, usedforsecurity=False).digest(),
-    "SHA-1": lambda data: hashlib.sha1(data, usedforsecurity=False).digest(),
-    "SHA-256": lambda data: hashlib.sha256(data).digest(),
-    "BLAKE2b-256": lambda data: hashlib.blake2b(data, digest_size=32).digest(),
-}
-
-
-@dataclass(frozen=True)
-class Digest(Expression):
-    """A field is the digest of several others, joined.
-
-    Example: `"hash"` is the SHA-256 of the name, the description and each label, in Base64.
-    """
-
-    algorithm: str
-    in_base64: bool
-    cells: tuple[str, ...]
-    separator: str
-    silent: tuple[str, ...]  # the cells that were always empty
-
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
-        values = [scene.field(scene.row, cell) for cell in self.cells]
-        others = [scene.field(scene.row, cell) for cell in self.silent]
-        if any(_texts(value) is None for value in values) or UNKNOWN in others:
-            return UNKNOWN
-        return self._of(values) if all(map(is_empty, others)) else UNKNOWN
-
-    def _of(self, values: list[Json]) -> str:
-        joined = self.separator.join(text for value in values for text in _texts(value) or ())
-        digest = _ALGORITHMS[self.algorithm](joined.encode())
-        return base64.b64encode(digest).decode() if self.in_base64 else digest.hex()
-
-    def cells_read(self) -> tuple[str, ...]:
-        return self.cells
-
-    def describe(self) -> str:
-        return f"the {self.algorithm} of {', '.join(self.cells)}"
-
-
-def _texts(value: Json) -> list[str] | None:
-    """What a value adds to the input. A map adds its keys and values, in the order of the keys."""
-    if isinstance(value, str):
-        return [value]
-    if isinstance(value, dict) and all(isinstance(each, str) for each in value.values()):
-        return [text for pair in sorted(value.items()) for text in pair]
-    return [] if value is None else None
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_scalar, quoted
 
 
 @dataclass(frozen=True)

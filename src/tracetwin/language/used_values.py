@@ -26,7 +26,7 @@ class UsedValue(Address):
             if self.missing:
                 raise Stop(self.missing.render(scene))
             message = f"None of the {self.type} has {quoted(value)} in {quoted(self.cell)}."
-            scene.expect_rejection("unknown-entity", message, 404)
+            refuse("unknown-entity", message)
         yield
 
     def holders(self, scene: Scene, value: str) -> list[Row]:

@@ -85,6 +85,7 @@ COMMON_FUNCTIONS = frozenset({"as a slug", "trimmed", "in lower case", "in upper
 UNIT_FACTORS = (60, 100, 1000, 1024, 3600, 0.01, 0.001)
 PIECE_SEPARATORS = "@/.:"
 ARRAY_SEPARATORS = (", ", ",", " ", ";", "\n")
+DIGEST_SEPARATORS = ("", ":", "|", "\n")
 PATH_SEPARATORS = ("/", " / ", " > ", ".", ":", "::", "\\", " - ", " » ", ",", "-")
 
 SLUG = _words("slug")

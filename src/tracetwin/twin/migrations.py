@@ -15,7 +15,17 @@ from tracetwin.core.parts import Effect, Expression, Part
 from tracetwin.core.schema import Reference
 from tracetwin.language.aggregates import Aggregate, Ancestors, Referrers, Results
 from tracetwin.language.apply import applied, template
-from tracetwin.language.cases import Case, Changed, if_sent, look_up, once, transition, unless_empty, when
+from tracetwin.language.cases import (
+    Case,
+    Changed,
+    if_sent,
+    look_up,
+    once,
+    transition,
+    unless_empty,
+    when,
+    while_empty,
+)
 from tracetwin.language.constraints.base import Constraint, Local
 from tracetwin.language.doubts import Agreed, Assumed, Unknown
 from tracetwin.language.effects import ForEach, Forget
@@ -110,6 +120,13 @@ def _delimited(source: Expression, separator: str, trimmed: bool = False) -> Exp
 @_migrates
 def _template(texts: list[str], values: list[Expression]) -> Expression:
     return template(texts, values)
+
+
+@_migrates
+def _digest(cells: list[str], silent: list[str], **options: Json) -> Expression:
+    return while_empty(
+        silent, applied("digest", *(Field(pointers.child("", cell)) for cell in cells), **options)
+    )
 
 
 @_migrates

@@ -4,12 +4,12 @@ from tracetwin.core.conditions import Condition
 from tracetwin.core.parts import Part
 from tracetwin.core.scene import Scene
 from tracetwin.language.order.words import is_sort_parameter
-from tracetwin.language.queries.arguments import Texts
 from tracetwin.language.queries.filter import Filter, is_held
 from tracetwin.language.queries.naming import distance, name_words, named_operators, plain_name
 from tracetwin.language.queries.reading import Parameter, Reading
 from tracetwin.language.queries.search import SEARCH_NAMES, Search
 from tracetwin.language.queries.sort import Direction, Sort
+from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import quoted
 
 

@@ -5,9 +5,9 @@ from functools import partial
 
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.state import Row
-from tracetwin.language.queries.arguments import Texts
 from tracetwin.language.queries.paging import Window
 from tracetwin.language.queries.reading import ListRequest
+from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import JsonObject, as_text, is_scalar, quoted
 
 

@@ -3,7 +3,6 @@ from dataclasses import dataclass
 from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import Reference
-from tracetwin.language.queries.arguments import Texts
 from tracetwin.language.queries.matching import (
     BY_DAY,
     RANGES,
@@ -14,6 +13,7 @@ from tracetwin.language.queries.matching import (
     select,
 )
 from tracetwin.language.queries.reading import ListRequest, Reading
+from tracetwin.language.queries.terms import Texts
 from tracetwin.values import pointers
 from tracetwin.values.data import JsonObject, as_text, quoted
 

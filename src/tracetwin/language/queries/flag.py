@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Scene
-from tracetwin.language.queries.arguments import Texts
 from tracetwin.language.queries.matching import RELATIONS
 from tracetwin.language.queries.reading import ListRequest, Reading
+from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import quoted
 
 

@@ -11,7 +11,7 @@ from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import One, bound_values
 from tracetwin.language.order.ordering import Ordering
-from tracetwin.language.queries.arguments import Arguments, Texts, arguments_of
+from tracetwin.language.queries.arguments import Arguments, arguments_of
 from tracetwin.language.queries.conventions import Conventions
 from tracetwin.language.queries.flag import describe_condition
 from tracetwin.language.queries.matching import meeting, select
@@ -19,6 +19,7 @@ from tracetwin.language.queries.pages import Head, ListPage, Paging
 from tracetwin.language.queries.reading import ListRequest, Parameter, Reading
 from tracetwin.language.queries.schemas import body_schema, query_schema
 from tracetwin.language.queries.sort import Sort
+from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import JsonObject, quoted
 
 Sent = list[tuple[Parameter, Texts]]

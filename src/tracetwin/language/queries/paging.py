@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 
 from tracetwin.core.scene import Scene, refuse
-from tracetwin.language.queries.arguments import Texts, arguments_of
+from tracetwin.language.queries.arguments import arguments_of
 from tracetwin.language.queries.reading import ListRequest, Reading
+from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import JsonObject, quoted
 from tracetwin.values.ids import is_digits
 

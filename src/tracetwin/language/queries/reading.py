@@ -10,7 +10,7 @@ from tracetwin.core.conditions import Condition
 from tracetwin.core.parts import Part
 from tracetwin.core.scene import Scene
 from tracetwin.core.state import Row
-from tracetwin.language.queries.arguments import Texts
+from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import JsonObject, quoted
 
 Aspect = Literal["rows", "order", "window", "fields"]

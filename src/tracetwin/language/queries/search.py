@@ -2,10 +2,9 @@ from dataclasses import dataclass
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Scene, refuse
-from tracetwin.language.queries.arguments import Texts
 from tracetwin.language.queries.filter import plain_terms
 from tracetwin.language.queries.reading import ListRequest, Reading
-from tracetwin.language.queries.terms import terms_of
+from tracetwin.language.queries.terms import Texts, terms_of
 from tracetwin.values.data import quoted
 
 SEARCH_NAMES = frozenset({"q", "s", "query", "search", "searchterm", "term", "keyword", "keywords", "text"})

@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 
 from tracetwin.core.scene import Scene
-from tracetwin.language.queries.arguments import Texts
 from tracetwin.language.queries.reading import ListRequest, Reading
+from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import quoted
 
 

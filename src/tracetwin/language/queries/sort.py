@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.language.order.words import direction_of, is_direction
-from tracetwin.language.queries.arguments import Texts
 from tracetwin.language.queries.reading import ListRequest, Reading
+from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import JsonObject, quoted
 
 _SUFFIXED = re.compile(r"(.+?)([ :.,_-])(asc|desc)(?:ending)?", re.IGNORECASE)

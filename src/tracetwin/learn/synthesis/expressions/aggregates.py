@@ -45,6 +45,10 @@ def counts(question: Question) -> Iterator[Candidate]:
     if any(question.values) or _may_count_nothing_yet(question, name):
         for counted in sorted(_countable(question), key=lambda counted: -_naming(name, counted)):
             yield from _fitted(question, name, counted)
+            # A count that is named for a type may leave out one state, such as the cancelled.
+            if counted[0].where and _naming(name, counted) == 1 and question.varies:
+                every = Aggregate("count", (replace(counted[0], where=(), equals=()),))
+                yield Candidate(applied("minus", every, Aggregate("count", counted)), STEP)
 
 
 def sums(question: Question) -> Iterator[Candidate]:

@@ -8,10 +8,21 @@ from tracetwin.language.apply import applied
 from tracetwin.language.cases import Changed, if_sent, look_up, unless_empty, when
 from tracetwin.language.inputs import Constant, Keep
 from tracetwin.learn import lexicon
+from tracetwin.learn.lexicon import Cost
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question, entities_in
 from tracetwin.learn.synthesis.expressions.sources import Source, namesakes, pointers_relate, sources
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, frozen, is_empty, is_integer, kind
+from tracetwin.values.data import (
+    ABSENT,
+    UNKNOWN,
+    Json,
+    distinct,
+    equal,
+    frozen,
+    is_empty,
+    is_integer,
+    kind,
+)
 from tracetwin.values.text import is_word, names_relate, stems
 
 _MAX_TRIGGERS = 12
@@ -121,13 +132,21 @@ def _by_presence(question: Question, splits: list[list[str]]) -> Iterator[Candid
     for members in splits:
         sent = [example for example in question.examples if _sends(example, members[0])]
         others = [example for example in question.examples if not _sends(example, members[0])]
-        if (otherwise := question.ask(_PRESENCE, others)) and (then := question.ask(_PRESENCE, sent)):
-            read = [
-                member for member in members if any(pointers.within(at, member) for at in members_read(then))
-            ]
-            named = [member for member in members if pointers_relate(question.pointer, member)]
-            triggers = (read or named)[-1:] or members
-            yield from question.choose(Candidate(if_sent(member, then, otherwise)) for member in triggers)
+        otherwise = question.ask(_PRESENCE, others)
+        then = otherwise and question.ask(_PRESENCE, sent)
+        if not otherwise or not then or then == otherwise:
+            continue
+        read = [member for member in members if any(pointers.within(at, member) for at in members_read(then))]
+        named = [member for member in members if pointers_relate(question.pointer, member)]
+        # Any two calls that differ in a member can be given a constant each.
+        are_constants = all(_is_a_filled_constant(side) for side in (then, otherwise))
+        is_memorised = are_constants and not named and min(len(sent), len(others)) < 2
+        rivals = (if_sent(member, then, otherwise) for member in (read or named)[-1:] or members)
+        yield from question.choose(Candidate(rival, Cost.UNEXPLAINED * is_memorised) for rival in rivals)
+
+
+def _is_a_filled_constant(expression: Expression) -> bool:
+    return kind(expression.constant()) in ("string", "number") and expression.constant() != ""
 
 
 def _were_both_written(question: Question, sides: tuple[list[Example], list[Example]]) -> bool:

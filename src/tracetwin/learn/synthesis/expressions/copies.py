@@ -13,9 +13,10 @@ from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import MARGIN, STEP, Cost
 from tracetwin.learn.synthesis.expressions.chance import need_of, shortfall
-from tracetwin.learn.synthesis.expressions.functions import fixed_places, sorted_arrays
+from tracetwin.learn.synthesis.expressions.functions import fixed_places
 from tracetwin.learn.synthesis.expressions.generated import clocks_like
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question, entities_in
+from tracetwin.learn.synthesis.expressions.sorting import sorted_arrays
 from tracetwin.learn.synthesis.expressions.sources import Source, equal_sources, pointers_relate
 from tracetwin.learn.synthesis.expressions.structures import objects
 from tracetwin.learn.synthesis.expressions.templates import templates

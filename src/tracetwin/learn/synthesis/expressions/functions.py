@@ -5,18 +5,17 @@ merged. A last step may then change the type, as a length or a digest does.
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
-from itertools import islice, permutations, product
+from itertools import islice, product
 
 from tracetwin.core.evidence import Example
-from tracetwin.core.parts import Expression, members_read
+from tracetwin.core.parts import Expression
 from tracetwin.core.schema import shown_name
 from tracetwin.language.apply import applied
 from tracetwin.language.functions import (
     ENCODINGS,
     FUNCTIONS,
-    OPERATORS,
     TEXT,
     TEXT_UNITS,
     Doubtful,
@@ -24,9 +23,8 @@ from tracetwin.language.functions import (
     as_number,
     decimal_places,
     json_number,
-    sorting_key,
 )
-from tracetwin.language.inputs import Constant, Keep
+from tracetwin.language.inputs import Constant
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import STEP, Cost, Need
 from tracetwin.learn.synthesis.expressions.chance import need_of, shortfall
@@ -34,8 +32,6 @@ from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.learn.synthesis.expressions.sources import (
     Source,
     equal_sources,
-    is_bare,
-    pointers_relate,
     sources,
 )
 from tracetwin.values import pointers
@@ -44,7 +40,6 @@ from tracetwin.values.data import (
     UNKNOWN,
     Json,
     JsonObject,
-    as_text,
     distinct,
     equal,
     is_empty,
@@ -52,12 +47,11 @@ from tracetwin.values.data import (
     is_scalar,
 )
 from tracetwin.values.ids import is_digits
-from tracetwin.values.text import names_relate, words
+from tracetwin.values.text import words
 
 _MAX_PROBES = 6  # the examples on which chains are told apart
 _MAX_DEPTH = 2
 _MAX_LENGTH = 300  # a longer text is prose, and gets one step
-_MAX_OPERANDS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,82 +100,8 @@ def functions(question: Question) -> Iterator[Candidate]:
     """For each source that can become the value, its cheapest chains."""
     for example in _changed_examples(question):
         for source in sources(question, example):
-            if not equal(source.value, example.value):
-                chains = list(_chains(question, source, example.value))
+            if source.value != example.value and (chains := list(_chains(question, source, example.value))):
                 yield from question.choose(_priced(question, source, chain) for chain in chains)
-
-
-def arithmetic(question: Question) -> Iterator[Candidate]:
-    """The sum, difference or product of two numbers that vary."""
-    filled = [example for example in question.examples if as_number(example.value)]
-    if not filled or "id" in words(question.name):
-        return
-    example = max(filled, key=lambda example: len(as_text(example.value)))
-    places = decimal_places(example.value) if isinstance(example.value, str) else None
-    operands = [
-        (source.expression, number)
-        for source in sources(question, example, "body", "row", "parent")
-        if (number := as_number(source.value))
-        and "id" not in words(source.name)
-        and not read_clock(source.value)
-    ]
-    for (left, first), (right, second) in permutations(operands[:_MAX_OPERANDS], 2):
-        for sign, operation in OPERATORS.items():
-            if operation(first, second) == as_number(example.value):
-                rule = applied(sign, left, right, places=places)
-                if all(len(distinct(question.outcomes(operand))) > 1 for operand in (left, right)):
-                    yield Candidate(rule, shortfall(question, rule, _need_of_a_law(question)))
-
-
-def changes(question: Question) -> Iterator[Candidate]:
-    """Functions of what the value was: one more, the opposite, or with a sent amount or element."""
-    old, values = Keep(question.pointer), question.values
-    if all(map(is_integer, values)):
-        # An action that takes 0 to 1 may as well set a flag. An id that rises is a reference that moved.
-        counts = any(example.value > 1 or example.scene.body for example in question.examples)
-        if counts and "id" not in words(question.name):
-            yield Candidate(applied("incremented", old))
-        for source in sources(question, question.examples[0], "body", "element"):
-            amounts = distinct(question.outcomes(source.expression)) if is_integer(source.value) else []
-            if len(amounts) > 1 or (amounts not in ([], [1]) and names_relate(question.name, source.name)):
-                yield from (
-                    Candidate(applied("adjusted", old, source.expression, sign=sign)) for sign in (1, -1)
-                )
-    if equal(sorted(distinct(values), key=str), [False, True]) and all(map(is_bare, question.examples)):
-        yield Candidate(applied("negated", old))
-    if resized := next((example for example in question.examples if _is_resized(question, example)), None):
-        for source in sources(question, resized, "body", "path"):
-            yield from (Candidate(applied(name, old, source.expression)) for name in ("appended", "without"))
-        if "an appended element" not in question.within and all(map(_ends_in_an_object, values)):
-            lasts = (replace(example, value=example.value[-1]) for example in question.examples)
-            if (added := question.ask("an appended element", lasts, "*")) and members_read(added):
-                yield Candidate(applied("appended", old, added))
-
-
-def merges(question: Question) -> Iterator[Candidate]:
-    """A sent object is laid over the one held."""
-    example = question.telling
-    for source in sources(question, example, "body") if isinstance(example.value, dict) else ():
-        if isinstance(source.value, dict) and (
-            not source.pointer or pointers_relate(question.pointer, source.pointer)
-        ):
-            yield Candidate(applied("merged", Keep(question.pointer), source.expression))
-
-
-def sorted_arrays(question: Question, array: Expression) -> Iterator[Candidate]:
-    """An array in another order. Where the held arrays are in order, sorting rivals leaving it alone."""
-    values = question.values
-    if not isinstance(question.telling.value, list):
-        return
-    rule, is_needed = applied("sorted", array), not question.survives(array)
-    if all(map(_in_order, values)):
-        is_habit = not is_needed and _held_are_sorted(question) and _another_write_sorted(question)
-        if is_habit or _is_sorted_when_read(question):
-            yield Candidate(rule, -STEP)
-        elif is_needed or _held_are_sorted(question):
-            yield Candidate(rule)
-    if is_needed and question.purpose == "update":
-        yield Candidate(applied("kept first", Keep(question.pointer), array))
 
 
 def fixed_places(question: Question) -> int:
@@ -278,12 +198,13 @@ def _last_steps(question: Question, source: Source, target: Json) -> Iterator[St
         yield from _respellings(question, source, *clock)
     elif isinstance(target, str):
         yield from _towards_text(question, source, target)
-    elif isinstance(value, str):
+    elif isinstance(value, str) and isinstance(target, bool):
         yield Step("as a flag", related=0, unrelated=Need.UNRELATED)
+    elif isinstance(value, str) and as_number(value) is not None:
         yield Step("as a whole number", related=0, unrelated=Need.UNRELATED)
         yield Step("as a number", related=0, unrelated=Need.UNRELATED, cost=STEP)
-    if isinstance(value, str) and lexicon.suggests(question.name, lexicon.TEXT_SIZE):
-        need = _need_of_a_law(question)
+    if isinstance(value, str) and is_integer(target) and lexicon.suggests(question.name, lexicon.TEXT_SIZE):
+        need = 0 if question.shows_a_law else Need.IMPLAUSIBLE
         yield from (Step("length", {"unit": unit}, related=need, unrelated=need) for unit in TEXT_UNITS)
     yield from _factors(question, source, target)
 
@@ -327,15 +248,16 @@ def _array_lengths(question: Question, target: Json) -> Iterator[Step]:
 
 def _factors(question: Question, source: Source, target: Json) -> Iterator[Step]:
     """One number is another in other units, or at a fixed rate."""
-    given, result = as_number(source.value), as_number(target)
-    if not given or not result or given == result or "id" in (*words(question.name), *words(source.name)):
+    if not (result := as_number(target)) or not (given := as_number(source.value)) or given == result:
+        return
+    if "id" in (*words(question.name), *words(source.name)):
         return
     factor = json_number(result / given)
     options = {"places": decimal_places(target) if isinstance(target, str) else None}
-    need = _need_of_a_law(question)
+    need = 0 if question.shows_a_law else Need.IMPLAUSIBLE
     if factor in lexicon.UNIT_FACTORS:
         yield Step("times", options, (factor,), related=Need.SAME_NAME, unrelated=need, cost=STEP)
-    elif not read_clock(target):
+    elif not need and not read_clock(target):
         yield Step(
             "times", options, (factor,), related=need, unrelated=need, cost=Cost.ARITHMETIC - Cost.FUNCTION
         )
@@ -360,49 +282,5 @@ def _priced(question: Question, source: Source, chain: Chain) -> Candidate:
     return Candidate(expression, cost - STEP * is_named)
 
 
-def _need_of_a_law(question: Question) -> float:
-    """A law of numbers shows in their variety, and not in their length."""
-    various = distinct(value for value in question.values if value)
-    return 0 if len(various) >= lexicon.ENOUGH_VALUES else Need.IMPLAUSIBLE
-
-
 def _is_written(question: Question, source: Source) -> bool:
     return question.type is not None and source.name in question.history.sent[question.type.name]
-
-
-def _is_sorted_when_read(question: Question) -> bool:
-    array = question.telling.value
-    formula = question.type and question.type.formulas.get(pointers.head(question.pointer))
-    return bool(formula and formula.stores and len(array) > 1 and formula.stored(array[::-1]) == array)
-
-
-def _in_order(value: Json) -> bool:
-    return not isinstance(value, list) or value == sorted(value, key=sorting_key)
-
-
-def _held_are_sorted(question: Question) -> bool:
-    """Whether the arrays are in order more often than chance has them, which makes sorting a rival."""
-    held = replace(question, purpose="formula").held
-    longer = distinct(each for each in [*held, *question.values] if isinstance(each, list) and len(each) > 1)
-    return all(map(_in_order, longer)) and sum(len(value) - 1 for value in longer) >= 2
-
-
-def _another_write_sorted(question: Question) -> bool:
-    """Whether any write of the type was sent an array out of order, and left it here in order."""
-    history, type = question.history, question.type and question.type.name
-    for ordinal, targets in history.targets.items():
-        for target in (each for each in targets if each.type == type):
-            left = pointers.get(history.outcomes.get((ordinal, target.key), {}), question.pointer)
-            sent = (value for _, value in pointers.walk(target.body, arrays=False))
-            if any(not _in_order(array) and equal(sorted(array, key=sorting_key), left) for array in sent):
-                return True
-    return False
-
-
-def _ends_in_an_object(value: Json) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[-1], dict)
-
-
-def _is_resized(question: Question, example: Example) -> bool:
-    old = example.scene.held_before(question.pointer)
-    return isinstance(old, list) and isinstance(example.value, list) and 0 < len(old) != len(example.value)

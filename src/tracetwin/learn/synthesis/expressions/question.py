@@ -14,6 +14,7 @@ from tracetwin.core.scene import Scene, Stop
 from tracetwin.core.schema import EntityType, Reference
 from tracetwin.core.state import Row
 from tracetwin.language.doubts import Agreed
+from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import MARGIN
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Blank, Json, JsonObject, distinct, equal, is_empty
@@ -54,8 +55,18 @@ class Question:
         return [example.value for example in self.examples]
 
     @cached_property
+    def variety(self) -> int:
+        """How many distinct values there are, apart from empty ones."""
+        return len(distinct(value for value in self.values if not is_empty(value)))
+
+    @property
     def varies(self) -> bool:
-        return len(distinct(value for value in self.values if not is_empty(value))) > 1
+        return self.variety > 1
+
+    @property
+    def shows_a_law(self) -> bool:
+        """A law of numbers shows in their variety, and not in their length."""
+        return self.variety >= lexicon.ENOUGH_VALUES
 
     @cached_property
     def telling(self) -> Example:

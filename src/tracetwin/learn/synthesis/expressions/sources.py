@@ -147,6 +147,8 @@ def _of_row(question: Question, scene: Scene) -> Iterator[Source]:
         return
     cells = dict.fromkeys([*row.cells, *scene.schema.types[row.type].formulas])
     readable = [cell for cell in cells if question.settled is None or cell in question.settled]
+    if question.purpose == "update":
+        readable = [cell for cell in readable if cell != pointers.head(question.pointer)]
     readable.sort(key=lambda cell: not is_field(cell))
     places = [pointers.child("", cell) for cell in readable]
     values = {at: Example(scene, ABSENT, 0).outcome(Field(at)) for at in places}

@@ -10,8 +10,8 @@ from tracetwin.language.apply import applied
 from tracetwin.language.inputs import Constant, Keep
 from tracetwin.language.structures import Array, Each, Object, reads_the_element
 from tracetwin.language.views import Listed
-from tracetwin.learn.synthesis.expressions.functions import sorted_arrays
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
+from tracetwin.learn.synthesis.expressions.sorting import sorted_arrays
 from tracetwin.learn.synthesis.expressions.sources import equal_sources, namesakes, sources
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, dumps, equal, is_empty
@@ -124,5 +124,8 @@ def _pairs(question: Question, source: Expression) -> Iterator[Example]:
 
 def _aligned(elements: list[Json], values: list[Json]) -> list[Json]:
     """The elements in the order of the values that hold them, in case the application sorted those."""
-    order = [[element for element in elements if dumps(element) in dumps(value)] for value in values]
+    order = [
+        [element for element in elements if dumps(element).lower() in dumps(value).lower()]
+        for value in values
+    ]
     return [found[0] for found in order] if all(len(found) == 1 for found in order) else elements

@@ -13,6 +13,7 @@ from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.learn.synthesis.expressions.sources import Source, namesakes, pointers_relate, sources
 from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import (
     ABSENT,
     UNKNOWN,
@@ -23,9 +24,10 @@ from tracetwin.values.data import (
     equal,
     is_empty,
     is_scalar,
+    kind,
     quoted,
 )
-from tracetwin.values.text import is_word, stems
+from tracetwin.values.text import is_word, slug, stems
 
 _MAX_DECIDERS = 6
 _MAX_LEAVES = 4  # the members of a larger object are asked about one by one
@@ -43,6 +45,28 @@ def switches(question: Question) -> Iterator[Candidate]:
     for group in (named, deciders):
         readings = (_switch_on(question, source) for source in group[:_MAX_DECIDERS])
         yield from question.choose(map(Candidate, filter(None, readings)))
+
+
+def adjusted_echoes(question: Question) -> Iterator[Candidate]:
+    """A sent value is mostly stored, but some were rounded, capped or tidied in a way that no function gives.
+
+    Another value is stored as it is only by inference.
+    """
+    if question.is_a_branch or not all(map(is_scalar, question.values)) or any(map(is_word, question.values)):
+        return
+    for source in sources(question, question.examples[0], "body"):
+        pairs = list(zip(question.outcomes(source.expression), question.values, strict=True))
+        is_near = any(equal(*pair) for pair in pairs) or all(_resembles(*pair) for pair in pairs)
+        if source.name == question.name and is_near:
+            why = (
+                f"Some recorded values of {quoted(source.pointer)} were changed, in a way that is not known."
+            )
+            table = list(
+                {as_text(sent): (sent, stored) for sent, stored in pairs if is_scalar(sent)}.values()
+            )
+            yield Candidate(
+                look_up(source.expression, table, Assumed(source.expression, why, "value-not-accepted"))
+            )
 
 
 def expansions(question: Question) -> Iterator[Candidate]:
@@ -66,6 +90,13 @@ def expansions(question: Question) -> Iterator[Candidate]:
                 yield Candidate(look_up(source.expression, table, _pattern(source.expression, objects)))
 
 
+def _resembles(sent: Json, stored: Json) -> bool:
+    """Whether two values are numbers or times, or have the same letters and digits."""
+    if kind(sent) == kind(stored) == "number" or (read_clock(sent) and read_clock(stored)):
+        return True
+    return isinstance(sent, str) and slug(sent).replace("-", "") == slug(as_text(stored)).replace("-", "")
+
+
 def _switch_on(question: Question, source: Source) -> Expression | None:
     sent = question.outcomes(source.expression)
     keys, outcomes = distinct(sent), []
@@ -82,7 +113,7 @@ def _switch_on(question: Question, source: Source) -> Expression | None:
     if not pointers_relate(question.pointer, source.pointer):
         # A word that never varied cannot be why a field is empty.
         explains_nothing = len(keys) == 1 and not question.varies and is_empty(question.values[0])
-        fixed = [value for part in parts_of(outcomes) for value in part.fixed()]
+        fixed = [part.constant() for part in parts_of(outcomes) if isinstance(part, Expression)]
         if (explains_nothing and not _was_filled(question)) or not all(map(_is_a_state, fixed)):
             return None
     for key, value in _shown_by_held(question, source, keys):

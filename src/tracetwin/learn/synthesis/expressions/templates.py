@@ -8,6 +8,7 @@ from itertools import islice, product
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.language.apply import applied, template
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.expressions.functions import chained, forms_of
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.learn.synthesis.expressions.sources import Source, sources
@@ -73,7 +74,7 @@ def _is_incidental(text: str, start: int, end: int) -> bool:
 
 
 def _fillers(question: Question, example: Example) -> dict[str, list[Expression]]:
-    """By their texts, the values that may stand in a template: sources, their slugs and their digests."""
+    """By their texts, the values that may stand in a template: sources, and functions of them."""
     fillers: dict[str, list[Expression]] = {}
     known = sorted(sources(question, example), key=lambda source: _rank(question, source))
     for digest in re.findall(r"\b[0-9a-f]{32,64}\b", example.value):
@@ -90,6 +91,10 @@ def _fillers(question: Question, example: Example) -> dict[str, list[Expression]
             fillers.setdefault(paragraph[2], []).append(inner)
         elif " " in text or not text.islower():
             fillers.setdefault(slug(text), []).append(applied("as a slug", source.expression))
+        for (form,), chains in forms_of(text).items() if source.origin == "body" else ():
+            is_telling = question.varies or len(form) >= max(lexicon.LONG_TEXT, len(text))
+            if is_telling and form not in fillers and len(form) > 3 and form in example.value:
+                fillers[form] = [chained(source.expression, chains[0])]
     return fillers
 
 

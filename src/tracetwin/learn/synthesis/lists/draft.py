@@ -14,13 +14,13 @@ from tracetwin.core.schema import EntityType, Schema, is_field
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import bound_values
 from tracetwin.language.order.words import is_sort_parameter
-from tracetwin.language.queries.arguments import Arguments, Texts, arguments_of
+from tracetwin.language.queries.arguments import Arguments, arguments_of
 from tracetwin.language.queries.flag import Inert
 from tracetwin.language.queries.listing import Listing, Sent
 from tracetwin.language.queries.naming import plain_name
 from tracetwin.language.queries.reading import Aspect, ListRequest, Parameter, Reading
 from tracetwin.language.queries.search import SEARCH_NAMES
-from tracetwin.language.queries.terms import prefixed_terms, terms_of
+from tracetwin.language.queries.terms import Texts, prefixed_terms, terms_of
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.parameters.usage import UNNAMED, Fields, Proposer, Trial, Usage

@@ -13,12 +13,12 @@ from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Stop
 from tracetwin.core.state import Row
 from tracetwin.language.order.words import is_sort_parameter
-from tracetwin.language.queries.arguments import Texts
 from tracetwin.language.queries.filter import WILDCARDS, Filter
 from tracetwin.language.queries.flag import Inert
 from tracetwin.language.queries.listing import DefaultFilter
 from tracetwin.language.queries.matching import holds
 from tracetwin.language.queries.reading import Parameter, Reading
+from tracetwin.language.queries.terms import Texts
 from tracetwin.learn.synthesis.lists.defaults import default_filters, with_rivals
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
 from tracetwin.learn.synthesis.lists.parameters import OF_ROWS

@@ -8,11 +8,12 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Reply
 from tracetwin.core.scene import Stop
 from tracetwin.language.doubts import Unknown
-from tracetwin.language.queries.arguments import Arguments, Texts, arguments_of
+from tracetwin.language.queries.arguments import Arguments, arguments_of
 from tracetwin.language.queries.filter import Filter
 from tracetwin.language.queries.paging import Limit
 from tracetwin.language.queries.reading import Reading
 from tracetwin.language.queries.sort import Sort, sort_keys
+from tracetwin.language.queries.terms import Texts
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.draft import Draft
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply

@@ -1,9 +1,9 @@
 """Proposing the parameters that name the fields to show."""
 
 from tracetwin.language.order.words import is_sort_parameter
-from tracetwin.language.queries.arguments import Texts
 from tracetwin.language.queries.naming import name_words
 from tracetwin.language.queries.selection import Selection, field_names
+from tracetwin.language.queries.terms import Texts
 from tracetwin.learn.synthesis.lists.parameters.usage import NAMED, Guesses, Usage
 from tracetwin.values import pointers
 

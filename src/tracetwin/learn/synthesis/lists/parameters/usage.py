@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import EntityType, Schema
 from tracetwin.core.state import Row
-from tracetwin.language.queries.arguments import Texts
 from tracetwin.language.queries.reading import Reading
+from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import Json, JsonObject
 
 Fields = dict[str, list[Json]]  # by pointer, some of the values that a type's rows hold there
