@@ -4,7 +4,11 @@ import re
 import string
 from datetime import datetime, timedelta
 
-from dialogues import notes, refusal, served, some_token
+from dialogues import ORIGIN, Conversation, notes, refusal, served, some_token
+
+from tracetwin import Twin
+from tracetwin.core.messages import Capture
+from tracetwin.learn.build import learn
 
 MIXED = string.ascii_letters + string.digits
 
@@ -135,3 +139,13 @@ def test_a_text_may_be_stored_in_base64(full):
     app = notes(blob=("b2ls", "cmln", "d2F4"))
     app.update(11, {"text": "tarred"}, drop=["text"], blob="dGFycmVk")
     assert served(full(app).patch("/notes/12", {"text": "keel"}))["blob"] == "a2VlbA=="
+
+
+def test_a_second_capture_of_an_application_with_seeded_tokens_repeats_them():
+    def capture():
+        app = notes(etag=[some_token(id) for id in (11, 12, 13)])
+        app.create({"title": "Tar"}, id=14, etag=some_token(14))
+        return Capture(ORIGIN, tuple(app.exchanges))
+
+    twin = Conversation(Twin(learn([capture(), capture()])))
+    assert len(served(twin.post("/notes", {"title": "Wax"}))["etag"]) == 24

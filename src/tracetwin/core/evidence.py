@@ -77,8 +77,8 @@ class History:
     drifts: list[Drift] = field(default_factory=list)
     # The reads that ran at the same time as a write to what they show.
     overlapped: set[int] = field(default_factory=set)
-    # The first exchange to show each clock, UUID and token.
-    first_shown: dict[Json, int] = field(default_factory=dict)
+    # The exchanges that showed each clock, UUID and token.
+    shown_by: dict[Json, list[int]] = field(default_factory=dict)
     # Of each type, the names of the members that its writes sent, and that its creates sent.
     sent: dict[str, set[str]] = field(default_factory=dict)
     created_with: dict[str, set[str]] = field(default_factory=dict)
@@ -93,6 +93,12 @@ class History:
 
     def capture_of(self, ordinal: int) -> int:
         return bisect_right(self.starts, ordinal) - 1
+
+    def first_shown(self, value: Json, ordinal: int) -> int:
+        """The first exchange of the same capture to show a value, or else the one given."""
+        shown_by = self.shown_by.get(value, [])
+        index = bisect_left(shown_by, self.starts[self.capture_of(ordinal)])
+        return min(shown_by[index], ordinal) if index < len(shown_by) else ordinal
 
     def is_quiet(self, first: int, last: int) -> bool:
         """Whether nothing can have changed from one exchange to another."""

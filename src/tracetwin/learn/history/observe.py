@@ -141,16 +141,16 @@ class Observation:
                         history.overlapped.add(read.ordinal)
 
     @cached_property
-    def _first_shown(self) -> dict[Json, int]:
-        first: dict[Json, int] = {}
+    def _shown_by(self) -> dict[Json, list[int]]:
+        shown_by: dict[Json, list[int]] = {}
         for exchange in self.layout.exchanges:
             for _, value in pointers.leaves(exchange.answer.body):
                 if (isinstance(value, str) and 10 <= len(value) <= 80) or read_clock(value):
-                    first.setdefault(value, exchange.ordinal)
-        return first
+                    shown_by.setdefault(value, []).append(exchange.ordinal)
+        return shown_by
 
     def _note_values(self, history: History) -> None:
-        history.first_shown = self._first_shown
+        history.shown_by = self._shown_by
         history.sent = {name: set() for name in history.rows}
         history.created_with = {name: set() for name in history.rows}
         for ordinal, targets in history.targets.items():

@@ -269,10 +269,13 @@ def _is_opaque(token: Token, values: list[str]) -> bool:
 
 
 def _are_fresh(question: Question) -> bool:
-    """Whether each example's value is one that no earlier exchange showed."""
-    first_shown = question.history.first_shown
-    return len(set(question.values)) == len(question.values) and all(
-        first_shown.get(example.value, example.ordinal) >= example.ordinal for example in question.examples
+    """Whether each example's value is one that no earlier exchange of its capture showed."""
+    history, examples = question.history, question.examples
+    are_distinct = len({(history.capture_of(example.ordinal), example.value) for example in examples}) == len(
+        examples
+    )
+    return are_distinct and all(
+        history.first_shown(example.value, example.ordinal) == example.ordinal for example in examples
     )
 
 
@@ -282,7 +285,7 @@ def _was_shown_earlier(question: Question, example: Example) -> bool:
     stale = clock[0] + clock[1].resolution <= example.scene.now
     if question.purpose == "reply" and example.ordinal not in question.history.targets:
         return stale  # a read shows old clocks of all kinds
-    first = question.history.exchanges[question.history.first_shown.get(example.value, example.ordinal)]
+    first = question.history.exchanges[question.history.first_shown(example.value, example.ordinal)]
     # A batch shows the clocks of its own calls, and is still under way when they start.
     return stale and first.ordinal < example.ordinal and first.ended <= example.scene.now
 
