@@ -23,12 +23,12 @@ from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import Json, JsonObject, as_text, equal, is_scalar
 from tracetwin.values.ids import is_token, is_uuid
-from tracetwin.values.text import stems
+from tracetwin.values.text import is_word, stems
 
 _EVIDENT_LABELS = ("name", "title", "subject")
 _LABEL_WORDS = (
     *_EVIDENT_LABELS,
-    *"label username login email code sku reference slug path what body text content description".split(),
+    *"label username login email code sku plate ref reference slug path what body text content description".split(),
 )
 _MAX_LABEL = 70
 _LABELS_TRIED = 3
@@ -206,14 +206,20 @@ class Draft:
         return own.within(None if is_evident or parent is None else self.name(parent))
 
     def labels(self, row: Row) -> list[tuple[str, str]]:
-        """The texts that could name a row, the likeliest first."""
+        """The texts that could name a row, the likeliest first: a name, a chosen id, a code of its own."""
         id = pointers.child("", self.schema.types[row.type].id_field or "")
-        values = dict(self.plain_fields(row)) | {id: pointers.get(row.cells, id)}
+        values = dict(self.plain_fields(row)) | {id: self.values_of(row).get(id)}
         texts = {at: value for at, value in values.items() if isinstance(value, str) and is_readable(value)}
-        labels = [
-            at for at, text in texts.items() if not text.isdecimal() and (_rank(at) < _UNRANKED or at == id)
-        ]
-        labels.sort(key=lambda at: (_rank(at), len(pointers.steps(at))))
+        table, labels = self.episode._state.tables[row.type], []
+        for pointer, text in texts.items():
+            is_code = not is_word(text) and text.count(" ") < 2 and not read_clock(text)
+            if (
+                _rank(pointer) < _UNRANKED
+                or pointer == id
+                or (is_code and table.count((pointer,), [text]) == 1)
+            ):
+                labels += [pointer] if any(map(str.isalpha, text)) else []
+        labels.sort(key=lambda at: (_rank(at), at != id, len(pointers.steps(at))))
         return [(at, texts[at]) for at in labels]
 
     def _by_label(self, row: Row) -> Name | None:

@@ -19,8 +19,8 @@ from tracetwin.tasks.generation.writes import (
     write,
 )
 from tracetwin.values import pointers
-from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import Json, distinct, equal, kind
+from tracetwin.values.text import is_word
 
 _MAX_SELECTED = 6
 _ROWS_COMPARED = 8
@@ -167,7 +167,7 @@ def _test_of(draft: Draft, row: Row, *, holds: bool) -> tuple[Name, Fact, str, b
     """A row's name, a field that the name does not give away, and a claim about it that is true or false."""
     name = draft.name(row)
     fields = [(at, value) for at, value in draft.plain_fields(row) if not is_naming(at) and not is_prose(at)]
-    fields = [(at, value) for at, value in fields if not read_clock(value) and str(value).count(" ") < 2]
+    fields = [(at, value) for at, value in fields if is_word(value) or not isinstance(value, str)]
     fields = [(at, value) for at, value in fields if wording.whose(at, value) not in name.text]
     if not fields:
         return None

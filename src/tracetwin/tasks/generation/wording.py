@@ -48,7 +48,8 @@ _WITH_DETAILS = ("delete", "action", "undo")
 VERBS = frozenset(
     """accept activate approve archive block cancel close complete confirm deactivate disable dispatch
     enable finish lock pause pin publish refund reject release renew reopen restore resume retire revoke
-    ship star start stop submit suspend unblock unlock unpublish void withdraw""".split()
+    ship star start stop submit suspend unblock unlock unpublish void waive
+    withdraw""".split()
 )
 _ONLY_THE_ANSWER = "Change nothing, and end your reply with the answer alone on a line"
 _DECLINED = "DECLINED"
