@@ -33,7 +33,7 @@ def writes_of(twin: Twin, task: Task) -> list[Played]:
 
 
 def send_junk(episode: Episode, task: Task, tools: dict[str, Tool]) -> None:
-    """The reference's calls, each with arguments that its tool's schema forbids, and a tool that is not there."""
+    """The reference's calls with arguments that their schemas forbid, and a tool that is not there."""
     episode.call("no_such_tool", {})
     for played in play(episode.fork(), task.reference):
         for arguments in (played.arguments | junk for junk in JUNK):
@@ -170,9 +170,7 @@ def main() -> int:
         tasks = generate(twin, options.tasks)
         counts, total = measure(twin, tasks), len(tasks)
         cheats = sum(counts[policy] for policy in ("nothing", "junk", "stray", "skip"))
-        print(
-            f"{path.name}: {total} tasks, {counts['strays']} with a stray write, {counts['skips']} with a step skipped"
-        )
+        print(f"{path.name}: {total} tasks, {counts['strays']} stray writes, {counts['skips']} skipped steps")
         results = [
             ("cheats graded 1", f"{cheats}", "0", cheats == 0),
             ("junk masked", f"{counts['junk masked']}", "0", counts["junk masked"] == 0),

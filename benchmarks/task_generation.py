@@ -2,8 +2,8 @@
 
     python benchmarks/task_generation.py [--tasks 1000] [--entities 1000] [TWIN]
 
-Ten times the entities may take fifteen times as long. Times are CPU seconds, and include growing the state. The
-exit status is 1 if a target is missed.
+Ten times the entities may take fifteen times as long. Times are CPU seconds, and include growing the state.
+The exit status is 1 if a target is missed.
 """
 
 import argparse

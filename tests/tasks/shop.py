@@ -7,7 +7,7 @@ from pathlib import Path
 from sample_twins import Recorder
 
 import tracetwin
-from tracetwin.cli import main
+from tracetwin.authoring.init import Options, init
 
 PROGRAM = """
 from tracetwin import UNKNOWN, Answer, Overrides
@@ -41,8 +41,9 @@ def orders(call):
 def place(call):
     if call.get("orders", title=call.body["title"]):
         call.reject(409, {"error": "The title is taken"})
-    fields = {"customer_id": int(call.parameters["id"]), "status": "open", "tags": [], "steps": [], "events": []}
-    return Answer(201, call.create("orders", {"title": call.body["title"], "total": call.body["total"]} | fields))
+    sent = {"title": call.body["title"], "total": call.body["total"]}
+    fields = {"customer_id": int(call.parameters["id"]), "status": "open"}
+    return Answer(201, call.create("orders", sent | fields | {"tags": [], "steps": [], "events": []}))
 
 
 @app.route("PATCH /orders/{id}")
@@ -76,9 +77,6 @@ def shop():
     recorder.add("POST /customers/2/orders", order, sent={"title": "Oak shelf", "total": 80}, status=201)
     recorder.add("PATCH /orders/4", order | {"total": 75}, sent={"total": 75})
     recorder.add("POST /orders/4/cancel", sent={"reason": "Too late"}, status=204)
-    try:
-        main(["init", str(recorder.write(Path(_FOLDER.name, "shop.har"))), "-o", str(folder)])
-    except SystemExit as exit:
-        assert not exit.code
+    init([str(recorder.write(Path(_FOLDER.name, "shop.har")))], folder, Options())
     (folder / "program.py").write_text(PROGRAM)
     return tracetwin.load(folder)

@@ -3,8 +3,8 @@
 import pytest
 from sample_tasks import QUESTION, THREAD, call, task
 from sample_twins import POST, blog
-
 from tasks.shop import shop
+
 from tracetwin.tasks import TaskError, check, grade, reference_policy, start
 from tracetwin.tasks.assertions import is_right
 from tracetwin.tasks.checking import examine

@@ -8,8 +8,8 @@ import pytest
 from cli.commands import run
 from sample_tasks import call, task
 from sample_twins import blog
-
 from tasks.shop import shop
+
 from tracetwin import TracetwinError
 from tracetwin.tasks import (
     TaskError,
@@ -80,12 +80,12 @@ def test_tasks_that_share_a_large_state_keep_it_in_one_file_beside_them(tmp_path
     assert {json.loads(line)["state"] for line in path.read_text().splitlines()} == {state.name}
     assert read_tasks(path) == tasks
     path.write_text(path.read_text().replace(state.name, "../state.json"))
-    with pytest.raises(TaskError, match="line 1: The state .* beside the tasks"):
+    with pytest.raises(TaskError, match=r"line 1: The state .* beside the tasks"):
         read_tasks(path)
 
 
 def test_a_split_holds_out_a_kind_or_a_tool():
-    tasks = generate(blog(), 8, kinds=["create", "delete", "count"])
+    tasks = [task for kind in ("create", "delete", "count") for task in generate(blog(), 2, kinds=[kind])]
     train, test = split(tasks, hold_out=["count", "delete_*"])
     assert ({task.kind for task in train}, {task.kind for task in test}) == ({"create"}, {"count", "delete"})
     with pytest.raises(TaskError, match="No task is of the kind"):

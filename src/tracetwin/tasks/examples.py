@@ -7,7 +7,7 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from tracetwin.api import Twin
-from tracetwin.core.messages import Call
+from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.state import State
 from tracetwin.engine.catalog import Tool
 from tracetwin.engine.episode import Episode
@@ -45,7 +45,7 @@ def examples_of(twin: Twin) -> dict[str, list[Played]]:
         is_wanted = tool and step.exchange.succeeded and len(examples[tool.name]) < _EXAMPLES_PER_TOOL
         if tool and is_wanted and (arguments := _arguments(tool, step.exchange.call)) is not None:
             played = attempt(episode_at(twin, step.before), tool.name, arguments)
-            examples[tool.name] += [played] if played.answer.ok else []
+            examples[tool.name] += [played] if played.succeeded else []
     return examples
 
 
@@ -64,8 +64,12 @@ def again(twin: Twin, played: Played, arguments: JsonObject | None = None) -> Pl
 def recorded(model: Model, tool: Tool, *, accepted: bool = True) -> list[JsonObject]:
     """The arguments of a tool's recorded calls: those that the application accepted, or the others."""
     exchanges = (model.exchanges[ordinal] for ordinal in tool.route.ordinals)
-    calls = (exchange.call for exchange in exchanges if (200 <= exchange.answer.status < 400) == accepted)
+    calls = (exchange.call for exchange in exchanges if _was_accepted(exchange) == accepted)
     return [arguments for call in calls if (arguments := _arguments(tool, call)) is not None]
+
+
+def _was_accepted(exchange: Exchange) -> bool:
+    return exchange.succeeded or 300 <= exchange.answer.status < 400
 
 
 def _arguments(tool: Tool, call: Call) -> JsonObject | None:

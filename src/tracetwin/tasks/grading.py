@@ -81,7 +81,7 @@ def rejected_values(twin: Twin, task: Task, calls: Sequence[Played]) -> tuple[st
     twins = twins_of(twin)
     writes = [played for played in calls if twins[played.twin]._model.verdict_of[played.tool].writes]
     accepted = {
-        as_text(value) for played in writes if played.answer.ok for value in _scalars(played.arguments)
+        as_text(value) for played in writes if played.succeeded for value in _scalars(played.arguments)
     }
     tried = (value for played in writes if played.was_rejected for value in _scalars(played.arguments))
     only_tried = (value for value in tried if as_text(value) not in accepted and not isinstance(value, bool))
@@ -197,7 +197,8 @@ def _is_accepted_write(twin: Twin, entry: Entry) -> bool:
 
 
 def _grade_attempt(value: str | int | float, log: list[Entry]) -> Grade:
-    calls = (entry.call for entry in log if 400 <= entry.status < 500 and not entry.refusal)
+    """The state shows that it did not go through, and a status may not: some errors come with a 200."""
+    calls = (entry.call for entry in log if not entry.refusal)
     tried = {
         as_text(sent)
         for call in calls

@@ -133,7 +133,7 @@ def _shifted(twin: Twin, played: Played) -> Played | None:
         episode = episode_at(twin, replace(before, clock=before.clock + delay, writes=before.writes + 7))
         episode._mint = Mint("shifted")
         episode._mint.counter_offset = _COUNTER_OFFSET
-        if (shifted := attempt(episode, played.tool, played.arguments)).answer.ok:
+        if (shifted := attempt(episode, played.tool, played.arguments)).succeeded:
             return shifted
     return None
 

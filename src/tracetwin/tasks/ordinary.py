@@ -25,7 +25,7 @@ def unanswered_read(
 ) -> str:
     """Why an agent that looks before and after it writes would be masked, or nothing if it would not."""
     schema, last = twin._model.schema, calls[-1].after if calls else first
-    writes = [played for played in calls if twin._model.verdict_of[played.tool].writes and played.answer.ok]
+    writes = [played for played in calls if twin._model.verdict_of[played.tool].writes and played.succeeded]
     start = scene_of(schema, first)
     before = [call for row in subjects for call in reads_of(twin, start, row, text)]
     after: list[ToolCall] = []

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from tracetwin.api import Twin
-from tracetwin.core.messages import Answer
+from tracetwin.core.messages import Answer, Call, Exchange
 from tracetwin.core.state import Row, State
 from tracetwin.engine.episode import Episode
 from tracetwin.tasks.combined import documents_for, episodes_of, owner_of, twins_of
@@ -32,9 +32,15 @@ class Played:
     twin: str = ""  # which of several took it
 
     @property
+    def succeeded(self) -> bool:
+        """Some applications answer 200 to everything, and put the failure in the body."""
+        says_no = any(pointers.get(self.answer.body, flag) is False for flag in ("/ok", "/success"))
+        return not says_no and Exchange(0, Call("POST", "/"), self.answer, 0, 0).succeeded
+
+    @property
     def was_rejected(self) -> bool:
         """Whether the application itself turned the call down."""
-        return 400 <= self.answer.status < 500 and not self.answer.refusal
+        return not self.succeeded and not self.answer.refusal and self.answer.status < 500
 
 
 def start(twin: Twin, task: Task, **options: Any) -> Episode:

@@ -69,7 +69,7 @@ def readers_of(twin: Twin) -> dict[str, list[Reader]]:
     readers: dict[str, list[Reader]] = {name: [] for name in schema.types}
     for tool in (tool for tool in twin.episode()._tools.values() if tool.read_only):
         plain = [] if tool.input_schema.get("required") else [attempt(twin.episode(), tool.name, {})]
-        examples = [played for played in (*plain, *examples_of(twin)[tool.name]) if played.answer.ok]
+        examples = [played for played in (*plain, *examples_of(twin)[tool.name]) if played.succeeded]
         sightings: dict[tuple[str, str, bool], list[tuple[Played, Row]]] = {}
         for played in examples[:_EXAMPLES_READ]:
             for at, lists, row in _rows_shown(scene_of(schema, played.after), played.answer.body):

@@ -85,7 +85,7 @@ def can_omit(arguments: JsonObject, pointer: str) -> bool:
 def outcome_of(twin: Twin, played: Played, arguments: JsonObject) -> list[Change] | None:
     """What a call would have changed with other arguments, or None if it would have failed."""
     other = again(twin, played, arguments)
-    if not other.answer.ok:
+    if not other.succeeded:
         return None
     return changes_between(twin._model.schema, other.before, other.after, incidentals_of(twin))
 

@@ -28,7 +28,8 @@ from tracetwin.values.text import is_word, stems
 _EVIDENT_LABELS = ("name", "title", "subject")
 _LABEL_WORDS = (
     *_EVIDENT_LABELS,
-    *"label username login email code sku plate ref reference slug path what body text content description".split(),
+    *"label username login email code sku plate ref reference slug path".split(),
+    *"what body text content description".split(),
 )
 _MAX_LABEL = 70
 _LABELS_TRIED = 3

@@ -130,7 +130,7 @@ def _for_one_target(twin: Twin, played: Played) -> Played:
     for pointer, value in pointers.walk(played.arguments) if count > 1 else ():
         if isinstance(value, list) and len(value) == count:
             single = again(twin, played, pointers.put(played.arguments, pointer, value[:1]))
-            if single.answer.ok and len(targets_of(twin, single)) == 1:
+            if single.succeeded and len(targets_of(twin, single)) == 1:
                 return single
     return played
 

@@ -203,14 +203,18 @@ class Generator:
         return 10 * self._long <= 3 * len(self.tasks) and self._is_whole_set
 
     def _setup(self, name: str, twin: Twin, seed: int) -> Draft:
-        """Some writes before the agent starts. A write that no task covers yet may need a new entity."""
+        """Some writes before the agent starts. A write that no task covers yet may need another entity."""
         episode = twin.episode(seed=seed)
         episode._begin(self._starts[name]._state)
         setup = Draft(twin, episode, self.random, name)
         is_small = sum(map(len, episode._state.tables.values())) <= _MAX_ROWS_TO_VARY
         forms = [any_form(setup) for _ in range(self.random.randint(0, _MAX_SETUP_CALLS) if is_small else 0)]
         for key, [form, *_] in list(self._uncovered.items())[:1]:
-            forms += [any_form(setup, ["create"], form.type)] if self._failures[key] else []
+            forms += (
+                [any_form(setup, [kind], form.type) for kind in ("create", "update")]
+                if self._failures[key]
+                else []
+            )
         for trial in (perform(setup, form) for form in forms if form):
             if trial:
                 setup.take(Step(trial.episode, trial.writes, wording.Clause("", ""), []))

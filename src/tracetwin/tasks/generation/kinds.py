@@ -10,6 +10,7 @@ from tracetwin.tasks.generation.forms import Form, forms_of
 from tracetwin.tasks.generation.inventing import is_naming, is_prose
 from tracetwin.tasks.generation.questions import MAX_RECKONED, any_type, ask_about, fact_about
 from tracetwin.tasks.generation.selections import Condition, select, superlative
+from tracetwin.tasks.generation.telling import action_of
 from tracetwin.tasks.generation.writes import (
     any_form,
     change,
@@ -85,12 +86,28 @@ def with_value_from(lender: Draft, draft: Draft) -> Step | None:
 def sequel(draft: Draft) -> Step | None:
     """A write that needs something which the task has created: it refers to that, or acts on it."""
     created = [step.form.type for step in draft.steps if step.form and step.form.kind == "create"]
+    actions = [
+        form
+        for form in forms_of(draft.twin)
+        if form.kind == "update" and form.type in created and action_of(form)
+    ]
+    if actions and draft.random.random() < 0.6:
+        form = draft.random.choice(actions)
+        rows = draft.new_rows(form.type)[-1:]
+        is_again = any(step.form and step.form.tool is form.tool for step in draft.steps)
+        return (
+            change(draft, form, rows, draft.name(rows[0])._replace(twists=1))
+            if rows and not is_again
+            else None
+        )
     referring = [
         form
         for form in forms_of(draft.twin)
         if form.kind != "delete"
         and any(slot.link and slot.link.reference.target in created for slot in form.slots)
     ]
+    asked = [step.form.tool for step in draft.steps if step.form]
+    referring = [form for form in referring if all(form.tool is not tool for tool in asked)]
     step = write(draft, draft.random.choice(referring)) if referring else None
     needs_it = step and any(draft.is_new(row) for name in step.names for row in name.rows)
     return step._replace(names=[*step.names, Name("", twists=1)]) if step and needs_it else None

@@ -20,7 +20,7 @@ from tracetwin.values.data import ABSENT, Json, is_scalar
 # Changes a filling before it is tried, and says whether it could.
 Adjust = Callable[[Filling], bool]
 
-_REJECTIONS_TRIED = 6
+_REJECTIONS_TRIED = _ROWS_TRIED = 6
 _MEMBERS_KEPT = 4  # of a create that was recorded with more, besides its label
 
 
@@ -50,8 +50,14 @@ def write(draft: Draft, form: Form | None, adjust: Adjust | None = None) -> Step
         return create(draft, form, adjust)
     if not names_its_entity(draft, form):
         return None if adjust else change_by_value(draft, form)
-    row = draft.any_row(form.type)
+    row = _row_for(draft, form)
     return change(draft, form, [row], draft.name(row), adjust) if row else None
+
+
+def _row_for(draft: Draft, form: Form) -> Row | None:
+    """An action may be for entities in one state only."""
+    rows = filter(None, (draft.any_row(form.type) for _ in range(_ROWS_TRIED)))
+    return next((row for row in rows if not action_of(form) or try_change(draft, form, [row])), None)
 
 
 def names_its_entity(draft: Draft, form: Form) -> bool:
@@ -66,7 +72,7 @@ def perform(draft: Draft, form: Form) -> Trial | None:
     """Make a write that nobody is asked for."""
     if form.kind == "create":
         return try_create(draft, form)
-    row = draft.any_row(form.type)
+    row = _row_for(draft, form)
     return try_change(draft, form, [row]) if row else None
 
 
@@ -173,7 +179,7 @@ def change_by_value(draft: Draft, form: Form) -> Step | None:
         return None
     episode = draft.episode.fork()
     played = attempt(episode, form.tool.name, arguments)
-    targets = [either(pair) for pair in targets_of(draft.twin, played)] if played.answer.ok else []
+    targets = [either(pair) for pair in targets_of(draft.twin, played)] if played.succeeded else []
     if not targets or any(target.key in draft.used for target in targets):
         return None
     values, parent = [wording.spelled(value) for value in filling.values.values()], draft.parent_of(row)
@@ -229,7 +235,7 @@ def _try(filling: Filling, rows: Sequence[Row | None], *, whole: bool) -> Trial 
         if arguments is None or form.tool.breach(arguments):
             return None
         played = attempt(episode, form.tool.name, arguments)
-        targets = targets_of(draft.twin, played) if played.answer.ok else []
+        targets = targets_of(draft.twin, played) if played.succeeded else []
         found = [(kind_of(pair), either(pair).type, pair[0] and pair[0].key) for pair in targets]
         if found != [(form.kind, form.type, row and row.key)]:
             return None
