@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MAX_CALLS = 1500
 _FOLDER_MAX_CALLS = 800  # which leaves calls for after the repair
-_FINDINGS_SHOWN = 40
+_FINDINGS_SHOWN = 50
 
 
 def explore(

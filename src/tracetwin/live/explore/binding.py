@@ -79,6 +79,19 @@ class Binder:
             return self._create(endpoint, draft, keep=keep)
         return session.send(endpoint, draft, keep=keep)
 
+    def delete(self, entity: Entity) -> None:
+        """By the plainest known or guessed route. A read checks it, until one has shown that such are gone."""
+        session = self.session
+        deletes = [e for e in session.guide.endpoints if e.effect == "delete" and e.kind == entity.key.kind]
+        examples = [example for endpoint in deletes for example in endpoint.examples if example.subject]
+        example = min(examples, key=lambda example: len(example.slots), default=None)
+        if example and self.send(example, self.about(example, entity)).accepted:
+            example.endpoint.is_confirmed = True
+            if entity.key.kind not in session.ownership.truly_deleted:
+                self.read_item(entity)
+                if entity.key not in session.inventory.held:
+                    session.ownership.truly_deleted.add(entity.key.kind)
+
     def read_item(self, entity: Entity) -> Result | None:
         example = next(iter(self.reads_about(entity.key.kind, lists=False)), None)
         return self.read_about(example, entity) if example else None
@@ -98,6 +111,11 @@ class Binder:
         with suppress(DeclinedError):
             return self.session.send(endpoint, endpoint.plainest.draft | {"path": path})
         return None
+
+    def read_list_of(self, write: Endpoint, draft: Draft) -> Result | None:
+        """The list that a write's entity is in, as far as the write's own path leads to it."""
+        values = list(draft["path"].values())
+        return self.read_list(write.kind, values[:-1] if write.ends_with_parameter else values)
 
     def reads_about(self, kind: str, *, lists: bool) -> list[Example]:
         """For each way to read an entity of a kind, or else what belongs to one, its plainest example."""
@@ -285,7 +303,7 @@ class Binder:
         session, ownership = self.session, self.session.ownership
         ownership.check(session.inventory, endpoint, draft, restorable=False)
         texts = ownership.new_texts(endpoint, draft)
-        before = None if texts else self.read_list(endpoint.kind, draft["path"].values())
+        before = None if texts else self.read_list_of(endpoint, draft)
         known = {key for key in session.inventory.held if not (texts and ownership.owns(key))}
         result = session.send(endpoint, draft, keep=keep)
         if not result.accepted or any(entity.key in ownership.made for entity in result.shown):
@@ -293,7 +311,7 @@ class Binder:
 
         read = self.read_item(result.shown[0]) if result.shown and texts else None
         if not (read and read.accepted):
-            read = self.read_list(endpoint.kind, draft["path"].values())
+            read = self.read_list_of(endpoint, draft)
         shown = read.shown if read else []
         if texts:
             found = [entity for entity in shown if holds_one_of(entity, texts)]

@@ -30,8 +30,8 @@ from tracetwin.twin.sources import Progress
 
 # Shares of the calls.
 _FOR_CRAWLING = 0.35
-_FOR_WALKS = 0.15
-_FOR_SHRINKING = 0.04
+_FOR_WALKS = 0.13
+_FOR_SHRINKING = 0.02
 
 # A reset takes time, but after a write that the twin got wrong, later differences may only follow from it.
 _LONGEST_SEQUENCE = 45
@@ -240,7 +240,7 @@ class Explorer:
             causes = len(self._causes.get(question.endpoint, ()))
             return (
                 question.rank
-                - min(MISSING, 0.25 * causes) * (question.rank > 0)
+                - min(0.5, 0.15 * causes) * (question.rank > 0)
                 + asked_of[question.endpoint] / 200
             )
 

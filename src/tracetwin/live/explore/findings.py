@@ -1,9 +1,10 @@
 """The differences of a run, grouped by cause and told in few words."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from tracetwin.core.messages import Answer
+from tracetwin.core.messages import Answer, Refusal
 from tracetwin.core.verdict import Difference
 from tracetwin.gate.compare import first_unlike_element
 from tracetwin.live.explore.drafts import is_graphql, starred
@@ -15,6 +16,7 @@ from tracetwin.values.text import count
 
 _SHOWN_CHARACTERS = 240
 _SHOWN_DIFFERENCES = 4
+_PARTICULARS = re.compile(r"""\w*\d\w*|'[^']*'|"[^"]*\"""")
 
 
 @dataclass
@@ -33,7 +35,9 @@ def causes_of(result: Result) -> list[str]:
     if step is None or step.result in ("agrees", "knock-on"):
         return []
     if step.answer.refusal:
-        return [f"refused: {step.answer.refusal.code}"]
+        refusal = step.answer.refusal
+        is_the_programs = bool(step.answer.provenance.get("overrides"))  # which gives reasons of its own
+        return [f"refused: {_PARTICULARS.sub('', _reason(refusal)) if is_the_programs else refusal.code}"]
     if not result.accepted:
         return [signature(result.answer)]
     return [starred(step.differences[0].pointer) if step.differences else "unknown"]
@@ -58,6 +62,10 @@ def findings_in(results: Iterable[Result]) -> list[Finding]:
         return is_wording, finding.cause.startswith("refused"), -len(finding.results)
 
     return sorted(found.values(), key=order)
+
+
+def _reason(refusal: Refusal) -> str:
+    return refusal.message.partition(" The nearest")[0].partition(" With --infer")[0]
 
 
 def _is_in_a_member(result: Result) -> bool:
@@ -101,7 +109,7 @@ def report(
         yield f"  {brief(result)}"
         yield from (f"    {line}" for line in contrast(result))
     if len(findings) > most:
-        yield f"And {len(findings) - most} more."
+        yield f"And {len(findings) - most} more, which `check` lists for a folder."
 
 
 def brief(result: Result) -> str:
@@ -120,7 +128,7 @@ def contrast(result: Result) -> Iterator[str]:
     theirs, ours = step.exchange.answer, step.answer
     if ours.refusal:
         yield f"app  {in_short(theirs)}"
-        yield f"twin refuses: {ours.refusal.message[:_SHOWN_CHARACTERS]}"
+        yield f"twin refuses: {_reason(ours.refusal)[:_SHOWN_CHARACTERS]}"
     elif theirs.status != ours.status or result.accepted != is_accepted(replace(step.exchange, answer=ours)):
         yield f"app  {in_short(theirs, 120 if result.accepted else _SHOWN_CHARACTERS)}"
         yield f"twin {in_short(ours, _SHOWN_CHARACTERS if result.accepted else 80)}"

@@ -258,7 +258,7 @@ class Guide:
                 aimed = (in_path[-1:] if is_item else []) or by_id or in_path[-1:] or list(named)
             keys = {named[slot].key for slot in aimed}
             endpoint.targets |= {starred(slot) for slot in named if named[slot].key in keys}
-            if aimed and (endpoint.effect == "delete" or not endpoint.kind):
+            if aimed and (endpoint.effect == "delete" or endpoint.ends_with_parameter or not endpoint.kind):
                 endpoint.kind = named[aimed[0]].key.kind
 
 

@@ -50,12 +50,21 @@ class Lists:
 
     def questions(self, endpoint: Endpoint) -> Iterator[Question]:
         entities = self._session.inventory.of(endpoint.kind)
-        if not endpoint.is_list or len(entities) < 2:
+        longest = max(
+            (len(r.shown) for r in self._session.results if r.endpoint is endpoint), default=len(entities)
+        )
+        if not endpoint.is_list or longest < 2:
             return
+        # A repair needs what the application does with known names more than it needs further names.
+        later = 0 if self._session.teaches else MISSING if longest > 4 else FAULTY
         if endpoint.route.method == "GET" and not is_graphql(endpoint.route):
             for title, names, member, value, rank in self._guesses(endpoint, entities):
-                yield Question(rank, endpoint, title, partial(self._guess, endpoint, names, member, value))
-            yield Question(MISSING, endpoint, "in each direction", partial(self._directions, endpoint))
+                yield Question(
+                    rank + later, endpoint, title, partial(self._guess, endpoint, names, member, value)
+                )
+            yield Question(
+                MISSING + later, endpoint, "in each direction", partial(self._directions, endpoint)
+            )
         yield Question(MISSING + 0.5, endpoint, "page by page", partial(self._pages, endpoint))
 
     def _guesses(
@@ -95,7 +104,7 @@ class Lists:
                 (*by_id, *plain),
                 "",
                 values[name],
-                (ORDINARY if self._session.teaches else MISSING) + 0.3 * index,
+                ORDINARY + 0.3 * index,
             )
         for name in [name for name in telling if is_integer(values[name]) and "id" not in words(name)][-1:]:
             middle = sorted(v for e in entities if isinstance(v := e.fields.get(name), int))

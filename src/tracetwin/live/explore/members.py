@@ -1,5 +1,6 @@
 """Questions about one member or parameter at a time, and then about two faults at once."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,6 +19,7 @@ from tracetwin.values.text import is_word
 
 _MOST_SLOTS = 25  # of one endpoint; a large document has hundreds
 _PAIRS_OF_FAULTS = 4
+_MOST_LISTED = 8
 # Answers of 500 or more: to one kind of change, and to all. Fewer than make the client stop.
 _LIKE_CRASHES, _MOST_CRASHES = 2, 12
 
@@ -28,6 +30,7 @@ class Members:
         self._trials, self._session, self._add = trials, trials.session, add
         self._planned: dict[Endpoint, set[str]] = {}
         self._faults: dict[Example, dict[str, Change]] = {}  # one for each rejection, by its signature
+        self._listed: dict[tuple[Endpoint, str], set[str]] = {}  # the words that a rejection allows
         self._crashes: Counter[str] = Counter()
         self._thresholds = Thresholds(trials)
 
@@ -43,6 +46,7 @@ class Members:
 
     def unsent(self, endpoint: Endpoint) -> Iterator[Question]:
         for slot, value, rank in unsent_members(self.variations, endpoint):
+            rank += 0.6 * (rank > MISSING and not self._session.teaches)
             yield Question(rank, endpoint, f"with {slot}", partial(self.try_unsent, endpoint, slot, value))
 
     def about(self, example: Example) -> Iterator[Question]:
@@ -57,9 +61,12 @@ class Members:
             for index, change in enumerate(changes):
                 # Each member's first change of a rank comes before any member's second.
                 earlier = sum(other.rank == change.rank for other in changes[:index])
-                is_sample = change.rank == ORDINARY and not is_word(change.value)
-                rank = change.rank + (
-                    min(2.9, 0.8 + earlier) if is_sample and not endpoint.reads else min(1.4, 0.25 * earlier)
+                is_sample = change.rank == ORDINARY and not is_word(as_text(change.value).lstrip("-"))
+                step = 1.0 if is_sample else 0.35 if endpoint.reads else 0.25
+                rank = (
+                    change.rank
+                    + min(3 if is_sample else 1.4, step * earlier)
+                    + 0.8 * is_sample * (not endpoint.reads)
                 )
                 rank += self._familiarity(endpoint, slot)
                 yield Question(rank, endpoint, f"{slot} {change.label}", partial(self._vary, example, change))
@@ -76,7 +83,7 @@ class Members:
                 and Thresholds.can_sweep(value)
             ):
                 yield Question(
-                    FAULTY + 0.5, endpoint, f"{slot} swept", partial(self._thresholds.sweep, example, slot)
+                    MISSING + 0.6, endpoint, f"{slot} swept", partial(self._thresholds.sweep, example, slot)
                 )
 
     def try_unsent(self, endpoint: Endpoint, slot: str, value: Json, beside: Example | None = None) -> bool:
@@ -115,7 +122,13 @@ class Members:
             changes = self.variations.of(example, slot, held) if slot in example.made_up else ()
             return next((c for c in changes if c.label == planned.label), planned).applied(draft)
 
-        crashes = self._crashes
+        crashes, listed = self._crashes, self._listed.get((example.endpoint, slot))
+        if (
+            listed
+            and planned.rank == ORDINARY
+            and not listed & set(re.findall(r"[\w-]*\w", planned.label.lstrip("-")))
+        ):
+            return
         if planned.rank > ORDINARY and (
             crashes[planned.label] >= _LIKE_CRASHES or crashes.total() >= _MOST_CRASHES
         ):
@@ -123,9 +136,13 @@ class Members:
         result = self._trials.attempt(example, alter)
         if result.answer.status >= 500:
             crashes[planned.label] += 1
-            self._trials.binder.read_list(
-                example.endpoint.kind, result.draft["path"].values()
-            )  # is it still well?
+            self._trials.binder.read_list_of(example.endpoint, result.draft)  # is it still well?
+        if (
+            result.accepted
+            and planned.rank > ORDINARY
+            and (self._session.teaches or not self._session.limits.reset)
+        ):
+            self._trials.undo(example, result)
         if result.accepted or result.answer.status >= 500:
             return
         self._faults.setdefault(example, {}).setdefault(signature(result.answer), planned)
@@ -136,7 +153,9 @@ class Members:
         if planned.label == "an unknown word":
             known = [as_text(value) for value in self.variations.column(endpoint, slot)]
             known.append(as_text(pointers.get(example.draft, slot)).lstrip("-"))
-            for word in words_in(result.answer.body, known):
+            if listed_words := words_in(result.answer.body, known):
+                self._listed[endpoint, slot] = {word.lstrip("-") for word in listed_words}
+            for word in [word for word in listed_words if word not in known][:_MOST_LISTED]:
                 change = Change(slot, word, word, ORDINARY)
                 self._add(Question(MISSING, endpoint, f"{slot} {word}", partial(self._vary, example, change)))
 

@@ -79,28 +79,10 @@ def _delete_each(binder: Binder, entities: list[Entity]) -> list[Entity]:
         stuck.discard(entity.key)
         if entity.key in held:
             with suppress(DeclinedError):
-                _delete(binder, entity)
+                binder.delete(entity)
         if entity.key in held:
             stuck.add(entity.key)
     return [entity for entity in entities if entity.key in held]
-
-
-def _delete(binder: Binder, entity: Entity) -> None:
-    guide = binder.session.guide
-    deletes = [
-        endpoint
-        for endpoint in guide.endpoints
-        if endpoint.effect == "delete" and endpoint.kind == entity.key.kind
-    ]
-    examples = [example for endpoint in deletes for example in endpoint.examples if example.subject]
-    if example := min(examples, key=lambda example: len(example.slots), default=None):
-        ownership = binder.session.ownership
-        if binder.send(example, binder.about(example, entity)).accepted:
-            example.endpoint.is_confirmed = True
-            if entity.key.kind not in ownership.truly_deleted:
-                binder.read_item(entity)
-                if entity.key not in binder.session.inventory.held:
-                    ownership.truly_deleted.add(entity.key.kind)
 
 
 def _left_behind(binder: Binder) -> Iterator[str]:

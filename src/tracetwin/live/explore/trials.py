@@ -116,6 +116,16 @@ class Trials:
         self.look(result, fully=example.endpoint.effect != "create" or slot == example.subject)
         return result
 
+    def undo(self, example: Example, odd: Result) -> None:
+        """An odd value does not stay: it may break the application's lists, or mislead the learner."""
+        held = self.session.inventory.held
+        entity = next((held[e.key] for e in self._subjects(odd) if e.key in held), None)
+        if entity and example.endpoint.is_edit:
+            if example.endpoint.effect == "create" or entity.key in self.session.ownership.made:
+                self.binder.delete(entity)
+            elif example.subject and example.named[example.subject].key.kind == entity.key.kind:
+                self.binder.send(example, self.binder.about(example, entity))
+
     def plain_read(self, example: Example) -> Result:
         """The example's answer as things stand, where it shows the most."""
         session = self.session
@@ -143,9 +153,7 @@ class Trials:
         if fully or not write.shown or self._borne_out[endpoint] < _TRUSTED_AFTER:
             reads = [read for entity in subjects[:2] if (read := self.binder.read_item(entity))]
             if not reads or (fully and self.session.teaches):
-                path = write.draft["path"].values()
-                scope = subjects[0].key.scope if subjects and subjects[0].key.scope else path
-                reads += filter(None, [self.binder.read_list(endpoint.kind, scope)])
+                reads += filter(None, [self.binder.read_list_of(endpoint, write.draft)])
             if not reads:
                 reads += self._read_same_path(write)
             is_true = all(_agrees(shown, reads) for shown in write.shown)

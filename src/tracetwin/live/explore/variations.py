@@ -31,7 +31,7 @@ class Change(NamedTuple):
     slot: str
     value: Json  # ABSENT leaves the member out
     label: str
-    rank: int
+    rank: float
 
     def applied(self, draft: Draft) -> Draft:
         return put(draft, self.slot, self.value)
@@ -77,10 +77,15 @@ class Variations:
         )
         return distinct(value for value in values if is_scalar(value) and value != "")
 
-    def _values(self, example: Example, slot: str, value: Json) -> Iterator[tuple[Json, str, int]]:
+    def _values(self, example: Example, slot: str, value: Json) -> Iterator[tuple[Json, str, float]]:
         endpoint = example.endpoint
         is_sent = pointers.get(example.draft, slot) is not ABSENT
-        yield (ABSENT, "left out", MISSING) if is_sent else (value, "sent", ORDINARY)
+        is_optional = any(pointers.get(other.draft, slot) is ABSENT for other in endpoint.examples)
+        yield (
+            (ABSENT, "left out", RARE if is_optional else MISSING - 0.3)
+            if is_sent
+            else (value, "sent", ORDINARY)
+        )
         if not endpoint.reads and not slot.rpartition("/")[2].isdecimal():
             yield None, "null", MISSING if endpoint.effect == "change" else AWKWARD
         schema = endpoint.suggested.get(starred(slot), {})
@@ -104,7 +109,7 @@ class Variations:
         elif isinstance(value, str):
             yield from self._texts(example, slot, value, schema)
 
-    def _references(self, example: Example, slot: str, value: Json) -> Iterator[tuple[Json, str, int]]:
+    def _references(self, example: Example, slot: str, value: Json) -> Iterator[tuple[Json, str, float]]:
         endpoint = example.endpoint
         reference = endpoint.references[starred(slot)]
         yield _unused(value), "of nothing", MISSING
@@ -116,7 +121,7 @@ class Variations:
                 yield [as_text(other) for other in others[:2]], "twice", AWKWARD
                 yield ",".join(map(as_text, others[:2])), "two", AWKWARD
 
-    def _arrays(self, example: Example, slot: str, value: list[Json]) -> Iterator[tuple[Json, str, int]]:
+    def _arrays(self, example: Example, slot: str, value: list[Json]) -> Iterator[tuple[Json, str, float]]:
         yield [], "empty", MISSING
         if value:
             yield value[:1], "one element", ORDINARY
@@ -124,7 +129,7 @@ class Variations:
             yield [*value, value[0]], "an element twice", FAULTY
             yield value[0], "not an array", RARE
 
-    def _dates(self, endpoint: Endpoint, slot: str, clock: Json) -> Iterator[tuple[Json, str, int]]:
+    def _dates(self, endpoint: Endpoint, slot: str, clock: Json) -> Iterator[tuple[Json, str, float]]:
         instant, spelling = clock
         for days, rank in ((6, ORDINARY), (-40, MISSING), (45, FAULTY), (-3, AWKWARD), (1, AWKWARD)):
             yield (
@@ -146,9 +151,10 @@ class Variations:
 
     def _numbers(
         self, endpoint: Endpoint, slot: str, value: float, schema: JsonObject
-    ) -> Iterator[tuple[Json, str, int]]:
+    ) -> Iterator[tuple[Json, str, float]]:
         if endpoint.reads and PAGING & set(words(pointers.last_name(slot))):
-            yield from ((number, str(number), ORDINARY) for number in (1, 2, 3, 5))
+            yield from ((number, str(number), ORDINARY) for number in (2, 5))
+            yield 1, "1", AWKWARD
             yield 1000, "1000", MISSING
         else:
             held = sorted(v for v in self.column(endpoint, slot) if type(v) in (int, float))
@@ -167,12 +173,12 @@ class Variations:
 
     def _texts(
         self, example: Example, slot: str, value: str, schema: JsonObject
-    ) -> Iterator[tuple[Json, str, int]]:
+    ) -> Iterator[tuple[Json, str, float]]:
         endpoint, name = example.endpoint, pointers.last_name(slot)
         held = [text for text in self.column(endpoint, slot) if isinstance(text, str)]
         fields = self._fields(endpoint)
         if endpoint.reads and not schema.get("enum") and value.split(",")[0].lstrip("-+") in fields:
-            yield from self._field_names(name, value, fields)
+            yield from self._field_names(endpoint, name, value, fields)
         elif choices := self._choices(endpoint, slot, value, held, schema):
             yield from ((choice, as_text(choice), ORDINARY) for choice in choices[: 2 * _MOST_WORDS])
             yield UNKNOWN_WORD.upper() if value.isupper() else UNKNOWN_WORD, "an unknown word", MISSING
@@ -235,20 +241,27 @@ class Variations:
         )
         return list(dict.fromkeys([*plain, *related]))
 
-    def _field_names(self, name: str, value: str, fields: list[str]) -> Iterator[tuple[Json, str, int]]:
+    def _field_names(
+        self, endpoint: Endpoint, name: str, value: str, fields: list[str]
+    ) -> Iterator[tuple[Json, str, float]]:
         """For a parameter that names members, as a sort or a selection does."""
         sorts = bool(SORTING & set(words(name)))
+        entities = self.inventory.of(endpoint.kind)
+        signed = (text for x in self.guide.examples for text in x.slots.values() if isinstance(text, str))
+        sign = "-" if sorts and any(text[:1] == "-" and text[1:2].isalpha() for text in signed) else ""
         for index, field in enumerate(fields[: 2 * _MOST_WORDS]):
-            text = f"-{field}" if sorts and index % 2 else field
-            yield text, text, ORDINARY if index < _MOST_WORDS else FAULTY
+            held = [entity.fields.get(field) for entity in entities]
+            is_unlikely = sorts and any(isinstance(v, bool) or is_opaque(v) or v is None for v in held)
+            text = f"{sign}{field}" if index % 2 else field
+            yield text, text, AWKWARD if is_unlikely else ORDINARY
         plain = value.split(",")[0].lstrip("-+")
         yield from ((text, text, ORDINARY) for text in ([plain, f"-{plain}"] if sorts else [plain]))
-        yield UNKNOWN_WORD, "an unknown word", MISSING
+        yield UNKNOWN_WORD, "an unknown word", ORDINARY - 0.1  # its rejection may list the known ones
         yield f"{fields[-1]},{plain}", "two members", FAULTY
 
     def _searches(
         self, endpoint: Endpoint, name: str, value: str, held: list[str]
-    ) -> Iterator[tuple[Json, str, int]]:
+    ) -> Iterator[tuple[Json, str, float]]:
         entities = self.inventory.of(endpoint.kind)
         if is_opaque(value) and not any(value in entity.fields.values() for entity in entities):
             yield "abc", "malformed", FAULTY  # a cursor
@@ -290,8 +303,8 @@ def words_in(rejection: Json, known: list[str]) -> list[str]:
         )
         for listed in [value] if isinstance(value, list) else lists:
             if all(isinstance(word, str) for word in listed) and not set(known).isdisjoint(listed):
-                found += [word for word in listed if word not in (*known, "or", "and")]
-    return distinct(found)[:_MOST_WORDS]
+                found += [word for word in listed if word not in ("or", "and")]
+    return distinct(found)
 
 
 def _unused(value: Json) -> Json:

@@ -121,7 +121,7 @@ class Walker:
         if reads and self._random.random() < 0.6:
             self._binder.read_about(*self._random.choice(reads))
         if not self._session.teaches and self._random.random() < 0.25:
-            self._binder.read_list(write.endpoint.kind, write.draft["path"].values())
+            self._binder.read_list_of(write.endpoint, write.draft)
         elif self._session.teaches or not write.shown:
             self._trials.look(write)
 
