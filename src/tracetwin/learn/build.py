@@ -15,6 +15,7 @@ from tracetwin.learn.history.copies import heed_copies
 from tracetwin.learn.history.counted_children import with_counted_children
 from tracetwin.learn.history.observe import Observation, observe
 from tracetwin.learn.history.references import find_references
+from tracetwin.learn.history.resets import sequences_of
 from tracetwin.learn.search import cheapest_reading
 from tracetwin.learn.structure.flaws import without_duplicates
 from tracetwin.learn.structure.graphql import one_field_each
@@ -37,7 +38,7 @@ from tracetwin.values.data import UNKNOWN, is_scalar
 
 def learn(captures: Sequence[Capture]) -> Model:
     """The first capture gives the initial state, and all of them give evidence."""
-    captures = [without_duplicates(capture) for capture in captures]
+    captures = [without_duplicates(sequence) for capture in captures for sequence in sequences_of(capture)]
     as_sent = _one_timeline(captures)
     captures = [
         replace(capture, exchanges=tuple(one_field_each(with_inner_calls(capture.exchanges))))

@@ -80,7 +80,7 @@ class Binder:
         return session.send(endpoint, draft, keep=keep)
 
     def delete(self, entity: Entity) -> None:
-        """By the plainest known or guessed route. A read checks it, until one has shown that such are gone."""
+        """By the plainest known or guessed route. A read checks the first of each kind."""
         session = self.session
         deletes = [e for e in session.guide.endpoints if e.effect == "delete" and e.kind == entity.key.kind]
         examples = [example for endpoint in deletes for example in endpoint.examples if example.subject]

@@ -279,7 +279,11 @@ def _sort(draft: Draft, name: str) -> Sort | None:
 
 
 def _direction_sent(draft: Draft, name: str, sample: Sample) -> bool | None:
-    own, request = sort_keys(sample.arguments[name])[0].falling, draft.request(sample, "order")
+    own = sort_keys(sample.arguments[name])[0].falling
+    try:
+        request = draft.request(sample, "order")
+    except Stop:  # the sort that is known so far lacks this key
+        return own
     said = request.falling if own is None else own
     return not said if request.reverse else said
 
