@@ -1,9 +1,11 @@
 """The front door: build or load a twin, and start episodes of it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from tracetwin.capture.openapi import operations_in, read_document
 from tracetwin.core.errors import TwinFileError
 from tracetwin.core.messages import Capture
 from tracetwin.engine.answering import Mode
@@ -14,6 +16,7 @@ from tracetwin.engine.seed import seeded
 from tracetwin.program.applying import Program
 from tracetwin.program.checking import check
 from tracetwin.program.overrides import Overrides
+from tracetwin.twin.described import noted_schema, with_descriptions
 from tracetwin.twin.file import is_twin_file, load_model, save_model
 from tracetwin.twin.folder import Folder
 from tracetwin.twin.model import Model
@@ -74,7 +77,7 @@ class Twin:
 
     def _catalog(self, model: Model, mode: Mode, patterns: tuple[str, ...]) -> dict[str, Tool]:
         if (mode, patterns) not in self._catalogs:
-            tools = catalog(model, mode)
+            tools = {name: _noted(tool) for name, tool in catalog(model, mode).items()}
             if isinstance(mode.overrides, Program):
                 tools = mode.overrides.described(tools)
             self._catalogs[mode, patterns] = select(tools, patterns)
@@ -88,14 +91,18 @@ def build(
     keep_fields: Sequence[str] = (),
     scrub_personal: bool = False,
     allow_cut: bool = False,
+    openapi: str | PathLike[str] | None = None,
     progress: Progress = silently,
 ) -> Twin:
     """Learn a twin from HAR files. The first gives the initial state, and all give evidence.
 
+    `openapi` names a document whose words describe the tools.
     `progress` is told the stage, how much of it is done, and out of how much if that is known.
     """
     options = Options(origin, _several(scrub_fields), _several(keep_fields), scrub_personal, allow_cut)
-    return Twin(_learn(read_scrubbed(captures, options, progress), progress))
+    described = operations_in(read_document(Path(openapi))) if openapi else []
+    model = _learn(read_scrubbed(captures, options, progress), progress)
+    return Twin(with_descriptions(model, described) if described else model)
 
 
 def load(path: str | PathLike[str]) -> Twin:
@@ -118,7 +125,9 @@ def open_folder(folder: Folder, progress: Progress = silently) -> Twin:
 
 
 def learned_model(folder: Folder, progress: Progress = silently) -> Model:
-    return folder.cached(lambda: _learn(list(folder.recordings(progress).values()), progress))
+    model = folder.cached(lambda: _learn(list(folder.recordings(progress).values()), progress))
+    has_document = folder.openapi.exists()
+    return with_descriptions(model, operations_in(read_document(folder.openapi))) if has_document else model
 
 
 def _learn(captures: Sequence[Capture], progress: Progress) -> Model:
@@ -126,6 +135,13 @@ def _learn(captures: Sequence[Capture], progress: Progress) -> Model:
 
     progress("Learning", 0, None)
     return learn(captures)
+
+
+def _noted(tool: Tool) -> Tool:
+    if not tool.route.notes:
+        return tool
+    description = f"{tool.route.notes.get('', '')} {tool.description}".strip()
+    return replace(tool, description=description, input_schema=noted_schema(tool.route, tool.input_schema))
 
 
 def _several(names: Sequence[str]) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import threading
 import uuid
 from collections import namedtuple
@@ -23,6 +24,10 @@ class Library:
     """`meddle` may answer a call in its place, with a status, a body and headers."""
 
     def __init__(self):
+        self.heard, self.url, self.meddle, self._reset_mark = [], "", lambda heard: None, None
+        self.seed()
+
+    def seed(self):
         names = ("Ada Quill", "Bo Marsh", "Cy Tern")
         titles = ("Tide tables", "Gull census", "Buoy repairs", "Night ferry", "Fog signals")
         self.authors = {id: {"id": id, "name": name} for id, name in enumerate(names, 1)}
@@ -32,8 +37,17 @@ class Library:
             for id, title in enumerate(titles, 1)
         }
         self.settings = {"motto": "Read on", "open": True}
-        self.next_id, self.heard, self.url = {"authors": 4, "books": 6}, [], ""
-        self.meddle = lambda heard: None
+        self.next_id = {"authors": 4, "books": 6}
+
+    def reset_command(self, folder):
+        """It leaves a file, which the next call finds."""
+        self._reset_mark = folder / "reset"
+        return f"echo > {shlex.quote(str(self._reset_mark))}"
+
+    def catch_up(self):
+        if self._reset_mark and self._reset_mark.exists():
+            self._reset_mark.unlink()
+            self.seed()
 
     def contents(self):
         return deepcopy((self.authors, self.books, self.settings))
@@ -100,6 +114,7 @@ class _Handler(BaseHTTPRequestHandler):
     def respond(self):
         library, raw = self.server.library, self.rfile.read(int(self.headers["Content-Length"] or 0))
         body = json.loads(raw) if "json" in (self.headers["Content-Type"] or "") else raw or None
+        library.catch_up()
         library.heard.append(heard := Heard(self.command, self.path, dict(self.headers), body))
         try:
             status, answer, *headers = library.meddle(heard) or library.answer(self.command, self.path, body)

@@ -1,5 +1,6 @@
 """Making a twin's folder."""
 
+import json
 import re
 import secrets
 import shutil
@@ -60,6 +61,16 @@ def add_recordings(paths: Sequence[str], folder: Folder, progress: Progress = si
     captures = read_scrubbed(paths, folder.options, progress)
     try:
         return _save(folder, paths, captures)
+    except OSError as error:
+        raise TracetwinError(f"{folder.path} cannot be written: {error.strerror}.") from None
+
+
+def add_description(document: JsonObject, folder: Folder) -> None:
+    """Keep an OpenAPI document, for the agent to read and for `explore`."""
+    if folder.openapi.exists():
+        raise TracetwinError(f"{folder.openapi} exists, and `init` overwrites nothing.")
+    try:
+        write_atomically(folder.openapi, json.dumps(document, indent=1).encode() + b"\n")
     except OSError as error:
         raise TracetwinError(f"{folder.path} cannot be written: {error.strerror}.") from None
 

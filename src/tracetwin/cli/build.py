@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from tracetwin.cli.opening import OpenApiOption
 from tracetwin.cli.terminal import say, showing_progress
 from tracetwin.core.errors import TracetwinError
 
@@ -49,11 +50,12 @@ def build(
     keep: KeepOption = None,
     allow_cut: AllowCutOption = False,
     scrub_personal: PersonalOption = False,
+    openapi: OpenApiOption = None,
 ) -> None:
     """Learn a twin from a recording."""
     from tracetwin import api
     from tracetwin.capture.reader import OTHER_ORIGIN
-    from tracetwin.cli.overview import show_omissions, show_to_do, show_totals
+    from tracetwin.cli.overview import show_omissions, show_to_do, show_totals, show_unconfirmed
 
     if any(output.resolve() == Path(capture).resolve() for capture in captures):
         raise TracetwinError(f"{output} is the recording itself. Name another file for the twin.")
@@ -70,12 +72,15 @@ def build(
                 keep_fields=keep or (),
                 scrub_personal=scrub_personal,
                 allow_cut=allow_cut,
+                openapi=openapi,
                 progress=progress,
             )
         twin.save(path)
         show_totals(twin._model)
         show_to_do(twin._model, _TO_DO_LIMIT)
         show_omissions(twin._model)
+        if openapi:
+            show_unconfirmed(twin._model, openapi)
         say()
         say(f"Wrote {path}. `tracetwin inspect` lists its routes, and `tracetwin serve` runs it.")
     if not each_origin and any(reason.startswith(OTHER_ORIGIN) for reason in twin._model.left_out):

@@ -13,6 +13,7 @@ from tracetwin.cli.build import (
     PersonalOption,
     ScrubOption,
 )
+from tracetwin.cli.opening import OpenApiOption
 from tracetwin.cli.terminal import say, showing_progress
 from tracetwin.core.errors import TracetwinError
 
@@ -28,26 +29,33 @@ def init(
     keep: KeepOption = None,
     allow_cut: AllowCutOption = False,
     scrub_personal: PersonalOption = False,
+    openapi: OpenApiOption = None,
 ) -> None:
     """Make a twin's folder, for you or your coding agent to complete."""
     from tracetwin.api import learned_model
     from tracetwin.authoring import init as authoring
-    from tracetwin.cli.overview import show_omissions, show_totals
+    from tracetwin.capture.openapi import read_document
+    from tracetwin.cli.overview import show_omissions, show_totals, show_unconfirmed
     from tracetwin.twin.folder import Folder
     from tracetwin.twin.sources import Options
 
     options = Options(origin, tuple(scrub or ()), tuple(keep or ()), scrub_personal, allow_cut)
     if add and options != Options():
         raise TracetwinError(f"With --add, the options are those in {Folder(output).manifest_file}.")
+    document = read_document(openapi) if openapi else None
     with showing_progress() as progress:
         if add:
             added = authoring.add_recordings(captures, Folder(output), progress)
         else:
             model = learned_model(authoring.init(captures, output, options, progress))
+    if document:
+        authoring.add_description(document, Folder(output))
     if add:
         say(f"Added {', '.join(map(str, added))}. `tracetwin check` replays all the recordings.")
         return
     show_totals(model)
     show_omissions(model)
+    if openapi:
+        show_unconfirmed(model, openapi)
     say()
     say(f"Wrote {output}. `tracetwin complete {output} --agent COMMAND` has your coding agent complete it.")

@@ -1,13 +1,16 @@
 """What a twin serves and withholds, as `build` and `inspect` print it."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from rich.text import Text
 
+from tracetwin.capture.openapi import operations_in, read_document
 from tracetwin.capture.scrubbing.kept import random_values_kept
 from tracetwin.cli.terminal import plain, say, show_table
 from tracetwin.core.verdict import Verdict
 from tracetwin.routes import line_of
+from tracetwin.twin.described import unconfirmed
 from tracetwin.twin.model import Model
 from tracetwin.twin.summary import TIERS, application_types, entity_count, is_handled, tier_of
 from tracetwin.values.text import count
@@ -83,3 +86,11 @@ def _show_counts(heading: str, counts: Mapping[str, int]) -> None:
         say()
         say(heading, "bold")
         show_table(["", ""], [[f"{number:>6,}", what] for what, number in counts.items()])
+
+
+def show_unconfirmed(model: Model, openapi: Path, most: int = 8) -> None:
+    if lines := unconfirmed(model, operations_in(read_document(openapi))):
+        more = f" and {len(lines) - most:,} more" if len(lines) > most else ""
+        say()
+        say(f"Described, but not served until an exchange confirms them: {', '.join(lines[:most])}{more}.")
+        say("`tracetwin explore --openapi` tries them on a live instance.")

@@ -16,3 +16,4 @@ class Route:
     body_schema: JsonObject | None = None  # of the bodies recorded, if any
     ordinals: tuple[int, ...] = ()
     any_slash: bool = False  # whether a path may come with a trailing slash or without
+    notes: dict[str, str] = field(default_factory=dict)  # from an OpenAPI document: by slot, "" for the route

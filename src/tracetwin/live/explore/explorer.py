@@ -236,28 +236,32 @@ class Explorer:
     def _ask_pending(self) -> None:
         asked_of: Counter[Endpoint] = Counter()
 
+        agreed: Counter[str] = Counter()  # in a row, for each family
+
         def urgency(question: Question) -> float:
-            causes = len(self._causes.get(question.endpoint, ()))
-            return (
-                question.rank
-                - min(0.5, 0.15 * causes) * (question.rank > 0)
-                + asked_of[question.endpoint] / 200
-            )
+            sooner = min(0.5, 0.15 * len(self._causes.get(question.endpoint, ()))) if question.rank > 0 else 0
+            later = min(1.5, 0.15 * agreed[question.family]) + asked_of[question.endpoint] / 200
+            return question.rank - sooner + later
 
         while self._pending:
             question = min(self._pending, key=urgency)
             name = sha256(f"{question.endpoint.line} {question.title}".encode(errors="replace")).hexdigest()[
                 :8
             ]
-            if name not in self.asked or not question.title or question.rank < 0:
-                self._ask(question)
+            if name not in self.asked or not question.title:
+                results = self._ask(question)
                 self.asked.add(name)
                 asked_of[question.endpoint] += 1
+                if question.family and results and not self._session.teaches:
+                    agreed[question.family] = (agreed[question.family] + 1) * results[-1].agrees
             self._pending.remove(question)
 
-    def _ask(self, question: Question) -> None:
+    def _ask(self, question: Question) -> list[Result]:
+        """Gives the results of the calls to the question's own endpoint."""
         self._between_questions(question.endpoint.line)
+        first = len(self._session.results)
         self._declining(question.ask)
+        return [result for result in self._session.results[first:] if result.endpoint is question.endpoint]
 
     def _declining(self, work: Callable[[], object]) -> None:
         try:

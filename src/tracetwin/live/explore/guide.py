@@ -1,6 +1,5 @@
 """What recorded exchanges say about calling an application: its endpoints, and what each call names."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -30,11 +29,11 @@ from tracetwin.live.explore.names import (
 from tracetwin.routes import Router, find_routes, line_of, operation_name
 from tracetwin.routes.graphql import root_field_of
 from tracetwin.routes.logins import find_logins
+from tracetwin.twin.described import shape_of
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, as_text, is_integer
 from tracetwin.values.text import stems
 
-_PARAMETER = re.compile(r"\{[^}]*\}")
 _LOOKUP_NAMES = (*ID_NAMES, *KEY_NAMES)
 
 
@@ -98,15 +97,9 @@ class Guide:
 
     def has_route(self, method: str, template: str) -> Endpoint | None:
         """The endpoint with this method and path, whatever its parameters are called."""
-        wanted = method, _PARAMETER.sub("*", template).rstrip("/")
-        for endpoint in self.endpoints:
-            route = endpoint.route
-            if (
-                route.method,
-                _PARAMETER.sub("*", route.template).rstrip("/"),
-            ) == wanted and not route.selector:
-                return endpoint
-        return None
+        wanted = shape_of(Route("", method, template))
+        plain = (endpoint for endpoint in self.endpoints if not endpoint.route.selector)
+        return next((endpoint for endpoint in plain if shape_of(endpoint.route) == wanted), None)
 
     def usable(self, *effects: str) -> list[Endpoint]:
         return [

@@ -69,10 +69,16 @@ class Members:
                     + 0.8 * is_sample * (not endpoint.reads)
                 )
                 rank += self._familiarity(endpoint, slot)
-                yield Question(rank, endpoint, f"{slot} {change.label}", partial(self._vary, example, change))
+                rank += 1.2 * (
+                    slot == example.subject and change.value in (None, ABSENT)
+                )  # no caller means that
+                family = change.label if change.rank > ORDINARY else ""
+                yield Question(
+                    rank, endpoint, f"{slot} {change.label}", partial(self._vary, example, change), family
+                )
             if (
                 is_scalar(value)
-                and endpoint.effect in ("read", "change")
+                and (endpoint.is_list or (endpoint.is_edit and endpoint.effect == "change"))
                 and _alone(example, slot)(example.draft) != example.draft
             ):
                 alone = partial(self._trials.attempt, example, _alone(example, slot))

@@ -26,6 +26,7 @@ class Question(NamedTuple):
     endpoint: Endpoint
     title: str
     ask: Callable[[], object]
+    family: str = ""  # what it shares with questions about other members, such as "null"
 
 
 class Trials:
@@ -35,6 +36,7 @@ class Trials:
         self.acted_on: set[object] = set()
         self._worked: dict[Example, list[Cast]] = {}
         self._repeatable: set[Endpoint] = set()  # a second call for the same entities is accepted
+        self._needs_history: set[Example] = set()  # no seeded entity would do as its subject
         self._reviewed = 0  # of the sequence
         self._looked_at: set[Endpoint] = set()
         self._unknown_route: set[str] = set()  # how guessed routes were rejected
@@ -45,7 +47,8 @@ class Trials:
         failures: Counter[str] = Counter()
         for attempt in range(_MOST_ATTEMPTS):
             cast = self._cast(example, tried=attempt)
-            if attempt == 1 and example.exchange and example.subject and not example.endpoint.reads:
+            is_made = attempt in (1, 2) and example.exchange is not None and not example.endpoint.reads
+            if is_made and example.subject:
                 cast = {}
                 self.binder.make(example, example.subject, cast)
             self._read_first(example, cast)
@@ -55,6 +58,8 @@ class Trials:
                 result = self.binder.play(example, cast)
             if result.accepted:
                 self.note(example, cast)
+                if is_made and self.session.limits.reset:
+                    self._needs_history.add(example)
                 self.look(result, fully=True)
                 return result
             failures[signature(result.answer)] += 1
@@ -256,6 +261,10 @@ class Trials:
             for entity in write.named
         }
 
+        if example in self._needs_history and example.subject:
+            made = {entity.key for write in self.session.writes for entity in write.revealed}
+            used |= {e.key for e in self.session.inventory.of(example.named[example.subject].key.kind)} - made
+
         def suits(entity: Entity | None, recorded: Entity) -> bool:
             return entity is not None and entity.key not in used and recorded.state in (entity.state, ())
 
@@ -271,7 +280,11 @@ class Trials:
             same = [other for other in fitting if other.key == entity.key and not tried]
             if fitting:
                 cast[entity.key] = (same or fitting)[0].key
-            elif used and starred(slot) in example.endpoint.targets:
+            elif (
+                used
+                and slot == example.subject
+                and (example.endpoint.targets or example in self._needs_history)
+            ):
                 self.binder.make(example, slot, cast)
         return cast
 
