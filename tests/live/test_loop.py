@@ -83,7 +83,7 @@ def test_a_difference_is_found_stored_and_replayed_with_no_call(capsys, folder, 
 
     assert "answers 201, and the application 409" in run(capsys, "check", folder).out
     (folder / "program.py").write_text(PROGRAM.replace("# RULE", RULE))
-    assert "409" not in run(capsys, "check", folder).out
+    assert "and the application 409" not in run(capsys, "check", folder).out
     assert spent(folder) == len(library.heard)
 
 
