@@ -70,3 +70,10 @@ def test_a_count_may_leave_out_one_state(twin_from):
     twin = twin_from(crews)
     served(twin.patch("/jobs/55", {"state": "void"}))
     assert served(twin.get("/crews/22"))["job_count"] == 0
+
+
+def test_a_number_that_one_create_got_and_few_entities_have_is_a_default_only_by_inference(twin_from):
+    app = Shelf("/cars", *({"id": 11 + n, "rate": rate} for n, rate in enumerate((29, 29, 29, 51, 115, 62))))
+    app.create({"model": "Estate"}, id=17, rate=62)
+    assert refusal(twin_from(app).post("/cars", {"model": "Coach"})) == "unconfirmed"
+    assert twin_from(app, infer=True).post("/cars", {"model": "Coach"}).body["rate"] == 62

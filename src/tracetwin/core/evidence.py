@@ -125,7 +125,11 @@ class RecordedMint(Mint):
 
     def key(self, state: State) -> int:
         targets = self._history.targets.get(self._ordinal, ())
-        born = (each.key for each in targets if each.kind == "create" and not state.row(each.type, each.key))
+        born = (
+            target.key
+            for target in targets
+            if target.kind == "create" and not state.row(target.type, target.key)
+        )
         return next(born, max(state.next_key, self._history.after[-1].next_key))
 
     def seen_cells(self, row: Row) -> JsonObject:
@@ -180,7 +184,7 @@ class WriteEvidence:
 
     @property
     def of_the_same_type(self) -> list[WriteEvidence]:
-        return [each for each in self.siblings if each.operation.type == self.operation.type]
+        return [sibling for sibling in self.siblings if sibling.operation.type == self.operation.type]
 
     def held(self, cell: str) -> list[Json]:
         """What a cell first held, in each row of the type that is known to have it."""

@@ -8,13 +8,19 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
 
 if TYPE_CHECKING:
     from tracetwin.core.evidence import WriteEvidence
     from tracetwin.core.scene import Scene
+
+
+class Argument(NamedTuple):
+    place: Literal["path", "query", "body", "element"]
+    name: str  # a parameter, or a pointer
+    default: Json = ABSENT
 
 
 class Part:
@@ -51,6 +57,10 @@ class Part:
         """The members of an answer that it serves as recorded, though they are new each time."""
         return ()
 
+    def places_kept(self) -> tuple[str, ...]:
+        """The pointers of its own row whose earlier values it needs."""
+        return ()
+
     def cells_read(self) -> tuple[str, ...]:
         """The cells of its own row that it needs."""
         return ()
@@ -60,6 +70,7 @@ class Expression(Part):
     """Explains a value: of a field, a header or a member of an answer."""
 
     generated: ClassVar[bool] = False  # whether the application makes the value up, as it does ids
+    is_known: ClassVar[bool] = True  # or else it stands for a value that nothing explains
     stores: ClassVar[bool] = False  # whether, as a formula, it works on what its own cell holds
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
@@ -73,6 +84,14 @@ class Expression(Part):
     def constant(self) -> Json:
         """The value, if nothing has a part in it; else UNKNOWN."""
         return UNKNOWN
+
+    def by_member(self) -> dict[str, Expression] | None:
+        """The expression of each member, if it builds an object from those."""
+        return None
+
+    def argument(self) -> Argument | None:
+        """The part of the call that it gives unchanged, if it does."""
+        return None
 
     def implied(self, cells: JsonObject) -> JsonObject:
         """As a formula: what the cells that a read showed say of the cells that the row keeps."""
@@ -135,6 +154,10 @@ class Effect(Part):
     def apply(self, scene: Scene) -> None:
         raise NotImplementedError
 
+    def assignments(self) -> dict[str, Expression]:
+        """The expression for each cell that it sets on the call's own target."""
+        return {}
+
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
         """The (type, cell) of other entities whose changes it explains."""
         return ()
@@ -159,11 +182,16 @@ def parts_of(value: Any, *, own_row: bool = False) -> Iterator[Part]:
 @cache
 def _members_that_may_hold_parts(kind: type) -> tuple[str, ...]:
     members = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    return tuple(each.name for each in members if each.type not in ("Json", Json, str, int, bool))
+    return tuple(member.name for member in members if member.type not in ("Json", Json, str, int, bool))
 
 
 def members_read(value: Any) -> list[str]:
     return list(dict.fromkeys(pointer for part in parts_of(value) for pointer in part.members_read()))
+
+
+def takes_from(source: Expression, *places: str) -> bool:
+    """Whether an expression gives an argument from one of some places of the call."""
+    return (argument := source.argument()) is not None and argument.place in places
 
 
 def cells_read(value: Any) -> list[str]:

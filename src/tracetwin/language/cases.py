@@ -58,7 +58,8 @@ class Case(Expression):
         if self.otherwise and equal(list(self.keys), [True]):
             return f"{self.outcomes[0].describe()} if {subject}, else {self.otherwise.describe()}"
         pairs = zip(self.keys, self.outcomes, strict=True)
-        branches = [f"for {quoted(key)}, {outcome.describe()}" for key, outcome in pairs]
+        shown = ((key, outcome) for key, outcome in pairs if outcome != self.otherwise)
+        branches = [f"for {quoted(key)}, {outcome.describe()}" for key, outcome in shown]
         rest = [f"else {self.otherwise.describe()}"] if self.otherwise else []
         return f"by {subject}: {'; '.join(branches + rest)}"
 

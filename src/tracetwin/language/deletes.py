@@ -73,7 +73,9 @@ class Dependents(Effect):
         doomed = self._doomed(scene, scene.row)
         for row in doomed.values():
             for fate in self._fates_at(scene, row):
-                survivors = [each for each in scene.referrers(fate.reference, row) if each.key not in doomed]
+                survivors = [
+                    other for other in scene.referrers(fate.reference, row) if other.key not in doomed
+                ]
                 if survivors:
                     self._settle(scene, fate, row, survivors)
                 elif fate.outcome == "restrict" and fate.recorded and row is scene.row:
@@ -101,10 +103,10 @@ class Dependents(Effect):
                 matters = not (fate.recorded or referrers or fate.reference.cell.startswith(FACET))
                 if matters and _may_hide(scene, fate.reference, row):
                     _assume(scene, fate)
-                new = [each for each in referrers if each.key not in doomed]
+                new = [other for other in referrers if other.key not in doomed]
                 if fate.outcome == "cascade" and new:
                     _assume(scene, fate)
-                    doomed.update((each.key, each) for each in new)
+                    doomed.update((other.key, other) for other in new)
                     waiting += new
         return doomed
 
@@ -121,7 +123,7 @@ class Dependents(Effect):
             left = relinked(reference, row, id_of(reference, deleted), lambda _: fate.cleared)
             if fate.needs_one and not left.cells[reference.cell]:
                 left = replace(left, cells=left.cells | {reference.cell: UNKNOWN})
-            for touch in (each for each in self.touches if each.reference == reference):
+            for touch in (touch for touch in self.touches if touch.reference == reference):
                 left = touch.changed(scene, left)
             scene.store(left)
 
@@ -195,7 +197,7 @@ class Restrict(Guard):
 
     def check(self, scene: Scene) -> None:
         assert scene.row
-        if not any(each.key != scene.row.key for each in scene.referrers(self.reference, scene.row)):
+        if not any(other.key != scene.row.key for other in scene.referrers(self.reference, scene.row)):
             return
         if self.reply:
             raise Stop(self.reply.render(scene, {"view": "rejection", "type": self.reference.target}))

@@ -58,6 +58,9 @@ class Refused(Expression):
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         refuse("in-doubt", self.why)
 
+    def doubt(self) -> str:
+        return self.why
+
     def describe(self) -> str:
         return "refused"
 
@@ -68,6 +71,8 @@ class Unknown(Expression):
 
     Example: a mail's `size` follows its text. Sending is served, and a list that shows sizes is refused.
     """
+
+    is_known = False
 
     pointer: str
     harmless: tuple[tuple[str, ...], ...] = ()  # sets of members that were sent and left the field alone

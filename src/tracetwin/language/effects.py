@@ -58,6 +58,9 @@ class Assign(Effect):
             if name not in ruled and name not in self.consumed:
                 cells[name] = value
 
+    def assignments(self) -> dict[str, Expression]:
+        return self.cells
+
     def describe(self) -> str:
         lines = [f"{quoted(cell)} becomes {expression.describe()}" for cell, expression in self.cells.items()]
         return "\n".join(lines + (["any other member is stored as sent"] if self.open_at is not None else []))

@@ -176,8 +176,12 @@ class OtherView(Expression):
 
 def spellings(schema: Schema, reference: Reference) -> list[Reference]:
     """A reference as each view of its type shows it."""
-    views = (each for each in schema.types[reference.type].formulas.values() if isinstance(each, OtherView))
-    return [reference, *(each.spelling for each in views if each.reference == reference)]
+    views = (
+        formula
+        for formula in schema.types[reference.type].formulas.values()
+        if isinstance(formula, OtherView)
+    )
+    return [reference, *(formula.spelling for formula in views if formula.reference == reference)]
 
 
 def linked_ids(reference: Reference, cells: JsonObject) -> list[Json]:

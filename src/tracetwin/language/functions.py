@@ -329,6 +329,7 @@ TEXT: dict[str, Callable[[str], Json]] = {
     "in title case": str.title,
     "with single spaces": lambda text: " ".join(text.split()),
     "without spaces": lambda text: text.replace(" ", ""),
+    "with only its letters and digits": lambda text: "".join(filter(str.isalnum, text)),
     "with underscores for spaces": lambda text: text.replace(" ", "_"),
     "cut to its last four characters": lambda text: text[-4:],
     "as a slug without accented letters": slug,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tracetwin.core.parts import Expression
+from tracetwin.core.parts import Argument, Expression
 from tracetwin.core.scene import Scene
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, quoted
@@ -42,6 +42,9 @@ class Sent(Expression):
     def members_read(self) -> tuple[str, ...]:
         return (self.pointer,)
 
+    def argument(self) -> Argument:
+        return Argument("body", self.pointer)
+
     def describe(self) -> str:
         return f"the sent {quoted(self.pointer)}" if self.pointer else "the body"
 
@@ -54,6 +57,9 @@ class PathValue(Expression):
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         return scene.parameters.get(self.parameter, ABSENT)
+
+    def argument(self) -> Argument:
+        return Argument("path", self.parameter)
 
     def describe(self) -> str:
         return f"the path's {self.parameter}"
@@ -68,6 +74,9 @@ class QueryValue(Expression):
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         return next((value for name, value in scene.call.query if name == self.parameter), self.default)
+
+    def argument(self) -> Argument:
+        return Argument("query", self.parameter, self.default)
 
     def describe(self) -> str:
         return f"the query's {quoted(self.parameter)}"
@@ -110,6 +119,9 @@ class Element(Expression):
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         return pointers.get(scene.element, self.pointer)
 
+    def argument(self) -> Argument:
+        return Argument("element", self.pointer)
+
     def describe(self) -> str:
         return f"its {quoted(self.pointer)}" if self.pointer else "itself"
 
@@ -125,6 +137,9 @@ class Keep(Expression):
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         return scene.held_before(self.pointer)
+
+    def places_kept(self) -> tuple[str, ...]:
+        return (self.pointer,)
 
     def describe(self) -> str:
         return "what it was"

@@ -103,7 +103,8 @@ class Rename(Effect):
         if reference.by_path or name == id_of(reference, old):
             return row
         contained = any(
-            each.by_path and each.target == old.type for each in scene.schema.references_from(row.type)
+            reference.by_path and reference.target == old.type
+            for reference in scene.schema.references_from(row.type)
         )
         if reference not in self.followed and not (member or contained or scene.is_recorded):
             scene.assume(
@@ -118,11 +119,11 @@ class Rename(Effect):
         return relinked(reference, row, id_of(reference, old), renamed)
 
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
-        return tuple((each.type, each.cell) for each in self.followed)
+        return tuple((reference.type, reference.cell) for reference in self.followed)
 
     def describe(self) -> str:
         return "if it is renamed, what lies under it moves" + "".join(
-            f", and {quoted(each.cell)} of its {each.type} follows" for each in self.followed
+            f", and {quoted(reference.cell)} of its {reference.type} follows" for reference in self.followed
         )
 
 
@@ -188,4 +189,4 @@ class OnlyWhileEmpty(Guard):
 
 
 def linked_rows(scene: Scene, reference: Reference, row: Row | None) -> dict[int, Row]:
-    return {each.key: each for each in scene.referents(reference, row)} if row else {}
+    return {other.key: other for other in scene.referents(reference, row)} if row else {}

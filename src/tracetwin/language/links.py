@@ -60,7 +60,11 @@ def is_contained(schema: Schema, reference: Reference) -> bool:
 
 def tree_references(schema: Schema, type: str) -> list[Reference]:
     """Those by which an entity names its one parent, of its own type."""
-    return [each for each in schema.references_from(type) if each.target == type and not each.many]
+    return [
+        reference
+        for reference in schema.references_from(type)
+        if reference.target == type and not reference.many
+    ]
 
 
 def knows_referrers(scene: Scene, reference: Reference, row: Row) -> bool:
@@ -86,7 +90,7 @@ def address_of(scene: Scene) -> str:
 def related_rows(scene: Scene, reference: Reference, *, upward: bool) -> list[Row]:
     """What the call's target refers to, or what refers to it, as the call found it or has left it."""
     follow = scene.referents if upward else scene.referrers
-    found = (each for row in (scene.before, scene.row) if row for each in follow(reference, row))
+    found = (other for row in (scene.before, scene.row) if row for other in follow(reference, row))
     return list({row.key: row for row in found}.values())
 
 

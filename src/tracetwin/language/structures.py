@@ -29,9 +29,12 @@ class Object(Expression):
                 result[name] = value
         return result
 
+    def by_member(self) -> dict[str, Expression]:
+        return self.members
+
     def describe(self) -> str:
         return (
-            "{" + "; ".join(f"{quoted(name)}: {each.describe()}" for name, each in self.members.items()) + "}"
+            "{" + "; ".join(f"{quoted(name)}: {part.describe()}" for name, part in self.members.items()) + "}"
         )
 
 
@@ -46,7 +49,7 @@ class Array(Expression):
 
     def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
         fits = isinstance(seen, list) and len(seen) == len(self.elements)
-        values = [each.evaluate(scene, seen[n] if fits else ABSENT) for n, each in enumerate(self.elements)]
+        values = [part.evaluate(scene, seen[n] if fits else ABSENT) for n, part in enumerate(self.elements)]
         return (
             UNKNOWN if any(value is UNKNOWN for value in values) else [v for v in values if v is not ABSENT]
         )

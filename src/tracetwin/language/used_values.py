@@ -55,7 +55,7 @@ class Respell(Effect):
         old, cell = self.old.source.evaluate(scene), self.old.cell
         new = [self._new_name(scene, self.new)] if self.new else []
         for row in self.old.holders(scene, old):
-            values = [value for each in row.cells[cell] for value in (new if each == old else [each])]
+            values = [value for other in row.cells[cell] for value in (new if other == old else [other])]
             values = list(dict.fromkeys(sorted(values, key=sort_key) if self.sorts else values))
             scene.store(replace(row, cells=row.cells | {cell: values}))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
-from tracetwin.core.parts import Guard, Part, members_read, parts_of
+from tracetwin.core.parts import Expression, Guard, Part, members_read, parts_of
 from tracetwin.core.schema import is_field, shown_name
 from tracetwin.core.verdict import Verdict
 from tracetwin.language.constraints.base import Certainty
@@ -128,12 +128,12 @@ def unknown_cells(operations: Sequence[Operation]) -> list[str]:
         for operation in operations
         for effect in operation.effects
         for cell, expression in _assignments(effect).items()
-        if type(expression).__name__ == "Unknown"
+        if not expression.is_known
     )
     return list(dict.fromkeys(map(shown_name, cells)))
 
 
-def _assignments(part: Part) -> dict[str, Part]:
+def _assignments(part: Part) -> dict[str, Expression]:
     cells = getattr(part, "cells", None)
     return cells if isinstance(cells, dict) else {}
 

@@ -92,7 +92,9 @@ def checksum(document: JsonObject) -> str:
 
 def _plain(value: Any) -> Json:
     if isinstance(value, dict):
-        return {"$" + name if name.startswith("$") else name: _plain(each) for name, each in value.items()}
+        return {
+            "$" + name if name.startswith("$") else name: _plain(member) for name, member in value.items()
+        }
     if isinstance(value, list | tuple):
         return [_plain(element) for element in value]
     if isinstance(value, Blank):
@@ -114,7 +116,9 @@ def _revived(value: Json, version: int) -> Any:
         return [_revived(element, version) for element in value]
     if not isinstance(value, dict):
         return value
-    members = {name.removeprefix("$"): _revived(each, version) for name, each in value.items() if name != "$"}
+    members = {
+        name.removeprefix("$"): _revived(member, version) for name, member in value.items() if name != "$"
+    }
     if "$" not in value:
         return members
     if value["$"] in _BLANKS:
@@ -135,10 +139,12 @@ def _check_links(model: Model) -> None:
     ]
     problems = {
         "a verdict and a route do not match": tools != {verdict.tool for verdict in model.verdicts},
-        "an operation has no route": any(each.tool not in tools for each in model.operations),
-        "an operation has no type": any(each.type not in types for each in model.operations),
+        "an operation has no route": any(operation.tool not in tools for operation in model.operations),
+        "an operation has no type": any(operation.type not in types for operation in model.operations),
         "a row has no type": any(row.type not in types for row in model.rows),
-        "a reference has no type": any(not {each.type, each.target} <= types.keys() for each in references),
+        "a reference has no type": any(
+            not {reference.type, reference.target} <= types.keys() for reference in references
+        ),
         "it cites an exchange that it lacks": any(not 0 <= n < len(model.exchanges) for n in ordinals),
     }
     for problem, found in problems.items():

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from tracetwin.core.messages import Exchange
-from tracetwin.core.parts import Expression
+from tracetwin.core.parts import Expression, takes_from
 from tracetwin.core.route import Route
-from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import argument
 from tracetwin.learn.structure.flattening import flattened
 from tracetwin.learn.structure.packing import PLAIN, Packing
@@ -96,7 +95,7 @@ class Form:
 
     def _id_named_by(self, exchange: Exchange) -> str | None:
         source = next(reversed(self.bindings.values()), None)
-        if source and not isinstance(source, PathValue):
+        if source and not takes_from(source, "path"):
             return argument(source, exchange, ())
         in_path = match_template(self.route.template, exchange.call.path) or {}
         return next(reversed(in_path.values()), None)

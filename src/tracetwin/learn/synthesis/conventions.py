@@ -14,7 +14,7 @@ from tracetwin.language.effects import Assign, Remove
 from tracetwin.language.generated import Clock
 from tracetwin.language.guards.members import Member, Members
 from tracetwin.language.guards.query import SameQuery
-from tracetwin.language.inputs import Constant, Keep, Sent
+from tracetwin.language.inputs import Keep, Sent
 from tracetwin.language.structures import Object
 from tracetwin.language.views import Shown
 from tracetwin.learn.lexicon import is_creation_time
@@ -24,7 +24,7 @@ from tracetwin.learn.synthesis.context import Context
 from tracetwin.routes import name_tool, parameters_of
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import Blank, kind
+from tracetwin.values.data import UNKNOWN, Blank, kind
 from tracetwin.values.text import singular
 
 Implied = tuple[Route, Operation, Verdict]
@@ -116,23 +116,18 @@ def _carried_over(
 
 
 def _around(body: Expression, view: Shown, renames: dict[str, str]) -> Expression | None:
-    if isinstance(body, Object) and len(body.members) == 1:
-        ((name, inside),) = body.members.items()
+    if (members := body.by_member()) and len(members) == 1:
+        ((name, inside),) = members.items()
         inner = _around(inside, view, renames) if name in (*renames, "data", "result") else None
         return Object({renames.get(name, name): inner}) if inner else None
     if isinstance(body, Shown):
         return view if len(body.members) > 3 or len(body.members) * 2 > len(view.members) else None
-    return body if isinstance(body, Constant) and not isinstance(body.value, str) else None
+    return body if body.constant() is not UNKNOWN and not isinstance(body.constant(), str) else None
 
 
 def _editing(context: Context, type: EntityType, model: Operation, operation: Operation) -> Operation | None:
     """An edit stores the plain fields that it is sent, and moves the clocks that the model's moves."""
-    moved = {
-        cell: rule
-        for part in parts_of(model.effects)
-        if isinstance(part, Assign)
-        for cell, rule in part.cells.items()
-    }
+    moved = {cell: rule for effect in model.effects for cell, rule in effect.assignments().items()}
     rows = context.history.rows[type.name]
     linked = {reference.cell for reference in context.schema.references_from(type.name)}
     cells: dict[str, Expression] = {}

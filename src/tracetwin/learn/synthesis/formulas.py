@@ -84,16 +84,16 @@ def _examples(schema: Schema, history: History, *, embeds: bool) -> dict[str, di
 def _grounds(scene: Scene, row: Row) -> list[int]:
     """Tells apart the versions of a row and of those that it refers to, on which its cells may rest."""
     references = scene.schema.references_from(row.type)
-    return [id(row), *(id(found) for each in references for found in scene.referents(each, row))]
+    return [id(row), *(id(found) for reference in references for found in scene.referents(reference, row))]
 
 
 def _formula(question: Question, rules: Proposers, examples: list[Example]) -> Expression | None:
     """Guessed from the question's sample. If it fails on the other examples, it is guessed again from all."""
     formula = cheapest(question, rules)
-    whole = replace(question, examples=[each for each in examples if each.value is not UNKNOWN])
+    whole = replace(question, examples=[example for example in examples if example.value is not UNKNOWN])
     if formula is None or len(whole.examples) == len(question.examples):
         return formula
-    if all(equal(each.outcome(formula), each.value) for each in whole.examples):
+    if all(equal(example.outcome(formula), example.value) for example in whole.examples):
         return formula
     return cheapest(whole, rules)
 
@@ -104,15 +104,19 @@ def _past_unread_writes(question: Question, rules: Proposers) -> Expression | No
         return None
     first = question.history.before[0].tables
     references = question.examples[0].scene.schema.references_to(question.type.name)
-    known = [each for each in references if not first[each.type].has_unknown(each.pointers)]
+    known = [
+        reference for reference in references if not first[reference.type].has_unknown(reference.pointers)
+    ]
 
     def is_clear(example: Example) -> bool:
-        return not any(example.scene.state.tables[each.type].has_unknown(each.pointers) for each in known)
+        return not any(
+            example.scene.state.tables[reference.type].has_unknown(reference.pointers) for reference in known
+        )
 
     unclear = list(filterfalse(is_clear, question.examples))
     clear = replace(question, examples=list(filter(is_clear, question.examples)))
     formula = cheapest(clear, rules) if unclear else None
-    return formula if formula and all(each.outcome(formula) is UNKNOWN for each in unclear) else None
+    return formula if formula and all(example.outcome(formula) is UNKNOWN for example in unclear) else None
 
 
 def _repeats_a_link(formula: Expression | None) -> bool:
@@ -145,12 +149,15 @@ def _gives_back(formula: Expression, cell: str, question: Question) -> bool:
 
 def _dependents_first(cell: str, examples: list[Example]) -> tuple[bool, int]:
     """Of two cells that could each explain the other, the odder and the longer is the derived one."""
-    longest = max(len(str(each.value)) for each in examples[:20])
+    longest = max(len(str(example.value)) for example in examples[:20])
     return is_field(cell), -longest
 
 
 def _may_be_derived(cell: str, type: EntityType, schema: Schema, history: History) -> bool:
-    keys = [*type.address, *(at for each in schema.references_to(type.name) for at in each.target_pointers)]
+    keys = [
+        *type.address,
+        *(at for reference in schema.references_to(type.name) for at in reference.target_pointers),
+    ]
     if cell.startswith(SCOPE) or cell in type.volatile or cell in map(pointers.head, keys):
         return False
     if any(reference.cell == cell for reference in schema.references_from(type.name)):

@@ -58,21 +58,20 @@ def _holders(member: str) -> list[str]:
 
 
 def _always_read(rule: Expression) -> list[str]:
-    if isinstance(rule, Object):
-        return [at for member in rule.members.values() for at in _always_read(member)]
+    if members := rule.by_member():
+        return [at for member in members.values() for at in _always_read(member)]
     return [] if any(map(presence, parts_of(rule))) else members_read(rule)
 
 
 def _keeping(rule: Expression, pointer: str, optional_fields: OptionalFields) -> Expression:
     """A partial update leaves alone what it is not sent."""
     read = members_read(rule)
-    if isinstance(rule, Object) and any(
-        isinstance(part, Keep) or presence(part) for part in parts_of(rule.members)
-    ):
+    members = rule.by_member()
+    if members and any(part.places_kept() or presence(part) for part in parts_of(members)):
         return Object(
             {
-                n: _keeping(each, pointers.child(pointer, n), optional_fields)
-                for n, each in rule.members.items()
+                name: _keeping(member, pointers.child(pointer, name), optional_fields)
+                for name, member in members.items()
             }
         )
     if (sides := presence(rule)) and sides.otherwise == Keep(pointer):

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from tracetwin.core.evidence import Case
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.operation import Operation
-from tracetwin.core.parts import Guard, parts_of
+from tracetwin.core.parts import Guard
 from tracetwin.language.effects import Assign
 from tracetwin.language.guards.query import SameBody, SameQuery
 from tracetwin.language.guards.untested import Undisturbed
-from tracetwin.language.inputs import Constant, QueryValue
+from tracetwin.language.inputs import Constant
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.dependencies import untested_dependencies
@@ -43,7 +43,8 @@ def by_query(
     form: Form, exchanges: list[Exchange], locks: tuple[str, ...] = ()
 ) -> dict[SameQuery, list[Exchange]]:
     """The calls by their query, apart from the parameters that name the entity or quote its revision."""
-    free = tuple(part.parameter for part in parts_of(form.bindings) if isinstance(part, QueryValue))
+    arguments = filter(None, (source.argument() for source in form.bindings.values()))
+    free = tuple(argument.name for argument in arguments if argument.place == "query")
     groups: dict[SameQuery, list[Exchange]] = {}
     for exchange in exchanges:
         query = SameQuery(_pinned(exchange.call, (*free, *locks)), free, locks=locks)

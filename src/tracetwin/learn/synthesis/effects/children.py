@@ -39,11 +39,11 @@ def _litters(evidence: WriteEvidence, reference: Reference) -> list[list[Birth]]
     """The children of each create that was seen to have some. Nothing, unless all creates agree."""
     history = evidence.history
     born = [
-        each
-        for each in evidence.drifts
-        if (each.type, each.cell, each.new) == (reference.type, MEMBERSHIP, True)
+        drift
+        for drift in evidence.drifts
+        if (drift.type, drift.cell, drift.new) == (reference.type, MEMBERSHIP, True)
     ]
-    keys, readers = {each.key for each in born}, {history.tools[each.shown_by] for each in born}
+    keys, readers = {drift.key for drift in born}, {history.tools[drift.shown_by] for drift in born}
     children: dict[Values, list[Row]] = {}
     for row in history.rows[reference.type]:
         for address in row.addresses(reference.pointers) if row.key in keys else ():
@@ -99,7 +99,7 @@ def _learn_cells(
         ]
         rule = evidence.explain("create", pointer, examples, type) or Unknown(pointer)
         # A name such as "default" could be taken for a made-up id.
-        fixed = is_word(examples[0].value) and len(distinct(each.value for each in examples)) == 1
+        fixed = is_word(examples[0].value) and len(distinct(example.value for example in examples)) == 1
         rules[cell] = Constant(examples[0].value) if fixed and is_generated(rule) else rule
         for example in examples:
             if example.scene.row and example.value is not ABSENT and example.value is not UNKNOWN:

@@ -33,20 +33,25 @@ def renames(evidence: WriteEvidence) -> Iterator[Effect]:
     if evidence.operation.kind != "update":
         return
     updates = [
-        each for each in evidence.siblings if each.operation.kind == "update" and each.type == evidence.type
+        sibling
+        for sibling in evidence.siblings
+        if sibling.operation.kind == "update" and sibling.type == evidence.type
     ]
     # An update may come to accept a name that no recorded call sent, though hardly an id.
     references = [
-        each
-        for each in evidence.schema.references_to(evidence.type.name)
-        if pointers.head(each.target_pointers[-1]) in evidence.assignments
-        or pointers.last_name(each.target_pointers[-1]).lower() not in lexicon.FIXED_ID
+        reference
+        for reference in evidence.schema.references_to(evidence.type.name)
+        if pointers.head(reference.target_pointers[-1]) in evidence.assignments
+        or pointers.last_name(reference.target_pointers[-1]).lower() not in lexicon.FIXED_ID
     ]
     if references:
-        shown = {each: {seen for update in updates for seen in _follows(update, each)} for each in references}
+        shown = {
+            reference: {seen for update in updates for seen in _follows(update, reference)}
+            for reference in references
+        }
         yield Rename(
-            tuple(each for each in references if shown[each] == {True}),
-            tuple(each for each in references if shown[each] == {False}),
+            tuple(reference for reference in references if shown[reference] == {True}),
+            tuple(reference for reference in references if shown[reference] == {False}),
         )
 
 
@@ -72,7 +77,7 @@ def empty_links(history: History, reference: Reference) -> list[Json]:
     """The values by which entities were seen to refer to nothing."""
     held = [row.cells.get(reference.cell, ABSENT) for row in history.rows[reference.type]]
     held += [
-        each.new for each in history.drifts if (each.type, each.cell) == (reference.type, reference.cell)
+        drift.new for drift in history.drifts if (drift.type, drift.cell) == (reference.type, reference.cell)
     ]
     return [value for value in held if value is not UNKNOWN and (is_empty(value) or value == 0)]
 

@@ -135,8 +135,8 @@ def _examples(evidence: WriteEvidence, way: ForEach, cell: str) -> list[Example]
 def _left_alone(history: History, case: Case, reference: Reference, cell: str) -> bool:
     ordinal = case.exchange.ordinal
     for row in related_rows(case.scene, reference, upward=True):
-        drifts = [each for each in history.drifts if (each.key, each.cell) == (row.key, cell)]
-        later = [each for each in drifts if each.shown_by >= ordinal]
+        drifts = [drift for drift in history.drifts if (drift.key, drift.cell) == (row.key, cell)]
+        later = [drift for drift in drifts if drift.shown_by >= ordinal]
         if later and ordinal in later[0].suspects:
             shown = later[0].new
         else:
@@ -151,8 +151,8 @@ def _left_alone(history: History, case: Case, reference: Reference, cell: str) -
 
 def _one_per_target(references: list[Reference]) -> list[Reference]:
     """A row that lies under its parent's path may name that parent in a field as well."""
-    parents = {each.target for each in references if each.by_path}
-    return [each for each in references if each.by_path or each.target not in parents]
+    parents = {reference.target for reference in references if reference.by_path}
+    return [reference for reference in references if reference.by_path or reference.target not in parents]
 
 
 def _touches(evidence: WriteEvidence, reference: Reference) -> Iterator[tuple[Drift, Case]]:

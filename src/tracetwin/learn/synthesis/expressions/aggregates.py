@@ -310,5 +310,5 @@ def _addends(question: Question, reference: Reference) -> list[str]:
 
 def _holds_one_of(value: Json, names: Json) -> bool:
     return any(
-        isinstance(each, str) and each in names for each in (value if isinstance(value, list) else [value])
+        isinstance(other, str) and other in names for other in (value if isinstance(value, list) else [value])
     )

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from tracetwin.core.evidence import Example
-from tracetwin.core.parts import Expression, cells_read, is_generated, members_read
+from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
 from tracetwin.language.apply import applied
 from tracetwin.language.cases import Changed, if_sent, look_up, unless_empty, when
 from tracetwin.language.inputs import Constant, Keep
@@ -139,14 +139,15 @@ def _by_presence(question: Question, splits: list[list[str]]) -> Iterator[Candid
         read = [member for member in members if any(pointers.within(at, member) for at in members_read(then))]
         named = [member for member in members if pointers_relate(question.pointer, member)]
         # Any two calls that differ in a member can be given a constant each.
-        are_constants = all(_is_a_filled_constant(side) for side in (then, otherwise))
-        is_memorised = are_constants and not named and min(len(sent), len(others)) < 2
+        are_constants = all(_holds_a_recorded_value(side) for side in (then, otherwise))
+        is_memorised = are_constants and not (read or named) and min(len(sent), len(others)) < 2
         rivals = (if_sent(member, then, otherwise) for member in (read or named)[-1:] or members)
         yield from question.choose(Candidate(rival, Cost.UNEXPLAINED * is_memorised) for rival in rivals)
 
 
-def _is_a_filled_constant(expression: Expression) -> bool:
-    return kind(expression.constant()) in ("string", "number") and expression.constant() != ""
+def _holds_a_recorded_value(expression: Expression) -> bool:
+    fixed = (value for part in parts_of(expression) for value in part.fixed())
+    return is_generated(expression) or any(not is_empty(value) and value is not True for value in fixed)
 
 
 def _were_both_written(question: Question, sides: tuple[list[Example], list[Example]]) -> bool:
@@ -167,18 +168,22 @@ def _sends(example: Example, member: str) -> bool:
 def _splits(question: Question) -> list[list[str]]:
     """The members that only some examples send, grouped by which do, the likeliest cause first."""
     walked = (
-        pointer for each in question.examples for pointer, _ in pointers.walk(each.scene.body, arrays=False)
+        pointer
+        for example in question.examples
+        for pointer, _ in pointers.walk(example.scene.body, arrays=False)
     )
     groups: dict[tuple[bool, ...], list[str]] = {}
     for member in dict.fromkeys(walked):
-        senders = tuple(_sends(each, member) for each in question.examples)
+        senders = tuple(_sends(example, member) for example in question.examples)
         if not all(senders):
             groups.setdefault(senders, []).append(member)
 
     def rank(group: list[str]) -> tuple[bool, bool]:
-        others = (each for each in question.examples if not _sends(each, group[0]))
+        others = (example for example in question.examples if not _sends(example, group[0]))
         named = any(pointers_relate(question.pointer, member) for member in group)
-        return not named, not all(equal(each.outcome(Keep(question.pointer)), each.value) for each in others)
+        return not named, not all(
+            equal(example.outcome(Keep(question.pointer)), example.value) for example in others
+        )
 
     return sorted(groups.values(), key=rank)
 
@@ -198,8 +203,8 @@ def _deciders(question: Question) -> list[Expression]:
         if source.origin == "row" and source.pointer.count("/") == 1:
             sides = _sides(question, source.expression)
             entities = [entities_in(side) for side in sides]
-            outlines = [{_outline(each.value) for each in side} for side in sides]
-            left_out = any(each.outcome(source.expression) is ABSENT for each in sides[1])
+            outlines = [{_outline(example.value) for example in side} for side in sides]
+            left_out = any(example.outcome(source.expression) is ABSENT for example in sides[1])
             if (
                 min(map(len, entities)) > 1
                 and not left_out
@@ -219,6 +224,6 @@ def _outline(value: Json) -> Json:
 def _flips_on_one_entity(question: Question) -> bool:
     """Two flags may be opposed by chance, but then they do not turn together."""
     shown: set[tuple[int, Hashable]] = {
-        (each.scene.row.key, frozen(each.value)) for each in question.examples if each.scene.row
+        (example.scene.row.key, frozen(example.value)) for example in question.examples if example.scene.row
     }
     return len({key for key, _ in shown}) < len(shown)

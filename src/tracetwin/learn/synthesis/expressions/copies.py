@@ -31,6 +31,7 @@ from tracetwin.values.data import (
     is_empty,
     is_integer,
     is_scalar,
+    kind,
     quoted,
 )
 from tracetwin.values.text import is_word, token_spans, words
@@ -94,10 +95,15 @@ def constants(question: Question) -> Iterator[Candidate]:
     value = question.values[0]
     if question.purpose == "formula" and not question.within:
         return  # a field that never varied is no less a field
-    is_plain = is_empty(value) or isinstance(value, bool)
-    yield Candidate(
-        Constant(value), 0 if is_plain or not _may_follow_the_call(question) else Cost.UNEXPLAINED
-    )
+    if is_empty(value) or isinstance(value, bool):
+        yield Candidate(Constant(value))
+    elif _may_follow_the_call(question):
+        return
+    elif _is_an_unusual_number(question):
+        why = f"One call left {question.name} at {quoted(value)}, and the entities held have other values."
+        yield Candidate(Assumed(Constant(value), why))
+    else:
+        yield Candidate(Constant(value))
 
 
 def stored_defaults(question: Question) -> Iterator[Candidate]:
@@ -170,7 +176,7 @@ def _may_be_set_by_callers(question: Question) -> bool:
 
 
 def _is_partly_sent(question: Question) -> bool:
-    sent = (pair for each in question.examples for pair in pointers.walk(each.scene.body, arrays=False))
+    sent = (pair for example in question.examples for pair in pointers.walk(example.scene.body, arrays=False))
     return any(isinstance(value, dict) and pointers.last_name(at) == question.name for at, value in sent)
 
 
@@ -184,15 +190,26 @@ def _may_follow_the_call(question: Question) -> bool:
         return False
     if len(distinct(example.scene.body for example in question.examples)) > 1:
         return False
-    held = [each for each in question.held if not is_empty(each)]
+    held = [value for value in question.held if not is_empty(value)]
     return len(held) > 2 and len(distinct(held)) == len(held)
+
+
+def _is_an_unusual_number(question: Question) -> bool:
+    """A default is the commonest value of its field. A rate or a limit that one call got need not be."""
+    value = question.values[0]
+    if question.purpose != "create" or len(question.examples) > 1 or kind(value) != "number" or value == 1:
+        return False
+    counts = collections.Counter(map(frozen, question.held))
+    return len(counts) > lexicon.ENOUGH_VALUES and counts[value] < max(counts.values())
 
 
 def _counts_the_targets(question: Question) -> bool:
     return (
         all(
-            is_integer(each.value) and each.value == len(each.scene.rows) and each.scene.row is None
-            for each in question.examples
+            is_integer(example.value)
+            and example.value == len(example.scene.rows)
+            and example.scene.row is None
+            for example in question.examples
         )
         and question.examples[0].scene.page is None
     )
@@ -203,8 +220,8 @@ def _names_a_target(question: Question) -> bool:
     type = question.type
     if type is None or type.id_field is None:
         return False
-    ids = [[row.cells.get(type.id_field) for row in each.scene.rows] for each in question.examples]
-    if not all(ids) or not all(equal(each, ids[0]) for each in ids) or question.examples[0].scene.page:
+    ids = [[row.cells.get(type.id_field) for row in example.scene.rows] for example in question.examples]
+    if not all(ids) or not all(equal(named, ids[0]) for named in ids) or question.examples[0].scene.page:
         return False
     texts = [as_text(leaf) for _, leaf in pointers.leaves(question.values[0]) if leaf is not True]
     return any(token_spans(text, as_text(id)) for id in ids[0] if is_scalar(id) and id != 1 for text in texts)

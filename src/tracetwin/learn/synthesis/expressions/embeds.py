@@ -106,7 +106,7 @@ def _name_the_same(question: Question, kept: Reference, shown: Reference) -> boo
 
 def _view(question: Question, copies: list[Example]) -> Members:
     """A rule for each member of some copies, whose scenes point at their sources."""
-    copies = list({(id(each.scene.row), frozen(each.value)): each for each in copies}.values())
+    copies = list({(id(example.scene.row), frozen(example.value)): example for example in copies}.values())
     assert copies[0].scene.row
     source_type = copies[0].scene.schema.types[copies[0].scene.row.type]
     about_source = replace(question, type=source_type, settled=None, within=(*question.within, "a copy"))
@@ -121,12 +121,12 @@ def _member(question: Question) -> Expression | None:
     if question.survives(same_field := Field(question.pointer)):
         return same_field
     rule = question.answer(question)
-    by_source = {address_of(each.scene): each.value for each in question.examples}
+    by_source = {address_of(example.scene): example.value for example in question.examples}
     # What the copies of one source show says nothing of the copies of another.
     untested = rule and len(by_source) == 1 and not is_empty(rule.constant())
     if rule and not untested:
         return rule
-    if all(equal(by_source[address_of(each.scene)], each.value) for each in question.examples):
+    if all(equal(by_source[address_of(example.scene)], example.value) for example in question.examples):
         return PerEntity(by_source)
     return None
 
@@ -186,7 +186,7 @@ def _was_rearranged(question: Question, reference: Reference) -> bool:
     """Whether a write left several links that it neither found nor was sent in that order."""
     history = question.history
     for ordinal, targets in history.targets.items():
-        for target in (each for each in targets if each.type == reference.type):
+        for target in (target for target in targets if target.type == reference.type):
             left = history.outcomes.get((ordinal, target.key), {})
             found = history.before[ordinal].row(target.type, target.key)
             copies = copies_in(left.get(reference.cell))

@@ -297,10 +297,10 @@ def _marks_a_state(question: Question) -> bool:
     if lexicon.has_word_starting(question.name, lexicon.CHANGE):
         return False
     return all(
-        each.scene.before is not None
-        and not is_bare(each)
-        and instant_of(pointers.get(each.scene.before.cells, question.pointer)) is None
-        for each in question.examples
+        example.scene.before is not None
+        and not is_bare(example)
+        and instant_of(pointers.get(example.scene.before.cells, question.pointer)) is None
+        for example in question.examples
     )
 
 
@@ -320,13 +320,13 @@ def _repeats(question: Question, scope: tuple[str, ...]) -> bool:
     """Whether two rows that stood at the start share a number within a scope."""
     assert question.type
     rows = question.history.before[0].tables[question.type.name]
-    addresses = [each for row in rows for each in row.addresses((*scope, question.pointer)) if each]
+    addresses = [address for row in rows for address in row.addresses((*scope, question.pointer)) if address]
     return len(set(addresses)) < len(addresses)
 
 
 def _rises(question: Question) -> bool:
     """Each capture has a counter of its own."""
-    steps = [(question.history.capture_of(each.ordinal), each.value) for each in question.examples]
+    steps = [(question.history.capture_of(example.ordinal), example.value) for example in question.examples]
     return steps == sorted(set(steps))
 
 

@@ -42,7 +42,9 @@ def _in_order(value: Json) -> bool:
 def _held_are_sorted(question: Question) -> bool:
     """Whether the arrays are in order more often than chance has them, which makes sorting a rival."""
     held = replace(question, purpose="formula").held
-    longer = distinct(each for each in [*held, *question.values] if isinstance(each, list) and len(each) > 1)
+    longer = distinct(
+        value for value in [*held, *question.values] if isinstance(value, list) and len(value) > 1
+    )
     return all(map(_in_order, longer)) and sum(len(value) - 1 for value in longer) >= 2
 
 
@@ -50,7 +52,7 @@ def _another_write_sorted(question: Question) -> bool:
     """Whether any write of the type was sent an array out of order, and left it here in order."""
     history, type = question.history, question.type and question.type.name
     for ordinal, targets in history.targets.items():
-        for target in (each for each in targets if each.type == type):
+        for target in (target for target in targets if target.type == type):
             left = pointers.get(history.outcomes.get((ordinal, target.key), {}), question.pointer)
             sent = (value for _, value in pointers.walk(target.body, arrays=False))
             if any(not _in_order(array) and equal(sorted(array, key=sorting_key), left) for array in sent):

@@ -34,10 +34,14 @@ def stamps(question: Question) -> Iterator[Candidate]:
         yield Candidate(constant)
     elif is_empty(value) and len(examples) > 1 and olds[0] is UNKNOWN and not question.held:
         yield Candidate(constant)  # only the answers of updates show it
-    elif (
-        _is_a_step(question, olds) and _is_an_action(question) and not any(equal(old, value) for old in olds)
-    ):
-        yield Candidate(transition(pointer, olds, value), Cost.USUAL - Cost.CONSTANT)
+    elif _is_an_action(question):
+        # What is sent may decide the value, so a switch on that comes first.
+        cost = Cost.USUAL - Cost.CONSTANT
+        if any(equal(old, value) for old in olds):
+            bodies = distinct(example.scene.body for example in examples)
+            yield Candidate(constant, 0 if len(bodies) > 1 else cost)
+        elif _is_a_step(question, olds):
+            yield Candidate(transition(pointer, olds, value), cost)
 
 
 def _is_a_step(question: Question, olds: list[Json]) -> bool:
@@ -90,9 +94,11 @@ def _is_cleared(question: Question) -> bool:
     value, examples = question.values[0], question.examples
     if value is ABSENT or examples[0].scene.call.method == "PUT":
         return is_empty(value) or len(examples) > 1
-    changed = [each for each in examples if not equal(each.scene.held_before(question.pointer), value)]
-    outlines = {frozenset(each.scene.body) for each in changed if isinstance(each.scene.body, dict)}
-    olds = distinct(each.scene.held_before(question.pointer) for each in changed)
+    changed = [
+        example for example in examples if not equal(example.scene.held_before(question.pointer), value)
+    ]
+    outlines = {frozenset(example.scene.body) for example in changed if isinstance(example.scene.body, dict)}
+    olds = distinct(example.scene.held_before(question.pointer) for example in changed)
     return len(outlines) > 1 and (is_empty(value) or (len(olds) > 1 and question.name in _settable(question)))
 
 

@@ -145,8 +145,8 @@ def _may_decide(question: Question, source: Source) -> bool:
         return False
     sent = question.outcomes(source.expression)
     if pointers_relate(question.pointer, source.pointer) and all(
-        isinstance(each.value, dict) and equal(each.value.get("id"), id)
-        for each, id in zip(question.examples, sent, strict=True)
+        isinstance(example.value, dict) and equal(example.value.get("id"), id)
+        for example, id in zip(question.examples, sent, strict=True)
     ):
         return question.purpose != "formula"  # a reference decides the object that it names
     if not all(isinstance(value, bool) or is_word(value) for value in sent):
@@ -157,12 +157,18 @@ def _may_decide(question: Question, source: Source) -> bool:
 
 def _is_one_of_several(question: Question, source: Source) -> bool:
     """The first element of an array does not decide for the others."""
-    arrays = (pointers.get(each.scene.body, pointers.parent(source.pointer)) for each in question.examples)
-    return question.purpose != "formula" and any(isinstance(each, list) and len(each) > 1 for each in arrays)
+    arrays = (
+        pointers.get(example.scene.body, pointers.parent(source.pointer)) for example in question.examples
+    )
+    return question.purpose != "formula" and any(
+        isinstance(value, list) and len(value) > 1 for value in arrays
+    )
 
 
 def _was_filled(question: Question) -> bool:
-    olds = (each.scene.held_before(question.pointer) for each in question.examples if each.scene.before)
+    olds = (
+        example.scene.held_before(question.pointer) for example in question.examples if example.scene.before
+    )
     return any(old is not UNKNOWN and not is_empty(old) for old in olds)
 
 
@@ -211,7 +217,7 @@ def _is_spelled_out(question: Question, source: Source) -> bool:
 
 
 def _are_labels(objects: dict[str, Json]) -> bool:
-    spellings = ((word, member) for word, each in objects.items() for member in each.values())
+    spellings = ((word, member) for word, shown in objects.items() for member in shown.values())
     return all(is_word(word) and member in (word, word.capitalize()) for word, member in spellings)
 
 

@@ -100,7 +100,7 @@ def _fillers(question: Question, example: Example) -> dict[str, list[Expression]
 
 def _may_fill(question: Question, source: Source) -> bool:
     if is_integer(source.value):
-        changes = len(distinct(each.outcome(source.expression) for each in question.examples[:12])) > 1
+        changes = len(distinct(example.outcome(source.expression) for example in question.examples[:12])) > 1
         return (question.varies and changes) or _rank(question, source) < 2
     if not isinstance(source.value, str) or not source.value:
         return False
@@ -118,7 +118,7 @@ def _is_the_same_on_all(question: Question, pointer: str) -> bool:
     key = "the same on all", question.type and question.type.name, pointer
     if key not in question.memo:
         held = replace(question, pointer=pointer).held
-        question.memo[key] = len(held) > 1 and all(equal(each, held[0]) for each in held)
+        question.memo[key] = len(held) > 1 and all(equal(value, held[0]) for value in held)
     return bool(question.memo[key])
 
 
