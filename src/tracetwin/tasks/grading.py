@@ -136,7 +136,7 @@ class _Grader:
         }
         actual = changes_between(schema, first, last, incidentals)
         outcome = Comparison(expected, actual, incidentals, sent).best()
-        if expected and outcome.extra:
+        if expected and outcome.extra and _entities(actual) <= _entities(expected):
             # What the reference does too is not extra, though a tool that was never recorded generates it.
             calls = self._calls_to(name)
             incidentals = incidentals.including(twin, calls)
@@ -187,6 +187,11 @@ class _Grader:
     @cached_property
     def _reference(self) -> list[Played]:
         return list(play(start(self._twin, self._task), self._task.reference))
+
+
+def _entities(changes: Iterable[Change]) -> int:
+    """How many entities some changes create or delete."""
+    return sum(change.count for change in changes if change.change != "updated")
 
 
 def _is_accepted_write(twin: Twin, entry: Entry) -> bool:

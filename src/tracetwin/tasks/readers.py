@@ -31,10 +31,12 @@ class Reader:
     at: str
     lists: bool
     sources: dict[str, Source]  # by the pointer of the argument
+    constants: JsonObject  # the parts of the path that no entity holds, such as the id of a workspace
     variants: tuple[JsonObject, ...]  # the other arguments, as they were recorded
 
     def arguments(self, scene: Scene, row: Row, others: JsonObject) -> JsonObject | None:
         """The call that should show a row, if the row has what it needs."""
+        others = self.constants | others
         for pointer, source in self.sources.items():
             if not is_scalar(value := source.value(scene, row)):
                 return None
@@ -162,6 +164,10 @@ def _reader(
         for pointer, value in pointers.leaves(played.arguments) if not lists and not in_path else ():
             if sources := sources_of(scene, row, value, stems(pointer)):
                 candidates.setdefault(pointer, []).append(sources)
+    constants = {name: seen[0][0].arguments[name] for name in in_path if not any(candidates[f"/{name}"])}
+    candidates = {at: found for at, found in candidates.items() if at[1:] not in constants}
+    if any(played.arguments[name] != value for played, _ in seen for name, value in constants.items()):
+        return None
     bound = {pointer: source for pointer, found in candidates.items() if (source := agreed(found))}
     # A member that most examples do not allow is there by chance, as a label inside one issue is.
     if any(
@@ -178,7 +184,9 @@ def _reader(
     others = (
         {name: sent for name, sent in played.arguments.items() if name not in in_path} for played in examples
     )
-    return Reader(tool, type.name, at, lists, bound, tuple(distinct([{}, *others])[:_EXAMPLES_READ]))
+    return Reader(
+        tool, type.name, at, lists, bound, constants, tuple(distinct([{}, *others])[:_EXAMPLES_READ])
+    )
 
 
 def _last_word(reader: Reader) -> str:

@@ -37,8 +37,9 @@ def targets_of(twin: Twin, played: Played) -> list[Written]:
         id = as_text(row.cells.get(model.schema.types[row.type].id_field or ""))
         named = stems(row.type) & stems(tool.name if "{" in last_part or tool.route.selector else last_part)
         return (
-            4 * (row.type == model.verdict_of[tool.name].type)
-            + 4 * (old is None and bool(named))
+            3 * (row.type == model.verdict_of[tool.name].type)
+            + 6 * (old is None and bool(named))
+            + 4 * (old is not None and last_part.startswith("{") and id == in_path[-1])
             + 3 * (new is None)
             + 2 * (old is not None and id in (in_path[-1:] or sent))
             + bool(named)

@@ -1,6 +1,6 @@
 """From finished drafts, one for each twin, to a task."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 
@@ -9,7 +9,7 @@ from tracetwin.tasks.generation import wording
 from tracetwin.tasks.generation.draft import Draft, Origin
 from tracetwin.tasks.incidentals import incidentals_of
 from tracetwin.tasks.playing import ANSWER
-from tracetwin.tasks.readers import place_in
+from tracetwin.tasks.readers import place_in, readers_of
 from tracetwin.tasks.task import Task, ToolCall
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, equal
@@ -22,11 +22,12 @@ DIFFICULTIES = (*_MOST_POINTS, "hard")
 def assemble(drafts: Sequence[Draft], kind: str, seed: int, setups: Sequence[Draft] = ()) -> Task:
     steps = [(draft, step) for draft in drafts for step in draft.steps]
     clauses = [wording.in_twin(draft.twin_name, step.clause) for draft, step in steps]
+    places = dict.fromkeys(place for draft in drafts for place in _places(draft))
     answer = steps[-1][1].answer
     reference = _Reference(drafts).calls
     points = len(reference) + 2 * sum(draft.twists for draft in drafts)
     return Task(
-        instruction=wording.instruction(drafts[0].random, clauses),
+        instruction=" ".join([*places, wording.instruction(drafts[0].random, clauses)]),
         kind=kind,
         difficulty=next((name for name, most in _MOST_POINTS.items() if points <= most), "hard"),
         wording="+".join(clause.wording for clause in clauses),
@@ -39,6 +40,20 @@ def assemble(drafts: Sequence[Draft], kind: str, seed: int, setups: Sequence[Dra
         reference=tuple(reference),
         answer=UNSET if answer is None else answer,
     )
+
+
+def _places(draft: Draft) -> Iterator[str]:
+    """A sentence for the parts of a path that an agent could not find out."""
+    for reader in (
+        reader for readers in readers_of(draft.twin).values() for reader in readers if reader.constants
+    ):
+        lookups = (lookup.arguments for lookup in draft.lookups if lookup.tool == reader.tool.name)
+        if any(
+            all(str(sent[name]) == str(value) for name, value in reader.constants.items()) for sent in lookups
+        ):
+            yield wording.placed(reader.type, reader.constants)
+    forms = (step.form for step in draft.steps if step.form)
+    yield from (wording.placed(form.type, form.constants) for form in forms if form.constants)
 
 
 class _Reference:

@@ -25,10 +25,10 @@ from tracetwin.values.data import Json, JsonObject, as_text, equal, is_scalar
 from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import is_word, stems
 
-_EVIDENT_LABELS = ("name", "title", "subject")
+_EVIDENT_LABELS = ("name", "title", "subject", "label")
 _LABEL_WORDS = (
     *_EVIDENT_LABELS,
-    *"label username login email code sku plate ref reference slug path".split(),
+    *"username login email code sku plate ref reference slug path".split(),
     *"what body text content description".split(),
 )
 _MAX_LABEL = 70

@@ -123,7 +123,7 @@ class Filling:
         if not slot.link:
             return Setting(self.label(slot), wording.spelled(self.values[slot.pointer])), []
         names = [self.draft.name(row, inside=parent) for row in self.referents[slot.pointer]]
-        is_element = "/0/" in f"{self._own_part(slot)}/" or "/1/" in self._own_part(slot)
+        is_element = any(map(str.isdecimal, pointers.steps(self._own_part(slot))))
         label = self.label(slot) if is_element else wording.relation(slot.link.reference.cell)
         return Setting(label, wording.listed([name.text for name in names]) or None, is_entity=True), names
 
@@ -143,7 +143,10 @@ class Filling:
     def _choose_referents(self, slot: Slot, link: Link) -> list[Row]:
         """Slots that name one entity, as an owner and a repository do, get the same. Elements differ."""
         reference, draft = link.reference, self.draft
-        key = reference, pointers.parent(slot.pointer) if reference.many else ""
+        key = (
+            reference,
+            pointers.parent(slot.pointer) if reference.many or reference.type != self.form.type else "",
+        )
         if key not in self.chosen:
             held = draft.scene.referents(reference, self.row) if self.row else []
             taken = [row for (other, _), rows in self.chosen.items() if other == reference for row in rows]

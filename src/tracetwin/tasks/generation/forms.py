@@ -15,7 +15,7 @@ from tracetwin.tasks.assertions import is_permutation
 from tracetwin.tasks.changes import flatten, own_cells, scene_of
 from tracetwin.tasks.examples import again, examples_of, once_per_twin, recorded
 from tracetwin.tasks.incidentals import incidentals_of
-from tracetwin.tasks.playing import Played
+from tracetwin.tasks.playing import Played, written_rows
 from tracetwin.tasks.sources import Source, agreed, path_arguments, path_sources, sources_of
 from tracetwin.tasks.targets import Written, either, is_pinned, kind_of, matters, schema_at, targets_of
 from tracetwin.values import pointers
@@ -71,6 +71,12 @@ class Form:
         """The slots that do not say which entity is meant."""
         return [slot for slot in self.slots if not slot.source]
 
+    @property
+    def constants(self) -> JsonObject:
+        """The parts of the path that no entity holds, such as the id of a workspace."""
+        free = {slot.pointer[1:] for slot in self.slots}
+        return {name: self.arguments[name] for name in path_arguments(self.tool) if name not in free}
+
     def schema_at(self, slot: Slot) -> JsonObject:
         return schema_at(self.tool.input_schema, slot.pointer)
 
@@ -121,7 +127,21 @@ def _forms(twin: Twin, tool: Tool) -> Iterator[Form]:
         }
         for played, slots in (shape for shape in shapes.values() if len(shape[1]) <= _MAX_SLOTS):
             completed = tuple(_completed(twin, tool, type, played, slot, every) for slot in slots)
-            yield Form(tool, write, type, played.arguments, completed)
+            # A member that seems to set the id names another entity, in a way that no reference tells.
+            id = twin._model.schema.types[type].address[-1:]
+            if write == "create" or not any(slot.cell in id and not slot.link for slot in completed):
+                yield Form(tool, write, type, played.arguments, _without_constants(tool, write, completed))
+
+
+def _without_constants(tool: Tool, write: str, slots: tuple[Slot, ...]) -> tuple[Slot, ...]:
+    """A part of the path that means nothing to the entity stays as recorded, unless it alone selects."""
+    if write != "create" and not any(slot.source and slot.in_body for slot in slots):
+        last = path_arguments(tool)[-1:]
+        if not any(slot.source and slot.pointer[1:] in last for slot in slots):
+            return slots
+    unexplained = (slot for slot in slots if not (slot.source or slot.link or slot.cell))
+    constants = [slot for slot in unexplained if slot.pointer[1:] in path_arguments(tool)]
+    return tuple(slot for slot in slots if slot not in constants)
 
 
 def _for_one_target(twin: Twin, played: Played) -> Played:
@@ -244,13 +264,13 @@ class _Reading:
         elements = value if isinstance(value, list) else [value]
         hints = stems(pointer.removeprefix("/body")) - {"id"}
         links = {}
-        for reference in self._references:
-            earlier = self._before.referents(reference, self._old) if self._old else []
-            later = self._after.referents(reference, self._new) if self._new else []
+        for reference, old, new in self._referring:
+            earlier = self._before.referents(reference, old) if old else []
+            later = self._after.referents(reference, new) if new else []
             gone = [row for row in earlier if row.key not in {other.key for other in later}]
             differs = bool(self._new) and {row.key for row in earlier} != {row.key for row in later}
             is_named = bool(hints & (stems(reference.cell) | stems(reference.target)))
-            if changed and not differs:
+            if (changed and not differs) or (reference.type != self._type.name and not is_named):
                 continue
             for member, first in pointers.leaves(elements[0]) if elements else ():
                 if not is_named and not (
@@ -260,7 +280,8 @@ class _Reading:
                 for row in (*later, *gone):
                     for source in self._naming(reference, row, first, hints | {"id"})[:1]:
                         link = Link(reference, source, member, removes=row in gone)
-                        links[link] = 2 * bool(hints & stems(reference.cell)) + is_named
+                        is_own = reference.type == self._type.name
+                        links[link] = 2 * bool(hints & stems(reference.cell)) + is_named + is_own
         return max(links, key=links.__getitem__, default=None)
 
     def _naming(self, reference: Reference, row: Row, value: Json, hints: frozenset[str]) -> list[Source]:
@@ -288,6 +309,15 @@ class _Reading:
 
         best = max(self._now, key=likelihood, default=None)
         return best if best is not None and likelihood(best)[0] else None
+
+    @property
+    def _referring(self) -> Iterator[tuple[Reference, Row | None, Row | None]]:
+        """The entity's references, and those of what is created with it, as an order's lines are."""
+        yield from ((reference, self._old, self._new) for reference in self._references)
+        for old, new in () if self._old else written_rows(self._played):
+            if new and not old and new.type != self._type.name:
+                references = self._schema.references_from(new.type)
+                yield from ((ref, None, new) for ref in references if ref.target != self._type.name)
 
     @property
     def _references(self) -> list[Reference]:

@@ -232,7 +232,9 @@ class Generator:
         return step
 
     def _chain(self, draft: Draft, length: int) -> bool:
-        for _ in range(_MAX_STEPS * _ATTEMPTS_PER_STEP):
+        for turn in range(_MAX_STEPS * _ATTEMPTS_PER_STEP):
+            if turn == _ATTEMPTS_PER_STEP * (len(draft.steps) + 1):
+                break
             # A write that has often failed would spoil each chain.
             covers = any(self._failures[key] < 3 for key in list(self._uncovered)[:1])
             if not (self.random.random() < 0.6 and draft.take(kinds.sequel(draft))):

@@ -32,7 +32,8 @@ def action_of(form: Form) -> str:
         for word in stems(slot.cell or (slot.link and slot.link.reference.cell) or "")
     }
     own = [word for word in words(named) if singular(word) not in _PLAIN_WORDS | stems(form.type)]
-    is_collection = not route.selector and route.template.count("/") < 2
+    is_plural = bool(own) and singular(own[-1]) != own[-1]
+    is_collection = not route.selector and (is_plural or route.template.count("/") < 2)
     is_field = stems(" ".join(own)) <= fields and wording.VERBS.isdisjoint(own)
     return "" if "{" in named or is_collection or is_field else " ".join(own)
 

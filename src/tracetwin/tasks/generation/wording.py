@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tracetwin.core.schema import shown_name
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, as_text, dumps, quoted
+from tracetwin.values.data import Json, JsonObject, as_text, dumps, quoted
 from tracetwin.values.text import singular, words
 
 _TEMPLATES = {
@@ -80,9 +80,12 @@ def clause(
 ) -> Clause:
     if kind == "create" and not settings:
         return Clause(f"create {it}", "create")
-    # "Set it to nothing" could mean null, an empty text or no field.
-    removes = any(setting.value is None for setting in settings)
-    number = random.choice([n for n, t in enumerate(_TEMPLATES[kind]) if not (removes and "{settings}" in t)])
+    # "Set it to nothing" could mean null, an empty text or no field, and "for it, set" is no English.
+    avoids_set = it == "it" or any(setting.value is None for setting in settings)
+    templates = enumerate(_TEMPLATES[kind])
+    number = random.choice(
+        [number for number, text in templates if not (avoids_set and "{settings}" in text)]
+    )
     template = "{field} {it}" if kind == "action" and field in VERBS else _TEMPLATES[kind][number]
     if kind in _WITH_DETAILS and settings:
         template += " ({pairs})"
@@ -117,6 +120,13 @@ def ruled(noun: str, kind: str, field: str, claim: str, request: Clause) -> Clau
 
 def declined(value: Json) -> str:
     return f"{_DECLINED}: {as_text(value)}"
+
+
+def placed(type: str, constants: JsonObject) -> str:
+    pairs = listed(
+        [f"{field_name(pointers.child('', name))} {spelled(value)}" for name, value in constants.items()]
+    )
+    return f"The {plural(type)} are under {pairs}."
 
 
 def in_twin(name: str, clause: Clause) -> Clause:

@@ -116,7 +116,8 @@ def try_change(draft: Draft, form: Form, rows: Sequence[Row], adjust: Adjust | N
     if adjust and not adjust(filling):
         return None
     # A replacement may accept a part too, and then empties the rest.
-    trials = [trial for whole in (False, True) if (trial := _try(filling, rows, whole=whole))]
+    has_more = any(slot.pointer not in filling.values for slot in form.members)
+    trials = [trial for whole in (False, True)[: 1 + has_more] if (trial := _try(filling, rows, whole=whole))]
     return min(
         trials, key=lambda trial: len(changed_cells(filling, rows[0], trial.writes[0].played)), default=None
     )
