@@ -102,8 +102,8 @@ def test_inferred_writes_are_asked_for_only_with_infer():
         recorder.build(),
         task('Add the tag "Tan flag".', call("post_tags", body={"name": "Tan flag"})),
     )
-    assert "create" not in {each.kind for each in generate(twin, 5)}
-    assert "create" in {each.kind for each in generate(twin, 5, infer=True)}
+    assert not generate(twin, 2, kinds=["create"])
+    assert generate(twin, 2, kinds=["create"], infer=True)
     with pytest.raises(TaskError, match="is refused"):
         check(twin, adding)
     assert grade(twin, check(twin, adding, infer=True), done(twin, adding, infer=True)).score == 1
