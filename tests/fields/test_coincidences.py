@@ -33,7 +33,7 @@ def with_long_values(name):
 def test_a_long_key_is_made_up_and_another_long_value_is_not(full):
     made = served(full(with_long_values("key")).post("/notes", {"title": "Wax"}))
     assert len(base64.b64decode(made["key"], validate=True)) == 64
-    assert refusal(full(with_long_values("packed")).post("/notes", {"title": "Wax"})) == "unconfirmed"
+    assert refusal(full(with_long_values("packed")).post("/notes", {"title": "Wax"})) == "write-withheld"
 
 
 def test_what_built_in_entities_share_is_no_formula(full):

@@ -70,10 +70,10 @@ def test_a_field_that_no_rule_explains_is_unknown_after_the_write(full):
     assert served(twin.get("/notes/12"))["size"] == 877
 
 
-def test_a_write_whose_answer_shows_that_field_is_only_inferred(full):
+def test_a_write_whose_answer_shows_that_field_is_withheld(full):
     app = notes(size=[130, 877, 402])
     app.update(11, {"title": "Oil it again"}, size=512)
-    assert refusal(full(app).patch("/notes/13", {"title": "Wax"})) == "unconfirmed"
+    assert refusal(full(app).patch("/notes/13", {"title": "Wax"})) == "write-withheld"
 
 
 def read_singly(*locks):

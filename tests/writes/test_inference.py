@@ -14,12 +14,24 @@ def inferred(answer):
 
 def notes_with_one_patch():
     app = notes(pages=(3, 5, 8))
-    app.create({"title": "Tar", "pages": 13}, id=14)
     app.update(11, {"title": "Oil"})
     return app
 
 
-def test_a_field_that_a_create_echoed_is_patched_only_by_inference(full):
+def test_an_edit_takes_a_field_that_a_create_stored_if_the_two_treat_the_others_alike(full):
+    app = notes_with_one_patch()
+    app.create({"title": "Tar", "pages": 13}, id=14)
+    assert served(full(app).patch("/notes/12", {"pages": 2}))["pages"] == 2
+
+
+def test_by_inference_an_edit_stores_an_object_and_a_field_that_was_always_null(full):
+    app = notes(label=[{"en": text} for text in ("North", "South", "East")], limits=(None, None, None))
+    app.update(11, {"title": "Oil"})
+    sent = {"label": {"en": "West"}, "limits": {"depth": 4}}
+    assert inferred(full(app, infer=True).patch("/notes/12", sent)) == app.rows[12] | sent
+
+
+def test_a_field_that_no_write_was_sent_is_patched_only_by_inference(full):
     assert refusal(full(notes_with_one_patch()).patch("/notes/12", {"pages": 2})) == "member-not-accepted"
     assert inferred(full(notes_with_one_patch(), infer=True).patch("/notes/12", {"pages": 2}))["pages"] == 2
 

@@ -33,3 +33,7 @@ class Verdict:
     per_response_members: tuple[str, ...] = ()
     record_next: tuple[str, ...] = ()
     unexplained_ordinals: tuple[int, ...] = ()  # the reads that its operations would answer otherwise
+
+    @property
+    def withheld(self) -> bool:
+        return self.writes and not (self.served or self.inferred)

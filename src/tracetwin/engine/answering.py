@@ -72,6 +72,9 @@ def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: M
         if recorded := _repeat(model, route, state, call, mode, doubt):
             return state, recorded
         refusal = doubt if odd.succeeded else refusal
+    if operations and not refusal and model.verdict_of[route.tool].withheld:
+        answer = run(model.schema, operations, state, call, parameters, mint).answer
+        return state, refusing(withheld(model, route, mode)) if answer.status == _NOT_KNOWN else answer
     if operations and not refusal:
         # A call that needs no inference must not be answered by one.
         for infer in (False, True) if mode.infer else (False,):

@@ -67,7 +67,8 @@ def catalog(model: Model, mode: Mode) -> dict[str, Tool]:
     for route in model.routes:
         operations = [] if mode.replay_only else model.operations_of[route.tool]
         operations = [each for each in operations if mode.infer or not each.assumption]
-        if operations or (route.ordinals and not model.verdict_of[route.tool].writes):
+        verdict = model.verdict_of[route.tool]
+        if (operations and not verdict.withheld) or (route.ordinals and not verdict.writes):
             tools[route.tool] = describe_tool(model, route, operations, mode)
     return tools
 

@@ -91,6 +91,7 @@ class Finding:
     unexplained: Obstacle | None = None  # it answered one of its own calls otherwise
     refused: Obstacle | None = None  # it would refuse one of its own calls
     incomplete: Obstacle | None = None  # it would leave a member out of one of its own answers
+    omitted: set[str] = field(default_factory=set)  # the cells of those members
     contradiction: Obstacle | None = None
 
     def note_call(self, ordinal: int, assumptions: Sequence[str], *, shows_its_target: bool = False) -> None:
@@ -103,7 +104,7 @@ class Finding:
 
     @property
     def failed(self) -> bool:
-        return bool(self.unexplained or self.contradiction or not self.calls)
+        return bool(self.unexplained or self.contradiction or (self.refused and not self.calls))
 
     @property
     def checks(self) -> list[int]:

@@ -118,7 +118,7 @@ class _Gate:
         for target in targets:
             self._learn_unknown(ordinal, target.type, target.key)
         outcome = self._run(exchange, self._state, carried)
-        if outcome.operation is None or not (targets or carried or outcome.touched):
+        if outcome.operation is None or not (targets or carried or outcome.touched or outcome.answer.refusal):
             return set()
         finding = self.findings[id(outcome.operation)]
         if not self._answers_as_recorded(exchange, outcome, finding):
@@ -153,6 +153,7 @@ class _Gate:
                 finding.unexplained = finding.unexplained or mismatch
                 return False
         if outcome.omitted:
+            finding.omitted.update(cell for _, cell in outcome.omitted)
             finding.incomplete = finding.incomplete or self._why_omitted(ordinal, outcome)
         return True
 

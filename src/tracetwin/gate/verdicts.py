@@ -9,6 +9,7 @@ from tracetwin.core.evidence import History
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import parts_of
 from tracetwin.core.route import Route
+from tracetwin.core.schema import shown_name
 from tracetwin.core.verdict import Verdict
 from tracetwin.engine.replay import line
 from tracetwin.gate.advice import Adviser
@@ -25,6 +26,7 @@ class _Judged:
     finding: Finding
     obstacle: Obstacle | None = None
     inferable: bool = False  # whether it is served with --infer in spite of the obstacle
+    rejects: bool = False  # whether it is withheld, and kept only to turn down invalid calls
 
 
 def judge(
@@ -39,18 +41,20 @@ def judge(
     for contradiction in contradictions(history):
         contradicted[history.tools[contradiction.write]].append(contradiction)
     served: list[Operation] = []
+    listed = _cells_listed(findings, history)
     by_tool: dict[str, list[_Judged]] = {route.tool: [] for route in routes}
     for finding in findings:
         operation = finding.operation
-        judged = (
-            _judge_write(finding, contradicted[operation.tool])
-            if operation.writes
-            else _judge_read(finding, history)
-        )
+        if not _is_worth_a_gap(finding, listed.get(operation.type, set())):
+            operation = replace(operation, reply=replace(operation.reply, partial=False))
+        if operation.writes:
+            judged = _judge_write(finding, contradicted[operation.tool], partial=operation.reply.partial)
+        else:
+            judged = _judge_read(finding, history)
         by_tool[operation.tool].append(judged)
         if judged.obstacle is None:
             served.append(operation)
-        elif judged.inferable:
+        elif judged.inferable or judged.rejects:
             served.append(replace(operation, assumption=judged.obstacle.explanation))
     adviser, verdicts = Adviser(routes, writing, history), []
     for route in routes:
@@ -64,6 +68,22 @@ def judge(
             verdict = _without_operation(route, obstacle, adviser)
         verdicts.append(adviser.advise(verdict, route))
     return tuple(served), tuple(verdicts)
+
+
+def _cells_listed(findings: Sequence[Finding], history: History) -> dict[str, set[str]]:
+    """By type, the cells that its lists show."""
+    listed: dict[str, set[str]] = {}
+    for finding in findings:
+        for read in finding.calls if finding.operation.kind == "list" else ():
+            for sighting in history.sightings.get(read, [])[:1]:
+                listed.setdefault(sighting.type, set()).update(map(shown_name, sighting.cells))
+    return listed
+
+
+def _is_worth_a_gap(finding: Finding, listed: set[str]) -> bool:
+    """An answer that lacks a field is wrong, so it is inferred only if reads then show the effect."""
+    unknown = set(map(shown_name, finding.omitted))
+    return finding.operation.kind == "delete" or bool(listed and unknown and listed.isdisjoint(unknown))
 
 
 def _judge_read(finding: Finding, history: History) -> _Judged:
@@ -86,7 +106,7 @@ def _unexplained(findings: list[Finding], history: History) -> tuple[int, ...]:
     return tuple(sorted(read for read in missed if line(history.exchanges[read].call) not in outweighed))
 
 
-def _judge_write(finding: Finding, contradicted: list[Contradiction]) -> _Judged:
+def _judge_write(finding: Finding, contradicted: list[Contradiction], *, partial: bool) -> _Judged:
     calls = set(finding.calls)
     obstacles = [
         finding.unexplained,
@@ -98,7 +118,10 @@ def _judge_write(finding: Finding, contradicted: list[Contradiction]) -> _Judged
         return _Judged(finding, _as_contradiction(first, contradicted))
     if finding.incomplete and len(finding.assumed) == len(finding.calls):
         obstacle = _as_contradiction(finding.incomplete, contradicted)
-        return _Judged(finding, obstacle, inferable=obstacle.reason != "contradicted")
+        if obstacle.reason == "incomplete-entities":
+            return _Judged(finding, obstacle, inferable=True)  # other entities may hold what these lacked
+        is_sound = obstacle.reason != "contradicted"
+        return _Judged(finding, obstacle, inferable=is_sound and partial, rejects=is_sound)
     return _Judged(finding, _unconfirmed(finding), inferable=True)
 
 

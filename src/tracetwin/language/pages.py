@@ -164,6 +164,7 @@ class LinkStyle:
     unescaped: str = ""
     repeats: bool = True  # whether it repeats the call's other arguments
     defaults: Query = ()  # the arguments that it adds where the call sent none
+    size_last: bool = False  # whether the size follows the position, where it adds both
 
     def address(self, scene: Scene, relation: str, seen: Json) -> str:
         page = page_in(scene)
@@ -174,7 +175,8 @@ class LinkStyle:
             name, value, is_first = page.move(scene, relation)
             if _is_opaque(page) and isinstance(seen, str):
                 value = dict(parse_query(seen.partition("?")[2])).get(name, value)
-            changes = (page.size_argument() if self.sized else {}) | {name: value}
+            size = page.size_argument() if self.sized else {}
+            changes = {name: value} | size if self.size_last else size | {name: value}
             dropped = name if is_first and self.bare_first else None
         query = [(name, changes.get(name, value)) for name, value in scene.call.query if self.repeats]
         query += [pair for pair in (*changes.items(), *self.defaults) if pair[0] not in dict(query)]

@@ -22,6 +22,9 @@ class Member:
     likely: str = ""  # what only an inference allows: "sent" or "omitted"
     hints: tuple[Json, ...] = field(default=())  # the values that some rule knows, and itself checks
     default: Json = ABSENT  # what it is taken to be when it is omitted
+    loose: bool = (
+        False  # whether an inference takes other values than the pinned, as its field is unknown anyway
+    )
 
     @property
     def recorded(self) -> dict[str, "Member"]:
@@ -37,7 +40,7 @@ class Member:
         if self.pinned and not any(equal(value, each) for each in self.pinned):
             recorded = " or ".join(map(quoted, self.pinned))
             is_a_remark = all(isinstance(each, str) and " " in each for each in (value, *self.pinned))
-            doubt = scene.assume if is_a_remark and at else refuse
+            doubt = scene.assume if self.loose or (is_a_remark and at) else refuse
             doubt(
                 "value-not-accepted", f"{name} is {quoted(value)}. Its effect is known only for {recorded}."
             )

@@ -15,7 +15,7 @@ from tracetwin.values.data import JsonObject, as_text, is_scalar, quoted
 class Cursor(Window):
     """A parameter names the entity at which, or after which, a page starts. It may be opaque.
 
-    A token that is one number in a fixed text, under base64, is spelled as the application spells it.
+    A token that is one number or id in a fixed text, under base64, is spelled as the application spells it.
 
     Example: `starting_after=cus_3`, and `_token=eyJsYXN0…` as the page before gave it.
     Near miss: `after=2026-01-01` is a time.

@@ -92,17 +92,18 @@ class Membership:
         for glimpse in entity.glimpses[-8:]:
             later = self._neighbour(glimpse.exchange, 1)
             unchanged = glimpse.exchange.ordinal > last_write and later is not None and later > last.ordinal
-            if (
-                later is not None
-                and unchanged
-                and self._listed[later] < self._listed[glimpse.exchange.ordinal]
-            ):
+            if later is not None and unchanged and self._lost(entity, glimpse.exchange.ordinal, later):
                 gone.append(later)
         for parent in self._parents(entity):
             deleted_at = parent.writes[-1].exchange.ordinal if parent.deleted else -1
             if deleted_at > last.ordinal and not any(each < deleted_at for each in gone):
                 return deleted_at - 1, deleted_at + 1
         return (last.ordinal, min(gone)) if gone else None
+
+    def _lost(self, entity: Entity, earlier: int, later: int) -> bool:
+        """Whether a list grew shorter and lacks an entity, and all that is new in it was written."""
+        before, after = self._listed[earlier], self._listed[later]
+        return entity not in after and len(after) < len(before) and all(new.writes for new in after - before)
 
     def _parents(self, entity: Entity) -> list[Entity]:
         scope = [

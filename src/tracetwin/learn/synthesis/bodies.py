@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from tracetwin.capture.scrubbing.names import Secrecy, secrecy
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, members_read, parts_of
-from tracetwin.core.schema import is_field
+from tracetwin.core.schema import is_field, shown_name
 from tracetwin.language.apply import applied
+from tracetwin.language.doubts import was_seen_to_change
 from tracetwin.language.guards.members import Member, Members
 from tracetwin.language.guards.naming import foremost_name
 from tracetwin.language.inputs import Keep, Sent
@@ -17,7 +18,7 @@ from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, kind
 from tracetwin.values.text import is_word
 
-_ANY_KIND = ("string", "number", "boolean", "array", "object", "null")
+ANY_KIND = ("string", "number", "boolean", "array", "object", "null")
 
 
 @dataclass
@@ -68,6 +69,11 @@ class _Acceptance:
             # An object that joins an array of records is no free-form document.
             sent = (at for case in evidence.cases for at, _ in pointers.leaves(case.scene.body, arrays=False))
             self._read = (self._read - {""}) | set(sent)
+        self._unknown = {
+            shown_name(cell)
+            for cell, rule in evidence.assignments.items()
+            if any(isinstance(part, Expression) and was_seen_to_change(part) for part in parts_of(rule))
+        }
         self._stored_in = {
             members[0]: cell
             for cell, rule in evidence.assignments.items()
@@ -97,7 +103,7 @@ class _Acceptance:
         )
         if at in self._read and not (arrays and any(each.startswith(f"{at}/*") for each in self._read)):
             if not at and objects and (name := self._naming_member(objects)):
-                return replace(member, members={name: Member(_ANY_KIND, required=True)}, open=True)
+                return replace(member, members={name: Member(ANY_KIND, required=True)}, open=True)
             elements = tuple(dict.fromkeys(kind(element) for array in arrays for element in array))
             return replace(member, element=Member(elements) if elements else None)
         if objects and (inside or not at or at == optional_fields.open_at):
@@ -105,7 +111,8 @@ class _Acceptance:
         if arrays and inside:
             return self._array(member, at, arrays)
         is_free = _is_free_text(values) or secrecy(pointers.last_name(at)) is Secrecy.ALWAYS
-        return member if is_free else replace(member, pinned=tuple(distinct(values)))
+        feeds_the_unknown = not self._unknown.isdisjoint(pointers.steps(at))
+        return member if is_free else replace(member, pinned=tuple(distinct(values)), loose=feeds_the_unknown)
 
     def _naming_member(self, bodies: list[Json]) -> str | None:
         """A body that is stored whole may hold anything, but a new entity will need its name."""
@@ -119,7 +126,7 @@ class _Acceptance:
             if at == self._optional_fields.open_at and not any(
                 pointers.within(each, inner) for each in self._read
             ):
-                members[name] = Member(_ANY_KIND)
+                members[name] = Member(ANY_KIND)
             else:
                 sent = [each[name] for each in objects if name in each]
                 member = self.member(inner, sent, len(objects))

@@ -39,6 +39,10 @@ class _Absence:
     type: str
     deleted: bool
 
+    @property
+    def is_an_error(self) -> bool:
+        return not self.case.exchange.succeeded
+
 
 @dataclass
 class MissingLearner:
@@ -54,19 +58,31 @@ class MissingLearner:
         if own := self._absences(address, route):
             return self._answering(address, own)
         if place is None:
-            return self._with_a_null(address, route)
+            with_a_null = self._with_a_null(address, route)
+            is_bulk = any(form.route is route and form.elements is not None for form in self.layout.forms)
+            return with_a_null if with_a_null.missing or is_bulk else self._like_other_reads(address)
         others = self._at(place)
         items = [each for each in others if shape_of(each.route.template) == place]
         items = [each for each in items if each.route.method == "GET"] or items
         below = [each for each in others if shape_of(each.route.template) != place]
         if shape_of(route.template) == place:
-            if errors := [each for each in items if not each.case.exchange.answer.ok]:
+            if errors := [each for each in items if each.is_an_error]:
                 return self._answering(address, errors)
         elif len({each.route.tool for each in below}) > 1 and self._reply(below, address.type):
             return self._answering(address, below)  # two routes agree, so the parent is looked up first
         for like in (below, items, *self._of_other_types(place)):
-            errors = [each for each in like if not each.case.exchange.answer.ok]
+            errors = [each for each in like if each.is_an_error]
             if reply := self._reply(errors, address.type):
+                return replace(address, missing=Missing(reply, assumption=_unshown(address.type)))
+        return address
+
+    def _like_other_reads(self, address: One) -> One:
+        """Where no path names the entity, the error of its type's item read, or else of another's."""
+        reads = [form for form in self.layout.forms if form.addressed and not form.writes and form.kind]
+        for form in sorted(reads, key=lambda form: bool(form.kind and form.kind.name != address.type)):
+            assert form.kind
+            absences = self._absences(One(form.kind.name, form.bindings), form.route)
+            if reply := self._reply([found for found in absences if found.is_an_error], address.type):
                 return replace(address, missing=Missing(reply, assumption=_unshown(address.type)))
         return address
 
@@ -148,7 +164,7 @@ class MissingLearner:
         return None
 
     def _of_other_types(self, place: Shape) -> list[list[_Absence]]:
-        """The plain 404s of each other kind of entity, those with the nearest paths first."""
+        """The errors for each other kind of entity, those with the nearest paths first."""
 
         def distance(other: Shape) -> tuple[int, int]:
             shared = next(
@@ -160,7 +176,8 @@ class MissingLearner:
             [
                 each
                 for each in self._at(other)
-                if each.case.exchange.answer.status == 404 and shape_of(each.route.template) == other
+                if each.is_an_error and each.case.exchange.answer.status in (200, 404)
+                if shape_of(each.route.template) == other
             ]
             for other in sorted(self.layout.places, key=distance)
             if other != place

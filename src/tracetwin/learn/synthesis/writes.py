@@ -17,7 +17,7 @@ from tracetwin.gate.findings import Obstacle
 from tracetwin.language.addresses.enveloped import Enveloped
 from tracetwin.language.addresses.new import New
 from tracetwin.language.addresses.several import Several
-from tracetwin.language.effects import Assign, Remove
+from tracetwin.language.effects import Assign, Forget, Remove
 from tracetwin.language.guards.choice import BodyKind, Exists
 from tracetwin.language.order.order import Order
 from tracetwin.language.order.ordering import Ordering
@@ -54,7 +54,7 @@ class WriteLearner:
         drafts = [draft for calls in group_calls(self._context) for draft in self._drafts(calls)]
         for _, evidence in drafts:
             evidence.siblings.extend(sibling for _, sibling in drafts)
-        return [self._finish(calls, evidence) for calls, evidence in drafts]
+        return [rival for calls, evidence in drafts for rival in self._finish(calls, evidence)]
 
     def _drafts(self, calls: Calls) -> Iterator[tuple[Calls, WriteEvidence]]:
         """One for all the calls, if it can be had. Else the odd ones are learned apart, or left out."""
@@ -153,7 +153,8 @@ class WriteLearner:
         shown = self._context.history.sightings.get(case.exchange.ordinal, [])
         return [row.key for row in rows] == [each.key for each in shown]
 
-    def _finish(self, calls: Calls, evidence: WriteEvidence) -> Operation:
+    def _finish(self, calls: Calls, evidence: WriteEvidence) -> Iterator[Operation]:
+        """The operation, and a rival that only forgets what it changes elsewhere, should that be wrong."""
         assert calls.form.kind
         replaces = calls.kind == "update" and (evidence.route.method == "PUT" or calls.upsert)
         assignments, optional_fields = widen(
@@ -173,9 +174,11 @@ class WriteLearner:
         else:
             effects = (assign, *elsewhere)
         reply = replace(evidence.operation.reply, partial=True)
-        return self._guarded(
-            replace(evidence.operation, effects=effects, reply=reply), evidence, optional_fields
-        )
+        operation = replace(evidence.operation, effects=effects, reply=reply)
+        yield (operation := self._guarded(operation, evidence, optional_fields))
+        forgetting = [Forget(*place) for effect in elsewhere for place in effect.accounts_for()]
+        if calls.kind != "delete" and forgetting and forgetting != list(elsewhere):
+            yield replace(operation, effects=(assign, *forgetting))
 
     def _guarded(
         self, operation: Operation, evidence: WriteEvidence, optional_fields: OptionalFields

@@ -163,8 +163,8 @@ def _styles(url: str, scene: Scene) -> Iterator[LinkStyle]:
     is_sorted = list(dict(query)) == sorted(dict(query))
     sizes = (True, False) if page.pager(Limit) else (False,)
     options = product((True, False), (is_sorted, not is_sorted), (False, True), sizes, ("", ",:[]$*"))
-    for repeats, in_order, bare_first, sized, unescaped in options:
-        yield LinkStyle(origin, in_order, bare_first, sized, unescaped, repeats, defaults)
+    for (repeats, in_order, bare_first, sized, unescaped), size_last in product(options, (False, True)):
+        yield LinkStyle(origin, in_order, bare_first, sized, unescaped, repeats, defaults, size_last)
 
 
 def _suggests(hints: str, name: str) -> bool:

@@ -60,6 +60,9 @@ def _blame_unique(evidence: WriteEvidence, inputs: list[Input], call: RejectedCa
     for input in inputs:
         if not input.stored or not Distinct(input.member, input.stored).violation(call.scene):
             continue
+        is_a_reference = any(input is other for other in _referring_inputs(evidence, inputs))
+        if is_a_reference and DUPLICATE_CUES.isdisjoint(stems(call.said)):
+            continue  # references repeat as a rule, so the error is likelier about what this one names
         named = {
             other.stored: other.member
             for other in _referring_inputs(evidence, inputs)

@@ -6,7 +6,9 @@ reproduce is taken out before anything is added by analogy.
 """
 
 from dataclasses import replace
+from itertools import islice
 
+from tracetwin.core.conditions import Condition
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Address
 from tracetwin.core.schema import Schema
@@ -14,6 +16,7 @@ from tracetwin.language.queries.listing import Listing, Selecting
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.lists.analogies import widen
 from tracetwin.learn.synthesis.lists.coverage import with_coverage
+from tracetwin.learn.synthesis.lists.defaults import default_filters
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample, drafts_of
 from tracetwin.learn.synthesis.lists.filters import learn_filters, refine_filters
 from tracetwin.learn.synthesis.lists.operations import misplayed, operations_of, prune, settle_reply
@@ -27,6 +30,7 @@ __all__ = ["learn_lists", "selecting"]
 
 _MAX_RETRIES = 2
 _MAX_ADDED = 6
+_MAX_DEFAULT_FILTERS = 10
 
 
 def learn_lists(context: Context) -> tuple[list[Operation], Schema]:
@@ -52,6 +56,11 @@ def selecting(context: Context, operation: Operation) -> Address:
 def _that_reproduce(context: Context, blanks: list[Draft]) -> list[Draft]:
     """Guesses are tested on a few calls. A draft that gets another wrong is learned again with that one."""
     drafts = [_learned(blank, ()) for blank in blanks]
+    schema = with_coverage(context, drafts)
+    for index, draft in enumerate(drafts):
+        if default_filter := _hidden_by_pages(draft, schema):
+            blanks[index] = replace(blanks[index], default_filter=default_filter)
+            drafts[index] = _learned(blanks[index], ())
     for _ in range(_MAX_RETRIES):
         schema, before = with_coverage(context, drafts), list(drafts)
         for index, draft in enumerate(drafts):
@@ -62,6 +71,18 @@ def _that_reproduce(context: Context, blanks: list[Draft]) -> list[Draft]:
             break
     schema = with_coverage(context, drafts)
     return [draft for draft in drafts if prune(draft, schema)]
+
+
+def _hidden_by_pages(draft: Draft, schema: Schema) -> Condition | None:
+    """A default filter that only gaps in a page show, which takes the list's order to see."""
+    plain = [sample for sample in draft.samples if draft.explains(sample) and not draft.sent(sample, "rows")]
+    if draft.listing.default_filter[0] or not any(misplayed(draft, schema, plain)):
+        return None
+    for guess in islice(default_filters(draft, plain, gaps=True), _MAX_DEFAULT_FILTERS):
+        trial = replace(draft, listing=replace(draft.listing, default_filter=(guess,)))
+        if not any(misplayed(trial, schema, plain)):
+            return guess
+    return None
 
 
 def _learned(blank: Draft, counterexamples: tuple[Sample, ...]) -> Draft:

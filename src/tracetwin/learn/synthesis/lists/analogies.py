@@ -72,12 +72,13 @@ def widen(context: Context, drafts: list[Draft]) -> None:
     """Add parameters to each draft. Those that its own recordings gave come first, and so prevail."""
     recorded = {draft: draft.listing.parameters for draft in drafts}
     generic = _filters_any_field(drafts)
-    for draft in drafts:
+    for draft in (draft for draft in drafts if not draft.reply_follows_arguments):
         method = draft.forms[0].route.method
         siblings = [each for each in drafts if each is not draft and each.forms[0].route.method == method]
         siblings = sorted(siblings, key=lambda each: (each.type is not draft.type, -len(recorded[each])))
         siblings = siblings[:_MAX_BORROWED]
         draft.add(_opposites(draft))
+        _share_order(draft, siblings)
         # A search that was never recorded is still plain text, whatever terms another list's may hold.
         unused = {name for each in siblings for name in each.listing.compound} - set(draft.names)
         lent = sorted(name for name in unused if plain_name(name) not in SEARCH_NAMES)
@@ -100,6 +101,14 @@ def widen(context: Context, drafts: list[Draft]) -> None:
         _share_page_size(draft, siblings)
         _widen_sorts(draft, [])
         draft.change(conventions=_conventions(draft))
+
+
+def _share_order(draft: Draft, siblings: list[Draft]) -> None:
+    """A list that never showed two rows stands as another list of its type does."""
+    if all(len(sample.rows) < 2 for sample in draft.recorded):
+        alike = (sibling for sibling in siblings if sibling.type is draft.type)
+        if telling := [other for other in alike if any(sample.rows[1:] for sample in other.recorded)]:
+            draft.change(ordering=telling[0].listing.ordering)
 
 
 def _confirm_paging(draft: Draft, siblings: list[tuple[Draft, tuple[Parameter, ...]]]) -> None:

@@ -19,9 +19,9 @@ _MAX_ROWS = 500
 
 
 def default_filters(
-    draft: Draft, plain: list[Sample], among: Iterable[str] | None = None
+    draft: Draft, plain: list[Sample], among: Iterable[str] | None = None, *, gaps: bool = False
 ) -> Iterator[Condition]:
-    """Conditions that all the rows of some lists meet, the likeliest first."""
+    """Conditions that all the rows of some lists meet, the likeliest first. `gaps` are those in pages."""
     listed = [(sample.scene, row) for sample in plain for row in sample.rows[:_MAX_ROWS]]
 
     def rank(pointer: str) -> tuple[bool, bool]:
@@ -34,10 +34,22 @@ def default_filters(
         texts = tuple(sorted({as_text(value) for value in values if is_scalar(value)}))
         named = not all(rank(pointer))
         if all(map(is_scalar, values)) and 0 < len(texts) <= (_MAX_VALUES if named else 1):
-            if named or len({row.key for _, row in listed}) > 2:
+            hidden, is_few = _other_values(draft, pointer, texts), len({row.key for _, row in listed}) <= 2
+            if named and hidden and (is_few or gaps):
+                # Few rows, or a few pages, do not show all the values that a list lets through.
+                yield from (Condition(pointer, "not in", (value,)) for value in hidden[:_MAX_VALUES])
+            if named or not is_few:
                 yield Condition(pointer, "in", texts)
+        elif all(map(is_scalar, values)) and named:
+            if hidden := _other_values(draft, pointer, texts):
+                yield Condition(pointer, "not in", hidden)
         elif all(map(is_empty, values)) and (named or _is_often_filled(draft, pointer)):
             yield Condition(pointer, "is empty")
+
+
+def _other_values(draft: Draft, pointer: str, listed: tuple[str, ...]) -> tuple[str, ...]:
+    held = {as_text(value) for value in draft.fields[pointer] if is_scalar(value)}
+    return tuple(sorted(held.difference(listed)))
 
 
 def _is_often_filled(draft: Draft, pointer: str) -> bool:
@@ -56,11 +68,8 @@ def with_rivals(draft: Draft, default_filter: DefaultFilter) -> tuple[DefaultFil
         return (default_filter,)  # it is the default value of that parameter
     if not has_word(default_filter.pointer, _STATE_WORDS):
         return (default_filter,)
-    hidden = sorted(
-        {as_text(each) for each in draft.fields[default_filter.pointer] if is_scalar(each)}
-        - set(default_filter.values)
-    )
-    return default_filter, replace(default_filter, operator="not in", values=tuple(hidden))
+    hidden = _other_values(draft, default_filter.pointer, default_filter.values)
+    return default_filter, replace(default_filter, operator="not in", values=hidden)
 
 
 def _suspected(draft: Draft) -> tuple[DefaultFilter, ...]:

@@ -77,6 +77,8 @@ class Draft:
     proved: list[Parameter] = field(default_factory=list)  # the filters that were seen to keep rows out
     extras: Query = ()  # the arguments that add members around the list, such as totals
     counterexamples: tuple[Sample, ...] = ()  # the calls that an earlier draft got wrong
+    reply_follows_arguments: bool = False  # whether its envelope does so in a way that no rule explains
+    default_filter: Condition | None = None  # one that only the replay of an earlier draft revealed
 
     @cached_property
     def samples(self) -> list[Sample]:

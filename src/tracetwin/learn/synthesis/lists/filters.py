@@ -144,7 +144,9 @@ class _Solver:
     def _choose_default_filter(self) -> None:
         plain = [sample for sample, slots in self.slots.items() if not slots]
         fewest, best = len(self.slots) + 1, None
-        for guess in chain([None], default_filters(self.draft, plain or list(self.slots))):
+        for guess in chain(
+            [self.draft.default_filter], default_filters(self.draft, plain or list(self.slots))
+        ):
             self.default_filter = guess
             if (failures := len(list(islice(filterfalse(self._fits, self.slots), fewest)))) < fewest:
                 fewest, best = failures, guess

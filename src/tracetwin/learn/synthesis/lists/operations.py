@@ -27,6 +27,9 @@ from tracetwin.learn.synthesis.lists.signs import signs_of
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values.text import Query
 
+_ASPECTS = ("window", "order", "rows")
+_MAX_TRIED_ALONE = 12
+
 
 def misplayed(draft: Draft, schema: Schema, samples: Iterable[Sample]) -> Iterator[tuple[Sample, list[Row]]]:
     """The recorded calls that the draft answers with other rows, the plainest first."""
@@ -72,23 +75,17 @@ def played(listing: Listing, sample: Sample, schema: Schema) -> Scene | None:
 def settle_reply(context: Context, draft: Draft) -> bool:
     """Learn the reply, giving up on the arguments whose answers no rule explains."""
     draft.extras = _extras(draft)
-    for aspect in (None, "window", "order", "rows"):
-        _drop(
-            draft,
-            [
-                each
-                for each in draft.listing.parameters
-                if each.aspect == aspect and _is_optional(draft, each)
-            ],
-        )
+    listing, proved = draft.listing, draft.proved
+    optional = [parameter for parameter in listing.parameters if _is_optional(draft, parameter)]
+    for dropped in _ever_more(optional):
+        draft.listing, draft.proved = listing, proved
+        _drop(draft, dropped)
         draft.reply = _reply(context, draft, draft.forms[0])
-        statuses = {each.exchange.answer.status for each in draft.samples if draft.explains(each)}
-        if (
-            draft.reply
-            and len(statuses) == 1
-            and not any(isinstance(p, Unknown) for p in parts_of(draft.reply))
-        ):
+        statuses = {sample.exchange.answer.status for sample in draft.samples if draft.explains(sample)}
+        is_known = not any(isinstance(part, Unknown) for part in parts_of(draft.reply))
+        if draft.reply and len(statuses) == 1 and is_known:
             break
+    draft.reply_follows_arguments = any(parameter.aspect == "rows" for parameter in dropped[1:])
     explained = list(filter(draft.explains, draft.recorded))
     sent = [
         {
@@ -104,6 +101,14 @@ def settle_reply(context: Context, draft: Draft) -> bool:
     }
     draft.change(required=tuple(sorted(set.intersection(*sent) - paging - blank)) if sent else ())
     return draft.reply is not None
+
+
+def _ever_more(parameters: list[Parameter]) -> Iterator[list[Parameter]]:
+    """What to give up: nothing, then each parameter alone, then whole aspects."""
+    yield []
+    yield from ([parameter] for parameter in parameters[:_MAX_TRIED_ALONE])
+    for count in range(1, len(_ASPECTS) + 1):
+        yield [parameter for parameter in parameters if parameter.aspect in _ASPECTS[:count]]
 
 
 def _extras(draft: Draft) -> Query:

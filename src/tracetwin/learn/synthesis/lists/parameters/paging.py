@@ -35,6 +35,7 @@ CURSOR_OFFSET_WORDS = frozenset({"offset", "skip", "start", "o", "arrayconnectio
 NOT_A_CURSOR_WORDS = frozenset(
     {"access", "auth", "api", "created", "updated", "modified", "date", "time", "csrf"}
 )
+_TELLING_ID_LENGTH = 5  # a shorter id stands inside a token by chance
 _WRAPPED_NUMBER = re.compile(r"([ -/:-~]*)[0-9]+([ -/:-~]*)")
 
 
@@ -104,5 +105,12 @@ def cursors(usage: Usage) -> Guesses:
         wrapped = Cursor((id,), template=(found[1], found[2]), padded="=" in text or len(text) % 4 == 0)
         bases = (None, 1, 0) if CURSOR_OFFSET_WORDS.isdisjoint(words(found[1])) else (1, 0, None)
         yield from ((NAMED, replace(wrapped, counts_from=each)) for each in bases)
+    plain = decoded(text)
+    for row in table if plain else ():
+        before, found, after = plain.partition(as_text(row.cells.get(usage.type.id_field)))
+        if len(found) >= _TELLING_ID_LENGTH:
+            wrapped = Cursor((id,), template=(before, after), padded="=" in text or len(text) % 4 == 0)
+            yield from ((NAMED, replace(wrapped, inclusive=inclusive)) for inclusive in (False, True))
+            break
     if "after" not in said or (len(text) > 12 and not text[:4].isdecimal()):
         yield NAMED + 1, Cursor((id,), opaque=True)
