@@ -154,7 +154,7 @@ class WriteLearner:
         return [row.key for row in rows] == [each.key for each in shown]
 
     def _finish(self, calls: Calls, evidence: WriteEvidence) -> Iterator[Operation]:
-        """The operation, and a rival that only forgets what it changes elsewhere, should that be wrong."""
+        """The operation, and a rival that only forgets what was seen to change elsewhere."""
         assert calls.form.kind
         replaces = calls.kind == "update" and (evidence.route.method == "PUT" or calls.upsert)
         assignments, optional_fields = widen(
@@ -176,8 +176,9 @@ class WriteLearner:
         reply = replace(evidence.operation.reply, partial=True)
         operation = replace(evidence.operation, effects=effects, reply=reply)
         yield (operation := self._guarded(operation, evidence, optional_fields))
-        forgetting = [Forget(*place) for effect in elsewhere for place in effect.accounts_for()]
-        if calls.kind != "delete" and forgetting and forgetting != list(elsewhere):
+        changed = dict.fromkeys((drift.type, drift.cell) for drift in evidence.drifts)
+        forgetting = [Forget(*place) for place in changed]
+        if calls.kind != "delete" and forgetting != list(elsewhere):
             yield replace(operation, effects=(assign, *forgetting))
 
     def _guarded(
