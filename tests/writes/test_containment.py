@@ -88,3 +88,26 @@ def test_a_delete_that_spares_what_is_referred_to_follows_the_same_split(twin_fr
         assert twin.delete(f"/coaches/{id}").status == 204
     assert twin.get("/coaches/7").status == 404
     assert served(twin.get("/coaches/8"))["retired"] is True
+
+
+def test_a_page_with_gaps_shows_a_default_filter(twin_from):
+    app, states = Recording(), ["ready", "retired", "ready", "away", "ready", "retired", "away", "ready"]
+    vans = [{"id": id, "state": state} for id, state in enumerate(states, 11)]
+    listed = [van for van in vans if van["state"] != "retired"]
+    app.get("/vans?retired=true&limit=20", vans)
+    app.get("/vans?limit=3", listed[:3])
+    app.get("/vans?limit=3&offset=2", listed[2:5])
+    assert ids(twin_from(app).get("/vans?limit=2&offset=1")) == [13, 14]
+
+
+def test_a_missing_entity_is_no_404_where_errors_come_with_a_200(twin_from):
+    app = Recording()
+    for type, ids_held in (("van", ("V7K2Q", "V9M4T")), ("hire", ("H3B8X", "H5C1Z"))):
+        rows = [{"id": id, f"{type}_note": f"About {id}"} for id in ids_held]
+        app.get(f"/{type}s.list", {"ok": True, f"{type}s": rows})
+        for row in rows:
+            app.get(f"/{type}s.info?{type}={row['id']}", {"ok": True, type: row})
+    app.get("/vans.info?van=V0000", {"ok": False, "error": "van_not_found"})
+    assert twin_from(app).get("/hires.info?hire=H0000").status == 501
+    answer = twin_from(app, infer=True).get("/hires.info?hire=H0000")
+    assert (answer.status, answer.body) == (200, {"ok": False, "error": "hire_not_found"})

@@ -267,15 +267,17 @@ class _Gate:
             if (difference := next(differences(recorded, served, pointers.child("", cell)), None)) is None:
                 continue
             cells[cell] = recorded
-            answerable = latest and (reader.kind != "item" or self._answered_with(latest, sighting.key, cell))
+            answerable = latest and self._is_answerable(latest, sighting.key, cell, reader)
             if entry := writers.get(cell) or (latest if answerable else None):
                 entry.finding.contradict(Obstacle.mismatch("contradicted", ordinal, difference))
         self._put(ours, cells)
 
-    def _answered_with(self, entry: Entry, key: int, cell: str) -> bool:
-        """A write is answerable for a field that it did not set if its answer showed that, or none."""
+    def _is_answerable(self, entry: Entry, key: int, cell: str, reader: Operation) -> bool:
+        """Whether a write is to blame for a field that it did not set, as for one that it answered with."""
+        if self._history.outcomes.get((entry.ordinal, key), {}).get(cell) is UNKNOWN:
+            return False  # the change may be another write's
         shown = [sighting for sighting in self._shown_by(entry.ordinal) if sighting.key == key]
-        return not shown or cell in shown[0].cells
+        return reader.kind != "item" or not shown or cell in shown[0].cells
 
     def _blame_read(self, exchange: Exchange) -> None:
         """A read is itself at fault if it is wrong even on the application's own state."""

@@ -22,6 +22,7 @@ from tracetwin.language.guards.choice import BodyKind, Exists
 from tracetwin.language.order.order import Order
 from tracetwin.language.order.ordering import Ordering
 from tracetwin.language.views import Listed
+from tracetwin.learn.history.late_changes import discount_late_changes
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.assignments import learn_assignments
 from tracetwin.learn.synthesis.bodies import OptionalFields, accepted_members
@@ -47,6 +48,7 @@ from tracetwin.values.data import ABSENT, UNKNOWN, kind
 class WriteLearner:
     def __init__(self, context: Context, lists: Sequence[Operation]) -> None:
         self._context, self._lists = context, lists
+        discount_late_changes(context.history)
         self._blamed = blame_drifts(context.schema, context.history)
         self.obstacles: dict[str, Obstacle] = {}  # by tool, why no operation could be drafted
 
