@@ -42,7 +42,7 @@ def sheets():
     app, towns, jobs = Recording(), some_token(1, 15), some_token(2, 15)
     cities = [{"id": n, "city": city, "port": n > 1} for n, city in enumerate(("Perth", "Oban", "Wick"), 1)]
     tasks = [{"id": n, "task": task, "hours": 5 + n} for n, task in enumerate(TITLES, 1)]
-    first, second = Shelf(f"/sheets/{towns}/rows", *cities, within=app), None
+    first = Shelf(f"/sheets/{towns}/rows", *cities, within=app)
     second = Shelf(f"/sheets/{jobs}/rows", *tasks, within=app)
     for id, city, task in ((4, "Troon", "Tar"), (5, "Alloa", "Wax")):
         first.create({"city": city, "port": id == 4}, id=id)
@@ -55,7 +55,11 @@ def test_unlike_things_under_one_parameter_are_types_of_their_own(twin_from):
     twin = twin_from(app)
     made = twin.post(f"/sheets/{towns}/rows", {"city": "Ayr", "port": True})
     assert served(made) == {"id": 4, "city": "Ayr", "port": True}
-    assert served(twin.post(f"/sheets/{jobs}/rows", {"task": "Rig", "hours": 2})).keys() == {"id", "task", "hours"}
+    assert served(twin.post(f"/sheets/{jobs}/rows", {"task": "Rig", "hours": 2})).keys() == {
+        "id",
+        "task",
+        "hours",
+    }
 
 
 def test_a_tool_that_the_search_split_keeps_working_under_its_name(twin_from):
@@ -103,7 +107,7 @@ def test_one_read_by_a_second_key_makes_no_entity(twin_from):
     twin = twin_from(app)
     assert served(twin.get("/halls")) == halls
     assert served(twin.get("/halls/4")) == halls[3]
-    assert served(twin.get("/halls/atrium")) == halls[0]
+    assert refusal(twin.get("/halls/atrium")) == "unknown-entity"
 
 
 def test_a_link_route_sets_the_reference_of_the_entities_that_it_is_sent(twin_from):
@@ -217,16 +221,23 @@ def recipes():
         return [{"id": next(step_ids), "text": text, "recipe": recipe} for text in texts]
 
     rows = [(1, "Soup", ("Chop", "Boil")), (2, "Toast", ("Slice",))]
-    app = Shelf("/recipes", *({"id": id, "title": title, "steps": steps(id, *texts)} for id, title, texts in rows))
+    app = Shelf(
+        "/recipes", *({"id": id, "title": title, "steps": steps(id, *texts)} for id, title, texts in rows)
+    )
     for id, title, texts in ((3, "Tea", ("Steep", "Pour")), (4, "Jam", ("Pick", "Stir", "Jar"))):
-        app.create({"title": title, "steps": [{"text": text} for text in texts]}, id=id, steps=steps(id, *texts))
+        app.create(
+            {"title": title, "steps": [{"text": text} for text in texts]}, id=id, steps=steps(id, *texts)
+        )
     return app, steps
 
 
 def test_children_that_are_written_inside_their_parent(twin_from):
     twin = twin_from(recipes()[0])
     made = served(twin.post("/recipes", {"title": "Rice", "steps": [{"text": "Rinse"}, {"text": "Steam"}]}))
-    assert made["steps"] == [{"id": 104, "text": "Rinse", "recipe": 3}, {"id": 105, "text": "Steam", "recipe": 3}]
+    assert made["steps"] == [
+        {"id": 104, "text": "Rinse", "recipe": 3},
+        {"id": 105, "text": "Steam", "recipe": 3},
+    ]
     assert served(twin.get("/recipes/3")) == made
 
 
@@ -245,7 +256,11 @@ def test_children_that_only_their_parent_shows_are_written_one_by_one(twin_from)
         app.look(id)
     twin = twin_from(app)
     assert served(twin.post("/recipes/2/steps", {"text": "Eat"})) == {"id": 104, "text": "Eat", "recipe": 2}
-    assert served(twin.patch("/recipes/2/steps/103", {"text": "Cut"})) == {"id": 103, "text": "Cut", "recipe": 2}
+    assert served(twin.patch("/recipes/2/steps/103", {"text": "Cut"})) == {
+        "id": 103,
+        "text": "Cut",
+        "recipe": 2,
+    }
     served(twin.delete("/recipes/1/steps/101"))
     assert [step["text"] for step in served(twin.get("/recipes/2"))["steps"]] == ["Cut", "Eat"]
     assert [step["text"] for step in served(twin.get("/recipes/1"))["steps"]] == ["Boil"]

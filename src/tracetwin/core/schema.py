@@ -9,7 +9,7 @@ A row's cells are its fields, by name, and four kinds that no single view shows 
 """
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from tracetwin.core.conditions import Coverage
 from tracetwin.core.parts import Expression
@@ -80,7 +80,15 @@ class Schema:
     references: tuple[Reference, ...] = ()
 
     def references_from(self, type: str) -> list[Reference]:
-        return [reference for reference in self.references if reference.type == type]
+        return list(self._by_end.get((type, "from"), ()))
 
     def references_to(self, type: str) -> list[Reference]:
-        return [reference for reference in self.references if reference.target == type]
+        return list(self._by_end.get((type, "to"), ()))
+
+    @cached_property
+    def _by_end(self) -> dict[tuple[str, str], list[Reference]]:
+        by_end: dict[tuple[str, str], list[Reference]] = {}
+        for reference in self.references:
+            by_end.setdefault((reference.type, "from"), []).append(reference)
+            by_end.setdefault((reference.target, "to"), []).append(reference)
+        return by_end

@@ -17,8 +17,10 @@ from tracetwin.learn.history.observe import Observation, observe
 from tracetwin.learn.history.references import find_references
 from tracetwin.learn.history.resets import sequences_of
 from tracetwin.learn.search import cheapest_reading
+from tracetwin.learn.structure.choices import Question
 from tracetwin.learn.structure.flaws import without_duplicates
 from tracetwin.learn.structure.graphql import one_field_each
+from tracetwin.learn.structure.readings import Reading
 from tracetwin.learn.synthesis.batches import batch_operations, unpack, with_inner_calls
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.conventions import implied_operations
@@ -46,7 +48,8 @@ def learn(captures: Sequence[Capture]) -> Model:
     ]
     recorded = _one_timeline(captures)
     starts = tuple(accumulate((len(capture.exchanges) for capture in captures[:-1]), initial=0))
-    layout = cheapest_reading(recorded, starts).layout
+    reading = cheapest_reading(recorded, starts)
+    layout = reading.layout
     routes, exchanges = layout.routes, layout.exchanges
     context = _context(observe(layout, starts, {each.ordinal for each in exchanges if unpack(each)}))
     lists, context.schema = learn_lists(context)
@@ -76,8 +79,13 @@ def learn(captures: Sequence[Capture]) -> Model:
         scrubbed=_summed([capture.scrubbed for capture in captures]),
         slash_redirects=tuple(redirect for capture in captures for redirect in capture.slash_redirects),
         revalidating=_revalidating(routes, captures),
-        former_routes=_former_routes(as_sent, routes),
+        former_routes=_former_routes(as_sent, routes) if _departs_from_the_paths(reading) else (),
     )
+
+
+def _departs_from_the_paths(reading: Reading) -> bool:
+    is_respelled = any(route.any_slash or "field" in route.selector for route in reading.layout.routes)
+    return is_respelled or any(question is Question.SEGMENT for question, _ in reading.picks)
 
 
 def _former_routes(recorded: Sequence[Exchange], routes: Sequence[Route]) -> tuple[Route, ...]:

@@ -169,7 +169,7 @@ class Tracker:
     def _may_upsert(self, write: Write, named: dict[str, str], gone: bool) -> bool:
         form = write.form
         by_argument = PARAMETER not in form.shape and form.elements is None and not only_changes(form.route)
-        if form.route.method not in ("PUT", "POST") or not (by_argument or form.shape in self._layout.places):
+        if form.route.method not in ("PUT", "POST") or not (by_argument or self._layout.named_by(form.shape)):
             return False
         chosen = bool(named) and not is_digits(list(named.values())[-1])
         return write.exchange.answer.status == 201 or (chosen and (gone or form.kind in self._listed))
@@ -306,8 +306,7 @@ def _misses(layout: Layout, kind: Kind) -> Iterator[tuple[int, dict[str, Express
     """The reads that may have found no entity of a kind, each with how it names one."""
     reads = {
         route.tool: (route, place.bindings(route))
-        for shape, place in layout.places.items()
-        if place.kind is kind
+        for shape, place in layout.places_of(kind).items()
         for route in layout.routes_at(shape)
         if route.tool not in layout.writing
     }

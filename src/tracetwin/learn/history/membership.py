@@ -28,10 +28,9 @@ class Membership:
         for entity in entities:
             for glimpse in entity.glimpses:
                 self._listed.get(glimpse.exchange.ordinal, set()).add(entity)
-            for place in layout.places.values():
-                if place.kind is entity.kind:
-                    values = tuple(entity.named.get(pointer) for pointer in place.pointers)
-                    self._by_path.setdefault((entity.capture, place.kind, values), []).append(entity)
+            for place in layout.places_of(entity.kind).values():
+                values = tuple(entity.named.get(pointer) for pointer in place.pointers)
+                self._by_path.setdefault((entity.capture, place.kind, values), []).append(entity)
 
     def appeared(self, entity: Entity) -> tuple[int, ...]:
         """The writes that may have made an entity, if it cannot have been there from the start."""

@@ -107,10 +107,10 @@ class Observation:
         ends = [*self.starts[1:], len(self.layout.exchanges)]
         for capture, (start, end) in enumerate(zip(self.starts, ends, strict=True)):
             state = State.of(history.rows, [row for _, row in changes.get((capture, START), ()) if row])
-            for kind in self.layout.kinds:
+            for kind, members in _by_kind(self.layout, self.entities).items():
                 state.tables[kind.name].remembers = True
                 # A deleted row still counts towards a sequence, if its table was asked before it went.
-                for cell in (*_numbered(self.entities, kind), kind.id_field) if kind.id_field else ():
+                for cell in (*_numbered(members), kind.id_field) if kind.id_field else ():
                     state.tables[kind.name].peak(cell)
                     state.tables[kind.name].peak(cell, kind.scope)
             for ordinal in range(start, end):
@@ -182,16 +182,20 @@ def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Obser
     born |= {e: e.writes[0].exchange.ordinal for e in entities if e.writes and e.writes[0].kind == "create"}
     assign_keys(entities, born)
     observation = Observation(layout, starts, writes, sorted(entities, key=lambda each: each.key), {}, {}, {})
-    for kind in layout.kinds:
-        members = [entity for entity in entities if entity.kind is kind]
+    for kind, members in _by_kind(layout, entities).items():
         views = observation.views[kind] = learn_views(kind, members, writes)
         cells = observation.cells[kind] = _cells(members, views)
-        biographer = Biographer(
-            cells, _numbered(members, kind), views, writes, relinking_writes(layout, kind)
-        )
+        biographer = Biographer(cells, _numbered(members), views, writes, relinking_writes(layout, kind))
         for entity in members:
             observation.lives[entity] = biographer.life(entity, appeared[entity], membership.vanished(entity))
     return observation
+
+
+def _by_kind(layout: Layout, entities: list[Entity]) -> dict[Kind, list[Entity]]:
+    members: dict[Kind, list[Entity]] = {kind: [] for kind in layout.kinds}
+    for entity in entities:
+        members[entity.kind].append(entity)
+    return members
 
 
 def _wording(row: Row) -> Hashable:
@@ -211,6 +215,6 @@ def _cells(entities: list[Entity], views: Views) -> list[str]:
     return list(dict.fromkeys([*in_paths, *(cell for each in glimpses for cell in views.cells(each))]))
 
 
-def _numbered(entities: list[Entity], kind: Kind) -> set[str]:
-    glimpses = (each for entity in entities if entity.kind is kind for each in entity.glimpses[:2])
+def _numbered(entities: list[Entity]) -> set[str]:
+    glimpses = (each for entity in entities for each in entity.glimpses[:2])
     return {name for each in glimpses for name, value in each.members.items() if is_integer(value)}

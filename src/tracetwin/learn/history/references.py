@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tracetwin.core.evidence import History
 from tracetwin.core.schema import Reference, is_field
@@ -38,7 +39,7 @@ class _Key:
 
 
 def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
-    versions = {kind: _versions(history, kind) for kind in layout.kinds}
+    versions = _versions(layout, history)
     keys = [key for kind in layout.kinds for key in _keys(kind, versions[kind])]
     keys.sort(key=lambda key: not key.is_id)
     found = []
@@ -48,12 +49,14 @@ def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
         for place in layout.places_along(shape_of(kind.template))[-1:]:
             in_path = kind.scope[: len(place.pointers)]
             found.append(Reference(kind.name, in_path, place.kind.name, place.pointers))
-        links = {form.facet for form in layout.forms if form.kind is kind and form.links_at is not None}
+        links = {form.facet for form in layout.forms_of(kind) if form.links_at is not None}
         rows = versions[kind][:_SAMPLE_ROWS] + versions[kind][_SAMPLE_ROWS:][-_SAMPLE_ROWS:]
         for pointer, values in _candidates([row.cells for row in rows], links):
             # An entity may share the id of another kind's, but does not refer to itself by having one.
             own = pointer in taken or _repeats_the_id(kind, pointer, rows)
             others = [key for key in keys if not (key.kind is kind and own)]
+            if not isinstance(values[0], dict) and pointer not in kind.scope and not _are_opaque(values):
+                others = [key for key in others if _is_named_for(pointer, kind, key.kind)]
             for key in others if pointer not in in_path else ():
                 reference = _reference(kind, pointer, values, key)
                 if reference and not _crosses_scopes(reference, key, rows):
@@ -78,15 +81,14 @@ def _pointer(name: str) -> str:
     return pointers.child("", name)
 
 
-def _versions(history: History, kind: Kind) -> list[Row]:
+def _versions(layout: Layout, history: History) -> dict[Kind, list[Row]]:
     """Each row as it first stood, and then as each write left it."""
-    first = {row.key: row for row in history.rows[kind.name]}
-    written = (
-        Row(kind.name, key, first[key].cells | cells)
-        for (_, key), cells in history.outcomes.items()
-        if key in first
-    )
-    return [*first.values(), *written]
+    by_name = {name: list(rows) for name, rows in history.rows.items()}
+    first = {row.key: row for rows in history.rows.values() for row in rows}
+    for (_, key), cells in history.outcomes.items():
+        if row := first.get(key):
+            by_name[row.type].append(Row(row.type, key, row.cells | cells))
+    return {kind: by_name[kind.name] for kind in layout.kinds}
 
 
 def _keys(kind: Kind, versions: list[Row]) -> Iterator[_Key]:
@@ -119,7 +121,7 @@ def _reference(kind: Kind, pointer: str, values: list[Json], key: _Key) -> Refer
     ids = distinct(value.get(key.field) if embedded else value for value in values)
     if not all(map(is_id_value, ids)) or not (known := [id for id in ids if id in key.rows]):
         return None
-    opaque = all(is_uuid(id) or is_token(id) for id in ids) or _are_mostly_random(ids)
+    opaque = _are_opaque(ids)
     if not key.is_id:
         fits = named and not embedded and len(known) == len(ids)
     elif embedded:
@@ -134,6 +136,11 @@ def _reference(kind: Kind, pointer: str, values: list[Json], key: _Key) -> Refer
     if not fits or any(_is_ambiguous(key, id, scope) for id in known):
         return None
     return Reference(kind.name, (*scope, pointer), key.kind.name, (*scope, _pointer(key.field)))
+
+
+def _are_opaque(values: list[Json]) -> bool:
+    ids = distinct(values)
+    return all(is_uuid(id) or is_token(id) for id in ids) or _are_mostly_random(ids)
 
 
 def _are_mostly_random(ids: list[Json]) -> bool:
@@ -162,20 +169,26 @@ def _crosses_scopes(reference: Reference, key: _Key, rows: list[Row]) -> bool:
 
 
 def _is_named_for(pointer: str, kind: Kind, target: Kind) -> bool:
+    nouns = _nouns_in(pointer)
+    return target is kind if nouns == {"parent"} else _noun(target.name) in nouns
+
+
+@lru_cache(maxsize=1024)
+def _nouns_in(pointer: str) -> frozenset[str]:
+    """What the entity that a field names may be called."""
     name = [word for word in words(pointers.last_name(pointer)) if word not in _ID_WORDS]
     if not name or _is_a_quantity(pointer):
-        return False
-    if name == ["parent"]:
-        return target is kind
+        return frozenset()
     if name[-1] == "to" and name[1:]:
         name.pop()  # assigned_to
-    noun, kind_noun = singular(name[-1]), _noun(target)
+    noun = singular(name[-1])
     joined = singular("".join(name[-2:]))  # `tax_rule` names one of the `taxrules`
-    return kind_noun in (noun, joined) or (noun in _ROLES and kind_noun in map(singular, _PEOPLE))
+    return frozenset({noun, joined, *map(singular, _PEOPLE if noun in _ROLES else ())})
 
 
-def _noun(kind: Kind) -> str:
-    return singular((words(kind.name) or ("",))[-1])
+@lru_cache(maxsize=1024)
+def _noun(name: str) -> str:
+    return singular((words(name) or ("",))[-1])
 
 
 def _is_a_quantity(pointer: str) -> bool:
@@ -204,7 +217,7 @@ def _is_a_copy(value: JsonObject, key: _Key, named: bool) -> bool:
     same = [name for name, text in texts.items() if _is_drawn_from(name, text, key.texts[id])]
     markers = [text for name, text in texts.items() if not _MARKER_WORDS.isdisjoint(words(name))]
     locators = [text for text in texts.values() if text.rstrip("/").endswith(f"/{id}")]
-    typed = any(_noun(key.kind) in stems(text) for text in (*markers, *locators))
+    typed = any(_noun(key.kind.name) in stems(text) for text in (*markers, *locators))
     bare = set(texts.values()) <= {*markers, *locators}
     return len(same) * 2 > len(texts) or ((named or typed) and (bool(same) or bare))
 

@@ -1,12 +1,13 @@
 """Calls that name a known entity away from its own path: `/avatars/{user}`, or `/usage?project=atlas`."""
 
 from collections.abc import Iterable
+from operator import ne
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.learn.structure.arguments import argument, shared_arguments
-from tracetwin.learn.structure.forms import Kind, Shape, shape_of
+from tracetwin.learn.structure.forms import PARAMETER, Kind, Shape, shape_of
 from tracetwin.learn.structure.layout import Layout, Place, prefixes
 from tracetwin.values.data import as_text
 from tracetwin.values.text import stems
@@ -27,9 +28,38 @@ def find_aliases(layout: Layout) -> dict[Shape, Place]:
             continue
         # Small numbers are ids of many kinds, so there the path must name the kind as well.
         numeric = any(map(str.isdecimal, texts))
-        kinds = [kind for kind in ids if texts <= ids[kind] and (not numeric or _is_named(kind, prefix[-2:]))]
+        kinds = [
+            kind
+            for kind in ids
+            if _are_mostly_among(texts, ids[kind], numeric) and (not numeric or _is_named(kind, prefix[-2:]))
+        ]
         if len(kinds) == 1:
             aliases[prefix] = Place(kinds[0], (kinds[0].id_pointer,))
+    return _parallel_places(layout) | aliases
+
+
+def _are_mostly_among(texts: set[str], ids: set[str | None], numeric: bool) -> bool:
+    """An entity may have been made under one path, and never read under the other."""
+    return texts <= ids or (not numeric and len(texts & ids) > max(1, len(texts) / 2))
+
+
+def _parallel_places(layout: Layout) -> dict[Shape, Place]:
+    """`/{store}/text/{name}` beside `/{store}/about/{name}`, where both are called with the same values."""
+    values: dict[Shape, set[str]] = {}
+    for route in layout.routes:
+        for count, prefix in enumerate(prefixes(shape_of(route.template)), 1):
+            named = (
+                list(layout.parameters[e.ordinal].values()) for e in layout.recorded(route) if e.succeeded
+            )
+            texts = ("/".join(texts[:count]) for texts in named if not texts[count - 1].isdecimal())
+            values.setdefault(prefix, set()).update(texts)
+    aliases = {}
+    for prefix, texts in values.items():
+        for shape, place in layout.places.items() if prefix not in layout.places and len(texts) > 1 else ():
+            is_parallel = len(shape) == len(prefix) and sum(map(ne, shape, prefix)) == 1
+            is_parallel = is_parallel and shape.count(PARAMETER) == prefix.count(PARAMETER) > 1
+            if is_parallel and _are_mostly_among(texts, set(values.get(shape, ())), numeric=False):
+                aliases[prefix] = place
     return aliases
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
+from tracetwin.language.doubts import Agreed
 from tracetwin.language.inputs import PathValue, QueryValue, Sent
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text, is_integer
@@ -20,6 +21,8 @@ def is_id_value(value: Json) -> bool:
 
 def argument(source: Expression, exchange: Exchange, parameters: Parameters) -> str | None:
     """The text that a recorded call gave for a path parameter, a query parameter or a member."""
+    if isinstance(source, Agreed):
+        return argument(source.readings[0], exchange, parameters)
     if isinstance(source, PathValue):
         return parameters[exchange.ordinal].get(source.parameter)
     if isinstance(source, QueryValue):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
+from tracetwin.language.doubts import Agreed
 from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import Parameters, argument, shared_arguments
 from tracetwin.learn.structure.forms import PARAMETER, Form
@@ -58,7 +59,9 @@ def likely_items_by_arguments(form: Form, places: Iterable[str]) -> Iterator[For
             fields = [at for at in matching_fields(trial, source, ()) if at.count("/") == 1]
             alike = [at for at in fields if is_id_name(at) or not stems(name).isdisjoint(stems(at))]
             alike.sort(key=lambda at: (id_rank(at), stems(at) != stems(name)))
-            named |= dict.fromkeys(alike[:1], source)
+            for at in alike[:1]:
+                # An id may be sent twice, and then both must agree.
+                named[at] = Agreed((named[at], source)) if at in named else source
         if ids := [at for at in named if id_rank(at) < id_rank("")]:
             is_enough = id_rank(ids[0]) <= id_rank("own_id")
             others = [at for at in named if not is_enough and (at in ids or at[1:] in SECOND_KEYS)]

@@ -44,6 +44,9 @@ class Layout:
     def forms_of(self, kind: Kind) -> list[Form]:
         return self._forms_by_kind.get(kind, [])
 
+    def places_of(self, kind: Kind) -> dict[Shape, Place]:
+        return self._places_by_kind.get(kind, {})
+
     def routes_through(self, prefix: Shape) -> list[Route]:
         return self._routes_by_prefix.get(prefix, [])
 
@@ -55,6 +58,13 @@ class Layout:
         by_kind: dict[Kind | None, list[Form]] = {}
         for form in self.forms:
             by_kind.setdefault(form.kind, []).append(form)
+        return by_kind
+
+    @cached_property
+    def _places_by_kind(self) -> dict[Kind, dict[Shape, Place]]:
+        by_kind: dict[Kind, dict[Shape, Place]] = {}
+        for shape, place in self.places.items():
+            by_kind.setdefault(place.kind, {})[shape] = place
         return by_kind
 
     @cached_property

@@ -31,7 +31,7 @@ NOT_FOUND = re.compile(r"not ?found|does ?not ?exist|no ?such", re.IGNORECASE)
 
 # Costs are counted in values: 1 is a value in an answer that nothing predicts.
 FAMILIAR_VALUE = 0.25  # one that the same field has held before
-MISSING_FIELD = 0.5  # a field that others in the same answer have
+MISSING_FIELD = 2.0  # a field that a whole list lacks, though others of its route have it
 UNCAUSED_CHANGE = 1.0  # a field that changed with no write to its entity, on top of its new value
 UNCAUSED_ENTITY = 3.0  # an entity that came or went with no write to it
 IDLE_WRITE = 2.0  # a write that no read shows to have done anything

@@ -27,7 +27,7 @@ from tracetwin.learn.structure.payloads import identities, is_id_name, object_pl
 from tracetwin.learn.structure.projections import split_projections
 from tracetwin.routes.logins import find_logins
 from tracetwin.values import pointers
-from tracetwin.values.data import frozen
+from tracetwin.values.data import Json, frozen
 
 _MAX_OPTIONS = 6
 
@@ -180,6 +180,8 @@ def _creates(layout: Layout, reads: list[Form]) -> Iterator[Form]:
         recorded = [call for call in usable(layout.recorded(route)) if isinstance(call.answer.body, dict)]
         if not posts or not recorded or shape[-1:] == (PARAMETER,):
             continue
+        if shape not in listed and _parents_field(shape, reads):
+            continue  # only their parent shows these children, so they are a part of it
         if shape in listed or all(call.answer.status == 201 for call in recorded):
             places = object_places(recorded[0].answer.body)[:3]
             trials = [Form(route, recorded, writes=True, pointer=place) for place in places]
@@ -198,10 +200,14 @@ def _repeats_a_field(form: Form, reads: list[Form]) -> bool:
         return False
     if any(other.shape == (*form.shape, PARAMETER) for other in reads):
         return False
-    parents = (other for other in reads if other.addressed and other.shape == form.shape[:-1])
-    fields = (shown.get(form.shape[-1]) for parent in parents for shown in parent.all_objects())
-    held = {frozen(value) for value in fields if value}
+    held = {frozen(value) for value in _parents_field(form.shape, reads)}
     return any(frozen(form.objects(exchange)) in held for exchange in form.exchanges)
+
+
+def _parents_field(shape: Shape, reads: list[Form]) -> list[Json]:
+    """What the entity above a path has held, in the field that the path's last segment names."""
+    parents = (form for form in reads if form.addressed and shape and form.shape == shape[:-1])
+    return [value for form in parents for shown in form.all_objects() if (value := shown.get(shape[-1]))]
 
 
 def _joined(groups: list[list[Form]], chooser: Chooser) -> list[list[Form]]:

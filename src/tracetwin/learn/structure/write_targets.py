@@ -18,6 +18,7 @@ from tracetwin.learn.structure.aliases import named_by_argument
 from tracetwin.learn.structure.arguments import argument, is_id_value, shared_arguments
 from tracetwin.learn.structure.choices import Chooser, Option, Question
 from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, is_null, shape_of, verbs_of
+from tracetwin.learn.structure.kinds import same_noun
 from tracetwin.learn.structure.known_ids import KnownIds
 from tracetwin.learn.structure.layout import Layout, Place
 from tracetwin.learn.structure.lexicon import CHANGING_WORDS, REMOVING_WORDS, WRITING_WORDS
@@ -87,6 +88,7 @@ class WriteTargets:
             if self._answers_new_ids(form, collection.kind):
                 yield self._new(scoped, collection.kind)
         if along and shape not in layout.collections:
+            yield from self._linking(form, along[-1])
             yield self._at(form, along[-1])
 
     def _at_its_path(self, form: Form) -> Iterator[Form]:
@@ -115,6 +117,15 @@ class WriteTargets:
                 yield from self._several(form, kind)
         for document in self._documents_at(form.shape):
             yield self._at(form, Place(document, document.scope))
+
+    def _linking(self, form: Form, parent: Place) -> Iterator[Form]:
+        """`POST /choirs/2/singers [{"id": 9}]` is a write to singers, if they have a `choir_id`."""
+        for kind in self._ids:
+            named = (name for name in kind.fields if stems(name) - {"id"} == stems(parent.kind.name))
+            if same_noun(form.shape[-1], kind.name) and _is_unscoped(kind) and (name := next(named, None)):
+                held = (shown.get(name) for read in kind.forms for shown in read.all_objects())
+                if any(map(is_id_value, held)):
+                    yield from (replace(aimed, removes=False) for aimed in self._several(form, kind))
 
     def _by_names(self, form: Form) -> Iterator[Form]:
         """Off the paths of any kind, the route's words and the ids that it is sent show what it is about."""

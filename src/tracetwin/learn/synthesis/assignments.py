@@ -89,6 +89,8 @@ def _sources_first(type: EntityType, cell: str, examples: list[Example], sent: s
         rank = 4
     else:
         is_sent = any(words(name) in (words(cell), (*words(cell), "id")) for name in sent)
+        # Children that are sent inside their parent may be given its id.
+        is_sent &= not any(pointers.gather(example.value, "/*/id") for example in examples)
         rank = 1 if is_sent else 2 if cell == type.id_field or is_id_name(cell) else 3
     return rank, max((len(str(each.value)) for each in examples), default=10**9)
 

@@ -69,7 +69,8 @@ class Context:
             if place := self.layout.named_by(prefix):
                 parent = One(place.kind.name, place.bindings(route), parents)
                 own_path = prefix if prefix in self.layout.places else None
-                parents += (self._missing.complete(parent, route, own_path),)
+                # Parents are looked up outermost first, so none needs to repeat those before it.
+                parents += (replace(self._missing.complete(parent, route, own_path), parents=()),)
         return parents
 
     def several(self, address: Several, route: Route) -> Several:
@@ -80,7 +81,7 @@ class Context:
         parents = self.parents(form.route)
         address = One(self.type_of(form).name, form.bindings, parents)
         if parents and (parents[-1].type, parents[-1].bindings) == (address.type, address.bindings):
-            return parents[-1]
+            return replace(parents[-1], parents=parents[:-1])
         return self._missing.complete(address, form.route, None)
 
     @cached_property

@@ -15,6 +15,7 @@ from tracetwin.core.schema import EntityType
 from tracetwin.learn.lexicon import MARGIN, Cost
 from tracetwin.learn.synthesis.expressions import (
     aggregates,
+    children,
     combinations,
     conditions,
     copies,
@@ -66,6 +67,7 @@ _WRITTEN: Proposers = (
     (Cost.ARITHMETIC, combinations.day_counts),
     (Cost.TABLE, switches.expansions),
     (Cost.LOOP, structures.loops),
+    (Cost.COUNTER, children.child_ids),
     (Cost.NULLABLE, conditions.nullable),
     (Cost.ENTRY, structures.entries),
     (Cost.CONSTANT + 1, switches.adjusted_echoes),
@@ -85,6 +87,7 @@ PROPOSERS: dict[str, Proposers] = {
         *_WRITTEN,
         (Cost.LINK, relations.links),
         (Cost.CHANGE, combinations.changes),
+        (Cost.CHANGE, children.changed_children),
         (Cost.MERGE, combinations.merges),
         (Cost.CONSTANT, stamps.stamps),
         (Cost.CONDITION, conditions.real_changes),
@@ -93,6 +96,7 @@ PROPOSERS: dict[str, Proposers] = {
         *_ANY_VALUE,
         *_GENERATED,
         (Cost.KEPT, generated.per_response),
+        (Cost.COPY, children.shown_children),
         (Cost.ECHO - 1, aggregates.totals),
         (Cost.ECHO, pages.page_values),
         (Cost.PAGE, aggregates.subtotals),

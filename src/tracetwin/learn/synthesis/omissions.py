@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
-from tracetwin.core.evidence import WriteEvidence
+from tracetwin.core.evidence import History, WriteEvidence
 from tracetwin.core.parts import members_read
 from tracetwin.core.schema import is_field
 from tracetwin.language.guards.naming import NAMES, has_an_identity, plain
@@ -131,13 +131,20 @@ class Defaults:
     @cached_property
     def _fields(self) -> list[tuple[str, list[Json]]]:
         """The values of each field of the application, with its type. An unset time is null everywhere."""
-        fields: dict[tuple[str, str], list[Json]] = {}
-        for type, rows in self._lesson.history.rows.items():
-            for row in rows[:_ROWS_PER_TYPE]:
-                for cell in filter(is_field, row.cells):
-                    fields.setdefault((type, cell), []).append(row.cells[cell])
-        untimed = ((place, values) for place, values in fields.items() if not any(map(read_clock, values)))
-        return [(type, values) for (type, _), values in untimed]
+        shared = self._lesson.siblings[0].memo
+        if _untimed_fields not in shared:
+            shared[_untimed_fields] = _untimed_fields(self._lesson.history)
+        fields: list[tuple[str, list[Json]]] = shared[_untimed_fields]
+        return fields
+
+
+def _untimed_fields(history: History) -> list[tuple[str, list[Json]]]:
+    fields: dict[tuple[str, str], list[Json]] = {}
+    for type, rows in history.rows.items():
+        for row in rows[:_ROWS_PER_TYPE]:
+            for cell in filter(is_field, row.cells):
+                fields.setdefault((type, cell), []).append(row.cells[cell])
+    return [(type, values) for (type, _), values in fields.items() if not any(map(read_clock, values))]
 
 
 def _spell_alike(stored: list[Json], sent: list[Json]) -> bool:

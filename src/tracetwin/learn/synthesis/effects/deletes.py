@@ -1,6 +1,7 @@
 """What a capture shows to become of the entities that refer to one that is deleted."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from tracetwin.core.evidence import Case, WriteEvidence
 from tracetwin.core.operation import Reply
@@ -48,18 +49,41 @@ def restrictions(evidence: WriteEvidence) -> Iterator[Guard]:
 
 def learn_fates(evidence: WriteEvidence) -> tuple[Fate, ...]:
     """One for each reference that a delete may reach, from the evidence of all deletes."""
-    deletes = [each for each in evidence.siblings if each.operation.kind == "delete"]
-    shown = {reference: _shown(reference, deletes) for reference in evidence.schema.references}
     # A route's own calls outrank those of its siblings: `?force=true` may cascade where others restrict.
-    for reference in evidence.schema.references_to(evidence.type.name):
-        shown[reference] = _shown(reference, [evidence]) or shown[reference]
+    habits, own = _habits(evidence), _shown(evidence)
     fates, reached = [], [evidence.type.name]
     for type in reached:
         for reference in evidence.schema.references_to(type):
-            fates.append(fate := _fate(evidence, reference, shown))
+            if type == evidence.type.name and reference in own:
+                fate = _fate(evidence, reference, own[reference], habits.shown)
+            elif reference in habits.fates:
+                fate = habits.fates[reference]
+            else:
+                outcomes = habits.shown.get(reference, set())
+                fate = habits.fates[reference] = _fate(evidence, reference, outcomes, habits.shown)
+            fates.append(fate)
             if fate.outcome == "cascade" and reference.type not in reached:
                 reached.append(reference.type)
     return tuple(fates)
+
+
+@dataclass
+class _Habits:
+    """What the deletes of all types show, worked out once."""
+
+    shown: dict[Reference, set[OnDelete]] = field(default_factory=dict)
+    fates: dict[Reference, Fate] = field(default_factory=dict)
+
+
+def _habits(evidence: WriteEvidence) -> _Habits:
+    memo = evidence.siblings[0].memo
+    if _Habits not in memo:
+        memo[_Habits] = _Habits()
+        for sibling in (sibling for sibling in evidence.siblings if sibling.operation.kind == "delete"):
+            for reference, outcomes in _shown(sibling).items():
+                memo[_Habits].shown.setdefault(reference, set()).update(outcomes)
+    habits: _Habits = memo[_Habits]
+    return habits
 
 
 def blocked_by(evidence: WriteEvidence, case: Case) -> list[Reference]:
@@ -71,13 +95,17 @@ def blocked_by(evidence: WriteEvidence, case: Case) -> list[Reference]:
     return [each for each in held if not any(_referrers(each, passed) for passed in evidence.cases)]
 
 
-def _fate(evidence: WriteEvidence, reference: Reference, shown: dict[Reference, set[OnDelete]]) -> Fate:
+def _fate(
+    evidence: WriteEvidence,
+    reference: Reference,
+    outcomes: set[OnDelete],
+    shown: dict[Reference, set[OnDelete]],
+) -> Fate:
     empties = empty_links(evidence.history, reference)
     cleared = ABSENT if reference.many else empties[-1] if empties else None
-    outcomes = shown[reference]
     if not outcomes and _are_search_hits(evidence, reference.type):
         outcomes = {"cascade"}
-    kinds = {each: (is_contained(evidence.schema, each), each.many) for each in shown}
+    kinds = {each: (is_contained(evidence.schema, each), each.many) for each in (*shown, reference)}
     if not outcomes and any(kinds[reference]):
         # Containment works alike throughout an application, and so do arrays of links.
         outcomes = {
@@ -122,15 +150,18 @@ def _convention(
     return "restrict" if protective and "clear" not in habits and not is_filed else "clear"
 
 
-def _shown(reference: Reference, deletes: list[WriteEvidence]) -> set[OnDelete]:
-    outcomes: set[OnDelete] = set()
-    for evidence in deletes:
-        if any(reference in _likeliest(evidence, case) for case in evidence.rejections):
-            outcomes.add("restrict")
-        for case in (each for each in evidence.cases[: lexicon.SAMPLE] if each.scene.before):
-            gone = _gone_with(evidence, case)
-            for row in [each for each in gone.values() if each.type == reference.target][: lexicon.SAMPLE]:
-                outcomes.update(_aftermath(evidence, reference, case, row, gone))
+def _shown(evidence: WriteEvidence) -> dict[Reference, set[OnDelete]]:
+    """What one route's deletes were seen to do, for each reference that they show anything of."""
+    outcomes: dict[Reference, set[OnDelete]] = {}
+    for case in evidence.rejections:
+        for reference in _likeliest(evidence, case):
+            outcomes.setdefault(reference, set()).add("restrict")
+    for case in (case for case in evidence.cases[: lexicon.SAMPLE] if case.scene.before):
+        gone = _gone_with(evidence, case)
+        for row in list(gone.values())[: lexicon.SAMPLE]:
+            for reference in evidence.schema.references_to(row.type):
+                for outcome in _aftermath(evidence, reference, case, row, gone):
+                    outcomes.setdefault(reference, set()).add(outcome)
     return outcomes
 
 

@@ -40,6 +40,8 @@ def need_of(
     if source.origin == "path" and question.purpose != "reply":
         is_likely = _names_the_parent(question) or _siblings_agree(question)
         return Need.SAME_NAME if is_likely else Need.TWO_VALUES
+    if _is_the_parents_id_in_a_child(question, source):
+        return 0
     if _is_a_known_coincidence(question, source):
         return Need.IMPLAUSIBLE
     if source.origin == "parent" and source.pointer == question.pointer and _reference_at(question):
@@ -115,6 +117,20 @@ def _is_the_written_id(question: Question, source: Source) -> bool:
     if not is_own_id or source.value == 1 or question.scene.call.method == "GET":
         return False
     return all(scene.row and (not scene.before or question.varies) for scene in scenes)
+
+
+def _is_the_parents_id_in_a_child(question: Question, source: Source) -> bool:
+    """Whether every held entity's children repeat its id at this place, and some two of those ids differ."""
+    is_own_id = source.origin == "row" and question.type and source.pointer in question.type.address[-1:]
+    if not is_own_id or "/*/" not in question.pointer:
+        return False
+    pairs = [
+        (pointers.get(row.cells, source.pointer), value)
+        for row in question.rows
+        for value in pointers.gather(row.cells, question.pointer)
+        if value is not UNKNOWN
+    ]
+    return len(distinct(id for id, _ in pairs)) > 1 and all(id == value for id, value in pairs)
 
 
 def _reference_at(question: Question) -> Reference | None:

@@ -8,16 +8,18 @@ from typing import Literal, NamedTuple
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.core.scene import Scene, Stop
-from tracetwin.core.schema import Reference, is_field, shown_name
+from tracetwin.core.schema import FACET, Reference, is_field, shown_name
 from tracetwin.language.follow import Follow
 from tracetwin.language.inputs import Element, Field, PathValue, QueryValue, Sent
 from tracetwin.learn.synthesis.expressions.question import Question
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Blank, Json, as_text, distinct, frozen, is_empty, is_scalar
-from tracetwin.values.text import names_relate
+from tracetwin.values.text import names_relate, words
 
 # Bodies can be huge, and what lies deep inside one is seldom copied out of it.
 _MAX_SOURCES = 400
+# In a wider row, trying every cell against every other would make a build quadratic in the number of fields.
+_MAX_CELLS = 30
 
 Origin = Literal["element", "body", "path", "query", "row", "parent", "original"]
 
@@ -114,6 +116,29 @@ def _groups(question: Question, scene: Scene) -> list[_Group]:
     return groups
 
 
+def _likeliest_cells(question: Question, scene: Scene, cells: list[str]) -> list[str]:
+    """The cells that share a word with the value or its name, the first few, and its neighbours."""
+    key = "likeliest cells", question.pointer, question.settled, scene.row and scene.row.type
+    if key not in question.memo:
+        row, own = question.telling.scene.row, pointers.head(question.pointer) if question.pointer else ""
+        wanted = _words_in(f"{question.name} {question.telling.value}")
+        readable = [cell for cell in cells if question.settled is None or cell in question.settled]
+        held = row.cells if row else {}
+        shared = {cell: len(wanted & _words_in(f"{cell} {held.get(cell, '')}")) for cell in readable}
+        related = sorted(filter(shared.__getitem__, readable), key=lambda cell: -shared[cell])
+        place = cells.index(own) if own in cells else 0
+        near = cells[max(0, place - _MAX_CELLS // 10) : place + _MAX_CELLS // 10]
+        chosen = {*related[: _MAX_CELLS // 2], *readable[: _MAX_CELLS // 3], *near}
+        question.memo[key] = [cell for cell in readable if cell in chosen]
+    likeliest: list[str] = question.memo[key]
+    return likeliest
+
+
+@lru_cache(maxsize=8192)
+def _words_in(text: str) -> frozenset[str]:
+    return frozenset(words(text[:500]))
+
+
 def _could_be_anything(question: Question) -> bool:
     """A field that is the same on all entities follows from every other that is."""
     return (
@@ -147,6 +172,8 @@ def _of_row(question: Question, scene: Scene) -> Iterator[Source]:
         return
     cells = dict.fromkeys([*row.cells, *scene.schema.types[row.type].formulas])
     readable = [cell for cell in cells if question.settled is None or cell in question.settled]
+    if len(readable) > _MAX_CELLS:
+        readable = [cell for cell in _likeliest_cells(question, scene, list(cells)) if cell in cells]
     if question.purpose == "update":
         readable = [cell for cell in readable if cell != pointers.head(question.pointer)]
     readable.sort(key=lambda cell: not is_field(cell))
@@ -158,6 +185,11 @@ def _of_row(question: Question, scene: Scene) -> Iterator[Source]:
     for outer, value in values.items():
         for name, member in value.items() if isinstance(value, dict) else ():
             yield Source(Field(at := pointers.child(outer, name)), "row", at, member)
+            # A facet holds a whole answer, so its fields may lie within an envelope.
+            for inner, field in (
+                member.items() if pointers.head(at)[0] == FACET and isinstance(member, dict) else ()
+            ):
+                yield Source(Field(pointers.child(at, inner)), "row", pointers.child(at, inner), field)
     for reference in scene.schema.references_from(row.type):
         if not reference.many and all(pointers.head(at) in readable for at in reference.pointers):
             for parent in scene.referents(reference, row)[:1]:

@@ -62,7 +62,8 @@ def _of_the_type(evidence: WriteEvidence) -> _Found:
 
 
 def _suspected(evidence: WriteEvidence) -> _Found:
-    diagnoses = [found for sibling in evidence.siblings for found in diagnoses_of(sibling)]
+    rejected = (sibling for sibling in evidence.siblings if sibling.rejections)
+    diagnoses = [found for sibling in rejected for found in diagnoses_of(sibling)]
     for kind in KINDS:
         of_the_kind = [found for found in diagnoses if found.kind is kind]
         for candidate in kind.suspect(evidence, inputs_of(evidence)):
