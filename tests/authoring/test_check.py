@@ -47,6 +47,7 @@ def test_one_wrong_field_is_one_cause_with_its_handlers_lines(capsys, tmp_path):
     [
         ("call.token(12)", "call.token(11)", '"code" differs'),
         ("call.token(12)", '"0123456789ab"', '"code" differs'),
+        ('"Not found"})', '"Not found"}, "application/problem+json")', "the header content-type differs"),
         ("start=41", "start=1", '"slip" differs'),
         ("%SZ", "%S+00:00", '"at" differs'),
         ("call.now.", "call.now.replace(year=2030).", '"at" differs'),

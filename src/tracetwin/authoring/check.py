@@ -11,7 +11,8 @@ from tracetwin.api import open_folder
 from tracetwin.authoring.conduct import check_conduct, loading_findings
 from tracetwin.authoring.findings import Findings, Kind
 from tracetwin.authoring.runs import Run
-from tracetwin.core.messages import Capture, is_json_type
+from tracetwin.capture.bodies import media_type
+from tracetwin.core.messages import Capture
 from tracetwin.core.verdict import Difference
 from tracetwin.gate.compare import first_unlike_element
 from tracetwin.gate.rehearsal import Result, Step, rehearse
@@ -129,11 +130,7 @@ def _unserved_headers(step: Step) -> Iterator[Difference]:
         if name not in ours.headers and _NAVIGATING.fullmatch(name):
             yield Difference(f"header {name}", value)
     has_bodies = ours.body is not ABSENT and recorded.body is not ABSENT and recorded.content_type
-    if (
-        has_bodies
-        and isinstance(ours.body, str)
-        and is_json_type(ours.content_type) != is_json_type(recorded.content_type)
-    ):
+    if has_bodies and media_type(ours.content_type) != media_type(recorded.content_type):
         yield Difference("header content-type", recorded.content_type, ours.content_type)
 
 
