@@ -2,7 +2,7 @@ import pytest
 from dialogues import Recording
 from graphql import GraphQLError
 
-from tracetwin import Overrides, OverridesError
+from tracetwin import Answer, Overrides, OverridesError
 from tracetwin.api import Twin
 
 SCHEMA = """
@@ -16,10 +16,16 @@ type Sailor { id: ID!  name: String!  rank: Rank! }
 
 @pytest.fixture
 def episode():
+    return crews()
+
+
+def crews(on_errors=None):
     app = Overrides()
     app.type("crews", seed=[{"id": 1, "name": "Tern"}])
     app.type("sailors", references={"crew": "crews"}, seed=[])
     api = app.graphql("POST /graphql", SCHEMA)
+    if on_errors:
+        api.on_errors(on_errors)
     api.resolver("Query.crews")(lambda call: call.find("crews"))
     api.resolver("Query.crew")(lambda call, id: call.get("crews", id=int(id)))
     api.resolver("Crew.sailors")(lambda call, crew: call.find("sailors", crew=crew["id"]))
@@ -67,6 +73,22 @@ def test_a_field_that_fails_changes_nothing(episode):
 @pytest.mark.parametrize("query", ["{ weather }", "{ crews { motto } }", "{ crews { flag } }", "{ crews", 7])
 def test_what_the_program_does_not_know_is_refused_and_not_null_or_an_error(episode, query):
     assert ask(episode, query).status == 501
+
+
+def test_a_program_words_the_errors():
+    episode = crews(
+        lambda call, result: Answer(200 if "data" in result else 400, result["errors"][0]["message"])
+    )
+    assert ask(episode, 'mutation { signOn(crew: 9, name: "Ada") { id } }').body == "No such crew"
+    assert ask(episode, "{ crews { flag } }").status == 400
+    assert ask(episode, "query ($id: ID!) { crew(id: $id) { id } }").status == 400
+
+
+def test_a_plain_handler_of_the_path_takes_operations_that_were_never_recorded():
+    recording, app = Recording(), Overrides()
+    recording.add("POST /graphql", {"query": "{ crews { name } }"}, {"data": {"crews": []}})
+    app.route("POST /graphql")(lambda call: Answer(200, {"data": {"crews": []}}))
+    assert ask(Twin(recording.learn()).episode(overrides=app), "{ other }").source == "override"
 
 
 def test_a_bug_in_a_resolver_names_its_line(episode):

@@ -6,7 +6,7 @@ from tracetwin.gate.compare import differences
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, dumps, equal
 
-_LONGEST_TEXT = 200
+_LONGEST_TEXT = 600  # room for a GraphQL document or a database error
 _MOST_CHANGES = 10  # with more, a list has probably shifted, and reads better whole
 _REMEMBERED = 60  # objects of one shape
 

@@ -15,6 +15,7 @@ from tracetwin.program.graphql_tools import body_schema, default_document
 from tracetwin.values.data import JsonObject, UnusableJsonError, loads, quoted
 
 _Resolver = TypeVar("_Resolver", bound=Callable[..., Any])
+_OnErrors = Callable[[Context, JsonObject], Answer]
 
 
 class Endpoint:
@@ -35,6 +36,7 @@ class Endpoint:
             raise OverridesError(f"The GraphQL schema cannot be used: {errors[0].message}")
         self._subject, self._declare = subject, declare
         self._resolvers: dict[tuple[str, str], Callable[..., Any]] = {}
+        self._on_errors: _OnErrors = _usual_answer
         self._parsed = lru_cache(maxsize=256)(self._parse)
         declare((Declaration("route", subject, True, place, tool=ToolSpec(offered=False)), self._answer))
 
@@ -58,6 +60,14 @@ class Endpoint:
             return function
 
         return declare
+
+    def on_errors(self, function: _OnErrors) -> _OnErrors:
+        """Make the answer to a call with errors, from graphql-core's: `{"data": …, "errors": […]}`.
+
+        It has no "data" if the document or its variables do not fit the schema.
+        """
+        self._on_errors = function
+        return function
 
     def _operation_on(self, type: GraphQLObjectType) -> str | None:
         roots = {"query": self._schema.query_type, "mutation": self._schema.mutation_type}
@@ -83,9 +93,8 @@ class Endpoint:
     def _answer(self, call: Context) -> Answer:
         request = _request(call)
         document = self._parsed(request["query"])
-        if isinstance(document, str):
-            # The schema may hold only a part of the application's, so the caller is not known to be at fault.
-            call.refuse(f"The twin's schema does not take this document: {document}")
+        if isinstance(document, list):
+            return self._on_errors(call, {"errors": [error.formatted for error in document]})
         result = graphql.execute_sync(
             self._schema,
             document,
@@ -97,20 +106,21 @@ class Endpoint:
         for error in result.errors or ():
             if error.original_error and not isinstance(error.original_error, GraphQLError):
                 raise error.original_error
-            if not error.path:
-                call.refuse(f"The twin does not know how the application words this: {error.message}")
-        return Answer(200, result.formatted)
+        if not result.errors:
+            return Answer(200, result.formatted)
+        has_run = any(error.path for error in result.errors)
+        errors = [error.formatted for error in result.errors]
+        return self._on_errors(call, ({"data": result.data} if has_run else {}) | {"errors": errors})
 
-    def _parse(self, text: str) -> graphql.DocumentNode | str:
+    def _parse(self, text: str) -> graphql.DocumentNode | list[GraphQLError]:
         """A valid document, or what is wrong with it."""
         try:
             document = graphql.parse(text)
-            errors = graphql.validate(self._schema, document)
+            return graphql.validate(self._schema, document) or document
         except GraphQLError as error:
-            return error.message
+            return [error]
         except RecursionError:
-            return "It nests too deeply."
-        return errors[0].message if errors else document
+            return [GraphQLError("The document nests too deeply.")]
 
     def _resolve(self, parent: Any, info: "GraphQLResolveInfo[Context]", /, **arguments: Any) -> Any:
         call: Context = info.context
@@ -125,6 +135,13 @@ class Endpoint:
         except GraphQLError:
             call._scene.state = before  # a field that fails changes nothing, as a rejected call does not
             raise
+
+
+def _usual_answer(call: Context, result: JsonObject) -> Answer:
+    if "data" not in result:
+        # The schema may hold only a part of the application's, so the caller is not known to be at fault.
+        call.refuse(f"The twin's schema does not take this call: {result['errors'][0]['message']}")
+    return Answer(200, result)
 
 
 def _request(call: Context) -> JsonObject:

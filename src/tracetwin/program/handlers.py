@@ -44,13 +44,16 @@ def with_handlers(
         route.tool: (route, function)
         for function in sorted(functions, key=lambda function: bool(function.declaration.selector))
         for route in routes_named(model, function.declaration)
+        if function.declaration.tool.offered
     }
     routes = {
         route.tool: route for route in model.routes if route.tool in inherited or route.tool not in covered
     }
     handler_of = {tool: function for tool, (_, function) in inherited.items()}
     for function in functions:
-        if function not in handler_of.values():
+        # A handler of a whole shared path takes the operations that were never recorded too.
+        taken = [route for route, handler in inherited.values() if handler is function]
+        if not taken or (not function.declaration.selector and all(route.selector for route in taken)):
             route = _new_route(function.declaration)
             tool = name_tool(route.method, route.template, routes, operation_name(route.selector))
             routes[tool], handler_of[tool] = replace(route, tool=tool), function
