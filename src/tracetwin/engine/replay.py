@@ -53,7 +53,7 @@ def _holds(model: Model, recording: Recording, state: State) -> bool:
 
 def _after_marking_reads(model: Model, end: int) -> State:
     """A read may leave a mark, as opening a mail does."""
-    marking = {each.tool for each in model.operations if each.effects and not each.writes}
+    marking = {operation.tool for operation in model.operations if operation.effects and not operation.writes}
     ordinals = sorted(n for tool in marking for n in model.route_of[tool].ordinals if n < end)
     state = model.initial
     for call in (model.exchanges[ordinal].call for ordinal in ordinals):
@@ -81,7 +81,9 @@ def what_differs(call: Call, recorded: Call) -> str:
 
 def _answered(model: Model, route: Route) -> Iterator[Exchange]:
     exchanges = (model.exchanges[ordinal] for ordinal in route.ordinals)
-    return (each for each in exchanges if each.answer.status and each.answer.body is not UNKNOWN)
+    return (
+        exchange for exchange in exchanges if exchange.answer.status and exchange.answer.body is not UNKNOWN
+    )
 
 
 def _segments(call: Call) -> tuple[str, ...]:

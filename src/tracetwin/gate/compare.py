@@ -38,5 +38,9 @@ def differences(recorded: Json, served: Json, pointer: str = "") -> Iterator[Dif
 def first_unlike_element(lists: Difference, counts: Callable[[Difference], bool]) -> Difference:
     """Where lists of different lengths part: in an element that both have, or where the shorter ends."""
     pairs = enumerate(zip_longest(lists.recorded, lists.served, fillvalue=ABSENT))
-    found = (each for at, pair in pairs for each in differences(*pair, pointers.child(lists.pointer, at)))
+    found = (
+        difference
+        for at, pair in pairs
+        for difference in differences(*pair, pointers.child(lists.pointer, at))
+    )
     return next(filter(counts, found), lists)

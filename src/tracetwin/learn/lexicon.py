@@ -150,6 +150,93 @@ LINK_ORDERS = (
     ("prev", "next", "last", "first"),
 )
 
+# Of writes: what a body needs, and what stands for a member that is left out.
+ESSENTIAL = _words("subject email mail login key path url amount")
+MAIN_TEXT = _words("content body text message")  # essential where there is no title
+ORDINAL = _words("position order rank priority index number")
+# Where an entity's life starts, the likeliest first.
+FIRST_STATES = ("default", "draft", "new", "open", "todo", "active", "none", "normal")
+MOVED_BY_WRITES = _words("rev revision version etag modify modified updated")
+LOCK = _words("cas rev revision version etag index seq lock match")
+BATCH_SUCCESS = ("success", "result", "data", "body")
+
+# Of answers.
+SUMMARY = _words("count total stat statistic summary search recent activity")
+
+# Of constraints, and of the errors that speak for each kind.
+MAIN_TEXT_NAMES = ("subject", "summary", "label", "text", "message")
+CATEGORY = _words("""
+    status state type kind role visibility priority severity level mode algorithm strategy policy format
+    action effect protocol
+    """)
+GRANT = _words("actions scopes permissions events capabilities")
+QUANTITY = _words("limit count quantity size price capacity height weight age")
+UPPER_CASE_NAMES = _words("code key sku symbol currency country")
+LOWER_CASE_NAMES = _words("slug email username login")
+# Many texts have these forms by chance, so the member's name must speak for them.
+NAMED_FORMATS = {"a colour": {"color", "colour"}, "a slug": {"slug"}}
+REQUIRED_CUES = _words("required missing blank empty provide must set")
+BLANK_CUES = _words("blank empty required short least")
+TYPE_CUES = _words("type integer number string boolean array list null expected")
+FORMAT_CUES = _words("valid invalid format match pattern parse malformed")
+CHOICE_CUES = _words("choice one valid invalid enum allowed included unknown")
+BOUND_CUES = _words("""
+    greater less least most minimum maximum range positive negative long short length character exceed
+    between
+    """)
+CHARACTER_CUES = _words("valid invalid character match pattern regex letter contain")
+UNIQUE_NAMES = _words("name slug email username login handle key code sku identifier isbn")
+LINK_END = _words("source destination target from to")
+PHASE = _words("status state stage phase")
+REFERENCE_KEYS = (
+    "/name",
+    "/slug",
+    "/login",
+    "/username",
+)  # by which a body may name an entity, beside its id
+DUPLICATE_CUES = _words("exist already taken duplicate unique conflict use")
+REFERENCE_CUES = _words("found exist unknown invalid related foreign such")
+STALE_CUES = _words("conflict modified stale precondition version revision match")
+EXISTS_CUES = _words("precondition modified exist")
+PHASE_CUES = _words("already cannot only state status locked while")
+# An error's own members. A field of the same name is not what they speak of.
+ERROR_ENVELOPE = _words("code status message error errors detail details type title")
+ERROR_CODE = _words("code status errno")
+ERROR_ECHO = _words("body input request")
+VERSION = _words("version revision rev")
+IDENTIFYING = _words("id name slug key")
+
+# Of lists and their parameters.
+STATUS = _words("status state")
+HIDING = _words("archived deleted trashed hidden removed discarded")
+SHOWN_STATES = _words("open opened publish published approved")
+PLACE = _words("position order rank weight priority")
+ONLY_FOR_SORTING = PLACE - {"order", "priority"}  # those two have other uses as well
+LIST_TOTAL = _words("total count found hits totalcount")
+NOT_A_LIST_TOTAL = _words("page pages ratelimit time unread")
+DIRECTIONS = (
+    ("asc", "desc"),
+    ("ascending", "descending"),
+    ("a", "d"),
+    ("forward", "backward"),
+    ("f", "b"),
+    ("up", "down"),
+)
+SET_OPERATOR = _words("in any all nin")
+OPPOSITES = {"true": "false", "false": "true", "1": "0", "0": "1", "yes": "no", "no": "yes"}
+NOT_SEARCHED = _words("status state type kind mode format")
+PROSE = _words("description body content text excerpt snippet note notes")
+SELECTION = _words("fields select columns only attributes properties")
+SIZE_NAMES = _words("size perpage pagesize pagelen itemsperpage hitsperpage")
+LIMIT_NAMES = SIZE_NAMES | {"limit", "pagelimit", "maxresults", "take", "top"}
+LOOSE_LIMIT_NAMES = _words("count max first rows num n per length")
+OFFSET_NAMES = _words("offset start skip startat startindex")
+PAGE_NAMES = _words("page p pagenumber pagenum pageno pageindex currentpage")
+NO_LIMIT = _words("-1 0 all")
+CURSOR_PARAMETER = _words("cursor token after marker continue continuation next bookmark")
+OFFSET_IN_A_CURSOR = _words("offset skip start o arrayconnection")
+NOT_A_CURSOR = _words("access auth api created updated modified date time csrf")
+
 
 def suggests(name: str, vocabulary: frozenset[str]) -> bool:
     return not (vocabulary.isdisjoint(stems(name)) and vocabulary.isdisjoint(words(name)))

@@ -50,7 +50,7 @@ class Several(Address):
 
     def _lacks_a_parent(self, scene: Scene) -> bool:
         """A path that leads nowhere is rejected, whatever the body names."""
-        return not isinstance(self.each, One) or not all(each.find(scene) for each in self.each.parents)
+        return not isinstance(self.each, One) or not all(parent.find(scene) for parent in self.each.parents)
 
     def _elements(self, body: Json) -> list[Json]:
         elements, place = pointers.get(body, self.pointer), quoted(self.pointer or "the body")

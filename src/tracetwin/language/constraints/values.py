@@ -132,7 +132,7 @@ class OneOf(Constraint):
 
     def violation(self, scene: Scene) -> Violation | None:
         sent = pointers.gather(scene.body, self.member + "/*" * self.each_of)
-        value = next((each for each in sent if isinstance(each, str) and each not in self.known), None)
+        value = next((word for word in sent if isinstance(word, str) and word not in self.known), None)
         if not value:
             return None
         certainty = Certainty.PLAIN if value == self.rejected else Certainty(self.others)

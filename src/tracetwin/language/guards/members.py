@@ -29,7 +29,7 @@ class Member:
     @property
     def recorded(self) -> dict[str, "Member"]:
         """The members that a recorded call sent."""
-        return {name: each for name, each in (self.members or {}).items() if each.likely != "sent"}
+        return {name: member for name, member in (self.members or {}).items() if member.likely != "sent"}
 
     def check(self, scene: Scene, value: Json, at: str) -> None:
         name = quoted(at) if at else "The body"
@@ -37,9 +37,9 @@ class Member:
             scene.assume("member-not-accepted", f"{name} was never sent to this operation.")
         if kind(value) not in self.kinds:
             self._refuse_kind(scene, value, name)
-        if self.pinned and not any(equal(value, each) for each in self.pinned):
+        if self.pinned and not any(equal(value, other) for other in self.pinned):
             recorded = " or ".join(map(quoted, self.pinned))
-            is_a_remark = all(isinstance(each, str) and " " in each for each in (value, *self.pinned))
+            is_a_remark = all(isinstance(text, str) and " " in text for text in (value, *self.pinned))
             doubt = scene.assume if self.loose or (is_a_remark and at) else refuse
             doubt(
                 "value-not-accepted", f"{name} is {quoted(value)}. Its effect is known only for {recorded}."
@@ -90,7 +90,7 @@ class Member:
         return self.members is None and (not known or any(equal(value, allowed) for allowed in known))
 
     def schema(self, infer: bool) -> JsonObject:
-        kinds = [each for each in self.kinds if each != "absent"]
+        kinds = [accepted for accepted in self.kinds if accepted != "absent"]
         schema: JsonObject = {"type": kinds[0] if len(kinds) == 1 else kinds} if kinds else {}
         if self.pinned or self.hints:
             schema["enum"] = [value for value in self.pinned or self.hints if value is not ABSENT]
@@ -98,9 +98,9 @@ class Member:
             schema["default"] = self.default
         if self.members is not None:
             shown = self.members if infer else self.recorded
-            schema["properties"] = {name: each.schema(infer) for name, each in shown.items()}
+            schema["properties"] = {name: member.schema(infer) for name, member in shown.items()}
             schema["required"] = [
-                n for n, each in shown.items() if each.required and not (infer and each.likely)
+                n for n, member in shown.items() if member.required and not (infer and member.likely)
             ]
             schema["additionalProperties"] = self.open
         if "array" in kinds:
@@ -129,14 +129,14 @@ class Members(Guard):
     def describe(self) -> str:
         members = self.body.recorded
         groups = {
-            "requires": [_phrase(name, each) for name, each in members.items() if each.required],
-            "accepts": [_phrase(name, each) for name, each in members.items() if not each.required],
+            "requires": [_phrase(name, member) for name, member in members.items() if member.required],
+            "accepts": [_phrase(name, member) for name, member in members.items() if not member.required],
         }
         return "; ".join(f"{verb} {', '.join(names)}" for verb, names in groups.items() if names)
 
 
 def _phrase(name: str, member: Member) -> str:
     values = member.pinned or member.hints
-    inner = ", ".join(_phrase(*each) for each in member.recorded.items())
+    inner = ", ".join(_phrase(*pair) for pair in member.recorded.items())
     detail = f"only {' or '.join(map(quoted, values[:8]))}" if values else inner
     return f"{quoted(name)} ({detail})" if detail else quoted(name)

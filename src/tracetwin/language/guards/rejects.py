@@ -58,10 +58,12 @@ class Rejects(Guard):
         )
 
     def headers_read(self) -> tuple[str, ...]:
-        return tuple(name for each in self.validations for name in each.constraint.headers_read())
+        return tuple(name for validation in self.validations for name in validation.constraint.headers_read())
 
     def describe(self) -> str:
-        return "; ".join(each.constraint.describe() for each in self.validations if each.shown)
+        return "; ".join(
+            validation.constraint.describe() for validation in self.validations if validation.shown
+        )
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,11 @@ class TurnedDown(Guard):
 
 
 def _broken(validations: tuple[Validation, ...], scene: Scene) -> Iterator[tuple[Validation, Violation]]:
-    return ((each, violation) for each in validations if (violation := each.constraint.violation(scene)))
+    return (
+        (validation, violation)
+        for validation in validations
+        if (violation := validation.constraint.violation(scene))
+    )
 
 
 def _rendered(broken: list[tuple[Validation, Violation]], scene: Scene) -> list[Answer]:

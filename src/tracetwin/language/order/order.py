@@ -97,11 +97,13 @@ class Order:
         """The keys of a row's ancestors, from the root, and its own."""
         assert self.tree
         line = {row.key: row}
-        while parents := [each for each in scene.referents(self.tree, row) if each.key not in line]:
+        while parents := [
+            ancestor for ancestor in scene.referents(self.tree, row) if ancestor.key not in line
+        ]:
             row = line[parents[0].key] = parents[0]
         return [
-            ([self.key_of(at, scene.value(each, at)) for at, _ in self.keys], each.key)
-            for each in reversed(line.values())
+            ([self.key_of(at, scene.value(ancestor, at)) for at, _ in self.keys], ancestor.key)
+            for ancestor in reversed(line.values())
         ]
 
     def key_of(self, pointer: str, value: Json) -> _Key:
@@ -138,7 +140,7 @@ class Order:
         )
 
 
-_COLLATED = [Order(collation=each) for each in COLLATIONS]
+_COLLATED = [Order(collation=collation) for collation in COLLATIONS]
 
 
 def _plain(text: str) -> str:

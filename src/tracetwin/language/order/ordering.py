@@ -48,7 +48,7 @@ class Ordering(Part):
         if len(rows) < 2:
             yield rows
             return
-        if (reverse or falling) and not keys and any(each.tree or each.pin for each in self.usual):
+        if (reverse or falling) and not keys and any(order.tree or order.pin for order in self.usual):
             refuse("in-doubt", "No recorded call shows this list in another direction.")
         if falling is not None and not keys and not self.turns_usual:
             scene.assume("in-doubt", "No recorded call sends a direction without a field to sort by.")
@@ -80,7 +80,7 @@ class Ordering(Part):
             settled = [(pointer, bool(falling) if own is None else own) for pointer, own in keys]
             orders = [tie_break.order(settled) for tie_break in self.tie_breaks]
         else:
-            orders = [turned(each) if falling == (not each.falls) else each for each in self.usual]
+            orders = [turned(order) if falling == (not order.falls) else order for order in self.usual]
         return list(dict.fromkeys(map(turned, orders) if reverse else orders))
 
     def why_unsure(self, asked: bool) -> str:

@@ -56,7 +56,7 @@ class Filter(Reading):
             texts = (texts[self.heeds],)
         if self.holds == "boolean":
             texts = tuple(
-                TRUTHS[0][self.truths.index(each)] if each in self.truths else each for each in texts
+                TRUTHS[0][self.truths.index(text)] if text in self.truths else text for text in texts
             )
         return tuple(part for text in texts for part in text.split(separator)) if separator else texts
 

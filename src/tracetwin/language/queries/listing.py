@@ -97,7 +97,7 @@ class Listing(Address):
         return [name for name in self.required if name not in sent]
 
     def parameter(self, name: str, texts: Texts) -> Parameter | None:
-        return next((each for each in self.parameters if each.takes(name, texts)), None)
+        return next((parameter for parameter in self.parameters if parameter.takes(name, texts)), None)
 
     def request(
         self, scene: Scene, sent: Sent, rival: tuple[Parameter, Reading] | None = None
@@ -116,18 +116,23 @@ class Listing(Address):
         if (
             default_filter is None
             or request.lifted
-            or any(each.pointer == default_filter.pointer for each in request.conditions)
+            or any(condition.pointer == default_filter.pointer for condition in request.conditions)
         ):
             return [*scope, *request.conditions]
         return [*scope, *request.conditions, default_filter]
 
     def _turn_down(self, name: str, arguments: Arguments) -> NoReturn:
-        sure = [each for each in self.parameters if not each.assumption]
-        values = [",".join(texts) for each in sure if each.name == name for texts in each.values or ()]
+        sure = [parameter for parameter in self.parameters if not parameter.assumption]
+        values = [
+            ",".join(texts)
+            for parameter in sure
+            if parameter.name == name
+            for texts in parameter.values or ()
+        ]
         if values:
             sent, recorded = quoted(",".join(arguments[name])), ", ".join(map(quoted, values[:8]))
             refuse("query-not-accepted", f"{quoted(name)} is {sent}, and is understood only as {recorded}.")
-        names = list(dict.fromkeys(each.name for each in sure))
+        names = list(dict.fromkeys(parameter.name for parameter in sure))
         taken = ", ".join(map(quoted, names[:20])) or "no argument"
         refuse(
             "query-not-accepted", f"The recording does not explain {quoted(name)}. This list takes {taken}."
@@ -166,8 +171,10 @@ class Listing(Address):
         if other == chosen:
             return False
         try:
-            if all(each in other for each in chosen):
-                return len(meeting(scene, rows, [each for each in other if each not in chosen])) != len(rows)
+            if all(condition in other for condition in chosen):
+                return len(
+                    meeting(scene, rows, [condition for condition in other if condition not in chosen])
+                ) != len(rows)
             return _keys(select(scene, self.type, other)) != _keys(rows)
         except Stop:
             return True
@@ -191,9 +198,9 @@ class Listing(Address):
             scene.assume("in-doubt", f"The order is in doubt: {self.ordering.why_unsure(bool(request.keys))}")
         following = rows[end] if end < (head.reach(scene, rows) if head else len(rows)) else None
         pagers = {
-            each.name: each.readings[0]
-            for each in self.parameters
-            if each.aspect == "window" and each.values is None
+            parameter.name: parameter.readings[0]
+            for parameter in self.parameters
+            if parameter.aspect == "window" and parameter.values is None
         }
         paged_by = tuple(parameter.name for parameter, _ in sent if parameter.aspect == "window")
         return ListPage(
@@ -218,7 +225,8 @@ class Listing(Address):
         if len(self.default_filter) < 2:
             return None
         readings = (
-            f"those whose {describe_condition(each)}" if each else "all" for each in self.default_filter
+            f"those whose {describe_condition(condition)}" if condition else "all"
+            for condition in self.default_filter
         )
         return f"by default the list shows {', or '.join(readings)}."
 

@@ -37,9 +37,11 @@ _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 def select(scene: Scene, type: str, conditions: Sequence[Condition]) -> list[Row]:
     """The rows that meet all the conditions, in order of arrival."""
     table = scene.state.tables[type]
-    indexed = [each for each in conditions if _is_indexed(scene, type, each)]
-    rows = table.find(tuple(each.pointer for each in indexed), [each.values[0] for each in indexed])
-    return meeting(scene, rows, [each for each in conditions if each not in indexed])
+    indexed = [condition for condition in conditions if _is_indexed(scene, type, condition)]
+    rows = table.find(
+        tuple(condition.pointer for condition in indexed), [condition.values[0] for condition in indexed]
+    )
+    return meeting(scene, rows, [condition for condition in conditions if condition not in indexed])
 
 
 def meeting(scene: Scene, rows: Iterable[Row], conditions: Sequence[Condition]) -> list[Row]:
@@ -94,7 +96,7 @@ def _passes(held: list[Json], condition: Condition) -> bool:
     name, sent = condition.operator, condition.values
     if name in TEXT_TESTS:
         test = TEXT_TESTS[name]
-        return all(any(isinstance(each, str) and test(each, text) for each in held) for text in sent)
+        return all(any(isinstance(value, str) and test(value, text) for value in held) for text in sent)
     if name in RANGES:
         bound, sizes = magnitude(sent[0]), map(magnitude, held)
         return bound is not None and any(size is not None and RANGES[name](size, bound) for size in sizes)

@@ -44,7 +44,7 @@ class ListPage(Page):
 
     def pager(self, *kinds: type[Reading]) -> tuple[str, Reading] | None:
         """The route's first parameter of one of these kinds, unless the call sent another."""
-        found = [(name, each) for name, each in self.pagers.items() if isinstance(each, kinds)]
+        found = [(name, reading) for name, reading in self.pagers.items() if isinstance(reading, kinds)]
         return min(found, key=lambda pair: pair[0] not in self.sent, default=None)
 
     def next_cursor(self, scene: Scene, cursor: Cursor) -> str:

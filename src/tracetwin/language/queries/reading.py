@@ -69,7 +69,7 @@ class Parameter(Part):
     def doubt(self) -> str | None:
         if self.assumption or len(self.readings) < 2:
             return None
-        return f"{quoted(self.name)} {', or '.join(each.describe() for each in self.readings[:3])}."
+        return f"{quoted(self.name)} {', or '.join(reading.describe() for reading in self.readings[:3])}."
 
     def describe(self) -> str:
         return f"{quoted(self.name)} {self.readings[0].describe()}"

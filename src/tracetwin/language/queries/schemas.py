@@ -12,7 +12,9 @@ def query_schema(
     parameters: Sequence[Parameter], compound: Sequence[str], *, infer: bool
 ) -> dict[str, JsonObject]:
     return {
-        name: each for name, each in _keywords(parameters, compound, infer).items() if not is_member(name)
+        name: keywords
+        for name, keywords in _keywords(parameters, compound, infer).items()
+        if not is_member(name)
     }
 
 
@@ -40,13 +42,13 @@ def _keywords(parameters: Sequence[Parameter], compound: Sequence[str], infer: b
 
 def _of_one_name(name: str, group: list[Parameter], compound: bool) -> JsonObject:
     if compound:
-        terms = "; ".join(dict.fromkeys(each.describe() for each in group[:8]))
+        terms = "; ".join(dict.fromkeys(parameter.describe() for parameter in group[:8]))
         return {"description": f"Holds terms, spelled as in the recording: {terms}."}
-    general = next((each for each in group if each.values is None), None)
+    general = next((parameter for parameter in group if parameter.values is None), None)
     keywords: JsonObject = {"description": f"It {(general or group[0]).readings[0].describe()}."}
     if general:
         return keywords | (general.readings[0].keywords() if group[0] is general else {})
-    values = [texts for each in group for texts in each.values or ()]
+    values = [texts for parameter in group for texts in parameter.values or ()]
     if all(len(texts) == 1 for texts in values):
         keywords["enum"] = list(dict.fromkeys(texts[0] for texts in values))
     return keywords

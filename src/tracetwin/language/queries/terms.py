@@ -45,7 +45,7 @@ def terms_of(text: str) -> Terms | None:
             return [(_bracketed(steps), texts) for steps, texts in leaves_of(loads(text))]
         except UnusableJsonError:
             return None
-    clauses = [_clause(each) for each in _AND.split(_unbracketed(text))]
+    clauses = [_clause(part) for part in _AND.split(_unbracketed(text))]
     if all(clauses):
         return [clause for clause in clauses if clause]
     return _keyed_terms(text) or prefixed_terms(text)
@@ -64,12 +64,12 @@ def prefixed_terms(text: str) -> Terms | None:
 def leaves_of(value: Json, steps: Texts = ()) -> list[tuple[Texts, Texts]]:
     """The values inside JSON, each with the names that lead to it. An array stays whole, or holds terms."""
     if isinstance(value, dict) and value:
-        if any(isinstance(each, str) and each.lower() == "or" for each in value.values()):
-            return [((*steps, name), _texts(each)) for name, each in value.items()]
-        return [leaf for name, each in value.items() for leaf in leaves_of(each, (*steps, name))]
-    nested = isinstance(value, list) and value and all(isinstance(each, dict | list) for each in value)
+        if any(isinstance(member, str) and member.lower() == "or" for member in value.values()):
+            return [((*steps, name), _texts(member)) for name, member in value.items()]
+        return [leaf for name, member in value.items() for leaf in leaves_of(member, (*steps, name))]
+    nested = isinstance(value, list) and value and all(isinstance(member, dict | list) for member in value)
     if nested and _OR_WORDS.isdisjoint(words(" ".join(steps))):
-        return [leaf for each in value for leaf in _element(each, steps)]
+        return [leaf for member in value for leaf in _element(member, steps)]
     return [(steps, _texts(value))] if steps or value != {} else []
 
 
@@ -91,7 +91,7 @@ def _element(element: JsonObject | list[Json], steps: Texts) -> list[tuple[Texts
 
 def _texts(value: Json) -> Texts:
     elements = value if isinstance(value, list) else [value]
-    return tuple("" if isinstance(each, Blank) else as_text(each) for each in elements)
+    return tuple("" if isinstance(member, Blank) else as_text(member) for member in elements)
 
 
 def _bracketed(steps: Texts) -> str:
@@ -125,5 +125,5 @@ def _keyed_terms(text: str) -> Terms | None:
 
 def _literal(text: str) -> Texts:
     if text.startswith("[") and text.endswith("]"):
-        return tuple(each.strip("\"' ") for each in text[1:-1].split(","))
+        return tuple(part.strip("\"' ") for part in text[1:-1].split(","))
     return (text[1:-1],) if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else (text,)

@@ -11,11 +11,10 @@ from tracetwin.language.addresses.batch import PATH_NAMES, STATUS_NAMES, Batch
 from tracetwin.language.guards.query import SameQuery
 from tracetwin.language.inputs import Constant, Element
 from tracetwin.language.structures import Object
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, is_integer
-
-_SUCCESS_NAMES = ("success", "result", "data", "body")
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,14 @@ def unpack(exchange: Exchange) -> Unpacked | None:
 
 def with_inner_calls(exchanges: Sequence[Exchange]) -> list[Exchange]:
     """The timeline with the calls of each batch right after it."""
-    alone = {_place(each): each.answer for each in exchanges if each.answer.ok}
+    alone = {_place(exchange): exchange.answer for exchange in exchanges if exchange.answer.ok}
     timeline = []
     for exchange in exchanges:
         timeline.append(exchange)
         if batch := unpack(exchange):
-            timeline += [_as_if_alone(each, alone) if batch.address.success else each for each in batch.inner]
+            timeline += [
+                _as_if_alone(inner, alone) if batch.address.success else inner for inner in batch.inner
+            ]
     return timeline
 
 
@@ -95,14 +96,17 @@ def _status(response: JsonObject) -> int:
 
 def _success_member(responses: list[JsonObject]) -> str | None:
     """The one member of answers such as `{"success": {…}}`."""
-    return next((name for name in _SUCCESS_NAMES if all(each.keys() == {name} for each in responses)), None)
+    return next(
+        (name for name in lexicon.BATCH_SUCCESS if all(element.keys() == {name} for element in responses)),
+        None,
+    )
 
 
 def _arrays_of_objects(body: Json) -> Iterator[tuple[str, list[JsonObject]]]:
     places = [pointers.child("", name) for name in body] if isinstance(body, dict) else [""]
     for pointer in places:
         value = pointers.get(body, pointer)
-        if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+        if isinstance(value, list) and value and all(isinstance(element, dict) for element in value):
             yield pointer, value
 
 

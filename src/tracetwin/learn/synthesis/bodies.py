@@ -48,7 +48,7 @@ def accepted_members(evidence: WriteEvidence, optional_fields: OptionalFields) -
     bodies = [case.scene.body for case in evidence.cases]
     body = _Acceptance(evidence, optional_fields).member("", bodies, len(bodies))
     needs_one = (
-        all(any(at for at, _ in pointers.leaves(each)) for each in bodies)
+        all(any(at for at, _ in pointers.leaves(body)) for body in bodies)
         and evidence.operation.kind != "create"
     )
     return Members(body, needs_one and isinstance(bodies[0], dict))
@@ -98,10 +98,10 @@ class _Acceptance:
         objects = [value for value in values if isinstance(value, dict)]
         arrays = [value for value in values if isinstance(value, list)]
         inside = any(
-            pointers.within(each, at) and each != at
-            for each in (*self._read, *optional_fields.likely_members)
+            pointers.within(pointer, at) and pointer != at
+            for pointer in (*self._read, *optional_fields.likely_members)
         )
-        if at in self._read and not (arrays and any(each.startswith(f"{at}/*") for each in self._read)):
+        if at in self._read and not (arrays and any(pointer.startswith(f"{at}/*") for pointer in self._read)):
             if not at and objects and (name := self._naming_member(objects)):
                 return replace(member, members={name: Member(ANY_KIND, required=True)}, open=True)
             elements = tuple(dict.fromkeys(kind(element) for array in arrays for element in array))
@@ -116,19 +116,19 @@ class _Acceptance:
 
     def _naming_member(self, bodies: list[Json]) -> str | None:
         """A body that is stored whole may hold anything, but a new entity will need its name."""
-        always_sent = [name for name in bodies[0] if all(name in each for each in bodies)]
+        always_sent = [name for name in bodies[0] if all(name in body for body in bodies)]
         return foremost_name(always_sent) if self._lesson.operation.kind == "create" else None
 
     def _members(self, at: str, objects: list[Json]) -> dict[str, Member]:
         members = {}
-        for name in dict.fromkeys(name for each in objects for name in each):
+        for name in dict.fromkeys(name for body in objects for name in body):
             inner = pointers.child(at, name)
             if at == self._optional_fields.open_at and not any(
-                pointers.within(each, inner) for each in self._read
+                pointers.within(pointer, inner) for pointer in self._read
             ):
                 members[name] = Member(ANY_KIND)
             else:
-                sent = [each[name] for each in objects if name in each]
+                sent = [body[name] for body in objects if name in body]
                 member = self.member(inner, sent, len(objects))
                 members[name] = self._with_default(member, inner, sent, list(objects[0]))
         for inner, member in self._optional_fields.likely_members.items():
@@ -147,11 +147,13 @@ class _Acceptance:
     def _array(self, member: Member, at: str, arrays: list[list[Json]]) -> Member:
         elements = [element for array in arrays for element in array]
         by_index = {
-            each for each in self._read if each.startswith(f"{at}/") and not each.startswith(f"{at}/*")
+            pointer
+            for pointer in self._read
+            if pointer.startswith(f"{at}/") and not pointer.startswith(f"{at}/*")
         }
-        if by_index and not any(each.startswith(f"{at}/*") for each in self._read):
+        if by_index and not any(pointer.startswith(f"{at}/*") for pointer in self._read):
             member = replace(member, length=len(arrays[0]))
-            self._read |= {f"{at}/*{pointers.tail(each[len(at) :])}" for each in by_index}
+            self._read |= {f"{at}/*{pointers.tail(pointer[len(at) :])}" for pointer in by_index}
         return replace(member, element=self.member(f"{at}/*", elements, len(elements)) if elements else None)
 
     def _kinds(self, at: str, values: list[Json]) -> tuple[str, ...]:

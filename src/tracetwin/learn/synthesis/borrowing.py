@@ -83,7 +83,7 @@ def _by_member(evidence: WriteEvidence, envelope: str) -> dict[str, Rules]:
 
 
 def _plain_fields(evidence: WriteEvidence, envelope: str) -> Iterator[_Loan]:
-    assigned = (pair for each in evidence.of_the_same_type for pair in each.assignments.items())
+    assigned = (pair for sibling in evidence.of_the_same_type for pair in sibling.assignments.items())
     not_plain = {cell for cell, rule in assigned if is_generated(rule)} | evidence.type.formulas.keys()
     linked = {reference.cell for reference in evidence.schema.references_from(evidence.type.name)}
     rows = evidence.history.rows[evidence.type.name][:50]

@@ -46,7 +46,7 @@ def group_calls(context: Context) -> list[Calls]:
             place = (form.route.tool, effect, query, form.elements is None)
             groups.setdefault(place, Calls(form, effect, query)).writes.extend(writes)
     upserts = {
-        each.form.route.tool for each in groups.values() if each.kind == "create" and each.form.addressed
+        group.form.route.tool for group in groups.values() if group.kind == "create" and group.form.addressed
     }
     for group in groups.values():
         group.writes = _sample(sorted(group.writes, key=lambda pair: pair[0].exchange.ordinal))
@@ -54,7 +54,7 @@ def group_calls(context: Context) -> list[Calls]:
     for (tool, effect, query, is_single), deletes in groups.items():
         if effect == "delete" and is_single and (updates := groups.get((tool, "update", query, True))):
             _tell_apart(context, deletes, updates)
-    return sorted(groups.values(), key=lambda each: (each.form.route.tool, each.first_ordinal))
+    return sorted(groups.values(), key=lambda group: (group.form.route.tool, group.first_ordinal))
 
 
 def _tell_apart(context: Context, deletes: Calls, updates: Calls) -> None:
@@ -82,7 +82,9 @@ def _each_call(context: Context) -> Iterator[tuple[Form, SameQuery, list[Aimed]]
     forms = [form for form in context.layout.forms if form.writes and form.kind]
     for form in sorted(forms, key=lambda form: -len(form.exchanges)):
         usable = [
-            each for each in form.exchanges if each.call.body is not UNKNOWN and each.ordinal in by_ordinal
+            exchange
+            for exchange in form.exchanges
+            if exchange.call.body is not UNKNOWN and exchange.ordinal in by_ordinal
         ]
         for query, exchanges in by_query(form, usable, lock_parameters(context.history, usable)).items():
             for exchange in exchanges:
@@ -145,9 +147,11 @@ def ignores_a_reference(case: Case) -> bool:
 
 def rejections_of(context: Context, operation: Operation, form: Form) -> list[Case]:
     """The calls that an operation would take, and that the application turned down."""
-    answered = (each for each in context.layout.recorded(form.route) if each.answer.status)
-    rejected = (each for each in answered if not each.succeeded and each.call.body is not UNKNOWN)
-    attempts = (_attempt(context, operation, each) for each in rejected if not operation.bulk)
+    answered = (exchange for exchange in context.layout.recorded(form.route) if exchange.answer.status)
+    rejected = (
+        exchange for exchange in answered if not exchange.succeeded and exchange.call.body is not UNKNOWN
+    )
+    attempts = (_attempt(context, operation, exchange) for exchange in rejected if not operation.bulk)
     return [case for case in attempts if case]
 
 

@@ -78,9 +78,10 @@ def _item_path(context: Context, type: EntityType) -> tuple[str, Place] | None:
 def _view(served: Sequence[Operation], type: EntityType) -> Shown | None:
     """How the type's reads show one entity, an item read first."""
     reads = sorted(
-        (each for each in served if each.type == type.name and not each.writes), key=lambda each: each.kind
+        (operation for operation in served if operation.type == type.name and not operation.writes),
+        key=lambda read: read.kind,
     )
-    views = [part for each in reads for part in parts_of(each.reply) if isinstance(part, Shown)]
+    views = [part for read in reads for part in parts_of(read.reply) if isinstance(part, Shown)]
     return max(views, key=lambda view: len(view.members), default=None)
 
 
@@ -91,11 +92,11 @@ def _models(
     routes = {route.tool: route for route in context.layout.routes}
     ours = shape_of(type.collection_template)
     models = [
-        (routes[each.tool].method, each, routes[each.tool])
-        for each in served
-        if each.type != type.name and shape_of(routes[each.tool].template) in context.layout.places
-        if each.kind in ("item", "delete")
-        or (each.kind == "update" and routes[each.tool].method in ("PATCH", "POST"))
+        (routes[operation.tool].method, operation, routes[operation.tool])
+        for operation in served
+        if operation.type != type.name and shape_of(routes[operation.tool].template) in context.layout.places
+        if operation.kind in ("item", "delete")
+        or (operation.kind == "update" and routes[operation.tool].method in ("PATCH", "POST"))
     ]
     return iter(sorted(models, key=lambda model: -len(set(ours) & set(shape_of(model[2].template)))))
 

@@ -3,6 +3,7 @@
 from tracetwin.core.evidence import History
 from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
+from tracetwin.learn import lexicon
 from tracetwin.learn.structure.forms import Form, shape_of
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.twin.model import Recording
@@ -11,7 +12,6 @@ from tracetwin.values.data import UNKNOWN, Json, equal, is_integer
 from tracetwin.values.text import stems
 
 _ANY = ""  # the type of a write whose aim is not known
-_SUMMING_WORDS = frozenset({"count", "total", "stat", "statistic", "summary", "search", "recent", "activity"})
 
 
 def recordings(context: Context) -> tuple[Recording, ...]:
@@ -39,7 +39,7 @@ def recordings(context: Context) -> tuple[Recording, ...]:
             untouched = all(first_written.get(name, end) > exchange.ordinal for name in (*types, _ANY))
             if untouched or (not types and exchange.ordinal >= end):
                 kept.append(Recording(exchange.ordinal, tuple(sorted(types))))
-    return tuple(sorted(kept, key=lambda each: each.ordinal))
+    return tuple(sorted(kept, key=lambda recording: recording.ordinal))
 
 
 def untested_dependencies(context: Context, form: Form) -> tuple[str, ...]:
@@ -98,7 +98,7 @@ def _suggested(context: Context, route: Route, body: Json, texts: dict[str, set[
             ]
         )
     )
-    if not _SUMMING_WORDS.isdisjoint(stems(route.template)):
+    if not lexicon.SUMMARY.isdisjoint(stems(route.template)):
         # `/projects/7/statistics` sums up what lies under a project, and not the projects.
         about = stems(route.template.rpartition("}")[2])
         specific = {name for name in texts if not stems(name).isdisjoint(about)}
@@ -115,6 +115,6 @@ def _with_neighbours(context: Context, type: str) -> set[str]:
         return set(schema.types)
     return {
         type,
-        *(each.target for each in schema.references_from(type)),
-        *(each.type for each in schema.references_to(type)),
+        *(reference.target for reference in schema.references_from(type)),
+        *(reference.type for reference in schema.references_to(type)),
     }

@@ -19,13 +19,13 @@ from tracetwin.values.data import ABSENT
 
 
 def filtered_deletes(context: Context, operations: Sequence[Operation]) -> Iterator[Operation]:
-    lists = {each.tool: each for each in reversed(operations) if each.kind == "list"}
+    lists = {operation.tool: operation for operation in reversed(operations) if operation.kind == "list"}
     by_template = {
         route.template: lists[route.tool] for route in context.layout.routes if route.tool in lists
     }
     for route in context.layout.routes:
-        calls = [each for each in context.layout.recorded(route) if each.succeeded]
-        by_query = all(each.call.query and each.call.body is ABSENT for each in calls)
+        calls = [exchange for exchange in context.layout.recorded(route) if exchange.succeeded]
+        by_query = all(exchange.call.query and exchange.call.body is ABSENT for exchange in calls)
         if route.method == "DELETE" and calls and by_query and route.template in by_template:
             with suppress(Stop, Unexplained):
                 draft = _draft(context, route, calls, by_template[route.template], operations)
@@ -36,12 +36,21 @@ def _draft(
     context: Context, route: Route, calls: list[Exchange], listing: Operation, operations: Sequence[Operation]
 ) -> Operation:
     """Each match goes as it would in the type's own delete, with what that does to those that refer to it."""
-    single = next((each for each in operations if (each.kind, each.type) == ("delete", listing.type)), None)
+    single = next(
+        (
+            operation
+            for operation in operations
+            if (operation.kind, operation.type) == ("delete", listing.type)
+        ),
+        None,
+    )
     if single is None and context.schema.references_to(listing.type):
         raise Unexplained("", [])
-    effects = [each for each in single.effects if not isinstance(each, Assign)] if single else [Remove()]
-    guards = [each for each in single.guards if not isinstance(each, Members)] if single else []
-    names = tuple(dict.fromkeys(name for each in calls for name, _ in each.call.query))
+    effects = (
+        [effect for effect in single.effects if not isinstance(effect, Assign)] if single else [Remove()]
+    )
+    guards = [guard for guard in single.guards if not isinstance(guard, Members)] if single else []
+    names = tuple(dict.fromkeys(name for exchange in calls for name, _ in exchange.call.query))
     return Operation(
         route.tool,
         "delete",

@@ -28,8 +28,10 @@ def unobserved_links(context: Context, form: Form, cell: str, cases: list[Case])
 
 
 def _listing(context: Context, form: Form, cell: str) -> Form | None:
-    listings = (each for each in context.layout.forms if each.links_at is not None)
-    return next((each for each in listings if each.facet == cell and each.kind is form.kind), None)
+    listings = (form for form in context.layout.forms if form.links_at is not None)
+    return next(
+        (listing for listing in listings if listing.facet == cell and listing.kind is form.kind), None
+    )
 
 
 def _only_linked_later(history: History, case: Case, cell: str) -> bool | None:
@@ -42,5 +44,5 @@ def _only_linked_later(history: History, case: Case, cell: str) -> bool | None:
             named.update(history.parameters[exchange.ordinal].values(), map(as_text, sent))
         for sighting in history.sightings.get(exchange.ordinal, ()):
             if sighting.key == case.after.key and isinstance(links := sighting.cells.get(cell), list):
-                return all(any(is_scalar(v) and as_text(v) in named for v in each.values()) for each in links)
+                return all(any(is_scalar(v) and as_text(v) in named for v in link.values()) for link in links)
     return None

@@ -3,22 +3,22 @@
 from tracetwin.core.evidence import History
 from tracetwin.core.messages import Exchange
 from tracetwin.core.state import Row
+from tracetwin.learn import lexicon
 from tracetwin.values.data import ABSENT, UNKNOWN, as_text, equal, is_scalar
 from tracetwin.values.text import words
-
-_REVISION_WORDS = frozenset({"rev", "revision", "version", "etag", "modify", "modified", "updated"})
-_LOCK_WORDS = frozenset({"cas", "rev", "revision", "version", "etag", "index", "seq", "lock", "match"})
 
 
 def lock_parameters(history: History, exchanges: list[Exchange]) -> tuple[str, ...]:
     """Of one route's accepted calls. Another value of such a parameter does not make another operation."""
-    calls = [(each, rows) for each in exchanges if (rows := _target(history, each))]
+    calls = [(exchange, rows) for exchange in exchanges if (rows := _target(history, exchange))]
     locks = []
-    for name in dict.fromkeys(name for each, _ in calls for name, _ in each.call.query):
-        quotes = [([value for key, value in each.call.query if key == name], *rows) for each, rows in calls]
+    for name in dict.fromkeys(name for exchange, _ in calls for name, _ in exchange.call.query):
+        quotes = [
+            ([value for key, value in exchange.call.query if key == name], *rows) for exchange, rows in calls
+        ]
         # A lone `?force=1` agrees with a first revision by chance.
         varied = len({value for values, _, _ in quotes for value in values}) > 1
-        if (varied or not _LOCK_WORDS.isdisjoint(words(name))) and locked_cells(quotes):
+        if (varied or not lexicon.LOCK.isdisjoint(words(name))) and locked_cells(quotes):
             locks.append(name)
     return tuple(locks)
 
@@ -34,7 +34,7 @@ def _target(history: History, exchange: Exchange) -> tuple[Row, Row | None] | No
 
 def locked_cells(quotes: list[tuple[list[str], Row, Row | None]]) -> list[str]:
     """The cells whose values each call quoted, and that one moved on. A call is (quoted, before, after)."""
-    quoting = [each for each in quotes if each[0]]
+    quoting = [quote for quote in quotes if quote[0]]
     return [
         cell
         for cell in (quoting[0][1].cells if quoting else ())
@@ -45,6 +45,6 @@ def locked_cells(quotes: list[tuple[list[str], Row, Row | None]]) -> list[str]:
 
 def _moved(cell: str, old: Row, new: Row | None) -> bool:
     if new is None:  # a delete shows nothing of which cells move
-        return not _REVISION_WORDS.isdisjoint(words(cell))
+        return not lexicon.MOVED_BY_WRITES.isdisjoint(words(cell))
     before, after = old.cells.get(cell, ABSENT), new.cells.get(cell, ABSENT)
     return UNKNOWN not in (before, after) and not equal(before, after)

@@ -62,16 +62,16 @@ class MissingLearner:
             is_bulk = any(form.route is route and form.elements is not None for form in self.layout.forms)
             return with_a_null if with_a_null.missing or is_bulk else self._like_other_reads(address)
         others = self._at(place)
-        items = [each for each in others if shape_of(each.route.template) == place]
-        items = [each for each in items if each.route.method == "GET"] or items
-        below = [each for each in others if shape_of(each.route.template) != place]
+        items = [absence for absence in others if shape_of(absence.route.template) == place]
+        items = [absence for absence in items if absence.route.method == "GET"] or items
+        below = [absence for absence in others if shape_of(absence.route.template) != place]
         if shape_of(route.template) == place:
-            if errors := [each for each in items if each.is_an_error]:
+            if errors := [absence for absence in items if absence.is_an_error]:
                 return self._answering(address, errors)
-        elif len({each.route.tool for each in below}) > 1 and self._reply(below, address.type):
+        elif len({absence.route.tool for absence in below}) > 1 and self._reply(below, address.type):
             return self._answering(address, below)  # two routes agree, so the parent is looked up first
         for like in (below, items, *self._of_other_types(place)):
-            errors = [each for each in like if each.is_an_error]
+            errors = [absence for absence in like if absence.is_an_error]
             if reply := self._reply(errors, address.type):
                 return replace(address, missing=Missing(reply, assumption=_unshown(address.type)))
         return address
@@ -88,10 +88,10 @@ class MissingLearner:
 
     def _with_a_null(self, address: One, route: Route) -> One:
         """Where other operations on the path answer with a null in the entity's place, so would this one."""
-        shown = next((each for each in self.layout.recorded(route) if each.succeeded), None)
+        shown = next((exchange for exchange in self.layout.recorded(route) if exchange.succeeded), None)
         at = shown and _only_result(shown.answer.body)
-        siblings = (each for each in self.layout.routes if each.template == route.template)
-        answers = (each.answer.body for sibling in siblings for each in self.layout.recorded(sibling))
+        siblings = (other for other in self.layout.routes if other.template == route.template)
+        answers = (exchange.answer.body for sibling in siblings for exchange in self.layout.recorded(sibling))
         if not (shown and at and any(map(_is_a_null_result, answers))):
             return address
         body = Constant(pointers.put({"data": {}}, at, None))
@@ -106,9 +106,9 @@ class MissingLearner:
             with suppress(Stop):
                 if address.find(scene):
                     cases.append(Case(exchange, lacking(scene, bound_values(address.bindings, scene))))
-        if not all(each.exchange.answer.status in _CONFLICTS for each in cases):
+        if not all(case.exchange.answer.status in _CONFLICTS for case in cases):
             return None
-        return self._reply([_Absence(each, route, address.type, False) for each in cases], address.type)
+        return self._reply([_Absence(case, route, address.type, False) for case in cases], address.type)
 
     def in_bulk(self, address: Several, route: Route) -> Several:
         """The address, with the status for a call that names a missing entity among others."""
@@ -118,8 +118,10 @@ class MissingLearner:
                 return replace(address, missing_status=exchange.answer.status)
         # An answer that reports on the call as a whole leaves room for ids that were passed over.
         reports = any(
-            each.succeeded and not is_empty(each.answer.body) and not history.sightings.get(each.ordinal)
-            for each in recorded
+            sample.succeeded
+            and not is_empty(sample.answer.body)
+            and not history.sightings.get(sample.ordinal)
+            for sample in recorded
         )
         return replace(address, missing_status=NOT_KNOWN) if reports else address
 
@@ -133,12 +135,14 @@ class MissingLearner:
     def _answering(self, address: One, absences: list[_Absence]) -> One:
         if reply := self._reply(absences, address.type):
             return replace(address, missing=Missing(reply))
-        never, deleted = ([each for each in absences if each.deleted is wanted] for wanted in (False, True))
+        never, deleted = (
+            [absence for absence in absences if absence.deleted is wanted] for wanted in (False, True)
+        )
         reply, gone = self._reply(never, address.type), self._reply(deleted, address.type)
         if reply and gone:
             return replace(address, missing=Missing(reply, gone))
         latest = absences[-1].case.exchange.answer.status
-        cases = [each.case for each in absences if each.case.exchange.answer.status == latest]
+        cases = [absence.case for absence in absences if absence.case.exchange.answer.status == latest]
         try:
             reply = learn_reply(self.explainer, self.schema.types[address.type], cases)
         except Unexplained:
@@ -148,10 +152,12 @@ class MissingLearner:
     def _reply(self, absences: list[_Absence], type: str) -> Reply | None:
         """One that gives all of these answers, reworded for a type."""
         absences = absences[-_MAX_ABSENCES:]
-        key = (tuple(each.case.exchange.ordinal for each in absences), type)
+        key = (tuple(absence.case.exchange.ordinal for absence in absences), type)
         if key not in self._answers:
             # Short ids stand in a text by chance, so the longest is the one to go by.
-            model = max(absences[::-1], key=lambda each: len(each.case.exchange.call.path), default=None)
+            model = max(
+                absences[::-1], key=lambda absence: len(absence.case.exchange.call.path), default=None
+            )
             self._answers[key] = self._worded(model, absences, type) if model else None
         return self._answers[key]
 
@@ -159,7 +165,7 @@ class MissingLearner:
         exchange, scene = model.case.exchange, model.case.scene
         wording = Wording(scene, exchange.answer, {}, fresh_rules(self.explainer.explain, scene, exchange))
         reply = wording.reply(exchange.ordinal)
-        if all(reproduces(reply, each.case.scene, each.case.exchange.answer) for each in absences):
+        if all(reproduces(reply, absence.case.scene, absence.case.exchange.answer) for absence in absences):
             return replace(wording, renames={model.type: type}).reply(exchange.ordinal)
         return None
 
@@ -174,10 +180,10 @@ class MissingLearner:
 
         return [
             [
-                each
-                for each in self._at(other)
-                if each.is_an_error and each.case.exchange.answer.status in (200, 404)
-                if shape_of(each.route.template) == other
+                absence
+                for absence in self._at(other)
+                if absence.is_an_error and absence.case.exchange.answer.status in (200, 404)
+                if shape_of(absence.route.template) == other
             ]
             for other in sorted(self.layout.places, key=distance)
             if other != place
@@ -186,9 +192,13 @@ class MissingLearner:
     def _at(self, place: Shape) -> list[_Absence]:
         """The absences of one kind of entity, on all the routes whose paths run through it."""
         if place not in self._by_place:
-            routes = (each for each in self.layout.routes if shape_of(each.template)[: len(place)] == place)
-            found = [each for route in routes for each in self._absences(self._bare(route, place), route)]
-            self._by_place[place] = sorted(found, key=lambda each: each.case.exchange.ordinal)
+            routes = (
+                route for route in self.layout.routes if shape_of(route.template)[: len(place)] == place
+            )
+            found = [
+                absence for route in routes for absence in self._absences(self._bare(route, place), route)
+            ]
+            self._by_place[place] = sorted(found, key=lambda absence: absence.case.exchange.ordinal)
         return self._by_place[place]
 
     def _bare(self, route: Route, shape: Shape) -> One:

@@ -7,17 +7,13 @@ from tracetwin.core.evidence import History, WriteEvidence
 from tracetwin.core.parts import members_read
 from tracetwin.core.schema import is_field
 from tracetwin.language.guards.naming import NAMES, has_an_identity, plain
+from tracetwin.learn import lexicon
 from tracetwin.learn.structure.payloads import is_id_name
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, distinct, equal, frozen, kind
 from tracetwin.values.text import is_word, stems
 
-_ESSENTIAL_WORDS = frozenset({"subject", "email", "mail", "login", "key", "path", "url", "amount"})
-_TEXT_WORDS = frozenset({"content", "body", "text", "message"})  # essential where there is no title
-_PLACE_WORDS = frozenset({"position", "order", "rank", "priority", "index", "number"})
-# Where an entity's life starts, the likeliest first.
-_FIRST_STATES = ("default", "draft", "new", "open", "todo", "active", "none", "normal")
 _ZEROS: dict[str, Json] = {"string": "", "number": 0, "boolean": False, "array": [], "object": {}}
 _ROWS_PER_TYPE = 50
 
@@ -48,7 +44,7 @@ class Defaults:
         if (usual := self._usual(held)) is not UNKNOWN:
             return usual
         is_a_choice = is_word(sample) and sample.islower() and len(distinct(held)) < len(held)
-        is_a_place = kind(sample) == "number" and not _PLACE_WORDS.isdisjoint(stems(name))
+        is_a_place = kind(sample) == "number" and not lexicon.ORDINAL.isdisjoint(stems(name))
         return UNKNOWN if is_a_choice or is_a_place else self._blank(kind(sample))
 
     def _of_each(self, member: str, sample: dict[str, Json]) -> Json:
@@ -64,7 +60,7 @@ class Defaults:
 
     def _is_a_key(self, name: str, place: str | None) -> bool:
         type, schema = self._lesson.type, self._lesson.schema
-        links = (each.cell for each in schema.references_from(type.name) if not each.many)
+        links = (reference.cell for reference in schema.references_from(type.name) if not reference.many)
         return is_id_name(name) or bool(place and (place in type.address or pointers.head(place) in links))
 
     def is_essential(self, member: str, sent: list[Json], siblings: list[str]) -> bool:
@@ -75,12 +71,12 @@ class Defaults:
         if plain(name) in NAMES[:-1]:
             return not has_an_identity(siblings)
         titled = any(plain(other) in (*NAMES, "subject") for other in siblings)
-        essential = _ESSENTIAL_WORDS if titled else _ESSENTIAL_WORDS | _TEXT_WORDS
+        essential = lexicon.ESSENTIAL if titled else lexicon.ESSENTIAL | lexicon.MAIN_TEXT
         return not essential.isdisjoint(stems(name))
 
     def _place(self, member: str) -> str | None:
         """Where in its row each call's value for a member was stored."""
-        calls = [(pointers.gather(each.scene.body, member), each.after) for each in self._lesson.cases]
+        calls = [(pointers.gather(case.scene.body, member), case.after) for case in self._lesson.cases]
         stored = [(sent, row.cells) for sent, row in calls if sent and row]
         name = pointers.last_name(member)
         for cell, rule in self._lesson.assignments.items() if stored else ():
@@ -97,31 +93,35 @@ class Defaults:
         rows = self._lesson.history.rows[self._lesson.type.name]
         known = (row for row in rows if row.cells.get(pointers.head(place)) is not UNKNOWN)
         holders = (pointers.get(row.cells, pointers.parent(place)) for row in known)
-        return [each.get(pointers.steps(place)[-1], ABSENT) for each in holders if isinstance(each, dict)]
+        return [
+            holder.get(pointers.steps(place)[-1], ABSENT) for holder in holders if isinstance(holder, dict)
+        ]
 
     def _usual(self, held: list[Json]) -> Json:
         """A first state, or the flag, number or word that most entities hold."""
-        words = {each.lower(): each for each in held if is_word(each)}
-        if len(words) < len(held) and (first := [words[each] for each in _FIRST_STATES if each in words]):
+        words = {value.lower(): value for value in held if is_word(value)}
+        if len(words) < len(held) and (
+            first := [words[state] for state in lexicon.FIRST_STATES if state in words]
+        ):
             return first[0]
         if len(held) == 1:  # a document starts out with its defaults
             is_a_setting = self._lesson.type.id_field is None and not isinstance(held[0], bool)
             return held[0] if is_a_setting else UNKNOWN
         counts = Counter(map(frozen, held))
         most, second, *_ = *sorted(counts.values(), reverse=True), 1, 1
-        value = next((each for each in held if counts[frozen(each)] == most), UNKNOWN)
+        value = next((value for value in held if counts[frozen(value)] == most), UNKNOWN)
         return value if most > second and (is_word(value) or isinstance(value, int | float)) else UNKNOWN
 
     def _blank(self, of_kind: str) -> Json:
         """What the application shows in a field of some kind that was not set."""
         fields = self._fields
-        has_empty_texts, has_nulls = (any(each in values for _, values in fields) for each in ("", None))
+        has_empty_texts, has_nulls = (any(blank in values for _, values in fields) for blank in ("", None))
         if not has_empty_texts and not has_nulls:
             return ABSENT  # a store that keeps just what it is sent
         if of_kind in ("boolean", "object"):
             return _ZEROS[of_kind]
         alike = [(type, values) for type, values in fields if of_kind in map(kind, values)]
-        for witnesses in ([each for each in alike if each[0] == self._lesson.type.name], alike):
+        for witnesses in ([field for field in alike if field[0] == self._lesson.type.name], alike):
             nulled = sum(None in values for _, values in witnesses)
             zeroed = sum(_ZEROS[of_kind] in values for _, values in witnesses if of_kind != "number")
             if nulled != zeroed:

@@ -87,9 +87,9 @@ def _merges(evidence: WriteEvidence) -> bool:
 
     One that was always sent all its fields is taken to be like the others of its method.
     """
-    alike = (each for each in evidence.siblings if each.route.method == evidence.route.method)
-    outcomes = _left_out(evidence) or [pair for each in alike for pair in _left_out(each)]
-    return any(equal(*each) for each in outcomes) and not any(is_empty(new) for _, new in outcomes)
+    alike = (sibling for sibling in evidence.siblings if sibling.route.method == evidence.route.method)
+    outcomes = _left_out(evidence) or [pair for write in alike for pair in _left_out(write)]
+    return any(equal(*outcome) for outcome in outcomes) and not any(is_empty(new) for _, new in outcomes)
 
 
 def _left_out(evidence: WriteEvidence) -> list[tuple[Json, Json]]:
@@ -125,7 +125,10 @@ def _with_default(
     """
     read = _always_read(rule)
     others = [
-        at for other, each in evidence.assignments.items() if other != cell for at in members_read(each)
+        at
+        for other, other_rule in evidence.assignments.items()
+        if other != cell
+        for at in members_read(other_rule)
     ]
     if (
         len(read) != 1
@@ -187,7 +190,11 @@ def _kept_unsent(evidence: WriteEvidence, envelope: str) -> list[str]:
 
 def _is_open(evidence: WriteEvidence) -> bool:
     """Whether the type stores any member: its entities differ in their fields, and writes drop nothing."""
-    if any(_drops_a_member(each) for each in evidence.of_the_same_type if each.operation.kind != "delete"):
+    if any(
+        _drops_a_member(sibling)
+        for sibling in evidence.of_the_same_type
+        if sibling.operation.kind != "delete"
+    ):
         return False
     fields = [set(filter(is_field, row.cells)) for row in evidence.history.rows[evidence.type.name]]
     everywhere = set.intersection(*fields)
@@ -208,7 +215,10 @@ def _drops_a_member(evidence: WriteEvidence) -> bool:
 
 def _defaults(evidence: WriteEvidence) -> set[str]:
     """The fields that the type's creates fill in unasked."""
-    creates = (each for each in evidence.of_the_same_type if each.operation.kind == "create")
+    creates = (sibling for sibling in evidence.of_the_same_type if sibling.operation.kind == "create")
     return {
-        cell for each in creates for cell, rule in each.assignments.items() if rule.constant() is not UNKNOWN
+        cell
+        for write in creates
+        for cell, rule in write.assignments.items()
+        if rule.constant() is not UNKNOWN
     }

@@ -55,12 +55,12 @@ def _start(calls: Calls) -> str:
 
 
 def _with(calls: Calls, mark: Sends) -> Calls:
-    writes = [each for each in calls.writes if mark.is_in(each[0].exchange.call.body)]
+    writes = [aimed for aimed in calls.writes if mark.is_in(aimed[0].exchange.call.body)]
     return _part(calls, writes, [mark])
 
 
 def _without(calls: Calls, marks: tuple[Sends, ...]) -> Calls:
-    writes = [each for each in calls.writes if not any(m.is_in(each[0].exchange.call.body) for m in marks)]
+    writes = [aimed for aimed in calls.writes if not any(m.is_in(aimed[0].exchange.call.body) for m in marks)]
     return _part(calls, writes, [replace(mark, wanted=False) for mark in marks])
 
 

@@ -71,15 +71,19 @@ def _was_named_by_the_cell(schema: Schema, history: History, drift: Drift, ordin
     scene = history.scene(schema, ordinal)
     drifted = scene.state.row(drift.type, drift.key)
     deleted = {target.key for target in history.targets[ordinal] if target.kind == "delete"}
-    references = (each for each in schema.references_from(drift.type) if each.cell == drift.cell)
+    references = (
+        reference for reference in schema.references_from(drift.type) if reference.cell == drift.cell
+    )
     return drifted is not None and any(
-        found.key in deleted for each in references for found in scene.referents(each, drifted)
+        found.key in deleted for reference in references for found in scene.referents(reference, drifted)
     )
 
 
 def _refers(scene: Scene, row: Row, other: Row) -> bool:
     references = scene.schema.references_from(row.type)
-    return any(found.key == other.key for each in references for found in scene.referents(each, row))
+    return any(
+        found.key == other.key for reference in references for found in scene.referents(reference, row)
+    )
 
 
 def _cleared(history: History, drifts: list[Drift]) -> set[str]:

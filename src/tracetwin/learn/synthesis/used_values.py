@@ -77,7 +77,9 @@ def _operation(context: Context, route: Route, effect: Respell, calls: list[Exch
 def _rejections(context: Context, route: Route, effect: Respell) -> tuple[list[Exchange], list[Exchange]]:
     """The rejected calls that named a value which is not in use, and those whose new name is."""
     missing, taken = [], []
-    for exchange in (each for each in context.layout.recorded(route) if 400 <= each.answer.status < 500):
+    for exchange in (
+        exchange for exchange in context.layout.recorded(route) if 400 <= exchange.answer.status < 500
+    ):
         scene = context.scene(exchange)
         new = effect.new.evaluate(scene) if effect.new else None
         with suppress(Stop):
@@ -89,7 +91,7 @@ def _rejections(context: Context, route: Route, effect: Respell) -> tuple[list[E
 
 
 def _reply(context: Context, type: str, exchanges: list[Exchange]) -> Reply | None:
-    cases = [Case(each, context.scene(each)) for each in exchanges]
+    cases = [Case(exchange, context.scene(exchange)) for exchange in exchanges]
     try:
         return learn_reply(context.explainer, context.schema.types[type], cases) if cases else None
     except Unexplained:

@@ -117,7 +117,7 @@ class WriteLearner:
     def _when(self, calls: Calls) -> tuple[Guard, ...]:
         """What tells this operation from the others of its route."""
         form, when = calls.form, list[Guard]()
-        if any(each.route is form.route and each.elements == "" for each in self._context.layout.forms):
+        if any(other.route is form.route and other.elements == "" for other in self._context.layout.forms):
             when.append(BodyKind(kind(form.exchanges[0].call.body)))
         when += [calls.query, *calls.marks]
         if calls.upsert:
@@ -145,7 +145,7 @@ class WriteLearner:
         slots, type = self._context.slots(form), self._context.type_of(form).name
         if not isinstance(listed := slots.get(form.pointer or ""), Listed):
             return slots
-        parts = parts_of([each.address for each in self._lists if each.type == type])
+        parts = parts_of([operation.address for operation in self._lists if operation.type == type])
         usual = [order for part in parts if isinstance(part, Ordering) for order in part.usual[:1]]
         fitting = (order for order in (None, *usual) if all(self._answers_in(order, case) for case in cases))
         return {form.pointer or "": replace(listed, order=next(fitting, None))}
@@ -153,7 +153,7 @@ class WriteLearner:
     def _answers_in(self, order: Order | None, case: Case) -> bool:
         rows = order.sort(case.scene, case.scene.rows) if order else case.scene.rows
         shown = self._context.history.sightings.get(case.exchange.ordinal, [])
-        return [row.key for row in rows] == [each.key for each in shown]
+        return [row.key for row in rows] == [sighting.key for sighting in shown]
 
     def _finish(self, calls: Calls, evidence: WriteEvidence) -> Iterator[Operation]:
         """The operation, and a rival that only forgets what was seen to change elsewhere."""

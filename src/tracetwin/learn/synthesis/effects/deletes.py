@@ -35,7 +35,9 @@ def restrictions(evidence: WriteEvidence) -> Iterator[Guard]:
     if evidence.operation.kind != "delete":
         return
     alike = [
-        each for each in evidence.siblings if each.operation.kind == "delete" and each.type == evidence.type
+        sibling
+        for sibling in evidence.siblings
+        if sibling.operation.kind == "delete" and sibling.type == evidence.type
     ]
     for fate in learn_fates(evidence):
         if fate.outcome == "restrict" and fate.recorded and fate.reference.target == evidence.type.name:
@@ -91,8 +93,12 @@ def blocked_by(evidence: WriteEvidence, case: Case) -> list[Reference]:
     row = case.scene.before
     if row is None or case.exchange.answer.status in _OTHER_REASONS:
         return []
-    held = [each for each in evidence.schema.references_to(row.type) if case.scene.referrers(each, row)]
-    return [each for each in held if not any(_referrers(each, passed) for passed in evidence.cases)]
+    held = [
+        reference
+        for reference in evidence.schema.references_to(row.type)
+        if case.scene.referrers(reference, row)
+    ]
+    return [value for value in held if not any(_referrers(value, passed) for passed in evidence.cases)]
 
 
 def _fate(
@@ -105,11 +111,11 @@ def _fate(
     cleared = ABSENT if reference.many else empties[-1] if empties else None
     if not outcomes and _are_search_hits(evidence, reference.type):
         outcomes = {"cascade"}
-    kinds = {each: (is_contained(evidence.schema, each), each.many) for each in (*shown, reference)}
+    kinds = {other: (is_contained(evidence.schema, other), other.many) for other in (*shown, reference)}
     if not outcomes and any(kinds[reference]):
         # Containment works alike throughout an application, and so do arrays of links.
         outcomes = {
-            each for other, seen in shown.items() if kinds[other] == kinds[reference] for each in seen
+            outcome for other, seen in shown.items() if kinds[other] == kinds[reference] for outcome in seen
         }
         outcomes = outcomes if "restrict" not in outcomes else set()
     if len(outcomes) == 1:
@@ -123,7 +129,7 @@ def _fate(
 def _are_search_hits(evidence: WriteEvidence, type: str) -> bool:
     """What only a search shows, and no write makes, is drawn from other entities and goes with them."""
     last = evidence.schema.types[type].collection_template.rstrip("/").rpartition("/")[2]
-    return "search" in stems(last) and all(each.operation.type != type for each in evidence.siblings)
+    return "search" in stems(last) and all(sibling.operation.type != type for sibling in evidence.siblings)
 
 
 def _convention(
@@ -141,7 +147,9 @@ def _convention(
         # An application that tracks depths, or counts over descendants, treats a subtree as one thing.
         type = schema.types[reference.type]
         return "cascade" if tracks_depth(type) or counts_descendants(type) else "restrict"
-    habits = {each for other, seen in shown.items() if not (other.many or other.by_path) for each in seen}
+    habits = {
+        outcome for other, seen in shown.items() if not (other.many or other.by_path) for outcome in seen
+    }
     protective = any("restrict" in seen for seen in shown.values())
     if not empties:
         return "restrict" if protective else "cascade"
@@ -169,8 +177,8 @@ def _likeliest(evidence: WriteEvidence, case: Case) -> list[Reference]:
     """Of several references that were in the way, the one that the error names. Else none is sure."""
     held = blocked_by(evidence, case)
     error = str(case.exchange.answer.body).lower()
-    if len({each.type for each in held}) > 1:
-        return [each for each in held if each.type.lower().removesuffix("s") in error]
+    if len({value.type for value in held}) > 1:
+        return [value for value in held if value.type.lower().removesuffix("s") in error]
     return held
 
 
@@ -185,8 +193,10 @@ def _gone_with(evidence: WriteEvidence, case: Case) -> dict[int, Row]:
     gone = [case.scene.before]
     for row in gone if vanished else ():
         for reference in evidence.schema.references_to(row.type):
-            dependents = [each for each in case.scene.referrers(reference, row) if each.key in vanished]
-            vanished.difference_update(each.key for each in dependents)
+            dependents = [
+                referrer for referrer in case.scene.referrers(reference, row) if referrer.key in vanished
+            ]
+            vanished.difference_update(dependent.key for dependent in dependents)
             gone += dependents
     return {row.key: row for row in gone}
 
@@ -217,7 +227,8 @@ def _was_born_with_children(evidence: WriteEvidence, reference: Reference, row: 
     return any(
         any(case.after and case.after.key == row.key for case in sibling.cases)
         and any(
-            (each.type, each.cell, each.new) == (reference.type, MEMBERSHIP, True) for each in sibling.drifts
+            (drift.type, drift.cell, drift.new) == (reference.type, MEMBERSHIP, True)
+            for drift in sibling.drifts
         )
         for sibling in evidence.siblings
         if sibling.operation.kind == "create"

@@ -36,9 +36,9 @@ class Input:
 
 
 def writes_of_the_type(evidence: WriteEvidence) -> list[WriteEvidence]:
-    return [each for each in evidence.siblings if each.operation.type == evidence.operation.type] or [
-        evidence
-    ]
+    return [
+        sibling for sibling in evidence.siblings if sibling.operation.type == evidence.operation.type
+    ] or [evidence]
 
 
 def inputs_of(evidence: WriteEvidence) -> list[Input]:
@@ -46,7 +46,7 @@ def inputs_of(evidence: WriteEvidence) -> list[Input]:
     writes = writes_of_the_type(evidence)
     if "inputs" not in writes[0].memo:
         sent: dict[str, list[Json]] = {}
-        for case in (case for each in writes for case in each.cases):
+        for case in (case for write in writes for case in write.cases):
             for member, value in pointers.walk(case.scene.body, arrays=False):
                 if member and (member in sent or len(sent) < _MAX_MEMBERS):
                     sent.setdefault(member, []).append(value)
@@ -58,7 +58,7 @@ def inputs_of(evidence: WriteEvidence) -> list[Input]:
 
 def _readers(writes: list[WriteEvidence]) -> list[tuple[str, str]]:
     """Each member that a rule reads, with the rule's cell."""
-    rules = (pair for each in writes for pair in each.assignments.items())
+    rules = (pair for write in writes for pair in write.assignments.items())
     return list(dict.fromkeys((at, cell) for cell, rule in rules for at in members_read(rule)))
 
 
@@ -77,7 +77,7 @@ def _input(
 
 def _where_stored(writes: list[WriteEvidence], member: str, cells: tuple[str, ...]) -> str:
     places: dict[str, None] = {}
-    for case in (case for each in writes for case in each.cases):
+    for case in (case for write in writes for case in write.cases):
         value = pointers.get(case.scene.body, member)
         if case.after and is_scalar(value):
             kept = {cell: case.after.cells[cell] for cell in cells if cell in case.after.cells}

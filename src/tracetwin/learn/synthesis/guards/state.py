@@ -18,6 +18,7 @@ from tracetwin.language.constraints.state import (
     Vacant,
     unique_key,
 )
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.guards.candidates import Candidate, Kind, RejectedCall
 from tracetwin.learn.synthesis.guards.inputs import Input, writes_of_the_type
 from tracetwin.learn.synthesis.guards.wording import mentions
@@ -25,21 +26,6 @@ from tracetwin.learn.synthesis.locks import locked_cells
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, as_text, is_empty, is_scalar
 from tracetwin.values.text import is_word, stems, words
-
-UNIQUE_NAMES = frozenset("name slug email username login handle key code sku identifier isbn".split())
-LINK_END_WORDS = frozenset("source destination target from to".split())
-PHASE_WORDS = frozenset("status state stage phase".split())
-REFERENCE_KEYS = (
-    "/name",
-    "/slug",
-    "/login",
-    "/username",
-)  # by which a body may name an entity, beside its id
-DUPLICATE_CUES = frozenset("exist already taken duplicate unique conflict use".split())
-REFERENCE_CUES = frozenset("found exist unknown invalid related foreign such".split())
-STALE_CUES = frozenset("conflict modified stale precondition version revision match".split())
-EXISTS_CUES = frozenset("precondition modified exist".split())
-PHASE_CUES = frozenset("already cannot only state status locked while".split())
 
 _CALLS_SEARCHED = 20
 
@@ -61,7 +47,7 @@ def _blame_unique(evidence: WriteEvidence, inputs: list[Input], call: RejectedCa
         if not input.stored or not Distinct(input.member, input.stored).violation(call.scene):
             continue
         is_a_reference = any(input is other for other in _referring_inputs(evidence, inputs))
-        if is_a_reference and DUPLICATE_CUES.isdisjoint(stems(call.said)):
+        if is_a_reference and lexicon.DUPLICATE_CUES.isdisjoint(stems(call.said)):
             continue  # references repeat as a rule, so the error is likelier about what this one names
         named = {
             other.stored: other.member
@@ -89,28 +75,36 @@ def _is_a_name(evidence: WriteEvidence, input: Input) -> bool:
     """`name` and `tag_name` name a tag; its `author_name` does not."""
     *qualifiers, last = words(input.name) or ("",)
     own = stems(evidence.type.name) | {"user"}
-    return bool(input.texts) and last in UNIQUE_NAMES and set(qualifiers) <= own
+    return bool(input.texts) and last in lexicon.UNIQUE_NAMES and set(qualifiers) <= own
 
 
 def _ends_of_a_link(evidence: WriteEvidence, inputs: list[Input]) -> list[Input]:
     """The two members of an entity that only ties two things together, as a membership or a grant does."""
     references = _referring_inputs(evidence, inputs)
-    named = [each for each in inputs if each.stored and words(each.name)[1:] == ("name",)]
+    named = [input for input in inputs if input.stored and words(input.name)[1:] == ("name",)]
     ends = (
-        references if len(references) == 2 else [each for each in named if LINK_END_WORDS & stems(each.name)]
+        references
+        if len(references) == 2
+        else [input for input in named if lexicon.LINK_END & stems(input.name)]
     )
     others = (
-        each for each in inputs if all(each is not end for end in ends) and each.name.lower() != "description"
+        input
+        for input in inputs
+        if all(input is not end for end in ends) and input.name.lower() != "description"
     )
-    is_bare = all(isinstance(value, bool | dict) or is_word(value) for each in others for value in each.sent)
+    is_bare = all(
+        isinstance(value, bool | dict) or is_word(value) for input in others for value in input.sent
+    )
     if len(ends) != 2 or not is_bare or not evidence.type.id_field:
         return []
-    return [] if _has_repeats(evidence, (*evidence.type.scope, *(each.stored for each in ends))) else ends
+    return [] if _has_repeats(evidence, (*evidence.type.scope, *(input.stored for input in ends))) else ends
 
 
 def _referring_inputs(evidence: WriteEvidence, inputs: list[Input]) -> list[Input]:
-    referring = {each.cell for each in evidence.schema.references_from(evidence.type.name)} | {"parent"}
-    return [each for each in inputs if each.stored and pointers.head(each.stored) in referring]
+    referring = {reference.cell for reference in evidence.schema.references_from(evidence.type.name)} | {
+        "parent"
+    }
+    return [input for input in inputs if input.stored and pointers.head(input.stored) in referring]
 
 
 def _has_repeats(evidence: WriteEvidence, at: tuple[str, ...]) -> bool:
@@ -121,7 +115,9 @@ def _has_repeats(evidence: WriteEvidence, at: tuple[str, ...]) -> bool:
         *(history.before[start] for start in history.starts),
         *(history.after[end] for end in ends),
     ):
-        rows = [[pointers.get(row.cells, each) for each in at] for row in state.tables[evidence.type.name]]
+        rows = [
+            [pointers.get(row.cells, pointer) for pointer in at] for row in state.tables[evidence.type.name]
+        ]
         keys = [tuple(map(unique_key, row)) for row in rows if not is_empty(row[-1]) and UNKNOWN not in row]
         if len(set(keys)) < len(keys):
             return True
@@ -129,7 +125,7 @@ def _has_repeats(evidence: WriteEvidence, at: tuple[str, ...]) -> bool:
 
 
 def _referring(refers: Refers) -> Candidate:
-    return Candidate(refers, (refers.by in REFERENCE_KEYS,), (refers.target,))
+    return Candidate(refers, (refers.by in lexicon.REFERENCE_KEYS,), (refers.target,))
 
 
 def _suspect_reference(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
@@ -178,7 +174,7 @@ def _holding_all(evidence: WriteEvidence, input: Input) -> Iterator[Refers]:
 
 def _ways_to_refer(reference: Reference, input: Input) -> list[Refers]:
     *scope, id = reference.target_pointers
-    keys = (id, *REFERENCE_KEYS)
+    keys = (id, *lexicon.REFERENCE_KEYS)
     if any(isinstance(value, list) for value in input.sent):
         places = [*(("/*", key) for key in keys), *((f"/*{key}", key) for key in keys)]
     else:
@@ -254,15 +250,15 @@ def _blame_phase(evidence: WriteEvidence, inputs: list[Input], call: RejectedCal
             continue  # what refers to it is the likelier cause
         if pointer and is_field(cell := pointers.head(pointer)) and pointer not in evidence.type.address:
             set_here = cell in evidence.assignments and not any(cell in input.cells for input in inputs)
-            is_state = set_here or not PHASE_WORDS.isdisjoint(stems(cell))
+            is_state = set_here or not lexicon.PHASE.isdisjoint(stems(cell))
             flag_named = isinstance(value, bool) and stems(cell) - {"is"} <= said
             if flag_named or (is_state and (is_word(value) or isinstance(value, bool))):
                 yield Candidate(NotWhile(pointer, value), (), (cell,))
 
 
 # That one type's names are unique says little of another's, so it is only ever an inference.
-UNIQUE = Kind(_suspect_unique, _blame_unique, DUPLICATE_CUES, carries_over=False)
-REFERENCE = Kind(_suspect_reference, _blame_reference, REFERENCE_CUES, not_found=True)
-REVISION = Kind(_suspect_revision, _blame_revision, STALE_CUES)
-VACANCY = Kind(_suspect_vacancy, None, EXISTS_CUES)
-PHASE = Kind(lambda *_: (), _blame_phase, PHASE_CUES, of_the_type=False, by_state=True)
+UNIQUE = Kind(_suspect_unique, _blame_unique, lexicon.DUPLICATE_CUES, carries_over=False)
+REFERENCE = Kind(_suspect_reference, _blame_reference, lexicon.REFERENCE_CUES, not_found=True)
+REVISION = Kind(_suspect_revision, _blame_revision, lexicon.STALE_CUES)
+VACANCY = Kind(_suspect_vacancy, None, lexicon.EXISTS_CUES)
+PHASE = Kind(lambda *_: (), _blame_phase, lexicon.PHASE_CUES, of_the_type=False, by_state=True)

@@ -25,7 +25,7 @@ _CONDITIONS = (IF_MATCH, IF_NONE_MATCH, "if-unmodified-since")
 def quoted_values(evidence: WriteEvidence) -> Iterator[Guard]:
     operation = evidence.operation
     read = members_read((operation.address, operation.guards, operation.effects))
-    is_open = any(isinstance(each, Assign) and each.open_at is not None for each in operation.effects)
+    is_open = any(isinstance(effect, Assign) and effect.open_at is not None for effect in operation.effects)
     sent = dict.fromkeys(
         at for case in evidence.cases for at, _ in pointers.walk(case.scene.body, arrays=False)
     )
@@ -49,7 +49,7 @@ def _quoted_cell(evidence: WriteEvidence, member: str, cells: list[str]) -> str 
     if alike:
         return name if name in alike else alike[-1]
     sent = [pointers.get(case.scene.body, member) for case in evidence.cases]
-    is_telling = all(isinstance(each, str) for each in sent) or len(distinct(sent)) > 1
+    is_telling = all(isinstance(value, str) for value in sent) or len(distinct(sent)) > 1
     return (
         evidence.type.id_field if is_telling and all(case.scene.before for case in evidence.cases) else None
     )
@@ -123,13 +123,20 @@ def unexplained_rejections(evidence: WriteEvidence) -> Iterator[Guard]:
         if not _is_explained(evidence, case) and (rejection := _widest(evidence, case)):
             found.setdefault(repr(rejection), (rejection, case.exchange.ordinal))
     if found:
-        yield TurnedDown(tuple(each for each, _ in found.values()), tuple(each for _, each in found.values()))
+        yield TurnedDown(
+            tuple(rejection for rejection, _ in found.values()),
+            tuple(ordinal for _, ordinal in found.values()),
+        )
 
 
 def _bulk_rejections(evidence: WriteEvidence) -> list[Case]:
     exchanges = (evidence.history.exchanges[ordinal] for ordinal in evidence.route.ordinals)
-    rejected = (each for each in exchanges if each.is_rejection and each.call.body is not UNKNOWN)
-    return [Case(each, evidence.history.scene(evidence.schema, each.ordinal)) for each in rejected]
+    rejected = (
+        exchange for exchange in exchanges if exchange.is_rejection and exchange.call.body is not UNKNOWN
+    )
+    return [
+        Case(exchange, evidence.history.scene(evidence.schema, exchange.ordinal)) for exchange in rejected
+    ]
 
 
 def _is_explained(evidence: WriteEvidence, case: Case) -> bool:

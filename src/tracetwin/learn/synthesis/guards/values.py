@@ -21,35 +21,12 @@ from tracetwin.language.constraints.values import (
     sizes,
 )
 from tracetwin.language.guards.naming import NAMES, foremost_name, has_an_identity, plain
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.guards.candidates import Candidate, Kind, RejectedCall
 from tracetwin.learn.synthesis.guards.inputs import Input
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, frozen, kind
 from tracetwin.values.text import is_word, stems, token_spans, words
-
-MAIN_TEXT_NAMES = ("subject", "summary", "label", "text", "message")
-CATEGORY_WORDS = frozenset(
-    {"status", "state", "type", "kind", "role", "visibility", "priority", "severity", "level", "mode"}
-    | {"algorithm", "strategy", "policy", "format", "action", "effect", "protocol"}
-)
-GRANT_WORDS = frozenset({"actions", "scopes", "permissions", "events", "capabilities"})
-QUANTITY_WORDS = frozenset("limit count quantity size price capacity height weight age".split())
-UPPER_CASE_NAMES = frozenset({"code", "key", "sku", "symbol", "currency", "country"})
-LOWER_CASE_NAMES = frozenset({"slug", "email", "username", "login"})
-# Many texts have these forms by chance, so the member's name must speak for them.
-NAMED_FORMATS = {"a colour": {"color", "colour"}, "a slug": {"slug"}}
-# The words of an error that speak for each kind of constraint.
-REQUIRED_CUES = frozenset("required missing blank empty provide must set".split())
-BLANK_CUES = frozenset("blank empty required short least".split())
-TYPE_CUES = frozenset("type integer number string boolean array list null expected".split())
-FORMAT_CUES = frozenset("valid invalid format match pattern parse malformed".split())
-CHOICE_CUES = frozenset("choice one valid invalid enum allowed included unknown".split())
-BOUND_CUES = frozenset(
-    """
-    greater less least most minimum maximum range positive negative long short length character exceed between
-    """.split()
-)
-CHARACTER_CUES = frozenset("valid invalid character match pattern regex letter contain".split())
 
 _SEPARATOR = r"""['"`]?(?:,? (?:or|and) |, ?| ?\| ?|\n)['"`]?"""
 _ENUMERATION = re.compile(rf"[\w-]+(?:{_SEPARATOR}[\w-]+)+")
@@ -81,7 +58,7 @@ def _blame_required(evidence: WriteEvidence, inputs: list[Input], call: Rejected
 
 
 def _suspect_filled(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    names = (*NAMES, *MAIN_TEXT_NAMES)
+    names = (*NAMES, *lexicon.MAIN_TEXT_NAMES)
     return (Candidate(Filled(input.member)) for input in inputs if _is_essential(input, names))
 
 
@@ -111,7 +88,7 @@ def _suspect_format(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Ca
     for input in inputs:
         names = {"slug"} if _is_a_spaceless_id(evidence, input) else stems(input.name)
         for format, pattern in FORMATS.items():
-            named = format not in NAMED_FORMATS or NAMED_FORMATS[format] & names
+            named = format not in lexicon.NAMED_FORMATS or lexicon.NAMED_FORMATS[format] & names
             if named and input.texts and all(map(pattern.fullmatch, input.texts)):
                 yield Candidate(Formatted(input.member, format), (format,))
 
@@ -153,7 +130,7 @@ def _blame_choice(evidence: WriteEvidence, inputs: list[Input], call: RejectedCa
 
 
 def _names_a_category(input: Input) -> bool:
-    return not CATEGORY_WORDS.isdisjoint(words(input.name)[-1:])
+    return not lexicon.CATEGORY.isdisjoint(words(input.name)[-1:])
 
 
 def _holds_words(input: Input) -> bool:
@@ -164,7 +141,7 @@ def _holds_words(input: Input) -> bool:
 
 def _granted(evidence: WriteEvidence, input: Input) -> tuple[str, ...]:
     """The words seen in an array of scopes, permissions or the like, which an application defines."""
-    if GRANT_WORDS.isdisjoint(words(input.name)[-1:]):
+    if lexicon.GRANT.isdisjoint(words(input.name)[-1:]):
         return ()
     arrays = [*input.sent, *(held for cell in input.cells[:1] for held in evidence.held(cell))]
     found = (word for array in arrays if isinstance(array, list) for word in array if isinstance(word, str))
@@ -183,7 +160,7 @@ def _listed(said: str, known: tuple[str, ...], rejected: str) -> tuple[str, ...]
 def _suspect_bound(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
     for input in inputs:
         numbers = sizes(input.seen, of_length=False)
-        if numbers and min(numbers) >= 0 and not QUANTITY_WORDS.isdisjoint(stems(input.name)):
+        if numbers and min(numbers) >= 0 and not lexicon.QUANTITY.isdisjoint(stems(input.name)):
             yield Candidate(Bounded(input.member, of_length=False, accepted=0, rejected=-1), (input.name,))
 
 
@@ -191,7 +168,7 @@ def _blame_bound(evidence: WriteEvidence, inputs: list[Input], call: RejectedCal
     for input in inputs:
         value = pointers.get(call.scene.body, input.member)
         of_length, negative = isinstance(value, str), kind(value) == "number" and value < 0
-        if not negative and BOUND_CUES.isdisjoint(stems(call.said)):
+        if not negative and lexicon.BOUND_CUES.isdisjoint(stems(call.said)):
             continue  # in most calls, some value is the highest or the longest yet
         seen = sizes(input.seen, of_length=of_length)
         for size in sizes([value], of_length=of_length) if seen else ():
@@ -209,7 +186,7 @@ def _suspect_characters(evidence: WriteEvidence, inputs: list[Input]) -> Iterato
 def _blame_characters(
     evidence: WriteEvidence, inputs: list[Input], call: RejectedCall
 ) -> Iterator[Candidate]:
-    if CHARACTER_CUES.isdisjoint(stems(call.said)):
+    if lexicon.CHARACTER_CUES.isdisjoint(stems(call.said)):
         return  # most texts hold some character that the others do not
     in_body = any(input.stored in evidence.type.address[-1:] for input in inputs)
     for input in inputs if in_body else [*inputs, *_id_in_the_path(evidence)]:
@@ -232,17 +209,19 @@ def _id_in_the_path(evidence: WriteEvidence) -> list[Input]:
 def _suspect_case(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
     for input in (input for input in inputs if input.stored and len(set(input.texts)) > 2):
         name = words(input.name)[-1:]
-        if all(map(str.isupper, input.texts)) and UPPER_CASE_NAMES.intersection(name):
+        if all(map(str.isupper, input.texts)) and lexicon.UPPER_CASE_NAMES.intersection(name):
             yield Candidate(InOneCase(input.member, upper=True))
-        elif all(map(str.islower, input.texts)) and LOWER_CASE_NAMES.intersection(name):
+        elif all(map(str.islower, input.texts)) and lexicon.LOWER_CASE_NAMES.intersection(name):
             yield Candidate(InOneCase(input.member, upper=False))
 
 
-REQUIRED = Kind(_suspect_required, _blame_required, REQUIRED_CUES, of_the_type=False, stands_alone=False)
-TYPE = Kind(_suspect_type, _blame_type, TYPE_CUES, stands_alone=False)
-FILLED = Kind(_suspect_filled, _blame_filled, BLANK_CUES)
-FORMAT = Kind(_suspect_format, None, FORMAT_CUES)
-CHOICE = Kind(_suspect_choice, _blame_choice, CHOICE_CUES)
-BOUND = Kind(_suspect_bound, _blame_bound, BOUND_CUES)
-CHARACTERS = Kind(_suspect_characters, _blame_characters, CHARACTER_CUES, stands_alone=False)
+REQUIRED = Kind(
+    _suspect_required, _blame_required, lexicon.REQUIRED_CUES, of_the_type=False, stands_alone=False
+)
+TYPE = Kind(_suspect_type, _blame_type, lexicon.TYPE_CUES, stands_alone=False)
+FILLED = Kind(_suspect_filled, _blame_filled, lexicon.BLANK_CUES)
+FORMAT = Kind(_suspect_format, None, lexicon.FORMAT_CUES)
+CHOICE = Kind(_suspect_choice, _blame_choice, lexicon.CHOICE_CUES)
+BOUND = Kind(_suspect_bound, _blame_bound, lexicon.BOUND_CUES)
+CHARACTERS = Kind(_suspect_characters, _blame_characters, lexicon.CHARACTER_CUES, stands_alone=False)
 CASE = Kind(_suspect_case, lambda *_: (), frozenset())

@@ -18,6 +18,7 @@ from tracetwin.language.apply import applied, template
 from tracetwin.language.guards.errors import Numeral
 from tracetwin.language.inputs import Constant, Element, Field, PathValue
 from tracetwin.language.structures import Array, Object
+from tracetwin.learn import lexicon
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, as_text, equal, is_integer, is_scalar, kind
@@ -25,15 +26,6 @@ from tracetwin.values.ids import is_uuid
 from tracetwin.values.text import singular, token_spans, words
 
 Explain = Callable[[Purpose, str, list[Example], EntityType | None], Expression | None]
-
-# An error's own members. A field of the same name is not what they speak of.
-_ENVELOPE_WORDS = frozenset(
-    {"code", "status", "message", "error", "errors", "detail", "details", "type", "title"}
-)
-_CODE_WORDS = frozenset({"code", "status", "errno"})
-_ECHO_WORDS = frozenset({"body", "input", "request"})
-_REVISION_WORDS = frozenset({"version", "revision", "rev"})
-_NAME_WORDS = frozenset({"id", "name", "slug", "key"})
 
 
 def reproduces(reply: Reply, scene: Scene, answer: Answer) -> bool:
@@ -51,7 +43,7 @@ def remarks(error: Json, sent: Json, name: str = "") -> Iterator[str]:
                 yield key
             yield from remarks(member, sent, key)
     elif isinstance(error, list):
-        if len(error) > 1 and all(isinstance(each, str) and " " not in each for each in error):
+        if len(error) > 1 and all(isinstance(element, str) and " " not in element for element in error):
             yield ", ".join(error)
         else:
             yield from (text for element in error for text in remarks(element, sent, name))
@@ -62,8 +54,8 @@ def remarks(error: Json, sent: Json, name: str = "") -> Iterator[str]:
 def _is_filed_under(key: str, member: Json) -> bool:
     """Whether a member of an error holds complaints about a field of that name."""
     if isinstance(member, list):
-        return key not in ("errors", "details", "loc") and any(" " in str(each) for each in member)
-    return isinstance(member, str) and " " in member and _ENVELOPE_WORDS.isdisjoint(words(key))
+        return key not in ("errors", "details", "loc") and any(" " in str(element) for element in member)
+    return isinstance(member, str) and " " in member and lexicon.ERROR_ENVELOPE.isdisjoint(words(key))
 
 
 def mentions(text: str, name: str) -> bool:
@@ -118,14 +110,16 @@ class Wording:
                 members[name] = self._expression(member, pointers.child(at, key))
             return Object(members)
         if isinstance(value, list) and value:
-            return Array(tuple(self._expression(each, pointers.child(at, n)) for n, each in enumerate(value)))
+            return Array(
+                tuple(self._expression(element, pointers.child(at, n)) for n, element in enumerate(value))
+            )
         return self._text(value) if isinstance(value, str) else Constant(value)
 
     def _repeated(self, value: Json, at: str) -> Expression | None:
         name = set(words(pointers.last_name(at)))
         if (
             is_integer(value)
-            and (name & _CODE_WORDS)
+            and (name & lexicon.ERROR_CODE)
             and (value == self.answer.status or "status" not in name)
         ):
             return None
@@ -152,7 +146,7 @@ class Wording:
             cells = dict.fromkeys([*value, *(cell for row in others for cell in row.cells if is_field(cell))])
             return Object({cell: Field(pointers.child("", cell)) for cell in cells})
         for pointer, sent in pointers.walk(self.scene.body, arrays=False):
-            if (value or name & _ECHO_WORDS) and equal(value, sent):
+            if (value or name & lexicon.ERROR_ECHO) and equal(value, sent):
                 return Element(f"/body{pointer}")
         return None
 
@@ -166,7 +160,7 @@ class Wording:
                 yield value, Element(f"/body{pointer}")
         for cell, value in scene.row.cells.items() if scene.row else ():
             pointer = pointers.child("", cell)
-            identifies = cell.lower() == "id" or not _REVISION_WORDS.isdisjoint(words(cell))
+            identifies = cell.lower() == "id" or not lexicon.VERSION.isdisjoint(words(cell))
             if is_scalar(value) and is_field(cell) and (identifies or _is_telling(pointer, value)):
                 yield value, Field(pointer)
 
@@ -210,7 +204,7 @@ def _is_telling(pointer: str, value: Json) -> bool:
     """Whether a value would hardly stand in an error by chance, as a plain word or a small number might."""
     if not isinstance(value, str):
         return is_integer(value) and value > 9
-    named = not _NAME_WORDS.isdisjoint(words(pointers.last_name(pointer)))
+    named = not lexicon.IDENTIFYING.isdisjoint(words(pointers.last_name(pointer)))
     return len(value) > 2 and (named or not value.isalpha())
 
 

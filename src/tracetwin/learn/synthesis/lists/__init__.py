@@ -43,7 +43,7 @@ def learn_lists(context: Context) -> tuple[list[Operation], Schema]:
     widen(context, drafts)
     for draft in drafts:
         learn_rejections(context, draft)
-    operations = [each for draft in drafts for each in operations_of(context, draft)]
+    operations = [operation for draft in drafts for operation in operations_of(context, draft)]
     return [*operations, *summaries(context, drafts)], context.schema
 
 

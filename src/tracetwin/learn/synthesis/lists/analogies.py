@@ -59,7 +59,7 @@ class _Syntax:
         for pointer, values in draft.fields.items():
             if pointers.tail(pointer) != pointers.tail(self.filter.pointer) or not _varies(values):
                 continue
-            ordered = all(magnitude(each) is not None for each in values if each is not None)
+            ordered = all(magnitude(value) is not None for value in values if value is not None)
             operator, holds = self.filter.operator, kind_held(values)
             if (operator not in RANGES or ordered) and (operator not in TEXT_TESTS or holds == "string"):
                 reading = replace(self.filter, pointer=pointer, holds=holds, tree=None, closed=False)
@@ -74,16 +74,18 @@ def widen(context: Context, drafts: list[Draft]) -> None:
     generic = _filters_any_field(drafts)
     for draft in (draft for draft in drafts if not draft.reply_follows_arguments):
         method = draft.forms[0].route.method
-        siblings = [each for each in drafts if each is not draft and each.forms[0].route.method == method]
-        siblings = sorted(siblings, key=lambda each: (each.type is not draft.type, -len(recorded[each])))
+        siblings = [other for other in drafts if other is not draft and other.forms[0].route.method == method]
+        siblings = sorted(
+            siblings, key=lambda sibling: (sibling.type is not draft.type, -len(recorded[sibling]))
+        )
         siblings = siblings[:_MAX_BORROWED]
         draft.add(_opposites(draft))
         _share_order(draft, siblings)
         # A search that was never recorded is still plain text, whatever terms another list's may hold.
-        unused = {name for each in siblings for name in each.listing.compound} - set(draft.names)
+        unused = {name for sibling in siblings for name in sibling.listing.compound} - set(draft.names)
         lent = sorted(name for name in unused if plain_name(name) not in SEARCH_NAMES)
         draft.change(compound=tuple(dict.fromkeys([*draft.listing.compound, *lent])))
-        _widen_sorts(draft, [each for sibling in siblings for each in recorded[sibling]])
+        _widen_sorts(draft, [sample for sibling in siblings for sample in recorded[sibling]])
         for syntax in _syntaxes(draft, draft):
             why = None if generic else f"{_unrecorded(draft)} It is spelled as the recorded filters are."
             _offer(draft, syntax.parameters(draft, why))
@@ -92,9 +94,13 @@ def widen(context: Context, drafts: list[Draft]) -> None:
             _offer(draft, _borrowed(draft, sibling, recorded[sibling], why))
             _offer(
                 draft,
-                (each for syntax in _syntaxes(sibling, draft) for each in syntax.parameters(draft, why)),
+                (
+                    parameter
+                    for syntax in _syntaxes(sibling, draft)
+                    for parameter in syntax.parameters(draft, why)
+                ),
             )
-            if not any(each.aspect == "window" for each in recorded[draft]):
+            if not any(sample.aspect == "window" for sample in recorded[draft]):
                 _borrow_page_members(context, draft, sibling)
         _offer(draft, _companions(draft))
         _confirm_paging(draft, [(sibling, recorded[sibling]) for sibling in siblings])
@@ -134,14 +140,16 @@ def _share_page_size(draft: Draft, siblings: list[Draft]) -> None:
     """Lists in the same envelope are paged by the same code, so what fits a page of one fits one of each."""
     paging, envelope = draft.listing.paging, signs_of(draft.recorded[0]).keys()
     if paging.uncut and mentions_pages(draft.recorded[0]):
-        alike = (each.listing.paging for each in siblings if signs_of(each.recorded[0]).keys() == envelope)
-        sizes = [each.default_size or each.uncut or 0 for each in alike]
+        alike = (
+            sibling.listing.paging for sibling in siblings if signs_of(sibling.recorded[0]).keys() == envelope
+        )
+        sizes = [other.default_size or other.uncut or 0 for other in alike]
         draft.change(paging=replace(paging, uncut=max([paging.uncut, *sizes])))
 
 
 def _companions(draft: Draft) -> Iterator[Parameter]:
     """Paging parameters that usually come with a recorded one, unless the list has another of their kind."""
-    kinds = {type(each.readings[0]) for each in draft.taking("window")}
+    kinds = {type(parameter.readings[0]) for parameter in draft.taking("window")}
     kinds |= {Offset, PageNumber} if kinds - {Limit} else set()
     for parameter in draft.taking("window"):
         plain = plain_name(parameter.name)
@@ -185,7 +193,10 @@ def _unrecorded(draft: Draft) -> str:
 
 
 def _offer(draft: Draft, parameters: Iterator[Parameter]) -> None:
-    taken = {*_settled_names(draft), *(each.name for each in draft.listing.parameters if each.values is None)}
+    taken = {
+        *_settled_names(draft),
+        *(parameter.name for parameter in draft.listing.parameters if parameter.values is None),
+    }
     fresh: dict[str, Parameter] = {}
     for parameter in parameters:
         if parameter.name not in taken:
@@ -219,12 +230,12 @@ def _filters_any_field(drafts: list[Draft]) -> bool:
     """Whether the application is a store that filters by whatever field is named."""
     fields = set()
     for draft in drafts:
-        filters = [each for each in draft.proved if isinstance(each.readings[0], Filter)]
+        filters = [parameter for parameter in draft.proved if isinstance(parameter.readings[0], Filter)]
         syntaxes = _syntaxes(draft, draft)
-        bespoke = any(pointers.tail(each.filter.pointer) or is_member(each.before) for each in syntaxes)
+        bespoke = any(pointers.tail(syntax.filter.pointer) or is_member(syntax.before) for syntax in syntaxes)
         if bespoke or len(syntaxes) < len(filters) or draft.listing.default_filter[0]:
             return False
-        fields |= {each.filter.pointer for each in syntaxes}
+        fields |= {syntax.filter.pointer for syntax in syntaxes}
     return len(fields) >= _GENERIC_FIELDS
 
 
@@ -246,7 +257,7 @@ def _adapted(draft: Draft, sibling: Draft, reading: Reading) -> Reading | None:
         return reading if sibling.type is draft.type else _usual_search(draft)
     if isinstance(reading, Selection):
         return replace(reading, known=tuple(dict.fromkeys(map(pointers.head, draft.fields))))
-    own_id, their_id = (pointers.child("", each.type.id_field or "") for each in (draft, sibling))
+    own_id, their_id = (pointers.child("", listed.type.id_field or "") for listed in (draft, sibling))
     if isinstance(reading, Cursor):
         fields = tuple(own_id if at == their_id else at for at in reading.fields)
         return replace(reading, fields=fields, recorded={}) if draft.fields.keys() >= set(fields) else None
@@ -265,7 +276,7 @@ def _widen_sorts(draft: Draft, elsewhere: list[Parameter]) -> None:
     parameters = []
     for parameter in draft.listing.parameters:
         if isinstance(sort := parameter.readings[0], Sort) and not sort.likely:
-            alike = [each.readings[0] for each in elsewhere if each.name == parameter.name]
+            alike = [other.readings[0] for other in elsewhere if other.name == parameter.name]
             parameter = replace(parameter, readings=(_wider_sort(draft, sort, alike),))
         parameters.append(parameter)
     draft.change(parameters=tuple(parameters))
@@ -282,22 +293,22 @@ def _wider_sort(draft: Draft, sort: Sort, alike: list[Reading]) -> Sort:
     likely = {word: at for word, at in likely.items() if word not in sort.unexplained}
     sure = {
         word: at
-        for each in alike
-        if isinstance(each, Sort)
-        for word, at in each.fields.items()
+        for other in alike
+        if isinstance(other, Sort)
+        for word, at in other.fields.items()
         if likely.get(word) == at
     }
     by_name = [word for word, at in sort.fields.items() if word == pointers.head(at)]
     if len(by_name) == len(sort.fields) > 1:
         for word, pointer in likely.items():
-            values = [each for each in draft.fields[pointer] if each is not None]
-            plain = is_title(pointer) or all(magnitude(each) is not None for each in values)
+            values = [value for value in draft.fields[pointer] if value is not None]
+            plain = is_title(pointer) or all(magnitude(value) is not None for value in values)
             sure |= {word: pointer} if plain and pointer == pointers.child("", word) else {}
     # One parser serves all lists of an application, and another list may have shown more of its syntax.
     spelled = [
-        each.syntaxes
-        for each in alike
-        if isinstance(each, Sort) and {"", *each.syntaxes} >= set(sort.syntaxes)
+        other.syntaxes
+        for other in alike
+        if isinstance(other, Sort) and {"", *other.syntaxes} >= set(sort.syntaxes)
     ]
     syntaxes = tuple(dict.fromkeys(chain(sort.syntaxes, *spelled)))
     return replace(sort, fields=sure | sort.fields, likely=likely, syntaxes=syntaxes)
@@ -306,15 +317,17 @@ def _wider_sort(draft: Draft, sort: Sort, alike: list[Reading]) -> Sort:
 def _borrow_page_members(context: Context, draft: Draft, sibling: Draft) -> None:
     """A list that was never paged describes its pages as its sibling does, if its own answers allow."""
     assert draft.reply and sibling.reply
-    if not any(each.aspect == "window" and not each.assumption for each in sibling.listing.parameters):
+    if not any(
+        parameter.aspect == "window" and not parameter.assumption for parameter in sibling.listing.parameters
+    ):
         return
     ours, theirs = draft.reply, sibling.reply
-    headers = {name: each for name, each in theirs.headers.items() if _is_about_pages(each)}
+    headers = {name: expression for name, expression in theirs.headers.items() if _is_about_pages(expression)}
     reply: Reply = replace(ours, body=_grafted(ours.body, theirs.body), headers=ours.headers | headers)
     cases = [
-        each
-        for each in cases_of(context, draft, draft.forms[0])
-        if each.exchange in draft.forms[0].exchanges[:20]
+        case
+        for case in cases_of(context, draft, draft.forms[0])
+        if case.exchange in draft.forms[0].exchanges[:20]
     ]
     if reply != ours and reproduces(reply, cases):
         draft.reply = reply
@@ -323,11 +336,13 @@ def _borrow_page_members(context: Context, draft: Draft, sibling: Draft) -> None
 def _grafted(ours: Expression, theirs: Expression) -> Expression:
     if isinstance(ours, Object) and isinstance(theirs, Object):
         shared = {
-            name: _grafted(each, theirs.members[name])
-            for name, each in ours.members.items()
+            name: _grafted(expression, theirs.members[name])
+            for name, expression in ours.members.items()
             if name in theirs.members
         }
-        extra = {name: each for name, each in theirs.members.items() if _is_about_pages(each)}
+        extra = {
+            name: expression for name, expression in theirs.members.items() if _is_about_pages(expression)
+        }
         return replace(ours, members=ours.members | extra | shared)
     return theirs if _is_about_pages(theirs) else ours
 

@@ -49,7 +49,7 @@ def _walks(context: Context, draft: Draft) -> dict[Conditions, list[Sample]]:
 def _is_complete(draft: Draft, conditions: Conditions, samples: list[Sample]) -> bool:
     if any(sample.is_whole for sample in samples):
         return True
-    ends = [each for each in samples if each.is_last or each.total is not None]
+    ends = [sample for sample in samples if sample.is_last or sample.total is not None]
     for sample in [*ends[:2], *ends[-2:]]:
         known = _known(draft, conditions, sample)
         if sample.total is not None and sample.total > len(sample.rows):
@@ -57,7 +57,7 @@ def _is_complete(draft: Draft, conditions: Conditions, samples: list[Sample]) ->
                 return True
         elif sample.offset is None:
             # Each cursor comes from the page before, so the walk has no gap.
-            if any(each.offset == 0 for each in samples):
+            if any(sample.offset == 0 for sample in samples):
                 return True
         elif sample.is_last and known is not None and known >= sample.offset + len(sample.rows):
             return True
@@ -84,7 +84,7 @@ def _heads(draft: Draft, conditions: Conditions, samples: list[Sample]) -> list[
     heads = []
     for (keys, falling), pages in by_order.items():
         ids: dict[str, None] = {}
-        for page in sorted(pages, key=lambda each: (each.offset is None, each.offset)):
+        for page in sorted(pages, key=lambda sample: (sample.offset is None, sample.offset)):
             if ids if page.offset is None else page.offset <= len(ids):
                 ids |= dict.fromkeys(as_text(row.cells[draft.type.id_field or ""]) for row in page.rows)
         total, known = pages[0].total, _known(draft, conditions, pages[0])

@@ -7,13 +7,11 @@ from tracetwin.core.conditions import Condition
 from tracetwin.language.queries.filter import Filter
 from tracetwin.language.queries.listing import DefaultFilter
 from tracetwin.language.queries.naming import distance, has_word
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, as_text, distinct, is_empty, is_scalar
 
-_STATE_WORDS = frozenset({"status", "state"})
-_HIDING_WORDS = frozenset({"archived", "deleted", "trashed", "hidden", "removed", "discarded"})
-_SHOWN_STATES = frozenset({"open", "opened", "publish", "published", "approved"})
 _MAX_VALUES = 4
 _MAX_ROWS = 500
 
@@ -26,7 +24,7 @@ def default_filters(
 
     def rank(pointer: str) -> tuple[bool, bool]:
         asked = any(distance(name, pointer) in (0, 2) for name in draft.names)
-        return not has_word(pointer, _STATE_WORDS | _HIDING_WORDS), not asked
+        return not has_word(pointer, lexicon.STATUS | lexicon.HIDING), not asked
 
     candidates = [at for at in (draft.fields if among is None else among) if "/*" not in at]
     for pointer in sorted(candidates, key=rank) if listed else ():
@@ -61,12 +59,12 @@ def with_rivals(draft: Draft, default_filter: DefaultFilter) -> tuple[DefaultFil
     """The default filter, with the other readings that the recording leaves."""
     if default_filter is None:
         return _suspected(draft)
-    filters = (each for parameter in draft.taking("rows") for each in parameter.readings[:1])
+    filters = (reading for parameter in draft.taking("rows") for reading in parameter.readings[:1])
     if default_filter.operator != "in" or any(
         isinstance(f, Filter) and f.pointer == default_filter.pointer for f in filters
     ):
         return (default_filter,)  # it is the default value of that parameter
-    if not has_word(default_filter.pointer, _STATE_WORDS):
+    if not has_word(default_filter.pointer, lexicon.STATUS):
         return (default_filter,)
     hidden = _other_values(draft, default_filter.pointer, default_filter.values)
     return default_filter, replace(default_filter, operator="not in", values=hidden)
@@ -74,11 +72,11 @@ def with_rivals(draft: Draft, default_filter: DefaultFilter) -> tuple[DefaultFil
 
 def _suspected(draft: Draft) -> tuple[DefaultFilter, ...]:
     """If every row ever listed is open, or not archived, the list may hide the others."""
-    named = [at for at in draft.fields if has_word(at, _STATE_WORDS | _HIDING_WORDS)]
+    named = [at for at in draft.fields if has_word(at, lexicon.STATUS | lexicon.HIDING)]
     for guess in default_filters(draft, draft.distinct, named):
         cell = pointers.head(guess.pointer)
-        if cell.lower() in _STATE_WORDS and guess.values and _SHOWN_STATES.issuperset(guess.values):
+        if cell.lower() in lexicon.STATUS and guess.values and lexicon.SHOWN_STATES.issuperset(guess.values):
             return guess, None
-        if has_word(cell, _HIDING_WORDS) and guess.values in ((), ("false",)):
+        if has_word(cell, lexicon.HIDING) and guess.values in ((), ("false",)):
             return None, guess
     return (None,)

@@ -47,33 +47,38 @@ def learn_filters(draft: Draft) -> None:
 def refine_filters(draft: Draft) -> None:
     """A full page with no total shows what a filter left out only once the order is known."""
     for parameter in draft.taking("rows"):
-        sending = (each for each in draft.sending(parameter.name) if draft.explains(each))
-        pages = [each for each in sending if not each.is_whole and each.total is None]
+        sending = (sample for sample in draft.sending(parameter.name) if draft.explains(sample))
+        pages = [sample for sample in sending if not sample.is_whole and sample.total is None]
         if parameter.values is not None or not pages:
             continue
         # The values that were recorded stand in a parameter of their own until the filter is proved.
         others = tuple(
-            each
-            for each in draft.listing.parameters
-            if (each.name, each.readings) != (parameter.name, parameter.readings)
+            other
+            for other in draft.listing.parameters
+            if (other.name, other.readings) != (parameter.name, parameter.readings)
         )
         given = {
-            each: pages_given(draft, (*others, Parameter(parameter.name, (each,))), pages)
-            for each in (*parameter.readings, Inert())
+            reading: pages_given(draft, (*others, Parameter(parameter.name, (reading,))), pages)
+            for reading in (*parameter.readings, Inert())
         }
         if given.pop(Inert()) < len(pages) and (right := [r for r, n in given.items() if n == len(pages)]):
             proved = Parameter(parameter.name, tuple(right))
             draft.change(parameters=(*others, proved))
-            draft.proved = [*(each for each in draft.proved if each.name != proved.name), proved]
+            draft.proved = [
+                *(parameter for parameter in draft.proved if parameter.name != proved.name),
+                proved,
+            ]
 
 
 def _learn_selection(draft: Draft, name: str) -> None:
     """Values that go beyond naming fields do not cost the parameter. They are taken as recorded."""
     samples = draft.sending(name)
-    plain = [each for each in samples if names_only_fields(each.arguments[name])]
+    plain = [sample for sample in samples if names_only_fields(sample.arguments[name])]
     for explained in (samples, plain):
         for _, reading in draft.guesses(name, explained, [selections])[:1]:
-            odd = tuple(dict.fromkeys(each.arguments[name] for each in samples if each not in explained))
+            odd = tuple(
+                dict.fromkeys(sample.arguments[name] for sample in samples if sample not in explained)
+            )
             draft.add([Parameter(name, (Inert(),), odd)] if odd else [])
             draft.add([Parameter(name, (reading,))])
             return
@@ -85,7 +90,7 @@ class _Solver:
         self.default_filter: DefaultFilter = None
         self.readings: dict[Slot, tuple[Reading, ...]] = {}
         self._chosen: dict[object, tuple[int, tuple[Reading, ...]]] = {}
-        taken = {each.name for each in draft.listing.parameters}
+        taken = {parameter.name for parameter in draft.listing.parameters}
         names = [name for name in draft.names if name not in taken and not is_sort_parameter(name)]
         self.slots: dict[Sample, dict[str, Slot]] = {
             sample: {
@@ -107,18 +112,20 @@ class _Solver:
     def unexplained_size(self) -> int | None:
         """A plain list of a round number of rows, which lacks others for no reason, is a first page."""
         plain = [
-            each for each, slots in self.slots.items() if not slots and not self.draft.sent(each, "window")
+            sample
+            for sample, slots in self.slots.items()
+            if not slots and not self.draft.sent(sample, "window")
         ]
         longest = max((len(sample.rows) for sample in plain), default=0)
-        full = (each for each in plain if len(each.rows) == longest and longest % 5 == 0)
-        cut = any(not self._fits(each, whole=each.total is None) for each in full)
+        full = (sample for sample in plain if len(sample.rows) == longest and longest % 5 == 0)
+        cut = any(not self._fits(sample, whole=sample.total is None) for sample in full)
         return longest if cut and not self.draft.listing.paging.default_size else None
 
     def parameters(self) -> list[Parameter]:
         found = []
         for slot in sorted(self.readings, key=lambda slot: slot[1] is None):
             name, samples = slot[0], self._using(slot)
-            readings = tuple(self._closed(name, each) for each in self.readings[slot])
+            readings = tuple(self._closed(name, reading) for reading in self.readings[slot])
             recorded = tuple(dict.fromkeys(sample.arguments[name] for sample in samples))
             parameter = Parameter(name, readings)
             if slot[1] is not None or not readings[0].general:
@@ -162,7 +169,7 @@ class _Solver:
             slot,
             self.default_filter,
             tuple(samples),
-            tuple(self.readings.get(each, ())[:1] for each in beside),
+            tuple(self.readings.get(other, ())[:1] for other in beside),
         )
         if given not in self._chosen:
             self.readings[slot] = (Inert(),)
@@ -201,7 +208,9 @@ class _Solver:
         """Try each value that the best reading does not explain on its own. What still fails is not taken."""
         name, samples = slot[0], self._using(slot)
         general = slot in self.readings and self.readings[slot][0].general
-        odd = dict.fromkeys(each.arguments[name] for each in samples if not general or not self._fits(each))
+        odd = dict.fromkeys(
+            sample.arguments[name] for sample in samples if not general or not self._fits(sample)
+        )
         for texts in odd if slot[1] is None else ():
             for sample in samples:
                 if sample.arguments[name] == texts:
@@ -228,10 +237,10 @@ class _Solver:
 
     def _amend(self, slot: Slot, **changes: Any) -> bool:
         """Tell a slot's filters what an odd value has shown, and keep those that still fit."""
-        filters = [each for each in self.readings[slot] if isinstance(each, Filter)]
+        filters = [reading for reading in self.readings[slot] if isinstance(reading, Filter)]
         fitting = [sample for sample in self._using(slot) if self._fits(sample)]
-        amended = [replace(each, **changes) for each in filters]
-        amended = [each for each in amended if not self._failures(slot, each, fitting)]
+        amended = [replace(reading, **changes) for reading in filters]
+        amended = [reading for reading in amended if not self._failures(slot, reading, fitting)]
         self.readings[slot] = tuple(amended) or self.readings[slot]
         return bool(amended)
 
@@ -264,12 +273,14 @@ class _Solver:
         except Stop:
             return False
         scene = sample.scene
-        if any(holds(scene, row, each) is False for row in sample.rows for each in conditions):
+        if any(holds(scene, row, condition) is False for row in sample.rows for condition in conditions):
             return False
         if not complete or (not whole and sample.total is None):
             return True
         room = 0 if whole else max((sample.total or 0) - len(sample.rows), 0)
-        others = (row for row in sample.unlisted if all(holds(scene, row, each) for each in conditions))
+        others = (
+            row for row in sample.unlisted if all(holds(scene, row, condition) for condition in conditions)
+        )
         return next(islice(others, room, None), None) is None
 
     def _unexplained_rows(self, sample: Sample) -> list[Row]:
@@ -278,7 +289,7 @@ class _Solver:
         except Stop:
             return []
         rows = sample.unlisted if complete and sample.is_whole else []
-        return [row for row in rows if all(holds(sample.scene, row, each) for each in conditions)]
+        return [row for row in rows if all(holds(sample.scene, row, condition) for condition in conditions)]
 
 
 def _is_several(texts: Texts) -> bool:

@@ -34,7 +34,7 @@ _MAX_TRIED_ALONE = 12
 def misplayed(draft: Draft, schema: Schema, samples: Iterable[Sample]) -> Iterator[tuple[Sample, list[Row]]]:
     """The recorded calls that the draft answers with other rows, the plainest first."""
     budget = Budget()
-    for sample in sorted(samples, key=lambda each: (len(each.arguments), each.exchange.ordinal)):
+    for sample in sorted(samples, key=lambda sample: (len(sample.arguments), sample.exchange.ordinal)):
         affordable = budget.covers(len(sample.scene.state.tables[draft.type.name]), len(sample.rows))
         scene = played(draft.listing, sample, schema) if affordable else None
         if scene and [row.key for row in scene.rows] != [row.key for row in sample.rows]:
@@ -90,14 +90,16 @@ def settle_reply(context: Context, draft: Draft) -> bool:
     sent = [
         {
             name.partition("[")[0] if name.partition("[")[0] in draft.listing.compound else name
-            for name in each.arguments
+            for name in sample.arguments
         }
-        for each in explained
+        for sample in explained
     ]
-    paging = {each.name for each in draft.taking("window")}
+    paging = {parameter.name for parameter in draft.taking("window")}
     # A form sends its empty boxes too.
     blank = {
-        each.name for each in draft.taking("rows") if (each.values, each.readings) == ((("",),), (Inert(),))
+        parameter.name
+        for parameter in draft.taking("rows")
+        if (parameter.values, parameter.readings) == ((("",),), (Inert(),))
     }
     draft.change(required=tuple(sorted(set.intersection(*sent) - paging - blank)) if sent else ())
     return draft.reply is not None
@@ -113,9 +115,14 @@ def _ever_more(parameters: list[Parameter]) -> Iterator[list[Parameter]]:
 
 def _extras(draft: Draft) -> Query:
     """The arguments that keep every row, and bring members of the body that no other call gets."""
-    idle = (each for each in draft.listing.parameters if each.readings == (Inert(),))
+    idle = (parameter for parameter in draft.listing.parameters if parameter.readings == (Inert(),))
     found = []
-    for pair in ((each.name, texts[0]) for each in idle for texts in each.values or () if len(texts) == 1):
+    for pair in (
+        (parameter.name, texts[0])
+        for parameter in idle
+        for texts in parameter.values or ()
+        if len(texts) == 1
+    ):
         members: dict[bool, set[str]] = {True: set(), False: set()}
         for sample in draft.like(draft.forms[0]):
             members[pair in sample.exchange.call.query] |= set(filter(is_member, signs_of(sample)))
@@ -129,32 +136,36 @@ def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
     assert draft.reply
     tool, listing = draft.forms[0].route.tool, draft.listing
     # A parameter that changes the answer's members must not pass as one that changes nothing.
-    others = {name for each in draft.forms for name, _ in each.projection} | {
+    others = {name for form in draft.forms for name, _ in form.projection} | {
         name for name, _ in draft.extras
     }
     usual = {
         name
-        for each in draft.recorded
-        if each.form.pointer == draft.forms[0].pointer
-        for name in each.arguments
+        for sample in draft.recorded
+        if sample.form.pointer == draft.forms[0].pointer
+        for name in sample.arguments
     }
     for form in draft.forms:
         if form.pointer != draft.forms[0].pointer and not form.projection:
             # Some arguments put the list in another envelope, and count only there.
-            sent = [set(each.arguments) - usual for each in draft.like(form)]
+            sent = [set(sample.arguments) - usual for sample in draft.like(form)]
             if (switches := tuple(sorted(set.intersection(*sent)))) and (
                 reply := _reply(context, draft, form)
             ):
-                kept = tuple(each for each in listing.parameters if each.name not in others)
+                kept = tuple(parameter for parameter in listing.parameters if parameter.name not in others)
                 address = replace(listing, parameters=kept)
                 yield Operation(tool, "list", draft.type.name, address, reply, (WithArguments(switches),))
             others = others.union(
-                *sent, (each.name for each in draft.taking("window") if each.name not in usual)
+                *sent, (parameter.name for parameter in draft.taking("window") if parameter.name not in usual)
             )
     for projection, reply in _variants(context, draft):
         asked = arguments_of(Call("GET", "", projection), listing.compound)
         own = [Parameter(name, (Inert(),), (texts,)) for name, texts in asked.items()]
-        taken = (each for each in listing.parameters if each.name not in others or each.aspect == "fields")
+        taken = (
+            parameter
+            for parameter in listing.parameters
+            if parameter.name not in others or parameter.aspect == "fields"
+        )
         parameters = (*own, *taken)
         when = (SameQuery(projection, exact=False),) if projection else ()
         if reply:
@@ -181,7 +192,7 @@ def _selects(listing: Listing, name: str, text: str) -> bool:
 
 def reproduces(reply: Reply, cases: list[Case]) -> bool:
     try:
-        return not any(next(compare(each.exchange.answer, reply.render(each.scene)), None) for each in cases)
+        return not any(next(compare(case.exchange.answer, reply.render(case.scene)), None) for case in cases)
     except Stop:
         return False
 
@@ -190,9 +201,9 @@ def cases_of(context: Context, draft: Draft, form: Form, extra: tuple[str, str] 
     """The calls that send this one of the extras, or none."""
     wanted = {extra} if extra else set()
     samples = (
-        each for each in draft.like(form) if set(draft.extras) & set(each.exchange.call.query) == wanted
+        sample for sample in draft.like(form) if set(draft.extras) & set(sample.exchange.call.query) == wanted
     )
-    scenes = ((each, played(draft.listing, each, context.schema)) for each in samples)
+    scenes = ((sample, played(draft.listing, sample, context.schema)) for sample in samples)
     return [Case(sample.exchange, scene) for sample, scene in scenes if scene]
 
 
@@ -235,10 +246,10 @@ def _mark_reordering(draft: Draft, sample: Sample, *, same_rows: bool) -> bool:
         explains_it = same_rows or (is_search and not sample.is_whole)
         if suspect.aspect == "rows" and explains_it and _is_optional(draft, suspect):
             marked = (
-                replace(each, reorders=True)
-                if (each.name, each.readings) == (suspect.name, suspect.readings)
-                else each
-                for each in draft.listing.parameters
+                replace(parameter, reorders=True)
+                if (parameter.name, parameter.readings) == (suspect.name, suspect.readings)
+                else parameter
+                for parameter in draft.listing.parameters
             )
             draft.change(parameters=tuple(marked))
             return True
@@ -246,6 +257,8 @@ def _mark_reordering(draft: Draft, sample: Sample, *, same_rows: bool) -> bool:
 
 
 def _drop(draft: Draft, parameters: list[Parameter]) -> None:
-    names = {each.name for each in parameters}
-    draft.change(parameters=tuple(each for each in draft.listing.parameters if each.name not in names))
-    draft.proved = [each for each in draft.proved if each.name not in names]
+    names = {parameter.name for parameter in parameters}
+    draft.change(
+        parameters=tuple(parameter for parameter in draft.listing.parameters if parameter.name not in names)
+    )
+    draft.proved = [parameter for parameter in draft.proved if parameter.name not in names]

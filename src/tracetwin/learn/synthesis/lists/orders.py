@@ -14,6 +14,7 @@ from tracetwin.language.queries.matching import magnitude
 from tracetwin.language.queries.naming import CHANGE_WORDS, CREATION_WORDS, distance, has_word, is_title
 from tracetwin.language.queries.reading import Parameter
 from tracetwin.language.queries.sort import Sort, sort_keys
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
 from tracetwin.learn.synthesis.lists.parameters.sorts import directions, sortable, sorts
 from tracetwin.values import pointers
@@ -21,8 +22,6 @@ from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import UNKNOWN, Json, as_text, is_scalar
 from tracetwin.values.ids import is_uuid
 
-_PLACE_WORDS = frozenset({"position", "order", "rank", "weight", "priority"})
-_ONLY_FOR_SORTING = _PLACE_WORDS - {"order", "priority"}  # those two have other uses as well
 # Four values fall into one of the two orders by chance once in twelve times.
 _TELLING_LENGTH = 4
 _USUAL_COLLATIONS = 4
@@ -30,9 +29,9 @@ _MAX_RIVALS = 12
 
 
 def learn_order(draft: Draft) -> None:
-    unsorted = [each for each in draft.distinct if not any(map(is_sort_parameter, each.arguments))]
-    explained = [each for each in unsorted if draft.explains(each)]
-    unfiltered = [each for each in explained if not draft.sent(each, "rows")]
+    unsorted = [sample for sample in draft.distinct if not any(map(is_sort_parameter, sample.arguments))]
+    explained = [sample for sample in unsorted if draft.explains(sample)]
+    unfiltered = [sample for sample in explained if not draft.sent(sample, "rows")]
     # A search may rank what it finds. It is then dropped, and the plain list is kept.
     usual = _usual_orders(draft, explained) or (_usual_orders(draft, unfiltered) if unfiltered else ())
     usual = usual or _by_last_write(draft, explained) or _with_one_pinned(draft, explained)
@@ -40,13 +39,15 @@ def learn_order(draft: Draft) -> None:
     for name in names:
         for _, direction in draft.guesses(name, draft.sending(name), [directions]):
             draft.add([Parameter(name, (direction,))])
-    if not unsorted and (directed := [each for each in draft.distinct if _only_directs(draft, each)]):
+    if not unsorted and (directed := [sample for sample in draft.distinct if _only_directs(draft, sample)]):
         falling = draft.request(directed[0], "order").falling
-        alike = [each for each in directed if draft.request(each, "order").falling == falling]
-        usual = tuple(each for each in _usual_orders(draft, alike) if each.falls == falling)
+        alike = [sample for sample in directed if draft.request(sample, "order").falling == falling]
+        usual = tuple(order for order in _usual_orders(draft, alike) if order.falls == falling)
     draft.change(ordering=Ordering(usual))
     for name in names:
-        if name not in (each.name for each in draft.listing.parameters) and (sort := _sort(draft, name)):
+        if name not in (parameter.name for parameter in draft.listing.parameters) and (
+            sort := _sort(draft, name)
+        ):
             draft.add([Parameter(name, (sort,))])
     _learn_tie_breaks(draft, usual)
     _note_recorded_order(draft, explained)
@@ -64,7 +65,7 @@ def _note_recorded_order(draft: Draft, samples: list[Sample]) -> None:
 
 def _by_last_write(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
     orders = (Order(newest_first=first, by_last_write=True) for first in (False, True))
-    return tuple(each for each in orders if _fits(each, samples))[:1]
+    return tuple(order for order in orders if _fits(order, samples))[:1]
 
 
 def _only_directs(draft: Draft, sample: Sample) -> bool:
@@ -74,7 +75,7 @@ def _only_directs(draft: Draft, sample: Sample) -> bool:
 
 def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
     """The orders that fit and that something speaks for, the likeliest first."""
-    arrival = [each for each in (Order(), Order(newest_first=True)) if _fits(each, samples)][:1]
+    arrival = [order for order in (Order(), Order(newest_first=True)) if _fits(order, samples)][:1]
     varied = (
         at for at in sortable(draft.fields) if len(set(draft.fields[at])) > 1 or has_word(at, CHANGE_WORDS)
     )
@@ -89,10 +90,10 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
         first, oldest = samples[0], by_field[by_age[0]][0]
         rows = [*first.rows, *first.unlisted]
         arrival = [
-            each
-            for each in arrival
-            if each.newest_first == newest_first
-            and oldest.fits(first.scene, each.sort(first.scene, rows), but_for_ties=True)
+            order
+            for order in arrival
+            if order.newest_first == newest_first
+            and oldest.fits(first.scene, order.sort(first.scene, rows), but_for_ties=True)
         ]
     telling = [at for at in by_field if at not in by_age and _is_telling(draft, at, by_field[at][0], samples)]
     chosen = [order for at in [*by_age[:2], *telling] for order in by_field[at]]
@@ -107,7 +108,7 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
     if not chosen and not arrival:
         likeliest = sorted(by_field, key=lambda at: (not is_title(at), not has_word(at, CHANGE_WORDS)))
         chosen = [order for at in likeliest[:3] for order in by_field[at]]
-    by_hand = [order for at in by_field if has_word(at, _ONLY_FOR_SORTING) for order in by_field[at]]
+    by_hand = [order for at in by_field if has_word(at, lexicon.ONLY_FOR_SORTING) for order in by_field[at]]
     placing = [order for order in by_hand if order in chosen]  # such a field is there to be sorted by
     return tuple(dict.fromkeys([*placing, *arrival, *chosen]))[:_MAX_RIVALS]
 
@@ -115,23 +116,27 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
 def _with_one_pinned(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
     """A built-in entity, such as "Inbox" or "root", may keep to one end while the rest are sorted."""
     id = pointers.child("", draft.type.id_field or "")
-    fullest = max(samples, key=lambda each: len(each.rows), default=None)
+    fullest = max(samples, key=lambda sample: len(sample.rows), default=None)
     if not fullest or len(fullest.rows) <= _TELLING_LENGTH or not _shows_arrivals(samples):
         return ()
     for row, last in ((fullest.rows[0], False), (fullest.rows[-1], True)):
-        rest = [replace(each, rows=[r for r in each.rows if r.key != row.key]) for each in samples]
+        rest = [replace(sample, rows=[r for r in sample.rows if r.key != row.key]) for sample in samples]
         pin = Pin(id, as_text(fullest.scene.value(row, id)), last)
-        orders = [replace(each, pin=pin) for each in _usual_orders(draft, rest)]
+        orders = [replace(order, pin=pin) for order in _usual_orders(draft, rest)]
         if row.key in fullest.scene.state.tables[row.type].root.rows and orders and _fits(orders[0], samples):
             return tuple(orders)
     return ()
 
 
 def _as_a_tree(draft: Draft, samples: list[Sample]) -> list[Order]:
-    upward = [each for each in draft.schema.references_from(draft.type.name) if each.target == each.type]
+    upward = [
+        reference
+        for reference in draft.schema.references_from(draft.type.name)
+        if reference.target == reference.type
+    ]
     fields = sortable(draft.fields) if upward else []
     titles = [at for at in fields if is_title(at) and _has_run(at, samples, 3)]
-    places = [at for at in fields if has_word(at, _PLACE_WORDS) and at.count("/") == 1]
+    places = [at for at in fields if has_word(at, lexicon.PLACE) and at.count("/") == 1]
     ages = [at for at in fields if _follows_arrival(draft, at)]
     guesses = (
         Order(((at, False),), collation=collation, tree=reference)
@@ -139,14 +144,14 @@ def _as_a_tree(draft: Draft, samples: list[Sample]) -> list[Order]:
         for collation in COLLATIONS[: _USUAL_COLLATIONS if _holds_text(draft, at) else 1]
         if at in titles or not _by_field(draft, at, samples)
     )
-    return [each for each in guesses if _fits(each, samples)]
+    return [order for order in guesses if _fits(order, samples)]
 
 
 def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
     """The orders by one field that fit: with the likely ways to break ties, and each usual collation."""
     id = pointers.child("", draft.type.id_field or "")
     for falling in (False, True):
-        if not all(is_in_order(each.scene, each.rows, pointer, falling) for each in samples):
+        if not all(is_in_order(sample.scene, sample.rows, pointer, falling) for sample in samples):
             continue
         if not _has_run(pointer, samples, 2):
             return []
@@ -179,11 +184,11 @@ def _with_ties(draft: Draft, key: tuple[str, bool], samples: list[Sample], ties:
     for tie, nulls_high in product(ties, (False, True)):
         order = replace(tie, keys=(key, *tie.keys), nulls_high=nulls_high)
         is_text = any(_holds_text(draft, at) for at, _ in order.keys)
-        guesses = [replace(order, collation=each) for each in COLLATIONS[: None if is_text else 1]]
-        if fitting := [each for each in guesses if _fits(each, samples)]:
-            return [each for each in fitting if each.collation in COLLATIONS[:_USUAL_COLLATIONS]] or fitting[
-                :1
-            ]
+        guesses = [replace(order, collation=collation) for collation in COLLATIONS[: None if is_text else 1]]
+        if fitting := [order for order in guesses if _fits(order, samples)]:
+            return [
+                order for order in fitting if order.collation in COLLATIONS[:_USUAL_COLLATIONS]
+            ] or fitting[:1]
     return []
 
 
@@ -193,28 +198,30 @@ def _is_random_id(value: Json) -> bool:
 
 
 def _is_time(draft: Draft, pointer: str) -> bool:
-    return _follows_arrival(draft, pointer) or all(read_clock(each) for each in draft.fields[pointer] if each)
+    return _follows_arrival(draft, pointer) or all(
+        read_clock(value) for value in draft.fields[pointer] if value
+    )
 
 
 def _holds_text(draft: Draft, pointer: str) -> bool:
-    return any(isinstance(each, str) and magnitude(each) is None for each in draft.fields.get(pointer, ()))
+    return any(isinstance(value, str) and magnitude(value) is None for value in draft.fields.get(pointer, ()))
 
 
 def _follows_arrival(draft: Draft, pointer: str) -> bool:
-    values = [each for each in draft.fields[pointer] if each is not None]
-    if pointer.count("/") > 1 or any(magnitude(each) is None for each in values):
+    values = [value for value in draft.fields[pointer] if value is not None]
+    if pointer.count("/") > 1 or any(magnitude(value) is None for value in values):
         return False
     return pointers.head(pointer) in (draft.type.id_field, "id") or has_word(pointer, CREATION_WORDS)
 
 
 def _is_telling(draft: Draft, pointer: str, order: Order, samples: list[Sample]) -> bool:
     """Whether the lists would hardly stand in this order, unless they were sorted so."""
-    values = [each for each in draft.fields[pointer] if each is not None]
+    values = [value for value in draft.fields[pointer] if value is not None]
     if has_word(pointer, CHANGE_WORDS) and all(map(read_clock, values)):
         return order.keys[0][1] and pointer.count("/") == 1
-    numbered = len({re.sub(r"[0-9]+", "", each) for each in values if isinstance(each, str)}) == 1
+    numbered = len({re.sub(r"[0-9]+", "", value) for value in values if isinstance(value, str)}) == 1
     likely = (
-        is_title(pointer) or pointers.head(pointer) == draft.type.id_field or has_word(pointer, _PLACE_WORDS)
+        is_title(pointer) or pointers.head(pointer) == draft.type.id_field or has_word(pointer, lexicon.PLACE)
     )
     by_chance = not likely and any(
         _follows_arrival(draft, at) and _by_field(draft, at, samples) for at in draft.fields
@@ -229,26 +236,28 @@ def _is_telling(draft: Draft, pointer: str, order: Order, samples: list[Sample])
 
 
 def _is_known(pointer: str, samples: list[Sample]) -> bool:
-    return all(each.scene.value(row, pointer) is not UNKNOWN for each in samples for row in each.rows[:50])
+    return all(
+        sample.scene.value(row, pointer) is not UNKNOWN for sample in samples for row in sample.rows[:50]
+    )
 
 
 def _has_run(pointer: str, samples: list[Sample], length: int) -> bool:
     """Whether one list shows so many different values."""
-    runs = ((each.scene.value(row, pointer) for row in each.rows[:50]) for each in samples)
+    runs = ((sample.scene.value(row, pointer) for row in sample.rows[:50]) for sample in samples)
     return any(len(set(filter(is_scalar, run))) >= length for run in runs)
 
 
 def _shows_arrivals(samples: list[Sample]) -> bool:
     """Whether a list shows where a created row goes."""
     return any(
-        len(each.rows) > 1 and row.key not in samples[0].scene.state.tables[row.type].root.rows
-        for each in samples
-        for row in each.rows
+        len(sample.rows) > 1 and row.key not in samples[0].scene.state.tables[row.type].root.rows
+        for sample in samples
+        for row in sample.rows
     )
 
 
 def _fits(order: Order, samples: list[Sample]) -> bool:
-    return all(order.fits(each.scene, each.rows) for each in samples)
+    return all(order.fits(sample.scene, sample.rows) for sample in samples)
 
 
 def _sort(draft: Draft, name: str) -> Sort | None:
@@ -262,8 +271,8 @@ def _sort(draft: Draft, name: str) -> Sort | None:
     for word, samples in by_word.items():
         for _, guess in draft.guesses(name, samples, [sorts]):
             assert isinstance(guess, Sort)
-            said = [_direction_sent(draft, name, each) for each in samples]
-            falls = [guess.bare[word] if each is None else each for each in said]
+            said = [_direction_sent(draft, name, sample) for sample in samples]
+            falls = [guess.bare[word] if falling is None else falling for falling in said]
             pointer = guess.fields[word]
             if all(is_in_order(s.scene, s.rows, pointer, f) for s, f in zip(samples, falls, strict=True)):
                 fields[word] = pointer
@@ -308,10 +317,12 @@ def _learn_tie_breaks(draft: Draft, usual: tuple[Order, ...]) -> None:
                     yield sample
 
     # A sort that no collation explains says nothing about the others. It is pruned later.
-    bare = [TieBreak(Order((), False, each, high)) for each, high in product(COLLATIONS, (False, True))]
-    for sample in min((list(misfits(each, but_for_ties=True)) for each in bare), key=len):
+    bare = [
+        TieBreak(Order((), False, collation, high)) for collation, high in product(COLLATIONS, (False, True))
+    ]
+    for sample in min((list(misfits(tie_break, but_for_ties=True)) for tie_break in bare), key=len):
         del requests[sample]
-    loose_ties = all(any(misfits(each, but_for_ties=False)) for each in _tie_breaks(draft, usual))
+    loose_ties = all(any(misfits(tie_break, but_for_ties=False)) for tie_break in _tie_breaks(draft, usual))
 
     def fits(tie_break: TieBreak) -> bool:
         return not any(misfits(tie_break, but_for_ties=loose_ties))
@@ -320,14 +331,16 @@ def _learn_tie_breaks(draft: Draft, usual: tuple[Order, ...]) -> None:
     rivals = [
         *(
             replace(
-                each,
-                ties=replace(each.ties, collation=first.ties.collation, nulls_high=first.ties.nulls_high),
+                tie_break,
+                ties=replace(
+                    tie_break.ties, collation=first.ties.collation, nulls_high=first.ties.nulls_high
+                ),
             )
-            for each in _ties(draft, usual)
+            for tie_break in _ties(draft, usual)
         ),
         *(
-            replace(first, ties=replace(first.ties, collation=each))
-            for each in COLLATIONS[:_USUAL_COLLATIONS]
+            replace(first, ties=replace(first.ties, collation=collation))
+            for collation in COLLATIONS[:_USUAL_COLLATIONS]
         ),
         replace(first, ties=replace(first.ties, nulls_high=not first.ties.nulls_high)),
     ]

@@ -29,7 +29,9 @@ _MAX_CALLS = 40
 def learn_rejections(context: Context, draft: Draft) -> None:
     """Stop the list from answering 200 where a recording shows an error."""
     failed = (
-        each for each in context.layout.recorded(draft.forms[0].route) if each.answer.status in _STATUSES
+        exchange
+        for exchange in context.layout.recorded(draft.forms[0].route)
+        if exchange.answer.status in _STATUSES
     )
     empty: dict[bool, list[Case]] = {True: [], False: []}
     for exchange in list(failed)[:_MAX_CALLS]:
@@ -45,7 +47,7 @@ def learn_rejections(context: Context, draft: Draft) -> None:
             empty[scene.page.offset > 0].append(Case(exchange, scene))
         elif exchange.answer.status != 404 and not draft.listing.lacks(sent):
             _blame(draft, sent)
-    shown_empty = {each.offset != 0 for each in draft.recorded if not each.rows}
+    shown_empty = {sample.offset != 0 for sample in draft.recorded if not sample.rows}
     if True not in shown_empty and (error := _error(context, draft, empty[True])):
         draft.change(no_page=error, paging=replace(draft.listing.paging, past_the_end=True))
     # Under a parent, a 404 more likely says that the parent is gone.
@@ -57,7 +59,7 @@ def _error(context: Context, draft: Draft, cases: list[Case]) -> Reply | None:
     """Their answer. One that repeats what was sent is not known for another call."""
     if not cases:
         return None
-    if not any(_repeats_an_argument(each.exchange) for each in cases):
+    if not any(_repeats_an_argument(case.exchange) for case in cases):
         with suppress(Unexplained):
             return learn_reply(context.explainer, draft.type, cases)
     answer = cases[0].exchange.answer
@@ -73,16 +75,16 @@ def _repeats_an_argument(exchange: Exchange) -> bool:
 
 def _blame(draft: Draft, sent: Arguments) -> None:
     """The fault is in the values that no accepted call sent, or else in sending these arguments together."""
-    accepted = [each.arguments for each in draft.recorded]
+    accepted = [sample.arguments for sample in draft.recorded]
     novel = {
         name: texts
         for name, texts in sent.items()
-        if all(each.get(name) != texts for each in accepted) and not _is_held(draft, name, texts)
+        if all(arguments.get(name) != texts for arguments in accepted) and not _is_held(draft, name, texts)
     }
     if len(novel) == 1 and _narrow(draft, *next(iter(novel.items()))):
         return
     together: dict[str, Texts | None] = dict(novel) if novel else dict.fromkeys(sent)
-    is_new = novel or not any(each.keys() >= sent.keys() for each in accepted)
+    is_new = novel or not any(arguments.keys() >= sent.keys() for arguments in accepted)
     if is_new and together not in draft.listing.rejected:
         draft.change(rejected=(*draft.listing.rejected, together))
 
@@ -99,21 +101,24 @@ def _narrow(draft: Draft, name: str, texts: Texts) -> bool:
     before = draft.listing.parameters
     draft.change(
         parameters=tuple(
-            replace(each, readings=tuple(_narrowed(draft, reading, name, texts) for reading in each.readings))
-            if each.name == name and each.values is None
-            else each
-            for each in before
+            replace(
+                parameter,
+                readings=tuple(_narrowed(draft, reading, name, texts) for reading in parameter.readings),
+            )
+            if parameter.name == name and parameter.values is None
+            else parameter
+            for parameter in before
         )
     )
     return draft.listing.parameters != before
 
 
 def _narrowed(draft: Draft, reading: Reading, name: str, texts: Texts) -> Reading:
-    accepted = [text for each in draft.recorded for text in each.arguments.get(name, ())]
+    accepted = [text for sample in draft.recorded for text in sample.arguments.get(name, ())]
     if isinstance(reading, Limit) and len(texts) == 1 and is_digits(texts[0]):
         largest = max([draft.listing.paging.default_size or 1, *map(int, filter(is_digits, accepted))])
         if largest < (size := int(texts[0])):
-            largest = max([largest, *(each for each in _SAFE_SIZES if each < size)])
+            largest = max([largest, *(safe for safe in _SAFE_SIZES if safe < size)])
             return replace(reading, largest=largest, too_large=min(size, reading.too_large or size))
     if isinstance(reading, Sort):
         known = {key.word for key in sort_keys(tuple(accepted))}

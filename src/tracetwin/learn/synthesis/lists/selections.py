@@ -20,9 +20,9 @@ _MAX_CALLS = 12
 
 def learn_anonymous_selections(context: Context, draft: Draft) -> None:
     """The finished list knows which entities such a call shows, and so can test a guess."""
-    placed = {each.ordinal for form in draft.forms for each in form.exchanges}
+    placed = {exchange.ordinal for form in draft.forms for exchange in form.exchanges}
     recorded = usable(context.layout.recorded(draft.forms[0].route))
-    for exchange in [each for each in recorded if each.ordinal not in placed][:_MAX_CALLS]:
+    for exchange in [sample for sample in recorded if sample.ordinal not in placed][:_MAX_CALLS]:
         for name in arguments_of(exchange.call, draft.listing.compound):
             _try_selection(context, draft, exchange, name)
 
@@ -32,7 +32,9 @@ def _try_selection(context: Context, draft: Draft, exchange: Exchange, name: str
     scene, texts = context.scene(exchange), arguments_of(exchange.call, draft.listing.compound)[name]
     trial = Trial(scene, texts, [], [], draft.forms[0].objects(exchange))
     for _, reading in selections(Usage(name, [trial], draft.type, draft.schema, draft.fields)):
-        others = (each for each in draft.listing.parameters if each.name != name or each.values)
+        others = (
+            parameter for parameter in draft.listing.parameters if parameter.name != name or parameter.values
+        )
         listing = replace(draft.listing, parameters=(*others, Parameter(name, (reading,))))
         with suppress(Stop):
             next(listing.locate(scene))

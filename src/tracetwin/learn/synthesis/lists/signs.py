@@ -2,15 +2,12 @@
 
 from tracetwin.language.pages import page_links
 from tracetwin.language.queries.naming import plain_name
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.draft import Sample
-from tracetwin.learn.synthesis.lists.parameters.paging import LIMIT_NAMES
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, is_integer
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import Query, parse_query, words
-
-_TOTAL_WORDS = frozenset({"total", "count", "found", "hits", "totalcount"})
-_OTHER_COUNT_WORDS = frozenset({"page", "pages", "ratelimit", "time", "unread"})
 
 
 def signs_of(sample: Sample) -> dict[str, Json]:
@@ -26,7 +23,7 @@ def total_place(samples: list[Sample]) -> str | None:
     for sample in samples:
         for place, value in signs_of(sample).items():
             said = words(pointers.last_name(place) or place)
-            named = not _TOTAL_WORDS.isdisjoint(said) and _OTHER_COUNT_WORDS.isdisjoint(said)
+            named = not lexicon.LIST_TOTAL.isdisjoint(said) and lexicon.NOT_A_LIST_TOTAL.isdisjoint(said)
             if (named or place == "content-range") and (number := number_in(value)) is not None:
                 counts.setdefault(place, []).append((number, len(sample.rows)))
     possible = {place: pairs for place, pairs in counts.items() if all(n >= shown for n, shown in pairs)}
@@ -73,7 +70,7 @@ def stated_size(sample: Sample) -> int | None:
     """The size of a page, if the answer gives it."""
     for place, value in signs_of(sample).items():
         name, size = plain_name(place.removeprefix("x-")), number_in(value)
-        if name in LIMIT_NAMES - {"size"} and size and size >= len(sample.rows):
+        if name in lexicon.LIMIT_NAMES - {"size"} and size and size >= len(sample.rows):
             return size
     return None
 

@@ -34,7 +34,7 @@ def summaries(context: Context, drafts: list[Draft]) -> Iterator[Operation]:
         if route.tool in context.layout.writing or route.tool in showing:
             continue
         exchanges = usable(context.layout.recorded(route))
-        exchanges = [each for each in exchanges if each.ordinal not in context.history.overlapped]
+        exchanges = [exchange for exchange in exchanges if exchange.ordinal not in context.history.overlapped]
         for draft in drafts if exchanges else ():
             if _stands_beside(route, draft) and (operation := _summary(context, route, draft, exchanges)):
                 yield operation
@@ -48,13 +48,13 @@ def _stands_beside(route: Route, draft: Draft) -> bool:
 
 
 def _summary(context: Context, route: Route, draft: Draft, exchanges: list[Exchange]) -> Operation | None:
-    filters = tuple(each for each in draft.listing.parameters if each.aspect == "rows")
+    filters = tuple(parameter for parameter in draft.listing.parameters if parameter.aspect == "rows")
     counts = "count" in verbs_of(route)
     listing = replace(
         draft.listing, parameters=filters, required=(), conventions=None, paging=Paging(), no_match=None
     )
     if counts:
-        listing = replace(listing, ordering=None, heads=tuple(each for each in listing.heads if each.unseen))
+        listing = replace(listing, ordering=None, heads=tuple(head for head in listing.heads if head.unseen))
     cases = list(_cases(context, listing, exchanges))
     for slots in ([{}] if counts else _values_shown(draft, cases)) if cases else ():
         try:

@@ -12,9 +12,9 @@ from tracetwin.language.queries.naming import plain_name
 from tracetwin.language.queries.pages import Paging
 from tracetwin.language.queries.paging import End, Limit, Offset, PageNumber
 from tracetwin.language.queries.reading import ListRequest, Parameter, Reading
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
 from tracetwin.learn.synthesis.lists.parameters import OF_PAGES
-from tracetwin.learn.synthesis.lists.parameters.paging import LIMIT_NAMES, OFFSET_NAMES, PAGE_NAMES
 from tracetwin.learn.synthesis.lists.signs import (
     mentions_pages,
     next_query,
@@ -40,7 +40,7 @@ def learn_paging(draft: Draft) -> None:
 
 def _linked(draft: Draft) -> Iterator[Parameter]:
     """A link to the second page shows how to ask for one, though no recorded call followed it."""
-    if any(not isinstance(each.readings[0], Limit) for each in draft.taking("window")):
+    if any(not isinstance(parameter.readings[0], Limit) for parameter in draft.taking("window")):
         return
     for sample in draft.samples:
         if linked := {name: text for name, text in next_query(sample) if name not in draft.names}:
@@ -51,32 +51,32 @@ def _linked(draft: Draft) -> Iterator[Parameter]:
 
 
 def _linked_reading(name: str, text: str, size: int) -> Reading | None:
-    if name in PAGE_NAMES and text in ("1", "2"):
+    if name in lexicon.PAGE_NAMES and text in ("1", "2"):
         return PageNumber(int(text) - 1)
-    if name in OFFSET_NAMES | LIMIT_NAMES and text == str(size):
-        return Offset() if name in OFFSET_NAMES else Limit()
+    if name in lexicon.OFFSET_NAMES | lexicon.LIMIT_NAMES and text == str(size):
+        return Offset() if name in lexicon.OFFSET_NAMES else Limit()
     return None
 
 
 def refine_paging(draft: Draft) -> None:
     """Now that the rows and their order are known, choose the readings that give the recorded pages."""
-    recorded = [each.name for each in draft.taking("window") if each.name in draft.names]
-    for parameter in (each for each in draft.taking("window") if each.name in recorded):
-        samples = [each for each in draft.sending(parameter.name) if draft.explains(each)]
-        others = tuple(each for each in draft.listing.parameters if each is not parameter)
+    recorded = [parameter.name for parameter in draft.taking("window") if parameter.name in draft.names]
+    for parameter in (parameter for parameter in draft.taking("window") if parameter.name in recorded):
+        samples = [sample for sample in draft.sending(parameter.name) if draft.explains(sample)]
+        others = tuple(other for other in draft.listing.parameters if other is not parameter)
         options = [
             (*others, Parameter(parameter.name, (_with_tokens(draft, parameter.name, guess),)))
             for guess in _guesses(draft, parameter.name)
         ]
-        draft.change(parameters=max(options, key=lambda each: pages_given(draft, each, samples)))
+        draft.change(parameters=max(options, key=lambda option: pages_given(draft, option, samples)))
     _measure(draft)
-    for parameter in (each for each in draft.taking("window") if each.name in recorded):
-        if not any(_shows_effect(draft, parameter, each) for each in draft.recorded):
+    for parameter in (parameter for parameter in draft.taking("window") if parameter.name in recorded):
+        if not any(_shows_effect(draft, parameter, sample) for sample in draft.recorded):
             values = dict.fromkeys(
                 s.arguments[parameter.name] for s in draft.recorded if parameter.name in s.arguments
             )
             why = f"No recorded value of {quoted(parameter.name)} changed the list."
-            others = tuple(each for each in draft.listing.parameters if each is not parameter)
+            others = tuple(other for other in draft.listing.parameters if other is not parameter)
             split = (replace(parameter, values=tuple(values)), replace(parameter, assumption=why))
             draft.change(parameters=(*others, *split))
 
@@ -98,7 +98,7 @@ def _with_tokens(draft: Draft, name: str, reading: Reading) -> Reading:
     for index, sample in enumerate(draft.recorded):
         token = ",".join(sample.arguments.get(name, ()))
         for earlier in reversed(draft.recorded[max(index - 20, 0) : index] if token else ()):
-            if earlier.rows and any(token in unquote(str(each)) for each in signs_of(earlier).values()):
+            if earlier.rows and any(token in unquote(str(value)) for value in signs_of(earlier).values()):
                 recorded[token] = reading.spell(earlier.scene, earlier.rows[-1])
                 break
     return replace(reading, recorded=recorded)
@@ -114,9 +114,11 @@ def _window(draft: Draft, sample: Sample) -> ListRequest:
 def _measure(draft: Draft) -> None:
     requests = {sample: _window(draft, sample) for sample in draft.recorded}
     unsized = [
-        each for each, request in requests.items() if not (request.limit or request.unlimited or request.end)
+        sample
+        for sample, request in requests.items()
+        if not (request.limit or request.unlimited or request.end)
     ]
-    longest = max((len(each.rows) for each in unsized), default=0)
+    longest = max((len(sample.rows) for sample in unsized), default=0)
     if place := total_place(draft.samples):
         for sample in draft.recorded:
             sample.total = number_in(signs_of(sample).get(place))
@@ -145,7 +147,7 @@ def _measure(draft: Draft) -> None:
         )
         is_full = round_page or len(sample.rows) == limit
         sample.is_last = _is_last(sample, full=is_full) and not (is_full and sample in continued)
-    uncut = next((each for each in _USUAL_SIZES if each >= longest), longest)
+    uncut = next((usual for usual in _USUAL_SIZES if usual >= longest), longest)
     past_the_end = any(request.page and not sample.rows for sample, request in requests.items())
     may_cut = paged and not size and not _pages_only_on_request(requests, unsized)
     draft.change(paging=Paging(size, uncut if may_cut else None, past_the_end, ceiling))
@@ -153,7 +155,7 @@ def _measure(draft: Draft) -> None:
 
 def _continued(draft: Draft, requests: dict[Sample, ListRequest]) -> set[Sample]:
     """The calls whose list goes on: another asked for the same rows of the same state, and got further."""
-    pagers = {each.name for each in draft.taking("window")}
+    pagers = {parameter.name for parameter in draft.taking("window")}
     alike: dict[Hashable, dict[Sample, int]] = {}
     for sample, request in requests.items():
         if sample.rows and not request.start:
@@ -183,7 +185,9 @@ def _ceiling(requests: dict[Sample, ListRequest], continued: set[Sample]) -> int
 def _pages_only_on_request(requests: dict[Sample, ListRequest], unsized: list[Sample]) -> bool:
     """Whether every page comes with a total, and no answer to a call that asks for no page does."""
     pages = [sample for sample in requests if sample not in unsized]
-    return bool(pages and unsized) and all((each.total is None) == (each in unsized) for each in requests)
+    return bool(pages and unsized) and all(
+        (sample.total is None) == (sample in unsized) for sample in requests
+    )
 
 
 def _default_size(
@@ -233,7 +237,7 @@ def pages_given(draft: Draft, parameters: tuple[Parameter, ...], samples: list[S
 
 
 def _is_numbered(draft: Draft, sample: Sample) -> bool:
-    return any(isinstance(each.readings[0], PageNumber) for each, _ in draft.sent(sample, "window"))
+    return any(isinstance(parameter.readings[0], PageNumber) for parameter, _ in draft.sent(sample, "window"))
 
 
 def _shows_effect(draft: Draft, parameter: Parameter, sample: Sample) -> bool:

@@ -11,11 +11,11 @@ from tracetwin.language.queries.arguments import is_member
 from tracetwin.language.queries.filter import TRUTHS, Filter, looks_like_a_list, wildcards_of
 from tracetwin.language.queries.matching import BY_DAY, RANGES, TEXT_TESTS, holds, is_day, magnitude
 from tracetwin.language.queries.naming import distance, is_title, name_words, named_operators
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.parameters.usage import NAMED, UNNAMED, Guesses, Usage
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, kind
 
-_SET_WORDS = frozenset({"in", "any", "all", "nin"})
 _PARTS = ("contains", "starts, in any case, with")
 _PATTERNS = {(False, True): ("starts, in any case, with", "starts with"), (True, False): ("ends with",)}
 
@@ -42,7 +42,7 @@ def field_filters(usage: Usage) -> Guesses:
                     penalty += 3  # some long text nearly always holds a short value
                 readings = [guess] if _keeps_first_row(guess, usage) else []
                 readings += _through_references(guess, usage)
-                for each in sorted(readings, key=lambda each: not _sums_up_subtrees(each.tree, usage)):
+                for each in sorted(readings, key=lambda reading: not _sums_up_subtrees(reading.tree, usage)):
                     # `parent=3` asks for children, unless a recording shows grandchildren.
                     own_tree = each.tree is not None and each.tree.type == usage.type.name
                     yield rank + penalty + own_tree, each
@@ -73,7 +73,7 @@ def _spellings(usage: Usage) -> Iterator[Filter]:
     """The ways in which the recorded calls may have sent several values, each as a filter of no field."""
     repeated = any(len(trial.texts) > 1 for trial in usage.trials)
     in_body = is_member(usage.name)
-    is_set = in_body and not _SET_WORDS.isdisjoint(name_words(usage.name))
+    is_set = in_body and not lexicon.SET_OPERATOR.isdisjoint(name_words(usage.name))
     commas = any(map(looks_like_a_list, usage.texts))
     wrappings = set(map(wildcards_of, usage.texts))
     plain = Filter("", wildcards=wrappings.pop()) if len(wrappings) == 1 else Filter("")
@@ -100,7 +100,7 @@ def _operators(plain: Filter, named: tuple[str, ...], usage: Usage) -> Iterator[
         suitable += RANGES
         if all(map(is_day, usage.texts)) and not any(map(is_day, usage.fields[plain.pointer])):
             suitable += BY_DAY
-            named += tuple(each for each in BY_DAY if each.split()[0] in named)
+            named += tuple(name for name in BY_DAY if name.split()[0] in named)
     if plain.several and "between" in named:
         suitable.append("between")
     if plain.holds == "string" and not plain.separator and all(usage.texts):
@@ -108,7 +108,7 @@ def _operators(plain: Filter, named: tuple[str, ...], usage: Usage) -> Iterator[
     # A whole title, sent as it stands, does not show that a part of it would find nothing.
     likeliest = named or ("in", "has all", *(_PARTS if is_title(plain.pointer) else ()))
     likeliest = _PATTERNS.get((bool(plain.wildcards[0]), bool(plain.wildcards[1])), likeliest)
-    for operator in sorted(suitable, key=lambda each: (*likeliest, each).index(each)):
+    for operator in sorted(suitable, key=lambda name: (*likeliest, name).index(name)):
         if operator in likeliest:
             yield 0, operator
         elif operator.startswith("contains"):

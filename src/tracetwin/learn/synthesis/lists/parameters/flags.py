@@ -6,12 +6,11 @@ from tracetwin.core.conditions import Condition
 from tracetwin.language.order.words import is_sort_parameter
 from tracetwin.language.queries.filter import WILDCARDS
 from tracetwin.language.queries.flag import Flag, Inert, Wildcard
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.parameters.usage import IDLE, UNNAMED, Guesses, Usage
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_scalar
 from tracetwin.values.text import is_word, words
-
-_OPPOSITES = {"true": "false", "false": "true", "1": "0", "0": "1", "yes": "no", "no": "yes"}
 
 
 def inert(usage: Usage) -> Guesses:
@@ -36,7 +35,7 @@ def flag_values(usage: Usage) -> Guesses:
         if held and (isinstance(held[0], bool) or is_word(held[0])):
             guesses.append(Condition(pointer, "in", (as_text(held[0]),)))
         # A value that the field itself holds is a filter's.
-        if not set(usage.texts) & {each for each in held if isinstance(each, str)}:
+        if not set(usage.texts) & {value for value in held if isinstance(value, str)}:
             yield from ((UNNAMED + 3, Flag(guess)) for guess in guesses if _echoes(said, guess))
 
 
@@ -52,8 +51,10 @@ def opposite(flag: Flag, text: str) -> tuple[str, Flag]:
     condition = flag.condition
     if condition.operator != "in":
         condition = replace(condition, operator="is set" if condition.operator == "is empty" else "is empty")
-    elif condition.values[0] in _OPPOSITES:
-        condition = replace(condition, values=(_OPPOSITES[condition.values[0]],))
+    elif condition.values[0] in lexicon.OPPOSITES:
+        condition = replace(condition, values=(lexicon.OPPOSITES[condition.values[0]],))
     else:
         condition = replace(condition, operator="not in")
-    return _OPPOSITES.get(text) or (text[2:] if text.startswith("un") else f"un{text}"), Flag(condition)
+    return lexicon.OPPOSITES.get(text) or (text[2:] if text.startswith("un") else f"un{text}"), Flag(
+        condition
+    )

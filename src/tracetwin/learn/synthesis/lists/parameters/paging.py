@@ -11,6 +11,7 @@ from tracetwin.language.queries.naming import (
     plain_name,
 )
 from tracetwin.language.queries.paging import SPAN, USUAL_CEILING, End, Limit, Offset, PageNumber
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.parameters.usage import (
     NAMED,
     Guesses,
@@ -22,25 +23,12 @@ from tracetwin.values.data import as_text, is_scalar
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import words
 
-_SIZE_NAMES = frozenset({"size", "perpage", "pagesize", "pagelen", "itemsperpage", "hitsperpage"})
-LIMIT_NAMES = _SIZE_NAMES | {"limit", "pagelimit", "maxresults", "take", "top"}
-_LOOSE_LIMIT_NAMES = frozenset({"count", "max", "first", "rows", "num", "n", "per", "length"})
-OFFSET_NAMES = frozenset({"offset", "start", "skip", "startat", "startindex"})
-PAGE_NAMES = frozenset({"page", "p", "pagenumber", "pagenum", "pageno", "pageindex", "currentpage"})
-_NO_LIMIT = frozenset({"-1", "0", "all"})
-CURSOR_WORDS = frozenset(
-    {"cursor", "token", "after", "marker", "continue", "continuation", "next", "bookmark"}
-)
-CURSOR_OFFSET_WORDS = frozenset({"offset", "skip", "start", "o", "arrayconnection"})
-NOT_A_CURSOR_WORDS = frozenset(
-    {"access", "auth", "api", "created", "updated", "modified", "date", "time", "csrf"}
-)
 _TELLING_ID_LENGTH = 5  # a shorter id stands inside a token by chance
 _WRAPPED_NUMBER = re.compile(r"([ -/:-~]*)[0-9]+([ -/:-~]*)")
 
 
 def limits(usage: Usage) -> Guesses:
-    sized = [trial for trial in usage.trials if not _NO_LIMIT.issuperset(trial.texts)]
+    sized = [trial for trial in usage.trials if not lexicon.NO_LIMIT.issuperset(trial.texts)]
     if not all(len(trial.texts) == 1 and is_digits(trial.texts[0]) for trial in sized):
         return
     overfull = [trial for trial in sized if len(trial.listed) > int(trial.texts[0])]
@@ -50,7 +38,7 @@ def limits(usage: Usage) -> Guesses:
     full = {size for size, shown in sizes if size == shown}
     name = plain_name(usage.name)
     by_evidence = len(full) > 2 and all(distance(usage.name, at) != 0 for at in usage.fields)
-    likely = name in LIMIT_NAMES or (full and name in _LOOSE_LIMIT_NAMES) or by_evidence
+    likely = name in lexicon.LIMIT_NAMES or (full and name in lexicon.LOOSE_LIMIT_NAMES) or by_evidence
     if likely and all(shown <= size for size, shown in sizes):
         unlimited = {t.texts[0] for t in usage.trials if t.listed and t.texts and t not in sized}
         largest = max([USUAL_CEILING, *(size for size, _ in sizes)])
@@ -61,18 +49,20 @@ def _missing_page_number(overfull: list[Trial], trials: list[Trial]) -> str | No
     """The page number that other calls send, and that none sends which got more than it asked for."""
     without = {name for trial in overfull for name in arguments_of(trial.scene.call)}
     names = (name for trial in trials for name in arguments_of(trial.scene.call))
-    return next((name for name in names if plain_name(name) in PAGE_NAMES and name not in without), None)
+    return next(
+        (name for name in names if plain_name(name) in lexicon.PAGE_NAMES and name not in without), None
+    )
 
 
 def offsets(usage: Usage) -> Guesses:
     small = all(is_digits(text) and len(text) < 8 for text in usage.texts)
-    if small and plain_name(usage.name) in OFFSET_NAMES | {"from"}:
+    if small and plain_name(usage.name) in lexicon.OFFSET_NAMES | {"from"}:
         yield from ((NAMED + base, Offset(base)) for base in (0, 1) if not base or "0" not in usage.texts)
 
 
 def page_numbers(usage: Usage) -> Guesses:
     name = plain_name(usage.name)
-    named = name in PAGE_NAMES or (name == "number" and "page" in usage.name)
+    named = name in lexicon.PAGE_NAMES or (name == "number" and "page" in usage.name)
     if named and all(map(is_digits, usage.texts)):
         bases = (0, 1) if "0" in usage.texts else (1, 0)
         yield from ((NAMED + rank, PageNumber(base)) for rank, base in enumerate(bases))
@@ -88,7 +78,11 @@ def ends(usage: Usage) -> Guesses:
 
 def cursors(usage: Usage) -> Guesses:
     said = set(name_words(usage.name))
-    if said.isdisjoint(CURSOR_WORDS) or not said.isdisjoint(NOT_A_CURSOR_WORDS) or not usage.type.id_field:
+    if (
+        said.isdisjoint(lexicon.CURSOR_PARAMETER)
+        or not said.isdisjoint(lexicon.NOT_A_CURSOR)
+        or not usage.type.id_field
+    ):
         return
     id = pointers.child("", usage.type.id_field)
     trial = usage.trials[-1]
@@ -96,19 +90,19 @@ def cursors(usage: Usage) -> Guesses:
     table = trial.scene.state.tables[usage.type.name]
     for pointer in dict.fromkeys([id, *(at for at in usage.fields if at.count("/") == 1)]):
         if table.count((pointer,), (text,)) == 1:
-            yield from ((NAMED, Cursor((pointer,), inclusive=each)) for each in (False, True))
+            yield from ((NAMED, Cursor((pointer,), inclusive=inclusive)) for inclusive in (False, True))
         for mark in ".:/|_" if trial.listed and pointer != id else ():
             values = [trial.scene.value(trial.listed[0], at) for at in (pointer, id)]
             if all(map(is_scalar, values)) and mark.join(map(as_text, values)) == text:
                 yield NAMED, Cursor((pointer, id), mark, inclusive=True)
     if found := _WRAPPED_NUMBER.fullmatch(decoded(text)):
         wrapped = Cursor((id,), template=(found[1], found[2]), padded="=" in text or len(text) % 4 == 0)
-        bases = (None, 1, 0) if CURSOR_OFFSET_WORDS.isdisjoint(words(found[1])) else (1, 0, None)
-        yield from ((NAMED, replace(wrapped, counts_from=each)) for each in bases)
+        bases = (None, 1, 0) if lexicon.OFFSET_IN_A_CURSOR.isdisjoint(words(found[1])) else (1, 0, None)
+        yield from ((NAMED, replace(wrapped, counts_from=base)) for base in bases)
     plain = decoded(text)
     for row in table if plain else ():
-        before, found, after = plain.partition(as_text(row.cells.get(usage.type.id_field)))
-        if len(found) >= _TELLING_ID_LENGTH:
+        before, named, after = plain.partition(as_text(row.cells.get(usage.type.id_field)))
+        if len(named) >= _TELLING_ID_LENGTH:
             wrapped = Cursor((id,), template=(before, after), padded="=" in text or len(text) % 4 == 0)
             yield from ((NAMED, replace(wrapped, inclusive=inclusive)) for inclusive in (False, True))
             break

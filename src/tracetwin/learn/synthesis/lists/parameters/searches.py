@@ -6,13 +6,11 @@ from tracetwin.core.conditions import Condition
 from tracetwin.language.queries.matching import holds, magnitude
 from tracetwin.language.queries.naming import distance, has_word, is_title, plain_name
 from tracetwin.language.queries.search import SEARCH_NAMES, Search
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.parameters.usage import NAMED, UNNAMED, Fields, Guesses, Usage
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN
 from tracetwin.values.ids import is_token, is_uuid
-
-_KIND_WORDS = frozenset({"status", "state", "type", "kind", "mode", "format"})
-_PROSE_WORDS = frozenset({"description", "body", "content", "text", "excerpt", "snippet", "note", "notes"})
 
 
 def text_searches(usage: Usage) -> Guesses:
@@ -64,19 +62,21 @@ def text_fields(fields: Fields) -> list[str]:
     found = [
         pointer
         for pointer, values in fields.items()
-        if any(isinstance(each, str) and each and magnitude(each) is None for each in values)
-        and not any(isinstance(each, str) and each.startswith(("http://", "https://")) for each in values)
-        and not any(is_uuid(each) or (is_token(each) and each.isalnum()) for each in values)
+        if any(isinstance(value, str) and value and magnitude(value) is None for value in values)
+        and not any(isinstance(value, str) and value.startswith(("http://", "https://")) for value in values)
+        and not any(is_uuid(value) or (is_token(value) and value.isalnum()) for value in values)
     ]
     return sorted(found, key=lambda at: (not is_title(at), not is_usually_searched(at), at.count("/")))
 
 
 def is_usually_searched(pointer: str) -> bool:
-    return is_title(pointer) or has_word(pointers.head(pointer), _PROSE_WORDS)
+    return is_title(pointer) or has_word(pointers.head(pointer), lexicon.PROSE)
 
 
 def _is_own_text(pointer: str, usage: Usage) -> bool:
-    if has_word(pointer, _KIND_WORDS) or (pointer.count("/") > 1 and not is_usually_searched(pointer)):
+    if has_word(pointer, lexicon.NOT_SEARCHED) or (
+        pointer.count("/") > 1 and not is_usually_searched(pointer)
+    ):
         return False
     scene = usage.trials[0].scene
     return all(UNKNOWN not in scene.values(row, pointer) for row in scene.state.tables[usage.type.name])

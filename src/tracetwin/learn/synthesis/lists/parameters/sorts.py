@@ -9,6 +9,7 @@ from tracetwin.language.queries.naming import (
     is_title,
 )
 from tracetwin.language.queries.sort import TURNS, Direction, Sort, sort_keys
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.parameters.usage import (
     NAMED,
     Fields,
@@ -16,15 +17,6 @@ from tracetwin.learn.synthesis.lists.parameters.usage import (
     Usage,
 )
 from tracetwin.values.data import is_scalar
-
-_DIRECTIONS = (
-    ("asc", "desc"),
-    ("ascending", "descending"),
-    ("a", "d"),
-    ("forward", "backward"),
-    ("f", "b"),
-    ("up", "down"),
-)
 
 
 def sorts(usage: Usage) -> Guesses:
@@ -39,7 +31,7 @@ def sorts(usage: Usage) -> Guesses:
             continue
         rank = (5 if is_title(pointer) else 6) if apart is None else apart
         for falling in (False, True):
-            if any(is_in_order(each.scene, each.listed, pointer, falling) for each in usage.trials):
+            if any(is_in_order(trial.scene, trial.listed, pointer, falling) for trial in usage.trials):
                 yield rank, Sort({word: pointer}, syntaxes, {word: falling}, {})
 
 
@@ -48,7 +40,7 @@ def directions(usage: Usage) -> Guesses:
     if not is_sort_parameter(usage.name):
         return
     named = [at for at in sortable(usage.fields) if distance(_keyed_by(usage.name), at) == 0]
-    for rising, falling in (*_DIRECTIONS, ("1", "-1")) if named else (*_DIRECTIONS, *TURNS):
+    for rising, falling in (*lexicon.DIRECTIONS, ("1", "-1")) if named else (*lexicon.DIRECTIONS, *TURNS):
         if first.isupper():
             rising, falling = rising.upper(), falling.upper()
         if usage.texts and {rising, falling}.issuperset(usage.texts):
