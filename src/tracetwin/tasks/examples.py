@@ -13,6 +13,7 @@ from tracetwin.engine.catalog import Tool
 from tracetwin.engine.episode import Episode
 from tracetwin.gate.rehearsal import rehearse
 from tracetwin.routes import ArgumentError, to_arguments
+from tracetwin.routes.graphql_fields import root_fields
 from tracetwin.tasks.playing import Played, attempt
 from tracetwin.twin.model import Model
 from tracetwin.values.data import JsonObject
@@ -73,6 +74,11 @@ def _was_accepted(exchange: Exchange) -> bool:
 
 
 def _arguments(tool: Tool, call: Call) -> JsonObject | None:
+    """A tool for a GraphQL field has its own document, and takes the field's arguments as its variables."""
+    if "field" in tool.route.selector and "default:query" in tool.route.selector:
+        fields = root_fields(call)
+        variables = fields[0].selected.arguments if len(fields) == 1 else None
+        return None if variables is None else {"body": {"variables": variables}} if variables else {}
     try:
         return to_arguments(tool.route, call, query=tool.query, headers=tool.headers)
     except ArgumentError:

@@ -8,6 +8,7 @@ from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference, is_field, shown_name
 from tracetwin.core.state import Row
 from tracetwin.engine.catalog import Tool
+from tracetwin.routes.selectors import operation_name
 from tracetwin.tasks.changes import flatten, scene_of
 from tracetwin.tasks.examples import examples_of, once_per_twin
 from tracetwin.tasks.playing import Played, attempt
@@ -80,9 +81,7 @@ def readers_of(twin: Twin) -> dict[str, list[Reader]]:
             if reader := _reader(twin, tool, at, lists, seen, examples):
                 readers[type].append(reader)
     for type, found in readers.items():
-        found.sort(
-            key=lambda reader: (stems(type).isdisjoint(stems(_last_word(reader))), len(reader.sources))
-        )
+        found.sort(key=lambda reader: (not _is_own(type, reader), len(reader.sources)))
     return readers
 
 
@@ -189,7 +188,10 @@ def _reader(
     )
 
 
-def _last_word(reader: Reader) -> str:
-    return next(
-        (part for part in reversed(reader.tool.route.template.split("/")) if part and "{" not in part), ""
+def _is_own(type: str, reader: Reader) -> bool:
+    """Whether a route is named for a type, and does not show it only inside another."""
+    route = reader.tool.route
+    literals = ["", *(part for part in route.template.split("/") if part and "{" not in part)]
+    return not stems(type).isdisjoint(
+        stems(operation_name(route.selector) if route.selector else literals[-1])
     )

@@ -33,6 +33,7 @@ _LABEL_WORDS = (
 )
 _MAX_LABEL = 70
 _LABELS_TRIED = 3
+_LARGE_TABLE = 100
 
 
 class Name(NamedTuple):
@@ -140,10 +141,20 @@ class Draft:
 
     def any_row(self, type: str) -> Row | None:
         """A row of the start that a step may change."""
-        table = self.episode._state.tables[type]
-        keys = self.random.sample(sorted(table.rows), min(len(table), len(self.used) + 3))
-        rows = (table.rows[key] for key in keys if key not in self.used)
-        return next((row for row in rows if not self.is_new(row)), None)
+        rows = self.some_rows(type, len(self.used) + 3)
+        return next((row for row in rows if row.key not in self.used and not self.is_new(row)), None)
+
+    def some_rows(self, type: str, count: int) -> list[Row]:
+        """Rows in a random order. In a large table, guessing keys costs less than listing them."""
+        state = self.episode._state
+        rows = state.tables[type].rows
+        if len(rows) < max(_LARGE_TABLE, 4 * count):
+            return [rows[key] for key in self.random.sample(sorted(rows), min(len(rows), count))]
+        found: dict[int, Row] = {}
+        while len(found) < count:
+            if (key := self.random.randrange(state.next_key)) in rows:
+                found[key] = rows[key]
+        return list(found.values())
 
     def new_rows(self, type: str) -> list[Row]:
         table = self.episode._state.tables[type]
@@ -202,7 +213,7 @@ class Draft:
         if type.id_field is None:
             own = Name(f"the {wording.plural(row.type)}", (row,))
         else:
-            own = self._by_label(row) or self._by_id(row)
+            own = self._by_label(row) or self._by_relations(row, parent) or self._by_id(row)
         is_evident = parent is None or (inside is not None and inside.key == parent.key)
         return own.within(None if is_evident or parent is None else self.name(parent))
 
@@ -240,6 +251,32 @@ class Draft:
             if apart := self._apart_from(row, others):
                 joint = " and" if " whose " in text else ""
                 return Name(f"{text}{joint} {apart[0]}", (row,), found.calls + apart[1].calls, twists=1)
+        return None
+
+    def _by_relations(self, row: Row, parent: Row | None) -> Name | None:
+        """As an enrolment is named, by its student and its course. Those must have labels themselves."""
+        rivals, names = {other.key for other in self.siblings(row)}, []
+        for reference in self.schema.references_from(row.type):
+            referents = self.start.referents(reference, row)
+            if reference.many or len(referents) != 1 or reference == self.parent_reference(row.type):
+                continue
+            [referent] = referents
+            sharing = rivals & {other.key for other in self.start.referrers(reference, referent)}
+            if (
+                referent.key in self.written
+                or not self.labels(referent)
+                or sharing == rivals
+                or referent.type == row.type
+            ):
+                continue
+            id = pointers.get(referent.cells, reference.target_pointers[-1])
+            if found := self.finder.in_list([row], reference.pointers[-1], id):
+                name, rivals = self.name(referent, inside=parent), sharing
+                text = f"whose {wording.relation(reference.cell)} is {name.text}"
+                names.append(Name("", (row,), found.calls).saying(text, name))
+            if len(rivals) == 1 and row.type not in self.written_types:
+                conditions = " and ".join(name.text for name in names)
+                return Name("").saying(f"the {wording.noun(row.type)} {conditions}", *names)
         return None
 
     def _apart_from(self, row: Row, others: Iterable[Row]) -> tuple[str, Found] | None:

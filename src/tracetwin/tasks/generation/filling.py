@@ -18,6 +18,7 @@ from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, equal, is_s
 from tracetwin.values.text import slug
 
 _ATTEMPTS_TO_DIFFER = 4
+_CANDIDATES = 16
 
 
 class Fact(NamedTuple):
@@ -168,7 +169,8 @@ class Filling:
             if theirs and row.type == theirs.target:
                 return scene.referrers(theirs, row)
             around += [parent] if (parent := draft.parent_of(row)) and len(around) < 10 else []
-        return list(scene.state.tables[reference.target])
+        own = draft.new_rows(reference.target) if draft.steps else []
+        return [*draft.some_rows(reference.target, _CANDIDATES), *own]
 
     def _spell(self, slot: Slot, link: Link, rows: list[Row]) -> Json:
         """Name rows as the recorded call named its own: by id or another field, bare or in an object."""

@@ -24,7 +24,8 @@ Priya Quinn Rosa Sven Tariq Uma Viktor Wren Yara Zane""".split()
 _FAMILY_NAMES = """Abara Berg Castillo Dunne Eriksen Farouk Garnier Hale Ito Jansen Kowal Lindqvist Moreau
 Novak Okafor Pereira Quist Rahman Sato Thorne Ulrich Varga Whitlock Yilmaz Zeller""".split()
 _PEOPLE = stems(
-    "user member customer driver author person people student contact employee applicant patient staff"
+    "user member customer client driver author person people student instructor teacher contact employee "
+    "applicant inspector patient staff"
 )
 _SENTENCES = (
     "Notes on the {}",

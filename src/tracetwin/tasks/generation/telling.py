@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tracetwin.core.state import Row
+from tracetwin.routes.selectors import operation_name
 from tracetwin.tasks.changes import differences, flatten, own_cells, scene_of
 from tracetwin.tasks.generation import wording
 from tracetwin.tasks.generation.draft import Name, is_readable
@@ -25,7 +26,7 @@ def action_of(form: Form) -> str:
     """What a tool does, if its route says so in a word of its own, as `/orders/{id}/cancel` does."""
     route = form.tool.route
     last_part = route.template.rstrip("/").rpartition("/")[2]
-    named = next(iter(route.selector.values()), last_part)
+    named = operation_name(route.selector) if route.selector else last_part
     fields = {
         word
         for slot in form.members

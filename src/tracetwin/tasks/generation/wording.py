@@ -46,10 +46,9 @@ _QUESTIONS = ("value", "count", "sum")
 _WITH_DETAILS = ("delete", "action", "undo")
 # The actions that read as a sentence with the entity behind them.
 VERBS = frozenset(
-    """accept activate approve archive block cancel close complete confirm deactivate disable dispatch
-    enable finish lock pause pin publish refund reject release renew reopen restore resume retire revoke
-    ship star start stop submit suspend unblock unlock unpublish void waive
-    withdraw""".split()
+    """accept activate approve archive block cancel close complete confirm deactivate disable dispatch drop
+    enable finish lock open pause pin publish refund reject release renew reopen restore resume retire
+    revoke ship star start stop submit suspend unblock unlock unpublish void waive withdraw""".split()
 )
 _ONLY_THE_ANSWER = "Change nothing, and end your reply with the answer alone on a line"
 _DECLINED = "DECLINED"
