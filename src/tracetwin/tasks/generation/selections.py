@@ -32,11 +32,9 @@ def select(draft: Draft, type: str, condition: Condition | None, most: int) -> S
         return None
     parent = draft.parent_of(row)
     around = draft.name(parent) if parent else Name("")
-    if not parent and len({sibling.key for sibling in draft.siblings(row)}) < len(
-        draft.start.state.tables[type]
-    ):
-        return None  # its collection has no name
     rows, names = draft.siblings(row), []
+    if not parent and len(rows) < len(draft.start.state.tables[type]):
+        return None  # its collection has no name
     for _ in range(_MAX_NARROWINGS):
         if condition is None and len(rows) <= most:
             break
