@@ -130,3 +130,13 @@ def test_a_copy_takes_its_fields_from_the_entity_that_the_path_names(twin_from):
         "title": "Splice a line (Copy)",
         "pages": 2,
     }
+
+
+def test_an_action_with_a_body_raises_a_flag_that_it_once_found_raised(twin_from):
+    app = notes(flagged=(False,) * 3, reason=("",) * 3)
+    for id, reason in ((11, "Wrong price"), (12, "Sold already"), (11, "No photo")):
+        app.rows[id] |= {"flagged": True, "reason": reason}
+        app.add(f"POST /notes/{id}/flag", {"reason": reason}, app.rows[id])
+        app.look(id)
+    flagged = served(twin_from(app).post("/notes/13/flag", {"reason": "Listed twice"}))
+    assert (flagged["flagged"], flagged["reason"]) == (True, "Listed twice")

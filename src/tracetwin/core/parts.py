@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
 
 if TYPE_CHECKING:
-    from tracetwin.core.evidence import WriteEvidence
     from tracetwin.core.scene import Scene
 
 
@@ -123,11 +122,6 @@ class Guard(Part):
 
     answers: ClassVar[bool] = False  # whether it gives the application's own rejection, and so goes first
     late: ClassVar[bool] = False  # whether it looks at the state after the effects
-
-    @classmethod
-    def propose(cls, evidence: WriteEvidence) -> Iterable[Guard]:
-        """Guesses. One that would stop a call that the application accepted is dropped."""
-        return ()
 
     def check(self, scene: Scene) -> None:
         raise NotImplementedError

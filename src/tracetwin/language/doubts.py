@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tracetwin.core.parts import Expression
+from tracetwin.core.parts import Argument, Expression
 from tracetwin.core.scene import Scene, refuse
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, quoted
@@ -22,6 +22,9 @@ class Agreed(Expression):
                 scene.assume("in-doubt", f"A value here could be {values}: {self.doubt()}")
                 break
         return first
+
+    def argument(self) -> Argument | None:
+        return self.readings[0].argument()
 
     def doubt(self) -> str:
         return f"the recording fits {self.describe()}."

@@ -332,6 +332,7 @@ TEXT: dict[str, Callable[[str], Json]] = {
     "with only its letters and digits": lambda text: "".join(filter(str.isalnum, text)),
     "with underscores for spaces": lambda text: text.replace(" ", "_"),
     "cut to its last four characters": lambda text: text[-4:],
+    "as its initials": lambda text: "".join(word[0] for word in text.split()),
     "as a slug without accented letters": slug,
 }
 # These only ever come last.

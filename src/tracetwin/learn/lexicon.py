@@ -3,40 +3,58 @@
 A name makes a reading cheaper or dearer. Only the recorded values accept or reject it.
 """
 
-from enum import IntEnum
-
 from tracetwin.values.text import stems, words
 
 
-class Cost(IntEnum):
+class Cost:
     """Of each way to explain a value, before what its evidence lacks. The cheapest that fits is served."""
 
     KEPT = 0
+    OTHER_VIEW = 0
+    PER_RESPONSE = 0
+    TOTAL = 1
+    ANCESTRY = 1
     ECHO = 2
-    PAGE = 3
+    PAGE = 2
+    COUNT = 2
+    SUM = 3
+    CHILDREN = 3
     NAMED_MEMBER = 4
-    AGGREGATE = 5
+    WHEN_PAGED = 4
+    ENTITY_TAG = 4
+    VALUES_IN_USE = 4
+    COUNT_IN_A_REPLY = 5
+    INHERITED = 5
     COPY = 6
     LINK = 8
+    RESOLVED_NAME = 9
     FUNCTION = 10
-    # A generated value may look at the recording, so it fits easily and comes after all that is computed.
+    # A generated value may look at the recording, so it fits easily, and comes after what the call gives.
     ID = 16
     CLOCK = 17
     CHANGE = 18
     COUNTER = 20
     RANDOM = 22
+    DIGEST = 22
     TEMPLATE = 24
     ARITHMETIC = 25
     TABLE = 26
+    FLAG = 26
+    CAPTION = 27
+    SIBLING = 27
     MERGE = 28
     LOOP = 29
     NULLABLE = 30
     ENTRY = 31
     STRUCTURE = 32
     CONSTANT = 34
-    CONDITION = 36
+    REAL_CHANGE = 35
+    ADJUSTED_ECHO = 36
+    CONDITION = 37
     SWITCH = 38
+    ACTION = 40
     USUAL = 40
+    CONSTANT_IN_A_FORMULA = 41
     UNEXPLAINED = 50
 
 
@@ -107,6 +125,11 @@ STATE = _words("state status stage phase active enabled")
 PERSONAL = _words("password passphrase secret username login")
 DELETING = _words("delete remove destroy")
 EDITING = _words("updated modified changed edited update last")
+EDIT_ROUTE = EDITING | _words("edit json")
+EDITOR = _words("by user")
+TITLE = _words("name title")
+PAGINATION = _words("page pagination")
+FLAG_VERB = _words("is has")
 REVISION = _words("index revision rev version seq generation txid")
 TICKET = _words("task job operation update")  # of the number that queued work is given
 DIGEST = _words("hash digest checksum signature sha md")

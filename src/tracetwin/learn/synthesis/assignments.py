@@ -45,7 +45,7 @@ def learn_assignments(context: Context, form: Form, kind: str, cases: list[Case]
             rule = rule or unknown(question)
         if rule not in (Keep(pointer), Constant(ABSENT) if kind == "create" else None):
             rules[cell] = rule
-        if not isinstance(rule, Unknown):
+        if rule and rule.is_known:
             settled.add(cell)
             settled |= {name for name, formula in type.formulas.items() if _follows_from(formula, settled)}
     return rules

@@ -47,7 +47,7 @@ def _unsent(evidence: WriteEvidence, cell: str) -> Expression:
 
 
 def _fits(evidence: WriteEvidence, loan: _Loan, own: Rules) -> bool:
-    if evidence.operation.kind == "create" and any(isinstance(part, Keep) for part in parts_of(loan.rules)):
+    if evidence.operation.kind == "create" and any(part.places_kept() for part in parts_of(loan.rules)):
         return False
     for cell in loan.rules:
         overrules = members_read(own.get(cell)) and pointers.last_name(loan.member) != cell

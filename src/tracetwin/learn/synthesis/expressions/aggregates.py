@@ -224,7 +224,7 @@ def _naming(name: frozenset[str], counted: Counted) -> int:
     if not rows.where:
         return for_type
     # As `open_issues` names "open", and `unread` a flag `read` that is off.
-    state, flag = rows.equals[0], stems(rows.where[0]) - {"is", "has"}
+    state, flag = rows.equals[0], stems(rows.where[0]) - lexicon.FLAG_VERB
     negated = {prefix + word for prefix in lexicon.NEGATIONS for word in flag}
     spellings = flag if state == "true" else negated if state == "false" else stems(state)
     return for_type + (-1 if name.isdisjoint(spellings) else 1)

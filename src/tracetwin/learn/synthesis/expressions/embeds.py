@@ -158,7 +158,7 @@ def _order(question: Question, reference: Reference, members: list[str]) -> Copy
     # A member in which no two copies differ sorts nothing.
     telling = [name for name in members if any(_differ_in(name, copies) for copies in arrays)]
     id = id_member(reference)
-    ranked = sorted(telling, key=lambda name: (name.lower() not in ("name", "title"), name != id))
+    ranked = sorted(telling, key=lambda name: (name.lower() not in lexicon.TITLE, name != id))
     readings = []
     for name in ranked[:2] if arrays else ():
         fitting = [

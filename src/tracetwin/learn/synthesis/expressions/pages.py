@@ -69,7 +69,7 @@ def _figures(question: Question) -> Iterator[Expression]:
         named.sort(key=lambda figure: "page's number" in figure)
     if all(value is None or value is ABSENT for value in values):
         # Nothing shows whether a number or a link would stand here, unless the name does.
-        named = named if not stems(question.pointer).isdisjoint({"page", "pagination"}) else []
+        named = named if lexicon.suggests(question.pointer, lexicon.PAGINATION) else []
     empty = not all(page.shown for page in pages_of(question))
     for figure in dict.fromkeys([*named, *(FIGURES if len(distinct(values)) > 2 else ())]):
         for none in blanks:

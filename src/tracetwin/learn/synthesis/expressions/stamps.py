@@ -36,7 +36,7 @@ def stamps(question: Question) -> Iterator[Candidate]:
         yield Candidate(constant)  # only the answers of updates show it
     elif _is_an_action(question):
         # What is sent may decide the value, so a switch on that comes first.
-        cost = Cost.USUAL - Cost.CONSTANT
+        cost = Cost.ACTION - Cost.CONSTANT
         if any(equal(old, value) for old in olds):
             bodies = distinct(example.scene.body for example in examples)
             yield Candidate(constant, 0 if len(bodies) > 1 else cost)
@@ -58,7 +58,7 @@ def _is_an_action(question: Question) -> bool:
     last = scene.call.path.rstrip("/").rpartition("/")[2]
     if question.type is None or decode_segment(last) in scene.parameters.values():
         return False
-    return bool(stems(last) - stems(question.type.name) - lexicon.EDITING - {"edit", "json"})
+    return bool(stems(last) - stems(question.type.name) - lexicon.EDIT_ROUTE)
 
 
 def _is_a_mark(name: str, olds: list[Json], value: Json) -> bool:
@@ -82,7 +82,7 @@ def _follows_a_stored_member(question: Question) -> bool:
 
 def _names_the_editor(question: Question) -> bool:
     row, ours = question.examples[0].scene.row, set(words(pointers.head(question.pointer)))
-    if row is None or ours.isdisjoint(lexicon.EDITING) or ours.isdisjoint({"by", "user"}):
+    if row is None or ours.isdisjoint(lexicon.EDITING) or ours.isdisjoint(lexicon.EDITOR):
         return False
     return any(
         set(words(cell)) - {"created", "create"} == ours - lexicon.EDITING != set(words(cell))
