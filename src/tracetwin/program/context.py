@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import random
 import uuid
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
+from random import Random
 from typing import Any, NoReturn
 
 from tracetwin.capture import raw_body
@@ -83,16 +83,20 @@ class Context:
         return EPOCH + timedelta(microseconds=self._scene.now // 1000)
 
     @cached_property
-    def random(self) -> random.Random:
+    def random(self) -> Random:
+        return Random(self._scene.random_bytes(16))
+
+    @cached_property
+    def _for_ids(self) -> Random:
         # Loading a state starts the count of writes again, and must not bring back the ids that it holds.
         state = self._scene.state
-        return random.Random(self._scene.random_bytes(16) + f"{state.next_key} {state.size}".encode())
+        return Random(self._scene.random_bytes(16) + f"{state.next_key} {state.size}".encode())
 
     def uuid(self) -> str:
-        return str(uuid.UUID(bytes=self.random.randbytes(16), version=4))
+        return str(uuid.UUID(bytes=self._for_ids.randbytes(16), version=4))
 
     def token(self, length: int, alphabet: str = "0123456789abcdef") -> str:
-        return "".join(self.random.choices(alphabet, k=length))
+        return "".join(self._for_ids.choices(alphabet, k=length))
 
     def next(self, counter: str) -> int:
         """The next number of a counter that the program declared."""
