@@ -101,6 +101,15 @@ class Guide:
         plain = (endpoint for endpoint in self.endpoints if not endpoint.route.selector)
         return next((endpoint for endpoint in plain if shape_of(endpoint.route) == wanted), None)
 
+    def first_answer(self, template: str) -> Json:
+        """What the recording's first read of a path showed."""
+        read = self.has_route("GET", template)
+        return (
+            read.examples[0].exchange.answer.body
+            if read and read.examples and read.examples[0].exchange
+            else None
+        )
+
     def usable(self, *effects: str) -> list[Endpoint]:
         return [
             endpoint

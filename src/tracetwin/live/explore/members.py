@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from tracetwin.live.explore.drafts import Draft, put, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example, signature
+from tracetwin.live.explore.lessons import arranges, is_worth_asking, is_worth_keeping
 from tracetwin.live.explore.session import Result
 from tracetwin.live.explore.thresholds import Thresholds
 from tracetwin.live.explore.trials import Question, Trials
@@ -41,11 +42,13 @@ class Members:
     def questions(self, endpoint: Endpoint) -> Iterator[Question]:
         for example in sorted(endpoint.examples, key=lambda example: len(example.slots)):
             yield from self.about(example)
-        if not endpoint.reads:
+        if not endpoint.reads and not self._session.teaches:
             yield Question(AWKWARD + 0.5, endpoint, "two faults", partial(self._two_faults, endpoint))
 
     def unsent(self, endpoint: Endpoint) -> Iterator[Question]:
         for slot, value, rank in unsent_members(self.variations, endpoint):
+            if self._session.teaches and (rank == FAULTY or isinstance(value, dict)):
+                continue  # a member that nothing has, or one that may hold rules of its own
             rank += 0.6 * (rank > MISSING and not self._session.teaches)
             yield Question(rank, endpoint, f"with {slot}", partial(self.try_unsent, endpoint, slot, value))
 
@@ -58,6 +61,8 @@ class Members:
                 continue
             planned.add(starred(slot))
             changes = self.variations.of(example, slot, value)
+            if teaches := self._session.teaches:
+                changes = [change for change in changes if is_worth_asking(example, change)]
             for index, change in enumerate(changes):
                 # Each member's first change of a rank comes before any member's second.
                 earlier = sum(other.rank == change.rank for other in changes[:index])
@@ -72,12 +77,19 @@ class Members:
                 rank += 1.2 * (
                     slot == example.subject and change.value in (None, ABSENT)
                 )  # no caller means that
+                rank += 3 * (
+                    teaches
+                    and change.label == "of nothing"
+                    and not endpoint.reads
+                    and slot != example.subject
+                )
                 family = change.label if change.rank > ORDINARY else ""
                 yield Question(
                     rank, endpoint, f"{slot} {change.label}", partial(self._vary, example, change), family
                 )
             if (
                 is_scalar(value)
+                and not (teaches and endpoint.reads and arranges(slot))
                 and (endpoint.is_list or (endpoint.is_edit and endpoint.effect == "change"))
                 and _alone(example, slot)(example.draft) != example.draft
             ):
@@ -87,6 +99,7 @@ class Members:
                 starred(slot) not in endpoint.references
                 and not endpoint.is_list
                 and Thresholds.can_sweep(value)
+                and not teaches
             ):
                 yield Question(
                     MISSING + 0.6, endpoint, f"{slot} swept", partial(self._thresholds.sweep, example, slot)
@@ -139,7 +152,10 @@ class Members:
             crashes[planned.label] >= _LIKE_CRASHES or crashes.total() >= _MOST_CRASHES
         ):
             return
-        result = self._trials.attempt(example, alter)
+        is_lesson = self._session.teaches and example.endpoint.reads
+        result = self._trials.attempt(
+            example, alter, keep=partial(is_worth_keeping, planned) if is_lesson else None
+        )
         if result.answer.status >= 500:
             crashes[planned.label] += 1
             self._trials.binder.read_list_of(example.endpoint, result.draft)  # is it still well?
@@ -153,7 +169,7 @@ class Members:
             return
         self._faults.setdefault(example, {}).setdefault(signature(result.answer), planned)
         endpoint = example.endpoint
-        if planned.label in ("huge", "long", "0", "in ten years"):
+        if not self._session.teaches and planned.label in ("huge", "long", "0", "in ten years"):
             find = partial(self._thresholds.bisect, example, planned, result)
             self._add(Question(FAULTY + 0.6, endpoint, f"{slot} up to {planned.label}", find))
         if planned.label == "an unknown word":

@@ -27,6 +27,8 @@ def state_questions(trials: Trials, endpoint: Endpoint) -> Iterator[Question]:
     ):
         entities = session.inventory.of(example.named[slot].key.kind)
         is_target = starred(slot) in endpoint.targets or slot.startswith("/path/")
+        if session.teaches and endpoint.is_edit:
+            continue
         chosen: dict[Hashable, Entity] = {}
         for entity in entities:
             for trait, rank in _traits(session.inventory, entity, entities):

@@ -126,7 +126,9 @@ class Trials:
         held = self.session.inventory.held
         entity = next((held[e.key] for e in self._subjects(odd) if e.key in held), None)
         if entity and example.endpoint.is_edit:
-            if example.endpoint.effect == "create" or entity.key in self.session.ownership.made:
+            if example.endpoint.effect == "create" or any(
+                entity.key == e.key for write in self.session.writes for e in write.revealed
+            ):
                 self.binder.delete(entity)
             elif example.subject and example.named[example.subject].key.kind == entity.key.kind:
                 self.binder.send(example, self.binder.about(example, entity))
@@ -163,6 +165,12 @@ class Trials:
                 reads += self._read_same_path(write)
             is_true = all(_agrees(shown, reads) for shown in write.shown)
             self._borne_out[endpoint] += 1 if is_true and all(read.agrees for read in reads) else -1
+        for entity in subjects[:1] if endpoint.effect == "delete" and self.session.teaches else ():
+            dependents = [
+                other for other in self.session.inventory.held.values() if entity.key in other.refers_to
+            ]
+            for other in {other.key.kind: other for other in dependents}.values():
+                self.binder.read_list(other.key.kind, other.key.scope) or self.binder.read_item(other)
         for example, entity in self.related_reads(write)[: _RELATED_READS if fully else 0]:
             self.binder.read_about(example, entity)
 
@@ -261,12 +269,22 @@ class Trials:
             for entity in write.named
         }
 
-        if example in self._needs_history and example.subject:
+        is_edit = example.endpoint.is_edit and example.endpoint.effect == "change"
+        # The learner is shown edits and deletes of new entities, whose whole history it knows.
+        prefers_new = self.session.teaches and (is_edit or example.endpoint.effect == "delete") and not tried
+        if (prefers_new or example in self._needs_history) and example.subject:
             made = {entity.key for write in self.session.writes for entity in write.revealed}
             used |= {e.key for e in self.session.inventory.of(example.named[example.subject].key.kind)} - made
 
         def suits(entity: Entity | None, recorded: Entity) -> bool:
-            return entity is not None and entity.key not in used and recorded.state in (entity.state, ())
+            if entity is None or entity.key in used:
+                return False
+            is_elsewhere = (
+                entity.key.scope != recorded.key.scope and recorded.key not in self.session.guide.created
+            )
+            return recorded.state in (entity.state, ()) and not (
+                is_elsewhere and self.session.teaches and not example.endpoint.reads
+            )
 
         recorded = example.named.values()
         for cast in reversed(self._worked.get(example, [])) if not tried else ():

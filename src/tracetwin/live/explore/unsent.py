@@ -35,6 +35,13 @@ def unsent_members(variations: Variations, endpoint: Endpoint) -> Iterator[tuple
         is_inner = any(pointers.within(other, slot) and other != slot for other in endpoint.suggested)
         if slot not in sent and "*" not in slot and not (is_inner and schema.get("type") == "object"):
             yield slot, value_for(variations, endpoint, slot, schema), ORDINARY + 0.1
+    if endpoint.effect == "setting" and isinstance(endpoint.plainest.draft.get("body"), dict):
+        for at, value in pointers.leaves(
+            variations.guide.first_answer(endpoint.route.template), arrays=False
+        ):
+            if f"/body{at}" not in sent and is_scalar(value) and not secrecy(pointers.last_name(at)):
+                other = not value if isinstance(value, bool) else value or "Some words"
+                yield f"/body{at}", other, MISSING
     if endpoint.effect not in ("create", "change") or (endpoint.suggested and is_graphql(endpoint.route)):
         return
     entities = variations.inventory.of(endpoint.kind)
