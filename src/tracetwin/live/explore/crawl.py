@@ -49,8 +49,12 @@ class Crawler:
     def next_page(self, result: Result, smallest: int = _SMALLEST_PAGE) -> Draft | None:
         """By the answer's link, a cursor that it holds, or a position that recorded lists take."""
         call, draft, answer = result.exchange.call, result.draft, result.answer
-        links = [*_NEXT_LINK.findall(answer.headers.get("link", "")), answer.headers.get("next-page")]
-        links += [v for at, v in pointers.leaves(answer.body, arrays=False) if "next" in words(at)]
+        members = [value for at, value in pointers.leaves(answer.body, arrays=False) if "next" in words(at)]
+        links = [
+            *_NEXT_LINK.findall(answer.headers.get("link", "")),
+            answer.headers.get("next-page"),
+            *members,
+        ]
         for link in filter(_is_link, links):
             here = self._session.client.origin.url + call.path
             with suppress(ValueError):
@@ -60,7 +64,8 @@ class Crawler:
         for slot, pointer in self._cursors.items():
             if isinstance(cursor := pointers.get(answer.body, pointer), str):
                 return put(draft, slot, cursor) if cursor else None
-        if len(result.shown) >= smallest and not any(link is None for link in links[1:]):
+        is_last = None in members or ("rel=" in answer.headers.get("link", "") and not any(links))
+        if len(result.shown) >= smallest and not is_last:
             return self._next_position(result)
         return None
 
@@ -93,7 +98,9 @@ class Crawler:
         endpoint, seen = example.endpoint, set[object]()
         for _ in range(_MOST_PAGES):
             try:
-                result = self._session.send(endpoint, draft) if draft else None
+                # A page that turns out to hold nothing new was a guess.
+                keep = (lambda page: bool(page.revealed)) if seen else None
+                result = self._session.send(endpoint, draft, keep=keep) if draft else None
             except DeclinedError:
                 return
             if result and not endpoint.is_list and example.subject:

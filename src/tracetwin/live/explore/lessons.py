@@ -40,7 +40,7 @@ def is_worth_keeping(change: Change, result: Result) -> bool:
     if not result.accepted:
         return result.answer.status < 500
     if arranges(change.slot):
-        return change.rank == ORDINARY or change.label == "1000"
+        return bool(result.shown) and (change.rank == ORDINARY or change.label == "1000")
     is_empty = not result.shown and change.label == "an unknown word"
     return change.rank == ORDINARY or is_empty or change.label in _OF_ANY_READ | _OF_FILTERS
 

@@ -15,7 +15,8 @@ from tracetwin.live.explore.trials import Question, Trials
 from tracetwin.live.explore.unsent import container_of, unsent_members
 from tracetwin.live.explore.variations import AWKWARD, FAULTY, MISSING, ORDINARY, Change, Variations, words_in
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, as_text, is_scalar
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import ABSENT, Json, as_text, is_integer, is_scalar
 from tracetwin.values.text import is_word
 
 _MOST_SLOTS = 25  # of one endpoint; a large document has hundreds
@@ -47,8 +48,10 @@ class Members:
 
     def unsent(self, endpoint: Endpoint) -> Iterator[Question]:
         for slot, value, rank in unsent_members(self.variations, endpoint):
-            if self._session.teaches and (rank == FAULTY or isinstance(value, dict)):
-                continue  # a member that nothing has, or one that may hold rules of its own
+            if self._session.teaches and (
+                rank == FAULTY or isinstance(value, dict) or (is_integer(value) and read_clock(value))
+            ):
+                continue  # a member that nothing has, one that may hold rules of its own, or a stamp
             rank += 0.6 * (rank > MISSING and not self._session.teaches)
             yield Question(rank, endpoint, f"with {slot}", partial(self.try_unsent, endpoint, slot, value))
 

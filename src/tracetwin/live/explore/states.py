@@ -27,7 +27,7 @@ def state_questions(trials: Trials, endpoint: Endpoint) -> Iterator[Question]:
     ):
         entities = session.inventory.of(example.named[slot].key.kind)
         is_target = starred(slot) in endpoint.targets or slot.startswith("/path/")
-        if session.teaches and endpoint.is_edit:
+        if session.teaches and (endpoint.is_edit or endpoint.effect == "delete"):
             continue
         chosen: dict[Hashable, Entity] = {}
         for entity in entities:
@@ -40,7 +40,7 @@ def state_questions(trials: Trials, endpoint: Endpoint) -> Iterator[Question]:
         yield Question(
             MISSING, endpoint, "and then calls to what it deleted", partial(_after_delete, trials, example)
         )
-        if not session.limits.reset:
+        if session.teaches or not session.limits.reset:
             yield Question(
                 MISSING, endpoint, "of what another refers to", partial(_delete_referenced, trials, example)
             )
@@ -93,7 +93,7 @@ def _after_delete(trials: Trials, example: Example) -> None:
 
 
 def _delete_referenced(trials: Trials, example: Example) -> None:
-    """With no seed to go back to, it makes both the entity and one that refers to it."""
+    """It makes both the entity and one that refers to it, so that nothing of the seed is lost."""
     assert example.subject
     kind, binder = example.named[example.subject].key.kind, trials.binder
     for endpoint in trials.session.guide.usable("create"):

@@ -126,6 +126,8 @@ class Trials:
         held = self.session.inventory.held
         entity = next((held[e.key] for e in self._subjects(odd) if e.key in held), None)
         if entity and example.endpoint.is_edit:
+            if self.session.teaches and self.session.results[-1] is odd:
+                self.binder.read_item(entity)
             if example.endpoint.effect == "create" or any(
                 entity.key == e.key for write in self.session.writes for e in write.revealed
             ):
@@ -161,7 +163,9 @@ class Trials:
             reads = [read for entity in subjects[:2] if (read := self.binder.read_item(entity))]
             if not reads or (fully and self.session.teaches):
                 reads += filter(None, [self.binder.read_list_of(endpoint, write.draft)])
-            if not reads:
+            if not reads or (
+                endpoint.effect == "delete" and endpoint.route.parameters and not endpoint.ends_with_parameter
+            ):
                 reads += self._read_same_path(write)
             is_true = all(_agrees(shown, reads) for shown in write.shown)
             self._borne_out[endpoint] += 1 if is_true and all(read.agrees for read in reads) else -1
@@ -170,7 +174,10 @@ class Trials:
                 other for other in self.session.inventory.held.values() if entity.key in other.refers_to
             ]
             for other in {other.key.kind: other for other in dependents}.values():
-                self.binder.read_list(other.key.kind, other.key.scope) or self.binder.read_item(other)
+                read = self.binder.read_item(other)
+                self.binder.read_list(other.key.kind, other.key.scope)
+                if read and not read.accepted:
+                    self.session.inventory.remove(other.key)
         for example, entity in self.related_reads(write)[: _RELATED_READS if fully else 0]:
             self.binder.read_about(example, entity)
 

@@ -44,7 +44,10 @@ def unsent_members(variations: Variations, endpoint: Endpoint) -> Iterator[tuple
                 yield f"/body{at}", other, MISSING
     if endpoint.effect not in ("create", "change") or (endpoint.suggested and is_graphql(endpoint.route)):
         return
-    entities = variations.inventory.of(endpoint.kind)
+    # Below another parent, as in another table, entities of one kind may have other members.
+    path = tuple(endpoint.plainest.draft["path"].values())
+    depth = variations.guide.kinds.depth.get(endpoint.kind, 0)
+    entities = [e for e in variations.inventory.of(endpoint.kind) if e.key.scope == path[:depth]]
     inner = container_of(variations, endpoint.plainest)
     if not inner:
         return
@@ -52,6 +55,7 @@ def unsent_members(variations: Variations, endpoint: Endpoint) -> Iterator[tuple
     for other in variations.guide.usable("create", "change"):
         for example in other.examples if other.kind == endpoint.kind else ():
             is_alike = other.is_edit and endpoint.is_edit
+            is_alike &= tuple(example.draft["path"].values())[:depth] == path[:depth]
             for slot in example.slots if is_alike else ():
                 is_member = pointers.parent(slot) == inner or pointers.parent(slot).endswith("/relationships")
                 if (
