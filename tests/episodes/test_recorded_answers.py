@@ -3,10 +3,10 @@
 from dialogues import Shelf, mailbox, refusal, served
 
 
-def test_a_recording_made_after_a_marking_read_holds_after_that_read_alone(full):
+def test_a_recording_made_after_a_marking_read_holds_after_that_read_alone(twin_from):
     app = mailbox()
     app.get("/mails/summary", "One mail is unread")
-    twin = full(app)
+    twin = twin_from(app)
     twin.get("/mails/11")
     assert twin.get("/mails/summary").refusal
     twin.get("/mails/12")
@@ -15,13 +15,13 @@ def test_a_recording_made_after_a_marking_read_holds_after_that_read_alone(full)
     assert twin.get("/mails/summary").refusal
 
 
-def test_the_statistics_of_a_parent_are_not_served_after_a_write_to_its_children(full):
+def test_the_statistics_of_a_parent_are_not_served_after_a_write_to_its_children(twin_from):
     crews = Shelf("/crews", {"id": 21, "name": "Dawn"}, {"id": 22, "name": "Dusk"})
     app = Shelf("/crews/21/hands", {"id": 31, "pay": 40}, {"id": 32, "pay": 55}, within=crews)
     app.get("/crews/21/statistics", {"mean": 47.5})
     for id in (31, 32):
         app.update(id, {"pay": id * 3})
-    twin = full(app)
+    twin = twin_from(app)
     assert served(twin.get("/crews/21/statistics")) == {"mean": 47.5}
     served(twin.patch("/crews/21/hands/31", {"pay": 9}))
     assert refusal(twin.get("/crews/21/statistics")) == "stale-recording"

@@ -10,16 +10,16 @@ def keys():
     return Shelf("/keys", *({"id": f"{name}.", "name": name} for name in ("dhcp", "certbot")))
 
 
-def test_an_id_that_holds_a_sent_name_is_made_from_it(full):
+def test_an_id_that_holds_a_sent_name_is_made_from_it(twin_from):
     app = keys()
     app.create({"name": "laptop"}, id="laptop.")
-    assert served(full(app).post("/keys", {"name": "given"}))["id"] == "given."
+    assert served(twin_from(app).post("/keys", {"name": "given"}))["id"] == "given."
 
 
-def test_an_error_that_quotes_an_id_without_its_dot_quotes_the_new_one(full):
+def test_an_error_that_quotes_an_id_without_its_dot_quotes_the_new_one(twin_from):
     app = keys()
     app.get("/keys/nothing.", {"error": "No key is named 'nothing'"}, 404)
-    assert full(app).get("/keys/never.").body == {"error": "No key is named 'never'"}
+    assert twin_from(app).get("/keys/never.").body == {"error": "No key is named 'never'"}
 
 
 def with_long_values(name):
@@ -30,13 +30,13 @@ def with_long_values(name):
     return app
 
 
-def test_a_long_key_is_made_up_and_another_long_value_is_not(full):
-    made = served(full(with_long_values("key")).post("/notes", {"title": "Wax"}))
+def test_a_long_key_is_made_up_and_another_long_value_is_not(twin_from):
+    made = served(twin_from(with_long_values("key")).post("/notes", {"title": "Wax"}))
     assert len(base64.b64decode(made["key"], validate=True)) == 64
-    assert refusal(full(with_long_values("packed")).post("/notes", {"title": "Wax"})) == "write-withheld"
+    assert refusal(twin_from(with_long_values("packed")).post("/notes", {"title": "Wax"})) == "write-withheld"
 
 
-def test_what_built_in_entities_share_is_no_formula(full):
+def test_what_built_in_entities_share_is_no_formula(twin_from):
     rows = [("admin", None), ("reader", None), ("deployer", "Deploys"), ("observer", "Looks on")]
     roles = (
         {"id": 11 + n, "name": name, "about": about, "options": {} if about else {"immutable": True}}
@@ -45,14 +45,14 @@ def test_what_built_in_entities_share_is_no_formula(full):
     app = Shelf("/roles", *roles)
     for id, name in ((15, "backup"), (16, "support")):
         app.create({"name": name, "about": f"Does {name}"}, id=id, options={})
-    assert served(full(app).post("/roles", {"name": "minimal"}))["options"] == {}
+    assert served(twin_from(app).post("/roles", {"name": "minimal"}))["options"] == {}
 
 
-def test_a_blank_that_only_updates_answer_pins_no_member(full):
+def test_a_blank_that_only_updates_answer_pins_no_member(twin_from):
     app = notes(open=(True, True, False))
     for id, sent in ((11, {"title": "Tar"}), (13, {"open": True})):
         app.update(id, sent, answer=app.rows[id] | sent | {"extra": {}})
-    assert served(full(app).patch("/notes/12", {"open": False}))["extra"] == {}
+    assert served(twin_from(app).patch("/notes/12", {"open": False}))["extra"] == {}
 
 
 def test_a_page_that_is_read_again_and_again_keeps_the_id_of_each_row(twin_from):
@@ -71,3 +71,9 @@ def test_ids_that_match_those_of_the_parents_by_chance_are_counted(twin_from):
     repairs.create({"car_id": 107, "work": "Brakes"}, id=7)
     repairs.create({"car_id": 108, "work": "Clutch"}, id=8)
     assert served(twin_from(cars).post("/repairs", {"car_id": 102, "work": "Tyres"}))["id"] == 7
+
+
+def test_a_short_default_is_not_taken_for_the_initials_of_a_title(twin_from):
+    app = notes(country=("US", "US", "FR"))
+    app.create({"title": "Urban Survey"}, id=14, country="US")
+    assert served(twin_from(app).post("/notes", {"title": "Tar Works"}))["country"] == "US"

@@ -26,19 +26,19 @@ def summed_notes(checksum):
     return app
 
 
-def test_a_digest_follows_its_fields(full):
-    twin, note = full(summed_notes(checksum)), {"title": "Caulk", "place": "Dock", "remark": ""}
+def test_a_digest_follows_its_fields(twin_from):
+    twin, note = twin_from(summed_notes(checksum)), {"title": "Caulk", "place": "Dock", "remark": ""}
     served(twin.post("/notes", note))
     assert served(twin.get("/notes/14"))["checksum"] == checksum(note)
 
 
-def test_a_field_that_was_always_empty_may_be_an_input_too(full):
-    twin = full(summed_notes(checksum))
+def test_a_field_that_was_always_empty_may_be_an_input_too(twin_from):
+    twin = twin_from(summed_notes(checksum))
     served(twin.post("/notes", {"title": "Caulk", "place": "Dock", "remark": "Soon"}))
     assert refusal(twin.get("/notes/14")) == "unknown-value"
 
 
-def test_a_digest_of_something_unseen_is_not_made_up(full):
-    twin = full(summed_notes(lambda note: checksum(note | {"place": some_token(note["id"])})))
+def test_a_digest_of_something_unseen_is_not_made_up(twin_from):
+    twin = twin_from(summed_notes(lambda note: checksum(note | {"place": some_token(note["id"])})))
     served(twin.post("/notes", {"title": "Caulk", "place": "Dock", "remark": ""}))
     assert refusal(twin.get("/notes/14")) == "unknown-value"

@@ -10,31 +10,31 @@ def crews_and_jobs():
     return Shelf("/jobs", *jobs, within=crews)
 
 
-def test_a_number_counts_within_the_entity_that_is_referred_to(full):
+def test_a_number_counts_within_the_entity_that_is_referred_to(twin_from):
     app = crews_and_jobs()
     app.create({"title": "Tar", "crew": 21}, id=35, turn=4)
     app.create({"title": "Rig", "crew": 21}, id=36, turn=5)
-    assert served(full(app).post("/jobs", {"title": "Wax", "crew": 22}))["turn"] == 2
+    assert served(twin_from(app).post("/jobs", {"title": "Wax", "crew": 22}))["turn"] == 2
 
 
-def test_a_reference_is_inherited_though_it_never_varied(full):
+def test_a_reference_is_inherited_though_it_never_varied(twin_from):
     rows = [(41, 31, 21), (42, 33, 22), (43, 32, 21)]
     logs = ({"id": id, "text": f"Log {id}", "job": job, "crew": crew} for id, job, crew in rows)
     app = Shelf("/logs", *logs, within=crews_and_jobs())
     app.create({"text": "Tar", "job": 34}, id=44, crew=21)
-    assert served(full(app).post("/logs", {"text": "Wax", "job": 33}))["crew"] == 22
+    assert served(twin_from(app).post("/logs", {"text": "Wax", "job": 33}))["crew"] == 22
 
 
-def test_an_id_may_be_quoted_under_another_name(full):
+def test_an_id_may_be_quoted_under_another_name(twin_from):
     app = Shelf("/pools", *({"name": name, "slots": 2} for name in ("mail", "sync", "scan")), key="name")
     for name in ("mail", "sync"):
         app.update(name, {"pool": name, "slots": 5}, drop=["pool"])
-    twin = full(app)
+    twin = twin_from(app)
     assert served(twin.patch("/pools/scan", {"pool": "scan", "slots": 3})) == {"name": "scan", "slots": 3}
     assert refusal(twin.patch("/pools/scan", {"pool": "mail", "slots": 3})) == "value-not-accepted"
 
 
-def test_a_blank_is_not_copied_from_an_embedded_entity(full):
+def test_a_blank_is_not_copied_from_an_embedded_entity(twin_from):
     crews = Shelf(
         "/crews", {"id": 21, "name": "Dawn", "flag": None}, {"id": 22, "name": "Dusk", "flag": "Red"}
     )
@@ -44,4 +44,4 @@ def test_a_blank_is_not_copied_from_an_embedded_entity(full):
     app = Shelf("/jobs", *jobs, within=crews)
     for id in (33, 34):
         app.create({"title": f"Tar {id}", "crew": 21}, id=id, crew=crews.rows[21], flag=None)
-    assert served(full(app).post("/jobs", {"title": "Wax", "crew": 22}))["flag"] is None
+    assert served(twin_from(app).post("/jobs", {"title": "Wax", "crew": 22}))["flag"] is None

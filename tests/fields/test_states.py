@@ -3,12 +3,12 @@
 from dialogues import Recording, Shelf, notes, refusal, served
 
 
-def test_revisions_come_from_one_counter(full):
+def test_revisions_come_from_one_counter(twin_from):
     app = notes(modify_index=[31, 44, 38])
     app.update(11, {"title": "Oil it again"}, modify_index=45)
     app.create({"title": "Paint the mast"}, id=14, modify_index=46)
     app.update(13, {"title": "Splice it again"}, modify_index=47)
-    twin = full(app)
+    twin = twin_from(app)
     answers = (
         twin.post("/notes", {"title": "Tar"}),
         *(twin.patch(f"/notes/{n}", {"title": "Wax"}) for n in (13, 11)),
@@ -16,43 +16,43 @@ def test_revisions_come_from_one_counter(full):
     assert [served(answer)["modify_index"] for answer in answers] == [45, 46, 47]
 
 
-def test_a_number_below_one_that_is_held_is_no_revision(full):
+def test_a_number_below_one_that_is_held_is_no_revision(twin_from):
     app = notes(modify_index=[31, 44, 38])
     app.update(11, {"title": "Oil it again"}, modify_index=35)
-    assert refusal(full(app).patch("/notes/13", {"title": "Wax"}))
+    assert refusal(twin_from(app).patch("/notes/13", {"title": "Wax"}))
 
 
-def test_an_increment_goes_with_the_member_that_caused_it(full):
+def test_an_increment_goes_with_the_member_that_caused_it(twin_from):
     app = notes(edits=[3, 8, 1], pinned=[False] * 3)
     app.update(11, {"title": "Oil it again"}, edits=4)
     app.update(12, {"pinned": True})
-    twin = full(app)
+    twin = twin_from(app)
     assert [
         served(twin.patch("/notes/13", sent))["edits"] for sent in ({"pinned": True}, {"title": "Wax"})
     ] == [1, 2]
 
 
-def test_an_action_recorded_both_ways_is_a_toggle(full):
+def test_an_action_recorded_both_ways_is_a_toggle(twin_from):
     app = notes(starred=[False, False, True])
     app.act(11, "star", starred=True)
     app.act(11, "star", starred=False)
-    twin = full(app)
+    twin = twin_from(app)
     assert [served(twin.post("/notes/13/star"))["starred"] for _ in range(3)] == [False, True, False]
 
 
-def test_an_action_recorded_one_way_is_inferred_only_from_where_it_started(full):
+def test_an_action_recorded_one_way_is_inferred_only_from_where_it_started(twin_from):
     app = notes(starred=[False, False, True])
     app.act(11, "star", starred=True)
-    twin = full(app, infer=True)
+    twin = twin_from(app, infer=True)
     answer = twin.post("/notes/12/star")
     assert (answer.source, answer.body["starred"]) == ("inferred", True)
     assert refusal(twin.post("/notes/13/star"))
 
 
-def test_a_put_clears_what_it_leaves_out(full):
+def test_a_put_clears_what_it_leaves_out(twin_from):
     app = notes(remark=["Stiff", "Damp", None])
     app.update(11, {"title": "Oil it again"}, method="PUT", remark=None)
-    assert served(full(app).put("/notes/12", {"title": "Wax"}))["remark"] is None
+    assert served(twin_from(app).put("/notes/12", {"title": "Wax"}))["remark"] is None
 
 
 def with_sizes():
@@ -63,17 +63,17 @@ def with_sizes():
     return app
 
 
-def test_a_field_that_no_rule_explains_is_unknown_after_the_write(full):
-    twin = full(with_sizes())
+def test_a_field_that_no_rule_explains_is_unknown_after_the_write(twin_from):
+    twin = twin_from(with_sizes())
     assert served(twin.patch("/notes/13", {"title": "Wax"})) == {"id": 13, "title": "Wax"}
     assert refusal(twin.get("/notes/13")) and refusal(twin.get("/notes"))
     assert served(twin.get("/notes/12"))["size"] == 877
 
 
-def test_a_write_whose_answer_shows_that_field_is_withheld(full):
+def test_a_write_whose_answer_shows_that_field_is_withheld(twin_from):
     app = notes(size=[130, 877, 402])
     app.update(11, {"title": "Oil it again"}, size=512)
-    assert refusal(full(app).patch("/notes/13", {"title": "Wax"})) == "write-withheld"
+    assert refusal(twin_from(app).patch("/notes/13", {"title": "Wax"})) == "write-withheld"
 
 
 def read_singly(*locks):
@@ -84,23 +84,23 @@ def read_singly(*locks):
     return app
 
 
-def test_a_field_that_three_entities_agree_on_holds_for_the_rest(full):
-    assert served(full(read_singly(False, False, False)).get("/notes/15"))["locked"] is False
+def test_a_field_that_three_entities_agree_on_holds_for_the_rest(twin_from):
+    assert served(twin_from(read_singly(False, False, False)).get("/notes/15"))["locked"] is False
 
 
-def test_a_field_that_differs_is_not_known(full):
-    assert refusal(full(read_singly(False, False, True, False)).get("/notes/15")) == "unknown-value"
+def test_a_field_that_differs_is_not_known(twin_from):
+    assert refusal(twin_from(read_singly(False, False, True, False)).get("/notes/15")) == "unknown-value"
 
 
-def test_with_two_witnesses_it_is_an_inference(full):
-    assert refusal(full(read_singly(True, True)).get("/notes/15"))
-    assert full(read_singly(True, True), infer=True).get("/notes/15").source == "inferred"
+def test_with_two_witnesses_it_is_an_inference(twin_from):
+    assert refusal(twin_from(read_singly(True, True)).get("/notes/15"))
+    assert twin_from(read_singly(True, True), infer=True).get("/notes/15").source == "inferred"
 
 
-def test_an_id_keeps_its_prefix(full):
+def test_an_id_keeps_its_prefix(twin_from):
     app = Shelf("/charges", *({"id": f"ch_{n}Fq2Lm8Zx{n}Tb5Wd1Ke", "cents": 100 * n} for n in (1, 2, 3)))
     app.create({"cents": 950}, id="ch_7Hs4Np9Vy3Rc6Jg0Au")
-    id = served(full(app).post("/charges", {"cents": 5}))["id"]
+    id = served(twin_from(app).post("/charges", {"cents": 5}))["id"]
     assert id.startswith("ch_") and len(id) == 21 and id not in app.rows
 
 

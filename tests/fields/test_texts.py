@@ -17,69 +17,71 @@ def made(twin, **sent):
     return twin.post("/notes", {"title": "Tar"} | sent)
 
 
-def test_a_text_is_trimmed_and_lowered(full):
-    twin = full(creating(({"email": " Ivo@Mail.example"}, {"email": "ivo@mail.example"}), email=EMAILS))
+def test_a_text_is_trimmed_and_lowered(twin_from):
+    twin = twin_from(creating(({"email": " Ivo@Mail.example"}, {"email": "ivo@mail.example"}), email=EMAILS))
     assert served(made(twin, email="ZED@Sea.example "))["email"] == "zed@sea.example"
 
 
-def test_lowering_a_part_is_no_transform(full):
-    twin = full(creating(({"email": "IvoB@Mail.example"}, {"email": "IvoB@mail.example"}), email=EMAILS))
+def test_lowering_a_part_is_no_transform(twin_from):
+    twin = twin_from(creating(({"email": "IvoB@Mail.example"}, {"email": "IvoB@mail.example"}), email=EMAILS))
     assert refusal(made(twin, email="Zed@Sea.example"))
 
 
-def test_digits_become_a_number_and_other_text_is_not_guessed(full):
-    twin = full(creating(({"likes": "42"}, {"likes": 42}), likes=[2, 7, 5]))
+def test_digits_become_a_number_and_other_text_is_not_guessed(twin_from):
+    twin = twin_from(creating(({"likes": "42"}, {"likes": 42}), likes=[2, 7, 5]))
     assert served(made(twin, likes="9"))["likes"] == 9
     assert refusal(made(twin, likes="many"))
 
 
-def test_fixed_characters_are_taken_off(full):
-    twin = full(
+def test_fixed_characters_are_taken_off(twin_from):
+    twin = twin_from(
         creating(({"colour": "#C2E0C6"}, {"colour": "C2E0C6"}), colour=["ff0000", "00ff00", "0000ff"])
     )
     assert served(made(twin, colour="#123abc"))["colour"] == "123abc"
     assert refusal(made(twin, colour="123abc")) == "in-doubt"
 
 
-def test_a_text_that_was_cut_short_is_not_unwrapped(full):
+def test_a_text_that_was_cut_short_is_not_unwrapped(twin_from):
     sent, stored = {"lead": "A long tale of the sea"}, {"lead": "A long tale"}
-    twin = full(creating((sent, stored), lead=["Oil first", "Count twice", "Splice well"]))
+    twin = twin_from(creating((sent, stored), lead=["Oil first", "Count twice", "Splice well"]))
     assert refusal(made(twin, lead="Another tale of the sea"))
 
 
 DUE = ["2031-01-05T00:00:00Z", "2031-02-05T00:00:00Z", "2031-03-05T00:00:00Z"]
 
 
-def test_a_date_is_stored_as_an_instant(full):
-    twin = full(creating(({"due": "2031-07-14"}, {"due": "2031-07-14T00:00:00Z"}), due=DUE))
+def test_a_date_is_stored_as_an_instant(twin_from):
+    twin = twin_from(creating(({"due": "2031-07-14"}, {"due": "2031-07-14T00:00:00Z"}), due=DUE))
     assert served(made(twin, due="2032-02-29"))["due"] == "2032-02-29T00:00:00Z"
     assert refusal(made(twin, due="soon"))
 
 
-def test_the_end_of_the_day_is_not_its_start(full):
-    twin = full(creating(({"due": "2031-07-14"}, {"due": "2031-07-14T23:59:59Z"}), due=DUE))
+def test_the_end_of_the_day_is_not_its_start(twin_from):
+    twin = twin_from(creating(({"due": "2031-07-14"}, {"due": "2031-07-14T23:59:59Z"}), due=DUE))
     answer = made(twin, due="2032-02-29")
     assert served(answer)["due"] == "2032-02-29T23:59:59Z"
 
 
-def test_a_text_is_built_around_a_sent_one(full):
+def test_a_text_is_built_around_a_sent_one(twin_from):
     def link(name):
         return f"{ORIGIN}/wiki/{name}"
 
     names = ["winch", "flares", "lines"]
-    twin = full(creating(({"page": "masts"}, {"link": link("masts")}), page=names, link=[*map(link, names)]))
+    twin = twin_from(
+        creating(({"page": "masts"}, {"link": link("masts")}), page=names, link=[*map(link, names)])
+    )
     assert served(made(twin, page="hulls"))["link"] == link("hulls")
     assert refusal(made(twin, page="hulls & keels")) == "in-doubt"
 
 
-def test_a_number_that_others_share_is_no_slot(full):
-    twin = full(creating(({}, {"plan": "tier 14"}), plan=["tier 14", "tier 14", "tier 2"]))
+def test_a_number_that_others_share_is_no_slot(twin_from):
+    twin = twin_from(creating(({}, {"plan": "tier 14"}), plan=["tier 14", "tier 14", "tier 2"]))
     made(twin)
     assert served(made(twin))["plan"] == "tier 14"
 
 
-def test_a_copy_that_may_be_a_slug_is_in_doubt(full):
-    twin = full(
+def test_a_copy_that_may_be_a_slug_is_in_doubt(twin_from):
+    twin = twin_from(
         creating(
             ({"title": "rigging"}, {"slug": "rigging"}),
             ({"title": "caulking"}, {"slug": "caulking"}),
@@ -90,32 +92,32 @@ def test_a_copy_that_may_be_a_slug_is_in_doubt(full):
     assert refusal(made(twin, title="Hot Tar")) == "in-doubt"
 
 
-def test_a_small_number_that_matches_once_is_no_copy(full):
-    twin = full(creating(({"pages": 2}, {"priority": 2}), pages=[9, 30, 14], priority=[2, 2, 1]))
+def test_a_small_number_that_matches_once_is_no_copy(twin_from):
+    twin = twin_from(creating(({"pages": 2}, {"priority": 2}), pages=[9, 30, 14], priority=[2, 2, 1]))
     assert served(made(twin, pages=50))["priority"] == 2
 
 
-def test_a_value_that_no_two_entities_share_is_no_constant(full):
-    assert refusal(made(full(creating(({}, {"size": 512}), size=[130, 877, 402]))))
+def test_a_value_that_no_two_entities_share_is_no_constant(twin_from):
+    assert refusal(made(twin_from(creating(({}, {"size": 512}), size=[130, 877, 402]))))
 
 
 def status(word):
     return {"value": word, "label": word.title()}
 
 
-def test_a_word_is_stored_as_the_object_that_entities_show_for_it(full):
+def test_a_word_is_stored_as_the_object_that_entities_show_for_it(twin_from):
     held = [status("active"), status("active"), status("planned")]
-    twin = full(creating(({"status": "planned"}, {"status": status("planned")}), status=held))
+    twin = twin_from(creating(({"status": "planned"}, {"status": status("planned")}), status=held))
     assert served(made(twin, status="active"))["status"] == status("active")
     answer = made(twin, status="flooded")
     assert refusal(answer) == "in-doubt"
 
 
-def test_an_object_that_each_entity_has_for_itself_is_built_from_the_call(full):
+def test_an_object_that_each_entity_has_for_itself_is_built_from_the_call(twin_from):
     def body(text):
         return {"raw": text, "format": "plain"}
 
-    twin = full(
+    twin = twin_from(
         creating(
             ({"body": "Two coats"}, {"body": body("Two coats")}), body=[*map(body, ["Drip", "Tally", "Knot"])]
         )
@@ -123,8 +125,8 @@ def test_an_object_that_each_entity_has_for_itself_is_built_from_the_call(full):
     assert served(made(twin, body="One coat"))["body"] == body("One coat")
 
 
-def test_a_sent_word_decides_another_field(full):
-    twin = full(
+def test_a_sent_word_decides_another_field(twin_from):
+    twin = twin_from(
         creating(
             ({"kind": "bug"}, {"icon": "beetle"}),
             ({"kind": "idea"}, {"icon": "bulb"}),
@@ -136,19 +138,21 @@ def test_a_sent_word_decides_another_field(full):
     assert refusal(made(twin, kind="chore"))
 
 
-def test_a_title_decides_nothing(full):
-    twin = full(creating(({}, {"icon": "beetle"}), ({}, {"icon": "bulb"}), icon=["beetle", "bulb", "beetle"]))
+def test_a_title_decides_nothing(twin_from):
+    twin = twin_from(
+        creating(({}, {"icon": "beetle"}), ({}, {"icon": "bulb"}), icon=["beetle", "bulb", "beetle"])
+    )
     assert twin.verdict("POST /notes").reason == "unexplained-change"
 
 
-def test_a_member_that_is_left_out_has_its_default(full):
-    twin = full(creating(({"priority": 8}, {}), ({}, {"priority": 3}), priority=[3, 3, 5]))
+def test_a_member_that_is_left_out_has_its_default(twin_from):
+    twin = twin_from(creating(({"priority": 8}, {}), ({}, {"priority": 3}), priority=[3, 3, 5]))
     assert [served(made(twin, **sent))["priority"] for sent in ({"priority": 6}, {})] == [6, 3]
 
 
-def test_members_that_were_always_sent_together_are_in_doubt_alone(full):
+def test_members_that_were_always_sent_together_are_in_doubt_alone(twin_from):
     both = {"starts": "After the thaw", "ends": "Before the frost"}
-    twin = full(
+    twin = twin_from(
         creating(
             (both, {"booked": True}),
             ({}, {"starts": None, "ends": None, "booked": False}),
@@ -161,10 +165,10 @@ def test_members_that_were_always_sent_together_are_in_doubt_alone(full):
     assert refusal(made(twin, starts="At dawn"))
 
 
-def test_a_deadline_may_be_stored_as_the_end_of_its_day(full):
+def test_a_deadline_may_be_stored_as_the_end_of_its_day(twin_from):
     app = notes(due=(None, None, None))
     app.create({"title": "Tar", "due": "2031-07-14T09:00:00Z"}, id=14, due="2031-07-14T23:59:59Z")
-    twin = full(app)
+    twin = twin_from(app)
     made = served(twin.post("/notes", {"title": "Wax", "due": "2032-01-05T18:30:00Z"}))
     assert made["due"] == "2032-01-05T23:59:59Z"
     assert refusal(twin.post("/notes", {"title": "Rig", "due": "2032-01-05T23:30:00-05:00"}))

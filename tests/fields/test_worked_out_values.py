@@ -74,9 +74,9 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_field_is_worked_out_for_a_call_that_was_never_recorded(full, kind):
+def test_a_field_is_worked_out_for_a_call_that_was_never_recorded(twin_from, kind):
     columns, derive, recorded, new = KINDS[kind]
-    made = served(full(notes_with(columns, derive, recorded)).post("/notes", {"title": "Rig"} | new))
+    made = served(twin_from(notes_with(columns, derive, recorded)).post("/notes", {"title": "Rig"} | new))
     assert made == {"id": 14, "title": "Rig"} | new | derive(new)
 
 
@@ -84,23 +84,23 @@ def test_a_field_is_worked_out_for_a_call_that_was_never_recorded(full, kind):
     ("kind", "new"),
     [("decimal places", {"price": 1.005}), ("a caption", {"priority": 4}), ("a piece", {"file": "README"})],
 )
-def test_what_the_recording_does_not_show_is_refused(full, kind, new):
+def test_what_the_recording_does_not_show_is_refused(twin_from, kind, new):
     columns, derive, recorded, _ = KINDS[kind]
-    assert refusal(full(notes_with(columns, derive, recorded)).post("/notes", {"title": "Rig"} | new))
+    assert refusal(twin_from(notes_with(columns, derive, recorded)).post("/notes", {"title": "Rig"} | new))
 
 
-def test_a_factor_that_is_always_one_is_a_coincidence(full):
+def test_a_factor_that_is_always_one_is_a_coincidence(twin_from):
     app = notes(first=(5, 8, 13), weight=(1, 1, 1), latest=(5, 8, 13))
-    assert full(app).model.schema.types["notes"].formulas == {}
+    assert twin_from(app).model.schema.types["notes"].formulas == {}
 
 
-def test_a_flag_does_not_follow_from_a_name_that_one_entity_has(full):
+def test_a_flag_does_not_follow_from_a_name_that_one_entity_has(twin_from):
     app = notes(login=("admin", "ines", "olaf"), admin=(True, False, False))
     app.update(12, {"login": "inez"})
-    assert served(full(app).patch("/notes/11", {"login": "root"}))["admin"] is True
+    assert served(twin_from(app).patch("/notes/11", {"login": "root"}))["admin"] is True
 
 
-def test_a_piece_of_sample_data_does_not_follow_from_it(full):
+def test_a_piece_of_sample_data_does_not_follow_from_it(twin_from):
     app = notes(login=("ann", "ines", "olaf"), mail=[f"{each}@a.example" for each in ("ann", "ines", "olaf")])
     app.update(12, {"title": "Tar"})
-    assert "login" not in full(app).model.schema.types["notes"].formulas
+    assert "login" not in twin_from(app).model.schema.types["notes"].formulas

@@ -31,20 +31,20 @@ FILTERS = [
 
 
 @pytest.mark.parametrize(("name", "test", "recorded", "fresh"), FILTERS, ids=[each[0] for each in FILTERS])
-def test_a_filter_takes_a_value_that_was_not_recorded(full, name, test, recorded, fresh):
+def test_a_filter_takes_a_value_that_was_not_recorded(twin_from, name, test, recorded, fresh):
     app = filtering(**{name: test})
-    assert_agrees(full(record(app, "", f"{name}={recorded}")), app, f"{name}={fresh}")
+    assert_agrees(twin_from(record(app, "", f"{name}={recorded}")), app, f"{name}={fresh}")
 
 
-def test_filters_that_always_come_together_are_told_apart(full):
+def test_filters_that_always_come_together_are_told_apart(twin_from):
     app = filtering(genre=equals("genre"), lent=equals("lent"))
-    twin = full(record(app, "", "genre=craft&lent=false", "genre=science&lent=true"))
+    twin = twin_from(record(app, "", "genre=craft&lent=false", "genre=science&lent=true"))
     assert_agrees(twin, app, "genre=nature&lent=false", "lent=true")
 
 
-def test_a_filter_that_left_nothing_out_takes_only_its_recorded_value(full):
+def test_a_filter_that_left_nothing_out_takes_only_its_recorded_value(twin_from):
     app = filtering([row | {"shelf": "top"} for row in BOOKS], shelf=equals("shelf"))
-    twin = full(record(app, "", "shelf=top"))
+    twin = twin_from(record(app, "", "shelf=top"))
     assert_agrees(twin, app, "shelf=top")
     assert_refuses(twin, "shelf=low")
 
@@ -56,35 +56,35 @@ def test_a_parameter_that_changed_nothing_is_inert_only_for_that_value(twin_from
     assert_refuses(twin, "format=csv", "colour=red")
 
 
-def test_a_bound_that_no_row_touched_is_in_doubt_on_the_row_that_does(full):
+def test_a_bound_that_no_row_touched_is_in_doubt_on_the_row_that_does(twin_from):
     app = filtering(min_year=lambda row, value: row["year"] >= int(value))
-    twin = full(record(app, "", "min_year=2000"))
+    twin = twin_from(record(app, "", "min_year=2000"))
     assert_agrees(twin, app, "min_year=2012")
     assert_refuses(twin, "min_year=2011", "min_year=soon")
 
 
-def test_values_that_the_application_may_read_otherwise_are_refused(full):
-    twin = full(record(filtering(genre=equals("genre")), "", "genre=craft"))
+def test_values_that_the_application_may_read_otherwise_are_refused(twin_from):
+    twin = twin_from(record(filtering(genre=equals("genre")), "", "genre=craft"))
     assert served(twin.get("/books?genre=poetry")) == []
     assert_refuses(
         twin, "genre=all", "genre=", "genre=CRAFT", "genre=craft,nature", "genre=craft&genre=nature"
     )
 
 
-def test_a_flag_stands_for_a_condition_and_its_opposite_is_an_inference(full):
+def test_a_flag_stands_for_a_condition_and_its_opposite_is_an_inference(twin_from):
     app = filtering(q=lambda row, value: row["lent"] == (value == "is:lent"))
     recording = record(app, "", "q=is:unlent")
-    assert_agrees(full(recording), app, "q=is:unlent")
-    assert_refuses(full(recording), "q=is:lent")
-    assert_agrees(full(recording, infer=True), app, "q=is:lent", source="inferred")
+    assert_agrees(twin_from(recording), app, "q=is:unlent")
+    assert_refuses(twin_from(recording), "q=is:lent")
+    assert_agrees(twin_from(recording, infer=True), app, "q=is:lent", source="inferred")
 
 
-def test_a_filter_names_a_referenced_entity(full):
+def test_a_filter_names_a_referenced_entity(twin_from):
     rows = [{"id": row["id"] + 10, "title": row["title"], "genre_id": GENRES[row["genre"]]} for row in BOOKS]
     app = filtering(rows, genre=lambda row, value: row["genre_id"] == GENRES[value])
     recording = record(app, "", "genre=craft")
     recording.get("/genres", [{"id": id, "slug": slug} for slug, id in GENRES.items()])
-    twin = full(recording)
+    twin = twin_from(recording)
     assert_agrees(twin, app, "genre=nature")
     assert_refuses(twin, "genre=poetry")
 
@@ -97,22 +97,22 @@ def by_state(sent):
     return [row for row in rows if sent.get("state", "open") in (row["state"], "all")]
 
 
-def test_a_default_filter_is_lifted_by_its_parameter_and_by_a_wildcard(full):
+def test_a_default_filter_is_lifted_by_its_parameter_and_by_a_wildcard(twin_from):
     assert_agrees(
-        full(record(by_state, "", "state=all", "state=closed")), by_state, "", "state=open", "state=all"
+        twin_from(record(by_state, "", "state=all", "state=closed")), by_state, "", "state=open", "state=all"
     )
 
 
-def test_an_entity_that_a_default_filter_may_hide_is_not_said_to_be_missing(full):
+def test_an_entity_that_a_default_filter_may_hide_is_not_said_to_be_missing(twin_from):
     recording = record(by_state, "")
     recording.get("/books/1", by_state({})[0])
     recording.get("/books/90", NOT_FOUND, 404)
-    assert refusal(full(recording).get("/books/2")) == "unknown-entity"
-    assert full(record(by_state, "state=all", into=recording)).get("/books/91").body == NOT_FOUND
+    assert refusal(twin_from(recording).get("/books/2")) == "unknown-entity"
+    assert twin_from(record(by_state, "state=all", into=recording)).get("/books/91").body == NOT_FOUND
 
 
-def test_a_filtered_list_shows_nothing_of_the_rest(full):
-    twin = full(record(filtering(genre=equals("genre")), "genre=craft"), infer=True)
+def test_a_filtered_list_shows_nothing_of_the_rest(twin_from):
+    twin = twin_from(record(filtering(genre=equals("genre")), "genre=craft"), infer=True)
     assert_refuses(twin, "", "genre=nature")
 
 
@@ -120,67 +120,67 @@ def searching(*fields):
     return filtering(q=lambda row, value: any(value.lower() in row[field].lower() for field in fields))
 
 
-def test_a_search_finds_text_in_each_field_that_a_recording_needed(full):
+def test_a_search_finds_text_in_each_field_that_a_recording_needed(twin_from):
     app = searching("title", "blurb")
-    assert_agrees(full(record(app, "", "q=sea")), app, "q=birds", "q=ROPE", "q=zebra")
+    assert_agrees(twin_from(record(app, "", "q=sea")), app, "q=birds", "q=ROPE", "q=zebra")
 
 
-def test_a_search_is_in_doubt_only_where_an_untested_field_would_decide(full):
+def test_a_search_is_in_doubt_only_where_an_untested_field_would_decide(twin_from):
     app = searching("title")
-    twin = full(record(app, "", "q=knot"))
+    twin = twin_from(record(app, "", "q=knot"))
     assert_agrees(twin, app, "q=comet")
     assert_refuses(twin, "q=rope", "q=kn*")
-    assert_agrees(full(record(app, "", "q=sea")), app, "q=rope")
+    assert_agrees(twin_from(record(app, "", "q=sea")), app, "q=rope")
 
 
-def test_a_store_that_filters_by_three_fields_filters_by_any(full):
+def test_a_store_that_filters_by_three_fields_filters_by_any(twin_from):
     app = filtering(**{field: equals(field) for field in ("genre", "lent", "year", "id")})
-    assert_agrees(full(record(app, "", "genre=craft", "lent=true", "year=1998")), app, "id=4")
-    assert_refuses(full(record(app, "", "genre=craft")), "year=1998")
-    assert_agrees(full(record(app, "", "genre=craft"), infer=True), app, "year=1998", source="inferred")
+    assert_agrees(twin_from(record(app, "", "genre=craft", "lent=true", "year=1998")), app, "id=4")
+    assert_refuses(twin_from(record(app, "", "genre=craft")), "year=1998")
+    assert_agrees(twin_from(record(app, "", "genre=craft"), infer=True), app, "year=1998", source="inferred")
 
 
-def test_a_post_filters_by_its_body_and_a_count_follows_it(full):
+def test_a_post_filters_by_its_body_and_a_count_follows_it(twin_from):
     recording = Recording()
     recording.add("POST /books/filter", {}, BOOKS)
     recording.add("POST /books/filter", {"tags": {"all_": ["birds"]}}, [BOOKS[2], BOOKS[5]])
     recording.add("POST /books/count", {}, 7)
-    twin = full(recording)
+    twin = twin_from(recording)
     assert ids(twin.post("/books/filter", {"tags": {"all_": ["sea", "moon"]}})) == [1]
     assert served(twin.post("/books/count", {"tags": {"all_": ["sea"]}})) == 3
     assert refusal(twin.post("/books/filter", {"tags": {"none_": ["sea"]}})) == "query-not-accepted"
 
 
-def test_fields_are_selected(full):
+def test_fields_are_selected(twin_from):
     def app(sent):
         names = ["id", *sent["fields"].split(",")] if sent else BOOKS[0]
         return [{name: row[name] for name in names} for row in BOOKS]
 
-    twin = full(record(app, "", "fields=title"))
+    twin = twin_from(record(app, "", "fields=title"))
     assert_agrees(twin, app, "fields=year,genre")
     assert_refuses(twin, "fields=price")
 
 
-def test_a_tool_names_the_values_that_a_parameter_is_held_to(full):
+def test_a_tool_names_the_values_that_a_parameter_is_held_to(twin_from):
     app = filtering(format=lambda row, value: True, lent=equals("lent"))
     properties = (
-        full(record(app, "", "format=json", "lent=true")).tool("GET /books").input_schema["properties"]
+        twin_from(record(app, "", "format=json", "lent=true")).tool("GET /books").input_schema["properties"]
     )
     assert properties["format"]["enum"] == ["json"]
     assert "boolean" in properties["lent"]["type"]
 
 
-def test_an_unrecorded_argument_is_read_by_its_name_only_as_an_inference(full):
+def test_an_unrecorded_argument_is_read_by_its_name_only_as_an_inference(twin_from):
     app = filtering(
         max_year=lambda row, value: row["year"] <= int(value), tag=lambda row, value: value in row["tags"]
     )
     recording = record(app, "")
-    assert_refuses(full(recording), "max_year=2000")
-    twin = full(recording, infer=True)
+    assert_refuses(twin_from(recording), "max_year=2000")
+    twin = twin_from(recording, infer=True)
     assert_agrees(twin, app, "max_year=2000", "tag=moon", source="inferred")
     assert_refuses(twin, "view=compact", "limit=2", "q=genre:craft")
 
 
-def test_a_value_that_every_row_holds_may_be_a_default_that_hides_others(full):
+def test_a_value_that_every_row_holds_may_be_a_default_that_hides_others(twin_from):
     app = filtering([row | {"namespace": "default"} for row in BOOKS])
-    assert_refuses(full(record(app, ""), infer=True), "namespace=cargo")
+    assert_refuses(twin_from(record(app, ""), infer=True), "namespace=cargo")

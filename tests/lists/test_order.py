@@ -21,19 +21,19 @@ def sorting(sent):
         ("sort=year&order=desc", "sort=year&order=asc"),
     ],
 )
-def test_a_sort_runs_the_other_way(full, recorded, fresh):
-    assert_agrees(full(record(sorting, "", recorded)), sorting, fresh)
+def test_a_sort_runs_the_other_way(twin_from, recorded, fresh):
+    assert_agrees(twin_from(record(sorting, "", recorded)), sorting, fresh)
 
 
-def test_another_field_is_sure_only_after_two_were_recorded(full):
-    assert_refuses(full(record(sorting, "", "sort=-year")), "sort=title")
-    twin = full(record(sorting, "", "sort=-year", "sort=title"))
+def test_another_field_is_sure_only_after_two_were_recorded(twin_from):
+    assert_refuses(twin_from(record(sorting, "", "sort=-year")), "sort=title")
+    twin = twin_from(record(sorting, "", "sort=-year", "sort=title"))
     assert_agrees(twin, sorting, "sort=-id")
     assert_refuses(twin, "sort=price")
 
 
-def test_ties_are_in_doubt_until_a_recording_shows_them(full):
-    twin = full(record(sorting, "", "sort=genre"), infer=True)
+def test_ties_are_in_doubt_until_a_recording_shows_them(twin_from):
+    twin = twin_from(record(sorting, "", "sort=genre"), infer=True)
     assert_agrees(twin, sorting, "sort=genre")
     assert_agrees(twin, sorting, "sort=-genre", source="inferred")
 
@@ -71,25 +71,25 @@ def test_titles_that_happen_to_rise_do_not_place_a_create(twin_from):
     assert ids(twin.get("/notes")) == [11, 12, 13, 14]
 
 
-def test_an_update_moves_a_row_to_the_top(full):
+def test_an_update_moves_a_row_to_the_top(twin_from):
     app = notes(updated=LONG_AGO, listing=lambda rows: sorted(rows, key=lambda row: row["updated"])[::-1])
     app.update(12, {"title": "Tar"}, updated=app.now)
-    twin = full(app)
+    twin = twin_from(app)
     twin.patch("/notes/11", {"title": "Wax"})
     assert ids(twin.get("/notes")) == [11, 13, 12]
 
 
-def test_rival_orders_are_refused_where_they_part(full):
+def test_rival_orders_are_refused_where_they_part(twin_from):
     app = notes(updated=LONG_AGO, listing=lambda rows: rows[::-1])
     app.update(13, {"title": "Tar"}, updated=app.now)
-    twin = full(app)
+    twin = twin_from(app)
     twin.patch("/notes/13", {"title": "Wax"})
     assert ids(twin.get("/notes")) == [13, 12, 11]
     twin.patch("/notes/11", {"title": "Wax"})
     assert refusal(twin.get("/notes")) == "in-doubt"
 
 
-def test_a_tree_is_listed_depth_first(full):
+def test_a_tree_is_listed_depth_first(twin_from):
     def depth_first(rows, parent=None):
         children = sorted((row for row in rows if row["parent_id"] == parent), key=lambda row: row["name"])
         return [each for child in children for each in (child, *depth_first(rows, child["id"]))]
@@ -99,7 +99,7 @@ def test_a_tree_is_listed_depth_first(full):
     app = Shelf("/places", *rows, listing=depth_first)
     app.create({"name": "Cove", "parent_id": 1}, id=6)
     app.create({"name": "Dock", "parent_id": 2}, id=7)
-    twin = full(app)
+    twin = twin_from(app)
     twin.post("/places", {"name": "Mole", "parent_id": 2})
     assert ids(twin.get("/places")) == [2, 5, 6, 4, 1, 3]
 
@@ -113,47 +113,47 @@ def test_a_total_inside_a_paging_object_follows_a_create(twin_from):
     assert served(twin.get("/notes"))["pageInfo"] == {"totalRows": 5, "page": 1}
 
 
-def test_a_list_of_names_and_a_map_by_id_follow_a_create(full):
+def test_a_list_of_names_and_a_map_by_id_follow_a_create(twin_from):
     app = notes()
     app.get("/notes/titles", [row["title"] for row in app.rows.values()])
     app.get("/notes/index", {str(id): row["title"] for id, row in app.rows.items()})
     app.create({"title": "Tar"}, id=14)
-    twin = full(app)
+    twin = twin_from(app)
     twin.post("/notes", {"title": "Wax"})
     assert served(twin.get("/notes/titles"))[3:] == ["Wax"]
     assert served(twin.get("/notes/index"))["14"] == "Wax"
 
 
-def test_a_title_whose_place_depends_on_the_collation_is_in_doubt(full):
+def test_a_title_whose_place_depends_on_the_collation_is_in_doubt(twin_from):
     app = notes(listing=lambda rows: sorted(rows, key=lambda row: row["title"]))
     app.create({"title": "Paint"}, id=14)
     for title in ("anchor", "Éperon"):
-        twin = full(app)
+        twin = twin_from(app)
         twin.post("/notes", {"title": title})
         assert refusal(twin.get("/notes")) == "in-doubt"
 
 
-def test_ids_place_a_row_among_those_that_no_list_showed_it_with(full):
+def test_ids_place_a_row_among_those_that_no_list_showed_it_with(twin_from):
     def by_state(rows):
         return sorted(rows, key=lambda row: (row["state"], -row["id"]))
 
     app = notes(state=("open", "done", "open"), listing=by_state)
     app.update(11, {"state": "done"})
     app.create({"title": "Tar", "state": "open"}, id=14)
-    twin = full(app)
+    twin = twin_from(app)
     twin.patch("/notes/13", {"state": "done"})
     assert ids(twin.get("/notes")) == [13, 12, 11]
 
 
-def test_equals_in_a_falling_rank_are_in_doubt_until_some_are_recorded(full):
+def test_equals_in_a_falling_rank_are_in_doubt_until_some_are_recorded(twin_from):
     app = notes(priority=(3, 9, 6), listing=lambda rows: sorted(rows, key=lambda row: -row["priority"]))
     app.create({"title": "Tar", "priority": 7}, id=14)
-    twin = full(app)
+    twin = twin_from(app)
     twin.post("/notes", {"title": "Wax", "priority": 6})
     assert refusal(twin.get("/notes")) == "in-doubt"
 
 
-def test_a_built_in_entity_may_keep_to_one_end(full):
+def test_a_built_in_entity_may_keep_to_one_end(twin_from):
     def by_title(rows):
         return sorted(rows, key=lambda row: (row["id"] != 1, row["title"]))
 
@@ -162,7 +162,7 @@ def test_a_built_in_entity_may_keep_to_one_end(full):
     )
     app = Shelf("/folders", *rows, listing=by_title)
     app.create({"title": "Car"}, id=6)
-    twin = full(app)
+    twin = twin_from(app)
     twin.post("/folders", {"title": "Art"})
     assert ids(twin.get("/folders"), "title") == ["Inbox", "Art", "Boat", "Home", "Tax", "Work"]
 
@@ -174,8 +174,8 @@ def rewritten(app, *ids):
     return app
 
 
-def test_an_edited_entity_may_move_to_the_end_and_stays_there_in_a_state_document(full):
-    twin = full(rewritten(notes(), 12, 11, 13, 12))
+def test_an_edited_entity_may_move_to_the_end_and_stays_there_in_a_state_document(twin_from):
+    twin = twin_from(rewritten(notes(), 12, 11, 13, 12))
     twin.patch("/notes/11", {"title": "Wax"})
     assert ids(twin.get("/notes")) == [12, 13, 11]
     loaded = twin.twin.episode(state=twin.episode.state())
@@ -183,10 +183,10 @@ def test_an_edited_entity_may_move_to_the_end_and_stays_there_in_a_state_documen
     assert loaded.state() == twin.episode.state()
 
 
-def test_edited_entities_that_only_sometimes_move_leave_the_order_unexplained(full):
+def test_edited_entities_that_only_sometimes_move_leave_the_order_unexplained(twin_from):
     app = rewritten(notes(), 12, 11)
     app.update(13, {"title": "A stays first"})
     app.update(12, {"title": "Z stays second"})
-    twin = full(app)
+    twin = twin_from(app)
     twin.patch("/notes/11", {"title": "Wax"})
     assert twin.get("/notes").status == 501

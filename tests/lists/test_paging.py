@@ -81,30 +81,30 @@ STYLES = [
 
 
 @pytest.mark.parametrize(("app", "recorded", "fresh"), STYLES, ids=[each[0].__name__ for each in STYLES])
-def test_a_page_that_was_not_recorded_has_its_own_totals_and_links(full, app, recorded, fresh):
-    assert_agrees(full(record(app, *recorded)), app, *fresh)
+def test_a_page_that_was_not_recorded_has_its_own_totals_and_links(twin_from, app, recorded, fresh):
+    assert_agrees(twin_from(record(app, *recorded)), app, *fresh)
 
 
-def test_odd_pages_are_refused(full):
-    twin = full(record(with_meta, "limit=all", "limit=3&page=2", "limit=3"))
+def test_odd_pages_are_refused(twin_from):
+    twin = twin_from(record(with_meta, "limit=all", "limit=3&page=2", "limit=3"))
     assert_refuses(twin, "limit=0", "limit=ten", "limit=5000", "limit=3&page=0", "limit=3&page=9", "page=2")
 
 
-def test_a_limit_that_cut_nothing_is_an_inference(full):
+def test_a_limit_that_cut_nothing_is_an_inference(twin_from):
     recording = record(without_limit, "limit=50")
-    assert_refuses(full(recording), "limit=2")
-    assert_agrees(full(recording, infer=True), without_limit, "limit=2", source="inferred")
+    assert_refuses(twin_from(recording), "limit=2")
+    assert_agrees(twin_from(recording, infer=True), without_limit, "limit=2", source="inferred")
 
 
-def test_a_size_that_filters_is_no_limit(full):
+def test_a_size_that_filters_is_no_limit(twin_from):
     def app(sent):
         rows = [row | {"size": row["id"] % 2 + 1} for row in BOOKS]
         return [row for row in rows if str(row["size"]) == sent.get("size", str(row["size"]))]
 
-    assert_agrees(full(record(app, "", "size=2")), app, "size=1")
+    assert_agrees(twin_from(record(app, "", "size=2")), app, "size=1")
 
 
-def test_an_opaque_cursor_can_be_followed_to_the_end(full):
+def test_an_opaque_cursor_can_be_followed_to_the_end(twin_from):
     def app(sent):
         start, limit = int(sent.get("cursor", "tok0")[3:]), int(sent["limit"])
         return {
@@ -112,7 +112,7 @@ def test_an_opaque_cursor_can_be_followed_to_the_end(full):
             "next_cursor": f"tok{start + limit}" if start + limit < 7 else None,
         }
 
-    twin = full(record(app, "limit=4", "limit=4&cursor=tok4"))
+    twin = twin_from(record(app, "limit=4", "limit=4&cursor=tok4"))
     pages = [served(twin.get("/books?limit=3"))]
     while cursor := pages[-1]["next_cursor"]:
         pages.append(served(twin.get(f"/books?limit=3&cursor={cursor}")))
@@ -120,28 +120,28 @@ def test_an_opaque_cursor_can_be_followed_to_the_end(full):
     assert_refuses(twin, "limit=3&cursor=forged")
 
 
-def test_a_collection_seen_in_part_keeps_its_total_and_refuses_the_rest(full):
+def test_a_collection_seen_in_part_keeps_its_total_and_refuses_the_rest(twin_from):
     def app(sent):
         return by_offset(sent, size=5)
 
     recording = record(app, "", "limit=2&offset=2")
     recording.get("/books/1", BOOKS[0])
-    twin = full(recording)
+    twin = twin_from(recording)
     assert_agrees(twin, app, "limit=3", "limit=2&offset=3")
     assert_refuses(twin, "limit=6", "offset=5")
     assert refusal(twin.get("/books/7")) == "unknown-entity"
 
 
-def test_a_sibling_lends_its_paging_as_an_inference(full):
+def test_a_sibling_lends_its_paging_as_an_inference(twin_from):
     def shelves(sent):
         return by_offset(sent, [{"id": n, "room": f"R{n}"} for n in range(21, 25)], path="/shelves")
 
     recording = record(
         shelves, "", path="/shelves", into=record(by_offset, "", "limit=3", "limit=3&offset=3")
     )
-    assert_refuses(full(recording), "limit=2", path="/shelves")
+    assert_refuses(twin_from(recording), "limit=2", path="/shelves")
     assert_agrees(
-        full(recording, infer=True), shelves, "limit=1&offset=2", path="/shelves", source="inferred"
+        twin_from(recording, infer=True), shelves, "limit=1&offset=2", path="/shelves", source="inferred"
     )
 
 
@@ -151,45 +151,45 @@ def test_a_page_that_held_all_answers_the_plain_list(twin_from):
     assert served(twin.get("/books?limit=50")) == {"data": BOOKS}
 
 
-def test_a_link_that_needs_the_unseen_default_size_is_refused(full):
-    assert_refuses(full(record(by_offset, "", "limit=3", "limit=3&offset=3")), "offset=6")
+def test_a_link_that_needs_the_unseen_default_size_is_refused(twin_from):
+    assert_refuses(twin_from(record(by_offset, "", "limit=3", "limit=3&offset=3")), "offset=6")
 
 
-def test_a_default_size_and_a_ceiling_are_shown_by_a_longer_list(full):
+def test_a_default_size_and_a_ceiling_are_shown_by_a_longer_list(twin_from):
     def app(sent):
         return BOOKS[int(sent.get("offset", 0)) :][: min(int(sent.get("limit", 2)), 4)]
 
-    twin = full(record(app, "", "limit=50", "limit=4&offset=4"))
+    twin = twin_from(record(app, "", "limit=50", "limit=4&offset=4"))
     assert_agrees(twin, app, "offset=1", "limit=6&offset=1", "limit=3")
 
 
-def test_a_short_last_page_is_no_ceiling(full):
+def test_a_short_last_page_is_no_ceiling(twin_from):
     def app(sent):
         size = int(sent.get("limit", 20))
         return BOOKS[(int(sent.get("page", 1)) - 1) * size :][:size]
 
-    assert_agrees(full(record(app, "", "limit=5&page=2")), app, "limit=6")
+    assert_agrees(twin_from(record(app, "", "limit=5&page=2")), app, "limit=6")
 
 
-def test_a_link_shows_an_argument_that_no_call_sent(full):
+def test_a_link_shows_an_argument_that_no_call_sent(twin_from):
     def app(sent):
         offset, size = int(sent.get("offset", 0)), int(sent.get("limit", 20))
         following = f"?limit={size}&offset={offset + size}" if offset + size < len(BOOKS) else None
         return {"items": BOOKS[offset : offset + size], "next": following}
 
-    assert_agrees(full(record(app, "", "limit=3")), app, "limit=3&offset=3", "limit=2&offset=6")
+    assert_agrees(twin_from(record(app, "", "limit=3")), app, "limit=3&offset=3", "limit=2&offset=6")
 
 
-def test_a_link_may_leave_out_the_other_arguments(full):
+def test_a_link_may_leave_out_the_other_arguments(twin_from):
     def app(sent):
         page, size = int(sent.get("page", 1)), int(sent.get("limit", 20))
         following = f"/books?page={page + 1}" if page * size < len(BOOKS) else None
         return {"items": BOOKS[(page - 1) * size : page * size], "next": following}
 
-    assert_agrees(full(record(app, "", "limit=3", "limit=3&page=2")), app, "limit=2&page=3")
+    assert_agrees(twin_from(record(app, "", "limit=3", "limit=3&page=2")), app, "limit=2&page=3")
 
 
-def test_a_token_that_wraps_an_offset_is_spelled_as_the_application_does(full):
+def test_a_token_that_wraps_an_offset_is_spelled_as_the_application_does(twin_from):
     def token(offset):
         return base64.b64encode(json.dumps({"offset": offset}).encode()).decode()
 
@@ -198,16 +198,16 @@ def test_a_token_that_wraps_an_offset_is_spelled_as_the_application_does(full):
         end = start + int(sent.get("limit", 20))
         return {"items": BOOKS[start:end], "next_token": token(end) if end < len(BOOKS) else None}
 
-    twin = full(record(app, "", "limit=3", f"limit=3&token={token(3)}"))
+    twin = twin_from(record(app, "", "limit=3", f"limit=3&token={token(3)}"))
     assert_agrees(twin, app, "limit=2", f"limit=4&token={token(2)}")
 
 
-def test_a_full_page_proves_a_bound_once_the_order_is_known(full):
+def test_a_full_page_proves_a_bound_once_the_order_is_known(twin_from):
     def app(sent):
         older = [book for book in reversed(BOOKS) if book["id"] < int(sent.get("max_id", 99))]
         return older[: int(sent.get("limit", 20))]
 
-    assert_agrees(full(record(app, "", "limit=3", "limit=3&max_id=5")), app, "limit=2&max_id=7")
+    assert_agrees(twin_from(record(app, "", "limit=3", "limit=3&max_id=5")), app, "limit=2&max_id=7")
 
 
 def test_a_range_header_pages_only_where_one_was_recorded():

@@ -18,15 +18,15 @@ def issues_with_hours(name="spent_hours", first=((21, 0.1), (21, 2.5), (22, 1.0)
     return entries
 
 
-def test_a_sum_follows_its_terms(full):
-    twin = full(issues_with_hours())
+def test_a_sum_follows_its_terms(twin_from):
+    twin = twin_from(issues_with_hours())
     for hours in (0.1, 0.2):
         served(twin.post("/entries", {"issue_id": 23, "hours": hours}))
     assert served(twin.get("/issues/23"))["spent_hours"] == 0.3
 
 
-def test_a_number_that_equals_that_of_an_only_child_is_no_sum(full):
-    twin = full(issues_with_hours("longest_hours", first=((21, 2.5), (22, 1.0))))
+def test_a_number_that_equals_that_of_an_only_child_is_no_sum(twin_from):
+    twin = twin_from(issues_with_hours("longest_hours", first=((21, 2.5), (22, 1.0))))
     served(twin.post("/entries", {"issue_id": 21, "hours": 0.5}))
     assert served(twin.get("/issues/21"))["longest_hours"] == 2.5
 
@@ -47,14 +47,14 @@ def orders(*, follows):
     return shelf
 
 
-def test_a_value_that_may_have_been_taken_once_is_in_doubt_when_its_source_changes(full):
-    twin = full(orders(follows=False))
+def test_a_value_that_may_have_been_taken_once_is_in_doubt_when_its_source_changes(twin_from):
+    twin = twin_from(orders(follows=False))
     served(twin.patch("/products/6", {"price": 360}))
     assert refusal(twin.get("/orders/36")) == "unknown-value"
     assert served(twin.post("/orders", {"product_id": 6}))["price"] == 360
 
 
-def test_a_value_that_was_seen_to_follow_its_source_does(full):
-    twin = full(orders(follows=True))
+def test_a_value_that_was_seen_to_follow_its_source_does(twin_from):
+    twin = twin_from(orders(follows=True))
     served(twin.patch("/products/6", {"price": 360}))
     assert served(twin.get("/orders/36"))["price"] == 360

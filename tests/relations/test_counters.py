@@ -22,47 +22,47 @@ def add_task(twin, project, state="open"):
     return twin.get(f"/projects/{project}")
 
 
-def test_a_counter_counts_the_entities_that_refer_to_its_own(full):
-    twin = full(board("task_count", lambda tasks, _: len(tasks)))
+def test_a_counter_counts_the_entities_that_refer_to_its_own(twin_from):
+    twin = twin_from(board("task_count", lambda tasks, _: len(tasks)))
     assert served(add_task(twin, 9))["task_count"] == 1
 
 
-def test_a_counter_counts_only_the_state_that_fits(full):
-    twin = full(board("open_tasks", lambda tasks, _: sum(task["state"] == "open" for task in tasks)))
+def test_a_counter_counts_only_the_state_that_fits(twin_from):
+    twin = twin_from(board("open_tasks", lambda tasks, _: sum(task["state"] == "open" for task in tasks)))
     assert served(add_task(twin, 7, "done"))["open_tasks"] == 2
     assert served(add_task(twin, 7, "open"))["open_tasks"] == 3
 
 
-def test_a_counter_moves_from_its_recorded_value_where_some_were_never_shown(full):
-    twin = full(board("task_count", lambda tasks, id: len(tasks) + 10 * id))
+def test_a_counter_moves_from_its_recorded_value_where_some_were_never_shown(twin_from):
+    twin = twin_from(board("task_count", lambda tasks, id: len(tasks) + 10 * id))
     assert served(add_task(twin, 9))["task_count"] == 91
 
 
-def test_a_number_that_happens_to_match_is_no_counter(full):
-    twin = full(board("priority", lambda tasks, _: len(tasks), tasks=((7, "open"), (8, "done"))))
+def test_a_number_that_happens_to_match_is_no_counter(twin_from):
+    twin = twin_from(board("priority", lambda tasks, _: len(tasks), tasks=((7, "open"), (8, "done"))))
     assert served(add_task(twin, 7))["priority"] == 1
 
 
-def test_a_counter_that_was_always_zero_does_not_stay_so(full):
-    twin = full(board("task_count", lambda *_: 0, tasks=()))
+def test_a_counter_that_was_always_zero_does_not_stay_so(twin_from):
+    twin = twin_from(board("task_count", lambda *_: 0, tasks=()))
     assert served(add_task(twin, 9))["task_count"] == 1
 
 
-def test_a_zero_whose_name_says_more_than_is_known_is_refused_once_it_may_move(full):
-    twin = full(board("overdue_task_count", lambda *_: 0, tasks=()))
+def test_a_zero_whose_name_says_more_than_is_known_is_refused_once_it_may_move(twin_from):
+    twin = twin_from(board("overdue_task_count", lambda *_: 0, tasks=()))
     assert served(twin.get("/projects/9"))["overdue_task_count"] == 0
     assert refusal(add_task(twin, 9)) == "unknown-value"
 
 
-def test_a_counter_of_zero_shows_an_unlisted_collection_to_be_empty(full):
+def test_a_counter_of_zero_shows_an_unlisted_collection_to_be_empty(twin_from):
     app = notes(reply_count=(2, 0, 1))
     Shelf("/notes/11/replies", {"id": 21, "text": "Aye"}, {"id": 22, "text": "Soon"}, within=app)
-    twin = full(app)
+    twin = twin_from(app)
     assert served(twin.get("/notes/12/replies")) == []
     assert twin.get("/notes/13/replies").source == "refused"
 
 
-def test_a_tally_that_one_entity_showed_does_not_lend_its_keys_to_another(full):
+def test_a_tally_that_one_entity_showed_does_not_lend_its_keys_to_another(twin_from):
     boxes = Shelf("/boxes", {"id": 5, "name": "Books"}, {"id": 6, "name": "Maps"})
     Shelf("/boxes/6/items", {"id": 41, "scale": 50}, within=boxes)
     items = Shelf("/boxes/5/items", {"id": 31, "title": "Ebb", "year": 1990}, within=boxes)
@@ -70,4 +70,4 @@ def test_a_tally_that_one_entity_showed_does_not_lend_its_keys_to_another(full):
         items.create({"title": f"Tide {id}", "year": 1960 + id}, id=id)
         count = len(items.rows)
         boxes.get("/boxes/5/stats", {"item_count": count, "fields": {"title": count, "year": count}})
-    assert refusal(full(boxes).get("/boxes/6/stats"))
+    assert refusal(twin_from(boxes).get("/boxes/6/stats"))

@@ -14,33 +14,33 @@ def harbour(*, spare=()):
     return sites, racks
 
 
-def test_an_entity_that_nothing_refers_to_is_deleted(full):
-    twin = full(harbour()[0])
+def test_an_entity_that_nothing_refers_to_is_deleted(twin_from):
+    twin = twin_from(harbour()[0])
     assert twin.delete("/sites/23").status == 204
 
 
-def test_a_referenced_entity_is_refused_when_no_recorded_delete_shows_the_outcome(full):
-    assert refusal(full(harbour()[0]).delete("/sites/22")) == "referenced-entity"
+def test_a_referenced_entity_is_refused_when_no_recorded_delete_shows_the_outcome(twin_from):
+    assert refusal(twin_from(harbour()[0]).delete("/sites/22")) == "referenced-entity"
 
 
 @pytest.mark.parametrize(("spare", "left"), [((), [21, 21]), (("Spare",), [21, 21, None, None])])
-def test_by_convention_a_required_reference_cascades_and_an_optional_one_is_cleared(full, spare, left):
-    twin = full(harbour(spare=spare)[0], infer=True)
+def test_by_convention_a_required_reference_cascades_and_an_optional_one_is_cleared(twin_from, spare, left):
+    twin = twin_from(harbour(spare=spare)[0], infer=True)
     assert twin.delete("/sites/22").source == "inferred"
     assert [rack["site_id"] for rack in twin.get("/racks").body] == left
 
 
-def test_a_recorded_cascade_is_repeated(full):
+def test_a_recorded_cascade_is_repeated(twin_from):
     sites, racks = harbour()
     sites.delete(21)
     del racks.rows[51], racks.rows[52]
     racks.look(51)
-    twin = full(sites)
+    twin = twin_from(sites)
     served(twin.delete("/sites/22"))
     assert ids(twin.get("/racks")) == [51, 52]
 
 
-def test_a_cascade_goes_on_to_the_grandchildren(full):
+def test_a_cascade_goes_on_to_the_grandchildren(twin_from):
     sites, racks = harbour()
     rows = ({"id": 81 + n, "name": f"Unit {n}", "rack_id": rack} for n, rack in enumerate((51, 53)))
     devices = Shelf("/devices", *rows, within=sites)
@@ -48,30 +48,30 @@ def test_a_cascade_goes_on_to_the_grandchildren(full):
     del racks.rows[51], racks.rows[52], devices.rows[81]
     racks.list()
     devices.list()
-    twin = full(sites)
+    twin = twin_from(sites)
     served(twin.delete("/sites/22"))
     assert ids(twin.get("/devices")) == [81]
 
 
 @pytest.mark.parametrize(("recorded", "expected"), [(None, None), (21, 22)])
-def test_a_reference_is_cleared_or_left_dangling_as_recorded(full, recorded, expected):
+def test_a_reference_is_cleared_or_left_dangling_as_recorded(twin_from, recorded, expected):
     sites, racks = harbour()
     sites.delete(21)
     racks.rows[51]["site_id"] = racks.rows[52]["site_id"] = recorded
     racks.list()
-    twin = full(sites)
+    twin = twin_from(sites)
     served(twin.delete("/sites/22"))
     assert served(twin.get("/racks/53"))["site_id"] == expected
 
 
-def test_a_link_to_a_deleted_entity_is_dropped(full):
+def test_a_link_to_a_deleted_entity_is_dropped(twin_from):
     tags = Shelf("/tags", {"id": 5, "name": "rope"}, {"id": 6, "name": "tar"}, {"id": 7, "name": "oil"})
     rows = {"id": 31, "title": "Splice", "tags": [5, 6]}, {"id": 32, "title": "Caulk", "tags": [6, 7]}
     notes = Shelf("/notes", *rows, within=tags)
     tags.delete(5)
     notes.rows[31]["tags"] = [6]
     notes.list()
-    twin = full(tags)
+    twin = twin_from(tags)
     served(twin.delete("/tags/6"))
     assert [note["tags"] for note in served(twin.get("/notes"))] == [[5], [7]]
 
@@ -83,37 +83,37 @@ def test_a_link_to_a_deleted_entity_is_dropped(full):
         ("Quay has racks", "Lock has racks"),
     ],
 )
-def test_a_restricted_delete_is_answered_with_the_applications_error(full, recorded, expected):
+def test_a_restricted_delete_is_answered_with_the_applications_error(twin_from, recorded, expected):
     sites, _ = harbour()
     sites.add("DELETE /sites/21", answer={"detail": recorded}, status=409)
-    answer = full(sites).delete("/sites/22")
+    answer = twin_from(sites).delete("/sites/22")
     assert (answer.status, answer.body) == (409, {"detail": expected})
 
 
 @pytest.mark.parametrize("detail", ["Birch and Alder are in the way", "2 racks are in the way"])
-def test_an_error_that_names_or_counts_the_dependents_is_not_repeated(full, detail):
+def test_an_error_that_names_or_counts_the_dependents_is_not_repeated(twin_from, detail):
     sites, _ = harbour()
     sites.add("DELETE /sites/21", answer={"detail": detail}, status=409)
-    answer = full(sites).delete("/sites/22")
+    answer = twin_from(sites).delete("/sites/22")
     assert (answer.status, refusal(answer)) == (409, "referenced-entity")
 
 
-def test_a_restriction_ends_with_the_last_dependent(full):
+def test_a_restriction_ends_with_the_last_dependent(twin_from):
     sites, racks = harbour()
     sites.add("DELETE /sites/21", answer={"detail": "In use"}, status=409)
     racks.delete(52)
-    twin = full(sites)
+    twin = twin_from(sites)
     served(twin.delete("/racks/53"))
     assert twin.delete("/sites/22").status == 204
 
 
-def test_an_error_is_not_put_down_to_a_reference_that_another_delete_got_past(full):
+def test_an_error_is_not_put_down_to_a_reference_that_another_delete_got_past(twin_from):
     sites, racks = harbour()
     sites.add("DELETE /sites/21", answer={"detail": "Try later"}, status=409)
     sites.delete(22)
     del racks.rows[53]
     racks.list()
-    assert full(sites).delete("/sites/21").body != {"detail": "Try later"}
+    assert twin_from(sites).delete("/sites/21").body != {"detail": "Try later"}
 
 
 def counted_harbour():
@@ -126,25 +126,25 @@ def counted_harbour():
 
 
 @pytest.mark.parametrize(("recorded", "expected"), [(2, 1), (0, 0)])
-def test_a_deletes_answer_counts_the_dependents_before_or_after_as_recorded(full, recorded, expected):
+def test_a_deletes_answer_counts_the_dependents_before_or_after_as_recorded(twin_from, recorded, expected):
     sites, racks = counted_harbour()
     sites.delete(21, answer=sites.rows[21] | {"rack_count": recorded})
     del racks.rows[51], racks.rows[52]
     racks.list()
-    assert served(full(sites).delete("/sites/22"))["rack_count"] == expected
+    assert served(twin_from(sites).delete("/sites/22"))["rack_count"] == expected
 
 
-def test_an_answers_count_is_in_doubt_when_only_another_route_showed_the_cascade(full):
+def test_an_answers_count_is_in_doubt_when_only_another_route_showed_the_cascade(twin_from):
     sites, racks = counted_harbour()
     sites.delete(23, answer=sites.rows[23])
     del sites.rows[21], racks.rows[51], racks.rows[52]
     sites.add("DELETE /sites", {"ids": [21]})
     sites.list()
     racks.list()
-    assert refusal(full(sites).delete("/sites/22")) == "in-doubt"
+    assert refusal(twin_from(sites).delete("/sites/22")) == "in-doubt"
 
 
-def test_a_cascade_is_contradicted_by_a_dependent_that_a_later_read_still_finds(full):
+def test_a_cascade_is_contradicted_by_a_dependent_that_a_later_read_still_finds(twin_from):
     sites, racks = harbour()
     sites.delete(21)
     del racks.rows[51], racks.rows[52]
@@ -154,49 +154,49 @@ def test_a_cascade_is_contradicted_by_a_dependent_that_a_later_read_still_finds(
     sites.delete(22)
     del racks.rows[53]
     logs.read(71)
-    assert full(sites).verdict("DELETE /sites/23").reason == "contradicted"
+    assert twin_from(sites).verdict("DELETE /sites/23").reason == "contradicted"
 
 
-def test_a_delete_that_only_a_convention_would_restrict_is_refused_and_not_rejected(full):
+def test_a_delete_that_only_a_convention_would_restrict_is_refused_and_not_rejected(twin_from):
     sites, _ = harbour(spare=("Spare",))
     teams = Shelf("/teams", {"id": 5, "name": "Pilots"}, {"id": 6, "name": "Cooks"}, within=sites)
     Shelf("/boats", {"id": 81, "name": "Tern", "team_id": 5}, within=sites)
     teams.add("DELETE /teams/5", answer={"error": "It has boats"}, status=409)
     teams.delete(6)
-    answer = full(sites, infer=True).delete("/sites/22")
+    answer = twin_from(sites, infer=True).delete("/sites/22")
     assert (answer.status, refusal(answer)) == (501, "referenced-entity")
 
 
 @pytest.mark.parametrize(("root", "depths", "left"), [(None, False, 5), (None, True, 2), (0, False, 4)])
-def test_by_convention_the_delete_of_a_parent_depends_on_the_kind_of_tree(full, root, depths, left):
+def test_by_convention_the_delete_of_a_parent_depends_on_the_kind_of_tree(twin_from, root, depths, left):
     tree = {11: (root, 0), 12: (11, 1), 13: (12, 2), 14: (root, 0), 15: (root, 0)}
     rows = ({"id": id, "parent": up} | ({"depth": n} if depths else {}) for id, (up, n) in tree.items())
     folders = Shelf("/folders", *rows)
     folders.delete(15)
-    twin = full(folders, infer=True)
+    twin = twin_from(folders, infer=True)
     twin.delete("/folders/11")
     assert len(twin.get("/folders").body) == left
 
 
-def test_a_guess_does_not_empty_an_array_that_was_never_seen_empty(full):
+def test_a_guess_does_not_empty_an_array_that_was_never_seen_empty(twin_from):
     tags = Shelf("/tags", *({"id": id, "name": f"Tag {id}"} for id in (5, 6, 7)))
     Shelf("/notes", *({"id": 31 + n, "tags": [5, 6] if n else [5]} for n in range(5)), within=tags)
     tags.delete(7)
-    twin = full(tags, infer=True)
+    twin = twin_from(tags, infer=True)
     twin.delete("/tags/5")
     assert twin.get("/notes/32").body["tags"] == [6]
     assert refusal(twin.get("/notes/31")) == "unknown-value"
 
 
 @pytest.mark.parametrize(("moves", "new"), [("updated", None), ("memo", "Site gone")])
-def test_what_else_changes_on_a_dependent_that_is_cleared_does_not_stay_as_it_was(full, moves, new):
+def test_what_else_changes_on_a_dependent_that_is_cleared_does_not_stay_as_it_was(twin_from, moves, new):
     sites = Shelf("/sites", {"id": 21, "name": "Quay"}, {"id": 22, "name": "Lock"})
     rows = ({"id": 51 + n, "site_id": 21 + n, "updated": LONG_AGO[n], "memo": f"Rack {n}"} for n in (0, 1))
     racks = Shelf("/racks", *rows, within=sites)
     racks.rows[51] |= {"site_id": None, moves: new or sites.now}
     sites.delete(21)
     racks.look(51)
-    twin = full(sites)
+    twin = twin_from(sites)
     twin.delete("/sites/22")
     rack = twin.get("/racks/52")
     if new:
@@ -205,13 +205,13 @@ def test_what_else_changes_on_a_dependent_that_is_cleared_does_not_stay_as_it_wa
         assert served(rack)["updated"] > LONG_AGO[-1]
 
 
-def test_an_entity_whose_events_repeat_its_id_does_not_refer_to_itself(full):
+def test_an_entity_whose_events_repeat_its_id_does_not_refer_to_itself(twin_from):
     tags = Shelf("/tags", *({"id": some_uuid(n), "name": f"Tag {n}"} for n in range(3)))
     own = [some_uuid(10 + n) for n in range(3)]
     rows = ({"id": id, "history": [{"id": id}] * n, "tags": [some_uuid(n % 2)]} for n, id in enumerate(own))
     alerts = Shelf("/alerts", *rows, within=tags)
     alerts.delete(own[2])
     tags.delete(some_uuid(2))
-    twin = full(tags)
+    twin = twin_from(tags)
     assert refusal(twin.delete(f"/tags/{some_uuid(0)}")) == "referenced-entity"
     assert twin.delete(f"/alerts/{own[1]}").status == 204

@@ -40,8 +40,8 @@ def roster():
     return app
 
 
-def test_a_link_is_made_and_broken_at_both_ends(full):
-    twin = full(roster())
+def test_a_link_is_made_and_broken_at_both_ends(twin_from):
+    twin = twin_from(roster())
     served(twin.put("/crews/21/hands/34"))
     served(twin.delete("/crews/21/hands/32"))
     assert ids(twin.get("/crews/21/hands")) == [31, 34]
@@ -50,37 +50,37 @@ def test_a_link_is_made_and_broken_at_both_ends(full):
     assert served(twin.get("/hands/32"))["name"] == "Omar Reed"
 
 
-def test_a_list_of_links_shows_a_rename(full):
-    twin = full(roster())
+def test_a_list_of_links_shows_a_rename(twin_from):
+    twin = twin_from(roster())
     served(twin.patch("/hands/32", {"name": "Omar Sand"}))
     assert [hand["name"] for hand in served(twin.get("/crews/22/hands"))] == ["Omar Sand", "Lena Berg"]
 
 
-def test_a_counter_follows_the_links_and_stands_as_recorded_where_they_were_not_read(full):
-    twin = full(roster())
+def test_a_counter_follows_the_links_and_stands_as_recorded_where_they_were_not_read(twin_from):
+    twin = twin_from(roster())
     for hand in (31, 32):
         served(twin.delete(f"/crews/21/hands/{hand}"))
     assert [crew["hand_count"] for crew in served(twin.get("/crews"))] == [0, 2, 0]
 
 
-def test_links_that_were_never_read_are_not_known(full):
-    assert refusal(full(roster()).get("/crews/23/hands")) == "unknown-value"
+def test_links_that_were_never_read_are_not_known(twin_from):
+    assert refusal(twin_from(roster()).get("/crews/23/hands")) == "unknown-value"
 
 
-def test_a_link_to_a_missing_entity_is_refused_as_missing(full):
-    assert full(roster()).put("/crews/21/hands/99").status == 404
+def test_a_link_to_a_missing_entity_is_refused_as_missing(twin_from):
+    assert twin_from(roster()).put("/crews/21/hands/99").status == 404
 
 
-def test_children_that_no_two_parents_share_stay_a_collection(full):
-    twin = full(Roster({(21, 31), (21, 32), (22, 33), (22, 34)}))
+def test_children_that_no_two_parents_share_stay_a_collection(twin_from):
+    twin = twin_from(Roster({(21, 31), (21, 32), (22, 33), (22, 34)}))
     assert twin.get("/crews/22/hands").provenance["view"] == "list"
 
 
-def test_one_link_that_came_first_does_not_show_how_a_list_is_sorted(full):
+def test_one_link_that_came_first_does_not_show_how_a_list_is_sorted(twin_from):
     app = Roster({(21, 32), (22, 32)})
     for method in ("PUT", "DELETE", "PUT"):
         app.change(method, 21, 31)
-    twin = full(app)
+    twin = twin_from(app)
     served(twin.put("/crews/21/hands/31"))
     assert ids(twin.get("/crews/21/hands")) == [31, 32]
     served(twin.put("/crews/22/hands/33"))

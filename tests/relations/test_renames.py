@@ -16,25 +16,25 @@ def teams_and_crew(*, renamed, follows=True):
     return teams
 
 
-def test_those_that_name_an_entity_follow_its_rename(full):
-    twin = full(teams_and_crew(renamed=4))
+def test_those_that_name_an_entity_follow_its_rename(twin_from):
+    twin = twin_from(teams_and_crew(renamed=4))
     served(twin.patch("/teams/5", {"name": "chefs"}))
     assert served(twin.get("/crew/72"))["team"] == "chefs"
 
 
-def test_names_that_a_recorded_rename_left_behind_stay(full):
-    twin = full(teams_and_crew(renamed=4, follows=False))
+def test_names_that_a_recorded_rename_left_behind_stay(twin_from):
+    twin = twin_from(teams_and_crew(renamed=4, follows=False))
     served(twin.patch("/teams/5", {"name": "chefs"}))
     assert served(twin.get("/crew/72"))["team"] == "cooks"
 
 
-def test_a_rename_is_refused_when_no_recorded_one_had_referrers(full):
-    twin = full(teams_and_crew(renamed=6))
+def test_a_rename_is_refused_when_no_recorded_one_had_referrers(twin_from):
+    twin = twin_from(teams_and_crew(renamed=6))
     assert refusal(twin.patch("/teams/5", {"name": "chefs"})) == "referenced-entity"
     assert served(twin.patch("/teams/6", {"name": "scribes"}))["name"] == "scribes"
 
 
-def test_what_lies_under_a_renamed_path_moves(full):
+def test_what_lies_under_a_renamed_path_moves(twin_from):
     names = ("north", "south", "east")
     pools = Shelf(
         "/pools", *({"id": 41 + n, "name": name, "size": 3} for n, name in enumerate(names)), key="name"
@@ -44,7 +44,7 @@ def test_what_lies_under_a_renamed_path_moves(full):
     pools.rows["west"] = pools.rows.pop("east") | {"name": "west"}
     pools.add("PATCH /pools/east", {"name": "west"}, pools.rows["west"])
     pools.look("west", "east")
-    twin = full(pools)
+    twin = twin_from(pools)
     served(twin.patch("/pools/north", {"name": "arctic"}))
     assert served(twin.get("/pools/arctic/jobs/7"))["title"] == "Dredge"
     assert not twin.get("/pools/north/jobs/7").ok

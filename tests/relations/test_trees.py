@@ -24,29 +24,29 @@ def regions():
     return tree
 
 
-def test_moving_a_branch_changes_the_depths_and_paths_below_it(full):
-    twin = full(regions())
+def test_moving_a_branch_changes_the_depths_and_paths_below_it(twin_from):
+    twin = twin_from(regions())
     served(twin.patch("/regions/11", {"parent": 14}))
     leaf = served(twin.get("/regions/15"))
     assert (leaf["depth"], leaf["link"]) == (3, "/map/south/north/fjords/skerries/")
 
 
-def test_a_counter_takes_in_the_whole_subtree(full):
-    twin = full(regions())
+def test_a_counter_takes_in_the_whole_subtree(twin_from):
+    twin = twin_from(regions())
     served(twin.patch("/regions/12", {"parent": 14}))
     assert [served(twin.get(f"/regions/{id}"))["site_count"] for id in (11, 14)] == [0, 4]
 
 
-def test_an_entity_cannot_become_its_own_ancestor(full):
-    assert refusal(full(regions()).patch("/regions/11", {"parent": 15}))
+def test_an_entity_cannot_become_its_own_ancestor(twin_from):
+    assert refusal(twin_from(regions()).patch("/regions/11", {"parent": 15}))
 
 
-def test_a_rank_that_matches_the_depth_by_chance_stays(full):
+def test_a_rank_that_matches_the_depth_by_chance_stays(twin_from):
     rows = (
         {"id": 11 + n, "parent": parent, "rank": int(bool(parent))}
         for n, parent in enumerate((None, 11, None))
     )
     tree = Shelf("/regions", *rows)
     tree.update(12, {"parent": 13})
-    twin = full(tree)
+    twin = twin_from(tree)
     assert served(twin.patch("/regions/13", {"parent": 11}))["rank"] == 0

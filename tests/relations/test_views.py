@@ -45,69 +45,69 @@ def with_the_first(tags):
 @pytest.mark.parametrize(
     ("in_list", "in_item"), [(brief, whole), (whole, brief), (by_id, whole), (whole, by_id)]
 )
-def test_a_rename_shows_in_every_view_of_a_reference(full, in_list, in_item):
-    twin = full(tagged(in_list, in_item)[0])
+def test_a_rename_shows_in_every_view_of_a_reference(twin_from, in_list, in_item):
+    twin = twin_from(tagged(in_list, in_item)[0])
     tag = served(twin.patch("/tags/6", {"name": "pitch"}))
     assert served(twin.get("/notes/33"))["tags"] == in_item([tag])["tags"]
     assert served(twin.get("/notes"))[2]["tags"] == in_list([tag])["tags"]
 
 
 @pytest.mark.parametrize("view", [with_the_first, brief, by_id])
-def test_a_dropped_link_is_gone_from_every_view(full, view):
+def test_a_dropped_link_is_gone_from_every_view(twin_from, view):
     tags, notes = tagged(view, with_the_first if view is with_the_first else whole)
     tags.delete(5)
     notes.rows[31]["tags"].remove(5)
     notes.look(31)
-    twin = full(tags)
+    twin = twin_from(tags)
     served(twin.delete("/tags/7"))
     assert served(twin.get("/notes"))[1] == {"id": 32, "title": "Note 32"} | view([tags.rows[6]])
 
 
-def test_a_view_that_shows_only_some_of_the_links_is_not_made_to_show_all(full):
-    twin = full(tagged(lambda tags: brief(tags[:1]), whole)[0])
+def test_a_view_that_shows_only_some_of_the_links_is_not_made_to_show_all(twin_from):
+    twin = twin_from(tagged(lambda tags: brief(tags[:1]), whole)[0])
     assert served(twin.get("/notes"))[0]["tags"] == [{"id": 6, "name": "tar"}]
 
 
-def test_the_links_that_only_a_list_showed_serve_the_item_read(full):
+def test_the_links_that_only_a_list_showed_serve_the_item_read(twin_from):
     tags, _ = tagged(by_id, whole, unread=32)
-    assert [tag["hint"] for tag in served(full(tags).get("/notes/32"))["tags"]] == ["Boiled", "Black"]
+    assert [tag["hint"] for tag in served(twin_from(tags).get("/notes/32"))["tags"]] == ["Boiled", "Black"]
 
 
-def test_a_dropped_link_that_only_the_list_showed_is_evidence_too(full):
+def test_a_dropped_link_that_only_the_list_showed_is_evidence_too(twin_from):
     tags, notes = tagged(by_id, whole)
     tags.delete(5)
     notes.rows[31]["tags"].remove(5)
     notes.list()
-    twin = full(tags)
+    twin = twin_from(tags)
     served(twin.delete("/tags/7"))
     assert served(twin.get("/notes/32"))["tags"] == [tags.rows[6]]
 
 
-def test_an_order_that_may_be_chance_is_not_imposed_after_a_rename(full):
+def test_an_order_that_may_be_chance_is_not_imposed_after_a_rename(twin_from):
     tags = Shelf("/tags", {"id": 5, "name": "tar"}, {"id": 6, "name": "oil"}, {"id": 7, "name": "rope"})
     rows = {"id": 31, "tags": [tags.rows[6], tags.rows[5]]}, {"id": 32, "tags": [tags.rows[7]]}
     Shelf("/notes", *rows, within=tags)
     tags.update(7, {"name": "line"})
-    twin = full(tags)
+    twin = twin_from(tags)
     served(twin.patch("/tags/6", {"name": "pitch"}))
     assert [tag["name"] for tag in served(twin.get("/notes/31"))["tags"]] == ["pitch", "tar"]
     served(twin.patch("/tags/6", {"name": "wax"}))
     assert refusal(twin.get("/notes/31")) == "in-doubt"
 
 
-def test_a_field_that_a_terse_list_leaves_out_is_not_taken_to_be_absent(full):
+def test_a_field_that_a_terse_list_leaves_out_is_not_taken_to_be_absent(twin_from):
     app = Shelf("/notes")
     rows = [{"id": id, "title": f"Note {id}", "pages": id * 3} for id in (11, 12, 13)]
     app.exchanges.clear()
     for query, names in (("", ()), ("?verbose=2", ("title",)), ("?show=title", ("title",)), ("?show=x", ())):
         app.get(f"/notes{query}", [{name: row[name] for name in ("id", *names)} for row in rows])
     app.get("/notes/11", rows[0])
-    twin = full(app)
+    twin = twin_from(app)
     assert served(twin.get("/notes/11")) == rows[0]
     assert refusal(twin.get("/notes/12")) == "unknown-value"
 
 
-def test_a_search_that_spells_a_blank_as_the_list_does_says_nothing_of_the_item_read(full):
+def test_a_search_that_spells_a_blank_as_the_list_does_says_nothing_of_the_item_read(twin_from):
     app = Recording()
     items = [{"id": 11 + n, "title": f"Note {n}", "cc": cc} for n, cc in enumerate(([], ["ines"], []))]
     listed = [item | {"cc": item["cc"] or None} for item in items]
@@ -118,4 +118,4 @@ def test_a_search_that_spells_a_blank_as_the_list_does_says_nothing_of_the_item_
     app.get("/search?q=note", listed[1:])
     app.add("POST /ping")
     app.get("/notes/13", items[2])
-    assert served(full(app).get("/notes/13")) == items[2]
+    assert served(twin_from(app).get("/notes/13")) == items[2]

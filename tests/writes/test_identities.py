@@ -15,23 +15,23 @@ def put(app, key, note, status):
     app.look(key)
 
 
-def test_a_put_creates_or_replaces_by_whether_the_entity_exists(full):
+def test_a_put_creates_or_replaces_by_whether_the_entity_exists(twin_from):
     app = flags()
     put(app, "quotas", "Limits per seat", 201)
     put(app, "maps", "Shows the charts", 200)
-    twin = full(app)
+    twin = twin_from(app)
     assert twin.put("/flags/zoom", {"note": "New"}).status == 201
     assert twin.put("/flags/zoom", {"note": "Newer"}).status == 200
     assert served(twin.get("/flags/zoom")) == {"key": "zoom", "note": "Newer"}
 
 
-def test_a_put_that_only_ever_created_is_refused_on_an_entity_that_exists(full):
+def test_a_put_that_only_ever_created_is_refused_on_an_entity_that_exists(twin_from):
     app = flags()
     put(app, "quotas", "Limits per seat", 201)
-    assert refusal(full(app).put("/flags/maps", {"note": "Again"})) == "in-doubt"
+    assert refusal(twin_from(app).put("/flags/maps", {"note": "Again"})) == "in-doubt"
 
 
-def test_an_update_may_rename_the_key(full):
+def test_an_update_may_rename_the_key(twin_from):
     app = Shelf(
         "/pools",
         *({"id": n, "name": name} for n, name in ((1, "north"), (2, "south"), (3, "east"))),
@@ -44,14 +44,14 @@ def test_an_update_may_rename_the_key(full):
         }
         app.add(f"PATCH /pools/{old}", {"name": new}, app.rows[new])
         app.look(new, old)
-    twin = full(app)
+    twin = twin_from(app)
     assert served(twin.patch("/pools/east", {"name": "outer"})) == {"id": 3, "name": "outer"}
     assert served(twin.get("/pools/outer"))["id"] == 3
     assert twin.get("/pools/east").body == NOT_FOUND
     assert refusal(twin.patch("/pools/outer", {"name": "north"}))
 
 
-def test_a_key_of_two_segments_with_a_create_at_another_path(full):
+def test_a_key_of_two_segments_with_a_create_at_another_path(twin_from):
     app, rows = Recording(), []
 
     def repo(id, name):
@@ -68,35 +68,35 @@ def test_a_key_of_two_segments_with_a_create_at_another_path(full):
         rows.append(repo(id, name))
         app.add("POST /user/repos", {"name": name, "about": rows[-1]["about"]}, rows[-1], 201)
         look()
-    twin = full(app)
+    twin = twin_from(app)
     made = served(twin.post("/user/repos", {"name": "locks", "about": "Gates"}))
     assert served(twin.get("/repos/marta/locks")) == made == repo(3, "locks") | {"about": "Gates"}
 
 
-def test_a_delete_that_only_marks_leaves_the_entity_readable(full):
+def test_a_delete_that_only_marks_leaves_the_entity_readable(twin_from):
     app = notes(state=("live", "live", "live"))
     for id in (11, 12):
         app.rows[id]["state"] = "trash"
         app.add(f"DELETE /notes/{id}")
         app.look(id)
-    twin = full(app)
+    twin = twin_from(app)
     assert twin.delete("/notes/13").status == 204
     assert served(twin.get("/notes/13"))["state"] == "trash"
 
 
-def test_a_read_may_mark_its_entity(full):
+def test_a_read_may_mark_its_entity(twin_from):
     app = mailbox()
-    twin = full(app)
+    twin = twin_from(app)
     served(twin.get("/mails/13"))
     assert ids(twin.get("/mails"), "seen") == [False, False, True]
 
 
-def test_a_new_id_passes_over_those_that_unseen_entities_may_hold(full):
+def test_a_new_id_passes_over_those_that_unseen_entities_may_hold(twin_from):
     app = Recording()
     app.get("/notes/11", {"id": 11, "title": "Oil"})
     app.add("POST /notes", {"title": "Tar"}, {"id": 40, "title": "Tar"}, 201)
     app.get("/notes/40", {"id": 40, "title": "Tar"})
-    assert served(full(app).post("/notes", {"title": "Wax"}))["id"] == 40
+    assert served(twin_from(app).post("/notes", {"title": "Wax"}))["id"] == 40
 
 
 def crew():
@@ -105,78 +105,78 @@ def crew():
     )
 
 
-def test_a_write_may_name_its_entity_away_from_that_path(full):
+def test_a_write_may_name_its_entity_away_from_that_path(twin_from):
     app = crew()
     for name in ("ines", "ines", "jonas"):
         app.rows[name]["paused"] = True
         app.add(f"POST /system/pause?crew={name}")
         app.look(name)
-    twin = full(app)
+    twin = twin_from(app)
     assert twin.post("/system/pause?crew=marta").ok
     assert served(twin.get("/crew/marta"))["paused"] is True
 
 
-def test_a_path_that_takes_the_ids_of_a_type_shows_more_of_its_entities(full):
+def test_a_path_that_takes_the_ids_of_a_type_shows_more_of_its_entities(twin_from):
     app = crew()
     app.get("/lockers/ines", {"size": 4, "bay": "north"})
     app.get("/lockers/jonas", {"size": 9, "bay": "south"})
     app.delete("marta")
-    twin = full(app)
+    twin = twin_from(app)
     twin.delete("/crew/ines")
     assert twin.get("/lockers/ines").status == 404
     assert served(twin.get("/lockers/jonas")) == {"size": 9, "bay": "south"}
 
 
-def test_small_numbers_do_not_tie_a_path_to_a_type(full):
+def test_small_numbers_do_not_tie_a_path_to_a_type(twin_from):
     app = notes()
     app.get("/lockers/11", {"size": 4})
     app.delete(12)
-    twin = full(app)
+    twin = twin_from(app)
     twin.delete("/notes/11")
     assert served(twin.get("/lockers/11")) == {"size": 4}
 
 
-def test_two_arguments_may_name_one_entity(full):
+def test_two_arguments_may_name_one_entity(twin_from):
     app, rows = Recording(), [("tides", "1", "Draft"), ("tides", "2", "Final"), ("gulls", "1", "Count")]
     held = [{"name": name, "version": version, "note": note} for name, version, note in rows]
     app.get("/editions/search", {"editions": held})
     app.get("/editions/get?name=tides&version=1", {"edition": held[0]})
-    assert served(full(app).get("/editions/get?name=gulls&version=1")) == {"edition": held[2]}
+    assert served(twin_from(app).get("/editions/get?name=gulls&version=1")) == {"edition": held[2]}
 
 
-def test_a_parent_that_only_its_children_show_takes_new_ones(full):
+def test_a_parent_that_only_its_children_show_takes_new_ones(twin_from):
     app = Recording()
     app.get("/projects/7", {"id": 7, "name": "Quay"})
     tasks = Shelf("/projects/8/tasks", {"id": 21, "title": "Oil"}, within=app)
     tasks.create({"title": "Tar"}, id=22)
-    twin = full(tasks)
+    twin = twin_from(tasks)
     assert served(twin.post("/projects/8/tasks", {"title": "Wax"}))["title"] == "Wax"
     assert refusal(twin.get("/projects/8")) == "unknown-value"
     assert refusal(twin.post("/projects/9/tasks", {"title": "Wax"})) == "unknown-entity"
 
 
-def test_a_name_where_a_number_is_due_may_be_another_key(full):
+def test_a_name_where_a_number_is_due_may_be_another_key(twin_from):
     app = notes(slug=("oil", "flares", "line"))
     app.read(99)
-    twin = full(app)
+    twin = twin_from(app)
     assert refusal(twin.get("/notes/flares")) == "unknown-entity"
     assert twin.get("/notes/rope").body == NOT_FOUND
 
 
-def test_a_delete_shows_which_field_identifies_the_listed(full):
+def test_a_delete_shows_which_field_identifies_the_listed(twin_from):
     app, held = Recording(), [{"phrase": word, "uses": 3} for word in ("ahoy", "avast", "belay")]
     app.get("/phrases", held)
     app.add("DELETE /phrases/avast")
     app.get("/phrases", held[::2])
-    twin = full(app)
+    twin = twin_from(app)
     assert twin.delete("/phrases/ahoy").ok
     assert served(twin.get("/phrases")) == held[1:]
 
 
-def test_a_create_that_was_answered_with_a_blank_id_never_makes_two_entities_with_it(full):
+def test_a_create_that_was_answered_with_a_blank_id_never_makes_two_entities_with_it(twin_from):
     app = notes()
     app.create({"title": "Tar"}, id="", look=False)
-    twin = full(app, infer=True)
+    twin = twin_from(app, infer=True)
     twin.post("/notes", {"title": "Wax"})
     assert refusal(twin.post("/notes", {"title": "Rig"})) == "in-doubt"
     twin.episode.load(twin.episode.state())

@@ -39,8 +39,8 @@ def jobs():
     return app
 
 
-def test_a_field_in_attributes_is_written_and_filtered_like_any_other(full):
-    twin = full(jobs())
+def test_a_field_in_attributes_is_written_and_filtered_like_any_other(twin_from):
+    twin = twin_from(jobs())
     made = served(twin.post("/jobs", job(title="Wax the deck", hours=2, crews=["1"])))
     assert made == job(id=made["data"]["id"], title="Wax the deck", hours=2, crews=["1"])
     served(twin.patch("/jobs/3", job(id="3", crews=["1"])))
@@ -48,19 +48,19 @@ def test_a_field_in_attributes_is_written_and_filtered_like_any_other(full):
     assert [each["attributes"]["hours"] for each in listed] == [3, 5, 2]
 
 
-def test_a_relationship_to_a_missing_entity_is_refused(full):
-    assert refusal(full(jobs()).post("/jobs", job(title="Wax", hours=2, crews=["9"]))) == "in-doubt"
+def test_a_relationship_to_a_missing_entity_is_refused(twin_from):
+    assert refusal(twin_from(jobs()).post("/jobs", job(title="Wax", hours=2, crews=["9"]))) == "in-doubt"
 
 
-def test_attributes_that_share_a_name_with_an_outer_member_stay_nested(full):
+def test_attributes_that_share_a_name_with_an_outer_member_stay_nested(twin_from):
     app = notes(attributes=[{"title": word} for word in ("one", "two", "three")])
-    assert served(full(app).get("/notes/12"))["attributes"] == {"title": "two"}
+    assert served(twin_from(app).get("/notes/12"))["attributes"] == {"title": "two"}
 
 
-def test_a_field_may_start_with_an_at_sign(full):
+def test_a_field_may_start_with_an_at_sign(twin_from):
     app = notes(**{"@id": [f"/notes/{id}" for id in (11, 12, 13)], "@type": ["Note"] * 3})
     app.create({"title": "Tar"}, id=14, **{"@id": "/notes/14", "@type": "Note"})
-    twin = full(app)
+    twin = twin_from(app)
     twin.post("/notes", {"title": "Wax"})
     made = served(twin.post("/notes", {"title": "Rig"}))
     assert made == {"@id": f"/notes/{made['id']}", "@type": "Note", "id": made["id"], "title": "Rig"}

@@ -16,29 +16,29 @@ def notes_with_operators():
     return app
 
 
-def test_an_operator_is_learned_apart_from_the_plain_form(full):
-    twin = full(notes_with_operators())
+def test_an_operator_is_learned_apart_from_the_plain_form(twin_from):
+    twin = twin_from(notes_with_operators())
     assert served(twin.patch("/notes/13", {"pages": 4})) == {"ok": True}
     assert served(twin.patch("/notes/13", {"pages": {"op": "add", "by": 5}})) == {"ok": True, "pages": 9}
 
 
-def test_an_operator_that_was_never_recorded_is_refused(full):
-    twin = full(notes_with_operators(), infer=True)
+def test_an_operator_that_was_never_recorded_is_refused(twin_from):
+    twin = twin_from(notes_with_operators(), infer=True)
     assert refusal(twin.patch("/notes/13", {"pages": {"op": "halve", "by": 5}})) == "value-not-accepted"
 
 
-def test_elements_are_added_to_an_array_of_any_length(full):
-    twin = full(notes_with_operators())
+def test_elements_are_added_to_an_array_of_any_length(twin_from):
+    twin = twin_from(notes_with_operators())
     twin.patch("/notes/12", {"tags": {"push": ["hull", "sail"]}})
     assert served(twin.get("/notes/12"))["tags"] == ["bow", "aft", "hull", "sail"]
     assert refusal(twin.patch("/notes/12", {"tags": {"push": ["bow"]}})) == "in-doubt"
 
 
-def test_an_array_that_was_empty_is_not_taken_to_be_added_to(full):
+def test_an_array_that_was_empty_is_not_taken_to_be_added_to(twin_from):
     app = notes(tags=([], [], ["mast"]))
     app.update(11, {"tags": ["keel"]})
     app.update(12, {"tags": ["oar"]})
-    assert served(full(app).patch("/notes/13", {"tags": ["hull"]}))["tags"] == ["hull"]
+    assert served(twin_from(app).patch("/notes/13", {"tags": ["hull"]}))["tags"] == ["hull"]
 
 
 def notes_with_one_odd_answer(ordinary):
@@ -49,11 +49,11 @@ def notes_with_one_odd_answer(ordinary):
     return app
 
 
-def test_one_unexplained_call_withholds_only_calls_like_it(full):
-    twin = full(notes_with_one_odd_answer((11, 12)), infer=True)
+def test_one_unexplained_call_withholds_only_calls_like_it(twin_from):
+    twin = twin_from(notes_with_one_odd_answer((11, 12)), infer=True)
     assert served(twin.patch("/notes/11", {"title": "Rig"})) == {"ok": True}
     assert refusal(twin.patch("/notes/11", {"title": "Rig", "audit": True})) == "member-not-accepted"
 
 
-def test_a_single_ordinary_call_is_too_few(full):
-    assert not full(notes_with_one_odd_answer((11,))).verdict("PATCH /notes/11").served
+def test_a_single_ordinary_call_is_too_few(twin_from):
+    assert not twin_from(notes_with_one_odd_answer((11,))).verdict("PATCH /notes/11").served

@@ -67,9 +67,9 @@ def record(speak):
 
 
 @pytest.mark.parametrize("protocol", [json_rpc, graphql, dotted])
-def test_each_operation_is_a_tool_over_one_state(full, protocol):
+def test_each_operation_is_a_tool_over_one_state(twin_from, protocol):
     speak = protocol()
-    twin = full(record(speak))
+    twin = twin_from(record(speak))
 
     def check(verb, arguments, result):
         line, sent, expected = speak(verb, arguments, result)
@@ -85,53 +85,53 @@ def test_each_operation_is_a_tool_over_one_state(full, protocol):
     assert len(twin.episode.tools) == 5
 
 
-def test_an_operation_that_was_never_recorded_is_refused(full):
+def test_an_operation_that_was_never_recorded_is_refused(twin_from):
     speak = json_rpc()
-    twin = full(record(speak))
+    twin = twin_from(record(speak))
     line, sent, _ = speak("archive", {"id": 11}, {})
     assert refusal(twin.request(*line.split(), sent)) == "no-route"
 
 
-def test_a_create_of_another_type_is_no_update_of_the_entity_that_it_names(full):
+def test_a_create_of_another_type_is_no_update_of_the_entity_that_it_names(twin_from):
     app, note = Recording(), {"id": 11, "title": "Oil"}
     app.get("/notes.list", [note, {"id": 12, "title": "Rope"}])
     app.add(
         "POST /notes.createReminder", {"note_id": 11, "at": "dawn"}, {"id": 3, "note_id": 11, "at": "dawn"}
     )
     app.get("/notes.list", [note, {"id": 12, "title": "Rope"}])
-    twin = full(app)
+    twin = twin_from(app)
     assert served(twin.get("/notes.list"))[0] == note
     assert twin.verdict("POST /notes.createReminder").reason == "no-state-target"
 
 
-def test_a_null_in_place_of_the_entity_says_that_it_is_missing(full):
+def test_a_null_in_place_of_the_entity_says_that_it_is_missing(twin_from):
     app, held = Recording(), {11: {"id": 11, "title": "Oil"}, 12: {"id": 12, "title": "Rope"}}
     app.get("/notes.list", list(held.values()))
     for id, title in ((11, "Tar"), (12, "Wax"), (99, "Pitch")):
         held.get(id, {})["title"] = title
         app.add("POST /notes.update", {"id": id, "title": title}, {"note": held.get(id)})
         app.get(f"/notes.get?id={id}", {"note": held.get(id)})
-    twin = full(app)
+    twin = twin_from(app)
     assert served(twin.post("/notes.update", {"id": 12, "title": "Caulk"}))["note"]["title"] == "Caulk"
     assert twin.post("/notes.update", {"id": 50, "title": "Caulk"}).body == {"note": None}
     assert twin.get("/notes.get?id=50").body == {"note": None}
 
 
-def test_a_put_that_names_a_new_entity_in_its_body_makes_it(full):
+def test_a_put_that_names_a_new_entity_in_its_body_makes_it(twin_from):
     app = Shelf("/nodes", *({"name": name, "port": 70} for name in ("alder", "birch", "cedar")), key="name")
     for name, port in (("elm", 81), ("birch", 82), ("fir", 83), ("elm", 84)):
         app.rows[name] = {"name": name, "port": port}
         app.add("PUT /register/node", app.rows[name], True)
         app.look(name)
-    twin = full(app)
+    twin = twin_from(app)
     assert twin.get("/nodes/elm").status == 404
     assert twin.put("/register/node", {"name": "oak", "port": 9}).ok
     assert served(twin.get("/nodes/oak")) == {"name": "oak", "port": 9}
 
 
-def test_a_post_that_answers_only_a_new_id_writes_whatever_it_is_called(full):
+def test_a_post_that_answers_only_a_new_id_writes_whatever_it_is_called(twin_from):
     app = Shelf("/query", {"id": 11, "title": "Oil"}, {"id": 12, "title": "Rope"})
     app.rows[13] = {"id": 13, "title": "Tar"}
     app.add("POST /query", {"title": "Tar"}, {"id": 13})
     app.look(13)
-    assert served(full(app).post("/query", {"title": "Wax"})) == {"id": 13}
+    assert served(twin_from(app).post("/query", {"title": "Wax"})) == {"id": 13}

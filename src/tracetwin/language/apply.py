@@ -45,6 +45,7 @@ class Apply(Expression):
     def describe(self) -> str:
         arguments = [argument.describe() for argument in self.arguments]
         options = {name: quoted(value) for name, value in self.options.items()}
+        options["texts"] = quoted("{}".join(self.fixed()))
         return FUNCTIONS[self.function].phrase.format(*arguments, all=", ".join(arguments), **options)
 
 

@@ -144,10 +144,10 @@ def _flag(text: str) -> bool:
     return _FLAGS[text]
 
 
-def _piece(text: Json, separator: str, last: bool) -> Json:
+def _piece(text: Json, separator: str, index: int) -> Json:
     if not isinstance(text, str) or separator not in text:
         return UNKNOWN
-    return text.split(separator)[-1 if last else 0]
+    return text.split(separator)[index]
 
 
 def _stripped(text: Json, prefix: str, suffix: str) -> Json:
@@ -345,12 +345,13 @@ ENCODINGS: dict[str, Callable[[str], Json]] = {
 FUNCTIONS: dict[str, Function] = {
     **{name: Function(f"{{0}}, {name}", _on_text(compute)) for name, compute in (TEXT | ENCODINGS).items()},
     # Texts
-    "piece": Function("the piece of {0} at one end, up to {separator}", _piece),
+    "first piece": Function("what stands before the first {separator} in {0}", partial(_piece, index=0)),
+    "last piece": Function("what stands after the last {separator} in {0}", partial(_piece, index=-1)),
     "stripped": Function("{0} without {prefix} before and {suffix} after it", _stripped),
     "delimited": Function("{0}, delimited by {separator}", _unless_null(_delimited)),
     "joined": Function("{0}, joined by {separator}", _unless_null(_joined)),
     "digest": Function("the {algorithm} of {all}", _digest),
-    "template": Function("the texts {texts} around {all}", _template),
+    "template": Function("the text {texts} around {all}", _template),
     # Changes of type
     "as text": Function("{0}, as text", _on_text(str)),
     "as a whole number": Function("{0}, as a whole number", _whole_number),
@@ -364,7 +365,8 @@ FUNCTIONS: dict[str, Function] = {
     "duration": Function("{0} in {unit}", _unless_null(_duration)),
     # Numbers and flags
     **{sign: Function(f"{{0}} {sign} {{1}}", partial(_arithmetic, sign)) for sign in OPERATORS},
-    "adjusted": Function("{0}, plus {sign} times {1}", _adjusted),
+    "raised": Function("{0}, plus {1}", partial(_adjusted, sign=1)),
+    "lowered": Function("{0}, minus {1}", partial(_adjusted, sign=-1)),
     "incremented": Function("one more than {0}", lambda old: old + 1 if is_integer(old) else UNKNOWN),
     "next revision": Function("the revision number after {0}", _next_revision),
     "negated": Function("the opposite of {0}", lambda flag: not flag if isinstance(flag, bool) else UNKNOWN),

@@ -109,7 +109,7 @@ def _respelled(source: Expression, spelling: Spelling, ends_the_day: bool = Fals
 
 @_migrates
 def _piece(source: Expression, separator: str, last: bool) -> Expression:
-    return applied("piece", source, separator=separator, last=last)
+    return applied("last piece" if last else "first piece", source, separator=separator)
 
 
 @_migrates
@@ -181,7 +181,7 @@ def _map_entry(pointer: str, key: Expression, value: Expression) -> Expression:
 
 @_migrates
 def _added(pointer: str, source: Expression, sign: int) -> Expression:
-    return applied("adjusted", Keep(pointer), source, sign=sign)
+    return applied("raised" if sign > 0 else "lowered", Keep(pointer), source)
 
 
 @_migrates

@@ -76,7 +76,7 @@ def changes(question: Question) -> Iterator[Candidate]:
             amounts = distinct(question.outcomes(source.expression)) if is_integer(source.value) else []
             if len(amounts) > 1 or (amounts not in ([], [1]) and names_relate(question.name, source.name)):
                 yield from (
-                    Candidate(applied("adjusted", old, source.expression, sign=sign)) for sign in (1, -1)
+                    Candidate(applied(name, old, source.expression)) for name in ("raised", "lowered")
                 )
     if equal(sorted(distinct(values), key=str), [False, True]) and all(map(is_bare, question.examples)):
         yield Candidate(applied("negated", old))

@@ -12,17 +12,7 @@ from tracetwin.learn.lexicon import Cost
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question, entities_in
 from tracetwin.learn.synthesis.expressions.sources import Source, namesakes, pointers_relate, sources
 from tracetwin.values import pointers
-from tracetwin.values.data import (
-    ABSENT,
-    UNKNOWN,
-    Json,
-    distinct,
-    equal,
-    frozen,
-    is_empty,
-    is_integer,
-    kind,
-)
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, frozen, is_empty, is_integer, kind
 from tracetwin.values.text import is_word, names_relate, stems
 
 _MAX_TRIGGERS = 12

@@ -29,23 +29,10 @@ from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import STEP, Cost, Need
 from tracetwin.learn.synthesis.expressions.chance import need_of, shortfall
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
-from tracetwin.learn.synthesis.expressions.sources import (
-    Source,
-    equal_sources,
-    sources,
-)
+from tracetwin.learn.synthesis.expressions.sources import Source, equal_sources, sources
 from tracetwin.values import pointers
 from tracetwin.values.clocks import DAY, SECOND, Spelling, read_clock
-from tracetwin.values.data import (
-    UNKNOWN,
-    Json,
-    JsonObject,
-    distinct,
-    equal,
-    is_empty,
-    is_integer,
-    is_scalar,
-)
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, distinct, equal, is_empty, is_integer, is_scalar
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import words
 
@@ -78,19 +65,14 @@ class Step:
 
 Chain = tuple[Step, ...]
 
-_TEXT_STEPS = [
-    Step(name, unrelated=Need.CHANGED_TEXT, cost=0 if name in lexicon.COMMON_FUNCTIONS else STEP)
-    for name in TEXT
-] + [
-    Step(
-        "piece",
-        {"separator": separator, "last": last},
-        related=Need.UNRELATED,
-        unrelated=Need.UNRELATED,
-        cost=STEP,
-    )
+_COMMON_STEPS = [Step(name, unrelated=Need.CHANGED_TEXT) for name in TEXT if name in lexicon.COMMON_FUNCTIONS]
+_RARE_STEPS = [
+    Step(name, unrelated=Need.UNRELATED, cost=STEP) for name in TEXT if name not in lexicon.COMMON_FUNCTIONS
+]
+_PIECES = [
+    Step(side, {"separator": separator}, related=Need.UNRELATED, unrelated=Need.UNRELATED, cost=STEP)
     for separator in lexicon.PIECE_SEPARATORS
-    for last in (False, True)
+    for side in ("first piece", "last piece")
 ]
 _ENCODING_STEPS = [Step(name, unrelated=Need.CHANGED_TEXT) for name in ENCODINGS]
 _AS_TEXT = Step("as text", unrelated=Need.UNRELATED)
@@ -118,7 +100,7 @@ def forms_of(*texts: str) -> dict[tuple[Json, ...], list[Chain]]:
     level: dict[tuple[Json, ...], list[Chain]] = {texts: [()]}
     found = dict(level)
     for _ in range(_MAX_DEPTH if max(map(len, texts)) <= _MAX_LENGTH else 1):
-        level = _one_step_on(level, _TEXT_STEPS, found)
+        level = _one_step_on(level, _COMMON_STEPS + _RARE_STEPS + _PIECES, found)
         found |= level
     plain = {
         form: chains
@@ -149,10 +131,7 @@ def _one_step_on(
 
 def _changed_examples(question: Question) -> Iterator[Example]:
     """A value that stands as it is in the call says nothing of how values are changed."""
-    examples = [
-        question.telling,
-        *(example for example in question.examples if example is not question.telling),
-    ]
+    examples = sorted(question.examples, key=lambda example: example is not question.telling)
     filled = (example for example in examples if example.value is False or not is_empty(example.value))
     unsent = (
         example
@@ -220,12 +199,9 @@ def _towards_text(question: Question, source: Source, target: str) -> Iterator[S
         if (prefix, suffix.rstrip()) == ("<p>", "</p>") and source.origin == "body":
             yield Step("stripped", options, unrelated=Need.CHANGED_TEXT)
         elif (prefix + suffix).strip() and (question.varies or len(prefix + suffix) < 3):
-            is_same_cell = shown_name(pointers.head(question.pointer or "/")) == shown_name(
-                pointers.head(source.pointer or "/")
-            )
-            yield Step(
-                "stripped", options, unrelated=Need.SAME_NAME if is_same_cell else Need.IMPLAUSIBLE, cost=STEP
-            )
+            cells = {shown_name(pointers.head(at)) for at in (question.pointer, source.pointer) if at}
+            need = Need.SAME_NAME if len(cells) == 1 else Need.IMPLAUSIBLE
+            yield Step("stripped", options, unrelated=need, cost=STEP)
 
 
 def _respellings(question: Question, source: Source, instant: int, spelling: Spelling) -> Iterator[Step]:
@@ -254,23 +230,19 @@ def _factors(question: Question, source: Source, target: Json) -> Iterator[Step]
         return
     factor = json_number(result / given)
     options = {"places": decimal_places(target) if isinstance(target, str) else None}
-    need = 0 if question.shows_a_law else Need.IMPLAUSIBLE
     if factor in lexicon.UNIT_FACTORS:
-        yield Step("times", options, (factor,), related=Need.SAME_NAME, unrelated=need, cost=STEP)
-    elif not need and not read_clock(target):
-        yield Step(
-            "times", options, (factor,), related=need, unrelated=need, cost=Cost.ARITHMETIC - Cost.FUNCTION
-        )
+        yield Step("times", options, (factor,), cost=STEP)
+    elif question.shows_a_law and not read_clock(target):
+        yield Step("times", options, (factor,), cost=Cost.ARITHMETIC - Cost.FUNCTION)
 
 
 def _priced(question: Question, source: Source, chain: Chain) -> Candidate:
     expression = chained(source.expression, chain)
     needed = chain[:1] if chain[-1] is _AS_TEXT else chain
     related, unrelated = max(step.related for step in needed), max(step.unrelated for step in needed)
-    need = (
-        unrelated if chain[0].constants and not unrelated else need_of(question, source, related, unrelated)
-    )
-    if chain[0].function == "piece" and source.origin == "row" and not _is_written(question, source):
+    is_a_law = chain[0].constants and question.shows_a_law  # wherever its numbers are stored
+    need = 0 if is_a_law else need_of(question, source, related, unrelated)
+    if chain[0] in _PIECES and source.origin == "row" and not _is_written(question, source):
         need = Need.IMPLAUSIBLE  # sample data often has a login that is the start of an address
     changed = [
         example.value

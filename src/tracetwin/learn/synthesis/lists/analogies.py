@@ -334,16 +334,10 @@ def _borrow_page_members(context: Context, draft: Draft, sibling: Draft) -> None
 
 
 def _grafted(ours: Expression, theirs: Expression) -> Expression:
-    if isinstance(ours, Object) and isinstance(theirs, Object):
-        shared = {
-            name: _grafted(expression, theirs.members[name])
-            for name, expression in ours.members.items()
-            if name in theirs.members
-        }
-        extra = {
-            name: expression for name, expression in theirs.members.items() if _is_about_pages(expression)
-        }
-        return replace(ours, members=ours.members | extra | shared)
+    if (own := ours.by_member()) is not None and (other := theirs.by_member()) is not None:
+        shared = {name: _grafted(member, other[name]) for name, member in own.items() if name in other}
+        extra = {name: member for name, member in other.items() if _is_about_pages(member)}
+        return Object(own | extra | shared)
     return theirs if _is_about_pages(theirs) else ours
 
 
