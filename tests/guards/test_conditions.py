@@ -81,3 +81,12 @@ def test_a_stale_revision_in_the_body_is_answered_as_recorded(full):
     app.add("PATCH /notes/12", {"title": "Rig", "version": 6}, {"error": "version 6 is not 8"}, 409)
     answer = full(app).patch("/notes/13", {"title": "Wax", "version": 1})
     assert (answer.status, answer.body) == (409, {"error": "version 1 is not 2"})
+
+
+def test_a_delete_that_was_rejected_without_its_revision_needs_one(twin_from):
+    app = notes(stamp=(3, 5, 8))
+    app.add("DELETE /notes/12", answer={"error": "conflict"}, status=409)
+    app.delete(11, query="?stamp=3")
+    twin = twin_from(app)
+    assert (twin.delete("/notes/13").status, twin.delete("/notes/13").body) == (409, {"error": "conflict"})
+    assert twin.delete("/notes/13?stamp=8").status == 204

@@ -119,7 +119,9 @@ def _judge_write(finding: Finding, contradicted: list[Contradiction], *, partial
     if finding.incomplete and len(finding.assumed) == len(finding.calls):
         obstacle = _as_contradiction(finding.incomplete, contradicted)
         if obstacle.reason == "incomplete-entities":
-            return _Judged(finding, obstacle, inferable=True)  # other entities may hold what these lacked
+            # Other entities may hold what these lacked. Only a delete surely leaves that as it was.
+            is_served = finding.operation.kind == "delete" and finding.checks
+            return _Judged(finding, None if is_served else obstacle, inferable=True)
         is_sound = obstacle.reason != "contradicted"
         return _Judged(finding, obstacle, inferable=is_sound and partial, rejects=is_sound)
     return _Judged(finding, _unconfirmed(finding), inferable=True)

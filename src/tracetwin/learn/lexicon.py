@@ -184,6 +184,10 @@ LOCK = _words("cas rev revision version etag index seq lock match")
 BATCH_SUCCESS = ("success", "result", "data", "body")
 
 # Of answers.
+# A client acts on these, so one that no rule explains cannot just be left out.
+VITAL_HEADER = _words("location link total count next page range")
+# These describe one moment, so a recorded one would go stale.
+TRANSIENT_HEADER = _words("etag modified index remaining reset expire time id age")
 SUMMARY = _words("count total stat statistic summary search recent activity")
 
 # Of constraints, and of the errors that speak for each kind.

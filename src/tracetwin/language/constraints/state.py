@@ -169,6 +169,27 @@ class Current(Constraint):
 
 
 @dataclass(frozen=True)
+class Locked(Constraint):
+    """A write to an existing entity must quote its revision.
+
+    Example: `DELETE /lockers/a?stamp=3` succeeded, and `DELETE /lockers/b` was answered 409.
+    Near miss: another delete without the stamp succeeded.
+    """
+
+    code = "stale-lock"
+
+    lock: Current
+
+    def violation(self, scene: Scene) -> Violation | None:
+        if scene.before is None or self.lock.sent(scene) or self.lock.carrier in scene.call.headers:
+            return None
+        return Violation(f"{quoted(self.lock.carrier)} is missing.", holder=scene.before)
+
+    def describe(self) -> str:
+        return f"{quoted(self.lock.carrier)} must be sent in the {self.lock.place}"
+
+
+@dataclass(frozen=True)
 class Vacant(Constraint):
     """With `If-None-Match: *`, the entity must not exist yet.
 

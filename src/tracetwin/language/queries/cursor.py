@@ -10,6 +10,8 @@ from tracetwin.language.queries.reading import ListRequest
 from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import JsonObject, as_text, is_scalar, quoted
 
+SIZE = "<size>"  # in a template, the size of the page
+
 
 @dataclass(frozen=True)
 class Cursor(Window):
@@ -31,13 +33,24 @@ class Cursor(Window):
     counts_from: int | None = None  # if that value is the place of the last entity shown, that of the first
 
     def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
-        request.start = partial(self._place, ",".join(texts), scene)
+        text = ",".join(texts)
+        if (numbers := self._numbers(text)).get("size") and not request.limit:
+            request.limit = numbers["size"]
+        request.start = partial(self._place, text, scene)
+
+    def _numbers(self, text: str) -> dict[str, int]:
+        """The place, and the size if it holds one, in a token that counts."""
+        if self.counts_from is None or self.template is None:
+            return {}
+        pattern = "(?P<place>[0-9]{1,9})".join(map(re.escape, self.template))
+        found = re.fullmatch(pattern.replace(re.escape(SIZE), "(?P<size>[0-9]{1,9})"), decoded(text))
+        return {name: int(number) for name, number in found.groupdict().items()} if found else {}
 
     def _place(self, text: str, scene: Scene, rows: list[Row]) -> int:
         text = self.recorded.get(text, text)
         if self.counts_from is not None:
-            if (found := re.search(r"[0-9]{1,9}", decoded(text))) and self.encode(found[0]) == text:
-                return int(found[0]) + 1 - self.counts_from
+            if numbers := self._numbers(text):
+                return numbers["place"] + 1 - self.counts_from
             rows = []
         for index, row in enumerate(rows):
             if self.spell(scene, row) == text:
@@ -50,10 +63,11 @@ class Cursor(Window):
             refuse("unknown-value", f"A cursor needs {quoted(self.fields[0])}, which is not known.")
         return self.encode(self.separator.join(map(as_text, values)))
 
-    def encode(self, text: str) -> str:
+    def encode(self, text: str, size: int | None = None) -> str:
         if not (self.opaque or self.template):
             return text
-        token = base64.urlsafe_b64encode(text.join(self.template or ("after ", "")).encode()).decode()
+        around = (part.replace(SIZE, str(size)) for part in self.template or ("after ", ""))
+        token = base64.urlsafe_b64encode(text.join(around).encode()).decode()
         return token if self.padded else token.rstrip("=")
 
     def keywords(self) -> JsonObject:

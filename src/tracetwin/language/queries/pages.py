@@ -49,7 +49,7 @@ class ListPage(Page):
 
     def next_cursor(self, scene: Scene, cursor: Cursor) -> str:
         if cursor.counts_from is not None:
-            return cursor.encode(str(self.end - 1 + cursor.counts_from))
+            return cursor.encode(str(self.end - 1 + cursor.counts_from), self.limit)
         row = self.following if cursor.inclusive else self.shown[-1]
         if row is None:
             refuse("unknown-entity", "The next cursor names an entity that the recording does not show.")

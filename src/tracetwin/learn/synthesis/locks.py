@@ -18,7 +18,8 @@ def lock_parameters(history: History, exchanges: list[Exchange]) -> tuple[str, .
         ]
         # A lone `?force=1` agrees with a first revision by chance.
         varied = len({value for values, _, _ in quotes for value in values}) > 1
-        if (varied or not lexicon.LOCK.isdisjoint(words(name))) and locked_cells(quotes):
+        cells = locked_cells(name, quotes)
+        if cells and (varied or name in cells or not lexicon.LOCK.isdisjoint(words(name))):
             locks.append(name)
     return tuple(locks)
 
@@ -32,19 +33,19 @@ def _target(history: History, exchange: Exchange) -> tuple[Row, Row | None] | No
     return before, history.after[ordinal].row(before.type, before.key)
 
 
-def locked_cells(quotes: list[tuple[list[str], Row, Row | None]]) -> list[str]:
+def locked_cells(name: str, quotes: list[tuple[list[str], Row, Row | None]]) -> list[str]:
     """The cells whose values each call quoted, and that one moved on. A call is (quoted, before, after)."""
     quoting = [quote for quote in quotes if quote[0]]
     return [
         cell
         for cell in (quoting[0][1].cells if quoting else ())
         if all(is_scalar(held := old.cells.get(cell)) and as_text(held) in sent for sent, old, _ in quoting)
-        and any(_moved(cell, old, new) for _, old, new in quotes)
+        and any(_moved(cell, old, new, name) for _, old, new in quotes)
     ]
 
 
-def _moved(cell: str, old: Row, new: Row | None) -> bool:
+def _moved(cell: str, old: Row, new: Row | None, quoted_as: str) -> bool:
     if new is None:  # a delete shows nothing of which cells move
-        return not lexicon.MOVED_BY_WRITES.isdisjoint(words(cell))
+        return cell == quoted_as or not lexicon.MOVED_BY_WRITES.isdisjoint(words(cell))
     before, after = old.cells.get(cell, ABSENT), new.cells.get(cell, ABSENT)
     return UNKNOWN not in (before, after) and not equal(before, after)

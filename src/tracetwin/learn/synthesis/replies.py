@@ -9,15 +9,11 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.schema import EntityType
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.structures import Array, Object
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN
 from tracetwin.values.text import stems
-
-# A client acts on these, so one that no rule explains cannot just be left out.
-_VITAL_WORDS = frozenset({"location", "link", "total", "count", "next", "page", "range"})
-# These describe one moment, so a recorded one would go stale.
-_PASSING_WORDS = frozenset({"etag", "modified", "index", "remaining", "reset", "expire", "time", "id", "age"})
 
 
 class Unexplained(Exception):
@@ -75,9 +71,13 @@ def _envelope(
 
 def _header(explainer: Explainer, type: EntityType, name: str, examples: list[Example]) -> Expression | None:
     expression = explainer.explain("reply", pointers.child("", name), examples, type)
-    if expression and expression.constant() is not UNKNOWN and not _PASSING_WORDS.isdisjoint(stems(name)):
+    if (
+        expression
+        and expression.constant() is not UNKNOWN
+        and not lexicon.TRANSIENT_HEADER.isdisjoint(stems(name))
+    ):
         return None
-    vital = not _VITAL_WORDS.isdisjoint(stems(name)) and not name.startswith("access-control")
+    vital = not lexicon.VITAL_HEADER.isdisjoint(stems(name)) and not name.startswith("access-control")
     return expression or (
         Unknown(name) if vital and any(each.value is not UNKNOWN for each in examples) else None
     )

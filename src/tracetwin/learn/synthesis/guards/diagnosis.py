@@ -11,7 +11,7 @@ from tracetwin.language.constraints.base import Constraint, Local, Violation
 from tracetwin.language.guards.errors import at_fault
 from tracetwin.learn.synthesis.guards.candidates import Candidate, Kind, RejectedCall
 from tracetwin.learn.synthesis.guards.inputs import inputs_of
-from tracetwin.learn.synthesis.guards.state import PHASE, REFERENCE, REVISION, UNIQUE, VACANCY
+from tracetwin.learn.synthesis.guards.state import LOCK, PHASE, REFERENCE, REVISION, UNIQUE, VACANCY
 from tracetwin.learn.synthesis.guards.values import (
     BOUND,
     CASE,
@@ -46,6 +46,7 @@ KINDS = (
     CHARACTERS,
     CASE,
     VACANCY,
+    LOCK,
     REVISION,
     UNIQUE,
     PHASE,

@@ -13,6 +13,7 @@ from tracetwin.language.constraints.state import (
     IF_NONE_MATCH,
     Current,
     Distinct,
+    Locked,
     NotWhile,
     Refers,
     Vacant,
@@ -193,10 +194,18 @@ def _references(evidence: WriteEvidence) -> list[Reference]:
 
 
 def _suspect_revision(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
+    return map(_locking, _locks_outside_the_body(evidence))
+
+
+def _suspect_lock(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
+    for lock in _locks_outside_the_body(evidence):
+        yield Candidate(Locked(lock), (lock.carrier,), (lock.carrier,))
+
+
+def _locks_outside_the_body(evidence: WriteEvidence) -> Iterator[Current]:
     in_query = (name for guard in evidence.operation.when for name in guard.revision_parameters())
     for place, carrier in (("header", IF_MATCH), *(("query", name) for name in in_query)):
-        locks = _locks(place, carrier, writes_of_the_type(evidence)) or _locks(place, carrier, [evidence])
-        yield from map(_locking, locks)
+        yield from _locks(place, carrier, writes_of_the_type(evidence)) or _locks(place, carrier, [evidence])
 
 
 def _blame_revision(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
@@ -225,7 +234,10 @@ def _locks(place: str, carrier: str, writes: list[WriteEvidence]) -> list[Curren
         if case.scene.before
     ]
     unborn = tuple(dict.fromkeys(text for sent, case, _ in calls if not case.scene.before for text in sent))
-    return [Current(place, carrier, pointers.child("", cell), unborn) for cell in locked_cells(quotes)[:1]]
+    return [
+        Current(place, carrier, pointers.child("", cell), unborn)
+        for cell in locked_cells(carrier, quotes)[:1]
+    ]
 
 
 def _suspect_vacancy(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
@@ -260,5 +272,6 @@ def _blame_phase(evidence: WriteEvidence, inputs: list[Input], call: RejectedCal
 UNIQUE = Kind(_suspect_unique, _blame_unique, lexicon.DUPLICATE_CUES, carries_over=False)
 REFERENCE = Kind(_suspect_reference, _blame_reference, lexicon.REFERENCE_CUES, not_found=True)
 REVISION = Kind(_suspect_revision, _blame_revision, lexicon.STALE_CUES)
+LOCK = Kind(_suspect_lock, None, lexicon.STALE_CUES, stands_alone=False)
 VACANCY = Kind(_suspect_vacancy, None, lexicon.EXISTS_CUES)
 PHASE = Kind(lambda *_: (), _blame_phase, lexicon.PHASE_CUES, of_the_type=False, by_state=True)

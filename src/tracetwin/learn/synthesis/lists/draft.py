@@ -13,6 +13,7 @@ from tracetwin.core.scene import Scene
 from tracetwin.core.schema import EntityType, Schema, is_field
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import bound_values
+from tracetwin.language.order.order import is_in_order
 from tracetwin.language.order.words import is_sort_parameter
 from tracetwin.language.queries.arguments import Arguments, arguments_of
 from tracetwin.language.queries.flag import Inert
@@ -20,6 +21,7 @@ from tracetwin.language.queries.listing import Listing, Sent
 from tracetwin.language.queries.naming import plain_name
 from tracetwin.language.queries.reading import Aspect, ListRequest, Parameter, Reading
 from tracetwin.language.queries.search import SEARCH_NAMES
+from tracetwin.language.queries.sort import sort_keys
 from tracetwin.language.queries.terms import Texts, prefixed_terms, terms_of
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.context import Context
@@ -117,6 +119,22 @@ class Draft:
     def names(self) -> list[str]:
         return list(dict.fromkeys(name for sample in self.samples for name in sample.arguments))
 
+    @cached_property
+    def sort_names(self) -> list[str]:
+        return [name for name in self.names if is_sort_parameter(name) or self._acts_as_a_sort(name)]
+
+    def _acts_as_a_sort(self, name: str) -> bool:
+        """Whether each value names a field, and one moved the rows into that field's order."""
+        shows_it = False
+        for sample in self.sending(name):
+            pointer = next((pointers.child("", key.word) for key in sort_keys(sample.arguments[name])), "")
+            ways = (is_in_order(sample.scene, sample.rows, pointer, falling) for falling in (False, True))
+            if pointer not in self.fields or not any(ways):
+                return False
+            keys = [row.key for row in sample.rows]
+            shows_it |= keys not in (sorted(keys), sorted(keys, reverse=True))
+        return shows_it
+
     def holds(self, pointer: str, texts: Texts) -> bool:
         """Whether some row has one of these values in a field."""
         return not set(texts).isdisjoint(map(as_text, self.fields.get(pointer, ())))
@@ -144,7 +162,7 @@ class Draft:
 
     def explains(self, sample: Sample, *, but_for_order: bool = False) -> bool:
         return all(
-            self.listing.parameter(name, texts) or (but_for_order and is_sort_parameter(name))
+            self.listing.parameter(name, texts) or (but_for_order and name in self.sort_names)
             for name, texts in sample.arguments.items()
         )
 

@@ -12,7 +12,6 @@ from typing import Any
 from tracetwin.core.conditions import Condition
 from tracetwin.core.scene import Stop
 from tracetwin.core.state import Row
-from tracetwin.language.order.words import is_sort_parameter
 from tracetwin.language.queries.filter import WILDCARDS, Filter
 from tracetwin.language.queries.flag import Inert
 from tracetwin.language.queries.listing import DefaultFilter
@@ -91,7 +90,7 @@ class _Solver:
         self.readings: dict[Slot, tuple[Reading, ...]] = {}
         self._chosen: dict[object, tuple[int, tuple[Reading, ...]]] = {}
         taken = {parameter.name for parameter in draft.listing.parameters}
-        names = [name for name in draft.names if name not in taken and not is_sort_parameter(name)]
+        names = [name for name in draft.names if name not in taken and name not in draft.sort_names]
         self.slots: dict[Sample, dict[str, Slot]] = {
             sample: {
                 name: (name, texts if _is_special(texts) else None)

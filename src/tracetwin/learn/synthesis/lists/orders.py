@@ -9,7 +9,6 @@ from itertools import product
 from tracetwin.core.scene import Stop
 from tracetwin.language.order.order import COLLATIONS, Order, Pin, is_in_order
 from tracetwin.language.order.ordering import Ordering, TieBreak
-from tracetwin.language.order.words import is_sort_parameter
 from tracetwin.language.queries.matching import magnitude
 from tracetwin.language.queries.naming import CHANGE_WORDS, CREATION_WORDS, distance, has_word, is_title
 from tracetwin.language.queries.reading import Parameter
@@ -29,13 +28,14 @@ _MAX_RIVALS = 12
 
 
 def learn_order(draft: Draft) -> None:
-    unsorted = [sample for sample in draft.distinct if not any(map(is_sort_parameter, sample.arguments))]
+    taken = {parameter.name for parameter in draft.listing.parameters}
+    names = [name for name in draft.sort_names if name not in taken]
+    unsorted = [sample for sample in draft.distinct if sample.arguments.keys().isdisjoint(names)]
     explained = [sample for sample in unsorted if draft.explains(sample)]
     unfiltered = [sample for sample in explained if not draft.sent(sample, "rows")]
     # A search may rank what it finds. It is then dropped, and the plain list is kept.
     usual = _usual_orders(draft, explained) or (_usual_orders(draft, unfiltered) if unfiltered else ())
     usual = usual or _by_last_write(draft, explained) or _with_one_pinned(draft, explained)
-    names = list(filter(is_sort_parameter, draft.names))
     for name in names:
         for _, direction in draft.guesses(name, draft.sending(name), [directions]):
             draft.add([Parameter(name, (direction,))])

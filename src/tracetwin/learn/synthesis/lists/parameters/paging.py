@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from tracetwin.language.queries.arguments import arguments_of
-from tracetwin.language.queries.cursor import Cursor, decoded
+from tracetwin.language.queries.cursor import SIZE, Cursor, decoded
 from tracetwin.language.queries.naming import (
     distance,
     name_words,
@@ -24,6 +24,7 @@ from tracetwin.values.ids import is_digits
 from tracetwin.values.text import words
 
 _TELLING_ID_LENGTH = 5  # a shorter id stands inside a token by chance
+_TWO_NUMBERS = re.compile(r"([ -/:-~]+)[0-9]+([ -/:-~]+)[0-9]+([ -/:-~]*)")
 _WRAPPED_NUMBER = re.compile(r"([ -/:-~]*)[0-9]+([ -/:-~]*)")
 
 
@@ -100,6 +101,12 @@ def cursors(usage: Usage) -> Guesses:
         bases = (None, 1, 0) if lexicon.OFFSET_IN_A_CURSOR.isdisjoint(words(found[1])) else (1, 0, None)
         yield from ((NAMED, replace(wrapped, counts_from=base)) for base in bases)
     plain = decoded(text)
+    if found := _TWO_NUMBERS.fullmatch(plain):
+        start, middle, end = found.groups()
+        place_first = not lexicon.OFFSET_IN_A_CURSOR.isdisjoint(words(start))
+        template = (start, middle + SIZE + end) if place_first else (start + SIZE + middle, end)
+        if place_first or not lexicon.OFFSET_IN_A_CURSOR.isdisjoint(words(middle)):
+            yield NAMED, Cursor((id,), template=template, padded=len(text) % 4 == 0, counts_from=1)
     for row in table if plain else ():
         before, named, after = plain.partition(as_text(row.cells.get(usage.type.id_field)))
         if len(named) >= _TELLING_ID_LENGTH:

@@ -22,7 +22,7 @@ from tracetwin.values.data import is_scalar
 def sorts(usage: Usage) -> Guesses:
     """One for each field that a word could name. The learner joins them."""
     keys = [key for trial in usage.trials for key in sort_keys(trial.texts)[:1]]
-    if not is_sort_parameter(usage.name) or len({key.word for key in keys}) != 1:
+    if len({key.word for key in keys}) != 1:
         return
     word, syntaxes = keys[0].word, tuple(dict.fromkeys(key.syntax for key in keys))
     for pointer in sortable(usage.fields):
