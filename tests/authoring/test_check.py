@@ -59,6 +59,17 @@ def test_a_value_that_only_looks_generated_differs(check, tmp_path, old, new, ca
     assert causes(check(library(tmp_path, (old, new))), "differs") == [cause]
 
 
+def test_a_generated_number_may_share_its_whole_part_between_the_runs(check, tmp_path):
+    app = Recording()
+    app.get("/ping", {"took": "8.25"})
+    program = """
+from tracetwin import Answer, Overrides
+app = Overrides()
+app.route("GET /ping")(lambda call: Answer(200, {"took": f"13.{call.random.randrange(10**6)}"}))
+"""
+    assert check(folder_of(app, tmp_path, program))["findings"] == []
+
+
 def test_an_id_that_only_a_later_list_shows_is_mapped_whatever_its_place(check, tmp_path):
     app = Recording()
     pins = [{"id": some_uuid(number), "label": f"pin{number}"} for number in range(6)]

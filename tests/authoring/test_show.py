@@ -34,7 +34,11 @@ def test_repeats_are_folded_and_later_reads_are_differences(show):
 
 def test_one_exchange_is_shown_in_full(show):
     lines = show("2").out.splitlines()
-    assert (lines[0], lines[2], lines[3]) == ("#2 POST /boats", '> {"name":"Skua"}', "< 201 application/json")
+    assert (lines[0], lines[2], lines[3]) == (
+        "#2 POST /boats at 2026-03-02T09:00:14.000Z",
+        '> {"name":"Skua"}',
+        "< 201 application/json",
+    )
     assert "Saint Peter Port" in lines[-1]
 
 

@@ -19,6 +19,7 @@ from tracetwin.gate.rehearsal import Result, Step, rehearse
 from tracetwin.program.applying import Program
 from tracetwin.program.parts import FAILED
 from tracetwin.routes import line_of
+from tracetwin.routes.graphql_fields import root_fields
 from tracetwin.twin.folder import Folder, recording_name
 from tracetwin.twin.model import Model
 from tracetwin.twin.sources import Progress, silently
@@ -150,8 +151,12 @@ def _sides(recorded: Json, served: Json) -> str:
 
 
 def _note_routes(model: Model, program: Program, runs: Sequence[Run], findings: Findings) -> None:
-    agreeing = [step for run in runs for step in run.steps if step.result == "agrees"]
-    confirmed = {step.tool for step in agreeing if step.exchange.answer.status < 400}
+    agreeing = (step for run in runs for step in run.steps if step.result == "agrees")
+    successful = [step for step in agreeing if step.exchange.answer.status < 400]
+    # A GraphQL document goes to the route of its first root field, and confirms the others too.
+    fields = {field.name for step in successful for field in root_fields(step.call)}
+    confirmed = {step.tool for step in successful}
+    confirmed.update(route.tool for route in model.routes if route.selector.get("field") in fields)
     handlers = {
         tool: function.declaration
         for tool, function in program.handlers.items()

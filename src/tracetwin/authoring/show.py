@@ -10,10 +10,12 @@ from tracetwin.authoring.shorthand import Shorthand
 from tracetwin.core.messages import Exchange
 from tracetwin.routes import line_of
 from tracetwin.twin.model import Model
+from tracetwin.values.clocks import Spelling
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, dumps, frozen
 
 # These follow from the body, and seldom repay their tokens.
 _VALIDATORS = ("etag", "last-modified")
+_TIME = Spelling("iso", 3, zone="Z")
 
 
 class Labelled(NamedTuple):
@@ -44,7 +46,7 @@ def by_route(model: Model, exchanges: Sequence[Labelled]) -> Iterator[str]:
 
 def in_full(label: str, exchange: Exchange) -> Iterator[str]:
     call, answer = exchange.call, exchange.answer
-    yield f"#{label} {call}"
+    yield f"#{label} {call} at {_TIME.spell(exchange.started)}"
     yield from (f"> {name}: {value}" for name, value in call.all_headers.items())
     if call.body is not ABSENT:
         yield f"> {_whole(call.body)}"

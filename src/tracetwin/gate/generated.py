@@ -23,6 +23,7 @@ Pair = tuple[str, str]  # one generated value, as the two runs spell it
 _SKEW = 600 * SECOND  # how far a server's clock may be from the recorder's
 _MILLISECOND = SECOND // 1000
 _UNIQUE_LENGTH = 6  # a shorter value may be generated twice by chance
+_NUMBERS = (re.compile(r"\d+"), re.compile(r"\d+\.\d+"))  # of any length
 _HEXADECIMAL = re.compile(r"[0-9a-f]{16,}")
 _CLOCK = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 # A text is cut into tokens such as `INV-0042`, and if that explains nothing, into their parts.
@@ -140,8 +141,9 @@ def _same_spelling(one: Json, other: Json) -> bool:
 
 def _same_shape(recorded: str, ours: str, other: str) -> bool:
     """Whether whatever made two values could have made a third."""
-    if ours.isdecimal() and other.isdecimal():
-        return recorded.isdecimal()
+    for number in _NUMBERS:
+        if number.fullmatch(ours) and number.fullmatch(other):
+            return number.fullmatch(recorded) is not None
     if is_uuid(ours) or is_uuid(recorded):
         return is_uuid(ours) == is_uuid(recorded)
     if any(character.isspace() for character in ours):
