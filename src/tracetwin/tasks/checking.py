@@ -20,7 +20,7 @@ from tracetwin.tasks.mentions import Mentions
 from tracetwin.tasks.ordinary import unanswered_read
 from tracetwin.tasks.playing import ANSWER, Played, evidence_id, failure, play, start, written_rows
 from tracetwin.tasks.readers import readers_of, row_shown
-from tracetwin.tasks.sources import path_arguments
+from tracetwin.tasks.sources import path_arguments, split_locator
 from tracetwin.tasks.targets import either, is_pinned, matters, outcome_of, targets_of
 from tracetwin.tasks.task import Task, TaskError, ToolCall
 from tracetwin.tasks.tier import GivenOverrides, on_tier
@@ -148,9 +148,9 @@ class _Side:
                 if _is_wordless(value):
                     given = mentions.speaks_of(field, value) or (dumps(value), field) in known
                 else:
-                    given = mentions.gives(value) or any(
-                        (as_text(value), name) in known for name in _names(pointer)
-                    )
+                    texts = {as_text(value), as_text(split_locator(value)[1])}
+                    is_known = any((text, name) in known for text in texts for name in _names(pointer))
+                    given = is_known or mentions.gives(value)
                 if not given and self._is_graded(played, pointer):
                     where = f"{call.tool} sends at {pointer}"
                     yield f"The instruction does not give {quoted(value)}, which {where}."

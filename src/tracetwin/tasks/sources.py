@@ -1,5 +1,6 @@
 """Where the value of an argument comes from: a cell of an entity, or of one that it refers to."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from tracetwin.values.text import stems
 
 # From a comment to its issue, to the repository, to the owner whose name is in the path.
 _MAX_HOPS = 3
+_LOCATOR = re.compile(r"((?:https?://|arn:)\S*[/:])([^/:]+)")
 
 
 class Source(NamedTuple):
@@ -43,6 +45,12 @@ class Source(NamedTuple):
 
 def path_arguments(tool: Tool) -> list[str]:
     return list(tool.input_schema.get("properties", ()))[: len(tool.route.parameters)]
+
+
+def split_locator(value: Json) -> tuple[str, Json]:
+    """A URL or an ARN as its fixed start and the name that ends it. Any other value has no start."""
+    found = _LOCATOR.fullmatch(value) if isinstance(value, str) else None
+    return (found[1], found[2]) if found else ("", value)
 
 
 def sources_of(scene: Scene, row: Row, value: Json, hints: frozenset[str]) -> list[Source]:

@@ -7,10 +7,10 @@ from tracetwin.tasks.examples import again
 from tracetwin.tasks.incidentals import incidentals_of
 from tracetwin.tasks.playing import Played, written_rows
 from tracetwin.tasks.readers import row_shown
-from tracetwin.tasks.sources import path_arguments
+from tracetwin.tasks.sources import path_arguments, split_locator
 from tracetwin.tasks.task import Change
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, distinct, is_scalar
+from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, distinct
 from tracetwin.values.text import stems
 
 _CHOICES_TRIED = 6
@@ -27,7 +27,7 @@ def targets_of(twin: Twin, played: Played) -> list[Written]:
     tool = twin.episode()._tools[played.tool]
     last_part = tool.route.template.rstrip("/").rpartition("/")[2]
     in_path = [as_text(played.arguments[name]) for name in path_arguments(tool)]
-    sent = {as_text(value) for _, value in pointers.leaves(played.arguments) if is_scalar(value)}
+    sent = {as_text(split_locator(value)[1]) for _, value in pointers.leaves(played.arguments)}
     body, scene = played.answer.body, scene_of(model.schema, played.after)
     answered = row_shown(scene, body, list(model.schema.types)) if isinstance(body, dict) else None
 
@@ -43,6 +43,7 @@ def targets_of(twin: Twin, played: Played) -> list[Written]:
             + 3 * (new is None)
             + 2 * (old is not None and id in (in_path[-1:] or sent))
             + bool(named)
+            + (old is None)
             + (answered is not None and answered.key == row.key)
         )
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tracetwin.core.schema import Reference
+from tracetwin.core.schema import BESIDE, Reference
 from tracetwin.core.state import Row
 from tracetwin.tasks.changes import own_cells
 from tracetwin.tasks.generation import wording
@@ -15,10 +15,11 @@ from tracetwin.tasks.playing import Played
 from tracetwin.tasks.targets import can_omit
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, equal, is_scalar, kind
-from tracetwin.values.text import slug
+from tracetwin.values.text import slug, stems
 
 _ATTEMPTS_TO_DIFFER = 4
 _CANDIDATES = 16
+_UNTELLING = stems("id ids name data variables input params")  # of what a reference is
 
 
 class Fact(NamedTuple):
@@ -97,13 +98,14 @@ class Filling:
                 value = self.held(slot, row)
             if value is ABSENT and not can_omit(arguments, slot.pointer):
                 return None
+            value = slot.prefix + as_text(value) if slot.prefix and is_scalar(value) else value
             arguments = pointers.put(arguments, slot.pointer, value)
         return self.form.tool.typed(arguments)
 
     def write(self, played: Played, row: Row | None = None) -> Write:
         """A call, with the cells that its arguments were taken from."""
         draft, origins = self.draft, {}
-        for slot in self.form.slots:
+        for slot in (slot for slot in self.form.slots if not slot.prefix):
             named = [(row, slot.source)] if row and slot.source else []
             if slot.link:
                 named = [(referent, slot.link.source) for referent in self.referents.get(slot.pointer, ())]
@@ -125,12 +127,15 @@ class Filling:
             return Setting(self.label(slot), wording.spelled(self.values[slot.pointer])), []
         names = [self.draft.name(row, inside=parent) for row in self.referents[slot.pointer]]
         is_element = any(map(str.isdecimal, pointers.steps(self._own_part(slot))))
-        label = self.label(slot) if is_element else wording.relation(slot.link.reference.cell)
+        steps = pointers.steps(slot.pointer)[1:]
+        named = [step for step in steps if not step.isdecimal() and stems(step) - _UNTELLING]
+        relation = wording.relation(named[-1] if named and not slot.prefix else slot.link.reference.cell)
+        label = self.label(slot) if is_element else relation
         return Setting(label, wording.listed([name.text for name in names]) or None, is_entity=True), names
 
     def label(self, slot: Slot) -> str:
         """A member's name, without an envelope that every member lies in."""
-        if slot.cell and (pointers.last_name(slot.cell) == slot.name or not slot.in_body):
+        if slot.cell and (slot.pointer.endswith(slot.cell.replace(BESIDE, "")) or not slot.in_body):
             return wording.field_name(slot.cell)
         return wording.field_name(self._own_part(slot))
 

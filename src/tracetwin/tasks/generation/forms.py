@@ -16,7 +16,7 @@ from tracetwin.tasks.changes import flatten, own_cells, scene_of
 from tracetwin.tasks.examples import again, examples_of, once_per_twin, recorded
 from tracetwin.tasks.incidentals import incidentals_of
 from tracetwin.tasks.playing import Played, written_rows
-from tracetwin.tasks.sources import Source, agreed, path_arguments, path_sources, sources_of
+from tracetwin.tasks.sources import Source, agreed, path_arguments, path_sources, sources_of, split_locator
 from tracetwin.tasks.targets import Written, either, is_pinned, kind_of, matters, schema_at, targets_of
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Blank, Json, JsonObject, as_text, distinct, equal, is_scalar, kind
@@ -47,6 +47,7 @@ class Slot:
     link: Link | None = None
     cell: str | None = None  # where the entity stores it
     matters: bool = True  # whether the agent must be told its value
+    prefix: str = ""  # what stands before the value, where an entity is named by its URL
     seen: tuple[Json, ...] = ()  # what was sent for it, and what entities hold
 
     @property
@@ -129,7 +130,10 @@ def _forms(twin: Twin, tool: Tool) -> Iterator[Form]:
             completed = tuple(_completed(twin, tool, type, played, slot, every) for slot in slots)
             # A member that seems to set the id names another entity, in a way that no reference tells.
             id = twin._model.schema.types[type].address[-1:]
-            if write == "create" or not any(slot.cell in id and not slot.link for slot in completed):
+            sets_id = any(slot.cell in id and not slot.link for slot in completed)
+            has_ids = twin._model.schema.types[type].id_field is not None
+            is_aimless = has_ids and not any(slot.source or not slot.in_body for slot in completed)
+            if write == "create" or not (sets_id or is_aimless):
                 yield Form(tool, write, type, played.arguments, _without_constants(tool, write, completed))
 
 
@@ -223,6 +227,9 @@ class _Reading:
 
     def _slots(self, in_path: dict[str, Source | None]) -> Iterator[Slot]:
         for pointer, value in _arguments(self._played.arguments):
+            if located := self._located(pointer, value):
+                yield located
+                continue
             source = in_path.get(pointers.head(pointer))
             if self._old and (source or (source := self._address(pointer, value))):
                 # A path may name what is taken off the entity, or put on it.
@@ -240,6 +247,16 @@ class _Reading:
                 cell = source.pointer if source else self._cell(pointer, value)
                 is_stored = cell is not None and _same(self._now.get(cell), value)
                 yield Slot(pointer, value, None, self._link(pointer, value), cell, is_stored)
+
+    def _located(self, pointer: str, value: Json) -> Slot | None:
+        """A URL that no cell holds, and whose end names the entity or one that it refers to."""
+        prefix, name = split_locator(value)
+        if not prefix or value in (*self._was.values(), *self._now.values()):
+            return None
+        if self._old and (sources := sources_of(self._before, self._old, name, stems(pointer))):
+            return Slot(pointer, name, sources[0], prefix=prefix)
+        link = self._link(pointer, name)
+        return Slot(pointer, name, link=link, prefix=prefix) if link else None
 
     def _address(self, pointer: str, value: Json) -> Source | None:
         """A member that names the entity, alone or as an array of one, or repeats a value of its lock."""

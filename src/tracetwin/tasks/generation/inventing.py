@@ -97,7 +97,7 @@ def _text(random: Random, type: str, name: str, sample: str, alike: list[str]) -
     given, family, words = random.choice(_GIVEN_NAMES), random.choice(_FAMILY_NAMES), stems(name)
     if is_uuid(sample):
         return (
-            random.choice(alike) if words - {"id"} else str(uuid.UUID(int=random.getrandbits(128), version=4))
+            random.choice(alike) if {"id"} < words else str(uuid.UUID(int=random.getrandbits(128), version=4))
         )
     if email := _EMAIL.fullmatch(sample):
         return f"{given}.{family}{random.randint(1, 99)}{email[1]}".lower()
