@@ -50,30 +50,18 @@ def test_each_reference_passes_from_a_loaded_state_with_other_ids_and_nothing_fa
         assert grade(twin, task, first).score == 0
 
 
-def test_tasks_draw_on_queries_relations_and_rejections():
-    kinds = {task.kind for name in ("blog", "prefect") for task in generated(name)[1]}
-    assert kinds == {
-        "create",
-        "update",
-        "delete",
-        "chain",
-        "query",
-        "relation",
-        "rejection",
-        "question",
-        "count",
-        "sum",
-        "superlative",
-        "condition",
-        "decline",
-        "dependent",
-        "lookalike",
-    }
+@pytest.mark.parametrize(
+    "kind",
+    """create update delete chain query relation dependent condition superlative lookalike decline
+    question count sum""".split(),
+)
+def test_each_kind_can_be_asked_for(kind):
+    assert [task.kind for task in generate(blog(), 2, kinds=[kind])] == [kind, kind]
 
 
 def test_a_rejection_task_starts_with_a_call_that_the_application_itself_rejects():
-    twin, tasks, _ = generated("prefect")
-    task = next(task for task in tasks if task.rejected)
+    twin = generated("prefect")[0]
+    task = next(task for task in generate(twin, 4, kinds=["rejection"]) if task.rejected)
     episode = start(twin, task)
     reference_policy(episode, task)
     assert [(entry["status"] // 100, entry["source"]) for entry in episode.log[-2:]] == [
