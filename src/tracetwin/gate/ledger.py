@@ -55,13 +55,21 @@ class Ledger:
             self.removed = [*self.removed[-_RECENT_REMOVALS:], (row, entry)] if new is None else self.removed
             return
         for cell in changed_cells(old, new):
-            if new.cells.get(cell) is not UNKNOWN:
+            if new.cells.get(cell) is UNKNOWN:
+                self.writers(row.key).pop(cell, None)
+            else:
                 self._cells.setdefault(row.key, {})[cell] = entry
 
     def forget(self, key: int) -> None:
         """Something that is not modelled changed the row, and may explain whatever a read shows of it."""
         self._cells.pop(key, None)
         self._latest.pop(key, None)
+
+    def forget_cells(self, key: int, cells: list[str]) -> None:
+        """Something that is not modelled changed these cells, so no earlier write answers for them."""
+        self._latest.pop(key, None)
+        for cell in cells:
+            self.writers(key).pop(cell, None)
 
     def writers(self, key: int) -> dict[str, Entry]:
         return self._cells.get(key, {})

@@ -309,9 +309,9 @@ class _Gate:
             self._state = self._state.with_row(type, key, new)
             self._ledger.forget(key)
         else:
-            self._put(
-                ours, ours.cells | {cell: new.cells.get(cell, ABSENT) for cell in changed_cells(old, new)}
-            )
+            changed = changed_cells(old, new)
+            self._put(ours, ours.cells | {cell: new.cells.get(cell, ABSENT) for cell in changed})
+            self._ledger.forget_cells(key, changed)
 
     def _put(self, row: Row, cells: JsonObject) -> None:
         present = {cell: value for cell, value in cells.items() if value is not ABSENT}

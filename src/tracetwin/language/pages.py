@@ -179,7 +179,8 @@ class LinkStyle:
             changes = {name: value} | size if self.size_last else size | {name: value}
             dropped = name if is_first and self.bare_first else None
         query = [(name, changes.get(name, value)) for name, value in scene.call.query if self.repeats]
-        query += [pair for pair in (*changes.items(), *self.defaults) if pair[0] not in dict(query)]
+        for added in (changes.items(), self.defaults):
+            query += [pair for pair in added if pair[0] not in dict(query)]
         query = [pair for pair in query if pair[0] != dropped]
         if self.sorted:
             query.sort(key=lambda pair: pair[0])
