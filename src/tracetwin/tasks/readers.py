@@ -77,9 +77,12 @@ def readers_of(twin: Twin) -> dict[str, list[Reader]]:
         for played in examples[:_EXAMPLES_READ]:
             for at, lists, row in _rows_shown(scene_of(schema, played.after), played.answer.body):
                 sightings.setdefault((row.type, at, lists), []).append((played, row))
-        for (type, at, lists), seen in sightings.items():
-            if reader := _reader(twin, tool, at, lists, seen, examples):
-                readers[type].append(reader)
+        tried = (_reader(twin, tool, at, lists, seen, examples) for (_, at, lists), seen in sightings.items())
+        made = [reader for reader in tried if reader]
+        # A part of the path that one type explains is no constant for another, which is only embedded.
+        for reader in made:
+            if len(reader.constants) == min(len(other.constants) for other in made):
+                readers[reader.type].append(reader)
     for type, found in readers.items():
         found.sort(key=lambda reader: (not _is_own(type, reader), len(reader.sources)))
     return readers
