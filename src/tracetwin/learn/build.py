@@ -1,5 +1,6 @@
 """From captures to a model."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,16 +12,16 @@ from tracetwin.core.schema import EntityType, Schema
 from tracetwin.core.state import Row
 from tracetwin.gate.replay import replay
 from tracetwin.gate.verdicts import judge
-from tracetwin.learn.history.copies import heed_copies
+from tracetwin.learn.history.copies import amend_by_copies
 from tracetwin.learn.history.counted_children import with_counted_children
 from tracetwin.learn.history.observe import Observation, observe
 from tracetwin.learn.history.references import find_references
 from tracetwin.learn.history.resets import sequences_of
-from tracetwin.learn.search import cheapest_reading
+from tracetwin.learn.search import cheapest_structure
 from tracetwin.learn.structure.choices import Question
+from tracetwin.learn.structure.derive import Structure
 from tracetwin.learn.structure.flaws import without_duplicates
 from tracetwin.learn.structure.graphql import one_field_each
-from tracetwin.learn.structure.readings import Reading
 from tracetwin.learn.synthesis.batches import batch_operations, unpack, with_inner_calls
 from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.conventions import implied_operations
@@ -48,15 +49,17 @@ def learn(captures: Sequence[Capture]) -> Model:
     ]
     recorded = _one_timeline(captures)
     starts = tuple(accumulate((len(capture.exchanges) for capture in captures[:-1]), initial=0))
-    reading = cheapest_reading(recorded, starts)
-    layout = reading.layout
+    structure = cheapest_structure(recorded, starts)
+    layout = structure.layout
     routes, exchanges = layout.routes, layout.exchanges
-    context = _context(observe(layout, starts, {each.ordinal for each in exchanges if unpack(each)}))
+    context = _context(
+        observe(layout, starts, {exchange.ordinal for exchange in exchanges if unpack(exchange)})
+    )
     lists, context.schema = learn_lists(context)
     context.schema = with_counted_children(context.schema, context.history)
     forms = context.layout.forms
     reads = [
-        each for form in forms if form.addressed and not form.writes for each in learn_reads(context, form)
+        other for form in forms if form.addressed and not form.writes for other in learn_reads(context, form)
     ]
     writes = WriteLearner(context, lists)
     operations = [*lists, *reads, *writes.learn()]
@@ -67,7 +70,7 @@ def learn(captures: Sequence[Capture]) -> Model:
     implied = implied_operations(context, served)
     return Model(
         origin=captures[0].origin,
-        write_clock=-(-max(each.ended for each in captures[0].exchanges) // SECOND) * SECOND,
+        write_clock=-(-max(exchange.ended for exchange in captures[0].exchanges) // SECOND) * SECOND,
         routes=(*routes, *(route for route, _, _ in implied)),
         schema=context.schema,
         operations=(*served, *(operation for _, operation, _ in implied)),
@@ -79,13 +82,13 @@ def learn(captures: Sequence[Capture]) -> Model:
         scrubbed=_summed([capture.scrubbed for capture in captures]),
         slash_redirects=tuple(redirect for capture in captures for redirect in capture.slash_redirects),
         revalidating=_revalidating(routes, captures),
-        former_routes=_former_routes(as_sent, routes) if _departs_from_the_paths(reading) else (),
+        former_routes=_former_routes(as_sent, routes) if _departs_from_the_paths(structure) else (),
     )
 
 
-def _departs_from_the_paths(reading: Reading) -> bool:
-    is_respelled = any(route.any_slash or "field" in route.selector for route in reading.layout.routes)
-    return is_respelled or any(question is Question.SEGMENT for question, _ in reading.picks)
+def _departs_from_the_paths(structure: Structure) -> bool:
+    is_respelled = any(route.any_slash or "field" in route.selector for route in structure.layout.routes)
+    return is_respelled or any(question is Question.SEGMENT for question, _ in structure.picks)
 
 
 def _former_routes(recorded: Sequence[Exchange], routes: Sequence[Route]) -> tuple[Route, ...]:
@@ -119,7 +122,7 @@ def _context(observation: Observation) -> Context:
         for kind in sorted(observation.layout.kinds, key=lambda kind: kind.name)
     }
     schema = Schema(types, find_references(observation.layout, history))
-    explainer = Explainer(heed_copies(observation, schema, history))
+    explainer = Explainer(amend_by_copies(observation, schema, history))
     schema = learn_formulas(schema, explainer, embeds=True)
     schema = learn_formulas(schema, explainer, embeds=False)
     if any(type.formulas for type in schema.types.values()):
@@ -140,4 +143,4 @@ def _initial_rows(context: Context) -> tuple[Row, ...]:
 
 
 def _summed(counts: list[dict[str, int]]) -> dict[str, int]:
-    return {name: sum(each.get(name, 0) for each in counts) for count in counts for name in count}
+    return dict(sum(map(Counter, counts), Counter[str]()))

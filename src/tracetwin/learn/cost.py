@@ -12,9 +12,9 @@ from tracetwin.core.messages import Exchange
 from tracetwin.engine.replay import line
 from tracetwin.learn.history.entities import Entity, Glimpse, Write, follow_kind
 from tracetwin.learn.structure import lexicon
+from tracetwin.learn.structure.derive import Structure
 from tracetwin.learn.structure.forms import Form, Kind
 from tracetwin.learn.structure.layout import Layout
-from tracetwin.learn.structure.readings import Reading
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_scalar
 
@@ -30,14 +30,14 @@ class Pricer:
         self._starts = starts
         self._costs: dict[Hashable, Cost] = {}
 
-    def price(self, reading: Reading) -> Cost:
-        layout = reading.layout
+    def price(self, structure: Structure) -> Cost:
+        layout = structure.layout
         covered = {ordinal for form in layout.forms if form.kind for ordinal in form.ordinals}
         costs = [self._of_kind(layout, kind) for kind in layout.kinds]
         for route in layout.routes:
             if rest := tuple(ordinal for ordinal in route.ordinals if ordinal not in covered):
                 costs.append(self._of_the_rest(layout, rest, writes=route.tool in layout.writing))
-        size = len(layout.routes) * lexicon.ROUTE + len(reading.picks) * lexicon.OVERRULED_DEFAULT
+        size = len(layout.routes) * lexicon.ROUTE + len(structure.picks) * lexicon.OVERRULED_DEFAULT
         unexplained = frozenset[int]().union(*(cost.unexplained for cost in costs))
         return Cost(size + sum(cost.total for cost in costs), unexplained)
 

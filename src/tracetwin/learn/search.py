@@ -10,7 +10,7 @@ from itertools import islice
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.cost import Cost, Pricer
 from tracetwin.learn.structure.choices import Choice, Name, Picks, Question
-from tracetwin.learn.structure.readings import Reader, Reading
+from tracetwin.learn.structure.derive import Deriver, Structure
 
 # Trying another target for a write prices only the types concerned. Any other trial lays out all the reads
 # again, so those are rationed by the size of the capture, and not by the clock: a build is repeatable.
@@ -19,7 +19,7 @@ _MIN_TRIALS = 4
 _MAX_ROUNDS = 3
 
 
-def cheapest_reading(exchanges: Sequence[Exchange], starts: tuple[int, ...]) -> Reading:
+def cheapest_structure(exchanges: Sequence[Exchange], starts: tuple[int, ...]) -> Structure:
     search = _Search(exchanges, starts)
     for _ in range(_MAX_ROUNDS):
         if not search.improve():
@@ -29,10 +29,10 @@ def cheapest_reading(exchanges: Sequence[Exchange], starts: tuple[int, ...]) -> 
 
 class _Search:
     def __init__(self, exchanges: Sequence[Exchange], starts: tuple[int, ...]) -> None:
-        self._reader, self._pricer = Reader(exchanges), Pricer(starts)
+        self._deriver, self._pricer = Deriver(exchanges), Pricer(starts)
         self._trials_left = max(_MIN_TRIALS, _EXCHANGES_TO_SPEND // max(1, len(exchanges)))
         self._tried: set[tuple[Name, Hashable]] = set()
-        self.best = self._reader.read({})
+        self.best = self._deriver.derive({})
         self._cost: Cost = self._pricer.price(self.best)
 
     def improve(self) -> bool:
@@ -68,8 +68,8 @@ class _Search:
         return True
 
     def _try(self, picks: Picks) -> bool:
-        reading = self._reader.read(picks)
-        cost = self._pricer.price(reading)
+        structure = self._deriver.derive(picks)
+        cost = self._pricer.price(structure)
         if is_cheaper := cost.total < self._cost.total:
-            self.best, self._cost = reading, cost
+            self.best, self._cost = structure, cost
         return is_cheaper

@@ -15,15 +15,15 @@ class Habits:
     def __init__(self, siblings: Sequence[Sibling], values: Mapping[str, list[str]]) -> None:
         proved = [sibling for sibling in siblings if sibling.text in values]
         self._fields = {field for fields in values.values() for field in fields}
-        self._methods = {method for each in proved for method in each.methods}
-        self._next_texts = {text for each in proved for text in each.next_texts}
-        self._token_lengths = {len(each.text) for each in proved if looks_generated(each.text)}
-        self._have_ids_below = any(each.has_ids_below for each in proved)
-        self._are_generated = bool(proved) and all(looks_generated(each.text) for each in proved)
-        self._are_echoed = any(each.echoes and each.reads for each in proved)
+        self._methods = {method for sibling in proved for method in sibling.methods}
+        self._next_texts = {text for sibling in proved for text in sibling.next_texts}
+        self._token_lengths = {len(sibling.text) for sibling in proved if looks_generated(sibling.text)}
+        self._have_ids_below = any(sibling.has_ids_below for sibling in proved)
+        self._are_generated = bool(proved) and all(looks_generated(sibling.text) for sibling in proved)
+        self._are_echoed = any(sibling.echoes and sibling.reads for sibling in proved)
         self._behaviour: dict[Hashable, set[Hashable]] = {}
-        for each in proved:
-            for use, shapes in each.behaviour.items():
+        for sibling in proved:
+            for use, shapes in sibling.behaviour.items():
                 self._behaviour.setdefault(use, set()).update(shapes)
 
     def contradict(self, sibling: Sibling, fields: list[str]) -> bool:

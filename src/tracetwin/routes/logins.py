@@ -42,7 +42,8 @@ def _signs(route: Route, recorded: list[Exchange]) -> bool:
     if _WAY_OUT.fullmatch(name):
         return True
     return bool(_WAY_IN.fullmatch(name)) and any(
-        _holds(each.call.body, Secrecy.ALWAYS) or _holds(each.answer.body, Secrecy.TOKEN) for each in recorded
+        _holds(exchange.call.body, Secrecy.ALWAYS) or _holds(exchange.answer.body, Secrecy.TOKEN)
+        for exchange in recorded
     )
 
 

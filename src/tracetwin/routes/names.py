@@ -33,7 +33,7 @@ def name_tool(method: str, template: str, taken: Collection[str], operation: str
 def unused(name: str, taken: Collection[str]) -> str:
     """The name itself, or else with the first number that makes it new."""
     numbered = (f"{name}_{number}" for number in itertools.count(2))
-    return next(each for each in itertools.chain([name], numbered) if each not in taken)
+    return next(candidate for candidate in itertools.chain([name], numbered) if candidate not in taken)
 
 
 def _words(text: str) -> list[str]:

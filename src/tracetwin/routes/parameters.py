@@ -33,7 +33,9 @@ def find_values(
     if _is_version(position, siblings):
         return {}
     tables = find_tables(siblings)
-    siblings = [each for each in siblings if each.text not in tables and not _is_prefix(position, each)]
+    siblings = [
+        sibling for sibling in siblings if sibling.text not in tables and not _is_prefix(position, sibling)
+    ]
     values = _repeated_alike(siblings)
     # Small numbers are mentioned everywhere, so an answer that repeats one says best what it is called.
     any_echo = any(sibling.echoes for sibling in siblings)
@@ -57,14 +59,16 @@ def _with_those_used_alike(siblings: Sequence[Sibling], values: Values) -> Value
     if not values:
         return {}
     habits = Habits(siblings, values)
-    return values | {each.text: [] for each in siblings if each.text not in values and habits.admit(each)}
+    return values | {
+        sibling.text: [] for sibling in siblings if sibling.text not in values and habits.admit(sibling)
+    }
 
 
 def _proved_elsewhere(position: Position, siblings: Sequence[Sibling], elsewhere: Values) -> Values:
     """`/grants/ann` after `/users/ann`. Among literals, such a text is one too, and an entity's namesake."""
     if not (position.follows_noun or position.follows_parameter):
         return {}
-    known = {each.text: elsewhere[each.text] for each in siblings if each.text in elsewhere}
+    known = {sibling.text: elsewhere[sibling.text] for sibling in siblings if sibling.text in elsewhere}
     values = _with_those_used_alike(siblings, known)
     for sibling in siblings:
         if sibling.text in known:
@@ -82,8 +86,10 @@ def _is_version(position: Position, siblings: Sequence[Sibling]) -> bool:
     if position.parameters or position.follows_noun or len(siblings) > 2:
         return False
     return all(
-        not each.methods and each.text[0].isdigit() and (len(each.text) == 1 or each.text[4:5] == "-")
-        for each in siblings
+        not sibling.methods
+        and sibling.text[0].isdigit()
+        and (len(sibling.text) == 1 or sibling.text[4:5] == "-")
+        for sibling in siblings
     )
 
 
@@ -117,7 +123,7 @@ def _chosen_by_client(position: Position, siblings: Sequence[Sibling]) -> list[s
         or has_sections(position.noun)
     ):
         return []
-    return [each.text for each in siblings if each.was_made and _may_be_entity(each)]
+    return [sibling.text for sibling in siblings if sibling.was_made and _may_be_entity(sibling)]
 
 
 def _repeated_alike(siblings: Sequence[Sibling]) -> Values:
@@ -218,8 +224,8 @@ def _answering_alike(siblings: Sequence[Sibling]) -> list[str]:
             if method == "GET" and not any(map(names_operation, rest[:1])):
                 # A store of plain values shows little in its answers, but its keys are put and deleted.
                 is_stored = not rest and not sibling.methods.isdisjoint({"PUT", "DELETE"})
-                for each in shapes if is_stored else filter(_is_telling, shapes):
-                    groups.setdefault((rest, each), []).append(sibling)
+                for outline in shapes if is_stored else filter(_is_telling, shapes):
+                    groups.setdefault((rest, outline), []).append(sibling)
     alike: set[str] = set()
     for first, *others in groups.values():
         if agreeing := [other.text for other in others if not _ever_differ(first, other)]:
@@ -230,7 +236,7 @@ def _answering_alike(siblings: Sequence[Sibling]) -> list[str]:
 def _ever_differ(one: Sibling, other: Sibling) -> bool:
     """Whether the same read, made through each, tells of different kinds of thing."""
     for use in one.behaviour.keys() & other.behaviour.keys():
-        mine, theirs = (set(filter(_is_telling, each.behaviour[use])) for each in (one, other))
+        mine, theirs = (set(filter(_is_telling, sibling.behaviour[use])) for sibling in (one, other))
         if use[0] == "GET" and mine and theirs and mine.isdisjoint(theirs):
             return True
     return False

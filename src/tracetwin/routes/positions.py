@@ -82,13 +82,13 @@ class Sibling:
     @cached_property
     def echoes(self) -> list[str]:
         """The fields in which its own answers repeat the text."""
-        found = (name for each in self.own for name in fields_holding(each.answer.body, self.text))
+        found = (name for exchange in self.own for name in fields_holding(exchange.answer.body, self.text))
         return list(dict.fromkeys(found))
 
     @cached_property
     def is_sent_back(self) -> bool:
         """Whether a call to it holds the text in its own body too, as an upsert does."""
-        return any(any(fields_holding(each.call.body, self.text)) for each in self.own)
+        return any(any(fields_holding(exchange.call.body, self.text)) for exchange in self.own)
 
     @cached_property
     def is_argument(self) -> bool:
@@ -98,9 +98,9 @@ class Sibling:
     @cached_property
     def was_made(self) -> bool:
         """Whether a call to it created it, or it was both written and deleted."""
-        if any(each.call.method == "PUT" and each.answer.status == 201 for each in self.own):
+        if any(exchange.call.method == "PUT" and exchange.answer.status == 201 for exchange in self.own):
             return True
-        methods = {each.call.method for each in self.own}
+        methods = {exchange.call.method for exchange in self.own}
         return "DELETE" in methods and not methods.isdisjoint({"PUT", "POST"})
 
     @cached_property
@@ -110,20 +110,22 @@ class Sibling:
 
     @cached_property
     def answers_lists(self) -> bool:
-        return bool(self.own) and all(is_listing(each.answer.body) for each in self.own)
+        return bool(self.own) and all(is_listing(exchange.answer.body) for exchange in self.own)
 
     @cached_property
     def reads(self) -> list[Json]:
-        return [each.answer.body for each in self.own if each.call.method == "GET"]
+        return [exchange.answer.body for exchange in self.own if exchange.call.method == "GET"]
 
     @cached_property
     def has_ids_below(self) -> bool:
         """Among names that their answers repeat, `build104` is one more name."""
         if not any(map(looks_generated, self.next_texts)):
             return False
-        plain = (each for each in self.successes if each.after and not looks_generated(each.after[0]))
+        plain = (visit for visit in self.successes if visit.after and not looks_generated(visit.after[0]))
         names = {
-            each.after[0] for each in plain if any(fields_holding(each.exchange.answer.body, each.after[0]))
+            exchange.after[0]
+            for exchange in plain
+            if any(fields_holding(exchange.exchange.answer.body, exchange.after[0]))
         }
         return len(names) < 2
 

@@ -91,7 +91,7 @@ class Router:
                 return
             else:
                 branch.slots.setdefault(slot := part._replace(name=""), _Branch())
-                branch.slots = dict(sorted(branch.slots.items(), key=lambda each: _fixed_length(each[0])))
+                branch.slots = dict(sorted(branch.slots.items(), key=lambda pair: _fixed_length(pair[0])))
                 branch = branch.slots[slot]
         branch.ending.append((route, parts))
 

@@ -183,7 +183,8 @@ def _is_dispatcher(template: str) -> bool:
 def _answer_differently(groups: list[list[Exchange]]) -> bool:
     """`?action=login` on an audit log is a filter: whatever its value, the answers are much alike."""
     outlines = [
-        {name for each in group if each.answer.ok for name in outline(each.answer.body)} for group in groups
+        {name for other in group if other.answer.ok for name in outline(other.answer.body)}
+        for group in groups
     ]
     fullest = max(outlines, key=len)
     return any(2 * len(other & fullest) < len(other) for other in outlines)
@@ -191,7 +192,7 @@ def _answer_differently(groups: list[list[Exchange]]) -> bool:
 
 def _defaults(key: str, exchanges: list[Exchange]) -> Selector:
     names = {"graphql": _PROTOCOL_MEMBERS[1:], "body:method": _PROTOCOL_MEMBERS[:1]}.get(key, ())
-    sent = {name: {_read(f"body:{name}", each.call) for each in exchanges} for name in names}
+    sent = {name: {_read(f"body:{name}", exchange.call) for exchange in exchanges} for name in names}
     return {
         f"default:{name}": value
         for name, values in sent.items()

@@ -65,7 +65,7 @@ def rows(body: Json) -> list[JsonObject]:
     if isinstance(body, dict):
         inner = _payload(body) or next(filter(_holds_objects, body.values()), None)
         return rows(inner) if is_listing(body) else []
-    return [each for each in body if isinstance(each, dict)] if isinstance(body, list) else []
+    return [element for element in body if isinstance(element, dict)] if isinstance(body, list) else []
 
 
 def outline(value: Json, depth: int = 2) -> set[str]:
@@ -75,7 +75,7 @@ def outline(value: Json, depth: int = 2) -> set[str]:
     if not isinstance(value, dict):
         return {kind(value)}
     inner = (name for name, member in value.items() if depth > 1 and _holds_objects(member))
-    return set(value) | {f"{name}/{each}" for name in inner for each in outline(value[name], depth - 1)}
+    return set(value) | {f"{name}/{form}" for name in inner for form in outline(value[name], depth - 1)}
 
 
 def subjects(body: Json) -> list[JsonObject]:
@@ -83,14 +83,14 @@ def subjects(body: Json) -> list[JsonObject]:
     found: list[JsonObject] = []
     level = [body]
     for _ in range(3):
-        level = [each[0] if isinstance(each, list) and len(each) == 1 else each for each in level]
-        objects = [each for each in level if isinstance(each, dict)]
+        level = [value[0] if isinstance(value, list) and len(value) == 1 else value for value in level]
+        objects = [value for value in level if isinstance(value, dict)]
         found += objects
         level = [
             member
-            for each in objects
-            for member in each.values()
-            if not is_scalar(member) and (isinstance(member, dict) or _may_be_envelope(each))
+            for entity in objects
+            for member in entity.values()
+            if not is_scalar(member) and (isinstance(member, dict) or _may_be_envelope(entity))
         ]
     return found
 

@@ -14,7 +14,7 @@ def find_tables(siblings: Sequence[Sibling]) -> set[str]:
 
     Tables that are addressed themselves are entities. The next one must find a route, so they stay values.
     """
-    if any(looks_generated(each.text) or each.methods for each in siblings):
+    if any(looks_generated(sibling.text) or sibling.methods for sibling in siblings):
         return set()
     listed: dict[tuple[str, ...], dict[str, _Columns]] = {}  # by the rest of the path, then by table
     for sibling in siblings:

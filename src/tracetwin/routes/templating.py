@@ -37,7 +37,7 @@ def _values_in(templates: Templates) -> Values:
     """The values that successful calls gave to parameters, with those parameters' names."""
     found: Values = {}
     for template, recorded in templates.items():
-        for path in dict.fromkeys(each.call.path for each in recorded if each.answer.ok):
+        for path in dict.fromkeys(exchange.call.path for exchange in recorded if exchange.answer.ok):
             for name, text in (match_template(template, path) or {}).items():
                 found.setdefault(text, []).append(name)
     return found
@@ -45,15 +45,15 @@ def _values_in(templates: Templates) -> Values:
 
 def _sort(exchanges: Sequence[Exchange], mentions: Mentions, elsewhere: Values) -> Templates:
     templates: Templates = {}
-    pending = [Position([Visit(each, decoded_segments(each.call.path)) for each in exchanges])]
+    pending = [Position([Visit(exchange, decoded_segments(exchange.call.path)) for exchange in exchanges])]
     while pending:
         position = pending.pop()
         if ended := [visit.exchange for visit in position.visits if visit.at == len(visit.texts)]:
             templates.setdefault(position.template, []).extend(ended)
         if going := [visit for visit in position.visits if visit.at < len(visit.texts)]:
             is_listed = any(
-                each.call.method == "GET" and each.answer.ok and is_listing(each.answer.body)
-                for each in ended
+                exchange.call.method == "GET" and exchange.answer.ok and is_listing(exchange.answer.body)
+                for exchange in ended
             )
             pending.extend(
                 _branches(replace(position, visits=going, is_listed=is_listed), mentions, elsewhere)
@@ -72,7 +72,7 @@ def _branches(position: Position, mentions: Mentions, elsewhere: Values) -> Iter
         lengths = {visit.exchange.ordinal: 1 for sibling in proved for visit in sibling.visits}
         name, mark = _name(position, values), ""
     measured = [(visit, lengths.get(visit.exchange.ordinal, 0)) for visit in position.visits]
-    for (before, after), visits in _by_affixes([each for each in measured if each[1]], mentions).items():
+    for (before, after), visits in _by_affixes([visit for visit in measured if visit[1]], mentions).items():
         yield Position(
             visits,
             template=f"{position.template}/{before}{{{name}{mark}}}{after}",
@@ -87,7 +87,7 @@ def _siblings(position: Position, mentions: Mentions) -> list[Sibling]:
     visits: dict[str, list[Visit]] = {}
     for visit in position.visits:
         visits.setdefault(_split(visit.texts[visit.at], mentions)[1], []).append(visit)
-    return [Sibling(text, each) for text, each in visits.items() if text]
+    return [Sibling(text, visit) for text, visit in visits.items() if text]
 
 
 def _split(text: str, mentions: Mentions) -> tuple[str, str, str]:

@@ -66,7 +66,7 @@ def _merged(lists: list[list[Entity]]) -> list[Entity]:
         for entity in (*members, None):
             if entity in before:
                 before[entity] += waiting
-                before |= {each: [] for each in waiting}
+                before |= {entity: [] for entity in waiting}
                 waiting = {}
             elif entity:
                 waiting[entity] = None

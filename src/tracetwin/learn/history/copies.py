@@ -11,7 +11,7 @@ from tracetwin.core.evidence import Drift, History
 from tracetwin.core.schema import Schema
 from tracetwin.language.links import copies_in, id_member, named_ids, source_of
 from tracetwin.learn.history.entities import Entity, Write
-from tracetwin.learn.history.entity_history import Life
+from tracetwin.learn.history.entity_history import EntityHistory
 from tracetwin.learn.history.observe import Observation
 from tracetwin.values import pointers
 from tracetwin.values.clocks import instant_of
@@ -21,8 +21,8 @@ from tracetwin.values.text import stems
 Readings = list[tuple[int, Json]]  # of one clock, each with the exchange that showed it
 
 
-def heed_copies(observation: Observation, schema: Schema, history: History) -> History:
-    """The history, after amending the lives that it is drawn from."""
+def amend_by_copies(observation: Observation, schema: Schema, history: History) -> History:
+    """The history, after amending the entity histories that it is drawn from."""
     amended = [_date_clocks(observation, schema, history), _keep_links(observation, schema)]
     return observation.history() if any(amended) else history
 
@@ -31,7 +31,7 @@ def _keep_links(observation: Observation, schema: Schema) -> bool:
     """Between two copies of the same entities, a link that no write named did not change."""
     amended = False
     for entity in observation.entities:
-        versions = observation.lives[entity].versions
+        versions = observation.histories[entity].versions
         for reference in filter(id_member, schema.references_from(entity.kind.name)):
             cell = reference.cell
             naming = {write.exchange.ordinal for write in entity.writes if _names(write, cell)}
@@ -72,7 +72,7 @@ def _date_clocks(observation: Observation, schema: Schema, history: History) -> 
                     readings[sighting.key, cell].append((sighting.ordinal, value))
     entities = {entity.key: entity for entity in observation.entities}
     for key, cell in outrun:
-        _retell(observation, entities[key], cell, sorted(readings[key, cell], key=lambda each: each[0]))
+        _redate(observation, entities[key], cell, sorted(readings[key, cell], key=lambda pair: pair[0]))
     return True
 
 
@@ -91,25 +91,25 @@ def _copied_clocks(schema: Schema, history: History) -> Iterator[tuple[int, str,
                                 yield source.key, cell, ordinal, value, source.cells.get(cell)
 
 
-def _retell(observation: Observation, entity: Entity, cell: str, readings: Readings) -> None:
-    life = observation.lives[entity]
-    life.drifts = [drift for drift in life.drifts if drift.cell != cell]
+def _redate(observation: Observation, entity: Entity, cell: str, readings: Readings) -> None:
+    timeline = observation.histories[entity]
+    timeline.drifts = [drift for drift in timeline.drifts if drift.cell != cell]
     own_writes = {write.exchange.ordinal for write in entity.writes}
     for (earlier, old), (later, new) in pairwise(readings):
         suspects = observation.writes.suspects(earlier, later + 1)
         if _is_later(new, old) and suspects and own_writes.isdisjoint(suspects):
-            life.drifts.append(Drift(entity.kind.name, entity.key, cell, old, new, suspects, later))
-            life.outcomes.setdefault(suspects[0], {})[cell] = new
-            _advance(life, suspects[0], cell, new)
+            timeline.drifts.append(Drift(entity.kind.name, entity.key, cell, old, new, suspects, later))
+            timeline.outcomes.setdefault(suspects[0], {})[cell] = new
+            _advance(timeline, suspects[0], cell, new)
 
 
-def _advance(life: Life, write: int, cell: str, value: Json) -> None:
+def _advance(timeline: EntityHistory, write: int, cell: str, value: Json) -> None:
     """From a write on, the clock stands at a value or later."""
-    before = [version for version in life.versions if version[0] < write]
-    after = life.versions[len(before) :]
+    before = [version for version in timeline.versions if version[0] < write]
+    after = timeline.versions[len(before) :]
     if before and (not after or after[0][0] != write):
         after.insert(0, (write, before[-1][1]))
-    life.versions = before + [
+    timeline.versions = before + [
         (ordinal, cells | {cell: value} if cells and _is_later(value, cells.get(cell)) else cells)
         for ordinal, cells in after
     ]

@@ -12,10 +12,10 @@ from tracetwin.language.links import address_of
 def with_counted_children(schema: Schema, history: History) -> Schema:
     """The schema with wider coverage: under an issue that shows `"comments": 0`, no comment is unseen."""
     types = dict(schema.types)
-    for reference in (each for each in schema.references if each.by_path):
+    for reference in (reference for reference in schema.references if reference.by_path):
         child, parents = types[reference.type], _fully_counted(schema, history, reference)
         known = {values for row in parents for values in row.addresses(reference.target_pointers)}
-        unknown = tuple(each for each in child.coverage.first_parents if each not in known)
+        unknown = tuple(parent for parent in child.coverage.first_parents if parent not in known)
         types[child.name] = replace(child, coverage=replace(child.coverage, first_parents=unknown))
     return replace(schema, types=types)
 
@@ -32,7 +32,7 @@ def _fully_counted(schema: Schema, history: History, reference: Reference) -> li
         return []
     scene = history.scene(schema, 0)
     parents = {}
-    for sighting in (each for shown in history.sightings.values() for each in shown):
+    for sighting in (entity for shown in history.sightings.values() for entity in shown):
         if row := scene.state.row(reference.target, sighting.key):
             shown = (counters[cell] for cell in counters if isinstance(sighting.cells.get(cell), int))
             if any(address_of(scene.about(row)) not in counter.unseen for counter in shown):

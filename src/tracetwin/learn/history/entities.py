@@ -254,7 +254,7 @@ def _address_pointers(layout: Layout, kind: Kind) -> list[str]:
 
 
 def _ends_absent(entity: Entity) -> bool:
-    last_seen = max((each.exchange.ordinal for each in entity.glimpses[-1:]), default=-1)
+    last_seen = max((glimpse.exchange.ordinal for glimpse in entity.glimpses[-1:]), default=-1)
     return bool(entity.absences) and entity.absences[-1].ordinal > last_seen
 
 

@@ -1,4 +1,4 @@
-"""One entity's life: its cells after each write, as far as answers show them."""
+"""One entity's history: its cells after each write, as far as answers show them."""
 
 from dataclasses import dataclass, field
 
@@ -16,7 +16,7 @@ START = -1  # stands for an ordinal before every exchange
 
 
 @dataclass
-class Life:
+class EntityHistory:
     versions: list[tuple[int, JsonObject | None]] = field(
         default_factory=list
     )  # after an exchange; None if gone
@@ -40,8 +40,8 @@ class _Stretch:
 
 
 @dataclass
-class Biographer:
-    """Writes the lives of one kind's entities."""
+class HistoryWriter:
+    """Writes the histories of one kind's entities."""
 
     cells: list[str]  # all that the kind has
     numbered: set[str]  # the cells that hold whole numbers
@@ -49,9 +49,11 @@ class Biographer:
     writes: Writes
     relinking: dict[str, set[int]]  # by each array of links, the writes that may change it from its other end
 
-    def life(self, entity: Entity, appeared: tuple[int, ...], vanished: tuple[int, int] | None) -> Life:
+    def history_of(
+        self, entity: Entity, appeared: tuple[int, ...], vanished: tuple[int, int] | None
+    ) -> EntityHistory:
         """`appeared` are the writes that may have made it unasked; it `vanished` between two exchanges."""
-        life, stretches = Life(), self._stretches(entity)
+        timeline, stretches = EntityHistory(), self._stretches(entity)
         firsts = [stretch.first_values() for stretch in stretches]
         upcoming = _upcoming(firsts)
         current = dict.fromkeys(self.cells, UNKNOWN) | self._address_cells(entity, upcoming[0] | firsts[0])
@@ -63,28 +65,28 @@ class Biographer:
             if write and write.kind == "update" and not first:
                 carried |= _shown_past_an_action(entity, write, later)
             if write:
-                life.outcomes[ordinal] = self._outcome(stretch, ordinal, carried, later)
+                timeline.outcomes[ordinal] = self._outcome(stretch, ordinal, carried, later)
             current = carried | first
             if write and write.kind == "delete":
-                life.versions.append((ordinal, None))
-                return life
+                timeline.versions.append((ordinal, None))
+                return timeline
             if write or not entity.writes or entity.writes[0].kind != "create":
-                life.versions.append((ordinal, current))
+                timeline.versions.append((ordinal, current))
             last_shown = {}
             for shown_by, cells in stretch.shown:
-                current = self._follow_drift(entity, life, current, cells, last_shown, shown_by)
+                current = self._follow_drift(entity, timeline, current, cells, last_shown, shown_by)
         if appeared:
             first_seen = entity.glimpses[0].exchange.ordinal
-            life.drifts.append(
+            timeline.drifts.append(
                 Drift(entity.kind.name, entity.key, MEMBERSHIP, False, True, appeared, first_seen)
             )
         if vanished:
             suspects = self.writes.suspects(*vanished)
-            life.versions.append((suspects[0] if suspects else vanished[1] - 1, None))
-            life.drifts.append(
+            timeline.versions.append((suspects[0] if suspects else vanished[1] - 1, None))
+            timeline.drifts.append(
                 Drift(entity.kind.name, entity.key, MEMBERSHIP, True, False, suspects, vanished[1])
             )
-        return life
+        return timeline
 
     def _stretches(self, entity: Entity) -> list[_Stretch]:
         stretches = [_Stretch(None), *map(_Stretch, entity.writes)]
@@ -141,7 +143,7 @@ class Biographer:
     def _follow_drift(
         self,
         entity: Entity,
-        life: Life,
+        timeline: EntityHistory,
         current: JsonObject,
         cells: JsonObject,
         last_shown: dict[str, int],
@@ -151,23 +153,25 @@ class Biographer:
         for cell, value in cells.items():
             if cell in last_shown and not equal(current[cell], value) and cell not in self.views.volatile:
                 suspects = self.writes.suspects(last_shown[cell], ordinal)
-                life.drifts.append(
+                timeline.drifts.append(
                     Drift(entity.kind.name, entity.key, cell, current[cell], value, suspects, ordinal)
                 )
-                earliest = life.versions[-1][0]
+                earliest = timeline.versions[-1][0]
                 changes.setdefault(max(earliest, suspects[0] if suspects else ordinal - 1), {})[cell] = value
             elif cell in self.relinking and current[cell] is UNKNOWN:
-                changes.setdefault(max(life.versions[-1][0], ordinal - 1), {})[cell] = value
+                changes.setdefault(max(timeline.versions[-1][0], ordinal - 1), {})[cell] = value
             last_shown[cell] = ordinal
         for after in sorted(changes):
             current = current | changes[after]
-            life.versions.append((after, current))
+            timeline.versions.append((after, current))
         return current
 
 
 def _shown_past_an_action(entity: Entity, write: Write, later: JsonObject) -> JsonObject:
     """The sent values that a read shows after the next write, if that one was sent nothing."""
-    following = next((each for each in entity.writes if each.exchange.ordinal > write.exchange.ordinal), None)
+    following = next(
+        (other for other in entity.writes if other.exchange.ordinal > write.exchange.ordinal), None
+    )
     if following is None or not is_empty(following.body):
         return {}
     sent = {pointers.last_name(at): value for at, value in pointers.walk(write.body, arrays=False)}

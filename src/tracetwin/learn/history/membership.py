@@ -57,12 +57,12 @@ class Membership:
         suspects = self._writes.suspects(start - 1, ordinal)
         if not suspects or oldest < exchanges[min(suspects)].started:
             return ()
-        return tuple(each for each in suspects if abs(exchanges[each].started - oldest) < 2 * SECOND)
+        return tuple(suspect for suspect in suspects if abs(exchanges[suspect].started - oldest) < 2 * SECOND)
 
     def _last_list_without(self, entity: Entity) -> int | None:
         """A read, before any that showed the entity, of the first list that it is in."""
         unwritten = entity.writes[0].exchange.ordinal if entity.writes else len(self._layout.exchanges)
-        listed = (each.exchange for each in entity.glimpses if each.exchange.ordinal in self._listed)
+        listed = (glimpse.exchange for glimpse in entity.glimpses if glimpse.exchange.ordinal in self._listed)
         if (first := next(listed, None)) is None or first.ordinal > unwritten:
             return None
         earlier = self._neighbour(first, -1)
@@ -78,14 +78,14 @@ class Membership:
             accepted = entity.writes[-1].exchange.ordinal  # and nothing shows that it was carried out
             return accepted, accepted + 1
         events = [
-            *(each.exchange for each in entity.glimpses[-1:]),
-            *(each.exchange for each in entity.writes[-1:]),
+            *(glimpse.exchange for glimpse in entity.glimpses[-1:]),
+            *(write.exchange for write in entity.writes[-1:]),
         ]
-        last = max(events, key=lambda each: each.ordinal)
+        last = max(events, key=lambda exchange: exchange.ordinal)
         gone = [
-            each.ordinal
-            for each in entity.absences
-            if each.ordinal > last.ordinal and not overlap(each, last)
+            exchange.ordinal
+            for exchange in entity.absences
+            if exchange.ordinal > last.ordinal and not overlap(exchange, last)
         ]
         last_write = entity.writes[-1].exchange.ordinal if entity.writes else -1
         for glimpse in entity.glimpses[-8:]:
@@ -95,7 +95,7 @@ class Membership:
                 gone.append(later)
         for parent in self._parents(entity):
             deleted_at = parent.writes[-1].exchange.ordinal if parent.deleted else -1
-            if deleted_at > last.ordinal and not any(each < deleted_at for each in gone):
+            if deleted_at > last.ordinal and not any(suspect < deleted_at for suspect in gone):
                 return deleted_at - 1, deleted_at + 1
         return (last.ordinal, min(gone)) if gone else None
 

@@ -10,7 +10,7 @@ from tracetwin.core.schema import SCOPE, is_field
 from tracetwin.core.state import Row, State
 from tracetwin.learn.history.arrival import assign_keys
 from tracetwin.learn.history.entities import Entity, follow, overlap
-from tracetwin.learn.history.entity_history import START, Biographer, Life
+from tracetwin.learn.history.entity_history import START, EntityHistory, HistoryWriter
 from tracetwin.learn.history.membership import Membership
 from tracetwin.learn.history.timeline import Writes
 from tracetwin.learn.history.views import Views, learn_views
@@ -33,7 +33,7 @@ class Observation:
     entities: list[Entity]
     views: dict[Kind, Views]
     cells: dict[Kind, list[str]]
-    lives: dict[Entity, Life]
+    histories: dict[Entity, EntityHistory]
 
     def history(self, storing: Storing = lambda type, cells: cells) -> History:
         layout = self.layout
@@ -46,12 +46,12 @@ class Observation:
         history.rows = {kind.name: [] for kind in layout.kinds}
         changes: dict[tuple[int, int], list[tuple[Entity, Row | None]]] = {}
         witnesses: dict[Hashable, int] = {}
-        for entity in sorted(self.entities, key=lambda each: each.capture):
+        for entity in sorted(self.entities, key=lambda entity: entity.capture):
             self._record(history, entity, storing)
-            rows = [(n, self._row(entity, cells, storing, n)) for n, cells in self.lives[entity].versions]
+            rows = [(n, self._row(entity, cells, storing, n)) for n, cells in self.histories[entity].versions]
             for first in (row for _, row in rows[:1] if row):
                 # An entity that two captures share is one witness, or all its values would seem to recur.
-                if witnesses.setdefault(_wording(first), entity.capture) == entity.capture:
+                if witnesses.setdefault(_given_texts(first), entity.capture) == entity.capture:
                     history.rows[first.type].append(first)
             for ordinal, row in rows:
                 changes.setdefault((entity.capture, ordinal), []).append((entity, row))
@@ -69,9 +69,9 @@ class Observation:
         }
         until = entity.writes[0].exchange.ordinal if entity.writes else len(self.layout.exchanges)
         cited = {
-            each.form: each.exchange.ordinal
-            for each in reversed(entity.glimpses)
-            if each.exchange.ordinal < until
+            glimpse.form: glimpse.exchange.ordinal
+            for glimpse in reversed(entity.glimpses)
+            if glimpse.exchange.ordinal < until
         }
         if ordinal == START:
             return Row(entity.kind.name, entity.key, kept, tuple(sorted(cited.values())))
@@ -80,10 +80,10 @@ class Observation:
         return Row(entity.kind.name, entity.key, kept, written_at=written_at)
 
     def _record(self, history: History, entity: Entity, storing: Storing) -> None:
-        name, life = entity.kind.name, self.lives[entity]
+        name, timeline = entity.kind.name, self.histories[entity]
         for write in entity.writes:
             history.targets[write.exchange.ordinal].append(Target(name, entity.key, write.kind, write.body))
-        for ordinal, cells in life.outcomes.items():
+        for ordinal, cells in timeline.outcomes.items():
             history.outcomes[ordinal, entity.key] = storing(name, cells)
         for glimpse in entity.glimpses:
             sighting = Sighting(
@@ -94,7 +94,7 @@ class Observation:
                 glimpse.position,
             )
             history.sightings.setdefault(sighting.ordinal, []).append(sighting)
-        for drift in life.drifts:
+        for drift in timeline.drifts:
             old, new = (
                 storing(name, {drift.cell: value}).get(drift.cell, ABSENT) for value in (drift.old, drift.new)
             )
@@ -181,13 +181,17 @@ def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Obser
     born = {entity: suspects[0] for entity, suspects in appeared.items() if suspects}
     born |= {e: e.writes[0].exchange.ordinal for e in entities if e.writes and e.writes[0].kind == "create"}
     assign_keys(entities, born)
-    observation = Observation(layout, starts, writes, sorted(entities, key=lambda each: each.key), {}, {}, {})
+    observation = Observation(
+        layout, starts, writes, sorted(entities, key=lambda entity: entity.key), {}, {}, {}
+    )
     for kind, members in _by_kind(layout, entities).items():
         views = observation.views[kind] = learn_views(kind, members, writes)
         cells = observation.cells[kind] = _cells(members, views)
-        biographer = Biographer(cells, _numbered(members), views, writes, relinking_writes(layout, kind))
+        writer = HistoryWriter(cells, _numbered(members), views, writes, relinking_writes(layout, kind))
         for entity in members:
-            observation.lives[entity] = biographer.life(entity, appeared[entity], membership.vanished(entity))
+            observation.histories[entity] = writer.history_of(
+                entity, appeared[entity], membership.vanished(entity)
+            )
     return observation
 
 
@@ -198,7 +202,7 @@ def _by_kind(layout: Layout, entities: list[Entity]) -> dict[Kind, list[Entity]]
     return members
 
 
-def _wording(row: Row) -> Hashable:
+def _given_texts(row: Row) -> Hashable:
     """The texts that people gave an entity. They tell it from others even on another install."""
     texts = ((cell, value) for cell, value in row.cells.items() if isinstance(value, str) and is_field(cell))
     plain = (pair for pair in texts if not (is_token(pair[1]) or read_clock(pair[1]) or "://" in pair[1]))
@@ -207,14 +211,14 @@ def _wording(row: Row) -> Hashable:
 
 def _cells(entities: list[Entity], views: Views) -> list[str]:
     in_paths = (pointers.head(at) for entity in entities for at in entity.named if at.startswith("/" + SCOPE))
-    one_of_each = {each.form: each for entity in entities for each in entity.glimpses}
+    one_of_each = {glimpse.form: glimpse for entity in entities for glimpse in entity.glimpses}
     glimpses = sorted(
         one_of_each.values(),
-        key=lambda each: (each.form.writes, not each.form.addressed, bool(each.form.facet)),
+        key=lambda glimpse: (glimpse.form.writes, not glimpse.form.addressed, bool(glimpse.form.facet)),
     )
-    return list(dict.fromkeys([*in_paths, *(cell for each in glimpses for cell in views.cells(each))]))
+    return list(dict.fromkeys([*in_paths, *(cell for glimpse in glimpses for cell in views.cells(glimpse))]))
 
 
 def _numbered(entities: list[Entity]) -> set[str]:
-    glimpses = (each for entity in entities for each in entity.glimpses[:2])
-    return {name for each in glimpses for name, value in each.members.items() if is_integer(value)}
+    glimpses = (glimpse for entity in entities for glimpse in entity.glimpses[:2])
+    return {name for glimpse in glimpses for name, value in glimpse.members.items() if is_integer(value)}

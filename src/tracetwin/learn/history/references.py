@@ -70,9 +70,9 @@ def _repeats_the_id(kind: Kind, pointer: str, rows: list[Row]) -> bool:
     id = kind.id_field or ""
     held = ((row.cells.get(id), pointers.gather(row.cells, pointer)) for row in rows)
     named = [
-        own in (each.get(id) if isinstance(each, dict) else each for each in values)
+        own in (value.get(id) if isinstance(value, dict) else value for value in values)
         for own, values in held
-        if any(not is_empty(each) and each is not UNKNOWN for each in values)
+        if any(not is_empty(value) and value is not UNKNOWN for value in values)
     ]
     return len(named) > 1 and all(named)
 
@@ -102,7 +102,7 @@ def _keys(kind: Kind, versions: list[Row]) -> Iterator[_Key]:
                 rows.setdefault(value, {}).setdefault(row.key, row)
                 held = ((cell, text) for cell, text in row.cells.items() if isinstance(text, str))
                 texts.setdefault(value, set()).update(held)
-        by_value = {value: [*each.values()] for value, each in rows.items()}
+        by_value = {value: [*by_key.values()] for value, by_key in rows.items()}
         yield _Key(kind, field, field in ids, by_value, texts)
 
 
@@ -225,4 +225,4 @@ def _is_a_copy(value: JsonObject, key: _Key, named: bool) -> bool:
 def _is_drawn_from(name: str, text: str, held: set[tuple[str, str]]) -> bool:
     """It is a field of the entity, or several of them joined, as a first and a last name are."""
     parts = text.split()
-    return (name, text) in held or (len(parts) > 1 and {each for _, each in held}.issuperset(parts))
+    return (name, text) in held or (len(parts) > 1 and {value for _, value in held}.issuperset(parts))

@@ -20,7 +20,10 @@ class Writes:
         )
         self.ordinals = sorted(ordinal for ordinal in written if not _turned_down(exchanges[ordinal]))
         aimed = {
-            each.ordinal for form in layout.forms if form.writes and form.kind for each in form.exchanges
+            exchange.ordinal
+            for form in layout.forms
+            if form.writes and form.kind
+            for exchange in form.exchanges
         }
         self.opaque = [
             ordinal

@@ -23,7 +23,7 @@ class Views:
     volatile: list[str] = field(default_factory=list)
     marks: dict[Form, JsonObject] = field(default_factory=dict)  # what reading an entity sets on it
     irregular: bool = False  # whether its entities have differing fields
-    fickle: set[Form] = field(default_factory=set)  # those whose calls decide which fields are shown
+    varying: set[Form] = field(default_factory=set)  # those whose calls decide which fields are shown
 
     def cells(self, glimpse: Glimpse) -> JsonObject:
         if glimpse.form.facet:
@@ -31,7 +31,7 @@ class Views:
         cells = {
             cell: glimpse.members.get(name, ABSENT) for name, cell in self.shown[glimpse.form].members.items()
         }
-        if glimpse.form in self.fickle:
+        if glimpse.form in self.varying:
             cells = {cell: value for cell, value in cells.items() if value is not ABSENT}
         envelope = glimpse.exchange.answer.body
         cells |= self.marks.get(glimpse.form, {})
@@ -50,23 +50,23 @@ def learn_views(kind: Kind, entities: list[Entity], writes: Writes) -> Views:
         sorted(by_form.items(), key=lambda item: (item[0].writes, not item[0].addressed, item[0].route.tool))
     )
     counts = {
-        form: Counter(name for each in glimpses for name in each.members)
+        form: Counter(name for glimpse in glimpses for name in glimpse.members)
         for form, glimpses in by_form.items()
     }
     pairs = [
         (one, other)
         for entity in entities
-        for one, other in _neighbours([each for each in entity.glimpses if not each.overlapped])
+        for one, other in _neighbours([glimpse for glimpse in entity.glimpses if not glimpse.overlapped])
         if not other.form.writes and writes.none_between(one.exchange.ordinal, other.exchange.ordinal)
     ]
     compared, changed = _changes_unasked(pairs)
     # A field that changed once may have been changed by someone else. One that mostly changes is volatile.
     views = Views(volatile=[name for name in changed if changed[name] * 2 >= compared[name]])
-    views.fickle = {one.form for one, other in pairs if _differ_by_call(one, other)}
-    views.fickle |= {form for form in by_form if "field" in form.route.selector}
+    views.varying = {one.form for one, other in pairs if _differ_by_call(one, other)}
+    views.varying |= {form for form in by_form if "field" in form.route.selector}
     views.irregular = any(
         min(counts[form].values()) < len(by_form[form])
-        for form in by_form.keys() - views.fickle
+        for form in by_form.keys() - views.varying
         if counts[form]
     )
     variants = _variants(by_form, pairs, list(changed))
@@ -83,18 +83,18 @@ def learn_views(kind: Kind, entities: list[Entity], writes: Writes) -> Views:
     views.beside = _beside(by_form, pairs)
     views.marks = _marks(entities, pairs)
     views.volatile = [
-        name for name in views.volatile if all(name not in each for each in views.marks.values())
+        name for name in views.volatile if all(name not in value for value in views.marks.values())
     ]
     return views
 
 
 def _nesting(form: Form) -> tuple[dict[str, str], str]:
     """Where a form puts each member, and any that it never showed, if its entities are not flat."""
-    objects = [each for exchange in form.exchanges for each in form.objects_as_nested(exchange)]
-    nested = [(each, places) for each in objects if (places := inner_places(each))]
+    objects = [entity for exchange in form.exchanges for entity in form.objects_as_nested(exchange)]
+    nested = [(entity, places) for entity in objects if (places := inner_places(entity))]
     if not nested:
         return {}, ""
-    at_the_top = {name: pointers.child("", name) for each, _ in nested for name in each}
+    at_the_top = {name: pointers.child("", name) for other, _ in nested for name in other}
     inner = {name: at for _, places in nested for name, at in places.items()}
     return at_the_top | inner, holder_of(nested[0][0])
 
@@ -135,12 +135,14 @@ def _marks(entities: list[Entity], pairs: list[tuple[Glimpse, Glimpse]]) -> dict
         for name, value in other.members.items() if one.form is other.form else ():
             if isinstance(value, bool) and one.members.get(name) is (not value):
                 span = range(one.exchange.ordinal + 1, other.exchange.ordinal)
-                between = (each.form for each in owner[one].glimpses if each.exchange.ordinal in span)
+                between = (
+                    glimpse.form for glimpse in owner[one].glimpses if glimpse.exchange.ordinal in span
+                )
                 causes.setdefault(name, []).append((next((f for f in between if f.addressed), None), value))
     marks: dict[Form, JsonObject] = {}
     for name, found in causes.items():
         form, value = found[0]
-        if form and len(set(found)) == 1 and not any(name in each for each in form.all_objects()):
+        if form and len(set(found)) == 1 and not any(name in entity for entity in form.all_objects()):
             marks.setdefault(form, {})[name] = value
     return marks
 
@@ -152,12 +154,17 @@ def _is_read(name: str, counts: dict[Form, Counter[str]]) -> bool:
 def _hides(form: Form, shown: Counter[str], entities: list[Entity]) -> bool:
     """Whether a form never shows some field that reads showed on the very same entities."""
     for entity in entities:
-        ours = [each for each in entity.glimpses if each.form is form]
+        ours = [glimpse for glimpse in entity.glimpses if glimpse.form is form]
         if ours and entity.writes and entity.writes[-1].kind == "delete" and entity.writes[-1].form is form:
             return True
-        for one, other in pairwise(each for each in entity.glimpses if not each.form.facet) if ours else ():
+        for one, other in (
+            pairwise(glimpse for glimpse in entity.glimpses if not glimpse.form.facet) if ours else ()
+        ):
             theirs = other if one.form is form else one if other.form is form and not form.writes else None
-            if theirs and not theirs.form.writes and any(name not in shown for name in theirs.members):
+            # A field that is left out while it is unset may have been set or unset in between.
+            span = range(one.exchange.ordinal + 1, other.exchange.ordinal + 1)
+            was_written = not form.writes and any(write.exchange.ordinal in span for write in entity.writes)
+            if theirs and not theirs.form.writes and not was_written and theirs.members.keys() - shown.keys():
                 return True
     return False
 
@@ -174,17 +181,19 @@ def _variants(
     variants = {}
     for name in sorted({name for name, _, _ in conflicts}):
         groups: list[list[Form]] = []
-        for form in (form for form in by_form if any(name in each.members for each in by_form[form])):
+        for form in (form for form in by_form if any(name in glimpse.members for glimpse in by_form[form])):
             fitting = [
-                group for group in groups if not any((name, form, each) in conflicts for each in group)
+                group for group in groups if not any((name, form, other) in conflicts for other in group)
             ]
             outline = _outline(by_form[form], name)
             alike = [
-                group for group in fitting if any(outline & _outline(by_form[each], name) for each in group)
+                group for group in fitting if any(outline & _outline(by_form[other], name) for other in group)
             ]
             # A search that shows nulls, as a list does and an item read does not, goes with the list.
-            alike.sort(key=lambda group: not any(outline <= _outline(by_form[each], name) for each in group))
-            of_objects = all(isinstance(each, frozenset) for each in outline)
+            alike.sort(
+                key=lambda group: not any(outline <= _outline(by_form[other], name) for other in group)
+            )
+            of_objects = all(isinstance(form, frozenset) for form in outline)
             if not (group := next(iter(alike if of_objects else alike or fitting), [])):
                 groups.append(group)
             group.append(form)
@@ -194,7 +203,7 @@ def _variants(
 
 
 def _outline(glimpses: list[Glimpse], name: str) -> set[Json]:
-    values = (each.members.get(name) for each in glimpses[:: len(glimpses) // 200 + 1])
+    values = (glimpse.members.get(name) for glimpse in glimpses[:: len(glimpses) // 200 + 1])
     return {frozenset(value) if isinstance(value, dict) else type(value) for value in values}
 
 
@@ -204,7 +213,7 @@ def _beside(
     """The members of item envelopes that differ between entities, and not from one answer to the next."""
     values: dict[str, list[Json]] = {}
     names_of: dict[Form, dict[str, None]] = {}
-    for glimpse in (each for glimpses in by_form.values() for each in glimpses):
+    for glimpse in (glimpse for glimpses in by_form.values() for glimpse in glimpses):
         for name, value in _envelope(glimpse).items():
             values.setdefault(name, []).append(value)
             names_of.setdefault(glimpse.form, {})[name] = None
@@ -221,4 +230,6 @@ def _envelope(glimpse: Glimpse) -> JsonObject:
     form, body = glimpse.form, glimpse.exchange.answer.body
     if not form.pointer or form.many or form.route.selector or not isinstance(body, dict):
         return {}
-    return {name: value for name, value in body.items() if name != pointers.head(form.pointer)}
+    return {
+        name: value for name, value in body.items() if name not in (pointers.head(form.pointer), "included")
+    }

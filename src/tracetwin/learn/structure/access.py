@@ -44,7 +44,7 @@ def _seems_to_write(route: Route, succeeded: list[Exchange]) -> bool:
     verbs = verbs_of(route)
     if not verbs.isdisjoint(WRITING_WORDS) or all(map(_answers_only_a_new_id, succeeded)):
         return True
-    if not all(isinstance(each.answer.body, dict | list | int) for each in succeeded):
+    if not all(isinstance(exchange.answer.body, dict | list | int) for exchange in succeeded):
         return True
     looks_up = all(map(_answers_by_sent_ids, succeeded)) or _repeats_a_list(succeeded)
     return verbs.isdisjoint(READING_WORDS) and not looks_up
@@ -66,13 +66,13 @@ def _answers_by_sent_ids(exchange: Exchange) -> bool:
 
 def _repeats_a_list(exchanges: list[Exchange]) -> bool:
     listing = [
-        (each.call.target, frozen(each.call.body), frozen(each.answer.body))
-        for each in exchanges
-        if _holds_many(each.answer.body) and not _holds_many(each.call.body, dict | int | str)
+        (exchange.call.target, frozen(exchange.call.body), frozen(exchange.answer.body))
+        for exchange in exchanges
+        if _holds_many(exchange.answer.body) and not _holds_many(exchange.call.body, dict | int | str)
     ]
     return len(set(listing)) < len(listing)
 
 
 def _holds_many(body: Json, kind: Json = dict) -> bool:
     members = body.values() if isinstance(body, dict) else [body]
-    return any(isinstance(each, list) and each and isinstance(each[0], kind) for each in members)
+    return any(isinstance(member, list) and member and isinstance(member[0], kind) for member in members)

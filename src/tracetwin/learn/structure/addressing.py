@@ -100,12 +100,14 @@ def _id_pointer(layout: Layout, form: Form, group: list[Form]) -> str:
     if form.bindings:
         return list(form.bindings)[-1]
     fields = matching_fields(form, PathValue(form.route.parameters[-1]), layout.parameters)
-    objects = [each for other in group for each in other.all_objects()[:200]]
+    objects = [entity for other in group for entity in other.all_objects()[:200]]
 
     def links_to_itself(at: str) -> int:
         """An id and a number in the parent agree at first. An entity's own link shows which is meant."""
-        ends = [(each, f"/{form.shape[-2:][0]}/{pointers.get(each, at)}") for each in objects]
-        return sum(any(str(value).rstrip("/").endswith(end) for value in each.values()) for each, end in ends)
+        ends = [(entity, f"/{form.shape[-2:][0]}/{pointers.get(entity, at)}") for entity in objects]
+        return sum(
+            any(str(value).rstrip("/").endswith(end) for value in shown.values()) for shown, end in ends
+        )
 
     return max((at for at in fields if at.count("/") == 1), key=links_to_itself)
 
@@ -136,7 +138,7 @@ def _ids_by_paths(layout: Layout, home: Form, group: list[Form], candidates: lis
         for route in layout.routes_through(shape)
         for ordinal in route.ordinals
     }
-    objects = [each for form in group for each in form.all_objects()]
+    objects = [entity for form in group for entity in form.all_objects()]
     usable = [name for name in candidates if all(name in shown for shown in objects)]
     return sorted(usable, key=lambda name: -len(named & {as_text(shown[name]) for shown in objects}))
 
@@ -146,7 +148,9 @@ def _bound_cell(layout: Layout, form: Form, index: int, group: list[Form]) -> st
     prefix, source = prefixes(form.shape)[index], PathValue(form.route.parameters[index])
     if any(other.shape[: len(prefix)] != prefix for other in group):
         values = {
-            layout.parameters[each.ordinal][source.parameter] for each in form.exchanges if form.objects(each)
+            layout.parameters[exchange.ordinal][source.parameter]
+            for exchange in form.exchanges
+            if form.objects(exchange)
         }
         noun = stems(scope_cell(form.shape, index))
         fields = matching_fields(form, source, layout.parameters)
@@ -179,12 +183,15 @@ def _query_scope(layout: Layout, items: list[Form], group: list[Form]) -> dict[s
     """A query parameter that, like a namespace, is part of an entity's address and has a default."""
     found: dict[str, Expression] = {}
     for form in items:
-        for name in dict.fromkeys(name for each in form.exchanges for name, _ in each.call.query):
+        for name in dict.fromkeys(name for exchange in form.exchanges for name, _ in exchange.call.query):
             plain = [
-                o for each in form.exchanges if name not in dict(each.call.query) for o in form.objects(each)
+                o
+                for exchange in form.exchanges
+                if name not in dict(exchange.call.query)
+                for o in form.objects(exchange)
             ]
             for at in matching_fields(form, QueryValue(name), layout.parameters):
-                defaults = distinct(pointers.get(each, at) for each in plain)
+                defaults = distinct(pointers.get(exchange, at) for exchange in plain)
                 if stems(name) == stems(at) and len(defaults) == 1 and is_id_value(defaults[0]):
                     found[at] = QueryValue(name, defaults[0])
     return found

@@ -18,8 +18,8 @@ def find_aliases(layout: Layout) -> dict[Shape, Place]:
     values: dict[tuple[str, ...], set[str]] = {}
     for route in layout.routes:
         for prefix in prefixes(shape_of(route.template))[:1]:
-            succeeded = (each for each in layout.recorded(route) if each.succeeded)
-            named = (layout.parameters[each.ordinal][route.parameters[0]] for each in succeeded)
+            succeeded = (exchange for exchange in layout.recorded(route) if exchange.succeeded)
+            named = (layout.parameters[exchange.ordinal][route.parameters[0]] for exchange in succeeded)
             values.setdefault(prefix, set()).update(named)
     ids = {kind: _ids(kind) for kind in layout.kinds if kind.id_field and not kind.scope}
     aliases = {}
@@ -68,7 +68,7 @@ def named_by_argument(
 ) -> tuple[Kind, dict[str, Expression]] | None:
     """The kind that an argument is called after, if each call sends one of its ids there."""
     for source, name in shared_arguments(route, exchanges):
-        sent = {argument(source, each, ()) for each in exchanges}
+        sent = {argument(source, exchange, ()) for exchange in exchanges}
         for kind in layout.kinds:
             if kind.id_field and not kind.scope:
                 is_called_so = _is_named(kind, [name]) and stems(name) <= stems(
@@ -80,8 +80,8 @@ def named_by_argument(
 
 
 def _ids(kind: Kind) -> set[str | None]:
-    shown = (each for form in kind.forms for each in form.all_objects())
-    return {as_text(each[kind.id_field]) for each in shown if kind.id_field in each}
+    shown = (entity for form in kind.forms for entity in form.all_objects())
+    return {as_text(entity[kind.id_field]) for entity in shown if kind.id_field in entity}
 
 
 def _is_named(kind: Kind, texts: Iterable[str]) -> bool:

@@ -5,14 +5,17 @@ from collections.abc import Iterator, Sequence
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
-from tracetwin.language.doubts import Agreed
-from tracetwin.language.inputs import PathValue, QueryValue, Sent
+from tracetwin.core.scene import Mint, Scene
+from tracetwin.core.schema import Schema
+from tracetwin.core.state import State
+from tracetwin.language.inputs import QueryValue, Sent
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text, is_integer
 
 Parameters = Sequence[dict[str, str]]  # of each exchange's path
 
 _MAX_ARGUMENTS = 12  # that are tried as an id, the outermost first
+_NO_SCHEMA, _NO_STATE, _NO_MINT = Schema(), State(), Mint()
 
 
 def is_id_value(value: Json) -> bool:
@@ -21,14 +24,10 @@ def is_id_value(value: Json) -> bool:
 
 def argument(source: Expression, exchange: Exchange, parameters: Parameters) -> str | None:
     """The text that a recorded call gave for a path parameter, a query parameter or a member."""
-    if isinstance(source, Agreed):
-        return argument(source.readings[0], exchange, parameters)
-    if isinstance(source, PathValue):
-        return parameters[exchange.ordinal].get(source.parameter)
-    if isinstance(source, QueryValue):
-        value = dict(exchange.call.query).get(source.parameter, source.default)
-    else:
-        value = pointers.get(exchange.call.body, source.pointer) if isinstance(source, Sent) else None
+    call, in_path = exchange.call, parameters[exchange.ordinal] if parameters else {}
+    value = source.evaluate(
+        Scene(_NO_SCHEMA, _NO_STATE, call, in_path, _NO_MINT, 0, infer=True, body=call.body)
+    )
     return as_text(value) if is_id_value(value) else None
 
 

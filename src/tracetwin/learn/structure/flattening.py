@@ -39,5 +39,7 @@ def flattened(entity: JsonObject) -> JsonObject:
 
 def _relationships(entity: JsonObject) -> dict[str, JsonObject]:
     found = entity.get(_RELATIONSHIPS)
-    is_standard = isinstance(found, dict) and all(isinstance(each, dict) and each for each in found.values())
+    is_standard = isinstance(found, dict) and all(
+        isinstance(value, dict) and value for value in found.values()
+    )
     return found if is_standard and found else {}

@@ -129,13 +129,15 @@ def verbs_of(route: Route) -> set[str]:
 
 def usable(exchanges: Sequence[Exchange]) -> list[Exchange]:
     """The successful reads whose bodies can be learned from. A null is an absence."""
-    answered = [each for each in exchanges if each.succeeded and each.answer.body is not UNKNOWN]
+    answered = [
+        exchange for exchange in exchanges if exchange.succeeded and exchange.answer.body is not UNKNOWN
+    ]
     # A setting may be null. Only where calls name different things does a null in an envelope mean none.
-    names_things = len({(each.call.target, frozen(each.call.body)) for each in answered}) > 1
+    names_things = len({(exchange.call.target, frozen(exchange.call.body)) for exchange in answered}) > 1
     return [
-        each
-        for each in answered
-        if not (is_null(each.answer.body) if names_things else each.answer.body is None)
+        exchange
+        for exchange in answered
+        if not (is_null(exchange.answer.body) if names_things else exchange.answer.body is None)
     ]
 
 

@@ -32,7 +32,7 @@ def cluster(forms: list[Form]) -> list[list[Form]]:
         leader[find(form)] = find(by_place.setdefault(subject_of(form), form))
         if form.tied_to and (item := items.get(form.tied_to.route.tool)):
             leader[find(form)] = find(item)
-        for name in identities([form.objects(each) for each in form.exchanges])[:2]:
+        for name in identities([form.objects(exchange) for exchange in form.exchanges])[:2]:
             for entity in form.all_objects():
                 for mark in _marks(entity, name):
                     by_id.setdefault((name, mark), {}).setdefault(form, []).append(entity)

@@ -89,11 +89,13 @@ class Layout:
 
 def prefixes(shape: Shape) -> list[Shape]:
     """A path up to each of its parameters."""
-    return [shape[: end + 1] for end, each in enumerate(shape) if each == PARAMETER]
+    return [shape[: end + 1] for end, segment in enumerate(shape) if segment == PARAMETER]
 
 
 def scope_cell(shape: Shape, index: int) -> str:
     """The pointer of the cell that holds a path's parameter, named after the segment before it."""
-    nouns = [[each for each in ("path", *prefix) if each != PARAMETER][-1] for prefix in prefixes(shape)]
+    nouns = [
+        [segment for segment in ("path", *prefix) if segment != PARAMETER][-1] for prefix in prefixes(shape)
+    ]
     number = nouns[: index + 1].count(nouns[index])
     return pointers.child("", SCOPE + nouns[index] + (f".{number}" if number > 1 else ""))

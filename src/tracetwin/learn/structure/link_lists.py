@@ -26,9 +26,11 @@ def lists_of_links(showing: list[Form], parameters: Parameters) -> list[Form]:
     ]
     found = []
     for group in cluster(showing) if nested else ():
-        for form in (each for each in group if each in nested):
+        for form in (other for other in group if other in nested):
             parent = form.shape[:-1]
-            elsewhere = [each for each in group if each.shape[: len(parent)] != parent and each not in nested]
+            elsewhere = [
+                other for other in group if other.shape[: len(parent)] != parent and other not in nested
+            ]
             if elsewhere and _shares_or_gains_entities(form, elsewhere):
                 found.append(form)
     return found
@@ -68,19 +70,21 @@ def _selected_arrays(kind: Kind) -> list[str]:
 
 def _shares_or_gains_entities(form: Form, elsewhere: list[Form]) -> bool:
     """Whether an entity is listed under two parents, or joins a list when it has long been there."""
-    ids = identities([each.objects(exchange) for each in (form, *elsewhere) for exchange in each.exchanges])
+    ids = identities(
+        [other.objects(exchange) for other in (form, *elsewhere) for exchange in other.exchanges]
+    )
     if not ids:
         return False
     first_seen: dict[Json, int] = {}
     for other in elsewhere:
         for exchange in other.exchanges:
-            for id in (each[ids[0]] for each in other.objects(exchange)):
+            for id in (entity[ids[0]] for entity in other.objects(exchange)):
                 first_seen[id] = min(exchange.ordinal, first_seen.get(id, exchange.ordinal))
     parents: dict[Json, set[str]] = {}
     last_read: dict[str, int] = {}
     for exchange in form.exchanges:
         path = exchange.call.path
-        for id in (each[ids[0]] for each in form.objects(exchange) if each[ids[0]] in first_seen):
+        for id in (entity[ids[0]] for entity in form.objects(exchange) if entity[ids[0]] in first_seen):
             joins = path not in parents.get(id, ()) and first_seen[id] < last_read.get(path, -1)
             parents.setdefault(id, set()).add(path)
             if joins or len(parents[id]) > 1:

@@ -41,7 +41,7 @@ def possible_lists(form: Form) -> Iterator[Form]:
 def tie(form: Form, item: Form) -> list[Form]:
     """The form as a list of what an item read shows, if it is one. An argument may make it a fuller one."""
     assert item.id_name
-    if form.many and any(item.id_name in each for each in form.all_objects()[:1]):
+    if form.many and any(item.id_name in entity for entity in form.all_objects()[:1]):
         return []
     for at, value in _containers(form):
         if at != form.pointer and _lies_in_an_entity(form, at):
@@ -96,7 +96,7 @@ def _elements(container: Json) -> list[Json]:
 
 def _object_packings(container: Json) -> Iterator[Packing]:
     elements = _elements(container)
-    if not all(isinstance(each, dict) for each in elements):
+    if not all(isinstance(element, dict) for element in elements):
         return
     if isinstance(container, dict):
         yield Packing(keyed=True)
@@ -108,17 +108,17 @@ def _object_packings(container: Json) -> Iterator[Packing]:
         if len(objects) == 1:
             yield Packing(inside=inside)
         else:
-            inner = [pointers.get(each, inside) for each in elements]
-            ids = identities([inner]) if all(isinstance(each, dict) for each in inner) else []
+            inner = [pointers.get(element, inside) for element in elements]
+            ids = identities([inner]) if all(isinstance(element, dict) for element in inner) else []
             yield from (Packing(id_name=id, id_at=pointers.child(inside, id)) for id in ids[:2])
 
 
 def _bears_out(packing: Packing, container: Json, ids: list[str]) -> bool:
     """Any object of objects looks like a map, and any object that embeds another like a wrapper."""
     if packing.keyed:
-        return any(all(as_text(each.get(id)) == key for key, each in container.items()) for id in ids)
+        return any(all(as_text(element.get(id)) == key for key, element in container.items()) for id in ids)
     if packing.inside:
-        return all(len(each) < min(4, len(pointers.get(each, packing.inside))) for each in container)
+        return all(len(element) < min(4, len(pointers.get(element, packing.inside))) for element in container)
     return True
 
 
@@ -127,8 +127,10 @@ def _id_packings(container: Json, name: str) -> Iterator[Packing]:
     if isinstance(container, dict):
         yield Packing(keyed=True, inside="" if isinstance(first, dict) else None, id_name=name)
     elif isinstance(first, dict):
-        members = [each for each in first if is_scalar(first[each])][:_MAX_MEMBERS_TRIED]
-        yield from (Packing(inside=None, id_name=name, id_at=pointers.child("", each)) for each in members)
+        members = [member for member in first if is_scalar(first[member])][:_MAX_MEMBERS_TRIED]
+        yield from (
+            Packing(inside=None, id_name=name, id_at=pointers.child("", member)) for member in members
+        )
     else:
         yield Packing(inside=None, id_name=name, id_at="")
 
@@ -136,10 +138,16 @@ def _id_packings(container: Json, name: str) -> Iterator[Packing]:
 def _fitted(form: Form, pointer: str, packing: Packing) -> Form | None:
     """An argument may turn a list into something else, such as sums. Those calls are only replayed."""
     trial = replace(form, pointer=pointer, many=True, packing=packing)
-    fitting = [each for each in form.exchanges if _fits(trial, each)]
-    plainest = min(filter(trial.objects, fitting), key=lambda each: len(each.call.query), default=None)
+    fitting = [exchange for exchange in form.exchanges if _fits(trial, exchange)]
+    plainest = min(
+        filter(trial.objects, fitting), key=lambda exchange: len(exchange.call.query), default=None
+    )
     ids = identities([trial.objects(plainest)])[:1] if plainest else []
-    kept = [each for each in fitting if all(id in shown for id in ids for shown in trial.objects(each))]
+    kept = [
+        exchange
+        for exchange in fitting
+        if all(id in shown for id in ids for shown in trial.objects(exchange))
+    ]
     return replace(trial, exchanges=kept) if len(kept) * 2 > len(form.exchanges) else None
 
 
@@ -157,17 +165,17 @@ def _fits(form: Form, exchange: Exchange) -> bool:
 
 def show_the_same_entities(form: Form, item: Form) -> bool:
     id, listed = item.id_name, form.all_objects()
-    if not listed or not all(is_scalar(each.get(id)) for each in listed):
+    if not listed or not all(is_scalar(entity.get(id)) for entity in listed):
         return False
-    read = {as_text(each[id]): each for each in reversed(item.all_objects())}
-    pairs = [(each, read[key]) for each in listed if (key := as_text(each[id])) in read]
+    read = {as_text(entity[id]): entity for entity in reversed(item.all_objects())}
+    pairs = [(entity, read[key]) for entity in listed if (key := as_text(entity[id])) in read]
     if pairs and _stands_beside(form, item):
         return True
     return any(show_the_same([one], [other], id) for one, other in pairs)
 
 
 def _names_the_items(form: Form, item: Form) -> bool:
-    listed, read = ({as_text(each[item.id_name]) for each in one.all_objects()} for one in (form, item))
+    listed, read = ({as_text(entity[item.id_name]) for entity in one.all_objects()} for one in (form, item))
     of_one_shape = any(all(map(has_shape, listed | read)) for has_shape in (is_uuid, is_token))
     return len(listed & read) >= min(2, len(read)) or (of_one_shape and len(listed) > 1)
 
@@ -181,9 +189,13 @@ def _split_off_fuller(form: Form, fullest: Json, item: Form) -> list[Form]:
         fuller = replace(fuller, exchanges=showing)
         if not show_the_same_entities(fuller, item):
             continue
-        common = set.intersection(*(set(each.call.query) for each in fuller.exchanges))
-        plain = [each for each in form.exchanges if common and not common <= set(each.call.query)]
+        common = set.intersection(*(set(exchange.call.query) for exchange in fuller.exchanges))
+        plain = [exchange for exchange in form.exchanges if common and not common <= set(exchange.call.query)]
         if not plain:
-            return [replace(fuller, exchanges=[each for each in form.exchanges if _fits(fuller, each)])]
+            return [
+                replace(
+                    fuller, exchanges=[exchange for exchange in form.exchanges if _fits(fuller, exchange)]
+                )
+            ]
         return [replace(fuller, projection=tuple(sorted(common))), replace(form, exchanges=plain)]
     return [form]

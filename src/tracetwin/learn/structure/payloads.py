@@ -50,14 +50,14 @@ def matching_fields(form: Form, source: Expression, parameters: Parameters) -> l
     found: list[str] | None = None
     for exchange in form.exchanges:
         text = argument(source, exchange, parameters)
-        for each in form.objects(exchange) if text is not None else ():
+        for entity in form.objects(exchange) if text is not None else ():
             if found is None:
-                found = [at for at, _ in pointers.walk(each, arrays=False) if 0 < at.count("/") <= 2]
+                found = [at for at, _ in pointers.walk(entity, arrays=False) if 0 < at.count("/") <= 2]
                 found += [f"{at}/*{end}" for at in found for end in ("", "/id") if at.count("/") == 1]
             found = [
                 at
                 for at in found
-                if any(is_id_value(v) and as_text(v) == text for v in pointers.gather(each, at))
+                if any(is_id_value(v) and as_text(v) == text for v in pointers.gather(entity, at))
             ]
     return sorted(found or (), key=lambda at: (at.count("/"), id_rank(pointers.last_name(at))))
 

@@ -10,19 +10,26 @@ from tracetwin.values.data import Json, JsonObject
 
 def split_projections(form: Form) -> list[Form]:
     """A form for each query parameter that changes which fields the same entity shows."""
-    ids = identities([form.objects(each) for each in form.exchanges])
-    names = dict.fromkeys(name for each in form.exchanges for name, _ in each.call.query)
+    ids = identities([form.objects(exchange) for exchange in form.exchanges])
+    names = dict.fromkeys(name for exchange in form.exchanges for name, _ in exchange.call.query)
     if not ids or not names or form.projection:
         return [form]
-    shown = {each.ordinal: {o[ids[0]]: _outline(o) for o in form.objects(each)} for each in form.exchanges}
+    shown = {
+        exchange.ordinal: {o[ids[0]]: _outline(o) for o in form.objects(exchange)}
+        for exchange in form.exchanges
+    }
     projecting = [name for name in names if _projects(form, name, shown)]
     # `fields=title` may show just what `verbose=1` does, and so hide it.
-    others = (each for each in form.exchanges if dict(each.call.query).keys().isdisjoint(projecting))
-    plainer = {each.ordinal: shown[each.ordinal] for each in others}
+    others = (
+        exchange for exchange in form.exchanges if dict(exchange.call.query).keys().isdisjoint(projecting)
+    )
+    plainer = {exchange.ordinal: shown[exchange.ordinal] for exchange in others}
     projecting += [name for name in names if projecting and _projects(form, name, plainer)]
     groups: dict[tuple[tuple[str, str], ...], list[Exchange]] = {}
-    for each in form.exchanges:
-        groups.setdefault(tuple(pair for pair in each.call.query if pair[0] in projecting), []).append(each)
+    for exchange in form.exchanges:
+        groups.setdefault(tuple(pair for pair in exchange.call.query if pair[0] in projecting), []).append(
+            exchange
+        )
     return [
         replace(form, exchanges=members, projection=query)
         for query, members in sorted(groups.items(), key=lambda group: -len(group[0]))
@@ -37,7 +44,9 @@ def _outline(shown: JsonObject) -> frozenset[str]:
 
 def _projects(form: Form, name: str, shown: dict[int, dict[Json, frozenset[str]]]) -> bool:
     usual: dict[Json, set[frozenset[str]]] = {}
-    sending = shown.keys() & {each.ordinal for each in form.exchanges if name in dict(each.call.query)}
+    sending = shown.keys() & {
+        exchange.ordinal for exchange in form.exchanges if name in dict(exchange.call.query)
+    }
     for ordinal in shown.keys() - sending:
         for id, fields in shown[ordinal].items():
             usual.setdefault(id, set()).add(fields)

@@ -10,7 +10,7 @@ from functools import cache, partial
 from itertools import chain, islice
 
 from tracetwin.core.messages import Exchange
-from tracetwin.core.parts import Expression
+from tracetwin.core.parts import Expression, members_read
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
 from tracetwin.language.inputs import Element, Sent
@@ -277,7 +277,7 @@ def _says_that_it_removes(layout: Layout, form: Form) -> bool:
     """By its name or method. A DELETE below an entity removes only a part of it."""
     if form.kind is None or form.kind.id_field is None:
         return False
-    is_in_path = not any(isinstance(source, Sent | Element) for source in form.bindings.values())
+    is_in_path = form.elements is None and not members_read(form.bindings)
     along = layout.places_along(form.shape)
     if is_in_path and along and along[-1].kind is form.kind and form.shape not in layout.places:
         return form.shape[-2:-1] == (PARAMETER,) and form.shape[-1] in REMOVING_WORDS

@@ -11,6 +11,7 @@ from tracetwin.core.scene import Scene
 from tracetwin.core.schema import BESIDE, EntityType, Schema
 from tracetwin.language.addresses.one import One
 from tracetwin.language.addresses.several import Several
+from tracetwin.language.included import INCLUDE, Included
 from tracetwin.language.inputs import Field
 from tracetwin.language.selected_fields import SelectedFields
 from tracetwin.language.views import Shown
@@ -53,13 +54,33 @@ class Context:
         if form.pointer is None or form not in views.shown:
             return {}
         view = _view(form, views.shown[form])
+        included = {"/included": self._included} if self._included and self.includes(form) else {}
         if form.many:
-            return {form.pointer: repacked(form, view, self.schema, self.explainer)}
+            return {form.pointer: repacked(form, view, self.schema, self.explainer), **included}
         beside = {
             pointers.child("", name): Field(pointers.child("", BESIDE + name))
             for name in views.beside.get(form, ())
         }
-        return {form.pointer: view, **beside}
+        return {form.pointer: view, **beside, **included}
+
+    def includes(self, form: Form) -> bool:
+        """Whether a read takes JSON:API's `include`. An application that does so on one route does on all."""
+        return not form.writes and form.pointer == "/data" and self._included is not None
+
+    @cached_property
+    def _included(self) -> Included | None:
+        reads = [form for form in self.layout.forms if not form.writes and form.pointer == "/data"]
+        if not any(
+            INCLUDE in dict(exchange.call.query) and "included" in exchange.answer.body
+            for form in reads
+            for exchange in form.exchanges
+        ):
+            return None
+        views: dict[str, Expression] = {}
+        for form in sorted(reads, key=lambda form: not form.addressed):
+            if form.kind and not form.projection and form in self.observation.views[form.kind].shown:
+                views.setdefault(form.kind.name, self.observation.views[form.kind].shown[form])
+        return Included(views)
 
     def parents(self, route: Route, *, inclusive: bool = True) -> tuple[One, ...]:
         """The entities that a route's path runs through, each with its answer when it is missing."""

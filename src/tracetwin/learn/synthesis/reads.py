@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from tracetwin.core.evidence import Case
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.operation import Operation
-from tracetwin.core.parts import Guard
+from tracetwin.core.parts import Expression, Guard, parts_of
 from tracetwin.language.effects import Assign
 from tracetwin.language.guards.query import SameBody, SameQuery
 from tracetwin.language.guards.untested import Undisturbed
+from tracetwin.language.included import INCLUDE
 from tracetwin.language.inputs import Constant
 from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.synthesis.context import Context
@@ -27,7 +28,9 @@ def learn_reads(context: Context, form: Form) -> Iterator[Operation]:
     marks = context.observation.views[form.kind].marks.get(form)
     effects = (Assign({cell: Constant(value) for cell, value in marks.items()}),) if marks else ()
     showing = [each for each in form.exchanges if each.ordinal in context.history.sightings]
-    for query, exchanges in by_query(form, showing).items():
+    for query, exchanges in by_query(
+        form, showing, free=(INCLUDE,) if context.includes(form) and not form.projection else ()
+    ).items():
         when: tuple[Guard, ...] = (query,)
         if (body := exchanges[0].call.body) is not ABSENT:
             when += (SameBody.like(body, form.bindings, form.route),)
@@ -40,11 +43,13 @@ def learn_reads(context: Context, form: Form) -> Iterator[Operation]:
 
 
 def by_query(
-    form: Form, exchanges: list[Exchange], locks: tuple[str, ...] = ()
+    form: Form, exchanges: list[Exchange], locks: tuple[str, ...] = (), free: tuple[str, ...] = ()
 ) -> dict[SameQuery, list[Exchange]]:
     """The calls by their query, apart from the parameters that name the entity or quote its revision."""
-    arguments = filter(None, (source.argument() for source in form.bindings.values()))
-    free = tuple(argument.name for argument in arguments if argument.place == "query")
+    arguments = filter(
+        None, (part.argument() for part in parts_of(form.bindings) if isinstance(part, Expression))
+    )
+    free += tuple(argument.name for argument in arguments if argument.place == "query")
     groups: dict[SameQuery, list[Exchange]] = {}
     for exchange in exchanges:
         query = SameQuery(_pinned(exchange.call, (*free, *locks)), free, locks=locks)

@@ -66,6 +66,7 @@ def _envelope(
     if isinstance(examples[0].value, list):
         return Array((inside("0"),))
     names = dict.fromkeys(name for each in examples if isinstance(each.value, dict) for name in each.value)
+    names |= dict.fromkeys(pointers.last_name(slot) for slot in slots if slot == "/included" and not pointer)
     return Object({name: inside(name) for name in names})
 
 

@@ -13,6 +13,7 @@ from tracetwin.core.scene import Scene
 from tracetwin.core.schema import EntityType, Schema, is_field
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import bound_values
+from tracetwin.language.included import INCLUDE
 from tracetwin.language.order.order import is_in_order
 from tracetwin.language.order.words import is_sort_parameter
 from tracetwin.language.queries.arguments import Arguments, arguments_of
@@ -214,7 +215,8 @@ def _draft(context: Context, forms: list[Form]) -> Draft:
     route, type = forms[0].route, context.type_of(forms[0])
     compound = _compound([each for form in forms for each in form.exchanges])
     # JSON-RPC gives each request an id of its own.
-    idle = (Parameter("/id", (Inert(),)),) if "body:method" in route.selector else ()
+    idle: tuple[Parameter, ...] = (Parameter("/id", (Inert(),)),) if "body:method" in route.selector else ()
+    idle += (Parameter(INCLUDE, (Inert(),)),) if context.includes(forms[0]) else ()
     listing = Listing(
         type.name, forms[0].bindings, context.parents(route), parameters=idle, compound=compound
     )

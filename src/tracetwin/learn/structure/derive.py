@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Reading:
+class Structure:
     """One way to read a capture."""
 
     picks: Picks
@@ -31,8 +31,8 @@ class Reading:
     layout: Layout
 
 
-class Reader:
-    """Reads one capture under any picks. A stage is run again only if a pick that it depends on differs."""
+class Deriver:
+    """Derives the structure for any picks. A stage is run again only if a pick that it depends on differs."""
 
     def __init__(self, exchanges: Sequence[Exchange]) -> None:
         self._any_slash = ignores_trailing_slashes(exchanges)
@@ -41,12 +41,12 @@ class Reader:
         self._templates = find_templates(self._exchanges)
         self._stages: dict[Hashable, tuple[Any, list[Choice]]] = {}
 
-    def read(self, picks: Picks) -> Reading:
+    def derive(self, picks: Picks) -> Structure:
         chooser = Chooser(picks)
         routed = self._stage(Question.SEGMENT, self._route, chooser)
         targets = self._stage(Question.ID, lambda own: WriteTargets(lay_out_reads(routed, own)), chooser)
         layout = targets.lay_out(chooser)
-        return Reading(picks, tuple(chooser.asked), layout)
+        return Structure(picks, tuple(chooser.asked), layout)
 
     def _stage(self, last: Question, run: Callable[[Chooser], Result], chooser: Chooser) -> Result:
         picks = {name: label for name, label in chooser.picks.items() if name[0] <= last}
