@@ -15,7 +15,7 @@ from tracetwin.learn.build import learn
 RECORDINGS = Path(__file__).parent / "recordings"
 TOLERANCE = 5
 # The percentage of calls answered faithfully, without inference. Raise one when a change gains.
-MEASURED = {"campus": 0, "fleet": 0, "json-server": 0, "netbox": 0, "nocodb": 0}
+MEASURED = {"campus": 23, "fleet": 24, "json-server": 85, "netbox": 69, "nocodb": 44}
 
 
 @cache

@@ -7,9 +7,11 @@ from functools import partial
 from itertools import accumulate
 
 from tracetwin.core.messages import Capture, Exchange
+from tracetwin.core.operation import Operation
 from tracetwin.core.route import Route
 from tracetwin.core.schema import EntityType, Schema
 from tracetwin.core.state import Row
+from tracetwin.gate.findings import Obstacle
 from tracetwin.gate.replay import replay
 from tracetwin.gate.verdicts import judge
 from tracetwin.learn.history.copies import amend_by_copies
@@ -49,25 +51,16 @@ def learn(captures: Sequence[Capture]) -> Model:
     ]
     recorded = _one_timeline(captures)
     starts = tuple(accumulate((len(capture.exchanges) for capture in captures[:-1]), initial=0))
+
     structure = cheapest_structure(recorded, starts)
-    layout = structure.layout
-    routes, exchanges = layout.routes, layout.exchanges
-    context = _context(
-        observe(layout, starts, {exchange.ordinal for exchange in exchanges if unpack(exchange)})
-    )
-    lists, context.schema = learn_lists(context)
-    context.schema = with_counted_children(context.schema, context.history)
-    forms = context.layout.forms
-    reads = [
-        other for form in forms if form.addressed and not form.writes for other in learn_reads(context, form)
-    ]
-    writes = WriteLearner(context, lists)
-    operations = [*lists, *reads, *writes.learn()]
-    operations += [*used_value_operations(context), *filtered_deletes(context, operations)]
-    operations += batch_operations(context, operations)
+    routes, exchanges = structure.layout.routes, structure.layout.exchanges
+    batches = {exchange.ordinal for exchange in exchanges if unpack(exchange)}
+    context = _context(observe(structure.layout, starts, batches))
+    operations, obstacles = _operations(context)
     findings = replay(context.schema, operations, context.history)
-    served, verdicts = judge(routes, context.layout.writing, findings, writes.obstacles, context.history)
+    served, verdicts = judge(routes, context.layout.writing, findings, obstacles, context.history)
     implied = implied_operations(context, served)
+
     return Model(
         origin=captures[0].origin,
         write_clock=-(-max(exchange.ended for exchange in captures[0].exchanges) // SECOND) * SECOND,
@@ -84,6 +77,18 @@ def learn(captures: Sequence[Capture]) -> Model:
         revalidating=_revalidating(routes, captures),
         former_routes=_former_routes(as_sent, routes) if _departs_from_the_paths(structure) else (),
     )
+
+
+def _operations(context: Context) -> tuple[list[Operation], dict[str, Obstacle]]:
+    """All that are proposed to the gate, and by tool, why none could be. Lists also settle the coverage."""
+    lists, context.schema = learn_lists(context)
+    context.schema = with_counted_children(context.schema, context.history)
+    items = [form for form in context.layout.forms if form.addressed and not form.writes]
+    reads = [operation for form in items for operation in learn_reads(context, form)]
+    writes = WriteLearner(context, lists)
+    operations = [*lists, *reads, *writes.learn()]
+    operations += [*used_value_operations(context), *filtered_deletes(context, operations)]
+    return [*operations, *batch_operations(context, operations)], writes.obstacles
 
 
 def _departs_from_the_paths(structure: Structure) -> bool:

@@ -51,8 +51,8 @@ def _parallel_places(layout: Layout) -> dict[Shape, Place]:
             named = (
                 list(layout.parameters[e.ordinal].values()) for e in layout.recorded(route) if e.succeeded
             )
-            texts = ("/".join(texts[:count]) for texts in named if not texts[count - 1].isdecimal())
-            values.setdefault(prefix, set()).update(texts)
+            addresses = ("/".join(path[:count]) for path in named if not path[count - 1].isdecimal())
+            values.setdefault(prefix, set()).update(addresses)
     aliases = {}
     for prefix, texts in values.items():
         for shape, place in layout.places.items() if prefix not in layout.places and len(texts) > 1 else ():

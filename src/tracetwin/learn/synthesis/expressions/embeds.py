@@ -169,6 +169,9 @@ def _order(question: Question, reference: Reference, members: list[str]) -> Copy
         readings += fitting[:1]
     if not readings:
         return None
+    if len(readings) > 1:
+        elsewhere = list(_arrays_in_other_types(question, reference))
+        readings = [r for r in readings if all(r.sort(copies) == copies for copies in elsewhere)] or readings
     links = {tuple(named_ids(reference, {reference.cell: copies})) for copies in arrays}
     by_chance = prod(factorial(min(len(ids), lexicon.BEYOND_CHANCE)) for ids in links) < lexicon.BEYOND_CHANCE
     rearranged = by_chance and _was_rearranged(question, reference)
@@ -176,6 +179,19 @@ def _order(question: Question, reference: Reference, members: list[str]) -> Copy
         # A list of links is a join, which a database may give in any order.
         return CopyOrder(tuple(readings), False, tuple(sorted(links)), id)
     return CopyOrder(tuple(readings), by_chance and not rearranged)
+
+
+def _arrays_in_other_types(question: Question, reference: Reference) -> Iterator[list[JsonObject]]:
+    """Copies of the same entities in other types' arrays. An application sorts tags alike everywhere."""
+    others = [other for other in question.scene.schema.references_to(reference.target) if other.many]
+    cells = {other.type: other.cell for other in others if other.type != reference.type}
+    for sightings in question.history.sightings.values() if cells else ():
+        for sighting in sightings:
+            if (
+                sighting.type in cells
+                and len(copies := copies_in(sighting.cells.get(cells[sighting.type]))) > 1
+            ):
+                yield copies
 
 
 def _differ_in(name: str, copies: list[JsonObject]) -> bool:
