@@ -264,3 +264,49 @@ def test_children_that_only_their_parent_shows_are_written_one_by_one(twin_from)
     served(twin.delete("/recipes/1/steps/101"))
     assert [step["text"] for step in served(twin.get("/recipes/2"))["steps"]] == ["Cut", "Eat"]
     assert [step["text"] for step in served(twin.get("/recipes/1"))["steps"]] == ["Boil"]
+
+
+def test_operations_on_one_path_whose_id_lies_inside_a_typed_value(twin_from):
+    app, items = Recording(), {}
+
+    def call(operation, sent, answer):
+        exchange = app.exchanges[app.add("POST /", {"Table": "orders", **sent}, answer)]
+        exchange.call.headers["x-amz-target"] = f"Store.{operation}"
+
+    def item(key, status):
+        return {"pk": {"S": key}, "status": {"S": status}}
+
+    def look(key):
+        call("GetItem", {"Key": {"pk": {"S": key}}}, {"Item": items[key]} if key in items else {})
+        call("Scan", {}, {"Items": [*items.values()], "Count": len(items)})
+
+    items |= {key: item(key, status) for key, status in (("o-1", "open"), ("o-2", "paid"), ("o-3", "held"))}
+    for key in ("o-1", "o-2", "o-9"):
+        look(key)
+    for key, status in (("o-4", "packed"), ("o-5", "shipped")):
+        items[key] = item(key, status)
+        call("PutItem", {"Item": items[key]}, {})
+        look(key)
+    for key in ("o-4", "o-1"):
+        del items[key]
+        call("DeleteItem", {"Key": {"pk": {"S": key}}}, {})
+        look(key)
+    episode = twin_from(app).episode
+
+    def use(tool, **sent):
+        return served(episode.call(tool, {"body": {"Table": "orders", **sent}}))
+
+    use("post_put_item", Item=item("o-7", "returned"))
+    use("post_delete_item", Key={"pk": {"S": "o-2"}})
+    assert use("post_get_item", Key={"pk": {"S": "o-7"}}) == {"Item": item("o-7", "returned")}
+    assert use("post_get_item", Key={"pk": {"S": "o-2"}}) == {}
+    assert use("post_scan")["Count"] == 3
+
+
+def test_a_path_that_was_recorded_with_and_without_a_slash_takes_both(twin_from):
+    app = Shelf("/notes", *({"id": id, "title": title} for id, title in enumerate(TITLES, 11)))
+    assert refusal(twin_from(app).get("/notes/12/")) == "no-route"
+    app.get("/notes/11/", app.rows[11])
+    twin = twin_from(app)
+    assert served(twin.get("/notes/12/")) == served(twin.get("/notes/12")) == app.rows[12]
+    assert [tool.name for tool in twin.episode.tools] == ["get_notes", "get_notes_by_id"]
