@@ -1,5 +1,6 @@
 """Twins of real recordings, scored on calls that they never saw. No change may cost more than five points."""
 
+import os
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -50,10 +51,16 @@ def test_an_application_keeps_its_fidelity(application):
     assert agreement(application) >= MEASURED[application] - TOLERANCE
 
 
-@pytest.mark.parametrize("application", ["json-server", "netbox"])
 @pytest.mark.parametrize("style", STYLES)
-def test_a_house_style_costs_little(application, style):
-    assert agreement(application, style=style) >= agreement(application) - TOLERANCE
+def test_a_house_style_costs_little(style):
+    assert agreement("json-server", style=style) >= agreement("json-server") - TOLERANCE
+
+
+@pytest.mark.skipif(not os.environ.get("SLOW_TESTS"), reason="seven builds of NetBox; set SLOW_TESTS=1")
+@pytest.mark.parametrize("change", [*STYLES, *FLAWS])
+def test_a_large_application_takes_every_style_and_flaw(change):
+    changed = agreement("netbox", style=change) if change in STYLES else agreement("netbox", flaw=change)
+    assert changed >= agreement("netbox") - TOLERANCE
 
 
 @pytest.mark.parametrize("flaw", FLAWS)

@@ -6,6 +6,7 @@ options of the choices that those exchanges depend on, and keeps the option that
 
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.cost import Cost, Pricer
@@ -14,17 +15,30 @@ from tracetwin.learn.structure.derive import Deriver, Structure
 
 # Trying another target for a write prices only the types concerned. Any other trial lays out all the reads
 # again, so those are rationed by the size of the capture, and not by the clock: a build is repeatable.
-_EXCHANGES_TO_SPEND = 4000
+_EXCHANGES_TO_SPEND = 3000
 _MIN_TRIALS = 4
-_MAX_ROUNDS = 3
+_ROUNDS = 2  # a pick may bring new choices with it
+
+
+class _Priced(NamedTuple):
+    structure: Structure
+    cost: Cost
+
+    def in_doubt(self, question: Question) -> Iterator[Choice]:
+        """The choices on which some unexplained exchange depends."""
+        for choice in self.structure.choices:
+            if choice.name[0] is question and not self.cost.unexplained.isdisjoint(choice.ordinals):
+                yield choice
 
 
 def cheapest_structure(exchanges: Sequence[Exchange], starts: tuple[int, ...]) -> Structure:
     search = _Search(exchanges, starts)
-    for _ in range(_MAX_ROUNDS):
-        if not search.improve():
-            break
-    return search.best
+    best = search.with_best_targets({})
+    for _ in range(_ROUNDS):
+        for question in Question:
+            for choice in best.in_doubt(question) if question is not Question.TARGET else ():
+                best = search.reconsider(best, choice)
+    return best.structure
 
 
 class _Search:
@@ -32,44 +46,45 @@ class _Search:
         self._deriver, self._pricer = Deriver(exchanges), Pricer(starts)
         self._trials_left = max(_MIN_TRIALS, _EXCHANGES_TO_SPEND // max(1, len(exchanges)))
         self._tried: set[tuple[Name, Hashable]] = set()
-        self.best = self._deriver.derive({})
-        self._cost: Cost = self._pricer.price(self.best)
 
-    def improve(self) -> bool:
-        """Go once through the questions, and say whether that lowered the cost."""
-        before = self._cost.total
-        for question in Question:
-            for choice in self._in_doubt(question):
-                self._reconsider(choice)
-        return self._cost.total < before
-
-    def _in_doubt(self, question: Question) -> Iterator[Choice]:
-        for choice in self.best.choices:
-            if choice.name[0] is question and not self._cost.unexplained.isdisjoint(choice.ordinals):
-                yield choice
-
-    def _reconsider(self, choice: Choice) -> None:
-        start, name = self.best.picks, choice.name
+    def reconsider(self, best: _Priced, choice: Choice) -> _Priced:
+        """The cheapest of a structure and those with another option of one choice about the reads."""
         for label in islice(choice.labels(), 1, None):
-            if label == start.get(name) or not self._may_try(name, label):
+            if not self._may_try(choice.name, label):
                 continue
-            if self._try({**start, name: label}) and name[0] is not Question.TARGET:
-                # An application has one house style, so what helps one route is tried on the rest at once.
-                alike = [other.name for other in self._in_doubt(name[0]) if label in other.labels()]
-                self._try({**dict.fromkeys(alike, label), **self.best.picks})
+            picks = {**best.structure.picks, choice.name: label}
+            if (trial := self.with_best_targets(picks)).cost.total >= best.cost.total:
+                continue
+            best = trial
+            # An application has one house style, so what helps one route is tried on the rest at once.
+            alike = {other.name: label for other in best.in_doubt(choice.name[0]) if label in other.labels()}
+            if alike.keys() - picks.keys():
+                best = _cheaper(best, self.with_best_targets(alike | picks))
+        return best
+
+    def with_best_targets(self, picks: Picks) -> _Priced:
+        """A reading of the reads shows its worth only once the writes have found their targets in it."""
+        best = self._priced({name: label for name, label in picks.items() if name[0] is not Question.TARGET})
+        for _ in range(_ROUNDS):
+            before = best
+            for choice in best.in_doubt(Question.TARGET):
+                for label in islice(choice.labels(), 1, None):
+                    best = _cheaper(best, self._priced({**best.structure.picks, choice.name: label}))
+            if best is before:
+                break
+        return best
 
     def _may_try(self, name: Name, label: Hashable) -> bool:
-        if name[0] is Question.TARGET:
-            return True
         if (name, label) in self._tried or not self._trials_left:
             return False
         self._tried.add((name, label))
         self._trials_left -= 1
         return True
 
-    def _try(self, picks: Picks) -> bool:
+    def _priced(self, picks: Picks) -> _Priced:
         structure = self._deriver.derive(picks)
-        cost = self._pricer.price(structure)
-        if is_cheaper := cost.total < self._cost.total:
-            self.best, self._cost = structure, cost
-        return is_cheaper
+        return _Priced(structure, self._pricer.price(structure))
+
+
+def _cheaper(best: _Priced, trial: _Priced) -> _Priced:
+    return trial if trial.cost.total < best.cost.total else best
