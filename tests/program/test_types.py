@@ -78,6 +78,11 @@ def test_a_post_may_only_read_and_take_query_parameters():
     assert (tool.read_only, tool.input_schema["required"]) == (True, ["tag"])
 
 
+def test_a_tool_sends_the_headers_that_its_handler_names():
+    episode = serving(Overrides(), lambda call: Answer(200, call.headers), headers={"X-Version": "2"})
+    assert episode.call("post_act").body == {"x-version": "2"}
+
+
 def test_an_id_of_several_fields_is_counted_within_the_others():
     app = Overrides()
     app.type("lines", id=("order", "number"), seed=[{"order": "a", "number": 7}])

@@ -45,9 +45,12 @@ class Tool:
     headers: tuple[str, ...] = ()
     defaults: dict[str, Json] = field(default_factory=dict)  # members of the body, sent if they are left out
     strict: bool = False  # whether a handler relies on the schema, so that no call that breaks it may run
+    sent_headers: dict[str, str] = field(default_factory=dict)  # with every call, such as an API's version
 
     def to_call(self, arguments: JsonObject) -> Call:
         call = to_call(self.route, arguments, query=self.query, headers=self.headers)
+        if self.sent_headers:
+            call = replace(call, other_headers=self.sent_headers | call.other_headers)
         for pointer, default in self.defaults.items():
             call = replace(call, body=with_default(call.body, pointers.steps(pointer), default))
         return call

@@ -12,7 +12,7 @@ from tracetwin.engine.catalog import Tool
 from tracetwin.engine.documents import fields_by_type, to_document
 from tracetwin.engine.run import run
 from tracetwin.program.context import Context, well_formed
-from tracetwin.program.declarations import OverridesError, TypeDeclaration, no_such
+from tracetwin.program.declarations import OverridesError, ToolSpec, TypeDeclaration, no_such
 from tracetwin.program.handlers import covered_routes, routes_named, shape, with_handlers
 from tracetwin.program.overrides import Overrides
 from tracetwin.program.parts import Function, OverriddenField, Witness
@@ -73,9 +73,10 @@ class Program:
         """The tools, with what their handlers say of them."""
         described = {}
         for name, tool in tools.items():
-            spec = self.handlers[name].declaration.tool if name in self.handlers else None
-            if spec is None or spec.offered:
-                described[name] = replace(tool, description=(spec and spec.description) or tool.description)
+            spec = self.handlers[name].declaration.tool if name in self.handlers else ToolSpec()
+            if spec.offered:
+                description = spec.description or tool.description
+                described[name] = replace(tool, description=description, sent_headers=spec.headers)
         return described
 
     def respond(self, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:

@@ -23,6 +23,7 @@ class ToolSpec:
     read_only: bool | None = None
     query: dict[str, JsonObject] = field(default_factory=dict)
     body_schema: JsonObject | None = None
+    headers: dict[str, str] = field(default_factory=dict)
     offered: bool = True
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from tracetwin.capture.headers import joined
 from tracetwin.core.messages import Answer
 from tracetwin.program.context import Context
 from tracetwin.program.declarations import (
@@ -102,6 +103,7 @@ class Overrides:
         description: str | None = None,
         query: Mapping[str, JsonObject] | None = None,
         body_schema: JsonObject | None = None,
+        headers: Mapping[str, str] | None = None,
         read_only: bool | None = None,
         checked: bool = True,
     ) -> Callable[[_Handler], _Handler]:
@@ -109,12 +111,12 @@ class Overrides:
 
         `when` picks one operation of a shared path, as `{"body:method": "addPost"}` does. `replaces` names
         learned routes whose template is wrong. The rest describes the route's tool, whose description is
-        otherwise the function's docstring.
+        otherwise the function's docstring, and which sends `headers` with each call.
         """
         schemas = plain(query or {})
         if not all(isinstance(schema, dict) for schema in schemas.values()):
             raise OverridesError('`query` gives a JSON Schema for each name: {"page": {"type": "integer"}}.')
-        tool = ToolSpec(description, read_only, schemas, plain(body_schema))
+        tool = ToolSpec(description, read_only, schemas, plain(body_schema), joined((headers or {}).items()))
         replaced = tuple(map(method_and_template, _names(replaces)))
         subject = method_and_template(route)
         return self._declarer(
