@@ -2,8 +2,9 @@ import json
 from collections import namedtuple
 
 import pytest
+from cli.commands import run
 from live.library import TOKEN, running
-from live.recordings import CASUAL, record
+from live.recordings import CASUAL, careful, record
 
 import tracetwin
 from tracetwin.live.client import Client
@@ -32,6 +33,18 @@ def test_it_ends_by_itself_with_a_gain(explored):
     assert explored.result.run.calls == len(explored.library.heard) < 1500
     assert gained["writes served"] > 0
     assert gained["rejections learned"] > 0
+
+
+def test_a_route_that_more_evidence_costs_is_named_and_fails_the_run(capsys, library, tmp_path):
+    def oddly(heard):
+        if heard[:2] == ("POST", "/books"):
+            status, book = library.answer("POST", "/books", heard.body)
+            return status, book | {"title": str(len(library.heard) ** 3)}
+
+    start, library.meddle = record(tmp_path / "start.har", careful(6, "Slack water", "Spring tide")), oddly
+    target = "--url", library.url, "-o", tmp_path / "new.har", "--reset", library.reset_command(tmp_path)
+    outcome = run(capsys, "explore", start, *target, "--rate", 5000, "--max-calls", 50)
+    assert (outcome.code, "not with the new exchanges\n- POST /books" in outcome.out) == (3, True)
 
 
 def test_everything_is_as_it_was(explored):
@@ -68,6 +81,10 @@ def test_a_guess_that_taught_nothing_is_not_recorded(explored):
         ("POST", "/books", {"status": "draft"}),
         ("PATCH", "/authors/2", {"name": "Bo Fen"}),
         ("PATCH", "/books/2", {"authorId": 55}),
+        ("GET", "/books?limit=4"),
+        ("GET", "/books/77"),
+        ("POST", "/authors", {"name": "Di Reed"}),
+        ("POST", "/authors", {"name": "Bo Marsh"}),
         ("DELETE", "/authors/1"),
         ("DELETE", "/books/3"),
     ],

@@ -15,6 +15,7 @@ from tracetwin.live import client as client_module
 from tracetwin.live.client import Client, HaltError
 from tracetwin.live.explore.limits import Exclusion, Limits
 from tracetwin.live.har import HarWriter
+from tracetwin.live.questioning import Questioning
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,9 @@ def capture(tmp_path_factory):
 
 
 @pytest.fixture
-def explore(capsys, capture, library, tmp_path):
+def explore(capsys, capture, library, tmp_path, monkeypatch):
+    monkeypatch.setattr(Questioning, "_learn_from", lambda *_, **__: None)  # which takes most of the time
+
     def explore(*options, start=capture, calls=60):
         target = "--url", library.url, "-o", tmp_path / "explored.har"
         return run(capsys, "explore", start, *target, "--rate", 5000, "--max-calls", calls, *options)
@@ -42,10 +45,20 @@ def slept(monkeypatch):
     return waits
 
 
+def test_with_no_reset_only_the_recorded_setting_is_changed(explore, library):
+    explore("--allow-writes", "--exclude", "/books*", "--exclude", "/authors*")
+    assert [heard.body for heard in library.writes] == [{"motto": "Read more"}, {"motto": "Read on"}]
+
+
+def test_with_a_reset_any_setting_is_changed(explore, library, tmp_path):
+    explore("--reset", library.reset_command(tmp_path), "--exclude", "/books*", "--exclude", "/authors*")
+    assert any("open" in heard.body for heard in library.writes)
+
+
 def test_it_only_reads_unless_writes_are_allowed(explore, library):
     outcome = explore(calls=100)
     assert (outcome.code, library.writes) == (0, [])
-    assert "query parameters understood" in outcome.out
+    assert "Only reads were sent" in outcome.out
 
 
 def test_it_calls_neither_the_recorded_host_nor_one_that_an_answer_names(explore, library, capture, tmp_path):
@@ -59,7 +72,7 @@ def test_it_calls_neither_the_recorded_host_nor_one_that_an_answer_names(explore
             "/books": (200, list(library.books.values()), {"Link": f'<{other.url}/books?far=1>; rel="next"'}),
         }
         library.meddle = lambda heard: elsewhere.get(heard.target)
-        assert "stopped" not in explore(start=start).err
+        assert explore(start=start).code == 0
     assert other.heard == []
     assert not any("far" in heard.target for heard in library.heard)
 
@@ -118,7 +131,7 @@ def test_an_earlier_output_is_kept(explore, tmp_path):
     explore(calls=5)
     earlier = (tmp_path / "explored.har").read_bytes()
     outcome = explore(calls=1)
-    assert "explored.1.har" in outcome.out
+    assert (outcome.code, "explored.1.har" in outcome.out) == (0, True)
     assert (tmp_path / "explored.1.har").read_bytes() == earlier
 
 

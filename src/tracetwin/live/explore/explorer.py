@@ -190,6 +190,14 @@ class Explorer:
                     ORDINARY, endpoint, f"as recorded, {number + 1}", partial(try_setting, session, example)
                 )
             return
+        if (
+            session.teaches
+            and endpoint.effect == "delete"
+            and endpoint.plainest.draft["query"]
+            and not endpoint.ends_with_parameter
+            and endpoint.route.parameters
+        ):
+            return  # a delete by filter teaches only after reads that the recording knows best
         covered: set[str] = set()
         for example in sorted(endpoint.examples, key=lambda example: len(example.slots)):
             slots = {"", *map(starred, example.slots)}
@@ -221,12 +229,15 @@ class Explorer:
         """The recording's own writes in their order, which takes entities through their states."""
         session, cast = self._session, Cast()
         wanted = {entity.key for example in session.guide.examples for entity in example.named.values()}
+        is_unclear = False  # what the last write changed, which the recording's own reads then show
         for example in session.guide.examples:
             endpoint = example.endpoint
+            if not endpoint.reads:
+                is_unclear = not endpoint.is_edit and not (endpoint.targets and endpoint.ends_with_parameter)
             is_revealing = any(
                 e.key in wanted and e.key not in session.inventory.held for e in example.revealed
             )
-            if (not endpoint.reads or is_revealing) and (
+            if (not endpoint.reads or is_revealing or is_unclear) and (
                 session.limits.reset or endpoint.effect != "setting"
             ):
                 self._progress("Repeating the recording", session.client.calls, session.limits.max_calls)

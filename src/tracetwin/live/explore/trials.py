@@ -236,7 +236,16 @@ class Trials:
         return [*reads, *items, *below]
 
     def _is_repeatable(self, endpoint: Endpoint) -> bool:
+        if self.session.teaches and endpoint.effect == "create" and endpoint.route.parameters:
+            return True  # below another parent, it may follow other rules
         return endpoint in self._repeatable or (endpoint.is_edit and endpoint.effect == "change")
+
+    def _needs_own_parent(self, example: Example, slot: str) -> bool:
+        """A seeded parent, such as a table, may have rules that one which the recording made had not."""
+        is_parent = (
+            slot == example.subject and slot.startswith("/path/") and example.endpoint.effect == "create"
+        )
+        return self.session.teaches and is_parent and example.named[slot].key in self.session.guide.created
 
     def _subjects(self, write: Result) -> list[Entity]:
         own_kind = [entity for entity in write.named if entity.key.kind == write.endpoint.kind]
@@ -303,7 +312,9 @@ class Trials:
                 continue
             fitting = [other for other in self.binder.alike(example, slot, cast) if suits(other, entity)]
             same = [other for other in fitting if other.key == entity.key and not tried]
-            if fitting:
+            if self._needs_own_parent(example, slot) and not same:
+                self.binder.make(example, slot, cast)
+            elif fitting:
                 cast[entity.key] = (same or fitting)[0].key
             elif (
                 used
