@@ -82,7 +82,6 @@ def test_a_guess_that_taught_nothing_is_not_recorded(explored):
         ("PATCH", "/authors/2", {"name": "Bo Fen"}),
         ("PATCH", "/books/2", {"authorId": 55}),
         ("GET", "/books?limit=4"),
-        ("GET", "/books/77"),
         ("POST", "/authors", {"name": "Di Reed"}),
         ("POST", "/authors", {"name": "Bo Marsh"}),
         ("DELETE", "/authors/1"),

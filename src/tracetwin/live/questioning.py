@@ -150,8 +150,7 @@ class Questioning:
             file = self._new_file(_ASKED) if self.folder else Path(scratch, "asked.har")
             with self._writing(file, is_stored=bool(self.folder)) as har:
                 session = self._session(har, most)
-                if self._limits.reset or not self._limits.writes:
-                    session.recall(())  # who asks wants the application's own word
+                session.recall(())  # who asks wants the application's own word
                 return ask(session, sequences, say), file if self.folder and har.count else None
 
     def measure(self, budget: int | None = None) -> tuple[Run, Fidelity | None]:

@@ -27,12 +27,11 @@ _NOT_ALLOWED = "it is excluded, or a write that needs --reset."
 def ask(session: Session, sequences: list[list[Line]], say: Callable[[str], None]) -> Run:
     binder = Binder(session, Random())
     graphql = next((e.route.template for e in session.guide.endpoints if is_graphql(e.route)), None)
-    for line in (line for lines in sequences for line in lines):
-        # A mistake in the last line should cost no call.
+    every_line = [line for lines in sequences for line in lines]
+    placeholders = {line.name: (ABSENT, 1) for line in every_line if line.name}
+    for line in every_line:
         with suppress(MissingError):
-            line.call(
-                {other.name: (ABSENT, 1) for lines in sequences for other in lines if other.name}, graphql
-            )
+            line.call(placeholders, graphql)  # so that a mistake in the last line costs no call
 
     def work() -> None:
         if session.limits.writes and not session.limits.reset:

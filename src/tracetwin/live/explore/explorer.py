@@ -190,14 +190,14 @@ class Explorer:
                     ORDINARY, endpoint, f"as recorded, {number + 1}", partial(try_setting, session, example)
                 )
             return
+        is_by_filter = bool(endpoint.route.parameters and endpoint.plainest.draft["query"])
         if (
             session.teaches
             and endpoint.effect == "delete"
-            and endpoint.plainest.draft["query"]
+            and is_by_filter
             and not endpoint.ends_with_parameter
-            and endpoint.route.parameters
         ):
-            return  # a delete by filter teaches only after reads that the recording knows best
+            return  # it teaches only among the reads that the recording has around it
         covered: set[str] = set()
         for example in sorted(endpoint.examples, key=lambda example: len(example.slots)):
             slots = {"", *map(starred, example.slots)}
@@ -207,11 +207,8 @@ class Explorer:
                 yield Question(_FIRST, endpoint, title, partial(self._establish, example))
             covered |= slots
         if not endpoint.reads and endpoint.effect != "delete":
-            rank = (
-                _FIRST + 0.5
-                if session.teaches
-                else MISSING + endpoint.is_edit * (endpoint.effect == "change")
-            )
+            is_update = endpoint.is_edit and endpoint.effect == "change"
+            rank = _FIRST + 0.5 if session.teaches else FAULTY if is_update else MISSING
             yield Question(rank, endpoint, "twice", partial(trials.repeat, endpoint.plainest))
         yield from self._members.questions(endpoint)
         yield from self._lists.questions(endpoint)

@@ -5,8 +5,11 @@ A coding agent has no such trouble, and is asked everything.
 
 from tracetwin.live.explore.endpoints import Example
 from tracetwin.live.explore.session import Result
+from tracetwin.live.explore.unsent import UNKNOWN_MEMBER
 from tracetwin.live.explore.variations import ORDINARY, PAGING, SORTING, Change
 from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import Json, is_integer
 from tracetwin.values.text import words
 
 _OF_WRITES = frozenset(
@@ -33,6 +36,12 @@ def is_worth_asking(example: Example, change: Change) -> bool:
     if is_inner_reference and change.label == "null":
         return False
     return change.label in _OF_WRITES
+
+
+def is_worth_adding(slot: str, value: Json) -> bool:
+    """Not a member that nothing has, an object that may hold rules of its own, or the application's stamp."""
+    is_stamp = is_integer(value) and read_clock(value) is not None
+    return pointers.last_name(slot) != UNKNOWN_MEMBER and not isinstance(value, dict) and not is_stamp
 
 
 def is_worth_keeping(change: Change, result: Result) -> bool:

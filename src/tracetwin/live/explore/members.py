@@ -6,17 +6,16 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 
+from tracetwin.live.explore import lessons
 from tracetwin.live.explore.drafts import Draft, put, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example, signature
-from tracetwin.live.explore.lessons import arranges, is_worth_asking, is_worth_keeping
 from tracetwin.live.explore.session import Result
 from tracetwin.live.explore.thresholds import Thresholds
 from tracetwin.live.explore.trials import Question, Trials
 from tracetwin.live.explore.unsent import container_of, unsent_members
 from tracetwin.live.explore.variations import AWKWARD, FAULTY, MISSING, ORDINARY, Change, Variations, words_in
 from tracetwin.values import pointers
-from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, Json, as_text, is_integer, is_scalar
+from tracetwin.values.data import ABSENT, Json, as_text, is_scalar
 from tracetwin.values.text import is_word
 
 _MOST_SLOTS = 25  # of one endpoint; a large document has hundreds
@@ -47,66 +46,62 @@ class Members:
             yield Question(AWKWARD + 0.5, endpoint, "two faults", partial(self._two_faults, endpoint))
 
     def unsent(self, endpoint: Endpoint) -> Iterator[Question]:
+        teaches = self._session.teaches
         for slot, value, rank in unsent_members(self.variations, endpoint):
-            if self._session.teaches and (
-                rank == FAULTY or isinstance(value, dict) or (is_integer(value) and read_clock(value))
-            ):
-                continue  # a member that nothing has, one that may hold rules of its own, or a stamp
-            rank += 0.6 * (rank > MISSING and not self._session.teaches)
-            yield Question(rank, endpoint, f"with {slot}", partial(self.try_unsent, endpoint, slot, value))
+            if not teaches or lessons.is_worth_adding(slot, value):
+                yield Question(
+                    rank, endpoint, f"with {slot}", partial(self.try_unsent, endpoint, slot, value)
+                )
 
     def about(self, example: Example) -> Iterator[Question]:
         """The questions about each slot of an example that no other example of its endpoint has."""
-        endpoint = example.endpoint
-        planned = self._planned.setdefault(endpoint, set())
+        planned = self._planned.setdefault(example.endpoint, set())
         for slot, value in example.slots.items():
-            if starred(slot) in planned or len(planned) >= _MOST_SLOTS or self._is_frame(example, slot):
-                continue
-            planned.add(starred(slot))
-            changes = self.variations.of(example, slot, value)
-            if teaches := self._session.teaches:
-                changes = [change for change in changes if is_worth_asking(example, change)]
-            for index, change in enumerate(changes):
-                # Each member's first change of a rank comes before any member's second.
-                earlier = sum(other.rank == change.rank for other in changes[:index])
-                is_sample = change.rank == ORDINARY and not is_word(as_text(change.value).lstrip("-"))
-                step = 1.0 if is_sample else 0.35 if endpoint.reads else 0.25
-                rank = (
-                    change.rank
-                    + min(3 if is_sample else 1.4, step * earlier)
-                    + 0.8 * is_sample * (not endpoint.reads)
-                )
-                rank += self._familiarity(endpoint, slot)
-                rank += 1.2 * (
-                    slot == example.subject and change.value in (None, ABSENT)
-                )  # no caller means that
-                rank += 3 * (
-                    teaches
-                    and change.label == "of nothing"
-                    and not endpoint.reads
-                    and slot != example.subject
-                )
-                family = change.label if change.rank > ORDINARY else ""
-                yield Question(
-                    rank, endpoint, f"{slot} {change.label}", partial(self._vary, example, change), family
-                )
             if (
-                is_scalar(value)
-                and not (teaches and endpoint.reads and arranges(slot))
-                and (endpoint.is_list or (endpoint.is_edit and endpoint.effect == "change"))
-                and _alone(example, slot)(example.draft) != example.draft
+                starred(slot) not in planned
+                and len(planned) < _MOST_SLOTS
+                and not self._is_frame(example, slot)
             ):
-                alone = partial(self._trials.attempt, example, _alone(example, slot))
-                yield Question(MISSING, endpoint, f"{slot} by itself", alone)
-            if (
-                starred(slot) not in endpoint.references
-                and not endpoint.is_list
-                and Thresholds.can_sweep(value)
-                and not teaches
-            ):
-                yield Question(
-                    MISSING + 0.6, endpoint, f"{slot} swept", partial(self._thresholds.sweep, example, slot)
-                )
+                planned.add(starred(slot))
+                yield from self._about_slot(example, slot, value)
+
+    def _about_slot(self, example: Example, slot: str, value: Json) -> Iterator[Question]:
+        endpoint, teaches = example.endpoint, self._session.teaches
+        changes = self.variations.of(example, slot, value)
+        changes = [change for change in changes if not teaches or lessons.is_worth_asking(example, change)]
+        for index, change in enumerate(changes):
+            rank = self._rank(example, change, sum(other.rank == change.rank for other in changes[:index]))
+            family = change.label if change.rank > ORDINARY else ""
+            yield Question(
+                rank, endpoint, f"{slot} {change.label}", partial(self._vary, example, change), family
+            )
+
+        alone = _alone(example, slot)
+        is_update = endpoint.is_edit and endpoint.effect == "change"
+        is_filter = endpoint.is_list and not (teaches and lessons.arranges(slot))
+        if is_scalar(value) and (is_update or is_filter) and alone(example.draft) != example.draft:
+            yield Question(
+                MISSING, endpoint, f"{slot} by itself", partial(self._trials.attempt, example, alone)
+            )
+
+        is_amount = Thresholds.can_sweep(value) and starred(slot) not in endpoint.references
+        if is_amount and not (endpoint.is_list or teaches):
+            yield Question(
+                MISSING + 0.6, endpoint, f"{slot} swept", partial(self._thresholds.sweep, example, slot)
+            )
+
+    def _rank(self, example: Example, change: Change, earlier: int) -> float:
+        """Each member's first change of a rank comes before any member's second. `earlier` counts those."""
+        endpoint = example.endpoint
+        rank = change.rank + self._familiarity(endpoint, change.slot)
+        if change.rank == ORDINARY and not is_word(as_text(change.value).lstrip("-")):
+            rank += min(3, earlier) + (0 if endpoint.reads else 0.8)  # one more number or text tells little
+        else:
+            rank += min(1.4, earlier * (0.35 if endpoint.reads else 0.25))
+        if change.slot == example.subject:
+            return rank + 1.2 if change.value in (None, ABSENT) else rank  # no caller means that
+        is_dangling = change.label == "of nothing" and not endpoint.reads
+        return rank + AWKWARD if is_dangling and self._session.teaches else rank
 
     def try_unsent(self, endpoint: Endpoint, slot: str, value: Json, beside: Example | None = None) -> bool:
         """Send a member that no example has. If it has an effect, it is asked about like the others."""
@@ -144,32 +139,31 @@ class Members:
             changes = self.variations.of(example, slot, held) if slot in example.made_up else ()
             return next((c for c in changes if c.label == planned.label), planned).applied(draft)
 
-        crashes, listed = self._crashes, self._listed.get((example.endpoint, slot))
-        if (
-            listed
-            and planned.rank == ORDINARY
-            and not listed & set(re.findall(r"[\w-]*\w", planned.label.lstrip("-")))
-        ):
+        if self._is_pointless(example, planned):
             return
-        if planned.rank > ORDINARY and (
-            crashes[planned.label] >= _LIKE_CRASHES or crashes.total() >= _MOST_CRASHES
-        ):
-            return
-        is_lesson = self._session.teaches and example.endpoint.reads
-        result = self._trials.attempt(
-            example, alter, keep=partial(is_worth_keeping, planned) if is_lesson else None
+        session = self._session
+        keep = (
+            partial(lessons.is_worth_keeping, planned) if session.teaches and example.endpoint.reads else None
         )
+        result = self._trials.attempt(example, alter, keep=keep)
         if result.answer.status >= 500:
-            crashes[planned.label] += 1
+            self._crashes[planned.label] += 1
             self._trials.binder.read_list_of(example.endpoint, result.draft)  # is it still well?
-        if (
-            result.accepted
-            and planned.rank > ORDINARY
-            and (self._session.teaches or not self._session.limits.reset)
-        ):
+        elif not result.accepted:
+            self._follow_up(example, planned, result)
+        elif planned.rank > ORDINARY and (session.teaches or not session.limits.reset):
             self._trials.undo(example, result)
-        if result.accepted or result.answer.status >= 500:
-            return
+
+    def _is_pointless(self, example: Example, change: Change) -> bool:
+        """Whether such changes crash the application, or a rejection has listed other words than this."""
+        if change.rank > ORDINARY:
+            return self._crashes[change.label] >= _LIKE_CRASHES or self._crashes.total() >= _MOST_CRASHES
+        listed = self._listed.get((example.endpoint, change.slot))
+        return listed is not None and listed.isdisjoint(re.findall(r"\w[\w-]*", change.label))
+
+    def _follow_up(self, example: Example, planned: Change, result: Result) -> None:
+        """A rejection may show that there is a limit to find, or list the words that are taken."""
+        slot = planned.slot
         self._faults.setdefault(example, {}).setdefault(signature(result.answer), planned)
         endpoint = example.endpoint
         if not self._session.teaches and planned.label in ("huge", "long", "0", "in ten years"):

@@ -22,6 +22,8 @@ from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, frozen, is_scalar
 from tracetwin.values.text import words
 
+UNKNOWN_MEMBER = "colour_tag"
+
 _SHOWN_ONLY = frozenset("created updated modified url href link links count total self type typename".split())
 _BLANKS: JsonObject = {"integer": 2, "number": 2.5, "boolean": True, "object": {}}
 _FORMATS = {"date": "2031-06-15", "date-time": "2031-06-15T10:30:00Z", "email": "wren@example.org"}
@@ -67,9 +69,9 @@ def unsent_members(variations: Variations, endpoint: Endpoint) -> Iterator[tuple
                     found.setdefault(slot, (_for_now(variations, example, slot), ORDINARY + 0.1))
     for name in writable_fields(entities)[:_MOST_FIELDS] if endpoint.is_edit else ():
         value = rarest(entities, name)
-        guess = ("Some words", AWKWARD) if value is ABSENT else (value, MISSING + 0.3)
+        guess = ("Some words", AWKWARD) if value is ABSENT else (value, MISSING + 0.7)
         found.setdefault(pointers.child(inner, name), guess)
-    found[pointers.child(inner, "colour_tag")] = "blue", FAULTY  # a member that nothing has
+    found[pointers.child(inner, UNKNOWN_MEMBER)] = "blue", FAULTY
     for slot, (value, rank) in found.items():
         if starred(slot) not in sent and slot not in endpoint.suggested:
             yield slot, value, rank
