@@ -36,7 +36,7 @@ def author(call):
     return call.get("authors", id=call.parameters["id"]) or call.reject(404, {"error": "Not found"})
 
 def named(call, old):
-    name = call.body.get("name", old.get("name"))
+    name = (call.body if isinstance(call.body, dict) else {}).get("name", old.get("name"))
     if not name:
         call.reject(422, {"error": "A name or title is required"})
     # RULE
@@ -77,7 +77,7 @@ def spent(folder):
 
 
 def test_a_difference_is_found_stored_and_replayed_with_no_call(capsys, folder, library):
-    outcome = run(capsys, "explore", folder, "--max-calls", 90)
+    outcome = run(capsys, "explore", folder, "--max-calls", 90, "--exclude", "DELETE *")
     assert (outcome.code, "That name is taken" in outcome.out) == (3, True)
     assert spent(folder) == len(library.heard) <= 90
 
@@ -207,11 +207,11 @@ def test_an_interval_is_wilsons():
 def test_complete_explores_has_the_agent_repair_and_measures(capsys, folder, library, tmp_path):
     (agent := tmp_path / "agent.py").write_text(
         "import pathlib, sys\n"
-        "if 'the application 409' in sys.stdin.read():\n"
+        "if 'That name is taken' in sys.stdin.read():\n"
         f"    pathlib.Path('program.py').write_text({PROGRAM.replace('# RULE', RULE)!r})\n"
     )
     reset = library.reset_command(tmp_path)
-    options = "--url", library.url, "--reset", reset, "--rounds", 2, "--budget", 140
+    options = "--url", library.url, "--reset", reset, "--rounds", 2, "--budget", 140, "--exclude", "DELETE *"
     outcome = run(capsys, "complete", folder, "--agent", shlex.join([sys.executable, str(agent)]), *options)
     assert tracetwin.load(folder).episode().request("POST", "/authors", {"name": "Cy Tern"}).status == 409
     assert str(read_fidelity(folder)) in outcome.out

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 
 from tracetwin.capture import answer_headers, decode_body, encode_body, raw_body
 from tracetwin.capture.bodies import media_type
@@ -107,8 +108,9 @@ class Client:
                 f"Give a credential with --header or {HEADERS_VARIABLE}."
             )
         self._note_redirect(trip.response)
-        self.failures += status >= 500
-        self._failures_in_a_row = self._failures_in_a_row + 1 if status >= 500 else 0
+        has_failed = status >= 500 and status != HTTPStatus.NOT_IMPLEMENTED  # which a healthy server says
+        self.failures += has_failed
+        self._failures_in_a_row = self._failures_in_a_row + 1 if has_failed else 0
         return trip
 
     def _note_redirect(self, response: Response) -> None:

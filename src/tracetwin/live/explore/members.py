@@ -146,7 +146,7 @@ class Members:
             partial(lessons.is_worth_keeping, planned) if session.teaches and example.endpoint.reads else None
         )
         result = self._trials.attempt(example, alter, keep=keep)
-        if result.answer.status >= 500:
+        if result.answer.status >= 500 and result.answer.status != 501:
             self._crashes[planned.label] += 1
             self._trials.binder.read_list_of(example.endpoint, result.draft)  # is it still well?
         elif not result.accepted:
