@@ -76,9 +76,9 @@ def _usual_routes(
             if is_usual and (rest.strip("/") or endpoint.effect == "create"):
                 yield endpoint.plainest, rest, spelling["plural"]
     if listing.route.method == "GET" and listing.route.template.rstrip("/").endswith("s"):
-        bare = listing.plainest.draft | {"query": {}}
+        bare: Draft = listing.plainest.draft | {"query": {}}
         creates = (e.plainest for e in variations.guide.usable("create") if e.kind == listing.kind)
-        with_body = next((example.draft for example in creates), bare | {"body": {}})
+        with_body: Draft = next((example.draft for example in creates), bare | {"body": {}})
         for method, effect, rest in _CONVENTIONS:
             endpoint = Endpoint(replace(listing.route, method=method), effect, listing.kind)
             yield Example(endpoint, with_body if endpoint.is_edit else bare), rest + slash, ""

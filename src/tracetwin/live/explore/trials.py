@@ -208,9 +208,9 @@ class Trials:
             shown = {entity.key for entity in listed.shown} if listed else set()
             for key in [key for key in keys if key not in shown][:2]:
                 if (
-                    entity := held.get(key) or session.inventory.deleted.get(key)
+                    unread := held.get(key) or session.inventory.deleted.get(key)
                 ) and session.client.calls < end:
-                    self.binder.read_item(entity)
+                    self.binder.read_item(unread)
 
     def related_reads(self, write: Result) -> list[tuple[Example, Entity]]:
         """The reads of what a write's entities refer to, and of the lists that belong to them."""
