@@ -14,8 +14,3 @@ def twin_from():
     yield build
     for conversation in conversations:
         conversation.check_surfaces()
-
-
-@pytest.fixture
-def full(twin_from):
-    return twin_from
