@@ -126,3 +126,17 @@ def test_the_name_of_every_recorded_document_still_works_as_a_tool(twin):
         "id": "12",
         "title": "Terns",
     }
+
+
+def test_a_field_that_no_rule_explains_costs_only_the_selections_that_ask_for_it(twin_from):
+    app, shelves = Recording(), [{"id": "1", "name": "Maps", "mark": "q7"}]
+    for id, name, mark in (("2", "Charts", "b40"), ("3", "Logs", "zz"), (None, None, None)):
+        app.add("POST /graphql", {"query": "{ shelves { id name mark } }"}, {"data": {"shelves": shelves}})
+        if id:
+            shelves.append({"id": id, "name": name, "mark": mark})
+            query = f'mutation {{ addShelf(name: "{name}") {{ id name mark }} }}'
+            app.add("POST /graphql", {"query": query}, {"data": {"addShelf": shelves[-1]}})
+    twin = twin_from(app, infer=True)
+    assert refusal(ask(twin, 'mutation { addShelf(name: "Tides") { id mark } }')) == "unknown-value"
+    answer = ask(twin, 'mutation { addShelf(name: "Tides") { id name } }')
+    assert (answer.source, answer.body) == ("inferred", {"data": {"addShelf": {"id": "2", "name": "Tides"}}})

@@ -45,7 +45,9 @@ def judge(
     by_tool: dict[str, list[_Judged]] = {route.tool: [] for route in routes}
     for finding in findings:
         operation = finding.operation
-        if not _is_worth_a_gap(finding, listed.get(operation.type, set())):
+        # A GraphQL call that selects an unknown field is refused, so no answer of it has a gap.
+        is_selected = any(history.exchanges[ordinal].call.selection for ordinal in finding.calls)
+        if not (is_selected or _is_worth_a_gap(finding, listed.get(operation.type, set()))):
             operation = replace(operation, reply=replace(operation.reply, partial=False))
         if operation.writes:
             judged = _judge_write(finding, contradicted[operation.tool], partial=operation.reply.partial)
