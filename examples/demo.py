@@ -1,4 +1,4 @@
-"""Learn a twin from a recording of a blog's API, then create a post, read it, and reset."""
+"""Two twins, with no application running and no model: one that `build` learns, and one that was completed."""
 
 import json
 from pathlib import Path
@@ -8,33 +8,44 @@ from rich.text import Text
 
 import tracetwin
 
-RECORDING = Path(__file__).with_name("blog.har.gz")
+HERE = Path(__file__).parent
 NEW_POST = {"title": "Slack water", "author": "mate", "views": 4, "draft": False}
+NEW_CUSTOMER = {"name": "Nell Garth", "email": "nell@garth.example", "phone": None}
+SHOWN = 200  # characters of an answer
 
 console = Console(markup=False, highlight=False, soft_wrap=True)
 
 
 def main() -> None:
-    heading(f"1. Build a twin from {RECORDING.name}")
-    twin = tracetwin.build(RECORDING)
-    writes = sum(not tool.read_only for tool in twin.tools)
-    console.print(
-        f"   It serves {len(twin.tools) - writes} reads and {writes} writes, with no application running."
-    )
-    episode = twin.episode()
+    learned()
+    completed()
 
-    heading("2. Create a post that the recording does not hold")
+
+def learned() -> None:
+    heading("1. Build a twin from a recording of a blog, and create a post that the recording does not hold")
+    episode = tracetwin.build(HERE / "blog.har.gz").episode()
     post = show(episode, "POST", "/posts", NEW_POST).body
-
-    heading("3. Read it back")
     show(episode, "GET", f"/posts/{post['id']}")
 
-    heading("4. Reset, and it is gone")
+    heading("2. Reset, and it is gone")
     episode.reset()
     show(episode, "GET", f"/posts/{post['id']}")
 
-    heading("5. Ask what the recording cannot tell, and the twin says so")
-    show(episode, "GET", "/authors")
+
+def completed() -> None:
+    folder = HERE / "twins" / "kitchen"
+    heading("3. On a caterer's in-house API, `build` alone must refuse much")
+    show(tracetwin.build(folder / "recordings" / "guided.har").episode(), "GET", "/api/orders/1005")
+
+    heading("4. A coding agent has completed that twin, and questioned a live instance")
+    episode = tracetwin.load(folder).episode()
+    show(episode, "GET", "/api/orders/1005")
+    show(episode, "POST", "/api/customers", NEW_CUSTOMER)
+    show(episode, "POST", "/api/customers", NEW_CUSTOMER)
+
+    heading("5. It runs on the same engine, so its changes can be diffed and graded")
+    for change in episode.diff():
+        console.print(f"   {change['change']} {change['type']} {change['id']}")
 
 
 def heading(text: str) -> None:
@@ -45,7 +56,8 @@ def show(episode: tracetwin.Episode, method: str, path: str, *body: object) -> t
     answer = episode.request(method, path, *body)
     console.print(f"   > {method} {path}", *map(json.dumps, body))
     outcome = Text(f"{answer.status} ({answer.source})", "green" if answer.ok else "yellow")
-    console.print("   <", outcome, answer.refusal.message if answer.refusal else json.dumps(answer.body))
+    text = answer.refusal.message if answer.refusal else json.dumps(answer.body)
+    console.print("   <", outcome, text if len(text) <= SHOWN else f"{text[:SHOWN]}...")
     return answer
 
 

@@ -83,6 +83,12 @@ def test_a_tool_sends_the_headers_that_its_handler_names():
     assert episode.call("post_act").body == {"x-version": "2"}
 
 
+def test_a_route_need_not_be_a_tool():
+    episode = serving(Overrides(), lambda call: Answer(405), tool=False)
+    assert episode.request("POST", "/act").status == 405
+    assert "post_act" not in [tool.name for tool in episode.tools]
+
+
 def test_an_id_of_several_fields_is_counted_within_the_others():
     app = Overrides()
     app.type("lines", id=("order", "number"), seed=[{"order": "a", "number": 7}])

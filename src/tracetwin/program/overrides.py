@@ -105,22 +105,25 @@ class Overrides:
         body_schema: JsonObject | None = None,
         headers: Mapping[str, str] | None = None,
         read_only: bool | None = None,
+        tool: bool = True,
         checked: bool = True,
     ) -> Callable[[_Handler], _Handler]:
         """Answer a route's calls, such as "POST /posts/{id}/publish". It need not have been recorded.
 
         `when` picks one operation of a shared path, as `{"body:method": "addPost"}` does. `replaces` names
         learned routes whose template is wrong. The rest describes the route's tool, whose description is
-        otherwise the function's docstring, and which sends `headers` with each call.
+        otherwise the function's docstring, and which sends `headers` with each call. With `tool=False`,
+        agents are not offered the route.
         """
         schemas = plain(query or {})
         if not all(isinstance(schema, dict) for schema in schemas.values()):
             raise OverridesError('`query` gives a JSON Schema for each name: {"page": {"type": "integer"}}.')
-        tool = ToolSpec(description, read_only, schemas, plain(body_schema), joined((headers or {}).items()))
+        sent = joined((headers or {}).items())
+        spec = ToolSpec(description, read_only, schemas, plain(body_schema), sent, offered=tool)
         replaced = tuple(map(method_and_template, _names(replaces)))
         subject = method_and_template(route)
         return self._declarer(
-            Declaration("route", subject, checked, caller(), _selector(when or {}), replaced, tool)
+            Declaration("route", subject, checked, caller(), _selector(when or {}), replaced, spec)
         )
 
     def graphql(self, route: str, schema: str) -> Endpoint:
