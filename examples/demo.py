@@ -1,4 +1,4 @@
-"""Two twins, with no application running and no model: one that `build` learns, and one that was completed."""
+"""Two twins, with no application and no model running: one that `build` learns, and a completed one."""
 
 import json
 from pathlib import Path

@@ -217,9 +217,8 @@ def member_fields(form):
     except InvalidOperation:
         form.fail("weight", "Not a valid decimal value.")
         weight = Decimal(0)
-    if weight.is_nan() or weight < Decimal(
-        "0.1"
-    ):  # The application compares with the float, so 0.1 itself is too small.
+    # The application compares with the float, so 0.1 itself is too small.
+    if weight.is_nan() or weight < Decimal.from_float(0.1):
         form.fail("weight", "Weights should be positive")
         weight = Decimal(0)
     if math.isinf(weight):
