@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from tracetwin.core.messages import Exchange
+from tracetwin.core.schema import SCOPE
 from tracetwin.engine.replay import line
 from tracetwin.learn.history.entities import Entity, Glimpse, Write, follow_kind
 from tracetwin.learn.structure import lexicon
@@ -84,6 +85,13 @@ class _Bill:
                 self._missing_fields(form)
             elif form.facet or not kind.id_field or not any(other.many for other in forms):
                 self._unexplained.update(form.ordinals)  # it may be part of something that lists show
+        for form in forms:
+            if not form.writes and any(
+                at.startswith("/" + SCOPE) and at not in form.bindings for at in kind.scope
+            ):
+                self._charge(
+                    lexicon.UNKNOWN_SCOPE, *(ordinal for other in forms for ordinal in other.ordinals)
+                )
         self._comings_and_goings(entities)
         size = lexicon.TYPE + len(self._held) * lexicon.FIELD
         return Cost(size + self._total, frozenset(self._unexplained))

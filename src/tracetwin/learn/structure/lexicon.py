@@ -36,6 +36,7 @@ UNCAUSED_CHANGE = 1.0  # a field that changed with no write to its entity, on to
 UNCAUSED_ENTITY = 3.0  # an entity that came or went with no write to it
 IDLE_WRITE = 2.0  # a write that no read shows to have done anything
 PHANTOM_ENTITY = 1.0  # an entity that only writes mention
+UNKNOWN_SCOPE = 3.0  # a read that shows entities, and not which parameter they lie under
 ROUTE = 1.0
 TYPE = 3.0
 FIELD = 0.5
