@@ -81,6 +81,7 @@ def test_a_program_words_the_errors():
     )
     assert ask(episode, 'mutation { signOn(crew: 9, name: "Ada") { id } }').body == "No such crew"
     assert ask(episode, "{ crews { flag } }").status == 400
+    assert episode.request("POST", "/graphql", {}).status == 400
     assert ask(episode, "query ($id: ID!) { crew(id: $id) { id } }").status == 400
 
 

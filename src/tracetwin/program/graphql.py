@@ -145,7 +145,7 @@ def _usual_answer(call: Context, result: JsonObject) -> Answer:
 
 
 def _request(call: Context) -> JsonObject:
-    members = dict(call.body) if isinstance(call.body, dict) else call.query
+    members: JsonObject = {"query": ""} | (call.body if isinstance(call.body, dict) else call.query)
     if isinstance(variables := members.get("variables"), str):
         try:
             members["variables"] = loads(variables or "{}")
