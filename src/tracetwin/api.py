@@ -118,9 +118,10 @@ def build_or_load(path: Path, progress: Progress = silently) -> Twin:
 
 
 def open_folder(folder: Folder, progress: Progress = silently) -> Twin:
+    learned = learned_model(folder, progress)  # first, so that no code runs from a folder that is no twin's
     overrides = Overrides.load(folder.program)
     declared = {declaration.name for declaration in overrides._types}
-    model, seeds = seeded(learned_model(folder, progress), folder, declared)
+    model, seeds = seeded(learned, folder, declared)
     return Twin(model, None if overrides._is_empty else Program(model, overrides, None, seeds), folder)
 
 

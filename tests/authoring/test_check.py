@@ -3,7 +3,7 @@ import json
 import pytest
 from cli.commands import run
 from dialogues import Recording, some_uuid
-from program.library import folder_of, library, write_har
+from program.library import BOOKS, folder_of, library, write_har
 
 LIST = 'return Answer(200, call.find("books"))'
 ADD = 'call.create("books", {"title": sent_text(call, "title")})'
@@ -167,3 +167,26 @@ def test_a_route_that_no_exchange_confirms_is_named_and_prints_stay_out_of_the_j
 
 def test_a_refusal_of_a_recorded_call_is_left_to_mend(check, tmp_path):
     assert causes(check(library(tmp_path, (LIST, 'call.refuse("Later.")'))), "refused") == ["GET /books"]
+
+
+def test_members_that_are_missing_together_are_one_cause(check, tmp_path):
+    edit = 'Answer(200, named(call, "loans"))', 'Answer(200, {"id": named(call, "loans")["id"]})'
+    assert causes(check(library(tmp_path, edit)), "differs") == [
+        '"book", "reader", "slip", "code" and "at" are missing'
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('sent_text(call, "reader")', 'sent_text(call, "reader").upper()', '"reader" differs'),
+        ('named(call, "books")["id"]', 'str(named(call, "books")["id"])', '"book" differs'),
+        ('"code": call.token(12),', "", '"code" is missing'),
+    ],
+)
+def test_only_what_a_missed_write_can_explain_is_a_knock_on(check, tmp_path, old, new, cause):
+    renamed = ('app.type("books")', f'app.type("works", seed={BOOKS})')
+    edits = [(old, new), (ADD, 'call.refuse("Later.")'), renamed, ('"books"', '"works"')]
+    report = check(library(tmp_path, *edits))
+    assert causes(report, "knock-on") == ["GET /books has another number of elements"]
+    assert (causes(report, "differs"), report["counts"]["differs"]) == ([cause], 4)

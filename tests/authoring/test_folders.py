@@ -65,6 +65,12 @@ def test_overrides_go_on_top_of_a_folders_program(tmp_path):
     assert episode.request("GET", "/books/1").body == 4
 
 
+def test_no_code_runs_from_a_folder_that_is_no_twins(tmp_path):
+    (tmp_path / "program.py").write_text("1 / 0")
+    with pytest.raises(TracetwinError, match="not a twin's folder"):
+        tracetwin.load(tmp_path)
+
+
 def test_a_program_is_not_saved_as_a_twin_file(tmp_path):
     with pytest.raises(TracetwinError, match="holds no code"):
         tracetwin.load(library(tmp_path)).save(tmp_path / "library.twin")

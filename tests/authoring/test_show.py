@@ -53,7 +53,7 @@ def test_exchanges_are_grouped_by_route(show):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("99", "from 0 to 5"), ("x", "named like"), ("y:1", "are work")]
+    ("name", "message"), [("99", "from 0 to 5"), ("x", "named like"), ("y:1", "are work"), ("4-2", "as 2-4")]
 )
 def test_an_exchange_that_is_not_there_is_explained(show, name, message):
     assert message in show(name).err

@@ -164,6 +164,14 @@ def test_a_learned_route_that_needs_a_type_taken_over_is_refused_and_the_others_
     assert "comments" not in [type["name"] for type in episode.state()["types"]]
 
 
+def test_what_refers_to_an_entity_that_the_program_deletes_is_refused_and_not_stale():
+    app = Overrides()
+    app.type("articles", seed=[])
+    episode = serving(app, lambda call: Answer(200, {}), "DELETE /posts/{id}", checked=False)
+    assert episode.request("GET", "/comments?postId=1").refusal.code == "taken-over"
+    assert episode.request("GET", "/profile").source == "state"
+
+
 def test_a_kept_type_stays_learned_beside_a_declared_one():
     app = Overrides()
     app.type("visits", seed=[])

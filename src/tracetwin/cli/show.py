@@ -49,6 +49,8 @@ def show(
             raise TracetwinError(f"There is no recording {quoted(name)}. There are {', '.join(labelled)}.")
         if first >= len(labelled[name]):
             raise TracetwinError(f"The exchanges of {name} go from 0 to {len(labelled[name]) - 1}.")
+        if last and int(last) < first:
+            raise TracetwinError(f"A range starts with its lower number, as {last}-{first} does.")
         if last:
             exchanges += labelled[name][first : int(last) + 1]
         else:

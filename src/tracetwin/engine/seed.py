@@ -8,7 +8,7 @@ from tracetwin.core.errors import StateError
 from tracetwin.engine.documents import fields_by_type, from_document
 from tracetwin.twin.folder import Folder
 from tracetwin.twin.model import Model
-from tracetwin.values.data import JsonObject, canonical
+from tracetwin.values.data import JsonObject, canonical, quoted
 
 _SECTIONS = ("entities", "documents")
 
@@ -49,7 +49,7 @@ def seeded(
 def _with_rows(model: Model, document: JsonObject, types: set[str]) -> Model:
     if strangers := sorted(types - model.schema.types.keys()):
         raise StateError(
-            f"It has {strangers[0]}, a type that is not learned and that the program does not declare."
+            f"It has {quoted(strangers[0])}, a type that is not learned and the program does not declare."
         )
     state = from_document(model, document, only=types)
     rows = [*(row for row in model.rows if row.type not in types), *state.rows()]

@@ -68,9 +68,11 @@ class Match:
     def _arrays(self, recorded: list[Json], ours: list[Json], other: list[Json], pointer: str) -> None:
         match = self._elements(recorded, ours, other, pointer)
         # Sorted by a generated value that was not shown before, each run has an order of its own.
-        if match.differences and ours != other and len(ours) <= _MAX_ALIGNED:
+        # Place by place, all its values then differ between the runs, and may pass for generated ones.
+        if (match.differences or match.found) and ours != other and len(ours) <= _MAX_ALIGNED:
             aligned = self._elements(recorded, _aligned(ours, recorded), _aligned(other, recorded), pointer)
-            if not aligned.differences and aligned.found:
+            explains_more = match.differences or len(aligned.found) < len(match.found)
+            if aligned.found and not aligned.differences and explains_more:
                 match = aligned
         self.differences += match.differences
         self.found = match.found | self.found

@@ -40,6 +40,7 @@ class Step:
     mint: Mint
     before: State
     after: State  # with the application's generated values, as far as its answers have shown them
+    missed: bool = False  # whether it is a write that only one side made
 
 
 class _TimedMint(Mint):
@@ -95,9 +96,11 @@ class Rehearsal:
         if result == "differs" and self._missed and (not type or self._missed & {type, _ANY_TYPE}):
             result = "knock-on"
         writes = verdict.writes if verdict else call.method not in ("GET", "HEAD", "OPTIONS")
-        if writes and exchange.succeeded != replace(exchange, answer=answer).succeeded:
+        missed = writes and exchange.succeeded != replace(exchange, answer=answer).succeeded
+        if missed:
             self._missed |= _related(model, type)
-        return Step(exchange, answer, result, tuple(match.differences), tool, call, mint, before, self._first)
+        differences = tuple(match.differences)
+        return Step(exchange, answer, result, differences, tool, call, mint, before, self._first, missed)
 
     def _understood(self, call: Call) -> tuple[str | None, Call]:
         if call.method == "POST" and self._model.tunnels_methods:

@@ -146,6 +146,9 @@ def _types(given: Sequence[Overrides]) -> list[TypeDeclaration]:
 def _taken_with(learned: Model, covered: set[str]) -> set[str]:
     """The learned types that would fall behind a program that handles these tools with types of its own."""
     types = {learned.verdict_of[tool].type for tool in covered}
+    # An application may delete or unlink whatever refers to the entity that it deletes.
+    deleted = {op.type for tool in covered for op in learned.operations_of[tool] if op.kind == "delete"}
+    types.update(reference.type for name in deleted for reference in learned.schema.references_to(name))
     return {name for name in learned.schema.types if name in types} | unused_types(learned, covered)
 
 
