@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 from dialogues import Recording, notes
-from program.library import library
+from program.library import folder_of, library
 from sample_twins import blog
 
 import tracetwin
@@ -170,6 +170,27 @@ def test_what_refers_to_an_entity_that_the_program_deletes_is_refused_and_not_st
     episode = serving(app, lambda call: Answer(200, {}), "DELETE /posts/{id}", checked=False)
     assert episode.request("GET", "/comments?postId=1").refusal.code == "taken-over"
     assert episode.request("GET", "/profile").source == "state"
+
+
+def test_what_a_handled_write_was_seen_to_change_is_refused_and_not_stale(tmp_path):
+    shop = Recording()
+    items = [{"id": 71, "name": "Rope", "stock": 40}, {"id": 72, "name": "Tar", "stock": 95}]
+    shop.get("/items", [dict(item) for item in items])
+    shop.get("/orders", [])
+    for id, (item, quantity) in enumerate([(items[0], 7), (items[1], 12), (items[0], 9)], 501):
+        order = {"item_id": item["id"], "quantity": quantity}
+        shop.add("POST /orders", order, {"id": id} | order, 201)
+        item["stock"] -= quantity
+        shop.get("/items", [dict(item) for item in items])
+    program = """
+from tracetwin import Answer, Overrides
+app = Overrides()
+app.type("orders")
+app.route("POST /orders")(lambda call: Answer(201, call.create("orders", call.body)))
+"""
+    episode = tracetwin.load(folder_of(shop, tmp_path, program)).episode()
+    assert episode.request("POST", "/orders", {"item_id": 71, "quantity": 2}).status == 201
+    assert episode.request("GET", "/items").refusal.code == "taken-over"
 
 
 def test_a_kept_type_stays_learned_beside_a_declared_one():
