@@ -198,7 +198,7 @@ class Variations:
             yield "Élan & O'Neil-Søn 2", "with accents and signs", AWKWARD
             yield "   ", "blank", RARE
             yield 12345, "a number", RARE
-            if " " in value:
+            if " " in value.strip():
                 yield value.split()[-1], "one word", AWKWARD
                 yield f"de la  {value}", "more words", RARE
             for taken in [text for text in held if text != value][:1]:
