@@ -21,6 +21,12 @@ SETS := $(sort \
 SET_TESTS := $(SETS:%=test-extra-%)
 SET_VENVS := $(SETS:%=$(VENVS)/extra-%/installed)
 
+# Between them, these use every core dependency. The rest test the learner, which is plain Python.
+DEPENDENCY_TESTS := tests/capture tests/cli tests/released tests/serve \
+	tests/authoring/test_folders.py tests/episodes/test_tools.py tests/tasks/test_commands.py \
+	tests/live/test_descriptions.py tests/live/test_loop.py tests/live/test_record.py \
+	tests/program/test_graphql.py tests/structure/test_graphql_selections.py
+
 # Two of the files only help the others.
 BENCHMARKS := $(filter-out load sdk_echo,$(sort $(basename $(notdir $(wildcard benchmarks/*.py)))))
 BENCHMARK_RUNS := $(BENCHMARKS:%=bench-%)
@@ -38,9 +44,9 @@ demo: $(MAIN)/installed
 test: $(MAIN)/installed-dev
 	$(BIN)/python -m pytest -q -n auto $(ARGS)
 
-## make test-lowest       Run them with the lowest version of each core dependency that pyproject.toml allows
+## make test-lowest       Run those that use a core dependency, with the lowest version that pyproject.toml allows
 test-lowest: $(VENVS)/lowest/installed
-	$(<D)/bin/python -m pytest -q -n auto $(ARGS)
+	$(<D)/bin/python -m pytest -q -n auto $(DEPENDENCY_TESTS) $(ARGS)
 
 ## make test-extra        Run the tests that need large packages, Chromium or npm
 ## make test-extra-NAME   Run those of tests_extra/NAME
@@ -110,7 +116,7 @@ $(VENVS)/lowest/installed: pyproject.toml .ci/lowest.py
 	@echo "Installing the lowest versions in $(@D)"
 	@$(call create,$(@D))
 	@$(PYTHON) .ci/lowest.py > $(@D)/pins
-	@$(call install,$(@D)) --constraint $(@D)/pins --editable '.[dev]'
+	@$(call install,$(@D)) --constraint $(@D)/pins --editable . httpx openai pytest pytest-xdist
 	@touch $@
 
 # No constraints here: a set shows that tracetwin works with the versions that other packages demand.
