@@ -69,6 +69,8 @@ PLANTED = {
     "YAML": saying(f"port: 1\npassword: {SECRET}"),
     "HTML": saying(f'<input name="csrf_token" value="{SECRET}">'),
     "XML": saying(f"<Password>{SECRET}</Password>"),
+    "CSV": saying(f'note,Secret access key\r\n"a, ""b""\nc",{SECRET}\r\n'),
+    "TSV": saying(f'"password"\t"user"\n"{SECRET}"\t"ada"'),
     "bearer": saying(f"curl -H 'Authorization: Bearer {SECRET}'"),
     "key format": saying(f"use ghp_{SECRET} here"),
     "JWT": saying(jwt({"sub": "me"})),
@@ -195,6 +197,12 @@ def test_a_path_names_the_passwords_in_its_body(scrubbed):
     [exchange] = scrubbed(entry("PUT /me/password/", {"data": "changed"}, sent=sent)).exchanges
     assert [name for name in sent if exchange.call.body[name] == sent[name]] == ["user"]
     assert exchange.answer.body == {"data": "changed"}
+
+
+def test_only_a_secret_column_of_a_table_changes(body):
+    rows = body({"export": "user,password,town\nada,hunter2,Leeds\nbo,,York\n"})["export"].splitlines()
+    assert (rows[0], rows[2]) == ("user,password,town", "bo,,York")
+    assert re.fullmatch(r"ada,(?!hunter2)\w+,Leeds", rows[1])
 
 
 def test_a_card_number_becomes_another_valid_one(body):

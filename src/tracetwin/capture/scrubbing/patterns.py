@@ -62,6 +62,11 @@ _NAMED = [
     )
 ]
 _YAML_BLOCK = re.compile(rf"^( *+)({_NAME}): *[|>][+-]?\r?\n((?:\1 [^\n]*+\n?)++)", re.MULTILINE)
+_TITLE = r'"?[A-Za-z_][\w .-]{0,63}+"?'
+_TABLE_HEAD = re.compile(rf"\ufeff?({_TITLE}([,;\t]){_TITLE}(?:\2{_TITLE})*+)\r?\n")
+_CELLS = {  # by separator: a quoted cell or a plain one, and what ends it
+    sign: re.compile(rf'(?:"((?:[^"]|"")*+)"|([^{sign}\r\n]*+))({sign}|\r?\n|\Z)') for sign in ",;\t"
+}
 _WORD = re.compile(r"\S+")
 _PHONE = re.compile(r"(?<![\w+])\+[1-9](?:[ .()-]{0,2}[0-9]){7,14}(?!\w)|\(\d{3}\) ?\d{3}-\d{4}\b", re.ASCII)
 _IPV4 = re.compile(r"(?<![\w.])(?<![A-Za-z]/)(?:\d{1,3}\.){3}\d{1,3}(?!\.?\w)", re.ASCII)
@@ -98,6 +103,8 @@ def secrets_in(text: str) -> Iterator[Found]:
             yield Found(*match.span(), match[0], CARD_NUMBER)
     if any(sign in text for sign in ("=", ": ", "<", '"', "'", "--")):
         yield from _named_in(text)
+    if "\n" in text:
+        yield from _in_columns(text)
 
 
 def _named_in(text: str) -> Iterator[Found]:
@@ -112,6 +119,23 @@ def _named_in(text: str) -> Iterator[Found]:
         if (secrecy := parameter_suspicion(block[2])) and "-----BEGIN" not in block[3]:
             for word in _WORD.finditer(text, *block.span(3)):
                 yield Found(*word.span(), word[0], block[2], secrecy)
+
+
+def _in_columns(text: str) -> Iterator[Found]:
+    """In CSV, the first line names what stands below it."""
+    if not (head := _TABLE_HEAD.match(text)):
+        return
+    separator = head[2]
+    titles = [title.strip('"') for title in head[1].split(separator)]
+    secrecies = [parameter_suspicion(title) for title in titles]
+    if not any(secrecies):
+        return
+    position, column = head.end(), 0
+    while position < len(text) and (cell := _CELLS[separator].match(text, position)):
+        group = 2 if cell[1] is None else 1
+        if column < len(titles) and secrecies[column] and cell[group]:
+            yield Found(*cell.span(group), cell[group], titles[column], secrecies[column])
+        position, column = cell.end(), column + 1 if cell[3] == separator else 0
 
 
 def personal_data_in(text: str) -> Iterator[Found]:
