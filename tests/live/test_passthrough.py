@@ -78,7 +78,8 @@ def test_a_write_that_is_sent_on_parts_the_states_for_good(connect, library):
 
 
 def test_the_command_keeps_its_recording_in_the_folder(library, tmp_path):
-    folder = init([str(BLOG_HAR)], tmp_path / "blog", Options())
+    folder = init([str(BLOG_HAR)], tmp_path / "blog", Options(keep_fields=("token",)))
+    library.meddle = lambda heard: (200, {"name": "Ada Quill", "token": "north"})
     command = [
         sys.executable,
         "-m",
@@ -98,3 +99,4 @@ def test_the_command_keeps_its_recording_in_the_folder(library, tmp_path):
         assert "200 passthrough GET /authors/1" in server.communicate(timeout=60)[1]
     recorded = (folder.recordings_folder / "passthrough.har").read_text()
     assert ("Ada Quill" in recorded, TOKEN.split()[1] in recorded) == (True, False)
+    assert "north" in recorded  # as the folder's options say

@@ -168,7 +168,7 @@ def _passing_through(url: str | None, twin: Path, *, writes: bool, quiet: bool) 
     origin = Origin(url).url
     keeper = Keeper(twin, "passthrough") if twin.is_dir() else None
     har = keeper.har if keeper else Path(f"{twin.name.partition('.')[0]}-passthrough.har")
-    upstream = Upstream(origin, har)
+    upstream = Upstream(origin, har, **(keeper.fields if keeper else {}))
     log = (lambda line: None) if quiet else partial(_log, sys.stderr)
     complain(f"Refused {'calls' if writes else 'reads'} go on to {origin}, and into {har}.", "note")
     try:

@@ -1,6 +1,7 @@
 """Sending single calls on to an application, and recording them."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,9 +12,11 @@ from tracetwin.live.wire import NETWORK_ERRORS, Origin, Request, Response, cause
 
 
 class Upstream:
-    def __init__(self, url: str, path: Path) -> None:
+    def __init__(
+        self, url: str, path: Path, *, scrub_fields: Sequence[str] = (), keep_fields: Sequence[str] = ()
+    ) -> None:
         self.origin = Origin(url)
-        self.har = HarWriter(path, self.origin.url)
+        self.har = HarWriter(path, self.origin.url, scrub_fields=scrub_fields, keep_fields=keep_fields)
 
     def send(self, request: Request) -> Response:
         """The whole answer, decompressed and already in the HAR. Raises TracetwinError."""
