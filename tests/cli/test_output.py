@@ -19,6 +19,15 @@ from tracetwin.cli import app, main
 app.command("show-name")(lambda: print(json.dumps("Łódź → 🚢", ensure_ascii=False)))
 main()
 """
+FAILING = """
+from tracetwin.cli import app, main
+from tracetwin.core.errors import TracetwinError
+@app.command()
+def lose():
+    print("Recording")
+    raise TracetwinError("Lost 3 calls.")
+main()
+"""
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -50,3 +59,11 @@ def test_a_full_disk_is_one_line(tmp_path):
     with open("/dev/full", "w") as full:
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr) == (1, "error: No space left on device.\n")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_does_not_hide_the_commands_own_error():
+    command, buffered = [sys.executable, "-c", FAILING, "lose"], os.environ | {"PYTHONUNBUFFERED": ""}
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, env=buffered, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (1, "error: Lost 3 calls.\n")

@@ -310,6 +310,14 @@ def test_on_a_full_disk_the_file_stays_whole_and_the_loss_is_reported(library, t
     assert process.returncode == 1 and "Wrote" not in printed
 
 
+def test_a_log_that_nobody_reads_costs_no_answer(library, tmp_path):
+    with recording_command(library, tmp_path / "a.har") as (process, url):
+        process.stdout.readline()
+        process.stdout.close()
+        assert [send(url, "GET /books/1").status for _ in range(2)] == [200] * 2
+    assert len(entries(tmp_path / "a.har")) == 2
+
+
 def test_single_calls_are_sent_on_and_recorded(library, tmp_path):
     upstream = Upstream(library.url, tmp_path / "a.har")
     assert upstream.send(Request("GET", "/books/1", [("host", "twin.example")])).status == 200

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import signal
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -60,8 +61,8 @@ def record(
                 complain(f"{output} exists. With the first call it is renamed to {har.earlier}.", "warning")
             say("Read each list first. After each write, read what it changed. Ctrl-C ends the recording.")
             proxy.serve_forever()
-    say()
     har.check_nothing_lost()
+    say()
     if not har.count:
         return say("No call came, so nothing was written.")
     if model := coach.review():
@@ -71,6 +72,14 @@ def record(
     say(f"Wrote {count(har.count, 'exchange')} to {output}. `tracetwin build` makes a twin of them.")
 
 
+@contextmanager
+def _if_anybody_reads() -> Iterator[None]:
+    """A log on a full disk, or in a closed pipe, must not cost a client its answer."""
+    with suppress(OSError, SystemExit):  # rich exits at a closed pipe
+        yield
+
+
+@_if_anybody_reads()
 def _log_call(quiet: bool, exchange: Exchange | None, problem: str) -> None:
     """The query stays out of the line, since it may hold a credential."""
     from tracetwin.routes.selectors import operation_name, split_operations
@@ -91,6 +100,7 @@ def _masked(path: str) -> str:
     return re.sub("[^/]+", lambda segment: "…" if is_opaque(segment[0]) else segment[0], path)
 
 
+@_if_anybody_reads()
 def _tell(model: Model, verdict: Verdict) -> None:
     from tracetwin.cli.overview import route_line
 

@@ -8,7 +8,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from typing import IO, TYPE_CHECKING
 
 from tracetwin.core.errors import TracetwinError
@@ -92,6 +92,10 @@ def guarded_output() -> Iterator[None]:
     try:
         try:
             yield
+        except TracetwinError:
+            with suppress(OSError):  # the command's own error says more
+                _flush()
+            raise
         finally:
             _flush()
     except BrokenPipeError:  # the reader has seen enough, as `head` does
