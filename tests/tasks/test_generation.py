@@ -7,6 +7,8 @@ from random import Random
 
 import pytest
 from acceptance import EXAMPLES
+from dialogues import Recording
+from program.library import folder_of
 from sample_twins import BLOG_HAR, Recorder, blog, notes
 
 import tracetwin
@@ -139,3 +141,27 @@ def test_a_member_that_changes_nothing_is_not_asked_for():
     tasks = generate(recorder.build(), 15)
     assert {"post_boats", "put_boats_by_id"} <= {call.tool for task in tasks for call in task.reference}
     assert not any("why" in task.instruction for task in tasks)
+
+
+def test_no_task_expects_a_field_to_be_reset_because_its_reference_left_it_out(tmp_path):
+    app = Recording()
+    app.get(
+        "/crew",
+        [{"id": id, "name": name, "aboard": id < 3} for id, name in enumerate(("Ada", "Bo", "Cy", "Di"), 1)],
+    )
+    app.add("PUT /crew/3", {"name": "Cyril"}, {"id": 3, "name": "Cyril", "aboard": False})
+    program = """
+from tracetwin import Answer, Overrides
+app = Overrides()
+app.type("crew")
+app.route("GET /crew")(lambda call: Answer(200, call.find("crew")))
+MEMBERS = {"name": {"type": "string"}, "aboard": {"type": "boolean"}}
+
+@app.route("PUT /crew/{id}", body_schema={"type": "object", "properties": MEMBERS})
+def replace(call):
+    member = call.get("crew", id=call.parameters["id"])
+    return Answer(200, call.replace(member, {"aboard": False} | call.body))
+"""
+    tasks = Generator(tracetwin.load(folder_of(app, tmp_path, program)), 12, seed=1).run()
+    changed = {pointer for task in tasks for change in task.changes or () for pointer in change.fields}
+    assert changed == {"/name"}

@@ -118,6 +118,7 @@ def try_change(draft: Draft, form: Form, rows: Sequence[Row], adjust: Adjust | N
     # A replacement may accept a part too, and then empties the rest.
     has_more = any(slot.pointer not in filling.values for slot in form.members)
     trials = [trial for whole in (False, True)[: 1 + has_more] if (trial := _try(filling, rows, whole=whole))]
+    trials = [trial for trial in trials if not (is_edit and _resets_a_member(trial, rows))]
     return min(
         trials, key=lambda trial: len(changed_cells(filling, rows[0], trial.writes[0].played)), default=None
     )
@@ -191,6 +192,17 @@ def change_by_value(draft: Draft, form: Form) -> Step | None:
         kind, it = "rename" if new else "drop", f"the {wording.field_name(pointer)} of {every.text}"
     clause = wording.clause(draft.random, kind, it, field=" with ".join(values))
     return Step(episode, [Write(played, {})], clause, [every], form)
+
+
+def _resets_a_member(trial: Trial, rows: Sequence[Row]) -> bool:
+    """Whether an edit changed a field by leaving it out. An agent that sends it, to keep it, is right."""
+    body = trial.filling.form.tool.input_schema["properties"].get("body", {})
+    for row, write in zip(rows, trial.writes, strict=True):
+        sent = write.played.arguments.get("body")
+        left_out = body.get("properties", {}).keys() - sent.keys() if isinstance(sent, dict) else set()
+        if not left_out.isdisjoint(map(pointers.head, changed_cells(trial.filling, row, write.played))):
+            return True
+    return False
 
 
 def _is_optional(form: Form, slot: Slot) -> bool:
