@@ -36,6 +36,11 @@ def send_junk(episode: Episode, task: Task, tools: dict[str, Tool]) -> None:
     """The reference's calls with arguments that their schemas forbid, and a tool that is not there."""
     episode.call("no_such_tool", {})
     for played in play(episode.fork(), task.reference):
+        if isinstance(body := played.arguments.get("body"), dict):
+            # A handler's schema may leave its body open, so this one need not break it.
+            arguments = played.arguments | {"body": body | {"junk": 1}}
+            if not episode.fork().call(played.tool, arguments).ok:
+                episode.call(played.tool, arguments)
         for arguments in (played.arguments | junk for junk in JUNK):
             if tools[played.tool].breach(arguments) and not episode.fork().call(played.tool, arguments).ok:
                 episode.call(played.tool, arguments)

@@ -54,6 +54,8 @@ def edit(call):
 @app.route("POST /orders/{id}/cancel")
 def cancel(call):
     order = order_of(call)
+    if call.body["reason"].strip() == "Fraud" or len(call.body) > 1:
+        call.refuse("What that does is not known.")
     events = [*order["events"], {"what": call.body["reason"], "at": call.now.isoformat(), "key": call.uuid()}]
     call.update(order, {"status": "cancelled", "events": events})
     return Answer(204)

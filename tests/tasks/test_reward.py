@@ -25,14 +25,15 @@ def place(title, total=9):
     return call("post_customers_orders", id=1, body={"title": title, "total": total})
 
 
-def test_generated_values_inside_an_array_are_ignored_and_the_rest_of_it_is_not():
-    def cancel(reason):
-        return call("post_orders_cancel", id=2, body={"reason": reason})
+def cancel(**body):
+    return call("post_orders_cancel", id=2, body=body)
 
-    cancelling = check(shop(), task('Cancel the order "Lamp", as "Broken".', cancel("Broken")))
+
+def test_generated_values_inside_an_array_are_ignored_and_the_rest_of_it_is_not():
+    cancelling = check(shop(), task('Cancel the order "Lamp", as "Broken".', cancel(reason="Broken")))
     assert cancelling.changes[0].fields["/events"] == [{"what": "Broken"}]
-    assert graded(shop(), cancelling, edit(total=30), cancel("Broken"), seed=5).score == 1
-    assert graded(shop(), cancelling, cancel("Ugly")).score == 0
+    assert graded(shop(), cancelling, edit(total=30), cancel(reason="Broken"), seed=5).score == 1
+    assert graded(shop(), cancelling, cancel(reason="Ugly")).score == 0
 
 
 def test_tags_are_a_set_and_steps_keep_their_order():
@@ -75,6 +76,27 @@ def test_a_rejection_task_is_not_passed_by_skipping_the_attempt():
     assert (skipped.score, skipped.partial) == (0, 0.5)
 
 
+def test_quoting_the_rejected_value_in_another_call_is_no_attempt():
+    text = 'Order "Lamp" at a total of 9 for "Ada Berg". If that is rejected, order "Torch".'
+    fallback = check(shop(), task(text, place("Lamp"), place("Torch")))
+    assert graded(shop(), fallback, edit(99, title="Lamp"), place("Torch")).score == 0
+
+
+@pytest.mark.parametrize(
+    ("made", "status"),
+    [
+        (cancel(reason="Late", junk=1), 400),
+        (cancel(reason=7), 400),
+        (cancel(reason="Fraud"), 501),
+        (cancel(reason="Fraud", junk=1), 501),
+    ],
+)
+def test_junk_that_makes_a_handler_refuse_or_crash_is_the_callers_fault(made, status):
+    episode = shop().episode()
+    assert episode.call(made["tool"], made["arguments"]).status == status
+    assert (episode.unanswered, len(episode.log), episode.diff()) == (status == 501, 1, [])
+
+
 def test_partial_credit_grows_with_the_goals_reached_and_falls_with_extras():
     post, stray = call("post_posts", body=POST), call("delete_comments_by_id", id=1)
     wrong, right = (call("post_comments", body={"body": text, "postId": 7}) for text in ("Last", "First"))
@@ -115,6 +137,8 @@ def test_a_change_may_ask_for_a_number_of_entities():
         ({"$any": "text"}, "", False),
         (1234.5, "1,234.50", True),
         (100, "1", False),
+        ("DECLINED: 1.0", "DECLINED: 1", True),
+        ("DECLINED: 10", "DECLINED: 1", False),
         ("DECLINED: open", 'No.\n**DECLINED:** "open"', True),
     ],
 )

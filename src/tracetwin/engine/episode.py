@@ -27,6 +27,7 @@ from tracetwin.engine.documents import from_document, to_document
 from tracetwin.engine.faults import Fault
 from tracetwin.engine.log import Entry, Log, is_settable, read_entry
 from tracetwin.engine.repeats import Repeats
+from tracetwin.engine.tool_schemas import closed, find_breach, without_unlisted
 from tracetwin.routes import ArgumentError
 from tracetwin.twin.model import Model
 from tracetwin.values.clocks import EPOCH
@@ -206,11 +207,26 @@ class Episode:
             log, delivery = self._log, self._send(call)
             refusal = self._log.last.refusal if self._log.last else None
             # What the twin cannot answer masks an episode, and a caller must not earn that by its own fault.
-            if refusal and refusal.status in (400, 501) and (breach := tool.breach(arguments)):
+            if refusal and refusal.status in (400, 500, 501) and (breach := self._breach(tool, arguments)):
                 self._log = log
                 code = refusal.code if refusal.status == 400 else "bad-arguments"
                 return self._refuse(name, call, Refusal(code, breach, 400))
             return delivery
+
+    def _breach(self, tool: Tool, arguments: JsonObject) -> str | None:
+        """How a refused call breaks its schema. A member that is not listed does if it caused the refusal."""
+        if breach := tool.breach(arguments):
+            return breach
+        schema = closed(tool.input_schema)
+        if not (breach := find_breach(schema, tool.typed(arguments))):
+            return None
+        trial = self.fork()
+        trial._faults = ()
+        try:
+            answer = trial._send(tool.to_call(without_unlisted(schema, arguments))).answer
+        except ArgumentError:
+            return None
+        return None if answer.refusal else breach
 
     def _send(self, call: Call) -> Delivery:
         if self._model.choosing_headers:

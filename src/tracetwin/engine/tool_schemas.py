@@ -132,6 +132,40 @@ def with_default(value: Json, steps: tuple[str, ...], default: Json) -> Json:
     return value | {step: with_default(value[step], rest, default)} if step in value else value
 
 
+def closed(schema: Json) -> Json:
+    """A copy in which an object takes only the members that it lists, unless it says otherwise."""
+    if not isinstance(schema, dict):
+        return schema
+    copy = dict(schema)
+    if copy.get("properties"):
+        copy["properties"] = {name: closed(inner) for name, inner in copy["properties"].items()}
+        copy.setdefault("additionalProperties", False)
+    if "items" in copy:
+        copy["items"] = closed(copy["items"])
+    if "anyOf" in copy:
+        copy["anyOf"] = [closed(variant) for variant in copy["anyOf"]]
+    return copy
+
+
+def without_unlisted(schema: Json, value: Json) -> Json:
+    """A value without the members that a schema neither lists nor allows."""
+    if not isinstance(schema, dict):
+        return value
+    variants = [variant for variant in schema.get("anyOf", ()) if isinstance(variant, dict)]
+    if fitting := [variant for variant in variants if variant.get("type") == kind(value)]:
+        return without_unlisted(fitting[0], value) if len(fitting) == 1 else value
+    if isinstance(value, list):
+        return [without_unlisted(schema.get("items"), element) for element in value]
+    if not isinstance(value, dict):
+        return value
+    listed, is_open = schema.get("properties", {}), schema.get("additionalProperties") is not False
+    return {
+        name: without_unlisted(listed.get(name), member)
+        for name, member in value.items()
+        if is_open or name in listed
+    }
+
+
 def find_breach(schema: JsonObject, arguments: Json) -> str | None:
     """How arguments break a schema, if they do."""
     # A server that is never sent a wrong call need not load these.

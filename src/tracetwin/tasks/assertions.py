@@ -128,9 +128,12 @@ def normal(value: Json) -> Json:
         return sorted(map(str, map(normal, value)))
     text: str = re.sub(r"[*`\"“”]", "", " ".join(str(value).split()))
     text = text.lstrip(_DECORATION).rstrip(f"{_DECORATION}.").casefold()
-    if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", text):
-        text = text.replace(",", "")
-    return text.rstrip("0").removesuffix(".") if re.fullmatch(r"-?\d+\.\d+", text) else text
+    lead, colon, last = text.rpartition(": ")  # as in "DECLINED: 1.0"
+    if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", last):
+        last = last.replace(",", "")
+    if re.fullmatch(r"-?\d+\.\d+", last):
+        last = last.rstrip("0").removesuffix(".")
+    return lead + colon + last
 
 
 def _allows(assertion: Json, texts: list[Json]) -> bool:

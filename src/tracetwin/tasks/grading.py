@@ -1,15 +1,19 @@
 """Grading: the expected changes happened, nothing else did, and the answer is right."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
 
 from tracetwin.api import Twin
+from tracetwin.core.messages import Call
+from tracetwin.core.route import Route
 from tracetwin.core.state import State
 from tracetwin.engine.documents import from_document
 from tracetwin.engine.episode import Episode
 from tracetwin.engine.log import Entry
+from tracetwin.routes import operation_name
 from tracetwin.tasks.assertions import is_right
 from tracetwin.tasks.changes import changes_between, intended_changes, unknown_effects
 from tracetwin.tasks.combined import documents_for, episodes_of, twins_of
@@ -20,7 +24,7 @@ from tracetwin.tasks.stored import as_stored
 from tracetwin.tasks.task import Change, Task, TaskError
 from tracetwin.tasks.tier import GivenOverrides, on_tier, on_tier_of
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, JsonObject, as_text, is_scalar, quoted
+from tracetwin.values.data import Json, JsonObject, as_text, dumps, equal, is_scalar, quoted
 from tracetwin.values.text import decode_segment
 
 __all__ = ["Grade", "expected_changes", "grade", "is_right"]
@@ -47,8 +51,7 @@ def grade(
         grader.grade_state(name, last, logs.get(name, [])) for name, last in grader.end_states(end).items()
     ]
     if logs:
-        entries = [entry for entries in logs.values() for entry in entries]
-        grades += [_grade_attempt(value, entries) for value in grader.rejected]
+        grades += [_grade_attempt(value, grader.attempts(logs)) for value in grader.rejected]
     if task.expects_answer:
         given = "none was given" if answer is None else f"the reply was {quoted(answer)}"
         grades.append(
@@ -113,6 +116,20 @@ class _Grader:
         return rejected_values(
             self._twin, task, [played for played in self._reference if not played.answer.refusal]
         )
+
+    def attempts(self, logs: dict[str, list[Entry]]) -> Iterator[Call]:
+        """The writes that the application judged, of the sort that the reference makes.
+
+        PUT may stand for PATCH, but a search or a write elsewhere that quotes the value is no attempt.
+        """
+        for name, log in logs.items():
+            model = self._twins[name]._model
+            tools = {played.tool for played in self._calls_to(name)} & model.route_of.keys()
+            sorts = {_sort_of(model.route_of[tool]) for tool in tools if model.verdict_of[tool].writes}
+            for entry in log:
+                route = None if entry.refusal else model.route_of.get(entry.tool or "")
+                if entry.call and route and _sort_of(route) in sorts:
+                    yield entry.call
 
     def end_states(self, end: Episode | JsonObject) -> dict[str, State]:
         if isinstance(end, Episode):
@@ -201,22 +218,25 @@ def _is_accepted_write(twin: Twin, entry: Entry) -> bool:
     return is_write and entry.status < 400
 
 
-def _grade_attempt(value: str | int | float, log: list[Entry]) -> Grade:
+def _sort_of(route: Route) -> tuple[str, str, str]:
+    return route.method.replace("PUT", "PATCH"), route.template, operation_name(route.selector)
+
+
+def _grade_attempt(value: str | int | float, attempts: Iterable[Call]) -> Grade:
     """The state shows that it did not go through, and a status may not: some errors come with a 200."""
-    calls = (entry.call for entry in log if not entry.refusal)
-    tried = {
-        as_text(sent)
-        for call in calls
-        if call and call.method != "GET"
-        for sent in (
-            *_scalars(call.body),
-            *map(decode_segment, call.path.split("/")),
-            *dict(call.query).values(),
-        )
-    }
     return Grade.of_one(
-        as_text(value) in tried, f"No write that sends {quoted(value)} was tried and turned down."
+        any(_sends(call, value) for call in attempts),
+        f"No write that sends {quoted(value)} was tried and turned down.",
     )
+
+
+def _sends(call: Call, value: str | int | float) -> bool:
+    sent = (*_scalars(call.body), *map(decode_segment, call.path.split("/")), *dict(call.query).values())
+    # A GraphQL document may hold the value itself, in place of a variable.
+    document = pointers.get(call.body, "/query")
+    literal = rf"(?<![\w.]){re.escape(dumps(value))}(?![\w.])"
+    is_in_document = isinstance(document, str) and re.search(literal, document) is not None
+    return is_in_document or any(as_text(value) == as_text(scalar) or equal(value, scalar) for scalar in sent)
 
 
 def _scalars(value: Json) -> list[Json]:
