@@ -8,6 +8,7 @@ import pytest
 from cli.commands import run
 from sample_tasks import call, task
 from sample_twins import blog
+from scripted_model import scripted_model
 from tasks.shop import shop
 
 from tracetwin import TracetwinError
@@ -24,6 +25,7 @@ from tracetwin.tasks import (
     start,
     write_tasks,
 )
+from tracetwin.tasks.generation.forms import why_refused
 
 
 @cache
@@ -127,3 +129,25 @@ def test_the_commands_take_several_twins(capsys, tmp_path, monkeypatch):
         json.loads(line)["reward"] for line in (tmp_path / "rollouts.jsonl").read_text().splitlines()
     ] == [1] * 4
     assert "There is no kind" in run(capsys, "tasks", "blog.twin", "--kind", "odd", "-o", "x.jsonl").err
+
+
+def test_a_model_works_in_several_twins(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blog().save("blog.twin")
+    text = 'Set the total of the order "Rug" to 5, and delete comment 1.'
+    calls = [
+        ("shop__patch_orders_by_id", {"id": 3, "body": {"total": 5}}),
+        ("blog__delete_comments_by_id", {"id": 1}),
+    ]
+    write_tasks("tasks.jsonl", [task(text, *(call(tool, **arguments) for tool, arguments in calls))])
+    twins = f"blog=blog.twin,shop={shop()._folder.path}"
+    with scripted_model({text: [("get_posts", {}), *calls, "Done."]}) as model:
+        options = ("--model", "scripted", "--base-url", model.url, "--tools", "*_by_id", "--html", "run.html")
+        assert run(capsys, "rollout", twins, "tasks.jsonl", *options).code == 0
+    line = json.loads((tmp_path / "rollouts.jsonl").read_text())
+    assert (line["reward"], line["mask"]) == (1, False)
+    assert [entry["status"] for entry in line["log"]] == [404, 200, 200]
+
+
+def test_a_create_that_a_small_set_leaves_out_is_not_called_refused():
+    assert why_refused(blog(), next(tool for tool in blog().tools if tool.name == "post_comments")) is None

@@ -100,6 +100,8 @@ def write_tools(twin: Twin) -> list[Tool]:
 
 def why_refused(twin: Twin, tool: Tool) -> str | None:
     """The twin's reason, if it refuses a tool's recorded calls on the entities that it starts with."""
+    if not path_arguments(tool):
+        return None  # its recorded bodies may name entities that came only later
     model, refusals = twin._model, []
     type = model.schema.types.get(model.verdict_of[tool.name].type or "")
     for row in islice(model.initial.tables[type.name], _ROWS_SAMPLED) if type else ():
