@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile
 
 from tracetwin.core.messages import Capture, Exchange, may_write
 from tracetwin.routes.graphql import root_field_of
+from tracetwin.values.data import Json, equal
 
 _LAST_STEP = re.compile(r"[./:][^./:]*$")
 
@@ -20,7 +21,8 @@ def sequences_of(capture: Capture) -> Iterator[Capture]:
     opening: Sequence[Exchange] = ()
     for start, end in pairwise(bounds):
         own = capture.exchanges[start:end]
-        exchanges = [*_just_before(own[0], _bearing_on(own, opening)), *own]
+        borrowed = [_in_its_order(own, read) for read in _bearing_on(own, opening)]
+        exchanges = [*_just_before(own[0], borrowed), *own]
         if start in capture.resets and not opening:
             opening = list(takewhile(_only_reads, own))
         numbered = tuple(replace(exchange, ordinal=ordinal) for ordinal, exchange in enumerate(exchanges))
@@ -40,6 +42,24 @@ def _bearing_on(sequence: Sequence[Exchange], reads: Sequence[Exchange]) -> list
         return any(other.startswith(stem) for other in paths)
 
     return [read for read in reads if is_above(read.call.path)]
+
+
+def _in_its_order(sequence: Sequence[Exchange], read: Exchange) -> Exchange:
+    """The read with its sets ordered as in the sequence. A restart may shuffle them, and no write is to blame."""
+    again = next((other.answer for other in sequence if other.call == read.call), None)
+    if again and equal(_with_texts_sorted(again.body), _with_texts_sorted(read.answer.body)):
+        return replace(read, answer=replace(read.answer, body=again.body))
+    return read
+
+
+def _with_texts_sorted(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {name: _with_texts_sorted(member) for name, member in value.items()}
+    if not isinstance(value, list):
+        return value
+    if all(isinstance(element, str) for element in value):
+        return sorted(value)
+    return [_with_texts_sorted(element) for element in value]
 
 
 def _just_before(first: Exchange, reads: Sequence[Exchange]) -> Iterator[Exchange]:

@@ -155,6 +155,8 @@ def _hides(form: Form, shown: Counter[str], entities: list[Entity]) -> bool:
     """Whether a form never shows some field that reads showed on the very same entities."""
     for entity in entities:
         ours = [glimpse for glimpse in entity.glimpses if glimpse.form is form]
+        if form.projection and any(_is_narrowed(glimpse, entity) for glimpse in ours):
+            return True
         if ours and entity.writes and entity.writes[-1].kind == "delete" and entity.writes[-1].form is form:
             return True
         for one, other in (
@@ -167,6 +169,16 @@ def _hides(form: Form, shown: Counter[str], entities: list[Entity]) -> bool:
             if theirs and not theirs.form.writes and not was_written and theirs.members.keys() - shown.keys():
                 return True
     return False
+
+
+def _is_narrowed(glimpse: Glimpse, entity: Entity) -> bool:
+    """Whether a projection, such as `fields=id`, lacks a field that every plain answer showed."""
+    plain = [
+        set(other.members)
+        for other in entity.glimpses
+        if not (other.form.projection or other.form.facet or other.form.removes)
+    ]
+    return bool(plain) and not set.intersection(*plain) <= glimpse.members.keys()
 
 
 def _variants(

@@ -105,6 +105,7 @@ class Crawler:
                 return
             if result and not endpoint.is_list and example.subject:
                 is_dull = result.agrees and not any(sighting.has_news for sighting in result.sightings)
+                is_dull &= not _shows_more_than_its_entity(result)
                 is_dull &= bool(result.sightings) or not all(s.startswith("/path/") for s in example.slots)
                 self._dull[example] = self._dull.get(example, 0) + 1 if is_dull else 0
             if not result or not endpoint.is_list or seen.issuperset(keys := _keys(result.shown)):
@@ -149,6 +150,14 @@ class Crawler:
                 sent = set(map(as_text, example.slots.values()))
                 leaves = pointers.leaves(body, arrays=False)
                 shown |= {value: at for at, value in leaves if isinstance(value, str) and value not in sent}
+
+
+def _shows_more_than_its_entity(result: Result) -> bool:
+    """Whether an object stands beside the entity, as its permissions may. No list has shown that."""
+    body, holders = result.answer.body, {pointers.head(s.pointer) for s in result.sightings if s.pointer}
+    if not isinstance(body, dict) or any(not sighting.pointer for sighting in result.sightings):
+        return False
+    return any(isinstance(value, dict) and value for name, value in body.items() if name not in holders)
 
 
 def _is_link(value: Json) -> bool:

@@ -102,6 +102,18 @@ class Example:
         in_path = [slot for slot in self.named if slot.startswith("/path/")]
         return next(iter([*in_path[-1:], *aimed, *self.named]), None)
 
+    @property
+    def subject_kind(self) -> str | None:
+        return self.named[self.subject].key.kind if self.subject else None
+
+    @property
+    def edits_or_deletes(self) -> bool:
+        """Whether it rewrites or removes its subject, as an upsert of one that is there does too."""
+        endpoint = self.endpoint
+        if endpoint.effect == "create":
+            return starred(self.subject or "") in endpoint.targets
+        return endpoint.is_edit or endpoint.effect == "delete"
+
     def concerns(self, key: Key) -> bool:
         named = self.named.values()
         return any(entity.key == key for entity in (*named, *self.revealed)) or any(

@@ -8,6 +8,7 @@ from hashlib import sha256
 from random import Random
 
 from tracetwin.capture.openapi import Described
+from tracetwin.live.explore import lessons
 from tracetwin.live.explore.binding import Binder, Cast
 from tracetwin.live.explore.crawl import Crawler
 from tracetwin.live.explore.drafts import call_of, is_graphql, starred
@@ -198,6 +199,8 @@ class Explorer:
             and not endpoint.ends_with_parameter
         ):
             return  # it teaches only among the reads that the recording has around it
+        if session.teaches and not lessons.is_worth_varying(endpoint.plainest):
+            return
         covered: set[str] = set()
         for example in sorted(endpoint.examples, key=lambda example: len(example.slots)):
             slots = {"", *map(starred, example.slots)}

@@ -3,6 +3,7 @@
 A coding agent has no such trouble, and is asked everything.
 """
 
+from tracetwin.learn.synthesis.batches import unpack
 from tracetwin.live.explore.endpoints import Example
 from tracetwin.live.explore.session import Result
 from tracetwin.live.explore.unsent import UNKNOWN_MEMBER
@@ -26,6 +27,11 @@ _OF_WRITES = frozenset(
 )
 _OF_ANY_READ = frozenset({"left out", "of nothing", "1000"})
 _OF_FILTERS = frozenset({"two words", "two", "twice", "in part"})
+
+
+def is_worth_varying(example: Example) -> bool:
+    """Not a batch, whose changed methods and paths would be taken for routes. Its calls are asked singly."""
+    return not (example.exchange and unpack(example.exchange))
 
 
 def is_worth_asking(example: Example, change: Change) -> bool:

@@ -47,6 +47,8 @@ class Members:
 
     def unsent(self, endpoint: Endpoint) -> Iterator[Question]:
         teaches = self._session.teaches
+        if teaches and not lessons.is_worth_varying(endpoint.plainest):
+            return
         for slot, value, rank in unsent_members(self.variations, endpoint):
             if not teaches or lessons.is_worth_adding(slot, value):
                 yield Question(

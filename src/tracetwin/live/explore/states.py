@@ -98,7 +98,10 @@ def _delete_referenced(trials: Trials, example: Example) -> None:
     kind, binder = example.named[example.subject].key.kind, trials.binder
     for endpoint in trials.session.guide.usable("create"):
         referring = [
-            (x, slot) for x in endpoint.examples for slot in x.named if x.named[slot].key.kind == kind
+            (create, slot)
+            for create in endpoint.examples
+            for slot, named in create.named.items()
+            if named.key.kind == kind and (slot == create.subject or not slot.startswith("/path/"))
         ]
         for create, slot in referring[:1]:
             cast: Cast = {}

@@ -128,11 +128,11 @@ class Trials:
         if entity and example.endpoint.is_edit:
             if self.session.teaches and self.session.results[-1] is odd:
                 self.binder.read_item(entity)
-            if example.endpoint.effect == "create" or any(
-                entity.key == e.key for write in self.session.writes for e in write.revealed
-            ):
+            # A create may answer with an entity that was there already, or show only its parent.
+            is_new = any(entity.key == made.key for write in self.session.writes for made in write.revealed)
+            if is_new and (entity.key.kind == example.endpoint.kind or example.endpoint.effect != "create"):
                 self.binder.delete(entity)
-            elif example.subject and example.named[example.subject].key.kind == entity.key.kind:
+            elif example.edits_or_deletes and example.subject_kind == entity.key.kind:
                 self.binder.send(example, self.binder.about(example, entity))
 
     def plain_read(self, example: Example) -> Result:
@@ -261,7 +261,7 @@ class Trials:
 
     def _read_first(self, example: Example, cast: Cast) -> None:
         """The learner can tell what a write did only to an entity that it has seen in full."""
-        if not self.session.teaches or example.endpoint.effect not in ("change", "delete"):
+        if not self.session.teaches:
             return
         seen = {
             entity.key
@@ -285,9 +285,9 @@ class Trials:
             for entity in write.named
         }
 
-        is_edit = example.endpoint.is_edit and example.endpoint.effect == "change"
-        # The learner is shown edits and deletes of new entities, whose whole history it knows.
-        prefers_new = self.session.teaches and (is_edit or example.endpoint.effect == "delete") and not tried
+        # The learner is shown edits and deletes of new entities, whose whole history it knows. A seeded one
+        # may hold rules, such as a schema, without which all later calls would be answered otherwise.
+        prefers_new = self.session.teaches and example.edits_or_deletes and not tried
         if (prefers_new or example in self._needs_history) and example.subject:
             made = {entity.key for write in self.session.writes for entity in write.revealed}
             used |= {e.key for e in self.session.inventory.of(example.named[example.subject].key.kind)} - made

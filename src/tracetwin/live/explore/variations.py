@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tracetwin.capture.scrubbing.names import Secrecy, suspicion
 from tracetwin.live.explore.drafts import Draft, put, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Entity, Inventory
@@ -13,7 +14,7 @@ from tracetwin.live.explore.names import is_opaque, is_revision, squashed
 from tracetwin.values import pointers
 from tracetwin.values.clocks import DAY, read_clock
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, distinct, is_integer, is_scalar
-from tracetwin.values.ids import is_digits
+from tracetwin.values.ids import is_digits, is_uuid
 from tracetwin.values.text import is_word, stems, words
 
 ORDINARY, MISSING, FAULTY, AWKWARD, RARE = range(5)
@@ -263,8 +264,10 @@ class Variations:
         self, endpoint: Endpoint, name: str, value: str, held: list[str]
     ) -> Iterator[tuple[Json, str, float]]:
         entities = self.inventory.of(endpoint.kind)
-        if is_opaque(value) and not any(value in entity.fields.values() for entity in entities):
-            yield "abc", "malformed", FAULTY  # a cursor
+        # A word that is sent under a secret's name is scrubbed from every later answer that holds it.
+        is_cursor = is_opaque(value) and not any(value in entity.fields.values() for entity in entities)
+        if is_cursor or suspicion(name) >= Secrecy.TOKEN or "token" in words(name):
+            yield "abc", "malformed", FAULTY
             return
         if any(value in entity.fields.values() for entity in entities):
             yield from ((text, text, ORDINARY) for text in _spread(held, 2))
@@ -285,6 +288,7 @@ def search_words(entities: list[Entity]) -> dict[str, str]:
     for entity in _spread(entities, 5)[::-1]:
         for name, value in entity.fields.items():
             is_text = isinstance(value, str) and not (is_opaque(value) and name.lower().endswith("id"))
+            is_text = is_text and not is_uuid(value)
             is_text = is_text and not read_clock(value) and "://" not in value and value != entity.key.id
             parts = re.findall(r"\w{3,}", value) if is_text else []
             if parts := [part for part in parts if part not in found.values()]:
