@@ -13,6 +13,13 @@ from live.recordings import LOOK, record
 import tracetwin
 from tracetwin.authoring.init import init
 from tracetwin.capture import read_capture
+from tracetwin.live.client import Client
+from tracetwin.live.explore.asking import ask
+from tracetwin.live.explore.limits import Limits
+from tracetwin.live.explore.script import read_script
+from tracetwin.live.explore.shrinking import shrink
+from tracetwin.live.har import HarWriter
+from tracetwin.live.questioning import Questioning
 from tracetwin.twin.fidelity import Tally, read_fidelity
 from tracetwin.twin.sources import Options
 
@@ -142,6 +149,56 @@ def test_a_script_of_questions_is_answered_briefly(capsys, folder):
         "5 not sent: $new.nothing is not in that answer",
     ]
     assert "ask-1:1" in run(capsys, "check", folder).out
+
+
+def test_a_comma_inside_json_does_not_part_two_choices(capsys, folder, library):
+    run(
+        capsys, "ask", folder, "--", 'POST /authors <<{"name": "Lark, Eve", "tags": [1, 2]},{"name": "Fay"}>>'
+    )
+    assert [heard.body for heard in library.writes] == [
+        {"name": "Lark, Eve", "tags": [1, 2]},
+        {"name": "Fay"},
+    ]
+
+
+def test_a_picked_answer_is_printed_once_and_an_empty_list_as_one(capsys, folder):
+    script = ["GET /authors?id=2 | *", "GET /authors?id=9 | * *.name"]
+    printed = run(capsys, "ask", folder, "--", *script).out
+    assert printed.count("Bo Marsh") == 1
+    assert "2 REFUSED *=[] *.name=[]" in printed
+
+
+def test_a_call_that_needs_a_rejected_one_is_not_sent_and_says_why(capsys, folder, library):
+    script = ['made = POST /authors {"name": ""}', "read = GET /authors/$made.error", "GET /authors/$read"]
+    assert run(capsys, "ask", folder, "--", *script).out.splitlines()[1:3] == [
+        "2 not sent: it needs $made, and line 1 was rejected",
+        "3 not sent: it needs $read, and line 2 was not sent",
+    ]
+    assert len(library.heard) == 1
+
+
+def test_progress_is_logged_where_there_is_no_terminal(capsys, folder, monkeypatch):
+    monkeypatch.setattr("tracetwin.cli.terminal._SECONDS_BETWEEN_LINES", 0)
+    assert " of 25\n" in run(capsys, "explore", folder, "--max-calls", 25).err
+
+
+def test_a_difference_is_shrunk_to_the_writes_that_it_needs(folder, library, tmp_path):
+    limits = Limits(max_calls=30, writes=True, reset=library.reset_command(tmp_path))
+    script = """
+        POST /authors {"name": "Eve Lark"}
+        made = POST /authors {"name": "Fay Wren"}
+        PATCH /authors/$made {"name": "Fay Finch"}
+        PATCH /authors/$made {"name": "Bo Marsh"}
+    """
+    questioning, shorter = Questioning(folder, Client(library.url, {}, 5000), limits), {}
+    with HarWriter(tmp_path / "asked.har", library.url) as har:
+        session = questioning._session(har, 30)
+        ask(session, read_script(script), print)
+        shrink(session, shorter)
+    [(long, short)] = shorter.items()
+    assert len(long.earlier) == 3
+    assert [write.draft["body"] for write in short.earlier] == [{"name": "Fay Wren"}]
+    assert (short.exchange.call.path, short.answer.status) == ("/authors/4", 409)
 
 
 @pytest.mark.parametrize(

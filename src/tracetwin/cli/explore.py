@@ -85,7 +85,7 @@ def explore(
         complain(
             f"The value of {name} is too short or plain to be hidden where an answer repeats it.", "warning"
         )
-    with showing_progress() as progress:
+    with showing_progress(logs=True) as progress:
         questioning = Questioning(path, client, limits, progress, origin)
         for idle in questioning.idle_exclusions():
             complain(f"--exclude {quoted(idle.given)} matches no path of the recording.", "warning")

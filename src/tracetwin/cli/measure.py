@@ -36,7 +36,7 @@ def measure(
     from tracetwin.twin.fidelity import OUTCOMES
 
     limits = calling.limits_for(max_calls, allow_writes, exclude, reset)
-    with showing_progress() as progress, calling.interruptible():
+    with showing_progress(logs=True) as progress, calling.interruptible():
         run, fidelity = Questioning(path, calling.client_for(url, header, rate), limits, progress).measure(
             budget
         )

@@ -7,6 +7,7 @@ import io
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import IO, TYPE_CHECKING
@@ -17,6 +18,8 @@ from tracetwin.values.text import printable
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
     from rich.text import Text
+
+_SECONDS_BETWEEN_LINES = 15
 
 # Output that goes to a file or a pipe is not folded to fit a screen.
 _UNFOLDED_WIDTH = 400
@@ -60,10 +63,13 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) ->
 
 
 @contextmanager
-def showing_progress() -> Iterator[Callable[[str, int, int | None], None]]:
-    """A bar on a terminal, which goes when the work is done. Gives a function of stage, done and total."""
+def showing_progress(*, logs: bool = False) -> Iterator[Callable[[str, int, int | None], None]]:
+    """A bar on a terminal, which goes when the work is done. Gives a function of stage, done and total.
+
+    Where there is no terminal, `logs` asks for a line now and then.
+    """
     if not sys.stderr.isatty():
-        yield lambda stage, done, total: None
+        yield _logging_progress() if logs else lambda stage, done, total: None
         return
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -81,6 +87,19 @@ def showing_progress() -> Iterator[Callable[[str, int, int | None], None]]:
             progress.update(progress.task_ids[0], completed=done, total=total)
 
         yield advance
+
+
+def _logging_progress() -> Callable[[str, int, int | None], None]:
+    last = time.monotonic()
+
+    def log(stage: str, done: int, total: int | None) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            share = f": {done:,} of {total:,}" if total else ""
+            print(printable(stage) + share, file=sys.stderr, flush=True)
+
+    return log
 
 
 @contextmanager

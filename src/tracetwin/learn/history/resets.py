@@ -45,7 +45,7 @@ def _bearing_on(sequence: Sequence[Exchange], reads: Sequence[Exchange]) -> list
 
 
 def _in_its_order(sequence: Sequence[Exchange], read: Exchange) -> Exchange:
-    """The read with its sets ordered as in the sequence. A restart may shuffle them, and no write is to blame."""
+    """The read with its sets ordered as in the sequence, since a restart may shuffle them."""
     again = next((other.answer for other in sequence if other.call == read.call), None)
     if again and equal(_with_texts_sorted(again.body), _with_texts_sorted(read.answer.body)):
         return replace(read, answer=replace(read.answer, body=again.body))

@@ -40,20 +40,30 @@ def ask(session: Session, sequences: list[list[Line]], say: Callable[[str], None
             if lines is not sequences[0]:
                 session.restart()
                 say("---")
-            answers: dict[str, tuple[Json, Json]] = {}
-            for line in lines:
-                try:
-                    result = _send(binder, line.call(answers, graphql))
-                except (DeclinedError, MissingError) as error:
-                    say(f"{line.number} not sent: {str(error) or _NOT_ALLOWED}")
-                    answers |= {line.name: (ABSENT, ABSENT)} if line.name else {}
-                    continue
-                if line.name:
-                    answers[line.name] = result.answer.body, result.shown[0].id if result.shown else ABSENT
-                for text in _told(line, result):
-                    say(text)
+            for text in _sequence(binder, lines, graphql):
+                say(text)
 
     return conduct(binder, work)
+
+
+def _sequence(binder: Binder, lines: list[Line], graphql: str | None) -> Iterator[str]:
+    answers: dict[str, tuple[Json, Json]] = {}
+    failed: dict[str, str] = {}  # by name, why there is no answer to use
+    for line in lines:
+        try:
+            for name in filter(failed.get, line.uses):
+                raise MissingError(f"it needs ${name}, and {failed[name]}")
+            result = _send(binder, line.call(answers, graphql))
+        except (DeclinedError, MissingError) as error:
+            yield f"{line.number} not sent: {str(error) or _NOT_ALLOWED}"
+            failed[line.name] = f"line {line.number} was not sent"
+            continue
+        if result.accepted:
+            failed.pop(line.name, None)
+            answers[line.name] = result.answer.body, result.shown[0].id if result.shown else ABSENT
+        else:
+            failed[line.name] = f"line {line.number} was rejected"
+        yield from _told(line, result)
 
 
 def _send(binder: Binder, call: Call) -> Result:
@@ -104,4 +114,5 @@ def _told(line: Line, result: Result) -> Iterator[str]:
         step.result
     ]
     yield f"{label} {verdict} {' '.join(picked if result.accepted else ())}".rstrip()
-    yield from (f"  {text}" for text in contrast(result))
+    is_printed = result.accepted and "*" in line.picks
+    yield from (f"  {text}" for text in contrast(result, with_body=not is_printed))

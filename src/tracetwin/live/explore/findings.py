@@ -121,16 +121,17 @@ def brief(result: Result) -> str:
     return f"{str(call)[:_SHOWN_CHARACTERS]} {shortened(call.body)}".rstrip()
 
 
-def contrast(result: Result) -> Iterator[str]:
+def contrast(result: Result, *, with_body: bool = True) -> Iterator[str]:
     """How the two answers differ. The scrubbed exchange is shown, so no secret is printed."""
     step = result.step
     assert step
     theirs, ours = step.exchange.answer, step.answer
+    brief_answer = theirs if with_body else replace(theirs, body=ABSENT)
     if ours.refusal:
-        yield f"app  {in_short(theirs)}"
+        yield f"app  {in_short(brief_answer)}"
         yield f"twin refuses: {_reason(ours.refusal)[:_SHOWN_CHARACTERS]}"
     elif theirs.status != ours.status or result.accepted != is_accepted(replace(step.exchange, answer=ours)):
-        yield f"app  {in_short(theirs, 120 if result.accepted else _SHOWN_CHARACTERS)}"
+        yield f"app  {in_short(brief_answer, 120 if result.accepted else _SHOWN_CHARACTERS)}"
         yield f"twin {in_short(ours, _SHOWN_CHARACTERS if result.accepted else 80)}"
     else:
         by_place = {starred(difference.pointer): difference for difference in reversed(step.differences)}

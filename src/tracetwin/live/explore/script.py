@@ -25,6 +25,7 @@ _PICKS = re.compile(r"\s\|\s*([\w.*/ ,-]+)$")
 _CHOICES = re.compile(r"<<(.*?)>>")
 _RANGE = re.compile(r"(-?\d+)\.\.(-?\d+)")
 _REFERENCE = re.compile(r'("?)\$([A-Za-z_]\w*)((?:\.[\w-]+)*)("?)')
+_JSON_MARKS = re.compile(r'"(?:[^"\\]|\\.)*"|[][{},]')
 _MOST_CHOICES = 200
 
 
@@ -36,6 +37,11 @@ class Line:
     picks: tuple[str, ...] = ()  # the members of the answer to print
     choice: str = ""  # the values that it has for its `<<…>>`
     headers: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def uses(self) -> list[str]:
+        """The names after each `$`."""
+        return [found[2] for found in _REFERENCE.finditer(self.text)]
 
     def call(self, answers: Mapping[str, tuple[Json, Json]], graphql_path: str | None) -> Call:
         """`answers` has, for each name, the body and the id of the entity that it shows."""
@@ -91,13 +97,15 @@ def read_script(text: str) -> list[list[Line]]:
 def pick(body: Json, members: str) -> Json:
     """The value at a path such as `order.total`, which may start at any depth. `*` is every element."""
     pointer = "/" + members.strip("./").replace(".", "/")
-    if pointer in ("/", "/*") and not isinstance(body, list):
+    if pointer in ("/", "/*"):
         return body
     for _, inner in pointers.walk(body):
         found = pointers.gather(inner, pointer)
         if found:
             return found if "*" in pointer else found[0]
-    return ABSENT
+    array, star, _ = pointer.partition("/*")
+    places = [inner for _, inner in pointers.walk(body)] if array else [body]
+    return [] if star and any(pointers.get(place, array) == [] for place in places) else ABSENT
 
 
 def _lines(number: int, text: str, headers: dict[str, str]) -> Iterator[Line]:
@@ -117,8 +125,22 @@ def _lines(number: int, text: str, headers: dict[str, str]) -> Iterator[Line]:
 
 def _choices(listed: str) -> list[str]:
     found: list[str] = []
-    for value in listed.split(","):
+    for value in _split_at_commas(listed):
         ends = _RANGE.fullmatch(value.strip())
         numbers = range(int(ends[1]), int(ends[2]) + 1)[: _MOST_CHOICES + 1] if ends else ()
         found += [str(number).zfill(len(ends[1])) for number in numbers] if ends else [value]
     return found
+
+
+def _split_at_commas(text: str) -> Iterator[str]:
+    """But not at those inside a JSON string, array or object."""
+    start = depth = 0
+    for mark in _JSON_MARKS.finditer(text):
+        if mark[0] in ("[", "{"):
+            depth += 1
+        elif mark[0] in ("]", "}"):
+            depth -= 1
+        elif mark[0] == "," and depth <= 0:
+            yield text[start : mark.start()]
+            start = mark.end()
+    yield text[start:]
