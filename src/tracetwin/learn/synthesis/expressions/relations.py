@@ -1,11 +1,12 @@
 """Values that come from other entities, or that name them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 
 from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference, is_field
+from tracetwin.core.state import Row
 from tracetwin.language.apply import applied
 from tracetwin.language.follow import Follow, Link, Sibling
 from tracetwin.language.inputs import Field, Stored
@@ -53,16 +54,22 @@ def siblings(question: Question) -> Iterator[Candidate]:
     """A field is the same throughout a collection, and differs from one collection to another."""
     if question.type is None or not (scope := question.type.scope) or question.within:
         return
-    held = [(tuple(row.addresses(scope)), pointers.get(row.cells, question.pointer)) for row in question.rows]
+    # Captures of two installs may have different values in one collection, so one state is evidence too.
+    present = question.scene.state.tables[question.type.name]
+    if any(_follows_the_collection(rows, scope, question.pointer) for rows in (question.rows, present)):
+        rule = Sibling(question.pointer)
+        alone = distinct(example.value for example in question.examples if example.outcome(rule) is UNKNOWN)
+        yield Candidate(replace(rule, alone=alone[0]) if len(alone) == 1 else rule)
+
+
+def _follows_the_collection(rows: Iterable[Row], scope: tuple[str, ...], pointer: str) -> bool:
+    held = [(tuple(row.addresses(scope)), pointers.get(row.cells, pointer)) for row in rows]
     held = [(collection, frozen(value)) for collection, value in held if value is not UNKNOWN]
     by_collection = dict(held)
     is_steady = (
         len(set(held)) == len(by_collection) and len(held) >= len(by_collection) + lexicon.ENOUGH_VALUES
     )
-    if is_steady and len(set(by_collection.values())) > 1:
-        rule = Sibling(question.pointer)
-        alone = distinct(example.value for example in question.examples if example.outcome(rule) is UNKNOWN)
-        yield Candidate(replace(rule, alone=alone[0]) if len(alone) == 1 else rule)
+    return is_steady and len(set(by_collection.values())) > 1
 
 
 def links(question: Question) -> Iterator[Candidate]:
