@@ -5,6 +5,9 @@ VENVS ?= .venvs
 MAIN := $(VENVS)/main
 BIN := $(MAIN)/bin
 
+# Many tests start a process, and each would otherwise compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
+
 # uv is quicker, where there is one.
 ifeq ($(shell command -v uv),)
 create = $(PYTHON) -m venv --clear $(1)
