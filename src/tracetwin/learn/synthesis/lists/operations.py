@@ -1,6 +1,7 @@
 """From a draft to operations that reproduce its recordings."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from tracetwin.core.evidence import Case
@@ -29,6 +30,7 @@ from tracetwin.values.text import Query
 
 _ASPECTS = ("window", "order", "rows")
 _MAX_TRIED_ALONE = 12
+_MAX_PAGES_TRIED = 30
 
 
 def misplayed(draft: Draft, schema: Schema, samples: Iterable[Sample]) -> Iterator[tuple[Sample, list[Row]]]:
@@ -84,6 +86,7 @@ def settle_reply(context: Context, draft: Draft) -> bool:
         statuses = {sample.exchange.answer.status for sample in draft.samples if draft.explains(sample)}
         is_known = not any(isinstance(part, Unknown) for part in parts_of(draft.reply))
         if draft.reply and len(statuses) == 1 and is_known:
+            draft.reply = _fitted_to_other_pages(context, draft, draft.reply)
             break
     draft.reply_follows_arguments = any(parameter.aspect == "rows" for parameter in dropped[1:])
     explained = list(filter(draft.explains, draft.recorded))
@@ -103,6 +106,21 @@ def settle_reply(context: Context, draft: Draft) -> bool:
     }
     draft.change(required=tuple(sorted(set.intersection(*sent) - paging - blank)) if sent else ())
     return draft.reply is not None
+
+
+def _fitted_to_other_pages(context: Context, draft: Draft, reply: Reply) -> Reply:
+    """The samples may lack a first or a last page, and so fit a rule that such a page contradicts."""
+    form = draft.forms[0]
+    pages = [sample for sample in draft.distinct if sample.form is form and draft.sent(sample, "window")]
+    scenes = ((page, played(draft.listing, page, context.schema)) for page in pages[:_MAX_PAGES_TRIED])
+    others = (Case(page.exchange, scene) for page, scene in scenes if scene)
+    if missed := [case for case in others if not reproduces(reply, [case])]:
+        cases = [*cases_of(context, draft, form), *missed]
+        with suppress(Unexplained):
+            refitted = learn_reply(context.explainer, draft.type, cases, context.slots(form))
+            if reproduces(refitted, cases):
+                return refitted
+    return reply
 
 
 def _ever_more(parameters: list[Parameter]) -> Iterator[list[Parameter]]:
