@@ -27,3 +27,13 @@ def test_a_link_to_itself_is_not_a_key():
 
 def test_an_encoded_slash_stays_in_one_segment():
     assert templates(("GET /projects/ann%2Fnotes", {"path": "ann/notes"})) == {"/projects/{path}"}
+
+
+def test_a_key_put_together_from_other_fields_stays_apart_though_a_brief_view_hides_its_parts():
+    found = templates(
+        ("GET /repos", [{"owner": "ann", "name": "notes", "full_name": "ann/notes"}]),
+        ("GET /repos?brief=1", [{"full_name": "ann/notes"}]),
+        ("GET /repos/ann/notes", {"owner": "ann", "name": "notes", "full_name": "ann/notes"}),
+        ("GET /starred/repos", [{"full_name": "ann/notes"}]),
+    )
+    assert "/repos/{owner}/{name}" in found

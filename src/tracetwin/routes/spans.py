@@ -40,9 +40,10 @@ def _longest_key(position: Position, visit: Visit, mentions: Mentions) -> tuple[
     for length in range(len(rest), 0, -1):
         whole = "/".join(rest[:length])
         for key in dict.fromkeys([whole, split_affixes(whole)[1]]):
-            for mention in mentions.of(key):
-                if not mention.identifies or _is_composite(mention, rest[:length]):
-                    continue
+            # One view that shows a key's parts settles it, though briefer views leave them out.
+            if any(_is_composite(mention, rest[:length]) for mention in mentions.of(key)):
+                continue
+            for mention in (mention for mention in mentions.of(key) if mention.identifies):
                 echoed = any(map(is_identity_field, fields_holding(visit.exchange.answer.body, key)))
                 if echoed or mention.is_about(nouns):
                     return mention.field, length
