@@ -9,6 +9,7 @@ from tracetwin.tasks.generation.assembling import assemble
 from tracetwin.tasks.generation.draft import Draft
 from tracetwin.tasks.generation.forms import forms_of
 from tracetwin.tasks.generation.writes import write
+from tracetwin.tasks.task import identified
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 CAPTURES = sorted([EXAMPLES / "blog.har.gz", *EXAMPLES.glob("corpus/*.har.gz")], key=lambda path: path.name)
@@ -31,4 +32,4 @@ def _task(twin, random):
     for kind in KINDS:
         forms = [form for form in forms_of(twin) if form.kind == kind]
         assert any(draft.take(write(draft, random.choice(forms))) for _ in range(100))
-    return check(twin, assemble([draft], "acceptance", seed=0))
+    return check(twin, identified(assemble([draft], "acceptance", seed=0)))
