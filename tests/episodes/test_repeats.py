@@ -11,9 +11,9 @@ def worked_out(monkeypatch):
     """The calls that reached the interpreter."""
     calls, respond = [], episodes.respond
 
-    def counting(model, state, call, mint, mode):
+    def counting(model, state, call, value_source, mode):
         calls.append(str(call))
-        return respond(model, state, call, mint, mode)
+        return respond(model, state, call, value_source, mode)
 
     monkeypatch.setattr(episodes, "respond", counting)
     return calls

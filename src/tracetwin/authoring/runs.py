@@ -23,7 +23,7 @@ class Run:
 
     def again(self, step: Step, call: Call | None = None, state: State | None = None) -> tuple[State, Answer]:
         """Make a step's call, or another, with the seed and the clock that the step had."""
-        return respond(self.model, state or step.before, call or step.call, step.mint, self.mode)
+        return respond(self.model, state or step.before, call or step.call, step.value_source, self.mode)
 
     def reads_after(self, index: int) -> list[Step]:
         """The steps between one and the next that changed the state."""

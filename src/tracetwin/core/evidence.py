@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from tracetwin.core.context import EvalContext, Stop, ValueSource
 from tracetwin.core.messages import Answer, Exchange
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
-from tracetwin.core.scene import Mint, Scene, Stop
 from tracetwin.core.schema import EntityType, Schema
 from tracetwin.core.state import Row, State
 from tracetwin.values.data import UNKNOWN, Json, JsonObject
@@ -105,15 +105,17 @@ class History:
         same_capture = self.capture_of(first) == self.capture_of(last)
         return same_capture and bisect_left(self.writes, first) == bisect_right(self.writes, last)
 
-    def scene(self, schema: Schema, ordinal: int, *, after: bool = False) -> Scene:
-        """The scene of a recorded call, before or after its effect."""
-        call, mint = self.exchanges[ordinal].call, RecordedMint(self, ordinal)
+    def context(self, schema: Schema, ordinal: int, *, after: bool = False) -> EvalContext:
+        """The context of a recorded call, before or after its effect."""
+        call, value_source = self.exchanges[ordinal].call, RecordedValues(self, ordinal)
         state = (self.after if after else self.before)[ordinal]
         parameters = self.parameters[ordinal]
-        return Scene(schema, state, call, parameters, mint, mint.now(state), infer=True, body=call.body)
+        return EvalContext(
+            schema, state, call, parameters, value_source, value_source.now(state), infer=True, body=call.body
+        )
 
 
-class RecordedMint(Mint):
+class RecordedValues(ValueSource):
     """Hands out what the application made up in one recorded call."""
 
     def __init__(self, history: History, ordinal: int) -> None:
@@ -141,23 +143,25 @@ class RecordedMint(Mint):
 
 @dataclass(frozen=True)
 class Example:
-    scene: Scene
+    context: EvalContext
     value: Json
     ordinal: int
 
     def outcome(self, expression: Expression) -> Json:
         try:
-            return expression.evaluate(self.scene, self.value)
+            return expression.evaluate(self.context, self.value)
         except Stop as stop:
             return stop  # equal to no value: the application did answer
 
 
 @dataclass(frozen=True)
-class Case:
+class RecordedCall:
     """One recorded call of an operation, on one target."""
 
     exchange: Exchange
-    scene: Scene  # the state that the call found; `before` is its target then, and `row` as it was left
+    context: (
+        EvalContext  # the state that the call found; `before` is its target then, and `row` as it was left
+    )
     after: Row | None = None  # the target as the call left it, even if it then removed it
 
 
@@ -170,11 +174,15 @@ class WriteEvidence:
     schema: Schema
     history: History
     assignments: dict[str, Expression]  # the rule for each cell of its target that it changes
-    cases: list[Case]  # the calls that succeeded
-    rejections: list[Case]  # the calls that the application turned down, though their target was there
+    cases: list[RecordedCall]  # the calls that succeeded
+    rejections: list[
+        RecordedCall
+    ]  # the calls that the application turned down, though their target was there
     drifts: list[Drift]  # changes elsewhere, for which one of the cases is the likeliest cause
     explain: Callable[[Purpose, str, list[Example], EntityType | None], Expression | None]
-    learn_reply: Callable[[list[Case]], Reply | None]  # from cases whose scenes stand as at the reply
+    learn_reply: Callable[
+        [list[RecordedCall]], Reply | None
+    ]  # from cases whose contexts stand as at the reply
     siblings: list[WriteEvidence] = field(default_factory=list)  # of all write operations, for analogies
     memo: dict[Hashable, Any] = field(default_factory=dict)  # what rules have worked out from it
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.messages import Answer, Source
 from tracetwin.core.parts import Address, Effect, Expression, Guard
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, as_text
 
 READS = frozenset({"item", "list", "document", "handled"})
@@ -19,19 +19,19 @@ class Reply:
     ordinal: int | None = None  # the exchange that it is modelled on
     partial: bool = False  # whether an inference may leave out a field whose value is unknown
 
-    def render(self, scene: Scene, provenance: JsonObject | None = None) -> Answer:
-        seen = scene.mint.seen_answer()
-        body = self.body.evaluate(scene, seen.body if seen else ABSENT)
+    def render(self, context: EvalContext, provenance: JsonObject | None = None) -> Answer:
+        seen = context.value_source.seen_answer()
+        body = self.body.evaluate(context, seen.body if seen else ABSENT)
         if body is UNKNOWN:
             refuse("unknown-value", "The answer holds a value that the recording does not explain.")
-        scene.answered, headers = body, {}
+        context.answered, headers = body, {}
         for name, expression in self.headers.items():
-            value = expression.evaluate(scene, seen.headers.get(name, ABSENT) if seen else ABSENT)
+            value = expression.evaluate(context, seen.headers.get(name, ABSENT) if seen else ABSENT)
             if value is UNKNOWN:
                 refuse("unknown-value", f"The recording does not explain the answer's {name} header.")
             if value is not ABSENT:
                 headers[name] = as_text(value)
-        source: Source = "inferred" if scene.assumptions else "state"
+        source: Source = "inferred" if context.assumptions else "state"
         return Answer(
             self.status, body, self.content_type, headers, source, self.ordinal, provenance=provenance or {}
         )
@@ -54,13 +54,13 @@ class Operation:
     def writes(self) -> bool:
         return self.kind not in READS
 
-    def perform(self, scene: Scene) -> None:
-        """Guard and change the target that the scene points at."""
+    def perform(self, context: EvalContext) -> None:
+        """Guard and change the target that the context points at."""
         for guard in self.guards:
             if not guard.late:
-                guard.check(scene)
+                guard.check(context)
         for effect in self.effects:
-            effect.apply(scene)
+            effect.apply(context)
         for guard in self.guards:
             if guard.late:
-                guard.check(scene)
+                guard.check(context)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
 
 if TYPE_CHECKING:
-    from tracetwin.core.scene import Scene
+    from tracetwin.core.context import EvalContext
 
 
 class Argument(NamedTuple):
@@ -72,7 +72,7 @@ class Expression(Part):
     is_known: ClassVar[bool] = True  # or else it stands for a value that nothing explains
     stores: ClassVar[bool] = False  # whether, as a formula, it works on what its own cell holds
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         """The value; ABSENT or UNKNOWN if need be.
 
         `seen` is what the recording shows at this place, when a recorded call is played again. Only a
@@ -104,8 +104,8 @@ class Expression(Part):
 class Address(Part):
     """Finds what a call is about."""
 
-    def locate(self, scene: Scene) -> Iterable[None]:
-        """Point the scene at each target in turn, yielding once for each."""
+    def locate(self, context: EvalContext) -> Iterable[None]:
+        """Point the context at each target in turn, yielding once for each."""
         raise NotImplementedError
 
     def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
@@ -123,7 +123,7 @@ class Guard(Part):
     answers: ClassVar[bool] = False  # whether it gives the application's own rejection, and so goes first
     late: ClassVar[bool] = False  # whether it looks at the state after the effects
 
-    def check(self, scene: Scene) -> None:
+    def check(self, context: EvalContext) -> None:
         raise NotImplementedError
 
     def body_schema(self, schema: JsonObject, *, infer: bool) -> JsonObject:
@@ -145,7 +145,7 @@ class Guard(Part):
 class Effect(Part):
     """Changes the state."""
 
-    def apply(self, scene: Scene) -> None:
+    def apply(self, context: EvalContext) -> None:
         raise NotImplementedError
 
     def assignments(self) -> dict[str, Expression]:

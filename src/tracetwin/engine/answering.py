@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Protocol
 
+from tracetwin.core.context import ValueSource
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
 from tracetwin.core.route import Route
-from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
 from tracetwin.engine.redirects import to_new_address, to_other_ending
 from tracetwin.engine.replay import nearest_recording, same_recording, unexplained_recording, what_differs
@@ -23,7 +23,9 @@ _NOT_KNOWN = 501
 class Overriding(Protocol):
     """The user's overrides, which stand before the model."""
 
-    def respond(self, state: State, call: Call, mint: Mint, mode: "Mode") -> tuple[State, Answer]: ...
+    def respond(
+        self, state: State, call: Call, value_source: ValueSource, mode: "Mode"
+    ) -> tuple[State, Answer]: ...
 
     def guards(self, tool: str) -> bool: ...
 
@@ -36,18 +38,22 @@ class Mode:
     overrides: Overriding | None = None
 
 
-def respond(model: Model, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:
+def respond(
+    model: Model, state: State, call: Call, value_source: ValueSource, mode: Mode
+) -> tuple[State, Answer]:
     """The next state and the answer, which may share values with it and so must not be changed."""
     if model.slash_redirects and (redirect := to_other_ending(model, call)):
         return state, redirect
     if mode.overrides:
-        state, answer = mode.overrides.respond(state, call, mint, mode)
+        state, answer = mode.overrides.respond(state, call, value_source, mode)
     else:
-        state, answer = respond_by_model(model, state, call, mint, mode)
+        state, answer = respond_by_model(model, state, call, value_source, mode)
     return state, revalidated(model, call, answer, infer=mode.infer)
 
 
-def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:
+def respond_by_model(
+    model: Model, state: State, call: Call, value_source: ValueSource, mode: Mode
+) -> tuple[State, Answer]:
     if not (match := model.router.match(call)):
         return state, _no_route(model, call)
     route, parameters = match
@@ -55,7 +61,7 @@ def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: M
     if by_field:
         from tracetwin.engine import graphql  # graphql-core takes a while to import
 
-        one_field = partial(respond, model, mint=mint, mode=mode)
+        one_field = partial(respond, model, value_source=value_source, mode=mode)
         if answered := graphql.respond_field_by_field(one_field, state, call):
             return answered
     if model.choosing_headers and (unrecorded := unrecorded_variant(model, route, call)):
@@ -65,7 +71,7 @@ def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: M
     if not operations and (redirect := to_new_address(model, route, call)):
         return state, redirect
     refusal = None if call.body is ABSENT else _unusable_body(call)
-    dispatch = partial(_respond_within, call, model, mint, mode)
+    dispatch = partial(_respond_within, call, model, value_source, mode)
 
     if operations and (odd := unexplained_recording(model, route, call)):
         doubt = Refusal("in-doubt", f"No rule explains how exchange {odd.ordinal} answered this call.")
@@ -73,12 +79,14 @@ def respond_by_model(model: Model, state: State, call: Call, mint: Mint, mode: M
             return state, recorded
         refusal = doubt if odd.succeeded else refusal
     if operations and not refusal and model.verdict_of[route.tool].withheld:
-        answer = run(model.schema, operations, state, call, parameters, mint).answer
+        answer = run(model.schema, operations, state, call, parameters, value_source).answer
         return state, refusing(withheld(model, route, mode)) if answer.status == _NOT_KNOWN else answer
     if operations and not refusal:
         # A call that needs no inference must not be answered by one.
         for infer in (False, True) if mode.infer else (False,):
-            running = partial(run, model.schema, operations, state, parameters=parameters, mint=mint)
+            running = partial(
+                run, model.schema, operations, state, parameters=parameters, value_source=value_source
+            )
             running = partial(running, infer=infer, dispatch=dispatch)
             outcome = graphql.run_field(running, state, call) if by_field else running(call)
             refusal = outcome.answer.refusal
@@ -100,11 +108,11 @@ def _is_a_learned_field(model: Model, route: Route) -> bool:
 
 
 def _respond_within(
-    batch: Call, model: Model, mint: Mint, mode: Mode, state: State, call: Call
+    batch: Call, model: Model, value_source: ValueSource, mode: Mode, state: State, call: Call
 ) -> tuple[State, Answer]:
     if call.path == batch.path:
         return state, refusing(Refusal("body-not-accepted", "A batch cannot carry another."))
-    return respond(model, state, call, mint, replace(mode, nearest=False))
+    return respond(model, state, call, value_source, replace(mode, nearest=False))
 
 
 def _unusable_body(call: Call) -> Refusal | None:

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from tracetwin.core.context import EvalContext, Stop, ValueSource
 from tracetwin.core.errors import StateError
 from tracetwin.core.messages import Call
-from tracetwin.core.scene import Mint, Scene, Stop
 from tracetwin.core.schema import SCOPE, EntityType, Schema
 from tracetwin.core.state import Row, State
 from tracetwin.routes import fill, match_template, parameters_of
@@ -47,15 +47,15 @@ def locate(schema: Schema, row: Row) -> tuple[str, Json]:
 
 def describe_row(schema: Schema, state: State, row: Row) -> JsonObject:
     """One entry of a state document."""
-    scene = Scene(
-        schema, replace(state, unknown=frozenset()), Call("GET", "/"), {}, Mint(), state.clock, True
+    context = EvalContext(
+        schema, replace(state, unknown=frozenset()), Call("GET", "/"), {}, ValueSource(), state.clock, True
     )
     type = schema.types[row.type]
     in_path = {pointers.head(pointer) for pointer in _in_path(type)}
     fields, unknown = {}, []
     for cell in dict.fromkeys([*row.cells, *type.formulas]):
         try:
-            value = scene.field(row, cell)
+            value = context.field(row, cell)
         except Stop:
             value = UNKNOWN
         if value is UNKNOWN and any(each.cell == cell for each in schema.references_from(row.type)):

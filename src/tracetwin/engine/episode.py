@@ -15,9 +15,9 @@ from tracetwin.capture import call_headers, drop_cache_busters, other_headers
 from tracetwin.capture.bodies import read_sent_body
 from tracetwin.capture.headers import joined, tunnelled_method
 from tracetwin.capture.variants import with_headers_compared
+from tracetwin.core.context import ValueSource
 from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
-from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
 from tracetwin.engine.answering import Mode, respond, unusable_body
 from tracetwin.engine.catalog import Tool, former_tool, why_no_tool
@@ -70,7 +70,7 @@ class Episode:
 
     def __init__(self, model: Model, tools: dict[str, Tool], mode: Mode, seed: int, start: State) -> None:
         self._model, self._tools, self._mode, self._start = model, tools, mode, start
-        self._mint = Mint(f"{model.evidence_id} {seed}")
+        self._value_source = ValueSource(f"{model.evidence_id} {seed}")
         self._faults: tuple[Fault, ...] = ()
         self._begin(start)
 
@@ -163,7 +163,9 @@ class Episode:
             for entry in entries:
                 self._state = replace(self._state, clock=entry.clock)
                 if entry.call and not entry.refusal and entry.fault not in ("rate-limit", "error"):
-                    self._state, _ = respond(self._model, self._state, entry.call, self._mint, self._mode)
+                    self._state, _ = respond(
+                        self._model, self._state, entry.call, self._value_source, self._mode
+                    )
                 self._log = self._log.add(entry)
 
     @property
@@ -235,14 +237,14 @@ class Episode:
             state = self._state
             # A fault depends on the calls before, and an override is the user's code, which expects to run.
             is_pure = not (self._faults or self._mode.overrides)
-            if is_pure and (known := self._repeats.find(state, self._mint, call)):
+            if is_pure and (known := self._repeats.find(state, self._value_source, call)):
                 answer, entry = known
                 self._log = self._log.add(entry)
                 return Delivery(answer)
             delivery, entry = self._answer(*self._understood(call))
             self._log = self._log.add(entry)
             if is_pure and self._state is state:
-                self._repeats.keep(state, self._mint, call, delivery.answer, entry)
+                self._repeats.keep(state, self._value_source, call, delivery.answer, entry)
             return delivery
 
     def _aside(self, work: Callable[[Episode], Result]) -> Result:
@@ -286,7 +288,7 @@ class Episode:
         if fault and fault.stops_the_call:
             answer = fault.answer()
         else:
-            self._state, answer = respond(self._model, self._state, call, self._mint, self._mode)
+            self._state, answer = respond(self._model, self._state, call, self._value_source, self._mode)
         # Only a program reads the rest of a call, so otherwise the log need not hold it.
         if (call.raw or call.other_headers) and not self._mode.overrides:
             call = Call(call.method, call.path, call.query, call.body, call.headers)
@@ -305,7 +307,7 @@ class Episode:
     def _strike(self, call: Call, tool: str | None) -> Fault | None:
         writes = tool is not None and self._model.verdict_of[tool].writes
         for index, (fault, strikes) in enumerate(zip(self._faults, self._strikes, strict=True)):
-            draw = f"{self._mint.seed} {self._log.length} {index}"
+            draw = f"{self._value_source.seed} {self._log.length} {index}"
             if strikes != fault.times and fault.strikes(call, tool, writes, draw):
                 self._strikes = (*self._strikes[:index], strikes + 1, *self._strikes[index + 1 :])
                 return fault

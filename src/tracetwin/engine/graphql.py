@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from tracetwin.core.context import Dispatch, Stop, refuse
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
-from tracetwin.core.scene import Dispatch, Stop, refuse
 from tracetwin.core.state import State
 from tracetwin.engine.run import Outcome
 from tracetwin.routes.graphql_fields import LINK_TYPE, RootField, Selected, members_of, root_fields

@@ -8,8 +8,8 @@ from collections.abc import Hashable
 
 import msgspec
 
+from tracetwin.core.context import ValueSource
 from tracetwin.core.messages import Answer, Call
-from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
 from tracetwin.engine.log import Entry
 from tracetwin.values.data import ABSENT
@@ -21,21 +21,27 @@ class Repeats:
 
     def __init__(self) -> None:
         self._state: State | None = None
-        self._mint: Mint | None = None  # only forks share one, so it stands for the twin and the mode too
+        self._value_source: ValueSource | None = (
+            None  # only forks share one, so it stands for the twin and the mode too
+        )
         self._known: dict[Hashable, tuple[Answer, Entry]] = {}
         self._size = 0
 
-    def find(self, state: State, mint: Mint, call: Call) -> tuple[Answer, Entry] | None:
-        if state is not self._state or mint is not self._mint or call.body is not ABSENT:
+    def find(self, state: State, value_source: ValueSource, call: Call) -> tuple[Answer, Entry] | None:
+        if state is not self._state or value_source is not self._value_source or call.body is not ABSENT:
             return None
         return self._known.get(_key(call))
 
-    def keep(self, state: State, mint: Mint, call: Call, answer: Answer, entry: Entry) -> None:
+    def keep(self, state: State, value_source: ValueSource, call: Call, answer: Answer, entry: Entry) -> None:
         if call.body is not ABSENT:
             return
         size = entry.size + len(msgspec.json.encode(answer.body))
-        if state is not self._state or mint is not self._mint or self._size + size > MAX_REPEATS_BYTES:
-            self._state, self._mint, self._known, self._size = state, mint, {}, 0
+        if (
+            state is not self._state
+            or value_source is not self._value_source
+            or self._size + size > MAX_REPEATS_BYTES
+        ):
+            self._state, self._value_source, self._known, self._size = state, value_source, {}, 0
         if size <= MAX_REPEATS_BYTES:
             self._known[_key(call)] = answer, entry
             self._size += size

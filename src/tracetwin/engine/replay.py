@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Iterator
 
+from tracetwin.core.context import ValueSource
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.route import Route
-from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
 from tracetwin.engine.run import run
 from tracetwin.twin.model import Model, Recording
@@ -58,7 +58,9 @@ def _after_marking_reads(model: Model, end: int) -> State:
     state = model.initial
     for call in (model.exchanges[ordinal].call for ordinal in ordinals):
         if match := model.router.match(call):
-            state = run(model.schema, model.operations_of[match[0].tool], state, call, match[1], Mint()).state
+            state = run(
+                model.schema, model.operations_of[match[0].tool], state, call, match[1], ValueSource()
+            ).state
     return state
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tracetwin.core.context import Dispatch, EvalContext, Stop, ValueSource, refuse
 from tracetwin.core.messages import Answer, Call
 from tracetwin.core.operation import Operation
-from tracetwin.core.scene import Dispatch, Mint, Scene, Stop, refuse
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row, State
 from tracetwin.engine.documents import locate
@@ -30,96 +30,108 @@ def run(
     state: State,
     call: Call,
     parameters: dict[str, str],
-    mint: Mint,
+    value_source: ValueSource,
     *,
     infer: bool = False,
     dispatch: Dispatch | None = None,
 ) -> Outcome:
     """Answer a call with one of its route's operations. A call that stops changes nothing."""
-    scene = Scene(schema, state, call, parameters, mint, mint.now(state), infer, call.body, dispatch=dispatch)
+    context = EvalContext(
+        schema,
+        state,
+        call,
+        parameters,
+        value_source,
+        value_source.now(state),
+        infer,
+        call.body,
+        dispatch=dispatch,
+    )
     operation = None
     try:
-        operation = _choose(operations, scene)
-        answer = _perform(operation, scene)
+        operation = _choose(operations, context)
+        answer = _perform(operation, context)
     except Stop as stop:
         return Outcome(state, stop.answer, operation)
-    return Outcome(scene.state, answer, operation, scene.touched, scene.assumptions, scene.omitted or ())
+    return Outcome(
+        context.state, answer, operation, context.touched, context.assumptions, context.omitted or ()
+    )
 
 
-def _choose(operations: Sequence[Operation], scene: Scene) -> Operation:
+def _choose(operations: Sequence[Operation], context: EvalContext) -> Operation:
     stops = []
     for operation in operations:
         try:
             for guard in operation.when:
-                guard.check(scene)
+                guard.check(context)
         except Stop as stop:
-            scene.assumptions.clear()
+            context.assumptions.clear()
             stops.append(stop)
         else:
             return operation
     raise stops[0]
 
 
-def _perform(operation: Operation, scene: Scene) -> Answer:
-    start = scene.state
+def _perform(operation: Operation, context: EvalContext) -> Answer:
+    start = context.state
     if operation.assumption:
-        if not scene.infer:
-            _check_rejections(operation, scene)
-        scene.assume("unconfirmed", operation.assumption)
+        if not context.infer:
+            _check_rejections(operation, context)
+        context.assume("unconfirmed", operation.assumption)
     targets, growth = [], 0
-    for _ in operation.address.locate(scene):
-        before = scene.before
-        operation.perform(scene)
-        if scene.row:
-            targets.append(scene.row)
-            if scene.state is not start:
-                _check_address(scene, before)
-                growth += _growth(scene, before, growth)
-    scene.rows, scene.body = targets or scene.rows, scene.call.body
-    scene.omitted = [] if operation.reply.partial and scene.infer else None
-    answer = operation.reply.render(scene, _provenance(operation, scene))
-    if operation.writes or scene.state is not start:
-        inferred = scene.state.inferred.union(row.type for row in scene.touched if scene.assumptions)
-        scene.state = replace(
-            scene.state,
-            clock=max(scene.now, scene.state.clock),
-            writes=max(start.writes + 1, scene.state.writes),
-            skipped=scene.state.skipped + scene.skips,
-            size=scene.state.size + growth,
+    for _ in operation.address.locate(context):
+        before = context.before
+        operation.perform(context)
+        if context.row:
+            targets.append(context.row)
+            if context.state is not start:
+                _check_address(context, before)
+                growth += _growth(context, before, growth)
+    context.rows, context.body = targets or context.rows, context.call.body
+    context.omitted = [] if operation.reply.partial and context.infer else None
+    answer = operation.reply.render(context, _provenance(operation, context))
+    if operation.writes or context.state is not start:
+        inferred = context.state.inferred.union(row.type for row in context.touched if context.assumptions)
+        context.state = replace(
+            context.state,
+            clock=max(context.now, context.state.clock),
+            writes=max(start.writes + 1, context.state.writes),
+            skipped=context.state.skipped + context.skips,
+            size=context.state.size + growth,
             inferred=inferred,
             # A write that is only guessed to change nothing may still change what recordings show.
-            written=scene.state.written.union([operation.type] if operation.assumption else []),
+            written=context.state.written.union([operation.type] if operation.assumption else []),
         )
     return answer
 
 
-def _growth(scene: Scene, before: Row | None, so_far: int) -> int:
+def _growth(context: EvalContext, before: Row | None, so_far: int) -> int:
     """The bytes that the target gained. The state must stay small enough for its document to load back."""
-    assert scene.row
-    growth = size_of(scene.state.row(scene.row.type, scene.row.key)) - size_of(before)
-    if growth > 0 and scene.state.size + so_far + growth > MAX_STATE_BYTES:
+    assert context.row
+    growth = size_of(context.state.row(context.row.type, context.row.key)) - size_of(before)
+    if growth > 0 and context.state.size + so_far + growth > MAX_STATE_BYTES:
         limit = f"{MAX_STATE_BYTES // MIB} MiB"
         refuse("resource_constraint", f"This write would take the state past its limit of {limit}.")
     return growth
 
 
-def _check_address(scene: Scene, before: Row | None) -> None:
+def _check_address(context: EvalContext, before: Row | None) -> None:
     """Whatever a recording suggests, a state document could not hold an entity with no address of its own."""
-    assert scene.row
-    type = scene.schema.types[scene.row.type]
-    id = scene.row.cells.get(type.id_field or "", ABSENT)
+    assert context.row
+    type = context.schema.types[context.row.type]
+    id = context.row.cells.get(type.id_field or "", ABSENT)
     if type.id_field is None or id is UNKNOWN or (before and before.cells.get(type.id_field) is id):
         return
     if not is_scalar(id):
         refuse("value-not-accepted", f"{quoted(id)} cannot be the id of one of the {type.name}.")
-    for address in filter(None, scene.row.addresses(type.address)):
-        if scene.state.tables[type.name].count(type.address, address) > 1:
+    for address in filter(None, context.row.addresses(type.address)):
+        if context.state.tables[type.name].count(type.address, address) > 1:
             refuse("in-doubt", f"Another of the {type.name} has the id {quoted(id)}.")
 
 
-def _check_rejections(operation: Operation, scene: Scene) -> None:
+def _check_rejections(operation: Operation, context: EvalContext) -> None:
     """However little is known of what a call does, it fails if its entity is missing or it is invalid."""
-    trial = replace(scene, assumptions=[], dispatch=None)
+    trial = replace(context, assumptions=[], dispatch=None)
     try:
         next(iter(operation.address.locate(trial)), None)
         for guard in operation.guards if trial.row else ():
@@ -137,11 +149,11 @@ def _check_rejections(operation: Operation, scene: Scene) -> None:
             raise
 
 
-def _provenance(operation: Operation, scene: Scene) -> JsonObject:
+def _provenance(operation: Operation, context: EvalContext) -> JsonObject:
     provenance: JsonObject = {"view": operation.kind}
     if operation.kind.startswith("document"):
-        return provenance | {"path": scene.call.path}
+        return provenance | {"path": context.call.path}
     provenance["type"] = operation.type
-    if scene.row and not operation.bulk:
-        provenance["collection"], provenance["id"] = locate(scene.schema, scene.row)
+    if context.row and not operation.bulk:
+        provenance["collection"], provenance["id"] = locate(context.schema, context.row)
     return provenance

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tracetwin.core.context import ValueSource
 from tracetwin.core.messages import Answer, Call
 from tracetwin.core.operation import Operation
 from tracetwin.core.route import Route
-from tracetwin.core.scene import Mint
 from tracetwin.engine.answering import Mode, respond_by_model
 from tracetwin.engine.tool_descriptions import describe_path_parameter, in_plain_words
 from tracetwin.engine.tool_schemas import is_free_text
@@ -157,7 +157,7 @@ class Parameters:
 
     def _ask(self, call: Call) -> Answer:
         mode = replace(self.mode, overrides=None)
-        return respond_by_model(self.model, self.model.initial, call, Mint(), mode)[1]
+        return respond_by_model(self.model, self.model.initial, call, ValueSource(), mode)[1]
 
 
 def _repeatable(keywords: JsonObject) -> JsonObject:

@@ -29,7 +29,7 @@ class Obstacle:
         if not examples:
             return Obstacle("no-observation", f"No answer shows what the {kind} left.")
         last = examples[-1]
-        old = last.scene.held_before(pointer)
+        old = last.context.held_before(pointer)
         return Obstacle.change(last.ordinal, pointer, old, last.value)
 
     @staticmethod

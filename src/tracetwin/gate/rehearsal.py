@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from tracetwin.capture.headers import tunnelled_method
+from tracetwin.core.context import ValueSource
 from tracetwin.core.messages import Answer, Call, Exchange
-from tracetwin.core.scene import Mint
 from tracetwin.core.state import State
 from tracetwin.core.verdict import Difference
 from tracetwin.engine.answering import Mode, respond
@@ -37,13 +37,13 @@ class Step:
     differences: tuple[Difference, ...]
     tool: str | None
     call: Call  # as the twin took it
-    mint: Mint
+    value_source: ValueSource
     before: State
     after: State  # with the application's generated values, as far as its answers have shown them
     missed: bool = False  # whether it is a write that only one side made
 
 
-class _TimedMint(Mint):
+class _TimedValues(ValueSource):
     def __init__(self, seed: str, now: int, counter_offset: int = 0) -> None:
         super().__init__(seed)
         self._now, self.counter_offset = now, counter_offset
@@ -76,8 +76,8 @@ class Rehearsal:
         tool, call = self._understood(exchange.call)
         verdict = model.verdict_of[tool] if tool else None
         type = verdict.type if verdict else None
-        mint = _TimedMint(f"rehearsal {self._played}", self._now)
-        after, answer = respond(model, before, call, mint, self._mode)
+        value_source = _TimedValues(f"rehearsal {self._played}", self._now)
+        after, answer = respond(model, before, call, value_source, self._mode)
         if after is not before:
             self._generated.note_write(exchange, self._now)
 
@@ -86,7 +86,7 @@ class Rehearsal:
         match = self._match(exchange.answer, answer, answer, unsteady)
         # Most reads agree as they stand, and leave nothing to find out.
         if match.differences or after is not before or self._second is not before:
-            second, other = respond(model, self._second, call, self._second_mint(), self._mode)
+            second, other = respond(model, self._second, call, self._second_value_source(), self._mode)
             if other.status != answer.status:
                 second, other = after, answer
             match = self._match(exchange.answer, answer, other, unsteady)
@@ -100,7 +100,9 @@ class Rehearsal:
         if missed:
             self._missed |= _related(model, type)
         differences = tuple(match.differences)
-        return Step(exchange, answer, result, differences, tool, call, mint, before, self._first, missed)
+        return Step(
+            exchange, answer, result, differences, tool, call, value_source, before, self._first, missed
+        )
 
     def _understood(self, call: Call) -> tuple[str | None, Call]:
         if call.method == "POST" and self._model.tunnels_methods:
@@ -109,10 +111,10 @@ class Rehearsal:
             return None, call
         return match[0].tool, with_recorded_credentials(self._model, match[0], call)
 
-    def _second_mint(self) -> Mint:
+    def _second_value_source(self) -> ValueSource:
         # An offset of its own for each call keeps two numbers from being taken for one.
         offset = 0 if self._exact_counters else _COUNTER_OFFSET * self._played
-        return _TimedMint(f"second run {self._played}", self._now + _CLOCK_OFFSET, offset)
+        return _TimedValues(f"second run {self._played}", self._now + _CLOCK_OFFSET, offset)
 
     def _match(self, recorded: Answer, ours: Answer, other: Answer, unsteady: Collection[str]) -> Match:
         match = Match(self._generated, unsteady)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from tracetwin.core.evidence import History, RecordedMint, Sighting, Target
+from tracetwin.core.evidence import History, RecordedValues, Sighting, Target
 from tracetwin.core.messages import Answer, Call, Exchange, Refusal, refusing
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import cells_read
@@ -101,9 +101,16 @@ class _Gate:
             return outcome.state, outcome.answer
 
         operations, parameters = self._by_tool[history.tools[ordinal]], history.parameters[ordinal]
-        mint = RecordedMint(history, ordinal)
+        value_source = RecordedValues(history, ordinal)
         return run(
-            self._schema, operations, state, exchange.call, parameters, mint, infer=True, dispatch=dispatch
+            self._schema,
+            operations,
+            state,
+            exchange.call,
+            parameters,
+            value_source,
+            infer=True,
+            dispatch=dispatch,
         )
 
     def _shown_by(self, ordinal: int) -> list[Sighting]:

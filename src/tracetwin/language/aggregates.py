@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression, Part, cells_read, parts_of
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import EntityType, Reference, Schema
 from tracetwin.core.state import Row
 from tracetwin.language.functions import json_number
@@ -20,12 +20,12 @@ from tracetwin.values.data import ABSENT, UNKNOWN, Json, is_empty, kind, quoted
 class Rows(Part):
     """Picks out a set of rows."""
 
-    def find(self, scene: Scene) -> list[Row] | None:
+    def find(self, context: EvalContext) -> list[Row] | None:
         """None if the state does not say which they are."""
         raise NotImplementedError
 
-    def count(self, scene: Scene) -> int | None:
-        rows = self.find(scene)
+    def count(self, context: EvalContext) -> int | None:
+        rows = self.find(context)
         return None if rows is None else len(rows)
 
 
@@ -40,61 +40,63 @@ class Referrers(Rows):
     order: Literal["age", "id", "linking"] = "age"
     falling: bool = False
 
-    def find(self, scene: Scene) -> list[Row] | None:
-        if (addresses := self._addresses(scene)) is None:
+    def find(self, context: EvalContext) -> list[Row] | None:
+        if (addresses := self._addresses(context)) is None:
             return None
-        table = scene.state.tables[self.reference.type]
+        table = context.state.tables[self.reference.type]
         rows = [row for address in addresses for row in table.find(self._at, address)]
         if self.order == "id":
-            id = scene.schema.types[self.reference.type].address[-1]
+            id = context.schema.types[self.reference.type].address[-1]
             rows.sort(key=lambda row: sort_key(pointers.get(row.cells, id)))
         elif self.order == "linking":
-            rows = self._in_order_of_linking(scene, rows)
+            rows = self._in_order_of_linking(context, rows)
         return rows[::-1] if self.falling else rows
 
-    def count(self, scene: Scene) -> int | None:
-        if (addresses := self._addresses(scene)) is None:
+    def count(self, context: EvalContext) -> int | None:
+        if (addresses := self._addresses(context)) is None:
             return None
-        table = scene.state.tables[self.reference.type]
+        table = context.state.tables[self.reference.type]
         return sum(table.count(self._at, address) for address in addresses)
 
     @property
     def _at(self) -> tuple[str, ...]:
         return *self.reference.pointers, *self.where
 
-    def _addresses(self, scene: Scene) -> list[tuple[str, ...]] | None:
+    def _addresses(self, context: EvalContext) -> list[tuple[str, ...]] | None:
         """The values that the rows hold at the pointers."""
-        type, state = self.reference.type, scene.state
-        if not scene.knows_members(type) or state.tables[type].has_unknown(self._at):
+        type, state = self.reference.type, context.state
+        if not context.knows_members(type) or state.tables[type].has_unknown(self._at):
             return None
         if state.unknown and any((type, pointers.head(at)) in state.unknown for at in self._at):
             return None
         if not self.reference.pointers:
             return [self.equals]
         found = [
-            values for row in self._targets(scene) for values in row.addresses(self.reference.target_pointers)
+            values
+            for row in self._targets(context)
+            for values in row.addresses(self.reference.target_pointers)
         ]
         return None if None in found else [(*values, *self.equals) for values in found if values]
 
-    def _targets(self, scene: Scene) -> list[Row]:
-        assert scene.row
-        rows, keys = [scene.row], {scene.row.key}
+    def _targets(self, context: EvalContext) -> list[Row]:
+        assert context.row
+        rows, keys = [context.row], {context.row.key}
         if self.below:
             for row in rows:
-                children = [child for child in scene.referrers(self.below, row) if child.key not in keys]
+                children = [child for child in context.referrers(self.below, row) if child.key not in keys]
                 keys.update(child.key for child in children)
                 rows += children
         return rows
 
-    def _in_order_of_linking(self, scene: Scene, rows: list[Row]) -> list[Row]:
-        first, at = scene.state.tables[self.reference.type].root.rows, self.reference.pointers
+    def _in_order_of_linking(self, context: EvalContext, rows: list[Row]) -> list[Row]:
+        first, at = context.state.tables[self.reference.type].root.rows, self.reference.pointers
         late = {
             row.key
             for row in rows
             if row.key not in first or first[row.key].addresses(at) != row.addresses(at)
         }
         if len(late) > 1 and any(key in first for key in late):
-            scene.assume(
+            context.assume(
                 "in-doubt", f"The state does not say in which order these {self.reference.type} were linked."
             )
         return sorted(rows, key=lambda row: row.key in late)
@@ -112,10 +114,10 @@ class Ancestors(Rows):
 
     tree: Reference
 
-    def find(self, scene: Scene) -> list[Row] | None:
-        assert scene.row
-        row, path = scene.row, {scene.row.key: scene.row}
-        while parents := scene.referents(self.tree, row):
+    def find(self, context: EvalContext) -> list[Row] | None:
+        assert context.row
+        row, path = context.row, {context.row.key: context.row}
+        while parents := context.referents(self.tree, row):
             if (row := parents[0]).key in path:
                 refuse("in-doubt", f"One of the {self.tree.type} would be its own ancestor.")
             path[row.key] = row
@@ -132,15 +134,15 @@ class Results(Rows):
 
     matching: bool = True
 
-    def find(self, scene: Scene) -> list[Row] | None:
+    def find(self, context: EvalContext) -> list[Row] | None:
         if not self.matching:
-            return scene.rows
-        if not isinstance(scene.page, ListPage) or scene.page.matching is None:
+            return context.rows
+        if not isinstance(context.page, ListPage) or context.page.matching is None:
             refuse("unknown-entity", "The answer counts entities that the recording does not show.")
-        return scene.page.matching
+        return context.page.matching
 
-    def count(self, scene: Scene) -> int | None:
-        return scene.page.total if self.matching and scene.page else len(scene.rows)
+    def count(self, context: EvalContext) -> int | None:
+        return context.page.total if self.matching and context.page else len(context.rows)
 
     def describe(self) -> str:
         return f"the entities {'that match' if self.matching else 'shown'}"
@@ -185,21 +187,21 @@ class Aggregate(Expression):
     # By address, how many rows count that the state does not hold; None where no answer showed that.
     unseen: dict[str, int | None] = field(default_factory=dict)
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        unseen = self.unseen.get(address_of(scene), 0) if self.unseen else 0
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        unseen = self.unseen.get(address_of(context), 0) if self.unseen else 0
         if self.value is None:
-            counts = [unseen, *(rows.count(scene) for rows in self.rows)]
+            counts = [unseen, *(rows.count(context) for rows in self.rows)]
             return UNKNOWN if None in counts else sum(filter(None, counts))
         values = []
         for rows in self.rows:
-            if (found := rows.find(scene)) is None or (unseen is None and not _are_all_held(scene, rows)):
+            if (found := rows.find(context)) is None or (unseen is None and not _are_all_held(context, rows)):
                 return UNKNOWN
-            values += [scene.evaluate_on(row, self.value) for row in found]
+            values += [context.evaluate_on(row, self.value) for row in found]
         if any(value is UNKNOWN for value in values):
             return UNKNOWN
         result = _OPERATIONS[self.operation](values)
         if self.operation == "set" and result != sorted(result):
-            scene.doubt(f"The recording does not show how {quoted(result)} sort, by case or not.")
+            context.doubt(f"The recording does not show how {quoted(result)} sort, by case or not.")
         return result
 
     def describe(self) -> str:
@@ -248,7 +250,7 @@ def arrays_in_use(schema: Schema) -> list[tuple[str, str]]:
     return list(dict.fromkeys(places))
 
 
-def _are_all_held(scene: Scene, rows: Rows) -> bool:
+def _are_all_held(context: EvalContext, rows: Rows) -> bool:
     return isinstance(rows, Referrers) and bool(
-        scene.row and knows_referrers(scene, rows.reference, scene.row)
+        context.row and knows_referrers(context, rows.reference, context.row)
     )

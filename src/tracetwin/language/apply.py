@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.language.functions import FUNCTIONS, Doubtful, UnfitValueError
 from tracetwin.values.data import ABSENT, Json, JsonObject, quoted
 
@@ -24,19 +24,19 @@ class Apply(Expression):
         if self.function not in FUNCTIONS:
             raise ValueError(f"it names the unknown function {quoted(self.function)}")
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         function = FUNCTIONS[self.function]
-        values = [argument.evaluate(scene) for argument in self.arguments[:-1]]
-        values.append(self.arguments[-1].evaluate(scene, function.last_part(seen, *values)))
+        values = [argument.evaluate(context) for argument in self.arguments[:-1]]
+        values.append(self.arguments[-1].evaluate(context, function.last_part(seen, *values)))
         try:
             result = function.compute(*values, **self.options)
         except UnfitValueError as error:
             refuse("value-not-accepted", str(error))
         if not isinstance(result, Doubtful):
             return result
-        if not result.is_likely and not scene.is_recorded:
+        if not result.is_likely and not context.is_recorded:
             refuse("in-doubt", result.why)
-        scene.doubt(result.why)
+        context.doubt(result.why)
         return result.value
 
     def fixed(self) -> tuple[Json, ...]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression, Part
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.language.apply import applied
 from tracetwin.language.doubts import Refused
 from tracetwin.language.inputs import Constant, Field, Keep
@@ -25,11 +25,11 @@ class Case(Expression):
     outcomes: tuple[Expression, ...]
     otherwise: Expression | None = None
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        value = self.subject.evaluate(scene)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        value = self.subject.evaluate(context)
         for key, outcome in zip(self.keys, self.outcomes, strict=True):
             if equal(key, value):
-                return outcome.evaluate(scene, seen)
+                return outcome.evaluate(context, seen)
         if value is UNKNOWN:
             return UNKNOWN
         if self.otherwise is None:
@@ -38,7 +38,7 @@ class Case(Expression):
                 "value-not-accepted",
                 f"{quoted(value)} stands for {self.subject.describe()}, known only as {known}.",
             )
-        return self.otherwise.evaluate(scene, seen)
+        return self.otherwise.evaluate(context, seen)
 
     @property
     def _recorded(self) -> tuple[Json, ...]:
@@ -70,8 +70,8 @@ class IsSent(Expression):
 
     member: str
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        return pointers.get(scene.body, self.member) is not ABSENT
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        return pointers.get(context.body, self.member) is not ABSENT
 
     def describe(self) -> str:
         return f"{quoted(self.member)} is sent"
@@ -84,9 +84,9 @@ class Changed(Expression):
     at: tuple[str, ...]
     or_unknown: bool = False  # whether a value that was unknown counts as changed
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
-        pairs = ((scene.held_before(at), pointers.get(scene.row.cells, at)) for at in self.at)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        assert context.row
+        pairs = ((context.held_before(at), pointers.get(context.row.cells, at)) for at in self.at)
         return any(not equal(old, new) or (self.or_unknown and old is UNKNOWN) for old, new in pairs)
 
     def cells_read(self) -> tuple[str, ...]:

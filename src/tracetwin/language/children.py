@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, is_integer, is_scalar, quoted
 
@@ -19,15 +19,15 @@ class ChildId(Expression):
 
     pointer: str  # such as "/steps/*/id"
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         if is_integer(seen):
             return seen  # the children of parents that no read showed have used up numbers too
-        assert scene.row
-        table = scene.state.tables[scene.row.type]
+        assert context.row
+        table = context.state.tables[context.row.type]
         ids = (id for row in table for id in pointers.gather(row.cells, self.pointer) if is_integer(id))
-        arrays = (value for _, value in pointers.walk(scene.body) if isinstance(value, list))
-        places = (n for array in arrays for n, element in enumerate(array) if element is scene.element)
-        return max(ids, default=0) + 1 + next(places, 0) + scene.mint.counter_offset
+        arrays = (value for _, value in pointers.walk(context.body) if isinstance(value, list))
+        places = (n for array in arrays for n, element in enumerate(array) if element is context.element)
+        return max(ids, default=0) + 1 + next(places, 0) + context.value_source.counter_offset
 
     def describe(self) -> str:
         return "the next number among all children"
@@ -43,11 +43,11 @@ class Child(Expression):
     pointer: str  # to the array
     id: Expression | None = None
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        children = scene.value(scene.row, self.pointer) if scene.row else ABSENT
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        children = context.value(context.row, self.pointer) if context.row else ABSENT
         if not isinstance(children, list) or not children:
             return UNKNOWN
-        return children[_place_of(scene, children, self.id) if self.id else -1]
+        return children[_place_of(context, children, self.id) if self.id else -1]
 
     def cells_read(self) -> tuple[str, ...]:
         return (pointers.head(self.pointer),)
@@ -68,16 +68,16 @@ class ChangedChild(Expression):
     id: Expression
     changes: dict[str, Expression] | None  # a member whose rule gives nothing is kept; None removes the child
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        if not isinstance(children := scene.held_before(self.pointer), list):
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        if not isinstance(children := context.held_before(self.pointer), list):
             return UNKNOWN
-        place = _place_of(scene, children, self.id)
+        place = _place_of(context, children, self.id)
         if self.changes is None:
             return [*children[:place], *children[place + 1 :]]
         child: JsonObject = dict(children[place])
         for name, rule in self.changes.items():
             shown = pointers.get(seen, pointers.child(f"/{place}", name))
-            if (value := rule.evaluate(replace(scene, element=children[place]), shown)) is UNKNOWN:
+            if (value := rule.evaluate(replace(context, element=children[place]), shown)) is UNKNOWN:
                 return UNKNOWN
             if value is not ABSENT:
                 child[name] = value
@@ -96,8 +96,8 @@ def place_of(children: list[Json], id: Json) -> int | None:
     return next((n for n, own in enumerate(ids) if is_scalar(own) and as_text(own) == as_text(id)), None)
 
 
-def _place_of(scene: Scene, children: list[Json], id: Expression) -> int:
-    named = id.evaluate(scene)
+def _place_of(context: EvalContext, children: list[Json], id: Expression) -> int:
+    named = id.evaluate(context)
     if not is_scalar(named) or (place := place_of(children, named)) is None:
         refuse(
             "unknown-entity", f"No child has the id {quoted(named)}, and no recorded call shows the answer."

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Effect, Guard
-from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.schema import FACET, Reference
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.language.aggregates import counters_of
@@ -41,18 +41,18 @@ class Farewell:
     cells: tuple[str, ...] = ()  # those of the answer that sum up other entities
     moment: Moment | None = None  # None if the recorded deletes do not tell
 
-    def values(self, scene: Scene, row: Row) -> JsonObject:
-        return {cell: scene.field(row, cell) for cell in self.cells}
+    def values(self, context: EvalContext, row: Row) -> JsonObject:
+        return {cell: context.field(row, cell) for cell in self.cells}
 
-    def shown(self, scene: Scene, row: Row, before: JsonObject) -> Row:
+    def shown(self, context: EvalContext, row: Row, before: JsonObject) -> Row:
         """The row for the answer, once its dependents are dealt with."""
-        after = self.values(scene, row)
+        after = self.values(context, row)
         moved = [cell for cell in self.cells if not equal(before[cell], after[cell])]
         if moved and self.moment is None:
             message = (
                 f"No recorded delete shows whether its answer's {quoted(moved[0])} counts what went too."
             )
-            scene.assume("in-doubt", message)
+            context.assume("in-doubt", message)
         return replace(row, cells=row.cells | (after if self.moment == "after" else before))
 
 
@@ -67,51 +67,51 @@ class Dependents(Effect):
     farewell: Farewell = field(default_factory=Farewell)
     touches: tuple[ForEach, ...] = ()  # the clocks that move on a row which loses its reference
 
-    def apply(self, scene: Scene) -> None:
-        assert scene.row
-        before = self.farewell.values(scene, scene.row)
-        doomed = self._doomed(scene, scene.row)
+    def apply(self, context: EvalContext) -> None:
+        assert context.row
+        before = self.farewell.values(context, context.row)
+        doomed = self._doomed(context, context.row)
         for row in doomed.values():
-            for fate in self._fates_at(scene, row):
+            for fate in self._fates_at(context, row):
                 survivors = [
-                    other for other in scene.referrers(fate.reference, row) if other.key not in doomed
+                    other for other in context.referrers(fate.reference, row) if other.key not in doomed
                 ]
                 if survivors:
-                    self._settle(scene, fate, row, survivors)
-                elif fate.outcome == "restrict" and fate.recorded and row is scene.row:
-                    _assume_none_unseen(scene, fate.reference, row)
+                    self._settle(context, fate, row, survivors)
+                elif fate.outcome == "restrict" and fate.recorded and row is context.row:
+                    _assume_none_unseen(context, fate.reference, row)
         for row in doomed.values():
-            if row is not scene.row:
-                scene.remove(row)
-        scene.row = self.farewell.shown(scene, scene.row, before)
+            if row is not context.row:
+                context.remove(row)
+        context.row = self.farewell.shown(context, context.row, before)
 
-    def _fates_at(self, scene: Scene, row: Row) -> list[Fate]:
+    def _fates_at(self, context: EvalContext, row: Row) -> list[Fate]:
         """The recorded ones first: a row that a recorded cascade takes needs no guess about it."""
         fates = [fate for fate in self.fates if fate.reference.target == row.type]
         # A recorded call is known to have gone through. Conventions are for other calls.
-        guessed = [] if scene.is_recorded else [fate for fate in fates if not fate.recorded]
+        guessed = [] if context.is_recorded else [fate for fate in fates if not fate.recorded]
         return [fate for fate in fates if fate.recorded] + guessed
 
-    def _doomed(self, scene: Scene, target: Row) -> dict[int, Row]:
+    def _doomed(self, context: EvalContext, target: Row) -> dict[int, Row]:
         """The target, and all that goes with it."""
         doomed, waiting = {target.key: target}, [target]
         while waiting:
             row = waiting.pop()
-            for fate in self._fates_at(scene, row):
-                referrers = scene.referrers(fate.reference, row)
+            for fate in self._fates_at(context, row):
+                referrers = context.referrers(fate.reference, row)
                 # A list of links that was never read stays unknown, whatever becomes of it.
                 matters = not (fate.recorded or referrers or fate.reference.cell.startswith(FACET))
-                if matters and _may_hide(scene, fate.reference, row):
-                    _assume(scene, fate)
+                if matters and _may_hide(context, fate.reference, row):
+                    _assume(context, fate)
                 new = [other for other in referrers if other.key not in doomed]
                 if fate.outcome == "cascade" and new:
-                    _assume(scene, fate)
+                    _assume(context, fate)
                     doomed.update((other.key, other) for other in new)
                     waiting += new
         return doomed
 
-    def _settle(self, scene: Scene, fate: Fate, deleted: Row, survivors: list[Row]) -> None:
-        _assume(scene, fate)
+    def _settle(self, context: EvalContext, fate: Fate, deleted: Row, survivors: list[Row]) -> None:
+        _assume(context, fate)
         reference = fate.reference
         if fate.outcome == "restrict":
             refuse(
@@ -124,8 +124,8 @@ class Dependents(Effect):
             if fate.needs_one and not left.cells[reference.cell]:
                 left = replace(left, cells=left.cells | {reference.cell: UNKNOWN})
             for touch in (touch for touch in self.touches if touch.reference == reference):
-                left = touch.changed(scene, left)
-            scene.store(left)
+                left = touch.changed(context, left)
+            context.store(left)
 
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
         clocks = tuple((touch.reference.type, cell) for touch in self.touches for cell in touch.cells)
@@ -148,38 +148,40 @@ class Dependents(Effect):
         return "\n".join(dict.fromkeys(lines))
 
 
-def _assume(scene: Scene, fate: Fate) -> None:
+def _assume(context: EvalContext, fate: Fate) -> None:
     if not fate.recorded:
         reference = fate.reference
-        scene.assume(
+        context.assume(
             "referenced-entity",
             f"Some {reference.type} refer to this one of the {reference.target} by {quoted(reference.cell)}, "
             "and no recorded delete shows what becomes of them.",
         )
 
 
-def _assume_none_unseen(scene: Scene, reference: Reference, row: Row) -> None:
-    counter = counters_of(scene.schema.types[reference.target], reference)
-    known = not _counts_unseen(scene, reference, row) if counter else knows_referrers(scene, reference, row)
-    if not known and not scene.is_recorded:
-        scene.assume(
+def _assume_none_unseen(context: EvalContext, reference: Reference, row: Row) -> None:
+    counter = counters_of(context.schema.types[reference.target], reference)
+    known = (
+        not _counts_unseen(context, reference, row) if counter else knows_referrers(context, reference, row)
+    )
+    if not known and not context.is_recorded:
+        context.assume(
             "referenced-entity", f"Some {reference.type} that no answer showed may prevent this delete."
         )
 
 
-def _may_hide(scene: Scene, reference: Reference, row: Row) -> bool:
+def _may_hide(context: EvalContext, reference: Reference, row: Row) -> bool:
     """Whether there is a sign of referrers that the state cannot name."""
     return (
-        not scene.knows_members(reference.type)
-        or scene.state.tables[reference.type].has_unknown(reference.pointers)
-        or _counts_unseen(scene, reference, row)
+        not context.knows_members(reference.type)
+        or context.state.tables[reference.type].has_unknown(reference.pointers)
+        or _counts_unseen(context, reference, row)
     )
 
 
-def _counts_unseen(scene: Scene, reference: Reference, row: Row) -> bool:
+def _counts_unseen(context: EvalContext, reference: Reference, row: Row) -> bool:
     """Whether a counter of the row's tells of referrers that the state does not hold."""
-    counter = next(iter(counters_of(scene.schema.types[reference.target], reference).values()), None)
-    return counter is not None and address_of(scene.about(row)) in counter.unseen
+    counter = next(iter(counters_of(context.schema.types[reference.target], reference).values()), None)
+    return counter is not None and address_of(context.about(row)) in counter.unseen
 
 
 @dataclass(frozen=True)
@@ -195,12 +197,12 @@ class Restrict(Guard):
     status: int
     reply: Reply | None  # None if no rule explains the error's body
 
-    def check(self, scene: Scene) -> None:
-        assert scene.row
-        if not any(other.key != scene.row.key for other in scene.referrers(self.reference, scene.row)):
+    def check(self, context: EvalContext) -> None:
+        assert context.row
+        if not any(other.key != context.row.key for other in context.referrers(self.reference, context.row)):
             return
         if self.reply:
-            raise Stop(self.reply.render(scene, {"view": "rejection", "type": self.reference.target}))
+            raise Stop(self.reply.render(context, {"view": "rejection", "type": self.reference.target}))
         message = f"Some {self.reference.type} still refer to this entity by {quoted(self.reference.cell)}."
         refuse("referenced-entity", message, self.status if self.status < 500 else 501)
 

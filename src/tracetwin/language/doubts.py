@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Argument, Expression
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, quoted
 
@@ -14,12 +14,12 @@ class Agreed(Expression):
 
     readings: tuple[Expression, ...]
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        first, *others = (reading.evaluate(scene, seen) for reading in self.readings)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        first, *others = (reading.evaluate(context, seen) for reading in self.readings)
         for other in others:
             if not equal(first, other):
                 values = f"{quoted(first)} or {quoted(other)}"
-                scene.assume("in-doubt", f"A value here could be {values}: {self.doubt()}")
+                context.assume("in-doubt", f"A value here could be {values}: {self.doubt()}")
                 break
         return first
 
@@ -41,9 +41,9 @@ class Assumed(Expression):
     why: str
     code: str = "unconfirmed"  # of the refusal, without inference
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        scene.assume(self.code, self.why)
-        return self.expression.evaluate(scene, seen)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        context.assume(self.code, self.why)
+        return self.expression.evaluate(context, seen)
 
     def doubt(self) -> str:
         return self.why
@@ -58,7 +58,7 @@ class Refused(Expression):
 
     why: str
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         refuse("in-doubt", self.why)
 
     def doubt(self) -> str:
@@ -81,9 +81,9 @@ class Unknown(Expression):
     harmless: tuple[tuple[str, ...], ...] = ()  # sets of members that were sent and left the field alone
     was_shown: bool = False  # or else no answer showed the field after such a write
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        if scene.before and self.harmless and set().union(*self.harmless).issuperset(members_sent(scene)):
-            return pointers.get(scene.before.cells, self.pointer)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        if context.before and self.harmless and set().union(*self.harmless).issuperset(members_sent(context)):
+            return pointers.get(context.before.cells, self.pointer)
         return UNKNOWN
 
     def doubt(self) -> str:
@@ -93,8 +93,8 @@ class Unknown(Expression):
         return "unknown"
 
 
-def members_sent(scene: Scene) -> tuple[str, ...]:
-    return tuple(sorted(pointer for pointer, _ in pointers.leaves(scene.body, arrays=False) if pointer))
+def members_sent(context: EvalContext) -> tuple[str, ...]:
+    return tuple(sorted(pointer for pointer, _ in pointers.leaves(context.body, arrays=False) if pointer))
 
 
 def was_seen_to_change(expression: Expression) -> bool:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Effect, Expression, is_generated
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import SCOPE, Reference, is_field
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.language.links import related_rows
@@ -22,36 +22,36 @@ class Assign(Effect):
     replaces: bool = False  # whether other fields that the row had are dropped
     consumed: tuple[str, ...] = ()  # the members there that only say what to do, as `new_name` does
 
-    def apply(self, scene: Scene) -> None:
-        assert scene.row
-        found, cells = scene.row, dict(scene.row.cells)
-        scene.row = Row(scene.row.type, scene.row.key, cells, inferred=scene.row.inferred)
-        seen = scene.mint.seen_cells(scene.row)
+    def apply(self, context: EvalContext) -> None:
+        assert context.row
+        found, cells = context.row, dict(context.row.cells)
+        context.row = Row(context.row.type, context.row.key, cells, inferred=context.row.inferred)
+        seen = context.value_source.seen_cells(context.row)
         if self.open_at is not None:
-            self._store_others(scene, cells)
+            self._store_others(context, cells)
         for cell, expression in self.cells.items():
             shown = seen.get(cell, ABSENT)
             # The application made up a value here, and the recording does not say which.
             value = (
                 UNKNOWN
                 if shown is UNKNOWN and is_generated(expression)
-                else expression.evaluate(scene, shown)
+                else expression.evaluate(context, shown)
             )
             if value is ABSENT:
                 cells.pop(cell, None)
             else:
                 cells[cell] = value
-        unchanged = scene.before is found and equal(cells, found.cells)
-        scene.row = found if unchanged else scene.store(scene.row)
+        unchanged = context.before is found and equal(cells, found.cells)
+        context.row = found if unchanged else context.store(context.row)
 
-    def _store_others(self, scene: Scene, cells: dict[str, Json]) -> None:
-        assert scene.row and self.open_at is not None
-        type = scene.schema.types[scene.row.type]
+    def _store_others(self, context: EvalContext, cells: dict[str, Json]) -> None:
+        assert context.row and self.open_at is not None
+        type = context.schema.types[context.row.type]
         ruled = {*self.cells, *type.formulas, type.id_field}
         if self.replaces:
             for cell in [cell for cell in cells if is_field(cell) and cell not in ruled]:
                 del cells[cell]
-        sent = pointers.get(scene.body, self.open_at)
+        sent = pointers.get(context.body, self.open_at)
         for name, value in sent.items() if isinstance(sent, dict) else ():
             if not is_field(name):
                 refuse("member-not-accepted", f"A new field cannot be named {quoted(name)}.")
@@ -70,9 +70,9 @@ class Assign(Effect):
 class Remove(Effect):
     """Takes the target out of the state. The answer may still show it."""
 
-    def apply(self, scene: Scene) -> None:
-        assert scene.row
-        scene.remove(scene.row)
+    def apply(self, context: EvalContext) -> None:
+        assert context.row
+        context.remove(context.row)
 
     def describe(self) -> str:
         return "the entity is removed"
@@ -96,19 +96,19 @@ class ForEach(Effect):
     def type(self) -> str:
         return self.reference.target if self.upward else self.reference.type
 
-    def apply(self, scene: Scene) -> None:
-        if self.harmless is not None and set(self.harmless).issuperset(changed_cells(scene)):
+    def apply(self, context: EvalContext) -> None:
+        if self.harmless is not None and set(self.harmless).issuperset(changed_cells(context)):
             return
-        if self.upward and scene.row and None in scene.row.addresses(self.reference.pointers):
+        if self.upward and context.row and None in context.row.addresses(self.reference.pointers):
             for cell in self.cells:
-                Forget(self.type, cell).apply(scene)  # one of them changes, and we cannot say which
-        for row in related_rows(scene, self.reference, upward=self.upward):
-            scene.store(self.changed(scene, row))
+                Forget(self.type, cell).apply(context)  # one of them changes, and we cannot say which
+        for row in related_rows(context, self.reference, upward=self.upward):
+            context.store(self.changed(context, row))
 
-    def changed(self, scene: Scene, row: Row) -> Row:
-        about, cells = about_related(scene, row), row.cells
+    def changed(self, context: EvalContext, row: Row) -> Row:
+        about, cells = about_related(context, row), row.cells
         for cell, expression in self.cells.items():
-            seen = scene.mint.seen_cells(row).get(cell) or _shown_in_a_copy(scene, row, cell)
+            seen = context.value_source.seen_cells(row).get(cell) or _shown_in_a_copy(context, row, cell)
             cells = pointers.put(cells, pointers.child("", cell), expression.evaluate(about, seen))
         return replace(row, cells=cells)
 
@@ -134,9 +134,12 @@ class Forget(Effect):
     type: str
     cell: str
 
-    def apply(self, scene: Scene) -> None:
-        unknown, written = scene.state.unknown | {(self.type, self.cell)}, scene.state.written | {self.type}
-        scene.state = replace(scene.state, unknown=unknown, written=written)
+    def apply(self, context: EvalContext) -> None:
+        unknown, written = (
+            context.state.unknown | {(self.type, self.cell)},
+            context.state.written | {self.type},
+        )
+        context.state = replace(context.state, unknown=unknown, written=written)
 
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
         return ((self.type, self.cell),)
@@ -160,18 +163,18 @@ class Spawn(Effect):
     cells: dict[str, Expression]
     named_in: str | None  # the parent's cell that holds the child's id
 
-    def apply(self, scene: Scene) -> None:
-        assert scene.row
-        key = max(scene.state.next_key, scene.mint.key(scene.state))
-        child = Row(self.reference.type, key, link_to_parent(self.reference, scene.row))
-        about_child = replace(scene, before=None, row=child)
+    def apply(self, context: EvalContext) -> None:
+        assert context.row
+        key = max(context.state.next_key, context.value_source.key(context.state))
+        child = Row(self.reference.type, key, link_to_parent(self.reference, context.row))
+        about_child = replace(context, before=None, row=child)
         for cell, expression in self.cells.items():
             if (value := expression.evaluate(about_child)) is not ABSENT:
                 child.cells[cell] = value
-        scene.store(child)
+        context.store(child)
         if self.named_in:
-            id = pointers.get(child.cells, scene.schema.types[child.type].address[-1])
-            scene.row = scene.store(replace(scene.row, cells=scene.row.cells | {self.named_in: id}))
+            id = pointers.get(child.cells, context.schema.types[child.type].address[-1])
+            context.row = context.store(replace(context.row, cells=context.row.cells | {self.named_in: id}))
 
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
         return ((self.reference.type, MEMBERSHIP),)
@@ -190,21 +193,21 @@ class Stride(Effect):
 
     steps: int
 
-    def apply(self, scene: Scene) -> None:
-        scene.skips = self.steps - 1
+    def apply(self, context: EvalContext) -> None:
+        context.skips = self.steps - 1
 
     def describe(self) -> str:
         return f"the application's revision moves by {self.steps}"
 
 
-def about_related(scene: Scene, row: Row) -> Scene:
-    """The scene in which `ForEach` works out the cells of one row."""
-    return replace(scene, before=row, row=row, element=scene.row.cells if scene.row else ABSENT)
+def about_related(context: EvalContext, row: Row) -> EvalContext:
+    """The context in which `ForEach` works out the cells of one row."""
+    return replace(context, before=row, row=row, element=context.row.cells if context.row else ABSENT)
 
 
-def changed_cells(scene: Scene) -> list[str]:
+def changed_cells(context: EvalContext) -> list[str]:
     """The target's cells that the call changed, apart from clocks."""
-    old, new = (row.cells if row else {} for row in (scene.before, scene.row))
+    old, new = (row.cells if row else {} for row in (context.before, context.row))
     return [cell for cell, value in new.items() if not equal(old.get(cell), value) and not read_clock(value)]
 
 
@@ -218,9 +221,9 @@ def link_to_parent(reference: Reference, parent: Row) -> JsonObject:
     return cells
 
 
-def _shown_in_a_copy(scene: Scene, row: Row, cell: str) -> Json:
+def _shown_in_a_copy(context: EvalContext, row: Row, cell: str) -> Json:
     """A recorded call may end in a later second than it began, and only its answer tells."""
-    answer, id = scene.mint.seen_answer(), scene.schema.types[row.type].id_field or ""
+    answer, id = context.value_source.seen_answer(), context.schema.types[row.type].id_field or ""
     for at, copy in pointers.walk(answer.body) if answer else ():
         is_it = isinstance(copy, dict) and equal(copy.get(id), row.cells.get(id, ABSENT))
         if is_it and stems(pointers.last_name(at)) & stems(row.type):

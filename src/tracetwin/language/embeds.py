@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import Row
 from tracetwin.language.inputs import Field
@@ -20,8 +20,8 @@ class PerEntity(Expression):
 
     values: dict[str, Json]  # by address
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        return self.values.get(address_of(scene), UNKNOWN)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        return self.values.get(address_of(context), UNKNOWN)
 
     def describe(self) -> str:
         return "as recorded for that entity"
@@ -43,12 +43,12 @@ class CopyOrder:
     only: tuple[tuple[str, ...], ...] | None = None  # the ids of the arrays seen, if these prove no order
     id: str = ""  # the member that holds those
 
-    def arrange(self, scene: Scene, copies: list[JsonObject], cell: str) -> list[JsonObject]:
+    def arrange(self, context: EvalContext, copies: list[JsonObject], cell: str) -> list[JsonObject]:
         first, *rivals = (reading.sort(copies) for reading in self.readings)
         ids = {as_text(copy.get(self.id)) for copy in copies} if self.only else set()
         is_unseen = self.only is not None and not any(map(ids.issubset, self.only))
         if any(rival != first for rival in rivals) or (self.may_be_as_sent and copies != first) or is_unseen:
-            scene.assume(
+            context.assume(
                 "in-doubt", f"The recording does not show in which order {quoted(cell)} would stand."
             )
         return first
@@ -69,22 +69,22 @@ class Lookup(Expression):
     order: CopyOrder | None
     strangers: dict[str, Json]  # by id, the entities that only copies show; None if their copies differ
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
-        held = scene.row.cells.get(self.reference.cell, ABSENT)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        assert context.row
+        held = context.row.cells.get(self.reference.cell, ABSENT)
         if not isinstance(held, list | dict) or not held:
             return held
-        copies = [self._render(scene, link) for link in copies_in(held)]
+        copies = [self._render(context, link) for link in copies_in(held)]
         if any(copy is UNKNOWN for copy in copies) or not copies:
             return UNKNOWN
         if self.order and len(copies) > 1:
-            copies = self.order.arrange(scene, copies, self.reference.cell)
+            copies = self.order.arrange(context, copies, self.reference.cell)
         return copies if isinstance(held, list) else copies[0]
 
-    def _render(self, scene: Scene, link: JsonObject) -> Json:
-        assert scene.row
-        if source := source_of(scene.state, self.reference, scene.row, link):
-            return _render_copy(scene, source, self.members, link)
+    def _render(self, context: EvalContext, link: JsonObject) -> Json:
+        assert context.row
+        if source := source_of(context.state, self.reference, context.row, link):
+            return _render_copy(context, source, self.members, link)
         if self.is_bare:
             return {
                 name: link.get(name) if name == id_member(self.reference) or not rule else rule.constant()
@@ -132,17 +132,17 @@ class OtherView(Expression):
     copies: Lookup | None  # None if they show ids
     empty: Json  # what they show for no link
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
-        cells, cell = scene.row.cells, self.spelling.cell
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        assert context.row
+        cells, cell = context.row.cells, self.spelling.cell
         if cell in cells:
             ids = linked_ids(self.spelling, cells)  # while formulas are learned, a row has all that was shown
-        elif (self.reference.type, self.reference.cell) in scene.state.unknown:
+        elif (self.reference.type, self.reference.cell) in context.state.unknown:
             return UNKNOWN
         elif self.reference.many and not self.copies:
             # The row's own view may sort them.
             ids = linked_ids(
-                self.reference, {self.reference.cell: scene.field(scene.row, self.reference.cell)}
+                self.reference, {self.reference.cell: context.field(context.row, self.reference.cell)}
             )
         else:
             ids = linked_ids(self.reference, cells)
@@ -153,7 +153,7 @@ class OtherView(Expression):
         links = _links(self.spelling, ids)
         if self.copies is None:
             return links
-        return self.copies.evaluate(scene.about(replace(scene.row, cells=cells | {cell: links})))
+        return self.copies.evaluate(context.about(replace(context.row, cells=cells | {cell: links})))
 
     def implied(self, cells: JsonObject) -> JsonObject:
         """What some cells, which hold this view, say of the reference that a row keeps."""
@@ -201,14 +201,14 @@ def lookup_of(schema: Schema, reference: Reference) -> Lookup | None:
     return formula if isinstance(formula, Lookup) else None
 
 
-def _render_copy(scene: Scene, source: Row, members: Members, kept: JsonObject) -> Json:
+def _render_copy(context: EvalContext, source: Row, members: Members, kept: JsonObject) -> Json:
     copy = {}
     for name, expression in members.items():
         # Most members are the source's own fields, and a list renders very many of them.
         if isinstance(expression, Field) and expression.pointer[1:] == name:
-            value = scene.field(source, name)
+            value = context.field(source, name)
         else:
-            value = scene.evaluate_on(source, expression) if expression else UNKNOWN
+            value = context.evaluate_on(source, expression) if expression else UNKNOWN
         if value is UNKNOWN:
             value = kept.get(name, UNKNOWN)
         if value is UNKNOWN:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression, parts_of
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.language.inputs import PathValue
 from tracetwin.language.links import id_member, id_of, sort_key
@@ -25,27 +25,27 @@ class Follow(Expression):
     value: Expression
     key: Expression | None = None  # stands in for the row's own value at the reference's last pointer
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         if self.key:
-            return self._by_key(scene, self.key.evaluate(scene))
-        if scene.row is None:
+            return self._by_key(context, self.key.evaluate(context))
+        if context.row is None:
             return ABSENT
-        reference, table = self.reference, scene.state.tables[self.reference.target]
-        for address in filter(None, scene.row.addresses(reference.pointers)):
+        reference, table = self.reference, context.state.tables[self.reference.target]
+        for address in filter(None, context.row.addresses(reference.pointers)):
             if target := table.any_of(reference.target_pointers, address):
-                return scene.evaluate_on(target, self.value)
-        id = pointers.get(scene.row.cells, reference.pointers[-1])
+                return context.evaluate_on(target, self.value)
+        id = pointers.get(context.row.cells, reference.pointers[-1])
         return None if id is not UNKNOWN and is_empty(id) else UNKNOWN
 
-    def _by_key(self, scene: Scene, key: Json) -> Json:
-        if not is_scalar(key) or scene.row is None:
+    def _by_key(self, context: EvalContext, key: Json) -> Json:
+        if not is_scalar(key) or context.row is None:
             return key
         reference = self.reference
-        scope = [as_text(pointers.get(scene.row.cells, at)) for at in reference.pointers[:-1]]
-        found = scene.state.tables[reference.target].find(reference.target_pointers, [*scope, as_text(key)])
+        scope = [as_text(pointers.get(context.row.cells, at)) for at in reference.pointers[:-1]]
+        found = context.state.tables[reference.target].find(reference.target_pointers, [*scope, as_text(key)])
         if len(found) != 1:
             refuse("in-doubt", f"{quoted(key)} names {len(found)} of the {reference.target}, and not one.")
-        return scene.evaluate_on(found[0], self.value)
+        return context.evaluate_on(found[0], self.value)
 
     def cells_read(self) -> tuple[str, ...]:
         return () if self.key else tuple(map(pointers.head, self.reference.pointers))
@@ -66,11 +66,11 @@ class Sibling(Expression):
     pointer: str
     alone: Json = UNKNOWN  # the value in a collection that was empty
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
-        scope = scene.schema.types[scene.row.type].scope
-        for values in filter(None, scene.row.addresses(scope)):
-            if sibling := scene.state.tables[scene.row.type].any_of(scope, values):
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        assert context.row
+        scope = context.schema.types[context.row.type].scope
+        for values in filter(None, context.row.addresses(scope)):
+            if sibling := context.state.tables[context.row.type].any_of(scope, values):
                 return pointers.get(sibling.cells, self.pointer)
         return self.alone
 
@@ -92,8 +92,8 @@ class Link(Expression):
     sorts: bool = False
     repeatable: bool = False  # whether a recorded call added what was there, or took what was not
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        held, sent = scene.held_before(self.pointer), self.source.evaluate(scene)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        held, sent = context.held_before(self.pointer), self.source.evaluate(context)
         if sent is ABSENT or not isinstance(held, list | None):
             return held
         values = sent if isinstance(sent, list) else [sent]
@@ -105,11 +105,11 @@ class Link(Expression):
         for value in values:
             if (as_text(value) in links) == self.adds and not self.repeatable:
                 was = "there already" if self.adds else "not there"
-                scene.doubt(f"{quoted(value)} is {was}, and no recorded call shows what then.")
+                context.doubt(f"{quoted(value)} is {was}, and no recorded call shows what then.")
             if not self.adds:
                 links.pop(as_text(value), None)
             elif as_text(value) not in links:
-                links[as_text(value)] = self._link_to(scene, value)
+                links[as_text(value)] = self._link_to(context, value)
         if any(link is UNKNOWN for link in links.values()):
             return UNKNOWN
         if self.sorts:
@@ -119,18 +119,18 @@ class Link(Expression):
     def id_in(self, link: Json) -> Json:
         return link.get(id_member(self.reference)) if self.reference and isinstance(link, dict) else link
 
-    def _link_to(self, scene: Scene, value: Json) -> Json:
+    def _link_to(self, context: EvalContext, value: Json) -> Json:
         if (reference := self.reference) is None:
             return value
-        assert scene.row
-        scope = [as_text(pointers.get(scene.row.cells, at)) for at in reference.pointers[:-1]]
-        targets = scene.state.tables[reference.target].find(
+        assert context.row
+        scope = [as_text(pointers.get(context.row.cells, at)) for at in reference.pointers[:-1]]
+        targets = context.state.tables[reference.target].find(
             reference.target_pointers, [*scope, as_text(value)]
         )
         if not targets:
             message = f"The state holds no {quoted(value)} among the {reference.target}."
-            all_seen = scene.schema.types[reference.target].coverage.includes(())
-            if isinstance(self.source, PathValue) and all_seen and scene.knows_members(reference.target):
+            all_seen = context.schema.types[reference.target].coverage.includes(())
+            if isinstance(self.source, PathValue) and all_seen and context.knows_members(reference.target):
                 refuse("missing-entity", message, 404)
             refuse("unknown-entity", message)
         id, member = id_of(reference, targets[0]), id_member(reference)

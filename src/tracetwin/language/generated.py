@@ -6,8 +6,8 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression, parts_of
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, Spelling, read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, canonical, is_integer, kind
@@ -33,11 +33,11 @@ class Clock(Expression):
     ahead: int = 0  # nanoseconds
     delay: Expression | None = None  # more of them
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        delay = self.delay.evaluate(scene) if self.delay else 0
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        delay = self.delay.evaluate(context) if self.delay else 0
         if not is_integer(delay):
             return delay
-        due = scene.now + self.ahead + delay
+        due = context.now + self.ahead + delay
         if clock := read_clock(seen):
             instant, spelling = clock
             # Some encoders leave out the zeros that end a fraction.
@@ -72,22 +72,22 @@ class Counter(Expression):
     prefix: str = ""
     width: int = 0  # to which zeros pad it
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         if self.gaps and (is_digits(seen) if self.text else is_integer(seen)):
             return seen
-        if (last := self._last(scene)) is None:
+        if (last := self._last(context)) is None:
             return UNKNOWN
-        number = last + 1 + scene.mint.counter_offset
+        number = last + 1 + context.value_source.counter_offset
         return self.prefix + as_text(number).zfill(self.width) if self.text else number
 
-    def _last(self, scene: Scene) -> int | None:
+    def _last(self, context: EvalContext) -> int | None:
         if self.scope is None:
-            return self.floor + scene.state.writes + scene.state.skipped
-        assert scene.row
-        addresses = scene.row.addresses(self.scope)
+            return self.floor + context.state.writes + context.state.skipped
+        assert context.row
+        addresses = context.row.addresses(self.scope)
         if not addresses or addresses[0] is None:
             return None
-        peak = scene.state.tables[scene.row.type].peak(self.cell, self.scope, addresses[0], self.prefix)
+        peak = context.state.tables[context.row.type].peak(self.cell, self.scope, addresses[0], self.prefix)
         return max(peak or 0, self.floor)
 
     def cells_read(self) -> tuple[str, ...]:
@@ -110,12 +110,12 @@ class Uuid(Expression):
 
     upper: bool = False
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         def draw() -> str:
-            text = str(uuid.UUID(bytes=scene.random_bytes(16), version=4))
+            text = str(uuid.UUID(bytes=context.random_bytes(16), version=4))
             return text.upper() if self.upper else text
 
-        return seen if is_uuid(seen) else _draw_unused(scene, draw)
+        return seen if is_uuid(seen) else _draw_unused(context, draw)
 
     def describe(self) -> str:
         return "a new UUID"
@@ -137,20 +137,22 @@ class Token(Expression):
     after: str = ""  # for ids that rise with time, the random part of the highest recorded
     lead: Expression | None = None  # a prefix that varies, such as a count of the entity's revisions
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        prefix = self.lead.evaluate(scene) if self.lead else self.prefix
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        prefix = self.lead.evaluate(context) if self.lead else self.prefix
         if not isinstance(prefix, str):
             return UNKNOWN
 
         def draw() -> str:
-            drawn = (self.characters[byte % len(self.characters)] for byte in scene.random_bytes(self.length))
-            start = self._rising_start(scene.state.next_key) if self.after else ""
+            drawn = (
+                self.characters[byte % len(self.characters)] for byte in context.random_bytes(self.length)
+            )
+            start = self._rising_start(context.state.next_key) if self.after else ""
             return prefix + start + "".join(drawn)[len(start) :] + self.suffix
 
         fits = isinstance(seen, str) and seen.startswith(prefix) and seen.endswith(self.suffix)
         if fits and abs(len(seen) - len(prefix + self.suffix) - self.length) <= 1:
             return seen  # a number written in a large base is sometimes a digit shorter
-        return _draw_unused(scene, draw)
+        return _draw_unused(context, draw)
 
     def _rising_start(self, step: int) -> str:
         digits, number = sorted({*self.characters, *self.after}), 0
@@ -176,7 +178,7 @@ class PerResponse(Expression):
     pointer: str
     value: Json
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         return seen if kind(seen) == kind(self.value) else self.value
 
     def per_response(self) -> tuple[str, ...]:
@@ -198,10 +200,10 @@ class EntityTag(Expression):
     weak: bool
     length: int
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         if isinstance(seen, str) and OPAQUE_TAG.fullmatch(seen):
             return seen
-        content = b"" if scene.answered is ABSENT else canonical(scene.answered)
+        content = b"" if context.answered is ABSENT else canonical(context.answered)
         digest = hashlib.shake_256(content).hexdigest(self.length)[: self.length]
         return f'{"W/" * self.weak}"{digest}"'
 
@@ -209,12 +211,12 @@ class EntityTag(Expression):
         return "a digest of the body"
 
 
-def _draw_unused(scene: Scene, draw: Callable[[], str]) -> str:
+def _draw_unused(context: EvalContext, draw: Callable[[], str]) -> str:
     """Loading a state restarts the draws, so one may give an id that the state already holds."""
-    if scene.row is None:
+    if context.row is None:
         return draw()
-    table = scene.state.tables[scene.row.type]
-    id_field = scene.schema.types[scene.row.type].id_field
+    table = context.state.tables[context.row.type]
+    id_field = context.schema.types[context.row.type].id_field
     for _ in range(_MAX_DRAWS):
         value = draw()
         if id_field is None or not table.count((pointers.child("", id_field),), (value,)):

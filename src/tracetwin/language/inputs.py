@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Argument, Expression
-from tracetwin.core.scene import Scene
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, quoted
 
@@ -17,7 +17,7 @@ class Constant(Expression):
 
     value: Json
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         return self.value
 
     def constant(self) -> Json:
@@ -36,8 +36,8 @@ class Sent(Expression):
 
     pointer: str
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        return pointers.get(scene.body, self.pointer)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        return pointers.get(context.body, self.pointer)
 
     def members_read(self) -> tuple[str, ...]:
         return (self.pointer,)
@@ -55,8 +55,8 @@ class PathValue(Expression):
 
     parameter: str
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        return scene.parameters.get(self.parameter, ABSENT)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        return context.parameters.get(self.parameter, ABSENT)
 
     def argument(self) -> Argument:
         return Argument("path", self.parameter)
@@ -72,8 +72,8 @@ class QueryValue(Expression):
     parameter: str
     default: Json = ABSENT
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        return next((value for name, value in scene.call.query if name == self.parameter), self.default)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        return next((value for name, value in context.call.query if name == self.parameter), self.default)
 
     def argument(self) -> Argument:
         return Argument("query", self.parameter, self.default)
@@ -88,8 +88,8 @@ class Field(Expression):
 
     pointer: str
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        return scene.value(scene.row, self.pointer) if scene.row else ABSENT
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        return context.value(context.row, self.pointer) if context.row else ABSENT
 
     def cells_read(self) -> tuple[str, ...]:
         return (pointers.head(self.pointer),)
@@ -102,9 +102,9 @@ class Field(Expression):
 class OwnId(Expression):
     """The id of the row, whichever field holds it."""
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
-        return pointers.get(scene.row.cells, scene.schema.types[scene.row.type].address[-1])
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        assert context.row
+        return pointers.get(context.row.cells, context.schema.types[context.row.type].address[-1])
 
     def describe(self) -> str:
         return "the id"
@@ -116,8 +116,8 @@ class Element(Expression):
 
     pointer: str = ""
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        return pointers.get(scene.element, self.pointer)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        return pointers.get(context.element, self.pointer)
 
     def argument(self) -> Argument:
         return Argument("element", self.pointer)
@@ -135,8 +135,8 @@ class Keep(Expression):
 
     pointer: str
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        return scene.held_before(self.pointer)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        return context.held_before(self.pointer)
 
     def places_kept(self) -> tuple[str, ...]:
         return (self.pointer,)
@@ -158,14 +158,14 @@ class Stored(Expression):
     default: Expression
     may_follow: bool = False  # whether the application may show the default whatever the cell holds
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
-        kept = scene.row.cells.get(self.cell, ABSENT)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        assert context.row
+        kept = context.row.cells.get(self.cell, ABSENT)
         if kept is UNKNOWN or (self.may_follow and kept is ABSENT):
-            return self.default.evaluate(scene)
-        if self.may_follow and not equal(kept, self.default.evaluate(scene)):
+            return self.default.evaluate(context)
+        if self.may_follow and not equal(kept, self.default.evaluate(context)):
             source = self.default.describe()
-            scene.assume(
+            context.assume(
                 "unknown-value", f"The recording does not show whether {quoted(self.cell)} follows {source}."
             )
         return kept

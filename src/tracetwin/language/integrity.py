@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from tracetwin.core.conditions import Condition
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Effect, Guard
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import SCOPE, Reference
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.language.effects import Forget
@@ -27,29 +27,29 @@ class Mirror(Effect):
     far: Reference  # back to it
     empty: Json  # what the far end holds with no link
 
-    def apply(self, scene: Scene) -> None:
-        assert scene.row
-        id = id_of(self.far, scene.row)
-        old, new = (linked_rows(scene, self.near, row) for row in (scene.before, scene.row))
+    def apply(self, context: EvalContext) -> None:
+        assert context.row
+        id = id_of(self.far, context.row)
+        old, new = (linked_rows(context, self.near, row) for row in (context.before, context.row))
         for key in sorted(old.keys() ^ new.keys()):
-            row = scene.state.row(self.far.type, key)
-            if row and key != scene.row.key and row.cells.get(self.far.cell) is not UNKNOWN:
-                held = self._joined(scene, row, id) if key in new else self._parted(row, id)
-                scene.store(
+            row = context.state.row(self.far.type, key)
+            if row and key != context.row.key and row.cells.get(self.far.cell) is not UNKNOWN:
+                held = self._joined(context, row, id) if key in new else self._parted(row, id)
+                context.store(
                     replace(row, cells=pointers.put(row.cells, pointers.child("", self.far.cell), held))
                 )
 
-    def _joined(self, scene: Scene, row: Row, id: Json) -> Json:
+    def _joined(self, context: EvalContext, row: Row, id: Json) -> Json:
         link = {member: id} if (member := id_member(self.far)) else id
         held = row.cells.get(self.far.cell)
         if not held:
             return [link] if self.far.many else link
         if not self.far.many:
-            scene.assume(
+            context.assume(
                 "in-doubt", f"That one of the {row.type} has another {quoted(self.far.cell)} already."
             )
             return link
-        view = lookup_of(scene.schema, self.far)
+        view = lookup_of(context.schema, self.far)
         if view and view.order and not view.order.may_be_as_sent:
             return view.stored([*held, link])
         # Only then does it stand last whether the array is sorted or appended to.
@@ -78,23 +78,23 @@ class Rename(Effect):
     followed: tuple[Reference, ...]  # as recorded
     left_behind: tuple[Reference, ...]
 
-    def apply(self, scene: Scene) -> None:
-        assert scene.before and scene.row
-        self._spread(scene, scene.before, scene.row)
+    def apply(self, context: EvalContext) -> None:
+        assert context.before and context.row
+        self._spread(context, context.before, context.row)
 
-    def _spread(self, scene: Scene, old: Row, new: Row) -> None:
-        for reference in scene.schema.references_to(old.type):
+    def _spread(self, context: EvalContext, old: Row, new: Row) -> None:
+        for reference in context.schema.references_to(old.type):
             at = reference.target_pointers
             if old.addresses(at) == new.addresses(at) or reference in self.left_behind:
                 continue
-            if reference.by_path and not knows_referrers(scene, reference, old):
+            if reference.by_path and not knows_referrers(context, reference, old):
                 # Under the new path, the twin would take those that it holds for all that there are.
-                Forget(reference.type, MEMBERSHIP).apply(scene)
-            for found in scene.referrers(reference, old):
-                row = scene.state.row(found.type, found.key) or found
-                self._spread(scene, row, scene.store(self._redirected(scene, reference, row, old, new)))
+                Forget(reference.type, MEMBERSHIP).apply(context)
+            for found in context.referrers(reference, old):
+                row = context.state.row(found.type, found.key) or found
+                self._spread(context, row, context.store(self._redirected(context, reference, row, old, new)))
 
-    def _redirected(self, scene: Scene, reference: Reference, row: Row, old: Row, new: Row) -> Row:
+    def _redirected(self, context: EvalContext, reference: Reference, row: Row, old: Row, new: Row) -> Row:
         cells = dict(row.cells)
         for ours, theirs in zip(reference.pointers, reference.target_pointers, strict=True):
             if pointers.head(ours).startswith(SCOPE):
@@ -104,10 +104,10 @@ class Rename(Effect):
             return row
         contained = any(
             reference.by_path and reference.target == old.type
-            for reference in scene.schema.references_from(row.type)
+            for reference in context.schema.references_from(row.type)
         )
-        if reference not in self.followed and not (member or contained or scene.is_recorded):
-            scene.assume(
+        if reference not in self.followed and not (member or contained or context.is_recorded):
+            context.assume(
                 "referenced-entity",
                 f"Some {reference.type} name this entity in {quoted(reference.cell)}, "
                 "and no recorded rename shows whether they follow.",
@@ -138,30 +138,30 @@ class NoDangling(Guard):
 
     reference: Reference
 
-    def check(self, scene: Scene) -> None:
-        assert scene.row
+    def check(self, context: EvalContext) -> None:
+        assert context.row
         reference = self.reference
-        earlier = scene.before.addresses(reference.pointers) if scene.before else []
-        for address in scene.row.addresses(reference.pointers):
+        earlier = context.before.addresses(reference.pointers) if context.before else []
+        for address in context.row.addresses(reference.pointers):
             if (
                 address
                 and address not in earlier
                 and address[-1] not in _NO_LINK
-                and self._lacks(scene, address)
+                and self._lacks(context, address)
             ):
                 message = f"{quoted(address[-1])} is none of the {reference.target}."
-                if address[-1] in scene.parameters.values():
+                if address[-1] in context.parameters.values():
                     refuse("missing-entity", message, 404)
                 refuse("in-doubt", f"{message} No recorded call shows what naming it does.")
 
-    def _lacks(self, scene: Scene, address: tuple[str, ...]) -> bool:
+    def _lacks(self, context: EvalContext, address: tuple[str, ...]) -> bool:
         """Whether the application surely holds no such entity."""
         type, at = self.reference.target, self.reference.target_pointers
-        table = scene.state.tables[type]
+        table = context.state.tables[type]
         if table.count(at, address) or table.has_unknown(at):
             return False
         conditions = [Condition(pointer, "in", (value,)) for pointer, value in zip(at, address, strict=True)]
-        return (type, address[-1]) in scene.state.removed or scene.schema.types[type].coverage.includes(
+        return (type, address[-1]) in context.state.removed or context.schema.types[type].coverage.includes(
             conditions
         )
 
@@ -178,8 +178,8 @@ class OnlyWhileEmpty(Guard):
 
     cell: str
 
-    def check(self, scene: Scene) -> None:
-        if scene.before and scene.before.cells.get(self.cell) not in (None, []):
+    def check(self, context: EvalContext) -> None:
+        if context.before and context.before.cells.get(self.cell) not in (None, []):
             refuse(
                 "in-doubt", f"No recorded call shows whether this adds to {quoted(self.cell)} or replaces it."
             )
@@ -188,5 +188,5 @@ class OnlyWhileEmpty(Guard):
         return f"{quoted(self.cell)} must be empty"
 
 
-def linked_rows(scene: Scene, reference: Reference, row: Row | None) -> dict[int, Row]:
-    return {other.key: other for other in scene.referents(reference, row)} if row else {}
+def linked_rows(context: EvalContext, reference: Reference, row: Row | None) -> dict[int, Row]:
+    return {other.key: other for other in context.referents(reference, row)} if row else {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tracetwin.core.conditions import Condition
-from tracetwin.core.scene import Scene
+from tracetwin.core.context import EvalContext
 from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import Row, State
 from tracetwin.values import pointers
@@ -67,30 +67,30 @@ def tree_references(schema: Schema, type: str) -> list[Reference]:
     ]
 
 
-def knows_referrers(scene: Scene, reference: Reference, row: Row) -> bool:
+def knows_referrers(context: EvalContext, reference: Reference, row: Row) -> bool:
     """Whether the state holds every entity that refers to a row."""
-    tables = scene.state.tables
-    if not scene.knows_members(reference.type) or tables[reference.type].has_unknown(reference.pointers):
+    tables = context.state.tables
+    if not context.knows_members(reference.type) or tables[reference.type].has_unknown(reference.pointers):
         return False
     if row.key not in tables[row.type].root.rows:
         return True  # a write made the row, so writes made whatever refers to it
     values = (as_text(pointers.get(row.cells, pointer)) for pointer in reference.target_pointers)
     conditions = [Condition(at, "in", (v,)) for at, v in zip(reference.pointers, values, strict=True)]
-    return scene.schema.types[reference.type].coverage.includes(conditions)
+    return context.schema.types[reference.type].coverage.includes(conditions)
 
 
-def address_of(scene: Scene) -> str:
+def address_of(context: EvalContext) -> str:
     """The row in hand, as a key for what was recorded of it."""
-    if scene.row is None:
+    if context.row is None:
         return ""
-    address = scene.schema.types[scene.row.type].address
-    return "/".join(as_text(pointers.get(scene.row.cells, pointer)) for pointer in address)
+    address = context.schema.types[context.row.type].address
+    return "/".join(as_text(pointers.get(context.row.cells, pointer)) for pointer in address)
 
 
-def related_rows(scene: Scene, reference: Reference, *, upward: bool) -> list[Row]:
+def related_rows(context: EvalContext, reference: Reference, *, upward: bool) -> list[Row]:
     """What the call's target refers to, or what refers to it, as the call found it or has left it."""
-    follow = scene.referents if upward else scene.referrers
-    found = (other for row in (scene.before, scene.row) if row for other in follow(reference, row))
+    follow = context.referents if upward else context.referrers
+    found = (other for row in (context.before, context.row) if row for other in follow(reference, row))
     return list({row.key: row for row in found}.values())
 
 

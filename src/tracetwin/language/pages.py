@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.language.queries.arguments import arguments_of
 from tracetwin.language.queries.cursor import Cursor
 from tracetwin.language.queries.pages import ListPage
@@ -69,10 +69,10 @@ class PageFigure(OfPage):
     none: Json = None  # what stands where there is no such figure
     blank_shown: bool = False  # whether an empty page was recorded
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        value = FIGURES[self.figure](page_in(scene))
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        value = FIGURES[self.figure](page_in(context))
         if value is None and self.figure.endswith("place") and not self.blank_shown:
-            scene.assume("in-doubt", "No recorded answer shows where an empty page starts or ends.")
+            context.assume("in-doubt", "No recorded answer shows where an empty page starts or ends.")
         return self.none if value is None else as_text(value) if self.text else value
 
     def describe(self) -> str:
@@ -89,12 +89,12 @@ class PageRange(OfPage):
     unit: str
     counted: bool
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        page = page_in(scene)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        page = page_in(context)
         total = page.total if self.counted else "*"
         if page.shown:
             return f"{self.unit}{page.offset}-{page.end - 1}/{total}"
-        scene.assume("in-doubt", "The range of an empty page has several spellings.")
+        context.assume("in-doubt", "The range of an empty page has several spellings.")
         return f"{self.unit}*/{total}"
 
     def describe(self) -> str:
@@ -112,10 +112,10 @@ class Asked(Expression):
     number: bool = False
     default: Json = ABSENT
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        texts = arguments_of(scene.call).get(self.name)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        texts = arguments_of(context.call).get(self.name)
         if texts is None:
-            if self.default is ABSENT and not scene.is_recorded and self.number:
+            if self.default is ABSENT and not context.is_recorded and self.number:
                 refuse(
                     "unknown-value", f"The answer repeats {quoted(self.name)}, whose default is not known."
                 )
@@ -139,15 +139,15 @@ class WhenPaged(OfPage):
     expression: Expression
     shown_with: tuple[tuple[str, ...], ...]  # the sets of paging arguments that it was recorded with
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        sent = set(page_in(scene).sent)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        sent = set(page_in(context).sent)
         if not sent:
             return ABSENT
         if not any(sent.issuperset(names) for names in self.shown_with):
-            scene.assume(
+            context.assume(
                 "in-doubt", f"No recorded call pages by {', '.join(map(quoted, sorted(sent)))} alone."
             )
-        return self.expression.evaluate(scene, seen)
+        return self.expression.evaluate(context, seen)
 
     def describe(self) -> str:
         return f"when a page is asked for, {self.expression.describe()}"
@@ -166,25 +166,25 @@ class LinkStyle:
     defaults: Query = ()  # the arguments that it adds where the call sent none
     size_last: bool = False  # whether the size follows the position, where it adds both
 
-    def address(self, scene: Scene, relation: str, seen: Json) -> str:
-        page = page_in(scene)
+    def address(self, context: EvalContext, relation: str, seen: Json) -> str:
+        page = page_in(context)
         is_all = not page.pagers and not page.has_next  # so the first page, and the last, is this one
         if is_all or (relation == "self" and not page.sent and not self.sized):
             changes, dropped = {}, None
         else:
-            name, value, is_first = page.move(scene, relation)
+            name, value, is_first = page.move(context, relation)
             if _is_opaque(page) and isinstance(seen, str):
                 value = dict(parse_query(seen.partition("?")[2])).get(name, value)
             size = page.size_argument() if self.sized else {}
             changes = {name: value} | size if self.size_last else size | {name: value}
             dropped = name if is_first and self.bare_first else None
-        query = [(name, changes.get(name, value)) for name, value in scene.call.query if self.repeats]
+        query = [(name, changes.get(name, value)) for name, value in context.call.query if self.repeats]
         for added in (changes.items(), self.defaults):
             query += [pair for pair in added if pair[0] not in dict(query)]
         query = [pair for pair in query if pair[0] != dropped]
         if self.sorted:
             query.sort(key=lambda pair: pair[0])
-        start = "" if self.origin is None else self.origin + scene.call.path
+        start = "" if self.origin is None else self.origin + context.call.path
         return start + ("?" + urlencode(query, safe=self.unescaped) if query else "")
 
 
@@ -199,12 +199,12 @@ class PageLink(OfPage):
     style: LinkStyle | None  # None if the recording shows only that there was no such page
     none: Json = None
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        if self.relation in OCCASIONS and not OCCASIONS[self.relation](page_in(scene)):
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        if self.relation in OCCASIONS and not OCCASIONS[self.relation](page_in(context)):
             return self.none
         if self.style is None:
             refuse("unknown-value", f"No recorded answer shows how it points to the {self.relation} page.")
-        return self.style.address(scene, self.relation, seen)
+        return self.style.address(context, self.relation, seen)
 
     def describe(self) -> str:
         return f"the address of the {self.relation} page"
@@ -222,10 +222,10 @@ class LinkHeader(OfPage):
     separator: str
     none: Json = ABSENT
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        page, recorded = page_in(scene), page_links(seen)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        page, recorded = page_in(context), page_links(seen)
         links = [
-            f'<{self.style.address(scene, RELATIONS[name], recorded.get(name))}>; rel="{name}"'
+            f'<{self.style.address(context, RELATIONS[name], recorded.get(name))}>; rel="{name}"'
             for name, occasion in self.relations
             if OCCASIONS[occasion](page)
         ]
@@ -234,7 +234,7 @@ class LinkHeader(OfPage):
             and not any(occasion == "prev" for _, occasion in self.relations)
             and not page.pager(Cursor)
         ):
-            scene.assume("in-doubt", "No recorded answer shows a link to an earlier page.")
+            context.assume("in-doubt", "No recorded answer shows a link to an earlier page.")
         return self.separator.join(links) or self.none
 
     def describe(self) -> str:
@@ -252,8 +252,8 @@ class NextCursor(OfPage):
     always: bool = False  # whether the last page, too, names its last entity
     number: bool = False
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        page = page_in(scene)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        page = page_in(context)
         if not (page.has_next or (self.always and page.shown)):
             return self.none
         _, cursor = page.pager(Cursor) or ("", None)
@@ -261,7 +261,7 @@ class NextCursor(OfPage):
             refuse("unknown-value", "No recorded call shows the cursor of this list.")
         if cursor.opaque and isinstance(seen, str) and seen and "?" not in seen:
             return seen
-        text = page.next_cursor(scene, cursor)
+        text = page.next_cursor(context, cursor)
         return int(text) if self.number and is_digits(text) else text
 
     def describe(self) -> str:
@@ -277,7 +277,7 @@ def _is_opaque(page: ListPage) -> bool:
     return any(isinstance(each, Cursor) and each.opaque for each in page.pagers.values())
 
 
-def page_in(scene: Scene) -> ListPage:
-    if not isinstance(scene.page, ListPage):
+def page_in(context: EvalContext) -> ListPage:
+    if not isinstance(context.page, ListPage):
         refuse("unknown-value", "The answer describes a page, and this call lists nothing.")
-    return scene.page
+    return context.page

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference
 from tracetwin.language.links import knows_referrers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_scalar, quoted
@@ -21,11 +21,11 @@ class Tally(Expression):
     cell: str
     links: Reference
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
-        if isinstance(links := scene.row.cells.get(self.links.cell), list):
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        assert context.row
+        if isinstance(links := context.row.cells.get(self.links.cell), list):
             return len(links)
-        recorded, targets = scene.row.cells.get(self.cell, UNKNOWN), scene.state.tables[self.links.target]
+        recorded, targets = context.row.cells.get(self.cell, UNKNOWN), context.state.tables[self.links.target]
         changed = targets.keys_that_may_differ(targets.root)
         may_have_lost_one = any(key in targets.root.rows and key not in targets.rows for key in changed)
         return UNKNOWN if recorded and may_have_lost_one else recorded
@@ -43,8 +43,8 @@ class Message(Expression):
 
     parts: tuple[Expression, ...]
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        values = [part.evaluate(scene) for part in self.parts]
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        values = [part.evaluate(context) for part in self.parts]
         return "".join(map(as_text, values)) if all(map(is_scalar, values)) else UNKNOWN
 
     def describe(self) -> str:
@@ -58,12 +58,12 @@ class Roster(Expression):
     reference: Reference
     entry: Expression
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        assert context.row
         entries = [
-            self.entry.evaluate(scene.about(row)) for row in scene.referrers(self.reference, scene.row)
+            self.entry.evaluate(context.about(row)) for row in context.referrers(self.reference, context.row)
         ]
-        known = knows_referrers(scene, self.reference, scene.row) and UNKNOWN not in entries
+        known = knows_referrers(context, self.reference, context.row) and UNKNOWN not in entries
         return ", ".join(entries) if known else UNKNOWN
 
     def describe(self) -> str:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.values import pointers
@@ -20,49 +20,51 @@ class SelectedFields(Expression):
 
     pointer: str = ""  # from the root field to the entity, such as "/edges/node"
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
-        selection = pointers.get(next(iter(scene.call.selection.values()), None), self.pointer)
-        shown = _of_row(scene, scene.row, selection if isinstance(selection, dict) else {})
-        volatile = scene.schema.types[scene.row.type].volatile if isinstance(seen, dict) else ()
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        assert context.row
+        selection = pointers.get(next(iter(context.call.selection.values()), None), self.pointer)
+        shown = _of_row(context, context.row, selection if isinstance(selection, dict) else {})
+        volatile = context.schema.types[context.row.type].volatile if isinstance(seen, dict) else ()
         return shown | {cell: seen[cell] for cell in volatile if cell in seen}
 
     def describe(self) -> str:
         return "the selected fields of the entity"
 
 
-def _of_row(scene: Scene, row: Row, selection: JsonObject) -> JsonObject:
+def _of_row(context: EvalContext, row: Row, selection: JsonObject) -> JsonObject:
     shown = {}
     for cell, inner in selection.items():
-        value = scene.field(row, cell)
-        if value is UNKNOWN and scene.omitted is not None:
-            scene.assume("unknown-value", f"The answer leaves out {quoted(cell)}, which is not known.")
-            scene.omitted.append((row, cell))
+        value = context.field(row, cell)
+        if value is UNKNOWN and context.omitted is not None:
+            context.assume("unknown-value", f"The answer leaves out {quoted(cell)}, which is not known.")
+            context.omitted.append((row, cell))
         elif value is UNKNOWN:
-            id = quoted(row.cells.get(scene.schema.types[row.type].id_field or ""))
+            id = quoted(row.cells.get(context.schema.types[row.type].id_field or ""))
             refuse(
                 "unknown-value", f"The answer needs {quoted(cell)} of {row.type} {id}, which is not known."
             )
         elif value is not ABSENT:
-            references = (link for link in scene.schema.references_from(row.type) if link.cell == cell)
-            shown[cell] = _of_value(scene, value, inner, next(references, None))
+            references = (link for link in context.schema.references_from(row.type) if link.cell == cell)
+            shown[cell] = _of_value(context, value, inner, next(references, None))
     return shown
 
 
-def _of_value(scene: Scene, value: Json, selection: JsonObject | None, reference: Reference | None) -> Json:
+def _of_value(
+    context: EvalContext, value: Json, selection: JsonObject | None, reference: Reference | None
+) -> Json:
     """What an embedded object lacks is taken from the entity that it refers to."""
     if isinstance(value, list):
-        return [_of_value(scene, element, selection, reference) for element in value]
+        return [_of_value(context, element, selection, reference) for element in value]
     if not isinstance(value, dict) or selection is None:
         return value
     if any(member is UNKNOWN for member in value.values()):
         refuse("unknown-value", "The answer needs an object that is not wholly known.")
     shown = {
-        name: _of_value(scene, value[name], selection[name], None) for name in selection if name in value
+        name: _of_value(context, value[name], selection[name], None) for name in selection if name in value
     }
     if reference and (lacking := {name: inner for name, inner in selection.items() if name not in shown}):
         id = value.get(pointers.last_name(reference.pointers[-1]))
-        table = scene.state.tables[reference.target]
+        table = context.state.tables[reference.target]
         for row in table.find(reference.target_pointers[-1:], [as_text(id)])[:1] if is_scalar(id) else ():
-            shown |= _of_row(scene, row, lacking)
+            shown |= _of_row(context, row, lacking)
     return shown

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Expression, Part, parts_of
-from tracetwin.core.scene import Scene
 from tracetwin.language.inputs import Element
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, quoted
 
@@ -18,11 +18,11 @@ class Object(Expression):
 
     members: dict[str, Expression]
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         shown = seen if isinstance(seen, dict) else {}
         result = {}
         for name, expression in self.members.items():
-            value = expression.evaluate(scene, shown.get(name, ABSENT))
+            value = expression.evaluate(context, shown.get(name, ABSENT))
             if value is UNKNOWN:
                 return UNKNOWN
             if value is not ABSENT:
@@ -47,9 +47,9 @@ class Array(Expression):
 
     elements: tuple[Expression, ...]
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         fits = isinstance(seen, list) and len(seen) == len(self.elements)
-        values = [part.evaluate(scene, seen[n] if fits else ABSENT) for n, part in enumerate(self.elements)]
+        values = [part.evaluate(context, seen[n] if fits else ABSENT) for n, part in enumerate(self.elements)]
         return (
             UNKNOWN if any(value is UNKNOWN for value in values) else [v for v in values if v is not ABSENT]
         )
@@ -69,13 +69,13 @@ class Each(Expression):
     element: Expression
     empty: Json = ABSENT  # what stands for no elements, if not an empty array
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        array = self.source.evaluate(scene)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        array = self.source.evaluate(context)
         if not isinstance(array, list):
             return array
         fits = isinstance(seen, list) and len(seen) == len(array)
         values = [
-            self.element.evaluate(replace(scene, element=element), seen[index] if fits else ABSENT)
+            self.element.evaluate(replace(context, element=element), seen[index] if fits else ABSENT)
             for index, element in enumerate(array)
         ]
         if any(value is UNKNOWN or value is ABSENT for value in values):

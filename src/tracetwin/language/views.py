@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
 from tracetwin.language.order.order import Order
@@ -22,22 +22,22 @@ class Shown(Expression):
     places: dict[str, str] = field(default_factory=dict)  # of each member, if some lie further in
     holder: str = ""  # the member that then holds any other
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
-        return self.render(scene, scene.row, seen)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        assert context.row
+        return self.render(context, context.row, seen)
 
-    def render(self, scene: Scene, row: Row, seen: Json = ABSENT) -> JsonObject:
-        type = scene.schema.types[row.type]
-        plain = not (type.formulas or scene.state.unknown or row.inferred)
+    def render(self, context: EvalContext, row: Row, seen: Json = ABSENT) -> JsonObject:
+        type = context.schema.types[row.type]
+        plain = not (type.formulas or context.state.unknown or row.inferred)
         may_lack = self.open or row.inferred
         shown = {}
         for name, cell in self.members.items():
-            value = row.cells.get(cell, ABSENT) if plain else scene.field(row, cell)
+            value = row.cells.get(cell, ABSENT) if plain else context.field(row, cell)
             if cell in type.volatile and isinstance(seen, dict):
                 value = pointers.get(seen, self._place(name))
-            if value is UNKNOWN and scene.omitted is not None and cell != type.id_field:
-                scene.assume("unknown-value", f"The answer leaves out {quoted(name)}, which is not known.")
-                scene.omitted.append((row, cell))
+            if value is UNKNOWN and context.omitted is not None and cell != type.id_field:
+                context.assume("unknown-value", f"The answer leaves out {quoted(name)}, which is not known.")
+                context.omitted.append((row, cell))
                 continue
             if value is UNKNOWN or (value is ABSENT and not may_lack and name not in self.optional):
                 entity = f"{row.type} {quoted(row.cells.get(type.id_field))}" if type.id_field else row.type
@@ -78,19 +78,19 @@ class Listed(Expression):
     order: Order | None = None  # if they are not shown in the order that the call took them
     omitted: bool = False  # whether the answer leaves out the array when it is empty
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        fits = isinstance(seen, list) and len(seen) == len(scene.rows)
-        fields = scene.page.fields if isinstance(scene.page, ListPage) else None
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        fits = isinstance(seen, list) and len(seen) == len(context.rows)
+        fields = context.page.fields if isinstance(context.page, ListPage) else None
         element = self.element
         if fields is not None and isinstance(element, Shown):
             members = {name: cell for name, cell in element.members.items() if name in fields}
             element = replace(element, members=members)
             fields = (*fields, *(pointers.head(at) for at in element.places.values() if at.count("/") > 1))
-        outer, values = scene.row, []
-        for index, row in enumerate(self.order.sort(scene, scene.rows) if self.order else scene.rows):
-            scene.row = row
-            values.append(_selected(element.evaluate(scene, seen[index] if fits else ABSENT), fields))
-        scene.row = outer
+        outer, values = context.row, []
+        for index, row in enumerate(self.order.sort(context, context.rows) if self.order else context.rows):
+            context.row = row
+            values.append(_selected(element.evaluate(context, seen[index] if fits else ABSENT), fields))
+        context.row = outer
         if any(value is UNKNOWN for value in values):
             return UNKNOWN
         if not values and self.omitted:
@@ -108,9 +108,9 @@ class Keyed(Expression):
     key: str  # a pointer
     listed: Listed
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        keys = [scene.value(row, self.key) for row in scene.rows]
-        values = self.listed.evaluate(scene, list(seen.values()) if isinstance(seen, dict) else ABSENT)
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        keys = [context.value(row, self.key) for row in context.rows]
+        values = self.listed.evaluate(context, list(seen.values()) if isinstance(seen, dict) else ABSENT)
         if values is UNKNOWN or not all(map(is_scalar, keys)):
             return UNKNOWN
         return dict(zip(map(as_text, keys), values, strict=True))

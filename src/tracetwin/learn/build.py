@@ -24,8 +24,8 @@ from tracetwin.learn.structure.choices import Question
 from tracetwin.learn.structure.derive import Structure
 from tracetwin.learn.structure.flaws import without_duplicates
 from tracetwin.learn.structure.graphql import one_field_each
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.batches import batch_operations, unpack, with_inner_calls
-from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.conventions import implied_operations
 from tracetwin.learn.synthesis.dependencies import recordings
 from tracetwin.learn.synthesis.explain import Explainer
@@ -55,21 +55,21 @@ def learn(captures: Sequence[Capture]) -> Model:
     structure = cheapest_structure(recorded, starts)
     routes, exchanges = structure.layout.routes, structure.layout.exchanges
     batches = {exchange.ordinal for exchange in exchanges if unpack(exchange)}
-    context = _context(observe(structure.layout, starts, batches))
-    operations, obstacles = _operations(context)
-    findings = replay(context.schema, operations, context.history)
-    served, verdicts = judge(routes, context.layout.writing, findings, obstacles, context.history)
-    implied = implied_operations(context, served)
+    background = _background(observe(structure.layout, starts, batches))
+    operations, obstacles = _operations(background)
+    findings = replay(background.schema, operations, background.history)
+    served, verdicts = judge(routes, background.layout.writing, findings, obstacles, background.history)
+    implied = implied_operations(background, served)
 
     return Model(
         origin=captures[0].origin,
         write_clock=-(-max(exchange.ended for exchange in captures[0].exchanges) // SECOND) * SECOND,
         routes=(*routes, *(route for route, _, _ in implied)),
-        schema=context.schema,
+        schema=background.schema,
         operations=(*served, *(operation for _, operation, _ in implied)),
         verdicts=(*verdicts, *(verdict for _, _, verdict in implied)),
-        rows=_initial_rows(context),
-        recordings=recordings(context),
+        rows=_initial_rows(background),
+        recordings=recordings(background),
         exchanges=tuple(recorded[e.ordinal] if e.call.selection else e for e in exchanges),
         left_out=_summed([capture.left_out for capture in captures]),
         scrubbed=_summed([capture.scrubbed for capture in captures]),
@@ -79,16 +79,16 @@ def learn(captures: Sequence[Capture]) -> Model:
     )
 
 
-def _operations(context: Context) -> tuple[list[Operation], dict[str, Obstacle]]:
+def _operations(background: Background) -> tuple[list[Operation], dict[str, Obstacle]]:
     """All that are proposed to the gate, and by tool, why none could be. Lists also settle the coverage."""
-    lists, context.schema = learn_lists(context)
-    context.schema = with_counted_children(context.schema, context.history)
-    items = [form for form in context.layout.forms if form.addressed and not form.writes]
-    reads = [operation for form in items for operation in learn_reads(context, form)]
-    writes = WriteLearner(context, lists)
+    lists, background.schema = learn_lists(background)
+    background.schema = with_counted_children(background.schema, background.history)
+    items = [variant for variant in background.layout.variants if variant.addressed and not variant.writes]
+    reads = [operation for variant in items for operation in learn_reads(background, variant)]
+    writes = WriteLearner(background, lists)
     operations = [*lists, *reads, *writes.learn()]
-    operations += [*used_value_operations(context), *filtered_deletes(context, operations)]
-    return [*operations, *batch_operations(context, operations)], writes.obstacles
+    operations += [*used_value_operations(background), *filtered_deletes(background, operations)]
+    return [*operations, *batch_operations(background, operations)], writes.obstacles
 
 
 def _departs_from_the_paths(structure: Structure) -> bool:
@@ -113,7 +113,7 @@ def _one_timeline(captures: Sequence[Capture]) -> list[Exchange]:
     return [replace(exchange, ordinal=ordinal) for ordinal, exchange in enumerate(exchanges)]
 
 
-def _context(observation: Observation) -> Context:
+def _background(observation: Observation) -> Background:
     """The schema with its formulas, and a history whose rows keep only what those do not give."""
     history = observation.history()
     types = {
@@ -132,14 +132,14 @@ def _context(observation: Observation) -> Context:
     schema = learn_formulas(schema, explainer, embeds=False)
     if any(type.formulas for type in schema.types.values()):
         explainer = Explainer(observation.history(partial(stored, schema)))
-    return Context(observation, schema, explainer)
+    return Background(observation, schema, explainer)
 
 
-def _initial_rows(context: Context) -> tuple[Row, ...]:
+def _initial_rows(background: Background) -> tuple[Row, ...]:
     """One row for each address. An entity whose id no path could name is left out."""
     rows: dict[Hashable, Row] = {}
-    for row in context.history.before[0].rows():
-        type = context.schema.types[row.type]
+    for row in background.history.before[0].rows():
+        type = background.schema.types[row.type]
         id = row.cells.get(type.id_field) if type.id_field else UNKNOWN
         if id is UNKNOWN or is_scalar(id):
             address = tuple(row.addresses(type.address))

@@ -11,11 +11,11 @@ from itertools import pairwise
 from tracetwin.core.messages import Exchange
 from tracetwin.core.schema import SCOPE
 from tracetwin.engine.replay import line
-from tracetwin.learn.history.entities import Entity, Glimpse, Write, follow_kind
+from tracetwin.learn.history.entities import Entity, Occurrence, Write, follow_kind
 from tracetwin.learn.structure import lexicon
 from tracetwin.learn.structure.derive import Structure
-from tracetwin.learn.structure.forms import Form, Kind
 from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.variants import Kind, Variant
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_scalar
 
@@ -33,7 +33,7 @@ class Pricer:
 
     def price(self, structure: Structure) -> Cost:
         layout = structure.layout
-        covered = {ordinal for form in layout.forms if form.kind for ordinal in form.ordinals}
+        covered = {ordinal for variant in layout.variants if variant.kind for ordinal in variant.ordinals}
         costs = [self._of_kind(layout, kind) for kind in layout.kinds]
         for route in layout.routes:
             if rest := tuple(ordinal for ordinal in route.ordinals if ordinal not in covered):
@@ -43,10 +43,10 @@ class Pricer:
         return Cost(size + sum(cost.total for cost in costs), unexplained)
 
     def _of_kind(self, layout: Layout, kind: Kind) -> Cost:
-        key = (kind.id_field, kind.scope, *(form.signature for form in layout.forms_of(kind)))
+        key = (kind.id_field, kind.scope, *(variant.signature for variant in layout.variants_of(kind)))
         if key not in self._costs:
             entities = follow_kind(layout, kind, self._starts)
-            self._costs[key] = _Bill().of_kind(kind, layout.forms_of(kind), entities)
+            self._costs[key] = _Bill().of_kind(kind, layout.variants_of(kind), entities)
         return self._costs[key]
 
     def _of_the_rest(self, layout: Layout, ordinals: tuple[int, ...], *, writes: bool) -> Cost:
@@ -74,23 +74,23 @@ class _Bill:
                 self._charge(lexicon.IDLE_WRITE if writes else 0, exchange.ordinal)
         return Cost(self._total, frozenset(self._unexplained))
 
-    def of_kind(self, kind: Kind, forms: list[Form], entities: list[Entity]) -> Cost:
+    def of_kind(self, kind: Kind, variants: list[Variant], entities: list[Entity]) -> Cost:
         effective = set().union(*map(self._follow, entities))
-        for form in forms:
-            self._envelopes(form)
-            if form.writes:
-                for ordinal in set(form.ordinals) - effective:
+        for variant in variants:
+            self._envelopes(variant)
+            if variant.writes:
+                for ordinal in set(variant.ordinals) - effective:
                     self._charge(lexicon.IDLE_WRITE, ordinal)
-            elif form.many:
-                self._missing_fields(form)
-            elif form.facet or not kind.id_field or not any(other.many for other in forms):
-                self._unexplained.update(form.ordinals)  # it may be part of something that lists show
-        for form in forms:
-            if not form.writes and any(
-                at.startswith("/" + SCOPE) and at not in form.bindings for at in kind.scope
+            elif variant.many:
+                self._missing_fields(variant)
+            elif variant.facet or not kind.id_field or not any(other.many for other in variants):
+                self._unexplained.update(variant.ordinals)  # it may be part of something that lists show
+        for variant in variants:
+            if not variant.writes and any(
+                at.startswith("/" + SCOPE) and at not in variant.bindings for at in kind.scope
             ):
                 self._charge(
-                    lexicon.UNKNOWN_SCOPE, *(ordinal for other in forms for ordinal in other.ordinals)
+                    lexicon.UNKNOWN_SCOPE, *(ordinal for other in variants for ordinal in other.ordinals)
                 )
         self._comings_and_goings(entities)
         size = lexicon.TYPE + len(self._held) * lexicon.FIELD
@@ -121,75 +121,75 @@ class _Bill:
     def _follow(self, entity: Entity) -> set[int]:
         """Pay for what answers showed of an entity, and return the writes that they show to have worked."""
         known: JsonObject = {}
-        shown_by: dict[Form, JsonObject] = {}
-        pending: dict[Form, int] = {}  # how many of the entity's writes each form has been read after
+        shown_by: dict[Variant, JsonObject] = {}
+        pending: dict[Variant, int] = {}  # how many of the entity's writes each variant has been read after
         effective: set[int] = set()
-        for glimpse in entity.glimpses:
-            ordinal, form = glimpse.exchange.ordinal, glimpse.form
+        for occurrence in entity.occurrences:
+            ordinal, variant = occurrence.exchange.ordinal, occurrence.variant
             done = [write for write in entity.writes if write.exchange.ordinal <= ordinal]
-            since = done[pending.get(form, 0) :]
-            earlier = shown_by.setdefault(form, {})
-            if since or earlier != glimpse.members:
-                effective |= self._compare(glimpse, known, earlier, since)
-            known |= glimpse.members
-            earlier |= glimpse.members
-            pending[form] = len(done)
+            since = done[pending.get(variant, 0) :]
+            earlier = shown_by.setdefault(variant, {})
+            if since or earlier != occurrence.members:
+                effective |= self._compare(occurrence, known, earlier, since)
+            known |= occurrence.members
+            earlier |= occurrence.members
+            pending[variant] = len(done)
         return effective | self._ends(entity)
 
     def _compare(
-        self, glimpse: Glimpse, known: JsonObject, earlier: JsonObject, since: list[Write]
+        self, occurrence: Occurrence, known: JsonObject, earlier: JsonObject, since: list[Write]
     ) -> set[int]:
         sent = set[str]().union(*(_sent(write.body) for write in since))
         changed = False
-        for name, value in glimpse.members.items():
+        for name, value in occurrence.members.items():
             if value == known.get(name, ABSENT) or (not since and value == earlier.get(name, ABSENT)):
                 continue
-            if glimpse.form.facet and name in earlier:
+            if occurrence.variant.facet and name in earlier:
                 self._pay_in_full(value, sent)
             else:
                 self._spell_out(name, value, sent)
             changed |= name in known or (is_scalar(value) and _text(value) in sent)
-            is_id = glimpse.form.kind is not None and name == glimpse.form.kind.tracked_by
+            is_id = occurrence.variant.kind is not None and name == occurrence.variant.kind.tracked_by
             if (name in earlier and not since) or (name in known and is_id):
-                self._charge(lexicon.UNCAUSED_CHANGE, glimpse.exchange.ordinal)
-        made = [write for write in since if write.kind == "create" and not glimpse.form.writes]
-        updated = [write for write in since[-1:] if write.form.addressed and changed]
+                self._charge(lexicon.UNCAUSED_CHANGE, occurrence.exchange.ordinal)
+        made = [write for write in since if write.kind == "create" and not occurrence.variant.writes]
+        updated = [write for write in since[-1:] if write.variant.addressed and changed]
         return {write.exchange.ordinal for write in (*made, *updated)}
 
     def _ends(self, entity: Entity) -> set[int]:
         """Pay for an entity that was never shown or went missing, and return a delete that was seen."""
-        if not entity.glimpses:
+        if not entity.occurrences:
             self._total += lexicon.PHANTOM_ENTITY
             return set()
         last_write = [write.exchange.ordinal for write in entity.writes[-1:]]
-        gone = [e.ordinal for e in entity.absences if e.ordinal > entity.glimpses[-1].exchange.ordinal]
+        gone = [e.ordinal for e in entity.absences if e.ordinal > entity.occurrences[-1].exchange.ordinal]
         if gone and not entity.deleted:
             self._charge(lexicon.UNCAUSED_ENTITY, gone[0], *last_write)
         return set(last_write) if gone and entity.deleted else set()
 
-    def _envelopes(self, form: Form) -> None:
+    def _envelopes(self, variant: Variant) -> None:
         """Pay for what stands around the entities, wherever it differs from the answer before."""
-        if form.facet:
+        if variant.facet:
             return
         previous: dict[str, Json] = {}
-        for exchange in form.exchanges:
+        for exchange in variant.exchanges:
             body = exchange.answer.body
-            around = body if form.pointer is None else pointers.put(body, form.pointer, ABSENT)
+            around = body if variant.pointer is None else pointers.put(body, variant.pointer, ABSENT)
             leaves = dict(pointers.leaves(around, arrays=False))
             sent = _sent(exchange.call.body) if leaves != previous else set()
             for at, value in leaves.items():
-                if value is not ABSENT and (form.writes or at not in previous):
+                if value is not ABSENT and (variant.writes or at not in previous):
                     self._spell_out(pointers.last_name(at), value, sent)
                 elif value != previous.get(at, ABSENT):
                     self._pay_in_full(value, sent)
             previous = leaves
 
-    def _missing_fields(self, form: Form) -> None:
+    def _missing_fields(self, variant: Variant) -> None:
         """Unlike things under one type lack each other's fields."""
-        outlines = {frozenset(shown) for shown in form.all_objects()}
+        outlines = {frozenset(shown) for shown in variant.all_objects()}
         fields = frozenset[str]().union(*outlines)
-        for exchange in form.exchanges if len(outlines) > 1 else ():
-            shown = form.objects(exchange)
+        for exchange in variant.exchanges if len(outlines) > 1 else ():
+            shown = variant.objects(exchange)
             if shown and (lacking := fields.difference(*shown)):
                 self._charge(len(lacking) * lexicon.MISSING_FIELD, exchange.ordinal)
 
@@ -197,9 +197,9 @@ class _Bill:
         """Pay for the entities that join or leave a list with no write to them in between."""
         lists: dict[int, tuple[Exchange, set[Entity]]] = {}
         for entity in entities:
-            for glimpse in entity.glimpses:
-                if glimpse.form.many and not glimpse.form.writes:
-                    lists.setdefault(glimpse.exchange.ordinal, (glimpse.exchange, set()))[1].add(entity)
+            for occurrence in entity.occurrences:
+                if occurrence.variant.many and not occurrence.variant.writes:
+                    lists.setdefault(occurrence.exchange.ordinal, (occurrence.exchange, set()))[1].add(entity)
         repeats: dict[Hashable, list[int]] = {}
         for ordinal, (exchange, listed) in sorted(lists.items()):
             repeats.setdefault((next(iter(listed)).capture, line(exchange.call)), []).append(ordinal)

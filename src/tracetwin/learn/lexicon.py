@@ -200,7 +200,7 @@ GRANT = _words("actions scopes permissions events capabilities")
 QUANTITY = _words("limit count quantity size price capacity height weight age")
 UPPER_CASE_NAMES = _words("code key sku symbol currency country")
 LOWER_CASE_NAMES = _words("slug email username login")
-# Many texts have these forms by chance, so the member's name must speak for them.
+# Many texts have these variants by chance, so the member's name must speak for them.
 NAMED_FORMATS = {"a colour": {"color", "colour"}, "a slug": {"slug"}}
 REQUIRED_CUES = _words("required missing blank empty provide must set")
 BLANK_CUES = _words("blank empty required short least")

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from tracetwin.core.context import EvalContext, Stop, ValueSource
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
-from tracetwin.core.scene import Mint, Scene, Stop
 from tracetwin.core.state import State
 from tracetwin.engine.answering import Mode, respond, respond_by_model
 from tracetwin.engine.catalog import Tool
@@ -80,14 +80,16 @@ class Program:
                 described[name] = replace(tool, description=description, sent_headers=spec.headers)
         return described
 
-    def respond(self, state: State, call: Call, mint: Mint, mode: Mode) -> tuple[State, Answer]:
-        witness = Witness(mint, partial(self._respond_as_learned, mode))
+    def respond(
+        self, state: State, call: Call, value_source: ValueSource, mode: Mode
+    ) -> tuple[State, Answer]:
+        witness = Witness(value_source, partial(self._respond_as_learned, mode))
         try:
             state, answer = self._respond(state, call, witness, mode)
         except Stop as stop:
             answer = stop.answer
-        if isinstance(mint, Witness):  # the call is one of a batch
-            mint.used |= witness.used
+        if isinstance(value_source, Witness):  # the call is one of a batch
+            value_source.used |= witness.used
         if not witness.used:
             return state, answer
         provenance = answer.provenance | {"overrides": list(witness.used)}
@@ -95,8 +97,10 @@ class Program:
             answer, provenance=provenance, source="refused" if answer.refusal else "override"
         )
 
-    def _respond_as_learned(self, mode: Mode, state: State, call: Call, mint: Mint) -> tuple[State, Answer]:
-        return respond(self._with_learned_routes, state, call, mint, replace(mode, overrides=None))
+    def _respond_as_learned(
+        self, mode: Mode, state: State, call: Call, value_source: ValueSource
+    ) -> tuple[State, Answer]:
+        return respond(self._with_learned_routes, state, call, value_source, replace(mode, overrides=None))
 
     def _respond(self, state: State, call: Call, witness: Witness, mode: Mode) -> tuple[State, Answer]:
         match = self.model.router.match(call)
@@ -113,9 +117,9 @@ class Program:
     def _guard(self, tool: str, state: State, call: Call, witness: Witness) -> None:
         for function in self._guards.get(tool, ()):
             parameters = match_template(function.declaration.subject[1], call.path) or {}
-            scene = Scene(self.model.schema, state, call, parameters, witness, witness.now(state))
-            with function.running(scene) as guard:
-                if (given := guard(Context(scene))) is not None:
+            context = EvalContext(self.model.schema, state, call, parameters, witness, witness.now(state))
+            with function.running(context) as guard:
+                if (given := guard(Context(context))) is not None:
                     raise Stop(well_formed(given))
             witness.used.clear()  # a guard that lets a call through has no part in its answer
 

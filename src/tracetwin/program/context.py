@@ -12,9 +12,9 @@ from typing import Any, NoReturn
 
 from tracetwin.capture import raw_body
 from tracetwin.capture.headers import joined
+from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.errors import TracetwinError
 from tracetwin.core.messages import Answer, Call
-from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.schema import EntityType
 from tracetwin.core.state import Row
 from tracetwin.program.entity import Entity, plain, storable
@@ -31,66 +31,66 @@ COUNTERS = "_counters"  # the type whose rows are a program's counters
 class Context:
     """One call, and the state as that call finds and leaves it."""
 
-    def __init__(self, scene: Scene, send: Callable[[Call], Answer] | None = None) -> None:
+    def __init__(self, context: EvalContext, send: Callable[[Call], Answer] | None = None) -> None:
         """Only with `send`, which hands a call to the learned twin, may the state be changed."""
-        self._scene, self._send = scene, send
+        self._context, self._send = context, send
 
     # The call
 
     @property
     def method(self) -> str:
-        return self._scene.call.method
+        return self._context.call.method
 
     @property
     def path(self) -> str:
-        return self._scene.call.path
+        return self._context.call.path
 
     @property
     def parameters(self) -> dict[str, str]:
         """The values in the path, by the names that the program gave them."""
-        return dict(self._scene.parameters)
+        return dict(self._context.parameters)
 
     @property
     def query(self) -> dict[str, str]:
         """The last value of each query parameter."""
-        return dict(self._scene.call.query)
+        return dict(self._context.call.query)
 
     def query_values(self, name: str) -> list[str]:
         """Every value of a query parameter, in the order sent."""
-        return [value for sent, value in self._scene.call.query if sent == name]
+        return [value for sent, value in self._context.call.query if sent == name]
 
     @property
     def headers(self) -> dict[str, str]:
         """By lower-case name. Credentials never reach a twin."""
-        return self._scene.call.all_headers
+        return self._context.call.all_headers
 
     @cached_property
     def body(self) -> Any:
         """JSON as itself, a form as a dict, other text as a str, and None if there is none."""
-        body = self._scene.call.body
+        body = self._context.call.body
         return None if isinstance(body, Blank) else clone(body)
 
     @property
     def raw(self) -> bytes:
         """The body's bytes."""
-        return raw_body(self._scene.call)
+        return raw_body(self._context.call)
 
     # Generated values, which depend only on the episode's seed and its state
 
     @property
     def now(self) -> datetime:
         """The episode's clock, in UTC."""
-        return EPOCH + timedelta(microseconds=self._scene.now // 1000)
+        return EPOCH + timedelta(microseconds=self._context.now // 1000)
 
     @cached_property
     def random(self) -> Random:
-        return Random(self._scene.random_bytes(16))
+        return Random(self._context.random_bytes(16))
 
     @cached_property
     def _for_ids(self) -> Random:
         # Loading a state starts the count of writes again, and must not bring back the ids that it holds.
-        state = self._scene.state
-        return Random(self._scene.random_bytes(16) + f"{state.next_key} {state.size}".encode())
+        state = self._context.state
+        return Random(self._context.random_bytes(16) + f"{state.next_key} {state.size}".encode())
 
     def uuid(self) -> str:
         return str(uuid.UUID(bytes=self._for_ids.randbytes(16), version=4))
@@ -100,10 +100,10 @@ class Context:
 
     def next(self, counter: str) -> int:
         """The next number of a counter that the program declared."""
-        row = self.get(COUNTERS, name=counter) if COUNTERS in self._scene.schema.types else None
+        row = self.get(COUNTERS, name=counter) if COUNTERS in self._context.schema.types else None
         if row is None:
             raise TracetwinError(f"There is no counter {quoted(counter)}. Declare it with `counter`.")
-        number: int = row["last"] + 1 + self._scene.mint.counter_offset
+        number: int = row["last"] + 1 + self._context.value_source.counter_offset
         self.update(row, {"last": number})
         return number
 
@@ -128,9 +128,9 @@ class Context:
     def find(self, type: str, /, **where: object) -> list[Entity]:
         """The entities whose fields have these values, oldest first. "7" finds 7: values compare as text."""
         kind = self._type(type)
-        if not self._scene.knows_members(type):
+        if not self._context.knows_members(type):
             refuse("unknown-value", f"The program needs the {type}, and the twin does not know them all.")
-        entities = [Entity(self._scene, row) for row in self._candidates(kind, where)]
+        entities = [Entity(self._context, row) for row in self._candidates(kind, where)]
         for name, value in where.items():
             text = as_text(value)
             entities = [entity for entity in entities if as_text(entity.get(name)) == text]
@@ -143,7 +143,7 @@ class Context:
 
     def create(self, type: str, fields: Mapping[str, Any]) -> Entity:
         """Store a new entity. If it lacks an id, and the type's are numbers, it gets the next."""
-        kind, row = self._type(type), Row(type, self._scene.state.next_key, storable(fields))
+        kind, row = self._type(type), Row(type, self._context.state.next_key, storable(fields))
         if kind.id_field and kind.id_field not in row.cells and (id := self._next_id(kind, row)) is not None:
             row = replace(row, cells={kind.id_field: id} | row.cells)
         return self._store(None, row)
@@ -164,8 +164,8 @@ class Context:
     def delete(self, entity: Entity) -> None:
         row = self._current(entity)
         self._check_may_write()
-        self._scene.remove(row)
-        self._scene.state = replace(self._scene.state, size=self._scene.state.size - size_of(row))
+        self._context.remove(row)
+        self._context.state = replace(self._context.state, size=self._context.state.size - size_of(row))
 
     def request(self, method: str, target: str, body: Any = ABSENT) -> Answer:
         """Call one of the learned routes, as part of this call. If the twin refuses that, it refuses this."""
@@ -178,27 +178,27 @@ class Context:
         return replace(answer, body=clone(answer.body), headers=dict(answer.headers))
 
     def _type(self, name: str) -> EntityType:
-        types = self._scene.schema.types
+        types = self._context.schema.types
         if name not in types:
             raise TracetwinError(f"The twin has no type {quoted(name)}. Its types: {', '.join(types)}.")
         return types[name]
 
     def _candidates(self, kind: EntityType, where: Mapping[str, object]) -> Iterable[Row]:
         """The rows that may match: from an index where one can tell, so that a lookup is no scan."""
-        table = self._scene.state.tables[kind.name]
+        table = self._context.state.tables[kind.name]
         indexed = {
             pointers.child("", name): str(value)
             for name, value in sorted(where.items())
             if type(value) in (str, int) and value != "null" and name not in kind.formulas
         }
-        if self._scene.state.unknown or table.has_unknown(tuple(indexed)):
+        if self._context.state.unknown or table.has_unknown(tuple(indexed)):
             return table
         return table.find(tuple(indexed), tuple(indexed.values()))
 
     def _next_id(self, kind: EntityType, row: Row) -> int | None:
         """A declared type counts within the other fields of its id, and from 1."""
         assert kind.id_field
-        table, offset = self._scene.state.tables[kind.name], self._scene.mint.counter_offset
+        table, offset = self._context.state.tables[kind.name], self._context.value_source.counter_offset
         if not kind.declared:
             peak = table.peak(kind.id_field)
             return None if peak is None else peak + 1 + offset
@@ -208,7 +208,7 @@ class Context:
     def _current(self, entity: Entity) -> Row:
         if not isinstance(entity, Entity):
             raise TracetwinError(f"That takes an entity of the state, not a {type(entity).__name__}.")
-        if not (row := self._scene.state.row(entity._row.type, entity._row.key)):
+        if not (row := self._context.state.row(entity._row.type, entity._row.key)):
             raise TracetwinError("That entity has been deleted.")
         return row
 
@@ -219,17 +219,17 @@ class Context:
 
     def _store(self, old: Row | None, new: Row) -> Entity:
         self._check_may_write()
-        scene, type = self._scene, self._type(new.type)
+        context, type = self._context, self._type(new.type)
         address = address_of(type, new)
-        if any(row.key != new.key for row in scene.state.tables[type.name].find(type.address, address)):
+        if any(row.key != new.key for row in context.state.tables[type.name].find(type.address, address)):
             raise TracetwinError(f"Another of the {type.name} is already at {quoted(address)}.")
-        size = scene.state.size + size_of(new) - size_of(old)
-        if size > max(MAX_STATE_BYTES, scene.state.size):
+        size = context.state.size + size_of(new) - size_of(old)
+        if size > max(MAX_STATE_BYTES, context.state.size):
             limit = f"{MAX_STATE_BYTES // MIB} MiB"
             refuse("resource_constraint", f"This write would take the state past its limit of {limit}.")
-        stored = scene.store(new)
-        scene.state = replace(scene.state, size=size)
-        return Entity(scene, stored)
+        stored = context.store(new)
+        context.state = replace(context.state, size=size)
+        return Entity(context, stored)
 
 
 def address_of(type: EntityType, row: Row) -> list[str]:

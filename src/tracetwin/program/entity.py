@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.errors import TracetwinError
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, check_storable, clone, quoted
@@ -16,10 +16,12 @@ class Entity(Mapping[str, Any]):
     Reading a field that is unknown refuses the call.
     """
 
-    __slots__ = ("_own", "_row", "_scene")
+    __slots__ = ("_context", "_own", "_row")
 
-    def __init__(self, scene: Scene, row: Row, own: Mapping[str, Callable[[], Json]] | None = None) -> None:
-        self._scene, self._row, self._own = scene, row, own
+    def __init__(
+        self, context: EvalContext, row: Row, own: Mapping[str, Callable[[], Json]] | None = None
+    ) -> None:
+        self._context, self._row, self._own = context, row, own
 
     def __getitem__(self, name: str) -> Any:
         value = self._value(name)
@@ -33,7 +35,7 @@ class Entity(Mapping[str, Any]):
         return isinstance(name, str) and self._value(name) is not ABSENT
 
     def __iter__(self) -> Iterator[str]:
-        type = self._scene.schema.types[self._row.type]
+        type = self._context.schema.types[self._row.type]
         if type.declared and not type.formulas:
             return iter(self._row.cells)
         cells = dict.fromkeys([*self._row.cells, *type.formulas])
@@ -57,14 +59,14 @@ class Entity(Mapping[str, Any]):
 
     def _fields(self) -> Mapping[str, Any]:
         """A declared type's row usually holds its fields as they read, which spares a lookup for each."""
-        type, cells = self._scene.schema.types[self._row.type], self._row.cells
+        type, cells = self._context.schema.types[self._row.type], self._row.cells
         as_stored = type.declared and not type.formulas and not self._row.inferred
         return cells if as_stored and UNKNOWN not in cells.values() else {**self}
 
     def _value(self, name: str) -> Json:
         if self._own and name in self._own:
             return self._own[name]()
-        return self._scene.field(self._row, name)
+        return self._context.field(self._row, name)
 
 
 def plain(value: Any) -> Json:

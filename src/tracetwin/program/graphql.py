@@ -129,11 +129,11 @@ class Endpoint:
             if isinstance(parent, Mapping) and info.field_name in parent:
                 return parent[info.field_name]
             call.refuse(f"The twin does not know {info.parent_type.name}.{info.field_name}.")
-        before = call._scene.state
+        before = call._context.state
         try:
             return resolver(call, **arguments) if parent is None else resolver(call, parent, **arguments)
         except GraphQLError:
-            call._scene.state = before  # a field that fails changes nothing, as a rejected call does not
+            call._context.state = before  # a field that fails changes nothing, as a rejected call does not
             raise
 
 

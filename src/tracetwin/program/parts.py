@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
+from tracetwin.core.context import EvalContext, Stop, ValueSource, refuse
 from tracetwin.core.messages import Answer, Call
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Address, Expression
-from tracetwin.core.scene import Mint, Scene, Stop, refuse
 from tracetwin.core.state import Row, State
 from tracetwin.program.context import Context, well_formed
 from tracetwin.program.declarations import Declaration
@@ -19,20 +19,20 @@ from tracetwin.values.data import ABSENT, Json, JsonObject
 
 FAILED = "override-failed"
 
-Learned = Callable[[State, Call, Mint], tuple[State, Answer]]
+Learned = Callable[[State, Call, ValueSource], tuple[State, Answer]]
 
 
-class Witness(Mint):
-    """The mint of one call. It reaches every rule, so it is where the functions that took part are noted."""
+class Witness(ValueSource):
+    """The value source of one call. It reaches every node, so it notes the functions that took part."""
 
-    def __init__(self, mint: Mint, learned: Learned) -> None:
-        super().__init__(mint.seed)
-        self.learned, self._mint = learned, mint
-        self.counter_offset = mint.counter_offset
+    def __init__(self, value_source: ValueSource, learned: Learned) -> None:
+        super().__init__(value_source.seed)
+        self.learned, self._value_source = learned, value_source
+        self.counter_offset = value_source.counter_offset
         self.used: dict[str, None] = {}  # their places
 
     def now(self, state: State) -> int:
-        return self._mint.now(state)
+        return self._value_source.now(state)
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,10 @@ class Function:
         return self.overrides._functions[self.index][0]
 
     @contextmanager
-    def running(self, scene: Scene) -> Iterator[Callable[..., object]]:
+    def running(self, context: EvalContext) -> Iterator[Callable[..., object]]:
         """A bug inside fails this call alone."""
-        if isinstance(scene.mint, Witness):
-            scene.mint.used[self.declaration.place] = None
+        if isinstance(context.value_source, Witness):
+            context.value_source.used[self.declaration.place] = None
         try:
             yield self.overrides._functions[self.index][1]
         except Stop:
@@ -67,16 +67,16 @@ class OverriddenField(Expression):
     cell: str
     learned: Expression | None  # the formula that it had
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
-        assert scene.row
-        entity = Entity(scene, scene.row, {self.cell: partial(self._own_value, scene, scene.row)})
-        with self.function.running(scene) as function:
-            return plain(function(entity, Context(scene)))
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        assert context.row
+        entity = Entity(context, context.row, {self.cell: partial(self._own_value, context, context.row)})
+        with self.function.running(context) as function:
+            return plain(function(entity, Context(context)))
 
-    def _own_value(self, scene: Scene, row: Row) -> Json:
+    def _own_value(self, context: EvalContext, row: Row) -> Json:
         if self.learned is None:
             return row.cells.get(self.cell, ABSENT)
-        return self.learned.evaluate(replace(scene, row=row))
+        return self.learned.evaluate(replace(context, row=row))
 
     def stored(self, value: Json) -> Json:
         return self.learned.stored(value) if self.learned else value
@@ -92,7 +92,7 @@ class HandlersChoice(Address):
     schema: Json  # of the body
     query: dict[str, JsonObject]
 
-    def locate(self, scene: Scene) -> Iterator[None]:
+    def locate(self, context: EvalContext) -> Iterator[None]:
         return iter(())
 
     def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
@@ -109,15 +109,15 @@ class HandlersChoice(Address):
 class HandledReply(Reply):
     function: Function
 
-    def render(self, scene: Scene, provenance: JsonObject | None = None) -> Answer:
+    def render(self, context: EvalContext, provenance: JsonObject | None = None) -> Answer:
         def send(call: Call) -> Answer:
-            assert isinstance(scene.mint, Witness)
-            scene.state, answer = scene.mint.learned(scene.state, call, scene.mint)
+            assert isinstance(context.value_source, Witness)
+            context.state, answer = context.value_source.learned(context.state, call, context.value_source)
             return answer
 
-        scene.parameters = match_template(self.function.declaration.subject[1], scene.call.path) or {}
-        with self.function.running(scene) as function:
-            answer = well_formed(function(Context(scene, send)))
+        context.parameters = match_template(self.function.declaration.subject[1], context.call.path) or {}
+        with self.function.running(context) as function:
+            answer = well_formed(function(Context(context, send)))
         if answer.status >= 400:
             raise Stop(answer)  # so a rejection undoes what came before it
         return answer
@@ -127,7 +127,7 @@ class HandledReply(Reply):
 class Unrendered(Expression):
     """A handler makes its whole answer, so its reply has no body to work out."""
 
-    def evaluate(self, scene: Scene, seen: Json = ABSENT) -> Json:
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         return ABSENT
 
     def describe(self) -> str:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import msgspec
 
 from tracetwin.api import Twin
+from tracetwin.core.context import EvalContext, Stop, ValueSource
 from tracetwin.core.messages import Call
-from tracetwin.core.scene import Mint, Scene, Stop
 from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import Row, State
 from tracetwin.engine.changes import changed_rows
@@ -23,18 +23,20 @@ from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, ca
 CREATED = "$created"
 
 
-def scene_of(schema: Schema, state: State) -> Scene:
-    """A scene in which to look at a state, outside any call."""
-    return Scene(schema, replace(state, unknown=frozenset()), Call("GET", "/"), {}, Mint(), state.clock, True)
+def context_of(schema: Schema, state: State) -> EvalContext:
+    """A context in which to look at a state, outside any call."""
+    return EvalContext(
+        schema, replace(state, unknown=frozenset()), Call("GET", "/"), {}, ValueSource(), state.clock, True
+    )
 
 
-def own_cells(scene: Scene, row: Row) -> JsonObject:
+def own_cells(context: EvalContext, row: Row) -> JsonObject:
     """A row's cells, without those that a formula works out from others."""
-    formulas = scene.schema.types[row.type].formulas
+    formulas = context.schema.types[row.type].formulas
     cells = {cell: value for cell, value in row.cells.items() if cell not in formulas}
     for cell in (cell for cell, formula in formulas.items() if formula.stores):
         try:
-            value = scene.field(row, cell)
+            value = context.field(row, cell)
         except Stop:
             value = UNKNOWN
         if value is not ABSENT:
@@ -61,7 +63,7 @@ def changes_between(
     counts: Callable[[Row, str, bool], bool] = lambda row, pointer, is_new: True,
 ) -> list[Change]:
     """The changes, creations first, with the values that `counts`. An unknown value is no change."""
-    was, now = scene_of(schema, before), scene_of(schema, after)
+    was, now = context_of(schema, before), context_of(schema, after)
     pairs = _paired(was, now)
     created = sorted((new for old, new in pairs if new and not old), key=lambda row: row.key)
     numbers = {row.key: number for number, row in enumerate(created)}
@@ -124,7 +126,7 @@ def _intended(twin: Twin, calls: list[Played]) -> list[Change]:
 
 def unknown_effects(schema: Schema, before: State, after: State) -> list[Change]:
     """The entities, and then the whole types, of which a write made something unknown."""
-    was, now = scene_of(schema, before), scene_of(schema, after)
+    was, now = context_of(schema, before), context_of(schema, after)
     effects = []
     for old, new in _paired(was, now):
         if old and new:
@@ -173,7 +175,7 @@ def renumbered(value: Json, numbers: dict[int, int]) -> Json:
     return value
 
 
-def _paired(was: Scene, now: Scene) -> list[tuple[Row | None, Row | None]]:
+def _paired(was: EvalContext, now: EvalContext) -> list[tuple[Row | None, Row | None]]:
     """The rows that may differ. One whose id is unknown is told by its cells: keys differ after a load."""
     pairs = list(changed_rows(was.schema, was.state, now.state))
 
@@ -198,20 +200,20 @@ def _known(values: JsonObject) -> JsonObject:
     return {pointer: value for pointer, value in values.items() if value is not UNKNOWN}
 
 
-def _values(scene: Scene, row: Row, numbers: dict[int, int], incidentals: Incidentals) -> JsonObject:
-    cells = own_cells(scene, row)
-    for reference in scene.schema.references_from(row.type):
+def _values(context: EvalContext, row: Row, numbers: dict[int, int], incidentals: Incidentals) -> JsonObject:
+    cells = own_cells(context, row)
+    for reference in context.schema.references_from(row.type):
         if reference.cell in cells:
-            cells = _with_referents(scene, row, cells, reference, numbers)
+            cells = _with_referents(context, row, cells, reference, numbers)
     return {at: incidentals.masked(row.type, at, value) for at, value in flatten(cells).items()}
 
 
 def _with_referents(
-    scene: Scene, row: Row, cells: JsonObject, reference: Reference, numbers: dict[int, int]
+    context: EvalContext, row: Row, cells: JsonObject, reference: Reference, numbers: dict[int, int]
 ) -> JsonObject:
     """Spell each reference as its entity does, or as the number of its creation. Several are a set."""
     spellings = {}
-    for target in scene.referents(reference, row):
+    for target in context.referents(reference, row):
         id = pointers.get(target.cells, reference.target_pointers[-1])
         if is_scalar(id):
             spellings[as_text(id)] = {CREATED: numbers[target.key]} if target.key in numbers else id

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from tracetwin.api import Twin
-from tracetwin.core.scene import Scene
+from tracetwin.core.context import EvalContext
 from tracetwin.core.state import Row, State
 from tracetwin.engine.episode import Episode
 from tracetwin.tasks.assertions import is_assertion
-from tracetwin.tasks.changes import flatten, intended_changes, own_cells, place_of, scene_of
+from tracetwin.tasks.changes import context_of, flatten, intended_changes, own_cells, place_of
 from tracetwin.tasks.combined import episodes_of, prefixed, twins_of
 from tracetwin.tasks.generation.draft import Draft
 from tracetwin.tasks.generation.writes import any_form, perform
@@ -123,7 +123,7 @@ class _Side:
 
     def __init__(self, name: str, twin: Twin, first: State, task: Task, calls: list[Played]) -> None:
         self._twin, self._task, self._first = twin, task, first
-        self._scene = scene_of(twin._model.schema, first)
+        self._context = context_of(twin._model.schema, first)
         self._bodies = [played.answer.body for played in calls]
         self._calls = [pair for pair in zip(task.reference, calls, strict=True) if pair[1].twin == name]
         self._subjects = self._find_subjects()
@@ -133,16 +133,16 @@ class _Side:
         return unanswered_read(self._twin, self._first, calls, self._subjects, self._task.instruction)
 
     def instruction_problems(self) -> Iterator[str]:
-        mentions = Mentions(self._task.instruction, self._scene, self._subjects, self._worked_out())
+        mentions = Mentions(self._task.instruction, self._context, self._subjects, self._worked_out())
         for row in self._subjects:
             if not mentions.singles_out(row):
-                path, id = place_of(self._scene.schema, row)
+                path, id = place_of(self._context.schema, row)
                 which = path if id is None else f"{quoted(id)} of {path}"
                 yield f"The instruction does not single out {which}."
         for call, played in self._calls:
             if played.after is played.before or not self._twin._model.verdict_of[played.tool].writes:
                 continue
-            known = _known_values(self._scene, self._subjects, played)
+            known = _known_values(self._context, self._subjects, played)
             for pointer, value in self._free_values(call, played):
                 field = pointers.last_name(pointer)
                 if _is_wordless(value):
@@ -157,12 +157,12 @@ class _Side:
 
     def _find_subjects(self) -> list[Row]:
         """The rows of the start state that the calls read singly, write, or make something refer to."""
-        schema, found = self._scene.schema, []
+        schema, found = self._context.schema, []
         readers = [
             reader for of_type in readers_of(self._twin).values() for reader in of_type if not reader.lists
         ]
         for _, played in self._calls:
-            was, now = (scene_of(schema, state) for state in (played.before, played.after))
+            was, now = (context_of(schema, state) for state in (played.before, played.after))
             for reader in (reader for reader in readers if reader.tool.name == played.tool):
                 found += [
                     row_shown(now, shown, [reader.type]) for _, shown in reader.shown(played.answer.body)
@@ -185,7 +185,7 @@ class _Side:
                 at = source if pointers.last_name(pointer) == ANSWER else ""
                 while at := pointers.parent(at):
                     shown = pointers.get(self._bodies, at)
-                    if isinstance(shown, dict) and (row := row_shown(self._scene, shown, types)):
+                    if isinstance(shown, dict) and (row := row_shown(self._context, shown, types)):
                         keys.add(row.key)
         return keys
 
@@ -226,32 +226,32 @@ def _is_named(row: Row, played: Played) -> bool:
     return any(as_text(value) in sent for value in held)
 
 
-def _referents(scene: Scene, row: Row | None) -> list[Row]:
+def _referents(context: EvalContext, row: Row | None) -> list[Row]:
     if row is None:
         return []
-    return [each for ref in scene.schema.references_from(row.type) for each in scene.referents(ref, row)]
+    return [each for ref in context.schema.references_from(row.type) for each in context.referents(ref, row)]
 
 
-def _known_values(scene: Scene, subjects: list[Row], played: Played) -> set[tuple[str, str]]:
+def _known_values(context: EvalContext, subjects: list[Row], played: Played) -> set[tuple[str, str]]:
     """What an agent can read off the entities, each with a name under which it could be sent."""
     known = set()
     targets = [old for old, _ in written_rows(played) if old]
     for row in targets:
-        for pointer, value in pointers.leaves(own_cells(scene, row)):
+        for pointer, value in pointers.leaves(own_cells(context, row)):
             known |= {(as_text(value), name) for name in pointers.steps(pointer) if is_scalar(value)}
             known |= {(dumps(value), pointers.last_name(pointer))} if _is_wordless(value) else set()
             known |= {(value, "")} if isinstance(value, str) and not pointers.tail(pointer) else set()
-    referents = [each for target in targets for each in _referents(scene, target)]
-    after = scene_of(scene.schema, played.after)
+    referents = [each for target in targets for each in _referents(context, target)]
+    after = context_of(context.schema, played.after)
     for _, new in written_rows(played):  # the id of what the task itself made comes with its answer
-        referents += [each for each in _referents(after, new) if not scene.state.row(each.type, each.key)]
+        referents += [each for each in _referents(after, new) if not context.state.row(each.type, each.key)]
     for row in (*subjects, *referents):  # a path or a reference may use a name where the state has an id
-        for near in (row, *_referents(scene, row)):
+        for near in (row, *_referents(context, row)):
             known |= {(value, _ANY_NAME) for value in near.cells.values() if isinstance(value, str)}
     for row in (*subjects, *targets, *referents):
-        type = scene.schema.types[row.type]
+        type = context.schema.types[row.type]
         cells = flatten(row.cells)
-        references = scene.schema.references_to(row.type)
+        references = context.schema.references_to(row.type)
         for pointer in (*type.address, *(each.target_pointers[-1] for each in references)):
             if is_scalar(value := cells.get(pointer)):
                 names = ["", pointers.last_name(pointer), *(each.cell for each in references)]

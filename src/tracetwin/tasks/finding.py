@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tracetwin.api import Twin
 from tracetwin.core.messages import Answer
 from tracetwin.core.state import Row, State
-from tracetwin.tasks.changes import scene_of
+from tracetwin.tasks.changes import context_of
 from tracetwin.tasks.examples import episode_at
 from tracetwin.tasks.readers import Reader, place_in, readers_of
 from tracetwin.tasks.task import ToolCall
@@ -42,7 +42,7 @@ class Finder:
 
     def __init__(self, twin: Twin, state: State) -> None:
         self._episode, self._readers = episode_at(twin, state), readers_of(twin)
-        self._scene = scene_of(twin._model.schema, state)
+        self._context = context_of(twin._model.schema, state)
         self._answers: dict[bytes, Answer] = {}
         self._pages: dict[tuple[Reader, bytes], dict[str, tuple[str, JsonObject]]] = {}
 
@@ -51,7 +51,7 @@ class Finder:
         for reader in (reader for reader in self._readers[rows[0].type] if reader.lists):
             filters = [] if value is ABSENT else reader.filters(pointer, value)
             for others in (*filters, *reader.variants):
-                arguments = reader.arguments(self._scene, rows[0], others)
+                arguments = reader.arguments(self._context, rows[0], others)
                 found = None if arguments is None else self._page_through(reader, arguments, rows)
                 if found and all(_shows(found, row, pointer, value) for row in rows[:_ROWS_CONFIRMED]):
                     return found
@@ -61,7 +61,7 @@ class Finder:
         """A read that shows a row's cell to an agent that knows which row it is."""
         for reader in (reader for reader in self._readers[row.type] if not reader.lists):
             for others in reader.variants[:2]:
-                if (arguments := reader.arguments(self._scene, row, others)) is None:
+                if (arguments := reader.arguments(self._context, row, others)) is None:
                     continue
                 call = ToolCall(reader.tool.name, arguments)
                 for at, shown in self._page(reader, arguments).values():
@@ -115,7 +115,7 @@ class Finder:
         return self._pages[key]
 
     def _id_of(self, type: str, fields: JsonObject) -> str:
-        return as_text(fields.get(self._scene.schema.types[type].id_field or ""))
+        return as_text(fields.get(self._context.schema.types[type].id_field or ""))
 
 
 class _Same:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from tracetwin.api import Twin
-from tracetwin.core.scene import Mint
+from tracetwin.core.context import ValueSource
 from tracetwin.core.state import Row
 from tracetwin.tasks.examples import episode_at, examples_of, once_per_twin
 from tracetwin.tasks.playing import Played, attempt, written_rows
@@ -131,8 +131,8 @@ def _shifted(twin: Twin, played: Played) -> Played | None:
     before = played.before
     for delay in _DELAYS:
         episode = episode_at(twin, replace(before, clock=before.clock + delay, writes=before.writes + 7))
-        episode._mint = Mint("shifted")
-        episode._mint.counter_offset = _COUNTER_OFFSET
+        episode._value_source = ValueSource("shifted")
+        episode._value_source.counter_offset = _COUNTER_OFFSET
         if (shifted := attempt(episode, played.tool, played.arguments)).succeeded:
             return shifted
     return None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from tracetwin.core.scene import Scene
+from tracetwin.core.context import EvalContext
 from tracetwin.core.state import Row
 from tracetwin.tasks.changes import flatten, own_cells
 from tracetwin.values import pointers
@@ -21,10 +21,10 @@ class Mentions:
     """
 
     def __init__(
-        self, instruction: str, scene: Scene, subjects: Collection[Row], worked_out: set[int]
+        self, instruction: str, context: EvalContext, subjects: Collection[Row], worked_out: set[int]
     ) -> None:
         self._worked_out = worked_out
-        self._text, self._scene, self._subjects = instruction, scene, subjects
+        self._text, self._context, self._subjects = instruction, context, subjects
         self._stems = stems(instruction)
         self._keys = {row.key for row in subjects}
 
@@ -56,9 +56,9 @@ class Mentions:
             return True
         facts = {at: value for at, value in self._values(row).items() if self._states(row, at, value)}
         anchors = {found.key for found in self._referents(row) if hops and self._describes(found, hops - 1)}
-        table = self._scene.state.tables[row.type]
+        table = self._context.state.tables[row.type]
         if not facts and not anchors:
-            return self._scene.schema.types[row.type].id_field is None and len(table) == 1
+            return self._context.schema.types[row.type].id_field is None and len(table) == 1
         allowed = self._keys if row.key in self._keys else {row.key}
         # An index finds the rows that share a value, so that a large table is not read through.
         sharing = (
@@ -69,13 +69,13 @@ class Mentions:
 
     def _referrers(self, row: Row, anchors: set[int]) -> list[Row]:
         """The rows of its type that refer to one of the rows which it refers to."""
-        references = self._scene.schema.references_from(row.type)
-        links = [(ref, found) for ref in references for found in self._scene.referents(ref, row)]
+        references = self._context.schema.references_from(row.type)
+        links = [(ref, found) for ref in references for found in self._context.referents(ref, row)]
         return [
             other
             for ref, found in links
             if found.key in anchors
-            for other in self._scene.referrers(ref, found)
+            for other in self._context.referrers(ref, found)
         ]
 
     def _fits(self, row: Row, facts: dict[str, Json], anchors: set[int]) -> bool:
@@ -90,7 +90,7 @@ class Mentions:
         if isinstance(value, str) and not value.isdecimal():
             return True
         name = pointers.last_name(pointer)
-        if name == self._scene.schema.types[row.type].id_field:
+        if name == self._context.schema.types[row.type].id_field:
             noun = singular((words(row.type) or ("",))[-1])
             lead = "|".join(map(re.escape, (noun, name)))
             pattern = rf"((?<![a-z])({lead})( is)?\W+|#){re.escape(as_text(value))}\b"
@@ -99,7 +99,7 @@ class Mentions:
 
     def _values(self, row: Row) -> dict[str, Json]:
         """Each text of an array counts by itself, at a pointer that does not depend on its position."""
-        values = flatten(own_cells(self._scene, row))
+        values = flatten(own_cells(self._context, row))
         arrays = [(pointer, value) for pointer, value in values.items() if isinstance(value, list)]
         return values | {
             pointers.child(pointer, text): text
@@ -109,5 +109,5 @@ class Mentions:
         }
 
     def _referents(self, row: Row) -> list[Row]:
-        references = self._scene.schema.references_from(row.type)
-        return [each for reference in references for each in self._scene.referents(reference, row)]
+        references = self._context.schema.references_from(row.type)
+        return [each for reference in references for each in self._context.referents(reference, row)]

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from tracetwin.api import Twin
+from tracetwin.core.context import EvalContext
 from tracetwin.core.messages import Call, Refusal
-from tracetwin.core.scene import Scene
 from tracetwin.core.state import Row, State
 from tracetwin.routes import to_arguments
-from tracetwin.tasks.changes import scene_of
+from tracetwin.tasks.changes import context_of
 from tracetwin.tasks.finding import Finder, finder_of
 from tracetwin.tasks.playing import Played
 from tracetwin.tasks.readers import readers_of
@@ -26,14 +26,14 @@ def unanswered_read(
     """Why an agent that looks before and after it writes would be masked, or nothing if it would not."""
     schema, last = twin._model.schema, calls[-1].after if calls else first
     writes = [played for played in calls if twin._model.verdict_of[played.tool].writes and played.succeeded]
-    start = scene_of(schema, first)
+    start = context_of(schema, first)
     before = [call for row in subjects for call in reads_of(twin, start, row, text)]
     after: list[ToolCall] = []
     for played in writes:
         before += _reads_on_path(twin, played, None)
         for pair in targets_of(twin, played):
             after += reads_of(
-                twin, scene_of(schema, played.after if pair[1] else played.before), either(pair)
+                twin, context_of(schema, played.after if pair[1] else played.before), either(pair)
             )
             after += _reads_on_path(twin, played, None if pair[0] else pair[1])
     for finder, reads in ((finder_of(twin, first), before), (Finder(twin, last), after)):
@@ -48,7 +48,7 @@ def unanswered(finder: Finder, call: ToolCall) -> Refusal | None:
     return refusal if refusal and refusal.status == _NOT_KNOWN else None
 
 
-def reads_of(twin: Twin, scene: Scene, row: Row, text: str = "") -> Iterator[ToolCall]:
+def reads_of(twin: Twin, context: EvalContext, row: Row, text: str = "") -> Iterator[ToolCall]:
     """The plain list of a row and its own read, and a search for each of its values that a text quotes."""
     quoted = {
         cell: value for cell, value in row.cells.items() if isinstance(value, str) and dumps(value) in text
@@ -60,7 +60,7 @@ def reads_of(twin: Twin, scene: Scene, row: Row, text: str = "") -> Iterator[Too
                 reader.filters(pointers.child("", cell), value) for cell, value in quoted.items() if lists
             )
             for others in ({}, *(search for found in searches for search in found)):
-                arguments = reader.arguments(scene, row, others)
+                arguments = reader.arguments(context, row, others)
                 if arguments is not None and not reader.tool.breach(arguments):
                     yield ToolCall(reader.tool.name, arguments)
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tracetwin.api import Twin
-from tracetwin.core.scene import Scene
+from tracetwin.core.context import EvalContext
 from tracetwin.core.schema import Reference, is_field, shown_name
 from tracetwin.core.state import Row
 from tracetwin.engine.catalog import Tool
 from tracetwin.routes.selectors import operation_name
-from tracetwin.tasks.changes import flatten, scene_of
+from tracetwin.tasks.changes import context_of, flatten
 from tracetwin.tasks.examples import examples_of, once_per_twin
 from tracetwin.tasks.playing import Played, attempt
 from tracetwin.tasks.sources import Source, agreed, path_arguments, path_sources, sources_of
@@ -35,11 +35,11 @@ class Reader:
     constants: JsonObject  # the parts of the path that no entity holds, such as the id of a workspace
     variants: tuple[JsonObject, ...]  # the other arguments, as they were recorded
 
-    def arguments(self, scene: Scene, row: Row, others: JsonObject) -> JsonObject | None:
+    def arguments(self, context: EvalContext, row: Row, others: JsonObject) -> JsonObject | None:
         """The call that should show a row, if the row has what it needs."""
         others = self.constants | others
         for pointer, source in self.sources.items():
-            if not is_scalar(value := source.value(scene, row)):
+            if not is_scalar(value := source.value(context, row)):
                 return None
             others = pointers.put(others, pointer, value)
         return self.tool.typed(others)
@@ -75,7 +75,7 @@ def readers_of(twin: Twin) -> dict[str, list[Reader]]:
         examples = [played for played in (*plain, *examples_of(twin)[tool.name]) if played.succeeded]
         sightings: dict[tuple[str, str, bool], list[tuple[Played, Row]]] = {}
         for played in examples[:_EXAMPLES_READ]:
-            for at, lists, row in _rows_shown(scene_of(schema, played.after), played.answer.body):
+            for at, lists, row in _rows_shown(context_of(schema, played.after), played.answer.body):
                 sightings.setdefault((row.type, at, lists), []).append((played, row))
         tried = (_reader(twin, tool, at, lists, seen, examples) for (_, at, lists), seen in sightings.items())
         made = [reader for reader in tried if reader]
@@ -115,15 +115,15 @@ def place_in(shown: JsonObject, pointer: str, value: Json) -> str | None:
     return None
 
 
-def row_shown(scene: Scene, shown: JsonObject, types: list[str]) -> Row | None:
+def row_shown(context: EvalContext, shown: JsonObject, types: list[str]) -> Row | None:
     """The row of one of some types that an object of an answer stands for."""
     best, most = None, 0.0
     values = {
         (pointers.last_name(at), as_text(value)) for at, value in flatten(shown).items() if is_scalar(value)
     }
     names = {name for name, _ in values}
-    for type in (scene.schema.types[name] for name in types):
-        table = scene.state.tables[type.name]
+    for type in (context.schema.types[name] for name in types):
+        table = context.state.tables[type.name]
         id = shown.get(type.id_field or "")
         rows = table.find(type.address[-1:], [as_text(id)]) if is_scalar(id) else []
         for row in rows if type.id_field else table:
@@ -138,19 +138,19 @@ def row_shown(scene: Scene, shown: JsonObject, types: list[str]) -> Row | None:
     return best
 
 
-def _rows_shown(scene: Scene, value: Json, at: str = "") -> Iterator[tuple[str, bool, Row]]:
-    types = list(scene.schema.types)
+def _rows_shown(context: EvalContext, value: Json, at: str = "") -> Iterator[tuple[str, bool, Row]]:
+    types = list(context.schema.types)
     if isinstance(value, list):
         for element in value[:_ELEMENTS_READ]:
-            if isinstance(element, dict) and (row := row_shown(scene, element, types)):
+            if isinstance(element, dict) and (row := row_shown(context, element, types)):
                 yield at, True, row
     elif isinstance(value, dict) and len(pointers.steps(at)) < _MAX_ENVELOPE_DEPTH:
-        if row := row_shown(scene, value, types):
+        if row := row_shown(context, value, types):
             yield at, False, row
         for name, member in value.items():
             # An object inside an entity is a copy of another, but an array may be its only list.
             if row is None or isinstance(member, list):
-                yield from _rows_shown(scene, member, pointers.child(at, name))
+                yield from _rows_shown(context, member, pointers.child(at, name))
 
 
 def _reader(
@@ -160,11 +160,11 @@ def _reader(
     type = schema.types[seen[0][1].type]
     candidates: dict[str, list[list[Source]]] = {}
     for played, row in seen:
-        scene = scene_of(schema, played.after)
-        for name, sources in path_sources(scene, row, tool, played.arguments).items():
+        context = context_of(schema, played.after)
+        for name, sources in path_sources(context, row, tool, played.arguments).items():
             candidates.setdefault(pointers.child("", name), []).append(sources)
         for pointer, value in pointers.leaves(played.arguments) if not lists and not in_path else ():
-            if sources := sources_of(scene, row, value, stems(pointer)):
+            if sources := sources_of(context, row, value, stems(pointer)):
                 candidates.setdefault(pointer, []).append(sources)
     constants = {name: seen[0][0].arguments[name] for name in in_path if not any(candidates[f"/{name}"])}
     candidates = {at: found for at, found in candidates.items() if at[1:] not in constants}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tracetwin.core.scene import Scene
+from tracetwin.core.context import EvalContext
 from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import Row
 from tracetwin.engine.catalog import Tool
@@ -22,15 +22,15 @@ class Source(NamedTuple):
     hops: tuple[Reference, ...]
     pointer: str
 
-    def holder(self, scene: Scene, row: Row) -> Row | None:
+    def holder(self, context: EvalContext, row: Row) -> Row | None:
         for reference in self.hops:
-            if not (referents := scene.referents(reference, row)):
+            if not (referents := context.referents(reference, row)):
                 return None
             row = referents[0]
         return row
 
-    def value(self, scene: Scene, row: Row) -> Json:
-        holder = self.holder(scene, row)
+    def value(self, context: EvalContext, row: Row) -> Json:
+        holder = self.holder(context, row)
         return pointers.get(holder.cells, self.pointer) if holder else ABSENT
 
     def through_reference(self, schema: Schema, type: str) -> "Source":
@@ -53,13 +53,13 @@ def split_locator(value: Json) -> tuple[str, Json]:
     return (found[1], found[2]) if found else ("", value)
 
 
-def sources_of(scene: Scene, row: Row, value: Json, hints: frozenset[str]) -> list[Source]:
+def sources_of(context: EvalContext, row: Row, value: Json, hints: frozenset[str]) -> list[Source]:
     """The places that hold a value, the likeliest first. `hints` are the words that the call has for it."""
     if not is_scalar(value) or isinstance(value, bool):
         return []
     found = {}
-    for hops, holder in _around(scene, row):
-        type = scene.schema.types[holder.type]
+    for hops, holder in _around(context, row):
+        type = context.schema.types[holder.type]
         for pointer, held in flatten(holder.cells).items():
             if is_scalar(held) and as_text(held) == as_text(value):
                 named = len(hints & stems(pointer)) + len(hints & stems(type.name))
@@ -67,16 +67,18 @@ def sources_of(scene: Scene, row: Row, value: Json, hints: frozenset[str]) -> li
     return sorted(found, key=lambda source: -found[source])
 
 
-def path_sources(scene: Scene, row: Row, tool: Tool, arguments: dict[str, Json]) -> dict[str, list[Source]]:
+def path_sources(
+    context: EvalContext, row: Row, tool: Tool, arguments: dict[str, Json]
+) -> dict[str, list[Source]]:
     """For each argument of a call's path, the places around a row that hold its value."""
-    names, address = path_arguments(tool), scene.schema.types[row.type].address
+    names, address = path_arguments(tool), context.schema.types[row.type].address
     own = [as_text(pointers.get(row.cells, pointer)) for pointer in address[: len(names)]]
     in_order = own == [as_text(arguments[name]) for name in names]
     segments = tool.route.template.split("{")
     found = {}
     for index, name in enumerate(names):
         leading = segments[index].rpartition("}")[2].strip("/").rpartition("/")[2]
-        found[name] = sources_of(scene, row, arguments[name], stems(name) | stems(leading))
+        found[name] = sources_of(context, row, arguments[name], stems(name) | stems(leading))
         if in_order:
             found[name].sort(key=Source((), address[index]).__ne__)
     return found
@@ -88,14 +90,14 @@ def agreed(candidates: Sequence[list[Source]]) -> Source | None:
     return max(every, key=lambda source: sum(source in sources for sources in candidates), default=None)
 
 
-def _around(scene: Scene, row: Row) -> Iterator[tuple[tuple[Reference, ...], Row]]:
+def _around(context: EvalContext, row: Row) -> Iterator[tuple[tuple[Reference, ...], Row]]:
     level: list[tuple[tuple[Reference, ...], Row]] = [((), row)]
     for _ in range(_MAX_HOPS + 1):
         yield from level
         level = [
             ((*hops, reference), referent)
             for hops, holder in level
-            for reference in scene.schema.references_from(holder.type)
+            for reference in context.schema.references_from(holder.type)
             if not reference.many and reference not in hops
-            for referent in scene.referents(reference, holder)[:1]
+            for referent in context.referents(reference, holder)[:1]
         ]

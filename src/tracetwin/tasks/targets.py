@@ -2,7 +2,7 @@
 
 from tracetwin.api import Twin
 from tracetwin.core.state import Row
-from tracetwin.tasks.changes import changes_between, scene_of
+from tracetwin.tasks.changes import changes_between, context_of
 from tracetwin.tasks.examples import again
 from tracetwin.tasks.incidentals import incidentals_of
 from tracetwin.tasks.playing import Played, written_rows
@@ -28,8 +28,8 @@ def targets_of(twin: Twin, played: Played) -> list[Written]:
     last_part = tool.route.template.rstrip("/").rpartition("/")[2]
     in_path = [as_text(played.arguments[name]) for name in path_arguments(tool)]
     sent = {as_text(split_locator(value)[1]) for _, value in pointers.leaves(played.arguments)}
-    body, scene = played.answer.body, scene_of(model.schema, played.after)
-    answered = row_shown(scene, body, list(model.schema.types)) if isinstance(body, dict) else None
+    body, context = played.answer.body, context_of(model.schema, played.after)
+    answered = row_shown(context, body, list(model.schema.types)) if isinstance(body, dict) else None
 
     def likelihood(pair: Written) -> int:
         old, new = pair

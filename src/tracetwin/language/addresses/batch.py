@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.messages import Answer, Call
 from tracetwin.core.parts import Address
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, JsonObject, dumps, merged, quoted
@@ -28,24 +28,24 @@ class Batch(Address):
     sample: Json = ABSENT  # one recorded answer, without its body
     success: str | None = None  # where answers have no status, the member that holds the body of a success
 
-    def locate(self, scene: Scene) -> Iterator[None]:
-        calls = self.calls(scene.call.body)
-        if not calls or scene.dispatch is None:
+    def locate(self, context: EvalContext) -> Iterator[None]:
+        calls = self.calls(context.call.body)
+        if not calls or context.dispatch is None:
             refuse("body-not-accepted", f"{quoted(self.requests or 'The body')} must be an array of calls.")
         answers = []
         for request, call in calls:
-            scene.state, answer = scene.dispatch(scene.state, call)
+            context.state, answer = context.dispatch(context.state, call)
             if answer.refusal:
                 message = f"In the batch, {quoted(str(call), 200)}: {answer.refusal.message}"
                 refuse(answer.refusal.code, message)
             if not answer.ok and self.success:
                 refuse("in-doubt", f"No recorded batch shows how {quoted(str(call), 200)} would fail.")
             if not answer.ok or answer.source == "inferred":
-                scene.assume(
+                context.assume(
                     "in-doubt", f"No recorded batch shows what follows from {quoted(str(call), 200)}."
                 )
-            answers.append(self.wrap(request, call, answer, scene.state.clock))
-        scene.element = answers
+            answers.append(self.wrap(request, call, answer, context.state.clock))
+        context.element = answers
         yield
 
     def calls(self, body: Json) -> list[tuple[JsonObject, Call]]:

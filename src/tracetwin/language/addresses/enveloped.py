@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Address
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.values.data import JsonObject, quoted
 
 
@@ -13,14 +13,14 @@ class Enveloped(Address):
     member: str
     inner: Address
 
-    def locate(self, scene: Scene) -> Iterator[None]:
-        match scene.call.body:
+    def locate(self, context: EvalContext) -> Iterator[None]:
+        match context.call.body:
             case {self.member: [dict() as only], **others} if not others:
-                scene.body = only
+                context.body = only
             case _:
                 message = f"The body must hold {quoted(self.member)} alone, as an array of one object."
                 refuse("body-not-accepted", message)
-        yield from self.inner.locate(scene)
+        yield from self.inner.locate(context)
 
     def body_schema(self, schema: JsonObject, *, infer: bool = False) -> JsonObject:
         array = {"type": "array", "items": schema, "minItems": 1, "maxItems": 1}

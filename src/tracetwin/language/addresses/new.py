@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Address, Expression
-from tracetwin.core.scene import Scene
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import One
 
@@ -15,11 +15,11 @@ class New(Address):
     bindings: dict[str, Expression]  # the cells that only the path gives
     parents: tuple[One, ...] = ()
 
-    def locate(self, scene: Scene) -> Iterator[None]:
+    def locate(self, context: EvalContext) -> Iterator[None]:
         for parent in self.parents:
-            parent.require(scene)
-        cells = {cell: value.evaluate(scene) for cell, value in self.bindings.items()}
-        scene.before, scene.row = None, Row(self.type, scene.mint.key(scene.state), cells)
+            parent.require(context)
+        cells = {cell: value.evaluate(context) for cell, value in self.bindings.items()}
+        context.before, context.row = None, Row(self.type, context.value_source.key(context.state), cells)
         yield
 
     def describe(self) -> str:

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.parts import Address
-from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.language.addresses.one import One
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, equal, kind, quoted
@@ -21,36 +21,36 @@ class Several(Address):
     rest: Json = ABSENT  # what must stand around an array of objects
     missing_status: int = 404  # of the refusal of an id that names nothing; 501 if it may as well be skipped
 
-    def locate(self, scene: Scene) -> Iterator[None]:
-        body, keys = scene.call.body, set()
+    def locate(self, context: EvalContext) -> Iterator[None]:
+        body, keys = context.call.body, set()
         for element in self._elements(body):
-            scene.body, scene.element = (
+            context.body, context.element = (
                 (element, ABSENT) if self.element_kind == "object" else (body, element)
             )
-            for _ in self._locate_one(scene):
-                assert scene.row
-                if scene.row.key in keys:
+            for _ in self._locate_one(context):
+                assert context.row
+                if context.row.key in keys:
                     refuse("in-doubt", "The body names one entity twice.")
-                keys.add(scene.row.key)
+                keys.add(context.row.key)
                 yield
-        scene.before = scene.row = None
-        scene.element = ABSENT
+        context.before = context.row = None
+        context.element = ABSENT
 
-    def _locate_one(self, scene: Scene) -> Iterator[None]:
+    def _locate_one(self, context: EvalContext) -> Iterator[None]:
         try:
-            yield from self.each.locate(scene)
+            yield from self.each.locate(context)
         except Stop as stop:
             refusal = stop.answer.refusal
-            if not refusal or refusal.code != "missing-entity" or self._lacks_a_parent(scene):
+            if not refusal or refusal.code != "missing-entity" or self._lacks_a_parent(context):
                 raise
             if self.missing_status != 501:
                 refuse(refusal.code, refusal.message, self.missing_status)
             doubt = "No recorded call shows whether that is skipped or rejected."
-            scene.assume(refusal.code, f"{refusal.message} {doubt}")
+            context.assume(refusal.code, f"{refusal.message} {doubt}")
 
-    def _lacks_a_parent(self, scene: Scene) -> bool:
+    def _lacks_a_parent(self, context: EvalContext) -> bool:
         """A path that leads nowhere is rejected, whatever the body names."""
-        return not isinstance(self.each, One) or not all(parent.find(scene) for parent in self.each.parents)
+        return not isinstance(self.each, One) or not all(parent.find(context) for parent in self.each.parents)
 
     def _elements(self, body: Json) -> list[Json]:
         elements, place = pointers.get(body, self.pointer), quoted(self.pointer or "the body")

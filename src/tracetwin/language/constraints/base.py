@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import ClassVar
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Part
-from tracetwin.core.scene import Scene
 from tracetwin.core.state import Row
 from tracetwin.values.data import ABSENT, Json, quoted
 
@@ -33,7 +33,7 @@ class Constraint(Part):
 
     code: ClassVar[str] = "value-not-accepted"  # of a refusal
 
-    def violation(self, scene: Scene) -> Violation | None:
+    def violation(self, context: EvalContext) -> Violation | None:
         raise NotImplementedError
 
     @property
@@ -59,9 +59,9 @@ class Local(Constraint):
     constraint: Constraint
     under: dict[str, str]  # the values of the path that name the collection
 
-    def violation(self, scene: Scene) -> Violation | None:
-        here = all(scene.parameters.get(name) == value for name, value in self.under.items())
-        return self.constraint.violation(scene) if here else None
+    def violation(self, context: EvalContext) -> Violation | None:
+        here = all(context.parameters.get(name) == value for name, value in self.under.items())
+        return self.constraint.violation(context) if here else None
 
     @property
     def subject(self) -> str:

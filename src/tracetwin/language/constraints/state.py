@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from tracetwin.core.conditions import Condition
-from tracetwin.core.scene import Scene
+from tracetwin.core.context import EvalContext
 from tracetwin.core.state import Row
 from tracetwin.language.constraints.base import Certainty, Constraint, Violation
 from tracetwin.values import pointers
@@ -30,37 +30,37 @@ class Distinct(Constraint):
     within: dict[str, str] = field(default_factory=dict)  # other members that must agree, by their places
     any_case: bool = False  # whether the recording shows that case makes no difference
 
-    def violation(self, scene: Scene) -> Violation | None:
-        value = pointers.get(scene.body, self.member)
-        if scene.row is None or not is_scalar(value) or is_empty(value) or isinstance(value, bool):
+    def violation(self, context: EvalContext) -> Violation | None:
+        value = pointers.get(context.body, self.member)
+        if context.row is None or not is_scalar(value) or is_empty(value) or isinstance(value, bool):
             return None
-        table = scene.state.tables[scene.row.type]
-        message = f"Another of the {scene.row.type} has {quoted(value)} for {quoted(self.member)}."
-        if holder := self._rival(scene, table.find((self.stored,), (as_text(value),))):
+        table = context.state.tables[context.row.type]
+        message = f"Another of the {context.row.type} has {quoted(value)} for {quoted(self.member)}."
+        if holder := self._rival(context, table.find((self.stored,), (as_text(value),))):
             return Violation(message, value, holder)
-        if isinstance(value, str) and (holder := self._rival(scene, self._in_another_case(scene, value))):
+        if isinstance(value, str) and (holder := self._rival(context, self._in_another_case(context, value))):
             certainty = Certainty.PLAIN if self.any_case else Certainty.OPEN
             return Violation(f"{message[:-1]}, but for its case.", value, holder, certainty)
         return None
 
-    def _in_another_case(self, scene: Scene, text: str) -> list[Row]:
-        assert scene.row
-        table, folded = scene.state.tables[scene.row.type], text.casefold()
+    def _in_another_case(self, context: EvalContext, text: str) -> list[Row]:
+        assert context.row
+        table, folded = context.state.tables[context.row.type], text.casefold()
         if len(table) <= _MAX_ROWS_SEARCHED:
             held = ((row, pointers.get(row.cells, self.stored)) for row in table)
             return [row for row, value in held if isinstance(value, str) and value.casefold() == folded]
         spellings = (text.lower(), text.upper(), text.title(), text.capitalize())
         return [row for spelling in spellings for row in table.find((self.stored,), (spelling,))]
 
-    def _rival(self, scene: Scene, rows: list[Row]) -> Row | None:
+    def _rival(self, context: EvalContext, rows: list[Row]) -> Row | None:
         """The first of some rows that is in the same scope as the target, unless the target is among them."""
-        assert scene.row
-        if not rows or any(row.key == scene.row.key for row in rows):
+        assert context.row
+        if not rows or any(row.key == context.row.key for row in rows):
             return None
-        own, type = scene.row.cells, scene.schema.types[scene.row.type]
+        own, type = context.row.cells, context.schema.types[context.row.type]
         scope = {at: value for at in type.scope if is_scalar(value := pointers.get(own, at))}
         for at, member in self.within.items():
-            sent = pointers.get(scene.body, member)
+            sent = pointers.get(context.body, member)
             scope[at] = pointers.get(own, at) if sent is ABSENT else sent
         agreeing = (
             row
@@ -92,28 +92,28 @@ class Refers(Constraint):
     by: str  # what they are of the target
     scope: tuple[str, ...] = ()  # the cells that the two entities share
 
-    def ids(self, scene: Scene) -> list[Json]:
-        values = pointers.gather(scene.body, self.member + self.inner)
+    def ids(self, context: EvalContext) -> list[Json]:
+        values = pointers.gather(context.body, self.member + self.inner)
         return [value for value in values if is_scalar(value) and not is_empty(value)]
 
-    def violation(self, scene: Scene) -> Violation | None:
-        own = scene.row.cells if scene.row else {}
+    def violation(self, context: EvalContext) -> Violation | None:
+        own = context.row.cells if context.row else {}
         scope = {at: as_text(value) for at in self.scope if is_scalar(value := pointers.get(own, at))}
-        table = scene.state.tables[self.target]
-        for id in self.ids(scene):
+        table = context.state.tables[self.target]
+        for id in self.ids(context):
             wanted = scope | {self.by: as_text(id)}
             if not table.count(tuple(wanted), tuple(wanted.values())):
                 message = f"{quoted(self.member)} names {quoted(id)}, which is none of the {self.target}."
-                certainty = Certainty.PLAIN if self._knows_all(scene, wanted) else Certainty.OPEN
+                certainty = Certainty.PLAIN if self._knows_all(context, wanted) else Certainty.OPEN
                 return Violation(message, id, certainty=certainty)
         return None
 
-    def _knows_all(self, scene: Scene, wanted: dict[str, str]) -> bool:
+    def _knows_all(self, context: EvalContext, wanted: dict[str, str]) -> bool:
         conditions = [Condition(at, "in", (value,)) for at, value in wanted.items()]
-        covered = scene.schema.types[self.target].coverage.includes(conditions)
-        removed = (self.target, wanted[self.by]) in scene.state.removed
-        unknown = scene.state.tables[self.target].has_unknown((self.by,))
-        return (covered or removed) and not unknown and scene.knows_members(self.target)
+        covered = context.schema.types[self.target].coverage.includes(conditions)
+        removed = (self.target, wanted[self.by]) in context.state.removed
+        unknown = context.state.tables[self.target].has_unknown((self.by,))
+        return (covered or removed) and not unknown and context.knows_members(self.target)
 
     def describe(self) -> str:
         return f"{quoted(self.member)} must name one of the {self.target}"
@@ -134,27 +134,31 @@ class Current(Constraint):
     pointer: str
     unborn: tuple[str, ...] = ()  # what accepted calls sent for an entity that did not exist yet
 
-    def sent(self, scene: Scene) -> list[str]:
+    def sent(self, context: EvalContext) -> list[str]:
         if self.place == "query":
-            return [value for name, value in scene.call.query if name == self.carrier]
+            return [value for name, value in context.call.query if name == self.carrier]
         if self.place == "body":
-            return [as_text(value) for value in pointers.gather(scene.body, self.carrier) if is_scalar(value)]
-        header = scene.call.headers.get(self.carrier, "").strip()
+            return [
+                as_text(value) for value in pointers.gather(context.body, self.carrier) if is_scalar(value)
+            ]
+        header = context.call.headers.get(self.carrier, "").strip()
         return [] if header in ("", "*") else [*_ENTITY_TAG.findall(header), header]
 
-    def violation(self, scene: Scene) -> Violation | None:
-        sent = self.sent(scene)
-        if not sent or (scene.before is None and (self.place == "body" or sent[0] in self.unborn)):
+    def violation(self, context: EvalContext) -> Violation | None:
+        sent = self.sent(context)
+        if not sent or (context.before is None and (self.place == "body" or sent[0] in self.unborn)):
             return None
-        if scene.before is None:
+        if context.before is None:
             message = f"{quoted(self.carrier)} names a revision of an entity that does not exist."
             return Violation(message, sent[0], None, Certainty.OPEN)
-        held = pointers.get(scene.before.cells, self.pointer)
+        held = pointers.get(context.before.cells, self.pointer)
         if is_scalar(held) and as_text(held) in sent:
             return None
-        value = pointers.get(scene.body, self.carrier) if self.place == "body" else sent[0]
+        value = pointers.get(context.body, self.carrier) if self.place == "body" else sent[0]
         message = f"{quoted(self.carrier)} is {quoted(value)}, and the entity's revision is {quoted(held)}."
-        return Violation(message, value, scene.before, Certainty.PLAIN if is_scalar(held) else Certainty.OPEN)
+        return Violation(
+            message, value, context.before, Certainty.PLAIN if is_scalar(held) else Certainty.OPEN
+        )
 
     @property
     def subject(self) -> str:
@@ -180,10 +184,10 @@ class Locked(Constraint):
 
     lock: Current
 
-    def violation(self, scene: Scene) -> Violation | None:
-        if scene.before is None or self.lock.sent(scene) or self.lock.carrier in scene.call.headers:
+    def violation(self, context: EvalContext) -> Violation | None:
+        if context.before is None or self.lock.sent(context) or self.lock.carrier in context.call.headers:
             return None
-        return Violation(f"{quoted(self.lock.carrier)} is missing.", holder=scene.before)
+        return Violation(f"{quoted(self.lock.carrier)} is missing.", holder=context.before)
 
     def describe(self) -> str:
         return f"{quoted(self.lock.carrier)} must be sent in the {self.lock.place}"
@@ -201,25 +205,27 @@ class Vacant(Constraint):
 
     id_member: str = ""  # where a create sends the id
 
-    def violation(self, scene: Scene) -> Violation | None:
-        if scene.call.headers.get(IF_NONE_MATCH) != "*" or not (
-            holder := scene.before or self._holder(scene)
+    def violation(self, context: EvalContext) -> Violation | None:
+        if context.call.headers.get(IF_NONE_MATCH) != "*" or not (
+            holder := context.before or self._holder(context)
         ):
             return None
-        id = holder.cells.get(scene.schema.types[holder.type].id_field or "", ABSENT)
+        id = holder.cells.get(context.schema.types[holder.type].id_field or "", ABSENT)
         return Violation("If-None-Match is *, and the entity exists.", id, holder)
 
-    def _holder(self, scene: Scene) -> Row | None:
-        if scene.row is None or not self.id_member:
+    def _holder(self, context: EvalContext) -> Row | None:
+        if context.row is None or not self.id_member:
             return None
-        type = scene.schema.types[scene.row.type]
+        type = context.schema.types[context.row.type]
         values = [
-            *(pointers.get(scene.row.cells, at) for at in type.scope),
-            pointers.get(scene.body, self.id_member),
+            *(pointers.get(context.row.cells, at) for at in type.scope),
+            pointers.get(context.body, self.id_member),
         ]
         if not all(map(is_scalar, values)):
             return None
-        return next(iter(scene.state.tables[type.name].find(type.address, list(map(as_text, values)))), None)
+        return next(
+            iter(context.state.tables[type.name].find(type.address, list(map(as_text, values)))), None
+        )
 
     def headers_read(self) -> tuple[str, ...]:
         return (IF_NONE_MATCH,)
@@ -239,10 +245,10 @@ class NotWhile(Constraint):
     pointer: str
     value: Json
 
-    def violation(self, scene: Scene) -> Violation | None:
-        if scene.before and equal(pointers.get(scene.before.cells, self.pointer), self.value):
+    def violation(self, context: EvalContext) -> Violation | None:
+        if context.before and equal(pointers.get(context.before.cells, self.pointer), self.value):
             message = f"The entity's {quoted(self.pointer)} is {quoted(self.value)}."
-            return Violation(message, self.value if isinstance(self.value, str) else ABSENT, scene.before)
+            return Violation(message, self.value if isinstance(self.value, str) else ABSENT, context.before)
         return None
 
     def describe(self) -> str:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tracetwin.core.scene import Scene
+from tracetwin.core.context import EvalContext
 from tracetwin.language.constraints.base import Certainty, Constraint, Violation
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, kind, quoted
@@ -33,8 +33,8 @@ class Required(Constraint):
 
     member: str
 
-    def violation(self, scene: Scene) -> Violation | None:
-        holder = pointers.get(scene.body, pointers.parent(self.member))
+    def violation(self, context: EvalContext) -> Violation | None:
+        holder = pointers.get(context.body, pointers.parent(self.member))
         if isinstance(holder, dict) and pointers.steps(self.member)[-1] not in holder:
             return Violation(f"{quoted(self.member)} is missing.")
         return None
@@ -56,8 +56,8 @@ class Filled(Constraint):
 
     member: str
 
-    def violation(self, scene: Scene) -> Violation | None:
-        value = pointers.get(scene.body, self.member)
+    def violation(self, context: EvalContext) -> Violation | None:
+        value = pointers.get(context.body, self.member)
         if isinstance(value, str) and not value.strip():
             return Violation(f"{quoted(self.member)} is blank.", value)
         return None
@@ -80,8 +80,8 @@ class NotOfType(Constraint):
     wanted: str
     unwanted: str
 
-    def violation(self, scene: Scene) -> Violation | None:
-        value = pointers.get(scene.body, self.member)
+    def violation(self, context: EvalContext) -> Violation | None:
+        value = pointers.get(context.body, self.member)
         if value is ABSENT or kind(value) != self.unwanted or self._may_be_converted(value):
             return None
         return Violation(f"{quoted(self.member)} is {quoted(value)}, which is no {self.wanted}.", value)
@@ -106,8 +106,8 @@ class Formatted(Constraint):
     member: str
     format: str
 
-    def violation(self, scene: Scene) -> Violation | None:
-        value = pointers.get(scene.body, self.member)
+    def violation(self, context: EvalContext) -> Violation | None:
+        value = pointers.get(context.body, self.member)
         if isinstance(value, str) and value and not FORMATS[self.format].fullmatch(value):
             return Violation(f"{quoted(self.member)} is {quoted(value)}, which is not {self.format}.", value)
         return None
@@ -130,8 +130,8 @@ class OneOf(Constraint):
     others: str = Certainty.LIKELY.value  # how surely any further word is outside the set
     each_of: bool = False  # whether the member is an array of such words
 
-    def violation(self, scene: Scene) -> Violation | None:
-        sent = pointers.gather(scene.body, self.member + "/*" * self.each_of)
+    def violation(self, context: EvalContext) -> Violation | None:
+        sent = pointers.gather(context.body, self.member + "/*" * self.each_of)
         value = next((word for word in sent if isinstance(word, str) and word not in self.known), None)
         if not value:
             return None
@@ -168,8 +168,8 @@ class Bounded(Constraint):
     accepted: int | float  # the nearest to the bound that is known to be taken
     rejected: int | float  # and the nearest that is not
 
-    def violation(self, scene: Scene) -> Violation | None:
-        value = pointers.get(scene.body, self.member)
+    def violation(self, context: EvalContext) -> Violation | None:
+        value = pointers.get(context.body, self.member)
         for size in sizes([value], of_length=self.of_length):
             if size < self.accepted if self._is_lower else size > self.accepted:
                 past = size <= self.rejected if self._is_lower else size >= self.rejected
@@ -198,8 +198,8 @@ class Spelled(Constraint):
     accepted: str  # the characters seen, beside ASCII letters and digits
     rejected: str = ""  # those of a rejected text, of which one at least is to blame
 
-    def violation(self, scene: Scene) -> Violation | None:
-        value = sent_text(scene, self.member)
+    def violation(self, context: EvalContext) -> Violation | None:
+        value = sent_text(context, self.member)
         unseen = set(signs_in(value)) - set(self.accepted) if isinstance(value, str) else set()
         if not unseen:
             return None
@@ -229,8 +229,8 @@ class InOneCase(Constraint):
     member: str
     upper: bool
 
-    def violation(self, scene: Scene) -> Violation | None:
-        value = pointers.get(scene.body, self.member)
+    def violation(self, context: EvalContext) -> Violation | None:
+        value = pointers.get(context.body, self.member)
         if not isinstance(value, str) or value == (value.upper() if self.upper else value.lower()):
             return None
         message = f"{quoted(self.member)} is {quoted(value)}, and all recorded ones are {self._case()}."
@@ -249,10 +249,10 @@ def sizes(values: list[Json], *, of_length: bool) -> list[float]:
     return [value for value in values if kind(value) == "number"]
 
 
-def sent_text(scene: Scene, member: str) -> Json:
+def sent_text(context: EvalContext, member: str) -> Json:
     if member:
-        return pointers.get(scene.body, member)
-    return ABSENT if scene.before else next(reversed(scene.parameters.values()), ABSENT)
+        return pointers.get(context.body, member)
+    return ABSENT if context.before else next(reversed(context.parameters.values()), ABSENT)
 
 
 def signs_in(text: str) -> str:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Guard
-from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import One, bound_values
@@ -18,9 +18,9 @@ from tracetwin.values.data import Json, kind, quoted
 class BodyKind(Guard):
     kind: str
 
-    def check(self, scene: Scene) -> None:
-        if kind(scene.call.body) != self.kind:
-            refuse("body-not-accepted", f"The body is of type {kind(scene.call.body)}, not {self.kind}.")
+    def check(self, context: EvalContext) -> None:
+        if kind(context.call.body) != self.kind:
+            refuse("body-not-accepted", f"The body is of type {kind(context.call.body)}, not {self.kind}.")
 
     def describe(self) -> str:
         return ""
@@ -37,8 +37,8 @@ class Sends(Guard):
     def is_in(self, body: Json) -> bool:
         return kind(pointers.get(body, self.member)) == self.kind
 
-    def check(self, scene: Scene) -> None:
-        if self.is_in(scene.call.body) != self.wanted:
+    def check(self, context: EvalContext) -> None:
+        if self.is_in(context.call.body) != self.wanted:
             calls = f"calls that {'do not ' * self.wanted}send {quoted(self.member)} as {self.kind}"
             refuse("member-not-accepted", f"No rule explains the recorded {calls}.")
 
@@ -58,17 +58,17 @@ class Referenced(Guard):
     references: tuple[Reference, ...]
     wanted: bool
 
-    def holds(self, scene: Scene, row: Row) -> bool:
-        return any(scene.referrers(reference, row) for reference in self.references)
+    def holds(self, context: EvalContext, row: Row) -> bool:
+        return any(context.referrers(reference, row) for reference in self.references)
 
-    def check(self, scene: Scene) -> None:
-        if (row := self.address.find(scene)) is None:
+    def check(self, context: EvalContext) -> None:
+        if (row := self.address.find(context)) is None:
             return  # the address answers for a missing entity
-        is_referenced = self.holds(scene, row)
+        is_referenced = self.holds(context, row)
         if is_referenced != self.wanted:
             refuse("in-doubt", f"This call is known only for an entity {self._phrase()}.")
-        if not is_referenced and not all(knows_referrers(scene, known, row) for known in self.references):
-            scene.assume("referenced-entity", "Some entities that no answer showed may refer to this one.")
+        if not is_referenced and not all(knows_referrers(context, known, row) for known in self.references):
+            context.assume("referenced-entity", "Some entities that no answer showed may refer to this one.")
 
     def _phrase(self) -> str:
         types = " or ".join(dict.fromkeys(reference.type for reference in self.references))
@@ -86,16 +86,16 @@ class Exists(Guard):
     wanted: bool
     taken: Reply | None = None  # the application's error, where the route only creates
 
-    def check(self, scene: Scene) -> None:
-        found = self.address.find(scene) is not None
+    def check(self, context: EvalContext) -> None:
+        found = self.address.find(context) is not None
         if found and self.taken:
-            named = lacking(scene, bound_values(self.address.bindings, scene))
+            named = lacking(context, bound_values(self.address.bindings, context))
             raise Stop(self.taken.render(named, {"view": "rejection", "type": self.address.type}))
         if found != self.wanted:
             state = "exists" if found else "does not exist"
             refuse("in-doubt", f"This call was never recorded on an entity that {state}.")
-        if not found and all(parent.find(scene) for parent in self.address.parents):
-            self.address.check_absent(scene, likely=True)
+        if not found and all(parent.find(context) for parent in self.address.parents):
+            self.address.check_absent(context, likely=True)
 
     def describe(self) -> str:
         return f"that is if the entity {'exists' if self.wanted else 'does not exist yet'}"

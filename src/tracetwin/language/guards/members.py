@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Guard
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.language.guards.naming import foremost_name
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, equal, kind, quoted
@@ -31,21 +31,21 @@ class Member:
         """The members that a recorded call sent."""
         return {name: member for name, member in (self.members or {}).items() if member.likely != "sent"}
 
-    def check(self, scene: Scene, value: Json, at: str) -> None:
+    def check(self, context: EvalContext, value: Json, at: str) -> None:
         name = quoted(at) if at else "The body"
         if self.likely == "sent":
-            scene.assume("member-not-accepted", f"{name} was never sent to this operation.")
+            context.assume("member-not-accepted", f"{name} was never sent to this operation.")
         if kind(value) not in self.kinds:
-            self._refuse_kind(scene, value, name)
+            self._refuse_kind(context, value, name)
         if self.pinned and not any(equal(value, other) for other in self.pinned):
             recorded = " or ".join(map(quoted, self.pinned))
             is_a_remark = all(isinstance(text, str) and " " in text for text in (value, *self.pinned))
-            doubt = scene.assume if self.loose or (is_a_remark and at) else refuse
+            doubt = context.assume if self.loose or (is_a_remark and at) else refuse
             doubt(
                 "value-not-accepted", f"{name} is {quoted(value)}. Its effect is known only for {recorded}."
             )
         if isinstance(value, dict) and self.members is not None:
-            self._check_members(scene, value, at)
+            self._check_members(context, value, at)
         if isinstance(value, list) and self.length not in (None, len(value)):
             refuse(
                 "value-not-accepted",
@@ -53,35 +53,35 @@ class Member:
             )
         if isinstance(value, list) and self.element:
             for index, element in enumerate(value):
-                self.element.check(scene, element, pointers.child(at, index))
+                self.element.check(context, element, pointers.child(at, index))
 
-    def _refuse_kind(self, scene: Scene, value: Json, name: str) -> None:
+    def _refuse_kind(self, context: EvalContext, value: Json, name: str) -> None:
         message = f"{name} is {quoted(value)}, and was recorded as {' or '.join(self.kinds)}."
         if value is None and not self.pinned and self.members is None:
-            return scene.assume("wrong-type", message)
+            return context.assume("wrong-type", message)
         may_be_converted = is_digits(value) and "number" in self.kinds
         is_a_guess = self.kinds == ("absent",) or self.likely == "sent" or may_be_converted
         refuse("wrong-type", message, 501 if is_a_guess else 400)
 
-    def _check_members(self, scene: Scene, value: JsonObject, at: str) -> None:
+    def _check_members(self, context: EvalContext, value: JsonObject, at: str) -> None:
         assert self.members is not None
         for name, member in self.members.items():
             if name in value:
-                member.check(scene, value[name], pointers.child(at, name))
+                member.check(context, value[name], pointers.child(at, name))
             elif member.required:
                 message = f"{quoted(pointers.child(at, name))} is missing, and every recorded call sent it."
                 if member.likely != "omitted":
                     # That a client always sends a member seldom means that the application needs it.
-                    names_a_new_entity = scene.before is None and name == foremost_name(self.recorded)
+                    names_a_new_entity = context.before is None and name == foremost_name(self.recorded)
                     refuse("member-missing", message, 400 if names_a_new_entity else 501)
-                scene.assume("member-missing", message)
-                scene.body = pointers.put(scene.body, pointers.child(at, name), member.default)
+                context.assume("member-missing", message)
+                context.body = pointers.put(context.body, pointers.child(at, name), member.default)
         for name in () if self.open else value:
             if name not in self.members:
                 accepted = ", ".join(map(quoted, self.recorded))
                 # A client that reads an entity, changes it and sends it back repeats the other fields.
-                is_resent = scene.before and equal(value[name], scene.field(scene.before, name))
-                doubt = scene.assume if is_resent else refuse
+                is_resent = context.before and equal(value[name], context.field(context.before, name))
+                doubt = context.assume if is_resent else refuse
                 message = f"{quoted(name)} was sent, and the members accepted are: {accepted or 'none'}."
                 doubt("member-not-accepted", message)
 
@@ -115,12 +115,12 @@ class Members(Guard):
     body: Member
     needs_one: bool = False  # whether an empty object is refused
 
-    def check(self, scene: Scene) -> None:
-        if scene.body is ABSENT and self.body.kinds == ("object",) and scene.before is None:
-            scene.assume("member-missing", "The body is missing, and every recorded call sent one.")
-            scene.body = {}
-        self.body.check(scene, scene.body, "")
-        if self.needs_one and not any(at for at, _ in pointers.leaves(scene.body)):
+    def check(self, context: EvalContext) -> None:
+        if context.body is ABSENT and self.body.kinds == ("object",) and context.before is None:
+            context.assume("member-missing", "The body is missing, and every recorded call sent one.")
+            context.body = {}
+        self.body.check(context, context.body, "")
+        if self.needs_one and not any(at for at, _ in pointers.leaves(context.body)):
             refuse("member-missing", "The body is empty, and no recorded call shows what that does.")
 
     def body_schema(self, schema: JsonObject, *, infer: bool) -> JsonObject:

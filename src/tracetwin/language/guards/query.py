@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression, Guard, members_read
 from tracetwin.core.route import Route
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.language.queries.arguments import arguments_of
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, equal, quoted
@@ -18,11 +18,11 @@ class SameQuery(Guard):
     exact: bool = True  # or other parameters are left to the address
     locks: tuple[str, ...] = ()  # the parameters that quote a revision, which another guard checks
 
-    def check(self, scene: Scene) -> None:
-        sent = by_name(pair for pair in scene.call.query if pair[0] not in (*self.free, *self.locks))
+    def check(self, context: EvalContext) -> None:
+        sent = by_name(pair for pair in context.call.query if pair[0] not in (*self.free, *self.locks))
         if sent != by_name(self.pinned) if self.exact else not set(self.pinned) <= set(sent):
             recorded = f"only with {quoted(format_query(self.pinned))}" if self.pinned else "without one"
-            query = quoted(format_query(scene.call.query))
+            query = quoted(format_query(context.call.query))
             refuse("query-not-accepted", f"The query is {query}, and this call was recorded {recorded}.")
 
     def revision_parameters(self) -> tuple[str, ...]:
@@ -38,8 +38,8 @@ class WithArguments(Guard):
 
     names: tuple[str, ...]
 
-    def check(self, scene: Scene) -> None:
-        if lacking := [name for name in self.names if name not in arguments_of(scene.call)]:
+    def check(self, context: EvalContext) -> None:
+        if lacking := [name for name in self.names if name not in arguments_of(context.call)]:
             refuse("query-not-accepted", f"The call does not send {quoted(lacking[0])}.")
 
     def describe(self) -> str:
@@ -58,11 +58,11 @@ class SameBody(Guard):
         free = (*members_read(bindings), *(["/id"] if "body:method" in route.selector else []))
         return cls(_without(body, free), free)
 
-    def check(self, scene: Scene) -> None:
-        if not equal(_without(scene.call.body, self.free), self.body):
+    def check(self, context: EvalContext) -> None:
+        if not equal(_without(context.call.body, self.free), self.body):
             refuse(
                 "body-not-accepted",
-                f"The body is {quoted(scene.call.body)}, and only {quoted(self.body)} was recorded.",
+                f"The body is {quoted(context.call.body)}, and only {quoted(self.body)} was recorded.",
             )
 
     def describe(self) -> str:
@@ -81,12 +81,12 @@ class NamedQuery(Guard):
 
     names: tuple[str, ...]
 
-    def check(self, scene: Scene) -> None:
-        if not any(value for _, value in scene.call.query):
+    def check(self, context: EvalContext) -> None:
+        if not any(value for _, value in context.call.query):
             refuse("query-not-accepted", "The call has no filter, and no recorded call shows what that does.")
-        for name, _ in scene.call.query:
+        for name, _ in context.call.query:
             if name not in self.names:
-                scene.assume("query-not-accepted", f"This write was never recorded with {quoted(name)}.")
+                context.assume("query-not-accepted", f"This write was never recorded with {quoted(name)}.")
 
     def describe(self) -> str:
         return f"takes the filter {' or '.join(map(quoted, self.names))}"

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import NoReturn
 
+from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.messages import Answer
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Guard
-from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.language.constraints.base import NOT_KNOWN, Certainty, Constraint, Violation
 from tracetwin.language.guards.errors import at_fault
 from tracetwin.values import pointers
@@ -35,9 +35,9 @@ class Rejects(Guard):
 
     validations: tuple[Validation, ...]
 
-    def check(self, scene: Scene) -> None:
+    def check(self, context: EvalContext) -> None:
         broken = [
-            pair for pair in _broken(self.validations, scene) if pair[1].certainty is not Certainty.OPEN
+            pair for pair in _broken(self.validations, context) if pair[1].certainty is not Certainty.OPEN
         ]
         if not broken:
             return
@@ -45,12 +45,12 @@ class Rejects(Guard):
         # An error speaks of the first fault, or of all. So it is known only if no other member is at fault.
         known = {validation.constraint.subject for validation, _ in shown if validation.reply}
         if all(validation.constraint.subject in known for validation, _ in broken):
-            raise Stop(reduce(_joined, _rendered(shown, scene)))
-        if scene.infer and any(validation.reply for validation, _ in broken):
-            scene.assume("in-doubt", f"{broken[0][1].message} The application rejected a like call.")
-            raise Stop(reduce(_joined, _rendered(broken, scene)))
+            raise Stop(reduce(_joined, _rendered(shown, context)))
+        if context.infer and any(validation.reply for validation, _ in broken):
+            context.assume("in-doubt", f"{broken[0][1].message} The application rejected a like call.")
+            raise Stop(reduce(_joined, _rendered(broken, context)))
         validation, violation = min(shown or broken, key=lambda pair: pair[0].status)
-        _refuse(validation, violation, scene)
+        _refuse(validation, violation, context)
 
     def members_required(self) -> tuple[str, ...]:
         return tuple(
@@ -77,13 +77,13 @@ class Doubts(Guard):
     suspected: tuple[Constraint, ...]
     shown: tuple[Constraint, ...] = ()  # rejections showed these, though not just where they end
 
-    def check(self, scene: Scene) -> None:
+    def check(self, context: EvalContext) -> None:
         for constraint in (*self.suspected, *self.shown):
-            if (violation := constraint.violation(scene)) is None:
+            if (violation := constraint.violation(context)) is None:
                 continue
             message = f"{violation.message} No recorded call shows what that does."
             if violation.certainty is Certainty.OPEN:
-                scene.assume("in-doubt", message)
+                context.assume("in-doubt", message)
             else:
                 refuse("in-doubt", message)
 
@@ -99,11 +99,11 @@ class Rejection:
     parameters: dict[str, str] = field(default_factory=dict)
     cells: JsonObject = field(default_factory=dict)  # of its target
 
-    def covers(self, scene: Scene) -> bool:
-        held = scene.before.cells if scene.before else {}
+    def covers(self, context: EvalContext) -> bool:
+        held = context.before.cells if context.before else {}
         return (
-            all(scene.parameters.get(name) == value for name, value in self.parameters.items())
-            and all(equal(pointers.get(scene.call.body, at), value) for at, value in self.sent.items())
+            all(context.parameters.get(name) == value for name, value in self.parameters.items())
+            and all(equal(pointers.get(context.call.body, at), value) for at, value in self.sent.items())
             and all(equal(held.get(cell, ABSENT), value) for cell, value in self.cells.items())
         )
 
@@ -119,9 +119,9 @@ class TurnedDown(Guard):
     rejections: tuple[Rejection, ...]
     ordinals: tuple[int, ...]
 
-    def check(self, scene: Scene) -> None:
+    def check(self, context: EvalContext) -> None:
         for rejection, ordinal in zip(self.rejections, self.ordinals, strict=True):
-            if rejection.covers(scene):
+            if rejection.covers(context):
                 what = " and ".join(quoted(at) for at in rejection.sent if at) or "call"
                 reason = f"Exchange {ordinal} sent the same {what} and was rejected"
                 refuse("in-doubt", f"{reason}, and no rule explains why.")
@@ -134,15 +134,17 @@ class TurnedDown(Guard):
         return ""
 
 
-def _broken(validations: tuple[Validation, ...], scene: Scene) -> Iterator[tuple[Validation, Violation]]:
+def _broken(
+    validations: tuple[Validation, ...], context: EvalContext
+) -> Iterator[tuple[Validation, Violation]]:
     return (
         (validation, violation)
         for validation in validations
-        if (violation := validation.constraint.violation(scene))
+        if (violation := validation.constraint.violation(context))
     )
 
 
-def _rendered(broken: list[tuple[Validation, Violation]], scene: Scene) -> list[Answer]:
+def _rendered(broken: list[tuple[Validation, Violation]], context: EvalContext) -> list[Answer]:
     """One answer for each member at fault."""
     answers: dict[str, Answer] = {}
     for validation, violation in broken:
@@ -150,11 +152,11 @@ def _rendered(broken: list[tuple[Validation, Violation]], scene: Scene) -> list[
             provenance = {"view": "rejection", "reason": violation.message}
             try:
                 answer = validation.reply.render(
-                    at_fault(scene, violation.value, violation.holder), provenance
+                    at_fault(context, violation.value, violation.holder), provenance
                 )
             except Stop:
                 # That the call fails is known, though not all that the error would say.
-                _refuse(replace(validation, reply=None), violation, scene)
+                _refuse(replace(validation, reply=None), violation, context)
             answers[validation.constraint.subject] = answer
     return list(answers.values())
 
@@ -177,7 +179,7 @@ def _filed_together(first: Json, second: Json) -> Json:
     return first
 
 
-def _refuse(validation: Validation, violation: Violation, scene: Scene) -> NoReturn:
+def _refuse(validation: Validation, violation: Violation, context: EvalContext) -> NoReturn:
     hint = " With --infer, the twin would answer as for a like call." if validation.reply else ""
     if validation.status == NOT_KNOWN or not (validation.shown or violation.certainty is Certainty.PLAIN):
         refuse("in-doubt", f"{violation.message} No recorded call shows what that does.{hint}")

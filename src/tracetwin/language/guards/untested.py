@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression, Guard
-from tracetwin.core.scene import Scene, refuse
 from tracetwin.language.constraints.state import IF_MATCH
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, equal, is_scalar, quoted
@@ -23,8 +23,8 @@ class Matches(Guard):
     pointer: str
     lock: bool  # whether the write itself moves the value on
 
-    def check(self, scene: Scene) -> None:
-        sent, row = self.source.evaluate(scene), scene.before or scene.row
+    def check(self, context: EvalContext) -> None:
+        sent, row = self.source.evaluate(context), context.before or context.row
         held = pointers.get(row.cells, self.pointer) if row else ABSENT
         if (
             sent is ABSENT
@@ -53,8 +53,8 @@ class Pinned(Guard):
     value: Json
     because: str  # the field that holds the constant
 
-    def check(self, scene: Scene) -> None:
-        if not equal(sent := self.source.evaluate(scene), self.value) and sent is not ABSENT:
+    def check(self, context: EvalContext) -> None:
+        if not equal(sent := self.source.evaluate(context), self.value) and sent is not ABSENT:
             refuse("value-not-accepted", f"{quoted(sent)} was sent, but {self.describe()}.")
 
     def pins(self) -> dict[str, tuple[Json, ...]]:
@@ -78,15 +78,15 @@ class OwnAddress(Guard):
 
     late = True
 
-    def check(self, scene: Scene) -> None:
-        assert scene.row
-        if scene.mint.seen_answer():
+    def check(self, context: EvalContext) -> None:
+        assert context.row
+        if context.value_source.seen_answer():
             return  # a recorded call may have been queued and then dropped, which frees no id
-        address = scene.schema.types[scene.row.type].address
-        for values in scene.row.addresses(address) or [None]:
+        address = context.schema.types[context.row.type].address
+        for values in context.row.addresses(address) or [None]:
             if values is None or not values[-1].strip(". "):
                 refuse("value-not-accepted", "The entity would have no id that a path could name.")
-            if scene.state.tables[scene.row.type].count(address, values) > 1:
+            if context.state.tables[context.row.type].count(address, values) > 1:
                 refuse(
                     "in-doubt", f"{quoted(values[-1])} is taken, and no recorded call shows what that does."
                 )
@@ -106,15 +106,15 @@ class Unconditional(Guard):
     unchecked: tuple[str, ...]
     usually_met: tuple[str, ...] = ()  # those that accepted calls sent, and that an inference takes as met
 
-    def check(self, scene: Scene) -> None:
+    def check(self, context: EvalContext) -> None:
         for name in self.unchecked:
-            value = scene.call.headers.get(name)
-            if value is None or (value == "*" and (scene.before is not None) == (name == IF_MATCH)):
+            value = context.call.headers.get(name)
+            if value is None or (value == "*" and (context.before is not None) == (name == IF_MATCH)):
                 continue
             message = f"The recording does not show what the {name.title()} header is checked against."
             if name not in self.usually_met:
                 refuse("in-doubt", message)
-            scene.assume("in-doubt", message)
+            context.assume("in-doubt", message)
 
     def describe(self) -> str:
         return ""
@@ -126,9 +126,9 @@ class Undisturbed(Guard):
 
     types: tuple[str, ...]
 
-    def check(self, scene: Scene) -> None:
+    def check(self, context: EvalContext) -> None:
         for type in self.types:
-            if type in scene.state.written:
+            if type in context.state.written:
                 refuse("stale-recording", f"A write to the {type} may have changed this answer.")
 
     def describe(self) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from tracetwin.core.scene import Scene, Stop, refuse
+from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.values.clocks import instant_of
@@ -27,11 +27,11 @@ class Pin:
     id: str
     last: bool
 
-    def place(self, scene: Scene, rows: list[Row]) -> list[Row]:
-        return sorted(rows, key=lambda row: self.holds(scene, row) == self.last)
+    def place(self, context: EvalContext, rows: list[Row]) -> list[Row]:
+        return sorted(rows, key=lambda row: self.holds(context, row) == self.last)
 
-    def holds(self, scene: Scene, row: Row) -> bool:
-        id = scene.value(row, self.pointer)
+    def holds(self, context: EvalContext, row: Row) -> bool:
+        id = context.value(row, self.pointer)
         return id is not UNKNOWN and as_text(id) == self.id
 
 
@@ -51,25 +51,25 @@ class Order:
     def falls(self) -> bool:
         return self.keys[0][1] if self.keys else self.newest_first
 
-    def sort(self, scene: Scene, rows: list[Row]) -> list[Row]:
+    def sort(self, context: EvalContext, rows: list[Row]) -> list[Row]:
         if self.pin:
-            return self.pin.place(scene, replace(self, pin=None).sort(scene, rows))
+            return self.pin.place(context, replace(self, pin=None).sort(context, rows))
         if self.tree:
-            return sorted(rows, key=lambda row: self._lineage(scene, row))
+            return sorted(rows, key=lambda row: self._lineage(context, row))
         rows = sorted(rows, key=self._age, reverse=self.newest_first)
         for pointer, falling in reversed(self.keys if len(rows) > 1 else ()):
-            keys = {row.key: self.key_of(pointer, scene.value(row, pointer)) for row in rows}
+            keys = {row.key: self.key_of(pointer, context.value(row, pointer)) for row in rows}
             rows.sort(key=lambda row: keys[row.key], reverse=falling)
         return rows
 
-    def fits(self, scene: Scene, rows: list[Row], *, but_for_ties: bool = False) -> bool:
+    def fits(self, context: EvalContext, rows: list[Row], *, but_for_ties: bool = False) -> bool:
         """Whether rows stand in this order, apart from those whose place is unknown."""
         if self.tree or self.pin:
             try:
-                return self.sort(scene, rows) == rows
+                return self.sort(context, rows) == rows
             except Stop:
                 return False
-        values = ((row, [scene.value(row, at) for at, _ in self.keys]) for row in rows)
+        values = ((row, [context.value(row, at) for at, _ in self.keys]) for row in rows)
         known = ((row, self._keys_of(held)) for row, held in values if UNKNOWN not in held)
         for (one, firsts), (other, seconds) in pairwise(known):
             for (_, falling), first, second in zip(self.keys, firsts, seconds, strict=True):
@@ -82,9 +82,9 @@ class Order:
                     return False
         return True
 
-    def has_ties(self, scene: Scene, rows: list[Row]) -> bool:
+    def has_ties(self, context: EvalContext, rows: list[Row]) -> bool:
         """Whether the fields leave open the order of two rows that are next to each other."""
-        keys = (self._keys_of([scene.value(row, at) for at, _ in self.keys]) for row in rows)
+        keys = (self._keys_of([context.value(row, at) for at, _ in self.keys]) for row in rows)
         return any(one == other for one, other in pairwise(keys))
 
     def _age(self, row: Row) -> tuple[int, int]:
@@ -93,16 +93,16 @@ class Order:
     def _keys_of(self, values: list[Json]) -> list[_Key]:
         return [self.key_of(at, value) for (at, _), value in zip(self.keys, values, strict=True)]
 
-    def _lineage(self, scene: Scene, row: Row) -> list[tuple[list[_Key], int]]:
+    def _lineage(self, context: EvalContext, row: Row) -> list[tuple[list[_Key], int]]:
         """The keys of a row's ancestors, from the root, and its own."""
         assert self.tree
         line = {row.key: row}
         while parents := [
-            ancestor for ancestor in scene.referents(self.tree, row) if ancestor.key not in line
+            ancestor for ancestor in context.referents(self.tree, row) if ancestor.key not in line
         ]:
             row = line[parents[0].key] = parents[0]
         return [
-            ([self.key_of(at, scene.value(ancestor, at)) for at, _ in self.keys], ancestor.key)
+            ([self.key_of(at, context.value(ancestor, at)) for at, _ in self.keys], ancestor.key)
             for ancestor in reversed(line.values())
         ]
 
@@ -152,9 +152,9 @@ def _plain(text: str) -> str:
     )
 
 
-def is_in_order(scene: Scene, rows: list[Row], pointer: str, falling: bool) -> bool:
+def is_in_order(context: EvalContext, rows: list[Row], pointer: str, falling: bool) -> bool:
     """Whether a field rises or falls along the rows, in any collation and however ties are broken."""
-    values = [scene.value(row, pointer) for row in rows]
+    values = [context.value(row, pointer) for row in rows]
     values = [value for value in values if isinstance(value, str | int | float)]
     for order in _COLLATED[: None if any(isinstance(value, str) for value in values) else 1]:
         keys = (order.key_of(pointer, value) for value in values)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.parts import Part
-from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.state import Row
 from tracetwin.language.order.order import Order
 
@@ -42,7 +42,13 @@ class Ordering(Part):
     filters_keep_order: bool = False  # whether recorded lists of different rows all stand so
 
     def arrange(
-        self, scene: Scene, rows: list[Row], keys: Keys, falling: bool | None, *, reverse: bool = False
+        self,
+        context: EvalContext,
+        rows: list[Row],
+        keys: Keys,
+        falling: bool | None,
+        *,
+        reverse: bool = False,
     ) -> Iterator[list[Row]]:
         """The rows in the likeliest order, and then in each rival order."""
         if len(rows) < 2:
@@ -51,28 +57,28 @@ class Ordering(Part):
         if (reverse or falling) and not keys and any(order.tree or order.pin for order in self.usual):
             refuse("in-doubt", "No recorded call shows this list in another direction.")
         if falling is not None and not keys and not self.turns_usual:
-            scene.assume("in-doubt", "No recorded call sends a direction without a field to sort by.")
+            context.assume("in-doubt", "No recorded call sends a direction without a field to sort by.")
         orders = self.orders(keys, falling, reverse=reverse)
         if not orders:
-            orders = [self._recorded_order(scene, rows, turned=reverse or falling is not None)]
-        arranged = orders[0].sort(scene, rows)
+            orders = [self._recorded_order(context, rows, turned=reverse or falling is not None)]
+        arranged = orders[0].sort(context, rows)
         if keys and self.loose_ties:
             asked = replace(orders[0], keys=orders[0].keys[: len(keys)])
-            if asked.has_ties(scene, arranged):
+            if asked.has_ties(context, arranged):
                 refuse("in-doubt", "Some entities tie in this order, and the recorded ties follow no rule.")
         yield arranged
-        for rival in _that_may_differ(scene, arranged, orders):
+        for rival in _that_may_differ(context, arranged, orders):
             with suppress(Stop):  # a rival that needs an unknown value says nothing
-                yield rival.sort(scene, arranged)
+                yield rival.sort(context, arranged)
 
-    def _recorded_order(self, scene: Scene, rows: list[Row], *, turned: bool) -> Order:
+    def _recorded_order(self, context: EvalContext, rows: list[Row], *, turned: bool) -> Order:
         """Whatever sorts the rows, those that nothing has changed keep their places."""
         message = "No order that the twin knows explains the recorded lists."
         if turned or not self.as_first_listed:
             refuse("in-doubt", message)
-        may_follow_others = scene.state.written and scene.schema.types[rows[0].type].formulas
+        may_follow_others = context.state.written and context.schema.types[rows[0].type].formulas
         if not self.filters_keep_order or may_follow_others or not all(row.ordinals for row in rows):
-            scene.assume("in-doubt", message)
+            context.assume("in-doubt", message)
         return Order()
 
     def orders(self, keys: Keys, falling: bool | None, *, reverse: bool = False) -> list[Order]:
@@ -104,10 +110,10 @@ def turned(order: Order) -> Order:
     return replace(order, keys=keys, newest_first=not order.newest_first)
 
 
-def _that_may_differ(scene: Scene, rows: list[Row], orders: list[Order]) -> Iterator[Order]:
+def _that_may_differ(context: EvalContext, rows: list[Row], orders: list[Order]) -> Iterator[Order]:
     """Distinct numbers stand alike in any collation and need no tie broken, which saves a sort for each."""
     first, *rivals = orders
-    values = [scene.value(row, first.keys[0][0]) for row in rows] if first.keys and rivals else [None]
+    values = [context.value(row, first.keys[0][0]) for row in rows] if first.keys and rivals else [None]
     settled = all(isinstance(value, (int, float)) for value in values) and len(set(values)) == len(values)
     return (
         rival

@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 
 from tracetwin.core.conditions import Condition
+from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Part
-from tracetwin.core.scene import Scene
 from tracetwin.language.order.words import is_sort_parameter
 from tracetwin.language.queries.filter import Filter, is_held
 from tracetwin.language.queries.naming import distance, name_words, named_operators, plain_name
@@ -29,12 +29,12 @@ class Conventions(Part):
     sort: Sort
     recorded: tuple[str, ...]  # the recording shows these to be something else
 
-    def parameter(self, name: str, texts: Texts, scene: Scene) -> Parameter | None:
-        reading = None if name in self.recorded or not texts else self._reading(name, texts, scene)
+    def parameter(self, name: str, texts: Texts, context: EvalContext) -> Parameter | None:
+        reading = None if name in self.recorded or not texts else self._reading(name, texts, context)
         why = f"No recorded call of this list shows what {quoted(name)} does."
         return Parameter(name, (reading,), assumption=why) if reading else None
 
-    def _reading(self, name: str, texts: Texts, scene: Scene) -> Reading | None:
+    def _reading(self, name: str, texts: Texts, context: EvalContext) -> Reading | None:
         if is_sort_parameter(name):
             if "[" in name and texts[0] in ("asc", "desc"):
                 pointer = self.sort.likely.get(name.rpartition("[")[2].rstrip("]"))
@@ -47,7 +47,7 @@ class Conventions(Part):
         named = sorted(ranks, key=lambda at: ranks[at])
         if len(named) > 1:
             # `label=bug` may mean a label's id, name or slug. It is the one that holds the value.
-            holding = [at for at in named if is_held(scene, self.type, Condition(at, "in", texts))]
+            holding = [at for at in named if is_held(context, self.type, Condition(at, "in", texts))]
             named = holding or [at for at in named if not ranks[at]]
         if not named:
             return None

@@ -3,7 +3,7 @@ import re
 from dataclasses import dataclass, field
 from functools import partial
 
-from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.state import Row
 from tracetwin.language.queries.paging import Window
 from tracetwin.language.queries.reading import ListRequest
@@ -32,11 +32,11 @@ class Cursor(Window):
     padded: bool = False
     counts_from: int | None = None  # if that value is the place of the last entity shown, that of the first
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         text = ",".join(texts)
         if (numbers := self._numbers(text)).get("size") and not request.limit:
             request.limit = numbers["size"]
-        request.start = partial(self._place, text, scene)
+        request.start = partial(self._place, text, context)
 
     def _numbers(self, text: str) -> dict[str, int]:
         """The place, and the size if it holds one, in a token that counts."""
@@ -46,19 +46,19 @@ class Cursor(Window):
         found = re.fullmatch(pattern.replace(re.escape(SIZE), "(?P<size>[0-9]{1,9})"), decoded(text))
         return {name: int(number) for name, number in found.groupdict().items()} if found else {}
 
-    def _place(self, text: str, scene: Scene, rows: list[Row]) -> int:
+    def _place(self, text: str, context: EvalContext, rows: list[Row]) -> int:
         text = self.recorded.get(text, text)
         if self.counts_from is not None:
             if numbers := self._numbers(text):
                 return numbers["place"] + 1 - self.counts_from
             rows = []
         for index, row in enumerate(rows):
-            if self.spell(scene, row) == text:
+            if self.spell(context, row) == text:
                 return index if self.inclusive else index + 1
         refuse("query-not-accepted", f"The cursor {quoted(text)} names no entity of this list.")
 
-    def spell(self, scene: Scene, row: Row) -> str:
-        values = [scene.value(row, pointer) for pointer in self.fields]
+    def spell(self, context: EvalContext, row: Row) -> str:
+        values = [context.value(row, pointer) for pointer in self.fields]
         if not all(map(is_scalar, values)):
             refuse("unknown-value", f"A cursor needs {quoted(self.fields[0])}, which is not known.")
         return self.encode(self.separator.join(map(as_text, values)))

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 from tracetwin.core.conditions import Condition
-from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.language.queries.matching import (
     BY_DAY,
@@ -60,20 +60,20 @@ class Filter(Reading):
             )
         return tuple(part for text in texts for part in text.split(separator)) if separator else texts
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
-        values = self._values(texts, scene)
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
+        values = self._values(texts, context)
         bounds = 2 if self.operator == "between" else self.operator in (*RANGES, *BY_DAY)
         if bounds and (len(values) != bounds or None in map(magnitude, values)):
             what = "two numbers or times" if bounds == 2 else "one number or time"
             refuse("query-not-accepted", f"{quoted(self.pointer)} is compared with {what}.")
         if self.operator in TEXT_TESTS:
-            values = plain_terms(tuple(map(self._unwrapped, values)), scene)
+            values = plain_terms(tuple(map(self._unwrapped, values)), context)
         if self.through:
-            values = self._referents(values, scene)
-        elif self.operator in _EQUALITIES and not (values := self._that_count(values, request, scene)):
+            values = self._referents(values, context)
+        elif self.operator in _EQUALITIES and not (values := self._that_count(values, request, context)):
             return
         if self.tree:
-            values = _with_descendants(self.tree, values, scene)
+            values = _with_descendants(self.tree, values, context)
         request.conditions.append(Condition(self.pointer, self.operator, values))
 
     def _unwrapped(self, text: str) -> str:
@@ -84,11 +84,13 @@ class Filter(Reading):
             )
         return text.removeprefix(before).removesuffix(after)
 
-    def _values(self, texts: Texts, scene: Scene) -> Texts:
+    def _values(self, texts: Texts, context: EvalContext) -> Texts:
         if not texts:
             refuse("query-not-accepted", f"No recorded call filters {quoted(self.pointer)} by no value.")
         if self.truths != TRUTHS[0] and not set(self.truths).issuperset(texts):
-            scene.assume("in-doubt", f"Recorded calls spell this as {' or '.join(map(quoted, self.truths))}.")
+            context.assume(
+                "in-doubt", f"Recorded calls spell this as {' or '.join(map(quoted, self.truths))}."
+            )
         if odd := [text for text in texts if text in self.unexplained]:
             refuse("in-doubt", f"No rule explains which entities {quoted(odd[0])} stands for.")
         separator = self.separator
@@ -96,28 +98,28 @@ class Filter(Reading):
             refuse("in-doubt", f"No rule explains how {quoted(self.pointer)} is filtered by several values.")
         commas_settled = bool(separator) or self.plain_commas
         if not commas_settled and self.operator in _EQUALITIES and any(map(looks_like_a_list, texts)):
-            scene.assume("in-doubt", f"No recorded filter of {quoted(self.pointer)} holds a comma.")
+            context.assume("in-doubt", f"No recorded filter of {quoted(self.pointer)} holds a comma.")
             separator = ","
         values = self.parts(texts, separator)
         if len(values) > 1 and not self.several:
-            scene.assume("in-doubt", f"No recorded call filters {quoted(self.pointer)} by several values.")
+            context.assume("in-doubt", f"No recorded call filters {quoted(self.pointer)} by several values.")
         return values
 
-    def _that_count(self, values: Texts, request: ListRequest, scene: Scene) -> Texts:
+    def _that_count(self, values: Texts, request: ListRequest, context: EvalContext) -> Texts:
         """Question each value that no entity holds. None are left if the call is taken to ask for all."""
         ignored = set()
         for value in values:
-            if is_held(scene, request.type, Condition(self.pointer, "in", (value,))):
+            if is_held(context, request.type, Condition(self.pointer, "in", (value,))):
                 continue
             if value.lower() in WILDCARDS or not value:
-                scene.assume("in-doubt", f"No recorded call shows what {quoted(value)} stands for.")
+                context.assume("in-doubt", f"No recorded call shows what {quoted(value)} stands for.")
                 request.lifted |= bool(value)
                 return ()
-            if self._may_be_turned_down(value, request.type, scene):
+            if self._may_be_turned_down(value, request.type, context):
                 if self.rejects_unknown:
                     message = f"No entity has {quoted(value)} at {quoted(self.pointer)}"
                     refuse("query-not-accepted", f"{message}, and the application rejected such a value.")
-                scene.assume(
+                context.assume(
                     "in-doubt",
                     f"No entity has {quoted(value)} at {quoted(self.pointer)}, "
                     "and the application may reject that value, or read it otherwise.",
@@ -126,26 +128,26 @@ class Filter(Reading):
                     ignored.add(value)
         return tuple(value for value in values if value not in ignored)
 
-    def _may_be_turned_down(self, value: str, type: str, scene: Scene) -> bool:
+    def _may_be_turned_down(self, value: str, type: str, context: EvalContext) -> bool:
         if self.holds == "boolean":
             return value not in ("true", "false")
         if value.lower() in _SPECIAL or (self.holds == "number" and magnitude(value) is None):
             return True
-        for reference in scene.schema.references_from(type):
+        for reference in context.schema.references_from(type):
             if reference.cell == pointers.head(self.pointer) and not reference.by_path:
                 by_id = self.pointer == reference.pointers[-1]
                 at = reference.target_pointers[-1] if by_id else "/" + pointers.last_name(self.pointer)
-                return not is_held(scene, reference.target, Condition(at, "in", (value,)))
-        return self.closed or is_held(scene, type, Condition(self.pointer, "is, in any case,", (value,)))
+                return not is_held(context, reference.target, Condition(at, "in", (value,)))
+        return self.closed or is_held(context, type, Condition(self.pointer, "is, in any case,", (value,)))
 
-    def _referents(self, values: Texts, scene: Scene) -> Texts:
+    def _referents(self, values: Texts, context: EvalContext) -> Texts:
         assert self.through
         ids: list[str] = []
         for value in values:
-            rows = select(scene, self.through.target, [Condition(self.named_by, "in", (value,))])
+            rows = select(context, self.through.target, [Condition(self.named_by, "in", (value,))])
             if not rows:
-                scene.assume("in-doubt", f"None of the {self.through.target} is called {quoted(value)}.")
-            ids += (as_text(scene.value(row, self.through.target_pointers[-1])) for row in rows)
+                context.assume("in-doubt", f"None of the {self.through.target} is called {quoted(value)}.")
+            ids += (as_text(context.value(row, self.through.target_pointers[-1])) for row in rows)
         return tuple(ids)
 
     def keywords(self) -> JsonObject:
@@ -161,10 +163,10 @@ class Filter(Reading):
         )
 
 
-def plain_terms(texts: Texts, scene: Scene) -> Texts:
+def plain_terms(texts: Texts, context: EvalContext) -> Texts:
     """Texts to look for, once it is settled that they are not patterns."""
     if any(mark in text for text in texts for mark in '*%"^$|\\:') or any(text[:1] == "-" for text in texts):
-        scene.assume("in-doubt", f"{quoted(' '.join(texts))} may be read as a pattern, or as an operator.")
+        context.assume("in-doubt", f"{quoted(' '.join(texts))} may be read as a pattern, or as an operator.")
         return tuple(text.strip('*%"') for text in texts)
     return texts
 
@@ -174,22 +176,22 @@ def wildcards_of(text: str) -> tuple[str, str]:
     return before, after
 
 
-def _with_descendants(upward: Reference, ids: Texts, scene: Scene) -> Texts:
-    table, found = scene.state.tables[upward.type], dict.fromkeys(ids)
+def _with_descendants(upward: Reference, ids: Texts, context: EvalContext) -> Texts:
+    table, found = context.state.tables[upward.type], dict.fromkeys(ids)
     pending = list(found)
     while pending:
         for child in table.find(upward.pointers, [pending.pop()]):
-            if (id := as_text(scene.value(child, upward.target_pointers[-1]))) not in found:
+            if (id := as_text(context.value(child, upward.target_pointers[-1]))) not in found:
                 found[id] = None
                 pending.append(id)
     return tuple(found)
 
 
-def is_held(scene: Scene, type: str, condition: Condition) -> bool:
-    table = scene.state.tables[type]
+def is_held(context: EvalContext, type: str, condition: Condition) -> bool:
+    table = context.state.tables[type]
     if condition.operator == "in" and table.count((condition.pointer,), condition.values):
         return True
-    return any(holds(scene, row, condition) for row in table.rows.values())
+    return any(holds(context, row, condition) for row in table.rows.values())
 
 
 def looks_like_a_list(text: str) -> bool:

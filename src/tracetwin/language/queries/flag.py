@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tracetwin.core.conditions import Condition
-from tracetwin.core.scene import Scene
+from tracetwin.core.context import EvalContext
 from tracetwin.language.queries.matching import RELATIONS
 from tracetwin.language.queries.reading import ListRequest, Reading
 from tracetwin.language.queries.terms import Texts
@@ -20,7 +20,7 @@ class Inert(Reading):
 
     general = False
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         pass
 
     def describe(self) -> str:
@@ -37,7 +37,7 @@ class Wildcard(Reading):
 
     general = False
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         request.lifted = True
 
     def describe(self) -> str:
@@ -56,7 +56,7 @@ class Flag(Reading):
 
     condition: Condition
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         request.conditions.append(self.condition)
 
     def describe(self) -> str:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 from tracetwin.core.conditions import Condition
+from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Address, Expression
-from tracetwin.core.scene import Scene, Stop, refuse
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import One, bound_values
 from tracetwin.language.order.ordering import Ordering
@@ -45,34 +45,37 @@ class Listing(Address):
     no_match: Reply | None = None  # the error that stands for an empty list
     no_page: Reply | None = None  # and for a page after the last
 
-    def locate(self, scene: Scene) -> Iterator[None]:
-        sent, request, rows, head = self.match(scene)
+    def locate(self, context: EvalContext) -> Iterator[None]:
+        sent, request, rows, head = self.match(context)
         if self.ordering is None:
-            scene.rows, scene.page = [], ListPage(len(rows) + _unseen(head), matching=None if head else rows)
+            context.rows, context.page = (
+                [],
+                ListPage(len(rows) + _unseen(head), matching=None if head else rows),
+            )
         else:
-            page = scene.page = self._page(scene, sent, request, rows, head)
-            scene.rows = page.shown
+            page = context.page = self._page(context, sent, request, rows, head)
+            context.rows = page.shown
         yield
 
-    def match(self, scene: Scene) -> tuple[Sent, ListRequest, list[Row], Head | None]:
+    def match(self, context: EvalContext) -> tuple[Sent, ListRequest, list[Row], Head | None]:
         """The rows on all pages; with a head, if those are only the rows that are known."""
         for parent in self.parents:
-            parent.require(scene)
-        sent = self.read(scene)
-        request = self.request(scene, sent)
-        conditions = self.conditions(scene, request)
-        if not scene.knows_members(self.type):
+            parent.require(context)
+        sent = self.read(context)
+        request = self.request(context, sent)
+        conditions = self.conditions(context, request)
+        if not context.knows_members(self.type):
             refuse("unknown-entity", f"An earlier write may have changed which {self.type} there are.")
-        head = self._check_coverage(scene, request, conditions)
-        rows = select(scene, self.type, conditions)
-        self._check_rivals(scene, sent, request, rows)
+        head = self._check_coverage(context, request, conditions)
+        rows = select(context, self.type, conditions)
+        self._check_rivals(context, sent, request, rows)
         return sent, request, rows, head
 
-    def read(self, scene: Scene) -> Sent:
+    def read(self, context: EvalContext) -> Sent:
         """Each argument with the parameter that takes it."""
-        arguments = arguments_of(scene.call, self.compound)
+        arguments = arguments_of(context.call, self.compound)
         for name in self.lacks(arguments):
-            scene.assume("query-not-accepted", f"Every recorded call of this list sends {quoted(name)}.")
+            context.assume("query-not-accepted", f"Every recorded call of this list sends {quoted(name)}.")
         for together in self.rejected:
             if all(
                 name in arguments and texts in (None, arguments[name]) for name, texts in together.items()
@@ -82,12 +85,12 @@ class Listing(Address):
         sent = []
         for name, texts in arguments.items():
             parameter = self.parameter(name, texts)
-            if not parameter and self.conventions and scene.infer:
-                parameter = self.conventions.parameter(name, texts, scene)
+            if not parameter and self.conventions and context.infer:
+                parameter = self.conventions.parameter(name, texts, context)
             if not parameter:
                 self._turn_down(name, arguments)
             if parameter.assumption:
-                scene.assume("query-not-accepted", parameter.assumption)
+                context.assume("query-not-accepted", parameter.assumption)
             sent.append((parameter, texts))
         # A sort needs to know whether another argument gives its direction.
         return sorted(sent, key=lambda pair: isinstance(pair[0].readings[0], Sort))
@@ -100,17 +103,17 @@ class Listing(Address):
         return next((parameter for parameter in self.parameters if parameter.takes(name, texts)), None)
 
     def request(
-        self, scene: Scene, sent: Sent, rival: tuple[Parameter, Reading] | None = None
+        self, context: EvalContext, sent: Sent, rival: tuple[Parameter, Reading] | None = None
     ) -> ListRequest:
         request = ListRequest(self.type)
         for parameter, texts in sent:
             (rival[1] if rival and rival[0] is parameter else parameter.readings[0]).apply(
-                texts, request, scene
+                texts, request, context
             )
         return request
 
-    def conditions(self, scene: Scene, request: ListRequest, reading: int = 0) -> list[Condition]:
-        values = bound_values(self.bindings, scene)
+    def conditions(self, context: EvalContext, request: ListRequest, reading: int = 0) -> list[Condition]:
+        values = bound_values(self.bindings, context)
         scope = [Condition(at, "in", (value,)) for at, value in zip(self.bindings, values, strict=True)]
         default_filter = self.default_filter[reading]
         if (
@@ -138,8 +141,10 @@ class Listing(Address):
             "query-not-accepted", f"The recording does not explain {quoted(name)}. This list takes {taken}."
         )
 
-    def _check_coverage(self, scene: Scene, request: ListRequest, conditions: list[Condition]) -> Head | None:
-        coverage = scene.schema.types[self.type].coverage
+    def _check_coverage(
+        self, context: EvalContext, request: ListRequest, conditions: list[Condition]
+    ) -> Head | None:
+        coverage = context.schema.types[self.type].coverage
         if coverage.includes(conditions):
             return None
         for head in self.heads:
@@ -151,52 +156,54 @@ class Listing(Address):
                 return head
         refuse("unknown-entity", f"The recording does not show all of these {self.type}.")
 
-    def _check_rivals(self, scene: Scene, sent: Sent, request: ListRequest, rows: list[Row]) -> None:
-        chosen = self.conditions(scene, request)
+    def _check_rivals(self, context: EvalContext, sent: Sent, request: ListRequest, rows: list[Row]) -> None:
+        chosen = self.conditions(context, request)
         for reading in range(1, len(self.default_filter)):
-            if self._differs(scene, chosen, self.conditions(scene, request, reading), rows):
-                scene.assume("in-doubt", f"Which entities are listed is in doubt: {self.doubt()}")
+            if self._differs(context, chosen, self.conditions(context, request, reading), rows):
+                context.assume("in-doubt", f"Which entities are listed is in doubt: {self.doubt()}")
         for parameter, _ in sent:
             for rival in parameter.readings[1:] if parameter.aspect == "rows" else ():
-                lenient = replace(scene, infer=True, assumptions=[])
-                other = self.conditions(scene, self.request(lenient, sent, (parameter, rival)))
-                if self._differs(scene, chosen, other, rows):
+                lenient = replace(context, infer=True, assumptions=[])
+                other = self.conditions(context, self.request(lenient, sent, (parameter, rival)))
+                if self._differs(context, chosen, other, rows):
                     readings = f"{parameter.describe()}, or it {rival.describe()}"
-                    scene.assume("in-doubt", f"Which entities are listed is in doubt: {readings}.")
+                    context.assume("in-doubt", f"Which entities are listed is in doubt: {readings}.")
                     break
 
     def _differs(
-        self, scene: Scene, chosen: list[Condition], other: list[Condition], rows: list[Row]
+        self, context: EvalContext, chosen: list[Condition], other: list[Condition], rows: list[Row]
     ) -> bool:
         if other == chosen:
             return False
         try:
             if all(condition in other for condition in chosen):
                 return len(
-                    meeting(scene, rows, [condition for condition in other if condition not in chosen])
+                    meeting(context, rows, [condition for condition in other if condition not in chosen])
                 ) != len(rows)
-            return _keys(select(scene, self.type, other)) != _keys(rows)
+            return _keys(select(context, self.type, other)) != _keys(rows)
         except Stop:
             return True
 
     def _page(
-        self, scene: Scene, sent: Sent, request: ListRequest, rows: list[Row], head: Head | None
+        self, context: EvalContext, sent: Sent, request: ListRequest, rows: list[Row], head: Head | None
     ) -> ListPage:
         assert self.ordering
         for parameter, _ in sent if len(rows) > 1 and not request.keys else ():
             if parameter.reorders:
                 refuse("in-doubt", f"No rule explains the order of what {quoted(parameter.name)} finds.")
         arrangements = self.ordering.arrange(
-            scene, rows, request.keys, request.falling, reverse=request.reverse
+            context, rows, request.keys, request.falling, reverse=request.reverse
         )
         rows = next(arrangements)
-        offset, limit = self.paging.cut(scene, request, rows, head)
+        offset, limit = self.paging.cut(context, request, rows, head)
         if offset >= len(rows) and (error := self.no_page if offset else self.no_match):
-            raise Stop(error.render(scene, {"view": "missing", "type": self.type}))
+            raise Stop(error.render(context, {"view": "missing", "type": self.type}))
         end = len(rows) if limit is None else offset + limit
         if any(_keys(other[offset:end]) != _keys(rows[offset:end]) for other in arrangements):
-            scene.assume("in-doubt", f"The order is in doubt: {self.ordering.why_unsure(bool(request.keys))}")
-        following = rows[end] if end < (head.reach(scene, rows) if head else len(rows)) else None
+            context.assume(
+                "in-doubt", f"The order is in doubt: {self.ordering.why_unsure(bool(request.keys))}"
+            )
+        following = rows[end] if end < (head.reach(context, rows) if head else len(rows)) else None
         pagers = {
             parameter.name: parameter.readings[0]
             for parameter in self.parameters
@@ -245,20 +252,20 @@ class Selecting(Address):
 
     listing: Listing
 
-    def locate(self, scene: Scene) -> Iterator[None]:
-        sent, _, rows, head = self.listing.match(scene)
+    def locate(self, context: EvalContext) -> Iterator[None]:
+        sent, _, rows, head = self.listing.match(context)
         if head:
             refuse("unknown-entity", f"The recording does not show all of these {self.listing.type}.")
         if paging := [parameter.name for parameter, _ in sent if parameter.aspect == "window"]:
             refuse("query-not-accepted", f"No recording shows what {quoted(paging[0])} does to a write.")
         if self.listing.ordering:
-            rows = next(self.listing.ordering.arrange(scene, rows, [], None))
+            rows = next(self.listing.ordering.arrange(context, rows, [], None))
         for row in rows:
             # An effect on an earlier target may have changed or removed this one.
-            if current := scene.state.row(row.type, row.key):
-                scene.before = scene.row = current
+            if current := context.state.row(row.type, row.key):
+                context.before = context.row = current
                 yield
-        scene.before = scene.row = None
+        context.before = context.row = None
 
     def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
         return self.listing.query_schema(infer=infer)

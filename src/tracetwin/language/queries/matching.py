@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from tracetwin.core.conditions import Condition
-from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.state import Row
 from tracetwin.values import pointers
 from tracetwin.values.clocks import DAY, instant_of
@@ -34,23 +34,23 @@ RELATIONS = {
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 
 
-def select(scene: Scene, type: str, conditions: Sequence[Condition]) -> list[Row]:
+def select(context: EvalContext, type: str, conditions: Sequence[Condition]) -> list[Row]:
     """The rows that meet all the conditions, in order of arrival."""
-    table = scene.state.tables[type]
-    indexed = [condition for condition in conditions if _is_indexed(scene, type, condition)]
+    table = context.state.tables[type]
+    indexed = [condition for condition in conditions if _is_indexed(context, type, condition)]
     rows = table.find(
         tuple(condition.pointer for condition in indexed), [condition.values[0] for condition in indexed]
     )
-    return meeting(scene, rows, [condition for condition in conditions if condition not in indexed])
+    return meeting(context, rows, [condition for condition in conditions if condition not in indexed])
 
 
-def meeting(scene: Scene, rows: Iterable[Row], conditions: Sequence[Condition]) -> list[Row]:
+def meeting(context: EvalContext, rows: Iterable[Row], conditions: Sequence[Condition]) -> list[Row]:
     """Refuses if a value that nobody showed decides whether a row is among them."""
     found = []
     for row in rows:
         undecided = None
         for condition in conditions:
-            outcome = holds(scene, row, condition)
+            outcome = holds(context, row, condition)
             if outcome is False:
                 break
             if outcome is None:
@@ -63,11 +63,11 @@ def meeting(scene: Scene, rows: Iterable[Row], conditions: Sequence[Condition]) 
     return found
 
 
-def holds(scene: Scene, row: Row, condition: Condition) -> bool | None:
+def holds(context: EvalContext, row: Row, condition: Condition) -> bool | None:
     """None if it rests on an unknown value."""
-    held = scene.values(row, condition.pointer)
+    held = context.values(row, condition.pointer)
     for pointer in condition.others:
-        held += scene.values(row, pointer)
+        held += context.values(row, pointer)
     if UNKNOWN not in held:
         return _passes(held, condition)
     known = [value for value in held if value is not UNKNOWN]
@@ -126,14 +126,14 @@ def is_day(value: Json) -> bool:
     return isinstance(value, str) and bool(re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value))
 
 
-def _is_indexed(scene: Scene, type: str, condition: Condition) -> bool:
+def _is_indexed(context: EvalContext, type: str, condition: Condition) -> bool:
     """An index sees what cells store, and not what a formula works out."""
     if condition.operator != "in" or len(condition.values) != 1 or condition.others:
         return False
     cell = pointers.head(condition.pointer)
-    if cell in scene.schema.types[type].formulas or (type, cell) in scene.state.unknown:
+    if cell in context.schema.types[type].formulas or (type, cell) in context.state.unknown:
         return False
-    table = scene.state.tables[type]
+    table = context.state.tables[type]
     at = (condition.pointer,)
     # 5.0 is indexed under another text than 5.
     return not table.has_unknown(at) and not table.count(at, (condition.values[0] + ".0",))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tracetwin.core.conditions import Condition
-from tracetwin.core.scene import Page, Scene, refuse
+from tracetwin.core.context import EvalContext, Page, refuse
 from tracetwin.core.state import Row
 from tracetwin.language.queries.cursor import Cursor
 from tracetwin.language.queries.paging import Limit, Offset, PageNumber
@@ -47,15 +47,15 @@ class ListPage(Page):
         found = [(name, reading) for name, reading in self.pagers.items() if isinstance(reading, kinds)]
         return min(found, key=lambda pair: pair[0] not in self.sent, default=None)
 
-    def next_cursor(self, scene: Scene, cursor: Cursor) -> str:
+    def next_cursor(self, context: EvalContext, cursor: Cursor) -> str:
         if cursor.counts_from is not None:
             return cursor.encode(str(self.end - 1 + cursor.counts_from), self.limit)
         row = self.following if cursor.inclusive else self.shown[-1]
         if row is None:
             refuse("unknown-entity", "The next cursor names an entity that the recording does not show.")
-        return cursor.spell(scene, row)
+        return cursor.spell(context, row)
 
-    def move(self, scene: Scene, relation: str) -> tuple[str, str, bool]:
+    def move(self, context: EvalContext, relation: str) -> tuple[str, str, bool]:
         """The name and value of the argument that asks for another page, and whether that is the first."""
         name, reading = self.pager(Cursor, PageNumber, Offset) or ("", None)
         if self.limit is None and self.offset and relation in ("prev", "last"):
@@ -71,7 +71,7 @@ class ListPage(Page):
             offset = max(self.offset + steps.get(relation, -self.offset), 0)
             return name, str(offset + reading.base), not offset
         if isinstance(reading, Cursor) and relation == "next":
-            return name, self.next_cursor(scene, reading), False
+            return name, self.next_cursor(context, reading), False
         refuse("unknown-value", f"No recorded call shows how to ask for the {relation} page.")
 
     def size_argument(self) -> dict[str, str]:
@@ -89,13 +89,13 @@ class Head:
     ids: tuple[str, ...]
     unseen: int | None  # how many more entities there are than the state holds; None if no total said
 
-    def reach(self, scene: Scene, rows: list[Row]) -> int:
+    def reach(self, context: EvalContext, rows: list[Row]) -> int:
         """How many of the rows in order surely have no unseen one before them."""
         ids = set(self.ids)
         for index in reversed(range(len(rows))):
             row = rows[index]
             # A row that was written may have moved among the unseen.
-            if row.ordinals and as_text(row.cells.get(scene.schema.types[row.type].id_field or "")) in ids:
+            if row.ordinals and as_text(row.cells.get(context.schema.types[row.type].id_field or "")) in ids:
                 return index + 1
         return 0
 
@@ -108,7 +108,7 @@ class Paging:
     ceiling: int | None = None  # the size that a larger one was recorded to be cut to
 
     def cut(
-        self, scene: Scene, request: ListRequest, rows: list[Row], head: Head | None
+        self, context: EvalContext, request: ListRequest, rows: list[Row], head: Head | None
     ) -> tuple[int, int | None]:
         """The offset and the limit."""
         limit = None if request.unlimited else request.limit or self.default_size
@@ -124,9 +124,9 @@ class Paging:
         if request.end is not None and (limit := request.end - offset) <= 0:
             refuse("query-not-accepted", "The range ends before it starts.")
         if limit is None and not request.unlimited and self.uncut and len(rows) - offset > self.uncut:
-            scene.assume("in-doubt", f"The list has over {self.uncut} entities, and may be cut into pages.")
-        if head and (limit is None or offset + limit > head.reach(scene, rows)):
+            context.assume("in-doubt", f"The list has over {self.uncut} entities, and may be cut into pages.")
+        if head and (limit is None or offset + limit > head.reach(context, rows)):
             refuse("unknown-entity", f"This page needs some {request.type} that the recording does not show.")
         if request.page and offset >= len(rows) and not self.past_the_end:
-            scene.assume("in-doubt", "No recorded call asks for a page after the last.")
+            context.assume("in-doubt", "No recorded call asks for a page after the last.")
         return offset, limit

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.language.queries.arguments import arguments_of
 from tracetwin.language.queries.reading import ListRequest, Reading
 from tracetwin.language.queries.terms import Texts
@@ -36,18 +36,18 @@ class Limit(Window):
     only_with: str | None = None  # the parameter without which it is ignored
     too_large: int | None = None  # the smallest size that the application turned down
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         if len(texts) == 1 and texts[0] in self.unlimited:
             request.unlimited = True
             return
         size = _whole_number(texts, least=1)
-        if self.only_with and self.only_with not in arguments_of(scene.call):
+        if self.only_with and self.only_with not in arguments_of(context.call):
             return
         request.limit = size
         if self.too_large and size >= self.too_large:
             refuse("query-not-accepted", f"The application rejected a recorded page of {self.too_large}.")
         if size > self.largest:
-            scene.assume("in-doubt", f"The application may not allow pages of more than {self.largest}.")
+            context.assume("in-doubt", f"The application may not allow pages of more than {self.largest}.")
 
     def keywords(self) -> JsonObject:
         if self.unlimited:
@@ -68,7 +68,7 @@ class Offset(Window):
 
     base: int = 0
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         request.offset = _whole_number(texts, self.base) - self.base
 
     def describe(self) -> str:
@@ -85,7 +85,7 @@ class PageNumber(Window):
 
     base: int = 1
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         request.page = _whole_number(texts, self.base) - self.base
 
     def keywords(self) -> JsonObject:
@@ -106,7 +106,7 @@ class End(Window):
     inclusive: bool = False
     both: bool = False
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         if self.both:
             if not (span := SPAN.fullmatch(",".join(texts))):
                 refuse("query-not-accepted", f"{quoted(','.join(texts))} is not a range of two places.")

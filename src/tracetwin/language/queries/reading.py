@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from tracetwin.core.conditions import Condition
+from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Part
-from tracetwin.core.scene import Scene
 from tracetwin.core.state import Row
 from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import JsonObject, quoted
@@ -41,7 +41,7 @@ class Reading(Part):
     aspect: ClassVar[Aspect] = "rows"
     general: ClassVar[bool] = True  # whether it gives a meaning to values that were not recorded
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         raise NotImplementedError
 
     def keywords(self) -> JsonObject:

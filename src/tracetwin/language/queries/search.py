@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 from tracetwin.core.conditions import Condition
-from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.language.queries.filter import plain_terms
 from tracetwin.language.queries.reading import ListRequest, Reading
 from tracetwin.language.queries.terms import Texts, terms_of
@@ -25,12 +25,12 @@ class Search(Reading):
     def terms(self, texts: Texts) -> Texts:
         return tuple(word for text in texts for word in text.split()) if self.by_word else texts
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         if any(terms_of(text) for text in texts):
             refuse("query-not-accepted", f"No recorded search holds terms like {quoted(' '.join(texts))}.")
         if len(texts) != 1 or not texts[0].strip():
-            scene.assume("in-doubt", "No recorded search has an empty text, or more than one.")
-        if terms := tuple(filter(None, self.terms(plain_terms(texts, scene)))):
+            context.assume("in-doubt", "No recorded search has an empty text, or more than one.")
+        if terms := tuple(filter(None, self.terms(plain_terms(texts, context)))):
             request.conditions.append(Condition(self.fields[0], self.operator, terms, self.fields[1:]))
 
     def describe(self) -> str:

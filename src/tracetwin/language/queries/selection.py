@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from tracetwin.core.scene import Scene
+from tracetwin.core.context import EvalContext
 from tracetwin.language.queries.reading import ListRequest, Reading
 from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import quoted
@@ -20,14 +20,14 @@ class Selection(Reading):
     known: tuple[str, ...]
     unsure: tuple[str, ...] = ()  # every recorded call named these, so they too may be shown always
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         named = field_names(texts)
         for name in named:
             if name not in self.known:
-                scene.assume("in-doubt", f"{quoted(name)} is not a field that the recording shows.")
+                context.assume("in-doubt", f"{quoted(name)} is not a field that the recording shows.")
         for name in self.unsure:
             if name not in named:
-                scene.assume("in-doubt", f"No recorded call shows whether {quoted(name)} can be left out.")
+                context.assume("in-doubt", f"No recorded call shows whether {quoted(name)} can be left out.")
         request.fields = None if "*" in named else (*named, *self.always)
 
     def describe(self) -> str:

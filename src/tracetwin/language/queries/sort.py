@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tracetwin.core.scene import Scene, refuse
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.language.order.words import direction_of, is_direction
 from tracetwin.language.queries.reading import ListRequest, Reading
 from tracetwin.language.queries.terms import Texts
@@ -37,29 +37,29 @@ class Sort(Reading):
     several: bool = False
     unexplained: tuple[str, ...] = ()  # recorded words that did not sort by any field
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         keys = sort_keys(texts)
         if len(keys) != 1 and not self.several:
-            scene.assume("in-doubt", "No recorded call sorts by several fields.")
+            context.assume("in-doubt", "No recorded call sorts by several fields.")
         for key in keys:
             pointer = self.fields.get(key.word) or self.likely.get(key.word)
             if pointer is None:
                 known = ", ".join(map(quoted, self.fields))
                 refuse("query-not-accepted", f"The twin cannot sort by {quoted(key.word)}. It knows {known}.")
             if key.word not in self.fields:
-                scene.assume("in-doubt", f"No recorded call sorts by {quoted(key.word)}.")
+                context.assume("in-doubt", f"No recorded call sorts by {quoted(key.word)}.")
             if key.syntax not in self.syntaxes and (key.syntax or "-" not in self.syntaxes):
-                scene.assume("in-doubt", f"No recorded order is spelled as {quoted(','.join(texts))} is.")
-            request.keys.append((pointer, self._falls(key, request, scene)))
+                context.assume("in-doubt", f"No recorded order is spelled as {quoted(','.join(texts))} is.")
+            request.keys.append((pointer, self._falls(key, request, context)))
 
-    def _falls(self, key: SortKey, request: ListRequest, scene: Scene) -> bool | None:
+    def _falls(self, key: SortKey, request: ListRequest, context: EvalContext) -> bool | None:
         if key.falling is not None or request.falling is not None:
             return key.falling
         if key.word in self.bare or len(set(self.bare.values())) == 1:
             return self.bare.get(key.word, any(self.bare.values()))
         if "-" in self.syntaxes:
             return False
-        scene.assume("in-doubt", f"No recorded call shows which way {quoted(key.word)} runs by default.")
+        context.assume("in-doubt", f"No recorded call shows which way {quoted(key.word)} runs by default.")
         return None
 
     def keywords(self) -> JsonObject:
@@ -85,7 +85,7 @@ class Direction(Reading):
     words: tuple[str, str]  # for rising and for falling; or for as usual and turned round
     pointer: str = ""  # the field that the parameter's own name gives
 
-    def apply(self, texts: Texts, request: ListRequest, scene: Scene) -> None:
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         if len(texts) != 1 or texts[0] not in self.words:
             refuse("query-not-accepted", f"A direction is {' or '.join(map(quoted, self.words))}.")
         second = texts[0] == self.words[1]

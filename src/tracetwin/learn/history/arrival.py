@@ -5,7 +5,7 @@ from itertools import pairwise
 from tracetwin.language.order.words import is_sort_parameter
 from tracetwin.language.queries.arguments import arguments_of
 from tracetwin.learn.history.entities import Entity
-from tracetwin.learn.structure.forms import Kind
+from tracetwin.learn.structure.variants import Kind
 from tracetwin.values.data import Json, is_integer
 
 
@@ -45,12 +45,14 @@ def _unsorted_lists(entities: list[Entity]) -> list[list[Entity]]:
     lists: dict[int, list[tuple[int, Entity]]] = {}
     asks_for_order: dict[int, bool] = {}
     for entity in entities:
-        for glimpse in entity.glimpses:
-            if glimpse.form.many and not glimpse.form.writes:
-                ordinal = glimpse.exchange.ordinal
+        for occurrence in entity.occurrences:
+            if occurrence.variant.many and not occurrence.variant.writes:
+                ordinal = occurrence.exchange.ordinal
                 if ordinal not in asks_for_order:
-                    asks_for_order[ordinal] = any(map(is_sort_parameter, arguments_of(glimpse.exchange.call)))
-                lists.setdefault(ordinal, []).append((glimpse.position, entity))
+                    asks_for_order[ordinal] = any(
+                        map(is_sort_parameter, arguments_of(occurrence.exchange.call))
+                    )
+                lists.setdefault(ordinal, []).append((occurrence.position, entity))
     return [
         [entity for _, entity in sorted(lists[ordinal], key=lambda pair: pair[0])]
         for ordinal in sorted(lists)
@@ -78,6 +80,6 @@ def _merged(lists: list[list[Entity]]) -> list[Entity]:
 
 
 def _ids_fall(order: list[Entity]) -> bool:
-    ids: list[Json] = [entity.glimpses[0].members.get(entity.kind.id_field or "") for entity in order]
+    ids: list[Json] = [entity.occurrences[0].members.get(entity.kind.id_field or "") for entity in order]
     numbers = [id for id in ids if is_integer(id)]
     return len(numbers) > 1 and all(one > other for one, other in pairwise(numbers))

@@ -30,11 +30,11 @@ def _fully_counted(schema: Schema, history: History, reference: Reference) -> li
     }
     if not counters:
         return []
-    scene = history.scene(schema, 0)
+    context = history.context(schema, 0)
     parents = {}
     for sighting in (entity for shown in history.sightings.values() for entity in shown):
-        if row := scene.state.row(reference.target, sighting.key):
+        if row := context.state.row(reference.target, sighting.key):
             shown = (counters[cell] for cell in counters if isinstance(sighting.cells.get(cell), int))
-            if any(address_of(scene.about(row)) not in counter.unseen for counter in shown):
+            if any(address_of(context.about(row)) not in counter.unseen for counter in shown):
                 parents[row.key] = row
     return list(parents.values())

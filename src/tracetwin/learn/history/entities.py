@@ -11,9 +11,9 @@ from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
 from tracetwin.language.inputs import Element, Sent
 from tracetwin.learn.structure.arguments import argument, is_id_value
-from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, is_null, shape_of
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.lexicon import NOT_FOUND
+from tracetwin.learn.structure.variants import PARAMETER, Kind, Variant, is_null, shape_of
 from tracetwin.learn.structure.write_targets import only_changes
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_integer
@@ -21,11 +21,11 @@ from tracetwin.values.ids import is_digits
 
 
 @dataclass(eq=False)
-class Glimpse:
+class Occurrence:
     """An entity in one answer."""
 
     exchange: Exchange
-    form: Form
+    variant: Variant
     members: JsonObject
     position: int = 0  # in its list
     overlapped: bool = False
@@ -34,7 +34,7 @@ class Glimpse:
 @dataclass(eq=False)
 class Write:
     exchange: Exchange
-    form: Form
+    variant: Variant
     kind: str  # "create", "update" or "delete"
     body: Json
     element: Json = ABSENT  # its id, in an array of them
@@ -46,7 +46,7 @@ class Entity:
     kind: Kind
     capture: int
     named: dict[str, str] = field(default_factory=dict)  # by pointer, the latest values of its addresses
-    glimpses: list[Glimpse] = field(default_factory=list)
+    occurrences: list[Occurrence] = field(default_factory=list)
     writes: list[Write] = field(default_factory=list)
     absences: list[Exchange] = field(default_factory=list)
     key: int = -1
@@ -83,48 +83,50 @@ class Tracker:
         self._listed: set[Kind] = set()
         self._addresses = cache(partial(_address_pointers, layout))
 
-    def read(self, exchange: Exchange, form: Form) -> None:
-        assert form.kind
-        named = self._named(form.bindings, exchange)
-        objects = form.objects(exchange)
-        if form.facet:
-            objects = [{form.facet: pointers.get(exchange.answer.body, form.links_at or "")}]
+    def read(self, exchange: Exchange, variant: Variant) -> None:
+        assert variant.kind
+        named = self._named(variant.bindings, exchange)
+        objects = variant.objects(exchange)
+        if variant.facet:
+            objects = [{variant.facet: pointers.get(exchange.answer.body, variant.links_at or "")}]
         for position, members in enumerate(objects):
-            values = named | self._values_in(form.kind, members)
-            entity = self._find(form.kind, values) or self._adopt(form.kind, values, members, exchange)
+            values = named | self._values_in(variant.kind, members)
+            entity = self._find(variant.kind, values) or self._adopt(variant.kind, values, members, exchange)
             if entity.deleted and not overlap(exchange, entity.writes[-1].exchange):
                 entity.writes[-1].kind = "update"  # it only hid the entity
-            self._show(entity, values, Glimpse(exchange, form, members, position))
-        if form.many:
-            self._listed.add(form.kind)
+            self._show(entity, values, Occurrence(exchange, variant, members, position))
+        if variant.many:
+            self._listed.add(variant.kind)
 
     def pass_through(self, exchange: Exchange, route: Route) -> None:
         """A call that succeeds below a parent shows that the parent is there, even if nothing lists it."""
         for place in self._layout.places_along(shape_of(route.template)[:-1]):
             named = self._named(place.bindings(route), exchange)
-            if not any(form.many for form in place.kind.forms) and not self._find(place.kind, named):
+            if not any(variant.many for variant in place.kind.variants) and not self._find(place.kind, named):
                 self._new(place.kind, named)
 
     def miss(self, exchange: Exchange, bindings: dict[str, Expression], kind: Kind) -> None:
         if entity := self._find(kind, self._named(bindings, exchange)):
             entity.absences.append(exchange)
 
-    def write(self, exchange: Exchange, form: Form) -> None:
-        assert form.kind
-        body, shown = form.sent(exchange), form.objects(exchange)
-        if not shown and self._finds_nothing(exchange, form):
+    def write(self, exchange: Exchange, variant: Variant) -> None:
+        assert variant.kind
+        body, shown = variant.sent(exchange), variant.objects(exchange)
+        if not shown and self._finds_nothing(exchange, variant):
             self.idle.add(exchange.ordinal)
             return
-        elements = [ABSENT] if form.elements is None else pointers.gather(body, f"{form.elements}/*")
+        elements = [ABSENT] if variant.elements is None else pointers.gather(body, f"{variant.elements}/*")
         written = []
         for position, element in enumerate(elements):
             own = isinstance(element, dict)
             write = Write(
-                exchange, form, "update", element if own else body, ABSENT if own else element, position
+                exchange, variant, "update", element if own else body, ABSENT if own else element, position
             )
-            named = self._named(form.bindings, exchange, element)
+            named = self._named(variant.bindings, exchange, element)
             members = (
-                shown[position] if len(shown) == len(elements) and not (form.many and form.addressed) else {}
+                shown[position]
+                if len(shown) == len(elements) and not (variant.many and variant.addressed)
+                else {}
             )
             entity = self._target(write, named, members)
             entity.writes.append(write)
@@ -132,47 +134,51 @@ class Tracker:
             if members:
                 self._show(
                     entity,
-                    named | self._values_in(form.kind, members),
-                    Glimpse(exchange, form, members, position),
+                    named | self._values_in(variant.kind, members),
+                    Occurrence(exchange, variant, members, position),
                 )
-        for position, members in enumerate(shown if form.many and form.addressed else ()):
-            values = self._values_in(form.kind, members)
-            if (found := self._find(form.kind, values)) in written and found:
-                self._show(found, values, Glimpse(exchange, form, members, position))
+        for position, members in enumerate(shown if variant.many and variant.addressed else ()):
+            values = self._values_in(variant.kind, members)
+            if (found := self._find(variant.kind, values)) in written and found:
+                self._show(found, values, Occurrence(exchange, variant, members, position))
 
-    def _finds_nothing(self, exchange: Exchange, form: Form) -> bool:
+    def _finds_nothing(self, exchange: Exchange, variant: Variant) -> bool:
         """Some applications answer with success when they are asked to edit or delete what is not there."""
-        if not (form.kind and form.addressed and form.elements is None):
+        if not (variant.kind and variant.addressed and variant.elements is None):
             return False
-        entity = self._find(form.kind, self._named(form.bindings, exchange))
+        entity = self._find(variant.kind, self._named(variant.bindings, exchange))
         if entity is None or exchange.call.method not in ("PATCH", "DELETE"):
             return False
         return _ends_absent(entity) or (entity.deleted and entity.writes[-1].exchange.call == exchange.call)
 
     def _target(self, write: Write, named: dict[str, str], members: JsonObject) -> Entity:
-        form, kind = write.form, write.form.kind
+        variant, kind = write.variant, write.variant.kind
         assert kind
-        values = named if form.addressed else named | self._values_in(kind, members)
-        entity = self._find(kind, values) if form.addressed or members else None
+        values = named if variant.addressed else named | self._values_in(kind, members)
+        entity = self._find(kind, values) if variant.addressed or members else None
         gone = entity is not None and (entity.deleted or _ends_absent(entity))
-        if not form.addressed or ((entity is None or gone) and self._may_upsert(write, named, gone)):
+        if not variant.addressed or ((entity is None or gone) and self._may_upsert(write, named, gone)):
             if entity is None or gone:
                 write.kind, entity = "create", self._new(kind, values)
-                if not members and not form.addressed:
+                if not members and not variant.addressed:
                     self._unseen.append(entity)
             return entity
         if entity and entity.deleted:
             entity.writes[-1].kind = "update"
-        write.kind = "delete" if form.removes else "update"
+        write.kind = "delete" if variant.removes else "update"
         return entity or self._new(kind, values)
 
     def _may_upsert(self, write: Write, named: dict[str, str], gone: bool) -> bool:
-        form = write.form
-        by_argument = PARAMETER not in form.shape and form.elements is None and not only_changes(form.route)
-        if form.route.method not in ("PUT", "POST") or not (by_argument or self._layout.named_by(form.shape)):
+        variant = write.variant
+        by_argument = (
+            PARAMETER not in variant.shape and variant.elements is None and not only_changes(variant.route)
+        )
+        if variant.route.method not in ("PUT", "POST") or not (
+            by_argument or self._layout.named_by(variant.shape)
+        ):
             return False
         chosen = bool(named) and not is_digits(list(named.values())[-1])
-        return write.exchange.answer.status == 201 or (chosen and (gone or form.kind in self._listed))
+        return write.exchange.answer.status == 201 or (chosen and (gone or variant.kind in self._listed))
 
     def _named(
         self, bindings: dict[str, Expression], exchange: Exchange, element: Json = ABSENT
@@ -230,13 +236,13 @@ class Tracker:
         self._name(entity, values)
         return entity
 
-    def _show(self, entity: Entity, values: dict[str, str], glimpse: Glimpse) -> None:
-        entity.glimpses.append(glimpse)
+    def _show(self, entity: Entity, values: dict[str, str], occurrence: Occurrence) -> None:
+        entity.occurrences.append(occurrence)
         self._name(entity, values)
 
     def _name(self, entity: Entity, values: dict[str, str]) -> None:
         fresh = {at: text for at, text in values.items() if entity.named.get(at) != text}
-        first = not entity.named and not entity.glimpses
+        first = not entity.named and not entity.occurrences
         entity.named |= values
         if entity.kind.id_field is None and first:
             fresh = {"": "/".join(values.values())}
@@ -249,12 +255,12 @@ def _address_pointers(layout: Layout, kind: Kind) -> list[str]:
     if kind.id_field is None:
         return []
     tracked = [pointers.child("", kind.tracked_by)] if kind.tracked_by else []
-    others = [list(form.bindings)[-1] for form in layout.forms_of(kind) if form.addressed]
+    others = [list(variant.bindings)[-1] for variant in layout.variants_of(kind) if variant.addressed]
     return list(dict.fromkeys([*tracked, kind.id_pointer, *others, *kind.scope]))
 
 
 def _ends_absent(entity: Entity) -> bool:
-    last_seen = max((glimpse.exchange.ordinal for glimpse in entity.glimpses[-1:]), default=-1)
+    last_seen = max((occurrence.exchange.ordinal for occurrence in entity.occurrences[-1:]), default=-1)
     return bool(entity.absences) and entity.absences[-1].ordinal > last_seen
 
 
@@ -273,15 +279,15 @@ def follow(layout: Layout, starts: tuple[int, ...]) -> tuple[list[Entity], set[i
     trackers = _track(layout, layout.kinds, starts, parents=True)
     entities = [entity for tracker in trackers for entity in tracker.entities]
     for entity in entities:
-        for glimpse in entity.glimpses:
-            glimpse.overlapped = not glimpse.form.writes and any(
-                overlap(glimpse.exchange, write.exchange) for write in entity.writes[:200]
+        for occurrence in entity.occurrences:
+            occurrence.overlapped = not occurrence.variant.writes and any(
+                overlap(occurrence.exchange, write.exchange) for write in entity.writes[:200]
             )
     return entities, {ordinal for tracker in trackers for ordinal in tracker.idle}
 
 
 def follow_kind(layout: Layout, kind: Kind, starts: tuple[int, ...]) -> list[Entity]:
-    """The entities of one kind, as its own forms show them."""
+    """The entities of one kind, as its own variants show them."""
     return [
         entity for tracker in _track(layout, [kind], starts, parents=False) for entity in tracker.entities
     ]
@@ -289,14 +295,19 @@ def follow_kind(layout: Layout, kind: Kind, starts: tuple[int, ...]) -> list[Ent
 
 def _track(layout: Layout, kinds: Sequence[Kind], starts: tuple[int, ...], *, parents: bool) -> list[Tracker]:
     trackers = [Tracker(layout, capture) for capture in range(len(starts))]
-    forms = {ordinal: form for kind in kinds for form in layout.forms_of(kind) for ordinal in form.ordinals}
+    variants = {
+        ordinal: variant
+        for kind in kinds
+        for variant in layout.variants_of(kind)
+        for ordinal in variant.ordinals
+    }
     misses = {ordinal: (bindings, kind) for kind in kinds for ordinal, bindings in _misses(layout, kind)}
-    for ordinal in sorted(forms.keys() | misses.keys()):
+    for ordinal in sorted(variants.keys() | misses.keys()):
         exchange, tracker = layout.exchanges[ordinal], trackers[bisect_right(starts, ordinal) - 1]
-        if form := forms.get(ordinal):
+        if variant := variants.get(ordinal):
             if parents:
-                tracker.pass_through(exchange, form.route)
-            (tracker.write if form.writes else tracker.read)(exchange, form)
+                tracker.pass_through(exchange, variant.route)
+            (tracker.write if variant.writes else tracker.read)(exchange, variant)
         else:
             tracker.miss(exchange, *misses[ordinal])
     return trackers
@@ -310,9 +321,9 @@ def _misses(layout: Layout, kind: Kind) -> Iterator[tuple[int, dict[str, Express
         for route in layout.routes_at(shape)
         if route.tool not in layout.writing
     }
-    for form in layout.forms_of(kind):
-        if form.addressed and not form.writes and not form.facet:
-            reads[form.route.tool] = form.route, form.bindings
+    for variant in layout.variants_of(kind):
+        if variant.addressed and not variant.writes and not variant.facet:
+            reads[variant.route.tool] = variant.route, variant.bindings
     for route, bindings in reads.values():
         for exchange in layout.recorded(route):
             if is_absence(exchange) or exchange.ordinal in layout.idle:

@@ -76,7 +76,7 @@ class HistoryWriter:
             for shown_by, cells in stretch.shown:
                 current = self._follow_drift(entity, timeline, current, cells, last_shown, shown_by)
         if appeared:
-            first_seen = entity.glimpses[0].exchange.ordinal
+            first_seen = entity.occurrences[0].exchange.ordinal
             timeline.drifts.append(
                 Drift(entity.kind.name, entity.key, MEMBERSHIP, False, True, appeared, first_seen)
             )
@@ -91,12 +91,12 @@ class HistoryWriter:
     def _stretches(self, entity: Entity) -> list[_Stretch]:
         stretches = [_Stretch(None), *map(_Stretch, entity.writes)]
         index = 0
-        for glimpse in entity.glimpses:
-            ordinal = glimpse.exchange.ordinal
+        for occurrence in entity.occurrences:
+            ordinal = occurrence.exchange.ordinal
             while index < len(entity.writes) and entity.writes[index].exchange.ordinal <= ordinal:
                 index += 1
-            if not glimpse.overlapped:
-                stretches[index].shown.append((ordinal, self.views.cells(glimpse)))
+            if not occurrence.overlapped:
+                stretches[index].shown.append((ordinal, self.views.cells(occurrence)))
         for stretch in stretches:
             start = stretch.write.exchange.ordinal if stretch.write else START
             for cell, writes in self.relinking.items():
@@ -179,7 +179,7 @@ def _shown_past_an_action(entity: Entity, write: Write, later: JsonObject) -> Js
 
 
 def _id(write: Write) -> str | None:
-    return write.form.kind.id_field if write.form.kind else None
+    return write.variant.kind.id_field if write.variant.kind else None
 
 
 def _upcoming(firsts: list[JsonObject]) -> list[JsonObject]:

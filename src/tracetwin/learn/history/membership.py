@@ -8,8 +8,8 @@ from tracetwin.core.schema import SCOPE
 from tracetwin.engine.replay import line
 from tracetwin.learn.history.entities import Entity, overlap
 from tracetwin.learn.history.timeline import Writes
-from tracetwin.learn.structure.forms import shape_of
 from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.variants import shape_of
 from tracetwin.values.clocks import SECOND, read_clock
 
 
@@ -20,23 +20,23 @@ class Membership:
         self._layout, self._writes, self._starts = layout, writes, starts
         self._listed: dict[int, set[Entity]] = {}
         self._lines: dict[Hashable, list[int]] = {}
-        for form in layout.forms:
-            for exchange in form.exchanges if form.many and not form.writes else ():
+        for variant in layout.variants:
+            for exchange in variant.exchanges if variant.many and not variant.writes else ():
                 self._listed[exchange.ordinal] = set()
                 self._lines.setdefault(self._line(exchange), []).append(exchange.ordinal)
         self._by_path: dict[Hashable, list[Entity]] = {}
         for entity in entities:
-            for glimpse in entity.glimpses:
-                self._listed.get(glimpse.exchange.ordinal, set()).add(entity)
+            for occurrence in entity.occurrences:
+                self._listed.get(occurrence.exchange.ordinal, set()).add(entity)
             for place in layout.places_of(entity.kind).values():
                 values = tuple(entity.named.get(pointer) for pointer in place.pointers)
                 self._by_path.setdefault((entity.capture, place.kind, values), []).append(entity)
 
     def appeared(self, entity: Entity) -> tuple[int, ...]:
         """The writes that may have made an entity, if it cannot have been there from the start."""
-        if not entity.glimpses or entity.kind.id_field is None:
+        if not entity.occurrences or entity.kind.id_field is None:
             return ()
-        first = entity.glimpses[0]
+        first = entity.occurrences[0]
         ordinal, start = first.exchange.ordinal, self._starts[entity.capture]
         if entity.writes and (
             entity.writes[0].kind == "create" or entity.writes[0].exchange.ordinal <= ordinal
@@ -62,23 +62,27 @@ class Membership:
     def _last_list_without(self, entity: Entity) -> int | None:
         """A read, before any that showed the entity, of the first list that it is in."""
         unwritten = entity.writes[0].exchange.ordinal if entity.writes else len(self._layout.exchanges)
-        listed = (glimpse.exchange for glimpse in entity.glimpses if glimpse.exchange.ordinal in self._listed)
+        listed = (
+            occurrence.exchange
+            for occurrence in entity.occurrences
+            if occurrence.exchange.ordinal in self._listed
+        )
         if (first := next(listed, None)) is None or first.ordinal > unwritten:
             return None
         earlier = self._neighbour(first, -1)
-        if earlier is None or earlier > entity.glimpses[0].exchange.ordinal:
+        if earlier is None or earlier > entity.occurrences[0].exchange.ordinal:
             return None
         return earlier if self._listed[earlier] < self._listed[first.ordinal] else None
 
     def vanished(self, entity: Entity) -> tuple[int, int] | None:
         """The last exchange at which an entity was there, and the first at which it was gone."""
-        if entity.deleted or not (entity.glimpses or entity.writes):
+        if entity.deleted or not (entity.occurrences or entity.writes):
             return None
-        if not entity.glimpses and entity.writes[-1].exchange.answer.status == 202:
+        if not entity.occurrences and entity.writes[-1].exchange.answer.status == 202:
             accepted = entity.writes[-1].exchange.ordinal  # and nothing shows that it was carried out
             return accepted, accepted + 1
         events = [
-            *(glimpse.exchange for glimpse in entity.glimpses[-1:]),
+            *(occurrence.exchange for occurrence in entity.occurrences[-1:]),
             *(write.exchange for write in entity.writes[-1:]),
         ]
         last = max(events, key=lambda exchange: exchange.ordinal)
@@ -88,10 +92,12 @@ class Membership:
             if exchange.ordinal > last.ordinal and not overlap(exchange, last)
         ]
         last_write = entity.writes[-1].exchange.ordinal if entity.writes else -1
-        for glimpse in entity.glimpses[-8:]:
-            later = self._neighbour(glimpse.exchange, 1)
-            unchanged = glimpse.exchange.ordinal > last_write and later is not None and later > last.ordinal
-            if later is not None and unchanged and self._lost(entity, glimpse.exchange.ordinal, later):
+        for occurrence in entity.occurrences[-8:]:
+            later = self._neighbour(occurrence.exchange, 1)
+            unchanged = (
+                occurrence.exchange.ordinal > last_write and later is not None and later > last.ordinal
+            )
+            if later is not None and unchanged and self._lost(entity, occurrence.exchange.ordinal, later):
                 gone.append(later)
         for parent in self._parents(entity):
             deleted_at = parent.writes[-1].exchange.ordinal if parent.deleted else -1

@@ -14,9 +14,9 @@ from tracetwin.learn.history.entity_history import START, EntityHistory, History
 from tracetwin.learn.history.membership import Membership
 from tracetwin.learn.history.timeline import Writes
 from tracetwin.learn.history.views import Views, learn_views
-from tracetwin.learn.structure.forms import Kind
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.link_lists import relinking_writes
+from tracetwin.learn.structure.variants import Kind
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, JsonObject, equal, is_integer
@@ -69,9 +69,9 @@ class Observation:
         }
         until = entity.writes[0].exchange.ordinal if entity.writes else len(self.layout.exchanges)
         cited = {
-            glimpse.form: glimpse.exchange.ordinal
-            for glimpse in reversed(entity.glimpses)
-            if glimpse.exchange.ordinal < until
+            occurrence.variant: occurrence.exchange.ordinal
+            for occurrence in reversed(entity.occurrences)
+            if occurrence.exchange.ordinal < until
         }
         if ordinal == START:
             return Row(entity.kind.name, entity.key, kept, tuple(sorted(cited.values())))
@@ -85,13 +85,13 @@ class Observation:
             history.targets[write.exchange.ordinal].append(Target(name, entity.key, write.kind, write.body))
         for ordinal, cells in timeline.outcomes.items():
             history.outcomes[ordinal, entity.key] = storing(name, cells)
-        for glimpse in entity.glimpses:
+        for occurrence in entity.occurrences:
             sighting = Sighting(
                 name,
                 entity.key,
-                self.views[entity.kind].cells(glimpse),
-                glimpse.exchange.ordinal,
-                glimpse.position,
+                self.views[entity.kind].cells(occurrence),
+                occurrence.exchange.ordinal,
+                occurrence.position,
             )
             history.sightings.setdefault(sighting.ordinal, []).append(sighting)
         for drift in timeline.drifts:
@@ -130,12 +130,12 @@ class Observation:
 
     def _note_overlaps(self, history: History) -> None:
         exchanges = history.exchanges
-        for form in self.layout.forms:
-            if form.writes or form.kind is None:
+        for variant in self.layout.variants:
+            if variant.writes or variant.kind is None:
                 continue
-            for read in form.exchanges:
+            for read in variant.exchanges:
                 for ordinal in history.writes_between(read.ordinal - 40, read.ordinal + 40):
-                    aimed = any(target.type == form.kind.name for target in history.targets[ordinal])
+                    aimed = any(target.type == variant.kind.name for target in history.targets[ordinal])
                     together = history.capture_of(ordinal) == history.capture_of(read.ordinal)
                     if aimed and together and overlap(read, exchanges[ordinal]):
                         history.overlapped.add(read.ordinal)
@@ -211,14 +211,22 @@ def _given_texts(row: Row) -> Hashable:
 
 def _cells(entities: list[Entity], views: Views) -> list[str]:
     in_paths = (pointers.head(at) for entity in entities for at in entity.named if at.startswith("/" + SCOPE))
-    one_of_each = {glimpse.form: glimpse for entity in entities for glimpse in entity.glimpses}
-    glimpses = sorted(
+    one_of_each = {occurrence.variant: occurrence for entity in entities for occurrence in entity.occurrences}
+    occurrences = sorted(
         one_of_each.values(),
-        key=lambda glimpse: (glimpse.form.writes, not glimpse.form.addressed, bool(glimpse.form.facet)),
+        key=lambda occurrence: (
+            occurrence.variant.writes,
+            not occurrence.variant.addressed,
+            bool(occurrence.variant.facet),
+        ),
     )
-    return list(dict.fromkeys([*in_paths, *(cell for glimpse in glimpses for cell in views.cells(glimpse))]))
+    return list(
+        dict.fromkeys([*in_paths, *(cell for occurrence in occurrences for cell in views.cells(occurrence))])
+    )
 
 
 def _numbered(entities: list[Entity]) -> set[str]:
-    glimpses = (glimpse for entity in entities for glimpse in entity.glimpses[:2])
-    return {name for glimpse in glimpses for name, value in glimpse.members.items() if is_integer(value)}
+    occurrences = (occurrence for entity in entities for occurrence in entity.occurrences[:2])
+    return {
+        name for occurrence in occurrences for name, value in occurrence.members.items() if is_integer(value)
+    }

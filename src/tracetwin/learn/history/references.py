@@ -9,8 +9,8 @@ from tracetwin.core.evidence import History
 from tracetwin.core.schema import Reference, is_field
 from tracetwin.core.state import Row
 from tracetwin.learn.structure.arguments import is_id_value
-from tracetwin.learn.structure.forms import Kind, shape_of
 from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.variants import Kind, shape_of
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, distinct, is_empty
 from tracetwin.values.ids import is_token, is_uuid
@@ -49,7 +49,7 @@ def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
         for place in layout.places_along(shape_of(kind.template))[-1:]:
             in_path = kind.scope[: len(place.pointers)]
             found.append(Reference(kind.name, in_path, place.kind.name, place.pointers))
-        links = {form.facet for form in layout.forms_of(kind) if form.links_at is not None}
+        links = {variant.facet for variant in layout.variants_of(kind) if variant.links_at is not None}
         rows = versions[kind][:_SAMPLE_ROWS] + versions[kind][_SAMPLE_ROWS:][-_SAMPLE_ROWS:]
         for pointer, values in _candidates([row.cells for row in rows], links):
             # An entity may share the id of another kind's, but does not refer to itself by having one.
@@ -155,7 +155,7 @@ def _is_ambiguous(key: _Key, id: Json, scope: tuple[str, ...]) -> bool:
 def _crosses_scopes(reference: Reference, key: _Key, rows: list[Row]) -> bool:
     """Whether rows name others of their own kind in other scopes.
 
-    Those are a client's notes in a store of free-form records. The application's own keys need the scope.
+    Those are a client's notes in a store of free-variant records. The application's own keys need the scope.
     """
     scope = key.kind.scope
     if reference.type != reference.target or not scope or len(reference.pointers) > 1:

@@ -21,9 +21,9 @@ class Writes:
         self.ordinals = sorted(ordinal for ordinal in written if not _turned_down(exchanges[ordinal]))
         aimed = {
             exchange.ordinal
-            for form in layout.forms
-            if form.writes and form.kind
-            for exchange in form.exchanges
+            for variant in layout.variants
+            if variant.writes and variant.kind
+            for exchange in variant.exchanges
         }
         self.opaque = [
             ordinal

@@ -1,4 +1,4 @@
-"""Views: which cell each member of a form shows. Two forms that disagree on a field show two cells."""
+"""Views: which cell each member of a variant shows. Two variants that disagree on a field show two cells."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from tracetwin.core.schema import BESIDE, VARIANT
 from tracetwin.language.views import Shown
-from tracetwin.learn.history.entities import Entity, Glimpse
+from tracetwin.learn.history.entities import Entity, Occurrence
 from tracetwin.learn.history.timeline import Writes
 from tracetwin.learn.structure.flattening import holder_of, inner_places
-from tracetwin.learn.structure.forms import Form, Kind
+from tracetwin.learn.structure.variants import Kind, Variant
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
 
@@ -18,69 +18,76 @@ from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
 class Views:
     """The views of one kind."""
 
-    shown: dict[Form, Shown] = field(default_factory=dict)
-    beside: dict[Form, list[str]] = field(default_factory=dict)  # envelope members that belong to the entity
+    shown: dict[Variant, Shown] = field(default_factory=dict)
+    beside: dict[Variant, list[str]] = field(
+        default_factory=dict
+    )  # envelope members that belong to the entity
     volatile: list[str] = field(default_factory=list)
-    marks: dict[Form, JsonObject] = field(default_factory=dict)  # what reading an entity sets on it
+    marks: dict[Variant, JsonObject] = field(default_factory=dict)  # what reading an entity sets on it
     irregular: bool = False  # whether its entities have differing fields
-    varying: set[Form] = field(default_factory=set)  # those whose calls decide which fields are shown
+    varying: set[Variant] = field(default_factory=set)  # those whose calls decide which fields are shown
 
-    def cells(self, glimpse: Glimpse) -> JsonObject:
-        if glimpse.form.facet:
-            return glimpse.members
+    def cells(self, occurrence: Occurrence) -> JsonObject:
+        if occurrence.variant.facet:
+            return occurrence.members
         cells = {
-            cell: glimpse.members.get(name, ABSENT) for name, cell in self.shown[glimpse.form].members.items()
+            cell: occurrence.members.get(name, ABSENT)
+            for name, cell in self.shown[occurrence.variant].members.items()
         }
-        if glimpse.form in self.varying:
+        if occurrence.variant in self.varying:
             cells = {cell: value for cell, value in cells.items() if value is not ABSENT}
-        envelope = glimpse.exchange.answer.body
-        cells |= self.marks.get(glimpse.form, {})
+        envelope = occurrence.exchange.answer.body
+        cells |= self.marks.get(occurrence.variant, {})
         return cells | {
-            BESIDE + name: envelope.get(name, ABSENT) for name in self.beside.get(glimpse.form, ())
+            BESIDE + name: envelope.get(name, ABSENT) for name in self.beside.get(occurrence.variant, ())
         }
 
 
 def learn_views(kind: Kind, entities: list[Entity], writes: Writes) -> Views:
-    by_form: dict[Form, list[Glimpse]] = {}
+    by_variant: dict[Variant, list[Occurrence]] = {}
     for entity in entities:
-        for glimpse in entity.glimpses:
-            if not glimpse.form.facet:
-                by_form.setdefault(glimpse.form, []).append(glimpse)
-    by_form = dict(
-        sorted(by_form.items(), key=lambda item: (item[0].writes, not item[0].addressed, item[0].route.tool))
+        for occurrence in entity.occurrences:
+            if not occurrence.variant.facet:
+                by_variant.setdefault(occurrence.variant, []).append(occurrence)
+    by_variant = dict(
+        sorted(
+            by_variant.items(), key=lambda item: (item[0].writes, not item[0].addressed, item[0].route.tool)
+        )
     )
     counts = {
-        form: Counter(name for glimpse in glimpses for name in glimpse.members)
-        for form, glimpses in by_form.items()
+        variant: Counter(name for occurrence in occurrences for name in occurrence.members)
+        for variant, occurrences in by_variant.items()
     }
     pairs = [
         (one, other)
         for entity in entities
-        for one, other in _neighbours([glimpse for glimpse in entity.glimpses if not glimpse.overlapped])
-        if not other.form.writes and writes.none_between(one.exchange.ordinal, other.exchange.ordinal)
+        for one, other in _neighbours(
+            [occurrence for occurrence in entity.occurrences if not occurrence.overlapped]
+        )
+        if not other.variant.writes and writes.none_between(one.exchange.ordinal, other.exchange.ordinal)
     ]
     compared, changed = _changes_unasked(pairs)
     # A field that changed once may have been changed by someone else. One that mostly changes is volatile.
     views = Views(volatile=[name for name in changed if changed[name] * 2 >= compared[name]])
-    views.varying = {one.form for one, other in pairs if _differ_by_call(one, other)}
-    views.varying |= {form for form in by_form if "field" in form.route.selector}
+    views.varying = {one.variant for one, other in pairs if _differ_by_call(one, other)}
+    views.varying |= {variant for variant in by_variant if "field" in variant.route.selector}
     views.irregular = any(
-        min(counts[form].values()) < len(by_form[form])
-        for form in by_form.keys() - views.varying
-        if counts[form]
+        min(counts[variant].values()) < len(by_variant[variant])
+        for variant in by_variant.keys() - views.varying
+        if counts[variant]
     )
-    variants = _variants(by_form, pairs, list(changed))
+    rival_cells = _rival_cells(by_variant, pairs, list(changed))
     everything = list(dict.fromkeys(name for count in counts.values() for name in count))
-    for form, count in counts.items():
-        is_open = (views.irregular or kind.id_field is None) and not _hides(form, count, entities)
+    for variant, count in counts.items():
+        is_open = (views.irregular or kind.id_field is None) and not _hides(variant, count, entities)
         names = [
             *count,
             *(name for name in everything if is_open and name not in count and _is_read(name, counts)),
         ]
-        optional = tuple(name for name in count if count[name] < len(by_form[form]))
-        members = {name: variants.get((form, name), name) for name in names}
-        views.shown[form] = Shown(members, optional, is_open, *_nesting(form))
-    views.beside = _beside(by_form, pairs)
+        optional = tuple(name for name in count if count[name] < len(by_variant[variant]))
+        members = {name: rival_cells.get((variant, name), name) for name in names}
+        views.shown[variant] = Shown(members, optional, is_open, *_nesting(variant))
+    views.beside = _beside(by_variant, pairs)
     views.marks = _marks(entities, pairs)
     views.volatile = [
         name for name in views.volatile if all(name not in value for value in views.marks.values())
@@ -88,9 +95,9 @@ def learn_views(kind: Kind, entities: list[Entity], writes: Writes) -> Views:
     return views
 
 
-def _nesting(form: Form) -> tuple[dict[str, str], str]:
-    """Where a form puts each member, and any that it never showed, if its entities are not flat."""
-    objects = [entity for exchange in form.exchanges for entity in form.objects_as_nested(exchange)]
+def _nesting(variant: Variant) -> tuple[dict[str, str], str]:
+    """Where a variant puts each member, and any that it never showed, if its entities are not flat."""
+    objects = [entity for exchange in variant.exchanges for entity in variant.objects_as_nested(exchange)]
     nested = [(entity, places) for entity in objects if (places := inner_places(entity))]
     if not nested:
         return {}, ""
@@ -99,27 +106,27 @@ def _nesting(form: Form) -> tuple[dict[str, str], str]:
     return at_the_top | inner, holder_of(nested[0][0])
 
 
-def _neighbours(glimpses: list[Glimpse]) -> list[tuple[Glimpse, Glimpse]]:
-    """Each glimpse with the latest before it through each form."""
-    latest: dict[Form, Glimpse] = {}
+def _neighbours(occurrences: list[Occurrence]) -> list[tuple[Occurrence, Occurrence]]:
+    """Each occurrence with the latest before it through each variant."""
+    latest: dict[Variant, Occurrence] = {}
     pairs = []
-    for glimpse in glimpses:
-        pairs += [(earlier, glimpse) for earlier in latest.values()]
-        latest[glimpse.form] = glimpse
+    for occurrence in occurrences:
+        pairs += [(earlier, occurrence) for earlier in latest.values()]
+        latest[occurrence.variant] = occurrence
     return pairs
 
 
-def _differ_by_call(one: Glimpse, other: Glimpse) -> bool:
+def _differ_by_call(one: Occurrence, other: Occurrence) -> bool:
     asked_otherwise = one.exchange.call.query != other.exchange.call.query
-    return one.form is other.form and asked_otherwise and one.members.keys() != other.members.keys()
+    return one.variant is other.variant and asked_otherwise and one.members.keys() != other.members.keys()
 
 
-def _changes_unasked(pairs: list[tuple[Glimpse, Glimpse]]) -> tuple[Counter[str], Counter[str]]:
-    """How often one form showed each field twice with no write between, and how often it differed."""
+def _changes_unasked(pairs: list[tuple[Occurrence, Occurrence]]) -> tuple[Counter[str], Counter[str]]:
+    """How often one variant showed each field twice with no write between, and how often it differed."""
     compared: Counter[str] = Counter()
     changed: Counter[str] = Counter()
     for one, other in pairs:
-        if one.form is other.form and not one.form.facet:
+        if one.variant is other.variant and not one.variant.facet:
             is_selected = bool(one.exchange.call.selection)
             names = [name for name in one.members if name in other.members or not is_selected]
             compared.update(names)
@@ -127,121 +134,153 @@ def _changes_unasked(pairs: list[tuple[Glimpse, Glimpse]]) -> tuple[Counter[str]
     return compared, changed
 
 
-def _marks(entities: list[Entity], pairs: list[tuple[Glimpse, Glimpse]]) -> dict[Form, JsonObject]:
+def _marks(entities: list[Entity], pairs: list[tuple[Occurrence, Occurrence]]) -> dict[Variant, JsonObject]:
     """A flag that changes with no write only where an item read came between, as a mail's `read` does."""
-    owner = {glimpse: entity for entity in entities for glimpse in entity.glimpses}
-    causes: dict[str, list[tuple[Form | None, bool]]] = {}
+    owner = {occurrence: entity for entity in entities for occurrence in entity.occurrences}
+    causes: dict[str, list[tuple[Variant | None, bool]]] = {}
     for one, other in pairs:
-        for name, value in other.members.items() if one.form is other.form else ():
+        for name, value in other.members.items() if one.variant is other.variant else ():
             if isinstance(value, bool) and one.members.get(name) is (not value):
                 span = range(one.exchange.ordinal + 1, other.exchange.ordinal)
                 between = (
-                    glimpse.form for glimpse in owner[one].glimpses if glimpse.exchange.ordinal in span
+                    occurrence.variant
+                    for occurrence in owner[one].occurrences
+                    if occurrence.exchange.ordinal in span
                 )
                 causes.setdefault(name, []).append((next((f for f in between if f.addressed), None), value))
-    marks: dict[Form, JsonObject] = {}
+    marks: dict[Variant, JsonObject] = {}
     for name, found in causes.items():
-        form, value = found[0]
-        if form and len(set(found)) == 1 and not any(name in entity for entity in form.all_objects()):
-            marks.setdefault(form, {})[name] = value
+        variant, value = found[0]
+        if variant and len(set(found)) == 1 and not any(name in entity for entity in variant.all_objects()):
+            marks.setdefault(variant, {})[name] = value
     return marks
 
 
-def _is_read(name: str, counts: dict[Form, Counter[str]]) -> bool:
-    return any(name in count for form, count in counts.items() if not form.writes)
+def _is_read(name: str, counts: dict[Variant, Counter[str]]) -> bool:
+    return any(name in count for variant, count in counts.items() if not variant.writes)
 
 
-def _hides(form: Form, shown: Counter[str], entities: list[Entity]) -> bool:
-    """Whether a form never shows some field that reads showed on the very same entities."""
+def _hides(variant: Variant, shown: Counter[str], entities: list[Entity]) -> bool:
+    """Whether a variant never shows some field that reads showed on the very same entities."""
     for entity in entities:
-        ours = [glimpse for glimpse in entity.glimpses if glimpse.form is form]
-        if form.projection and any(_is_narrowed(glimpse, entity) for glimpse in ours):
+        ours = [occurrence for occurrence in entity.occurrences if occurrence.variant is variant]
+        if variant.projection and any(_is_narrowed(occurrence, entity) for occurrence in ours):
             return True
-        if ours and entity.writes and entity.writes[-1].kind == "delete" and entity.writes[-1].form is form:
+        if (
+            ours
+            and entity.writes
+            and entity.writes[-1].kind == "delete"
+            and entity.writes[-1].variant is variant
+        ):
             return True
         for one, other in (
-            pairwise(glimpse for glimpse in entity.glimpses if not glimpse.form.facet) if ours else ()
+            pairwise(occurrence for occurrence in entity.occurrences if not occurrence.variant.facet)
+            if ours
+            else ()
         ):
-            theirs = other if one.form is form else one if other.form is form and not form.writes else None
+            theirs = (
+                other
+                if one.variant is variant
+                else one
+                if other.variant is variant and not variant.writes
+                else None
+            )
             # A field that is left out while it is unset may have been set or unset in between.
             span = range(one.exchange.ordinal + 1, other.exchange.ordinal + 1)
-            was_written = not form.writes and any(write.exchange.ordinal in span for write in entity.writes)
-            if theirs and not theirs.form.writes and not was_written and theirs.members.keys() - shown.keys():
+            was_written = not variant.writes and any(
+                write.exchange.ordinal in span for write in entity.writes
+            )
+            if (
+                theirs
+                and not theirs.variant.writes
+                and not was_written
+                and theirs.members.keys() - shown.keys()
+            ):
                 return True
     return False
 
 
-def _is_narrowed(glimpse: Glimpse, entity: Entity) -> bool:
+def _is_narrowed(occurrence: Occurrence, entity: Entity) -> bool:
     """Whether a projection, such as `fields=id`, lacks a field that every plain answer showed."""
     plain = [
         set(other.members)
-        for other in entity.glimpses
-        if not (other.form.projection or other.form.facet or other.form.removes)
+        for other in entity.occurrences
+        if not (other.variant.projection or other.variant.facet or other.variant.removes)
     ]
-    return bool(plain) and not set.intersection(*plain) <= glimpse.members.keys()
+    return bool(plain) and not set.intersection(*plain) <= occurrence.members.keys()
 
 
-def _variants(
-    by_form: dict[Form, list[Glimpse]], pairs: list[tuple[Glimpse, Glimpse]], volatile: list[str]
-) -> dict[tuple[Form, str], str]:
-    conflicts: set[tuple[str, Form, Form]] = set()
+def _rival_cells(
+    by_variant: dict[Variant, list[Occurrence]],
+    pairs: list[tuple[Occurrence, Occurrence]],
+    volatile: list[str],
+) -> dict[tuple[Variant, str], str]:
+    conflicts: set[tuple[str, Variant, Variant]] = set()
     for one, other in pairs:
-        if one.form is not other.form and not (one.form.facet or other.form.facet):
+        if one.variant is not other.variant and not (one.variant.facet or other.variant.facet):
             for name in one.members.keys() & other.members.keys():
                 if name not in volatile and not equal(one.members[name], other.members[name]):
-                    conflicts |= {(name, one.form, other.form), (name, other.form, one.form)}
-    variants = {}
+                    conflicts |= {(name, one.variant, other.variant), (name, other.variant, one.variant)}
+    rival_cells = {}
     for name in sorted({name for name, _, _ in conflicts}):
-        groups: list[list[Form]] = []
-        for form in (form for form in by_form if any(name in glimpse.members for glimpse in by_form[form])):
+        groups: list[list[Variant]] = []
+        for variant in (
+            variant
+            for variant in by_variant
+            if any(name in occurrence.members for occurrence in by_variant[variant])
+        ):
             fitting = [
-                group for group in groups if not any((name, form, other) in conflicts for other in group)
+                group for group in groups if not any((name, variant, other) in conflicts for other in group)
             ]
-            outline = _outline(by_form[form], name)
+            outline = _outline(by_variant[variant], name)
             alike = [
-                group for group in fitting if any(outline & _outline(by_form[other], name) for other in group)
+                group
+                for group in fitting
+                if any(outline & _outline(by_variant[other], name) for other in group)
             ]
             # A search that shows nulls, as a list does and an item read does not, goes with the list.
             alike.sort(
-                key=lambda group: not any(outline <= _outline(by_form[other], name) for other in group)
+                key=lambda group: not any(outline <= _outline(by_variant[other], name) for other in group)
             )
-            of_objects = all(isinstance(form, frozenset) for form in outline)
+            of_objects = all(isinstance(variant, frozenset) for variant in outline)
             if not (group := next(iter(alike if of_objects else alike or fitting), [])):
                 groups.append(group)
-            group.append(form)
+            group.append(variant)
             if number := groups.index(group):
-                variants[form, name] = f"{name}{VARIANT}{number + 1}"
-    return variants
+                rival_cells[variant, name] = f"{name}{VARIANT}{number + 1}"
+    return rival_cells
 
 
-def _outline(glimpses: list[Glimpse], name: str) -> set[Json]:
-    values = (glimpse.members.get(name) for glimpse in glimpses[:: len(glimpses) // 200 + 1])
+def _outline(occurrences: list[Occurrence], name: str) -> set[Json]:
+    values = (occurrence.members.get(name) for occurrence in occurrences[:: len(occurrences) // 200 + 1])
     return {frozenset(value) if isinstance(value, dict) else type(value) for value in values}
 
 
 def _beside(
-    by_form: dict[Form, list[Glimpse]], pairs: list[tuple[Glimpse, Glimpse]]
-) -> dict[Form, list[str]]:
+    by_variant: dict[Variant, list[Occurrence]], pairs: list[tuple[Occurrence, Occurrence]]
+) -> dict[Variant, list[str]]:
     """The members of item envelopes that differ between entities, and not from one answer to the next."""
     values: dict[str, list[Json]] = {}
-    names_of: dict[Form, dict[str, None]] = {}
-    for glimpse in (glimpse for glimpses in by_form.values() for glimpse in glimpses):
-        for name, value in _envelope(glimpse).items():
+    names_of: dict[Variant, dict[str, None]] = {}
+    for occurrence in (occurrence for occurrences in by_variant.values() for occurrence in occurrences):
+        for name, value in _envelope(occurrence).items():
             values.setdefault(name, []).append(value)
-            names_of.setdefault(glimpse.form, {})[name] = None
+            names_of.setdefault(occurrence.variant, {})[name] = None
     steadiness: Counter[str] = Counter()
     for one, other in ((_envelope(one), _envelope(other)) for one, other in pairs):
         for name in one.keys() & other.keys():
             steadiness[name] += 1 if equal(one[name], other[name]) else -1
-    read = {name for form, names in names_of.items() if not form.writes for name in names}
+    read = {name for variant, names in names_of.items() if not variant.writes for name in names}
     own = {name for name in read if steadiness[name] >= 0 and len(distinct(values[name])) > 1}
-    return {form: [name for name in names if name in own] for form, names in names_of.items()}
+    return {variant: [name for name in names if name in own] for variant, names in names_of.items()}
 
 
-def _envelope(glimpse: Glimpse) -> JsonObject:
-    form, body = glimpse.form, glimpse.exchange.answer.body
-    if not form.pointer or form.many or form.route.selector or not isinstance(body, dict):
+def _envelope(occurrence: Occurrence) -> JsonObject:
+    variant, body = occurrence.variant, occurrence.exchange.answer.body
+    if not variant.pointer or variant.many or variant.route.selector or not isinstance(body, dict):
         return {}
     return {
-        name: value for name, value in body.items() if name not in (pointers.head(form.pointer), "included")
+        name: value
+        for name, value in body.items()
+        if name not in (pointers.head(variant.pointer), "included")
     }

@@ -7,10 +7,10 @@ from tracetwin.core.parts import Expression
 from tracetwin.language.inputs import PathValue, QueryValue
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.choices import Chooser, Question
-from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, Shape, shape_of
 from tracetwin.learn.structure.kinds import collection_shape, name_kind, same_noun
 from tracetwin.learn.structure.layout import Layout, Place, prefixes, scope_cell
 from tracetwin.learn.structure.payloads import identities, is_id_name, matching_fields
+from tracetwin.learn.structure.variants import PARAMETER, Kind, Shape, Variant, shape_of
 from tracetwin.routes import segments
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, distinct
@@ -22,36 +22,42 @@ _MAX_IDS_TRIED = 3
 @dataclass(frozen=True)
 class Addressing:
     kind: Kind
-    forms: dict[Form, Form]  # each that the kind was inferred from, with its kind and bindings filled in
+    variants: dict[
+        Variant, Variant
+    ]  # each that the kind was inferred from, with its kind and bindings filled in
     read_places: dict[Shape, Place]  # the paths of its item reads
     implied_places: dict[Shape, Place]  # other paths that lie where an item read would
     collections: dict[Shape, Place]
 
 
-def address(layout: Layout, group: list[Form], taken: Collection[str], chooser: Chooser) -> Addressing | None:
-    """The kind that a group of forms shows; None if no field identifies its entities."""
-    candidates = identities([form.objects(exchange) for form in group for exchange in form.exchanges])
-    candidates = candidates or [name for form in group if (name := (form.tied_to or form).id_name)]
-    items = [form for form in group if form.addressed]
-    items.sort(key=lambda form: (-len(layout.routes_at(form.shape)), -len(form.exchanges)))
-    home = min(group, key=lambda form: _rank_as_home(layout, form, items))
-    ids = {form: _id_pointer(layout, form, group) for form in items}
+def address(
+    layout: Layout, group: list[Variant], taken: Collection[str], chooser: Chooser
+) -> Addressing | None:
+    """The kind that a group of variants shows; None if no field identifies its entities."""
+    candidates = identities(
+        [variant.objects(exchange) for variant in group for exchange in variant.exchanges]
+    )
+    candidates = candidates or [name for variant in group if (name := (variant.tied_to or variant).id_name)]
+    items = [variant for variant in group if variant.addressed]
+    items.sort(key=lambda variant: (-len(layout.routes_at(variant.shape)), -len(variant.exchanges)))
+    home = min(group, key=lambda variant: _rank_as_home(layout, variant, items))
+    ids = {variant: _id_pointer(layout, variant, group) for variant in items}
     names = [pointers.head(ids[items[0]])] if items else _ids_by_paths(layout, home, group, candidates)
     if not names:
         return None
     id_field = chooser.choose(
         (Question.ID, home.route.tool),
         lambda: ((name, name) for name in names[:_MAX_IDS_TRIED]),
-        (ordinal for form in group for ordinal in form.ordinals),
+        (ordinal for variant in group for ordinal in variant.ordinals),
     )
     shape = collection_shape(home)
     template = _template_of(home, shape)
     home_cells = [_bound_cell(layout, home, index, group) for index in range(shape.count(PARAMETER))]
     known = dict(zip(prefixes(shape), home_cells, strict=True))
-    cells = {form: _path_cells(layout, form, group, known, ids.get(form)) for form in group}
+    cells = {variant: _path_cells(layout, variant, group, known, ids.get(variant)) for variant in group}
     defaults = _query_scope(layout, items, group)
     own = [at for item in items[:1] for at in (*cells[item], *item.bindings) if at != ids[item]]
-    shown_by = [form for form in group if not form.writes] or group
+    shown_by = [variant for variant in group if not variant.writes] or group
     kind = Kind(
         name_kind(template, shown_by, taken),
         id_field,
@@ -61,19 +67,19 @@ def address(layout: Layout, group: list[Form], taken: Collection[str], chooser: 
         tracked_by=next(filter(is_id_name, candidates), None),
         defaults=defaults,
     )
-    places = {form: Place(kind, cells[form]) for form in group}
-    lists = [form for form in reversed(group) if not form.addressed and not form.route.selector]
+    places = {variant: Place(kind, cells[variant]) for variant in group}
+    lists = [variant for variant in reversed(group) if not variant.addressed and not variant.route.selector]
     return Addressing(
         kind,
-        forms={form: _bound(form, places[form]) for form in group},
-        read_places={form.shape: places[form] for form in items if not form.bindings},
+        variants={variant: _bound(variant, places[variant]) for variant in group},
+        read_places={variant.shape: places[variant] for variant in items if not variant.bindings},
         implied_places=_implied_places(layout, kind, shape, home_cells),
-        collections={collection_shape(form): places[form] for form in lists},
+        collections={collection_shape(variant): places[variant] for variant in lists},
     )
 
 
 def _implied_places(layout: Layout, kind: Kind, collection: Shape, outer: list[str]) -> dict[Shape, Place]:
-    read = {form.shape for form in kind.forms if form.addressed}
+    read = {variant.shape for variant in kind.variants if variant.addressed}
     # In `/grants/{team}/{user}`, the first parameter alone names no grant.
     halves = {shape[:-1] for shape in read} - read
     shapes = [shape for shape in _item_shapes(layout, collection) if shape not in halves]
@@ -83,28 +89,28 @@ def _implied_places(layout: Layout, kind: Kind, collection: Shape, outer: list[s
     }
 
 
-def _rank_as_home(layout: Layout, form: Form, items: list[Form]) -> tuple[bool | int, ...]:
-    shape = collection_shape(form)
+def _rank_as_home(layout: Layout, variant: Variant, items: list[Variant]) -> tuple[bool | int, ...]:
+    shape = collection_shape(variant)
     above_items = any(collection_shape(item) == shape for item in items[:1])
-    busy = -len(layout.routes_at(shape)), -len(form.exchanges)
-    return form.addressed, not above_items, shape.count(PARAMETER), *busy
+    busy = -len(layout.routes_at(shape)), -len(variant.exchanges)
+    return variant.addressed, not above_items, shape.count(PARAMETER), *busy
 
 
-def _template_of(form: Form, shape: Shape) -> str:
-    if shape == form.shape:
-        return form.route.template
-    return "/" + "/".join(list(filter(None, segments(form.route.template)))[:-1])
+def _template_of(variant: Variant, shape: Shape) -> str:
+    if shape == variant.shape:
+        return variant.route.template
+    return "/" + "/".join(list(filter(None, segments(variant.route.template)))[:-1])
 
 
-def _id_pointer(layout: Layout, form: Form, group: list[Form]) -> str:
-    if form.bindings:
-        return list(form.bindings)[-1]
-    fields = matching_fields(form, PathValue(form.route.parameters[-1]), layout.parameters)
+def _id_pointer(layout: Layout, variant: Variant, group: list[Variant]) -> str:
+    if variant.bindings:
+        return list(variant.bindings)[-1]
+    fields = matching_fields(variant, PathValue(variant.route.parameters[-1]), layout.parameters)
     objects = [entity for other in group for entity in other.all_objects()[:200]]
 
     def links_to_itself(at: str) -> int:
         """An id and a number in the parent agree at first. An entity's own link shows which is meant."""
-        ends = [(entity, f"/{form.shape[-2:][0]}/{pointers.get(entity, at)}") for entity in objects]
+        ends = [(entity, f"/{variant.shape[-2:][0]}/{pointers.get(entity, at)}") for entity in objects]
         return sum(
             any(str(value).rstrip("/").endswith(end) for value in shown.values()) for shown, end in ends
         )
@@ -129,7 +135,7 @@ def _shapes_elsewhere(layout: Layout, collection: Shape) -> list[Shape]:
     return [shape for shape in shortened if layout.routes_at(shape) and not layout.routes_at(shape[:-1])]
 
 
-def _ids_by_paths(layout: Layout, home: Form, group: list[Form], candidates: list[str]) -> list[str]:
+def _ids_by_paths(layout: Layout, home: Variant, group: list[Variant], candidates: list[str]) -> list[str]:
     """With no item read, the paths of writes and of child collections show which field is the id."""
     shapes, index = _item_shapes(layout, collection_shape(home)), collection_shape(home).count(PARAMETER)
     named = {
@@ -138,59 +144,65 @@ def _ids_by_paths(layout: Layout, home: Form, group: list[Form], candidates: lis
         for route in layout.routes_through(shape)
         for ordinal in route.ordinals
     }
-    objects = [entity for form in group for entity in form.all_objects()]
+    objects = [entity for variant in group for entity in variant.all_objects()]
     usable = [name for name in candidates if all(name in shown for shown in objects)]
     return sorted(usable, key=lambda name: -len(named & {as_text(shown[name]) for shown in objects}))
 
 
-def _bound_cell(layout: Layout, form: Form, index: int, group: list[Form]) -> str:
+def _bound_cell(layout: Layout, variant: Variant, index: int, group: list[Variant]) -> str:
     """A parameter gives a real field if the entities are also shown without it, else a cell of its own."""
-    prefix, source = prefixes(form.shape)[index], PathValue(form.route.parameters[index])
+    prefix, source = prefixes(variant.shape)[index], PathValue(variant.route.parameters[index])
     if any(other.shape[: len(prefix)] != prefix for other in group):
         values = {
             layout.parameters[exchange.ordinal][source.parameter]
-            for exchange in form.exchanges
-            if form.objects(exchange)
+            for exchange in variant.exchanges
+            if variant.objects(exchange)
         }
-        noun = stems(scope_cell(form.shape, index))
-        fields = matching_fields(form, source, layout.parameters)
+        noun = stems(scope_cell(variant.shape, index))
+        fields = matching_fields(variant, source, layout.parameters)
         named = [at for at in fields if not noun.isdisjoint(stems(at))]
         if telling := named or [at for at in fields if len(values) > 1 or not min(values).isdecimal()]:
             return telling[0]
-    return scope_cell(form.shape, index)
+    return scope_cell(variant.shape, index)
 
 
 def _path_cells(
-    layout: Layout, form: Form, group: list[Form], known: dict[Shape, str], id: str | None
+    layout: Layout, variant: Variant, group: list[Variant], known: dict[Shape, str], id: str | None
 ) -> tuple[str, ...]:
-    """The pointer of the cell that each parameter of a form's path gives."""
-    id_in_path = None if form.bindings else id
+    """The pointer of the cell that each parameter of a variant's path gives."""
+    id_in_path = None if variant.bindings else id
     return tuple(
         known.get(prefix)
-        or (id_in_path if id_in_path and prefix == form.shape else _bound_cell(layout, form, index, group))
-        for index, prefix in enumerate(prefixes(form.shape))
+        or (
+            id_in_path
+            if id_in_path and prefix == variant.shape
+            else _bound_cell(layout, variant, index, group)
+        )
+        for index, prefix in enumerate(prefixes(variant.shape))
     )
 
 
-def _bound(form: Form, place: Place) -> Form:
+def _bound(variant: Variant, place: Place) -> Variant:
     bindings = (
-        place.bindings(form.route) | form.bindings if form.addressed else place.path_bindings(form.route)
+        place.bindings(variant.route) | variant.bindings
+        if variant.addressed
+        else place.path_bindings(variant.route)
     )
-    return replace(form, kind=place.kind, bindings=bindings)
+    return replace(variant, kind=place.kind, bindings=bindings)
 
 
-def _query_scope(layout: Layout, items: list[Form], group: list[Form]) -> dict[str, Expression]:
+def _query_scope(layout: Layout, items: list[Variant], group: list[Variant]) -> dict[str, Expression]:
     """A query parameter that, like a namespace, is part of an entity's address and has a default."""
     found: dict[str, Expression] = {}
-    for form in items:
-        for name in dict.fromkeys(name for exchange in form.exchanges for name, _ in exchange.call.query):
+    for variant in items:
+        for name in dict.fromkeys(name for exchange in variant.exchanges for name, _ in exchange.call.query):
             plain = [
                 o
-                for exchange in form.exchanges
+                for exchange in variant.exchanges
                 if name not in dict(exchange.call.query)
-                for o in form.objects(exchange)
+                for o in variant.objects(exchange)
             ]
-            for at in matching_fields(form, QueryValue(name), layout.parameters):
+            for at in matching_fields(variant, QueryValue(name), layout.parameters):
                 defaults = distinct(pointers.get(exchange, at) for exchange in plain)
                 if stems(name) == stems(at) and len(defaults) == 1 and is_id_value(defaults[0]):
                     found[at] = QueryValue(name, defaults[0])

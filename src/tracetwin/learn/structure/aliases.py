@@ -7,8 +7,8 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.learn.structure.arguments import argument, shared_arguments
-from tracetwin.learn.structure.forms import PARAMETER, Kind, Shape, shape_of
 from tracetwin.learn.structure.layout import Layout, Place, prefixes
+from tracetwin.learn.structure.variants import PARAMETER, Kind, Shape, shape_of
 from tracetwin.values.data import as_text
 from tracetwin.values.text import stems
 
@@ -80,7 +80,7 @@ def named_by_argument(
 
 
 def _ids(kind: Kind) -> set[str | None]:
-    shown = (entity for form in kind.forms for entity in form.all_objects())
+    shown = (entity for variant in kind.variants for entity in variant.all_objects())
     return {as_text(entity[kind.id_field]) for entity in shown if kind.id_field in entity}
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from tracetwin.core.context import EvalContext, ValueSource
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
-from tracetwin.core.scene import Mint, Scene
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import State
 from tracetwin.language.inputs import QueryValue, Sent
@@ -15,7 +15,7 @@ from tracetwin.values.data import Json, as_text, is_integer
 Parameters = Sequence[dict[str, str]]  # of each exchange's path
 
 _MAX_ARGUMENTS = 12  # that are tried as an id, the outermost first
-_NO_SCHEMA, _NO_STATE, _NO_MINT = Schema(), State(), Mint()
+_NO_SCHEMA, _NO_STATE, _NO_VALUES = Schema(), State(), ValueSource()
 
 
 def is_id_value(value: Json) -> bool:
@@ -26,7 +26,7 @@ def argument(source: Expression, exchange: Exchange, parameters: Parameters) -> 
     """The text that a recorded call gave for a path parameter, a query parameter or a member."""
     call, in_path = exchange.call, parameters[exchange.ordinal] if parameters else {}
     value = source.evaluate(
-        Scene(_NO_SCHEMA, _NO_STATE, call, in_path, _NO_MINT, 0, infer=True, body=call.body)
+        EvalContext(_NO_SCHEMA, _NO_STATE, call, in_path, _NO_VALUES, 0, infer=True, body=call.body)
     )
     return as_text(value) if is_id_value(value) else None
 

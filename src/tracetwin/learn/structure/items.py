@@ -8,29 +8,31 @@ from tracetwin.core.parts import Expression
 from tracetwin.language.doubts import Agreed
 from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import Parameters, argument, shared_arguments
-from tracetwin.learn.structure.forms import PARAMETER, Form
 from tracetwin.learn.structure.lexicon import PAYLOAD_NAMES, SECOND_KEYS
 from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.payloads import id_rank, is_id_name, matching_fields, object_places
+from tracetwin.learn.structure.variants import PARAMETER, Variant
 from tracetwin.routes.names import unused
 from tracetwin.values import pointers
 from tracetwin.values.data import JsonObject
 from tracetwin.values.text import stems
 
 
-def items_in_path(form: Form, parameters: Parameters) -> Iterator[Form]:
+def items_in_path(variant: Variant, parameters: Parameters) -> Iterator[Variant]:
     """An entity that holds the value which its path ends in.
 
     A few calls may name it by another key, or ask for something else. Those are set aside.
     """
-    if form.shape[-1:] != (PARAMETER,):
+    if variant.shape[-1:] != (PARAMETER,):
         return
-    source = PathValue(form.route.parameters[-1])
+    source = PathValue(variant.route.parameters[-1])
     found = []
-    for place in dict.fromkeys(at for call in form.exchanges[:3] for at in object_places(call.answer.body)):
-        trial = replace(form, pointer=place, addressed=True)
+    for place in dict.fromkeys(
+        at for call in variant.exchanges[:3] for at in object_places(call.answer.body)
+    ):
+        trial = replace(variant, pointer=place, addressed=True)
         echoing: dict[str, list[Exchange]] = {}
-        for exchange in filter(lambda exchange: _shows_one(trial, exchange), form.exchanges):
+        for exchange in filter(lambda exchange: _shows_one(trial, exchange), variant.exchanges):
             text = argument(source, exchange, parameters)
             for name, value in trial.objects(exchange)[0].items():
                 if isinstance(value, str | int) and str(value) == text:
@@ -38,24 +40,24 @@ def items_in_path(form: Form, parameters: Parameters) -> Iterator[Form]:
         found += [
             replace(trial, exchanges=echoing[name], id_name=name)
             for name in sorted(echoing, key=id_rank)
-            if len(echoing[name]) * 2 > len(form.exchanges)
+            if len(echoing[name]) * 2 > len(variant.exchanges)
         ]
     yield from sorted(found, key=lambda item: -len(item.exchanges))
 
 
-def _shows_one(form: Form, exchange: Exchange) -> bool:
-    assert form.pointer is not None
-    has_second = form.pointer.endswith("/0") and pointers.gather(
-        exchange.answer.body, f"{form.pointer[:-1]}1"
+def _shows_one(variant: Variant, exchange: Exchange) -> bool:
+    assert variant.pointer is not None
+    has_second = variant.pointer.endswith("/0") and pointers.gather(
+        exchange.answer.body, f"{variant.pointer[:-1]}1"
     )
-    return not has_second and len(form.objects(exchange)) == 1
+    return not has_second and len(variant.objects(exchange)) == 1
 
 
-def likely_items_by_arguments(form: Form, places: Iterable[str]) -> Iterator[Form]:
+def likely_items_by_arguments(variant: Variant, places: Iterable[str]) -> Iterator[Variant]:
     """An entity that the query or the body names: by its id, or by fields such as name and version."""
-    for trial in _trials(form, places):
+    for trial in _trials(variant, places):
         named: dict[str, Expression] = {}
-        for source, name in shared_arguments(form.route, trial.exchanges):
+        for source, name in shared_arguments(variant.route, trial.exchanges):
             fields = [at for at in matching_fields(trial, source, ()) if at.count("/") == 1]
             alike = [at for at in fields if is_id_name(at) or not stems(name).isdisjoint(stems(at))]
             alike.sort(key=lambda at: (id_rank(at), stems(at) != stems(name)))
@@ -68,12 +70,12 @@ def likely_items_by_arguments(form: Form, places: Iterable[str]) -> Iterator[For
             yield _named_by(trial, {at: named[at] for at in (ids[0], *others)})
 
 
-def possible_items_by_arguments(form: Form, places: Iterable[str]) -> Iterator[Form]:
+def possible_items_by_arguments(variant: Variant, places: Iterable[str]) -> Iterator[Variant]:
     """An entity that repeats any one argument, whatever the two are called, or else does not repeat it."""
-    repeated: dict[str, Form] = {}  # by the pointer in the answer
+    repeated: dict[str, Variant] = {}  # by the pointer in the answer
     unrepeated = []
-    for trial in _trials(form, places):
-        for source, name in shared_arguments(form.route, trial.exchanges):
+    for trial in _trials(variant, places):
+        for source, name in shared_arguments(variant.route, trial.exchanges):
             echo = next((at for at in matching_fields(trial, source, ()) if "*" not in at), None)
             if echo and echo.count("/") == 1:
                 repeated.setdefault(f"{trial.pointer}{echo}", _named_by(trial, {echo: source}))
@@ -85,34 +87,36 @@ def possible_items_by_arguments(form: Form, places: Iterable[str]) -> Iterator[F
     yield from repeated.values() or unrepeated[:1]
 
 
-def _trials(form: Form, places: Iterable[str]) -> Iterator[Form]:
-    """The form with its entity at each place that most answers fill. The others found no entity."""
-    is_wrapped = any(not key.startswith("header:") for key in form.route.selector)
+def _trials(variant: Variant, places: Iterable[str]) -> Iterator[Variant]:
+    """The variant with its entity at each place that most answers fill. The others found no entity."""
+    is_wrapped = any(not key.startswith("header:") for key in variant.route.selector)
     for place in places:
-        trial = replace(form, pointer=place, addressed=True)
-        showing = [exchange for exchange in form.exchanges if exchange.answer.body != {}]
+        trial = replace(variant, pointer=place, addressed=True)
+        showing = [exchange for exchange in variant.exchanges if exchange.answer.body != {}]
         if showing and all(map(trial.objects, showing)) and (place or not is_wrapped):
             yield replace(trial, exchanges=showing)
 
 
-def _named_by(form: Form, bindings: dict[str, Expression]) -> Form:
-    return replace(form, bindings=bindings, id_name=pointers.head(list(bindings)[-1]))
+def _named_by(variant: Variant, bindings: dict[str, Expression]) -> Variant:
+    return replace(variant, bindings=bindings, id_name=pointers.head(list(bindings)[-1]))
 
 
-def _with_added_id(form: Form, name: str, source: Expression, at: str | None = None) -> Form:
-    name = unused(name, {field for shown in form.all_objects() for field in shown})
-    packed = replace(form, packing=Packing(id_name=name, id_at=at))
+def _with_added_id(variant: Variant, name: str, source: Expression, at: str | None = None) -> Variant:
+    name = unused(name, {field for shown in variant.all_objects() for field in shown})
+    packed = replace(variant, packing=Packing(id_name=name, id_at=at))
     return _named_by(packed, {pointers.child("", name): source})
 
 
-def item_by_path_alone(form: Form) -> Form | None:
-    """The form as a read of an entity whose answers do not repeat the id that its path ends in."""
-    bodies = [exchange.answer.body for exchange in form.exchanges]
-    if form.shape[-1:] != (PARAMETER,) or not all(isinstance(body, dict) for body in bodies):
+def item_by_path_alone(variant: Variant) -> Variant | None:
+    """The variant as a read of an entity whose answers do not repeat the id that its path ends in."""
+    bodies = [exchange.answer.body for exchange in variant.exchanges]
+    if variant.shape[-1:] != (PARAMETER,) or not all(isinstance(body, dict) for body in bodies):
         return None
     wrappers = (name for name in PAYLOAD_NAMES if all(_only_wraps(body, name) for body in bodies))
-    trial = replace(form, pointer=next((pointers.child("", name) for name in wrappers), ""), addressed=True)
-    name = unused(form.route.parameters[-1], {field for shown in trial.all_objects() for field in shown})
+    trial = replace(
+        variant, pointer=next((pointers.child("", name) for name in wrappers), ""), addressed=True
+    )
+    name = unused(variant.route.parameters[-1], {field for shown in trial.all_objects() for field in shown})
     return replace(trial, packing=Packing(id_name=name), id_name=name)
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Hashable, Iterator
 
 from tracetwin.learn.structure.arguments import is_id_value
-from tracetwin.learn.structure.forms import PARAMETER, Form, Shape, shape_of
 from tracetwin.learn.structure.lexicon import PLAIN_VERBS
 from tracetwin.learn.structure.payloads import identities
+from tracetwin.learn.structure.variants import PARAMETER, Shape, Variant, shape_of
 from tracetwin.routes.names import unused
 from tracetwin.routes.selectors import action_name
 from tracetwin.routes.spellings import is_scaffolding
@@ -16,35 +16,35 @@ from tracetwin.values.text import singular, words
 _VERSIONS_COMPARED = 3
 
 
-def cluster(forms: list[Form]) -> list[list[Form]]:
-    """Forms go together if their paths say so, or if they show the same entity."""
-    leader = {form: form for form in forms}
+def cluster(variants: list[Variant]) -> list[list[Variant]]:
+    """Variants go together if their paths say so, or if they show the same entity."""
+    leader = {variant: variant for variant in variants}
 
-    def find(form: Form) -> Form:
-        while leader[form] is not form:
-            form = leader[form]
-        return form
+    def find(variant: Variant) -> Variant:
+        while leader[variant] is not variant:
+            variant = leader[variant]
+        return variant
 
-    items = {form.route.tool: form for form in forms if form.addressed}
-    by_place: dict[Json, Form] = {}
-    by_id: dict[tuple[str, Hashable], dict[Form, list[JsonObject]]] = {}
-    for form in forms:
-        leader[find(form)] = find(by_place.setdefault(subject_of(form), form))
-        if form.tied_to and (item := items.get(form.tied_to.route.tool)):
-            leader[find(form)] = find(item)
-        for name in identities([form.objects(exchange) for exchange in form.exchanges])[:2]:
-            for entity in form.all_objects():
+    items = {variant.route.tool: variant for variant in variants if variant.addressed}
+    by_place: dict[Json, Variant] = {}
+    by_id: dict[tuple[str, Hashable], dict[Variant, list[JsonObject]]] = {}
+    for variant in variants:
+        leader[find(variant)] = find(by_place.setdefault(subject_of(variant), variant))
+        if variant.tied_to and (item := items.get(variant.tied_to.route.tool)):
+            leader[find(variant)] = find(item)
+        for name in identities([variant.objects(exchange) for exchange in variant.exchanges])[:2]:
+            for entity in variant.all_objects():
                 for mark in _marks(entity, name):
-                    by_id.setdefault((name, mark), {}).setdefault(form, []).append(entity)
+                    by_id.setdefault((name, mark), {}).setdefault(variant, []).append(entity)
     for (name, _), shown in by_id.items():
         showing = list(shown)
-        for index, form in enumerate(showing):
+        for index, variant in enumerate(showing):
             for other in showing[:index]:
-                if find(form) is not find(other) and show_the_same(shown[form], shown[other], name):
-                    leader[find(form)] = find(other)
-    groups: dict[Form, list[Form]] = {}
-    for form in forms:
-        groups.setdefault(find(form), []).append(form)
+                if find(variant) is not find(other) and show_the_same(shown[variant], shown[other], name):
+                    leader[find(variant)] = find(other)
+    groups: dict[Variant, list[Variant]] = {}
+    for variant in variants:
+        groups.setdefault(find(variant), []).append(variant)
     return list(groups.values())
 
 
@@ -62,30 +62,30 @@ def _is_telling(value: Json) -> bool:
     return is_id_value(value) and len(str(value)) > 3
 
 
-def subject_of(form: Form) -> tuple[str, ...]:
+def subject_of(variant: Variant) -> tuple[str, ...]:
     """What a route is about. `notes.list`, `notes.get`, `ListNotes` and `GetNote` differ only in verbs."""
-    *before, last = collection_shape(form) or ("",)
-    operation = action_name(form.route.selector)
+    *before, last = collection_shape(variant) or ("",)
+    operation = action_name(variant.route.selector)
     return *before, singular(_noun(last)) if "." in last else last, singular(_noun(operation))
 
 
-def collection_shape(form: Form) -> Shape:
+def collection_shape(variant: Variant) -> Shape:
     """The path that new entities would be posted to."""
-    shape = form.shape
-    if form.addressed and shape[-1:] == (PARAMETER,):
+    shape = variant.shape
+    if variant.addressed and shape[-1:] == (PARAMETER,):
         return shape[:-1]
-    by_post = form.route.method == "POST" and not form.writes and not form.route.selector
+    by_post = variant.route.method == "POST" and not variant.writes and not variant.route.selector
     if len(shape) < 2 or "." in shape[-1]:
         return shape
-    reads_below_it = not form.writes and _says_to_read(shape[-1]) and not is_scaffolding(shape[-2])
+    reads_below_it = not variant.writes and _says_to_read(shape[-1]) and not is_scaffolding(shape[-2])
     reads_below_it = reads_below_it and shape[-2] != PARAMETER  # that is a parent, and no collection
     return shape[:-1] if reads_below_it or (by_post and _is_verb(shape[-1])) else shape
 
 
-def name_kind(template: str, forms: list[Form], taken: Collection[str]) -> str:
+def name_kind(template: str, variants: list[Variant], taken: Collection[str]) -> str:
     """The end of the kind's path, with as much before it as makes the name its own."""
     literals = [_noun(segment) for segment in shape_of(template) if segment != PARAMETER]
-    plural_first = min(forms, key=lambda form: not form.many)
+    plural_first = min(variants, key=lambda variant: not variant.many)
     operation = _noun(action_name(plural_first.route.selector))
     literals = [noun for noun in (*literals, operation) if noun] or ["root"]
     names = ["_".join(literals[-count:]) for count in range(1, len(literals) + 1)]

@@ -2,8 +2,8 @@
 
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.arguments import is_id_value
-from tracetwin.learn.structure.forms import Kind
 from tracetwin.learn.structure.payloads import identities
+from tracetwin.learn.structure.variants import Kind
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text
 from tracetwin.values.ids import is_token, is_uuid
@@ -13,14 +13,16 @@ from tracetwin.values.text import words
 class KnownIds:
     def __init__(self, kind: Kind) -> None:
         assert kind.id_field
-        lists = [form.objects(exchange) for form in kind.forms for exchange in form.exchanges[:50]]
+        lists = [
+            variant.objects(exchange) for variant in kind.variants for exchange in variant.exchanges[:50]
+        ]
         names = [name for name in identities(lists) if name.lower() == "name"]
-        read_by = [form.id_name for form in kind.forms if form.addressed]
+        read_by = [variant.id_name for variant in kind.variants if variant.addressed]
         self.keys = list(dict.fromkeys([kind.id_field, *names, *read_by]))  # the fields that name an entity
         self._first: dict[str, dict[str | None, int]] = {key: {} for key in self.keys}
-        for form in kind.forms:
-            for exchange in form.exchanges:
-                for shown in form.objects(exchange):
+        for variant in kind.variants:
+            for exchange in variant.exchanges:
+                for shown in variant.objects(exchange):
                     for key, first in self._first.items():
                         if is_id_value(shown.get(key)):
                             text = as_text(shown[key])

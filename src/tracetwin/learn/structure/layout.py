@@ -10,7 +10,7 @@ from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
 from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import Parameters
-from tracetwin.learn.structure.forms import PARAMETER, Form, Kind, Shape, shape_of
+from tracetwin.learn.structure.variants import PARAMETER, Kind, Shape, Variant, shape_of
 from tracetwin.values import pointers
 
 
@@ -36,13 +36,13 @@ class Layout:
     writing: frozenset[str] = frozenset()  # tools
     idle: frozenset[int] = frozenset()  # the exchanges that succeeded, and found no entity to show or change
     kinds: tuple[Kind, ...] = ()
-    forms: tuple[Form, ...] = ()
+    variants: tuple[Variant, ...] = ()
     places: Mapping[Shape, Place] = field(default_factory=dict)
     aliases: Mapping[Shape, Place] = field(default_factory=dict)  # paths that name another path's entity
     collections: Mapping[Shape, Place] = field(default_factory=dict)  # a path that lists a kind, or would
 
-    def forms_of(self, kind: Kind) -> list[Form]:
-        return self._forms_by_kind.get(kind, [])
+    def variants_of(self, kind: Kind) -> list[Variant]:
+        return self._variants_by_kind.get(kind, [])
 
     def places_of(self, kind: Kind) -> dict[Shape, Place]:
         return self._places_by_kind.get(kind, {})
@@ -54,10 +54,10 @@ class Layout:
         return [route for route in self.routes_through(shape) if shape_of(route.template) == shape]
 
     @cached_property
-    def _forms_by_kind(self) -> dict[Kind | None, list[Form]]:
-        by_kind: dict[Kind | None, list[Form]] = {}
-        for form in self.forms:
-            by_kind.setdefault(form.kind, []).append(form)
+    def _variants_by_kind(self) -> dict[Kind | None, list[Variant]]:
+        by_kind: dict[Kind | None, list[Variant]] = {}
+        for variant in self.variants:
+            by_kind.setdefault(variant.kind, []).append(variant)
         return by_kind
 
     @cached_property

@@ -7,71 +7,78 @@ from dataclasses import replace
 
 from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import Parameters
-from tracetwin.learn.structure.forms import PARAMETER, Form, Kind
 from tracetwin.learn.structure.kinds import cluster, collection_shape, same_noun
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.packing import PLAIN
 from tracetwin.learn.structure.payloads import identities, matching_fields
+from tracetwin.learn.structure.variants import PARAMETER, Kind, Variant
 from tracetwin.values.data import Json
 
 
-def lists_of_links(showing: list[Form], parameters: Parameters) -> list[Form]:
-    collections = {collection_shape(form) for form in showing}
+def lists_of_links(showing: list[Variant], parameters: Parameters) -> list[Variant]:
+    collections = {collection_shape(variant) for variant in showing}
     nested = [
-        form
-        for form in showing
-        if form.many and form.packing is PLAIN and not form.projection
-        if form.shape[-2:-1] == (PARAMETER,) and form.shape[:-2] in collections
-        if not matching_fields(form, PathValue(form.route.parameters[-1]), parameters)
+        variant
+        for variant in showing
+        if variant.many and variant.packing is PLAIN and not variant.projection
+        if variant.shape[-2:-1] == (PARAMETER,) and variant.shape[:-2] in collections
+        if not matching_fields(variant, PathValue(variant.route.parameters[-1]), parameters)
     ]
     found = []
     for group in cluster(showing) if nested else ():
-        for form in (other for other in group if other in nested):
-            parent = form.shape[:-1]
+        for variant in (other for other in group if other in nested):
+            parent = variant.shape[:-1]
             elsewhere = [
                 other for other in group if other.shape[: len(parent)] != parent and other not in nested
             ]
-            if elsewhere and _shares_or_gains_entities(form, elsewhere):
-                found.append(form)
+            if elsewhere and _shares_or_gains_entities(variant, elsewhere):
+                found.append(variant)
     return found
 
 
-def as_array_of_its_parent(form: Form) -> Form:
-    return replace(form, links_at=form.pointer, pointer=None, many=False)
+def as_array_of_its_parent(variant: Variant) -> Variant:
+    return replace(variant, links_at=variant.pointer, pointer=None, many=False)
 
 
 def relinking_writes(layout: Layout, kind: Kind) -> dict[str, set[int]]:
     """By each of a kind's arrays of links, the writes to the arrays that other kinds have of its entities."""
     if selected := _selected_arrays(kind):
-        others = (form for form in layout.forms if form.writes and form.kind is not kind)
-        elsewhere = {ordinal for form in others for ordinal in form.ordinals}
+        others = (variant for variant in layout.variants if variant.writes and variant.kind is not kind)
+        elsewhere = {ordinal for variant in others for ordinal in variant.ordinals}
         return dict.fromkeys(selected, elsewhere)
-    if all(form.links_at is None for form in layout.forms_of(kind)):
+    if all(variant.links_at is None for variant in layout.variants_of(kind)):
         return {}
-    arrays = [form for form in layout.forms if form.links_at is not None]
+    arrays = [variant for variant in layout.variants if variant.links_at is not None]
     opposite = [
-        form.shape for form in arrays if form.kind is not kind and same_noun(form.shape[-1], kind.name)
+        variant.shape
+        for variant in arrays
+        if variant.kind is not kind and same_noun(variant.shape[-1], kind.name)
     ]
     writes = {
         exchange.ordinal
-        for form in layout.forms
-        if form.writes and any(form.shape[: len(shape)] == shape for shape in opposite)
-        for exchange in form.exchanges
+        for variant in layout.variants
+        if variant.writes and any(variant.shape[: len(shape)] == shape for shape in opposite)
+        for exchange in variant.exchanges
     }
-    return {form.facet: writes for form in arrays if form.kind is kind and form.facet}
+    return {variant.facet: writes for variant in arrays if variant.kind is kind and variant.facet}
 
 
 def _selected_arrays(kind: Kind) -> list[str]:
     """The arrays of objects that only some GraphQL selections show."""
-    shown = (entity for form in kind.forms if "field" in form.route.selector for entity in form.all_objects())
+    shown = (
+        entity
+        for variant in kind.variants
+        if "field" in variant.route.selector
+        for entity in variant.all_objects()
+    )
     arrays = ((name, value) for entity in shown for name, value in entity.items() if isinstance(value, list))
     return list(dict.fromkeys(name for name, array in arrays if array and isinstance(array[0], dict)))
 
 
-def _shares_or_gains_entities(form: Form, elsewhere: list[Form]) -> bool:
+def _shares_or_gains_entities(variant: Variant, elsewhere: list[Variant]) -> bool:
     """Whether an entity is listed under two parents, or joins a list when it has long been there."""
     ids = identities(
-        [other.objects(exchange) for other in (form, *elsewhere) for exchange in other.exchanges]
+        [other.objects(exchange) for other in (variant, *elsewhere) for exchange in other.exchanges]
     )
     if not ids:
         return False
@@ -82,9 +89,9 @@ def _shares_or_gains_entities(form: Form, elsewhere: list[Form]) -> bool:
                 first_seen[id] = min(exchange.ordinal, first_seen.get(id, exchange.ordinal))
     parents: dict[Json, set[str]] = {}
     last_read: dict[str, int] = {}
-    for exchange in form.exchanges:
+    for exchange in variant.exchanges:
         path = exchange.call.path
-        for id in (entity[ids[0]] for entity in form.objects(exchange) if entity[ids[0]] in first_seen):
+        for id in (entity[ids[0]] for entity in variant.objects(exchange) if entity[ids[0]] in first_seen):
             joins = path not in parents.get(id, ()) and first_seen[id] < last_read.get(path, -1)
             parents.setdefault(id, set()).add(path)
             if joins or len(parents[id]) > 1:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
-from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.structure.kinds import collection_shape, show_the_same
 from tracetwin.learn.structure.lexicon import LIST_NAMES
 from tracetwin.learn.structure.packing import PLAIN, Packing
 from tracetwin.learn.structure.payloads import MAX_ENVELOPE_DEPTH, identities, is_id_name, unique_fields
+from tracetwin.learn.structure.variants import Variant
 from tracetwin.routes.spellings import names_operation
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, as_text, is_scalar
@@ -19,74 +19,77 @@ _MAX_ENVELOPE_LEAVES = 40
 _MAX_MEMBERS_TRIED = 8
 
 
-def likely_lists(form: Form) -> Iterator[Form]:
-    """The form as a list of objects that ids tell apart."""
-    for at, value in _containers(form):
-        likely_empty = value == [] and (not at or _is_named_as_a_list(form, at))
-        for packing in _object_packings(value) if not _lies_in_an_entity(form, at) else ():
-            if trial := _fitted(form, at, packing):
+def likely_lists(variant: Variant) -> Iterator[Variant]:
+    """The variant as a list of objects that ids tell apart."""
+    for at, value in _containers(variant):
+        likely_empty = value == [] and (not at or _is_named_as_a_list(variant, at))
+        for packing in _object_packings(value) if not _lies_in_an_entity(variant, at) else ():
+            if trial := _fitted(variant, at, packing):
                 ids = identities([trial.objects(exchange) for exchange in trial.exchanges])
                 if likely_empty or (ids and _bears_out(packing, value, ids)):
                     yield trial
 
 
-def possible_lists(form: Form) -> Iterator[Form]:
-    """The form as a list of any array of objects that some field tells apart, whatever lies around it."""
-    for at, value in _containers(form):
-        if isinstance(value, list) and (trial := _fitted(form, at, PLAIN)):
+def possible_lists(variant: Variant) -> Iterator[Variant]:
+    """The variant as a list of any array of objects that some field tells apart, whatever lies around it."""
+    for at, value in _containers(variant):
+        if isinstance(value, list) and (trial := _fitted(variant, at, PLAIN)):
             for name in unique_fields([trial.objects(exchange) for exchange in trial.exchanges])[:1]:
                 yield replace(trial, id_name=name)
 
 
-def tie(form: Form, item: Form) -> list[Form]:
-    """The form as a list of what an item read shows, if it is one. An argument may make it a fuller one."""
+def tie(variant: Variant, item: Variant) -> list[Variant]:
+    """The variant as a list of what an item read shows, if it is one. A query may make it a fuller one."""
     assert item.id_name
-    if form.many and any(item.id_name in entity for entity in form.all_objects()[:1]):
+    if variant.many and any(item.id_name in entity for entity in variant.all_objects()[:1]):
         return []
-    for at, value in _containers(form):
-        if at != form.pointer and _lies_in_an_entity(form, at):
+    for at, value in _containers(variant):
+        if at != variant.pointer and _lies_in_an_entity(variant, at):
             continue
         for packing in (*_object_packings(value), *([item.packing] if item.packing.id_at else [])):
-            trial = _fitted(form, at, packing)
-            if trial and not form.many and show_the_same_entities(trial, item):
+            trial = _fitted(variant, at, packing)
+            if trial and not variant.many and show_the_same_entities(trial, item):
                 return [trial]
-        for packing in _id_packings(value, item.id_name) if _stands_beside(form, item) else ():
-            if (trial := _fitted(form, at, packing)) and _names_the_items(trial, item):
+        for packing in _id_packings(value, item.id_name) if _stands_beside(variant, item) else ():
+            if (trial := _fitted(variant, at, packing)) and _names_the_items(trial, item):
                 return _split_off_fuller(trial, value, item)
     return []
 
 
-def _stands_beside(form: Form, item: Form) -> bool:
-    below = bool(form.shape) and names_operation(form.shape[-1])
-    return collection_shape(item) in (collection_shape(form), form.shape[:-1] if below else form.shape)
+def _stands_beside(variant: Variant, item: Variant) -> bool:
+    below = bool(variant.shape) and names_operation(variant.shape[-1])
+    return collection_shape(item) in (
+        collection_shape(variant),
+        variant.shape[:-1] if below else variant.shape,
+    )
 
 
-def _containers(form: Form) -> list[tuple[str, Json]]:
+def _containers(variant: Variant) -> list[tuple[str, Json]]:
     """The arrays and maps that may be what is listed, the likeliest first."""
-    body = _fullest_body(form)
+    body = _fullest_body(variant)
     found = [
         (at, value)
         for at, value in pointers.walk(body, arrays=False)
         if isinstance(value, list | dict) and at.count("/") <= MAX_ENVELOPE_DEPTH
         if len(list(pointers.leaves(pointers.put(body, at, []), arrays=False))) <= _MAX_ENVELOPE_LEAVES
     ]
-    return sorted(found, key=lambda pair: (not pair[1], not _is_named_as_a_list(form, pair[0])))
+    return sorted(found, key=lambda pair: (not pair[1], not _is_named_as_a_list(variant, pair[0])))
 
 
-def _fullest_body(form: Form) -> Json:
-    return max((exchange.answer.body for exchange in form.exchanges[:50]), key=lambda body: len(str(body)))
+def _fullest_body(variant: Variant) -> Json:
+    return max((exchange.answer.body for exchange in variant.exchanges[:50]), key=lambda body: len(str(body)))
 
 
-def _lies_in_an_entity(form: Form, pointer: str) -> bool:
+def _lies_in_an_entity(variant: Variant, pointer: str) -> bool:
     """Whether an id stands beside it. Where operations share a path, the root's id is that of the call."""
-    if not pointer or (form.route.selector and pointer.count("/") == 1):
+    if not pointer or (variant.route.selector and pointer.count("/") == 1):
         return False
-    holder = pointers.get(_fullest_body(form), pointers.parent(pointer))
+    holder = pointers.get(_fullest_body(variant), pointers.parent(pointer))
     return any(map(is_id_name, holder))
 
 
-def _is_named_as_a_list(form: Form, pointer: str) -> bool:
-    names = LIST_NAMES.union(*map(stems, form.shape[-2:]))
+def _is_named_as_a_list(variant: Variant, pointer: str) -> bool:
+    names = LIST_NAMES.union(*map(stems, variant.shape[-2:]))
     return not names.isdisjoint(stems(pointers.last_name(pointer)))
 
 
@@ -135,10 +138,10 @@ def _id_packings(container: Json, name: str) -> Iterator[Packing]:
         yield Packing(inside=None, id_name=name, id_at="")
 
 
-def _fitted(form: Form, pointer: str, packing: Packing) -> Form | None:
+def _fitted(variant: Variant, pointer: str, packing: Packing) -> Variant | None:
     """An argument may turn a list into something else, such as sums. Those calls are only replayed."""
-    trial = replace(form, pointer=pointer, many=True, packing=packing)
-    fitting = [exchange for exchange in form.exchanges if _fits(trial, exchange)]
+    trial = replace(variant, pointer=pointer, many=True, packing=packing)
+    fitting = [exchange for exchange in variant.exchanges if _fits(trial, exchange)]
     plainest = min(
         filter(trial.objects, fitting), key=lambda exchange: len(exchange.call.query), default=None
     )
@@ -148,54 +151,58 @@ def _fitted(form: Form, pointer: str, packing: Packing) -> Form | None:
         for exchange in fitting
         if all(id in shown for id in ids for shown in trial.objects(exchange))
     ]
-    return replace(trial, exchanges=kept) if len(kept) * 2 > len(form.exchanges) else None
+    return replace(trial, exchanges=kept) if len(kept) * 2 > len(variant.exchanges) else None
 
 
-def _fits(form: Form, exchange: Exchange) -> bool:
-    assert form.pointer is not None
-    found = pointers.get(exchange.answer.body, form.pointer)
+def _fits(variant: Variant, exchange: Exchange) -> bool:
+    assert variant.pointer is not None
+    found = pointers.get(exchange.answer.body, variant.pointer)
     if found is ABSENT:
         # Some encoders leave out an empty array, and may still give its total.
         body = exchange.answer.body
         return isinstance(body, dict) and not any(body.values())
-    if not isinstance(found, dict if form.packing.keyed else list):
+    if not isinstance(found, dict if variant.packing.keyed else list):
         return found is None
-    return form.packing == PLAIN or len(form.objects(exchange)) == len(found)
+    return variant.packing == PLAIN or len(variant.objects(exchange)) == len(found)
 
 
-def show_the_same_entities(form: Form, item: Form) -> bool:
-    id, listed = item.id_name, form.all_objects()
+def show_the_same_entities(variant: Variant, item: Variant) -> bool:
+    id, listed = item.id_name, variant.all_objects()
     if not listed or not all(is_scalar(entity.get(id)) for entity in listed):
         return False
     read = {as_text(entity[id]): entity for entity in reversed(item.all_objects())}
     pairs = [(entity, read[key]) for entity in listed if (key := as_text(entity[id])) in read]
-    if pairs and _stands_beside(form, item):
+    if pairs and _stands_beside(variant, item):
         return True
     return any(show_the_same([one], [other], id) for one, other in pairs)
 
 
-def _names_the_items(form: Form, item: Form) -> bool:
-    listed, read = ({as_text(entity[item.id_name]) for entity in one.all_objects()} for one in (form, item))
+def _names_the_items(variant: Variant, item: Variant) -> bool:
+    listed, read = (
+        {as_text(entity[item.id_name]) for entity in one.all_objects()} for one in (variant, item)
+    )
     of_one_shape = any(all(map(has_shape, listed | read)) for has_shape in (is_uuid, is_token))
     return len(listed & read) >= min(2, len(read)) or (of_one_shape and len(listed) > 1)
 
 
-def _split_off_fuller(form: Form, fullest: Json, item: Form) -> list[Form]:
+def _split_off_fuller(variant: Variant, fullest: Json, item: Variant) -> list[Variant]:
     """With an argument such as `include_docs=true`, each element holds its entity beside the id."""
     first = _elements(fullest)[0]
-    for name in first if isinstance(first, dict) and not form.packing.keyed else ():
-        fuller = replace(form, packing=Packing(inside=pointers.child("", name)))
-        showing = [call for call in form.exchanges if fuller.objects(call) and _fits(fuller, call)]
+    for name in first if isinstance(first, dict) and not variant.packing.keyed else ():
+        fuller = replace(variant, packing=Packing(inside=pointers.child("", name)))
+        showing = [call for call in variant.exchanges if fuller.objects(call) and _fits(fuller, call)]
         fuller = replace(fuller, exchanges=showing)
         if not show_the_same_entities(fuller, item):
             continue
         common = set.intersection(*(set(exchange.call.query) for exchange in fuller.exchanges))
-        plain = [exchange for exchange in form.exchanges if common and not common <= set(exchange.call.query)]
+        plain = [
+            exchange for exchange in variant.exchanges if common and not common <= set(exchange.call.query)
+        ]
         if not plain:
             return [
                 replace(
-                    fuller, exchanges=[exchange for exchange in form.exchanges if _fits(fuller, exchange)]
+                    fuller, exchanges=[exchange for exchange in variant.exchanges if _fits(fuller, exchange)]
                 )
             ]
-        return [replace(fuller, projection=tuple(sorted(common))), replace(form, exchanges=plain)]
-    return [form]
+        return [replace(fuller, projection=tuple(sorted(common))), replace(variant, exchanges=plain)]
+    return [variant]

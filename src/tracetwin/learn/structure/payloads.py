@@ -2,8 +2,8 @@
 
 from tracetwin.core.parts import Expression
 from tracetwin.learn.structure.arguments import Parameters, argument, is_id_value
-from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.structure.lexicon import ID_NAMES, NAME_NAMES
+from tracetwin.learn.structure.variants import Variant
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject, as_text
 from tracetwin.values.ids import is_token, is_uuid
@@ -45,12 +45,12 @@ def identities(lists: list[list[JsonObject]]) -> list[str]:
     return [name for name in unique_fields(lists) if id_rank(name) < id_rank("") or is_opaque(name)]
 
 
-def matching_fields(form: Form, source: Expression, parameters: Parameters) -> list[str]:
-    """The pointers at which every entity that the form shows holds what its call named."""
+def matching_fields(variant: Variant, source: Expression, parameters: Parameters) -> list[str]:
+    """The pointers at which every entity that the variant shows holds what its call named."""
     found: list[str] | None = None
-    for exchange in form.exchanges:
+    for exchange in variant.exchanges:
         text = argument(source, exchange, parameters)
-        for entity in form.objects(exchange) if text is not None else ():
+        for entity in variant.objects(exchange) if text is not None else ():
             if found is None:
                 found = [at for at, _ in pointers.walk(entity, arrays=False) if 0 < at.count("/") <= 2]
                 found += [f"{at}/*{end}" for at in found for end in ("", "/id") if at.count("/") == 1]

@@ -5,35 +5,35 @@ from dataclasses import replace
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.arguments import argument
 from tracetwin.learn.structure.flattening import flattened
-from tracetwin.learn.structure.forms import PARAMETER, Form, Kind
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.packing import PLAIN, Packing
 from tracetwin.learn.structure.payloads import object_places
+from tracetwin.learn.structure.variants import PARAMETER, Kind, Variant
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text
 
 
-def with_payloads(layout: Layout, form: Form) -> list[Form]:
-    """A form for each place in which the answers show what was written."""
-    if form.kind is None:
-        return [form]
-    form = replace(form, envelope=_envelope(form, form.kind), packing=_own_packing(form.kind))
+def with_payloads(layout: Layout, variant: Variant) -> list[Variant]:
+    """A variant for each place in which the answers show what was written."""
+    if variant.kind is None:
+        return [variant]
+    variant = replace(variant, envelope=_envelope(variant, variant.kind), packing=_own_packing(variant.kind))
     groups: dict[tuple[str | None, bool], list[Exchange]] = {}
-    for exchange in form.exchanges:
-        groups.setdefault(_payload(layout, form, exchange), []).append(exchange)
-    return [replace(form, exchanges=calls, pointer=at, many=many) for (at, many), calls in groups.items()]
+    for exchange in variant.exchanges:
+        groups.setdefault(_payload(layout, variant, exchange), []).append(exchange)
+    return [replace(variant, exchanges=calls, pointer=at, many=many) for (at, many), calls in groups.items()]
 
 
-def resembles(layout: Layout, form: Form, kind: Kind) -> bool:
+def resembles(layout: Layout, variant: Variant, kind: Kind) -> bool:
     """Whether a write's answer has mostly the fields of a kind."""
-    shown = with_payloads(layout, replace(form, kind=kind))[0].all_objects()
+    shown = with_payloads(layout, replace(variant, kind=kind))[0].all_objects()
     return any(len(kind.fields & names.keys()) * 2 > len(kind.fields | names.keys()) for names in shown[:1])
 
 
-def _envelope(form: Form, kind: Kind) -> str | None:
-    members = {_array_of_one(exchange.call.body) for exchange in form.exchanges}
+def _envelope(variant: Variant, kind: Kind) -> str | None:
+    members = {_array_of_one(exchange.call.body) for exchange in variant.exchanges}
     member = members.pop() if len(members) == 1 else None
-    return member if form.elements is None and member not in kind.fields else None
+    return member if variant.elements is None and member not in kind.fields else None
 
 
 def _array_of_one(body: Json) -> str | None:
@@ -45,29 +45,29 @@ def _array_of_one(body: Json) -> str | None:
 
 def _own_packing(kind: Kind) -> Packing:
     """How an answer holds one entity of a kind."""
-    return next((form.packing for form in kind.forms if form.addressed), PLAIN)
+    return next((variant.packing for variant in kind.variants if variant.addressed), PLAIN)
 
 
-def _payload(layout: Layout, form: Form, exchange: Exchange) -> tuple[str | None, bool]:
+def _payload(layout: Layout, variant: Variant, exchange: Exchange) -> tuple[str | None, bool]:
     """The pointer to what was written, and whether that is an array."""
-    assert form.kind
-    body, fields, id = exchange.answer.body, form.kind.fields, form.kind.id_field
-    if form.elements is not None:
+    assert variant.kind
+    body, fields, id = exchange.answer.body, variant.kind.fields, variant.kind.id_field
+    if variant.elements is not None:
         for at, value in pointers.walk(body, arrays=False):
             if isinstance(value, list) and value and isinstance(value[0], dict) and id in value[0]:
                 return at, True
         return None, False
-    is_action = form.addressed and id and form.shape not in layout.places and PARAMETER in form.shape
-    is_wrapped = any(not key.startswith("header:") for key in form.route.selector)
+    is_action = variant.addressed and id and variant.shape not in layout.places and PARAMETER in variant.shape
+    is_wrapped = any(not key.startswith("header:") for key in variant.route.selector)
     scored = []
     for at in object_places(body):
         shown = flattened(pointers.get(body, at))
         shared = len(fields & shown.keys())
-        if form.packing.id_at:
-            fits = form.packing.unpack(shown) is not None
-        elif id and not form.packing.id_name:
+        if variant.packing.id_at:
+            fits = variant.packing.unpack(shown) is not None
+        elif id and not variant.packing.id_name:
             # An action may answer with something else that has an id, such as a copy or a receipt.
-            fits = id in shown and not (is_action and _is_another(layout, form, exchange, shown, shared))
+            fits = id in shown and not (is_action and _is_another(layout, variant, exchange, shown, shared))
         else:
             fits = shared * 2 > len(fields)
         if fits and (at or not is_wrapped):
@@ -75,8 +75,8 @@ def _payload(layout: Layout, form: Form, exchange: Exchange) -> tuple[str | None
     return (max(scored)[2] if scored else None), False
 
 
-def _is_another(layout: Layout, form: Form, exchange: Exchange, shown: Json, shared: int) -> bool:
-    assert form.kind
-    pointer, source = list(form.bindings.items())[-1]
+def _is_another(layout: Layout, variant: Variant, exchange: Exchange, shown: Json, shared: int) -> bool:
+    assert variant.kind
+    pointer, source = list(variant.bindings.items())[-1]
     is_named = as_text(pointers.get(shown, pointer) or "") == argument(source, exchange, layout.parameters)
-    return shared * 2 <= len(form.kind.fields) or (exchange.answer.status == 201 and not is_named)
+    return shared * 2 <= len(variant.kind.fields) or (exchange.answer.status == 201 and not is_named)

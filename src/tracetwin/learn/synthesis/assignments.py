@@ -1,14 +1,14 @@
 """The rule for each cell that a write sets."""
 
-from tracetwin.core.evidence import Case, Example, Purpose
+from tracetwin.core.evidence import Example, Purpose, RecordedCall
 from tracetwin.core.parts import Expression, cells_read
 from tracetwin.core.schema import FACET, SCOPE, EntityType, is_field, shown_name
 from tracetwin.language.apply import applied
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.inputs import Constant, Keep
-from tracetwin.learn.structure.forms import Form
 from tracetwin.learn.structure.payloads import is_id_name
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.structure.variants import Variant
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.expressions.unknowns import unknown
 from tracetwin.learn.synthesis.linking import unobserved_links
 from tracetwin.values import pointers
@@ -16,22 +16,27 @@ from tracetwin.values.data import ABSENT, UNKNOWN, equal, is_integer
 from tracetwin.values.text import words
 
 
-def learn_assignments(context: Context, form: Form, kind: str, cases: list[Case]) -> dict[str, Expression]:
+def learn_assignments(
+    background: Background, variant: Variant, kind: str, cases: list[RecordedCall]
+) -> dict[str, Expression]:
     """In the order that they are evaluated: a cell may read only those before it."""
-    assert form.kind
-    type, explainer = context.type_of(form), context.explainer
+    assert variant.kind
+    type, explainer = background.type_of(variant), background.explainer
     purpose: Purpose = "create" if kind == "create" else "update"
     cells = [
         cell
-        for cell in context.observation.cells[form.kind]
+        for cell in background.observation.cells[variant.kind]
         if not cell.startswith(SCOPE) and (cell not in type.formulas or type.formulas[cell].stores)
     ]
-    examples = {cell: _examples(context, cases, cell) for cell in cells}
+    examples = {cell: _examples(background, cases, cell) for cell in cells}
     sent = {
-        pointers.last_name(at) for case in cases for at, _ in pointers.walk(case.scene.body, arrays=False)
+        pointers.last_name(at) for case in cases for at, _ in pointers.walk(case.context.body, arrays=False)
     }
-    rules = _from_address(form, examples) if kind == "create" else {}
-    settled = {*rules, *(cell for cell in context.observation.cells[form.kind] if cell.startswith(SCOPE))}
+    rules = _from_address(variant, examples) if kind == "create" else {}
+    settled = {
+        *rules,
+        *(cell for cell in background.observation.cells[variant.kind] if cell.startswith(SCOPE)),
+    }
     for cell in sorted(cells, key=lambda cell: _sources_first(type, cell, examples[cell], sent)):
         pointer = pointers.child("", cell)
         question = explainer.question(purpose, pointer, examples[cell], type, frozenset(settled))
@@ -39,9 +44,9 @@ def learn_assignments(context: Context, form: Form, kind: str, cases: list[Case]
             continue
         rule: Expression | None
         if not question.examples or (cell in type.volatile and kind != "create"):
-            rule = unobserved_links(context, form, cell, cases) or _unobserved(kind, cell, sent, rules)
+            rule = unobserved_links(background, variant, cell, cases) or _unobserved(kind, cell, sent, rules)
         elif not (rule := explainer.answer(question)):
-            rule = _unexplained(context, form, cell, question.examples)
+            rule = _unexplained(background, variant, cell, question.examples)
             rule = rule or unknown(question)
         if rule not in (Keep(pointer), Constant(ABSENT) if kind == "create" else None):
             rules[cell] = rule
@@ -56,19 +61,19 @@ def _follows_from(formula: Expression, settled: set[str]) -> bool:
     return not formula.stores and bool(read) and settled.issuperset(read)
 
 
-def _examples(context: Context, cases: list[Case], cell: str) -> list[Example]:
+def _examples(background: Background, cases: list[RecordedCall], cell: str) -> list[Example]:
     examples = []
     for case in cases:
         assert case.after
-        value = context.history.outcomes[case.exchange.ordinal, case.after.key].get(cell, UNKNOWN)
+        value = background.history.outcomes[case.exchange.ordinal, case.after.key].get(cell, UNKNOWN)
         if value is not UNKNOWN:
-            examples.append(Example(case.scene, value, case.exchange.ordinal))
+            examples.append(Example(case.context, value, case.exchange.ordinal))
     return examples
 
 
-def _from_address(form: Form, examples: dict[str, list[Example]]) -> dict[str, Expression]:
+def _from_address(variant: Variant, examples: dict[str, list[Example]]) -> dict[str, Expression]:
     """A new entity lies where its call says."""
-    bound = {pointers.head(at): source for at, source in form.bindings.items() if at.count("/") == 1}
+    bound = {pointers.head(at): source for at, source in variant.bindings.items() if at.count("/") == 1}
     return {
         cell: applied("as a whole number", source)
         if any(is_integer(each.value) for each in examples[cell])
@@ -80,7 +85,7 @@ def _from_address(form: Form, examples: dict[str, list[Example]]) -> dict[str, E
 
 def _sources_first(type: EntityType, cell: str, examples: list[Example], sent: set[str]) -> tuple[int, int]:
     def unchanged(example: Example) -> bool:
-        before = example.scene.before
+        before = example.context.before
         return before is not None and equal(before.cells.get(cell, ABSENT), example.value)
 
     if examples and all(map(unchanged, examples)):
@@ -102,17 +107,19 @@ def _unobserved(kind: str, cell: str, sent: set[str], rules: dict[str, Expressio
     return Unknown(pointer) if kind == "create" or (kind == "update" and follows_a_change) else Keep(pointer)
 
 
-def _unexplained(context: Context, form: Form, cell: str, examples: list[Example]) -> Expression | None:
+def _unexplained(
+    background: Background, variant: Variant, cell: str, examples: list[Example]
+) -> Expression | None:
     """A change that the write's own answer does not show is someone else's, if calls like it made none."""
     pointer = pointers.child("", cell)
-    assert form.kind
-    if cell in context.type_of(form).volatile:
+    assert variant.kind
+    if cell in background.type_of(variant).volatile:
         return Constant(examples[0].value)
-    shown = context.observation.views[form.kind].shown.get(form)
+    shown = background.observation.views[variant.kind].shown.get(variant)
     if shown is None or cell in shown.members.values() or len(shown.members) < 2:
         return None
     kept = [each for each in examples if equal(each.outcome(Keep(pointer)), each.value)]
-    outlines = [sorted(at for at, _ in pointers.leaves(each.scene.body, arrays=False)) for each in examples]
+    outlines = [sorted(at for at, _ in pointers.leaves(each.context.body, arrays=False)) for each in examples]
     like_kept = [
         outline
         for each, outline in zip(examples, outlines, strict=True)

@@ -12,7 +12,7 @@ from tracetwin.language.guards.query import SameQuery
 from tracetwin.language.inputs import Constant, Element
 from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, is_integer
 
@@ -64,14 +64,14 @@ def _as_if_alone(inner: Exchange, alone: dict[tuple[str, str], Answer]) -> Excha
     return replace(inner, answer=replace(inner.answer, status=answer.status, content_type=""))
 
 
-def batch_operations(context: Context, operations: Sequence[Operation]) -> list[Operation]:
+def batch_operations(background: Background, operations: Sequence[Operation]) -> list[Operation]:
     """One for each route whose calls carry others. It counts as a write to the type of the first of them."""
     type_of = {operation.tool: operation.type for operation in operations}
     batches = []
-    for route in context.layout.routes:
-        unpacked = ((exchange, unpack(exchange)) for exchange in context.layout.recorded(route))
+    for route in background.layout.routes:
+        unpacked = ((exchange, unpack(exchange)) for exchange in background.layout.recorded(route))
         for exchange, batch in unpacked:
-            if batch and (type := type_of.get(context.history.tools[exchange.ordinal + 1])):
+            if batch and (type := type_of.get(background.history.tools[exchange.ordinal + 1])):
                 reply, when = _reply(exchange, batch), (SameQuery(exchange.call.query),)
                 batches.append(Operation(route.tool, "update", type, batch.address, reply, when, bulk=True))
                 break

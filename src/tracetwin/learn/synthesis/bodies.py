@@ -45,7 +45,7 @@ def envelope_of(assignments: dict[str, Expression]) -> str:
 
 
 def accepted_members(evidence: WriteEvidence, optional_fields: OptionalFields) -> Members:
-    bodies = [case.scene.body for case in evidence.cases]
+    bodies = [case.context.body for case in evidence.cases]
     body = _Acceptance(evidence, optional_fields).member("", bodies, len(bodies))
     needs_one = (
         all(any(at for at, _ in pointers.leaves(body)) for body in bodies)
@@ -66,8 +66,10 @@ class _Acceptance:
             applied("appended", Keep(pointers.child("", cell)), Sent("")) in parts
             for cell in evidence.assignments
         ):
-            # An object that joins an array of records is no free-form document.
-            sent = (at for case in evidence.cases for at, _ in pointers.leaves(case.scene.body, arrays=False))
+            # An object that joins an array of records is no free-variant document.
+            sent = (
+                at for case in evidence.cases for at, _ in pointers.leaves(case.context.body, arrays=False)
+            )
             self._read = (self._read - {""}) | set(sent)
         self._unknown = {
             shown_name(cell)

@@ -28,7 +28,7 @@ class _Loan(NamedTuple):
 def with_borrowed_members(
     evidence: WriteEvidence, own: Rules, optional_fields: OptionalFields, envelope: str
 ) -> Rules:
-    taken = {at for case in evidence.cases for at, _ in pointers.walk(case.scene.body, arrays=False)}
+    taken = {at for case in evidence.cases for at, _ in pointers.walk(case.context.body, arrays=False)}
     rules = dict(own)
     for loan in (*_from_siblings(evidence, envelope), *_plain_fields(evidence, envelope)):
         if loan.member not in taken and _fits(evidence, loan, own):
@@ -67,7 +67,7 @@ def _from_siblings(evidence: WriteEvidence, envelope: str) -> Iterator[_Loan]:
         # An edit that treats each member as the sibling does takes the same body. Links may be fixed.
         alike = evidence.operation.kind != "create" and shared and all(own[at] == theirs[at] for at in shared)
         for member, rules in theirs.items():
-            kinds = _kinds([pointers.get(case.scene.body, member) for case in sibling.cases])
+            kinds = _kinds([pointers.get(case.context.body, member) for case in sibling.cases])
             is_stored = rules == {pointers.last_name(member): Sent(member)}
             yield _Loan(member, kinds, rules, bool(alike) and is_stored and links.isdisjoint(rules))
 

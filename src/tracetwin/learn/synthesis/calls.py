@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from tracetwin.core.evidence import Case
+from tracetwin.core.context import Stop
+from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Guard
-from tracetwin.core.scene import Stop
 from tracetwin.core.state import Row
 from tracetwin.language.guards.choice import Referenced
 from tracetwin.language.guards.query import SameQuery
 from tracetwin.learn.history.entities import Entity, Write
-from tracetwin.learn.structure.forms import Form
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.structure.variants import Variant
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.locks import lock_parameters
 from tracetwin.learn.synthesis.reads import by_query
 from tracetwin.values import pointers
@@ -26,7 +26,7 @@ Aimed = tuple[Write, Entity]
 
 @dataclass
 class Calls:
-    form: Form  # the commonest, whose answer is the model for all
+    variant: Variant  # the commonest, whose answer is the model for all
     kind: str  # "create", "update" or "delete"
     query: SameQuery
     writes: list[Aimed] = field(default_factory=list)
@@ -38,57 +38,61 @@ class Calls:
         return self.writes[0][0].exchange.ordinal
 
 
-def group_calls(context: Context) -> list[Calls]:
+def group_calls(background: Background) -> list[Calls]:
     groups: dict[tuple[str, str, SameQuery, bool], Calls] = {}
-    for form, query, writes in _each_call(context):
+    for variant, query, writes in _each_call(background):
         effect = writes[0][0].kind
-        if (form.addressed or effect == "create") and all(write.kind == effect for write, _ in writes):
-            place = (form.route.tool, effect, query, form.elements is None)
-            groups.setdefault(place, Calls(form, effect, query)).writes.extend(writes)
+        if (variant.addressed or effect == "create") and all(write.kind == effect for write, _ in writes):
+            place = (variant.route.tool, effect, query, variant.elements is None)
+            groups.setdefault(place, Calls(variant, effect, query)).writes.extend(writes)
     upserts = {
-        group.form.route.tool for group in groups.values() if group.kind == "create" and group.form.addressed
+        group.variant.route.tool
+        for group in groups.values()
+        if group.kind == "create" and group.variant.addressed
     }
     for group in groups.values():
         group.writes = _sample(sorted(group.writes, key=lambda pair: pair[0].exchange.ordinal))
-        group.upsert = group.form.route.tool in upserts
+        group.upsert = group.variant.route.tool in upserts
     for (tool, effect, query, is_single), deletes in groups.items():
         if effect == "delete" and is_single and (updates := groups.get((tool, "update", query, True))):
-            _tell_apart(context, deletes, updates)
-    return sorted(groups.values(), key=lambda group: (group.form.route.tool, group.first_ordinal))
+            _tell_apart(background, deletes, updates)
+    return sorted(groups.values(), key=lambda group: (group.variant.route.tool, group.first_ordinal))
 
 
-def _tell_apart(context: Context, deletes: Calls, updates: Calls) -> None:
+def _tell_apart(background: Background, deletes: Calls, updates: Calls) -> None:
     """Where one route removes some entities and keeps others, it may keep those that are referred to."""
 
     def outcomes(guard: Referenced, calls: Calls) -> set[bool]:
-        scenes = (case_of(context, write, entity).scene for write, entity in calls.writes)
-        return {guard.holds(scene, scene.before) for scene in scenes if scene.before}
+        contexts = (case_of(background, write, entity).context for write, entity in calls.writes)
+        return {guard.holds(context, context.before) for context in contexts if context.before}
 
-    address = context.one(deletes.form)
+    address = background.one(deletes.variant)
     references = [
         reference
-        for reference in context.schema.references_to(address.type)
+        for reference in background.schema.references_to(address.type)
         if outcomes(Referenced(address, (reference,), True), deletes) == {False}
     ]
     if outcomes(kept := Referenced(address, tuple(references), True), updates) == {True}:
         deletes.marks, updates.marks = (replace(kept, wanted=False),), (kept,)
 
 
-def _each_call(context: Context) -> Iterator[tuple[Form, SameQuery, list[Aimed]]]:
+def _each_call(background: Background) -> Iterator[tuple[Variant, SameQuery, list[Aimed]]]:
     by_ordinal: dict[int, list[Aimed]] = {}
-    for entity in context.observation.entities:
+    for entity in background.observation.entities:
         for write in entity.writes:
             by_ordinal.setdefault(write.exchange.ordinal, []).append((write, entity))
-    forms = [form for form in context.layout.forms if form.writes and form.kind]
-    for form in sorted(forms, key=lambda form: -len(form.exchanges)):
+    variants = [variant for variant in background.layout.variants if variant.writes and variant.kind]
+    for variant in sorted(variants, key=lambda variant: -len(variant.exchanges)):
         usable = [
             exchange
-            for exchange in form.exchanges
+            for exchange in variant.exchanges
             if exchange.call.body is not UNKNOWN and exchange.ordinal in by_ordinal
         ]
-        for query, exchanges in by_query(form, usable, lock_parameters(context.history, usable)).items():
+        for query, exchanges in by_query(
+            variant, usable, lock_parameters(background.history, usable)
+        ).items():
             for exchange in exchanges:
-                yield form, query, sorted(by_ordinal[exchange.ordinal], key=lambda pair: pair[0].position)
+                yield variant, query, sorted(by_ordinal[exchange.ordinal], key=lambda pair: pair[0].position)
 
 
 def _sample(writes: list[Aimed]) -> list[Aimed]:
@@ -104,39 +108,45 @@ def _sample(writes: list[Aimed]) -> list[Aimed]:
     return [pair for pair in writes if pair[0].exchange.ordinal in chosen]
 
 
-def case_of(context: Context, write: Write, entity: Entity) -> Case:
-    history, ordinal, type = context.history, write.exchange.ordinal, entity.kind.name
-    scene = context.scene(write.exchange)
-    scene.body, scene.element, scene.before = write.body, write.element, scene.state.row(type, entity.key)
-    base = history.after[ordinal].row(type, entity.key) or scene.before
+def case_of(background: Background, write: Write, entity: Entity) -> RecordedCall:
+    history, ordinal, type = background.history, write.exchange.ordinal, entity.kind.name
+    context = background.context(write.exchange)
+    context.body, context.element, context.before = (
+        write.body,
+        write.element,
+        context.state.row(type, entity.key),
+    )
+    base = history.after[ordinal].row(type, entity.key) or context.before
     shown = history.outcomes.get((ordinal, entity.key), {})
     cells = (base.cells if base else {}) | {cell: v for cell, v in shown.items() if v is not UNKNOWN}
-    scene.row = Row(type, entity.key, {cell: v for cell, v in cells.items() if v is not ABSENT})
-    return Case(write.exchange, scene, scene.row)
+    context.row = Row(type, entity.key, {cell: v for cell, v in cells.items() if v is not ABSENT})
+    return RecordedCall(write.exchange, context, context.row)
 
 
-def at_reply(context: Context, cases: list[Case], *, bulk: bool) -> list[Case]:
-    """One case for each call, with its scene as it stood when the answer was made."""
-    calls: dict[int, Case] = {}
+def at_reply(background: Background, cases: list[RecordedCall], *, bulk: bool) -> list[RecordedCall]:
+    """One case for each call, with its context as it stood when the answer was made."""
+    calls: dict[int, RecordedCall] = {}
     for case in cases:
         if case.exchange.ordinal not in calls:
-            calls[case.exchange.ordinal] = Case(case.exchange, context.scene(case.exchange, after=True))
-        scene = calls[case.exchange.ordinal].scene
-        scene.rows += [case.after] if case.after else []
+            calls[case.exchange.ordinal] = RecordedCall(
+                case.exchange, background.context(case.exchange, after=True)
+            )
+        context = calls[case.exchange.ordinal].context
+        context.rows += [case.after] if case.after else []
         if not bulk:
-            scene.before, scene.row = case.scene.before, case.after
+            context.before, context.row = case.context.before, case.after
     return list(calls.values())
 
 
-def ignores_a_reference(case: Case) -> bool:
+def ignores_a_reference(case: RecordedCall) -> bool:
     """Whether the call named an entity that is not there, and the application went on without it.
 
     The twin refuses such a call, so it must not spoil the rule for all the others.
     """
     assert case.after
-    sent = {pointers.last_name(at): value for at, value in pointers.walk(case.scene.body, arrays=False)}
-    for reference in case.scene.schema.references_from(case.after.type):
-        named, table = sent.get(reference.cell), case.scene.state.tables[reference.target]
+    sent = {pointers.last_name(at): value for at, value in pointers.walk(case.context.body, arrays=False)}
+    for reference in case.context.schema.references_from(case.after.type):
+        named, table = sent.get(reference.cell), case.context.state.tables[reference.target]
         kept = pointers.gather(case.after.cells, reference.pointers[-1])
         for id in named if isinstance(named, list) else [named]:
             dropped = is_integer(id) and id and id not in kept
@@ -145,27 +155,27 @@ def ignores_a_reference(case: Case) -> bool:
     return False
 
 
-def rejections_of(context: Context, operation: Operation, form: Form) -> list[Case]:
+def rejections_of(background: Background, operation: Operation, variant: Variant) -> list[RecordedCall]:
     """The calls that an operation would take, and that the application turned down."""
-    answered = (exchange for exchange in context.layout.recorded(form.route) if exchange.answer.status)
+    answered = (exchange for exchange in background.layout.recorded(variant.route) if exchange.answer.status)
     rejected = (
         exchange for exchange in answered if not exchange.succeeded and exchange.call.body is not UNKNOWN
     )
-    attempts = (_attempt(context, operation, exchange) for exchange in rejected if not operation.bulk)
+    attempts = (_attempt(background, operation, exchange) for exchange in rejected if not operation.bulk)
     return [case for case in attempts if case]
 
 
-def _attempt(context: Context, operation: Operation, exchange: Exchange) -> Case | None:
-    scene = context.scene(exchange)
+def _attempt(background: Background, operation: Operation, exchange: Exchange) -> RecordedCall | None:
+    context = background.context(exchange)
     try:
         for guard in operation.when:
-            guard.check(scene)
-        next(iter(operation.address.locate(scene)))
+            guard.check(context)
+        next(iter(operation.address.locate(context)))
     except Stop:
         return None
-    trial = replace(scene)
+    trial = replace(context)
     try:
         operation.perform(trial)
     except Stop:
-        return Case(exchange, scene)
-    return Case(exchange, scene, trial.row)
+        return RecordedCall(exchange, context)
+    return RecordedCall(exchange, context, trial.row)

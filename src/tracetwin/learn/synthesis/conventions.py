@@ -18,9 +18,9 @@ from tracetwin.language.inputs import Keep, Sent
 from tracetwin.language.structures import Object
 from tracetwin.language.views import Shown
 from tracetwin.learn.lexicon import is_creation_time
-from tracetwin.learn.structure.forms import PARAMETER, shape_of
 from tracetwin.learn.structure.layout import Place
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.structure.variants import PARAMETER, shape_of
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.routes import name_tool, parameters_of
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
@@ -30,23 +30,23 @@ from tracetwin.values.text import singular
 Implied = tuple[Route, Operation, Verdict]
 
 
-def implied_operations(context: Context, served: Sequence[Operation]) -> list[Implied]:
+def implied_operations(background: Background, served: Sequence[Operation]) -> list[Implied]:
     """For each listed type, the item read, edit and delete that it lacks and that a sibling type has."""
     implied: list[Implied] = []
-    recorded = {(route.method, shape_of(route.template)) for route in context.layout.routes}
-    tools = {route.tool for route in context.layout.routes}
-    for type in context.schema.types.values():
-        if not (found := _item_path(context, type)) or not (view := _view(served, type)):
+    recorded = {(route.method, shape_of(route.template)) for route in background.layout.routes}
+    tools = {route.tool for route in background.layout.routes}
+    for type in background.schema.types.values():
+        if not (found := _item_path(background, type)) or not (view := _view(served, type)):
             continue
         template, place = found
-        for method, model, like in _models(context, served, type):
+        for method, model, like in _models(background, served, type):
             if (method, shape_of(template)) in recorded:
                 continue
             route = Route(name_tool(method, template, tools), method, template, parameters_of(template))
-            parents = context.parents(route, inclusive=False)
+            parents = background.parents(route, inclusive=False)
             address = One(type.name, place.bindings(route), parents)
             why = f"This route was never recorded. Its model is {like.method} {like.template}."
-            if operation := _carried_over(context, type, model, view, address):
+            if operation := _carried_over(background, type, model, view, address):
                 recorded.add((method, shape_of(template)))
                 tools.add(route.tool)
                 verdict = Verdict(
@@ -57,9 +57,9 @@ def implied_operations(context: Context, served: Sequence[Operation]) -> list[Im
     return implied
 
 
-def _item_path(context: Context, type: EntityType) -> tuple[str, Place] | None:
+def _item_path(background: Background, type: EntityType) -> tuple[str, Place] | None:
     """A recorded path that names one entity of the type, or else its collection's with the id after it."""
-    layout = context.layout
+    layout = background.layout
     if type.id_field is None:
         return None
     for route in layout.routes:
@@ -86,15 +86,16 @@ def _view(served: Sequence[Operation], type: EntityType) -> Shown | None:
 
 
 def _models(
-    context: Context, served: Sequence[Operation], type: EntityType
+    background: Background, served: Sequence[Operation], type: EntityType
 ) -> Iterator[tuple[str, Operation, Route]]:
     """The operations at the item paths of other types, the nearest path first."""
-    routes = {route.tool: route for route in context.layout.routes}
+    routes = {route.tool: route for route in background.layout.routes}
     ours = shape_of(type.collection_template)
     models = [
         (routes[operation.tool].method, operation, routes[operation.tool])
         for operation in served
-        if operation.type != type.name and shape_of(routes[operation.tool].template) in context.layout.places
+        if operation.type != type.name
+        and shape_of(routes[operation.tool].template) in background.layout.places
         if operation.kind in ("item", "delete")
         or (operation.kind == "update" and routes[operation.tool].method in ("PATCH", "POST"))
     ]
@@ -102,7 +103,7 @@ def _models(
 
 
 def _carried_over(
-    context: Context, type: EntityType, model: Operation, view: Shown, address: One
+    background: Background, type: EntityType, model: Operation, view: Shown, address: One
 ) -> Operation | None:
     """The model's status, query and envelope, around this type's entity."""
     body = _around(model.reply.body, view, {singular(model.type): singular(type.name)})
@@ -111,9 +112,9 @@ def _carried_over(
     reply = Reply(model.reply.status, model.reply.content_type, body, ordinal=model.reply.ordinal)
     operation = Operation(model.tool, model.kind, type.name, address, reply, model.when)
     if model.kind == "delete":
-        referenced = context.schema.references_to(type.name)
+        referenced = background.schema.references_to(type.name)
         return None if referenced else replace(operation, effects=(Remove(),))
-    return _editing(context, type, model, operation) if model.kind == "update" else operation
+    return _editing(background, type, model, operation) if model.kind == "update" else operation
 
 
 def _around(body: Expression, view: Shown, renames: dict[str, str]) -> Expression | None:
@@ -126,11 +127,13 @@ def _around(body: Expression, view: Shown, renames: dict[str, str]) -> Expressio
     return body if body.constant() is not UNKNOWN and not isinstance(body.constant(), str) else None
 
 
-def _editing(context: Context, type: EntityType, model: Operation, operation: Operation) -> Operation | None:
+def _editing(
+    background: Background, type: EntityType, model: Operation, operation: Operation
+) -> Operation | None:
     """An edit stores the plain fields that it is sent, and moves the clocks that the model's moves."""
     moved = {cell: rule for effect in model.effects for cell, rule in effect.assignments().items()}
-    rows = context.history.rows[type.name]
-    linked = {reference.cell for reference in context.schema.references_from(type.name)}
+    rows = background.history.rows[type.name]
+    linked = {reference.cell for reference in background.schema.references_from(type.name)}
     cells: dict[str, Expression] = {}
     members = {}
     for cell in filter(is_field, dict.fromkeys(cell for row in rows for cell in row.cells)):

@@ -4,8 +4,8 @@ from tracetwin.core.evidence import History
 from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
 from tracetwin.learn import lexicon
-from tracetwin.learn.structure.forms import Form, shape_of
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.structure.variants import Variant, shape_of
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.twin.model import Recording
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, equal, is_integer
@@ -14,10 +14,10 @@ from tracetwin.values.text import stems
 _ANY = ""  # the type of a write whose aim is not known
 
 
-def recordings(context: Context) -> tuple[Recording, ...]:
+def recordings(background: Background) -> tuple[Recording, ...]:
     """The reads that show the initial state: no earlier write can have changed their answers."""
-    history, layout = context.history, context.layout
-    forms = {form.route.tool: form for form in layout.forms if form.kind}
+    history, layout = background.history, background.layout
+    variants = {variant.route.tool: variant for variant in layout.variants if variant.kind}
     first_written: dict[str, int] = {}
     for ordinal in reversed(history.writes):
         if history.exchanges[ordinal].answer.status < 500:
@@ -25,44 +25,44 @@ def recordings(context: Context) -> tuple[Recording, ...]:
                 [target.type for target in history.targets[ordinal]] or [_ANY], ordinal
             )
     end = history.starts[1] if len(history.starts) > 1 else len(history.exchanges)
-    kept, texts = [], _texts(context)
+    kept, texts = [], _texts(background)
     for route in layout.routes:
         shown = (
-            _with_neighbours(context, context.type_of(forms[route.tool]).name)
-            if route.tool in forms
+            _with_neighbours(background, background.type_of(variants[route.tool]).name)
+            if route.tool in variants
             else set()
         )
         for exchange in () if route.tool in layout.writing else layout.recorded(route):
             types = shown | {place.kind.name for place in layout.places_along(shape_of(route.template))}
-            if route.tool not in forms or not forms[route.tool].many:
-                types |= _suggested(context, route, exchange.answer.body, texts)
+            if route.tool not in variants or not variants[route.tool].many:
+                types |= _suggested(background, route, exchange.answer.body, texts)
             untouched = all(first_written.get(name, end) > exchange.ordinal for name in (*types, _ANY))
             if untouched or (not types and exchange.ordinal >= end):
                 kept.append(Recording(exchange.ordinal, tuple(sorted(types))))
     return tuple(sorted(kept, key=lambda recording: recording.ordinal))
 
 
-def untested_dependencies(context: Context, form: Form) -> tuple[str, ...]:
+def untested_dependencies(background: Background, variant: Variant) -> tuple[str, ...]:
     """The types that a document seems to sum up, and that were never written between two reads of it."""
-    type, history = context.type_of(form), context.history
-    if form.facet in type.formulas or any(
-        t.type == type.name and not form.facet for ts in history.targets.values() for t in ts
+    type, history = background.type_of(variant), background.history
+    if variant.facet in type.formulas or any(
+        t.type == type.name and not variant.facet for ts in history.targets.values() for t in ts
     ):
         return ()
-    body = form.exchanges[0].answer.body
-    for shown in () if form.facet else form.objects(form.exchanges[0])[:1]:
+    body = variant.exchanges[0].answer.body
+    for shown in () if variant.facet else variant.objects(variant.exchanges[0])[:1]:
         body = {name: value for name, value in shown.items() if name not in type.formulas}
         if not body:
             return ()
-    suggested = _suggested(context, form.route, body, _texts(context))
-    return tuple(sorted(suggested - _tested(history, form) - {type.name}))
+    suggested = _suggested(background, variant.route, body, _texts(background))
+    return tuple(sorted(suggested - _tested(history, variant) - {type.name}))
 
 
-def _tested(history: History, form: Form) -> set[str]:
+def _tested(history: History, variant: Variant) -> set[str]:
     """The types that were written between like reads that agree, and never between two that differ."""
     written: dict[bool, set[str]] = {True: set(), False: set()}
     latest: dict[str, Exchange] = {}
-    for exchange in form.exchanges:
+    for exchange in variant.exchanges:
         if earlier := latest.get(exchange.call.target):
             between = history.writes_between(earlier.ordinal, exchange.ordinal)
             agree = equal(earlier.answer.body, exchange.answer.body)
@@ -71,21 +71,21 @@ def _tested(history: History, form: Form) -> set[str]:
     return written[True] - written[False]
 
 
-def _texts(context: Context) -> dict[str, set[str]]:
+def _texts(background: Background) -> dict[str, set[str]]:
     """Of each type of entity, the texts that its rows hold, if they are too long to recur by chance."""
     return {
         type.name: {
             value
-            for row in context.history.rows[type.name][:500]
+            for row in background.history.rows[type.name][:500]
             for cell, value in row.cells.items()
             if isinstance(value, str) and len(value) > (3 if cell == type.id_field else 5)
         }
-        for type in context.schema.types.values()
+        for type in background.schema.types.values()
         if type.id_field
     }
 
 
-def _suggested(context: Context, route: Route, body: Json, texts: dict[str, set[str]]) -> set[str]:
+def _suggested(background: Background, route: Route, body: Json, texts: dict[str, set[str]]) -> set[str]:
     if body is UNKNOWN:
         return set()
     leaves = list(pointers.leaves(body))
@@ -106,9 +106,9 @@ def _suggested(context: Context, route: Route, body: Json, texts: dict[str, set[
     return {name for name in texts if not named.isdisjoint(stems(name)) or not shown.isdisjoint(texts[name])}
 
 
-def _with_neighbours(context: Context, type: str) -> set[str]:
+def _with_neighbours(background: Background, type: str) -> set[str]:
     """A type, and those that its formulas may read."""
-    schema = context.schema
+    schema = background.schema
     if not schema.types[type].formulas:
         return {type}
     if schema.types[type].id_field is None:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from tracetwin.core.context import Stop
 from tracetwin.core.evidence import Example, History, Purpose
 from tracetwin.core.parts import Expression, is_generated
-from tracetwin.core.scene import Stop
 from tracetwin.core.schema import EntityType
 from tracetwin.learn.lexicon import MARGIN, Cost
 from tracetwin.learn.synthesis.expressions import (

@@ -4,36 +4,40 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case
+from tracetwin.core.context import Stop
+from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.route import Route
-from tracetwin.core.scene import Stop
 from tracetwin.language.effects import Assign, Remove
 from tracetwin.language.guards.members import Member, Members
 from tracetwin.language.guards.query import NamedQuery
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists import selecting
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values.data import ABSENT
 
 
-def filtered_deletes(context: Context, operations: Sequence[Operation]) -> Iterator[Operation]:
+def filtered_deletes(background: Background, operations: Sequence[Operation]) -> Iterator[Operation]:
     lists = {operation.tool: operation for operation in reversed(operations) if operation.kind == "list"}
     by_template = {
-        route.template: lists[route.tool] for route in context.layout.routes if route.tool in lists
+        route.template: lists[route.tool] for route in background.layout.routes if route.tool in lists
     }
-    for route in context.layout.routes:
-        calls = [exchange for exchange in context.layout.recorded(route) if exchange.succeeded]
+    for route in background.layout.routes:
+        calls = [exchange for exchange in background.layout.recorded(route) if exchange.succeeded]
         by_query = all(exchange.call.query and exchange.call.body is ABSENT for exchange in calls)
         if route.method == "DELETE" and calls and by_query and route.template in by_template:
             with suppress(Stop, Unexplained):
-                draft = _draft(context, route, calls, by_template[route.template], operations)
-                yield replace(draft, reply=_reply(context, calls, draft))
+                draft = _draft(background, route, calls, by_template[route.template], operations)
+                yield replace(draft, reply=_reply(background, calls, draft))
 
 
 def _draft(
-    context: Context, route: Route, calls: list[Exchange], listing: Operation, operations: Sequence[Operation]
+    background: Background,
+    route: Route,
+    calls: list[Exchange],
+    listing: Operation,
+    operations: Sequence[Operation],
 ) -> Operation:
     """Each match goes as it would in the type's own delete, with what that does to those that refer to it."""
     single = next(
@@ -44,7 +48,7 @@ def _draft(
         ),
         None,
     )
-    if single is None and context.schema.references_to(listing.type):
+    if single is None and background.schema.references_to(listing.type):
         raise Unexplained("", [])
     effects = (
         [effect for effect in single.effects if not isinstance(effect, Assign)] if single else [Remove()]
@@ -55,7 +59,7 @@ def _draft(
         route.tool,
         "delete",
         listing.type,
-        selecting(context, listing),
+        selecting(background, listing),
         listing.reply,
         when=(NamedQuery(names), Members(Member(("absent",)))),
         guards=tuple(guards),
@@ -64,8 +68,8 @@ def _draft(
     )
 
 
-def _reply(context: Context, calls: list[Exchange], draft: Operation) -> Reply:
-    cases = [Case(exchange, context.scene(exchange)) for exchange in calls]
-    for scene in (case.scene for case in cases):
-        scene.rows = [scene.row for _ in draft.address.locate(scene) if scene.row]
-    return learn_reply(context.explainer, context.schema.types[draft.type], cases)
+def _reply(background: Background, calls: list[Exchange], draft: Operation) -> Reply:
+    cases = [RecordedCall(exchange, background.context(exchange)) for exchange in calls]
+    for context in (case.context for case in cases):
+        context.rows = [context.row for _ in draft.address.locate(context) if context.row]
+    return learn_reply(background.explainer, background.schema.types[draft.type], cases)

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from itertools import filterfalse
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import Example, History
 from tracetwin.core.parts import Expression, cells_read
-from tracetwin.core.scene import Scene
 from tracetwin.core.schema import SCOPE, EntityType, Schema, is_field, shown_name
 from tracetwin.core.state import Row
 from tracetwin.language.aggregates import aggregates_in
@@ -64,16 +64,16 @@ def _examples(schema: Schema, history: History, *, embeds: bool) -> dict[str, di
     referring = {(reference.type, reference.cell) for reference in schema.references}
     latest: dict[tuple[int, str], tuple[list[int], int, Json]] = {}
     for ordinal, sightings in sorted(history.sightings.items()):
-        scene = history.scene(schema, ordinal, after=ordinal in history.targets)
+        context = history.context(schema, ordinal, after=ordinal in history.targets)
         for sighting in sightings if ordinal not in history.overlapped else ():
-            if (row := scene.state.row(sighting.type, sighting.key)) is None:
+            if (row := context.state.row(sighting.type, sighting.key)) is None:
                 continue
-            about, grounds = scene.about(row), _grounds(scene, row)
+            about, grounds = context.about(row), _grounds(context, row)
             for cell, value in sighting.cells.items():
                 if embeds and (row.type, cell) not in referring:
                     continue
                 # A number or an array may sum up other rows, so it is news after any write.
-                moment = scene.state.writes if is_integer(value) or isinstance(value, list) else 0
+                moment = context.state.writes if is_integer(value) or isinstance(value, list) else 0
                 last = latest.get((row.key, cell))
                 if not (last and last[0] == grounds and last[1] == moment and equal(last[2], value)):
                     latest[row.key, cell] = grounds, moment, value
@@ -81,10 +81,10 @@ def _examples(schema: Schema, history: History, *, embeds: bool) -> dict[str, di
     return examples
 
 
-def _grounds(scene: Scene, row: Row) -> list[int]:
+def _grounds(context: EvalContext, row: Row) -> list[int]:
     """Tells apart the versions of a row and of those that it refers to, on which its cells may rest."""
-    references = scene.schema.references_from(row.type)
-    return [id(row), *(id(found) for reference in references for found in scene.referents(reference, row))]
+    references = context.schema.references_from(row.type)
+    return [id(row), *(id(found) for reference in references for found in context.referents(reference, row))]
 
 
 def _formula(question: Question, rules: Proposers, examples: list[Example]) -> Expression | None:
@@ -103,14 +103,15 @@ def _past_unread_writes(question: Question, rules: Proposers) -> Expression | No
     if not question.examples or question.type is None:
         return None
     first = question.history.before[0].tables
-    references = question.examples[0].scene.schema.references_to(question.type.name)
+    references = question.examples[0].context.schema.references_to(question.type.name)
     known = [
         reference for reference in references if not first[reference.type].has_unknown(reference.pointers)
     ]
 
     def is_clear(example: Example) -> bool:
         return not any(
-            example.scene.state.tables[reference.type].has_unknown(reference.pointers) for reference in known
+            example.context.state.tables[reference.type].has_unknown(reference.pointers)
+            for reference in known
         )
 
     unclear = list(filterfalse(is_clear, question.examples))
@@ -137,10 +138,10 @@ def _gives_back(formula: Expression, cell: str, question: Question) -> bool:
     """Whether a formula that `stores` still fits once the rows keep only what it asks them to."""
 
     def thinned(example: Example) -> Example:
-        row = example.scene.row
+        row = example.context.row
         assert row
         cells = row.cells | {cell: formula.stored(example.value)}
-        return replace(example, scene=example.scene.about(replace(row, cells=cells)))
+        return replace(example, context=example.context.about(replace(row, cells=cells)))
 
     return not formula.stores or replace(question, examples=[*map(thinned, question.examples)]).survives(
         formula

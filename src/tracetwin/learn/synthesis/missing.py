@@ -3,11 +3,11 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from tracetwin.core.evidence import Case
+from tracetwin.core.context import Stop
+from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Reply
 from tracetwin.core.route import Route
-from tracetwin.core.scene import Stop
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Table
 from tracetwin.language.addresses.one import Missing, One, bound_values
@@ -16,8 +16,8 @@ from tracetwin.language.constraints.base import NOT_KNOWN
 from tracetwin.language.guards.errors import lacking
 from tracetwin.language.inputs import Constant
 from tracetwin.learn.history.entities import is_absence
-from tracetwin.learn.structure.forms import Shape, shape_of
 from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.variants import Shape, shape_of
 from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.learn.synthesis.guards.wording import Wording, fresh_rules, reproduces
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
@@ -34,7 +34,7 @@ _CONFLICTS = (409, 412)
 class _Absence:
     """A recorded call that named a missing entity."""
 
-    case: Case  # whose scene is the one to word the answer in
+    case: RecordedCall  # whose context is the one to word the answer in
     route: Route
     type: str
     deleted: bool
@@ -59,7 +59,9 @@ class MissingLearner:
             return self._answering(address, own)
         if place is None:
             with_a_null = self._with_a_null(address, route)
-            is_bulk = any(form.route is route and form.elements is not None for form in self.layout.forms)
+            is_bulk = any(
+                variant.route is route and variant.elements is not None for variant in self.layout.variants
+            )
             return with_a_null if with_a_null.missing or is_bulk else self._like_other_reads(address)
         others = self._at(place)
         items = [absence for absence in others if shape_of(absence.route.template) == place]
@@ -78,10 +80,16 @@ class MissingLearner:
 
     def _like_other_reads(self, address: One) -> One:
         """Where no path names the entity, the error of its type's item read, or else of another's."""
-        reads = [form for form in self.layout.forms if form.addressed and not form.writes and form.kind]
-        for form in sorted(reads, key=lambda form: bool(form.kind and form.kind.name != address.type)):
-            assert form.kind
-            absences = self._absences(One(form.kind.name, form.bindings), form.route)
+        reads = [
+            variant
+            for variant in self.layout.variants
+            if variant.addressed and not variant.writes and variant.kind
+        ]
+        for variant in sorted(
+            reads, key=lambda variant: bool(variant.kind and variant.kind.name != address.type)
+        ):
+            assert variant.kind
+            absences = self._absences(One(variant.kind.name, variant.bindings), variant.route)
             if reply := self._reply([found for found in absences if found.is_an_error], address.type):
                 return replace(address, missing=Missing(reply, assumption=_unshown(address.type)))
         return address
@@ -102,10 +110,12 @@ class MissingLearner:
         """The error for a create at the path of an entity that exists, if each such call got it."""
         cases = []
         for exchange in self.layout.recorded(route):
-            scene = self.explainer.history.scene(self.schema, exchange.ordinal)
+            context = self.explainer.history.context(self.schema, exchange.ordinal)
             with suppress(Stop):
-                if address.find(scene):
-                    cases.append(Case(exchange, lacking(scene, bound_values(address.bindings, scene))))
+                if address.find(context):
+                    cases.append(
+                        RecordedCall(exchange, lacking(context, bound_values(address.bindings, context)))
+                    )
         if not all(case.exchange.answer.status in _CONFLICTS for case in cases):
             return None
         return self._reply([_Absence(case, route, address.type, False) for case in cases], address.type)
@@ -127,7 +137,7 @@ class MissingLearner:
 
     def _names_a_missing_one(self, address: Several, exchange: Exchange) -> bool:
         try:
-            list(address.locate(self.explainer.history.scene(self.schema, exchange.ordinal)))
+            list(address.locate(self.explainer.history.context(self.schema, exchange.ordinal)))
         except Stop as stop:
             return stop.answer.refusal is not None and stop.answer.refusal.code == "missing-entity"
         return False
@@ -162,10 +172,12 @@ class MissingLearner:
         return self._answers[key]
 
     def _worded(self, model: _Absence, absences: list[_Absence], type: str) -> Reply | None:
-        exchange, scene = model.case.exchange, model.case.scene
-        wording = Wording(scene, exchange.answer, {}, fresh_rules(self.explainer.explain, scene, exchange))
+        exchange, context = model.case.exchange, model.case.context
+        wording = Wording(
+            context, exchange.answer, {}, fresh_rules(self.explainer.explain, context, exchange)
+        )
         reply = wording.reply(exchange.ordinal)
-        if all(reproduces(reply, absence.case.scene, absence.case.exchange.answer) for absence in absences):
+        if all(reproduces(reply, absence.case.context, absence.case.exchange.answer) for absence in absences):
             return replace(wording, renames={model.type: type}).reply(exchange.ordinal)
         return None
 
@@ -213,14 +225,14 @@ class MissingLearner:
         for exchange in self.layout.recorded(route):
             if not is_absence(exchange) and exchange.ordinal not in self.layout.idle:
                 continue
-            scene = history.scene(self.schema, exchange.ordinal)
+            context = history.context(self.schema, exchange.ordinal)
             try:
-                if address.find(scene) or not all(parent.find(scene) for parent in address.parents):
+                if address.find(context) or not all(parent.find(context) for parent in address.parents):
                     continue
-                values = bound_values(address.bindings, scene)
+                values = bound_values(address.bindings, context)
             except Stop:
                 continue
-            case = Case(exchange, lacking(scene, values))
+            case = RecordedCall(exchange, lacking(context, values))
             absences.append(_Absence(case, route, address.type, self._once_held(address, values)))
         return absences
 

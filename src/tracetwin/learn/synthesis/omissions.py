@@ -76,7 +76,7 @@ class Defaults:
 
     def _place(self, member: str) -> str | None:
         """Where in its row each call's value for a member was stored."""
-        calls = [(pointers.gather(case.scene.body, member), case.after) for case in self._lesson.cases]
+        calls = [(pointers.gather(case.context.body, member), case.after) for case in self._lesson.cases]
         stored = [(sent, row.cells) for sent, row in calls if sent and row]
         name = pointers.last_name(member)
         for cell, rule in self._lesson.assignments.items() if stored else ():

@@ -19,7 +19,7 @@ def widen(
 ) -> tuple[dict[str, Expression], OptionalFields]:
     """The assignments for any accepted body. Held entities and sibling writes are evidence too."""
     rules, optional_fields = dict(evidence.assignments), OptionalFields()
-    if evidence.operation.kind == "delete" or not isinstance(evidence.cases[0].scene.body, dict):
+    if evidence.operation.kind == "delete" or not isinstance(evidence.cases[0].context.body, dict):
         return rules, optional_fields
     envelope = envelope_of(rules)
     if irregular and _is_open(evidence):
@@ -97,9 +97,9 @@ def _left_out(evidence: WriteEvidence) -> list[tuple[Json, Json]]:
     settable = evidence.history.sent[evidence.type.name] - {pointers.head(at) for at in evidence.type.address}
     outcomes = []
     for case in evidence.cases if evidence.operation.kind == "update" else ():
-        if case.scene.before and case.after:
-            sent = {pointers.last_name(at) for at, _ in pointers.walk(case.scene.body, arrays=False)}
-            held = {cell: old for cell, old in case.scene.before.cells.items() if not is_empty(old)}
+        if case.context.before and case.after:
+            sent = {pointers.last_name(at) for at, _ in pointers.walk(case.context.body, arrays=False)}
+            held = {cell: old for cell, old in case.context.before.cells.items() if not is_empty(old)}
             unsent = (settable - sent) & held.keys()
             outcomes += [(held[cell], case.after.cells.get(cell, ABSENT)) for cell in unsent]
     return outcomes
@@ -152,7 +152,7 @@ def _with_default(
 def _repeating_the_path(evidence: WriteEvidence) -> set[str]:
     """The members that only say again which entity is meant."""
     names = {pointers.last_name(pointer) for pointer in evidence.type.address}
-    sent = {at for at, _ in pointers.leaves(evidence.cases[0].scene.body, arrays=False)}
+    sent = {at for at, _ in pointers.leaves(evidence.cases[0].context.body, arrays=False)}
     return {at for at in sent if pointers.last_name(at) in names} - set(members_read(evidence.assignments))
 
 
@@ -170,7 +170,7 @@ def _unstored(evidence: WriteEvidence, envelope: str) -> tuple[str, ...]:
     names = (
         name
         for case in evidence.cases
-        for sent in [pointers.get(case.scene.body, envelope)]
+        for sent in [pointers.get(case.context.body, envelope)]
         for name, value in (sent.items() if isinstance(sent, dict) else ())
         if case.after and name not in case.after.cells and not is_empty(value)
     )
@@ -182,9 +182,9 @@ def _kept_unsent(evidence: WriteEvidence, envelope: str) -> list[str]:
     return [
         cell
         for case in evidence.cases
-        if case.scene.before and case.after
+        if case.context.before and case.after
         for cell in filter(is_field, case.after.cells)
-        if pointers.get(case.scene.body, pointers.child(envelope, cell)) is ABSENT
+        if pointers.get(case.context.body, pointers.child(envelope, cell)) is ABSENT
     ]
 
 
@@ -204,7 +204,7 @@ def _is_open(evidence: WriteEvidence) -> bool:
 def _drops_a_member(evidence: WriteEvidence) -> bool:
     envelope, read = envelope_of(evidence.assignments), members_read(evidence.assignments)
     for case in evidence.cases:
-        sent = pointers.get(case.scene.body, envelope)
+        sent = pointers.get(case.context.body, envelope)
         for name, value in sent.items() if isinstance(sent, dict) else ():
             stored = case.after.cells.get(name, ABSENT) if case.after else value
             is_a_lock = is_generated(evidence.assignments.get(name))

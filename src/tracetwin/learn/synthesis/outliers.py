@@ -26,7 +26,7 @@ def by_operator(calls: Calls, history: History) -> list[Calls]:
 def without_one_member(calls: Calls) -> Iterator[Calls]:
     """The calls that do not send some member, the rarest member first."""
     senders: dict[Sends, list[int]] = {}
-    for index, (write, _) in enumerate(calls.writes if calls.form.elements is None else ()):
+    for index, (write, _) in enumerate(calls.writes if calls.variant.elements is None else ()):
         for at, value in pointers.walk(write.body, arrays=False):
             senders.setdefault(Sends(_start(calls) + at, kind(value)), []).append(index)
     groups: dict[tuple[int, ...], list[Sends]] = {}
@@ -41,7 +41,7 @@ def _operators(calls: Calls, aimed: Aimed, history: History) -> Iterator[Sends]:
     """The members sent as an object, such as `{"increment": 2}`, that left their field without one."""
     write, entity = aimed
     left = history.outcomes.get((write.exchange.ordinal, entity.key), {})
-    for at, value in pointers.walk(write.body, arrays=False) if calls.form.elements is None else ():
+    for at, value in pointers.walk(write.body, arrays=False) if calls.variant.elements is None else ():
         stored = left.get(pointers.last_name(at), ABSENT)
         is_another_kind = stored is not None and not isinstance(stored, dict | Blank)
         is_an_operator = isinstance(value, dict) and "data" not in value  # which only wraps a relationship
@@ -51,7 +51,7 @@ def _operators(calls: Calls, aimed: Aimed, history: History) -> Iterator[Sends]:
 
 def _start(calls: Calls) -> str:
     """Where the part of a body that is meant for the entity lies."""
-    return "" if calls.form.envelope is None else pointers.child("", calls.form.envelope) + "/0"
+    return "" if calls.variant.envelope is None else pointers.child("", calls.variant.envelope) + "/0"
 
 
 def _with(calls: Calls, mark: Sends) -> Calls:
@@ -65,6 +65,6 @@ def _without(calls: Calls, marks: tuple[Sends, ...]) -> Calls:
 
 
 def _part(calls: Calls, writes: list[Aimed], marks: list[Sends]) -> Calls:
-    forms = Counter(write.form for write, _ in writes)
-    form = max(forms, key=forms.__getitem__, default=calls.form)
-    return replace(calls, form=form, writes=writes, marks=(*calls.marks, *marks))
+    variants = Counter(write.variant for write, _ in writes)
+    variant = max(variants, key=variants.__getitem__, default=calls.variant)
+    return replace(calls, variant=variant, writes=writes, marks=(*calls.marks, *marks))

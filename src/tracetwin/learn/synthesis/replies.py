@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case, Example
+from tracetwin.core.evidence import Example, RecordedCall
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import EntityType
@@ -24,12 +24,15 @@ class Unexplained(Exception):
 
 
 def learn_reply(
-    explainer: Explainer, type: EntityType, cases: list[Case], slots: dict[str, Expression] | None = None
+    explainer: Explainer,
+    type: EntityType,
+    cases: list[RecordedCall],
+    slots: dict[str, Expression] | None = None,
 ) -> Reply:
-    """From cases whose scenes stand as at the reply. `slots` are the places whose rules are known."""
+    """From cases whose contexts stand as at the reply. `slots` are the places whose rules are known."""
     status = Counter(case.exchange.answer.status for case in cases).most_common(1)[0][0]
     cases = [case for case in cases if case.exchange.answer.status == status]
-    bodies = [Example(case.scene, case.exchange.answer.body, case.exchange.ordinal) for case in cases]
+    bodies = [Example(case.context, case.exchange.answer.body, case.exchange.ordinal) for case in cases]
     body = _envelope(explainer, type, "", bodies, slots or {})
     headers = {}
     for name in dict.fromkeys(name for case in cases for name in case.exchange.answer.headers):

@@ -3,9 +3,9 @@
 from collections import Counter
 from itertools import pairwise
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import Drift, History
 from tracetwin.core.messages import Exchange
-from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.values.clocks import read_clock
@@ -57,32 +57,32 @@ def _ran_at(exchange: Exchange, value: Json) -> bool:
 def _is_related(schema: Schema, history: History, drift: Drift, ordinal: int) -> bool:
     """Whether the write's target refers to the row that drifted, or that row to it."""
     for after in (False, True):
-        scene = history.scene(schema, ordinal, after=after)
-        drifted = scene.state.row(drift.type, drift.key)
+        context = history.context(schema, ordinal, after=after)
+        drifted = context.state.row(drift.type, drift.key)
         for target in history.targets[ordinal]:
-            row = scene.state.row(target.type, target.key)
-            if row and drifted and (_refers(scene, row, drifted) or _refers(scene, drifted, row)):
+            row = context.state.row(target.type, target.key)
+            if row and drifted and (_refers(context, row, drifted) or _refers(context, drifted, row)):
                 return True
     return False
 
 
 def _was_named_by_the_cell(schema: Schema, history: History, drift: Drift, ordinal: int) -> bool:
     """Whether a write deleted the very entity that the changed cell referred to."""
-    scene = history.scene(schema, ordinal)
-    drifted = scene.state.row(drift.type, drift.key)
+    context = history.context(schema, ordinal)
+    drifted = context.state.row(drift.type, drift.key)
     deleted = {target.key for target in history.targets[ordinal] if target.kind == "delete"}
     references = (
         reference for reference in schema.references_from(drift.type) if reference.cell == drift.cell
     )
     return drifted is not None and any(
-        found.key in deleted for reference in references for found in scene.referents(reference, drifted)
+        found.key in deleted for reference in references for found in context.referents(reference, drifted)
     )
 
 
-def _refers(scene: Scene, row: Row, other: Row) -> bool:
-    references = scene.schema.references_from(row.type)
+def _refers(context: EvalContext, row: Row, other: Row) -> bool:
+    references = context.schema.references_from(row.type)
     return any(
-        found.key == other.key for reference in references for found in scene.referents(reference, row)
+        found.key == other.key for reference in references for found in context.referents(reference, row)
     )
 
 

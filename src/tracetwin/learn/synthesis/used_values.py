@@ -4,43 +4,43 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case
+from tracetwin.core.context import Stop
+from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.route import Route
-from tracetwin.core.scene import Stop
 from tracetwin.language.aggregates import arrays_in_use
 from tracetwin.language.guards.members import Member, Members
 from tracetwin.language.guards.query import SameQuery
 from tracetwin.language.inputs import PathValue, Sent
 from tracetwin.language.used_values import Respell, UsedValue
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT
 
 
-def used_value_operations(context: Context) -> Iterator[Operation]:
+def used_value_operations(background: Background) -> Iterator[Operation]:
     """The rivals for each such route, the likeliest first."""
-    arrays = arrays_in_use(context.schema)
-    for route in context.layout.routes if arrays else ():
-        calls = [exchange for exchange in context.layout.recorded(route) if exchange.succeeded]
+    arrays = arrays_in_use(background.schema)
+    for route in background.layout.routes if arrays else ():
+        calls = [exchange for exchange in background.layout.recorded(route) if exchange.succeeded]
         # A write that is aimed at no entity has an empty list of targets, and a read has none.
-        unaimed = all(context.history.targets.get(call.ordinal) == [] for call in calls)
+        unaimed = all(background.history.targets.get(call.ordinal) == [] for call in calls)
         if not (calls and unaimed and len(route.parameters) == 1):
             continue
         for type, cell in arrays:
             for effect in _guesses(route, calls[0], type, cell):
-                if _is_in_use(context, effect, calls[0]) and (
-                    found := _operation(context, route, effect, calls)
+                if _is_in_use(background, effect, calls[0]) and (
+                    found := _operation(background, route, effect, calls)
                 ):
                     yield found
 
 
-def _is_in_use(context: Context, effect: Respell, exchange: Exchange) -> bool:
-    scene = context.scene(exchange)
+def _is_in_use(background: Background, effect: Respell, exchange: Exchange) -> bool:
+    context = background.context(exchange)
     try:
-        return bool(effect.old.holders(scene, effect.old.source.evaluate(scene)))
+        return bool(effect.old.holders(context, effect.old.source.evaluate(context)))
     except Stop:
         return False
 
@@ -54,11 +54,13 @@ def _guesses(route: Route, first: Exchange, type: str, cell: str) -> Iterator[Re
             yield Respell(old, Sent(pointers.child("", next(iter(body)))), sorts)
 
 
-def _operation(context: Context, route: Route, effect: Respell, calls: list[Exchange]) -> Operation | None:
+def _operation(
+    background: Background, route: Route, effect: Respell, calls: list[Exchange]
+) -> Operation | None:
     type, first = effect.old.type, calls[0].call
-    if (reply := _reply(context, type, calls)) is None:
+    if (reply := _reply(background, type, calls)) is None:
         return None
-    missing, taken = _rejections(context, route, effect)
+    missing, taken = _rejections(background, route, effect)
     accepted = Member(("absent",))
     if first.body is not ABSENT:
         accepted = Member(("object",), members=dict.fromkeys(first.body, Member(("string",), required=True)))
@@ -66,33 +68,35 @@ def _operation(context: Context, route: Route, effect: Respell, calls: list[Exch
         route.tool,
         "update",
         type,
-        replace(effect.old, missing=_reply(context, type, missing)),
+        replace(effect.old, missing=_reply(background, type, missing)),
         reply,
         when=(SameQuery(first.query),),
         guards=(Members(accepted),),
-        effects=(replace(effect, taken=_reply(context, type, taken)),),
+        effects=(replace(effect, taken=_reply(background, type, taken)),),
     )
 
 
-def _rejections(context: Context, route: Route, effect: Respell) -> tuple[list[Exchange], list[Exchange]]:
+def _rejections(
+    background: Background, route: Route, effect: Respell
+) -> tuple[list[Exchange], list[Exchange]]:
     """The rejected calls that named a value which is not in use, and those whose new name is."""
     missing, taken = [], []
     for exchange in (
-        exchange for exchange in context.layout.recorded(route) if 400 <= exchange.answer.status < 500
+        exchange for exchange in background.layout.recorded(route) if 400 <= exchange.answer.status < 500
     ):
-        scene = context.scene(exchange)
-        new = effect.new.evaluate(scene) if effect.new else None
+        context = background.context(exchange)
+        new = effect.new.evaluate(context) if effect.new else None
         with suppress(Stop):
-            if not effect.old.holders(scene, effect.old.source.evaluate(scene)):
+            if not effect.old.holders(context, effect.old.source.evaluate(context)):
                 missing.append(exchange)
-            elif isinstance(new, str) and effect.old.holders(scene, new):
+            elif isinstance(new, str) and effect.old.holders(context, new):
                 taken.append(exchange)
     return missing, taken
 
 
-def _reply(context: Context, type: str, exchanges: list[Exchange]) -> Reply | None:
-    cases = [Case(exchange, context.scene(exchange)) for exchange in exchanges]
+def _reply(background: Background, type: str, exchanges: list[Exchange]) -> Reply | None:
+    cases = [RecordedCall(exchange, background.context(exchange)) for exchange in exchanges]
     try:
-        return learn_reply(context.explainer, context.schema.types[type], cases) if cases else None
+        return learn_reply(background.explainer, background.schema.types[type], cases) if cases else None
     except Unexplained:
         return None

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, filterfalse
 
-from tracetwin.core.evidence import Case, WriteEvidence
+from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Address, Expression, Guard, parts_of
 from tracetwin.core.schema import SCOPE, EntityType
@@ -23,8 +23,9 @@ from tracetwin.language.order.order import Order
 from tracetwin.language.order.ordering import Ordering
 from tracetwin.language.views import Listed
 from tracetwin.learn.history.late_changes import discount_late_changes
-from tracetwin.learn.structure.forms import Form
+from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.assignments import learn_assignments
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.bodies import OptionalFields, accepted_members
 from tracetwin.learn.synthesis.calls import (
     Calls,
@@ -34,7 +35,6 @@ from tracetwin.learn.synthesis.calls import (
     ignores_a_reference,
     rejections_of,
 )
-from tracetwin.learn.synthesis.context import Context
 from tracetwin.learn.synthesis.effects import side_effects
 from tracetwin.learn.synthesis.guards import with_guards
 from tracetwin.learn.synthesis.optional_fields import widen
@@ -46,123 +46,130 @@ from tracetwin.values.data import ABSENT, UNKNOWN, kind
 
 
 class WriteLearner:
-    def __init__(self, context: Context, lists: Sequence[Operation]) -> None:
-        self._context, self._lists = context, lists
-        discount_late_changes(context.history)
-        self._blamed = blame_drifts(context.schema, context.history)
+    def __init__(self, background: Background, lists: Sequence[Operation]) -> None:
+        self._background, self._lists = background, lists
+        discount_late_changes(background.history)
+        self._blamed = blame_drifts(background.schema, background.history)
         self.obstacles: dict[str, Obstacle] = {}  # by tool, why no operation could be drafted
 
     def learn(self) -> list[Operation]:
-        drafts = [draft for calls in group_calls(self._context) for draft in self._drafts(calls)]
+        drafts = [draft for calls in group_calls(self._background) for draft in self._drafts(calls)]
         for _, evidence in drafts:
             evidence.siblings.extend(sibling for _, sibling in drafts)
         return [rival for calls, evidence in drafts for rival in self._finish(calls, evidence)]
 
     def _drafts(self, calls: Calls) -> Iterator[tuple[Calls, WriteEvidence]]:
         """One for all the calls, if it can be had. Else the odd ones are learned apart, or left out."""
-        for part in by_operator(calls, self._context.history) or [calls]:
+        for part in by_operator(calls, self._background.history) or [calls]:
             for trial in chain([part], without_one_member(part)):
                 try:
                     yield trial, self._draft(trial)
                     break
                 except Unexplained as failure:
                     obstacle = Obstacle.unexplained(failure.pointer, failure.examples, calls.kind)
-                    self.obstacles.setdefault(calls.form.route.tool, obstacle)
+                    self.obstacles.setdefault(calls.variant.route.tool, obstacle)
 
     def _draft(self, calls: Calls) -> WriteEvidence:
-        context, form = self._context, calls.form
-        type, bulk = context.type_of(form), form.elements is not None
-        cases = [case_of(context, write, entity) for write, entity in calls.writes]
+        background, variant = self._background, calls.variant
+        type, bulk = background.type_of(variant), variant.elements is not None
+        cases = [case_of(background, write, entity) for write, entity in calls.writes]
         if calls.kind != "delete" and not any(map(self._is_observed, cases)):
             raise Unexplained("", [])
         ordinary = list(filterfalse(ignores_a_reference, cases)) or cases
-        assignments = learn_assignments(context, form, calls.kind, ordinary)
-        usual = [case for case, (write, _) in zip(cases, calls.writes, strict=True) if write.form is form]
-        replying = at_reply(context, usual, bulk=bulk)
+        assignments = learn_assignments(background, variant, calls.kind, ordinary)
+        usual = [
+            case for case, (write, _) in zip(cases, calls.writes, strict=True) if write.variant is variant
+        ]
+        replying = at_reply(background, usual, bulk=bulk)
         operation = Operation(
-            form.route.tool,
+            variant.route.tool,
             kind="document-write" if type.id_field is None else calls.kind,
             type=type.name,
             address=self._address(calls),
-            reply=learn_reply(context.explainer, type, replying, self._slots(form, replying)),
+            reply=learn_reply(background.explainer, type, replying, self._slots(variant, replying)),
             when=self._when(calls),
             effects=(Assign(assignments),),
             bulk=bulk,
         )
         ordinals = dict.fromkeys(case.exchange.ordinal for case in cases)
         return WriteEvidence(
-            form.route,
+            variant.route,
             operation,
-            context.schema,
-            context.history,
+            background.schema,
+            background.history,
             assignments,
             cases,
-            rejections=rejections_of(context, operation, form),
+            rejections=rejections_of(background, operation, variant),
             drifts=[drift for ordinal in ordinals for drift in self._blamed.get(ordinal, ())],
-            explain=context.explainer.explain,
+            explain=background.explainer.explain,
             learn_reply=partial(self._reply_if_explained, type),
         )
 
-    def _is_observed(self, case: Case) -> bool:
+    def _is_observed(self, case: RecordedCall) -> bool:
         assert case.after
-        outcome = self._context.history.outcomes.get((case.exchange.ordinal, case.after.key), {})
+        outcome = self._background.history.outcomes.get((case.exchange.ordinal, case.after.key), {})
         return any(value is not UNKNOWN for value in outcome.values())
 
-    def _reply_if_explained(self, type: EntityType, cases: list[Case]) -> Reply | None:
+    def _reply_if_explained(self, type: EntityType, cases: list[RecordedCall]) -> Reply | None:
         try:
-            return learn_reply(self._context.explainer, type, cases)
+            return learn_reply(self._background.explainer, type, cases)
         except Unexplained:
             return None
 
     def _when(self, calls: Calls) -> tuple[Guard, ...]:
         """What tells this operation from the others of its route."""
-        form, when = calls.form, list[Guard]()
-        if any(other.route is form.route and other.elements == "" for other in self._context.layout.forms):
-            when.append(BodyKind(kind(form.exchanges[0].call.body)))
+        variant, when = calls.variant, list[Guard]()
+        if any(
+            other.route is variant.route and other.elements == ""
+            for other in self._background.layout.variants
+        ):
+            when.append(BodyKind(kind(variant.exchanges[0].call.body)))
         when += [calls.query, *calls.marks]
         if calls.upsert:
-            when.append(Exists(self._context.one(form), calls.kind != "create"))
+            when.append(Exists(self._background.one(variant), calls.kind != "create"))
         return tuple(when)
 
     def _address(self, calls: Calls) -> Address:
-        context, form = self._context, calls.form
+        background, variant = self._background, calls.variant
         address: Address
         if calls.kind == "create":
-            bound = {pointers.head(at): source for at, source in form.bindings.items()}
+            bound = {pointers.head(at): source for at, source in variant.bindings.items()}
             scope = {cell: source for cell, source in bound.items() if cell.startswith(SCOPE)}
-            address = New(context.type_of(form).name, scope, context.parents(form.route, inclusive=False))
+            address = New(
+                background.type_of(variant).name, scope, background.parents(variant.route, inclusive=False)
+            )
         else:
-            address = context.one(form)
-        if form.elements is None:
-            return address if form.envelope is None else Enveloped(form.envelope, address)
-        body = form.exchanges[0].call.body
-        element = pointers.get(body, form.elements)[0]
-        rest = pointers.put(body, form.elements, ABSENT) if isinstance(element, dict) else ABSENT
-        return context.several(Several(form.elements, address, kind(element), rest), form.route)
+            address = background.one(variant)
+        if variant.elements is None:
+            return address if variant.envelope is None else Enveloped(variant.envelope, address)
+        body = variant.exchanges[0].call.body
+        element = pointers.get(body, variant.elements)[0]
+        rest = pointers.put(body, variant.elements, ABSENT) if isinstance(element, dict) else ABSENT
+        return background.several(Several(variant.elements, address, kind(element), rest), variant.route)
 
-    def _slots(self, form: Form, cases: list[Case]) -> dict[str, Expression]:
+    def _slots(self, variant: Variant, cases: list[RecordedCall]) -> dict[str, Expression]:
         """A bulk answer is in the order of the body, or else in that of the type's list."""
-        slots, type = self._context.slots(form), self._context.type_of(form).name
-        if not isinstance(listed := slots.get(form.pointer or ""), Listed):
+        slots, type = self._background.slots(variant), self._background.type_of(variant).name
+        if not isinstance(listed := slots.get(variant.pointer or ""), Listed):
             return slots
         parts = parts_of([operation.address for operation in self._lists if operation.type == type])
         usual = [order for part in parts if isinstance(part, Ordering) for order in part.usual[:1]]
         fitting = (order for order in (None, *usual) if all(self._answers_in(order, case) for case in cases))
-        return {form.pointer or "": replace(listed, order=next(fitting, None))}
+        return {variant.pointer or "": replace(listed, order=next(fitting, None))}
 
-    def _answers_in(self, order: Order | None, case: Case) -> bool:
-        rows = order.sort(case.scene, case.scene.rows) if order else case.scene.rows
-        shown = self._context.history.sightings.get(case.exchange.ordinal, [])
+    def _answers_in(self, order: Order | None, case: RecordedCall) -> bool:
+        rows = order.sort(case.context, case.context.rows) if order else case.context.rows
+        shown = self._background.history.sightings.get(case.exchange.ordinal, [])
         return [row.key for row in rows] == [sighting.key for sighting in shown]
 
     def _finish(self, calls: Calls, evidence: WriteEvidence) -> Iterator[Operation]:
         """The operation, and a rival that only forgets what was seen to change elsewhere."""
-        assert calls.form.kind
+        assert calls.variant.kind
         replaces = calls.kind == "update" and (evidence.route.method == "PUT" or calls.upsert)
         assignments, optional_fields = widen(
             evidence,
             partial=calls.kind == "update" and not replaces,
-            irregular=self._context.observation.views[calls.form.kind].irregular,
+            irregular=self._background.observation.views[calls.variant.kind].irregular,
         )
         assign = Assign(
             assignments,

@@ -6,11 +6,11 @@ from random import Random
 from typing import NamedTuple
 
 from tracetwin.api import Twin
-from tracetwin.core.scene import Scene
+from tracetwin.core.context import EvalContext
 from tracetwin.core.schema import Reference, is_field
 from tracetwin.core.state import Row
 from tracetwin.engine.episode import Episode
-from tracetwin.tasks.changes import flatten, own_cells, scene_of
+from tracetwin.tasks.changes import context_of, flatten, own_cells
 from tracetwin.tasks.finding import Finder, Found, Sighting, finder_of
 from tracetwin.tasks.generation import wording
 from tracetwin.tasks.generation.forms import Form
@@ -100,11 +100,11 @@ class Draft:
 
     def __post_init__(self) -> None:
         self.schema, self._first = self.twin._model.schema, self.episode._state
-        self.start = scene_of(self.schema, self._first)
+        self.start = context_of(self.schema, self._first)
 
     @property
-    def scene(self) -> Scene:
-        return scene_of(self.schema, self.episode._state)
+    def context(self) -> EvalContext:
+        return context_of(self.schema, self.episode._state)
 
     @property
     def finder(self) -> Finder:
@@ -173,7 +173,7 @@ class Draft:
 
     def parent_of(self, row: Row) -> Row | None:
         reference = self.parent_reference(row.type)
-        return next(iter(self.scene.referents(reference, row)), None) if reference else None
+        return next(iter(self.context.referents(reference, row)), None) if reference else None
 
     def siblings(self, row: Row, pointer: str = "", value: Json = None) -> list[Row]:
         """The rows of its collection at the start, or those of them that hold a value."""

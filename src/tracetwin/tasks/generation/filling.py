@@ -74,10 +74,10 @@ class Filling:
 
     def held(self, slot: Slot, row: Row) -> Json:
         """What to send for a slot so that it stays as it is, or ABSENT if that is not plain to see."""
-        scene = self.draft.scene
+        context = self.draft.context
         if slot.link:
-            return self._spell(slot, slot.link, scene.referents(slot.link.reference, row))
-        stored = pointers.get(own_cells(scene, row), slot.cell) if slot.cell else ABSENT
+            return self._spell(slot, slot.link, context.referents(slot.link.reference, row))
+        stored = pointers.get(own_cells(context, row), slot.cell) if slot.cell else ABSENT
         # A word is often stored inside an object, such as {"value": "active", "label": "Active"}.
         for _, value in pointers.walk(stored, arrays=False):
             if (kind(value) == kind(slot.sample) or value is None or slot.sample is None) and is_known(value):
@@ -90,7 +90,7 @@ class Filling:
         for slot in self.form.slots:
             value = self.values.get(slot.pointer, ABSENT)
             if slot.source and row:
-                if not is_scalar(value := slot.source.value(self.draft.scene, row)):
+                if not is_scalar(value := slot.source.value(self.draft.context, row)):
                     return None
                 value = _as_sent(value, slot.sample[0] if isinstance(slot.sample, list) else slot.sample)
                 value = [value] if isinstance(slot.sample, list) else value
@@ -112,7 +112,7 @@ class Filling:
             for index, (start, source) in enumerate(named):
                 member = slot.link.member if slot.link else ""
                 at = f"{slot.pointer}/{index}{member}" if isinstance(slot.sample, list) else slot.pointer
-                if holder := source.holder(draft.scene, start):
+                if holder := source.holder(draft.context, start):
                     origins[at] = Origin(draft.twin_name, holder, source.pointer)
         return Write(played, origins | {pointer: fact.origin for pointer, fact in self.facts.items()})
 
@@ -154,7 +154,7 @@ class Filling:
             pointers.parent(slot.pointer) if reference.many or reference.type != self.form.type else "",
         )
         if key not in self.chosen:
-            held = draft.scene.referents(reference, self.row) if self.row else []
+            held = draft.context.referents(reference, self.row) if self.row else []
             taken = [row for (other, _), rows in self.chosen.items() if other == reference for row in rows]
             avoided = {row.key for row in (*taken, *([] if link.removes else held), self.row) if row}
             count = draft.random.randint(1, 2) if isinstance(slot.sample, list) else 1
@@ -166,20 +166,20 @@ class Filling:
 
     def _candidates(self, reference: Reference) -> list[Row]:
         """The entities that may be referred to. Those under a parent must lie under the same one."""
-        draft, scene = self.draft, self.draft.scene
+        draft, context = self.draft, self.draft.context
         theirs = draft.parent_reference(reference.target)
         around = [row for rows in self.chosen.values() for row in rows]
         around += [self.row] if self.row else []
         for row in around:  # which grows by each one's parent
             if theirs and row.type == theirs.target:
-                return scene.referrers(theirs, row)
+                return context.referrers(theirs, row)
             around += [parent] if (parent := draft.parent_of(row)) and len(around) < 10 else []
         own = draft.new_rows(reference.target) if draft.steps else []
         return [*draft.some_rows(reference.target, _CANDIDATES), *own]
 
     def _spell(self, slot: Slot, link: Link, rows: list[Row]) -> Json:
         """Name rows as the recorded call named its own: by id or another field, bare or in an object."""
-        values = [link.source.value(self.draft.scene, row) for row in rows]
+        values = [link.source.value(self.draft.context, row) for row in rows]
         values = [value for value in values if is_scalar(value)]
         if isinstance(slot.sample, list):
             first = pointers.get(slot.sample, f"/0{link.member}")

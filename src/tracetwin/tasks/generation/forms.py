@@ -6,13 +6,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from tracetwin.api import Twin
+from tracetwin.core.context import EvalContext
 from tracetwin.core.messages import WRITE_METHODS
-from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference, is_field
 from tracetwin.core.state import Row
 from tracetwin.engine.catalog import Tool
 from tracetwin.tasks.assertions import is_permutation
-from tracetwin.tasks.changes import flatten, own_cells, scene_of
+from tracetwin.tasks.changes import context_of, flatten, own_cells
 from tracetwin.tasks.examples import again, examples_of, once_per_twin, recorded
 from tracetwin.tasks.incidentals import incidentals_of
 from tracetwin.tasks.playing import Played, written_rows
@@ -171,7 +171,7 @@ def _is_batch(played: Played) -> bool:
 def _agreed_path(twin: Twin, tool: Tool, examples: list[tuple[Played, Written]]) -> dict[str, Source | None]:
     found = [
         path_sources(
-            scene_of(twin._model.schema, played.before if old else played.after),
+            context_of(twin._model.schema, played.before if old else played.after),
             old or either((old, new)),
             tool,
             played.arguments,
@@ -208,7 +208,9 @@ class _Reading:
         self._tool, self._played, (self._old, self._new) = tool, played, pair
         self._schema, self._incidentals = twin._model.schema, incidentals_of(twin)
         self._type = self._schema.types[either(pair).type]
-        self._before, self._after = (scene_of(self._schema, state) for state in (played.before, played.after))
+        self._before, self._after = (
+            context_of(self._schema, state) for state in (played.before, played.after)
+        )
         self._was = _cells(self._before, self._old)
         self._now = _cells(self._after, self._new)
 
@@ -343,8 +345,8 @@ class _Reading:
         return self._schema.references_from(self._type.name)
 
 
-def _cells(scene: Scene, row: Row | None) -> JsonObject:
-    cells = flatten(own_cells(scene, row)) if row else {}
+def _cells(context: EvalContext, row: Row | None) -> JsonObject:
+    cells = flatten(own_cells(context, row)) if row else {}
     return dict(sorted(cells.items(), key=lambda cell: not is_field(pointers.head(cell[0]))))
 
 

@@ -8,7 +8,7 @@ from tracetwin.api import Twin
 from tracetwin.core.state import State
 from tracetwin.engine.documents import to_document
 from tracetwin.engine.episode import Episode
-from tracetwin.tasks.changes import scene_of
+from tracetwin.tasks.changes import context_of
 from tracetwin.tasks.combined import episodes_of, twins_of
 from tracetwin.tasks.finding import Finder
 from tracetwin.tasks.generation.draft import Draft
@@ -86,8 +86,8 @@ def _grown(
 
 def _unanswered_tools(twin: Twin, state: State) -> set[str]:
     """The reads that are refused for the oldest or the newest entity of some type."""
-    finder, scene = Finder(twin, state), scene_of(twin._model.schema, state)
+    finder, context = Finder(twin, state), context_of(twin._model.schema, state)
     rows = [
         table.rows[pick(table.rows)] for table in state.tables.values() if len(table) for pick in (min, max)
     ]
-    return {call.tool for row in rows for call in reads_of(twin, scene, row) if unanswered(finder, call)}
+    return {call.tool for row in rows for call in reads_of(twin, context, row) if unanswered(finder, call)}

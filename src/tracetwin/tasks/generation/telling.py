@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tracetwin.core.state import Row
 from tracetwin.routes.selectors import operation_name
-from tracetwin.tasks.changes import differences, flatten, own_cells, scene_of
+from tracetwin.tasks.changes import context_of, differences, flatten, own_cells
 from tracetwin.tasks.generation import wording
 from tracetwin.tasks.generation.draft import Name, is_readable
 from tracetwin.tasks.generation.filling import Filling
@@ -85,7 +85,7 @@ def changed_cells(filling: Filling, row: Row, played: Played) -> JsonObject:
     """The graded cells to which a call gave a new value."""
     draft, incidentals = filling.draft, incidentals_of(filling.draft.twin)
     new = played.after.row(row.type, row.key) or row
-    was, now = own_cells(draft.scene, row), own_cells(scene_of(draft.schema, played.after), new)
+    was, now = own_cells(draft.context, row), own_cells(context_of(draft.schema, played.after), new)
     fields, removed = differences(flatten(was), flatten(now))
     fields |= dict.fromkeys(removed)
     return {at: value for at, value in fields.items() if not incidentals.cover(row.type, at, created=False)}
@@ -99,9 +99,10 @@ def _array_edit(filling: Filling, slots: Sequence[Slot], row: Row, played: Playe
     slot, draft = slots[0], filling.draft
     sent: list[Json]
     if slot.link and slot.link.reference.many:
-        scenes = ((draft.scene, row), (scene_of(draft.schema, played.after), new))
+        contexts = ((draft.context, row), (context_of(draft.schema, played.after), new))
         was, now = (
-            [found.key for found in scene.referents(slot.link.reference, held)] for scene, held in scenes
+            [found.key for found in context.referents(slot.link.reference, held)]
+            for context, held in contexts
         )
         sent = [referent.key for referent in filling.referents[slot.pointer]]
     elif slot.cell and isinstance(now := pointers.get(new.cells, slot.cell), list):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case, Example, WriteEvidence
+from tracetwin.core.evidence import Example, RecordedCall, WriteEvidence
 from tracetwin.core.parts import Effect, Expression, is_generated
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row, Values
@@ -15,7 +15,7 @@ from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, distinct, equal, is_empty
 from tracetwin.values.text import is_word, stems
 
-Birth = tuple[Case, Row]  # a create, and one child that came with it
+Birth = tuple[RecordedCall, Row]  # a create, and one child that came with it
 
 
 def spawns(evidence: WriteEvidence) -> Iterator[Effect]:
@@ -65,7 +65,9 @@ def _litters(evidence: WriteEvidence, reference: Reference) -> list[list[Birth]]
     return litters if accounted == keys and len({len(litter) for litter in litters}) == 1 else []
 
 
-def _would_have_been_seen(evidence: WriteEvidence, case: Case, address: Values, readers: set[str]) -> bool:
+def _would_have_been_seen(
+    evidence: WriteEvidence, case: RecordedCall, address: Values, readers: set[str]
+) -> bool:
     """Whether a route that showed other parents' children was called for this one."""
     history = evidence.history
     for exchange in history.exchanges[case.exchange.ordinal :]:
@@ -84,26 +86,28 @@ def _learn_cells(
 ) -> dict[str, Expression]:
     """Each cell is explained on a child that has only those before it."""
     type = evidence.schema.types[reference.type]
-    scenes = []
+    contexts = []
     for case, child in births:
         assert case.after
         bare = Row(child.type, child.key, link_to_parent(reference, case.after))
-        scenes.append(replace(case.scene, state=case.scene.state.put(case.after), before=None, row=bare))
+        contexts.append(
+            replace(case.context, state=case.context.state.put(case.after), before=None, row=bare)
+        )
     linking = {pointers.head(pointer) for pointer in reference.pointers}
     rules: dict[str, Expression] = {}
     for cell in (cell for cell in births[0][1].cells if cell not in linking):
         pointer = pointers.child("", cell)
         examples = [
-            Example(scene, child.cells.get(cell, ABSENT), case.exchange.ordinal)
-            for scene, (case, child) in zip(scenes, births, strict=True)
+            Example(context, child.cells.get(cell, ABSENT), case.exchange.ordinal)
+            for context, (case, child) in zip(contexts, births, strict=True)
         ]
         rule = evidence.explain("create", pointer, examples, type) or Unknown(pointer)
         # A name such as "default" could be taken for a made-up id.
         fixed = is_word(examples[0].value) and len(distinct(example.value for example in examples)) == 1
         rules[cell] = Constant(examples[0].value) if fixed and is_generated(rule) else rule
         for example in examples:
-            if example.scene.row and example.value is not ABSENT and example.value is not UNKNOWN:
-                example.scene.row.cells[cell] = example.value
+            if example.context.row and example.value is not ABSENT and example.value is not UNKNOWN:
+                example.context.row.cells[cell] = example.value
     return rules
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tracetwin.core.evidence import Case, WriteEvidence
+from tracetwin.core.context import EvalContext
+from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Effect, Guard
-from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.language.aggregates import aggregates_in, counts_descendants, tracks_depth
@@ -88,15 +88,15 @@ def _habits(evidence: WriteEvidence) -> _Habits:
     return habits
 
 
-def blocked_by(evidence: WriteEvidence, case: Case) -> list[Reference]:
+def blocked_by(evidence: WriteEvidence, case: RecordedCall) -> list[Reference]:
     """The references that may be why a delete was turned down."""
-    row = case.scene.before
+    row = case.context.before
     if row is None or case.exchange.answer.status in _OTHER_REASONS:
         return []
     held = [
         reference
         for reference in evidence.schema.references_to(row.type)
-        if case.scene.referrers(reference, row)
+        if case.context.referrers(reference, row)
     ]
     return [value for value in held if not any(_referrers(value, passed) for passed in evidence.cases)]
 
@@ -138,7 +138,7 @@ def _convention(
     if is_contained(schema, reference):
         return "cascade"
     if (view := lookup_of(schema, reference)) and view.is_bare:
-        return "dangle"  # a store of free-form records keeps a link as it was sent
+        return "dangle"  # a store of free-variant records keeps a link as it was sent
     if reference.many or 0 in empties:
         return "clear"  # no foreign key can hold a 0, so the application itself tidies up
     if schema.types[reference.type].id_field is None:
@@ -164,7 +164,7 @@ def _shown(evidence: WriteEvidence) -> dict[Reference, set[OnDelete]]:
     for case in evidence.rejections:
         for reference in _likeliest(evidence, case):
             outcomes.setdefault(reference, set()).add("restrict")
-    for case in (case for case in evidence.cases[: lexicon.SAMPLE] if case.scene.before):
+    for case in (case for case in evidence.cases[: lexicon.SAMPLE] if case.context.before):
         gone = _gone_with(evidence, case)
         for row in list(gone.values())[: lexicon.SAMPLE]:
             for reference in evidence.schema.references_to(row.type):
@@ -173,7 +173,7 @@ def _shown(evidence: WriteEvidence) -> dict[Reference, set[OnDelete]]:
     return outcomes
 
 
-def _likeliest(evidence: WriteEvidence, case: Case) -> list[Reference]:
+def _likeliest(evidence: WriteEvidence, case: RecordedCall) -> list[Reference]:
     """Of several references that were in the way, the one that the error names. Else none is sure."""
     held = blocked_by(evidence, case)
     error = str(case.exchange.answer.body).lower()
@@ -182,19 +182,19 @@ def _likeliest(evidence: WriteEvidence, case: Case) -> list[Reference]:
     return held
 
 
-def _gone_with(evidence: WriteEvidence, case: Case) -> dict[int, Row]:
+def _gone_with(evidence: WriteEvidence, case: RecordedCall) -> dict[int, Row]:
     """The target of a delete, and those of its dependents, near or far, that vanished at that time."""
-    assert case.scene.before
+    assert case.context.before
     vanished = {
         drift.key
         for drift in evidence.history.drifts
         if drift.cell == MEMBERSHIP and drift.old and case.exchange.ordinal in drift.suspects
     }
-    gone = [case.scene.before]
+    gone = [case.context.before]
     for row in gone if vanished else ():
         for reference in evidence.schema.references_to(row.type):
             dependents = [
-                referrer for referrer in case.scene.referrers(reference, row) if referrer.key in vanished
+                referrer for referrer in case.context.referrers(reference, row) if referrer.key in vanished
             ]
             vanished.difference_update(dependent.key for dependent in dependents)
             gone += dependents
@@ -202,11 +202,11 @@ def _gone_with(evidence: WriteEvidence, case: Case) -> dict[int, Row]:
 
 
 def _aftermath(
-    evidence: WriteEvidence, reference: Reference, case: Case, deleted: Row, gone: dict[int, Row]
+    evidence: WriteEvidence, reference: Reference, case: RecordedCall, deleted: Row, gone: dict[int, Row]
 ) -> Iterator[OnDelete]:
     if is_contained(evidence.schema, reference) and _was_born_with_children(evidence, reference, deleted):
         yield "cascade"
-    for row in case.scene.referrers(reference, deleted)[: lexicon.SAMPLE]:
+    for row in case.context.referrers(reference, deleted)[: lexicon.SAMPLE]:
         if row.key == deleted.key:
             continue  # an entity that names itself shows nothing of what becomes of others
         if row.key in gone or reference.by_path:
@@ -235,8 +235,8 @@ def _was_born_with_children(evidence: WriteEvidence, reference: Reference, row: 
     )
 
 
-def _referrers(reference: Reference, case: Case) -> list[Row]:
-    return case.scene.referrers(reference, case.scene.before) if case.scene.before else []
+def _referrers(reference: Reference, case: RecordedCall) -> list[Row]:
+    return case.context.referrers(reference, case.context.before) if case.context.before else []
 
 
 def _farewell(evidence: WriteEvidence) -> Farewell:
@@ -244,22 +244,22 @@ def _farewell(evidence: WriteEvidence) -> Farewell:
     cells: set[str] = set()
     moments: set[Moment] = set()
     for case in evidence.cases:
-        row, ordinal = case.scene.before, case.exchange.ordinal
+        row, ordinal = case.context.before, case.exchange.ordinal
         for sighting in evidence.history.sightings.get(ordinal, ()):
             if row is None or sighting.key != row.key:
                 continue
             for cell in summaries & sighting.cells.keys():
                 cells.add(cell)
-                if not equal(sighting.cells[cell], case.scene.field(row, cell)):
+                if not equal(sighting.cells[cell], case.context.field(row, cell)):
                     moments.add("after")
-                elif _has_dependents(case.scene, row):
+                elif _has_dependents(case.context, row):
                     moments.add("before")
     # A counter of one state can be the same at both moments, so one that moved decides.
     return Farewell(tuple(sorted(cells)), min(moments, default=None))
 
 
-def _has_dependents(scene: Scene, row: Row) -> bool:
-    return any(scene.referrers(reference, row) for reference in scene.schema.references_to(row.type))
+def _has_dependents(context: EvalContext, row: Row) -> bool:
+    return any(context.referrers(reference, row) for reference in context.schema.references_to(row.type))
 
 
 def _touches(evidence: WriteEvidence, fates: tuple[Fate, ...]) -> tuple[ForEach, ...]:
@@ -270,7 +270,7 @@ def _touches(evidence: WriteEvidence, fates: tuple[Fate, ...]) -> tuple[ForEach,
     return tuple(found.values())
 
 
-def _error(evidence: WriteEvidence, reference: Reference, cases: list[Case]) -> Reply | None:
+def _error(evidence: WriteEvidence, reference: Reference, cases: list[RecordedCall]) -> Reply | None:
     """The application's error. None if it counts or names the dependents, which differ by call."""
     for case in cases:
         rows = _referrers(reference, case)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import History, WriteEvidence
 from tracetwin.core.parts import Effect, Guard
-from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference
 from tracetwin.language.follow import changes_links
 from tracetwin.language.integrity import Mirror, NoDangling, OnlyWhileEmpty, Rename, linked_rows
@@ -17,14 +17,14 @@ from tracetwin.values.text import stems
 
 
 def mirrors(evidence: WriteEvidence) -> Iterator[Effect]:
-    schema, scene = evidence.schema, evidence.history.scene(evidence.schema, 0)
+    schema, context = evidence.schema, evidence.history.context(evidence.schema, 0)
     for near in schema.references_from(evidence.type.name):
         if near.by_path or near.cell not in evidence.assignments or evidence.operation.kind == "delete":
             continue
         for far in schema.references_from(near.target):
             formula = schema.types[far.type].formulas.get(far.cell)
             is_kept = formula.stores if formula else not id_member(far) and not far.by_path
-            if far.target == near.type and far != near and is_kept and _are_mirrored(scene, near, far):
+            if far.target == near.type and far != near and is_kept and _are_mirrored(context, near, far):
                 empties = empty_links(evidence.history, far)
                 yield Mirror(near, far, empties[-1] if empties else [] if far.many else None)
 
@@ -82,22 +82,22 @@ def empty_links(history: History, reference: Reference) -> list[Json]:
     return [value for value in held if value is not UNKNOWN and (is_empty(value) or value == 0)]
 
 
-def _are_mirrored(scene: Scene, one: Reference, other: Reference) -> bool:
+def _are_mirrored(context: EvalContext, one: Reference, other: Reference) -> bool:
     """Whether each link of either, where its other end is known, has its counterpart. One at least must."""
     answered = []
     for there, back in ((one, other), (other, one)):
-        for row in [*scene.state.tables[there.type]][: lexicon.SAMPLE]:
-            ends = (end for end in scene.referents(there, row) if end.cells.get(back.cell) is not UNKNOWN)
-            answered += [row.key in linked_rows(scene, back, end) for end in ends]
+        for row in [*context.state.tables[there.type]][: lexicon.SAMPLE]:
+            ends = (end for end in context.referents(there, row) if end.cells.get(back.cell) is not UNKNOWN)
+            answered += [row.key in linked_rows(context, back, end) for end in ends]
     return bool(answered) and all(answered)
 
 
 def _follows(evidence: WriteEvidence, reference: Reference) -> Iterator[bool]:
     """For each referrer that was read after a rename, whether it had the new name."""
     for case in evidence.cases:
-        old, new = case.scene.before, case.after
+        old, new = case.context.before, case.after
         if old and new and id_of(reference, old) != id_of(reference, new):
-            for row in case.scene.referrers(reference, old)[:20]:
+            for row in case.context.referrers(reference, old)[:20]:
                 value = next_shown(evidence.history, row, reference.cell, case.exchange.ordinal)
                 if value is not UNKNOWN:
                     yield as_text(id_of(reference, new)) in named_ids(reference, {reference.cell: value})

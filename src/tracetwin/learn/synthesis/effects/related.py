@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, islice, pairwise
 
-from tracetwin.core.evidence import Case, Drift, Example, History, WriteEvidence
+from tracetwin.core.evidence import Drift, Example, History, RecordedCall, WriteEvidence
 from tracetwin.core.parts import Effect, parts_of
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row
@@ -65,7 +65,7 @@ def strides(evidence: WriteEvidence) -> Iterator[Effect]:
 
 def moved_clocks(
     evidence: WriteEvidence, reference: Reference, *, upward: bool
-) -> Iterator[tuple[Drift, Case, Clock]]:
+) -> Iterator[tuple[Drift, RecordedCall, Clock]]:
     """The clocks that moved on, each with a call whose target refers to the clock's entity, or it to that."""
     cases = {case.exchange.ordinal: case for case in evidence.cases}
     type = reference.target if upward else reference.type
@@ -74,7 +74,7 @@ def moved_clocks(
         if clock is None or clock[0] <= (instant_of(drift.old) or 0):
             continue
         for case in (cases[ordinal] for ordinal in drift.suspects if ordinal in cases):
-            if any(row.key == drift.key for row in related_rows(case.scene, reference, upward=upward)):
+            if any(row.key == drift.key for row in related_rows(case.context, reference, upward=upward)):
                 yield drift, case, Clock(clock[1])
 
 
@@ -98,11 +98,13 @@ def _touch(evidence: WriteEvidence, touch: ForEach, cell: str) -> Iterator[Effec
         if _left_alone(evidence.history, case, touch.reference, cell)
     ]
     is_update = evidence.operation.kind == "update"
-    harmless = {changed for case in still for changed in changed_cells(case.scene)}
+    harmless = {changed for case in still for changed in changed_cells(case.context)}
     # With no evidence of its own, an update may well leave alone what a create or a delete touches.
     if not still and (touching or not is_update):
         yield touch
-    elif still and is_update and any(not harmless.issuperset(changed_cells(case.scene)) for case in touching):
+    elif (
+        still and is_update and any(not harmless.issuperset(changed_cells(case.context)) for case in touching)
+    ):
         yield replace(touch, harmless=tuple(sorted(harmless)))
 
 
@@ -110,7 +112,7 @@ def _reaches(evidence: WriteEvidence, way: ForEach, drifts: list[Drift]) -> bool
     reached = {
         (case.exchange.ordinal, row.key)
         for case in evidence.cases
-        for row in related_rows(case.scene, way.reference, upward=way.upward)
+        for row in related_rows(case.context, way.reference, upward=way.upward)
     }
     return all(any((ordinal, drift.key) in reached for ordinal in drift.suspects) for drift in drifts)
 
@@ -123,18 +125,18 @@ def _examples(evidence: WriteEvidence, way: ForEach, cell: str) -> list[Example]
     drifts = [drift for drift in history.drifts if (drift.type, drift.cell) == (way.type, cell)]
     for case in evidence.cases[: lexicon.SAMPLE]:
         ordinal = case.exchange.ordinal
-        for row in related_rows(case.scene, way.reference, upward=way.upward):
+        for row in related_rows(case.context, way.reference, upward=way.upward):
             blamed = [drift for drift in drifts if drift.key == row.key and ordinal in drift.suspects]
             if blamed and len(blamed[0].suspects) > 1:
                 continue
             value = blamed[0].new if blamed else next_shown(history, row, cell, ordinal)
-            examples.append(Example(about_related(case.scene, row), value, ordinal))
+            examples.append(Example(about_related(case.context, row), value, ordinal))
     return examples
 
 
-def _left_alone(history: History, case: Case, reference: Reference, cell: str) -> bool:
+def _left_alone(history: History, case: RecordedCall, reference: Reference, cell: str) -> bool:
     ordinal = case.exchange.ordinal
-    for row in related_rows(case.scene, reference, upward=True):
+    for row in related_rows(case.context, reference, upward=True):
         drifts = [drift for drift in history.drifts if (drift.key, drift.cell) == (row.key, cell)]
         later = [drift for drift in drifts if drift.shown_by >= ordinal]
         if later and ordinal in later[0].suspects:
@@ -155,10 +157,10 @@ def _one_per_target(references: list[Reference]) -> list[Reference]:
     return [reference for reference in references if reference.by_path or reference.target not in parents]
 
 
-def _touches(evidence: WriteEvidence, reference: Reference) -> Iterator[tuple[Drift, Case]]:
+def _touches(evidence: WriteEvidence, reference: Reference) -> Iterator[tuple[Drift, RecordedCall]]:
     """The parents' clocks that moved on to the time of a call."""
     for drift, case, clock in moved_clocks(evidence, reference, upward=True):
-        if clock.evaluate(case.scene, drift.new) == drift.new:
+        if clock.evaluate(case.context, drift.new) == drift.new:
             yield drift, case
 
 
@@ -166,10 +168,10 @@ def _kept_up(evidence: WriteEvidence, reference: Reference) -> JsonObject:
     """The parents' clocks that the first state shows to follow their newest children, each with a value."""
     if evidence.operation.kind != "create":
         return {}
-    scene = evidence.history.scene(evidence.schema, 0)
+    context = evidence.history.context(evidence.schema, 0)
     verdicts: dict[str, dict[str, Json]] = {}
-    for parent in islice(scene.state.tables[reference.target], lexicon.SAMPLE):
-        children = scene.referrers(reference, parent)
+    for parent in islice(context.state.tables[reference.target], lexicon.SAMPLE):
+        children = context.referrers(reference, parent)
         newest = max((born for child in children if (born := _birth(child))), default=0)
         for cell, value in parent.cells.items():
             if not lexicon.is_creation_time(cell) and newest and (instant := instant_of(value)) is not None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference, is_field
 from tracetwin.language.aggregates import Aggregate, Ancestors, Referrers, Results
 from tracetwin.language.apply import applied, template
@@ -53,10 +53,10 @@ def counts(question: Question) -> Iterator[Candidate]:
 
 def sums(question: Question) -> Iterator[Candidate]:
     """A field of the entities that refer to this one, added up."""
-    scene = question.telling.scene
-    if set(map(kind, question.values)) != {"number"} or not any(question.values) or not scene.row:
+    context = question.telling.context
+    if set(map(kind, question.values)) != {"number"} or not any(question.values) or not context.row:
         return
-    for reference in scene.schema.references_to(scene.row.type):
+    for reference in context.schema.references_to(context.row.type):
         for cell in _addends(question, reference):
             terms = Aggregate("list", (Referrers(reference),), Field(pointers.child("", cell)))
             is_named = names_relate(question.name, cell)
@@ -71,7 +71,7 @@ def sums(question: Question) -> Iterator[Candidate]:
             if says_so or any(
                 sum(map(bool, found)) > 1 for found in question.outcomes(terms) if found is not UNKNOWN
             ):
-                shown = {address_of(example.scene): 0 for example in question.examples}
+                shown = {address_of(example.context): 0 for example in question.examples}
                 total = replace(terms, operation="sum", unseen=_unseen(question, shown))
                 is_fractional = all(isinstance(value, float) for value in question.values)
                 yield Candidate(applied("as a fraction", total) if is_fractional else total)
@@ -79,9 +79,9 @@ def sums(question: Question) -> Iterator[Candidate]:
 
 def values_in_use(question: Question) -> Iterator[Candidate]:
     """An array holds each value that a field has on any entity. Or an object counts each value."""
-    scene = question.scene
+    context = question.context
     longest = max(question.values, key=lambda value: len(value) if isinstance(value, list | dict) else 0)
-    is_about_one_entity = scene.row and scene.schema.types[scene.row.type].id_field
+    is_about_one_entity = context.row and context.schema.types[context.row.type].id_field
     if is_about_one_entity or not isinstance(longest, list | dict) or len(longest) < 2:
         return
     is_tally = isinstance(longest, dict)
@@ -92,7 +92,7 @@ def values_in_use(question: Question) -> Iterator[Candidate]:
     for type, rows in question.history.rows.items():
         cells = (
             cell
-            for row in (rows if scene.schema.types[type].id_field else ())
+            for row in (rows if context.schema.types[type].id_field else ())
             for cell, value in row.cells.items()
             if is_field(cell) and _holds_one_of(value, longest)
         )
@@ -104,8 +104,8 @@ def values_in_use(question: Question) -> Iterator[Candidate]:
 
 def ancestry(question: Question) -> Iterator[Candidate]:
     """The depth of an entity in its tree, or a text that joins one field of each of its ancestors."""
-    scene, values = question.scene, question.values
-    for tree in tree_references(scene.schema, scene.row.type) if scene.row else ():
+    context, values = question.context, question.values
+    for tree in tree_references(context.schema, context.row.type) if context.row else ():
         depth = Aggregate("count", (Ancestors(tree),))
         if all(map(is_integer, values)) and len(set(values)) > 1:
             is_common = len(entities_in(question.examples)) >= lexicon.ENOUGH_ENTITIES
@@ -124,14 +124,14 @@ def ancestry(question: Question) -> Iterator[Candidate]:
 def totals(question: Question) -> Iterator[Candidate]:
     """A number in an answer counts the entities that match, or those that it shows."""
     values, name = question.values, question.name
-    if question.scene.row or not all(is_integer(value) or is_digits(value) for value in values):
+    if question.context.row or not all(is_integer(value) or is_digits(value) for value in values):
         return
     is_named = not name or (
         lexicon.suggests(name, lexicon.TOTAL) and not lexicon.suggests(name, lexicon.PAGE)
     )
     if len(distinct(values)) > 1 or is_named:
         matching, shown = (Aggregate("count", (Results(matching),)) for matching in (True, False))
-        is_plainly_all = not question.scene.page or not name or "total" in stems(name)
+        is_plainly_all = not question.context.page or not name or "total" in stems(name)
         readings = [Candidate(matching), Candidate(shown, STEP if is_plainly_all else 0)]
         if isinstance(values[0], str):
             readings = [Candidate(applied("as text", count), cost) for count, cost in readings]
@@ -143,9 +143,9 @@ def subtotals(question: Question) -> Iterator[Candidate]:
     rows = [row for page in pages_of(question) for row in page.shown[:20]]
     if not rows or not all(map(is_integer, question.values)) or not any(question.values):
         return
-    scene, states = question.scene, list[tuple[str, Json]]()
-    for cell in dict.fromkeys([*rows[0].cells, *scene.schema.types[rows[0].type].formulas]):
-        value = scene.field(rows[0], cell)
+    context, states = question.context, list[tuple[str, Json]]()
+    for cell in dict.fromkeys([*rows[0].cells, *context.schema.types[rows[0].type].formulas]):
+        value = context.field(rows[0], cell)
         if isinstance(value, bool) and any(stem in question.name.lower() for stem in stems(cell)):
             states += [(cell, False), (cell, True)]
         elif is_integer(value) and stems(cell) & stems(question.name) - lexicon.TOTAL:
@@ -162,11 +162,11 @@ def _fitted(question: Question, name: frozenset[str], counted: Counted) -> Itera
     remainders: dict[str, int] = {}
     seen: dict[str, set[int]] = {}
     for example in question.examples:
-        if is_integer(count := rule.evaluate(example.scene)):
-            address, remainder = address_of(example.scene), example.value - count
+        if is_integer(count := rule.evaluate(example.context)):
+            address, remainder = address_of(example.context), example.value - count
             if remainder < 0 or remainders.setdefault(address, remainder) != remainder:
                 return
-            if remainder and _was_created(question, example.scene):
+            if remainder and _was_created(question, example.context):
                 return
             seen.setdefault(address, set()).add(count)
     is_named = _naming(name, counted) > 1
@@ -189,18 +189,18 @@ def _fitted(question: Question, name: frozenset[str], counted: Counted) -> Itera
 
 def _countable(question: Question) -> Iterator[Counted]:
     """The simplest first."""
-    scene = question.scene
-    if scene.row and scene.schema.types[scene.row.type].id_field:
-        plain = list(map(Referrers, scene.schema.references_to(scene.row.type)))
-    elif scene.page and question.type:
+    context = question.context
+    if context.row and context.schema.types[context.row.type].id_field:
+        plain = list(map(Referrers, context.schema.references_to(context.row.type)))
+    elif context.page and question.type:
         plain = [_all(question.type.name)]
     else:
-        plain = [_all(type.name) for type in scene.schema.types.values() if type.id_field and scene.row]
+        plain = [_all(type.name) for type in context.schema.types.values() if type.id_field and context.row]
     yield from zip(plain)
     referring = tuple(rows for rows in plain if rows.reference.pointers)
     if len({rows.reference.type for rows in referring}) == len(referring) > 1:
         yield referring
-    for tree in tree_references(scene.schema, scene.row.type) if scene.row else ():
+    for tree in tree_references(context.schema, context.row.type) if context.row else ():
         yield from ((replace(rows, below=tree),) for rows in referring)
     for rows in plain:
         for pointer, state in _states(question, rows.reference.type):
@@ -252,24 +252,24 @@ def _lineages(question: Question, example: Example, tree: Reference) -> Iterator
                     yield template((before, after), (lineage,)) if before or after else lineage
 
 
-def _was_created(question: Question, scene: Scene) -> bool:
+def _was_created(question: Question, context: EvalContext) -> bool:
     history = question.history
-    return scene.row is not None and not any(
-        history.before[start].row(scene.row.type, scene.row.key) for start in history.starts
+    return context.row is not None and not any(
+        history.before[start].row(context.row.type, context.row.key) for start in history.starts
     )
 
 
 def _unseen(question: Question, remainders: dict[str, int]) -> dict[str, int | None]:
-    scene = question.examples[0].scene
-    rows = question.history.before[0].tables[scene.row.type] if scene.row else ()
-    addresses = [address_of(scene.about(row)) for row in rows] or [""]
+    context = question.examples[0].context
+    rows = question.history.before[0].tables[context.row.type] if context.row else ()
+    addresses = [address_of(context.about(row)) for row in rows] or [""]
     return {address: remainders.get(address) for address in addresses if remainders.get(address) != 0}
 
 
 def _states(question: Question, type: str) -> list[tuple[str, str]]:
     """Each flag or status of a type, with each value that it took."""
     if ("states", type) not in question.memo:
-        history, schema = question.history, question.examples[0].scene.schema
+        history, schema = question.history, question.examples[0].context.schema
         keys = {row.key for row in history.rows[type]}
         versions = [row.cells for row in history.rows[type]]
         versions += [cells for (_, key), cells in history.outcomes.items() if key in keys]
@@ -298,7 +298,7 @@ def _few_words(values: list[Json]) -> list[str]:
 
 def _addends(question: Question, reference: Reference) -> list[str]:
     """The numeric fields of the referring type, apart from its ids."""
-    type = question.examples[0].scene.schema.types[reference.type]
+    type = question.examples[0].context.schema.types[reference.type]
     first = question.history.rows[type.name][:20]
     cells = (cell for row in first for cell, value in row.cells.items() if kind(value) == "number")
     return [

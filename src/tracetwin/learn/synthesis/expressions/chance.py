@@ -112,11 +112,11 @@ def _may_be_a_default(question: Question, source: Source) -> bool:
 
 def _is_the_written_id(question: Question, source: Source) -> bool:
     """A write may answer with its entity's id under any name. A 1 may as well count what it wrote."""
-    scenes = [example.scene for example in question.examples]
+    contexts = [example.context for example in question.examples]
     is_own_id = source.origin == "row" and question.type and source.pointer in question.type.address[-1:]
-    if not is_own_id or source.value == 1 or question.scene.call.method == "GET":
+    if not is_own_id or source.value == 1 or question.context.call.method == "GET":
         return False
-    return all(scene.row and (not scene.before or question.varies) for scene in scenes)
+    return all(context.row and (not context.before or question.varies) for context in contexts)
 
 
 def _is_the_parents_id_in_a_child(question: Question, source: Source) -> bool:
@@ -145,15 +145,15 @@ def _names_the_parent(question: Question) -> bool:
     example, reference = question.telling, _reference_at(question)
     if reference is None:
         return False
-    collection = example.scene.schema.types[reference.target].collection_template.rstrip("/")
+    collection = example.context.schema.types[reference.target].collection_template.rstrip("/")
     last_step = collection.rpartition("/")[2].partition(".")[0]
-    return f"/{last_step}/{as_text(example.value)}/" in example.scene.call.path
+    return f"/{last_step}/{as_text(example.value)}/" in example.context.call.path
 
 
 def _siblings_agree(question: Question) -> bool:
     """Whether the rows already held in the same collection have the same value."""
     example = question.telling
-    if not (question.type and (row := example.scene.row)):
+    if not (question.type and (row := example.context.row)):
         return True
     scope = question.type.scope
     siblings = (other for other in question.rows if other.addresses(scope) == row.addresses(scope))

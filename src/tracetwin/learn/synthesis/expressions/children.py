@@ -19,8 +19,8 @@ def child_ids(question: Question) -> Iterator[Candidate]:
     is_new = (
         example.value not in pointers.gather(row.cells, question.pointer)
         for example in question.examples
-        if example.scene.row
-        for row in example.scene.state.tables[example.scene.row.type]
+        if example.context.row
+        for row in example.context.state.tables[example.context.row.type]
     )
     if len(set(question.values)) == len(question.values) and all(is_new):
         yield Candidate(ChildId(question.pointer))
@@ -28,7 +28,7 @@ def child_ids(question: Question) -> Iterator[Candidate]:
 
 def shown_children(question: Question) -> Iterator[Candidate]:
     """A write to a parent answers with one of its children."""
-    row, value = question.scene.row, question.examples[0].value
+    row, value = question.context.row, question.examples[0].value
     if row is None or not isinstance(value, dict) or "id" not in value:
         return
     for cell, children in row.cells.items():
@@ -50,20 +50,20 @@ def changed_children(question: Question) -> Iterator[Candidate]:
 
 def _ids_in_path(question: Question) -> list[Expression]:
     """The first parameter names the parent."""
-    return [PathValue(name) for name in list(question.scene.parameters)[1:][-1:]]
+    return [PathValue(name) for name in list(question.context.parameters)[1:][-1:]]
 
 
 def _named_children(question: Question, id: Expression) -> list[Example]:
-    """The child as each call left it, in a scene whose element is that child as the call found it."""
+    """The child as each call left it, in a context whose element is that child as the call found it."""
     children = []
     for example in question.examples:
-        old = example.scene.held_before(question.pointer)
+        old = example.context.held_before(question.pointer)
         if not isinstance(old, list) or len(old) != len(example.value):
             return []
-        if (place := place_of(old, id.evaluate(example.scene))) is None:
+        if (place := place_of(old, id.evaluate(example.context))) is None:
             return []
         children.append(
-            Example(replace(example.scene, element=old[place]), example.value[place], example.ordinal)
+            Example(replace(example.context, element=old[place]), example.value[place], example.ordinal)
         )
     return children if all(isinstance(child.value, dict) for child in children) else []
 
@@ -73,7 +73,7 @@ def _changes(question: Question, children: list[Example]) -> dict[str, Expressio
     for name in dict.fromkeys(name for child in children for name in child.value):
         sent = Sent(pointers.child("", name))
         members = [replace(child, value=child.value.get(name, ABSENT)) for child in children]
-        changed = [member for member in members if not equal(member.value, member.scene.element.get(name))]
+        changed = [member for member in members if not equal(member.value, member.context.element.get(name))]
         if not changed:
             continue
         if all(equal(member.value, member.outcome(sent)) for member in changed):

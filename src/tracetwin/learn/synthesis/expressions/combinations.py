@@ -69,7 +69,7 @@ def changes(question: Question) -> Iterator[Candidate]:
     old, values = Keep(question.pointer), question.values
     if all(map(is_integer, values)):
         # An action that takes 0 to 1 may as well set a flag. An id that rises is a reference that moved.
-        counts = any(example.value > 1 or example.scene.body for example in question.examples)
+        counts = any(example.value > 1 or example.context.body for example in question.examples)
         if counts and "id" not in words(question.name):
             yield Candidate(applied("incremented", old))
         for source in sources(question, question.examples[0], "body", "element"):
@@ -129,5 +129,5 @@ def _ends_in_an_object(value: Json) -> bool:
 
 
 def _is_resized(question: Question, example: Example) -> bool:
-    old = example.scene.held_before(question.pointer)
+    old = example.context.held_before(question.pointer)
     return isinstance(old, list) and isinstance(example.value, list) and 0 < len(old) != len(example.value)

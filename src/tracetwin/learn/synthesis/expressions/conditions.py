@@ -152,7 +152,7 @@ def _plain_fields(question: Question) -> list[Source]:
 
 
 def _sends(example: Example, member: str) -> bool:
-    return pointers.get(example.scene.body, member) is not ABSENT
+    return pointers.get(example.context.body, member) is not ABSENT
 
 
 def _splits(question: Question) -> list[list[str]]:
@@ -160,7 +160,7 @@ def _splits(question: Question) -> list[list[str]]:
     walked = (
         pointer
         for example in question.examples
-        for pointer, _ in pointers.walk(example.scene.body, arrays=False)
+        for pointer, _ in pointers.walk(example.context.body, arrays=False)
     )
     groups: dict[tuple[bool, ...], list[str]] = {}
     for member in dict.fromkeys(walked):
@@ -214,6 +214,8 @@ def _outline(value: Json) -> Json:
 def _flips_on_one_entity(question: Question) -> bool:
     """Two flags may be opposed by chance, but then they do not turn together."""
     shown: set[tuple[int, Hashable]] = {
-        (example.scene.row.key, frozen(example.value)) for example in question.examples if example.scene.row
+        (example.context.row.key, frozen(example.value))
+        for example in question.examples
+        if example.context.row
     }
     return len({key for key, _ in shown}) < len(shown)

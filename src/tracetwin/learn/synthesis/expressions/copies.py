@@ -65,7 +65,7 @@ def echoes(question: Question) -> Iterator[Candidate]:
         if (
             isinstance(source.value, dict)
             and question.purpose == "update"
-            and question.scene.call.method != "PUT"
+            and question.context.call.method != "PUT"
         ):
             candidates.append(Candidate(applied("merged", Keep(question.pointer), sent)))
         if places := fixed_places(question):
@@ -112,7 +112,9 @@ def stored_defaults(question: Question) -> Iterator[Candidate]:
     if question.within or not any(row.cells.get(cell) is UNKNOWN for row in question.rows):
         return
     first_shown = {
-        example.scene.row.key: example.value for example in reversed(question.examples) if example.scene.row
+        example.context.row.key: example.value
+        for example in reversed(question.examples)
+        if example.context.row
     }
     counts = collections.Counter(map(frozen, first_shown.values()))
     value = max(first_shown.values(), key=lambda shown: counts[frozen(shown)])
@@ -154,7 +156,7 @@ def _links_to_sent_ids(question: Question) -> Iterator[Expression]:
     example = question.examples[0]
     if question.type and isinstance(example.value, dict) and example.value.keys() == {"id"}:
         settable = question.history.created_with[question.type.name]
-        for at, _ in pointers.leaves(example.scene.body, arrays=False):
+        for at, _ in pointers.leaves(example.context.body, arrays=False):
             if (name := pointers.last_name(at)) in settable and words(name) == (*words(question.name), "id"):
                 yield Object({"id": Sent(at)})
 
@@ -176,7 +178,9 @@ def _may_be_set_by_callers(question: Question) -> bool:
 
 
 def _is_partly_sent(question: Question) -> bool:
-    sent = (pair for example in question.examples for pair in pointers.walk(example.scene.body, arrays=False))
+    sent = (
+        pair for example in question.examples for pair in pointers.walk(example.context.body, arrays=False)
+    )
     return any(isinstance(value, dict) and pointers.last_name(at) == question.name for at, value in sent)
 
 
@@ -188,7 +192,7 @@ def _may_follow_the_call(question: Question) -> bool:
         return len(entities_in(question.examples)) < 2
     if question.is_a_branch or value == 1:
         return False
-    if len(distinct(example.scene.body for example in question.examples)) > 1:
+    if len(distinct(example.context.body for example in question.examples)) > 1:
         return False
     held = [value for value in question.held if not is_empty(value)]
     return len(held) > 2 and len(distinct(held)) == len(held)
@@ -207,11 +211,11 @@ def _counts_the_targets(question: Question) -> bool:
     return (
         all(
             is_integer(example.value)
-            and example.value == len(example.scene.rows)
-            and example.scene.row is None
+            and example.value == len(example.context.rows)
+            and example.context.row is None
             for example in question.examples
         )
-        and question.examples[0].scene.page is None
+        and question.examples[0].context.page is None
     )
 
 
@@ -220,8 +224,8 @@ def _names_a_target(question: Question) -> bool:
     type = question.type
     if type is None or type.id_field is None:
         return False
-    ids = [[row.cells.get(type.id_field) for row in example.scene.rows] for example in question.examples]
-    if not all(ids) or not all(equal(named, ids[0]) for named in ids) or question.examples[0].scene.page:
+    ids = [[row.cells.get(type.id_field) for row in example.context.rows] for example in question.examples]
+    if not all(ids) or not all(equal(named, ids[0]) for named in ids) or question.examples[0].context.page:
         return False
     texts = [as_text(leaf) for _, leaf in pointers.leaves(question.values[0]) if leaf is not True]
     return any(token_spans(text, as_text(id)) for id in ids[0] if is_scalar(id) and id != 1 for text in texts)

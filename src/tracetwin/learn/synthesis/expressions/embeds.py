@@ -35,7 +35,7 @@ def lookups(question: Question) -> Iterator[Candidate]:
 
 
 def other_views(question: Question) -> Iterator[Candidate]:
-    """Some routes show a reference in another form: as ids, or as copies with other members."""
+    """Some routes show a reference in another variant: as ids, or as copies with other members."""
     if question.within or question.type is None:
         return
     cell = pointers.head(question.pointer)
@@ -53,14 +53,18 @@ def other_views(question: Question) -> Iterator[Candidate]:
 
 def children(question: Question) -> Iterator[Candidate]:
     """An array holds the entities that refer to this one, or their ids."""
-    scene = question.scene
+    context = question.context
     are_arrays = all(isinstance(value, list) for value in question.values) and any(question.values)
-    if not are_arrays or not scene.row or shown_name(question.name) in question.history.sent[scene.row.type]:
+    if (
+        not are_arrays
+        or not context.row
+        or shown_name(question.name) in question.history.sent[context.row.type]
+    ):
         return
-    for reference in scene.schema.references_to(scene.row.type):
+    for reference in context.schema.references_to(context.row.type):
         # Where both ends are lists of links, writes may go to either, so both are stored.
         are_both_links = reference.cell.startswith(FACET) and question.name.startswith(FACET)
-        if not (id_field := scene.schema.types[reference.type].id_field) or are_both_links:
+        if not (id_field := context.schema.types[reference.type].id_field) or are_both_links:
             continue
         orders = [Referrers(reference), Referrers(reference, order="id")]
         orders = [replace(rows, falling=falling) for rows in orders for falling in (False, True)]
@@ -73,12 +77,12 @@ def _child_view(question: Question, rows: Referrers, id_field: str) -> Expressio
     """How each child is shown, if each array has them all, in this order."""
     copies = []
     for example in question.examples:
-        found = rows.find(example.scene) or []
+        found = rows.find(example.context) or []
         ids = [copy.get(id_field) if isinstance(copy, dict) else copy for copy in example.value]
         if ids != [row.cells.get(id_field) for row in found]:
             return None
         pairs = zip(found, example.value, strict=True)
-        copies += [Example(example.scene.about(row), copy, example.ordinal) for row, copy in pairs]
+        copies += [Example(example.context.about(row), copy, example.ordinal) for row, copy in pairs]
     if not all(isinstance(copy.value, dict) for copy in copies):
         return OwnId()
     members = _view(question, copies)
@@ -105,10 +109,10 @@ def _name_the_same(question: Question, kept: Reference, shown: Reference) -> boo
 
 
 def _view(question: Question, copies: list[Example]) -> Members:
-    """A rule for each member of some copies, whose scenes point at their sources."""
-    copies = list({(id(example.scene.row), frozen(example.value)): example for example in copies}.values())
-    assert copies[0].scene.row
-    source_type = copies[0].scene.schema.types[copies[0].scene.row.type]
+    """A rule for each member of some copies, whose contexts point at their sources."""
+    copies = list({(id(example.context.row), frozen(example.value)): example for example in copies}.values())
+    assert copies[0].context.row
+    source_type = copies[0].context.schema.types[copies[0].context.row.type]
     about_source = replace(question, type=source_type, settled=None, within=(*question.within, "a copy"))
     members: Members = {}
     for name in dict.fromkeys(name for copy in copies for name in copy.value):
@@ -121,12 +125,12 @@ def _member(question: Question) -> Expression | None:
     if question.survives(same_field := Field(question.pointer)):
         return same_field
     rule = question.answer(question)
-    by_source = {address_of(example.scene): example.value for example in question.examples}
+    by_source = {address_of(example.context): example.value for example in question.examples}
     # What the copies of one source show says nothing of the copies of another.
     untested = rule and len(by_source) == 1 and not is_empty(rule.constant())
     if rule and not untested:
         return rule
-    if all(equal(by_source[address_of(example.scene)], example.value) for example in question.examples):
+    if all(equal(by_source[address_of(example.context)], example.value) for example in question.examples):
         return PerEntity(by_source)
     return None
 
@@ -136,10 +140,10 @@ def _by_source(question: Question, reference: Reference) -> tuple[list[Example],
     copies: list[Example] = []
     others: dict[str, list[Json]] = {}
     for example in question.examples:
-        assert example.scene.row
+        assert example.context.row
         for copy in copies_in(example.value):
-            if source := source_of(example.scene.state, reference, example.scene.row, copy):
-                copies.append(Example(example.scene.about(source), copy, example.ordinal))
+            if source := source_of(example.context.state, reference, example.context.row, copy):
+                copies.append(Example(example.context.about(source), copy, example.ordinal))
             else:
                 others.setdefault(as_text(copy.get(id_member(reference))), []).append(copy)
     return copies, {id: seen[0] if len(distinct(seen)) == 1 else None for id, seen in others.items()}
@@ -183,7 +187,7 @@ def _order(question: Question, reference: Reference, members: list[str]) -> Copy
 
 def _arrays_in_other_types(question: Question, reference: Reference) -> Iterator[list[JsonObject]]:
     """Copies of the same entities in other types' arrays. An application sorts tags alike everywhere."""
-    others = [other for other in question.scene.schema.references_to(reference.target) if other.many]
+    others = [other for other in question.context.schema.references_to(reference.target) if other.many]
     cells = {other.type: other.cell for other in others if other.type != reference.type}
     for sightings in question.history.sightings.values() if cells else ():
         for sighting in sightings:

@@ -95,7 +95,7 @@ def fixed_places(question: Question) -> int:
 
 
 @lru_cache(maxsize=16384)
-def forms_of(*texts: str) -> dict[tuple[Json, ...], list[Chain]]:
+def variants_of(*texts: str) -> dict[tuple[Json, ...], list[Chain]]:
     """What some texts can become together, each with the shortest chains that lead there."""
     level: dict[tuple[Json, ...], list[Chain]] = {texts: [()]}
     found = dict(level)
@@ -103,8 +103,8 @@ def forms_of(*texts: str) -> dict[tuple[Json, ...], list[Chain]]:
         level = _one_step_on(level, _COMMON_STEPS + _RARE_STEPS + _PIECES, found)
         found |= level
     plain = {
-        form: chains
-        for form, chains in found.items()
+        variant: chains
+        for variant, chains in found.items()
         if any(all(not step.cost for step in chain) for chain in chains)
     }
     return found | _one_step_on(plain, _ENCODING_STEPS, found)
@@ -120,8 +120,8 @@ def _one_step_on(
     level: dict[tuple[Json, ...], list[Chain]], steps: list[Step], known: Collection[tuple[Json, ...]]
 ) -> dict[tuple[Json, ...], list[Chain]]:
     following: dict[tuple[Json, ...], list[Chain]] = {}
-    for (form, chains), step in product(level.items(), steps):
-        result = tuple(map(step, form))
+    for (variant, chains), step in product(level.items(), steps):
+        result = tuple(map(step, variant))
         if result not in known and UNKNOWN not in result:
             alike = following.setdefault(result, [])
             # The same steps in another order are no rival.
@@ -142,22 +142,22 @@ def _changed_examples(question: Question) -> Iterator[Example]:
 
 
 def _chains(question: Question, source: Source, target: Json) -> Iterator[Chain]:
-    if isinstance(source.value, str) and isinstance(target, str) and (target,) in forms_of(source.value):
+    if isinstance(source.value, str) and isinstance(target, str) and (target,) in variants_of(source.value):
         pairs = distinct(
             [given, example.value]
             for example in question.examples
             if isinstance(given := example.outcome(source.expression), str) and isinstance(example.value, str)
         )
         inputs, outputs = zip(*sorted(pairs, key=lambda pair: pair[0] == pair[1])[:_MAX_PROBES], strict=True)
-        yield from filter(None, forms_of(*inputs).get(outputs, ()))
+        yield from filter(None, variants_of(*inputs).get(outputs, ()))
     for step in _last_steps(question, source, target):
         if equal(result := step(source.value), target):
             yield (step,)
         elif is_integer(result) and is_digits(target) and str(result) == target:
             yield step, _AS_TEXT
-    if isinstance(source.value, str) and is_integer(target) and (str(target),) in forms_of(source.value):
+    if isinstance(source.value, str) and is_integer(target) and (str(target),) in variants_of(source.value):
         number = Step("as a whole number", unrelated=Need.UNRELATED)
-        yield from ((*chain, number) for chain in forms_of(source.value)[(str(target),)] if chain)
+        yield from ((*chain, number) for chain in variants_of(source.value)[(str(target),)] if chain)
 
 
 def _last_steps(question: Question, source: Source, target: Json) -> Iterator[Step]:

@@ -166,14 +166,14 @@ def per_response(question: Question) -> Iterator[Candidate]:
         equal(one.value, other.value)
         for one, other in itertools.combinations(examples, 2)
         if one.ordinal != other.ordinal
-        and one.scene.call == other.scene.call
+        and one.context.call == other.context.call
         and question.history.is_quiet(one.ordinal, other.ordinal)
     ]
     # The time that an answer took is often the same twice.
     is_timing = kind(question.values[0]) == "number" and "".join(words(question.name)).startswith(
         lexicon.TIMING
     )
-    if (is_timing and not question.scene.row) or (len(repeats) > 1 and not any(repeats)):
+    if (is_timing and not question.context.row) or (len(repeats) > 1 and not any(repeats)):
         yield Candidate(PerResponse(question.pointer, question.values[0]))
 
 
@@ -216,7 +216,7 @@ def _leads(question: Question) -> tuple[Spelling, list[int]] | None:
         return None
     spelling = max((spelling for _, spelling in read), key=lambda spelling: spelling.digits)
     return spelling, [
-        clock[0] - example.scene.now for clock, example in zip(read, question.examples, strict=True)
+        clock[0] - example.context.now for clock, example in zip(read, question.examples, strict=True)
     ]
 
 
@@ -227,7 +227,7 @@ def _numbered_tokens(question: Question) -> Iterator[Candidate]:
         return
     places = [question.pointer]
     if question.purpose == "reply":
-        cells = question.scene.before.cells if question.scene.before else {}
+        cells = question.context.before.cells if question.context.before else {}
         places = [pointers.child("", cell) for cell, value in cells.items() if split_revision(value)]
     for at in places:
         lead = applied("next revision", Keep(at), separator=parts[0][2])
@@ -282,12 +282,12 @@ def _are_fresh(question: Question) -> bool:
 def _was_shown_earlier(question: Question, example: Example) -> bool:
     if not (clock := read_clock(example.value)):
         return False
-    stale = clock[0] + clock[1].resolution <= example.scene.now
+    stale = clock[0] + clock[1].resolution <= example.context.now
     if question.purpose == "reply" and example.ordinal not in question.history.targets:
         return stale  # a read shows old clocks of all kinds
     first = question.history.exchanges[question.history.first_shown(example.value, example.ordinal)]
     # A batch shows the clocks of its own calls, and is still under way when they start.
-    return stale and first.ordinal < example.ordinal and first.ended <= example.scene.now
+    return stale and first.ordinal < example.ordinal and first.ended <= example.context.now
 
 
 def _marks_a_state(question: Question) -> bool:
@@ -297,15 +297,15 @@ def _marks_a_state(question: Question) -> bool:
     if lexicon.has_word_starting(question.name, lexicon.CHANGE):
         return False
     return all(
-        example.scene.before is not None
+        example.context.before is not None
         and not is_bare(example)
-        and instant_of(pointers.get(example.scene.before.cells, question.pointer)) is None
+        and instant_of(pointers.get(example.context.before.cells, question.pointer)) is None
         for example in question.examples
     )
 
 
 def _holds_a_sent_text(example: Example) -> bool:
-    sent = (value for _, value in pointers.leaves(example.scene.body) if isinstance(value, str))
+    sent = (value for _, value in pointers.leaves(example.context.body) if isinstance(value, str))
     return any(len(text) > 3 and token_spans(example.value.lower(), text.lower()) for text in sent)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations, product
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene
 from tracetwin.language.doubts import Agreed
 from tracetwin.language.pages import (
     FIGURES,
@@ -54,8 +54,8 @@ def only_when_paged(question: Question) -> Iterator[Candidate]:
 
 def pages_of(question: Question) -> list[ListPage]:
     """The page of each example; none unless the question is about a list's answer."""
-    pages = [page for each in question.examples if isinstance(page := each.scene.page, ListPage)]
-    return pages if len(pages) == len(question.examples) and not question.examples[0].scene.row else []
+    pages = [page for each in question.examples if isinstance(page := each.context.page, ListPage)]
+    return pages if len(pages) == len(question.examples) and not question.examples[0].context.row else []
 
 
 def _figures(question: Question) -> Iterator[Expression]:
@@ -96,7 +96,7 @@ def _links(question: Question) -> Iterator[Expression]:
     if not linked and relations[-1] in ("next", "prev"):
         yield PageLink(relations[-1], None, none)
     for example in linked[:1]:
-        for style in _styles(example.value, example.scene):
+        for style in _styles(example.value, example.context):
             yield PageLink(relations[-1], style, none)
 
 
@@ -126,7 +126,7 @@ def _link_headers(question: Question) -> Iterator[Expression]:
     none = next((value for value, each in zip(question.values, links, strict=True) if not each), ABSENT)
     separator = "," if any('",<' in str(value) for value in question.values) else ", "
     url = next(iter(first.values()))
-    for style in _styles(url, example.scene):
+    for style in _styles(url, example.context):
         yield LinkHeader(tuple((name, occasions[name]) for name in order), style, separator, none)
 
 
@@ -141,7 +141,7 @@ def _cursors(question: Question) -> Iterator[Expression]:
 
 
 def _arguments(question: Question) -> Iterator[Expression]:
-    calls = [arguments_of(each.scene.call) for each in question.examples]
+    calls = [arguments_of(each.context.call) for each in question.examples]
     for name in dict.fromkeys(name for arguments in calls for name in arguments):
         echoes = [value for each, value in zip(calls, question.values, strict=True) if name in each]
         others = [value for each, value in zip(calls, question.values, strict=True) if name not in each]
@@ -152,14 +152,14 @@ def _arguments(question: Question) -> Iterator[Expression]:
             yield Asked(name, number, others[0] if others else ABSENT)
 
 
-def _styles(url: str, scene: Scene) -> Iterator[LinkStyle]:
+def _styles(url: str, context: EvalContext) -> Iterator[LinkStyle]:
     """The likeliest first: parameters that stand in alphabetical order were probably sorted."""
     address, _, text = url.partition("?")
-    if address and scene.call.path not in address:
+    if address and context.call.path not in address:
         return
-    origin = address[: address.rindex(scene.call.path)] if address else None
-    page, query = page_in(scene), parse_query(text)
-    defaults = tuple(pair for pair in query if pair[0] not in (*page.pagers, *dict(scene.call.query)))
+    origin = address[: address.rindex(context.call.path)] if address else None
+    page, query = page_in(context), parse_query(text)
+    defaults = tuple(pair for pair in query if pair[0] not in (*page.pagers, *dict(context.call.query)))
     is_sorted = list(dict(query)) == sorted(dict(query))
     sizes = (True, False) if page.pager(Limit) else (False,)
     options = product((True, False), (is_sorted, not is_sorted), (False, True), sizes, ("", ",:[]$*"))

@@ -8,9 +8,9 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+from tracetwin.core.context import EvalContext, Stop
 from tracetwin.core.evidence import Example, History, Purpose
 from tracetwin.core.parts import Expression, is_generated
-from tracetwin.core.scene import Scene, Stop
 from tracetwin.core.schema import EntityType, Reference
 from tracetwin.core.state import Row
 from tracetwin.language.doubts import Agreed
@@ -47,8 +47,8 @@ class Question:
         return pointers.last_name(self.pointer)
 
     @property
-    def scene(self) -> Scene:
-        return self.examples[0].scene
+    def context(self) -> EvalContext:
+        return self.examples[0].context
 
     @cached_property
     def values(self) -> list[Json]:
@@ -82,7 +82,7 @@ class Question:
 
     @property
     def references(self) -> list[Reference]:
-        return self.scene.schema.references_from(self.type.name) if self.type else []
+        return self.context.schema.references_from(self.type.name) if self.type else []
 
     @cached_property
     def held(self) -> list[Json]:
@@ -106,9 +106,9 @@ class Question:
         state, examples = self.history.before[0], []
         for row in islice(state.tables[self.type.name], _MAX_HELD_EXAMPLES):
             if (value := pointers.get(row.cells, self.pointer)) is not UNKNOWN:
-                body = _filled_from(self.scene.body, row.cells)
-                scene = replace(self.scene, state=state, body=body, parameters={}, before=row, row=row)
-                examples.append(Example(scene, value, 0))
+                body = _filled_from(self.context.body, row.cells)
+                context = replace(self.context, state=state, body=body, parameters={}, before=row, row=row)
+                examples.append(Example(context, value, 0))
         return examples
 
     def outcomes(self, expression: Expression) -> list[Json]:
@@ -174,7 +174,7 @@ Proposer = Callable[[Question], Iterable[Candidate]]
 
 
 def entities_in(examples: Iterable[Example]) -> set[int]:
-    return {example.scene.row.key for example in examples if example.scene.row}
+    return {example.context.row.key for example in examples if example.context.row}
 
 
 def _filled_from(body: Json, cells: JsonObject) -> Json:

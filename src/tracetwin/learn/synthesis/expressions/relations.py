@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 
-from tracetwin.core.scene import Scene
+from tracetwin.core.context import EvalContext
 from tracetwin.core.schema import Reference, is_field
 from tracetwin.core.state import Row
 from tracetwin.language.apply import applied
@@ -42,7 +42,7 @@ def resolved_names(question: Question) -> Iterator[Candidate]:
         if reference.pointers[-1] != question.pointer:
             continue
         *scope, id = reference.target_pointers
-        targets = example.scene.state.tables[reference.target].find((id,), [as_text(example.value)])
+        targets = example.context.state.tables[reference.target].find((id,), [as_text(example.value)])
         for target, source in product(targets, sources(question, example, "body", "element")):
             for cell, name in target.cells.items():
                 if name and isinstance(name, str) and name == source.value:
@@ -55,7 +55,7 @@ def siblings(question: Question) -> Iterator[Candidate]:
     if question.type is None or not (scope := question.type.scope) or question.within:
         return
     # Captures of two installs may have different values in one collection, so one state is evidence too.
-    present = question.scene.state.tables[question.type.name]
+    present = question.context.state.tables[question.type.name]
     if any(_follows_the_collection(rows, scope, question.pointer) for rows in (question.rows, present)):
         rule = Sibling(question.pointer)
         alone = distinct(example.value for example in question.examples if example.outcome(rule) is UNKNOWN)
@@ -75,8 +75,8 @@ def _follows_the_collection(rows: Iterable[Row], scope: tuple[str, ...], pointer
 def links(question: Question) -> Iterator[Candidate]:
     """An array gains the values that a call names, or loses them, and keeps its others."""
     pointer = question.pointer
-    known = [example for example in question.examples if example.scene.held_before(pointer) is not UNKNOWN]
-    pairs = [(example.scene.held_before(pointer), example.value) for example in known]
+    known = [example for example in question.examples if example.context.held_before(pointer) is not UNKNOWN]
+    pairs = [(example.context.held_before(pointer), example.value) for example in known]
     if not all(isinstance(array, list | None) for pair in pairs for array in pair):
         return
     growths = [len(new or ()) - len(old or ()) for old, new in pairs]
@@ -90,7 +90,7 @@ def links(question: Question) -> Iterator[Candidate]:
             continue  # one element of a sent array is no argument: the whole array is
         called = [example for example in known if example.outcome(source.expression) not in (ABSENT, [])]
         rule = Link(pointer, source.expression, adds, reference, repeatable=len(changed) < len(called))
-        if not adds or any(_keeps_others(rule, example.scene) for example in known):
+        if not adds or any(_keeps_others(rule, example.context) for example in known):
             # Each recorded addition may have come last only by chance.
             sorting = Candidate(
                 replace(rule, sorts=True), 0 if adds and _are_all_sorted(question) else lexicon.STEP
@@ -106,7 +106,7 @@ def first_links(question: Question) -> Iterator[Candidate]:
     targets = {
         reference.target for reference in question.references if reference.cell == cell and not reference.many
     }
-    rows = [example.scene.row for example in question.examples if example.scene.row]
+    rows = [example.context.row for example in question.examples if example.context.row]
     for array in (
         reference for reference in question.references if reference.many and reference.target in targets
     ):
@@ -114,9 +114,9 @@ def first_links(question: Question) -> Iterator[Candidate]:
             yield Candidate(applied("first", Field(pointers.child("", array.cell))))
 
 
-def _keeps_others(link: Link, scene: Scene) -> bool:
+def _keeps_others(link: Link, context: EvalContext) -> bool:
     """Whether adding differs here from replacing the array with what was sent."""
-    sent, held = link.source.evaluate(scene), scene.held_before(link.pointer) or ()
+    sent, held = link.source.evaluate(context), context.held_before(link.pointer) or ()
     if not isinstance(sent, list):
         return sent is not ABSENT
     return not set(map(as_text, sent)).issuperset(as_text(link.id_in(element)) for element in held)
@@ -135,8 +135,8 @@ def _was_followed(question: Question, reference: Reference) -> bool:
     """Whether one entity showed two values while it referred to the same other."""
     first: dict[tuple[int, ...], Json] = {}
     for example in question.examples:
-        assert example.scene.row
-        pair = [example.scene.row, *example.scene.referents(reference, example.scene.row)]
+        assert example.context.row
+        pair = [example.context.row, *example.context.referents(reference, example.context.row)]
         if not equal(first.setdefault(tuple(row.key for row in pair), example.value), example.value):
             return True
     return False

@@ -5,9 +5,9 @@ from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from tracetwin.core.context import EvalContext, Stop
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene, Stop
 from tracetwin.core.schema import FACET, Reference, is_field, shown_name
 from tracetwin.language.follow import Follow
 from tracetwin.language.inputs import Element, Field, PathValue, QueryValue, Sent
@@ -42,14 +42,14 @@ class Source(NamedTuple):
 
 def sources(question: Question, example: Example, *origins: Origin) -> list[Source]:
     """The nearest first: the element in hand, the call, the row, and what the row refers to."""
-    found = [source for group in _groups(question, example.scene) for source in group.all]
+    found = [source for group in _groups(question, example.context) for source in group.all]
     return [source for source in found if source.origin in origins] if origins else found
 
 
 def equal_sources(question: Question, example: Example) -> list[Source]:
     """Those of the sources that hold the example's very value."""
     key = frozen(example.value)
-    return [source for group in _groups(question, example.scene) for source in group.by_value.get(key, ())]
+    return [source for group in _groups(question, example.context) for source in group.by_value.get(key, ())]
 
 
 def namesakes(question: Question, example: Example, *origins: Origin) -> list[Source]:
@@ -70,12 +70,12 @@ def pointers_relate(one: str, other: str) -> bool:
 
 def is_bare(example: Example) -> bool:
     """Whether a call sends nothing, or only which entity it means, as `{"note_id": 7}` does."""
-    scene = example.scene
-    if is_empty(scene.body) or scene.before is None:
-        return is_empty(scene.body)
-    address = scene.before.addresses(scene.schema.types[scene.before.type].address)
-    sent = [as_text(value) for _, value in pointers.leaves(scene.body) if is_scalar(value)]
-    return not scene.parameters and tuple(sent) in address
+    context = example.context
+    if is_empty(context.body) or context.before is None:
+        return is_empty(context.body)
+    address = context.before.addresses(context.schema.types[context.before.type].address)
+    sent = [as_text(value) for _, value in pointers.leaves(context.body) if is_scalar(value)]
+    return not context.parameters and tuple(sent) in address
 
 
 class _Group:
@@ -87,7 +87,7 @@ class _Group:
             self.by_value.setdefault(frozen(source.value), []).append(source)
 
 
-def _groups(question: Question, scene: Scene) -> list[_Group]:
+def _groups(question: Question, context: EvalContext) -> list[_Group]:
     def group(name: Hashable, owner: object, find: Callable[[], Iterable[Source]]) -> _Group:
         if (name, id(owner)) not in question.memo:
             question.memo[name, id(owner)] = _Group(owner, find())
@@ -97,30 +97,34 @@ def _groups(question: Question, scene: Scene) -> list[_Group]:
     if question.purpose == "formula" and _could_be_anything(question):
         return []
     groups = []
-    if scene.element is not ABSENT:
-        named = question.pointer if "/*" in question.pointer and not isinstance(scene.element, dict) else ""
+    if context.element is not ABSENT:
+        named = question.pointer if "/*" in question.pointer and not isinstance(context.element, dict) else ""
         groups.append(
             group(
-                ("element", named), scene.element, lambda: _inside(Element, "element", scene.element, named)
+                ("element", named),
+                context.element,
+                lambda: _inside(Element, "element", context.element, named),
             )
         )
     if question.purpose != "formula":
-        groups.append(group("body", scene.body, lambda: _inside(Sent, "body", scene.body)))
-        groups.append(group("target", scene.call, lambda: _of_target(scene)))
-    if scene.row:
+        groups.append(group("body", context.body, lambda: _inside(Sent, "body", context.body)))
+        groups.append(group("target", context.call, lambda: _of_target(context)))
+    if context.row:
         groups.append(
-            group(("row", question.settled, id(scene.state)), scene.row, lambda: _of_row(question, scene))
+            group(
+                ("row", question.settled, id(context.state)), context.row, lambda: _of_row(question, context)
+            )
         )
     if question.purpose == "create":
-        groups.append(group("original", scene.call, lambda: _of_the_original(question, scene)))
+        groups.append(group("original", context.call, lambda: _of_the_original(question, context)))
     return groups
 
 
-def _likeliest_cells(question: Question, scene: Scene, cells: list[str]) -> list[str]:
+def _likeliest_cells(question: Question, context: EvalContext, cells: list[str]) -> list[str]:
     """The cells that share a word with the value or its name, the first few, and its neighbours."""
-    key = "likeliest cells", question.pointer, question.settled, scene.row and scene.row.type
+    key = "likeliest cells", question.pointer, question.settled, context.row and context.row.type
     if key not in question.memo:
-        row, own = question.telling.scene.row, pointers.head(question.pointer) if question.pointer else ""
+        row, own = question.telling.context.row, pointers.head(question.pointer) if question.pointer else ""
         wanted = _words_in(f"{question.name} {question.telling.value}")
         readable = [cell for cell in cells if question.settled is None or cell in question.settled]
         held = row.cells if row else {}
@@ -160,25 +164,25 @@ def _inside(
             yield Source(node(at), origin, at or named, found)
 
 
-def _of_target(scene: Scene) -> Iterator[Source]:
-    for name, value in scene.parameters.items():
+def _of_target(context: EvalContext) -> Iterator[Source]:
+    for name, value in context.parameters.items():
         yield Source(PathValue(name), "path", f"/{name}", value)
-    for name, value in scene.call.query:
+    for name, value in context.call.query:
         yield Source(QueryValue(name), "query", pointers.child("", name), value)
 
 
-def _of_row(question: Question, scene: Scene) -> Iterator[Source]:
-    if (row := scene.row) is None:
+def _of_row(question: Question, context: EvalContext) -> Iterator[Source]:
+    if (row := context.row) is None:
         return
-    cells = dict.fromkeys([*row.cells, *scene.schema.types[row.type].formulas])
+    cells = dict.fromkeys([*row.cells, *context.schema.types[row.type].formulas])
     readable = [cell for cell in cells if question.settled is None or cell in question.settled]
     if len(readable) > _MAX_CELLS:
-        readable = [cell for cell in _likeliest_cells(question, scene, list(cells)) if cell in cells]
+        readable = [cell for cell in _likeliest_cells(question, context, list(cells)) if cell in cells]
     if question.purpose == "update":
         readable = [cell for cell in readable if cell != pointers.head(question.pointer)]
     readable.sort(key=lambda cell: not is_field(cell))
     places = [pointers.child("", cell) for cell in readable]
-    values = {at: Example(scene, ABSENT, 0).outcome(Field(at)) for at in places}
+    values = {at: Example(context, ABSENT, 0).outcome(Field(at)) for at in places}
     for at, value in values.items():
         if not isinstance(value, Blank | Stop):
             yield Source(Field(at), "row", at, value)
@@ -190,26 +194,26 @@ def _of_row(question: Question, scene: Scene) -> Iterator[Source]:
                 member.items() if pointers.head(at)[0] == FACET and isinstance(member, dict) else ()
             ):
                 yield Source(Field(pointers.child(at, inner)), "row", pointers.child(at, inner), field)
-    for reference in scene.schema.references_from(row.type):
+    for reference in context.schema.references_from(row.type):
         if not reference.many and all(pointers.head(at) in readable for at in reference.pointers):
-            for parent in scene.referents(reference, row)[:1]:
+            for parent in context.referents(reference, row)[:1]:
                 places = [pointers.child("", cell) for cell in parent.cells if is_field(cell)]
-                places += [onward.pointers[-1] for onward in scene.schema.references_from(parent.type)]
+                places += [onward.pointers[-1] for onward in context.schema.references_from(parent.type)]
                 for at in dict.fromkeys(places):
                     if is_scalar(value := pointers.get(parent.cells, at)):
                         yield Source(Follow(reference, Field(at)), "parent", at, value, reference)
 
 
-def _of_the_original(question: Question, scene: Scene) -> Iterator[Source]:
+def _of_the_original(question: Question, context: EvalContext) -> Iterator[Source]:
     """The fields of the entity that a call makes a copy of, as `POST /boards/7/duplicate` does."""
     type = question.type
-    if type is None or type.id_field is None or len(scene.parameters) != len(type.address):
+    if type is None or type.id_field is None or len(context.parameters) != len(type.address):
         return
-    *_, parameter = scene.parameters
-    if f"/{scene.parameters[parameter]}/" not in scene.call.path:
+    *_, parameter = context.parameters
+    if f"/{context.parameters[parameter]}/" not in context.call.path:
         return
     reference = Reference(type.name, type.address, type.name, type.address)
-    for original in scene.state.tables[type.name].find(type.address, list(scene.parameters.values()))[:1]:
+    for original in context.state.tables[type.name].find(type.address, list(context.parameters.values()))[:1]:
         for cell, value in original.cells.items():
             if is_field(cell) and not isinstance(value, Blank):
                 at = pointers.child("", cell)

@@ -23,7 +23,7 @@ def stamps(question: Question) -> Iterator[Candidate]:
     elif all(map(is_bare, examples)):
         if any(equal(old, value) for old in olds):
             yield Candidate(constant)
-        elif _deletes(question.scene.call) and _is_a_mark(question.name, olds, value):
+        elif _deletes(question.context.call) and _is_a_mark(question.name, olds, value):
             yield Candidate(constant if UNKNOWN in olds else once(pointer, value))
         elif _is_a_step(question, olds) and lexicon.suggests(question.name, lexicon.STATE):
             yield Candidate(transition(pointer, olds, value))
@@ -38,7 +38,7 @@ def stamps(question: Question) -> Iterator[Candidate]:
         # What is sent may decide the value, so a switch on that comes first.
         cost = Cost.ACTION - Cost.CONSTANT
         if any(equal(old, value) for old in olds):
-            bodies = distinct(example.scene.body for example in examples)
+            bodies = distinct(example.context.body for example in examples)
             yield Candidate(constant, 0 if len(bodies) > 1 else cost)
         elif _is_a_step(question, olds):
             yield Candidate(transition(pointer, olds, value), cost)
@@ -54,9 +54,9 @@ def _is_a_step(question: Question, olds: list[Json]) -> bool:
 
 def _is_an_action(question: Question) -> bool:
     """Whether the route's last words are a verb for the entity, as in `/loans/4/renew` and `/loans.renew`."""
-    scene = question.scene
-    last = scene.call.path.rstrip("/").rpartition("/")[2]
-    if question.type is None or decode_segment(last) in scene.parameters.values():
+    context = question.context
+    last = context.call.path.rstrip("/").rpartition("/")[2]
+    if question.type is None or decode_segment(last) in context.parameters.values():
         return False
     return bool(stems(last) - stems(question.type.name) - lexicon.EDIT_ROUTE)
 
@@ -74,14 +74,14 @@ def _deletes(call: Call) -> bool:
 
 def _follows_a_stored_member(question: Question) -> bool:
     """A stored member says where the entity ends up. One stored nowhere is a command, which may not."""
-    scene = question.examples[0].scene
-    stored = {word for cell in (scene.row.cells if scene.row else ()) for word in words(cell)}
-    names = (pointers.last_name(pointer) for pointer, _ in pointers.leaves(scene.body, arrays=False))
+    context = question.examples[0].context
+    stored = {word for cell in (context.row.cells if context.row else ()) for word in words(cell)}
+    names = (pointers.last_name(pointer) for pointer, _ in pointers.leaves(context.body, arrays=False))
     return all(stored.issuperset(words(name)) for name in names)
 
 
 def _names_the_editor(question: Question) -> bool:
-    row, ours = question.examples[0].scene.row, set(words(pointers.head(question.pointer)))
+    row, ours = question.examples[0].context.row, set(words(pointers.head(question.pointer)))
     if row is None or ours.isdisjoint(lexicon.EDITING) or ours.isdisjoint(lexicon.EDITOR):
         return False
     return any(
@@ -92,13 +92,15 @@ def _names_the_editor(question: Question) -> bool:
 
 def _is_cleared(question: Question) -> bool:
     value, examples = question.values[0], question.examples
-    if value is ABSENT or examples[0].scene.call.method == "PUT":
+    if value is ABSENT or examples[0].context.call.method == "PUT":
         return is_empty(value) or len(examples) > 1
     changed = [
-        example for example in examples if not equal(example.scene.held_before(question.pointer), value)
+        example for example in examples if not equal(example.context.held_before(question.pointer), value)
     ]
-    outlines = {frozenset(example.scene.body) for example in changed if isinstance(example.scene.body, dict)}
-    olds = distinct(example.scene.held_before(question.pointer) for example in changed)
+    outlines = {
+        frozenset(example.context.body) for example in changed if isinstance(example.context.body, dict)
+    }
+    olds = distinct(example.context.held_before(question.pointer) for example in changed)
     return len(outlines) > 1 and (is_empty(value) or (len(olds) > 1 and question.name in _settable(question)))
 
 

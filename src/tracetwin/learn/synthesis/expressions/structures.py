@@ -38,12 +38,12 @@ def objects(question: Question) -> Iterator[Candidate]:
 def arrays(question: Question) -> Iterator[Candidate]:
     """An array of fixed length, or one with an element for each entity that the call wrote."""
     lengths = [len(value) if isinstance(value, list) else None for value in question.values]
-    is_per_target = lengths == [len(example.scene.rows) for example in question.examples] and any(lengths)
+    is_per_target = lengths == [len(example.context.rows) for example in question.examples] and any(lengths)
     if is_per_target and question.purpose == "reply" and "a list of the targets" not in question.within:
         elements = (
-            Example(example.scene.about(row), value, example.ordinal)
+            Example(example.context.about(row), value, example.ordinal)
             for example in question.examples
-            for row, value in zip(example.scene.rows, example.value, strict=True)
+            for row, value in zip(example.context.rows, example.value, strict=True)
         )
         if (element := question.ask("a list of the targets", elements, "*")) and cells_read(element):
             yield Candidate(Listed(element))
@@ -51,7 +51,7 @@ def arrays(question: Question) -> Iterator[Candidate]:
         len(set(lengths)) > 1
         or not lengths[0]
         or lengths[0] > _MAX_ELEMENTS
-        or (is_per_target and not question.scene.row)
+        or (is_per_target and not question.context.row)
     ):
         return
     parts = []
@@ -92,7 +92,7 @@ def entries(question: Question) -> Iterator[Candidate]:
         return
     keys = []
     for example in question.examples:
-        old = example.scene.held_before(question.pointer)
+        old = example.context.held_before(question.pointer)
         changed = [
             key
             for key, value in example.value.items()
@@ -116,10 +116,10 @@ def entries(question: Question) -> Iterator[Candidate]:
 
 def _pairs(question: Question, source: Expression) -> Iterator[Example]:
     for example in question.examples:
-        array = source.evaluate(example.scene)
+        array = source.evaluate(example.context)
         if isinstance(array, list) and isinstance(example.value, list) and not is_empty(array):
             for element, value in zip(_aligned(array, example.value), example.value, strict=False):
-                yield Example(replace(example.scene, element=element), value, example.ordinal)
+                yield Example(replace(example.context, element=element), value, example.ordinal)
 
 
 def _aligned(elements: list[Json], values: list[Json]) -> list[Json]:

@@ -158,7 +158,7 @@ def _may_decide(question: Question, source: Source) -> bool:
 def _is_one_of_several(question: Question, source: Source) -> bool:
     """The first element of an array does not decide for the others."""
     arrays = (
-        pointers.get(example.scene.body, pointers.parent(source.pointer)) for example in question.examples
+        pointers.get(example.context.body, pointers.parent(source.pointer)) for example in question.examples
     )
     return question.purpose != "formula" and any(
         isinstance(value, list) and len(value) > 1 for value in arrays
@@ -167,7 +167,9 @@ def _is_one_of_several(question: Question, source: Source) -> bool:
 
 def _was_filled(question: Question) -> bool:
     olds = (
-        example.scene.held_before(question.pointer) for example in question.examples if example.scene.before
+        example.context.held_before(question.pointer)
+        for example in question.examples
+        if example.context.before
     )
     return any(old is not UNKNOWN and not is_empty(old) for old in olds)
 
@@ -212,7 +214,7 @@ def _shown_by_held(question: Question, source: Source, known: list[Json]) -> Ite
 def _is_spelled_out(question: Question, source: Source) -> bool:
     """Whether the word is one of several members that were sent for the object."""
     holder = pointers.parent(source.pointer)
-    sent = pointers.get(question.telling.scene.body, holder)
+    sent = pointers.get(question.telling.context.body, holder)
     return pointers.last_name(holder) == question.name and isinstance(sent, dict) and len(sent) > 1
 
 

@@ -9,7 +9,7 @@ from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.language.apply import applied, template
 from tracetwin.learn import lexicon
-from tracetwin.learn.synthesis.expressions.functions import chained, forms_of
+from tracetwin.learn.synthesis.expressions.functions import chained, variants_of
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.learn.synthesis.expressions.sources import Source, sources
 from tracetwin.values.clocks import read_clock
@@ -79,7 +79,7 @@ def _fillers(question: Question, example: Example) -> dict[str, list[Expression]
     known = sorted(sources(question, example), key=lambda source: _rank(question, source))
     for digest in re.findall(r"\b[0-9a-f]{32,64}\b", example.value):
         for source in (source for source in known if isinstance(source.value, str)):
-            for chain in forms_of(source.value).get((digest,), ())[:1]:
+            for chain in variants_of(source.value).get((digest,), ())[:1]:
                 # Addresses are hashed in lower case, since their case means nothing.
                 is_folded = "@" in source.value and source.value.islower()
                 hashed = applied("in lower case", source.expression) if is_folded else source.expression
@@ -91,10 +91,10 @@ def _fillers(question: Question, example: Example) -> dict[str, list[Expression]
             fillers.setdefault(paragraph[2], []).append(inner)
         elif " " in text or not text.islower():
             fillers.setdefault(slug(text), []).append(applied("as a slug", source.expression))
-        for (form,), chains in forms_of(text).items() if source.origin == "body" else ():
-            is_telling = question.varies or len(form) >= max(lexicon.LONG_TEXT, len(text))
-            if is_telling and form not in fillers and len(form) > 3 and form in example.value:
-                fillers[form] = [chained(source.expression, chains[0])]
+        for (variant,), chains in variants_of(text).items() if source.origin == "body" else ():
+            is_telling = question.varies or len(variant) >= max(lexicon.LONG_TEXT, len(text))
+            if is_telling and variant not in fillers and len(variant) > 3 and variant in example.value:
+                fillers[variant] = [chained(source.expression, chains[0])]
     return fillers
 
 

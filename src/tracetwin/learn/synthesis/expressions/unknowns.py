@@ -17,8 +17,10 @@ def unknown(question: Question) -> Expression:
     kept: list[tuple[str, ...]] = []
     changed: list[tuple[str, ...]] = []
     for example in question.examples:
-        is_kept = example.scene.before and equal(example.scene.held_before(question.pointer), example.value)
-        (kept if is_kept else changed).append(members_sent(example.scene))
+        is_kept = example.context.before and equal(
+            example.context.held_before(question.pointer), example.value
+        )
+        (kept if is_kept else changed).append(members_sent(example.context))
     harmless = (
         members for members in kept if members and not any(set(other) <= set(members) for other in changed)
     )
@@ -49,6 +51,6 @@ def _resent(evidence: WriteEvidence) -> Iterator[str]:
         for at, _ in pointers.walk({cell: row.cells.get(cell)}) if names else ():
             was_sent = pointers.steps(at)[-1:] and pointers.steps(at)[-1] in names
             if was_sent and not any(
-                Changed((at,), or_unknown=True).evaluate(case.scene) for case in evidence.cases
+                Changed((at,), or_unknown=True).evaluate(case.context) for case in evidence.cases
             ):
                 yield at

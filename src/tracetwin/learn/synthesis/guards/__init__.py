@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case, WriteEvidence
+from tracetwin.core.context import Stop
+from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Guard
-from tracetwin.core.scene import Stop
 from tracetwin.language.constraints.base import NOT_KNOWN
 from tracetwin.language.guards.rejects import Doubts, Rejects
 from tracetwin.learn.synthesis.effects.deletes import restrictions
@@ -51,13 +51,13 @@ def with_guards(operation: Operation, evidence: WriteEvidence) -> Operation:
     return operation
 
 
-def _lets_through(guard: Guard, case: Case, evidence: WriteEvidence) -> bool:
+def _lets_through(guard: Guard, case: RecordedCall, evidence: WriteEvidence) -> bool:
     if guard.late:
-        scene = replace(case.scene, state=evidence.history.after[case.exchange.ordinal])
+        context = replace(case.context, state=evidence.history.after[case.exchange.ordinal])
     else:
-        scene = replace(case.scene, row=case.scene.before)
+        context = replace(case.context, row=case.context.before)
     try:
-        guard.check(scene)
+        guard.check(context)
     except Stop:
         return False
     return True

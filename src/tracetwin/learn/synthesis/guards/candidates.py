@@ -3,8 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import WriteEvidence
-from tracetwin.core.scene import Scene
 from tracetwin.language.constraints.base import NOT_KNOWN, Constraint
 from tracetwin.learn.synthesis.guards.inputs import Input
 from tracetwin.values import pointers
@@ -29,7 +29,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class RejectedCall:
-    scene: Scene
+    context: EvalContext
     said: str  # the texts of its error
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from tracetwin.core.evidence import Case, WriteEvidence
+from tracetwin.core.context import EvalContext
+from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.messages import Answer
 from tracetwin.core.operation import Reply
-from tracetwin.core.scene import Scene
 from tracetwin.language.constraints.base import Constraint, Local, Violation
 from tracetwin.language.guards.errors import at_fault
 from tracetwin.learn.synthesis.guards.candidates import Candidate, Kind, RejectedCall
@@ -34,7 +34,7 @@ from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN
 from tracetwin.values.text import stems
 
-# In the order in which applications tend to check them: the body's form first, and then the state.
+# In the order in which applications tend to check them: the body's variant first, and then the state.
 KINDS = (
     REQUIRED,
     TYPE,
@@ -62,7 +62,7 @@ class Diagnosis:
     """A rejection, with a constraint that it shows."""
 
     evidence: WriteEvidence
-    case: Case
+    case: RecordedCall
     kind: Kind
     candidate: Candidate
     constraint: Constraint  # the candidate's, within one collection if it holds only there
@@ -70,21 +70,21 @@ class Diagnosis:
     answer: Answer | None  # the part of the error that is about this constraint alone, if there is one
 
     @property
-    def scene(self) -> Scene:
+    def context(self) -> EvalContext:
         """As the error was worded."""
-        return at_fault(self.case.scene, self.violation.value, self.violation.holder)
+        return at_fault(self.case.context, self.violation.value, self.violation.holder)
 
     def reply(self, renames: dict[str, str] | None = None) -> Reply | None:
         if self.answer is None or self.answer.body is UNKNOWN:
             return None
-        fresh = fresh_rules(self.evidence.explain, self.scene, self.case.exchange)
-        return Wording(self.scene, self.answer, renames or {}, fresh).reply(self.case.exchange.ordinal)
+        fresh = fresh_rules(self.evidence.explain, self.context, self.case.exchange)
+        return Wording(self.context, self.answer, renames or {}, fresh).reply(self.case.exchange.ordinal)
 
     def is_answered_by(self, reply: Reply) -> bool:
-        return self.answer is None or reproduces(reply, self.scene, self.answer)
+        return self.answer is None or reproduces(reply, self.context, self.answer)
 
 
-def lasting_rejections(evidence: WriteEvidence) -> list[Case]:
+def lasting_rejections(evidence: WriteEvidence) -> list[RecordedCall]:
     return [case for case in evidence.rejections if case.exchange.is_rejection]
 
 
@@ -100,14 +100,14 @@ def is_kept(constraint: Constraint, evidence: WriteEvidence) -> bool:
     """Whether every call that the application accepted satisfies a constraint."""
     key = ("kept", repr(constraint))
     if key not in evidence.memo:
-        scenes = (replace(case.scene, row=case.scene.before or case.after) for case in evidence.cases)
-        evidence.memo[key] = not any(map(constraint.violation, scenes))
+        contexts = (replace(case.context, row=case.context.before or case.after) for case in evidence.cases)
+        evidence.memo[key] = not any(map(constraint.violation, contexts))
     return bool(evidence.memo[key])
 
 
-def _diagnose(evidence: WriteEvidence, case: Case) -> Iterator[Diagnosis]:
+def _diagnose(evidence: WriteEvidence, case: RecordedCall) -> Iterator[Diagnosis]:
     for part in _parts(case) or [case.exchange.answer]:
-        said = "\n".join(remarks(part.body, case.scene.body))
+        said = "\n".join(remarks(part.body, case.context.body))
         possible = [found for found in _broken(evidence, case, part, said) if _fits_the_status(found, said)]
         scores = [_score(found, part, said) for found in possible]
         by_subject: dict[str, Diagnosis] = {}
@@ -118,15 +118,15 @@ def _diagnose(evidence: WriteEvidence, case: Case) -> Iterator[Diagnosis]:
             yield found if len(by_subject) == 1 else replace(found, answer=None)
 
 
-def _broken(evidence: WriteEvidence, case: Case, part: Answer, said: str) -> Iterator[Diagnosis]:
+def _broken(evidence: WriteEvidence, case: RecordedCall, part: Answer, said: str) -> Iterator[Diagnosis]:
     """The constraints that a rejected call breaks, and that no accepted one does."""
     names = evidence.route.parameters[: evidence.type.collection_template.count("{")]
-    under = {name: case.scene.parameters[name] for name in names}
-    inputs, call = inputs_of(evidence), RejectedCall(case.scene, said)
+    under = {name: case.context.parameters[name] for name in names}
+    inputs, call = inputs_of(evidence), RejectedCall(case.context, said)
     for kind in KINDS:
         for candidate in kind.blame(evidence, inputs, call) if kind.blame else kind.suspect(evidence, inputs):
             constraint = candidate.constraint
-            if not (violation := constraint.violation(case.scene)):
+            if not (violation := constraint.violation(case.context)):
                 continue
             if under and mentions(said, candidate.names[0]) and not is_kept(constraint, evidence):
                 constraint = Local(constraint, under)
@@ -159,10 +159,10 @@ def _score(found: Diagnosis, answer: Answer, said: str) -> int:
     return 2 * _is_named(found, said) + 2 * quotes(said, found.violation.value) + cued + 4 * asked_for
 
 
-def _parts(case: Case) -> list[Answer]:
+def _parts(case: RecordedCall) -> list[Answer]:
     """An error that files a complaint under each of several members, as one error for each."""
     answer = case.exchange.answer
-    sent = {pointers.last_name(at) for at, _ in pointers.walk(case.scene.body, arrays=False)}
+    sent = {pointers.last_name(at) for at, _ in pointers.walk(case.context.body, arrays=False)}
     for at, found in pointers.walk(answer.body, arrays=False):
         complaints = found.values() if isinstance(found, dict) else ()
         several = len(complaints) > 1 and all(isinstance(texts, list) and texts for texts in complaints)

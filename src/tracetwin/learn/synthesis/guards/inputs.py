@@ -47,7 +47,7 @@ def inputs_of(evidence: WriteEvidence) -> list[Input]:
     if "inputs" not in writes[0].memo:
         sent: dict[str, list[Json]] = {}
         for case in (case for write in writes for case in write.cases):
-            for member, value in pointers.walk(case.scene.body, arrays=False):
+            for member, value in pointers.walk(case.context.body, arrays=False):
                 if member and (member in sent or len(sent) < _MAX_MEMBERS):
                     sent.setdefault(member, []).append(value)
         readers = _readers(writes)
@@ -78,7 +78,7 @@ def _input(
 def _where_stored(writes: list[WriteEvidence], member: str, cells: tuple[str, ...]) -> str:
     places: dict[str, None] = {}
     for case in (case for write in writes for case in write.cases):
-        value = pointers.get(case.scene.body, member)
+        value = pointers.get(case.context.body, member)
         if case.after and is_scalar(value):
             kept = {cell: case.after.cells[cell] for cell in cells if cell in case.after.cells}
             found = [at for at, leaf in pointers.leaves(kept, arrays=False) if equal(leaf, value)]

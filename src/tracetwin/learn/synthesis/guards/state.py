@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import WriteEvidence
-from tracetwin.core.scene import Scene
 from tracetwin.core.schema import Reference, is_field
 from tracetwin.language.constraints.base import Certainty
 from tracetwin.language.constraints.state import (
@@ -45,7 +45,7 @@ def _suspect_unique(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Ca
 
 def _blame_unique(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     for input in inputs:
-        if not input.stored or not Distinct(input.member, input.stored).violation(call.scene):
+        if not input.stored or not Distinct(input.member, input.stored).violation(call.context):
             continue
         is_a_reference = any(input is other for other in _referring_inputs(evidence, inputs))
         if is_a_reference and lexicon.DUPLICATE_CUES.isdisjoint(stems(call.said)):
@@ -56,7 +56,7 @@ def _blame_unique(evidence: WriteEvidence, inputs: list[Input], call: RejectedCa
             if other is not input and stems(other.name) - {"id"} <= stems(call.said)
         }
         for unique in _borne_out(Distinct(input.member, input.stored, named), evidence, inputs):
-            violation = unique.violation(call.scene)
+            violation = unique.violation(call.context)
             any_case = violation is not None and violation.certainty is Certainty.OPEN
             yield Candidate(replace(unique, any_case=any_case), (input.name,))
 
@@ -130,7 +130,7 @@ def _referring(refers: Refers) -> Candidate:
 
 
 def _suspect_reference(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    scenes = [case.scene for write in writes_of_the_type(evidence) for case in write.cases]
+    contexts = [case.context for write in writes_of_the_type(evidence) for case in write.cases]
     for reference in _references(evidence):
         for input in (input for input in inputs if reference.cell in input.cells):
             guesses = _ways_to_refer(reference, input)
@@ -138,18 +138,18 @@ def _suspect_reference(evidence: WriteEvidence, inputs: list[Input]) -> Iterator
                 yield _referring(
                     guesses[0]
                 )  # it was only ever sent empty, but its name says that it takes an id
-            yield from islice((_referring(guess) for guess in guesses if _is_used(guess, scenes)), 1)
+            yield from islice((_referring(guess) for guess in guesses if _is_used(guess, contexts)), 1)
     # A member such as the `user_id` of an action names an entity, though no field keeps it.
     for input in (input for input in inputs if not input.cells):
         noun, inner = stems(input.name) - {"id"}, "/*" if isinstance(input.sent[0], list) else ""
         for type in evidence.schema.types.values():
             guess = Refers(input.member, inner, type.name, type.address[-1]) if type.id_field else None
-            if guess and noun == stems(type.name) and type is not evidence.type and _is_used(guess, scenes):
+            if guess and noun == stems(type.name) and type is not evidence.type and _is_used(guess, contexts):
                 yield _referring(guess)
 
 
-def _is_used(refers: Refers, scenes: list[Scene]) -> bool:
-    return any(map(refers.ids, scenes)) and not any(map(refers.violation, scenes))
+def _is_used(refers: Refers, contexts: list[EvalContext]) -> bool:
+    return any(map(refers.ids, contexts)) and not any(map(refers.violation, contexts))
 
 
 def _blame_reference(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
@@ -210,7 +210,7 @@ def _locks_outside_the_body(evidence: WriteEvidence) -> Iterator[Current]:
 
 def _blame_revision(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     yield from _suspect_revision(evidence, inputs)
-    for input in inputs if call.scene.before else ():
+    for input in inputs if call.context.before else ():
         locks = _locks("body", input.member, [evidence])
         yield from (
             _locking(lock) for lock in locks if words(pointers.head(lock.pointer)) == words(input.name)
@@ -224,16 +224,16 @@ def _locking(lock: Current) -> Candidate:
 
 def _locks(place: str, carrier: str, writes: list[WriteEvidence]) -> list[Current]:
     calls = [
-        (Current(place, carrier, "").sent(case.scene), case, evidence.operation.kind == "delete")
+        (Current(place, carrier, "").sent(case.context), case, evidence.operation.kind == "delete")
         for evidence in writes
         for case in evidence.cases
     ]
     quotes = [
-        (sent, case.scene.before, None if removes else case.after)
+        (sent, case.context.before, None if removes else case.after)
         for sent, case, removes in calls
-        if case.scene.before
+        if case.context.before
     ]
-    unborn = tuple(dict.fromkeys(text for sent, case, _ in calls if not case.scene.before for text in sent))
+    unborn = tuple(dict.fromkeys(text for sent, case, _ in calls if not case.context.before for text in sent))
     return [
         Current(place, carrier, pointers.child("", cell), unborn)
         for cell in locked_cells(carrier, quotes)[:1]
@@ -252,11 +252,11 @@ def _suspect_vacancy(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[C
 
 
 def _blame_phase(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
-    row, said = call.scene.before, stems(call.said)
+    row, said = call.context.before, stems(call.said)
     references = (
         evidence.schema.references_to(evidence.type.name) if evidence.operation.kind == "delete" else []
     )
-    in_use = row and any(call.scene.referrers(reference, row) for reference in references)
+    in_use = row and any(call.context.referrers(reference, row) for reference in references)
     for pointer, value in pointers.leaves(row.cells if row else {}, arrays=False):
         if in_use and stems(f"{pointer} {value}").isdisjoint(said):
             continue  # what refers to it is the likelier cause

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case, WriteEvidence
+from tracetwin.core.context import Stop
+from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.parts import Expression, Guard, members_read, parts_of
-from tracetwin.core.scene import Stop
 from tracetwin.language.constraints.base import NOT_KNOWN
 from tracetwin.language.constraints.state import IF_MATCH, IF_NONE_MATCH
 from tracetwin.language.effects import Assign
@@ -27,9 +27,9 @@ def quoted_values(evidence: WriteEvidence) -> Iterator[Guard]:
     read = members_read((operation.address, operation.guards, operation.effects))
     is_open = any(isinstance(effect, Assign) and effect.open_at is not None for effect in operation.effects)
     sent = dict.fromkeys(
-        at for case in evidence.cases for at, _ in pointers.walk(case.scene.body, arrays=False)
+        at for case in evidence.cases for at, _ in pointers.walk(case.context.body, arrays=False)
     )
-    rows = [(case.scene.before or case.after, case.after) for case in evidence.cases]
+    rows = [(case.context.before or case.after, case.after) for case in evidence.cases]
     cells = dict.fromkeys(cell for row, _ in rows if row for cell in row.cells)
     for member in sent:
         if any(pointers.within(member, at) or pointers.within(at, member) for at in read):
@@ -48,22 +48,22 @@ def _quoted_cell(evidence: WriteEvidence, member: str, cells: list[str]) -> str 
     alike = [cell for cell in cells if words(cell) == words(name)]
     if alike:
         return name if name in alike else alike[-1]
-    sent = [pointers.get(case.scene.body, member) for case in evidence.cases]
+    sent = [pointers.get(case.context.body, member) for case in evidence.cases]
     is_telling = all(isinstance(value, str) for value in sent) or len(distinct(sent)) > 1
     return (
-        evidence.type.id_field if is_telling and all(case.scene.before for case in evidence.cases) else None
+        evidence.type.id_field if is_telling and all(case.context.before for case in evidence.cases) else None
     )
 
 
 def pinned_values(evidence: WriteEvidence) -> Iterator[Guard]:
     if evidence.operation.kind != "create":
         return
-    first, constants = evidence.cases[0].scene, list(_constants(evidence))
+    first, constants = evidence.cases[0].context, list(_constants(evidence))
     inputs: list[tuple[Expression, str]] = [(PathValue(name), "") for name in first.parameters]
     inputs += [(Sent(at), pointers.last_name(at)) for at, _ in pointers.leaves(first.body, arrays=False)]
     closed = {at for part in parts_of(evidence.assignments) for at in part.pins()}
     for source, name in (pair for pair in inputs if closed.isdisjoint(pair[0].members_read())):
-        value, *others = distinct(source.evaluate(case.scene) for case in evidence.cases)
+        value, *others = distinct(source.evaluate(case.context) for case in evidence.cases)
         if is_scalar(value) and not isinstance(value, bool) and not others:
             for cell, constant in constants:
                 if _derives(evidence, cell, constant, name, value):
@@ -129,39 +129,40 @@ def unexplained_rejections(evidence: WriteEvidence) -> Iterator[Guard]:
         )
 
 
-def _bulk_rejections(evidence: WriteEvidence) -> list[Case]:
+def _bulk_rejections(evidence: WriteEvidence) -> list[RecordedCall]:
     exchanges = (evidence.history.exchanges[ordinal] for ordinal in evidence.route.ordinals)
     rejected = (
         exchange for exchange in exchanges if exchange.is_rejection and exchange.call.body is not UNKNOWN
     )
     return [
-        Case(exchange, evidence.history.scene(evidence.schema, exchange.ordinal)) for exchange in rejected
+        RecordedCall(exchange, evidence.history.context(evidence.schema, exchange.ordinal))
+        for exchange in rejected
     ]
 
 
-def _is_explained(evidence: WriteEvidence, case: Case) -> bool:
+def _is_explained(evidence: WriteEvidence, case: RecordedCall) -> bool:
     if evidence.operation.bulk:
         return False  # nothing says which of its elements was at fault
     try:
-        evidence.operation.perform(replace(case.scene, assumptions=[], touched=[]))
+        evidence.operation.perform(replace(case.context, assumptions=[], touched=[]))
     except Stop as stop:
         return stop.answer.status != NOT_KNOWN
     return False
 
 
-def _widest(evidence: WriteEvidence, case: Case) -> Rejection | None:
+def _widest(evidence: WriteEvidence, case: RecordedCall) -> Rejection | None:
     """The members that the error names, or else the call, or else the call on its target as it stood."""
-    scene = case.scene
-    said = "\n".join(remarks(case.exchange.answer.body, scene.body))
+    context = case.context
+    said = "\n".join(remarks(case.exchange.answer.body, context.body))
     named = {
         at: value
-        for at, value in pointers.leaves(scene.body, arrays=False)
+        for at, value in pointers.leaves(context.body, arrays=False)
         if at and (mentions(said, pointers.last_name(at)) or quotes(said, value))
     }
-    cells = scene.before.cells if scene.before else {}
-    call = Rejection({"": scene.body}, scene.parameters)
+    cells = context.before.cells if context.before else {}
+    call = Rejection({"": context.body}, context.parameters)
     accounts = [call, replace(call, cells={cell: v for cell, v in cells.items() if v is not UNKNOWN})]
     for account in [Rejection(named), *accounts] if named else accounts:
-        if not any(account.covers(accepted.scene) for accepted in evidence.cases):
+        if not any(account.covers(accepted.context) for accepted in evidence.cases):
             return account
     return None

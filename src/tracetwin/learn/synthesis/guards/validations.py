@@ -77,7 +77,7 @@ def _suspected(evidence: WriteEvidence) -> _Found:
 def _may_take(evidence: WriteEvidence, constraint: Constraint) -> bool:
     """Whether the operation takes the constraint's member, if only by inference."""
     member = constraint.subject
-    if not member or any(pointers.get(case.scene.body, member) is not ABSENT for case in evidence.cases):
+    if not member or any(pointers.get(case.context.body, member) is not ABSENT for case in evidence.cases):
         return True
     return any(pointers.within(member, at) for at in members_read(evidence.operation.effects))
 

@@ -53,7 +53,7 @@ def _suspect_required(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[
 
 def _blame_required(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     for input in inputs:
-        if any(pointers.get(case.scene.body, input.member) is not ABSENT for case in evidence.cases):
+        if any(pointers.get(case.context.body, input.member) is not ABSENT for case in evidence.cases):
             yield Candidate(Required(input.member), (input.name, _ANY_NAME))
 
 
@@ -79,7 +79,7 @@ def _suspect_type(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Cand
 
 def _blame_type(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     for input in inputs:
-        value = pointers.get(call.scene.body, input.member)
+        value = pointers.get(call.context.body, input.member)
         if value is not ABSENT and kind(value) not in map(kind, input.sent):
             yield _of_type(input, kind(input.sent[0]), kind(value))
 
@@ -119,7 +119,7 @@ def _suspect_choice(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Ca
 
 def _blame_choice(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     for input in inputs:
-        value, known = pointers.get(call.scene.body, input.member), tuple(dict.fromkeys(input.texts))
+        value, known = pointers.get(call.context.body, input.member), tuple(dict.fromkeys(input.texts))
         if not isinstance(value, str) or not value or not _holds_words(input):
             continue
         if listed := _listed(call.said, known, value):
@@ -166,7 +166,7 @@ def _suspect_bound(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Can
 
 def _blame_bound(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
     for input in inputs:
-        value = pointers.get(call.scene.body, input.member)
+        value = pointers.get(call.context.body, input.member)
         of_length, negative = isinstance(value, str), kind(value) == "number" and value < 0
         if not negative and lexicon.BOUND_CUES.isdisjoint(stems(call.said)):
             continue  # in most calls, some value is the highest or the longest yet
@@ -190,7 +190,7 @@ def _blame_characters(
         return  # most texts hold some character that the others do not
     in_body = any(input.stored in evidence.type.address[-1:] for input in inputs)
     for input in inputs if in_body else [*inputs, *_id_in_the_path(evidence)]:
-        value, accepted = sent_text(call.scene, input.member), signs_in("".join(input.texts))
+        value, accepted = sent_text(call.context, input.member), signs_in("".join(input.texts))
         if isinstance(value, str) and input.texts and " " not in accepted:
             rejected = "".join(sign for sign in signs_in(value) if sign not in accepted)
             yield Candidate(Spelled(input.member, accepted, rejected), (input.name,))
@@ -199,7 +199,7 @@ def _blame_characters(
 def _id_in_the_path(evidence: WriteEvidence) -> list[Input]:
     """The ids that callers chose, as an input with no member, if a call creates at an entity's path."""
     id = evidence.type.id_field
-    sent = [sent_text(case.scene, "") for case in evidence.cases]
+    sent = [sent_text(case.context, "") for case in evidence.cases]
     if id is None or sent != [case.after and case.after.cells.get(id) for case in evidence.cases]:
         return []
     held = [row.cells.get(id) for row in evidence.history.rows[evidence.type.name]]

@@ -8,11 +8,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from tracetwin.core.context import EvalContext, Stop
 from tracetwin.core.evidence import Example, Purpose
 from tracetwin.core.messages import Answer, Exchange
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression
-from tracetwin.core.scene import Scene, Stop
 from tracetwin.core.schema import EntityType, is_field
 from tracetwin.language.apply import applied, template
 from tracetwin.language.guards.errors import Numeral
@@ -28,9 +28,9 @@ from tracetwin.values.text import singular, token_spans, words
 Explain = Callable[[Purpose, str, list[Example], EntityType | None], Expression | None]
 
 
-def reproduces(reply: Reply, scene: Scene, answer: Answer) -> bool:
+def reproduces(reply: Reply, context: EvalContext, answer: Answer) -> bool:
     try:
-        return reply.status == answer.status and equal(reply.body.evaluate(scene, answer.body), answer.body)
+        return reply.status == answer.status and equal(reply.body.evaluate(context, answer.body), answer.body)
     except Stop:
         return False
 
@@ -91,7 +91,7 @@ def _respelled(found: str, old: str, new: str) -> str:
 class Wording:
     """Turns a recorded error into a reply. `renames` adapt it to another member or type."""
 
-    scene: Scene  # of the rejected call, from `at_fault`
+    context: EvalContext  # of the rejected call, from `at_fault`
     answer: Answer
     renames: dict[str, str] = field(default_factory=dict)
     fresh: dict[str, Expression] = field(default_factory=dict)  # the rules for its clocks and request ids
@@ -125,7 +125,7 @@ class Wording:
             return None
         if isinstance(value, dict):
             return self._repeated_object(value, name)
-        offending = self.scene.element["value"]
+        offending = self.context.element["value"]
         if offending is not ABSENT and equal(value, offending) and (value or name & {"input", "value"}):
             return Element("/value")
         if is_integer(value) and as_text(value) == offending:
@@ -138,34 +138,38 @@ class Wording:
         return None
 
     def _repeated_object(self, value: dict[str, Json], name: set[str]) -> Expression | None:
-        holder = self.scene.row
-        if holder and len(value) > 1 and all(equal(self.scene.field(holder, k), v) for k, v in value.items()):
+        holder = self.context.row
+        if (
+            holder
+            and len(value) > 1
+            and all(equal(self.context.field(holder, k), v) for k, v in value.items())
+        ):
             # Other entities may have fields that this one lacks.
             whole = all(cell in value for cell in holder.cells if is_field(cell))
-            others = self.scene.state.tables[holder.type] if whole else ()
+            others = self.context.state.tables[holder.type] if whole else ()
             cells = dict.fromkeys([*value, *(cell for row in others for cell in row.cells if is_field(cell))])
             return Object({cell: Field(pointers.child("", cell)) for cell in cells})
-        for pointer, sent in pointers.walk(self.scene.body, arrays=False):
+        for pointer, sent in pointers.walk(self.context.body, arrays=False):
             if (value or name & lexicon.ERROR_ECHO) and equal(value, sent):
                 return Element(f"/body{pointer}")
         return None
 
     def _known(self) -> Iterator[tuple[Json, Expression]]:
         """The other values that an error may repeat, the likeliest first."""
-        scene = self.scene
-        yield from ((value, Element(f"/outer/{n}")) for n, value in scene.element.get("outer", {}).items())
-        yield from ((value, PathValue(name)) for name, value in reversed(scene.parameters.items()))
-        for pointer, value in pointers.leaves(scene.body, arrays=False):
+        context = self.context
+        yield from ((value, Element(f"/outer/{n}")) for n, value in context.element.get("outer", {}).items())
+        yield from ((value, PathValue(name)) for name, value in reversed(context.parameters.items()))
+        for pointer, value in pointers.leaves(context.body, arrays=False):
             if _is_telling(pointer, value):
                 yield value, Element(f"/body{pointer}")
-        for cell, value in scene.row.cells.items() if scene.row else ():
+        for cell, value in context.row.cells.items() if context.row else ():
             pointer = pointers.child("", cell)
             identifies = cell.lower() == "id" or not lexicon.VERSION.isdisjoint(words(cell))
             if is_scalar(value) and is_field(cell) and (identifies or _is_telling(pointer, value)):
                 yield value, Field(pointer)
 
     def _text(self, text: str) -> Expression:
-        candidates = [(self.scene.element["value"], Element("/value")), *self._known()]
+        candidates = [(self.context.element["value"], Element("/value")), *self._known()]
         candidates += _without_signs(*candidates[0])
         slots: dict[tuple[int, int], Expression] = {}
         for value, source in candidates:
@@ -208,10 +212,10 @@ def _is_telling(pointer: str, value: Json) -> bool:
     return len(value) > 2 and (named or not value.isalpha())
 
 
-def fresh_rules(explain: Explain, scene: Scene, exchange: Exchange) -> dict[str, Expression]:
+def fresh_rules(explain: Explain, context: EvalContext, exchange: Exchange) -> dict[str, Expression]:
     """The rules for the clocks and request ids in an error, which are new each time."""
     rules = {
-        at: explain("reply", at, [Example(scene, value, exchange.ordinal)], None)
+        at: explain("reply", at, [Example(context, value, exchange.ordinal)], None)
         for at, value in pointers.leaves(exchange.answer.body)
         if is_uuid(value) or read_clock(value)
     }

@@ -13,7 +13,7 @@ from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Address
 from tracetwin.core.schema import Schema
 from tracetwin.language.queries.listing import Listing, Selecting
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.analogies import widen
 from tracetwin.learn.synthesis.lists.coverage import with_coverage
 from tracetwin.learn.synthesis.lists.defaults import default_filters
@@ -33,43 +33,43 @@ _MAX_ADDED = 6
 _MAX_DEFAULT_FILTERS = 10
 
 
-def learn_lists(context: Context) -> tuple[list[Operation], Schema]:
+def learn_lists(background: Background) -> tuple[list[Operation], Schema]:
     """The operations, and the schema with each type's coverage."""
-    drafts = _that_reproduce(context, drafts_of(context))
-    context = replace(context, schema=with_coverage(context, drafts))
-    drafts = [draft for draft in drafts if settle_reply(context, draft)]
+    drafts = _that_reproduce(background, drafts_of(background))
+    background = replace(background, schema=with_coverage(background, drafts))
+    drafts = [draft for draft in drafts if settle_reply(background, draft)]
     for draft in drafts:
-        learn_anonymous_selections(context, draft)
-    widen(context, drafts)
+        learn_anonymous_selections(background, draft)
+    widen(background, drafts)
     for draft in drafts:
-        learn_rejections(context, draft)
-    operations = [operation for draft in drafts for operation in operations_of(context, draft)]
-    return [*operations, *summaries(context, drafts)], context.schema
+        learn_rejections(background, draft)
+    operations = [operation for draft in drafts for operation in operations_of(background, draft)]
+    return [*operations, *summaries(background, drafts)], background.schema
 
 
-def selecting(context: Context, operation: Operation) -> Address:
+def selecting(background: Background, operation: Operation) -> Address:
     """The address of a write to every entity that a list operation would match with the same arguments."""
     assert isinstance(operation.address, Listing)
     return Selecting(operation.address)
 
 
-def _that_reproduce(context: Context, blanks: list[Draft]) -> list[Draft]:
+def _that_reproduce(background: Background, blanks: list[Draft]) -> list[Draft]:
     """Guesses are tested on a few calls. A draft that gets another wrong is learned again with that one."""
     drafts = [_learned(blank, ()) for blank in blanks]
-    schema = with_coverage(context, drafts)
+    schema = with_coverage(background, drafts)
     for index, draft in enumerate(drafts):
         if default_filter := _hidden_by_pages(draft, schema):
             blanks[index] = replace(blanks[index], default_filter=default_filter)
             drafts[index] = _learned(blanks[index], ())
     for _ in range(_MAX_RETRIES):
-        schema, before = with_coverage(context, drafts), list(drafts)
+        schema, before = with_coverage(background, drafts), list(drafts)
         for index, draft in enumerate(drafts):
             untried = set(draft.recorded) - set(draft.samples)
             if wrong := [sample for sample, _ in misplayed(draft, schema, untried)]:
                 drafts[index] = _learned(blanks[index], (*draft.counterexamples, *wrong[:_MAX_ADDED]))
         if drafts == before:
             break
-    schema = with_coverage(context, drafts)
+    schema = with_coverage(background, drafts)
     return [draft for draft in drafts if prune(draft, schema)]
 
 

@@ -22,7 +22,7 @@ from tracetwin.language.queries.selection import Selection
 from tracetwin.language.queries.sort import Direction, Sort
 from tracetwin.language.structures import Object
 from tracetwin.language.views import Listed
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import Draft
 from tracetwin.learn.synthesis.lists.operations import cases_of, reproduces
 from tracetwin.learn.synthesis.lists.parameters.filters import kind_held
@@ -68,13 +68,15 @@ class _Syntax:
                 )
 
 
-def widen(context: Context, drafts: list[Draft]) -> None:
+def widen(background: Background, drafts: list[Draft]) -> None:
     """Add parameters to each draft. Those that its own recordings gave come first, and so prevail."""
     recorded = {draft: draft.listing.parameters for draft in drafts}
     generic = _filters_any_field(drafts)
     for draft in (draft for draft in drafts if not draft.reply_follows_arguments):
-        method = draft.forms[0].route.method
-        siblings = [other for other in drafts if other is not draft and other.forms[0].route.method == method]
+        method = draft.variants[0].route.method
+        siblings = [
+            other for other in drafts if other is not draft and other.variants[0].route.method == method
+        ]
         siblings = sorted(
             siblings, key=lambda sibling: (sibling.type is not draft.type, -len(recorded[sibling]))
         )
@@ -90,7 +92,7 @@ def widen(context: Context, drafts: list[Draft]) -> None:
             why = None if generic else f"{_unrecorded(draft)} It is spelled as the recorded filters are."
             _offer(draft, syntax.parameters(draft, why))
         for sibling in siblings:
-            why = f"{_unrecorded(draft)} {sibling.forms[0].route.tool} takes one like it."
+            why = f"{_unrecorded(draft)} {sibling.variants[0].route.tool} takes one like it."
             _offer(draft, _borrowed(draft, sibling, recorded[sibling], why))
             _offer(
                 draft,
@@ -101,7 +103,7 @@ def widen(context: Context, drafts: list[Draft]) -> None:
                 ),
             )
             if not any(sample.aspect == "window" for sample in recorded[draft]):
-                _borrow_page_members(context, draft, sibling)
+                _borrow_page_members(background, draft, sibling)
         _offer(draft, _companions(draft))
         _confirm_paging(draft, [(sibling, recorded[sibling]) for sibling in siblings])
         _share_page_size(draft, siblings)
@@ -189,7 +191,7 @@ def _opposites(draft: Draft) -> list[Parameter]:
 
 
 def _unrecorded(draft: Draft) -> str:
-    return f"No recorded call of {quoted(draft.forms[0].route.template)} shows what this argument does."
+    return f"No recorded call of {quoted(draft.variants[0].route.template)} shows what this argument does."
 
 
 def _offer(draft: Draft, parameters: Iterator[Parameter]) -> None:
@@ -265,7 +267,7 @@ def _adapted(draft: Draft, sibling: Draft, reading: Reading) -> Reading | None:
         pointer = (
             own_id if reading.pointer == their_id and reading.operator in TEXT_TESTS else reading.pointer
         )
-        fits = pointer in draft.fields and sibling.forms[0].route.method == "GET"
+        fits = pointer in draft.fields and sibling.variants[0].route.method == "GET"
         return replace(reading, pointer=pointer, through=None, tree=None) if fits else None
     if isinstance(reading, Direction):
         return reading if not reading.pointer or reading.pointer in draft.fields else None
@@ -314,7 +316,7 @@ def _wider_sort(draft: Draft, sort: Sort, alike: list[Reading]) -> Sort:
     return replace(sort, fields=sure | sort.fields, likely=likely, syntaxes=syntaxes)
 
 
-def _borrow_page_members(context: Context, draft: Draft, sibling: Draft) -> None:
+def _borrow_page_members(background: Background, draft: Draft, sibling: Draft) -> None:
     """A list that was never paged describes its pages as its sibling does, if its own answers allow."""
     assert draft.reply and sibling.reply
     if not any(
@@ -326,8 +328,8 @@ def _borrow_page_members(context: Context, draft: Draft, sibling: Draft) -> None
     reply: Reply = replace(ours, body=_grafted(ours.body, theirs.body), headers=ours.headers | headers)
     cases = [
         case
-        for case in cases_of(context, draft, draft.forms[0])
-        if case.exchange in draft.forms[0].exchanges[:20]
+        for case in cases_of(background, draft, draft.variants[0])
+        if case.exchange in draft.variants[0].exchanges[:20]
     ]
     if reply != ours and reproduces(reply, cases):
         draft.reply = reply

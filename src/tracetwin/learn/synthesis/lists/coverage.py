@@ -4,40 +4,40 @@ from bisect import bisect_right
 from dataclasses import replace
 
 from tracetwin.core.conditions import Condition, Coverage
-from tracetwin.core.scene import Stop
+from tracetwin.core.context import Stop
 from tracetwin.core.schema import Schema
 from tracetwin.language.queries.matching import select
 from tracetwin.language.queries.pages import Head
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
 from tracetwin.values.data import as_text
 
 Conditions = tuple[Condition, ...]
 
 
-def with_coverage(context: Context, drafts: list[Draft]) -> Schema:
+def with_coverage(background: Background, drafts: list[Draft]) -> Schema:
     """The schema with each type's coverage. Each draft gets the heads of its lists that stay incomplete."""
-    listed: dict[str, list[Conditions]] = {name: [] for name in context.schema.types}
+    listed: dict[str, list[Conditions]] = {name: [] for name in background.schema.types}
     for draft in drafts:
         heads = []
-        for conditions, samples in _walks(context, draft).items():
+        for conditions, samples in _walks(background, draft).items():
             if _is_complete(draft, conditions, samples):
                 listed[draft.type.name].append(conditions)
             else:
                 heads += _heads(draft, conditions, samples)
         draft.change(heads=tuple(heads))
     types = {
-        name: replace(type, coverage=_coverage(context, name, listed[name]))
-        for name, type in context.schema.types.items()
+        name: replace(type, coverage=_coverage(background, name, listed[name]))
+        for name, type in background.schema.types.items()
     }
-    return replace(context.schema, types=types)
+    return replace(background.schema, types=types)
 
 
-def _walks(context: Context, draft: Draft) -> dict[Conditions, list[Sample]]:
+def _walks(background: Background, draft: Draft) -> dict[Conditions, list[Sample]]:
     """The calls that ask for the same rows. Only the first capture gives the initial state."""
     walks: dict[Conditions, list[Sample]] = {}
     for sample in draft.recorded:
-        first_capture = bisect_right(context.history.starts, sample.exchange.ordinal) == 1
+        first_capture = bisect_right(background.history.starts, sample.exchange.ordinal) == 1
         if first_capture and draft.explains(sample, but_for_order=True):
             try:
                 walks.setdefault(tuple(draft.conditions(sample)), []).append(sample)
@@ -66,7 +66,7 @@ def _is_complete(draft: Draft, conditions: Conditions, samples: list[Sample]) ->
 
 def _known(draft: Draft, conditions: Conditions, sample: Sample) -> int | None:
     try:
-        return len(select(sample.scene, draft.type.name, conditions))
+        return len(select(sample.context, draft.type.name, conditions))
     except Stop:
         return None
 
@@ -74,9 +74,9 @@ def _known(draft: Draft, conditions: Conditions, sample: Sample) -> int | None:
 def _heads(draft: Draft, conditions: Conditions, samples: list[Sample]) -> list[Head]:
     by_order: dict[tuple[tuple[tuple[str, bool | None], ...], bool | None], list[Sample]] = {}
     for sample in filter(draft.explains, samples):
-        scene = sample.fresh_scene()
+        context = sample.fresh_context()
         try:
-            request = draft.listing.request(scene, draft.listing.read(scene))
+            request = draft.listing.request(context, draft.listing.read(context))
         except Stop:
             continue
         if not request.reverse:
@@ -97,11 +97,11 @@ def _heads(draft: Draft, conditions: Conditions, samples: list[Sample]) -> list[
     return heads
 
 
-def _coverage(context: Context, type: str, listed: list[Conditions]) -> Coverage:
+def _coverage(background: Background, type: str, listed: list[Conditions]) -> Coverage:
     coverage = Coverage(((),) if () in listed else tuple(dict.fromkeys(listed)))
-    for reference in context.schema.references_from(type):
+    for reference in background.schema.references_from(type):
         if reference.by_path:
-            parents = context.history.before[0].tables[reference.target]
+            parents = background.history.before[0].tables[reference.target]
             first = tuple(
                 values for row in parents for values in row.addresses(reference.target_pointers) if values
             )

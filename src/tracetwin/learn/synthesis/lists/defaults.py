@@ -20,7 +20,7 @@ def default_filters(
     draft: Draft, plain: list[Sample], among: Iterable[str] | None = None, *, gaps: bool = False
 ) -> Iterator[Condition]:
     """Conditions that all the rows of some lists meet, the likeliest first. `gaps` are those in pages."""
-    listed = [(sample.scene, row) for sample in plain for row in sample.rows[:_MAX_ROWS]]
+    listed = [(sample.context, row) for sample in plain for row in sample.rows[:_MAX_ROWS]]
 
     def rank(pointer: str) -> tuple[bool, bool]:
         asked = any(distance(name, pointer) in (0, 2) for name in draft.names)
@@ -28,7 +28,7 @@ def default_filters(
 
     candidates = [at for at in (draft.fields if among is None else among) if "/*" not in at]
     for pointer in sorted(candidates, key=rank) if listed else ():
-        values = [value for scene, row in listed if (value := scene.value(row, pointer)) is not UNKNOWN]
+        values = [value for context, row in listed if (value := context.value(row, pointer)) is not UNKNOWN]
         texts = tuple(sorted({as_text(value) for value in values if is_scalar(value)}))
         named = not all(rank(pointer))
         if all(map(is_scalar, values)) and 0 < len(texts) <= (_MAX_VALUES if named else 1):

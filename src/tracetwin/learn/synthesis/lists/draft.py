@@ -7,9 +7,9 @@ from operator import itemgetter
 from typing import Any
 
 from tracetwin.core.conditions import Condition
+from tracetwin.core.context import EvalContext
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Reply
-from tracetwin.core.scene import Scene
 from tracetwin.core.schema import EntityType, Schema, is_field
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import bound_values
@@ -24,8 +24,8 @@ from tracetwin.language.queries.reading import Aspect, ListRequest, Parameter, R
 from tracetwin.language.queries.search import SEARCH_NAMES
 from tracetwin.language.queries.sort import sort_keys
 from tracetwin.language.queries.terms import Texts, prefixed_terms, terms_of
-from tracetwin.learn.structure.forms import Form
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.structure.variants import Variant
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.parameters.usage import UNNAMED, Fields, Proposer, Trial, Usage
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_scalar
@@ -43,8 +43,8 @@ class Sample:
     """One recorded call of a list."""
 
     exchange: Exchange
-    form: Form
-    scene: Scene
+    variant: Variant
+    context: EvalContext
     arguments: Arguments
     rows: list[Row]
     total: int | None = None  # of all pages, as the answer gives it
@@ -58,19 +58,19 @@ class Sample:
     @cached_property
     def unlisted(self) -> list[Row]:
         """The other rows under the same path."""
-        bindings, listed = self.form.bindings, {row.key for row in self.rows}
-        assert self.form.kind
-        table = self.scene.state.tables[self.form.kind.name]
-        found = table.find(tuple(bindings), bound_values(bindings, self.scene))
+        bindings, listed = self.variant.bindings, {row.key for row in self.rows}
+        assert self.variant.kind
+        table = self.context.state.tables[self.variant.kind.name]
+        found = table.find(tuple(bindings), bound_values(bindings, self.context))
         return [row for row in found if row.key not in listed]
 
-    def fresh_scene(self, schema: Schema | None = None) -> Scene:
-        return replace(self.scene, schema=schema or self.scene.schema, assumptions=[])
+    def fresh_context(self, schema: Schema | None = None) -> EvalContext:
+        return replace(self.context, schema=schema or self.context.schema, assumptions=[])
 
 
 @dataclass(eq=False)
 class Draft:
-    forms: list[Form]  # the usual one first
+    variants: list[Variant]  # the usual one first
     type: EntityType
     schema: Schema
     listing: Listing
@@ -102,13 +102,13 @@ class Draft:
 
     @cached_property
     def fields(self) -> Fields:
-        rows = {row.key: (each.scene, row) for each in self.samples for row in each.rows[:_MAX_ROWS]}
+        rows = {row.key: (each.context, row) for each in self.samples for row in each.rows[:_MAX_ROWS]}
         first = self.samples[0]
-        rows |= {row.key: (first.scene, row) for row in first.unlisted[:_MAX_ROWS]}
+        rows |= {row.key: (first.context, row) for row in first.unlisted[:_MAX_ROWS]}
         found: Fields = {}
-        for scene, row in _spread(list(rows.values()), _MAX_ROWS):
+        for context, row in _spread(list(rows.values()), _MAX_ROWS):
             for cell in filter(is_field, dict.fromkeys([*row.cells, *self.type.formulas])):
-                for at, value in pointers.leaves(scene.field(row, cell)):
+                for at, value in pointers.leaves(context.field(row, cell)):
                     if (is_scalar(value) or value is None) and at.count("/") < 3:
                         steps = ("*" if step.isdecimal() else step for step in pointers.steps(at))
                         pointer = "".join(pointers.child("", step) for step in (cell, *steps))
@@ -129,7 +129,7 @@ class Draft:
         shows_it = False
         for sample in self.sending(name):
             pointer = next((pointers.child("", key.word) for key in sort_keys(sample.arguments[name])), "")
-            ways = (is_in_order(sample.scene, sample.rows, pointer, falling) for falling in (False, True))
+            ways = (is_in_order(sample.context, sample.rows, pointer, falling) for falling in (False, True))
             if pointer not in self.fields or not any(ways):
                 return False
             keys = [row.key for row in sample.rows]
@@ -143,9 +143,9 @@ class Draft:
     def sending(self, name: str) -> list[Sample]:
         return [sample for sample in self.samples if name in sample.arguments]
 
-    def like(self, form: Form) -> list[Sample]:
-        """The samples that hold their list where a form does."""
-        return [sample for sample in self.samples if sample.form.pointer == form.pointer]
+    def like(self, variant: Variant) -> list[Sample]:
+        """The samples that hold their list where a variant does."""
+        return [sample for sample in self.samples if sample.variant.pointer == variant.pointer]
 
     def change(self, **changes: Any) -> None:
         self.listing = replace(self.listing, **changes)
@@ -168,10 +168,10 @@ class Draft:
         )
 
     def request(self, sample: Sample, aspect: Aspect | None = None) -> ListRequest:
-        return self.listing.request(sample.fresh_scene(), self.sent(sample, aspect))
+        return self.listing.request(sample.fresh_context(), self.sent(sample, aspect))
 
     def conditions(self, sample: Sample) -> list[Condition]:
-        return self.listing.conditions(sample.scene, self.request(sample, "rows"))
+        return self.listing.conditions(sample.context, self.request(sample, "rows"))
 
     def guesses(
         self,
@@ -185,11 +185,11 @@ class Draft:
         """What some proposers make of a parameter, the likeliest first."""
         trials = [
             Trial(
-                each.scene,
+                each.context,
                 each.arguments[name],
                 each.rows,
                 (left_out or {}).get(each, []),
-                each.form.objects(each.exchange),
+                each.variant.objects(each.exchange),
             )
             for each in samples
         ]
@@ -198,52 +198,58 @@ class Draft:
         return sorted((each for each in guesses if not named_only or each[0] < UNNAMED), key=itemgetter(0))
 
 
-def drafts_of(context: Context) -> list[Draft]:
-    routes: dict[tuple[str, str], list[Form]] = {}
-    for form in context.layout.forms:
-        if form.many and not form.writes:
-            routes.setdefault((form.route.tool, context.type_of(form).name), []).append(form)
-    drafts = (_draft(context, sorted(forms, key=_plainness)) for forms in routes.values())
+def drafts_of(background: Background) -> list[Draft]:
+    routes: dict[tuple[str, str], list[Variant]] = {}
+    for variant in background.layout.variants:
+        if variant.many and not variant.writes:
+            routes.setdefault((variant.route.tool, background.type_of(variant).name), []).append(variant)
+    drafts = (_draft(background, sorted(variants, key=_plainness)) for variants in routes.values())
     return [draft for draft in drafts if draft.recorded]
 
 
-def _plainness(form: Form) -> tuple[int, int]:
-    return len(form.projection), min(len(arguments_of(each.call)) for each in form.exchanges)
+def _plainness(variant: Variant) -> tuple[int, int]:
+    return len(variant.projection), min(len(arguments_of(each.call)) for each in variant.exchanges)
 
 
-def _draft(context: Context, forms: list[Form]) -> Draft:
-    route, type = forms[0].route, context.type_of(forms[0])
-    compound = _compound([each for form in forms for each in form.exchanges])
+def _draft(background: Background, variants: list[Variant]) -> Draft:
+    route, type = variants[0].route, background.type_of(variants[0])
+    compound = _compound([each for variant in variants for each in variant.exchanges])
     # JSON-RPC gives each request an id of its own.
     idle: tuple[Parameter, ...] = (Parameter("/id", (Inert(),)),) if "body:method" in route.selector else ()
-    idle += (Parameter(INCLUDE, (Inert(),)),) if context.includes(forms[0]) else ()
+    idle += (Parameter(INCLUDE, (Inert(),)),) if background.includes(variants[0]) else ()
     listing = Listing(
-        type.name, forms[0].bindings, context.parents(route), parameters=idle, compound=compound
+        type.name, variants[0].bindings, background.parents(route), parameters=idle, compound=compound
     )
     samples = [
-        _sample(context, form, exchange, compound)
-        for form in forms
-        for exchange in form.exchanges
-        if exchange.ordinal not in context.history.overlapped
+        _sample(background, variant, exchange, compound)
+        for variant in variants
+        for exchange in variant.exchanges
+        if exchange.ordinal not in background.history.overlapped
     ]
-    failed = [each for each in context.layout.recorded(route) if each.answer.status in (400, 422)]
+    failed = [each for each in background.layout.recorded(route) if each.answer.status in (400, 422)]
     return Draft(
-        forms,
+        variants,
         type,
-        context.schema,
+        background.schema,
         listing,
         sorted(samples, key=lambda sample: sample.exchange.ordinal),
         rejected={name for each in failed for name in arguments_of(each.call, compound)},
     )
 
 
-def _sample(context: Context, form: Form, exchange: Exchange, compound: tuple[str, ...]) -> Sample:
-    scene = context.scene(exchange)
-    sightings = context.history.sightings.get(exchange.ordinal, ())
+def _sample(
+    background: Background, variant: Variant, exchange: Exchange, compound: tuple[str, ...]
+) -> Sample:
+    context = background.context(exchange)
+    sightings = background.history.sightings.get(exchange.ordinal, ())
     found = (
-        scene.state.row(each.type, each.key) for each in sightings if each.type == context.type_of(form).name
+        context.state.row(each.type, each.key)
+        for each in sightings
+        if each.type == background.type_of(variant).name
     )
-    return Sample(exchange, form, scene, arguments_of(exchange.call, compound), [row for row in found if row])
+    return Sample(
+        exchange, variant, context, arguments_of(exchange.call, compound), [row for row in found if row]
+    )
 
 
 def _compound(exchanges: list[Exchange]) -> tuple[str, ...]:

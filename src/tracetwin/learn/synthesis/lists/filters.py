@@ -10,7 +10,7 @@ from itertools import chain, filterfalse, groupby, islice
 from typing import Any
 
 from tracetwin.core.conditions import Condition
-from tracetwin.core.scene import Stop
+from tracetwin.core.context import Stop
 from tracetwin.core.state import Row
 from tracetwin.language.queries.filter import WILDCARDS, Filter
 from tracetwin.language.queries.flag import Inert
@@ -252,18 +252,18 @@ class _Solver:
 
     def _conditions(self, sample: Sample) -> tuple[list[Condition], bool]:
         """What the readings so far make of a call, and whether they cover all of its arguments."""
-        slots, scene = self.slots[sample], sample.fresh_scene()
+        slots, context = self.slots[sample], sample.fresh_context()
         listing = replace(self.draft.listing, bindings={}, default_filter=(self.default_filter,))
-        request = listing.request(scene, [])
+        request = listing.request(context, [])
         for name, slot in slots.items():
-            assumed = len(scene.assumptions)
+            assumed = len(context.assumptions)
             for reading in self.readings.get(slot, ())[:1]:
-                reading.apply(sample.arguments[name], request, scene)
-            if slot[1] is not None and len(scene.assumptions) > assumed:
+                reading.apply(sample.arguments[name], request, context)
+            if slot[1] is not None and len(context.assumptions) > assumed:
                 raise Stop(sample.exchange.answer)  # a value of its own needs a reading that is sure of it
         complete = all(slot in self.readings for slot in slots.values())
         request.lifted |= not complete
-        return listing.conditions(scene, request), complete
+        return listing.conditions(context, request), complete
 
     def _fits(self, sample: Sample, *, whole: bool = False) -> bool:
         whole |= sample.is_whole
@@ -271,14 +271,14 @@ class _Solver:
             conditions, complete = self._conditions(sample)
         except Stop:
             return False
-        scene = sample.scene
-        if any(holds(scene, row, condition) is False for row in sample.rows for condition in conditions):
+        context = sample.context
+        if any(holds(context, row, condition) is False for row in sample.rows for condition in conditions):
             return False
         if not complete or (not whole and sample.total is None):
             return True
         room = 0 if whole else max((sample.total or 0) - len(sample.rows), 0)
         others = (
-            row for row in sample.unlisted if all(holds(scene, row, condition) for condition in conditions)
+            row for row in sample.unlisted if all(holds(context, row, condition) for condition in conditions)
         )
         return next(islice(others, room, None), None) is None
 
@@ -288,7 +288,7 @@ class _Solver:
         except Stop:
             return []
         rows = sample.unlisted if complete and sample.is_whole else []
-        return [row for row in rows if all(holds(sample.scene, row, condition) for condition in conditions)]
+        return [row for row in rows if all(holds(sample.context, row, condition) for condition in conditions)]
 
 
 def _is_several(texts: Texts) -> bool:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case
+from tracetwin.core.context import EvalContext, Stop
+from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Call
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import parts_of
-from tracetwin.core.scene import Scene, Stop
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row
 from tracetwin.gate.budget import Budget
@@ -21,8 +21,8 @@ from tracetwin.language.queries.listing import Listing
 from tracetwin.language.queries.reading import Parameter
 from tracetwin.language.queries.search import Search
 from tracetwin.language.queries.sort import Sort, sort_keys
-from tracetwin.learn.structure.forms import Form
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.structure.variants import Variant
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import Draft, Sample
 from tracetwin.learn.synthesis.lists.signs import signs_of
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
@@ -37,10 +37,10 @@ def misplayed(draft: Draft, schema: Schema, samples: Iterable[Sample]) -> Iterat
     """The recorded calls that the draft answers with other rows, the plainest first."""
     budget = Budget()
     for sample in sorted(samples, key=lambda sample: (len(sample.arguments), sample.exchange.ordinal)):
-        affordable = budget.covers(len(sample.scene.state.tables[draft.type.name]), len(sample.rows))
-        scene = played(draft.listing, sample, schema) if affordable else None
-        if scene and [row.key for row in scene.rows] != [row.key for row in sample.rows]:
-            yield sample, scene.rows
+        affordable = budget.covers(len(sample.context.state.tables[draft.type.name]), len(sample.rows))
+        context = played(draft.listing, sample, schema) if affordable else None
+        if context and [row.key for row in context.rows] != [row.key for row in sample.rows]:
+            yield sample, context.rows
 
 
 def prune(draft: Draft, schema: Schema) -> bool:
@@ -64,17 +64,17 @@ def prune(draft: Draft, schema: Schema) -> bool:
     return 2 * odd < sum(map(draft.explains, draft.recorded))
 
 
-def played(listing: Listing, sample: Sample, schema: Schema) -> Scene | None:
-    """The scene as it stands at the reply; None if the call is refused."""
-    scene = sample.fresh_scene(schema)
+def played(listing: Listing, sample: Sample, schema: Schema) -> EvalContext | None:
+    """The context as it stands at the reply; None if the call is refused."""
+    context = sample.fresh_context(schema)
     try:
-        next(listing.locate(scene))
+        next(listing.locate(context))
     except Stop:
         return None
-    return scene
+    return context
 
 
-def settle_reply(context: Context, draft: Draft) -> bool:
+def settle_reply(background: Background, draft: Draft) -> bool:
     """Learn the reply, giving up on the arguments whose answers no rule explains."""
     draft.extras = _extras(draft)
     listing, proved = draft.listing, draft.proved
@@ -82,11 +82,11 @@ def settle_reply(context: Context, draft: Draft) -> bool:
     for dropped in _ever_more(optional):
         draft.listing, draft.proved = listing, proved
         _drop(draft, dropped)
-        draft.reply = _reply(context, draft, draft.forms[0])
+        draft.reply = _reply(background, draft, draft.variants[0])
         statuses = {sample.exchange.answer.status for sample in draft.samples if draft.explains(sample)}
         is_known = not any(isinstance(part, Unknown) for part in parts_of(draft.reply))
         if draft.reply and len(statuses) == 1 and is_known:
-            draft.reply = _fitted_to_other_pages(context, draft, draft.reply)
+            draft.reply = _fitted_to_other_pages(background, draft, draft.reply)
             break
     draft.reply_follows_arguments = any(parameter.aspect == "rows" for parameter in dropped[1:])
     explained = list(filter(draft.explains, draft.recorded))
@@ -108,16 +108,18 @@ def settle_reply(context: Context, draft: Draft) -> bool:
     return draft.reply is not None
 
 
-def _fitted_to_other_pages(context: Context, draft: Draft, reply: Reply) -> Reply:
+def _fitted_to_other_pages(background: Background, draft: Draft, reply: Reply) -> Reply:
     """The samples may lack a first or a last page, and so fit a rule that such a page contradicts."""
-    form = draft.forms[0]
-    pages = [sample for sample in draft.distinct if sample.form is form and draft.sent(sample, "window")]
-    scenes = ((page, played(draft.listing, page, context.schema)) for page in pages[:_MAX_PAGES_TRIED])
-    others = (Case(page.exchange, scene) for page, scene in scenes if scene)
+    variant = draft.variants[0]
+    pages = [
+        sample for sample in draft.distinct if sample.variant is variant and draft.sent(sample, "window")
+    ]
+    contexts = ((page, played(draft.listing, page, background.schema)) for page in pages[:_MAX_PAGES_TRIED])
+    others = (RecordedCall(page.exchange, context) for page, context in contexts if context)
     if missed := [case for case in others if not reproduces(reply, [case])]:
-        cases = [*cases_of(context, draft, form), *missed]
+        cases = [*cases_of(background, draft, variant), *missed]
         with suppress(Unexplained):
-            refitted = learn_reply(context.explainer, draft.type, cases, context.slots(form))
+            refitted = learn_reply(background.explainer, draft.type, cases, background.slots(variant))
             if reproduces(refitted, cases):
                 return refitted
     return reply
@@ -142,33 +144,33 @@ def _extras(draft: Draft) -> Query:
         if len(texts) == 1
     ):
         members: dict[bool, set[str]] = {True: set(), False: set()}
-        for sample in draft.like(draft.forms[0]):
+        for sample in draft.like(draft.variants[0]):
             members[pair in sample.exchange.call.query] |= set(filter(is_member, signs_of(sample)))
         if members[True] - members[False] and any(pair not in s.exchange.call.query for s in draft.samples):
             found.append(pair)
     return tuple(found)
 
 
-def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
+def operations_of(background: Background, draft: Draft) -> Iterator[Operation]:
     """One for each way in which the route shows its entities, the usual one last."""
     assert draft.reply
-    tool, listing = draft.forms[0].route.tool, draft.listing
+    tool, listing = draft.variants[0].route.tool, draft.listing
     # A parameter that changes the answer's members must not pass as one that changes nothing.
-    others = {name for form in draft.forms for name, _ in form.projection} | {
+    others = {name for variant in draft.variants for name, _ in variant.projection} | {
         name for name, _ in draft.extras
     }
     usual = {
         name
         for sample in draft.recorded
-        if sample.form.pointer == draft.forms[0].pointer
+        if sample.variant.pointer == draft.variants[0].pointer
         for name in sample.arguments
     }
-    for form in draft.forms:
-        if form.pointer != draft.forms[0].pointer and not form.projection:
+    for variant in draft.variants:
+        if variant.pointer != draft.variants[0].pointer and not variant.projection:
             # Some arguments put the list in another envelope, and count only there.
-            sent = [set(sample.arguments) - usual for sample in draft.like(form)]
+            sent = [set(sample.arguments) - usual for sample in draft.like(variant)]
             if (switches := tuple(sorted(set.intersection(*sent)))) and (
-                reply := _reply(context, draft, form)
+                reply := _reply(background, draft, variant)
             ):
                 kept = tuple(parameter for parameter in listing.parameters if parameter.name not in others)
                 address = replace(listing, parameters=kept)
@@ -176,7 +178,7 @@ def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
             others = others.union(
                 *sent, (parameter.name for parameter in draft.taking("window") if parameter.name not in usual)
             )
-    for projection, reply in _variants(context, draft):
+    for projection, reply in _projected_replies(background, draft):
         asked = arguments_of(Call("GET", "", projection), listing.compound)
         own = [Parameter(name, (Inert(),), (texts,)) for name, texts in asked.items()]
         taken = (
@@ -192,15 +194,15 @@ def operations_of(context: Context, draft: Draft) -> Iterator[Operation]:
             )
 
 
-def _variants(context: Context, draft: Draft) -> Iterator[tuple[Query, Reply | None]]:
+def _projected_replies(background: Background, draft: Draft) -> Iterator[tuple[Query, Reply | None]]:
     """Each reply, with the arguments that ask for it."""
-    usual, *others = draft.forms
+    usual, *others = draft.variants
     for extra in draft.extras:
-        yield (*usual.projection, extra), _reply(context, draft, usual, extra)
-    for form in [*reversed(others), usual]:
-        projection = tuple(pair for pair in form.projection if not _selects(draft.listing, *pair))
-        if form is usual or projection:
-            yield projection, draft.reply if form is usual else _reply(context, draft, form)
+        yield (*usual.projection, extra), _reply(background, draft, usual, extra)
+    for variant in [*reversed(others), usual]:
+        projection = tuple(pair for pair in variant.projection if not _selects(draft.listing, *pair))
+        if variant is usual or projection:
+            yield projection, draft.reply if variant is usual else _reply(background, draft, variant)
 
 
 def _selects(listing: Listing, name: str, text: str) -> bool:
@@ -208,27 +210,37 @@ def _selects(listing: Listing, name: str, text: str) -> bool:
     return parameter is not None and parameter.aspect == "fields"
 
 
-def reproduces(reply: Reply, cases: list[Case]) -> bool:
+def reproduces(reply: Reply, cases: list[RecordedCall]) -> bool:
     try:
-        return not any(next(compare(case.exchange.answer, reply.render(case.scene)), None) for case in cases)
+        return not any(
+            next(compare(case.exchange.answer, reply.render(case.context)), None) for case in cases
+        )
     except Stop:
         return False
 
 
-def cases_of(context: Context, draft: Draft, form: Form, extra: tuple[str, str] | None = None) -> list[Case]:
+def cases_of(
+    background: Background, draft: Draft, variant: Variant, extra: tuple[str, str] | None = None
+) -> list[RecordedCall]:
     """The calls that send this one of the extras, or none."""
     wanted = {extra} if extra else set()
     samples = (
-        sample for sample in draft.like(form) if set(draft.extras) & set(sample.exchange.call.query) == wanted
+        sample
+        for sample in draft.like(variant)
+        if set(draft.extras) & set(sample.exchange.call.query) == wanted
     )
-    scenes = ((sample, played(draft.listing, sample, context.schema)) for sample in samples)
-    return [Case(sample.exchange, scene) for sample, scene in scenes if scene]
+    contexts = ((sample, played(draft.listing, sample, background.schema)) for sample in samples)
+    return [RecordedCall(sample.exchange, context) for sample, context in contexts if context]
 
 
-def _reply(context: Context, draft: Draft, form: Form, extra: tuple[str, str] | None = None) -> Reply | None:
-    cases = cases_of(context, draft, form, extra)
+def _reply(
+    background: Background, draft: Draft, variant: Variant, extra: tuple[str, str] | None = None
+) -> Reply | None:
+    cases = cases_of(background, draft, variant, extra)
     try:
-        return learn_reply(context.explainer, draft.type, cases, context.slots(form)) if cases else None
+        return (
+            learn_reply(background.explainer, draft.type, cases, background.slots(variant)) if cases else None
+        )
     except Unexplained:
         return None
 

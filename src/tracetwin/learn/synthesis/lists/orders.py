@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from tracetwin.core.scene import Stop
+from tracetwin.core.context import Stop
 from tracetwin.language.order.order import COLLATIONS, Order, Pin, is_in_order
 from tracetwin.language.order.ordering import Ordering, TieBreak
 from tracetwin.language.queries.matching import magnitude
@@ -93,7 +93,7 @@ def _usual_orders(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
             order
             for order in arrival
             if order.newest_first == newest_first
-            and oldest.fits(first.scene, order.sort(first.scene, rows), but_for_ties=True)
+            and oldest.fits(first.context, order.sort(first.context, rows), but_for_ties=True)
         ]
     telling = [at for at in by_field if at not in by_age and _is_telling(draft, at, by_field[at][0], samples)]
     chosen = [order for at in [*by_age[:2], *telling] for order in by_field[at]]
@@ -121,9 +121,13 @@ def _with_one_pinned(draft: Draft, samples: list[Sample]) -> tuple[Order, ...]:
         return ()
     for row, last in ((fullest.rows[0], False), (fullest.rows[-1], True)):
         rest = [replace(sample, rows=[r for r in sample.rows if r.key != row.key]) for sample in samples]
-        pin = Pin(id, as_text(fullest.scene.value(row, id)), last)
+        pin = Pin(id, as_text(fullest.context.value(row, id)), last)
         orders = [replace(order, pin=pin) for order in _usual_orders(draft, rest)]
-        if row.key in fullest.scene.state.tables[row.type].root.rows and orders and _fits(orders[0], samples):
+        if (
+            row.key in fullest.context.state.tables[row.type].root.rows
+            and orders
+            and _fits(orders[0], samples)
+        ):
             return tuple(orders)
     return ()
 
@@ -151,7 +155,7 @@ def _by_field(draft: Draft, pointer: str, samples: list[Sample]) -> list[Order]:
     """The orders by one field that fit: with the likely ways to break ties, and each usual collation."""
     id = pointers.child("", draft.type.id_field or "")
     for falling in (False, True):
-        if not all(is_in_order(sample.scene, sample.rows, pointer, falling) for sample in samples):
+        if not all(is_in_order(sample.context, sample.rows, pointer, falling) for sample in samples):
             continue
         if not _has_run(pointer, samples, 2):
             return []
@@ -237,27 +241,27 @@ def _is_telling(draft: Draft, pointer: str, order: Order, samples: list[Sample])
 
 def _is_known(pointer: str, samples: list[Sample]) -> bool:
     return all(
-        sample.scene.value(row, pointer) is not UNKNOWN for sample in samples for row in sample.rows[:50]
+        sample.context.value(row, pointer) is not UNKNOWN for sample in samples for row in sample.rows[:50]
     )
 
 
 def _has_run(pointer: str, samples: list[Sample], length: int) -> bool:
     """Whether one list shows so many different values."""
-    runs = ((sample.scene.value(row, pointer) for row in sample.rows[:50]) for sample in samples)
+    runs = ((sample.context.value(row, pointer) for row in sample.rows[:50]) for sample in samples)
     return any(len(set(filter(is_scalar, run))) >= length for run in runs)
 
 
 def _shows_arrivals(samples: list[Sample]) -> bool:
     """Whether a list shows where a created row goes."""
     return any(
-        len(sample.rows) > 1 and row.key not in samples[0].scene.state.tables[row.type].root.rows
+        len(sample.rows) > 1 and row.key not in samples[0].context.state.tables[row.type].root.rows
         for sample in samples
         for row in sample.rows
     )
 
 
 def _fits(order: Order, samples: list[Sample]) -> bool:
-    return all(order.fits(sample.scene, sample.rows) for sample in samples)
+    return all(order.fits(sample.context, sample.rows) for sample in samples)
 
 
 def _sort(draft: Draft, name: str) -> Sort | None:
@@ -274,7 +278,7 @@ def _sort(draft: Draft, name: str) -> Sort | None:
             said = [_direction_sent(draft, name, sample) for sample in samples]
             falls = [guess.bare[word] if falling is None else falling for falling in said]
             pointer = guess.fields[word]
-            if all(is_in_order(s.scene, s.rows, pointer, f) for s, f in zip(samples, falls, strict=True)):
+            if all(is_in_order(s.context, s.rows, pointer, f) for s, f in zip(samples, falls, strict=True)):
                 fields[word] = pointer
                 bare |= guess.bare if None in said else {}
                 break
@@ -303,7 +307,7 @@ def _learn_tie_breaks(draft: Draft, usual: tuple[Order, ...]) -> None:
         if draft.explains(sample) and draft.sent(sample, "order"):
             try:
                 requests[sample] = draft.listing.request(
-                    scene := sample.fresh_scene(), draft.listing.read(scene)
+                    context := sample.fresh_context(), draft.listing.read(context)
                 )
             except Stop:
                 continue
@@ -313,7 +317,7 @@ def _learn_tie_breaks(draft: Draft, usual: tuple[Order, ...]) -> None:
         for sample, request in requests.items():
             if request.keys:
                 order = ordering.orders(request.keys, request.falling, reverse=request.reverse)[0]
-                if not order.fits(sample.scene, sample.rows, but_for_ties=but_for_ties):
+                if not order.fits(sample.context, sample.rows, but_for_ties=but_for_ties):
                     yield sample
 
     # A sort that no collation explains says nothing about the others. It is pruned later.

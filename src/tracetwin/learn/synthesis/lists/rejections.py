@@ -3,10 +3,10 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from tracetwin.core.evidence import Case
+from tracetwin.core.context import Stop
+from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Reply
-from tracetwin.core.scene import Stop
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.queries.arguments import Arguments, arguments_of
 from tracetwin.language.queries.filter import Filter
@@ -14,7 +14,7 @@ from tracetwin.language.queries.paging import Limit
 from tracetwin.language.queries.reading import Reading
 from tracetwin.language.queries.sort import Sort, sort_keys
 from tracetwin.language.queries.terms import Texts
-from tracetwin.learn.synthesis.context import Context
+from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import Draft
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values.data import as_text
@@ -26,42 +26,42 @@ _SAFE_SIZES = (10, 100)  # taken to be allowed, if only a larger one was turned 
 _MAX_CALLS = 40
 
 
-def learn_rejections(context: Context, draft: Draft) -> None:
+def learn_rejections(background: Background, draft: Draft) -> None:
     """Stop the list from answering 200 where a recording shows an error."""
     failed = (
         exchange
-        for exchange in context.layout.recorded(draft.forms[0].route)
+        for exchange in background.layout.recorded(draft.variants[0].route)
         if exchange.answer.status in _STATUSES
     )
-    empty: dict[bool, list[Case]] = {True: [], False: []}
+    empty: dict[bool, list[RecordedCall]] = {True: [], False: []}
     for exchange in list(failed)[:_MAX_CALLS]:
-        scene, sent = context.scene(exchange), arguments_of(exchange.call, draft.listing.compound)
+        context, sent = background.context(exchange), arguments_of(exchange.call, draft.listing.compound)
         try:
             for parent in draft.listing.parents:
-                parent.require(scene)
+                parent.require(context)
         except Stop:
             continue
         with suppress(Stop):
-            next(draft.listing.locate(scene))
-        if scene.page and not scene.rows and (scene.page.offset or exchange.answer.status == 404):
-            empty[scene.page.offset > 0].append(Case(exchange, scene))
+            next(draft.listing.locate(context))
+        if context.page and not context.rows and (context.page.offset or exchange.answer.status == 404):
+            empty[context.page.offset > 0].append(RecordedCall(exchange, context))
         elif exchange.answer.status != 404 and not draft.listing.lacks(sent):
             _blame(draft, sent)
     shown_empty = {sample.offset != 0 for sample in draft.recorded if not sample.rows}
-    if True not in shown_empty and (error := _error(context, draft, empty[True])):
+    if True not in shown_empty and (error := _error(background, draft, empty[True])):
         draft.change(no_page=error, paging=replace(draft.listing.paging, past_the_end=True))
     # Under a parent, a 404 more likely says that the parent is gone.
     if False not in shown_empty and not draft.listing.bindings:
-        draft.change(no_match=_error(context, draft, empty[False]))
+        draft.change(no_match=_error(background, draft, empty[False]))
 
 
-def _error(context: Context, draft: Draft, cases: list[Case]) -> Reply | None:
+def _error(background: Background, draft: Draft, cases: list[RecordedCall]) -> Reply | None:
     """Their answer. One that repeats what was sent is not known for another call."""
     if not cases:
         return None
     if not any(_repeats_an_argument(case.exchange) for case in cases):
         with suppress(Unexplained):
-            return learn_reply(context.explainer, draft.type, cases)
+            return learn_reply(background.explainer, draft.type, cases)
     answer = cases[0].exchange.answer
     return Reply(answer.status, answer.content_type, Unknown("the error"))
 

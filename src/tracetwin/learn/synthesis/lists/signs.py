@@ -12,7 +12,7 @@ from tracetwin.values.text import Query, parse_query, words
 
 def signs_of(sample: Sample) -> dict[str, Json]:
     """The envelope's values by pointer, and the headers by name."""
-    answer, pointer = sample.exchange.answer, sample.form.pointer
+    answer, pointer = sample.exchange.answer, sample.variant.pointer
     envelope = pointers.put(answer.body, pointer, ABSENT) if pointer else {}
     return {at: value for at, value in pointers.leaves(envelope, arrays=False) if at} | answer.headers
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import unquote
 
-from tracetwin.core.scene import Stop
+from tracetwin.core.context import Stop
 from tracetwin.language.queries.cursor import Cursor
 from tracetwin.language.queries.matching import select
 from tracetwin.language.queries.naming import plain_name
@@ -99,7 +99,7 @@ def _with_tokens(draft: Draft, name: str, reading: Reading) -> Reading:
         token = ",".join(sample.arguments.get(name, ()))
         for earlier in reversed(draft.recorded[max(index - 20, 0) : index] if token else ()):
             if earlier.rows and any(token in unquote(str(value)) for value in signs_of(earlier).values()):
-                recorded[token] = reading.spell(earlier.scene, earlier.rows[-1])
+                recorded[token] = reading.spell(earlier.context, earlier.rows[-1])
                 break
     return replace(reading, recorded=recorded)
 
@@ -160,7 +160,7 @@ def _continued(draft: Draft, requests: dict[Sample, ListRequest]) -> set[Sample]
     for sample, request in requests.items():
         if sample.rows and not request.start:
             others = tuple(pair for pair in sample.arguments.items() if pair[0] not in pagers)
-            rows = sample.exchange.call.path, others, id(sample.scene.state.tables[draft.type.name])
+            rows = sample.exchange.call.path, others, id(sample.context.state.tables[draft.type.name])
             shown = len(sample.rows)  # an earlier page is no shorter
             alike.setdefault(rows, {})[sample] = request.offset + (request.page or 0) * shown + shown
     furthest = ((ends, max(ends.values())) for ends in alike.values())
@@ -225,13 +225,15 @@ def pages_given(draft: Draft, parameters: tuple[Parameter, ...], samples: list[S
     assert listing.ordering
     for sample in samples:
         with suppress(Stop):
-            scene = sample.fresh_scene()
-            request = listing.request(scene, listing.read(scene))
-            rows = select(scene, listing.type, listing.conditions(scene, request))
+            context = sample.fresh_context()
+            request = listing.request(context, listing.read(context))
+            rows = select(context, listing.type, listing.conditions(context, request))
             rows = next(
-                listing.ordering.arrange(scene, rows, request.keys, request.falling, reverse=request.reverse)
+                listing.ordering.arrange(
+                    context, rows, request.keys, request.falling, reverse=request.reverse
+                )
             )
-            offset, _ = listing.paging.cut(scene, request, rows, None)
+            offset, _ = listing.paging.cut(context, request, rows, None)
             given += rows[offset : offset + len(sample.rows)] == sample.rows
     return given
 

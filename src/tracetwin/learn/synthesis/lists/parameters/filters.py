@@ -51,7 +51,7 @@ def field_filters(usage: Usage) -> Guesses:
 def _keeps_first_row(guess: Filter, usage: Usage) -> bool:
     """A quick test that spares most guesses the full one."""
     if any(
-        trial.scene.values(row, guess.pointer) == [UNKNOWN]
+        trial.context.values(row, guess.pointer) == [UNKNOWN]
         for trial in usage.trials
         for row in trial.listed[:1]
     ):
@@ -59,7 +59,10 @@ def _keeps_first_row(guess: Filter, usage: Usage) -> bool:
     shown = [trial for trial in usage.trials if trial.listed and trial.texts]
     for trial in shown:
         values = tuple(part.strip("*%") or part for part in guess.parts(trial.texts))
-        if holds(trial.scene, trial.listed[0], Condition(guess.pointer, guess.operator, values)) is not False:
+        if (
+            holds(trial.context, trial.listed[0], Condition(guess.pointer, guess.operator, values))
+            is not False
+        ):
             return True
     return not shown
 
@@ -129,14 +132,14 @@ def _through_references(guess: Filter, usage: Usage) -> Iterator[Filter]:
         yield from (replace(guess, tree=upward) for upward in trees)
         # An embedded copy holds the names of its source, but not those of the source's ancestors.
         is_embedded = bool(pointers.tail(guess.pointer).strip("/*"))
-        variants = [*trees] if is_embedded else [None, *trees]
+        hierarchies = [*trees] if is_embedded else [None, *trees]
         named = (
             pointers.child("", cell)
-            for row in (usage.trials[0].scene.state.tables[reference.target] if variants else ())
+            for row in (usage.trials[0].context.state.tables[reference.target] if hierarchies else ())
             for cell, value in row.cells.items()
             if isinstance(value, str) and value in usage.texts
         )
-        for at, tree in product(dict.fromkeys(named), variants):
+        for at, tree in product(dict.fromkeys(named), hierarchies):
             if at != reference.target_pointers[-1]:
                 yield replace(guess, holds="string", through=reference, named_by=at, tree=tree)
 

@@ -26,9 +26,11 @@ def flag_values(usage: Usage) -> Guesses:
     if usage.named_only:
         return
     said = " ".join([usage.name, *usage.texts])
-    listed = [(trial.scene, row) for trial in usage.trials for row in trial.listed[:50]]
+    listed = [(trial.context, row) for trial in usage.trials for row in trial.listed[:50]]
     for pointer in usage.fields if listed and len(set(usage.texts)) == 1 else ():
-        held = [value for scene, row in listed for value in scene.values(row, pointer) if is_scalar(value)]
+        held = [
+            value for context, row in listed for value in context.values(row, pointer) if is_scalar(value)
+        ]
         guesses = [Condition(pointer, "is set"), Condition(pointer, "is empty")]
         if held and isinstance(held[0], bool):
             guesses = []

@@ -34,7 +34,7 @@ def limits(usage: Usage) -> Guesses:
         return
     overfull = [trial for trial in sized if len(trial.listed) > int(trial.texts[0])]
     only_with = _missing_page_number(overfull, sized) if overfull else None
-    heeded = [trial for trial in sized if not only_with or only_with in arguments_of(trial.scene.call)]
+    heeded = [trial for trial in sized if not only_with or only_with in arguments_of(trial.context.call)]
     sizes = [(int(trial.texts[0]), len(trial.listed)) for trial in heeded]
     full = {size for size, shown in sizes if size == shown}
     name = plain_name(usage.name)
@@ -48,8 +48,8 @@ def limits(usage: Usage) -> Guesses:
 
 def _missing_page_number(overfull: list[Trial], trials: list[Trial]) -> str | None:
     """The page number that other calls send, and that none sends which got more than it asked for."""
-    without = {name for trial in overfull for name in arguments_of(trial.scene.call)}
-    names = (name for trial in trials for name in arguments_of(trial.scene.call))
+    without = {name for trial in overfull for name in arguments_of(trial.context.call)}
+    names = (name for trial in trials for name in arguments_of(trial.context.call))
     return next(
         (name for name in names if plain_name(name) in lexicon.PAGE_NAMES and name not in without), None
     )
@@ -88,12 +88,12 @@ def cursors(usage: Usage) -> Guesses:
     id = pointers.child("", usage.type.id_field)
     trial = usage.trials[-1]
     text = "".join(trial.texts)
-    table = trial.scene.state.tables[usage.type.name]
+    table = trial.context.state.tables[usage.type.name]
     for pointer in dict.fromkeys([id, *(at for at in usage.fields if at.count("/") == 1)]):
         if table.count((pointer,), (text,)) == 1:
             yield from ((NAMED, Cursor((pointer,), inclusive=inclusive)) for inclusive in (False, True))
         for mark in ".:/|_" if trial.listed and pointer != id else ():
-            values = [trial.scene.value(trial.listed[0], at) for at in (pointer, id)]
+            values = [trial.context.value(trial.listed[0], at) for at in (pointer, id)]
             if all(map(is_scalar, values)) and mark.join(map(as_text, values)) == text:
                 yield NAMED, Cursor((pointer, id), mark, inclusive=True)
     if found := _WRAPPED_NUMBER.fullmatch(decoded(text)):

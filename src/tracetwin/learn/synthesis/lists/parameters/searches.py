@@ -35,7 +35,7 @@ def text_searches(usage: Usage) -> Guesses:
 
 def _rules_out(search: Search, pointer: str, usage: Usage) -> bool:
     return any(
-        holds(trial.scene, row, Condition(pointer, search.operator, search.terms(trial.texts)))
+        holds(trial.context, row, Condition(pointer, search.operator, search.terms(trial.texts)))
         for trial in usage.trials
         for row in trial.left_out
     )
@@ -44,7 +44,7 @@ def _rules_out(search: Search, pointer: str, usage: Usage) -> bool:
 def _needed(search: Search, possible: list[str], usage: Usage) -> list[str]:
     """The fewest likely fields that account for every entity found."""
     witnesses = [
-        [at for at in possible if holds(trial.scene, row, Condition(at, search.operator, (term,)))]
+        [at for at in possible if holds(trial.context, row, Condition(at, search.operator, (term,)))]
         for trial in usage.trials
         for term in search.terms(trial.texts)
         for row in trial.listed[:50]
@@ -78,5 +78,5 @@ def _is_own_text(pointer: str, usage: Usage) -> bool:
         pointer.count("/") > 1 and not is_usually_searched(pointer)
     ):
         return False
-    scene = usage.trials[0].scene
-    return all(UNKNOWN not in scene.values(row, pointer) for row in scene.state.tables[usage.type.name])
+    context = usage.trials[0].context
+    return all(UNKNOWN not in context.values(row, pointer) for row in context.state.tables[usage.type.name])

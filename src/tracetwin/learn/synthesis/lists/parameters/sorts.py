@@ -31,7 +31,7 @@ def sorts(usage: Usage) -> Guesses:
             continue
         rank = (5 if is_title(pointer) else 6) if apart is None else apart
         for falling in (False, True):
-            if any(is_in_order(trial.scene, trial.listed, pointer, falling) for trial in usage.trials):
+            if any(is_in_order(trial.context, trial.listed, pointer, falling) for trial in usage.trials):
                 yield rank, Sort({word: pointer}, syntaxes, {word: falling}, {})
 
 
@@ -55,7 +55,7 @@ def _keyed_by(name: str) -> str:
 
 def _tells_rows_apart(pointer: str, usage: Usage) -> bool:
     """A field that hardly varies is in order by chance."""
-    runs = ((trial.scene.value(row, pointer) for row in trial.listed[:50]) for trial in usage.trials)
+    runs = ((trial.context.value(row, pointer) for row in trial.listed[:50]) for trial in usage.trials)
     return any(len(set(filter(is_scalar, run))) > 2 for run in runs)
 
 

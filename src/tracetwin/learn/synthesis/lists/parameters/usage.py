@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from tracetwin.core.scene import Scene
+from tracetwin.core.context import EvalContext
 from tracetwin.core.schema import EntityType, Schema
 from tracetwin.core.state import Row
 from tracetwin.language.queries.reading import Reading
@@ -19,7 +19,7 @@ NAMED, IDLE, UNNAMED = 0, 20, 40
 class Trial:
     """One recorded use of a parameter."""
 
-    scene: Scene
+    context: EvalContext
     texts: Texts
     listed: list[Row]
     left_out: list[Row]  # the rows that nothing but this parameter can have kept out

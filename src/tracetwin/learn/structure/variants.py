@@ -1,4 +1,4 @@
-"""Forms: the successful calls of a route that answer alike, and where the entities lie in those answers."""
+"""Route variants: the successful calls of a route that answer alike, and where their entities lie."""
 
 from __future__ import annotations
 
@@ -30,14 +30,16 @@ class Kind:
     name: str
     id_field: str | None
     template: str
-    forms: tuple[Form, ...]  # those that it was inferred from
+    variants: tuple[Variant, ...]  # those that it was inferred from
     scope: tuple[str, ...] = ()
     tracked_by: str | None = None  # a field that stays the same when an entity is renamed
     defaults: dict[str, Expression] = field(default_factory=dict)  # the scope's values that a query gives
 
     @cached_property
     def fields(self) -> frozenset[str]:
-        return frozenset(name for form in self.forms for shown in form.all_objects() for name in shown)
+        return frozenset(
+            name for variant in self.variants for shown in variant.all_objects() for name in shown
+        )
 
     @property
     def id_pointer(self) -> str:
@@ -45,7 +47,7 @@ class Kind:
 
 
 @dataclass(frozen=True, eq=False)
-class Form:
+class Variant:
     route: Route
     exchanges: list[Exchange]
     writes: bool
@@ -61,8 +63,8 @@ class Form:
     envelope: str | None = None  # the member of the request that holds an array of its one object
     elements: str | None = None  # the array in the request whose elements are the targets
     packing: Packing = PLAIN
-    id_name: str = ""  # of a read, the field that names its entities, if the form itself shows which
-    tied_to: Form | None = None  # of a list, an item read that shows the same entities
+    id_name: str = ""  # of a read, the field that names its entities, if the variant itself shows which
+    tied_to: Variant | None = None  # of a list, an item read that shows the same entities
     _objects: dict[int, list[JsonObject]] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -75,7 +77,7 @@ class Form:
 
     @cached_property
     def signature(self) -> Hashable:
-        """What two forms share if they read the same exchanges in the same way."""
+        """What two variants share if they read the same exchanges in the same way."""
         places = (self.pointer, self.facet, self.elements, self.packing, *self.bindings.items())
         return *self.ordinals, self.writes, self.many, self.addressed, self.removes, *places
 

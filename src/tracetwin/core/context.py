@@ -1,4 +1,4 @@
-"""The scene: everything that a rule may look at while one call is answered."""
+"""The evaluation context: everything that a node may look at while one call is answered."""
 
 from __future__ import annotations
 
@@ -33,8 +33,8 @@ def refuse(code: str, message: str, status: int = 501) -> NoReturn:
     raise Stop(refusing(Refusal(code, message, status)))
 
 
-class Mint:
-    """Hands out what the application would make up. The gate's mint hands out the recorded values."""
+class ValueSource:
+    """Hands out what the application would generate. The gate's source hands out the recorded values."""
 
     # A replay moves counters on by this, to see which values follow from them.
     counter_offset = 0
@@ -67,12 +67,12 @@ class Page:
 
 
 @dataclass(slots=True)
-class Scene:
+class EvalContext:
     schema: Schema
     state: State  # effects move it on; it is thrown away if the call stops
     call: Call
     parameters: dict[str, str]  # of the path, decoded
-    mint: Mint
+    value_source: ValueSource
     now: int
     infer: bool = False
     body: Json = ABSENT  # what is sent for the current target: the call's body, or one element of it
@@ -104,9 +104,9 @@ class Scene:
 
     @property
     def is_recorded(self) -> bool:
-        return self.mint.seen_answer() is not None
+        return self.value_source.seen_answer() is not None
 
-    def about(self, row: Row | None) -> Scene:
+    def about(self, row: Row | None) -> EvalContext:
         """The same call, turned to another row."""
         return dataclasses.replace(self, before=row, row=row)
 
@@ -120,7 +120,7 @@ class Scene:
     def random_bytes(self, count: int) -> bytes:
         """Bytes that depend only on the seed, the call's place in the episode, and the draws before."""
         self._draws.append(None)
-        place = f"{self.mint.seed} {self.call.method} {self.state.writes} {len(self._draws)}"
+        place = f"{self.value_source.seed} {self.call.method} {self.state.writes} {len(self._draws)}"
         return hashlib.shake_256(place.encode()).digest(count)
 
     def field(self, row: Row, cell: str) -> Json:
