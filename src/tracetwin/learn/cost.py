@@ -12,7 +12,7 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.schema import SCOPE
 from tracetwin.engine.replay import line
 from tracetwin.learn.history.entities import Entity, Occurrence, Write, follow_kind
-from tracetwin.learn.structure import lexicon
+from tracetwin.learn.lexicon import StructureCost
 from tracetwin.learn.structure.derive import Structure
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.variants import Kind, Variant
@@ -38,7 +38,9 @@ class Pricer:
         for route in layout.routes:
             if rest := tuple(ordinal for ordinal in route.ordinals if ordinal not in covered):
                 costs.append(self._of_the_rest(layout, rest, writes=route.tool in layout.writing))
-        size = len(layout.routes) * lexicon.ROUTE + len(structure.picks) * lexicon.OVERRULED_DEFAULT
+        size = (
+            len(layout.routes) * StructureCost.ROUTE + len(structure.picks) * StructureCost.OVERRULED_DEFAULT
+        )
         unexplained = frozenset[int]().union(*(cost.unexplained for cost in costs))
         return Cost(size + sum(cost.total for cost in costs), unexplained)
 
@@ -71,7 +73,7 @@ class _Bill:
             if exchange.answer.ok:
                 self._spell_out("", exchange.answer.body, _sent(exchange.call.body))
             if exchange.succeeded:
-                self._charge(lexicon.IDLE_WRITE if writes else 0, exchange.ordinal)
+                self._charge(StructureCost.IDLE_WRITE if writes else 0, exchange.ordinal)
         return Cost(self._total, frozenset(self._unexplained))
 
     def of_kind(self, kind: Kind, variants: list[Variant], entities: list[Entity]) -> Cost:
@@ -80,7 +82,7 @@ class _Bill:
             self._envelopes(variant)
             if variant.writes:
                 for ordinal in set(variant.ordinals) - effective:
-                    self._charge(lexicon.IDLE_WRITE, ordinal)
+                    self._charge(StructureCost.IDLE_WRITE, ordinal)
             elif variant.many:
                 self._missing_fields(variant)
             elif variant.facet or not kind.id_field or not any(other.many for other in variants):
@@ -90,10 +92,11 @@ class _Bill:
                 at.startswith("/" + SCOPE) and at not in variant.bindings for at in kind.scope
             ):
                 self._charge(
-                    lexicon.UNKNOWN_SCOPE, *(ordinal for other in variants for ordinal in other.ordinals)
+                    StructureCost.UNKNOWN_SCOPE,
+                    *(ordinal for other in variants for ordinal in other.ordinals),
                 )
         self._comings_and_goings(entities)
-        size = lexicon.TYPE + len(self._held) * lexicon.FIELD
+        size = StructureCost.TYPE + len(self._held) * StructureCost.FIELD
         return Cost(size + self._total, frozenset(self._unexplained))
 
     def _charge(self, amount: float, *ordinals: int) -> None:
@@ -111,7 +114,7 @@ class _Bill:
         else:
             text, held = _text(value), self._held.setdefault(field, set())
             if text not in sent:
-                self._total += lexicon.FAMILIAR_VALUE if text in held else 1
+                self._total += StructureCost.FAMILIAR_VALUE if text in held else 1
             held.add(text)
 
     def _pay_in_full(self, value: Json, sent: set[str]) -> None:
@@ -151,7 +154,7 @@ class _Bill:
             changed |= name in known or (is_scalar(value) and _text(value) in sent)
             is_id = occurrence.variant.kind is not None and name == occurrence.variant.kind.tracked_by
             if (name in earlier and not since) or (name in known and is_id):
-                self._charge(lexicon.UNCAUSED_CHANGE, occurrence.exchange.ordinal)
+                self._charge(StructureCost.UNCAUSED_CHANGE, occurrence.exchange.ordinal)
         made = [write for write in since if write.kind == "create" and not occurrence.variant.writes]
         updated = [write for write in since[-1:] if write.variant.addressed and changed]
         return {write.exchange.ordinal for write in (*made, *updated)}
@@ -159,12 +162,12 @@ class _Bill:
     def _ends(self, entity: Entity) -> set[int]:
         """Pay for an entity that was never shown or went missing, and return a delete that was seen."""
         if not entity.occurrences:
-            self._total += lexicon.PHANTOM_ENTITY
+            self._total += StructureCost.PHANTOM_ENTITY
             return set()
         last_write = [write.exchange.ordinal for write in entity.writes[-1:]]
         gone = [e.ordinal for e in entity.absences if e.ordinal > entity.occurrences[-1].exchange.ordinal]
         if gone and not entity.deleted:
-            self._charge(lexicon.UNCAUSED_ENTITY, gone[0], *last_write)
+            self._charge(StructureCost.UNCAUSED_ENTITY, gone[0], *last_write)
         return set(last_write) if gone and entity.deleted else set()
 
     def _envelopes(self, variant: Variant) -> None:
@@ -191,7 +194,7 @@ class _Bill:
         for exchange in variant.exchanges if len(outlines) > 1 else ():
             shown = variant.objects(exchange)
             if shown and (lacking := fields.difference(*shown)):
-                self._charge(len(lacking) * lexicon.MISSING_FIELD, exchange.ordinal)
+                self._charge(len(lacking) * StructureCost.MISSING_FIELD, exchange.ordinal)
 
     def _comings_and_goings(self, entities: list[Entity]) -> None:
         """Pay for the entities that join or leave a list with no write to them in between."""
@@ -206,7 +209,7 @@ class _Bill:
         for first, second in (pair for ordinals in repeats.values() for pair in pairwise(ordinals)):
             for entity in lists[first][1] ^ lists[second][1]:
                 if not any(first < write.exchange.ordinal < second for write in entity.writes):
-                    self._charge(lexicon.UNCAUSED_ENTITY, second)
+                    self._charge(StructureCost.UNCAUSED_ENTITY, second)
 
 
 def _text(value: Json) -> str:

@@ -3,6 +3,8 @@
 A name makes a reading cheaper or dearer. Only the recorded values accept or reject it.
 """
 
+import re
+
 from tracetwin.values.text import stems, words
 
 
@@ -63,6 +65,22 @@ STEP = 1  # for each further function, and for one that is not common
 SHORTFALL = 60  # for each unit of evidence that a reading lacks; half a unit puts a copy behind a constant
 
 
+class StructureCost:
+    """Of each part of a structure, counted in values: 1 is a value in an answer that nothing predicts."""
+
+    FAMILIAR_VALUE = 0.25  # one that the same field has held before
+    MISSING_FIELD = 2.0  # a field that a whole list lacks, though others of its route have it
+    UNCAUSED_CHANGE = 1.0  # a field that changed with no write to its entity, on top of its new value
+    UNCAUSED_ENTITY = 3.0  # an entity that came or went with no write to it
+    IDLE_WRITE = 2.0  # a write that no read shows to have done anything
+    PHANTOM_ENTITY = 1.0  # an entity that only writes mention
+    UNKNOWN_SCOPE = 3.0  # a read that shows entities, and not which parameter they lie under
+    ROUTE = 1.0
+    TYPE = 3.0
+    FIELD = 0.5
+    OVERRULED_DEFAULT = 2.0  # so that one coincidence does not outweigh what methods and names say
+
+
 class Evidence:
     """How much each distinct value says against a match by chance."""
 
@@ -99,6 +117,26 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# Of routes and types.
+READING_WORDS = _words("""
+    filter search query count list find get paginate lookup fetch read info show view browse history
+    stats aggregate describe scan detail
+    """)
+WRITING_WORDS = _words(
+    "create add new update set edit delete remove save send mark run start import insert put"
+)
+PLAIN_VERBS = _words("get list info all fetch show describe")
+REMOVING_WORDS = _words("delete remove destroy purge")
+CHANGING_WORDS = REMOVING_WORDS | _words("update edit set modify patch rename")
+ID_NAMES = ("id", "uuid", "pk", "uid", "guid", "sid", "gid")
+NAME_NAMES = ("number", "key", "slug", "name", "login", "username", "code", "path")
+SECOND_KEYS = _words("version revision namespace")
+LIST_NAMES = _words("data result item row record list value entry hit node")
+PAYLOAD_NAMES = ("data", "result")
+OUTCOME_NAMES = _words("ok success succeeded status code errcode errno ret rc")
+NOT_FOUND = re.compile(r"not ?found|does ?not ?exist|no ?such", re.IGNORECASE)
+
+# Of values.
 COMMON_FUNCTIONS = frozenset({"as a slug", "trimmed", "in lower case", "in upper case"})
 UNIT_FACTORS = (60, 100, 1000, 1024, 3600, 0.01, 0.001)
 PIECE_SEPARATORS = "@/.:"

@@ -10,9 +10,9 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
 from tracetwin.language.inputs import Element, Sent
+from tracetwin.learn.lexicon import NOT_FOUND
 from tracetwin.learn.structure.arguments import argument, is_id_value
 from tracetwin.learn.structure.layout import Layout
-from tracetwin.learn.structure.lexicon import NOT_FOUND
 from tracetwin.learn.structure.variants import PARAMETER, Kind, Variant, is_null, shape_of
 from tracetwin.learn.structure.write_targets import only_changes
 from tracetwin.values import pointers

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tracetwin.core.messages import Exchange, may_write
 from tracetwin.core.route import Route
+from tracetwin.learn.lexicon import READING_WORDS, WRITING_WORDS
 from tracetwin.learn.structure.choices import Option
 from tracetwin.learn.structure.layout import Layout
-from tracetwin.learn.structure.lexicon import READING_WORDS, WRITING_WORDS
 from tracetwin.learn.structure.variants import shape_of, verbs_of
 from tracetwin.routes.shapes import is_listing
 from tracetwin.values import pointers

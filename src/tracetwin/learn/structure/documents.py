@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from tracetwin.core.schema import FACET
+from tracetwin.learn.lexicon import PAYLOAD_NAMES
 from tracetwin.learn.structure.aliases import named_by_argument
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.kinds import name_kind
 from tracetwin.learn.structure.layout import Layout, Place, prefixes, scope_cell
-from tracetwin.learn.structure.lexicon import PAYLOAD_NAMES
 from tracetwin.learn.structure.packing import PLAIN
 from tracetwin.learn.structure.variants import Kind, Variant
 from tracetwin.routes.selectors import action_name

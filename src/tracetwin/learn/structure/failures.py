@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
 from tracetwin.core.messages import Exchange
+from tracetwin.learn.lexicon import OUTCOME_NAMES
 from tracetwin.learn.structure.choices import Option
-from tracetwin.learn.structure.lexicon import OUTCOME_NAMES
 from tracetwin.values.data import JsonObject, frozen, is_empty, is_scalar
 from tracetwin.values.text import words
 

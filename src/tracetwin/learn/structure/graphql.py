@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
-from tracetwin.learn.structure.lexicon import PLAIN_VERBS
+from tracetwin.learn.lexicon import PLAIN_VERBS
 from tracetwin.routes.graphql_fields import LINK_TYPE, RootField, Selected, root_fields
 from tracetwin.values.data import Json, JsonObject, is_scalar
 from tracetwin.values.text import singular, words

@@ -7,8 +7,8 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.language.doubts import Agreed
 from tracetwin.language.inputs import PathValue
+from tracetwin.learn.lexicon import PAYLOAD_NAMES, SECOND_KEYS
 from tracetwin.learn.structure.arguments import Parameters, argument, shared_arguments
-from tracetwin.learn.structure.lexicon import PAYLOAD_NAMES, SECOND_KEYS
 from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.payloads import id_rank, is_id_name, matching_fields, object_places
 from tracetwin.learn.structure.variants import PARAMETER, Variant

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Hashable, Iterator
 
+from tracetwin.learn.lexicon import PLAIN_VERBS
 from tracetwin.learn.structure.arguments import is_id_value
-from tracetwin.learn.structure.lexicon import PLAIN_VERBS
 from tracetwin.learn.structure.payloads import identities
 from tracetwin.learn.structure.variants import PARAMETER, Shape, Variant, shape_of
 from tracetwin.routes.names import unused

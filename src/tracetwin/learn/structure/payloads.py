@@ -1,8 +1,8 @@
 """Where an answer may hold an entity, and which of its fields could identify it."""
 
 from tracetwin.core.parts import Expression
+from tracetwin.learn.lexicon import ID_NAMES, NAME_NAMES
 from tracetwin.learn.structure.arguments import Parameters, argument, is_id_value
-from tracetwin.learn.structure.lexicon import ID_NAMES, NAME_NAMES
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject, as_text

@@ -14,13 +14,13 @@ from tracetwin.core.parts import Expression, members_read
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
 from tracetwin.language.inputs import Element, Sent
+from tracetwin.learn.lexicon import CHANGING_WORDS, REMOVING_WORDS, WRITING_WORDS
 from tracetwin.learn.structure.aliases import named_by_argument
 from tracetwin.learn.structure.arguments import argument, is_id_value, shared_arguments
 from tracetwin.learn.structure.choices import Chooser, Option, Question
 from tracetwin.learn.structure.kinds import same_noun
 from tracetwin.learn.structure.known_ids import KnownIds
 from tracetwin.learn.structure.layout import Layout, Place
-from tracetwin.learn.structure.lexicon import CHANGING_WORDS, REMOVING_WORDS, WRITING_WORDS
 from tracetwin.learn.structure.variants import PARAMETER, Kind, Variant, is_null, shape_of, verbs_of
 from tracetwin.learn.structure.write_payloads import resembles, with_payloads
 from tracetwin.routes.selectors import action_name
