@@ -117,14 +117,14 @@ def _background(observation: Observation) -> Background:
     """The schema with its formulas, and a history whose rows keep only what those do not give."""
     history = observation.history()
     types = {
-        kind.name: EntityType(
-            kind.name,
-            kind.id_field,
-            kind.template,
-            kind.scope,
-            volatile=tuple(observation.views[kind].volatile),
+        resource.name: EntityType(
+            resource.name,
+            resource.id_field,
+            resource.template,
+            resource.scope,
+            volatile=tuple(observation.views[resource].volatile),
         )
-        for kind in sorted(observation.layout.kinds, key=lambda kind: kind.name)
+        for resource in sorted(observation.layout.resources, key=lambda resource: resource.name)
     }
     schema = Schema(types, find_references(observation.layout, history))
     explainer = Explainer(amend_by_copies(observation, schema, history))

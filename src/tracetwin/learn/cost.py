@@ -11,11 +11,11 @@ from itertools import pairwise
 from tracetwin.core.messages import Exchange
 from tracetwin.core.schema import SCOPE
 from tracetwin.engine.replay import line
-from tracetwin.learn.history.entities import Entity, Occurrence, Write, follow_kind
+from tracetwin.learn.history.entities import Entity, Occurrence, Write, follow_resource
 from tracetwin.learn.lexicon import StructureCost
 from tracetwin.learn.structure.derive import Structure
 from tracetwin.learn.structure.layout import Layout
-from tracetwin.learn.structure.variants import Kind, Variant
+from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_scalar
 
@@ -33,8 +33,8 @@ class Pricer:
 
     def price(self, structure: Structure) -> Cost:
         layout = structure.layout
-        covered = {ordinal for variant in layout.variants if variant.kind for ordinal in variant.ordinals}
-        costs = [self._of_kind(layout, kind) for kind in layout.kinds]
+        covered = {ordinal for variant in layout.variants if variant.resource for ordinal in variant.ordinals}
+        costs = [self._of_resource(layout, resource) for resource in layout.resources]
         for route in layout.routes:
             if rest := tuple(ordinal for ordinal in route.ordinals if ordinal not in covered):
                 costs.append(self._of_the_rest(layout, rest, writes=route.tool in layout.writing))
@@ -44,11 +44,15 @@ class Pricer:
         unexplained = frozenset[int]().union(*(cost.unexplained for cost in costs))
         return Cost(size + sum(cost.total for cost in costs), unexplained)
 
-    def _of_kind(self, layout: Layout, kind: Kind) -> Cost:
-        key = (kind.id_field, kind.scope, *(variant.signature for variant in layout.variants_of(kind)))
+    def _of_resource(self, layout: Layout, resource: Resource) -> Cost:
+        key = (
+            resource.id_field,
+            resource.scope,
+            *(variant.signature for variant in layout.variants_of(resource)),
+        )
         if key not in self._costs:
-            entities = follow_kind(layout, kind, self._starts)
-            self._costs[key] = _Bill().of_kind(kind, layout.variants_of(kind), entities)
+            entities = follow_resource(layout, resource, self._starts)
+            self._costs[key] = _Bill().of_resource(resource, layout.variants_of(resource), entities)
         return self._costs[key]
 
     def _of_the_rest(self, layout: Layout, ordinals: tuple[int, ...], *, writes: bool) -> Cost:
@@ -76,7 +80,7 @@ class _Bill:
                 self._charge(StructureCost.IDLE_WRITE if writes else 0, exchange.ordinal)
         return Cost(self._total, frozenset(self._unexplained))
 
-    def of_kind(self, kind: Kind, variants: list[Variant], entities: list[Entity]) -> Cost:
+    def of_resource(self, resource: Resource, variants: list[Variant], entities: list[Entity]) -> Cost:
         effective = set().union(*map(self._follow, entities))
         for variant in variants:
             self._envelopes(variant)
@@ -85,11 +89,11 @@ class _Bill:
                     self._charge(StructureCost.IDLE_WRITE, ordinal)
             elif variant.many:
                 self._missing_fields(variant)
-            elif variant.facet or not kind.id_field or not any(other.many for other in variants):
+            elif variant.facet or not resource.id_field or not any(other.many for other in variants):
                 self._unexplained.update(variant.ordinals)  # it may be part of something that lists show
         for variant in variants:
             if not variant.writes and any(
-                at.startswith("/" + SCOPE) and at not in variant.bindings for at in kind.scope
+                at.startswith("/" + SCOPE) and at not in variant.bindings for at in resource.scope
             ):
                 self._charge(
                     StructureCost.UNKNOWN_SCOPE,
@@ -152,7 +156,7 @@ class _Bill:
             else:
                 self._spell_out(name, value, sent)
             changed |= name in known or (is_scalar(value) and _text(value) in sent)
-            is_id = occurrence.variant.kind is not None and name == occurrence.variant.kind.tracked_by
+            is_id = occurrence.variant.resource is not None and name == occurrence.variant.resource.tracked_by
             if (name in earlier and not since) or (name in known and is_id):
                 self._charge(StructureCost.UNCAUSED_CHANGE, occurrence.exchange.ordinal)
         made = [write for write in since if write.kind == "create" and not occurrence.variant.writes]

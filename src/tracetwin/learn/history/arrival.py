@@ -5,16 +5,16 @@ from itertools import pairwise
 from tracetwin.language.order.words import is_sort_parameter
 from tracetwin.language.queries.arguments import arguments_of
 from tracetwin.learn.history.entities import Entity
-from tracetwin.learn.structure.variants import Kind
+from tracetwin.learn.structure.variants import Resource
 from tracetwin.values.data import Json, is_integer
 
 
 def assign_keys(entities: list[Entity], born: dict[Entity, int]) -> None:
     """Those that were there from the start stand as the plainest, fullest lists show them."""
-    by_kind: dict[tuple[int, Kind], list[Entity]] = {}
+    by_resource: dict[tuple[int, Resource], list[Entity]] = {}
     for entity in entities:
-        by_kind.setdefault((entity.capture, entity.kind), []).append(entity)
-    groups = sorted(by_kind.items(), key=lambda item: (item[0][0], item[0][1].name))
+        by_resource.setdefault((entity.capture, entity.resource), []).append(entity)
+    groups = sorted(by_resource.items(), key=lambda item: (item[0][0], item[0][1].name))
     ordered = [entity for _, members in groups for entity in _initial_order(members, born)]
     ordered += sorted(
         born, key=lambda entity: (born[entity], entity.writes[0].position if entity.writes else 0)
@@ -80,6 +80,6 @@ def _merged(lists: list[list[Entity]]) -> list[Entity]:
 
 
 def _ids_fall(order: list[Entity]) -> bool:
-    ids: list[Json] = [entity.occurrences[0].members.get(entity.kind.id_field or "") for entity in order]
+    ids: list[Json] = [entity.occurrences[0].members.get(entity.resource.id_field or "") for entity in order]
     numbers = [id for id in ids if is_integer(id)]
     return len(numbers) > 1 and all(one > other for one, other in pairwise(numbers))

@@ -32,7 +32,7 @@ def _keep_links(observation: Observation, schema: Schema) -> bool:
     amended = False
     for entity in observation.entities:
         versions = observation.histories[entity].versions
-        for reference in filter(id_member, schema.references_from(entity.kind.name)):
+        for reference in filter(id_member, schema.references_from(entity.resource.name)):
             cell = reference.cell
             naming = {write.exchange.ordinal for write in entity.writes if _names(write, cell)}
             known = [
@@ -98,7 +98,7 @@ def _redate(observation: Observation, entity: Entity, cell: str, readings: Readi
     for (earlier, old), (later, new) in pairwise(readings):
         suspects = observation.writes.suspects(earlier, later + 1)
         if _is_later(new, old) and suspects and own_writes.isdisjoint(suspects):
-            timeline.drifts.append(Drift(entity.kind.name, entity.key, cell, old, new, suspects, later))
+            timeline.drifts.append(Drift(entity.resource.name, entity.key, cell, old, new, suspects, later))
             timeline.outcomes.setdefault(suspects[0], {})[cell] = new
             _advance(timeline, suspects[0], cell, new)
 

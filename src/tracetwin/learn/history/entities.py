@@ -13,7 +13,7 @@ from tracetwin.language.inputs import Element, Sent
 from tracetwin.learn.lexicon import NOT_FOUND
 from tracetwin.learn.structure.arguments import argument, is_id_value
 from tracetwin.learn.structure.layout import Layout
-from tracetwin.learn.structure.variants import PARAMETER, Kind, Variant, is_null, shape_of
+from tracetwin.learn.structure.variants import PARAMETER, Resource, Variant, is_null, shape_of
 from tracetwin.learn.structure.write_targets import only_changes
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_integer
@@ -43,7 +43,7 @@ class Write:
 
 @dataclass(eq=False)
 class Entity:
-    kind: Kind
+    resource: Resource
     capture: int
     named: dict[str, str] = field(default_factory=dict)  # by pointer, the latest values of its addresses
     occurrences: list[Occurrence] = field(default_factory=list)
@@ -78,39 +78,43 @@ class Tracker:
         self.entities: list[Entity] = []
         self.idle: set[int] = set()  # the writes that found nothing to change
         self._layout, self._capture = layout, capture
-        self._by_value: dict[tuple[Kind, str, str], list[Entity]] = {}
+        self._by_value: dict[tuple[Resource, str, str], list[Entity]] = {}
         self._unseen: list[Entity] = []  # made by a write that did not show it
-        self._listed: set[Kind] = set()
+        self._listed: set[Resource] = set()
         self._addresses = cache(partial(_address_pointers, layout))
 
     def read(self, exchange: Exchange, variant: Variant) -> None:
-        assert variant.kind
+        assert variant.resource
         named = self._named(variant.bindings, exchange)
         objects = variant.objects(exchange)
         if variant.facet:
             objects = [{variant.facet: pointers.get(exchange.answer.body, variant.links_at or "")}]
         for position, members in enumerate(objects):
-            values = named | self._values_in(variant.kind, members)
-            entity = self._find(variant.kind, values) or self._adopt(variant.kind, values, members, exchange)
+            values = named | self._values_in(variant.resource, members)
+            entity = self._find(variant.resource, values) or self._adopt(
+                variant.resource, values, members, exchange
+            )
             if entity.deleted and not overlap(exchange, entity.writes[-1].exchange):
                 entity.writes[-1].kind = "update"  # it only hid the entity
             self._show(entity, values, Occurrence(exchange, variant, members, position))
         if variant.many:
-            self._listed.add(variant.kind)
+            self._listed.add(variant.resource)
 
     def pass_through(self, exchange: Exchange, route: Route) -> None:
         """A call that succeeds below a parent shows that the parent is there, even if nothing lists it."""
         for place in self._layout.places_along(shape_of(route.template)[:-1]):
             named = self._named(place.bindings(route), exchange)
-            if not any(variant.many for variant in place.kind.variants) and not self._find(place.kind, named):
-                self._new(place.kind, named)
+            if not any(variant.many for variant in place.resource.variants) and not self._find(
+                place.resource, named
+            ):
+                self._new(place.resource, named)
 
-    def miss(self, exchange: Exchange, bindings: dict[str, Expression], kind: Kind) -> None:
-        if entity := self._find(kind, self._named(bindings, exchange)):
+    def miss(self, exchange: Exchange, bindings: dict[str, Expression], resource: Resource) -> None:
+        if entity := self._find(resource, self._named(bindings, exchange)):
             entity.absences.append(exchange)
 
     def write(self, exchange: Exchange, variant: Variant) -> None:
-        assert variant.kind
+        assert variant.resource
         body, shown = variant.sent(exchange), variant.objects(exchange)
         if not shown and self._finds_nothing(exchange, variant):
             self.idle.add(exchange.ordinal)
@@ -134,39 +138,39 @@ class Tracker:
             if members:
                 self._show(
                     entity,
-                    named | self._values_in(variant.kind, members),
+                    named | self._values_in(variant.resource, members),
                     Occurrence(exchange, variant, members, position),
                 )
         for position, members in enumerate(shown if variant.many and variant.addressed else ()):
-            values = self._values_in(variant.kind, members)
-            if (found := self._find(variant.kind, values)) in written and found:
+            values = self._values_in(variant.resource, members)
+            if (found := self._find(variant.resource, values)) in written and found:
                 self._show(found, values, Occurrence(exchange, variant, members, position))
 
     def _finds_nothing(self, exchange: Exchange, variant: Variant) -> bool:
         """Some applications answer with success when they are asked to edit or delete what is not there."""
-        if not (variant.kind and variant.addressed and variant.elements is None):
+        if not (variant.resource and variant.addressed and variant.elements is None):
             return False
-        entity = self._find(variant.kind, self._named(variant.bindings, exchange))
+        entity = self._find(variant.resource, self._named(variant.bindings, exchange))
         if entity is None or exchange.call.method not in ("PATCH", "DELETE"):
             return False
         return _ends_absent(entity) or (entity.deleted and entity.writes[-1].exchange.call == exchange.call)
 
     def _target(self, write: Write, named: dict[str, str], members: JsonObject) -> Entity:
-        variant, kind = write.variant, write.variant.kind
-        assert kind
-        values = named if variant.addressed else named | self._values_in(kind, members)
-        entity = self._find(kind, values) if variant.addressed or members else None
+        variant, resource = write.variant, write.variant.resource
+        assert resource
+        values = named if variant.addressed else named | self._values_in(resource, members)
+        entity = self._find(resource, values) if variant.addressed or members else None
         gone = entity is not None and (entity.deleted or _ends_absent(entity))
         if not variant.addressed or ((entity is None or gone) and self._may_upsert(write, named, gone)):
             if entity is None or gone:
-                write.kind, entity = "create", self._new(kind, values)
+                write.kind, entity = "create", self._new(resource, values)
                 if not members and not variant.addressed:
                     self._unseen.append(entity)
             return entity
         if entity and entity.deleted:
             entity.writes[-1].kind = "update"
         write.kind = "delete" if variant.removes else "update"
-        return entity or self._new(kind, values)
+        return entity or self._new(resource, values)
 
     def _may_upsert(self, write: Write, named: dict[str, str], gone: bool) -> bool:
         variant = write.variant
@@ -178,7 +182,7 @@ class Tracker:
         ):
             return False
         chosen = bool(named) and not is_digits(list(named.values())[-1])
-        return write.exchange.answer.status == 201 or (chosen and (gone or variant.kind in self._listed))
+        return write.exchange.answer.status == 201 or (chosen and (gone or variant.resource in self._listed))
 
     def _named(
         self, bindings: dict[str, Expression], exchange: Exchange, element: Json = ABSENT
@@ -193,46 +197,50 @@ class Tracker:
                 named[pointer] = as_text(value)
         return named
 
-    def _values_in(self, kind: Kind, members: JsonObject) -> dict[str, str]:
-        values = ((at, pointers.get(members, at)) for at in self._addresses(kind))
+    def _values_in(self, resource: Resource, members: JsonObject) -> dict[str, str]:
+        values = ((at, pointers.get(members, at)) for at in self._addresses(resource))
         return {at: as_text(value) for at, value in values if is_id_value(value) or value == ""}
 
-    def _find(self, kind: Kind, values: dict[str, str]) -> Entity | None:
+    def _find(self, resource: Resource, values: dict[str, str]) -> Entity | None:
         """The latest entity that has the surest of these values, and is in the same scope."""
-        keys = [at for at in self._addresses(kind) if at in values and at not in kind.scope]
-        for pointer in keys if kind.id_field else [""]:
-            surest = pointer == pointers.child("", kind.tracked_by or "")
+        keys = [at for at in self._addresses(resource) if at in values and at not in resource.scope]
+        for pointer in keys if resource.id_field else [""]:
+            surest = pointer == pointers.child("", resource.tracked_by or "")
             checked = [
                 at
-                for at in kind.scope
-                if at.startswith("/" + SCOPE) or not surest or pointer == kind.id_pointer
+                for at in resource.scope
+                if at.startswith("/" + SCOPE) or not surest or pointer == resource.id_pointer
             ]
             checked += [pointer, *keys[:1]]
             for entity in reversed(
-                self._by_value.get((kind, pointer, values.get(pointer, "/".join(values.values()))), [])
+                self._by_value.get((resource, pointer, values.get(pointer, "/".join(values.values()))), [])
             ):
                 if all(entity.named.get(at, values[at]) == values[at] for at in checked if at in values):
                     return entity
         return None
 
-    def _adopt(self, kind: Kind, values: dict[str, str], members: JsonObject, exchange: Exchange) -> Entity:
+    def _adopt(
+        self, resource: Resource, values: dict[str, str], members: JsonObject, exchange: Exchange
+    ) -> Entity:
         """An entity that is new to us may be one that a create made without showing it."""
         texts = {value for _, value in pointers.leaves(members) if isinstance(value, str) and len(value) > 3}
         for entity in self._unseen:
             create = entity.writes[0]
-            if entity.kind is kind and all(values.get(at, text) == text for at, text in entity.named.items()):
+            if entity.resource is resource and all(
+                values.get(at, text) == text for at, text in entity.named.items()
+            ):
                 sent = {value for _, value in pointers.leaves(create.body) if isinstance(value, str)}
                 ids = _ids_answered(create.exchange)
                 long_enough = {text for text in sent if len(text) > 3}
-                if values.get(kind.id_pointer) in ids or (
+                if values.get(resource.id_pointer) in ids or (
                     long_enough and len(long_enough & texts) * 2 > len(long_enough)
                 ):
                     self._unseen.remove(entity)
                     return entity
-        return self._new(kind, values)
+        return self._new(resource, values)
 
-    def _new(self, kind: Kind, values: dict[str, str]) -> Entity:
-        self.entities.append(entity := Entity(kind, self._capture))
+    def _new(self, resource: Resource, values: dict[str, str]) -> Entity:
+        self.entities.append(entity := Entity(resource, self._capture))
         self._name(entity, values)
         return entity
 
@@ -244,19 +252,19 @@ class Tracker:
         fresh = {at: text for at, text in values.items() if entity.named.get(at) != text}
         first = not entity.named and not entity.occurrences
         entity.named |= values
-        if entity.kind.id_field is None and first:
+        if entity.resource.id_field is None and first:
             fresh = {"": "/".join(values.values())}
         for pointer, text in fresh.items():
-            self._by_value.setdefault((entity.kind, pointer, text), []).append(entity)
+            self._by_value.setdefault((entity.resource, pointer, text), []).append(entity)
 
 
-def _address_pointers(layout: Layout, kind: Kind) -> list[str]:
-    """The pointers that tell a kind's entities apart, the surest first."""
-    if kind.id_field is None:
+def _address_pointers(layout: Layout, resource: Resource) -> list[str]:
+    """The pointers that tell a resource's entities apart, the surest first."""
+    if resource.id_field is None:
         return []
-    tracked = [pointers.child("", kind.tracked_by)] if kind.tracked_by else []
-    others = [list(variant.bindings)[-1] for variant in layout.variants_of(kind) if variant.addressed]
-    return list(dict.fromkeys([*tracked, kind.id_pointer, *others, *kind.scope]))
+    tracked = [pointers.child("", resource.tracked_by)] if resource.tracked_by else []
+    others = [list(variant.bindings)[-1] for variant in layout.variants_of(resource) if variant.addressed]
+    return list(dict.fromkeys([*tracked, resource.id_pointer, *others, *resource.scope]))
 
 
 def _ends_absent(entity: Entity) -> bool:
@@ -276,7 +284,7 @@ def _ids_answered(exchange: Exchange) -> set[str]:
 
 def follow(layout: Layout, starts: tuple[int, ...]) -> tuple[list[Entity], set[int]]:
     """The entities of all captures, and the writes that found nothing to change."""
-    trackers = _track(layout, layout.kinds, starts, parents=True)
+    trackers = _track(layout, layout.resources, starts, parents=True)
     entities = [entity for tracker in trackers for entity in tracker.entities]
     for entity in entities:
         for occurrence in entity.occurrences:
@@ -286,22 +294,28 @@ def follow(layout: Layout, starts: tuple[int, ...]) -> tuple[list[Entity], set[i
     return entities, {ordinal for tracker in trackers for ordinal in tracker.idle}
 
 
-def follow_kind(layout: Layout, kind: Kind, starts: tuple[int, ...]) -> list[Entity]:
-    """The entities of one kind, as its own variants show them."""
+def follow_resource(layout: Layout, resource: Resource, starts: tuple[int, ...]) -> list[Entity]:
+    """The entities of one resource, as its own variants show them."""
     return [
-        entity for tracker in _track(layout, [kind], starts, parents=False) for entity in tracker.entities
+        entity for tracker in _track(layout, [resource], starts, parents=False) for entity in tracker.entities
     ]
 
 
-def _track(layout: Layout, kinds: Sequence[Kind], starts: tuple[int, ...], *, parents: bool) -> list[Tracker]:
+def _track(
+    layout: Layout, resources: Sequence[Resource], starts: tuple[int, ...], *, parents: bool
+) -> list[Tracker]:
     trackers = [Tracker(layout, capture) for capture in range(len(starts))]
     variants = {
         ordinal: variant
-        for kind in kinds
-        for variant in layout.variants_of(kind)
+        for resource in resources
+        for variant in layout.variants_of(resource)
         for ordinal in variant.ordinals
     }
-    misses = {ordinal: (bindings, kind) for kind in kinds for ordinal, bindings in _misses(layout, kind)}
+    misses = {
+        ordinal: (bindings, resource)
+        for resource in resources
+        for ordinal, bindings in _misses(layout, resource)
+    }
     for ordinal in sorted(variants.keys() | misses.keys()):
         exchange, tracker = layout.exchanges[ordinal], trackers[bisect_right(starts, ordinal) - 1]
         if variant := variants.get(ordinal):
@@ -313,15 +327,15 @@ def _track(layout: Layout, kinds: Sequence[Kind], starts: tuple[int, ...], *, pa
     return trackers
 
 
-def _misses(layout: Layout, kind: Kind) -> Iterator[tuple[int, dict[str, Expression]]]:
-    """The reads that may have found no entity of a kind, each with how it names one."""
+def _misses(layout: Layout, resource: Resource) -> Iterator[tuple[int, dict[str, Expression]]]:
+    """The reads that may have found no entity of a resource, each with how it names one."""
     reads = {
         route.tool: (route, place.bindings(route))
-        for shape, place in layout.places_of(kind).items()
+        for shape, place in layout.places_of(resource).items()
         for route in layout.routes_at(shape)
         if route.tool not in layout.writing
     }
-    for variant in layout.variants_of(kind):
+    for variant in layout.variants_of(resource):
         if variant.addressed and not variant.writes and not variant.facet:
             reads[variant.route.tool] = variant.route, variant.bindings
     for route, bindings in reads.values():

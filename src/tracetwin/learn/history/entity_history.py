@@ -41,9 +41,9 @@ class _Stretch:
 
 @dataclass
 class HistoryWriter:
-    """Writes the histories of one kind's entities."""
+    """Writes the histories of one resource's entities."""
 
-    cells: list[str]  # all that the kind has
+    cells: list[str]  # all that the resource has
     numbered: set[str]  # the cells that hold whole numbers
     views: Views
     writes: Writes
@@ -78,13 +78,13 @@ class HistoryWriter:
         if appeared:
             first_seen = entity.occurrences[0].exchange.ordinal
             timeline.drifts.append(
-                Drift(entity.kind.name, entity.key, MEMBERSHIP, False, True, appeared, first_seen)
+                Drift(entity.resource.name, entity.key, MEMBERSHIP, False, True, appeared, first_seen)
             )
         if vanished:
             suspects = self.writes.suspects(*vanished)
             timeline.versions.append((suspects[0] if suspects else vanished[1] - 1, None))
             timeline.drifts.append(
-                Drift(entity.kind.name, entity.key, MEMBERSHIP, True, False, suspects, vanished[1])
+                Drift(entity.resource.name, entity.key, MEMBERSHIP, True, False, suspects, vanished[1])
             )
         return timeline
 
@@ -154,7 +154,7 @@ class HistoryWriter:
             if cell in last_shown and not equal(current[cell], value) and cell not in self.views.volatile:
                 suspects = self.writes.suspects(last_shown[cell], ordinal)
                 timeline.drifts.append(
-                    Drift(entity.kind.name, entity.key, cell, current[cell], value, suspects, ordinal)
+                    Drift(entity.resource.name, entity.key, cell, current[cell], value, suspects, ordinal)
                 )
                 earliest = timeline.versions[-1][0]
                 changes.setdefault(max(earliest, suspects[0] if suspects else ordinal - 1), {})[cell] = value
@@ -179,7 +179,7 @@ def _shown_past_an_action(entity: Entity, write: Write, later: JsonObject) -> Js
 
 
 def _id(write: Write) -> str | None:
-    return write.variant.kind.id_field if write.variant.kind else None
+    return write.variant.resource.id_field if write.variant.resource else None
 
 
 def _upcoming(firsts: list[JsonObject]) -> list[JsonObject]:

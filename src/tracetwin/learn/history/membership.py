@@ -28,13 +28,13 @@ class Membership:
         for entity in entities:
             for occurrence in entity.occurrences:
                 self._listed.get(occurrence.exchange.ordinal, set()).add(entity)
-            for place in layout.places_of(entity.kind).values():
+            for place in layout.places_of(entity.resource).values():
                 values = tuple(entity.named.get(pointer) for pointer in place.pointers)
-                self._by_path.setdefault((entity.capture, place.kind, values), []).append(entity)
+                self._by_path.setdefault((entity.capture, place.resource, values), []).append(entity)
 
     def appeared(self, entity: Entity) -> tuple[int, ...]:
         """The writes that may have made an entity, if it cannot have been there from the start."""
-        if not entity.occurrences or entity.kind.id_field is None:
+        if not entity.occurrences or entity.resource.id_field is None:
             return ()
         first = entity.occurrences[0]
         ordinal, start = first.exchange.ordinal, self._starts[entity.capture]
@@ -112,14 +112,14 @@ class Membership:
 
     def _parents(self, entity: Entity) -> list[Entity]:
         scope = [
-            entity.named.get(pointer) for pointer in entity.kind.scope if pointer.startswith("/" + SCOPE)
+            entity.named.get(pointer) for pointer in entity.resource.scope if pointer.startswith("/" + SCOPE)
         ]
-        places = self._layout.places_along(shape_of(entity.kind.template)) if scope else []
+        places = self._layout.places_along(shape_of(entity.resource.template)) if scope else []
         return [
             parent
             for place in places
             for parent in self._by_path.get(
-                (entity.capture, place.kind, tuple(scope[: len(place.pointers)])), []
+                (entity.capture, place.resource, tuple(scope[: len(place.pointers)])), []
             )[-1:]
         ]
 

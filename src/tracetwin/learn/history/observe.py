@@ -16,7 +16,7 @@ from tracetwin.learn.history.timeline import Writes
 from tracetwin.learn.history.views import Views, learn_views
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.link_lists import relinking_writes
-from tracetwin.learn.structure.variants import Kind
+from tracetwin.learn.structure.variants import Resource
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, JsonObject, equal, is_integer
@@ -31,8 +31,8 @@ class Observation:
     starts: tuple[int, ...]
     writes: Writes
     entities: list[Entity]
-    views: dict[Kind, Views]
-    cells: dict[Kind, list[str]]
+    views: dict[Resource, Views]
+    cells: dict[Resource, list[str]]
     histories: dict[Entity, EntityHistory]
 
     def history(self, storing: Storing = lambda type, cells: cells) -> History:
@@ -43,7 +43,7 @@ class Observation:
                 tools[ordinal] = route.tool
         history = History(layout.exchanges, list(layout.parameters), tools, starts=self.starts)
         history.targets = {ordinal: [] for ordinal in self.writes.ordinals}
-        history.rows = {kind.name: [] for kind in layout.kinds}
+        history.rows = {resource.name: [] for resource in layout.resources}
         changes: dict[tuple[int, int], list[tuple[Entity, Row | None]]] = {}
         witnesses: dict[Hashable, int] = {}
         for entity in sorted(self.entities, key=lambda entity: entity.capture):
@@ -65,7 +65,7 @@ class Observation:
         if cells is None:
             return None
         kept = {
-            cell: value for cell, value in storing(entity.kind.name, cells).items() if value is not ABSENT
+            cell: value for cell, value in storing(entity.resource.name, cells).items() if value is not ABSENT
         }
         until = entity.writes[0].exchange.ordinal if entity.writes else len(self.layout.exchanges)
         cited = {
@@ -74,13 +74,13 @@ class Observation:
             if occurrence.exchange.ordinal < until
         }
         if ordinal == START:
-            return Row(entity.kind.name, entity.key, kept, tuple(sorted(cited.values())))
+            return Row(entity.resource.name, entity.key, kept, tuple(sorted(cited.values())))
         written = bisect_right(entity.writes, ordinal, key=lambda write: write.exchange.ordinal)
         written_at = entity.writes[written - 1].exchange.started if written else 0
-        return Row(entity.kind.name, entity.key, kept, written_at=written_at)
+        return Row(entity.resource.name, entity.key, kept, written_at=written_at)
 
     def _record(self, history: History, entity: Entity, storing: Storing) -> None:
-        name, timeline = entity.kind.name, self.histories[entity]
+        name, timeline = entity.resource.name, self.histories[entity]
         for write in entity.writes:
             history.targets[write.exchange.ordinal].append(Target(name, entity.key, write.kind, write.body))
         for ordinal, cells in timeline.outcomes.items():
@@ -89,7 +89,7 @@ class Observation:
             sighting = Sighting(
                 name,
                 entity.key,
-                self.views[entity.kind].cells(occurrence),
+                self.views[entity.resource].cells(occurrence),
                 occurrence.exchange.ordinal,
                 occurrence.position,
             )
@@ -107,17 +107,17 @@ class Observation:
         ends = [*self.starts[1:], len(self.layout.exchanges)]
         for capture, (start, end) in enumerate(zip(self.starts, ends, strict=True)):
             state = State.of(history.rows, [row for _, row in changes.get((capture, START), ()) if row])
-            for kind, members in _by_kind(self.layout, self.entities).items():
-                state.tables[kind.name].remembers = True
+            for resource, members in _by_resource(self.layout, self.entities).items():
+                state.tables[resource.name].remembers = True
                 # A deleted row still counts towards a sequence, if its table was asked before it went.
-                for cell in (*_numbered(members), kind.id_field) if kind.id_field else ():
-                    state.tables[kind.name].peak(cell)
-                    state.tables[kind.name].peak(cell, kind.scope)
+                for cell in (*_numbered(members), resource.id_field) if resource.id_field else ():
+                    state.tables[resource.name].peak(cell)
+                    state.tables[resource.name].peak(cell, resource.scope)
             for ordinal in range(start, end):
                 history.before.append(state)
                 for entity, row in changes.get((capture, ordinal), ()):
-                    state = state.with_row(entity.kind.name, entity.key, row)
-                    history.changed.setdefault(ordinal, []).append((entity.kind.name, entity.key))
+                    state = state.with_row(entity.resource.name, entity.key, row)
+                    history.changed.setdefault(ordinal, []).append((entity.resource.name, entity.key))
                 if ordinal in history.targets and history.exchanges[ordinal].answer.ok:
                     state = replace(state, writes=state.writes + 1)
                 history.after.append(state)
@@ -131,11 +131,11 @@ class Observation:
     def _note_overlaps(self, history: History) -> None:
         exchanges = history.exchanges
         for variant in self.layout.variants:
-            if variant.writes or variant.kind is None:
+            if variant.writes or variant.resource is None:
                 continue
             for read in variant.exchanges:
                 for ordinal in history.writes_between(read.ordinal - 40, read.ordinal + 40):
-                    aimed = any(target.type == variant.kind.name for target in history.targets[ordinal])
+                    aimed = any(target.type == variant.resource.name for target in history.targets[ordinal])
                     together = history.capture_of(ordinal) == history.capture_of(read.ordinal)
                     if aimed and together and overlap(read, exchanges[ordinal]):
                         history.overlapped.add(read.ordinal)
@@ -184,10 +184,10 @@ def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Obser
     observation = Observation(
         layout, starts, writes, sorted(entities, key=lambda entity: entity.key), {}, {}, {}
     )
-    for kind, members in _by_kind(layout, entities).items():
-        views = observation.views[kind] = learn_views(kind, members, writes)
-        cells = observation.cells[kind] = _cells(members, views)
-        writer = HistoryWriter(cells, _numbered(members), views, writes, relinking_writes(layout, kind))
+    for resource, members in _by_resource(layout, entities).items():
+        views = observation.views[resource] = learn_views(resource, members, writes)
+        cells = observation.cells[resource] = _cells(members, views)
+        writer = HistoryWriter(cells, _numbered(members), views, writes, relinking_writes(layout, resource))
         for entity in members:
             observation.histories[entity] = writer.history_of(
                 entity, appeared[entity], membership.vanished(entity)
@@ -195,10 +195,10 @@ def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Obser
     return observation
 
 
-def _by_kind(layout: Layout, entities: list[Entity]) -> dict[Kind, list[Entity]]:
-    members: dict[Kind, list[Entity]] = {kind: [] for kind in layout.kinds}
+def _by_resource(layout: Layout, entities: list[Entity]) -> dict[Resource, list[Entity]]:
+    members: dict[Resource, list[Entity]] = {resource: [] for resource in layout.resources}
     for entity in entities:
-        members[entity.kind].append(entity)
+        members[entity.resource].append(entity)
     return members
 
 

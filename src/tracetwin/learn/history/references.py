@@ -10,7 +10,7 @@ from tracetwin.core.schema import Reference, is_field
 from tracetwin.core.state import Row
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.layout import Layout
-from tracetwin.learn.structure.variants import Kind, shape_of
+from tracetwin.learn.structure.variants import Resource, shape_of
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, distinct, is_empty
 from tracetwin.values.ids import is_token, is_uuid
@@ -29,9 +29,9 @@ _RANDOM_ID = re.compile(r"(?=.*[a-z].*[A-Z])(?=.*[A-Z].*[A-Z0-9])\w{8,}|[a-z]+_[
 
 @dataclass(frozen=True)
 class _Key:
-    """A field by which the entities of a kind could be named."""
+    """A field by which the entities of a resource could be named."""
 
-    kind: Kind
+    resource: Resource
     field: str
     is_id: bool
     rows: dict[Json, list[Row]]  # by their value of it
@@ -40,34 +40,34 @@ class _Key:
 
 def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
     versions = _versions(layout, history)
-    keys = [key for kind in layout.kinds for key in _keys(kind, versions[kind])]
+    keys = [key for resource in layout.resources for key in _keys(resource, versions[resource])]
     keys.sort(key=lambda key: not key.is_id)
     found = []
-    for kind in layout.kinds:
-        taken = {_pointer(name) for name in (kind.tracked_by, kind.id_field) if name}
+    for resource in layout.resources:
+        taken = {_pointer(name) for name in (resource.tracked_by, resource.id_field) if name}
         in_path: tuple[str, ...] = ()
-        for place in layout.places_along(shape_of(kind.template))[-1:]:
-            in_path = kind.scope[: len(place.pointers)]
-            found.append(Reference(kind.name, in_path, place.kind.name, place.pointers))
-        links = {variant.facet for variant in layout.variants_of(kind) if variant.links_at is not None}
-        rows = versions[kind][:_SAMPLE_ROWS] + versions[kind][_SAMPLE_ROWS:][-_SAMPLE_ROWS:]
+        for place in layout.places_along(shape_of(resource.template))[-1:]:
+            in_path = resource.scope[: len(place.pointers)]
+            found.append(Reference(resource.name, in_path, place.resource.name, place.pointers))
+        links = {variant.facet for variant in layout.variants_of(resource) if variant.links_at is not None}
+        rows = versions[resource][:_SAMPLE_ROWS] + versions[resource][_SAMPLE_ROWS:][-_SAMPLE_ROWS:]
         for pointer, values in _candidates([row.cells for row in rows], links):
-            # An entity may share the id of another kind's, but does not refer to itself by having one.
-            own = pointer in taken or _repeats_the_id(kind, pointer, rows)
-            others = [key for key in keys if not (key.kind is kind and own)]
-            if not isinstance(values[0], dict) and pointer not in kind.scope and not _are_opaque(values):
-                others = [key for key in others if _is_named_for(pointer, kind, key.kind)]
+            # An entity may share the id of another resource's, but does not refer to itself by having one.
+            own = pointer in taken or _repeats_the_id(resource, pointer, rows)
+            others = [key for key in keys if not (key.resource is resource and own)]
+            if not isinstance(values[0], dict) and pointer not in resource.scope and not _are_opaque(values):
+                others = [key for key in others if _is_named_for(pointer, resource, key.resource)]
             for key in others if pointer not in in_path else ():
-                reference = _reference(kind, pointer, values, key)
+                reference = _reference(resource, pointer, values, key)
                 if reference and not _crosses_scopes(reference, key, rows):
                     found.append(reference)
                     break
     return tuple(dict.fromkeys(found))
 
 
-def _repeats_the_id(kind: Kind, pointer: str, rows: list[Row]) -> bool:
+def _repeats_the_id(resource: Resource, pointer: str, rows: list[Row]) -> bool:
     """Whether a field holds each entity's own id, as its events may, bare or in objects."""
-    id = kind.id_field or ""
+    id = resource.id_field or ""
     held = ((row.cells.get(id), pointers.gather(row.cells, pointer)) for row in rows)
     named = [
         own in (value.get(id) if isinstance(value, dict) else value for value in values)
@@ -81,18 +81,18 @@ def _pointer(name: str) -> str:
     return pointers.child("", name)
 
 
-def _versions(layout: Layout, history: History) -> dict[Kind, list[Row]]:
+def _versions(layout: Layout, history: History) -> dict[Resource, list[Row]]:
     """Each row as it first stood, and then as each write left it."""
     by_name = {name: list(rows) for name, rows in history.rows.items()}
     first = {row.key: row for rows in history.rows.values() for row in rows}
     for (_, key), cells in history.outcomes.items():
         if row := first.get(key):
             by_name[row.type].append(Row(row.type, key, row.cells | cells))
-    return {kind: by_name[kind.name] for kind in layout.kinds}
+    return {resource: by_name[resource.name] for resource in layout.resources}
 
 
-def _keys(kind: Kind, versions: list[Row]) -> Iterator[_Key]:
-    ids = [name for name in (kind.tracked_by, kind.id_field) if name]
+def _keys(resource: Resource, versions: list[Row]) -> Iterator[_Key]:
+    ids = [name for name in (resource.tracked_by, resource.id_field) if name]
     names = [cell for row in versions[:1] for cell in row.cells if ids and cell.lower() in _NAME_FIELDS]
     for field in dict.fromkeys([*ids, *names]):
         rows: dict[Json, dict[int, Row]] = {}
@@ -103,7 +103,7 @@ def _keys(kind: Kind, versions: list[Row]) -> Iterator[_Key]:
                 held = ((cell, text) for cell, text in row.cells.items() if isinstance(text, str))
                 texts.setdefault(value, set()).update(held)
         by_value = {value: [*by_key.values()] for value, by_key in rows.items()}
-        yield _Key(kind, field, field in ids, by_value, texts)
+        yield _Key(resource, field, field in ids, by_value, texts)
 
 
 def _candidates(rows: list[JsonObject], links: set[str | None]) -> Iterator[tuple[str, list[Json]]]:
@@ -116,8 +116,8 @@ def _candidates(rows: list[JsonObject], links: set[str | None]) -> Iterator[tupl
             yield pointer, values
 
 
-def _reference(kind: Kind, pointer: str, values: list[Json], key: _Key) -> Reference | None:
-    named, embedded = _is_named_for(pointer, kind, key.kind), isinstance(values[0], dict)
+def _reference(resource: Resource, pointer: str, values: list[Json], key: _Key) -> Reference | None:
+    named, embedded = _is_named_for(pointer, resource, key.resource), isinstance(values[0], dict)
     ids = distinct(value.get(key.field) if embedded else value for value in values)
     if not all(map(is_id_value, ids)) or not (known := [id for id in ids if id in key.rows]):
         return None
@@ -128,14 +128,18 @@ def _reference(kind: Kind, pointer: str, values: list[Json], key: _Key) -> Refer
         fits, pointer = _are_copies(values, key, named or opaque), pointers.child(pointer, key.field)
     else:
         # A natural key that is a part of this entity's own address names its owner.
-        owns = pointer in kind.scope and key.kind is not kind and pointers.last_name(pointer) == key.field
+        owns = (
+            pointer in resource.scope
+            and key.resource is not resource
+            and pointers.last_name(pointer) == key.field
+        )
         fits = (opaque or named or owns) and len(known) * 2 >= len(ids)
     # A short id means something only within the scope that both entities lie in.
-    in_scope = not opaque and all(at in kind.scope and at != pointer for at in key.kind.scope)
-    scope = key.kind.scope if in_scope else ()
+    in_scope = not opaque and all(at in resource.scope and at != pointer for at in key.resource.scope)
+    scope = key.resource.scope if in_scope else ()
     if not fits or any(_is_ambiguous(key, id, scope) for id in known):
         return None
-    return Reference(kind.name, (*scope, pointer), key.kind.name, (*scope, _pointer(key.field)))
+    return Reference(resource.name, (*scope, pointer), key.resource.name, (*scope, _pointer(key.field)))
 
 
 def _are_opaque(values: list[Json]) -> bool:
@@ -149,15 +153,15 @@ def _are_mostly_random(ids: list[Json]) -> bool:
 
 
 def _is_ambiguous(key: _Key, id: Json, scope: tuple[str, ...]) -> bool:
-    return not scope and len({tuple(row.addresses(key.kind.scope)) for row in key.rows[id]}) > 1
+    return not scope and len({tuple(row.addresses(key.resource.scope)) for row in key.rows[id]}) > 1
 
 
 def _crosses_scopes(reference: Reference, key: _Key, rows: list[Row]) -> bool:
-    """Whether rows name others of their own kind in other scopes.
+    """Whether rows name others of their own resource in other scopes.
 
     Those are a client's notes in a store of free-variant records. The application's own keys need the scope.
     """
-    scope = key.kind.scope
+    scope = key.resource.scope
     if reference.type != reference.target or not scope or len(reference.pointers) > 1:
         return False
     return all(
@@ -168,9 +172,9 @@ def _crosses_scopes(reference: Reference, key: _Key, rows: list[Row]) -> bool:
     )
 
 
-def _is_named_for(pointer: str, kind: Kind, target: Kind) -> bool:
+def _is_named_for(pointer: str, resource: Resource, target: Resource) -> bool:
     nouns = _nouns_in(pointer)
-    return target is kind if nouns == {"parent"} else _noun(target.name) in nouns
+    return target is resource if nouns == {"parent"} else _noun(target.name) in nouns
 
 
 @lru_cache(maxsize=1024)
@@ -217,7 +221,7 @@ def _is_a_copy(value: JsonObject, key: _Key, named: bool) -> bool:
     same = [name for name, text in texts.items() if _is_drawn_from(name, text, key.texts[id])]
     markers = [text for name, text in texts.items() if not _MARKER_WORDS.isdisjoint(words(name))]
     locators = [text for text in texts.values() if text.rstrip("/").endswith(f"/{id}")]
-    typed = any(_noun(key.kind.name) in stems(text) for text in (*markers, *locators))
+    typed = any(_noun(key.resource.name) in stems(text) for text in (*markers, *locators))
     bare = set(texts.values()) <= {*markers, *locators}
     return len(same) * 2 > len(texts) or ((named or typed) and (bool(same) or bare))
 

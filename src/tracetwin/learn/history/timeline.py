@@ -22,7 +22,7 @@ class Writes:
         aimed = {
             exchange.ordinal
             for variant in layout.variants
-            if variant.writes and variant.kind
+            if variant.writes and variant.resource
             for exchange in variant.exchanges
         }
         self.opaque = [

@@ -9,14 +9,14 @@ from tracetwin.language.views import Shown
 from tracetwin.learn.history.entities import Entity, Occurrence
 from tracetwin.learn.history.timeline import Writes
 from tracetwin.learn.structure.flattening import holder_of, inner_places
-from tracetwin.learn.structure.variants import Kind, Variant
+from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
 
 
 @dataclass
 class Views:
-    """The views of one kind."""
+    """The views of one resource."""
 
     shown: dict[Variant, Shown] = field(default_factory=dict)
     beside: dict[Variant, list[str]] = field(
@@ -43,7 +43,7 @@ class Views:
         }
 
 
-def learn_views(kind: Kind, entities: list[Entity], writes: Writes) -> Views:
+def learn_views(resource: Resource, entities: list[Entity], writes: Writes) -> Views:
     by_variant: dict[Variant, list[Occurrence]] = {}
     for entity in entities:
         for occurrence in entity.occurrences:
@@ -79,7 +79,7 @@ def learn_views(kind: Kind, entities: list[Entity], writes: Writes) -> Views:
     rival_cells = _rival_cells(by_variant, pairs, list(changed))
     everything = list(dict.fromkeys(name for count in counts.values() for name in count))
     for variant, count in counts.items():
-        is_open = (views.irregular or kind.id_field is None) and not _hides(variant, count, entities)
+        is_open = (views.irregular or resource.id_field is None) and not _hides(variant, count, entities)
         names = [
             *count,
             *(name for name in everything if is_open and name not in count and _is_read(name, counts)),

@@ -1,4 +1,4 @@
-"""How paths name the entities of one kind: its id, its scope, and the places that lead to it."""
+"""How paths name the entities of one resource: its id, its scope, and the places that lead to it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -7,10 +7,10 @@ from tracetwin.core.parts import Expression
 from tracetwin.language.inputs import PathValue, QueryValue
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.choices import Chooser, Question
-from tracetwin.learn.structure.kinds import collection_shape, name_kind, same_noun
 from tracetwin.learn.structure.layout import Layout, Place, prefixes, scope_cell
 from tracetwin.learn.structure.payloads import identities, is_id_name, matching_fields
-from tracetwin.learn.structure.variants import PARAMETER, Kind, Shape, Variant, shape_of
+from tracetwin.learn.structure.resources import collection_shape, name_resource, same_noun
+from tracetwin.learn.structure.variants import PARAMETER, Resource, Shape, Variant, shape_of
 from tracetwin.routes import segments
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text, distinct
@@ -21,10 +21,10 @@ _MAX_IDS_TRIED = 3
 
 @dataclass(frozen=True)
 class Addressing:
-    kind: Kind
+    resource: Resource
     variants: dict[
         Variant, Variant
-    ]  # each that the kind was inferred from, with its kind and bindings filled in
+    ]  # each that the resource was inferred from, with its resource and bindings filled in
     read_places: dict[Shape, Place]  # the paths of its item reads
     implied_places: dict[Shape, Place]  # other paths that lie where an item read would
     collections: dict[Shape, Place]
@@ -33,7 +33,7 @@ class Addressing:
 def address(
     layout: Layout, group: list[Variant], taken: Collection[str], chooser: Chooser
 ) -> Addressing | None:
-    """The kind that a group of variants shows; None if no field identifies its entities."""
+    """The resource that a group of variants shows; None if no field identifies its entities."""
     candidates = identities(
         [variant.objects(exchange) for variant in group for exchange in variant.exchanges]
     )
@@ -58,8 +58,8 @@ def address(
     defaults = _query_scope(layout, items, group)
     own = [at for item in items[:1] for at in (*cells[item], *item.bindings) if at != ids[item]]
     shown_by = [variant for variant in group if not variant.writes] or group
-    kind = Kind(
-        name_kind(template, shown_by, taken),
+    resource = Resource(
+        name_resource(template, shown_by, taken),
         id_field,
         template,
         tuple(shown_by),
@@ -67,24 +67,26 @@ def address(
         tracked_by=next(filter(is_id_name, candidates), None),
         defaults=defaults,
     )
-    places = {variant: Place(kind, cells[variant]) for variant in group}
+    places = {variant: Place(resource, cells[variant]) for variant in group}
     lists = [variant for variant in reversed(group) if not variant.addressed and not variant.route.selector]
     return Addressing(
-        kind,
+        resource,
         variants={variant: _bound(variant, places[variant]) for variant in group},
         read_places={variant.shape: places[variant] for variant in items if not variant.bindings},
-        implied_places=_implied_places(layout, kind, shape, home_cells),
+        implied_places=_implied_places(layout, resource, shape, home_cells),
         collections={collection_shape(variant): places[variant] for variant in lists},
     )
 
 
-def _implied_places(layout: Layout, kind: Kind, collection: Shape, outer: list[str]) -> dict[Shape, Place]:
-    read = {variant.shape for variant in kind.variants if variant.addressed}
+def _implied_places(
+    layout: Layout, resource: Resource, collection: Shape, outer: list[str]
+) -> dict[Shape, Place]:
+    read = {variant.shape for variant in resource.variants if variant.addressed}
     # In `/grants/{team}/{user}`, the first parameter alone names no grant.
     halves = {shape[:-1] for shape in read} - read
     shapes = [shape for shape in _item_shapes(layout, collection) if shape not in halves]
     return {
-        shape: Place(kind, (*outer[: shape.count(PARAMETER) - 1], kind.id_pointer))
+        shape: Place(resource, (*outer[: shape.count(PARAMETER) - 1], resource.id_pointer))
         for shape in (*shapes, *_shapes_elsewhere(layout, collection))
     }
 
@@ -188,7 +190,7 @@ def _bound(variant: Variant, place: Place) -> Variant:
         if variant.addressed
         else place.path_bindings(variant.route)
     )
-    return replace(variant, kind=place.kind, bindings=bindings)
+    return replace(variant, resource=place.resource, bindings=bindings)
 
 
 def _query_scope(layout: Layout, items: list[Variant], group: list[Variant]) -> dict[str, Expression]:

@@ -8,33 +8,36 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.learn.structure.arguments import argument, shared_arguments
 from tracetwin.learn.structure.layout import Layout, Place, prefixes
-from tracetwin.learn.structure.variants import PARAMETER, Kind, Shape, shape_of
+from tracetwin.learn.structure.variants import PARAMETER, Resource, Shape, shape_of
 from tracetwin.values.data import as_text
 from tracetwin.values.text import stems
 
 
 def find_aliases(layout: Layout) -> dict[Shape, Place]:
-    """A path's first parameter names a kind if all its values are ids of that kind, and of no other."""
+    """A path's first parameter names a resource if all its values are ids of that one alone."""
     values: dict[tuple[str, ...], set[str]] = {}
     for route in layout.routes:
         for prefix in prefixes(shape_of(route.template))[:1]:
             succeeded = (exchange for exchange in layout.recorded(route) if exchange.succeeded)
             named = (layout.parameters[exchange.ordinal][route.parameters[0]] for exchange in succeeded)
             values.setdefault(prefix, set()).update(named)
-    ids = {kind: _ids(kind) for kind in layout.kinds if kind.id_field and not kind.scope}
+    ids = {
+        resource: _ids(resource) for resource in layout.resources if resource.id_field and not resource.scope
+    }
     aliases = {}
     for prefix, texts in values.items():
         if not texts or prefix in layout.places:
             continue
-        # Small numbers are ids of many kinds, so there the path must name the kind as well.
+        # Small numbers are ids of many resources, so there the path must name the resource as well.
         numeric = any(map(str.isdecimal, texts))
-        kinds = [
-            kind
-            for kind in ids
-            if _are_mostly_among(texts, ids[kind], numeric) and (not numeric or _is_named(kind, prefix[-2:]))
+        resources = [
+            resource
+            for resource in ids
+            if _are_mostly_among(texts, ids[resource], numeric)
+            and (not numeric or _is_named(resource, prefix[-2:]))
         ]
-        if len(kinds) == 1:
-            aliases[prefix] = Place(kinds[0], (kinds[0].id_pointer,))
+        if len(resources) == 1:
+            aliases[prefix] = Place(resources[0], (resources[0].id_pointer,))
     return _parallel_places(layout) | aliases
 
 
@@ -65,24 +68,24 @@ def _parallel_places(layout: Layout) -> dict[Shape, Place]:
 
 def named_by_argument(
     layout: Layout, route: Route, exchanges: list[Exchange]
-) -> tuple[Kind, dict[str, Expression]] | None:
-    """The kind that an argument is called after, if each call sends one of its ids there."""
+) -> tuple[Resource, dict[str, Expression]] | None:
+    """The resource that an argument is called after, if each call sends one of its ids there."""
     for source, name in shared_arguments(route, exchanges):
         sent = {argument(source, exchange, ()) for exchange in exchanges}
-        for kind in layout.kinds:
-            if kind.id_field and not kind.scope:
-                is_called_so = _is_named(kind, [name]) and stems(name) <= stems(
-                    f"{kind.name} {kind.id_field}"
+        for resource in layout.resources:
+            if resource.id_field and not resource.scope:
+                is_called_so = _is_named(resource, [name]) and stems(name) <= stems(
+                    f"{resource.name} {resource.id_field}"
                 )
-                if is_called_so and sent <= _ids(kind):
-                    return kind, {kind.id_pointer: source}
+                if is_called_so and sent <= _ids(resource):
+                    return resource, {resource.id_pointer: source}
     return None
 
 
-def _ids(kind: Kind) -> set[str | None]:
-    shown = (entity for variant in kind.variants for entity in variant.all_objects())
-    return {as_text(entity[kind.id_field]) for entity in shown if kind.id_field in entity}
+def _ids(resource: Resource) -> set[str | None]:
+    shown = (entity for variant in resource.variants for entity in variant.all_objects())
+    return {as_text(entity[resource.id_field]) for entity in shown if resource.id_field in entity}
 
 
-def _is_named(kind: Kind, texts: Iterable[str]) -> bool:
-    return not stems(kind.name).isdisjoint(stems(" ".join(texts)))
+def _is_named(resource: Resource, texts: Iterable[str]) -> bool:
+    return not stems(resource.name).isdisjoint(stems(" ".join(texts)))

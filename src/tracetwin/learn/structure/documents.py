@@ -7,41 +7,48 @@ from tracetwin.core.schema import FACET
 from tracetwin.learn.lexicon import PAYLOAD_NAMES
 from tracetwin.learn.structure.aliases import named_by_argument
 from tracetwin.learn.structure.arguments import is_id_value
-from tracetwin.learn.structure.kinds import name_kind
 from tracetwin.learn.structure.layout import Layout, Place, prefixes, scope_cell
 from tracetwin.learn.structure.packing import PLAIN
-from tracetwin.learn.structure.variants import Kind, Variant
+from tracetwin.learn.structure.resources import name_resource
+from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.routes.selectors import action_name
 from tracetwin.values import pointers
 from tracetwin.values.data import equal
 
 
 def with_facets_and_documents(layout: Layout) -> Layout:
-    """The layout in which every variant has a kind. Answers that are neither JSON nor a name are left out."""
-    kinds = {kind.name: kind for kind in layout.kinds}
+    """Every variant gets a resource, unless its answers are neither JSON nor a name."""
+    resources = {resource.name: resource for resource in layout.resources}
     variants = []
     for variant in layout.variants:
         bodies = (exchange.answer.body for exchange in variant.exchanges)
-        if variant.kind:
+        if variant.resource:
             variants.append(variant)
         elif any(isinstance(body, dict | list) or is_id_value(body) for body in bodies):
             whole = replace(variant, pointer=None, many=False, addressed=True, packing=PLAIN)
-            variants.append(placed := _as_facet(layout, whole) or _as_document(_usual_calls(whole), kinds))
-            assert placed.kind
-            kinds[placed.kind.name] = placed.kind
-    return replace(layout, kinds=tuple(kinds.values()), variants=tuple(variants))
+            variants.append(
+                placed := _as_facet(layout, whole) or _as_document(_usual_calls(whole), resources)
+            )
+            assert placed.resource
+            resources[placed.resource.name] = placed.resource
+    return replace(layout, resources=tuple(resources.values()), variants=tuple(variants))
 
 
 def _as_facet(layout: Layout, variant: Variant) -> Variant | None:
     """More of the entity that the path runs through, or that an argument names."""
     outer = prefixes(variant.shape)
     if not outer and (named := named_by_argument(layout, variant.route, variant.exchanges)):
-        return replace(variant, kind=named[0], bindings=named[1], facet=_facet(variant, variant.shape[-1:]))
+        return replace(
+            variant, resource=named[0], bindings=named[1], facet=_facet(variant, variant.shape[-1:])
+        )
     if outer and (place := layout.named_by(outer[-1])):
         beside = outer[-1][-2:-1] if outer[-1] in layout.aliases else ()
         facet = _facet(variant, (*beside, *variant.shape[len(outer[-1]) :]))
         return replace(
-            _usual_calls(variant), kind=place.kind, bindings=place.bindings(variant.route), facet=facet
+            _usual_calls(variant),
+            resource=place.resource,
+            bindings=place.bindings(variant.route),
+            facet=facet,
         )
     return None
 
@@ -53,8 +60,8 @@ def _as_document(variant: Variant, taken: Collection[str]) -> Variant:
         variant = replace(variant, facet=FACET + "body")
     template = variant.route.template
     cells = tuple(scope_cell(variant.shape, index) for index in range(len(prefixes(variant.shape))))
-    kind = Kind(name_kind(template, [variant], taken), None, template, (variant,), scope=cells)
-    return replace(variant, kind=kind, bindings=Place(kind, cells).bindings(variant.route))
+    resource = Resource(name_resource(template, [variant], taken), None, template, (variant,), scope=cells)
+    return replace(variant, resource=resource, bindings=Place(resource, cells).bindings(variant.route))
 
 
 def _usual_calls(variant: Variant) -> Variant:

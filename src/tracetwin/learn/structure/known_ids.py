@@ -1,9 +1,9 @@
-"""The ids that reads show of one kind, and when each was first shown."""
+"""The ids that reads show of one resource, and when each was first shown."""
 
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.payloads import identities
-from tracetwin.learn.structure.variants import Kind
+from tracetwin.learn.structure.variants import Resource
 from tracetwin.values import pointers
 from tracetwin.values.data import as_text
 from tracetwin.values.ids import is_token, is_uuid
@@ -11,23 +11,25 @@ from tracetwin.values.text import words
 
 
 class KnownIds:
-    def __init__(self, kind: Kind) -> None:
-        assert kind.id_field
+    def __init__(self, resource: Resource) -> None:
+        assert resource.id_field
         lists = [
-            variant.objects(exchange) for variant in kind.variants for exchange in variant.exchanges[:50]
+            variant.objects(exchange) for variant in resource.variants for exchange in variant.exchanges[:50]
         ]
         names = [name for name in identities(lists) if name.lower() == "name"]
-        read_by = [variant.id_name for variant in kind.variants if variant.addressed]
-        self.keys = list(dict.fromkeys([kind.id_field, *names, *read_by]))  # the fields that name an entity
+        read_by = [variant.id_name for variant in resource.variants if variant.addressed]
+        self.keys = list(
+            dict.fromkeys([resource.id_field, *names, *read_by])
+        )  # the fields that name an entity
         self._first: dict[str, dict[str | None, int]] = {key: {} for key in self.keys}
-        for variant in kind.variants:
+        for variant in resource.variants:
             for exchange in variant.exchanges:
                 for shown in variant.objects(exchange):
                     for key, first in self._first.items():
                         if is_id_value(shown.get(key)):
                             text = as_text(shown[key])
                             first[text] = min(exchange.ordinal, first.get(text, exchange.ordinal))
-        self._ids = self._first[kind.id_field]
+        self._ids = self._first[resource.id_field]
         self.are_opaque = all(is_uuid(id) or is_token(id) for id in self._ids)
 
     def first_shown(self, key: str, text: str | None) -> int | None:

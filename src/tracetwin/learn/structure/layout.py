@@ -1,4 +1,4 @@
-"""The layout of an application: its kinds of entity, and what each read shows of them."""
+"""The layout of an application: its resources, and what each read shows of them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
 from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import Parameters
-from tracetwin.learn.structure.variants import PARAMETER, Kind, Shape, Variant, shape_of
+from tracetwin.learn.structure.variants import PARAMETER, Resource, Shape, Variant, shape_of
 from tracetwin.values import pointers
 
 
@@ -18,11 +18,11 @@ from tracetwin.values import pointers
 class Place:
     """A path that names one entity."""
 
-    kind: Kind
+    resource: Resource
     pointers: tuple[str, ...]  # that its parameters give, in order
 
     def bindings(self, route: Route) -> dict[str, Expression]:
-        return self.kind.defaults | self.path_bindings(route)
+        return self.resource.defaults | self.path_bindings(route)
 
     def path_bindings(self, route: Route) -> dict[str, Expression]:
         return {at: PathValue(name) for at, name in zip(self.pointers, route.parameters, strict=False)}
@@ -35,17 +35,17 @@ class Layout:
     routes: Sequence[Route]
     writing: frozenset[str] = frozenset()  # tools
     idle: frozenset[int] = frozenset()  # the exchanges that succeeded, and found no entity to show or change
-    kinds: tuple[Kind, ...] = ()
+    resources: tuple[Resource, ...] = ()
     variants: tuple[Variant, ...] = ()
     places: Mapping[Shape, Place] = field(default_factory=dict)
     aliases: Mapping[Shape, Place] = field(default_factory=dict)  # paths that name another path's entity
-    collections: Mapping[Shape, Place] = field(default_factory=dict)  # a path that lists a kind, or would
+    collections: Mapping[Shape, Place] = field(default_factory=dict)  # a path that lists a resource, or would
 
-    def variants_of(self, kind: Kind) -> list[Variant]:
-        return self._variants_by_kind.get(kind, [])
+    def variants_of(self, resource: Resource) -> list[Variant]:
+        return self._variants_by_resource.get(resource, [])
 
-    def places_of(self, kind: Kind) -> dict[Shape, Place]:
-        return self._places_by_kind.get(kind, {})
+    def places_of(self, resource: Resource) -> dict[Shape, Place]:
+        return self._places_by_resource.get(resource, {})
 
     def routes_through(self, prefix: Shape) -> list[Route]:
         return self._routes_by_prefix.get(prefix, [])
@@ -54,18 +54,18 @@ class Layout:
         return [route for route in self.routes_through(shape) if shape_of(route.template) == shape]
 
     @cached_property
-    def _variants_by_kind(self) -> dict[Kind | None, list[Variant]]:
-        by_kind: dict[Kind | None, list[Variant]] = {}
+    def _variants_by_resource(self) -> dict[Resource | None, list[Variant]]:
+        by_resource: dict[Resource | None, list[Variant]] = {}
         for variant in self.variants:
-            by_kind.setdefault(variant.kind, []).append(variant)
-        return by_kind
+            by_resource.setdefault(variant.resource, []).append(variant)
+        return by_resource
 
     @cached_property
-    def _places_by_kind(self) -> dict[Kind, dict[Shape, Place]]:
-        by_kind: dict[Kind, dict[Shape, Place]] = {}
+    def _places_by_resource(self) -> dict[Resource, dict[Shape, Place]]:
+        by_resource: dict[Resource, dict[Shape, Place]] = {}
         for shape, place in self.places.items():
-            by_kind.setdefault(place.kind, {})[shape] = place
-        return by_kind
+            by_resource.setdefault(place.resource, {})[shape] = place
+        return by_resource
 
     @cached_property
     def _routes_by_prefix(self) -> dict[Shape, list[Route]]:

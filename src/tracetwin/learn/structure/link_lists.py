@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import Parameters
-from tracetwin.learn.structure.kinds import cluster, collection_shape, same_noun
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.packing import PLAIN
 from tracetwin.learn.structure.payloads import identities, matching_fields
-from tracetwin.learn.structure.variants import PARAMETER, Kind, Variant
+from tracetwin.learn.structure.resources import cluster, collection_shape, same_noun
+from tracetwin.learn.structure.variants import PARAMETER, Resource, Variant
 from tracetwin.values.data import Json
 
 
@@ -40,19 +40,21 @@ def as_array_of_its_parent(variant: Variant) -> Variant:
     return replace(variant, links_at=variant.pointer, pointer=None, many=False)
 
 
-def relinking_writes(layout: Layout, kind: Kind) -> dict[str, set[int]]:
-    """By each of a kind's arrays of links, the writes to the arrays that other kinds have of its entities."""
-    if selected := _selected_arrays(kind):
-        others = (variant for variant in layout.variants if variant.writes and variant.kind is not kind)
+def relinking_writes(layout: Layout, resource: Resource) -> dict[str, set[int]]:
+    """By each array of links, the writes that may change it from its other end."""
+    if selected := _selected_arrays(resource):
+        others = (
+            variant for variant in layout.variants if variant.writes and variant.resource is not resource
+        )
         elsewhere = {ordinal for variant in others for ordinal in variant.ordinals}
         return dict.fromkeys(selected, elsewhere)
-    if all(variant.links_at is None for variant in layout.variants_of(kind)):
+    if all(variant.links_at is None for variant in layout.variants_of(resource)):
         return {}
     arrays = [variant for variant in layout.variants if variant.links_at is not None]
     opposite = [
         variant.shape
         for variant in arrays
-        if variant.kind is not kind and same_noun(variant.shape[-1], kind.name)
+        if variant.resource is not resource and same_noun(variant.shape[-1], resource.name)
     ]
     writes = {
         exchange.ordinal
@@ -60,14 +62,14 @@ def relinking_writes(layout: Layout, kind: Kind) -> dict[str, set[int]]:
         if variant.writes and any(variant.shape[: len(shape)] == shape for shape in opposite)
         for exchange in variant.exchanges
     }
-    return {variant.facet: writes for variant in arrays if variant.kind is kind and variant.facet}
+    return {variant.facet: writes for variant in arrays if variant.resource is resource and variant.facet}
 
 
-def _selected_arrays(kind: Kind) -> list[str]:
+def _selected_arrays(resource: Resource) -> list[str]:
     """The arrays of objects that only some GraphQL selections show."""
     shown = (
         entity
-        for variant in kind.variants
+        for variant in resource.variants
         if "field" in variant.route.selector
         for entity in variant.all_objects()
     )

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.lexicon import LIST_NAMES
-from tracetwin.learn.structure.kinds import collection_shape, show_the_same
 from tracetwin.learn.structure.packing import PLAIN, Packing
 from tracetwin.learn.structure.payloads import MAX_ENVELOPE_DEPTH, identities, is_id_name, unique_fields
+from tracetwin.learn.structure.resources import collection_shape, show_the_same
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.routes.spellings import names_operation
 from tracetwin.values import pointers

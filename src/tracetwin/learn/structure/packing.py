@@ -8,7 +8,7 @@ from tracetwin.values.data import Json, JsonObject, is_scalar
 
 @dataclass(frozen=True)
 class Packing:
-    """Unpacking gives plain objects, so the rest of the learner knows no other kind.
+    """Unpacking gives plain objects, so the rest of the learner knows no other resource.
 
     ["a", "b"]                       inside=None, id_name="name", id_at=""
     {"a": {…}, "b": {…}}             keyed=True, id_name="name"

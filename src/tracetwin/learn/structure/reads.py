@@ -17,13 +17,13 @@ from tracetwin.learn.structure.items import (
     likely_items_by_arguments,
     possible_items_by_arguments,
 )
-from tracetwin.learn.structure.kinds import cluster, collection_shape
 from tracetwin.learn.structure.layout import Layout, Place
 from tracetwin.learn.structure.link_lists import as_array_of_its_parent, lists_of_links
 from tracetwin.learn.structure.listings import likely_lists, possible_lists, show_the_same_entities, tie
 from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.payloads import identities, is_id_name, object_places
 from tracetwin.learn.structure.projections import split_projections
+from tracetwin.learn.structure.resources import cluster, collection_shape
 from tracetwin.learn.structure.variants import PARAMETER, Shape, Variant, shape_of, usable
 from tracetwin.routes.logins import find_logins
 from tracetwin.values import pointers
@@ -33,7 +33,7 @@ _MAX_OPTIONS = 6
 
 
 def lay_out_reads(layout: Layout, chooser: Chooser) -> Layout:
-    """The layout with its kinds, its places and the variants of its reads."""
+    """The layout with its resources, its places and the variants of its reads."""
     layout = replace(layout, writing=_writing(layout, chooser))
     reads = []
     for route in layout.routes:
@@ -51,9 +51,9 @@ def lay_out_reads(layout: Layout, chooser: Chooser) -> Layout:
     addressings: dict[str, Addressing] = {}
     for group in groups:
         if addressing := address(layout, group, addressings, chooser):
-            addressings[addressing.kind.name] = addressing
+            addressings[addressing.resource.name] = addressing
     reads = [as_array_of_its_parent(variant) if variant in links else variant for variant in reads]
-    layout = _with_kinds(layout, reads, list(addressings.values()))
+    layout = _with_resources(layout, reads, list(addressings.values()))
     return with_facets_and_documents(replace(layout, aliases=find_aliases(layout)))
 
 
@@ -182,7 +182,7 @@ def _named_by_writes(layout: Layout, reads: list[Variant]) -> Iterator[Variant]:
 
 
 def _creates(layout: Layout, reads: list[Variant]) -> Iterator[Variant]:
-    """What creates answer helps to find a kind's id, even where every recorded list was empty."""
+    """What creates answer helps to find a resource's id, even where every recorded list was empty."""
     listed = {collection_shape(variant) for variant in reads}
     for route in layout.routes:
         shape = shape_of(route.template)
@@ -256,8 +256,8 @@ def _empty_answers(layout: Layout, reads: list[Variant]) -> Iterator[int]:
             yield from (call.ordinal for call in layout.recorded(variant.route) if call.answer.body == {})
 
 
-def _with_kinds(layout: Layout, reads: list[Variant], found: list[Addressing]) -> Layout:
-    """Where kinds claim one path, a read outranks a mere likeness, and else the first kind wins."""
+def _with_resources(layout: Layout, reads: list[Variant], found: list[Addressing]) -> Layout:
+    """Where resources claim one path, a read outranks a mere likeness, and else the first resource wins."""
     bound = {
         variant.signature: bound for addressing in found for variant, bound in addressing.variants.items()
     }
@@ -270,7 +270,7 @@ def _with_kinds(layout: Layout, reads: list[Variant], found: list[Addressing]) -
         places |= addressing.read_places
     return replace(
         layout,
-        kinds=tuple(addressing.kind for addressing in found),
+        resources=tuple(addressing.resource for addressing in found),
         variants=tuple(bound.get(variant.signature, variant) for variant in reads),
         idle=frozenset(_empty_answers(layout, reads)),
         places=places,

@@ -24,7 +24,7 @@ Shape = tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Kind:
+class Resource:
     """A type of entity, as far as the structure decides it. A document has no id."""
 
     name: str
@@ -54,7 +54,7 @@ class Variant:
     projection: Query = ()  # the query that makes it show other fields than its route usually does
     pointer: str | None = None  # to the entity, or to the array of them
     many: bool = False
-    kind: Kind | None = None
+    resource: Resource | None = None
     bindings: dict[str, Expression] = field(default_factory=dict)  # by pointer, the values that a call names
     addressed: bool = False  # whether the bindings single out one entity
     removes: bool = False  # whether a write is taken to delete its target, until a read shows otherwise

@@ -8,32 +8,36 @@ from tracetwin.learn.structure.flattening import flattened
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.packing import PLAIN, Packing
 from tracetwin.learn.structure.payloads import object_places
-from tracetwin.learn.structure.variants import PARAMETER, Kind, Variant
+from tracetwin.learn.structure.variants import PARAMETER, Resource, Variant
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text
 
 
 def with_payloads(layout: Layout, variant: Variant) -> list[Variant]:
     """A variant for each place in which the answers show what was written."""
-    if variant.kind is None:
+    if variant.resource is None:
         return [variant]
-    variant = replace(variant, envelope=_envelope(variant, variant.kind), packing=_own_packing(variant.kind))
+    variant = replace(
+        variant, envelope=_envelope(variant, variant.resource), packing=_own_packing(variant.resource)
+    )
     groups: dict[tuple[str | None, bool], list[Exchange]] = {}
     for exchange in variant.exchanges:
         groups.setdefault(_payload(layout, variant, exchange), []).append(exchange)
     return [replace(variant, exchanges=calls, pointer=at, many=many) for (at, many), calls in groups.items()]
 
 
-def resembles(layout: Layout, variant: Variant, kind: Kind) -> bool:
-    """Whether a write's answer has mostly the fields of a kind."""
-    shown = with_payloads(layout, replace(variant, kind=kind))[0].all_objects()
-    return any(len(kind.fields & names.keys()) * 2 > len(kind.fields | names.keys()) for names in shown[:1])
+def resembles(layout: Layout, variant: Variant, resource: Resource) -> bool:
+    """Whether a write's answer has mostly the fields of a resource."""
+    shown = with_payloads(layout, replace(variant, resource=resource))[0].all_objects()
+    return any(
+        len(resource.fields & names.keys()) * 2 > len(resource.fields | names.keys()) for names in shown[:1]
+    )
 
 
-def _envelope(variant: Variant, kind: Kind) -> str | None:
+def _envelope(variant: Variant, resource: Resource) -> str | None:
     members = {_array_of_one(exchange.call.body) for exchange in variant.exchanges}
     member = members.pop() if len(members) == 1 else None
-    return member if variant.elements is None and member not in kind.fields else None
+    return member if variant.elements is None and member not in resource.fields else None
 
 
 def _array_of_one(body: Json) -> str | None:
@@ -43,15 +47,15 @@ def _array_of_one(body: Json) -> str | None:
     return None
 
 
-def _own_packing(kind: Kind) -> Packing:
-    """How an answer holds one entity of a kind."""
-    return next((variant.packing for variant in kind.variants if variant.addressed), PLAIN)
+def _own_packing(resource: Resource) -> Packing:
+    """How an answer holds one entity of a resource."""
+    return next((variant.packing for variant in resource.variants if variant.addressed), PLAIN)
 
 
 def _payload(layout: Layout, variant: Variant, exchange: Exchange) -> tuple[str | None, bool]:
     """The pointer to what was written, and whether that is an array."""
-    assert variant.kind
-    body, fields, id = exchange.answer.body, variant.kind.fields, variant.kind.id_field
+    assert variant.resource
+    body, fields, id = exchange.answer.body, variant.resource.fields, variant.resource.id_field
     if variant.elements is not None:
         for at, value in pointers.walk(body, arrays=False):
             if isinstance(value, list) and value and isinstance(value[0], dict) and id in value[0]:
@@ -76,7 +80,7 @@ def _payload(layout: Layout, variant: Variant, exchange: Exchange) -> tuple[str 
 
 
 def _is_another(layout: Layout, variant: Variant, exchange: Exchange, shown: Json, shared: int) -> bool:
-    assert variant.kind
+    assert variant.resource
     pointer, source = list(variant.bindings.items())[-1]
     is_named = as_text(pointers.get(shown, pointer) or "") == argument(source, exchange, layout.parameters)
-    return shared * 2 <= len(variant.kind.fields) or (exchange.answer.status == 201 and not is_named)
+    return shared * 2 <= len(variant.resource.fields) or (exchange.answer.status == 201 and not is_named)

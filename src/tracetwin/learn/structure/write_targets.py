@@ -18,10 +18,10 @@ from tracetwin.learn.lexicon import CHANGING_WORDS, REMOVING_WORDS, WRITING_WORD
 from tracetwin.learn.structure.aliases import named_by_argument
 from tracetwin.learn.structure.arguments import argument, is_id_value, shared_arguments
 from tracetwin.learn.structure.choices import Chooser, Option, Question
-from tracetwin.learn.structure.kinds import same_noun
 from tracetwin.learn.structure.known_ids import KnownIds
 from tracetwin.learn.structure.layout import Layout, Place
-from tracetwin.learn.structure.variants import PARAMETER, Kind, Variant, is_null, shape_of, verbs_of
+from tracetwin.learn.structure.resources import same_noun
+from tracetwin.learn.structure.variants import PARAMETER, Resource, Variant, is_null, shape_of, verbs_of
 from tracetwin.learn.structure.write_payloads import resembles, with_payloads
 from tracetwin.routes.selectors import action_name
 from tracetwin.values import pointers
@@ -36,8 +36,8 @@ class WriteTargets:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._ids = {kind: KnownIds(kind) for kind in layout.kinds if kind.id_field}
-        self._documents = [kind for kind in layout.kinds if not kind.id_field]
+        self._ids = {resource: KnownIds(resource) for resource in layout.resources if resource.id_field}
+        self._documents = [resource for resource in layout.resources if not resource.id_field]
         self._with_payloads = cache(partial(with_payloads, layout))
         self._default = cache(lambda variant: next(chain(self._likely(variant), [variant])))
         self._alternatives = cache(self._other_options)
@@ -73,7 +73,7 @@ class WriteTargets:
         options = {}
         for aimed in islice(chain(self._likely(variant), self._possible(variant)), _MAX_OPTIONS):
             options[_label(aimed)] = aimed
-            if aimed.addressed and aimed.kind and aimed.kind.id_field and not aimed.removes:
+            if aimed.addressed and aimed.resource and aimed.resource.id_field and not aimed.removes:
                 deleting = replace(aimed, removes=True)
                 options[_label(deleting)] = deleting
         options.pop(_label(self._default(variant)), None)
@@ -88,9 +88,9 @@ class WriteTargets:
         elif collection := layout.collections.get(shape[:-1]):
             # `/projects/7/tasks/bulk` is about tasks, though its path runs through a project.
             scoped = replace(variant, bindings=collection.path_bindings(variant.route))
-            yield from self._several(scoped, collection.kind)
-            if self._answers_new_ids(variant, collection.kind):
-                yield self._new(scoped, collection.kind)
+            yield from self._several(scoped, collection.resource)
+            if self._answers_new_ids(variant, collection.resource):
+                yield self._new(scoped, collection.resource)
         if along and shape not in layout.collections:
             yield from self._linking(variant, along[-1])
             yield self._at(variant, along[-1])
@@ -99,54 +99,65 @@ class WriteTargets:
         """The entity, collection or document that reads of the same path show."""
         method, place = variant.route.method, self._layout.places.get(variant.shape)
         collection = self._layout.collections.get(variant.shape)
-        # The ids that a create sends are references, even if the kind has entities with the same.
+        # The ids that a create sends are references, even if the resource has entities with the same.
         creates = (
-            method == "POST" and collection is not None and self._answers_new_ids(variant, collection.kind)
+            method == "POST"
+            and collection is not None
+            and self._answers_new_ids(variant, collection.resource)
         )
         if place and not creates:
             yield self._at(variant, place)
         elif collection:
-            kind, scoped = collection.kind, replace(variant, bindings=collection.path_bindings(variant.route))
+            resource, scoped = (
+                collection.resource,
+                replace(variant, bindings=collection.path_bindings(variant.route)),
+            )
             if not (creates and isinstance(variant.exchanges[0].call.body, dict)):
                 # Where the path filters by a field, a POST links entities that do not have that value yet.
-                own = {at: source for at, source in scoped.bindings.items() if at in kind.scope}
-                yield from self._several(replace(variant, bindings=own) if method == "POST" else scoped, kind)
+                own = {at: source for at, source in scoped.bindings.items() if at in resource.scope}
+                yield from self._several(
+                    replace(variant, bindings=own) if method == "POST" else scoped, resource
+                )
             if method != "POST":
-                yield from self._one_by_its_id(scoped, kind)
+                yield from self._one_by_its_id(scoped, resource)
             if method != "DELETE":
-                yield self._new(scoped, kind)
-        for kind, ids in self._ids.items():
-            for item in kind.variants:
+                yield self._new(scoped, resource)
+        for resource, ids in self._ids.items():
+            for item in resource.variants:
                 if item.addressed and item.bindings and item.shape == variant.shape:
-                    yield from self._named_as_by(variant, item, kind)
+                    yield from self._named_as_by(variant, item, resource)
             if ids.are_opaque and self._documents_at(variant.shape):
-                yield from self._several(variant, kind)
+                yield from self._several(variant, resource)
         for document in self._documents_at(variant.shape):
             yield self._at(variant, Place(document, document.scope))
 
     def _linking(self, variant: Variant, parent: Place) -> Iterator[Variant]:
         """`POST /choirs/2/singers [{"id": 9}]` is a write to singers, if they have a `choir_id`."""
-        for kind in self._ids:
-            named = (name for name in kind.fields if stems(name) - {"id"} == stems(parent.kind.name))
-            if same_noun(variant.shape[-1], kind.name) and _is_unscoped(kind) and (name := next(named, None)):
-                held = (shown.get(name) for read in kind.variants for shown in read.all_objects())
+        for resource in self._ids:
+            named = (name for name in resource.fields if stems(name) - {"id"} == stems(parent.resource.name))
+            if (
+                same_noun(variant.shape[-1], resource.name)
+                and _is_unscoped(resource)
+                and (name := next(named, None))
+            ):
+                held = (shown.get(name) for read in resource.variants for shown in read.all_objects())
                 if any(map(is_id_value, held)):
-                    yield from (replace(aimed, removes=False) for aimed in self._several(variant, kind))
+                    yield from (replace(aimed, removes=False) for aimed in self._several(variant, resource))
 
     def _by_names(self, variant: Variant) -> Iterator[Variant]:
-        """Off the paths of any kind, the route's words and the ids that it is sent show what it is about."""
+        """Off every known path, the words of the route and the ids that it is sent show its target."""
         nouns, creates = _nouns(variant), "create" in verbs_of(variant.route)
-        for kind in self._kinds_by_name(variant):
-            named = not nouns.isdisjoint(stems(kind.name))
-            if not (named or self._ids[kind].are_opaque):
+        for resource in self._resources_by_name(variant):
+            named = not nouns.isdisjoint(stems(resource.name))
+            if not (named or self._ids[resource].are_opaque):
                 continue
             if not creates:
-                yield from self._several(variant, kind)
-                yield from self._one_by_its_id(variant, kind) if named else ()
+                yield from self._several(variant, resource)
+                yield from self._one_by_its_id(variant, resource) if named else ()
             # No read may show the new id, or one may have shown it in another scope.
-            says_so = creates and stems(kind.name) <= nouns and resembles(self._layout, variant, kind)
-            if _is_unscoped(kind) and (says_so or self._answers_new_ids(variant, kind)):
-                yield self._new(variant, kind)
+            says_so = creates and stems(resource.name) <= nouns and resembles(self._layout, variant, resource)
+            if _is_unscoped(resource) and (says_so or self._answers_new_ids(variant, resource)):
+                yield self._new(variant, resource)
         if not creates and (target := named_by_argument(self._layout, variant.route, variant.exchanges)):
             yield self._one(variant, *target)
         if not verbs_of(variant.route).isdisjoint(WRITING_WORDS):
@@ -156,83 +167,91 @@ class WriteTargets:
     def _possible(self, variant: Variant) -> Iterator[Variant]:
         """Every target that the values in the calls allow, whatever things are called."""
         collections = [self._layout.collections.get(shape) for shape in (variant.shape, variant.shape[:-1])]
-        scopes = {place.kind: place.path_bindings(variant.route) for place in collections if place}
-        kinds = list(dict.fromkeys([*scopes, *filter(_is_unscoped, self._kinds_by_name(variant))]))
-        for kind in kinds:
-            scope = {at: source for at, source in scopes.get(kind, {}).items() if at in kind.scope}
-            scoped, ids = replace(variant, bindings=scope), self._ids[kind]
-            yield from self._several(scoped, kind, known_before=False)
+        scopes = {place.resource: place.path_bindings(variant.route) for place in collections if place}
+        resources = list(dict.fromkeys([*scopes, *filter(_is_unscoped, self._resources_by_name(variant))]))
+        for resource in resources:
+            scope = {at: source for at, source in scopes.get(resource, {}).items() if at in resource.scope}
+            scoped, ids = replace(variant, bindings=scope), self._ids[resource]
+            yield from self._several(scoped, resource, known_before=False)
             for source, _ in shared_arguments(variant.route, variant.exchanges):
                 sent = [argument(source, exchange, ()) for exchange in variant.exchanges]
                 for key in ids.keys:
                     if any(ids.first_shown(key, text) is not None for text in sent):
-                        yield self._one(variant, kind, scope | {pointers.child("", key): source})
+                        yield self._one(variant, resource, scope | {pointers.child("", key): source})
             if variant.route.method != "DELETE" and ids.gains_one_after(variant.exchanges[0].ordinal):
-                yield self._new(scoped, kind)
+                yield self._new(scoped, resource)
         for document in () if variant.route.parameters else self._documents:
             if not document.scope and not _nouns(variant).isdisjoint(stems(document.name)):
                 yield self._at(variant, Place(document, ()))
 
-    def _kinds_by_name(self, variant: Variant) -> list[Kind]:
+    def _resources_by_name(self, variant: Variant) -> list[Resource]:
         nouns = _nouns(variant)
-        return sorted(self._ids, key=lambda kind: -len(nouns & stems(kind.name)))
+        return sorted(self._ids, key=lambda resource: -len(nouns & stems(resource.name)))
 
-    def _documents_at(self, shape: tuple[str, ...]) -> list[Kind]:
-        return [kind for kind in self._documents if shape_of(kind.template) == shape]
+    def _documents_at(self, shape: tuple[str, ...]) -> list[Resource]:
+        return [resource for resource in self._documents if shape_of(resource.template) == shape]
 
     def _at(self, variant: Variant, place: Place) -> Variant:
-        return self._one(variant, place.kind, place.bindings(variant.route))
+        return self._one(variant, place.resource, place.bindings(variant.route))
 
-    def _one(self, variant: Variant, kind: Kind, bindings: dict[str, Expression]) -> Variant:
-        aimed = replace(variant, kind=kind, bindings=bindings, addressed=True)
+    def _one(self, variant: Variant, resource: Resource, bindings: dict[str, Expression]) -> Variant:
+        aimed = replace(variant, resource=resource, bindings=bindings, addressed=True)
         return replace(aimed, removes=_says_that_it_removes(self._layout, aimed))
 
-    def _new(self, variant: Variant, kind: Kind) -> Variant:
+    def _new(self, variant: Variant, resource: Resource) -> Variant:
         body, elements = variant.exchanges[0].call.body, None
         for at, value in pointers.walk(body, arrays=False):
-            alone = not at or (at.count("/") == 1 and len(body) == 1 and pointers.head(at) not in kind.fields)
+            alone = not at or (
+                at.count("/") == 1 and len(body) == 1 and pointers.head(at) not in resource.fields
+            )
             if alone and isinstance(value, list) and value and _each_makes_one(variant, at):
                 elements = at
-        return replace(variant, kind=kind, elements=elements)
+        return replace(variant, resource=resource, elements=elements)
 
-    def _several(self, variant: Variant, kind: Kind, *, known_before: bool = True) -> Iterator[Variant]:
+    def _several(
+        self, variant: Variant, resource: Resource, *, known_before: bool = True
+    ) -> Iterator[Variant]:
         """An array in the body that holds ids, objects with ids, or names under a member that says so."""
-        keys = self._ids[kind].keys
+        keys = self._ids[resource].keys
         for at, value in pointers.walk(variant.exchanges[0].call.body, arrays=False):
             member = pointers.last_name(at)
-            if not isinstance(value, list) or not value or (member in kind.fields and member != keys[0]):
+            if not isinstance(value, list) or not value or (member in resource.fields and member != keys[0]):
                 continue
             key = next((key for key in keys if stems(key) == stems(member)), keys[0])
             inner = pointers.child("", key) if isinstance(value[0], dict) else ""
             sent = [(call, pointers.gather(call.call.body, f"{at}/*{inner}")) for call in variant.exchanges]
-            if all(self._are_known(variant, kind, key, ids, call, before=known_before) for call, ids in sent):
+            if all(
+                self._are_known(variant, resource, key, ids, call, before=known_before) for call, ids in sent
+            ):
                 named: dict[str, Expression] = {pointers.child("", key): Sent(inner) if inner else Element()}
-                yield self._one(replace(variant, elements=at), kind, kind.defaults | variant.bindings | named)
+                yield self._one(
+                    replace(variant, elements=at), resource, resource.defaults | variant.bindings | named
+                )
 
-    def _one_by_its_id(self, variant: Variant, kind: Kind) -> Iterator[Variant]:
-        """An argument that is called as the kind or its id is, and that holds a known id."""
-        assert kind.id_field
+    def _one_by_its_id(self, variant: Variant, resource: Resource) -> Iterator[Variant]:
+        """An argument that is called as the resource or its id is, and that holds a known id."""
+        assert resource.id_field
         arguments = shared_arguments(variant.route, variant.exchanges)
         by_name = {pointers.child("", name): source for source, name in arguments}
-        scope = variant.bindings | {at: by_name[at] for at in kind.scope if at in by_name}
+        scope = variant.bindings | {at: by_name[at] for at in resource.scope if at in by_name}
         for source, name in arguments:
-            if stems(name) <= stems(kind.name) | stems(kind.id_field) and all(
-                self._are_known(variant, kind, kind.id_field, [argument(source, call, ())], call)
+            if stems(name) <= stems(resource.name) | stems(resource.id_field) and all(
+                self._are_known(variant, resource, resource.id_field, [argument(source, call, ())], call)
                 for call in variant.exchanges
             ):
-                yield self._one(variant, kind, scope | {kind.id_pointer: source})
+                yield self._one(variant, resource, scope | {resource.id_pointer: source})
 
-    def _named_as_by(self, variant: Variant, item: Variant, kind: Kind) -> Iterator[Variant]:
+    def _named_as_by(self, variant: Variant, item: Variant, resource: Resource) -> Iterator[Variant]:
         """The entity that a read of the same path names with the same arguments."""
         sent = [source for source, _ in shared_arguments(variant.route, variant.exchanges)]
         if all(source in sent for source in item.bindings.values()):
-            bound = (read for read in self._layout.variants_of(kind) if read.route is item.route)
-            yield self._one(variant, kind, next(bound).bindings)
+            bound = (read for read in self._layout.variants_of(resource) if read.route is item.route)
+            yield self._one(variant, resource, next(bound).bindings)
 
     def _are_known(
         self,
         variant: Variant,
-        kind: Kind,
+        resource: Resource,
         key: str,
         ids: list[Json],
         exchange: Exchange,
@@ -242,18 +261,18 @@ class WriteTargets:
         """Whether reads show such entities. One that a POST names may be new, unless it was shown before."""
         if not all(map(is_id_value, ids)):
             return False
-        shown = (self._ids[kind].first_shown(key, as_text(id)) for id in ids)
+        shown = (self._ids[resource].first_shown(key, as_text(id)) for id in ids)
         ordinals = [ordinal for ordinal in shown if ordinal is not None]
         may_create = before and exchange.call.method == "POST" and not only_changes(variant.route)
         return bool(ordinals) and (not may_create or max(ordinals) < exchange.ordinal)
 
-    def _answers_new_ids(self, variant: Variant, kind: Kind) -> bool:
-        return all(map(self._ids[kind].is_first_to_answer_one, variant.exchanges))
+    def _answers_new_ids(self, variant: Variant, resource: Resource) -> bool:
+        return all(map(self._ids[resource].is_first_to_answer_one, variant.exchanges))
 
 
 def _label(variant: Variant) -> Hashable:
     return (
-        variant.kind and variant.kind.name,
+        variant.resource and variant.resource.name,
         variant.addressed,
         variant.removes,
         variant.elements,
@@ -265,8 +284,8 @@ def _nouns(variant: Variant) -> frozenset[str]:
     return stems(" ".join([*variant.shape, action_name(variant.route.selector)]))
 
 
-def _is_unscoped(kind: Kind) -> bool:
-    return not any(at.startswith("/" + SCOPE) for at in kind.scope)
+def _is_unscoped(resource: Resource) -> bool:
+    return not any(at.startswith("/" + SCOPE) for at in resource.scope)
 
 
 def _found_nothing(layout: Layout, route: Route) -> list[int]:
@@ -294,10 +313,10 @@ def only_changes(route: Route) -> bool:
 
 def _says_that_it_removes(layout: Layout, variant: Variant) -> bool:
     """By its name or method. A DELETE below an entity removes only a part of it."""
-    if variant.kind is None or variant.kind.id_field is None:
+    if variant.resource is None or variant.resource.id_field is None:
         return False
     is_in_path = variant.elements is None and not members_read(variant.bindings)
     along = layout.places_along(variant.shape)
-    if is_in_path and along and along[-1].kind is variant.kind and variant.shape not in layout.places:
+    if is_in_path and along and along[-1].resource is variant.resource and variant.shape not in layout.places:
         return variant.shape[-2:-1] == (PARAMETER,) and variant.shape[-1] in REMOVING_WORDS
     return variant.route.method == "DELETE" or not verbs_of(variant.route).isdisjoint(REMOVING_WORDS)

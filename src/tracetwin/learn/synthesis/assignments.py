@@ -20,12 +20,12 @@ def learn_assignments(
     background: Background, variant: Variant, kind: str, cases: list[RecordedCall]
 ) -> dict[str, Expression]:
     """In the order that they are evaluated: a cell may read only those before it."""
-    assert variant.kind
+    assert variant.resource
     type, explainer = background.type_of(variant), background.explainer
     purpose: Purpose = "create" if kind == "create" else "update"
     cells = [
         cell
-        for cell in background.observation.cells[variant.kind]
+        for cell in background.observation.cells[variant.resource]
         if not cell.startswith(SCOPE) and (cell not in type.formulas or type.formulas[cell].stores)
     ]
     examples = {cell: _examples(background, cases, cell) for cell in cells}
@@ -35,7 +35,7 @@ def learn_assignments(
     rules = _from_address(variant, examples) if kind == "create" else {}
     settled = {
         *rules,
-        *(cell for cell in background.observation.cells[variant.kind] if cell.startswith(SCOPE)),
+        *(cell for cell in background.observation.cells[variant.resource] if cell.startswith(SCOPE)),
     }
     for cell in sorted(cells, key=lambda cell: _sources_first(type, cell, examples[cell], sent)):
         pointer = pointers.child("", cell)
@@ -112,10 +112,10 @@ def _unexplained(
 ) -> Expression | None:
     """A change that the write's own answer does not show is someone else's, if calls like it made none."""
     pointer = pointers.child("", cell)
-    assert variant.kind
+    assert variant.resource
     if cell in background.type_of(variant).volatile:
         return Constant(examples[0].value)
-    shown = background.observation.views[variant.kind].shown.get(variant)
+    shown = background.observation.views[variant.resource].shown.get(variant)
     if shown is None or cell in shown.members.values() or len(shown.members) < 2:
         return None
     kept = [each for each in examples if equal(each.outcome(Keep(pointer)), each.value)]

@@ -39,16 +39,16 @@ class Background:
         return self.explainer.history
 
     def type_of(self, variant: Variant) -> EntityType:
-        assert variant.kind
-        return self.schema.types[variant.kind.name]
+        assert variant.resource
+        return self.schema.types[variant.resource.name]
 
     def context(self, exchange: Exchange, *, after: bool = False) -> EvalContext:
         return self.history.context(self.schema, exchange.ordinal, after=after)
 
     def slots(self, variant: Variant) -> dict[str, Expression]:
         """The places in a variant's answers that show rows."""
-        assert variant.kind
-        views = self.observation.views[variant.kind]
+        assert variant.resource
+        views = self.observation.views[variant.resource]
         if variant.facet:
             return {variant.links_at or "": Field(pointers.child("", variant.facet))}
         if variant.pointer is None or variant not in views.shown:
@@ -81,11 +81,13 @@ class Background:
         views: dict[str, Expression] = {}
         for variant in sorted(reads, key=lambda variant: not variant.addressed):
             if (
-                variant.kind
+                variant.resource
                 and not variant.projection
-                and variant in self.observation.views[variant.kind].shown
+                and variant in self.observation.views[variant.resource].shown
             ):
-                views.setdefault(variant.kind.name, self.observation.views[variant.kind].shown[variant])
+                views.setdefault(
+                    variant.resource.name, self.observation.views[variant.resource].shown[variant]
+                )
         return Included(views)
 
     def parents(self, route: Route, *, inclusive: bool = True) -> tuple[One, ...]:
@@ -94,7 +96,7 @@ class Background:
         parents: tuple[One, ...] = ()
         for prefix in (shape[:end] for end in range(1, len(shape) + inclusive)):
             if place := self.layout.named_by(prefix):
-                parent = One(place.kind.name, place.bindings(route), parents)
+                parent = One(place.resource.name, place.bindings(route), parents)
                 own_path = prefix if prefix in self.layout.places else None
                 # Parents are looked up outermost first, so none needs to repeat those before it.
                 parents += (replace(self._missing.complete(parent, route, own_path), parents=()),)

@@ -81,7 +81,7 @@ def _each_call(background: Background) -> Iterator[tuple[Variant, SameQuery, lis
     for entity in background.observation.entities:
         for write in entity.writes:
             by_ordinal.setdefault(write.exchange.ordinal, []).append((write, entity))
-    variants = [variant for variant in background.layout.variants if variant.writes and variant.kind]
+    variants = [variant for variant in background.layout.variants if variant.writes and variant.resource]
     for variant in sorted(variants, key=lambda variant: -len(variant.exchanges)):
         usable = [
             exchange
@@ -109,7 +109,7 @@ def _sample(writes: list[Aimed]) -> list[Aimed]:
 
 
 def case_of(background: Background, write: Write, entity: Entity) -> RecordedCall:
-    history, ordinal, type = background.history, write.exchange.ordinal, entity.kind.name
+    history, ordinal, type = background.history, write.exchange.ordinal, entity.resource.name
     context = background.context(write.exchange)
     context.body, context.element, context.before = (
         write.body,

@@ -64,7 +64,7 @@ def _item_path(background: Background, type: EntityType) -> tuple[str, Place] | 
         return None
     for route in layout.routes:
         place = layout.places.get(shape_of(route.template))
-        if place and place.kind.name == type.name and place.pointers[-1] == type.address[-1]:
+        if place and place.resource.name == type.name and place.pointers[-1] == type.address[-1]:
             return route.template, place
     collection = layout.collections.get(shape_of(type.collection_template))
     usual = any(shape[:-1] in layout.collections for shape in layout.places)
@@ -72,7 +72,7 @@ def _item_path(background: Background, type: EntityType) -> tuple[str, Place] | 
         return None
     base, slash = type.collection_template.rstrip("/"), "/" * type.collection_template.endswith("/")
     name = "item_id" if "id" in parameters_of(base) else "id"
-    return f"{base}/{{{name}}}{slash}", Place(collection.kind, (*collection.pointers, type.address[-1]))
+    return f"{base}/{{{name}}}{slash}", Place(collection.resource, (*collection.pointers, type.address[-1]))
 
 
 def _view(served: Sequence[Operation], type: EntityType) -> Shown | None:

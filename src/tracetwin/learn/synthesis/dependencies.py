@@ -17,7 +17,7 @@ _ANY = ""  # the type of a write whose aim is not known
 def recordings(background: Background) -> tuple[Recording, ...]:
     """The reads that show the initial state: no earlier write can have changed their answers."""
     history, layout = background.history, background.layout
-    variants = {variant.route.tool: variant for variant in layout.variants if variant.kind}
+    variants = {variant.route.tool: variant for variant in layout.variants if variant.resource}
     first_written: dict[str, int] = {}
     for ordinal in reversed(history.writes):
         if history.exchanges[ordinal].answer.status < 500:
@@ -33,7 +33,7 @@ def recordings(background: Background) -> tuple[Recording, ...]:
             else set()
         )
         for exchange in () if route.tool in layout.writing else layout.recorded(route):
-            types = shown | {place.kind.name for place in layout.places_along(shape_of(route.template))}
+            types = shown | {place.resource.name for place in layout.places_along(shape_of(route.template))}
             if route.tool not in variants or not variants[route.tool].many:
                 types |= _suggested(background, route, exchange.answer.body, texts)
             untouched = all(first_written.get(name, end) > exchange.ordinal for name in (*types, _ANY))

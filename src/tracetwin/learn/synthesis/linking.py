@@ -3,7 +3,7 @@
 from tracetwin.core.evidence import History, RecordedCall
 from tracetwin.core.parts import Expression
 from tracetwin.language.inputs import Constant, Keep
-from tracetwin.learn.structure.kinds import same_noun
+from tracetwin.learn.structure.resources import same_noun
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.values import pointers
@@ -32,7 +32,8 @@ def unobserved_links(
 def _listing(background: Background, variant: Variant, cell: str) -> Variant | None:
     listings = (variant for variant in background.layout.variants if variant.links_at is not None)
     return next(
-        (listing for listing in listings if listing.facet == cell and listing.kind is variant.kind), None
+        (listing for listing in listings if listing.facet == cell and listing.resource is variant.resource),
+        None,
     )
 
 

@@ -83,13 +83,13 @@ class MissingLearner:
         reads = [
             variant
             for variant in self.layout.variants
-            if variant.addressed and not variant.writes and variant.kind
+            if variant.addressed and not variant.writes and variant.resource
         ]
         for variant in sorted(
-            reads, key=lambda variant: bool(variant.kind and variant.kind.name != address.type)
+            reads, key=lambda variant: bool(variant.resource and variant.resource.name != address.type)
         ):
-            assert variant.kind
-            absences = self._absences(One(variant.kind.name, variant.bindings), variant.route)
+            assert variant.resource
+            absences = self._absences(One(variant.resource.name, variant.bindings), variant.route)
             if reply := self._reply([found for found in absences if found.is_an_error], address.type):
                 return replace(address, missing=Missing(reply, assumption=_unshown(address.type)))
         return address
@@ -217,7 +217,7 @@ class MissingLearner:
         parents: tuple[One, ...] = ()
         for end in range(1, len(shape) + 1):
             if place := self.layout.places.get(shape[:end]):
-                parents += (One(place.kind.name, place.bindings(route), parents),)
+                parents += (One(place.resource.name, place.bindings(route), parents),)
         return parents[-1]
 
     def _absences(self, address: One, route: Route) -> list[_Absence]:

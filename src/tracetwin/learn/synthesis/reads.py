@@ -24,8 +24,8 @@ def learn_reads(background: Background, variant: Variant) -> Iterator[Operation]
     guards: tuple[Guard, ...] = ()
     if (variant.facet or type.id_field is None) and (types := untested_dependencies(background, variant)):
         guards = (Undisturbed(types),)
-    assert variant.kind
-    marks = background.observation.views[variant.kind].marks.get(variant)
+    assert variant.resource
+    marks = background.observation.views[variant.resource].marks.get(variant)
     effects = (Assign({cell: Constant(value) for cell, value in marks.items()}),) if marks else ()
     showing = [each for each in variant.exchanges if each.ordinal in background.history.sightings]
     for query, exchanges in by_query(

@@ -16,7 +16,7 @@ _MAX_ANSWERS = 12
 
 
 def repacked(variant: Variant, view: Expression, schema: Schema, explainer: Explainer) -> Expression:
-    assert variant.kind and variant.pointer is not None
+    assert variant.resource and variant.pointer is not None
     found = [pointers.get(each.answer.body, variant.pointer) for each in variant.exchanges]
     listed = Listed(
         _element(variant, view, schema, explainer), None if None in found else ABSENT, omitted=ABSENT in found
@@ -26,8 +26,8 @@ def repacked(variant: Variant, view: Expression, schema: Schema, explainer: Expl
 
 def _element(variant: Variant, view: Expression, schema: Schema, explainer: Explainer) -> Expression:
     """The entity, within whatever else an element holds."""
-    assert variant.kind
-    packing, type = variant.packing, schema.types[variant.kind.name]
+    assert variant.resource
+    packing, type = variant.packing, schema.types[variant.resource.name]
     if packing.inside == "":
         return view
     if packing.id_at == "":
@@ -61,8 +61,8 @@ def _elements(variant: Variant, schema: Schema, explainer: Explainer) -> list[Ex
 
 def _key(variant: Variant, schema: Schema) -> str:
     """The field that holds each element's key."""
-    assert variant.kind and variant.pointer is not None
-    names = [variant.packing.id_name or schema.types[variant.kind.name].id_field or ""]
+    assert variant.resource and variant.pointer is not None
+    names = [variant.packing.id_name or schema.types[variant.resource.name].id_field or ""]
     for exchange in filter(variant.objects, variant.exchanges):
         key = next(iter(pointers.get(exchange.answer.body, variant.pointer)))
         names += [name for name, value in variant.objects(exchange)[0].items() if str(value) == key]

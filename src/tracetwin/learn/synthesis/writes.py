@@ -164,12 +164,12 @@ class WriteLearner:
 
     def _finish(self, calls: Calls, evidence: WriteEvidence) -> Iterator[Operation]:
         """The operation, and a rival that only forgets what was seen to change elsewhere."""
-        assert calls.variant.kind
+        assert calls.variant.resource
         replaces = calls.kind == "update" and (evidence.route.method == "PUT" or calls.upsert)
         assignments, optional_fields = widen(
             evidence,
             partial=calls.kind == "update" and not replaces,
-            irregular=self._background.observation.views[calls.variant.kind].irregular,
+            irregular=self._background.observation.views[calls.variant.resource].irregular,
         )
         assign = Assign(
             assignments,

@@ -59,8 +59,8 @@ class Sample:
     def unlisted(self) -> list[Row]:
         """The other rows under the same path."""
         bindings, listed = self.variant.bindings, {row.key for row in self.rows}
-        assert self.variant.kind
-        table = self.context.state.tables[self.variant.kind.name]
+        assert self.variant.resource
+        table = self.context.state.tables[self.variant.resource.name]
         found = table.find(tuple(bindings), bound_values(bindings, self.context))
         return [row for row in found if row.key not in listed]
 

@@ -28,7 +28,7 @@ def summaries(background: Background, drafts: list[Draft]) -> Iterator[Operation
     showing = {
         variant.route.tool
         for variant in background.layout.variants
-        if variant.many or (variant.kind and variant.kind.id_field and not variant.facet)
+        if variant.many or (variant.resource and variant.resource.id_field and not variant.facet)
     }
     for route in background.layout.routes:
         if route.tool in background.layout.writing or route.tool in showing:

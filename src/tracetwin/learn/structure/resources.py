@@ -1,4 +1,4 @@
-"""Which reads show the same kind of entity, and what that kind is called."""
+"""Which reads show the same resource, and what that resource is called."""
 
 from collections.abc import Collection, Hashable, Iterator
 
@@ -82,8 +82,8 @@ def collection_shape(variant: Variant) -> Shape:
     return shape[:-1] if reads_below_it or (by_post and _is_verb(shape[-1])) else shape
 
 
-def name_kind(template: str, variants: list[Variant], taken: Collection[str]) -> str:
-    """The end of the kind's path, with as much before it as makes the name its own."""
+def name_resource(template: str, variants: list[Variant], taken: Collection[str]) -> str:
+    """The end of the resource's path, with as much before it as makes the name its own."""
     literals = [_noun(segment) for segment in shape_of(template) if segment != PARAMETER]
     plural_first = min(variants, key=lambda variant: not variant.many)
     operation = _noun(action_name(plural_first.route.selector))
