@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tracetwin.core.evidence import Drift, Example
 from tracetwin.core.operation import Operation
@@ -80,6 +81,13 @@ def _shown(cell: str) -> str:
     return pointers.child("", shown_name(cell))
 
 
+class Miss(NamedTuple):
+    """A recorded call whose answer or effect a write got wrong."""
+
+    ordinal: int
+    cell: str | None  # of its target, if that is all that was wrong
+
+
 @dataclass
 class Finding:
     operation: Operation
@@ -87,6 +95,7 @@ class Finding:
     assumed: list[str] = field(default_factory=list)  # for each of those that needed an inference, why
     shows_its_target: bool = False  # whether its own answer shows the entity
     missed: list[int] = field(default_factory=list)  # the recorded reads that it would answer otherwise
+    misses: list[Miss] = field(default_factory=list)  # of a write
     confirmed_by: list[int] = field(default_factory=list)
     unexplained: Obstacle | None = None  # it answered one of its own calls otherwise
     refused: Obstacle | None = None  # it would refuse one of its own calls

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tracetwin.core.state import MEMBERSHIP, Row
-from tracetwin.gate.findings import Finding
+from tracetwin.gate.findings import Finding, Miss, Obstacle
 from tracetwin.values.data import ABSENT, UNKNOWN, equal
 
 # One read may teach a write's effect, and a second checks it. More add nothing.
@@ -29,6 +29,10 @@ class Entry:
             confirmed_by.append(read)
         if self.batch:
             self.batch.confirm(read)
+
+    def contradict(self, obstacle: Obstacle, cell: str | None = None) -> None:
+        self.finding.contradict(obstacle)
+        self.finding.misses.append(Miss(self.ordinal, cell))
 
 
 def changed_cells(old: Row | None, new: Row | None) -> list[str]:

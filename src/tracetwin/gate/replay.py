@@ -4,7 +4,7 @@ The operations' writes move the state on. Whatever else changed, the state takes
 read tests only the operations that it depends on.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -18,34 +18,45 @@ from tracetwin.core.verdict import Difference
 from tracetwin.engine.run import Outcome, run
 from tracetwin.gate.budget import Budget
 from tracetwin.gate.compare import compare, differences
-from tracetwin.gate.findings import Finding, Obstacle
+from tracetwin.gate.findings import Finding, Miss, Obstacle
 from tracetwin.gate.ledger import Entry, Ledger, changed_cells
 from tracetwin.gate.side_effects import SideEffects
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, equal, is_empty
 
 _ABSENCES = (400, 403, 404, 410)
+_MAX_ROUNDS = 5
 
 Written = set[tuple[str, int]]  # the (type, key) of some rows
 
 
-def replay(schema: Schema, operations: Sequence[Operation], history: History) -> list[Finding]:
+def replay(
+    schema: Schema,
+    operations: Sequence[Operation],
+    history: History,
+    amended: Callable[[Finding], Operation | None],
+) -> list[Finding]:
     """What the capture shows of each operation.
 
-    Writes that take the same calls are rivals. The first is played, and gives way to the next if it fails.
+    Writes that take the same calls are rivals, and the first is played. One that fails gives way to what
+    `amended` proposes in its place, or else to the next.
     """
     failed: list[Finding] = []
-    while True:
-        gate = _Gate(schema, [rivals[0] for rivals in _rivals(operations)], history)
+    groups = _rivals(operations)
+    for rounds_left in reversed(range(_MAX_ROUNDS)):
+        gate = _Gate(schema, [rivals[0] for rivals in groups], history)
         for exchange in history.exchanges:
             gate.play(exchange)
-        leading = (gate.findings[id(rivals[0])] for rivals in _rivals(operations) if rivals[1:])
-        beaten = [finding for finding in leading if finding.failed]
+        beaten = []
+        for rivals in groups if rounds_left else ():
+            finding = gate.findings[id(rivals[0])]
+            if finding.failed and (successors := [*filter(None, [amended(finding)]), *rivals[1:]]):
+                rivals[:] = successors
+                beaten.append(finding)
         if not beaten:
-            return [*failed, *gate.findings.values()]
+            break
         failed += beaten
-        dropped = {id(finding.operation) for finding in beaten}
-        operations = [operation for operation in operations if id(operation) not in dropped]
+    return [*failed, *gate.findings.values()]
 
 
 def _rivals(operations: Sequence[Operation]) -> list[list[Operation]]:
@@ -140,7 +151,7 @@ class _Gate:
         }
         misses = (self._missed_target(ordinal, target, outcome) for target in targets)
         if miss := next(filter(None, misses if targets else self._missed_rows(ordinal, outcome)), None):
-            finding.contradict(miss)
+            entry.contradict(miss)
             return set()
         shown = not targets or self._shows_its_target(exchange, outcome)
         finding.note_call(ordinal, outcome.assumptions, shows_its_target=shown)
@@ -158,11 +169,24 @@ class _Gate:
             if not (outcome.omitted and difference.served is ABSENT):
                 mismatch = Obstacle.mismatch("unexplained-change", ordinal, difference)
                 finding.unexplained = finding.unexplained or mismatch
+                finding.misses += [Miss(ordinal, cell) for cell in self._wrong_cells(ordinal, outcome) or [None]]
                 return False
         if outcome.omitted:
             finding.omitted.update(cell for _, cell in outcome.omitted)
             finding.incomplete = finding.incomplete or self._why_omitted(ordinal, outcome)
         return True
+
+    def _wrong_cells(self, ordinal: int, outcome: Outcome) -> list[str | None]:
+        """The stored cells of its targets that a write's own answer shows otherwise."""
+        wrong: list[str | None] = []
+        for sighting in self._shown_by(ordinal):
+            type, row = self._schema.types[sighting.type], outcome.state.row(sighting.type, sighting.key)
+            left = self._history.outcomes.get((ordinal, sighting.key), {})
+            for cell in left.keys() & sighting.cells.keys() - {type.id_field} if row else ():
+                ours = row.cells.get(cell, ABSENT) if row else UNKNOWN
+                if ours is not UNKNOWN and next(differences(left[cell], ours), None):
+                    wrong.append(cell)
+        return sorted(wrong, key=str)
 
     def _why_omitted(self, ordinal: int, outcome: Outcome) -> Obstacle:
         """An answer lacks a value either because no rule gives it, or because no read showed it."""
@@ -264,7 +288,7 @@ class _Gate:
         theirs = self._history.before[ordinal].row(sighting.type, sighting.key)
         writers, latest = self._ledger.writers(sighting.key), self._ledger.latest(sighting.key)
         if theirs and latest and not ours:
-            latest.finding.contradict(Obstacle.survivor(latest.ordinal, ordinal))
+            latest.contradict(Obstacle.survivor(latest.ordinal, ordinal))
             self._state = self._state.put(theirs)
         if ours is None or theirs is None:
             return
@@ -276,7 +300,7 @@ class _Gate:
             cells[cell] = recorded
             answerable = latest and self._is_answerable(latest, sighting.key, cell, reader)
             if entry := writers.get(cell) or (latest if answerable else None):
-                entry.finding.contradict(Obstacle.mismatch("contradicted", ordinal, difference))
+                entry.contradict(Obstacle.mismatch("contradicted", ordinal, difference), cell)
         self._put(ours, cells)
 
     def _is_answerable(self, entry: Entry, key: int, cell: str, reader: Operation) -> bool:

@@ -61,4 +61,4 @@ class SideEffects:
         """`held` is the row as the history has it when it was shown."""
         prediction = self._by_row.get(sighting.key)
         if prediction and held and (obstacle := prediction.objection(sighting, held)):
-            prediction.entry.finding.contradict(obstacle)
+            prediction.entry.contradict(obstacle)

@@ -24,6 +24,7 @@ from tracetwin.learn.structure.choices import Question
 from tracetwin.learn.structure.derive import Structure
 from tracetwin.learn.structure.flaws import without_duplicates
 from tracetwin.learn.structure.graphql import one_field_each
+from tracetwin.learn.synthesis.amending import amended
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.batches import batch_operations, unpack, with_inner_calls
 from tracetwin.learn.synthesis.conventions import implied_operations
@@ -57,7 +58,7 @@ def learn(captures: Sequence[Capture]) -> Model:
     batches = {exchange.ordinal for exchange in exchanges if unpack(exchange)}
     background = _background(observe(structure.layout, starts, batches))
     operations, obstacles = _operations(background)
-    findings = replay(background.schema, operations, background.history)
+    findings = replay(background.schema, operations, background.history, partial(amended, background.history))
     served, verdicts = judge(routes, background.layout.writing, findings, obstacles, background.history)
     implied = implied_operations(background, served)
 

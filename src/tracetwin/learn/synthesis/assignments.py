@@ -8,6 +8,7 @@ from tracetwin.language.doubts import Unknown
 from tracetwin.language.inputs import Constant, Keep
 from tracetwin.learn.structure.payloads import is_id_name
 from tracetwin.learn.structure.variants import Variant
+from tracetwin.learn.synthesis.amending import explain_most
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.expressions.unknowns import unknown
 from tracetwin.learn.synthesis.linking import unobserved_links
@@ -45,7 +46,7 @@ def learn_assignments(
         rule: Expression | None
         if not question.examples or (cell in type.volatile and kind != "create"):
             rule = unobserved_links(background, variant, cell, cases) or _unobserved(kind, cell, sent, rules)
-        elif not (rule := explainer.answer(question)):
+        elif not (rule := explain_most(question, explainer.answer)):
             rule = _unexplained(background, variant, cell, question.examples)
             rule = rule or unknown(question)
         if rule not in (Keep(pointer), Constant(ABSENT) if kind == "create" else None):
