@@ -136,7 +136,7 @@ def test_a_field_that_no_rule_explains_costs_only_the_selections_that_ask_for_it
             shelves.append({"id": id, "name": name, "mark": mark})
             query = f'mutation {{ addShelf(name: "{name}") {{ id name mark }} }}'
             app.add("POST /graphql", {"query": query}, {"data": {"addShelf": shelves[-1]}})
-    twin = twin_from(app, infer=True)
+    twin = twin_from(app)
     assert refusal(ask(twin, 'mutation { addShelf(name: "Tides") { id mark } }')) == "unknown-value"
     answer = ask(twin, 'mutation { addShelf(name: "Tides") { id name } }')
-    assert (answer.source, answer.body) == ("inferred", {"data": {"addShelf": {"id": "2", "name": "Tides"}}})
+    assert served(answer) == {"data": {"addShelf": {"id": "2", "name": "Tides"}}}

@@ -38,8 +38,8 @@ def replay(
 ) -> list[Finding]:
     """What the capture shows of each operation.
 
-    Writes that take the same calls are rivals, and the first is played. One that fails gives way to what
-    `amended` proposes in its place, or else to the next.
+    Writes that take the same calls are rivals, and the first is played. One that fails gives way to the next,
+    and what `amended` proposes in its place joins them last.
     """
     failed: list[Finding] = []
     groups = _rivals(operations)
@@ -50,7 +50,7 @@ def replay(
         beaten = []
         for rivals in groups if rounds_left else ():
             finding = gate.findings[id(rivals[0])]
-            if finding.failed and (successors := [*filter(None, [amended(finding)]), *rivals[1:]]):
+            if finding.failed and (successors := [*rivals[1:], *filter(None, [amended(finding)])]):
                 rivals[:] = successors
                 beaten.append(finding)
         if not beaten:
@@ -169,7 +169,9 @@ class _Gate:
             if not (outcome.omitted and difference.served is ABSENT):
                 mismatch = Obstacle.mismatch("unexplained-change", ordinal, difference)
                 finding.unexplained = finding.unexplained or mismatch
-                finding.misses += [Miss(ordinal, cell) for cell in self._wrong_cells(ordinal, outcome) or [None]]
+                finding.misses += [
+                    Miss(ordinal, cell) for cell in self._wrong_cells(ordinal, outcome) or [None]
+                ]
                 return False
         if outcome.omitted:
             finding.omitted.update(cell for _, cell in outcome.omitted)

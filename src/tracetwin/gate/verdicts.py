@@ -19,6 +19,7 @@ from tracetwin.values.data import UNKNOWN
 
 _PRECEDENCE = ("no-observation", "unexplained-change", "contradicted", "side-effect", "incomplete-entities")
 _CALLS_THAT_OUTWEIGH_ONE = 3
+_CALLS_THAT_OUTWEIGH_ANOTHER = 20  # odd answers that recur may be a rule, so they must be rare
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,13 @@ class _Judged:
     finding: Finding
     obstacle: Obstacle | None = None
     inferable: bool = False  # whether it is served with --infer in spite of the obstacle
-    rejects: bool = False  # whether it is withheld, and kept only to turn down invalid calls
+    partial: bool = False  # whether an inference may leave an unknown field out of its answer
+
+    @property
+    def operation(self) -> Operation:
+        proposed = self.finding.operation
+        assumption = self.obstacle.explanation if self.obstacle else proposed.assumption
+        return replace(proposed, reply=replace(proposed.reply, partial=self.partial), assumption=assumption)
 
 
 def judge(
@@ -36,28 +43,18 @@ def judge(
     obstacles: Mapping[str, Obstacle],
     history: History,
 ) -> tuple[tuple[Operation, ...], tuple[Verdict, ...]]:
-    """The operations to serve, and a verdict for each route. `obstacles` say why a route has no operation."""
+    """The operations to keep, and a verdict for each route. `obstacles` say why a route has no operation."""
     contradicted: dict[str, list[Contradiction]] = {route.tool: [] for route in routes}
     for contradiction in contradictions(history):
         contradicted[history.tools[contradiction.write]].append(contradiction)
-    served: list[Operation] = []
     listed = _cells_listed(findings, history)
     by_tool: dict[str, list[_Judged]] = {route.tool: [] for route in routes}
     for finding in findings:
-        operation = finding.operation
-        # A GraphQL call that selects an unknown field is refused, so no answer of it has a gap.
-        is_selected = any(history.exchanges[ordinal].call.selection for ordinal in finding.calls)
-        if not (is_selected or _is_worth_a_gap(finding, listed.get(operation.type, set()))):
-            operation = replace(operation, reply=replace(operation.reply, partial=False))
-        if operation.writes:
-            judged = _judge_write(finding, contradicted[operation.tool], partial=operation.reply.partial)
+        tool, type = finding.operation.tool, finding.operation.type
+        if finding.operation.writes:
+            by_tool[tool].append(_judge_write(finding, contradicted[tool], listed.get(type, set()), history))
         else:
-            judged = _judge_read(finding, history)
-        by_tool[operation.tool].append(judged)
-        if judged.obstacle is None:
-            served.append(operation)
-        elif judged.inferable or judged.rejects:
-            served.append(replace(operation, assumption=judged.obstacle.explanation))
+            by_tool[tool].append(_judge_read(finding, history))
     adviser, verdicts = Adviser(routes, writing, history), []
     for route in routes:
         if by_tool[route.tool]:
@@ -69,7 +66,16 @@ def judge(
             obstacle = obstacle and _as_contradiction(obstacle, contradicted[route.tool])
             verdict = _without_operation(route, obstacle, adviser)
         verdicts.append(adviser.advise(verdict, route))
-    return tuple(served), tuple(verdicts)
+    kept = (judged.operation for operations in by_tool.values() for judged in _kept(operations))
+    return tuple(kept), tuple(verdicts)
+
+
+def _kept(operations: list[_Judged]) -> list[_Judged]:
+    """Those that are served. A withheld write keeps one of each set of rivals, to turn down invalid calls."""
+    if served := [judged for judged in operations if judged.obstacle is None or judged.inferable]:
+        return served
+    writes = (judged for judged in operations if judged.finding.operation.writes)
+    return list({repr(judged.finding.operation.when): judged for judged in writes}.values())
 
 
 def _cells_listed(findings: Sequence[Finding], history: History) -> dict[str, set[str]]:
@@ -89,9 +95,10 @@ def _is_worth_a_gap(finding: Finding, listed: set[str]) -> bool:
 
 
 def _judge_read(finding: Finding, history: History) -> _Judged:
-    """One odd answer costs that call. A few more put the others in doubt."""
+    """A rare odd answer costs that call. More of them put the others in doubt."""
     odd = sum(history.exchanges[ordinal].succeeded for ordinal in finding.missed)
-    if finding.contradiction is None or (odd == 1 and len(finding.calls) >= _CALLS_THAT_OUTWEIGH_ONE):
+    needed = _CALLS_THAT_OUTWEIGH_ONE + (odd - 1) * _CALLS_THAT_OUTWEIGH_ANOTHER
+    if finding.contradiction is None or len(finding.calls) >= needed:
         return _Judged(finding)
     return _Judged(finding, finding.contradiction, inferable=odd < len(finding.calls))
 
@@ -108,7 +115,9 @@ def _unexplained(findings: list[Finding], history: History) -> tuple[int, ...]:
     return tuple(sorted(read for read in missed if line(history.exchanges[read].call) not in outweighed))
 
 
-def _judge_write(finding: Finding, contradicted: list[Contradiction], *, partial: bool) -> _Judged:
+def _judge_write(
+    finding: Finding, contradicted: list[Contradiction], listed: set[str], history: History
+) -> _Judged:
     calls = set(finding.calls)
     obstacles = [
         finding.unexplained,
@@ -118,15 +127,19 @@ def _judge_write(finding: Finding, contradicted: list[Contradiction], *, partial
     ]
     if first := min(filter(None, obstacles), key=_precedence, default=None):
         return _Judged(finding, _as_contradiction(first, contradicted))
+    # A GraphQL call says which fields it needs, so one that is unknown costs only the calls that select it.
+    selects = any(history.exchanges[ordinal].call.selection for ordinal in calls)
+    partial = finding.operation.reply.partial and not selects and _is_worth_a_gap(finding, listed)
+    if selects and finding.incomplete and len(finding.assumed) == len(finding.calls):
+        return _Judged(finding, _unconfirmed(replace(finding, assumed=[])), inferable=True)
     if finding.incomplete and len(finding.assumed) == len(finding.calls):
         obstacle = _as_contradiction(finding.incomplete, contradicted)
         if obstacle.reason == "incomplete-entities":
             # Other entities may hold what these lacked. Only a delete surely leaves that as it was.
             is_served = finding.operation.kind == "delete" and finding.checks
-            return _Judged(finding, None if is_served else obstacle, inferable=True)
-        is_sound = obstacle.reason != "contradicted"
-        return _Judged(finding, obstacle, inferable=is_sound and partial, rejects=is_sound)
-    return _Judged(finding, _unconfirmed(finding), inferable=True)
+            return _Judged(finding, None if is_served else obstacle, inferable=True, partial=partial)
+        return _Judged(finding, obstacle, partial and obstacle.reason != "contradicted", partial)
+    return _Judged(finding, _unconfirmed(finding), inferable=True, partial=partial)
 
 
 def _precedence(obstacle: Obstacle) -> tuple[int, float]:

@@ -54,7 +54,9 @@ def _classes(value: Json) -> list[str]:
 def _first_found(traits: Iterable[Trait], body: Json) -> Trait | None:
     found = set(traits_of(body))
     sent = {pointer for pointer, _ in found}
-    matching = (trait for trait in traits if trait in found or (trait[1] == LEFT_OUT and trait[0] not in sent))
+    matching = (
+        trait for trait in traits if trait in found or (trait[1] == LEFT_OUT and trait[0] not in sent)
+    )
     return next(matching, None)
 
 
@@ -92,8 +94,7 @@ class MarkUnknown(Effect):
     traits: tuple[Trait, ...] = ()
 
     def apply(self, context: EvalContext) -> None:
-        assert context.row
-        if not self.traits or _first_found(self.traits, context.call.body):
+        if context.row and (not self.traits or _first_found(self.traits, context.call.body)):
             context.row = context.store(replace(context.row, cells=context.row.cells | {self.cell: UNKNOWN}))
 
     def doubt(self) -> str:

@@ -30,7 +30,9 @@ def explain_most(question: Question, answer: Callable[[Question], Expression | N
         return rule
     if len(examples) <= _CALLS_PER_OUTLIER:
         return None
-    traits = dict(zip(map(id, examples), _traits([example.context.body for example in examples]), strict=True))
+    traits = dict(
+        zip(map(id, examples), _traits([example.context.body for example in examples]), strict=True)
+    )
     counts = Counter(trait for found in traits.values() for trait in found)
     ranked = sorted(examples, key=lambda example: sum(1 / counts[trait] for trait in traits[id(example)]))
 
@@ -75,8 +77,8 @@ def amended(history: History, finding: Finding) -> Operation | None:
         missed.setdefault(miss.cell, set()).add(miss.ordinal)
     for cell, calls in missed.items():
         telling = _telling_apart(traits, calls)
-        if cell is not None:
-            operation = replace(operation, effects=(*operation.effects, MarkUnknown(cell, telling)))
+        if cell is not None and (mark := MarkUnknown(cell, telling)) not in operation.effects:
+            operation = replace(operation, effects=(*operation.effects, mark))
         elif telling:
             operation = replace(operation, guards=(*operation.guards, NoOutlier(telling)))
         else:

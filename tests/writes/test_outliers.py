@@ -1,0 +1,47 @@
+"""A few calls that no rule explains cost the calls like them, and no others."""
+
+import pytest
+from dialogues import notes, refusal, served
+
+NAMES = ("Tar", "Pitch the seams", "Oakum", "New halyard", "Bilge pump", "Reef knots")
+LONG = "Rope " * 30 + "end"
+
+
+def with_one_long_title(**options):
+    app = notes(done=(False, True, False))
+    for id, title in enumerate(NAMES, 14):
+        app.create({"title": title}, id=id, done=False, **{name: make(id) for name, make in options.items()})
+    app.create(
+        {"title": LONG},
+        id=20,
+        done=False,
+        title="Too long",
+        **{name: make(20) for name, make in options.items()},
+    )
+    return app
+
+
+def test_an_ordinary_call_is_served_though_an_odd_one_is_unexplained(twin_from):
+    twin = twin_from(with_one_long_title())
+    assert served(twin.post("/notes", {"title": "Wax"}))["title"] == "Wax"
+
+
+@pytest.mark.parametrize("infer", [False, True])
+def test_a_call_like_the_odd_one_is_refused(twin_from, infer):
+    twin = twin_from(with_one_long_title(), infer=infer)
+    assert refusal(twin.post("/notes", {"title": "Sail " * 40 + "end"})) == "unknown-value"
+
+
+def test_if_the_answer_does_not_need_the_cell_only_its_reads_are_refused(twin_from):
+    twin = twin_from(with_one_long_title(answer=lambda id: {"id": id}))
+    id = served(twin.post("/notes", {"title": "Sail " * 40 + "end"}))["id"]
+    assert refusal(twin.get(f"/notes/{id}")) == "unknown-value"
+    assert served(twin.get("/notes/11"))["id"] == 11
+
+
+def test_an_odd_call_that_looks_like_the_others_puts_them_all_in_doubt(twin_from):
+    app = notes()
+    for id, title in enumerate(NAMES, 14):
+        app.create({"title": title}, id=id)
+    app.create({"title": "Caulk"}, id=20, title="Zq81")
+    assert twin_from(app).post("/notes", {"title": "Wax"}).status == 501
