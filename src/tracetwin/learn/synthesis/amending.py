@@ -7,7 +7,7 @@ from dataclasses import replace
 from tracetwin.core.context import Stop
 from tracetwin.core.evidence import Example, History
 from tracetwin.core.operation import Operation
-from tracetwin.core.parts import Expression
+from tracetwin.core.parts import Expression, parts_of
 from tracetwin.gate.findings import Finding
 from tracetwin.language.outliers import LEFT_OUT, MarkUnknown, NoOutlier, Trait, traits_of
 from tracetwin.learn.synthesis.expressions.question import Question
@@ -21,37 +21,46 @@ _CALLS_PER_OUTLIER = 3
 
 
 def explain_most(question: Question, answer: Callable[[Question], Expression | None]) -> Expression | None:
-    """An expression for all examples, or else for all but a few outliers, which the gate will find again.
+    """An expression for all examples, or else for all but a few outliers, which the gate will find again."""
 
-    It is guessed from the most ordinary calls, and each example that it misses is tried as one more.
-    """
+    def ask(examples: list[Example]) -> Expression | None:
+        return answer(replace(question, examples=sorted(examples, key=lambda example: example.ordinal)))
+
     examples = question.examples
-    if len(examples) <= _FEW_EXAMPLES and (rule := answer(question)):
-        return rule
-    if len(examples) <= _CALLS_PER_OUTLIER:
-        return None
-    traits = dict(
-        zip(map(id, examples), _traits([example.context.body for example in examples]), strict=True)
-    )
-    counts = Counter(trait for found in traits.values() for trait in found)
-    ranked = sorted(examples, key=lambda example: sum(1 / counts[trait] for trait in traits[id(example)]))
+    for_all = answer(question) if len(examples) <= _FEW_EXAMPLES else None
+    if len(examples) <= _CALLS_PER_OUTLIER or (for_all and not _lists_values(for_all)):
+        return for_all
+    for_most = _grown(examples, ask)
+    if for_most is None or (for_all and _lists_values(for_most)):
+        return for_all
+    wrong = sum(not _fits(for_most, example) for example in examples)
+    return for_most if wrong * _CALLS_PER_OUTLIER <= len(examples) - wrong else for_all
 
-    def ask(some: list[Example]) -> Expression | None:
-        return answer(replace(question, examples=sorted(some, key=lambda example: example.ordinal)))
 
+def _grown(examples: list[Example], ask: Callable[[list[Example]], Expression | None]) -> Expression | None:
+    """Guessed from the most ordinary calls. Each example that it misses is then tried as one more."""
+    traits = _traits([example.context.body for example in examples])
+    counts = Counter(trait for found in traits for trait in found)
+    ranked = sorted(range(len(examples)), key=lambda n: sum(1 / counts[trait] for trait in traits[n]))
     sample = ranked[: min(_FIRST_SAMPLE, len(ranked) * 2 // 3 + 1)]
-    rule, outliers = ask(sample), set[int]()
-    for _ in range(_MAX_ROUNDS if rule else 0):
-        assert rule
-        unsettled = (example for example in ranked if not _settles(rule, example))
-        if not (missed := next((e for e in unsettled if id(e) not in outliers), None)):
+    if (rule := ask([examples[n] for n in sample])) is None:
+        return None
+    tried = set(sample)
+    for _ in range(_MAX_ROUNDS):
+        missed = [n for n in ranked if not _settles(rule, examples[n])]
+        if (next_one := next((n for n in missed if n not in tried), None)) is None:
             break
-        if all(missed is not other for other in sample) and (better := ask([*sample, missed])):
-            rule, sample = better, [*sample, missed]
-        else:
-            outliers.add(id(missed))
-    wrong = sum(not _fits(rule, example) for example in examples) if rule else 0
-    return rule if wrong * _CALLS_PER_OUTLIER <= len(examples) - wrong else None
+        tried.add(next_one)
+        better = ask([examples[n] for n in (*sample, next_one)])
+        is_odd = bool(_telling_apart(dict(enumerate(traits)), set(missed)))
+        # A table of the recorded values fits anything, so it must not displace a rule for an odd call's sake.
+        if better and not (is_odd and _lists_values(better) and not _lists_values(rule)):
+            rule, sample = better, [*sample, next_one]
+    return rule
+
+
+def _lists_values(rule: Expression) -> bool:
+    return any(part.pins() for part in parts_of(rule))
 
 
 def _fits(rule: Expression, example: Example) -> bool:
