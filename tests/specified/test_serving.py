@@ -47,11 +47,11 @@ def test_a_withheld_write_never_repeats_its_recorded_success(twin_from):
 @pytest.mark.parametrize(
     ("body", "code", "status"),
     [
-        (["Tar"], "wrong-type", 400),
-        ({"likes": 3, "extra": {}}, "member-missing", 400),
+        (["Tar"], "wrong-type", 501),
+        ({"likes": 3, "extra": {}}, "member-missing", 501),
         (NEW | {"colour": "red"}, "member-not-accepted", 501),
-        (NEW | {"likes": "many"}, "wrong-type", 400),
-        (NEW | {"likes": True}, "wrong-type", 400),
+        (NEW | {"likes": "many"}, "wrong-type", 501),
+        (NEW | {"likes": True}, "wrong-type", 501),
         (NEW | {"extra": {"__proto__": 1}}, "body-unusable", 400),
         (NEW | {"extra": nested(MAX_DEPTH + 1)}, "body-unusable", 400),
         (NEW | {"likes": float("nan")}, "body-unusable", 400),

@@ -1,6 +1,6 @@
 """What is inferred for a member that every recorded call sent, when a call leaves it out."""
 
-from dialogues import Recording, Shelf, notes, refusal
+from dialogues import Recording, Shelf, notes, refusal, served
 
 
 def inferred(answer):
@@ -21,8 +21,7 @@ def notes_with_stages():
 
 
 def test_a_word_that_is_left_out_is_the_first_state(twin_from):
-    assert refusal(twin_from(notes_with_stages()).post("/notes", {"title": "Wax"})) == "member-missing"
-    made = inferred(twin_from(notes_with_stages(), infer=True).post("/notes", {"title": "Wax"}))
+    made = served(twin_from(notes_with_stages()).post("/notes", {"title": "Wax"}))
     assert made == {"id": 14, "title": "Wax", "stage": labelled("draft"), "memo": ""}
 
 

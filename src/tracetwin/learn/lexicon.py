@@ -212,11 +212,20 @@ LINK_ORDERS = (
 )
 
 # Of writes: what a body needs, and what stands for a member that is left out.
-ESSENTIAL = _words("subject email mail login key path url amount")
+ESSENTIAL = _words("subject email mail login key path url amount price")
 MAIN_TEXT = _words("content body text message")  # essential where there is no title
 ORDINAL = _words("position order rank priority index number")
 # Where an entity's life starts, the likeliest first.
 FIRST_STATES = ("default", "draft", "new", "open", "todo", "active", "none", "normal")
+ON_BY_DEFAULT = _words("active activated enabled visible")
+# A candidate for a default scores its share of the entities held. A first state gets 1 more.
+NEUTRAL_DEFAULT = 0.25  # and 0, 1 or an unset flag this much
+SURE_DEFAULT_LEAD = 0.4  # over the next best: 2 of 3 is too few for a word, and enough for an unset flag
+STORED_FOR_EACH_ALTERED = 4  # fields, for an application to count as storing what it is sent
+EDIT_VERBS = _words("update edit patch modify save upsert")
+# Last words of the names of fields that a caller may not set, or that may be stored otherwise than sent.
+READ_ONLY = _words("id uuid count counter total size hash digest version at on date time by")
+FIXED_AT_CREATION = _words("type kind owner author")
 MOVED_BY_WRITES = _words("rev revision version etag modify modified updated")
 LOCK = _words("cas rev revision version etag index seq lock match")
 BATCH_SUCCESS = ("success", "result", "data", "body")

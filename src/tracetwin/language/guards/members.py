@@ -1,11 +1,9 @@
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Guard
-from tracetwin.language.guards.naming import foremost_name
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, equal, kind, quoted
-from tracetwin.values.ids import is_digits
 
 
 @dataclass(frozen=True)
@@ -20,11 +18,10 @@ class Member:
     element: "Member | None" = None
     length: int | None = None
     likely: str = ""  # what only an inference allows: "sent" or "omitted"
-    hints: tuple[Json, ...] = field(default=())  # the values that some rule knows, and itself checks
+    hints: tuple[Json, ...] = ()  # the values that some rule knows, and itself checks
     default: Json = ABSENT  # what it is taken to be when it is omitted
-    loose: bool = (
-        False  # whether an inference takes other values than the pinned, as its field is unknown anyway
-    )
+    loose: bool = False  # whether an inference takes other values than the pinned
+    stored_at: str = ""  # while the entity has the default there, an update may leave the member out
 
     @property
     def recorded(self) -> dict[str, "Member"]:
@@ -36,7 +33,8 @@ class Member:
         if self.likely == "sent":
             context.assume("member-not-accepted", f"{name} was never sent to this operation.")
         if kind(value) not in self.kinds:
-            self._refuse_kind(context, value, name)
+            doubt = context.assume if value is None and not self.pinned and self.members is None else refuse
+            doubt("wrong-type", f"{name} is {quoted(value)}, and was recorded as {' or '.join(self.kinds)}.")
         if self.pinned and not any(equal(value, other) for other in self.pinned):
             recorded = " or ".join(map(quoted, self.pinned))
             is_a_remark = all(isinstance(text, str) and " " in text for text in (value, *self.pinned))
@@ -55,27 +53,13 @@ class Member:
             for index, element in enumerate(value):
                 self.element.check(context, element, pointers.child(at, index))
 
-    def _refuse_kind(self, context: EvalContext, value: Json, name: str) -> None:
-        message = f"{name} is {quoted(value)}, and was recorded as {' or '.join(self.kinds)}."
-        if value is None and not self.pinned and self.members is None:
-            return context.assume("wrong-type", message)
-        may_be_converted = is_digits(value) and "number" in self.kinds
-        is_a_guess = self.kinds == ("absent",) or self.likely == "sent" or may_be_converted
-        refuse("wrong-type", message, 501 if is_a_guess else 400)
-
     def _check_members(self, context: EvalContext, value: JsonObject, at: str) -> None:
         assert self.members is not None
         for name, member in self.members.items():
             if name in value:
                 member.check(context, value[name], pointers.child(at, name))
-            elif member.required:
-                message = f"{quoted(pointers.child(at, name))} is missing, and every recorded call sent it."
-                if member.likely != "omitted":
-                    # That a client always sends a member seldom means that the application needs it.
-                    names_a_new_entity = context.before is None and name == foremost_name(self.recorded)
-                    refuse("member-missing", message, 400 if names_a_new_entity else 501)
-                context.assume("member-missing", message)
-                context.body = pointers.put(context.body, pointers.child(at, name), member.default)
+            else:
+                member._fill_in(context, pointers.child(at, name))
         for name in () if self.open else value:
             if name not in self.members:
                 accepted = ", ".join(map(quoted, self.recorded))
@@ -84,6 +68,15 @@ class Member:
                 doubt = context.assume if is_resent else refuse
                 message = f"{quoted(name)} was sent, and the members accepted are: {accepted or 'none'}."
                 doubt("member-not-accepted", message)
+
+    def _fill_in(self, context: EvalContext, at: str) -> None:
+        if self.required and not (
+            self.stored_at and equal(context.held_before(self.stored_at), self.default)
+        ):
+            doubt = context.assume if self.likely == "omitted" else refuse
+            doubt("member-missing", f"{quoted(at)} is missing, and every recorded call sent it.")
+        if self.default is not ABSENT:
+            context.body = pointers.put(context.body, at, self.default)
 
     def _allows(self, value: Json) -> bool:
         known = self.pinned or self.hints

@@ -1,7 +1,7 @@
 """Operations that write.
 
 Each is drafted alone: its address, the rule for each cell, and its reply. Then, with all drafts in view, it
-is given its optional fields, its effects on other entities, and its guards.
+is given the members that no call showed, its effects on other entities, and its guards.
 """
 
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,6 @@ from tracetwin.learn.history.late_changes import discount_late_changes
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.assignments import learn_assignments
 from tracetwin.learn.synthesis.background import Background
-from tracetwin.learn.synthesis.bodies import OptionalFields, accepted_members
 from tracetwin.learn.synthesis.calls import (
     Calls,
     at_reply,
@@ -35,9 +34,11 @@ from tracetwin.learn.synthesis.calls import (
     ignores_a_reference,
     rejections_of,
 )
+from tracetwin.learn.synthesis.crud import Crud, generalise
+from tracetwin.learn.synthesis.crud.bodies import accepted_members
+from tracetwin.learn.synthesis.crud.habits import Habits
 from tracetwin.learn.synthesis.effects import side_effects
 from tracetwin.learn.synthesis.guards import with_guards
-from tracetwin.learn.synthesis.optional_fields import widen
 from tracetwin.learn.synthesis.outliers import by_operator, without_one_member
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.learn.synthesis.side_effects import blame_drifts
@@ -56,7 +57,8 @@ class WriteLearner:
         drafts = [draft for calls in group_calls(self._background) for draft in self._drafts(calls)]
         for _, evidence in drafts:
             evidence.siblings.extend(sibling for _, sibling in drafts)
-        return [rival for calls, evidence in drafts for rival in self._finish(calls, evidence)]
+        habits = Habits(self._background.history, [evidence for _, evidence in drafts])
+        return [rival for calls, evidence in drafts for rival in self._finish(calls, evidence, habits)]
 
     def _drafts(self, calls: Calls) -> Iterator[tuple[Calls, WriteEvidence]]:
         """One for all the calls, if it can be had. Else the odd ones are learned apart, or left out."""
@@ -162,39 +164,32 @@ class WriteLearner:
         shown = self._background.history.sightings.get(case.exchange.ordinal, [])
         return [row.key for row in rows] == [sighting.key for sighting in shown]
 
-    def _finish(self, calls: Calls, evidence: WriteEvidence) -> Iterator[Operation]:
+    def _finish(self, calls: Calls, evidence: WriteEvidence, habits: Habits) -> Iterator[Operation]:
         """The operation, and a rival that only forgets what was seen to change elsewhere."""
         assert calls.variant.resource
-        replaces = calls.kind == "update" and (evidence.route.method == "PUT" or calls.upsert)
-        assignments, optional_fields = widen(
+        crud = generalise(
             evidence,
-            partial=calls.kind == "update" and not replaces,
-            irregular=self._background.observation.views[calls.variant.resource].irregular,
+            habits,
+            is_partial=calls.kind == "update" and evidence.route.method != "PUT" and not calls.upsert,
+            is_irregular=self._background.observation.views[calls.variant.resource].irregular,
         )
-        assign = Assign(
-            assignments,
-            optional_fields.open_at,
-            replaces and optional_fields.open_at is not None,
-            optional_fields.consumed,
-        )
+        assign = crud.assign
         elsewhere = side_effects(evidence)
         if calls.kind == "delete":
-            effects = (*([assign] if assignments else []), *elsewhere, Remove())
+            effects = (*([assign] if assign.cells else []), *elsewhere, Remove())
         else:
             effects = (assign, *elsewhere)
         reply = replace(evidence.operation.reply, partial=True)
         operation = replace(evidence.operation, effects=effects, reply=reply)
-        yield (operation := self._guarded(operation, evidence, optional_fields))
+        yield (operation := self._guarded(operation, evidence, crud))
         changed = dict.fromkeys((drift.type, drift.cell) for drift in evidence.drifts)
         forgetting = [Forget(*place) for place in changed]
         if calls.kind != "delete" and forgetting != list(elsewhere):
             yield replace(operation, effects=(assign, *forgetting))
 
-    def _guarded(
-        self, operation: Operation, evidence: WriteEvidence, optional_fields: OptionalFields
-    ) -> Operation:
+    def _guarded(self, operation: Operation, evidence: WriteEvidence, crud: Crud) -> Operation:
         operation = with_guards(operation, evidence)
-        members = accepted_members(replace(evidence, operation=operation), optional_fields)
+        members = accepted_members(replace(evidence, operation=operation), crud)
         first = [guard for guard in operation.guards if guard.answers]
         last = [guard for guard in operation.guards if not guard.answers]
         return replace(operation, guards=(*first, members, *last))

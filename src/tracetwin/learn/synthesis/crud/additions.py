@@ -1,0 +1,172 @@
+"""A member that a write was never sent acts as in the type's other writes, or else is stored as sent."""
+
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from tracetwin.core.evidence import WriteEvidence
+from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
+from tracetwin.core.schema import is_field
+from tracetwin.core.state import Row
+from tracetwin.language.apply import applied
+from tracetwin.language.cases import if_sent, presence
+from tracetwin.language.doubts import Agreed
+from tracetwin.language.inputs import Constant, Keep, Sent
+from tracetwin.learn import lexicon
+from tracetwin.learn.structure.payloads import is_id_name
+from tracetwin.learn.synthesis.crud.habits import Habits, envelope_of
+from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import ABSENT, Blank, Json, is_empty, kind
+from tracetwin.values.text import singular, stems, words
+
+Rules = dict[str, Expression]
+
+
+class Addition(NamedTuple):
+    rules: Rules  # for each cell that the member sets
+    samples: list[Json]  # of its values
+    is_sure: bool  # whether it needs no inference
+
+
+def additions_to(write: WriteEvidence, habits: Habits) -> dict[str, Addition]:
+    if not _takes_fields(write):
+        return {}
+    sent = {at for case in write.cases for at, _ in pointers.walk(case.context.body, arrays=False)}
+    additions: dict[str, Addition] = {}
+    for member, addition in (*_from_siblings(write), *_from_fields(write, habits)):
+        if member not in sent and member not in additions and _fits(write, member, addition.rules):
+            additions[member] = addition
+    return additions
+
+
+def with_additions(write: WriteEvidence, own: Rules, additions: dict[str, Addition]) -> Rules:
+    rules = dict(own)
+    for member, addition in additions.items():
+        for cell, rule in addition.rules.items():
+            unsent = Constant(ABSENT) if write.operation.kind == "create" else Keep(pointers.child("", cell))
+            rules[cell] = if_sent(member, rule, rules.get(cell, unsent))
+    # A newly stored member goes first, since the write's own rules may read its cell.
+    return dict(sorted(rules.items(), key=lambda item: item[0] in own or bool(cells_read(item[1]))))
+
+
+def _takes_fields(write: WriteEvidence) -> bool:
+    """Whether a write is a create or an edit. An action, or a route for one field, takes only its own."""
+    if not any(members_read(rule) and is_field(cell) for cell, rule in write.assignments.items()):
+        return False
+    if write.operation.kind != "update":
+        return True
+    route = write.route
+    last = " ".join(route.selector.values()) or route.template.rstrip("/").rpartition("/")[2]
+    collection = write.type.collection_template.rstrip("/").rpartition("/")[2]
+    names_the_entity = last.startswith("{") or stems(last) <= stems(f"{write.type.name} {collection}")
+    return names_the_entity or lexicon.suggests(last, lexicon.EDIT_VERBS)
+
+
+def _fits(write: WriteEvidence, member: str, rules: Rules) -> bool:
+    if write.operation.kind == "create" and any(part.places_kept() for part in parts_of(rules)):
+        return False
+    for cell in rules:
+        own = write.assignments.get(cell)
+        overrules = members_read(own) and pointers.last_name(member) != cell
+        if overrules or is_generated(own) or pointers.child("", cell) in write.type.address:
+            return False
+    return True
+
+
+def _from_siblings(write: WriteEvidence) -> Iterator[tuple[str, Addition]]:
+    """A link may be fixed once it is made, and a create may start every entity in one state."""
+    envelope, own = envelope_of(write), _by_member(write)
+    links = {reference.cell for reference in write.schema.references_from(write.type.name)}
+    siblings = [other for other in write.of_the_same_type if other is not write and _takes_fields(other)]
+    for sibling in sorted(siblings, key=lambda other: other.operation.kind != write.operation.kind):
+        theirs, their_envelope = _by_member(sibling), envelope_of(sibling)
+        shared = theirs.keys() & own.keys()
+        is_alike = shared and all(own[name] == theirs[name] for name in shared)
+        is_same_kind = sibling.operation.kind == write.operation.kind
+        for member, rules in theirs.items():
+            name = pointers.last_name(member)
+            samples = [
+                value for case in sibling.cases for value in pointers.gather(case.context.body, member)
+            ]
+            if rules == {name: Sent(member)} and pointers.parent(member) == their_envelope:
+                ours = pointers.child(envelope, name)
+                is_fixed = name in links or (write.operation.kind == "create" and _is_a_phase(name))
+                is_sure = (is_alike or is_same_kind) and (is_same_kind or not is_fixed)
+                yield ours, Addition({name: Sent(ours)}, samples, bool(is_sure))
+            elif their_envelope == envelope:
+                yield member, Addition(rules, samples, is_same_kind)
+
+
+def _by_member(write: WriteEvidence) -> dict[str, Rules]:
+    """The rules of a write that read one member each, at the depth at which its body holds the fields."""
+    depth = envelope_of(write).count("/") + 1
+    by_member: dict[str, Rules] = {}
+    for cell, rule in write.assignments.items():
+        members = {"/".join(at.split("/")[: depth + 1]) for at in members_read(rule)}
+        if len(members) == 1 and (member := members.pop()).count("/") == depth:
+            by_member.setdefault(member, {})[cell] = sides.then if (sides := presence(rule)) else rule
+    return by_member
+
+
+def _from_fields(write: WriteEvidence, habits: Habits) -> Iterator[tuple[str, Addition]]:
+    envelope, is_a_habit = envelope_of(write), habits.stores_as_sent(write.type.name)
+    assigned = [pair for sibling in write.of_the_same_type for pair in sibling.assignments.items()]
+    generated = {cell for cell, rule in assigned if is_generated(rule)}
+    doubted = _set_by_the_application(write)
+    for cell, held in settable_fields(write.history.rows[write.type.name], write.type.formulas).items():
+        if cell in generated:
+            continue
+        member = pointers.child(envelope, cell)
+        rule: Expression = Sent(member)
+        if write.operation.kind != "create" and write.route.method != "PUT" and "object" in map(kind, held):
+            rule = Agreed((rule, applied("merged", Keep(pointers.child("", cell)), rule)))
+        is_sure = is_a_habit and cell not in doubted and _looks_plain(write, habits, cell, held)
+        yield member, Addition({cell: rule}, held, is_sure)
+
+
+def settable_fields(rows: list[Row], formulas: Container[str]) -> dict[str, list[Json]]:
+    """The values of each field that a caller might set: not stamps, nor objects with ids."""
+    fields: dict[str, list[Json]] = {}
+    for row in rows[: lexicon.SAMPLE]:
+        for cell, value in row.cells.items():
+            if is_field(cell) and cell not in formulas and not is_id_name(cell):
+                fields.setdefault(cell, []).extend([] if isinstance(value, Blank) else [value])
+
+    def is_the_applications(cell: str, value: Json) -> bool:
+        is_a_stamp = read_clock(value) and lexicon.has_word_starting(cell, lexicon.CREATION + lexicon.CHANGE)
+        return is_a_stamp or any(is_id_name(pointers.last_name(at)) for at, _ in pointers.leaves(value))
+
+    return {
+        cell: held
+        for cell, held in fields.items()
+        if not any(is_the_applications(cell, value) for value in held)
+    }
+
+
+def _set_by_the_application(write: WriteEvidence) -> set[str]:
+    """The cells that hold links, that changed without being sent, or that no rule explains."""
+    cells = {reference.cell for reference in write.schema.references_from(write.type.name)}
+    cells.update(write.type.volatile)
+    cells.update(drift.cell for drift in write.history.drifts if drift.type == write.type.name)
+    for sibling in write.of_the_same_type:
+        for cell, rule in sibling.assignments.items():
+            is_a_default = sibling.operation.kind == "create" and rule.is_known
+            if not is_a_default and cell not in map(pointers.last_name, members_read(rule)):
+                cells.add(cell)
+    return cells
+
+
+def _looks_plain(write: WriteEvidence, habits: Habits, cell: str, held: list[Json]) -> bool:
+    """Whether neither its name nor its values suggest that a field is read-only or normalised."""
+    last_word = singular("".join(words(cell)[-1:]))
+    if last_word in lexicon.READ_ONLY or any(read_clock(leaf) for _, leaf in pointers.leaves(held)):
+        return False
+    if write.type.id_field and (_is_a_phase(cell) or last_word in lexicon.FIXED_AT_CREATION):
+        return False
+    if {kind(value) for value in held if not is_empty(value) or value == 0 or value == ""}:
+        return not any(isinstance(value, str) and "://" in value for value in held)
+    return not habits.expands_values or last_word in lexicon.PROSE | lexicon.TITLE
+
+
+def _is_a_phase(name: str) -> bool:
+    return lexicon.suggests(name, lexicon.PHASE)
