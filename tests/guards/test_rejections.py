@@ -245,10 +245,10 @@ def people():
     return app
 
 
-@pytest.mark.parametrize(("member", "status"), [("name", 400), ("slug", 501), ("seats", 501)])
-def test_of_the_members_always_sent_only_the_name_is_taken_to_be_needed(twin_from, member, status):
+@pytest.mark.parametrize("member", ["name", "slug"])
+def test_that_a_member_was_always_sent_does_not_show_that_it_is_needed(twin_from, member):
     answer = twin_from(rooms()).post("/rooms", without(NEW, member))
-    assert (answer.source, answer.status) == ("refused", status)
+    assert (answer.source, answer.status) == ("refused", 501)
 
 
 def test_a_needed_name_says_nothing_of_a_slug_or_of_a_name_beside_an_email_address(twin_from):

@@ -115,7 +115,7 @@ class _Bodies:
         held = [value for value in held if not isinstance(value, Blank)]
         if all(value is None for value in (*values, *held)):
             return _ANY_KIND
-        nulls = [None] if None in held or self._crud.omissions.takes_null(at, values) else []
+        nulls = [None] if None in held or self._crud.omissions.defaults.takes_null(at, values) else []
         is_stored_as_sent = set(_kinds_of(values)) <= set(_kinds_of(held))
         return _kinds_of([*values, *(held if is_stored_as_sent else ()), *nulls])
 

@@ -1,6 +1,7 @@
 """What a new entity gets for a member that every recorded call sent, when a call leaves it out."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from tracetwin.learn.structure.payloads import is_id_name
 from tracetwin.learn.synthesis.crud.habits import Habits, spell_alike
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, frozen, kind
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, distinct, equal, frozen, kind
 from tracetwin.values.text import is_word
 
 
@@ -23,57 +24,125 @@ class Default(NamedTuple):
     place: str = ""  # where a row keeps the member, if that is known
 
 
-def default_of(write: WriteEvidence, habits: Habits, member: str, sent: list[Json]) -> Default | None:
-    """The blank that entities hold, else the value that most do, else the application's blank."""
-    name, place = pointers.last_name(member), _place(write, member)
-    held = [value for row in write.history.rows[write.type.name] if (value := _at(row, place)) is not UNKNOWN]
-    blanks = distinct(filter(is_blank, held))
-    if len(blanks) == 1 and place not in write.type.address:
-        default: Default | None = Default(blanks[0], is_sure=True)
-    elif is_essential(write, member) or _is_chosen_for_each(write, name, place, sent):
-        return None
-    elif write.type.id_field is None and held:
-        default = Default(_without_flags(held[0]))  # a document starts out with its defaults
-    elif habits.keeps_just_what_it_is_sent:
-        default = Default(ABSENT)
-    else:
-        default = _usual(write, name, place) or _blank(write, habits, name, [*held, *sent])
-    if default is None:
-        return None
-    return Default(default.value, default.is_sure and _is_stored(write, member, default.value, place), place)
+class Defaults:
+    """Of the members of one write."""
 
+    def __init__(self, write: WriteEvidence, habits: Habits) -> None:
+        self._write, self._habits = write, habits
+        self._read_by = {cell: members_read(rule) for cell, rule in write.assignments.items()}
 
-def is_essential(write: WriteEvidence, member: str) -> bool:
-    """Whether a member is all that its entity holds, or says what the entity is called or is about."""
-    name, holders = pointers.last_name(member), pointers.parent(member)
-    objects = (sent for case in write.cases for sent in pointers.gather(case.context.body, holders))
-    beside = next((sent for sent in objects if isinstance(sent, dict) and name in sent), {name: None})
-    address = set(map(pointers.last_name, write.type.address))
-    if beside.keys() - address == {name} and kind(beside[name]) not in ("number", "boolean"):
-        return True
-    if plain(name) in NAMES:
-        return plain(name) == "slug" or not has_an_identity(beside)
-    is_titled = any(plain(other) in (*NAMES, "subject") for other in beside)
-    return lexicon.suggests(name, lexicon.ESSENTIAL if is_titled else lexicon.ESSENTIAL | lexicon.MAIN_TEXT)
+    def of(self, member: str, sent: list[Json]) -> Default | None:
+        """The blank that entities hold, else the value that most do, else the application's blank."""
+        if not (readers := self.readers(member)):
+            return None
+        place = self._place(member, readers)
+        default = self._at_place(member, place, sent)
+        if default is None:
+            return None
+        return Default(
+            default.value, default.is_sure and self._is_stored(member, default.value, place), place
+        )
+
+    def takes_null(self, member: str, sent: list[Json]) -> bool:
+        """Whether a member that is stored as sent would be a nullable column."""
+        place = pointers.child("", pointers.last_name(member))
+        default = self._at_place(member, place, sent) if self._habits.has_only_nulls else None
+        return default is not None and default.value is None
+
+    def readers(self, member: str) -> list[str]:
+        """The cells whose rules read a member, a part of it, or an object that holds it."""
+        return [
+            cell
+            for cell, read in self._read_by.items()
+            if any(at and (pointers.within(member, at) or pointers.within(at, member)) for at in read)
+        ]
+
+    def is_essential(self, member: str) -> bool:
+        """Whether a member is all that its entity holds, or says what the entity is called or is about."""
+        name, write = pointers.last_name(member), self._write
+        holders = (
+            sent
+            for case in write.cases
+            for sent in pointers.gather(case.context.body, pointers.parent(member))
+        )
+        holder = next((sent for sent in holders if isinstance(sent, dict) and name in sent), {})
+        beside = holder.keys() - set(map(pointers.last_name, write.type.address))
+        if write.operation.kind == "create" and beside == {name}:
+            return kind(holder[name]) not in ("number", "boolean")
+        if plain(name) in NAMES:
+            return plain(name) == "slug" or not has_an_identity(
+                holder if write.operation.kind == "create" else beside
+            )
+        is_titled = any(plain(other) in (*NAMES, "subject") for other in beside)
+        return lexicon.suggests(
+            name, lexicon.ESSENTIAL if is_titled else lexicon.ESSENTIAL | lexicon.MAIN_TEXT
+        )
+
+    def _at_place(self, member: str, place: str, sent: list[Json]) -> Default | None:
+        name, type = pointers.last_name(member), self._write.type
+        held = _held(self._write.history.rows[type.name], place)
+        if len(blanks := distinct(filter(is_blank, held))) == 1 and place not in type.address:
+            return Default(blanks[0], is_sure=True)
+        if self.is_essential(member) or self._is_made_up(name, place, sent):
+            return None
+        if type.id_field is None and held:
+            return Default(_without_flags(held[0]))  # a document starts out with its defaults
+        if self._habits.keeps_just_what_it_is_sent:
+            return Default(ABSENT)
+        # The recorded creates all sent the member, so only the older entities can show its default.
+        older = _held(self._write.history.before[0].tables[type.name], place)
+        return _usual(name, older) or self._blank(name, [*held, *sent])
+
+    def _is_made_up(self, name: str, place: str, sent: list[Json]) -> bool:
+        """An application makes up a key or a position, and may take a reference from the caller."""
+        type, schema = self._write.type, self._write.schema
+        links = (pointers.child("", reference.cell) for reference in schema.references_from(type.name))
+        is_a_position = "number" in map(kind, sent) and lexicon.suggests(name, lexicon.ORDINAL)
+        return (
+            is_id_name(name)
+            or is_a_position
+            or any(pointers.within(place, at) for at in (*links, *type.address))
+        )
+
+    def _blank(self, name: str, values: list[Json]) -> Default | None:
+        """It is sure only of prose, which an application that has unset texts can do without."""
+        if not (filled := [value for value in values if not is_blank(value)]):
+            return None
+        if read_clock(sample := filled[0]):
+            return Default(None) if self._habits.has_only_nulls else None
+        is_a_choice = is_word(sample) and sample.islower() and len(distinct(filled)) * 2 < len(filled)
+        if is_a_choice or (isinstance(sample, list) and filled == values):
+            return None
+        blank = self._habits.blank(self._write.type.name, kind(sample))
+        return Default(blank, isinstance(sample, str) and lexicon.suggests(name, lexicon.PROSE))
+
+    def _place(self, member: str, readers: list[str]) -> str:
+        """Where each call's row holds what it sent for a member; else the cell that follows it alone."""
+        calls = ((pointers.get(case.context.body, member), case.after) for case in self._write.cases)
+        stored = [(sent, row.cells) for sent, row in calls if sent is not ABSENT and row]
+        readers = sorted(readers, key=lambda cell: plain(cell) != plain(pointers.last_name(member)))
+        for cell in readers if stored else ():
+            for at, _ in pointers.walk({cell: stored[0][1].get(cell)}, arrays=False):
+                if at and all(spell_alike(pointers.get(cells, at), sent) for sent, cells in stored):
+                    return at
+        return next((pointers.child("", cell) for cell in readers if self._read_by[cell] == [member]), "")
+
+    def _is_stored(self, member: str, default: Json, place: str) -> bool:
+        """Whether the write's rule, when it is sent a default, leaves the row as the entities show it."""
+        if not place:
+            return False
+        context, cell = self._write.cases[0].context, pointers.head(place)
+        sending = replace(context, body=pointers.put(context.body, member, default), assumptions=[])
+        outcome = Example(sending, ABSENT, 0).outcome(self._write.assignments[cell])
+        return outcome is None if default is None else equal(_at({cell: outcome}, place), default)
 
 
 def is_blank(value: Json) -> bool:
     return value is ABSENT or (not value and kind(value) not in ("number", "boolean"))
 
 
-def _is_chosen_for_each(write: WriteEvidence, name: str, place: str, sent: list[Json]) -> bool:
-    """An application makes up a key or a position, and may take a reference from the caller."""
-    links = [reference.cell for reference in write.schema.references_from(write.type.name)]
-    is_a_position = kind(sent[0]) == "number" and lexicon.suggests(name, lexicon.ORDINAL)
-    is_a_link = bool(place) and pointers.head(place) in links
-    return is_id_name(name) or is_a_position or is_a_link or place in write.type.address
-
-
-def _usual(write: WriteEvidence, name: str, place: str) -> Default | None:
+def _usual(name: str, held: list[Json]) -> Default | None:
     """The flag, number or word with the best score: its share of the entities, and how customary it is."""
-    # Recorded creates all sent the member, so only the entities that were there before can show its default.
-    rows = write.history.before[0].tables[write.type.name]
-    held = [value for row in rows if (value := _at(row, place)) is not UNKNOWN]
     if not held or not all(is_word(value) or isinstance(value, int | float) for value in held):
         return None
     counts = Counter(map(frozen, held))
@@ -87,23 +156,9 @@ def _usual(write: WriteEvidence, name: str, place: str) -> Default | None:
 
     best, *others = sorted(distinct(held), key=score, reverse=True)
     lead = score(best) - max(map(score, others), default=0)
-    if not lead or (counts[frozen(best)] == 1 and score(best) < 1):
+    if not lead or (counts[frozen(best)] == 1 and best != first_state):
         return None
     return Default(best, len(held) >= lexicon.ENOUGH_VALUES and lead >= lexicon.SURE_DEFAULT_LEAD)
-
-
-def _blank(write: WriteEvidence, habits: Habits, name: str, values: list[Json]) -> Default | None:
-    """It is sure only of prose, which an application with any unset text can do without."""
-    filled = [value for value in values if not is_blank(value)]
-    if not filled:
-        return None
-    blank = habits.blank(write.type.name, kind(filled[0]))
-    if read_clock(filled[0]):
-        return Default(None) if habits.has_only_nulls else None
-    is_a_choice = is_word(filled[0]) and filled[0].islower() and len(distinct(filled)) * 2 < len(filled)
-    if is_a_choice or (isinstance(filled[0], list) and filled == values):
-        return None
-    return Default(blank, isinstance(filled[0], str) and lexicon.suggests(name, lexicon.PROSE))
 
 
 def _without_flags(value: Json) -> Json:
@@ -112,43 +167,12 @@ def _without_flags(value: Json) -> Json:
     return False if value is True else value
 
 
-def _place(write: WriteEvidence, member: str) -> str:
-    """Where each call's row holds what it sent for a member; else the cell that follows that member alone."""
-    calls = [(pointers.get(case.context.body, member), case.after) for case in write.cases]
-    stored = [(sent, row.cells) for sent, row in calls if sent is not ABSENT and row]
-    readers = sorted(
-        _readers(write, member), key=lambda cell: plain(cell) != plain(pointers.last_name(member))
-    )
-    for cell in readers if stored else ():
-        for at, _ in pointers.walk({cell: stored[0][1].get(cell)}, arrays=False):
-            if at and all(spell_alike(pointers.get(cells, at), sent) for sent, cells in stored):
-                return at
-    alone = (cell for cell in readers if members_read(write.assignments[cell]) == [member])
-    return next((pointers.child("", cell) for cell in alone), "")
+def _held(rows: Iterable[Row], place: str) -> list[Json]:
+    values = (_at(row.cells, place) for row in (rows if place else ()))
+    return [value for value in values if value is not UNKNOWN]
 
 
-def _readers(write: WriteEvidence, member: str) -> list[str]:
-    return [
-        cell
-        for cell, rule in write.assignments.items()
-        if any(pointers.within(member, at) or pointers.within(at, member) for at in members_read(rule))
-    ]
-
-
-def _at(row: Row, place: str) -> Json:
-    """What a row holds at a place. All of an object that is null is null."""
-    if not place:
-        return UNKNOWN
-    cell = row.cells.get(pointers.head(place), ABSENT)
+def _at(cells: JsonObject, place: str) -> Json:
+    """All of an object that is null is null."""
+    cell = cells.get(pointers.head(place), ABSENT)
     return None if cell is None else pointers.get(cell, pointers.tail(place))
-
-
-def _is_stored(write: WriteEvidence, member: str, default: Json, place: str) -> bool:
-    """Whether the write's rule, when it is sent a default, leaves the row as the held entities show it."""
-    if not place:
-        return False
-    context, cell = write.cases[0].context, pointers.head(place)
-    sending = replace(context, body=pointers.put(context.body, member, default), assumptions=[])
-    outcome = Example(sending, ABSENT, 0).outcome(write.assignments[cell])
-    is_a_reference = default is None and outcome is not None
-    return not is_a_reference and equal(_at(Row("", 0, {cell: outcome}), place), default)

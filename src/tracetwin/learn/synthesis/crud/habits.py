@@ -147,5 +147,7 @@ def merges(writes: Sequence[WriteEvidence]) -> bool | None:
 
 
 def spell_alike(stored: Json, sent: Json) -> bool:
-    """A form sends its numbers and flags as text."""
-    return equal(stored, sent) or (is_scalar(stored) and as_text(stored) == sent)
+    """A form sends its numbers and flags as text, and SQLite keeps a flag as 0 or 1."""
+    return bool(stored == sent) or (
+        is_scalar(stored) and sent in (as_text(stored), as_text(stored).removesuffix(".0"))
+    )

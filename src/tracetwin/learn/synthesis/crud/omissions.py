@@ -8,7 +8,7 @@ from tracetwin.language.cases import if_sent, presence
 from tracetwin.language.guards.members import Member
 from tracetwin.language.inputs import Keep
 from tracetwin.language.structures import Object
-from tracetwin.learn.synthesis.crud.defaults import default_of, is_blank, is_essential
+from tracetwin.learn.synthesis.crud.defaults import Defaults, is_blank
 from tracetwin.learn.synthesis.crud.habits import Habits, merges
 from tracetwin.values import pointers
 from tracetwin.values.data import Json
@@ -18,12 +18,11 @@ class Omissions:
     """An update that merges keeps the field. Any other write gives it its default."""
 
     def __init__(self, write: WriteEvidence, habits: Habits, *, is_partial: bool) -> None:
-        self._write, self._habits, self._is_partial = write, habits, is_partial
+        self._write, self.defaults, self._is_partial = write, Defaults(write, habits), is_partial
         self._shown_to_merge = merges([write])  # None if its own calls do not tell
         self._merges = is_partial or self._shown_to_merge
         if self._merges is None and write.operation.kind == "update":
             self._merges = habits.merges(write.route.method)
-        self._read = members_read(write.assignments)
         self._kept: set[str] = set()  # the members without which the rules keep a field
 
     def keeping(self, rules: dict[str, Expression]) -> dict[str, Expression]:
@@ -50,12 +49,12 @@ class Omissions:
     def relax(self, member: Member, at: str, sent: list[Json]) -> Member:
         """A required member, made optional as far as the evidence goes."""
         if any(pointers.within(kept, at) for kept in self._kept):
-            is_sure = self._is_partial or (self._shown_to_merge and not is_essential(self._write, at))
+            is_sure = self._is_partial or (self._shown_to_merge and not self.defaults.is_essential(at))
             return replace(member, required=False) if is_sure else replace(member, likely="omitted")
-        if not any(pointers.within(at, read) or pointers.within(read, at) for read in self._read if read):
+        if not self.defaults.readers(at):
             repeats_the_path = pointers.last_name(at) in map(pointers.last_name, self._write.type.address)
             return replace(member, likely="omitted") if repeats_the_path and not self._is_partial else member
-        default = None if self._merges else default_of(self._write, self._habits, at, sent)
+        default = None if self._merges else self.defaults.of(at, sent)
         if default is None or (member.members is not None and not default.place):
             return member
         if (
@@ -68,11 +67,6 @@ class Omissions:
         if default.is_sure and (self._write.operation.kind == "create" or self._shown_to_merge is False):
             return replace(member, required=False)
         return replace(member, likely="omitted", stored_at=default.place if default.is_sure else "")
-
-    def takes_null(self, at: str, sent: list[Json]) -> bool:
-        """Whether a member is one that a table with nullable columns would hold as null."""
-        default = self._habits.has_only_nulls and default_of(self._write, self._habits, at, sent)
-        return bool(default and default.place and default.value is None)
 
 
 def _always_read(rule: Expression) -> list[str]:
