@@ -85,6 +85,8 @@ def _offer(schema: JsonObject, at: str, defaults: dict[str, Json] | None, takes_
     for name, member in list(schema.get("properties", {}).items()):
         pointer, default = pointers.child(at, name), member.pop("default", ABSENT)
         is_hidden = is_free_text(name, member.get("enum", ()))
+        if name not in required and default is not ABSENT:
+            member["default"] = default
         if name in required and defaults is not None:
             if is_hidden:
                 defaults[pointer] = member["enum"][0]

@@ -87,7 +87,7 @@ class Member:
         schema: JsonObject = {"type": kinds[0] if len(kinds) == 1 else kinds} if kinds else {}
         if self.pinned or self.hints:
             schema["enum"] = [value for value in self.pinned or self.hints if value is not ABSENT]
-        if self.likely == "omitted" and kind(self.default) in kinds and self._allows(self.default):
+        if kind(self.default) in kinds and self._allows(self.default):
             schema["default"] = self.default
         if self.members is not None:
             shown = self.members if infer else self.recorded

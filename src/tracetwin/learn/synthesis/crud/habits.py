@@ -82,7 +82,7 @@ class Habits:
             for cell in {cell for row in sample for cell in row.cells if is_field(cell)}:
                 values = [row.cells.get(cell, ABSENT) for row in sample]
                 if not any(map(read_clock, values)):  # an unset time is null everywhere
-                    votes.update((kind(value), "zero") for value in ("", []) if value in values)
+                    votes.update((name, "zero") for name in ("string", "array") if _ZEROS[name] in values)
                     votes.update({(kind(value), "null") for value in values} if None in values else ())
         return blanks
 
