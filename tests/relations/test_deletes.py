@@ -23,11 +23,27 @@ def test_a_referenced_entity_is_refused_when_no_recorded_delete_shows_the_outcom
     assert refusal(twin_from(harbour()[0]).delete("/sites/22")) == "referenced-entity"
 
 
-@pytest.mark.parametrize(("spare", "left"), [((), [21, 21]), (("Spare",), [21, 21, None, None])])
-def test_by_convention_a_required_reference_cascades_and_an_optional_one_is_cleared(twin_from, spare, left):
-    twin = twin_from(harbour(spare=spare)[0], infer=True)
+def test_by_convention_a_required_reference_cascades(twin_from):
+    twin = twin_from(harbour()[0], infer=True)
     assert twin.delete("/sites/22").source == "inferred"
-    assert [rack["site_id"] for rack in twin.get("/racks").body] == left
+    assert [rack["site_id"] for rack in twin.get("/racks").body] == [21, 21]
+
+
+def test_a_reference_that_some_entities_do_without_is_cleared(twin_from):
+    twin = twin_from(harbour(spare=("Spare",))[0])
+    served(twin.delete("/sites/22"))
+    assert [rack["site_id"] for rack in served(twin.get("/racks"))] == [21, 21, None, None]
+
+
+@pytest.mark.parametrize("restricts", [False, True])
+def test_what_lies_under_a_path_goes_with_it_unless_the_application_restricts_deletes(twin_from, restricts):
+    sites, _ = harbour()
+    Shelf("/sites/23/logs", {"id": 71, "text": "Tide"}, {"id": 72, "text": "Wind"}, within=sites)
+    if restricts:
+        sites.add("DELETE /sites/21", answer={"detail": "It has racks"}, status=409)
+    twin = twin_from(sites)
+    assert refusal(twin.delete("/sites/23")) == ("referenced-entity" if restricts else None)
+    assert twin.get("/sites/23/logs/71").ok == restricts
 
 
 def test_a_recorded_cascade_is_repeated(twin_from):
@@ -213,5 +229,6 @@ def test_an_entity_whose_events_repeat_its_id_does_not_refer_to_itself(twin_from
     alerts.delete(own[2])
     tags.delete(some_uuid(2))
     twin = twin_from(tags)
-    assert refusal(twin.delete(f"/tags/{some_uuid(0)}")) == "referenced-entity"
+    served(twin.delete(f"/tags/{some_uuid(0)}"))
+    assert [alert["tags"] for alert in served(twin.get("/alerts"))] == [[], [some_uuid(1)], []]
     assert twin.delete(f"/alerts/{own[1]}").status == 204

@@ -120,8 +120,8 @@ class Address(Part):
 class Guard(Part):
     """Stops a call, with a refusal or with the application's own rejection."""
 
-    answers: ClassVar[bool] = False  # whether it gives the application's own rejection, and so goes first
-    late: ClassVar[bool] = False  # whether it looks at the state after the effects
+    answers: bool = False  # whether it gives the application's own rejection, and so goes first
+    late: bool = False  # whether it looks at the state after the effects
 
     def check(self, context: EvalContext) -> None:
         raise NotImplementedError
@@ -129,6 +129,10 @@ class Guard(Part):
     def body_schema(self, schema: JsonObject, *, infer: bool) -> JsonObject:
         """A tool's body schema, narrowed to what it lets through."""
         return schema
+
+    def rejections(self) -> tuple[tuple[Part, int | None], ...]:
+        """The constraints that the application was seen to enforce, each with an exchange that shows it."""
+        return ()
 
     def headers_read(self) -> tuple[str, ...]:
         return ()

@@ -103,14 +103,8 @@ class ForEach(Effect):
             for cell in self.cells:
                 Forget(self.type, cell).apply(context)  # one of them changes, and we cannot say which
         for row in related_rows(context, self.reference, upward=self.upward):
-            context.store(self.changed(context, row))
-
-    def changed(self, context: EvalContext, row: Row) -> Row:
-        about, cells = about_related(context, row), row.cells
-        for cell, expression in self.cells.items():
-            seen = context.value_source.seen_cells(row).get(cell) or _shown_in_a_copy(context, row, cell)
-            cells = pointers.put(cells, pointers.child("", cell), expression.evaluate(about, seen))
-        return replace(row, cells=cells)
+            if not equal((new := changed(context, row, self.cells)).cells, row.cells):
+                context.store(new)
 
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
         return tuple((self.type, cell) for cell in self.cells)
@@ -184,20 +178,13 @@ class Spawn(Effect):
         return f"one of the {self.reference.type} is made with it{named}"
 
 
-@dataclass(frozen=True)
-class Stride(Effect):
-    """A write moves the application's counter by more than one, or not at all.
-
-    Example: each deploy is given a revision, and the write after it gets one that is three higher.
-    """
-
-    steps: int
-
-    def apply(self, context: EvalContext) -> None:
-        context.skips = self.steps - 1
-
-    def describe(self) -> str:
-        return f"the application's revision moves by {self.steps}"
+def changed(context: EvalContext, row: Row, rules: dict[str, Expression]) -> Row:
+    """A row that is related to the call's target, with some cells set."""
+    about, cells = about_related(context, row), row.cells
+    for cell, expression in rules.items():
+        seen = context.value_source.seen_cells(row).get(cell) or _shown_in_a_copy(context, row, cell)
+        cells = pointers.put(cells, pointers.child("", cell), expression.evaluate(about, seen))
+    return replace(row, cells=cells)
 
 
 def about_related(context: EvalContext, row: Row) -> EvalContext:

@@ -79,6 +79,14 @@ def knows_referrers(context: EvalContext, reference: Reference, row: Row) -> boo
     return context.schema.types[reference.type].coverage.includes(conditions)
 
 
+def is_known_absent(context: EvalContext, type: str, address: dict[str, str]) -> bool:
+    """Whether the application, like the state, has no entity with some values. The last is its id."""
+    *_, (at, id) = address.items()
+    conditions = [Condition(pointer, "in", (value,)) for pointer, value in address.items()]
+    is_shown = context.schema.types[type].coverage.includes(conditions) or (type, id) in context.state.removed
+    return is_shown and not context.state.tables[type].has_unknown((at,)) and context.knows_members(type)
+
+
 def address_of(context: EvalContext) -> str:
     """The row in hand, as a key for what was recorded of it."""
     if context.row is None:

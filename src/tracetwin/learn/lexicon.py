@@ -245,10 +245,14 @@ CATEGORY = _words("""
     """)
 GRANT = _words("actions scopes permissions events capabilities")
 QUANTITY = _words("limit count quantity size price capacity height weight age")
-UPPER_CASE_NAMES = _words("code key sku symbol currency country")
-LOWER_CASE_NAMES = _words("slug email username login")
 # Many texts have these variants by chance, so the member's name must speak for them.
-NAMED_FORMATS = {"a colour": {"color", "colour"}, "a slug": {"slug"}}
+NAMED_FORMATS = {
+    "a colour": _words("color colour"),
+    "a slug": SLUG,
+    "in upper case": _words("code key sku symbol currency country"),
+    "in lower case": _words("slug email username login"),
+    "a number or a flag": frozenset[str](),
+}
 REQUIRED_CUES = _words("required missing blank empty provide must set")
 BLANK_CUES = _words("blank empty required short least")
 TYPE_CUES = _words("type integer number string boolean array list null expected")
@@ -256,11 +260,14 @@ FORMAT_CUES = _words("valid invalid format match pattern parse malformed")
 CHOICE_CUES = _words("choice one valid invalid enum allowed included unknown")
 BOUND_CUES = _words("""
     greater less least most minimum maximum range positive negative long short length character exceed
-    between
+    between above below
     """)
 CHARACTER_CUES = _words("valid invalid character match pattern regex letter contain")
 UNIQUE_NAMES = _words("name slug email username login handle key code sku identifier isbn")
-LINK_END = _words("source destination target from to")
+START = _words("start starts begin from since")
+END = _words("end ends to until")
+# Of the actions that end a life cycle, from whichever state.
+ENDING = _words("cancel withdraw archive retire close reject void abort revoke suspend stop fail delete")
 PHASE = _words("status state stage phase")
 REFERENCE_KEYS = (
     "/name",

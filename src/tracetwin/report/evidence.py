@@ -8,9 +8,6 @@ from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Expression, Guard, Part, members_read, parts_of
 from tracetwin.core.schema import is_field, shown_name
 from tracetwin.core.verdict import Verdict
-from tracetwin.language.constraints.base import Certainty
-from tracetwin.language.constraints.values import OneOf
-from tracetwin.language.guards.rejects import Rejects
 from tracetwin.twin.model import Model
 from tracetwin.twin.summary import roles_of
 from tracetwin.values import pointers
@@ -48,8 +45,10 @@ class Evidence:
         ordinals = [exchange.ordinal for exchange in calls]
         for role, part in roles_of(operation):
             lines = part.describe().splitlines()
-            if isinstance(part, Rejects):
-                yield from self._rejections(part)
+            if isinstance(part, Guard) and part.answers:
+                for constraint, ordinal in part.rejections():
+                    shown_by = self._rejected() if ordinal is None else [ordinal]
+                    yield Rule("guard", f"rejects a call if {constraint.describe()}", shown_by)
             elif role == "guard" and isinstance(part, Guard) and _is_a_precaution(part):
                 yield from (Rule("precaution", line, ()) for line in lines)
             elif cells := _assignments(part):
@@ -67,16 +66,6 @@ class Evidence:
             return []
         form = _form_of(self._model.exchanges[ordinal])
         return [exchange for exchange in self._accepted if _form_of(exchange) == form]
-
-    def _rejections(self, guard: Rejects) -> Iterator[Rule]:
-        for validation in guard.validations:
-            if validation.shown:
-                ordinal = validation.reply.ordinal if validation.reply else None
-                yield Rule(
-                    "guard",
-                    validation.constraint.describe(),
-                    self._rejected() if ordinal is None else [ordinal],
-                )
 
     def _rejected(self) -> list[int]:
         return [ordinal for ordinal in self._verdict.ordinals if not self._model.exchanges[ordinal].succeeded]
@@ -110,15 +99,8 @@ class Evidence:
 
 def closed_sets(operations: Sequence[Operation]) -> dict[str, set[str]]:
     """The members whose every choice the application itself listed, in an error."""
-    guards = (guard for operation in operations for guard in operation.guards if isinstance(guard, Rejects))
-    return {
-        validation.constraint.subject: set(validation.constraint.known)
-        for guard in guards
-        for validation in guard.validations
-        if isinstance(validation.constraint, OneOf)
-        and validation.shown
-        and validation.constraint.others == Certainty.PLAIN.value
-    }
+    known = [guard.rejections() for operation in operations for guard in operation.guards]
+    return {member: set(words) for part in parts_of(known) for member, words in part.pins().items()}
 
 
 def unknown_cells(operations: Sequence[Operation]) -> list[str]:

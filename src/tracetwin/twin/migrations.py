@@ -26,16 +26,15 @@ from tracetwin.language.cases import (
     when,
     while_empty,
 )
-from tracetwin.language.constraints.base import Constraint, Local
 from tracetwin.language.doubts import Agreed, Assumed, Unknown
 from tracetwin.language.effects import ForEach, Forget
 from tracetwin.language.follow import Follow
 from tracetwin.language.generated import Clock, Counter, Token
-from tracetwin.language.guards.rejects import Rejects
 from tracetwin.language.inputs import Constant, Field, Keep, OwnId, Stored
 from tracetwin.language.order.ordering import Ordering
 from tracetwin.language.queries.listing import Listing
 from tracetwin.language.structures import Object
+from tracetwin.twin import guard_migrations
 from tracetwin.values import pointers
 from tracetwin.values.clocks import Spelling
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, quoted
@@ -62,6 +61,10 @@ def _parameter_types(name: str) -> dict[str, Any]:
 def _migrates(migration: Migration) -> Migration:
     _FROM_FORMAT_1["".join(map(str.capitalize, words(migration.__name__)))] = migration
     return migration
+
+
+for _migration in guard_migrations.MIGRATIONS:
+    _migrates(_migration)
 
 
 def _as_text_if(text: bool, expression: Expression) -> Expression:
@@ -360,17 +363,6 @@ def _forget(type: str, cell: str, reference: Reference | None = None, upward: bo
 
 def _renamed(fields: JsonObject, old: str, new: str) -> JsonObject:
     return {new if name == old else name: value for name, value in fields.items()}
-
-
-@_migrates
-def _rejects(rulings: list[JsonObject]) -> Part:
-    validations = [_renamed(ruling, "demand", "constraint") for ruling in rulings]
-    return msgspec.convert({"validations": validations}, Rejects)
-
-
-@_migrates
-def _local(demand: Constraint, under: dict[str, str]) -> Part:
-    return Local(demand, under)
 
 
 @_migrates

@@ -14,7 +14,7 @@ from tracetwin.language.guards.query import SameQuery
 from tracetwin.learn.history.entities import Entity, Write
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.background import Background
-from tracetwin.learn.synthesis.locks import lock_parameters
+from tracetwin.learn.synthesis.guards.locks import lock_parameters
 from tracetwin.learn.synthesis.reads import by_query
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, as_text, is_integer, kind

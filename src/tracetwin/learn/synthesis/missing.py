@@ -12,14 +12,14 @@ from tracetwin.core.schema import Schema
 from tracetwin.core.state import Table
 from tracetwin.language.addresses.one import Missing, One, bound_values
 from tracetwin.language.addresses.several import Several
-from tracetwin.language.constraints.base import NOT_KNOWN
 from tracetwin.language.guards.errors import lacking
+from tracetwin.language.guards.rejects import NOT_KNOWN
 from tracetwin.language.inputs import Constant
 from tracetwin.learn.history.entities import is_absence
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.variants import Shape, shape_of
 from tracetwin.learn.synthesis.explain import Explainer
-from tracetwin.learn.synthesis.guards.wording import Wording, fresh_rules, reproduces
+from tracetwin.learn.synthesis.guards.wording import Wording, reproduces
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, is_empty
@@ -173,12 +173,10 @@ class MissingLearner:
 
     def _worded(self, model: _Absence, absences: list[_Absence], type: str) -> Reply | None:
         exchange, context = model.case.exchange, model.case.context
-        wording = Wording(
-            context, exchange.answer, {}, fresh_rules(self.explainer.explain, context, exchange)
-        )
-        reply = wording.reply(exchange.ordinal)
+        wording = Wording(context, exchange, exchange.answer, self.explainer.explain)
+        reply = wording.reply()
         if all(reproduces(reply, absence.case.context, absence.case.exchange.answer) for absence in absences):
-            return replace(wording, renames={model.type: type}).reply(exchange.ordinal)
+            return replace(wording, renames={model.type: type}).reply()
         return None
 
     def _of_other_types(self, place: Shape) -> list[list[_Absence]]:

@@ -1,4 +1,4 @@
-"""What a write does beyond its own entity, and the guards that keep references whole."""
+"""What a write does beyond its own entity."""
 
 from dataclasses import replace
 
@@ -14,7 +14,6 @@ _PROPOSERS = (
     references.renames,
     references.mirrors,
     children.spawns,
-    related.strides,
     related.other_changes,
 )
 

@@ -1,19 +1,18 @@
-"""What keeps references whole: mirrored links, renames, and guards against dangling."""
+"""What keeps references whole: links that both ends hold, and renames."""
 
 from collections.abc import Iterator
 
 from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import History, WriteEvidence
-from tracetwin.core.parts import Effect, Guard
+from tracetwin.core.parts import Effect
 from tracetwin.core.schema import Reference
-from tracetwin.language.follow import changes_links
-from tracetwin.language.integrity import Mirror, NoDangling, OnlyWhileEmpty, Rename, linked_rows
+from tracetwin.language.effects import ForEach
+from tracetwin.language.integrity import Backlink, Rename
 from tracetwin.language.links import id_member, id_of, named_ids
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.effects.related import next_shown
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty
-from tracetwin.values.text import stems
 
 
 def mirrors(evidence: WriteEvidence) -> Iterator[Effect]:
@@ -26,7 +25,8 @@ def mirrors(evidence: WriteEvidence) -> Iterator[Effect]:
             is_kept = formula.stores if formula else not id_member(far) and not far.by_path
             if far.target == near.type and far != near and is_kept and _are_mirrored(context, near, far):
                 empties = empty_links(evidence.history, far)
-                yield Mirror(near, far, empties[-1] if empties else [] if far.many else None)
+                link = Backlink(near, far, empties[-1] if empties else [] if far.many else None)
+                yield ForEach(near, True, {far.cell: link})
 
 
 def renames(evidence: WriteEvidence) -> Iterator[Effect]:
@@ -55,24 +55,6 @@ def renames(evidence: WriteEvidence) -> Iterator[Effect]:
         )
 
 
-def no_dangling(evidence: WriteEvidence) -> Iterator[Guard]:
-    for reference in evidence.schema.references_from(evidence.type.name):
-        is_set = reference.cell in evidence.assignments and evidence.operation.kind != "delete"
-        if is_set and not reference.by_path:
-            yield NoDangling(reference)
-
-
-def only_while_empty(evidence: WriteEvidence) -> Iterator[Guard]:
-    if evidence.operation.kind != "update" or evidence.route.method != "POST":
-        return
-    last_segment = evidence.route.template.rstrip("/").rpartition("/")[2]
-    for cell, rule in evidence.assignments.items():
-        filled = any(case.after and isinstance(case.after.cells.get(cell), list) for case in evidence.cases)
-        settled = changes_links(rule)
-        if filled and not settled and stems(cell) == stems(last_segment):
-            yield OnlyWhileEmpty(cell)
-
-
 def empty_links(history: History, reference: Reference) -> list[Json]:
     """The values by which entities were seen to refer to nothing."""
     held = [row.cells.get(reference.cell, ABSENT) for row in history.rows[reference.type]]
@@ -88,7 +70,7 @@ def _are_mirrored(context: EvalContext, one: Reference, other: Reference) -> boo
     for there, back in ((one, other), (other, one)):
         for row in [*context.state.tables[there.type]][: lexicon.SAMPLE]:
             ends = (end for end in context.referents(there, row) if end.cells.get(back.cell) is not UNKNOWN)
-            answered += [row.key in linked_rows(context, back, end) for end in ends]
+            answered += [any(row.key == found.key for found in context.referents(back, end)) for end in ends]
     return bool(answered) and all(answered)
 
 

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate, islice, pairwise
+from itertools import islice
 
 from tracetwin.core.evidence import Drift, Example, History, RecordedCall, WriteEvidence
 from tracetwin.core.parts import Effect, parts_of
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.language.doubts import Unknown
-from tracetwin.language.effects import ForEach, Stride, about_related, changed_cells
-from tracetwin.language.generated import Clock, shared_counter_names
+from tracetwin.language.effects import ForEach, about_related, changed_cells
+from tracetwin.language.generated import Clock
 from tracetwin.language.inputs import Keep
 from tracetwin.language.links import related_rows
 from tracetwin.learn import lexicon
-from tracetwin.learn.synthesis.expressions.generated import counter_readings
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, instant_of, read_clock
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal
@@ -46,21 +45,6 @@ def other_changes(evidence: WriteEvidence) -> Iterator[Effect]:
             rule = evidence.explain("update", pointer, _examples(evidence, way, cell), schema.types[type])
             is_sure = rule and rule != Keep(pointer) and not any(part.doubt() for part in parts_of(rule))
             yield replace(way, cells={cell: rule if rule and is_sure else Unknown(pointer)})
-
-
-def strides(evidence: WriteEvidence) -> Iterator[Effect]:
-    """A write moves the application's counter by more than one, or not at all."""
-    shared = evidence.siblings[0].memo if evidence.siblings else {}
-    if "strides" not in shared:
-        names = shared_counter_names([sibling.operation for sibling in evidence.siblings])
-        shared["strides"] = (
-            _strides(evidence.history, counter_readings(evidence.history, names)) if names else {}
-        )
-    known = shared["strides"]
-    strides = [known[case.exchange.ordinal] for case in evidence.cases if case.exchange.ordinal in known]
-    # What an application does in the background only adds to a stride.
-    if strides and min(strides) != 1 and not evidence.operation.bulk:
-        yield Stride(min(strides))
 
 
 def moved_clocks(
@@ -187,19 +171,3 @@ def _birth(row: Row) -> int:
         (instant_of(value) or 0 for cell, value in row.cells.items() if lexicon.is_creation_time(cell)),
         default=0,
     )
-
-
-def _strides(history: History, readings: dict[int, int]) -> dict[int, int]:
-    """How far each write moved the counter, where the next reading shows that."""
-    strides = {}
-    highest = accumulate(readings.values(), max)
-    # A lower number is an old one, which the write left alone.
-    current = [ordinal for ordinal, peak in zip(readings, highest, strict=True) if readings[ordinal] == peak]
-    for one, other in pairwise(current):
-        between, gap = history.writes_between(one, other), readings[other] - readings[one]
-        if history.capture_of(one) == history.capture_of(other) and gap > 0:
-            if not between:
-                strides[one] = gap
-            elif gap == 1:
-                strides |= {one: 1} | dict.fromkeys(between, 0)
-    return strides

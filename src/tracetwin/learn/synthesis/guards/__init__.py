@@ -1,63 +1,36 @@
-"""The guards of a write: what the application rejects, and what the twin cannot vouch for."""
+"""The guards of a write: what the application rejects, and what the twin cannot vouch for.
 
-from collections.abc import Callable, Iterable, Iterator
+`candidates.py` lists the constraints that all successes and entities obey. `diagnosis.py` puts each recorded
+rejection down to one of them, and `constraints.py` weighs the others by those precedents and `priors.py`.
+"""
+
+from collections.abc import Iterable
 from dataclasses import replace
 
-from tracetwin.core.context import Stop
-from tracetwin.core.evidence import RecordedCall, WriteEvidence
+from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.operation import Operation
-from tracetwin.core.parts import Guard
-from tracetwin.language.constraints.base import NOT_KNOWN
-from tracetwin.language.guards.rejects import Doubts, Rejects
-from tracetwin.learn.synthesis.effects.deletes import restrictions
-from tracetwin.learn.synthesis.effects.references import no_dangling, only_while_empty
-from tracetwin.learn.synthesis.explain import guesses
+from tracetwin.language.guards.rejects import Constraint, Constraints
 from tracetwin.learn.synthesis.guards import untested
-from tracetwin.learn.synthesis.guards.validations import validations_for
-
-
-def _constraints(evidence: WriteEvidence) -> Iterator[Guard]:
-    validations = validations_for(evidence)
-    if rejecting := tuple(
-        validation for validation in validations if validation.reply or validation.status != NOT_KNOWN
-    ):
-        yield Rejects(rejecting)
-    if validations:
-        suspected = tuple(validation.constraint for validation in validations if not validation.shown)
-        yield Doubts(
-            suspected, tuple(validation.constraint for validation in validations if validation.shown)
-        )
-
-
-_PROPOSERS: tuple[Callable[[WriteEvidence], Iterable[Guard]], ...] = (
-    untested.quoted_values,
-    untested.pinned_values,
-    untested.chosen_ids,
-    _constraints,
-    untested.unchecked_conditions,
-    restrictions,
-    only_while_empty,
-    no_dangling,
-    untested.unexplained_rejections,  # last, since it takes up what no other guard explains
-)
+from tracetwin.learn.synthesis.guards.candidates import passes
+from tracetwin.learn.synthesis.guards.constraints import constraints_of
+from tracetwin.learn.synthesis.guards.diagnosis import complaints
 
 
 def with_guards(operation: Operation, evidence: WriteEvidence) -> Operation:
-    """The operation with each proposed guard that lets every accepted call through."""
-    for propose in _PROPOSERS:
-        for guard in guesses(propose(replace(evidence, operation=operation))):
-            if all(_lets_through(guard, case, evidence) for case in evidence.cases):
-                operation = replace(operation, guards=(*operation.guards, guard))
-    return operation
+    """The operation with the constraints that let every accepted call through."""
+    evidence = replace(evidence, operation=operation)
+    constraints = constraints_of(evidence)
+    lists_all = any(len(complaints(case)) > 1 for write in evidence.siblings for case in write.rejections[:3])
+    evidence = _guarded(evidence, (c for c in constraints if c.rejects), answers=True, lists_all=lists_all)
+    doubts = [constraint for constraint in constraints if not constraint.rejects]
+    doubts += [doubt for doubt in untested.before_the_write(evidence) if passes(doubt, evidence)]
+    evidence = _guarded(evidence, doubts)
+    late = (doubt for doubt in untested.after_the_write(evidence) if passes(doubt, evidence, late=True))
+    evidence = _guarded(evidence, late, late=True)
+    return _guarded(evidence, untested.unexplained_rejections(evidence)).operation
 
 
-def _lets_through(guard: Guard, case: RecordedCall, evidence: WriteEvidence) -> bool:
-    if guard.late:
-        context = replace(case.context, state=evidence.history.after[case.exchange.ordinal])
-    else:
-        context = replace(case.context, row=case.context.before)
-    try:
-        guard.check(context)
-    except Stop:
-        return False
-    return True
+def _guarded(evidence: WriteEvidence, constraints: Iterable[Constraint], **options: bool) -> WriteEvidence:
+    guard, operation = Constraints(tuple(constraints), **options), evidence.operation
+    guards = (*operation.guards, guard) if guard.constraints else operation.guards
+    return replace(evidence, operation=replace(operation, guards=guards))

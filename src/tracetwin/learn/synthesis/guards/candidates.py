@@ -1,51 +1,69 @@
-"""What a proposer of constraints gives, and how it is described to the diagnosis."""
+"""Every constraint that a write may have, and the test that a true one must pass."""
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 
-from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import WriteEvidence
-from tracetwin.language.constraints.base import NOT_KNOWN, Constraint
-from tracetwin.learn.synthesis.guards.inputs import Input
+from tracetwin.core.parts import members_read
+from tracetwin.language.guards.rejects import Constraint
+from tracetwin.language.predicates import Names, Subject
+from tracetwin.learn.synthesis.guards import state, values
+from tracetwin.learn.synthesis.guards.candidate import Candidate
+from tracetwin.learn.synthesis.guards.locks import preconditions
+from tracetwin.learn.synthesis.guards.members import Member, members_of, places
 from tracetwin.values import pointers
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A constraint that the application may have."""
-
-    constraint: Constraint
-    # A rejection that shows one candidate of a kind is evidence for another that shares one of these.
-    likeness: tuple[Hashable, ...] = ((),)
-    other_names: tuple[str, ...] = ()  # what else an error may call its subject
-    status: int = NOT_KNOWN  # of its error, where the protocol settles that without a recorded one
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """Another candidate of its kind gives the same things in the same order."""
-        own = pointers.last_name(self.constraint.subject)
-        return (own, *self.other_names) if own or not self.other_names else self.other_names
-
-
-@dataclass(frozen=True)
-class RejectedCall:
-    context: EvalContext
-    said: str  # the texts of its error
+def candidates_of(evidence: WriteEvidence) -> Iterator[Candidate]:
+    """Those about members are drawn from the whole type, and kept if this write takes the member."""
+    members, read = members_of(evidence), members_read(evidence.operation.effects)
+    sent = {at for case in evidence.cases for at, _ in places(case.context.body)}
+    tried = {at for case in evidence.rejections for at, _ in places(case.context.body)}
+    stored = {member.pointer for member in members if any(pointers.within(member.pointer, at) for at in read)}
+    of_members, links = _of_members(evidence, members)
+    yield from values.required(evidence, [member for member in members if member.pointer in sent])
+    taken = sent | tried | stored
+    yield from (candidate for candidate in of_members if candidate.fault.subject.member in taken)
+    yield from _of_the_new_id(evidence, members)
+    yield from preconditions(evidence, members)
+    yield from state.states(evidence, [link for link in links if link.subject.member in sent])
+    if evidence.operation.kind == "delete":
+        yield from state.dependents(evidence)
 
 
-Suspect = Callable[[WriteEvidence, list[Input]], Iterable[Candidate]]
-Blame = Callable[[WriteEvidence, list[Input], RejectedCall], Iterable[Candidate]]
+def passes(constraint: Constraint, evidence: WriteEvidence, *, late: bool = False) -> bool:
+    """Whether a constraint lets through every call that the application accepted."""
+    for case in evidence.cases:
+        context = replace(case.context, row=case.context.before or case.after)
+        if late:
+            context = replace(case.context, state=evidence.history.after[case.exchange.ordinal])
+        if (match := constraint.match(context)) and match.is_sure:
+            return False
+    return True
 
 
-@dataclass(frozen=True, eq=False)
-class Kind:
-    """How one kind of constraint is proposed, and how far the evidence for it carries."""
+def _of_members(evidence: WriteEvidence, members: list[Member]) -> tuple[list[Candidate], list[Names]]:
+    memo, key = (evidence.of_the_same_type or [evidence])[0].memo, (Candidate, len(members))
+    if key not in memo:
+        references = list(state.references(evidence, members))
+        candidates = [
+            *(candidate for member in members for candidate in values.of_value(evidence, member)),
+            *values.periods(members),
+            *(candidate for _, candidate in references),
+            *state.unique(evidence, members),
+        ]
+        memo[key] = candidates, [link for link, _ in references]
+    found: tuple[list[Candidate], list[Names]] = memo[key]
+    return found
 
-    suspect: Suspect  # from what the entities have in common
-    blame: Blame | None  # from a rejected call; None to try the suspects
-    cues: frozenset[str]  # words of an error that speak for it; they only rank
-    of_the_type: bool = True  # whether it holds for all the writes of a type, if for one
-    stands_alone: bool = True  # whether a call that breaks it is in doubt where no rejection is like it
-    carries_over: bool = True  # whether a like rejection proves it, or only suggests it
-    by_state: bool = False  # whether it needs no suspicion, since the call has nothing else wrong with it
-    not_found: bool = False  # whether its error may be a 404
+
+def _of_the_new_id(evidence: WriteEvidence, members: list[Member]) -> Iterator[Candidate]:
+    """Where a call creates at an entity's path, the caller chooses its id."""
+    id, subject = evidence.type.id_field, Subject("path")
+    if id is None or any(member.stored == evidence.type.address[-1] for member in members):
+        return
+    if all(
+        case.after and subject.values(case.context) == [case.after.cells.get(id)] for case in evidence.cases
+    ):
+        texts = [value for value in evidence.held(id) if isinstance(value, str)]
+        yield from values.characters(subject, id, texts, is_id=True)

@@ -1,60 +1,30 @@
-"""Which constraint each recorded rejection shows."""
+"""Which candidate each recorded rejection shows: one that the call breaks, and no accepted call does."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.messages import Answer
 from tracetwin.core.operation import Reply
-from tracetwin.language.constraints.base import Constraint, Local, Violation
 from tracetwin.language.guards.errors import at_fault
-from tracetwin.learn.synthesis.guards.candidates import Candidate, Kind, RejectedCall
-from tracetwin.learn.synthesis.guards.inputs import inputs_of
-from tracetwin.learn.synthesis.guards.state import LOCK, PHASE, REFERENCE, REVISION, UNIQUE, VACANCY
-from tracetwin.learn.synthesis.guards.values import (
-    BOUND,
-    CASE,
-    CHARACTERS,
-    CHOICE,
-    FILLED,
-    FORMAT,
-    REQUIRED,
-    TYPE,
-)
-from tracetwin.learn.synthesis.guards.wording import (
-    Wording,
-    fresh_rules,
-    mentions,
-    quotes,
-    remarks,
-    reproduces,
-)
+from tracetwin.language.guards.rejects import Constraint
+from tracetwin.language.predicates import Is, Match, Subject
+from tracetwin.learn import lexicon
+from tracetwin.learn.synthesis.guards import priors
+from tracetwin.learn.synthesis.guards.candidate import Candidate, Proof
+from tracetwin.learn.synthesis.guards.candidates import candidates_of, passes
+from tracetwin.learn.synthesis.guards.wording import Wording, mentions, quotes, remarks, reproduces
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN
 from tracetwin.values.text import stems
 
-# In the order in which applications tend to check them: the body's variant first, and then the state.
-KINDS = (
-    REQUIRED,
-    TYPE,
-    FILLED,
-    FORMAT,
-    CHOICE,
-    REFERENCE,
-    BOUND,
-    CHARACTERS,
-    CASE,
-    VACANCY,
-    LOCK,
-    REVISION,
-    UNIQUE,
-    PHASE,
-)
-
-_NOT_FOUND = (404, 410)
-# So many of an operation's rejections are studied. Building stays linear, and more would mostly repeat them.
-_MAX_REJECTIONS = 40
+# These speak of what the call names or quotes, so an error must say so if it is about anything else.
+_SPECIFIC_STATUSES = (404, 405, 410, 412, 428)
+# So many of an operation's rejections of one form are studied. More would mostly repeat them.
+_MAX_ALIKE = 12
+_NAMED = 2
 
 
 @dataclass(frozen=True)
@@ -63,110 +33,135 @@ class Diagnosis:
 
     evidence: WriteEvidence
     case: RecordedCall
-    kind: Kind
     candidate: Candidate
-    constraint: Constraint  # the candidate's, within one collection if it holds only there
-    violation: Violation
+    match: Match
+    proof: Proof
     answer: Answer | None  # the part of the error that is about this constraint alone, if there is one
+    said: str  # the texts of that part
+
+    @cached_property
+    def support(self) -> int:
+        """How much of the error speaks for it."""
+        candidate, status = self.candidate, self.case.exchange.answer.status
+        names = candidate.names[: 2 if candidate.kind is priors.REFERENCE else 1]
+        is_named = any(mentions(self.said, name) for name in names) or self.proof.is_complete
+        is_cued = bool(self._cues) or (status == 409 and "conflict" in candidate.kind.cues)
+        return (
+            _NAMED * (is_named + quotes(self.said, self.match.value) + 2 * (status == candidate.status))
+            + is_cued
+        )
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """The lowest is the likeliest. Only the first three places tell constraints on two values apart."""
+        candidate = self.candidate
+        also_named = sum(
+            mentions(self.said, name) for name in candidate.names[1:] if candidate.kind is priors.UNIQUE
+        )
+        return (
+            -self.support,
+            candidate.prior.cost,
+            -self._cues,
+            priors.KINDS.index(candidate.kind),
+            -also_named,
+        )
+
+    @property
+    def _cues(self) -> int:
+        return len(self.candidate.kind.cues & stems(self.said))
 
     @property
     def context(self) -> EvalContext:
         """As the error was worded."""
-        return at_fault(self.case.context, self.violation.value, self.violation.holder)
+        return at_fault(self.case.context, self.match.value, self.match.holder)
 
     def reply(self, renames: dict[str, str] | None = None) -> Reply | None:
         if self.answer is None or self.answer.body is UNKNOWN:
             return None
-        fresh = fresh_rules(self.evidence.explain, self.context, self.case.exchange)
-        return Wording(self.context, self.answer, renames or {}, fresh).reply(self.case.exchange.ordinal)
+        wording = Wording(self.context, self.case.exchange, self.answer, self.evidence.explain, renames or {})
+        return (
+            None
+            if self.candidate.kind is priors.DEPENDENTS and wording.names_dependents()
+            else wording.reply()
+        )
 
     def is_answered_by(self, reply: Reply) -> bool:
         return self.answer is None or reproduces(reply, self.context, self.answer)
 
 
-def lasting_rejections(evidence: WriteEvidence) -> list[RecordedCall]:
-    return [case for case in evidence.rejections if case.exchange.is_rejection]
-
-
 def diagnoses_of(evidence: WriteEvidence) -> list[Diagnosis]:
-    if "diagnoses" not in evidence.memo:
-        cases = lasting_rejections(evidence)[:_MAX_REJECTIONS]
-        evidence.memo["diagnoses"] = [found for case in cases for found in _diagnose(evidence, case)]
-    diagnoses: list[Diagnosis] = evidence.memo["diagnoses"]
+    if Diagnosis not in evidence.memo:
+        alike: dict[tuple[str, ...], list[RecordedCall]] = {}
+        for case in (case for case in evidence.rejections if case.exchange.is_rejection):
+            said = "\n".join(remarks(case.exchange.answer.body, case.context.body))
+            alike.setdefault(_members_named(case, said), []).append(case)
+        candidates = list(candidates_of(evidence)) if alike else []
+        cases = (case for cases in alike.values() for case in cases[:_MAX_ALIKE])
+        evidence.memo[Diagnosis] = [
+            found for case in cases for found in _diagnose(evidence, case, candidates)
+        ]
+    diagnoses: list[Diagnosis] = evidence.memo[Diagnosis]
     return diagnoses
 
 
-def is_kept(constraint: Constraint, evidence: WriteEvidence) -> bool:
-    """Whether every call that the application accepted satisfies a constraint."""
-    key = ("kept", repr(constraint))
-    if key not in evidence.memo:
-        contexts = (replace(case.context, row=case.context.before or case.after) for case in evidence.cases)
-        evidence.memo[key] = not any(map(constraint.violation, contexts))
-    return bool(evidence.memo[key])
+def _diagnose(
+    evidence: WriteEvidence, case: RecordedCall, candidates: list[Candidate]
+) -> Iterator[Diagnosis]:
+    """For each complaint, the candidate that it says most of. If it names several, each is at fault."""
+    matches = ((candidate, candidate.constraint.match(case.context)) for candidate in candidates)
+    broken = [(candidate, match) for candidate, match in matches if match and match.value is not UNKNOWN]
+    for answer in complaints(case):
+        said = "\n".join(remarks(answer.body, case.context.body))
+        possible = []
+        for candidate, match in broken:
+            proof = candidate.narrow(match.value, said) if candidate.narrow else Proof((candidate.fault,))
+            possible.append(Diagnosis(evidence, case, candidate, match, proof, answer, said))
+        needed = _NAMED if _members_named(case, said) or answer.status in _SPECIFIC_STATUSES else 0
+        admissible = (found for found in possible if found.support >= max(found.candidate.prior.cost, needed))
+        ranked = sorted(filter(None, map(_borne_out, admissible)), key=lambda found: found.rank)
+        best: dict[str, Diagnosis] = {}
+        for found in ranked:
+            if (
+                found.rank[: 1 if found.support >= _NAMED else 3]
+                == ranked[0].rank[: 1 if found.support >= _NAMED else 3]
+            ):
+                best.setdefault(found.candidate.names[0], found)
+        if len(best) == 1:
+            yield ranked[0]
+        elif best and ranked[0].support >= _NAMED:
+            yield from (replace(found, answer=None) for found in best.values())
 
 
-def _diagnose(evidence: WriteEvidence, case: RecordedCall) -> Iterator[Diagnosis]:
-    for part in _parts(case) or [case.exchange.answer]:
-        said = "\n".join(remarks(part.body, case.context.body))
-        possible = [found for found in _broken(evidence, case, part, said) if _fits_the_status(found, said)]
-        scores = [_score(found, part, said) for found in possible]
-        by_subject: dict[str, Diagnosis] = {}
-        for found, score in zip(possible, scores, strict=True):
-            if score == max(scores) and (score or (len(possible) == 1 and _is_suspected(found))):
-                by_subject.setdefault(found.candidate.names[0], found)
-        for found in by_subject.values():
-            yield found if len(by_subject) == 1 else replace(found, answer=None)
+def _members_named(case: RecordedCall, said: str) -> tuple[str, ...]:
+    names = (pointers.last_name(at) for at, _ in pointers.leaves(case.context.body, arrays=False))
+    return tuple(
+        name for name in names if name.lower() not in lexicon.ERROR_ENVELOPE | {"id"} and mentions(said, name)
+    )
 
 
-def _broken(evidence: WriteEvidence, case: RecordedCall, part: Answer, said: str) -> Iterator[Diagnosis]:
-    """The constraints that a rejected call breaks, and that no accepted one does."""
+def _borne_out(found: Diagnosis) -> Diagnosis | None:
+    """A constraint may hold in one collection only, as where each has a schema of its own."""
+    evidence, candidate = found.evidence, found.candidate
     names = evidence.route.parameters[: evidence.type.collection_template.count("{")]
-    under = {name: case.context.parameters[name] for name in names}
-    inputs, call = inputs_of(evidence), RejectedCall(case.context, said)
-    for kind in KINDS:
-        for candidate in kind.blame(evidence, inputs, call) if kind.blame else kind.suspect(evidence, inputs):
-            constraint = candidate.constraint
-            if not (violation := constraint.violation(case.context)):
-                continue
-            if under and mentions(said, candidate.names[0]) and not is_kept(constraint, evidence):
-                constraint = Local(constraint, under)
-            if is_kept(constraint, evidence):
-                yield Diagnosis(evidence, case, kind, candidate, constraint, violation, part)
+    here = tuple(Is(Subject("path", name), "one of", [found.case.context.parameters[name]]) for name in names)
+    is_named = mentions(found.said, candidate.names[0])
+    for given in (candidate.given, (*here, *candidate.given))[: 2 if here and is_named else 1]:
+        if all(passes(Constraint(fault, given=given), evidence) for fault in found.proof.faults):
+            return replace(found, candidate=replace(candidate, given=given))
+    return None
 
 
-def _is_named(found: Diagnosis, said: str) -> bool:
-    return any(mentions(said, name) for name in found.candidate.names)
-
-
-def _fits_the_status(found: Diagnosis, said: str) -> bool:
-    """A 404 may be for something that the body names, or for a target that went where no read saw it go."""
-    if found.case.exchange.answer.status not in _NOT_FOUND or found.kind.not_found:
-        return True
-    return quotes(said, found.violation.value) or _is_named(found, said)
-
-
-def _is_suspected(found: Diagnosis) -> bool:
-    suspects = found.kind.suspect(found.evidence, inputs_of(found.evidence))
-    subject = found.constraint.subject
-    return found.kind.by_state or any(suspect.constraint.subject == subject for suspect in suspects)
-
-
-def _score(found: Diagnosis, answer: Answer, said: str) -> int:
-    """How much of an error speaks for a constraint."""
-    cues = found.kind.cues
-    cued = not cues.isdisjoint(stems(said)) or (answer.status == 409 and "conflict" in cues)
-    asked_for = answer.status == found.candidate.status
-    return 2 * _is_named(found, said) + 2 * quotes(said, found.violation.value) + cued + 4 * asked_for
-
-
-def _parts(case: RecordedCall) -> list[Answer]:
-    """An error that files a complaint under each of several members, as one error for each."""
+def complaints(case: RecordedCall) -> list[Answer]:
+    """An error that files several complaints, by member or in an array, as one error for each."""
     answer = case.exchange.answer
     sent = {pointers.last_name(at) for at, _ in pointers.walk(case.context.body, arrays=False)}
     for at, found in pointers.walk(answer.body, arrays=False):
-        complaints = found.values() if isinstance(found, dict) else ()
-        several = len(complaints) > 1 and all(isinstance(texts, list) and texts for texts in complaints)
-        if several and (not at or sent & found.keys()):
-            bodies = (pointers.put(answer.body, at, {name: texts}) for name, texts in found.items())
-            return [replace(answer, body=body) for body in bodies]
-    return []
+        parts: list[object] = []
+        if isinstance(found, list) and all(isinstance(complaint, dict) for complaint in found):
+            parts = [[complaint] for complaint in found]
+        elif isinstance(found, dict) and (not at or sent & found.keys()):
+            is_by_member = all(isinstance(texts, list) and texts for texts in found.values())
+            parts = [{name: texts} for name, texts in found.items() if is_by_member]
+        if len(parts) > 1:
+            return [replace(answer, body=pointers.put(answer.body, at, part)) for part in parts]
+    return [answer]

@@ -1,277 +1,202 @@
-"""Proposing the constraints that depend on what the state holds."""
+"""The candidates that depend on what the state holds."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
+from typing import Final
 
-from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import WriteEvidence
-from tracetwin.core.schema import Reference, is_field
-from tracetwin.language.constraints.base import Certainty
-from tracetwin.language.constraints.state import (
-    IF_MATCH,
-    IF_NONE_MATCH,
-    Current,
-    Distinct,
-    Locked,
-    NotWhile,
-    Refers,
-    Vacant,
+from tracetwin.core.schema import is_field
+from tracetwin.core.state import Row
+from tracetwin.language.links import is_contained
+from tracetwin.language.predicates import (
+    HasDependents,
+    Is,
+    Names,
+    Predicate,
+    Subject,
+    Taken,
+    naming,
     unique_key,
 )
 from tracetwin.learn import lexicon
-from tracetwin.learn.synthesis.guards.candidates import Candidate, Kind, RejectedCall
-from tracetwin.learn.synthesis.guards.inputs import Input, writes_of_the_type
-from tracetwin.learn.synthesis.guards.wording import mentions
-from tracetwin.learn.synthesis.locks import locked_cells
+from tracetwin.learn.synthesis.guards import priors
+from tracetwin.learn.synthesis.guards.candidate import Candidate, Proof
+from tracetwin.learn.synthesis.guards.members import Member
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, as_text, is_empty, is_scalar
+from tracetwin.values.data import UNKNOWN, Json, distinct, is_empty
 from tracetwin.values.text import is_word, stems, words
 
-_CALLS_SEARCHED = 20
+
+def unique(evidence: WriteEvidence, members: list[Member]) -> Iterator[Candidate]:
+    """A value is unique in its collection, or else within a reference, such as a parent."""
+    referring = {reference.cell for reference in evidence.schema.references_from(evidence.type.name)}
+    stored = [member for member in members if member.stored and evidence.type.id_field]
+    links = [member for member in stored if pointers.head(member.stored) in (*referring, "parent")]
+    for member in (member for member in stored if member.stored not in evidence.type.scope):
+        prior = _uniqueness(evidence, member, members, links)
+        for other in (None, *(links[links.index(member) + 1 :] if member in links else links)):
+            within = {other.stored: other.pointer} if other else {}
+            if not _has_repeats(evidence, (*evidence.type.scope, *within, member.stored)):
+                names = (member.name, other.name) if other else (member.name,)
+                for any_case in (False, True):
+                    fault = Taken(member.subject, member.stored, within, any_case)
+                    belief = priors.Prior(*(max(priors.OPEN, belief) for belief in prior[:4]), prior.cost)
+                    yield Candidate(priors.UNIQUE, fault, belief if any_case else prior, names, member.name)
+                prior = priors.THIS_CALL_ONLY._replace(cost=prior.cost)
 
 
-def _suspect_unique(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    for input in inputs:
-        is_a_name = (
-            _is_a_name(evidence, input) and len(input.held) > 1 and input.stored not in evidence.type.scope
-        )
-        if is_a_name or input.stored in evidence.type.address[-1:]:
-            for unique in _borne_out(Distinct(input.member, input.stored), evidence, inputs):
-                yield Candidate(unique, (input.name,))
-    if ends := _ends_of_a_link(evidence, inputs):
-        yield Candidate(Distinct(ends[0].member, ends[0].stored, {ends[1].stored: ends[1].member}), ())
-
-
-def _blame_unique(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
-    for input in inputs:
-        if not input.stored or not Distinct(input.member, input.stored).violation(call.context):
-            continue
-        is_a_reference = any(input is other for other in _referring_inputs(evidence, inputs))
-        if is_a_reference and lexicon.DUPLICATE_CUES.isdisjoint(stems(call.said)):
-            continue  # references repeat as a rule, so the error is likelier about what this one names
-        named = {
-            other.stored: other.member
-            for other in _referring_inputs(evidence, inputs)
-            if other is not input and stems(other.name) - {"id"} <= stems(call.said)
-        }
-        for unique in _borne_out(Distinct(input.member, input.stored, named), evidence, inputs):
-            violation = unique.violation(call.context)
-            any_case = violation is not None and violation.certainty is Certainty.OPEN
-            yield Candidate(replace(unique, any_case=any_case), (input.name,))
-
-
-def _borne_out(unique: Distinct, evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Distinct]:
-    """The constraint if the entities keep it, or else within the first reference that makes them."""
-    others = (input for input in _referring_inputs(evidence, inputs) if input.stored != unique.stored)
-    for within in (unique.within, *(unique.within | {other.stored: other.member} for other in others)):
-        if evidence.type.id_field and not _has_repeats(
-            evidence, (*evidence.type.scope, *within, unique.stored)
-        ):
-            yield replace(unique, within=within)
-            return
-
-
-def _is_a_name(evidence: WriteEvidence, input: Input) -> bool:
-    """`name` and `tag_name` name a tag; its `author_name` does not."""
-    *qualifiers, last = words(input.name) or ("",)
-    own = stems(evidence.type.name) | {"user"}
-    return bool(input.texts) and last in lexicon.UNIQUE_NAMES and set(qualifiers) <= own
-
-
-def _ends_of_a_link(evidence: WriteEvidence, inputs: list[Input]) -> list[Input]:
-    """The two members of an entity that only ties two things together, as a membership or a grant does."""
-    references = _referring_inputs(evidence, inputs)
-    named = [input for input in inputs if input.stored and words(input.name)[1:] == ("name",)]
-    ends = (
-        references
-        if len(references) == 2
-        else [input for input in named if lexicon.LINK_END & stems(input.name)]
-    )
-    others = (
-        input
-        for input in inputs
-        if all(input is not end for end in ends) and input.name.lower() != "description"
-    )
-    is_bare = all(
-        isinstance(value, bool | dict) or is_word(value) for input in others for value in input.sent
-    )
-    if len(ends) != 2 or not is_bare or not evidence.type.id_field:
-        return []
-    return [] if _has_repeats(evidence, (*evidence.type.scope, *(input.stored for input in ends))) else ends
-
-
-def _referring_inputs(evidence: WriteEvidence, inputs: list[Input]) -> list[Input]:
-    referring = {reference.cell for reference in evidence.schema.references_from(evidence.type.name)} | {
-        "parent"
-    }
-    return [input for input in inputs if input.stored and pointers.head(input.stored) in referring]
+def _uniqueness(
+    evidence: WriteEvidence, member: Member, members: list[Member], links: list[Member]
+) -> priors.Prior:
+    if member.stored == evidence.type.address[-1]:
+        return priors.USUAL
+    if member in links:
+        # An entity that only ties two things together, as a membership does, is not made twice.
+        others = (other for other in members if other not in links and other.name.lower() != "description")
+        is_bare = all(isinstance(v, bool | dict) or is_word(v) for other in others for v in other.sent)
+        return priors.UNSHOWN_SET if len(links) == 2 and is_bare else priors.ANY_VALUE
+    # `name` and `tag_name` name a tag; its `author_name` does not, nor does the name of one with an email.
+    *qualifiers, last = words(member.name) or ("",)
+    is_own = set(qualifiers) <= stems(evidence.type.name) | {"user"} and len(member.held) > 1
+    is_a_person = last == "name" and any("email" in words(other.name) for other in members)
+    if not (is_own and member.texts and last in lexicon.UNIQUE_NAMES) or (is_a_person and not qualifiers):
+        return priors.ANY_VALUE
+    return priors.VARIES_BY_TYPE if last in ("name", "email") else priors.BY_NAME
 
 
 def _has_repeats(evidence: WriteEvidence, at: tuple[str, ...]) -> bool:
     """Whether two entities agree at some pointers, when a capture starts or when one ends."""
     history = evidence.history
     ends = (*(start - 1 for start in history.starts[1:]), -1)
-    for state in (
-        *(history.before[start] for start in history.starts),
-        *(history.after[end] for end in ends),
-    ):
-        rows = [
-            [pointers.get(row.cells, pointer) for pointer in at] for row in state.tables[evidence.type.name]
-        ]
-        keys = [tuple(map(unique_key, row)) for row in rows if not is_empty(row[-1]) and UNKNOWN not in row]
-        if len(set(keys)) < len(keys):
-            return True
+    states = (*(history.before[start] for start in history.starts), *(history.after[end] for end in ends))
+    for state in states:
+        seen = set()
+        for row in state.tables[evidence.type.name].rows.values():
+            values = [pointers.get(row.cells, pointer) for pointer in at]
+            if not is_empty(values[-1]) and UNKNOWN not in values:
+                if (key := tuple(map(unique_key, values))) in seen:
+                    return True
+                seen.add(key)
     return False
 
 
-def _referring(refers: Refers) -> Candidate:
-    return Candidate(refers, (refers.by in lexicon.REFERENCE_KEYS,), (refers.target,))
+def references(evidence: WriteEvidence, members: list[Member]) -> Iterator[tuple[Names, Candidate]]:
+    for member in members:
+        for fault, prior in islice(_ways_to_refer(evidence, member), 1):
+            yield fault, Candidate(priors.REFERENCE, fault, prior, (member.name, fault.target))
 
 
-def _suspect_reference(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    contexts = [case.context for write in writes_of_the_type(evidence) for case in write.cases]
-    for reference in _references(evidence):
-        for input in (input for input in inputs if reference.cell in input.cells):
-            guesses = _ways_to_refer(reference, input)
-            if not any(input.sent) and stems(input.name) | {"id"} == stems(reference.cell) | {"id"}:
-                yield _referring(
-                    guesses[0]
-                )  # it was only ever sent empty, but its name says that it takes an id
-            yield from islice((_referring(guess) for guess in guesses if _is_used(guess, contexts)), 1)
-    # A member such as the `user_id` of an action names an entity, though no field keeps it.
-    for input in (input for input in inputs if not input.cells):
-        noun, inner = stems(input.name) - {"id"}, "/*" if isinstance(input.sent[0], list) else ""
-        for type in evidence.schema.types.values():
-            guess = Refers(input.member, inner, type.name, type.address[-1]) if type.id_field else None
-            if guess and noun == stems(type.name) and type is not evidence.type and _is_used(guess, contexts):
-                yield _referring(guess)
+def _ways_to_refer(evidence: WriteEvidence, member: Member) -> Iterator[tuple[Names, priors.Prior]]:
+    """Those by which every accepted call named an entity, the likeliest first."""
+    contexts = [case.context for write in evidence.of_the_same_type for case in write.cases]
+    own, noun = evidence.type, stems(member.name) - {"id"}
+
+    def is_used(fault: Names) -> bool:
+        return any(map(fault.referents, contexts)) and not any(map(fault.match, contexts))
+
+    for reference in evidence.schema.references_from(own.name):
+        if reference.cell in member.cells:
+            fault = naming(reference, member.subject)
+            ways = (replace(fault, by=key) for key in (fault.by, *lexicon.REFERENCE_KEYS))
+            yield from ((way, priors.USUAL) for way in ways if is_used(way))
+            if not any(member.sent) and noun == stems(reference.cell) - {"id"}:
+                yield fault, priors.USUAL  # it was only ever sent empty
+    if noun == {"parent"} and own.id_field and not any(member.seen):
+        yield Names(member.subject, own.name, own.address[-1]), priors.USUAL
+    # The `user_id` of an action is kept in no field, and a `payer_id` is named for no type.
+    is_an_id = any("id" in words(name) for name in (member.name, *member.cells[:1]))
+    for type in (type for type in evidence.schema.types.values() if type.id_field and type is not own):
+        is_named = noun == stems(type.name)
+        if is_named or (is_an_id and len(distinct(member.seen)) > 2 and set(type.scope) <= set(own.scope)):
+            fault = Names(member.subject, type.name, type.address[-1], {at: at for at in type.scope})
+            if is_used(fault):
+                yield fault, priors.USUAL if is_named else priors.IF_SAID
 
 
-def _is_used(refers: Refers, contexts: list[EvalContext]) -> bool:
-    return any(map(refers.ids, contexts)) and not any(map(refers.violation, contexts))
+def states(evidence: WriteEvidence, links: list[Names]) -> Iterator[Candidate]:
+    """A write may need its target in some state, or an entity that the call or the target names."""
+    type, cases = evidence.type.name, evidence.cases
+    targets = [case.context.before for case in cases if case.context.before]
+    yield from _states(evidence, targets, None)
+    held = (reference for reference in evidence.schema.references_from(type) if targets or reference.by_path)
+    place: Final = "before" if targets else "after"
+    for link in (*links, *(naming(reference, Subject(place, reference.pointers[-1])) for reference in held)):
+        yield from _states(evidence, [row for case in cases for row in link.referents(case.context)], link)
 
 
-def _blame_reference(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
-    yield from _suspect_reference(evidence, inputs)
-    known = {reference.cell for reference in _references(evidence)}
-    for input in inputs:
-        if known.isdisjoint(input.cells) and any("id" in words(cell) for cell in input.cells[:1]):
-            targets = list(_holding_all(evidence, input))
-            yield from (
-                map(_referring, targets) if len(targets) == 1 and mentions(call.said, input.name) else ()
-            )
+def _states(evidence: WriteEvidence, rows: list[Row], link: Names | None) -> Iterator[Candidate]:
+    """`rows` are the targets as the accepted calls found them, or else the entities that a link named."""
+    type = evidence.schema.types[link.target] if link else evidence.type
+    referring = {reference.cell for reference in evidence.schema.references_from(type.name)}
+    for at in dict.fromkeys(at for row in rows for at, _ in pointers.leaves(row.cells, arrays=False)):
+        if not at or at in type.address or not is_field(cell := pointers.head(at)):
+            continue
+        subject, accepted = Subject("before", at), distinct(pointers.get(row.cells, at) for row in rows)
+        is_status, results = lexicon.suggests(cell, lexicon.PHASE), [] if link else _results(evidence, cell)
+        name = " ".join(word for word in words(cell) if word not in lexicon.FLAG_VERB) or cell
+        if (is_status or results) and all(is_word(value) or isinstance(value, bool) for value in accepted):
+            proof = partial(_in_that_state, subject, link)
+            for fault, prior in _wrong_states(evidence, subject, accepted, results if is_status else []):
+                yield Candidate(
+                    priors.STATE, _of(link, fault), prior, (name, type.name), (type.name, at), narrow=proof
+                )
+        elif UNKNOWN not in accepted and not any(map(is_empty, accepted)):
+            yield Candidate(priors.STATE, _of(link, Is(subject, "empty")), priors.IF_SAID, (name,))
+        elif UNKNOWN not in accepted and all(map(is_empty, accepted)) and cell not in referring:
+            # What an entity refers to is seldom in the way by being there, but by the state that it is in.
+            yield Candidate(priors.STATE, _of(link, Is(subject, "set")), priors.IF_SAID, (name,))
 
 
-def _holding_all(evidence: WriteEvidence, input: Input) -> Iterator[Refers]:
-    """A `payer_id` is named for no type, but may hold only the ids of one."""
-    seen = {as_text(value) for value in input.seen if is_scalar(value)}
-    for type in evidence.schema.types.values():
-        ids = {as_text(row.cells.get(type.id_field or "")) for row in evidence.history.rows[type.name]}
-        is_within_reach = type is not evidence.type and set(type.scope) <= set(evidence.type.scope)
-        if type.id_field and is_within_reach and len(seen) > 2 and seen <= ids:
-            yield Refers(input.member, "", type.name, type.address[-1], type.scope)
+def _of(link: Names | None, fault: Predicate) -> Predicate:
+    return replace(link, whose=fault) if link else fault
 
 
-def _ways_to_refer(reference: Reference, input: Input) -> list[Refers]:
-    *scope, id = reference.target_pointers
-    keys = (id, *lexicon.REFERENCE_KEYS)
-    if any(isinstance(value, list) for value in input.sent):
-        places = [*(("/*", key) for key in keys), *((f"/*{key}", key) for key in keys)]
-    else:
-        places = [("", key) for key in keys]
-    return [Refers(input.member, inner, reference.target, by, tuple(scope)) for inner, by in places]
-
-
-def _references(evidence: WriteEvidence) -> list[Reference]:
-    """The type's references, and its `parent` even if no entity was seen to have one."""
-    type = evidence.type
-    references = evidence.schema.references_from(type.name)
-    for cell in ("parent", "parent_id", "parentId"):
-        if type.id_field and cell in evidence.assignments and all(known.cell != cell for known in references):
-            references.append(Reference(type.name, (pointers.child("", cell),), type.name, type.address[-1:]))
-    return references
-
-
-def _suspect_revision(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    return map(_locking, _locks_outside_the_body(evidence))
-
-
-def _suspect_lock(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    for lock in _locks_outside_the_body(evidence):
-        yield Candidate(Locked(lock), (lock.carrier,), (lock.carrier,))
-
-
-def _locks_outside_the_body(evidence: WriteEvidence) -> Iterator[Current]:
-    in_query = (name for guard in evidence.operation.when for name in guard.revision_parameters())
-    for place, carrier in (("header", IF_MATCH), *(("query", name) for name in in_query)):
-        yield from _locks(place, carrier, writes_of_the_type(evidence)) or _locks(place, carrier, [evidence])
-
-
-def _blame_revision(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
-    yield from _suspect_revision(evidence, inputs)
-    for input in inputs if call.context.before else ():
-        locks = _locks("body", input.member, [evidence])
-        yield from (
-            _locking(lock) for lock in locks if words(pointers.head(lock.pointer)) == words(input.name)
-        )
-
-
-def _locking(lock: Current) -> Candidate:
-    """A caller who quotes a revision asks to be turned down if it is stale."""
-    return Candidate(lock, (lock.place,), status=412 if lock.place == "header" else 409)
-
-
-def _locks(place: str, carrier: str, writes: list[WriteEvidence]) -> list[Current]:
-    calls = [
-        (Current(place, carrier, "").sent(case.context), case, evidence.operation.kind == "delete")
-        for evidence in writes
+def _results(evidence: WriteEvidence, cell: str) -> list[Json]:
+    """The values that an action gives a cell, whatever it is sent."""
+    changed = [
+        case.after.cells.get(cell)
         for case in evidence.cases
+        if case.after
+        and case.context.before
+        and case.after.cells.get(cell) != case.context.before.cells.get(cell)
     ]
-    quotes = [
-        (sent, case.context.before, None if removes else case.after)
-        for sent, case, removes in calls
-        if case.context.before
-    ]
-    unborn = tuple(dict.fromkeys(text for sent, case, _ in calls if not case.context.before for text in sent))
-    return [
-        Current(place, carrier, pointers.child("", cell), unborn)
-        for cell in locked_cells(carrier, quotes)[:1]
-    ]
+    sent = (value for case in evidence.cases for _, value in pointers.leaves(case.context.body))
+    return [] if any(value in changed for value in sent) else distinct(changed)
 
 
-def _suspect_vacancy(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    calls = (
-        case.exchange.call
-        for write in evidence.siblings or [evidence]
-        for case in (*write.cases[:_CALLS_SEARCHED], *write.rejections[:_CALLS_SEARCHED])
+def _wrong_states(
+    evidence: WriteEvidence, subject: Subject, accepted: list[Json], results: list[Json]
+) -> Iterator[tuple[Is, priors.Prior]]:
+    """A step in a life cycle starts from one state. An action that ends it, such as a cancel, from many."""
+    is_an_end = lexicon.suggests(evidence.route.tool, lexicon.ENDING) or evidence.operation.kind == "delete"
+    is_a_step = results and not is_an_end
+    yield (
+        Is(subject, "none of", accepted),
+        priors.LIFE_CYCLE if is_a_step else priors.THIS_CALL_ONLY._replace(cost=0),
     )
-    if any(IF_NONE_MATCH in call.headers for call in calls):
-        ids = (input.member for input in inputs if input.stored in evidence.type.address[-1:])
-        yield Candidate(Vacant(next(ids, "") if evidence.operation.kind == "create" else ""), status=412)
+    if results and is_an_end and evidence.operation.kind != "delete":
+        cell, actions = pointers.head(subject.name), evidence.of_the_same_type
+        left = [
+            case.context.held_before(subject.name)
+            for action in actions
+            if _results(action, cell)
+            for case in action.cases
+        ]
+        last = distinct(state for action in actions for state in _results(action, cell) if state not in left)
+        yield Is(subject, "one of", distinct([*results, *last])), priors.LIFE_CYCLE
 
 
-def _blame_phase(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
-    row, said = call.context.before, stems(call.said)
-    references = (
-        evidence.schema.references_to(evidence.type.name) if evidence.operation.kind == "delete" else []
-    )
-    in_use = row and any(call.context.referrers(reference, row) for reference in references)
-    for pointer, value in pointers.leaves(row.cells if row else {}, arrays=False):
-        if in_use and stems(f"{pointer} {value}").isdisjoint(said):
-            continue  # what refers to it is the likelier cause
-        if pointer and is_field(cell := pointers.head(pointer)) and pointer not in evidence.type.address:
-            set_here = cell in evidence.assignments and not any(cell in input.cells for input in inputs)
-            is_state = set_here or not lexicon.PHASE.isdisjoint(stems(cell))
-            flag_named = isinstance(value, bool) and stems(cell) - {"is"} <= said
-            if flag_named or (is_state and (is_word(value) or isinstance(value, bool))):
-                yield Candidate(NotWhile(pointer, value), (), (cell,))
+def _in_that_state(subject: Subject, link: Names | None, value: Json, _: str) -> Proof:
+    return Proof((_of(link, Is(subject, "one of", [value])),))
 
 
-# That one type's names are unique says little of another's, so it is only ever an inference.
-UNIQUE = Kind(_suspect_unique, _blame_unique, lexicon.DUPLICATE_CUES, carries_over=False)
-REFERENCE = Kind(_suspect_reference, _blame_reference, lexicon.REFERENCE_CUES, not_found=True)
-REVISION = Kind(_suspect_revision, _blame_revision, lexicon.STALE_CUES)
-LOCK = Kind(_suspect_lock, None, lexicon.STALE_CUES, stands_alone=False)
-VACANCY = Kind(_suspect_vacancy, None, lexicon.EXISTS_CUES)
-PHASE = Kind(lambda *_: (), _blame_phase, lexicon.PHASE_CUES, of_the_type=False, by_state=True)
+def dependents(evidence: WriteEvidence) -> Iterator[Candidate]:
+    """An application that protects some entities may well protect all that others cannot do without."""
+    for reference in evidence.schema.references_to(evidence.type.name):
+        held = [row.cells.get(reference.cell) for row in evidence.history.rows[reference.type]]
+        is_needed = all(held) and not reference.many and not is_contained(evidence.schema, reference)
+        prior = priors.PROTECTED if is_needed else priors.ANY_VALUE
+        fault = HasDependents(Subject("before"), reference)
+        yield Candidate(priors.DEPENDENTS, fault, prior._replace(cost=-1), (reference.type,), reference)

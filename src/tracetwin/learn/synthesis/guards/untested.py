@@ -1,45 +1,71 @@
-"""Proposing the guards that keep a call within what the recording tested."""
+"""The constraints that keep a call within what the recording tested. None of them rejects in words."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from tracetwin.core.context import Stop
 from tracetwin.core.evidence import RecordedCall, WriteEvidence
-from tracetwin.core.parts import Expression, Guard, members_read, parts_of
-from tracetwin.language.constraints.base import NOT_KNOWN
-from tracetwin.language.constraints.state import IF_MATCH, IF_NONE_MATCH
+from tracetwin.core.parts import members_read, parts_of, takes_from
 from tracetwin.language.effects import Assign
-from tracetwin.language.guards.rejects import Rejection, TurnedDown
-from tracetwin.language.guards.untested import Matches, OwnAddress, Pinned, Unconditional
-from tracetwin.language.inputs import PathValue, Sent
-from tracetwin.learn.synthesis.guards.diagnosis import lasting_rejections
+from tracetwin.language.follow import changes_links
+from tracetwin.language.guards.rejects import IF_MATCH, IF_NONE_MATCH, NOT_KNOWN, Constraint
+from tracetwin.language.predicates import Is, Subject, naming
+from tracetwin.learn.synthesis.guards.candidates import passes
 from tracetwin.learn.synthesis.guards.wording import mentions, quotes, remarks
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, distinct, equal, is_scalar
-from tracetwin.values.text import names_relate, token_spans, words
-
-_CONDITIONS = (IF_MATCH, IF_NONE_MATCH, "if-unmodified-since")
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, distinct, equal, is_scalar, quoted
+from tracetwin.values.text import names_relate, stems, token_spans, words
 
 
-def quoted_values(evidence: WriteEvidence) -> Iterator[Guard]:
+def before_the_write(evidence: WriteEvidence) -> Iterator[Constraint]:
+    if evidence.operation.kind == "create":
+        yield from _unvaried_values(evidence)
+    yield from _unchecked_conditions(evidence)
+    # A POST to an array's own path may add to it or replace it. The two differ unless the array is empty.
+    last_segment = evidence.route.template.rstrip("/").rpartition("/")[2]
+    for cell, rule in evidence.assignments.items() if evidence.route.method == "POST" else ():
+        is_array = any(case.after and isinstance(case.after.cells.get(cell), list) for case in evidence.cases)
+        if is_array and stems(cell) == stems(last_segment) and not changes_links(rule):
+            yield Constraint(Is(Subject("before", pointers.child("", cell)), "set"))
+
+
+def after_the_write(evidence: WriteEvidence) -> Iterator[Constraint]:
+    yield from _quoted_values(evidence)
+    if members_read([evidence.assignments.get(pointers.head(at)) for at in evidence.type.address]):
+        yield Constraint(Is(Subject("after"), "one of", ["", " ", ".", ".."]), code="value-not-accepted")
+    # The entity must not be left naming one that does not exist, however the call named that one.
+    for reference in evidence.schema.references_from(evidence.type.name):
+        rule = evidence.assignments.get(reference.cell)
+        if rule and not reference.by_path and evidence.operation.kind != "delete":
+            fault = replace(naming(reference, Subject("after", reference.pointers[-1])), only_if_sure=True)
+            if takes_from(rule, "path"):
+                yield Constraint(fault, status=404, code="missing-entity")
+            else:
+                yield Constraint(fault)
+
+
+def _quoted_values(evidence: WriteEvidence) -> Iterator[Constraint]:
+    """A member that no rule reads may repeat what the entity holds: its id, or a revision that is a lock."""
     operation = evidence.operation
     read = members_read((operation.address, operation.guards, operation.effects))
     is_open = any(isinstance(effect, Assign) and effect.open_at is not None for effect in operation.effects)
-    sent = dict.fromkeys(
-        at for case in evidence.cases for at, _ in pointers.walk(case.context.body, arrays=False)
-    )
+    sent = (at for case in evidence.cases for at, _ in pointers.walk(case.context.body, arrays=False))
     rows = [(case.context.before or case.after, case.after) for case in evidence.cases]
     cells = dict.fromkeys(cell for row, _ in rows if row for cell in row.cells)
-    for member in sent:
+    for member in dict.fromkeys(sent):
         if any(pointers.within(member, at) or pointers.within(at, member) for at in read):
             continue
         if cell := _quoted_cell(evidence, member, list(cells)):
-            moved = any(
-                old and new and not equal(old.cells.get(cell), new.cells.get(cell)) for old, new in rows
+            held = Subject(
+                "before" if evidence.cases[0].context.before else "after", pointers.child("", cell)
             )
-            if moved or not is_open or pointers.child("", cell) in evidence.type.address:
-                yield Matches(Sent(member), pointers.child("", cell), moved)
+            fault = Is(Subject("body", member, is_read=True), "other than", other=held)
+            if any(old and new and not equal(old.cells.get(cell), new.cells.get(cell)) for old, new in rows):
+                yield Constraint(fault, status=409, code="stale-lock")
+            elif not is_open or held.name in evidence.type.address:
+                yield Constraint(fault, code="value-not-accepted")
 
 
 def _quoted_cell(evidence: WriteEvidence, member: str, cells: list[str]) -> str | None:
@@ -55,20 +81,24 @@ def _quoted_cell(evidence: WriteEvidence, member: str, cells: list[str]) -> str 
     )
 
 
-def pinned_values(evidence: WriteEvidence) -> Iterator[Guard]:
-    if evidence.operation.kind != "create":
-        return
+def _unvaried_values(evidence: WriteEvidence) -> Iterator[Constraint]:
+    """A value that never varied, and that a constant of a create seems to derive from, must not vary."""
     first, constants = evidence.cases[0].context, list(_constants(evidence))
-    inputs: list[tuple[Expression, str]] = [(PathValue(name), "") for name in first.parameters]
-    inputs += [(Sent(at), pointers.last_name(at)) for at, _ in pointers.leaves(first.body, arrays=False)]
     closed = {at for part in parts_of(evidence.assignments) for at in part.pins()}
-    for source, name in (pair for pair in inputs if closed.isdisjoint(pair[0].members_read())):
-        value, *others = distinct(source.evaluate(case.context) for case in evidence.cases)
-        if is_scalar(value) and not isinstance(value, bool) and not others:
-            for cell, constant in constants:
-                if _derives(evidence, cell, constant, name, value):
-                    yield Pinned(source, value, cell)
-                    break
+    subjects = [Subject("path", name) for name in first.parameters]
+    subjects += [
+        Subject("body", at, True) for at, _ in pointers.leaves(first.body, arrays=False) if at not in closed
+    ]
+    for subject in subjects:
+        value, *others = distinct(value for case in evidence.cases for value in subject.values(case.context))
+        if not is_scalar(value) or isinstance(value, bool) or others:
+            continue
+        name = pointers.last_name(subject.member)
+        if cell := next(
+            (cell for cell, fixed in constants if _derives(evidence, cell, fixed, name, value)), None
+        ):
+            why = f"{quoted(cell)} may follow from {subject.describe()}, which never varied."
+            yield Constraint(Is(subject, "none of", [value]), code="value-not-accepted", why=why)
 
 
 def _constants(evidence: WriteEvidence) -> Iterator[tuple[str, Json]]:
@@ -105,28 +135,26 @@ def _named_by(evidence: WriteEvidence, id: Json) -> Iterator[JsonObject]:
                 yield row.cells
 
 
-def chosen_ids(evidence: WriteEvidence) -> Iterator[Guard]:
-    if members_read([evidence.assignments.get(pointers.head(at)) for at in evidence.type.address]):
-        yield OwnAddress()
-
-
-def unchecked_conditions(evidence: WriteEvidence) -> Iterator[Guard]:
+def _unchecked_conditions(evidence: WriteEvidence) -> Iterator[Constraint]:
+    """A write is not carried out regardless of a condition that no rule can check."""
     checked = {name for guard in evidence.operation.guards for name in guard.headers_read()}
     sent = {name for case in evidence.cases for name in case.exchange.call.headers}
-    if unchecked := tuple(name for name in _CONDITIONS if name not in checked):
-        yield Unconditional(unchecked, tuple(name for name in unchecked if name in sent))
+    met_by_any = IF_MATCH if evidence.cases[0].context.before else IF_NONE_MATCH
+    for name in (IF_MATCH, IF_NONE_MATCH, "if-unmodified-since"):
+        if name not in checked:
+            subject = Subject("header", name)
+            fault = Is(subject, "none of", ["*"]) if name == met_by_any else Is(subject, "there")
+            yield Constraint(fault, "possible" if name in sent else "suspected")
 
 
-def unexplained_rejections(evidence: WriteEvidence) -> Iterator[Guard]:
-    found: dict[str, tuple[Rejection, int]] = {}
-    for case in _bulk_rejections(evidence) if evidence.operation.bulk else lasting_rejections(evidence):
-        if not _is_explained(evidence, case) and (rejection := _widest(evidence, case)):
-            found.setdefault(repr(rejection), (rejection, case.exchange.ordinal))
-    if found:
-        yield TurnedDown(
-            tuple(rejection for rejection, _ in found.values()),
-            tuple(ordinal for _, ordinal in found.values()),
-        )
+def unexplained_rejections(evidence: WriteEvidence) -> list[Constraint]:
+    """A call like one that was rejected, for a reason that no constraint gives, is refused."""
+    found: dict[str, Constraint] = {}
+    for case in _bulk_rejections(evidence) if evidence.operation.bulk else evidence.rejections:
+        if case.exchange.is_rejection and not _is_explained(evidence, case):
+            for constraint in islice((c for c in _accounts(case) if passes(c, evidence)), 1):
+                found.setdefault(constraint.describe(), constraint)
+    return list(found.values())
 
 
 def _bulk_rejections(evidence: WriteEvidence) -> list[RecordedCall]:
@@ -150,19 +178,22 @@ def _is_explained(evidence: WriteEvidence, case: RecordedCall) -> bool:
     return False
 
 
-def _widest(evidence: WriteEvidence, case: RecordedCall) -> Rejection | None:
+def _accounts(case: RecordedCall) -> Iterator[Constraint]:
     """The members that the error names, or else the call, or else the call on its target as it stood."""
     context = case.context
     said = "\n".join(remarks(case.exchange.answer.body, context.body))
-    named = {
-        at: value
+    named = [
+        Is(Subject("body", at), "one of", [value])
         for at, value in pointers.leaves(context.body, arrays=False)
         if at and (mentions(said, pointers.last_name(at)) or quotes(said, value))
-    }
-    cells = context.before.cells if context.before else {}
-    call = Rejection({"": context.body}, context.parameters)
-    accounts = [call, replace(call, cells={cell: v for cell, v in cells.items() if v is not UNKNOWN})]
-    for account in [Rejection(named), *accounts] if named else accounts:
-        if not any(account.covers(accepted.context) for accepted in evidence.cases):
-            return account
-    return None
+    ]
+    call = [Is(Subject("path", name), "one of", [value]) for name, value in context.parameters.items()]
+    call.append(Is(Subject("body"), "one of", [context.call.body]))
+    held = [
+        Is(Subject("before", pointers.child("", cell)), "one of", [value])
+        for cell, value in (context.before.cells if context.before else {}).items()
+        if value is not UNKNOWN
+    ]
+    why = f"No rule explains why the application rejected exchange {case.exchange.ordinal}."
+    for *given, fault in filter(None, (named, call, [*held, *call])):
+        yield Constraint(fault, given=tuple(given), why=why)

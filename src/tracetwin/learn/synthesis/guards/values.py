@@ -1,227 +1,173 @@
-"""Proposing the constraints on one member of a body."""
+"""The candidates that test one member of a body, whatever the state holds."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import permutations
 
 from tracetwin.core.evidence import WriteEvidence
-from tracetwin.language.constraints.base import Certainty
-from tracetwin.language.constraints.values import (
-    FORMATS,
-    Bounded,
-    Filled,
-    Formatted,
-    InOneCase,
-    NotOfType,
-    OneOf,
-    Required,
-    Spelled,
-    sent_text,
-    signs_in,
-    sizes,
-)
 from tracetwin.language.guards.naming import NAMES, foremost_name, has_an_identity, plain
+from tracetwin.language.predicates import FORMATS, TESTS, Is, Subject
 from tracetwin.learn import lexicon
-from tracetwin.learn.synthesis.guards.candidates import Candidate, Kind, RejectedCall
-from tracetwin.learn.synthesis.guards.inputs import Input
+from tracetwin.learn.synthesis.guards import priors
+from tracetwin.learn.synthesis.guards.candidate import Candidate, Proof
+from tracetwin.learn.synthesis.guards.members import Member
+from tracetwin.learn.synthesis.guards.priors import Prior
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, frozen, kind
+from tracetwin.values.data import Json, frozen, kind
 from tracetwin.values.text import is_word, stems, token_spans, words
 
+_JSON_TYPES = ("string", "number", "boolean", "array", "object", "null")
 _SEPARATOR = r"""['"`]?(?:,? (?:or|and) |, ?| ?\| ?|\n)['"`]?"""
 _ENUMERATION = re.compile(rf"[\w-]+(?:{_SEPARATOR}[\w-]+)+")
+_NUMBER = re.compile(r"(?<![\w.-])-?\d+(?![\w-]|\.\d)")
 
 
-_ANY_NAME = "the foremost name"
+def of_value(evidence: WriteEvidence, member: Member) -> Iterator[Candidate]:
+    is_text = _is_essential(member, (*NAMES, *lexicon.MAIN_TEXT_NAMES))
+    if "" not in member.sent:
+        prior = priors.USUAL if is_text else priors.ANY_VALUE
+        yield Candidate(priors.FILLED, Is(member.subject, "blank"), prior, (member.name,))
+    yield from _types(member)
+    yield from _formats(evidence, member)
+    yield from _choices(evidence, member)
+    yield from _bounds(member)
+    if member.texts and " " not in "".join(member.texts):
+        yield from characters(member.subject, member.name, member.texts, is_id=_is_the_id(evidence, member))
 
 
-def _is_essential(input: Input, names: tuple[str, ...] = NAMES) -> bool:
-    """Whether the member says what an entity is called, and no entity does without it."""
-    own = input.stored.count("/") == 1 or input.member.count("/") == 1
-    return own and plain(input.name) in names and bool(input.held) and all(input.seen)
-
-
-def _suspect_required(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
+def required(evidence: WriteEvidence, members: list[Member]) -> Iterator[Candidate]:
     """A slug beside a title may well be made from it, unless another type was seen to need its slug."""
-    for input in filter(_is_essential, inputs) if evidence.operation.kind == "create" else ():
-        holder = pointers.parent(input.member)
-        beside = [other.name for other in inputs if pointers.parent(other.member) == holder]
-        if plain(input.name) != "name" or not has_an_identity(beside):
-            likeness = _ANY_NAME if input.name == foremost_name(beside) else input.name
-            yield Candidate(Required(input.member), (likeness,))
+    for member in (member for member in members if not member.pointer.endswith("/*")):
+        fault, prior = Is(member.subject, "missing"), priors.THIS_CALL_ONLY
+        if evidence.operation.kind == "create" and _is_essential(member, NAMES):
+            holder = pointers.parent(member.pointer)
+            beside = [other.name for other in members if pointers.parent(other.pointer) == holder]
+            if member.name == foremost_name(beside):
+                prior = priors.IF_ENFORCED
+            elif plain(member.name) != "name" or not has_an_identity(beside):
+                prior = priors.IF_NAMED
+        yield Candidate(priors.REQUIRED, fault, prior, (member.name,), member.name)
 
 
-def _blame_required(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
-    for input in inputs:
-        if any(pointers.get(case.context.body, input.member) is not ABSENT for case in evidence.cases):
-            yield Candidate(Required(input.member), (input.name, _ANY_NAME))
+def periods(members: list[Member]) -> Iterator[Candidate]:
+    """An end must not lie before its start."""
+    dated = [member for member in members if member.texts and _all_are(member, "a date")]
+    for start, end in permutations(dated, 2):
+        if lexicon.suggests(start.name, lexicon.START) and lexicon.suggests(end.name, lexicon.END):
+            fault = Is(end.subject, "below", other=start.subject)
+            yield Candidate(priors.BOUND, fault, priors.FEW_WORDS, (end.name, start.name))
 
 
-def _suspect_filled(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    names = (*NAMES, *lexicon.MAIN_TEXT_NAMES)
-    return (Candidate(Filled(input.member)) for input in inputs if _is_essential(input, names))
+def characters(subject: Subject, name: str, texts: list[str], *, is_id: bool) -> Iterator[Candidate]:
+    """Hyphens, dots and underscores are taken nearly everywhere."""
+    accepted = set("".join(texts)) | set("-" * is_id)
+
+    def proof(value: Json, _: str) -> Proof:
+        signs = sorted(sign for sign in set(value) - accepted if not (sign.isascii() and sign.isalnum()))
+        return Proof((Is(subject, "spelled with", "".join(signs)),))
+
+    for more, belief in (("-_.", priors.REJECT), ("", priors.OPEN)):
+        signs = "".join(sorted(sign for sign in accepted.union(more) if not sign.isalnum()))
+        prior = Prior(priors.NONE, priors.NONE, belief if is_id else priors.NONE, belief, cost=3)
+        fault = Is(subject, "not", f"[A-Za-z0-9{re.escape(signs)}]*")
+        yield Candidate(priors.CHARACTERS, fault, prior, (name,), name, narrow=proof)
 
 
-def _blame_filled(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
-    return (Candidate(Filled(input.member)) for input in inputs if "" not in input.sent)
+def _is_essential(member: Member, names: tuple[str, ...]) -> bool:
+    """Whether the member says what an entity is called, and no entity does without it."""
+    own = member.stored.count("/") == 1 or member.pointer.count("/") == 1
+    return own and plain(member.name) in names and bool(member.held) and all(member.seen)
 
 
-def _of_type(input: Input, wanted: str, unwanted: str) -> Candidate:
-    return Candidate(NotOfType(input.member, wanted, unwanted), ((wanted, unwanted),))
+def _is_the_id(evidence: WriteEvidence, member: Member) -> bool:
+    return evidence.type.id_field is not None and member.stored == evidence.type.address[-1]
 
 
-def _suspect_type(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    for input in inputs:
-        kinds = {kind(value) for value in input.seen if value is not None}
-        if kinds in ({"number"}, {"boolean"}, {"array"}):
-            yield _of_type(input, kinds.pop(), "string")
+def _types(member: Member) -> Iterator[Candidate]:
+    kinds = {kind(value) for value in member.seen if value is not None}
+    for unwanted in (name for name in _JSON_TYPES if member.sent and name not in map(kind, member.sent)):
+        is_plain = unwanted == "string" and kinds in ({"number"}, {"boolean"}, {"array"})
+        prior = priors.IF_NAMED if is_plain else priors.ANY_VALUE
+        # Many applications read "4" as a number.
+        converts = unwanted == "string" and kinds & {"number", "boolean"}
+        fault = Is(member.subject, *(("not", "a number or a flag") if converts else ("of type", [unwanted])))
+        yield Candidate(priors.TYPE, fault, prior, (member.name,), (unwanted, *sorted(kinds)))
 
 
-def _blame_type(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
-    for input in inputs:
-        value = pointers.get(call.context.body, input.member)
-        if value is not ABSENT and kind(value) not in map(kind, input.sent):
-            yield _of_type(input, kind(input.sent[0]), kind(value))
+def _all_are(member: Member, format: str) -> bool:
+    return not any(TESTS["not"](text, format) for text in member.texts)
 
 
-def _suspect_format(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    for input in inputs:
-        names = {"slug"} if _is_a_spaceless_id(evidence, input) else stems(input.name)
-        for format, pattern in FORMATS.items():
-            named = format not in lexicon.NAMED_FORMATS or lexicon.NAMED_FORMATS[format] & names
-            if named and input.texts and all(map(pattern.fullmatch, input.texts)):
-                yield Candidate(Formatted(input.member, format), (format,))
+def _formats(evidence: WriteEvidence, member: Member) -> Iterator[Candidate]:
+    # Callers who join the words of an id by a hyphen avoid a space.
+    is_slug = _is_the_id(evidence, member) and any(
+        re.fullmatch("[a-z]+[-_][a-z_-]+", t) for t in member.texts
+    )
+    names = {"slug"} if is_slug else stems(member.name)
+    for format in FORMATS if member.texts else ():
+        is_a_case = format.endswith(" case")
+        is_suggested = format not in lexicon.NAMED_FORMATS or lexicon.NAMED_FORMATS[format] & names
+        is_shown = not is_a_case or (member.stored and len(set(member.texts)) > 2)
+        if is_suggested and is_shown and _all_are(member, format):
+            prior = priors.HUNCH if is_a_case else priors.BY_NAME
+            yield Candidate(priors.FORMAT, Is(member.subject, "not", format), prior, (member.name,), format)
 
 
-def _is_a_spaceless_id(evidence: WriteEvidence, input: Input) -> bool:
-    """Whether callers choose the ids, and were seen to join words by a hyphen or the like."""
-    is_id = evidence.type.id_field is not None and input.stored == evidence.type.address[-1]
-    return is_id and any(re.fullmatch("[a-z]+[-_][a-z_-]+", text) for text in input.texts)
-
-
-def _suspect_choice(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    for input in inputs:
-        if granted := _granted(evidence, input):
-            yield Candidate(OneOf(input.member, granted, each_of=True), ())
-        if not input.stored or not _holds_words(input):
-            continue
-        known = tuple(dict.fromkeys(input.texts))
-        rows = evidence.history.before[0].tables[evidence.type.name]
-        first = Counter(frozen(pointers.get(row.cells, input.stored)) for row in rows)
-        added = [word for word in known if not first[frozen(word)]]
-        if _names_a_category(input) and len(added) < 2:
-            # Where each word is held twice at least, few can be unseen.
-            recurs = all(first[frozen(word)] > 1 for word in known)
-            yield Candidate(OneOf(input.member, known), (input.name,) if recurs else ())
-        elif not added and len(known) * 3 <= sum(map(bool, input.held)):
-            yield Candidate(OneOf(input.member, known, others=Certainty.OPEN.value), ())
-
-
-def _blame_choice(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
-    for input in inputs:
-        value, known = pointers.get(call.context.body, input.member), tuple(dict.fromkeys(input.texts))
-        if not isinstance(value, str) or not value or not _holds_words(input):
-            continue
-        if listed := _listed(call.said, known, value):
-            # An error that lists one set says nothing true of another.
-            yield Candidate(OneOf(input.member, listed, value, Certainty.PLAIN.value), ())
-        elif _names_a_category(input) or len(known) < sum(map(bool, input.held)):
-            yield Candidate(OneOf(input.member, known, value), (input.name,))
-
-
-def _names_a_category(input: Input) -> bool:
-    return not lexicon.CATEGORY.isdisjoint(words(input.name)[-1:])
-
-
-def _holds_words(input: Input) -> bool:
+def _choices(evidence: WriteEvidence, member: Member) -> Iterator[Candidate]:
     """Where the name speaks of a category, `sha256` is a word too. Elsewhere it is likelier an id."""
-    texts = [re.sub(r"\d+", "", text) for text in input.texts] if _names_a_category(input) else input.texts
-    return bool(texts) and all(map(is_word, texts))
+    last, known = words(member.name)[-1:], list(dict.fromkeys(member.texts))
+    is_category = not lexicon.CATEGORY.isdisjoint(last)
+    is_grant = member.pointer.endswith("/*") and not lexicon.GRANT.isdisjoint(last)
+    if not known or not (is_grant or all(is_word(re.sub(r"\d+" * is_category, "", word)) for word in known)):
+        return
+    rows = evidence.history.before[0].tables[evidence.type.name] if member.stored else ()
+    first = Counter(frozen(pointers.get(row.cells, member.stored)) for row in rows)
+    added, filled = sum(not first[word] for word in known), sum(map(bool, member.held))
+    if is_grant or (is_category and member.stored and added < 2):
+        # Where each word is held twice at least, few can be unseen.
+        prior = priors.CLOSED_SET if all(first[word] > 1 for word in known) else priors.UNSHOWN_SET
+    elif member.stored and not added and len(known) * 3 <= filled:
+        prior = priors.FEW_WORDS
+    else:
+        prior = priors.ANY_VALUE if is_category or len(known) < filled else priors.BY_CHANCE
+    fault = Is(member.subject, "a word other than", known)
+    yield Candidate(priors.CHOICE, fault, prior, (member.name,), member.name, narrow=partial(_listed, fault))
 
 
-def _granted(evidence: WriteEvidence, input: Input) -> tuple[str, ...]:
-    """The words seen in an array of scopes, permissions or the like, which an application defines."""
-    if lexicon.GRANT.isdisjoint(words(input.name)[-1:]):
-        return ()
-    arrays = [*input.sent, *(held for cell in input.cells[:1] for held in evidence.held(cell))]
-    found = (word for array in arrays if isinstance(array, list) for word in array if isinstance(word, str))
-    return tuple(dict.fromkeys(found))
-
-
-def _listed(said: str, known: tuple[str, ...], rejected: str) -> tuple[str, ...]:
+def _listed(fault: Is, rejected: Json, said: str) -> Proof:
     """The choices that an error spells out, if it does: a run of words that has all the known ones."""
-    for line in said.splitlines():
-        for run in _ENUMERATION.findall(line):
-            if all(token_spans(run, word) for word in known):
-                return tuple(dict.fromkeys(word for word in re.split(_SEPARATOR, run) if word != rejected))
-    return ()
+    for run in (run for line in said.splitlines() for run in _ENUMERATION.findall(line)):
+        if all(token_spans(run, word) for word in fault.operand):
+            choices = [word for word in dict.fromkeys(re.split(_SEPARATOR, run)) if word != rejected]
+            return Proof((replace(fault, operand=choices),), is_complete=True)
+    return Proof((Is(fault.subject, "one of", [rejected]),))
 
 
-def _suspect_bound(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    for input in inputs:
-        numbers = sizes(input.seen, of_length=False)
-        if numbers and min(numbers) >= 0 and not lexicon.QUANTITY.isdisjoint(stems(input.name)):
-            yield Candidate(Bounded(input.member, of_length=False, accepted=0, rejected=-1), (input.name,))
+def _bounds(member: Member) -> Iterator[Candidate]:
+    numbers, lengths = [value for value in member.seen if kind(value) == "number"], [*map(len, member.texts)]
+    if numbers and min(numbers) >= 0:
+        prior = priors.BY_NAME if lexicon.suggests(member.name, lexicon.QUANTITY) else priors.ANY_VALUE
+        yield Candidate(priors.BOUND, Is(member.subject, "below", 0), prior, (member.name,), member.name)
+    for sizes, tests in ((numbers, ("below", "above")), (lengths, ("shorter than", "longer than"))):
+        for test, edge in zip(tests, (min, max), strict=True) if sizes else ():
+            fault = Is(member.subject, test, edge(sizes))
+            proof = partial(_stated, member.subject, tests, sizes)
+            yield Candidate(priors.BOUND, fault, priors.BY_CHANCE, (member.name,), narrow=proof)
 
 
-def _blame_bound(evidence: WriteEvidence, inputs: list[Input], call: RejectedCall) -> Iterator[Candidate]:
-    for input in inputs:
-        value = pointers.get(call.context.body, input.member)
-        of_length, negative = isinstance(value, str), kind(value) == "number" and value < 0
-        if not negative and lexicon.BOUND_CUES.isdisjoint(stems(call.said)):
-            continue  # in most calls, some value is the highest or the longest yet
-        seen = sizes(input.seen, of_length=of_length)
-        for size in sizes([value], of_length=of_length) if seen else ():
-            if not min(seen) <= size <= max(seen):
-                bounded = Bounded(input.member, of_length, min(seen) if size < min(seen) else max(seen), size)
-                yield Candidate(bounded, (input.name,) if negative and min(seen) >= 0 else ())
-
-
-def _suspect_characters(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    ids = [input for input in inputs if input.stored in evidence.type.address[-1:] and input.texts]
-    for input in ids or _id_in_the_path(evidence):
-        yield Candidate(Spelled(input.member, signs_in("".join(input.texts) + "-")), (input.name,))
-
-
-def _blame_characters(
-    evidence: WriteEvidence, inputs: list[Input], call: RejectedCall
-) -> Iterator[Candidate]:
-    if lexicon.CHARACTER_CUES.isdisjoint(stems(call.said)):
-        return  # most texts hold some character that the others do not
-    in_body = any(input.stored in evidence.type.address[-1:] for input in inputs)
-    for input in inputs if in_body else [*inputs, *_id_in_the_path(evidence)]:
-        value, accepted = sent_text(call.context, input.member), signs_in("".join(input.texts))
-        if isinstance(value, str) and input.texts and " " not in accepted:
-            rejected = "".join(sign for sign in signs_in(value) if sign not in accepted)
-            yield Candidate(Spelled(input.member, accepted, rejected), (input.name,))
-
-
-def _id_in_the_path(evidence: WriteEvidence) -> list[Input]:
-    """The ids that callers chose, as an input with no member, if a call creates at an entity's path."""
-    id = evidence.type.id_field
-    sent = [sent_text(case.context, "") for case in evidence.cases]
-    if id is None or sent != [case.after and case.after.cells.get(id) for case in evidence.cases]:
-        return []
-    held = [row.cells.get(id) for row in evidence.history.rows[evidence.type.name]]
-    return [Input("", (id,), pointers.child("", id), sent, held)]
-
-
-def _suspect_case(evidence: WriteEvidence, inputs: list[Input]) -> Iterator[Candidate]:
-    for input in (input for input in inputs if input.stored and len(set(input.texts)) > 2):
-        name = words(input.name)[-1:]
-        if all(map(str.isupper, input.texts)) and lexicon.UPPER_CASE_NAMES.intersection(name):
-            yield Candidate(InOneCase(input.member, upper=True))
-        elif all(map(str.islower, input.texts)) and lexicon.LOWER_CASE_NAMES.intersection(name):
-            yield Candidate(InOneCase(input.member, upper=False))
-
-
-REQUIRED = Kind(
-    _suspect_required, _blame_required, lexicon.REQUIRED_CUES, of_the_type=False, stands_alone=False
-)
-TYPE = Kind(_suspect_type, _blame_type, lexicon.TYPE_CUES, stands_alone=False)
-FILLED = Kind(_suspect_filled, _blame_filled, lexicon.BLANK_CUES)
-FORMAT = Kind(_suspect_format, None, lexicon.FORMAT_CUES)
-CHOICE = Kind(_suspect_choice, _blame_choice, lexicon.CHOICE_CUES)
-BOUND = Kind(_suspect_bound, _blame_bound, lexicon.BOUND_CUES)
-CHARACTERS = Kind(_suspect_characters, _blame_characters, lexicon.CHARACTER_CUES, stands_alone=False)
-CASE = Kind(_suspect_case, lambda *_: (), frozenset())
+def _stated(subject: Subject, tests: tuple[str, str], sizes: list[float], value: Json, said: str) -> Proof:
+    """The bounds that an error spells out, or else the rejected value and all beyond it."""
+    size = len(value) if isinstance(value, str) else value
+    stated = {int(number) for number in _NUMBER.findall(said)} - {size}
+    lower = [n for n in stated if n <= min(sizes) and (size < n or (size > n and "between" in said))]
+    upper = [n for n in stated if n >= max(sizes) and (size > n or (size < n and "between" in said))]
+    is_low = size < min(sizes)
+    if len(lower if is_low else upper) == 1:
+        bounds = zip(tests, (lower, upper), strict=True)
+        return Proof(tuple(Is(subject, test, found[0]) for test, found in bounds if len(found) == 1), True)
+    if isinstance(value, str):
+        return Proof((Is(subject, tests[0], size + 1) if is_low else Is(subject, tests[1], size - 1),))
+    return Proof((Is(subject, "at most" if is_low else "at least", size),))

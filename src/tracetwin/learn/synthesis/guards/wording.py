@@ -15,6 +15,7 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import EntityType, is_field
 from tracetwin.language.apply import applied, template
+from tracetwin.language.follow import Follow
 from tracetwin.language.guards.errors import Numeral
 from tracetwin.language.inputs import Constant, Element, Field, PathValue
 from tracetwin.language.structures import Array, Object
@@ -23,7 +24,7 @@ from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, as_text, equal, is_integer, is_scalar, kind
 from tracetwin.values.ids import is_uuid
-from tracetwin.values.text import singular, token_spans, words
+from tracetwin.values.text import singular, stems, token_spans, words
 
 Explain = Callable[[Purpose, str, list[Example], EntityType | None], Expression | None]
 
@@ -92,16 +93,37 @@ class Wording:
     """Turns a recorded error into a reply. `renames` adapt it to another member or type."""
 
     context: EvalContext  # of the rejected call, from `at_fault`
-    answer: Answer
+    exchange: Exchange
+    answer: Answer  # the exchange's, or one complaint of it
+    explain: Explain
     renames: dict[str, str] = field(default_factory=dict)
-    fresh: dict[str, Expression] = field(default_factory=dict)  # the rules for its clocks and request ids
 
-    def reply(self, ordinal: int) -> Reply:
+    def reply(self) -> Reply:
         body = self._expression(self.answer.body, "")
-        return Reply(self.answer.status, self.answer.content_type, body, ordinal=ordinal)
+        return Reply(self.answer.status, self.answer.content_type, body, ordinal=self.exchange.ordinal)
+
+    def names_dependents(self) -> bool:
+        """Whether it counts or names the entities that refer to its own, which differ from call to call."""
+        context, texts = self.context, [as_text(leaf) for _, leaf in pointers.leaves(self.answer.body)]
+        assert context.row
+        for reference in context.schema.references_to(context.row.type):
+            rows, nouns = context.referrers(reference, context.row), lexicon.DEPENDENT | stems(reference.type)
+            labels = [
+                value for row in rows for cell, value in row.cells.items() if cell.lower() in lexicon.LABEL
+            ]
+            marks = [
+                as_text(mark) for mark in (len(rows), *labels) if is_scalar(mark) and mark not in ("", 0, 1)
+            ]
+            for text in texts if rows else ():
+                # The 1 in "1 related rack" counts them, and that in "1 error occurred" does not.
+                counted = (word for _, end in token_spans(text, "1") for word in words(text[end:])[:2])
+                counts_one = text == "1" or not nouns.isdisjoint(map(singular, counted))
+                if (len(rows) == 1 and counts_one) or any(token_spans(text, mark) for mark in marks):
+                    return True
+        return False
 
     def _expression(self, value: Json, at: str) -> Expression:
-        if whole := self._repeated(value, at) or self.fresh.get(at):
+        if whole := self._repeated(value, at) or self._fresh(value, at):
             return whole
         if isinstance(value, dict) and value:
             members: dict[str, Expression] = {}
@@ -114,6 +136,13 @@ class Wording:
                 tuple(self._expression(element, pointers.child(at, n)) for n, element in enumerate(value))
             )
         return self._text(value) if isinstance(value, str) else Constant(value)
+
+    def _fresh(self, value: Json, at: str) -> Expression | None:
+        """The rule for a clock or a request id, which is new each time."""
+        if not (is_uuid(value) or read_clock(value)):
+            return None
+        rule = self.explain("reply", at, [Example(self.context, value, self.exchange.ordinal)], None)
+        return rule if rule and rule.generated else None
 
     def _repeated(self, value: Json, at: str) -> Expression | None:
         name = set(words(pointers.last_name(at)))
@@ -167,13 +196,26 @@ class Wording:
             identifies = cell.lower() == "id" or not lexicon.VERSION.isdisjoint(words(cell))
             if is_scalar(value) and is_field(cell) and (identifies or _is_telling(pointer, value)):
                 yield value, Field(pointer)
+        for reference in context.schema.references_from(context.row.type) if context.row else ():
+            for named in (
+                context.referents(reference, context.row) if context.row and not reference.many else ()
+            ):
+                for cell, value in named.cells.items():
+                    if (
+                        isinstance(value, str)
+                        and is_field(cell)
+                        and _is_telling(pointer := pointers.child("", cell), value)
+                    ):
+                        yield value, Follow(reference, Field(pointer))
 
     def _text(self, text: str) -> Expression:
         candidates = [(self.context.element["value"], Element("/value")), *self._known()]
         candidates += _without_signs(*candidates[0])
         slots: dict[tuple[int, int], Expression] = {}
         for value, source in candidates:
-            for start, end in token_spans(text, as_text(value)) if is_scalar(value) else ():
+            for start, end in (
+                token_spans(text, as_text(value)) if kind(value) in ("string", "number") else ()
+            ):
                 in_host = "://" in text[:start] and "/" not in text[:start].rpartition("://")[2]
                 if not in_host and all(end <= taken[0] or taken[1] <= start for taken in slots):
                     slots[start, end] = source
@@ -210,13 +252,3 @@ def _is_telling(pointer: str, value: Json) -> bool:
         return is_integer(value) and value > 9
     named = not lexicon.IDENTIFYING.isdisjoint(words(pointers.last_name(pointer)))
     return len(value) > 2 and (named or not value.isalpha())
-
-
-def fresh_rules(explain: Explain, context: EvalContext, exchange: Exchange) -> dict[str, Expression]:
-    """The rules for the clocks and request ids in an error, which are new each time."""
-    rules = {
-        at: explain("reply", at, [Example(context, value, exchange.ordinal)], None)
-        for at, value in pointers.leaves(exchange.answer.body)
-        if is_uuid(value) or read_clock(value)
-    }
-    return {at: rule for at, rule in rules.items() if rule and rule.generated}

@@ -1,1 +1,0 @@
-"""What a call must satisfy. A constraint does not know how the application says no."""

@@ -1,0 +1,116 @@
+"""What the twin does about each candidate, given the rejections that the recording holds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tracetwin.core.evidence import WriteEvidence
+from tracetwin.core.operation import Reply
+from tracetwin.language.guards.rejects import NOT_KNOWN, Constraint
+from tracetwin.learn.synthesis.guards import priors
+from tracetwin.learn.synthesis.guards.candidate import Candidate
+from tracetwin.learn.synthesis.guards.candidates import candidates_of, passes
+from tracetwin.learn.synthesis.guards.diagnosis import Diagnosis, diagnoses_of
+from tracetwin.learn.synthesis.guards.priors import Belief
+from tracetwin.values import pointers
+from tracetwin.values.text import words
+
+
+def constraints_of(evidence: WriteEvidence) -> list[Constraint]:
+    """In the order of their checks: what rejections proved, and beyond that what they make likely."""
+    found = list(_recorded(evidence))
+    precedents = _precedents(evidence)
+    for candidate in candidates_of(evidence):
+        of_the_kind = precedents.get(candidate.kind, [])
+        of_the_field = [
+            precedent
+            for precedent in of_the_kind
+            if precedent.evidence.type is evidence.type and precedent.candidate.topic == candidate.topic
+        ]
+        proposed = []
+        if candidate.kind not in (priors.REQUIRED, priors.STATE, priors.LOCK):
+            # What a create demands of a value, an update does too, and the other way round.
+            for precedent in of_the_field:
+                proven = (replace(precedent.candidate, fault=fault) for fault in precedent.proof.faults)
+                proposed += [_by_precedent(evidence, same, priors.REJECT, [precedent]) for same in proven]
+        if not any(precedent.proof.is_complete for precedent in of_the_field):
+            of_the_name = [p for p in of_the_kind if candidate.like and p.candidate.like == candidate.like]
+            nearest = max(n for n, like in enumerate((True, of_the_kind, of_the_name, of_the_field)) if like)
+            if (belief := Belief(candidate.prior[nearest])) is not priors.NONE:
+                proposed.append(
+                    _by_precedent(evidence, candidate, belief, of_the_field or of_the_name or of_the_kind)
+                )
+        for constraint in proposed:
+            is_new = all(constraint.fault != other.fault for _, other in found)
+            if is_new and passes(constraint, evidence):
+                found.append((candidate, constraint))
+    return [constraint for _, constraint in sorted(found, key=lambda pair: priors.KINDS.index(pair[0].kind))]
+
+
+def _recorded(evidence: WriteEvidence) -> Iterator[tuple[Candidate, Constraint]]:
+    groups: dict[str, tuple[Constraint, list[Diagnosis]]] = {}
+    for diagnosis in diagnoses_of(evidence):
+        for fault in diagnosis.proof.faults:
+            constraint = Constraint(fault, "known", given=diagnosis.candidate.given)
+            groups.setdefault(repr(constraint), (constraint, []))[1].append(diagnosis)
+    for constraint, group in groups.values():
+        replies = filter(None, (diagnosis.reply() for diagnosis in group))
+        fitting = (reply for reply in replies if all(diagnosis.is_answered_by(reply) for diagnosis in group))
+        candidate, status = group[0].candidate, _status(group[0])
+        yield (
+            candidate,
+            replace(constraint, status=status, reply=next(fitting, None), code=candidate.kind.code),
+        )
+
+
+def _precedents(evidence: WriteEvidence) -> dict[priors.Kind, list[Diagnosis]]:
+    """The diagnoses of all writes, by kind."""
+    memo = (evidence.siblings or [evidence])[0].memo
+    if priors.Kind not in memo:
+        memo[priors.Kind] = {}
+        for diagnosis in (found for sibling in evidence.siblings for found in diagnoses_of(sibling)):
+            memo[priors.Kind].setdefault(diagnosis.candidate.kind, []).append(diagnosis)
+    precedents: dict[priors.Kind, list[Diagnosis]] = memo[priors.Kind]
+    return precedents
+
+
+def _by_precedent(
+    evidence: WriteEvidence, candidate: Candidate, belief: Belief, like: list[Diagnosis]
+) -> Constraint:
+    """With the error of the nearest like rejection, reworded."""
+    constraint = Constraint(
+        candidate.fault, "possible" if belief is priors.OPEN else "suspected", given=candidate.given
+    )
+    if belief > priors.INFER:
+        return constraint
+    if not like:
+        return replace(constraint, status=candidate.status, code=candidate.kind.code)
+
+    def nearness(diagnosis: Diagnosis) -> tuple[bool, ...]:
+        theirs, ours = diagnosis.evidence.operation, evidence.operation
+        same_name = diagnosis.candidate.names[0] == candidate.names[0]
+        return diagnosis.answer is not None, same_name, theirs.type == ours.type, theirs.kind == ours.kind
+
+    model = max(like, key=nearness)
+    reply = _reworded(model, evidence, candidate)
+    if belief is priors.INFER:
+        return replace(constraint, reply=reply)
+    # An application that rejects inside a 200 has no status to say it with, only its words.
+    support = "known" if model.case.exchange.answer.ok else "suspected"
+    return Constraint(candidate.fault, support, _status(model), reply, candidate.given, candidate.kind.code)
+
+
+def _reworded(model: Diagnosis, evidence: WriteEvidence, candidate: Candidate) -> Reply | None:
+    if any(pointers.last_name(at) == "line" for at, _ in pointers.leaves(model.case.exchange.answer.body)):
+        return None  # an error that points at a line of its request fits no other request
+    theirs, ours = model.evidence.route.tool, evidence.route.tool
+    verbs = [[word for word in words(a) if word not in words(b)] for a, b in ((theirs, ours), (ours, theirs))]
+    renames = {verbs[0][0]: verbs[1][0]} if all(len(verb) == 1 for verb in verbs) else {}
+    renames[model.evidence.operation.type] = evidence.operation.type
+    renames |= reversed(list(zip(model.candidate.names, candidate.names, strict=False)))
+    return model.reply(renames)
+
+
+def _status(diagnosis: Diagnosis) -> int:
+    """Of a refusal that stands for an error. A 500 must not be taken for the twin's, nor a 200 for a 4xx."""
+    status = diagnosis.case.exchange.answer.status
+    return NOT_KNOWN if status < 400 else status if status < 500 else 400
