@@ -178,6 +178,22 @@ class Spawn(Effect):
         return f"one of the {self.reference.type} is made with it{named}"
 
 
+@dataclass(frozen=True)
+class Stride(Effect):
+    """A write moves the application's counter by more than one, or not at all.
+
+    Example: each deploy is given a revision, and the write after it gets one that is three higher.
+    """
+
+    steps: int
+
+    def apply(self, context: EvalContext) -> None:
+        context.skips = self.steps - 1
+
+    def describe(self) -> str:
+        return f"the application's revision moves by {self.steps}"
+
+
 def changed(context: EvalContext, row: Row, rules: dict[str, Expression]) -> Row:
     """A row that is related to the call's target, with some cells set."""
     about, cells = about_related(context, row), row.cells

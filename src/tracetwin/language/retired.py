@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tracetwin.core.context import EvalContext
-from tracetwin.core.parts import Effect, Expression
+from tracetwin.core.parts import Expression
 from tracetwin.core.schema import Reference
 from tracetwin.language.links import knows_referrers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_scalar, quoted
@@ -68,19 +68,3 @@ class Roster(Expression):
 
     def describe(self) -> str:
         return f"for each of its {self.reference.type}, {self.entry.describe()}"
-
-
-@dataclass(frozen=True)
-class Stride(Effect):
-    """A write moves the application's counter by more than one, or not at all.
-
-    Example: each deploy is given a revision, and the write after it gets one that is three higher.
-    """
-
-    steps: int
-
-    def apply(self, context: EvalContext) -> None:
-        context.skips = self.steps - 1
-
-    def describe(self) -> str:
-        return f"the application's revision moves by {self.steps}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Effect
 from tracetwin.language.effects import Forget
-from tracetwin.learn.synthesis.effects import children, deletes, references, related
+from tracetwin.learn.synthesis.effects import children, counter, deletes, references, related
 from tracetwin.learn.synthesis.explain import guesses
 
 _PROPOSERS = (
@@ -14,6 +14,7 @@ _PROPOSERS = (
     references.renames,
     references.mirrors,
     children.spawns,
+    counter.strides,
     related.other_changes,
 )
 

@@ -97,10 +97,9 @@ def _convention(
 
 def _shown(evidence: WriteEvidence) -> _Shown:
     """What one route's deletes were seen to do, for each reference that they show anything of."""
-    shown: _Shown = {}
     blamed = {diagnosis.candidate.like for diagnosis in diagnoses_of(evidence)}
-    for reference in blamed.intersection(evidence.schema.references_to(evidence.type.name)):
-        shown[reference] = {"restrict"}
+    references = evidence.schema.references_to(evidence.type.name)
+    shown: _Shown = {reference: {"restrict"} for reference in references if reference in blamed}
     for case in (case for case in evidence.cases[: lexicon.SAMPLE] if case.context.before):
         gone = _gone_with(evidence, case)
         for row in list(gone.values())[: lexicon.SAMPLE]:

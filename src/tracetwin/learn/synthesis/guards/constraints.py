@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Final
 
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.operation import Reply
@@ -95,7 +96,7 @@ def _by_precedent(
     if belief is priors.INFER:
         return replace(constraint, reply=reply)
     # An application that rejects inside a 200 has no status to say it with, only its words.
-    support = "known" if model.case.exchange.answer.ok else "suspected"
+    support: Final = "known" if model.case.exchange.answer.ok else "suspected"
     return Constraint(candidate.fault, support, _status(model), reply, candidate.given, candidate.kind.code)
 
 

@@ -29,6 +29,10 @@ class Prior(NamedTuple):
     # How much an error must say to be put down to it: 1 for a telling word, 2 for its name or its value.
     cost: int = 0
 
+    def at_most(self, belief: Belief) -> "Prior":
+        alone, same_kind, same_name, same_field = (max(belief, own) for own in self[:4])
+        return Prior(Belief(alone), Belief(same_kind), Belief(same_name), Belief(same_field), self.cost)
+
 
 ANY_VALUE = Prior(NONE, NONE, NONE, REJECT, cost=1)
 BY_CHANCE = Prior(NONE, NONE, NONE, OPEN, cost=3)  # most calls hold some value that is the longest yet

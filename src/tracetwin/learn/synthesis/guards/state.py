@@ -38,13 +38,19 @@ def unique(evidence: WriteEvidence, members: list[Member]) -> Iterator[Candidate
         prior = _uniqueness(evidence, member, members, links)
         for other in (None, *(links[links.index(member) + 1 :] if member in links else links)):
             within = {other.stored: other.pointer} if other else {}
-            if not _has_repeats(evidence, (*evidence.type.scope, *within, member.stored)):
-                names = (member.name, other.name) if other else (member.name,)
-                for any_case in (False, True):
-                    fault = Taken(member.subject, member.stored, within, any_case)
-                    belief = priors.Prior(*(max(priors.OPEN, belief) for belief in prior[:4]), prior.cost)
-                    yield Candidate(priors.UNIQUE, fault, belief if any_case else prior, names, member.name)
-                prior = priors.THIS_CALL_ONLY._replace(cost=prior.cost)
+            if _has_repeats(evidence, (*evidence.type.scope, *within, member.stored)):
+                continue
+            fault = Taken(member.subject, member.stored, within)
+            names = (member.name, other.name) if other else (member.name,)
+            if member in links and not other:  # that no two entities refer to the same one is mostly chance
+                yield Candidate(priors.UNIQUE, fault, priors.BY_CHANCE, names)
+                continue
+            yield Candidate(priors.UNIQUE, fault, prior, names, member.name)
+            if member.texts:
+                yield Candidate(
+                    priors.UNIQUE, replace(fault, any_case=True), prior.at_most(priors.OPEN), names
+                )
+            prior = prior.at_most(priors.NONE)  # a narrower constraint adds nothing, unless an error names it
 
 
 def _uniqueness(

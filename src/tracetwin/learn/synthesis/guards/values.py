@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import permutations
@@ -158,7 +158,9 @@ def _bounds(member: Member) -> Iterator[Candidate]:
             yield Candidate(priors.BOUND, fault, priors.BY_CHANCE, (member.name,), narrow=proof)
 
 
-def _stated(subject: Subject, tests: tuple[str, str], sizes: list[float], value: Json, said: str) -> Proof:
+def _stated(
+    subject: Subject, tests: tuple[str, str], sizes: Sequence[float], value: Json, said: str
+) -> Proof:
     """The bounds that an error spells out, or else the rejected value and all beyond it."""
     size = len(value) if isinstance(value, str) else value
     stated = {int(number) for number in _NUMBER.findall(said)} - {size}
