@@ -45,3 +45,13 @@ def test_an_odd_call_that_looks_like_the_others_puts_them_all_in_doubt(twin_from
         app.create({"title": title}, id=id)
     app.create({"title": "Caulk"}, id=20, title="Zq81")
     assert twin_from(app).post("/notes", {"title": "Wax"}).status == 501
+
+
+def test_one_odd_call_among_very_many_costs_only_itself(twin_from):
+    app = notes()
+    for id in range(14, 34):
+        app.create({"title": f"Coil {id * 7}"}, id=id, look=id > 30)
+    app.create({"title": "Coil 3"}, id=34, title="Zq81")
+    twin = twin_from(app)
+    assert served(twin.post("/notes", {"title": "Wax"}))["title"] == "Wax"
+    assert refusal(twin.post("/notes", {"title": "Coil 3"})) == "in-doubt"

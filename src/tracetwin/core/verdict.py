@@ -32,7 +32,7 @@ class Verdict:
     checked_record_ordinals: tuple[int, ...] = ()
     per_response_members: tuple[str, ...] = ()
     record_next: tuple[str, ...] = ()
-    unexplained_ordinals: tuple[int, ...] = ()  # the reads that its operations would answer otherwise
+    unexplained_ordinals: tuple[int, ...] = ()  # the calls that its operations would answer otherwise
 
     @property
     def withheld(self) -> bool:

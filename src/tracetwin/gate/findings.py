@@ -15,6 +15,9 @@ from tracetwin.gate.compare import differences
 from tracetwin.values import pointers
 from tracetwin.values.data import Blank, Json, equal, quoted
 
+_CALLS_THAT_OUTWEIGH_ONE = 15
+_READS_THAT_OUTWEIGH_THE_FIRST = 3  # a wrong read spoils no later answer, as a wrong write does
+
 
 @dataclass(frozen=True)
 class Obstacle:
@@ -82,10 +85,11 @@ def _shown(cell: str) -> str:
 
 
 class Miss(NamedTuple):
-    """A recorded call whose answer or effect a write got wrong."""
+    """A recorded call whose answer or effect an operation got wrong."""
 
     ordinal: int
-    cell: str | None  # of its target, if that is all that was wrong
+    obstacle: Obstacle | None  # None if it says nothing against the operation's other answers
+    cell: str | None = None  # of a write's target, if that is all that was wrong
 
 
 @dataclass
@@ -94,26 +98,41 @@ class Finding:
     calls: list[int] = field(default_factory=list)  # the recorded calls that it answered as recorded
     assumed: list[str] = field(default_factory=list)  # for each of those that needed an inference, why
     shows_its_target: bool = False  # whether its own answer shows the entity
-    missed: list[int] = field(default_factory=list)  # the recorded reads that it would answer otherwise
-    misses: list[Miss] = field(default_factory=list)  # of a write
+    misses: list[Miss] = field(default_factory=list)
     confirmed_by: list[int] = field(default_factory=list)
-    unexplained: Obstacle | None = None  # it answered one of its own calls otherwise
     refused: Obstacle | None = None  # it would refuse one of its own calls
     incomplete: Obstacle | None = None  # it would leave a member out of one of its own answers
     omitted: set[str] = field(default_factory=set)  # the cells of those members
-    contradiction: Obstacle | None = None
+    is_beaten: bool = False  # whether a rival took its place
 
     def note_call(self, ordinal: int, assumptions: Sequence[str], *, shows_its_target: bool = False) -> None:
         self.calls.append(ordinal)
         self.assumed += assumptions[:1]
         self.shows_its_target |= shows_its_target
 
-    def contradict(self, obstacle: Obstacle) -> None:
-        self.contradiction = self.contradiction or obstacle
+    @property
+    def missed(self) -> set[int]:
+        return {miss.ordinal for miss in self.misses}
+
+    def outweighs(self, odd: int) -> bool:
+        """Whether so many odd calls are rare enough to cost only themselves."""
+        first = _CALLS_THAT_OUTWEIGH_ONE if self.operation.writes else _READS_THAT_OUTWEIGH_THE_FIRST
+        return len(set(self.calls) - self.missed) >= first + (odd - 1) * _CALLS_THAT_OUTWEIGH_ONE
+
+    @property
+    def objections(self) -> list[Obstacle]:
+        """What its misses say against it, unless they are outweighed."""
+        against = [miss for miss in self.misses if miss.obstacle]
+        odd = len({miss.ordinal for miss in against})
+        return (
+            []
+            if self.outweighs(odd) and not self.is_beaten
+            else [miss.obstacle for miss in against if miss.obstacle]
+        )
 
     @property
     def failed(self) -> bool:
-        return bool(self.unexplained or self.contradiction or (self.refused and not self.calls))
+        return bool(self.misses or (self.refused and not self.calls))
 
     @property
     def checks(self) -> list[int]:

@@ -31,8 +31,7 @@ class Entry:
             self.batch.confirm(read)
 
     def contradict(self, obstacle: Obstacle, cell: str | None = None) -> None:
-        self.finding.contradict(obstacle)
-        self.finding.misses.append(Miss(self.ordinal, cell))
+        self.finding.misses.append(Miss(self.ordinal, obstacle, cell))
 
 
 def changed_cells(old: Row | None, new: Row | None) -> list[str]:

@@ -50,13 +50,25 @@ def replay(
         beaten = []
         for rivals in groups if rounds_left else ():
             finding = gate.findings[id(rivals[0])]
-            if finding.failed and (successors := [*rivals[1:], *filter(None, [amended(finding)])]):
+            if successors := _successors(finding, rivals[1:], amended):
                 rivals[:] = successors
                 beaten.append(finding)
         if not beaten:
             break
-        failed += beaten
+        failed += [replace(finding, is_beaten=True) for finding in beaten]
     return [*failed, *gate.findings.values()]
+
+
+def _successors(
+    finding: Finding, rivals: list[Operation], amended: Callable[[Finding], Operation | None]
+) -> list[Operation]:
+    if not (finding.operation.writes and finding.failed):
+        return []
+    amendment = [operation for operation in [amended(finding)] if operation]
+    # One that is nearly always right gives way only to its own amendment.
+    if finding.calls and not finding.objections:
+        return amendment and [*amendment, *rivals]
+    return [*rivals, *amendment]
 
 
 def _rivals(operations: Sequence[Operation]) -> list[list[Operation]]:
@@ -168,9 +180,9 @@ class _Gate:
         for difference in compare(exchange.answer, outcome.answer):
             if not (outcome.omitted and difference.served is ABSENT):
                 mismatch = Obstacle.mismatch("unexplained-change", ordinal, difference)
-                finding.unexplained = finding.unexplained or mismatch
-                finding.misses += [
-                    Miss(ordinal, cell) for cell in self._wrong_cells(ordinal, outcome) or [None]
+                cells = self._wrong_cells(ordinal, outcome)
+                finding.misses += [Miss(ordinal, mismatch, cell) for cell in cells] or [
+                    Miss(ordinal, mismatch)
                 ]
                 return False
         if outcome.omitted:
@@ -178,17 +190,16 @@ class _Gate:
             finding.incomplete = finding.incomplete or self._why_omitted(ordinal, outcome)
         return True
 
-    def _wrong_cells(self, ordinal: int, outcome: Outcome) -> list[str | None]:
+    def _wrong_cells(self, ordinal: int, outcome: Outcome) -> Iterator[str]:
         """The stored cells of its targets that a write's own answer shows otherwise."""
-        wrong: list[str | None] = []
         for sighting in self._shown_by(ordinal):
-            type, row = self._schema.types[sighting.type], outcome.state.row(sighting.type, sighting.key)
-            left = self._history.outcomes.get((ordinal, sighting.key), {})
-            for cell in left.keys() & sighting.cells.keys() - {type.id_field} if row else ():
+            row = outcome.state.row(sighting.type, sighting.key)
+            id_field = self._schema.types[sighting.type].id_field
+            for cell, left in self._history.outcomes.get((ordinal, sighting.key), {}).items():
                 ours = row.cells.get(cell, ABSENT) if row else UNKNOWN
-                if ours is not UNKNOWN and next(differences(left[cell], ours), None):
-                    wrong.append(cell)
-        return sorted(wrong, key=str)
+                is_claimed = cell in sighting.cells and cell != id_field and ours is not UNKNOWN
+                if is_claimed and any(differences(left, ours)):
+                    yield cell
 
     def _why_omitted(self, ordinal: int, outcome: Outcome) -> Obstacle:
         """An answer lacks a value either because no rule gives it, or because no read showed it."""
@@ -320,11 +331,11 @@ class _Gate:
         if (difference := next(compare(exchange.answer, outcome.answer), None)) is None:
             return
         finding = self.findings[id(outcome.operation)]
-        finding.missed.append(exchange.ordinal)
         is_a_list = exchange.succeeded and outcome.operation.kind == "list"
         # An inference that fails says nothing against the answers that need none.
-        if (is_a_list or self._shown_by(exchange.ordinal)) and not outcome.assumptions:
-            finding.contradict(Obstacle.mismatch("contradicted", exchange.ordinal, difference))
+        counts = (is_a_list or self._shown_by(exchange.ordinal)) and not outcome.assumptions
+        mismatch = Obstacle.mismatch("contradicted", exchange.ordinal, difference)
+        finding.misses.append(Miss(exchange.ordinal, mismatch if counts else None))
 
     # Keeping in step with the history
 

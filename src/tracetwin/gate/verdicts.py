@@ -18,8 +18,6 @@ from tracetwin.gate.read_after_write import Contradiction, contradictions
 from tracetwin.values.data import UNKNOWN
 
 _PRECEDENCE = ("no-observation", "unexplained-change", "contradicted", "side-effect", "incomplete-entities")
-_CALLS_THAT_OUTWEIGH_ONE = 3
-_CALLS_THAT_OUTWEIGH_ANOTHER = 20  # odd answers that recur may be a rule, so they must be rare
 
 
 @dataclass(frozen=True)
@@ -54,12 +52,13 @@ def judge(
         if finding.operation.writes:
             by_tool[tool].append(_judge_write(finding, contradicted[tool], listed.get(type, set()), history))
         else:
-            by_tool[tool].append(_judge_read(finding, history))
+            by_tool[tool].append(_judge_read(finding))
     adviser, verdicts = Adviser(routes, writing, history), []
     for route in routes:
         if by_tool[route.tool]:
             verdict = _verdict(route, by_tool[route.tool])
-            unexplained = _unexplained([judged.finding for judged in by_tool[route.tool]], history)
+            standing = [judged.finding for judged in by_tool[route.tool] if not judged.finding.is_beaten]
+            unexplained = () if verdict.withheld else _unexplained(standing, history)
             verdict = replace(verdict, unexplained_ordinals=unexplained)
         else:
             obstacle = obstacles.get(route.tool)
@@ -94,17 +93,14 @@ def _is_worth_a_gap(finding: Finding, listed: set[str]) -> bool:
     return finding.operation.kind == "delete" or bool(listed and unknown and listed.isdisjoint(unknown))
 
 
-def _judge_read(finding: Finding, history: History) -> _Judged:
+def _judge_read(finding: Finding) -> _Judged:
     """A rare odd answer costs that call. More of them put the others in doubt."""
-    odd = sum(history.exchanges[ordinal].succeeded for ordinal in finding.missed)
-    needed = _CALLS_THAT_OUTWEIGH_ONE + (odd - 1) * _CALLS_THAT_OUTWEIGH_ANOTHER
-    if finding.contradiction is None or len(finding.calls) >= needed:
-        return _Judged(finding)
-    return _Judged(finding, finding.contradiction, inferable=odd < len(finding.calls))
+    obstacle = next(iter(finding.objections), None)
+    return _Judged(finding, obstacle, inferable=bool(obstacle) and len(finding.missed) < len(finding.calls))
 
 
 def _unexplained(findings: list[Finding], history: History) -> tuple[int, ...]:
-    """The missed reads, but for those that the same call, at other times, shows to be a passing fault."""
+    """The missed calls, but for those that the same call, at other times, shows to be a passing fault."""
     missed = [ordinal for finding in findings for ordinal in finding.missed]
     agreed = [ordinal for finding in findings for ordinal in finding.calls if ordinal not in missed]
     misses, agreements = (
@@ -120,9 +116,8 @@ def _judge_write(
 ) -> _Judged:
     calls = set(finding.calls)
     obstacles = [
-        finding.unexplained,
+        *finding.objections,
         None if calls else finding.refused,
-        finding.contradiction,
         *(found.obstacle for found in contradicted if found.decisive and found.write in calls),
     ]
     if first := min(filter(None, obstacles), key=_precedence, default=None):

@@ -30,32 +30,37 @@ def explain_most(question: Question, answer: Callable[[Question], Expression | N
     for_all = answer(question) if len(examples) <= _FEW_EXAMPLES else None
     if len(examples) <= _CALLS_PER_OUTLIER or (for_all and not _lists_values(for_all)):
         return for_all
-    for_most = _grown(examples, ask)
-    if for_most is None or (for_all and _lists_values(for_most)):
-        return for_all
-    wrong = sum(not _fits(for_most, example) for example in examples)
-    return for_most if wrong * _CALLS_PER_OUTLIER <= len(examples) - wrong else for_all
-
-
-def _grown(examples: list[Example], ask: Callable[[list[Example]], Expression | None]) -> Expression | None:
-    """Guessed from the most ordinary calls. Each example that it misses is then tried as one more."""
     traits = _traits([example.context.body for example in examples])
+    if (for_most := _grown(examples, traits, ask)) is None:
+        return for_all
+    outliers = {n for n, example in enumerate(examples) if not _fits(for_most, example)}
+    # A table of the recorded values fits anything, so it yields to a rule whose outliers are odd calls.
+    if for_all and (_lists_values(for_most) or not _telling_apart(dict(enumerate(traits)), outliers)):
+        return for_all
+    return for_most if len(outliers) * _CALLS_PER_OUTLIER <= len(examples) - len(outliers) else for_all
+
+
+def _grown(
+    examples: list[Example], traits: list[set[Trait]], ask: Callable[[list[Example]], Expression | None]
+) -> Expression | None:
+    """Guessed from the most ordinary calls. Each example that it misses is then tried as one more."""
+
+    def missed_by(rule: Expression) -> list[int]:
+        return [n for n in ranked if not _settles(rule, examples[n])]
+
     counts = Counter(trait for found in traits for trait in found)
     ranked = sorted(range(len(examples)), key=lambda n: sum(1 / counts[trait] for trait in traits[n]))
-    sample = ranked[: min(_FIRST_SAMPLE, len(ranked) * 2 // 3 + 1)]
+    sample = ranked[: min(_FIRST_SAMPLE, len(ranked) // 2 + 1)]
     if (rule := ask([examples[n] for n in sample])) is None:
         return None
-    tried = set(sample)
+    tried, missed = set(sample), missed_by(rule)
     for _ in range(_MAX_ROUNDS):
-        missed = [n for n in ranked if not _settles(rule, examples[n])]
         if (next_one := next((n for n in missed if n not in tried), None)) is None:
             break
         tried.add(next_one)
         better = ask([examples[n] for n in (*sample, next_one)])
-        is_odd = bool(_telling_apart(dict(enumerate(traits)), set(missed)))
-        # A table of the recorded values fits anything, so it must not displace a rule for an odd call's sake.
-        if better and not (is_odd and _lists_values(better) and not _lists_values(rule)):
-            rule, sample = better, [*sample, next_one]
+        if better and len(still_missed := missed_by(better)) < len(missed):
+            rule, missed, sample = better, still_missed, [*sample, next_one]
     return rule
 
 
@@ -79,20 +84,22 @@ def _settles(rule: Expression, example: Example) -> bool:
 def amended(history: History, finding: Finding) -> Operation | None:
     """A write that claims nothing of the calls which it got wrong, if those can be told from the others."""
     operation = finding.operation
-    ordinals = list(dict.fromkeys([*finding.calls, *(miss.ordinal for miss in finding.misses)]))
+    ordinals = sorted({*finding.calls, *finding.missed})
     traits = dict(zip(ordinals, _traits([history.exchanges[n].call.body for n in ordinals]), strict=True))
     missed: dict[str | None, set[int]] = {}
     for miss in finding.misses:
         missed.setdefault(miss.cell, set()).add(miss.ordinal)
     for cell, calls in missed.items():
         telling = _telling_apart(traits, calls)
+        if not (telling or finding.objections):
+            continue
         if cell is not None and (mark := MarkUnknown(cell, telling)) not in operation.effects:
             operation = replace(operation, effects=(*operation.effects, mark))
         elif telling:
             operation = replace(operation, guards=(*operation.guards, NoOutlier(telling)))
         else:
             return None
-    return operation if missed else None
+    return None if operation is finding.operation else operation
 
 
 def _telling_apart(traits: dict[int, set[Trait]], outliers: set[int]) -> tuple[Trait, ...]:
