@@ -84,7 +84,9 @@ class ProcessSandbox(Sandbox):
         if not (command := _COMMAND.search((app / "Dockerfile").read_text())):
             raise TracetwinError("The process sandbox runs only environments that `tracetwin export` wrote.")
         # What a container's walls make safe to open stays closed here.
-        arguments = [each for each in json.loads(command[1]) if not each.startswith("--allow-host")]
+        arguments = [
+            argument for argument in json.loads(command[1]) if not argument.startswith("--allow-host")
+        ]
         arguments += ["--host=127.0.0.1", "--port=0", f"--data-dir={data}", "--quiet"]
         with errors.open("w") as log:
             self._process = subprocess.Popen(

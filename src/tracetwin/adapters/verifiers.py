@@ -62,8 +62,8 @@ class TwinTools(vf.Toolset[vf.ToolsetConfig, TwinState]):
     async def _list(self) -> list[Tool]:
         tools = self._episode.tools
         return [
-            Tool(name=each.name, description=each.description, input_schema=each.input_schema)
-            for each in tools
+            Tool(name=tool.name, description=tool.description, input_schema=tool.input_schema)
+            for tool in tools
         ]
 
     def _call(self, name: str, arguments: JsonObject) -> CallToolResult:

@@ -7,14 +7,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tracetwin.authoring.shorthand import Shorthand
-from tracetwin.core.messages import Exchange
+from tracetwin.core.messages import VALIDATORS, Exchange
 from tracetwin.routes import line_of
 from tracetwin.twin.model import Model
 from tracetwin.values.clocks import Spelling
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, dumps, frozen
 
-# These follow from the body, and seldom repay their tokens.
-_VALIDATORS = ("etag", "last-modified")
 _TIME = Spelling("iso", 3, zone="Z")
 
 
@@ -105,7 +103,7 @@ def _both_headers(exchange: Exchange) -> tuple[dict[str, str], dict[str, str]]:
     answer = exchange.answer
     answered = {"content-type": answer.content_type} | answer.headers
     return exchange.call.all_headers, {
-        f"<{name}": value for name, value in answered.items() if value and name not in _VALIDATORS
+        f"<{name}": value for name, value in answered.items() if value and name not in VALIDATORS
     }
 
 

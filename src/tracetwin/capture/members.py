@@ -31,7 +31,7 @@ def named_at(holder: JsonObject, name: str) -> list[JsonObject]:
         return [{"name": key, "value": value} for key, value in listed.items()]
     if not isinstance(listed, list):
         return []
-    return [each for each in listed if isinstance(each, dict) and isinstance(each.get("name"), str)]
+    return [entry for entry in listed if isinstance(entry, dict) and isinstance(entry.get("name"), str)]
 
 
 def value_of(named: JsonObject) -> str:
@@ -40,4 +40,4 @@ def value_of(named: JsonObject) -> str:
 
 
 def pairs_at(holder: JsonObject, name: str) -> list[tuple[str, str]]:
-    return [(each["name"], value_of(each)) for each in named_at(holder, name)]
+    return [(entry["name"], value_of(entry)) for entry in named_at(holder, name)]

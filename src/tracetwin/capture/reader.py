@@ -122,7 +122,7 @@ class _Reading:
         self._count_other_origins()
         if not any(map(_shows_json, calls)):
             raise self._no_api(f" at {origin}" if wanted else "")
-        exchanges = tuple(_exchange(ordinal, each) for ordinal, each in enumerate(calls))
+        exchanges = tuple(_exchange(ordinal, entry) for ordinal, entry in enumerate(calls))
         left_out = dict(self.left_out.most_common())
         revalidated = tuple(self._revalidated.get(origin, {}).values())
         resets = tuple(ordinal for ordinal, recorded in enumerate(calls) if recorded.follows_reset)
@@ -152,29 +152,29 @@ class _Reading:
         raise CaptureError(f"{self._source.name} has no entry for {quoted(wanted)}.{self._origins_seen()}")
 
     def _ordered(self, calls: list[Recorded]) -> list[Recorded]:
-        if untimed := sum(each.started is None for each in calls):
+        if untimed := sum(entry.started is None for entry in calls):
             self.left_out["start times that cannot be read, so the file's order is used"] = untimed
             return calls
-        return sorted(calls, key=lambda each: each.started or 0)
+        return sorted(calls, key=lambda entry: entry.started or 0)
 
     def _without_stale_copies(self, calls: list[Recorded]) -> list[Recorded]:
         """A repeat that the browser answered from its cache says nothing of the application at that time."""
-        if not any(each.from_cache for each in calls):
+        if not any(entry.from_cache for entry in calls):
             return calls
         seen: set[str] = set()
         fresh = []
-        for each in calls:
-            if each.from_cache and str(each.call) in seen:
+        for entry in calls:
+            if entry.from_cache and str(entry.call) in seen:
                 self.left_out["repeated reads from the browser's cache"] += 1
             else:
-                seen.add(str(each.call))
-                fresh.append(each)
+                seen.add(str(entry.call))
+                fresh.append(entry)
         return fresh
 
     def _count_gaps(self, calls: list[Recorded]) -> None:
         first: dict[str, str] = {}
-        for ordinal, each in enumerate(calls):
-            for gap, detail in each.gaps:
+        for ordinal, entry in enumerate(calls):
+            for gap, detail in entry.gaps:
                 example = f"{gap}; first in exchange {ordinal}" + (f": {detail}" if detail else "")
                 self.left_out[first.setdefault(gap, example)] += 1
 

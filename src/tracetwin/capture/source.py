@@ -131,17 +131,17 @@ class Source:
     def _open_archive(self, file: IO[bytes], cleanup: ExitStack) -> None:
         packed_size = file.seek(0, os.SEEK_END)
         archive = self._archive = cleanup.enter_context(zipfile.ZipFile(file))
-        members = [each for each in archive.infolist() if not each.filename.startswith("__MACOSX/")]
-        self._check_expansion(packed_size, sum(each.file_size for each in members))
-        if any(each.flag_bits & 1 for each in members):
+        members = [member for member in archive.infolist() if not member.filename.startswith("__MACOSX/")]
+        self._check_expansion(packed_size, sum(member.file_size for member in members))
+        if any(member.flag_bits & 1 for member in members):
             raise CaptureError(f"{self.name} is encrypted. Unpack it first.")
         # The other methods unpack without a bound, whatever size the archive declares.
-        if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members):
+        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
             raise CaptureError(f"{self.name} is packed with a method other than deflate. Unpack it first.")
-        files = [each for each in members if not each.filename.endswith("/")]
-        hars = [each for each in files if each.filename.lower().endswith((".har", ".har.gz"))] or files
+        files = [member for member in members if not member.filename.endswith("/")]
+        hars = [member for member in files if member.filename.lower().endswith((".har", ".har.gz"))] or files
         if len(hars) != 1:
-            names = ", ".join(quoted(each.filename) for each in hars[:5]) or "no file"
+            names = ", ".join(quoted(member.filename) for member in hars[:5]) or "no file"
             raise CaptureError(f"{self.name} must hold exactly one .har file, and holds {names}.")
         self._member, self._size = hars[0].filename, hars[0].file_size
         self._stored = _Counted(cleanup.enter_context(archive.open(hars[0])))

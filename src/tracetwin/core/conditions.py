@@ -32,15 +32,19 @@ class Coverage:
 
     def includes(self, conditions: Collection[Condition]) -> bool:
         """Whether the state holds every row that meets these conditions."""
-        if self._lists(conditions) or any(self._lists_each_value(each, conditions) for each in conditions):
+        if self._lists(conditions) or any(
+            self._lists_each_value(condition, conditions) for condition in conditions
+        ):
             return True
-        named = {each.pointer: each.values for each in conditions if each.operator == "in"}
+        named = {
+            condition.pointer: condition.values for condition in conditions if condition.operator == "in"
+        }
         parent = tuple(value for pointer in self.parent_scope for value in named.get(pointer, ()))
         return bool(parent) and len(parent) == len(self.parent_scope) and parent not in self.first_parents
 
     def _lists(self, conditions: Collection[Condition]) -> bool:
         return any(
-            all(any(each.implies(needed) for each in conditions) for needed in listed)
+            all(any(condition.implies(needed) for condition in conditions) for needed in listed)
             for listed in self.listed
         )
 

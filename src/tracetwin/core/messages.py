@@ -11,6 +11,9 @@ from typing import Literal
 from tracetwin.values.data import ABSENT, Json, JsonObject
 from tracetwin.values.text import Query, format_query
 
+# These headers are digests and clocks of a whole answer, so they say nothing that its body does not.
+VALIDATORS = ("etag", "last-modified")
+
 Source = Literal["state", "recording", "inferred", "override", "fault", "refused"]
 
 WRITE_METHODS = frozenset({"POST", "PUT", "PATCH", "DELETE"})

@@ -167,7 +167,7 @@ def _raised(peaks: Peaks, cell: str, scope: Pointers, row: Row | None) -> Peaks:
     value = row.cells[cell] if row and cell in row.cells else ""
     if row and (serial := split_serial(value)):
         prefix, number = serial
-        for address in (each for each in row.addresses(scope) if each is not None):
+        for address in (values for values in row.addresses(scope) if values is not None):
             if number > peaks.get((prefix, *address), -1):
                 peaks = peaks.set((prefix, *address), number)
     return peaks

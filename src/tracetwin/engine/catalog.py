@@ -69,7 +69,7 @@ def catalog(model: Model, mode: Mode) -> dict[str, Tool]:
     tools = {}
     for route in model.routes:
         operations = [] if mode.replay_only else model.operations_of[route.tool]
-        operations = [each for each in operations if mode.infer or not each.assumption]
+        operations = [operation for operation in operations if mode.infer or not operation.assumption]
         verdict = model.verdict_of[route.tool]
         if (operations and not verdict.withheld) or (route.ordinals and not verdict.writes):
             tools[route.tool] = describe_tool(model, route, operations, mode)
@@ -83,7 +83,9 @@ def select(tools: dict[str, Tool], patterns: Sequence[str]) -> dict[str, Tool]:
             raise TracetwinError(f"No tool matches {quoted(pattern)}. `tracetwin inspect` lists the tools.")
     if not patterns:
         return tools
-    return {name: tool for name, tool in tools.items() if any(fnmatchcase(name, each) for each in patterns)}
+    return {
+        name: tool for name, tool in tools.items() if any(fnmatchcase(name, pattern) for pattern in patterns)
+    }
 
 
 def former_tool(model: Model, offered: Collection[str], name: str, arguments: JsonObject) -> Tool | None:

@@ -75,14 +75,18 @@ def _is_credential(model: Model, name: str, recorded: list[str]) -> bool:
 def _with_recorded_members(model: Model, route: Route, body: Json) -> Json:
     """A recorded credential stays, so that the stand-in of a wrong password still meets its rejection."""
     recorded = [model.exchanges[ordinal] for ordinal in route.ordinals]
-    accepted = (each for each in recorded if each.succeeded or 300 <= each.answer.status < 400)
+    accepted = (
+        exchange for exchange in recorded if exchange.succeeded or 300 <= exchange.answer.status < 400
+    )
     leaves = list(pointers.leaves(body))
-    closest = max(accepted, key=lambda each: sum(_sent(each, *leaf) for leaf in leaves), default=None)
+    closest = max(accepted, key=lambda exchange: sum(_sent(exchange, *leaf) for leaf in leaves), default=None)
     if closest is None:
         return body
     for at in model.credentials_of[route.tool]:
         sent, stand_in = pointers.get(body, at), pointers.get(closest.call.body, at)
-        is_new = isinstance(sent, str) and sent and not any(_sent(each, at, sent) for each in recorded)
+        is_new = (
+            isinstance(sent, str) and sent and not any(_sent(exchange, at, sent) for exchange in recorded)
+        )
         if is_new and stand_in is not ABSENT:
             body = pointers.put(body, at, stand_in)
     return body

@@ -58,7 +58,7 @@ def describe_row(schema: Schema, state: State, row: Row) -> JsonObject:
             value = context.field(row, cell)
         except Stop:
             value = UNKNOWN
-        if value is UNKNOWN and any(each.cell == cell for each in schema.references_from(row.type)):
+        if value is UNKNOWN and any(reference.cell == cell for reference in schema.references_from(row.type)):
             value = row.cells.get(cell, UNKNOWN)  # its target is gone, but counters still need the id
         if value is UNKNOWN:
             unknown.append(cell)

@@ -18,14 +18,16 @@ def answer_schema(values: Sequence[Json]) -> JsonObject:
         kinds.discard("integer")
     schema: JsonObject = {"type": sorted(kinds) if len(kinds) > 1 else min(kinds)}
     if "array" in kinds:
-        schema["items"] = answer_schema([each for value in values if type(value) is list for each in value])
+        schema["items"] = answer_schema(
+            [element for value in values if type(value) is list for element in value]
+        )
     return schema | _members_schema([value for value in values if isinstance(value, dict)])
 
 
 def _members_schema(objects: list[JsonObject]) -> JsonObject:
     members: dict[str, list[Json]] = {}
-    for each in objects:
-        for name, value in each.items():
+    for shown in objects:
+        for name, value in shown.items():
             members.setdefault(name, []).append(value)
     if not members:
         return {}
@@ -33,4 +35,6 @@ def _members_schema(objects: list[JsonObject]) -> JsonObject:
     named = {name: values for name, values in members.items() if not looks_generated(name)}
     if named:
         return {"properties": {name: answer_schema(values) for name, values in named.items()}}
-    return {"additionalProperties": answer_schema([each for values in members.values() for each in values])}
+    return {
+        "additionalProperties": answer_schema([member for values in members.values() for member in values])
+    }

@@ -262,7 +262,7 @@ def as_markdown(text: str) -> str:
 def _with_plain_descriptions(schema: Json) -> Json:
     """A copy of a schema, with each description escaped."""
     if isinstance(schema, list):
-        return [_with_plain_descriptions(each) for each in schema]
+        return [_with_plain_descriptions(element) for element in schema]
     if not isinstance(schema, dict):
         return schema
     copy: JsonObject = {}

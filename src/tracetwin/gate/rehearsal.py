@@ -10,7 +10,7 @@ from typing import Literal
 
 from tracetwin.capture.headers import tunnelled_method
 from tracetwin.core.context import ValueSource
-from tracetwin.core.messages import Answer, Call, Exchange
+from tracetwin.core.messages import VALIDATORS, Answer, Call, Exchange
 from tracetwin.core.state import State
 from tracetwin.core.verdict import Difference
 from tracetwin.engine.answering import Mode, respond
@@ -22,8 +22,6 @@ from tracetwin.twin.model import Model
 Result = Literal["agrees", "differs", "refused", "knock-on"]
 
 _ANY_TYPE = ""
-# These are digests and clocks of a whole answer. If that differs, its body says where.
-_VALIDATORS = ("etag", "last-modified")
 # The second run's clock differs in the seconds and in every digit after them.
 _CLOCK_OFFSET = 1_111_111_111
 _COUNTER_OFFSET = 1_000
@@ -82,7 +80,7 @@ class Rehearsal:
             self._generated.note_write(exchange, self._now)
 
         volatile = model.schema.types[type].volatile if type in model.schema.types else ()
-        unsteady = {*_VALIDATORS, *self._ignored, *volatile}
+        unsteady = {*VALIDATORS, *self._ignored, *volatile}
         match = self._match(exchange.answer, answer, answer, unsteady)
         # Most reads agree as they stand, and leave nothing to find out.
         if match.differences or after is not before or self._second is not before:

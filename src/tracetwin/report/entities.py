@@ -43,8 +43,8 @@ def _type(model: Model, type: EntityType, anchor: str) -> Markup:
         "Identity": tag("code", type.id_field) if type.id_field else None,
         "Fields": [*names[:_MAX_FIELDS], *([folded(f"and {len(rest):,} more", rest)] if rest else [])],
         "Refers to": phrases(
-            f"{each.target}, by {'its path' if each.by_path else quoted(each.pointers[-1])}"
-            for each in model.schema.references_from(type.name)
+            f"{reference.target}, by {'its path' if reference.by_path else quoted(reference.pointers[-1])}"
+            for reference in model.schema.references_from(type.name)
         ),
         "Worked out": phrases(
             f"{quoted(shown_name(cell))} is {formula.describe()}" for cell, formula in type.formulas.items()

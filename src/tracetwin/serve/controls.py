@@ -55,7 +55,9 @@ class Order:
 def manage_episodes(order: Order, start: Callable[..., Episode]) -> Response:
     require_method(order.request, "GET", "POST")
     if order.request.method != "POST":
-        return json_response({"episodes": [describe(each, order.origin) for each in order.registry.all()]})
+        return json_response(
+            {"episodes": [describe(hosted, order.origin) for hosted in order.registry.all()]}
+        )
     options = order.options(**START_OPTIONS, faults=list, task=dict)
     faults = _read_faults(options.pop("faults", []))
     task = Task.from_json(options.pop("task")) if "task" in options else None
@@ -165,9 +167,9 @@ def _set_faults(order: Order) -> Json:
 
 
 def _read_faults(described: list[Json]) -> list[Fault]:
-    for each in described:
-        _check_members(each, [member.name for member in fields(Fault)], "A fault")
-    return [Fault(**{"kind": None} | each) for each in described]
+    for fault in described:
+        _check_members(fault, [member.name for member in fields(Fault)], "A fault")
+    return [Fault(**{"kind": None} | fault) for fault in described]
 
 
 def _check_members(given: Json, accepted: list[str], what: str) -> None:

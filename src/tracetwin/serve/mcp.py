@@ -60,10 +60,10 @@ class Mcp:
         may_batch = (headers or {}).get("mcp-protocol-version", "2025-03-26") == "2025-03-26"
         if not (isinstance(value, list) and may_batch and 0 < len(value) <= _MAX_BATCH):
             return self._handle_one(episode, value, flaw, headers, links)
-        responses = [self._handle_one(episode, each, flaw, headers, links) for each in value]
+        responses = [self._handle_one(episode, message, flaw, headers, links) for message in value]
         replies = [msgspec.Raw(response.body) for response in responses if response.body]
         response = json_response(replies) if replies else Response(202)
-        response.delay = sum(each.delay for each in responses)
+        response.delay = sum(answered.delay for answered in responses)
         return response
 
     def _handle_one(

@@ -229,7 +229,11 @@ def _is_named(row: Row, played: Played) -> bool:
 def _referents(context: EvalContext, row: Row | None) -> list[Row]:
     if row is None:
         return []
-    return [each for ref in context.schema.references_from(row.type) for each in context.referents(ref, row)]
+    return [
+        referent
+        for ref in context.schema.references_from(row.type)
+        for referent in context.referents(ref, row)
+    ]
 
 
 def _known_values(context: EvalContext, subjects: list[Row], played: Played) -> set[tuple[str, str]]:
@@ -241,10 +245,14 @@ def _known_values(context: EvalContext, subjects: list[Row], played: Played) -> 
             known |= {(as_text(value), name) for name in pointers.steps(pointer) if is_scalar(value)}
             known |= {(dumps(value), pointers.last_name(pointer))} if _is_wordless(value) else set()
             known |= {(value, "")} if isinstance(value, str) and not pointers.tail(pointer) else set()
-    referents = [each for target in targets for each in _referents(context, target)]
+    referents = [referent for target in targets for referent in _referents(context, target)]
     after = context_of(context.schema, played.after)
     for _, new in written_rows(played):  # the id of what the task itself made comes with its answer
-        referents += [each for each in _referents(after, new) if not context.state.row(each.type, each.key)]
+        referents += [
+            referent
+            for referent in _referents(after, new)
+            if not context.state.row(referent.type, referent.key)
+        ]
     for row in (*subjects, *referents):  # a path or a reference may use a name where the state has an id
         for near in (row, *_referents(context, row)):
             known |= {(value, _ANY_NAME) for value in near.cells.values() if isinstance(value, str)}
@@ -252,9 +260,9 @@ def _known_values(context: EvalContext, subjects: list[Row], played: Played) -> 
         type = context.schema.types[row.type]
         cells = flatten(row.cells)
         references = context.schema.references_to(row.type)
-        for pointer in (*type.address, *(each.target_pointers[-1] for each in references)):
+        for pointer in (*type.address, *(reference.target_pointers[-1] for reference in references)):
             if is_scalar(value := cells.get(pointer)):
-                names = ["", pointers.last_name(pointer), *(each.cell for each in references)]
+                names = ["", pointers.last_name(pointer), *(reference.cell for reference in references)]
                 known |= {(as_text(value), name) for name in names}
     return known
 

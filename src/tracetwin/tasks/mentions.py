@@ -81,7 +81,7 @@ class Mentions:
     def _fits(self, row: Row, facts: dict[str, Json], anchors: set[int]) -> bool:
         values = self._values(row)
         same = all(equal(values.get(pointer), value) for pointer, value in facts.items())
-        return same and anchors <= {each.key for each in self._referents(row)}
+        return same and anchors <= {referent.key for referent in self._referents(row)}
 
     def _states(self, row: Row, pointer: str, value: Json) -> bool:
         """A number or a flag could be about anything, so its field must be named too."""
@@ -110,4 +110,4 @@ class Mentions:
 
     def _referents(self, row: Row) -> list[Row]:
         references = self._context.schema.references_from(row.type)
-        return [each for reference in references for each in self._context.referents(reference, row)]
+        return [referent for reference in references for referent in self._context.referents(reference, row)]

@@ -297,7 +297,9 @@ class Results:
 
 
 def _describe(error: BaseException) -> str:
-    frames = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith("<")]
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")
+    ]
     where = (
         f" ({frames[-1].filename}, line {frames[-1].lineno})" if not isinstance(error, ImportError) else ""
     )

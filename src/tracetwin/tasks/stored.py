@@ -19,11 +19,15 @@ def as_stored(twin: Twin, shown: State, start: State, expected: Sequence[Change]
     for type in schema.types.values():
         for cell in (cell for cell, formula in type.formulas.items() if isinstance(formula, OverriddenField)):
             at = pointers.child("", cell)
-            wanted = [each.fields[at] for each in expected if each.type == type.name and at in each.fields]
+            wanted = [
+                change.fields[at] for change in expected if change.type == type.name and at in change.fields
+            ]
             for row in list(state.tables[type.name]):
                 addresses = filter(None, row.addresses(type.address))
                 earlier = [
-                    old for each in addresses for old in start.tables[type.name].find(type.address, each)
+                    old
+                    for address in addresses
+                    for old in start.tables[type.name].find(type.address, address)
                 ]
                 guesses = [*(old.cells.get(cell, ABSENT) for old in earlier), *wanted]
                 state = state.put(_first_that_shows_alike(schema, state, row, cell, guesses))

@@ -94,11 +94,11 @@ class Folder:
 
     def digest(self) -> str:
         """A text that changes whenever the twin does."""
-        return digest_of([self.manifest_file, self.seed_file, self.program, *self.recording_files()])
+        return _digest_of_files([self.manifest_file, self.seed_file, self.program, *self.recording_files()])
 
     def cached(self, learn: Callable[[], Model]) -> Model:
         """The learned twin. A folder that cannot be written still opens, only more slowly."""
-        source = f"{_build_of_tracetwin()} {self.options} {digest_of(self.recording_files())}"
+        source = f"{_build_of_tracetwin()} {self.options} {_digest_of_files(self.recording_files())}"
         file = self.cache / f"{hashlib.sha256(source.encode()).hexdigest()[:16]}.twin"
         with suppress(TwinFileError):
             return load_model(file)
@@ -124,7 +124,7 @@ def recording_name(file: Path) -> str:
     return file.name.removesuffix(".gz").removesuffix(".har")
 
 
-def digest_of(files: Iterable[Path]) -> str:
+def _digest_of_files(files: Iterable[Path]) -> str:
     digest = hashlib.sha256()
     for file in files:
         # Git may change the ends of lines when it checks a file out.
@@ -154,4 +154,4 @@ def _read_json(file: Path) -> Json:
 def _build_of_tracetwin() -> str:
     """Another learner may learn another twin, and a checkout changes without a new version number."""
     files = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return digest_of(files)
+    return _digest_of_files(files)

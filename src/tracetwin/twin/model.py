@@ -88,14 +88,18 @@ class Model:
             found = credential_members(recorded, of_login=route.tool in logins)
             operations = self.operations_of[route.tool] if found else []
             used = members_read(operations)
-            if any(each.kind.startswith("handled") for each in operations):
+            if any(operation.kind.startswith("handled") for operation in operations):
                 used.append("")  # an override may look at anything
-            by_tool[route.tool] = [at for at in found if not any(pointers.within(at, each) for each in used)]
+            by_tool[route.tool] = [
+                at for at in found if not any(pointers.within(at, member) for member in used)
+            ]
         return by_tool
 
     @cached_property
     def types_listed_by_last_write(self) -> set[str]:
-        orderings = ((each.type, part) for each in self.operations for part in parts_of(each.address))
+        orderings = (
+            (operation.type, part) for operation in self.operations for part in parts_of(operation.address)
+        )
         return {
             type
             for type, part in orderings

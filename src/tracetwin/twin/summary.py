@@ -129,7 +129,9 @@ def _difference(difference: Difference) -> JsonObject:
 
 def _without_blanks(value: Json) -> Json:
     if isinstance(value, dict):
-        return {name: _without_blanks(each) for name, each in value.items() if not isinstance(each, Blank)}
+        return {
+            name: _without_blanks(member) for name, member in value.items() if not isinstance(member, Blank)
+        }
     if isinstance(value, list):
-        return [_without_blanks(each) for each in value]
+        return [_without_blanks(element) for element in value]
     return None if isinstance(value, Blank) else value

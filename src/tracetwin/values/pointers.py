@@ -58,7 +58,7 @@ def gather(value: Json, pointer: str) -> list[Json]:
     found = get(value, before)
     if not star or found is UNKNOWN:
         return [] if found is ABSENT else [found]
-    return [each for element in found for each in gather(element, after)] if isinstance(found, list) else []
+    return [inner for element in found for inner in gather(element, after)] if isinstance(found, list) else []
 
 
 def put(value: Json, pointer: str, new: Json) -> Json:

@@ -140,8 +140,10 @@ def _in_columns(text: str) -> Iterator[Found]:
 
 def personal_data_in(text: str) -> Iterator[Found]:
     if "@" in text or "%40" in text:
-        yield from (Found(*each.span(), unquote(each[0]), "e-mail address") for each in EMAIL.finditer(text))
-    yield from (Found(*each.span(), each[0], "phone number") for each in _PHONE.finditer(text))
+        yield from (
+            Found(*match.span(), unquote(match[0]), "e-mail address") for match in EMAIL.finditer(text)
+        )
+    yield from (Found(*match.span(), match[0], "phone number") for match in _PHONE.finditer(text))
     for pattern in (_IPV4, _IPV6):
         for match in pattern.finditer(text):
             address = ip_address(match[0])

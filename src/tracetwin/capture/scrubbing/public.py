@@ -28,7 +28,7 @@ def _fellow_addresses(exchanges: Sequence[Exchange]) -> Iterator[str]:
     """
     addresses: dict[str, set[str]] = {}  # by collection
     held: dict[tuple[str, str], set[str]] = {}  # by collection and field
-    for exchange in (each for each in exchanges if each.answer.ok):
+    for exchange in (exchange for exchange in exchanges if exchange.answer.ok):
         path = exchange.call.path.rstrip("/")
         parent, _, last = path.rpartition("/")
         addresses.setdefault(parent, set()).add(decode_segment(last))

@@ -82,7 +82,9 @@ class Scrubber:
         if text not in self._texts:
             found = [*secrets_in(text), *(personal_data_in(text) if self._personal else ())]
             spans = [
-                (each.start, each.end, self._respelled(each, text)) for each in found if self._counts(each)
+                (finding.start, finding.end, self._respelled(finding, text))
+                for finding in found
+                if self._counts(finding)
             ]
             self._texts[text] = _spliced(text, [*spans, *self._known.occurrences(text)])
         return self._texts[text]
