@@ -1,6 +1,6 @@
 """One odd exchange or unexplained field costs that cell, row or order, and not the route."""
 
-from dialogues import Recording, Shelf, ids, notes, refusal, served
+from dialogues import LONG_AGO, Recording, Shelf, ids, notes, refusal, served
 
 
 def lamps():
@@ -111,3 +111,25 @@ def test_a_missing_entity_is_no_404_where_errors_come_with_a_200(twin_from):
     assert twin_from(app).get("/hires.info?hire=H0000").status == 501
     answer = twin_from(app, infer=True).get("/hires.info?hire=H0000")
     assert (answer.status, answer.body) == (200, {"ok": False, "error": "hire_not_found"})
+
+
+def test_an_answer_may_show_a_time_as_the_call_found_it(twin_from):
+    app = notes(changed_at=LONG_AGO)
+    for id in (11, 12):
+        title = f"Tar {id}"
+        app.update(id, {"title": title}, answer=app.rows[id] | {"title": title}, changed_at=app.now)
+    twin = twin_from(app)
+    assert served(twin.patch("/notes/13", {"title": "Wax"}))["changed_at"] == LONG_AGO[2]
+    assert served(twin.get("/notes/13"))["changed_at"] > LONG_AGO[2]
+
+
+def test_a_delete_that_answers_with_a_field_of_the_item_read_needs_it_only_of_its_own_entity(twin_from):
+    app = notes(
+        log=("Leaks aft", "Sound hull", "New keel"), listing=lambda rows: [without(r, "log") for r in rows]
+    )
+    del app.exchanges[:]
+    app.look(11)
+    app.delete(12, answer=app.rows[12])
+    twin = twin_from(app)
+    assert served(twin.delete("/notes/11"))["log"] == "Leaks aft"
+    assert refusal(twin.delete("/notes/13")) == "unknown-value"

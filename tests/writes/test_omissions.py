@@ -1,4 +1,4 @@
-"""What is inferred for a member that every recorded call sent, when a call leaves it out."""
+"""What becomes of a member that every recorded call sent, when a call leaves it out."""
 
 from dialogues import Recording, Shelf, notes, refusal, served
 
@@ -78,3 +78,65 @@ def test_a_create_without_its_address_is_neither_rejected_nor_inferred(twin_from
     assert twin_from(app).post("/notes", {"title": "Wax"}).status == 501
     answer = twin_from(app, infer=True).post("/notes", {"title": "Wax"})
     assert (refusal(answer), answer.status) == ("member-missing", 501)
+
+
+def hives(*, frames=(1, 1, 4, 1)):
+    rows = (
+        {"id": 21 + n, "name": f"Hive {n}", "frames": count, "queen": None, "notes": f"Calm {n}"}
+        for n, count in enumerate(frames)
+    )
+    app = Shelf("/hives", *rows)
+    for id in (25, 26):
+        sent = {"name": f"Hive {id}", "frames": id - 18, "queen": {"en": f"Bess {id}"}, "notes": f"New {id}"}
+        app.create(sent, id=id)
+    return app
+
+
+def test_a_create_defaults_to_the_blank_or_the_value_that_most_entities_hold(twin_from):
+    twin = twin_from(hives())
+    made = {"id": 25, "name": "Eaves", "frames": 1, "queen": None, "notes": None}
+    assert served(twin.post("/hives", {"name": "Eaves"})) == served(twin.get("/hives"))[-1] == made
+
+
+def test_a_value_that_few_entities_share_is_a_default_only_by_inference(twin_from):
+    app = hives(frames=(6, 9, 6, 4))
+    assert refusal(twin_from(app).post("/hives", {"name": "Eaves"})) == "member-missing"
+    assert inferred(twin_from(app, infer=True).post("/hives", {"name": "Eaves"}))["frames"] == 6
+
+
+def test_a_recorded_rejection_outweighs_a_default(twin_from):
+    app = hives()
+    app.add(
+        "POST /hives", {"name": "Bare", "queen": None, "notes": "x"}, {"error": "frames is required"}, 422
+    )
+    assert twin_from(app, infer=True).post("/hives", {"name": "Eaves"}).status == 422
+
+
+def test_a_put_may_leave_out_a_member_where_keeping_and_resetting_agree(twin_from):
+    app = hives()
+    whole = {"name": "Gable", "frames": 3, "queen": None, "notes": "Swarmed"}
+    app.update(25, whole, method="PUT")
+    twin, sent = twin_from(app), {"name": "Porch", "queen": None, "notes": "Quiet"}
+    assert served(twin.put("/hives/21", sent))["frames"] == 1
+    assert refusal(twin.put("/hives/23", sent)) == "member-missing"
+
+
+def test_a_put_that_was_seen_to_keep_a_field_keeps_another(twin_from):
+    app = hives()
+    app.update(25, {"name": "Gable", "frames": 3}, method="PUT")
+    assert served(twin_from(app).put("/hives/23", {"name": "Porch"}))["frames"] == 4
+
+
+def test_a_put_that_was_seen_to_clear_a_field_resets_another(twin_from):
+    app = hives()
+    app.update(25, {"name": "Gable", "frames": 3}, method="PUT", queen=None, notes=None)
+    app.update(26, {"name": "Ridge", "frames": 5}, method="PUT", queen=None, notes=None)
+    assert served(twin_from(app).put("/hives/23", {"name": "Porch"}))["frames"] == 1
+
+
+def test_null_is_taken_where_the_application_has_nulls_and_no_empty_texts(twin_from):
+    app = notes(pages=(3, 5, 8), memo=(None, "Wet", "Dry"))
+    app.update(11, {"title": "Oil", "pages": 4})
+    twin = twin_from(app)
+    assert served(twin.patch("/notes/12", {"pages": None}))["pages"] is None
+    assert refusal(twin.patch("/notes/12", {"title": None})) == "wrong-type"

@@ -49,6 +49,7 @@ class Operation:
     effects: tuple[Effect, ...] = ()
     bulk: bool = False
     assumption: str | None = None  # why it is served only as an inference
+    creating: "Operation | None" = None  # of a bulk upsert, what is done to a target that is new
 
     @property
     def writes(self) -> bool:
@@ -56,6 +57,8 @@ class Operation:
 
     def perform(self, context: EvalContext) -> None:
         """Guard and change the target that the context points at."""
+        if self.creating and context.before is None:
+            return self.creating.perform(context)
         for guard in self.guards:
             if not guard.late:
                 guard.check(context)

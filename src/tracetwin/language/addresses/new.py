@@ -24,3 +24,24 @@ class New(Address):
 
     def describe(self) -> str:
         return f"a new one of the {self.type}"
+
+
+@dataclass(frozen=True)
+class OneOrNew(Address):
+    """The entity that an element of a bulk call names, or else a new one.
+
+    Example: `PUT /tickets [{"no": 7, …}, {"no": 30, …}]` changes ticket 7 and makes ticket 30.
+    """
+
+    one: One
+    new: New
+
+    def locate(self, context: EvalContext) -> Iterator[None]:
+        if self.one.find(context):
+            yield from self.one.locate(context)
+        else:
+            self.one.check_absent(context, likely=True)
+            yield from self.new.locate(context)
+
+    def describe(self) -> str:
+        return f"{self.one.describe()}, or else {self.new.describe()}"

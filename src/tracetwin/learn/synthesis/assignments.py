@@ -2,14 +2,15 @@
 
 from tracetwin.core.evidence import Example, Purpose, RecordedCall
 from tracetwin.core.parts import Expression, cells_read
-from tracetwin.core.schema import FACET, SCOPE, EntityType, is_field, shown_name
+from tracetwin.core.schema import FACET, SCOPE, VARIANT, EntityType, is_field, shown_name
 from tracetwin.language.apply import applied
-from tracetwin.language.doubts import Unknown
+from tracetwin.language.doubts import Unknown, members_sent
 from tracetwin.language.inputs import Constant, Keep
 from tracetwin.learn.structure.payloads import is_id_name
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.amending import explain_most
 from tracetwin.learn.synthesis.background import Background
+from tracetwin.learn.synthesis.expressions.question import Question
 from tracetwin.learn.synthesis.expressions.unknowns import unknown
 from tracetwin.learn.synthesis.linking import unobserved_links
 from tracetwin.values import pointers
@@ -24,37 +25,36 @@ def learn_assignments(
     assert variant.resource
     type, explainer = background.type_of(variant), background.explainer
     purpose: Purpose = "create" if kind == "create" else "update"
-    cells = [
-        cell
-        for cell in background.observation.cells[variant.resource]
-        if not cell.startswith(SCOPE) and (cell not in type.formulas or type.formulas[cell].stores)
-    ]
-    examples = {cell: _examples(background, cases, cell) for cell in cells}
+    cells = background.observation.cells[variant.resource]
+    stored = (cell for cell in cells if cell not in type.formulas or type.formulas[cell].stores)
+    examples = {cell: _examples(background, cases, cell) for cell in stored if not cell.startswith(SCOPE)}
     sent = {
         pointers.last_name(at) for case in cases for at, _ in pointers.walk(case.context.body, arrays=False)
     }
     rules = _from_address(variant, examples) if kind == "create" else {}
-    settled = {
-        *rules,
-        *(cell for cell in background.observation.cells[variant.resource] if cell.startswith(SCOPE)),
-    }
-    for cell in sorted(cells, key=lambda cell: _sources_first(type, cell, examples[cell], sent)):
+    settled = {*rules, *(cell for cell in cells if cell.startswith(SCOPE))}
+    open_cells = [cell for cell in examples if cell not in rules]
+    for cell in sorted(open_cells, key=lambda cell: _sources_first(type, cell, examples[cell], sent)):
         pointer = pointers.child("", cell)
         question = explainer.question(purpose, pointer, examples[cell], type, frozenset(settled))
-        if cell in rules:
-            continue
-        rule: Expression | None
         if not question.examples or (cell in type.volatile and kind != "create"):
             rule = unobserved_links(background, variant, cell, cases) or _unobserved(kind, cell, sent, rules)
-        elif not (rule := explain_most(question, explainer.answer)):
-            rule = _unexplained(background, variant, cell, question.examples)
-            rule = rule or unknown(question)
+        else:
+            found = _old_value(question) or explain_most(question, explainer.answer)
+            rule = found or _not_its_doing(background, variant, question) or unknown(question)
         if rule not in (Keep(pointer), Constant(ABSENT) if kind == "create" else None):
             rules[cell] = rule
-        if rule and rule.is_known:
+        if rule.is_known:
             settled.add(cell)
             settled |= {name for name, formula in type.formulas.items() if _follows_from(formula, settled)}
     return rules
+
+
+def _old_value(question: Question) -> Expression | None:
+    """An answer that differs from the next read may show the field as the call found it."""
+    cell = pointers.head(question.pointer)
+    old = Keep(pointers.child("", shown_name(cell)))
+    return old if question.purpose == "update" and VARIANT in cell and question.survives(old) else None
 
 
 def _follows_from(formula: Expression, settled: set[str]) -> bool:
@@ -77,7 +77,7 @@ def _from_address(variant: Variant, examples: dict[str, list[Example]]) -> dict[
     bound = {pointers.head(at): source for at, source in variant.bindings.items() if at.count("/") == 1}
     return {
         cell: applied("as a whole number", source)
-        if any(is_integer(each.value) for each in examples[cell])
+        if any(is_integer(example.value) for example in examples[cell])
         else source
         for cell, source in bound.items()
         if cell in examples
@@ -98,7 +98,7 @@ def _sources_first(type: EntityType, cell: str, examples: list[Example], sent: s
         # Children that are sent inside their parent may be given its id.
         is_sent &= not any(pointers.gather(example.value, "/*/id") for example in examples)
         rank = 1 if is_sent else 2 if cell == type.id_field or is_id_name(cell) else 3
-    return rank, max((len(str(each.value)) for each in examples), default=10**9)
+    return rank, max((len(str(example.value)) for example in examples), default=10**9)
 
 
 def _unobserved(kind: str, cell: str, sent: set[str], rules: dict[str, Expression]) -> Expression:
@@ -108,26 +108,19 @@ def _unobserved(kind: str, cell: str, sent: set[str], rules: dict[str, Expressio
     return Unknown(pointer) if kind == "create" or (kind == "update" and follows_a_change) else Keep(pointer)
 
 
-def _unexplained(
-    background: Background, variant: Variant, cell: str, examples: list[Example]
-) -> Expression | None:
-    """A change that the write's own answer does not show is someone else's, if calls like it made none."""
-    pointer = pointers.child("", cell)
+def _not_its_doing(background: Background, variant: Variant, question: Question) -> Expression | None:
+    """The rule for a cell that nothing explains, where the write was not seen to be what changed it."""
+    cell, keep = pointers.head(question.pointer), Keep(question.pointer)
     assert variant.resource
     if cell in background.type_of(variant).volatile:
-        return Constant(examples[0].value)
+        return Constant(question.values[0])
+    olds = question.outcomes(keep)
+    if variant.removes and all(old is UNKNOWN for old in olds):
+        return keep
     shown = background.observation.views[variant.resource].shown.get(variant)
     if shown is None or cell in shown.members.values() or len(shown.members) < 2:
         return None
-    kept = [each for each in examples if equal(each.outcome(Keep(pointer)), each.value)]
-    outlines = [sorted(at for at, _ in pointers.leaves(each.context.body, arrays=False)) for each in examples]
-    like_kept = [
-        outline
-        for each, outline in zip(examples, outlines, strict=True)
-        if any(each is other for other in kept)
-    ]
-    return (
-        Keep(pointer)
-        if len(kept) * 2 > len(examples) and all(outline in like_kept for outline in outlines)
-        else None
-    )
+    # A change that its own answer does not show is someone else's, if most calls, and one like it, made none.
+    outlines = [members_sent(example.context) for example in question.examples]
+    kept = [outline for outline, *pair in zip(outlines, olds, question.values, strict=True) if equal(*pair)]
+    return keep if len(kept) * 2 > len(outlines) and set(kept) == set(outlines) else None

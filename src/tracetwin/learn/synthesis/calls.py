@@ -9,15 +9,18 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Guard
 from tracetwin.core.state import Row
+from tracetwin.language.addresses.one import One
 from tracetwin.language.guards.choice import Referenced
 from tracetwin.language.guards.query import SameQuery
+from tracetwin.language.inputs import Sent
 from tracetwin.learn.history.entities import Entity, Write
+from tracetwin.learn.structure.payloads import id_rank
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.guards.locks import lock_parameters
 from tracetwin.learn.synthesis.reads import by_query
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, as_text, is_integer, kind
+from tracetwin.values.data import ABSENT, UNKNOWN, as_text, equal, is_integer, is_scalar, kind
 
 _MAX_CALLS = 160
 
@@ -30,33 +33,55 @@ class Calls:
     kind: str  # "create", "update" or "delete"
     query: SameQuery
     writes: list[Aimed] = field(default_factory=list)
-    upsert: bool = False
+    answered: list[Aimed] = field(default_factory=list)  # all the targets of those calls, in their order
+    upsert: bool = False  # whether its route creates the entities that it does not find
     marks: tuple[Guard, ...] = ()  # what tells them from calls that are learned apart
 
     @property
-    def first_ordinal(self) -> int:
-        return self.writes[0][0].exchange.ordinal
+    def is_partial(self) -> bool:
+        """Whether it is an update that, by its method, keeps what it is not sent."""
+        return self.kind == "update" and self.variant.route.method != "PUT" and not self.upsert
 
 
 def group_calls(background: Background) -> list[Calls]:
     groups: dict[tuple[str, str, SameQuery, bool], Calls] = {}
     for variant, query, writes in _each_call(background):
-        effect = writes[0][0].kind
-        if (variant.addressed or effect == "create") and all(write.kind == effect for write, _ in writes):
+        effects = dict.fromkeys(write.kind for write, _ in writes)
+        for effect in effects if len(effects) == 1 or "delete" not in effects else ():
             place = (variant.route.tool, effect, query, variant.elements is None)
-            groups.setdefault(place, Calls(variant, effect, query)).writes.extend(writes)
-    upserts = {
-        group.variant.route.tool
-        for group in groups.values()
-        if group.kind == "create" and group.variant.addressed
-    }
-    for group in groups.values():
+            group = groups.setdefault(place, Calls(variant, effect, query))
+            group.writes += [aimed for aimed in writes if aimed[0].kind == effect]
+            group.answered += writes
+    creating = {tool for tool, effect, _, _ in groups if effect == "create"}
+    for (tool, effect, query, is_single), group in groups.items():
         group.writes = _sample(sorted(group.writes, key=lambda pair: pair[0].exchange.ordinal))
-        group.upsert = group.variant.route.tool in upserts
-    for (tool, effect, query, is_single), deletes in groups.items():
+        group.upsert = tool in creating and (group.variant.addressed or effect == "update")
         if effect == "delete" and is_single and (updates := groups.get((tool, "update", query, True))):
-            _tell_apart(background, deletes, updates)
-    return sorted(groups.values(), key=lambda group: (group.variant.route.tool, group.first_ordinal))
+            _tell_apart(background, group, updates)
+
+    def order(group: Calls) -> tuple[str, bool, int]:
+        """A create that takes any call comes after the update of an entity that is there already."""
+        return group.variant.route.tool, not group.upsert, group.writes[0][0].exchange.ordinal
+
+    return sorted(groups.values(), key=order)
+
+
+def address_of(background: Background, calls: Calls) -> One | None:
+    """How the calls name their entity. Those of a create that found one did so by a member of the body."""
+    variant, (write, _) = calls.variant, calls.writes[0]
+    if variant.addressed:
+        return background.one(variant)
+    cases = [case_of(background, *aimed).context for aimed in calls.writes]
+    members = (at for at, value in pointers.leaves(write.body, arrays=False) if is_scalar(value))
+    for member in (
+        sorted(members, key=lambda at: id_rank(pointers.last_name(at))) if variant.envelope is None else ()
+    ):
+        cell = pointers.child("", name := pointers.last_name(member))
+        if id_rank(name) < id_rank("") and all(
+            equal(case.held_before(cell), pointers.get(case.body, member)) for case in cases
+        ):
+            return background.one(replace(variant, bindings=variant.bindings | {cell: Sent(member)}))
+    return None
 
 
 def _tell_apart(background: Background, deletes: Calls, updates: Calls) -> None:
@@ -128,9 +153,8 @@ def at_reply(background: Background, cases: list[RecordedCall], *, bulk: bool) -
     calls: dict[int, RecordedCall] = {}
     for case in cases:
         if case.exchange.ordinal not in calls:
-            calls[case.exchange.ordinal] = RecordedCall(
-                case.exchange, background.context(case.exchange, after=True)
-            )
+            context = background.context(case.exchange, after=True)
+            calls[case.exchange.ordinal] = RecordedCall(case.exchange, context)
         context = calls[case.exchange.ordinal].context
         context.rows += [case.after] if case.after else []
         if not bulk:

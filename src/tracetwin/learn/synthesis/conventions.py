@@ -4,27 +4,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tracetwin.core.operation import Operation, Reply
-from tracetwin.core.parts import Expression, is_generated, parts_of
+from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
 from tracetwin.core.route import Route
-from tracetwin.core.schema import EntityType, is_field
+from tracetwin.core.schema import EntityType
 from tracetwin.core.verdict import Verdict
 from tracetwin.language.addresses.one import One
 from tracetwin.language.cases import if_sent
 from tracetwin.language.effects import Assign, Remove
-from tracetwin.language.generated import Clock
 from tracetwin.language.guards.members import Member, Members
 from tracetwin.language.guards.query import SameQuery
 from tracetwin.language.inputs import Keep, Sent
 from tracetwin.language.structures import Object
 from tracetwin.language.views import Shown
-from tracetwin.learn.lexicon import is_creation_time
 from tracetwin.learn.structure.layout import Place
 from tracetwin.learn.structure.variants import PARAMETER, shape_of
 from tracetwin.learn.synthesis.background import Background
+from tracetwin.learn.synthesis.crud.additions import settable_fields
 from tracetwin.routes import name_tool, parameters_of
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import UNKNOWN, Blank, kind
+from tracetwin.values.data import UNKNOWN, kind
 from tracetwin.values.text import singular
 
 Implied = tuple[Route, Operation, Verdict]
@@ -132,30 +131,16 @@ def _editing(
 ) -> Operation | None:
     """An edit stores the plain fields that it is sent, and moves the clocks that the model's moves."""
     moved = {cell: rule for effect in model.effects for cell, rule in effect.assignments().items()}
-    rows = background.history.rows[type.name]
-    linked = {reference.cell for reference in background.schema.references_from(type.name)}
-    cells: dict[str, Expression] = {}
-    members = {}
-    for cell in filter(is_field, dict.fromkeys(cell for row in rows for cell in row.cells)):
-        pointer = pointers.child("", cell)
-        held = [
-            value for row in rows if not isinstance(value := row.cells.get(cell), Blank) and value is not None
-        ]
-        if isinstance(moved.get(cell), Clock) and not is_creation_time(cell):
-            cells[cell] = moved[cell]
-        elif is_generated(moved.get(cell)) or pointer in type.address or cell in (*type.formulas, *linked):
-            continue
-        elif held and not any(isinstance(value, dict | list) or read_clock(value) for value in held):
-            cells[cell] = if_sent(pointer, Sent(pointer), Keep(pointer))
-            members[cell] = Member(tuple(dict.fromkeys(map(kind, held))))
-    flat = all(
-        pointer.count("/") == 1
-        for rule in moved.values()
-        for part in parts_of(rule)
-        for pointer in part.members_read()
-    )
-    if not (members and flat):
+    if any(member.count("/") != 1 for member in members_read(moved)):
         return None
-    return replace(
-        operation, guards=(Members(Member(("object",), members=members), True),), effects=(Assign(cells),)
-    )
+    links = [reference.cell for reference in background.schema.references_from(type.name)]
+    rows = background.history.rows[type.name]
+    generated = [cell for cell, rule in moved.items() if is_generated(rule) and not cells_read(rule)]
+    cells = {cell: moved[cell] for cell in generated if any(read_clock(row.cells.get(cell)) for row in rows)}
+    members = {}
+    for cell, held in settable_fields(rows, {*type.formulas, *links, *generated, type.id_field}).items():
+        if kinds := tuple(dict.fromkeys(map(kind, held))):
+            pointer = pointers.child("", cell)
+            cells[cell], members[cell] = if_sent(pointer, Sent(pointer), Keep(pointer)), Member(kinds)
+    accepted = Members(Member(("object",), members=members), needs_one=True)
+    return replace(operation, guards=(accepted,), effects=(Assign(cells),)) if members else None

@@ -15,7 +15,7 @@ from tracetwin.core.parts import Address, Expression, Guard, parts_of
 from tracetwin.core.schema import SCOPE, EntityType
 from tracetwin.gate.findings import Obstacle
 from tracetwin.language.addresses.enveloped import Enveloped
-from tracetwin.language.addresses.new import New
+from tracetwin.language.addresses.new import New, OneOrNew
 from tracetwin.language.addresses.several import Several
 from tracetwin.language.effects import Assign, Forget, Remove
 from tracetwin.language.guards.choice import BodyKind, Exists
@@ -28,6 +28,7 @@ from tracetwin.learn.synthesis.assignments import learn_assignments
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.calls import (
     Calls,
+    address_of,
     at_reply,
     case_of,
     group_calls,
@@ -57,8 +58,25 @@ class WriteLearner:
         drafts = [draft for calls in group_calls(self._background) for draft in self._drafts(calls)]
         for _, evidence in drafts:
             evidence.siblings.extend(sibling for _, sibling in drafts)
-        habits = Habits(self._background.history, [evidence for _, evidence in drafts])
-        return [rival for calls, evidence in drafts for rival in self._finish(calls, evidence, habits)]
+        whole = [evidence for calls, evidence in drafts if not calls.is_partial]
+        habits = Habits(self._background.history, [evidence for _, evidence in drafts], whole)
+        finished = [
+            (calls, rival) for calls, evidence in drafts for rival in self._finish(calls, evidence, habits)
+        ]
+        return self._with_upserts(finished)
+
+    def _with_upserts(self, finished: list[tuple[Calls, Operation]]) -> list[Operation]:
+        """A bulk route that creates and updates decides for each element, so one operation must do both."""
+        bulk = {(op.tool, calls.query, calls.kind): op for calls, op in reversed(finished) if op.bulk}
+        operations = []
+        for calls, operation in finished:
+            create, update = (bulk.get((operation.tool, calls.query, kind)) for kind in ("create", "update"))
+            if not (operation.bulk and create and update) or calls.kind == "delete":
+                operations.append(operation)
+            elif calls.kind == "update" and (one := address_of(self._background, calls)):
+                address = self._in_body(calls.variant, OneOrNew(one, self._new(calls.variant)))
+                operations.append(replace(operation, address=address, creating=create))
+        return operations
 
     def _drafts(self, calls: Calls) -> Iterator[tuple[Calls, WriteEvidence]]:
         """One for all the calls, if it can be had. Else the odd ones are learned apart, or left out."""
@@ -79,21 +97,26 @@ class WriteLearner:
             raise Unexplained("", [])
         ordinary = list(filterfalse(ignores_a_reference, cases)) or cases
         assignments = learn_assignments(background, variant, calls.kind, ordinary)
-        usual = [
-            case for case, (write, _) in zip(cases, calls.writes, strict=True) if write.variant is variant
-        ]
-        replying = at_reply(background, usual, bulk=bulk)
+        ordinals = dict.fromkeys(case.exchange.ordinal for case in cases)
+        usual = (
+            aimed
+            for aimed in calls.answered
+            if aimed[0].variant is variant and aimed[0].exchange.ordinal in ordinals
+        )
+        replying = at_reply(background, [case_of(background, *aimed) for aimed in usual], bulk=bulk)
+        address = self._new(variant) if calls.kind == "create" else address_of(background, calls)
+        if address is None:
+            raise Unexplained("", [])
         operation = Operation(
             variant.route.tool,
             kind="document-write" if type.id_field is None else calls.kind,
             type=type.name,
-            address=self._address(calls),
+            address=self._in_body(variant, address),
             reply=learn_reply(background.explainer, type, replying, self._slots(variant, replying)),
             when=self._when(calls),
             effects=(Assign(assignments),),
             bulk=bulk,
         )
-        ordinals = dict.fromkeys(case.exchange.ordinal for case in cases)
         return WriteEvidence(
             variant.route,
             operation,
@@ -127,27 +150,26 @@ class WriteLearner:
         ):
             when.append(BodyKind(kind(variant.exchanges[0].call.body)))
         when += [calls.query, *calls.marks]
-        if calls.upsert:
-            when.append(Exists(self._background.one(variant), calls.kind != "create"))
+        if calls.upsert and variant.elements is None and (one := address_of(self._background, calls)):
+            when.append(Exists(one, calls.kind != "create"))
         return tuple(when)
 
-    def _address(self, calls: Calls) -> Address:
-        background, variant = self._background, calls.variant
-        address: Address
-        if calls.kind == "create":
-            bound = {pointers.head(at): source for at, source in variant.bindings.items()}
-            scope = {cell: source for cell, source in bound.items() if cell.startswith(SCOPE)}
-            address = New(
-                background.type_of(variant).name, scope, background.parents(variant.route, inclusive=False)
-            )
-        else:
-            address = background.one(variant)
+    def _new(self, variant: Variant) -> New:
+        bound = {pointers.head(at): source for at, source in variant.bindings.items()}
+        scope = {cell: source for cell, source in bound.items() if cell.startswith(SCOPE)}
+        parents = self._background.parents(variant.route, inclusive=False)
+        return New(self._background.type_of(variant).name, scope, parents)
+
+    def _in_body(self, variant: Variant, address: Address) -> Address:
+        """An address for each object that the body holds in an array."""
         if variant.elements is None:
             return address if variant.envelope is None else Enveloped(variant.envelope, address)
         body = variant.exchanges[0].call.body
         element = pointers.get(body, variant.elements)[0]
         rest = pointers.put(body, variant.elements, ABSENT) if isinstance(element, dict) else ABSENT
-        return background.several(Several(variant.elements, address, kind(element), rest), variant.route)
+        return self._background.several(
+            Several(variant.elements, address, kind(element), rest), variant.route
+        )
 
     def _slots(self, variant: Variant, cases: list[RecordedCall]) -> dict[str, Expression]:
         """A bulk answer is in the order of the body, or else in that of the type's list."""
@@ -170,7 +192,7 @@ class WriteLearner:
         crud = generalise(
             evidence,
             habits,
-            is_partial=calls.kind == "update" and evidence.route.method != "PUT" and not calls.upsert,
+            is_partial=calls.is_partial,
             is_irregular=self._background.observation.views[calls.variant.resource].irregular,
         )
         assign = crud.assign

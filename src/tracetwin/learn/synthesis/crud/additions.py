@@ -1,6 +1,7 @@
 """A member that a write was never sent acts as in the type's other writes, or else is stored as sent."""
 
 from collections.abc import Container, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from tracetwin.core.evidence import WriteEvidence
@@ -8,16 +9,17 @@ from tracetwin.core.parts import Expression, cells_read, is_generated, members_r
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
 from tracetwin.language.apply import applied
-from tracetwin.language.cases import if_sent, presence
+from tracetwin.language.cases import if_sent, presence, unless_empty
 from tracetwin.language.doubts import Agreed
 from tracetwin.language.inputs import Constant, Keep, Sent
+from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon
 from tracetwin.learn.structure.payloads import is_id_name
 from tracetwin.learn.synthesis.crud.habits import Habits, envelope_of
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, Blank, Json, is_empty, kind
-from tracetwin.values.text import singular, stems, words
+from tracetwin.values.data import ABSENT, Blank, Json, is_scalar, kind
+from tracetwin.values.text import stems, words
 
 Rules = dict[str, Expression]
 
@@ -33,8 +35,11 @@ def additions_to(write: WriteEvidence, habits: Habits) -> dict[str, Addition]:
         return {}
     sent = {at for case in write.cases for at, _ in pointers.walk(case.context.body, arrays=False)}
     additions: dict[str, Addition] = {}
-    for member, addition in (*_from_siblings(write), *_from_fields(write, habits)):
-        if member not in sent and member not in additions and _fits(write, member, addition.rules):
+    for member, addition in chain(
+        _from_siblings(write, habits), _references(write), _from_fields(write, habits)
+    ):
+        is_new = member not in sent and not any(pointers.within(member, other) for other in additions)
+        if is_new and _fits(write, member, addition.rules):
             additions[member] = addition
     return additions
 
@@ -73,28 +78,59 @@ def _fits(write: WriteEvidence, member: str, rules: Rules) -> bool:
     return True
 
 
-def _from_siblings(write: WriteEvidence) -> Iterator[tuple[str, Addition]]:
-    """A link may be fixed once it is made, and a create may start every entity in one state."""
+def _from_siblings(write: WriteEvidence, habits: Habits) -> Iterator[tuple[str, Addition]]:
     envelope, own = envelope_of(write), _by_member(write)
-    links = {reference.cell for reference in write.schema.references_from(write.type.name)}
     siblings = [other for other in write.of_the_same_type if other is not write and _takes_fields(other)]
     for sibling in sorted(siblings, key=lambda other: other.operation.kind != write.operation.kind):
         theirs, their_envelope = _by_member(sibling), envelope_of(sibling)
-        shared = theirs.keys() & own.keys()
-        is_alike = shared and all(own[name] == theirs[name] for name in shared)
-        is_same_kind = sibling.operation.kind == write.operation.kind
+        # A bulk call that shares no member with the sibling is likelier an action, such as marking as read.
+        is_alike = not write.operation.bulk or not theirs.keys().isdisjoint(own)
         for member, rules in theirs.items():
             name = pointers.last_name(member)
             samples = [
                 value for case in sibling.cases for value in pointers.gather(case.context.body, member)
             ]
-            if rules == {name: Sent(member)} and pointers.parent(member) == their_envelope:
+            is_sure = sibling.operation.kind == write.operation.kind or (
+                is_alike and len(rules) == 1 and not _may_be_fixed(write, habits, *rules)
+            )
+            if their_envelope == envelope:
+                yield member, Addition(rules, samples, is_sure)
+            elif rules == {name: Sent(member)}:
                 ours = pointers.child(envelope, name)
-                is_fixed = name in links or (write.operation.kind == "create" and _is_a_phase(name))
-                is_sure = (is_alike or is_same_kind) and (is_same_kind or not is_fixed)
-                yield ours, Addition({name: Sent(ours)}, samples, bool(is_sure))
-            elif their_envelope == envelope:
-                yield member, Addition(rules, samples, is_same_kind)
+                yield ours, Addition({name: Sent(ours)}, samples, is_sure)
+
+
+def _may_be_fixed(write: WriteEvidence, habits: Habits, cell: str) -> bool:
+    """A create may start every entity in one state, and an edit may be unable to move one."""
+    if write.operation.kind == "create":
+        return lexicon.suggests(cell, lexicon.PHASE)
+    links = [link.cell for link in write.schema.references_from(write.type.name) if not link.many]
+    return (cell in links and not habits.moves_entities) or _last_word(cell) in lexicon.FIXED_AT_CREATION
+
+
+def _references(write: WriteEvidence) -> Iterator[tuple[str, Addition]]:
+    """A reference that no write was sent is spelled as one that was: `crewId` as `boatId`."""
+    links = [
+        link for link in write.schema.references_from(write.type.name) if not (link.many or link.by_path)
+    ]
+    models = (
+        (link.cell, read[0])
+        for sibling in write.of_the_same_type
+        for link in links
+        if len(read := members_read(sibling.assignments.get(link.cell))) == 1 and link.cell in read[0]
+        if envelope_of(sibling) == envelope_of(write)
+    )
+    for model, id_member in islice(models, 1):
+        for link in (link for link in links if not members_read(write.assignments.get(link.cell))):
+            member, inside = link.cell.join(id_member.rsplit(model, 1)), pointers.tail(link.pointers[-1])
+            held = [value for value in write.held(link.cell) if value]
+            if inside and member.endswith(inside):  # the whole object is sent, as in JSON:API
+                member, inside = member.removesuffix(inside), ""
+            rule: Expression = Sent(member)
+            if inside:
+                rule = unless_empty(rule, Object({pointers.head(inside): rule}), Constant(None))
+            if held:
+                yield member, Addition({link.cell: rule}, [pointers.get(held[0], inside)], is_sure=False)
 
 
 def _by_member(write: WriteEvidence) -> dict[str, Rules]:
@@ -124,12 +160,12 @@ def _from_fields(write: WriteEvidence, habits: Habits) -> Iterator[tuple[str, Ad
         yield member, Addition({cell: rule}, held, is_sure)
 
 
-def settable_fields(rows: list[Row], formulas: Container[str]) -> dict[str, list[Json]]:
+def settable_fields(rows: list[Row], others: Container[str | None]) -> dict[str, list[Json]]:
     """The values of each field that a caller might set: not stamps, nor objects with ids."""
     fields: dict[str, list[Json]] = {}
     for row in rows[: lexicon.SAMPLE]:
         for cell, value in row.cells.items():
-            if is_field(cell) and cell not in formulas and not is_id_name(cell):
+            if is_field(cell) and cell not in others and not is_id_name(cell):
                 fields.setdefault(cell, []).extend([] if isinstance(value, Blank) else [value])
 
     def is_the_applications(cell: str, value: Json) -> bool:
@@ -158,15 +194,15 @@ def _set_by_the_application(write: WriteEvidence) -> set[str]:
 
 def _looks_plain(write: WriteEvidence, habits: Habits, cell: str, held: list[Json]) -> bool:
     """Whether neither its name nor its values suggest that a field is read-only or normalised."""
-    last_word = singular("".join(words(cell)[-1:]))
+    last_word = _last_word(cell)
     if last_word in lexicon.READ_ONLY or any(read_clock(leaf) for _, leaf in pointers.leaves(held)):
         return False
-    if write.type.id_field and (_is_a_phase(cell) or last_word in lexicon.FIXED_AT_CREATION):
+    if write.type.id_field and last_word in lexicon.PHASE | lexicon.FIXED_AT_CREATION:
         return False
-    if {kind(value) for value in held if not is_empty(value) or value == 0 or value == ""}:
+    if any(value or is_scalar(value) for value in held):
         return not any(isinstance(value, str) and "://" in value for value in held)
     return not habits.expands_values or last_word in lexicon.PROSE | lexicon.TITLE
 
 
-def _is_a_phase(name: str) -> bool:
-    return lexicon.suggests(name, lexicon.PHASE)
+def _last_word(name: str) -> str:
+    return "".join(words(name)[-1:])

@@ -16,9 +16,12 @@ _ZEROS: dict[str, Json] = {"string": "", "number": 0, "boolean": False, "array":
 
 
 class Habits:
-    def __init__(self, history: History, writes: Sequence[WriteEvidence]) -> None:
+    def __init__(
+        self, history: History, writes: Sequence[WriteEvidence], whole: Sequence[WriteEvidence]
+    ) -> None:
+        """`whole` are the updates that may well replace their entity: those by PUT, and upserts."""
         self._history, self._writes = history, writes
-        self._merging: dict[str, bool | None] = {}
+        self.merges = merges(whole)
 
     def stores_as_sent(self, type: str) -> bool:
         """Whether enough fields were stored as they were sent, few were not, and the type ignored none."""
@@ -43,11 +46,15 @@ class Habits:
                 fields.setdefault(outcome, set()).add((write.type.name, cell))
         return fields
 
-    def merges(self, method: str) -> bool | None:
-        """Whether the updates of a method keep what they are not sent. None if nothing shows it."""
-        if method not in self._merging:
-            self._merging[method] = merges([write for write in self._writes if write.route.method == method])
-        return self._merging[method]
+    @cached_property
+    def moves_entities(self) -> bool:
+        """Whether some update was sent a reference, and stored it."""
+        return any(
+            members_read(write.assignments.get(link.cell))
+            for write in self._writes
+            for link in write.schema.references_from(write.type.name)
+            if write.operation.kind == "update" and not link.many
+        )
 
     @cached_property
     def keeps_just_what_it_is_sent(self) -> bool:

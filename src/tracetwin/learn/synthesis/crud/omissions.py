@@ -19,10 +19,9 @@ class Omissions:
 
     def __init__(self, write: WriteEvidence, habits: Habits, *, is_partial: bool) -> None:
         self._write, self.defaults, self._is_partial = write, Defaults(write, habits), is_partial
-        self._shown_to_merge = merges([write])  # None if its own calls do not tell
-        self._merges = is_partial or self._shown_to_merge
+        self._merges = is_partial or merges([write])  # None while nothing tells
         if self._merges is None and write.operation.kind == "update":
-            self._merges = habits.merges(write.route.method)
+            self._merges = habits.merges
         self._kept: set[str] = set()  # the members without which the rules keep a field
 
     def keeping(self, rules: dict[str, Expression]) -> dict[str, Expression]:
@@ -49,7 +48,7 @@ class Omissions:
     def relax(self, member: Member, at: str, sent: list[Json]) -> Member:
         """A required member, made optional as far as the evidence goes."""
         if any(pointers.within(kept, at) for kept in self._kept):
-            is_sure = self._is_partial or (self._shown_to_merge and not self.defaults.is_essential(at))
+            is_sure = self._is_partial or not self.defaults.is_essential(at)
             return replace(member, required=False) if is_sure else replace(member, likely="omitted")
         if not self.defaults.readers(at):
             repeats_the_path = pointers.last_name(at) in map(pointers.last_name, self._write.type.address)
@@ -64,7 +63,7 @@ class Omissions:
         ):
             return member
         member = replace(member, default=default.value)
-        if default.is_sure and (self._write.operation.kind == "create" or self._shown_to_merge is False):
+        if default.is_sure and (self._write.operation.kind == "create" or self._merges is False):
             return replace(member, required=False)
         return replace(member, likely="omitted", stored_at=default.place if default.is_sure else "")
 

@@ -1,0 +1,91 @@
+"""What becomes of a member that a write was never sent."""
+
+import pytest
+from dialogues import LONG_AGO, Recording, Shelf, notes, refusal, served
+
+
+def kilns(within=None):
+    """Three fields are seen to be stored as sent."""
+    rows = (
+        {"id": 41 + n, "name": f"Kiln {n}", "cone": 4 + 3 * n, "site": f"Shed {n}", "lit": False}
+        | {"sign": {"en": f"Bay {n}"}, "status": "cold", "firing_count": 7 * n, "checked_on": LONG_AGO[n]}
+        for n in range(3)
+    )
+    app = Shelf("/kilns", *rows, within=within)
+    app.update(41, {"name": "Old kiln", "cone": 12})
+    app.update(42, {"site": "The yard"})
+    return app
+
+
+def test_a_plain_field_is_stored_where_all_others_were(twin_from):
+    app, sent = kilns(), {"lit": True, "sign": {"en": "North bay"}}
+    twin = twin_from(app)
+    assert served(twin.patch("/kilns/43", sent)) == served(twin.get("/kilns/43")) == app.rows[43] | sent
+
+
+@pytest.mark.parametrize("sent", [{"status": "hot"}, {"firing_count": 3}, {"checked_on": LONG_AGO[0]}])
+def test_a_state_a_count_and_a_time_are_stored_only_by_inference(twin_from, sent):
+    assert refusal(twin_from(kilns()).patch("/kilns/43", sent)) == "member-not-accepted"
+    answer = twin_from(kilns(), infer=True).patch("/kilns/43", sent)
+    assert (answer.source, answer.body) == ("inferred", kilns().rows[43] | sent)
+
+
+def test_an_object_that_could_be_merged_or_replaced_is_in_doubt(twin_from):
+    assert refusal(twin_from(kilns()).patch("/kilns/43", {"sign": {"de": "Nord"}})) == "in-doubt"
+
+
+def test_one_ignored_member_puts_the_other_fields_of_its_type_in_doubt(twin_from):
+    app = kilns()
+    app.update(43, {"firing_count": 99}, firing_count=14)
+    assert refusal(twin_from(app).patch("/kilns/42", {"lit": True})) == "member-not-accepted"
+
+
+def test_a_field_that_an_action_sets_is_in_doubt(twin_from):
+    app = kilns()
+    app.act(41, "light", lit=True)
+    assert refusal(twin_from(app).patch("/kilns/42", {"lit": True})) == "member-not-accepted"
+
+
+def test_a_route_below_an_entity_takes_none_of_its_other_fields(twin_from):
+    app = kilns()
+    for id, site in ((41, "The loft"), (42, "The barn")):
+        app.rows[id]["site"] = site
+        app.add(f"POST /kilns/{id}/move", {"site": site}, app.rows[id])
+        app.look(id)
+    twin = twin_from(app, infer=True)
+    assert served(twin.post("/kilns/43/move", {"site": "The quay"}))["site"] == "The quay"
+    assert refusal(twin.post("/kilns/43/move", {"site": "The quay", "cone": 2})) == "member-not-accepted"
+
+
+def test_a_document_follows_the_habit_of_the_types(twin_from):
+    app = kilns()
+    app.get("/settings", {"theme": "dark", "rows": 20})
+    app.add("PATCH /settings", {"rows": 50}, {"theme": "dark", "rows": 50})
+    app.get("/settings", {"theme": "dark", "rows": 50})
+    assert served(twin_from(app).patch("/settings", {"theme": "light"})) == {"theme": "light", "rows": 20}
+
+
+def test_a_bulk_edit_takes_what_the_single_one_does(twin_from):
+    app = notes(pages=(3, 5, 8))
+    app.update(11, {"title": "Oil", "pages": 4})
+    for ids, pages in (([11, 12], 21), ([12, 13], 34)):
+        for id in ids:
+            app.rows[id]["pages"] = pages
+        app.add("PATCH /notes", {"ids": ids, "set": {"pages": pages}}, [app.rows[id] for id in ids])
+        app.look(*ids)
+    changed = served(twin_from(app).patch("/notes", {"ids": [11, 13], "set": {"title": "Tar"}}))
+    assert [row["title"] for row in changed] == ["Tar", "Tar"]
+
+
+def test_by_inference_a_reference_is_spelled_as_another_was(twin_from):
+    app = Recording()
+    Shelf("/boats", {"id": 71, "name": "Wren"}, {"id": 72, "name": "Tern"}, within=app)
+    Shelf("/crews", {"id": 81, "name": "Dawn"}, {"id": 82, "name": "Dusk"}, within=app)
+    trips = notes(boat=[{"id": id} for id in (71, 72, 71)], crew=({"id": 81}, {"id": 82}, None), within=app)
+    for id, boat in ((14, 72), (15, 71)):
+        trips.create(
+            {"title": f"Tar {id}", "boatId": boat}, id=id, boat={"id": boat}, crew=None, drop=["boatId"]
+        )
+    sent = {"title": "Wax", "boatId": 71, "crewId": 82}
+    assert refusal(twin_from(app).post("/notes", sent)) == "member-not-accepted"
+    assert twin_from(app, infer=True).post("/notes", sent).body["crew"] == {"id": 82}

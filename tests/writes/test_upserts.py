@@ -1,0 +1,29 @@
+"""Writes that name their entity in the body, and may find it there or not."""
+
+from dialogues import Shelf, ids, served
+
+
+def cages():
+    return Shelf(
+        "/cages", *({"id": id, "width": width} for id, width in (("elm", 12), ("fir", 17), ("oak", 25)))
+    )
+
+
+def test_a_create_that_was_seen_to_replace_an_entity_does_so_again(twin_from):
+    app = cages()
+    for id, width in (("pine", 40), ("pine", 44), ("fir", 31)):
+        app.create({"id": id, "width": width})
+    twin = twin_from(app)
+    served(twin.post("/cages", {"id": "elm", "width": 50}))
+    served(twin.post("/cages", {"id": "yew", "width": 60}))
+    assert ids(twin.get("/cages"), "width") == [50, 17, 25, 60]
+
+
+def test_a_create_that_was_seen_to_answer_with_the_entity_that_it_found_changes_nothing(twin_from):
+    app = cages()
+    app.create({"id": "pine", "width": 40})
+    app.add("POST /cages", {"id": "fir", "width": 44}, app.rows["fir"])
+    app.add("POST /cages", {"id": "oak", "width": 46}, app.rows["oak"])
+    app.look("fir", "oak")
+    answer = twin_from(app, infer=True).post("/cages", {"id": "elm", "width": 50})
+    assert (answer.status, answer.body) == (200, {"id": "elm", "width": 12})
