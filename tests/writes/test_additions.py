@@ -8,7 +8,12 @@ def kilns(within=None):
     """Three fields are seen to be stored as sent."""
     rows = (
         {"id": 41 + n, "name": f"Kiln {n}", "cone": 4 + 3 * n, "site": f"Shed {n}", "lit": False}
-        | {"sign": {"en": f"Bay {n}"}, "status": "cold", "firing_count": 7 * n, "checked_on": LONG_AGO[n]}
+        | {
+            "sign": {"en": f"Bay {n}"},
+            "status": ("cold", "hot")[n % 2],
+            "firing_count": 7 * n,
+            "checked_on": LONG_AGO[n],
+        }
         for n in range(3)
     )
     app = Shelf("/kilns", *rows, within=within)
