@@ -14,6 +14,7 @@ from tracetwin.learn.synthesis.expressions.question import Question
 from tracetwin.learn.synthesis.expressions.unknowns import unknown
 from tracetwin.learn.synthesis.linking import unobserved_links
 from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, equal, is_integer
 from tracetwin.values.text import words
 
@@ -51,10 +52,11 @@ def learn_assignments(
 
 
 def _old_value(question: Question) -> Expression | None:
-    """An answer that differs from the next read may show the field as the call found it."""
+    """An answer that differs from the next read may show a time as the call found it, before it moved."""
     cell = pointers.head(question.pointer)
     old = Keep(pointers.child("", shown_name(cell)))
-    return old if question.purpose == "update" and VARIANT in cell and question.survives(old) else None
+    is_a_stale_time = VARIANT in cell and all(map(read_clock, question.values))
+    return old if is_a_stale_time and question.survives(old) else None
 
 
 def _follows_from(formula: Expression, settled: set[str]) -> bool:
