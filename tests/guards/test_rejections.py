@@ -295,3 +295,28 @@ def test_a_rejection_shows_what_a_field_named_for_no_type_refers_to(twin_from):
     twin = twin_from(app)
     assert served(twin.post("/notes", {"title": "Wax", "payer": 34}))["payer_id"] == 34
     assert twin.post("/notes", {"title": "Rig", "payer": 55}).body == {"payer": ["Not a valid choice."]}
+
+
+def test_complaints_in_an_array_are_taken_apart_and_given_together(twin_from):
+    no_slug, negative = {"at": "slug", "says": "is required"}, {"at": "seats", "says": "must be positive"}
+    twin = twin_from(rooms_rejecting(without(NEW, "slug") | {"seats": -1}, {"errors": [no_slug, negative]}))
+    assert twin.post("/rooms", NEW | {"seats": -3}).body == {"errors": [negative]}
+    assert twin.post("/rooms", without(NEW, "slug") | {"seats": -3}).body == {"errors": [no_slug, negative]}
+
+
+def test_a_value_is_taken_if_it_is_once_the_application_has_tidied_it(twin_from):
+    app = Shelf("/carts", {"id": 11, "plate": "AB12"}, {"id": 12, "plate": "CD34"})
+    app.create({"plate": "ef56"}, id=13, plate="EF56")
+    app.create({"plate": "gh78"}, id=14, plate="GH78")
+    app.add("POST /carts", {"plate": "AB12"}, {"error": "plate_taken"}, 409)
+    assert said(twin_from(app).post("/carts", {"plate": "cd34"})) == ("state", 409, {"error": "plate_taken"})
+
+
+def test_an_element_of_an_array_may_be_at_fault(twin_from):
+    app = Shelf("/teas", *({"id": 31 + n, "name": f"Tea {n}"} for n in range(3)))
+    app = Shelf("/orders", {"id": 51, "lines": [{"tea_id": 31, "cups": 1}]}, within=app)
+    app.create({"lines": [{"tea_id": 32, "cups": 2}, {"tea_id": 31, "cups": 3}]}, id=52)
+    app.create({"lines": [{"tea_id": 33, "cups": 4}]}, id=53)
+    app.add("POST /orders", {"lines": [{"tea_id": 99, "cups": 2}]}, {"error": "Unknown tea_id 99"}, 400)
+    answer = twin_from(app).post("/orders", {"lines": [{"tea_id": 31, "cups": 1}, {"tea_id": 77, "cups": 1}]})
+    assert said(answer) == ("state", 400, {"error": "Unknown tea_id 77"})

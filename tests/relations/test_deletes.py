@@ -150,14 +150,14 @@ def test_a_deletes_answer_counts_the_dependents_before_or_after_as_recorded(twin
     assert served(twin_from(sites).delete("/sites/22"))["rack_count"] == expected
 
 
-def test_an_answers_count_is_in_doubt_when_only_another_route_showed_the_cascade(twin_from):
+def test_a_deletes_answer_counts_the_dependents_before_unless_one_did_not(twin_from):
     sites, racks = counted_harbour()
     sites.delete(23, answer=sites.rows[23])
     del sites.rows[21], racks.rows[51], racks.rows[52]
     sites.add("DELETE /sites", {"ids": [21]})
     sites.list()
     racks.list()
-    assert refusal(twin_from(sites).delete("/sites/22")) == "in-doubt"
+    assert served(twin_from(sites).delete("/sites/22"))["rack_count"] == 1
 
 
 def test_a_cascade_is_contradicted_by_a_dependent_that_a_later_read_still_finds(twin_from):

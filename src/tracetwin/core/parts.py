@@ -14,6 +14,7 @@ from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
 
 if TYPE_CHECKING:
     from tracetwin.core.context import EvalContext
+    from tracetwin.core.operation import Reply
 
 
 class Argument(NamedTuple):
@@ -107,6 +108,10 @@ class Address(Part):
     def locate(self, context: EvalContext) -> Iterable[None]:
         """Point the context at each target in turn, yielding once for each."""
         raise NotImplementedError
+
+    def missing_reply(self) -> Reply | None:
+        """The application's answer when the entity is not there."""
+        return None
 
     def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
         """The query parameters that it takes, each with JSON Schema keywords for its tool."""

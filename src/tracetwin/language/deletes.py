@@ -10,7 +10,7 @@ from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.language.aggregates import counters_of
 from tracetwin.language.effects import changed
 from tracetwin.language.links import address_of, id_of, knows_referrers, relinked
-from tracetwin.values.data import UNKNOWN, Json, equal, quoted
+from tracetwin.values.data import UNKNOWN, Json, quoted
 
 Action = Literal["restrict", "cascade", "clear", "dangle"]
 
@@ -75,7 +75,7 @@ class Dependents(Effect):
 
     rules: tuple[OnDelete, ...]
     summaries: tuple[str, ...] = ()  # the cells of the delete's response that sum up other entities
-    shown: Literal["before", "after"] | None = None  # when it is rendered, if the recorded deletes tell
+    counts_after: bool = False  # whether those are worked out once the dependents are gone
 
     def apply(self, context: EvalContext) -> None:
         target = context.row
@@ -92,10 +92,8 @@ class Dependents(Effect):
                     context.assume("referenced-entity", message)
         for row in list(removed.values())[1:]:
             context.remove(row)
-        after = {cell: context.field(target, cell) for cell in self.summaries}
-        if self.shown is None and not equal(before, after):
-            context.assume("in-doubt", "No recorded delete shows whether its answer counts what went too.")
-        context.row = replace(target, cells=target.cells | (after if self.shown == "after" else before))
+        shown = {cell: context.field(target, cell) for cell in before} if self.counts_after else before
+        context.row = replace(target, cells=target.cells | shown)
 
     def _rules_at(self, context: EvalContext, row: Row) -> list[OnDelete]:
         """The known ones first, since a row that they remove needs no guess. A recorded call needs none."""

@@ -88,11 +88,10 @@ class Rename(Effect):
         row, name, member = replace(row, cells=cells), id_of(reference, new), id_member(reference)
         if reference.by_path or name == id_of(reference, old):
             return row
-        contained = any(
-            reference.by_path and reference.target == old.type
-            for reference in context.schema.references_from(row.type)
-        )
-        if reference not in self.followed and not (member or contained or context.is_recorded):
+        # A name that stands beside another reference to the same entity is a label, and not a key.
+        links = (other for other in context.schema.references_from(row.type) if other.target == old.type)
+        is_a_label = member or any(other.cell != reference.cell for other in links)
+        if reference not in self.followed and not (is_a_label or context.is_recorded):
             context.assume(
                 "referenced-entity",
                 f"Some {reference.type} name this entity in {quoted(reference.cell)}, "

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from tracetwin.core.context import EvalContext
-from tracetwin.core.parts import Part
+from tracetwin.core.context import EvalContext, Stop
+from tracetwin.core.parts import Expression, Part
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.language.links import is_known_absent
@@ -220,13 +220,20 @@ class Taken(Predicate):
     stored: str = ""  # where entities keep it; with no pointer, in their id
     within: dict[str, str] = field(default_factory=dict)  # other members that must agree, by their places
     any_case: bool = False
+    stored_as: Expression | None = None  # where the application tidies the value first
 
     def match(self, context: EvalContext) -> Match | None:
         for value in self._ids(context) if context.row else ():
-            if holder := self._rival(context, value):
+            if holder := self._rival(context, self._tidied(context, value)):
                 message = f"Another of the {holder.type} has {quoted(value)} for {self.subject.describe()}"
                 return Match(message + (", in one case or another." if self.any_case else "."), value, holder)
         return None
+
+    def _tidied(self, context: EvalContext, value: Json) -> Json:
+        try:
+            return self.stored_as.evaluate(context) if self.stored_as else value
+        except Stop:
+            return value
 
     def _rival(self, context: EvalContext, value: Json) -> Row | None:
         assert context.row

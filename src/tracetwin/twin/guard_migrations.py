@@ -212,7 +212,7 @@ def _dependents(fates: list[JsonObject], farewell: JsonObject, touches: tuple[Fo
         rule = msgspec.convert(fate | renamed, OnDelete)
         clocks = (touch.cells for touch in touches if touch.reference == rule.reference)
         rules.append(replace(rule, cells={cell: clock for cells in clocks for cell, clock in cells.items()}))
-    return Dependents(tuple(rules), tuple(farewell.get("cells", ())), farewell.get("moment"))
+    return Dependents(tuple(rules), tuple(farewell.get("cells", ())), farewell.get("moment") == "after")
 
 
 def _mirror(near: Reference, far: Reference, empty: Json) -> Part:

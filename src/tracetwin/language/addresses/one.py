@@ -37,6 +37,9 @@ class One(Address):
         context.before = context.row = self.require(context)
         yield
 
+    def missing_reply(self) -> Reply | None:
+        return self.missing.reply if self.missing else None
+
     def require(self, context: EvalContext) -> Row:
         if row := self.find(context):
             return row

@@ -37,7 +37,9 @@ def dependents(evidence: WriteEvidence) -> Iterator[Effect]:
             if rule.action == "cascade" and reference.type not in reached:
                 reached.append(reference.type)
     if rules:
-        yield _with_response(Dependents(tuple(rules)), evidence)
+        counts = list(_counts_shown(evidence))
+        summaries = tuple(dict.fromkeys(cell for cell, _ in counts))
+        yield Dependents(tuple(rules), summaries, counts_after=any(has_moved for _, has_moved in counts))
 
 
 def _rule(evidence: WriteEvidence, reference: Reference, own: set[Action] | None) -> OnDelete:
@@ -142,19 +144,12 @@ def _aftermath(
                 yield "clear"
 
 
-def _with_response(effect: Dependents, evidence: WriteEvidence) -> Dependents:
-    """A delete's response may count the dependents before they go, or after."""
-    summaries = {cell for cell, formula in evidence.type.formulas.items() if aggregates_in(formula)}
-    references = evidence.schema.references_to(evidence.type.name)
+def _counts_shown(evidence: WriteEvidence) -> Iterator[tuple[str, bool]]:
+    """The cells of a delete's response that sum up other entities, each with whether the delete moved it."""
+    summaries = [cell for cell, formula in evidence.type.formulas.items() if aggregates_in(formula)]
     for case in evidence.cases:
-        row, sightings = case.context.before, evidence.history.sightings.get(case.exchange.ordinal, ())
-        for cells in (sighting.cells for sighting in sightings if row and sighting.key == row.key):
-            assert row
-            effect = replace(effect, summaries=tuple(sorted({*effect.summaries, *summaries & cells.keys()})))
-            if any(
-                not equal(cells[cell], case.context.field(row, cell)) for cell in summaries & cells.keys()
-            ):
-                return replace(effect, shown="after")  # a count that stayed may be the same at both moments
-            if any(case.context.referrers(reference, row) for reference in references):
-                effect = replace(effect, shown="before")
-    return effect
+        row = case.context.before
+        for sighting in evidence.history.sightings.get(case.exchange.ordinal, ()):
+            for cell in summaries:
+                if row and sighting.key == row.key and cell in sighting.cells:
+                    yield cell, not equal(sighting.cells[cell], case.context.field(row, cell))

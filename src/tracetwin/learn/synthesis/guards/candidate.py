@@ -18,6 +18,7 @@ class Candidate:
     like: Hashable = None  # what stands for its name in `Prior.same_name`
     given: tuple[Predicate, ...] = ()
     status: int = NOT_KNOWN  # of its error, where the protocol settles that without a recorded one
+    side: str = ""  # of a range; a rejection at one end says nothing of the other
     # The part of the fault that a rejection proves, from the rejected value and the error's text.
     narrow: Callable[[Json, str], "Proof"] | None = None
 
@@ -28,7 +29,7 @@ class Candidate:
     @property
     def topic(self) -> Hashable:
         """What the rivals for one constraint have in common."""
-        return self.kind.name, self.fault.subject, self.names[:1]
+        return self.kind.name, self.fault.subject, self.names[:1], self.side
 
 
 @dataclass(frozen=True)

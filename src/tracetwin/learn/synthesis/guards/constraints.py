@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Final
+from typing import Literal
 
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.operation import Reply
@@ -40,6 +40,8 @@ def constraints_of(evidence: WriteEvidence) -> list[Constraint]:
                 proposed.append(
                     _by_precedent(evidence, candidate, belief, of_the_field or of_the_name or of_the_kind)
                 )
+        if candidate.kind is priors.REFERENCE and not of_the_kind:
+            proposed[:0] = _where_references_are_enforced(evidence, candidate, precedents)
         for constraint in proposed:
             is_new = all(constraint.fault != other.fault for _, other in found)
             if is_new and passes(constraint, evidence):
@@ -95,9 +97,31 @@ def _by_precedent(
     reply = _reworded(model, evidence, candidate)
     if belief is priors.INFER:
         return replace(constraint, reply=reply)
-    # An application that rejects inside a 200 has no status to say it with, only its words.
-    support: Final = "known" if model.case.exchange.answer.ok else "suspected"
-    return Constraint(candidate.fault, support, _status(model), reply, candidate.given, candidate.kind.code)
+    return Constraint(
+        candidate.fault, _support(model), _status(model), reply, candidate.given, candidate.kind.code
+    )
+
+
+def _where_references_are_enforced(
+    evidence: WriteEvidence, candidate: Candidate, precedents: dict[priors.Kind, list[Diagnosis]]
+) -> list[Constraint]:
+    """An application that will not let a delete leave a reference dangling will not let a write do so.
+
+    Its error is likely the one for a missing entity. An unknown id in an array is often just dropped.
+    """
+    if candidate.prior is not priors.USUAL or "/*" in candidate.fault.subject.name:
+        return []
+    writes = (write.operation for write in evidence.siblings if write.type.name == candidate.names[1])
+    reply = next(filter(None, (operation.address.missing_reply() for operation in writes)), None)
+    return [
+        Constraint(candidate.fault, _support(model), _status(model, 400), reply, code=candidate.kind.code)
+        for model in precedents.get(priors.DEPENDENTS, [])[:1]
+    ]
+
+
+def _support(model: Diagnosis) -> Literal["known", "suspected"]:
+    """An application that rejects inside a 200 has no status to say it with, only its words."""
+    return "known" if model.case.exchange.answer.ok else "suspected"
 
 
 def _reworded(model: Diagnosis, evidence: WriteEvidence, candidate: Candidate) -> Reply | None:
@@ -111,7 +135,7 @@ def _reworded(model: Diagnosis, evidence: WriteEvidence, candidate: Candidate) -
     return model.reply(renames)
 
 
-def _status(diagnosis: Diagnosis) -> int:
+def _status(diagnosis: Diagnosis, instead: int | None = None) -> int:
     """Of a refusal that stands for an error. A 500 must not be taken for the twin's, nor a 200 for a 4xx."""
     status = diagnosis.case.exchange.answer.status
-    return NOT_KNOWN if status < 400 else status if status < 500 else 400
+    return NOT_KNOWN if status < 400 else instead or (status if status < 500 else 400)

@@ -44,8 +44,12 @@ class Diagnosis:
         """How much of the error speaks for it."""
         candidate, status = self.candidate, self.case.exchange.answer.status
         names = candidate.names[: 2 if candidate.kind is priors.REFERENCE else 1]
-        is_named = any(mentions(self.said, name) for name in names) or self.proof.is_complete
-        is_cued = bool(self._cues) or (status == 409 and "conflict" in candidate.kind.cues)
+        is_named = any(mentions(self.said, name) for name in names)
+        is_cued = (
+            bool(self._cues)
+            or self.proof.is_complete
+            or (status == 409 and "conflict" in candidate.kind.cues)
+        )
         return (
             _NAMED * (is_named + quotes(self.said, self.match.value) + 2 * (status == candidate.status))
             + is_cued

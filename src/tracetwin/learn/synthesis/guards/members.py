@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tracetwin.core.evidence import WriteEvidence
-from tracetwin.core.parts import members_read
+from tracetwin.core.parts import Expression, cells_read, is_generated, members_read
 from tracetwin.language.predicates import Subject
 from tracetwin.values import pointers
 from tracetwin.values.data import Blank, Json, equal, is_empty, is_scalar
@@ -18,9 +18,10 @@ _MAX_MEMBERS = 200
 class Member:
     pointer: str  # into the body, with * for the elements of an array
     cells: tuple[str, ...]  # those whose rules read it
-    stored: str  # where a row keeps the value as it was sent; "" if nowhere
+    stored: str  # where a row keeps the value; "" if nowhere
     sent: list[Json]  # by the calls that were accepted
     held: list[Json]  # by each entity, as it first stood
+    stored_as: Expression | None = None  # the rule, if what a row keeps is a function of the value
 
     @property
     def subject(self) -> Subject:
@@ -77,10 +78,20 @@ def _member(writes: list[WriteEvidence], at: str, sent: list[Json], readers: lis
     cells = tuple(sorted(dict.fromkeys(reading), key=lambda cell: cell.lower() != name.lower()))
     # A member may repeat what a rule takes from elsewhere, as an id that the path gives too.
     stored = _where_stored(writes, at, cells or (name,))
+    rules = (write.assignments.get(name) for write in writes if write.operation.kind == "create")
+    rule = next((rule for rule in rules if rule and members_read(rule) == [at] and not rule.argument()), None)
+    if (
+        rule
+        and not (cells_read(rule) or is_generated(rule))
+        and all(isinstance(value, str) for value in sent)
+    ):
+        stored = stored or pointers.child("", name)
+    else:
+        rule = None
     kept_at = stored or (pointers.child("", cells[0]) + "/*" if cells and at.endswith(f"{name}/*") else "")
     rows = writes[0].history.rows[writes[0].operation.type] if kept_at else []
     held = (value for row in rows for value in pointers.gather(row.cells, kept_at))
-    return Member(at, cells, stored, sent, [value for value in held if not isinstance(value, Blank)])
+    return Member(at, cells, stored, sent, [value for value in held if not isinstance(value, Blank)], rule)
 
 
 def _where_stored(writes: list[WriteEvidence], member: str, cells: tuple[str, ...]) -> str:

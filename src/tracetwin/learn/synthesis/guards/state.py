@@ -40,7 +40,7 @@ def unique(evidence: WriteEvidence, members: list[Member]) -> Iterator[Candidate
             within = {other.stored: other.pointer} if other else {}
             if _has_repeats(evidence, (*evidence.type.scope, *within, member.stored)):
                 continue
-            fault = Taken(member.subject, member.stored, within)
+            fault = Taken(member.subject, member.stored, within, stored_as=member.stored_as)
             names = (member.name, other.name) if other else (member.name,)
             if member in links and not other:  # that no two entities refer to the same one is mostly chance
                 yield Candidate(priors.UNIQUE, fault, priors.BY_CHANCE, names)

@@ -126,7 +126,9 @@ def _choices(evidence: WriteEvidence, member: Member) -> Iterator[Candidate]:
     rows = evidence.history.before[0].tables[evidence.type.name] if member.stored else ()
     first = Counter(frozen(pointers.get(row.cells, member.stored)) for row in rows)
     added, filled = sum(not first[word] for word in known), sum(map(bool, member.held))
-    if is_grant or (is_category and member.stored and added < 2):
+    if len(known) == 1 and not is_grant:
+        prior = priors.ANY_VALUE  # any write that changes the field sends another word
+    elif is_grant or (is_category and member.stored and added < 2):
         # Where each word is held twice at least, few can be unseen.
         prior = priors.CLOSED_SET if all(first[word] > 1 for word in known) else priors.UNSHOWN_SET
     elif member.stored and not added and len(known) * 3 <= filled:
@@ -150,12 +152,14 @@ def _bounds(member: Member) -> Iterator[Candidate]:
     numbers, lengths = [value for value in member.seen if kind(value) == "number"], [*map(len, member.texts)]
     if numbers and min(numbers) >= 0:
         prior = priors.BY_NAME if lexicon.suggests(member.name, lexicon.QUANTITY) else priors.ANY_VALUE
-        yield Candidate(priors.BOUND, Is(member.subject, "below", 0), prior, (member.name,), member.name)
+        yield Candidate(
+            priors.BOUND, Is(member.subject, "below", 0), prior, (member.name,), member.name, side="below"
+        )
     for sizes, tests in ((numbers, ("below", "above")), (lengths, ("shorter than", "longer than"))):
         for test, edge in zip(tests, (min, max), strict=True) if sizes else ():
             fault = Is(member.subject, test, edge(sizes))
             proof = partial(_stated, member.subject, tests, sizes)
-            yield Candidate(priors.BOUND, fault, priors.BY_CHANCE, (member.name,), narrow=proof)
+            yield Candidate(priors.BOUND, fault, priors.BY_CHANCE, (member.name,), side=test, narrow=proof)
 
 
 def _stated(
