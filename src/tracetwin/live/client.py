@@ -86,6 +86,10 @@ class Client:
             self.headers |= read_headers((), {HEADERS_VARIABLE: printed})
             self.echoes.add(self.headers)
 
+    def pause(self, seconds: float) -> None:
+        """Send the next call no sooner than this."""
+        self._next_slot = max(self._next_slot, time.monotonic() + seconds)
+
     def send(self, call: Call, *, retries: int = _RETRIES) -> Trip:
         """Send a call, and again for as long as the application asks for patience."""
         self._check_health()
@@ -96,7 +100,7 @@ class Client:
                 break
             if wait > _LONGEST_WAIT_SECONDS:
                 raise HaltError(f"The application asks for a wait of {wait:,.0f} seconds.")
-            self._next_slot = max(self._next_slot, time.monotonic() + wait)
+            self.pause(wait)
             if trip.response.status != 429 and call.method != "GET":
                 break  # a write that failed may still have taken effect
         status = trip.response.status

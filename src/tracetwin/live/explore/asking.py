@@ -1,5 +1,6 @@
 """Putting somebody's own questions to the application and the twin, and saying briefly how they answer."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from random import Random
@@ -7,25 +8,26 @@ from random import Random
 from tracetwin.core.messages import Call
 from tracetwin.core.route import Route
 from tracetwin.live.explore.binding import Binder
+from tracetwin.live.explore.claiming import create_and_claim
 from tracetwin.live.explore.crawl import Crawler
 from tracetwin.live.explore.drafts import Draft, draft_of, is_graphql
-from tracetwin.live.explore.endpoints import Endpoint, Example, apparent_effect
+from tracetwin.live.explore.endpoints import Endpoint, apparent_effect
 from tracetwin.live.explore.findings import contrast, in_short, shortened
 from tracetwin.live.explore.runs import Run, conduct
 from tracetwin.live.explore.safety import DeclinedError
 from tracetwin.live.explore.script import Line, MissingError, pick
 from tracetwin.live.explore.session import Result, Session
+from tracetwin.live.explore.writing import Writer
 from tracetwin.routes.graphql import root_field_of
 from tracetwin.routes.templates import literal
 from tracetwin.values.data import ABSENT, Json
 
-_PICKED_CHARACTERS = 2000
 _LABEL = 70
 _NOT_ALLOWED = "it is excluded, or a write that needs --reset."
 
 
 def ask(session: Session, sequences: list[list[Line]], say: Callable[[str], None]) -> Run:
-    binder = Binder(session, Random())
+    writer = Writer(Binder(session, Random()))
     graphql = next((e.route.template for e in session.guide.endpoints if is_graphql(e.route)), None)
     every_line = [line for lines in sequences for line in lines]
     placeholders = {line.name: (ABSENT, 1) for line in every_line if line.name}
@@ -35,25 +37,25 @@ def ask(session: Session, sequences: list[list[Line]], say: Callable[[str], None
 
     def work() -> None:
         if session.limits.writes and not session.limits.reset:
-            Crawler(binder).run()  # to know what is not its own
+            Crawler(writer.binder).run()  # to know what is not its own
         for lines in sequences:
             if lines is not sequences[0]:
                 session.restart()
                 say("---")
-            for text in _sequence(binder, lines, graphql):
+            for text in _sequence(writer, lines, graphql):
                 say(text)
 
-    return conduct(binder, work)
+    return conduct(writer, work)
 
 
-def _sequence(binder: Binder, lines: list[Line], graphql: str | None) -> Iterator[str]:
+def _sequence(writer: Writer, lines: list[Line], graphql: str | None) -> Iterator[str]:
     answers: dict[str, tuple[Json, Json]] = {}
     failed: dict[str, str] = {}  # by name, why there is no answer to use
     for line in lines:
         try:
             for name in filter(failed.get, line.uses):
                 raise MissingError(f"it needs ${name}, and {failed[name]}")
-            result = _send(binder, line.call(answers, graphql))
+            result = _send(writer, line.call(answers, graphql))
         except (DeclinedError, MissingError) as error:
             yield f"{line.number} not sent: {str(error) or _NOT_ALLOWED}"
             failed[line.name] = f"line {line.number} was not sent"
@@ -66,11 +68,11 @@ def _sequence(binder: Binder, lines: list[Line], graphql: str | None) -> Iterato
         yield from _told(line, result)
 
 
-def _send(binder: Binder, call: Call) -> Result:
-    endpoint, draft = _understood(binder.session, call)
-    if endpoint.effect == "create" and not binder.session.limits.reset:
-        return binder.send(Example(endpoint, {"path": {}, "query": {}, "headers": {}}), draft)
-    return binder.session.send(endpoint, draft)
+def _send(writer: Writer, call: Call) -> Result:
+    endpoint, draft = _understood(writer.session, call)
+    if endpoint.effect == "create" and not writer.session.limits.reset:
+        return create_and_claim(writer.session, writer.reader, endpoint, draft)
+    return writer.session.send(endpoint, draft)
 
 
 def _understood(session: Session, call: Call) -> tuple[Endpoint, Draft]:
@@ -103,7 +105,7 @@ def _told(line: Line, result: Result) -> Iterator[str]:
     theirs = step.exchange.answer
     label = f"{line.number}{f' <<{line.choice[:_LABEL]}>>' if line.choice else ''}"
     picked = [
-        f"{members}={shortened(pick(theirs.body, members), _PICKED_CHARACTERS) or 'nothing'}"
+        f"{members}={shortened(pick(theirs.body, members), sys.maxsize) or 'nothing'}"
         for members in line.picks
     ]
     if step.result == "agrees":

@@ -18,8 +18,9 @@ from tracetwin.values.ids import is_digits
 from tracetwin.values.text import parse_query, words
 
 _NEXT_LINK = re.compile(r'<([^>]*)>[^,]*rel="?next')
+_INCLUDING = frozenset({"all", "include", "show", "with"})
 _MOST_PAGES = 20
-_MOST_ENTITIES = 30  # for one way of reading
+_MOST_ENTITIES = 40  # for one way of reading
 _DULL_READS = 2  # item reads in a row that show nothing which a list had not
 _SMALLEST_PAGE = 5
 
@@ -36,12 +37,19 @@ class Crawler:
         """Each round reads with the ids that the round before it showed."""
         while reads := list(self.pending()):
             for example, draft in reads:
-                if self._dull.get(example, 0) < _DULL_READS:
+                if self._session.teaches or self._dull.get(example, 0) < _DULL_READS:
                     self._read(example, draft)
+
+    def read_again(self) -> None:
+        """One read of each endpoint a second time, which shows what changes by itself."""
+        first = {result.endpoint: result for result in reversed(self._session.sequence) if result.accepted}
+        for result in reversed(first.values()):
+            self._session.send(result.endpoint, result.draft, again=True)
 
     def pending(self) -> Iterator[tuple[Example, Draft]]:
         rounds = [[(example, draft) for draft in self._drafts(example)] for example in self._ways_to_read()]
-        for example, draft in (read for reads in sorted(rounds, key=len) for read in reads):
+        rounds.sort(key=lambda reads: (not any(read.endpoint.is_list for read, _ in reads), len(reads)))
+        for example, draft in (read for reads in rounds for read in reads):
             if self._counts.get(example, 0) < _MOST_ENTITIES and self._is_new(example.endpoint, draft):
                 self._counts[example] = self._counts.get(example, 0) + 1
                 yield example, draft
@@ -77,7 +85,8 @@ class Crawler:
                 is_paged = any(slot in self._cursors for slot in example.slots)
                 found = [entity for entity in example.revealed if entity.key not in self._guide.created]
                 is_missing = any(entity.key not in self._session.inventory.held for entity in found)
-                if example is not endpoint.plainest and is_missing and not is_paged and self._sent:
+                is_wider = is_missing or _asks_for_all(example)
+                if example is not endpoint.plainest and is_wider and not is_paged and self._sent:
                     yield example
 
     def _drafts(self, example: Example) -> Iterator[Draft]:
@@ -90,7 +99,9 @@ class Crawler:
         if not entities and self._sent and recorded.key not in self._guide.created:
             yield example.draft  # nothing lists these
         is_lookup = all(other.startswith("/path/") or other == slot for other in example.slots)
-        for entity in entities if is_lookup or example is example.endpoint.plainest else entities[:1]:
+        if entities and not (is_lookup or example is example.endpoint.plainest or _asks_for_all(example)):
+            entities = [self._binder.preferred(recorded, entities)]
+        for entity in entities:
             with suppress(DeclinedError):
                 yield self._binder.about(example, entity)
 
@@ -150,6 +161,16 @@ class Crawler:
                 sent = set(map(as_text, example.slots.values()))
                 leaves = pointers.leaves(body, arrays=False)
                 shown |= {value: at for at, value in leaves if isinstance(value, str) and value not in sent}
+
+
+def _asks_for_all(example: Example) -> bool:
+    """Whether a read only adds to the plainest one what lifts a default filter, such as `state=all`."""
+    plainest = example.endpoint.plainest.slots
+    added = {slot: as_text(value).lower() for slot, value in example.slots.items() if slot not in plainest}
+    return bool(added) and all(
+        value in ("all", "any", "*") or (value == "true" and not _INCLUDING.isdisjoint(words(slot)))
+        for slot, value in added.items()
+    )
 
 
 def _shows_more_than_its_entity(result: Result) -> bool:

@@ -3,7 +3,7 @@
 {"path": {"id": "7"}, "query": {"tag": ["a", "b"]}, "headers": {"if-match": "3"}, "body": {"title": "Tides"}}
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from tracetwin.capture import call_headers
 from tracetwin.core.messages import Call
@@ -43,6 +43,17 @@ def put(draft: Draft, slot: str, value: Json) -> Draft:
     """A copy with the value at a slot. ABSENT leaves the member out."""
     changed: Draft = pointers.put(draft, slot, value)
     return changed
+
+
+def setting(values: Mapping[str, Json]) -> Callable[[Draft], Draft]:
+    """What puts these values at their slots."""
+
+    def alter(draft: Draft) -> Draft:
+        for slot, value in values.items():
+            draft = put(draft, slot, value)
+        return draft
+
+    return alter
 
 
 def is_graphql(route: Route) -> bool:

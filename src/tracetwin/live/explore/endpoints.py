@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from tracetwin.core.messages import Answer, Call, Exchange
@@ -14,6 +15,7 @@ from tracetwin.live.explore.names import (
     UPDATE_VERBS,
     WRITE_VERBS,
     action_words,
+    is_naming,
     noun_in,
     noun_of,
 )
@@ -32,6 +34,13 @@ _SIGNATURE_LENGTH = 160
 class Reference(NamedTuple):
     kind: str
     member: str
+
+
+class Rise(NamedTuple):
+    """A call sent a number that was this step above the highest of these members."""
+
+    members: frozenset[str]
+    step: int
 
 
 @dataclass(eq=False)
@@ -70,12 +79,22 @@ class Endpoint:
         return self.route.template.rstrip("/").endswith("}")
 
     @property
+    def deletes_by_filter(self) -> bool:
+        """As `DELETE /boards/7/cards?done=true` does."""
+        is_below = bool(self.route.parameters) and not self.ends_with_parameter
+        return self.effect == "delete" and is_below and bool(self.plainest.draft["query"])
+
+    @property
     def noun(self) -> str:
         return noun_in(operation_name(self.route.selector)) or noun_of(self.route.template)
 
     @property
     def plainest(self) -> "Example":
         return min(self.examples, key=lambda example: len(example.slots))
+
+    @property
+    def plainest_first(self) -> list["Example"]:
+        return sorted(self.examples, key=lambda example: len(example.slots))
 
     def source(self, draft: Draft) -> Source:
         path_values = tuple(map(as_text, draft["path"].values()))
@@ -90,10 +109,23 @@ class Example:
     named: dict[str, Entity] = field(default_factory=dict)  # by slot, as each was before the call
     revealed: list[Entity] = field(default_factory=list)  # what no earlier answer had shown
     made_up: set[str] = field(default_factory=set)  # the slots of texts that the caller thought of
+    rises: dict[str, Rise] = field(default_factory=dict)  # by slot
+    carried: dict[str, "Example"] = field(default_factory=dict)  # a batch's calls, by the slot of each path
 
-    @property
+    @cached_property
     def slots(self) -> dict[str, Json]:
         return dict(slots_of(self.endpoint.route, self.draft))
+
+    @property
+    def naming_slots(self) -> list[str]:
+        """Those of made-up ids, names and titles."""
+        made_up = (slot for slot in self.slots if slot in self.made_up)
+        return [slot for slot in made_up if slot.startswith("/path/") or is_naming(pointers.last_name(slot))]
+
+    @property
+    def was_accepted(self) -> bool:
+        """Or is only suggested, and meant to be."""
+        return self.exchange is None or is_accepted(self.exchange)
 
     @property
     def subject(self) -> str | None:
@@ -101,6 +133,11 @@ class Example:
         aimed = [slot for slot in self.named if starred(slot) in self.endpoint.targets]
         in_path = [slot for slot in self.named if slot.startswith("/path/")]
         return next(iter([*in_path[-1:], *aimed, *self.named]), None)
+
+    @property
+    def subject_first(self) -> list[str]:
+        """The slots that name an entity."""
+        return sorted(self.named, key=lambda slot: slot != self.subject)
 
     @property
     def subject_kind(self) -> str | None:
@@ -147,6 +184,26 @@ def apparent_effect(route: Route, call: Call) -> Effect:
     if reads:
         return "read"
     return "delete" if route.method == "DELETE" or said & DELETE_VERBS else "change"
+
+
+def named_by(inventory: Inventory, endpoint: Endpoint, draft: Draft, slot: str) -> list[Entity | None]:
+    """The entity of each value at a starred slot, or None where no known one has it."""
+    kind, member = endpoint.references[slot]
+    known = [*inventory.of(kind), *(gone for gone in inventory.deleted.values() if gone.key.kind == kind)]
+    path = tuple(map(as_text, draft["path"].values()))
+    found = []
+    for text in map(as_text, pointers.gather(draft, slot)):
+        having = [entity for entity in known if as_text(entity.value(member)) == text]
+        in_scope = [entity for entity in having if entity.key.scope == path[: len(entity.key.scope)]]
+        found.append(next(iter(in_scope or (having if not slot.startswith("/path/") else ())), None))
+    return found
+
+
+def parents_in(inventory: Inventory, endpoint: Endpoint, draft: Draft) -> list[Entity]:
+    """The innermost entity that a call's path names above its own kind, if any."""
+    slots = [slot for name in endpoint.route.parameters if (slot := f"/path/{name}") in endpoint.references]
+    found = [entity for slot in slots for entity in named_by(inventory, endpoint, draft, slot) if entity]
+    return [entity for entity in found if entity.key.kind != endpoint.kind][-1:]
 
 
 def observe(inventory: Inventory, endpoint: Endpoint, draft: Draft, answer: Answer) -> list[Sighting]:

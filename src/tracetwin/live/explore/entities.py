@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from tracetwin.live.explore.drafts import starred
@@ -42,7 +43,17 @@ class Entity:
     def value(self, member: str) -> Json:
         return self.fields.get(member, self.id)
 
-    @property
+    @cached_property
+    def identifiers(self) -> list[tuple[str, str]]:
+        """The members by which a call may name it, each with its text."""
+        named = [
+            (member, as_text(value))
+            for member, value in self.fields.items()
+            if squashed(member) in (*ID_NAMES, *KEY_NAMES) and _can_be_id(value)
+        ]
+        return [(ID, self.key.id), *named]
+
+    @cached_property
     def state(self) -> tuple[str, ...]:
         return tuple(
             as_text(value) for name, value in sorted(self.fields.items()) if squashed(name) in STATE_NAMES
@@ -119,12 +130,19 @@ class Inventory:
     def related(self, entity: Entity) -> list[Entity]:
         return [other for other in self.held.values() if other.is_linked_to(entity)]
 
+    def link(self, key: Key, others: Iterable[Key]) -> None:
+        if entity := self.held.get(key):
+            self.held[key] = replace(entity, refers_to=entity.refers_to.union(others) - {key})
+
     def remove(self, key: Key) -> None:
-        below = (*key.scope, key.id)
-        for other in list(self.held):
-            is_below = other.scope[: len(below)] == below and key in self.held[other].refers_to
-            if other == key or is_below:
-                self.deleted[other] = self.held.pop(other)
+        """With all that lies below its path."""
+        if not (entity := self.held.pop(key, None)):
+            return
+        self.deleted[key] = entity
+        spellings = {text for _, text in entity.identifiers}
+        for other in list(self.held.values()):
+            if key in other.refers_to and not spellings.isdisjoint(other.key.scope[len(key.scope) :]):
+                self.remove(other.key)
 
     def observe(self, source: Source, body: Json) -> list[Sighting]:
         return list(self._sightings(source, body, "", ()))
@@ -151,9 +169,8 @@ class Inventory:
             kind = self._kind(source, pointer, noun, value[member], fields)
             key = self._key(source, kind, value[member], outer)
             yield (sighting := self._store(source, key, value[member], fields, pointer, outer))
-            if outer and not pointer.rpartition("/")[2].isdecimal() and outer[-1].key in self.held:
-                holder = self.held[outer[-1].key]
-                self.held[holder.key] = replace(holder, refers_to=holder.refers_to | {key})
+            if outer and not pointer.rpartition("/")[2].isdecimal():
+                self.link(outer[-1].key, [key])
             outer = (*outer, sighting.entity)
         for name, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from self._sightings(source, inner, pointers.child(pointer, name), outer)

@@ -11,6 +11,7 @@ from tracetwin.capture.openapi import Described
 from tracetwin.live.explore import lessons
 from tracetwin.live.explore.binding import Binder, Cast
 from tracetwin.live.explore.crawl import Crawler
+from tracetwin.live.explore.deletes import delete_questions
 from tracetwin.live.explore.drafts import call_of, is_graphql, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Inventory
@@ -20,13 +21,14 @@ from tracetwin.live.explore.lists import Lists
 from tracetwin.live.explore.members import Members
 from tracetwin.live.explore.runs import Run, conduct, tidy
 from tracetwin.live.explore.safety import DeclinedError
-from tracetwin.live.explore.session import Result, Session, SpentError
+from tracetwin.live.explore.session import Result, Session, SpentError, if_accepted
 from tracetwin.live.explore.settings import try_setting
 from tracetwin.live.explore.shrinking import shrink
-from tracetwin.live.explore.states import state_questions
+from tracetwin.live.explore.states import States
 from tracetwin.live.explore.trials import Question, Trials
 from tracetwin.live.explore.variations import FAULTY, MISSING, ORDINARY
 from tracetwin.live.explore.walks import Walker
+from tracetwin.live.explore.writing import Writer
 from tracetwin.twin.sources import Progress
 
 # Shares of the calls.
@@ -38,6 +40,7 @@ _FOR_SHRINKING = 0.02
 _LONGEST_SEQUENCE = 45
 _SHORTEST_SEQUENCE = 20
 _LONGEST_LESSON = 400  # the learner does best with few resets
+_ORDINARY_CALLS = 4  # for the learner, to each write that the twin gets wrong
 _MOST_OWN = 12  # entities at a time, where there is no reset
 _FIRST = -1  # the rank of an endpoint's first call
 
@@ -52,17 +55,23 @@ class Explorer:
     ) -> None:
         """`asked` holds the questions of earlier runs, and gains this one's."""
         self.asked = set() if asked is None else asked
-        self.not_asked: dict[str, None] = {}
         self.graphql_schema = ""
         self.short_sequences: dict[Result, Result] = {}  # a difference, and the same after fewer writes
         self._session, self._progress, self._described = session, progress, list(described)
-        self._binder = Binder(session, Random(len(self.asked) if session.limits.reset else None))
-        self._crawler, self._trials = Crawler(self._binder), Trials(self._binder)
+        self._writer = Writer(Binder(session, Random(len(self.asked) if session.limits.reset else None)))
+        self._crawler, self._trials = Crawler(self._writer.binder), Trials(self._writer)
+        self._states, self._walker = States(self._trials), Walker(self._trials)
+        self._not_asked: dict[str, Endpoint | None] = {}  # each with the route whose success would void it
         self._pending: list[Question] = []
         self._members = Members(self._trials, self._pending.append)
         self._lists = Lists(self._trials, self._members, self._crawler)
         self._causes: dict[Endpoint, set[str]] = {}
         self._noted = 0  # of the session's results
+
+    @property
+    def not_asked(self) -> list[str]:
+        reached = {result.endpoint for result in self._session.results if result.accepted}
+        return [line for line, endpoint in self._not_asked.items() if endpoint not in reached]
 
     def first_round(self) -> Iterator[str]:
         """What would be asked, as far as the recording alone can tell."""
@@ -77,19 +86,18 @@ class Explorer:
             yield from (f"{endpoint.line}: {question.title}" for question in self._questions(endpoint))
 
     def run(self) -> Run:
-        return conduct(self._binder, self._explore)
+        return conduct(self._writer, self._explore)
 
     def _explore(self) -> None:
         session, limits = self._session, self._session.limits
         if not self._within(_FOR_CRAWLING if limits.writes else 1, self._crawl):
-            self.not_asked["Some reads, for want of calls. --max-calls allows more."] = None
+            self._not_asked["Some reads, for want of calls. --max-calls allows more."] = None
         if session.client.only_redirected_to:
             return
         if limits.writes and session.teaches:
             self._within(1, self._replay)
-        self._pending += [
-            q for e in filter(self._may_ask, session.guide.usable()) for q in self._questions(e)
-        ]
+        for endpoint in filter(self._may_ask, session.guide.usable()):
+            self._pending += self._questions(endpoint)
         self._plan_guesses()
         for_shrinking = _FOR_SHRINKING if limits.reset and not session.teaches else 0
         for_walks = _FOR_WALKS if limits.writes and not session.teaches else 0
@@ -101,7 +109,7 @@ class Explorer:
             self._progress("Shrinking", session.client.calls, limits.max_calls)
             self._within(1, partial(shrink, session, self.short_sequences))
         if not is_finished:
-            self.not_asked[
+            self._not_asked[
                 f"{len(self._pending):,} more questions, for want of calls. --max-calls allows more."
             ] = None
 
@@ -126,6 +134,8 @@ class Explorer:
             if endpoint.reads:
                 self._ask(Question(_FIRST, endpoint, "", partial(self._confirm, endpoint, plans=False)))
         self._crawler.run()
+        if session.teaches:
+            self._crawler.read_again()
 
     def _plan_guesses(self) -> None:
         session, guide = self._session, self._session.guide
@@ -169,7 +179,7 @@ class Explorer:
 
     def _confirm(self, endpoint: Endpoint, plans: bool = True) -> None:
         """Try a route that is only guessed. If it works, it is asked about like the others."""
-        keep = (lambda result: result.accepted) if self._session.teaches or not plans else None
+        keep = if_accepted if self._session.teaches or not plans else None
         for example in endpoint.examples:
             if result := self._trials.establish(example, keep or (lambda _: True)):
                 endpoint.examples, endpoint.is_confirmed = [example], True
@@ -191,18 +201,11 @@ class Explorer:
                     ORDINARY, endpoint, f"as recorded, {number + 1}", partial(try_setting, session, example)
                 )
             return
-        is_by_filter = bool(endpoint.route.parameters and endpoint.plainest.draft["query"])
-        if (
-            session.teaches
-            and endpoint.effect == "delete"
-            and is_by_filter
-            and not endpoint.ends_with_parameter
-        ):
-            return  # it teaches only among the reads that the recording has around it
-        if session.teaches and not lessons.is_worth_varying(endpoint.plainest):
+        yield from delete_questions(trials, endpoint)
+        if session.teaches and not lessons.is_worth_varying(endpoint):
             return
         covered: set[str] = set()
-        for example in sorted(endpoint.examples, key=lambda example: len(example.slots)):
+        for example in endpoint.plainest_first:
             slots = {"", *map(starred, example.slots)}
             is_needed = session.teaches or not endpoint.reads
             if is_needed and not slots <= covered:
@@ -213,36 +216,50 @@ class Explorer:
             is_update = endpoint.is_edit and endpoint.effect == "change"
             rank = _FIRST + 0.5 if session.teaches else FAULTY if is_update else MISSING
             yield Question(rank, endpoint, "twice", partial(trials.repeat, endpoint.plainest))
+            for number in range(_ORDINARY_CALLS if session.teaches else 0):
+                ask = partial(self._where_the_twin_fails, endpoint)
+                yield Question(
+                    ORDINARY + 0.6 + 0.3 * number, endpoint, f"with other values, {number + 1}", ask
+                )
         yield from self._members.questions(endpoint)
         yield from self._lists.questions(endpoint)
-        yield from state_questions(trials, endpoint)
+        yield from self._states.questions(endpoint)
 
     def _establish(self, example: Example) -> None:
-        if not self._trials.establish(example) and not self._was_accepted(example.endpoint):
-            rejection = self._trials.given_up[example]
-            self.not_asked[f"More of {example.endpoint.line}, which kept answering {rejection}"] = None
+        if not self._trials.establish(example):
+            line, rejection = example.endpoint.line, self._trials.given_up[example]
+            self._not_asked[f"More of {line}, which kept answering {rejection}"] = example.endpoint
 
-    def _was_accepted(self, endpoint: Endpoint) -> bool:
-        return any(result.endpoint is endpoint and result.accepted for result in self._session.results)
+    def _where_the_twin_fails(self, endpoint: Endpoint) -> None:
+        results = (result for result in self._session.results if result.endpoint is endpoint)
+        if any(result.accepted and causes_of(result) for result in results):
+            self._walker.ordinary_call(endpoint)
 
     def _replay(self) -> None:
-        """The recording's own writes in their order, which takes entities through their states."""
+        """The recording's writes and rejections in their order, which takes entities through their states."""
         session, cast = self._session, Cast()
         wanted = {entity.key for example in session.guide.examples for entity in example.named.values()}
         is_unclear = False  # what the last write changed, which the recording's own reads then show
-        for example in session.guide.examples:
+        for example in session.guide.recorded:
             endpoint = example.endpoint
             if not endpoint.reads:
                 is_unclear = not endpoint.is_edit and not (endpoint.targets and endpoint.ends_with_parameter)
-            is_revealing = any(
-                e.key in wanted and e.key not in session.inventory.held for e in example.revealed
-            )
-            if (not endpoint.reads or is_revealing or is_unclear) and (
-                session.limits.reset or endpoint.effect != "setting"
-            ):
+            unseen = {entity.key for entity in example.revealed} - session.inventory.held.keys()
+            is_telling = not endpoint.reads or is_unclear or unseen & wanted or not example.was_accepted
+            if is_telling and (session.limits.reset or endpoint.effect != "setting"):
                 self._progress("Repeating the recording", session.client.calls, session.limits.max_calls)
-                self._declining(partial(self._trials.play, example, cast))
-        tidy(self._binder)
+                self._forget_old_targets(example, cast)
+                self._declining(partial(self._trials.play, example, cast, fresh=not session.limits.reset))
+        tidy(self._writer)
+
+    def _forget_old_targets(self, example: Example, cast: Cast) -> None:
+        """An earlier call may have referred to a seeded entity that this one may not change."""
+        held = self._session.inventory.held
+        for part in (example, *example.carried.values()):
+            for slot, recorded in part.named.items():
+                live = held.get(cast.get(recorded.key, recorded.key))
+                if live and not self._session.may_name(part.endpoint, starred(slot), live):
+                    cast.pop(recorded.key, None)
 
     def _ask_pending(self) -> None:
         asked_of: Counter[Endpoint] = Counter()
@@ -279,14 +296,14 @@ class Explorer:
             work()
         except DeclinedError as error:
             if str(error):
-                self.not_asked[str(error)] = None
+                self._not_asked[str(error)] = error.unless_reached
 
     def _walk(self) -> None:
-        walker, idle = Walker(self._trials), 0
+        idle = 0
         while idle < 50:
             self._between_questions("Random sequences")
             calls = self._session.client.calls
-            walker.step({endpoint: 1 + min(3, len(causes)) for endpoint, causes in self._causes.items()})
+            self._walker.step({endpoint: 1 + min(3, len(found)) for endpoint, found in self._causes.items()})
             idle = idle + 1 if calls == self._session.client.calls else 0
 
     def _between_questions(self, stage: str) -> None:
@@ -304,8 +321,7 @@ class Explorer:
             else _LONGEST_SEQUENCE
         )
         if len(session.own) - len(session.ownership.stuck) > _MOST_OWN and not session.limits.reset:
-            tidy(self._binder)
+            tidy(self._writer)
         elif session.limits.reset and len(session.sequence) >= longest and session.calls_left > 0:
-            if not session.teaches:
-                self._trials.review()
+            self._trials.read_back.review()
             session.restart()

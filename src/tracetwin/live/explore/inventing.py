@@ -4,11 +4,10 @@ import re
 import string
 from random import Random
 
-from tracetwin.live.explore.names import ID_NAMES, KEY_NAMES, squashed
+from tracetwin.live.explore.names import is_naming, squashed
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.ids import is_uuid
 
-_NAMING = frozenset({*ID_NAMES, *KEY_NAMES, "title", "label"})
 _WORDS = "amber birch cedar delta ember fjord grove heron inlet juniper kelp larch maple nettle otter".split()
 _WORDS += "pine quartz reed sorrel thistle umber vale willow yarrow zinc".split()
 _HEXADECIMAL = re.compile(r"#?[0-9a-f]{6,}")
@@ -37,22 +36,19 @@ class Inventor:
         if re.fullmatch(r"[^@\s]+@[^@\s]+", text):
             return f"{self._word()}.{self._word()}{self._mark()}@{text.partition('@')[2]}"
         is_prose = re.search(r"[A-Za-z]{2} [A-Za-z]*[a-z]{2}|[A-Z][a-z]{2}", text) is not None
-        if is_prose and (" " in text or self.is_naming(name)):
+        if is_prose and (" " in text or is_naming(name)):
             *first, _ = text.split(" ")
             start = first[:3] if first and self._random.random() < 0.5 else [self._word().title()]
             last = self._word().title() if text.istitle() else self._word()
             return " ".join(
                 [*start, last, self._mark()] if first else [start[0] + last + self._mark()]
             ).strip()
-        if self.is_naming(name) and re.fullmatch(r"[a-z][a-z_/-]*\d*", text) and squashed(name) != "code":
+        if is_naming(name) and re.fullmatch(r"[a-z][a-z_/-]*\d*", text) and squashed(name) != "code":
             folder, slash, _ = text.rpartition("/")
             return f"{folder}{slash}{self._word()}{'-' * ('-' in text)}{self._word()}{self._mark()}"
-        if any(map(str.isdigit, text)) or self.is_naming(name):
+        if any(map(str.isdigit, text)) or is_naming(name):
             return self._scrambled(text)
         return text
-
-    def is_naming(self, name: str) -> bool:
-        return squashed(name).endswith(tuple(_NAMING))
 
     def _scrambled(self, text: str) -> str:
         """A code with its last digits changed, or its letters if it has none."""

@@ -3,8 +3,7 @@
 A coding agent has no such trouble, and is asked everything.
 """
 
-from tracetwin.learn.synthesis.batches import unpack
-from tracetwin.live.explore.endpoints import Example
+from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.session import Result
 from tracetwin.live.explore.unsent import UNKNOWN_MEMBER
 from tracetwin.live.explore.variations import ORDINARY, PAGING, SORTING, Change
@@ -13,25 +12,17 @@ from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import Json, is_integer
 from tracetwin.values.text import words
 
-_OF_WRITES = frozenset(
-    {
-        "left out",
-        "null",
-        "empty",
-        "taken",
-        "an unknown word",
-        "of nothing",
-        "padded",
-        "with accents and signs",
-    }
-)
+# An application that checks these rejects them, which costs one call. One that takes them is soon spared.
+WRONG_VALUES = frozenset({"of nothing", "without its format", "no date", "a text", "-1", "long"})
+_OF_WRITES = WRONG_VALUES | {"left out", "null", "empty", "taken", "an unknown word"}
+_OF_WRITES |= {"padded", "in another case", "taken, in another case", "with accents and signs"}
 _OF_ANY_READ = frozenset({"left out", "of nothing", "1000"})
 _OF_FILTERS = frozenset({"two words", "two", "twice", "in part"})
 
 
-def is_worth_varying(example: Example) -> bool:
-    """Not a batch, whose changed methods and paths would be taken for routes. Its calls are asked singly."""
-    return not (example.exchange and unpack(example.exchange))
+def is_worth_varying(endpoint: Endpoint) -> bool:
+    """Not a batch, whose changed paths would be taken for routes, or a delete that a change would widen."""
+    return not (endpoint.plainest.carried or endpoint.deletes_by_filter)
 
 
 def is_worth_asking(example: Example, change: Change) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tracetwin.live.explore.crawl import Crawler
-from tracetwin.live.explore.drafts import Draft, is_graphql, put
+from tracetwin.live.explore.drafts import is_graphql, setting
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Entity
 from tracetwin.live.explore.members import Members
@@ -153,7 +153,7 @@ class Lists:
         for example in endpoint.examples:
             for slot in example.slots:
                 if not slot.startswith("/path") and sizes & set(words(pointers.last_name(slot))):
-                    result = self._trials.attempt(example, partial(_with, slot, 2))
+                    result = self._trials.attempt(example, setting({slot: 2}))
                     for _ in range(3):
                         if following := self._crawler.next_page(result, smallest=1):
                             result = self._session.send(endpoint, following)
@@ -176,7 +176,3 @@ class Lists:
                 if self._members.try_unsent(example.endpoint, f"/query/{name}", value, example):
                     return
                 self._misses[name] += 1
-
-
-def _with(slot: str, value: Json, draft: Draft) -> Draft:
-    return put(draft, slot, value)

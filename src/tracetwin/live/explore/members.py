@@ -7,7 +7,7 @@ from functools import partial
 from itertools import pairwise
 
 from tracetwin.live.explore import lessons
-from tracetwin.live.explore.drafts import Draft, put, starred
+from tracetwin.live.explore.drafts import Draft, put, setting, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example, signature
 from tracetwin.live.explore.session import Result
 from tracetwin.live.explore.thresholds import Thresholds
@@ -23,6 +23,7 @@ _PAIRS_OF_FAULTS = 4
 _MOST_LISTED = 8
 # Answers of 500 or more: to one kind of change, and to all. Fewer than make the client stop.
 _LIKE_CRASHES, _MOST_CRASHES = 2, 12
+_WRONG_LESSONS = 3  # accepted wrong values of one kind, which show that the application does not check it
 
 
 class Members:
@@ -33,6 +34,7 @@ class Members:
         self._faults: dict[Example, dict[str, Change]] = {}  # one for each rejection, by its signature
         self._listed: dict[tuple[Endpoint, str], set[str]] = {}  # the words that a rejection allows
         self._crashes: Counter[str] = Counter()
+        self._taken_wrong: Counter[str] = Counter()  # accepted writes, by the wrong value that they sent
         self._thresholds = Thresholds(trials)
 
     @property
@@ -40,14 +42,14 @@ class Members:
         return Variations(self._session.guide, self._session.inventory)
 
     def questions(self, endpoint: Endpoint) -> Iterator[Question]:
-        for example in sorted(endpoint.examples, key=lambda example: len(example.slots)):
+        for example in endpoint.plainest_first:
             yield from self.about(example)
         if not endpoint.reads and not self._session.teaches:
             yield Question(AWKWARD + 0.5, endpoint, "two faults", partial(self._two_faults, endpoint))
 
     def unsent(self, endpoint: Endpoint) -> Iterator[Question]:
         teaches = self._session.teaches
-        if teaches and not lessons.is_worth_varying(endpoint.plainest):
+        if teaches and not lessons.is_worth_varying(endpoint):
             return
         for slot, value, rank in unsent_members(self.variations, endpoint):
             if not teaches or lessons.is_worth_adding(slot, value):
@@ -81,7 +83,8 @@ class Members:
         alone = _alone(example, slot)
         is_update = endpoint.is_edit and endpoint.effect == "change"
         is_filter = endpoint.is_list and not (teaches and lessons.arranges(slot))
-        if is_scalar(value) and (is_update or is_filter) and alone(example.draft) != example.draft:
+        is_name = endpoint.effect == "create" and slot in example.naming_slots
+        if is_scalar(value) and (is_update or is_filter or is_name) and alone(example.draft) != example.draft:
             yield Question(
                 MISSING, endpoint, f"{slot} by itself", partial(self._trials.attempt, example, alone)
             )
@@ -101,9 +104,8 @@ class Members:
         else:
             rank += min(1.4, earlier * (0.35 if endpoint.reads else 0.25))
         if change.slot == example.subject:
-            return rank + 1.2 if change.value in (None, ABSENT) else rank  # no caller means that
-        is_dangling = change.label == "of nothing" and not endpoint.reads
-        return rank + AWKWARD if is_dangling and self._session.teaches else rank
+            rank += 1.2 * (change.value in (None, ABSENT))  # no caller means that
+        return rank
 
     def try_unsent(self, endpoint: Endpoint, slot: str, value: Json, beside: Example | None = None) -> bool:
         """Send a member that no example has. If it has an effect, it is asked about like the others."""
@@ -122,9 +124,7 @@ class Members:
         is_known = starred(slot) in endpoint.suggested or not self._session.teaches
         keep = None if is_known or not plain else has_effect
         base = plain.draft if plain else None
-        result = self._trials.attempt(
-            example, lambda draft: put(base or draft, slot, value), reread=True, keep=keep
-        )
+        result = self._trials.attempt(example, lambda draft: put(base or draft, slot, value), keep=keep)
         works = has_effect(result) or (result.accepted and starred(slot) in endpoint.suggested)
         if works:
             known = [e for e in self._session.inventory.held.values() if e not in result.revealed]
@@ -150,14 +150,18 @@ class Members:
         result = self._trials.attempt(example, alter, keep=keep)
         if result.answer.status >= 500 and result.answer.status != 501:
             self._crashes[planned.label] += 1
-            self._trials.binder.read_list_of(example.endpoint, result.draft)  # is it still well?
+            self._trials.reader.list_around(example.endpoint, result.draft)  # is it still well?
         elif not result.accepted:
             self._follow_up(example, planned, result)
         elif planned.rank > ORDINARY and (session.teaches or not session.limits.reset):
+            self._taken_wrong[planned.label] += _is_wrong(example, planned)
             self._trials.undo(example, result)
 
     def _is_pointless(self, example: Example, change: Change) -> bool:
-        """Whether such changes crash the application, or a rejection has listed other words than this."""
+        """Whether such changes crash the application, teach nothing, or send a word that was not listed."""
+        is_unchecked = _is_wrong(example, change) and self._taken_wrong[change.label] >= _WRONG_LESSONS
+        if is_unchecked and self._session.teaches:
+            return True
         if change.rank > ORDINARY:
             return self._crashes[change.label] >= _LIKE_CRASHES or self._crashes.total() >= _MOST_CRASHES
         listed = self._listed.get((example.endpoint, change.slot))
@@ -188,7 +192,9 @@ class Members:
                 if not pointers.within(second.slot, first.slot) and not pointers.within(
                     first.slot, second.slot
                 ):
-                    self._trials.attempt(example, partial(_both, first, second))
+                    self._trials.attempt(
+                        example, setting({first.slot: first.value, second.slot: second.value})
+                    )
 
     def _is_frame(self, example: Example, slot: str) -> bool:
         """Whether a slot only wraps the members, or says again what the path says."""
@@ -211,8 +217,10 @@ class Members:
         return min(1.0, 0.5 * len(alike))
 
 
-def _both(first: Change, second: Change, draft: Draft) -> Draft:
-    return second.applied(first.applied(draft))
+def _is_wrong(example: Example, change: Change) -> bool:
+    return (
+        change.label in lessons.WRONG_VALUES and not example.endpoint.reads and change.slot != example.subject
+    )
 
 
 def _alone(example: Example, slot: str) -> Callable[[Draft], Draft]:
@@ -225,10 +233,4 @@ def _alone(example: Example, slot: str) -> Callable[[Draft], Draft]:
         and not other.rpartition("/")[2].isdecimal()
         and not any(pointers.within(kept, other) for kept in needed)
     ]
-
-    def alter(draft: Draft) -> Draft:
-        for other in beside:
-            draft = put(draft, other, ABSENT)
-        return draft
-
-    return alter
+    return setting(dict.fromkeys(beside, ABSENT))

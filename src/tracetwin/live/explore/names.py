@@ -55,6 +55,10 @@ def squashed(name: str) -> str:
     return "".join(words(name))
 
 
+def is_naming(name: str) -> bool:
+    return squashed(name).endswith((*ID_NAMES, *KEY_NAMES, "title", "label"))
+
+
 def is_revision(name: str) -> bool:
     return not _REVISIONS.isdisjoint(words(name)[-1:]) or squashed(name) == "modifyindex"
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tracetwin.core.errors import TracetwinError
-from tracetwin.live.explore.binding import Binder
 from tracetwin.live.explore.drafts import call_of
 from tracetwin.live.explore.entities import Entity
 from tracetwin.live.explore.safety import DeclinedError, describe
 from tracetwin.live.explore.session import Result, SpentError
 from tracetwin.live.explore.settings import how_to_undo, put_back
+from tracetwin.live.explore.writing import Writer
 
 INTERRUPTED = "Interrupted."
 
@@ -24,8 +24,8 @@ class Run:
     left_behind: list[str] = field(default_factory=list)
 
 
-def conduct(binder: Binder, work: Callable[[], None]) -> Run:
-    session, run = binder.session, Run(binder.session.results)
+def conduct(writer: Writer, work: Callable[[], None]) -> Run:
+    session, run = writer.session, Run(writer.session.results)
     first = session.client.calls
     try:
         session.restart()
@@ -39,7 +39,7 @@ def conduct(binder: Binder, work: Callable[[], None]) -> Run:
     finally:
         if run.halted in (None, INTERRUPTED):
             try:
-                tidy(binder)
+                tidy(writer)
             except TracetwinError as error:
                 run.halted = str(error)
             except KeyboardInterrupt:
@@ -49,21 +49,21 @@ def conduct(binder: Binder, work: Callable[[], None]) -> Run:
             f"Every call was answered with a redirect, the first to {location}, and none is followed. "
             "Give --url the origin that answers, or a credential with --header."
         )
-    run.calls, run.left_behind = session.client.calls - first, list(_left_behind(binder))
+    run.calls, run.left_behind = session.client.calls - first, list(_left_behind(writer))
     return run
 
 
-def tidy(binder: Binder) -> None:
+def tidy(writer: Writer) -> None:
     """Put the seed back; or else delete the newest first, since it may refer to the older."""
-    session = binder.session
+    session = writer.session
     if session.limits.reset:
         session.restart()
         return
     session.is_tidying = True
     try:
         left = [entity for entity in session.own if entity.key not in session.ownership.stuck]
-        if (kept := _delete_each(binder, left)) and len(kept) < len(left):
-            _delete_each(binder, kept)  # an older one may have held on to a newer
+        if (kept := _delete_each(writer, left)) and len(kept) < len(left):
+            _delete_each(writer, kept)  # an older one may have held on to a newer
         for endpoint in list(session.disturbed):
             put_back(session, endpoint)
     except SpentError:
@@ -72,34 +72,34 @@ def tidy(binder: Binder) -> None:
         session.is_tidying = False
 
 
-def _delete_each(binder: Binder, entities: list[Entity]) -> list[Entity]:
+def _delete_each(writer: Writer, entities: list[Entity]) -> list[Entity]:
     """Gives those that are still there."""
-    held, stuck = binder.session.inventory.held, binder.session.ownership.stuck
+    held, stuck = writer.session.inventory.held, writer.session.ownership.stuck
     for entity in reversed(entities):
         stuck.discard(entity.key)
         if entity.key in held:
             with suppress(DeclinedError):
-                binder.delete(entity)
+                writer.delete(entity)
         if entity.key in held:
             stuck.add(entity.key)
     return [entity for entity in entities if entity.key in held]
 
 
-def _left_behind(binder: Binder) -> Iterator[str]:
-    session = binder.session
+def _left_behind(writer: Writer) -> Iterator[str]:
+    session = writer.session
     if session.limits.reset:
         if session.writes:
             yield "all that the last sequence wrote, until the reset command is run"
         return
     for entity in session.own:
         why = ", which a read still shows after a delete" if entity.key in session.inventory.deleted else ""
-        yield _address(binder, entity) + why
+        yield _address(writer, entity) + why
     yield from (how_to_undo(endpoint, undo) for endpoint, undo in session.disturbed.items())
     yield from dict.fromkeys(session.ownership.doubtful)
 
 
-def _address(binder: Binder, entity: Entity) -> str:
-    for example in binder.reads_about(entity.key.kind, lists=False):
+def _address(writer: Writer, entity: Entity) -> str:
+    for example in writer.reader.item_reads(entity.key.kind):
         if example.endpoint.route.method == "GET" and len(example.named) == 1:
-            return call_of(example.endpoint.route, binder.about(example, entity)).target
+            return call_of(example.endpoint.route, writer.binder.about(example, entity)).target
     return describe(entity.key)

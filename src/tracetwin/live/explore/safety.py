@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tracetwin.core.messages import Call
 from tracetwin.live.explore.drafts import Draft, call_of, slots_of, starred
-from tracetwin.live.explore.endpoints import Endpoint
+from tracetwin.live.explore.endpoints import Endpoint, named_by
 from tracetwin.live.explore.entities import Entity, Inventory, Key, Sighting
 from tracetwin.live.explore.guide import Guide
 from tracetwin.live.explore.limits import Limits
@@ -20,21 +20,14 @@ _MARK = re.compile(r"tt\d", re.IGNORECASE)  # in each text that the explorer mak
 class DeclinedError(Exception):
     """A call may not be sent. The message says which and why, or is empty if the user asked for that."""
 
+    def __init__(self, message: str = "", unless_reached: Endpoint | None = None) -> None:
+        """With `unless_reached`, the message is of no interest once another call to that route succeeds."""
+        super().__init__(message)
+        self.unless_reached = unless_reached
 
-def named_by(inventory: Inventory, endpoint: Endpoint, draft: Draft, slot: str) -> list[Entity | None]:
-    """The entity of each value at a starred slot, or None where no known one has it."""
-    reference = endpoint.references[slot]
-    path = tuple(map(as_text, draft["path"].values()))
-    found = []
-    for value in pointers.gather(draft, slot):
-        having = [
-            entity
-            for entity in (*inventory.held.values(), *inventory.deleted.values())
-            if entity.key.kind == reference.kind and as_text(entity.value(reference.member)) == as_text(value)
-        ]
-        in_scope = [entity for entity in having if entity.key.scope == path[: len(entity.key.scope)]]
-        found.append(next(iter(in_scope or (having if not slot.startswith("/path/") else ())), None))
-    return found
+
+def not_its_own(endpoint: Endpoint) -> DeclinedError:
+    return DeclinedError(f"{endpoint.line}, which could change what the explorer did not make.", endpoint)
 
 
 class Ownership:
@@ -51,7 +44,9 @@ class Ownership:
     def owns(self, key: Key) -> bool:
         return key in self.made or key in self._parts
 
-    def check(self, inventory: Inventory, endpoint: Endpoint, draft: Draft, *, restorable: bool) -> None:
+    def check(
+        self, inventory: Inventory, endpoint: Endpoint, draft: Draft, *, restorable: bool = False
+    ) -> None:
         """Raises DeclinedError unless the write leaves all that was there as it was."""
         if endpoint.effect == "create":
             self._check_create(inventory, endpoint, draft)
@@ -61,7 +56,7 @@ class Ownership:
             lists = {slot.partition("/*")[0] for slot in endpoint.targets if "/*" in slot}
             elements = sum(len(found) for at in lists if isinstance(found := pointers.get(draft, at), list))
             if len(aimed) < max(1, elements) or not all(entity and self.owns(entity.key) for entity in aimed):
-                raise DeclinedError(f"{endpoint.line}, which could change what the explorer did not make.")
+                raise not_its_own(endpoint)
         for slot, value in slots_of(endpoint.route, draft):
             reference = endpoint.references.get(starred(slot))
             for entity in inventory.with_id(as_text(value)):
@@ -72,7 +67,7 @@ class Ownership:
                     and not self.owns(entity.key)
                     and self.would_move(endpoint, starred(slot), entity)
                 ):
-                    raise DeclinedError("")
+                    raise DeclinedError
 
     def would_move(self, endpoint: Endpoint, slot: str, entity: Entity) -> bool:
         """A list such as an author's `books` may be only the other side of each book's reference."""
@@ -124,10 +119,10 @@ class Ownership:
             is_id = squashed(pointers.last_name(slot)) in (*ID_NAMES, "name", "key", f"{endpoint.kind}id")
             is_own_id = is_id and slot.startswith("/body") and noun_at(slot) in ("", "name", endpoint.kind)
             if (is_item or is_own_id) and is_scalar(value) and as_text(value).strip() in taken:
-                raise DeclinedError("")
+                raise DeclinedError
             is_chosen = is_item or (is_own_id and squashed(pointers.last_name(slot)) not in ("name", "key"))
             if is_chosen and isinstance(value, str) and not (_MARK.search(value) or is_opaque(value)):
-                raise DeclinedError("")  # it may be the name of something that no list shows
+                raise DeclinedError  # it may be the name of something that no list shows
 
     def _deletes(self, create: Endpoint, draft: Draft) -> Iterator[Call]:
         """How what a create makes would be deleted, by the recording and by convention."""

@@ -10,6 +10,7 @@ from tracetwin.live.explore.runs import Run, conduct, tidy
 from tracetwin.live.explore.session import Result, Session, SpentError
 from tracetwin.live.explore.trials import Trials
 from tracetwin.live.explore.walks import Walker
+from tracetwin.live.explore.writing import Writer
 from tracetwin.twin.fidelity import Fidelity, Outcome, Tally
 from tracetwin.twin.sources import Progress
 from tracetwin.values.text import count
@@ -19,23 +20,23 @@ _MOST_IDLE_STEPS = 200
 
 
 def take_sample(session: Session, progress: Progress, digest: str) -> tuple[Run, Fidelity | None]:
-    binder, crawled = Binder(session, Random()), 0
+    writer, crawled = Writer(Binder(session, Random())), 0
 
     def sample() -> None:
         nonlocal crawled
         session.max_calls = session.limits.max_calls // 2
         with suppress(SpentError):
-            Crawler(binder).run()
+            Crawler(writer.binder).run()
         session.max_calls, crawled = session.limits.max_calls, len(session.results)
-        walker, idle = Walker(Trials(binder)), 0
+        walker, idle = Walker(Trials(writer)), 0
         while idle < _MOST_IDLE_STEPS:
             progress("Sampling", calls := session.client.calls, session.limits.max_calls)
             if len(session.sequence) >= _SEQUENCE and session.limits.reset and session.calls_left > 0:
-                tidy(binder)
+                tidy(writer)
             walker.step()
             idle = idle + 1 if calls == session.client.calls else 0
 
-    run = conduct(binder, sample)
+    run = conduct(writer, sample)
     results = run.results[crawled:]
     if run.halted or not results:
         return run, None

@@ -1,5 +1,6 @@
 """The only way to the application. It keeps the limits, writes the HAR, and plays each call to the twin."""
 
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
@@ -8,13 +9,15 @@ from tracetwin.core.route import Route
 from tracetwin.gate.rehearsal import Step
 from tracetwin.live.client import Client, Trip
 from tracetwin.live.compare import Shadow
+from tracetwin.live.explore.batches import carried_by, is_named_as_batch
 from tracetwin.live.explore.drafts import Draft, call_of
-from tracetwin.live.explore.endpoints import Endpoint, is_accepted, observe
+from tracetwin.live.explore.endpoints import Endpoint, is_accepted, named_by, observe, parents_in
 from tracetwin.live.explore.entities import Entity, Inventory, Key, Sighting
 from tracetwin.live.explore.guide import Guide
 from tracetwin.live.explore.limits import Limits
-from tracetwin.live.explore.safety import DeclinedError, Ownership, named_by
+from tracetwin.live.explore.safety import DeclinedError, Ownership, not_its_own
 from tracetwin.live.har import HarWriter
+from tracetwin.values.clocks import SECOND
 from tracetwin.values.data import ABSENT
 
 _CALLS_TO_TIDY_UP = 2  # for each entity: a delete, and a read that shows it gone
@@ -34,6 +37,7 @@ class Result:
     step: Step | None = None  # the twin's answer to it
     agrees: bool = True  # unless a twin that is being repaired answered otherwise
     earlier: tuple["Result", ...] = ()  # the accepted writes since the seed
+    follows_reset: bool = False
 
     @property
     def answer(self) -> Answer:
@@ -42,6 +46,13 @@ class Result:
     @property
     def accepted(self) -> bool:
         return is_accepted(self.exchange)
+
+    @property
+    def subjects(self) -> list[Entity]:
+        """What a write is about."""
+        own_kind = [entity for entity in self.named if entity.key.kind == self.endpoint.kind]
+        found = self.shown or (own_kind if self.endpoint.effect != "create" else []) or self.named[-1:]
+        return list({entity.key: entity for entity in found}.values())
 
     @property
     def shown(self) -> list[Entity]:
@@ -53,6 +64,10 @@ class Result:
 
 
 Keep = Callable[[Result], bool]
+
+
+def if_accepted(result: Result) -> bool:
+    return result.accepted
 
 
 class Session:
@@ -81,6 +96,7 @@ class Session:
         self._har = har
         self._seed: list[Entity] = []
         self._stored: dict[str, Exchange] = {}
+        self._current: dict[str, Result] = {}  # the learner's reads since the last write
         self._is_at_seed = not limits.reset
         self._follows_reset = False
 
@@ -103,6 +119,18 @@ class Session:
     def may_write(self, key: Key) -> bool:
         return bool(self.limits.reset) or self.ownership.owns(key)
 
+    def may_name(self, endpoint: Endpoint, slot: str, entity: Entity) -> bool:
+        """Whether a call may have the entity at a starred slot."""
+        if endpoint.reads or self.may_write(entity.key):
+            return True
+        return slot not in endpoint.targets and not self.ownership.would_move(endpoint, slot, entity)
+
+    def await_next_second(self) -> None:
+        """Wait until a clock of whole seconds has moved since the last write."""
+        if self.writes:
+            next_second = (self.writes[-1].exchange.ended // SECOND + 1) * SECOND
+            self.client.pause((next_second - time.time_ns()) / SECOND)
+
     def recall(self, seed_reads: Iterable[Exchange]) -> None:
         """Take reads of the seed that earlier runs stored, so that they cost no call."""
         self._stored = {identity(exchange.call): exchange for exchange in seed_reads}
@@ -114,6 +142,7 @@ class Session:
         self.client.reset(self.limits.reset)
         self.inventory = Inventory(self.guide.kinds, self._seed)
         self.writes, self.sequence, self.has_diverged = [], [], False
+        self._current.clear()
         self._is_at_seed = self._follows_reset = True
         self.shadow.restart()
 
@@ -124,14 +153,23 @@ class Session:
         *,
         keep: Keep | None = None,
         restorable: bool = False,
+        again: bool = False,
     ) -> Result:
-        """`keep` says whether a guess goes in the HAR. `restorable` is for a setting that is put back."""
+        """`keep` says whether a guess goes in the HAR. `restorable` is for a setting that is put back.
+
+        The learner is shown a read once between two writes, unless it is asked for `again`.
+        """
         call = call_of(endpoint.route, draft)
-        self._check(endpoint, draft, call, restorable)
+        parts = self._permitted(endpoint, draft, call, restorable)
+        if not endpoint.reads:
+            self._current.clear()
+        elif not again and (current := self._current.get(identity(call))):
+            return current
         named = [
             entity
-            for slot in endpoint.references
-            for entity in named_by(self.inventory, endpoint, draft, slot)
+            for part, part_draft in parts
+            for slot in part.references
+            for entity in named_by(self.inventory, part, part_draft, slot)
             if entity
         ]
         if endpoint.reads and self._is_at_seed and (stored := self._stored.get(identity(call))):
@@ -158,39 +196,51 @@ class Session:
         """Send a read that is neither stored nor compared."""
         call = call_of(route, draft)
         if self.limits.excludes(call.method, call.path):
-            raise DeclinedError("")
+            raise DeclinedError
         if self.calls_left < 1:
             raise SpentError
         return self.client.send(call, retries=self.calls_left - 1).answer
 
-    def _check(self, endpoint: Endpoint, draft: Draft, call: Call, restorable: bool) -> None:
+    def _permitted(
+        self, endpoint: Endpoint, draft: Draft, call: Call, restorable: bool
+    ) -> list[tuple[Endpoint, Draft]]:
+        """The call, or those that it carries. Raises DeclinedError unless the limits allow each."""
+        carried = list(carried_by(call).values())
+        calls = [call, *(reading for readings in carried for reading in readings)]
         is_odd_path = any(value in ("", ".", "..") for value in draft["path"].values())
-        if self.limits.excludes(call.method, call.path) or is_odd_path:
-            raise DeclinedError("")
-        if endpoint.reads:
-            return
-        if not self.limits.writes:
-            raise DeclinedError("")
-        if not self.limits.reset:
-            self.ownership.check(self.inventory, endpoint, draft, restorable=restorable)
+        if is_odd_path or any(self.limits.excludes(sent.method, sent.path) for sent in calls):
+            raise DeclinedError
+        if not (endpoint.reads or self.limits.writes):
+            raise DeclinedError
+        parts = [(endpoint, draft)]
+        if carried and is_named_as_batch(call) and endpoint.effect == "change":
+            parts = [found for readings in carried if (found := self.guide.match_any(readings))]
+            # What a create made inside a batch could not be told from what was there.
+            is_known = len(parts) == len(carried) and all(part.effect != "create" for part, _ in parts)
+            if not (is_known or self.limits.reset):
+                raise not_its_own(endpoint)
+        for part, part_draft in parts if not self.limits.reset else ():
+            if not part.reads:
+                self.ownership.check(self.inventory, part, part_draft, restorable=restorable)
+        return parts
 
     def _take_in(self, result: Result) -> None:
         endpoint = result.endpoint
-        if not result.accepted:
-            return
-        result.sightings = observe(self.inventory, endpoint, result.draft, result.answer)
-        if result.sightings and isinstance(result.answer.body, dict | list):  # not only what was sent
-            self.ownership.note(endpoint, result.draft, result.sightings)
-        self.ownership.remember(result.sightings)
-        for slot in endpoint.targets if endpoint.effect == "delete" else ():
-            for entity in named_by(self.inventory, endpoint, result.draft, slot):
-                if entity and self._is_deleted_by(endpoint, entity):
-                    self.inventory.remove(entity.key)
-
-    def _is_deleted_by(self, endpoint: Endpoint, entity: Entity) -> bool:
-        """`DELETE /boards/7/cards` is aimed at a board, and leaves it there."""
-        is_below = bool(endpoint.route.parameters) and not endpoint.ends_with_parameter
-        return not is_below or endpoint.noun in self.guide.kinds.nouns[entity.key.kind]
+        if result.accepted:
+            result.sightings = observe(self.inventory, endpoint, result.draft, result.answer)
+            if result.sightings and isinstance(result.answer.body, dict | list):  # not only what was sent
+                self.ownership.note(endpoint, result.draft, result.sightings)
+            self.ownership.remember(result.sightings)
+            for parent in parents_in(self.inventory, endpoint, result.draft):
+                for entity in result.shown:
+                    # A list below a path may show what is only linked to it, as an issue's labels are.
+                    if endpoint.effect == "create" or len(entity.key.scope) >= len(endpoint.route.parameters):
+                        self.inventory.link(entity.key, [parent.key])
+        was_gone = result.answer.status in (404, 410) and endpoint.is_confirmed
+        for slot in endpoint.targets if endpoint.effect == "delete" and (result.accepted or was_gone) else ():
+            for target in named_by(self.inventory, endpoint, result.draft, slot):
+                if target and self.guide.removes(endpoint, target.key.kind):
+                    self.inventory.remove(target.key)
 
     def _store(self, result: Result, trip: Trip) -> None:
         assert self._har, "a dry run sends nothing"
@@ -198,9 +248,11 @@ class Session:
         scrubbed = self._har.add(
             trip.request, trip.response, trip.started, trip.ended, reset=self._follows_reset
         )
-        self._follows_reset = False
+        result.follows_reset, self._follows_reset = self._follows_reset, False
         self.results.append(result)
         self.sequence.append(result)
+        if self.teaches and result.endpoint.reads and result.answer.status < 500:
+            self._current[identity(result.exchange.call)] = result
         result.step = step = self.shadow.play(
             result.exchange, replace(scrubbed, ordinal=ordinal, started=trip.started, ended=trip.ended)
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
-from tracetwin.live.explore.drafts import Draft, put
+from tracetwin.live.explore.drafts import setting
 from tracetwin.live.explore.endpoints import Example
 from tracetwin.live.explore.session import Result
 from tracetwin.live.explore.trials import Trials
@@ -16,32 +16,8 @@ from tracetwin.values.data import Json, is_integer
 from tracetwin.values.ids import is_digits
 
 # People choose limits among these, so a search over them takes few calls.
-_ROUND = [
-    *range(11),
-    12,
-    14,
-    15,
-    16,
-    18,
-    20,
-    21,
-    24,
-    25,
-    28,
-    30,
-    32,
-    40,
-    50,
-    60,
-    64,
-    80,
-    90,
-    100,
-    120,
-    128,
-    140,
-]
-_ROUND += [150, 160, 180, 200, 240, 250, 255, 256, 280, 300, 365, 400, 500, 1000, 2000, 5000]
+_ROUND = [*range(11), 12, 14, 15, 16, 18, 20, 21, 24, 25, 28, 30, 32, 40, 50, 60, 64, 80, 90, 100, 120, 128]
+_ROUND += [140, 150, 160, 180, 200, 240, 250, 255, 256, 280, 300, 365, 400, 500, 1000, 2000, 5000]
 _ROUND += [10**4, 5 * 10**4, 10**5, 5 * 10**5, 10**6, 5 * 10**6]
 _FACTORS = (2, 0.5, 4, 0.25, 10, 1.5)
 _DAYS = (3, 4, -1, -2, 10, 13, 25, -365, -1500, 900)
@@ -112,10 +88,7 @@ class Thresholds:
             self._send(example, fault.slot, spell(good + beyond))
 
     def _send(self, example: Example, slot: str, value: Json) -> Result:
-        def alter(draft: Draft) -> Draft:
-            return put(draft, slot, value)
-
-        return self._trials.attempt(example, alter)
+        return self._trials.attempt(example, setting({slot: value}))
 
 
 def _shifted(date: Json, days: int) -> Json:

@@ -27,7 +27,8 @@ UNKNOWN_MEMBER = "colour_tag"
 _SHOWN_ONLY = frozenset("created updated modified url href link links count total self type typename".split())
 _BLANKS: JsonObject = {"integer": 2, "number": 2.5, "boolean": True, "object": {}}
 _FORMATS = {"date": "2031-06-15", "date-time": "2031-06-15T10:30:00Z", "email": "wren@example.org"}
-_MOST_FIELDS = 14
+_DATED = frozenset("at on date due deadline until expires".split())
+_MOST_FIELDS = 24
 
 
 def unsent_members(variations: Variations, endpoint: Endpoint) -> Iterator[tuple[str, Json, float]]:
@@ -67,14 +68,29 @@ def unsent_members(variations: Variations, endpoint: Endpoint) -> Iterator[tuple
                     and not _is_id(slot)
                 ):
                     found.setdefault(slot, (_for_now(variations, example, slot), ORDINARY + 0.1))
-    for name in writable_fields(entities)[:_MOST_FIELDS] if endpoint.is_edit else ():
-        value = rarest(entities, name)
-        guess = ("Some words", AWKWARD) if value is ABSENT else (value, MISSING + 0.7)
-        found.setdefault(pointers.child(inner, name), guess)
+    for slot, value in _beside_the_entity(variations, endpoint, inner):
+        found.setdefault(slot, (value, MISSING))
+    for index, name in enumerate(writable_fields(entities)[:_MOST_FIELDS] if endpoint.is_edit else ()):
+        value, rank = rarest(entities, name), MISSING + 0.3 + 0.04 * index
+        if value is ABSENT:
+            is_date = not _DATED.isdisjoint(words(name))
+            value, rank = (_FORMATS["date-time"], rank) if is_date else ("Some words", AWKWARD)
+        found.setdefault(pointers.child(inner, name), (value, rank))
     found[pointers.child(inner, UNKNOWN_MEMBER)] = "blue", FAULTY
     for slot, (value, rank) in found.items():
         if starred(slot) not in sent and slot not in endpoint.suggested:
             yield slot, value, rank
+
+
+def _beside_the_entity(variations: Variations, endpoint: Endpoint, inner: str) -> Iterator[tuple[str, Json]]:
+    """What a like write of another kind sends, and this one's answer shows beside its entity: permissions."""
+    exchange = endpoint.plainest.exchange
+    if inner == "/body" or not exchange or not isinstance(exchange.answer.body, dict):
+        return
+    for example in variations.guide.examples:
+        for name in exchange.answer.body if example.endpoint.effect == endpoint.effect else ():
+            if (slot := pointers.child("/body", name)) in example.slots and not pointers.within(inner, slot):
+                yield slot, _for_now(variations, example, slot)
 
 
 def _for_now(variations: Variations, example: Example, slot: str) -> Json:

@@ -1,7 +1,7 @@
 """The ways to change one thing in a call. A lower rank is likelier to matter to an ordinary caller."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,7 +25,11 @@ SORTING = frozenset("sort order ordering orderby".split())
 SEARCHING = frozenset("q query search like contains".split())
 
 _MOST_WORDS = 8
+_FORMATTED = re.compile(r"^\S+@\S+$|^\w+://|^#?(?=.*\d)[0-9a-f]{6}$")  # an address or a colour
 _LISTED = re.compile(r"""(?:["'`]?[\w-]+["'`]?(?:, (?:or |and )?| or | ?\| ?|,))+["'`]?[\w-]+""")
+
+
+_Option = tuple[Json, str, float]  # a value, with the label and the rank of its change
 
 
 class Change(NamedTuple):
@@ -56,10 +60,18 @@ class Variations:
         unique = {repr(change.value): change for change in reversed(found) if repr(change.value) != current}
         return list(reversed(unique.values()))
 
-    def column(self, endpoint: Endpoint, slot: str) -> list[Json]:
+    def rows(self, example: Example) -> list[Entity]:
+        """The live entities of a call's kind below its path. Elsewhere they may have other members."""
+        entities = self.inventory.of(example.endpoint.kind)
+        path = tuple(map(as_text, example.draft["path"].values()))
+        return [
+            entity for entity in entities if entity.key.scope == path[: len(entity.key.scope)]
+        ] or entities
+
+    def column(self, endpoint: Endpoint, slot: str, rows: Sequence[Entity] = ()) -> list[Json]:
         """What the member of that name holds on live entities, and what calls were seen to send for it."""
         name = pointers.last_name(slot)
-        entities = self.inventory.of(endpoint.kind) or list(self.inventory.held.values())
+        entities = rows or self.inventory.of(endpoint.kind) or list(self.inventory.held.values())
         members = dict.fromkeys(member for entity in entities for member in entity.fields)
         close = [member for member in members if stems(member) == stems(name)]
         within = [member for member in members if stems(member) <= stems(name) and stems(member) != {"id"}]
@@ -69,8 +81,8 @@ class Variations:
             value
             for other in self.guide.usable()
             if other.kind == endpoint.kind
-            for example in other.examples
-            for at, value in example.slots.items()
+            for sibling in other.examples
+            for at, value in sibling.slots.items()
             if pointers.last_name(at) == name
         ]
         values = (
@@ -78,7 +90,7 @@ class Variations:
         )
         return distinct(value for value in values if is_scalar(value) and value != "")
 
-    def _values(self, example: Example, slot: str, value: Json) -> Iterator[tuple[Json, str, float]]:
+    def _values(self, example: Example, slot: str, value: Json) -> Iterator[_Option]:
         endpoint = example.endpoint
         is_sent = pointers.get(example.draft, slot) is not ABSENT
         is_optional = any(pointers.get(other.draft, slot) is ABSENT for other in endpoint.examples)
@@ -102,15 +114,15 @@ class Variations:
             yield "maybe", "a text", FAULTY
             yield 1, "1", RARE
         elif clock := read_clock(value):
-            yield from self._dates(endpoint, slot, clock)
+            yield from self._dates(example, slot, clock)
         elif isinstance(value, int | float) or (_is_text_slot(slot) and is_digits(value)):
-            yield from self._numbers(endpoint, slot, int(value) if isinstance(value, str) else value, schema)
+            yield from self._numbers(example, slot, int(value) if isinstance(value, str) else value, schema)
         elif isinstance(value, str) and is_revision(pointers.last_name(slot)):
             yield _unused(value), "stale", FAULTY
         elif isinstance(value, str):
             yield from self._texts(example, slot, value, schema)
 
-    def _references(self, example: Example, slot: str, value: Json) -> Iterator[tuple[Json, str, float]]:
+    def _references(self, example: Example, slot: str, value: Json) -> Iterator[_Option]:
         endpoint = example.endpoint
         reference = endpoint.references[starred(slot)]
         yield _unused(value), "of nothing", MISSING
@@ -122,7 +134,7 @@ class Variations:
                 yield [as_text(other) for other in others[:2]], "twice", AWKWARD
                 yield ",".join(map(as_text, others[:2])), "two", AWKWARD
 
-    def _arrays(self, example: Example, slot: str, value: list[Json]) -> Iterator[tuple[Json, str, float]]:
+    def _arrays(self, example: Example, slot: str, value: list[Json]) -> Iterator[_Option]:
         yield [], "empty", MISSING
         if value:
             yield value[:1], "one element", ORDINARY
@@ -130,7 +142,7 @@ class Variations:
             yield [*value, value[0]], "an element twice", FAULTY
             yield value[0], "not an array", RARE
 
-    def _dates(self, endpoint: Endpoint, slot: str, clock: Json) -> Iterator[tuple[Json, str, float]]:
+    def _dates(self, example: Example, slot: str, clock: Json) -> Iterator[_Option]:
         instant, spelling = clock
         for days, rank in ((6, ORDINARY), (-40, MISSING), (45, FAULTY), (-3, AWKWARD), (1, AWKWARD)):
             yield (
@@ -138,8 +150,11 @@ class Variations:
                 f"{days:+} days",
                 rank,
             )
-        for held in _spread([value for value in self.column(endpoint, slot) if read_clock(value)], 2):
-            yield held, f"of {held}", ORDINARY if endpoint.reads else AWKWARD
+        for held in _spread(
+            [value for value in self.column(example.endpoint, slot, self.rows(example)) if read_clock(value)],
+            2,
+        ):
+            yield held, f"of {held}", ORDINARY if example.endpoint.reads else AWKWARD
         yield "soon", "no date", FAULTY
         yield spelling.spell(instant + 3650 * DAY), "in ten years", AWKWARD
         if spelling.style in ("date", "iso"):
@@ -150,15 +165,16 @@ class Variations:
                 RARE,
             )
 
-    def _numbers(
-        self, endpoint: Endpoint, slot: str, value: float, schema: JsonObject
-    ) -> Iterator[tuple[Json, str, float]]:
+    def _numbers(self, example: Example, slot: str, value: float, schema: JsonObject) -> Iterator[_Option]:
+        endpoint = example.endpoint
         if endpoint.reads and PAGING & set(words(pointers.last_name(slot))):
             yield from ((number, str(number), ORDINARY) for number in (2, 5))
             yield 1, "1", AWKWARD
             yield 1000, "1000", MISSING
         else:
-            held = sorted(v for v in self.column(endpoint, slot) if type(v) in (int, float))
+            held = sorted(
+                v for v in self.column(example.endpoint, slot, self.rows(example)) if type(v) in (int, float)
+            )
             for number in [*_spread(held, 3)[::-1], value + 1]:
                 yield number, str(number), ORDINARY
             yield value * 3 + 1, "larger", FAULTY
@@ -172,14 +188,15 @@ class Variations:
         yield -1, "-1", FAULTY
         yield "many", "a text", FAULTY if endpoint.reads else AWKWARD
 
-    def _texts(
-        self, example: Example, slot: str, value: str, schema: JsonObject
-    ) -> Iterator[tuple[Json, str, float]]:
+    def _texts(self, example: Example, slot: str, value: str, schema: JsonObject) -> Iterator[_Option]:
         endpoint, name = example.endpoint, pointers.last_name(slot)
-        held = [text for text in self.column(endpoint, slot) if isinstance(text, str)]
-        fields = self._fields(endpoint)
+        held = [
+            text for text in self.column(example.endpoint, slot, self.rows(example)) if isinstance(text, str)
+        ]
+        entities = self.rows(example)
+        fields = _fields(entities)
         if endpoint.reads and not schema.get("enum") and value.split(",")[0].lstrip("-+") in fields:
-            yield from self._field_names(endpoint, name, value, fields)
+            yield from self._field_names(entities, name, value, fields)
         elif choices := self._choices(endpoint, slot, value, held, schema):
             yield from ((choice, as_text(choice), ORDINARY) for choice in choices[: 2 * _MOST_WORDS])
             yield UNKNOWN_WORD.upper() if value.isupper() else UNKNOWN_WORD, "an unknown word", MISSING
@@ -189,8 +206,10 @@ class Variations:
                 yield ",".join(map(as_text, choices[:2])), "two words", FAULTY
                 yield list(map(as_text, choices[:2])), "twice", AWKWARD
         elif endpoint.reads:
-            yield from self._searches(endpoint, name, value, held)
+            yield from _searches(entities, name, value, held)
         else:
+            if _FORMATTED.search(value):
+                yield "unshaped", "without its format", MISSING + 0.3
             yield "", "empty", FAULTY
             yield f"  {value} ", "padded", FAULTY
             yield value.swapcase(), "in another case", AWKWARD
@@ -234,20 +253,11 @@ class Variations:
         found = next(holding, [])
         return found if value in found else [text.lower() for text in found]
 
-    def _fields(self, endpoint: Endpoint) -> list[str]:
-        entities = self.inventory.of(endpoint.kind)
-        plain = (name for e in entities for name, value in e.fields.items() if is_scalar(value))
-        related = (
-            name for e in entities for name in e.fields.get("relationships") or () if isinstance(name, str)
-        )
-        return list(dict.fromkeys([*plain, *related]))
-
     def _field_names(
-        self, endpoint: Endpoint, name: str, value: str, fields: list[str]
-    ) -> Iterator[tuple[Json, str, float]]:
+        self, entities: list[Entity], name: str, value: str, fields: list[str]
+    ) -> Iterator[_Option]:
         """For a parameter that names members, as a sort or a selection does."""
         sorts = bool(SORTING & set(words(name)))
-        entities = self.inventory.of(endpoint.kind)
         signed = (text for x in self.guide.examples for text in x.slots.values() if isinstance(text, str))
         sign = "-" if sorts and any(text[:1] == "-" and text[1:2].isalpha() for text in signed) else ""
         for index, field in enumerate(fields[: 2 * _MOST_WORDS]):
@@ -260,26 +270,32 @@ class Variations:
         yield UNKNOWN_WORD, "an unknown word", ORDINARY - 0.1  # its rejection may list the known ones
         yield f"{fields[-1]},{plain}", "two members", FAULTY
 
-    def _searches(
-        self, endpoint: Endpoint, name: str, value: str, held: list[str]
-    ) -> Iterator[tuple[Json, str, float]]:
-        entities = self.inventory.of(endpoint.kind)
-        # A word that is sent under a secret's name is scrubbed from every later answer that holds it.
-        is_cursor = is_opaque(value) and not any(value in entity.fields.values() for entity in entities)
-        if is_cursor or suspicion(name) >= Secrecy.TOKEN or "token" in words(name):
-            yield "abc", "malformed", FAULTY
-            return
-        if any(value in entity.fields.values() for entity in entities):
-            yield from ((text, text, ORDINARY) for text in _spread(held, 2))
-        else:
-            # A word of each member in turn shows which of them are searched.
-            for word in list(search_words(entities).values())[:5]:
-                yield word, word, ORDINARY
-        yield value.swapcase(), "in another case", ORDINARY
-        yield value[1:-1], "in part", FAULTY
-        yield "nothinghere", "of nothing", MISSING
-        yield f" {value} ", "padded", RARE
-        yield "", "empty", AWKWARD
+
+def _fields(entities: list[Entity]) -> list[str]:
+    plain = (name for e in entities for name, value in e.fields.items() if is_scalar(value))
+    related = (
+        name for e in entities for name in e.fields.get("relationships") or () if isinstance(name, str)
+    )
+    return list(dict.fromkeys([*plain, *related]))
+
+
+def _searches(entities: list[Entity], name: str, value: str, held: list[str]) -> Iterator[_Option]:
+    # A word that is sent under a secret's name is scrubbed from every later answer that holds it.
+    is_cursor = is_opaque(value) and not any(value in entity.fields.values() for entity in entities)
+    if is_cursor or suspicion(name) >= Secrecy.TOKEN or "token" in words(name):
+        yield "abc", "malformed", FAULTY
+        return
+    if any(value in entity.fields.values() for entity in entities):
+        yield from ((text, text, ORDINARY) for text in _spread(held, 2))
+    else:
+        # A word of each member in turn shows which of them are searched.
+        for word in list(search_words(entities).values())[:5]:
+            yield word, word, ORDINARY
+    yield value.swapcase(), "in another case", ORDINARY
+    yield value[1:-1], "in part", FAULTY
+    yield "nothinghere", "of nothing", MISSING
+    yield f" {value} ", "padded", RARE
+    yield "", "empty", AWKWARD
 
 
 def search_words(entities: list[Entity]) -> dict[str, str]:

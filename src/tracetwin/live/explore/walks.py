@@ -1,6 +1,7 @@
 """Random sequences that follow the state: mostly ordinary calls, each about what the last ones touched."""
 
 from contextlib import suppress
+from functools import partial
 
 from tracetwin.live.explore.binding import Cast
 from tracetwin.live.explore.drafts import Draft, put, starred
@@ -31,10 +32,17 @@ class Walker:
         if example is None:
             return
         with suppress(DeclinedError):
-            draft = self._varied(example, self._binder.draft(example, self._cast(example)))
-            result = self._binder.send(example, draft)
+            writer = self._trials.writer
+            draft = self._varied(example, writer.draft(example, self._cast(example)), is_ordinary=False)
+            result = writer.send(example, draft)
             if result.accepted and not example.endpoint.reads:
                 self._read_back(result)
+
+    def ordinary_call(self, endpoint: Endpoint) -> None:
+        """One with other entities and other values throughout, and no fault. A formula takes several."""
+        example = self._random.choice(endpoint.examples)
+        vary = partial(self._varied, example, is_ordinary=True)
+        self._trials.send(example, self._cast(example), vary, closely=True)
 
     def _choose(self, weights: dict[Endpoint, float]) -> Example | None:
         usable = [endpoint for endpoint in self._session.guide.usable() if self._may_send(endpoint)]
@@ -69,8 +77,9 @@ class Walker:
         cast: dict[Key, Key] = {}
         recent = {entity.key for entity in self._recent()}
         is_choosy = not example.endpoint.reads and self._random.random() > _ANY_STATE
-        for slot, recorded in sorted(example.named.items(), key=lambda named: named[0] != example.subject):
-            found = self._binder.alike(example, slot, cast) if recorded.key not in cast else []
+        for slot in example.subject_first:
+            recorded = example.named[slot]
+            found = self._binder.candidates(example, slot, cast) if recorded.key not in cast else []
             if is_choosy:
                 found = [entity for entity in found if entity.state == recorded.state] or found
                 found = [entity for entity in found if entity.key.scope == recorded.key.scope] or found
@@ -80,17 +89,20 @@ class Walker:
                 cast[recorded.key] = self._random.choice(found).key
         return cast
 
-    def _varied(self, example: Example, draft: Draft) -> Draft:
+    def _varied(self, example: Example, draft: Draft, *, is_ordinary: bool) -> Draft:
         endpoint, random = example.endpoint, self._random
         variations = Variations(self._session.guide, self._session.inventory)
         slots = list(example.slots)
         # Members of other examples make calls with several filters, or with more of an entity.
         others = [
-            (s, v) for other in endpoint.examples for s, v in other.slots.items() if _is_optional(other, s, v)
+            (slot, value)
+            for other in endpoint.examples
+            for slot, value in other.slots.items()
+            if _is_optional(other, slot, value)
         ]
-        others += [
-            (slot, value) for slot, value, rank in unsent_members(variations, endpoint) if rank < AWKWARD - 1
-        ]
+        if not is_ordinary:
+            unsent = unsent_members(variations, endpoint)
+            others += [(slot, value) for slot, value, rank in unsent if rank < AWKWARD - 1]
         if others and random.random() < (2 * _UNSENT if endpoint.is_list else _UNSENT):
             slot, value = random.choice(others)
             if pointers.get(draft, slot) is ABSENT and "*" not in starred(slot):
@@ -106,24 +118,27 @@ class Walker:
             ]
             if ordinary and random.random() < (0.7 if endpoint.reads else 0.4):
                 draft = random.choice(ordinary).applied(draft)
-        odd = (
-            [c for slot in slots for c in changes(slot) if ORDINARY < c.rank <= AWKWARD]
-            if random.random() < _ODD
-            else []
-        )
+        is_odd = random.random() < _ODD and not is_ordinary
+        odd = [
+            change
+            for slot in slots
+            if is_odd
+            for change in changes(slot)
+            if ORDINARY < change.rank <= AWKWARD
+        ]
         if odd:
             [change] = random.choices(odd, [1 / change.rank**2 for change in odd])
             draft = change.applied(draft)
         return draft
 
     def _read_back(self, write: Result) -> None:
-        reads = self._trials.related_reads(write)
+        reads = self._trials.read_back.related_reads(write)
         if reads and self._random.random() < 0.6:
-            self._binder.read_about(*self._random.choice(reads))
-        if not self._session.teaches and self._random.random() < 0.25:
-            self._binder.read_list_of(write.endpoint, write.draft)
-        elif self._session.teaches or not write.shown:
-            self._trials.look(write)
+            self._trials.reader.about(*self._random.choice(reads))
+        if self._random.random() < 0.25:
+            self._trials.reader.list_around(write.endpoint, write.draft)
+        elif not write.shown:
+            self._trials.read_back.after(write)
 
 
 def _is_optional(example: Example, slot: str, value: object) -> bool:
