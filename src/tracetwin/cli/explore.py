@@ -70,7 +70,7 @@ def explore(
 ) -> None:
     """Question a live application, and keep its answers.
 
-    Exits with 3 if a folder's twin differs from them, or if a twin that learns from them loses a route.
+    Exits with 3 if a folder's twin differs from them, or if learning from them may cost a twin a route.
     """
     from tracetwin.live.questioning import Questioning
 
@@ -103,11 +103,11 @@ def explore(
     show_list("Not asked", exploration.not_asked)
     show_list("Left behind", exploration.run.left_behind)
     _show_totals(questioning, exploration, limits.writes)
-    if output and exploration.after and not path.is_dir() and path.suffix != ".twin":
+    if output and exploration.kept and not path.is_dir() and path.suffix != ".twin":
         both = shlex.join(["tracetwin", "build", str(output), str(path), "-o", "app.twin"])
         say(f"To learn from both: {both}")
     calling.exit_if_halted(exploration.run)
-    if exploration.lost or (exploration.findings and not is_for_learning):
+    if exploration.lost or exploration.unchecked or (exploration.findings and not is_for_learning):
         raise typer.Exit(DRIFT_STATUS)
 
 
@@ -129,7 +129,9 @@ def _show_gains(questioning: Questioning, exploration: Exploration) -> None:
         ]
         show_table(["", "before", "after"], rows)
         show_to_do(exploration.after, 8)
-        show_list("Lost: served before, and not with the new exchanges", exploration.lost)
+        show_list("Lost: answered before, and not with the new exchanges", exploration.lost)
+    elif exploration.unchecked:
+        complain(f"It is not known whether the twin lost routes: {exploration.unchecked}.", "warning")
 
 
 def _show_totals(questioning: Questioning, exploration: Exploration, writes: bool) -> None:

@@ -1,7 +1,9 @@
 """Questioning a live instance for a twin: exploring, asking and measuring, each with its budget and files."""
 
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import count, pairwise, takewhile
@@ -27,7 +29,7 @@ from tracetwin.live.explore.runs import Run
 from tracetwin.live.explore.sample import take_sample
 from tracetwin.live.explore.script import Line
 from tracetwin.live.explore.session import Result, Session
-from tracetwin.live.gains import lost_routes
+from tracetwin.live.gains import lost_routes, weakened_routes
 from tracetwin.live.har import HarWriter
 from tracetwin.serve.links import Links
 from tracetwin.twin.fidelity import Fidelity, digest_of, write_fidelity
@@ -38,6 +40,7 @@ from tracetwin.twin.sources import Options, Progress, read_scrubbed, silently
 from tracetwin.values.files import write_atomically
 
 _ASKED = "ask"
+_LONGEST_BUILD_SECONDS = 60  # at the end of a run, where it only tells what was gained and lost
 
 
 @dataclass
@@ -53,6 +56,7 @@ class Exploration:
     recorded_writes: int = 0
     after: Model | None = None  # the twin that has learned from the new exchanges too
     lost: list[str] = field(default_factory=list)
+    unchecked: str = ""  # why it is not known what was lost
 
 
 class Questioning:
@@ -240,17 +244,39 @@ class Questioning:
             )
 
     def _learn_from(self, exploration: Exploration, *, is_in_folder: bool) -> None:
+        if self._mode.overrides and not is_in_folder:
+            return  # a program learns nothing from a file beside it
         self._progress("Learning", 0, None)
+        outcome: Future[tuple[Model, list[str]]] = Future()
+
+        def build() -> None:
+            try:
+                outcome.set_result(self._learned(exploration, is_in_folder))
+            except Exception as error:  # a bug in the learner must not hide what was left behind
+                outcome.set_exception(error)
+
+        threading.Thread(target=build, daemon=True).start()  # which ends with the command
         try:
-            if self.folder and is_in_folder:
-                exploration.after = open_folder(Folder(self.path)).episode()._model
-            elif not self._mode.overrides:
-                exploration.after = learn([*read_scrubbed([exploration.file], Options()), *self._recordings])
-        except (CaptureError, KeyboardInterrupt):
-            return
-        except Exception as error:  # a bug in the learner must not hide what was left behind
-            exploration.not_asked.append(
-                f"What a build would have shown, since it failed with {error!r:.200}."
+            exploration.after, exploration.lost = outcome.result(_LONGEST_BUILD_SECONDS)
+        except CaptureError:
+            pass  # the run holds nothing to learn from
+        except TimeoutError:
+            exploration.unchecked = f"the build did not end in {_LONGEST_BUILD_SECONDS} seconds"
+        except KeyboardInterrupt:
+            exploration.unchecked = "the build was interrupted"
+        except Exception as error:
+            exploration.unchecked = f"the build failed with {error!r:.200}"
+
+    def _learned(self, exploration: Exploration, is_in_folder: bool) -> tuple[Model, list[str]]:
+        """The twin that has the run's exchanges too, and the routes on which it is worse."""
+        if is_in_folder:
+            episode = open_folder(Folder(self.path)).episode()
+            after, mode = episode._model, episode._mode
+        else:
+            after, mode = (
+                learn([*read_scrubbed([exploration.file], Options()), *self._recordings]),
+                self._mode,
             )
-        if exploration.after:
-            exploration.lost = lost_routes(self.model, exploration.after)
+        lost = lost_routes(self.model, after)
+        weakened = weakened_routes(exploration.run.results, Shadow(after, mode, self.model.origin))
+        return after, [f"{line}: {why}".removesuffix(": ") for line, why in (weakened | lost).items()]

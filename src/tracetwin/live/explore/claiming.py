@@ -11,7 +11,7 @@ from tracetwin.live.explore.session import Keep, Result, Session
 def create_and_claim(
     session: Session, reader: Reader, endpoint: Endpoint, draft: Draft, keep: Keep | None = None
 ) -> Result:
-    """The entity holds a made-up text of the call's. Or else its list shows it after, and not before."""
+    """The entity holds a made-up text of the call's. Or its list gained it, or it refers to an own one."""
     ownership = session.ownership
     ownership.check(session.inventory, endpoint, draft)
     texts = ownership.new_texts(endpoint, draft)
@@ -31,6 +31,7 @@ def create_and_claim(
         answered = {entity.key for entity in result.shown}
         found = [entity for entity in shown if list_before and entity.key not in known]
         found = [entity for entity in found if entity.key in answered or not answered]
+    found = found or [entity for entity in result.shown[:1] if ownership.owns(entity.key)]
 
     written_over = [old for old in (*found, *result.shown) if old.key in known and holds_one_of(old, texts)]
     if len(found) == 1 and found[0].key not in known:

@@ -28,7 +28,7 @@ def delete_questions(trials: Trials, endpoint: Endpoint) -> Iterator[Question]:
     )
     for write, slot in _referring_writes(trials, example) if makes_its_own else ():
         ask = partial(_of_referenced, trials, example, write, slot)
-        yield Question(MISSING - 0.4, endpoint, f"of what {write.endpoint.line} {slot} refers to", ask)
+        yield Question(MISSING - 0.2, endpoint, f"of what {write.endpoint.line} {slot} refers to", ask)
 
 
 def _then_call(trials: Trials, delete: Example) -> None:

@@ -199,6 +199,11 @@ def named_by(inventory: Inventory, endpoint: Endpoint, draft: Draft, slot: str) 
     return found
 
 
+def all_named_by(inventory: Inventory, endpoint: Endpoint, draft: Draft) -> list[Entity]:
+    found = (entity for slot in endpoint.references for entity in named_by(inventory, endpoint, draft, slot))
+    return list(filter(None, found))
+
+
 def parents_in(inventory: Inventory, endpoint: Endpoint, draft: Draft) -> list[Entity]:
     """The innermost entity that a call's path names above its own kind, if any."""
     slots = [slot for name in endpoint.route.parameters if (slot := f"/path/{name}") in endpoint.references]

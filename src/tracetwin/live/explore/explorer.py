@@ -219,7 +219,7 @@ class Explorer:
             for number in range(_ORDINARY_CALLS if session.teaches else 0):
                 ask = partial(self._where_the_twin_fails, endpoint)
                 yield Question(
-                    ORDINARY + 0.6 + 0.3 * number, endpoint, f"with other values, {number + 1}", ask
+                    MISSING - 0.2 + 0.2 * number, endpoint, f"with other values, {number + 1}", ask
                 )
         yield from self._members.questions(endpoint)
         yield from self._lists.questions(endpoint)

@@ -1,6 +1,6 @@
 """What recorded exchanges say about calling an application: its endpoints, and what each call names."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from tracetwin.core.messages import Call, Exchange
@@ -63,6 +63,15 @@ class Guide:
         """The examples that were recorded before this one."""
         end = example.exchange.ordinal if example.exchange else 0
         return [earlier for earlier in self.examples if earlier.exchange and earlier.exchange.ordinal < end]
+
+    def stories(self, kind: str) -> dict[Hashable, Example]:
+        """For each state, the first call that found a new entity of a kind in it. Its history leads there."""
+        return {
+            subject.state: example
+            for example in reversed(self.examples)
+            if example.subject and example.subject_kind == kind
+            if (subject := example.named[example.subject]).state and subject.key in self.created
+        }
 
     def removes(self, delete: Endpoint, kind: str) -> bool:
         """Whether a delete that names an entity of a kind takes it away.

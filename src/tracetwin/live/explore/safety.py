@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tracetwin.core.messages import Call
 from tracetwin.live.explore.drafts import Draft, call_of, slots_of, starred
-from tracetwin.live.explore.endpoints import Endpoint, named_by
+from tracetwin.live.explore.endpoints import Endpoint, all_named_by, named_by
 from tracetwin.live.explore.entities import Entity, Inventory, Key, Sighting
 from tracetwin.live.explore.guide import Guide
 from tracetwin.live.explore.limits import Limits
@@ -75,15 +75,22 @@ class Ownership:
             noun_in(name) == endpoint.kind for name in entity.fields
         )
 
-    def note(self, endpoint: Endpoint, draft: Draft, sightings: Sequence[Sighting]) -> None:
-        """Take in an accepted call. A new entity is its own if it holds a new text that a create sent."""
+    def note(
+        self, inventory: Inventory, endpoint: Endpoint, draft: Draft, sightings: Sequence[Sighting]
+    ) -> None:
+        """Take in an accepted call. A new entity is its own if it holds a new text that a create sent.
+
+        So is one that refers to an own entity: by its id, or by a copy of one that the call named.
+        """
         sent = self.new_texts(endpoint, draft) if endpoint.effect == "create" else set()
+        named = {entity.key for entity in all_named_by(inventory, endpoint, draft)}
         for entity, _, is_new, is_outermost, _ in sightings:
             if not is_new:
                 continue
+            embedded = inventory.held.get(entity.key, entity).refers_to if is_outermost else frozenset()
             if is_outermost and holds_one_of(entity, sent):
                 self.made[entity.key] = None
-            elif any(map(self.owns, entity.refers_to)):
+            elif any(map(self.owns, entity.refers_to | (embedded & named))):
                 self._parts.add(entity.key)
 
     def new_texts(self, endpoint: Endpoint, draft: Draft) -> set[str]:

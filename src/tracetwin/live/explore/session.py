@@ -11,7 +11,14 @@ from tracetwin.live.client import Client, Trip
 from tracetwin.live.compare import Shadow
 from tracetwin.live.explore.batches import carried_by, is_named_as_batch
 from tracetwin.live.explore.drafts import Draft, call_of
-from tracetwin.live.explore.endpoints import Endpoint, is_accepted, named_by, observe, parents_in
+from tracetwin.live.explore.endpoints import (
+    Endpoint,
+    all_named_by,
+    is_accepted,
+    named_by,
+    observe,
+    parents_in,
+)
 from tracetwin.live.explore.entities import Entity, Inventory, Key, Sighting
 from tracetwin.live.explore.guide import Guide
 from tracetwin.live.explore.limits import Limits
@@ -165,13 +172,7 @@ class Session:
             self._current.clear()
         elif not again and (current := self._current.get(identity(call))):
             return current
-        named = [
-            entity
-            for part, part_draft in parts
-            for slot in part.references
-            for entity in named_by(self.inventory, part, part_draft, slot)
-            if entity
-        ]
+        named = [entity for part in parts for entity in all_named_by(self.inventory, *part)]
         if endpoint.reads and self._is_at_seed and (stored := self._stored.get(identity(call))):
             result = Result(endpoint, draft, stored, named)
             self._take_in(result)
@@ -229,7 +230,7 @@ class Session:
         if result.accepted:
             result.sightings = observe(self.inventory, endpoint, result.draft, result.answer)
             if result.sightings and isinstance(result.answer.body, dict | list):  # not only what was sent
-                self.ownership.note(endpoint, result.draft, result.sightings)
+                self.ownership.note(self.inventory, endpoint, result.draft, result.sightings)
             self.ownership.remember(result.sightings)
             for parent in parents_in(self.inventory, endpoint, result.draft):
                 for entity in result.shown:

@@ -25,7 +25,7 @@ class States:
         named = [slot for slot in example.named if slot == example.subject or not slot.startswith("/path/")]
         for kind, slot in {example.named[slot].key.kind: slot for slot in reversed(named)}.items():
             entities = self._session.inventory.of(kind)
-            ranks: dict[Hashable, float] = dict.fromkeys(self._stories(kind), ORDINARY + 0.4)
+            ranks: dict[Hashable, float] = dict.fromkeys(self._session.guide.stories(kind), ORDINARY + 0.4)
             for entity in entities:
                 ranks = dict(self._traits(entity, entities)) | ranks
             is_target = starred(slot) in endpoint.targets or slot.startswith("/path/")
@@ -54,16 +54,6 @@ class States:
             elif None in column:
                 yield (name, "null" if value is None else "set"), AWKWARD + 0.5
 
-    def _stories(self, kind: str) -> dict[Hashable, Example]:
-        """For each state that a recorded call found a new entity in, that call. Its history leads there."""
-        guide = self._session.guide
-        return {
-            subject.state: example
-            for example in reversed(guide.examples)
-            if example.subject and example.subject_kind == kind
-            if (subject := example.named[example.subject]).state and subject.key in guide.created
-        }
-
     def _act_on(self, example: Example, slot: str, trait: Hashable) -> None:
         """Act on an entity with the trait, unless an earlier question did."""
         session, endpoint, recorded = self._session, example.endpoint, example.named[slot]
@@ -79,7 +69,8 @@ class States:
             key=lambda entity: (entity.state != recorded.state, entity.key.scope != recorded.key.scope)
         )
         entity = having[0] if having else None
-        if not entity and (story := self._stories(recorded.key.kind).get(trait)) and story.subject:
+        story = session.guide.stories(recorded.key.kind).get(trait)
+        if not entity and story and story.subject:
             entity = self._trials.writer.make(story, story.subject, {})
         if entity and (endpoint, slot, entity.key, entity.state) not in self._acted_on:
             self._acted_on.add((endpoint, slot, entity.key, entity.state))

@@ -16,7 +16,7 @@ from tracetwin.values import pointers
 from tracetwin.values.data import as_text, is_scalar
 
 _LONGEST_HISTORY = 16  # calls, to bring one entity to its recorded state
-_DEEPEST_HISTORY = 4  # entities that are made in order to make another
+_DEEPEST_HISTORY = 5  # entities that are made in order to make another
 _FAILED_GUESSES = 3  # of a delete that no recording shows
 
 
@@ -118,15 +118,21 @@ class Writer:
             self.make(example, slot, cast)
 
     def _make_one_like(self, recorded: Entity, cast: Cast) -> None:
+        """For a seeded entity: one in its state, if the recording took a new one there."""
         kind, scope = recorded.key.kind, recorded.key.scope
+        story = self.session.guide.stories(kind).get(recorded.state)
+        slot = story.subject if story else None
+        if story and slot and story.named[slot].key.scope == scope and (made := self.make(story, slot, {})):
+            cast[recorded.key] = made.key
+            return
         writes = self.session.guide.usable("create", "change")
         creates = [example for endpoint in writes for example in endpoint.examples if _makes(example, kind)]
         creates.sort(key=lambda example: all(made.key.scope != scope for made in example.revealed))
         for example in creates[:2]:
             with suppress(DeclinedError):
-                for made in self.play(example, {}).revealed:
-                    if made.key.kind == kind:
-                        cast[recorded.key] = made.key
+                for revealed in self.play(example, {}).revealed:
+                    if revealed.key.kind == kind:
+                        cast[recorded.key] = revealed.key
                         return
 
     def _with_revisions(self, example: Example, draft: Draft) -> Draft:
