@@ -15,9 +15,9 @@ def may_carry_writes(call: Call) -> bool:
     return any(pointers.last_name(at) == "method" and value in _WRITES for at, value in leaves)
 
 
-def is_named_as_batch(call: Call) -> bool:
+def is_batch(call: Call) -> bool:
     """A call by another name may store what it carries, as a webhook's settings do."""
-    return words(call.path)[-1:] in (("batch",), ("bulk",))
+    return words(call.path)[-1:] in (("batch",), ("bulk",)) and bool(carried_by(call))
 
 
 def carried_by(batch: Call) -> dict[str, list[Call]]:

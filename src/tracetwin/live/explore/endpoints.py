@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 from tracetwin.core.messages import Answer, Call, Exchange
 from tracetwin.core.route import Route
-from tracetwin.live.explore.drafts import Draft, is_graphql, slots_of, starred
+from tracetwin.live.explore.batches import is_batch
+from tracetwin.live.explore.drafts import Draft, call_of, is_graphql, slots_of, starred
 from tracetwin.live.explore.entities import Entity, Inventory, Key, Sighting, Source, flattened, id_member
 from tracetwin.live.explore.names import (
     DELETE_VERBS,
@@ -82,7 +83,7 @@ class Endpoint:
     def deletes_by_filter(self) -> bool:
         """As `DELETE /boards/7/cards?done=true` does."""
         is_below = bool(self.route.parameters) and not self.ends_with_parameter
-        return self.effect == "delete" and is_below and bool(self.plainest.draft["query"])
+        return self.effect == "delete" and is_below and bool(self.examples and self.plainest.draft["query"])
 
     @property
     def noun(self) -> str:
@@ -213,6 +214,8 @@ def parents_in(inventory: Inventory, endpoint: Endpoint, draft: Draft) -> list[E
 
 def observe(inventory: Inventory, endpoint: Endpoint, draft: Draft, answer: Answer) -> list[Sighting]:
     """What an accepted call shows. A create that answers with no entity shows the one that it was sent."""
+    if not endpoint.reads and is_batch(call_of(endpoint.route, draft)):
+        return []  # its answer holds answers
     source = endpoint.source(draft)
     sightings = inventory.observe(source, answer.body)
     may_create = endpoint.effect in ("create", "change") and endpoint.route.method in ("POST", "PUT")

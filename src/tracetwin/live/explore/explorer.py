@@ -246,7 +246,8 @@ class Explorer:
                 is_unclear = not endpoint.is_edit and not (endpoint.targets and endpoint.ends_with_parameter)
             unseen = {entity.key for entity in example.revealed} - session.inventory.held.keys()
             is_telling = not endpoint.reads or is_unclear or unseen & wanted or not example.was_accepted
-            if is_telling and (session.limits.reset or endpoint.effect != "setting"):
+            has_own_question = endpoint.effect == "setting" or endpoint.deletes_by_filter
+            if is_telling and (session.limits.reset or not has_own_question):
                 self._progress("Repeating the recording", session.client.calls, session.limits.max_calls)
                 self._forget_old_targets(example, cast)
                 self._declining(partial(self._trials.play, example, cast, fresh=not session.limits.reset))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.route import Route
-from tracetwin.live.explore.batches import carried_by, is_named_as_batch, may_carry_writes
+from tracetwin.live.explore.batches import carried_by, is_batch, may_carry_writes
 from tracetwin.live.explore.drafts import Draft, draft_of, slots_of, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example, apparent_effect, is_accepted, observe
 from tracetwin.live.explore.entities import Entity, Inventory, Key, Kinds, Sighting
@@ -193,7 +193,7 @@ class Guide:
         # A seeded entity may be named before any answer has shown it.
         seeded = {key: entity for key, entity in self.inventory.held.items() if key not in self.created}
         entities = [*held.values(), *(entity for key, entity in seeded.items() if key not in held)]
-        for slot, readings in carried_by(sent).items() if is_named_as_batch(sent) else ():
+        for slot, readings in carried_by(sent).items() if is_batch(sent) else ():
             for call in readings:
                 if slot not in example.carried and (found := self.match(call)):
                     example.carried[slot] = Example(*found, replace(example.exchange, call=call))

@@ -84,7 +84,8 @@ class Members:
         is_update = endpoint.is_edit and endpoint.effect == "change"
         is_filter = endpoint.is_list and not (teaches and lessons.arranges(slot))
         is_name = endpoint.effect == "create" and slot in example.naming_slots
-        if is_scalar(value) and (is_update or is_filter or is_name) and alone(example.draft) != example.draft:
+        is_telling = is_update or (is_scalar(value) and (is_filter or is_name))
+        if is_telling and alone(example.draft) != example.draft:
             yield Question(
                 MISSING, endpoint, f"{slot} by itself", partial(self._trials.attempt, example, alone)
             )

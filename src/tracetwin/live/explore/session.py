@@ -9,7 +9,7 @@ from tracetwin.core.route import Route
 from tracetwin.gate.rehearsal import Step
 from tracetwin.live.client import Client, Trip
 from tracetwin.live.compare import Shadow
-from tracetwin.live.explore.batches import carried_by, is_named_as_batch
+from tracetwin.live.explore.batches import carried_by, is_batch
 from tracetwin.live.explore.drafts import Draft, call_of
 from tracetwin.live.explore.endpoints import (
     Endpoint,
@@ -22,8 +22,10 @@ from tracetwin.live.explore.endpoints import (
 from tracetwin.live.explore.entities import Entity, Inventory, Key, Sighting
 from tracetwin.live.explore.guide import Guide
 from tracetwin.live.explore.limits import Limits
+from tracetwin.live.explore.names import ID_NAMES, noun_at
 from tracetwin.live.explore.safety import DeclinedError, Ownership, not_its_own
 from tracetwin.live.har import HarWriter
+from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND
 from tracetwin.values.data import ABSENT
 
@@ -130,7 +132,11 @@ class Session:
         """Whether a call may have the entity at a starred slot."""
         if endpoint.reads or self.may_write(entity.key):
             return True
-        return slot not in endpoint.targets and not self.ownership.would_move(endpoint, slot, entity)
+        is_id = slot.startswith("/body") and pointers.last_name(slot) in ID_NAMES and not noun_at(slot)
+        is_own_id = is_id and endpoint.effect == "create" and entity.key.kind == endpoint.kind
+        return not (
+            is_own_id or slot in endpoint.targets or self.ownership.would_move(endpoint, slot, entity)
+        )
 
     def await_next_second(self) -> None:
         """Wait until a clock of whole seconds has moved since the last write."""
@@ -214,7 +220,7 @@ class Session:
         if not (endpoint.reads or self.limits.writes):
             raise DeclinedError
         parts = [(endpoint, draft)]
-        if carried and is_named_as_batch(call) and endpoint.effect == "change":
+        if is_batch(call) and endpoint.effect == "change":
             parts = [found for readings in carried if (found := self.guide.match_any(readings))]
             # What a create made inside a batch could not be told from what was there.
             is_known = len(parts) == len(carried) and all(part.effect != "create" for part, _ in parts)
