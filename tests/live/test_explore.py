@@ -8,8 +8,9 @@ from live.recordings import CASUAL, careful, record
 
 import tracetwin
 from tracetwin.live.client import Client
+from tracetwin.live.compare import Shadow
 from tracetwin.live.explore.limits import Limits
-from tracetwin.live.gains import gains
+from tracetwin.live.gains import gains, weakened_routes
 from tracetwin.live.questioning import Questioning
 
 Explored = namedtuple("Explored", "library before result har twin first_model")
@@ -47,6 +48,14 @@ def test_a_route_that_more_evidence_costs_is_named_and_fails_the_run(capsys, lib
     assert (outcome.code, "not with the new exchanges\n- POST /books" in outcome.out) == (3, True)
 
 
+def test_a_route_that_is_served_and_right_less_often_is_named(explored, tmp_path):
+    fewer_books = record(tmp_path / "fewer.har", CASUAL, lambda library: library.books.pop(5))
+    episode, crawl = tracetwin.build(fewer_books).episode(), explored.result.run.results[:12]
+    weakened = weakened_routes(crawl, Shadow(episode._model, episode._mode, explored.first_model.origin))
+    assert weakened["GET /books"] == "Right for 0 of 1 call, and before for 1."
+    assert "GET /authors" not in weakened
+
+
 def test_everything_is_as_it_was(explored):
     assert explored.library.contents() == explored.before
     assert explored.result.run.left_behind == []
@@ -64,7 +73,10 @@ def test_no_write_names_an_entity_that_was_there(explored):
 def test_a_recorded_delete_by_filter_is_not_repeated(explored):
     deleted = [heard.target for heard in explored.library.writes if heard.method == "DELETE"]
     assert all(target.rpartition("/")[2].isdigit() for target in deleted)
-    assert "DELETE /books, which could change what the explorer did not make." in explored.result.not_asked
+
+
+def test_only_a_route_that_was_never_reached_is_listed_as_not_asked(explored):
+    assert explored.result.not_asked == ["DELETE /books, which could change what the explorer did not make."]
 
 
 def test_a_guess_that_taught_nothing_is_not_recorded(explored):

@@ -8,14 +8,14 @@ from types import SimpleNamespace
 import pytest
 from cli.commands import run
 from live.library import TOKEN, running
-from live.recordings import CASUAL, LOOK, record
+from live.recordings import CASUAL, LOOK, careful, record
 
+import tracetwin
 from tracetwin.core.messages import Call
 from tracetwin.live import client as client_module
 from tracetwin.live.client import Client, HaltError
 from tracetwin.live.explore.limits import Exclusion, Limits
 from tracetwin.live.har import HarWriter
-from tracetwin.live.questioning import Questioning
 
 
 @pytest.fixture(scope="module")
@@ -24,14 +24,30 @@ def capture(tmp_path_factory):
 
 
 @pytest.fixture
-def explore(capsys, capture, library, tmp_path, monkeypatch):
-    monkeypatch.setattr(Questioning, "_learn_from", lambda *_, **__: None)  # which takes most of the time
-
+def explore(capsys, capture, library, tmp_path, no_closing_build):
     def explore(*options, start=capture, calls=60):
         target = "--url", library.url, "-o", tmp_path / "explored.har"
         return run(capsys, "explore", start, *target, "--rate", 5000, "--max-calls", calls, *options)
 
     return explore
+
+
+@pytest.fixture(scope="module")
+def books_twin(tmp_path_factory):
+    place = tmp_path_factory.mktemp("books")
+    tracetwin.build(record(place / "start.har", careful(6, "Slack water"))).save(place / "books.twin")
+    return place / "books.twin"
+
+
+@pytest.fixture
+def create(capsys, books_twin, library):
+    """Sends one create as the explorer does, and tidies up."""
+
+    def create(body):
+        target = "--url", library.url, "--rate", 5000, "--allow-writes"
+        return run(capsys, "ask", books_twin, *target, f"POST /books {json.dumps(body)}")
+
+    return create
 
 
 @pytest.fixture
@@ -56,7 +72,7 @@ def test_with_a_reset_any_setting_is_changed(explore, library, tmp_path):
 
 
 def test_it_only_reads_unless_writes_are_allowed(explore, library):
-    outcome = explore(calls=100)
+    outcome = explore()
     assert (outcome.code, library.writes) == (0, [])
     assert "Only reads were sent" in outcome.out
 
@@ -148,7 +164,7 @@ def test_a_malformed_header_is_refused_without_being_shown(explore, library):
 
 
 def test_it_keeps_off_what_is_excluded(explore, library):
-    explore("--allow-writes", "--exclude", "/books*", "--exclude", "PATCH /settings", calls=100)
+    explore("--allow-writes", "--exclude", "/books*", "--exclude", "PATCH /settings")
     assert {heard.target.split("/")[1] for heard in library.writes} == {"authors"}
     assert not any(heard.target.startswith("/books") for heard in library.heard)
 
@@ -178,7 +194,7 @@ def test_an_exclusion_that_matches_nothing_is_warned_of(explore):
 
 
 def test_it_makes_nothing_that_it_may_not_delete(explore, library):
-    explore("--allow-writes", "--exclude", "DELETE *", calls=100)
+    explore("--allow-writes", "--exclude", "DELETE *")
     assert {heard.target for heard in library.writes} == {"/settings"}
 
 
@@ -189,7 +205,7 @@ def test_a_dry_run_prints_the_first_round_and_sends_nothing(explore, library, tm
     assert (library.heard, list(tmp_path.iterdir())) == ([], [])
 
 
-@pytest.mark.parametrize("calls", [1, 75, 110])
+@pytest.mark.parametrize("calls", [1, 30, 75])
 def test_it_tidies_up_within_its_calls(explore, library, calls):
     before = library.contents()
     assert "for want of calls" in explore("--allow-writes", calls=calls).out
@@ -200,43 +216,44 @@ def test_it_tidies_up_within_its_calls(explore, library, calls):
 def test_an_old_entity_that_a_create_answers_with_is_not_taken_for_its_own(explore, library):
     old = {"/authors": library.authors[3], "/books": library.books[5]}
     library.meddle = lambda heard: (201, old[heard.target]) if heard.method == "POST" else None
-    outcome = explore("--allow-writes", calls=150)
+    outcome = explore("--allow-writes", calls=90)
     assert {heard.target for heard in library.writes} == {"/authors", "/books", "/settings"}
     assert "Left behind" in outcome.out
 
 
-@pytest.mark.parametrize("with_text", [True, False])
-def test_an_unlisted_entity_that_a_create_answers_with_is_not_taken_for_its_own(explore, library, with_text):
+BODIES = [{"title": "Neap tide tt71"}, {"status": "draft"}]  # with a made-up text, and with none
+
+
+@pytest.mark.parametrize("body", BODIES)
+def test_an_unlisted_entity_that_a_create_answers_with_is_not_taken_for_its_own(create, library, body):
     def get_or_create(heard):
-        if heard.method == "POST" and ("title" in heard.body) == with_text:
+        if heard.method == "POST":
             return 201, library.books[50]
-        if heard.method == "GET" and heard.target.partition("?")[0] == "/books":
-            return 200, [each for each in library.answer("GET", heard.target, None)[1] if each["id"] != 50]
+        if heard.target == "/books":
+            return 200, [book for book in library.books.values() if book["id"] != 50]
 
-    library.books[50], library.next_id["books"] = library.books[1] | {"id": 50}, 51
-    library.meddle = get_or_create
-    outcome = explore("--allow-writes", "--exclude", "/authors", calls=250)
-    assert not any(heard.target == "/books/50" for heard in library.writes)
-    assert "- perhaps " in outcome.out
+    library.books[50], library.meddle = library.books[1] | {"id": 50}, get_or_create
+    outcome = create(body)
+    assert [heard.method for heard in library.writes] == ["POST"]
+    assert "- perhaps book 50" in outcome.out
 
 
-def test_a_create_that_answers_with_an_id_alone_is_read_back_and_one_without_text_is_listed(explore, library):
+@pytest.mark.parametrize("body", BODIES)
+def test_a_create_that_answers_with_an_id_alone_is_found_by_a_read_and_deleted(create, library, body):
     def tersely(heard):
-        if heard[:2] == ("POST", "/books"):
-            status, book = library.answer("POST", "/books", {"title": "Untitled"} | heard.body)
-            return status, {"id": book["id"]} if status == 201 else book
+        if heard.method == "POST":
+            return 201, {"id": library.answer("POST", "/books", {"title": "Untitled"} | heard.body)[1]["id"]}
 
     before, library.meddle = library.contents(), tersely
-    outcome = explore("--allow-writes", "--exclude", "/authors", calls=150)
-    assert any("title" not in heard.body for heard in library.writes if heard.method == "POST")
+    outcome = create(body)
+    assert [heard.target for heard in library.writes] == ["/books", "/books/6"]
     assert (library.contents(), "Left behind" in outcome.out) == (before, False)
 
 
-def test_a_create_that_is_not_implemented_leaves_nothing_behind(explore, library):
-    library.meddle = lambda heard: (501, {}) if heard.method == "POST" and "title" not in heard.body else None
-    outcome = explore("--allow-writes", "--exclude", "/authors", calls=150)
-    assert any("title" not in heard.body for heard in library.writes if heard.method == "POST")
-    assert "Left behind" not in outcome.out
+def test_a_create_that_is_not_implemented_leaves_nothing_behind(create, library):
+    library.meddle = lambda heard: (501, {}) if heard.method == "POST" else None
+    outcome = create({"status": "draft"})
+    assert (len(library.writes), "Left behind" in outcome.out) == (1, False)
 
 
 def test_old_entities_are_not_moved_to_a_new_one_through_its_list_of_them(explore, library, tmp_path):
@@ -262,7 +279,7 @@ def test_old_entities_are_not_moved_to_a_new_one_through_its_list_of_them(explor
     calls = [*LOOK, ("POST /authors", {"name": "Di Reed", "books": [2]}), "GET /authors/4", "GET /books"]
     start, before = record(tmp_path / "start.har", calls, listing_books), library.contents()
     listing_books(library)
-    explore("--allow-writes", start=start, calls=100)
+    explore("--allow-writes", start=start, calls=50)
     assert any(heard.target == "/authors" for heard in library.writes)
     assert library.contents() == before
 

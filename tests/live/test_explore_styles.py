@@ -1,5 +1,6 @@
 """Applications whose writes are called otherwise than the library's."""
 
+import threading
 from copy import deepcopy
 from urllib.parse import unquote
 
@@ -82,6 +83,7 @@ def explore(capsys, library, tmp_path):
 
 
 @pytest.mark.parametrize("creates", [by_post, by_put])
+@pytest.mark.usefixtures("no_closing_build")
 def test_a_create_that_replaces_is_tried_with_new_ids_only(explore, tmp_path, creates):
     outcome, before, after = explore(creates)
     assert (outcome.code, after) == (0, before)
@@ -91,6 +93,7 @@ def test_a_create_that_replaces_is_tried_with_new_ids_only(explore, tmp_path, cr
     assert episode.request(*line.split(), body).ok
 
 
+@pytest.mark.usefixtures("no_closing_build")
 def test_it_finds_out_that_an_id_has_a_format(explore, tmp_path):
     class Strict(Devices):
         def store(self, id, body):
@@ -102,12 +105,14 @@ def test_it_finds_out_that_an_id_has_a_format(explore, tmp_path):
     assert not episode.request("POST", "/devices", {"deviceID": "side gate"} | NEW["gate"]).ok
 
 
+@pytest.mark.usefixtures("no_closing_build")
 def test_a_put_that_was_recorded_in_part_is_sent_in_part(explore, library):
     changes = ("PUT /devices/gate", {"note": "Iron gate"}), ("PUT /devices/gate", {"kind": "fan"})
     explore(by_post, more=with_reads("gate", *changes))
     assert ["note"] in [list(heard.body) for heard in library.writes if heard.method == "PUT"]
 
 
+@pytest.mark.usefixtures("no_closing_build")
 def test_a_create_that_wrote_over_an_old_entity_is_reported_and_not_sent_again(explore, library):
     class OnePerKind(Devices):
         def store(self, id, body):
@@ -118,14 +123,16 @@ def test_a_create_that_wrote_over_an_old_entity_is_reported_and_not_sent_again(e
     assert "which a create wrote over" in outcome.out
 
 
+@pytest.mark.usefixtures("no_closing_build")
 def test_what_a_delete_only_marks_is_listed_as_left_behind(explore):
     class Archiving(Devices):
         def delete(self, id):
             return 204, None
 
-    assert "which a read still shows after a delete" in explore(by_post, Archiving)[0].out
+    assert "which a read still shows after a delete" in explore(by_post, Archiving, calls=30)[0].out
 
 
+@pytest.mark.usefixtures("no_closing_build")
 def test_an_application_that_fails_on_unknown_parameters_is_not_asked_many(explore, library):
     class Brittle(Devices):
         def list(self, query):
@@ -145,14 +152,28 @@ def test_it_says_so_if_there_is_nothing_to_ask(capsys, library, tmp_path):
     assert (outcome.code, "nothing to ask" in outcome.err) == (1, True)
 
 
-def test_a_build_that_fails_does_not_end_the_run(explore, monkeypatch):
+def test_a_build_that_fails_is_reported_and_fails_the_run(explore, monkeypatch):
     monkeypatch.setattr(
         "tracetwin.live.questioning.learn", lambda found: learn(found) if len(found) == 1 else [][0]
     )
-    outcome, before, after = explore(by_post)
-    assert (after, "IndexError" in outcome.out) == (before, True)
+    outcome, before, after = explore(by_post, calls=30)
+    assert (after, outcome.code) == (before, 3)
+    assert "whether the twin lost routes: the build failed with IndexError" in outcome.err
 
 
+def test_a_slow_build_is_not_waited_for(explore, monkeypatch, tmp_path):
+    released = threading.Event()
+    monkeypatch.setattr("tracetwin.live.questioning._LONGEST_BUILD_SECONDS", 0)
+    monkeypatch.setattr(
+        "tracetwin.live.questioning.learn", lambda found: learn(found) if len(found) == 1 else released.wait()
+    )
+    outcome, _, _ = explore(by_post, calls=30)
+    released.set()
+    assert (outcome.code, "the build did not end in 0 seconds" in outcome.err) == (3, True)
+    assert f"tracetwin build {tmp_path / 'new.har'}" in outcome.out
+
+
+@pytest.mark.usefixtures("no_closing_build")
 def test_a_list_that_needs_a_switch_is_read_with_it(capsys, library, tmp_path):
     calls = ["GET /books?all=true", "GET /books/1", "GET /books/2", "GET /books?all=true&limit=2"]
     start, target = record(tmp_path / "start.har", calls), ("--url", library.url, "-o", tmp_path / "a.har")

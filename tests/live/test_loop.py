@@ -168,6 +168,17 @@ def test_a_picked_answer_is_printed_once_and_an_empty_list_as_one(capsys, folder
     assert "2 REFUSED *=[] *.name=[]" in printed
 
 
+def test_a_picked_answer_is_printed_whole(capsys, folder, library):
+    library.authors[1]["name"] = "Ada " * 900 + "Quill"
+    assert library.authors[1]["name"] in run(capsys, "ask", folder, "GET /authors/1 | *").out
+
+
+def test_asking_stops_after_three_failures_in_a_row_and_keeps_them(capsys, folder, library):
+    library.meddle = lambda heard: (500, {"error": "Broken"})
+    outcome = run(capsys, "ask", folder, "GET /authors/<<1..5>>")
+    assert (outcome.code, len(library.heard), "kept as ask-1" in outcome.out) == (1, 3, True)
+
+
 def test_a_call_that_needs_a_rejected_one_is_not_sent_and_says_why(capsys, folder, library):
     script = ['made = POST /authors {"name": ""}', "read = GET /authors/$made.error", "GET /authors/$read"]
     assert run(capsys, "ask", folder, "--", *script).out.splitlines()[1:3] == [

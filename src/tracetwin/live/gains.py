@@ -17,7 +17,7 @@ def gains(before: Model, after: Model) -> list[tuple[str, int, int]]:
 
 
 def lost_routes(before: Model, after: Model) -> dict[str, str]:
-    """The routes that were served and no longer are, with why. Names may change, so calls tell which is which."""
+    """The routes that are no longer served, and why. Names may change, so calls tell which is which."""
     lost = {}
     for route in before.routes:
         calls = [before.exchanges[ordinal].call for ordinal in route.ordinals]

@@ -7,6 +7,7 @@ from functools import partial
 from tracetwin.live.explore.drafts import setting, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Entity
+from tracetwin.live.explore.guide import Guide
 from tracetwin.live.explore.safety import DeclinedError
 from tracetwin.live.explore.trials import Question, Trials, unchanged
 from tracetwin.live.explore.variations import MISSING, ORDINARY
@@ -19,7 +20,7 @@ def delete_questions(trials: Trials, endpoint: Endpoint) -> Iterator[Question]:
         return
     # With a reset, a repair asks the rest of seeded entities.
     makes_its_own = session.teaches or not session.limits.reset
-    if endpoint.deletes_by_filter and makes_its_own:
+    if makes_its_own and creates_to_filter(session.guide, example):
         for number in (1, 2):
             yield Question(ORDINARY, endpoint, f"of new ones, {number}", partial(_by_filter, trials, example))
         return
@@ -29,6 +30,17 @@ def delete_questions(trials: Trials, endpoint: Endpoint) -> Iterator[Question]:
     for write, slot in _referring_writes(trials, example) if makes_its_own else ():
         ask = partial(_of_referenced, trials, example, write, slot)
         yield Question(MISSING - 0.2, endpoint, f"of what {write.endpoint.line} {slot} refers to", ask)
+
+
+def creates_to_filter(guide: Guide, delete: Example) -> list[Example]:
+    """For a delete by filter, the creates at its path that send the members which it filters by."""
+    return [
+        example
+        for endpoint in guide.usable("create")
+        if delete.endpoint.deletes_by_filter and endpoint.route.template == delete.endpoint.route.template
+        for example in endpoint.examples
+        if example.subject and delete.draft["query"].keys() <= set(map(pointers.last_name, example.slots))
+    ]
 
 
 def _then_call(trials: Trials, delete: Example) -> None:
@@ -77,16 +89,8 @@ def _rename_of(trials: Trials, entity: Entity) -> Example | None:
 def _by_filter(trials: Trials, delete: Example) -> None:
     """Below a parent of its own, among entities of which some hold what the filter asks for."""
     assert delete.subject
-    filters = delete.draft["query"]
-    creates = [
-        example
-        for endpoint in trials.session.guide.usable("create")
-        for example in endpoint.examples
-        if endpoint.route.template == delete.endpoint.route.template
-        and filters.keys() <= set(map(pointers.last_name, example.slots))
-    ]
-    parent = trials.writer.make(delete, delete.subject, {}) if creates else None
-    if not (parent and creates[0].subject):
+    filters, creates = delete.draft["query"], creates_to_filter(trials.session.guide, delete)
+    if not (parent := trials.writer.make(delete, delete.subject, {})):
         return
     matching = {
         slot: filters[name] for slot in creates[0].slots if (name := pointers.last_name(slot)) in filters

@@ -11,7 +11,7 @@ from tracetwin.capture.openapi import Described
 from tracetwin.live.explore import lessons
 from tracetwin.live.explore.binding import Binder, Cast
 from tracetwin.live.explore.crawl import Crawler
-from tracetwin.live.explore.deletes import delete_questions
+from tracetwin.live.explore.deletes import creates_to_filter, delete_questions
 from tracetwin.live.explore.drafts import call_of, is_graphql, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Inventory
@@ -246,7 +246,7 @@ class Explorer:
                 is_unclear = not endpoint.is_edit and not (endpoint.targets and endpoint.ends_with_parameter)
             unseen = {entity.key for entity in example.revealed} - session.inventory.held.keys()
             is_telling = not endpoint.reads or is_unclear or unseen & wanted or not example.was_accepted
-            has_own_question = endpoint.effect == "setting" or endpoint.deletes_by_filter
+            has_own_question = endpoint.effect == "setting" or creates_to_filter(session.guide, example)
             if is_telling and (session.limits.reset or not has_own_question):
                 self._progress("Repeating the recording", session.client.calls, session.limits.max_calls)
                 self._forget_old_targets(example, cast)
