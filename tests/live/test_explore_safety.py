@@ -279,7 +279,7 @@ def test_old_entities_are_not_moved_to_a_new_one_through_its_list_of_them(explor
     calls = [*LOOK, ("POST /authors", {"name": "Di Reed", "books": [2]}), "GET /authors/4", "GET /books"]
     start, before = record(tmp_path / "start.har", calls, listing_books), library.contents()
     listing_books(library)
-    explore("--allow-writes", start=start, calls=50)
+    explore("--allow-writes", start=start, calls=100)
     assert any(heard.target == "/authors" for heard in library.writes)
     assert library.contents() == before
 

@@ -170,7 +170,9 @@ def test_a_picked_answer_is_printed_once_and_an_empty_list_as_one(capsys, folder
 
 def test_a_picked_answer_is_printed_whole(capsys, folder, library):
     library.authors[1]["name"] = "Ada " * 900 + "Quill"
-    assert library.authors[1]["name"] in run(capsys, "ask", folder, "GET /authors/1 | *").out
+    assert (
+        library.authors[1]["name"] in run(capsys, "ask", folder, "--reset", "true", "GET /authors/1 | *").out
+    )
 
 
 def test_asking_stops_after_three_failures_in_a_row_and_keeps_them(capsys, folder, library):

@@ -92,6 +92,7 @@ class Explorer:
         session, limits = self._session, self._session.limits
         if not self._within(_FOR_CRAWLING if limits.writes else 1, self._crawl):
             self._not_asked["Some reads, for want of calls. --max-calls allows more."] = None
+            list(by_analogy(self._members.variations))  # the guessed deletes are needed to tidy up
         if session.client.only_redirected_to:
             return
         if limits.writes and session.teaches:

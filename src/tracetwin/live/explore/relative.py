@@ -7,7 +7,7 @@ from tracetwin.live.explore.endpoints import Example, Rise
 from tracetwin.live.explore.entities import Entity, Inventory
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import Json, is_integer
+from tracetwin.values.data import is_integer
 from tracetwin.values.text import words
 
 _SMALLEST_READING = 100  # a smaller number is likelier a level with a top, such as a tank's eighths
@@ -55,9 +55,9 @@ def in_step_with(subject: Entity, example: Example, draft: Draft, inventory: Inv
 
 def _highest(entities: Iterable[Entity]) -> dict[str, int]:
     """For each member that holds whole numbers, the highest."""
-    highest: dict[str, Json] = {}
+    highest: dict[str, int] = {}
     for entity in entities:
         for member, value in entity.fields.items():
-            if is_integer(value):
+            if type(value) is int:
                 highest[member] = max(value, highest.get(member, value))
     return highest
