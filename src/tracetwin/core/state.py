@@ -19,6 +19,7 @@ Index: TypeAlias = Map[Values, Map[int, None]]
 Peaks: TypeAlias = Map[Values, int]
 
 MEMBERSHIP = ""  # stands for a cell where the question is which rows there are
+ANY_PREFIX = "0"  # for a peak, whatever stands before the number; no real prefix ends in a digit
 
 _PLAIN = frozenset({str, int})
 _NOTHING: Map[Any, Any] = Map()
@@ -167,9 +168,10 @@ def _raised(peaks: Peaks, cell: str, scope: Pointers, row: Row | None) -> Peaks:
     value = row.cells[cell] if row and cell in row.cells else ""
     if row and (serial := split_serial(value)):
         prefix, number = serial
-        for address in (values for values in row.addresses(scope) if values is not None):
-            if number > peaks.get((prefix, *address), -1):
-                peaks = peaks.set((prefix, *address), number)
+        for start in (prefix, ANY_PREFIX) if prefix else (prefix,):
+            for address in row.addresses(scope):
+                if address is not None and number > peaks.get((start, *address), -1):
+                    peaks = peaks.set((start, *address), number)
     return peaks
 
 

@@ -10,11 +10,13 @@ from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression, Part, cells_read, parts_of
 from tracetwin.core.schema import EntityType, Reference, Schema
 from tracetwin.core.state import Row
-from tracetwin.language.functions import json_number
+from tracetwin.language.functions import add_up, json_number
 from tracetwin.language.links import address_of, knows_referrers, sort_key
 from tracetwin.language.queries.pages import ListPage
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, is_empty, kind, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, is_empty, is_scalar, quoted
+
+Operation = Literal["count", "sum", "mean", "highest", "lowest", "list", "set", "tally"]
 
 
 class Rows(Part):
@@ -39,6 +41,7 @@ class Referrers(Rows):
     below: Reference | None = None  # the tree, if those of the row's descendants count too
     order: Literal["age", "id", "linking"] = "age"
     falling: bool = False
+    by: str = ""  # a pointer to the field that sorts them, before `order` does
 
     def find(self, context: EvalContext) -> list[Row] | None:
         if (addresses := self._addresses(context)) is None:
@@ -50,6 +53,13 @@ class Referrers(Rows):
             rows.sort(key=lambda row: sort_key(pointers.get(row.cells, id)))
         elif self.order == "linking":
             rows = self._in_order_of_linking(context, rows)
+        if self.by:
+            keys = {row.key: context.value(row, self.by) for row in rows}
+            if UNKNOWN in keys.values():
+                return None
+            if len(distinct(keys.values())) < len(rows):
+                context.doubt(f"The recording does not show how {self.reference.type} stand in a tie.")
+            rows.sort(key=lambda row: sort_key(keys[row.key]))
         return rows[::-1] if self.falling else rows
 
     def count(self, context: EvalContext) -> int | None:
@@ -148,12 +158,11 @@ class Results(Rows):
         return f"the entities {'that match' if self.matching else 'shown'}"
 
 
-def _sum(values: list[Json]) -> Json:
-    terms = [value for value in values if not is_empty(value)]
-    if any(kind(term) != "number" for term in terms):
+def _mean(values: list[Json]) -> Json:
+    terms = list(filter(is_scalar, values))
+    if (total := add_up(terms)) is UNKNOWN:
         return UNKNOWN
-    # In decimal, as a database adds: 0.1 and 0.2 make 0.3.
-    return json_number(sum((Decimal(str(term)) for term in terms), Decimal()))
+    return json_number(Decimal(str(total)) / len(terms)) if terms else None
 
 
 def _tally(values: list[Json]) -> dict[str, int]:
@@ -163,8 +172,11 @@ def _tally(values: list[Json]) -> dict[str, int]:
     return {name: counts[name] for name in sorted(counts, key=lambda name: (name.lower(), name))}
 
 
-_OPERATIONS: dict[str, Callable[[list[Json]], Json]] = {
-    "sum": _sum,
+OPERATIONS: dict[str, Callable[[list[Json]], Json]] = {
+    "sum": add_up,
+    "mean": _mean,
+    "highest": lambda values: max(filter(is_scalar, values), key=sort_key, default=None),
+    "lowest": lambda values: min(filter(is_scalar, values), key=sort_key, default=None),
     "list": list,
     "tally": _tally,
     "set": lambda values: list(_tally(values)),
@@ -173,7 +185,7 @@ _OPERATIONS: dict[str, Callable[[list[Json]], Json]] = {
 
 @dataclass(frozen=True)
 class Aggregate(Expression):
-    """The count of some rows, or the sum, list, set or tally of a value of each.
+    """The count of some rows, or the sum, mean, highest, lowest, list, set or tally of a value of each.
 
     Example: a milestone's `open_issues` counts the issues that name it and have `"state": "open"`;
     `GET /tags` gives the set of the tags of all mails.
@@ -181,7 +193,7 @@ class Aggregate(Expression):
 
     about_other_rows = True
 
-    operation: Literal["count", "sum", "list", "set", "tally"]
+    operation: Operation
     rows: tuple[Rows, ...]
     value: Expression | None = None
     # By address, how many rows count that the state does not hold; None where no answer showed that.
@@ -199,7 +211,7 @@ class Aggregate(Expression):
             values += [context.evaluate_on(row, self.value) for row in found]
         if any(value is UNKNOWN for value in values):
             return UNKNOWN
-        result = _OPERATIONS[self.operation](values)
+        result = OPERATIONS[self.operation](values)
         if self.operation == "set" and result != sorted(result):
             context.doubt(f"The recording does not show how {quoted(result)} sort, by case or not.")
         return result

@@ -5,14 +5,16 @@ file stores a function by its name, so renaming one needs a migration.
 """
 
 import base64
+import calendar
 import hashlib
 import html
 import operator
 import re
 import unicodedata
 from collections.abc import Callable
-from decimal import Decimal
-from functools import partial
+from datetime import date
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_DOWN, ROUND_HALF_UP, Decimal
+from functools import partial, reduce
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -31,6 +33,7 @@ from tracetwin.values.data import (
     is_empty,
     is_integer,
     is_scalar,
+    kind,
     merged,
     quoted,
 )
@@ -38,7 +41,8 @@ from tracetwin.values.ids import is_digits
 from tracetwin.values.text import slug
 
 _FLAGS = {"true": True, "false": False, "True": True, "False": False}
-_NUMBER = re.compile(r"-?[0-9]{1,13}(?:\.([0-9]{1,13}))?")
+_NUMBER = re.compile(r"-?[0-9]{1,13}(?:\.([0-9]{1,20}))?")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _REVISION = re.compile(r"([0-9]{1,9})([-.:_])([A-Za-z0-9]{8,})")
 _MARKUP = re.compile(r"<[a-z]+[ >]")
 _CHANGED_BY_MARKUP = re.compile(r"""[<>&"'\n*`_\[]|--| - |\.\.\.|://""")
@@ -46,6 +50,7 @@ _SAFE_IN_A_URL = re.compile(r"[A-Za-z0-9._~:@/+-]*")
 # Applications keep, drop or spell out these in a slug, each in its own way.
 _TREATED_VARIOUSLY = re.compile(r"[^\x00-\x7f]|_|\w['./]\w")
 _LONGEST_DURATION = 100 * 365 * DAY
+_END_OF_TIME = 8000 * 365 * DAY  # later years have five digits
 
 TIME_UNITS = {
     "milliseconds": SECOND // 1000,
@@ -69,7 +74,9 @@ OPERATORS: dict[str, Callable[[Decimal, Decimal], Decimal]] = {
     "plus": operator.add,
     "minus": operator.sub,
     "times": operator.mul,
+    "divided by": operator.truediv,
 }
+ROUNDINGS = {"to the nearest": ROUND_HALF_UP, "down": ROUND_FLOOR, "up": ROUND_CEILING}
 
 
 class UnfitValueError(Exception):
@@ -104,6 +111,12 @@ def decimal_places(value: Json) -> int:
 
 def json_number(number: Decimal) -> int | float:
     return int(number) if number == int(number) else float(number)
+
+
+def add_up(values: list[Json]) -> Json:
+    """In decimal, as a database adds: 0.1 and 0.2 make 0.3."""
+    terms = [as_number(value) for value in values if not is_empty(value)]
+    return UNKNOWN if None in terms else json_number(sum(filter(None, terms), Decimal()))
 
 
 def split_revision(value: Json) -> re.Match[str] | None:
@@ -160,6 +173,10 @@ def _stripped(text: Json, prefix: str, suffix: str) -> Json:
     return Doubtful(result, f"{quoted(text)} lacks the {quoted(prefix + suffix)} recorded.")
 
 
+def _shortened(text: Json, count: int) -> Json:
+    return text[:count] if isinstance(text, str) else UNKNOWN
+
+
 def _delimited(value: Json, separator: str, trimmed: bool) -> Json:
     if isinstance(value, str):
         return [piece.strip() if trimmed else piece for piece in value.split(separator) if piece]
@@ -208,11 +225,36 @@ def _respelled(value: Json, spelling: JsonObject, ends_the_day: bool = False) ->
     return Spelling(**spelling).spell(instant)
 
 
-def _days_between(start: Json, end: Json) -> Json:
+def _time_between(start: Json, end: Json, unit: str) -> Json:
     first, last = instant_of(start), instant_of(end)
-    if first is None or last is None or (last - first) % DAY:
+    if first is None or last is None or (last - first) % TIME_UNITS[unit]:
         return UNKNOWN
-    return (last - first) // DAY
+    return (last - first) // TIME_UNITS[unit]
+
+
+def _later(start: Json, count: Json, unit: str, spelling: JsonObject) -> Json:
+    if (instant := instant_of(start)) is None or not is_integer(count):
+        return UNKNOWN
+    if unit != "months":
+        span = count * TIME_UNITS[unit]
+    elif (day := _date(start)) and abs(count) < 1200 and 100 < day.year < 9000:
+        years, month = divmod(day.month - 1 + count, 12)
+        if day.day > calendar.monthrange(day.year + years, month + 1)[1]:
+            return UNKNOWN  # applications go back to the month's end, or on into the next
+        span = (date(day.year + years, month + 1, day.day) - day).days * DAY
+    else:
+        return UNKNOWN
+    return Spelling(**spelling).spell(instant + span) if 0 <= instant + span < _END_OF_TIME else UNKNOWN
+
+
+def _date(value: Json) -> date | None:
+    """The day that a text spells, in its own zone."""
+    is_spelled = isinstance(value, str) and _DATE.match(value) and read_clock(value)
+    return date.fromisoformat(value[:10]) if is_spelled else None
+
+
+def _part_of_date(pattern: str, text: str) -> Json:
+    return day.strftime(pattern) if (day := _date(text)) else UNKNOWN
 
 
 def _duration(span: Json, unit: str) -> int:
@@ -235,19 +277,42 @@ def _with_places(value: Json, places: int) -> Json:
 
 def _arithmetic(sign: str, left: Json, right: Json, places: int | None = None) -> Json:
     first, second = as_number(left), as_number(right)
-    if first is None or second is None:
+    if first is None or second is None or (sign == "divided by" and not second):
         return UNKNOWN
     result = OPERATORS[sign](first, second)
     return json_number(result) if places is None else _spelled(result, places)
 
 
+def _rounded(value: Json, way: str, step: float) -> Json:
+    if (number := as_number(value)) is None:
+        return UNKNOWN
+    size = Decimal(str(step))
+    steps = (number / size).to_integral_value(ROUNDINGS[way])
+    if ROUNDINGS[way] == ROUND_HALF_UP and steps != (number / size).to_integral_value(ROUND_HALF_DOWN):
+        return Doubtful(json_number(steps * size), f"Applications round {quoted(value)} up or down.")
+    return json_number(steps * size)
+
+
+def _added_members(array: Json, members: list[str]) -> Json:
+    """Over the objects of an array, the sum of one member, or of the product of two."""
+    if not isinstance(array, list):
+        return UNKNOWN
+    factors = [[pointers.get(element, member) for member in members] for element in array]
+    terms = [reduce(partial(_arithmetic, "times"), pair) for pair in factors]
+    return UNKNOWN if UNKNOWN in terms else add_up(terms)
+
+
 def _adjusted(old: Json, amount: Json, sign: int) -> Json:
-    if not is_integer(old) or not is_integer(amount):
+    if kind(old) != "number" or kind(amount) != "number":
         return UNKNOWN if old is UNKNOWN else ABSENT
-    new = old + sign * amount
+    new = json_number(Decimal(str(old)) + sign * Decimal(str(amount)))
     if new < 0 or amount <= 0:
         return Doubtful(new, f"No recorded call changes {old} by {sign * amount}, or the like.")
     return new
+
+
+def _is_negative(value: Json) -> bool:
+    return kind(value) == "number" and value < 0
 
 
 def _next_revision(last: Json, separator: str) -> Json:
@@ -332,8 +397,19 @@ TEXT: dict[str, Callable[[str], Json]] = {
     "with only its letters and digits": lambda text: "".join(filter(str.isalnum, text)),
     "with underscores for spaces": lambda text: text.replace(" ", "_"),
     "cut to its last four characters": lambda text: text[-4:],
+    "cut to its first word": lambda text: "".join(text.split()[:1]),
+    "cut to its last word": lambda text: "".join(text.split()[-1:]),
     "as its initials": lambda text: "".join(word[0] for word in text.split()),
     "as a slug without accented letters": slug,
+}
+# These only ever come first.
+DATE_PARTS: dict[str, Callable[[str], Json]] = {
+    "as its year": partial(_part_of_date, "%Y"),
+    "as its year in two digits": partial(_part_of_date, "%y"),
+    "as its month in two digits": partial(_part_of_date, "%m"),
+    "as its month in three letters": partial(_part_of_date, "%b"),
+    "as its day of the week": partial(_part_of_date, "%A"),
+    "as eight digits": partial(_part_of_date, "%Y%m%d"),
 }
 # These only ever come last.
 ENCODINGS: dict[str, Callable[[str], Json]] = {
@@ -343,8 +419,12 @@ ENCODINGS: dict[str, Callable[[str], Json]] = {
     **{f"as its {name}": partial(_digest, algorithm=name) for name in DIGESTS},
 }
 FUNCTIONS: dict[str, Function] = {
-    **{name: Function(f"{{0}}, {name}", _on_text(compute)) for name, compute in (TEXT | ENCODINGS).items()},
     # Texts
+    **{
+        name: Function(f"{{0}}, {name}", _on_text(compute))
+        for name, compute in (TEXT | DATE_PARTS | ENCODINGS).items()
+    },
+    "shortened": Function("the first {count} characters of {0}", _unless_null(_shortened)),
     "first piece": Function("what stands before the first {separator} in {0}", partial(_piece, index=0)),
     "last piece": Function("what stands after the last {separator} in {0}", partial(_piece, index=-1)),
     "stripped": Function("{0} without {prefix} before and {suffix} after it", _stripped),
@@ -361,10 +441,14 @@ FUNCTIONS: dict[str, Function] = {
     "with places": Function("{0}, with {places} decimal places", _unless_null(_with_places)),
     # Times
     "respelled": Function("{0}, in another spelling", _unless_null(_respelled)),
-    "days between": Function("the days from {0} to {1}", _days_between),
+    "time between": Function("the {unit} from {0} to {1}", _time_between),
+    "later": Function("{0} and then {1} {unit}", _later),
     "duration": Function("{0} in {unit}", _unless_null(_duration)),
     # Numbers and flags
-    **{sign: Function(f"{{0}} {sign} {{1}}", partial(_arithmetic, sign)) for sign in OPERATORS},
+    **{sign: Function(f"({{0}} {sign} {{1}})", partial(_arithmetic, sign)) for sign in OPERATORS},
+    "rounded": Function("{0}, rounded {way} in steps of {step}", _rounded),
+    "not below zero": Function("{0}, but not below 0", lambda number: 0 if _is_negative(number) else number),
+    "or zero": Function("{0}, or 0", _if_known(lambda number: 0 if is_empty(number) else number)),
     "raised": Function("{0}, plus {1}", partial(_adjusted, sign=1)),
     "lowered": Function("{0}, minus {1}", partial(_adjusted, sign=-1)),
     "incremented": Function("one more than {0}", lambda old: old + 1 if is_integer(old) else UNKNOWN),
@@ -373,6 +457,7 @@ FUNCTIONS: dict[str, Function] = {
     "is empty": Function("{0} is empty", _if_known(is_empty)),
     # Arrays and objects
     "length": Function("the length of {0}", _if_known(_length)),
+    "sum of members": Function("the sum of {members} over {0}", _added_members),
     "first": Function(
         "the first of {0}", _if_known(lambda array: array[0] if isinstance(array, list) and array else None)
     ),

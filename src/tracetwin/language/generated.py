@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression, parts_of
+from tracetwin.core.state import ANY_PREFIX
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, Spelling, read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, canonical, is_integer, kind
@@ -59,7 +60,7 @@ class Counter(Expression):
     """The next number: in a collection, in a type, or of one counter that all the application's writes move.
 
     Example: issues 1 to 7 are held, and the new one is number 8, even if 7 was deleted. After `"INV-009"`
-    comes `"INV-010"`.
+    comes `"INV-010"`, and the next hire of the branch `CLD` is `"CLD-405"`.
     """
 
     generated = True
@@ -71,23 +72,27 @@ class Counter(Expression):
     floor: int = 0  # the numbers up to this may be taken
     prefix: str = ""
     width: int = 0  # to which zeros pad it
+    lead: Expression | None = None  # a prefix that varies
+    shared: bool = False  # whether all prefixes draw on one counter
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         if self.gaps and (is_digits(seen) if self.text else is_integer(seen)):
             return seen
-        if (last := self._last(context)) is None:
+        prefix = self.lead.evaluate(context) if self.lead else self.prefix
+        if not isinstance(prefix, str) or (last := self._last(context, prefix)) is None:
             return UNKNOWN
         number = last + 1 + context.value_source.counter_offset
-        return self.prefix + as_text(number).zfill(self.width) if self.text else number
+        return prefix + as_text(number).zfill(self.width) if self.text else number
 
-    def _last(self, context: EvalContext) -> int | None:
+    def _last(self, context: EvalContext, prefix: str) -> int | None:
         if self.scope is None:
             return self.floor + context.state.writes + context.state.skipped
         assert context.row
         addresses = context.row.addresses(self.scope)
         if not addresses or addresses[0] is None:
             return None
-        peak = context.state.tables[context.row.type].peak(self.cell, self.scope, addresses[0], self.prefix)
+        table = context.state.tables[context.row.type]
+        peak = table.peak(self.cell, self.scope, addresses[0], ANY_PREFIX if self.shared else prefix)
         return max(peak or 0, self.floor)
 
     def cells_read(self) -> tuple[str, ...]:
@@ -96,7 +101,8 @@ class Counter(Expression):
     def describe(self) -> str:
         if self.scope is None:
             return "the next revision of the whole application"
-        return f"the next number in its {'collection' if self.scope else 'type'}"
+        lead = f"{self.lead.describe()}, and " if self.lead else ""
+        return f"{lead}the next number in its {'collection' if self.scope else 'type'}"
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ A name makes a reading cheaper or dearer. Only the recorded values accept or rej
 """
 
 import re
+from typing import ClassVar
 
 from tracetwin.values.text import stems, words
 
@@ -26,7 +27,6 @@ class Cost:
     ENTITY_TAG = 4
     VALUES_IN_USE = 4
     COUNT_IN_A_REPLY = 5
-    INHERITED = 5
     COPY = 6
     LINK = 8
     RESOLVED_NAME = 9
@@ -38,15 +38,14 @@ class Cost:
     COUNTER = 20
     RANDOM = 22
     DIGEST = 22
+    ARITHMETIC = 22
     TEMPLATE = 24
-    ARITHMETIC = 25
     TABLE = 26
-    FLAG = 26
-    CAPTION = 27
     SIBLING = 27
+    KEYED = 28
     MERGE = 28
     LOOP = 29
-    NULLABLE = 30
+    BLANK = 30
     ENTRY = 31
     STRUCTURE = 32
     CONSTANT = 34
@@ -98,16 +97,43 @@ class Need:
     CHANGED_TEXT = 1.5  # a text that matches after a function seldom does so by chance
     TWO_VALUES = 2.0
     UNRELATED = 3.0  # a long text, two short ones, or three small numbers
-    STORED_NUMBER = 3.0  # more, since the small numbers that entities hold meet often
+    LAW = 3.0  # for a length or a sum that its name speaks for
+    CUT = 4.5  # a text that is cut short fits its first example whatever that is
+    UNNAMED_LAW = 6.0
     IMPLAUSIBLE = 1000.0
+    # With the same name, a related one, and any other. The small numbers that entities hold meet often, any
+    # two sequences of ids run side by side, and what was written in the same second has the same time.
+    OF_AN_INPUT: ClassVar = {
+        "sent": (0, SAME_NAME, 0),
+        "own text": (0, RELATED_NAME, 0),
+        "own number": (0, UNNAMED_LAW, UNNAMED_LAW),
+        "own id": (0, TWO_VALUES, IMPLAUSIBLE),
+        "own time": (0, IMPLAUSIBLE, IMPLAUSIBLE),
+        "another's text": (SAME_NAME, RELATED_NAME, 0),
+        "another's number": (TWO_VALUES, TWO_VALUES, UNNAMED_LAW),
+        "another's id": (SAME_NAME, TWO_VALUES, IMPLAUSIBLE),
+        "another's time": (IMPLAUSIBLE, IMPLAUSIBLE, IMPLAUSIBLE),
+        "another's time in a formula": (UNNAMED_LAW, IMPLAUSIBLE, IMPLAUSIBLE),
+        "time in an answer": (0, SAME_NAME, 0),
+    }
+    # Arithmetic needs the sum of these for its parts.
+    OPERAND = 1.25
+    DISTANT = 0.5  # more, for another entity's number, a state, or a division
+    OPERATION = 0.5
+    DIGIT = 0.75  # for a constant, and again for each of its digits
+    PERIOD = 2.5
+    ROUNDING = 2.0
+    TABLE_BITS = 9.0  # one table in 500 fits so well by chance
 
 
+RIGHT_FOR_EACH_WRONG = 5  # held entities, since later writes may have changed some
 SMALL_NUMBER = 100
 LONG_TEXT = 8
 ENOUGH_VALUES = 3  # to tell a law from a coincidence, where no name helps
 ENOUGH_ENTITIES = 6  # likewise, for a number as small as a depth
 ENOUGH_TO_RISE = 5  # ids that are in order
 FEW_STATES = 6  # a field with more values is no status
+MOST_STATES = 9  # that a count may choose among
 FEW_ENTITIES = 4
 BEYOND_CHANCE = 12  # the orders that arrays could have stood in, for their being sorted to count
 SAMPLE = 50  # of rows or calls, where more would only take time
@@ -139,6 +165,8 @@ NOT_FOUND = re.compile(r"not ?found|does ?not ?exist|no ?such", re.IGNORECASE)
 # Of values.
 COMMON_FUNCTIONS = frozenset({"as a slug", "trimmed", "in lower case", "in upper case"})
 UNIT_FACTORS = (60, 100, 1000, 1024, 3600, 0.01, 0.001)
+ROUNDING_STEPS = (5, 10, 25, 50, 100)  # of a number's last decimal place
+MONTH = 2_629_746 * 10**9  # on average, in nanoseconds
 PIECE_SEPARATORS = "@/.:"
 ARRAY_SEPARATORS = (", ", ",", " ", ";", "\n")
 DIGEST_SEPARATORS = ("", ":", "|", "\n")
@@ -149,6 +177,7 @@ COUNT = _words("count counter total num number n nb item size")
 LENGTH = _words("count total length num")
 TEXT_SIZE = _words("size length len byte char character word")
 TOTAL = _words("count total length num result found deleted updated affected")
+DERIVED = _words("total balance remaining left available due outstanding net")
 SUM = ("total", "sum")
 PAGE = _words("page totalpage limit")
 SETTING = _words("id max min limit per default for")

@@ -7,7 +7,7 @@ from tracetwin.values.data import Json
 
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _DIGITS = re.compile(r"0|[1-9][0-9]{0,30}")
-_SERIAL = re.compile(r"([A-Za-z#_-]{0,12})([0-9]{1,31})")
+_SERIAL = re.compile(r"([A-Za-z#_-]{0,12}|[A-Za-z0-9#_/-]{1,20}[_/-])([0-9]{1,31})")
 _TOKEN = re.compile(r"[A-Za-z0-9_+/=-]{16,64}")
 
 
@@ -21,7 +21,7 @@ def is_digits(value: Json) -> bool:
 
 
 def split_serial(value: Json) -> tuple[str, int] | None:
-    """The fixed start and the number of a value such as `"INV-0042"`, `"42"` or `42`."""
+    """The fixed start and the number of a value such as `"INV-0042"`, `"2031/7"`, `"42"` or `42`."""
     if isinstance(value, int) and not isinstance(value, bool):
         return "", value
     found = _SERIAL.fullmatch(value) if isinstance(value, str) else None

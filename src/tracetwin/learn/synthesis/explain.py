@@ -3,10 +3,11 @@
 Each proposer has a least cost, and they are asked in that order until none could come near the best so far.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
+from operator import itemgetter
+from typing import Any, TypeVar
 
 from tracetwin.core.context import Stop
 from tracetwin.core.evidence import Example, History, Purpose
@@ -15,19 +16,17 @@ from tracetwin.core.schema import EntityType
 from tracetwin.learn.lexicon import MARGIN, Cost
 from tracetwin.learn.synthesis.expressions import (
     aggregates,
-    children,
-    combinations,
-    conditions,
-    copies,
+    cases,
+    changes,
+    constants,
     embeds,
-    functions,
     generated,
+    numbers,
     pages,
-    relations,
-    stamps,
     structures,
-    switches,
+    tables,
     templates,
+    terms,
 )
 from tracetwin.learn.synthesis.expressions.question import Candidate, Proposer, Question
 from tracetwin.values.clocks import read_clock
@@ -40,100 +39,76 @@ Guess = TypeVar("Guess")
 Proposers = Sequence[tuple[float, Proposer]]
 
 
-def _by_cost(*proposers: tuple[float, Proposer]) -> Proposers:
-    return sorted(proposers, key=lambda pair: pair[0])
+_WRITES = "create update"
+_CALLS = "create update reply"
+_FIELDS = "create update formula"
+_ALL = "create update formula reply"
 
-
-_ANY_VALUE: Proposers = (
-    (Cost.COPY, copies.copies),
-    (Cost.FUNCTION, functions.functions),
-    (Cost.TEMPLATE, templates.templates),
-    (Cost.STRUCTURE, structures.objects),
-    (Cost.STRUCTURE, structures.arrays),
-)
-_GENERATED: Proposers = (
-    (Cost.CLOCK, generated.clocks),
-    (Cost.COUNTER, generated.revisions),
-    (Cost.RANDOM, generated.random_values),
-)
-_WRITTEN: Proposers = (
-    *_ANY_VALUE,
-    *_GENERATED,
-    (Cost.ECHO, copies.echoes),
-    (Cost.ECHO, structures.rearranged),
-    (Cost.NAMED_MEMBER, conditions.named_members),
-    (Cost.RESOLVED_NAME, relations.resolved_names),
-    (Cost.ARITHMETIC, combinations.arithmetic),
-    (Cost.ARITHMETIC, combinations.day_counts),
-    (Cost.TABLE, switches.expansions),
-    (Cost.LOOP, structures.loops),
-    (Cost.COUNTER, children.child_ids),
-    (Cost.NULLABLE, conditions.nullable),
-    (Cost.ENTRY, structures.entries),
-    (Cost.ADJUSTED_ECHO, switches.adjusted_echoes),
-    (Cost.CONDITION, conditions.any_members),
-    (Cost.SWITCH, switches.switches),
+# Each proposer, with its least cost and the purposes that it serves.
+_TABLE: tuple[tuple[float, Proposer, str], ...] = (
+    (Cost.ECHO, terms.echoes, _WRITES),
+    (Cost.COPY, terms.copies, _ALL),
+    (Cost.FUNCTION, terms.functions, _ALL),
+    (Cost.DIGEST, terms.digests, "formula"),
+    (Cost.ARITHMETIC, numbers.arithmetic, _FIELDS),
+    (Cost.TEMPLATE, templates.templates, _ALL),
+    (Cost.TABLE, tables.expansions, _WRITES),
+    (Cost.SIBLING, tables.siblings, "create"),
+    (Cost.KEYED, tables.tables, _FIELDS),
+    (Cost.ADJUSTED_ECHO, tables.adjusted_echoes, _WRITES),
+    (Cost.OTHER_VIEW, embeds.other_views, "formula"),
+    (Cost.CHILDREN, embeds.children, "formula"),
+    (Cost.RESOLVED_NAME, embeds.resolved_names, _WRITES),
+    (Cost.PER_RESPONSE, generated.per_response, "reply"),
+    (Cost.ENTITY_TAG, generated.entity_tags, "reply"),
+    (Cost.ID, generated.ids, "create"),
+    (Cost.CLOCK, generated.clocks, _CALLS),
+    (Cost.COUNTER, generated.revisions, _CALLS),
+    (Cost.COUNTER, generated.child_ids, _WRITES),
+    (Cost.COUNTER, generated.sequences, _WRITES),
+    (Cost.RANDOM, generated.random_values, _CALLS),
+    (Cost.TOTAL, aggregates.totals, "reply"),
+    (Cost.ANCESTRY, aggregates.ancestry, "formula"),
+    (Cost.COUNT, aggregates.counts, "formula"),
+    (Cost.SUM, aggregates.sums, "formula"),
+    (Cost.SUM, aggregates.subtotals, "reply"),
+    (Cost.VALUES_IN_USE, aggregates.values_in_use, "formula reply"),
+    (Cost.COUNT_IN_A_REPLY, aggregates.counts, "reply"),
+    (Cost.PAGE, pages.page_values, "reply"),
+    (Cost.WHEN_PAGED, pages.only_when_paged, "reply"),
+    (Cost.KEPT, changes.kept, "update"),
+    (Cost.LINK, changes.links, "update"),
+    (Cost.CHANGE, changes.changes, "update"),
+    (Cost.CHANGE, changes.changed_children, "update"),
+    (Cost.MERGE, changes.merges, "update"),
+    (Cost.ENTRY, changes.entries, _WRITES),
+    (Cost.ECHO, structures.rearranged, _WRITES),
+    (Cost.COPY, structures.shown_children, "reply"),
+    (Cost.LOOP, structures.loops, _WRITES),
+    (Cost.STRUCTURE, structures.objects, _ALL),
+    (Cost.STRUCTURE, structures.arrays, _ALL),
+    (Cost.NAMED_MEMBER, cases.named_members, _WRITES),
+    (Cost.BLANK, cases.blanks, _FIELDS),
+    (Cost.REAL_CHANGE, cases.real_changes, "update"),
+    (Cost.CONDITION, cases.any_members, _WRITES),
+    (Cost.SWITCH, cases.switches, _FIELDS),
+    (Cost.CONSTANT, constants.constants, "create reply"),
+    (Cost.CONSTANT, constants.stamps, "update"),
+    (Cost.USUAL, constants.stored_defaults, "formula"),
+    (Cost.CONSTANT_IN_A_FORMULA, constants.constants, "formula"),
 )
 PROPOSERS: dict[str, Proposers] = {
-    "create": _by_cost(
-        *_WRITTEN,
-        (Cost.ID, generated.ids),
-        (Cost.COUNTER, generated.sequences),
-        (Cost.SIBLING, relations.siblings),
-        (Cost.CONSTANT, copies.constants),
-    ),
-    "update": _by_cost(
-        (Cost.KEPT, copies.kept),
-        *_WRITTEN,
-        (Cost.LINK, relations.links),
-        (Cost.CHANGE, combinations.changes),
-        (Cost.CHANGE, children.changed_children),
-        (Cost.MERGE, combinations.merges),
-        (Cost.CONSTANT, stamps.stamps),
-        (Cost.REAL_CHANGE, conditions.real_changes),
-    ),
-    "reply": _by_cost(
-        *_ANY_VALUE,
-        *_GENERATED,
-        (Cost.PER_RESPONSE, generated.per_response),
-        (Cost.COPY, children.shown_children),
-        (Cost.TOTAL, aggregates.totals),
-        (Cost.PAGE, pages.page_values),
-        (Cost.SUM, aggregates.subtotals),
-        (Cost.WHEN_PAGED, pages.only_when_paged),
-        (Cost.ENTITY_TAG, generated.entity_tags),
-        (Cost.COUNT_IN_A_REPLY, aggregates.counts),
-        (Cost.VALUES_IN_USE, aggregates.values_in_use),
-        (Cost.CONSTANT, copies.constants),
-    ),
-    "formula": _by_cost(
-        *_ANY_VALUE,
-        (Cost.OTHER_VIEW, embeds.other_views),
-        (Cost.ANCESTRY, aggregates.ancestry),
-        (Cost.COUNT, aggregates.counts),
-        (Cost.SUM, aggregates.sums),
-        (Cost.CHILDREN, embeds.children),
-        (Cost.VALUES_IN_USE, aggregates.values_in_use),
-        (Cost.INHERITED, relations.inherited),
-        (Cost.ARITHMETIC, combinations.arithmetic),
-        (Cost.ARITHMETIC, combinations.day_counts),
-        (Cost.DIGEST, combinations.digests),
-        (Cost.FLAG, conditions.flags),
-        (Cost.CAPTION, conditions.captions),
-        (Cost.NULLABLE, conditions.nullable),
-        (Cost.CONDITION, conditions.empty_fields),
-        (Cost.SWITCH, switches.switches),
-        (Cost.USUAL, copies.stored_defaults),
-        (Cost.CONSTANT_IN_A_FORMULA, copies.constants),
-    ),
+    purpose: sorted(((cost, propose) for cost, propose, used in _TABLE if purpose in used), key=itemgetter(0))
+    for purpose in _ALL.split()
 }
 # For the fields that hold references.
-EMBEDS: Proposers = ((0, embeds.children), (1, relations.first_links), (2, embeds.lookups))
+EMBEDS: Proposers = ((0, embeds.children), (2, embeds.first_links), (3, embeds.lookups))
 
 
 @dataclass(frozen=True)
 class Explainer:
     history: History
+    memo: dict[Hashable, Any] = field(default_factory=dict)
 
     def question(
         self,
@@ -146,7 +121,7 @@ class Explainer:
         known = [example for example in examples if example.value is not UNKNOWN]
         # The calls of a write are sampled already, and so that every outline of body is among them.
         chosen = known if purpose in ("create", "update") else sample(known)
-        return Question(purpose, pointer, chosen, type, self.history, self.answer, settled)
+        return Question(purpose, pointer, chosen, type, self.history, self.answer, settled, self.memo)
 
     def explain(
         self, purpose: Purpose, pointer: str, examples: list[Example], type: EntityType | None

@@ -9,10 +9,12 @@ from tracetwin.core.parts import Expression, cells_read
 from tracetwin.core.schema import SCOPE, EntityType, Schema, is_field, shown_name
 from tracetwin.core.state import Row
 from tracetwin.language.aggregates import aggregates_in
+from tracetwin.language.functions import as_number, decimal_places
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.explain import EMBEDS, PROPOSERS, Explainer, Proposers, cheapest
 from tracetwin.learn.synthesis.expressions.question import Question, entities_in
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal, is_integer
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal, frozen, kind
 
 
 def learn_formulas(schema: Schema, explainer: Explainer, *, embeds: bool) -> Schema:
@@ -23,16 +25,19 @@ def learn_formulas(schema: Schema, explainer: Explainer, *, embeds: bool) -> Sch
     for name, type in schema.types.items():
         examples, formulas = shown[name], dict(type.formulas)
         sources = set(examples) | {cell for row in history.rows[name] for cell in row.cells}
-        for cell in sorted(examples, key=lambda cell: _dependents_first(cell, examples[cell])):
+        numbers: set[str] = set()  # derived ones may be read again, as a total reads a subtotal
+        for cell in sorted(examples, key=lambda cell: _dependents_first(cell, examples)):
             if cell in formulas or not (embeds or _may_be_derived(cell, type, schema, history)):
                 continue
-            pointer, readable = pointers.child("", cell), frozenset(sources - {cell})
-            question = explainer.question("formula", pointer, examples[cell], type, readable)
+            independent = {number for number in numbers if not _rests_on(number, cell, formulas)}
+            readable = frozenset((sources | independent) - {cell})
+            question = explainer.question("formula", pointers.child("", cell), examples[cell], type, readable)
             formula = _formula(question, rules, examples[cell]) or _past_unread_writes(question, rules)
             if formula and _gives_back(formula, cell, question) and not _fixes_keys(formula, question):
                 formulas[cell] = formula
                 if not formula.stores:
                     sources.discard(cell)
+                    numbers |= {cell} if as_number(question.telling.value) else set()
         types[name] = replace(type, formulas=formulas)
     # A link that only repeats another is no reference of its own.
     references = tuple(
@@ -73,7 +78,9 @@ def _examples(schema: Schema, history: History, *, embeds: bool) -> dict[str, di
                 if embeds and (row.type, cell) not in referring:
                     continue
                 # A number or an array may sum up other rows, so it is news after any write.
-                moment = context.state.writes if is_integer(value) or isinstance(value, list) else 0
+                moment = (
+                    context.state.writes if kind(value) in ("number", "array") or decimal_places(value) else 0
+                )
                 last = latest.get((row.key, cell))
                 if not (last and last[0] == grounds and last[1] == moment and equal(last[2], value)):
                     latest[row.key, cell] = grounds, moment, value
@@ -148,10 +155,24 @@ def _gives_back(formula: Expression, cell: str, question: Question) -> bool:
     )
 
 
-def _dependents_first(cell: str, examples: list[Example]) -> tuple[bool, int]:
-    """Of two cells that could each explain the other, the odder and the longer is the derived one."""
-    longest = max(len(str(example.value)) for example in examples[:20])
-    return is_field(cell), -longest
+def _dependents_first(cell: str, shown: dict[str, list[Example]]) -> tuple[float, ...]:
+    """Of cells that could each explain the other, the odder and the longer is the derived one.
+
+    Of numbers, it is the one that changes most often, as it does with each of the others; else the last shown.
+    """
+    examples = shown[cell]
+    if not any(as_number(example.value) for example in examples):
+        return is_field(cell), 0, -max(len(str(example.value)) for example in examples[:20])
+    versions = {
+        (example.context.row and example.context.row.key, frozen(example.value)) for example in examples
+    }
+    changes = len(versions) - len(entities_in(examples))
+    return is_field(cell), 1, -changes, not lexicon.suggests(cell, lexicon.DERIVED), -list(shown).index(cell)
+
+
+def _rests_on(cell: str, other: str, formulas: dict[str, Expression]) -> bool:
+    read = cells_read(formulas[cell]) if cell in formulas and not formulas[cell].stores else []
+    return any(source == other or _rests_on(source, other, formulas) for source in read if source != cell)
 
 
 def _may_be_derived(cell: str, type: EntityType, schema: Schema, history: History) -> bool:

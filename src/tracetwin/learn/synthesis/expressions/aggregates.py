@@ -1,80 +1,92 @@
-"""Numbers and arrays that sum up other entities."""
+"""Numbers and arrays that sum up other entities: an operation, over a selection of related rows."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from functools import partial
+from itertools import combinations, islice
+from math import isclose
 
 from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import Reference, is_field
-from tracetwin.language.aggregates import Aggregate, Ancestors, Referrers, Results
+from tracetwin.core.state import Row
+from tracetwin.language.aggregates import OPERATIONS, Aggregate, Ancestors, Operation, Referrers, Results
 from tracetwin.language.apply import applied, template
 from tracetwin.language.cases import look_up
 from tracetwin.language.doubts import Assumed
+from tracetwin.language.follow import Follow
+from tracetwin.language.functions import as_number, decimal_places
 from tracetwin.language.inputs import Constant, Field
 from tracetwin.language.links import address_of, tree_references
 from tracetwin.learn import lexicon
-from tracetwin.learn.lexicon import STEP
+from tracetwin.learn.lexicon import STEP, Need
+from tracetwin.learn.synthesis.expressions.costs import shortfall
+from tracetwin.learn.synthesis.expressions.inputs import fields_of, inputs
 from tracetwin.learn.synthesis.expressions.pages import pages_of
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question, entities_in
-from tracetwin.learn.synthesis.expressions.sources import sources
 from tracetwin.values import pointers
-from tracetwin.values.data import (
-    UNKNOWN,
-    Json,
-    as_text,
-    distinct,
-    is_empty,
-    is_integer,
-    is_scalar,
-    kind,
-    quoted,
-)
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import UNKNOWN, Json, as_text, distinct, is_empty, is_integer, is_scalar, quoted
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import is_word, names_relate, stems, words
 
-Counted = tuple[Referrers, ...]
+_MAX_ADDENDS = 8
+_MAX_OPERANDS = 40
+
+Selection = tuple[Referrers, ...]
 
 
 def counts(question: Question) -> Iterator[Candidate]:
-    """All of a type, or those that refer to this one or its descendants; perhaps only in one state."""
+    """All of a type, or those that refer to this one or its descendants; perhaps only in some states."""
     if question.type is None or not all(map(is_integer, question.values)) or min(question.values) < 0:
         return
     name = stems(question.name) or stems(question.type.name)
-    if any(question.values) or _may_count_nothing_yet(question, name):
-        for counted in sorted(_countable(question), key=lambda counted: -_naming(name, counted)):
-            yield from _fitted(question, name, counted)
-            # A count that is named for a type may leave out one state, such as the cancelled.
-            if counted[0].where and _naming(name, counted) == 1 and question.varies:
-                every = Aggregate("count", (replace(counted[0], where=(), equals=()),))
-                yield Candidate(applied("minus", every, Aggregate("count", counted)), STEP)
+    # `comment_count` and `comments` sound like counters. `comment_id` and `max_comments` do not.
+    sounds_so = (question.name.endswith("s") or lexicon.COUNT & name) and not lexicon.SETTING & name
+    if any(question.values) or (sounds_so and question.purpose == "formula"):
+        for selection in sorted(selections(question), key=lambda selection: -_naming(name, selection)):
+            yield from _counter(question, name, selection)
 
 
 def sums(question: Question) -> Iterator[Candidate]:
-    """A field of the entities that refer to this one, added up."""
-    context = question.telling.context
-    if set(map(kind, question.values)) != {"number"} or not any(question.values) or not context.row:
+    """The sum, mean, highest or lowest of a number of each related entity, or of each element of an array."""
+    example = question.telling
+    wanted, is_a_time = as_number(example.value), bool(read_clock(example.value))
+    if (
+        not (wanted or is_a_time)
+        or not question.varies
+        or not example.context.row
+        or "id" in words(question.name)
+    ):
         return
-    for reference in context.schema.references_to(context.row.type):
-        for cell in _addends(question, reference):
-            terms = Aggregate("list", (Referrers(reference),), Field(pointers.child("", cell)))
-            is_named = names_relate(question.name, cell)
-            if len(distinct(question.values)) < lexicon.ENOUGH_VALUES - is_named or not question.survives(
-                replace(terms, operation="sum")
-            ):
-                continue
-            # As `amount_refunded` names both the `amount` and the refunds.
-            says_so = is_named and lexicon.has_word_starting(
-                question.name, (*stems(reference.type), *lexicon.SUM)
-            )
-            if says_so or any(
-                sum(map(bool, found)) > 1 for found in question.outcomes(terms) if found is not UNKNOWN
-            ):
-                shown = {address_of(example.context): 0 for example in question.examples}
-                total = replace(terms, operation="sum", unseen=_unseen(question, shown))
-                is_fractional = all(isinstance(value, float) for value in question.values)
-                yield Candidate(applied("as a fraction", total) if is_fractional else total)
+    for total, size in _over_own_arrays(question):
+        yield Candidate(spelled_like(example.value, total), shortfall(question, total, size))
+    for selection in selections(question):
+        rows = [row for part in selection for row in part.find(example.context) or ()]
+        addends = _addends(question, rows[0], is_a_time) if rows else {}
+        for name, addend in addends.items():
+            terms = [
+                question.remembered(name, partial(_outcome, example, row, addend), row, example.context.state)
+                for row in rows
+            ]
+            for operation in _operations_giving(terms, example.value):
+                yield from _priced(question, Aggregate(operation, selection, addend), selection, name)
+
+
+def operands_over_rows(question: Question) -> Iterator[tuple[Expression, float]]:
+    """The counts and sums that a formula's arithmetic may take, each with the evidence that it needs."""
+    context = question.telling.context
+    if question.purpose != "formula":
+        return
+    yield from _over_own_arrays(question)
+    for selection in islice(selections(question), _MAX_OPERANDS):
+        size = Need.OPERAND + Need.DISTANT + _size_of(selection)
+        yield Aggregate("count", selection), size
+        rows = selection[0].find(context) if len(selection) == 1 and not selection[0].where else None
+        for addend in _addends(question, rows[0], False).values() if rows else ():
+            yield Aggregate("sum", selection, addend), size + Need.DISTANT
+            yield Aggregate("mean", selection, addend), size + Need.DISTANT
 
 
 def values_in_use(question: Question) -> Iterator[Candidate]:
@@ -84,22 +96,18 @@ def values_in_use(question: Question) -> Iterator[Candidate]:
     is_about_one_entity = context.row and context.schema.types[context.row.type].id_field
     if is_about_one_entity or not isinstance(longest, list | dict) or len(longest) < 2:
         return
-    is_tally = isinstance(longest, dict)
-    if not all(isinstance(name, str) for name in longest) or (
-        isinstance(longest, dict) and not all(map(is_integer, longest.values()))
-    ):
-        return
+    operation: Operation = "tally" if isinstance(longest, dict) else "set"
+    names = {name for name in longest if isinstance(name, str)}
     for type, rows in question.history.rows.items():
         cells = (
             cell
-            for row in (rows if context.schema.types[type].id_field else ())
+            for row in (rows if names and context.schema.types[type].id_field else ())
             for cell, value in row.cells.items()
-            if is_field(cell) and _holds_one_of(value, longest)
+            if is_field(cell)
+            and not names.isdisjoint(map(str, value if isinstance(value, list) else [value]))
         )
         for cell in dict.fromkeys(cells):
-            yield Candidate(
-                Aggregate("tally" if is_tally else "set", (_all(type),), Field(pointers.child("", cell)))
-            )
+            yield Candidate(Aggregate(operation, (_all(type),), Field(pointers.child("", cell))))
 
 
 def ancestry(question: Question) -> Iterator[Candidate]:
@@ -112,11 +120,7 @@ def ancestry(question: Question) -> Iterator[Candidate]:
             if is_common or lexicon.suggests(question.name, lexicon.DEPTH):
                 yield from map(Candidate, (applied("minus", depth, Constant(1)), depth))
         elif all(isinstance(value, str) for value in values):
-            nested = (
-                example
-                for example in reversed(question.examples)
-                if example.outcome(depth) not in (1, UNKNOWN)
-            )
+            nested = (shown for shown in question.examples[::-1] if shown.outcome(depth) not in (1, UNKNOWN))
             for example in islice(nested, 1):
                 yield from map(Candidate, _lineages(question, example, tree))
 
@@ -141,24 +145,54 @@ def totals(question: Question) -> Iterator[Candidate]:
 def subtotals(question: Question) -> Iterator[Candidate]:
     """A number counts the matching entities that have some flag or state, or sums one of their fields."""
     rows = [row for page in pages_of(question) for row in page.shown[:20]]
-    if not rows or not all(map(is_integer, question.values)) or not any(question.values):
+    if not rows or not all(map(as_number, filter(None, question.values))) or not any(question.values):
         return
-    context, states = question.context, list[tuple[str, Json]]()
-    for cell in dict.fromkeys([*rows[0].cells, *context.schema.types[rows[0].type].formulas]):
-        value = context.field(rows[0], cell)
-        if isinstance(value, bool) and any(stem in question.name.lower() for stem in stems(cell)):
-            states += [(cell, False), (cell, True)]
-        elif is_integer(value) and stems(cell) & stems(question.name) - lexicon.TOTAL:
-            yield Candidate(Aggregate("sum", (Results(),), Field(pointers.child("", cell))))
-    states += [pair for row in rows for pair in row.cells.items() if pair[1] in words(question.name)]
-    for cell, state in dict.fromkeys(states):
-        one_if_so = look_up(Field(pointers.child("", cell)), [(state, 1)], Constant(0))
-        yield Candidate(Aggregate("sum", (Results(),), one_if_so))
+    states = list[tuple[str, Json]]()
+    for at, value in fields_of(question.context, rows[0]):
+        if isinstance(value, bool) and any(stem in question.name.lower() for stem in stems(at)):
+            states += [(at, False), (at, True)]
+        elif as_number(value) is not None and (
+            question.variety > 2 or stems(at) & stems(question.name) - lexicon.TOTAL
+        ):
+            yield Candidate(spelled_like(question.telling.value, Aggregate("sum", (Results(),), Field(at))))
+    cells = (pair for row in rows for pair in row.cells.items() if pair[1] in words(question.name))
+    for at, state in dict.fromkeys([*states, *((pointers.child("", cell), word) for cell, word in cells)]):
+        yield Candidate(Aggregate("sum", (Results(),), look_up(Field(at), [(state, 1)], Constant(0))))
 
 
-def _fitted(question: Question, name: frozenset[str], counted: Counted) -> Iterator[Candidate]:
+def selections(question: Question) -> Iterator[Selection]:
+    """The sets of rows that a value may be about, the simplest first."""
+    context = question.context
+    schema, row = context.schema, context.row
+    if row and schema.types[row.type].id_field:
+        plain = list(map(Referrers, schema.references_to(row.type)))
+    elif context.page and question.type:
+        plain = [_all(question.type.name)]
+    else:
+        plain = [_all(type.name) for type in schema.types.values() if type.id_field and row]
+    yield from zip(plain)
+    referring = tuple(rows for rows in plain if rows.reference.pointers)
+    if len({rows.reference.type for rows in referring}) == len(referring) > 1:
+        yield referring
+    for tree in tree_references(schema, row.type) if row else ():
+        yield from ((replace(rows, below=tree),) for rows in referring)
+    for size in range(1, lexicon.FEW_STATES - 1):
+        for rows in plain:
+            for pointer, states in _states(question, rows.reference.type).items():
+                for chosen in combinations(states, size) if size == 1 or size < len(states) else ():
+                    yield tuple(replace(rows, where=(pointer,), equals=(state,)) for state in chosen)
+
+
+def spelled_like(value: Json, number: Expression) -> Expression:
+    """A number in the form that a recorded one has."""
+    if isinstance(value, str) and not read_clock(value):
+        return applied("with places", number, places=decimal_places(value))
+    return applied("as a fraction", number) if isinstance(value, float) else number
+
+
+def _counter(question: Question, name: frozenset[str], selection: Selection) -> Iterator[Candidate]:
     """With what each counter holds beyond the rows that are known, if the evidence is enough."""
-    rule = Aggregate("count", counted)
+    rule, naming = Aggregate("count", selection), _naming(name, selection)
     remainders: dict[str, int] = {}
     seen: dict[str, set[int]] = {}
     for example in question.examples:
@@ -169,42 +203,111 @@ def _fitted(question: Question, name: frozenset[str], counted: Counted) -> Itera
             if remainder and _was_created(question, example.context):
                 return
             seen.setdefault(address, set()).add(count)
-    is_named = _naming(name, counted) > 1
     has_moved = any(len(numbers) > 1 for numbers in seen.values())
-    counts_something = _naming(name, counted) > 0 or not lexicon.COUNT.isdisjoint(name)
+    counts_something = naming > 0 or not lexicon.COUNT.isdisjoint(name)
+    is_of_several_states = bool(selection[1:] and selection[0].where)
     if not seen or not any(question.values):
-        if seen and is_named:
-            rest = name - lexicon.COUNT - _nouns(counted[0])
-            says_all = len(rest) <= len(counted[0].where)
+        if seen and naming > 1:
+            says_all = len(name - lexicon.COUNT - _nouns(selection[0])) <= len(selection[0].where)
             why = f"{quoted(question.name)} was 0 in every recorded answer."
             yield Candidate(
                 rule if says_all else look_up(rule, [(0, 0)], Assumed(rule, why, "unknown-value"))
             )
     elif not any(remainders.values()):
-        if counts_something or has_moved or len(set().union(*seen.values())) >= lexicon.ENOUGH_VALUES:
-            yield Candidate(rule)
-    elif is_named or (has_moved and counts_something):
-        yield Candidate(replace(rule, unseen=_unseen(question, remainders)), lexicon.MARGIN / 2)
+        is_varied = len(set().union(*seen.values())) >= lexicon.ENOUGH_VALUES
+        if counts_something + has_moved + is_varied > is_of_several_states:
+            yield Candidate(rule, STEP * is_of_several_states)
+    elif (naming > 1 or (has_moved and counts_something)) and not is_of_several_states:
+        yield Candidate(replace(rule, unseen=_unseen(question, remainders)), 2 * STEP)
 
 
-def _countable(question: Question) -> Iterator[Counted]:
-    """The simplest first."""
-    context = question.context
-    if context.row and context.schema.types[context.row.type].id_field:
-        plain = list(map(Referrers, context.schema.references_to(context.row.type)))
-    elif context.page and question.type:
-        plain = [_all(question.type.name)]
-    else:
-        plain = [_all(type.name) for type in context.schema.types.values() if type.id_field and context.row]
-    yield from zip(plain)
-    referring = tuple(rows for rows in plain if rows.reference.pointers)
-    if len({rows.reference.type for rows in referring}) == len(referring) > 1:
-        yield referring
-    for tree in tree_references(context.schema, context.row.type) if context.row else ():
-        yield from ((replace(rows, below=tree),) for rows in referring)
-    for rows in plain:
-        for pointer, state in _states(question, rows.reference.type):
-            yield (replace(rows, where=(pointer,), equals=(state,)),)
+def _priced(question: Question, rule: Aggregate, selection: Selection, addend: str) -> Iterator[Candidate]:
+    """Over an only child, every operation gives the same. Then a name must say which it is."""
+    cues = (*stems(selection[0].reference.type), *lexicon.SUM) if rule.operation == "sum" else ()
+    is_named = names_relate(question.name, addend)
+    terms = (found for found in question.outcomes(replace(rule, operation="list")) if isinstance(found, list))
+    # As `amount_refunded` names both the `amount` and the refunds.
+    if (is_named and lexicon.has_word_starting(question.name, cues)) or any(
+        sum(map(bool, found)) > 1 for found in terms
+    ):
+        shown = {address_of(example.context): 0 for example in question.examples}
+        total = spelled_like(question.telling.value, replace(rule, unseen=_unseen(question, shown)))
+        size = (
+            _size_of(selection)
+            + Need.DISTANT * (rule.operation != "sum")
+            + Need.OPERATION * addend.count("*")
+        )
+        yield Candidate(
+            total, size + shortfall(question, total, (Need.TWO_VALUES if is_named else Need.LAW) + size)
+        )
+
+
+def _operations_giving(terms: list[Json], value: Json) -> Iterator[Operation]:
+    if UNKNOWN in terms or not (terms := [term for term in terms if term]):
+        return
+    extremes: tuple[Operation, ...] = ("highest", "lowest")
+    if not read_clock(value):
+        total, wanted = sum(float(as_number(term) or 0) for term in terms), float(as_number(value) or 0)
+        yield from (
+            ["sum"] if isclose(total, wanted) else ["mean"] if isclose(total / len(terms), wanted) else []
+        )
+    if value in terms:
+        yield from (operation for operation in extremes if OPERATIONS[operation](terms) == value)
+
+
+def _outcome(example: Example, row: Row, expression: Expression) -> Json:
+    return Example(example.context.about(row), UNKNOWN, example.ordinal).outcome(expression)
+
+
+def _addends(question: Question, row: Row, are_times: bool) -> dict[str, Expression]:
+    """By name, the numbers of a related entity and of what it refers to, and their products. Or its times."""
+
+    def work_out() -> dict[str, Expression]:
+        references = [link for link in context.schema.references_from(row.type) if not link.many]
+        links = {link.pointers[-1] for link in references}
+        own = {at: Field(at) for at in numbers_of(row) if at not in links}
+        if are_times:
+            return dict(own)
+        theirs = {
+            link.cell + at: Follow(link, Field(at))
+            for link in references
+            for parent in context.referents(link, row)[:1]
+            for at in numbers_of(parent)
+            if question.type and link.target != question.type.name
+        }
+        single = dict(islice({**own, **theirs}.items(), _MAX_ADDENDS))
+        pairs = combinations(single.items(), 2)
+        return single | {
+            f"{a}*{b}": applied("times", left, right) for (a, left), (b, right) in pairs if a in own
+        }
+
+    def numbers_of(entity: Row) -> list[str]:
+        found = (pair for pair in fields_of(context, entity) if "id" not in words(pair[0]))
+        return [at for at, value in found if (read_clock(value) if are_times else _is_an_amount(value))]
+
+    context = question.telling.context
+    return question.remembered(("addends", are_times, row.type), work_out, question.type, context.schema)
+
+
+def _is_an_amount(value: Json) -> bool:
+    return as_number(value) is not None and not read_clock(value)
+
+
+def _over_own_arrays(question: Question) -> Iterator[tuple[Expression, float]]:
+    for source in inputs(question, question.telling, "row"):
+        if isinstance(source.value, list) and source.value and isinstance(first := source.value[0], dict):
+            members = [
+                pointers.child("", name)
+                for name in first
+                if _is_an_amount(first[name]) and "id" not in words(name)
+            ]
+            for chosen in (*zip(members[:_MAX_ADDENDS]), *combinations(members[:_MAX_ADDENDS], 2)):
+                total = applied("sum of members", source.expression, members=list(chosen))
+                yield total, Need.DISTANT + Need.OPERAND * len(chosen)
+
+
+def _size_of(selection: Selection) -> float:
+    return sum(Need.DISTANT for rows in selection if rows.where)
 
 
 def _all(type: str) -> Referrers:
@@ -217,32 +320,25 @@ def _nouns(rows: Referrers) -> frozenset[str]:
     return stems(rows.reference.type) | (lexicon.CHILD if is_a_tree else frozenset())
 
 
-def _naming(name: frozenset[str], counted: Counted) -> int:
+def _naming(name: frozenset[str], selection: Selection) -> int:
     """How well a name says what is counted: 2 for the type, 1 for the state, and 1 off if it omits that."""
-    rows = counted[0]
-    for_type = 2 if len(counted) == 1 and not name.isdisjoint(_nouns(rows)) else 0
+    rows = selection[0]
+    for_type = 2 if (len(selection) == 1 or rows.where) and not name.isdisjoint(_nouns(rows)) else 0
     if not rows.where:
         return for_type
     # As `open_issues` names "open", and `unread` a flag `read` that is off.
     state, flag = rows.equals[0], stems(rows.where[0]) - lexicon.FLAG_VERB
     negated = {prefix + word for prefix in lexicon.NEGATIONS for word in flag}
     spellings = flag if state == "true" else negated if state == "false" else stems(state)
-    return for_type + (-1 if name.isdisjoint(spellings) else 1)
-
-
-def _may_count_nothing_yet(question: Question, name: frozenset[str]) -> bool:
-    """`comment_count` and `comments` sound like counters. `comment_id` and `max_comments` do not."""
-    sounds_so = question.name.endswith("s") or not lexicon.COUNT.isdisjoint(name)
-    return question.purpose == "formula" and sounds_so and lexicon.SETTING.isdisjoint(name)
+    return for_type + (-1 if name.isdisjoint(spellings) or selection[1:] else 1)
 
 
 def _lineages(question: Question, example: Example, tree: Reference) -> Iterator[Expression]:
-    for source in sources(question, example, "row"):
+    for source in inputs(question, example, "row"):
         if (
-            source.pointer.count("/") == 1
-            and source.value != ""
+            source.is_own_field
             and is_scalar(source.value)
-            and as_text(source.value) in example.value
+            and (as_text(source.value) or "\0") in example.value
         ):
             names = Aggregate("list", (Ancestors(tree),), source.expression)
             for separator in lexicon.PATH_SEPARATORS:
@@ -253,62 +349,43 @@ def _lineages(question: Question, example: Example, tree: Reference) -> Iterator
 
 
 def _was_created(question: Question, context: EvalContext) -> bool:
-    history = question.history
-    return context.row is not None and not any(
-        history.before[start].row(context.row.type, context.row.key) for start in history.starts
+    history, row = question.history, context.row
+    return row is not None and not any(
+        history.before[start].row(row.type, row.key) for start in history.starts
     )
 
 
 def _unseen(question: Question, remainders: dict[str, int]) -> dict[str, int | None]:
-    context = question.examples[0].context
+    context = question.context
     rows = question.history.before[0].tables[context.row.type] if context.row else ()
     addresses = [address_of(context.about(row)) for row in rows] or [""]
     return {address: remainders.get(address) for address in addresses if remainders.get(address) != 0}
 
 
-def _states(question: Question, type: str) -> list[tuple[str, str]]:
-    """Each flag or status of a type, with each value that it took."""
-    if ("states", type) not in question.memo:
-        history, schema = question.history, question.examples[0].context.schema
+def _states(question: Question, type: str) -> dict[str, list[str]]:
+    """By pointer, the values that each flag or status of a type took."""
+
+    def work_out() -> dict[str, list[str]]:
         keys = {row.key for row in history.rows[type]}
         versions = [row.cells for row in history.rows[type]]
         versions += [cells for (_, key), cells in history.outcomes.items() if key in keys]
         cells = dict.fromkeys(cell for version in versions for cell in version)
-        naming = {reference.cell for reference in schema.references_from(type)}
-        places = [pointers.child("", cell) for cell in cells if is_field(cell) and cell not in naming]
-        question.memo["states", type] = [
-            (pointer, state)
-            for place in places
-            for pointer in (place, f"{place}/value")
-            for state in _few_words([pointers.get(version, pointer) for version in versions])
-        ]
-    states: list[tuple[str, str]] = question.memo["states", type]
-    return states
+        links = {reference.cell for reference in question.context.schema.references_from(type)}
+        places = [pointers.child("", cell) for cell in cells if is_field(cell) and cell not in links]
+        places = [at for place in places for at in (place, f"{place}/value")]
+        return {
+            at: states
+            for at in places
+            if (states := _few_words([pointers.get(cells, at) for cells in versions]))
+        }
+
+    history = question.history
+    return question.remembered(("states", type), work_out)
 
 
 def _few_words(values: list[Json]) -> list[str]:
     values = [value for value in values if value is False or not (value is UNKNOWN or is_empty(value))]
     if values and all(isinstance(value, bool) for value in values):
         return ["true", "false"]
-    if not all(map(is_word, values)):
-        return []
-    states = list(dict.fromkeys(map(as_text, values)))
-    return states if len(states) < min(len(values), lexicon.FEW_STATES) else []
-
-
-def _addends(question: Question, reference: Reference) -> list[str]:
-    """The numeric fields of the referring type, apart from its ids."""
-    type = question.examples[0].context.schema.types[reference.type]
-    first = question.history.rows[type.name][:20]
-    cells = (cell for row in first for cell, value in row.cells.items() if kind(value) == "number")
-    return [
-        cell
-        for cell in dict.fromkeys(cells)
-        if is_field(cell) and cell not in (type.id_field, reference.cell)
-    ]
-
-
-def _holds_one_of(value: Json, names: Json) -> bool:
-    return any(
-        isinstance(other, str) and other in names for other in (value if isinstance(value, list) else [value])
-    )
+    states = list(dict.fromkeys(values)) if all(map(is_word, values)) else []
+    return states if len(states) < min(len(values), lexicon.MOST_STATES) else []

@@ -2,17 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from math import factorial, prod
 
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import FACET, Reference, shown_name
 from tracetwin.language.aggregates import Aggregate, Referrers
+from tracetwin.language.apply import applied
 from tracetwin.language.embeds import ByMember, CopyOrder, Lookup, Members, OtherView, PerEntity, linked_ids
+from tracetwin.language.follow import Follow
 from tracetwin.language.inputs import Field, OwnId
 from tracetwin.language.links import address_of, copies_in, id_member, named_ids, sort_key, source_of
 from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon
+from tracetwin.learn.lexicon import STEP
+from tracetwin.learn.synthesis.expressions.aggregates import selections
+from tracetwin.learn.synthesis.expressions.inputs import fields_of, inputs
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.values import pointers
 from tracetwin.values.data import (
@@ -25,6 +31,7 @@ from tracetwin.values.data import (
     equal,
     frozen,
     is_empty,
+    is_scalar,
 )
 
 
@@ -52,7 +59,7 @@ def other_views(question: Question) -> Iterator[Candidate]:
 
 
 def children(question: Question) -> Iterator[Candidate]:
-    """An array holds the entities that refer to this one, or their ids."""
+    """An array holds the entities that refer to this one, or their ids; perhaps only those in one state."""
     context = question.context
     are_arrays = all(isinstance(value, list) for value in question.values) and any(question.values)
     if (
@@ -61,16 +68,70 @@ def children(question: Question) -> Iterator[Candidate]:
         or shown_name(question.name) in question.history.sent[context.row.type]
     ):
         return
-    for reference in context.schema.references_to(context.row.type):
+    for rows, *others in selections(question):
+        reference, id_field = rows.reference, context.schema.types[rows.reference.type].id_field
         # Where both ends are lists of links, writes may go to either, so both are stored.
-        are_both_links = reference.cell.startswith(FACET) and question.name.startswith(FACET)
-        if not (id_field := context.schema.types[reference.type].id_field) or are_both_links:
+        are_both_links = (
+            reference.cell.startswith(FACET) and question.name.startswith(FACET)
+            if reference.pointers
+            else True
+        )
+        if others or are_both_links or not id_field or not _holds_just(question, rows, id_field):
             continue
-        orders = [Referrers(reference), Referrers(reference, order="id")]
-        orders = [replace(rows, falling=falling) for rows in orders for falling in (False, True)]
-        for rows in (*orders, Referrers(reference, order="linking")):
-            if element := _child_view(question, rows, id_field):
-                yield Candidate(Aggregate("list", (rows,), element))
+        for ordered in _orders(question, rows):
+            if element := _child_view(question, ordered, id_field):
+                yield Candidate(Aggregate("list", (ordered,), element), STEP * bool(rows.where))
+
+
+def first_links(question: Question) -> Iterator[Candidate]:
+    """A reference that no write sends is the first of an array of links to the same type."""
+    cell = pointers.head(question.pointer)
+    if question.within or question.type is None or cell in question.history.sent[question.type.name]:
+        return
+    targets = {link.target for link in question.references if link.cell == cell and not link.many}
+    rows = [example.context.row for example in question.examples if example.context.row]
+    for array in (link for link in question.references if link.many and link.target in targets):
+        if any(len(row.addresses(array.pointers)) > 1 for row in rows):
+            yield Candidate(applied("first", Field(pointers.child("", array.cell))))
+
+
+def resolved_names(question: Question) -> Iterator[Candidate]:
+    """A reference is sent by name and stored by id."""
+    example, reference = question.telling, question.reference
+    if reference is None or not is_scalar(example.value):
+        return
+    *scope, id = reference.target_pointers
+    targets = example.context.state.tables[reference.target].find((id,), [as_text(example.value)])
+    for target, source in product(targets, inputs(question, example, "body", "element")):
+        for cell, name in target.cells.items():
+            if name and isinstance(name, str) and name == source.value:
+                by_name = replace(reference, target_pointers=(*scope, pointers.child("", cell)))
+                yield Candidate(Follow(by_name, Field(id), key=source.expression))
+
+
+def _ids_in(array: list[Json], id_field: str) -> list[Json]:
+    return [copy.get(id_field) if isinstance(copy, dict) else copy for copy in array]
+
+
+def _holds_just(question: Question, rows: Referrers, id_field: str) -> bool:
+    """Whether each array has those rows, in whatever order."""
+    return all(
+        set(map(frozen, _ids_in(example.value, id_field)))
+        == {frozen(row.cells.get(id_field)) for row in rows.find(example.context) or ()}
+        for example in question.examples
+    )
+
+
+def _orders(question: Question, rows: Referrers) -> Iterator[Referrers]:
+    """By age, by id, as they were linked, or by a field."""
+    for order, falling in product(("age", "id"), (False, True)):
+        yield replace(rows, order=order, falling=falling)
+    yield replace(rows, order="linking")
+    context = question.telling.context
+    for child in (rows.find(context) or [])[:1]:
+        places = [at for at, value in fields_of(context, child) if is_scalar(value)]
+        places.sort(key=lambda at: not lexicon.suggests(at, lexicon.PLACE | lexicon.TITLE))
+        yield from (replace(rows, by=at, falling=falling) for falling in (False, True) for at in places)
 
 
 def _child_view(question: Question, rows: Referrers, id_field: str) -> Expression | None:
@@ -78,8 +139,7 @@ def _child_view(question: Question, rows: Referrers, id_field: str) -> Expressio
     copies = []
     for example in question.examples:
         found = rows.find(example.context) or []
-        ids = [copy.get(id_field) if isinstance(copy, dict) else copy for copy in example.value]
-        if ids != [row.cells.get(id_field) for row in found]:
+        if _ids_in(example.value, id_field) != [row.cells.get(id_field) for row in found]:
             return None
         pairs = zip(found, example.value, strict=True)
         copies += [Example(example.context.about(row), copy, example.ordinal) for row, copy in pairs]

@@ -8,7 +8,8 @@ from itertools import islice, pairwise, takewhile
 
 from tracetwin.core.evidence import Example, History
 from tracetwin.core.parts import Expression
-from tracetwin.language.apply import applied
+from tracetwin.language.apply import applied, template
+from tracetwin.language.children import ChildId
 from tracetwin.language.functions import TIME_UNITS, split_revision
 from tracetwin.language.generated import (
     MINUTE,
@@ -22,13 +23,13 @@ from tracetwin.language.generated import (
 )
 from tracetwin.language.inputs import Keep
 from tracetwin.learn import lexicon
-from tracetwin.learn.lexicon import STEP
+from tracetwin.learn.lexicon import STEP, Cost
+from tracetwin.learn.synthesis.expressions.inputs import equal_inputs, inputs, is_bare
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
-from tracetwin.learn.synthesis.expressions.sources import equal_sources, is_bare, sources
 from tracetwin.learn.synthesis.expressions.templates import templates
 from tracetwin.values import pointers
-from tracetwin.values.clocks import SECOND, Spelling, instant_of, read_clock
-from tracetwin.values.data import as_text, equal, is_integer, is_scalar, kind
+from tracetwin.values.clocks import DAY, SECOND, Spelling, instant_of, read_clock
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, equal, is_empty, is_integer, is_scalar, kind
 from tracetwin.values.ids import alphabet, is_digits, is_token, is_uuid, split_serial
 from tracetwin.values.text import token_spans, words
 
@@ -37,29 +38,26 @@ _LEEWAY = 5 * SECOND  # between a call's start and the application's reading of 
 _LONG = re.compile(r"[A-Za-z0-9_+/-]{65,512}=*")  # any but a key is likelier an encoding of some content
 _COUNTED = re.compile(r"[0-9]{1,3}-")
 _KIND = re.compile(r"([a-z]+_)+")
+_SEPARATORS = "#_/-"  # between a code and its number
 _PREFIX = re.compile(r".*[^A-Za-z0-9]")
 _SUFFIX = re.compile(r"[^A-Za-z0-9].*")
 
 
 def clocks(question: Question) -> Iterator[Candidate]:
-    """The time of the call, or as long after it as a sent number or a fixed delay says."""
+    """The time of the call, or as long after it as an input or a fixed delay says."""
     if not (found := _leads(question)):
         return
     spelling, leads = found
-    for source in sources(question, question.examples[0], "body") if min(leads) > 2 * _LEEWAY else ():
-        spans = question.outcomes(source.expression)
-        for unit, length in TIME_UNITS.items() if all(map(is_integer, spans)) else ():
-            if all(abs(lead - span * length) < _LEEWAY for lead, span in zip(leads, spans, strict=True)):
-                yield Candidate(Clock(spelling, delay=applied("duration", source.expression, unit=unit)))
-    if any(_was_shown_earlier(question, example) for example in question.examples) or _marks_a_state(
-        question
-    ):
+    if min(leads) > 2 * _LEEWAY:
+        yield from _delayed(question, spelling, leads)
+    if _marks_a_state(question) or any(_was_shown_earlier(question, shown) for shown in question.examples):
         return
     ahead = round(leads[0] / MINUTE) * MINUTE
     if min(leads) < MINUTE - SECOND:
         yield Candidate(Clock(spelling))
     elif spelling.style != "date" and all(abs(lead - ahead) < _LEEWAY for lead in leads):
-        yield Candidate(Clock(spelling, ahead))
+        # One time lies ahead of its call by something, whatever it follows from.
+        yield Candidate(Clock(spelling, ahead), 0 if question.varies else Cost.STRUCTURE - Cost.CLOCK)
 
 
 def clocks_like(question: Question) -> list[Expression]:
@@ -98,22 +96,43 @@ def ids(question: Question) -> Iterator[Candidate]:
 
 
 def sequences(question: Question) -> Iterator[Candidate]:
-    """One more than the highest so far, in the type, the collection or under a parent."""
+    """One more than the highest so far, in the type, the collection or under a parent, after some prefix."""
     type, values = question.type, question.values
-    if type is None or len(pointers.steps(question.pointer)) != 1:
+    serials = [serial for value in values if not read_clock(value) and (serial := split_serial(value))]
+    if (
+        type is None
+        or len(pointers.steps(question.pointer)) != 1
+        or len(serials) < len(values)
+        or question.part
+    ):
         return
-    prefixes = {serial[0] if (serial := split_serial(value)) else None for value in values}
-    if len(prefixes) > 1 or (prefix := prefixes.pop()) is None:
-        return
-    digits, cell = as_text(values[0]).removeprefix(prefix), pointers.head(question.pointer)
+    digits, cell = as_text(values[0]).removeprefix(serials[0][0]), pointers.head(question.pointer)
     width = len(digits) if digits.startswith("0") else 0
+    olds = question.outcomes(Keep(question.pointer))
+    # An update gives a number only to an entity that had none, as when a draft is issued.
+    if not all(map(is_empty, olds)) or (len(question.held) < 2 and cell != type.id_field):
+        return
     scopes = [(), type.scope]
     if cell != type.id_field and _repeats(question, ()):
         parents = (reference for reference in question.references if not reference.many)
         scopes += [parent.pointers for parent in parents if parent.cell in (question.settled or ())]
-    for scope in dict.fromkeys(scopes):
-        if not _repeats(question, scope) and (len(question.held) > 1 or cell == type.id_field):
-            yield Candidate(Counter(cell, scope, isinstance(values[0], str), prefix=prefix, width=width))
+    for scope in (scope for scope in dict.fromkeys(scopes) if not _repeats(question, scope)):
+        counter = Counter(cell, scope, isinstance(values[0], str), prefix=serials[0][0], width=width)
+        yield from question.choose(map(Candidate, _with_prefixes(question, counter)))
+
+
+def child_ids(question: Question) -> Iterator[Candidate]:
+    """Each new child in an array has a number that no child had before."""
+    if not question.pointer.endswith("/*/id") or not all(map(is_integer, question.values)):
+        return
+    is_new = (
+        example.value not in pointers.gather(row.cells, question.pointer)
+        for example in question.examples
+        if example.context.row
+        for row in example.context.state.tables[example.context.row.type]
+    )
+    if len(set(question.values)) == len(question.values) and all(is_new):
+        yield Candidate(ChildId(question.pointer))
 
 
 def revisions(question: Question) -> Iterator[Candidate]:
@@ -220,6 +239,37 @@ def _leads(question: Question) -> tuple[Spelling, list[int]] | None:
     ]
 
 
+def _delayed(question: Question, spelling: Spelling, leads: list[int]) -> Iterator[Candidate]:
+    """A sent `ttl`, or the `loan_days` of what is lent. A date lies up to a day before its time."""
+    early = DAY if spelling.style == "date" else _LEEWAY
+    for source in inputs(question, question.examples[0], "body", "row", "parent"):
+        spans = question.outcomes(source.expression) if is_integer(source.value) else [ABSENT]
+        for unit, length in TIME_UNITS.items() if all(map(is_integer, spans)) else ():
+            if all(-_LEEWAY < span * length - lead < early for lead, span in zip(leads, spans, strict=True)):
+                is_likely = source.is_sent or len(set(spans)) > 1 or unit in words(source.name)
+                clock = Clock(spelling, delay=applied("duration", source.expression, unit=unit))
+                yield Candidate(clock, 0 if is_likely else Cost.UNEXPLAINED)
+
+
+def _with_prefixes(question: Question, counter: Counter) -> list[Expression]:
+    """Where entities differ in their prefixes, these are a question of their own."""
+    prefixes = {serial[0] for value in (*question.values, *question.held) if (serial := split_serial(value))}
+    if len(prefixes) == 1:
+        return [counter]
+    code = counter.prefix.rstrip(_SEPARATORS)
+    examples = (replace(example, value=_code_in(example.value)) for example in question.examples)
+    if not code or not (lead := replace(question, part=_code_in).ask("a prefix", examples)):
+        return []
+    if lead.constant() is UNKNOWN:
+        lead = template(("", counter.prefix.removeprefix(code)), (lead,))
+        counter = replace(counter, prefix="", lead=lead)
+    return [counter, replace(counter, shared=True)]
+
+
+def _code_in(value: Json) -> Json:
+    return serial[0].rstrip(_SEPARATORS) if (serial := split_serial(value)) else UNKNOWN
+
+
 def _numbered_tokens(question: Question) -> Iterator[Candidate]:
     """A count of the entity's writes, joined to a new token."""
     parts = [found for value in question.values if (found := split_revision(value))]
@@ -257,7 +307,7 @@ def _holds_a_source(question: Question, token: Token) -> bool:
     example = question.examples[0]
     core = example.value.removeprefix(token.prefix).removesuffix(token.suffix)
     pieces = [core, *filter(is_token, core.split("/"))]
-    return any(equal_sources(question, replace(example, value=piece)) for piece in pieces)
+    return any(equal_inputs(question, replace(example, value=piece)) for piece in pieces)
 
 
 def _is_opaque(token: Token, values: list[str]) -> bool:

@@ -5,16 +5,18 @@ from dataclasses import replace
 from itertools import islice
 
 from tracetwin.core.evidence import Example
-from tracetwin.core.parts import Expression, cells_read
+from tracetwin.core.parts import Expression, cells_read, members_read
 from tracetwin.language.apply import applied
-from tracetwin.language.inputs import Constant, Keep
+from tracetwin.language.cases import unless_empty
+from tracetwin.language.children import Child
+from tracetwin.language.inputs import Constant, PathValue
 from tracetwin.language.structures import Array, Each, Object, reads_the_element
 from tracetwin.language.views import Listed
+from tracetwin.learn.synthesis.expressions.inputs import inputs, namesakes
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.learn.synthesis.expressions.sorting import sorted_arrays
-from tracetwin.learn.synthesis.expressions.sources import equal_sources, namesakes, sources
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, dumps, equal, is_empty
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, dumps, is_scalar
 
 _MAX_MEMBERS = 200
 _MAX_ELEMENTS = 12
@@ -30,27 +32,28 @@ def objects(question: Question) -> Iterator[Candidate]:
             return
         members[name] = member
     if any(member.constant() is UNKNOWN for member in members.values()):
-        yield Candidate(Object(members))
+        yield Candidate(_or_null(question, Object(members)))
     elif question.purpose == "create":
         yield Candidate(Constant(question.values[0]))
 
 
 def arrays(question: Question) -> Iterator[Candidate]:
     """An array of fixed length, or one with an element for each entity that the call wrote."""
-    lengths = [len(value) if isinstance(value, list) else None for value in question.values]
+    lengths = [len(value) if isinstance(value, list) else 0 for value in question.values]
     is_per_target = lengths == [len(example.context.rows) for example in question.examples] and any(lengths)
     if is_per_target and question.purpose == "reply" and "a list of the targets" not in question.within:
         elements = (
             Example(example.context.about(row), value, example.ordinal)
             for example in question.examples
-            for row, value in zip(example.context.rows, example.value, strict=True)
+            for row, value in zip(
+                example.context.rows, example.value if example.context.rows else (), strict=True
+            )
         )
         if (element := question.ask("a list of the targets", elements, "*")) and cells_read(element):
             yield Candidate(Listed(element))
     if (
         len(set(lengths)) > 1
-        or not lengths[0]
-        or lengths[0] > _MAX_ELEMENTS
+        or not 0 < lengths[0] <= _MAX_ELEMENTS
         or (is_per_target and not question.context.row)
     ):
         return
@@ -65,17 +68,23 @@ def arrays(question: Question) -> Iterator[Candidate]:
 
 
 def loops(question: Question) -> Iterator[Candidate]:
-    """An array is made from another, element by element, and perhaps rearranged."""
+    """An array is made from another, element by element. It may gain some of its own, and be rearranged."""
     example = question.telling
     if not isinstance(example.value, list) or not example.value or "a loop" in question.within:
         return
     empty = None if None in [*question.values, *question.held] and [] not in question.held else ABSENT
-    for source in sources(question, example):
-        if isinstance(source.value, list) and len(source.value) == len(example.value):
-            element = question.ask("a loop", _pairs(question, source.expression), "*")
-            if element and reads_the_element(element):
-                loop = Each(source.expression, element, empty)
-                yield from question.choose([*sorted_arrays(question, loop), Candidate(loop)])
+    for source in inputs(question, example):
+        if not isinstance(source.value, list) or not 0 < len(source.value) <= len(example.value):
+            continue
+        pairs, extras = _matched(question, source.expression)
+        if (
+            len(extras) == 1
+            and (element := question.ask("a loop", pairs, "*"))
+            and reads_the_element(element)
+        ):
+            loop: Expression = Each(source.expression, element, ABSENT if extras[0] else empty)
+            loop = applied("appended", loop, Constant(extras[0])) if extras[0] else loop
+            yield from question.choose([*sorted_arrays(question, loop), Candidate(loop)])
 
 
 def rearranged(question: Question) -> Iterator[Candidate]:
@@ -86,46 +95,49 @@ def rearranged(question: Question) -> Iterator[Candidate]:
                 yield from question.choose(sorted_arrays(question, source.expression))
 
 
-def entries(question: Question) -> Iterator[Candidate]:
-    """A write sets one entry of a map, under a key that it was sent or has made."""
-    if "an entry" in question.within or not all(isinstance(value, dict) for value in question.values):
+def shown_children(question: Question) -> Iterator[Candidate]:
+    """A write to a parent answers with one of its children: the one that its path names, or the last."""
+    context, value = question.context, question.values[0]
+    if context.row is None or not isinstance(value, dict) or "id" not in value:
         return
-    keys = []
+    for cell, children in context.row.cells.items():
+        if isinstance(children, list) and value in children:
+            for id in (*map(PathValue, list(context.parameters)[1:][-1:]), None):
+                yield Candidate(Child(pointers.child("", cell), id), id is None)
+
+
+def _or_null(question: Question, built: Expression) -> Expression:
+    """An object around one value is null for a null, if other entities have null there."""
+    read = members_read(built) or [pointers.child("", cell) for cell in cells_read(built)]
+    if None in question.held and "a test for a blank" not in question.within:
+        for source in namesakes(
+            question, question.telling, "row" if question.purpose == "formula" else "body"
+        )[:1]:
+            if read == [source.pointer]:
+                return unless_empty(source.expression, built, Constant(None))
+    return built
+
+
+def _matched(question: Question, source: Expression) -> tuple[list[Example], list[list[Json]]]:
+    """Each element of the values, as an example about the one that it was made from; and the sets of others."""
+    pairs, extras = [], []
     for example in question.examples:
-        old = example.context.held_before(question.pointer)
-        changed = [
-            key
-            for key, value in example.value.items()
-            if not equal(value, pointers.get(old, pointers.child("", key)))
-        ]
-        if len(changed) != 1:
-            return
-        keys += changed
-    found = (
-        equal_sources(question, replace(question.examples[0], value=keys[0])) if len(set(keys)) > 1 else []
-    )
-    values = (
-        replace(example, value=example.value[key])
-        for example, key in zip(question.examples, keys, strict=True)
-    )
-    if found and (value := question.ask("an entry", values, "*")):
-        yield from (
-            Candidate(applied("with entry", Keep(question.pointer), key.expression, value)) for key in found
-        )
+        array, values = source.evaluate(example.context), example.value
+        if isinstance(array, list) and isinstance(values, list) and array:
+            places = _places(array, values)
+            for element, place in zip(array, places, strict=False):
+                pairs.append(
+                    Example(replace(example.context, element=element), values[place], example.ordinal)
+                )
+            extras.append([value for place, value in enumerate(values) if place not in places])
+    return pairs, distinct(extras)
 
 
-def _pairs(question: Question, source: Expression) -> Iterator[Example]:
-    for example in question.examples:
-        array = source.evaluate(example.context)
-        if isinstance(array, list) and isinstance(example.value, list) and not is_empty(array):
-            for element, value in zip(_aligned(array, example.value), example.value, strict=False):
-                yield Example(replace(example.context, element=element), value, example.ordinal)
-
-
-def _aligned(elements: list[Json], values: list[Json]) -> list[Json]:
-    """The elements in the order of the values that hold them, in case the application sorted those."""
-    order = [
-        [element for element in elements if dumps(element).lower() in dumps(value).lower()]
-        for value in values
-    ]
-    return [found[0] for found in order] if all(len(found) == 1 for found in order) else elements
+def _places(elements: list[Json], values: list[Json]) -> list[int]:
+    """Where each element stands among the values, in case the application sorted those."""
+    texts, places = [dumps(value).lower() for value in values], []
+    for element in elements:
+        leaves = [dumps(leaf).lower() for _, leaf in pointers.leaves(element) if is_scalar(leaf)]
+        holding = [place for place, text in enumerate(texts) if all(leaf in text for leaf in leaves)]
+        places += holding if len(holding) == 1 else []
+    return places if len(set(places)) == len(elements) else list(range(min(len(elements), len(values))))

@@ -9,9 +9,9 @@ from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.language.apply import applied, template
 from tracetwin.learn import lexicon
-from tracetwin.learn.synthesis.expressions.functions import chained, variants_of
+from tracetwin.learn.synthesis.expressions.inputs import Input, inputs
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
-from tracetwin.learn.synthesis.expressions.sources import Source, sources
+from tracetwin.learn.synthesis.expressions.terms import chained, variants_of
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import as_text, distinct, equal, is_integer
 from tracetwin.values.ids import is_uuid
@@ -76,7 +76,7 @@ def _is_incidental(text: str, start: int, end: int) -> bool:
 def _fillers(question: Question, example: Example) -> dict[str, list[Expression]]:
     """By their texts, the values that may stand in a template: sources, and functions of them."""
     fillers: dict[str, list[Expression]] = {}
-    known = sorted(sources(question, example), key=lambda source: _rank(question, source))
+    known = sorted(inputs(question, example), key=lambda source: _rank(question, source))
     for digest in re.findall(r"\b[0-9a-f]{32,64}\b", example.value):
         for source in (source for source in known if isinstance(source.value, str)):
             for chain in variants_of(source.value).get((digest,), ())[:1]:
@@ -91,14 +91,18 @@ def _fillers(question: Question, example: Example) -> dict[str, list[Expression]
             fillers.setdefault(paragraph[2], []).append(inner)
         elif " " in text or not text.islower():
             fillers.setdefault(slug(text), []).append(applied("as a slug", source.expression))
-        for (variant,), chains in variants_of(text).items() if source.origin == "body" else ():
+        is_written = (
+            question.type and source.is_own_field and source.name in question.history.sent[question.type.name]
+        )
+        for (variant,), chains in variants_of(text).items() if source.origin == "body" or is_written else ():
             is_telling = question.varies or len(variant) >= max(lexicon.LONG_TEXT, len(text))
-            if is_telling and variant not in fillers and len(variant) > 3 and variant in example.value:
+            is_long = len(variant) > (1 if read_clock(text) and question.variety > 2 else 3)
+            if is_telling and is_long and variant not in fillers and variant in example.value:
                 fillers[variant] = [chained(source.expression, chains[0])]
     return fillers
 
 
-def _may_fill(question: Question, source: Source) -> bool:
+def _may_fill(question: Question, source: Input) -> bool:
     if is_integer(source.value):
         changes = len(distinct(example.outcome(source.expression) for example in question.examples[:12])) > 1
         return (question.varies and changes) or _rank(question, source) < 2
@@ -115,14 +119,16 @@ def _may_fill(question: Question, source: Source) -> bool:
 
 
 def _is_the_same_on_all(question: Question, pointer: str) -> bool:
-    key = "the same on all", question.type and question.type.name, pointer
-    if key not in question.memo:
-        held = replace(question, pointer=pointer).held
-        question.memo[key] = len(held) > 1 and all(equal(value, held[0]) for value in held)
-    return bool(question.memo[key])
+    def work_out() -> bool:
+        held = replace(question, pointer=pointer, part=None).held
+        return len(held) > 1 and all(equal(value, held[0]) for value in held)
+
+    return question.remembered(
+        ("the same on all", pointer, question.purpose == "reply"), work_out, question.type
+    )
 
 
-def _rank(question: Question, source: Source) -> int:
+def _rank(question: Question, source: Input) -> int:
     """Ids are what texts are most often built around."""
     if source.origin == "element":
         return 0

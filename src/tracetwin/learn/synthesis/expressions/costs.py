@@ -1,0 +1,184 @@
+"""What it costs to believe that a value comes from an input, where the two may match by chance.
+
+Each distinct value that a reading gives is evidence. How much it needs depends on its size, on the names and
+on the kind of input. What it lacks is added to its cost.
+"""
+
+from collections.abc import Iterable
+
+from tracetwin.core.parts import Expression
+from tracetwin.core.schema import FACET, is_field, shown_name
+from tracetwin.language.inputs import Stored
+from tracetwin.learn import lexicon
+from tracetwin.learn.lexicon import Evidence, Need
+from tracetwin.learn.synthesis.expressions.inputs import Input, pointers_relate
+from tracetwin.learn.synthesis.expressions.question import Question
+from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import UNKNOWN, Json, as_text, distinct, equal, is_empty, is_integer
+from tracetwin.values.text import words
+
+_SAME, _RELATED, _UNRELATED = range(3)
+
+
+def shortfall(
+    question: Question, expression: Expression, need: float, beyond: Expression | None = None
+) -> float:
+    """The cost of the evidence that a reading lacks. Held entities supply some, if nearly all agree with it.
+
+    A value that the simpler reading `beyond` gives as well is no evidence.
+    """
+
+    def lack() -> float:
+        new = (shown for shown in examples if not (beyond and equal(shown.outcome(beyond), shown.value)))
+        return max(need - evidence(shown.value for shown in new), 0)
+
+    examples = question.examples
+    if need and lack() and need < Need.IMPLAUSIBLE and question.survives(expression):
+        right, wrong = question.on_held(expression)
+        if wrong * lexicon.RIGHT_FOR_EACH_WRONG <= len(right):
+            examples = [*examples, *right]
+    return lack() * lexicon.SHORTFALL if need else 0
+
+
+def evidence(values: Iterable[Json]) -> float:
+    return sum(_evidence_of(value) for value in distinct(values) if not is_empty(value))
+
+
+def need_of(
+    question: Question, source: Input, related: float = 0, unrelated: float = Need.UNRELATED
+) -> float:
+    """The evidence that an input needs. A function of it says what it asks with and without related names."""
+    is_an_id = question.type and source.pointer in question.type.address[-1:]
+    if is_an_id and source.origin == "row" and _stands_for_its_entity(question, source):
+        return 0
+    if source.origin == "path" and question.purpose != "reply":
+        is_likely = _names_the_parent(question) or _siblings_agree(question)
+        return Need.SAME_NAME if is_likely else Need.TWO_VALUES
+    naming = _naming(question, source)
+    need = max(
+        Need.OF_AN_INPUT[_kind(question, source)][naming], unrelated if naming == _UNRELATED else related
+    )
+    if source.origin == "parent" and question.type and question.pointer in question.type.address[-1:]:
+        # Two sequences meet now and then, so a new entity with an id that its parent holds shows nothing.
+        return Need.IMPLAUSIBLE if is_integer(source.value) or not question.varies else need
+    return Need.IMPLAUSIBLE if _is_a_default(question, source) else need
+
+
+def as_it_stood(question: Question, formula: Expression, sources: Iterable[Input]) -> Expression:
+    """A field that rests on a parent's price may follow that price, or keep the value that it was made with.
+
+    Unless the recording shows which, it is in doubt once the two differ.
+    """
+    cell = pointers.head(question.pointer) if question.purpose == "formula" else ""
+    for source in sources if cell and is_field(cell) and not question.within else ():
+        if source.reference and not lexicon.suggests(source.name, lexicon.LABEL):
+            return formula if _was_followed(question, source) else Stored(cell, formula, may_follow=True)
+    return formula
+
+
+def _evidence_of(value: Json) -> float:
+    if isinstance(value, bool):
+        return Evidence.FLAG
+    if isinstance(value, int | float) and not read_clock(value):
+        return Evidence.SMALL_NUMBER if abs(value) < lexicon.SMALL_NUMBER else Evidence.SHORT
+    return Evidence.LONG if len(str(value)) >= lexicon.LONG_TEXT else Evidence.SHORT
+
+
+def _kind(question: Question, source: Input) -> str:
+    """The input's row in `Need.OF_AN_INPUT`."""
+    if source.is_sent:
+        return "sent"
+    whose = "own" if source.is_own_field else "another's"
+    if read_clock(source.value):
+        if question.purpose == "reply":
+            return "time in an answer"
+        return (
+            "another's time in a formula"
+            if question.purpose == "formula" and whose != "own"
+            else f"{whose} time"
+        )
+    if not isinstance(source.value, int | float):
+        return f"{whose} text"
+    return f"{whose} id" if "id" in words(source.name) or question.reference else f"{whose} number"
+
+
+def _naming(question: Question, source: Input) -> int:
+    if not pointers_relate(question.pointer, source.pointer) or not _is_about_the_same(question, source):
+        return _UNRELATED
+    return _SAME if source.name.lower() == shown_name(question.name).lower() else _RELATED
+
+
+def _is_about_the_same(question: Question, source: Input) -> bool:
+    """`author.id` and the `id` of anything else share a name, and no more."""
+    if source.is_sent or question.purpose == "reply" or question.pointer.count("/") < 2 or question.varies:
+        return True
+    cell = pointers.head(question.pointer)
+    if source.reference:
+        return any(
+            (link.cell, link.target) == (cell, source.reference.target) for link in question.references
+        )
+    return cell.startswith(FACET) or shown_name(cell) == shown_name(pointers.head(source.pointer))
+
+
+def _is_a_default(question: Question, source: Input) -> bool:
+    """A new issue is open, and so was its milestone. Most other issues are not as theirs is."""
+    if question.purpose != "create" or question.varies or source.is_sent or source.origin == "original":
+        return False
+    right, wrong = question.on_held(source.expression)
+    links = {link.cell for link in question.references if not link.by_path} & {
+        *source.expression.cells_read()
+    }
+    is_optional = any(is_empty(row.cells.get(cell)) for row in question.rows for cell in links)
+    return is_optional and (is_empty(source.value) or wrong > len(right))
+
+
+def _stands_for_its_entity(question: Question, id: Input) -> bool:
+    """A write may answer with its entity's id under any name, and each child may repeat its parent's."""
+    if question.purpose == "reply":
+        contexts = [example.context for example in question.examples]
+        # A 1 may as well count what the call wrote.
+        is_telling = id.value != 1 and question.context.call.method != "GET"
+        return is_telling and all(
+            context.row and (not context.before or question.varies) for context in contexts
+        )
+    pairs = [
+        (pointers.get(row.cells, id.pointer), value)
+        for row in (question.rows if "/*/" in question.pointer else ())
+        for value in pointers.gather(row.cells, question.pointer)
+        if value is not UNKNOWN
+    ]
+    return len(distinct(own for own, _ in pairs)) > 1 and all(own == value for own, value in pairs)
+
+
+def _names_the_parent(question: Question) -> bool:
+    """Whether the value is a reference, and the call's path goes through the entity that it refers to."""
+    example, reference = question.telling, question.reference
+    if reference is None:
+        return False
+    collection = example.context.schema.types[reference.target].collection_template.rstrip("/")
+    last_step = collection.rpartition("/")[2].partition(".")[0]
+    return f"/{last_step}/{as_text(example.value)}/" in example.context.call.path
+
+
+def _siblings_agree(question: Question) -> bool:
+    """Whether the rows already held in the same collection have the same value."""
+    example = question.telling
+    if not (question.type and (row := example.context.row)):
+        return True
+    scope = question.type.scope
+    siblings = (other for other in question.rows if other.addresses(scope) == row.addresses(scope))
+    values = (pointers.get(other.cells, question.pointer) for other in siblings)
+    return all(value is UNKNOWN or value == example.value for value in values)
+
+
+def _was_followed(question: Question, source: Input) -> bool:
+    """Whether one entity saw the input change while it referred to the same other."""
+    assert source.reference
+    first: dict[tuple[int, ...], Json] = {}
+    for example, value in zip(question.examples, question.outcomes(source.expression), strict=True):
+        assert example.context.row
+        pair = [example.context.row, *example.context.referents(source.reference, example.context.row)]
+        if not equal(first.setdefault(tuple(row.key for row in pair), value), value):
+            return True
+    return False

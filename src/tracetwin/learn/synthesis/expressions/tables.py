@@ -1,0 +1,232 @@
+"""Values that are looked up by another: a rate by group, a caption by status, an object by its word.
+
+A table can hold anything, so only the entities that repeat one of its entries are evidence for it.
+"""
+
+import collections
+from collections.abc import Hashable, Iterable, Iterator
+from math import log2
+
+from tracetwin.core.evidence import Example
+from tracetwin.core.parts import Expression
+from tracetwin.core.state import Row
+from tracetwin.language.apply import applied
+from tracetwin.language.cases import look_up
+from tracetwin.language.doubts import Assumed
+from tracetwin.language.follow import Sibling
+from tracetwin.language.inputs import Constant, Stored
+from tracetwin.language.structures import Object
+from tracetwin.learn import lexicon
+from tracetwin.learn.lexicon import STEP, Need
+from tracetwin.learn.synthesis.expressions.inputs import Input, inputs, namesakes
+from tracetwin.learn.synthesis.expressions.question import Candidate, Question, entities_in
+from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import (
+    ABSENT,
+    UNKNOWN,
+    Json,
+    JsonObject,
+    as_text,
+    distinct,
+    equal,
+    frozen,
+    is_integer,
+    is_scalar,
+    kind,
+    quoted,
+)
+from tracetwin.values.text import is_word, names_relate, slug, stems
+
+_MAX_KEYS = 12
+
+
+def tables(question: Question) -> Iterator[Candidate]:
+    """A write takes the value that the entities with the same key have.
+
+    A formula is believed only with the help of names. Else it just fills in the entities that were not shown.
+    """
+    if question.is_a_branch or question.reference or not all(map(_may_be_an_entry, question.values)):
+        return
+    if question.purpose == "formula":
+        yield from map(Candidate, _captions(question))
+        cell = pointers.head(question.pointer)
+        if not question.within and any(row.cells.get(cell) is UNKNOWN for row in question.rows):
+            found = tables_for(question, question.examples)
+            yield from (Candidate(Stored(cell, table), STEP) for table, _ in found)
+    elif question.purpose == "create" or question.varies:
+        found = tables_for(question, [*question.examples, *question.held_examples])
+        yield from question.choose(Candidate(table, STEP * (key.origin != "row")) for table, key in found)
+
+
+def tables_for(question: Question, examples: list[Example]) -> Iterator[tuple[Expression, Input]]:
+    """Each table that gives the values of some examples beyond chance, with its key."""
+    values = distinct(example.value for example in examples)
+    if not 1 < len(values) < len(entities_in(examples)) - 2:
+        return
+    keys = (found for found in inputs(question, examples[0], "row", "parent", "body") if _may_be_a_key(found))
+    for key, _ in zip(keys, range(_MAX_KEYS), strict=False):
+        table, surprise = _tabulated(key, examples)
+        if surprise >= Need.TABLE_BITS:
+            yield look_up(key.expression, table, Constant(UNKNOWN)), key
+
+
+def siblings(question: Question) -> Iterator[Candidate]:
+    """A table by collection, which the state itself holds."""
+    if question.type is None or not (scope := question.type.scope) or question.within:
+        return
+    # Captures of two installs may have different values in one collection, so one state is evidence too.
+    present = question.context.state.tables[question.type.name]
+    if any(_follows_the_collection(rows, scope, question.pointer) for rows in (question.rows, present)):
+        rule = Sibling(question.pointer)
+        alone = distinct(example.value for example in question.examples if example.outcome(rule) is UNKNOWN)
+        yield Candidate(Sibling(question.pointer, alone[0]) if len(alone) == 1 else rule)
+
+
+def expansions(question: Question) -> Iterator[Candidate]:
+    """A sent word is stored as the object that the recording shows for it, on any entity."""
+    example = question.telling
+    if not isinstance(example.value, dict) or len(example.value) < 2:
+        return
+    for source in namesakes(question, example, "body", "element"):
+        is_a_key = is_scalar(source.value) and " " not in str(source.value) and source.value is not True
+        holder = pointers.parent(source.pointer)
+        sent = pointers.get(example.context.body, holder)
+        is_spelled_out = (
+            pointers.last_name(holder) == question.name and isinstance(sent, dict) and len(sent) > 1
+        )
+        for name, member in example.value.items() if is_a_key and not is_spelled_out else ():
+            if equal(member, source.value) and (objects := _objects_like(question, example.value, name)):
+                table = [
+                    (None, None),
+                    (ABSENT, ABSENT),
+                    *((shown[name], shown) for shown in objects.values()),
+                ]
+                yield Candidate(look_up(source.expression, table, _pattern(source.expression, objects)))
+
+
+def adjusted_echoes(question: Question) -> Iterator[Candidate]:
+    """A sent value is mostly stored, but some were rounded, capped or tidied in a way that no function gives.
+
+    Another value is stored as it is only by inference.
+    """
+    if question.is_a_branch or not all(map(is_scalar, question.values)) or any(map(is_word, question.values)):
+        return
+    for source in inputs(question, question.examples[0], "body"):
+        pairs = list(zip(question.outcomes(source.expression), question.values, strict=True))
+        is_near = any(equal(*pair) for pair in pairs) or all(_resembles(*pair) for pair in pairs)
+        if source.name == question.name and is_near:
+            why = (
+                f"Some recorded values of {quoted(source.pointer)} were changed, in a way that is not known."
+            )
+            table = {as_text(sent): (sent, stored) for sent, stored in pairs if is_scalar(sent)}
+            guess = Assumed(source.expression, why, "value-not-accepted")
+            yield Candidate(look_up(source.expression, list(table.values()), guess))
+
+
+def _may_be_an_entry(value: Json) -> bool:
+    return not isinstance(value, list | dict) and not read_clock(value)
+
+
+def _may_be_a_key(found: Input) -> bool:
+    is_small = is_integer(found.value) and 0 <= found.value < lexicon.SMALL_NUMBER and found.name != "id"
+    return is_small or isinstance(found.value, bool) or is_word(found.value)
+
+
+def _tabulated(key: Input, examples: list[Example]) -> tuple[list[tuple[Json, Json]], float]:
+    """The keys that always have one value, and in bits, how unlikely it is that so many entities agree.
+
+    A key whose entities disagree counts against it as much as it would have counted for it.
+    """
+    entries: dict[Hashable, dict[Hashable, tuple[Json, Json]]] = {}
+    for example in examples:
+        found = example.outcome(key.expression)
+        if example.context.row and (found is None or is_scalar(found)):
+            entity = example.context.row.key, frozen(example.value)
+            entries.setdefault(frozen(found), {})[entity] = found, example.value
+    counts = collections.Counter(frozen(value) for entry in entries.values() for _, value in entry.values())
+    table, surprise = [], 0.0
+    for first, *repeats in (entry.values() for entry in entries.values()):
+        bits = sum(log2(counts.total() / counts[frozen(value)]) for _, value in repeats)
+        if all(equal(value, first[1]) for _, value in repeats):
+            table.append(first)
+            surprise += bits
+        else:
+            surprise -= bits
+    return table, surprise
+
+
+def _captions(question: Question) -> Iterator[Expression]:
+    """`priority_name` goes with `priority`, `is_closed` with a state "closed", and a flag with its opposite."""
+    is_a_flag = all(isinstance(value, bool) for value in question.values)
+    if question.within or not (is_a_flag or lexicon.suggests(question.name, lexicon.CAPTION)):
+        return
+    entities = entities_in(question.examples)
+    for key in inputs(question, question.examples[0], "row"):
+        if not key.is_own_field or not (key.value is None or _may_be_a_key(key) or is_integer(key.value)):
+            continue
+        table, _ = _tabulated(key, question.examples)
+        if not 1 < len(table) < len(entities):
+            continue
+        if not is_a_flag and stems(key.name) - {"id"} == stems(question.name) - lexicon.CAPTION:
+            yield look_up(key.expression, table, Constant(UNKNOWN))
+        for word, flag in table if is_a_flag else ():
+            # Two flags may be opposed by chance, but then they do not turn together.
+            turns = isinstance(word, bool) and word != flag and _turns_on_one_entity(question)
+            if turns or (is_word(word) and names_relate(question.name, word)):
+                yield look_up(key.expression, [(word, flag)], Constant(not flag))
+
+
+def _turns_on_one_entity(question: Question) -> bool:
+    on, off = ([example for example in question.examples if example.value is flag] for flag in (True, False))
+    return not entities_in(on).isdisjoint(entities_in(off))
+
+
+def _follows_the_collection(rows: Iterable[Row], scope: tuple[str, ...], pointer: str) -> bool:
+    held = [(tuple(row.addresses(scope)), pointers.get(row.cells, pointer)) for row in rows]
+    held = [(collection, frozen(value)) for collection, value in held if value is not UNKNOWN]
+    table = dict(held)
+    is_steady = len(set(held)) == len(table) and len(held) >= len(table) + lexicon.ENOUGH_VALUES
+    return is_steady and len(set(table.values())) > 1
+
+
+def _resembles(sent: Json, stored: Json) -> bool:
+    """Whether two values are numbers or times, or have the same letters and digits."""
+    if kind(sent) == kind(stored) == "number" or (read_clock(sent) and read_clock(stored)):
+        return True
+    return isinstance(sent, str) and slug(sent).replace("-", "") == slug(as_text(stored)).replace("-", "")
+
+
+def _objects_like(question: Question, sample: JsonObject, key: str) -> dict[str, Json]:
+    """The objects like a sample that entities of the type show, by one of their members."""
+
+    def alike(values: Iterable[Json]) -> list[JsonObject]:
+        return [value for value in values if isinstance(value, dict) and value.keys() == sample.keys()]
+
+    elsewhere = (value for row in question.rows for _, value in pointers.walk(row.cells))
+    held = alike([*question.held, *(elsewhere if len(sample) > 2 else ())])
+    updated = (
+        value for update in question.updates for value in pointers.gather(update.cells, question.pointer)
+    )
+    objects: dict[str, Json] = {}
+    for value in (*alike([*question.values, *updated]), *held):
+        objects.setdefault(as_text(value[key]), value)
+    # Words recur. Where each entity has an object of its own, it is built from the call.
+    return objects if len(objects) < len(held) or _are_labels(objects) else {}
+
+
+def _are_labels(objects: dict[str, Json]) -> bool:
+    spellings = ((word, member) for word, shown in objects.items() for member in shown.values())
+    return all(is_word(word) and member in (word, word.capitalize()) for word, member in spellings)
+
+
+def _pattern(word: Expression, objects: dict[str, Json]) -> Expression | None:
+    """How the recorded objects seem to be built from their words."""
+    if not _are_labels(objects):
+        return None
+    key, sample = next(iter(objects.items()))
+    members = {
+        name: word if member == key else applied("capitalised", word) for name, member in sample.items()
+    }
+    why = f"The recording shows an object only for {', '.join(map(quoted, objects))}."
+    return Assumed(Object(members), why, "value-not-accepted")
