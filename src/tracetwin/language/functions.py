@@ -1,7 +1,8 @@
 """The functions that `Apply` can name. Each is pure, so the learner can try it on recorded values.
 
-To add a text function, add a row to `TEXT`. The learner then tries it alone and after each other one. A twin
-file stores a function by its name, so renaming one needs a migration.
+To add a text function, add a row to `TEXT`, or to `ENCODINGS` if it brings in letters of its own. The learner
+then tries it alone and after others. A twin file stores a function by its name, so renaming one needs a
+migration.
 """
 
 import base64
@@ -70,7 +71,7 @@ DIGESTS: dict[str, Callable[[bytes], bytes]] = {
     "SHA-256": lambda data: hashlib.sha256(data).digest(),
     "BLAKE2b-256": lambda data: hashlib.blake2b(data, digest_size=32).digest(),
 }
-OPERATORS: dict[str, Callable[[Decimal, Decimal], Decimal]] = {
+OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "plus": operator.add,
     "minus": operator.sub,
     "times": operator.mul,

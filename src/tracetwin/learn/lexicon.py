@@ -98,7 +98,6 @@ class Need:
     TWO_VALUES = 2.0
     UNRELATED = 3.0  # a long text, two short ones, or three small numbers
     LAW = 3.0  # for a length or a sum that its name speaks for
-    CUT = 4.5  # a text that is cut short fits its first example whatever that is
     UNNAMED_LAW = 6.0
     IMPLAUSIBLE = 1000.0
     # With the same name, a related one, and any other. The small numbers that entities hold meet often, any
@@ -110,7 +109,7 @@ class Need:
         "own id": (0, TWO_VALUES, IMPLAUSIBLE),
         "own time": (0, IMPLAUSIBLE, IMPLAUSIBLE),
         "another's text": (SAME_NAME, RELATED_NAME, 0),
-        "another's number": (TWO_VALUES, TWO_VALUES, UNNAMED_LAW),
+        "another's number": (TWO_VALUES, UNRELATED, UNNAMED_LAW),
         "another's id": (SAME_NAME, TWO_VALUES, IMPLAUSIBLE),
         "another's time": (IMPLAUSIBLE, IMPLAUSIBLE, IMPLAUSIBLE),
         "another's time in a formula": (UNNAMED_LAW, IMPLAUSIBLE, IMPLAUSIBLE),

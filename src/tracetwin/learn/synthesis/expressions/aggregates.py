@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from itertools import combinations, islice
-from math import isclose
 
 from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import Example
@@ -32,7 +31,8 @@ from tracetwin.values.ids import is_digits
 from tracetwin.values.text import is_word, names_relate, stems, words
 
 _MAX_ADDENDS = 8
-_MAX_OPERANDS = 40
+_MAX_OPERANDS = 30
+_MAX_STATES = 3
 
 Selection = tuple[Referrers, ...]
 
@@ -62,15 +62,18 @@ def sums(question: Question) -> Iterator[Candidate]:
         return
     for total, size in _over_own_arrays(question):
         yield Candidate(spelled_like(example.value, total), shortfall(question, total, size))
+    find = cache(lambda rows: rows.find(example.context) or [])
+    terms_of: dict[int, dict[str, Json]] = {}
     for selection in selections(question):
-        rows = [row for part in selection for row in part.find(example.context) or ()]
-        addends = _addends(question, rows[0], is_a_time) if rows else {}
+        if not (rows := [row for part in selection for row in find(part)]):
+            continue
+        addends = _addends(question, rows[0], is_a_time)
+        for row in (row for row in rows if row.key not in terms_of):
+            about = replace(example, context=example.context.about(row))
+            terms_of[row.key] = {name: about.outcome(addend) for name, addend in addends.items()}
         for name, addend in addends.items():
-            terms = [
-                question.remembered(name, partial(_outcome, example, row, addend), row, example.context.state)
-                for row in rows
-            ]
-            for operation in _operations_giving(terms, example.value):
+            terms = [terms_of[row.key][name] for row in rows]
+            for operation in _operations_giving(terms, example.value, is_plain=not selection[0].where):
                 yield from _priced(question, Aggregate(operation, selection, addend), selection, name)
 
 
@@ -176,10 +179,12 @@ def selections(question: Question) -> Iterator[Selection]:
         yield referring
     for tree in tree_references(schema, row.type) if row else ():
         yield from ((replace(rows, below=tree),) for rows in referring)
-    for size in range(1, lexicon.FEW_STATES - 1):
+    for size in range(1, lexicon.MOST_STATES - 1 if question.varies else 2):
         for rows in plain:
             for pointer, states in _states(question, rows.reference.type).items():
-                for chosen in combinations(states, size) if size == 1 or size < len(states) else ():
+                # A few of the states, or all but one.
+                is_likely = size == 1 or size + 1 == len(states) or size <= min(_MAX_STATES, len(states) - 1)
+                for chosen in combinations(states, size) if is_likely else ():
                     yield tuple(replace(rows, where=(pointer,), equals=(state,)) for state in chosen)
 
 
@@ -193,19 +198,19 @@ def spelled_like(value: Json, number: Expression) -> Expression:
 def _counter(question: Question, name: frozenset[str], selection: Selection) -> Iterator[Candidate]:
     """With what each counter holds beyond the rows that are known, if the evidence is enough."""
     rule, naming = Aggregate("count", selection), _naming(name, selection)
+    is_of_several_states = bool(selection[1:] and selection[0].where)
     remainders: dict[str, int] = {}
     seen: dict[str, set[int]] = {}
-    for example in question.examples:
+    for example in (question.telling, *question.examples):
         if is_integer(count := rule.evaluate(example.context)):
             address, remainder = address_of(example.context), example.value - count
             if remainder < 0 or remainders.setdefault(address, remainder) != remainder:
                 return
-            if remainder and _was_created(question, example.context):
+            if remainder and (is_of_several_states or _was_created(question, example.context)):
                 return
             seen.setdefault(address, set()).add(count)
     has_moved = any(len(numbers) > 1 for numbers in seen.values())
     counts_something = naming > 0 or not lexicon.COUNT.isdisjoint(name)
-    is_of_several_states = bool(selection[1:] and selection[0].where)
     if not seen or not any(question.values):
         if seen and naming > 1:
             says_all = len(name - lexicon.COUNT - _nouns(selection[0])) <= len(selection[0].where)
@@ -217,7 +222,7 @@ def _counter(question: Question, name: frozenset[str], selection: Selection) -> 
         is_varied = len(set().union(*seen.values())) >= lexicon.ENOUGH_VALUES
         if counts_something + has_moved + is_varied > is_of_several_states:
             yield Candidate(rule, STEP * is_of_several_states)
-    elif (naming > 1 or (has_moved and counts_something)) and not is_of_several_states:
+    elif naming > 1 or (has_moved and counts_something):
         yield Candidate(replace(rule, unseen=_unseen(question, remainders)), 2 * STEP)
 
 
@@ -242,21 +247,12 @@ def _priced(question: Question, rule: Aggregate, selection: Selection, addend: s
         )
 
 
-def _operations_giving(terms: list[Json], value: Json) -> Iterator[Operation]:
-    if UNKNOWN in terms or not (terms := [term for term in terms if term]):
-        return
-    extremes: tuple[Operation, ...] = ("highest", "lowest")
-    if not read_clock(value):
-        total, wanted = sum(float(as_number(term) or 0) for term in terms), float(as_number(value) or 0)
-        yield from (
-            ["sum"] if isclose(total, wanted) else ["mean"] if isclose(total / len(terms), wanted) else []
-        )
-    if value in terms:
-        yield from (operation for operation in extremes if OPERATIONS[operation](terms) == value)
-
-
-def _outcome(example: Example, row: Row, expression: Expression) -> Json:
-    return Example(example.context.about(row), UNKNOWN, example.ordinal).outcome(expression)
+def _operations_giving(terms: list[Json], value: Json, *, is_plain: bool) -> Iterator[Operation]:
+    """Only a sum is tried over some states."""
+    operations: tuple[Operation, ...] = ("sum", "mean", "highest", "lowest") if is_plain else ("sum",)
+    for operation in operations if UNKNOWN not in terms else ():
+        if (result := OPERATIONS[operation](terms)) == value or (as_number(result) or 0) == as_number(value):
+            yield operation
 
 
 def _addends(question: Question, row: Row, are_times: bool) -> dict[str, Expression]:

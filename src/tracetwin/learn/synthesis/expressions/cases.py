@@ -114,21 +114,28 @@ def _two_ways(question: Question, building: str, tests: Iterable[Test]) -> Itera
         tied = [test for test in rivals if any(pointers.within(at, test.pointer) for at in read)]
         tied = tied or [test for test in rivals if pointers_relate(question.pointer, test.pointer)]
         readings = [when(test.subject, then, otherwise) for test in tied[-1:] or rivals]
-        if tied or not _is_memorised(question, readings[0], sides, min(len(met), len(others))):
+        if tied or not _is_memorised(question, readings, sides, min(len(met), len(others))):
             yield from question.choose(map(Candidate, readings))
 
 
 def _is_memorised(
-    question: Question, reading: Expression, sides: tuple[Expression, ...], fewest: int
+    question: Question, readings: list[Expression], sides: tuple[Expression, ...], fewest: int
 ) -> bool:
     """Whether a split does no more than repeat its examples."""
     if question.purpose == "formula":
         # Built-in entities differ from the others in many fields, none of which causes another.
-        return not (cells_read(sides) or _is_blank(sides[0]))
+        return len(readings) > 1 or not (cells_read(sides) or _is_blank(sides[0]))
     if fewest > 1:
         return False
     are_constants = all(side.constant() is not UNKNOWN for side in sides)
-    return all(map(_holds_a_recorded_value, sides)) or (are_constants and question.on_held(reading)[1] > 0)
+    return all(map(_holds_a_recorded_value, sides)) or (
+        are_constants and _held_disagree(question, readings[0])
+    )
+
+
+def _held_disagree(question: Question, reading: Expression) -> bool:
+    right, wrong = question.on_held(reading)
+    return wrong * lexicon.RIGHT_FOR_EACH_WRONG > len(right)
 
 
 def _holds_a_recorded_value(expression: Expression) -> bool:
@@ -167,7 +174,7 @@ def _may_decide_by_being_empty(question: Question, source: Input) -> bool:
         return pointers_relate(question.pointer, source.pointer) and ABSENT not in question.outcomes(
             source.expression
         )
-    if not source.is_own_field:
+    if not source.is_own_field or ABSENT in question.outcomes(source.expression):
         return False
     if all(isinstance(value, bool) for value in question.values):
         return stems(source.name) < stems(question.name)
@@ -218,7 +225,7 @@ def _formula_by_word(question: Question, source: Input) -> Expression | None:
     keys, parts = zip(*_parted(question.examples, source.expression).values(), strict=True)
     outcomes = list(map(_blank_of, parts))
     rest = [example for part, blank in zip(parts, outcomes, strict=True) if not blank for example in part]
-    if any(outcomes) and rest:
+    if any(outcomes) and question.variety >= lexicon.ENOUGH_VALUES:
         rule = question.ask(_SWITCH, rest)
         outcomes = [blank or rule for blank in outcomes]
     elif len(keys) > 1 and all(isinstance(value, str) and "/" in value for value in question.values):
@@ -241,7 +248,9 @@ def _write_by_word(question: Question, source: Input) -> Expression | None:
         if explains_nothing or not all(map(_is_a_state, fixed)):
             return None
     table += _shown_by_held(question, source, [key for key, _ in table])
-    return Case(source.expression, *zip(*table, strict=True))
+    switch = Case(source.expression, *zip(*table, strict=True))
+    is_tied = pointers_relate(question.pointer, source.pointer) or question.purpose == "update"
+    return switch if is_tied or is_generated(switch) or not _held_disagree(question, switch) else None
 
 
 def _is_a_state(value: Json) -> bool:

@@ -76,7 +76,9 @@ def changes(question: Question) -> Iterator[Candidate]:
             isinstance(last.value, dict) for last in lasts
         ):
             added = question.ask("an appended element", lasts, "*")
-            yield from [Candidate(applied("appended", old, added))] if added and members_read(added) else ()
+            read = members_read(added)
+            if added and read and not any(map(_is_in_an_array, read)):
+                yield Candidate(applied("appended", old, added))
 
 
 def merges(question: Question) -> Iterator[Candidate]:
@@ -116,8 +118,8 @@ def links(question: Question) -> Iterator[Candidate]:
     adds = len(changed[0].value or ()) > len(changed[0].context.held_before(pointer) or ())
     reference = next((one for one in question.references if pointers.within(one.pointers[-1], pointer)), None)
     for source in inputs(question, changed[0], "body", "path", "query"):
-        if any(step.isdecimal() for step in pointers.steps(source.pointer)):
-            continue  # one element of a sent array is no argument: the whole array is
+        if _is_in_an_array(source.pointer):
+            continue
         called = [example for example in known if example.outcome(source.expression) not in (ABSENT, [])]
         rule = Link(pointer, source.expression, adds, reference, repeatable=len(changed) < len(called))
         if not adds or any(_keeps_others(rule, example.context) for example in known):
@@ -149,6 +151,11 @@ def _moves_with_every_update(question: Question) -> bool:
         if old is None or old[0] + 2 * old[1].resolution <= now:
             moved.add(not equal(update.old, update.new))
     return moved == {True}
+
+
+def _is_in_an_array(member: str) -> bool:
+    """One element of a sent array is no argument: the whole array is."""
+    return any(step.isdecimal() for step in pointers.steps(member))
 
 
 def _is_a_time(question: Question) -> bool:

@@ -80,7 +80,9 @@ def stamps(question: Question) -> Iterator[Candidate]:
         return
     if question.is_a_branch:
         yield Candidate(
-            constant if _is_sent_only_fields(question) else transition(question.pointer, olds, value)
+            constant
+            if question.part or _is_sent_only_fields(question)
+            else transition(question.pointer, olds, value)
         )
     elif all(map(is_bare, question.examples)):
         yield from map(Candidate, _left_by_an_action(question, olds))

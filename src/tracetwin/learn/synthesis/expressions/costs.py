@@ -16,7 +16,7 @@ from tracetwin.learn.synthesis.expressions.question import Question
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import UNKNOWN, Json, as_text, distinct, equal, is_empty, is_integer
-from tracetwin.values.text import words
+from tracetwin.values.text import is_word, words
 
 _SAME, _RELATED, _UNRELATED = range(3)
 
@@ -54,7 +54,7 @@ def need_of(
         return 0
     if source.origin == "path" and question.purpose != "reply":
         is_likely = _names_the_parent(question) or _siblings_agree(question)
-        return Need.SAME_NAME if is_likely else Need.TWO_VALUES
+        return max(related, Need.SAME_NAME if is_likely else Need.TWO_VALUES)
     naming = _naming(question, source)
     need = max(
         Need.OF_AN_INPUT[_kind(question, source)][naming], unrelated if naming == _UNRELATED else related
@@ -89,7 +89,8 @@ def _kind(question: Question, source: Input) -> str:
     """The input's row in `Need.OF_AN_INPUT`."""
     if source.is_sent:
         return "sent"
-    whose = "own" if source.is_own_field else "another's"
+    is_another_view = source.origin == "row" and _shown_cell(source.pointer) == _shown_cell(question.pointer)
+    whose = "own" if source.is_own_field or is_another_view else "another's"
     if read_clock(source.value):
         if question.purpose == "reply":
             return "time in an answer"
@@ -118,19 +119,23 @@ def _is_about_the_same(question: Question, source: Input) -> bool:
         return any(
             (link.cell, link.target) == (cell, source.reference.target) for link in question.references
         )
-    return cell.startswith(FACET) or shown_name(cell) == shown_name(pointers.head(source.pointer))
+    return cell.startswith(FACET) or shown_name(cell) == _shown_cell(source.pointer)
+
+
+def _shown_cell(pointer: str) -> str:
+    return shown_name(pointers.head(pointer)) if pointer else ""
 
 
 def _is_a_default(question: Question, source: Input) -> bool:
-    """A new issue is open, and so was its milestone. Most other issues are not as theirs is."""
-    if question.purpose != "create" or question.varies or source.is_sent or source.origin == "original":
+    """A new issue is open, and so was its milestone. An optional reference cannot be why."""
+    if (
+        question.purpose != "create"
+        or question.varies
+        or not (is_empty(source.value) or is_word(source.value))
+    ):
         return False
-    right, wrong = question.on_held(source.expression)
-    links = {link.cell for link in question.references if not link.by_path} & {
-        *source.expression.cells_read()
-    }
-    is_optional = any(is_empty(row.cells.get(cell)) for row in question.rows for cell in links)
-    return is_optional and (is_empty(source.value) or wrong > len(right))
+    links = [link.cell for link in question.references if link.cell in source.expression.cells_read()]
+    return any(is_empty(row.cells.get(cell)) for row in question.rows for cell in links)
 
 
 def _stands_for_its_entity(question: Question, id: Input) -> bool:

@@ -261,8 +261,8 @@ def _with_prefixes(question: Question, counter: Counter) -> list[Expression]:
     if not code or not (lead := replace(question, part=_code_in).ask("a prefix", examples)):
         return []
     if lead.constant() is UNKNOWN:
-        lead = template(("", counter.prefix.removeprefix(code)), (lead,))
-        counter = replace(counter, prefix="", lead=lead)
+        separator = counter.prefix.removeprefix(code)
+        counter = replace(counter, prefix="", lead=template(("", separator), (lead,)) if separator else lead)
     return [counter, replace(counter, shared=True)]
 
 

@@ -11,7 +11,7 @@ from tracetwin.language.apply import applied, template
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.expressions.inputs import Input, inputs
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
-from tracetwin.learn.synthesis.expressions.terms import chained, variants_of
+from tracetwin.learn.synthesis.expressions.terms import chained, encodings_of, variants_of
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import as_text, distinct, equal, is_integer
 from tracetwin.values.ids import is_uuid
@@ -79,7 +79,7 @@ def _fillers(question: Question, example: Example) -> dict[str, list[Expression]
     known = sorted(inputs(question, example), key=lambda source: _rank(question, source))
     for digest in re.findall(r"\b[0-9a-f]{32,64}\b", example.value):
         for source in (source for source in known if isinstance(source.value, str)):
-            for chain in variants_of(source.value).get((digest,), ())[:1]:
+            for chain in encodings_of(source.value).get((digest,), ())[:1]:
                 # Addresses are hashed in lower case, since their case means nothing.
                 is_folded = "@" in source.value and source.value.islower()
                 hashed = applied("in lower case", source.expression) if is_folded else source.expression
@@ -94,7 +94,9 @@ def _fillers(question: Question, example: Example) -> dict[str, list[Expression]
         is_written = (
             question.type and source.is_own_field and source.name in question.history.sent[question.type.name]
         )
-        for (variant,), chains in variants_of(text).items() if source.origin == "body" or is_written else ():
+        for (variant,), chains in (
+            (variants_of(text) | encodings_of(text)).items() if source.origin == "body" or is_written else ()
+        ):
             is_telling = question.varies or len(variant) >= max(lexicon.LONG_TEXT, len(text))
             is_long = len(variant) > (1 if read_clock(text) and question.variety > 2 else 3)
             if is_telling and is_long and variant not in fillers and variant in example.value:

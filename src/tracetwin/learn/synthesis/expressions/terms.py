@@ -7,6 +7,7 @@ merged. A last step may then cut the result or change its type, as a length or a
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import islice, permutations, product
+from unicodedata import normalize
 
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
@@ -37,19 +38,16 @@ from tracetwin.values.text import words
 _MAX_PROBES = 6  # the examples on which chains are told apart
 _MAX_DEPTH = 2
 _MAX_LENGTH = 300  # a longer text is prose, and gets one step
+_SHORTEST_DIGEST = 32
 _MAX_DIGEST_FIELDS = 6
 _MAX_DIGEST_INPUTS = 4
 
 Chain = tuple[Step, ...]
 Variants = dict[tuple[Json, ...], list[Chain]]
 
-_TEXT_STEPS = [
-    *(Step(name, unrelated=Need.CHANGED_TEXT) for name in TEXT if name in lexicon.COMMON_FUNCTIONS),
-    *(
-        Step(name, unrelated=Need.UNRELATED, cost=STEP)
-        for name in TEXT
-        if name not in lexicon.COMMON_FUNCTIONS
-    ),
+_COMMON_STEPS = [Step(name, unrelated=Need.CHANGED_TEXT) for name in TEXT if name in lexicon.COMMON_FUNCTIONS]
+_TEXT_STEPS = _COMMON_STEPS + [
+    Step(name, unrelated=Need.UNRELATED, cost=STEP) for name in TEXT if name not in lexicon.COMMON_FUNCTIONS
 ]
 _PIECES = [
     Step(side, {"separator": separator}, related=Need.UNRELATED, unrelated=Need.UNRELATED, cost=STEP)
@@ -132,17 +130,16 @@ def digests(question: Question) -> Iterator[Candidate]:
 @lru_cache(maxsize=16384)
 def variants_of(*texts: str) -> Variants:
     """What some texts can become together, each with the shortest chains that lead there."""
-    level: Variants = {texts: [()]}
-    found, is_a_time = dict(level), read_clock(texts[0]) and not is_digits(texts[0])
-    for depth in range(_MAX_DEPTH if max(map(len, texts)) <= _MAX_LENGTH else 1):
-        level = _one_step_on(level, _DATE_STEPS if is_a_time and not depth else _TEXT_STEPS + _PIECES, found)
-        found |= level
-    plain = {
-        variant: chains
-        for variant, chains in found.items()
-        if any(all(not step.cost for step in chain) for chain in chains)
-    }
-    return found | _one_step_on(plain, _ENCODING_STEPS, found)
+    if read_clock(texts[0]) and not is_digits(texts[0]):
+        return _grown(texts, [_DATE_STEPS, _COMMON_STEPS])
+    return _grown(texts, [_TEXT_STEPS + _PIECES] * (_MAX_DEPTH if max(map(len, texts)) <= _MAX_LENGTH else 1))
+
+
+@lru_cache(maxsize=16384)
+def encodings_of(*texts: str) -> Variants:
+    """Likewise, where the last step brings in letters of its own."""
+    plain = _grown(texts, [_COMMON_STEPS] * _MAX_DEPTH)
+    return _one_step_on(plain, _ENCODING_STEPS, plain)
 
 
 def chained(source: Expression, chain: Chain) -> Expression:
@@ -153,6 +150,20 @@ def chained(source: Expression, chain: Chain) -> Expression:
 
 def _plain(step: str) -> tuple[str, ...] | str:
     return words(step.partition("#")[0]) or step
+
+
+def _grown(texts: tuple[str, ...], levels: list[list[Step]]) -> Variants:
+    level: Variants = {texts: [()]}
+    found = dict(level)
+    for steps in levels:
+        level = _one_step_on(level, steps, found)
+        found |= level
+    return found
+
+
+@lru_cache(maxsize=16384)
+def _letters(text: str) -> frozenset[str]:
+    return frozenset(filter(str.isalnum, normalize("NFKD", text).casefold()))
 
 
 def _one_step_on(level: Variants, steps: list[Step], known: Collection[tuple[Json, ...]]) -> Variants:
@@ -189,10 +200,14 @@ def _chains(question: Question, source: Input, target: Json) -> Iterator[Chain]:
 
 def _text_chains(question: Question, source: Input, target: str) -> Iterator[Chain]:
     """One example picks the inputs that are worth the while, and several pick the chain."""
-    is_a_start = (
-        1 < len(target) < len(source.value) and target[0].lower() == source.value.lower().lstrip()[:1]
-    )
-    if not is_a_start and (target,) not in variants_of(source.value):
+    text = source.value
+    is_within = _letters(target) <= _letters(text) or read_clock(text)
+    is_a_start = is_within and 1 < len(target) < len(text) and target[0].lower() == text.lower().lstrip()[:1]
+    if is_a_start or (is_within and (target,) in variants_of(text)):
+        grow = variants_of
+    elif len(target) > min(len(text.strip()), _SHORTEST_DIGEST - 1) and (target,) in encodings_of(text):
+        grow = encodings_of
+    else:
         return
     pairs = distinct(
         [given, str(example.value)]
@@ -200,11 +215,13 @@ def _text_chains(question: Question, source: Input, target: str) -> Iterator[Cha
         if isinstance(given := example.outcome(source.expression), str) and not is_empty(example.value)
     )
     givens, wanted = zip(*sorted(pairs, key=lambda pair: pair[0] == pair[1])[:_MAX_PROBES], strict=True)
-    variants = variants_of(*givens)
+    variants = grow(*givens)
     yield from variants.get(wanted, ())
     if is_a_start and wanted not in variants:
         count = max(map(len, wanted))
-        cut = Step("shortened", {"count": count}, related=Need.CUT, unrelated=Need.CUT, cost=STEP)
+        # Any one long text can be cut to fit.
+        need = Need.UNRELATED if count < lexicon.LONG_TEXT else Need.UNNAMED_LAW
+        cut = Step("shortened", {"count": count}, related=need, unrelated=need, cost=STEP)
         for variant, chains in variants.items():
             if variant[0][:count] == wanted[0] and tuple(map(cut, variant)) == wanted:
                 yield from ((*chain, cut) for chain in chains)
