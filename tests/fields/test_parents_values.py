@@ -45,3 +45,13 @@ def test_a_blank_is_not_copied_from_an_embedded_entity(twin_from):
     for id in (33, 34):
         app.create({"title": f"Tar {id}", "crew": 21}, id=id, crew=crews.rows[21], flag=None)
     assert served(twin_from(app).post("/jobs", {"title": "Wax", "crew": 22}))["flag"] is None
+
+
+def test_an_entity_shows_the_one_that_its_path_goes_through(twin_from):
+    shops = Shelf("/shops", {"id": 1, "name": "High Street"}, {"id": 2, "name": "Quayside"})
+    jobs = [
+        Shelf(f"/shops/{id}/jobs", {"id": 30 + id, "title": f"Hem {id}", "shop": shop}, within=shops)
+        for id, shop in shops.rows.items()
+    ]
+    jobs[0].create({"title": "Cuffs"}, id=33, shop=shops.rows[1])
+    assert served(twin_from(shops).post("/shops/2/jobs", {"title": "Zip"}))["shop"] == shops.rows[2]

@@ -1,6 +1,6 @@
 """Rules for what a write does to counters and flags, and for fields that the recording hardly shows."""
 
-from dialogues import Recording, Shelf, notes, refusal, served
+from dialogues import LONG_AGO, Recording, Shelf, notes, refusal, served
 
 
 def test_revisions_come_from_one_counter(twin_from):
@@ -140,3 +140,24 @@ def test_an_action_with_a_body_raises_a_flag_that_it_once_found_raised(twin_from
         app.look(id)
     flagged = served(twin_from(app).post("/notes/13/flag", {"reason": "Listed twice"}))
     assert (flagged["flagged"], flagged["reason"]) == (True, "Listed twice")
+
+
+def test_an_action_clears_a_text_whatever_it_was(twin_from):
+    app = notes(hold=("Unpaid", "Damaged", "Lost"))
+    app.act(11, "release", hold=None)
+    assert served(twin_from(app).post("/notes/13/release"))["hold"] is None
+
+
+def test_an_action_that_another_undoes_is_no_toggle(twin_from):
+    app = notes(locked=(False,) * 3)
+    app.act(11, "lock", locked=True)
+    app.act(11, "unlock", locked=False)
+    assert served(twin_from(app).post("/notes/12/lock"))["locked"] is True
+
+
+def test_a_clock_that_the_other_updates_move_is_moved_by_one_that_came_too_soon_to_tell(twin_from):
+    app = notes(state=("open",) * 3, updated=LONG_AGO)
+    app.update(11, {"title": "Tar"}, updated=app.now, look=False)
+    app.wait(-6.5)
+    app.act(11, "close", state="closed")
+    assert served(twin_from(app).post("/notes/12/close"))["updated"] > LONG_AGO[2]

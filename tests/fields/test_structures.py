@@ -101,3 +101,13 @@ def test_so_do_fewer_when_no_call_sent_two_elements(twin_from):
     app = notes(tags=[["aft", "deck", "oil"], ["safety"], []])
     app.update(12, {"tags": ["flare"]})
     assert refusal(twin_from(app).patch("/notes/13", {"tags": ["wax", "bow"]})) == "in-doubt"
+
+
+def test_a_sent_array_is_filled_out_and_sorted(twin_from):
+    def riders(*names):
+        return [{"id": name, "paid": False} for name in sorted([*names, "driver"])]
+
+    app = notes(riders=[riders("a"), riders("x", "b"), riders()])
+    app.create({"title": "Tar", "riders": [{"id": "m"}, {"id": "c"}]}, id=14, riders=riders("m", "c"))
+    sent = {"title": "Wax", "riders": [{"id": name} for name in "zak"]}
+    assert served(twin_from(app).post("/notes", sent))["riders"] == riders(*"zak")

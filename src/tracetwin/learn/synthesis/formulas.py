@@ -158,7 +158,7 @@ def _gives_back(formula: Expression, cell: str, question: Question) -> bool:
 def _dependents_first(cell: str, shown: dict[str, list[Example]]) -> tuple[float, ...]:
     """Of cells that could each explain the other, the odder and the longer is the derived one.
 
-    Of numbers, it is the one that changes most often, as it does with each of the others; else the last shown.
+    Of numbers, it is the one that changes most often, as it does with each of the others; else the last.
     """
     examples = shown[cell]
     if not any(as_number(example.value) for example in examples):

@@ -65,7 +65,8 @@ def sums(question: Question) -> Iterator[Candidate]:
     find = cache(lambda rows: rows.find(example.context) or [])
     terms_of: dict[int, dict[str, Json]] = {}
     for selection in selections(question):
-        if not (rows := [row for part in selection for row in find(part)]):
+        rows = [row for part in selection for row in find(part)]
+        if not rows or len({part.reference for part in selection}) > 1:
             continue
         addends = _addends(question, rows[0], is_a_time)
         for row in (row for row in rows if row.key not in terms_of):

@@ -5,7 +5,7 @@ last operation is then inverted: what it would need as its other operand is look
 taken as a constant or a table. Floats are enough to search with, since each find is tested exactly.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from decimal import Decimal
 from functools import cached_property
@@ -63,9 +63,13 @@ def arithmetic(question: Question) -> Iterator[Candidate]:
         return  # it is the field's usual value
     for probes in _probe_sets(question, instant_of if is_a_time else as_number):
         search = _Search(question, probes)
-        for term in _one_of_each(search.times() if is_a_time else search.numbers()):
+        explained = set()  # a larger term over the same inputs is the same sum in another order
+        for term in sorted(search.times() if is_a_time else search.numbers(), key=lambda term: term.size):
+            if (sources := frozenset(map(id, term.sources))) in explained:
+                continue
             readings = [term.expression] if is_a_time else _spellings(question, term)
             for reading, _ in question.choose(map(Candidate, readings)):
+                explained.add(sources)
                 cost = term.size + shortfall(question, reading, term.size)
                 yield Candidate(as_it_stood(question, reading, term.sources), cost)
 
@@ -257,14 +261,6 @@ def _steps_of(values: Values) -> list[Decimal]:
     common = gcd(*(int(number.scaleb(places)) for number in numbers))
     coarse = [step for step in lexicon.ROUNDING_STEPS if common % step == 0][-1:]
     return [Decimal(step).scaleb(-places) for step in (1, *coarse)]
-
-
-def _one_of_each(terms: Iterable[Term]) -> list[Term]:
-    """The smallest for each set of inputs. The others are the same sum in another order."""
-    smallest: dict[frozenset[int], Term] = {}
-    for term in sorted(terms, key=lambda term: term.size):
-        smallest.setdefault(frozenset(map(id, term.sources)), term)
-    return list(smallest.values())
 
 
 def _spellings(question: Question, term: Term) -> list[Expression]:

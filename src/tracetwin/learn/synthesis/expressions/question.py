@@ -136,7 +136,7 @@ class Question:
                     yield Update(ordinal, target.body, cells, old, new)
 
     def remembered(self, key: Hashable, work_out: Callable[[], Result], *owners: object) -> Result:
-        """What is worked out once for a key and some objects. Those are held, so that their ids stay taken."""
+        """Worked out once for a key and some objects, which are held so that their ids stay taken."""
         key = key, *map(id, owners)
         if key not in self.memo:
             self.memo[key] = work_out(), owners

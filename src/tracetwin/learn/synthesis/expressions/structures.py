@@ -119,7 +119,7 @@ def _or_null(question: Question, built: Expression) -> Expression:
 
 
 def _matched(question: Question, source: Expression) -> tuple[list[Example], list[list[Json]]]:
-    """Each element of the values, as an example about the one that it was made from; and the sets of others."""
+    """Each element of the values, as an example about the one that it was made from; and the others."""
     pairs, extras = [], []
     for example in question.examples:
         array, values = source.evaluate(example.context), example.value

@@ -157,7 +157,7 @@ def _tabulated(key: Input, examples: list[Example]) -> tuple[list[tuple[Json, Js
 
 
 def _captions(question: Question) -> Iterator[Expression]:
-    """`priority_name` goes with `priority`, `is_closed` with a state "closed", and a flag with its opposite."""
+    """`rank_name` goes with `rank`, `is_closed` with a state "closed", and a flag with its opposite."""
     is_a_flag = all(isinstance(value, bool) for value in question.values)
     if question.within or not (is_a_flag or lexicon.suggests(question.name, lexicon.CAPTION)):
         return
