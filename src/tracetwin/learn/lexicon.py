@@ -126,6 +126,7 @@ class Need:
 
 
 RIGHT_FOR_EACH_WRONG = 5  # held entities, since later writes may have changed some
+EXAMPLES_FOR_A_SLIP = 40  # a formula over other rows may miss one in so many
 SMALL_NUMBER = 100
 LONG_TEXT = 8
 ENOUGH_VALUES = 3  # to tell a law from a coincidence, where no name helps

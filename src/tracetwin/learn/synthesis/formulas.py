@@ -78,9 +78,7 @@ def _examples(schema: Schema, history: History, *, embeds: bool) -> dict[str, di
                 if embeds and (row.type, cell) not in referring:
                     continue
                 # A number or an array may sum up other rows, so it is news after any write.
-                moment = (
-                    context.state.writes if kind(value) in ("number", "array") or decimal_places(value) else 0
-                )
+                moment = context.state.writes if _may_sum_up(value) else 0
                 last = latest.get((row.key, cell))
                 if not (last and last[0] == grounds and last[1] == moment and equal(last[2], value)):
                     latest[row.key, cell] = grounds, moment, value
@@ -95,14 +93,27 @@ def _grounds(context: EvalContext, row: Row) -> list[int]:
 
 
 def _formula(question: Question, rules: Proposers, examples: list[Example]) -> Expression | None:
-    """Guessed from the question's sample. If it fails on the other examples, it is guessed again from all."""
+    """Guessed from the question's sample. If it fails on the other examples, it is guessed again from all.
+
+    The history of a long recording slips now and then, which a number or an array over other rows shows.
+    """
+    known = [example for example in examples if example.value is not UNKNOWN]
+    is_over_rows = len(known) >= lexicon.EXAMPLES_FOR_A_SLIP and _may_sum_up(question.telling.value)
+    slips = len(known) // lexicon.EXAMPLES_FOR_A_SLIP if is_over_rows else 0
     formula = cheapest(question, rules)
-    whole = replace(question, examples=[example for example in examples if example.value is not UNKNOWN])
-    if formula is None or len(whole.examples) == len(question.examples):
+    if formula is None and slips:
+        formula = cheapest(replace(question, examples=known[: lexicon.EXAMPLES_FOR_A_SLIP]), rules)
+    elif formula is None or len(known) == len(question.examples):
         return formula
-    if all(equal(example.outcome(formula), example.value) for example in whole.examples):
+    misses = [example for example in known if formula and not equal(example.outcome(formula), example.value)]
+    # A formula that `stores` is learned for the rows as they stand, so it has no such excuse.
+    if formula is None or len(misses) <= (0 if formula.stores else slips):
         return formula
-    return cheapest(whole, rules)
+    return cheapest(replace(question, examples=known), rules)
+
+
+def _may_sum_up(value: Json) -> bool:
+    return kind(value) in ("number", "array") or decimal_places(value) > 0
 
 
 def _past_unread_writes(question: Question, rules: Proposers) -> Expression | None:

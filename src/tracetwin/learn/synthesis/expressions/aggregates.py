@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import combinations, islice
+from itertools import combinations, filterfalse, islice
 
 from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import Example
@@ -45,8 +45,14 @@ def counts(question: Question) -> Iterator[Candidate]:
     # `comment_count` and `comments` sound like counters. `comment_id` and `max_comments` do not.
     sounds_so = (question.name.endswith("s") or lexicon.COUNT & name) and not lexicon.SETTING & name
     if any(question.values) or (sounds_so and question.purpose == "formula"):
-        for selection in sorted(selections(question), key=lambda selection: -_naming(name, selection)):
+        ranked = sorted(selections(question), key=lambda selection: -_naming(name, selection))
+        for selection in filterfalse(_is_of_several_states, ranked):
             yield from _counter(question, name, selection)
+        # A state that no shown count was about may count or not.
+        several = filter(_is_of_several_states, ranked)
+        yield from question.choose(
+            found for selection in several for found in _counter(question, name, selection)
+        )
 
 
 def sums(question: Question) -> Iterator[Candidate]:
@@ -60,8 +66,10 @@ def sums(question: Question) -> Iterator[Candidate]:
         or "id" in words(question.name)
     ):
         return
-    for total, size in _over_own_arrays(question):
-        yield Candidate(spelled_like(example.value, total), shortfall(question, total, size))
+    found = [
+        Candidate(spelled_like(example.value, total), size + shortfall(question, total, size))
+        for total, size in _over_own_arrays(question)
+    ]
     find = cache(lambda rows: rows.find(example.context) or [])
     terms_of: dict[int, dict[str, Json]] = {}
     for selection in selections(question):
@@ -75,7 +83,8 @@ def sums(question: Question) -> Iterator[Candidate]:
         for name, addend in addends.items():
             terms = [terms_of[row.key][name] for row in rows]
             for operation in _operations_giving(terms, example.value, is_plain=not selection[0].where):
-                yield from _priced(question, Aggregate(operation, selection, addend), selection, name)
+                found += _priced(question, Aggregate(operation, selection, addend), selection, name)
+    yield from question.choose(found)
 
 
 def operands_over_rows(question: Question) -> Iterator[tuple[Expression, float]]:
@@ -199,7 +208,7 @@ def spelled_like(value: Json, number: Expression) -> Expression:
 def _counter(question: Question, name: frozenset[str], selection: Selection) -> Iterator[Candidate]:
     """With what each counter holds beyond the rows that are known, if the evidence is enough."""
     rule, naming = Aggregate("count", selection), _naming(name, selection)
-    is_of_several_states = bool(selection[1:] and selection[0].where)
+    is_of_several_states = _is_of_several_states(selection)
     remainders: dict[str, int] = {}
     seen: dict[str, set[int]] = {}
     for example in (question.telling, *question.examples):
@@ -301,6 +310,10 @@ def _over_own_arrays(question: Question) -> Iterator[tuple[Expression, float]]:
             for chosen in (*zip(members[:_MAX_ADDENDS]), *combinations(members[:_MAX_ADDENDS], 2)):
                 total = applied("sum of members", source.expression, members=list(chosen))
                 yield total, Need.DISTANT + Need.OPERAND * len(chosen)
+
+
+def _is_of_several_states(selection: Selection) -> bool:
+    return bool(selection[1:] and selection[0].where)
 
 
 def _size_of(selection: Selection) -> float:

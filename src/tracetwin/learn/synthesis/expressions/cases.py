@@ -127,6 +127,10 @@ def _is_memorised(
         return len(readings) > 1 or not (cells_read(sides) or _is_blank(sides[0]))
     if fewest > 1:
         return False
+    if question.purpose == "create" and any(
+        _holds_a_recorded_value(side) and not is_generated(side) for side in sides
+    ):
+        return True
     are_constants = all(side.constant() is not UNKNOWN for side in sides)
     return all(map(_holds_a_recorded_value, sides)) or (
         are_constants and _held_disagree(question, readings[0])
@@ -248,7 +252,8 @@ def _write_by_word(question: Question, source: Input) -> Expression | None:
         if explains_nothing or not all(map(_is_a_state, fixed)):
             return None
     table += _shown_by_held(question, source, [key for key, _ in table])
-    switch = Case(source.expression, *zip(*table, strict=True))
+    keys, rules = zip(*table, strict=True)
+    switch = Case(source.expression, keys, rules)
     is_tied = pointers_relate(question.pointer, source.pointer) or question.purpose == "update"
     return switch if is_tied or is_generated(switch) or not _held_disagree(question, switch) else None
 

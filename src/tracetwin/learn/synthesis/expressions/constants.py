@@ -13,6 +13,7 @@ from tracetwin.learn.lexicon import Cost
 from tracetwin.learn.synthesis.expressions.inputs import is_bare
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question, entities_in
 from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import (
     ABSENT,
     UNKNOWN,
@@ -182,10 +183,13 @@ def _may_follow_the_call(question: Question) -> bool:
     if question.purpose == "reply":
         return not question.context.page and (_counts_the_targets(question) or _names_a_target(question))
     if question.purpose == "formula":
-        return len(entities_in(question.examples)) < 2
+        return len(entities_in(question.examples)) < 2 or bool(read_clock(question.values[0]))
     bodies = distinct(example.context.body for example in question.examples)
     if question.is_a_branch or question.values[0] == 1 or len(bodies) > 1:
         return False
+    is_set_by_callers = question.type and question.name in question.history.created_with[question.type.name]
+    if is_set_by_callers and kind(question.values[0]) == "number":
+        return False  # so the entities differ in it, whatever its default
     held = [value for value in question.held if not is_empty(value)]
     return len(held) > 2 and len(distinct(held)) == len(held)
 

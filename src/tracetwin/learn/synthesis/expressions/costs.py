@@ -8,11 +8,12 @@ from collections.abc import Iterable
 
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import FACET, is_field, shown_name
+from tracetwin.language.functions import as_number
 from tracetwin.language.inputs import Stored
 from tracetwin.learn import lexicon
-from tracetwin.learn.lexicon import Evidence, Need
+from tracetwin.learn.lexicon import Cost, Evidence, Need
 from tracetwin.learn.synthesis.expressions.inputs import Input, pointers_relate
-from tracetwin.learn.synthesis.expressions.question import Question
+from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import UNKNOWN, Json, as_text, distinct, equal, is_empty, is_integer
@@ -65,16 +66,21 @@ def need_of(
     return Need.IMPLAUSIBLE if _is_a_default(question, source) else need
 
 
-def as_it_stood(question: Question, formula: Expression, sources: Iterable[Input]) -> Expression:
+def as_it_stood(question: Question, formula: Candidate, sources: Iterable[Input]) -> Candidate:
     """A field that rests on a parent's price may follow that price, or keep the value that it was made with.
 
-    Unless the recording shows which, it is in doubt once the two differ.
+    Unless the recording shows which, it is in doubt once the two differ. A branch cannot hold that doubt.
     """
     cell = pointers.head(question.pointer) if question.purpose == "formula" else ""
-    for source in sources if cell and is_field(cell) and not question.within else ():
-        if source.reference and not lexicon.suggests(source.name, lexicon.LABEL):
-            return formula if _was_followed(question, source) else Stored(cell, formula, may_follow=True)
-    return formula
+    parents = [
+        found for found in sources if found.reference and not lexicon.suggests(found.name, lexicon.LABEL)
+    ]
+    if not cell or not is_field(cell) or all(_was_followed(question, parent) for parent in parents):
+        return formula
+    if not question.within:
+        return Candidate(Stored(cell, formula.expression, may_follow=True), formula.cost)
+    is_an_amount = as_number(question.telling.value) and "a copy" not in question.within
+    return formula._replace(cost=Cost.UNEXPLAINED) if is_an_amount else formula
 
 
 def _evidence_of(value: Json) -> float:

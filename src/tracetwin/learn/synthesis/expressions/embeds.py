@@ -124,8 +124,8 @@ def _holds_just(question: Question, rows: Referrers, id_field: str) -> bool:
 
 def _orders(question: Question, rows: Referrers) -> Iterator[Referrers]:
     """By age, by id, as they were linked, or by a field."""
-    for order, falling in product(("age", "id"), (False, True)):
-        yield replace(rows, order=order, falling=falling)
+    for rising in (rows, replace(rows, order="id")):
+        yield from (rising, replace(rising, falling=True))
     yield replace(rows, order="linking")
     context = question.telling.context
     for child in (rows.find(context) or [])[:1]:

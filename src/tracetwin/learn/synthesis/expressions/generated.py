@@ -29,7 +29,7 @@ from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.learn.synthesis.expressions.templates import templates
 from tracetwin.values import pointers
 from tracetwin.values.clocks import DAY, SECOND, Spelling, instant_of, read_clock
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, equal, is_empty, is_integer, is_scalar, kind
+from tracetwin.values.data import UNKNOWN, Json, as_text, equal, is_empty, is_integer, is_scalar, kind
 from tracetwin.values.ids import alphabet, is_digits, is_token, is_uuid, split_serial
 from tracetwin.values.text import token_spans, words
 
@@ -243,8 +243,8 @@ def _delayed(question: Question, spelling: Spelling, leads: list[int]) -> Iterat
     """A sent `ttl`, or the `loan_days` of what is lent. A date lies up to a day before its time."""
     early = DAY if spelling.style == "date" else _LEEWAY
     for source in inputs(question, question.examples[0], "body", "row", "parent"):
-        spans = question.outcomes(source.expression) if is_integer(source.value) else [ABSENT]
-        for unit, length in TIME_UNITS.items() if all(map(is_integer, spans)) else ():
+        spans = question.outcomes(source.expression) if is_integer(source.value) else []
+        for unit, length in TIME_UNITS.items() if spans and all(map(is_integer, spans)) else ():
             if all(-_LEEWAY < span * length - lead < early for lead, span in zip(leads, spans, strict=True)):
                 is_likely = source.is_sent or len(set(spans)) > 1 or unit in words(source.name)
                 clock = Clock(spelling, delay=applied("duration", source.expression, unit=unit))

@@ -103,7 +103,7 @@ def fields_of(context: EvalContext, row: Row) -> Iterator[tuple[str, Json]]:
 def _pool(question: Question, context: EvalContext) -> Iterator[Input]:
     if _could_be_anything(question):
         return
-    called = []
+    called: list[Input] = []
     if context.element is not ABSENT:
         # An element that is no object goes by the name of the array that it is stored in.
         name = question.pointer if "/*" in question.pointer and not isinstance(context.element, dict) else ""

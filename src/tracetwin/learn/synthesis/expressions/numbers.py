@@ -33,6 +33,7 @@ from tracetwin.values.text import words
 _MAX_PROBES = 16
 _MAX_OPERANDS = 10
 _MAX_TIMES = 5
+_MAX_RIVALS = 4
 _MAX_DIGITS = 3  # of a rate that is found in rounded values
 _WEIGHTS = [
     sqrt(place + 2) ** 1.1 for place in range(_MAX_PROBES)
@@ -63,15 +64,21 @@ def arithmetic(question: Question) -> Iterator[Candidate]:
         return  # it is the field's usual value
     for probes in _probe_sets(question, instant_of if is_a_time else as_number):
         search = _Search(question, probes)
-        explained = set()  # a larger term over the same inputs is the same sum in another order
-        for term in sorted(search.times() if is_a_time else search.numbers(), key=lambda term: term.size):
-            if (sources := frozenset(map(id, term.sources))) in explained:
-                continue
-            readings = [term.expression] if is_a_time else _spellings(question, term)
-            for reading, _ in question.choose(map(Candidate, readings)):
-                explained.add(sources)
-                cost = term.size + shortfall(question, reading, term.size)
-                yield Candidate(as_it_stood(question, reading, term.sources), cost)
+        terms = sorted(search.times() if is_a_time else search.numbers(), key=lambda term: term.size)
+        fitting: dict[frozenset[int], tuple[Candidate, Term]] = {}
+        for term in terms:
+            # A larger term over the same inputs is the same sum in another order.
+            if (sources := frozenset(map(id, term.sources))) not in fitting:
+                readings = [term.expression] if is_a_time else _spellings(question, term)
+                for reading, _ in question.choose(map(Candidate, readings)):
+                    fitting[sources] = (
+                        Candidate(reading, term.size + shortfall(question, reading, term.size)),
+                        term,
+                    )
+        if fitting:
+            _, smallest = next(iter(fitting.values()))
+            best = question.with_rivals([candidate for candidate, _ in fitting.values()])
+            yield as_it_stood(question, best, smallest.sources)
 
 
 class _Search:
@@ -87,7 +94,7 @@ class _Search:
     def numbers(self) -> Iterator[Term]:
         wanted = [float(as_number(probe.value) or 0) for probe in self._probes]
         key, step = _key(wanted), float(_steps_of(wanted)[-1])
-        for values, term in self._terms.items():
+        for values, (term, *_) in self._terms.items():
             if values == key:
                 yield from [term] if len(term.sources) > 1 else ()
             elif term.size + Need.OPERATION < self._evidence:
@@ -109,8 +116,8 @@ class _Search:
                         yield Term(later, [], Need.PERIOD + count.size, (start, *count.sources))
 
     @cached_property
-    def _terms(self) -> dict[str, Term]:
-        """The smallest for each list of values."""
+    def _terms(self) -> dict[str, list[Term]]:
+        """By their values, the smallest first."""
         leaves = [*islice(self._numbers(), _MAX_OPERANDS), *self._periods()]
         terms = [
             *leaves,
@@ -122,7 +129,10 @@ class _Search:
             terms += [
                 _joined("divided by", *pair) for pair in ((one, other), (other, one)) if all(pair[1].values)
             ]
-        return {_key(term.values): term for term in sorted(terms, key=lambda term: term.size)[::-1]}
+        by_values: dict[str, list[Term]] = {}
+        for term in sorted(terms, key=lambda term: term.size):
+            by_values.setdefault(_key(term.values), []).append(term)
+        return by_values
 
     def _inverted(self, term: Term, wanted: Values) -> Iterator[Term]:
         """Each operation on a term, with the other operand that makes it give what is wanted."""
@@ -144,8 +154,7 @@ class _Search:
 
     def _operands(self, values: Values, *, with_tables: bool) -> Iterator[Term]:
         """What gives some values: a term, a constant, or a table."""
-        if term := self._terms.get(_key(values)):
-            yield term
+        yield from self._terms.get(_key(values), ())[:_MAX_RIVALS]
         if _is_steady(values):
             yield _constant(values[0], len(values))
         elif with_tables and len(set(rates := list(map(_exact, values)))) + 2 < len(values):

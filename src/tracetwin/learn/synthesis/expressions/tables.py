@@ -110,7 +110,7 @@ def adjusted_echoes(question: Question) -> Iterator[Candidate]:
 
     Another value is stored as it is only by inference.
     """
-    if question.is_a_branch or not all(map(is_scalar, question.values)) or any(map(is_word, question.values)):
+    if question.is_a_branch or not all(map(is_scalar, question.values)):
         return
     for source in inputs(question, question.examples[0], "body"):
         pairs = list(zip(question.outcomes(source.expression), question.values, strict=True))

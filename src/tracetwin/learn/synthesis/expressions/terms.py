@@ -89,12 +89,14 @@ def copies(question: Question) -> Iterator[Candidate]:
     for source in sorted(found, key=lambda source: not pointers_relate(question.pointer, source.pointer)):
         if not question.survives(copy := source.expression):
             continue
-        rivals = list(sorted_arrays(question, copy)) if source.origin == "body" else []
-        rivals.append(Candidate(as_it_stood(question, copy, [source])))
-        if lexicon.suggests(question.name, lexicon.SLUG) and source.is_sent and isinstance(source.value, str):
-            yield from question.choose([*rivals, Candidate(applied("as a slug", copy))])
         cost = shortfall(question, copy, need_of(question, source))
-        yield from (Candidate(reading, cost) for reading, _ in question.choose(rivals))
+        rivals = [*(sorted_arrays(question, copy) if source.origin == "body" else ()), Candidate(copy)]
+        if lexicon.suggests(question.name, lexicon.SLUG) and source.is_sent and isinstance(source.value, str):
+            rivals, cost = [*rivals, Candidate(applied("as a slug", copy))], 0
+        if source.origin == "row" and str(source.value).startswith("http") and not question.varies:
+            cost = max(cost, Cost.TEMPLATE - Cost.COPY)  # one link may as well be built anew
+        for reading, _ in question.choose(rivals):
+            yield as_it_stood(question, Candidate(reading, cost), [source])
 
 
 def functions(question: Question) -> Iterator[Candidate]:
