@@ -178,12 +178,12 @@ def test_an_expansion_does_not_cost_the_selection(twin_from):
     assert_refuses(twin, "fields=*,shelf.room")
 
 
-def test_terms_are_inferred_from_another_list(twin_from):
+def test_terms_are_taken_from_another_list(twin_from):
     def shelves(sent):
         rows = [{"id": 20 + n, "room": room} for n, room in enumerate(["hall", "attic", "hall"])]
         return [row for row in rows if sent.get("filter") in (None, f"room:{row['room']}")]
 
     app = filtering(filter=lambda row, value: value == f"genre:{row['genre']}")
     recording = record(shelves, "", "filter=room:hall", path="/shelves", into=record(app, ""))
-    assert_refuses(twin_from(recording), "filter=genre:craft")
-    assert_agrees(twin_from(recording, infer=True), app, "filter=genre:craft", source="inferred")
+    assert_agrees(twin_from(recording), app, "filter=genre:craft")
+    assert_refuses(twin_from(recording), "filter=year:1998")

@@ -28,6 +28,8 @@ class Part:
 
     kinds: ClassVar[dict[str, type[Part]]] = {}
     about_other_rows: ClassVar[bool] = False  # whether the expressions inside it read another row
+    about_the_page: ClassVar[bool] = False  # whether it says where a list's page stands
+    is_known: ClassVar[bool] = True  # or else it stands for something that nothing explains
 
     def __init_subclass__(cls) -> None:
         assert cls.__name__ not in Part.kinds, f"two parts are named {cls.__name__}"
@@ -70,7 +72,6 @@ class Expression(Part):
     """Explains a value: of a field, a header or a member of an answer."""
 
     generated: ClassVar[bool] = False  # whether the application makes the value up, as it does ids
-    is_known: ClassVar[bool] = True  # or else it stands for a value that nothing explains
     stores: ClassVar[bool] = False  # whether, as a formula, it works on what its own cell holds
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
@@ -120,6 +121,14 @@ class Address(Part):
     def body_schema(self, schema: JsonObject, *, infer: bool = False) -> JsonObject:
         """A tool's body schema, given that of what is sent for each target."""
         return schema
+
+    def for_a_write(self) -> Address:
+        """The address of a write to all that this one finds."""
+        return self
+
+    def usual_orders(self) -> tuple[Any, ...]:
+        """Each `Order` in which it may find its targets, the likeliest first."""
+        return ()
 
 
 class Guard(Part):

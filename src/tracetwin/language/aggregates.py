@@ -12,7 +12,7 @@ from tracetwin.core.schema import EntityType, Reference, Schema
 from tracetwin.core.state import Row
 from tracetwin.language.functions import add_up, json_number
 from tracetwin.language.links import address_of, knows_referrers, sort_key
-from tracetwin.language.queries.pages import ListPage
+from tracetwin.language.queries.reading import ListPage
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, is_empty, is_scalar, quoted
 

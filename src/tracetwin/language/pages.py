@@ -7,98 +7,95 @@ from urllib.parse import urlencode
 
 from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression
+from tracetwin.language.apply import applied, template
+from tracetwin.language.cases import Case, when
+from tracetwin.language.doubts import Assumed, Refused
+from tracetwin.language.inputs import Constant
 from tracetwin.language.queries.arguments import arguments_of
-from tracetwin.language.queries.cursor import Cursor
-from tracetwin.language.queries.pages import ListPage
-from tracetwin.values.data import ABSENT, Json, as_text, quoted
-from tracetwin.values.ids import is_digits
+from tracetwin.language.queries.reading import ListPage
+from tracetwin.values.data import ABSENT, Json, quoted
 from tracetwin.values.text import Query, parse_query
 
-FIGURES: dict[str, Callable[[ListPage], int | bool | None]] = {
-    "whether there is a next page": lambda page: page.has_next,
-    "whether there is a page before": lambda page: page.offset > 0,
-    "whether it is the last page": lambda page: not page.has_next,
-    "whether it is the first page": lambda page: page.offset == 0,
-    "whether the page is empty": lambda page: not page.shown,
+# These are null where there is no such page, place or size.
+_OPTIONAL_FIGURES: dict[str, Callable[[ListPage], Json]] = {
     "the next page's number": lambda page: page.index + 2 if page.has_next else None,
     "the previous page's number": lambda page: page.index or None,
     "the next page's offset": lambda page: page.end if page.has_next else None,
-    "the previous page's offset": lambda page: page.previous_offset,
+    "the previous page's offset": lambda page: (
+        max(page.offset - (page.limit or page.offset), 0) if page.offset else None
+    ),
     "the size of a page": lambda page: page.limit,
+    "the first entity's place": lambda page: page.offset + 1 if page.shown else None,
+    "the last entity's place": lambda page: page.end if page.shown else None,
+}
+FIGURES: dict[str, Callable[[ListPage], Json]] = {
+    "whether there is a next page": lambda page: page.has_next,
+    "whether there is a page before": lambda page: page.offset > 0,
+    "whether there are several pages": lambda page: page.has_next or page.offset > 0,
+    "whether it is the last page": lambda page: not page.has_next,
+    "whether it is the first page": lambda page: page.offset == 0,
+    "whether the page is empty": lambda page: not page.shown,
+    **_OPTIONAL_FIGURES,
+    "the number of entities": lambda page: page.total,
     "the number of pages": lambda page: page.count,
     "the number of pages, or 1": lambda page: page.count or 1,
     "the page's number": lambda page: page.index + 1,
     "the page's number from 0": lambda page: page.index,
     "the offset": lambda page: page.offset,
-    "the first entity's place": lambda page: page.offset + 1 if page.shown else None,
     "the offset from 1": lambda page: page.offset + 1,
-    "the last entity's place": lambda page: page.end if page.shown else None,
     "the offset of the page's end": lambda page: page.end,
+    "the last entity's offset": lambda page: page.end - 1,
     "the number of entities after the page": lambda page: max(page.total - page.end, 0),
 }
-
-
 RELATIONS = {name: name for name in ("next", "prev", "first", "last", "self")}
 RELATIONS |= {"previous": "prev", "current": "self"}
-
-
-OCCASIONS: dict[str, Callable[[ListPage], bool]] = {
-    "next": lambda page: page.has_next,
-    "prev": lambda page: page.offset > 0,
-    "several": lambda page: page.has_next or page.offset > 0,
-    "always": lambda page: True,
+# When a link is given, unless it always is.
+OCCASIONS = {
+    "next": "whether there is a next page",
+    "prev": "whether there is a page before",
+    "several": "whether there are several pages",
 }
-
-
 _LINK = re.compile(r'<([^<>]*)>; ?rel="(\w+)"')
 
 
-class OfPage(Expression):
-    """A value that follows from the page of a list."""
-
-
 @dataclass(frozen=True)
-class PageFigure(OfPage):
+class PageFigure(Expression):
     """A number or a flag says where a page stands.
 
     Example: `X-WP-TotalPages: 3` for seven posts, three to a page.
     """
 
+    about_the_page = True
+
     figure: str
-    text: bool = False
-    none: Json = None  # what stands where there is no such figure
-    blank_shown: bool = False  # whether an empty page was recorded
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        value = FIGURES[self.figure](page_in(context))
-        if value is None and self.figure.endswith("place") and not self.blank_shown:
-            context.assume("in-doubt", "No recorded answer shows where an empty page starts or ends.")
-        return self.none if value is None else as_text(value) if self.text else value
+        return FIGURES[self.figure](page_in(context))
 
     def describe(self) -> str:
         return self.figure
 
 
 @dataclass(frozen=True)
-class PageRange(OfPage):
-    """A text gives the places of a page's first and last entities, and the total.
+class IsPaged(Expression):
+    """Whether the call asks for a page.
 
-    Example: `Content-Range: posts 0-4/27`.
+    Example: `X-Total-Count` comes with `_page=1&_limit=4`, and not with the plain list.
     """
 
-    unit: str
-    counted: bool
+    about_the_page = True
+
+    recorded: tuple[tuple[str, ...], ...]  # the sets of paging arguments that calls sent
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        page = page_in(context)
-        total = page.total if self.counted else "*"
-        if page.shown:
-            return f"{self.unit}{page.offset}-{page.end - 1}/{total}"
-        context.assume("in-doubt", "The range of an empty page has several spellings.")
-        return f"{self.unit}*/{total}"
+        sent = set(page_in(context).sent)
+        if sent and not any(map(sent.issuperset, self.recorded)):
+            names = ", ".join(map(quoted, sorted(sent)))
+            context.assume("in-doubt", f"No recorded call pages by {names} alone.")
+        return bool(sent)
 
     def describe(self) -> str:
-        return "the range of the page"
+        return "a page is asked for"
 
 
 @dataclass(frozen=True)
@@ -116,9 +113,7 @@ class Asked(Expression):
         texts = arguments_of(context.call).get(self.name)
         if texts is None:
             if self.default is ABSENT and not context.is_recorded and self.number:
-                refuse(
-                    "unknown-value", f"The answer repeats {quoted(self.name)}, whose default is not known."
-                )
+                refuse("unknown-value", f"The answer repeats {quoted(self.name)}, whose default is unknown.")
             return self.default
         text = ",".join(texts)
         if self.number and re.fullmatch(r"-?[0-9]{1,30}", text):
@@ -127,30 +122,6 @@ class Asked(Expression):
 
     def describe(self) -> str:
         return f"the argument {quoted(self.name)}"
-
-
-@dataclass(frozen=True)
-class WhenPaged(OfPage):
-    """A member or header is there only when the call asks for a page.
-
-    Example: `X-Total-Count` comes with `_page=1&_limit=4`, and not with the plain list.
-    """
-
-    expression: Expression
-    shown_with: tuple[tuple[str, ...], ...]  # the sets of paging arguments that it was recorded with
-
-    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        sent = set(page_in(context).sent)
-        if not sent:
-            return ABSENT
-        if not any(sent.issuperset(names) for names in self.shown_with):
-            context.assume(
-                "in-doubt", f"No recorded call pages by {', '.join(map(quoted, sorted(sent)))} alone."
-            )
-        return self.expression.evaluate(context, seen)
-
-    def describe(self) -> str:
-        return f"when a page is asked for, {self.expression.describe()}"
 
 
 @dataclass(frozen=True)
@@ -169,15 +140,17 @@ class LinkStyle:
     def address(self, context: EvalContext, relation: str, seen: Json) -> str:
         page = page_in(context)
         is_all = not page.pagers and not page.has_next  # so the first page, and the last, is this one
-        if is_all or (relation == "self" and not page.sent and not self.sized):
-            changes, dropped = {}, None
-        else:
-            name, value, is_first = page.move(context, relation)
-            if _is_opaque(page) and isinstance(seen, str):
-                value = dict(parse_query(seen.partition("?")[2])).get(name, value)
-            size = page.size_argument() if self.sized else {}
-            changes = {name: value} | size if self.size_last else size | {name: value}
-            dropped = name if is_first and self.bare_first else None
+        changes, dropped = {}, None
+        if not is_all and (relation != "self" or page.sent or self.sized):
+            name = page.pager("cursor", "number", "offset") or ""
+            shown = dict(parse_query(seen.partition("?")[2])).get(name) if isinstance(seen, str) else None
+            position = {name: _leading_to(context, relation, name, shown)}
+            size_name = page.pager("size")
+            size = {size_name: str(page.limit)} if self.sized and size_name and page.limit else {}
+            changes = position | size if self.size_last else size | position
+            may_be_bare = self.bare_first and page.pagers[name].role != "cursor"
+            if may_be_bare and position[name] == _leading_to(context, "first", name):
+                dropped = name
         query = [(name, changes.get(name, value)) for name, value in context.call.query if self.repeats]
         for added in (changes.items(), self.defaults):
             query += [pair for pair in added if pair[0] not in dict(query)]
@@ -189,33 +162,35 @@ class LinkStyle:
 
 
 @dataclass(frozen=True)
-class PageLink(OfPage):
-    """A member or header is the address of another page.
+class PageLink(Expression):
+    """The address of another page; with no style, only the cursor that leads to it.
 
-    Example: `"next": "https://app.example/sites/?limit=3&offset=3"`, and null on the last page.
+    Example: `"next": "https://app.example/sites/?limit=3&offset=3"`, and `X-Next-Token: edge`.
     """
 
+    about_the_page = True
+
     relation: str
-    style: LinkStyle | None  # None if the recording shows only that there was no such page
-    none: Json = None
+    style: LinkStyle | None = None
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        if self.relation in OCCASIONS and not OCCASIONS[self.relation](page_in(context)):
-            return self.none
-        if self.style is None:
-            refuse("unknown-value", f"No recorded answer shows how it points to the {self.relation} page.")
-        return self.style.address(context, self.relation, seen)
+        if self.style:
+            return self.style.address(context, self.relation, seen)
+        shown = seen if isinstance(seen, str) and "?" not in seen else None
+        return _leading_to(context, self.relation, page_in(context).pager("cursor") or "", shown)
 
     def describe(self) -> str:
-        return f"the address of the {self.relation} page"
+        return f"the {'address' if self.style else 'cursor'} of the {self.relation} page"
 
 
 @dataclass(frozen=True)
-class LinkHeader(OfPage):
+class LinkHeader(Expression):
     """A `Link` header gives the addresses of other pages.
 
     Example: `<…?page=2>; rel="next", <…?page=3>; rel="last"`.
     """
+
+    about_the_page = True
 
     relations: tuple[tuple[str, str], ...]  # each with the occasion on which it is given
     style: LinkStyle
@@ -227,13 +202,9 @@ class LinkHeader(OfPage):
         links = [
             f'<{self.style.address(context, RELATIONS[name], recorded.get(name))}>; rel="{name}"'
             for name, occasion in self.relations
-            if OCCASIONS[occasion](page)
+            if is_occasion(occasion, page)
         ]
-        if (
-            page.offset
-            and not any(occasion == "prev" for _, occasion in self.relations)
-            and not page.pager(Cursor)
-        ):
+        if page.offset and "prev" not in dict(self.relations).values() and not page.pager("cursor"):
             context.assume("in-doubt", "No recorded answer shows a link to an earlier page.")
         return self.separator.join(links) or self.none
 
@@ -241,31 +212,47 @@ class LinkHeader(OfPage):
         return "links to other pages: " + ", ".join(name for name, _ in self.relations)
 
 
-@dataclass(frozen=True)
-class NextCursor(OfPage):
-    """A member or header is the cursor of the next page.
+def page_figure(figure: str, text: bool = False, none: Json = None, blank_shown: bool = False) -> Expression:
+    """A figure as an answer spells it. `none` stands where there is no such figure."""
+    shown = applied("as text", PageFigure(figure)) if text else PageFigure(figure)
+    blank: Expression = Constant(none)
+    if figure.endswith("place") and not blank_shown:
+        blank = Assumed(blank, "No recorded answer shows where an empty page starts or ends.", "in-doubt")
+    return Case(PageFigure(figure), (None,), (blank,), shown) if figure in _OPTIONAL_FIGURES else shown
 
-    Example: `X-Next-Token: edge`, which the next call sends as `next_token`.
-    """
 
-    none: Json = None
-    always: bool = False  # whether the last page, too, names its last entity
-    number: bool = False
+def page_range(unit: str, counted: bool) -> Expression:
+    """A text such as `posts 0-4/27`."""
+    total = PageFigure("the number of entities") if counted else Constant("*")
+    ends = PageFigure("the offset"), PageFigure("the last entity's offset")
+    why = "The range of an empty page has several spellings."
+    empty = Assumed(template([f"{unit}*/", ""], [total]), why, "in-doubt")
+    return when(
+        PageFigure("whether the page is empty"), empty, template([unit, "-", "/", ""], [*ends, total])
+    )
 
-    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        page = page_in(context)
-        if not (page.has_next or (self.always and page.shown)):
-            return self.none
-        _, cursor = page.pager(Cursor) or ("", None)
-        if not isinstance(cursor, Cursor):
-            refuse("unknown-value", "No recorded call shows the cursor of this list.")
-        if cursor.opaque and isinstance(seen, str) and seen and "?" not in seen:
-            return seen
-        text = page.next_cursor(context, cursor)
-        return int(text) if self.number and is_digits(text) else text
 
-    def describe(self) -> str:
-        return "the cursor of the next page"
+def page_link(relation: str, style: LinkStyle | None, none: Json = None) -> Expression:
+    """An address where there is such a page. With no style, the recording shows only that there was none."""
+    unshown = Refused(f"No recorded answer shows how it points to the {relation} page.")
+    link = PageLink(relation, style) if style else unshown
+    return when(PageFigure(OCCASIONS[relation]), link, Constant(none)) if relation in OCCASIONS else link
+
+
+def next_cursor(none: Json = None, always: bool = False, number: bool = False) -> Expression:
+    """If it is given `always`, the last page too names its last entity."""
+    cursor = applied("as a whole number", PageLink("next")) if number else PageLink("next")
+    if always:
+        return when(PageFigure("whether the page is empty"), Constant(none), cursor)
+    return when(PageFigure(OCCASIONS["next"]), cursor, Constant(none))
+
+
+def when_paged(expression: Expression, shown_with: tuple[tuple[str, ...], ...]) -> Expression:
+    return when(IsPaged(shown_with), expression, Constant(ABSENT))
+
+
+def is_occasion(occasion: str, page: ListPage) -> bool:
+    return occasion not in OCCASIONS or bool(FIGURES[OCCASIONS[occasion]](page))
 
 
 def page_links(value: Json) -> dict[str, str]:
@@ -273,11 +260,17 @@ def page_links(value: Json) -> dict[str, str]:
     return {relation: url for url, relation in found if relation in RELATIONS}
 
 
-def _is_opaque(page: ListPage) -> bool:
-    return any(isinstance(each, Cursor) and each.opaque for each in page.pagers.values())
-
-
 def page_in(context: EvalContext) -> ListPage:
     if not isinstance(context.page, ListPage):
         refuse("unknown-value", "The answer describes a page, and this call lists nothing.")
     return context.page
+
+
+def _leading_to(context: EvalContext, relation: str, name: str, seen: str | None = None) -> str:
+    """The value of a paging parameter that asks for another page."""
+    page = page_in(context)
+    if name not in page.pagers:
+        refuse("unknown-value", f"No recorded call shows how to ask for the {relation} page.")
+    if page.limit is None and page.offset and relation in ("prev", "last"):
+        refuse("unknown-value", f"The {relation} page depends on a default size that was not recorded.")
+    return page.pagers[name].leading_to(relation, page, context, seen)

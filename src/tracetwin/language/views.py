@@ -7,7 +7,7 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
 from tracetwin.language.order.order import Order
-from tracetwin.language.queries.pages import ListPage
+from tracetwin.language.queries.reading import ListPage
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, is_scalar, quoted
 

@@ -59,6 +59,50 @@ class Cost:
     UNEXPLAINED = 50
 
 
+class ListCost:
+    """Of the parts of a list. Those of orders are about bits."""
+
+    WRONG_CALL = 1000
+    WRONG_ROW = 50
+    UNSEEN_ROWS = 3  # for a page that stands where it does only if some rows were never shown
+
+    NAME_APART = 3  # for each step from a parameter's name to its field's
+    OPAQUE_CURSOR = 4
+    DEFAULT = 5  # a filter that applies when nothing is sent
+    DEFAULT_MARGIN = 1
+    ROUND_SIZE = 8
+    NO_EFFECT = 20
+    UNNAMED = 40  # a reading that no name suggests
+    FLAG = 43
+
+    ORDER_MARGIN = 2
+    BY_PLACE = -0.5
+    BY_CHANGE = 1
+    BY_PRIORITY = 2
+    BY_TITLE = 4
+    BY_TIME = 5
+    BY_ANOTHER_FIELD = 12
+    BACKWARDS = 4
+    TREE = 6
+    BY_LAST_WRITE = 8
+    LOOSE_TIES = 20
+    PIN = 22
+    MOST_BITS = 7  # seeds are often written in the order of some field, so more chance than this is no case
+    AGAINST_AGE = 3  # times as much, where the ids or times of creation are in another order
+    COLLATIONS = (0, 1.1, 1.2, 1.3, 5, 6)  # two departures from the cheapest make no rival
+    NULLS_HIGH = 1.5
+
+
+# What one proved filter says for the like of it on another field: on any, and on one that is usually filtered
+# by. It depends on how regular the application is, and on whether the spelling is marked, as `filter[x]` is.
+WEIGHT_OF_SPELLING = {
+    ("regular", True): (0.5, 1),
+    ("regular", False): (0.34, 0.5),
+    ("bespoke", True): (0.5, 1),
+    ("bespoke", False): (0, 0.5),
+    ("irregular", True): (0, 0),
+    ("irregular", False): (0, 0),
+}
 MARGIN = 0.5  # readings this close to the cheapest are its rivals
 STEP = 1  # for each further function, and for one that is not common
 SHORTFALL = 60  # for each unit of evidence that a reading lacks; half a unit puts a copy behind a constant
@@ -332,6 +376,33 @@ DIRECTIONS = (
     ("f", "b"),
     ("up", "down"),
 )
+CREATION_WORDS = _words("created create creation inserted added")
+CHANGE_WORDS = _words("updated update modified modify changed edited")
+LIFTING = _words("include with show all")
+HOLDS_TERMS = _words("filter filters where jql filterby conditions")
+_BOUNDS = {
+    "gte": "lte",
+    "ge": "le",
+    "gt": "lt",
+    "min": "max",
+    "from": "to",
+    "after": "before",
+    "since": "until",
+}
+OTHER_BOUND = _BOUNDS | {upper: lower for lower, upper in _BOUNDS.items()}
+MORE = _words("more next truncated")
+NEXT = _words("next nexttoken nextlink")
+OF_PAGES = _words("next pages totalpages more")
+USUAL_PAGE_SIZES = (10, 20, 25, 30, 50, 100)
+PAGING_COMPANIONS = {
+    "limit": ("offset", "page"),
+    "offset": ("limit",),
+    "skip": ("limit",),
+    "start": ("limit",),
+    "page": ("per_page", "limit"),
+    "perpage": ("page",),
+    "pagesize": ("page",),
+}
 SET_OPERATOR = _words("in any all nin")
 OPPOSITES = {"true": "false", "false": "true", "1": "0", "0": "1", "yes": "no", "no": "yes"}
 NOT_SEARCHED = _words("status state type kind mode format")
@@ -354,6 +425,11 @@ def suggests(name: str, vocabulary: frozenset[str]) -> bool:
 
 def has_word_starting(name: str, starts: tuple[str, ...]) -> bool:
     return any(word.startswith(starts) for word in words(name))
+
+
+def is_page_number(name: str) -> bool:
+    """As `page`, `/body/pageNo` and `page[number]` are."""
+    return any("".join(words(name)[-count:]) in PAGE_NAMES for count in (1, 2)) and "per" not in words(name)
 
 
 def is_creation_time(name: str) -> bool:

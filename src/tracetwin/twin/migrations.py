@@ -13,6 +13,7 @@ import msgspec
 
 from tracetwin.core.parts import Effect, Expression, Part
 from tracetwin.core.schema import Reference
+from tracetwin.language import pages
 from tracetwin.language.aggregates import Aggregate, Ancestors, Referrers, Results
 from tracetwin.language.apply import applied, template
 from tracetwin.language.cases import (
@@ -32,6 +33,7 @@ from tracetwin.language.follow import Follow
 from tracetwin.language.generated import Clock, Counter, Token
 from tracetwin.language.inputs import Constant, Field, Keep, OwnId, Stored
 from tracetwin.language.order.ordering import Ordering
+from tracetwin.language.queries.flag import Flag
 from tracetwin.language.queries.listing import Listing
 from tracetwin.language.structures import Object
 from tracetwin.twin import guard_migrations
@@ -366,8 +368,25 @@ def _renamed(fields: JsonObject, old: str, new: str) -> JsonObject:
 
 
 @_migrates
-def _ordering(**fields: Json) -> Part:
-    return msgspec.convert(_renamed(fields, "manners", "tie_breaks"), Ordering)
+def _ordering(loose_ties: bool = False, **fields: Json) -> Part:
+    ordering = msgspec.convert(_renamed(fields, "manners", "tie_breaks"), Ordering)
+    loose = (replace(old, ties=replace(old.ties, loose_ties=loose_ties)) for old in ordering.tie_breaks)
+    return replace(ordering, tie_breaks=tuple(loose))
+
+
+@_migrates
+def _inert() -> Part:
+    return Flag()
+
+
+@_migrates
+def _wildcard() -> Part:
+    return Flag(lifts=True)
+
+
+# These functions take the fields of the classes that they are named for.
+for _builder in (pages.page_figure, pages.page_range, pages.page_link, pages.next_cursor, pages.when_paged):
+    _migrates(_builder)
 
 
 @_migrates

@@ -10,12 +10,11 @@ from tracetwin.capture.headers import tunnelled_method
 from tracetwin.capture.variants import choosing_headers_of
 from tracetwin.core.messages import Exchange, SlashRedirect
 from tracetwin.core.operation import Operation
-from tracetwin.core.parts import members_read, parts_of
+from tracetwin.core.parts import members_read
 from tracetwin.core.route import Route
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row, State
 from tracetwin.core.verdict import Verdict
-from tracetwin.language.order.ordering import Ordering
 from tracetwin.routes import Router
 from tracetwin.routes.logins import credential_members, find_logins
 from tracetwin.values import pointers
@@ -97,13 +96,10 @@ class Model:
 
     @cached_property
     def types_listed_by_last_write(self) -> set[str]:
-        orderings = (
-            (operation.type, part) for operation in self.operations for part in parts_of(operation.address)
-        )
         return {
-            type
-            for type, part in orderings
-            if isinstance(part, Ordering) and any(order.by_last_write for order in part.usual)
+            operation.type
+            for operation in self.operations
+            if any(order.by_last_write for order in operation.address.usual_orders())
         }
 
     @cached_property

@@ -3,19 +3,27 @@
 import re
 import unicodedata
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
-from tracetwin.core.context import EvalContext, Stop, refuse
+from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.values.clocks import instant_of
 from tracetwin.values.data import UNKNOWN, Json, as_text, quoted
 from tracetwin.values.ids import is_digits, is_uuid
 
-COLLATIONS = ("ignoring case and accents", "by code point", "naturally", "ignoring case", "by letters alone")
+COLLATIONS = (
+    "ignoring case and accents",
+    "by code point",
+    "naturally",
+    "ignoring case",
+    "by letters alone",
+    "without an article",
+)
 
 _RUN = re.compile(r"([0-9]{1,30})")
+_ARTICLE = re.compile(r"^(the|an?) ")
 _Key = tuple[int, Any]
 
 
@@ -46,6 +54,8 @@ class Order:
     tree: Reference | None = None  # each row follows the one that it refers to, and siblings are sorted
     pin: Pin | None = None
     by_last_write: bool = False  # in place of arrival, as a table stands in PostgreSQL if nothing sorts it
+    ranks: tuple[str, ...] = ()  # the values of the first key in their order, if that is an enumeration's
+    loose_ties: bool = False  # whether rows that tie were recorded in no order at all
 
     @property
     def falls(self) -> bool:
@@ -62,51 +72,37 @@ class Order:
             rows.sort(key=lambda row: keys[row.key], reverse=falling)
         return rows
 
-    def fits(self, context: EvalContext, rows: list[Row], *, but_for_ties: bool = False) -> bool:
-        """Whether rows stand in this order, apart from those whose place is unknown."""
-        if self.tree or self.pin:
-            try:
-                return self.sort(context, rows) == rows
-            except Stop:
-                return False
-        values = ((row, [context.value(row, at) for at, _ in self.keys]) for row in rows)
-        known = ((row, self._keys_of(held)) for row, held in values if UNKNOWN not in held)
-        for (one, firsts), (other, seconds) in pairwise(known):
-            for (_, falling), first, second in zip(self.keys, firsts, seconds, strict=True):
-                if first != second:
-                    if (first > second) != falling:
-                        return False
-                    break
-            else:
-                if not but_for_ties and (self._age(one) > self._age(other)) != self.newest_first:
-                    return False
-        return True
+    def disorder(self, context: EvalContext, rows: list[Row]) -> int:
+        """How many rows should stand before the one that they follow, of those whose place is known."""
+        known = [row for row in rows if all(context.value(row, at) is not UNKNOWN for at, _ in self.keys)]
+        if self.loose_ties:
+            known = [next(tied) for _, tied in groupby(known, lambda row: self._keys_of(context, row))]
+        places = {row.key: place for place, row in enumerate(self.sort(context, known))}
+        return sum(places[one.key] > places[other.key] for one, other in pairwise(known))
 
     def has_ties(self, context: EvalContext, rows: list[Row]) -> bool:
         """Whether the fields leave open the order of two rows that are next to each other."""
-        keys = (self._keys_of([context.value(row, at) for at, _ in self.keys]) for row in rows)
-        return any(one == other for one, other in pairwise(keys))
+        return any(one == other for one, other in pairwise(self._keys_of(context, row) for row in rows))
 
     def _age(self, row: Row) -> tuple[int, int]:
         return row.written_at if self.by_last_write else 0, row.key
 
-    def _keys_of(self, values: list[Json]) -> list[_Key]:
-        return [self.key_of(at, value) for (at, _), value in zip(self.keys, values, strict=True)]
+    def _keys_of(self, context: EvalContext, row: Row) -> list[_Key]:
+        return [self.key_of(at, context.value(row, at)) for at, _ in self.keys]
 
     def _lineage(self, context: EvalContext, row: Row) -> list[tuple[list[_Key], int]]:
         """The keys of a row's ancestors, from the root, and its own."""
         assert self.tree
         line = {row.key: row}
-        while parents := [
-            ancestor for ancestor in context.referents(self.tree, row) if ancestor.key not in line
-        ]:
+        while (parents := context.referents(self.tree, row)) and parents[0].key not in line:
             row = line[parents[0].key] = parents[0]
-        return [
-            ([self.key_of(at, context.value(ancestor, at)) for at, _ in self.keys], ancestor.key)
-            for ancestor in reversed(line.values())
-        ]
+        return [(self._keys_of(context, ancestor), ancestor.key) for ancestor in reversed(line.values())]
 
     def key_of(self, pointer: str, value: Json) -> _Key:
+        if self.ranks and pointer == self.keys[0][0] and isinstance(value, str):
+            if value not in self.ranks:
+                refuse("in-doubt", f"No recorded list shows where {quoted(value)} stands.")
+            return 1, self.ranks.index(value)
         if isinstance(value, int | float):
             return 1, value
         if isinstance(value, str):
@@ -128,6 +124,8 @@ class Order:
             return 2, [int(run) if n % 2 else run for n, run in enumerate(_RUN.split(_plain(text)))]
         if self.collation == "by letters alone":
             return 2, "".join(filter(str.isalnum, _plain(text)))
+        if self.collation == "without an article":
+            return 2, _ARTICLE.sub("", _plain(text))
         return 2, text.casefold() if self.collation == "ignoring case" else _plain(text)
 
     def describe(self) -> str:
@@ -140,9 +138,6 @@ class Order:
         )
 
 
-_COLLATED = [Order(collation=collation) for collation in COLLATIONS]
-
-
 def _plain(text: str) -> str:
     """Without case or accents, as a database's language-aware collation first compares it."""
     if text.isascii():
@@ -150,14 +145,3 @@ def _plain(text: str) -> str:
     return "".join(
         char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char)
     )
-
-
-def is_in_order(context: EvalContext, rows: list[Row], pointer: str, falling: bool) -> bool:
-    """Whether a field rises or falls along the rows, in any collation and however ties are broken."""
-    values = [context.value(row, pointer) for row in rows]
-    values = [value for value in values if isinstance(value, str | int | float)]
-    for order in _COLLATED[: None if any(isinstance(value, str) for value in values) else 1]:
-        keys = (order.key_of(pointer, value) for value in values)
-        if all(one >= other if falling else one <= other for one, other in pairwise(keys)):
-            return True
-    return False

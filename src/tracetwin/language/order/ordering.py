@@ -16,14 +16,12 @@ Keys = Sequence[tuple[str, bool | None]]
 class TieBreak:
     """How a list carries out a sort that a call asks for."""
 
-    ties: Order = field(
-        default_factory=Order
-    )  # its keys come after the call's, and its collation holds for all
+    ties: Order = field(default_factory=Order)  # its keys follow the call's, and its collation holds for all
     mirrored: bool = False  # whether ties run the other way when the call's first key falls
 
     def order(self, keys: Sequence[tuple[str, bool]]) -> Order:
         ties = turned(self.ties) if self.mirrored and keys[0][1] else self.ties
-        return replace(ties, keys=(*keys, *ties.keys), tree=None, pin=None)
+        return replace(ties, keys=(*keys, *ties.keys), tree=None, pin=None, ranks=())
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Ordering(Part):
     usual: tuple[Order, ...] = (Order(),)  # none if no order explains the recording
     tie_breaks: tuple[TieBreak, ...] = (TieBreak(),)
     turns_usual: bool = False  # whether a direction was recorded without a field to sort by
-    loose_ties: bool = False  # whether rows that tie in a sort were recorded in no order at all
+    contradicted: bool = False  # whether some recorded lists stand in another order than the usual one
     as_first_listed: bool = False  # whether, with no usual order, rows stand as the recording first had them
     filters_keep_order: bool = False  # whether recorded lists of different rows all stand so
 
@@ -62,10 +60,10 @@ class Ordering(Part):
         if not orders:
             orders = [self._recorded_order(context, rows, turned=reverse or falling is not None)]
         arranged = orders[0].sort(context, rows)
-        if keys and self.loose_ties:
-            asked = replace(orders[0], keys=orders[0].keys[: len(keys)])
-            if asked.has_ties(context, arranged):
-                refuse("in-doubt", "Some entities tie in this order, and the recorded ties follow no rule.")
+        if orders[0].loose_ties and orders[0].has_ties(context, arranged):
+            refuse("in-doubt", "Some entities tie in this order, and the recorded ties follow no rule.")
+        if self.contradicted and not keys:
+            context.assume("in-doubt", f"Only most of the recorded lists stand {self.describe()}.")
         yield arranged
         for rival in _that_may_differ(context, arranged, orders):
             with suppress(Stop):  # a rival that needs an unknown value says nothing

@@ -6,7 +6,7 @@ from functools import partial
 from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.state import Row
 from tracetwin.language.queries.paging import Window
-from tracetwin.language.queries.reading import ListRequest
+from tracetwin.language.queries.reading import ListPage, ListRequest
 from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import JsonObject, as_text, is_scalar, quoted
 
@@ -22,6 +22,8 @@ class Cursor(Window):
     Example: `starting_after=cus_3`, and `_token=eyJsYXN0…` as the page before gave it.
     Near miss: `after=2026-01-01` is a time.
     """
+
+    role = "cursor"
 
     fields: tuple[str, ...]  # whose values spell it
     separator: str = ""
@@ -57,13 +59,24 @@ class Cursor(Window):
                 return index if self.inclusive else index + 1
         refuse("query-not-accepted", f"The cursor {quoted(text)} names no entity of this list.")
 
+    def leading_to(self, relation: str, page: ListPage, context: EvalContext, seen: str | None) -> str:
+        if relation != "next":
+            return super().leading_to(relation, page, context, seen)
+        if self.opaque and seen:
+            return seen
+        if self.counts_from is not None:
+            return self._encode(str(page.end - 1 + self.counts_from), page.limit)
+        if (row := page.following if self.inclusive else page.shown[-1]) is None:
+            refuse("unknown-entity", "The next cursor names an entity that the recording does not show.")
+        return self.spell(context, row)
+
     def spell(self, context: EvalContext, row: Row) -> str:
         values = [context.value(row, pointer) for pointer in self.fields]
         if not all(map(is_scalar, values)):
             refuse("unknown-value", f"A cursor needs {quoted(self.fields[0])}, which is not known.")
-        return self.encode(self.separator.join(map(as_text, values)))
+        return self._encode(self.separator.join(map(as_text, values)))
 
-    def encode(self, text: str, size: int | None = None) -> str:
+    def _encode(self, text: str, size: int | None = None) -> str:
         if not (self.opaque or self.template):
             return text
         around = (part.replace(SIZE, str(size)) for part in self.template or ("after ", ""))

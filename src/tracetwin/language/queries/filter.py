@@ -42,6 +42,7 @@ class Filter(Reading):
     tree: Reference | None = None  # the value also stands for all that lies below that entity
     closed: bool = False  # whether the application may turn down a value that no entity holds
     rejects_unknown: bool = False  # whether it was seen to do so
+    known: Texts = ()  # values that it takes though no entity holds them now
     ignores_unknown: bool = False  # whether it was seen to pass over such a value
     plain_commas: bool = False  # whether a recorded comma was part of the value
     heeds: int | None = None  # the only one that counts of a repeated parameter: 0 the first, -1 the last
@@ -109,7 +110,7 @@ class Filter(Reading):
         """Question each value that no entity holds. None are left if the call is taken to ask for all."""
         ignored = set()
         for value in values:
-            if is_held(context, request.type, Condition(self.pointer, "in", (value,))):
+            if value in self.known or is_held(context, request.type, Condition(self.pointer, "in", (value,))):
                 continue
             if value.lower() in WILDCARDS or not value:
                 context.assume("in-doubt", f"No recorded call shows what {quoted(value)} stands for.")

@@ -10,15 +10,14 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Address, Expression
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import One, bound_values
+from tracetwin.language.order.order import Order
 from tracetwin.language.order.ordering import Ordering
 from tracetwin.language.queries.arguments import Arguments, arguments_of
 from tracetwin.language.queries.conventions import Conventions
-from tracetwin.language.queries.flag import describe_condition
-from tracetwin.language.queries.matching import meeting, select
-from tracetwin.language.queries.pages import Head, ListPage, Paging
-from tracetwin.language.queries.reading import ListRequest, Parameter, Reading
+from tracetwin.language.queries.matching import describe_condition, meeting, select
+from tracetwin.language.queries.pages import Head, Paging
+from tracetwin.language.queries.reading import ListPage, ListRequest, Parameter, Reading
 from tracetwin.language.queries.schemas import body_schema, query_schema
-from tracetwin.language.queries.sort import Sort
 from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import JsonObject, quoted
 
@@ -92,8 +91,7 @@ class Listing(Address):
             if parameter.assumption:
                 context.assume("query-not-accepted", parameter.assumption)
             sent.append((parameter, texts))
-        # A sort needs to know whether another argument gives its direction.
-        return sorted(sent, key=lambda pair: isinstance(pair[0].readings[0], Sort))
+        return sent
 
     def lacks(self, arguments: Arguments) -> list[str]:
         sent = {*arguments, *(name.partition("[")[0] for name in arguments)}
@@ -106,32 +104,22 @@ class Listing(Address):
         self, context: EvalContext, sent: Sent, rival: tuple[Parameter, Reading] | None = None
     ) -> ListRequest:
         request = ListRequest(self.type)
-        for parameter, texts in sent:
-            (rival[1] if rival and rival[0] is parameter else parameter.readings[0]).apply(
-                texts, request, context
-            )
+        for parameter, texts in sorted(sent, key=lambda pair: pair[0].readings[0].late):
+            reading = rival[1] if rival and rival[0] is parameter else parameter.readings[0]
+            reading.apply(texts, request, context)
         return request
 
     def conditions(self, context: EvalContext, request: ListRequest, reading: int = 0) -> list[Condition]:
         values = bound_values(self.bindings, context)
         scope = [Condition(at, "in", (value,)) for at, value in zip(self.bindings, values, strict=True)]
-        default_filter = self.default_filter[reading]
-        if (
-            default_filter is None
-            or request.lifted
-            or any(condition.pointer == default_filter.pointer for condition in request.conditions)
-        ):
-            return [*scope, *request.conditions]
-        return [*scope, *request.conditions, default_filter]
+        default = self.default_filter[reading]
+        named = [condition.pointer for condition in request.conditions]
+        applies = default and not request.lifted and default.pointer not in named
+        return [*scope, *request.conditions, *([default] if default and applies else [])]
 
     def _turn_down(self, name: str, arguments: Arguments) -> NoReturn:
-        sure = [parameter for parameter in self.parameters if not parameter.assumption]
-        values = [
-            ",".join(texts)
-            for parameter in sure
-            if parameter.name == name
-            for texts in parameter.values or ()
-        ]
+        sure = [taken for taken in self.parameters if taken.readings[0].is_known and not taken.assumption]
+        values = [",".join(texts) for taken in sure if taken.name == name for texts in taken.values or ()]
         if values:
             sent, recorded = quoted(",".join(arguments[name])), ", ".join(map(quoted, values[:8]))
             refuse("query-not-accepted", f"{quoted(name)} is {sent}, and is understood only as {recorded}.")
@@ -147,12 +135,9 @@ class Listing(Address):
         coverage = context.schema.types[self.type].coverage
         if coverage.includes(conditions):
             return None
-        for head in self.heads:
-            same_order = (head.keys, head.falling) == (
-                tuple(request.keys),
-                request.falling,
-            ) and not request.reverse
-            if set(head.conditions) == set(conditions) and same_order:
+        asked = set(conditions), tuple(request.keys), request.falling
+        for head in () if request.reverse else self.heads:
+            if (set(head.conditions), head.keys, head.falling) == asked:
                 return head
         refuse("unknown-entity", f"The recording does not show all of these {self.type}.")
 
@@ -177,9 +162,8 @@ class Listing(Address):
             return False
         try:
             if all(condition in other for condition in chosen):
-                return len(
-                    meeting(context, rows, [condition for condition in other if condition not in chosen])
-                ) != len(rows)
+                further = [condition for condition in other if condition not in chosen]
+                return len(meeting(context, rows, further)) != len(rows)
             return _keys(select(context, self.type, other)) != _keys(rows)
         except Stop:
             return True
@@ -191,18 +175,15 @@ class Listing(Address):
         for parameter, _ in sent if len(rows) > 1 and not request.keys else ():
             if parameter.reorders:
                 refuse("in-doubt", f"No rule explains the order of what {quoted(parameter.name)} finds.")
-        arrangements = self.ordering.arrange(
-            context, rows, request.keys, request.falling, reverse=request.reverse
-        )
+        keys, falling = request.keys, request.falling
+        arrangements = self.ordering.arrange(context, rows, keys, falling, reverse=request.reverse)
         rows = next(arrangements)
         offset, limit = self.paging.cut(context, request, rows, head)
         if offset >= len(rows) and (error := self.no_page if offset else self.no_match):
             raise Stop(error.render(context, {"view": "missing", "type": self.type}))
         end = len(rows) if limit is None else offset + limit
         if any(_keys(other[offset:end]) != _keys(rows[offset:end]) for other in arrangements):
-            context.assume(
-                "in-doubt", f"The order is in doubt: {self.ordering.why_unsure(bool(request.keys))}"
-            )
+            context.assume("in-doubt", f"The order is in doubt: {self.ordering.why_unsure(bool(keys))}")
         following = rows[end] if end < (head.reach(context, rows) if head else len(rows)) else None
         pagers = {
             parameter.name: parameter.readings[0]
@@ -222,6 +203,12 @@ class Listing(Address):
             sent=paged_by,
         )
 
+    def for_a_write(self) -> Address:
+        return Selecting(self)
+
+    def usual_orders(self) -> tuple[Order, ...]:
+        return self.ordering.usual if self.ordering else ()
+
     def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
         return query_schema(self.parameters, self.compound, infer=infer)
 
@@ -238,12 +225,9 @@ class Listing(Address):
         return f"by default the list shows {', or '.join(readings)}."
 
     def describe(self) -> str:
-        default_filter = (
-            f" whose {describe_condition(self.default_filter[0])} by default"
-            if self.default_filter[0]
-            else ""
-        )
-        return f"the {self.type}{default_filter}, {self.ordering.describe() if self.ordering else 'counted'}"
+        default = self.default_filter[0]
+        whose = f" whose {describe_condition(default)} by default" if default else ""
+        return f"the {self.type}{whose}, {self.ordering.describe() if self.ordering else 'counted'}"
 
 
 @dataclass(frozen=True)
@@ -269,6 +253,9 @@ class Selecting(Address):
 
     def query_schema(self, *, infer: bool = False) -> dict[str, JsonObject]:
         return self.listing.query_schema(infer=infer)
+
+    def usual_orders(self) -> tuple[Order, ...]:
+        return self.listing.usual_orders()
 
     def describe(self) -> str:
         return f"each of the {self.listing.type} that the arguments match"

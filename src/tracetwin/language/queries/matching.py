@@ -23,6 +23,7 @@ TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
     "starts, in any case, with": lambda held, sent: held.casefold().startswith(sent.casefold()),
     "ends with": lambda held, sent: held.endswith(sent),
     "is, in any case,": lambda held, sent: held.casefold() == sent.casefold(),
+    "has a word that starts with": lambda held, sent: f" {sent.casefold()}" in f" {held.casefold()}",
     "has the word": lambda held, sent: bool(token_spans(held.casefold(), sent.casefold())),
 }
 RELATIONS = {
@@ -76,13 +77,14 @@ def holds(context: EvalContext, row: Row, condition: Condition) -> bool | None:
 
 def magnitude(value: Json) -> float | None:
     """A number or a clock, as something to compare."""
-    return (
-        _magnitude_of_text(value)
-        if isinstance(value, str)
-        else value
-        if type(value) in (int, float)
-        else None
-    )
+    if isinstance(value, str):
+        return _magnitude_of_text(value)
+    return value if type(value) in (int, float) else None
+
+
+def describe_condition(condition: Condition) -> str:
+    relation = RELATIONS.get(condition.operator, condition.operator)
+    return f"{quoted(condition.pointer)} {relation} {' or '.join(map(quoted, condition.values))}".strip()
 
 
 @lru_cache(maxsize=4096)

@@ -19,8 +19,8 @@ _OPERATORS = {
     "between range btw": ("between",),
     "gt greater": (">",),
     "lt less": ("<",),
-    "min from since start": (">=", ">"),
-    "max to until end": ("<=", "<"),
+    "min from since start oldest earliest": (">=", ">"),
+    "max to until end latest newest": ("<=", "<"),
     "after": (">", ">="),
     "before": ("<", "<="),
     "like contains cont regex": _CONTAINS,
@@ -35,8 +35,6 @@ _FILLERS = frozenset({"filter", "where", "by", "at", "on", "is", "query", "q"})
 _HANDLES = frozenset({"id", "value", "name", "slug", "key", "login", "username", "title", "rendered", "raw"})
 
 TITLE_WORDS = frozenset({"name", "title", "subject", "label", "summary", "username"})
-CREATION_WORDS = frozenset({"created", "create", "creation", "inserted", "added", "date"})
-CHANGE_WORDS = frozenset({"updated", "update", "modified", "modify", "changed", "edited"})
 
 
 @lru_cache(maxsize=1024)

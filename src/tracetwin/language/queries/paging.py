@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tracetwin.core.context import EvalContext, refuse
 from tracetwin.language.queries.arguments import arguments_of
-from tracetwin.language.queries.reading import ListRequest, Reading
+from tracetwin.language.queries.reading import ListPage, ListRequest, Reading
 from tracetwin.language.queries.terms import Texts
 from tracetwin.values.data import JsonObject, quoted
 from tracetwin.values.ids import is_digits
@@ -30,6 +30,8 @@ class Limit(Window):
     Example: `per_page=3` lists three posts of seven.
     Near miss: `size=2` lists five shirts, all of that size; `id__lte=3` lists three of them.
     """
+
+    role = "size"
 
     largest: int = USUAL_CEILING  # above it, the application may cut the page or turn the call down
     unlimited: tuple[str, ...] = ()  # the recorded values that ask for all
@@ -66,10 +68,17 @@ class Offset(Window):
     Near miss: `start=2026-01-01` is a time.
     """
 
+    role = "offset"
+
     base: int = 0
 
     def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         request.offset = _whole_number(texts, self.base) - self.base
+
+    def leading_to(self, relation: str, page: ListPage, context: EvalContext, seen: str | None) -> str:
+        size = page.limit or page.total
+        offsets = {"next": page.offset + size, "prev": page.offset - size, "last": (page.count - 1) * size}
+        return str(max({"first": 0, "self": page.offset, **offsets}[relation], 0) + self.base)
 
     def describe(self) -> str:
         return f"is the place of the first entity, from {self.base}"
@@ -83,10 +92,25 @@ class PageNumber(Window):
     Near miss: `page=about` names a page of a site.
     """
 
+    role = "number"
+
     base: int = 1
 
     def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         request.page = _whole_number(texts, self.base) - self.base
+
+    def leading_to(self, relation: str, page: ListPage, context: EvalContext, seen: str | None) -> str:
+        last = max(page.count - 1, 0)
+        if relation == "prev" and page.index > last + 1:
+            refuse("in-doubt", "Applications differ on which page comes before one far past the last.")
+        indexes = {
+            "first": 0,
+            "prev": page.index - 1,
+            "self": page.index,
+            "next": page.index + 1,
+            "last": last,
+        }
+        return str(indexes[relation] + self.base)
 
     def keywords(self) -> JsonObject:
         return {"type": "integer", "minimum": self.base}
@@ -102,6 +126,8 @@ class End(Window):
     Example: `_start=2&_end=5`, `range=[2,4]`, and the header `Range: 2-4`.
     Near miss: `range=18-65` keeps the people of those ages.
     """
+
+    role = "end"
 
     inclusive: bool = False
     both: bool = False

@@ -34,7 +34,8 @@ def body_schema(parameters: Sequence[Parameter], compound: Sequence[str], *, inf
 def _keywords(parameters: Sequence[Parameter], compound: Sequence[str], infer: bool) -> dict[str, JsonObject]:
     by_name: dict[str, list[Parameter]] = {}
     for parameter in parameters:
-        if (infer or not parameter.assumption) and parameter.name != RANGE_HEADER:
+        is_taken = parameter.readings[0].is_known and (infer or not parameter.assumption)
+        if is_taken and parameter.name != RANGE_HEADER:
             outer = parameter.name.partition("[")[0]
             by_name.setdefault(outer if outer in compound else parameter.name, []).append(parameter)
     return {name: _of_one_name(name, group, name in compound) for name, group in by_name.items()}

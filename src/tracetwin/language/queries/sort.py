@@ -29,13 +29,13 @@ class Sort(Reading):
     """
 
     aspect = "order"
+    late = True  # another argument may give its direction
 
     fields: dict[str, str]  # by the word for it, the pointer of each field that it is sure of
     syntaxes: tuple[str, ...]
     bare: dict[str, bool]  # whether each word falls, where a call sent it with no direction
     likely: dict[str, str]  # the other fields that it may take
     several: bool = False
-    unexplained: tuple[str, ...] = ()  # recorded words that did not sort by any field
 
     def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         keys = sort_keys(texts)

@@ -13,7 +13,6 @@ from tracetwin.language.effects import Assign, Remove
 from tracetwin.language.guards.members import Member, Members
 from tracetwin.language.guards.query import NamedQuery
 from tracetwin.learn.synthesis.background import Background
-from tracetwin.learn.synthesis.lists import selecting
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values.data import ABSENT
 
@@ -59,7 +58,7 @@ def _draft(
         route.tool,
         "delete",
         listing.type,
-        selecting(background, listing),
+        listing.address.for_a_write(),
         listing.reply,
         when=(NamedQuery(names), Members(Member(("absent",)))),
         guards=tuple(guards),

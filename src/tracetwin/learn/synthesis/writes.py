@@ -11,7 +11,7 @@ from itertools import chain, filterfalse
 
 from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.operation import Operation, Reply
-from tracetwin.core.parts import Address, Expression, Guard, parts_of
+from tracetwin.core.parts import Address, Expression, Guard
 from tracetwin.core.schema import SCOPE, EntityType
 from tracetwin.gate.findings import Obstacle
 from tracetwin.language.addresses.enveloped import Enveloped
@@ -20,7 +20,6 @@ from tracetwin.language.addresses.several import Several
 from tracetwin.language.effects import Assign, Forget, Remove
 from tracetwin.language.guards.choice import BodyKind, Exists
 from tracetwin.language.order.order import Order
-from tracetwin.language.order.ordering import Ordering
 from tracetwin.language.views import Listed
 from tracetwin.learn.history.late_changes import discount_late_changes
 from tracetwin.learn.structure.variants import Variant
@@ -176,8 +175,8 @@ class WriteLearner:
         slots, type = self._background.slots(variant), self._background.type_of(variant).name
         if not isinstance(listed := slots.get(variant.pointer or ""), Listed):
             return slots
-        parts = parts_of([operation.address for operation in self._lists if operation.type == type])
-        usual = [order for part in parts if isinstance(part, Ordering) for order in part.usual[:1]]
+        addresses = (operation.address for operation in self._lists if operation.type == type)
+        usual = [order for address in addresses for order in address.usual_orders()[:1]]
         fitting = (order for order in (None, *usual) if all(self._answers_in(order, case) for case in cases))
         return {variant.pointer or "": replace(listed, order=next(fitting, None))}
 

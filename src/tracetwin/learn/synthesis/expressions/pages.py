@@ -2,34 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import permutations, product
 
 from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Expression
+from tracetwin.language import pages as nodes
+from tracetwin.language.cases import when
 from tracetwin.language.doubts import Agreed
-from tracetwin.language.pages import (
-    FIGURES,
-    OCCASIONS,
-    RELATIONS,
-    Asked,
-    LinkHeader,
-    LinkStyle,
-    NextCursor,
-    PageFigure,
-    PageLink,
-    PageRange,
-    WhenPaged,
-    page_in,
-    page_links,
-)
+from tracetwin.language.inputs import Constant
+from tracetwin.language.pages import FIGURES, OCCASIONS, RELATIONS, Asked, LinkHeader, LinkStyle, PageFigure
 from tracetwin.language.queries.arguments import arguments_of
-from tracetwin.language.queries.cursor import Cursor
-from tracetwin.language.queries.pages import ListPage
-from tracetwin.language.queries.paging import Limit, PageNumber
+from tracetwin.language.queries.reading import ListPage
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
-from tracetwin.values.data import ABSENT, distinct, is_integer, is_scalar
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, is_integer, is_scalar
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import parse_query, stems, words
 
@@ -40,6 +27,12 @@ def page_values(question: Question) -> Iterator[Candidate]:
     if pages_of(question):
         for propose in (_figures, _ranges, _links, _link_headers, _cursors, _arguments):
             yield from map(Candidate, propose(question))
+        # A way to the next page that nothing explains costs only the pages that have one.
+        if any(map(_is_blank, question.values)) and lexicon.has_word_starting(
+            question.pointer, lexicon.CURSOR
+        ):
+            unknown = when(PageFigure(OCCASIONS["next"]), Constant(UNKNOWN), Constant(_blanks(question)[0]))
+            yield Candidate(unknown, lexicon.Cost.USUAL)
 
 
 def only_when_paged(question: Question) -> Iterator[Candidate]:
@@ -49,12 +42,12 @@ def only_when_paged(question: Question) -> Iterator[Candidate]:
         return
     if expression := question.ask("a test for paging", paged):
         shown_with = sorted({tuple(sorted(page.sent)) for page in pages if page.sent})
-        yield Candidate(WhenPaged(expression, tuple(shown_with)))
+        yield Candidate(nodes.when_paged(expression, tuple(shown_with)))
 
 
 def pages_of(question: Question) -> list[ListPage]:
     """The page of each example; none unless the question is about a list's answer."""
-    pages = [page for each in question.examples if isinstance(page := each.context.page, ListPage)]
+    pages = [page for example in question.examples if isinstance(page := example.context.page, ListPage)]
     return pages if len(pages) == len(question.examples) and not question.examples[0].context.row else []
 
 
@@ -65,7 +58,7 @@ def _figures(question: Question) -> Iterator[Expression]:
     text = any(is_digits(value) or value in ("true", "false") for value in values)
     blanks = distinct(value for value in values if value is ABSENT or not value or value == "all") or [None]
     named = [figure for figure, hints in lexicon.PAGE_FIGURES.items() if _suggests(hints, question.name)]
-    if not pages_of(question)[0].pager(PageNumber):
+    if not pages_of(question)[0].pager("number"):
         named.sort(key=lambda figure: "page's number" in figure)
     if all(value is None or value is ABSENT for value in values):
         # Nothing shows whether a number or a link would stand here, unless the name does.
@@ -73,17 +66,17 @@ def _figures(question: Question) -> Iterator[Expression]:
     empty = not all(page.shown for page in pages_of(question))
     for figure in dict.fromkeys([*named, *(FIGURES if len(distinct(values)) > 2 else ())]):
         for none in blanks:
-            rule = PageFigure(figure, text, none, empty)
-            # A count of pages is 0 for no entities, but a last page is seldom the 0th.
-            if figure == "the number of pages" and "last" in words(question.name):
-                yield Agreed((rule, replace(rule, figure="the number of pages, or 1")))
-            yield rule
+            spelled = nodes.page_figure(figure, text, none, empty)
+            # For no entities the count is 0, unless the answer names a last page, which is seldom the 0th.
+            if figure == "the number of pages" and _names_a_last_page(question):
+                yield Agreed((spelled, nodes.page_figure("the number of pages, or 1", text)))
+            yield spelled
 
 
 def _ranges(question: Question) -> Iterator[Expression]:
     for value in question.values:
         if isinstance(value, str) and (found := _RANGE.fullmatch(value)):
-            yield PageRange(found[1], found[2] != "*")
+            yield nodes.page_range(found[1], found[2] != "*")
             return
 
 
@@ -91,65 +84,76 @@ def _links(question: Question) -> Iterator[Expression]:
     relations = [RELATIONS[word] for word in words(question.pointer) if word in RELATIONS]
     if not relations or question.name == "link":
         return
-    linked = [each for each in question.examples if each.value and isinstance(each.value, str)]
-    none = next((value for value in question.values if value in (None, "", ABSENT)), None)
-    if not linked and relations[-1] in ("next", "prev"):
-        yield PageLink(relations[-1], None, none)
-    for example in linked[:1]:
-        for style in _styles(example.value, example.context):
-            yield PageLink(relations[-1], style, none)
+    linked = next(
+        (example for example in question.examples if example.value and isinstance(example.value, str)), None
+    )
+    unshown = [None] if relations[-1] in OCCASIONS else []
+    for style in _styles(linked.value, linked.context) if linked else unshown:
+        yield nodes.page_link(relations[-1], style, _blanks(question)[0])
 
 
 def _link_headers(question: Question) -> Iterator[Expression]:
-    pages = pages_of(question)
-    links = [page_links(value) for value in question.values]
-    if not any(links):
-        return
+    pages, headers = pages_of(question), [nodes.page_links(value) for value in question.values]
     occasions = {}
-    for relation in dict.fromkeys(relation for each in links for relation in each):
-        given = [relation in each for each in links]
-        fitting = [name for name, test in OCCASIONS.items() if list(map(test, pages)) == given]
-        if not fitting:
-            return
-        occasions[relation] = RELATIONS[relation] if RELATIONS[relation] in fitting else fitting[0]
+    for name in dict.fromkeys(name for links in headers for name in links):
+        given = [name in links for links in headers]
+        fitting = (
+            occasion
+            for occasion in (RELATIONS[name], *OCCASIONS, "always")
+            if occasion in (*OCCASIONS, "always")
+            and [nodes.is_occasion(occasion, page) for page in pages] == given
+        )
+        occasions[name] = next(fitting, "always")
     usual = [
-        sorted(occasions, key=lambda each: (*order, RELATIONS[each]).index(RELATIONS[each]))
+        sorted(occasions, key=lambda name: (*order, "self").index(RELATIONS[name]))
         for order in lexicon.LINK_ORDERS
     ]
     orders = (
         order
         for order in [*usual, *permutations(list(occasions)[:5])]
-        if all([name for name in order if name in each] == list(each) for each in links)
+        if all([name for name in order if name in links] == list(links) for links in headers)
     )
-    order = next(orders, ())
-    example, first = next(pair for pair in zip(question.examples, links, strict=True) if pair[1])
-    none = next((value for value, each in zip(question.values, links, strict=True) if not each), ABSENT)
+    relations = tuple((name, occasions[name]) for name in next(orders, ()))
+    none = next((value for value, links in zip(question.values, headers, strict=True) if not links), ABSENT)
     separator = "," if any('",<' in str(value) for value in question.values) else ", "
-    url = next(iter(first.values()))
-    for style in _styles(url, example.context):
-        yield LinkHeader(tuple((name, occasions[name]) for name in order), style, separator, none)
+    for example, links in [pair for pair in zip(question.examples, headers, strict=True) if pair[1]][:1]:
+        for style in _styles(next(iter(links.values())), example.context):
+            yield LinkHeader(relations, style, separator, none)
 
 
 def _cursors(question: Question) -> Iterator[Expression]:
-    pages = pages_of(question)
-    named = any(word in question.pointer.lower() for word in lexicon.CURSOR)
-    if pages[0].pager(Cursor) and named and any(isinstance(each, str | int) for each in question.values):
-        for none in distinct(each for each in question.values if each in (None, "", ABSENT)) or [None]:
-            yield from (
-                NextCursor(none, always, any(map(is_integer, question.values))) for always in (False, True)
-            )
+    if pages_of(question)[0].pager("cursor") and any(
+        word in question.pointer.lower() for word in lexicon.CURSOR
+    ):
+        for none, always in product(_blanks(question), (False, True)):
+            yield nodes.next_cursor(none, always, any(map(is_integer, question.values)))
 
 
 def _arguments(question: Question) -> Iterator[Expression]:
-    calls = [arguments_of(each.context.call) for each in question.examples]
-    for name in dict.fromkeys(name for arguments in calls for name in arguments):
-        echoes = [value for each, value in zip(calls, question.values, strict=True) if name in each]
-        others = [value for each, value in zip(calls, question.values, strict=True) if name not in each]
+    calls = [(arguments_of(example.context.call), example.value) for example in question.examples]
+    for name in dict.fromkeys(name for sent, _ in calls for name in sent):
+        echoes = [value for sent, value in calls if name in sent]
         number = not isinstance(echoes[0], str)
         is_text = not number and echoes[0] not in ("true", "false")
-        telling = is_text or len(distinct(echoes)) > 1 or stems(name) & stems(question.name)
-        if telling and is_scalar(echoes[0]):
-            yield Asked(name, number, others[0] if others else ABSENT)
+        if is_scalar(echoes[0]) and (is_text or distinct(echoes)[1:] or stems(name) & stems(question.name)):
+            yield Asked(name, number, next((value for sent, value in calls if name not in sent), ABSENT))
+
+
+def _names_a_last_page(question: Question) -> bool:
+    answer = question.history.exchanges[question.examples[0].ordinal].answer
+    return any(
+        "last" in words(pointer) and value is not True and value is not False
+        for pointer, value in pointers.leaves(answer.body, arrays=False)
+    )
+
+
+def _is_blank(value: Json) -> bool:
+    return value is None or value is ABSENT or value == ""
+
+
+def _blanks(question: Question) -> list[Json]:
+    """What may stand where there is no such page."""
+    return distinct(filter(_is_blank, question.values)) or [None]
 
 
 def _styles(url: str, context: EvalContext) -> Iterator[LinkStyle]:
@@ -158,10 +162,10 @@ def _styles(url: str, context: EvalContext) -> Iterator[LinkStyle]:
     if address and context.call.path not in address:
         return
     origin = address[: address.rindex(context.call.path)] if address else None
-    page, query = page_in(context), parse_query(text)
+    page, query = nodes.page_in(context), parse_query(text)
     defaults = tuple(pair for pair in query if pair[0] not in (*page.pagers, *dict(context.call.query)))
     is_sorted = list(dict(query)) == sorted(dict(query))
-    sizes = (True, False) if page.pager(Limit) else (False,)
+    sizes = (True, False) if page.pager("size") else (False,)
     options = product((True, False), (is_sorted, not is_sorted), (False, True), sizes, ("", ",:[]$*"))
     for (repeats, in_order, bare_first, sized, unescaped), size_last in product(options, (False, True)):
         yield LinkStyle(origin, in_order, bare_first, sized, unescaped, repeats, defaults, size_last)

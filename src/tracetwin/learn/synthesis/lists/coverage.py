@@ -1,18 +1,20 @@
 """Under which conditions the recorded lists show every row of a type, and where they show only the first."""
 
-from bisect import bisect_right
 from dataclasses import replace
+from itertools import product
 
 from tracetwin.core.conditions import Condition, Coverage
-from tracetwin.core.context import Stop
 from tracetwin.core.schema import Schema
-from tracetwin.language.queries.matching import select
 from tracetwin.language.queries.pages import Head
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.background import Background
-from tracetwin.learn.synthesis.lists.draft import Draft, Sample
+from tracetwin.learn.synthesis.lists.draft import Draft
+from tracetwin.learn.synthesis.lists.fit import Fit, fit
+from tracetwin.learn.synthesis.lists.samples import Sample
 from tracetwin.values.data import as_text
 
 Conditions = tuple[Condition, ...]
+Walk = dict[Sample, Fit]  # the calls that ask for the same rows
 
 
 def with_coverage(background: Background, drafts: list[Draft]) -> Schema:
@@ -20,85 +22,63 @@ def with_coverage(background: Background, drafts: list[Draft]) -> Schema:
     listed: dict[str, list[Conditions]] = {name: [] for name in background.schema.types}
     for draft in drafts:
         heads = []
-        for conditions, samples in _walks(background, draft).items():
-            if _is_complete(draft, conditions, samples):
+        for conditions, walk in _walks(background, draft).items():
+            if any(_shows_the_end(draft, sample, walk) for sample in walk):
                 listed[draft.type.name].append(conditions)
             else:
-                heads += _heads(draft, conditions, samples)
+                heads += _heads(draft, conditions, walk)
         draft.change(heads=tuple(heads))
-    types = {
-        name: replace(type, coverage=_coverage(background, name, listed[name]))
-        for name, type in background.schema.types.items()
+    types = background.schema.types
+    covered = {
+        name: replace(types[name], coverage=_coverage(background, name, listed[name])) for name in types
     }
-    return replace(background.schema, types=types)
+    return replace(background.schema, types=covered)
 
 
-def _walks(background: Background, draft: Draft) -> dict[Conditions, list[Sample]]:
-    """The calls that ask for the same rows. Only the first capture gives the initial state."""
-    walks: dict[Conditions, list[Sample]] = {}
-    for sample in draft.recorded:
-        first_capture = bisect_right(background.history.starts, sample.exchange.ordinal) == 1
-        if first_capture and draft.explains(sample, but_for_order=True):
-            try:
-                walks.setdefault(tuple(draft.conditions(sample)), []).append(sample)
-            except Stop:
-                continue
+def _walks(background: Background, draft: Draft) -> dict[Conditions, Walk]:
+    """Only the first capture gives the initial state."""
+    walks: dict[Conditions, Walk] = {}
+    for sample in draft.samples:
+        if background.history.capture_of(sample.exchange.ordinal) == 0:
+            found = fit(draft.listing, sample)
+            if found.knows_rows and not found.is_refused:
+                walks.setdefault(tuple(found.conditions), {})[sample] = found
     return walks
 
 
-def _is_complete(draft: Draft, conditions: Conditions, samples: list[Sample]) -> bool:
-    if any(sample.is_whole for sample in samples):
-        return True
-    ends = [sample for sample in samples if sample.is_last or sample.total is not None]
-    for sample in [*ends[:2], *ends[-2:]]:
-        known = _known(draft, conditions, sample)
-        if sample.total is not None and sample.total > len(sample.rows):
-            if known == sample.total:
-                return True
-        elif sample.offset is None:
-            # Each cursor comes from the page before, so the walk has no gap.
-            if any(sample.offset == 0 for sample in samples):
-                return True
-        elif sample.is_last and known is not None and known >= sample.offset + len(sample.rows):
-            return True
-    return False
+def _shows_the_end(draft: Draft, sample: Sample, walk: Walk) -> bool:
+    """Whether a call shows that its list has no row but those that are known."""
+    found, shown = walk[sample], len(sample.rows)
+    known = shown + len(found.hidden)
+    if sample.total is not None and sample.total > shown and not found.is_whole:
+        return known == sample.total
+    if found.request.start or found.offset is None:
+        # Each cursor comes from the page before, so the walk has no gap.
+        return found.is_last and any(other.offset == 0 for other in walk.values())
+    # With no sign either way, a round number of rows is more likely a page than a whole collection.
+    is_silent = sample.says_more is not False and sample.total is None
+    is_unsized = draft.listing.paging.size(found.request) is None and not found.request.unlimited
+    may_be_cut = is_silent and is_unsized and shown == draft.listing.paging.uncut in lexicon.USUAL_PAGE_SIZES
+    return found.is_last and not may_be_cut and known >= found.offset + shown
 
 
-def _known(draft: Draft, conditions: Conditions, sample: Sample) -> int | None:
-    try:
-        return len(select(sample.context, draft.type.name, conditions))
-    except Stop:
-        return None
-
-
-def _heads(draft: Draft, conditions: Conditions, samples: list[Sample]) -> list[Head]:
-    by_order: dict[tuple[tuple[tuple[str, bool | None], ...], bool | None], list[Sample]] = {}
-    for sample in filter(draft.explains, samples):
-        context = sample.fresh_context()
-        try:
-            request = draft.listing.request(context, draft.listing.read(context))
-        except Stop:
+def _heads(draft: Draft, conditions: Conditions, walk: Walk) -> list[Head]:
+    heads: dict[object, Head] = {}
+    for sample, found in sorted(walk.items(), key=lambda pair: (pair[1].offset is None, pair[1].offset)):
+        if found.request.reverse or not found.knows_order:
             continue
-        if not request.reverse:
-            by_order.setdefault((tuple(request.keys), request.falling), []).append(sample)
-    heads = []
-    for (keys, falling), pages in by_order.items():
-        ids: dict[str, None] = {}
-        for page in sorted(pages, key=lambda sample: (sample.offset is None, sample.offset)):
-            if ids if page.offset is None else page.offset <= len(ids):
-                ids |= dict.fromkeys(as_text(row.cells[draft.type.id_field or ""]) for row in page.rows)
-        total, known = pages[0].total, _known(draft, conditions, pages[0])
-        if ids and known is not None:
-            heads.append(
-                Head(
-                    conditions, keys, falling, tuple(ids), total - known if total and total > known else None
-                )
-            )
-    return heads
+        order = tuple(found.request.keys), found.request.falling
+        unseen = (sample.total or 0) - len(sample.rows) - len(found.hidden)
+        head = heads.get(order, Head(conditions, *order, (), unseen if unseen > 0 else None))
+        if head.ids if found.offset is None else found.offset <= len(head.ids):
+            ids = (as_text(row.cells[draft.type.id_field or ""]) for row in sample.rows)
+            heads[order] = replace(head, ids=tuple(dict.fromkeys([*head.ids, *ids])))
+    return [head for head in heads.values() if head.ids]
 
 
 def _coverage(background: Background, type: str, listed: list[Conditions]) -> Coverage:
-    coverage = Coverage(((),) if () in listed else tuple(dict.fromkeys(listed)))
+    listed = list(dict.fromkeys([*listed, *_united(listed)]))
+    coverage = Coverage(((),) if () in listed else tuple(listed))
     for reference in background.schema.references_from(type):
         if reference.by_path:
             parents = background.history.before[0].tables[reference.target]
@@ -107,3 +87,19 @@ def _coverage(background: Background, type: str, listed: list[Conditions]) -> Co
             )
             return replace(coverage, parent_scope=reference.pointers, first_parents=first)
     return coverage
+
+
+def _united(listed: list[Conditions]) -> list[Conditions]:
+    """A list of all but the archived rows, and one of those, show all. So do one of each truth."""
+    shown = Coverage(tuple(listed))
+    return [
+        conditions[:-1]
+        for conditions, truths in product(listed[: lexicon.SAMPLE], [(("true",), ("false",))])
+        for last in conditions[-1:]
+        for rest in (
+            [last.values]
+            if last.operator == "not in"
+            else [t for t in truths if last.values in truths and t != last.values]
+        )
+        if shown.includes([*conditions[:-1], Condition(last.pointer, "in", rest)])
+    ]

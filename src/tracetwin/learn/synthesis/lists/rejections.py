@@ -1,4 +1,4 @@
-"""What the calls that the application turned down show of a list."""
+"""What the calls that the application turned down show of a list: it must not answer 200 to them."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -9,50 +9,74 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Reply
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.queries.arguments import Arguments, arguments_of
-from tracetwin.language.queries.filter import Filter
-from tracetwin.language.queries.paging import Limit
-from tracetwin.language.queries.reading import Reading
-from tracetwin.language.queries.sort import Sort, sort_keys
+from tracetwin.language.queries.naming import distance
 from tracetwin.language.queries.terms import Texts
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import Draft
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values.data import as_text
-from tracetwin.values.ids import is_digits
 from tracetwin.values.text import token_spans
 
-_STATUSES = (400, 404, 416, 422)
-_SAFE_SIZES = (10, 100)  # taken to be allowed, if only a larger one was turned down
-_MAX_CALLS = 40
+_STATUSES = (200, 400, 404, 416, 422)
 
 
-def learn_rejections(background: Background, draft: Draft) -> None:
-    """Stop the list from answering 200 where a recording shows an error."""
-    failed = (
-        exchange
-        for exchange in background.layout.recorded(draft.variants[0].route)
-        if exchange.answer.status in _STATUSES
-    )
+def note_rejected_values(background: Background, draft: Draft) -> None:
+    """A value is to blame if it is all that no accepted call sent. A 404 may just mean no match."""
+    lists_nothing = any(not sample.rows for sample in draft.samples)
+    for exchange in _rejected(background, draft):
+        novel = _novel(draft, arguments_of(exchange.call, draft.listing.compound))
+        for name, texts in novel.items() if len(novel) == 1 else ():
+            if exchange.answer.status != 404 or lists_nothing:
+                draft.rejected.setdefault(name, []).append(texts)
+
+
+def learn_errors(background: Background, draft: Draft) -> None:
+    """The errors that stand for an empty list or page, and the arguments that were turned down together."""
     empty: dict[bool, list[RecordedCall]] = {True: [], False: []}
-    for exchange in list(failed)[:_MAX_CALLS]:
+    together: list[dict[str, Texts | None]] = []
+    for exchange in _rejected(background, draft):
         context, sent = background.context(exchange), arguments_of(exchange.call, draft.listing.compound)
-        try:
-            for parent in draft.listing.parents:
-                parent.require(context)
-        except Stop:
-            continue
         with suppress(Stop):
             next(draft.listing.locate(context))
         if context.page and not context.rows and (context.page.offset or exchange.answer.status == 404):
             empty[context.page.offset > 0].append(RecordedCall(exchange, context))
-        elif exchange.answer.status != 404 and not draft.listing.lacks(sent):
-            _blame(draft, sent)
-    shown_empty = {sample.offset != 0 for sample in draft.recorded if not sample.rows}
-    if True not in shown_empty and (error := _error(background, draft, empty[True])):
+        elif context.page and exchange.answer.status != 404 and not draft.listing.lacks(sent):
+            if novel := _novel(draft, sent):
+                together.append(dict(novel))
+            elif not any(sample.arguments.keys() >= sent.keys() for sample in draft.samples):
+                together.append(dict.fromkeys(sent))
+    draft.change(rejected=tuple(sent for index, sent in enumerate(together) if sent not in together[:index]))
+    lists_nothing = any(not sample.rows for sample in draft.samples)
+    if not draft.listing.paging.past_the_end and (error := _error(background, draft, empty[True])):
         draft.change(no_page=error, paging=replace(draft.listing.paging, past_the_end=True))
     # Under a parent, a 404 more likely says that the parent is gone.
-    if False not in shown_empty and not draft.listing.bindings:
+    if not lists_nothing and not draft.listing.bindings:
         draft.change(no_match=_error(background, draft, empty[False]))
+
+
+def _rejected(background: Background, draft: Draft) -> list[Exchange]:
+    """Those that were turned down though the parents in their path were there."""
+    found = []
+    for exchange in background.layout.recorded(draft.variants[0].route):
+        if exchange.is_rejection and exchange.answer.status in _STATUSES and len(found) < lexicon.SAMPLE:
+            context = background.context(exchange)
+            with suppress(Stop):
+                for parent in draft.listing.parents:
+                    parent.require(context)
+                found.append(exchange)
+    return found
+
+
+def _novel(draft: Draft, sent: Arguments) -> Arguments:
+    """The arguments that no accepted call sent, apart from a filter with a value that its field holds."""
+    return {
+        name: texts
+        for name, texts in sent.items()
+        if all(sample.arguments.get(name) != texts for sample in draft.samples)
+        if name not in draft.names
+        or not any(distance(name, at) == 0 and draft.holds(at, texts) for at in draft.fields)
+    }
 
 
 def _error(background: Background, draft: Draft, cases: list[RecordedCall]) -> Reply | None:
@@ -71,63 +95,3 @@ def _repeats_an_argument(exchange: Exchange) -> bool:
     return any(
         token_spans(said, text) for texts in arguments_of(exchange.call).values() for text in texts if text
     )
-
-
-def _blame(draft: Draft, sent: Arguments) -> None:
-    """The fault is in the values that no accepted call sent, or else in sending these arguments together."""
-    accepted = [sample.arguments for sample in draft.recorded]
-    novel = {
-        name: texts
-        for name, texts in sent.items()
-        if all(arguments.get(name) != texts for arguments in accepted) and not _is_held(draft, name, texts)
-    }
-    if len(novel) == 1 and _narrow(draft, *next(iter(novel.items()))):
-        return
-    together: dict[str, Texts | None] = dict(novel) if novel else dict.fromkeys(sent)
-    is_new = novel or not any(arguments.keys() >= sent.keys() for arguments in accepted)
-    if is_new and together not in draft.listing.rejected:
-        draft.change(rejected=(*draft.listing.rejected, together))
-
-
-def _is_held(draft: Draft, name: str, texts: Texts) -> bool:
-    """Whether a recorded filter was sent a value that its field holds."""
-    parameter = draft.listing.parameter(name, texts)
-    reading = parameter.readings[0] if parameter and not parameter.assumption else None
-    return isinstance(reading, Filter) and len(texts) == 1 and draft.holds(reading.pointer, texts)
-
-
-def _narrow(draft: Draft, name: str, texts: Texts) -> bool:
-    """Tell a parameter's readings of a value that was turned down. False if they have no use for it."""
-    before = draft.listing.parameters
-    draft.change(
-        parameters=tuple(
-            replace(
-                parameter,
-                readings=tuple(_narrowed(draft, reading, name, texts) for reading in parameter.readings),
-            )
-            if parameter.name == name and parameter.values is None
-            else parameter
-            for parameter in before
-        )
-    )
-    return draft.listing.parameters != before
-
-
-def _narrowed(draft: Draft, reading: Reading, name: str, texts: Texts) -> Reading:
-    accepted = [text for sample in draft.recorded for text in sample.arguments.get(name, ())]
-    if isinstance(reading, Limit) and len(texts) == 1 and is_digits(texts[0]):
-        largest = max([draft.listing.paging.default_size or 1, *map(int, filter(is_digits, accepted))])
-        if largest < (size := int(texts[0])):
-            largest = max([largest, *(safe for safe in _SAFE_SIZES if safe < size)])
-            return replace(reading, largest=largest, too_large=min(size, reading.too_large or size))
-    if isinstance(reading, Sort):
-        known = {key.word for key in sort_keys(tuple(accepted))}
-        if words := [key.word for key in sort_keys(texts) if key.word not in known]:
-            # A word that names no field is turned down by an application that sorts by any.
-            sure = reading.fields.keys() if reading.likely.keys().isdisjoint(words) else known
-            fields = {word: at for word, at in reading.fields.items() if word in sure}
-            likely = {word: at for word, at in reading.likely.items() if word not in words}
-            return replace(reading, fields=fields, likely=likely)
-    if isinstance(reading, Filter) and reading.operator == "in" and not draft.holds(reading.pointer, texts):
-        return replace(reading, closed=True, rejects_unknown=True)
-    return reading

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tracetwin.core.context import Stop
 from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
@@ -11,13 +10,12 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.language.aggregates import Results, aggregates_in
 from tracetwin.language.inputs import Field
-from tracetwin.language.queries.listing import Listing
 from tracetwin.language.queries.pages import Paging
 from tracetwin.language.views import Keyed, Listed
 from tracetwin.learn.structure.variants import shape_of, usable, verbs_of
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import Draft
-from tracetwin.learn.synthesis.lists.operations import reproduces
+from tracetwin.learn.synthesis.lists.operations import played, reproduces
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values import pointers
 from tracetwin.values.data import is_scalar
@@ -59,31 +57,16 @@ def _summary(
     )
     if counts:
         listing = replace(listing, ordering=None, heads=tuple(head for head in listing.heads if head.unseen))
-    cases = list(_cases(background, listing, exchanges))
+    cases = played(background, listing, exchanges)
     for slots in ([{}] if counts else _values_shown(draft, cases)) if cases else ():
         try:
             reply = learn_reply(background.explainer, draft.type, cases, slots)
         except Unexplained:
             continue
-        if (
-            slots
-            or any(
-                Results() in total.rows or Results(matching=False) in total.rows
-                for total in aggregates_in(reply)
-            )
-        ) and reproduces(reply, cases):
+        counted = {rows for total in aggregates_in(reply) for rows in total.rows}
+        if (slots or counted & {Results(), Results(matching=False)}) and reproduces(reply, cases):
             return Operation(route.tool, "list", draft.type.name, listing, reply)
     return None
-
-
-def _cases(background: Background, listing: Listing, exchanges: list[Exchange]) -> Iterator[RecordedCall]:
-    for exchange in exchanges:
-        context = background.context(exchange)
-        try:
-            next(listing.locate(context))
-        except Stop:
-            continue
-        yield RecordedCall(exchange, context)
 
 
 def _values_shown(draft: Draft, cases: list[RecordedCall]) -> Iterator[dict[str, Expression]]:

@@ -1,0 +1,124 @@
+"""Conditions that no call spells out: what one value stands for, and what applies when nothing is sent."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from tracetwin.core.conditions import Condition
+from tracetwin.language.queries.filter import WILDCARDS
+from tracetwin.language.queries.flag import NO_EFFECT, Flag
+from tracetwin.language.queries.naming import distance, has_word
+from tracetwin.language.queries.reading import ListRequest, Parameter
+from tracetwin.learn import lexicon
+from tracetwin.learn.lexicon import ListCost
+from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Readings, Usage
+from tracetwin.learn.synthesis.lists.fit import fit
+from tracetwin.learn.synthesis.lists.samples import Sample
+from tracetwin.values import pointers
+from tracetwin.values.data import UNKNOWN, as_text, is_scalar, quoted
+from tracetwin.values.text import is_word, words
+
+_FEW_ROWS = 2  # these differ from a row that a list lacks in many ways, and any could be the cause
+
+
+def flags(usage: Usage) -> Readings:
+    said = words(" ".join([usage.name, *usage.texts]))
+    if not usage.far:
+        is_lifting = WILDCARDS.issuperset(usage.texts) or (
+            lexicon.LIFTING.intersection(said) and set(usage.texts) <= {"true", "1"}
+        )
+        yield Candidate(ListCost.NO_EFFECT, NO_EFFECT)
+        yield Candidate(ListCost.NO_EFFECT + (-1 if is_lifting else 1), Flag(lifts=True))
+        return
+    listed = [(sample.context, row) for sample in usage.samples for row in sample.rows[:1]]
+    for pointer in usage.draft.fields if listed and len(set(usage.texts)) == 1 else ():
+        held = [
+            value for context, row in listed for value in context.values(row, pointer) if is_scalar(value)
+        ]
+        is_truth = bool(held) and isinstance(held[0], bool)
+        guesses = [] if is_truth else [Condition(pointer, "is set"), Condition(pointer, "is empty")]
+        if held and (is_truth or is_word(held[0])):
+            guesses.append(Condition(pointer, "in", (as_text(held[0]),)))
+        # A value that the field itself holds is a filter's.
+        for guess in guesses if set(usage.texts).isdisjoint(held) else ():
+            own = words(" ".join([pointers.head(pointer), *guess.values]))
+            roots = [word.rstrip("s")[:5] for word in own if len(word) > 2 and word not in ("true", "false")]
+            if any(root in word for root in roots for word in said):
+                yield Candidate(ListCost.FLAG, Flag(guess))
+
+
+def opposites(draft: Draft) -> Iterator[Parameter]:
+    """The values that would ask for the rows that a flag leaves out: `read` for `unread`."""
+    for parameter in draft.taking("rows"):
+        for texts in parameter.values or ():
+            request = ListRequest(draft.type.name)
+            if (
+                parameter.readings[0].is_known
+                and not parameter.readings[0].general
+                and "".join(texts).isalnum()
+            ):
+                parameter.readings[0].apply(texts, request, draft.samples[0].context)
+            for condition, text in zip(request.conditions, texts, strict=False):
+                other = lexicon.OPPOSITES.get(text) or (text[2:] if text.startswith("un") else f"un{text}")
+                why = f"Only the opposite of {quoted(other)} was recorded."
+                yield Parameter(parameter.name, (Flag(_negated(condition)),), ((other,),), why)
+
+
+def _negated(condition: Condition) -> Condition:
+    if condition.operator != "in":
+        return replace(condition, operator="is set" if condition.operator == "is empty" else "is empty")
+    if condition.values[0] in lexicon.OPPOSITES:
+        return replace(condition, values=(lexicon.OPPOSITES[condition.values[0]],))
+    return replace(condition, operator="not in")
+
+
+def default_filters(draft: Draft, samples: list[Sample], far: bool) -> Iterator[Candidate[Condition | None]]:
+    """Conditions that all the rows meet in the lists which ask for no others."""
+    if not far:
+        yield Candidate(0, None)
+    requests = {sample: fit(draft.listing, sample).request for sample in samples}
+    for pointer in draft.single_fields:
+        is_named = has_word(pointer, lexicon.STATUS | lexicon.HIDING)
+        is_asked = any(distance(name, pointer) in (0, 2) for name in draft.names)
+        if far == (is_named or is_asked):
+            continue
+        plain = [
+            sample
+            for sample, request in requests.items()
+            if not request.lifted and all(asked.pointer != pointer for asked in request.conditions)
+        ]
+        if not far or len({row.key for sample in plain for row in sample.rows}) > _FEW_ROWS:
+            cost = ListCost.UNNAMED if far else ListCost.DEFAULT + 2 * (not is_named) - is_asked
+            yield from _kept_by(draft, pointer, plain, cost)
+
+
+def _kept_by(
+    draft: Draft, pointer: str, plain: list[Sample], cost: float
+) -> Iterator[Candidate[Condition | None]]:
+    values = [value for sample in plain for value in sample.values(pointer) if value is not UNKNOWN]
+    listed = tuple(sorted({as_text(value) for value in values if is_scalar(value)}))
+    others = (s.context.value(row, pointer) for s in plain for row in s.unlisted[: lexicon.SAMPLE])
+    hidden = tuple(sorted({as_text(value) for value in others if is_scalar(value)}.difference(listed)))
+    untested = set(map(as_text, draft.fields[pointer])).difference(listed, hidden)
+    condition, cell = partial(Condition, pointer), pointers.head(pointer)
+    # If every row ever listed is open, or not archived, the list may hide the others.
+    if (
+        not (hidden or untested)
+        and cell.lower() in lexicon.STATUS
+        and listed
+        and lexicon.SHOWN_STATES.issuperset(listed)
+    ):
+        yield Candidate(-ListCost.DEFAULT_MARGIN, condition("in", listed))
+    if not (hidden or untested) and has_word(cell, lexicon.HIDING) and listed == ("false",):
+        yield Candidate(ListCost.DEFAULT_MARGIN, condition("in", listed))
+    most = lexicon.FEW_STATES if cost < ListCost.UNNAMED else 1
+    if hidden and values and not listed and (most > 1 or hidden[1:]):
+        yield Candidate(cost, condition("is empty"))
+    if hidden and all(map(is_scalar, values)) and 0 < len(listed) <= most:
+        yield Candidate(cost + 2 * (len(listed) - 1 + len(untested)), condition("in", listed))
+    # A few pages do not show all the values that a list lets through.
+    hidden = () if set(hidden) & {"true", "false"} and listed else hidden
+    for lacking in dict.fromkeys([hidden, *zip(hidden)]) if values and 0 < len(hidden) <= most > 1 else ():
+        yield Candidate(
+            cost + len(lacking) + (not has_word(pointer, lexicon.STATUS)), condition("not in", lacking)
+        )

@@ -1,0 +1,164 @@
+"""Parameters that ask for a part of a list, and the sizes of its pages."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from urllib.parse import unquote
+
+from tracetwin.language.queries.cursor import SIZE, Cursor, decoded
+from tracetwin.language.queries.naming import distance, name_words, plain_name
+from tracetwin.language.queries.pages import Paging
+from tracetwin.language.queries.paging import SPAN, USUAL_CEILING, End, Limit, Offset, PageNumber
+from tracetwin.language.queries.reading import Reading
+from tracetwin.learn import lexicon
+from tracetwin.learn.lexicon import ListCost
+from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, Readings, Usage
+from tracetwin.learn.synthesis.lists.fit import fit
+from tracetwin.learn.synthesis.lists.samples import Sample
+from tracetwin.values.data import as_text, is_scalar
+from tracetwin.values.ids import is_digits
+from tracetwin.values.text import words
+
+_TELLING_ID_LENGTH = 5  # a shorter id stands inside a token by chance
+_SAFE_SIZES = (10, 100)  # taken to be allowed, if only a larger one was turned down
+_MAX_CALLS_BACK = 20  # from a call that sends a cursor to the one that was given it
+_NUMBER = re.compile("[0-9]+")
+
+
+def limits(usage: Usage) -> Readings:
+    draft, name = usage.draft, usage.name
+    shown = {sample: len(sample.rows) for sample in usage.samples}
+    sizes = {s: int(text) for s in shown if is_digits(text := "".join(s.arguments[name])) and int(text)}
+    full = {size for sample, size in sizes.items() if size == shown[sample]}
+    if usage.far:
+        is_likely = len(full) > 2 and all(distance(name, pointer) != 0 for pointer in draft.fields)
+    else:
+        is_likely = plain_name(name) in lexicon.LIMIT_NAMES | (lexicon.LOOSE_LIMIT_NAMES if full else set())
+    if not is_likely:
+        return
+    unlimited = {text for s in shown if s.rows for text in s.arguments[name] if text in lexicon.NO_LIMIT}
+    largest = max(sizes.values(), default=1)
+    refused = [
+        int(texts[0])
+        for texts in (*draft.rejected.get(name, ()), *draft.odd_values(name))
+        if is_digits("".join(texts))
+    ]
+    too_large = min((size for size in refused if size > largest), default=None)
+    safe = [size for size in _SAFE_SIZES if size < too_large] if too_large else [USUAL_CEILING]
+    limit = Limit(max([largest, *safe]), tuple(sorted(unlimited)), too_large=too_large)
+    yield _lending(usage, ListCost.UNNAMED * usage.far, limit)
+    for other in (other for other in draft.names if plain_name(other) in lexicon.PAGE_NAMES):
+        yield _lending(usage, ListCost.UNNAMED * usage.far + 5, replace(limit, only_with=other))
+
+
+def places(usage: Usage) -> Readings:
+    """Offsets, page numbers and ends, which count from 0 or from 1."""
+    name, found = plain_name(usage.name), tuple[Reading, ...]()
+    is_small = any(is_digits(text) and len(text) < 8 for text in usage.texts)
+    if is_small and name in lexicon.OFFSET_NAMES | {"from"}:
+        found = Offset(0), Offset(1)
+    elif is_small and lexicon.is_page_number(usage.name):
+        found = PageNumber(1), PageNumber(0)
+    elif is_small and name == "end":
+        found = End(), End(inclusive=True)
+    elif name == "range" and SPAN.fullmatch(",".join(usage.samples[0].arguments[usage.name])):
+        found = End(inclusive=True, both=True), End(both=True)
+    for cost, reading in enumerate(() if usage.far else found):
+        yield _lending(usage, cost, reading)
+
+
+def cursors(usage: Usage) -> Readings:
+    draft, said = usage.draft, set(name_words(usage.name))
+    if usage.far or said.isdisjoint(lexicon.CURSOR_PARAMETER) or said & lexicon.NOT_A_CURSOR:
+        return
+    sample = usage.samples[-1]
+    text = "".join(sample.arguments[usage.name])
+    guesses = [*_plain_cursors(draft, sample, text), *_wrapped_cursors(draft, sample, text)]
+    for rank, (guess, inclusive) in enumerate(product(guesses, (False, True))):
+        yield _lending_cursor(usage, rank / 100, replace(guess, inclusive=inclusive))
+    if "after" not in said or (len(text) > 12 and not text[:4].isdecimal()):
+        opaque = Cursor((draft.id,), opaque=True)
+        yield _lending_cursor(usage, ListCost.OPAQUE_CURSOR, replace(opaque, recorded=_tokens(usage, opaque)))
+
+
+def page_sizes(draft: Draft, samples: list[Sample], far: bool) -> Iterator[Candidate[Paging]]:
+    """The size of a page where a call gives none, and the size to which a larger one is cut."""
+    requests = {sample: fit(draft.listing, sample).request for sample in draft.samples}
+    first_pages = {s: r for s, r in requests.items() if s.says_more or not (r.offset or r.page or r.start)}
+    unsized = [s for s, r in first_pages.items() if not (r.limit or r.unlimited or r.end)]
+    cut = {s: r.limit for s, r in first_pages.items() if r.limit and r.limit > len(s.rows)}
+    longest_sized = max((len(s.rows) for s, request in requests.items() if request.limit), default=0)
+    sizes = _sizes(unsized, [sample.stated_size for sample in unsized], far, is_paged=draft.is_paged)
+    stated = [sample.stated_size for sample, asked in cut.items() if (sample.stated_size or asked) < asked]
+    ceilings = _sizes([s for s in cut if len(s.rows) == longest_sized], stated, far, is_paged=True)
+    for (size, cost), (ceiling, extra) in product(sizes.items(), ceilings.items()):
+        yield Candidate(cost + extra, Paging(size, ceiling=ceiling))
+
+
+def _sizes(
+    samples: list[Sample], stated: list[int | None], far: bool, *, is_paged: bool
+) -> dict[int | None, float]:
+    """What an answer says, or else the length of the longest list, if that may be a page."""
+    sizes: dict[int | None, float] = {None: 0}
+    if longest := max((len(sample.rows) for sample in samples), default=0):
+        full = [sample for sample in samples if len(sample.rows) == longest]
+        is_round = longest % 5 == 0
+        if any(s.says_more or ((s.total or 0) > longest and (is_round or not s.arguments)) for s in full):
+            sizes[longest] = -1
+        elif is_round or (far and is_paged):
+            sizes[longest] = ListCost.ROUND_SIZE if is_round else ListCost.UNNAMED
+    return sizes | dict.fromkeys(filter(None, stated), -2)
+
+
+def _plain_cursors(draft: Draft, sample: Sample, text: str) -> Iterator[Cursor]:
+    """A field's value, or one joined to the id."""
+    table = sample.context.state.tables[draft.type.name]
+    for pointer in dict.fromkeys([draft.id, *(at for at in draft.fields if at.count("/") == 1)]):
+        if table.count((pointer,), (text,)) == 1:
+            yield Cursor((pointer,))
+        for row, mark in product(sample.rows[:1], ".:/|_"):
+            values = [sample.context.value(row, at) for at in (pointer, draft.id)]
+            if all(map(is_scalar, values)) and mark.join(map(as_text, values)) == text:
+                yield Cursor((pointer, draft.id), mark)
+
+
+def _wrapped_cursors(draft: Draft, sample: Sample, text: str) -> Iterator[Cursor]:
+    """Under base64, a fixed text around an id or a place, and perhaps the size of the page."""
+    plain, cursor = decoded(text), Cursor((draft.id,), padded="=" in text or len(text) % 4 == 0)
+    for row in sample.context.state.tables[draft.type.name] if plain else ():
+        before, id, after = plain.partition(as_text(row.cells.get(draft.type.id_field or "")))
+        if len(id) >= _TELLING_ID_LENGTH:
+            yield replace(cursor, template=(before, after))
+    numbers = list(_NUMBER.finditer(plain)) if plain.isascii() and plain.isprintable() else []
+    for number in numbers if len(numbers) <= 2 else ():
+        before, after = (_NUMBER.sub(SIZE, part) for part in (plain[: number.start()], plain[number.end() :]))
+        is_place = not lexicon.OFFSET_IN_A_CURSOR.isdisjoint(words(before.rpartition(SIZE)[2]))
+        bases = (1, 0, None) if is_place else () if numbers[1:] else (None, 1, 0)
+        yield from (replace(cursor, template=(before, after), counts_from=base) for base in bases)
+
+
+def _tokens(usage: Usage, cursor: Cursor) -> dict[str, str]:
+    """An opaque cursor stands for the last entity of the answer that gave it out."""
+    found, samples = {}, usage.draft.samples
+    for index, sample in enumerate(samples):
+        token = ",".join(sample.arguments.get(usage.name, ()))
+        for earlier in samples[max(index - _MAX_CALLS_BACK, 0) : index] if token else ():
+            if earlier.rows and any(token in unquote(str(value)) for value in earlier.envelope.values()):
+                found[token] = cursor.spell(earlier.context, earlier.rows[-1])
+    return found
+
+
+def _lending(usage: Usage, cost: float, reading: Reading) -> Candidate[Reading]:
+    return Candidate(cost, reading, lend=lambda target: [Offer(usage.name, reading)])
+
+
+def _lending_cursor(usage: Usage, cost: float, cursor: Cursor) -> Candidate[Reading]:
+    return Candidate(cost, cursor, lend=partial(_lend_cursor, usage.draft, usage.name, cursor))
+
+
+def _lend_cursor(source: Draft, name: str, proved: Cursor, target: Draft) -> Iterator[Offer]:
+    fields = tuple(target.id if pointer == source.id else pointer for pointer in proved.fields)
+    if target.fields.keys() >= set(fields):
+        yield Offer(name, proved if target is source else replace(proved, fields=fields, recorded={}))

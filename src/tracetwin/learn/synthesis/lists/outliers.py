@@ -1,0 +1,79 @@
+"""A recorded list that nothing explains costs one value of one parameter, or the order, and not the route."""
+
+from dataclasses import replace
+
+from tracetwin.language.order.ordering import Ordering
+from tracetwin.language.queries.flag import OddValue
+from tracetwin.language.queries.matching import TEXT_TESTS
+from tracetwin.language.queries.reading import Parameter
+from tracetwin.language.queries.terms import Texts
+from tracetwin.learn.synthesis.lists.draft import Draft, with_parameter
+from tracetwin.learn.synthesis.lists.fit import Fit, fit
+from tracetwin.learn.synthesis.lists.samples import Sample
+from tracetwin.learn.synthesis.lists.search import parameter_choice
+
+# Of the lists that ask for no order, the shares that may stand otherwise than the usual one says.
+_RARELY, _SOMETIMES = 1 / 20, 1 / 4
+
+
+def settle_order(draft: Draft) -> None:
+    """Keep the usual order, keep it as an inference, or give it up. A search may rank what it finds."""
+    listing, ordering = draft.listing, draft.listing.ordering
+    assert ordering
+    fits = {sample: fit(listing, sample) for sample in draft.samples}
+    turns_usual = any(found.request.falling is not None and not found.request.keys for found in fits.values())
+    lists = [
+        s for s, found in fits.items() if s.rows[1:] and found.knows_order and not found.asks_for("order")
+    ]
+    unordered = replace(listing, ordering=Ordering(()))
+    odd = [sample for sample in lists if fits[sample].is_wrong and not fit(unordered, sample).is_wrong]
+    for parameter in draft.taking("rows"):
+        searches = [s for s in lists if parameter.name in s.arguments and _may_rank(fits[s])]
+        if searches and 2 * len(set(searches).intersection(odd)) >= len(searches):
+            draft.listing = with_parameter(draft.listing, replace(parameter, reorders=True))
+            odd, lists = ([s for s in samples if s not in searches] for samples in (odd, lists))
+    ordering = replace(ordering, turns_usual=turns_usual, contradicted=len(odd) > _RARELY * len(lists))
+    if len(odd) > _SOMETIMES * len(lists):
+        # Whatever sorts the rows, those that no write has touched may keep their places.
+        unwritten = [[row.key for row in sample.rows if row.ordinals] for sample in lists]
+        queries = {sample.exchange.call.query for sample in lists if sample.rows[2:]}
+        ordering = Ordering((), ordering.tie_breaks, filters_keep_order=len(queries) > 1)
+        ordering = replace(ordering, as_first_listed=all(keys == sorted(keys) for keys in unwritten))
+    draft.change(ordering=ordering)
+
+
+def set_aside(draft: Draft, wrong: list[Sample]) -> bool:
+    """Give the value that is to blame for each wrong call a meaning of its own, or none. False if none is."""
+    right = {pair for sample in draft.samples if sample not in wrong for pair in sample.arguments.items()}
+    count = len(draft.fixed)
+    for sample in sorted(wrong, key=lambda sample: len(sample.arguments)):
+        suspects = [pair for pair in sample.arguments.items() if pair not in right]
+        is_blamed = any(odd.takes(*pair) and odd.values for odd in draft.fixed[count:] for pair in suspects)
+        if suspects and not is_blamed:
+            suspects.sort(key=lambda pair: _trust(draft, sample, *pair))
+            meant = next(filter(None, (_own_meaning(draft, *pair) for pair in suspects)), None)
+            name, texts = suspects[0]
+            draft.fixed.append(meant or Parameter(name, (OddValue(),), (texts,)))
+            draft.listing = with_parameter(draft.listing, draft.fixed[-1])
+    return len(draft.fixed) > count
+
+
+def _may_rank(found: Fit) -> bool:
+    """Whether a call looks for a text, or names several things, which may then stand as they were named."""
+    return any(asked.operator in TEXT_TESTS or asked.values[1:] for asked in found.request.conditions)
+
+
+def _trust(draft: Draft, sample: Sample, name: str, texts: Texts) -> tuple[bool, bool, int]:
+    """The first to blame is an argument without which the call fits, then one that no other call proves."""
+    without = replace(draft.listing, parameters=(Parameter(name, (OddValue(),)), *draft.listing.parameters))
+    parameter = draft.listing.parameter(name, texts)
+    is_general = parameter is not None and parameter.readings[0].general
+    return fit(without, sample).is_wrong, is_general, sum(s is not sample for s in draft.proofs.get(name, ()))
+
+
+def _own_meaning(draft: Draft, name: str, texts: Texts) -> Parameter | None:
+    """A reading of one value alone, such as a flag, under which its calls are right."""
+    trial, choice = replace(draft), parameter_choice(draft, name, texts)
+    reading = choice.make(trial)[0].value
+    fits = [fit(trial.listing, sample) for sample in choice.samples]
+    return None if any(found.is_wrong for found in fits) else Parameter(name, (reading,), (texts,))

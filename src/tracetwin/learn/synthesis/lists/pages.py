@@ -1,0 +1,148 @@
+"""The pages of lists: what one list's recording leaves open, and what lists in the same envelope share."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tracetwin.core.evidence import Example, RecordedCall
+from tracetwin.core.operation import Reply
+from tracetwin.core.parts import Expression, parts_of
+from tracetwin.language.queries.arguments import is_member
+from tracetwin.language.queries.naming import plain_name
+from tracetwin.language.queries.paging import Limit, Offset, PageNumber
+from tracetwin.language.queries.reading import Parameter
+from tracetwin.language.structures import Object
+from tracetwin.learn import lexicon
+from tracetwin.learn.synthesis.background import Background
+from tracetwin.learn.synthesis.lists.analogies import accepted, fits_worse, offers_to
+from tracetwin.learn.synthesis.lists.draft import Draft
+from tracetwin.learn.synthesis.lists.fit import fit
+from tracetwin.learn.synthesis.lists.operations import cases_of, reproduces
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT
+
+
+def settle_paging(draft: Draft) -> None:
+    draft.change(parameters=(*draft.listing.parameters, *_linked(draft)))
+    requests = {sample: fit(draft.listing, sample).request for sample in draft.samples}
+    unsized = {
+        s for s, request in requests.items() if not (request.limit or request.unlimited or request.end)
+    }
+    longest = max((len(sample.rows) for sample in unsized), default=0)
+    # Some applications page only on request, and only then give a total.
+    on_request = 0 < len(unsized) < len(requests) and all(
+        (s.total is None) == (s in unsized) for s in requests
+    )
+    may_cut = draft.is_paged and not draft.listing.paging.default_size and not on_request
+    uncut = next((size for size in lexicon.USUAL_PAGE_SIZES if size >= longest), longest)
+    past_the_end = any(request.page and not sample.rows for sample, request in requests.items())
+    draft.change(
+        paging=replace(draft.listing.paging, uncut=uncut if may_cut else None, past_the_end=past_the_end)
+    )
+
+
+def share_paging(background: Background, drafts: list[Draft]) -> None:
+    """Lists in one envelope are paged by the same code, so their page members are learned together."""
+    groups: dict[object, list[Draft]] = {}
+    for draft in drafts:
+        groups.setdefault((draft.variants[0].route.method, draft.envelope), []).append(draft)
+    for group in groups.values():
+        paged = [
+            draft for draft in group if any(taken.name in draft.proved for taken in draft.taking("window"))
+        ]
+        trials = {
+            draft: _paged_like(draft, paged[: lexicon.FEW_ENTITIES]) for draft in group if paged and group[1:]
+        }
+        cases = {draft: cases_of(background, trial, draft.variants[0]) for draft, trial in trials.items()}
+        pooled = [
+            case for draft in sorted(cases, key=paged.__contains__, reverse=True) for case in cases[draft]
+        ]
+        places = dict.fromkeys(place for draft in paged if trials for place in _page_places(draft))
+        shared = {place: _explain(background, paged[0], place, pooled) for place in places}
+        for draft, trial in trials.items() if None not in shared.values() else ():
+            assert draft.reply
+            reply = draft.reply
+            for place, expression in shared.items():
+                reply = _put(reply, place, expression)
+            if cases[draft] and reproduces(reply, cases[draft]):
+                draft.listing, draft.reply = trial.listing, reply
+    for draft in drafts:
+        draft.change(parameters=(*draft.listing.parameters, *_companions(draft)))
+
+
+def _paged_like(draft: Draft, lenders: list[Draft]) -> Draft:
+    listing = draft.listing
+    for name, offers in offers_to(draft, lenders).items():
+        roles = {taken.readings[0].role for taken in listing.parameters if taken.name != name}
+        if (role := offers[0][0].reading.role) and role not in roles and name not in draft.proved:
+            # That two lists are both bare arrays says less.
+            listing = accepted(draft, listing, name, offers, needed=1 if draft.envelope else 2)
+    pagings = [listing.paging, *(lender.listing.paging for lender in lenders if draft.envelope)]
+    size = next((paging.default_size for paging in pagings if paging.default_size), None)
+    ceiling = next((paging.ceiling for paging in pagings if paging.ceiling), None)
+    uncut = None if size else max(paging.uncut or 0 for paging in pagings) or None
+    sized = replace(listing, paging=replace(listing.paging, default_size=size, ceiling=ceiling, uncut=uncut))
+    return replace(draft, listing=listing if fits_worse(draft, sized, draft.samples) else sized)
+
+
+def _page_places(draft: Draft) -> Iterator[str]:
+    """The pointers and the headers that speak of the page."""
+    assert draft.reply
+    pending = [("", draft.reply.body), *draft.reply.headers.items()]
+    for place, expression in pending:
+        if (members := expression.by_member()) is not None:
+            pending += [(pointers.child(place, name), member) for name, member in members.items()]
+        elif place and (
+            place == draft.total_place or any(part.about_the_page for part in parts_of(expression))
+        ):
+            yield place
+
+
+def _explain(
+    background: Background, draft: Draft, place: str, cases: list[RecordedCall]
+) -> Expression | None:
+    examples = []
+    for case in cases:
+        answer = case.exchange.answer
+        value = pointers.get(answer.body, place) if is_member(place) else answer.headers.get(place, ABSENT)
+        examples.append(Example(case.context, value, case.exchange.ordinal))
+    pointer = place if is_member(place) else pointers.child("", place)
+    return background.explainer.explain("reply", pointer, examples, draft.type)
+
+
+def _put(reply: Reply, place: str, expression: Expression) -> Reply:
+    def inside(holder: Expression | None, steps: tuple[str, ...]) -> Expression:
+        members = (holder and holder.by_member()) or {}
+        return Object(members | {steps[0]: inside(members.get(steps[0]), steps[1:])}) if steps else expression
+
+    if is_member(place):
+        return replace(reply, body=inside(reply.body, tuple(pointers.steps(place))))
+    return replace(reply, headers=reply.headers | {place: expression})
+
+
+def _companions(draft: Draft) -> Iterator[Parameter]:
+    """The paging parameters that usually come with a recorded one, unless the list has others like them."""
+    roles = {parameter.readings[0].role for parameter in draft.taking("window")}
+    roles |= {"offset", "number"} if roles - {"size"} else set()
+    for parameter in draft.taking("window"):
+        before, found, after = parameter.name.rpartition(plain := plain_name(parameter.name))
+        for name in lexicon.PAGING_COMPANIONS.get(plain, ()):
+            reading = {"offset": Offset(), "page": PageNumber()}.get(name, Limit())
+            if reading.role not in roles:
+                why = "No recorded call of this list sends this argument, which often comes with another."
+                yield Parameter(before + name + after if found else name, (reading,), assumption=why)
+
+
+def _linked(draft: Draft) -> Iterator[Parameter]:
+    """The link on a first page shows how to ask for another, though no recorded call did."""
+    roles = {parameter.readings[0].role for parameter in draft.taking("window")}
+    first = next((s for s in draft.samples if s.next_query and fit(draft.listing, s).offset == 0), None)
+    for name, text in first.next_query if first else ():
+        plain, is_size = plain_name(name), first and text == str(len(first.rows))
+        if name in draft.names:
+            continue
+        if plain in lexicon.LIMIT_NAMES and is_size and "size" not in roles:
+            yield Parameter(name, (Limit(),))
+        elif plain in lexicon.OFFSET_NAMES and is_size and roles <= {"size"}:
+            yield Parameter(name, (Offset(),))
+        elif lexicon.is_page_number(name) and text in ("1", "2") and roles <= {"size"}:
+            yield Parameter(name, (PageNumber(int(text) - 1),))
