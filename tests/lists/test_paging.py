@@ -132,17 +132,24 @@ def test_a_collection_seen_in_part_keeps_its_total_and_refuses_the_rest(twin_fro
     assert refusal(twin.get("/books/7")) == "unknown-entity"
 
 
-def test_a_sibling_lends_its_paging_as_an_inference(twin_from):
+def test_a_list_in_the_same_envelope_lends_its_paging(twin_from):
     def shelves(sent):
         return by_offset(sent, [{"id": n, "room": f"R{n}"} for n in range(21, 25)], path="/shelves")
 
     recording = record(
         shelves, "", path="/shelves", into=record(by_offset, "", "limit=3", "limit=3&offset=3")
     )
+    assert_agrees(twin_from(recording), shelves, "limit=2", "limit=1&offset=2", path="/shelves")
+
+
+def test_one_bare_array_lends_its_paging_to_another_only_as_an_inference(twin_from):
+    def paged(rows):
+        return lambda sent: rows[: int(sent.get("limit", 50))]
+
+    shelves = paged([{"id": n, "room": f"R{n}"} for n in range(21, 25)])
+    recording = record(shelves, "", path="/shelves", into=record(paged(BOOKS), "", "limit=3"))
     assert_refuses(twin_from(recording), "limit=2", path="/shelves")
-    assert_agrees(
-        twin_from(recording, infer=True), shelves, "limit=1&offset=2", path="/shelves", source="inferred"
-    )
+    assert_agrees(twin_from(recording, infer=True), shelves, "limit=2", path="/shelves", source="inferred")
 
 
 def test_a_page_that_held_all_answers_the_plain_list(twin_from):
