@@ -100,16 +100,6 @@ def test_containers_that_the_client_makes(twin_from):
     assert served(twin.get("/_all")) == ["deeds", "maps", "wills"]
 
 
-def test_one_read_by_a_second_key_makes_no_entity(twin_from):
-    halls = [{"id": id, "code": code} for id, code in enumerate(("atrium", "east-wing", "crypt", "loft"), 1)]
-    app = Shelf("/halls", *halls)
-    app.get("/halls/east-wing", halls[1])
-    twin = twin_from(app)
-    assert served(twin.get("/halls")) == halls
-    assert served(twin.get("/halls/4")) == halls[3]
-    assert refusal(twin.get("/halls/atrium")) == "unknown-entity"
-
-
 def test_a_link_route_sets_the_reference_of_the_entities_that_it_is_sent(twin_from):
     app = Recording()
     Shelf("/choirs", {"id": 1, "name": "Dawn chorus"}, {"id": 2, "name": "Night owls"}, within=app)

@@ -17,6 +17,9 @@ class Condition:
         """Whether every row that meets this condition meets the other."""
         if self.operator != "in" or self.pointer != other.pointer or self.others or other.others:
             return self == other
+        if other.operator == "in folder":  # the first value is the folder, and the rest are left out of it
+            folder, *left_out = other.values
+            return all(key.startswith(folder) and not key.startswith(tuple(left_out)) for key in self.values)
         if other.operator == "not in" and "/*" not in self.pointer:
             return set(self.values).isdisjoint(other.values)
         return other.operator == "in" and set(self.values) <= set(other.values)

@@ -6,6 +6,15 @@ from tracetwin.values.data import JsonObject
 
 
 @dataclass(frozen=True)
+class SecondKey:
+    """A field that a path may give in place of an entity's id, as a slug often may."""
+
+    type: str
+    address: tuple[str, ...]  # the pointers that the path's first parameters give; the last is the id
+    pointer: str
+
+
+@dataclass(frozen=True)
 class Route:
     tool: str  # such as "get_users_by_id"
     method: str
@@ -16,4 +25,5 @@ class Route:
     body_schema: JsonObject | None = None  # of the bodies recorded, if any
     ordinals: tuple[int, ...] = ()
     any_slash: bool = False  # whether a path may come with a trailing slash or without
+    second_keys: tuple[SecondKey, ...] = ()  # the outermost first
     notes: dict[str, str] = field(default_factory=dict)  # from an OpenAPI document: by slot, "" for the route

@@ -15,7 +15,8 @@ from tracetwin.engine.run import run
 from tracetwin.engine.variants import unrecorded_variant
 from tracetwin.routes import line_of, named_operation
 from tracetwin.twin.model import Model
-from tracetwin.values.data import ABSENT, UNKNOWN, UnusableJsonError, check_storable, quoted
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, UNKNOWN, UnusableJsonError, as_text, check_storable, quoted
 
 _NOT_KNOWN = 501
 
@@ -56,7 +57,7 @@ def respond_by_model(
 ) -> tuple[State, Answer]:
     if not (match := model.router.match(call)):
         return state, _no_route(model, call)
-    route, parameters = match
+    route, parameters = match[0], _by_ids(state, *match)
     by_field = _is_a_learned_field(model, route)
     if by_field:
         from tracetwin.engine import graphql  # graphql-core takes a while to import
@@ -98,6 +99,19 @@ def respond_by_model(
         return state, refusing(refusal or withheld(model, route, mode))
     recorded = _repeat(model, route, state, call, mode, refusal)
     return state, recorded or _unrecorded(model, route, call, mode, refusal)
+
+
+def _by_ids(state: State, route: Route, parameters: dict[str, str]) -> dict[str, str]:
+    """A path's parameters, with the id of each entity that they name by a second key."""
+    for key in route.second_keys:
+        names, table = route.parameters[: len(key.address)], state.tables[key.type]
+        values = [parameters[name] for name in names]
+        rows = (
+            [] if table.count(key.address, values) else table.find((*key.address[:-1], key.pointer), values)
+        )
+        if len(rows) == 1:
+            parameters = parameters | {names[-1]: as_text(pointers.get(rows[0].cells, key.address[-1]))}
+    return parameters
 
 
 def _is_a_learned_field(model: Model, route: Route) -> bool:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
-from tracetwin.core.context import EvalContext, refuse
-from tracetwin.core.parts import Expression
+from tracetwin.core.context import EvalContext, Stop, refuse
+from tracetwin.core.operation import Reply
+from tracetwin.core.parts import Address, Expression, Guard
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
 from tracetwin.language.order.order import Order
@@ -107,16 +108,94 @@ class Keyed(Expression):
 
     key: str  # a pointer
     listed: Listed
+    ending: str = ""  # that each key has after the field's value
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         keys = [context.value(row, self.key) for row in context.rows]
         values = self.listed.evaluate(context, list(seen.values()) if isinstance(seen, dict) else ABSENT)
         if values is UNKNOWN or not all(map(is_scalar, keys)):
             return UNKNOWN
-        return dict(zip(map(as_text, keys), values, strict=True))
+        return {as_text(key) + self.ending: value for key, value in zip(keys, values, strict=True)}
 
     def describe(self) -> str:
         return f"by {quoted(self.key)}, {self.listed.describe()}"
+
+
+@dataclass(frozen=True)
+class Flattened(Expression):
+    """The rows that the call listed in one flat array, each followed by the children that it holds.
+
+    Example: `GET /everything` lists a recipe, then its steps, then the next recipe.
+    """
+
+    listed: Listed
+    member: str  # the array of children
+
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        parents = self.listed.evaluate(context)
+        if not isinstance(parents, list):
+            return parents
+        flat = []
+        for parent in parents:
+            if not isinstance(children := parent.get(self.member), list):
+                return UNKNOWN
+            flat += [{name: value for name, value in parent.items() if name != self.member}, *children]
+        return flat
+
+    def describe(self) -> str:
+        return f"{self.listed.describe()}, followed by its {quoted(self.member)}"
+
+
+@dataclass(frozen=True)
+class Composite(Expression):
+    """A document with members that are the answers of other routes.
+
+    Example: `GET /setup` holds under `peers` whatever `GET /setup/peers` would list.
+    """
+
+    own: Expression  # its other members
+    parts: dict[str, tuple[Address, Expression]]  # what each route reads, and how it shows that
+
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        shown = self.own.evaluate(context, seen)
+        for name, (address, body) in self.parts.items():
+            inner = replace(context, before=None, row=None, rows=[])
+            for _ in address.locate(inner):
+                shown[name] = body.evaluate(inner, pointers.get(seen, pointers.child("", name)))
+        return UNKNOWN if any(value is UNKNOWN for value in shown.values()) else shown
+
+    def describe(self) -> str:
+        return (
+            f"{self.own.describe()}, with {', '.join(map(quoted, self.parts))} as their own routes show them"
+        )
+
+
+@dataclass(frozen=True)
+class HasFacet(Guard):
+    """A route below an entity may find nothing, though the entity is there.
+
+    Example: `GET /users/7/avatar` is 404 until a PUT, and again after a DELETE.
+    """
+
+    answers = True
+
+    cell: str  # that says whether it is there
+    missing: Reply | None  # None if no rule explains the application's words
+
+    def check(self, context: EvalContext) -> None:
+        assert context.row
+        is_there = context.field(context.row, self.cell)
+        if is_there is False and self.missing:
+            raise Stop(self.missing.render(context, {"view": "missing", "type": context.row.type}))
+        if is_there is False:
+            refuse("missing-entity", "The entity has nothing at this path.", 404)
+        if is_there is not True:
+            refuse(
+                "unknown-value", "The recording does not show whether the entity has anything at this path."
+            )
+
+    def describe(self) -> str:
+        return "that is missing where the entity has nothing at this path"
 
 
 def _selected(value: Json, fields: tuple[str, ...] | None) -> Json:

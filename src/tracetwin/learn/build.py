@@ -14,14 +14,12 @@ from tracetwin.core.state import Row
 from tracetwin.gate.findings import Obstacle
 from tracetwin.gate.replay import replay
 from tracetwin.gate.verdicts import judge
-from tracetwin.learn.history.copies import amend_by_copies
+from tracetwin.learn.history.copies import keep_links
 from tracetwin.learn.history.counted_children import with_counted_children
 from tracetwin.learn.history.observe import Observation, observe
 from tracetwin.learn.history.references import find_references
 from tracetwin.learn.history.resets import sequences_of
 from tracetwin.learn.search import cheapest_structure
-from tracetwin.learn.structure.choices import Question
-from tracetwin.learn.structure.derive import Structure
 from tracetwin.learn.structure.flaws import without_duplicates
 from tracetwin.learn.structure.graphql import one_field_each
 from tracetwin.learn.synthesis.amending import amended
@@ -31,12 +29,13 @@ from tracetwin.learn.synthesis.conventions import implied_operations
 from tracetwin.learn.synthesis.dependencies import recordings
 from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.learn.synthesis.filtered_deletes import filtered_deletes
+from tracetwin.learn.synthesis.folders import learn_folders
 from tracetwin.learn.synthesis.formulas import learn_formulas, stored
 from tracetwin.learn.synthesis.lists import learn_lists
-from tracetwin.learn.synthesis.reads import learn_reads
+from tracetwin.learn.synthesis.reads import learn_reads, with_parts
 from tracetwin.learn.synthesis.used_values import used_value_operations
 from tracetwin.learn.synthesis.writes import WriteLearner
-from tracetwin.routes import Router, find_routes
+from tracetwin.routes import Router
 from tracetwin.twin.model import Model
 from tracetwin.values.clocks import SECOND
 from tracetwin.values.data import UNKNOWN, is_scalar
@@ -76,31 +75,21 @@ def learn(captures: Sequence[Capture]) -> Model:
         scrubbed=_summed([capture.scrubbed for capture in captures]),
         slash_redirects=tuple(redirect for capture in captures for redirect in capture.slash_redirects),
         revalidating=_revalidating(routes, captures),
-        former_routes=_former_routes(as_sent, routes) if _departs_from_the_paths(structure) else (),
+        former_routes=structure.former_routes(as_sent),
     )
 
 
 def _operations(background: Background) -> tuple[list[Operation], dict[str, Obstacle]]:
     """All that are proposed to the gate, and by tool, why none could be. Lists also settle the coverage."""
     lists, background.schema = learn_lists(background)
+    folders, background.schema = learn_folders(background)
     background.schema = with_counted_children(background.schema, background.history)
     items = [variant for variant in background.layout.variants if variant.addressed and not variant.writes]
     reads = [operation for variant in items for operation in learn_reads(background, variant)]
     writes = WriteLearner(background, lists)
-    operations = [*lists, *reads, *writes.learn()]
+    operations = [*lists, *folders, *with_parts(background, reads, lists), *writes.learn()]
     operations += [*used_value_operations(background), *filtered_deletes(background, operations)]
     return [*operations, *batch_operations(background, operations)], writes.obstacles
-
-
-def _departs_from_the_paths(structure: Structure) -> bool:
-    is_respelled = any(route.any_slash or "field" in route.selector for route in structure.layout.routes)
-    return is_respelled or any(question is Question.SEGMENT for question, _ in structure.picks)
-
-
-def _former_routes(recorded: Sequence[Exchange], routes: Sequence[Route]) -> tuple[Route, ...]:
-    """The routes that the paths suggest by themselves, where the search has replaced them."""
-    tools = {route.tool for route in routes}
-    return tuple(replace(route, ordinals=()) for route in find_routes(recorded) if route.tool not in tools)
 
 
 def _revalidating(routes: Sequence[Route], captures: Sequence[Capture]) -> tuple[str, ...]:
@@ -128,7 +117,7 @@ def _background(observation: Observation) -> Background:
         for resource in sorted(observation.layout.resources, key=lambda resource: resource.name)
     }
     schema = Schema(types, find_references(observation.layout, history))
-    explainer = Explainer(amend_by_copies(observation, schema, history))
+    explainer = Explainer(observation.history() if keep_links(observation.histories, schema) else history)
     schema = learn_formulas(schema, explainer, embeds=True)
     schema = learn_formulas(schema, explainer, embeds=False)
     if any(type.formulas for type in schema.types.values()):

@@ -121,6 +121,7 @@ class StructureCost:
     ROUTE = 1.0
     TYPE = 3.0
     FIELD = 0.5
+    OVERRULED_CALL = 0.1  # for each call concerned, since more calls make more coincidences
     OVERRULED_DEFAULT = 2.0  # so that one coincidence does not outweigh what methods and names say
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tracetwin.core.messages import Exchange
-from tracetwin.learn.cost import Cost, Pricer
+from tracetwin.learn.cost import Cost, CostModel
 from tracetwin.learn.structure.choices import Choice, Name, Picks, Question
 from tracetwin.learn.structure.derive import Deriver, Structure
 
@@ -17,6 +17,7 @@ from tracetwin.learn.structure.derive import Deriver, Structure
 # again, so those are rationed by the size of the capture, and not by the clock: a build is repeatable.
 _EXCHANGES_TO_SPEND = 3000
 _MIN_TRIALS = 4
+_SHARE_OF_WRITES = 0.4
 _ROUNDS = 2  # a pick may bring new choices with it
 
 
@@ -25,9 +26,10 @@ class _Priced(NamedTuple):
     cost: Cost
 
     def in_doubt(self, question: Question) -> Iterator[Choice]:
-        """The choices on which some unexplained exchange depends."""
-        for choice in self.structure.choices:
-            if choice.name[0] is question and not self.cost.unexplained.isdisjoint(choice.ordinals):
+        """The choices on which unexplained exchanges depend. A few odd calls put no write in doubt."""
+        share = _SHARE_OF_WRITES if question in (Question.ACCESS, Question.TARGET) else 0
+        for choice in (choice for choice in self.structure.choices if choice.name[0] is question):
+            if len(self.cost.unexplained.intersection(choice.ordinals)) > share * len(choice.ordinals):
                 yield choice
 
 
@@ -43,7 +45,7 @@ def cheapest_structure(exchanges: Sequence[Exchange], starts: tuple[int, ...]) -
 
 class _Search:
     def __init__(self, exchanges: Sequence[Exchange], starts: tuple[int, ...]) -> None:
-        self._deriver, self._pricer = Deriver(exchanges), Pricer(starts)
+        self._deriver, self._costs = Deriver(exchanges), CostModel(starts)
         self._trials_left = max(_MIN_TRIALS, _EXCHANGES_TO_SPEND // max(1, len(exchanges)))
         self._tried: set[tuple[Name, Hashable]] = set()
 
@@ -83,7 +85,7 @@ class _Search:
 
     def _priced(self, picks: Picks) -> _Priced:
         structure = self._deriver.derive(picks)
-        return _Priced(structure, self._pricer.price(structure))
+        return _Priced(structure, self._costs.cost_of(structure))
 
 
 def _cheaper(best: _Priced, trial: _Priced) -> _Priced:

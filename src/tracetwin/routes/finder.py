@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
+from tracetwin.routes.mentions import Mentions
 from tracetwin.routes.names import name_tool
 from tracetwin.routes.router import Router
 from tracetwin.routes.schemas import describe
@@ -17,7 +18,7 @@ _METHOD_ORDER = {method: rank for rank, method in enumerate(("GET", "POST", "PUT
 
 
 def find_routes(exchanges: Sequence[Exchange]) -> tuple[Route, ...]:
-    return routes_of(find_templates(exchanges), exchanges)
+    return routes_of(find_templates(exchanges, Mentions(exchanges)), exchanges)
 
 
 def routes_of(templates: Templates, exchanges: Sequence[Exchange]) -> tuple[Route, ...]:

@@ -24,8 +24,7 @@ Templates = dict[str, list[Exchange]]
 _MAX_NAME = 40
 
 
-def find_templates(exchanges: Sequence[Exchange]) -> Templates:
-    mentions = Mentions(exchanges)
+def find_templates(exchanges: Sequence[Exchange], mentions: Mentions) -> Templates:
     templates = _sort(exchanges, mentions, {})
     # What one route proves to be a name may stand unproved in another.
     proved = _values_in(templates)

@@ -6,7 +6,7 @@ from tracetwin.core.evidence import Drift
 from tracetwin.core.schema import SCOPE, shown_name
 from tracetwin.core.state import MEMBERSHIP
 from tracetwin.learn.history.entities import Entity, Write
-from tracetwin.learn.history.timeline import Writes
+from tracetwin.learn.history.timeline import Timeline
 from tracetwin.learn.history.views import Views
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, JsonObject, equal, is_empty
@@ -46,7 +46,7 @@ class HistoryWriter:
     cells: list[str]  # all that the resource has
     numbered: set[str]  # the cells that hold whole numbers
     views: Views
-    writes: Writes
+    writes: Timeline
     relinking: dict[str, set[int]]  # by each array of links, the writes that may change it from its other end
 
     def history_of(
@@ -90,13 +90,16 @@ class HistoryWriter:
 
     def _stretches(self, entity: Entity) -> list[_Stretch]:
         stretches = [_Stretch(None), *map(_Stretch, entity.writes)]
-        index = 0
-        for occurrence in entity.occurrences:
-            ordinal = occurrence.exchange.ordinal
-            while index < len(entity.writes) and entity.writes[index].exchange.ordinal <= ordinal:
-                index += 1
-            if not occurrence.overlapped:
-                stretches[index].shown.append((ordinal, self.views.cells(occurrence)))
+        shown = [
+            *((read.ordinal, self.views.cells(read)) for read in entity.occurrences if not read.overlapped),
+            *(
+                (read.ordinal, {self.views.presence[variant.facet or ""]: False})
+                for read, variant in entity.lacking
+            ),
+            *entity.copies.items(),
+        ]
+        for ordinal, cells in sorted(shown, key=lambda pair: pair[0]):
+            stretches[entity.writes_until(ordinal)].shown.append((ordinal, cells))
         for stretch in stretches:
             start = stretch.write.exchange.ordinal if stretch.write else START
             for cell, writes in self.relinking.items():
@@ -152,7 +155,7 @@ class HistoryWriter:
         changes: dict[int, JsonObject] = {}
         for cell, value in cells.items():
             if cell in last_shown and not equal(current[cell], value) and cell not in self.views.volatile:
-                suspects = self.writes.suspects(last_shown[cell], ordinal)
+                suspects = self.writes.suspects(last_shown[cell], ordinal + (ordinal in entity.copies))
                 timeline.drifts.append(
                     Drift(entity.resource.name, entity.key, cell, current[cell], value, suspects, ordinal)
                 )

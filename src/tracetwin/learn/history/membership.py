@@ -7,7 +7,7 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.schema import SCOPE
 from tracetwin.engine.replay import line
 from tracetwin.learn.history.entities import Entity, overlap
-from tracetwin.learn.history.timeline import Writes
+from tracetwin.learn.history.timeline import Timeline
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.variants import shape_of
 from tracetwin.values.clocks import SECOND, read_clock
@@ -15,7 +15,7 @@ from tracetwin.values.clocks import SECOND, read_clock
 
 class Membership:
     def __init__(
-        self, layout: Layout, entities: list[Entity], writes: Writes, starts: tuple[int, ...]
+        self, layout: Layout, entities: list[Entity], writes: Timeline, starts: tuple[int, ...]
     ) -> None:
         self._layout, self._writes, self._starts = layout, writes, starts
         self._listed: dict[int, set[Entity]] = {}

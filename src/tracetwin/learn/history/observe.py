@@ -9,10 +9,12 @@ from tracetwin.core.evidence import History, Sighting, Target
 from tracetwin.core.schema import SCOPE, is_field
 from tracetwin.core.state import Row, State
 from tracetwin.learn.history.arrival import assign_keys
-from tracetwin.learn.history.entities import Entity, follow, overlap
+from tracetwin.learn.history.copies import note_copies
+from tracetwin.learn.history.entities import Entity, overlap
 from tracetwin.learn.history.entity_history import START, EntityHistory, HistoryWriter
 from tracetwin.learn.history.membership import Membership
-from tracetwin.learn.history.timeline import Writes
+from tracetwin.learn.history.timeline import Timeline
+from tracetwin.learn.history.tracking import follow
 from tracetwin.learn.history.views import Views, learn_views
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.link_lists import relinking_writes
@@ -29,7 +31,7 @@ Storing = Callable[[str, JsonObject], JsonObject]  # what a row of a type keeps 
 class Observation:
     layout: Layout
     starts: tuple[int, ...]
-    writes: Writes
+    writes: Timeline
     entities: list[Entity]
     views: dict[Resource, Views]
     cells: dict[Resource, list[str]]
@@ -94,6 +96,9 @@ class Observation:
                 occurrence.position,
             )
             history.sightings.setdefault(sighting.ordinal, []).append(sighting)
+        for read, variant in entity.lacking:
+            cells = {self.views[entity.resource].presence[variant.facet or ""]: False}
+            history.sightings[read.ordinal] = [Sighting(name, entity.key, cells, read.ordinal)]
         for drift in timeline.drifts:
             old, new = (
                 storing(name, {drift.cell: value}).get(drift.cell, ABSENT) for value in (drift.old, drift.new)
@@ -175,7 +180,8 @@ def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Obser
     """`batches` are the exchanges that only carry others, and change nothing themselves."""
     entities, idle = follow(layout, starts)
     layout = replace(layout, idle=layout.idle | idle)
-    writes = Writes(layout, batches | layout.idle)
+    writes = Timeline(layout, starts, batches | layout.idle)
+    entities += note_copies(layout, entities, writes)
     membership = Membership(layout, entities, writes, starts)
     appeared = {entity: membership.appeared(entity) for entity in entities}
     born = {entity: suspects[0] for entity, suspects in appeared.items() if suspects}

@@ -6,10 +6,11 @@ from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.layout import Layout
 
 
-class Writes:
-    """Those that may have changed something: any that the application did not turn down."""
+class Timeline:
+    """The writes that may have changed something: any that the application did not turn down."""
 
-    def __init__(self, layout: Layout, idle: set[int]) -> None:
+    def __init__(self, layout: Layout, starts: tuple[int, ...], idle: set[int]) -> None:
+        self._starts = starts
         exchanges = layout.exchanges
         written = (
             ordinal
@@ -36,6 +37,10 @@ class Writes:
 
     def none_between(self, first: int, last: int) -> bool:
         return bisect_right(self.ordinals, first) >= bisect_left(self.ordinals, last)
+
+    def is_before_any_write(self, ordinal: int) -> bool:
+        start = self._starts[bisect_right(self._starts, ordinal) - 1]
+        return self.none_between(start - 1, ordinal + 1)
 
     def opaque_between(self, first: int, last: int) -> list[int]:
         return self.opaque[bisect_right(self.opaque, first) : bisect_left(self.opaque, last)]

@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from tracetwin.core.schema import BESIDE, VARIANT
+from tracetwin.core.schema import BESIDE, FACET, VARIANT, shown_name
 from tracetwin.language.views import Shown
 from tracetwin.learn.history.entities import Entity, Occurrence
-from tracetwin.learn.history.timeline import Writes
+from tracetwin.learn.history.timeline import Timeline
 from tracetwin.learn.structure.flattening import holder_of, inner_places
 from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.values import pointers
@@ -26,10 +26,13 @@ class Views:
     marks: dict[Variant, JsonObject] = field(default_factory=dict)  # what reading an entity sets on it
     irregular: bool = False  # whether its entities have differing fields
     varying: set[Variant] = field(default_factory=set)  # those whose calls decide which fields are shown
+    presence: dict[str, str] = field(
+        default_factory=dict
+    )  # of a facet that may be missing, the cell that says so
 
     def cells(self, occurrence: Occurrence) -> JsonObject:
-        if occurrence.variant.facet:
-            return occurrence.members
+        if facet := occurrence.variant.facet:
+            return occurrence.members | ({self.presence[facet]: True} if facet in self.presence else {})
         cells = {
             cell: occurrence.members.get(name, ABSENT)
             for name, cell in self.shown[occurrence.variant].members.items()
@@ -43,7 +46,7 @@ class Views:
         }
 
 
-def learn_views(resource: Resource, entities: list[Entity], writes: Writes) -> Views:
+def learn_views(resource: Resource, entities: list[Entity], writes: Timeline) -> Views:
     by_variant: dict[Variant, list[Occurrence]] = {}
     for entity in entities:
         for occurrence in entity.occurrences:
@@ -76,7 +79,7 @@ def learn_views(resource: Resource, entities: list[Entity], writes: Writes) -> V
         for variant in by_variant.keys() - views.varying
         if counts[variant]
     )
-    rival_cells = _rival_cells(by_variant, pairs, list(changed))
+    rival_cells = _rival_cells(by_variant, pairs, list(changed), counts, views.varying)
     everything = list(dict.fromkeys(name for count in counts.values() for name in count))
     for variant, count in counts.items():
         is_open = (views.irregular or resource.id_field is None) and not _hides(variant, count, entities)
@@ -87,6 +90,8 @@ def learn_views(resource: Resource, entities: list[Entity], writes: Writes) -> V
         optional = tuple(name for name in count if count[name] < len(by_variant[variant]))
         members = {name: rival_cells.get((variant, name), name) for name in names}
         views.shown[variant] = Shown(members, optional, is_open, *_nesting(variant))
+    lacked = (variant.facet or "" for entity in entities for _, variant in entity.lacking)
+    views.presence = {facet: f"{FACET}has_{shown_name(facet)}" for facet in lacked}
     views.beside = _beside(by_variant, pairs)
     views.marks = _marks(entities, pairs)
     views.volatile = [
@@ -214,12 +219,16 @@ def _rival_cells(
     by_variant: dict[Variant, list[Occurrence]],
     pairs: list[tuple[Occurrence, Occurrence]],
     volatile: list[str],
+    counts: dict[Variant, Counter[str]],
+    varying: set[Variant],
 ) -> dict[tuple[Variant, str], str]:
     conflicts: set[tuple[str, Variant, Variant]] = set()
     for one, other in pairs:
         if one.variant is not other.variant and not (one.variant.facet or other.variant.facet):
-            for name in one.members.keys() & other.members.keys():
-                if name not in volatile and not equal(one.members[name], other.members[name]):
+            # A write's answer may leave out a field that it shows at other times, and that reads show.
+            names = counts[one.variant] if one.variant.writes and one.variant not in varying else one.members
+            for name in names.keys() & other.members.keys():
+                if name not in volatile and not equal(one.members.get(name, ABSENT), other.members[name]):
                     conflicts |= {(name, one.variant, other.variant), (name, other.variant, one.variant)}
     rival_cells = {}
     for name in sorted({name for name, _, _ in conflicts}):

@@ -17,6 +17,7 @@ from tracetwin.values.data import Json, as_text, frozen
 def access_options(layout: Layout, route: Route) -> Iterator[Option[bool]]:
     """Whether the route writes. Only a POST that answers 200 leaves any doubt."""
     succeeded = [exchange for exchange in layout.recorded(route) if exchange.answer.ok]
+    has_a_get = any(other.method == "GET" for other in layout.routes_at(shape_of(route.template)))
     if route.method != "POST":
         yield "as its method says", may_write(route.method)
     elif "field" in route.selector:
@@ -30,12 +31,13 @@ def access_options(layout: Layout, route: Route) -> Iterator[Option[bool]]:
     elif not _seems_to_write(route, succeeded):
         yield "read", False
         # `POST /filter` makes a filter, where a GET of the same path lists them.
-        if any(other.method == "GET" for other in layout.routes_at(shape_of(route.template))):
+        if has_a_get:
             yield "write", True
     else:
         yield "write", True
         # One action on an entity may well change nothing that is seen, so only a list can prove a read.
-        if verbs_of(route).isdisjoint(WRITING_WORDS) and all(is_listing(e.answer.body) for e in succeeded):
+        lists = all(is_listing(exchange.answer.body) for exchange in succeeded)
+        if lists and not has_a_get and verbs_of(route).isdisjoint(WRITING_WORDS):
             yield "read", False
 
 

@@ -8,12 +8,12 @@ from tracetwin.language.inputs import PathValue, QueryValue
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.choices import Chooser, Question
 from tracetwin.learn.structure.layout import Layout, Place, prefixes, scope_cell
-from tracetwin.learn.structure.payloads import identities, is_id_name, matching_fields
+from tracetwin.learn.structure.payloads import identities, is_id_name, places_holding
 from tracetwin.learn.structure.resources import collection_shape, name_resource, same_noun
 from tracetwin.learn.structure.variants import PARAMETER, Resource, Shape, Variant, shape_of
 from tracetwin.routes import segments
 from tracetwin.values import pointers
-from tracetwin.values.data import as_text, distinct
+from tracetwin.values.data import Json, JsonObject, as_text, distinct
 from tracetwin.values.text import stems
 
 _MAX_IDS_TRIED = 3
@@ -22,9 +22,7 @@ _MAX_IDS_TRIED = 3
 @dataclass(frozen=True)
 class Addressing:
     resource: Resource
-    variants: dict[
-        Variant, Variant
-    ]  # each that the resource was inferred from, with its resource and bindings filled in
+    variants: dict[Variant, Variant]  # each of its reads, with the resource and the bindings filled in
     read_places: dict[Shape, Place]  # the paths of its item reads
     implied_places: dict[Shape, Place]  # other paths that lie where an item read would
     collections: dict[Shape, Place]
@@ -34,9 +32,7 @@ def address(
     layout: Layout, group: list[Variant], taken: Collection[str], chooser: Chooser
 ) -> Addressing | None:
     """The resource that a group of variants shows; None if no field identifies its entities."""
-    candidates = identities(
-        [variant.objects(exchange) for variant in group for exchange in variant.exchanges]
-    )
+    candidates = identities([members for variant in group for members in variant.lists()])
     candidates = candidates or [name for variant in group if (name := (variant.tied_to or variant).id_name)]
     items = [variant for variant in group if variant.addressed]
     items.sort(key=lambda variant: (-len(layout.routes_at(variant.shape)), -len(variant.exchanges)))
@@ -55,7 +51,7 @@ def address(
     home_cells = [_bound_cell(layout, home, index, group) for index in range(shape.count(PARAMETER))]
     known = dict(zip(prefixes(shape), home_cells, strict=True))
     cells = {variant: _path_cells(layout, variant, group, known, ids.get(variant)) for variant in group}
-    defaults = _query_scope(layout, items, group)
+    defaults = _query_scope(layout, items)
     own = [at for item in items[:1] for at in (*cells[item], *item.bindings) if at != ids[item]]
     shown_by = [variant for variant in group if not variant.writes] or group
     resource = Resource(
@@ -107,7 +103,7 @@ def _template_of(variant: Variant, shape: Shape) -> str:
 def _id_pointer(layout: Layout, variant: Variant, group: list[Variant]) -> str:
     if variant.bindings:
         return list(variant.bindings)[-1]
-    fields = matching_fields(variant, PathValue(variant.route.parameters[-1]), layout.parameters)
+    fields = variant.places_holding(PathValue(variant.route.parameters[-1]), layout.parameters)
     objects = [entity for other in group for entity in other.all_objects()[:200]]
 
     def links_to_itself(at: str) -> int:
@@ -151,36 +147,44 @@ def _ids_by_paths(layout: Layout, home: Variant, group: list[Variant], candidate
     return sorted(usable, key=lambda name: -len(named & {as_text(shown[name]) for shown in objects}))
 
 
+def field_in_path(layout: Layout, variant: Variant, index: int, group: list[Variant]) -> str | None:
+    """The field that holds one of a path's parameters, as this variant or another shows its entities."""
+    name, id = variant.route.parameters[index], next(iter(variant.identities), "")
+    listed = [
+        (layout.parameters[exchange.ordinal][name], shown)
+        for exchange in variant.exchanges
+        for shown in variant.objects(exchange)
+    ]
+    fields = places_holding((text, [shown]) for text, shown in listed)
+    if not fields and id and variant.many:
+        versions: dict[Json, list[JsonObject]] = {}
+        for shown in (shown for other in group if other is not variant for shown in other.all_objects()):
+            versions.setdefault(as_text(shown.get(id)), []).append(shown)
+        members = dict.fromkeys((text, as_text(shown[id])) for text, shown in listed)
+        fields = places_holding((text, versions.get(member, [])) for text, member in members)
+        fields = [at for at in fields if at != pointers.child("", id)]
+    noun, values = stems(scope_cell(variant.shape, index)), {text for text, _ in listed}
+    named = [at for at in fields if not noun.isdisjoint(stems(at))]
+    return next(iter(named or [at for at in fields if len(values) > 1 or not min(values).isdecimal()]), None)
+
+
 def _bound_cell(layout: Layout, variant: Variant, index: int, group: list[Variant]) -> str:
     """A parameter gives a real field if the entities are also shown without it, else a cell of its own."""
-    prefix, source = prefixes(variant.shape)[index], PathValue(variant.route.parameters[index])
-    if any(other.shape[: len(prefix)] != prefix for other in group):
-        values = {
-            layout.parameters[exchange.ordinal][source.parameter]
-            for exchange in variant.exchanges
-            if variant.objects(exchange)
-        }
-        noun = stems(scope_cell(variant.shape, index))
-        fields = matching_fields(variant, source, layout.parameters)
-        named = [at for at in fields if not noun.isdisjoint(stems(at))]
-        if telling := named or [at for at in fields if len(values) > 1 or not min(values).isdecimal()]:
-            return telling[0]
-    return scope_cell(variant.shape, index)
+    prefix = prefixes(variant.shape)[index]
+    is_shown_without = any(other.shape[: len(prefix)] != prefix for other in group)
+    field = field_in_path(layout, variant, index, group) if is_shown_without else None
+    return field or scope_cell(variant.shape, index)
 
 
 def _path_cells(
     layout: Layout, variant: Variant, group: list[Variant], known: dict[Shape, str], id: str | None
 ) -> tuple[str, ...]:
     """The pointer of the cell that each parameter of a variant's path gives."""
-    id_in_path = None if variant.bindings else id
+    own = {variant.shape: id} if id and not variant.bindings else {}
+    outer = prefixes(variant.shape)[: -1 if variant.lists_a_folder else None]
     return tuple(
-        known.get(prefix)
-        or (
-            id_in_path
-            if id_in_path and prefix == variant.shape
-            else _bound_cell(layout, variant, index, group)
-        )
-        for index, prefix in enumerate(prefixes(variant.shape))
+        known.get(prefix) or own.get(prefix) or _bound_cell(layout, variant, index, group)
+        for index, prefix in enumerate(outer)
     )
 
 
@@ -193,19 +197,15 @@ def _bound(variant: Variant, place: Place) -> Variant:
     return replace(variant, resource=place.resource, bindings=bindings)
 
 
-def _query_scope(layout: Layout, items: list[Variant], group: list[Variant]) -> dict[str, Expression]:
+def _query_scope(layout: Layout, items: list[Variant]) -> dict[str, Expression]:
     """A query parameter that, like a namespace, is part of an entity's address and has a default."""
     found: dict[str, Expression] = {}
     for variant in items:
         for name in dict.fromkeys(name for exchange in variant.exchanges for name, _ in exchange.call.query):
-            plain = [
-                o
-                for exchange in variant.exchanges
-                if name not in dict(exchange.call.query)
-                for o in variant.objects(exchange)
-            ]
-            for at in matching_fields(variant, QueryValue(name), layout.parameters):
-                defaults = distinct(pointers.get(exchange, at) for exchange in plain)
+            unsent = (exchange for exchange in variant.exchanges if name not in dict(exchange.call.query))
+            plain = [shown for exchange in unsent for shown in variant.objects(exchange)]
+            for at in variant.places_holding(QueryValue(name), layout.parameters):
+                defaults = distinct(pointers.get(shown, at) for shown in plain)
                 if stems(name) == stems(at) and len(defaults) == 1 and is_id_value(defaults[0]):
                     found[at] = QueryValue(name, defaults[0])
     return found

@@ -4,16 +4,15 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from tracetwin.core.schema import FACET
-from tracetwin.learn.lexicon import PAYLOAD_NAMES
 from tracetwin.learn.structure.aliases import named_by_argument
 from tracetwin.learn.structure.arguments import is_id_value
+from tracetwin.learn.structure.items import payload_pointer
 from tracetwin.learn.structure.layout import Layout, Place, prefixes, scope_cell
-from tracetwin.learn.structure.packing import PLAIN
+from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.resources import name_resource
 from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.routes.selectors import action_name
-from tracetwin.values import pointers
-from tracetwin.values.data import equal
+from tracetwin.values.data import equal, is_scalar
 
 
 def with_facets_and_documents(layout: Layout) -> Layout:
@@ -25,7 +24,8 @@ def with_facets_and_documents(layout: Layout) -> Layout:
         if variant.resource:
             variants.append(variant)
         elif any(isinstance(body, dict | list) or is_id_value(body) for body in bodies):
-            whole = replace(variant, pointer=None, many=False, addressed=True, packing=PLAIN)
+            whole = replace(variant, pointer=None, many=False, addressed=True)
+            whole = replace(whole, packing=Packing(parts=variant.packing.parts))
             variants.append(
                 placed := _as_facet(layout, whole) or _as_document(_usual_calls(whole), resources)
             )
@@ -34,10 +34,27 @@ def with_facets_and_documents(layout: Layout) -> Layout:
     return replace(layout, resources=tuple(resources.values()), variants=tuple(variants))
 
 
+def as_composite(layout: Layout, variant: Variant) -> Variant | None:
+    """The variant as a document with members that routes below it show too, as `/setup/peers` does."""
+    bodies = [exchange.answer.body for exchange in variant.exchanges]
+    if variant.route.parameters or not all(isinstance(body, dict) for body in bodies):
+        return None
+    parts = tuple(
+        name
+        for name, member in bodies[0].items()
+        if member and not is_scalar(member)
+        for route in layout.routes_at((*variant.shape, name))
+        if route.method == variant.route.method == "GET"
+        if any(equal(exchange.answer.body, member) for exchange in layout.recorded(route))
+    )
+    return replace(variant, packing=Packing(parts=parts)) if parts else None
+
+
 def _as_facet(layout: Layout, variant: Variant) -> Variant | None:
     """More of the entity that the path runs through, or that an argument names."""
     outer = prefixes(variant.shape)
-    if not outer and (named := named_by_argument(layout, variant.route, variant.exchanges)):
+    variant = variant if variant.holds_links else replace(variant, facet_at=payload_pointer(variant))
+    if not outer and (named := named_by_argument(layout.resources, variant.route, variant.exchanges)):
         return replace(
             variant, resource=named[0], bindings=named[1], facet=_facet(variant, variant.shape[-1:])
         )
@@ -55,7 +72,7 @@ def _as_facet(layout: Layout, variant: Variant) -> Variant | None:
 
 def _as_document(variant: Variant, taken: Collection[str]) -> Variant:
     if all(isinstance(exchange.answer.body, dict) for exchange in variant.exchanges):
-        variant = replace(variant, pointer=_document_pointer(variant))
+        variant = replace(variant, pointer="" if variant.packing.parts else payload_pointer(variant))
     else:
         variant = replace(variant, facet=FACET + "body")
     template = variant.route.template
@@ -73,15 +90,3 @@ def _usual_calls(variant: Variant) -> Variant:
 
 def _facet(variant: Variant, segments: tuple[str, ...]) -> str:
     return FACET + ("_".join(filter(None, (*segments, action_name(variant.route.selector)))) or "body")
-
-
-def _document_pointer(variant: Variant) -> str:
-    """The root, or its one object if that is named as a payload is."""
-    bodies = [exchange.answer.body for exchange in variant.exchanges]
-    nested = {name for body in bodies for name, value in body.items() if isinstance(value, dict | list)}
-    for name in nested if len(nested) == 1 else ():
-        is_alone = all(len(body) == 1 for body in bodies)
-        is_named = name in PAYLOAD_NAMES or (is_alone and name in variant.shape[-1:])
-        if is_named and all(isinstance(body.get(name), dict) for body in bodies):
-            return pointers.child("", name)
-    return ""

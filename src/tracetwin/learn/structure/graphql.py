@@ -12,8 +12,11 @@ from dataclasses import replace
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.lexicon import PLAIN_VERBS
 from tracetwin.routes.graphql_fields import LINK_TYPE, RootField, Selected, root_fields
+from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject, is_scalar
-from tracetwin.values.text import singular, words
+from tracetwin.values.text import singular, stems, words
+
+Nested = list[tuple[str, JsonObject]]  # entities that stood inside others, each with its field's name
 
 
 def one_field_each(exchanges: Sequence[Exchange]) -> list[Exchange]:
@@ -35,8 +38,11 @@ def one_field_each(exchanges: Sequence[Exchange]) -> list[Exchange]:
     return timeline
 
 
-def as_field_calls(exchanges: Sequence[Exchange]) -> list[Exchange]:
-    """A document that never ran may be invalid in itself, so it says nothing of its field's arguments."""
+def as_field_calls(exchanges: Sequence[Exchange]) -> tuple[list[Exchange], dict[int, Nested]]:
+    """The exchanges, and by ordinal the entities that were reduced to links.
+
+    A document that never ran may be invalid in itself, so it says nothing of its field's arguments.
+    """
     parsed = {exchange.ordinal: root_fields(exchange.call) for exchange in exchanges}
     ran = {
         exchange.call.body["query"] for exchange in exchanges if parsed[exchange.ordinal] and _ran(exchange)
@@ -49,10 +55,11 @@ def as_field_calls(exchanges: Sequence[Exchange]) -> list[Exchange]:
     }
     results = {e.ordinal: _result(e, fields[e.ordinal]) for e in exchanges if e.ordinal in fields}
     links = _Links([(fields[ordinal], result) for ordinal, result in results.items()])
-    return [
-        _field_call(e, fields[e.ordinal], links.reduce(results[e.ordinal])) if e.ordinal in fields else e
-        for e in exchanges
-    ]
+    nested: dict[int, Nested] = {ordinal: [] for ordinal in fields}
+    calls = list(exchanges)
+    for ordinal, field in fields.items():
+        calls[ordinal] = _field_call(calls[ordinal], field, links.reduce(results[ordinal], nested[ordinal]))
+    return calls, nested
 
 
 def _ran(exchange: Exchange) -> bool:
@@ -116,58 +123,65 @@ def _objects(value: Json) -> Iterator[JsonObject]:
 def _entities(value: Json) -> Iterator[JsonObject]:
     """The outermost objects that have an id."""
     for found in _objects(value):
-        if is_scalar(found.get("id")):
+        if _is_entity(found):
             yield found
         else:
             yield from _entities(list(found.values()))
 
 
 class _Links:
-    """Finds the members that only ever hold entities which some query returns by themselves."""
+    """Finds the members that hold entities of a sort that some query returns by themselves."""
 
     def __init__(self, results: list[tuple[RootField, Json]]) -> None:
-        self._nouns: dict[Json, set[str]] = {}  # by id, what the queries that return it are about
-        self._held: dict[Json, dict[str, list[Json]]] = {}  # by id, every value of each field
+        self._returned: dict[Json, list[tuple[str, JsonObject]]] = {}  # by id, each with its query's noun
         nested: dict[str, list[JsonObject]] = {}
         for field, result in results:
-            last_word = [word for word in words(field.selected.name) if word not in PLAIN_VERBS][-1:]
-            for entity in _entities(result):
-                if field.name.startswith("query."):
-                    self._nouns.setdefault(entity["id"], set()).update(map(singular, last_word))
-                for name, value in entity.items():
-                    self._held.setdefault(entity["id"], {}).setdefault(name, []).append(value)
+            *_, noun = "", *(word for word in words(field.selected.name) if word not in PLAIN_VERBS)
+            for entity in _entities(result) if field.name.startswith("query.") else ():
+                self._returned.setdefault(entity["id"], []).append((singular(noun), entity))
+            for found in (found for _, found in pointers.walk(result) if _is_entity(found)):
+                for name, value in found.items():
                     nested.setdefault(name, []).extend(_objects(value))
         self._targets = {
             name: noun for name, copies in nested.items() if (noun := self._target(name, copies))
         }
 
     def _target(self, name: str, copies: list[JsonObject]) -> str | None:
-        if not copies or not all(is_scalar(copy.get("id")) and copy["id"] in self._held for copy in copies):
+        """The noun of the queries whose entities most of the copies agree with."""
+        if not all(map(_is_entity, copies)):
             return None
-        known = {field for copy in copies for field in self._held[copy["id"]]}
-        agreeing = sum(map(self._agrees, copies))
-        if agreeing * 2 <= len(copies) or not all(known.issuperset(copy) for copy in copies):
-            return None
-        nouns = Counter(noun for copy in copies for noun in sorted(self._nouns.get(copy["id"], ())))
-        own = [noun for noun in nouns if noun in map(singular, words(name))]
-        return next(iter(own or [noun for noun, _ in nouns.most_common(1)]), None)
+        compared: Counter[str] = Counter()
+        agreeing: Counter[str] = Counter()
+        for copy in copies:
+            returned = self._returned.get(copy["id"], ())
+            compared.update(dict.fromkeys((noun for noun, _ in returned), 1))
+            agreeing.update({noun: 1 for noun, entity in returned if _agrees(copy, entity)})
+        nouns = [noun for noun, count in agreeing.most_common() if count * 2 > compared[noun]]
+        return min(nouns, key=lambda noun: noun not in stems(name), default=None)
 
-    def _agrees(self, copy: JsonObject) -> bool:
-        held = self._held[copy["id"]]
-        return all(value in held[name] for name, value in copy.items() if is_scalar(value) and name in held)
-
-    def reduce(self, value: Json) -> Json:
+    def reduce(self, value: Json, nested: Nested) -> Json:
+        """A value with links in place of the entities inside its own, which go to `nested`."""
         if isinstance(value, list):
-            return [self.reduce(element) for element in value]
+            return [self.reduce(element, nested) for element in value]
         if not isinstance(value, dict):
             return value
-        if not is_scalar(value.get("id")):
-            return {name: self.reduce(member) for name, member in value.items()}
-        return {name: self._link(name, member) for name, member in value.items()}
+        if not _is_entity(value):
+            return {name: self.reduce(member, nested) for name, member in value.items()}
+        return {name: self._link(name, member, nested) for name, member in value.items()}
 
-    def _link(self, name: str, value: Json) -> Json:
-        if name not in self._targets:
+    def _link(self, name: str, value: Json, nested: Nested) -> Json:
+        if name not in self._targets or not isinstance(value, list | dict):
             return value
         if isinstance(value, list):
-            return [self._link(name, element) for element in value]
-        return {"id": value["id"], LINK_TYPE: self._targets[name]} if isinstance(value, dict) else value
+            return [self._link(name, element, nested) for element in value]
+        nested.append((name, self.reduce(value, nested)))
+        return {"id": value["id"], LINK_TYPE: self._targets[name]}
+
+
+def _is_entity(value: Json) -> bool:
+    return isinstance(value, dict) and is_scalar(value.get("id"))
+
+
+def _agrees(copy: JsonObject, entity: JsonObject) -> bool:
+    shared = [name for name, value in copy.items() if name in entity and is_scalar(value)]
+    return (len(shared) > 1 or len(copy) == 1) and all(copy[name] == entity[name] for name in shared)

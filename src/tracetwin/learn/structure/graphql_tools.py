@@ -8,7 +8,7 @@ import graphql
 
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.route import Route
-from tracetwin.routes import name_tool
+from tracetwin.routes import name_tool, operation_name
 from tracetwin.routes.graphql import operation_of
 from tracetwin.routes.graphql_fields import PART, RootField, Selected, root_fields
 from tracetwin.values.data import Json
@@ -18,19 +18,22 @@ _SCALARS: dict[type, str] = {bool: "Boolean", int: "Int", float: "Float", str: "
 
 def with_documents(routes: Sequence[Route], recorded: Sequence[Exchange]) -> tuple[Route, ...]:
     """A recorded document that passes each argument on under its own name gives the tool its name."""
-    taken = {route.tool for route in routes}
-    documented = []
-    for route in routes:
-        if "field" in route.selector:
+    tools, taken = [route.tool for route in routes], set[str]()
+    named = {}
+    # A root field comes before a document that the application could not run, and that bore the same name.
+    for route in sorted(routes, key=lambda route: "field" not in route.selector):
+        tool, selector = route.tool, route.selector
+        if "field" in selector:
             calls = [recorded[ordinal].call for ordinal in route.ordinals]
             if model := _model_call(calls):
                 tool = name_tool(route.method, route.template, taken, operation_of(model) or "")
-                route = replace(route, tool=tool)
-                taken.add(tool)
             document = model.body["query"] if model else _written([root_fields(call)[0] for call in calls])
-            route = replace(route, selector=route.selector | {"default:query": document})
-        documented.append(route)
-    return tuple(documented)
+            selector = selector | {"default:query": document}
+        if tool in taken:
+            tool = name_tool(route.method, route.template, {*taken, *tools}, operation_name(selector))
+        taken.add(tool)
+        named[route.tool] = replace(route, tool=tool, selector=selector)
+    return tuple(named[route.tool] for route in routes)
 
 
 def _model_call(calls: list[Call]) -> Call | None:

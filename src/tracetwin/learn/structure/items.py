@@ -10,11 +10,10 @@ from tracetwin.language.inputs import PathValue
 from tracetwin.learn.lexicon import PAYLOAD_NAMES, SECOND_KEYS
 from tracetwin.learn.structure.arguments import Parameters, argument, shared_arguments
 from tracetwin.learn.structure.packing import Packing
-from tracetwin.learn.structure.payloads import id_rank, is_id_name, matching_fields, object_places
+from tracetwin.learn.structure.payloads import id_rank, is_id_name, object_places
 from tracetwin.learn.structure.variants import PARAMETER, Variant
 from tracetwin.routes.names import unused
 from tracetwin.values import pointers
-from tracetwin.values.data import JsonObject
 from tracetwin.values.text import stems
 
 
@@ -37,12 +36,11 @@ def items_in_path(variant: Variant, parameters: Parameters) -> Iterator[Variant]
             for name, value in trial.objects(exchange)[0].items():
                 if isinstance(value, str | int) and str(value) == text:
                     echoing.setdefault(name, []).append(exchange)
-        found += [
-            replace(trial, exchanges=echoing[name], id_name=name)
-            for name in sorted(echoing, key=id_rank)
-            if len(echoing[name]) * 2 > len(variant.exchanges)
-        ]
-    yield from sorted(found, key=lambda item: -len(item.exchanges))
+        named = {exchange.ordinal for exchanges in echoing.values() for exchange in exchanges}
+        if len(named) * 2 > len(variant.exchanges):
+            names = sorted(echoing, key=id_rank)
+            found += [replace(trial, exchanges=echoing[name], id_name=name) for name in names]
+    yield from sorted(found, key=lambda item: -len(item.exchanges))[:1]
 
 
 def _shows_one(variant: Variant, exchange: Exchange) -> bool:
@@ -58,7 +56,7 @@ def likely_items_by_arguments(variant: Variant, places: Iterable[str]) -> Iterat
     for trial in _trials(variant, places):
         named: dict[str, Expression] = {}
         for source, name in shared_arguments(variant.route, trial.exchanges):
-            fields = [at for at in matching_fields(trial, source, ()) if at.count("/") == 1]
+            fields = [at for at in trial.places_holding(source, ()) if at.count("/") == 1]
             alike = [at for at in fields if is_id_name(at) or not stems(name).isdisjoint(stems(at))]
             alike.sort(key=lambda at: (id_rank(at), stems(at) != stems(name)))
             for at in alike[:1]:
@@ -76,13 +74,15 @@ def possible_items_by_arguments(variant: Variant, places: Iterable[str]) -> Iter
     unrepeated = []
     for trial in _trials(variant, places):
         for source, name in shared_arguments(variant.route, trial.exchanges):
-            echo = next((at for at in matching_fields(trial, source, ()) if "*" not in at), None)
+            echo = next((at for at in trial.places_holding(source, ()) if "*" not in at), None)
             if echo and echo.count("/") == 1:
                 repeated.setdefault(f"{trial.pointer}{echo}", _named_by(trial, {echo: source}))
             elif echo:
                 item = _with_added_id(trial, pointers.head(echo) + "_id", source, echo)
                 repeated.setdefault(f"{trial.pointer}{echo}", item)
-            elif len({argument(source, exchange, ()) for exchange in trial.exchanges}) > 1:
+            elif len({argument(source, exchange, ()) for exchange in trial.exchanges}) > 1 and not any(
+                map(is_id_name, trial.identities)
+            ):
                 unrepeated.append(_with_added_id(trial, name, source))
     yield from repeated.values() or unrepeated[:1]
 
@@ -112,13 +112,19 @@ def item_by_path_alone(variant: Variant) -> Variant | None:
     bodies = [exchange.answer.body for exchange in variant.exchanges]
     if variant.shape[-1:] != (PARAMETER,) or not all(isinstance(body, dict) for body in bodies):
         return None
-    wrappers = (name for name in PAYLOAD_NAMES if all(_only_wraps(body, name) for body in bodies))
-    trial = replace(
-        variant, pointer=next((pointers.child("", name) for name in wrappers), ""), addressed=True
-    )
+    trial = replace(variant, pointer=payload_pointer(variant), addressed=True)
     name = unused(variant.route.parameters[-1], {field for shown in trial.all_objects() for field in shown})
     return replace(trial, packing=Packing(id_name=name), id_name=name)
 
 
-def _only_wraps(body: JsonObject, name: str) -> bool:
-    return [key for key, member in body.items() if isinstance(member, dict) and member] == [name]
+def payload_pointer(variant: Variant) -> str:
+    """The root of a read's answers, or their one object if that is named as a payload is."""
+    bodies = [exchange.answer.body for exchange in variant.exchanges]
+    if not all(isinstance(body, dict) for body in bodies):
+        return ""
+    names = (*PAYLOAD_NAMES, *(variant.shape[-1:] if all(len(body) == 1 for body in bodies) else ()))
+    filled = {name for body in bodies for name, member in body.items() if member and isinstance(member, dict)}
+    for name in names:
+        if filled <= {name} and all(isinstance(body.get(name), dict) for body in bodies):
+            return pointers.child("", name)
+    return ""

@@ -12,6 +12,7 @@ from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import Parameters
 from tracetwin.learn.structure.variants import PARAMETER, Resource, Shape, Variant, shape_of
 from tracetwin.values import pointers
+from tracetwin.values.data import JsonObject
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Layout:
     places: Mapping[Shape, Place] = field(default_factory=dict)
     aliases: Mapping[Shape, Place] = field(default_factory=dict)  # paths that name another path's entity
     collections: Mapping[Shape, Place] = field(default_factory=dict)  # a path that lists a resource, or would
+    # By exchange, the objects that stood inside a GraphQL answer's entities, each with its field's name.
+    nested: Mapping[int, list[tuple[str, JsonObject]]] = field(default_factory=dict)
 
     def variants_of(self, resource: Resource) -> list[Variant]:
         return self._variants_by_resource.get(resource, [])
@@ -75,6 +78,17 @@ class Layout:
             for end in range(len(shape) + 1):
                 by_prefix.setdefault(shape[:end], []).append(route)
         return by_prefix
+
+    @cached_property
+    def addresses(self) -> dict[Shape, set[tuple[str, ...]]]:
+        """By each path that ends in a parameter, the values of the calls that succeeded at it or below."""
+        addresses: dict[Shape, set[tuple[str, ...]]] = {}
+        for route in self.routes:
+            succeeded = (exchange for exchange in self.recorded(route) if exchange.succeeded)
+            for values in {tuple(self.parameters[exchange.ordinal].values()) for exchange in succeeded}:
+                for count, prefix in enumerate(prefixes(shape_of(route.template)), 1):
+                    addresses.setdefault(prefix, set()).add(values[:count])
+        return addresses
 
     def recorded(self, route: Route) -> list[Exchange]:
         return [self.exchanges[ordinal] for ordinal in route.ordinals]

@@ -5,39 +5,37 @@ Such a list is no collection of its own. It is an array of its parent's, which o
 
 from dataclasses import replace
 
-from tracetwin.language.inputs import PathValue
-from tracetwin.learn.structure.arguments import Parameters
+from tracetwin.learn.structure.addressing import field_in_path
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.packing import PLAIN
-from tracetwin.learn.structure.payloads import identities, matching_fields
-from tracetwin.learn.structure.resources import cluster, collection_shape, same_noun
+from tracetwin.learn.structure.payloads import identities
+from tracetwin.learn.structure.resources import collection_shape, same_noun
 from tracetwin.learn.structure.variants import PARAMETER, Resource, Variant
 from tracetwin.values.data import Json
 
 
-def lists_of_links(showing: list[Variant], parameters: Parameters) -> list[Variant]:
-    collections = {collection_shape(variant) for variant in showing}
-    nested = [
-        variant
-        for variant in showing
-        if variant.many and variant.packing is PLAIN and not variant.projection
-        if variant.shape[-2:-1] == (PARAMETER,) and variant.shape[:-2] in collections
-        if not matching_fields(variant, PathValue(variant.route.parameters[-1]), parameters)
-    ]
+def lists_of_links(layout: Layout, groups: list[list[Variant]]) -> list[Variant]:
+    collections = {collection_shape(variant) for group in groups for variant in group}
     found = []
-    for group in cluster(showing) if nested else ():
-        for variant in (other for other in group if other in nested):
-            parent = variant.shape[:-1]
-            elsewhere = [
-                other for other in group if other.shape[: len(parent)] != parent and other not in nested
-            ]
-            if elsewhere and _shares_or_gains_entities(variant, elsewhere):
+    for group in groups:
+        nested = [
+            variant
+            for variant in group
+            if variant.many and variant.packing is PLAIN and not variant.projection
+            if variant.shape[-2:-1] == (PARAMETER,) and variant.shape[:-2] in collections
+        ]
+        for variant in nested:
+            parent, index = variant.shape[:-1], len(variant.route.parameters) - 1
+            outside = (other for other in group if other.shape[: len(parent)] != parent)
+            elsewhere = [other for other in outside if other not in nested and not other.writes]
+            is_linked = bool(elsewhere) and _shares_or_gains_entities(variant, elsewhere)
+            if is_linked and not field_in_path(layout, variant, index, group):
                 found.append(variant)
     return found
 
 
 def as_array_of_its_parent(variant: Variant) -> Variant:
-    return replace(variant, links_at=variant.pointer, pointer=None, many=False)
+    return replace(variant, facet_at=variant.pointer or "", holds_links=True, pointer=None, many=False)
 
 
 def relinking_writes(layout: Layout, resource: Resource) -> dict[str, set[int]]:
@@ -48,9 +46,9 @@ def relinking_writes(layout: Layout, resource: Resource) -> dict[str, set[int]]:
         )
         elsewhere = {ordinal for variant in others for ordinal in variant.ordinals}
         return dict.fromkeys(selected, elsewhere)
-    if all(variant.links_at is None for variant in layout.variants_of(resource)):
+    if all(not variant.holds_links for variant in layout.variants_of(resource)):
         return {}
-    arrays = [variant for variant in layout.variants if variant.links_at is not None]
+    arrays = [variant for variant in layout.variants if variant.holds_links]
     opposite = [
         variant.shape
         for variant in arrays
@@ -79,9 +77,7 @@ def _selected_arrays(resource: Resource) -> list[str]:
 
 def _shares_or_gains_entities(variant: Variant, elsewhere: list[Variant]) -> bool:
     """Whether an entity is listed under two parents, or joins a list when it has long been there."""
-    ids = identities(
-        [other.objects(exchange) for other in (variant, *elsewhere) for exchange in other.exchanges]
-    )
+    ids = identities([members for other in (variant, *elsewhere) for members in other.lists()])
     if not ids:
         return False
     first_seen: dict[Json, int] = {}

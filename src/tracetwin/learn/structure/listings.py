@@ -5,14 +5,19 @@ from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.lexicon import LIST_NAMES
-from tracetwin.learn.structure.packing import PLAIN, Packing
-from tracetwin.learn.structure.payloads import MAX_ENVELOPE_DEPTH, identities, is_id_name, unique_fields
-from tracetwin.learn.structure.resources import collection_shape, show_the_same
+from tracetwin.learn.structure.packing import PLAIN, Children, Packing
+from tracetwin.learn.structure.payloads import (
+    MAX_ENVELOPE_DEPTH,
+    identities,
+    is_id_name,
+    is_opaque,
+    unique_fields,
+)
+from tracetwin.learn.structure.resources import collection_shape, show_the_same_entities
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.routes.spellings import names_operation
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, as_text, is_scalar
-from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import stems
 
 _MAX_ENVELOPE_LEAVES = 40
@@ -24,17 +29,18 @@ def likely_lists(variant: Variant) -> Iterator[Variant]:
     for at, value in _containers(variant):
         likely_empty = value == [] and (not at or _is_named_as_a_list(variant, at))
         for packing in _object_packings(value) if not _lies_in_an_entity(variant, at) else ():
-            if trial := _fitted(variant, at, packing):
-                ids = identities([trial.objects(exchange) for exchange in trial.exchanges])
-                if likely_empty or (ids and _bears_out(packing, value, ids)):
-                    yield trial
+            trial = _fitted(variant, at, packing)
+            if trial and (
+                likely_empty or (trial.identities and _bears_out(packing, value, trial.identities))
+            ):
+                yield trial
 
 
 def possible_lists(variant: Variant) -> Iterator[Variant]:
     """The variant as a list of any array of objects that some field tells apart, whatever lies around it."""
     for at, value in _containers(variant):
         if isinstance(value, list) and (trial := _fitted(variant, at, PLAIN)):
-            for name in unique_fields([trial.objects(exchange) for exchange in trial.exchanges])[:1]:
+            for name in unique_fields(trial.lists())[:1]:
                 yield replace(trial, id_name=name)
 
 
@@ -48,11 +54,11 @@ def tie(variant: Variant, item: Variant) -> list[Variant]:
             continue
         for packing in (*_object_packings(value), *([item.packing] if item.packing.id_at else [])):
             trial = _fitted(variant, at, packing)
-            if trial and not variant.many and show_the_same_entities(trial, item):
+            if trial and not variant.many and lists_the_items(trial, item):
                 return [trial]
         for packing in _id_packings(value, item.id_name) if _stands_beside(variant, item) else ():
             if (trial := _fitted(variant, at, packing)) and _names_the_items(trial, item):
-                return _split_off_fuller(trial, value, item)
+                return _split_off_fuller(_with_details(trial), value, item)
     return []
 
 
@@ -128,7 +134,10 @@ def _bears_out(packing: Packing, container: Json, ids: list[str]) -> bool:
 def _id_packings(container: Json, name: str) -> Iterator[Packing]:
     first = next(iter(_elements(container)), None)
     if isinstance(container, dict):
-        yield Packing(keyed=True, inside="" if isinstance(first, dict) else None, id_name=name)
+        ending = "/" if all(key.endswith("/") for key in container) else ""
+        yield Packing(
+            keyed=True, inside="" if isinstance(first, dict) else None, id_name=name, key_ending=ending
+        )
     elif isinstance(first, dict):
         members = [member for member in first if is_scalar(first[member])][:_MAX_MEMBERS_TRIED]
         yield from (
@@ -166,23 +175,45 @@ def _fits(variant: Variant, exchange: Exchange) -> bool:
     return variant.packing == PLAIN or len(variant.objects(exchange)) == len(found)
 
 
-def show_the_same_entities(variant: Variant, item: Variant) -> bool:
-    id, listed = item.id_name, variant.all_objects()
-    if not listed or not all(is_scalar(entity.get(id)) for entity in listed):
+def lists_the_items(variant: Variant, item: Variant) -> bool:
+    id = item.id_name
+    if not all(is_scalar(entity.get(id)) for entity in variant.all_objects()):
         return False
-    read = {as_text(entity[id]): entity for entity in reversed(item.all_objects())}
-    pairs = [(entity, read[key]) for entity in listed if (key := as_text(entity[id])) in read]
-    if pairs and _stands_beside(variant, item):
-        return True
-    return any(show_the_same([one], [other], id) for one, other in pairs)
+    shares_ids = not variant.versions(id).keys().isdisjoint(item.versions(id))
+    return shares_ids and (_stands_beside(variant, item) or show_the_same_entities(variant, item, id))
 
 
 def _names_the_items(variant: Variant, item: Variant) -> bool:
-    listed, read = (
-        {as_text(entity[item.id_name]) for entity in one.all_objects()} for one in (variant, item)
-    )
-    of_one_shape = any(all(map(has_shape, listed | read)) for has_shape in (is_uuid, is_token))
-    return len(listed & read) >= min(2, len(read)) or (of_one_shape and len(listed) > 1)
+    listed, read = (set(one.versions(item.id_name)) for one in (variant, item))
+    return len(listed & read) >= min(2, len(read)) or (len(listed) > 1 and all(map(is_opaque, listed | read)))
+
+
+def _with_details(variant: Variant) -> Variant:
+    """Beside an array of ids, a map may tell more of each entity."""
+    packing = Packing(keyed=True, id_name=variant.packing.id_name)
+    for at, value in _containers(variant) if variant.packing.id_at == "" else ():
+        trial = replace(variant, pointer=at, packing=packing, ids_at=variant.pointer)
+        if isinstance(value, dict) and _ids_listed(trial) == _ids_listed(variant):
+            return trial
+    return variant
+
+
+def _ids_listed(variant: Variant) -> list[set[Json]]:
+    return [{shown[variant.packing.id_name] for shown in members} for members in variant.lists()]
+
+
+def with_children_nested(variant: Variant, item: Variant) -> Variant:
+    """A flat list may show each entity followed by the children that an item read shows inside it."""
+    listed = variant.lists()[0]
+    ids = [shown.get(item.id_name) for shown in listed]
+    for parent in (shown for shown in item.all_objects()[:_MAX_MEMBERS_TRIED] if shown[item.id_name] in ids):
+        for member, value in parent.items():
+            if isinstance(value, list) and value and all(child in listed for child in value):
+                for reference in (name for name, held in value[0].items() if held == parent[item.id_name]):
+                    return replace(
+                        variant, packing=Packing(children=Children(member, reference, item.id_name))
+                    )
+    return variant
 
 
 def _split_off_fuller(variant: Variant, fullest: Json, item: Variant) -> list[Variant]:
@@ -192,7 +223,7 @@ def _split_off_fuller(variant: Variant, fullest: Json, item: Variant) -> list[Va
         fuller = replace(variant, packing=Packing(inside=pointers.child("", name)))
         showing = [call for call in variant.exchanges if fuller.objects(call) and _fits(fuller, call)]
         fuller = replace(fuller, exchanges=showing)
-        if not show_the_same_entities(fuller, item):
+        if not lists_the_items(fuller, item):
             continue
         common = set.intersection(*(set(exchange.call.query) for exchange in fuller.exchanges))
         plain = [

@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
-from tracetwin.learn.structure.payloads import identities
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.values.data import Json, JsonObject
 
 
 def split_projections(variant: Variant) -> list[Variant]:
     """A variant for each query parameter that changes which fields the same entity shows."""
-    ids = identities([variant.objects(exchange) for exchange in variant.exchanges])
+    ids = variant.identities
     names = dict.fromkeys(name for exchange in variant.exchanges for name, _ in exchange.call.query)
     if not ids or not names or variant.projection:
         return [variant]

@@ -8,9 +8,10 @@ from itertools import chain, islice
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.access import access_options
 from tracetwin.learn.structure.addressing import Addressing, address
-from tracetwin.learn.structure.aliases import find_aliases
+from tracetwin.learn.structure.aliases import are_mostly_among, find_aliases
 from tracetwin.learn.structure.choices import Chooser, Option, Question
-from tracetwin.learn.structure.documents import with_facets_and_documents
+from tracetwin.learn.structure.documents import as_composite, with_facets_and_documents
+from tracetwin.learn.structure.folders import folder_listings
 from tracetwin.learn.structure.items import (
     item_by_path_alone,
     items_in_path,
@@ -19,11 +20,18 @@ from tracetwin.learn.structure.items import (
 )
 from tracetwin.learn.structure.layout import Layout, Place
 from tracetwin.learn.structure.link_lists import as_array_of_its_parent, lists_of_links
-from tracetwin.learn.structure.listings import likely_lists, possible_lists, show_the_same_entities, tie
-from tracetwin.learn.structure.packing import Packing
+from tracetwin.learn.structure.listings import (
+    likely_lists,
+    lists_the_items,
+    possible_lists,
+    tie,
+    with_children_nested,
+)
+from tracetwin.learn.structure.packing import PLAIN, Packing
 from tracetwin.learn.structure.payloads import identities, is_id_name, object_places
 from tracetwin.learn.structure.projections import split_projections
-from tracetwin.learn.structure.resources import cluster, collection_shape
+from tracetwin.learn.structure.resources import cluster, collection_shape, is_named_alike
+from tracetwin.learn.structure.second_keys import find_second_keys, parameters_by_id, routes_by_either_key
 from tracetwin.learn.structure.variants import PARAMETER, Shape, Variant, shape_of, usable
 from tracetwin.routes.logins import find_logins
 from tracetwin.values import pointers
@@ -35,26 +43,39 @@ _MAX_OPTIONS = 6
 def lay_out_reads(layout: Layout, chooser: Chooser) -> Layout:
     """The layout with its resources, its places and the variants of its reads."""
     layout = replace(layout, writing=_writing(layout, chooser))
-    reads = []
-    for route in layout.routes:
-        if route.tool not in layout.writing and (recorded := _identifying(usable(layout.recorded(route)))):
-            options = partial(_payload_options, layout, Variant(route, recorded, writes=False))
-            for variant in chooser.choose((Question.PAYLOAD, route.tool), options, route.ordinals):
-                reads += split_projections(variant)
-    reads = _with_tied_lists(layout, _with_whole_entities(reads))
-    showing = [
-        variant for variant in reads if variant.pointer is not None and not _repeats_a_field(variant, reads)
-    ]
-    links = lists_of_links(showing, layout.parameters)
-    showing = [variant for variant in showing if variant not in links]
-    groups = _joined(cluster([*showing, *_creates(layout, showing)]), chooser)
+    laid_out = _with_entities(layout, chooser)
+    if keys := find_second_keys(laid_out):
+        routes, parameters = routes_by_either_key(laid_out, keys), parameters_by_id(laid_out, keys)
+        laid_out = _with_entities(replace(layout, routes=routes, parameters=parameters), chooser)
+    return with_facets_and_documents(laid_out)
+
+
+def _with_entities(layout: Layout, chooser: Chooser) -> Layout:
+    reads = _with_tied_lists(layout, _with_whole_entities(list(_reads(layout, chooser))))
+    showing = [read for read in reads if read.pointer is not None and not _repeats_a_field(read, reads)]
+    groups = cluster([*showing, *_creates(layout, showing)])
+    if links := lists_of_links(layout, groups):
+        groups = cluster([variant for group in groups for variant in group if variant not in links])
     addressings: dict[str, Addressing] = {}
-    for group in groups:
+    for group in _joined(groups, chooser):
         if addressing := address(layout, group, addressings, chooser):
             addressings[addressing.resource.name] = addressing
     reads = [as_array_of_its_parent(variant) if variant in links else variant for variant in reads]
     layout = _with_resources(layout, reads, list(addressings.values()))
-    return with_facets_and_documents(replace(layout, aliases=find_aliases(layout)))
+    return replace(layout, aliases=find_aliases(layout))
+
+
+def _reads(layout: Layout, chooser: Chooser) -> Iterator[Variant]:
+    folders = folder_listings(layout)
+    for route in (route for route in layout.routes if route.tool not in layout.writing):
+        recorded = _identifying(usable(layout.recorded(route)))
+        if listing := folders.get(route.tool):
+            yield listing
+            recorded = [exchange for exchange in recorded if exchange.ordinal not in set(listing.ordinals)]
+        if recorded:
+            options = partial(_payload_options, layout, Variant(route, recorded, writes=False))
+            for variant in chooser.choose((Question.PAYLOAD, route.tool), options, route.ordinals):
+                yield from split_projections(variant)
 
 
 def _writing(layout: Layout, chooser: Chooser) -> frozenset[str]:
@@ -94,6 +115,7 @@ def _payload_options(layout: Layout, variant: Variant) -> Iterator[Option[list[V
     likely = chain(
         items_in_path(variant, layout.parameters),
         likely_items_by_arguments(variant, surest),
+        filter(None, [as_composite(layout, variant)]),
         likely_lists(variant),
         likely_items_by_arguments(variant, [at for at in places if at not in surest]),
         [variant],
@@ -132,9 +154,7 @@ def _with_whole_entities(reads: list[Variant]) -> list[Variant]:
         whole = replace(item, pointer=pointers.parent(item.pointer), packing=packing)
         for variant in nested_ids:
             relisted = replace(variant, packing=packing, tied_to=whole)
-            if pointers.parent(variant.packing.id_at or "") == part and show_the_same_entities(
-                relisted, whole
-            ):
+            if pointers.parent(variant.packing.id_at or "") == part and lists_the_items(relisted, whole):
                 changed |= {item: whole, variant: relisted}
                 break
     return [changed.get(variant, variant) for variant in reads]
@@ -142,28 +162,48 @@ def _with_whole_entities(reads: list[Variant]) -> list[Variant]:
 
 def _with_tied_lists(layout: Layout, reads: list[Variant]) -> list[Variant]:
     """An item read shows how to take a list, and a list shows that what a path names is an entity."""
-    located = {collection_shape(variant) for variant in reads if variant.pointer is not None}
+    located = {collection_shape(variant) for variant in reads if variant.many or variant.addressed}
     unnamed = {
         variant: item
         for variant in reads
-        if variant.pointer is None
-        and variant.shape[:-1] not in located
-        and (item := item_by_path_alone(variant))
+        if variant.pointer is None and variant.shape[:-1] not in located
+        if (item := item_by_path_alone(variant))
     }
     items = [*(variant for variant in reads if variant.addressed), *unnamed.values()]
-    id_names = {item.id_name for item in items}
-    variants, only_written = [], list(_named_by_writes(layout, reads))
-    for variant in reads:
-        shows_the_ids = variant.many and any(id_names <= shown.keys() for shown in variant.all_objects()[:1])
-        candidates = (
-            [] if variant.addressed or shows_the_ids else items if variant.many else items + only_written
-        )
-        ties = ([replace(tied, tied_to=item) for tied in tie(variant, item)] for item in candidates)
-        variants += next(filter(None, ties), [variant])
-    deleted = {shape_of(route.template) for route in layout.routes if route.method == "DELETE"}
+    only_written = list(_named_by_writes(layout, reads))
+    variants = [tied for variant in reads for tied in _tied(variant, items, only_written)]
     listed = {variant.tied_to for variant in variants}
-    proved = {variant: item for variant, item in unnamed.items() if item in listed or item.shape in deleted}
+    proved = {variant: item for variant, item in unnamed.items() if item in listed}
+    for variant, item in unnamed.items():
+        # A path that takes the names of another's entities shows more of those, whatever its DELETE does.
+        is_deleted = any(route.method == "DELETE" for route in layout.routes_at(item.shape))
+        others = (
+            other for other in items if other.shape != item.shape and other in (*reads, *proved.values())
+        )
+        if is_deleted and not any(_takes_the_same_names(layout, item, other) for other in others):
+            proved[variant] = item
     return [proved.get(variant, variant) for variant in variants]
+
+
+def _tied(variant: Variant, items: list[Variant], only_written: list[Variant]) -> list[Variant]:
+    """The variant as a list of what some item read shows, if it is one."""
+    if variant.addressed or variant.packing.parts:
+        return [variant]
+    if variant.packing.in_folder:
+        for item in (item for item in items if collection_shape(item) == collection_shape(variant)):
+            return [replace(variant, packing=replace(variant.packing, id_name=item.id_name), tied_to=item)]
+        return []
+    for item in items if variant.many else (*items, *only_written):
+        if tied := tie(variant, item):
+            return [replace(listing, tied_to=item) for listing in tied]
+        if variant.packing is PLAIN and variant.many and is_named_alike(variant, item):
+            variant = with_children_nested(variant, item)
+    return [variant]
+
+
+def _takes_the_same_names(layout: Layout, item: Variant, other: Variant) -> bool:
+    names = {address for address in layout.addresses[item.shape] if not address[-1].isdecimal()}
+    return len(names) > 1 and are_mostly_among(names, layout.addresses.get(other.shape, set()))
 
 
 def _named_by_writes(layout: Layout, reads: list[Variant]) -> Iterator[Variant]:

@@ -1,19 +1,17 @@
 """Which reads show the same resource, and what that resource is called."""
 
 from collections.abc import Collection, Hashable, Iterator
+from itertools import chain, combinations, product
 
 from tracetwin.learn.lexicon import PLAIN_VERBS
 from tracetwin.learn.structure.arguments import is_id_value
-from tracetwin.learn.structure.payloads import identities
+from tracetwin.learn.structure.payloads import is_opaque
 from tracetwin.learn.structure.variants import PARAMETER, Shape, Variant, shape_of
 from tracetwin.routes.names import unused
 from tracetwin.routes.selectors import action_name
 from tracetwin.routes.spellings import is_scaffolding
 from tracetwin.values.data import Json, JsonObject, equal, is_empty
-from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import singular, words
-
-_VERSIONS_COMPARED = 3
 
 
 def cluster(variants: list[Variant]) -> list[list[Variant]]:
@@ -27,21 +25,19 @@ def cluster(variants: list[Variant]) -> list[list[Variant]]:
 
     items = {variant.route.tool: variant for variant in variants if variant.addressed}
     by_place: dict[Json, Variant] = {}
-    by_id: dict[tuple[str, Hashable], dict[Variant, list[JsonObject]]] = {}
+    by_mark: dict[tuple[str, Hashable], dict[Variant, None]] = {}
     for variant in variants:
         leader[find(variant)] = find(by_place.setdefault(subject_of(variant), variant))
         if variant.tied_to and (item := items.get(variant.tied_to.route.tool)):
             leader[find(variant)] = find(item)
-        for name in identities([variant.objects(exchange) for exchange in variant.exchanges])[:2]:
-            for entity in variant.all_objects():
+        for name in variant.identities[:2]:
+            for entity in chain(*variant.versions(name).values()):
                 for mark in _marks(entity, name):
-                    by_id.setdefault((name, mark), {}).setdefault(variant, []).append(entity)
-    for (name, _), shown in by_id.items():
-        showing = list(shown)
-        for index, variant in enumerate(showing):
-            for other in showing[:index]:
-                if find(variant) is not find(other) and show_the_same(shown[variant], shown[other], name):
-                    leader[find(variant)] = find(other)
+                    by_mark.setdefault((name, mark), {})[variant] = None
+    pairs = ((name, *pair) for (name, _), marked in by_mark.items() for pair in combinations(marked, 2))
+    for name, one, other in dict.fromkeys(pairs):
+        if find(one) is not find(other) and show_the_same_entities(one, other, name):
+            leader[find(other)] = find(one)
     groups: dict[Variant, list[Variant]] = {}
     for variant in variants:
         groups.setdefault(find(variant), []).append(variant)
@@ -50,7 +46,7 @@ def cluster(variants: list[Variant]) -> list[list[Variant]]:
 
 def _marks(entity: JsonObject, id: str) -> Iterator[Hashable]:
     """What another view of the entity would share with it. Small numbers are ids of every type."""
-    if is_uuid(entity[id]) or is_token(entity[id]):
+    if is_opaque(entity[id]):
         yield entity[id]
     else:
         yield from (
@@ -69,10 +65,15 @@ def subject_of(variant: Variant) -> tuple[str, ...]:
     return *before, singular(_noun(last)) if "." in last else last, singular(_noun(operation))
 
 
+def is_named_alike(one: Variant, other: Variant) -> bool:
+    """`/flows` and `/flow/{id}` are."""
+    return [*map(singular, subject_of(one))] == [*map(singular, subject_of(other))]
+
+
 def collection_shape(variant: Variant) -> Shape:
     """The path that new entities would be posted to."""
     shape = variant.shape
-    if variant.addressed and shape[-1:] == (PARAMETER,):
+    if (variant.addressed or variant.lists_a_folder) and shape[-1:] == (PARAMETER,):
         return shape[:-1]
     by_post = variant.route.method == "POST" and not variant.writes and not variant.route.selector
     if len(shape) < 2 or "." in shape[-1]:
@@ -110,18 +111,25 @@ def _is_verb(segment: str) -> bool:
     return singular(segment) == segment
 
 
-def show_the_same(ours: list[JsonObject], theirs: list[JsonObject], id: str) -> bool:
-    return any(
-        _agree(one, other, id) for one in ours[:_VERSIONS_COMPARED] for other in theirs[:_VERSIONS_COMPARED]
-    )
+def show_the_same_entities(one: Variant, other: Variant, id: str) -> bool:
+    """Whether the ids that both show name the same entities, more often than chance would have it."""
+    ours, theirs = one.versions(id), other.versions(id)
+    pairs = [[*product(ours[shared], theirs[shared])] for shared in ours.keys() & theirs.keys()]
+    alike = sum(any(_agreement(*pair, id) is not None for pair in versions) for versions in pairs)
+    return alike * 3 > len(pairs) and any(show_the_same(*pair, id) for pair in chain(*pairs))
 
 
-def _agree(one: JsonObject, other: JsonObject, id: str) -> bool:
+def show_the_same(one: JsonObject, other: JsonObject, id: str) -> bool:
+    """Whether two objects that have the same id are one entity."""
+    same = _agreement(one, other, id)
+    return same is not None and (is_opaque(one[id]) or any(map(_is_telling, same)))
+
+
+def _agreement(one: JsonObject, other: JsonObject, id: str) -> list[Json] | None:
+    """The values that two objects share; None if too many of their fields differ."""
     shared = one.keys() & other.keys()
     if len(shared) * 2 < min(len(one), len(other)) or len(shared) < 2:
-        return False
-    telling = [name for name in shared - {id} if not (is_empty(one[name]) and is_empty(other[name]))]
-    same = [one[name] for name in telling if equal(one[name], other[name])]
-    if is_uuid(one[id]) or is_token(one[id]):
-        return len(same) * 2 >= len(telling)
-    return len(same) * 10 >= len(telling) * 7 and any(map(_is_telling, same))
+        return None
+    filled = [name for name in shared - {id} if not (is_empty(one[name]) and is_empty(other[name]))]
+    same = [one[name] for name in filled if equal(one[name], other[name])]
+    return same if len(same) >= len(filled) * (0.5 if is_opaque(one[id]) else 0.7) else None

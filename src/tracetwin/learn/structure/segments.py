@@ -1,60 +1,170 @@
-"""Whether a position in the paths is a literal or a parameter, where the templates may have it wrong."""
+"""What each position in the paths is, where the templates may have it wrong.
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+A parameter may be a literal, a literal may be a parameter, and the rest of a path may be one key.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.choices import Chooser, Option, Question
+from tracetwin.learn.structure.folders import folders_listed
 from tracetwin.routes import segments
+from tracetwin.routes.mentions import Mentions
+from tracetwin.routes.names import unused
 from tracetwin.routes.positions import fields_holding
+from tracetwin.routes.shapes import is_listing, shape
+from tracetwin.routes.spellings import is_scaffolding, looks_generated, may_name_operation
 from tracetwin.routes.templates import literal, parameters_of
-from tracetwin.routes.templating import Templates
+from tracetwin.routes.templating import Templates, find_templates
 from tracetwin.values.data import ABSENT
 
 _MAX_LITERALS = 12
+_MIN_TOKEN_LENGTH = 10
+
+Parts = tuple[str, ...]  # the segments of a template
+# Spells a template from one position on, given its parts from there and the text that a call has there.
+Reading = Callable[[Parts, str], Parts]
 
 
-def with_chosen_segments(templates: Templates, chooser: Chooser) -> Templates:
-    through: dict[str, list[Exchange]] = {}
-    for template, exchanges in templates.items():
-        parts = segments(template)
-        for index in range(len(parts)) if "+}" not in template else ():
-            if parameters_of(parts[index]):
-                through.setdefault(_prefix(parts, index), []).extend(exchanges)
-    literals = set()
-    for prefix, exchanges in through.items():
-        options = partial(_segment_options, len(segments(prefix)) - 1, exchanges)
-        if chooser.choose((Question.SEGMENT, prefix), options, (call.ordinal for call in exchanges)):
-            literals.add(prefix)
-    chosen: Templates = {}
-    for template, exchanges in templates.items():
-        parts = segments(template)
-        spelled = [index for index in range(len(parts)) if _prefix(parts, index) in literals]
-        for exchange in exchanges:
-            sent = segments(exchange.call.path) if spelled else ()
-            own = [literal(sent[index]) if index in spelled else part for index, part in enumerate(parts)]
-            chosen.setdefault("/" + "/".join(own), []).append(exchange)
-    return chosen
+@dataclass
+class _Position:
+    """The calls that share a template up to some segment, and go on."""
+
+    above: Parts
+    below: list[tuple[Parts, Exchange]] = field(default_factory=list)  # each with the rest of its template
+
+    @cached_property
+    def rests(self) -> list[tuple[Parts, Exchange]]:
+        """The calls that succeeded, each with the rest of its path."""
+        succeeded = (exchange for _, exchange in self.below if exchange.succeeded)
+        return [(segments(call.call.path.rstrip("/"))[len(self.above) :], call) for call in succeeded]
+
+    def parameter(self, name: str, mark: str = "") -> str:
+        taken = {found for parts, _ in self.below for found in parameters_of("/".join((*self.above, *parts)))}
+        above = parameters_of("/".join(self.above))
+        return "{" + unused(name, above if mark else taken) + mark + "}"
 
 
-def _prefix(parts: Sequence[str], index: int) -> str:
-    return "/" + "/".join(parts[: index + 1])
+class Segments:
+    def __init__(self, exchanges: Sequence[Exchange]) -> None:
+        self._mentions = Mentions(exchanges)
+        self.as_found = find_templates(exchanges, self._mentions)
+        self._folders = folders_listed(exchanges)
+        self._positions: dict[Parts, _Position] = {}
+        for template, recorded in self.as_found.items():
+            parts = segments(template)
+            for index in (index for index, part in enumerate(parts) if part):
+                position = self._positions.setdefault(parts[:index], _Position(parts[:index]))
+                position.below += [(parts[index:], exchange) for exchange in recorded]
+                if parts[index].endswith("+}"):
+                    break
+        self._keyed = self._keyed_positions()
+
+    def templates(self, chooser: Chooser) -> Templates:
+        readings = {}
+        for above, position in self._positions.items():
+            name = (Question.SEGMENT, "/" + "/".join(above))
+            ordinals = (exchange.ordinal for _, exchange in position.below)
+            if reading := chooser.choose(name, partial(self._options, position), ordinals):
+                readings[above] = reading
+        chosen: Templates = {}
+        for template, exchanges in self.as_found.items():
+            found = segments(template)
+            indexes = [index for index, part in enumerate(found) if part and found[:index] in readings]
+            for exchange in exchanges:
+                parts = found
+                for index in reversed(indexes):
+                    text = segments(exchange.call.path)[index]
+                    parts = (*found[:index], *readings[found[:index]](parts[index:], text))
+                chosen.setdefault("/" + "/".join(parts), []).append(exchange)
+        return chosen
+
+    def _options(self, position: _Position) -> Iterator[Option[Reading | None]]:
+        if position.above in self._keyed:
+            key = position.parameter("path", "+")
+            yield "key with slashes", lambda parts, text: (key,)
+        literals = {parts[0] for parts, _ in position.below if "{" not in parts[0]}
+        are_ids = self._are_ids(position, literals)
+        name = position.parameter("id") if are_ids else ""
+        if are_ids and len(literals) > 1:
+            yield "parameter", lambda parts, text: (name, *parts[1:])
+        yield "as found", None
+        if are_ids and len(literals) == 1:
+            yield "parameter", lambda parts, text: (name, *parts[1:])
+        if _may_be_literals(position):
+            yield "literal", lambda parts, text: (literal(text), *parts[1:])
+
+    def _are_ids(self, position: _Position, literals: set[str]) -> bool:
+        """Whether all that follows a verb, as in `POST /restart/nightly`, is the id of some entity."""
+        verb = position.above[-1] if position.above else "{"
+        if (
+            "{" in verb
+            or is_scaffolding(verb)
+            or any(parts[1:] or "{" in parts[0] for parts, _ in position.below)
+        ):
+            return False
+        if any(is_listing(exchange.answer.body) for _, exchange in position.below):
+            return False
+        return all(
+            not may_name_operation(text)
+            and any(
+                mention.identifies
+                and mention.source[-1:] != (text,)
+                and (mention.field == "id" or not literals - {text})
+                for mention in self._mentions.of(text)
+            )
+            for text in literals
+        )
+
+    def _keyed_positions(self) -> set[Parts]:
+        """Where the rest of the path is one key. `/undelete/a` takes the keys that `/read/a/b` does."""
+        keyed = {
+            above for above, position in self._positions.items() if self._has_keys_with_slashes(position)
+        }
+        keys = {rest for above in keyed for rest, _ in self._positions[above].rests}
+        parents = {above[:-1] for above in keyed}
+        return keyed | {
+            above
+            for above, position in self._positions.items()
+            if above[:-1] in parents and position.rests and all(rest in keys for rest, _ in position.rests)
+        }
+
+    def _has_keys_with_slashes(self, position: _Position) -> bool:
+        """Whether paths run through a listed folder, or answer alike though they differ in length."""
+        if not position.above or is_scaffolding(position.above[-1]):
+            return False
+        if any("+}" in part for parts, _ in position.below for part in parts):
+            return False
+        deep = [(rest, exchange) for rest, exchange in position.rests if len(rest) > 1]
+        if any(rest[0] in self._folders for rest, _ in deep):
+            return True
+        reads = {rest: call.answer.body for rest, call in position.rests if call.call.method == "GET"}
+        if len(set(map(len, reads))) < 2 or len({shape(body) for body in reads.values()}) > 1:
+            return False
+        is_plain = not any(
+            rest[:-1] in reads
+            or is_listing(body)
+            or looks_generated(rest[-1])
+            or any(fields_holding(body, rest[-1]))
+            for rest, body in reads.items()
+        )
+        written = {len(rest) for rest, call in position.rests if call.call.method != "GET" and rest in reads}
+        return is_plain and len(written) > 1
 
 
-def _segment_options(index: int, exchanges: list[Exchange]) -> Iterator[Option[bool]]:
-    """Whether a parameter's values are literals after all.
+def _may_be_literals(position: _Position) -> bool:
+    """Tables with columns of their own are only passed through, as in `/tables/t4x9/rows`.
 
-    Tables with columns of their own are only passed through, as in `/tables/t4x9/rows`. And the one word of
-    `/posts/detail?id=7` names nothing: its arguments do.
+    And the one word of `/posts/detail?id=7` names nothing: its arguments do.
     """
-    yield "parameter", False
-    paths = [segments(exchange.call.path.rstrip("/")) for exchange in exchanges]
-    texts = {path[index] for path in paths}
-    ending = [exchange for exchange, path in zip(exchanges, paths, strict=True) if len(path) == index + 1]
-    if len(texts) == 1:
-        has_arguments = all(call.call.query or call.call.body is not ABSENT for call in ending)
-        is_echoed = any(any(fields_holding(call.answer.body, min(texts))) for call in ending)
-        if ending and has_arguments and not is_echoed:
-            yield "literal", True
-    elif len(texts) <= _MAX_LITERALS and not ending:
-        yield "literal", True
+    index = len(position.above)
+    calls = [(parts, call) for parts, call in position.below if "{" in parts[0] and "+}" not in parts[0]]
+    texts = {segments(call.call.path)[index] for _, call in calls}
+    ending = [call for parts, call in calls if not any(parts[1:])]
+    if not ending:
+        return 1 < len(texts) <= _MAX_LITERALS or (len(texts) == 1 and len(min(texts)) >= _MIN_TOKEN_LENGTH)
+    has_arguments = all(call.call.query or call.call.body is not ABSENT for call in ending)
+    is_echoed = any(any(fields_holding(call.answer.body, min(texts))) for call in ending)
+    return len(texts) == 1 and has_arguments and not is_echoed

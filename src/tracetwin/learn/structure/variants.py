@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -10,17 +11,21 @@ from functools import cached_property, lru_cache
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression, takes_from
 from tracetwin.core.route import Route
-from tracetwin.learn.structure.arguments import argument
+from tracetwin.learn.structure.arguments import Parameters, argument, is_id_value
 from tracetwin.learn.structure.flattening import flattened
 from tracetwin.learn.structure.packing import PLAIN, Packing
+from tracetwin.learn.structure.payloads import identities, is_opaque, places_holding
 from tracetwin.routes import match_template, segments
 from tracetwin.routes.selectors import action_name
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, frozen
 from tracetwin.values.text import Query, words
 
+_MAX_VERSIONS = 6
+
 PARAMETER = "{}"
 Shape = tuple[str, ...]
+Index = dict[str, list[tuple[int, JsonObject]]]  # by a key's value, the objects shown, each with its exchange
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +39,59 @@ class Resource:
     scope: tuple[str, ...] = ()
     tracked_by: str | None = None  # a field that stays the same when an entity is renamed
     defaults: dict[str, Expression] = field(default_factory=dict)  # the scope's values that a query gives
-
-    @cached_property
-    def fields(self) -> frozenset[str]:
-        return frozenset(
-            name for variant in self.variants for shown in variant.all_objects() for name in shown
-        )
+    _indexes: dict[str, Index] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def id_pointer(self) -> str:
         return pointers.child("", self.id_field or "")
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        return frozenset[str]().union(
+            *(shown for variant in self.variants for shown in variant.all_objects())
+        )
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The fields by which a call may name an entity, the id first."""
+        lists = [members for variant in self.variants for members in variant.lists()]
+        names = [name for name in identities(lists) if name.lower() == "name"]
+        read_by = [variant.id_name for variant in self.variants if variant.addressed]
+        return list(dict.fromkeys([self.id_field or "", *names, *read_by]))
+
+    @property
+    def ids(self) -> Index:
+        return self.shown_by(self.id_field or "")
+
+    @cached_property
+    def has_opaque_ids(self) -> bool:
+        return all(map(is_opaque, self.ids))
+
+    def lists_with(self, field: str) -> list[list[JsonObject]]:
+        lists = (members for variant in self.variants for members in variant.lists())
+        return [members for members in lists if members and field in members[0]]
+
+    def shown_by(self, key: str) -> Index:
+        if key not in self._indexes:
+            index = self._indexes[key] = {}
+            answers = ((exchange, variant) for variant in self.variants for exchange in variant.exchanges)
+            for exchange, variant in sorted(answers, key=lambda pair: pair[0].ordinal):
+                for shown in variant.objects(exchange):
+                    if is_id_value(shown.get(key)):
+                        index.setdefault(str(shown[key]), []).append((exchange.ordinal, shown))
+        return self._indexes[key]
+
+    def first_shown(self, key: str, text: str | None) -> int | None:
+        return next((ordinal for ordinal, _ in self.shown_by(key).get(text or "", ())), None)
+
+    def shown_near(self, key: str, text: str, ordinal: int) -> JsonObject:
+        """The entity that has a key, as the nearest answer showed it with its id. Empty if none did."""
+        versions = self.shown_by(key).get(text, [])
+        place = bisect_left(versions, ordinal, key=lambda version: version[0])
+        nearby = (
+            version for version in versions[max(0, place - 5) : place + 5] if self.id_field in version[1]
+        )
+        return min(nearby, key=lambda version: abs(version[0] - ordinal), default=(0, {}))[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +107,9 @@ class Variant:
     addressed: bool = False  # whether the bindings single out one entity
     removes: bool = False  # whether a write is taken to delete its target, until a read shows otherwise
     facet: str | None = None  # the cell that holds the whole answer, if it is no entity
-    links_at: str | None = None  # where in the answer the facet lies, if it is an array of other entities
+    facet_at: str = ""  # where in the answer the facet lies
+    holds_links: bool = False  # whether the facet is an array of other entities
+    ids_at: str | None = None  # where a list shows the bare ids of its entities once more
     envelope: str | None = None  # the member of the request that holds an array of its one object
     elements: str | None = None  # the array in the request whose elements are the targets
     packing: Packing = PLAIN
@@ -74,6 +124,15 @@ class Variant:
     @property
     def ordinals(self) -> Iterator[int]:
         return (exchange.ordinal for exchange in self.exchanges)
+
+    @property
+    def lists_a_folder(self) -> bool:
+        """Whether its path ends in the name of a folder. The path of the top folder does not."""
+        return self.packing.in_folder and self.route.template.endswith("+}")
+
+    @property
+    def links_at(self) -> str | None:
+        return self.facet_at if self.holds_links else None
 
     @cached_property
     def signature(self) -> Hashable:
@@ -100,7 +159,8 @@ class Variant:
         if source and not takes_from(source, "path"):
             return argument(source, exchange, ())
         in_path = match_template(self.route.template, exchange.call.path) or {}
-        return next(reversed(in_path.values()), None)
+        is_the_top_folder = self.packing.in_folder and not self.lists_a_folder
+        return None if is_the_top_folder else next(reversed(in_path.values()), None)
 
     def sent(self, exchange: Exchange) -> Json:
         """A call's body, out of its envelope."""
@@ -109,6 +169,28 @@ class Variant:
 
     def all_objects(self) -> list[JsonObject]:
         return [shown for exchange in self.exchanges for shown in self.objects(exchange)]
+
+    def lists(self) -> list[list[JsonObject]]:
+        return [self.objects(exchange) for exchange in self.exchanges]
+
+    @cached_property
+    def identities(self) -> list[str]:
+        return identities(self.lists())
+
+    def versions(self, id: str) -> dict[str, list[JsonObject]]:
+        """By their ids, the first few different objects that it shows of each entity."""
+        versions: dict[str, list[JsonObject]] = {}
+        for shown in (shown for shown in self.all_objects() if is_id_value(shown.get(id))):
+            if len(known := versions.setdefault(str(shown[id]), [])) < _MAX_VERSIONS and shown not in known:
+                known.append(shown)
+        return versions
+
+    def places_holding(self, source: Expression, parameters: Parameters) -> list[str]:
+        """The pointers at which every entity shown holds what its call named."""
+        named = (
+            (argument(source, exchange, parameters), self.objects(exchange)) for exchange in self.exchanges
+        )
+        return places_holding((text, [shown]) for text, objects in named if text for shown in objects)
 
 
 @lru_cache(maxsize=8192)

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
-from tracetwin.learn.structure.arguments import argument
+from tracetwin.learn.structure.arguments import argument, is_id_value
 from tracetwin.learn.structure.flattening import flattened
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.packing import PLAIN, Packing
 from tracetwin.learn.structure.payloads import object_places
 from tracetwin.learn.structure.variants import PARAMETER, Resource, Variant
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, as_text
+from tracetwin.values.data import Json, JsonObject, as_text
 
 
 def with_payloads(layout: Layout, variant: Variant) -> list[Variant]:
@@ -26,12 +26,16 @@ def with_payloads(layout: Layout, variant: Variant) -> list[Variant]:
     return [replace(variant, exchanges=calls, pointer=at, many=many) for (at, many), calls in groups.items()]
 
 
-def resembles(layout: Layout, variant: Variant, resource: Resource) -> bool:
-    """Whether a write's answer has mostly the fields of a resource."""
-    shown = with_payloads(layout, replace(variant, resource=resource))[0].all_objects()
-    return any(
-        len(resource.fields & names.keys()) * 2 > len(resource.fields | names.keys()) for names in shown[:1]
-    )
+def entity_answered(resource: Resource, exchange: Exchange) -> JsonObject:
+    """The object in a write's answer that has an id, and mostly the fields of a resource. Empty if none."""
+    for at in object_places(exchange.answer.body):
+        shown = flattened(pointers.get(exchange.answer.body, at))
+        shared = len(resource.fields & shown.keys())
+        if is_id_value(shown.get(resource.id_field or "")) and shared * 2 > len(
+            resource.fields | shown.keys()
+        ):
+            return shown
+    return {}
 
 
 def _envelope(variant: Variant, resource: Resource) -> str | None:

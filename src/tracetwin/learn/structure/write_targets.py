@@ -18,15 +18,14 @@ from tracetwin.learn.lexicon import CHANGING_WORDS, REMOVING_WORDS, WRITING_WORD
 from tracetwin.learn.structure.aliases import named_by_argument
 from tracetwin.learn.structure.arguments import argument, is_id_value, shared_arguments
 from tracetwin.learn.structure.choices import Chooser, Option, Question
-from tracetwin.learn.structure.known_ids import KnownIds
 from tracetwin.learn.structure.layout import Layout, Place
-from tracetwin.learn.structure.resources import same_noun
+from tracetwin.learn.structure.payloads import is_id_name
 from tracetwin.learn.structure.variants import PARAMETER, Resource, Variant, is_null, shape_of, verbs_of
-from tracetwin.learn.structure.write_payloads import resembles, with_payloads
+from tracetwin.learn.structure.write_payloads import entity_answered, with_payloads
 from tracetwin.routes.selectors import action_name
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, as_text
-from tracetwin.values.text import stems
+from tracetwin.values.data import Json, JsonObject
+from tracetwin.values.text import stems, words
 
 _MAX_OPTIONS = 12
 
@@ -36,7 +35,7 @@ class WriteTargets:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._ids = {resource: KnownIds(resource) for resource in layout.resources if resource.id_field}
+        self._entities = [resource for resource in layout.resources if resource.id_field]
         self._documents = [resource for resource in layout.resources if not resource.id_field]
         self._with_payloads = cache(partial(with_payloads, layout))
         self._default = cache(lambda variant: next(chain(self._likely(variant), [variant])))
@@ -81,6 +80,8 @@ class WriteTargets:
 
     def _likely(self, variant: Variant) -> Iterator[Variant]:
         layout, shape = self._layout, variant.shape
+        if any(read.packing.children and read.shape == shape for read in self._layout.variants):
+            return  # no operation takes parents and children in one flat array
         if not variant.route.selector:
             yield from self._at_its_path(variant)
         if not (along := layout.places_along(shape)):
@@ -89,10 +90,9 @@ class WriteTargets:
             # `/projects/7/tasks/bulk` is about tasks, though its path runs through a project.
             scoped = replace(variant, bindings=collection.path_bindings(variant.route))
             yield from self._several(scoped, collection.resource)
-            if self._answers_new_ids(variant, collection.resource):
-                yield self._new(scoped, collection.resource)
+            if _answers_new_ids(variant, collection.resource):
+                yield _new(scoped, collection.resource)
         if along and shape not in layout.collections:
-            yield from self._linking(variant, along[-1])
             yield self._at(variant, along[-1])
 
     def _at_its_path(self, variant: Variant) -> Iterator[Variant]:
@@ -101,92 +101,104 @@ class WriteTargets:
         collection = self._layout.collections.get(variant.shape)
         # The ids that a create sends are references, even if the resource has entities with the same.
         creates = (
-            method == "POST"
-            and collection is not None
-            and self._answers_new_ids(variant, collection.resource)
+            method == "POST" and collection is not None and _answers_new_ids(variant, collection.resource)
         )
         if place and not creates:
             yield self._at(variant, place)
         elif collection:
-            resource, scoped = (
-                collection.resource,
-                replace(variant, bindings=collection.path_bindings(variant.route)),
-            )
-            if not (creates and isinstance(variant.exchanges[0].call.body, dict)):
-                # Where the path filters by a field, a POST links entities that do not have that value yet.
-                own = {at: source for at, source in scoped.bindings.items() if at in resource.scope}
-                yield from self._several(
-                    replace(variant, bindings=own) if method == "POST" else scoped, resource
-                )
-            if method != "POST":
-                yield from self._one_by_its_id(scoped, resource)
-            if method != "DELETE":
-                yield self._new(scoped, resource)
-        for resource, ids in self._ids.items():
-            for item in resource.variants:
-                if item.addressed and item.bindings and item.shape == variant.shape:
-                    yield from self._named_as_by(variant, item, resource)
-            if ids.are_opaque and self._documents_at(variant.shape):
-                yield from self._several(variant, resource)
+            yield from self._in_collection(variant, collection, creates)
+        sent = [source for source, _ in shared_arguments(variant.route, variant.exchanges)]
+        for item in self._layout.variants:
+            is_named_alike = item.addressed and not item.facet and item.shape == variant.shape
+            if is_named_alike and item.resource and item.resource.id_field:
+                own = next(read.bindings for read in item.resource.variants if read.route is item.route)
+                if own and all(source in sent for source in own.values()):
+                    yield self._one(variant, item.resource, item.bindings)
         for document in self._documents_at(variant.shape):
+            for resource in (resource for resource in self._entities if resource.has_opaque_ids):
+                yield from self._several(variant, resource)
             yield self._at(variant, Place(document, document.scope))
 
-    def _linking(self, variant: Variant, parent: Place) -> Iterator[Variant]:
-        """`POST /choirs/2/singers [{"id": 9}]` is a write to singers, if they have a `choir_id`."""
-        for resource in self._ids:
-            named = (name for name in resource.fields if stems(name) - {"id"} == stems(parent.resource.name))
-            if (
-                same_noun(variant.shape[-1], resource.name)
-                and _is_unscoped(resource)
-                and (name := next(named, None))
+    def _in_collection(self, variant: Variant, collection: Place, creates: bool) -> Iterator[Variant]:
+        method, resource = variant.route.method, collection.resource
+        scoped = replace(variant, bindings=collection.path_bindings(variant.route))
+        scope = {at: source for at, source in scoped.bindings.items() if at in resource.scope}
+        if not (creates and isinstance(variant.exchanges[0].call.body, dict)):
+            # Where the path filters by a field, the entities that are sent gain or lose that value.
+            for aimed in self._several(
+                replace(variant, bindings=scope) if method == "POST" else scoped, resource
             ):
-                held = (shown.get(name) for read in resource.variants for shown in read.all_objects())
-                if any(map(is_id_value, held)):
-                    yield from (replace(aimed, removes=False) for aimed in self._several(variant, resource))
+                yield aimed if scope == scoped.bindings else replace(aimed, removes=False)
+        if method != "POST":
+            yield from self._one_by_its_id(scoped, resource)
+        if method != "DELETE":
+            yield _new(scoped, resource)
 
     def _by_names(self, variant: Variant) -> Iterator[Variant]:
         """Off every known path, the words of the route and the ids that it is sent show its target."""
         nouns, creates = _nouns(variant), "create" in verbs_of(variant.route)
         for resource in self._resources_by_name(variant):
             named = not nouns.isdisjoint(stems(resource.name))
-            if not (named or self._ids[resource].are_opaque):
-                continue
-            if not creates:
+            if not creates and (named or resource.has_opaque_ids):
                 yield from self._several(variant, resource)
                 yield from self._one_by_its_id(variant, resource) if named else ()
+            if not _is_unscoped(resource):
+                continue
+            answered = [entity_answered(resource, exchange) for exchange in variant.exchanges]
+            yield from self._one_that_is_answered(variant, resource, answered)
             # No read may show the new id, or one may have shown it in another scope.
-            says_so = creates and stems(resource.name) <= nouns and resembles(self._layout, variant, resource)
-            if _is_unscoped(resource) and (says_so or self._answers_new_ids(variant, resource)):
-                yield self._new(variant, resource)
-        if not creates and (target := named_by_argument(self._layout, variant.route, variant.exchanges)):
+            says_so = creates and stems(resource.name) <= nouns and any(answered)
+            ids = [[shown.get(resource.keys[0])] for shown in answered]
+            is_unseen = all(answered) and not _are_known(
+                variant, resource, resource.keys[0], ids, before=True
+            )
+            is_related = named or resource.has_opaque_ids
+            if says_so or is_unseen or (is_related and _answers_new_ids(variant, resource)):
+                yield _new(variant, resource)
+        if not creates and (target := named_by_argument(self._entities, variant.route, variant.exchanges)):
             yield self._one(variant, *target)
         if not verbs_of(variant.route).isdisjoint(WRITING_WORDS):
             for document in self._documents_at(variant.shape[:-1]):
                 yield self._at(variant, Place(document, document.scope))
 
+    def _one_that_is_answered(
+        self, variant: Variant, resource: Resource, answered: list[JsonObject]
+    ) -> Iterator[Variant]:
+        """An argument holds the id of the entity that the call answers with."""
+        ids = [str(shown.get(resource.id_field or "")) for shown in answered]
+        for source, _ in shared_arguments(variant.route, variant.exchanges) if all(answered) else ():
+            sent = [argument(source, exchange, ()) for exchange in variant.exchanges]
+            if sent == ids and "create" not in verbs_of(variant.route):
+                yield self._one(variant, resource, resource.defaults | {resource.id_pointer: source})
+
     def _possible(self, variant: Variant) -> Iterator[Variant]:
         """Every target that the values in the calls allow, whatever things are called."""
         collections = [self._layout.collections.get(shape) for shape in (variant.shape, variant.shape[:-1])]
         scopes = {place.resource: place.path_bindings(variant.route) for place in collections if place}
-        resources = list(dict.fromkeys([*scopes, *filter(_is_unscoped, self._resources_by_name(variant))]))
-        for resource in resources:
+        first = variant.exchanges[0]
+        shows_an_entity = any(
+            is_id_name(pointers.last_name(at)) for at, _ in pointers.leaves(first.answer.body)
+        )
+        for resource in dict.fromkeys([*scopes, *filter(_is_unscoped, self._resources_by_name(variant))]):
             scope = {at: source for at, source in scopes.get(resource, {}).items() if at in resource.scope}
-            scoped, ids = replace(variant, bindings=scope), self._ids[resource]
+            scoped = replace(variant, bindings=scope)
             yield from self._several(scoped, resource, known_before=False)
             for source, _ in shared_arguments(variant.route, variant.exchanges):
                 sent = [argument(source, exchange, ()) for exchange in variant.exchanges]
-                for key in ids.keys:
-                    if any(ids.first_shown(key, text) is not None for text in sent):
+                for key in resource.keys:
+                    if not resource.shown_by(key).keys().isdisjoint(sent):
                         yield self._one(variant, resource, scope | {pointers.child("", key): source})
-            if variant.route.method != "DELETE" and ids.gains_one_after(variant.exchanges[0].ordinal):
-                yield self._new(scoped, resource)
+            gains_one = any(versions[0][0] > first.ordinal for versions in resource.ids.values())
+            fits = not shows_an_entity or _answers_a_new_id(first, resource)
+            if variant.route.method != "DELETE" and gains_one and fits:
+                yield _new(scoped, resource)
         for document in () if variant.route.parameters else self._documents:
             if not document.scope and not _nouns(variant).isdisjoint(stems(document.name)):
                 yield self._at(variant, Place(document, ()))
 
     def _resources_by_name(self, variant: Variant) -> list[Resource]:
         nouns = _nouns(variant)
-        return sorted(self._ids, key=lambda resource: -len(nouns & stems(resource.name)))
+        return sorted(self._entities, key=lambda resource: -len(nouns & stems(resource.name)))
 
     def _documents_at(self, shape: tuple[str, ...]) -> list[Resource]:
         return [resource for resource in self._documents if shape_of(resource.template) == shape]
@@ -198,31 +210,19 @@ class WriteTargets:
         aimed = replace(variant, resource=resource, bindings=bindings, addressed=True)
         return replace(aimed, removes=_says_that_it_removes(self._layout, aimed))
 
-    def _new(self, variant: Variant, resource: Resource) -> Variant:
-        body, elements = variant.exchanges[0].call.body, None
-        for at, value in pointers.walk(body, arrays=False):
-            alone = not at or (
-                at.count("/") == 1 and len(body) == 1 and pointers.head(at) not in resource.fields
-            )
-            if alone and isinstance(value, list) and value and _each_makes_one(variant, at):
-                elements = at
-        return replace(variant, resource=resource, elements=elements)
-
     def _several(
         self, variant: Variant, resource: Resource, *, known_before: bool = True
     ) -> Iterator[Variant]:
         """An array in the body that holds ids, objects with ids, or names under a member that says so."""
-        keys = self._ids[resource].keys
+        keys = resource.keys
         for at, value in pointers.walk(variant.exchanges[0].call.body, arrays=False):
             member = pointers.last_name(at)
             if not isinstance(value, list) or not value or (member in resource.fields and member != keys[0]):
                 continue
             key = next((key for key in keys if stems(key) == stems(member)), keys[0])
             inner = pointers.child("", key) if isinstance(value[0], dict) else ""
-            sent = [(call, pointers.gather(call.call.body, f"{at}/*{inner}")) for call in variant.exchanges]
-            if all(
-                self._are_known(variant, resource, key, ids, call, before=known_before) for call, ids in sent
-            ):
+            sent = [pointers.gather(call.call.body, f"{at}/*{inner}") for call in variant.exchanges]
+            if _are_known(variant, resource, key, sent, before=known_before and _may_create(variant)):
                 named: dict[str, Expression] = {pointers.child("", key): Sent(inner) if inner else Element()}
                 yield self._one(
                     replace(variant, elements=at), resource, resource.defaults | variant.bindings | named
@@ -235,39 +235,52 @@ class WriteTargets:
         by_name = {pointers.child("", name): source for source, name in arguments}
         scope = variant.bindings | {at: by_name[at] for at in resource.scope if at in by_name}
         for source, name in arguments:
-            if stems(name) <= stems(resource.name) | stems(resource.id_field) and all(
-                self._are_known(variant, resource, resource.id_field, [argument(source, call, ())], call)
-                for call in variant.exchanges
+            sent: list[list[Json]] = [[argument(source, call, ())] for call in variant.exchanges]
+            is_called_so = stems(name) <= stems(resource.name) | stems(resource.id_field)
+            if is_called_so and _are_known(
+                variant, resource, resource.id_field, sent, before=_may_create(variant)
             ):
                 yield self._one(variant, resource, scope | {resource.id_pointer: source})
 
-    def _named_as_by(self, variant: Variant, item: Variant, resource: Resource) -> Iterator[Variant]:
-        """The entity that a read of the same path names with the same arguments."""
-        sent = [source for source, _ in shared_arguments(variant.route, variant.exchanges)]
-        if all(source in sent for source in item.bindings.values()):
-            bound = (read for read in self._layout.variants_of(resource) if read.route is item.route)
-            yield self._one(variant, resource, next(bound).bindings)
 
-    def _are_known(
-        self,
-        variant: Variant,
-        resource: Resource,
-        key: str,
-        ids: list[Json],
-        exchange: Exchange,
-        *,
-        before: bool = True,
-    ) -> bool:
-        """Whether reads show such entities. One that a POST names may be new, unless it was shown before."""
-        if not all(map(is_id_value, ids)):
-            return False
-        shown = (self._ids[resource].first_shown(key, as_text(id)) for id in ids)
+def _new(variant: Variant, resource: Resource) -> Variant:
+    body, elements = variant.exchanges[0].call.body, None
+    for at, value in pointers.walk(body, arrays=False):
+        alone = not at or (at.count("/") == 1 and len(body) == 1 and pointers.head(at) not in resource.fields)
+        if alone and isinstance(value, list) and value and _each_makes_one(variant, at):
+            elements = at
+    return replace(variant, resource=resource, elements=elements)
+
+
+def _may_create(variant: Variant) -> bool:
+    return variant.route.method == "POST" and not only_changes(variant.route)
+
+
+def _are_known(
+    variant: Variant, resource: Resource, key: str, ids: list[list[Json]], *, before: bool
+) -> bool:
+    """Whether reads show the entities that most calls name, and if need be before those calls."""
+    known = 0
+    for exchange, named in zip(variant.exchanges, ids, strict=True):
+        shown = (resource.first_shown(key, str(id)) for id in named if is_id_value(id))
         ordinals = [ordinal for ordinal in shown if ordinal is not None]
-        may_create = before and exchange.call.method == "POST" and not only_changes(variant.route)
-        return bool(ordinals) and (not may_create or max(ordinals) < exchange.ordinal)
+        known += bool(ordinals) and (not before or max(ordinals) < exchange.ordinal)
+    return known * 2 > len(ids)
 
-    def _answers_new_ids(self, variant: Variant, resource: Resource) -> bool:
-        return all(map(self._ids[resource].is_first_to_answer_one, variant.exchanges))
+
+def _answers_new_ids(variant: Variant, resource: Resource) -> bool:
+    """Whether most answers hold an id that only later reads show."""
+    made = [_answers_a_new_id(exchange, resource) for exchange in variant.exchanges]
+    return sum(made) * 2 > len(made)
+
+
+def _answers_a_new_id(exchange: Exchange, resource: Resource) -> bool:
+    id_name = resource.id_field or ""
+    for at, value in pointers.leaves(exchange.answer.body):
+        is_an_id = is_id_value(value) and words(pointers.last_name(at)) in ((), words(id_name))
+        if is_an_id and (resource.first_shown(id_name, str(value)) or -1) >= exchange.ordinal:
+            return True
+    return False
 
 
 def _label(variant: Variant) -> Hashable:

@@ -14,7 +14,7 @@ from tracetwin.language.addresses.several import Several
 from tracetwin.language.included import INCLUDE, Included
 from tracetwin.language.inputs import Field
 from tracetwin.language.selected_fields import SelectedFields
-from tracetwin.language.views import Shown
+from tracetwin.language.views import Listed, Shown
 from tracetwin.learn.history.observe import Observation
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.variants import Variant, shape_of
@@ -50,13 +50,19 @@ class Background:
         assert variant.resource
         views = self.observation.views[variant.resource]
         if variant.facet:
-            return {variant.links_at or "": Field(pointers.child("", variant.facet))}
+            return {variant.facet_at: Field(pointers.child("", variant.facet))}
         if variant.pointer is None or variant not in views.shown:
             return {}
         view = _view(variant, views.shown[variant])
         included = {"/included": self._included} if self._included and self.includes(variant) else {}
         if variant.many:
-            return {variant.pointer: repacked(variant, view, self.schema, self.explainer), **included}
+            ids = Listed(Field(variant.resource.id_pointer))
+            beside: dict[str, Expression] = {} if variant.ids_at is None else {variant.ids_at: ids}
+            return {
+                variant.pointer: repacked(variant, view, self.schema, self.explainer),
+                **beside,
+                **included,
+            }
         beside = {
             pointers.child("", name): Field(pointers.child("", BESIDE + name))
             for name in views.beside.get(variant, ())

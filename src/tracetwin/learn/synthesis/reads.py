@@ -1,16 +1,18 @@
 """Operations that read one entity or a document."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Call, Exchange
-from tracetwin.core.operation import Operation
+from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Expression, Guard, parts_of
 from tracetwin.language.effects import Assign
 from tracetwin.language.guards.query import SameBody, SameQuery
 from tracetwin.language.guards.untested import Undisturbed
 from tracetwin.language.included import INCLUDE
 from tracetwin.language.inputs import Constant
+from tracetwin.language.views import Composite, HasFacet
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.dependencies import untested_dependencies
@@ -25,6 +27,8 @@ def learn_reads(background: Background, variant: Variant) -> Iterator[Operation]
     if (variant.facet or type.id_field is None) and (types := untested_dependencies(background, variant)):
         guards = (Undisturbed(types),)
     assert variant.resource
+    if presence := background.observation.views[variant.resource].presence.get(variant.facet or ""):
+        guards += (HasFacet(presence, _reply_when_lacking(background, variant)),)
     marks = background.observation.views[variant.resource].marks.get(variant)
     effects = (Assign({cell: Constant(value) for cell, value in marks.items()}),) if marks else ()
     showing = [each for each in variant.exchanges if each.ordinal in background.history.sightings]
@@ -42,6 +46,39 @@ def learn_reads(background: Background, variant: Variant) -> Iterator[Operation]
             continue
         kind = "item" if type.id_field else "document"
         yield Operation(variant.route.tool, kind, type.name, address, reply, when, guards, effects)
+
+
+def _reply_when_lacking(background: Background, variant: Variant) -> Reply | None:
+    recorded = background.layout.recorded(variant.route)
+    lacking = [
+        read for read in recorded if not read.answer.ok and read.ordinal in background.history.sightings
+    ]
+    try:
+        return (
+            learn_reply(background.explainer, background.type_of(variant), _cases(background, lacking))
+            if lacking
+            else None
+        )
+    except Unexplained:
+        return None
+
+
+def with_parts(background: Background, reads: list[Operation], lists: list[Operation]) -> Iterator[Operation]:
+    """The reads, with those members of each document that other routes show."""
+    layout, operations = background.layout, {read.tool: read for read in reversed([*lists, *reads])}
+    composites = {variant.route.tool: variant for variant in layout.variants if variant.packing.parts}
+    for read in reads:
+        if (variant := composites.get(read.tool)) is None:
+            yield read
+            continue
+        parts = {
+            name: (part.address, part.reply.body)
+            for name in variant.packing.parts
+            for route in layout.routes_at((*variant.shape, name))
+            if (part := operations.get(route.tool))
+        }
+        if len(parts) == len(variant.packing.parts):
+            yield replace(read, reply=replace(read.reply, body=Composite(read.reply.body, parts)))
 
 
 def by_query(

@@ -6,7 +6,7 @@ from tracetwin.core.schema import Schema
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.inputs import Field
 from tracetwin.language.structures import Object
-from tracetwin.language.views import Keyed, Listed
+from tracetwin.language.views import Flattened, Keyed, Listed
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.values import pointers
@@ -21,7 +21,11 @@ def repacked(variant: Variant, view: Expression, schema: Schema, explainer: Expl
     listed = Listed(
         _element(variant, view, schema, explainer), None if None in found else ABSENT, omitted=ABSENT in found
     )
-    return Keyed(_key(variant, schema), listed) if variant.packing.keyed else listed
+    if children := variant.packing.children:
+        return Flattened(listed, children.member)
+    return (
+        Keyed(_key(variant, schema), listed, variant.packing.key_ending) if variant.packing.keyed else listed
+    )
 
 
 def _element(variant: Variant, view: Expression, schema: Schema, explainer: Explainer) -> Expression:
@@ -64,7 +68,7 @@ def _key(variant: Variant, schema: Schema) -> str:
     assert variant.resource and variant.pointer is not None
     names = [variant.packing.id_name or schema.types[variant.resource.name].id_field or ""]
     for exchange in filter(variant.objects, variant.exchanges):
-        key = next(iter(pointers.get(exchange.answer.body, variant.pointer)))
+        key, _ = variant.packing.elements(pointers.get(exchange.answer.body, variant.pointer))[0]
         names += [name for name, value in variant.objects(exchange)[0].items() if str(value) == key]
         return pointers.child("", names[0] if names[0] in names[1:] else names[-1])
     return pointers.child("", names[0])
