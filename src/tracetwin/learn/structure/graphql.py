@@ -136,9 +136,9 @@ class _Links:
         self._returned: dict[Json, list[tuple[str, JsonObject]]] = {}  # by id, each with its query's noun
         nested: dict[str, list[JsonObject]] = {}
         for field, result in results:
-            *_, noun = "", *(word for word in words(field.selected.name) if word not in PLAIN_VERBS)
+            *_, last = "", *(word for word in words(field.selected.name) if word not in PLAIN_VERBS)
             for entity in _entities(result) if field.name.startswith("query.") else ():
-                self._returned.setdefault(entity["id"], []).append((singular(noun), entity))
+                self._returned.setdefault(entity["id"], []).append((singular(last), entity))
             for found in (found for _, found in pointers.walk(result) if _is_entity(found)):
                 for name, value in found.items():
                     nested.setdefault(name, []).extend(_objects(value))
