@@ -9,9 +9,9 @@ from random import Random
 
 from tracetwin.capture.openapi import Described
 from tracetwin.live.explore import lessons
-from tracetwin.live.explore.binding import Binder, Cast
+from tracetwin.live.explore.binding import Binder
 from tracetwin.live.explore.crawl import Crawler
-from tracetwin.live.explore.deletes import creates_to_filter, delete_questions
+from tracetwin.live.explore.deletes import delete_questions
 from tracetwin.live.explore.drafts import call_of, is_graphql, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Inventory
@@ -19,6 +19,7 @@ from tracetwin.live.explore.findings import causes_of
 from tracetwin.live.explore.guesses import by_analogy, from_description
 from tracetwin.live.explore.lists import Lists
 from tracetwin.live.explore.members import Members
+from tracetwin.live.explore.replay import replay
 from tracetwin.live.explore.runs import Run, conduct, tidy
 from tracetwin.live.explore.safety import DeclinedError
 from tracetwin.live.explore.session import Result, Session, SpentError, if_accepted
@@ -110,9 +111,8 @@ class Explorer:
             self._progress("Shrinking", session.client.calls, limits.max_calls)
             self._within(1, partial(shrink, session, self.short_sequences))
         if not is_finished:
-            self._not_asked[
-                f"{len(self._pending):,} more questions, for want of calls. --max-calls allows more."
-            ] = None
+            left = f"{len(self._pending):,} more questions"
+            self._not_asked[f"{left}, for want of calls. --max-calls allows more."] = None
 
     def _within(self, share: float, work: Callable[[], None]) -> bool:
         """Whether the work was finished by the time that this share of the calls was sent."""
@@ -148,26 +148,15 @@ class Explorer:
         )
         headers = {name: value for name, value in headers.items() if not name.startswith("if-")}
         described = list(from_description(self._members.variations, self._described, headers))
-        for endpoint in guide.endpoints:
-            if (
-                not endpoint.is_confirmed
-                and self._may_ask(endpoint)
-                and (endpoint in described or not endpoint.reads)
-            ):
+        for endpoint in filter(self._may_ask, guide.endpoints):
+            if endpoint.is_confirmed:
+                if endpoint.examples and (session.limits.reset or endpoint.effect != "setting"):
+                    self._pending += self._members.unsent(endpoint)
+            elif endpoint in described or not endpoint.reads:
                 # A large description has many routes, and those of known kinds are likelier to be wanted.
                 rank = ORDINARY if endpoint.kind in guide.kinds.members else FAULTY
-                self._pending.append(
-                    Question(
-                        rank - 0.1 * (endpoint.effect == "create"),
-                        endpoint,
-                        "",
-                        partial(self._confirm, endpoint),
-                    )
-                )
-        for endpoint in filter(self._may_ask, guide.usable()):
-            self._pending += (
-                self._members.unsent(endpoint) if session.limits.reset or endpoint.effect != "setting" else ()
-            )
+                rank -= 0.1 * (endpoint.effect == "create")
+                self._pending.append(Question(rank, endpoint, "", partial(self._confirm, endpoint)))
 
     def _introspect(self, endpoints: list[Endpoint]) -> None:
         import graphql
@@ -220,7 +209,7 @@ class Explorer:
             for number in range(_ORDINARY_CALLS if session.teaches else 0):
                 ask = partial(self._where_the_twin_fails, endpoint)
                 yield Question(
-                    MISSING - 0.2 + 0.2 * number, endpoint, f"with other values, {number + 1}", ask
+                    MISSING + 0.2 * (number - 1), endpoint, f"with other values, {number + 1}", ask
                 )
         yield from self._members.questions(endpoint)
         yield from self._lists.questions(endpoint)
@@ -237,35 +226,15 @@ class Explorer:
             self._walker.ordinary_call(endpoint)
 
     def _replay(self) -> None:
-        """The recording's writes and rejections in their order, which takes entities through their states."""
-        session, cast = self._session, Cast()
-        wanted = {entity.key for example in session.guide.examples for entity in example.named.values()}
-        is_unclear = False  # what the last write changed, which the recording's own reads then show
-        for example in session.guide.recorded:
-            endpoint = example.endpoint
-            if not endpoint.reads:
-                is_unclear = not endpoint.is_edit and not (endpoint.targets and endpoint.ends_with_parameter)
-            unseen = {entity.key for entity in example.revealed} - session.inventory.held.keys()
-            is_telling = not endpoint.reads or is_unclear or unseen & wanted or not example.was_accepted
-            has_own_question = endpoint.effect == "setting" or creates_to_filter(session.guide, example)
-            if is_telling and (session.limits.reset or not has_own_question):
-                self._progress("Repeating the recording", session.client.calls, session.limits.max_calls)
-                self._forget_old_targets(example, cast)
-                self._declining(partial(self._trials.play, example, cast, fresh=not session.limits.reset))
+        for step in replay(self._trials):
+            self._progress(
+                "Repeating the recording", self._session.client.calls, self._session.limits.max_calls
+            )
+            self._declining(step)
         tidy(self._writer)
-
-    def _forget_old_targets(self, example: Example, cast: Cast) -> None:
-        """An earlier call may have referred to a seeded entity that this one may not change."""
-        held = self._session.inventory.held
-        for part in (example, *example.carried.values()):
-            for slot, recorded in part.named.items():
-                live = held.get(cast.get(recorded.key, recorded.key))
-                if live and not self._session.may_name(part.endpoint, starred(slot), live):
-                    cast.pop(recorded.key, None)
 
     def _ask_pending(self) -> None:
         asked_of: Counter[Endpoint] = Counter()
-
         agreed: Counter[str] = Counter()  # in a row, for each family
 
         def urgency(question: Question) -> float:
@@ -275,9 +244,8 @@ class Explorer:
 
         while self._pending:
             question = min(self._pending, key=urgency)
-            name = sha256(f"{question.endpoint.line} {question.title}".encode(errors="replace")).hexdigest()[
-                :8
-            ]
+            asking = f"{question.endpoint.line} {question.title}"
+            name = sha256(asking.encode(errors="replace")).hexdigest()[:8]
             if name not in self.asked or not question.title:
                 results = self._ask(question)
                 self.asked.add(name)
@@ -315,13 +283,8 @@ class Explorer:
         self._noted = len(session.results)
         found = sum(map(len, self._causes.values()))
         self._progress(f"{stage} ({found} differences)", session.client.calls, session.limits.max_calls)
-        longest = (
-            _LONGEST_LESSON
-            if session.teaches
-            else _SHORTEST_SEQUENCE
-            if session.has_diverged
-            else _LONGEST_SEQUENCE
-        )
+        longest = _SHORTEST_SEQUENCE if session.has_diverged else _LONGEST_SEQUENCE
+        longest = _LONGEST_LESSON if session.teaches else longest
         if len(session.own) - len(session.ownership.stuck) > _MOST_OWN and not session.limits.reset:
             tidy(self._writer)
         elif session.limits.reset and len(session.sequence) >= longest and session.calls_left > 0:

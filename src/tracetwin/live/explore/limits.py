@@ -39,8 +39,9 @@ class Exclusion:
         return cls(given, method.upper(), anchored.rstrip("/").lower())
 
     def covers(self, path: str) -> bool:
-        spellings = {each.lower() for each in (path, decode_segment(path))}
-        return any(fnmatchcase(each, self.glob) for s in spellings for each in (s, s.rstrip("/")))
+        spellings = {path.lower(), decode_segment(path).lower()}
+        spellings |= {spelling.rstrip("/") for spelling in spellings}
+        return any(fnmatchcase(spelling, self.glob) for spelling in spellings)
 
 
 @dataclass(frozen=True)
@@ -51,4 +52,4 @@ class Limits:
     reset: str | None = None  # a shell command that puts the seed back, so that anything may be written
 
     def excludes(self, method: str, path: str) -> bool:
-        return any(each.method in ("*", method) and each.covers(path) for each in self.excluded)
+        return any(rule.method in ("*", method) and rule.covers(path) for rule in self.excluded)

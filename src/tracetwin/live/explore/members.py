@@ -128,7 +128,7 @@ class Members:
         result = self._trials.attempt(example, lambda draft: put(base or draft, slot, value), keep=keep)
         works = has_effect(result) or (result.accepted and starred(slot) in endpoint.suggested)
         if works:
-            known = [e for e in self._session.inventory.held.values() if e not in result.revealed]
+            known = [held for held in self._session.inventory.held.values() if held not in result.revealed]
             for question in self.about(self._session.guide.suggest(endpoint, result.draft, known)):
                 self._add(question._replace(rank=question.rank + 0.3))
         return works
@@ -140,7 +140,9 @@ class Members:
             """Texts are new for each call, so the change is worked out again from the one that is there."""
             held = pointers.get(draft, slot)
             changes = self.variations.of(example, slot, held) if slot in example.made_up else ()
-            return next((c for c in changes if c.label == planned.label), planned).applied(draft)
+            return next((change for change in changes if change.label == planned.label), planned).applied(
+                draft
+            )
 
         if self._is_pointless(example, planned):
             return
@@ -190,12 +192,10 @@ class Members:
         for example in endpoint.examples:
             faults = {change.slot: change for change in self._faults.get(example, {}).values()}
             for first, second in list(pairwise(faults.values()))[:_PAIRS_OF_FAULTS]:
-                if not pointers.within(second.slot, first.slot) and not pointers.within(
-                    first.slot, second.slot
-                ):
-                    self._trials.attempt(
-                        example, setting({first.slot: first.value, second.slot: second.value})
-                    )
+                outer, inner = sorted((first.slot, second.slot))
+                if not pointers.within(inner, outer):
+                    both = setting({first.slot: first.value, second.slot: second.value})
+                    self._trials.attempt(example, both)
 
     def _is_frame(self, example: Example, slot: str) -> bool:
         """Whether a slot only wraps the members, or says again what the path says."""
