@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import pytest
 from cli.commands import run
-from live.recordings import record
+from live.recordings import careful, record
 
 import tracetwin
 from tracetwin.learn.build import learn
@@ -159,6 +159,28 @@ def test_a_build_that_fails_is_reported_and_fails_the_run(explore, monkeypatch):
     outcome, before, after = explore(by_post, calls=30)
     assert (after, outcome.code) == (before, 3)
     assert "whether the twin lost routes: the build failed with IndexError" in outcome.err
+
+
+def test_an_instance_at_another_port_costs_no_route_that_answers_with_a_link(capsys, library, tmp_path):
+    def linking(library):
+        def with_location(heard):
+            if heard[:2] == ("POST", "/books"):
+                status, book = library.answer("POST", "/books", heard.body)
+                return status, book, {"Location": f"{library.url}/books/{book.get('id')}"}
+
+        library.meddle = with_location
+
+    start, new = record(tmp_path / "start.har", careful(6, "Slack water"), linking), tmp_path / "new.har"
+    linking(library)
+    target = "--url", library.url, "-o", new, "--reset", library.reset_command(tmp_path)
+    outcome = run(capsys, "explore", start, *target, "--rate", 5000, "--max-calls", 25)
+    assert "- POST /books" not in outcome.out
+    made = (
+        tracetwin.build(new, start)
+        .episode()
+        .request("POST", "/books", {"title": "Ebb", "status": "draft", "authorId": 1})
+    )
+    assert made.headers["location"] == f"{library.url}/books/6"
 
 
 def test_a_slow_build_is_not_waited_for(explore, monkeypatch, tmp_path):

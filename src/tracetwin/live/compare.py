@@ -16,8 +16,8 @@ from tracetwin.gate.rehearsal import Rehearsal, Result, Step, rehearse
 from tracetwin.live.client import Client
 from tracetwin.live.echoes import Echoes
 from tracetwin.live.rerun import Rerun
-from tracetwin.serve.links import Links
 from tracetwin.twin.model import Model
+from tracetwin.twin.sources import relinked_exchange
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Blank, Json, JsonObject, as_text
 
@@ -75,10 +75,9 @@ class Comparison:
 
 
 def compare_with_capture(model: Model, later: Capture, mode: Mode, ignored: Collection[str]) -> Comparison:
-    links = Links(model.origin, later.origin)
     [scrubbed] = scrub([later])
     exchanges = (
-        at_recorded_origin(_without_secrets(raw, safe), links)
+        relinked_exchange(_without_secrets(raw, safe), later.origin, model.origin)
         for raw, safe in zip(later.exchanges, scrubbed.exchanges, strict=True)
     )
     volatile = (cell for type in model.schema.types.values() for cell in type.volatile)
@@ -90,14 +89,15 @@ class Shadow:
 
     def __init__(self, model: Model, mode: Mode, origin: str) -> None:
         self.model, self._mode = model, mode
-        self._links = Links(model.origin, origin)
+        self._origin = origin
         self._rehearsal = Rehearsal(model, mode)
 
     def restart(self) -> None:
         self._rehearsal = Rehearsal(self.model, self._mode, exact_counters=True)
 
     def play(self, raw: Exchange, scrubbed: Exchange) -> Step:
-        return self._rehearsal.play(at_recorded_origin(_without_secrets(raw, scrubbed), self._links))
+        exchange = relinked_exchange(_without_secrets(raw, scrubbed), self._origin, self.model.origin)
+        return self._rehearsal.play(exchange)
 
 
 def compare_with_application(
@@ -127,12 +127,3 @@ def _without_secrets(raw: Exchange, safe: Exchange) -> Exchange:
         if isinstance(value, str) and (named_secret or value != pointers.get(raw.answer.body, pointer)):
             body = pointers.put(body, pointer, UNKNOWN)
     return replace(safe, answer=replace(safe.answer, body=body))
-
-
-def at_recorded_origin(exchange: Exchange, links: Links) -> Exchange:
-    call, answer = exchange.call, exchange.answer
-    return replace(
-        exchange,
-        call=replace(call, body=links.inward(call.body)),
-        answer=replace(answer, body=links.inward(answer.body), headers=links.inward(answer.headers)),
-    )

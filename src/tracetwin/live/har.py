@@ -50,7 +50,7 @@ class HarWriter:
         self._stripper, self._lock = CredentialStripper(add=scrub_fields, keep=keep_fields), threading.Lock()
         self._file: int | None = None
         self._end = 0  # of the last entry
-        writable = all(os.access(each, os.W_OK) for each in (path, path.parent) if each.exists())
+        writable = all(os.access(place, os.W_OK) for place in (path, path.parent) if place.exists())
         if not writable or not path.parent.is_dir() or (path.exists() and not path.is_file()):
             raise TracetwinError(f"Cannot write {path}: it must be a file in a folder that you may write to.")
         self.earlier = _name_for_earlier(path)
@@ -105,8 +105,8 @@ class HarWriter:
     def _without_echoes(self, request: Request, response: Response) -> tuple[Request, Response]:
         hide, hide_in_bytes = self._echoes.hide, self._echoes.hide_in_bytes
         sent, received = (
-            [(n, v if n.lower() == "content-type" else hide(v)) for n, v in each.headers]
-            for each in (request, response)
+            [(n, v if n.lower() == "content-type" else hide(v)) for n, v in side.headers]
+            for side in (request, response)
         )
         return (
             Request(request.method, hide(request.target), sent, hide_in_bytes(request.content)),

@@ -19,7 +19,7 @@ from tracetwin.core.messages import Capture, Exchange
 from tracetwin.learn.build import learn
 from tracetwin.live.budget import Budget, spending
 from tracetwin.live.client import Client
-from tracetwin.live.compare import Shadow, at_recorded_origin
+from tracetwin.live.compare import Shadow
 from tracetwin.live.explore.asking import ask
 from tracetwin.live.explore.explorer import Explorer
 from tracetwin.live.explore.findings import Finding, findings_in
@@ -31,12 +31,11 @@ from tracetwin.live.explore.script import Line
 from tracetwin.live.explore.session import Result, Session
 from tracetwin.live.gains import lost_routes, weakened_routes
 from tracetwin.live.har import HarWriter
-from tracetwin.serve.links import Links
 from tracetwin.twin.fidelity import Fidelity, digest_of, write_fidelity
 from tracetwin.twin.file import is_twin_file
 from tracetwin.twin.folder import Folder
 from tracetwin.twin.model import Model
-from tracetwin.twin.sources import Options, Progress, read_scrubbed, silently
+from tracetwin.twin.sources import Options, Progress, moved_to, read_scrubbed, silently
 from tracetwin.values.files import write_atomically
 
 _ASKED = "ask"
@@ -236,12 +235,8 @@ class Questioning:
         except CaptureError:
             file.unlink()
             return
-        links = Links(self.model.origin, capture.origin)
-        exchanges = tuple(at_recorded_origin(exchange, links) for exchange in capture.exchanges)
         with suppress(OSError):  # on a full disk, the file stays as it is
-            write_atomically(
-                file, encode_capture(replace(capture, origin=self.model.origin, exchanges=exchanges))
-            )
+            write_atomically(file, encode_capture(moved_to(self.model.origin, capture)))
 
     def _learn_from(self, exploration: Exploration, *, is_in_folder: bool) -> None:
         if self._mode.overrides and not is_in_folder:
@@ -273,10 +268,9 @@ class Questioning:
             episode = open_folder(Folder(self.path)).episode()
             after, mode = episode._model, episode._mode
         else:
-            after, mode = (
-                learn([*read_scrubbed([exploration.file], Options()), *self._recordings]),
-                self._mode,
-            )
+            [explored] = read_scrubbed([exploration.file], Options())
+            recorded = (moved_to(explored.origin, capture) for capture in self._recordings)
+            after, mode = learn([explored, *recorded]), self._mode
         lost = lost_routes(self.model, after)
         weakened = weakened_routes(exploration.run.results, Shadow(after, mode, self.model.origin))
         return after, [f"{line}: {why}".removesuffix(": ") for line, why in (weakened | lost).items()]

@@ -50,7 +50,7 @@ class Rerun:
     def _only_reads(self, call: Call, verdict: Verdict | None) -> bool:
         """A GET may change something too, as opening a mail marks it as read."""
         operations = self._model.operations_of[verdict.tool] if verdict else ()
-        changes = (verdict and verdict.writes) or any(each.effects for each in operations)
+        changes = (verdict and verdict.writes) or any(operation.effects for operation in operations)
         return call.method in ("GET", "HEAD") and not changes
 
     def _note_tokens(self, recorded: Answer, live: Answer) -> None:
@@ -78,7 +78,7 @@ class Rerun:
             segments.append(segment if new == decode_segment(stem) else encode_segment(new) + dot + suffix)
             noun = segment
         query = tuple(
-            (name, ",".join(self._text(each, name, type) for each in value.split(",")))
+            (name, ",".join(self._text(part, name, type) for part in value.split(",")))
             for name, value in call.query
             if secrecy(name) is not Secrecy.ALWAYS
         )
@@ -116,8 +116,8 @@ class Rerun:
         schema, nouns = self._model.schema, stems(name) - _OWN_ID
         if not nouns:
             return [type] if type and name else []
-        by_reference = [each.target for each in schema.references_from(type) if stems(each.cell) == nouns]
-        return [*(each for each in schema.types if nouns <= stems(each)), *by_reference]
+        by_reference = [link.target for link in schema.references_from(type) if stems(link.cell) == nouns]
+        return [*(known for known in schema.types if nouns <= stems(known)), *by_reference]
 
 
 def _located(answer: Answer) -> str | None:

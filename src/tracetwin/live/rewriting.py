@@ -86,7 +86,7 @@ def _for_loopback(cookie: str) -> str:
     # Browsers drop a cookie with such a name unless it is secure, and they take loopback to be so.
     stays_secure = pair.startswith(("__Secure-", "__Host-"))
     dropped = ("domain=",) if stays_secure else ("domain=", "secure", "samesite=none", "partitioned")
-    return "; ".join([pair, *(each for each in attributes if not each.lower().startswith(dropped))])
+    return "; ".join([pair, *(named for named in attributes if not named.lower().startswith(dropped))])
 
 
 def _swapped_body(headers: Headers, content: bytes, old: str, new: str) -> bytes:
@@ -127,4 +127,4 @@ def _swapped(content: bytes, old: str, new: str) -> bytes:
 
 def _spellings(origin: str) -> list[bytes]:
     """Plain, as PHP writes it in JSON, and inside a query."""
-    return [each.encode() for each in (origin, origin.replace("/", r"\/"), quote(origin, safe=""))]
+    return [spelling.encode() for spelling in (origin, origin.replace("/", r"\/"), quote(origin, safe=""))]

@@ -123,7 +123,7 @@ class Origin:
 
 
 def header(headers: Iterable[tuple[str, str]], name: str) -> str:
-    return next((value for each, value in headers if each.lower() == name), "")
+    return next((value for sent, value in headers if sent.lower() == name), "")
 
 
 def without(headers: Iterable[tuple[str, str]], *names: str) -> Headers:

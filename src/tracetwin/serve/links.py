@@ -7,10 +7,9 @@ import re
 from dataclasses import dataclass
 
 from tracetwin.values.data import Json
+from tracetwin.values.origins import GOES_ON, relinked, relinked_text
 
-# What would make an origin the start of another: a longer host, or a port.
-_GOES_ON = re.compile(r"[A-Za-z0-9_-]|\.[A-Za-z0-9]|:[0-9]")
-_GOES_ON_BYTES = re.compile(_GOES_ON.pattern.encode())
+_GOES_ON_BYTES = re.compile(GOES_ON.pattern.encode())
 _ROOTED_LINK = re.compile(r"<(?=/(?!/))")
 
 
@@ -35,22 +34,11 @@ class Links:
 
     def inward(self, value: Json) -> Json:
         """A value that a client sent."""
-        if isinstance(value, str):
-            return _swapped(value, self.origin + self.prefix, self.recorded) if self.recorded else value
-        if isinstance(value, dict):
-            return {name: self.inward(member) for name, member in value.items()}
-        return [self.inward(element) for element in value] if isinstance(value, list) else value
+        return relinked(value, self.origin + self.prefix, self.recorded) if self.recorded else value
 
     def _header(self, name: str, value: str) -> str:
         if name in ("location", "content-location") and value.startswith("/") and not value.startswith("//"):
             return self.prefix + value
         if name == "link" and self.prefix:
             value = _ROOTED_LINK.sub(f"<{self.prefix}", value)
-        return _swapped(value, self.recorded, self.origin + self.prefix)
-
-
-def _swapped(text: str, old: str, new: str) -> str:
-    if not old or old not in text:
-        return text
-    first, *rest = text.split(old)
-    return first + "".join((old if _GOES_ON.match(part) else new) + part for part in rest)
+        return relinked_text(value, self.recorded, self.origin + self.prefix)

@@ -1,6 +1,7 @@
 """What a twin is built from: recordings, read and scrubbed as the build options say."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from os import PathLike, fspath
 
@@ -8,7 +9,8 @@ from msgspec import Struct
 
 from tracetwin.capture import read_capture, scrub
 from tracetwin.core.errors import CaptureError
-from tracetwin.core.messages import Capture
+from tracetwin.core.messages import Capture, Exchange
+from tracetwin.values.origins import relinked
 
 Progress = Callable[[str, int, int | None], None]  # a stage, the work done, and its total if that is known
 
@@ -40,6 +42,26 @@ def read_scrubbed(
         for name in (fspath(path) for path in paths)
     ]
     progress("Replacing secrets", 0, None)
-    return scrub(
+    scrubbed = scrub(
         captures, add=options.scrub_fields, keep=options.keep_fields, personal=options.scrub_personal
+    )
+    return [moved_to(scrubbed[0].origin, capture) for capture in scrubbed]
+
+
+def moved_to(origin: str, capture: Capture) -> Capture:
+    """The capture as if made at this origin. Another instance of an application links to its own port."""
+    if capture.origin == origin:
+        return capture
+    exchanges = tuple(relinked_exchange(exchange, capture.origin, origin) for exchange in capture.exchanges)
+    return replace(capture, origin=origin, exchanges=exchanges)
+
+
+def relinked_exchange(exchange: Exchange, old: str, new: str) -> Exchange:
+    call, answer = exchange.call, exchange.answer
+    return replace(
+        exchange,
+        call=replace(call, body=relinked(call.body, old, new)),
+        answer=replace(
+            answer, body=relinked(answer.body, old, new), headers=relinked(answer.headers, old, new)
+        ),
     )
