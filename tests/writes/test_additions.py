@@ -94,3 +94,23 @@ def test_by_inference_a_reference_is_spelled_as_another_was(twin_from):
     sent = {"title": "Wax", "boatId": 71, "crewId": 82}
     assert refusal(twin_from(app).post("/notes", sent)) == "member-not-accepted"
     assert twin_from(app, infer=True).post("/notes", sent).body["crew"] == {"id": 82}
+
+
+def test_an_object_that_was_sent_in_part_takes_its_other_members(twin_from):
+    app = kilns()
+    vents = ({"id": 51 + n, "flap": {"angle": 10 + 7 * n, "colour": f"Red {n}"}} for n in range(3))
+    shelf = Shelf("/vents", *vents, within=app)
+    for id, angle in ((51, 45), (52, 80)):
+        shelf.update(id, {"flap": {"angle": angle}}, flap=shelf.rows[id]["flap"] | {"angle": angle})
+    changed = served(twin_from(app).patch("/vents/53", {"flap": {"colour": "Deep blue"}}))
+    assert changed["flap"] == {"angle": 24, "colour": "Deep blue"}
+
+
+def test_a_create_takes_the_other_members_of_an_object_that_it_fills_in(twin_from):
+    app = kilns()
+    vents = ({"id": 51 + n, "flap": {"angle": 10 + 7 * n, "shut": False}} for n in range(3))
+    shelf = Shelf("/vents", *vents, within=app)
+    for id, angle in ((54, 45), (55, 80)):
+        shelf.create({"flap": {"angle": angle}}, id=id, flap={"angle": angle, "shut": False})
+    flap = {"angle": 33, "shut": True}
+    assert served(twin_from(app).post("/vents", {"flap": flap}))["flap"] == flap

@@ -133,3 +133,24 @@ def test_a_delete_that_answers_with_a_field_of_the_item_read_needs_it_only_of_it
     twin = twin_from(app)
     assert served(twin.delete("/notes/11"))["log"] == "Leaks aft"
     assert refusal(twin.delete("/notes/13")) == "unknown-value"
+
+
+def test_a_member_that_no_rule_explains_costs_only_the_calls_that_send_it(twin_from):
+    app = notes(pages=(3, 5, 8), route=("A7", "K2", "M9"), memo=("", "", ""))
+    app.update(11, {"title": "Oil"})
+    app.update(12, {"pages": 6})
+    app.update(11, {"route": "north by the coast"}, route="Q4")
+    app.update(13, {"route": "over the pass"}, route="B8")
+    app.create({"title": "Tar", "pages": 2, "memo": "Sticky", "route": "along the canal"}, id=14, route="Z1")
+    assert served(twin_from(app).patch("/notes/12", {"memo": "Dry"}))["route"] == "K2"
+
+
+def test_a_write_whose_answer_no_rule_explains_still_rejects_what_it_was_seen_to(twin_from):
+    app = notes()
+    for id, score in ((11, 0.37), (12, 0.82)):
+        app.update(id, {"title": f"Tar {id}"}, answer={"score": score})
+    app.add("PATCH /notes/13", {"title": ""}, {"error": "title may not be blank"}, 422)
+    twin = twin_from(app)
+    assert twin.patch("/notes/12", {"title": " "}).status == 422
+    assert refusal(twin.patch("/notes/12", {"title": "Wax"})) == "write-withheld"
+    assert '"/score"' in twin.verdict("PATCH /notes/12").explanation

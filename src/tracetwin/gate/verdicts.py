@@ -41,7 +41,7 @@ def judge(
     obstacles: Mapping[str, Obstacle],
     history: History,
 ) -> tuple[tuple[Operation, ...], tuple[Verdict, ...]]:
-    """The operations to keep, and a verdict for each route. `obstacles` say why a route has no operation."""
+    """The operations to keep, and a verdict for each route. `obstacles` say why a route has no answer."""
     contradicted: dict[str, list[Contradiction]] = {route.tool: [] for route in routes}
     for contradiction in contradictions(history):
         contradicted[history.tools[contradiction.write]].append(contradiction)
@@ -55,7 +55,8 @@ def judge(
             by_tool[tool].append(_judge_read(finding))
     adviser, verdicts = Adviser(routes, writing, history), []
     for route in routes:
-        if by_tool[route.tool]:
+        answers = any(judged.finding.calls for judged in by_tool[route.tool])
+        if by_tool[route.tool] and (answers or route.tool not in obstacles):
             verdict = _verdict(route, by_tool[route.tool])
             standing = [judged.finding for judged in by_tool[route.tool] if not judged.finding.is_beaten]
             unexplained = () if verdict.withheld else _unexplained(standing, history)

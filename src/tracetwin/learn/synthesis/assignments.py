@@ -1,11 +1,14 @@
 """The rule for each cell that a write sets."""
 
+from dataclasses import replace
+
 from tracetwin.core.evidence import Example, Purpose, RecordedCall
 from tracetwin.core.parts import Expression, cells_read
-from tracetwin.core.schema import FACET, SCOPE, VARIANT, EntityType, is_field, shown_name
+from tracetwin.core.schema import FACET, SCOPE, VARIANT, is_field, shown_name
 from tracetwin.language.apply import applied
+from tracetwin.language.cases import if_sent
 from tracetwin.language.doubts import Unknown, members_sent
-from tracetwin.language.inputs import Constant, Keep
+from tracetwin.language.inputs import Constant, Keep, Sent
 from tracetwin.learn.structure.payloads import is_id_name
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.amending import explain_most
@@ -34,15 +37,16 @@ def learn_assignments(
     }
     rules = _from_address(variant, examples) if kind == "create" else {}
     settled = {*rules, *(cell for cell in cells if cell.startswith(SCOPE))}
+    keys = {type.id_field, *(reference.cell for reference in background.schema.references_from(type.name))}
     open_cells = [cell for cell in examples if cell not in rules]
-    for cell in sorted(open_cells, key=lambda cell: _sources_first(type, cell, examples[cell], sent)):
+    for cell in sorted(open_cells, key=lambda cell: _sources_first(cell, examples[cell], sent, keys)):
         pointer = pointers.child("", cell)
         question = explainer.question(purpose, pointer, examples[cell], type, frozenset(settled))
         if not question.examples or (cell in type.volatile and kind != "create"):
             rule = unobserved_links(background, variant, cell, cases) or _unobserved(kind, cell, sent, rules)
         else:
             found = _old_value(question) or explain_most(question, explainer.answer)
-            rule = found or _not_its_doing(background, variant, question) or unknown(question)
+            rule = found or _not_its_doing(background, variant, question) or _unknown(question)
         if rule not in (Keep(pointer), Constant(ABSENT) if kind == "create" else None):
             rules[cell] = rule
         if rule.is_known:
@@ -86,7 +90,9 @@ def _from_address(variant: Variant, examples: dict[str, list[Example]]) -> dict[
     }
 
 
-def _sources_first(type: EntityType, cell: str, examples: list[Example], sent: set[str]) -> tuple[int, int]:
+def _sources_first(
+    cell: str, examples: list[Example], sent: set[str], keys: set[str | None]
+) -> tuple[int, int]:
     def unchanged(example: Example) -> bool:
         before = example.context.before
         return before is not None and equal(before.cells.get(cell, ABSENT), example.value)
@@ -99,7 +105,7 @@ def _sources_first(type: EntityType, cell: str, examples: list[Example], sent: s
         is_sent = any(words(name) in (words(cell), (*words(cell), "id")) for name in sent)
         # Children that are sent inside their parent may be given its id.
         is_sent &= not any(pointers.gather(example.value, "/*/id") for example in examples)
-        rank = 1 if is_sent else 2 if cell == type.id_field or is_id_name(cell) else 3
+        rank = 1 if is_sent else 2 if cell in keys or is_id_name(cell) else 3
     return rank, max((len(str(example.value)) for example in examples), default=10**9)
 
 
@@ -126,3 +132,16 @@ def _not_its_doing(background: Background, variant: Variant, question: Question)
     outlines = [members_sent(example.context) for example in question.examples]
     kept = [outline for outline, *pair in zip(outlines, olds, question.values, strict=True) if equal(*pair)]
     return keep if len(kept) * 2 > len(outlines) and set(kept) == set(outlines) else None
+
+
+def _unknown(question: Question) -> Expression:
+    """A cell that only the member of its own name leaves unexplained is known after the other calls."""
+    name = shown_name(pointers.head(question.pointer))
+    members = (
+        at for example in question.examples for at, _ in pointers.walk(example.context.body, arrays=False)
+    )
+    if member := next((at for at in members if pointers.last_name(at) == name), None):
+        others = [example for example in question.examples if example.outcome(Sent(member)) is ABSENT]
+        if others and (rule := question.answer(replace(question, examples=others))):
+            return if_sent(member, unknown(question), rule)
+    return unknown(question)

@@ -20,7 +20,7 @@ from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.guards.locks import lock_parameters
 from tracetwin.learn.synthesis.reads import by_query
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, as_text, equal, is_integer, is_scalar, kind
+from tracetwin.values.data import ABSENT, UNKNOWN, equal, is_scalar, kind
 
 _MAX_CALLS = 160
 
@@ -160,23 +160,6 @@ def at_reply(background: Background, cases: list[RecordedCall], *, bulk: bool) -
         if not bulk:
             context.before, context.row = case.context.before, case.after
     return list(calls.values())
-
-
-def ignores_a_reference(case: RecordedCall) -> bool:
-    """Whether the call named an entity that is not there, and the application went on without it.
-
-    The twin refuses such a call, so it must not spoil the rule for all the others.
-    """
-    assert case.after
-    sent = {pointers.last_name(at): value for at, value in pointers.walk(case.context.body, arrays=False)}
-    for reference in case.context.schema.references_from(case.after.type):
-        named, table = sent.get(reference.cell), case.context.state.tables[reference.target]
-        kept = pointers.gather(case.after.cells, reference.pointers[-1])
-        for id in named if isinstance(named, list) else [named]:
-            dropped = is_integer(id) and id and id not in kept
-            if dropped and not table.count(reference.target_pointers[-1:], [as_text(id)]):
-                return True
-    return False
 
 
 def rejections_of(background: Background, operation: Operation, variant: Variant) -> list[RecordedCall]:

@@ -134,9 +134,9 @@ def _editing(
     if any(member.count("/") != 1 for member in members_read(moved)):
         return None
     links = [reference.cell for reference in background.schema.references_from(type.name)]
-    rows = background.history.rows[type.name]
+    rows = [row.cells for row in background.history.rows[type.name]]
     generated = [cell for cell, rule in moved.items() if is_generated(rule) and not cells_read(rule)]
-    cells = {cell: moved[cell] for cell in generated if any(read_clock(row.cells.get(cell)) for row in rows)}
+    cells = {cell: moved[cell] for cell in generated if any(read_clock(row.get(cell)) for row in rows)}
     members = {}
     for cell, held in settable_fields(rows, {*type.formulas, *links, *generated, type.id_field}).items():
         if kinds := tuple(dict.fromkeys(map(kind, held))):

@@ -7,7 +7,7 @@ is given the members that no call showed, its effects on other entities, and its
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, filterfalse
+from itertools import chain
 
 from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.operation import Operation, Reply
@@ -17,6 +17,7 @@ from tracetwin.gate.findings import Obstacle
 from tracetwin.language.addresses.enveloped import Enveloped
 from tracetwin.language.addresses.new import New, OneOrNew
 from tracetwin.language.addresses.several import Several
+from tracetwin.language.doubts import Unknown
 from tracetwin.language.effects import Assign, Forget, Remove
 from tracetwin.language.guards.choice import BodyKind, Exists
 from tracetwin.language.order.order import Order
@@ -26,12 +27,12 @@ from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.assignments import learn_assignments
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.calls import (
+    Aimed,
     Calls,
     address_of,
     at_reply,
     case_of,
     group_calls,
-    ignores_a_reference,
     rejections_of,
 )
 from tracetwin.learn.synthesis.crud import Crud, generalise
@@ -44,6 +45,8 @@ from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.learn.synthesis.side_effects import blame_drifts
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, kind
+
+_NO_REPLY = Reply(200, "", Unknown(""))
 
 
 class WriteLearner:
@@ -78,43 +81,48 @@ class WriteLearner:
         return operations
 
     def _drafts(self, calls: Calls) -> Iterator[tuple[Calls, WriteEvidence]]:
-        """One for all the calls, if it can be had. Else the odd ones are learned apart, or left out."""
-        for part in by_operator(calls, self._background.history) or [calls]:
-            for trial in chain([part], without_one_member(part)):
-                try:
-                    yield trial, self._draft(trial)
-                    break
-                except Unexplained as failure:
-                    obstacle = Obstacle.unexplained(failure.pointer, failure.examples, calls.kind)
-                    self.obstacles.setdefault(calls.variant.route.tool, obstacle)
+        """One for all the calls, if their answers are explained. Else the odd ones are left out.
 
-    def _draft(self, calls: Calls) -> WriteEvidence:
+        If that does not help, the draft has no answer, and serves only to turn down invalid calls.
+        """
+        for part in by_operator(calls, self._background.history) or [calls]:
+            if address := self._address(part):
+                replies = ((trial, self._reply(trial)) for trial in chain([part], without_one_member(part)))
+                trial, reply = next(((trial, reply) for trial, reply in replies if reply), (part, _NO_REPLY))
+                yield trial, self._draft(trial, address, reply)
+
+    def _reply(self, calls: Calls) -> Reply | None:
         background, variant = self._background, calls.variant
-        type, bulk = background.type_of(variant), variant.elements is not None
-        cases = [case_of(background, write, entity) for write, entity in calls.writes]
-        if calls.kind != "delete" and not any(map(self._is_observed, cases)):
-            raise Unexplained("", [])
-        ordinary = list(filterfalse(ignores_a_reference, cases)) or cases
-        assignments = learn_assignments(background, variant, calls.kind, ordinary)
+        ordinals = {write.exchange.ordinal for write, _ in calls.writes if write.variant is variant}
+        answered = [
+            case_of(background, *aimed) for aimed in calls.answered if aimed[0].exchange.ordinal in ordinals
+        ]
+        cases = at_reply(background, answered, bulk=variant.elements is not None)
+        try:
+            if calls.kind != "delete" and not any(map(self._is_observed, calls.writes)):
+                raise Unexplained("", [])
+            return learn_reply(
+                background.explainer, background.type_of(variant), cases, self._slots(variant, cases)
+            )
+        except Unexplained as failure:
+            obstacle = Obstacle.unexplained(failure.pointer, failure.examples, calls.kind)
+            self.obstacles.setdefault(variant.route.tool, obstacle)
+            return None
+
+    def _draft(self, calls: Calls, address: Address, reply: Reply) -> WriteEvidence:
+        background, variant = self._background, calls.variant
+        type, cases = background.type_of(variant), [case_of(background, *aimed) for aimed in calls.writes]
+        assignments = learn_assignments(background, variant, calls.kind, cases)
         ordinals = dict.fromkeys(case.exchange.ordinal for case in cases)
-        usual = (
-            aimed
-            for aimed in calls.answered
-            if aimed[0].variant is variant and aimed[0].exchange.ordinal in ordinals
-        )
-        replying = at_reply(background, [case_of(background, *aimed) for aimed in usual], bulk=bulk)
-        address = self._new(variant) if calls.kind == "create" else address_of(background, calls)
-        if address is None:
-            raise Unexplained("", [])
         operation = Operation(
             variant.route.tool,
             kind="document-write" if type.id_field is None else calls.kind,
             type=type.name,
             address=self._in_body(variant, address),
-            reply=learn_reply(background.explainer, type, replying, self._slots(variant, replying)),
+            reply=reply,
             when=self._when(calls),
             effects=(Assign(assignments),),
-            bulk=bulk,
+            bulk=variant.elements is not None,
         )
         return WriteEvidence(
             variant.route,
@@ -129,9 +137,9 @@ class WriteLearner:
             learn_reply=partial(self._reply_if_explained, type),
         )
 
-    def _is_observed(self, case: RecordedCall) -> bool:
-        assert case.after
-        outcome = self._background.history.outcomes.get((case.exchange.ordinal, case.after.key), {})
+    def _is_observed(self, aimed: Aimed) -> bool:
+        write, entity = aimed
+        outcome = self._background.history.outcomes.get((write.exchange.ordinal, entity.key), {})
         return any(value is not UNKNOWN for value in outcome.values())
 
     def _reply_if_explained(self, type: EntityType, cases: list[RecordedCall]) -> Reply | None:
@@ -152,6 +160,9 @@ class WriteLearner:
         if calls.upsert and variant.elements is None and (one := address_of(self._background, calls)):
             when.append(Exists(one, calls.kind != "create"))
         return tuple(when)
+
+    def _address(self, calls: Calls) -> Address | None:
+        return self._new(calls.variant) if calls.kind == "create" else address_of(self._background, calls)
 
     def _new(self, variant: Variant) -> New:
         bound = {pointers.head(at): source for at, source in variant.bindings.items()}

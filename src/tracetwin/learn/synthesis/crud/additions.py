@@ -7,7 +7,6 @@ from typing import NamedTuple
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
 from tracetwin.core.schema import is_field
-from tracetwin.core.state import Row
 from tracetwin.language.apply import applied
 from tracetwin.language.cases import if_sent, presence, unless_empty
 from tracetwin.language.doubts import Agreed
@@ -28,6 +27,7 @@ class Addition(NamedTuple):
     rules: Rules  # for each cell that the member sets
     samples: list[Json]  # of its values
     is_sure: bool  # whether it needs no inference
+    inside: str = ""  # the cell whose object it is one member of, if it sets no cell whole
 
 
 def additions_to(write: WriteEvidence, habits: Habits) -> dict[str, Addition]:
@@ -50,6 +50,10 @@ def with_additions(write: WriteEvidence, own: Rules, additions: dict[str, Additi
         for cell, rule in addition.rules.items():
             unsent = Constant(ABSENT) if write.operation.kind == "create" else Keep(pointers.child("", cell))
             rules[cell] = if_sent(member, rule, rules.get(cell, unsent))
+    for cell in dict.fromkeys(addition.inside for addition in additions.values() if addition.inside):
+        members = [member for member, addition in additions.items() if addition.inside == cell]
+        sent = Object({pointers.steps(member)[-1]: Sent(member) for member in members})
+        rules[cell] = if_sent(pointers.parent(members[0]), applied("merged", rules[cell], sent), rules[cell])
     # A newly stored member goes first, since the write's own rules may read its cell.
     return dict(sorted(rules.items(), key=lambda item: item[0] in own or bool(cells_read(item[1]))))
 
@@ -148,8 +152,8 @@ def _from_fields(write: WriteEvidence, habits: Habits) -> Iterator[tuple[str, Ad
     envelope, is_a_habit = envelope_of(write), habits.stores_as_sent(write.type.name)
     assigned = [pair for sibling in write.of_the_same_type for pair in sibling.assignments.items()]
     generated = {cell for cell, rule in assigned if is_generated(rule)}
-    doubted = _set_by_the_application(write)
-    for cell, held in settable_fields(write.history.rows[write.type.name], write.type.formulas).items():
+    doubted, rows = _set_by_the_application(write), [row.cells for row in write.history.rows[write.type.name]]
+    for cell, held in settable_fields(rows, write.type.formulas).items():
         if cell in generated:
             continue
         member = pointers.child(envelope, cell)
@@ -158,13 +162,18 @@ def _from_fields(write: WriteEvidence, habits: Habits) -> Iterator[tuple[str, Ad
             rule = Agreed((rule, applied("merged", Keep(pointers.child("", cell)), rule)))
         is_sure = is_a_habit and cell not in doubted and _looks_plain(write, habits, cell, held)
         yield member, Addition({cell: rule}, held, is_sure)
+        read = members_read(write.assignments.get(cell))
+        if read and all(at.startswith(f"{member}/") for at in read):  # an object that was sent in part
+            for name, inner in settable_fields(held, ()).items():
+                is_sure = is_a_habit and _looks_plain(write, habits, name, inner)
+                yield pointers.child(member, name), Addition({}, inner, is_sure, inside=cell)
 
 
-def settable_fields(rows: list[Row], others: Container[str | None]) -> dict[str, list[Json]]:
+def settable_fields(objects: list[Json], others: Container[str | None]) -> dict[str, list[Json]]:
     """The values of each field that a caller might set: not stamps, nor objects with ids."""
     fields: dict[str, list[Json]] = {}
-    for row in rows[: lexicon.SAMPLE]:
-        for cell, value in row.cells.items():
+    for cells in objects[: lexicon.SAMPLE]:
+        for cell, value in cells.items() if isinstance(cells, dict) else ():
             if is_field(cell) and cell not in others and not is_id_name(cell):
                 fields.setdefault(cell, []).extend([] if isinstance(value, Blank) else [value])
 

@@ -9,10 +9,10 @@ from tracetwin.core.schema import shown_name
 from tracetwin.language.apply import applied
 from tracetwin.language.doubts import was_seen_to_change
 from tracetwin.language.guards.members import Member, Members
-from tracetwin.language.guards.naming import foremost_name
 from tracetwin.language.inputs import Keep, Sent
 from tracetwin.language.structures import places_read
 from tracetwin.learn.synthesis.crud import Crud
+from tracetwin.learn.synthesis.naming import foremost_name
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Blank, Json, distinct, kind
 from tracetwin.values.text import is_word
@@ -97,7 +97,7 @@ class _Bodies:
                 continue
             members[name] = member = replace(self.member(inner, sent), required=len(sent) == len(objects))
             if member.required and inner not in self._required:
-                members[name] = self._crud.omissions.relax(member, inner, sent)
+                members[name] = self._crud.omissions.relax(member, inner)
         for pointer, addition in self._crud.additions.items():
             if pointer.startswith(f"{at}/") and (name := pointers.head(pointer[len(at) :])) not in members:
                 inner = pointers.child(at, name)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from tracetwin.core.evidence import Example, WriteEvidence
 from tracetwin.core.parts import members_read
 from tracetwin.core.state import Row
-from tracetwin.language.guards.naming import NAMES, has_an_identity, plain
 from tracetwin.learn import lexicon
 from tracetwin.learn.structure.payloads import is_id_name
-from tracetwin.learn.synthesis.crud.habits import Habits, spell_alike
+from tracetwin.learn.synthesis.crud.habits import Habits
+from tracetwin.learn.synthesis.guards.members import members_of
+from tracetwin.learn.synthesis.naming import NAMES, has_an_identity, plain
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, distinct, equal, frozen, kind
@@ -29,18 +30,19 @@ class Defaults:
 
     def __init__(self, write: WriteEvidence, habits: Habits) -> None:
         self._write, self._habits = write, habits
-        self._read_by = {cell: members_read(rule) for cell, rule in write.assignments.items()}
+        self._members = {member.pointer: member for member in members_of(write)}
 
-    def of(self, member: str, sent: list[Json]) -> Default | None:
+    def of(self, pointer: str) -> Default | None:
         """The blank that entities hold, else the value that most do, else the application's blank."""
-        if not (readers := self.readers(member)):
+        if (member := self._members.get(pointer)) is None:
             return None
-        place = self._place(member, readers)
-        default = self._at_place(member, place, sent)
-        if default is None:
+        rules = self._write.assignments
+        follows_it = (cell for cell in member.cells if members_read(rules.get(cell)) == [pointer])
+        place = member.stored or next((pointers.child("", cell) for cell in follows_it), "")
+        if (default := self._at_place(pointer, place, member.sent)) is None:
             return None
         return Default(
-            default.value, default.is_sure and self._is_stored(member, default.value, place), place
+            default.value, default.is_sure and self._is_stored(pointer, default.value, place), place
         )
 
     def takes_null(self, member: str, sent: list[Json]) -> bool:
@@ -48,14 +50,6 @@ class Defaults:
         place = pointers.child("", pointers.last_name(member))
         default = self._at_place(member, place, sent) if self._habits.has_only_nulls else None
         return default is not None and default.value is None
-
-    def readers(self, member: str) -> list[str]:
-        """The cells whose rules read a member, a part of it, or an object that holds it."""
-        return [
-            cell
-            for cell, read in self._read_by.items()
-            if any(at and (pointers.within(member, at) or pointers.within(at, member)) for at in read)
-        ]
 
     def is_essential(self, member: str) -> bool:
         """Whether a member is all that its entity holds, or says what the entity is called or is about."""
@@ -116,20 +110,9 @@ class Defaults:
         blank = self._habits.blank(self._write.type.name, kind(sample))
         return Default(blank, isinstance(sample, str) and lexicon.suggests(name, lexicon.PROSE))
 
-    def _place(self, member: str, readers: list[str]) -> str:
-        """Where each call's row holds what it sent for a member; else the cell that follows it alone."""
-        calls = ((pointers.get(case.context.body, member), case.after) for case in self._write.cases)
-        stored = [(sent, row.cells) for sent, row in calls if sent is not ABSENT and row]
-        readers = sorted(readers, key=lambda cell: plain(cell) != plain(pointers.last_name(member)))
-        for cell in readers if stored else ():
-            for at, _ in pointers.walk({cell: stored[0][1].get(cell)}, arrays=False):
-                if at and all(spell_alike(pointers.get(cells, at), sent) for sent, cells in stored):
-                    return at
-        return next((pointers.child("", cell) for cell in readers if self._read_by[cell] == [member]), "")
-
     def _is_stored(self, member: str, default: Json, place: str) -> bool:
         """Whether the write's rule, when it is sent a default, leaves the row as the entities show it."""
-        if not place:
+        if not place or pointers.head(place) not in self._write.assignments:
             return False
         context, cell = self._write.cases[0].context, pointers.head(place)
         sending = replace(context, body=pointers.put(context.body, member, default), assumptions=[])

@@ -95,14 +95,15 @@ class Habits:
 
 
 def envelope_of(write: WriteEvidence) -> str:
-    """The object in the body that holds the entity's fields."""
-    holders = Counter(
-        pointers.parent(at)
-        for cell, rule in write.assignments.items()
-        for at in members_read(rule)
-        if is_field(cell) and pointers.last_name(at) == cell
-    )
-    return max(holders, key=lambda at: (holders[at], at.count("/")), default="")
+    """The object in the body that holds the entity's fields: most of those of their own names, if any."""
+    read = [
+        (at, cell) for cell, rule in write.assignments.items() for at in members_read(rule) if is_field(cell)
+    ]
+    namesakes = [at for at, cell in read if pointers.last_name(at) == cell]
+    if not namesakes:
+        return min((pointers.parent(at) for at, _ in read), key=len, default="")
+    holders = Counter(map(pointers.parent, namesakes))
+    return max(holders, key=lambda at: (holders[at], at.count("/")))
 
 
 def sent_fields(write: WriteEvidence) -> Iterator[tuple[RecordedCall, JsonObject]]:
@@ -128,9 +129,9 @@ def outcomes_of(write: WriteEvidence) -> Iterator[tuple[str, str]]:
             assert case.after
             old = case.context.held_before(pointers.child("", cell))
             new = case.after.cells.get(cell, UNKNOWN)
-            if new is UNKNOWN or cell in own or spell_alike(old, sent):
+            if new is UNKNOWN or cell in own or _spell_alike(old, sent):
                 continue
-            if spell_alike(new, sent):
+            if _spell_alike(new, sent):
                 yield cell, "stored"
             elif is_scalar(sent) and isinstance(new, dict):
                 yield cell, "expanded"
@@ -153,7 +154,7 @@ def merges(writes: Sequence[WriteEvidence]) -> bool | None:
     return all(kept) if kept else None
 
 
-def spell_alike(stored: Json, sent: Json) -> bool:
+def _spell_alike(stored: Json, sent: Json) -> bool:
     """A form sends its numbers and flags as text, and SQLite keeps a flag as 0 or 1."""
     return bool(stored == sent) or (
         is_scalar(stored) and sent in (as_text(stored), as_text(stored).removesuffix(".0"))

@@ -11,7 +11,6 @@ from tracetwin.language.structures import Object
 from tracetwin.learn.synthesis.crud.defaults import Defaults, is_blank
 from tracetwin.learn.synthesis.crud.habits import Habits, merges
 from tracetwin.values import pointers
-from tracetwin.values.data import Json
 
 
 class Omissions:
@@ -22,6 +21,7 @@ class Omissions:
         self._merges = is_partial or merges([write])  # None while nothing tells
         if self._merges is None and write.operation.kind == "update":
             self._merges = habits.merges
+        self._read = members_read(write.assignments)
         self._kept: set[str] = set()  # the members without which the rules keep a field
 
     def keeping(self, rules: dict[str, Expression]) -> dict[str, Expression]:
@@ -45,15 +45,15 @@ class Omissions:
         self._kept.add(read[0])
         return if_sent(read[0], rule, Keep(pointer))
 
-    def relax(self, member: Member, at: str, sent: list[Json]) -> Member:
+    def relax(self, member: Member, at: str) -> Member:
         """A required member, made optional as far as the evidence goes."""
         if any(pointers.within(kept, at) for kept in self._kept):
             is_sure = self._is_partial or not self.defaults.is_essential(at)
             return replace(member, required=False) if is_sure else replace(member, likely="omitted")
-        if not self.defaults.readers(at):
+        if not any(read and (pointers.within(at, read) or pointers.within(read, at)) for read in self._read):
             repeats_the_path = pointers.last_name(at) in map(pointers.last_name, self._write.type.address)
             return replace(member, likely="omitted") if repeats_the_path and not self._is_partial else member
-        default = None if self._merges else self.defaults.of(at, sent)
+        default = None if self._merges else self.defaults.of(at)
         if default is None or (member.members is not None and not default.place):
             return member
         if (

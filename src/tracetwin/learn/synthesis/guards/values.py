@@ -8,13 +8,13 @@ from functools import partial
 from itertools import permutations
 
 from tracetwin.core.evidence import WriteEvidence
-from tracetwin.language.guards.naming import NAMES, foremost_name, has_an_identity, plain
 from tracetwin.language.predicates import FORMATS, TESTS, Is, Subject
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.guards import priors
 from tracetwin.learn.synthesis.guards.candidate import Candidate, Proof
 from tracetwin.learn.synthesis.guards.members import Member
 from tracetwin.learn.synthesis.guards.priors import Prior
+from tracetwin.learn.synthesis.naming import NAMES, foremost_name, has_an_identity, plain
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, frozen, kind
 from tracetwin.values.text import is_word, stems, token_spans, words
