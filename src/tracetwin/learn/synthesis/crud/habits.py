@@ -101,7 +101,10 @@ def envelope_of(write: WriteEvidence) -> str:
     ]
     namesakes = [at for at, cell in read if pointers.last_name(at) == cell]
     if not namesakes:
-        return min((pointers.parent(at) for at, _ in read), key=len, default="")
+        holders_of_any = (
+            at.split(f"/{cell}/")[0] if f"/{cell}/" in at else pointers.parent(at) for at, cell in read
+        )
+        return min(holders_of_any, key=len, default="")
     holders = Counter(map(pointers.parent, namesakes))
     return max(holders, key=lambda at: (holders[at], at.count("/")))
 
