@@ -26,7 +26,7 @@ def filtered_deletes(background: Background, operations: Sequence[Operation]) ->
         calls = [exchange for exchange in background.layout.recorded(route) if exchange.succeeded]
         by_query = all(exchange.call.query and exchange.call.body is ABSENT for exchange in calls)
         if route.method == "DELETE" and calls and by_query and route.template in by_template:
-            with suppress(Stop, Unexplained):
+            with suppress(Unexplained):
                 draft = _draft(background, route, calls, by_template[route.template], operations)
                 yield replace(draft, reply=_reply(background, calls, draft))
 
@@ -39,14 +39,8 @@ def _draft(
     operations: Sequence[Operation],
 ) -> Operation:
     """Each match goes as it would in the type's own delete, with what that does to those that refer to it."""
-    single = next(
-        (
-            operation
-            for operation in operations
-            if (operation.kind, operation.type) == ("delete", listing.type)
-        ),
-        None,
-    )
+    deletes = (other for other in operations if (other.kind, other.type) == ("delete", listing.type))
+    single = next(deletes, None)
     if single is None and background.schema.references_to(listing.type):
         raise Unexplained("", [])
     effects = (
@@ -68,7 +62,13 @@ def _draft(
 
 
 def _reply(background: Background, calls: list[Exchange], draft: Operation) -> Reply:
-    cases = [RecordedCall(exchange, background.context(exchange)) for exchange in calls]
-    for context in (case.context for case in cases):
-        context.rows = [context.row for _ in draft.address.locate(context) if context.row]
+    """From the calls whose filters the list understands."""
+    cases = []
+    for exchange in calls:
+        context = background.context(exchange)
+        with suppress(Stop):
+            context.rows = [context.row for _ in draft.address.locate(context) if context.row]
+            cases.append(RecordedCall(exchange, context))
+    if not cases:
+        raise Unexplained("", [])
     return learn_reply(background.explainer, background.schema.types[draft.type], cases)

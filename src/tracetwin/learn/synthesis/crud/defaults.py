@@ -104,10 +104,11 @@ class Defaults:
             return None
         if read_clock(sample := filled[0]):
             return Default(None) if self._habits.has_only_nulls else None
-        is_a_choice = is_word(sample) and sample.islower() and len(distinct(filled)) * 2 < len(filled)
-        if is_a_choice or (isinstance(sample, list) and filled == values):
-            return None
         blank = self._habits.blank(self._write.type.name, kind(sample))
+        is_a_choice = is_word(sample) and sample.islower() and len(distinct(filled)) * 2 < len(filled)
+        is_a_code = blank == "" and not any(" " in str(text) or str(text).istitle() for text in filled)
+        if is_a_choice or is_a_code or (isinstance(sample, list) and filled == values):
+            return None
         return Default(blank, isinstance(sample, str) and lexicon.suggests(name, lexicon.PROSE))
 
     def _is_stored(self, member: str, default: Json, place: str) -> bool:
