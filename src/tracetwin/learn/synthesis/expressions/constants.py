@@ -205,7 +205,9 @@ def _is_an_unusual_number(question: Question) -> bool:
 
 def _counts_the_targets(question: Question) -> bool:
     return all(
-        equal(example.value, len(example.context.rows)) and example.context.row is None
+        example.context.row is None
+        and any(equal(leaf, len(example.context.rows)) for _, leaf in pointers.leaves(example.value))
+        and (is_scalar(example.value) or len(example.context.rows) > 1)
         for example in question.examples
     )
 
