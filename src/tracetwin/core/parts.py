@@ -29,6 +29,7 @@ class Part:
     kinds: ClassVar[dict[str, type[Part]]] = {}
     about_other_rows: ClassVar[bool] = False  # whether the expressions inside it read another row
     about_the_page: ClassVar[bool] = False  # whether it says where a list's page stands
+    generated: ClassVar[bool] = False  # whether the application makes the value up, as it does ids
     is_known: ClassVar[bool] = True  # or else it stands for something that nothing explains
 
     def __init_subclass__(cls) -> None:
@@ -46,6 +47,10 @@ class Part:
     def members_read(self) -> tuple[str, ...]:
         """The pointers of the request body whose values it takes, whatever they are."""
         return ()
+
+    def argument(self) -> Argument | None:
+        """The part of the call that it gives unchanged, if it does."""
+        return None
 
     def pins(self) -> dict[str, tuple[Json, ...]]:
         """The only values that it takes, for those members of the body where it has such a list."""
@@ -71,7 +76,7 @@ class Part:
 class Expression(Part):
     """Explains a value: of a field, a header or a member of an answer."""
 
-    generated: ClassVar[bool] = False  # whether the application makes the value up, as it does ids
+    is_written: ClassVar[bool] = False  # whether it runs a function of the user's
     stores: ClassVar[bool] = False  # whether, as a formula, it works on what its own cell holds
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
@@ -88,10 +93,6 @@ class Expression(Part):
 
     def by_member(self) -> dict[str, Expression] | None:
         """The expression of each member, if it builds an object from those."""
-        return None
-
-    def argument(self) -> Argument | None:
-        """The part of the call that it gives unchanged, if it does."""
         return None
 
     def implied(self, cells: JsonObject) -> JsonObject:
@@ -211,4 +212,4 @@ def cells_read(value: Any) -> list[str]:
 
 
 def is_generated(value: Any) -> bool:
-    return any(isinstance(part, Expression) and part.generated for part in parts_of(value))
+    return any(part.generated for part in parts_of(value))

@@ -11,7 +11,6 @@ from tracetwin.engine.answering import Mode, respond, respond_by_model
 from tracetwin.engine.catalog import Tool
 from tracetwin.engine.documents import fields_by_type, to_document
 from tracetwin.engine.run import run
-from tracetwin.language.effects import ForEach
 from tracetwin.program.context import Context, well_formed
 from tracetwin.program.declarations import OverridesError, ToolSpec, TypeDeclaration, no_such
 from tracetwin.program.handlers import covered_routes, routes_named, shape, with_handlers
@@ -152,7 +151,7 @@ def _taken_with(learned: Model, covered: set[str]) -> set[str]:
     """The learned types that would fall behind a program that handles these tools with types of its own."""
     types = {learned.verdict_of[tool].type for tool in covered}
     for operation in (operation for tool in covered for operation in learned.operations_of[tool]):
-        types.update(effect.type for effect in operation.effects if isinstance(effect, ForEach))
+        types.update(type for effect in operation.effects for type, _ in effect.accounts_for())
         if operation.kind == "delete":  # whatever refers to the entity may be deleted or unlinked
             types.update(reference.type for reference in learned.schema.references_to(operation.type))
     return {name for name in learned.schema.types if name in types} | unused_types(learned, covered)

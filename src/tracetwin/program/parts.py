@@ -63,6 +63,8 @@ class Function:
 class OverriddenField(Expression):
     """A field is what a function of the user's says."""
 
+    is_written = True
+
     function: Function
     cell: str
     learned: Expression | None  # the formula that it had

@@ -43,13 +43,15 @@ class Evidence:
     def rules(self, operation: Operation) -> Iterator[Rule]:
         calls = self._calls_of(operation) if not operation.assumption else []
         ordinals = [exchange.ordinal for exchange in calls]
+        guards = {id(guard): guard for guard in operation.guards}
         for role, part in roles_of(operation):
             lines = part.describe().splitlines()
-            if isinstance(part, Guard) and part.answers:
-                for constraint, ordinal in part.rejections():
+            guard = guards.get(id(part))
+            if guard and guard.answers:
+                for constraint, ordinal in guard.rejections():
                     shown_by = self._rejected() if ordinal is None else [ordinal]
                     yield Rule("guard", f"rejects a call if {constraint.describe()}", shown_by)
-            elif role == "guard" and isinstance(part, Guard) and _is_a_precaution(part):
+            elif guard and _is_a_precaution(guard):
                 yield from (Rule("precaution", line, ()) for line in lines)
             elif cells := _assignments(part):
                 for line, (cell, expression) in zip(lines, cells.items(), strict=False):

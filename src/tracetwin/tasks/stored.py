@@ -7,7 +7,6 @@ from tracetwin.api import Twin
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row, State
 from tracetwin.engine.documents import describe_row
-from tracetwin.program.parts import OverriddenField
 from tracetwin.tasks.task import Change
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, equal
@@ -17,7 +16,7 @@ def as_stored(twin: Twin, shown: State, start: State, expected: Sequence[Change]
     """An override cannot be run backwards. The value at the start, and then each expected one, is tried."""
     schema, state = twin.episode()._model.schema, shown
     for type in schema.types.values():
-        for cell in (cell for cell, formula in type.formulas.items() if isinstance(formula, OverriddenField)):
+        for cell in (cell for cell, formula in type.formulas.items() if formula.is_written):
             at = pointers.child("", cell)
             wanted = [
                 change.fields[at] for change in expected if change.type == type.name and at in change.fields

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.operation import Operation, Reply
-from tracetwin.core.parts import Expression, Guard, parts_of
+from tracetwin.core.parts import Guard, parts_of
 from tracetwin.language.effects import Assign
 from tracetwin.language.guards.query import SameBody, SameQuery
 from tracetwin.language.guards.untested import Undisturbed
@@ -31,7 +31,7 @@ def learn_reads(background: Background, variant: Variant) -> Iterator[Operation]
         guards += (HasFacet(presence, _reply_when_lacking(background, variant)),)
     marks = background.observation.views[variant.resource].marks.get(variant)
     effects = (Assign({cell: Constant(value) for cell, value in marks.items()}),) if marks else ()
-    showing = [each for each in variant.exchanges if each.ordinal in background.history.sightings]
+    showing = [exchange for exchange in variant.exchanges if exchange.ordinal in background.history.sightings]
     for query, exchanges in by_query(
         variant, showing, free=(INCLUDE,) if background.includes(variant) and not variant.projection else ()
     ).items():
@@ -85,9 +85,7 @@ def by_query(
     variant: Variant, exchanges: list[Exchange], locks: tuple[str, ...] = (), free: tuple[str, ...] = ()
 ) -> dict[SameQuery, list[Exchange]]:
     """The calls by their query, apart from the parameters that name the entity or quote its revision."""
-    arguments = filter(
-        None, (part.argument() for part in parts_of(variant.bindings) if isinstance(part, Expression))
-    )
+    arguments = filter(None, (part.argument() for part in parts_of(variant.bindings)))
     free += tuple(argument.name for argument in arguments if argument.place == "query")
     groups: dict[SameQuery, list[Exchange]] = {}
     for exchange in exchanges:

@@ -37,13 +37,13 @@ def learn_reply(
     headers = {}
     for name in dict.fromkeys(name for case in cases for name in case.exchange.answer.headers):
         examples = [
-            replace(each, value=case.exchange.answer.headers.get(name, ABSENT))
-            for each, case in zip(bodies, cases, strict=True)
+            replace(example, value=case.exchange.answer.headers.get(name, ABSENT))
+            for example, case in zip(bodies, cases, strict=True)
             if not case.exchange.answer.is_only_a_body
         ]
         if header := _header(explainer, type, name, examples):
             headers[name] = header
-    first = min((case.exchange for case in cases), key=lambda each: each.answer.is_only_a_body)
+    first = min((case.exchange for case in cases), key=lambda exchange: exchange.answer.is_only_a_body)
     return Reply(status, first.answer.content_type, body, headers, first.ordinal)
 
 
@@ -63,12 +63,17 @@ def _envelope(
             raise Unexplained(pointer, examples)
 
     def inside(step: str) -> Expression:
-        inner = [replace(each, value=pointers.get(each.value, pointers.child("", step))) for each in examples]
+        inner = [
+            replace(example, value=pointers.get(example.value, pointers.child("", step)))
+            for example in examples
+        ]
         return _envelope(explainer, type, pointers.child(pointer, step), inner, slots)
 
     if isinstance(examples[0].value, list):
         return Array((inside("0"),))
-    names = dict.fromkeys(name for each in examples if isinstance(each.value, dict) for name in each.value)
+    names = dict.fromkeys(
+        name for example in examples if isinstance(example.value, dict) for name in example.value
+    )
     names |= dict.fromkeys(pointers.last_name(slot) for slot in slots if slot == "/included" and not pointer)
     return Object({name: inside(name) for name in names})
 
@@ -83,5 +88,5 @@ def _header(explainer: Explainer, type: EntityType, name: str, examples: list[Ex
         return None
     vital = not lexicon.VITAL_HEADER.isdisjoint(stems(name)) and not name.startswith("access-control")
     return expression or (
-        Unknown(name) if vital and any(each.value is not UNKNOWN for each in examples) else None
+        Unknown(name) if vital and any(example.value is not UNKNOWN for example in examples) else None
     )
