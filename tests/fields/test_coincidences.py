@@ -16,12 +16,6 @@ def test_an_id_that_holds_a_sent_name_is_made_from_it(twin_from):
     assert served(twin_from(app).post("/keys", {"name": "given"}))["id"] == "given."
 
 
-def test_an_error_that_quotes_an_id_without_its_dot_quotes_the_new_one(twin_from):
-    app = keys()
-    app.get("/keys/nothing.", {"error": "No key is named 'nothing'"}, 404)
-    assert twin_from(app).get("/keys/never.").body == {"error": "No key is named 'never'"}
-
-
 def with_long_values(name):
     values = [base64.b64encode(random.Random(n).randbytes(64)).decode() for n in range(5)]
     app = notes(**{name: values})

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from tracetwin.core.context import EvalContext, refuse
+from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.parts import Effect, Expression, is_generated
 from tracetwin.core.schema import SCOPE, Reference, is_field
 from tracetwin.core.state import MEMBERSHIP, Row
@@ -148,9 +148,10 @@ class Forget(Effect):
 
 @dataclass(frozen=True)
 class Spawn(Effect):
-    """Creating an entity makes a child along with it, which the parent may name in a field.
+    """A write makes an entity that refers to its target, which may name that entity in a field.
 
-    Example: a new pool's queues are listed, and hold `default`, whose id is the pool's `default_queue_id`.
+    Example: a new pool's queues are listed, and hold `default`, whose id is the pool's `default_queue_id`;
+    starting a rental makes its bill.
     """
 
     reference: Reference
@@ -163,7 +164,7 @@ class Spawn(Effect):
         child = Row(self.reference.type, key, link_to_parent(self.reference, context.row))
         about_child = replace(context, before=None, row=child)
         for cell, expression in self.cells.items():
-            if (value := expression.evaluate(about_child)) is not ABSENT:
+            if (value := _value(expression, about_child)) is not ABSENT:
                 child.cells[cell] = value
         context.store(child)
         if self.named_in:
@@ -195,12 +196,19 @@ class Stride(Effect):
 
 
 def changed(context: EvalContext, row: Row, rules: dict[str, Expression]) -> Row:
-    """A row that is related to the call's target, with some cells set."""
+    """A row that is related to the call's target, with some cells set. A doubt costs only its cell."""
     about, cells = about_related(context, row), row.cells
     for cell, expression in rules.items():
         seen = context.value_source.seen_cells(row).get(cell) or _shown_in_a_copy(context, row, cell)
-        cells = pointers.put(cells, pointers.child("", cell), expression.evaluate(about, seen))
+        cells = pointers.put(cells, pointers.child("", cell), _value(expression, about, seen))
     return replace(row, cells=cells)
+
+
+def _value(expression: Expression, context: EvalContext, seen: Json = ABSENT) -> Json:
+    try:
+        return expression.evaluate(context, seen)
+    except Stop:
+        return UNKNOWN
 
 
 def about_related(context: EvalContext, row: Row) -> EvalContext:

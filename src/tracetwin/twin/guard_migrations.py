@@ -12,6 +12,7 @@ import msgspec
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression, Part
 from tracetwin.core.schema import Reference
+from tracetwin.language.apply import applied
 from tracetwin.language.deletes import Dependents, OnDelete
 from tracetwin.language.effects import ForEach
 from tracetwin.language.guards.rejects import IF_MATCH, IF_NONE_MATCH, NOT_KNOWN, Constraint, Constraints
@@ -215,6 +216,10 @@ def _dependents(fates: list[JsonObject], farewell: JsonObject, touches: tuple[Fo
     return Dependents(tuple(rules), tuple(farewell.get("cells", ())), farewell.get("moment") == "after")
 
 
+def _numeral(source: Expression) -> Part:
+    return applied("as a whole number", source)
+
+
 def _mirror(near: Reference, far: Reference, empty: Json) -> Part:
     return ForEach(near, True, {far.cell: Backlink(near, far, empty)})
 
@@ -223,5 +228,5 @@ MIGRATIONS = (
     *(_required, _filled, _not_of_type, _formatted, _in_one_case, _one_of, _bounded, _spelled),
     *(_distinct, _refers, _current, _vacant, _not_while, _local, _rejects, _doubts, _turned_down),
     *(_matches, _pinned, _own_address, _unconditional, _no_dangling, _only_while_empty),
-    *(_restrict, _dependents, _mirror),
+    *(_restrict, _dependents, _mirror, _numeral),
 )

@@ -4,27 +4,11 @@ An error reads the call through `context.element`, so that nothing in it counts 
 effect is known.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tracetwin.core.context import EvalContext
-from tracetwin.core.parts import Expression
 from tracetwin.core.state import Row
-from tracetwin.values.data import ABSENT, UNKNOWN, Json
-from tracetwin.values.ids import is_digits
-
-
-@dataclass(frozen=True)
-class Numeral(Expression):
-    """A text of the path that an error gives back as a number."""
-
-    source: Expression
-
-    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        value = self.source.evaluate(context)
-        return int(value) if is_digits(value) else UNKNOWN
-
-    def describe(self) -> str:
-        return f"{self.source.describe()} as a number"
+from tracetwin.values.data import ABSENT, Json
 
 
 def at_fault(context: EvalContext, value: Json = ABSENT, holder: Row | None = None) -> EvalContext:

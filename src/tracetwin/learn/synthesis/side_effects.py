@@ -1,13 +1,15 @@
 """Which write caused each change to an entity that no write was aimed at."""
 
 from collections import Counter
-from itertools import pairwise
+from dataclasses import replace
+from itertools import islice, pairwise
 
 from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import Drift, History
 from tracetwin.core.messages import Exchange
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.learn import lexicon
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import Json, equal
 
@@ -29,8 +31,9 @@ def blame_drifts(schema: Schema, history: History) -> dict[int, list[Drift]]:
         counts = Counter(tool for ordinals in suspects for tool in {history.tools[n] for n in ordinals})
         for drift, ordinals in zip(drifts, suspects, strict=True):
             most = max(counts[history.tools[n]] for n in ordinals)
-            for ordinal in (n for n in ordinals if counts[history.tools[n]] == most):
-                blamed.setdefault(ordinal, []).append(drift)
+            likeliest = tuple(n for n in ordinals if counts[history.tools[n]] == most)
+            for ordinal in likeliest:
+                blamed.setdefault(ordinal, []).append(replace(drift, suspects=likeliest))
     return blamed
 
 
@@ -45,7 +48,36 @@ def _narrowed(schema: Schema, history: History, drift: Drift, cleared: set[str])
         or [n for n in drift.suspects if history.tools[n] not in cleared]
         or list(drift.suspects)
     )
-    return [n for n in suspects if _ran_at(history.exchanges[n], drift.new)] or suspects
+    row = history.after[drift.shown_by].row(drift.type, drift.key)
+    clocks = row.cells.values() if row and drift.cell == MEMBERSHIP else [drift.new]
+    suspects = [
+        n for n in suspects if any(_ran_at(history.exchanges[n], value) for value in clocks)
+    ] or suspects
+    is_open = len(suspects) > 1 and related and drift.cell != MEMBERSHIP
+    return [
+        n for n in suspects if not (is_open and _is_cleared_by_others(schema, history, drift, n))
+    ] or suspects
+
+
+def _is_cleared_by_others(schema: Schema, history: History, drift: Drift, ordinal: int) -> bool:
+    """Whether another entity had reached the status that a write left, with no such change beside it.
+
+    A hire that is confirmed, and whose van is still ready, shows that confirming does not take the van.
+    """
+    first, target = history.context(schema, 0), history.targets[ordinal][0]
+    left = history.after[ordinal].row(target.type, target.key)
+    status = (
+        {cell: v for cell, v in left.cells.items() if lexicon.suggests(cell, lexicon.PHASE)} if left else {}
+    )
+    rows = islice(first.state.tables[target.type].rows.values(), lexicon.SAMPLE) if status else ()
+    return any(
+        equal(other.cells.get(drift.cell), drift.old)
+        for row in rows
+        if all(equal(row.cells.get(cell), value) for cell, value in status.items())
+        for reference in schema.references_from(target.type)
+        if reference.target == drift.type
+        for other in first.referents(reference, row)
+    )
 
 
 def _ran_at(exchange: Exchange, value: Json) -> bool:
@@ -56,9 +88,10 @@ def _ran_at(exchange: Exchange, value: Json) -> bool:
 
 def _is_related(schema: Schema, history: History, drift: Drift, ordinal: int) -> bool:
     """Whether the write's target refers to the row that drifted, or that row to it."""
+    born = history.after[drift.shown_by].row(drift.type, drift.key) if drift.cell == MEMBERSHIP else None
     for after in (False, True):
         context = history.context(schema, ordinal, after=after)
-        drifted = context.state.row(drift.type, drift.key)
+        drifted = context.state.row(drift.type, drift.key) or born
         for target in history.targets[ordinal]:
             row = context.state.row(target.type, target.key)
             if row and drifted and (_refers(context, row, drifted) or _refers(context, drifted, row)):
@@ -67,12 +100,14 @@ def _is_related(schema: Schema, history: History, drift: Drift, ordinal: int) ->
 
 
 def _was_named_by_the_cell(schema: Schema, history: History, drift: Drift, ordinal: int) -> bool:
-    """Whether a write deleted the very entity that the changed cell referred to."""
+    """Whether a write deleted the very entity that the changed cell, or the vanished row, referred to."""
     context = history.context(schema, ordinal)
     drifted = context.state.row(drift.type, drift.key)
     deleted = {target.key for target in history.targets[ordinal] if target.kind == "delete"}
     references = (
-        reference for reference in schema.references_from(drift.type) if reference.cell == drift.cell
+        reference
+        for reference in schema.references_from(drift.type)
+        if drift.cell in (reference.cell, MEMBERSHIP)
     )
     return drifted is not None and any(
         found.key in deleted for reference in references for found in context.referents(reference, drifted)

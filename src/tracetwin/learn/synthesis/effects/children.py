@@ -1,12 +1,12 @@
-"""Children that a create makes along with their parent."""
+"""Entities that a write makes along with its own, and that refer to that."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tracetwin.core.evidence import Example, RecordedCall, WriteEvidence
+from tracetwin.core.evidence import Example, History, RecordedCall, WriteEvidence
 from tracetwin.core.parts import Effect, Expression, is_generated
 from tracetwin.core.schema import Reference
-from tracetwin.core.state import MEMBERSHIP, Row, Values
+from tracetwin.core.state import MEMBERSHIP, Row, Table
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.effects import Spawn, link_to_parent
 from tracetwin.language.inputs import Constant
@@ -15,17 +15,18 @@ from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, distinct, equal, is_empty
 from tracetwin.values.text import is_word, stems
 
-Birth = tuple[RecordedCall, Row]  # a create, and one child that came with it
+Birth = tuple[RecordedCall, Row]  # a write, and one child that came with it
 
 
 def spawns(evidence: WriteEvidence) -> Iterator[Effect]:
-    if evidence.operation.kind != "create":
-        return
     explained = set()
-    for reference in sorted(evidence.schema.references_to(evidence.type.name), key=lambda r: not r.by_path):
+    references = (
+        evidence.schema.references_to(evidence.type.name) if evidence.operation.kind != "delete" else []
+    )
+    for reference in sorted(references, key=lambda reference: not reference.by_path):
         if reference.many or reference.type in explained:
             continue
-        for births in zip(*_litters(evidence, reference), strict=True):
+        for births in zip(*_children_by_call(evidence, reference), strict=True):
             explained.add(reference.type)
             yield Spawn(reference, _learn_cells(evidence, reference, births), _naming_cell(evidence, births))
         if reference.by_path and not evidence.drifts and _names_an_unseen_child(evidence, reference):
@@ -35,48 +36,34 @@ def spawns(evidence: WriteEvidence) -> Iterator[Effect]:
             yield Spawn(reference, {cell: Unknown(pointers.child("", cell)) for cell in unknown}, None)
 
 
-def _litters(evidence: WriteEvidence, reference: Reference) -> list[list[Birth]]:
-    """The children of each create that was seen to have some. Nothing, unless all creates agree."""
-    history = evidence.history
-    born = [
-        drift
-        for drift in evidence.drifts
-        if (drift.type, drift.cell, drift.new) == (reference.type, MEMBERSHIP, True)
-    ]
-    keys, readers = {drift.key for drift in born}, {history.tools[drift.shown_by] for drift in born}
-    children: dict[Values, list[Row]] = {}
-    for row in history.rows[reference.type]:
-        for address in row.addresses(reference.pointers) if row.key in keys else ():
-            children.setdefault(address, []).append(row)
-    litters, childless = [], []
+def _children_by_call(evidence: WriteEvidence, reference: Reference) -> list[list[Birth]]:
+    """The children of each call that was seen to make some. Nothing, unless all calls agree."""
+    history, place = evidence.history, (reference.type, MEMBERSHIP, True)
+    born = {drift.key: drift for drift in evidence.drifts if (drift.type, drift.cell, drift.new) == place}
+    readers = {history.tools[drift.shown_by] for drift in born.values()}
+    children = Table(row for row in history.rows[reference.type] if row.key in born)
+    made, childless = [], []
     for case in evidence.cases if born else ():
         assert case.after
-        address = next(iter(case.after.addresses(reference.target_pointers)), None)
-        if address in children:
-            litters.append([(case, child) for child in children[address]])
+        address = next(iter(case.after.addresses(reference.target_pointers)), None) or ()
+        own = children.find(reference.pointers, address)
+        if births := [(case, row) for row in own if case.exchange.ordinal in born[row.key].suspects]:
+            made.append(births)
         else:
             childless.append((case, address))
-    if any(
-        _would_have_been_seen(evidence, case, address, readers)
-        for case, address in childless[: lexicon.SAMPLE]
-    ):
+    if any(_was_looked_for(history, *pair, readers) for pair in childless[: lexicon.SAMPLE]):
         return []
-    accounted = {child.key for litter in litters for _, child in litter}
-    return litters if accounted == keys and len({len(litter) for litter in litters}) == 1 else []
+    return made if sum(map(len, made)) == len(born) and len({*map(len, made)}) == 1 else []
 
 
-def _would_have_been_seen(
-    evidence: WriteEvidence, case: RecordedCall, address: Values, readers: set[str]
+def _was_looked_for(
+    history: History, case: RecordedCall, address: tuple[str, ...], readers: set[str]
 ) -> bool:
-    """Whether a route that showed other parents' children was called for this one."""
-    history = evidence.history
+    """Whether a route that showed other targets' children was called for this one."""
     for exchange in history.exchanges[case.exchange.ordinal :]:
         if history.tools[exchange.ordinal] in readers and exchange.answer.ok:
-            named = {
-                *history.parameters[exchange.ordinal].values(),
-                *(value for _, value in exchange.call.query),
-            }
-            if not named or not named.isdisjoint(address or ()):
+            named = {*history.parameters[exchange.ordinal].values(), *dict(exchange.call.query).values()}
+            if not named or not named.isdisjoint(address):
                 return True
     return False
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from tracetwin.core.evidence import Drift, Example, History, RecordedCall, WriteEvidence
-from tracetwin.core.parts import Effect, parts_of
+from tracetwin.core.parts import Effect
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.language.doubts import Unknown
@@ -43,8 +43,7 @@ def other_changes(evidence: WriteEvidence) -> Iterator[Effect]:
         for way in islice((way for way in ways if way.type == type and _reaches(evidence, way, drifts)), 1):
             pointer = pointers.child("", cell)
             rule = evidence.explain("update", pointer, _examples(evidence, way, cell), schema.types[type])
-            is_sure = rule and rule != Keep(pointer) and not any(part.doubt() for part in parts_of(rule))
-            yield replace(way, cells={cell: rule if rule and is_sure else Unknown(pointer)})
+            yield replace(way, cells={cell: rule if rule and rule != Keep(pointer) else Unknown(pointer)})
 
 
 def moved_clocks(
@@ -106,7 +105,8 @@ def _examples(evidence: WriteEvidence, way: ForEach, cell: str) -> list[Example]
     history, examples = evidence.history, []
     if evidence.operation.kind == "update" and way.upward and way.reference.cell in evidence.assignments:
         return []
-    drifts = [drift for drift in history.drifts if (drift.type, drift.cell) == (way.type, cell)]
+    # Those of the evidence come first, since their suspects are narrowed.
+    drifts = [d for d in (*evidence.drifts, *history.drifts) if (d.type, d.cell) == (way.type, cell)]
     for case in evidence.cases[: lexicon.SAMPLE]:
         ordinal = case.exchange.ordinal
         for row in related_rows(case.context, way.reference, upward=way.upward):

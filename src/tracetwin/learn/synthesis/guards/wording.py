@@ -16,7 +16,6 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.schema import EntityType, is_field
 from tracetwin.language.apply import applied, template
 from tracetwin.language.follow import Follow
-from tracetwin.language.guards.errors import Numeral
 from tracetwin.language.inputs import Constant, Element, Field, PathValue
 from tracetwin.language.structures import Array, Object
 from tracetwin.learn import lexicon
@@ -158,12 +157,12 @@ class Wording:
         if offending is not ABSENT and equal(value, offending) and (value or name & {"input", "value"}):
             return Element("/value")
         if is_integer(value) and as_text(value) == offending:
-            return Numeral(Element("/value"))
+            return applied("as a whole number", Element("/value"))
         for known, source in self._known() if value and kind(value) in ("string", "number") else ():
             if equal(value, known):
                 return source
             if is_integer(value) and as_text(value) == known:
-                return Numeral(source)
+                return applied("as a whole number", source)
         return None
 
     def _repeated_object(self, value: dict[str, Json], name: set[str]) -> Expression | None:
@@ -210,7 +209,6 @@ class Wording:
 
     def _text(self, text: str) -> Expression:
         candidates = [(self.context.element["value"], Element("/value")), *self._known()]
-        candidates += _without_signs(*candidates[0])
         slots: dict[tuple[int, int], Expression] = {}
         for value, source in candidates:
             for start, end in (
@@ -234,16 +232,6 @@ class Wording:
             return _respelled(match[0], old, self.renames[old])
 
         return re.sub("|".join(f"({_pattern(name)})" for name in names), rename, text, flags=re.IGNORECASE)
-
-
-def _without_signs(value: Json, source: Expression) -> list[tuple[Json, Expression]]:
-    """An error may quote `#quay` or `quay.` as `quay`."""
-    found = re.fullmatch(r"(\W*)(\w.+\w)(\W*)", value) if isinstance(value, str) else None
-    return (
-        [(found[2], applied("stripped", source, prefix=found[1], suffix=found[3]))]
-        if found and found[2] != value
-        else []
-    )
 
 
 def _is_telling(pointer: str, value: Json) -> bool:
