@@ -18,7 +18,8 @@ from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty
 def mirrors(evidence: WriteEvidence) -> Iterator[Effect]:
     schema, context = evidence.schema, evidence.history.context(evidence.schema, 0)
     for near in schema.references_from(evidence.type.name):
-        if near.by_path or near.cell not in evidence.assignments or evidence.operation.kind == "delete":
+        rule = evidence.assignments.get(near.cell)
+        if near.by_path or not (rule and rule.is_known) or evidence.operation.kind == "delete":
             continue
         for far in schema.references_from(near.target):
             formula = schema.types[far.type].formulas.get(far.cell)

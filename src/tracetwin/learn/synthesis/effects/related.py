@@ -5,13 +5,12 @@ from dataclasses import replace
 from itertools import islice
 
 from tracetwin.core.evidence import Drift, Example, History, RecordedCall, WriteEvidence
-from tracetwin.core.parts import Effect
+from tracetwin.core.parts import Effect, Expression, parts_of
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.effects import ForEach, about_related, changed_cells
 from tracetwin.language.generated import Clock
-from tracetwin.language.inputs import Keep
 from tracetwin.language.links import related_rows
 from tracetwin.learn import lexicon
 from tracetwin.values import pointers
@@ -41,9 +40,21 @@ def other_changes(evidence: WriteEvidence) -> Iterator[Effect]:
         ways = [ForEach(reference, True, {}) for reference in schema.references_from(own)]
         ways += [ForEach(reference, False, {}) for reference in schema.references_to(own)]
         for way in islice((way for way in ways if way.type == type and _reaches(evidence, way, drifts)), 1):
-            pointer = pointers.child("", cell)
-            rule = evidence.explain("update", pointer, _examples(evidence, way, cell), schema.types[type])
-            yield replace(way, cells={cell: rule if rule and rule != Keep(pointer) else Unknown(pointer)})
+            yield replace(way, cells={cell: _explained(evidence, way, cell)})
+
+
+def _explained(evidence: WriteEvidence, way: ForEach, cell: str) -> Expression:
+    """One change is enough only for a plain rule, and only if no call left the cell alone."""
+    pointer, examples = pointers.child("", cell), _examples(evidence, way, cell)
+    rule = evidence.explain("update", pointer, examples, evidence.schema.types[way.type])
+    shown = [example for example in examples if example.value is not UNKNOWN]
+    changes = sum(not equal(example.context.held_before(pointer), example.value) for example in shown)
+    is_plain = not any(part.doubt() for part in parts_of(rule))
+    return (
+        rule
+        if rule and changes and is_plain + (changes > 1) + (changes == len(shown)) > 1
+        else Unknown(pointer)
+    )
 
 
 def moved_clocks(

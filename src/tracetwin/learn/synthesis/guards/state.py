@@ -9,7 +9,6 @@ from typing import Final
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
-from tracetwin.language.links import is_contained
 from tracetwin.language.predicates import (
     HasDependents,
     Is,
@@ -68,7 +67,8 @@ def _uniqueness(
     is_own = set(qualifiers) <= stems(evidence.type.name) | {"user"} and len(member.held) > 1
     is_a_person = last == "name" and any("email" in words(other.name) for other in members)
     if not (is_own and member.texts and last in lexicon.UNIQUE_NAMES) or (is_a_person and not qualifiers):
-        return priors.ANY_VALUE
+        texts = [other for other in members if other.stored and other.texts and other not in links]
+        return priors.ONLY_TEXT if texts == [member] else priors.ANY_VALUE
     return priors.VARIES_BY_TYPE if last in ("name", "email") else priors.BY_NAME
 
 
@@ -199,10 +199,7 @@ def _in_that_state(subject: Subject, link: Names | None, value: Json, _: str) ->
 
 
 def dependents(evidence: WriteEvidence) -> Iterator[Candidate]:
-    """An application that protects some entities may well protect all that others cannot do without."""
+    """One protected reference says little of another, so only a rejection speaks for these."""
     for reference in evidence.schema.references_to(evidence.type.name):
-        held = [row.cells.get(reference.cell) for row in evidence.history.rows[reference.type]]
-        is_needed = all(held) and not reference.many and not is_contained(evidence.schema, reference)
-        prior = priors.PROTECTED if is_needed else priors.ANY_VALUE
         fault = HasDependents(Subject("before"), reference)
-        yield Candidate(priors.DEPENDENTS, fault, prior._replace(cost=-1), (reference.type,), reference)
+        yield Candidate(priors.DEPENDENTS, fault, priors.IN_USE, (reference.type,), reference)

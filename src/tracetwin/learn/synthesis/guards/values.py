@@ -151,7 +151,7 @@ def _listed(fault: Is, rejected: Json, said: str) -> Proof:
 def _bounds(member: Member) -> Iterator[Candidate]:
     numbers, lengths = [value for value in member.seen if kind(value) == "number"], [*map(len, member.texts)]
     if numbers and min(numbers) >= 0:
-        prior = priors.BY_NAME if lexicon.suggests(member.name, lexicon.QUANTITY) else priors.ANY_VALUE
+        prior = priors.BY_NAME if lexicon.suggests(member.name, lexicon.QUANTITY) else priors.NEVER_SEEN
         yield Candidate(
             priors.BOUND, Is(member.subject, "below", 0), prior, (member.name,), member.name, side="below"
         )
