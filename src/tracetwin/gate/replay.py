@@ -21,6 +21,7 @@ from tracetwin.gate.compare import compare, differences
 from tracetwin.gate.findings import Finding, Miss, Obstacle
 from tracetwin.gate.ledger import Entry, Ledger, changed_cells
 from tracetwin.gate.side_effects import SideEffects
+from tracetwin.language.links import copies_in, id_member, source_of
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, JsonObject, equal, is_empty
 
@@ -288,12 +289,23 @@ class _Gate:
             for cell, entry in self._ledger.writers(sighting.key).items():
                 if cell in shown:
                     entry.confirm(exchange.ordinal)
+            for entry in self._writers_of_copies(sighting):
+                entry.confirm(exchange.ordinal)
         for row, entry in self._ledger.removed:
             # The read shows a delete if it would be answered otherwise with the row still there.
             if row.type == reader.type and not entry.checks:
                 otherwise = self._run(exchange, self._state.put(row))
                 if _difference(exchange, otherwise) and otherwise.answer.status != 501:
                     entry.confirm(exchange.ordinal)
+
+    def _writers_of_copies(self, sighting: Sighting) -> Iterator[Entry]:
+        """An embedded copy that follows its source shows the writes to that source."""
+        row, formulas = self._state.row(sighting.type, sighting.key), self._schema.types[sighting.type].formulas
+        for reference in self._schema.references_from(sighting.type):
+            for copy in copies_in(sighting.cells.get(reference.cell)) if reference.cell in formulas else ():
+                if row and (source := source_of(self._state, reference, row, copy)):
+                    shown = copy.keys() - {id_member(reference)}
+                    yield from (entry for cell, entry in self._ledger.writers(source.key).items() if cell in shown)
 
     def _blame_writes(self, ordinal: int, sighting: Sighting, reader: Operation) -> None:
         """Contradict the writes that left a row otherwise than a read shows it, and mend the row."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import History
 from tracetwin.core.messages import Exchange
+from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.schema import BESIDE, EntityType, Schema
@@ -107,6 +108,9 @@ class Background:
                 # Parents are looked up outermost first, so none needs to repeat those before it.
                 parents += (replace(self._missing.complete(parent, route, own_path), parents=()),)
         return parents
+
+    def taken(self, address: One, route: Route) -> Reply | None:
+        return self._missing.taken(address, route)
 
     def several(self, address: Several, route: Route) -> Several:
         return self._missing.in_bulk(address, route)

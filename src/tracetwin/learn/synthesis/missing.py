@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from tracetwin.core.context import Stop
+from tracetwin.core.context import EvalContext, Stop
 from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Reply
@@ -24,10 +24,12 @@ from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.learn.synthesis.guards.wording import Wording, reproduces
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, is_empty
+from tracetwin.values.data import Json, is_empty
+from tracetwin.values.text import decode_segment
 
 _MAX_ABSENCES = 30  # an answer is checked against so many, the latest ones
 _REJECTIONS = (400, 403, 404, 410, 422)
+_CONFLICTS = (400, 409, 412)
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,16 @@ class MissingLearner:
             if reply := self._reply(like, address.type):
                 return replace(address, missing=Missing(reply, assumption=None if is_evidence else why))
         return address
+
+    def taken(self, address: One, route: Route) -> Reply | None:
+        """The error for a create at the path of an entity that exists, if each such call got a conflict."""
+        found = []
+        for exchange in self.layout.recorded(route):
+            context = self.explainer.history.context(self.schema, exchange.ordinal)
+            with suppress(Stop):
+                found += [_named(address, route, exchange, context)] if address.find(context) else []
+        is_always_rejected = all(named.case.exchange.answer.status in _CONFLICTS for named in found)
+        return self._reply(found, address.type) if is_always_rejected else None
 
     def in_bulk(self, address: Several, route: Route) -> Several:
         """The address, with the status for a call that names a missing entity among others."""
@@ -158,19 +170,12 @@ class MissingLearner:
         return self._replies.get(key)
 
     def _absences(self, address: One, route: Route) -> Iterator[_Absence]:
-        named = {source.argument() for source in address.bindings.values()}
-        is_below = bool(route.parameters) and (
-            not route.template.rstrip("/").endswith("}")
-            or ("path", route.parameters[-1], ABSENT) not in named
-        )
         for exchange in self.layout.recorded(route):
             if is_absence(exchange) or exchange.ordinal in self.layout.idle:
                 context = self.explainer.history.context(self.schema, exchange.ordinal)
                 with suppress(Stop):
                     if not address.find(context) and all(parent.find(context) for parent in address.parents):
-                        values = bound_values(address.bindings, context)
-                        case = RecordedCall(exchange, lacking(context, values))
-                        yield _Absence(case, route, address.type, (tuple(address.bindings), values), is_below)
+                        yield _named(address, route, exchange, context)
 
     def _null_result(self, route: Route) -> Reply | None:
         """Where other operations on the path answer with a null in the entity's place, so would this one."""
@@ -188,6 +193,13 @@ class MissingLearner:
         except Stop as stop:
             return stop.answer.refusal is not None and stop.answer.refusal.code == "missing-entity"
         return False
+
+
+def _named(address: One, route: Route, exchange: Exchange, context: EvalContext) -> _Absence:
+    values = bound_values(address.bindings, context)
+    is_last = bool(values) and decode_segment(context.call.path).rstrip("/").endswith(values[-1])
+    case, is_below = RecordedCall(exchange, lacking(context, values)), bool(route.parameters) and not is_last
+    return _Absence(case, route, address.type, (tuple(address.bindings), values), is_below)
 
 
 def _only_result(body: Json) -> str | None:

@@ -20,8 +20,8 @@ from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN
 from tracetwin.values.text import stems
 
-# These speak of what the call names or quotes, so an error must say so if it is about anything else.
-_SPECIFIC_STATUSES = (404, 405, 410, 412, 428)
+# These speak of an entity that the call names, or of a revision that it quotes.
+_TELLING_STATUSES = (404, 405, 410, 412, 428)
 # So many of an operation's rejections of one form are studied. More would mostly repeat them.
 _MAX_ALIKE = 12
 _NAMED = 2
@@ -54,6 +54,13 @@ class Diagnosis:
             _NAMED * (is_named + quotes(self.said, self.match.value) + 2 * (status == candidate.status))
             + is_cued
         )
+
+    @property
+    def needs(self) -> int:
+        """An error that names some member, or has a telling status, must name any other culprit."""
+        status, kind = self.case.exchange.answer.status, self.candidate.kind
+        is_telling = status in _TELLING_STATUSES and kind is not priors.REFERENCE
+        return max(self.candidate.prior.cost, _NAMED * (is_telling or bool(_members_named(self.case, self.said))))
 
     @property
     def rank(self) -> tuple[int, ...]:
@@ -120,8 +127,7 @@ def _diagnose(
         for candidate, match in broken:
             proof = candidate.narrow(match.value, said) if candidate.narrow else Proof((candidate.fault,))
             possible.append(Diagnosis(evidence, case, candidate, match, proof, answer, said))
-        needed = _NAMED if _members_named(case, said) or answer.status in _SPECIFIC_STATUSES else 0
-        admissible = (found for found in possible if found.support >= max(found.candidate.prior.cost, needed))
+        admissible = (found for found in possible if found.support >= found.needs)
         ranked = sorted(filter(None, map(_borne_out, admissible)), key=lambda found: found.rank)
         best: dict[str, Diagnosis] = {}
         for found in ranked:

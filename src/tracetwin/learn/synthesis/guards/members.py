@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, cells_read, is_generated, members_read
-from tracetwin.language.predicates import Subject
+from tracetwin.language.predicates import FORMATS, TESTS, Subject
 from tracetwin.values import pointers
 from tracetwin.values.data import Blank, Json, equal, is_empty, is_scalar
 
@@ -41,6 +41,11 @@ class Member:
         """The values that are not empty, if all of them are text."""
         values = [value for value in self.seen if not is_empty(value)]
         return values if all(isinstance(value, str) for value in values) else []
+
+    @cached_property
+    def formats(self) -> list[str]:
+        """Those that all its texts have."""
+        return [name for name in FORMATS if self.texts and not any(TESTS["not"](t, name) for t in self.texts)]
 
 
 def members_of(evidence: WriteEvidence) -> list[Member]:

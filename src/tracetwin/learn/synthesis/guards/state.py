@@ -68,6 +68,7 @@ def _uniqueness(
     is_a_person = last == "name" and any("email" in words(other.name) for other in members)
     if not (is_own and member.texts and last in lexicon.UNIQUE_NAMES) or (is_a_person and not qualifiers):
         texts = [other for other in members if other.stored and other.texts and other not in links]
+        texts = [other for other in texts if {"a colour", "a URL", "a date"}.isdisjoint(other.formats)]
         return priors.ONLY_TEXT if texts == [member] else priors.ANY_VALUE
     return priors.VARIES_BY_TYPE if last in ("name", "email") else priors.BY_NAME
 

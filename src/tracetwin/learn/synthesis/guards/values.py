@@ -54,7 +54,7 @@ def required(evidence: WriteEvidence, members: list[Member]) -> Iterator[Candida
 
 def periods(members: list[Member]) -> Iterator[Candidate]:
     """An end must not lie before its start."""
-    dated = [member for member in members if member.texts and _all_are(member, "a date")]
+    dated = [member for member in members if "a date" in member.formats]
     for start, end in permutations(dated, 2):
         if lexicon.suggests(start.name, lexicon.START) and lexicon.suggests(end.name, lexicon.END):
             fault = Is(end.subject, "below", other=start.subject)
@@ -97,21 +97,17 @@ def _types(member: Member) -> Iterator[Candidate]:
         yield Candidate(priors.TYPE, fault, prior, (member.name,), (unwanted, *sorted(kinds)))
 
 
-def _all_are(member: Member, format: str) -> bool:
-    return not any(TESTS["not"](text, format) for text in member.texts)
-
-
 def _formats(evidence: WriteEvidence, member: Member) -> Iterator[Candidate]:
     # Callers who join the words of an id by a hyphen avoid a space.
     is_slug = _is_the_id(evidence, member) and any(
         re.fullmatch("[a-z]+[-_][a-z_-]+", t) for t in member.texts
     )
     names = {"slug"} if is_slug else stems(member.name)
-    for format in FORMATS if member.texts else ():
+    for format in member.formats:
         is_a_case = format.endswith(" case")
         is_suggested = format not in lexicon.NAMED_FORMATS or lexicon.NAMED_FORMATS[format] & names
         is_shown = not is_a_case or (member.stored and len(set(member.texts)) > 2)
-        if is_suggested and is_shown and _all_are(member, format):
+        if is_suggested and is_shown:
             prior = priors.HUNCH if is_a_case else priors.BY_NAME
             yield Candidate(priors.FORMAT, Is(member.subject, "not", format), prior, (member.name,), format)
 
@@ -151,10 +147,8 @@ def _listed(fault: Is, rejected: Json, said: str) -> Proof:
 def _bounds(member: Member) -> Iterator[Candidate]:
     numbers, lengths = [value for value in member.seen if kind(value) == "number"], [*map(len, member.texts)]
     if numbers and min(numbers) >= 0:
-        prior = priors.BY_NAME if lexicon.suggests(member.name, lexicon.QUANTITY) else priors.NEVER_SEEN
-        yield Candidate(
-            priors.BOUND, Is(member.subject, "below", 0), prior, (member.name,), member.name, side="below"
-        )
+        negative = Is(member.subject, "below", 0)
+        yield Candidate(priors.BOUND, negative, priors.BY_NAME, (member.name,), member.name, side="below")
     for sizes, tests in ((numbers, ("below", "above")), (lengths, ("shorter than", "longer than"))):
         for test, edge in zip(tests, (min, max), strict=True) if sizes else ():
             fault = Is(member.subject, test, edge(sizes))
