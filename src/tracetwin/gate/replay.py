@@ -300,12 +300,17 @@ class _Gate:
 
     def _writers_of_copies(self, sighting: Sighting) -> Iterator[Entry]:
         """An embedded copy that follows its source shows the writes to that source."""
-        row, formulas = self._state.row(sighting.type, sighting.key), self._schema.types[sighting.type].formulas
+        row, formulas = (
+            self._state.row(sighting.type, sighting.key),
+            self._schema.types[sighting.type].formulas,
+        )
         for reference in self._schema.references_from(sighting.type):
             for copy in copies_in(sighting.cells.get(reference.cell)) if reference.cell in formulas else ():
                 if row and (source := source_of(self._state, reference, row, copy)):
                     shown = copy.keys() - {id_member(reference)}
-                    yield from (entry for cell, entry in self._ledger.writers(source.key).items() if cell in shown)
+                    yield from (
+                        entry for cell, entry in self._ledger.writers(source.key).items() if cell in shown
+                    )
 
     def _blame_writes(self, ordinal: int, sighting: Sighting, reader: Operation) -> None:
         """Contradict the writes that left a row otherwise than a read shows it, and mend the row."""

@@ -60,7 +60,9 @@ class Diagnosis:
         """An error that names some member, or has a telling status, must name any other culprit."""
         status, kind = self.case.exchange.answer.status, self.candidate.kind
         is_telling = status in _TELLING_STATUSES and kind is not priors.REFERENCE
-        return max(self.candidate.prior.cost, _NAMED * (is_telling or bool(_members_named(self.case, self.said))))
+        return max(
+            self.candidate.prior.cost, _NAMED * (is_telling or bool(_members_named(self.case, self.said)))
+        )
 
     @property
     def rank(self) -> tuple[int, ...]:

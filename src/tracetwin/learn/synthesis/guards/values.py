@@ -8,7 +8,7 @@ from functools import partial
 from itertools import permutations
 
 from tracetwin.core.evidence import WriteEvidence
-from tracetwin.language.predicates import FORMATS, TESTS, Is, Subject
+from tracetwin.language.predicates import Is, Subject
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.guards import priors
 from tracetwin.learn.synthesis.guards.candidate import Candidate, Proof
