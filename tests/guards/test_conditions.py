@@ -90,3 +90,14 @@ def test_a_delete_that_was_rejected_without_its_revision_needs_one(twin_from):
     twin = twin_from(app)
     assert (twin.delete("/notes/13").status, twin.delete("/notes/13").body) == (409, {"error": "conflict"})
     assert twin.delete("/notes/13?stamp=8").status == 204
+
+
+def test_a_create_at_a_path_that_is_taken_gets_the_recorded_conflict(twin_from):
+    app = Shelf("/zones", {"id": "north", "size": 1}, {"id": "south", "size": 2})
+    for id, size in (("east", 3), ("west", 4)):
+        app.rows[id] = {"id": id, "size": size}
+        app.add(f"POST /zones/{id}", {"size": size}, app.rows[id], 201)
+        app.look(id)
+    app.add("POST /zones/north", {"size": 5}, {"error": "Zone north exists"}, 409)
+    answer = twin_from(app).post("/zones/south", {"size": 6})
+    assert (answer.source, answer.status, answer.body) == ("state", 409, {"error": "Zone south exists"})

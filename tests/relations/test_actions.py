@@ -137,3 +137,20 @@ def test_held_entities_show_which_of_two_actions_changed_the_related_one(twin_fr
     assert served(twin.get("/bikes/24"))["state"] == "free"
     served(twin.post("/rentals/54/start"))
     assert served(twin.get("/bikes/24"))["state"] == "out"
+
+
+def test_an_unexplained_change_follows_only_the_calls_that_send_what_caused_it(twin_from):
+    tags = Shelf("/tags", {"id": 5, "name": "rope"}, {"id": 6, "name": "tar"})
+    app = Shelf(
+        "/notes", *({"id": 11 + n, "title": f"Note {n}", "topic": None} for n in range(3)), within=tags
+    )
+    app.update(11, {"title": "Oil"})
+    tags.list()
+    app.update(12, {"title": "Wax", "topic": "Deck work"})
+    tags.rows[7] = {"id": 7, "name": "deck"}
+    tags.list()
+    twin = twin_from(app)
+    served(twin.patch("/notes/13", {"title": "Rig"}))
+    assert ids(twin.get("/tags")) == [5, 6]
+    served(twin.patch("/notes/13", {"topic": "Sail work"}))
+    assert refusal(twin.get("/tags")) == "unknown-entity"

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from tracetwin.core.context import EvalContext, Stop, ValueSource
 from tracetwin.core.messages import Answer, Exchange
-from tracetwin.core.operation import Operation, Reply
+from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.schema import EntityType, Schema
@@ -180,9 +180,6 @@ class WriteEvidence:
     ]  # the calls that the application turned down, though their target was there
     drifts: list[Drift]  # changes elsewhere, for which one of the cases is the likeliest cause
     explain: Callable[[Purpose, str, list[Example], EntityType | None], Expression | None]
-    learn_reply: Callable[
-        [list[RecordedCall]], Reply | None
-    ]  # from cases whose contexts stand as at the reply
     siblings: list[WriteEvidence] = field(default_factory=list)  # of all write operations, for analogies
     memo: dict[Hashable, Any] = field(default_factory=dict)  # what rules have worked out from it
 

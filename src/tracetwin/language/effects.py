@@ -127,13 +127,14 @@ class Forget(Effect):
 
     type: str
     cell: str
+    if_sent: tuple[str, ...] = ()  # the members of which a call must send one, if not every call does it
 
     def apply(self, context: EvalContext) -> None:
-        unknown, written = (
-            context.state.unknown | {(self.type, self.cell)},
-            context.state.written | {self.type},
-        )
-        context.state = replace(context.state, unknown=unknown, written=written)
+        if self.if_sent and all(pointers.get(context.body, member) is ABSENT for member in self.if_sent):
+            return
+        state = context.state
+        unknown = state.unknown | {(self.type, self.cell)}
+        context.state = replace(state, unknown=unknown, written=state.written | {self.type})
 
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
         return ((self.type, self.cell),)
@@ -143,7 +144,8 @@ class Forget(Effect):
 
     def describe(self) -> str:
         what = "which there are" if self.cell == MEMBERSHIP else quoted(self.cell)
-        return f"of the {self.type}, {what} is no longer known"
+        when = f" if {' or '.join(map(quoted, self.if_sent))} is sent" if self.if_sent else ""
+        return f"of the {self.type}, {what} is no longer known{when}"
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,18 @@ is given the members that no call showed, its effects on other entities, and its
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 
 from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Address, Expression, Guard
-from tracetwin.core.schema import SCOPE, EntityType
+from tracetwin.core.schema import SCOPE
 from tracetwin.gate.findings import Obstacle
 from tracetwin.language.addresses.enveloped import Enveloped
 from tracetwin.language.addresses.new import New, OneOrNew
 from tracetwin.language.addresses.several import Several
 from tracetwin.language.doubts import Unknown
-from tracetwin.language.effects import Assign, Forget, Remove
+from tracetwin.language.effects import Assign, Remove
 from tracetwin.language.guards.choice import BodyKind, Exists
 from tracetwin.language.order.order import Order
 from tracetwin.language.views import Listed
@@ -38,7 +37,7 @@ from tracetwin.learn.synthesis.calls import (
 from tracetwin.learn.synthesis.crud import Crud, generalise
 from tracetwin.learn.synthesis.crud.bodies import accepted_members
 from tracetwin.learn.synthesis.crud.habits import Habits
-from tracetwin.learn.synthesis.effects import side_effects
+from tracetwin.learn.synthesis.effects import forgotten, side_effects
 from tracetwin.learn.synthesis.guards import with_guards
 from tracetwin.learn.synthesis.outliers import by_operator, without_one_member
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
@@ -134,19 +133,12 @@ class WriteLearner:
             rejections=rejections_of(background, operation, variant),
             drifts=[drift for ordinal in ordinals for drift in self._blamed.get(ordinal, ())],
             explain=background.explainer.explain,
-            learn_reply=partial(self._reply_if_explained, type),
         )
 
     def _is_observed(self, aimed: Aimed) -> bool:
         write, entity = aimed
         outcome = self._background.history.outcomes.get((write.exchange.ordinal, entity.key), {})
         return any(value is not UNKNOWN for value in outcome.values())
-
-    def _reply_if_explained(self, type: EntityType, cases: list[RecordedCall]) -> Reply | None:
-        try:
-            return learn_reply(self._background.explainer, type, cases)
-        except Unexplained:
-            return None
 
     def _when(self, calls: Calls) -> tuple[Guard, ...]:
         """What tells this operation from the others of its route."""
@@ -158,7 +150,8 @@ class WriteLearner:
             when.append(BodyKind(kind(variant.exchanges[0].call.body)))
         when += [calls.query, *calls.marks]
         if calls.upsert and variant.elements is None and (one := address_of(self._background, calls)):
-            when.append(Exists(one, calls.kind != "create"))
+            taken = self._background.taken(one, variant.route) if calls.kind == "create" else None
+            when.append(Exists(one, calls.kind != "create", taken))
         return tuple(when)
 
     def _address(self, calls: Calls) -> Address | None:
@@ -214,8 +207,7 @@ class WriteLearner:
         reply = replace(evidence.operation.reply, partial=True)
         operation = replace(evidence.operation, effects=effects, reply=reply)
         yield (operation := self._guarded(operation, evidence, crud))
-        changed = dict.fromkeys((drift.type, drift.cell) for drift in evidence.drifts)
-        forgetting = [Forget(*place) for place in changed]
+        forgetting = forgotten(evidence, evidence.drifts)
         if calls.kind != "delete" and forgetting != list(elsewhere):
             yield replace(operation, effects=(assign, *forgetting))
 

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from tracetwin.core.evidence import WriteEvidence
+from tracetwin.core.evidence import Drift, WriteEvidence
 from tracetwin.core.parts import Effect
+from tracetwin.language.doubts import members_sent
 from tracetwin.language.effects import Forget
 from tracetwin.learn.synthesis.effects import children, counter, deletes, references, related
 from tracetwin.learn.synthesis.explain import guesses
@@ -29,4 +30,18 @@ def side_effects(evidence: WriteEvidence) -> list[Effect]:
             comes_first = propose is related.other_changes and evidence.operation.kind == "delete"
             effects.insert(0 if comes_first else len(effects), effect)
             drifts = [drift for drift in drifts if (drift.type, drift.cell) not in effect.accounts_for()]
-    return effects + [Forget(*place) for place in dict.fromkeys((drift.type, drift.cell) for drift in drifts)]
+    return effects + forgotten(evidence, drifts)
+
+
+def forgotten(evidence: WriteEvidence, drifts: list[Drift]) -> list[Effect]:
+    """What nothing explains is unknown after a call, or after one like those that were seen to change it."""
+    blamed: dict[tuple[str, str], set[int]] = {}
+    for drift in drifts:
+        blamed.setdefault((drift.type, drift.cell), set()).update(drift.suspects)
+    sent = [(case.exchange.ordinal, set(members_sent(case.context))) for case in evidence.cases if blamed]
+    effects: list[Effect] = []
+    for place, ordinals in blamed.items():
+        in_common = set.intersection(*(members for ordinal, members in sent if ordinal in ordinals))
+        others = [members for ordinal, members in sent if ordinal not in ordinals]
+        effects.append(Forget(*place, tuple(sorted(in_common.difference(*others))) if others else ()))
+    return effects

@@ -16,6 +16,7 @@ from tracetwin.learn import lexicon
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, instant_of, read_clock
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal
+from tracetwin.values.text import is_word
 
 
 def touches(evidence: WriteEvidence) -> Iterator[Effect]:
@@ -40,7 +41,23 @@ def other_changes(evidence: WriteEvidence) -> Iterator[Effect]:
         ways = [ForEach(reference, True, {}) for reference in schema.references_from(own)]
         ways += [ForEach(reference, False, {}) for reference in schema.references_to(own)]
         for way in islice((way for way in ways if way.type == type and _reaches(evidence, way, drifts)), 1):
-            yield replace(way, cells={cell: _explained(evidence, way, cell)})
+            is_an_edit = way.upward and all(is_word(drift.new) for drift in drifts)
+            clocks = _edit_clocks(evidence, way.reference) if is_an_edit else {}
+            yield replace(way, cells={cell: _explained(evidence, way, cell)} | clocks)
+
+
+def _edit_clocks(evidence: WriteEvidence, reference: Reference) -> dict[str, Expression]:
+    """An entity that is given a new state is stamped as by any edit, though a coarse clock may hide that."""
+    history = evidence.history
+    held = {
+        cell: value for row in history.rows[reference.target] for cell, value in row.cells.items() if value
+    }
+    return {
+        cell: Clock(clock[1])
+        for cell, value in held.items()
+        if lexicon.suggests(cell, lexicon.EDITING - {"last"}) and (clock := read_clock(value))
+        if not any(_left_alone(history, case, reference, cell) for case in evidence.cases[: lexicon.SAMPLE])
+    }
 
 
 def _explained(evidence: WriteEvidence, way: ForEach, cell: str) -> Expression:
