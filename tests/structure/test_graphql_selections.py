@@ -140,3 +140,50 @@ def test_a_field_that_no_rule_explains_costs_only_the_selections_that_ask_for_it
     assert refusal(ask(twin, 'mutation { addShelf(name: "Tides") { id mark } }')) == "unknown-value"
     answer = ask(twin, 'mutation { addShelf(name: "Tides") { id name } }')
     assert served(answer) == {"data": {"addShelf": {"id": "2", "name": "Tides"}}}
+
+
+def shelves():
+    app = Recording()
+    books = [
+        {"id": id, "title": title, "pages": pages}
+        for id, title, pages in (("11", "Tides", 90), ("12", "Gulls", 140), ("13", "Knots", 60))
+    ]
+    query = "{ shelfList { ...Label books { id title pages } } } fragment Label on Shelf { id name }"
+    app.add("POST /graphql", {"query": "{ books { id title pages } }"}, {"data": {"books": books}})
+    app.add(
+        "POST /graphql",
+        {"query": query},
+        {"data": {"shelfList": [{"id": "1", "name": "Sea", "books": books}]}},
+    )
+    return app
+
+
+def test_a_fragment_gives_the_name_of_its_type(twin_from):
+    twin = twin_from(shelves())
+    assert served(ask(twin, "{ shelfList { __typename } }"))["data"] == {
+        "shelfList": [{"__typename": "Shelf"}]
+    }
+    assert refusal(ask(twin, "{ books { __typename } }")) == "unknown-value"
+
+
+def test_the_usual_arguments_of_a_nested_list_are_inferred(twin_from):
+    query = "{ shelfList { books(orderBy: pages_DESC, first: 2) { title } } }"
+    assert refusal(ask(twin_from(shelves()), query)) == "query-not-accepted"
+    twin = twin_from(shelves(), infer=True)
+    assert ask(twin, query).body["data"] == {
+        "shelfList": [{"books": [{"title": "Gulls"}, {"title": "Tides"}]}]
+    }
+    assert refusal(ask(twin, "{ shelfList { books(near: 3) { title } } }")) == "query-not-accepted"
+
+
+def test_an_entity_that_only_stood_inside_another_is_known_by_itself(twin_from):
+    app, one = Recording(), "query One($id: ID!) { book(id: $id) { id title } }"
+    books = [{"id": "11", "title": "Tides"}, {"id": "12", "title": "Gulls"}]
+    app.add("POST /graphql", {"query": one, "variables": {"id": "11"}}, {"data": {"book": books[0]}})
+    shelves = {"shelves": [{"id": "1", "books": books}]}
+    app.add("POST /graphql", {"query": "{ shelves { id books { id title } } }"}, {"data": shelves})
+    twin = twin_from(app)
+    assert served(ask(twin, one, id="12")) == {"data": {"book": books[1]}}
+    assert served(ask(twin, "{ shelves { books { title } } }"))["data"]["shelves"][0]["books"][1] == {
+        "title": "Gulls"
+    }

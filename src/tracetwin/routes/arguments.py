@@ -95,7 +95,7 @@ def to_call(route: Route, arguments: Json, *, query: Sequence[str] = (), headers
         elif place == "header":
             sent_headers[wire_name] = _text(name, value, place)
         else:
-            pairs += [(wire_name, _text(name, each, place)) for each in _elements(value)]
+            pairs += [(wire_name, _text(name, element, place)) for element in _elements(value)]
     call = Call(
         route.method, fill(route.template, values), tuple(pairs), _body(route, arguments), sent_headers
     )
@@ -232,7 +232,9 @@ def _check_names(route: Route, arguments: Json, accepted: dict[str, _Argument]) 
     ]:
         problem = f"has no argument {quoted(str(unknown[0]))}"
     elif missing := [
-        name for name, each in accepted.items() if each.place == "path" and arguments.get(name) is None
+        name
+        for name, argument in accepted.items()
+        if argument.place == "path" and arguments.get(name) is None
     ]:
         problem = f"needs {' and '.join(missing)} for its path {route.template}"
     else:

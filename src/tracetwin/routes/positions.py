@@ -12,7 +12,7 @@ from tracetwin.values.data import Json
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class Cursor:
     """An exchange, with how many segments of its path are already templated."""
 
     exchange: Exchange
@@ -28,13 +28,13 @@ class Visit:
     def succeeded(self) -> bool:
         return self.exchange.answer.ok and not says_absent(self.exchange.answer)
 
-    def advanced(self, count: int = 1) -> "Visit":
-        return Visit(self.exchange, self.texts, self.at + count)
+    def advanced(self, count: int = 1) -> "Cursor":
+        return Cursor(self.exchange, self.texts, self.at + count)
 
 
 @dataclass(frozen=True)
 class Position:
-    visits: list[Visit]
+    cursors: list[Cursor]
     template: str = ""
     literals: tuple[str, ...] = ()  # the last two, since the last parameter
     noun: str = ""  # the last literal that names a kind of thing
@@ -56,28 +56,30 @@ class Position:
 
 
 @dataclass
-class Sibling:
+class Segment:
     """One text at a position, with the calls that hold it there."""
 
     text: str
-    visits: list[Visit]
+    cursors: list[Cursor]
 
     @cached_property
-    def successes(self) -> list[Visit]:
-        return [visit for visit in self.visits if visit.succeeded]
+    def successes(self) -> list[Cursor]:
+        return [cursor for cursor in self.cursors if cursor.succeeded]
 
     @cached_property
     def own(self) -> list[Exchange]:
         """The successful exchanges whose path ends with this text."""
-        return [visit.exchange for visit in self.successes if not visit.after]
+        return [cursor.exchange for cursor in self.successes if not cursor.after]
 
     @cached_property
     def methods(self) -> frozenset[str]:
-        return frozenset(visit.exchange.call.method for visit in self.visits if not visit.after)
+        return frozenset(cursor.exchange.call.method for cursor in self.cursors if not cursor.after)
 
     @cached_property
     def next_texts(self) -> list[str]:
-        return list(dict.fromkeys(split_affixes(visit.after[0])[1] for visit in self.visits if visit.after))
+        return list(
+            dict.fromkeys(split_affixes(cursor.after[0])[1] for cursor in self.cursors if cursor.after)
+        )
 
     @cached_property
     def echoes(self) -> list[str]:
@@ -93,7 +95,7 @@ class Sibling:
     @cached_property
     def is_argument(self) -> bool:
         """Whether it stands in parentheses, as in `Users('ann')`."""
-        return any(split_affixes(visit.texts[visit.at])[0] for visit in self.visits)
+        return any(split_affixes(cursor.texts[cursor.at])[0] for cursor in self.cursors)
 
     @cached_property
     def was_made(self) -> bool:
@@ -106,7 +108,7 @@ class Sibling:
     @cached_property
     def prefixes(self) -> frozenset[tuple[str, ...]]:
         """The concrete paths that lead to it."""
-        return frozenset(visit.texts[: visit.at] for visit in self.visits)
+        return frozenset(cursor.texts[: cursor.at] for cursor in self.cursors)
 
     @cached_property
     def answers_lists(self) -> bool:
@@ -121,11 +123,11 @@ class Sibling:
         """Among names that their answers repeat, `build104` is one more name."""
         if not any(map(looks_generated, self.next_texts)):
             return False
-        plain = (visit for visit in self.successes if visit.after and not looks_generated(visit.after[0]))
+        plain = (cursor for cursor in self.successes if cursor.after and not looks_generated(cursor.after[0]))
         names = {
-            exchange.after[0]
-            for exchange in plain
-            if any(fields_holding(exchange.exchange.answer.body, exchange.after[0]))
+            cursor.after[0]
+            for cursor in plain
+            if any(fields_holding(cursor.exchange.answer.body, cursor.after[0]))
         }
         return len(names) < 2
 
@@ -141,10 +143,10 @@ class Sibling:
     def behaviour(self) -> dict[tuple[str, tuple[str, ...]], set[Hashable]]:
         """The shapes of its successful answers, by method and the rest of the path."""
         shapes: dict[tuple[str, tuple[str, ...]], set[Hashable]] = {}
-        for visit in self.successes:
-            rest = tuple("*" if looks_generated(text) else text for text in visit.after)
-            shapes.setdefault((visit.exchange.call.method, rest), set()).add(
-                shape(visit.exchange.answer.body)
+        for cursor in self.successes:
+            rest = tuple("*" if looks_generated(text) else text for text in cursor.after)
+            shapes.setdefault((cursor.exchange.call.method, rest), set()).add(
+                shape(cursor.exchange.answer.body)
             )
         return shapes
 

@@ -1,7 +1,7 @@
 """Keys that hold a slash: `/var/tides/gauge` reads the variable whose path is "tides/gauge"."""
 
 from tracetwin.routes.mentions import Mention, Mentions, nouns_of
-from tracetwin.routes.positions import Position, Visit, fields_holding
+from tracetwin.routes.positions import Cursor, Position, fields_holding
 from tracetwin.routes.spellings import is_identity_field, looks_generated, names_operation, split_affixes
 from tracetwin.values.text import words
 
@@ -13,29 +13,29 @@ def find_spans(position: Position, mentions: Mentions) -> tuple[str, dict[int, i
     if position.spanned or not position.follows_noun:
         return None
     known = {
-        visit.exchange.ordinal: key
-        for visit in position.visits
-        if visit.succeeded and (key := _longest_key(position, visit, mentions))
+        cursor.exchange.ordinal: key
+        for cursor in position.cursors
+        if cursor.succeeded and (key := _longest_key(position, cursor, mentions))
     }
     field = next((field for field, length in known.values() if length > 1), None)
     if field is None:
         return None
     lengths = {ordinal: length for ordinal, (_, length) in known.items()}
-    proved = [visit for visit in position.visits if visit.exchange.ordinal in known]
-    methods = {visit.exchange.call.method for visit in proved}
-    tails = {visit.texts[visit.at + lengths[visit.exchange.ordinal] :] for visit in proved}
-    for visit in position.visits:
-        rest = visit.texts[visit.at :]
-        if visit.exchange.ordinal in known or not rest[0] or (visit.succeeded and names_operation(rest[0])):
+    proved = [cursor for cursor in position.cursors if cursor.exchange.ordinal in known]
+    methods = {cursor.exchange.call.method for cursor in proved}
+    tails = {cursor.texts[cursor.at + lengths[cursor.exchange.ordinal] :] for cursor in proved}
+    for cursor in position.cursors:
+        rest = cursor.texts[cursor.at :]
+        if cursor.exchange.ordinal in known or not rest[0] or (cursor.succeeded and names_operation(rest[0])):
             continue
-        if visit.exchange.call.method in methods or visit.exchange.call.method != "POST":
+        if cursor.exchange.call.method in methods or cursor.exchange.call.method != "POST":
             ends = (end for end in range(1, len(rest)) if rest[end:] in tails)
-            lengths[visit.exchange.ordinal] = next(ends, len(rest))
+            lengths[cursor.exchange.ordinal] = next(ends, len(rest))
     return field, lengths
 
 
-def _longest_key(position: Position, visit: Visit, mentions: Mentions) -> tuple[str, int] | None:
-    rest = visit.texts[visit.at : visit.at + _MAX_KEY_SEGMENTS]
+def _longest_key(position: Position, cursor: Cursor, mentions: Mentions) -> tuple[str, int] | None:
+    rest = cursor.texts[cursor.at : cursor.at + _MAX_KEY_SEGMENTS]
     nouns = nouns_of(*position.literals)
     for length in range(len(rest), 0, -1):
         whole = "/".join(rest[:length])
@@ -44,7 +44,7 @@ def _longest_key(position: Position, visit: Visit, mentions: Mentions) -> tuple[
             if any(_is_composite(mention, rest[:length]) for mention in mentions.of(key)):
                 continue
             for mention in (mention for mention in mentions.of(key) if mention.identifies):
-                echoed = any(map(is_identity_field, fields_holding(visit.exchange.answer.body, key)))
+                echoed = any(map(is_identity_field, fields_holding(cursor.exchange.answer.body, key)))
                 if echoed or mention.is_about(nouns):
                     return mention.field, length
     return None

@@ -2,26 +2,26 @@
 
 from collections.abc import Sequence
 
-from tracetwin.routes.positions import Sibling
+from tracetwin.routes.positions import Segment
 from tracetwin.routes.shapes import rows
 from tracetwin.routes.spellings import looks_generated
 
 _Columns = list[frozenset[str]]  # the member names of each row
 
 
-def find_tables(siblings: Sequence[Sibling]) -> set[str]:
+def find_tables(candidates: Sequence[Segment]) -> set[str]:
     """The texts that stay literal, whatever gave them, so that each kind is learned by itself.
 
     Tables that are addressed themselves are entities. The next one must find a route, so they stay values.
     """
-    if any(looks_generated(sibling.text) or sibling.methods for sibling in siblings):
+    if any(looks_generated(candidate.text) or candidate.methods for candidate in candidates):
         return set()
     listed: dict[tuple[str, ...], dict[str, _Columns]] = {}  # by the rest of the path, then by table
-    for sibling in siblings:
-        for visit in sibling.successes:
-            if visit.after and visit.exchange.call.method == "GET":
-                columns = listed.setdefault(visit.after, {}).setdefault(sibling.text, [])
-                columns.extend(map(frozenset, rows(visit.exchange.answer.body)))
+    for candidate in candidates:
+        for cursor in candidate.successes:
+            if cursor.after and cursor.exchange.call.method == "GET":
+                columns = listed.setdefault(cursor.after, {}).setdefault(candidate.text, [])
+                columns.extend(map(frozenset, rows(cursor.exchange.answer.body)))
     return {
         text for tables in listed.values() if _differ([*filter(None, tables.values())]) for text in tables
     }

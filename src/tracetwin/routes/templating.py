@@ -12,7 +12,7 @@ from tracetwin.core.messages import Exchange
 from tracetwin.routes.mentions import Mentions
 from tracetwin.routes.names import unused
 from tracetwin.routes.parameters import Values, find_values
-from tracetwin.routes.positions import Position, Sibling, Visit
+from tracetwin.routes.positions import Cursor, Position, Segment
 from tracetwin.routes.shapes import is_listing
 from tracetwin.routes.spans import find_spans
 from tracetwin.routes.spellings import identity_rank, is_scaffolding, looks_generated, split_affixes
@@ -44,18 +44,18 @@ def _values_in(templates: Templates) -> Values:
 
 def _sort(exchanges: Sequence[Exchange], mentions: Mentions, elsewhere: Values) -> Templates:
     templates: Templates = {}
-    pending = [Position([Visit(exchange, decoded_segments(exchange.call.path)) for exchange in exchanges])]
+    pending = [Position([Cursor(exchange, decoded_segments(exchange.call.path)) for exchange in exchanges])]
     while pending:
         position = pending.pop()
-        if ended := [visit.exchange for visit in position.visits if visit.at == len(visit.texts)]:
+        if ended := [cursor.exchange for cursor in position.cursors if cursor.at == len(cursor.texts)]:
             templates.setdefault(position.template, []).extend(ended)
-        if going := [visit for visit in position.visits if visit.at < len(visit.texts)]:
+        if going := [cursor for cursor in position.cursors if cursor.at < len(cursor.texts)]:
             is_listed = any(
                 exchange.call.method == "GET" and exchange.answer.ok and is_listing(exchange.answer.body)
                 for exchange in ended
             )
             pending.extend(
-                _branches(replace(position, visits=going, is_listed=is_listed), mentions, elsewhere)
+                _branches(replace(position, cursors=going, is_listed=is_listed), mentions, elsewhere)
             )
     return templates
 
@@ -65,28 +65,30 @@ def _branches(position: Position, mentions: Mentions, elsewhere: Values) -> Iter
         field, lengths = spans
         name, mark = _name(position, {"": [field or "path"]}), "+"
     else:
-        siblings = _siblings(position, mentions)
-        values = find_values(position, siblings, mentions, elsewhere)
-        proved = (sibling for sibling in siblings if sibling.text in values)
-        lengths = {visit.exchange.ordinal: 1 for sibling in proved for visit in sibling.visits}
+        candidates = _candidates(position, mentions)
+        values = find_values(position, candidates, mentions, elsewhere)
+        proved = (candidate for candidate in candidates if candidate.text in values)
+        lengths = {cursor.exchange.ordinal: 1 for candidate in proved for cursor in candidate.cursors}
         name, mark = _name(position, values), ""
-    measured = [(visit, lengths.get(visit.exchange.ordinal, 0)) for visit in position.visits]
-    for (before, after), visits in _by_affixes([visit for visit in measured if visit[1]], mentions).items():
+    measured = [(cursor, lengths.get(cursor.exchange.ordinal, 0)) for cursor in position.cursors]
+    for (before, after), cursors in _by_affixes(
+        [cursor for cursor in measured if cursor[1]], mentions
+    ).items():
         yield Position(
-            visits,
+            cursors,
             template=f"{position.template}/{before}{{{name}{mark}}}{after}",
             noun=position.noun,
             parameters=(*position.parameters, name),
             spanned=position.spanned or bool(spans),
         )
-    yield from _literal_branches(position, [visit for visit, length in measured if not length])
+    yield from _literal_branches(position, [cursor for cursor, length in measured if not length])
 
 
-def _siblings(position: Position, mentions: Mentions) -> list[Sibling]:
-    visits: dict[str, list[Visit]] = {}
-    for visit in position.visits:
-        visits.setdefault(_split(visit.texts[visit.at], mentions)[1], []).append(visit)
-    return [Sibling(text, visit) for text, visit in visits.items() if text]
+def _candidates(position: Position, mentions: Mentions) -> list[Segment]:
+    cursors: dict[str, list[Cursor]] = {}
+    for cursor in position.cursors:
+        cursors.setdefault(_split(cursor.texts[cursor.at], mentions)[1], []).append(cursor)
+    return [Segment(text, holding) for text, holding in cursors.items() if text]
 
 
 def _split(text: str, mentions: Mentions) -> tuple[str, str, str]:
@@ -96,22 +98,22 @@ def _split(text: str, mentions: Mentions) -> tuple[str, str, str]:
     return ("", text, "") if whole else affixed
 
 
-def _by_affixes(valued: list[tuple[Visit, int]], mentions: Mentions) -> dict[tuple[str, str], list[Visit]]:
-    """The visits, each past the segments that its value takes, by the text before and after the value."""
+def _by_affixes(valued: list[tuple[Cursor, int]], mentions: Mentions) -> dict[tuple[str, str], list[Cursor]]:
+    """The cursors, each past the segments that its value takes, by the text before and after the value."""
     splits = [
-        _split("/".join(visit.texts[visit.at : visit.at + length]), mentions) for visit, length in valued
+        _split("/".join(cursor.texts[cursor.at : cursor.at + length]), mentions) for cursor, length in valued
     ]
     # A missing `a.txt` beside files that are named in full has no suffix either.
     bare = {value for before, value, after in splits if not before and not after}
     affixes = {
         (before, after)
-        for (visit, _), (before, value, after) in zip(valued, splits, strict=True)
-        if before or value in bare or _is_known(value, mentions) or (visit.succeeded and after == ".json")
+        for (cursor, _), (before, value, after) in zip(valued, splits, strict=True)
+        if before or value in bare or _is_known(value, mentions) or (cursor.succeeded and after == ".json")
     }
-    groups: dict[tuple[str, str], list[Visit]] = {}
-    for (visit, length), (before, _, after) in zip(valued, splits, strict=True):
+    groups: dict[tuple[str, str], list[Cursor]] = {}
+    for (cursor, length), (before, _, after) in zip(valued, splits, strict=True):
         around = (before, after) if (before, after) in affixes else ("", "")
-        groups.setdefault(around, []).append(visit.advanced(length))
+        groups.setdefault(around, []).append(cursor.advanced(length))
     return groups
 
 
@@ -119,15 +121,15 @@ def _is_known(value: str, mentions: Mentions) -> bool:
     return any(mentions.of(value)) or looks_generated(value.rpartition("/")[2])
 
 
-def _literal_branches(position: Position, visits: list[Visit]) -> Iterator[Position]:
-    groups: dict[str, list[Visit]] = {}
-    for visit in visits:
-        groups.setdefault(visit.texts[visit.at], []).append(visit)
+def _literal_branches(position: Position, cursors: list[Cursor]) -> Iterator[Position]:
+    groups: dict[str, list[Cursor]] = {}
+    for cursor in cursors:
+        groups.setdefault(cursor.texts[cursor.at], []).append(cursor)
     for text, group in groups.items():
         recorded = segments(group[0].exchange.call.path)[group[0].at]
         yield replace(
             position,
-            visits=[visit.advanced() for visit in group],
+            cursors=[cursor.advanced() for cursor in group],
             template=f"{position.template}/{literal(recorded)}",
             literals=(*position.literals[-1:], text),
             noun=text if _may_be_noun(text) else position.noun,

@@ -47,7 +47,7 @@ def _unsorted_lists(entities: list[Entity]) -> list[list[Entity]]:
     for entity in entities:
         for occurrence in entity.occurrences:
             if occurrence.variant.many and not occurrence.variant.writes:
-                ordinal = occurrence.exchange.ordinal
+                ordinal = occurrence.ordinal
                 if ordinal not in asks_for_order:
                     asks_for_order[ordinal] = any(
                         map(is_sort_parameter, arguments_of(occurrence.exchange.call))

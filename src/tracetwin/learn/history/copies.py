@@ -49,7 +49,11 @@ def note_copies(layout: Layout, entities: list[Entity], timeline: Timeline) -> l
         for copy, _ in sources:
             id, source = copy.members.get(resource.id_field or ""), _source(copy, resource, by_id)
             known = any(other.resource is resource for other in by_id.get((copy.host.capture, str(id)), ()))
-            if may_add and not known and is_id_value(id) and timeline.is_before_any_write(copy.ordinal):
+            # GraphQL's copies were reduced to links, so their entities are all that is left of them.
+            is_wanted = copy.ordinal in layout.nested or (
+                may_add and timeline.is_before_any_write(copy.ordinal)
+            )
+            if is_wanted and not known and is_id_value(id):
                 unseen.append(source := Entity(resource, copy.host.capture, {resource.id_pointer: str(id)}))
                 by_id.setdefault((source.capture, str(id)), []).append(source)
             if source:

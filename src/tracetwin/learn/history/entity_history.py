@@ -17,15 +17,14 @@ START = -1  # stands for an ordinal before every exchange
 
 @dataclass
 class EntityHistory:
-    versions: list[tuple[int, JsonObject | None]] = field(
-        default_factory=list
-    )  # after an exchange; None if gone
+    # Its cells after some exchanges; None if it is gone.
+    versions: list[tuple[int, JsonObject | None]] = field(default_factory=list)
     outcomes: dict[int, JsonObject] = field(default_factory=dict)  # of each write aimed at it
     drifts: list[Drift] = field(default_factory=list)
 
 
 @dataclass
-class _Stretch:
+class _Interval:
     """The time from one write to the entity until the next."""
 
     write: Write | None
@@ -46,50 +45,50 @@ class HistoryWriter:
     cells: list[str]  # all that the resource has
     numbered: set[str]  # the cells that hold whole numbers
     views: Views
-    writes: Timeline
+    timeline: Timeline
     relinking: dict[str, set[int]]  # by each array of links, the writes that may change it from its other end
 
     def history_of(
         self, entity: Entity, appeared: tuple[int, ...], vanished: tuple[int, int] | None
     ) -> EntityHistory:
         """`appeared` are the writes that may have made it unasked; it `vanished` between two exchanges."""
-        timeline, stretches = EntityHistory(), self._stretches(entity)
-        firsts = [stretch.first_values() for stretch in stretches]
+        history, intervals = EntityHistory(), self._intervals(entity)
+        firsts = [interval.first_values() for interval in intervals]
         upcoming = _upcoming(firsts)
         current = dict.fromkeys(self.cells, UNKNOWN) | self._address_cells(entity, upcoming[0] | firsts[0])
         last_shown: dict[str, int] = {}
-        for stretch, first, later in zip(stretches, firsts, upcoming, strict=True):
-            write = stretch.write
-            ordinal = write.exchange.ordinal if write else appeared[0] if appeared else START
+        for interval, first, later in zip(intervals, firsts, upcoming, strict=True):
+            write = interval.write
+            ordinal = write.ordinal if write else appeared[0] if appeared else START
             carried = self._carried(current, later, write) if write and write.kind != "create" else current
             if write and write.kind == "update" and not first:
                 carried |= _shown_past_an_action(entity, write, later)
             if write:
-                timeline.outcomes[ordinal] = self._outcome(stretch, ordinal, carried, later)
+                history.outcomes[ordinal] = self._outcome(interval, ordinal, carried, later)
             current = carried | first
             if write and write.kind == "delete":
-                timeline.versions.append((ordinal, None))
-                return timeline
-            if write or not entity.writes or entity.writes[0].kind != "create":
-                timeline.versions.append((ordinal, current))
+                history.versions.append((ordinal, None))
+                return history
+            if write or entity.created_by is None:
+                history.versions.append((ordinal, current))
             last_shown = {}
-            for shown_by, cells in stretch.shown:
-                current = self._follow_drift(entity, timeline, current, cells, last_shown, shown_by)
+            for shown_by, cells in interval.shown:
+                current = self._follow_drift(entity, history, current, cells, last_shown, shown_by)
         if appeared:
-            first_seen = entity.occurrences[0].exchange.ordinal
-            timeline.drifts.append(
+            first_seen = entity.occurrences[0].ordinal
+            history.drifts.append(
                 Drift(entity.resource.name, entity.key, MEMBERSHIP, False, True, appeared, first_seen)
             )
         if vanished:
-            suspects = self.writes.suspects(*vanished)
-            timeline.versions.append((suspects[0] if suspects else vanished[1] - 1, None))
-            timeline.drifts.append(
+            suspects = self.timeline.suspects(*vanished)
+            history.versions.append((suspects[0] if suspects else vanished[1] - 1, None))
+            history.drifts.append(
                 Drift(entity.resource.name, entity.key, MEMBERSHIP, True, False, suspects, vanished[1])
             )
-        return timeline
+        return history
 
-    def _stretches(self, entity: Entity) -> list[_Stretch]:
-        stretches = [_Stretch(None), *map(_Stretch, entity.writes)]
+    def _intervals(self, entity: Entity) -> list[_Interval]:
+        intervals = [_Interval(None), *map(_Interval, entity.writes)]
         shown = [
             *((read.ordinal, self.views.cells(read)) for read in entity.occurrences if not read.overlapped),
             *(
@@ -99,14 +98,14 @@ class HistoryWriter:
             *entity.copies.items(),
         ]
         for ordinal, cells in sorted(shown, key=lambda pair: pair[0]):
-            stretches[entity.writes_until(ordinal)].shown.append((ordinal, cells))
-        for stretch in stretches:
-            start = stretch.write.exchange.ordinal if stretch.write else START
+            intervals[entity.writes_until(ordinal)].shown.append((ordinal, cells))
+        for interval in intervals:
+            start = interval.write.ordinal if interval.write else START
             for cell, writes in self.relinking.items():
-                shown_by = next((ordinal for ordinal, cells in stretch.shown if cell in cells), start)
-                if not writes.isdisjoint(self.writes.between(start, shown_by)):
-                    stretch.late.add(cell)
-        return stretches
+                shown_by = next((ordinal for ordinal, cells in interval.shown if cell in cells), start)
+                if not writes.isdisjoint(self.timeline.between(start, shown_by)):
+                    interval.late.add(cell)
+        return intervals
 
     def _address_cells(self, entity: Entity, first: JsonObject) -> JsonObject:
         """What paths said of it. Its ids are taken to have always been what they first were."""
@@ -122,7 +121,7 @@ class HistoryWriter:
         return cells
 
     def _carried(self, current: JsonObject, later: JsonObject, write: Write) -> JsonObject:
-        """Cells that no answer shows in a stretch are as before, unless that is in doubt."""
+        """Cells that no answer shows in an interval are as before, unless that is in doubt."""
         sent = {pointers.last_name(at): value for at, value in pointers.walk(write.body, arrays=False)}
         return {
             cell: value
@@ -135,18 +134,20 @@ class HistoryWriter:
             if cell.startswith(SCOPE) or (cell not in later and cell == _id(write))
         }
 
-    def _outcome(self, stretch: _Stretch, ordinal: int, carried: JsonObject, later: JsonObject) -> JsonObject:
+    def _outcome(
+        self, interval: _Interval, ordinal: int, carried: JsonObject, later: JsonObject
+    ) -> JsonObject:
         """What the write is seen to have left. After a write of unknown aim, a read shows nothing of that."""
         outcome = {cell: value if cell in later else UNKNOWN for cell, value in carried.items()}
-        for shown_by, cells in reversed(stretch.shown):
-            if not self.writes.opaque_between(ordinal, shown_by):
+        for shown_by, cells in reversed(interval.shown):
+            if not self.timeline.opaque_between(ordinal, shown_by):
                 outcome |= cells
-        return outcome | dict.fromkeys(stretch.late, UNKNOWN)
+        return outcome | dict.fromkeys(interval.late, UNKNOWN)
 
     def _follow_drift(
         self,
         entity: Entity,
-        timeline: EntityHistory,
+        history: EntityHistory,
         current: JsonObject,
         cells: JsonObject,
         last_shown: dict[str, int],
@@ -155,27 +156,25 @@ class HistoryWriter:
         changes: dict[int, JsonObject] = {}
         for cell, value in cells.items():
             if cell in last_shown and not equal(current[cell], value) and cell not in self.views.volatile:
-                suspects = self.writes.suspects(last_shown[cell], ordinal + (ordinal in entity.copies))
-                timeline.drifts.append(
+                suspects = self.timeline.suspects(last_shown[cell], ordinal + (ordinal in entity.copies))
+                history.drifts.append(
                     Drift(entity.resource.name, entity.key, cell, current[cell], value, suspects, ordinal)
                 )
-                earliest = timeline.versions[-1][0]
+                earliest = history.versions[-1][0]
                 changes.setdefault(max(earliest, suspects[0] if suspects else ordinal - 1), {})[cell] = value
             elif cell in self.relinking and current[cell] is UNKNOWN:
-                changes.setdefault(max(timeline.versions[-1][0], ordinal - 1), {})[cell] = value
+                changes.setdefault(max(history.versions[-1][0], ordinal - 1), {})[cell] = value
             last_shown[cell] = ordinal
         for after in sorted(changes):
             current = current | changes[after]
-            timeline.versions.append((after, current))
+            history.versions.append((after, current))
         return current
 
 
 def _shown_past_an_action(entity: Entity, write: Write, later: JsonObject) -> JsonObject:
     """The sent values that a read shows after the next write, if that one was sent nothing."""
-    following = next(
-        (other for other in entity.writes if other.exchange.ordinal > write.exchange.ordinal), None
-    )
-    if following is None or not is_empty(following.body):
+    following = entity.writes[entity.writes_until(write.ordinal) :][:1]
+    if not following or not is_empty(following[0].body):
         return {}
     sent = {pointers.last_name(at): value for at, value in pointers.walk(write.body, arrays=False)}
     return {cell: value for cell, value in later.items() if equal(sent.get(shown_name(cell), UNKNOWN), value)}
@@ -186,7 +185,7 @@ def _id(write: Write) -> str | None:
 
 
 def _upcoming(firsts: list[JsonObject]) -> list[JsonObject]:
-    """For each stretch, the next value that a later one shows of each cell."""
+    """For each interval, the next value that a later one shows of each cell."""
     result: list[JsonObject] = [{}]
     for first in reversed(firsts[1:]):
         result.append(result[-1] | first)

@@ -1,6 +1,5 @@
 """Watching the captures: their layout, their entities, and the history of the state."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -31,7 +30,7 @@ Storing = Callable[[str, JsonObject], JsonObject]  # what a row of a type keeps 
 class Observation:
     layout: Layout
     starts: tuple[int, ...]
-    writes: Timeline
+    timeline: Timeline
     entities: list[Entity]
     views: dict[Resource, Views]
     cells: dict[Resource, list[str]]
@@ -44,7 +43,7 @@ class Observation:
             for ordinal in route.ordinals:
                 tools[ordinal] = route.tool
         history = History(layout.exchanges, list(layout.parameters), tools, starts=self.starts)
-        history.targets = {ordinal: [] for ordinal in self.writes.ordinals}
+        history.targets = {ordinal: [] for ordinal in self.timeline.ordinals}
         history.rows = {resource.name: [] for resource in layout.resources}
         changes: dict[tuple[int, int], list[tuple[Entity, Row | None]]] = {}
         witnesses: dict[Hashable, int] = {}
@@ -69,37 +68,37 @@ class Observation:
         kept = {
             cell: value for cell, value in storing(entity.resource.name, cells).items() if value is not ABSENT
         }
-        until = entity.writes[0].exchange.ordinal if entity.writes else len(self.layout.exchanges)
+        until = entity.writes[0].ordinal if entity.writes else len(self.layout.exchanges)
         cited = {
-            occurrence.variant: occurrence.exchange.ordinal
+            occurrence.variant: occurrence.ordinal
             for occurrence in reversed(entity.occurrences)
-            if occurrence.exchange.ordinal < until
+            if occurrence.ordinal < until
         }
         if ordinal == START:
             return Row(entity.resource.name, entity.key, kept, tuple(sorted(cited.values())))
-        written = bisect_right(entity.writes, ordinal, key=lambda write: write.exchange.ordinal)
+        written = entity.writes_until(ordinal)
         written_at = entity.writes[written - 1].exchange.started if written else 0
         return Row(entity.resource.name, entity.key, kept, written_at=written_at)
 
     def _record(self, history: History, entity: Entity, storing: Storing) -> None:
-        name, timeline = entity.resource.name, self.histories[entity]
+        name, own = entity.resource.name, self.histories[entity]
         for write in entity.writes:
-            history.targets[write.exchange.ordinal].append(Target(name, entity.key, write.kind, write.body))
-        for ordinal, cells in timeline.outcomes.items():
+            history.targets[write.ordinal].append(Target(name, entity.key, write.kind, write.body))
+        for ordinal, cells in own.outcomes.items():
             history.outcomes[ordinal, entity.key] = storing(name, cells)
         for occurrence in entity.occurrences:
             sighting = Sighting(
                 name,
                 entity.key,
                 self.views[entity.resource].cells(occurrence),
-                occurrence.exchange.ordinal,
+                occurrence.ordinal,
                 occurrence.position,
             )
             history.sightings.setdefault(sighting.ordinal, []).append(sighting)
         for read, variant in entity.lacking:
             cells = {self.views[entity.resource].presence[variant.facet or ""]: False}
             history.sightings[read.ordinal] = [Sighting(name, entity.key, cells, read.ordinal)]
-        for drift in timeline.drifts:
+        for drift in own.drifts:
             old, new = (
                 storing(name, {drift.cell: value}).get(drift.cell, ABSENT) for value in (drift.old, drift.new)
             )
@@ -180,20 +179,20 @@ def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Obser
     """`batches` are the exchanges that only carry others, and change nothing themselves."""
     entities, idle = follow(layout, starts)
     layout = replace(layout, idle=layout.idle | idle)
-    writes = Timeline(layout, starts, batches | layout.idle)
-    entities += note_copies(layout, entities, writes)
-    membership = Membership(layout, entities, writes, starts)
+    timeline = Timeline(layout, starts, batches | layout.idle)
+    entities += note_copies(layout, entities, timeline)
+    membership = Membership(layout, entities, timeline, starts)
     appeared = {entity: membership.appeared(entity) for entity in entities}
     born = {entity: suspects[0] for entity, suspects in appeared.items() if suspects}
-    born |= {e: e.writes[0].exchange.ordinal for e in entities if e.writes and e.writes[0].kind == "create"}
+    born |= {entity: entity.created_by for entity in entities if entity.created_by is not None}
     assign_keys(entities, born)
     observation = Observation(
-        layout, starts, writes, sorted(entities, key=lambda entity: entity.key), {}, {}, {}
+        layout, starts, timeline, sorted(entities, key=lambda entity: entity.key), {}, {}, {}
     )
     for resource, members in _by_resource(layout, entities).items():
-        views = observation.views[resource] = learn_views(resource, members, writes)
+        views = observation.views[resource] = learn_views(resource, members, timeline)
         cells = observation.cells[resource] = _cells(members, views)
-        writer = HistoryWriter(cells, _numbered(members), views, writes, relinking_writes(layout, resource))
+        writer = HistoryWriter(cells, _numbered(members), views, timeline, relinking_writes(layout, resource))
         for entity in members:
             observation.histories[entity] = writer.history_of(
                 entity, appeared[entity], membership.vanished(entity)

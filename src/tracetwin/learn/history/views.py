@@ -13,22 +13,20 @@ from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
 
+Pairs = list[tuple[Occurrence, Occurrence]]  # of one entity, with no write between the two
+
 
 @dataclass
 class Views:
     """The views of one resource."""
 
     shown: dict[Variant, Shown] = field(default_factory=dict)
-    beside: dict[Variant, list[str]] = field(
-        default_factory=dict
-    )  # envelope members that belong to the entity
+    beside: dict[Variant, list[str]] = field(default_factory=dict)  # envelope members that are the entity's
     volatile: list[str] = field(default_factory=list)
     marks: dict[Variant, JsonObject] = field(default_factory=dict)  # what reading an entity sets on it
     irregular: bool = False  # whether its entities have differing fields
     varying: set[Variant] = field(default_factory=set)  # those whose calls decide which fields are shown
-    presence: dict[str, str] = field(
-        default_factory=dict
-    )  # of a facet that may be missing, the cell that says so
+    presence: dict[str, str] = field(default_factory=dict)  # by facet, the cell that says if it is there
 
     def cells(self, occurrence: Occurrence) -> JsonObject:
         if facet := occurrence.variant.facet:
@@ -46,17 +44,16 @@ class Views:
         }
 
 
-def learn_views(resource: Resource, entities: list[Entity], writes: Timeline) -> Views:
+def learn_views(resource: Resource, entities: list[Entity], timeline: Timeline) -> Views:
     by_variant: dict[Variant, list[Occurrence]] = {}
     for entity in entities:
         for occurrence in entity.occurrences:
             if not occurrence.variant.facet:
                 by_variant.setdefault(occurrence.variant, []).append(occurrence)
-    by_variant = dict(
-        sorted(
-            by_variant.items(), key=lambda item: (item[0].writes, not item[0].addressed, item[0].route.tool)
-        )
+    ranked = sorted(
+        by_variant, key=lambda variant: (variant.writes, not variant.addressed, variant.route.tool)
     )
+    by_variant = {variant: by_variant[variant] for variant in ranked}
     counts = {
         variant: Counter(name for occurrence in occurrences for name in occurrence.members)
         for variant, occurrences in by_variant.items()
@@ -64,10 +61,8 @@ def learn_views(resource: Resource, entities: list[Entity], writes: Timeline) ->
     pairs = [
         (one, other)
         for entity in entities
-        for one, other in _neighbours(
-            [occurrence for occurrence in entity.occurrences if not occurrence.overlapped]
-        )
-        if not other.variant.writes and writes.none_between(one.exchange.ordinal, other.exchange.ordinal)
+        for one, other in _neighbours(entity)
+        if not other.variant.writes and timeline.none_between(one.ordinal, other.ordinal)
     ]
     compared, changed = _changes_unasked(pairs)
     # A field that changed once may have been changed by someone else. One that mostly changes is volatile.
@@ -111,11 +106,11 @@ def _nesting(variant: Variant) -> tuple[dict[str, str], str]:
     return at_the_top | inner, holder_of(nested[0][0])
 
 
-def _neighbours(occurrences: list[Occurrence]) -> list[tuple[Occurrence, Occurrence]]:
+def _neighbours(entity: Entity) -> Pairs:
     """Each occurrence with the latest before it through each variant."""
     latest: dict[Variant, Occurrence] = {}
     pairs = []
-    for occurrence in occurrences:
+    for occurrence in (occurrence for occurrence in entity.occurrences if not occurrence.overlapped):
         pairs += [(earlier, occurrence) for earlier in latest.values()]
         latest[occurrence.variant] = occurrence
     return pairs
@@ -126,7 +121,7 @@ def _differ_by_call(one: Occurrence, other: Occurrence) -> bool:
     return one.variant is other.variant and asked_otherwise and one.members.keys() != other.members.keys()
 
 
-def _changes_unasked(pairs: list[tuple[Occurrence, Occurrence]]) -> tuple[Counter[str], Counter[str]]:
+def _changes_unasked(pairs: Pairs) -> tuple[Counter[str], Counter[str]]:
     """How often one variant showed each field twice with no write between, and how often it differed."""
     compared: Counter[str] = Counter()
     changed: Counter[str] = Counter()
@@ -139,20 +134,18 @@ def _changes_unasked(pairs: list[tuple[Occurrence, Occurrence]]) -> tuple[Counte
     return compared, changed
 
 
-def _marks(entities: list[Entity], pairs: list[tuple[Occurrence, Occurrence]]) -> dict[Variant, JsonObject]:
+def _marks(entities: list[Entity], pairs: Pairs) -> dict[Variant, JsonObject]:
     """A flag that changes with no write only where an item read came between, as a mail's `read` does."""
     owner = {occurrence: entity for entity in entities for occurrence in entity.occurrences}
     causes: dict[str, list[tuple[Variant | None, bool]]] = {}
     for one, other in pairs:
         for name, value in other.members.items() if one.variant is other.variant else ():
             if isinstance(value, bool) and one.members.get(name) is (not value):
-                span = range(one.exchange.ordinal + 1, other.exchange.ordinal)
                 between = (
-                    occurrence.variant
-                    for occurrence in owner[one].occurrences
-                    if occurrence.exchange.ordinal in span
+                    read for read in owner[one].occurrences if one.ordinal < read.ordinal < other.ordinal
                 )
-                causes.setdefault(name, []).append((next((f for f in between if f.addressed), None), value))
+                cause = next((read.variant for read in between if read.variant.addressed), None)
+                causes.setdefault(name, []).append((cause, value))
     marks: dict[Variant, JsonObject] = {}
     for name, found in causes.items():
         variant, value = found[0]
@@ -168,40 +161,19 @@ def _is_read(name: str, counts: dict[Variant, Counter[str]]) -> bool:
 def _hides(variant: Variant, shown: Counter[str], entities: list[Entity]) -> bool:
     """Whether a variant never shows some field that reads showed on the very same entities."""
     for entity in entities:
-        ours = [occurrence for occurrence in entity.occurrences if occurrence.variant is variant]
+        occurrences = [occurrence for occurrence in entity.occurrences if not occurrence.variant.facet]
+        ours = [occurrence for occurrence in occurrences if occurrence.variant is variant]
+        if ours and entity.deleted and entity.writes[-1].variant is variant:
+            return True
         if variant.projection and any(_is_narrowed(occurrence, entity) for occurrence in ours):
             return True
-        if (
-            ours
-            and entity.writes
-            and entity.writes[-1].kind == "delete"
-            and entity.writes[-1].variant is variant
-        ):
-            return True
-        for one, other in (
-            pairwise(occurrence for occurrence in entity.occurrences if not occurrence.variant.facet)
-            if ours
-            else ()
-        ):
-            theirs = (
-                other
-                if one.variant is variant
-                else one
-                if other.variant is variant and not variant.writes
-                else None
-            )
+        for one, other in pairwise(occurrences) if ours else ():
             # A field that is left out while it is unset may have been set or unset in between.
-            span = range(one.exchange.ordinal + 1, other.exchange.ordinal + 1)
-            was_written = not variant.writes and any(
-                write.exchange.ordinal in span for write in entity.writes
-            )
-            if (
-                theirs
-                and not theirs.variant.writes
-                and not was_written
-                and theirs.members.keys() - shown.keys()
-            ):
-                return True
+            is_settled = variant.writes or not entity.is_written_between(one.ordinal, other.ordinal)
+            for own, read in [(one, other)] if variant.writes else [(one, other), (other, one)]:
+                shows_more = not read.variant.writes and read.members.keys() - shown.keys()
+                if own.variant is variant and is_settled and shows_more:
+                    return True
     return False
 
 
@@ -217,7 +189,7 @@ def _is_narrowed(occurrence: Occurrence, entity: Entity) -> bool:
 
 def _rival_cells(
     by_variant: dict[Variant, list[Occurrence]],
-    pairs: list[tuple[Occurrence, Occurrence]],
+    pairs: Pairs,
     volatile: list[str],
     counts: dict[Variant, Counter[str]],
     varying: set[Variant],
@@ -232,26 +204,18 @@ def _rival_cells(
                     conflicts |= {(name, one.variant, other.variant), (name, other.variant, one.variant)}
     rival_cells = {}
     for name in sorted({name for name, _, _ in conflicts}):
+        outlines = {
+            variant: _outline(by_variant[variant], name) for variant in counts if name in counts[variant]
+        }
         groups: list[list[Variant]] = []
-        for variant in (
-            variant
-            for variant in by_variant
-            if any(name in occurrence.members for occurrence in by_variant[variant])
-        ):
+        for variant, outline in outlines.items():
             fitting = [
-                group for group in groups if not any((name, variant, other) in conflicts for other in group)
+                group for group in groups if all((name, variant, other) not in conflicts for other in group)
             ]
-            outline = _outline(by_variant[variant], name)
-            alike = [
-                group
-                for group in fitting
-                if any(outline & _outline(by_variant[other], name) for other in group)
-            ]
+            alike = [group for group in fitting if any(outline & outlines[other] for other in group)]
             # A search that shows nulls, as a list does and an item read does not, goes with the list.
-            alike.sort(
-                key=lambda group: not any(outline <= _outline(by_variant[other], name) for other in group)
-            )
-            of_objects = all(isinstance(variant, frozenset) for variant in outline)
+            alike.sort(key=lambda group: not any(outline <= outlines[other] for other in group))
+            of_objects = all(isinstance(shape, frozenset) for shape in outline)
             if not (group := next(iter(alike if of_objects else alike or fitting), [])):
                 groups.append(group)
             group.append(variant)
@@ -265,9 +229,7 @@ def _outline(occurrences: list[Occurrence], name: str) -> set[Json]:
     return {frozenset(value) if isinstance(value, dict) else type(value) for value in values}
 
 
-def _beside(
-    by_variant: dict[Variant, list[Occurrence]], pairs: list[tuple[Occurrence, Occurrence]]
-) -> dict[Variant, list[str]]:
+def _beside(by_variant: dict[Variant, list[Occurrence]], pairs: Pairs) -> dict[Variant, list[str]]:
     """The members of item envelopes that differ between entities, and not from one answer to the next."""
     values: dict[str, list[Json]] = {}
     names_of: dict[Variant, dict[str, None]] = {}

@@ -11,7 +11,7 @@ from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.variants import shape_of, verbs_of
 from tracetwin.routes.shapes import is_listing
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, as_text, frozen
+from tracetwin.values.data import as_text
 
 
 def access_options(layout: Layout, route: Route) -> Iterator[Option[bool]]:
@@ -42,14 +42,13 @@ def access_options(layout: Layout, route: Route) -> Iterator[Option[bool]]:
 
 
 def _seems_to_write(route: Route, succeeded: list[Exchange]) -> bool:
-    """A POST only reads if it is named so, or repeats with no effect."""
+    """A POST only reads if it is named so, or answers by the ids that it is sent."""
     verbs = verbs_of(route)
     if not verbs.isdisjoint(WRITING_WORDS) or all(map(_answers_only_a_new_id, succeeded)):
         return True
     if not all(isinstance(exchange.answer.body, dict | list | int) for exchange in succeeded):
         return True
-    looks_up = all(map(_answers_by_sent_ids, succeeded)) or _repeats_a_list(succeeded)
-    return verbs.isdisjoint(READING_WORDS) and not looks_up
+    return verbs.isdisjoint(READING_WORDS) and not all(map(_answers_by_sent_ids, succeeded))
 
 
 def _answers_only_a_new_id(exchange: Exchange) -> bool:
@@ -64,17 +63,3 @@ def _answers_by_sent_ids(exchange: Exchange) -> bool:
     body = exchange.answer.body
     sent = {as_text(value) for at, value in pointers.leaves(exchange.call.body) if at[-1:].isdecimal()}
     return isinstance(body, dict) and bool(sent) and sent == body.keys() and True not in body.values()
-
-
-def _repeats_a_list(exchanges: list[Exchange]) -> bool:
-    listing = [
-        (exchange.call.target, frozen(exchange.call.body), frozen(exchange.answer.body))
-        for exchange in exchanges
-        if _holds_many(exchange.answer.body) and not _holds_many(exchange.call.body, dict | int | str)
-    ]
-    return len(set(listing)) < len(listing)
-
-
-def _holds_many(body: Json, kind: Json = dict) -> bool:
-    members = body.values() if isinstance(body, dict) else [body]
-    return any(isinstance(member, list) and member and isinstance(member[0], kind) for member in members)

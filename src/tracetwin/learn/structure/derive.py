@@ -10,7 +10,7 @@ from tracetwin.core.route import Route
 from tracetwin.learn.structure.choices import Choice, Chooser, Picks, Question
 from tracetwin.learn.structure.failures import failure_options
 from tracetwin.learn.structure.flaws import ignores_trailing_slashes, with_usual_slashes
-from tracetwin.learn.structure.graphql import as_field_calls
+from tracetwin.learn.structure.graphql import as_field_calls, type_names
 from tracetwin.learn.structure.graphql_tools import with_documents
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.reads import lay_out_reads
@@ -76,4 +76,6 @@ class Deriver:
         routes = tuple(replace(route, any_slash=self._any_slash) for route in routes)
         router = Router(routes)
         parameters = [match[1] if (match := router.match(e.call)) else {} for e in exchanges]
-        return Layout(exchanges, parameters, routes, nested=self._nested)
+        return Layout(
+            exchanges, parameters, routes, nested=self._nested, type_names=type_names(self._recorded)
+        )

@@ -5,6 +5,7 @@ entity that stands inside another is reduced to a link, as a GraphQL client's ca
 learned once however many selections showed it.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -60,6 +61,16 @@ def as_field_calls(exchanges: Sequence[Exchange]) -> tuple[list[Exchange], dict[
     for ordinal, field in fields.items():
         calls[ordinal] = _field_call(calls[ordinal], field, links.reduce(results[ordinal], nested[ordinal]))
     return calls, nested
+
+
+def type_names(exchanges: Sequence[Exchange]) -> frozenset[str]:
+    """The types that fragments are written on. Inline fragments may mean that those are only interfaces."""
+    documents = {
+        exchange.call.body["query"] for exchange in exchanges if _ran(exchange) and root_fields(exchange.call)
+    }
+    if any(re.search(r"\.\.\.\s*on\b", document) for document in documents):
+        return frozenset()
+    return frozenset(re.findall(r"\bfragment\s+\w+\s+on\s+(\w+)", " ".join(documents)))
 
 
 def _ran(exchange: Exchange) -> bool:

@@ -40,7 +40,8 @@ def items_in_path(variant: Variant, parameters: Parameters) -> Iterator[Variant]
         if len(named) * 2 > len(variant.exchanges):
             names = sorted(echoing, key=id_rank)
             found += [replace(trial, exchanges=echoing[name], id_name=name) for name in names]
-    yield from sorted(found, key=lambda item: -len(item.exchanges))[:1]
+    payload = payload_pointer(variant)
+    yield from sorted(found, key=lambda item: (-len(item.exchanges), item.pointer != payload))[:1]
 
 
 def _shows_one(variant: Variant, exchange: Exchange) -> bool:
@@ -123,8 +124,11 @@ def payload_pointer(variant: Variant) -> str:
     if not all(isinstance(body, dict) for body in bodies):
         return ""
     names = (*PAYLOAD_NAMES, *(variant.shape[-1:] if all(len(body) == 1 for body in bodies) else ()))
-    filled = {name for body in bodies for name, member in body.items() if member and isinstance(member, dict)}
-    for name in names:
-        if filled <= {name} and all(isinstance(body.get(name), dict) for body in bodies):
+    for name in (name for name in names if all(isinstance(body.get(name), dict) for body in bodies)):
+        # An envelope may repeat the members of its payload, for the sake of older clients.
+        others = (
+            member for body in bodies for key, member in body.items() if key != name and key not in body[name]
+        )
+        if not any(member and isinstance(member, dict) for member in others):
             return pointers.child("", name)
     return ""

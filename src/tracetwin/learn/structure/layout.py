@@ -43,6 +43,7 @@ class Layout:
     collections: Mapping[Shape, Place] = field(default_factory=dict)  # a path that lists a resource, or would
     # By exchange, the objects that stood inside a GraphQL answer's entities, each with its field's name.
     nested: Mapping[int, list[tuple[str, JsonObject]]] = field(default_factory=dict)
+    type_names: frozenset[str] = frozenset()  # that GraphQL documents gave
 
     def variants_of(self, resource: Resource) -> list[Variant]:
         return self._variants_by_resource.get(resource, [])

@@ -3,41 +3,26 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
 
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.access import access_options
 from tracetwin.learn.structure.addressing import Addressing, address
-from tracetwin.learn.structure.aliases import are_mostly_among, find_aliases
+from tracetwin.learn.structure.aliases import find_aliases
 from tracetwin.learn.structure.choices import Chooser, Option, Question
-from tracetwin.learn.structure.documents import as_composite, with_facets_and_documents
+from tracetwin.learn.structure.documents import with_facets_and_documents
 from tracetwin.learn.structure.folders import folder_listings
-from tracetwin.learn.structure.items import (
-    item_by_path_alone,
-    items_in_path,
-    likely_items_by_arguments,
-    possible_items_by_arguments,
-)
 from tracetwin.learn.structure.layout import Layout, Place
 from tracetwin.learn.structure.link_lists import as_array_of_its_parent, lists_of_links
-from tracetwin.learn.structure.listings import (
-    likely_lists,
-    lists_the_items,
-    possible_lists,
-    tie,
-    with_children_nested,
-)
-from tracetwin.learn.structure.packing import PLAIN, Packing
+from tracetwin.learn.structure.payload_options import payload_options
 from tracetwin.learn.structure.payloads import identities, is_id_name, object_places
 from tracetwin.learn.structure.projections import split_projections
-from tracetwin.learn.structure.resources import cluster, collection_shape, is_named_alike
+from tracetwin.learn.structure.resources import cluster, collection_shape
 from tracetwin.learn.structure.second_keys import find_second_keys, parameters_by_id, routes_by_either_key
+from tracetwin.learn.structure.ties import with_tied_lists
 from tracetwin.learn.structure.variants import PARAMETER, Shape, Variant, shape_of, usable
 from tracetwin.routes.logins import find_logins
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, frozen
-
-_MAX_OPTIONS = 6
 
 
 def lay_out_reads(layout: Layout, chooser: Chooser) -> Layout:
@@ -51,7 +36,7 @@ def lay_out_reads(layout: Layout, chooser: Chooser) -> Layout:
 
 
 def _with_entities(layout: Layout, chooser: Chooser) -> Layout:
-    reads = _with_tied_lists(layout, _with_whole_entities(list(_reads(layout, chooser))))
+    reads = with_tied_lists(layout, list(_reads(layout, chooser)))
     showing = [read for read in reads if read.pointer is not None and not _repeats_a_field(read, reads)]
     groups = cluster([*showing, *_creates(layout, showing)])
     if links := lists_of_links(layout, groups):
@@ -71,9 +56,10 @@ def _reads(layout: Layout, chooser: Chooser) -> Iterator[Variant]:
         recorded = _identifying(usable(layout.recorded(route)))
         if listing := folders.get(route.tool):
             yield listing
-            recorded = [exchange for exchange in recorded if exchange.ordinal not in set(listing.ordinals)]
+            listed = set(listing.ordinals)
+            recorded = [exchange for exchange in recorded if exchange.ordinal not in listed]
         if recorded:
-            options = partial(_payload_options, layout, Variant(route, recorded, writes=False))
+            options = partial(payload_options, layout, Variant(route, recorded, writes=False))
             for variant in chooser.choose((Question.PAYLOAD, route.tool), options, route.ordinals):
                 yield from split_projections(variant)
 
@@ -89,136 +75,13 @@ def _writing(layout: Layout, chooser: Chooser) -> frozenset[str]:
 
 def _identifying(exchanges: list[Exchange]) -> list[Exchange]:
     """A GraphQL selection may leave out the id, and then it does not say which entity it shows."""
-    selections = ((call, pointers.walk(call.call.selection)) for call in exchanges if call.call.selection)
-    with_ids = [
-        call for call, members in selections if any(is_id_name(pointers.last_name(at)) for at, _ in members)
-    ]
-    if not with_ids:
+
+    def selects_an_id(exchange: Exchange) -> bool:
+        return any(is_id_name(pointers.last_name(at)) for at, _ in pointers.walk(exchange.call.selection))
+
+    if not any(map(selects_an_id, exchanges)):
         return exchanges
-    return [call for call in exchanges if call in with_ids or not any(call.call.selection.values())]
-
-
-def _payload_options(layout: Layout, variant: Variant) -> Iterator[Option[list[Variant]]]:
-    """Whether a read shows one entity, a list of them or neither, and where."""
-    # A list may be a bare array, unless an argument puts it in an envelope.
-    halves = [
-        replace(variant, exchanges=[call for call in variant.exchanges if isinstance(call.answer.body, kind)])
-        for kind in (list, dict)
-    ]
-    if all(half.exchanges for half in halves):
-        lists = [found for half in halves for found in islice(likely_lists(half), 1) if found.all_objects()]
-        if len(lists) == len(halves):
-            yield "lists with and without an envelope", lists
-    places = object_places(variant.exchanges[0].answer.body)
-    # An entity holds arrays too. But a root that repeats an argument, or an array of one, may be a list.
-    surest = [at for at in places if at and not at.endswith("/0")]
-    likely = chain(
-        items_in_path(variant, layout.parameters),
-        likely_items_by_arguments(variant, surest),
-        filter(None, [as_composite(layout, variant)]),
-        likely_lists(variant),
-        likely_items_by_arguments(variant, [at for at in places if at not in surest]),
-        [variant],
-    )
-    default = next(likely)
-    yield "default", [default]
-    others: Iterator[Variant]
-    if default.addressed:
-        others = (other for other in likely if other.addressed)
-    else:
-        others = chain(
-            likely,
-            possible_lists(variant),
-            possible_items_by_arguments(variant, dict.fromkeys([*surest, *places])),
-        )
-    labels = {_label(default), _label(variant)}
-    for other in others:
-        if _label(other) not in labels and len(labels) <= _MAX_OPTIONS:
-            labels.add(_label(other))
-            yield _label(other), [other]
-
-
-def _label(variant: Variant) -> tuple[object, ...]:
-    return variant.many, variant.pointer, variant.packing, "" if variant.many else variant.id_name
-
-
-def _with_whole_entities(reads: list[Variant]) -> list[Variant]:
-    """An id may lie in one part of its entity, as in `metadata.name`. A list shows where the whole is."""
-    changed: dict[Variant, Variant] = {}
-    nested_ids = [variant for variant in reads if variant.many and variant.packing.id_at]
-    for item in reads if nested_ids else ():
-        if not (item.addressed and item.pointer):
-            continue
-        part = pointers.child("", pointers.steps(item.pointer)[-1])
-        packing = Packing(id_name=item.id_name, id_at=pointers.child(part, item.id_name))
-        whole = replace(item, pointer=pointers.parent(item.pointer), packing=packing)
-        for variant in nested_ids:
-            relisted = replace(variant, packing=packing, tied_to=whole)
-            if pointers.parent(variant.packing.id_at or "") == part and lists_the_items(relisted, whole):
-                changed |= {item: whole, variant: relisted}
-                break
-    return [changed.get(variant, variant) for variant in reads]
-
-
-def _with_tied_lists(layout: Layout, reads: list[Variant]) -> list[Variant]:
-    """An item read shows how to take a list, and a list shows that what a path names is an entity."""
-    located = {collection_shape(variant) for variant in reads if variant.many or variant.addressed}
-    unnamed = {
-        variant: item
-        for variant in reads
-        if variant.pointer is None and variant.shape[:-1] not in located
-        if (item := item_by_path_alone(variant))
-    }
-    items = [*(variant for variant in reads if variant.addressed), *unnamed.values()]
-    only_written = list(_named_by_writes(layout, reads))
-    variants = [tied for variant in reads for tied in _tied(variant, items, only_written)]
-    listed = {variant.tied_to for variant in variants}
-    proved = {variant: item for variant, item in unnamed.items() if item in listed}
-    for variant, item in unnamed.items():
-        # A path that takes the names of another's entities shows more of those, whatever its DELETE does.
-        is_deleted = any(route.method == "DELETE" for route in layout.routes_at(item.shape))
-        others = (
-            other for other in items if other.shape != item.shape and other in (*reads, *proved.values())
-        )
-        if is_deleted and not any(_takes_the_same_names(layout, item, other) for other in others):
-            proved[variant] = item
-    return [proved.get(variant, variant) for variant in variants]
-
-
-def _tied(variant: Variant, items: list[Variant], only_written: list[Variant]) -> list[Variant]:
-    """The variant as a list of what some item read shows, if it is one."""
-    if variant.addressed or variant.packing.parts:
-        return [variant]
-    if variant.packing.in_folder:
-        for item in (item for item in items if collection_shape(item) == collection_shape(variant)):
-            return [replace(variant, packing=replace(variant.packing, id_name=item.id_name), tied_to=item)]
-        return []
-    for item in items if variant.many else (*items, *only_written):
-        if tied := tie(variant, item):
-            return [replace(listing, tied_to=item) for listing in tied]
-        if variant.packing is PLAIN and variant.many and is_named_alike(variant, item):
-            variant = with_children_nested(variant, item)
-    return [variant]
-
-
-def _takes_the_same_names(layout: Layout, item: Variant, other: Variant) -> bool:
-    names = {address for address in layout.addresses[item.shape] if not address[-1].isdecimal()}
-    return len(names) > 1 and are_mostly_among(names, layout.addresses.get(other.shape, set()))
-
-
-def _named_by_writes(layout: Layout, reads: list[Variant]) -> Iterator[Variant]:
-    """Where nothing reads a single entity, the paths of its writes still give its id."""
-    read = {variant.shape for variant in reads}
-    # A tag that entities carry in an array is a value that they share, and has no life of its own.
-    fields = (value for variant in reads for shown in variant.all_objects() for value in shown.values())
-    carried = {tag for value in fields if isinstance(value, list) for tag in value if isinstance(tag, str)}
-    for route in layout.routes:
-        shape, calls = shape_of(route.template), [call for call in layout.recorded(route) if call.succeeded]
-        if calls and shape[-1:] == (PARAMETER,) and shape not in read:
-            name = route.parameters[-1]
-            packing = Packing(inside=None, id_name=name)
-            if carried.isdisjoint(layout.parameters[call.ordinal][name] for call in calls):
-                yield Variant(route, calls, True, pointer="", addressed=True, packing=packing, id_name=name)
+    return [call for call in exchanges if selects_an_id(call) or not any(call.call.selection.values())]
 
 
 def _creates(layout: Layout, reads: list[Variant]) -> Iterator[Variant]:

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.choices import Chooser, Option, Question
-from tracetwin.learn.structure.folders import folders_listed
+from tracetwin.learn.structure.folders import is_folder, names_listed
 from tracetwin.routes import segments
 from tracetwin.routes.mentions import Mentions
 from tracetwin.routes.names import unused
@@ -51,7 +51,7 @@ class Segments:
     def __init__(self, exchanges: Sequence[Exchange]) -> None:
         self._mentions = Mentions(exchanges)
         self.as_found = find_templates(exchanges, self._mentions)
-        self._folders = folders_listed(exchanges)
+        self._folders = {entry.removesuffix("/") for entry in names_listed(exchanges) if is_folder(entry)}
         self._positions: dict[Parts, _Position] = {}
         for template, recorded in self.as_found.items():
             parts = segments(template)
@@ -125,14 +125,17 @@ class Segments:
         }
         keys = {rest for above in keyed for rest, _ in self._positions[above].rests}
         parents = {above[:-1] for above in keyed}
+        # Two paths to the same entries, `/text/a/b` and `/about/a/b`, are no folders themselves.
+        keyed -= parents
         return keyed | {
             above
             for above, position in self._positions.items()
-            if above[:-1] in parents and position.rests and all(rest in keys for rest, _ in position.rests)
+            if above[:-1] in parents and above not in parents and position.rests
+            if sum(rest in keys for rest, _ in position.rests) * 2 > len(position.rests)
         }
 
     def _has_keys_with_slashes(self, position: _Position) -> bool:
-        """Whether paths run through a listed folder, or answer alike though they differ in length."""
+        """Whether paths run through a listed folder, or are written and read alike in several folders."""
         if not position.above or is_scaffolding(position.above[-1]):
             return False
         if any("+}" in part for parts, _ in position.below for part in parts):
@@ -140,18 +143,22 @@ class Segments:
         deep = [(rest, exchange) for rest, exchange in position.rests if len(rest) > 1]
         if any(rest[0] in self._folders for rest, _ in deep):
             return True
-        reads = {rest: call.answer.body for rest, call in position.rests if call.call.method == "GET"}
-        if len(set(map(len, reads))) < 2 or len({shape(body) for body in reads.values()}) > 1:
+        bodies = {rest: call.answer.body for rest, call in position.rests if call.call.method == "GET"}
+        folders = {rest[:end] for rest in bodies for end in range(len(rest))}
+        reads = {rest: body for rest, body in bodies.items() if rest not in folders}
+        if len({shape(body) for body in reads.values()}) != 1 or not all(
+            is_listing(bodies[rest]) for rest in folders & bodies.keys()
+        ):
             return False
-        is_plain = not any(
-            rest[:-1] in reads
-            or is_listing(body)
-            or looks_generated(rest[-1])
-            or any(fields_holding(body, rest[-1]))
+        is_named = any(
+            is_listing(body) or looks_generated(rest[-1]) or any(fields_holding(body, rest[-1]))
             for rest, body in reads.items()
         )
-        written = {len(rest) for rest, call in position.rests if call.call.method != "GET" and rest in reads}
-        return is_plain and len(written) > 1
+        written = {rest[:-1] for rest, call in position.rests if call.call.method != "GET" and rest in reads}
+        is_unexplained = any(
+            "{" not in parts[0] for parts, call in position.below if parts[1:] and call.succeeded
+        )
+        return not is_named and len(written) > 1 and is_unexplained
 
 
 def _may_be_literals(position: _Position) -> bool:

@@ -109,7 +109,7 @@ class Variant:
     facet: str | None = None  # the cell that holds the whole answer, if it is no entity
     facet_at: str = ""  # where in the answer the facet lies
     holds_links: bool = False  # whether the facet is an array of other entities
-    ids_at: str | None = None  # where a list shows the bare ids of its entities once more
+    ids_at: tuple[str, ...] = ()  # where a list shows the bare ids of its entities once more
     envelope: str | None = None  # the member of the request that holds an array of its one object
     elements: str | None = None  # the array in the request whose elements are the targets
     packing: Packing = PLAIN
@@ -150,6 +150,8 @@ class Variant:
         if self.packing is PLAIN:
             elements = found if isinstance(found, list) else [found]
             return [element for element in elements if isinstance(element, dict)]
+        if self.ids_at and isinstance(found, dict):  # the array has an order, where a map need not
+            found = {id: found.get(id) for id in pointers.gather(exchange.answer.body, f"{self.ids_at[0]}/*")}
         named = self._id_named_by(exchange)
         unpacked = (self.packing.unpack(value, key or named) for key, value in self.packing.elements(found))
         return [entity for entity in unpacked if entity is not None]

@@ -23,6 +23,10 @@ from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.learn.synthesis.missing import MissingLearner
 from tracetwin.learn.synthesis.repacking import repacked
 from tracetwin.values import pointers
+from tracetwin.values.text import stems
+
+# Each parent repeats the path above it. An entity further out is missing only if these are too.
+_MAX_PARENTS = 4
 
 
 @dataclass
@@ -54,11 +58,11 @@ class Background:
             return {variant.facet_at: Field(pointers.child("", variant.facet))}
         if variant.pointer is None or variant not in views.shown:
             return {}
-        view = _view(variant, views.shown[variant])
+        view = _view(self.layout, variant, views.shown[variant])
         included = {"/included": self._included} if self._included and self.includes(variant) else {}
         if variant.many:
-            ids = Listed(Field(variant.resource.id_pointer))
-            beside: dict[str, Expression] = {} if variant.ids_at is None else {variant.ids_at: ids}
+            ids = Listed(Field(pointers.child("", variant.packing.id_name)))
+            beside: dict[str, Expression] = dict.fromkeys(variant.ids_at, ids)
             return {
                 variant.pointer: repacked(variant, view, self.schema, self.explainer),
                 **beside,
@@ -107,7 +111,7 @@ class Background:
                 own_path = prefix if prefix in self.layout.places else None
                 # Parents are looked up outermost first, so none needs to repeat those before it.
                 parents += (replace(self._missing.complete(parent, route, own_path), parents=()),)
-        return parents
+        return parents[-_MAX_PARENTS:]
 
     def taken(self, address: One, route: Route) -> Reply | None:
         return self._missing.taken(address, route)
@@ -128,9 +132,15 @@ class Background:
         return MissingLearner(self.layout, self.schema, self.explainer)
 
 
-def _view(variant: Variant, shown: Shown) -> Expression:
+def _view(layout: Layout, variant: Variant, shown: Shown) -> Expression:
     if "field" in variant.route.selector:
         below_the_field = pointers.tail(pointers.tail(variant.pointer or "")).removesuffix("/0")
-        return SelectedFields(below_the_field + (variant.packing.inside or ""))
+        names = {
+            resource.name: name
+            for resource in layout.resources
+            for name in sorted(layout.type_names)
+            if resource.id_field and stems(name) == stems(resource.name)
+        }
+        return SelectedFields(below_the_field + (variant.packing.inside or ""), names)
     members = {name: cell for name, cell in shown.members.items() if name != variant.packing.id_name}
     return replace(shown, members=members)
