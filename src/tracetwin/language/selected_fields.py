@@ -51,7 +51,7 @@ class SelectedFields(Expression):
         return "the selected fields of the entity"
 
     def _of_row(self, context: EvalContext, row: Row, selection: JsonObject) -> JsonObject:
-        shown = {}
+        shown: JsonObject = {}
         for cell, inner in selection.items():
             value = context.field(row, cell)
             if cell == "__typename" and isinstance(value, Blank):
