@@ -114,3 +114,26 @@ def test_a_create_takes_the_other_members_of_an_object_that_it_fills_in(twin_fro
         shelf.create({"flap": {"angle": angle}}, id=id, flap={"angle": angle, "shut": False})
     flap = {"angle": 33, "shut": True}
     assert served(twin_from(app).post("/vents", {"flap": flap}))["flap"] == flap
+
+
+def test_a_stamp_that_follows_real_changes_moves_with_a_field_that_was_never_sent(twin_from):
+    app = notes(pages=(3, 5, 8), memo=("Wet", "Dry", "Damp"), pinned=(False,) * 3, updated_at=LONG_AGO)
+    app.update(11, {"title": "Oil", "pages": 4}, updated_at=app.now)
+    app.update(12, {"memo": "Soaked"}, updated_at=app.now)
+    app.update(13, {"memo": "Damp"})
+    app.update(11, {"title": "Oil", "pages": 4})
+    twin = twin_from(app)
+    assert served(twin.patch("/notes/13", {"pinned": False}))["updated_at"] == LONG_AGO[2]
+    assert served(twin.patch("/notes/13", {"pinned": True}))["updated_at"] > LONG_AGO[2]
+
+
+def test_a_field_that_no_rule_explains_may_follow_one_that_was_never_sent(twin_from):
+    app = notes(pages=(3, 5, 8), memo=("Wet", "Dry", "Damp"), pinned=(False,) * 3, weight=(130, 877, 402))
+    for id, weight in ((14, 512), (15, 66)):
+        app.create(
+            {"title": f"Tar {id}", "pages": id + 6, "memo": f"New {id}"}, id=id, pinned=False, weight=weight
+        )
+    app.update(11, {"title": "Oil"})
+    twin = twin_from(app)
+    assert served(twin.patch("/notes/12", {"title": "Wax"}))["weight"] == 877
+    assert refusal(twin.patch("/notes/12", {"pages": 90})) == "unknown-value"

@@ -298,7 +298,9 @@ SURE_DEFAULT_LEAD = 0.4  # over the next best: 2 of 3 is too few for a word, and
 STORED_FOR_EACH_ALTERED = 4  # fields, for an application to count as storing what it is sent
 EDIT_VERBS = _words("update edit patch modify save upsert")
 # Last words of the names of fields that a caller may not set, or that may be stored otherwise than sent.
-READ_ONLY = _words("id uuid count counter total size hash digest version at on date time by")
+READ_ONLY = _words(
+    "id uuid count counter total size hash digest version at on date time by password secret token"
+)
 FIXED_AT_CREATION = _words("type kind owner author")
 MOVED_BY_WRITES = _words("rev revision version etag modify modified updated")
 LOCK = _words("cas rev revision version etag index seq lock match")

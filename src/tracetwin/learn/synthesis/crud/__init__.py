@@ -31,7 +31,7 @@ def generalise(write: WriteEvidence, habits: Habits, *, is_partial: bool, is_irr
     if write.operation.kind == "delete" or not isinstance(write.cases[0].context.body, dict):
         return Crud(assign, omissions, {})
     assign = (is_irregular and free_form(write, is_partial=is_partial)) or assign
-    rules = omissions.keeping(assign.cells)
-    rules |= {cell: rule for cell, rule in untried(write).items() if cell not in rules}
     additions = additions_to(write, habits) if assign.open_at is None else {}
-    return Crud(replace(assign, cells=with_additions(write, rules, additions)), omissions, additions)
+    rules = with_additions(write, omissions.keeping(assign.cells), additions)
+    lost = untried(replace(write, assignments=write.assignments | rules))
+    return Crud(replace(assign, cells=rules | lost), omissions, additions)

@@ -1,6 +1,6 @@
 """A member that a write was never sent acts as in the type's other writes, or else is stored as sent."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -8,8 +8,9 @@ from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
 from tracetwin.core.schema import is_field
 from tracetwin.language.apply import applied
-from tracetwin.language.cases import if_sent, presence, unless_empty
-from tracetwin.language.doubts import Agreed
+from tracetwin.language.cases import Changed, if_sent, presence, unless_empty, when
+from tracetwin.language.doubts import Agreed, Unknown, was_seen_to_change
+from tracetwin.language.functions import decimal_places
 from tracetwin.language.inputs import Constant, Keep, Sent
 from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon
@@ -45,7 +46,8 @@ def additions_to(write: WriteEvidence, habits: Habits) -> dict[str, Addition]:
 
 
 def with_additions(write: WriteEvidence, own: Rules, additions: dict[str, Addition]) -> Rules:
-    rules = dict(own)
+    added = dict.fromkeys(cell for addition in additions.values() for cell in addition.rules)
+    rules = {cell: _moved_by(added, cell, rule) for cell, rule in own.items()}
     for member, addition in additions.items():
         for cell, rule in addition.rules.items():
             unsent = Constant(ABSENT) if write.operation.kind == "create" else Keep(pointers.child("", cell))
@@ -56,6 +58,16 @@ def with_additions(write: WriteEvidence, own: Rules, additions: dict[str, Additi
         rules[cell] = if_sent(pointers.parent(members[0]), applied("merged", rules[cell], sent), rules[cell])
     # A newly stored member goes first, since the write's own rules may read its cell.
     return dict(sorted(rules.items(), key=lambda item: item[0] in own or bool(cells_read(item[1]))))
+
+
+def _moved_by(added: Iterable[str], cell: str, rule: Expression) -> Expression:
+    """A stamp that moves only when some fields really change moves when an added one does."""
+    pointer, parts, read = pointers.child("", cell), list(parts_of(rule)), cells_read(rule)
+    others = tuple(pointers.child("", other) for other in added if other not in read)
+    if not (others and read and Keep(pointer) in parts) or members_read(rule) or any(map(presence, parts)):
+        return rule
+    stamps = (part for part in parts if isinstance(part, Expression) and part.generated)
+    return when(Changed(others), next(stamps, Unknown(pointer)), rule)
 
 
 def _takes_fields(write: WriteEvidence) -> bool:
@@ -151,7 +163,7 @@ def _by_member(write: WriteEvidence) -> dict[str, Rules]:
 def _from_fields(write: WriteEvidence, habits: Habits) -> Iterator[tuple[str, Addition]]:
     envelope, is_a_habit = envelope_of(write), habits.stores_as_sent(write.type.name)
     assigned = [pair for sibling in write.of_the_same_type for pair in sibling.assignments.items()]
-    generated = {cell for cell, rule in assigned if is_generated(rule)}
+    generated = {cell for cell, rule in assigned if is_generated(rule) or was_seen_to_change(rule)}
     doubted, rows = _set_by_the_application(write), [row.cells for row in write.history.rows[write.type.name]]
     for cell, held in settable_fields(rows, write.type.formulas).items():
         if cell in generated:
@@ -189,14 +201,13 @@ def settable_fields(objects: list[Json], others: Container[str | None]) -> dict[
 
 
 def _set_by_the_application(write: WriteEvidence) -> set[str]:
-    """The cells that hold links, that changed without being sent, or that no rule explains."""
+    """The cells that hold links, or that changed without being sent."""
     cells = {reference.cell for reference in write.schema.references_from(write.type.name)}
     cells.update(write.type.volatile)
     cells.update(drift.cell for drift in write.history.drifts if drift.type == write.type.name)
     for sibling in write.of_the_same_type:
-        for cell, rule in sibling.assignments.items():
-            is_a_default = sibling.operation.kind == "create" and rule.is_known
-            if not is_a_default and cell not in map(pointers.last_name, members_read(rule)):
+        for cell, rule in sibling.assignments.items() if sibling.operation.kind != "create" else ():
+            if cell not in map(pointers.last_name, members_read(rule)):
                 cells.add(cell)
     return cells
 
@@ -204,13 +215,19 @@ def _set_by_the_application(write: WriteEvidence) -> set[str]:
 def _looks_plain(write: WriteEvidence, habits: Habits, cell: str, held: list[Json]) -> bool:
     """Whether neither its name nor its values suggest that a field is read-only or normalised."""
     last_word = _last_word(cell)
-    if last_word in lexicon.READ_ONLY or any(read_clock(leaf) for _, leaf in pointers.leaves(held)):
+    if last_word in lexicon.READ_ONLY or any(map(_may_be_normalised, held)):
         return False
     if write.type.id_field and last_word in lexicon.PHASE | lexicon.FIXED_AT_CREATION:
         return False
-    if any(value or is_scalar(value) for value in held):
-        return not any(isinstance(value, str) and "://" in value for value in held)
-    return not habits.expands_values or last_word in lexicon.PROSE | lexicon.TITLE
+    # The form in which an unset field is sent is not known, if the application takes ids for objects.
+    is_shown = any(value or is_scalar(value) for value in held)
+    return is_shown or not habits.expands_values or last_word in lexicon.PROSE | lexicon.TITLE
+
+
+def _may_be_normalised(value: Json) -> bool:
+    """A time, a URL or a decimal in text may be stored in another spelling than it is sent in."""
+    leaves = (leaf for _, leaf in pointers.leaves(value))
+    return any(read_clock(leaf) or decimal_places(leaf) or "://" in str(leaf) for leaf in leaves)
 
 
 def _last_word(name: str) -> str:
