@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.language.effects import Assign
-from tracetwin.learn.synthesis.crud.additions import Addition, additions_to, with_additions
+from tracetwin.learn.synthesis.crud.additions import Addition, additions_to, takes_fields, with_additions
 from tracetwin.learn.synthesis.crud.free_form import free_form
 from tracetwin.learn.synthesis.crud.habits import Habits
 from tracetwin.learn.synthesis.crud.omissions import Omissions
@@ -33,5 +33,8 @@ def generalise(write: WriteEvidence, habits: Habits, *, is_partial: bool, is_irr
     assign = (is_irregular and free_form(write, is_partial=is_partial)) or assign
     additions = additions_to(write, habits) if assign.open_at is None else {}
     rules = with_additions(write, omissions.keeping(assign.cells), additions)
-    lost = untried(replace(write, assignments=write.assignments | rules))
+    # A cell that a create or an edit leaves unexplained may follow any field, an added one included.
+    edits = list(filter(takes_fields, write.of_the_same_type))
+    lost = untried(write) | untried(replace(write, assignments=write.assignments | rules, siblings=edits))
+    lost = {cell: rule for cell, rule in lost.items() if cell not in rules}
     return Crud(replace(assign, cells=rules | lost), omissions, additions)

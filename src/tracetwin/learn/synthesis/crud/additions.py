@@ -32,7 +32,7 @@ class Addition(NamedTuple):
 
 
 def additions_to(write: WriteEvidence, habits: Habits) -> dict[str, Addition]:
-    if not _takes_fields(write):
+    if not takes_fields(write):
         return {}
     sent = {at for case in write.cases for at, _ in pointers.walk(case.context.body, arrays=False)}
     additions: dict[str, Addition] = {}
@@ -70,7 +70,7 @@ def _moved_by(added: Iterable[str], cell: str, rule: Expression) -> Expression:
     return when(Changed(others), next(stamps, Unknown(pointer)), rule)
 
 
-def _takes_fields(write: WriteEvidence) -> bool:
+def takes_fields(write: WriteEvidence) -> bool:
     """Whether a write is a create or an edit. An action, or a route for one field, takes only its own."""
     if not any(members_read(rule) and is_field(cell) for cell, rule in write.assignments.items()):
         return False
@@ -96,7 +96,7 @@ def _fits(write: WriteEvidence, member: str, rules: Rules) -> bool:
 
 def _from_siblings(write: WriteEvidence, habits: Habits) -> Iterator[tuple[str, Addition]]:
     envelope, own = envelope_of(write), _by_member(write)
-    siblings = [other for other in write.of_the_same_type if other is not write and _takes_fields(other)]
+    siblings = [other for other in write.of_the_same_type if other is not write and takes_fields(other)]
     for sibling in sorted(siblings, key=lambda other: other.operation.kind != write.operation.kind):
         theirs, their_envelope = _by_member(sibling), envelope_of(sibling)
         # A bulk call that shares no member with the sibling is likelier an action, such as marking as read.
