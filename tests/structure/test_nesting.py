@@ -110,3 +110,17 @@ def test_a_link_route_under_tokens_sets_a_field_that_only_other_views_show(twin_
     served(twin.post(f"{links}/1", [{"Id": 25}]))
     assert ids(twin.get(f"{links}/1"), "Id") == [21, 25]
     assert served(twin.get(f"{jobs.path}/25"))["x7_firm"] == 1
+
+
+def test_a_name_that_is_copied_beside_an_id_is_no_reference(twin_from):
+    names = enumerate(("Ines Valk", "Omar Haddad", "Petra Lund"), 1)
+    app = Shelf("/teachers", *({"id": id, "name": name, "class_count": 3 - id} for id, name in names))
+    taught = (
+        {"id": id, "teacher": by, "teacher_name": app.rows[by]["name"]}
+        for id, by in ((11, 1), (12, 2), (13, 1))
+    )
+    Shelf("/classes", *taught, within=app)
+    for id, name in ((4, "Ravi Nair"), (5, "Sana Malik")):
+        app.create({"name": name}, id=id, class_count=0)
+    twin = twin_from(app)
+    assert [reference.cell for reference in twin.model.schema.references] == ["teacher"]

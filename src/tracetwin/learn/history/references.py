@@ -62,7 +62,25 @@ def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
                 if reference and not _crosses_scopes(reference, key, rows):
                     found.append(reference)
                     break
-    return tuple(dict.fromkeys(found))
+    return tuple(
+        reference for reference in dict.fromkeys(found) if not _is_a_copied_name(reference, found, history)
+    )
+
+
+def _is_a_copied_name(reference: Reference, references: list[Reference], history: History) -> bool:
+    """`teacher_name` beside `teacher` only shows the entity that the id names, unless writes send it."""
+    if not _is_by_name(reference) or reference.cell in history.sent[reference.type]:
+        return False
+    return any(
+        (other.type, other.target) == (reference.type, reference.target)
+        and not _is_by_name(other)
+        and stems(other.cell) - _ID_WORDS == stems(reference.cell) - _ID_WORDS
+        for other in references
+    )
+
+
+def _is_by_name(reference: Reference) -> bool:
+    return pointers.last_name(reference.target_pointers[-1]).lower() in _NAME_FIELDS
 
 
 def _repeats_the_id(resource: Resource, pointer: str, rows: list[Row]) -> bool:
@@ -159,7 +177,7 @@ def _is_ambiguous(key: _Key, id: Json, scope: tuple[str, ...]) -> bool:
 def _crosses_scopes(reference: Reference, key: _Key, rows: list[Row]) -> bool:
     """Whether rows name others of their own resource in other scopes.
 
-    Those are a client's notes in a store of free-variant records. The application's own keys need the scope.
+    Those are a client's notes in a store of free-form records. The application's own keys need the scope.
     """
     scope = key.resource.scope
     if reference.type != reference.target or not scope or len(reference.pointers) > 1:
