@@ -80,6 +80,12 @@ class Endpoint:
         return self.route.template.rstrip("/").endswith("}")
 
     @property
+    def sets_a_part(self) -> bool:
+        """As `PUT /boards/7/tags` does, which takes none of a board's members."""
+        is_below = bool(self.route.parameters) and not self.ends_with_parameter
+        return self.effect == "change" and is_below and UPDATE_VERBS.isdisjoint(action_words(self.route))
+
+    @property
     def deletes_by_filter(self) -> bool:
         """As `DELETE /boards/7/cards?done=true` does."""
         is_below = bool(self.route.parameters) and not self.ends_with_parameter

@@ -82,7 +82,7 @@ class Guide:
         depth = len(delete.route.parameters)
         if depth and not delete.ends_with_parameter:
             return delete.noun in self.kinds.nouns.get(kind, ())
-        return not any(
+        return kind == delete.kind and not any(
             other.kind == kind and other.ends_with_parameter and len(other.route.parameters) < depth
             for other in self.usable("delete")
         )
@@ -179,6 +179,10 @@ class Guide:
         settle_members(self.endpoints)
         for endpoint in self.endpoints:
             find_targets(endpoint)
+        for delete in self.usable("delete"):
+            if delete.ends_with_parameter and not self.removes(delete, delete.kind):
+                holders = [slot for slot in delete.references if slot.startswith("/path/")][-2:]
+                delete.targets.update(holders)  # it changes the entity that has the link
         for example in self.recorded:
             for part in (example, *example.carried.values()):
                 drop_implied(part)

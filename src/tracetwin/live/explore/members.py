@@ -117,8 +117,10 @@ class Members:
             if not result.accepted:
                 return False
             if plain:
-                return bool(result.shown) and result.shown != plain.shown
-            entity = self._session.inventory.held.get(result.shown[0].key) if result.shown else None
+                keys, plain_keys = ([entity.key for entity in read.shown] for read in (result, plain))
+                return bool(keys) and keys != plain_keys
+            known = result.subjects if self._session.teaches else result.shown  # which were read back
+            entity = self._session.inventory.held.get(known[0].key) if known else None
             shown = entity.fields.get(pointers.last_name(slot), value) if entity else value
             return shown == value or as_text(value) in repr(shown)
 

@@ -54,10 +54,11 @@ def unsent_members(variations: Variations, endpoint: Endpoint) -> Iterator[tuple
     inner = container_of(variations, endpoint.plainest)
     if not inner:
         return
+    takes_members = endpoint.is_edit and not endpoint.sets_a_part
     found: dict[str, tuple[Json, float]] = {}
     for other in variations.guide.usable("create", "change"):
         for example in other.examples if other.kind == endpoint.kind else ():
-            is_alike = other.is_edit and endpoint.is_edit
+            is_alike = takes_members and other.is_edit and not other.sets_a_part
             is_alike &= tuple(example.draft["path"].values())[:depth] == path[:depth]
             for slot in example.slots if is_alike else ():
                 is_member = pointers.parent(slot) == inner or pointers.parent(slot).endswith("/relationships")
@@ -70,7 +71,7 @@ def unsent_members(variations: Variations, endpoint: Endpoint) -> Iterator[tuple
                     found.setdefault(slot, (_for_now(variations, example, slot), ORDINARY + 0.1))
     for slot, value in _beside_the_entity(variations, endpoint, inner):
         found.setdefault(slot, (value, MISSING))
-    for index, name in enumerate(writable_fields(entities)[:_MOST_FIELDS] if endpoint.is_edit else ()):
+    for index, name in enumerate(writable_fields(entities)[:_MOST_FIELDS] if takes_members else ()):
         value, rank = rarest(entities, name), MISSING + 0.3 + 0.04 * index
         if value is ABSENT:
             is_date = not _DATED.isdisjoint(words(name))

@@ -80,7 +80,7 @@ class Variations:
         sent = [
             value
             for other in self.guide.usable()
-            if other.kind == endpoint.kind
+            if other.kind == endpoint.kind and (endpoint.reads or not other.reads)
             for sibling in other.examples
             for at, value in sibling.slots.items()
             if pointers.last_name(at) == name
