@@ -41,7 +41,7 @@ _FOR_SHRINKING = 0.02
 _LONGEST_SEQUENCE = 45
 _SHORTEST_SEQUENCE = 20
 _LONGEST_LESSON = 400  # the learner does best with few resets
-_ORDINARY_CALLS = 4  # for the learner, to each write that the twin gets wrong
+_ORDINARY_CALLS = 3  # for the learner, to each write that the twin gets wrong
 _MOST_OWN = 12  # entities at a time, where there is no reset
 _FIRST = -1  # the rank of an endpoint's first call
 
@@ -209,7 +209,7 @@ class Explorer:
             for number in range(_ORDINARY_CALLS if session.teaches else 0):
                 ask = partial(self._where_the_twin_fails, endpoint)
                 yield Question(
-                    MISSING + 0.2 * (number - 1), endpoint, f"with other values, {number + 1}", ask
+                    MISSING - 0.1 + 0.5 * number, endpoint, f"with other values, {number + 1}", ask
                 )
         yield from self._members.questions(endpoint)
         yield from self._lists.questions(endpoint)

@@ -121,8 +121,11 @@ class Members:
                 return bool(keys) and keys != plain_keys
             known = result.subjects if self._session.teaches else result.shown  # which were read back
             entity = self._session.inventory.held.get(known[0].key) if known else None
-            shown = entity.fields.get(pointers.last_name(slot), value) if entity else value
-            return shown == value or as_text(value) in repr(shown)
+            name = pointers.last_name(slot)
+            shown = entity.fields.get(name, value) if entity else value
+            before = (held for held in result.named if entity and held.key == entity.key)
+            is_unchanged = any(held.fields.get(name, ABSENT) == shown for held in before)
+            return not is_unchanged and (shown == value or as_text(value) in repr(shown))
 
         is_known = starred(slot) in endpoint.suggested or not self._session.teaches
         keep = None if is_known or not plain else has_effect
@@ -132,7 +135,7 @@ class Members:
         if works:
             known = [held for held in self._session.inventory.held.values() if held not in result.revealed]
             for question in self.about(self._session.guide.suggest(endpoint, result.draft, known)):
-                self._add(question._replace(rank=question.rank + 0.3))
+                self._add(question._replace(rank=question.rank + (0.3 if plain else 0.7)))
         return works
 
     def _vary(self, example: Example, planned: Change) -> None:

@@ -10,7 +10,6 @@ from tracetwin.live.explore.endpoints import Endpoint, Example
 from tracetwin.live.explore.entities import Entity
 from tracetwin.live.explore.names import ID_NAMES, noun_at, noun_of, squashed
 from tracetwin.live.explore.variations import (
-    AWKWARD,
     FAULTY,
     MISSING,
     ORDINARY,
@@ -19,6 +18,7 @@ from tracetwin.live.explore.variations import (
     search_words,
 )
 from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Json, JsonObject, frozen, is_scalar
 from tracetwin.values.text import words
 
@@ -72,15 +72,24 @@ def unsent_members(variations: Variations, endpoint: Endpoint) -> Iterator[tuple
     for slot, value in _beside_the_entity(variations, endpoint, inner):
         found.setdefault(slot, (value, MISSING))
     for index, name in enumerate(writable_fields(entities)[:_MOST_FIELDS] if takes_members else ()):
-        value, rank = rarest(entities, name), MISSING + 0.3 + 0.04 * index
-        if value is ABSENT:
-            is_date = not _DATED.isdisjoint(words(name))
-            value, rank = (_FORMATS["date-time"], rank) if is_date else ("Some words", AWKWARD)
-        found.setdefault(pointers.child(inner, name), (value, rank))
+        value, rank = _guess_for(entities, name)
+        later = 0.02 * index + 0.5 * (endpoint.effect == "create")  # a create takes more calls than an edit
+        found.setdefault(pointers.child(inner, name), (value, rank + later))
     found[pointers.child(inner, UNKNOWN_MEMBER)] = "blue", FAULTY
     for slot, (value, rank) in found.items():
         if starred(slot) not in sent and slot not in endpoint.suggested:
             yield slot, value, rank
+
+
+def _guess_for(entities: list[Entity], name: str) -> tuple[Json, float]:
+    """A value for a member that only answers show. Numbers and copies of entities are seldom a caller's."""
+    value = rarest(entities, name)
+    if value is ABSENT and not _DATED.isdisjoint(words(name)):
+        return _FORMATS["date-time"], MISSING - 0.2
+    if value is ABSENT:
+        return "Some words", FAULTY
+    is_plain = isinstance(value, bool | str) and not read_clock(value)
+    return value, MISSING - 0.2 if is_plain else MISSING + 0.7
 
 
 def _beside_the_entity(variations: Variations, endpoint: Endpoint, inner: str) -> Iterator[tuple[str, Json]]:

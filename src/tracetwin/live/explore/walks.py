@@ -78,6 +78,8 @@ class Walker:
         recent = {entity.key for entity in self._recent()}
         is_choosy = not example.endpoint.reads and self._random.random() > _ANY_STATE
         for slot in example.subject_first:
+            if slot.startswith("/path/") and slot != example.subject:
+                continue  # the path above the subject follows from it
             recorded = example.named[slot]
             found = self._binder.candidates(example, slot, cast) if recorded.key not in cast else []
             if is_choosy:
