@@ -215,3 +215,17 @@ def test_the_limits_hold_for_the_calls_inside_a_batch(capsys, library, start, li
     script = f"{line[0]} {json.dumps(line[1])}"
     outcome = run(capsys, "ask", start, "--url", library.url, "--rate", 5000, *options, script)
     assert ("not sent" in outcome.out, library.writes) == (True, [])
+
+
+def test_short_copies_that_look_alike_are_of_the_kinds_that_their_routes_name(tmp_path):
+    def short(name):
+        return {"id": 1, "name": name, "slug": name.lower(), "note": ""}
+
+    def application(library):
+        site = {"id": 1, "region": short("North"), "tenant": short("Marlin"), "crew": short("Owls")}
+        shown = {"/regions/1": short("North"), "/sites/1": site, "/tenants/1": short("Marlin")}
+        library.answer = lambda method, target, body: (200, shown[target])
+
+    start = record(tmp_path / "start.har", ["GET /regions/1", "GET /sites/1", "GET /tenants/1"], application)
+    held = Guide(read_capture(start).exchanges).inventory.held
+    assert sorted(key.kind for key in held) == ["crew", "region", "site", "tenant"]

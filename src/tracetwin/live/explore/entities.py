@@ -93,6 +93,7 @@ class Kinds:
         self.nouns: dict[str, set[str]] = {}  # all that a kind was called
         self.members: dict[str, set[str]] = {}
         self.depth: dict[str, int] = {}  # how many path values stand before a noun, at least
+        self.addressed: set[str] = set()  # the nouns that a path's parameter follows
         for template in templates:
             self.add_template(template)
 
@@ -101,6 +102,8 @@ class Kinds:
         for index, part in enumerate(parts):
             noun, depth = noun_of(part), len(parameters_of("/".join(parts[:index])))
             self.depth[noun] = min(depth, self.depth.get(noun, depth))
+            if noun and "".join(parts[index + 1 :]).startswith("{"):
+                self.addressed.add(noun)
 
     def shaped_like(self, fields: JsonObject) -> str | None:
         def likeness(kind: str) -> float:
@@ -191,16 +194,22 @@ class Inventory:
         place = source.line, starred(pointer)
         kind = noun_of(declared) if isinstance(declared, str) else self.kinds.at.get(place)
         if not kind:
-            same = (entity for entity in self.with_id(as_text(id)) if _is_same(entity, fields))
-            is_listed = source.reads and noun == source.noun
-            kind = self.kinds.at[place] = (
-                next((entity.key.kind for entity in same), None)
-                or (noun if is_listed or noun in self.kinds.members else self.kinds.shaped_like(fields))
-                or noun
-            )
+            kind = self.kinds.at[place] = self._likeliest_kind(source, noun, id, fields)
         if noun_at(pointer):
             self.kinds.nouns.setdefault(kind, set()).add(noun)
         return kind
+
+    def _likeliest_kind(self, source: Source, noun: str, id: Json, fields: JsonObject) -> str:
+        namesakes = self.with_id(as_text(id))
+        if same := next((entity for entity in namesakes if _is_same(entity, fields)), None):
+            return same.key.kind
+        is_listed = source.reads and noun == source.noun
+        if is_listed or noun in self.kinds.members or noun in self.kinds.addressed:
+            return noun
+        # The short copies of all kinds may look alike. One with this id and another name tells them apart.
+        alike, name = self.kinds.shaped_like(fields), fields.get("name")
+        is_other = any(other.key.kind == alike and other.fields.get("name") != name for other in namesakes)
+        return alike if alike and not (is_other and name) else noun
 
     def _key(self, source: Source, kind: str, id: Json, outer: Sequence[Entity]) -> Key:
         above = [*source.path_values, *(entity.key.id for entity in outer)]
