@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from tracetwin.live.explore import lessons
 from tracetwin.live.explore.drafts import Draft, put, setting, starred
-from tracetwin.live.explore.endpoints import Endpoint, Example, signature
+from tracetwin.live.explore.endpoints import Endpoint, Example, all_named_by, signature
 from tracetwin.live.explore.session import Result
 from tracetwin.live.explore.thresholds import Thresholds
 from tracetwin.live.explore.trials import Question, Trials
@@ -113,30 +113,50 @@ class Members:
         example = beside or endpoint.plainest
         plain = self._trials.plain_read(example) if endpoint.reads else None
 
+        def alter(draft: Draft) -> Draft:
+            return put(plain.draft if plain else draft, slot, self._unlike_held(endpoint, draft, slot, value))
+
         def has_effect(result: Result) -> bool:
             if not result.accepted:
                 return False
-            if plain:
-                keys, plain_keys = ([entity.key for entity in read.shown] for read in (result, plain))
-                return bool(keys) and keys != plain_keys
-            known = result.subjects if self._session.teaches else result.shown  # which were read back
-            entity = self._session.inventory.held.get(known[0].key) if known else None
-            name = pointers.last_name(slot)
-            shown = entity.fields.get(name, value) if entity else value
-            before = (held for held in result.named if entity and held.key == entity.key)
-            is_unchanged = any(held.fields.get(name, ABSENT) == shown for held in before)
-            return not is_unchanged and (shown == value or as_text(value) in repr(shown))
+            if not plain:
+                return self._was_stored(result, slot)
+            keys, plain_keys = ([entity.key for entity in read.shown] for read in (result, plain))
+            return bool(keys) and keys != plain_keys
 
         is_known = starred(slot) in endpoint.suggested or not self._session.teaches
         keep = None if is_known or not plain else has_effect
-        base = plain.draft if plain else None
-        result = self._trials.attempt(example, lambda draft: put(base or draft, slot, value), keep=keep)
+        result = self._trials.attempt(example, alter, keep=keep)
         works = has_effect(result) or (result.accepted and starred(slot) in endpoint.suggested)
         if works:
             known = [held for held in self._session.inventory.held.values() if held not in result.revealed]
             for question in self.about(self._session.guide.suggest(endpoint, result.draft, known)):
                 self._add(question._replace(rank=question.rank + (0.3 if plain else 0.7)))
         return works
+
+    def _unlike_held(self, endpoint: Endpoint, draft: Draft, slot: str, value: Json) -> Json:
+        """An edit shows nothing by sending what its entity holds already."""
+        named = all_named_by(self._session.inventory, endpoint, draft) if endpoint.effect == "change" else []
+        held = [
+            entity.fields.get(pointers.last_name(slot))
+            for entity in named
+            if entity.key.kind == endpoint.kind
+        ]
+        if not is_scalar(value) or value not in held:
+            return value
+        others = [not value] if isinstance(value, bool) else self.variations.column(endpoint, slot)
+        return next((other for other in others if other not in held), value)
+
+    def _was_stored(self, write: Result, slot: str) -> bool:
+        """Or may have been, where no answer shows the member."""
+        name, sent = pointers.last_name(slot), pointers.get(write.draft, slot)
+        subjects = write.subjects if self._session.teaches else write.shown  # which were read back
+        entity = self._session.inventory.held.get(subjects[0].key) if subjects else None
+        if not entity or name not in entity.fields:
+            return True
+        shown = entity.fields[name]
+        is_unchanged = any(old.key == entity.key and old.fields.get(name) == shown for old in write.named)
+        return not is_unchanged and (shown == sent or as_text(sent) in repr(shown))
 
     def _vary(self, example: Example, planned: Change) -> None:
         slot = planned.slot
