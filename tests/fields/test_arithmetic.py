@@ -172,3 +172,41 @@ def test_a_sent_fraction_is_added_to_a_balance(twin_from):
     for id, amount, credit in ((11, 2.25, 12.75), (12, 0.1, 3.35)):
         app.update(id, {"amount": amount}, method="POST", credit=credit, drop=["amount"])
     assert served(twin_from(app).post("/jobs/11", {"amount": 0.2}))["credit"] == 10.7
+
+
+def test_a_rate_by_word_is_found_through_its_rounding(twin_from):
+    shares = {"town": 0.7, "park": 0.25}
+    app = shelf_of(
+        {"zone": ("town", "park") * 2, "area": (1801, 950, 333, 362)},
+        lambda lot: {"built": int(lot["area"] * shares[lot["zone"]])},
+        {"zone": "town", "area": 544},
+    )
+    assert served(twin_from(app).post("/jobs", {"zone": "park", "area": 1003}))["built"] == 250
+
+
+def test_a_word_goes_with_the_range_that_a_number_lies_in(twin_from):
+    app = shelf_of(
+        {"mark": (81, 12, 55, 78, 39, 64, 92, 22, 47, 70)},
+        lambda paper: {"grade": "high" if paper["mark"] >= 70 else "fair" if paper["mark"] >= 45 else "low"},
+        {"mark": 58},
+    )
+    twin = twin_from(app)
+    assert [served(twin.post("/jobs", {"mark": mark}))["grade"] for mark in (3, 50, 99)] == [
+        "low",
+        "fair",
+        "high",
+    ]
+    assert refusal(twin.post("/jobs", {"mark": 67}))
+
+
+def test_a_null_in_a_product_gives_a_null_by_inference(twin_from):
+    app = shelf_of({"hours": (2, 5, 3, 8)}, lambda job: {"fee": job["hours"] * 35}, {"hours": 4})
+    app.update(11, {"hours": 6}, fee=210)
+    answer = twin_from(app, infer=True).patch("/jobs/12", {"hours": None})
+    assert (answer.source, answer.body["fee"]) == ("inferred", None)
+
+
+def test_a_flag_may_be_stored_as_a_number(twin_from):
+    app = shelf_of({"on": (1, 0, 0)}, lambda _: {})
+    app.update(12, {"on": True}, on=1)
+    assert served(twin_from(app).patch("/jobs/11", {"on": False}))["on"] == 0

@@ -61,3 +61,26 @@ def test_prefixes_that_nothing_explains_are_not_guessed(twin_from):
     app.create({"title": "Tar"}, id=14, ref="ZK-2")
     app.create({"title": "Wax"}, id=15, ref="QX-3")
     assert refusal(twin_from(app).post("/notes", {"title": "Rig"}))
+
+
+def test_a_login_runs_the_starts_of_two_words_together(twin_from):
+    held = (("Ada Whitlock", "whitla"), ("Ben Okoro", "okorob"), ("Cleo Marsh", "marshc"))
+    app = Shelf(
+        "/users",
+        *({"id": 5 + n, "name": name, "mail": f"{login}@a.example"} for n, (name, login) in enumerate(held)),
+    )
+    app.create({"name": "Mira Castellanos"}, id=8, mail="castem@a.example")
+    assert served(twin_from(app).post("/users", {"name": "Noah Fitzgerald"}))["mail"] == "fitzgn@a.example"
+
+
+def test_a_number_counts_within_one_parent_and_one_word(twin_from):
+    boats = Shelf("/boats", {"id": 5, "name": "Tern"}, {"id": 6, "name": "Skua"})
+    held = ((5, "hull", 1), (5, "rig", 1), (6, "hull", 1), (5, "hull", 2))
+    rows = (
+        {"id": 31 + n, "boat_id": boat, "part": part, "try": turn}
+        for n, (boat, part, turn) in enumerate(held)
+    )
+    app = Shelf("/surveys", *rows, within=boats)
+    app.create({"boat_id": 6, "part": "rig"}, id=35, **{"try": 1})
+    app.create({"boat_id": 5, "part": "hull"}, id=36, **{"try": 3})
+    assert served(twin_from(app).post("/surveys", {"boat_id": 5, "part": "rig"}))["try"] == 2

@@ -55,3 +55,12 @@ def test_an_entity_shows_the_one_that_its_path_goes_through(twin_from):
     ]
     jobs[0].create({"title": "Cuffs"}, id=33, shop=shops.rows[1])
     assert served(twin_from(shops).post("/shops/2/jobs", {"title": "Zip"}))["shop"] == shops.rows[2]
+
+
+def test_the_first_child_of_a_parent_is_its_default(twin_from):
+    crews = Shelf("/crews", *({"id": id, "name": f"Watch {id}"} for id in (21, 22, 23)))
+    app = Shelf("/berths", {"id": 31, "crew_id": 21, "is_default": True}, within=crews)
+    app.create({"crew_id": 22}, id=32, is_default=True)
+    app.create({"crew_id": 22}, id=33, is_default=False)
+    twin = twin_from(app)
+    assert [served(twin.post("/berths", {"crew_id": id}))["is_default"] for id in (21, 23)] == [False, True]

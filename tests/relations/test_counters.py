@@ -71,3 +71,20 @@ def test_a_tally_that_one_entity_showed_does_not_lend_its_keys_to_another(twin_f
         count = len(items.rows)
         boxes.get("/boxes/5/stats", {"item_count": count, "fields": {"title": count, "year": count}})
     assert refusal(twin_from(boxes).get("/boxes/6/stats"))
+
+
+def test_a_counter_goes_by_the_id_and_not_by_a_name_that_is_copied_beside_it(twin_from):
+    names = {5: "Ann Reed", 6: "Bo Lund", 7: "Cy Marsh"}
+    held = enumerate((5, 5, 6), 31)
+    rows = (
+        {"id": id, "tutor_name": names[tutor], "tutor": tutor, "title": f"Class {id}"} for id, tutor in held
+    )
+    classes = Shelf("/classes", *rows)
+    counted = ({"id": id, "name": name, "class_count": 7 - id} for id, name in names.items())
+    tutors = Shelf("/tutors", *counted, within=classes)
+    tutors.create({"name": "Di Holt"}, id=8, class_count=0)
+    tutors.update(8, {"name": "Di Moss"})
+    twin = twin_from(classes)
+    served(twin.patch("/tutors/5", {"name": "Ann Vale"}))
+    assert served(twin.get("/tutors/5"))["class_count"] == 2
+    assert served(twin.get("/classes/31"))["tutor_name"] == "Ann Vale"

@@ -15,7 +15,7 @@ import unicodedata
 from collections.abc import Callable
 from datetime import date
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_DOWN, ROUND_HALF_UP, Decimal
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -101,8 +101,7 @@ class Function(NamedTuple):
 
 def as_number(value: Json) -> Decimal | None:
     """The number that a value is, or spells."""
-    text = str(value) if is_scalar(value) else ""
-    return Decimal(text) if _NUMBER.fullmatch(text) else None
+    return _number_in(str(value)) if is_scalar(value) else None
 
 
 def decimal_places(value: Json) -> int:
@@ -129,6 +128,11 @@ def sorting_key(element: Json) -> tuple[bool, Any]:
     """An object sorts by its first plain value."""
     value = next((leaf for _, leaf in pointers.leaves(element) if is_scalar(leaf)), "")
     return isinstance(value, str), value
+
+
+@lru_cache(maxsize=16384)
+def _number_in(text: str) -> Decimal | None:
+    return Decimal(text) if _NUMBER.fullmatch(text) else None
 
 
 def _slug(text: str) -> Json:
@@ -278,6 +282,8 @@ def _with_places(value: Json, places: int) -> Json:
 
 def _arithmetic(sign: str, left: Json, right: Json, places: int | None = None) -> Json:
     first, second = as_number(left), as_number(right)
+    if None in (left, right):
+        return Doubtful(None, "The recording does not show what a null adds up to.")
     if first is None or second is None or (sign == "divided by" and not second):
         return UNKNOWN
     result = OPERATORS[sign](first, second)
@@ -292,6 +298,14 @@ def _rounded(value: Json, way: str, step: float) -> Json:
     if ROUNDINGS[way] == ROUND_HALF_UP and steps != (number / size).to_integral_value(ROUND_HALF_DOWN):
         return Doubtful(json_number(steps * size), f"Applications round {quoted(value)} up or down.")
     return json_number(steps * size)
+
+
+def _band(value: Json, bands: list[list[Json]]) -> Json:
+    """Each band has its lowest and highest known number, and its result. The outer two have no end."""
+    if (number := as_number(value)) is None:
+        return UNKNOWN
+    within = min(max(float(number), bands[0][0]), bands[-1][1])
+    return next((result for lowest, highest, result in bands if lowest <= within <= highest), UNKNOWN)
 
 
 def _added_members(array: Json, members: list[str]) -> Json:
@@ -439,6 +453,7 @@ FUNCTIONS: dict[str, Function] = {
     "as a number": Function("{0}, as a number", _unless_null(_number)),
     "as a fraction": Function("{0}", _unless_null(float)),
     "as a flag": Function("{0}, as a flag", _on_text(_flag)),
+    "as 0 or 1": Function("{0}, as 0 or 1", lambda flag: int(flag) if isinstance(flag, bool) else flag),
     "with places": Function("{0}, with {places} decimal places", _unless_null(_with_places)),
     # Times
     "respelled": Function("{0}, in another spelling", _unless_null(_respelled)),
@@ -447,7 +462,8 @@ FUNCTIONS: dict[str, Function] = {
     "duration": Function("{0} in {unit}", _unless_null(_duration)),
     # Numbers and flags
     **{sign: Function(f"({{0}} {sign} {{1}})", partial(_arithmetic, sign)) for sign in OPERATORS},
-    "rounded": Function("{0}, rounded {way} in steps of {step}", _rounded),
+    "rounded": Function("{0}, rounded {way} in steps of {step}", _unless_null(_rounded)),
+    "in bands": Function("by the band that {0} lies in, of {bands}", _unless_null(_band)),
     "not below zero": Function("{0}, but not below 0", lambda number: 0 if _is_negative(number) else number),
     "or zero": Function("{0}, or 0", _if_known(lambda number: 0 if is_empty(number) else number)),
     "raised": Function("{0}, plus {1}", partial(_adjusted, sign=1)),

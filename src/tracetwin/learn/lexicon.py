@@ -40,11 +40,13 @@ class Cost:
     DIGEST = 22
     ARITHMETIC = 22
     TEMPLATE = 24
+    SPLICE = 25
     TABLE = 26
     SIBLING = 27
     KEYED = 28
     MERGE = 28
     LOOP = 29
+    BANDS = 29
     BLANK = 30
     ENTRY = 31
     STRUCTURE = 32
@@ -154,7 +156,7 @@ class Need:
         "own id": (0, TWO_VALUES, IMPLAUSIBLE),
         "own time": (0, IMPLAUSIBLE, IMPLAUSIBLE),
         "another's text": (SAME_NAME, RELATED_NAME, 0),
-        "another's number": (TWO_VALUES, UNRELATED, UNNAMED_LAW),
+        "another's number": (TWO_VALUES, 2.5, UNNAMED_LAW),
         "another's id": (SAME_NAME, TWO_VALUES, IMPLAUSIBLE),
         "another's time": (IMPLAUSIBLE, IMPLAUSIBLE, IMPLAUSIBLE),
         "another's time in a formula": (UNNAMED_LAW, IMPLAUSIBLE, IMPLAUSIBLE),
@@ -167,6 +169,7 @@ class Need:
     DIGIT = 0.75  # for a constant, and again for each of its digits
     PERIOD = 2.5
     ROUNDING = 2.0
+    RATE_BITS = 5.0  # for each entity whose rate or period is that of another with other numbers
     TABLE_BITS = 9.0  # one table in 500 fits so well by chance
 
 
@@ -222,6 +225,7 @@ COUNT = _words("count counter total num number n nb item size")
 LENGTH = _words("count total length num")
 TEXT_SIZE = _words("size length len byte char character word")
 TOTAL = _words("count total length num result found deleted updated affected changed inserted removed")
+PRIMARY = _words("default primary first main")
 DERIVED = _words("total balance remaining left available due outstanding net")
 SUM = ("total", "sum")
 PAGE = _words("page totalpage limit")

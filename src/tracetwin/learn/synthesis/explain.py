@@ -49,12 +49,14 @@ _TABLE: tuple[tuple[float, Proposer, str], ...] = (
     (Cost.ECHO, terms.echoes, _WRITES),
     (Cost.COPY, terms.copies, _ALL),
     (Cost.FUNCTION, terms.functions, _ALL),
-    (Cost.DIGEST, terms.digests, "formula"),
+    (Cost.DIGEST, terms.digests, _FIELDS),
     (Cost.ARITHMETIC, numbers.arithmetic, _FIELDS),
     (Cost.TEMPLATE, templates.templates, _ALL),
+    (Cost.SPLICE, templates.splices, _FIELDS),
     (Cost.TABLE, tables.expansions, _WRITES),
     (Cost.SIBLING, tables.siblings, "create"),
     (Cost.KEYED, tables.tables, _FIELDS),
+    (Cost.BANDS, tables.bands, _FIELDS),
     (Cost.ADJUSTED_ECHO, tables.adjusted_echoes, _WRITES),
     (Cost.OTHER_VIEW, embeds.other_views, "formula"),
     (Cost.CHILDREN, embeds.children, "formula"),
@@ -67,6 +69,7 @@ _TABLE: tuple[tuple[float, Proposer, str], ...] = (
     (Cost.COUNTER, generated.child_ids, _WRITES),
     (Cost.COUNTER, generated.sequences, _WRITES),
     (Cost.RANDOM, generated.random_values, _CALLS),
+    (Cost.KEYED, aggregates.firsts, "create"),
     (Cost.TOTAL, aggregates.totals, "reply"),
     (Cost.ANCESTRY, aggregates.ancestry, "formula"),
     (Cost.COUNT, aggregates.counts, "formula"),
@@ -102,7 +105,7 @@ PROPOSERS: dict[str, Proposers] = {
     for purpose in _ALL.split()
 }
 # For the fields that hold references.
-EMBEDS: Proposers = ((0, embeds.children), (2, embeds.first_links), (3, embeds.lookups))
+EMBEDS: Proposers = ((0, embeds.children), (2, embeds.repeated_links), (3, embeds.lookups))
 
 
 @dataclass(frozen=True)

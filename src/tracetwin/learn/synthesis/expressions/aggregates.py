@@ -21,12 +21,22 @@ from tracetwin.language.links import address_of, tree_references
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import STEP, Need
 from tracetwin.learn.synthesis.expressions.costs import shortfall
-from tracetwin.learn.synthesis.expressions.inputs import fields_of, inputs
+from tracetwin.learn.synthesis.expressions.inputs import fields_of, inputs, is_an_amount
 from tracetwin.learn.synthesis.expressions.pages import pages_of
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question, entities_in
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import UNKNOWN, Json, as_text, distinct, is_empty, is_integer, is_scalar, quoted
+from tracetwin.values.data import (
+    UNKNOWN,
+    Json,
+    as_text,
+    distinct,
+    frozen,
+    is_empty,
+    is_integer,
+    is_scalar,
+    quoted,
+)
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import is_word, names_relate, stems, words
 
@@ -89,17 +99,28 @@ def sums(question: Question) -> Iterator[Candidate]:
 
 def operands_over_rows(question: Question) -> Iterator[tuple[Expression, float]]:
     """The counts and sums that a formula's arithmetic may take, each with the evidence that it needs."""
-    context = question.telling.context
     if question.purpose != "formula":
         return
     yield from _over_own_arrays(question)
     for selection in islice(selections(question), _MAX_OPERANDS):
         size = Need.OPERAND + Need.DISTANT + _size_of(selection)
         yield Aggregate("count", selection), size
-        rows = selection[0].find(context) if len(selection) == 1 and not selection[0].where else None
-        for addend in _addends(question, rows[0], False).values() if rows else ():
+        rows = question.history.rows[selection[0].reference.type] if len(selection) == 1 else []
+        for addend in _addends(question, rows[0], False).values() if rows and not selection[0].where else ():
             yield Aggregate("sum", selection, addend), size + Need.DISTANT
             yield Aggregate("mean", selection, addend), size + Need.DISTANT
+
+
+def firsts(question: Question) -> Iterator[Candidate]:
+    """A flag marks the first child that a parent is given, as its default address."""
+    if set(map(frozen, question.values)) == {frozen(True), frozen(False)}:
+        for reference in (reference for reference in question.references if not reference.many):
+            is_first = applied("is empty", Follow(reference, Aggregate("count", (Referrers(reference),))))
+            if (
+                lexicon.suggests(question.name, lexicon.PRIMARY)
+                or len(question.values) > lexicon.ENOUGH_ENTITIES
+            ):
+                yield Candidate(is_first)
 
 
 def values_in_use(question: Question) -> Iterator[Candidate]:
@@ -288,25 +309,17 @@ def _addends(question: Question, row: Row, are_times: bool) -> dict[str, Express
         }
 
     def numbers_of(entity: Row) -> list[str]:
-        found = (pair for pair in fields_of(context, entity) if "id" not in words(pair[0]))
-        return [at for at, value in found if (read_clock(value) if are_times else _is_an_amount(value))]
+        fields = fields_of(context, entity)
+        return [at for at, value in fields if (read_clock(value) if are_times else is_an_amount(at, value))]
 
     context = question.telling.context
     return question.remembered(("addends", are_times, row.type), work_out, question.type, context.schema)
 
 
-def _is_an_amount(value: Json) -> bool:
-    return as_number(value) is not None and not read_clock(value)
-
-
 def _over_own_arrays(question: Question) -> Iterator[tuple[Expression, float]]:
     for source in inputs(question, question.telling, "row"):
         if isinstance(source.value, list) and source.value and isinstance(first := source.value[0], dict):
-            members = [
-                pointers.child("", name)
-                for name in first
-                if _is_an_amount(first[name]) and "id" not in words(name)
-            ]
+            members = [pointers.child("", name) for name in first if is_an_amount(name, first[name])]
             for chosen in (*zip(members[:_MAX_ADDENDS]), *combinations(members[:_MAX_ADDENDS], 2)):
                 total = applied("sum of members", source.expression, members=list(chosen))
                 yield total, Need.DISTANT + Need.OPERAND * len(chosen)

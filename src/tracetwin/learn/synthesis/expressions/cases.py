@@ -12,6 +12,7 @@ from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
 from tracetwin.language.apply import applied
 from tracetwin.language.cases import Case, Changed, IsSent, when
+from tracetwin.language.functions import as_number
 from tracetwin.language.inputs import Constant, Keep
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.expressions.inputs import Input, inputs, pointers_relate
@@ -186,7 +187,10 @@ def _may_decide_by_being_empty(question: Question, source: Input) -> bool:
     for example in question.examples:
         sides[is_empty(example.outcome(source.expression))].append(example)
     filled, empty = ({_outline(example.value) for example in side} for side in sides)
-    return min(len(entities_in(side)) for side in sides) > 1 and len(empty) == 1 and filled.isdisjoint(empty)
+    # A null that goes into a sum needs one witness.
+    is_a_number = as_number(source.value) is not None and question.variety >= lexicon.ENOUGH_VALUES
+    is_shown = min(len(entities_in(side)) for side in sides) > (not is_a_number)
+    return is_shown and len(empty) == 1 and filled.isdisjoint(empty)
 
 
 def _outline(value: Json) -> Json:

@@ -83,16 +83,19 @@ def children(question: Question) -> Iterator[Candidate]:
                 yield Candidate(Aggregate("list", (ordered,), element), STEP * bool(rows.where))
 
 
-def first_links(question: Question) -> Iterator[Candidate]:
-    """A reference that no write sends is the first of an array of links to the same type."""
+def repeated_links(question: Question) -> Iterator[Candidate]:
+    """A reference that no write sends repeats another: it is the first of an array, or its entity's name."""
     cell = pointers.head(question.pointer)
     if question.within or question.type is None or cell in question.history.sent[question.type.name]:
         return
-    targets = {link.target for link in question.references if link.cell == cell and not link.many}
+    own = {link.target: link for link in question.references if link.cell == cell and not link.many}
     rows = [example.context.row for example in question.examples if example.context.row]
-    for array in (link for link in question.references if link.many and link.target in targets):
-        if any(len(row.addresses(array.pointers)) > 1 for row in rows):
-            yield Candidate(applied("first", Field(pointers.child("", array.cell))))
+    for other in (link for link in question.references if link.target in own and link.cell != cell):
+        address, by = question.context.schema.types[other.target].address, own[other.target].target_pointers
+        if any(len(row.addresses(other.pointers)) > 1 for row in rows):
+            yield Candidate(applied("first", Field(pointers.child("", other.cell))))
+        elif not other.many and other.target_pointers == address != by and not id_member(own[other.target]):
+            yield Candidate(Follow(other, Field(by[-1])))
 
 
 def resolved_names(question: Question) -> Iterator[Candidate]:

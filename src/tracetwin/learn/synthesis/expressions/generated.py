@@ -31,7 +31,7 @@ from tracetwin.values import pointers
 from tracetwin.values.clocks import DAY, SECOND, Spelling, instant_of, read_clock
 from tracetwin.values.data import UNKNOWN, Json, as_text, equal, is_empty, is_integer, is_scalar, kind
 from tracetwin.values.ids import alphabet, is_digits, is_token, is_uuid, split_serial
-from tracetwin.values.text import token_spans, words
+from tracetwin.values.text import is_word, token_spans, words
 
 _LEEWAY = 5 * SECOND  # between a call's start and the application's reading of its clock
 
@@ -116,6 +116,11 @@ def sequences(question: Question) -> Iterator[Candidate]:
     if cell != type.id_field and _repeats(question, ()):
         parents = (reference for reference in question.references if not reference.many)
         scopes += [parent.pointers for parent in parents if parent.cell in (question.settled or ())]
+        # The second attempt at one stage of one permit.
+        states = [
+            found.pointer for found in inputs(question, question.telling, "row") if is_word(found.value)
+        ]
+        scopes += [(*parent, state) for parent in scopes[2:] for state in states if question.varies]
     for scope in (scope for scope in dict.fromkeys(scopes) if not _repeats(question, scope)):
         counter = Counter(cell, scope, isinstance(values[0], str), prefix=serials[0][0], width=width)
         yield from question.choose(map(Candidate, _with_prefixes(question, counter)))

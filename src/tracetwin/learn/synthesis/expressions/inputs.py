@@ -12,9 +12,11 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.schema import FACET, Reference, is_field, shown_name
 from tracetwin.core.state import Row
 from tracetwin.language.follow import Follow
+from tracetwin.language.functions import as_number
 from tracetwin.language.inputs import Element, Field, PathValue, QueryValue, Sent
 from tracetwin.learn.synthesis.expressions.question import Question
 from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, Blank, Json, as_text, distinct, equal, is_empty, is_scalar
 from tracetwin.values.text import names_relate, stems, words
 
@@ -25,6 +27,8 @@ _MAX_CELLS = 30
 
 # A parent is an entity that the row or the call refers to, and an original the one that the call copies.
 Origin = Literal["element", "body", "path", "query", "row", "parent", "original"]
+
+_IN_THE_CALL = frozenset({"element", "body", "path", "query"})
 
 
 class Input(NamedTuple):
@@ -43,6 +47,10 @@ class Input(NamedTuple):
         return self.origin in ("element", "body")
 
     @property
+    def is_an_amount(self) -> bool:
+        return is_an_amount(self.name, self.value)
+
+    @property
     def is_own_field(self) -> bool:
         return self.origin in ("row", "original") and self.pointer.count("/") == 1
 
@@ -50,17 +58,19 @@ class Input(NamedTuple):
 def inputs(question: Question, example: Example, *origins: Origin) -> list[Input]:
     """The nearest first: the element in hand, the call, the row, and the entities that those name."""
     context = example.context
-    key = "inputs", question.purpose, question.pointer, question.settled, _could_be_anything(question)
-    pool = question.remembered(key, lambda: list(_pool(question, context)), context)
+    if _could_be_anything(question):
+        return []
+    pool = _called(question, context)
+    if context.row and not (origins and _IN_THE_CALL.issuperset(origins)):
+        key = "held", question.purpose, question.pointer, question.settled
+        pool = pool + question.remembered(key, lambda: list(_held(question, context, pool)), context)
     return [found for found in pool if found.origin in origins] if origins else pool
 
 
-def equal_inputs(question: Question, example: Example) -> list[Input]:
+def equal_inputs(question: Question, example: Example, *origins: Origin) -> list[Input]:
     """Those that hold the example's very value."""
-    value = example.value
-    return [
-        found for found in inputs(question, example) if found.value == value and equal(found.value, value)
-    ]
+    value, pool = example.value, inputs(question, example, *origins)
+    return [found for found in pool if found.value == value and equal(found.value, value)]
 
 
 def namesakes(question: Question, example: Example, *origins: Origin) -> list[Input]:
@@ -89,6 +99,11 @@ def is_bare(example: Example) -> bool:
     return not context.parameters and tuple(sent) in address
 
 
+def is_an_amount(name: str, value: Json) -> bool:
+    """Whether a value is a number to reckon with, and no id or time."""
+    return as_number(value) is not None and not read_clock(value) and "id" not in words(name)
+
+
 def fields_of(context: EvalContext, row: Row) -> Iterator[tuple[str, Json]]:
     """The pointer and value of each field that a row is known to have, and of each reference."""
     cells = dict.fromkeys([*row.cells, *context.schema.types[row.type].formulas])
@@ -100,9 +115,7 @@ def fields_of(context: EvalContext, row: Row) -> Iterator[tuple[str, Json]]:
             yield at, value
 
 
-def _pool(question: Question, context: EvalContext) -> Iterator[Input]:
-    if _could_be_anything(question):
-        return
+def _called(question: Question, context: EvalContext) -> list[Input]:
     called: list[Input] = []
     if context.element is not ABSENT:
         # An element that is no object goes by the name of the array that it is stored in.
@@ -110,9 +123,12 @@ def _pool(question: Question, context: EvalContext) -> Iterator[Input]:
         called += _inside(Element, "element", context.element, name)
     if question.purpose != "formula":
         called += question.remembered("call", lambda: list(_of_call(context)), context.call, context.body)
-    yield from called
-    if (row := context.row) is None:
-        return
+    return called
+
+
+def _held(question: Question, context: EvalContext, called: list[Input]) -> Iterator[Input]:
+    row = context.row
+    assert row
     readable = _readable_cells(question, context, row)
     owners = row, context.state, context.schema
     own = [
@@ -123,7 +139,9 @@ def _pool(question: Question, context: EvalContext) -> Iterator[Input]:
     yield from sorted(own, key=lambda found: found.pointer.count("/"))
     for reference in context.schema.references_from(row.type):
         if not reference.many and all(pointers.head(at) in readable for at in reference.pointers):
-            yield from question.remembered(reference, partial(_of_parent, context, reference), *owners)
+            for parent in context.referents(reference, row)[:1]:
+                of_parent = partial(_of_parent, context, reference, parent)
+                yield from question.remembered(reference, of_parent, parent, context.state, context.schema)
     if question.purpose in ("create", "update"):
         yield from _of_named_entities(question, context, called)
 
@@ -190,11 +208,9 @@ def _of_cell(context: EvalContext, cell: str) -> list[Input]:
     ]
 
 
-def _of_parent(context: EvalContext, reference: Reference) -> list[Input]:
-    assert context.row
+def _of_parent(context: EvalContext, reference: Reference, parent: Row) -> list[Input]:
     return [
         Input(Follow(reference, Field(at)), "parent", at, value, reference)
-        for parent in context.referents(reference, context.row)[:1]
         for at, value in fields_of(context, parent)
         if is_scalar(value)
     ]

@@ -60,6 +60,8 @@ def solved_steps(question: Question, source: Input, target: Json) -> Iterator[St
         yield from _between_arrays_and_others(question, value, target)
     if not is_scalar(value) or not is_scalar(target):
         return
+    if isinstance(value, bool) and is_integer(target):
+        yield Step("as 0 or 1", related=0)
     if read_clock(target) and read_clock(value):
         yield from _respellings(question, source, target)
     elif isinstance(target, str):
@@ -74,10 +76,10 @@ def solved_steps(question: Question, source: Input, target: Json) -> Iterator[St
     elif isinstance(value, str) and is_integer(target):
         need = Need.LAW if lexicon.suggests(question.name, lexicon.TEXT_SIZE) else Need.UNNAMED_LAW
         yield from (Step("length", {"unit": unit}, related=need, unrelated=need) for unit in TEXT_UNITS)
-    is_an_id = "id" in (*words(question.name), *words(source.name))
-    if not is_an_id and (result := as_number(target)) and (given := as_number(value)):
+    if (result := as_number(target)) and (given := as_number(value)):
         places = decimal_places(target) if isinstance(target, str) else None
-        if (factor := json_number(result / given)) in lexicon.UNIT_FACTORS:
+        is_an_id = "id" in (*words(question.name), *words(source.name))
+        if (factor := json_number(result / given)) in lexicon.UNIT_FACTORS and not is_an_id:
             yield Step("times", {"places": places}, (factor,), cost=STEP)
 
 

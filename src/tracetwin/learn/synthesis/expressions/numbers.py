@@ -30,7 +30,7 @@ from tracetwin.values.clocks import instant_of, read_clock
 from tracetwin.values.data import ABSENT, Json, frozen, is_integer
 from tracetwin.values.text import words
 
-_MAX_PROBES = 16
+_MAX_PROBES = 12
 _MAX_OPERANDS = 10
 _MAX_TIMES = 5
 _MAX_RIVALS = 4
@@ -58,6 +58,8 @@ def arithmetic(question: Question) -> Iterator[Candidate]:
     is_a_time = bool(read_clock(value))
     if not (is_a_time or as_number(value)) or "id" in words(question.name) or question.reference:
         return
+    if None in question.values:
+        return  # a split on what is empty explains those
     if not question.varies and (
         question.purpose == "formula" or question.held.count(value) * 2 > len(question.held)
     ):
@@ -93,13 +95,18 @@ class _Search:
 
     def numbers(self) -> Iterator[Term]:
         wanted = [float(as_number(probe.value) or 0) for probe in self._probes]
-        key, step = _key(wanted), float(_steps_of(wanted)[-1])
-        for values, (term, *_) in self._terms.items():
+        key, steps = _key(wanted), _steps_of(wanted)
+        fine, step = float(steps[0]), float(steps[-1])
+        for values, (term, *_) in self._terms.items() if self._evidence >= Need.PERIOD else ():
             if values == key:
                 yield from [term] if len(term.sources) > 1 else ()
             elif term.size + Need.OPERATION < self._evidence:
                 found = (*self._inverted(term, wanted), *_at_a_rounded_rate(term, wanted, step))
                 yield from (whole for whole in found if whole.size <= self._evidence)
+                if len(term.sources) == 1 and all(term.values):
+                    rates = [_simplest_rate(*pair, fine) for pair in zip(term.values, wanted, strict=True)]
+                    tables = self._tables(rates) if all(rates) else ()
+                    yield from (_joined("times", term, table) for table in tables)
 
     def times(self) -> Iterator[Term]:
         ends = [clock for probe in self._probes if (clock := read_clock(probe.value))]
@@ -111,7 +118,7 @@ class _Search:
                 whole = TIME_UNITS.get(unit, TIME_UNITS["days"])
                 if all(counts) and not any(span % max(whole, TIME_UNITS["minutes"]) for span in spans):
                     options = {"unit": unit, "spelling": asdict(ends[0][1])}
-                    for count in self._operands(counts, with_tables=True):
+                    for count in (*self._operands(counts), *self._tables(counts)):
                         later = applied("later", start.expression, count.expression, **options)
                         yield Term(later, [], Need.PERIOD + count.size, (start, *count.sources))
 
@@ -141,26 +148,29 @@ class _Search:
         if all(given):
             ways += [("times", map(truediv, wanted, given)), ("divided by", map(truediv, given, wanted))]
         for sign, needed in ways:
-            for other in self._operands(list(needed), with_tables=sign == "times" and len(term.sources) == 1):
+            for other in self._operands(list(needed)):
                 is_new = not any(source is theirs for source in term.sources for theirs in other.sources)
-                if (
-                    is_new
-                    and (other.sources or other.values[0] > 0)
-                    and (sign != "divided by" or all(other.values))
-                ):
+                is_usable = all(other.values) if sign == "divided by" else True
+                if is_new and is_usable and (other.sources or other.values[0] > 0):
                     yield _joined(sign, term, other)
         if _is_steady(whole := list(map(add, wanted, given))):
             yield _joined("minus", _constant(whole[0], len(whole)), term)
 
-    def _operands(self, values: Values, *, with_tables: bool) -> Iterator[Term]:
-        """What gives some values: a term, a constant, or a table."""
+    def _operands(self, values: Values) -> Iterator[Term]:
+        """What gives some values: a term, or a constant."""
         yield from self._terms.get(_key(values), ())[:_MAX_RIVALS]
         if _is_steady(values):
             yield _constant(values[0], len(values))
-        elif with_tables and len(set(rates := list(map(_exact, values)))) + 2 < len(values):
-            rated = [replace(probe, value=rate) for probe, rate in zip(self._probes, rates, strict=True)]
-            for table, key in tables_for(self._question, rated):
-                yield Term(table, values, Need.OPERAND + Need.DISTANT, (key,), is_fractional=True)
+
+    def _tables(self, values: Values) -> Iterator[Term]:
+        """A rate or a period that goes with a word. Two probes with the same value say nothing of that."""
+        pairs = {
+            frozen(probe.value): (probe, _exact(value))
+            for probe, value in zip(self._probes, values, strict=True)
+        }
+        rated = [replace(probe, value=rate) for probe, rate in pairs.values()]
+        for table, key in tables_for(self._question, rated, least_bits=Need.RATE_BITS):
+            yield Term(table, values, Need.OPERAND + Need.DISTANT, (key,), is_fractional=True)
 
     def _numbers(self) -> Iterator[Term]:
         question, pool, seen = self._question, self._pool, set()
@@ -168,8 +178,7 @@ class _Search:
             pool = [Input(Keep(question.pointer), "row", question.pointer, 1), *pool]
         links = {reference.pointers[-1] for reference in question.references}
         for found in pool:
-            is_an_amount = as_number(found.value) is not None and not read_clock(found.value)
-            if is_an_amount and "id" not in words(found.name) and found.pointer not in links:
+            if found.is_an_amount and found.pointer not in links:
                 term = self._term(
                     found.expression, Need.OPERAND + Need.DISTANT * (found.origin == "parent"), found
                 )
@@ -261,6 +270,12 @@ def _at_a_rounded_rate(term: Term, wanted: Values, step: float) -> Iterator[Term
             scaled = term if rate == 1 else _joined(sign, term, _constant(rate, len(wanted)))
             yield scaled._replace(size=scaled.size + Need.ROUNDING, is_rounded=True)
             return
+
+
+def _simplest_rate(given: float, wanted: float, step: float) -> float:
+    """0 if no rate of a few digits comes within a step."""
+    rates = (float(f"{wanted / given:.{digits}g}") for digits in range(1, _MAX_DIGITS + 1))
+    return next((rate for rate in rates if abs(given * rate - wanted) < step * 0.999), 0)
 
 
 def _steps_of(values: Values) -> list[Decimal]:

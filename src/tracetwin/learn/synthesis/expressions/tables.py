@@ -5,7 +5,9 @@ A table can hold anything, so only the entities that repeat one of its entries a
 
 import collections
 from collections.abc import Hashable, Iterable, Iterator
-from math import log2
+from itertools import groupby, islice
+from math import factorial, log2, prod
+from operator import itemgetter
 
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
@@ -14,6 +16,7 @@ from tracetwin.language.apply import applied
 from tracetwin.language.cases import look_up
 from tracetwin.language.doubts import Assumed
 from tracetwin.language.follow import Sibling
+from tracetwin.language.functions import as_number
 from tracetwin.language.inputs import Constant, Stored
 from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon
@@ -59,16 +62,44 @@ def tables(question: Question) -> Iterator[Candidate]:
         yield from question.choose(Candidate(table, STEP * (key.origin != "row")) for table, key in found)
 
 
-def tables_for(question: Question, examples: list[Example]) -> Iterator[tuple[Expression, Input]]:
+def tables_for(
+    question: Question, examples: list[Example], least_bits: float = 0
+) -> Iterator[tuple[Expression, Input]]:
     """Each table that gives the values of some examples beyond chance, with its key."""
     values = distinct(example.value for example in examples)
-    if not 1 < len(values) < len(entities_in(examples)) - 2:
+    if not 1 < len(values) < len(entities_in(examples)) - 1:
         return
     keys = (found for found in inputs(question, examples[0], "row", "parent", "body") if _may_be_a_key(found))
-    for key, _ in zip(keys, range(_MAX_KEYS), strict=False):
-        table, surprise = _tabulated(key, examples)
-        if surprise >= Need.TABLE_BITS:
+    for key in islice(keys, _MAX_KEYS):
+        table, surprise = _tabulated(key, examples, least_bits)
+        if surprise >= Need.TABLE_BITS and len(table) > 1:
             yield look_up(key.expression, table, Constant(UNKNOWN)), key
+
+
+def bands(question: Question) -> Iterator[Candidate]:
+    """A word or a flag goes with the range that a number lies in, as a grade does with a mark."""
+    if (
+        question.is_a_branch
+        or not _is_one_of_a_set(question.telling.value)
+        or lexicon.suggests(question.name, lexicon.STATE)
+    ):
+        return
+    examples = [
+        shown for shown in (*question.examples, *question.held_examples) if _is_one_of_a_set(shown.value)
+    ]
+    for source in (
+        inputs(question, question.telling, "row") if len({shown.value for shown in examples}) > 1 else ()
+    ):
+        if not source.is_an_amount:
+            continue
+        numbers = ((as_number(shown.outcome(source.expression)), shown.value) for shown in examples)
+        pairs = dict.fromkeys((float(number), value) for number, value in numbers if number is not None)
+        runs = [list(run) for _, run in groupby(sorted(pairs, key=itemgetter(0)), key=itemgetter(1))]
+        # Of all the orders that the values could stand in, so few have each in one run.
+        chance = prod(factorial(len(run)) for run in runs) * factorial(len(runs)) / factorial(len(pairs))
+        if len(runs) == len({value for _, value in pairs}) and chance <= 2**-Need.TABLE_BITS:
+            table = [[run[0][0], run[-1][0], run[0][1]] for run in runs]
+            yield Candidate(applied("in bands", source.expression, bands=table))
 
 
 def siblings(question: Question) -> Iterator[Candidate]:
@@ -124,16 +155,22 @@ def adjusted_echoes(question: Question) -> Iterator[Candidate]:
             yield Candidate(look_up(source.expression, list(table.values()), guess))
 
 
+def _is_one_of_a_set(value: Json) -> bool:
+    return isinstance(value, bool) or is_word(value)
+
+
 def _may_be_an_entry(value: Json) -> bool:
     return not isinstance(value, list | dict) and not read_clock(value)
 
 
 def _may_be_a_key(found: Input) -> bool:
     is_small = is_integer(found.value) and 0 <= found.value < lexicon.SMALL_NUMBER and found.name != "id"
-    return is_small or isinstance(found.value, bool) or is_word(found.value)
+    return is_small or _is_one_of_a_set(found.value)
 
 
-def _tabulated(key: Input, examples: list[Example]) -> tuple[list[tuple[Json, Json]], float]:
+def _tabulated(
+    key: Input, examples: list[Example], least_bits: float = 0
+) -> tuple[list[tuple[Json, Json]], float]:
     """The keys that always have one value, and in bits, how unlikely it is that so many entities agree.
 
     A key whose entities disagree counts against it as much as it would have counted for it.
@@ -147,7 +184,7 @@ def _tabulated(key: Input, examples: list[Example]) -> tuple[list[tuple[Json, Js
     counts = collections.Counter(frozen(value) for entry in entries.values() for _, value in entry.values())
     table, surprise = [], 0.0
     for first, *repeats in (entry.values() for entry in entries.values()):
-        bits = sum(log2(counts.total() / counts[frozen(value)]) for _, value in repeats)
+        bits = sum(max(least_bits, log2(counts.total() / counts[frozen(value)])) for _, value in repeats)
         if all(equal(value, first[1]) for _, value in repeats):
             table.append(first)
             surprise += bits

@@ -9,17 +9,22 @@ from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.language.apply import applied, template
 from tracetwin.learn import lexicon
+from tracetwin.learn.lexicon import Need
+from tracetwin.learn.synthesis.expressions.costs import shortfall
 from tracetwin.learn.synthesis.expressions.inputs import Input, inputs
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.learn.synthesis.expressions.terms import chained, encodings_of, variants_of
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import as_text, distinct, equal, is_integer
+from tracetwin.values.data import distinct, equal, is_integer
 from tracetwin.values.ids import is_uuid
 from tracetwin.values.text import slug, token_spans, words
 
 _MAX_GUESSES = 96
 _MAX_LENGTH = 4000
 _MAX_FILLERS = 4
+_SHORTEST_VARIANT = 4
+_PARAGRAPH = re.compile(r"(<p>)([^<&]+)(</p>\s*)")
+_SPLICE = re.compile(r"([A-Za-z._]{2,30})(@.*)?")
 _IN_A_HOST = re.compile(r"://[^/]*$")
 
 Span = tuple[int, int]
@@ -42,6 +47,27 @@ def templates(question: Question) -> Iterator[Candidate]:
                 texts = [example.value[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
                 if question.purpose != "create" or _fits_the_held(question, texts):
                     yield Candidate(template(texts, [slots[span] for span in spans]))
+
+
+def splices(question: Question) -> Iterator[Candidate]:
+    """The starts of two words are run together, as in the initials `WPR` or the login `pryce.w@`."""
+    if not isinstance(value := question.telling.value, str) or not (parts := _SPLICE.fullmatch(value)):
+        return
+    names = (
+        source
+        for source in inputs(question, question.telling, "body", "row")
+        if _is_written(question, source)
+    )
+    spliced, ending, found = parts[1], parts[2] or "", []
+    for source in (
+        source for source in names if isinstance(source.value, str) and " " in source.value.strip()
+    ):
+        for start, first in _starts_of_words(source, spliced):
+            rest = spliced.removeprefix(start).lstrip("._")
+            between = spliced[len(start) : len(spliced) - len(rest)]
+            seconds = (second for end, second in _starts_of_words(source, rest) if end == rest)
+            found += (template(("", between, ending), (first, second)) for second in seconds)
+    yield from question.choose(Candidate(text, shortfall(question, text, Need.UNNAMED_LAW)) for text in found)
 
 
 def _fits_the_held(question: Question, texts: list[str]) -> bool:
@@ -74,34 +100,61 @@ def _is_incidental(text: str, start: int, end: int) -> bool:
 
 
 def _fillers(question: Question, example: Example) -> dict[str, list[Expression]]:
-    """By their texts, the values that may stand in a template: sources, and functions of them."""
+    """By their texts, the values that stand in a template: inputs, and functions of them."""
     fillers: dict[str, list[Expression]] = {}
-    known = sorted(inputs(question, example), key=lambda source: _rank(question, source))
+    pool = inputs(question, example)
     for digest in re.findall(r"\b[0-9a-f]{32,64}\b", example.value):
-        for source in (source for source in known if isinstance(source.value, str)):
+        for source in (source for source in pool if isinstance(source.value, str)):
             for chain in encodings_of(source.value).get((digest,), ())[:1]:
                 # Addresses are hashed in lower case, since their case means nothing.
                 is_folded = "@" in source.value and source.value.islower()
                 hashed = applied("in lower case", source.expression) if is_folded else source.expression
                 fillers.setdefault(digest, [chained(hashed, chain)])
-    for source in (source for source in known if _may_fill(question, source)):
-        fillers.setdefault(text := as_text(source.value), []).append(source.expression)
-        if paragraph := re.fullmatch(r"(<p>)([^<&]+)(</p>\s*)", text):
-            inner = applied("stripped", source.expression, prefix=paragraph[1], suffix=paragraph[3])
-            fillers.setdefault(paragraph[2], []).append(inner)
-        elif " " in text or not text.islower():
-            fillers.setdefault(slug(text), []).append(applied("as a slug", source.expression))
-        is_written = (
-            question.type and source.is_own_field and source.name in question.history.sent[question.type.name]
-        )
-        for (variant,), chains in (
-            (variants_of(text) | encodings_of(text)).items() if source.origin == "body" or is_written else ()
-        ):
-            is_telling = question.varies or len(variant) >= max(lexicon.LONG_TEXT, len(text))
-            is_long = len(variant) > (1 if read_clock(text) and question.variety > 2 else 3)
-            if is_telling and is_long and variant not in fillers and variant in example.value:
-                fillers[variant] = [chained(source.expression, chains[0])]
+    found = [(source, *form) for source in pool for form in _forms(question, source, example.value)]
+    for source, text, expression, is_plain in sorted(found, key=lambda form: _rank(question, form[0])):
+        if (is_plain or text not in fillers) and _may_fill(question, source):
+            fillers.setdefault(text, []).append(expression)
     return fillers
+
+
+def _forms(question: Question, source: Input, whole: str) -> Iterator[tuple[str, Expression, bool]]:
+    """The forms of an input that a text holds, each with whether it is a usual one."""
+    if not isinstance(source.value, str) and not is_integer(source.value):
+        return
+    if (text := str(source.value)) in whole:
+        yield text, source.expression, True
+    if paragraph := _PARAGRAPH.fullmatch(text):
+        yield (
+            paragraph[2],
+            applied("stripped", source.expression, prefix=paragraph[1], suffix=paragraph[3]),
+            True,
+        )
+    elif text != (slugged := slug(text)) and slugged and slugged in whole:
+        yield slugged, applied("as a slug", source.expression), True
+    if _is_written(question, source) and isinstance(source.value, str):
+        shortest = 2 if read_clock(text) and question.variety > 2 else _SHORTEST_VARIANT
+        shortest = shortest if question.varies else max(lexicon.LONG_TEXT, len(text))
+        for (variant,), chains in (*variants_of(text).items(), *encodings_of(text).items()):
+            if len(variant) >= shortest and variant in whole and chains[0]:
+                yield variant, chained(source.expression, chains[0]), False
+
+
+def _is_written(question: Question, source: Input) -> bool:
+    sent = question.history.sent[question.type.name] if question.type else set()
+    return source.origin == "body" or (source.is_own_field and source.name in sent)
+
+
+def _starts_of_words(source: Input, target: str) -> Iterator[tuple[str, Expression]]:
+    """Each start of an input's first or last word that begins a target, in the target's case."""
+    case = "in upper case" if target[:1].isupper() else "in lower case"
+    for which, word in (("first", source.value.split()[0]), ("last", source.value.split()[-1])):
+        cased = applied(case, applied(f"cut to its {which} word", source.expression))
+        for count in range(len(word), 0, -1):
+            if target[:count].lower() == word[:count].lower():
+                yield (
+                    target[:count],
+                    cased if count == len(word) else applied("shortened", cased, count=count),
+                )
 
 
 def _may_fill(question: Question, source: Input) -> bool:

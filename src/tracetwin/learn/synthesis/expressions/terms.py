@@ -31,7 +31,7 @@ from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.learn.synthesis.expressions.sorting import sorted_arrays
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import UNKNOWN, Json, distinct, equal, is_empty, is_integer
+from tracetwin.values.data import UNKNOWN, Json, distinct, equal, is_empty, is_integer, is_scalar
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import words
 
@@ -74,11 +74,11 @@ def echoes(question: Question) -> Iterator[Candidate]:
 def echoed(question: Question) -> list[Input]:
     """The body may wrap its members in an envelope, but a member of another object is another member."""
     ours, found = pointers.steps(question.pointer), []
-    for source in equal_inputs(question, question.telling):
+    for source in equal_inputs(question, question.telling, "element", "body"):
         theirs = pointers.steps(source.pointer)
         pairs = list(zip(reversed(ours), reversed(theirs), strict=False))
         is_namesake = pairs and all(_plain(one) == _plain(other) for one, other in pairs)
-        if source.is_sent and is_namesake and len(theirs) - len(ours) <= 2:
+        if is_namesake and len(theirs) - len(ours) <= 2:
             found.append(source)
     return sorted(found, key=lambda source: -min(len(ours), len(pointers.steps(source.pointer))))
 
@@ -103,7 +103,9 @@ def functions(question: Question) -> Iterator[Candidate]:
     """For each input that can become the value, its cheapest chains."""
     for example in _changed_examples(question):
         for source in inputs(question, example):
-            if source.value != example.value and (chains := list(_chains(question, source, example.value))):
+            if _may_become(source.value, example.value) and (
+                chains := list(_chains(question, source, example.value))
+            ):
                 yield from question.choose(_priced(question, source, chain) for chain in chains)
 
 
@@ -187,6 +189,17 @@ def _changed_examples(question: Question) -> Iterator[Example]:
         example for example in filled if not any(found.is_sent for found in equal_inputs(question, example))
     )
     return islice(unsent, 1 if question.purpose == "formula" else 2)
+
+
+def _may_become(value: Json, target: Json) -> bool:
+    """By their kinds, which is quick to tell."""
+    if isinstance(value, list):
+        return value != target
+    if isinstance(value, str):
+        return value != target and not isinstance(target, dict)
+    return (
+        is_scalar(value) and is_scalar(target) and not isinstance(target, bool) and not equal(value, target)
+    )
 
 
 def _chains(question: Question, source: Input, target: Json) -> Iterator[Chain]:
