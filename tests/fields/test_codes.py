@@ -84,3 +84,17 @@ def test_a_number_counts_within_one_parent_and_one_word(twin_from):
     app.create({"boat_id": 6, "part": "rig"}, id=35, **{"try": 1})
     app.create({"boat_id": 5, "part": "hull"}, id=36, **{"try": 3})
     assert served(twin_from(app).post("/surveys", {"boat_id": 5, "part": "rig"}))["try"] == 2
+
+
+def test_a_code_that_another_entity_has_is_not_given_again(twin_from):
+    app = notes(code=("OIL", "COU", "SPL"))
+    app.create({"title": "Paint the mast"}, id=14, code="PAI")
+    assert refusal(twin_from(app).post("/notes", {"title": "Oil the hinges"})) == "in-doubt"
+
+
+def test_a_text_that_is_tidied_is_stored_if_it_is_tidy_already(twin_from):
+    app = notes(lot=("A/0012", "C/0340", "B/0007"))
+    app.create({"title": "Tar", "lot": "d 52"}, id=14, lot="D/0052")
+    app.create({"title": "Rig", "lot": "C/0033"}, id=15)
+    assert served(twin_from(app).post("/notes", {"title": "Wax", "lot": "F/0101"}))["lot"] == "F/0101"
+    assert refusal(twin_from(app, infer=True).post("/notes", {"title": "Wax", "lot": "g-8"})) == "in-doubt"

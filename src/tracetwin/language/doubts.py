@@ -53,6 +53,30 @@ class Assumed(Expression):
 
 
 @dataclass(frozen=True)
+class Unique(Expression):
+    """A value that is worked out, and that no two entities have. A clash is refused.
+
+    Example: a second "Ben Okoro" may get the login `okorob2`, or be turned down.
+    """
+
+    expression: Expression
+    pointer: str
+
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        value, row = self.expression.evaluate(context, seen), context.row
+        if row and isinstance(value, str) and not context.is_recorded:
+            scope = context.schema.types[row.type].scope
+            for address in filter(None, row.addresses(scope)):
+                if context.state.tables[row.type].count((*scope, self.pointer), (*address, value)):
+                    taken = f"Another of the {row.type} has {quoted(value)} for {quoted(self.pointer)}."
+                    refuse("in-doubt", f"{taken} No recorded call shows what that does.")
+        return value
+
+    def describe(self) -> str:
+        return f"{self.expression.describe()}, unless that is taken"
+
+
+@dataclass(frozen=True)
 class Refused(Expression):
     """A case of which the recording shows nothing."""
 

@@ -124,6 +124,11 @@ def split_revision(value: Json) -> re.Match[str] | None:
     return _REVISION.fullmatch(value) if isinstance(value, str) else None
 
 
+def outline(text: str) -> str:
+    """A text with `A` for each capital, `a` for each small letter and `9` for each digit."""
+    return re.sub("[0-9]", "9", re.sub("[a-z]", "a", re.sub("[A-Z]", "A", text)))
+
+
 def sorting_key(element: Json) -> tuple[bool, Any]:
     """An object sorts by its first plain value."""
     value = next((leaf for _, leaf in pointers.leaves(element) if is_scalar(leaf)), "")
@@ -445,6 +450,7 @@ FUNCTIONS: dict[str, Function] = {
     "stripped": Function("{0} without {prefix} before and {suffix} after it", _stripped),
     "delimited": Function("{0}, delimited by {separator}", _unless_null(_delimited)),
     "joined": Function("{0}, joined by {separator}", _unless_null(_joined)),
+    "outlined": Function("the outline of {0}", _on_text(outline)),
     "digest": Function("the {algorithm} of {all}", _digest),
     "template": Function("the text {texts} around {all}", _template),
     # Changes of type

@@ -52,7 +52,7 @@ _TABLE: tuple[tuple[float, Proposer, str], ...] = (
     (Cost.DIGEST, terms.digests, _FIELDS),
     (Cost.ARITHMETIC, numbers.arithmetic, _FIELDS),
     (Cost.TEMPLATE, templates.templates, _ALL),
-    (Cost.SPLICE, templates.splices, _FIELDS),
+    (Cost.SPLICE, templates.splices, _WRITES),
     (Cost.TABLE, tables.expansions, _WRITES),
     (Cost.SIBLING, tables.siblings, "create"),
     (Cost.KEYED, tables.tables, _FIELDS),

@@ -1,5 +1,7 @@
 """The expression that shows rows as a variant's answers hold them."""
 
+from dataclasses import replace
+
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import Schema
@@ -17,7 +19,7 @@ _MAX_ANSWERS = 12
 
 def repacked(variant: Variant, view: Expression, schema: Schema, explainer: Explainer) -> Expression:
     assert variant.resource and variant.pointer is not None
-    found = [pointers.get(each.answer.body, variant.pointer) for each in variant.exchanges]
+    found = [pointers.get(exchange.answer.body, variant.pointer) for exchange in variant.exchanges]
     listed = Listed(
         _element(variant, view, schema, explainer), None if None in found else ABSENT, omitted=ABSENT in found
     )
@@ -41,12 +43,12 @@ def _element(variant: Variant, view: Expression, schema: Schema, explainer: Expl
     def explained(at: str) -> Expression:
         if at == packing.inside:
             return view
-        values = [Example(each.context, pointers.get(each.value, at), each.ordinal) for each in examples]
+        values = [replace(example, value=pointers.get(example.value, at)) for example in examples]
         return explainer.explain("reply", at, values, type) or Unknown(at)
 
     if packing.inside is None:
         return explained("")
-    names = dict.fromkeys(name for each in examples for name in each.value)
+    names = dict.fromkeys(name for example in examples for name in example.value)
     return Object({name: explained(pointers.child("", name)) for name in names})
 
 

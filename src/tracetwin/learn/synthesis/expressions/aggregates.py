@@ -102,7 +102,7 @@ def operands_over_rows(question: Question) -> Iterator[tuple[Expression, float]]
     if question.purpose != "formula":
         return
     yield from _over_own_arrays(question)
-    for selection in islice(selections(question), _MAX_OPERANDS):
+    for selection in islice((rows for rows in selections(question) if not rows[0].below), _MAX_OPERANDS):
         size = Need.OPERAND + Need.DISTANT + _size_of(selection)
         yield Aggregate("count", selection), size
         rows = question.history.rows[selection[0].reference.type] if len(selection) == 1 else []

@@ -87,6 +87,7 @@ def switches(question: Question) -> Iterator[Candidate]:
     is_a_formula = question.purpose == "formula"
     found = inputs(question, question.examples[0], "row" if is_a_formula else "body")
     subjects = [source for source in found if _may_switch(question, source)]
+    subjects.sort(key=lambda source: not lexicon.suggests(source.name, lexicon.STATE))
     named = [source for source in subjects if pointers_relate(question.pointer, source.pointer)]
     switch = _formula_by_word if is_a_formula else _write_by_word
     for group in (named, subjects):

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import FACET, is_field, shown_name
+from tracetwin.language.doubts import Unique
 from tracetwin.language.functions import as_number
 from tracetwin.language.inputs import Stored
 from tracetwin.learn import lexicon
@@ -81,6 +82,16 @@ def as_it_stood(question: Question, formula: Candidate, sources: Iterable[Input]
         return Candidate(Stored(cell, formula.expression, may_follow=True), formula.cost)
     is_an_amount = as_number(question.telling.value) and "a copy" not in question.within
     return formula._replace(cost=Cost.UNEXPLAINED) if is_an_amount else formula
+
+
+def unless_taken(question: Question, derived: Candidate) -> Candidate:
+    """Where all entities differ in a text that is made from another, the application may see to that."""
+    held = question.held
+    is_a_field = question.purpose == "create" and question.pointer.count("/") == 1 and not question.part
+    is_unique = len(distinct(held)) == len(held) > lexicon.ENOUGH_VALUES and isinstance(held[0], str)
+    if is_a_field and is_unique and lexicon.suggests(question.name, lexicon.UNIQUE_NAMES):
+        return Candidate(Unique(derived.expression, question.pointer), derived.cost)
+    return derived
 
 
 def _evidence_of(value: Json) -> float:

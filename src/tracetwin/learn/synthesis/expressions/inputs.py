@@ -14,6 +14,7 @@ from tracetwin.core.state import Row
 from tracetwin.language.follow import Follow
 from tracetwin.language.functions import as_number
 from tracetwin.language.inputs import Element, Field, PathValue, QueryValue, Sent
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.expressions.question import Question
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
@@ -158,8 +159,8 @@ def _readable_cells(question: Question, context: EvalContext, row: Row) -> list[
     own = pointers.head(question.pointer) if question.pointer else ""
     readable = [cell for cell in cells if question.settled is None or cell in question.settled]
     if len(readable) > _MAX_CELLS:
-        # Those that share a word with the value or its name, the first few, and its neighbours.
-        wanted = _words_in(f"{question.name} {question.telling.value}")
+        # Those that share a word with the value or its name, a status, the first few, and its neighbours.
+        wanted = _words_in(f"{question.name} {question.telling.value}") | lexicon.STATUS
         held = (question.telling.context.row or row).cells
         shared = {cell: len(wanted & _words_in(f"{cell} {held.get(cell, '')}")) for cell in readable}
         related = sorted(filter(shared.__getitem__, readable), key=lambda cell: -shared[cell])

@@ -71,16 +71,22 @@ def arithmetic(question: Question) -> Iterator[Candidate]:
         for term in terms:
             # A larger term over the same inputs is the same sum in another order.
             if (sources := frozenset(map(id, term.sources))) not in fitting:
-                readings = [term.expression] if is_a_time else _spellings(question, term)
-                for reading, _ in question.choose(map(Candidate, readings)):
-                    fitting[sources] = (
-                        Candidate(reading, term.size + shortfall(question, reading, term.size)),
-                        term,
-                    )
+                for found in _fitted(question, term, is_a_time=is_a_time):
+                    fitting[sources] = found, term
         if fitting:
             _, smallest = next(iter(fitting.values()))
-            best = question.with_rivals([candidate for candidate, _ in fitting.values()])
-            yield as_it_stood(question, best, smallest.sources)
+            yield as_it_stood(
+                question, question.with_rivals([found for found, _ in fitting.values()]), smallest.sources
+            )
+
+
+def _fitted(question: Question, term: Term, *, is_a_time: bool) -> Iterator[Candidate]:
+    readings = [term.expression] if is_a_time else _spellings(question, term)
+    for reading, _ in question.choose(map(Candidate, readings)):
+        outcomes = question.outcomes(term.expression) if term.subtracts else []
+        # Where it fits only by stopping at 0, that is one more operation.
+        size = term.size + Need.OPERAND * any((as_number(outcome) or 0) < 0 for outcome in outcomes)
+        yield Candidate(reading, size + shortfall(question, reading, size))
 
 
 class _Search:
@@ -113,7 +119,7 @@ class _Search:
         for start in self._times:
             starts = (instant_of(probe.outcome(start.expression)) or 0 for probe in self._probes)
             spans = [end - instant for (end, _), instant in zip(ends, starts, strict=True)]
-            for unit, length in (TIME_UNITS | {"months": lexicon.MONTH}).items():
+            for unit, length in reversed((TIME_UNITS | {"months": lexicon.MONTH}).items()):
                 counts = [float(round(span / length)) for span in spans]
                 whole = TIME_UNITS.get(unit, TIME_UNITS["days"])
                 if all(counts) and not any(span % max(whole, TIME_UNITS["minutes"]) for span in spans):

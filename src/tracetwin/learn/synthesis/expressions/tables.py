@@ -13,10 +13,10 @@ from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.core.state import Row
 from tracetwin.language.apply import applied
-from tracetwin.language.cases import look_up
-from tracetwin.language.doubts import Assumed
+from tracetwin.language.cases import Case, look_up
+from tracetwin.language.doubts import Assumed, Refused
 from tracetwin.language.follow import Sibling
-from tracetwin.language.functions import as_number
+from tracetwin.language.functions import as_number, outline
 from tracetwin.language.inputs import Constant, Stored
 from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon
@@ -139,20 +139,25 @@ def expansions(question: Question) -> Iterator[Candidate]:
 def adjusted_echoes(question: Question) -> Iterator[Candidate]:
     """A sent value is mostly stored, but some were rounded, capped or tidied in a way that no function gives.
 
-    Another value is stored as it is only by inference.
+    Another value is stored as it is only by inference. Where all held texts have a few outlines, as postcodes
+    do, those are what it is tidied into: a text in one of them is stored, and any other is refused.
     """
     if question.is_a_branch or not all(map(is_scalar, question.values)):
         return
     for source in inputs(question, question.examples[0], "body"):
         pairs = list(zip(question.outcomes(source.expression), question.values, strict=True))
         is_near = any(equal(*pair) for pair in pairs) or all(_resembles(*pair) for pair in pairs)
-        if source.name == question.name and is_near:
-            why = (
-                f"Some recorded values of {quoted(source.pointer)} were changed, in a way that is not known."
+        if source.name != question.name or not is_near:
+            continue
+        sent, why = source.expression, f"Some recorded values of {quoted(source.pointer)} were changed"
+        otherwise: Expression = Assumed(sent, f"{why}, in a way that is not known.", "value-not-accepted")
+        texts = {text for text in question.held if isinstance(text, str) and not is_word(text)}
+        if 0 < len(outlines := sorted(set(map(outline, texts)))) * lexicon.ENOUGH_VALUES <= len(texts):
+            otherwise = Case(
+                applied("outlined", sent), tuple(outlines), (sent,) * len(outlines), Refused(f"{why}.")
             )
-            table = {as_text(sent): (sent, stored) for sent, stored in pairs if is_scalar(sent)}
-            guess = Assumed(source.expression, why, "value-not-accepted")
-            yield Candidate(look_up(source.expression, list(table.values()), guess))
+        table = {as_text(given): (given, stored) for given, stored in pairs if is_scalar(given)}
+        yield Candidate(look_up(sent, list(table.values()), otherwise))
 
 
 def _is_one_of_a_set(value: Json) -> bool:

@@ -10,7 +10,7 @@ from tracetwin.core.parts import Expression
 from tracetwin.language.apply import applied, template
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import Need
-from tracetwin.learn.synthesis.expressions.costs import shortfall
+from tracetwin.learn.synthesis.expressions.costs import shortfall, unless_taken
 from tracetwin.learn.synthesis.expressions.inputs import Input, inputs
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.learn.synthesis.expressions.terms import chained, encodings_of, variants_of
@@ -67,7 +67,8 @@ def splices(question: Question) -> Iterator[Candidate]:
             between = spliced[len(start) : len(spliced) - len(rest)]
             seconds = (second for end, second in _starts_of_words(source, rest) if end == rest)
             found += (template(("", between, ending), (first, second)) for second in seconds)
-    yield from question.choose(Candidate(text, shortfall(question, text, Need.UNNAMED_LAW)) for text in found)
+    priced = (Candidate(text, shortfall(question, text, Need.UNNAMED_LAW)) for text in found)
+    yield from (unless_taken(question, best) for best in question.choose(priced))
 
 
 def _fits_the_held(question: Question, texts: list[str]) -> bool:

@@ -18,7 +18,7 @@ from tracetwin.language.functions import DATE_PARTS, DIGESTS, ENCODINGS, FUNCTIO
 from tracetwin.language.inputs import Keep
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import STEP, Cost, Need
-from tracetwin.learn.synthesis.expressions.costs import as_it_stood, need_of, shortfall
+from tracetwin.learn.synthesis.expressions.costs import as_it_stood, need_of, shortfall, unless_taken
 from tracetwin.learn.synthesis.expressions.inputs import Input, equal_inputs, inputs, pointers_relate
 from tracetwin.learn.synthesis.expressions.inverses import (
     AS_TEXT,
@@ -106,7 +106,8 @@ def functions(question: Question) -> Iterator[Candidate]:
             if _may_become(source.value, example.value) and (
                 chains := list(_chains(question, source, example.value))
             ):
-                yield from question.choose(_priced(question, source, chain) for chain in chains)
+                for best in question.choose(_priced(question, source, chain) for chain in chains):
+                    yield best if source.name == question.name else unless_taken(question, best)
 
 
 def digests(question: Question) -> Iterator[Candidate]:
