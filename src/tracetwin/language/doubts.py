@@ -66,7 +66,7 @@ class Unique(Expression):
         value, row = self.expression.evaluate(context, seen), context.row
         if row and isinstance(value, str) and not context.is_recorded:
             scope = context.schema.types[row.type].scope
-            for address in filter(None, row.addresses(scope)):
+            for address in (values for values in row.addresses(scope) if values is not None):
                 if context.state.tables[row.type].count((*scope, self.pointer), (*address, value)):
                     taken = f"Another of the {row.type} has {quoted(value)} for {quoted(self.pointer)}."
                     refuse("in-doubt", f"{taken} No recorded call shows what that does.")

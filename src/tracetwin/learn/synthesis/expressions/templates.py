@@ -58,7 +58,7 @@ def splices(question: Question) -> Iterator[Candidate]:
         for source in inputs(question, question.telling, "body", "row")
         if _is_written(question, source)
     )
-    spliced, ending, found = parts[1], parts[2] or "", []
+    spliced, ending, found = parts[1], parts[2] or "", list[Expression]()
     for source in (
         source for source in names if isinstance(source.value, str) and " " in source.value.strip()
     ):

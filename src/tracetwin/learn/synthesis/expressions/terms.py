@@ -195,7 +195,7 @@ def _changed_examples(question: Question) -> Iterator[Example]:
 def _may_become(value: Json, target: Json) -> bool:
     """By their kinds, which is quick to tell."""
     if isinstance(value, list):
-        return value != target
+        return not equal(value, target)
     if isinstance(value, str):
         return value != target and not isinstance(target, dict)
     return (
@@ -235,6 +235,8 @@ def _text_chains(question: Question, source: Input, target: str) -> Iterator[Cha
     yield from variants.get(wanted, ())
     if is_a_start and wanted not in variants:
         count = max(map(len, wanted))
+        if count < lexicon.LONG_TEXT and question.purpose == "formula":
+            return  # a code stays when the name changes
         # Any one long text can be cut to fit.
         need = Need.UNRELATED if count < lexicon.LONG_TEXT else Need.UNNAMED_LAW
         cut = Step("shortened", {"count": count}, related=need, unrelated=need, cost=STEP)
