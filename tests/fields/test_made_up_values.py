@@ -112,7 +112,7 @@ def test_an_expiry_lies_as_far_ahead_as_was_sent(twin_from):
     assert datetime.fromisoformat(made["until"]) - datetime.fromisoformat(made["made"]) == timedelta(
         minutes=5
     )
-    assert refusal(twin.post("/notes", {"title": "Rig", "ttl": -5})) == "value-not-accepted"
+    assert refusal(twin.post("/notes", {"title": "Rig", "ttl": -5})) == "in-doubt"
 
 
 def test_a_fixed_expiry_does_not_follow_what_is_sent(twin_from):
