@@ -95,6 +95,10 @@ class Expression(Part):
         """The expression of each member, if it builds an object from those."""
         return None
 
+    def in_order(self, order: Any) -> Expression:
+        """The same, with its rows in some order, if it lists rows."""
+        return self
+
     def implied(self, cells: JsonObject) -> JsonObject:
         """As a formula: what the cells that a read showed say of the cells that the row keeps."""
         return {}
@@ -110,6 +114,10 @@ class Address(Part):
     def locate(self, context: EvalContext) -> Iterable[None]:
         """Point the context at each target in turn, yielding once for each."""
         raise NotImplementedError
+
+    def has_its_parents(self, context: EvalContext) -> bool:
+        """Whether it names one entity, and those that its path runs through are there."""
+        return False
 
     def missing_reply(self) -> Reply | None:
         """The application's answer when the entity is not there."""

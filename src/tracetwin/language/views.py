@@ -98,6 +98,9 @@ class Listed(Expression):
             return ABSENT
         return values if values or self.empty is ABSENT else self.empty
 
+    def in_order(self, order: Order | None) -> Expression:
+        return replace(self, order=order)
+
     def describe(self) -> str:
         return f"for each entity, {self.element.describe()}"
 

@@ -40,6 +40,9 @@ class One(Address):
     def missing_reply(self) -> Reply | None:
         return self.missing.reply if self.missing else None
 
+    def has_its_parents(self, context: EvalContext) -> bool:
+        return all(parent.find(context) for parent in self.parents)
+
     def require(self, context: EvalContext) -> Row:
         if row := self.find(context):
             return row

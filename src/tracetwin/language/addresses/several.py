@@ -3,7 +3,6 @@ from dataclasses import dataclass
 
 from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.parts import Address
-from tracetwin.language.addresses.one import One
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, equal, kind, quoted
 
@@ -41,16 +40,13 @@ class Several(Address):
             yield from self.each.locate(context)
         except Stop as stop:
             refusal = stop.answer.refusal
-            if not refusal or refusal.code != "missing-entity" or self._lacks_a_parent(context):
+            # A path that leads nowhere is rejected, whatever the body names.
+            if not refusal or refusal.code != "missing-entity" or not self.each.has_its_parents(context):
                 raise
             if self.missing_status != 501:
                 refuse(refusal.code, refusal.message, self.missing_status)
             doubt = "No recorded call shows whether that is skipped or rejected."
             context.assume(refusal.code, f"{refusal.message} {doubt}")
-
-    def _lacks_a_parent(self, context: EvalContext) -> bool:
-        """A path that leads nowhere is rejected, whatever the body names."""
-        return not isinstance(self.each, One) or not all(parent.find(context) for parent in self.each.parents)
 
     def _elements(self, body: Json) -> list[Json]:
         elements, place = pointers.get(body, self.pointer), quoted(self.pointer or "the body")

@@ -94,7 +94,7 @@ class Exists(Guard):
         if found != self.wanted:
             state = "exists" if found else "does not exist"
             refuse("in-doubt", f"This call was never recorded on an entity that {state}.")
-        if not found and all(parent.find(context) for parent in self.address.parents):
+        if not found and self.address.has_its_parents(context):
             self.address.check_absent(context, likely=True)
 
     def describe(self) -> str:

@@ -9,18 +9,15 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Guard
 from tracetwin.core.state import Row
-from tracetwin.language.addresses.one import One
 from tracetwin.language.guards.choice import Referenced
 from tracetwin.language.guards.query import SameQuery
-from tracetwin.language.inputs import Sent
 from tracetwin.learn.history.entities import Entity, Write
-from tracetwin.learn.structure.payloads import id_rank
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.guards.locks import lock_parameters
 from tracetwin.learn.synthesis.reads import by_query
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, equal, is_scalar, kind
+from tracetwin.values.data import ABSENT, UNKNOWN, kind
 
 _MAX_CALLS = 160
 
@@ -64,24 +61,6 @@ def group_calls(background: Background) -> list[Calls]:
         return group.variant.route.tool, not group.upsert, group.writes[0][0].exchange.ordinal
 
     return sorted(groups.values(), key=order)
-
-
-def address_of(background: Background, calls: Calls) -> One | None:
-    """How the calls name their entity. Those of a create that found one did so by a member of the body."""
-    variant, (write, _) = calls.variant, calls.writes[0]
-    if variant.addressed:
-        return background.one(variant)
-    cases = [case_of(background, *aimed).context for aimed in calls.writes]
-    members = (at for at, value in pointers.leaves(write.body, arrays=False) if is_scalar(value))
-    for member in (
-        sorted(members, key=lambda at: id_rank(pointers.last_name(at))) if variant.envelope is None else ()
-    ):
-        cell = pointers.child("", name := pointers.last_name(member))
-        if id_rank(name) < id_rank("") and all(
-            equal(case.held_before(cell), pointers.get(case.body, member)) for case in cases
-        ):
-            return background.one(replace(variant, bindings=variant.bindings | {cell: Sent(member)}))
-    return None
 
 
 def _tell_apart(background: Background, deletes: Calls, updates: Calls) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tracetwin.core.operation import Operation, Reply
-from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
+from tracetwin.core.parts import Expression, Part, cells_read, is_generated, members_read, parts_of
 from tracetwin.core.route import Route
 from tracetwin.core.schema import EntityType
 from tracetwin.core.verdict import Verdict
@@ -12,7 +12,6 @@ from tracetwin.language.addresses.one import One
 from tracetwin.language.cases import if_sent
 from tracetwin.language.effects import Assign, Remove
 from tracetwin.language.guards.members import Member, Members
-from tracetwin.language.guards.query import SameQuery
 from tracetwin.language.inputs import Keep, Sent
 from tracetwin.language.structures import Object
 from tracetwin.language.views import Shown
@@ -34,8 +33,9 @@ def implied_operations(background: Background, served: Sequence[Operation]) -> l
     implied: list[Implied] = []
     recorded = {(route.method, shape_of(route.template)) for route in background.layout.routes}
     tools = {route.tool for route in background.layout.routes}
+    views = _views(background, served)
     for type in background.schema.types.values():
-        if not (found := _item_path(background, type)) or not (view := _view(served, type)):
+        if not (found := _item_path(background, type)) or not views.get(type.name):
             continue
         template, place = found
         for method, model, like in _models(background, served, type):
@@ -45,7 +45,7 @@ def implied_operations(background: Background, served: Sequence[Operation]) -> l
             parents = background.parents(route, inclusive=False)
             address = One(type.name, place.bindings(route), parents)
             why = f"This route was never recorded. Its model is {like.method} {like.template}."
-            if operation := _carried_over(background, type, model, view, address):
+            if operation := _carried_over(background, type, model, views, address):
                 recorded.add((method, shape_of(template)))
                 tools.add(route.tool)
                 verdict = Verdict(
@@ -74,14 +74,16 @@ def _item_path(background: Background, type: EntityType) -> tuple[str, Place] | 
     return f"{base}/{{{name}}}{slash}", Place(collection.resource, (*collection.pointers, type.address[-1]))
 
 
-def _view(served: Sequence[Operation], type: EntityType) -> Shown | None:
-    """How the type's reads show one entity, an item read first."""
-    reads = sorted(
-        (operation for operation in served if operation.type == type.name and not operation.writes),
-        key=lambda read: read.kind,
-    )
-    views = [part for read in reads for part in parts_of(read.reply) if isinstance(part, Shown)]
-    return max(views, key=lambda view: len(view.members), default=None)
+def _views(background: Background, served: Sequence[Operation]) -> dict[str, list[Shown]]:
+    """By type, how the operations that are served show one entity. The widest of the reads' comes first."""
+    parts: dict[str, list[Part]] = {}
+    for operation in served:
+        parts.setdefault(operation.tool, []).extend(parts_of(operation.reply))
+    views: dict[str, list[Shown]] = {}
+    for resource, known in background.observation.views.items():
+        ranked = sorted(known.shown.items(), key=lambda pair: (pair[0].writes, -len(pair[1].members)))
+        views[resource.name] = [view for variant, view in ranked if view in parts.get(variant.route.tool, ())]
+    return views
 
 
 def _models(
@@ -102,11 +104,13 @@ def _models(
 
 
 def _carried_over(
-    background: Background, type: EntityType, model: Operation, view: Shown, address: One
+    background: Background, type: EntityType, model: Operation, views: dict[str, list[Shown]], address: One
 ) -> Operation | None:
     """The model's status, query and envelope, around this type's entity."""
-    body = _around(model.reply.body, view, {singular(model.type): singular(type.name)})
-    if body is None or len(model.when) != 1 or not isinstance(model.when[0], SameQuery):
+    body = _around(
+        model.reply.body, views[model.type], views[type.name][0], {singular(model.type): singular(type.name)}
+    )
+    if body is None or len(model.when) != 1:
         return None
     reply = Reply(model.reply.status, model.reply.content_type, body, ordinal=model.reply.ordinal)
     operation = Operation(model.tool, model.kind, type.name, address, reply, model.when)
@@ -116,13 +120,13 @@ def _carried_over(
     return _editing(background, type, model, operation) if model.kind == "update" else operation
 
 
-def _around(body: Expression, view: Shown, renames: dict[str, str]) -> Expression | None:
+def _around(body: Expression, theirs: list[Shown], view: Shown, renames: dict[str, str]) -> Expression | None:
     if (members := body.by_member()) and len(members) == 1:
         ((name, inside),) = members.items()
-        inner = _around(inside, view, renames) if name in (*renames, "data", "result") else None
+        inner = _around(inside, theirs, view, renames) if name in (*renames, "data", "result") else None
         return Object({renames.get(name, name): inner}) if inner else None
-    if isinstance(body, Shown):
-        return view if len(body.members) > 3 or len(body.members) * 2 > len(view.members) else None
+    if shown := next((shown for shown in theirs if shown == body), None):
+        return view if len(shown.members) > 3 or len(shown.members) * 2 > len(view.members) else None
     return body if body.constant() is not UNKNOWN and not isinstance(body.constant(), str) else None
 
 

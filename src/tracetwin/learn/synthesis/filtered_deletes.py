@@ -8,8 +8,9 @@ from tracetwin.core.context import Stop
 from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation, Reply
+from tracetwin.core.parts import members_read
 from tracetwin.core.route import Route
-from tracetwin.language.effects import Assign, Remove
+from tracetwin.language.effects import Remove
 from tracetwin.language.guards.members import Member, Members
 from tracetwin.language.guards.query import NamedQuery
 from tracetwin.learn.synthesis.background import Background
@@ -40,13 +41,10 @@ def _draft(
 ) -> Operation:
     """Each match goes as it would in the type's own delete, with what that does to those that refer to it."""
     deletes = (other for other in operations if (other.kind, other.type) == ("delete", listing.type))
-    single = next(deletes, None)
+    single = next((delete for delete in deletes if not members_read(delete.address)), None)
     if single is None and background.schema.references_to(listing.type):
         raise Unexplained("", [])
-    effects = (
-        [effect for effect in single.effects if not isinstance(effect, Assign)] if single else [Remove()]
-    )
-    guards = [guard for guard in single.guards if not isinstance(guard, Members)] if single else []
+    effects = [effect for effect in single.effects if not effect.assignments()] if single else [Remove()]
     names = tuple(dict.fromkeys(name for exchange in calls for name, _ in exchange.call.query))
     return Operation(
         route.tool,
@@ -55,7 +53,7 @@ def _draft(
         listing.address.for_a_write(),
         listing.reply,
         when=(NamedQuery(names), Members(Member(("absent",)))),
-        guards=tuple(guards),
+        guards=single.guards if single else (),
         effects=tuple(effects),
         bulk=True,
     )

@@ -10,31 +10,18 @@ from itertools import chain
 
 from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.operation import Operation, Reply
-from tracetwin.core.parts import Address, Expression, Guard
-from tracetwin.core.schema import SCOPE
+from tracetwin.core.parts import Address, Expression
 from tracetwin.gate.findings import Obstacle
-from tracetwin.language.addresses.enveloped import Enveloped
-from tracetwin.language.addresses.new import New, OneOrNew
-from tracetwin.language.addresses.several import Several
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.effects import Assign, Remove
-from tracetwin.language.guards.choice import BodyKind, Exists
 from tracetwin.language.order.order import Order
-from tracetwin.language.views import Listed
 from tracetwin.learn.history.late_changes import discount_late_changes
 from tracetwin.learn.structure.variants import Variant
+from tracetwin.learn.synthesis.addresses import address_of, conditions_of, with_upserts
 from tracetwin.learn.synthesis.assignments import learn_assignments
 from tracetwin.learn.synthesis.background import Background
-from tracetwin.learn.synthesis.calls import (
-    Aimed,
-    Calls,
-    address_of,
-    at_reply,
-    case_of,
-    group_calls,
-    rejections_of,
-)
-from tracetwin.learn.synthesis.crud import Crud, generalise
+from tracetwin.learn.synthesis.calls import Aimed, Calls, at_reply, case_of, group_calls, rejections_of
+from tracetwin.learn.synthesis.crud import generalise
 from tracetwin.learn.synthesis.crud.bodies import accepted_members
 from tracetwin.learn.synthesis.crud.habits import Habits
 from tracetwin.learn.synthesis.effects import forgotten, side_effects
@@ -42,8 +29,7 @@ from tracetwin.learn.synthesis.guards import with_guards
 from tracetwin.learn.synthesis.outliers import by_operator, without_one_member
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.learn.synthesis.side_effects import blame_drifts
-from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, kind
+from tracetwin.values.data import UNKNOWN
 
 _NO_REPLY = Reply(200, "", Unknown(""))
 
@@ -64,20 +50,7 @@ class WriteLearner:
         finished = [
             (calls, rival) for calls, evidence in drafts for rival in self._finish(calls, evidence, habits)
         ]
-        return self._with_upserts(finished)
-
-    def _with_upserts(self, finished: list[tuple[Calls, Operation]]) -> list[Operation]:
-        """A bulk route that creates and updates decides for each element, so one operation must do both."""
-        bulk = {(op.tool, calls.query, calls.kind): op for calls, op in reversed(finished) if op.bulk}
-        operations = []
-        for calls, operation in finished:
-            create, update = (bulk.get((operation.tool, calls.query, kind)) for kind in ("create", "update"))
-            if not (operation.bulk and create and update) or calls.kind == "delete":
-                operations.append(operation)
-            elif calls.kind == "update" and (one := address_of(self._background, calls)):
-                address = self._in_body(calls.variant, OneOrNew(one, self._new(calls.variant)))
-                operations.append(replace(operation, address=address, creating=create))
-        return operations
+        return with_upserts(self._background, finished)
 
     def _drafts(self, calls: Calls) -> Iterator[tuple[Calls, WriteEvidence]]:
         """One for all the calls, if their answers are explained. Else the odd ones are left out.
@@ -85,7 +58,7 @@ class WriteLearner:
         If that does not help, the draft has no answer, and serves only to turn down invalid calls.
         """
         for part in by_operator(calls, self._background.history) or [calls]:
-            if address := self._address(part):
+            if address := address_of(self._background, part):
                 replies = ((trial, self._reply(trial)) for trial in chain([part], without_one_member(part)))
                 trial, reply = next(((trial, reply) for trial, reply in replies if reply), (part, _NO_REPLY))
                 yield trial, self._draft(trial, address, reply)
@@ -117,9 +90,9 @@ class WriteLearner:
             variant.route.tool,
             kind="document-write" if type.id_field is None else calls.kind,
             type=type.name,
-            address=self._in_body(variant, address),
+            address=address,
             reply=reply,
-            when=self._when(calls),
+            when=conditions_of(background, calls),
             effects=(Assign(assignments),),
             bulk=variant.elements is not None,
         )
@@ -140,49 +113,16 @@ class WriteLearner:
         outcome = self._background.history.outcomes.get((write.exchange.ordinal, entity.key), {})
         return any(value is not UNKNOWN for value in outcome.values())
 
-    def _when(self, calls: Calls) -> tuple[Guard, ...]:
-        """What tells this operation from the others of its route."""
-        variant, when = calls.variant, list[Guard]()
-        if any(
-            other.route is variant.route and other.elements == ""
-            for other in self._background.layout.variants
-        ):
-            when.append(BodyKind(kind(variant.exchanges[0].call.body)))
-        when += [calls.query, *calls.marks]
-        if calls.upsert and variant.elements is None and (one := address_of(self._background, calls)):
-            taken = self._background.taken(one, variant.route) if calls.kind == "create" else None
-            when.append(Exists(one, calls.kind != "create", taken))
-        return tuple(when)
-
-    def _address(self, calls: Calls) -> Address | None:
-        return self._new(calls.variant) if calls.kind == "create" else address_of(self._background, calls)
-
-    def _new(self, variant: Variant) -> New:
-        bound = {pointers.head(at): source for at, source in variant.bindings.items()}
-        scope = {cell: source for cell, source in bound.items() if cell.startswith(SCOPE)}
-        parents = self._background.parents(variant.route, inclusive=False)
-        return New(self._background.type_of(variant).name, scope, parents)
-
-    def _in_body(self, variant: Variant, address: Address) -> Address:
-        """An address for each object that the body holds in an array."""
-        if variant.elements is None:
-            return address if variant.envelope is None else Enveloped(variant.envelope, address)
-        body = variant.exchanges[0].call.body
-        element = pointers.get(body, variant.elements)[0]
-        rest = pointers.put(body, variant.elements, ABSENT) if isinstance(element, dict) else ABSENT
-        return self._background.several(
-            Several(variant.elements, address, kind(element), rest), variant.route
-        )
-
     def _slots(self, variant: Variant, cases: list[RecordedCall]) -> dict[str, Expression]:
         """A bulk answer is in the order of the body, or else in that of the type's list."""
         slots, type = self._background.slots(variant), self._background.type_of(variant).name
-        if not isinstance(listed := slots.get(variant.pointer or ""), Listed):
-            return slots
-        addresses = (operation.address for operation in self._lists if operation.type == type)
+        addresses = (
+            operation.address for operation in self._lists if operation.type == type and variant.many
+        )
         usual = [order for address in addresses for order in address.usual_orders()[:1]]
         fitting = (order for order in (None, *usual) if all(self._answers_in(order, case) for case in cases))
-        return {variant.pointer or "": replace(listed, order=next(fitting, None))}
+        order = next(fitting, None) if usual else None
+        return {pointer: slot.in_order(order) for pointer, slot in slots.items()}
 
     def _answers_in(self, order: Order | None, case: RecordedCall) -> bool:
         rows = order.sort(case.context, case.context.rows) if order else case.context.rows
@@ -192,28 +132,19 @@ class WriteLearner:
     def _finish(self, calls: Calls, evidence: WriteEvidence, habits: Habits) -> Iterator[Operation]:
         """The operation, and a rival that only forgets what was seen to change elsewhere."""
         assert calls.variant.resource
-        crud = generalise(
-            evidence,
-            habits,
-            is_partial=calls.is_partial,
-            is_irregular=self._background.observation.views[calls.variant.resource].irregular,
-        )
-        assign = crud.assign
-        elsewhere = side_effects(evidence)
+        is_irregular = self._background.observation.views[calls.variant.resource].irregular
+        crud = generalise(evidence, habits, is_partial=calls.is_partial, is_irregular=is_irregular)
+        assign, elsewhere = crud.assign, side_effects(evidence)
         if calls.kind == "delete":
             effects = (*([assign] if assign.cells else []), *elsewhere, Remove())
         else:
             effects = (assign, *elsewhere)
         reply = replace(evidence.operation.reply, partial=True)
-        operation = replace(evidence.operation, effects=effects, reply=reply)
-        yield (operation := self._guarded(operation, evidence, crud))
+        operation = with_guards(replace(evidence.operation, effects=effects, reply=reply), evidence)
+        members = accepted_members(replace(evidence, operation=operation), crud)
+        # The application's own rejections come first, and the doubts about a member after its being accepted.
+        guards = sorted((members, *operation.guards), key=lambda guard: not guard.answers)
+        yield (operation := replace(operation, guards=tuple(guards)))
         forgetting = forgotten(evidence, evidence.drifts)
         if calls.kind != "delete" and forgetting != list(elsewhere):
             yield replace(operation, effects=(assign, *forgetting))
-
-    def _guarded(self, operation: Operation, evidence: WriteEvidence, crud: Crud) -> Operation:
-        operation = with_guards(operation, evidence)
-        members = accepted_members(replace(evidence, operation=operation), crud)
-        first = [guard for guard in operation.guards if guard.answers]
-        last = [guard for guard in operation.guards if not guard.answers]
-        return replace(operation, guards=(*first, members, *last))

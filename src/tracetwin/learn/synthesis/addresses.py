@@ -1,0 +1,80 @@
+"""How a write finds its targets, and what tells it from the other operations of its route."""
+
+from dataclasses import replace
+
+from tracetwin.core.operation import Operation
+from tracetwin.core.parts import Address, Guard
+from tracetwin.core.schema import SCOPE
+from tracetwin.language.addresses.enveloped import Enveloped
+from tracetwin.language.addresses.new import New, OneOrNew
+from tracetwin.language.addresses.one import One
+from tracetwin.language.addresses.several import Several
+from tracetwin.language.guards.choice import BodyKind, Exists
+from tracetwin.language.inputs import Sent
+from tracetwin.learn.structure.payloads import id_rank
+from tracetwin.learn.structure.variants import Variant
+from tracetwin.learn.synthesis.background import Background
+from tracetwin.learn.synthesis.calls import Calls, case_of
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, equal, is_scalar, kind
+
+
+def address_of(background: Background, calls: Calls) -> Address | None:
+    target = _new(background, calls.variant) if calls.kind == "create" else _one(background, calls)
+    return target and _in_body(background, calls.variant, target)
+
+
+def conditions_of(background: Background, calls: Calls) -> tuple[Guard, ...]:
+    variant, when = calls.variant, list[Guard]()
+    if any(other.route is variant.route and other.elements == "" for other in background.layout.variants):
+        when.append(BodyKind(kind(variant.exchanges[0].call.body)))
+    when += [calls.query, *calls.marks]
+    if calls.upsert and variant.elements is None and (one := _one(background, calls)):
+        taken = background.taken(one, variant.route) if calls.kind == "create" else None
+        when.append(Exists(one, calls.kind != "create", taken))
+    return tuple(when)
+
+
+def with_upserts(background: Background, writes: list[tuple[Calls, Operation]]) -> list[Operation]:
+    """A bulk route that creates and updates decides for each element, so one operation must do both."""
+    bulk = {(write.tool, calls.query, calls.kind): write for calls, write in reversed(writes) if write.bulk}
+    operations = []
+    for calls, write in writes:
+        create, update = (bulk.get((write.tool, calls.query, effect)) for effect in ("create", "update"))
+        if not (write.bulk and create and update) or calls.kind == "delete":
+            operations.append(write)
+        elif calls.kind == "update" and (one := _one(background, calls)):
+            address = _in_body(background, calls.variant, OneOrNew(one, _new(background, calls.variant)))
+            operations.append(replace(write, address=address, creating=create))
+    return operations
+
+
+def _one(background: Background, calls: Calls) -> One | None:
+    """A create that found its entity there already named it by a member of the body."""
+    variant = calls.variant
+    if variant.addressed:
+        return background.one(variant)
+    contexts = [case_of(background, *aimed).context for aimed in calls.writes]
+    sent = pointers.leaves(contexts[0].body, arrays=False) if variant.envelope is None else ()
+    names = {pointers.last_name(at): at for at, value in sent if is_scalar(value)}
+    for name in sorted((name for name in names if id_rank(name) < id_rank("")), key=id_rank):
+        cell, member = pointers.child("", name), Sent(names[name])
+        if all(equal(context.held_before(cell), member.evaluate(context)) for context in contexts):
+            return background.one(replace(variant, bindings=variant.bindings | {cell: member}))
+    return None
+
+
+def _new(background: Background, variant: Variant) -> New:
+    bound = {pointers.head(at): source for at, source in variant.bindings.items()}
+    scope = {cell: source for cell, source in bound.items() if cell.startswith(SCOPE)}
+    return New(background.type_of(variant).name, scope, background.parents(variant.route, inclusive=False))
+
+
+def _in_body(background: Background, variant: Variant, target: Address) -> Address:
+    """A target for each element, if the body holds an array."""
+    if variant.elements is None:
+        return target if variant.envelope is None else Enveloped(variant.envelope, target)
+    body = variant.exchanges[0].call.body
+    element = pointers.get(body, variant.elements)[0]
+    rest = pointers.put(body, variant.elements, ABSENT) if isinstance(element, dict) else ABSENT
+    return background.several(Several(variant.elements, target, kind(element), rest), variant.route)
