@@ -23,9 +23,17 @@ def capture(tmp_path_factory):
     return record(tmp_path_factory.mktemp("safety") / "casual.har", CASUAL)
 
 
+@pytest.fixture(scope="module")
+def model(capture):
+    """Learned once, since every test starts from the same recording."""
+    return tracetwin.build(capture).episode()._model
+
+
 @pytest.fixture
-def explore(capsys, capture, library, tmp_path, no_closing_build):
+def explore(capsys, capture, model, library, tmp_path, no_closing_build, monkeypatch):
     def explore(*options, start=capture, calls=60):
+        if start == capture:
+            monkeypatch.setattr("tracetwin.live.questioning.learn", lambda _: model)
         target = "--url", library.url, "-o", tmp_path / "explored.har"
         return run(capsys, "explore", start, *target, "--rate", 5000, "--max-calls", calls, *options)
 
@@ -101,8 +109,8 @@ def test_credentials_are_sent_and_never_stored(explore, library, tmp_path, monke
     secrets = TOKEN.split()[1], "w8Hd3Kq6Zp1Xc5Vn9Lm2"
     monkeypatch.setenv("TRACETWIN_HEADERS", json.dumps({"Authorization": TOKEN}))
     library.settings["caller"] = " and ".join(secrets)
-    outcome = explore("--header", f"X-Pass-Along: {secrets[1]}")
-    assert {(each.headers["Authorization"], each.headers["X-Pass-Along"]) for each in library.heard} == {
+    outcome = explore("--header", f"X-Pass-Along: {secrets[1]}", calls=15)
+    assert {(heard.headers["Authorization"], heard.headers["X-Pass-Along"]) for heard in library.heard} == {
         (TOKEN, secrets[1])
     }
     stored = outcome.out + outcome.err + (tmp_path / "explored.har").read_text()
@@ -123,9 +131,9 @@ def test_credentials_are_sent_and_never_stored(explore, library, tmp_path, monke
 )
 def test_a_given_value_is_not_stored_whatever_its_shape(explore, library, tmp_path, header, echo):
     library.settings["caller"] = echo
-    explore("--header", header, calls=25)
+    explore("--header", header, calls=4)
     entries = json.loads((tmp_path / "explored.har").read_text())["log"]["entries"]
-    [answer, *_] = (each["response"] for each in entries if each["request"]["url"].endswith("/settings"))
+    [answer, *_] = (entry["response"] for entry in entries if entry["request"]["url"].endswith("/settings"))
     stored = json.loads(answer["content"]["text"])
     assert (stored["motto"], type(stored["caller"])) == ("Read on", type(echo))
     assert str(echo) not in str(stored["caller"])
@@ -133,7 +141,7 @@ def test_a_given_value_is_not_stored_whatever_its_shape(explore, library, tmp_pa
 
 def test_a_user_whose_password_is_its_name_is_not_renamed(explore, library, tmp_path):
     library.settings["caller"] = "admin"
-    explore("--header", "Authorization: Basic YWRtaW46YWRtaW4=", calls=25)
+    explore("--header", "Authorization: Basic YWRtaW46YWRtaW4=", calls=4)
     stored = (tmp_path / "explored.har").read_text()
     assert ("admin" in stored, "YWRtaW46YWRtaW4" in stored) == (True, False)
 

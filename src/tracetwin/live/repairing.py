@@ -31,7 +31,8 @@ def repair(
     if not completion.best.passes or not folder.transcript_files():
         completion.round(f"{_PROMPT}{read_budget(folder.budget_file)}\n")
     while completion.rounds < rounds and completion.has_time:
-        completion.check_again()
+        if completion.latest is not completion.best:
+            completion.check_again()
         left = read_budget(folder.budget_file).left_to_ask
         if left >= _FEWEST_CALLS and completion.best.report is not None:
             is_last = completion.rounds + 1 == rounds

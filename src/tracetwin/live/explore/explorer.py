@@ -198,7 +198,7 @@ class Explorer:
         for example in endpoint.plainest_first:
             slots = {"", *map(starred, example.slots)}
             is_needed = session.teaches or not endpoint.reads
-            if is_needed and not slots <= covered:
+            if is_needed and not slots <= covered and not trials.is_established(example):
                 title = f"as recorded, with {', '.join(example.slots)}".removesuffix(", with ")
                 yield Question(_FIRST, endpoint, title, partial(self._establish, example))
             covered |= slots

@@ -41,6 +41,7 @@ class Trials:
         self.read_back = CloseReadBack(writer) if writer.session.teaches else ReadBack(writer)
         self.given_up: dict[Example, str] = {}  # with the last rejection
         self._casting = Casting(writer)
+        self._played: set[Example] = set()  # and accepted
         self._unknown_route: set[str] = set()  # how guessed routes were rejected
 
     def establish(self, example: Example, keep: Keep | None = None) -> Result | None:
@@ -74,12 +75,18 @@ class Trials:
         self.given_up[example] = rejection
         return None
 
+    def is_established(self, example: Example) -> bool:
+        """A plain create, edit or delete that worked once. An action may need a history too."""
+        return example in self._played and (example.endpoint.is_edit or example.endpoint.effect == "delete")
+
     def play(self, example: Example, cast: Cast, *, fresh: bool = True) -> Result:
         """The example with nothing changed, for a cast that gains what it reveals."""
         self.writer.draft(example, cast)
         self.read_back.before(example, cast)
         result = self.writer.play(example, cast, fresh=fresh)
         self.read_back.after(result, closely=True)
+        if result.accepted:
+            self._played.add(example)
         return result
 
     def send(
