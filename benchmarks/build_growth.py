@@ -3,7 +3,7 @@
     python benchmarks/build_growth.py
 
 Ten times the types, the types that refer to each other, or the fields may take fifteen times the CPU time.
-Collections nested 14 deep may give a twin of twelve times the recording's size. The exit status is 1 if a
+Collections nested 14 deep may give a twin of six times the recording's size. The exit status is 1 if a
 target is missed.
 """
 
@@ -23,7 +23,7 @@ from tracetwin.values.clocks import SECOND
 from tracetwin.values.data import ABSENT, Json, JsonObject, clone
 
 GROWTH, ALLOWED = 10, 15
-DEPTH, ALLOWED_SIZE = 14, 12
+DEPTH, ALLOWED_SIZE = 14, 6
 REPEATS = 3
 START = 1_772_442_000
 NOUNS = ["".join(letters) for letters in itertools.product("bdgkmprv", "aeiou", "lnrt", "aeio", "dkmn")]

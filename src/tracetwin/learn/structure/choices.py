@@ -16,9 +16,8 @@ class Question(IntEnum):
     SEGMENT = 2  # whether a position in the path is a literal or a parameter
     ACCESS = 3  # whether a POST reads or writes
     PAYLOAD = 4  # where a read's answer holds its entities, and which argument names one
-    SAME_TYPE = 5  # whether two groups of reads show one type
-    ID = 6  # which field identifies a type's entities
-    TARGET = 7  # what a write creates, updates or deletes
+    ID = 5  # which field identifies a type's entities
+    TARGET = 6  # what a write creates, updates or deletes
 
 
 Name = tuple[Question, str]  # a question and its subject, such as a route

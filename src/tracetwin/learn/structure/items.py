@@ -7,14 +7,16 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.language.doubts import Agreed
 from tracetwin.language.inputs import PathValue
-from tracetwin.learn.lexicon import PAYLOAD_NAMES, SECOND_KEYS
+from tracetwin.learn.lexicon import LIMIT_NAMES, OFFSET_NAMES, PAGE_NAMES, PAYLOAD_NAMES, SECOND_KEYS
 from tracetwin.learn.structure.arguments import Parameters, argument, shared_arguments
 from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.payloads import id_rank, is_id_name, object_places
 from tracetwin.learn.structure.variants import PARAMETER, Variant
 from tracetwin.routes.names import unused
 from tracetwin.values import pointers
-from tracetwin.values.text import stems
+from tracetwin.values.text import stems, words
+
+_PAGING_NAMES = LIMIT_NAMES | OFFSET_NAMES | PAGE_NAMES
 
 
 def items_in_path(variant: Variant, parameters: Parameters) -> Iterator[Variant]:
@@ -75,6 +77,8 @@ def possible_items_by_arguments(variant: Variant, places: Iterable[str]) -> Iter
     unrepeated = []
     for trial in _trials(variant, places):
         for source, name in shared_arguments(variant.route, trial.exchanges):
+            if "".join(words(name)) in _PAGING_NAMES:
+                continue  # a list repeats these too
             echo = next((at for at in trial.places_holding(source, ()) if "*" not in at), None)
             if echo and echo.count("/") == 1:
                 repeated.setdefault(f"{trial.pointer}{echo}", _named_by(trial, {echo: source}))

@@ -8,7 +8,7 @@ from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.access import access_options
 from tracetwin.learn.structure.addressing import Addressing, address
 from tracetwin.learn.structure.aliases import find_aliases
-from tracetwin.learn.structure.choices import Chooser, Option, Question
+from tracetwin.learn.structure.choices import Chooser, Question
 from tracetwin.learn.structure.documents import with_facets_and_documents
 from tracetwin.learn.structure.folders import folder_listings
 from tracetwin.learn.structure.layout import Layout, Place
@@ -42,7 +42,7 @@ def _with_entities(layout: Layout, chooser: Chooser) -> Layout:
     if links := lists_of_links(layout, groups):
         groups = cluster([variant for group in groups for variant in group if variant not in links])
     addressings: dict[str, Addressing] = {}
-    for group in _joined(groups, chooser):
+    for group in groups:
         if addressing := address(layout, group, addressings, chooser):
             addressings[addressing.resource.name] = addressing
     reads = [as_array_of_its_parent(variant) if variant in links else variant for variant in reads]
@@ -127,29 +127,6 @@ def _parents_field(shape: Shape, reads: list[Variant]) -> list[Json]:
     return [
         value for variant in parents for shown in variant.all_objects() if (value := shown.get(shape[-1]))
     ]
-
-
-def _joined(groups: list[list[Variant]], chooser: Chooser) -> list[list[Variant]]:
-    """Item reads that no list accompanies may show the entities of a list elsewhere."""
-    lists = [group for group in groups if not any(variant.addressed for variant in group)]
-    for items in [group for group in groups if all(variant.addressed for variant in group)]:
-        name = (Question.SAME_TYPE, items[0].route.tool)
-        ordinals = (ordinal for variant in items for ordinal in variant.ordinals)
-        if listing := chooser.choose(name, partial(_listing_options, items[0], lists), ordinals):
-            joined = [*(replace(variant, tied_to=items[0]) for variant in listing), *items]
-            groups = [joined if group is listing else group for group in groups if group is not items]
-            lists = [group for group in lists if group is not listing]
-    return groups
-
-
-def _listing_options(item: Variant, lists: list[list[Variant]]) -> Iterator[Option[list[Variant]]]:
-    yield "none", []
-    read = {frozen(shown[item.id_name]) for shown in item.all_objects()}
-    for group in lists:
-        listed = [shown for variant in group for shown in variant.all_objects()]
-        ids = {frozen(shown[item.id_name]) for shown in listed if item.id_name in shown}
-        if not read.isdisjoint(ids) and all(item.id_name in shown for shown in listed):
-            yield group[0].route.tool, group
 
 
 def _empty_answers(layout: Layout, reads: list[Variant]) -> Iterator[int]:

@@ -41,6 +41,10 @@ class _Position:
         succeeded = (exchange for _, exchange in self.below if exchange.succeeded)
         return [(segments(call.call.path.rstrip("/"))[len(self.above) :], call) for call in succeeded]
 
+    @property
+    def follows_a_word(self) -> bool:
+        return bool(self.above) and "{" not in self.above[-1] and not is_scaffolding(self.above[-1])
+
     def parameter(self, name: str, mark: str = "") -> str:
         taken = {found for parts, _ in self.below for found in parameters_of("/".join((*self.above, *parts)))}
         above = parameters_of("/".join(self.above))
@@ -98,25 +102,17 @@ class Segments:
 
     def _are_ids(self, position: _Position, literals: set[str]) -> bool:
         """Whether all that follows a verb, as in `POST /restart/nightly`, is the id of some entity."""
-        verb = position.above[-1] if position.above else "{"
-        if (
-            "{" in verb
-            or is_scaffolding(verb)
-            or any(parts[1:] or "{" in parts[0] for parts, _ in position.below)
-        ):
+        ends_in_words = all(len(parts) == 1 and "{" not in parts[0] for parts, _ in position.below)
+        if not (position.follows_a_word and ends_in_words) or any(map(may_name_operation, literals)):
             return False
         if any(is_listing(exchange.answer.body) for _, exchange in position.below):
             return False
-        return all(
-            not may_name_operation(text)
-            and any(
-                mention.identifies
-                and mention.source[-1:] != (text,)
-                and (mention.field == "id" or not literals - {text})
-                for mention in self._mentions.of(text)
-            )
-            for text in literals
-        )
+        # Several words need no help from the cost, so a mere name will not do for them.
+        return all(self._is_an_id(text, or_a_name=len(literals) == 1) for text in literals)
+
+    def _is_an_id(self, text: str, *, or_a_name: bool) -> bool:
+        elsewhere = (mention for mention in self._mentions.of(text) if mention.source[-1:] != (text,))
+        return any(mention.identifies if or_a_name else mention.field == "id" for mention in elsewhere)
 
     def _keyed_positions(self) -> set[Parts]:
         """Where the rest of the path is one key. `/undelete/a` takes the keys that `/read/a/b` does."""
@@ -140,25 +136,25 @@ class Segments:
             return False
         if any("+}" in part for parts, _ in position.below for part in parts):
             return False
-        deep = [(rest, exchange) for rest, exchange in position.rests if len(rest) > 1]
-        if any(rest[0] in self._folders for rest, _ in deep):
-            return True
-        bodies = {rest: call.answer.body for rest, call in position.rests if call.call.method == "GET"}
-        folders = {rest[:end] for rest in bodies for end in range(len(rest))}
-        reads = {rest: body for rest, body in bodies.items() if rest not in folders}
-        if len({shape(body) for body in reads.values()}) != 1 or not all(
-            is_listing(bodies[rest]) for rest in folders & bodies.keys()
-        ):
-            return False
-        is_named = any(
-            is_listing(body) or looks_generated(rest[-1]) or any(fields_holding(body, rest[-1]))
-            for rest, body in reads.items()
-        )
-        written = {rest[:-1] for rest, call in position.rests if call.call.method != "GET" and rest in reads}
-        is_unexplained = any(
-            "{" not in parts[0] for parts, call in position.below if parts[1:] and call.succeeded
-        )
-        return not is_named and len(written) > 1 and is_unexplained
+        is_listed = any(len(rest) > 1 and rest[0] in self._folders for rest, _ in position.rests)
+        return is_listed or _folders_behave_alike(position)
+
+
+def _folders_behave_alike(position: _Position) -> bool:
+    """Whether entries in several folders are written and read alike, and none gives its own name."""
+    if not any(parts[1:] and "{" not in parts[0] and call.succeeded for parts, call in position.below):
+        return False  # the folders are values of a parameter already
+    bodies = {rest: call.answer.body for rest, call in position.rests if call.call.method == "GET"}
+    folders = {rest[:end] for rest in bodies for end in range(len(rest))}
+    if any(is_listing(body) != (rest in folders) for rest, body in bodies.items()):
+        return False
+    entries = {rest: body for rest, body in bodies.items() if rest and rest not in folders}
+    if any(
+        looks_generated(rest[-1]) or any(fields_holding(body, rest[-1])) for rest, body in entries.items()
+    ):
+        return False
+    written = {rest[:-1] for rest, call in position.rests if call.call.method != "GET" and rest in entries}
+    return len(written) > 1 and len(set(map(shape, entries.values()))) == 1
 
 
 def _may_be_literals(position: _Position) -> bool:
