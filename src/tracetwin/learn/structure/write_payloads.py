@@ -65,7 +65,6 @@ def _payload(layout: Layout, variant: Variant, exchange: Exchange) -> tuple[str 
             if isinstance(value, list) and value and isinstance(value[0], dict) and id in value[0]:
                 return at, True
         return None, False
-    is_action = variant.addressed and id and variant.shape not in layout.places and PARAMETER in variant.shape
     is_wrapped = any(not key.startswith("header:") for key in variant.route.selector)
     scored = []
     for at in object_places(body):
@@ -74,8 +73,7 @@ def _payload(layout: Layout, variant: Variant, exchange: Exchange) -> tuple[str 
         if variant.packing.id_at:
             fits = variant.packing.unpack(shown) is not None
         elif id and not variant.packing.id_name:
-            # An action may answer with something else that has an id, such as a copy or a receipt.
-            fits = id in shown and not (is_action and _is_another(layout, variant, exchange, shown, shared))
+            fits = id in shown and not (variant.addressed and _is_another(layout, variant, exchange, shown))
         else:
             fits = shared * 2 > len(fields)
         if fits and (at or not is_wrapped):
@@ -83,8 +81,13 @@ def _payload(layout: Layout, variant: Variant, exchange: Exchange) -> tuple[str 
     return (max(scored)[2] if scored else None), False
 
 
-def _is_another(layout: Layout, variant: Variant, exchange: Exchange, shown: Json, shared: int) -> bool:
+def _is_another(layout: Layout, variant: Variant, exchange: Exchange, shown: JsonObject) -> bool:
+    """An envelope may have an id of its own, and an action may answer with a copy or a receipt."""
     assert variant.resource
     pointer, source = list(variant.bindings.items())[-1]
-    is_named = as_text(pointers.get(shown, pointer) or "") == argument(source, exchange, layout.parameters)
+    held = pointers.get(shown, pointer)
+    is_named = as_text(held) == argument(source, exchange, layout.parameters) if is_id_value(held) else None
+    shared = len(variant.resource.fields & shown.keys())
+    if variant.shape in layout.places or PARAMETER not in variant.shape:
+        return is_named is False and shared == 1 < len(shown)
     return shared * 2 <= len(variant.resource.fields) or (exchange.answer.status == 201 and not is_named)
