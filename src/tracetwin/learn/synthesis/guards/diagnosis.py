@@ -1,6 +1,6 @@
 """Which candidate each recorded rejection shows: one that the call breaks, and no accepted call does."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,12 +17,12 @@ from tracetwin.learn.synthesis.guards.candidate import Candidate, Proof
 from tracetwin.learn.synthesis.guards.candidates import candidates_of, passes
 from tracetwin.learn.synthesis.guards.wording import Wording, mentions, quotes, remarks, reproduces
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN
+from tracetwin.values.data import UNKNOWN, as_text
 from tracetwin.values.text import stems
 
 # These speak of an entity that the call names, or of a revision that it quotes.
 _TELLING_STATUSES = (404, 405, 410, 412, 428)
-# So many of an operation's rejections of one form are studied. More would mostly repeat them.
+# So many of an operation's rejections in the same words are studied. More would mostly repeat them.
 _MAX_ALIKE = 12
 _NAMED = 2
 
@@ -104,10 +104,11 @@ class Diagnosis:
 
 def diagnoses_of(evidence: WriteEvidence) -> list[Diagnosis]:
     if Diagnosis not in evidence.memo:
-        alike: dict[tuple[str, ...], list[RecordedCall]] = {}
+        alike: dict[Hashable, list[RecordedCall]] = {}
         for case in (case for case in evidence.rejections if case.exchange.is_rejection):
-            said = "\n".join(remarks(case.exchange.answer.body, case.context.body))
-            alike.setdefault(_members_named(case, said), []).append(case)
+            said = stems("\n".join(remarks(case.exchange.answer.body, case.context.body)))
+            sent = stems(" ".join(as_text(value) for _, value in pointers.leaves(case.context.body)))
+            alike.setdefault(frozenset(filter(str.isalpha, said - sent)), []).append(case)
         candidates = list(candidates_of(evidence)) if alike else []
         cases = (case for cases in alike.values() for case in cases[:_MAX_ALIKE])
         evidence.memo[Diagnosis] = [

@@ -30,6 +30,8 @@ def of_value(evidence: WriteEvidence, member: Member) -> Iterator[Candidate]:
     if "" not in member.sent:
         prior = priors.USUAL if is_text else priors.ANY_VALUE
         yield Candidate(priors.FILLED, Is(member.subject, "blank"), prior, (member.name,))
+    if member.sent and all(isinstance(value, list) and value for value in member.sent):
+        yield Candidate(priors.FILLED, Is(member.subject, "one of", [[]]), priors.ANY_VALUE, (member.name,))
     yield from _types(member)
     yield from _formats(evidence, member)
     yield from _choices(evidence, member)
