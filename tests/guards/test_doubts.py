@@ -132,3 +132,27 @@ def test_a_field_named_in_two_words_refers_to_a_type_named_in_one(twin_from):
     app = notes(tax_rule=(1, 2, 1), within=rules)
     app.create({"title": "Tar", "tax_rule": 2}, id=14)
     assert refusal(twin_from(app).post("/notes", {"title": "Wax", "tax_rule": 7})) == "in-doubt"
+
+
+def test_a_first_negative_number_is_in_doubt(twin_from):
+    app = notes(places=(2, 5, 1))
+    app.create({"title": "Tar", "places": 3}, id=14)
+    assert refusal(twin_from(app).post("/notes", {"title": "Wax", "places": -1})) == "in-doubt"
+
+
+def test_a_category_with_a_single_word_takes_another(twin_from):
+    app = notes(format=("plain", "plain", "plain"))
+    app.create({"title": "Tar", "format": "plain"}, id=14)
+    assert served(twin_from(app).post("/notes", {"title": "Wax", "format": "rich"}))["format"] == "rich"
+
+
+@pytest.mark.parametrize(("rejected", "status"), [(False, 201), (True, 501)])
+def test_an_entitys_only_text_is_in_doubt_if_taken_once_any_duplicate_was_rejected(
+    twin_from, rejected, status
+):
+    app = tags()
+    topics = Shelf("/topics", {"id": 41, "label": "Clay work"}, {"id": 42, "label": "Glass work"}, within=app)
+    topics.create({"label": "Wood work"}, id=43)
+    if rejected:
+        app.add("POST /tags", NEW | {"name": "Sails"}, {"error": "name is taken"}, 409)
+    assert twin_from(app).post("/topics", {"label": "Clay work"}).status == status

@@ -29,7 +29,7 @@ class Candidate:
     @property
     def topic(self) -> Hashable:
         """What the rivals for one constraint have in common."""
-        return self.kind.name, self.fault.subject, self.names[:1], self.side
+        return self.kind.name, self.fault.subject, self.names[:1], self.side, repr(self.given)
 
 
 @dataclass(frozen=True)

@@ -19,34 +19,32 @@ from tracetwin.values.text import words
 def constraints_of(evidence: WriteEvidence) -> list[Constraint]:
     """In the order of their checks: what rejections proved, and beyond that what they make likely."""
     found = list(_recorded(evidence))
-    precedents = _precedents(evidence)
     for candidate in candidates_of(evidence):
-        of_the_kind = precedents.get(candidate.kind, [])
-        of_the_field = [
-            precedent
-            for precedent in of_the_kind
-            if precedent.evidence.type is evidence.type and precedent.candidate.topic == candidate.topic
-        ]
-        proposed = []
-        if candidate.kind not in (priors.REQUIRED, priors.STATE, priors.LOCK):
-            # What a create demands of a value, an update does too, and the other way round.
-            for precedent in of_the_field:
-                proven = (replace(precedent.candidate, fault=fault) for fault in precedent.proof.faults)
-                proposed += [_by_precedent(evidence, same, priors.REJECT, [precedent]) for same in proven]
-        if not any(precedent.proof.is_complete for precedent in of_the_field):
-            of_the_name = [p for p in of_the_kind if candidate.like and p.candidate.like == candidate.like]
-            nearest = max(n for n, like in enumerate((True, of_the_kind, of_the_name, of_the_field)) if like)
-            if (belief := Belief(candidate.prior[nearest])) is not priors.NONE:
-                proposed.append(
-                    _by_precedent(evidence, candidate, belief, of_the_field or of_the_name or of_the_kind)
-                )
-        if candidate.kind is priors.REFERENCE and not of_the_kind:
-            proposed[:0] = _where_references_are_enforced(evidence, candidate, precedents)
-        for constraint in proposed:
-            is_new = all(constraint.fault != other.fault for _, other in found)
-            if is_new and passes(constraint, evidence):
+        for constraint in _weighed(evidence, candidate):
+            if all(constraint.fault != other.fault for _, other in found) and passes(constraint, evidence):
                 found.append((candidate, constraint))
     return [constraint for _, constraint in sorted(found, key=lambda pair: priors.KINDS.index(pair[0].kind))]
+
+
+def _weighed(evidence: WriteEvidence, candidate: Candidate) -> Iterator[Constraint]:
+    """The constraints that a candidate amounts to, by the nearest rejections of its kind."""
+    same_kind = _precedents(evidence).get(candidate.kind, [])
+    same_name = [other for other in same_kind if candidate.like and other.candidate.like == candidate.like]
+    of_the_type = (other for other in same_kind if other.evidence.type is evidence.type)
+    same_field = [other for other in of_the_type if other.candidate.topic == candidate.topic]
+    if candidate.kind is priors.REFERENCE and not same_kind:
+        yield from _where_references_are_enforced(evidence, candidate)
+    # What a create demands of a value, an update does too, and the other way round.
+    for precedent in same_field if candidate.kind not in (priors.REQUIRED, priors.STATE, priors.LOCK) else ():
+        for fault in precedent.proof.faults:
+            yield _by_precedent(
+                evidence, replace(precedent.candidate, fault=fault), priors.REJECT, [precedent]
+            )
+    belief, like = candidate.prior.alone, list[Diagnosis]()
+    for nearer, precedents in zip(candidate.prior[1:], (same_kind, same_name, same_field), strict=False):
+        belief, like = (Belief(nearer), precedents) if precedents else (belief, like)
+    if belief is not priors.NONE and not any(precedent.proof.is_complete for precedent in same_field):
+        yield _by_precedent(evidence, candidate, belief, like)
 
 
 def _recorded(evidence: WriteEvidence) -> Iterator[tuple[Candidate, Constraint]]:
@@ -102,9 +100,7 @@ def _by_precedent(
     )
 
 
-def _where_references_are_enforced(
-    evidence: WriteEvidence, candidate: Candidate, precedents: dict[priors.Kind, list[Diagnosis]]
-) -> list[Constraint]:
+def _where_references_are_enforced(evidence: WriteEvidence, candidate: Candidate) -> list[Constraint]:
     """An application that will not let a delete leave a reference dangling will not let a write do so.
 
     Its error is likely the one for a missing entity. An unknown id in an array is often just dropped.
@@ -115,7 +111,7 @@ def _where_references_are_enforced(
     reply = next(filter(None, (operation.address.missing_reply() for operation in writes)), None)
     return [
         Constraint(candidate.fault, _support(model), _status(model, 400), reply, code=candidate.kind.code)
-        for model in precedents.get(priors.DEPENDENTS, [])[:1]
+        for model in _precedents(evidence).get(priors.DEPENDENTS, [])[:1]
     ]
 
 

@@ -132,16 +132,13 @@ def _diagnose(
             possible.append(Diagnosis(evidence, case, candidate, match, proof, answer, said))
         admissible = (found for found in possible if found.support >= found.needs)
         ranked = sorted(filter(None, map(_borne_out, admissible)), key=lambda found: found.rank)
-        best: dict[str, Diagnosis] = {}
-        for found in ranked:
-            if (
-                found.rank[: 1 if found.support >= _NAMED else 3]
-                == ranked[0].rank[: 1 if found.support >= _NAMED else 3]
-            ):
-                best.setdefault(found.candidate.names[0], found)
+        is_named = bool(ranked) and ranked[0].support >= _NAMED
+        places = 1 if is_named else 3
+        tied = (found for found in reversed(ranked) if found.rank[:places] == ranked[0].rank[:places])
+        best = {found.candidate.names[0]: found for found in tied}
         if len(best) == 1:
             yield ranked[0]
-        elif best and ranked[0].support >= _NAMED:
+        elif is_named:
             yield from (replace(found, answer=None) for found in best.values())
 
 

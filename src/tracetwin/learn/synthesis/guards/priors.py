@@ -34,24 +34,27 @@ class Prior(NamedTuple):
         return Prior(Belief(alone), Belief(same_kind), Belief(same_name), Belief(same_field), self.cost)
 
 
+# Nothing speaks for these but a rejection of the very call, or of the same field.
+WRONG_STATUS = Prior(NONE, NONE, NONE, NONE)
+THIS_CALL_ONLY = Prior(NONE, NONE, NONE, NONE, cost=1)
+IF_SAID = Prior(NONE, NONE, NONE, NONE, cost=2)
+IN_USE = Prior(NONE, NONE, NONE, REJECT, cost=-1)
 ANY_VALUE = Prior(NONE, NONE, NONE, REJECT, cost=1)
 BY_CHANCE = Prior(NONE, NONE, NONE, OPEN, cost=3)  # most calls hold some value that is the longest yet
-HUNCH = Prior(OPEN, OPEN, OPEN, OPEN, cost=9)
+# An application that checks one of these checks the others.
+IF_ENFORCED = Prior(NONE, REJECT, REJECT, REJECT)
+IF_NAMED = Prior(NONE, NONE, REJECT, REJECT)
+LIFE_CYCLE = Prior(NONE, INFER, REJECT, REJECT)
 USUAL = Prior(DOUBT, REJECT, REJECT, REJECT)
 BY_NAME = Prior(DOUBT, DOUBT, REJECT, REJECT)
 PROTOCOL = Prior(REJECT, REJECT, REJECT, REJECT)  # a caller who quotes a revision asks to be turned down
-IF_ENFORCED = Prior(NONE, REJECT, REJECT, REJECT)
-IF_NAMED = Prior(NONE, NONE, REJECT, REJECT)
-THIS_CALL_ONLY = Prior(NONE, NONE, NONE, NONE, cost=1)
-IF_SAID = Prior(NONE, NONE, NONE, NONE, cost=2)
-# That one type's names are unique says little of another's, and a status may have words that no entity holds.
+# That one type's names are unique says little of another's, and a set may have words that no entity holds.
 VARIES_BY_TYPE = Prior(DOUBT, DOUBT, INFER, REJECT)
-FEW_WORDS = Prior(OPEN, OPEN, OPEN, REJECT)
-CLOSED_SET = Prior(DOUBT, INFER, INFER, REJECT)
-UNSHOWN_SET = Prior(DOUBT, DOUBT, DOUBT, REJECT)
-LIFE_CYCLE = Prior(NONE, INFER, REJECT, REJECT)
-IN_USE = Prior(NONE, NONE, NONE, REJECT, cost=-1)
 ONLY_TEXT = Prior(NONE, DOUBT, DOUBT, REJECT, cost=1)
+CLOSED_SET = Prior(DOUBT, INFER, INFER, REJECT)
+SUSPECTED = Prior(DOUBT, DOUBT, DOUBT, REJECT)
+POSSIBLE = Prior(OPEN, OPEN, OPEN, REJECT)
+HUNCH = Prior(OPEN, OPEN, OPEN, OPEN, cost=9)  # no error is put down to it
 
 
 class Kind(NamedTuple):

@@ -61,7 +61,7 @@ def _uniqueness(
         # An entity that only ties two things together, as a membership does, is not made twice.
         others = (other for other in members if other not in links and other.name.lower() != "description")
         is_bare = all(isinstance(v, bool | dict) or is_word(v) for other in others for v in other.sent)
-        return priors.UNSHOWN_SET if len(links) == 2 and is_bare else priors.ANY_VALUE
+        return priors.SUSPECTED if len(links) == 2 and is_bare else priors.ANY_VALUE
     # `name` and `tag_name` name a tag; its `author_name` does not, nor does the name of one with an email.
     *qualifiers, last = words(member.name) or ("",)
     is_own = set(qualifiers) <= stems(evidence.type.name) | {"user"} and len(member.held) > 1
@@ -137,7 +137,10 @@ def _states(evidence: WriteEvidence, rows: list[Row], link: Names | None) -> Ite
     """`rows` are the targets as the accepted calls found them, or else the entities that a link named."""
     type = evidence.schema.types[link.target] if link else evidence.type
     referring = {reference.cell for reference in evidence.schema.references_from(type.name)}
-    for at in dict.fromkeys(at for row in rows for at, _ in pointers.leaves(row.cells, arrays=False)):
+    rows = list({id(row.cells): row for row in rows}.values())
+    for at in dict.fromkeys(
+        at for row in rows[: lexicon.FEW_ENTITIES] for at, _ in pointers.leaves(row.cells, arrays=False)
+    ):
         if not at or at in type.address or not is_field(cell := pointers.head(at)):
             continue
         subject, accepted = Subject("before", at), distinct(pointers.get(row.cells, at) for row in rows)
@@ -179,20 +182,24 @@ def _wrong_states(
     """A step in a life cycle starts from one state. An action that ends it, such as a cancel, from many."""
     is_an_end = lexicon.suggests(evidence.route.tool, lexicon.ENDING) or evidence.operation.kind == "delete"
     is_a_step = results and not is_an_end
-    yield (
-        Is(subject, "none of", accepted),
-        priors.LIFE_CYCLE if is_a_step else priors.THIS_CALL_ONLY._replace(cost=0),
-    )
+    yield Is(subject, "none of", accepted), priors.LIFE_CYCLE if is_a_step else priors.WRONG_STATUS
     if results and is_an_end and evidence.operation.kind != "delete":
-        cell, actions = pointers.head(subject.name), evidence.of_the_same_type
-        left = [
-            case.context.held_before(subject.name)
-            for action in actions
-            if _results(action, cell)
-            for case in action.cases
-        ]
-        last = distinct(state for action in actions for state in _results(action, cell) if state not in left)
-        yield Is(subject, "one of", distinct([*results, *last])), priors.LIFE_CYCLE
+        final = _final_states(evidence, pointers.head(subject.name))
+        yield Is(subject, "one of", distinct([*results, *final])), priors.LIFE_CYCLE
+
+
+def _final_states(evidence: WriteEvidence, cell: str) -> list[Json]:
+    """Those that some action reaches and none leaves, if the actions account for all that entities are in."""
+    actions = [action for action in evidence.of_the_same_type if _results(action, cell)]
+    left = [
+        case.context.before.cells.get(cell)
+        for action in actions
+        for case in action.cases
+        if case.context.before
+    ]
+    reached = [state for action in actions for state in _results(action, cell)]
+    is_whole = all(state in left or state in reached for state in evidence.held(cell))
+    return [state for state in reached if is_whole and state not in left]
 
 
 def _in_that_state(subject: Subject, link: Names | None, value: Json, _: str) -> Proof:

@@ -30,7 +30,7 @@ def of_value(evidence: WriteEvidence, member: Member) -> Iterator[Candidate]:
     if "" not in member.sent:
         prior = priors.USUAL if is_text else priors.ANY_VALUE
         yield Candidate(priors.FILLED, Is(member.subject, "blank"), prior, (member.name,))
-    if member.sent and all(isinstance(value, list) and value for value in member.sent):
+    if "array" in map(kind, member.sent) and [] not in member.sent:
         yield Candidate(priors.FILLED, Is(member.subject, "one of", [[]]), priors.ANY_VALUE, (member.name,))
     yield from _types(member)
     yield from _formats(evidence, member)
@@ -60,7 +60,7 @@ def periods(members: list[Member]) -> Iterator[Candidate]:
     for start, end in permutations(dated, 2):
         if lexicon.suggests(start.name, lexicon.START) and lexicon.suggests(end.name, lexicon.END):
             fault = Is(end.subject, "below", other=start.subject)
-            yield Candidate(priors.BOUND, fault, priors.FEW_WORDS, (end.name, start.name))
+            yield Candidate(priors.BOUND, fault, priors.POSSIBLE, (end.name, start.name))
 
 
 def characters(subject: Subject, name: str, texts: list[str], *, is_id: bool) -> Iterator[Candidate]:
@@ -128,9 +128,9 @@ def _choices(evidence: WriteEvidence, member: Member) -> Iterator[Candidate]:
         prior = priors.ANY_VALUE  # any write that changes the field sends another word
     elif is_grant or (is_category and member.stored and added < 2):
         # Where each word is held twice at least, few can be unseen.
-        prior = priors.CLOSED_SET if all(first[word] > 1 for word in known) else priors.UNSHOWN_SET
+        prior = priors.CLOSED_SET if all(first[word] > 1 for word in known) else priors.SUSPECTED
     elif member.stored and not added and len(known) * 3 <= filled:
-        prior = priors.FEW_WORDS
+        prior = priors.POSSIBLE
     else:
         prior = priors.ANY_VALUE if is_category or len(known) < filled else priors.BY_CHANCE
     fault = Is(member.subject, "a word other than", known)
