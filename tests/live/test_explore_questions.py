@@ -229,3 +229,19 @@ def test_short_copies_that_look_alike_are_of_the_kinds_that_their_routes_name(tm
     start = record(tmp_path / "start.har", ["GET /regions/1", "GET /sites/1", "GET /tenants/1"], application)
     held = Guide(read_capture(start).exchanges).inventory.held
     assert sorted(key.kind for key in held) == ["crew", "region", "site", "tenant"]
+
+
+def test_a_word_that_only_options_lists_is_sent(capsys, library, tmp_path, no_closing_build):
+    def application(library):
+        usual, choices = library.answer, [{"value": "draft"}, {"value": "banned"}]
+        described = 200, {"actions": {"POST": {"status": {"choices": choices}}}}
+        library.answer = lambda method, target, body: (
+            described if method == "OPTIONS" else usual(method, target.rstrip("/"), body)
+        )
+
+    calls = ["GET /books/", ("POST /books/", {"title": "Slack water", "status": "draft"})]
+    start, target = record(tmp_path / "start.har", calls, application), ("-o", tmp_path / "new.har")
+    application(library)
+    options = "--url", library.url, "--rate", 5000, "--reset", "true", "--max-calls", 90
+    run(capsys, "explore", start, *target, *options)
+    assert "banned" in [heard.body.get("status") for heard in library.writes if heard.method == "POST"]

@@ -5,8 +5,8 @@ The way to the application: session, within limits and safety; runs starts and e
 Making a call:              binding, with inventing and relative; reading; writing, with claiming
 Asking one question:        trials, with casting and readback
 What is asked:              crawl, members (variations, unsent, thresholds), lists, states, deletes, settings,
-                            replay, guesses, introspection, and walks; explorer puts them in order, and
-                            lessons says which suit the learner
+                            replay, guesses, choices, introspection, and walks; explorer puts them in order,
+                            and lessons says which suit the learner
 What was found:             findings, shrinking
 Other runs:                 asking, for a script of questions; sample, for a figure
 """

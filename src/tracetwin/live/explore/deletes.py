@@ -29,7 +29,7 @@ def delete_questions(trials: Trials, endpoint: Endpoint) -> Iterator[Question]:
     )
     for write, slot in _referring_writes(trials, example) if makes_its_own else ():
         ask = partial(_of_referenced, trials, example, write, slot)
-        yield Question(MISSING - 0.2, endpoint, f"of what {write.endpoint.line} {slot} refers to", ask)
+        yield Question(MISSING - 0.5, endpoint, f"of what {write.endpoint.line} {slot} refers to", ask)
 
 
 def creates_to_filter(guide: Guide, delete: Example) -> list[Example]:

@@ -10,6 +10,7 @@ from random import Random
 from tracetwin.capture.openapi import Described
 from tracetwin.live.explore import lessons
 from tracetwin.live.explore.binding import Binder
+from tracetwin.live.explore.choices import ask_for_choices
 from tracetwin.live.explore.crawl import Crawler
 from tracetwin.live.explore.deletes import delete_questions
 from tracetwin.live.explore.drafts import call_of, is_graphql, starred
@@ -98,6 +99,8 @@ class Explorer:
             return
         if limits.writes and session.teaches:
             self._within(1, self._replay)
+        if limits.writes:
+            self._within(1, partial(ask_for_choices, session))
         for endpoint in filter(self._may_ask, session.guide.usable()):
             self._pending += self._questions(endpoint)
         self._plan_guesses()

@@ -15,7 +15,7 @@ from tracetwin.live.explore.trials import Question, Trials
 from tracetwin.live.explore.unsent import container_of, unsent_members
 from tracetwin.live.explore.variations import AWKWARD, FAULTY, MISSING, ORDINARY, Change, Variations, words_in
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, as_text, is_scalar
+from tracetwin.values.data import ABSENT, Json, as_text, is_integer, is_scalar
 from tracetwin.values.text import is_word
 
 _MOST_SLOTS = 25  # of one endpoint; a large document has hundreds
@@ -145,7 +145,9 @@ class Members:
         if not is_scalar(value) or value not in held:
             return value
         others = [not value] if isinstance(value, bool) else self.variations.column(endpoint, slot)
-        return next((other for other in others if other not in held), value)
+        return next(
+            (other for other in others if other not in held), value + 1 if is_integer(value) else value
+        )
 
     def _was_stored(self, write: Result, slot: str) -> bool:
         """Or may have been, where no answer shows the member."""

@@ -262,7 +262,7 @@ class Variations:
         sign = "-" if sorts and any(text[:1] == "-" and text[1:2].isalpha() for text in signed) else ""
         for index, field in enumerate(fields[: 2 * _MOST_WORDS]):
             held = [entity.fields.get(field) for entity in entities]
-            is_unlikely = sorts and any(isinstance(v, bool) or is_opaque(v) or v is None for v in held)
+            is_unlikely = sorts and any(map(_is_seldom_sorted, held))
             text = f"{sign}{field}" if index % 2 else field
             yield text, text, AWKWARD if is_unlikely else ORDINARY
         plain = value.split(",")[0].lstrip("-+")
@@ -325,6 +325,10 @@ def words_in(rejection: Json, known: list[str]) -> list[str]:
             if all(isinstance(word, str) for word in listed) and not set(known).isdisjoint(listed):
                 found += [word for word in listed if word not in ("or", "and")]
     return distinct(found)
+
+
+def _is_seldom_sorted(value: Json) -> bool:
+    return value is None or isinstance(value, bool) or is_opaque(value) or "://" in str(value)
 
 
 def _unused(value: Json) -> Json:
