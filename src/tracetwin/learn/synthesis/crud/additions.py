@@ -79,10 +79,11 @@ def takes_fields(write: WriteEvidence) -> bool:
     route = write.route
     last = " ".join(route.selector.values()) or route.template.rstrip("/").rpartition("/")[2]
     collection = write.type.collection_template.rstrip("/").rpartition("/")[2]
-    names_the_entity = last.startswith("{") or stems(last) <= stems(f"{write.type.name} {collection}")
-    # `PATCH /posts/detail?id=7` is sent to where the entity is read.
-    names_the_entity |= not route.parameters and stems(last) <= lexicon.READING_WORDS
-    return names_the_entity or lexicon.suggests(last, lexicon.EDIT_VERBS)
+    if last.startswith("{"):
+        return not write.operation.bulk  # or else the path names what the entities are linked to
+    return stems(last) <= stems(f"{write.type.name} {collection}") or lexicon.suggests(
+        last, lexicon.EDIT_VERBS
+    )
 
 
 def _fits(write: WriteEvidence, member: str, rules: Rules) -> bool:
