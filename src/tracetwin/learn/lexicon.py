@@ -73,6 +73,7 @@ class ListCost:
     DEFAULT = 5  # a filter that applies when nothing is sent
     DEFAULT_MARGIN = 1
     ROUND_SIZE = 8
+    BOUND_OF_ANY_TIME = 16  # as `since` and `until` are, which name no field
     NO_EFFECT = 20
     UNNAMED = 40  # a reading that no name suggests
     FLAG = 43

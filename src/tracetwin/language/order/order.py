@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -106,27 +107,10 @@ class Order:
         if isinstance(value, int | float):
             return 1, value
         if isinstance(value, str):
-            return self._key_of_text(value)
+            return _key_of_text(value, self.collation)
         if value is UNKNOWN:
             refuse("unknown-value", f"The order needs {quoted(pointer)}, which is not known of every entity.")
         return (3 if self.nulls_high else 0), 0
-
-    def _key_of_text(self, text: str) -> _Key:
-        if text[:1].isdigit() and (instant := None if is_digits(text) else instant_of(text)) is not None:
-            return 1, instant
-        if self.collation == "by code point":
-            return 2, text
-        if is_digits(text):
-            return 1, int(text)
-        if self.collation == "naturally" and is_uuid(text):
-            return 2, [text.lower()]  # nobody reads the runs of digits in one as numbers
-        if self.collation == "naturally":
-            return 2, [int(run) if n % 2 else run for n, run in enumerate(_RUN.split(_plain(text)))]
-        if self.collation == "by letters alone":
-            return 2, "".join(filter(str.isalnum, _plain(text)))
-        if self.collation == "without an article":
-            return 2, _ARTICLE.sub("", _plain(text))
-        return 2, text.casefold() if self.collation == "ignoring case" else _plain(text)
 
     def describe(self) -> str:
         if not self.keys and self.by_last_write:
@@ -136,6 +120,25 @@ class Order:
         return ("as a tree, by " if self.tree else "by ") + ", then ".join(
             f"{quoted(at)} {'falling' if falls else 'rising'}" for at, falls in self.keys
         )
+
+
+@lru_cache(maxsize=16384)
+def _key_of_text(text: str, collation: str) -> _Key:
+    if text[:1].isdigit() and (instant := None if is_digits(text) else instant_of(text)) is not None:
+        return 1, instant
+    if collation == "by code point":
+        return 2, text
+    if is_digits(text):
+        return 1, int(text)
+    if collation == "naturally" and is_uuid(text):
+        return 2, [text.lower()]  # nobody reads the runs of digits in one as numbers
+    if collation == "naturally":
+        return 2, [int(run) if n % 2 else run for n, run in enumerate(_RUN.split(_plain(text)))]
+    if collation == "by letters alone":
+        return 2, "".join(filter(str.isalnum, _plain(text)))
+    if collation == "without an article":
+        return 2, _ARTICLE.sub("", _plain(text))
+    return 2, text.casefold() if collation == "ignoring case" else _plain(text)
 
 
 def _plain(text: str) -> str:

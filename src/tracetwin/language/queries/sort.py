@@ -64,9 +64,8 @@ class Sort(Reading):
 
     def keywords(self) -> JsonObject:
         syntaxes = dict.fromkeys(["", *self.syntaxes] if "-" in self.syntaxes else self.syntaxes)
-        return {
-            "enum": [text for word in self.fields for syntax in syntaxes for text in _spelled(word, syntax)]
-        }
+        spelled = [text for word in self.fields for syntax in syntaxes for text in _spelled(word, syntax)]
+        return {"enum": spelled} if spelled else {}
 
     def describe(self) -> str:
         return "sorts by " + " or ".join(map(quoted, self.fields))

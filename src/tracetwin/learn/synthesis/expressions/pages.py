@@ -69,7 +69,7 @@ def _figures(question: Question) -> Iterator[Expression]:
             spelled = nodes.page_figure(figure, text, none, empty)
             # For no entities the count is 0, unless the answer names a last page, which is seldom the 0th.
             if figure == "the number of pages" and _names_a_last_page(question):
-                yield Agreed((spelled, nodes.page_figure("the number of pages, or 1", text)))
+                yield Agreed((nodes.page_figure("the number of pages, or 1", text), spelled))
             yield spelled
 
 

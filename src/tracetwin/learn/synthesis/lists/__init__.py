@@ -13,17 +13,14 @@ from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.analogies import borrow_parameters, meet
 from tracetwin.learn.synthesis.lists.coverage import with_coverage
 from tracetwin.learn.synthesis.lists.draft import Draft, drafts_of
-from tracetwin.learn.synthesis.lists.fit import fit
 from tracetwin.learn.synthesis.lists.operations import operations_of, settle_reply
 from tracetwin.learn.synthesis.lists.outliers import set_aside, settle_order
 from tracetwin.learn.synthesis.lists.pages import settle_paging, share_paging
 from tracetwin.learn.synthesis.lists.rejections import learn_errors, note_rejected_values
-from tracetwin.learn.synthesis.lists.samples import spread
-from tracetwin.learn.synthesis.lists.search import search
+from tracetwin.learn.synthesis.lists.search import search, wrong_calls
 from tracetwin.learn.synthesis.lists.summaries import summaries
 
-_MAX_SEARCHES = 4
-_MAX_COUNTEREXAMPLES = 6
+_MAX_SEARCHES = 2
 
 
 def learn_lists(background: Background) -> tuple[list[Operation], Schema]:
@@ -44,19 +41,12 @@ def learn_lists(background: Background) -> tuple[list[Operation], Schema]:
 
 
 def _learn(background: Background, draft: Draft) -> bool:
-    """Search until the calls that are still wrong teach nothing new. False if most of them are."""
+    """Search, and once more without the values that were set aside. False if most calls stay wrong."""
     note_rejected_values(background, draft)
-    for attempt in range(_MAX_SEARCHES):
+    for _ in range(_MAX_SEARCHES):
         search(draft)
-        wrong = [sample for sample in draft.samples if fit(draft.listing, sample).is_wrong]
-        tried = draft.some(draft.samples)
-        untried = [sample for sample in wrong if sample not in tried]
-        if untried and attempt < _MAX_SEARCHES // 2:
-            draft.counterexamples += spread(untried, _MAX_COUNTEREXAMPLES)
-            continue
         settle_order(draft)
-        wrong = [sample for sample in wrong if fit(draft.listing, sample).is_wrong]
-        if not set_aside(draft, wrong):
+        if not set_aside(draft, wrong_calls(draft)):
             break
     settle_paging(draft)
-    return 2 * sum(fit(draft.listing, sample).is_wrong for sample in wrong) < len(draft.samples)
+    return 2 * len(wrong_calls(draft)) < len(draft.samples)

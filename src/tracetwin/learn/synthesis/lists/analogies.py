@@ -1,6 +1,5 @@
 """What a list takes beyond its own recordings, since one application's lists share their code."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -117,30 +116,26 @@ def _borrow_order(draft: Draft) -> None:
 
 def _share(drafts: list[Draft], manner: str, options: tuple[Any, ...]) -> None:
     """One database sorts them all, so a collation that one list rules out is no rival on another."""
+    telling = [draft for draft in drafts if draft.sorts or _is_sorted_by_a_value(draft)]
+    allowed = [option for option in options if all(_held_to(draft, manner, [option]) for draft in telling)]
+    for draft in drafts if allowed else ():
+        draft.listing = _held_to(draft, manner, allowed) or draft.listing
 
-    def mapped(ordering: Ordering, change: Callable[[Order], Order]) -> Ordering:
-        tie_breaks = (replace(tie_break, ties=change(tie_break.ties)) for tie_break in ordering.tie_breaks)
-        usual = tuple(dict.fromkeys(map(change, ordering.usual)))
-        return replace(ordering, usual=usual, tie_breaks=tuple(dict.fromkeys(tie_breaks)))
 
-    def is_allowed(draft: Draft, option: Any) -> bool:
-        assert draft.listing.ordering
-        ordering = mapped(draft.listing.ordering, lambda order: replace(order, **{manner: option}))
-        return not fits_worse(draft, replace(draft.listing, ordering=ordering), draft.some(draft.samples))
+def _is_sorted_by_a_value(draft: Draft) -> bool:
+    """Ids are compared as bytes, however texts are."""
+    return any(at != draft.id for order in draft.listing.usual_orders()[:1] for at, _ in order.keys)
 
-    # Ids are compared as bytes, however texts are.
-    telling = [
-        d
-        for d in drafts
-        if any(order.keys and order.keys[0][0] != d.id for order in d.listing.usual_orders()[:1]) or d.sorts
-    ]
-    allowed = [option for option in options if all(is_allowed(draft, option) for draft in telling)]
 
-    def within(order: Order) -> Order:
+def _held_to(draft: Draft, manner: str, allowed: list[Any]) -> Listing | None:
+    """The listing with one of these collations in each of its orders, if that fits as well."""
+
+    def held(order: Order) -> Order:
         return order if getattr(order, manner) in allowed else replace(order, **{manner: allowed[0]})
 
-    for draft in drafts if allowed else ():
-        assert draft.listing.ordering
-        listing = replace(draft.listing, ordering=mapped(draft.listing.ordering, within))
-        if not fits_worse(draft, listing, draft.samples):
-            draft.listing = listing
+    old = draft.listing.ordering
+    assert old
+    tie_breaks = dict.fromkeys(replace(tie_break, ties=held(tie_break.ties)) for tie_break in old.tie_breaks)
+    ordering = replace(old, usual=tuple(dict.fromkeys(map(held, old.usual))), tie_breaks=tuple(tie_breaks))
+    listing = replace(draft.listing, ordering=ordering)
+    return None if ordering != old and fits_worse(draft, listing, draft.samples) else listing

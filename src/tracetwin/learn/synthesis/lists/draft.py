@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any, Generic, NamedTuple
 
 from tracetwin.core.messages import Exchange
@@ -61,7 +61,7 @@ class Draft:
     total_place: str  # in the envelope
     fixed: list[Parameter]  # those that the search takes as given, such as values that nothing explains
     rejected: dict[str, list[Texts]] = field(default_factory=dict)  # values that the application turned down
-    counterexamples: list[Sample] = field(default_factory=list)  # calls that an earlier search got wrong
+    counterexamples: list[Sample] = field(default_factory=list)  # calls that were wrong in some round
     proofs: dict[str, list[Sample]] = field(default_factory=dict)  # the calls that show what a name does
     proved: dict[str, list[Candidate[Reading]]] = field(default_factory=dict)  # and its readings
     sorts: dict[str, Sort] = field(default_factory=dict)
@@ -74,7 +74,10 @@ class Draft:
     def fields(self) -> dict[str, list[Json]]:
         """By pointer, some of the values that the rows hold there."""
         first = self.samples[0]
-        rows = {row.key: (first.context, row) for row in first.unlisted[: lexicon.SAMPLE]}
+        rows = {
+            row.key: (first.context, row)
+            for row in islice(first.context.state.tables[first.type], lexicon.SAMPLE)
+        }
         for sample in self.some(self.samples):
             rows |= {row.key: (sample.context, row) for row in sample.rows[: lexicon.SAMPLE]}
         found: dict[str, list[Json]] = {}

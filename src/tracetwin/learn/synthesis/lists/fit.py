@@ -13,7 +13,7 @@ from tracetwin.core.context import Stop
 from tracetwin.core.state import Row
 from tracetwin.language.order.words import is_sort_parameter
 from tracetwin.language.queries.listing import Listing, Sent
-from tracetwin.language.queries.reading import ListRequest
+from tracetwin.language.queries.reading import ListRequest, Parameter
 from tracetwin.learn.lexicon import ListCost
 from tracetwin.learn.synthesis.lists.samples import Sample
 
@@ -22,6 +22,7 @@ _MAX_FAULTS = 15  # so that one odd call of many rows does not outweigh two othe
 
 @dataclass
 class Fit:
+    listing: Listing
     sent: Sent  # the arguments that are explained
     request: ListRequest
     conditions: list[Condition] = field(default_factory=list)
@@ -65,10 +66,20 @@ def misfit(listing: Listing, samples: Iterable[Sample], limit: float = float("in
 
 
 def fit(listing: Listing, sample: Sample) -> Fit:
-    context = sample.fresh_context()
-    found = Fit([], ListRequest(listing.type))
-    for name, texts in sample.arguments.items():
-        if (parameter := listing.parameter(name, texts)) and parameter.readings[0].is_known:
+    """A search changes one part at a time, so most calls stand as they did, and are not tested again."""
+    taking = [listing.parameter(name, texts) for name, texts in sample.arguments.items()]
+    parts = (listing.ordering, listing.paging, listing.default_filter[0])
+    key = *map(id, parts), *((id(taken.readings[0]), taken.reorders) if taken else None for taken in taking)
+    if key not in sample.fits:
+        sample.fits[key] = _fit(listing, sample, taking)
+    found: Fit = sample.fits[key]
+    return found
+
+
+def _fit(listing: Listing, sample: Sample, taking: list[Parameter | None]) -> Fit:
+    context, found = sample.fresh_context(), Fit(listing, [], ListRequest(listing.type))
+    for parameter, (name, texts) in zip(taking, sample.arguments.items(), strict=True):
+        if parameter and parameter.readings[0].is_known:
             found.sent.append((parameter, texts))
             found.knows_order &= not parameter.reorders
         else:
@@ -82,15 +93,15 @@ def fit(listing: Listing, sample: Sample) -> Fit:
         strays, found.hidden = sample.against(found.conditions[len(listing.bindings) :])
         found.faults = len(strays)
         if found.knows_rows:
-            _check_page(listing, sample, found, _check_order(listing, sample, found))
+            _check_page(sample, found, _check_order(sample, found))
     except Stop:
         found.is_refused = True
     return found
 
 
-def _check_order(listing: Listing, sample: Sample, found: Fit) -> list[Row] | None:
+def _check_order(sample: Sample, found: Fit) -> list[Row] | None:
     """The known rows of all pages in their order, if that is known and the listed ones keep it."""
-    request, ordering = found.request, listing.ordering
+    request, ordering = found.request, found.listing.ordering
     if not (ordering and found.knows_order and (request.keys or not ordering.contradicted)):
         return None
     for order in ordering.orders(request.keys, request.falling, reverse=request.reverse)[:1]:
@@ -98,24 +109,24 @@ def _check_order(listing: Listing, sample: Sample, found: Fit) -> list[Row] | No
             found.faults += (disorder := sample.disorder(order))
             if not found.hidden:
                 return sample.rows
-            arranged = [] if disorder else order.sort(sample.context, [*sample.rows, *found.hidden])
+            is_whole = not (found.asks_for("window") or found.listing.paging.default_size)
+            arranged = (
+                [] if disorder or is_whole else order.sort(sample.context, [*sample.rows, *found.hidden])
+            )
             if arranged and not (order.loose_ties and order.has_ties(sample.context, arranged)):
                 return arranged
     return None
 
 
-def _check_page(listing: Listing, sample: Sample, found: Fit, arranged: list[Row] | None) -> None:
+def _check_page(sample: Sample, found: Fit, arranged: list[Row] | None) -> None:
     request, shown, total = found.request, len(sample.rows), sample.total
-    limit = listing.paging.size(request)
+    limit = found.listing.paging.size(request)
     start = request.start(arranged or [*sample.rows, *found.hidden]) if request.start else 0
     offset = request.offset + (request.page or 0) * (limit or 0) + start
     if request.end is not None:
         limit = request.end - offset
     lacks_size = bool(request.page) and limit is None
-    if lacks_size or (request.start and arranged is None):
-        found.offset = None
-    else:
-        found.offset = offset
+    found.offset = None if lacks_size or (request.start and arranged is None) else offset
 
     has_room = shown != limit and not lacks_size
     short_of_total = total is not None and found.offset is not None and total > offset + shown
@@ -128,7 +139,8 @@ def _check_page(listing: Listing, sample: Sample, found: Fit, arranged: list[Row
 
     before, between, after = min(len(found.hidden), offset), 0, max(len(found.hidden) - offset, 0)
     if arranged and sample.rows:
-        before, last = arranged.index(sample.rows[0]), arranged.index(sample.rows[-1])
+        keys = [row.key for row in arranged]
+        before, last = keys.index(sample.rows[0].key), keys.index(sample.rows[-1].key)
         between, after = last - before + 1 - shown, len(arranged) - last - 1
     missing = between
     if found.offset is not None:

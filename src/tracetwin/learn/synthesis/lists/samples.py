@@ -1,9 +1,9 @@
 """A recorded call of a list, and what the rest of its answer says: the total, and whether more follows."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.context import EvalContext
@@ -36,6 +36,7 @@ class Sample:
     rows: list[Row]
     total: int | None = None  # of all pages, as the answer gives it
     repeats: list[Exchange] = field(default_factory=list)  # the later calls that showed the same rows
+    fits: dict[Hashable, Any] = field(default_factory=dict, init=False)  # what `fit` has found
     _tested: dict[Condition, tuple[set[int], set[int]]] = field(default_factory=dict, init=False)
     _values: dict[str, list[Json]] = field(default_factory=dict, init=False)
     _disorder: dict[Order, int] = field(default_factory=dict, init=False)

@@ -22,11 +22,12 @@ from tracetwin.learn.lexicon import MARGIN, ListCost
 from tracetwin.learn.synthesis.lists import candidates
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Usage, with_parameter
 from tracetwin.learn.synthesis.lists.fit import fit, misfit
-from tracetwin.learn.synthesis.lists.samples import Sample, T, unique
+from tracetwin.learn.synthesis.lists.samples import Sample, T, spread, unique
 from tracetwin.values.data import quoted
 
 _MAX_ROUNDS = 3
 _MAX_RIVALS = 12
+_MAX_ADDED = 4  # counterexamples, in each round
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,15 @@ class Choice(Generic[T]):
     propose: Callable[[list[Sample], bool], Iterable[Candidate[T]]]  # from some calls; near ones, or far
     put: Callable[[Listing, tuple[T, ...]], Listing]  # a candidate with its rivals
     margin: float = MARGIN
-    without: Callable[[Listing], Listing] | None = None  # a call that is wrong even so says nothing of it
+    is_an_order: bool = False
 
     def make(self, draft: Draft, *, far: bool = True, rivals: bool = False) -> list[Candidate[T]]:
         """Put the cheapest into the draft, with those that cost about as much and fit as well."""
         tried, margin = draft.some(self.samples), self.margin if rivals else 0
-        if self.without:
-            tried = [
-                sample for sample in tried if not fit(self.without(draft.listing), sample).is_wrong
-            ] or tried
+        if self.is_an_order:
+            # A call that is wrong in any order says nothing of it.
+            unordered = replace(draft.listing, ordering=None)
+            tried = [sample for sample in tried if not fit(unordered, sample).is_wrong] or tried
         best, ranked = float("inf"), []
         for is_far in (False, True) if far else (False,):
             for candidate in sorted(self.propose(tried, is_far), key=attrgetter("cost")):
@@ -60,7 +61,8 @@ class Choice(Generic[T]):
         if len(chosen) > 1 and len(tried) < len(self.samples):
             costs = [self._misfit(draft, candidate, self.samples) for candidate in chosen]
             chosen = [candidate for candidate, cost in zip(chosen, costs, strict=True) if cost == min(costs)]
-        draft.listing = self.put(draft.listing, tuple(candidate.value for candidate in chosen))
+        listing = self.put(draft.listing, tuple(candidate.value for candidate in chosen))
+        draft.listing = draft.listing if listing == draft.listing else listing
         return chosen
 
     def _misfit(
@@ -71,6 +73,7 @@ class Choice(Generic[T]):
 
 def search(draft: Draft) -> None:
     """Learn the draft's listing anew."""
+    draft.counterexamples = []
     draft.change(parameters=tuple(draft.fixed), ordering=Ordering(), paging=Paging(), default_filter=(None,))
     parameters = {slot: parameter_choice(draft, *slot) for slot in _slots(draft)}
     for choice in parameters.values():
@@ -80,13 +83,13 @@ def search(draft: Draft) -> None:
     general = _general_choices(draft)
     for far in (False, True):
         for _ in range(_MAX_ROUNDS):
-            before = draft.listing
+            before, wrong = draft.listing, wrong_calls(draft)
+            draft.counterexamples += spread([s for s in wrong if s not in draft.counterexamples], _MAX_ADDED)
             for choice in (*general, *parameters.values()):
-                choice.make(draft, far=far)
-            if draft.listing == before or not _has_wrong_calls(draft):
+                if any(fit(draft.listing, sample).is_wrong for sample in choice.samples if sample in wrong):
+                    choice.make(draft, far=far)
+            if draft.listing is before:
                 break
-        if not _has_wrong_calls(draft):
-            break
     for choice in general:
         choice.make(draft, rivals=True)
     chosen = {slot: choice.make(draft, rivals=True) for slot, choice in parameters.items()}
@@ -132,9 +135,6 @@ def _general_choices(draft: Draft) -> list[Choice[Any]]:
         assert listing.ordering
         return replace(listing, ordering=replace(listing.ordering, **changes))
 
-    def unordered(listing: Listing) -> Listing:
-        return replace(listing, ordering=None)
-
     @cache
     def orders(samples: tuple[Sample, ...], far: bool) -> list[Candidate[Order]]:
         return list(candidates.usual_orders(draft, list(samples), far))
@@ -147,14 +147,14 @@ def _general_choices(draft: Draft) -> list[Choice[Any]]:
             lambda samples, far: orders(tuple(samples), far),
             lambda listing, orders: ordered(listing, usual=orders),
             ListCost.ORDER_MARGIN,
-            unordered,
+            is_an_order=True,
         ),
         Choice(
             sorted_,
             partial(candidates.tie_breaks, draft),
             lambda listing, tie_breaks: ordered(listing, tie_breaks=tie_breaks),
             ListCost.ORDER_MARGIN,
-            unordered,
+            is_an_order=True,
         ),
         Choice(
             draft.samples,
@@ -170,8 +170,8 @@ def _general_choices(draft: Draft) -> list[Choice[Any]]:
     ]
 
 
-def _has_wrong_calls(draft: Draft) -> bool:
-    return any(fit(draft.listing, sample).is_wrong for sample in draft.samples)
+def wrong_calls(draft: Draft) -> list[Sample]:
+    return [sample for sample in draft.samples if fit(draft.listing, sample).is_wrong]
 
 
 def _weigh(draft: Draft, name: str, samples: list[Sample], chosen: list[Candidate[Reading]]) -> None:

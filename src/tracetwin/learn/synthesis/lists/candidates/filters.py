@@ -33,13 +33,17 @@ _PATTERNS = {(False, True): ("starts, in any case, with", "starts with"), (True,
 
 def filters(usage: Usage) -> Readings:
     draft, name = usage.draft, usage.name
+    is_time_bound = all(map(read_clock, usage.texts)) and set(named_operators(name, "")).intersection(RANGES)
     for pointer, spelling in product(draft.fields, _spellings(usage)):
-        apart = distance(name, pointer)
-        if apart is None and not (usage.far and any(sample.rows for sample in usage.samples)):
+        if (apart := distance(name, pointer)) is not None:
+            # Of `assignee` and `assignees`, the one is usually just the first of the other.
+            cost = ListCost.NAME_APART * apart - (apart > 2 and "/*" in pointer)
+        elif is_time_bound and read_clock(draft.fields[pointer][0]):
+            cost = ListCost.BOUND_OF_ANY_TIME
+        elif usage.far and any(sample.rows for sample in usage.samples):
+            cost = ListCost.UNNAMED + pointer.count("/")
+        else:
             continue
-        cost = ListCost.UNNAMED + pointer.count("/") if apart is None else ListCost.NAME_APART * apart
-        # Of `assignee` and `assignees`, the one is usually just the first of the other.
-        cost -= (apart or 0) > 2 and "/*" in pointer
         plain = _on_field(draft, name, spelling, pointer)
         if plain.holds == "boolean" and apart is not None:
             plain = replace(plain, truths=next((p for p in TRUTHS if set(p) >= set(usage.texts)), TRUTHS[0]))

@@ -16,7 +16,7 @@ from tracetwin.learn.lexicon import ListCost
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, Readings, Usage, with_parameter
 from tracetwin.learn.synthesis.lists.fit import fit
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, distinct
+from tracetwin.values.data import UNKNOWN, Json, distinct
 from tracetwin.values.ids import is_token, is_uuid
 
 _OPERATORS = ("contains", "contains, in the same case,", "has a word that starts with", "has the word")
@@ -25,14 +25,16 @@ _OPERATORS = ("contains", "contains, in the same case,", "has a word that starts
 def searches(usage: Usage) -> Readings:
     draft, name = usage.draft, usage.name
     names_a_field = any(distance(name, pointer) == 0 for pointer in draft.fields)
-    if (plain_name(name) in SEARCH_NAMES) == usage.far or (names_a_field and usage.far):
+    is_named = plain_name(name) in SEARCH_NAMES
+    if not is_named and (names_a_field or not usage.far):
         return
-    cost = ListCost.UNNAMED + 5 if usage.far else 2 * names_a_field
+    cost = 2 * names_a_field if is_named else ListCost.UNNAMED + 5
     idle = with_parameter(draft.listing, Parameter(name, (NO_EFFECT,)))
     fits = ((sample, fit(idle, sample)) for sample in usage.samples)
     left_out = [(sample, row) for sample, found in fits if found.is_whole for row in found.hidden]
-    is_spaced = any(" " in text for text in usage.texts)
-    for (extra, operator), by_word in product(enumerate(_OPERATORS), (False, True)):
+    for (extra, operator), by_word in product(
+        enumerate(_OPERATORS[: None if usage.far else 1]), (False, True)
+    ):
         guess = Search((), operator, by_word)
         possible = [
             at
@@ -43,7 +45,7 @@ def searches(usage: Usage) -> Readings:
             )
         ]
         needed = _needed(guess, possible, usage)
-        if usage.far and (len(needed) < 2 or (by_word and not is_spaced)):
+        if not is_named and len(needed) < 2:
             continue  # a filter says as much
         for search in _over_fields(guess, draft, needed, possible):
             yield Candidate(cost + extra, search, lend=partial(_lend, draft, name, search))
@@ -56,13 +58,7 @@ def usual_search(draft: Draft) -> Search | None:
 
 def text_fields(draft: Draft) -> list[str]:
     """The fields that hold words, the likeliest to be searched first."""
-    found = [
-        pointer
-        for pointer, values in draft.fields.items()
-        if any(isinstance(value, str) and value and magnitude(value) is None for value in values)
-        and not any(isinstance(value, str) and value.startswith(("http://", "https://")) for value in values)
-        and not any(is_uuid(value) or (is_token(value) and value.isalnum()) for value in values)
-    ]
+    found = [at for at, values in draft.fields.items() if _are_words([value for value in values if value])]
     return sorted(found, key=lambda at: (not is_title(at), not _is_usually_searched(at), at.count("/")))
 
 
@@ -96,6 +92,15 @@ def _lend(source: Draft, name: str, proved: Search, target: Draft) -> Iterator[O
         possible = [at for at in text_fields(target) if len(distinct(target.fields[at])) > 1]
         for search in _over_fields(proved, target, possible[:1], possible):
             yield Offer(name, search, weight=is_title(possible[0]))
+
+
+def _are_words(values: list[Json]) -> bool:
+    """Whether most values are texts, and no numbers, times, addresses or tokens."""
+    texts = (value for value in values if isinstance(value, str) and magnitude(value) is None)
+    made_up = (
+        text.startswith("http") or is_uuid(text) or (is_token(text) and text.isalnum()) for text in texts
+    )
+    return 2 * list(made_up).count(False) > len(values)
 
 
 def _is_usually_searched(pointer: str) -> bool:

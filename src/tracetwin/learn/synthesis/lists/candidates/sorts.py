@@ -123,7 +123,9 @@ def _lend_sort(name: str, target: Draft) -> Iterator[Offer]:
     spelled = (sort.syntaxes for sort in alike if not own or {"", *sort.syntaxes} >= set(alike[0].syntaxes))
     bare = {word: falls for sort in reversed(alike) for word, falls in sort.bare.items()}
     several = any(sort.several for sort in alike)
-    yield Offer(name, Sort(sure | own, tuple(dict.fromkeys(chain(*spelled))), bare, likely, several))
+    yield Offer(
+        name, Sort(sure | own, tuple(dict.fromkeys(chain(*spelled))), bare, likely, several), bool(sure | own)
+    )
 
 
 def _is_plain(draft: Draft, word: str, pointer: str) -> bool:
