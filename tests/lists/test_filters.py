@@ -133,11 +133,15 @@ def test_a_search_is_in_doubt_only_where_an_untested_field_would_decide(twin_fro
     assert_agrees(twin_from(record(app, "", "q=sea")), app, "q=rope")
 
 
-def test_a_store_that_filters_by_three_fields_filters_by_any(twin_from):
-    app = filtering(**{field: equals(field) for field in ("genre", "lent", "year", "id")})
-    assert_agrees(twin_from(record(app, "", "genre=craft", "lent=true", "year=1998")), app, "id=4")
-    assert_refuses(twin_from(record(app, "", "genre=craft")), "year=1998")
-    assert_agrees(twin_from(record(app, "", "genre=craft"), infer=True), app, "year=1998", source="inferred")
+def test_two_filters_by_a_fields_name_speak_for_a_third_of_their_kind(twin_from):
+    rows = [book | {"status": ("new", "worn")[book["id"] % 2]} for book in BOOKS]
+    app = filtering(rows, **{field: equals(field) for field in rows[0]})
+    by_categories = record(app, "", "genre=craft", "lent=true")
+    assert_agrees(twin_from(by_categories), app, "status=worn")
+    assert_refuses(twin_from(by_categories), "year=1998")
+    assert_agrees(twin_from(by_categories, infer=True), app, "year=1998", source="inferred")
+    assert ids(twin_from(record(app, "", "year=1998", "id=6")).get("/books?title=Owls")) == [6]
+    assert_refuses(twin_from(record(app, "", "genre=craft")), "lent=true")
 
 
 def test_a_post_filters_by_its_body_and_a_count_follows_it(twin_from):

@@ -73,6 +73,7 @@ class ListCost:
     DEFAULT = 5  # a filter that applies when nothing is sent
     DEFAULT_MARGIN = 1
     ROUND_SIZE = 8
+    LOOSE_NAME = 14  # as `first` is for a size, where no page was full
     BOUND_OF_ANY_TIME = 16  # as `since` and `until` are, which name no field
     NO_EFFECT = 20
     UNNAMED = 40  # a reading that no name suggests
@@ -96,16 +97,6 @@ class ListCost:
     NULLS_HIGH = 1.5
 
 
-# What one proved filter says for the like of it on another field: on any, and on one that is usually filtered
-# by. It depends on how regular the application is, and on whether the spelling is marked, as `filter[x]` is.
-WEIGHT_OF_SPELLING = {
-    ("regular", True): (0.5, 1),
-    ("regular", False): (0.34, 0.5),
-    ("bespoke", True): (0.5, 1),
-    ("bespoke", False): (0, 0.5),
-    ("irregular", True): (0, 0),
-    ("irregular", False): (0, 0),
-}
 MARGIN = 0.5  # readings this close to the cheapest are its rivals
 STEP = 1  # for each further function, and for one that is not common
 SHORTFALL = 60  # for each unit of evidence that a reading lacks; half a unit puts a copy behind a constant

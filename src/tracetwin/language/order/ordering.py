@@ -88,7 +88,11 @@ class Ordering(Part):
         return list(dict.fromkeys(map(turned, orders) if reverse else orders))
 
     def why_unsure(self, asked: bool) -> str:
-        if asked or not (doubt := self.doubt()):
+        if (
+            asked
+            or not (doubt := self.doubt())
+            or len({order.keys[:1] or order for order in self.usual}) == 1
+        ):
             return (
                 "no recorded list shows where such a text (in lower case, with an accent or with digits), "
                 "tie or empty value stands. Record one that holds it."

@@ -8,8 +8,10 @@ from tracetwin.core.conditions import Condition
 from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Address, Expression
+from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import One, bound_values
+from tracetwin.language.aggregates import Referrers, counters_of
 from tracetwin.language.order.order import Order
 from tracetwin.language.order.ordering import Ordering
 from tracetwin.language.queries.arguments import Arguments, arguments_of
@@ -133,13 +135,22 @@ class Listing(Address):
         self, context: EvalContext, request: ListRequest, conditions: list[Condition]
     ) -> Head | None:
         coverage = context.schema.types[self.type].coverage
-        if coverage.includes(conditions):
+        if coverage.includes(conditions) or any(self._knows_children(context, asked) for asked in conditions):
             return None
         asked = set(conditions), tuple(request.keys), request.falling
         for head in () if request.reverse else self.heads:
             if (set(head.conditions), head.keys, head.falling) == asked:
                 return head
         refuse("unknown-entity", f"The recording does not show all of these {self.type}.")
+
+    def _knows_children(self, context: EvalContext, condition: Condition) -> bool:
+        """Whether a condition names parents that a call created, or whose counters count only known rows."""
+        for reference in context.schema.references_from(self.type) if condition.operator == "in" else ():
+            if reference.pointers == (condition.pointer,) and not reference.by_path:
+                table = context.state.tables[reference.target]
+                parents = [table.any_of(reference.target_pointers, (id,)) for id in condition.values]
+                return all(parent and _has_no_unseen(context, parent, reference) for parent in parents)
+        return False
 
     def _check_rivals(self, context: EvalContext, sent: Sent, request: ListRequest, rows: list[Row]) -> None:
         chosen = self.conditions(context, request)
@@ -259,6 +270,18 @@ class Selecting(Address):
 
     def describe(self) -> str:
         return f"each of the {self.listing.type} that the arguments match"
+
+
+def _has_no_unseen(context: EvalContext, parent: Row, reference: Reference) -> bool:
+    type = context.schema.types[parent.type]
+    counters = (
+        cell
+        for cell, count in counters_of(type, reference).items()
+        if count.rows == (Referrers(reference),) and type.formulas[cell] == count
+    )
+    known = len(context.referrers(reference, parent))
+    is_new = parent.key not in context.state.tables[parent.type].root.rows
+    return is_new or any(context.field(parent, cell) == known for cell in counters)
 
 
 def _unseen(head: Head | None) -> int:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from itertools import permutations, product
+from dataclasses import replace
+from itertools import chain, permutations, product
 
 from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Expression
@@ -10,7 +11,16 @@ from tracetwin.language import pages as nodes
 from tracetwin.language.cases import when
 from tracetwin.language.doubts import Agreed
 from tracetwin.language.inputs import Constant
-from tracetwin.language.pages import FIGURES, OCCASIONS, RELATIONS, Asked, LinkHeader, LinkStyle, PageFigure
+from tracetwin.language.pages import (
+    FIGURES,
+    OCCASIONS,
+    RELATIONS,
+    Asked,
+    LinkHeader,
+    LinkStyle,
+    PageFigure,
+    PageLink,
+)
 from tracetwin.language.queries.arguments import arguments_of
 from tracetwin.language.queries.reading import ListPage
 from tracetwin.learn import lexicon
@@ -88,8 +98,22 @@ def _links(question: Question) -> Iterator[Expression]:
         (example for example in question.examples if example.value and isinstance(example.value, str)), None
     )
     unshown = [None] if relations[-1] in OCCASIONS else []
-    for style in _styles(linked.value, linked.context) if linked else unshown:
+    styles = list(_styles(linked.value, linked.context)) if linked else []
+    # One function spells all the links of an answer, and the others may show more of its habits.
+    shared = (style for style in styles if _spells_all_links(style, question))
+    for style in chain(shared, styles) if linked else unshown:
         yield nodes.page_link(relations[-1], style, _blanks(question)[0])
+
+
+def _spells_all_links(style: LinkStyle, question: Question) -> bool:
+    holder, _, _ = question.pointer.rpartition("/")
+    for example in question.examples:
+        links = pointers.get(question.history.exchanges[example.ordinal].answer.body, holder)
+        for name, address in links.items() if isinstance(links, dict) else ():
+            link = PageLink(RELATIONS.get(name, ""), style)
+            if link.relation and address and replace(example, value=address).outcome(link) != address:
+                return False
+    return True
 
 
 def _link_headers(question: Question) -> Iterator[Expression]:

@@ -61,7 +61,9 @@ def operations_of(background: Background, draft: Draft) -> Iterator[Operation]:
     usual, *others = draft.variants
     listing, tool = draft.listing, usual.route.tool
     # A parameter that changes the answer's members must not pass as one that changes nothing.
-    changing = {name for variant in draft.variants for name, _ in (*variant.projection, *draft.extras)}
+    changing = {
+        name for variant in draft.variants for name, _ in (*_projection(draft, variant), *draft.extras)
+    }
     usually_sent = {name for sample in _like(draft, usual) for name in sample.arguments}
 
     def operation(reply: Reply, query: Query, *when: Guard) -> Operation:
@@ -89,7 +91,7 @@ def operations_of(background: Background, draft: Draft) -> Iterator[Operation]:
         if reply := reply_of(usual, (extra,)):
             yield operation(reply, (*usual.projection, extra))
     for variant in [*reversed(others), usual]:
-        query = tuple(pair for pair in variant.projection if not _selects(listing, *pair))
+        query = _projection(draft, variant)
         if reply := draft.reply if variant is usual else reply_of(variant) if query else None:
             yield operation(reply, query)
 
@@ -220,6 +222,9 @@ def _outer(draft: Draft, name: str) -> str:
     return outer if outer in draft.listing.compound else name
 
 
-def _selects(listing: Listing, name: str, text: str) -> bool:
-    parameter = listing.parameter(name, (text,))
-    return parameter is not None and parameter.aspect == "fields"
+def _projection(draft: Draft, variant: Variant) -> Query:
+    """The arguments that ask for a variant's fields, unless a selection among them accounts for those."""
+    taking = (draft.listing.parameter(name, (text,)) for name, text in variant.projection)
+    if any(parameter and parameter.aspect == "fields" for parameter in taking):
+        return ()
+    return tuple(pair for pair in variant.projection if pair[0] not in draft.proved) or variant.projection

@@ -1,5 +1,6 @@
 """The pages of lists: what one list's recording leaves open, and what lists in the same envelope share."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,15 +15,18 @@ from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.analogies import accepted, fits_worse, offers_to
+from tracetwin.learn.synthesis.lists.candidates.paging import cursor_that_gives
 from tracetwin.learn.synthesis.lists.draft import Draft
 from tracetwin.learn.synthesis.lists.fit import fit
 from tracetwin.learn.synthesis.lists.operations import cases_of, reproduces
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT
+from tracetwin.values.text import words
 
 
 def settle_paging(draft: Draft) -> None:
     draft.change(parameters=(*draft.listing.parameters, *_linked(draft)))
+    draft.change(parameters=(*draft.listing.parameters, *_unfollowed_cursor(draft)))
     requests = {sample: fit(draft.listing, sample).request for sample in draft.samples}
     unsized = {
         s for s, request in requests.items() if not (request.limit or request.unlimited or request.end)
@@ -130,6 +134,18 @@ def _companions(draft: Draft) -> Iterator[Parameter]:
             if reading.role not in roles:
                 why = "No recorded call of this list sends this argument, which often comes with another."
                 yield Parameter(before + name + after if found else name, (reading,), assumption=why)
+
+
+def _unfollowed_cursor(draft: Draft) -> Iterator[Parameter]:
+    """A token that no call sent back still follows the page. Its parameter is guessed from its name."""
+    is_placed = any(parameter.readings[0].role != "size" for parameter in draft.taking("window"))
+    first = next((sample for sample in draft.samples if sample.says_more and sample.rows), None)
+    for place, token in first.envelope.items() if first and not is_placed else ():
+        if first and token and isinstance(token, str) and "?" not in token and "next" in words(place):
+            name = re.sub("^(x-)?next[_-]?", "", pointers.last_name(place) or place) or "cursor"
+            name = ("/" if first.exchange.call.body is not ABSENT else "") + name[0].lower() + name[1:]
+            why = "No recorded call of this list sends its cursor back."
+            yield Parameter(name, (cursor_that_gives(token, draft, first),), assumption=why)
 
 
 def _linked(draft: Draft) -> Iterator[Parameter]:

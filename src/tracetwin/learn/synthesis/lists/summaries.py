@@ -19,6 +19,7 @@ from tracetwin.learn.synthesis.lists.operations import played, reproduces
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values import pointers
 from tracetwin.values.data import is_scalar
+from tracetwin.values.text import stems
 
 
 def summaries(background: Background, drafts: list[Draft]) -> Iterator[Operation]:
@@ -35,8 +36,11 @@ def summaries(background: Background, drafts: list[Draft]) -> Iterator[Operation
         exchanges = [
             exchange for exchange in exchanges if exchange.ordinal not in background.history.overlapped
         ]
-        for draft in drafts if exchanges else ():
-            if _stands_beside(route, draft) and (operation := _summary(background, route, draft, exchanges)):
+        beside = [draft for draft in drafts if exchanges and _stands_beside(route, draft)]
+        # Where all lie on one path, two types may have as many rows by chance.
+        named = [draft for draft in beside if stems(draft.type.name) & stems(" ".join(verbs_of(route)))]
+        for draft in named or beside:
+            if operation := _summary(background, route, draft, exchanges):
                 yield operation
                 break
 

@@ -16,9 +16,7 @@ from tracetwin.language.queries.naming import (
     is_title,
     name_words,
     named_operators,
-    plain_name,
 )
-from tracetwin.language.queries.search import SEARCH_NAMES
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import ListCost
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, Readings, Usage
@@ -197,18 +195,25 @@ def _lend(source: Draft, name: str, proved: Filter, target: Draft) -> Iterator[O
         if other := lexicon.OTHER_BOUND.get(word):
             mirrored = replace(plain, operator=proved.operator.translate(str.maketrans("<>", "><")))
             spellings.append((before.replace(word, other), after.replace(word, other), mirrored))
-    weights = lexicon.WEIGHT_OF_SPELLING[_regularity(target), bool(before or after)]
+    is_contradicted = any(map(_ignores_a_fields_name, (target, *target.siblings)))
     for (before, after, spelling), (pointer, values) in product(spellings, target.fields.items()):
         lent = before + pointers.head(pointer) + after
-        is_same = (lent, pointer) == (name, proved.pointer)
-        if _suits(spelling, pointer, values) and not (is_same and target is source):
-            weight = 1 if is_same else weights[_is_usual(spelling, target, pointer)]
+        if _suits(spelling, pointer, values) and (lent, target) != (name, source):
+            is_usual = _is_usual(spelling, target, pointer)
+            if pointer == proved.pointer:
+                weight = 1.0
+            elif before.endswith(("[", "/")):
+                weight = 1 if is_usual else 0.5  # a member that holds filters takes many
+            else:
+                weight = 0.5 if is_usual or not _is_usual(proved, source, proved.pointer) else 0
+            weight *= lent == name or not is_contradicted
             yield Offer(lent, _on_field(target, lent, spelling, pointer), weight, proved.several)
 
 
 def _suits(spelling: Filter, pointer: str, values: list[Json]) -> bool:
     # A value that every known row holds, such as one namespace, may be a default that hides other rows.
-    if pointers.tail(pointer) != pointers.tail(spelling.pointer) or len(distinct(values)) < 2:
+    tails = {pointers.tail(at).removeprefix("/*") for at in (pointer, spelling.pointer)}
+    if len(tails) > 1 or len(distinct(values)) < 2:
         return False
     if spelling.operator in TEXT_TESTS:
         return kind_held(values) == "string"
@@ -224,26 +229,15 @@ def _is_usual(spelling: Filter, draft: Draft, pointer: str) -> bool:
     values = draft.fields[pointer]
     is_category = all(isinstance(value, bool) or is_word(value) for value in values)
     is_category &= len(distinct(values)) <= min(lexicon.FEW_STATES, len(values) - 1)
+    is_category |= has_word(pointer, lexicon.CATEGORY)
     is_reference = any(
         pointers.head(pointer) == link.cell for link in draft.schema.references_from(draft.type.name)
     )
     return spelling.operator in RANGES or is_category or is_reference
 
 
-def _regularity(target: Draft) -> str:
-    """Whether the application filters by fields' names alone, has other filters, or ignores such a name."""
-    found = "regular"
-    for draft in (target, *target.siblings):
-        filtering = {parameter.name for parameter in draft.taking("rows") if parameter.readings[0].general}
-        naming = {
-            name
-            for name in (*draft.names, *draft.rejected)
-            if any(distance(name, at) == 0 for at in draft.fields)
-        }
-        if naming.difference(filtering, draft.proved):
-            return "irregular"
-        if draft.listing.default_filter[0] or any(
-            plain_name(name) not in SEARCH_NAMES for name in filtering - naming
-        ):
-            found = "bespoke"
-    return found
+def _ignores_a_fields_name(draft: Draft) -> bool:
+    """Whether a parameter that is named after a field was ignored or turned down."""
+    filtering = {parameter.name for parameter in draft.listing.parameters if parameter.readings[0].general}
+    others = {*draft.names, *draft.rejected} - filtering
+    return any(distance(name, pointer) == 0 for name, pointer in product(others, draft.fields))

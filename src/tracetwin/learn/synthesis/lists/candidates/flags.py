@@ -89,6 +89,7 @@ def default_filters(draft: Draft, samples: list[Sample], far: bool) -> Iterator[
         ]
         if not far or len({row.key for sample in plain for row in sample.rows}) > _FEW_ROWS:
             cost = ListCost.UNNAMED if far else ListCost.DEFAULT + 2 * (not is_named) - is_asked
+            cost += 2 * (pointer.count("/") - 1)
             yield from _kept_by(draft, pointer, plain, cost)
 
 

@@ -132,7 +132,7 @@ class _Orders:
             Order((key,)).has_ties(sample.context, _known(sample, pointer)) for sample in self.lists
         )
         against = 1.5 if is_rank else 3
-        by_guess = 3 if has_ties and self.bit > 1 and self.draft.id in self.ages else 0
+        by_guess = 3 if pointer != self.draft.id and self.bit > 1 and self.draft.id in self.ages else 0
         ways = {Order((key,), falls): by_guess, Order((key,), not falls): by_guess + against}
         for second, extra in self._likely_keys if pointer != self.draft.id else ():
             if second[0] in self.ages and second[0] != pointer and not self.arrival_is_age:

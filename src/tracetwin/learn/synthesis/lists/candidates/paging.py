@@ -11,7 +11,7 @@ from tracetwin.language.queries.cursor import SIZE, Cursor, decoded
 from tracetwin.language.queries.naming import distance, name_words, plain_name
 from tracetwin.language.queries.pages import Paging
 from tracetwin.language.queries.paging import SPAN, USUAL_CEILING, End, Limit, Offset, PageNumber
-from tracetwin.language.queries.reading import Reading
+from tracetwin.language.queries.reading import ListPage, Reading
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import ListCost
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, Readings, Usage
@@ -35,7 +35,7 @@ def limits(usage: Usage) -> Readings:
     if usage.far:
         is_likely = len(full) > 2 and all(distance(name, pointer) != 0 for pointer in draft.fields)
     else:
-        is_likely = plain_name(name) in lexicon.LIMIT_NAMES | (lexicon.LOOSE_LIMIT_NAMES if full else set())
+        is_likely = plain_name(name) in lexicon.LIMIT_NAMES | lexicon.LOOSE_LIMIT_NAMES
     if not is_likely:
         return
     unlimited = {text for s in shown if s.rows for text in s.arguments[name] if text in lexicon.NO_LIMIT}
@@ -48,9 +48,16 @@ def limits(usage: Usage) -> Readings:
     too_large = min((size for size in refused if size > largest), default=None)
     safe = [size for size in _SAFE_SIZES if size < too_large] if too_large else [USUAL_CEILING]
     limit = Limit(max([largest, *safe]), tuple(sorted(unlimited)), too_large=too_large)
-    yield _lending(usage, ListCost.UNNAMED * usage.far, limit)
+    cost = (
+        ListCost.UNNAMED
+        if usage.far
+        else 0
+        if full or plain_name(name) in lexicon.LIMIT_NAMES
+        else ListCost.LOOSE_NAME
+    )
+    yield _lending(usage, cost, limit)
     for other in (other for other in draft.names if plain_name(other) in lexicon.PAGE_NAMES):
-        yield _lending(usage, ListCost.UNNAMED * usage.far + 5, replace(limit, only_with=other))
+        yield _lending(usage, cost + 1, replace(limit, only_with=other))
 
 
 def places(usage: Usage) -> Readings:
@@ -81,6 +88,17 @@ def cursors(usage: Usage) -> Readings:
     if "after" not in said or (len(text) > 12 and not text[:4].isdecimal()):
         opaque = Cursor((draft.id,), opaque=True)
         yield _lending_cursor(usage, ListCost.OPAQUE_CURSOR, replace(opaque, recorded=_tokens(usage, opaque)))
+
+
+def cursor_that_gives(token: str, draft: Draft, sample: Sample) -> Cursor:
+    """The cursor that spells the token which a first page gave out, or else an opaque one."""
+    page = ListPage(len(sample.rows) + 1, limit=len(sample.rows), shown=sample.rows)
+    for cursor in (Cursor((draft.id,)), *_wrapped_cursors(draft, sample, token)):
+        if cursor.leading_to("next", page, sample.context, None) == token:
+            return cursor
+    return Cursor(
+        (draft.id,), opaque=True, recorded={token: as_text(sample.context.value(sample.rows[-1], draft.id))}
+    )
 
 
 def page_sizes(draft: Draft, samples: list[Sample], far: bool) -> Iterator[Candidate[Paging]]:

@@ -27,7 +27,11 @@ def selections(usage: Usage) -> Readings:
     always = tuple(dict.fromkeys(name for named, entity in shown for name in entity if name not in named))
     narrower = [not entity.keys() >= set(known) for _, entity in shown]
     is_consistent = all(entity.keys() >= set(always) for _, entity in shown)
-    if is_consistent and (any if is_named else all)(narrower) and len(always) <= _MAX_ALWAYS_SHOWN:
+    if (
+        is_consistent
+        and (any if is_named else all)(narrower)
+        and (is_named or len(always) <= _MAX_ALWAYS_SHOWN)
+    ):
         id = draft.type.id_field or ""
         selection = Selection(always, known, (id,) if all(id in named for named, _ in shown) else ())
         yield Candidate(0, selection, True, partial(_lend, draft, usage.name, selection))
