@@ -71,12 +71,11 @@ def test_values_that_the_application_may_read_otherwise_are_refused(twin_from):
     )
 
 
-def test_a_flag_stands_for_a_condition_and_its_opposite_is_an_inference(twin_from):
+def test_a_flag_stands_for_a_condition_and_another_word_is_refused(twin_from):
     app = filtering(q=lambda row, value: row["lent"] == (value == "is:lent"))
     recording = record(app, "", "q=is:unlent")
     assert_agrees(twin_from(recording), app, "q=is:unlent")
     assert_refuses(twin_from(recording), "q=is:lent")
-    assert_agrees(twin_from(recording, infer=True), app, "q=is:lent", source="inferred")
 
 
 def test_a_filter_names_a_referenced_entity(twin_from):

@@ -95,17 +95,20 @@ def test_titles_that_happen_to_rise_with_the_ids_hold_no_answer_in_doubt(twin_fr
     assert ids(twin.get("/ports")) == [1, 2, 3, 4, 5]
 
 
-def test_an_order_that_no_field_explains_is_served_by_inference(twin_from):
+def test_an_order_that_no_field_explains_is_inferred_until_an_entity_is_added(twin_from):
     rows = ({"id": id, "name": name} for id, name in ((4, "Jazz"), (9, "Folk"), (2, "News"), (7, "Arts")))
     app = Shelf("/stations", *rows)
     for id, place in ((10, 1), (11, 3)):
         listed = [*app.rows.items()]
         app.rows = dict([*listed[:place], (id, {}), *listed[place:]])
         app.create({"name": f"Local {20 - id}"}, id=id)
+    app.update(2, {"name": "Sport"})
     twin = twin_from(app, infer=True)
-    twin.post("/stations", {"name": "Talk"})
+    twin.patch("/stations/9", {"name": "Blues"})
     answer = twin.get("/stations")
-    assert (answer.source, [row["id"] for row in answer.body][:4]) == ("inferred", [4, 9, 2, 7])
+    assert (answer.source, [row["id"] for row in answer.body]) == ("inferred", [4, 9, 2, 7])
+    twin.post("/stations", {"name": "Talk"})
+    assert refusal(twin.get("/stations")) == "in-doubt"
 
 
 def test_a_list_of_all_but_some_and_one_of_those_show_all(twin_from):

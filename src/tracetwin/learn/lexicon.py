@@ -393,17 +393,7 @@ MORE = _words("more next truncated")
 NEXT = _words("next nexttoken nextlink")
 OF_PAGES = _words("next pages totalpages more")
 USUAL_PAGE_SIZES = (10, 20, 25, 30, 50, 100)
-PAGING_COMPANIONS = {
-    "limit": ("offset", "page"),
-    "offset": ("limit",),
-    "skip": ("limit",),
-    "start": ("limit",),
-    "page": ("per_page", "limit"),
-    "perpage": ("page",),
-    "pagesize": ("page",),
-}
 SET_OPERATOR = _words("in any all nin")
-OPPOSITES = {"true": "false", "false": "true", "1": "0", "0": "1", "yes": "no", "no": "yes"}
 NOT_SEARCHED = _words("status state type kind mode format")
 PROSE = _words("description body content text excerpt snippet note notes")
 SELECTION = _words("fields select columns only attributes properties")

@@ -35,7 +35,9 @@ class Ordering(Part):
     usual: tuple[Order, ...] = (Order(),)  # none if no order explains the recording
     tie_breaks: tuple[TieBreak, ...] = (TieBreak(),)
     turns_usual: bool = False  # whether a direction was recorded without a field to sort by
-    contradicted: bool = False  # whether some recorded lists stand in another order than the usual one
+    contradicted: bool = (
+        False  # whether some recorded lists stand otherwise than the usual order, or that of arrival, says
+    )
     as_first_listed: bool = False  # whether, with no usual order, rows stand as the recording first had them
     filters_keep_order: bool = False  # whether recorded lists of different rows all stand so
 
@@ -62,7 +64,7 @@ class Ordering(Part):
         arranged = orders[0].sort(context, rows)
         if orders[0].loose_ties and orders[0].has_ties(context, arranged):
             refuse("in-doubt", "Some entities tie in this order, and the recorded ties follow no rule.")
-        if self.contradicted and not keys:
+        if self.contradicted and self.usual and not keys:
             context.assume("in-doubt", f"Only most of the recorded lists stand {self.describe()}.")
         yield arranged
         for rival in _that_may_differ(context, arranged, orders):
@@ -72,7 +74,9 @@ class Ordering(Part):
     def _recorded_order(self, context: EvalContext, rows: list[Row], *, turned: bool) -> Order:
         """Whatever sorts the rows, those that nothing has changed keep their places."""
         message = "No order that the twin knows explains the recorded lists."
-        if turned or not self.as_first_listed:
+        first_rows = context.state.tables[rows[0].type].root.rows
+        has_no_place = self.contradicted and any(row.key not in first_rows for row in rows)
+        if turned or has_no_place or not self.as_first_listed:
             refuse("in-doubt", message)
         may_follow_others = context.state.written and context.schema.types[rows[0].type].formulas
         if not self.filters_keep_order or may_follow_others or not all(row.ordinals for row in rows):

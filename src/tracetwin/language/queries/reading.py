@@ -35,6 +35,10 @@ class ListRequest:
     start: Callable[[list[Row]], int] | None = None  # finds a cursor's place among the rows in order
     fields: tuple[str, ...] | None = None
 
+    @property
+    def is_sized(self) -> bool:
+        return bool(self.limit or self.unlimited or self.end)
+
 
 @dataclass(frozen=True)
 class ListPage(Page):

@@ -17,7 +17,7 @@ from tracetwin.learn.synthesis.lists.operations import operations_of, settle_rep
 from tracetwin.learn.synthesis.lists.outliers import set_aside, settle_order
 from tracetwin.learn.synthesis.lists.pages import settle_paging, share_paging
 from tracetwin.learn.synthesis.lists.rejections import learn_errors, note_rejected_values
-from tracetwin.learn.synthesis.lists.search import search, wrong_calls
+from tracetwin.learn.synthesis.lists.search import search
 from tracetwin.learn.synthesis.lists.summaries import summaries
 
 _MAX_SEARCHES = 2
@@ -46,7 +46,7 @@ def _learn(background: Background, draft: Draft) -> bool:
     for _ in range(_MAX_SEARCHES):
         search(draft)
         settle_order(draft)
-        if not set_aside(draft, wrong_calls(draft)):
+        if not set_aside(draft):
             break
     settle_paging(draft)
-    return 2 * len(wrong_calls(draft)) < len(draft.samples)
+    return 2 * len(draft.wrong_calls()) < len(draft.samples)

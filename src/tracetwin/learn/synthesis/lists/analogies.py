@@ -13,7 +13,6 @@ from tracetwin.language.queries.reading import Parameter
 from tracetwin.language.queries.search import SEARCH_NAMES
 from tracetwin.language.queries.sort import Sort
 from tracetwin.learn.synthesis.lists.candidates.filters import kind_held
-from tracetwin.learn.synthesis.lists.candidates.flags import opposites
 from tracetwin.learn.synthesis.lists.candidates.orders import collations_of_titles
 from tracetwin.learn.synthesis.lists.candidates.searches import usual_search
 from tracetwin.learn.synthesis.lists.candidates.sorts import sort_words
@@ -51,13 +50,10 @@ def borrow_parameters(draft: Draft) -> None:
             draft.listing = accepted(draft, draft.listing, name, offers)
     fields = {at: kind_held(values) for at, values in draft.fields.items() if len(distinct(values)) > 1}
     sort = Sort({}, (), {}, sort_words(draft))
-    settled = (
-        name
-        for name in draft.names
-        if not all(WILDCARDS.issuperset(s.arguments[name]) for s in draft.sending(name))
-    )
-    conventions = Conventions(draft.type.name, fields, usual_search(draft), sort, tuple(settled))
-    draft.change(conventions=conventions, parameters=(*draft.listing.parameters, *opposites(draft)))
+    # A wildcard alone shows nothing of a parameter.
+    sent = (pair for sample in draft.samples for pair in sample.arguments.items())
+    shown = dict.fromkeys(name for name, texts in sent if not WILDCARDS.issuperset(texts))
+    draft.change(conventions=Conventions(draft.type.name, fields, usual_search(draft), sort, tuple(shown)))
 
 
 def offers_to(draft: Draft, lenders: list[Draft]) -> dict[str, list[list[Offer]]]:

@@ -1,7 +1,7 @@
 """Under which conditions the recorded lists show every row of a type, and where they show only the first."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
 
 from tracetwin.core.conditions import Condition, Coverage
 from tracetwin.core.schema import Schema
@@ -9,7 +9,7 @@ from tracetwin.language.queries.pages import Head
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import Draft
-from tracetwin.learn.synthesis.lists.fit import Fit, fit
+from tracetwin.learn.synthesis.lists.fit import Fit
 from tracetwin.learn.synthesis.lists.samples import Sample
 from tracetwin.values.data import as_text
 
@@ -38,11 +38,10 @@ def with_coverage(background: Background, drafts: list[Draft]) -> Schema:
 def _walks(background: Background, draft: Draft) -> dict[Conditions, Walk]:
     """Only the first capture gives the initial state."""
     walks: dict[Conditions, Walk] = {}
-    for sample in draft.samples:
-        if background.history.capture_of(sample.exchange.ordinal) == 0:
-            found = fit(draft.listing, sample)
-            if found.knows_rows and not found.is_refused:
-                walks.setdefault(tuple(found.conditions), {})[sample] = found
+    for sample, found in draft.fits().items():
+        is_first = background.history.capture_of(sample.exchange.ordinal) == 0
+        if is_first and found.knows_rows and not found.is_refused:
+            walks.setdefault(tuple(found.conditions), {})[sample] = found
     return walks
 
 
@@ -89,17 +88,10 @@ def _coverage(background: Background, type: str, listed: list[Conditions]) -> Co
     return coverage
 
 
-def _united(listed: list[Conditions]) -> list[Conditions]:
+def _united(listed: list[Conditions]) -> Iterator[Conditions]:
     """A list of all but the archived rows, and one of those, show all. So do one of each truth."""
     shown = Coverage(tuple(listed))
-    return [
-        conditions[:-1]
-        for conditions, truths in product(listed[: lexicon.SAMPLE], [(("true",), ("false",))])
-        for last in conditions[-1:]
-        for rest in (
-            [last.values]
-            if last.operator == "not in"
-            else [t for t in truths if last.values in truths and t != last.values]
-        )
-        if shown.includes([*conditions[:-1], Condition(last.pointer, "in", rest)])
-    ]
+    for *others, last in filter(None, listed[: lexicon.SAMPLE]):
+        rest = last.values if last.operator == "not in" else ("true",) if last.values == ("false",) else None
+        if rest and shown.includes([*others, Condition(last.pointer, "in", rest)]):
+            yield tuple(others)

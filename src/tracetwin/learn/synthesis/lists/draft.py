@@ -25,6 +25,7 @@ from tracetwin.language.queries.terms import Texts, prefixed_terms, terms_of
 from tracetwin.learn import lexicon
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.background import Background
+from tracetwin.learn.synthesis.lists.fit import Fit, fit
 from tracetwin.learn.synthesis.lists.samples import Sample, T, read_totals, spread
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text, is_scalar
@@ -143,6 +144,24 @@ class Draft:
         return (not is_special or plain_name(name) in lexicon.LIMIT_NAMES) and texts not in self.odd_values(
             name
         )
+
+    def fits(self) -> dict[Sample, Fit]:
+        return {sample: fit(self.listing, sample) for sample in self.samples}
+
+    def wrong_calls(self) -> list[Sample]:
+        return [sample for sample, found in self.fits().items() if found.is_wrong]
+
+    def suspects(self, odd: list[Sample]) -> dict[Sample, list[tuple[str, Texts]]]:
+        """Of some odd calls, the plainest first, the arguments that no other call sent."""
+        right = {pair for sample in set(self.samples).difference(odd) for pair in sample.arguments.items()}
+        plainest = sorted(odd, key=lambda sample: len(sample.arguments))
+        return {
+            sample: [pair for pair in sample.arguments.items() if pair not in right] for sample in plainest
+        }
+
+    def fix(self, parameter: Parameter) -> None:
+        self.fixed.append(parameter)
+        self.listing = with_parameter(self.listing, parameter)
 
     def change(self, **changes: Any) -> None:
         self.listing = replace(self.listing, **changes)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from tracetwin.core.context import EvalContext, Stop
 from tracetwin.core.evidence import RecordedCall
@@ -37,7 +38,7 @@ def settle_reply(background: Background, draft: Draft) -> None:
     draft.reply = _reply(background, draft, draft.variants[0], cases)
     if not _is_complete(draft.reply, cases):
         _give_up(draft, _fit_in_turn(background, draft, cases))
-    explained = [sample for sample in draft.samples if fit(draft.listing, sample).knows_rows]
+    explained = [sample for sample, found in draft.fits().items() if found.knows_rows]
     sent = [{_outer(draft, name) for name in sample.arguments} for sample in explained or draft.samples]
     # Paging has defaults, and a form sends its empty boxes too.
     optional = {
@@ -165,24 +166,14 @@ def _fit_in_turn(background: Background, draft: Draft, cases: list[RecordedCall]
 
 def _give_up(draft: Draft, ordinals: set[int]) -> None:
     """Refuse the values that only some calls sent, and the parameters that only they proved."""
-    odd = [
-        sample
-        for sample in draft.samples
-        if any(call.ordinal in ordinals for call in (sample.exchange, *sample.repeats))
-    ]
-    right = {pair for sample in draft.samples if sample not in odd for pair in sample.arguments.items()}
-    for name, texts in dict.fromkeys(
-        pair for sample in odd for pair in sample.arguments.items() if pair not in right
-    ):
-        draft.fixed.append(Parameter(name, (OddValue(),), (texts,)))
-        parameters = draft.listing.parameters
+    odd = [sample for sample in draft.samples if sample.exchange.ordinal in ordinals]
+    for name, texts in dict.fromkeys(chain.from_iterable(draft.suspects(odd).values())):
         if set(odd).issuperset(draft.proofs.get(name, ())):
-            draft.reply_follows_arguments |= (
-                name in draft.proved and draft.proved[name][0].value.aspect == "rows"
-            )
-            draft.proved.pop(name, None)
-            parameters = tuple(taken for taken in parameters if taken.name != name or taken.values)
-        draft.change(parameters=(draft.fixed[-1], *parameters))
+            lost = draft.proved.pop(name, [])
+            draft.reply_follows_arguments |= any(candidate.value.aspect == "rows" for candidate in lost)
+            kept = (taken for taken in draft.listing.parameters if taken.name != name or taken.values)
+            draft.change(parameters=tuple(kept))
+        draft.fix(Parameter(name, (OddValue(),), (texts,)))
 
 
 def _extras(draft: Draft) -> Query:

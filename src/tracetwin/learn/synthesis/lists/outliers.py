@@ -17,45 +17,46 @@ _RARELY, _SOMETIMES = 1 / 20, 1 / 4
 
 
 def settle_order(draft: Draft) -> None:
-    """Keep the usual order, keep it as an inference, or give it up. A search may rank what it finds."""
-    listing, ordering = draft.listing, draft.listing.ordering
+    """Keep the usual order, keep it as an inference, or give it up."""
+    ordering, unordered = draft.listing.ordering, replace(draft.listing, ordering=None)
     assert ordering
-    fits = {sample: fit(listing, sample) for sample in draft.samples}
+    fits = draft.fits()
     turns_usual = any(found.request.falling is not None and not found.request.keys for found in fits.values())
-    lists = [
-        s for s, found in fits.items() if s.rows[1:] and found.knows_order and not found.asks_for("order")
-    ]
-    unordered = replace(listing, ordering=Ordering(()))
-    odd = [sample for sample in lists if fits[sample].is_wrong and not fit(unordered, sample).is_wrong]
+    unsorted = (sample for sample, found in fits.items() if found.knows_order and not found.asks_for("order"))
+    lists = {sample for sample in unsorted if len(sample.rows) > 1}
+    odd = {sample for sample in lists if fits[sample].is_wrong and not fit(unordered, sample).is_wrong}
     for parameter in draft.taking("rows"):
-        searches = [s for s in lists if parameter.name in s.arguments and _may_rank(fits[s])]
-        if searches and 2 * len(set(searches).intersection(odd)) >= len(searches):
+        searches = {sample for sample in lists & {*draft.sending(parameter.name)} if _may_rank(fits[sample])}
+        if searches and 2 * len(searches & odd) >= len(searches):
             draft.listing = with_parameter(draft.listing, replace(parameter, reorders=True))
-            odd, lists = ([s for s in samples if s not in searches] for samples in (odd, lists))
+            odd, lists = odd - searches, lists - searches
     ordering = replace(ordering, turns_usual=turns_usual, contradicted=len(odd) > _RARELY * len(lists))
-    if len(odd) > _SOMETIMES * len(lists):
-        # Whatever sorts the rows, those that no write has touched may keep their places.
-        unwritten = [[row.key for row in sample.rows if row.ordinals] for sample in lists]
-        queries = {sample.exchange.call.query for sample in lists if sample.rows[2:]}
-        ordering = Ordering((), ordering.tie_breaks, filters_keep_order=len(queries) > 1)
-        ordering = replace(ordering, as_first_listed=all(keys == sorted(keys) for keys in unwritten))
-    draft.change(ordering=ordering)
+    draft.change(ordering=ordering if len(odd) <= _SOMETIMES * len(lists) else _given_up(ordering, lists))
 
 
-def set_aside(draft: Draft, wrong: list[Sample]) -> bool:
+def set_aside(draft: Draft) -> bool:
     """Give the value that is to blame for each wrong call a meaning of its own, or none. False if none is."""
-    right = {pair for sample in draft.samples if sample not in wrong for pair in sample.arguments.items()}
-    count = len(draft.fixed)
-    for sample in sorted(wrong, key=lambda sample: len(sample.arguments)):
-        suspects = [pair for pair in sample.arguments.items() if pair not in right]
-        is_blamed = any(odd.takes(*pair) and odd.values for odd in draft.fixed[count:] for pair in suspects)
-        if suspects and not is_blamed:
+    wrong, count = draft.wrong_calls(), len(draft.fixed)
+    for sample, suspects in draft.suspects(wrong).items():
+        if suspects and fit(draft.listing, sample).is_wrong:
             suspects.sort(key=lambda pair: _trust(draft, sample, *pair))
             meant = next(filter(None, (_own_meaning(draft, *pair) for pair in suspects)), None)
             name, texts = suspects[0]
-            draft.fixed.append(meant or Parameter(name, (OddValue(),), (texts,)))
-            draft.listing = with_parameter(draft.listing, draft.fixed[-1])
+            draft.fix(meant or Parameter(name, (OddValue(),), (texts,)))
     return len(draft.fixed) > count
+
+
+def _given_up(ordering: Ordering, lists: set[Sample]) -> Ordering:
+    """Whatever sorts the rows, those that no write has touched may keep their places."""
+    shown = [[row.key for row in sample.rows] for sample in lists]
+    unwritten = [[row.key for row in sample.rows if row.ordinals] for sample in lists]
+    return Ordering(
+        (),
+        ordering.tie_breaks,
+        contradicted=any(keys != sorted(keys) for keys in shown),
+        as_first_listed=all(keys == sorted(keys) for keys in unwritten),
+        filters_keep_order=len({sample.exchange.call.query for sample in lists if len(sample.rows) > 2}) > 1,
+    )
 
 
 def _may_rank(found: Fit) -> bool:
@@ -68,7 +69,8 @@ def _trust(draft: Draft, sample: Sample, name: str, texts: Texts) -> tuple[bool,
     without = replace(draft.listing, parameters=(Parameter(name, (OddValue(),)), *draft.listing.parameters))
     parameter = draft.listing.parameter(name, texts)
     is_general = parameter is not None and parameter.readings[0].general
-    return fit(without, sample).is_wrong, is_general, sum(s is not sample for s in draft.proofs.get(name, ()))
+    other_proofs = set(draft.proofs.get(name, ())) - {sample}
+    return fit(without, sample).is_wrong, is_general, len(other_proofs)
 
 
 def _own_meaning(draft: Draft, name: str, texts: Texts) -> Parameter | None:

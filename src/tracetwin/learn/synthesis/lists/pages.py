@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from tracetwin.core.evidence import Example, RecordedCall
 from tracetwin.core.operation import Reply
@@ -17,31 +18,28 @@ from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.analogies import accepted, fits_worse, offers_to
 from tracetwin.learn.synthesis.lists.candidates.paging import cursor_that_gives
 from tracetwin.learn.synthesis.lists.draft import Draft
-from tracetwin.learn.synthesis.lists.fit import fit
 from tracetwin.learn.synthesis.lists.operations import cases_of, reproduces
+from tracetwin.learn.synthesis.lists.samples import Sample
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT
 from tracetwin.values.text import words
 
 
 def settle_paging(draft: Draft) -> None:
-    draft.change(parameters=(*draft.listing.parameters, *_linked(draft)))
-    draft.change(parameters=(*draft.listing.parameters, *_unfollowed_cursor(draft)))
-    requests = {sample: fit(draft.listing, sample).request for sample in draft.samples}
-    unsized = {
-        s for s, request in requests.items() if not (request.limit or request.unlimited or request.end)
-    }
+    fits = draft.fits()
+    first_pages = (sample for sample, found in fits.items() if found.offset == 0 and sample.rows)
+    if first := next((sample for sample in first_pages if sample.says_more), None):
+        draft.change(parameters=(*draft.listing.parameters, *_never_sent(draft, first)))
+    unsized = {sample for sample, found in fits.items() if not found.request.is_sized}
     longest = max((len(sample.rows) for sample in unsized), default=0)
     # Some applications page only on request, and only then give a total.
-    on_request = 0 < len(unsized) < len(requests) and all(
-        (s.total is None) == (s in unsized) for s in requests
-    )
+    on_request = 0 < len(unsized) < len(fits) and unsized == {
+        sample for sample in fits if sample.total is None
+    }
     may_cut = draft.is_paged and not draft.listing.paging.default_size and not on_request
-    uncut = next((size for size in lexicon.USUAL_PAGE_SIZES if size >= longest), longest)
-    past_the_end = any(request.page and not sample.rows for sample, request in requests.items())
-    draft.change(
-        paging=replace(draft.listing.paging, uncut=uncut if may_cut else None, past_the_end=past_the_end)
-    )
+    uncut = next((size for size in lexicon.USUAL_PAGE_SIZES if size >= longest), longest) if may_cut else None
+    past_the_end = any(found.request.page and not sample.rows for sample, found in fits.items())
+    draft.change(paging=replace(draft.listing.paging, uncut=uncut, past_the_end=past_the_end))
 
 
 def share_paging(background: Background, drafts: list[Draft]) -> None:
@@ -50,27 +48,40 @@ def share_paging(background: Background, drafts: list[Draft]) -> None:
     for draft in drafts:
         groups.setdefault((draft.variants[0].route.method, draft.envelope), []).append(draft)
     for group in groups.values():
-        paged = [
-            draft for draft in group if any(taken.name in draft.proved for taken in draft.taking("window"))
-        ]
-        trials = {
-            draft: _paged_like(draft, paged[: lexicon.FEW_ENTITIES]) for draft in group if paged and group[1:]
-        }
+        paged = [draft for draft in group if any(rivals[0].value.role for rivals in draft.proved.values())]
+        if not paged or len(group) == 1:
+            continue
+        trials = {draft: _paged_like(draft, paged[: lexicon.FEW_ENTITIES]) for draft in (*paged, *group)}
         cases = {draft: cases_of(background, trial, draft.variants[0]) for draft, trial in trials.items()}
-        pooled = [
-            case for draft in sorted(cases, key=paged.__contains__, reverse=True) for case in cases[draft]
-        ]
-        places = dict.fromkeys(place for draft in paged if trials for place in _page_places(draft))
-        shared = {place: _explain(background, paged[0], place, pooled) for place in places}
-        for draft, trial in trials.items() if None not in shared.values() else ():
+        pooled = list(chain.from_iterable(cases.values()))
+        places = dict.fromkeys(chain.from_iterable(map(_page_places, paged)))
+        shared = {place: rule for place in places if (rule := _explain(background, paged[0], place, pooled))}
+        for draft, trial in trials.items() if len(shared) == len(places) else ():
             assert draft.reply
             reply = draft.reply
             for place, expression in shared.items():
                 reply = _put(reply, place, expression)
             if cases[draft] and reproduces(reply, cases[draft]):
                 draft.listing, draft.reply = trial.listing, reply
-    for draft in drafts:
-        draft.change(parameters=(*draft.listing.parameters, *_companions(draft)))
+
+
+def _never_sent(draft: Draft, first: Sample) -> Iterator[Parameter]:
+    """A first page shows how to ask for the next, by a link or a token, though no recorded call did."""
+    roles, size = {parameter.readings[0].role for parameter in draft.taking("window")}, str(len(first.rows))
+    is_placed = bool(roles - {"size"})
+    for name, text in (pair for pair in first.next_query if pair[0] not in draft.names):
+        if plain_name(name) in lexicon.LIMIT_NAMES and text == size and "size" not in roles:
+            yield Parameter(name, (Limit(),))
+        elif plain_name(name) in lexicon.OFFSET_NAMES and text == size and not is_placed:
+            yield Parameter(name, (Offset(),))
+        elif lexicon.is_page_number(name) and text in ("1", "2") and not is_placed:
+            yield Parameter(name, (PageNumber(int(text) - 1),))
+    for place, token in () if is_placed or first.next_query else first.envelope.items():
+        if token and isinstance(token, str) and "next" in words(place):
+            name = re.sub("^(x-)?next[_-]?", "", pointers.last_name(place) or place) or "cursor"
+            name = ("" if first.exchange.call.body is ABSENT else "/") + name[0].lower() + name[1:]
+            why = "No recorded call of this list sends its cursor back, so its name is a guess."
+            yield Parameter(name, (cursor_that_gives(token, draft, first),), assumption=why)
 
 
 def _paged_like(draft: Draft, lenders: list[Draft]) -> Draft:
@@ -121,44 +132,3 @@ def _put(reply: Reply, place: str, expression: Expression) -> Reply:
     if is_member(place):
         return replace(reply, body=inside(reply.body, tuple(pointers.steps(place))))
     return replace(reply, headers=reply.headers | {place: expression})
-
-
-def _companions(draft: Draft) -> Iterator[Parameter]:
-    """The paging parameters that usually come with a recorded one, unless the list has others like them."""
-    roles = {parameter.readings[0].role for parameter in draft.taking("window")}
-    roles |= {"offset", "number"} if roles - {"size"} else set()
-    for parameter in draft.taking("window"):
-        before, found, after = parameter.name.rpartition(plain := plain_name(parameter.name))
-        for name in lexicon.PAGING_COMPANIONS.get(plain, ()):
-            reading = {"offset": Offset(), "page": PageNumber()}.get(name, Limit())
-            if reading.role not in roles:
-                why = "No recorded call of this list sends this argument, which often comes with another."
-                yield Parameter(before + name + after if found else name, (reading,), assumption=why)
-
-
-def _unfollowed_cursor(draft: Draft) -> Iterator[Parameter]:
-    """A token that no call sent back still follows the page. Its parameter is guessed from its name."""
-    is_placed = any(parameter.readings[0].role != "size" for parameter in draft.taking("window"))
-    first = next((sample for sample in draft.samples if sample.says_more and sample.rows), None)
-    for place, token in first.envelope.items() if first and not is_placed else ():
-        if first and token and isinstance(token, str) and "?" not in token and "next" in words(place):
-            name = re.sub("^(x-)?next[_-]?", "", pointers.last_name(place) or place) or "cursor"
-            name = ("/" if first.exchange.call.body is not ABSENT else "") + name[0].lower() + name[1:]
-            why = "No recorded call of this list sends its cursor back."
-            yield Parameter(name, (cursor_that_gives(token, draft, first),), assumption=why)
-
-
-def _linked(draft: Draft) -> Iterator[Parameter]:
-    """The link on a first page shows how to ask for another, though no recorded call did."""
-    roles = {parameter.readings[0].role for parameter in draft.taking("window")}
-    first = next((s for s in draft.samples if s.next_query and fit(draft.listing, s).offset == 0), None)
-    for name, text in first.next_query if first else ():
-        plain, is_size = plain_name(name), first and text == str(len(first.rows))
-        if name in draft.names:
-            continue
-        if plain in lexicon.LIMIT_NAMES and is_size and "size" not in roles:
-            yield Parameter(name, (Limit(),))
-        elif plain in lexicon.OFFSET_NAMES and is_size and roles <= {"size"}:
-            yield Parameter(name, (Offset(),))
-        elif lexicon.is_page_number(name) and text in ("1", "2") and roles <= {"size"}:
-            yield Parameter(name, (PageNumber(int(text) - 1),))

@@ -57,7 +57,7 @@ def learn_errors(background: Background, draft: Draft) -> None:
 
 def _rejected(background: Background, draft: Draft) -> list[Exchange]:
     """Those that were turned down though the parents in their path were there."""
-    found = []
+    found: list[Exchange] = []
     for exchange in background.layout.recorded(draft.variants[0].route):
         if exchange.is_rejection and exchange.answer.status in _STATUSES and len(found) < lexicon.SAMPLE:
             context = background.context(exchange)

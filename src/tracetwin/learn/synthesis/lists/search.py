@@ -83,8 +83,10 @@ def search(draft: Draft) -> None:
     general = _general_choices(draft)
     for far in (False, True):
         for _ in range(_MAX_ROUNDS):
-            before, wrong = draft.listing, wrong_calls(draft)
-            draft.counterexamples += spread([s for s in wrong if s not in draft.counterexamples], _MAX_ADDED)
+            before, wrong = draft.listing, draft.wrong_calls()
+            draft.counterexamples += spread(
+                [call for call in wrong if call not in draft.counterexamples], _MAX_ADDED
+            )
             for choice in (*general, *parameters.values()):
                 if any(fit(draft.listing, sample).is_wrong for sample in choice.samples if sample in wrong):
                     choice.make(draft, far=far)
@@ -168,10 +170,6 @@ def _general_choices(draft: Draft) -> list[Choice[Any]]:
             ListCost.DEFAULT_MARGIN,
         ),
     ]
-
-
-def wrong_calls(draft: Draft) -> list[Sample]:
-    return [sample for sample in draft.samples if fit(draft.listing, sample).is_wrong]
 
 
 def _weigh(draft: Draft, name: str, samples: list[Sample], chosen: list[Candidate[Reading]]) -> None:

@@ -1,21 +1,19 @@
 """Conditions that no call spells out: what one value stands for, and what applies when nothing is sent."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from tracetwin.core.conditions import Condition
 from tracetwin.language.queries.filter import WILDCARDS
 from tracetwin.language.queries.flag import NO_EFFECT, Flag
 from tracetwin.language.queries.naming import distance, has_word
-from tracetwin.language.queries.reading import ListRequest, Parameter
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import ListCost
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Readings, Usage
 from tracetwin.learn.synthesis.lists.fit import fit
 from tracetwin.learn.synthesis.lists.samples import Sample
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, as_text, is_scalar, quoted
+from tracetwin.values.data import UNKNOWN, as_text, is_scalar
 from tracetwin.values.text import is_word, words
 
 _FEW_ROWS = 2  # these differ from a row that a list lacks in many ways, and any could be the cause
@@ -47,31 +45,6 @@ def flags(usage: Usage) -> Readings:
                 yield Candidate(ListCost.FLAG, Flag(guess))
 
 
-def opposites(draft: Draft) -> Iterator[Parameter]:
-    """The values that would ask for the rows that a flag leaves out: `read` for `unread`."""
-    for parameter in draft.taking("rows"):
-        for texts in parameter.values or ():
-            request = ListRequest(draft.type.name)
-            if (
-                parameter.readings[0].is_known
-                and not parameter.readings[0].general
-                and "".join(texts).isalnum()
-            ):
-                parameter.readings[0].apply(texts, request, draft.samples[0].context)
-            for condition, text in zip(request.conditions, texts, strict=False):
-                other = lexicon.OPPOSITES.get(text) or (text[2:] if text.startswith("un") else f"un{text}")
-                why = f"Only the opposite of {quoted(other)} was recorded."
-                yield Parameter(parameter.name, (Flag(_negated(condition)),), ((other,),), why)
-
-
-def _negated(condition: Condition) -> Condition:
-    if condition.operator != "in":
-        return replace(condition, operator="is set" if condition.operator == "is empty" else "is empty")
-    if condition.values[0] in lexicon.OPPOSITES:
-        return replace(condition, values=(lexicon.OPPOSITES[condition.values[0]],))
-    return replace(condition, operator="not in")
-
-
 def default_filters(draft: Draft, samples: list[Sample], far: bool) -> Iterator[Candidate[Condition | None]]:
     """Conditions that all the rows meet in the lists which ask for no others."""
     if not far:
@@ -98,7 +71,7 @@ def _kept_by(
 ) -> Iterator[Candidate[Condition | None]]:
     values = [value for sample in plain for value in sample.values(pointer) if value is not UNKNOWN]
     listed = tuple(sorted({as_text(value) for value in values if is_scalar(value)}))
-    others = (s.context.value(row, pointer) for s in plain for row in s.unlisted[: lexicon.SAMPLE])
+    others = (call.context.value(row, pointer) for call in plain for row in call.unlisted[: lexicon.SAMPLE])
     hidden = tuple(sorted({as_text(value) for value in others if is_scalar(value)}.difference(listed)))
     untested = set(map(as_text, draft.fields[pointer])).difference(listed, hidden)
     condition, cell = partial(Condition, pointer), pointers.head(pointer)

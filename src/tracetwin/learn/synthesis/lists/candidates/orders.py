@@ -195,7 +195,7 @@ class _Orders:
             ]
             if len(set(map(repr, runs))) < len(runs) or not all(map(is_word, runs)):
                 return ()
-            ranks += [word for word in runs if word not in ranks]
+            ranks += [str(word) for word in runs if word not in ranks]
         return tuple(ranks) if len(ranks) <= min(lexicon.FEW_STATES, len(self.longest.rows) // 2) else ()
 
     def _manners(self, order: Order) -> Iterator[tuple[float, Order]]:
@@ -217,7 +217,7 @@ def _with_one_pinned(draft: Draft, lists: list[Sample]) -> Orders:
     fullest = max(lists, key=lambda sample: len(sample.rows))
     for row, last in ((fullest.rows[0], False), (fullest.rows[-1], True)):
         if len(fullest.rows) > lexicon.FEW_ENTITIES and _was_there_first(fullest, row):
-            rest = [replace(sample, rows=[r for r in sample.rows if r.key != row.key]) for sample in lists]
+            rest = [replace(call, rows=[kept for kept in call.rows if kept.key != row.key]) for call in lists]
             pin = Pin(draft.id, as_text(fullest.context.value(row, draft.id)), last)
             for candidate in usual_orders(draft, rest, False):
                 if candidate.cost < ListCost.BY_ANOTHER_FIELD:

@@ -15,7 +15,6 @@ from tracetwin.language.queries.reading import ListPage, Reading
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import ListCost
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, Readings, Usage
-from tracetwin.learn.synthesis.lists.fit import fit
 from tracetwin.learn.synthesis.lists.samples import Sample
 from tracetwin.values.data import as_text, is_scalar
 from tracetwin.values.ids import is_digits
@@ -29,16 +28,16 @@ _NUMBER = re.compile("[0-9]+")
 
 def limits(usage: Usage) -> Readings:
     draft, name = usage.draft, usage.name
-    shown = {sample: len(sample.rows) for sample in usage.samples}
-    sizes = {s: int(text) for s in shown if is_digits(text := "".join(s.arguments[name])) and int(text)}
-    full = {size for sample, size in sizes.items() if size == shown[sample]}
+    sent = {sample: "".join(sample.arguments[name]) for sample in usage.samples}
+    sizes = {sample: int(text) for sample, text in sent.items() if is_digits(text) and int(text)}
+    full = {size for sample, size in sizes.items() if size == len(sample.rows)}
     if usage.far:
         is_likely = len(full) > 2 and all(distance(name, pointer) != 0 for pointer in draft.fields)
     else:
         is_likely = plain_name(name) in lexicon.LIMIT_NAMES | lexicon.LOOSE_LIMIT_NAMES
     if not is_likely:
         return
-    unlimited = {text for s in shown if s.rows for text in s.arguments[name] if text in lexicon.NO_LIMIT}
+    unlimited = {text for sample, text in sent.items() if sample.rows and text in lexicon.NO_LIMIT}
     largest = max(sizes.values(), default=1)
     refused = [
         int(texts[0])
@@ -103,29 +102,32 @@ def cursor_that_gives(token: str, draft: Draft, sample: Sample) -> Cursor:
 
 def page_sizes(draft: Draft, samples: list[Sample], far: bool) -> Iterator[Candidate[Paging]]:
     """The size of a page where a call gives none, and the size to which a larger one is cut."""
-    requests = {sample: fit(draft.listing, sample).request for sample in draft.samples}
-    first_pages = {s: r for s, r in requests.items() if s.says_more or not (r.offset or r.page or r.start)}
-    unsized = [s for s, r in first_pages.items() if not (r.limit or r.unlimited or r.end)]
-    cut = {s: r.limit for s, r in first_pages.items() if r.limit and r.limit > len(s.rows)}
-    longest_sized = max((len(s.rows) for s, request in requests.items() if request.limit), default=0)
-    sizes = _sizes(unsized, [sample.stated_size for sample in unsized], far, is_paged=draft.is_paged)
-    stated = [sample.stated_size for sample, asked in cut.items() if (sample.stated_size or asked) < asked]
-    ceilings = _sizes([s for s in cut if len(s.rows) == longest_sized], stated, far, is_paged=True)
+    requests = {sample: found.request for sample, found in draft.fits().items()}
+    longest = max((len(sample.rows) for sample, request in requests.items() if request.limit), default=0)
+    unsized, short, capped = [], [], []
+    for sample, request in requests.items():
+        if sample.says_more or not (request.offset or request.page or request.start):
+            unsized += [] if request.is_sized else [sample]
+            short += [sample] if len(sample.rows) == longest < (request.limit or 0) else []
+            capped += [sample.stated_size] if (sample.stated_size or 0) < (request.limit or 0) else []
+    sizes = _sizes(unsized, [sample.stated_size for sample in unsized], far and draft.is_paged)
+    ceilings = _sizes(short, capped, far)
     for (size, cost), (ceiling, extra) in product(sizes.items(), ceilings.items()):
         yield Candidate(cost + extra, Paging(size, ceiling=ceiling))
 
 
-def _sizes(
-    samples: list[Sample], stated: list[int | None], far: bool, *, is_paged: bool
-) -> dict[int | None, float]:
+def _sizes(samples: list[Sample], stated: list[int | None], far: bool) -> dict[int | None, float]:
     """What an answer says, or else the length of the longest list, if that may be a page."""
     sizes: dict[int | None, float] = {None: 0}
     if longest := max((len(sample.rows) for sample in samples), default=0):
         full = [sample for sample in samples if len(sample.rows) == longest]
         is_round = longest % 5 == 0
-        if any(s.says_more or ((s.total or 0) > longest and (is_round or not s.arguments)) for s in full):
+        if any(
+            call.says_more or ((call.total or 0) > longest and (is_round or not call.arguments))
+            for call in full
+        ):
             sizes[longest] = -1
-        elif is_round or (far and is_paged):
+        elif is_round or far:
             sizes[longest] = ListCost.ROUND_SIZE if is_round else ListCost.UNNAMED
     return sizes | dict.fromkeys(filter(None, stated), -2)
 

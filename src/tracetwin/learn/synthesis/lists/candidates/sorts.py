@@ -34,18 +34,21 @@ def sorts(usage: Usage) -> Readings:
     draft, name, is_named = usage.draft, usage.name, is_sort_parameter(usage.name)
     if usage.far:
         return
-    calls = [s for s in draft.sending(name) if s.arguments[name] not in draft.odd_values(name)]
-    keys = {sample: sort_keys(sample.arguments[name]) for sample in calls if sample.arguments[name]}
-    fields, bare = {}, {}
-    for word in dict.fromkeys(key.word for sent in keys.values() for key in sent):
-        samples = [sample for sample, sent in keys.items() if sent[0].word == word]
-        for pointer in _named_by(word, draft, samples if is_named else []):
-            ways = {sample: directions_of(sample, pointer) for sample in samples}
-            agreeing = [s for s in samples if ways[s] and keys[s][0].falling in (None, *ways[s])]
-            if 2 * len(agreeing) > len(samples) or not samples:
+    sent = {sample: sample.arguments[name] for sample in draft.sending(name)}
+    keys = {
+        sample: sort_keys(texts) for sample, texts in sent.items() if texts and draft.is_ordinary(name, texts)
+    }
+    fields: dict[str, str] = {}
+    bare: dict[str, bool] = {}
+    for word in dict.fromkeys(key.word for asked in keys.values() for key in asked):
+        falling = {sample: asked[0].falling for sample, asked in keys.items() if asked[0].word == word}
+        for pointer in _named_by(word, draft, list(falling) if is_named else []):
+            ways = {sample: directions_of(sample, pointer) for sample in falling}
+            agreeing = [sample for sample, way in ways.items() if way and falling[sample] in (None, *way)]
+            if 2 * len(agreeing) > len(falling) or not falling:
                 fields[word] = pointer
-                alone = [s for s in agreeing if keys[s][0].falling is None and _is_alone(name, s)]
-                bare |= {word: any(ways[sample] == [True] for sample in alone)} if alone else {}
+                if alone := [call for call in agreeing if falling[call] is None and _is_alone(name, call)]:
+                    bare[word] = any(ways[sample] == [True] for sample in alone)
                 break
     if fields and (is_named or any(map(_is_moved, keys))):
         syntaxes = tuple(dict.fromkeys(key.syntax for sent in keys.values() for key in sent))
