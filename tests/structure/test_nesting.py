@@ -1,6 +1,6 @@
 """Answers that hold more than one thing: children, whole collections, and copies of other entities."""
 
-from dialogues import Recording, Shelf, ids, refusal, served
+from dialogues import Recording, Shelf, ids, refusal, served, some_token
 
 
 def test_a_flat_list_shows_each_parent_and_then_its_children(twin_from):
@@ -124,3 +124,18 @@ def test_a_name_that_is_copied_beside_an_id_is_no_reference(twin_from):
         app.create({"name": name}, id=id, class_count=0)
     twin = twin_from(app)
     assert [reference.cell for reference in twin.model.schema.references] == ["teacher"]
+
+
+def test_a_hash_beside_a_list_changes_only_with_the_list(twin_from):
+    def listing(rows):
+        return {"lamps": rows, "rev": some_token(len(rows), 40)}
+
+    app = Shelf("/lamps", {"id": 1, "room": "Galley"}, {"id": 2, "room": "Bridge"}, listing=listing)
+    app.list()
+    app.create({"room": "Hold"}, id=3)
+    app.create({"room": "Cabin"}, id=4)
+    twin = twin_from(app)
+    assert served(twin.get("/lamps"))["rev"] == some_token(2, 40)
+    served(twin.post("/lamps", {"room": "Deck"}))
+    changed = served(twin.get("/lamps"))["rev"]
+    assert len(changed) == 40 and some_token(2, 40) != changed == served(twin.get("/lamps"))["rev"]

@@ -161,3 +161,16 @@ def test_a_route_below_an_entity_may_find_nothing(twin_from):
     served(twin.put("/boats/11/berth", {"quay": "West"}))
     assert served(twin.get("/boats/11/berth")) == {"quay": "West"}
     assert ids(twin.get("/boats")) == [11, 12, 13]
+
+
+def test_a_word_among_ids_that_answers_otherwise_is_no_entity(twin_from):
+    app = Shelf(
+        "/scenes",
+        *({"id": some_token(n), "label": label, "dimmed": False} for n, label in enumerate(("Dawn", "Dusk"))),
+    )
+    app.get("/scenes/global", {"id": "global"})
+    app.delete(some_token(0))
+    twin = twin_from(app)
+    assert served(twin.get("/scenes/global")) == {"id": "global"}
+    served(twin.delete(f"/scenes/{some_token(1)}"))
+    assert ids(twin.get("/scenes")) == [some_token(0)]

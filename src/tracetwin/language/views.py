@@ -1,5 +1,6 @@
 """Views: how an answer shows rows."""
 
+import hashlib
 from dataclasses import dataclass, field, replace
 
 from tracetwin.core.context import EvalContext, Stop, refuse
@@ -10,7 +11,7 @@ from tracetwin.core.state import Row
 from tracetwin.language.order.order import Order
 from tracetwin.language.queries.reading import ListPage
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, is_scalar, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, canonical, is_scalar, quoted
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,32 @@ class Flattened(Expression):
 
     def describe(self) -> str:
         return f"{self.listed.describe()}, followed by its {quoted(self.member)}"
+
+
+@dataclass(frozen=True)
+class ListRevision(Expression):
+    """A hash beside a list changes when the list does, and only then.
+
+    Example: `{"flows": […], "rev": "781d…"}` has the same `rev` until a write changes some flow.
+    """
+
+    generated = True
+
+    listed: Expression
+    recorded: dict[str, str]  # by the digest of each list that was recorded
+
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        if (shown := self.listed.evaluate(context)) is UNKNOWN:
+            return UNKNOWN
+        digest = digest_of(shown)
+        return self.recorded.get(digest) or digest[: len(next(iter(self.recorded.values())))]
+
+    def describe(self) -> str:
+        return "a digest of the list"
+
+
+def digest_of(listed: Json) -> str:
+    return hashlib.sha256(canonical(listed)).hexdigest()
 
 
 @dataclass(frozen=True)

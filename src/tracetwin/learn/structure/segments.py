@@ -94,7 +94,13 @@ class Segments:
         name = position.parameter("id") if are_ids else ""
         if are_ids and len(literals) > 1:
             yield "parameter", lambda parts, text: (name, *parts[1:])
-        yield "as found", None
+        if odd := _odd_words(position):
+            yield (
+                "as found, but for odd words",
+                lambda parts, text: (literal(text), *parts[1:]) if text in odd else parts,
+            )
+        else:
+            yield "as found", None
         if are_ids and len(literals) == 1:
             yield "parameter", lambda parts, text: (name, *parts[1:])
         if _may_be_literals(position):
@@ -155,6 +161,19 @@ def _folders_behave_alike(position: _Position) -> bool:
         return False
     written = {rest[:-1] for rest, call in position.rests if call.call.method != "GET" and rest in entries}
     return len(written) > 1 and len(set(map(shape, entries.values()))) == 1
+
+
+def _odd_words(position: _Position) -> set[str]:
+    """`/flows/global` among generated ids is a route of its own, if it has few of the fields that they do."""
+    found = {parts[0] for parts, _ in position.below}
+    if any("+}" in part for part in found):
+        return set()
+    reads = ((rest, call.answer.body) for rest, call in position.rests if call.call.method == "GET")
+    sizes = {rest[0]: len(body) for rest, body in reads if len(rest) == 1 and isinstance(body, dict)}
+    usual = [size for text, size in sizes.items() if looks_generated(text)]
+    others = {text: size for text, size in sizes.items() if text.isalpha() and text not in found}
+    is_rare = len(others) < len(usual)
+    return {text for text, size in others.items() if is_rare and size * 2 < min(usual)}
 
 
 def _may_be_literals(position: _Position) -> bool:

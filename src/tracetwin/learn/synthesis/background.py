@@ -21,7 +21,7 @@ from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.variants import Variant, shape_of
 from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.learn.synthesis.missing import MissingLearner
-from tracetwin.learn.synthesis.repacking import repacked
+from tracetwin.learn.synthesis.repacking import repacked, revisions
 from tracetwin.values import pointers
 from tracetwin.values.text import stems
 
@@ -63,11 +63,8 @@ class Background:
         if variant.many:
             ids = Listed(Field(pointers.child("", variant.packing.id_name)))
             beside: dict[str, Expression] = dict.fromkeys(variant.ids_at, ids)
-            return {
-                variant.pointer: repacked(variant, view, self.schema, self.explainer),
-                **beside,
-                **included,
-            }
+            listed = repacked(variant, view, self.schema, self.explainer)
+            return {variant.pointer: listed, **revisions(variant, listed), **beside, **included}
         beside = {
             pointers.child("", name): Field(pointers.child("", BESIDE + name))
             for name in views.beside.get(variant, ())

@@ -1,5 +1,6 @@
 """The expression that shows rows as a variant's answers hold them."""
 
+import re
 from dataclasses import replace
 
 from tracetwin.core.evidence import Example
@@ -8,12 +9,13 @@ from tracetwin.core.schema import Schema
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.inputs import Field
 from tracetwin.language.structures import Object
-from tracetwin.language.views import Flattened, Keyed, Listed
+from tracetwin.language.views import Flattened, Keyed, Listed, ListRevision, digest_of
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT
 
+_HASH = re.compile(r"[0-9a-f]{32,64}")
 _MAX_ANSWERS = 12
 
 
@@ -28,6 +30,24 @@ def repacked(variant: Variant, view: Expression, schema: Schema, explainer: Expl
     return (
         Keyed(_key(variant, schema), listed, variant.packing.key_ending) if variant.packing.keyed else listed
     )
+
+
+def revisions(variant: Variant, listed: Expression) -> dict[str, Expression]:
+    """By pointer, the hashes in a list's envelope that go one to one with what it lists."""
+    bodies = [exchange.answer.body for exchange in variant.exchanges]
+    found: dict[str, Expression] = {}
+    for name, value in bodies[0].items() if variant.pointer and isinstance(bodies[0], dict) else ():
+        if _HASH.fullmatch(str(value)):
+            at = pointers.child("", name)
+            pairs = {
+                (digest_of(pointers.get(body, variant.pointer or "")), str(pointers.get(body, at)))
+                for body in bodies
+            }
+            recorded = dict(sorted(pairs))
+            # A hash that is new in every answer is the id of the call, so some list must have come twice.
+            if 1 < len(pairs) == len(recorded) == len(set(recorded.values())) < len(bodies):
+                found[at] = ListRevision(listed, recorded)
+    return found
 
 
 def _element(variant: Variant, view: Expression, schema: Schema, explainer: Explainer) -> Expression:
