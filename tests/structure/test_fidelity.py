@@ -16,7 +16,7 @@ from tracetwin.learn.build import learn
 RECORDINGS = Path(__file__).parent / "recordings"
 TOLERANCE = 5
 # The percentage of calls answered faithfully, without inference. Raise one when a change gains.
-MEASURED = {"campus": 23, "fleet": 24, "json-server": 85, "netbox": 69, "nocodb": 44}
+MEASURED = {"campus": 46, "fleet": 48, "json-server": 89, "netbox": 81, "nocodb": 79}
 
 
 @cache
