@@ -120,7 +120,7 @@ class One(Address):
             raise Stop(reply.render(lacking(context, values), {"view": "missing", "type": self.type}))
         named = quoted("/".join(values))
         status = missing.reply.status if missing and missing.reply.status in (403, 410) else 404
-        if missing and missing.reply.status < 400:
+        if context.call.selection or (missing and missing.reply.status < 400):
             status = 501  # the application would answer with a success, in words that are not known
         refuse("missing-entity", f"The state holds no {named} among the {self.type}.", status)
 
