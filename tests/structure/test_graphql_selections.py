@@ -187,3 +187,14 @@ def test_an_entity_that_only_stood_inside_another_is_known_by_itself(twin_from):
     assert served(ask(twin, "{ shelves { books { title } } }"))["data"]["shelves"][0]["books"][1] == {
         "title": "Gulls"
     }
+
+
+def test_a_missing_entity_whose_answer_was_never_shown_gets_no_404(twin_from):
+    app = Recording()
+    authors = "query All { authors { id name } }"
+    app.add("POST /graphql", {"query": authors}, {"data": {"authors": [*AUTHORS.values()]}})
+    for id, author in AUTHORS.items():
+        sent = {"query": "query One($id: ID!) { author(id: $id) { id name } }", "variables": {"id": id}}
+        app.add("POST /graphql", sent, {"data": {"author": author}})
+    answer = ask(twin_from(app), '{ author(id: "9") { name } }')
+    assert (refusal(answer), answer.status) == ("missing-entity", 501)
