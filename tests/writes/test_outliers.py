@@ -50,8 +50,18 @@ def test_an_odd_call_that_looks_like_the_others_puts_them_all_in_doubt(twin_from
 def test_one_odd_call_among_very_many_costs_only_itself(twin_from):
     app = notes()
     for id in range(14, 34):
-        app.create({"title": f"Coil {id * 7}"}, id=id, look=id > 30)
-    app.create({"title": "Coil 3"}, id=34, title="Zq81")
+        app.create({"title": f"{NAMES[id % 6]} {'and more ' * (id // 6)}rope"}, id=id, look=id > 30)
+    app.create({"title": "Coil"}, id=34, title="Zq81")
     twin = twin_from(app)
     assert served(twin.post("/notes", {"title": "Wax"}))["title"] == "Wax"
-    assert refusal(twin.post("/notes", {"title": "Coil 3"})) == "in-doubt"
+    assert refusal(twin.post("/notes", {"title": "Coil"})) == "in-doubt"
+
+
+def test_a_rule_is_kept_within_the_range_where_it_held(twin_from):
+    app = notes(metres=(12, 40, 7), spool=("S1", "S1", "S1"))
+    spools = {5: "S1", 30: "S1", 18: "S1", 44: "S1", 9: "S1", 21: "S1", 310: "Q9", 720: "B4"}
+    for id, (metres, spool) in enumerate(spools.items(), 14):
+        app.create({"title": NAMES[id % 6] + "s" * (id // 20), "metres": metres}, id=id, spool=spool)
+    twin = twin_from(app)
+    assert served(twin.post("/notes", {"title": "Wax", "metres": 25}))["spool"] == "S1"
+    assert refusal(twin.post("/notes", {"title": "Wax", "metres": 100})) == "unknown-value"

@@ -148,6 +148,7 @@ class _Gate:
         targets = self._history.targets.get(ordinal, [])
         for target in targets:
             self._learn_unknown(ordinal, target.type, target.key)
+        self._learn_earlier_changes(ordinal)
         outcome = self._run(exchange, self._state, carried)
         if outcome.operation is None or not (targets or carried or outcome.touched or outcome.answer.refusal):
             return set()
@@ -328,17 +329,20 @@ class _Gate:
             if (difference := next(differences(recorded, served, pointers.child("", cell)), None)) is None:
                 continue
             cells[cell] = recorded
-            answerable = latest and self._is_answerable(latest, sighting.key, cell, reader)
-            if entry := writers.get(cell) or (latest if answerable else None):
+            if entry := self._to_blame(latest, sighting.key, cell, reader) if latest else writers.get(cell):
                 entry.contradict(Obstacle.mismatch("contradicted", ordinal, difference), cell)
         self._put(ours, cells)
 
-    def _is_answerable(self, entry: Entry, key: int, cell: str, reader: Operation) -> bool:
-        """Whether a write is to blame for a field that it did not set, as for one that it answered with."""
-        if self._history.outcomes.get((entry.ordinal, key), {}).get(cell) is UNKNOWN:
-            return False  # the change may be another write's
-        shown = [sighting for sighting in self._shown_by(entry.ordinal) if sighting.key == key]
-        return reader.kind != "item" or not shown or cell in shown[0].cells
+    def _to_blame(self, latest: Entry, key: int, cell: str, reader: Operation) -> Entry | None:
+        """The write that set a cell; or else the row's latest, as for a field that it answered with."""
+        writer = self._ledger.writers(key).get(cell)
+        if (
+            writer is not latest
+            and self._history.outcomes.get((latest.ordinal, key), {}).get(cell) is UNKNOWN
+        ):
+            return None  # the change may be another write's
+        shown = [sighting for sighting in self._shown_by(latest.ordinal) if sighting.key == key]
+        return writer or (latest if reader.kind != "item" or not shown or cell in shown[0].cells else None)
 
     def _blame_read(self, exchange: Exchange) -> None:
         """A read is itself at fault if it is wrong even on the application's own state."""
@@ -362,6 +366,14 @@ class _Gate:
         if ours and theirs and ours is not theirs and UNKNOWN in ours.cells.values():
             unknown = (cell for cell, value in ours.cells.items() if value is UNKNOWN)
             self._put(ours, ours.cells | {cell: theirs.cells.get(cell, ABSENT) for cell in unknown})
+
+    def _learn_earlier_changes(self, ordinal: int) -> None:
+        """Take over what a write's answer is the first to show, if the history lays it to another write."""
+        for sighting in self._shown_by(ordinal):
+            left = self._history.outcomes.get((ordinal, sighting.key), {})
+            earlier = {cell: value for cell, value in sighting.cells.items() if left.get(cell) is UNKNOWN}
+            if earlier and (ours := self._state.row(sighting.type, sighting.key)):
+                self._put(ours, ours.cells | earlier)
 
     def _follow_history(self, ordinal: int, type: str, key: int, *, whole: bool) -> None:
         old, new = self._history.before[ordinal].row(type, key), self._history.after[ordinal].row(type, key)

@@ -1,33 +1,55 @@
 """Calls that are like the recorded ones which a write could not explain."""
 
+import operator
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Effect, Guard
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, kind, quoted
 
-# A place in a body, and a class of values. `/*` stands for any element of an array.
-Trait = tuple[str, str]
-
-LEFT_OUT = "left out"
+LEFT_OUT, EQUAL, ABOVE, BELOW = "left out", "equal to", "above", "below"
 _LONG_TEXT = 100
 _LARGE_NUMBER = 10**6
 
 
-def traits_of(value: Json, pointer: str = "") -> Iterator[Trait]:
-    """The classes that a body and its members fall in. Applications treat the values of a class alike."""
-    yield from ((pointer, name) for name in _classes(value))
+class Trait(NamedTuple):
+    """Something that is true of one place in a body."""
+
+    pointer: str  # `/*` stands for any element of an array
+    test: str  # one of the classes, or of the names above
+    operand: Json = None
+
+    def holds(self, body: Json) -> bool:
+        values = [value for pointer, value in places_in(body) if pointer == self.pointer]
+        if self.test == LEFT_OUT:
+            return not values
+        if self.test == EQUAL:
+            return self.operand in values
+        if self.test in (ABOVE, BELOW):
+            compare = operator.gt if self.test == ABOVE else operator.lt
+            return any(kind(value) == "number" and compare(value, self.operand) for value in values)
+        return any(self.test in classes_of(value) for value in values)
+
+    def __str__(self) -> str:
+        operand = "" if self.operand is None else f" {quoted(self.operand)}"
+        return f"{quoted(self.pointer) if self.pointer else 'the body'} is {self.test}{operand}"
+
+
+def places_in(value: Json, pointer: str = "") -> Iterator[tuple[str, Json]]:
+    yield pointer, value
     if isinstance(value, dict):
         for name, member in value.items():
-            yield from traits_of(member, pointers.child(pointer, name))
+            yield from places_in(member, pointers.child(pointer, name))
     elif isinstance(value, list):
         for element in value:
-            yield from traits_of(element, f"{pointer}/*")
+            yield from places_in(element, f"{pointer}/*")
 
 
-def _classes(value: Json) -> list[str]:
+def classes_of(value: Json) -> list[str]:
+    """Applications treat the values of a class alike."""
     tests = {f"of type {kind(value)}": value is not ABSENT, "empty": value in ("", [], {})}
     if isinstance(value, str):
         tests |= {
@@ -51,17 +73,8 @@ def _classes(value: Json) -> list[str]:
     return [name for name, holds in tests.items() if holds]
 
 
-def _first_found(traits: Iterable[Trait], body: Json) -> Trait | None:
-    found = set(traits_of(body))
-    sent = {pointer for pointer, _ in found}
-    matching = (
-        trait for trait in traits if trait in found or (trait[1] == LEFT_OUT and trait[0] not in sent)
-    )
-    return next(matching, None)
-
-
 def _phrase(traits: Iterable[Trait]) -> str:
-    return " or ".join(f"{quoted(pointer) if pointer else 'the body'} is {name}" for pointer, name in traits)
+    return " or ".join(map(str, traits))
 
 
 @dataclass(frozen=True)
@@ -74,8 +87,9 @@ class NoOutlier(Guard):
     traits: tuple[Trait, ...]
 
     def check(self, context: EvalContext) -> None:
-        if trait := _first_found(self.traits, context.call.body):
-            refuse("in-doubt", f"No rule explains the recorded calls in which {_phrase([trait])}.")
+        for trait in self.traits:
+            if trait.holds(context.call.body):
+                refuse("in-doubt", f"No rule explains the recorded calls in which {trait}.")
 
     def describe(self) -> str:
         return f"it is refused if {_phrase(self.traits)}"
@@ -94,7 +108,7 @@ class MarkUnknown(Effect):
     traits: tuple[Trait, ...] = ()
 
     def apply(self, context: EvalContext) -> None:
-        if context.row and (not self.traits or _first_found(self.traits, context.call.body)):
+        if context.row and (not self.traits or any(trait.holds(context.call.body) for trait in self.traits)):
             context.row = context.store(replace(context.row, cells=context.row.cells | {self.cell: UNKNOWN}))
 
     def doubt(self) -> str:
