@@ -15,8 +15,9 @@ from tracetwin.gate.compare import differences
 from tracetwin.values import pointers
 from tracetwin.values.data import Blank, Json, equal, quoted
 
-_CALLS_THAT_OUTWEIGH_ONE = 15
-_READS_THAT_OUTWEIGH_THE_FIRST = 3  # a wrong read spoils no later answer, as a wrong write does
+_WRITES_THAT_OUTWEIGH_ONE = 10
+_READS_THAT_OUTWEIGH_ONE = 3  # a wrong read spoils no later answer, as a wrong write does
+_CALLS_THAT_OUTWEIGH_ANOTHER = 15  # odd answers that recur may follow a rule
 
 
 @dataclass(frozen=True)
@@ -116,8 +117,8 @@ class Finding:
 
     def outweighs(self, odd: int) -> bool:
         """Whether so many odd calls are rare enough to cost only themselves."""
-        first = _CALLS_THAT_OUTWEIGH_ONE if self.operation.writes else _READS_THAT_OUTWEIGH_THE_FIRST
-        return len(set(self.calls) - self.missed) >= first + (odd - 1) * _CALLS_THAT_OUTWEIGH_ONE
+        first = _WRITES_THAT_OUTWEIGH_ONE if self.operation.writes else _READS_THAT_OUTWEIGH_ONE
+        return len(set(self.calls) - self.missed) >= first + (odd - 1) * _CALLS_THAT_OUTWEIGH_ANOTHER
 
     @property
     def objections(self) -> list[Obstacle]:

@@ -182,7 +182,7 @@ class _Gate:
         for difference in compare(exchange.answer, outcome.answer):
             if not (outcome.omitted and difference.served is ABSENT):
                 mismatch = Obstacle.mismatch("unexplained-change", ordinal, difference)
-                cells = self._wrong_cells(ordinal, outcome)
+                cells = self._wrong_cells(ordinal, outcome) if outcome.touched else ()
                 finding.misses += [Miss(ordinal, mismatch, cell) for cell in cells] or [
                     Miss(ordinal, mismatch)
                 ]

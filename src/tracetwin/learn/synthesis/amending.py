@@ -1,5 +1,6 @@
 """Containing failure: a call that no rule explains costs its own cell, or the calls like it, and no more."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from tracetwin.gate.findings import Finding
 from tracetwin.language.outliers import MarkUnknown, NoOutlier
 from tracetwin.learn.synthesis.expressions.question import Question
 from tracetwin.learn.synthesis.traits import ordinary_first, telling_apart
-from tracetwin.values.data import UNKNOWN, equal
+from tracetwin.values.data import UNKNOWN, equal, frozen
 
 _FEW_EXAMPLES = 12  # so many are explained at once
 _FIRST_SAMPLE = 6
@@ -30,7 +31,13 @@ def explain_most(question: Question, answer: Callable[[Question], Expression | N
     if len(examples) <= _CALLS_PER_OUTLIER or (for_all and not _lists_values(for_all)):
         return for_all
     bodies = [example.context.body for example in examples]
-    if (for_most := _grown(examples, ordinary_first(bodies), ask)) is None:
+    ranked = ordinary_first(bodies)
+    for_most = _grown(examples, ranked, ask)
+    if for_most is None and len(examples) > _FEW_EXAMPLES:
+        # The outliers may look ordinary, and still leave most calls with one value.
+        counts = Counter(frozen(example.value) for example in examples)
+        for_most = _grown(examples, sorted(ranked, key=lambda n: -counts[frozen(examples[n].value)]), ask)
+    if for_most is None:
         return for_all
     outliers = {n for n, example in enumerate(examples) if not _fits(for_most, example)}
     are_told_apart = bool(telling_apart(dict(enumerate(bodies)), outliers))
