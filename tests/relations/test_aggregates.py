@@ -126,3 +126,30 @@ def test_lines_that_are_sent_inside_an_order_are_priced_and_added_up(twin_from):
     order = served(twin_from(dishes_and_orders()).post("/orders", {"lines": lines}))
     assert order["lines"][0] == {"dish_id": 6, "count": 2, "dish_name": "Pie", "cost": 22.5}
     assert order["total"] == 36
+
+
+def threads_with(field):
+    """Each thread's `field` is the time of its last post."""
+    days = ((7, 3), (7, 9), (8, 12), (8, 5), (9, 20))
+    rows = [
+        {"id": 31 + n, "thread_id": id, "at": f"2026-01-{day:02}T08:00:00Z"}
+        for n, (id, day) in enumerate(days)
+    ]
+    posts = Shelf("/posts", *rows)
+    latest = {id: max(row["at"] for row in rows if row["thread_id"] == id) for id in (7, 8, 9)}
+    threads = Shelf("/threads", *({"id": id, field: at} for id, at in latest.items()), within=posts)
+    posts.delete(31)
+    threads.look(7)
+    return posts
+
+
+def test_the_latest_time_among_the_children(twin_from):
+    twin = twin_from(threads_with("last_post_at"))
+    twin.delete("/posts/33")
+    assert served(twin.get("/threads/8"))["last_post_at"] == "2026-01-05T08:00:00Z"
+
+
+def test_a_time_that_a_few_children_happen_to_have_stays(twin_from):
+    twin = twin_from(threads_with("created_at"))
+    assert twin.delete("/posts/33").ok
+    assert served(twin.get("/threads/8"))["created_at"] == "2026-01-12T08:00:00Z"

@@ -138,6 +138,7 @@ class Need:
     UNRELATED = 3.0  # a long text, two short ones, or three small numbers
     LAW = 3.0  # for a length or a sum that its name speaks for
     UNNAMED_LAW = 6.0
+    UNNAMED_TIME = 18.0  # sample data makes a parent in the same second as its first child
     IMPLAUSIBLE = 1000.0
     # With the same name, a related one, and any other. The small numbers that entities hold meet often, any
     # two sequences of ids run side by side, and what was written in the same second has the same time.
@@ -218,6 +219,7 @@ LENGTH = _words("count total length num")
 TEXT_SIZE = _words("size length len byte char character word")
 TOTAL = _words("count total length num result found deleted updated affected changed inserted removed")
 PRIMARY = _words("default primary first main")
+EXTREME = _words("last latest newest recent first earliest oldest next")
 DERIVED = _words("total balance remaining left available due outstanding net")
 SUM = ("total", "sum")
 PAGE = _words("page totalpage limit")

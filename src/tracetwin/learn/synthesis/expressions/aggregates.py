@@ -273,9 +273,10 @@ def _priced(question: Question, rule: Aggregate, selection: Selection, addend: s
             + Need.DISTANT * (rule.operation != "sum")
             + Need.OPERATION * addend.count("*")
         )
-        yield Candidate(
-            total, size + shortfall(question, total, (Need.TWO_VALUES if is_named else Need.LAW) + size)
-        )
+        need = Need.TWO_VALUES if is_named else Need.LAW
+        if read_clock(question.telling.value) and not lexicon.suggests(question.name, lexicon.EXTREME):
+            need = Need.UNNAMED_TIME
+        yield Candidate(total, size + shortfall(question, total, need + size))
 
 
 def _operations_giving(terms: list[Json], value: Json, *, is_plain: bool) -> Iterator[Operation]:

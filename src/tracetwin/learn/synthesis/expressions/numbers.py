@@ -58,8 +58,8 @@ def arithmetic(question: Question) -> Iterator[Candidate]:
     is_a_time = bool(read_clock(value))
     if not (is_a_time or as_number(value)) or "id" in words(question.name) or question.reference:
         return
-    if None in question.values:
-        return  # a split on what is empty explains those
+    if None in question.values or question.is_finely_split:
+        return  # a split on what is empty explains a null
     if not question.varies and (
         question.purpose == "formula" or question.held.count(value) * 2 > len(question.held)
     ):
@@ -111,7 +111,7 @@ class _Search:
                 yield from (whole for whole in found if whole.size <= self._evidence)
                 if len(term.sources) == 1 and all(term.values):
                     rates = [_simplest_rate(*pair, fine) for pair in zip(term.values, wanted, strict=True)]
-                    tables = self._tables(rates) if all(rates) else ()
+                    tables = self._tables(rates) if all(rates) and 1 not in rates else ()
                     yield from (_joined("times", term, table) for table in tables)
 
     def times(self) -> Iterator[Term]:

@@ -76,6 +76,11 @@ class Question:
     def varies(self) -> bool:
         return self.variety > 1
 
+    @property
+    def is_finely_split(self) -> bool:
+        """Whether its examples were picked out so closely that a law among them would be chance."""
+        return sum(building.startswith(("a test", "a switch")) for building in self.within) > 1
+
     @cached_property
     def telling(self) -> Example:
         """The example to draw guesses from: the one whose value is least likely to match by chance."""

@@ -49,7 +49,8 @@ def tables(question: Question) -> Iterator[Candidate]:
 
     A formula is believed only with the help of names. Else it just fills in the entities that were not shown.
     """
-    if question.is_a_branch or question.reference or not all(map(_may_be_an_entry, question.values)):
+    is_split = question.is_a_branch or question.is_finely_split
+    if is_split or question.reference or not all(map(_may_be_an_entry, question.values)):
         return
     if question.purpose == "formula":
         yield from map(Candidate, _captions(question))
