@@ -137,3 +137,9 @@ def test_a_field_that_no_rule_explains_may_follow_one_that_was_never_sent(twin_f
     twin = twin_from(app)
     assert served(twin.patch("/notes/12", {"title": "Wax"}))["weight"] == 877
     assert refusal(twin.patch("/notes/12", {"pages": 90})) == "unknown-value"
+
+
+def test_a_null_that_changed_nothing_does_not_count_as_an_ignored_member(twin_from):
+    app = kilns()
+    app.update(43, {"site": None}, site="Shed 2")
+    assert served(twin_from(app).patch("/kilns/42", {"lit": True}))["lit"] is True

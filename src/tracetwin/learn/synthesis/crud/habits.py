@@ -25,26 +25,27 @@ class Habits:
 
     def stores_as_sent(self, type: str) -> bool:
         """Whether enough fields were stored as they were sent, few were not, and the type ignored none."""
-        stored, ignored = self._fields_that("stored"), self._fields_that("ignored")
-        otherwise = ignored | self._fields_that("altered")
-        needed = max(lexicon.ENOUGH_VALUES, lexicon.STORED_FOR_EACH_ALTERED * len(otherwise))
-        return len(stored - otherwise) >= needed and all(other != type for other, _ in ignored)
+        counts = Counter(self._outcomes.values())
+        needed = lexicon.STORED_FOR_EACH_ALTERED * (counts["altered"] + counts["ignored"])
+        return counts["stored"] >= max(lexicon.ENOUGH_VALUES, needed) and type not in self._ignoring
 
     @property
     def expands_values(self) -> bool:
         """Whether some id or word was stored as an object, as one for a field that is always null may be."""
-        return bool(self._fields_that("expanded"))
-
-    def _fields_that(self, outcome: str) -> set[tuple[str, str]]:
-        return self._outcomes.get(outcome, set())
+        return "expanded" in self._outcomes.values()
 
     @cached_property
-    def _outcomes(self) -> dict[str, set[tuple[str, str]]]:
-        fields: dict[str, set[tuple[str, str]]] = {}
+    def _ignoring(self) -> set[str]:
+        return {type for (type, _), outcome in self._outcomes.items() if outcome == "ignored"}
+
+    @cached_property
+    def _outcomes(self) -> dict[tuple[str, str], str]:
+        """What mostly became of each (type, cell) that was sent, since an explorer sends odd values too."""
+        counts: dict[tuple[str, str], Counter[str]] = {}
         for write in self._writes:
             for cell, outcome in outcomes_of(write):
-                fields.setdefault(outcome, set()).add((write.type.name, cell))
-        return fields
+                counts.setdefault((write.type.name, cell), Counter())[outcome] += 1
+        return {field: outcomes.most_common(1)[0][0] for field, outcomes in counts.items()}
 
     @cached_property
     def moves_entities(self) -> bool:
@@ -132,7 +133,7 @@ def outcomes_of(write: WriteEvidence) -> Iterator[tuple[str, str]]:
             assert case.after
             old = case.context.held_before(pointers.child("", cell))
             new = case.after.cells.get(cell, UNKNOWN)
-            if new is UNKNOWN or cell in own or _spell_alike(old, sent):
+            if new is UNKNOWN or sent is None or cell in own or _spell_alike(old, sent):
                 continue
             if _spell_alike(new, sent):
                 yield cell, "stored"

@@ -47,7 +47,7 @@ class Omissions:
 
     def relax(self, member: Member, at: str) -> Member:
         """A required member, made optional as far as the evidence goes."""
-        if any(pointers.within(kept, at) for kept in self._kept):
+        if (member.open and self._is_partial) or any(pointers.within(kept, at) for kept in self._kept):
             is_sure = self._is_partial or not self.defaults.is_essential(at)
             return replace(member, required=False) if is_sure else replace(member, likely="omitted")
         if not any(read and (pointers.within(at, read) or pointers.within(read, at)) for read in self._read):
