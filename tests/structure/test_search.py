@@ -300,3 +300,14 @@ def test_a_path_that_was_recorded_with_and_without_a_slash_takes_both(twin_from)
     twin = twin_from(app)
     assert served(twin.get("/notes/12/")) == served(twin.get("/notes/12")) == app.rows[12]
     assert [tool.name for tool in twin.episode.tools] == ["get_notes", "get_notes_by_id"]
+
+
+def test_a_bulk_delete_finds_entities_that_only_a_bulk_create_showed(twin_from):
+    app = Shelf("/notes", *({"id": id, "title": title} for id, title in enumerate(TITLES, 11)))
+    made = [{"id": 14, "title": "Tar"}, {"id": 15, "title": "Wax"}]
+    app.add("POST /notes", [{"title": row["title"]} for row in made], made, 201)
+    app.add("DELETE /notes", [{"id": 14}, {"id": 15}])
+    app.look(14, 15)
+    twin = twin_from(app)
+    served(twin.delete("/notes", [{"id": 11}, {"id": 13}]))
+    assert ids(twin.get("/notes")) == [12]

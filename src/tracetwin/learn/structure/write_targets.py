@@ -222,7 +222,14 @@ class WriteTargets:
             key = next((key for key in keys if stems(key) == stems(member)), keys[0])
             inner = pointers.child("", key) if isinstance(value[0], dict) else ""
             sent = [pointers.gather(call.call.body, f"{at}/*{inner}") for call in variant.exchanges]
-            if _are_known(variant, resource, key, sent, before=known_before and _may_create(variant)):
+            # At a collection's own path, objects with ids need no read to show them: a bulk create may have.
+            is_plain = not at and bool(inner) and all(sent) and variant.route.method in ("PATCH", "DELETE")
+            is_plain &= (
+                home := self._layout.collections.get(variant.shape)
+            ) is not None and home.resource is resource
+            if is_plain or _are_known(
+                variant, resource, key, sent, before=known_before and _may_create(variant)
+            ):
                 named: dict[str, Expression] = {pointers.child("", key): Sent(inner) if inner else Element()}
                 yield self._one(
                     replace(variant, elements=at), resource, resource.defaults | variant.bindings | named
