@@ -232,3 +232,13 @@ def test_an_entity_whose_events_repeat_its_id_does_not_refer_to_itself(twin_from
     served(twin.delete(f"/tags/{some_uuid(0)}"))
     assert [alert["tags"] for alert in served(twin.get("/alerts"))] == [[], [some_uuid(1)], []]
     assert twin.delete(f"/alerts/{own[1]}").status == 204
+
+
+def test_a_route_that_only_ever_rejected_keeps_a_bulk_delete_from_guessing(twin_from):
+    tags = Shelf("/tags", *({"id": id, "name": f"Tag {id}"} for id in (5, 6, 7)))
+    Shelf("/notes", {"id": 31, "tags": [5]}, {"id": 32, "tags": [5, 6]}, {"id": 33, "tags": []}, within=tags)
+    tags.add("DELETE /tags/5", answer={"error": "It still has notes"}, status=409)
+    del tags.rows[7]
+    tags.add("DELETE /tags", {"ids": [7]})
+    tags.look(7)
+    assert refusal(twin_from(tags).delete("/tags", {"ids": [6]})) == "referenced-entity"

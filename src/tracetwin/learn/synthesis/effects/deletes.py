@@ -63,11 +63,25 @@ def _rule(evidence: WriteEvidence, reference: Reference, own: set[Action] | None
     if len(actions) == 1:
         return OnDelete(reference, min(actions), True, cleared)
     action, is_plain = _convention(evidence, reference, empties, shown)
-    is_known = is_plain and not actions and not any("restrict" in seen for seen in shown.values())
+    is_known = is_plain and not actions and not _rejects_some_delete(evidence)
     needs_one = (
         reference.many and not empties and len(evidence.history.rows[reference.type]) > lexicon.FEW_ENTITIES
     )
     return OnDelete(reference, action, is_known, cleared, needs_one)
+
+
+def _rejects_some_delete(evidence: WriteEvidence) -> bool:
+    """For whatever reason but a missing entity, and also on a route where no delete succeeded."""
+    memo = evidence.siblings[0].memo
+    if OnDelete not in memo:
+        by_method = (exchange for exchange in evidence.history.exchanges if exchange.call.method == "DELETE")
+        deletes = (sibling for sibling in evidence.siblings if sibling.operation.kind == "delete")
+        others = (case.exchange for delete in deletes for case in delete.rejections)
+        memo[OnDelete] = any(
+            exchange.is_rejection and exchange.answer.status not in (404, 405, 410, 412)
+            for exchange in (*by_method, *others)
+        )
+    return bool(memo[OnDelete])
 
 
 def _convention(
