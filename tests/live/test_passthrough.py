@@ -41,7 +41,7 @@ def connect(library, tmp_path, warnings):
 def test_only_a_refused_read_is_sent_on_and_it_is_marked_and_recorded(connect, library, tmp_path):
     client = connect()
     assert client.get("/posts/1").headers["tracetwin-source"] == "state"
-    assert client.post("/posts", json=[1]).status_code == 400
+    assert client.post("/posts", json=[1]).status_code == 501
     response = client.get("/authors/1")
     assert (response.json()["name"], response.headers["tracetwin-source"]) == ("Ada Quill", "passthrough")
     assert "tracetwin-parted" not in response.headers

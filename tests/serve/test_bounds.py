@@ -119,7 +119,7 @@ def test_a_client_that_never_reads_is_dropped(serve, impatient):
             time.sleep(0.05)
 
 
-@pytest.mark.parametrize(("views", "status", "ids"), [([1] * 50_000, 400, [7]), (4, 201, [7, 8])])
+@pytest.mark.parametrize(("views", "status", "ids"), [([1] * 50_000, 501, [7]), (4, 201, [7, 8])])
 def test_a_large_body_holds_up_no_other_call(serve, monkeypatch, views, status, ids):
     served, started, go_on, respond = serve(), threading.Event(), threading.Event(), episodes.respond
 

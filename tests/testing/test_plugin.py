@@ -77,12 +77,12 @@ def test_one_of_two(twin_episode):
 @pytest.mark.filterwarnings("error::tracetwin.testing.RejectionWarning")
 @pytest.mark.parametrize("whose", ["twin", "application"])
 def test_rejected(client, whose):
-    response = client.post("/posts", json=[1]) if whose == "twin" else client.get("/posts/999")
+    response = client.post("/posts", json={"__proto__": 1}) if whose == "twin" else client.get("/posts/999")
     assert response.is_client_error
 
 @pytest.fixture
 def hiding_sdk(client):
-    if client.post("/posts", json=[1]).is_error:
+    if client.post("/posts", json={"__proto__": 1}).is_error:
         raise RuntimeError("Something went wrong")
 
 def test_hidden(hiding_sdk):
@@ -160,4 +160,7 @@ def test_only_the_twins_own_rejection_gives_a_warning(problems):
 
 def test_a_failure_shows_the_reason_that_an_sdk_hid(problems):
     assert "rejected 1 of this test's calls" in problems["test_hidden"]
-    assert blog().episode().request("POST", "/posts", [1]).refusal.message in problems["test_hidden"]
+    assert (
+        blog().episode().request("POST", "/posts", {"__proto__": 1}).refusal.message
+        in problems["test_hidden"]
+    )

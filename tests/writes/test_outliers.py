@@ -1,7 +1,7 @@
 """A few calls that no rule explains cost the calls like them, and no others."""
 
 import pytest
-from dialogues import notes, refusal, served
+from dialogues import Shelf, notes, refusal, served
 
 NAMES = ("Tar", "Pitch the seams", "Oakum", "New halyard", "Bilge pump", "Reef knots")
 LONG = "Rope " * 30 + "end"
@@ -65,3 +65,17 @@ def test_a_rule_is_kept_within_the_range_where_it_held(twin_from):
     twin = twin_from(app)
     assert served(twin.post("/notes", {"title": "Wax", "metres": 25}))["spool"] == "S1"
     assert refusal(twin.post("/notes", {"title": "Wax", "metres": 100})) == "unknown-value"
+
+
+def test_an_edit_is_not_blamed_for_a_change_that_it_is_only_the_first_to_show(twin_from):
+    app = notes(stage=("new", "new", "new"))
+    app.update(11, {"title": "Tar"})
+    app.update(12, {"title": "Pitch"})
+    jobs = Shelf("/jobs", {"id": 71, "note": 11}, within=app)
+    for job, note, stage in ((72, 12, "Q7"), (73, 13, "B4")):
+        jobs.create({"note": note}, id=job)
+        app.rows[note]["stage"] = stage
+        if note == 12:
+            app.read(note)
+    app.update(13, {"title": "Oakum"})
+    assert served(twin_from(app).patch("/notes/11", {"title": "Wax"}))["stage"] == "new"
