@@ -132,9 +132,22 @@ def _orders(question: Question, rows: Referrers) -> Iterator[Referrers]:
     yield replace(rows, order="linking")
     context = question.telling.context
     for child in (rows.find(context) or [])[:1]:
-        places = [at for at, value in fields_of(context, child) if is_scalar(value)]
+        places = [
+            at
+            for at, value in fields_of(context, child)
+            if is_scalar(value) and _never_ties(question, rows, at)
+        ]
         places.sort(key=lambda at: not lexicon.suggests(at, lexicon.PLACE | lexicon.TITLE))
         yield from (replace(rows, by=at, falling=falling) for falling in (False, True) for at in places)
+
+
+def _never_ties(question: Question, rows: Referrers, pointer: str) -> bool:
+    """A field with ties leaves some of the order to chance."""
+    for example in question.examples:
+        keys = [example.context.value(row, pointer) for row in rows.find(example.context) or ()]
+        if len(distinct(keys)) < len(keys):
+            return False
+    return True
 
 
 def _child_view(question: Question, rows: Referrers, id_field: str) -> Expression | None:
