@@ -147,9 +147,15 @@ class CloseReadBack(ReadBack):
             read = self._reader.item(dependent)
             self._reader.list_of(dependent.key.kind, dependent.key.scope)
             if read and not read.accepted:
-                self._session.inventory.remove(dependent.key)
+                self._forget_the_gone(dependent.key.kind, write.subjects[0])
         if closely:
             self._read_related(write, may_reach_others)
+
+    def _forget_the_gone(self, kind: str, deleted: Entity) -> None:
+        inventory = self._session.inventory
+        for dependent in [entity for entity in inventory.of(kind) if deleted.key in entity.refers_to]:
+            if (read := self._reader.item(dependent)) and not read.accepted:
+                inventory.remove(dependent.key)
 
     def _read_related(self, write: Result, even_unmoved: bool) -> None:
         def unmoved(read: tuple[Example, Entity]) -> int:

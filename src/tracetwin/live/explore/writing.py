@@ -82,6 +82,17 @@ class Writer:
         return self.session.inventory.held.get(cast[recorded.key]) if recorded.key in cast else None
 
     def delete(self, entity: Entity) -> None:
+        """New entities that refer to it go first, so that none blocks the delete or vanishes unseen."""
+        session, held = self.session, self.session.inventory.held
+        new = [made.key for write in session.writes for made in write.revealed]
+        for key in reversed(new if session.limits.reset else list(session.ownership.made)):
+            is_dependent = key in held and key != entity.key and entity.key in held[key].refers_to
+            if is_dependent and key not in session.ownership.stuck:
+                with suppress(DeclinedError):
+                    self._delete(held[key])
+        self._delete(entity)
+
+    def _delete(self, entity: Entity) -> None:
         """By the plainest known or guessed route. A read checks the first of each kind."""
         session, kind = self.session, entity.key.kind
         examples = [
