@@ -100,7 +100,8 @@ def _beside_the_entity(variations: Variations, endpoint: Endpoint, inner: str) -
     for example in variations.guide.examples:
         for name in exchange.answer.body if example.endpoint.effect == endpoint.effect else ():
             if (slot := pointers.child("/body", name)) in example.slots and not pointers.within(inner, slot):
-                yield slot, _for_now(variations, example, slot)
+                members = pointers.leaves(_for_now(variations, example, slot), arrays=False)
+                yield from ((slot + at, value) for at, value in members)
 
 
 def _for_now(variations: Variations, example: Example, slot: str) -> Json:
