@@ -379,6 +379,7 @@ DIRECTIONS = (
 )
 CREATION_WORDS = _words("created create creation inserted added")
 CHANGE_WORDS = _words("updated update modified modify changed edited")
+PROOFS_PER_EXCEPTION = 3  # of fields that filter or sort by name, for each that does not, if others are to
 LIFTING = _words("include with show all")
 HOLDS_TERMS = _words("filter filters where jql filterby conditions")
 _BOUNDS = {

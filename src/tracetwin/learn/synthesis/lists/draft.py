@@ -17,7 +17,7 @@ from tracetwin.language.queries.arguments import arguments_of, is_member
 from tracetwin.language.queries.filter import WILDCARDS
 from tracetwin.language.queries.flag import NO_EFFECT
 from tracetwin.language.queries.listing import Listing
-from tracetwin.language.queries.naming import name_words, plain_name
+from tracetwin.language.queries.naming import distance, name_words, plain_name
 from tracetwin.language.queries.reading import Aspect, Parameter, Reading
 from tracetwin.language.queries.search import SEARCH_NAMES
 from tracetwin.language.queries.sort import Sort
@@ -114,6 +114,17 @@ class Draft:
         first = self.samples[0]
         members = (pointers.head(place) for place in first.envelope if is_member(place))
         return frozenset([*members, *([self.total_place] if self.total_place in first.envelope else [])])
+
+    @cached_property
+    def trusts_names(self) -> bool:
+        """Whether the application seldom ignored, or turned down, a parameter that is named after a field."""
+        outcomes = [
+            any(taken.name == name and taken.readings[0].general for taken in draft.listing.parameters)
+            for draft in (self, *self.siblings)
+            for name in {*draft.names, *draft.rejected}
+            if any(distance(name, pointer) == 0 for pointer in draft.fields)
+        ]
+        return outcomes.count(True) >= lexicon.PROOFS_PER_EXCEPTION * outcomes.count(False)
 
     def holds(self, pointer: str, texts: Texts) -> bool:
         """Whether some row has one of these values in a field."""

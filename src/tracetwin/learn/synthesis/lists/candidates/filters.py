@@ -195,7 +195,6 @@ def _lend(source: Draft, name: str, proved: Filter, target: Draft) -> Iterator[O
         if other := lexicon.OTHER_BOUND.get(word):
             mirrored = replace(plain, operator=proved.operator.translate(str.maketrans("<>", "><")))
             spellings.append((before.replace(word, other), after.replace(word, other), mirrored))
-    is_contradicted = any(map(_ignores_a_fields_name, (target, *target.siblings)))
     for (before, after, spelling), (pointer, values) in product(spellings, target.fields.items()):
         lent = before + pointers.head(pointer) + after
         if _suits(spelling, pointer, values) and (lent, target) != (name, source):
@@ -206,7 +205,7 @@ def _lend(source: Draft, name: str, proved: Filter, target: Draft) -> Iterator[O
                 weight = 1 if is_usual else 0.5  # a member that holds filters takes many
             else:
                 weight = 0.5 if is_usual or not _is_usual(proved, source, proved.pointer) else 0
-            weight *= lent == name or not is_contradicted
+            weight *= lent == name or target.trusts_names
             yield Offer(lent, _on_field(target, lent, spelling, pointer), weight, proved.several)
 
 
@@ -234,10 +233,3 @@ def _is_usual(spelling: Filter, draft: Draft, pointer: str) -> bool:
         pointers.head(pointer) == link.cell for link in draft.schema.references_from(draft.type.name)
     )
     return spelling.operator in RANGES or is_category or is_reference
-
-
-def _ignores_a_fields_name(draft: Draft) -> bool:
-    """Whether a parameter that is named after a field was ignored or turned down."""
-    filtering = {parameter.name for parameter in draft.listing.parameters if parameter.readings[0].general}
-    others = {*draft.names, *draft.rejected} - filtering
-    return any(distance(name, pointer) == 0 for name, pointer in product(others, draft.fields))

@@ -14,6 +14,7 @@ from tracetwin.learn.synthesis.lists.candidates.orders import directions_of, lon
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, Readings, Usage
 from tracetwin.learn.synthesis.lists.samples import Sample
 from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
 
 
 def directions(usage: Usage) -> Readings:
@@ -107,28 +108,43 @@ def _lend_sort(name: str, target: Draft) -> Iterator[Offer]:
     upper = all(map(str.isupper, proved))
     likely = sort_words(target, upper=upper)
     sure = {word: at for word, at in proved.items() if likely.get(word, at) == at in target.fields}
-    if (
-        sum(word in sort_words(draft, upper=upper) for draft in drafts for word in draft.sorts[name].fields)
-        > 1
-    ):
+    by_name = sum(
+        word in sort_words(draft, upper=upper) for draft in drafts for word in draft.sorts[name].fields
+    )
+    if by_name > 1:
         sure |= {word: at for word, at in likely.items() if _is_plain(target, word, at)}
-    for draft in (target, *target.siblings):
-        failed = {
-            key.word
-            for texts in (*draft.rejected.get(name, ()), *draft.odd_values(name))
-            for key in sort_keys(texts)
-        }
-        # An application that sorts by any field also turns down a word that names none.
-        if failed.intersection(sort_words(draft, upper=upper)).difference(proved):
-            sure = {}
-        if draft is target:
-            likely = {word: pointer for word, pointer in likely.items() if word not in failed}
+    failed = {draft: _failed_words(draft, name, upper) for draft in (target, *target.siblings)}
+    if lexicon.PROOFS_PER_EXCEPTION * sum(map(len, failed.values())) > max(by_name, 1):
+        sure = {}
+    sure, likely = (
+        {word: found[word] for word in found if word not in failed[target]} for found in (sure, likely)
+    )
     spelled = (sort.syntaxes for sort in alike if not own or {"", *sort.syntaxes} >= set(alike[0].syntaxes))
     bare = {word: falls for sort in reversed(alike) for word, falls in sort.bare.items()}
+    # Times often fall by default where all else rises.
+    times = {
+        word
+        for draft in drafts
+        for word, at in draft.sorts[name].fields.items()
+        if read_clock(draft.fields[at][0])
+    }
+    if len(usual := {falls for word, falls in bare.items() if word not in times}) == 1:
+        bare = {
+            word: True in usual for word, at in (sure | own).items() if not read_clock(target.fields[at][0])
+        } | bare
     several = any(sort.several for sort in alike)
     yield Offer(
         name, Sort(sure | own, tuple(dict.fromkeys(chain(*spelled))), bare, likely, several), bool(sure | own)
     )
+
+
+def _failed_words(draft: Draft, name: str, upper: bool) -> set[str]:
+    """The fields' names that did not sort. A word that names no field fails in any application."""
+    values = (*draft.rejected.get(name, ()), *draft.odd_values(name))
+    failed = {key.word for texts in values for key in sort_keys(texts)[:1]}
+    return failed.intersection(sort_words(draft, upper=upper)) - {
+        *(draft.sorts[name].fields if name in draft.sorts else ())
+    }
 
 
 def _is_plain(draft: Draft, word: str, pointer: str) -> bool:
