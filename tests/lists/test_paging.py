@@ -224,3 +224,11 @@ def test_a_range_header_pages_only_where_one_was_recorded():
     for span, rows in (("items=0-2", BOOKS[:3]), ("items=3-5", BOOKS[3:6])):
         recording.exchanges[recording.get("/books", rows)].call.headers["range"] = span
     assert served(recording.twin().episode.request("GET", "/books", headers=asking)) == BOOKS[1:3]
+
+
+def test_a_size_may_be_raised_to_the_least_that_the_application_allows(twin_from):
+    def app(sent):
+        size = max(int(sent.get("limit", 20)), 3)
+        return {"items": BOOKS[:size], "limit": size}
+
+    assert_agrees(twin_from(record(app, "", "limit=2", "limit=5")), app, "limit=1", "limit=4")

@@ -36,10 +36,11 @@ class Paging:
     uncut: int | None = None  # where that size is unknown, the most rows that surely fit in a page
     past_the_end: bool = False  # whether a page after the last was recorded
     ceiling: int | None = None  # the size that a larger one was recorded to be cut to
+    floor: int = 0  # and that which a smaller one was raised to
 
     def size(self, request: ListRequest) -> int | None:
         size = None if request.unlimited else request.limit or self.default_size
-        return min(size, self.ceiling) if size and self.ceiling else size
+        return size and max(min(size, self.ceiling or size), self.floor)
 
     def cut(
         self, context: EvalContext, request: ListRequest, rows: list[Row], head: Head | None

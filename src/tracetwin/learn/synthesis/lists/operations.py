@@ -29,6 +29,7 @@ from tracetwin.values.text import Query
 
 _MAX_ALIKE = 3  # calls with the same arguments and members that a reply is learned from
 _MAX_ANONYMOUS = 12
+_MAX_ATTEMPTS = 20  # to learn a reply anew
 
 
 def settle_reply(background: Background, draft: Draft) -> None:
@@ -145,22 +146,23 @@ def _is_complete(reply: Reply | None, cases: list[RecordedCall]) -> bool:
 
 
 def _fit_in_turn(background: Background, draft: Draft, cases: list[RecordedCall]) -> set[int]:
-    """Learn the reply from the plainest calls, and add those of each other kind that it can give as well.
-
-    Returns the ordinals of the rest.
-    """
-    kinds: dict[object, list[RecordedCall]] = {}
+    """Learn the reply from the plainest call, and add each other that it can give. Returns those left out."""
+    alike: dict[object, list[RecordedCall]] = {}
     for case in sorted(cases, key=lambda case: len(arguments_of(case.exchange.call))):
-        members = frozenset(case.exchange.answer.body if isinstance(case.exchange.answer.body, dict) else ())
-        kinds.setdefault((frozenset(arguments_of(case.exchange.call)), members), []).append(case)
-    kept, odd = list[RecordedCall](), set[int]()
-    for alike in kinds.values():
-        is_given = kept and draft.reply and reproduces(draft.reply, alike)
-        reply = draft.reply if is_given else _reply(background, draft, draft.variants[0], kept + alike)
-        if is_given or _is_complete(reply, kept + alike) or (reply and not kept):
-            draft.reply, kept = reply, kept + alike
+        alike.setdefault(tuple(arguments_of(case.exchange.call).items()), []).append(case)
+    kept, odd, attempts = list[RecordedCall](), set[int](), 0
+    for calls in alike.values():
+        if kept and draft.reply and reproduces(draft.reply, calls):
+            kept += calls
+            continue
+        attempts += 1
+        reply = (
+            _reply(background, draft, draft.variants[0], kept + calls) if attempts <= _MAX_ATTEMPTS else None
+        )
+        if _is_complete(reply, kept + calls) or (reply and not kept):
+            draft.reply, kept = reply, kept + calls
         else:
-            odd.update(case.exchange.ordinal for case in alike)
+            odd.update(case.exchange.ordinal for case in calls)
     return odd
 
 

@@ -94,8 +94,11 @@ def _paged_like(draft: Draft, lenders: list[Draft]) -> Draft:
     pagings = [listing.paging, *(lender.listing.paging for lender in lenders if draft.envelope)]
     size = next((paging.default_size for paging in pagings if paging.default_size), None)
     ceiling = next((paging.ceiling for paging in pagings if paging.ceiling), None)
+    floor = max(paging.floor for paging in pagings)
     uncut = None if size else max(paging.uncut or 0 for paging in pagings) or None
-    sized = replace(listing, paging=replace(listing.paging, default_size=size, ceiling=ceiling, uncut=uncut))
+    sized = replace(
+        listing, paging=replace(listing.paging, default_size=size, ceiling=ceiling, floor=floor, uncut=uncut)
+    )
     return replace(draft, listing=listing if fits_worse(draft, sized, draft.samples) else sized)
 
 

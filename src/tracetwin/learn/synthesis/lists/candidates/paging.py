@@ -101,7 +101,7 @@ def cursor_that_gives(token: str, draft: Draft, sample: Sample) -> Cursor:
 
 
 def page_sizes(draft: Draft, samples: list[Sample], far: bool) -> Iterator[Candidate[Paging]]:
-    """The size of a page where a call gives none, and the size to which a larger one is cut."""
+    """The size of a page where a call gives none, and those to which a larger or smaller one is brought."""
     requests = {sample: found.request for sample, found in draft.fits().items()}
     longest = max((len(sample.rows) for sample, request in requests.items() if request.limit), default=0)
     unsized, short, capped = [], [], []
@@ -112,8 +112,14 @@ def page_sizes(draft: Draft, samples: list[Sample], far: bool) -> Iterator[Candi
             capped += [sample.stated_size] if (sample.stated_size or 0) < (request.limit or 0) else []
     sizes = _sizes(unsized, [sample.stated_size for sample in unsized], far and draft.is_paged)
     ceilings = _sizes(short, capped, far)
+    raised = (
+        sample.stated_size
+        for sample, request in requests.items()
+        if 0 < (request.limit or 0) < (sample.stated_size or 0)
+    )
+    floor = min(filter(None, raised), default=0)
     for (size, cost), (ceiling, extra) in product(sizes.items(), ceilings.items()):
-        yield Candidate(cost + extra, Paging(size, ceiling=ceiling))
+        yield Candidate(cost + extra, Paging(size, ceiling=ceiling, floor=floor))
 
 
 def _sizes(samples: list[Sample], stated: list[int | None], far: bool) -> dict[int | None, float]:
