@@ -66,11 +66,13 @@ def _tied(variant: Variant, items: list[Variant], only_written: list[Variant]) -
         for item in (item for item in items if collection_shape(item) == collection_shape(variant)):
             return [replace(variant, packing=replace(variant.packing, id_name=item.id_name), tied_to=item)]
         return []
+    listed = variant.all_objects() if variant.many else []
     for item in items if variant.many else (*items, *only_written):
-        if tied := _tie(variant, item):
+        if not (listed and item.id_name in listed[0]) and (tied := _tie(variant, item)):
             return [replace(listing, tied_to=item) for listing in tied]
-        if variant.packing is PLAIN and variant.many and is_named_alike(variant, item):
-            variant = _with_children_nested(variant, item)
+    is_mixed = variant.packing is PLAIN and len(set(map(frozenset, listed))) > 1
+    for item in (item for item in items if is_mixed and is_named_alike(variant, item)):
+        variant = _with_children_nested(variant, item)
     return [variant]
 
 
@@ -115,8 +117,6 @@ def _with_whole_entities(reads: list[Variant]) -> list[Variant]:
 def _tie(variant: Variant, item: Variant) -> list[Variant]:
     """The variant as a list of what an item read shows, if it is one. A query may make it a fuller one."""
     assert item.id_name
-    if variant.many and any(item.id_name in entity for entity in variant.all_objects()[:1]):
-        return []
     for at, value in containers(variant):
         if at != variant.pointer and lies_in_an_entity(variant, at):
             continue
