@@ -318,7 +318,6 @@ CATEGORY = _words("""
     action effect protocol
     """)
 GRANT = _words("actions scopes permissions events capabilities")
-QUANTITY = _words("limit count quantity size price capacity height weight age")
 # Many texts have these variants by chance, so the member's name must speak for them.
 NAMED_FORMATS = {
     "a colour": _words("color colour"),
