@@ -157,7 +157,7 @@ class Explorer:
                     self._pending += self._members.unsent(endpoint)
             elif endpoint in described or not endpoint.reads:
                 # A large description has many routes, and those of known kinds are likelier to be wanted.
-                rank = ORDINARY if endpoint.kind in guide.kinds.members else FAULTY
+                rank: float = ORDINARY if endpoint.kind in guide.kinds.members else FAULTY
                 rank -= 0.1 * (endpoint.effect == "create")
                 self._pending.append(Question(rank, endpoint, "", partial(self._confirm, endpoint)))
 
