@@ -124,6 +124,8 @@ def page_sizes(draft: Draft, samples: list[Sample], far: bool) -> Iterator[Candi
 
 def _sizes(samples: list[Sample], stated: list[int | None], far: bool) -> dict[int | None, float]:
     """What an answer says, or else the length of the longest list, if that may be a page."""
+    if len(set(stated)) == 1 and stated[0]:
+        return {stated[0]: 0}
     sizes: dict[int | None, float] = {None: 0}
     if longest := max((len(sample.rows) for sample in samples), default=0):
         full = [sample for sample in samples if len(sample.rows) == longest]
