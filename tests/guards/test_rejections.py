@@ -320,3 +320,10 @@ def test_an_element_of_an_array_may_be_at_fault(twin_from):
     app.add("POST /orders", {"lines": [{"tea_id": 99, "cups": 2}]}, {"error": "Unknown tea_id 99"}, 400)
     answer = twin_from(app).post("/orders", {"lines": [{"tea_id": 31, "cups": 1}, {"tea_id": 77, "cups": 1}]})
     assert said(answer) == ("state", 400, {"error": "Unknown tea_id 77"})
+
+
+def test_a_taken_name_that_was_rejected_is_no_reason_to_reject_another_types(twin_from):
+    app = rooms_rejecting(NEW | {"name": "Hold"}, {"error": "name is taken"}, 409)
+    lofts = Shelf("/lofts", {"id": 41, "name": "Upper"}, {"id": 42, "name": "Lower"}, within=app)
+    lofts.create({"name": "Outer"}, id=43)
+    assert said(twin_from(app, infer=True).post("/lofts", {"name": "Upper"}))[:2] == ("refused", 501)

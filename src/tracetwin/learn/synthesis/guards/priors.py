@@ -49,7 +49,6 @@ USUAL = Prior(DOUBT, REJECT, REJECT, REJECT)
 BY_NAME = Prior(DOUBT, DOUBT, REJECT, REJECT)
 PROTOCOL = Prior(REJECT, REJECT, REJECT, REJECT)  # a caller who quotes a revision asks to be turned down
 # That one type's names are unique says little of another's, and a set may have words that no entity holds.
-VARIES_BY_TYPE = Prior(DOUBT, DOUBT, INFER, REJECT)
 ONLY_TEXT = Prior(NONE, DOUBT, DOUBT, REJECT, cost=1)
 CLOSED_SET = Prior(DOUBT, INFER, INFER, REJECT)
 SUSPECTED = Prior(DOUBT, DOUBT, DOUBT, REJECT)

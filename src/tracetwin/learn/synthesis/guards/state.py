@@ -70,7 +70,7 @@ def _uniqueness(
         texts = [other for other in members if other.stored and other.texts and other not in links]
         texts = [other for other in texts if {"a colour", "a URL", "a date"}.isdisjoint(other.formats)]
         return priors.ONLY_TEXT if texts == [member] else priors.ANY_VALUE
-    return priors.VARIES_BY_TYPE if last in ("name", "email") else priors.BY_NAME
+    return priors.SUSPECTED if last in ("name", "email") else priors.BY_NAME
 
 
 def _has_repeats(evidence: WriteEvidence, at: tuple[str, ...]) -> bool:
