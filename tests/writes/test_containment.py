@@ -65,11 +65,10 @@ def test_rows_that_nothing_changed_keep_an_order_that_no_field_explains(twin_fro
     assert refusal(twin.get("/stations")) == "in-doubt"
 
 
-def test_by_inference_a_new_row_goes_last_in_such_an_order(twin_from):
+def test_no_place_is_inferred_for_a_new_row_where_a_recorded_one_landed_in_the_middle(twin_from):
     twin = twin_from(stations(), infer=True)
-    twin.post("/stations", {"name": "Tarn", "band": "am"})
-    answer = twin.get("/stations?band=am")
-    assert (answer.source, [row["id"] for row in answer.body]) == ("inferred", [14, 16, 15, 17])
+    served(twin.post("/stations", {"name": "Tarn", "band": "am"}))
+    assert refusal(twin.get("/stations?band=am")) == "in-doubt"
 
 
 def test_a_delete_that_spares_what_is_referred_to_follows_the_same_split(twin_from):

@@ -52,7 +52,7 @@ def notes_with_one_odd_answer(ordinary):
 def test_one_unexplained_call_withholds_only_calls_like_it(twin_from):
     twin = twin_from(notes_with_one_odd_answer((11, 12)), infer=True)
     assert served(twin.patch("/notes/11", {"title": "Rig"})) == {"ok": True}
-    assert refusal(twin.patch("/notes/11", {"title": "Rig", "audit": True})) == "member-not-accepted"
+    assert refusal(twin.patch("/notes/11", {"title": "Rig", "audit": True})) == "in-doubt"
 
 
 def test_a_single_ordinary_call_is_too_few(twin_from):

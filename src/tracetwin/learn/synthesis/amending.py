@@ -28,7 +28,9 @@ def explain_most(question: Question, answer: Callable[[Question], Expression | N
 
     examples = question.examples
     for_all = answer(question) if len(examples) <= _FEW_EXAMPLES else None
-    if len(examples) <= _CALLS_PER_OUTLIER or (for_all and not _lists_values(for_all)):
+    # Two calls may give a cell the same value by chance, while the envelopes of answers seldom vary.
+    least = 3 if question.purpose == "reply" else 4
+    if len(examples) < least or (for_all and not _lists_values(for_all)):
         return for_all
     bodies = [example.context.body for example in examples]
     ranked = ordinary_first(bodies)

@@ -10,6 +10,7 @@ from tracetwin.core.schema import EntityType
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.structures import Array, Object
 from tracetwin.learn import lexicon
+from tracetwin.learn.synthesis.amending import explain_most
 from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN
@@ -60,6 +61,10 @@ def _envelope(
         if expression := explainer.explain("reply", pointer, examples, type):
             return expression
         if not all(isinstance(example.value, dict) for example in examples):
+            is_a_write = examples[0].ordinal in explainer.history.targets
+            question = explainer.question("reply", pointer, examples, type)
+            if is_a_write and (expression := explain_most(question, explainer.answer)):
+                return expression
             raise Unexplained(pointer, examples)
 
     def inside(step: str) -> Expression:

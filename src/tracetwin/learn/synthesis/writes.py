@@ -6,7 +6,6 @@ is given the members that no call showed, its effects on other entities, and its
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 
 from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.operation import Operation, Reply
@@ -26,7 +25,7 @@ from tracetwin.learn.synthesis.crud.bodies import accepted_members
 from tracetwin.learn.synthesis.crud.habits import Habits
 from tracetwin.learn.synthesis.effects import forgotten, side_effects
 from tracetwin.learn.synthesis.guards import with_guards
-from tracetwin.learn.synthesis.outliers import by_operator, without_one_member
+from tracetwin.learn.synthesis.operators import by_operator
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.learn.synthesis.side_effects import blame_drifts
 from tracetwin.values.data import UNKNOWN
@@ -53,15 +52,10 @@ class WriteLearner:
         return with_upserts(self._background, finished)
 
     def _drafts(self, calls: Calls) -> Iterator[tuple[Calls, WriteEvidence]]:
-        """One for all the calls, if their answers are explained. Else the odd ones are left out.
-
-        If that does not help, the draft has no answer, and serves only to turn down invalid calls.
-        """
+        """If no rule explains its answers, a draft has none, and serves only to turn down invalid calls."""
         for part in by_operator(calls, self._background.history) or [calls]:
             if address := address_of(self._background, part):
-                replies = ((trial, self._reply(trial)) for trial in chain([part], without_one_member(part)))
-                trial, reply = next(((trial, reply) for trial, reply in replies if reply), (part, _NO_REPLY))
-                yield trial, self._draft(trial, address, reply)
+                yield part, self._draft(part, address, self._reply(part) or _NO_REPLY)
 
     def _reply(self, calls: Calls) -> Reply | None:
         background, variant = self._background, calls.variant

@@ -1,4 +1,4 @@
-"""Telling the odd calls of a write from the ordinary ones, so that one does not withhold them all."""
+"""The calls of a write that send an operator, such as `{"increment": 2}`, are learned apart."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,10 +8,7 @@ from tracetwin.core.evidence import History
 from tracetwin.language.guards.choice import Sends
 from tracetwin.learn.synthesis.calls import Aimed, Calls
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Blank, kind
-
-_MAX_TRIALS = 4
-_ENOUGH_CALLS = 2  # a single call is explained by constants, whatever it did
+from tracetwin.values.data import ABSENT, Blank
 
 
 def by_operator(calls: Calls, history: History) -> list[Calls]:
@@ -21,20 +18,6 @@ def by_operator(calls: Calls, history: History) -> list[Calls]:
     if not operators or not ordinary.writes:
         return []
     return [ordinary, *(_with(calls, mark) for mark in operators)]
-
-
-def without_one_member(calls: Calls) -> Iterator[Calls]:
-    """The calls that do not send some member, the rarest member first."""
-    senders: dict[Sends, list[int]] = {}
-    for index, (write, _) in enumerate(calls.writes if calls.variant.elements is None else ()):
-        for at, value in pointers.walk(write.body, arrays=False):
-            senders.setdefault(Sends(_start(calls) + at, kind(value)), []).append(index)
-    groups: dict[tuple[int, ...], list[Sends]] = {}
-    for mark, indexes in senders.items():
-        if len(calls.writes) - len(indexes) >= _ENOUGH_CALLS:
-            groups.setdefault(tuple(indexes), []).append(mark)
-    for rarest in sorted(groups, key=len)[:_MAX_TRIALS]:
-        yield _without(calls, tuple(groups[rarest]))
 
 
 def _operators(calls: Calls, aimed: Aimed, history: History) -> Iterator[Sends]:
