@@ -143,6 +143,11 @@ class EvalContext:
         self._depth += 1
         try:
             value = formula.evaluate(self)
+        except Stop:
+            # The learner reads any cell of any row, and a formula that has no answer there must not stop it.
+            if not self.is_recorded:
+                raise
+            value = UNKNOWN
         finally:
             self.row = outer
             self._depth -= 1
