@@ -1,5 +1,5 @@
 import pytest
-from dialogues import Shelf, refusal, served
+from dialogues import Shelf, refusal, served, some_uuid
 
 
 def labelled(first):
@@ -109,3 +109,13 @@ def test_a_link_that_came_last_by_chance_leaves_the_order_in_doubt(twin_from):
     twin = twin_from(app)
     assert served(twin.post("/jobs/31/tags", {"tag": "wire"}))["tags"] == ["oil", "rope", "wire"]
     assert refusal(twin.post("/jobs/32/tags", {"tag": "cork"})) == "in-doubt"
+
+
+def test_a_parent_that_a_path_names_stays_the_parent_beside_its_id(twin_from):
+    ids = {name: some_uuid(name) for name in ("north", "south", "west")}
+    pools = Shelf("/pools", *({"name": name, "id": id} for name, id in ids.items()), key="name")
+    for number, name in enumerate(("north", "south")):
+        first = {"id": 21 + number, "title": f"Lane of {name}", "pool_id": ids[name]}
+        lanes = Shelf(f"/pools/{name}/lanes", first, within=pools)
+        lanes.create({"title": f"Spare in {name}"}, id=23 + number, pool_id=ids[name])
+    assert served(twin_from(pools).post("/pools/west/lanes", {"title": "Slow"}))["pool_id"] == ids["west"]

@@ -179,6 +179,10 @@ class Effect(Part):
         """The expression for each cell that it sets on the call's own target."""
         return {}
 
+    def stores_any_member(self) -> bool:
+        """Whether it stores members that it has no rule for."""
+        return False
+
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
         """The (type, cell) of other entities whose changes it explains."""
         return ()

@@ -61,6 +61,9 @@ class Assign(Effect):
     def assignments(self) -> dict[str, Expression]:
         return self.cells
 
+    def stores_any_member(self) -> bool:
+        return self.open_at is not None
+
     def describe(self) -> str:
         lines = [f"{quoted(cell)} becomes {expression.describe()}" for cell, expression in self.cells.items()]
         return "\n".join(lines + (["any other member is stored as sent"] if self.open_at is not None else []))

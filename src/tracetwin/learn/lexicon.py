@@ -318,7 +318,7 @@ CATEGORY = _words("""
     action effect protocol
     """)
 GRANT = _words("actions scopes permissions events capabilities")
-# Many texts have these variants by chance, so the member's name must speak for them.
+# Many texts have these forms by chance, so the member's name must speak for them.
 NAMED_FORMATS = {
     "a colour": _words("color colour"),
     "a slug": SLUG,

@@ -69,7 +69,7 @@ def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
 
 def _is_a_copied_name(reference: Reference, references: list[Reference], history: History) -> bool:
     """`teacher_name` beside `teacher` only shows the entity that the id names, unless writes send it."""
-    if not _is_by_name(reference) or reference.cell in history.sent[reference.type]:
+    if reference.by_path or not _is_by_name(reference) or reference.cell in history.sent[reference.type]:
         return False
     return any(
         (other.type, other.target) == (reference.type, reference.target)

@@ -8,7 +8,6 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
-from tracetwin.language.inputs import Element, Sent
 from tracetwin.learn.history.entities import Entity, Occurrence, Write, is_absence, overlap
 from tracetwin.learn.structure.arguments import argument, is_id_value
 from tracetwin.learn.structure.layout import Layout
@@ -147,8 +146,8 @@ class Tracker:
     ) -> dict[str, str]:
         named = {}
         for pointer, source in bindings.items():
-            if element is not ABSENT and isinstance(source, Sent | Element):
-                value = pointers.get(element, source.pointer)
+            if element is not ABSENT and (taken := source.argument()) and taken.place in ("body", "element"):
+                value = pointers.get(element, taken.name)
             else:
                 value = argument(source, exchange, self._layout.parameters)
             if is_id_value(value):

@@ -7,7 +7,6 @@ from itertools import islice
 from tracetwin.core.context import Stop
 from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.parts import members_read, parts_of, takes_from
-from tracetwin.language.effects import Assign
 from tracetwin.language.follow import changes_links
 from tracetwin.language.guards.rejects import IF_MATCH, IF_NONE_MATCH, NOT_KNOWN, Constraint
 from tracetwin.language.predicates import Is, Subject, naming
@@ -50,7 +49,7 @@ def _quoted_values(evidence: WriteEvidence) -> Iterator[Constraint]:
     """A member that no rule reads may repeat what the entity holds: its id, or a revision that is a lock."""
     operation = evidence.operation
     read = members_read((operation.address, operation.guards, operation.effects))
-    is_open = any(isinstance(effect, Assign) and effect.open_at is not None for effect in operation.effects)
+    is_open = any(effect.stores_any_member() for effect in operation.effects)
     sent = (at for case in evidence.cases for at, _ in pointers.walk(case.context.body, arrays=False))
     rows = [(case.context.before or case.after, case.after) for case in evidence.cases]
     cells = dict.fromkeys(cell for row, _ in rows if row for cell in row.cells)
