@@ -1,5 +1,6 @@
 """One odd exchange or unexplained field costs that cell, row or order, and not the route."""
 
+import pytest
 from dialogues import LONG_AGO, Recording, Shelf, ids, notes, refusal, served
 
 
@@ -153,3 +154,13 @@ def test_a_write_whose_answer_no_rule_explains_still_rejects_what_it_was_seen_to
     assert twin.patch("/notes/12", {"title": " "}).status == 422
     assert refusal(twin.patch("/notes/12", {"title": "Wax"})) == "write-withheld"
     assert '"/score"' in twin.verdict("PATCH /notes/12").explanation
+
+
+@pytest.mark.parametrize(("others", "code"), [(4, None), (3, "unconfirmed")])
+def test_an_action_is_believed_where_reads_bore_out_the_answers_of_others(twin_from, others, code):
+    steps = ("oil", "tar", "stow", "lash")[:others]
+    app = notes(**{f"{step}_state": ("due", "due", "due") for step in (*steps, "seal")})
+    for step in (*steps, "seal"):
+        for id in (11, 12):
+            app.act(id, step, look=step != "seal", **{f"{step}_state": "done"})
+    assert refusal(twin_from(app).post("/notes/13/seal")) == code

@@ -104,6 +104,7 @@ class Finding:
     refused: Obstacle | None = None  # it would refuse one of its own calls
     incomplete: Obstacle | None = None  # it would leave a member out of one of its own answers
     omitted: set[str] = field(default_factory=set)  # the cells of those members
+    is_believed: bool = False  # whether its own answers stand in for a read
     is_beaten: bool = False  # whether a rival took its place
 
     def note_call(self, ordinal: int, assumptions: Sequence[str], *, shows_its_target: bool = False) -> None:

@@ -18,6 +18,7 @@ from tracetwin.gate.read_after_write import Contradiction, contradictions
 from tracetwin.values.data import UNKNOWN
 
 _PRECEDENCE = ("no-observation", "unexplained-change", "contradicted", "side-effect", "incomplete-entities")
+_WRITES_THAT_VOUCH = 4
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ def judge(
     for contradiction in contradictions(history):
         contradicted[history.tools[contradiction.write]].append(contradiction)
     listed = _cells_listed(findings, history)
+    if not any(contradicted.values()):
+        findings = _with_answers_believed(findings)
     by_tool: dict[str, list[_Judged]] = {route.tool: [] for route in routes}
     for finding in findings:
         tool, type = finding.operation.tool, finding.operation.type
@@ -68,6 +71,15 @@ def judge(
         verdicts.append(adviser.advise(verdict, route))
     kept = (judged.operation for operations in by_tool.values() for judged in _kept(operations))
     return tuple(kept), tuple(verdicts)
+
+
+def _with_answers_believed(findings: Sequence[Finding]) -> Sequence[Finding]:
+    """Where reads bore out the answers of several writes, another write's own answers confirm it."""
+    showing = [finding for finding in findings if finding.shows_its_target and not finding.failed]
+    if len({finding.operation.tool for finding in showing if finding.checks}) < _WRITES_THAT_VOUCH:
+        return findings
+    believed = {id(finding) for finding in showing if not finding.checks and len(finding.calls) > 1}
+    return [replace(finding, is_believed=id(finding) in believed) for finding in findings]
 
 
 def _kept(operations: list[_Judged]) -> list[_Judged]:
@@ -152,9 +164,9 @@ def _as_contradiction(obstacle: Obstacle, contradicted: list[Contradiction]) -> 
 
 
 def _unconfirmed(finding: Finding) -> Obstacle | None:
-    if not finding.confirmed_by:
+    if not (finding.confirmed_by or finding.is_believed):
         why = "No later read shows its effect."
-    elif not finding.checks:
+    elif not (finding.checks or finding.is_believed):
         why = f"Its effect was learned from exchange {finding.confirmed_by[0]}, and no other read checks it."
     elif len(finding.assumed) == len(finding.calls):
         why = finding.assumed[0]
