@@ -79,3 +79,14 @@ def test_an_edit_is_not_blamed_for_a_change_that_it_is_only_the_first_to_show(tw
             app.read(note)
     app.update(13, {"title": "Oakum"})
     assert served(twin_from(app).patch("/notes/11", {"title": "Wax"}))["stage"] == "new"
+
+
+def test_a_count_that_was_once_sent_as_it_stood_is_still_worked_out(twin_from):
+    app = notes(job_count=(2, 1, 0))
+    rows = ({"id": id, "note_id": note} for id, note in ((71, 11), (72, 11), (73, 12)))
+    jobs = Shelf("/jobs", *rows, within=app)
+    app.update(12, {"title": "Tar", "job_count": 1})
+    app.update(13, {"title": "Wax", "job_count": 9}, job_count=0)
+    twin = twin_from(app)
+    assert set(twin.model.schema.types["notes"].formulas) == {"job_count"}
+    assert served(twin.get("/jobs")) == list(jobs.rows.values())
