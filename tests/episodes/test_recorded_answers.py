@@ -25,3 +25,11 @@ def test_the_statistics_of_a_parent_are_not_served_after_a_write_to_its_children
     assert served(twin.get("/crews/21/statistics")) == {"mean": 47.5}
     served(twin.patch("/crews/21/hands/31", {"pay": 9}))
     assert refusal(twin.get("/crews/21/statistics")) == "stale-recording"
+
+
+def test_an_error_that_followed_a_delete_is_not_repeated_for_an_entity_that_is_there(twin_from):
+    app = Shelf("/queues", *({"id": 11 + n, "name": name} for n, name in enumerate(("orders", "emails"))))
+    app.get("/lookup?name=orders", "orders")
+    app.delete(12)
+    app.get("/lookup?name=emails", {"error": "No such thing"}, 400)
+    assert twin_from(app).get("/lookup?name=emails").status == 501

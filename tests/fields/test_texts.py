@@ -208,3 +208,23 @@ def test_each_element_goes_through_a_function_and_is_then_sorted(twin_from):
     app.create({"title": "Tar", "marks": ["sesame", "egg"]}, id=14, marks=["EGG", "SESAME"])
     answer = twin_from(app).post("/notes", {"title": "Wax", "marks": ["milk", "soya", "fish"]})
     assert served(answer)["marks"] == ["FISH", "MILK", "SOYA"]
+
+
+def notes_with_slugs():
+    """Every slug fits its title, and no title was ever changed."""
+    app = notes(slug=("oil-the-winch", "count-the-flares", "splice-a-line"), memo=("Dry", "Wet", "Old"))
+    for id, title, slug in ((14, "Tar the Hull", "tar-the-hull"), (15, "Wax a Sail", "wax-a-sail")):
+        app.create({"title": title}, id=id, slug=slug, memo="")
+    app.update(11, {"memo": "Done twice"})
+    app.update(12, {"memo": "Three are left"})
+    return app
+
+
+def test_a_slug_is_not_taken_to_follow_a_rename_that_was_never_recorded(twin_from):
+    twin = twin_from(notes_with_slugs())
+    assert served(twin.post("/notes", {"title": "Stow the Net"}))["slug"] == "stow-the-net"
+    assert twin.patch("/notes/13", {"title": "Cut a Line"}).status == 501
+
+
+def test_a_slug_that_is_taken_is_not_given_again(twin_from):
+    assert refusal(twin_from(notes_with_slugs()).post("/notes", {"title": "Splice a line"})) == "in-doubt"

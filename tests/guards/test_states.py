@@ -139,3 +139,12 @@ def test_one_types_error_inside_a_200_is_no_evidence_of_anothers_wording(twin_fr
     app = Depot()
     app.get("/vans.info?van=X9K7", {"ok": False, "error": "van_not_found"})
     assert said(twin_from(app).get("/lifts.info?lift=L9K7"))[:2] == ("refused", 501)
+
+
+def test_an_action_that_cannot_be_repeated_may_still_start_from_other_states(twin_from):
+    app = parcels(rejected=False)
+    app.add("POST /parcels/14/pack", answer={"error": "Already packed"}, status=409)
+    twin = twin_from(app)
+    assert said(twin.post("/parcels/15/pack")) == ("state", 409, {"error": "Already packed"})
+    assert twin.post("/parcels/16/ship").status == 409
+    assert twin.post("/parcels/13/ship").status == 501

@@ -29,10 +29,27 @@ def test_by_convention_a_required_reference_cascades(twin_from):
     assert [rack["site_id"] for rack in twin.get("/racks").body] == [21, 21]
 
 
-def test_a_reference_that_some_entities_do_without_is_cleared(twin_from):
-    twin = twin_from(harbour(spare=("Spare",))[0])
-    served(twin.delete("/sites/22"))
-    assert [rack["site_id"] for rack in served(twin.get("/racks"))] == [21, 21, None, None]
+def test_a_reference_that_some_entities_do_without_is_cleared_only_by_inference(twin_from):
+    sites, _ = harbour(spare=("Spare",))
+    assert refusal(twin_from(sites).delete("/sites/22")) == "referenced-entity"
+    twin = twin_from(sites, infer=True)
+    assert twin.delete("/sites/22").source == "inferred"
+    assert [rack["site_id"] for rack in twin.get("/racks").body] == [21, 21, None, None]
+
+
+def test_a_delete_is_not_taken_to_move_the_clock_that_a_create_moves(twin_from):
+    rows = ({"id": 21 + n, "name": f"Site {n}", "active_at": at} for n, at in enumerate(LONG_AGO))
+    sites = Shelf("/sites", *rows)
+    rows = ({"id": 51 + n, "name": f"Rack {n}", "site_id": 21 + n} for n in range(3))
+    racks = Shelf("/racks", *rows, within=sites)
+    for id, site in ((54, 21), (55, 22)):
+        sites.rows[site]["active_at"] = sites.now
+        racks.create({"name": f"Rack {id}", "site_id": site}, id=id)
+        sites.look(site)
+    racks.delete(53)
+    twin = twin_from(sites)
+    assert twin.delete("/racks/52").status == 204
+    assert refusal(twin.get("/sites/22")) == "unknown-value"
 
 
 @pytest.mark.parametrize("restricts", [False, True])

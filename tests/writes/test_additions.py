@@ -143,3 +143,20 @@ def test_a_null_that_changed_nothing_does_not_count_as_an_ignored_member(twin_fr
     app = kilns()
     app.update(43, {"site": None}, site="Shed 2")
     assert served(twin_from(app).patch("/kilns/42", {"lit": True}))["lit"] is True
+
+
+def test_a_tally_and_a_verdict_may_be_read_only(twin_from):
+    rows = (
+        {"id": 11 + n, "title": f"Note {n}", "memo": f"Memo {n}", "rank": 7 * n + 2}
+        | {"views": views, "verified": n > 1, "pinned": n == 0}
+        for n, views in enumerate((0, 12, 40, 7))
+    )
+    app = Shelf("/notes", *rows)
+    for id in (15, 16):
+        sent = {"title": f"Tar {id}", "memo": f"Wet {id}", "rank": id * 3}
+        app.create(sent, id=id, views=0, verified=False, pinned=False)
+        app.update(id - 4, {"title": f"Oil {id}"})
+    twin = twin_from(app)
+    assert served(twin.patch("/notes/12", {"pinned": True}))["pinned"] is True
+    assert twin.patch("/notes/12", {"views": 3}).status == 501
+    assert twin.patch("/notes/12", {"verified": True}).status == 501

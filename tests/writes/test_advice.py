@@ -38,3 +38,10 @@ def test_no_read_is_asked_for_that_already_follows_the_write():
     app.list()
     verdict = verdict_on(app, "POST /notes/reindex")
     assert verdict.record_next == () and "only a program" in verdict.explanation
+
+
+def test_the_innermost_unexplained_field_of_a_new_entity_is_named():
+    app = notes(stats=[{"unit": "kB", "disk": {"size": size}} for size in (130, 877, 402)])
+    for id, title, size in ((14, "Tar", 512), (15, "Wax it", 35)):
+        app.create({"title": title}, id=id, stats={"unit": "kB", "disk": {"size": size}})
+    assert '"/stats/disk/size"' in verdict_on(app, "POST /notes").record_next[0]

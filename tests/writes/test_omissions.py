@@ -140,3 +140,20 @@ def test_null_is_taken_where_the_application_has_nulls_and_no_empty_texts(twin_f
     twin = twin_from(app)
     assert served(twin.patch("/notes/12", {"pages": None}))["pages"] is None
     assert refusal(twin.patch("/notes/12", {"title": None})) == "wrong-type"
+
+
+def test_a_status_that_can_be_cleared_may_still_start_as_a_word(twin_from):
+    held = enumerate(("Todo", None, "Done", "Todo", "Doing"), 11)
+    app = Shelf("/cards", *({"id": id, "title": f"Card {id}", "status": status} for id, status in held))
+    app.create({"title": "Tar", "status": "Doing"}, id=16)
+    app.create({"title": "Oil", "status": "Done"}, id=17)
+    assert refusal(twin_from(app).post("/cards", {"title": "Wax"})) == "member-missing"
+    assert inferred(twin_from(app, infer=True).post("/cards", {"title": "Wax"}))["status"] == "Todo"
+
+
+def test_a_number_that_only_a_few_entities_share_is_a_default_only_by_inference(twin_from):
+    held = enumerate((18, 1, 15, 9, 1, 22), 11)
+    app = Shelf("/cards", *({"id": id, "title": f"Card {id}", "effort": n, "memo": ""} for id, n in held))
+    app.create({"title": "Tar", "effort": 12}, id=17, memo="")
+    app.create({"title": "Oil", "effort": 24}, id=18, memo="")
+    assert refusal(twin_from(app).post("/cards", {"title": "Wax"})) == "member-missing"

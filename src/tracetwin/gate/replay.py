@@ -211,6 +211,12 @@ class _Gate:
         if held is UNKNOWN:
             return Obstacle.unread(ordinal, pointer)
         shown = self._history.outcomes.get((ordinal, row.key), {}).get(cell, UNKNOWN)
+        # Of an object, the member at fault was not sent, and is neither as it was nor as another entity's.
+        another = old or next(iter(self._state.tables[row.type]), row)
+        sent = [value for _, value in pointers.leaves(self._history.exchanges[ordinal].call.body)]
+        for at, value in pointers.leaves(shown, arrays=False) if isinstance(shown, dict) else ():
+            if value not in sent and value != pointers.get(another.cells, pointer + at):
+                return Obstacle.change(ordinal, pointer + at, pointers.get(held, at), value)
         return Obstacle.change(ordinal, pointer, held, shown)
 
     def _missed_target(self, ordinal: int, target: Target, outcome: Outcome) -> Obstacle | None:

@@ -79,7 +79,12 @@ class Subject(Part):
             return [row.cells.get(context.schema.types[row.type].id_field or "", None) if row else ABSENT]
         if row and (row.type, pointers.head(self.name)) in context.state.unknown:
             return [UNKNOWN]
-        return (pointers.gather(row.cells, self.name) or [ABSENT]) if row else []
+        if row is None:
+            return []
+        cell = pointers.head(self.name)
+        is_worked_out = self.place == "before" and cell in context.schema.types[row.type].formulas
+        cells = {cell: context.field(row, cell)} if is_worked_out else row.cells
+        return pointers.gather(cells, self.name) or [ABSENT]
 
     def _sent(self, body: Json) -> list[Json]:
         outer, _, last = self.name.rpartition("/")

@@ -214,6 +214,7 @@ DIGEST_SEPARATORS = ("", ":", "|", "\n")
 PATH_SEPARATORS = ("/", " / ", " > ", ".", ":", "::", "\\", " - ", " » ", ",", "-")
 
 SLUG = _words("slug")
+MADE_ONCE = _words("slug code handle login username sku")  # others rely on these, so a rename may spare them
 COUNT = _words("count counter total num number n nb item size")
 LENGTH = _words("count total length num")
 TEXT_SIZE = _words("size length len byte char character word")
@@ -296,9 +297,10 @@ SURE_DEFAULT_LEAD = 0.4  # over the next best: 2 of 3 is too few for a word, and
 STORED_FOR_EACH_ALTERED = 4  # fields, for an application to count as storing what it is sent
 EDIT_VERBS = _words("update edit patch modify save upsert")
 # Last words of the names of fields that a caller may not set, or that may be stored otherwise than sent.
-READ_ONLY = _words(
-    "id uuid count counter total size hash digest version at on date time by password secret token"
-)
+READ_ONLY = _words("""
+    id uuid count counter total size hash digest version at on date time by password secret token
+    verified confirmed approved paid deleted
+    """)
 FIXED_AT_CREATION = _words("type kind owner author")
 MOVED_BY_WRITES = _words("rev revision version etag modify modified updated")
 LOCK = _words("cas rev revision version etag index seq lock match")
@@ -334,6 +336,9 @@ CHOICE_CUES = _words("choice one valid invalid enum allowed included unknown")
 BOUND_CUES = _words("""
     greater less least most minimum maximum range positive negative long short length character exceed
     between above below
+    """)
+SUPPLY_CUES = _words("""
+    insufficient enough available left remaining fund balance stock capacity seat credit budget quota
     """)
 CHARACTER_CUES = _words("valid invalid character match pattern regex letter contain")
 UNIQUE_NAMES = _words("name slug email username login handle key code sku identifier isbn")

@@ -32,10 +32,15 @@ def recordings(background: Background) -> tuple[Recording, ...]:
             if route.tool in variants
             else set()
         )
-        for exchange in () if route.tool in layout.writing else layout.recorded(route):
+        reads = () if route.tool in layout.writing else layout.recorded(route)
+        success = next((exchange.answer.body for exchange in reads if exchange.succeeded), UNKNOWN)
+        of_a_success = _suggested(background, route, success, texts)
+        for exchange in reads:
             types = shown | {place.resource.name for place in layout.places_along(shape_of(route.template))}
             if route.tool not in variants or not variants[route.tool].many:
                 types |= _suggested(background, route, exchange.answer.body, texts)
+                if not exchange.succeeded:  # an error shows no entity, but rests on what a success would show
+                    types |= of_a_success
             untouched = all(first_written.get(name, end) > exchange.ordinal for name in (*types, _ANY))
             if untouched or (not types and exchange.ordinal >= end):
                 kept.append(Recording(exchange.ordinal, tuple(sorted(types))))

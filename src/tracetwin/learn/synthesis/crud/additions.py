@@ -18,7 +18,7 @@ from tracetwin.learn.structure.payloads import is_id_name
 from tracetwin.learn.synthesis.crud.habits import Habits, envelope_of
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, Blank, Json, is_scalar, kind
+from tracetwin.values.data import ABSENT, Blank, Json, distinct, equal, is_scalar, kind
 from tracetwin.values.text import stems, words
 
 Rules = dict[str, Expression]
@@ -204,13 +204,17 @@ def settable_fields(objects: list[Json], others: Container[str | None]) -> dict[
 
 
 def _set_by_the_application(write: WriteEvidence) -> set[str]:
-    """The cells that hold links, or that changed without being sent."""
+    """The cells that hold links, that changed without being sent, or that look like a tally."""
     cells = {reference.cell for reference in write.schema.references_from(write.type.name)}
     cells.update(write.type.volatile)
     cells.update(drift.cell for drift in write.history.drifts if drift.type == write.type.name)
     for sibling in write.of_the_same_type:
         for cell, rule in sibling.assignments.items() if sibling.operation.kind != "create" else ():
             if cell not in map(pointers.last_name, members_read(rule)):
+                cells.add(cell)
+        # A number that starts at 0 and is another on most entities, as `views` is, grows by itself.
+        for cell, rule in sibling.assignments.items() if sibling.operation.kind == "create" else ():
+            if equal(rule.constant(), 0) and len(distinct(write.held(cell))) > lexicon.ENOUGH_VALUES:
                 cells.add(cell)
     return cells
 

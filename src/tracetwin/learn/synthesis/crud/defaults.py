@@ -75,7 +75,12 @@ class Defaults:
     def _at_place(self, member: str, place: str, sent: list[Json]) -> Default | None:
         name, type = pointers.last_name(member), self._write.type
         held = _held(self._write.history.rows[type.name], place)
+        # The recorded creates all sent the member, so only the older entities can show its default.
+        older = _held(self._write.history.before[0].tables[type.name], place)
         if len(blanks := distinct(filter(is_blank, held))) == 1 and place not in type.address:
+            # A status that can be cleared may still start as "Todo".
+            if (first := _first_state(older)) is not ABSENT:
+                return Default(first if older.count(first) > older.count(blanks[0]) else blanks[0])
             return Default(blanks[0], is_sure=True)
         if self.is_essential(member) or self._is_made_up(name, place, sent):
             return None
@@ -83,8 +88,6 @@ class Defaults:
             return Default(_without_flags(held[0]))  # a document starts out with its defaults
         if self._habits.keeps_just_what_it_is_sent:
             return Default(ABSENT)
-        # The recorded creates all sent the member, so only the older entities can show its default.
-        older = _held(self._write.history.before[0].tables[type.name], place)
         return _usual(name, older) or self._blank(name, [*held, *sent])
 
     def _is_made_up(self, name: str, place: str, sent: list[Json]) -> bool:
@@ -129,9 +132,7 @@ def _usual(name: str, held: list[Json]) -> Default | None:
     """The flag, number or word with the best score: its share of the entities, and how customary it is."""
     if not held or not all(is_word(value) or isinstance(value, int | float) for value in held):
         return None
-    counts = Counter(map(frozen, held))
-    words = {value.lower(): value for value in held if is_word(value) and len(counts) < len(held)}
-    first_state = next((words[state] for state in lexicon.FIRST_STATES if state in words), ABSENT)
+    counts, first_state = Counter(map(frozen, held)), _first_state(held)
 
     def score(value: Json) -> float:
         is_neutral = value is lexicon.suggests(name, lexicon.ON_BY_DEFAULT) or frozen(value) in (0, 1)
@@ -142,7 +143,16 @@ def _usual(name: str, held: list[Json]) -> Default | None:
     lead = score(best) - max(map(score, others), default=0)
     if not lead or (counts[frozen(best)] == 1 and best != first_state):
         return None
-    return Default(best, len(held) >= lexicon.ENOUGH_VALUES and lead >= lexicon.SURE_DEFAULT_LEAD)
+    is_common = best == first_state or 2 * counts[frozen(best)] >= len(held)
+    is_clear = len(held) >= lexicon.ENOUGH_VALUES and lead >= lexicon.SURE_DEFAULT_LEAD
+    return Default(best, is_common and is_clear)
+
+
+def _first_state(held: list[Json]) -> Json:
+    """A word such as `draft`, in a field whose values recur."""
+    words = {value.lower(): value for value in held if is_word(value)}
+    first = next((words[state] for state in lexicon.FIRST_STATES if state in words), ABSENT)
+    return first if first is not ABSENT and len(distinct(held)) < len(held) else ABSENT
 
 
 def _without_flags(value: Json) -> Json:

@@ -108,7 +108,8 @@ def _convention(
     # What is filed under a node of a tree outlives it.
     if protects and "clear" not in habits and not tree_references(schema, reference.target):
         return "restrict", False
-    return "clear", True
+    # That a reference may be empty does not say that a delete empties it: most databases restrict by default.
+    return "clear", "clear" in habits
 
 
 def _shown(evidence: WriteEvidence) -> _Shown:

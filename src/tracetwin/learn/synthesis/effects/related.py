@@ -110,8 +110,10 @@ def _touch(evidence: WriteEvidence, touch: ForEach, cell: str) -> Iterator[Effec
     ]
     is_update = evidence.operation.kind == "update"
     harmless = {changed for case in still for changed in changed_cells(case.context)}
-    # With no evidence of its own, an update may well leave alone what a create or a delete touches.
-    if not still and (touching or not is_update):
+    # With no evidence of its own, a delete may or may not touch what a create does. An update seldom does.
+    if not still and not touching and evidence.operation.kind == "delete":
+        yield replace(touch, cells={cell: Unknown(pointers.child("", cell))})
+    elif not still and (touching or not is_update):
         yield touch
     elif (
         still and is_update and any(not harmless.issuperset(changed_cells(case.context)) for case in touching)

@@ -68,15 +68,13 @@ def need_of(
 
 
 def as_it_stood(question: Question, formula: Candidate, sources: Iterable[Input]) -> Candidate:
-    """A field that rests on a parent's price may follow that price, or keep the value that it was made with.
+    """A field that rests on a parent's price, or a slug on a title, may follow it or keep its first value.
 
     Unless the recording shows which, it is in doubt once the two differ. A branch cannot hold that doubt.
     """
     cell = pointers.head(question.pointer) if question.purpose == "formula" else ""
-    parents = [
-        found for found in sources if found.reference and not lexicon.suggests(found.name, lexicon.LABEL)
-    ]
-    if not cell or not is_field(cell) or all(_was_followed(question, parent) for parent in parents):
+    read_once = [source for source in sources if cell and _may_be_read_once(question, source)]
+    if not is_field(cell) or all(_was_followed(question, source) for source in read_once):
         return formula
     if not question.within:
         return Candidate(Stored(cell, formula.expression, may_follow=True), formula.cost)
@@ -194,13 +192,21 @@ def _siblings_agree(question: Question) -> bool:
     return all(value is UNKNOWN or value == example.value for value in values)
 
 
+def _may_be_read_once(question: Question, source: Input) -> bool:
+    if source.reference:
+        return not lexicon.suggests(source.name, lexicon.LABEL)
+    is_editable = question.type is not None and source.pointer not in question.type.address
+    return is_editable and source.is_own_field and lexicon.suggests(question.name, lexicon.MADE_ONCE)
+
+
 def _was_followed(question: Question, source: Input) -> bool:
-    """Whether one entity saw the input change while it referred to the same other."""
-    assert source.reference
+    """Whether one entity saw the input change, and not by referring to another entity."""
     first: dict[tuple[int, ...], Json] = {}
     for example, value in zip(question.examples, question.outcomes(source.expression), strict=True):
         assert example.context.row
-        pair = [example.context.row, *example.context.referents(source.reference, example.context.row)]
-        if not equal(first.setdefault(tuple(row.key for row in pair), value), value):
+        rows = [example.context.row]
+        if source.reference:
+            rows += example.context.referents(source.reference, example.context.row)
+        if not equal(first.setdefault(tuple(row.key for row in rows), value), value):
             return True
     return False

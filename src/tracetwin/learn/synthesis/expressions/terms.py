@@ -107,7 +107,8 @@ def functions(question: Question) -> Iterator[Candidate]:
                 chains := list(_chains(question, source, example.value))
             ):
                 for best in question.choose(_priced(question, source, chain) for chain in chains):
-                    yield best if source.name == question.name else unless_taken(question, best)
+                    derived = best if source.name == question.name else unless_taken(question, best)
+                    yield derived if source.reference else as_it_stood(question, derived, [source])
 
 
 def digests(question: Question) -> Iterator[Candidate]:

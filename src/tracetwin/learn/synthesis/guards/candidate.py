@@ -18,7 +18,7 @@ class Candidate:
     like: Hashable = None  # what stands for its name in `Prior.same_name`
     given: tuple[Predicate, ...] = ()
     status: int = NOT_KNOWN  # of its error, where the protocol settles that without a recorded one
-    side: str = ""  # of a range; a rejection at one end says nothing of the other
+    side: str = ""  # of a range, say; a rejection on one side says nothing of another
     # The part of the fault that a rejection proves, from the rejected value and the error's text.
     narrow: Callable[[Json, str], "Proof"] | None = None
 

@@ -26,7 +26,9 @@ def candidates_of(evidence: WriteEvidence) -> Iterator[Candidate]:
     yield from (candidate for candidate in of_members if candidate.fault.subject.member in taken)
     yield from _of_the_new_id(evidence, members)
     yield from preconditions(evidence, members)
-    yield from state.states(evidence, [link for link in links if link.subject.member in sent])
+    links = [link for link in links if link.subject.member in sent]
+    yield from state.states(evidence, links)
+    yield from state.supplies(evidence, [member for member in members if member.pointer in sent], links)
     if evidence.operation.kind == "delete":
         yield from state.dependents(evidence)
 

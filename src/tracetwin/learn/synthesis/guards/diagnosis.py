@@ -18,7 +18,7 @@ from tracetwin.learn.synthesis.guards.candidates import candidates_of, passes
 from tracetwin.learn.synthesis.guards.wording import Wording, mentions, quotes, remarks, reproduces
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, as_text
-from tracetwin.values.text import stems
+from tracetwin.values.text import stems, token_spans
 
 # These speak of an entity that the call names, or of a revision that it quotes.
 _TELLING_STATUSES = (404, 405, 410, 412, 428)
@@ -68,9 +68,9 @@ class Diagnosis:
     def rank(self) -> tuple[int, ...]:
         """The lowest is the likeliest. Only the first three places tell constraints on two values apart."""
         candidate = self.candidate
-        also_named = sum(
-            mentions(self.said, name) for name in candidate.names[1:] if candidate.kind is priors.UNIQUE
-        )
+        others = candidate.names[1:] if candidate.kind in (priors.UNIQUE, priors.SUPPLY) else ()
+        nouns = (stems(name) - {"id"} for name in others)
+        also_named = sum(len(noun) for noun in nouns if noun <= stems(self.said))
         return (
             -self.support,
             candidate.prior.cost,
@@ -89,7 +89,7 @@ class Diagnosis:
         return at_fault(self.case.context, self.match.value, self.match.holder)
 
     def reply(self, renames: dict[str, str] | None = None) -> Reply | None:
-        if self.answer is None or self.answer.body is UNKNOWN:
+        if self.answer is None or self.answer.body is UNKNOWN or self._states_the_supply(self.answer):
             return None
         wording = Wording(self.context, self.case.exchange, self.answer, self.evidence.explain, renames or {})
         return (
@@ -97,6 +97,13 @@ class Diagnosis:
             if self.candidate.kind is priors.DEPENDENTS and wording.names_dependents()
             else wording.reply()
         )
+
+    def _states_the_supply(self, answer: Answer) -> bool:
+        """An error such as "Only 5 seats left" fits no other entity."""
+        if self.candidate.kind is not priors.SUPPLY or self.match.holder is None:
+            return False
+        supply = self.case.context.field(self.match.holder, self.candidate.names[1])
+        return any(token_spans(as_text(said), as_text(supply)) for _, said in pointers.leaves(answer.body))
 
     def is_answered_by(self, reply: Reply) -> bool:
         return self.answer is None or reproduces(reply, self.context, self.answer)

@@ -52,6 +52,8 @@ PROTOCOL = Prior(REJECT, REJECT, REJECT, REJECT)  # a caller who quotes a revisi
 ONLY_TEXT = Prior(NONE, DOUBT, DOUBT, REJECT, cost=1)
 CLOSED_SET = Prior(DOUBT, INFER, INFER, REJECT)
 SUSPECTED = Prior(DOUBT, DOUBT, DOUBT, REJECT)
+USED_UP = Prior(OPEN, OPEN, DOUBT, DOUBT)
+IN_STORE = Prior(NONE, NONE, DOUBT, DOUBT, cost=1)  # a supply that the write was not seen to lower
 POSSIBLE = Prior(OPEN, OPEN, OPEN, REJECT)
 HUNCH = Prior(OPEN, OPEN, OPEN, OPEN, cost=9)  # no error is put down to it
 
@@ -76,6 +78,7 @@ KINDS = (
     LOCK := Kind("lock", lexicon.STALE_CUES, "stale-lock"),
     REVISION := Kind("revision", lexicon.STALE_CUES, "stale-lock"),
     UNIQUE := Kind("unique", lexicon.DUPLICATE_CUES),
+    SUPPLY := Kind("supply", lexicon.SUPPLY_CUES),
     STATE := Kind("state", lexicon.PHASE_CUES),
     DEPENDENTS := Kind("dependents", lexicon.DEPENDENT, "referenced-entity"),
 )

@@ -24,7 +24,7 @@ from tracetwin.learn.synthesis.guards import priors
 from tracetwin.learn.synthesis.guards.candidate import Candidate, Proof
 from tracetwin.learn.synthesis.guards.members import Member
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, Json, distinct, is_empty
+from tracetwin.values.data import UNKNOWN, Json, distinct, is_empty, kind
 from tracetwin.values.text import is_word, stems, words
 
 
@@ -44,11 +44,12 @@ def unique(evidence: WriteEvidence, members: list[Member]) -> Iterator[Candidate
             if member in links and not other:  # that no two entities refer to the same one is mostly chance
                 yield Candidate(priors.UNIQUE, fault, priors.BY_CHANCE, names)
                 continue
-            yield Candidate(priors.UNIQUE, fault, prior, names, member.name)
+            # A name that is taken within one parent says nothing of the same name in another.
+            exact = Candidate(priors.UNIQUE, fault, prior, names, names, side=other.name if other else "")
+            yield exact
             if member.texts:
-                yield Candidate(
-                    priors.UNIQUE, replace(fault, any_case=True), prior.at_most(priors.OPEN), names
-                )
+                any_case = replace(fault, any_case=True)
+                yield replace(exact, fault=any_case, prior=prior.at_most(priors.OPEN), like=None)
             prior = prior.at_most(priors.NONE)  # a narrower constraint adds nothing, unless an error names it
 
 
@@ -124,17 +125,66 @@ def _ways_to_refer(evidence: WriteEvidence, member: Member) -> Iterator[tuple[Na
 
 def states(evidence: WriteEvidence, links: list[Names]) -> Iterator[Candidate]:
     """A write may need its target in some state, or an entity that the call or the target names."""
+    for rows, link in _involved(evidence, links):
+        yield from _states(evidence, rows, link)
+
+
+def supplies(evidence: WriteEvidence, members: list[Member], links: list[Names]) -> Iterator[Candidate]:
+    """An amount may not exceed what one of those entities has, such as a balance, a stock or its seats."""
+    referring = [link.subject for link in links]
+    numbers = (member for member in members if _are_amounts(member.name, member.sent))
+    amounts = [member for member in numbers if member.subject not in referring]
+    for rows, link in _involved(evidence, links) if amounts else ():
+        for cell in _amounts_of(evidence, rows[0]) if rows else ():
+            is_used_up = _lowers(evidence, rows[0].type, cell)
+            if not (is_used_up or (link and lexicon.suggests(cell, lexicon.SUPPLY_CUES))):
+                continue
+            prior, supply = priors.USED_UP if is_used_up else priors.IN_STORE, pointers.child("", cell)
+            for member in (member for member in amounts if link or member.name != cell):
+                fault = _of(link, Is(member.subject, "above", other=Subject("before", supply)))
+                proof = None if is_used_up else partial(_if_a_shortage, fault)
+                yield Candidate(priors.SUPPLY, fault, prior, (member.name, cell), cell, narrow=proof)
+
+
+def _if_a_shortage(fault: Predicate, _: Json, said: str) -> Proof:
+    """An amount above a fixed limit is mostly above the stock too, so the error must tell the two apart."""
+    return Proof((fault,) if lexicon.suggests(said, lexicon.SUPPLY_CUES) else ())
+
+
+def _amounts_of(evidence: WriteEvidence, row: Row) -> list[str]:
+    cells = filter(is_field, {**row.cells, **evidence.schema.types[row.type].formulas})
+    return [cell for cell in cells if _are_amounts(cell, [evidence.cases[0].context.field(row, cell)])]
+
+
+def _are_amounts(name: str, values: list[Json]) -> bool:
+    return bool(values) and "id" not in stems(name) and all(kind(value) == "number" for value in values)
+
+
+def _lowers(evidence: WriteEvidence, type: str, cell: str) -> bool:
+    """Whether a write was seen to lower a number that it was not sent."""
+    changes = [
+        (drift.old, drift.new) for drift in evidence.drifts if (drift.type, drift.cell) == (type, cell)
+    ]
+    for case in (
+        evidence.cases if type == evidence.type.name and cell not in evidence.history.sent[type] else ()
+    ):
+        if case.context.before and case.after:
+            changes.append((case.context.before.cells.get(cell), case.after.cells.get(cell)))
+    return any(kind(old) == kind(new) == "number" and new < old for old, new in changes)
+
+
+def _involved(evidence: WriteEvidence, links: list[Names]) -> Iterator[tuple[list[Row], Names | None]]:
+    """The targets as the accepted calls found them, and then the entities that each link named."""
     type, cases = evidence.type.name, evidence.cases
     targets = [case.context.before for case in cases if case.context.before]
-    yield from _states(evidence, targets, None)
+    yield targets, None
     held = (reference for reference in evidence.schema.references_from(type) if targets or reference.by_path)
     place: Final = "before" if targets else "after"
     for link in (*links, *(naming(reference, Subject(place, reference.pointers[-1])) for reference in held)):
-        yield from _states(evidence, [row for case in cases for row in link.referents(case.context)], link)
+        yield [row for case in cases for row in link.referents(case.context)], link
 
 
 def _states(evidence: WriteEvidence, rows: list[Row], link: Names | None) -> Iterator[Candidate]:
-    """`rows` are the targets as the accepted calls found them, or else the entities that a link named."""
     type = evidence.schema.types[link.target] if link else evidence.type
     referring = {reference.cell for reference in evidence.schema.references_from(type.name)}
     rows = list({id(row.cells): row for row in rows}.values())
@@ -148,6 +198,10 @@ def _states(evidence: WriteEvidence, rows: list[Row], link: Names | None) -> Ite
         name = " ".join(word for word in words(cell) if word not in lexicon.FLAG_VERB) or cell
         if (is_status or results) and all(is_word(value) or isinstance(value, bool) for value in accepted):
             proof = partial(_in_that_state, subject, link)
+            if is_status and results:
+                # That an action cannot be repeated does not show from which other states it can start.
+                again, like = _of(link, Is(subject, "one of", results)), (type.name, at, "again")
+                yield Candidate(priors.STATE, again, priors.LIFE_CYCLE, (name, type.name), like, side="again")
             for fault, prior in _wrong_states(evidence, subject, accepted, results if is_status else []):
                 yield Candidate(
                     priors.STATE, _of(link, fault), prior, (name, type.name), (type.name, at), narrow=proof
