@@ -83,3 +83,20 @@ def test_all_the_links_of_an_answer_are_spelled_alike(twin_from):
 
     twin = twin_from(record(app, "", "page=2", "page=3", "page=4", "sub=nature"))
     assert served(twin.get("/books?sub=craft&page=2"))["links"]["prev"] == "/books?sub=craft&page=1"
+
+
+def test_filters_by_bare_names_lend_to_other_fields_of_another_type_only_by_inference(twin_from):
+    recording = record(store(BOOKS), "", "genre=craft", "lent=true")
+    recording = record(store(SHELVES), "", path="/shelves", into=recording)
+    assert_refuses(twin_from(recording), "wood=oak", path="/shelves")
+    twin = twin_from(recording, infer=True)
+    assert_agrees(twin, store(SHELVES), "wood=oak", path="/shelves", source="inferred")
+
+
+def test_an_ending_in_another_case_is_in_doubt_until_one_is_recorded(twin_from):
+    def ending(sent):
+        return [row for row in SHELVES if row["name"].lower().endswith(sent.get("name", "*")[1:])]
+
+    twin = twin_from(record(ending, "", "name=*nook", path="/shelves"))
+    assert_agrees(twin, ending, "name=*tic", path="/shelves")
+    assert_refuses(twin, "name=*hall", path="/shelves")

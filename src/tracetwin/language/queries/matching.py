@@ -22,6 +22,7 @@ TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
     "starts with": lambda held, sent: held.startswith(sent),
     "starts, in any case, with": lambda held, sent: held.casefold().startswith(sent.casefold()),
     "ends with": lambda held, sent: held.endswith(sent),
+    "ends, in any case, with": lambda held, sent: held.casefold().endswith(sent.casefold()),
     "is, in any case,": lambda held, sent: held.casefold() == sent.casefold(),
     "has a word that starts with": lambda held, sent: f" {sent.casefold()}" in f" {held.casefold()}",
     "has the word": lambda held, sent: bool(token_spans(held.casefold(), sent.casefold())),

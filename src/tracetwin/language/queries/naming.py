@@ -26,7 +26,7 @@ _OPERATORS = {
     "like contains cont regex": _CONTAINS,
     "ilike icontains containsi ic": ("contains",),
     "prefix startswith starts sw": ("starts with", "starts, in any case, with"),
-    "suffix endswith ends ew": ("ends with",),
+    "suffix endswith ends ew": ("ends with", "ends, in any case, with"),
     "iexact ie eqi": ("is, in any case,",),
 }
 _OPERATORS_OF = {word: operators for group, operators in _OPERATORS.items() for word in group.split()}

@@ -26,7 +26,10 @@ from tracetwin.values.data import Json, as_text, distinct, kind
 from tracetwin.values.text import is_word, words
 
 _PARTS = ("contains", "starts, in any case, with")
-_PATTERNS = {(False, True): ("starts, in any case, with", "starts with"), (True, False): ("ends with",)}
+_PATTERNS = {
+    (False, True): ("starts, in any case, with", "starts with"),
+    (True, False): ("ends, in any case, with", "ends with"),
+}
 
 
 def filters(usage: Usage) -> Readings:
@@ -201,6 +204,8 @@ def _lend(source: Draft, name: str, proved: Filter, target: Draft) -> Iterator[O
             is_usual = _is_usual(spelling, target, pointer)
             if pointer == proved.pointer:
                 weight = 1.0
+            elif target.type is not source.type and not (before or after):
+                weight = 0  # an application that names its filters one by one does so for each type
             elif before.endswith(("[", "/")):
                 weight = 1 if is_usual else 0.5  # a member that holds filters takes many
             else:
