@@ -34,7 +34,7 @@ DEPENDENCY_TESTS := tests/capture tests/cli tests/released tests/serve \
 BENCHMARKS := $(filter-out load sdk_echo,$(sort $(basename $(notdir $(wildcard benchmarks/*.py)))))
 BENCHMARK_RUNS := $(BENCHMARKS:%=bench-%)
 
-.PHONY: help demo test test-lowest test-extra $(SET_TESTS) extra-venvs lint format docs bench $(BENCHMARK_RUNS) constraints clean
+.PHONY: help demo test test-slow test-lowest test-extra $(SET_TESTS) extra-venvs lint format docs bench $(BENCHMARK_RUNS) constraints clean
 
 help:
 	@sed -n 's/^## //p' Makefile
@@ -45,11 +45,15 @@ demo: $(MAIN)/installed
 
 ## make test              Run the tests; ARGS go to pytest
 test: $(MAIN)/installed-dev
-	$(BIN)/python -m pytest -q -n auto $(ARGS)
+	$(BIN)/python -m pytest -q -n auto -m 'not slow' $(ARGS)
+
+## make test-slow         Run those that build large recordings or start many processes
+test-slow: $(MAIN)/installed-dev
+	$(BIN)/python -m pytest -q -n auto -m slow $(ARGS)
 
 ## make test-lowest       Run those that use a core dependency, with the lowest version that pyproject.toml allows
 test-lowest: $(VENVS)/lowest/installed
-	$(<D)/bin/python -m pytest -q -n auto $(DEPENDENCY_TESTS) $(ARGS)
+	$(<D)/bin/python -m pytest -q -n auto -m 'not slow' $(DEPENDENCY_TESTS) $(ARGS)
 
 ## make test-extra        Run the tests that need large packages, Chromium or npm
 ## make test-extra-NAME   Run those of tests_extra/NAME

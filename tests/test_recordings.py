@@ -20,6 +20,7 @@ def twin_of(name):
 
 
 @pytest.mark.parametrize("name", PATHS)
+@pytest.mark.slow
 def test_each_read_before_the_first_write_is_answered_as_recorded(name, tmp_path):
     twin_of(name).save(tmp_path / "app.twin")
     twin = tracetwin.load(tmp_path / "app.twin")

@@ -28,6 +28,7 @@ def test_the_agent_runs_again_with_what_is_left_until_the_check_passes(capsys, f
     assert "Round 2: 15 exchanges: 15 agree" in outcome.out
 
 
+@pytest.mark.slow
 def test_a_worse_version_and_an_edited_recording_are_undone(capsys, folder):
     before = {file: file.read_bytes() for file in (folder / "program.py", folder / "recordings" / "work.har")}
     agent = "echo 'def (' > program.py; echo > recordings/work.har; echo > recordings/forged.har"
@@ -38,6 +39,7 @@ def test_a_worse_version_and_an_edited_recording_are_undone(capsys, folder):
     assert [file.read_text() for file in folder.glob(".cache/*/last/program.py")] == ["def (\n"]
 
 
+@pytest.mark.slow
 def test_an_agent_is_stopped_when_the_time_is_up(capsys, folder):
     outcome = run(capsys, "complete", folder, "--agent", "sleep 600", "--minutes", 0.001)
     assert (outcome.code, "The time is up" in outcome.out, "Round 2" in outcome.out) == (3, True, False)
@@ -48,6 +50,7 @@ def test_a_command_that_is_not_there_is_explained(capsys, folder):
     assert (outcome.code, "cannot be run" in outcome.err) == (1, True)
 
 
+@pytest.mark.slow
 def test_an_interrupt_leaves_the_best_version_in_place(folder):
     before = (folder / "program.py").read_text()
     agent = "echo half > program.py; touch ../begun; sleep 600"

@@ -274,6 +274,7 @@ def test_an_interval_is_wilsons():
     assert Tally(faithful=20).share("misleading") == "0% (0-16)"
 
 
+@pytest.mark.slow
 def test_complete_explores_has_the_agent_repair_and_measures(capsys, folder, library, tmp_path):
     (agent := tmp_path / "agent.py").write_text(
         "import pathlib, sys\n"

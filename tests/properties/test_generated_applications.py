@@ -122,6 +122,7 @@ for seed in (0, 1):
 """
 
 
+@pytest.mark.slow
 def test_the_file_and_the_answers_are_the_same_under_any_hash_seed():
     def fingerprints(hash_seed):
         settings = os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONPATH": os.pathsep.join(sys.path)}

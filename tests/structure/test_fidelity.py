@@ -1,6 +1,5 @@
 """Twins of real recordings, scored on calls that they never saw. No change may cost more than five points."""
 
-import os
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -47,6 +46,7 @@ def is_faithful(step, style):
 
 
 @pytest.mark.parametrize("application", MEASURED)
+@pytest.mark.slow
 def test_an_application_keeps_its_fidelity(application):
     assert agreement(application) >= MEASURED[application] - TOLERANCE
 
@@ -56,7 +56,7 @@ def test_a_house_style_costs_little(style):
     assert agreement("json-server", style=style) >= agreement("json-server") - TOLERANCE
 
 
-@pytest.mark.skipif(not os.environ.get("SLOW_TESTS"), reason="seven builds of NetBox; set SLOW_TESTS=1")
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [*STYLES, *FLAWS])
 def test_a_large_application_takes_every_style_and_flaw(change):
     changed = agreement("netbox", style=change) if change in STYLES else agreement("netbox", flaw=change)

@@ -108,6 +108,7 @@ def test_a_twin_with_little_to_do_gives_fewer_tasks_and_ends():
     assert all(task.expects_answer for task in tasks)
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_file_under_any_hash_seed(tmp_path):
     for hash_seed in "12":
         command = [
