@@ -10,7 +10,7 @@ from tracetwin.core.parts import Effect, Guard
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, kind, quoted
 
-LEFT_OUT, EQUAL, ABOVE, BELOW = "left out", "equal to", "above", "below"
+SENT, LEFT_OUT, EQUAL, ABOVE, BELOW = "sent", "left out", "equal to", "above", "below"
 _LONG_TEXT = 100
 _LARGE_NUMBER = 10**6
 
@@ -24,8 +24,8 @@ class Trait(NamedTuple):
 
     def holds(self, body: Json) -> bool:
         values = [value for pointer, value in places_in(body) if pointer == self.pointer]
-        if self.test == LEFT_OUT:
-            return not values
+        if self.test in (SENT, LEFT_OUT):
+            return bool(values) == (self.test == SENT)
         if self.test == EQUAL:
             return self.operand in values
         if self.test in (ABOVE, BELOW):

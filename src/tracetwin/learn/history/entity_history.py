@@ -1,5 +1,6 @@
 """One entity's history: its cells after each write, as far as answers show them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tracetwin.core.evidence import Drift
@@ -9,7 +10,7 @@ from tracetwin.learn.history.entities import Entity, Write
 from tracetwin.learn.history.timeline import Timeline
 from tracetwin.learn.history.views import Views
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, JsonObject, equal, is_empty
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, equal, is_empty, is_scalar
 from tracetwin.values.ids import is_digits
 
 START = -1  # stands for an ordinal before every exchange
@@ -47,6 +48,7 @@ class HistoryWriter:
     views: Views
     timeline: Timeline
     relinking: dict[str, set[int]]  # by each array of links, the writes that may change it from its other end
+    deletes: dict[str, list[int]]  # of any resource, by the id of the entity that they removed
 
     def history_of(
         self, entity: Entity, appeared: tuple[int, ...], vanished: tuple[int, int] | None
@@ -60,6 +62,8 @@ class HistoryWriter:
         for interval, first, later in zip(intervals, firsts, upcoming, strict=True):
             write = interval.write
             ordinal = write.ordinal if write else appeared[0] if appeared else START
+            if write and (stale := list(self._unlinked_unseen(current, first, last_shown, ordinal))):
+                history.versions.append((ordinal - 1, current | dict.fromkeys(stale, UNKNOWN)))
             carried = self._carried(current, later, write) if write and write.kind != "create" else current
             if write and write.kind == "update" and not first:
                 carried |= _shown_past_an_action(entity, write, later)
@@ -108,17 +112,27 @@ class HistoryWriter:
         return intervals
 
     def _address_cells(self, entity: Entity, first: JsonObject) -> JsonObject:
-        """What paths said of it. Its ids are taken to have always been what they first were."""
+        """What paths said of it. Its ids have always been what they first were, unless an update sent them."""
         cells: JsonObject = {}
         for pointer, text in entity.named.items():
             cell = pointers.head(pointer) if pointer else ""
             if cell.startswith(SCOPE):
                 cells[cell] = text
-            elif pointer.count("/") == 1:
+            elif pointer.count("/") == 1 and not _was_renamed_unseen(entity, cell, first.get(cell, text)):
                 cells[cell] = first.get(
                     cell, int(text) if cell in self.numbered and is_digits(text) else text
                 )
         return cells
+
+    def _unlinked_unseen(
+        self, held: JsonObject, left: JsonObject, last_shown: dict[str, int], ordinal: int
+    ) -> Iterator[str]:
+        """The arrays that lost an id by the time of a write, which a delete before it may have taken."""
+        for cell, shown_by in last_shown.items():
+            if isinstance(held.get(cell), list) and cell in left:
+                lost = _texts_in(held[cell]) - _texts_in(left[cell])
+                if any(shown_by < delete < ordinal for id in lost for delete in self.deletes.get(id, ())):
+                    yield cell
 
     def _carried(self, current: JsonObject, later: JsonObject, write: Write) -> JsonObject:
         """Cells that no answer shows in an interval are as before, unless that is in doubt."""
@@ -169,6 +183,20 @@ class HistoryWriter:
             current = current | changes[after]
             history.versions.append((after, current))
         return current
+
+
+def _texts_in(value: Json) -> set[str]:
+    return {as_text(leaf) for _, leaf in pointers.leaves(value) if is_scalar(leaf)}
+
+
+def _was_renamed_unseen(entity: Entity, cell: str, name: Json) -> bool:
+    """Whether the first name that an answer shows came from an update, and not from the create."""
+    shown_by = next((read.ordinal for read in entity.occurrences if cell in read.members), None)
+    if cell == entity.resource.id_field or shown_by is None:
+        return False
+    earlier = entity.writes[: entity.writes_until(shown_by)]
+    senders = [write for write in earlier if name in (value for _, value in pointers.leaves(write.body))]
+    return entity.created_by is not None and bool(senders) and senders[0].kind == "update"
 
 
 def _shown_past_an_action(entity: Entity, write: Write, later: JsonObject) -> JsonObject:

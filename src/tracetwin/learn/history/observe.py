@@ -1,5 +1,6 @@
 """Watching the captures: their layout, their entities, and the history of the state."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +21,7 @@ from tracetwin.learn.structure.link_lists import relinking_writes
 from tracetwin.learn.structure.variants import Resource
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, Json, JsonObject, equal, is_integer
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, equal, is_integer, is_scalar
 from tracetwin.values.ids import is_token
 
 Storing = Callable[[str, JsonObject], JsonObject]  # what a row of a type keeps of the cells that were shown
@@ -162,6 +163,9 @@ class Observation:
                 names = _heeded_names(history, ordinal, target)
                 history.sent[target.type] |= names
                 history.created_with[target.type] |= names if target.kind == "create" else set()
+        for type, name in _read_only(history):
+            history.sent[type].discard(name)
+            history.created_with[type].discard(name)
 
 
 def _heeded_names(history: History, ordinal: int, target: Target) -> set[str]:
@@ -173,6 +177,45 @@ def _heeded_names(history: History, ordinal: int, target: Target) -> set[str]:
         for name, value in sent
         if not (is_integer(value) and is_integer(outcome.get(name)) and outcome[name] != value)
     }
+
+
+def _read_only(history: History) -> set[tuple[str, str]]:
+    """By type and name, the fields that some write ignored, and that none was seen to set.
+
+    A member that most creates send counts as set, since it may have been converted.
+    """
+    senders = Counter(
+        (history.tools[ordinal], pointer)
+        for ordinal, targets in history.targets.items()
+        for target in targets
+        for pointer, _ in pointers.walk(target.body, arrays=False)
+    )
+    ignored, heeded = set[tuple[str, str]](), set[tuple[str, str]]()
+    for ordinal, targets in history.targets.items():
+        tool = history.tools[ordinal]
+        for target in targets:
+            outcome = history.outcomes.get((ordinal, target.key), {})
+            row = history.before[ordinal].row(target.type, target.key)
+            for pointer, sent in pointers.walk(target.body, arrays=False):
+                name = pointers.last_name(pointer)
+                if (left := outcome.get(name, UNKNOWN)) is UNKNOWN:
+                    continue
+                if row and equal(row.cells.get(name, ABSENT), left):
+                    ignored |= set() if _shows(left, sent) else {(target.type, name)}
+                elif row or _shows(left, sent) or senders[tool, pointer] * 2 >= senders[tool, ""]:
+                    heeded.add((target.type, name))
+                else:
+                    ignored.add((target.type, name))
+    return ignored - heeded
+
+
+def _shows(stored: Json, sent: Json) -> bool:
+    """Whether something of a sent value is in a stored one, however it is spelled."""
+    ours, theirs = (
+        {as_text(leaf).strip().casefold() for _, leaf in pointers.leaves(value) if is_scalar(leaf)}
+        for value in (stored, sent)
+    )
+    return not theirs or not ours.isdisjoint(theirs)
 
 
 def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Observation:
@@ -189,15 +232,25 @@ def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Obser
     observation = Observation(
         layout, starts, timeline, sorted(entities, key=lambda entity: entity.key), {}, {}, {}
     )
+    deletes = _deletes_by_id(entities)
     for resource, members in _by_resource(layout, entities).items():
         views = observation.views[resource] = learn_views(resource, members, timeline)
         cells = observation.cells[resource] = _cells(members, views)
-        writer = HistoryWriter(cells, _numbered(members), views, timeline, relinking_writes(layout, resource))
+        relinking = relinking_writes(layout, resource)
+        writer = HistoryWriter(cells, _numbered(members), views, timeline, relinking, deletes)
         for entity in members:
             observation.histories[entity] = writer.history_of(
                 entity, appeared[entity], membership.vanished(entity)
             )
     return observation
+
+
+def _deletes_by_id(entities: list[Entity]) -> dict[str, list[int]]:
+    deletes: dict[str, list[int]] = {}
+    for entity in entities:
+        if entity.deleted and (id := entity.named.get(entity.resource.id_pointer)):
+            deletes.setdefault(id, []).append(entity.writes[-1].ordinal)
+    return deletes
 
 
 def _by_resource(layout: Layout, entities: list[Entity]) -> dict[Resource, list[Entity]]:

@@ -11,7 +11,7 @@ from tracetwin.core.parts import Expression, parts_of
 from tracetwin.gate.findings import Finding
 from tracetwin.language.outliers import MarkUnknown, NoOutlier
 from tracetwin.learn.synthesis.expressions.question import Question
-from tracetwin.learn.synthesis.traits import ordinary_first, telling_apart
+from tracetwin.learn.synthesis.traits import ordinary_first, sending, telling_apart, telling_some_apart
 from tracetwin.values.data import UNKNOWN, equal, frozen
 
 _FEW_EXAMPLES = 12  # so many are explained at once
@@ -96,10 +96,17 @@ def amended(history: History, finding: Finding) -> Operation | None:
     missed: dict[str | None, set[int]] = {}
     for miss in finding.misses:
         missed.setdefault(miss.cell, set()).add(miss.ordinal)
+    tellings = {
+        cell: telling_apart(bodies, calls)
+        or (telling_some_apart(bodies, calls) if finding.objections else ())
+        for cell, calls in missed.items()
+    }
+    # Once the odd calls are set aside, the misses that are left may be too few to cost anything.
+    is_last_resort = bool(finding.objections) and not any(tellings.values())
     for cell, calls in missed.items():
-        telling = telling_apart(bodies, calls)
-        if not (telling or finding.objections):
+        if not (tellings[cell] or is_last_resort):
             continue
+        telling = tellings[cell] or (sending(cell, bodies, calls) if cell else ())
         if cell is not None and (mark := MarkUnknown(cell, telling)) not in operation.effects:
             operation = replace(operation, effects=(*operation.effects, mark))
         elif telling:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from tracetwin.language.outliers import ABOVE, BELOW, EQUAL, LEFT_OUT, Trait, classes_of, places_in
+from tracetwin.language.outliers import ABOVE, BELOW, EQUAL, LEFT_OUT, SENT, Trait, classes_of, places_in
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, kind
 
@@ -29,6 +29,26 @@ def telling_apart(bodies: dict[int, Json], outliers: set[int]) -> tuple[Trait, .
             return ()
         own |= by_value
     return tuple(sorted(own, key=str)) if len(ordinary) >= _ENOUGH_CALLS else ()
+
+
+def telling_some_apart(bodies: dict[int, Json], outliers: set[int]) -> tuple[Trait, ...]:
+    """The traits that only outliers have, though other outliers may look ordinary."""
+    traits = dict(zip(bodies, _traits(list(bodies.values())), strict=True))
+    ordinary = [n for n in bodies if n not in outliers]
+    own = {trait for n in outliers for trait in traits[n]}.difference(*(traits[n] for n in ordinary))
+    return tuple(sorted(own, key=str)) if len(ordinary) >= _ENOUGH_CALLS else ()
+
+
+def sending(name: str, bodies: dict[int, Json], outliers: set[int]) -> tuple[Trait, ...]:
+    """That a member of this name is sent, if all the outliers sent it and other calls did not."""
+    places = (
+        pointer for pointer, _ in places_in(bodies[min(outliers)]) if pointers.last_name(pointer) == name
+    )
+    for trait in (Trait(pointer, SENT) for pointer in places):
+        senders = {n for n, body in bodies.items() if trait.holds(body)}
+        if outliers <= senders and len(bodies) - len(senders) >= _ENOUGH_CALLS:
+            return (trait,)
+    return ()
 
 
 def _traits(bodies: Sequence[Json]) -> list[set[Trait]]:

@@ -51,6 +51,7 @@ class Endpoint:
     kind: str = ""  # of the entities that it shows, makes or changes
     is_list: bool = False
     is_confirmed: bool = True  # by an exchange, and not only suggested
+    listed_as: str = ""  # the noun of the list that shows its entities, if its own path has none
     examples: list["Example"] = field(default_factory=list)
     # These are by starred slot.
     references: dict[str, Reference] = field(default_factory=dict)
@@ -93,7 +94,7 @@ class Endpoint:
 
     @property
     def noun(self) -> str:
-        return noun_in(operation_name(self.route.selector)) or noun_of(self.route.template)
+        return noun_in(operation_name(self.route.selector)) or noun_of(self.route.template) or self.listed_as
 
     @property
     def plainest(self) -> "Example":

@@ -161,6 +161,7 @@ class Guide:
 
     def _study(self) -> None:
         self._find_settings()
+        self._borrow_nouns()
         held_before: dict[Example, dict[Key, Entity]] = {}
         shown: dict[Example, list[Sighting]] = {}
         texts: set[str] = set()
@@ -213,6 +214,20 @@ class Guide:
             example.made_up |= {slot for slot, value in example.slots.items() if value in made}
         if example.was_accepted:
             endpoint.examples.append(example)
+
+    def _borrow_nouns(self) -> None:
+        """`/{db}` and `/{db}/{id}` say nothing of their entities. A list that shows the same ids does."""
+        nouns: dict[str, str] = {}
+        for read in self.examples:
+            if read.exchange and read.endpoint.reads and not read.endpoint.ends_with_parameter:
+                leaves = pointers.leaves(read.exchange.answer.body)
+                listed = (value for at, value in leaves if "*" in starred(at) and isinstance(value, str))
+                nouns = dict.fromkeys(listed, read.endpoint.noun) | nouns
+        for example in self.examples:
+            if example.exchange and example.endpoint.ends_with_parameter and not example.endpoint.noun:
+                answered = pointers.get(example.exchange.answer.body, "/id")
+                id = answered if isinstance(answered, str) else list(example.draft["path"].values())[-1]
+                example.endpoint.listed_as = nouns.get(id, "")
 
     def _find_settings(self) -> None:
         """A write is to a setting if its path has no parameter, and a read of it shows no list."""

@@ -9,6 +9,7 @@ from itertools import pairwise
 from tracetwin.live.explore import lessons
 from tracetwin.live.explore.drafts import Draft, put, setting, starred
 from tracetwin.live.explore.endpoints import Endpoint, Example, all_named_by, signature
+from tracetwin.live.explore.entities import id_member
 from tracetwin.live.explore.session import Result
 from tracetwin.live.explore.thresholds import Thresholds
 from tracetwin.live.explore.trials import Question, Trials
@@ -72,6 +73,9 @@ class Members:
     def _about_slot(self, example: Example, slot: str, value: Json) -> Iterator[Question]:
         endpoint, teaches = example.endpoint, self._session.teaches
         changes = self.variations.of(example, slot, value)
+        if teaches and slot in _repeats_of_the_path(example):
+            # With one id in the path and another in the body, no learner can tell what was written.
+            changes = [change for change in changes if change.value is ABSENT]
         changes = [change for change in changes if not teaches or lessons.is_worth_asking(example, change)]
         for index, change in enumerate(changes):
             rank = self._rank(example, change, sum(other.rank == change.rank for other in changes[:index]))
@@ -167,9 +171,10 @@ class Members:
             """Texts are new for each call, so the change is worked out again from the one that is there."""
             held = pointers.get(draft, slot)
             changes = self.variations.of(example, slot, held) if slot in example.made_up else ()
-            return next((change for change in changes if change.label == planned.label), planned).applied(
-                draft
-            )
+            change = next((change for change in changes if change.label == planned.label), planned)
+            for repeat in _repeats_of_the_path(example) if slot == example.subject else ():
+                draft = put(draft, repeat, change.value)
+            return change.applied(draft)
 
         if self._is_pointless(example, planned):
             return
@@ -249,6 +254,23 @@ def _is_wrong(example: Example, change: Change) -> bool:
     return (
         change.label in lessons.WRONG_VALUES and not example.endpoint.reads and change.slot != example.subject
     )
+
+
+def _repeats_of_the_path(example: Example) -> list[str]:
+    """The slots of a body that hold the id with which the path ends."""
+    if not example.endpoint.ends_with_parameter:
+        return []
+    id = as_text(list(example.draft["path"].values())[-1])
+    return [
+        slot
+        for slot, value in example.slots.items()
+        if slot.startswith("/body/") and as_text(value) == id and _may_hold_an_id(slot, example.endpoint)
+    ]
+
+
+def _may_hold_an_id(slot: str, endpoint: Endpoint) -> bool:
+    name = pointers.last_name(slot)
+    return "*" not in starred(slot) and id_member({name: name}, endpoint.noun) is not None
 
 
 def _alone(example: Example, slot: str) -> Callable[[Draft], Draft]:

@@ -48,7 +48,15 @@ def remarks(error: Json, sent: Json, name: str = "") -> Iterator[str]:
         else:
             yield from (text for element in error for text in remarks(element, sent, name))
     elif isinstance(error, str) and not error.startswith(("http://", "https://")):
-        yield error
+        yield _without_echo(error, sent)
+
+
+def _without_echo(text: str, sent: Json) -> str:
+    """A text that spells out the whole body, as JSON or the like, singles out no member by that."""
+    found = re.search(r"\{.*\}", text, re.DOTALL)
+    if found and isinstance(sent, dict) and len(sent) > 1 and all(name in found[0] for name in sent):
+        return text.replace(found[0], "")
+    return text
 
 
 def _is_filed_under(key: str, member: Json) -> bool:
