@@ -6,10 +6,12 @@ from urllib.parse import unquote
 
 import pytest
 from cli.commands import run
+from dialogues import Recording
 from live.recordings import careful, record
 
 import tracetwin
 from tracetwin.learn.build import learn
+from tracetwin.live.explore.guide import Guide
 
 
 class Devices:
@@ -202,3 +204,41 @@ def test_a_list_that_needs_a_switch_is_read_with_it(capsys, library, tmp_path):
     library.meddle = lambda heard: (405, {}) if heard.target == "/books" else None
     run(capsys, "explore", start, *target, "--max-calls", 20, "--rate", 5000)
     assert library.heard[0].target == "/books?all=true"
+
+
+@pytest.mark.usefixtures("no_closing_build")
+def test_for_the_learner_a_body_names_no_other_id_than_its_path(capsys, library, tmp_path):
+    puts = [(f"PUT /devices/{id}", {"deviceID": id} | NEW["yard"]) for id in ("hall", "loft")]
+    start = record(tmp_path / "start.har", [*LOOK, *with_reads("hall", *puts)], Devices)
+    Devices(library)
+    target = ("--url", library.url, "-o", tmp_path / "new.har")
+    limits = ("--exclude", "DELETE /devices/*", "--max-calls", 200)
+    run(capsys, "explore", start, *target, "--rate", 5000, "--reset", "true", *limits)
+    sent = [heard for heard in library.writes if heard.method == "PUT" and "deviceID" in heard.body]
+    assert len(sent) > 5
+    assert all(unquote(heard.target) == f"/devices/{heard.body['deviceID']}" for heard in sent)
+
+
+def test_paths_with_no_noun_take_theirs_from_the_lists_that_show_their_ids():
+    app = Recording()
+    app.get("/_racks", ["maps"])
+    app.get("/maps", {"rack_name": "maps"})
+    app.add("PUT /logs", answer={"ok": True}, status=201)
+    app.get("/logs", {"rack_name": "logs"})
+    app.get("/_racks", ["logs", "maps"])
+    app.add("PUT /tides", answer={"ok": True}, status=201)
+    app.get("/tides", {"rack_name": "tides"})
+    guide = Guide(app.exchanges)
+    assert {endpoint.kind for endpoint in guide.endpoints} == {"rack"}
+    assert {key.id for key in guide.created} == {"logs", "tides"}
+
+
+def test_a_create_by_path_names_no_entity_of_another_kind_that_has_the_same_name():
+    app = Recording()
+    app.get("/users", [{"name": "ann"}, {"name": "bob"}])
+    app.get("/teams", [{"name": "red"}])
+    for name in ("ann", "tan"):
+        app.add(f"PUT /teams/{name}", {"motto": "Onward"}, {"name": name, "motto": "Onward"}, 201)
+        app.get(f"/teams/{name}", {"name": name, "motto": "Onward"})
+    (create,) = Guide(app.exchanges).usable("create")
+    assert [example.named for example in create.examples] == [{}, {}]

@@ -198,6 +198,10 @@ class Guide:
         # A seeded entity may be named before any answer has shown it.
         seeded = {key: entity for key, entity in self.inventory.held.items() if key not in self.created}
         entities = [*held.values(), *(entity for key, entity in seeded.items() if key not in held)]
+        if endpoint.effect == "create" and endpoint.ends_with_parameter:
+            # The name that a path gives a new entity may be that of another, of some other kind.
+            new_ids = {entity.key.id for entity in example.revealed} & {*example.draft["path"].values()}
+            entities = [entity for entity in entities if entity.key.id not in new_ids]
         for slot, readings in carried_by(sent).items() if is_batch(sent) else ():
             for call in readings:
                 if slot not in example.carried and (found := self.match(call)):

@@ -161,7 +161,11 @@ def revisions(question: Question) -> Iterator[Candidate]:
 
 def random_values(question: Question) -> Iterator[Candidate]:
     values = question.values
-    if not all(isinstance(value, str) for value in values) or not _are_fresh(question):
+    if not all(isinstance(value, str) for value in values):
+        return
+    if not _are_fresh(question):
+        # The token of a revision is often a digest, which recurs whenever the same content is written.
+        yield from _numbered_tokens(question) if len(set(values)) > 1 else ()
         return
     if all(map(is_uuid, values)):
         yield Candidate(Uuid(upper="".join(values).isupper()))

@@ -119,6 +119,11 @@ def _choices(evidence: WriteEvidence, member: Member) -> Iterator[Candidate]:
     last, known = words(member.name)[-1:], list(dict.fromkeys(member.texts))
     is_category = not lexicon.CATEGORY.isdisjoint(last)
     is_grant = member.pointer.endswith("/*") and not lexicon.GRANT.isdisjoint(last)
+    if any(
+        reference.cell in member.cells[:1]
+        for reference in evidence.schema.references_from(evidence.type.name)
+    ):
+        return  # the names of entities are no fixed set
     if not known or not (is_grant or all(is_word(re.sub(r"\d+" * is_category, "", word)) for word in known)):
         return
     rows = evidence.history.before[0].tables[evidence.type.name] if member.stored else ()
