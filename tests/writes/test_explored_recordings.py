@@ -117,3 +117,17 @@ def test_a_revision_whose_token_is_a_digest_may_recur(twin_from):
         app.update(id, {"title": title}, rev=f"2-{some_token(title, 32)}")
     app.get("/pages/9", NOT_FOUND, 404)
     assert served(twin_from(app).patch("/pages/5", {"title": "Sail"}))["rev"].startswith("2-")
+
+
+def test_a_formula_that_slips_in_one_answer_does_not_withhold_the_write(twin_from):
+    owners = Shelf("/owners", *({"id": id, "name": NAMES[id], "note_count": 1} for id in (1, 2, 3)))
+    app = notes(owner=(1, 2, 3), within=owners)
+    for id in range(14, 64):
+        owner = owners.rows[id % 2 + 1]
+        app.create({"title": f"Chore {id}", "owner": owner["id"]}, id=id, look=id < 16)
+        owner["note_count"] += 1
+        owners.list()
+    for name in ("Ann Fry", "Bob Roy", "Cyd Orr", "Dee Ash"):
+        owners.update(1, {"name": name})
+    owners.update(2, {"name": "Eve Low"}, note_count=25, look=False)
+    assert served(twin_from(app).patch("/owners/3", {"name": "Flo Day"}))["note_count"] == 1

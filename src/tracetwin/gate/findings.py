@@ -91,6 +91,7 @@ class Miss(NamedTuple):
     ordinal: int
     obstacle: Obstacle | None  # None if it says nothing against the operation's other answers
     cell: str | None = None  # of a write's target, if that is all that was wrong
+    is_in_a_formula: bool = False  # so a write stored nothing wrong, and its answer erred as a read's would
 
 
 @dataclass
@@ -118,7 +119,8 @@ class Finding:
 
     def outweighs(self, odd: int) -> bool:
         """Whether so many odd calls are rare enough to cost only themselves."""
-        first = _WRITES_THAT_OUTWEIGH_ONE if self.operation.writes else _READS_THAT_OUTWEIGH_ONE
+        spoils = self.operation.writes and not all(miss.is_in_a_formula for miss in self.misses)
+        first = _WRITES_THAT_OUTWEIGH_ONE if spoils else _READS_THAT_OUTWEIGH_ONE
         return len(set(self.calls) - self.missed) >= first + (odd - 1) * _CALLS_THAT_OUTWEIGH_ANOTHER
 
     @property

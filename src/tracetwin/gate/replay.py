@@ -183,14 +183,21 @@ class _Gate:
             if not (outcome.omitted and difference.served is ABSENT):
                 mismatch = Obstacle.mismatch("unexplained-change", ordinal, difference)
                 cells = self._wrong_cells(ordinal, outcome) if outcome.touched else ()
+                formulas = self._formulas_of(finding.operation.type)
+                is_derived = not formulas.isdisjoint(pointers.steps(difference.pointer))
                 finding.misses += [Miss(ordinal, mismatch, cell) for cell in cells] or [
-                    Miss(ordinal, mismatch)
+                    Miss(ordinal, mismatch, is_in_a_formula=is_derived)
                 ]
                 return False
         if outcome.omitted:
             finding.omitted.update(cell for _, cell in outcome.omitted)
             finding.incomplete = finding.incomplete or self._why_omitted(ordinal, outcome)
         return True
+
+    def _formulas_of(self, type: str) -> set[str]:
+        """The cells that no write sets."""
+        formulas = self._schema.types[type].formulas if type in self._schema.types else {}
+        return {cell for cell, formula in formulas.items() if not formula.stores}
 
     def _wrong_cells(self, ordinal: int, outcome: Outcome) -> Iterator[str]:
         """The stored cells of its targets that a write's own answer shows otherwise."""

@@ -112,7 +112,7 @@ class HistoryWriter:
         return intervals
 
     def _address_cells(self, entity: Entity, first: JsonObject) -> JsonObject:
-        """What paths said of it. Its ids have always been what they first were, unless an update sent them."""
+        """What paths said of it. Its ids were always what they first were, unless an update sent them."""
         cells: JsonObject = {}
         for pointer, text in entity.named.items():
             cell = pointers.head(pointer) if pointer else ""
