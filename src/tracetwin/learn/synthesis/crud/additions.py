@@ -81,9 +81,10 @@ def takes_fields(write: WriteEvidence) -> bool:
     collection = write.type.collection_template.rstrip("/").rpartition("/")[2]
     if last.startswith("{"):
         return not write.operation.bulk  # or else the path names what the entities are linked to
-    return stems(last) <= stems(f"{write.type.name} {collection}") or lexicon.suggests(
-        last, lexicon.EDIT_VERBS
-    )
+    names_the_entity = stems(last) <= stems(f"{write.type.name} {collection}")
+    # `PATCH /posts/detail?id=7` is sent to where the entity is read.
+    is_where_it_is_read = not route.parameters and stems(last) <= lexicon.READING_WORDS
+    return names_the_entity or is_where_it_is_read or lexicon.suggests(last, lexicon.EDIT_VERBS)
 
 
 def _fits(write: WriteEvidence, member: str, rules: Rules) -> bool:
