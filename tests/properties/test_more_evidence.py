@@ -11,7 +11,7 @@ from tracetwin.engine.answering import Mode
 from tracetwin.gate.rehearsal import rehearse
 from tracetwin.learn.build import learn
 
-SEEDS = (0, 1, 2, 3, 21)
+SEEDS = range(8)
 CALLS = 15
 
 
