@@ -11,7 +11,7 @@ from tracetwin.engine.answering import Mode
 from tracetwin.gate.rehearsal import rehearse
 from tracetwin.learn.build import learn
 
-SEEDS = range(8)
+SEEDS = range(10)
 CALLS = 15
 
 

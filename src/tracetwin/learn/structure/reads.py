@@ -8,6 +8,7 @@ from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.access import access_options
 from tracetwin.learn.structure.addressing import Addressing, address
 from tracetwin.learn.structure.aliases import find_aliases
+from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.choices import Chooser, Question
 from tracetwin.learn.structure.documents import with_facets_and_documents
 from tracetwin.learn.structure.folders import folder_listings
@@ -106,9 +107,11 @@ def _creates(layout: Layout, reads: list[Variant]) -> Iterator[Variant]:
 
 
 def _shows_ids(variant: Variant) -> bool:
-    return all(map(variant.objects, variant.exchanges)) and any(
-        map(is_id_name, identities([variant.all_objects()]))
-    )
+    if not all(map(variant.objects, variant.exchanges)):
+        return False
+    # After a reset, an application gives the same id to another entity.
+    has_an_id = all(is_id_value(shown.get("id")) for shown in variant.all_objects())
+    return has_an_id or any(map(is_id_name, identities([variant.all_objects()])))
 
 
 def _repeats_a_field(variant: Variant, reads: list[Variant]) -> bool:
