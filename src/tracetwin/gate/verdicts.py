@@ -138,9 +138,9 @@ def _judge_write(
     # A GraphQL call says which fields it needs, so one that is unknown costs only the calls that select it.
     selects = any(history.exchanges[ordinal].call.selection for ordinal in calls)
     partial = finding.operation.reply.partial and not selects and _is_worth_a_gap(finding, listed)
-    if selects and finding.incomplete and len(finding.assumed) == len(finding.calls):
-        return _Judged(finding, _unconfirmed(replace(finding, assumed=[])), inferable=True)
     if finding.incomplete and len(finding.assumed) == len(finding.calls):
+        if selects:
+            return _Judged(finding, _unconfirmed(replace(finding, assumed=[])), inferable=True)
         obstacle = _as_contradiction(finding.incomplete, contradicted)
         if obstacle.reason == "incomplete-entities":
             # Other entities may hold what these lacked. Only a delete surely leaves that as it was.
