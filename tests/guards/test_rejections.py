@@ -42,6 +42,18 @@ def test_a_missing_member_gets_the_recorded_error(twin_from):
     assert served(twin.post("/rooms", NEW))["id"] == 14
 
 
+@pytest.mark.parametrize(("strict", "status"), [(["/decks"], 501), (["/decks", "/masts"], 422)])
+def test_it_takes_two_types_to_show_that_a_third_needs_its_name(twin_from, strict, status):
+    app = rooms()
+    for path in strict:
+        other = Shelf(path, {"id": 1, "name": f"Fore{path}"}, {"id": 2, "name": f"Aft{path}"}, within=app)
+        other.create({"name": f"Middle{path}"}, id=3)
+        other.add(f"POST {path}", {}, {"error": "name is required"}, 422)
+    assert twin_from(app).post("/rooms", without(NEW, "name")).status == status
+    inferred = twin_from(app, infer=True).post("/rooms", without(NEW, "name"))
+    assert said(inferred) == ("inferred", 422, {"error": "name is required"})
+
+
 def test_a_member_that_the_error_does_not_name_is_not_blamed(twin_from):
     twin = twin_from(rooms_rejecting(without(NEW, "slug", "notes"), {"error": "slug is required"}))
     assert twin.post("/rooms", without(NEW, "notes")).source == "refused"

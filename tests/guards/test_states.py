@@ -130,7 +130,8 @@ def test_an_error_inside_a_200_is_given_in_that_form_for_other_types_too(twin_fr
         app.get(f"/{noun}s.info?{noun}=X9K7", {"ok": False, "error": f"{noun}_not_found"})
     twin = twin_from(app)
     missing = {"ok": False, "error": "missing_argument", "argument": "name"}
-    assert said(twin.post("/lifts.create", {})) == ("state", 200, missing)
+    assert twin.post("/lifts.create", {}).status == 501
+    assert said(twin_from(app, infer=True).post("/lifts.create", {})) == ("inferred", 200, missing)
     assert said(twin.get("/lifts.info?lift=L9K7")) == ("state", 200, {"ok": False, "error": "lift_not_found"})
     assert len(served(twin.get("/lifts.list"))["lifts"]) == 2
 

@@ -25,6 +25,26 @@ def test_by_inference_a_write_takes_effect_without_the_field_that_no_rule_explai
     assert refusal(twin.get("/notes/14")) == "unknown-value"
 
 
+def test_a_field_that_every_recorded_answer_lacks_costs_only_the_calls_whose_answers_need_it(twin_from):
+    crews = Shelf("/crews", {"id": 1, "name": "Riggers", "load": 31}, {"id": 2, "name": "Cooks", "load": 17})
+
+    def with_crew(row):
+        return row | {"crew": crews.rows.get(row["crew"])}
+
+    app = notes(crew=(1, 2, None), item=with_crew, listing=lambda rows: [*map(with_crew, rows)], within=crews)
+    for id, title, crew, load in ((14, "Tar", 1, 58), (15, "Rig", 2, 12)):
+        crews.rows[crew]["load"] = load
+        app.create({"title": title, "crew": crew}, id=id)
+        crews.list()
+    twin = twin_from(app, infer=True)
+    assert refusal(twin.post("/notes", {"title": "Wax", "crew": 1})) == "unknown-value"
+    assert twin.post("/notes", {"title": "Wax", "crew": None}).body == {
+        "id": 14,
+        "title": "Wax",
+        "crew": None,
+    }
+
+
 def test_a_write_that_is_not_served_still_rejects_what_it_was_seen_to(twin_from):
     app = lamps()
     app.add("POST /notes", {"title": ""}, {"error": "title may not be blank"}, 422)

@@ -146,7 +146,8 @@ def _judge_write(
             # Other entities may hold what these lacked. Only a delete surely leaves that as it was.
             is_served = finding.operation.kind == "delete" and finding.checks
             return _Judged(finding, None if is_served else obstacle, inferable=True, partial=partial)
-        return _Judged(finding, obstacle, partial and obstacle.reason != "contradicted", partial)
+        # Other calls may not need what these lacked, and the rest are refused one by one.
+        return _Judged(finding, obstacle, obstacle.reason != "contradicted", partial)
     return _Judged(finding, _unconfirmed(finding), inferable=True, partial=partial)
 
 

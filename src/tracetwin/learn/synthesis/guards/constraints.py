@@ -43,8 +43,16 @@ def _weighed(evidence: WriteEvidence, candidate: Candidate) -> Iterator[Constrai
     belief, like = candidate.prior.alone, list[Diagnosis]()
     for nearer, precedents in zip(candidate.prior[1:], (same_kind, same_name, same_field), strict=False):
         belief, like = (Belief(nearer), precedents) if precedents else (belief, like)
+    if belief is priors.REJECT and like and not _is_a_habit(evidence, candidate, same_kind):
+        belief = priors.INFER
     if belief is not priors.NONE and not any(precedent.proof.is_complete for precedent in same_field):
         yield _by_precedent(evidence, candidate, belief, like)
+
+
+def _is_a_habit(evidence: WriteEvidence, candidate: Candidate, same_kind: list[Diagnosis]) -> bool:
+    """Whether rejections speak for this type. One other type may have rules of its own, but for its keys."""
+    types = {diagnosis.evidence.type.name for diagnosis in same_kind}
+    return candidate.prior.is_general or evidence.type.name in types or len(types) > 1
 
 
 def _recorded(evidence: WriteEvidence) -> Iterator[tuple[Candidate, Constraint]]:
@@ -105,7 +113,7 @@ def _where_references_are_enforced(evidence: WriteEvidence, candidate: Candidate
 
     Its error is likely the one for a missing entity. An unknown id in an array is often just dropped.
     """
-    if candidate.prior is not priors.USUAL or "/*" in candidate.fault.subject.name:
+    if candidate.prior is not priors.KEY or "/*" in candidate.fault.subject.name:
         return []
     writes = (write.operation for write in evidence.siblings if write.type.name == candidate.names[1])
     reply = next(filter(None, (operation.address.missing_reply() for operation in writes)), None)

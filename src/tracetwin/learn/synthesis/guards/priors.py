@@ -28,10 +28,11 @@ class Prior(NamedTuple):
     same_field: Belief  # by some write of the same type
     # How much an error must say to be put down to it: 1 for a telling word, 2 for its name or its value.
     cost: int = 0
+    is_general: bool = False  # whether applications treat all their types alike in this
 
     def at_most(self, belief: Belief) -> "Prior":
         alone, same_kind, same_name, same_field = (max(belief, own) for own in self[:4])
-        return Prior(Belief(alone), Belief(same_kind), Belief(same_name), Belief(same_field), self.cost)
+        return Prior(Belief(alone), Belief(same_kind), Belief(same_name), Belief(same_field), *self[4:])
 
 
 # Nothing speaks for these but a rejection of the very call, or of the same field.
@@ -46,8 +47,10 @@ IF_ENFORCED = Prior(NONE, REJECT, REJECT, REJECT)
 IF_NAMED = Prior(NONE, NONE, REJECT, REJECT)
 LIFE_CYCLE = Prior(NONE, INFER, REJECT, REJECT)
 USUAL = Prior(DOUBT, REJECT, REJECT, REJECT)
+KEY = Prior(DOUBT, REJECT, REJECT, REJECT, is_general=True)  # a taken id, or one that names nothing
 BY_NAME = Prior(DOUBT, DOUBT, REJECT, REJECT)
-PROTOCOL = Prior(REJECT, REJECT, REJECT, REJECT)  # a caller who quotes a revision asks to be turned down
+# A caller who quotes a revision asks to be turned down.
+PROTOCOL = Prior(REJECT, REJECT, REJECT, REJECT, is_general=True)
 # That one type's names are unique says little of another's, and a set may have words that no entity holds.
 ONLY_TEXT = Prior(NONE, DOUBT, DOUBT, REJECT, cost=1)
 CLOSED_SET = Prior(DOUBT, INFER, INFER, REJECT)

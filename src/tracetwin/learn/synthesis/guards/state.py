@@ -57,7 +57,7 @@ def _uniqueness(
     evidence: WriteEvidence, member: Member, members: list[Member], links: list[Member]
 ) -> priors.Prior:
     if member.stored == evidence.type.address[-1]:
-        return priors.USUAL
+        return priors.KEY
     if member in links:
         # An entity that only ties two things together, as a membership does, is not made twice.
         others = (other for other in members if other not in links and other.name.lower() != "description")
@@ -108,11 +108,11 @@ def _ways_to_refer(evidence: WriteEvidence, member: Member) -> Iterator[tuple[Na
         if reference.cell in member.cells:
             fault = naming(reference, member.subject)
             ways = (replace(fault, by=key) for key in (fault.by, *lexicon.REFERENCE_KEYS))
-            yield from ((way, priors.USUAL) for way in ways if is_used(way))
+            yield from ((way, priors.KEY) for way in ways if is_used(way))
             if not any(member.sent) and noun == stems(reference.cell) - {"id"}:
-                yield fault, priors.USUAL  # it was only ever sent empty
+                yield fault, priors.KEY  # it was only ever sent empty
     if noun == {"parent"} and own.id_field and not any(member.seen):
-        yield Names(member.subject, own.name, own.address[-1]), priors.USUAL
+        yield Names(member.subject, own.name, own.address[-1]), priors.KEY
     # The `user_id` of an action is kept in no field, and a `payer_id` is named for no type.
     is_an_id = any("id" in words(name) for name in (member.name, *member.cells[:1]))
     for type in (type for type in evidence.schema.types.values() if type.id_field and type is not own):
@@ -120,7 +120,7 @@ def _ways_to_refer(evidence: WriteEvidence, member: Member) -> Iterator[tuple[Na
         if is_named or (is_an_id and len(distinct(member.seen)) > 2 and set(type.scope) <= set(own.scope)):
             fault = Names(member.subject, type.name, type.address[-1], {at: at for at in type.scope})
             if is_used(fault):
-                yield fault, priors.USUAL if is_named else priors.IF_SAID
+                yield fault, priors.KEY if is_named else priors.IF_SAID
 
 
 def states(evidence: WriteEvidence, links: list[Names]) -> Iterator[Candidate]:
