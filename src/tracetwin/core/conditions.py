@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Condition:
-    """A test of the values at a pointer. `language.queries` gives the operators their meaning."""
+    """A test of the values at a pointer. `language.lists` gives the operators their meaning."""
 
     pointer: str
     operator: str  # "in" is equality with one of the values

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import NoReturn, Protocol
 
 from tracetwin.core.messages import Answer, Call, Refusal, refusing
 from tracetwin.core.parts import Expression
@@ -56,6 +56,15 @@ class ValueSource:
         return None
 
 
+class Pager(Protocol):
+    """A parameter that asks for a part of a list."""
+
+    @property
+    def role(self) -> str | None: ...
+
+    def leading_to(self, relation: str, page: Page, context: EvalContext, seen: str | None) -> str: ...
+
+
 @dataclass(frozen=True)
 class Page:
     """Where the rows that a list shows stand among all that its query matches."""
@@ -63,7 +72,34 @@ class Page:
     total: int
     offset: int = 0
     limit: int | None = None
+    shown: Sequence[Row] = ()
     following: Row | None = None  # the first row of the next page
+    matching: list[Row] | None = None  # the rows of all pages, if they are all known
+    fields: tuple[str, ...] | None = None  # those to show, if the call names them
+    pagers: dict[str, Pager] = dataclasses.field(default_factory=dict)  # the route's, by name
+    sent: tuple[str, ...] = ()  # the pagers that the call sent
+
+    @property
+    def end(self) -> int:
+        return self.offset + len(self.shown)
+
+    @property
+    def has_next(self) -> bool:
+        return self.end < self.total
+
+    @property
+    def index(self) -> int:
+        """Which page it is, counted from 0."""
+        return self.offset // self.limit if self.limit else 0
+
+    @property
+    def count(self) -> int:
+        return -(-self.total // self.limit) if self.limit else min(self.total, 1)
+
+    def pager(self, *roles: str) -> str | None:
+        """The route's first parameter in one of these roles, unless the call sent another."""
+        names = (name for name, reading in self.pagers.items() if reading.role in roles)
+        return min(names, key=lambda name: name not in self.sent, default=None)
 
 
 @dataclass(slots=True)

@@ -87,6 +87,13 @@ class Expression(Part):
         """
         raise NotImplementedError
 
+    def select(self, context: EvalContext, names: tuple[str, ...] | None, seen: Json = ABSENT) -> Json:
+        """The value; of an object, only the members that are named, if any are."""
+        value = self.evaluate(context, seen)
+        if names is None or not isinstance(value, dict):
+            return value
+        return {name: member for name, member in value.items() if name in names}
+
     def constant(self) -> Json:
         """The value, if nothing has a part in it; else UNKNOWN."""
         return UNKNOWN

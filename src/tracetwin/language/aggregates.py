@@ -12,7 +12,6 @@ from tracetwin.core.schema import EntityType, Reference, Schema
 from tracetwin.core.state import Row
 from tracetwin.language.functions import add_up, json_number
 from tracetwin.language.links import address_of, knows_referrers, sort_key
-from tracetwin.language.queries.reading import ListPage
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, is_empty, is_scalar, quoted
 
@@ -147,7 +146,7 @@ class Results(Rows):
     def find(self, context: EvalContext) -> list[Row] | None:
         if not self.matching:
             return context.rows
-        if not isinstance(context.page, ListPage) or context.page.matching is None:
+        if context.page is None or context.page.matching is None:
             refuse("unknown-entity", "The answer counts entities that the recording does not show.")
         return context.page.matching
 

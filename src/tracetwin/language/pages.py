@@ -5,19 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from tracetwin.core.context import EvalContext, refuse
+from tracetwin.core.context import EvalContext, Page, refuse
 from tracetwin.core.parts import Expression
 from tracetwin.language.apply import applied, template
 from tracetwin.language.cases import Case, when
 from tracetwin.language.doubts import Assumed, Refused
 from tracetwin.language.inputs import Constant
-from tracetwin.language.queries.arguments import arguments_of
-from tracetwin.language.queries.reading import ListPage
+from tracetwin.language.lists.arguments import arguments_of
 from tracetwin.values.data import ABSENT, Json, quoted
 from tracetwin.values.text import Query, parse_query
 
 # These are null where there is no such page, place or size.
-_OPTIONAL_FIGURES: dict[str, Callable[[ListPage], Json]] = {
+_OPTIONAL_FIGURES: dict[str, Callable[[Page], Json]] = {
     "the next page's number": lambda page: page.index + 2 if page.has_next else None,
     "the previous page's number": lambda page: page.index or None,
     "the next page's offset": lambda page: page.end if page.has_next else None,
@@ -28,7 +27,7 @@ _OPTIONAL_FIGURES: dict[str, Callable[[ListPage], Json]] = {
     "the first entity's place": lambda page: page.offset + 1 if page.shown else None,
     "the last entity's place": lambda page: page.end if page.shown else None,
 }
-FIGURES: dict[str, Callable[[ListPage], Json]] = {
+FIGURES: dict[str, Callable[[Page], Json]] = {
     "whether there is a next page": lambda page: page.has_next,
     "whether there is a page before": lambda page: page.offset > 0,
     "whether there are several pages": lambda page: page.has_next or page.offset > 0,
@@ -251,7 +250,7 @@ def when_paged(expression: Expression, shown_with: tuple[tuple[str, ...], ...]) 
     return when(IsPaged(shown_with), expression, Constant(ABSENT))
 
 
-def is_occasion(occasion: str, page: ListPage) -> bool:
+def is_occasion(occasion: str, page: Page) -> bool:
     return occasion not in OCCASIONS or bool(FIGURES[OCCASIONS[occasion]](page))
 
 
@@ -260,8 +259,8 @@ def page_links(value: Json) -> dict[str, str]:
     return {relation: url for url, relation in found if relation in RELATIONS}
 
 
-def page_in(context: EvalContext) -> ListPage:
-    if not isinstance(context.page, ListPage):
+def page_in(context: EvalContext) -> Page:
+    if context.page is None:
         refuse("unknown-value", "The answer describes a page, and this call lists nothing.")
     return context.page
 

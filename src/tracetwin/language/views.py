@@ -8,8 +8,7 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Address, Expression, Guard
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
-from tracetwin.language.order.order import Order
-from tracetwin.language.queries.reading import ListPage
+from tracetwin.language.lists.order import Order
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, canonical, is_scalar, quoted
 
@@ -27,6 +26,14 @@ class Shown(Expression):
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         assert context.row
         return self.render(context, context.row, seen)
+
+    def select(self, context: EvalContext, names: tuple[str, ...] | None, seen: Json = ABSENT) -> Json:
+        """A member that is not named need not be known."""
+        if names is None:
+            return self.evaluate(context, seen)
+        narrow = replace(self, members={name: cell for name, cell in self.members.items() if name in names})
+        holders = (pointers.head(at) for at in self.places.values() if at.count("/") > 1)
+        return Expression.select(narrow, context, (*names, *holders), seen)
 
     def render(self, context: EvalContext, row: Row, seen: Json = ABSENT) -> JsonObject:
         type = context.schema.types[row.type]
@@ -82,16 +89,11 @@ class Listed(Expression):
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         fits = isinstance(seen, list) and len(seen) == len(context.rows)
-        fields = context.page.fields if isinstance(context.page, ListPage) else None
-        element = self.element
-        if fields is not None and isinstance(element, Shown):
-            members = {name: cell for name, cell in element.members.items() if name in fields}
-            element = replace(element, members=members)
-            fields = (*fields, *(pointers.head(at) for at in element.places.values() if at.count("/") > 1))
+        fields = context.page.fields if context.page else None
         outer, values = context.row, []
         for index, row in enumerate(self.order.sort(context, context.rows) if self.order else context.rows):
             context.row = row
-            values.append(_selected(element.evaluate(context, seen[index] if fits else ABSENT), fields))
+            values.append(self.element.select(context, fields, seen[index] if fits else ABSENT))
         context.row = outer
         if any(value is UNKNOWN for value in values):
             return UNKNOWN
@@ -226,9 +228,3 @@ class HasFacet(Guard):
 
     def describe(self) -> str:
         return "that is missing where the entity has nothing at this path"
-
-
-def _selected(value: Json, fields: tuple[str, ...] | None) -> Json:
-    if fields is None or not isinstance(value, dict):
-        return value
-    return {name: member for name, member in value.items() if name in fields}

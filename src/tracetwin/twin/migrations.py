@@ -13,7 +13,6 @@ import msgspec
 
 from tracetwin.core.parts import Effect, Expression, Part
 from tracetwin.core.schema import Reference
-from tracetwin.language import pages
 from tracetwin.language.aggregates import Aggregate, Ancestors, Referrers, Results
 from tracetwin.language.apply import applied, template
 from tracetwin.language.cases import (
@@ -32,11 +31,8 @@ from tracetwin.language.effects import ForEach, Forget
 from tracetwin.language.follow import Follow
 from tracetwin.language.generated import Clock, Counter, Token
 from tracetwin.language.inputs import Constant, Field, Keep, OwnId, Stored
-from tracetwin.language.order.ordering import Ordering
-from tracetwin.language.queries.flag import Flag
-from tracetwin.language.queries.listing import Listing
 from tracetwin.language.structures import Object
-from tracetwin.twin import guard_migrations
+from tracetwin.twin import guard_migrations, list_migrations
 from tracetwin.values import pointers
 from tracetwin.values.clocks import Spelling
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, quoted
@@ -65,7 +61,7 @@ def _migrates(migration: Migration) -> Migration:
     return migration
 
 
-for _migration in guard_migrations.MIGRATIONS:
+for _migration in (*guard_migrations.MIGRATIONS, *list_migrations.MIGRATIONS):
     _migrates(_migration)
 
 
@@ -361,34 +357,3 @@ def _forget(type: str, cell: str, reference: Reference | None = None, upward: bo
     if reference is None:
         return Forget(type, cell)
     return ForEach(reference, upward, {cell: Unknown(pointers.child("", cell))})
-
-
-def _renamed(fields: JsonObject, old: str, new: str) -> JsonObject:
-    return {new if name == old else name: value for name, value in fields.items()}
-
-
-@_migrates
-def _ordering(loose_ties: bool = False, **fields: Json) -> Part:
-    ordering = msgspec.convert(_renamed(fields, "manners", "tie_breaks"), Ordering)
-    loose = (replace(old, ties=replace(old.ties, loose_ties=loose_ties)) for old in ordering.tie_breaks)
-    return replace(ordering, tie_breaks=tuple(loose))
-
-
-@_migrates
-def _inert() -> Part:
-    return Flag()
-
-
-@_migrates
-def _wildcard() -> Part:
-    return Flag(lifts=True)
-
-
-# These functions take the fields of the classes that they are named for.
-for _builder in (pages.page_figure, pages.page_range, pages.page_link, pages.next_cursor, pages.when_paged):
-    _migrates(_builder)
-
-
-@_migrates
-def _listing(**fields: Json) -> Part:
-    return msgspec.convert(_renamed(fields, "standing", "default_filter"), Listing)

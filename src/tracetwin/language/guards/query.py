@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression, Guard, members_read
 from tracetwin.core.route import Route
-from tracetwin.language.queries.arguments import arguments_of
+from tracetwin.language.lists.arguments import arguments_of
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, equal, quoted
 from tracetwin.values.text import Query, by_name, format_query

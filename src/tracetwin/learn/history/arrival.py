@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from tracetwin.language.order.words import is_sort_parameter
-from tracetwin.language.queries.arguments import arguments_of
+from tracetwin.language.lists.arguments import arguments_of
+from tracetwin.language.lists.words import is_sort_parameter
 from tracetwin.learn.history.entities import Entity
 from tracetwin.learn.structure.variants import Resource
 from tracetwin.values.data import Json, is_integer

@@ -13,7 +13,7 @@ from tracetwin.core.parts import Address, Expression
 from tracetwin.gate.findings import Obstacle
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.effects import Assign, Remove
-from tracetwin.language.order.order import Order
+from tracetwin.language.lists.order import Order
 from tracetwin.learn.history.late_changes import discount_late_changes
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.addresses import address_of, conditions_of, with_upserts

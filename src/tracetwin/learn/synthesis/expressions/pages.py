@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, permutations, product
 
-from tracetwin.core.context import EvalContext
+from tracetwin.core.context import EvalContext, Page
 from tracetwin.core.parts import Expression
 from tracetwin.language import pages as nodes
 from tracetwin.language.cases import when
 from tracetwin.language.doubts import Agreed
 from tracetwin.language.inputs import Constant
+from tracetwin.language.lists.arguments import arguments_of
 from tracetwin.language.pages import (
     FIGURES,
     OCCASIONS,
@@ -21,8 +22,6 @@ from tracetwin.language.pages import (
     PageFigure,
     PageLink,
 )
-from tracetwin.language.queries.arguments import arguments_of
-from tracetwin.language.queries.reading import ListPage
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.values import pointers
@@ -55,9 +54,9 @@ def only_when_paged(question: Question) -> Iterator[Candidate]:
         yield Candidate(nodes.when_paged(expression, tuple(shown_with)))
 
 
-def pages_of(question: Question) -> list[ListPage]:
+def pages_of(question: Question) -> list[Page]:
     """The page of each example; none unless the question is about a list's answer."""
-    pages = [page for example in question.examples if isinstance(page := example.context.page, ListPage)]
+    pages = [page for example in question.examples if (page := example.context.page)]
     return pages if len(pages) == len(question.examples) and not question.examples[0].context.row else []
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tracetwin.core.conditions import Condition, Coverage
 from tracetwin.core.schema import Schema
-from tracetwin.language.queries.pages import Head
+from tracetwin.language.lists.pages import Head
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import Draft

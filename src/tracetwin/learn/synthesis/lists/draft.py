@@ -13,15 +13,15 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.schema import EntityType, Schema, is_field
 from tracetwin.gate.budget import Budget
 from tracetwin.language.included import INCLUDE
-from tracetwin.language.queries.arguments import arguments_of, is_member
-from tracetwin.language.queries.filter import WILDCARDS
-from tracetwin.language.queries.flag import NO_EFFECT
-from tracetwin.language.queries.listing import Listing
-from tracetwin.language.queries.naming import distance, name_words, plain_name
-from tracetwin.language.queries.reading import Aspect, Parameter, Reading
-from tracetwin.language.queries.search import SEARCH_NAMES
-from tracetwin.language.queries.sort import Sort
-from tracetwin.language.queries.terms import Texts, prefixed_terms, terms_of
+from tracetwin.language.lists.arguments import arguments_of, is_member
+from tracetwin.language.lists.filter import WILDCARDS
+from tracetwin.language.lists.flag import NO_EFFECT
+from tracetwin.language.lists.listing import Listing
+from tracetwin.language.lists.naming import distance, name_words, plain_name
+from tracetwin.language.lists.reading import Aspect, Parameter, Reading
+from tracetwin.language.lists.search import SEARCH_NAMES
+from tracetwin.language.lists.sort import Sort
+from tracetwin.language.lists.terms import Texts, prefixed_terms, terms_of
 from tracetwin.learn import lexicon
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.background import Background

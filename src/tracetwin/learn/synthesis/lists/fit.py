@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from tracetwin.core.conditions import Condition
 from tracetwin.core.context import Stop
 from tracetwin.core.state import Row
-from tracetwin.language.order.words import is_sort_parameter
-from tracetwin.language.queries.listing import Listing, Sent
-from tracetwin.language.queries.reading import ListRequest, Parameter
+from tracetwin.language.lists.listing import Listing, Sent
+from tracetwin.language.lists.reading import ListRequest, Parameter
+from tracetwin.language.lists.words import is_sort_parameter
 from tracetwin.learn.lexicon import ListCost
 from tracetwin.learn.synthesis.lists.samples import Sample
 

@@ -12,10 +12,10 @@ from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Guard, parts_of
 from tracetwin.gate.compare import compare
 from tracetwin.language.guards.query import SameQuery, WithArguments
-from tracetwin.language.queries.arguments import arguments_of, is_member
-from tracetwin.language.queries.flag import NO_EFFECT, OddValue
-from tracetwin.language.queries.listing import Listing
-from tracetwin.language.queries.reading import Parameter
+from tracetwin.language.lists.arguments import arguments_of, is_member
+from tracetwin.language.lists.flag import NO_EFFECT, OddValue
+from tracetwin.language.lists.listing import Listing
+from tracetwin.language.lists.reading import Parameter
 from tracetwin.learn import lexicon
 from tracetwin.learn.structure.variants import Variant, usable
 from tracetwin.learn.synthesis.background import Background

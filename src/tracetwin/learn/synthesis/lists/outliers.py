@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from tracetwin.language.order.ordering import Ordering
-from tracetwin.language.queries.flag import OddValue
-from tracetwin.language.queries.matching import TEXT_TESTS
-from tracetwin.language.queries.reading import Parameter
-from tracetwin.language.queries.terms import Texts
+from tracetwin.language.lists.flag import OddValue
+from tracetwin.language.lists.matching import TEXT_TESTS
+from tracetwin.language.lists.ordering import Ordering
+from tracetwin.language.lists.reading import Parameter
+from tracetwin.language.lists.terms import Texts
 from tracetwin.learn.synthesis.lists.draft import Draft, with_parameter
 from tracetwin.learn.synthesis.lists.fit import Fit, fit
 from tracetwin.learn.synthesis.lists.samples import Sample

@@ -8,10 +8,10 @@ from itertools import chain
 from tracetwin.core.evidence import Example, RecordedCall
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression, parts_of
-from tracetwin.language.queries.arguments import is_member
-from tracetwin.language.queries.naming import plain_name
-from tracetwin.language.queries.paging import Limit, Offset, PageNumber
-from tracetwin.language.queries.reading import Parameter
+from tracetwin.language.lists.arguments import is_member
+from tracetwin.language.lists.naming import plain_name
+from tracetwin.language.lists.paging import Limit, Offset, PageNumber
+from tracetwin.language.lists.reading import Parameter
 from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.background import Background

@@ -8,9 +8,9 @@ from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Reply
 from tracetwin.language.doubts import Unknown
-from tracetwin.language.queries.arguments import Arguments, arguments_of
-from tracetwin.language.queries.naming import distance
-from tracetwin.language.queries.terms import Texts
+from tracetwin.language.lists.arguments import Arguments, arguments_of
+from tracetwin.language.lists.naming import distance
+from tracetwin.language.lists.terms import Texts
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import Draft

@@ -11,11 +11,11 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import bound_values
-from tracetwin.language.order.order import Order
+from tracetwin.language.lists.arguments import Arguments
+from tracetwin.language.lists.matching import holds
+from tracetwin.language.lists.naming import plain_name
+from tracetwin.language.lists.order import Order
 from tracetwin.language.pages import page_links
-from tracetwin.language.queries.arguments import Arguments
-from tracetwin.language.queries.matching import holds
-from tracetwin.language.queries.naming import plain_name
 from tracetwin.learn import lexicon
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.values import pointers

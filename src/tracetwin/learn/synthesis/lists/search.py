@@ -11,13 +11,13 @@ from functools import cache, partial
 from operator import attrgetter
 from typing import Any, Generic
 
-from tracetwin.language.order.order import Order
-from tracetwin.language.order.ordering import Ordering
-from tracetwin.language.queries.flag import NO_EFFECT, Flag
-from tracetwin.language.queries.listing import Listing
-from tracetwin.language.queries.pages import Paging
-from tracetwin.language.queries.reading import Parameter, Reading
-from tracetwin.language.queries.terms import Texts
+from tracetwin.language.lists.flag import NO_EFFECT, Flag
+from tracetwin.language.lists.listing import Listing
+from tracetwin.language.lists.order import Order
+from tracetwin.language.lists.ordering import Ordering
+from tracetwin.language.lists.pages import Paging
+from tracetwin.language.lists.reading import Parameter, Reading
+from tracetwin.language.lists.terms import Texts
 from tracetwin.learn.lexicon import MARGIN, ListCost
 from tracetwin.learn.synthesis.lists import candidates
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Usage, with_parameter

@@ -10,7 +10,7 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.language.aggregates import Results, aggregates_in
 from tracetwin.language.inputs import Field
-from tracetwin.language.queries.pages import Paging
+from tracetwin.language.lists.pages import Paging
 from tracetwin.language.views import Keyed, Listed
 from tracetwin.learn.structure.variants import shape_of, usable, verbs_of
 from tracetwin.learn.synthesis.background import Background

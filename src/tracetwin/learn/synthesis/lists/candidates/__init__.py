@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from tracetwin.language.order.words import is_sort_parameter
-from tracetwin.language.queries.flag import OddValue
-from tracetwin.language.queries.reading import Reading
+from tracetwin.language.lists.flag import OddValue
+from tracetwin.language.lists.reading import Reading
+from tracetwin.language.lists.words import is_sort_parameter
 from tracetwin.learn.lexicon import ListCost
 from tracetwin.learn.synthesis.lists.candidates import filters, flags, paging, searches, selections, sorts
 from tracetwin.learn.synthesis.lists.candidates.flags import default_filters

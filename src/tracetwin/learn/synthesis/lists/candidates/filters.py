@@ -7,10 +7,10 @@ from itertools import product
 
 from tracetwin.core.conditions import Condition
 from tracetwin.language.aggregates import tracks_depth
-from tracetwin.language.queries.arguments import is_member
-from tracetwin.language.queries.filter import TRUTHS, Filter, looks_like_a_list, wildcards_of
-from tracetwin.language.queries.matching import BY_DAY, RANGES, TEXT_TESTS, holds, is_day, magnitude
-from tracetwin.language.queries.naming import (
+from tracetwin.language.lists.arguments import is_member
+from tracetwin.language.lists.filter import TRUTHS, Filter, looks_like_a_list, wildcards_of
+from tracetwin.language.lists.matching import BY_DAY, RANGES, TEXT_TESTS, holds, is_day, magnitude
+from tracetwin.language.lists.naming import (
     distance,
     has_word,
     is_title,

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from tracetwin.core.conditions import Condition
-from tracetwin.language.queries.filter import WILDCARDS
-from tracetwin.language.queries.flag import NO_EFFECT, Flag
-from tracetwin.language.queries.naming import distance, has_word
+from tracetwin.language.lists.filter import WILDCARDS
+from tracetwin.language.lists.flag import NO_EFFECT, Flag
+from tracetwin.language.lists.naming import distance, has_word
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import ListCost
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Readings, Usage

@@ -13,10 +13,10 @@ from functools import cached_property
 from itertools import pairwise, product
 
 from tracetwin.core.state import Row
-from tracetwin.language.order.order import COLLATIONS, Order, Pin
-from tracetwin.language.order.ordering import TieBreak
-from tracetwin.language.queries.matching import magnitude
-from tracetwin.language.queries.naming import has_word, is_title
+from tracetwin.language.lists.matching import magnitude
+from tracetwin.language.lists.naming import has_word, is_title
+from tracetwin.language.lists.order import COLLATIONS, Order, Pin
+from tracetwin.language.lists.ordering import TieBreak
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import ListCost
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft

@@ -7,11 +7,12 @@ from functools import partial
 from itertools import product
 from urllib.parse import unquote
 
-from tracetwin.language.queries.cursor import SIZE, Cursor, decoded
-from tracetwin.language.queries.naming import distance, name_words, plain_name
-from tracetwin.language.queries.pages import Paging
-from tracetwin.language.queries.paging import SPAN, USUAL_CEILING, End, Limit, Offset, PageNumber
-from tracetwin.language.queries.reading import ListPage, Reading
+from tracetwin.core.context import Page
+from tracetwin.language.lists.cursor import SIZE, Cursor, decoded
+from tracetwin.language.lists.naming import distance, name_words, plain_name
+from tracetwin.language.lists.pages import Paging
+from tracetwin.language.lists.paging import SPAN, USUAL_CEILING, End, Limit, Offset, PageNumber
+from tracetwin.language.lists.reading import Reading
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import ListCost
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, Readings, Usage
@@ -91,7 +92,7 @@ def cursors(usage: Usage) -> Readings:
 
 def cursor_that_gives(token: str, draft: Draft, sample: Sample) -> Cursor:
     """The cursor that spells the token which a first page gave out, or else an opaque one."""
-    page = ListPage(len(sample.rows) + 1, limit=len(sample.rows), shown=sample.rows)
+    page = Page(len(sample.rows) + 1, limit=len(sample.rows), shown=sample.rows)
     for cursor in (Cursor((draft.id,)), *_wrapped_cursors(draft, sample, token)):
         if cursor.leading_to("next", page, sample.context, None) == token:
             return cursor

@@ -6,11 +6,11 @@ from functools import partial
 from itertools import product
 
 from tracetwin.core.conditions import Condition
-from tracetwin.language.queries.flag import NO_EFFECT
-from tracetwin.language.queries.matching import holds, magnitude
-from tracetwin.language.queries.naming import distance, has_word, is_title, plain_name
-from tracetwin.language.queries.reading import Parameter
-from tracetwin.language.queries.search import SEARCH_NAMES, Search
+from tracetwin.language.lists.flag import NO_EFFECT
+from tracetwin.language.lists.matching import holds, magnitude
+from tracetwin.language.lists.naming import distance, has_word, is_title, plain_name
+from tracetwin.language.lists.reading import Parameter
+from tracetwin.language.lists.search import SEARCH_NAMES, Search
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import ListCost
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, Readings, Usage, with_parameter

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from tracetwin.language.queries.naming import name_words
-from tracetwin.language.queries.selection import Selection, field_names
+from tracetwin.language.lists.naming import name_words
+from tracetwin.language.lists.selection import Selection, field_names
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, Readings, Usage
 from tracetwin.values import pointers

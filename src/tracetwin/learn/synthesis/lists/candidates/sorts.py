@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
-from tracetwin.language.order.words import is_sort_parameter
-from tracetwin.language.queries.matching import magnitude
-from tracetwin.language.queries.naming import distance, is_title
-from tracetwin.language.queries.sort import TURNS, Direction, Sort, sort_keys
+from tracetwin.language.lists.matching import magnitude
+from tracetwin.language.lists.naming import distance, is_title
+from tracetwin.language.lists.sort import TURNS, Direction, Sort, sort_keys
+from tracetwin.language.lists.words import is_sort_parameter
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.candidates.orders import directions_of, longest_run
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, Readings, Usage

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tracetwin.core.conditions import Condition
 from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.state import Row
-from tracetwin.language.queries.reading import ListRequest
+from tracetwin.language.lists.reading import ListRequest
 from tracetwin.values.data import as_text
 
 

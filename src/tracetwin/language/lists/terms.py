@@ -13,7 +13,7 @@ sort=[{"field":"age","direction":"desc"}]       sort = age and desc
 
 import re
 
-from tracetwin.language.order.words import is_direction
+from tracetwin.language.lists.words import is_direction
 from tracetwin.values.data import Blank, Json, JsonObject, UnusableJsonError, as_text, is_scalar, loads
 from tracetwin.values.text import words
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from tracetwin.core.context import EvalContext, refuse
-from tracetwin.language.order.words import direction_of, is_direction
-from tracetwin.language.queries.reading import ListRequest, Reading
-from tracetwin.language.queries.terms import Texts
+from tracetwin.language.lists.reading import ListRequest, Reading
+from tracetwin.language.lists.terms import Texts
+from tracetwin.language.lists.words import direction_of, is_direction
 from tracetwin.values.data import JsonObject, quoted
 
 _SUFFIXED = re.compile(r"(.+?)([ :.,_-])(asc|desc)(?:ending)?", re.IGNORECASE)

@@ -3,13 +3,13 @@ from dataclasses import dataclass
 from tracetwin.core.conditions import Condition
 from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Part
-from tracetwin.language.order.words import is_sort_parameter
-from tracetwin.language.queries.filter import Filter, is_held
-from tracetwin.language.queries.naming import distance, name_words, named_operators, plain_name
-from tracetwin.language.queries.reading import Parameter, Reading
-from tracetwin.language.queries.search import SEARCH_NAMES, Search
-from tracetwin.language.queries.sort import Direction, Sort
-from tracetwin.language.queries.terms import Texts
+from tracetwin.language.lists.filter import Filter, is_held
+from tracetwin.language.lists.naming import distance, name_words, named_operators, plain_name
+from tracetwin.language.lists.reading import Parameter, Reading
+from tracetwin.language.lists.search import SEARCH_NAMES, Search
+from tracetwin.language.lists.sort import Direction, Sort
+from tracetwin.language.lists.terms import Texts
+from tracetwin.language.lists.words import is_sort_parameter
 from tracetwin.values.data import quoted
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tracetwin.language.queries.arguments import RANGE_HEADER, is_member
-from tracetwin.language.queries.reading import Parameter
+from tracetwin.language.lists.arguments import RANGE_HEADER, is_member
+from tracetwin.language.lists.reading import Parameter
 from tracetwin.values import pointers
 from tracetwin.values.data import JsonObject
 

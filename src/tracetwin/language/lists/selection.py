@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 
 from tracetwin.core.context import EvalContext
-from tracetwin.language.queries.reading import ListRequest, Reading
-from tracetwin.language.queries.terms import Texts
+from tracetwin.language.lists.reading import ListRequest, Reading
+from tracetwin.language.lists.terms import Texts
 from tracetwin.values.data import quoted
 
 

@@ -5,22 +5,22 @@ from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 from tracetwin.core.conditions import Condition
-from tracetwin.core.context import EvalContext, Stop, refuse
+from tracetwin.core.context import EvalContext, Page, Pager, Stop, refuse
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Address, Expression
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import One, bound_values
 from tracetwin.language.aggregates import Referrers, counters_of
-from tracetwin.language.order.order import Order
-from tracetwin.language.order.ordering import Ordering
-from tracetwin.language.queries.arguments import Arguments, arguments_of
-from tracetwin.language.queries.conventions import Conventions
-from tracetwin.language.queries.matching import describe_condition, meeting, select
-from tracetwin.language.queries.pages import Head, Paging
-from tracetwin.language.queries.reading import ListPage, ListRequest, Parameter, Reading
-from tracetwin.language.queries.schemas import body_schema, query_schema
-from tracetwin.language.queries.terms import Texts
+from tracetwin.language.lists.arguments import Arguments, arguments_of
+from tracetwin.language.lists.conventions import Conventions
+from tracetwin.language.lists.matching import describe_condition, meeting, select
+from tracetwin.language.lists.order import Order
+from tracetwin.language.lists.ordering import Ordering
+from tracetwin.language.lists.pages import Head, Paging
+from tracetwin.language.lists.reading import ListRequest, Parameter, Reading
+from tracetwin.language.lists.schemas import body_schema, query_schema
+from tracetwin.language.lists.terms import Texts
 from tracetwin.values.data import JsonObject, quoted
 
 Sent = list[tuple[Parameter, Texts]]
@@ -51,11 +51,11 @@ class Listing(Address):
         if self.ordering is None:
             context.rows, context.page = (
                 [],
-                ListPage(len(rows) + _unseen(head), matching=None if head else rows),
+                Page(len(rows) + _unseen(head), matching=None if head else rows),
             )
         else:
             page = context.page = self._page(context, sent, request, rows, head)
-            context.rows = page.shown
+            context.rows = list(page.shown)
         yield
 
     def match(self, context: EvalContext) -> tuple[Sent, ListRequest, list[Row], Head | None]:
@@ -181,7 +181,7 @@ class Listing(Address):
 
     def _page(
         self, context: EvalContext, sent: Sent, request: ListRequest, rows: list[Row], head: Head | None
-    ) -> ListPage:
+    ) -> Page:
         assert self.ordering
         for parameter, _ in sent if len(rows) > 1 and not request.keys else ():
             if parameter.reorders:
@@ -196,13 +196,13 @@ class Listing(Address):
         if any(_keys(other[offset:end]) != _keys(rows[offset:end]) for other in arrangements):
             context.assume("in-doubt", f"The order is in doubt: {self.ordering.why_unsure(bool(keys))}")
         following = rows[end] if end < (head.reach(context, rows) if head else len(rows)) else None
-        pagers = {
+        pagers: dict[str, Pager] = {
             parameter.name: parameter.readings[0]
             for parameter in self.parameters
             if parameter.aspect == "window" and parameter.values is None
         }
         paged_by = tuple(parameter.name for parameter, _ in sent if parameter.aspect == "window")
-        return ListPage(
+        return Page(
             total=len(rows) + _unseen(head),
             offset=offset,
             limit=limit,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.parts import Part
 from tracetwin.core.state import Row
-from tracetwin.language.order.order import Order
+from tracetwin.language.lists.order import Order
 
 Keys = Sequence[tuple[str, bool | None]]
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.context import EvalContext, refuse
-from tracetwin.language.queries.matching import describe_condition
-from tracetwin.language.queries.reading import ListRequest, Reading
-from tracetwin.language.queries.terms import Texts
+from tracetwin.language.lists.matching import describe_condition
+from tracetwin.language.lists.reading import ListRequest, Reading
+from tracetwin.language.lists.terms import Texts
 from tracetwin.values.data import quoted
 
 

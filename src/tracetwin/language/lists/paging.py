@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from tracetwin.core.context import EvalContext, refuse
-from tracetwin.language.queries.arguments import arguments_of
-from tracetwin.language.queries.reading import ListPage, ListRequest, Reading
-from tracetwin.language.queries.terms import Texts
+from tracetwin.core.context import EvalContext, Page, refuse
+from tracetwin.language.lists.arguments import arguments_of
+from tracetwin.language.lists.reading import ListRequest, Reading
+from tracetwin.language.lists.terms import Texts
 from tracetwin.values.data import JsonObject, quoted
 from tracetwin.values.ids import is_digits
 
@@ -75,7 +75,7 @@ class Offset(Window):
     def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         request.offset = _whole_number(texts, self.base) - self.base
 
-    def leading_to(self, relation: str, page: ListPage, context: EvalContext, seen: str | None) -> str:
+    def leading_to(self, relation: str, page: Page, context: EvalContext, seen: str | None) -> str:
         size = page.limit or page.total
         offsets = {"next": page.offset + size, "prev": page.offset - size, "last": (page.count - 1) * size}
         return str(max({"first": 0, "self": page.offset, **offsets}[relation], 0) + self.base)
@@ -99,7 +99,7 @@ class PageNumber(Window):
     def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         request.page = _whole_number(texts, self.base) - self.base
 
-    def leading_to(self, relation: str, page: ListPage, context: EvalContext, seen: str | None) -> str:
+    def leading_to(self, relation: str, page: Page, context: EvalContext, seen: str | None) -> str:
         last = max(page.count - 1, 0)
         if relation == "prev" and page.index > last + 1:
             refuse("in-doubt", "Applications differ on which page comes before one far past the last.")

@@ -3,11 +3,11 @@ import re
 from dataclasses import dataclass, field
 from functools import partial
 
-from tracetwin.core.context import EvalContext, refuse
+from tracetwin.core.context import EvalContext, Page, refuse
 from tracetwin.core.state import Row
-from tracetwin.language.queries.paging import Window
-from tracetwin.language.queries.reading import ListPage, ListRequest
-from tracetwin.language.queries.terms import Texts
+from tracetwin.language.lists.paging import Window
+from tracetwin.language.lists.reading import ListRequest
+from tracetwin.language.lists.terms import Texts
 from tracetwin.values.data import JsonObject, as_text, is_scalar, quoted
 
 SIZE = "<size>"  # in a template, the size of the page
@@ -59,7 +59,7 @@ class Cursor(Window):
                 return index if self.inclusive else index + 1
         refuse("query-not-accepted", f"The cursor {quoted(text)} names no entity of this list.")
 
-    def leading_to(self, relation: str, page: ListPage, context: EvalContext, seen: str | None) -> str:
+    def leading_to(self, relation: str, page: Page, context: EvalContext, seen: str | None) -> str:
         if relation != "next":
             return super().leading_to(relation, page, context, seen)
         if self.opaque and seen:

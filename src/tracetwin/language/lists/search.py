@@ -2,9 +2,9 @@ from dataclasses import dataclass
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.context import EvalContext, refuse
-from tracetwin.language.queries.filter import plain_terms
-from tracetwin.language.queries.reading import ListRequest, Reading
-from tracetwin.language.queries.terms import Texts, terms_of
+from tracetwin.language.lists.filter import plain_terms
+from tracetwin.language.lists.reading import ListRequest, Reading
+from tracetwin.language.lists.terms import Texts, terms_of
 from tracetwin.values.data import quoted
 
 SEARCH_NAMES = frozenset({"q", "s", "query", "search", "searchterm", "term", "keyword", "keywords", "text"})

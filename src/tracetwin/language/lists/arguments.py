@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from tracetwin.core.messages import Call
-from tracetwin.language.queries.terms import Texts, leaves_of, terms_of
+from tracetwin.language.lists.terms import Texts, leaves_of, terms_of
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT
 

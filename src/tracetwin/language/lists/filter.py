@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from tracetwin.core.conditions import Condition
 from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.schema import Reference
-from tracetwin.language.queries.matching import (
+from tracetwin.language.lists.matching import (
     BY_DAY,
     RANGES,
     RELATIONS,
@@ -12,8 +12,8 @@ from tracetwin.language.queries.matching import (
     magnitude,
     select,
 )
-from tracetwin.language.queries.reading import ListRequest, Reading
-from tracetwin.language.queries.terms import Texts
+from tracetwin.language.lists.reading import ListRequest, Reading
+from tracetwin.language.lists.terms import Texts
 from tracetwin.values import pointers
 from tracetwin.values.data import JsonObject, as_text, quoted
 

@@ -10,7 +10,7 @@ from tracetwin.core.conditions import Condition
 from tracetwin.core.context import EvalContext, Page, refuse
 from tracetwin.core.parts import Part
 from tracetwin.core.state import Row
-from tracetwin.language.queries.terms import Texts
+from tracetwin.language.lists.terms import Texts
 from tracetwin.values.data import JsonObject, quoted
 
 Aspect = Literal["rows", "order", "window", "fields"]
@@ -40,39 +40,6 @@ class ListRequest:
         return bool(self.limit or self.unlimited or self.end)
 
 
-@dataclass(frozen=True)
-class ListPage(Page):
-    """A page, with all that the rest of an answer may say about it."""
-
-    matching: list[Row] | None = None  # the rows of all pages, if they are all known
-    shown: list[Row] = field(default_factory=list)
-    fields: tuple[str, ...] | None = None
-    pagers: dict[str, Reading] = field(default_factory=dict)  # the route's paging parameters, by name
-    sent: tuple[str, ...] = ()  # those of them that the call sent
-
-    @property
-    def end(self) -> int:
-        return self.offset + len(self.shown)
-
-    @property
-    def has_next(self) -> bool:
-        return self.end < self.total
-
-    @property
-    def index(self) -> int:
-        """Which page it is, counted from 0."""
-        return self.offset // self.limit if self.limit else 0
-
-    @property
-    def count(self) -> int:
-        return -(-self.total // self.limit) if self.limit else min(self.total, 1)
-
-    def pager(self, *roles: Role) -> str | None:
-        """The route's first parameter in one of these roles, unless the call sent another."""
-        names = (name for name, reading in self.pagers.items() if reading.role in roles)
-        return min(names, key=lambda name: name not in self.sent, default=None)
-
-
 class Reading(Part):
     """One meaning of a parameter."""
 
@@ -84,7 +51,7 @@ class Reading(Part):
     def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         raise NotImplementedError
 
-    def leading_to(self, relation: str, page: ListPage, context: EvalContext, seen: str | None) -> str:
+    def leading_to(self, relation: str, page: Page, context: EvalContext, seen: str | None) -> str:
         """The value that asks for the next page, or the like. `seen` is the one that a recording shows."""
         refuse("unknown-value", f"No recorded call shows how to ask for the {relation} page.")
 

@@ -1,0 +1,1 @@
+"""The parameters of a list, and its order."""
