@@ -6,7 +6,7 @@ A rule's docstring is its entry in the rule reference: what it does, with an exa
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
@@ -23,6 +23,14 @@ class Argument(NamedTuple):
     default: Json = ABSENT
 
 
+class Presence(NamedTuple):
+    """What an expression is when a member is sent, and when it is left out."""
+
+    member: str
+    then: Expression
+    otherwise: Expression
+
+
 class Part:
     """Plain data that a twin file stores under its class's name."""
 
@@ -30,11 +38,21 @@ class Part:
     about_other_rows: ClassVar[bool] = False  # whether the expressions inside it read another row
     about_the_page: ClassVar[bool] = False  # whether it says where a list's page stands
     generated: ClassVar[bool] = False  # whether the application makes the value up, as it does ids
-    is_known: ClassVar[bool] = True  # or else it stands for something that nothing explains
+    changes_links: ClassVar[bool] = False  # whether it adds to an array or takes from it, and keeps the rest
 
     def __init_subclass__(cls) -> None:
         assert cls.__name__ not in Part.kinds, f"two parts are named {cls.__name__}"
         Part.kinds[cls.__name__] = cls
+
+    @property
+    def is_known(self) -> bool:
+        """Or else it stands for something that nothing explains."""
+        return True
+
+    @property
+    def was_seen_to_change(self) -> bool:
+        """Whether it stands for a change that an answer showed, and that nothing explains."""
+        return False
 
     def describe(self) -> str:
         """What it does, as a phrase for a person."""
@@ -48,6 +66,14 @@ class Part:
         """The pointers of the request body whose values it takes, whatever they are."""
         return ()
 
+    def elements_read(self) -> dict[str, tuple[str, ...]]:
+        """For each array of the body that it reads element by element, the pointers into an element."""
+        return {}
+
+    def presence(self) -> Presence | None:
+        """Its two sides, if it turns on whether a member is sent."""
+        return None
+
     def argument(self) -> Argument | None:
         """The part of the call that it gives unchanged, if it does."""
         return None
@@ -55,6 +81,10 @@ class Part:
     def pins(self) -> dict[str, tuple[Json, ...]]:
         """The only values that it takes, for those members of the body where it has such a list."""
         return {}
+
+    def constant(self) -> Json:
+        """The value, if nothing has a part in it; else UNKNOWN."""
+        return UNKNOWN
 
     def fixed(self) -> tuple[Json, ...]:
         """The values that it gives just because the recording showed them."""
@@ -94,9 +124,9 @@ class Expression(Part):
             return value
         return {name: member for name, member in value.items() if name in names}
 
-    def constant(self) -> Json:
-        """The value, if nothing has a part in it; else UNKNOWN."""
-        return UNKNOWN
+    def member_tested(self) -> str | None:
+        """The member of the body, if it says whether that is sent."""
+        return None
 
     def by_member(self) -> dict[str, Expression] | None:
         """The expression of each member, if it builds an object from those."""
@@ -217,11 +247,19 @@ def _members_that_may_hold_parts(kind: type) -> tuple[str, ...]:
     return tuple(member.name for member in members if member.type not in ("Json", Json, str, int, bool))
 
 
+def places_read(parts: Sequence[Part]) -> set[str]:
+    """The pointers of the body that some parts read, with `*` where they read an array element by element."""
+    read = {pointer for part in parts for pointer in part.members_read()}
+    for array, inner in (pair for part in parts for pair in part.elements_read().items()):
+        read = read - {array} | {f"{array}/*{pointer}" for pointer in inner}
+    return read
+
+
 def members_read(value: Any) -> list[str]:
     return list(dict.fromkeys(pointer for part in parts_of(value) for pointer in part.members_read()))
 
 
-def takes_from(source: Expression, *places: str) -> bool:
+def takes_from(source: Part, *places: str) -> bool:
     """Whether an expression gives an argument from one of some places of the call."""
     return (argument := source.argument()) is not None and argument.place in places
 

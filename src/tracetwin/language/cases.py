@@ -1,14 +1,14 @@
 """A choice between expressions, and the tests that it may turn on."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from tracetwin.core.context import EvalContext, refuse
-from tracetwin.core.parts import Expression, Part
+from tracetwin.core.parts import Expression, Presence
 from tracetwin.language.apply import applied
-from tracetwin.language.doubts import Refused
+from tracetwin.language.doubts import Refused, Unknown
 from tracetwin.language.inputs import Constant, Field, Keep
+from tracetwin.language.predicates import Is, Subject
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, is_scalar, quoted
 
@@ -44,6 +44,22 @@ class Case(Expression):
     def _recorded(self) -> tuple[Json, ...]:
         return tuple(key for key in self.keys if is_scalar(key)) or self.keys
 
+    @property
+    def is_known(self) -> bool:
+        return self.otherwise is None or self.otherwise.is_known
+
+    @property
+    def was_seen_to_change(self) -> bool:
+        return self.otherwise is not None and self.otherwise.was_seen_to_change
+
+    def presence(self) -> Presence | None:
+        member = self.subject.member_tested()
+        return (
+            Presence(member, self.outcomes[0], self.otherwise)
+            if member is not None and self.otherwise
+            else None
+        )
+
     def pins(self) -> dict[str, tuple[Json, ...]]:
         is_closed = self.otherwise is None or self.otherwise.doubt()
         return dict.fromkeys(self.subject.members_read(), self._recorded) if is_closed else {}
@@ -73,6 +89,9 @@ class IsSent(Expression):
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         return pointers.get(context.body, self.member) is not ABSENT
 
+    def member_tested(self) -> str:
+        return self.member
+
     def describe(self) -> str:
         return f"{quoted(self.member)} is sent"
 
@@ -96,14 +115,6 @@ class Changed(Expression):
         return f"{' or '.join(map(quoted, self.at))} changes"
 
 
-class Presence(NamedTuple):
-    """What an expression is when a member is sent, and when it is left out."""
-
-    member: str
-    then: Expression
-    otherwise: Expression
-
-
 def when(test: Expression, then: Expression, otherwise: Expression) -> Expression:
     return Case(test, (True,), (then,), otherwise)
 
@@ -123,11 +134,10 @@ def while_empty(cells: Sequence[str], expression: Expression) -> Expression:
     return expression
 
 
-def presence(part: Part) -> Presence | None:
-    """The two sides of what `if_sent` made."""
-    if isinstance(part, Case) and isinstance(part.subject, IsSent) and part.otherwise:
-        return Presence(part.subject.member, part.outcomes[0], part.otherwise)
-    return None
+def unknown_unless(harmless: Collection[str], unknown: Unknown) -> Expression:
+    """A value that is left alone by a call which sends only harmless members."""
+    sends_others = Is(Subject("sent"), "none of", sorted(harmless))
+    return Case(sends_others, (False,), (Keep(unknown.pointer),), unknown) if harmless else unknown
 
 
 def look_up(subject: Expression, table: list[tuple[Json, Json]], otherwise: Expression | None) -> Expression:

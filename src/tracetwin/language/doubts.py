@@ -102,13 +102,14 @@ class Unknown(Expression):
     is_known = False
 
     pointer: str
-    harmless: tuple[tuple[str, ...], ...] = ()  # sets of members that were sent and left the field alone
     was_shown: bool = False  # or else no answer showed the field after such a write
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        if context.before and self.harmless and set().union(*self.harmless).issuperset(members_sent(context)):
-            return pointers.get(context.before.cells, self.pointer)
         return UNKNOWN
+
+    @property
+    def was_seen_to_change(self) -> bool:
+        return self.was_shown
 
     def doubt(self) -> str:
         return f"No rule explains {self.pointer}."
@@ -119,8 +120,3 @@ class Unknown(Expression):
 
 def members_sent(context: EvalContext) -> tuple[str, ...]:
     return tuple(sorted(pointer for pointer, _ in pointers.leaves(context.body, arrays=False) if pointer))
-
-
-def was_seen_to_change(expression: Expression) -> bool:
-    """Whether it stands for a change that an answer showed, and that nothing explains."""
-    return isinstance(expression, Unknown) and expression.was_shown

@@ -1,14 +1,16 @@
 """What a write changes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.parts import Effect, Expression, is_generated
 from tracetwin.core.schema import SCOPE, Reference, is_field
 from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.language.doubts import Unknown
 from tracetwin.language.links import related_rows
+from tracetwin.language.predicates import Predicate, changed_cells
 from tracetwin.values import pointers
-from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, equal, quoted
 from tracetwin.values.text import stems
 
@@ -23,7 +25,8 @@ class Assign(Effect):
     consumed: tuple[str, ...] = ()  # the members there that only say what to do, as `new_name` does
 
     def apply(self, context: EvalContext) -> None:
-        assert context.row
+        if context.row is None:
+            return
         found, cells = context.row, dict(context.row.cells)
         context.row = Row(context.row.type, context.row.key, cells, inferred=context.row.inferred)
         seen = context.value_source.seen_cells(context.row)
@@ -221,12 +224,6 @@ def about_related(context: EvalContext, row: Row) -> EvalContext:
     return replace(context, before=row, row=row, element=context.row.cells if context.row else ABSENT)
 
 
-def changed_cells(context: EvalContext) -> list[str]:
-    """The target's cells that the call changed, apart from clocks."""
-    old, new = (row.cells if row else {} for row in (context.before, context.row))
-    return [cell for cell, value in new.items() if not equal(old.get(cell), value) and not read_clock(value)]
-
-
 def link_to_parent(reference: Reference, parent: Row) -> JsonObject:
     """The cells by which a child names its parent."""
     cells: JsonObject = {}
@@ -245,3 +242,34 @@ def _shown_in_a_copy(context: EvalContext, row: Row, cell: str) -> Json:
         if is_it and stems(pointers.last_name(at)) & stems(row.type):
             return copy.get(cell, ABSENT)
     return ABSENT
+
+
+@dataclass(frozen=True)
+class When(Effect):
+    """An effect of only those calls for which one of some predicates holds.
+
+    Example: a name is stored as sent, but a very long one was cut, so after such a call it is unknown.
+    """
+
+    tests: tuple[Predicate, ...]
+    effect: Effect
+
+    def apply(self, context: EvalContext) -> None:
+        if any(test.match(context) for test in self.tests):
+            self.effect.apply(context)
+
+    def accounts_for(self) -> tuple[tuple[str, str], ...]:
+        return self.effect.accounts_for()
+
+    def describe(self) -> str:
+        tests = " or ".join(test.describe() for test in self.tests)
+        return "\n".join(f"if {tests}, {line}" for line in self.effect.describe().splitlines())
+
+
+def only_if(tests: Sequence[Predicate], effect: Effect) -> Effect:
+    """With no tests, every call has the effect."""
+    return When(tuple(tests), effect) if tests else effect
+
+
+def unknown_cells(*cells: str) -> dict[str, Expression]:
+    return {cell: Unknown(pointers.child("", cell)) for cell in cells}

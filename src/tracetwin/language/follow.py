@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tracetwin.core.context import EvalContext, refuse
-from tracetwin.core.parts import Expression, parts_of
+from tracetwin.core.parts import Expression
 from tracetwin.core.schema import Reference
 from tracetwin.language.inputs import PathValue
 from tracetwin.language.links import id_member, id_of, sort_key
@@ -85,6 +85,8 @@ class Link(Expression):
     Example: `POST /issues/8/labels` with `[4]` turns the labels 1 and 9 into 1, 4 and 9.
     """
 
+    changes_links = True
+
     pointer: str
     source: Expression  # one value or several
     adds: bool
@@ -139,8 +141,3 @@ class Link(Expression):
     def describe(self) -> str:
         change = f"{'with' if self.adds else 'without'} {self.source.describe()}"
         return f"as it was, {change}{', sorted' if self.sorts else ''}"
-
-
-def changes_links(expression: Expression) -> bool:
-    """Whether it adds to an array or takes from it, and does not replace it."""
-    return any(isinstance(part, Link) for part in parts_of(expression))

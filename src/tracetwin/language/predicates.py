@@ -1,8 +1,6 @@
 """What may be wrong with a call. A predicate does not know how the application says no."""
 
-import operator
-import re
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -10,8 +8,11 @@ from tracetwin.core.context import EvalContext, Stop
 from tracetwin.core.parts import Expression, Part
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
-from tracetwin.language.links import is_known_absent
+from tracetwin.language.doubts import members_sent
+from tracetwin.language.links import is_known_absent, knows_referrers
+from tracetwin.language.value_tests import TESTS
 from tracetwin.values import pointers
+from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import (
     ABSENT,
     UNKNOWN,
@@ -21,27 +22,20 @@ from tracetwin.values.data import (
     equal,
     is_empty,
     is_scalar,
-    kind,
     quoted,
 )
 
-# Each is loose: a text that fails it is no such thing by any application's reading.
-FORMATS = {
-    "an email address": r".+@.+",
-    "a URL": r"[a-zA-Z][a-zA-Z0-9+.-]*://\S+",
-    "a UUID": r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
-    "a date": r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])([T ][0-9]{2}:[0-9]{2}\S*)?",
-    "a colour": r"#?([0-9a-fA-F]{3}|[0-9a-fA-F]{6})",
-    "a path": r"/.*",
-    "a name that ends in a dot": r"\S+\.\S+\.",
-    "a slug": r"[\w.-]+",
-    "in upper case": r"[^a-z]*",
-    "in lower case": r"[^A-Z]*",
-    "a number or a flag": r"-?\d*\.?\d+|(?i:true|false)",
-}
-
 # Past this many rows, a name in another case is looked up in its usual spellings and not searched for.
 _MAX_ROWS_SEARCHED = 200
+
+
+# The places that hold names, each with how one of those is called.
+_NAMES = {
+    "sent": "a member sent",
+    "changed": "a field changed",
+    "written": "a type written",
+    "query": "a filter",
+}
 
 
 class Match(NamedTuple):
@@ -55,17 +49,36 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class Subject(Part):
-    """The values that a predicate is about: of the call, or of its target before or after the write."""
+    """The values that a predicate is about: of the call, or of its target before or after the write.
 
-    place: Literal["body", "query", "header", "path", "before", "after"]
-    name: str = ""  # a parameter or a pointer; with none, the whole body or the target's id
+    `body` is what is sent for the target in hand, and `call` the whole body as it came. `sent`, `changed` and
+    `written` hold names: of the members sent, the target's changed fields, and the types written so far.
+    """
+
+    place: Literal[
+        "body", "call", "query", "header", "path", "element", "before", "after", "sent", "changed", "written"
+    ]
+    name: str = ""  # a parameter or a pointer; with none, the body, the target's id or the query's names
     is_read: bool = False  # whether a member's only use is to be tested, so that any value may be sent
+    ignoring: tuple[str, ...] = ()  # members of the call
 
     def values(self, context: EvalContext) -> list[Json]:
         """ABSENT where it is left out, and none if the object that would hold it is."""
         match self.place:
             case "body":
                 return self._sent(context.body) if self.name else [context.call.body]
+            case "call":
+                return pointers.gather(without(context.call.body, self.ignoring), self.name) or [ABSENT]
+            case "element":
+                return pointers.gather(context.element, self.name)
+            case "sent":
+                return list(members_sent(context))
+            case "changed":
+                return changed_cells(context)
+            case "written":
+                return sorted(context.state.written)
+            case "query" if not self.name:
+                return [name for name, value in context.call.query if value] or [ABSENT]
             case "query":
                 return [value for name, value in context.call.query if name == self.name] or [ABSENT]
             case "header":
@@ -74,6 +87,9 @@ class Subject(Part):
                 return [context.parameters.get(self.name, ABSENT)]
             case "path":
                 return [] if context.before else [*context.parameters.values()][-1:]
+        return self._held(context)
+
+    def _held(self, context: EvalContext) -> list[Json]:
         row = context.before if self.place == "before" else context.row
         if not self.name:
             return [row.cells.get(context.schema.types[row.type].id_field or "", None) if row else ABSENT]
@@ -103,18 +119,35 @@ class Subject(Part):
     def describe(self) -> str:
         if self.place in ("before", "after"):
             return f"the entity's {quoted(self.name)}" if self.name else "the entity"
-        if self.place == "body":
+        if self.place in ("body", "call"):
             return quoted(self.name) if self.name else "the body"
-        return f"{quoted(self.name)} in the {self.place}" if self.name else "the new id"
+        if self.name:
+            return f"{quoted(self.name)} in the {self.place}"
+        return _NAMES.get(self.place, "the new id")
 
 
-class Predicate(Part):
-    """A test of a call, against the state that it finds."""
+def without(body: Json, members: Iterable[str]) -> Json:
+    for pointer in members if isinstance(body, dict) else ():
+        body = pointers.put(body, pointer, ABSENT)
+    return body
+
+
+def changed_cells(context: EvalContext) -> list[str]:
+    """The target's cells that the call changed, apart from clocks."""
+    old, new = (row.cells if row else {} for row in (context.before, context.row))
+    return [cell for cell, value in new.items() if not equal(old.get(cell), value) and not read_clock(value)]
+
+
+class Predicate(Expression):
+    """A test of a call, against the state that it finds. As an expression, it is true or false."""
 
     subject: Subject
 
     def match(self, context: EvalContext) -> Match | None:
         raise NotImplementedError
+
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        return self.match(context) is not None
 
     def members_required(self) -> tuple[str, ...]:
         return ()
@@ -122,53 +155,6 @@ class Predicate(Part):
     def _ids(self, context: EvalContext) -> list[Json]:
         values = self.subject.values(context)
         return [value for value in values if is_scalar(value) and value is not True and not is_empty(value)]
-
-
-def _is_among(value: Json, values: list[Json]) -> bool:
-    return any(equal(value, other) for other in values)
-
-
-def _ordered(compare: Callable[[Json, Json], bool]) -> Callable[[Json, Json], bool]:
-    """Numbers compare with numbers, and dates with dates."""
-
-    def test(value: Json, bound: Json) -> bool:
-        is_comparable = kind(value) == kind(bound) and kind(value) in ("number", "string") and value != ""
-        return is_comparable and compare(value, bound)
-
-    return test
-
-
-def _is_unlike(value: Json, format: str) -> bool:
-    return isinstance(value, str) and bool(value) and not re.fullmatch(FORMATS.get(format, format), value)
-
-
-def _is_other_than(value: Json, held: Json) -> bool:
-    """A path, a query and an entity tag spell any value as a text."""
-    spellings = (as_text(value), *re.findall(r'"([^"]*)"', as_text(value)))
-    return value not in (ABSENT, "*") and not equal(value, held) and as_text(held) not in spellings
-
-
-# Each name completes "the value is ...", and is followed by the operand.
-TESTS: dict[str, Callable[[Json, Json], bool]] = {
-    "missing": lambda value, _: value is ABSENT,
-    "there": lambda value, _: value is not ABSENT,
-    "empty": lambda value, _: is_empty(value),
-    "set": lambda value, _: not is_empty(value),
-    "blank": lambda value, _: isinstance(value, str) and not value.strip(),
-    "of type": lambda value, types: kind(value) in types,
-    "not": _is_unlike,
-    "spelled with": lambda value, signs: isinstance(value, str) and set(signs) <= set(value),
-    "one of": _is_among,
-    "none of": lambda value, known: value is not ABSENT and not _is_among(value, known),
-    "a word other than": lambda value, known: isinstance(value, str) and value not in ("", *known),
-    "other than": _is_other_than,
-    "below": _ordered(operator.lt),
-    "above": _ordered(operator.gt),
-    "at most": _ordered(operator.le),
-    "at least": _ordered(operator.ge),
-    "shorter than": lambda value, length: isinstance(value, str) and 0 < len(value) < length,
-    "longer than": lambda value, length: isinstance(value, str) and len(value) > length,
-}
 
 
 @dataclass(frozen=True)
@@ -222,7 +208,7 @@ class Taken(Predicate):
     """
 
     subject: Subject
-    stored: str = ""  # where entities keep it; with no pointer, in their id
+    stored_at: str = ""  # where entities keep it; with no pointer, in their id
     within: dict[str, str] = field(default_factory=dict)  # other members that must agree, by their places
     any_case: bool = False
     stored_as: Expression | None = None  # where the application tidies the value first
@@ -243,7 +229,7 @@ class Taken(Predicate):
     def _rival(self, context: EvalContext, value: Json) -> Row | None:
         assert context.row
         own, type = context.row.cells, context.schema.types[context.row.type]
-        rows = self._holders(context, self.stored or type.address[-1], as_text(value))
+        rows = self._holders(context, self.stored_at or type.address[-1], as_text(value))
         if any(row.key == context.row.key for row in rows):
             return None
         scope = {at: held for at in type.scope if is_scalar(held := pointers.get(own, at))}
@@ -332,13 +318,15 @@ class HasDependents(Predicate):
 
     subject: Subject
     reference: Reference
+    only_if_sure: bool = True  # or else those count too that no answer showed
 
     def match(self, context: EvalContext) -> Match | None:
-        row = context.before
-        if row is None or all(other.key == row.key for other in context.referrers(self.reference, row)):
-            return None
-        cell = quoted(self.reference.cell)
-        return Match(f"Some {self.reference.type} still refer to this entity by {cell}.", ABSENT, row)
+        row, type, cell = context.before, self.reference.type, quoted(self.reference.cell)
+        if row and any(other.key != row.key for other in context.referrers(self.reference, row)):
+            return Match(f"Some {type} still refer to this entity by {cell}.", ABSENT, row)
+        if row and not (self.only_if_sure or knows_referrers(context, self.reference, row)):
+            return Match(f"Some {type} that no answer showed may refer to this entity.", ABSENT, row, False)
+        return None
 
     def describe(self) -> str:
         return f"some {self.reference.type} refer to the entity"

@@ -1,11 +1,9 @@
 """Objects and arrays, built from their parts."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from tracetwin.core.context import EvalContext
-from tracetwin.core.parts import Expression, Part, parts_of
-from tracetwin.language.inputs import Element
+from tracetwin.core.parts import Expression, parts_of
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, quoted
 
 
@@ -82,20 +80,10 @@ class Each(Expression):
             return UNKNOWN
         return values if values or self.empty is ABSENT else self.empty
 
+    def elements_read(self) -> dict[str, tuple[str, ...]]:
+        arguments = filter(None, (part.argument() for part in parts_of(self.element)))
+        inner = tuple(argument.name for argument in arguments if argument.place == "element")
+        return dict.fromkeys(self.source.members_read(), inner)
+
     def describe(self) -> str:
         return f"for each of {self.source.describe()}, {self.element.describe()}"
-
-
-def reads_the_element(expression: Expression) -> bool:
-    return any(isinstance(part, Element) for part in parts_of(expression))
-
-
-def places_read(parts: Iterable[Part]) -> set[str]:
-    """The pointers of the body that some parts read, with `*` where they read an array element by element."""
-    parts = list(parts)
-    read = {pointer for part in parts for pointer in part.members_read()}
-    for loop in (part for part in parts if isinstance(part, Each)):
-        for array in loop.source.members_read():
-            inner = (part.pointer for part in parts_of(loop.element) if isinstance(part, Element))
-            read = read - {array} | {f"{array}/*{pointer}" for pointer in inner}
-    return read

@@ -3,9 +3,8 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 
-from tracetwin.core.context import EvalContext, Stop, refuse
-from tracetwin.core.operation import Reply
-from tracetwin.core.parts import Address, Expression, Guard
+from tracetwin.core.context import EvalContext, refuse
+from tracetwin.core.parts import Address, Expression
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
 from tracetwin.language.lists.order import Order
@@ -200,31 +199,3 @@ class Composite(Expression):
         return (
             f"{self.own.describe()}, with {', '.join(map(quoted, self.parts))} as their own routes show them"
         )
-
-
-@dataclass(frozen=True)
-class HasFacet(Guard):
-    """A route below an entity may find nothing, though the entity is there.
-
-    Example: `GET /users/7/avatar` is 404 until a PUT, and again after a DELETE.
-    """
-
-    answers = True
-
-    cell: str  # that says whether it is there
-    missing: Reply | None  # None if no rule explains the application's words
-
-    def check(self, context: EvalContext) -> None:
-        assert context.row
-        is_there = context.field(context.row, self.cell)
-        if is_there is False and self.missing:
-            raise Stop(self.missing.render(context, {"view": "missing", "type": context.row.type}))
-        if is_there is False:
-            refuse("missing-entity", "The entity has nothing at this path.", 404)
-        if is_there is not True:
-            refuse(
-                "unknown-value", "The recording does not show whether the entity has anything at this path."
-            )
-
-    def describe(self) -> str:
-        return "that is missing where the entity has nothing at this path"

@@ -15,6 +15,7 @@ from tracetwin.core.schema import Reference
 from tracetwin.language.apply import applied
 from tracetwin.language.deletes import Dependents, OnDelete
 from tracetwin.language.effects import ForEach
+from tracetwin.language.guards.choice import named_query, same_body, sending, undisturbed, with_arguments
 from tracetwin.language.guards.rejects import IF_MATCH, IF_NONE_MATCH, NOT_KNOWN, Constraint, Constraints
 from tracetwin.language.integrity import Backlink
 from tracetwin.language.predicates import HasDependents, Is, Names, Predicate, Subject, Taken, naming
@@ -224,7 +225,16 @@ def _mirror(near: Reference, far: Reference, empty: Json) -> Part:
     return ForEach(near, True, {far.cell: Backlink(near, far, empty)})
 
 
+def _body_kind(kind: str) -> Part:
+    return sending("", kind)
+
+
+def _sends(member: str, kind: str, wanted: bool = True) -> Part:
+    return sending(member, kind, wanted)
+
+
 MIGRATIONS = (
+    *(_body_kind, _sends, same_body, with_arguments, named_query, undisturbed),
     *(_required, _filled, _not_of_type, _formatted, _in_one_case, _one_of, _bounded, _spelled),
     *(_distinct, _refers, _current, _vacant, _not_while, _local, _rejects, _doubts, _turned_down),
     *(_matches, _pinned, _own_address, _unconditional, _no_dangling, _only_while_empty),

@@ -22,6 +22,7 @@ from tracetwin.language.cases import (
     look_up,
     once,
     transition,
+    unknown_unless,
     unless_empty,
     when,
     while_empty,
@@ -357,3 +358,8 @@ def _forget(type: str, cell: str, reference: Reference | None = None, upward: bo
     if reference is None:
         return Forget(type, cell)
     return ForEach(reference, upward, {cell: Unknown(pointers.child("", cell))})
+
+
+@_migrates
+def _unknown(pointer: str, harmless: tuple[tuple[str, ...], ...] = (), was_shown: bool = False) -> Expression:
+    return unknown_unless(set().union(*harmless), Unknown(pointer, was_shown))

@@ -1,101 +1,105 @@
-"""Guards that choose among the operations of one route."""
+"""Guards that say which calls an operation takes. Most are a constraint over one predicate."""
 
 from dataclasses import dataclass
 
 from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Guard
-from tracetwin.core.schema import Reference
-from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import One, bound_values
 from tracetwin.language.guards.errors import lacking
-from tracetwin.language.links import knows_referrers
-from tracetwin.values import pointers
-from tracetwin.values.data import Json, kind, quoted
+from tracetwin.language.guards.rejects import Constraint, Constraints, refusing_if
+from tracetwin.language.lists.arguments import RANGE_HEADER
+from tracetwin.language.predicates import Is, Predicate, Subject, without
+from tracetwin.values.data import Json, quoted
+from tracetwin.values.text import Query, by_name, format_query
 
 
-@dataclass(frozen=True)
-class BodyKind(Guard):
-    kind: str
-
-    def check(self, context: EvalContext) -> None:
-        if kind(context.call.body) != self.kind:
-            refuse("body-not-accepted", f"The body is of type {kind(context.call.body)}, not {self.kind}.")
-
-    def describe(self) -> str:
-        return ""
+def sending(member: str, kind: str, wanted: bool = True) -> Guard:
+    """Takes the calls that send a member, or a body, of some type; or else the others."""
+    fault = Is(Subject("call", member), "not of type" if wanted else "of type", [kind])
+    return refusing_if("member-not-accepted" if member else "body-not-accepted", fault)
 
 
-@dataclass(frozen=True)
-class Sends(Guard):
-    """Tells the calls that send a member in some form from those that do not."""
-
-    member: str
-    kind: str
-    wanted: bool = True
-
-    def is_in(self, body: Json) -> bool:
-        return kind(pointers.get(body, self.member)) == self.kind
-
-    def check(self, context: EvalContext) -> None:
-        if self.is_in(context.call.body) != self.wanted:
-            calls = f"calls that {'do not ' * self.wanted}send {quoted(self.member)} as {self.kind}"
-            refuse("member-not-accepted", f"No rule explains the recorded {calls}.")
-
-    def describe(self) -> str:
-        return f"that is {'if' if self.wanted else 'unless'} {quoted(self.member)} is sent as {self.kind}"
+def same_body(body: Json, free: tuple[str, ...] = ()) -> Guard:
+    """A read that takes a body answers only that body, apart from the members that name its entity."""
+    fault = Is(Subject("call", ignoring=free), "unequal to", without(body, free))
+    return refusing_if("body-not-accepted", fault)
 
 
-@dataclass(frozen=True)
-class Referenced(Guard):
-    """Tells the calls on an entity that others refer to from those on one that none do.
+def with_arguments(names: tuple[str, ...]) -> Guard:
+    """Some arguments make another operation whatever their values: with `page`, a list gains an envelope."""
+    places = (Subject("call" if name.startswith("/") else "query", name) for name in names)
+    subjects = (Subject("header", "range") if place.name == RANGE_HEADER else place for place in places)
+    return refusing_if("query-not-accepted", *(Is(subject, "missing") for subject in subjects))
 
-    Example: deleting a coach who has classes retires her, and deleting one who has none removes her.
-    Near miss: a coach with classes was removed too.
-    """
 
-    address: One
-    references: tuple[Reference, ...]
-    wanted: bool
+def named_query(names: tuple[str, ...]) -> Guard:
+    """A write that a list's parameters aim must send one. Those never recorded with it are inferred."""
+    unaimed = Constraint(Is(Subject("query"), "missing"), code="query-not-accepted")
+    return Constraints((unaimed, Constraint(Is(Subject("query"), "none of", list(names)), "possible")))
 
-    def holds(self, context: EvalContext, row: Row) -> bool:
-        return any(context.referrers(reference, row) for reference in self.references)
 
-    def check(self, context: EvalContext) -> None:
-        if (row := self.address.find(context)) is None:
-            return  # the address answers for a missing entity
-        is_referenced = self.holds(context, row)
-        if is_referenced != self.wanted:
-            refuse("in-doubt", f"This call is known only for an entity {self._phrase()}.")
-        if not is_referenced and not all(knows_referrers(context, known, row) for known in self.references):
-            context.assume("referenced-entity", "Some entities that no answer showed may refer to this one.")
-
-    def _phrase(self) -> str:
-        types = " or ".join(dict.fromkeys(reference.type for reference in self.references))
-        return f"that {'some' if self.wanted else 'no'} {types} refer to"
-
-    def describe(self) -> str:
-        return f"that is for an entity {self._phrase()}"
+def undisturbed(types: tuple[str, ...]) -> Guard:
+    """A read that seems to sum up other entities, by no known rule, holds until one of them is written."""
+    return refusing_if("stale-recording", Is(Subject("written"), "one of", list(types)))
 
 
 @dataclass(frozen=True)
 class Exists(Guard):
-    """Tells the halves of an upsert apart."""
+    """Tells calls apart by whether their entity exists, or exists and meets one of some predicates.
+
+    Example: a `PUT` creates what it does not find. Deleting a coach who has classes retires her, and deleting
+    one who has none removes her.
+    """
 
     address: One
     wanted: bool
     taken: Reply | None = None  # the application's error, where the route only creates
+    whose: tuple[Predicate, ...] = ()
 
     def check(self, context: EvalContext) -> None:
-        found = self.address.find(context) is not None
-        if found and self.taken:
+        row = self.address.find(context)
+        if row and self.taken:
             named = lacking(context, bound_values(self.address.bindings, context))
             raise Stop(self.taken.render(named, {"view": "rejection", "type": self.address.type}))
-        if found != self.wanted:
-            state = "exists" if found else "does not exist"
-            refuse("in-doubt", f"This call was never recorded on an entity that {state}.")
-        if not found and self.address.has_its_parents(context):
+        if self.whose and row is None:
+            return  # the address answers for a missing entity
+        matches = [match for test in self.whose if (match := test.match(context.about(row)))]
+        holds = any(match.is_sure for match in matches) if self.whose else row is not None
+        if holds != self.wanted:
+            refuse("in-doubt", f"This call is known only {self._condition}.")
+        if matches and not holds:
+            context.assume("referenced-entity", matches[0].message)
+        if row is None and self.address.has_its_parents(context):
             self.address.check_absent(context, likely=True)
 
+    @property
+    def _condition(self) -> str:
+        test = " or ".join(test.describe() for test in self.whose) or "the entity exists"
+        return f"{'if' if self.wanted else 'unless'} {test}"
+
     def describe(self) -> str:
-        return f"that is if the entity {'exists' if self.wanted else 'does not exist yet'}"
+        return f"that is {self._condition}"
+
+
+@dataclass(frozen=True)
+class SameQuery(Guard):
+    """Another query makes another operation: with `?dry_run=true` an edit may do nothing."""
+
+    pinned: Query = ()
+    free: tuple[str, ...] = ()  # the parameters that a rule reads
+    exact: bool = True  # or other parameters are left to the address
+    locks: tuple[str, ...] = ()  # the parameters that quote a revision, which another guard checks
+
+    def check(self, context: EvalContext) -> None:
+        sent = by_name(pair for pair in context.call.query if pair[0] not in (*self.free, *self.locks))
+        if sent != by_name(self.pinned) if self.exact else not set(self.pinned) <= set(sent):
+            recorded = f"only with {quoted(format_query(self.pinned))}" if self.pinned else "without one"
+            query = quoted(format_query(context.call.query))
+            refuse("query-not-accepted", f"The query is {query}, and this call was recorded {recorded}.")
+
+    def revision_parameters(self) -> tuple[str, ...]:
+        return self.locks
+
+    def describe(self) -> str:
+        return f"takes the query {quoted(format_query(self.pinned))}" if self.pinned else ""

@@ -132,8 +132,18 @@ class Constraints(Guard):
                 f"rejects a call if {constraint.describe()}" for constraint, _ in self.rejections()
             )
         suspected = (constraint for constraint in self.constraints if constraint.support == "suspected")
-        of_members = [constraint.describe() for constraint in suspected if constraint.fault.subject.member]
-        return f"cannot answer if {', or if '.join(of_members)}" if of_members else ""
+        plain = [constraint.describe() for constraint in suspected if _is_plain(constraint.fault.subject)]
+        return f"cannot answer if {', or if '.join(plain)}" if plain else ""
+
+
+def refusing_if(code: str, *faults: Predicate) -> Guard:
+    """The guard against calls of which the recording shows nothing."""
+    return Constraints(tuple(Constraint(fault, code=code) for fault in faults))
+
+
+def _is_plain(subject: Subject) -> bool:
+    """Whether a caller can tell from a description which calls are meant."""
+    return bool(subject.member) or subject.place in ("call", "query", "written")
 
 
 def _refuse(constraint: Constraint, match: Match) -> NoReturn:

@@ -9,7 +9,7 @@ from tracetwin.language.addresses.enveloped import Enveloped
 from tracetwin.language.addresses.new import New, OneOrNew
 from tracetwin.language.addresses.one import One
 from tracetwin.language.addresses.several import Several
-from tracetwin.language.guards.choice import BodyKind, Exists
+from tracetwin.language.guards.choice import Exists, sending
 from tracetwin.language.inputs import Sent
 from tracetwin.learn.structure.payloads import id_rank
 from tracetwin.learn.structure.variants import Variant
@@ -27,7 +27,7 @@ def address_of(background: Background, calls: Calls) -> Address | None:
 def conditions_of(background: Background, calls: Calls) -> tuple[Guard, ...]:
     variant, when = calls.variant, list[Guard]()
     if any(other.route is variant.route and other.elements == "" for other in background.layout.variants):
-        when.append(BodyKind(kind(variant.exchanges[0].call.body)))
+        when.append(sending("", kind(variant.exchanges[0].call.body)))
     when += [calls.query, *calls.marks]
     if calls.upsert and variant.elements is None and (one := _one(background, calls)):
         taken = background.taken(one, variant.route) if calls.kind == "create" else None

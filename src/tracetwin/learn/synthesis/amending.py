@@ -9,9 +9,10 @@ from tracetwin.core.evidence import Example, History
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Expression, parts_of
 from tracetwin.gate.findings import Finding
-from tracetwin.language.outliers import MarkUnknown, NoOutlier
+from tracetwin.language.effects import Assign, only_if, unknown_cells
+from tracetwin.language.guards.rejects import refusing_if
 from tracetwin.learn.synthesis.expressions.question import Question
-from tracetwin.learn.synthesis.traits import ordinary_first, sending, telling_apart, telling_some_apart
+from tracetwin.learn.synthesis.traits import ordinary_first, sent_by_outliers, telling_apart
 from tracetwin.values.data import UNKNOWN, equal, frozen
 
 _FEW_EXAMPLES = 12  # so many are explained at once
@@ -97,20 +98,21 @@ def amended(history: History, finding: Finding) -> Operation | None:
     for miss in finding.misses:
         missed.setdefault(miss.cell, set()).add(miss.ordinal)
     tellings = {
-        cell: telling_apart(bodies, calls)
-        or (telling_some_apart(bodies, calls) if finding.objections else ())
-        for cell, calls in missed.items()
+        cell: telling_apart(bodies, calls, each=not finding.objections) for cell, calls in missed.items()
     }
     # Once the odd calls are set aside, the misses that are left may be too few to cost anything.
     is_last_resort = bool(finding.objections) and not any(tellings.values())
     for cell, calls in missed.items():
         if not (tellings[cell] or is_last_resort):
             continue
-        telling = tellings[cell] or (sending(cell, bodies, calls) if cell else ())
-        if cell is not None and (mark := MarkUnknown(cell, telling)) not in operation.effects:
+        telling = tellings[cell] or (sent_by_outliers(cell, bodies, calls) if cell else ())
+        if (
+            cell is not None
+            and (mark := only_if(telling, Assign(unknown_cells(cell)))) not in operation.effects
+        ):
             operation = replace(operation, effects=(*operation.effects, mark))
         elif telling:
-            operation = replace(operation, guards=(*operation.guards, NoOutlier(telling)))
+            operation = replace(operation, guards=(*operation.guards, refusing_if("in-doubt", *telling)))
         else:
             return None
     return None if operation is finding.operation else operation

@@ -8,7 +8,7 @@ from tracetwin.core.messages import Answer, Exchange
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Expression
 from tracetwin.language.addresses.batch import PATH_NAMES, STATUS_NAMES, Batch
-from tracetwin.language.guards.query import SameQuery
+from tracetwin.language.guards.choice import SameQuery
 from tracetwin.language.inputs import Constant, Element
 from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon

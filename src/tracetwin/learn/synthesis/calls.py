@@ -8,9 +8,10 @@ from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Guard
+from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
-from tracetwin.language.guards.choice import Referenced
-from tracetwin.language.guards.query import SameQuery
+from tracetwin.language.guards.choice import Exists, SameQuery
+from tracetwin.language.predicates import HasDependents, Subject
 from tracetwin.learn.history.entities import Entity, Write
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.background import Background
@@ -66,18 +67,20 @@ def group_calls(background: Background) -> list[Calls]:
 def _tell_apart(background: Background, deletes: Calls, updates: Calls) -> None:
     """Where one route removes some entities and keeps others, it may keep those that are referred to."""
 
-    def outcomes(guard: Referenced, calls: Calls) -> set[bool]:
+    def outcomes(references: list[Reference], calls: Calls) -> set[bool]:
         contexts = (case_of(background, write, entity).context for write, entity in calls.writes)
-        return {guard.holds(context, context.before) for context in contexts if context.before}
+        return {
+            any(context.referrers(reference, context.before) for reference in references)
+            for context in contexts
+            if context.before
+        }
 
     address = background.one(deletes.variant)
-    references = [
-        reference
-        for reference in background.schema.references_to(address.type)
-        if outcomes(Referenced(address, (reference,), True), deletes) == {False}
-    ]
-    if outcomes(kept := Referenced(address, tuple(references), True), updates) == {True}:
-        deletes.marks, updates.marks = (replace(kept, wanted=False),), (kept,)
+    references = background.schema.references_to(address.type)
+    references = [reference for reference in references if outcomes([reference], deletes) == {False}]
+    if outcomes(references, updates) == {True}:
+        whose = tuple(HasDependents(Subject("before"), link, only_if_sure=False) for link in references)
+        deletes.marks, updates.marks = ((Exists(address, is_kept, whose=whose),) for is_kept in (False, True))
 
 
 def _each_call(background: Background) -> Iterator[tuple[Variant, SameQuery, list[Aimed]]]:

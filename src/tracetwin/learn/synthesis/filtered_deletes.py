@@ -11,8 +11,8 @@ from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import members_read
 from tracetwin.core.route import Route
 from tracetwin.language.effects import Remove
+from tracetwin.language.guards.choice import named_query
 from tracetwin.language.guards.members import Member, Members
-from tracetwin.language.guards.query import NamedQuery
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values.data import ABSENT
@@ -52,7 +52,7 @@ def _draft(
         listing.type,
         listing.address.for_a_write(),
         listing.reply,
-        when=(NamedQuery(names), Members(Member(("absent",)))),
+        when=(named_query(names), Members(Member(("absent",)))),
         guards=single.guards if single else (),
         effects=tuple(effects),
         bulk=True,

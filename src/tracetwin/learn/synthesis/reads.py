@@ -6,17 +6,19 @@ from dataclasses import replace
 from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.operation import Operation, Reply
-from tracetwin.core.parts import Guard, parts_of
+from tracetwin.core.parts import Guard, members_read, parts_of
 from tracetwin.language.effects import Assign
-from tracetwin.language.guards.query import SameBody, SameQuery
-from tracetwin.language.guards.untested import Undisturbed
+from tracetwin.language.guards.choice import SameQuery, same_body, undisturbed
+from tracetwin.language.guards.rejects import Constraint, Constraints
 from tracetwin.language.included import INCLUDE
 from tracetwin.language.inputs import Constant
-from tracetwin.language.views import Composite, HasFacet
+from tracetwin.language.predicates import Is, Subject
+from tracetwin.language.views import Composite
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.dependencies import untested_dependencies
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
+from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT
 from tracetwin.values.text import Query, by_name
 
@@ -25,10 +27,10 @@ def learn_reads(background: Background, variant: Variant) -> Iterator[Operation]
     type, address = background.type_of(variant), background.one(variant)
     guards: tuple[Guard, ...] = ()
     if (variant.facet or type.id_field is None) and (types := untested_dependencies(background, variant)):
-        guards = (Undisturbed(types),)
+        guards = (undisturbed(types),)
     assert variant.resource
     if presence := background.observation.views[variant.resource].presence.get(variant.facet or ""):
-        guards += (HasFacet(presence, _reply_when_lacking(background, variant)),)
+        guards += (_has_facet(presence, _reply_when_lacking(background, variant)),)
     marks = background.observation.views[variant.resource].marks.get(variant)
     effects = (Assign({cell: Constant(value) for cell, value in marks.items()}),) if marks else ()
     showing = [exchange for exchange in variant.exchanges if exchange.ordinal in background.history.sightings]
@@ -37,7 +39,8 @@ def learn_reads(background: Background, variant: Variant) -> Iterator[Operation]
     ).items():
         when: tuple[Guard, ...] = (query,)
         if (body := exchanges[0].call.body) is not ABSENT:
-            when += (SameBody.like(body, variant.bindings, variant.route),)
+            call_id = ["/id"] if "body:method" in variant.route.selector else []
+            when += (same_body(body, (*members_read(variant.bindings), *call_id)),)
         try:
             reply = learn_reply(
                 background.explainer, type, _cases(background, exchanges), background.slots(variant)
@@ -46,6 +49,13 @@ def learn_reads(background: Background, variant: Variant) -> Iterator[Operation]
             continue
         kind = "item" if type.id_field else "document"
         yield Operation(variant.route.tool, kind, type.name, address, reply, when, guards, effects)
+
+
+def _has_facet(cell: str, missing: Reply | None) -> Guard:
+    """A route below an entity may find nothing, though the entity is there. The cell says which it is."""
+    subject = Subject("before", pointers.child("", cell))
+    lacks = Constraint(Is(subject, "one of", [False]), "known", 404, missing, code="missing-entity")
+    return Constraints((lacks, Constraint(Is(subject, "missing"), code="unknown-value")), answers=True)
 
 
 def _reply_when_lacking(background: Background, variant: Variant) -> Reply | None:

@@ -10,8 +10,8 @@ from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.route import Route
 from tracetwin.language.aggregates import arrays_in_use
+from tracetwin.language.guards.choice import SameQuery
 from tracetwin.language.guards.members import Member, Members
-from tracetwin.language.guards.query import SameQuery
 from tracetwin.language.inputs import PathValue, Sent
 from tracetwin.language.used_values import Respell, UsedValue
 from tracetwin.learn.synthesis.background import Background

@@ -2,14 +2,14 @@
 
 from collections.abc import Container, Iterable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
 from tracetwin.core.schema import is_field
 from tracetwin.language.apply import applied
-from tracetwin.language.cases import Changed, if_sent, presence, unless_empty, when
-from tracetwin.language.doubts import Agreed, Unknown, was_seen_to_change
+from tracetwin.language.cases import Changed, if_sent, unless_empty, when
+from tracetwin.language.doubts import Agreed, Unknown
 from tracetwin.language.functions import decimal_places
 from tracetwin.language.inputs import Constant, Keep, Sent
 from tracetwin.language.structures import Object
@@ -64,9 +64,10 @@ def _moved_by(added: Iterable[str], cell: str, rule: Expression) -> Expression:
     """A stamp that moves only when some fields really change moves when an added one does."""
     pointer, parts, read = pointers.child("", cell), list(parts_of(rule)), cells_read(rule)
     others = tuple(pointers.child("", other) for other in added if other not in read)
-    if not (others and read and Keep(pointer) in parts) or members_read(rule) or any(map(presence, parts)):
+    turns_on_the_body = members_read(rule) or any(part.presence() for part in parts)
+    if not (others and read and Keep(pointer) in parts) or turns_on_the_body:
         return rule
-    stamps = (part for part in parts if isinstance(part, Expression) and part.generated)
+    stamps = (cast(Expression, part) for part in parts if part.generated)
     return when(Changed(others), next(stamps, Unknown(pointer)), rule)
 
 
@@ -160,14 +161,14 @@ def _by_member(write: WriteEvidence) -> dict[str, Rules]:
     for cell, rule in write.assignments.items():
         members = {"/".join(at.split("/")[: depth + 1]) for at in members_read(rule)}
         if len(members) == 1 and (member := members.pop()).count("/") == depth:
-            by_member.setdefault(member, {})[cell] = sides.then if (sides := presence(rule)) else rule
+            by_member.setdefault(member, {})[cell] = sides.then if (sides := rule.presence()) else rule
     return by_member
 
 
 def _from_fields(write: WriteEvidence, habits: Habits) -> Iterator[tuple[str, Addition]]:
     envelope, is_a_habit = envelope_of(write), habits.stores_as_sent(write.type.name)
     assigned = [pair for sibling in write.of_the_same_type for pair in sibling.assignments.items()]
-    generated = {cell for cell, rule in assigned if is_generated(rule) or was_seen_to_change(rule)}
+    generated = {cell for cell, rule in assigned if is_generated(rule) or rule.was_seen_to_change}
     doubted, rows = _set_by_the_application(write), [row.cells for row in write.history.rows[write.type.name]]
     for cell, held in settable_fields(rows, write.type.formulas).items():
         if cell in generated:

@@ -4,13 +4,11 @@ from dataclasses import replace
 
 from tracetwin.capture.scrubbing.names import Secrecy, secrecy
 from tracetwin.core.evidence import WriteEvidence
-from tracetwin.core.parts import Expression, members_read, parts_of
+from tracetwin.core.parts import members_read, parts_of, places_read
 from tracetwin.core.schema import shown_name
 from tracetwin.language.apply import applied
-from tracetwin.language.doubts import was_seen_to_change
 from tracetwin.language.guards.members import Member, Members
 from tracetwin.language.inputs import Keep, Sent
-from tracetwin.language.structures import places_read
 from tracetwin.learn.synthesis.crud import Crud
 from tracetwin.learn.synthesis.naming import foremost_name
 from tracetwin.values import pointers
@@ -43,7 +41,7 @@ class _Bodies:
         self._unexplained = {
             shown_name(cell)
             for cell, rule in rules.items()
-            if any(isinstance(part, Expression) and was_seen_to_change(part) for part in parts_of(rule))
+            if any(part.was_seen_to_change for part in parts_of(rule))
         }
         self._echoed = {
             read[0]

@@ -3,7 +3,6 @@
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, is_generated, members_read
 from tracetwin.core.schema import is_field
-from tracetwin.language.cases import presence
 from tracetwin.language.effects import Assign
 from tracetwin.language.inputs import Constant, Keep, Sent
 from tracetwin.learn.synthesis.crud.habits import envelope_of, filled_in, sent_fields
@@ -38,7 +37,7 @@ def free_form(write: WriteEvidence, *, is_partial: bool) -> Assign | None:
 
 def _only_stores(rule: Expression, cell: str, envelope: str) -> bool:
     sent = Sent(pointers.child(envelope, cell))
-    if sides := presence(rule):
+    if sides := rule.presence():
         rest = (Keep(pointers.child("", cell)), Constant(ABSENT))
         return (
             is_field(cell) and (sides.member, sides.then) == (sent.pointer, sent) and sides.otherwise in rest

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, members_read, parts_of
-from tracetwin.language.cases import if_sent, presence
+from tracetwin.language.cases import if_sent
 from tracetwin.language.guards.members import Member
 from tracetwin.language.inputs import Keep
 from tracetwin.language.structures import Object
@@ -34,11 +34,11 @@ class Omissions:
 
     def _keeping(self, rule: Expression, pointer: str) -> Expression:
         members = rule.by_member()
-        if members and any(part.places_kept() or presence(part) for part in parts_of(members)):
+        if members and any(part.places_kept() or part.presence() for part in parts_of(members)):
             return Object(
                 {name: self._keeping(members[name], pointers.child(pointer, name)) for name in members}
             )
-        if (sides := presence(rule)) and sides.otherwise == Keep(pointer):
+        if (sides := rule.presence()) and sides.otherwise == Keep(pointer):
             self._kept.add(sides.member)  # even if it came with every call that sent its holder
         if len(read := _always_read(rule)) != 1 or not read[0]:
             return rule
@@ -71,4 +71,4 @@ class Omissions:
 def _always_read(rule: Expression) -> list[str]:
     if members := rule.by_member():
         return list(dict.fromkeys(at for member in members.values() for at in _always_read(member)))
-    return [] if any(map(presence, parts_of(rule))) else members_read(rule)
+    return [] if any(part.presence() for part in parts_of(rule)) else members_read(rule)

@@ -9,9 +9,10 @@ from tracetwin.core.parts import Effect, Expression, parts_of
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.language.doubts import Unknown
-from tracetwin.language.effects import ForEach, about_related, changed_cells
+from tracetwin.language.effects import ForEach, about_related
 from tracetwin.language.generated import Clock
 from tracetwin.language.links import related_rows
+from tracetwin.language.predicates import changed_cells
 from tracetwin.learn import lexicon
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, instant_of, read_clock

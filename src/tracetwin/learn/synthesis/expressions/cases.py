@@ -253,7 +253,7 @@ def _write_by_word(question: Question, source: Input) -> Expression | None:
         # A word that never varied cannot be why a field is empty.
         olds = (example.context.held_before(question.pointer) for example in question.examples)
         explains_nothing = len(table) == 1 and not question.variety and all(map(is_empty, olds))
-        fixed = [part.constant() for part in parts_of(table) if isinstance(part, Expression)]
+        fixed = [part.constant() for part in parts_of(table)]
         if explains_nothing or not all(map(_is_a_state, fixed)):
             return None
     table += _shown_by_held(question, source, [key for key, _ in table])

@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import islice
 
 from tracetwin.core.evidence import Example
-from tracetwin.core.parts import Expression, cells_read, members_read
+from tracetwin.core.parts import Expression, cells_read, members_read, parts_of, takes_from
 from tracetwin.language.apply import applied
 from tracetwin.language.cases import unless_empty
 from tracetwin.language.children import Child
 from tracetwin.language.inputs import Constant, PathValue
-from tracetwin.language.structures import Array, Each, Object, reads_the_element
+from tracetwin.language.structures import Array, Each, Object
 from tracetwin.language.views import Listed
 from tracetwin.learn.synthesis.expressions.inputs import inputs, namesakes
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
@@ -80,7 +80,7 @@ def loops(question: Question) -> Iterator[Candidate]:
         if (
             len(extras) == 1
             and (element := question.ask("a loop", pairs, "*"))
-            and reads_the_element(element)
+            and any(takes_from(part, "element") for part in parts_of(element))
         ):
             loop: Expression = Each(source.expression, element, ABSENT if extras[0] else empty)
             loop = applied("appended", loop, Constant(extras[0])) if extras[0] else loop

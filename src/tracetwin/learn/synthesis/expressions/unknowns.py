@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, members_read
-from tracetwin.language.cases import Changed, when
-from tracetwin.language.doubts import Unknown, members_sent, was_seen_to_change
+from tracetwin.language.cases import Changed, unknown_unless, when
+from tracetwin.language.doubts import Unknown, members_sent
 from tracetwin.language.inputs import Keep
 from tracetwin.learn.synthesis.expressions.question import Question
 from tracetwin.values import pointers
@@ -24,7 +24,7 @@ def unknown(question: Question) -> Expression:
     harmless = (
         members for members in kept if members and not any(set(other) <= set(members) for other in changed)
     )
-    return Unknown(question.pointer, tuple(dict.fromkeys(harmless)), was_shown=True)
+    return unknown_unless(set().union(*harmless), Unknown(question.pointer, was_shown=True))
 
 
 def untried(evidence: WriteEvidence) -> dict[str, Expression]:
@@ -35,7 +35,7 @@ def untried(evidence: WriteEvidence) -> dict[str, Expression]:
         cell
         for sibling in evidence.of_the_same_type
         for cell, rule in sibling.assignments.items()
-        if was_seen_to_change(rule)
+        if rule.was_seen_to_change
     )
     places = {cell: pointers.child("", cell) for cell in unexplained if cell not in evidence.assignments}
     return {

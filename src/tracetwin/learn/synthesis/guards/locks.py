@@ -6,7 +6,8 @@ from tracetwin.core.evidence import History, WriteEvidence
 from tracetwin.core.messages import Exchange
 from tracetwin.core.state import Row
 from tracetwin.language.guards.rejects import IF_MATCH, IF_NONE_MATCH
-from tracetwin.language.predicates import TESTS, Is, Predicate, Subject, Taken
+from tracetwin.language.predicates import Is, Predicate, Subject, Taken
+from tracetwin.language.value_tests import TESTS
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.guards import priors
 from tracetwin.learn.synthesis.guards.candidate import Candidate

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, cells_read, is_generated, members_read
-from tracetwin.language.predicates import FORMATS, TESTS, Subject
+from tracetwin.language.predicates import Subject
+from tracetwin.language.value_tests import FORMATS, TESTS
 from tracetwin.values import pointers
 from tracetwin.values.data import Blank, Json, equal, is_empty, is_scalar
 

@@ -7,7 +7,6 @@ from itertools import islice
 from tracetwin.core.context import Stop
 from tracetwin.core.evidence import RecordedCall, WriteEvidence
 from tracetwin.core.parts import members_read, parts_of, takes_from
-from tracetwin.language.follow import changes_links
 from tracetwin.language.guards.rejects import IF_MATCH, IF_NONE_MATCH, NOT_KNOWN, Constraint
 from tracetwin.language.predicates import Is, Subject, naming
 from tracetwin.learn.synthesis.guards.candidates import passes
@@ -26,7 +25,8 @@ def before_the_write(evidence: WriteEvidence) -> Iterator[Constraint]:
     last_segment = evidence.route.template.rstrip("/").rpartition("/")[2]
     for cell, rule in evidence.assignments.items() if evidence.route.method == "POST" else ():
         is_array = any(case.after and isinstance(case.after.cells.get(cell), list) for case in evidence.cases)
-        if is_array and stems(cell) == stems(last_segment) and not changes_links(rule):
+        changes_links = any(part.changes_links for part in parts_of(rule))
+        if is_array and stems(cell) == stems(last_segment) and not changes_links:
             yield Constraint(Is(Subject("before", pointers.child("", cell)), "set"))
 
 

@@ -11,7 +11,7 @@ from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Guard, parts_of
 from tracetwin.gate.compare import compare
-from tracetwin.language.guards.query import SameQuery, WithArguments
+from tracetwin.language.guards.choice import SameQuery, with_arguments
 from tracetwin.language.lists.arguments import arguments_of, is_member
 from tracetwin.language.lists.flag import NO_EFFECT, OddValue
 from tracetwin.language.lists.listing import Listing
@@ -87,7 +87,7 @@ def operations_of(background: Background, draft: Draft) -> Iterator[Operation]:
         # Some arguments put the list in another envelope, and count only there.
         sent = [set(sample.arguments) - usually_sent for sample in _like(draft, variant)] or [set()]
         if (switches := tuple(sorted(set.intersection(*sent)))) and (reply := reply_of(variant)):
-            yield operation(reply, (), WithArguments(switches))
+            yield operation(reply, (), with_arguments(switches))
         changing = changing.union(*sent, {taken.name for taken in draft.taking("window")} - usually_sent)
     for extra in draft.extras:
         if reply := reply_of(usual, (extra,)):
