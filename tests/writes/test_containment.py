@@ -184,3 +184,21 @@ def test_an_action_is_believed_where_reads_bore_out_the_answers_of_others(twin_f
         for id in (11, 12):
             app.act(id, step, look=step != "seal", **{f"{step}_state": "done"})
     assert refusal(twin_from(app).post("/notes/13/seal")) == code
+
+
+def test_by_inference_an_unseen_word_costs_only_the_field_that_it_decides(twin_from):
+    app = notes(mode=("air", "sea", "air"), pace=("fast", "slow", "fast"))
+    for id, mode, pace in ((14, "air", "fast"), (15, "sea", "slow")):
+        app.create(
+            {"title": f"Crate {id}", "via": mode},
+            id=id,
+            mode=mode,
+            pace=pace,
+            drop=["via"],
+            answer={"id": id},
+        )
+    sent = {"title": "Keg", "via": "rail"}
+    assert refusal(twin_from(app).post("/notes", sent)) == "value-not-accepted"
+    twin = twin_from(app, infer=True)
+    assert twin.post("/notes", sent).body == {"id": 14}
+    assert refusal(twin.get("/notes/14")) == "unknown-value"

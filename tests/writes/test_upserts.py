@@ -1,6 +1,8 @@
 """Writes that name their entity in the body, and may find it there or not."""
 
-from dialogues import Shelf, ids, served
+from dialogues import Shelf, ids, notes, refusal, served
+
+KEYS = ("flag", "lamp", "rope")
 
 
 def cages():
@@ -56,3 +58,37 @@ def test_a_route_may_take_one_object_that_names_its_entity_or_an_array_of_them(t
     assert served(twin.patch("/cages", {"id": "oak", "width": 1})) == {"changed": 1}
     assert served(twin.patch("/cages", [{"id": "fir", "width": 2}])) == {"changed": 1}
     assert ids(twin.get("/cages"), "width") == [12, 2, 1]
+
+
+def lockers():
+    """A PUT creates or replaces. Each write takes the next revision, and updates follow their creates."""
+    rows = ({"key": key, "text": key.title(), "tier": 0, "rev": rev} for rev, key in enumerate(KEYS, 21))
+    app = Shelf("/lockers", *rows, key="key")
+    for rev, key, text in ((24, "oar", "Ash"), (25, "oar", "Elm"), (26, "net", "Jute"), (27, "net", "Hemp")):
+        app.rows[key] = {"key": key, "text": text, "tier": 0, "rev": rev}
+        app.add(f"PUT /lockers/{key}", {"text": text}, True)
+        app.look(key)
+    app.delete("oar")
+    return app
+
+
+def test_revisions_that_no_two_entities_share_come_from_one_counter(twin_from):
+    twin = twin_from(lockers())
+    served(twin.put("/lockers/flag", {"text": "Red"}))
+    assert served(twin.get("/lockers/flag"))["rev"] == 24
+
+
+def test_a_store_that_creates_or_replaces_may_not_mind_a_delete_of_nothing(twin_from):
+    app = lockers()
+    assert twin_from(app).delete("/lockers/rum").status == 501
+    app.add("DELETE /lockers/oar", answer={"error": "Not found"}, status=404)
+    assert twin_from(app).delete("/lockers/rum").body == {"error": "Not found"}
+
+
+def test_a_query_parameter_that_a_field_takes_may_have_any_value(twin_from):
+    app = notes(tier=(0, 0, 0))
+    app.update(11, {"title": "Tar"}, query="?tier=7", tier=7)
+    app.update(12, {"title": "Rig"}, query="?tier=3", tier=3)
+    twin = twin_from(app)
+    assert served(twin.patch("/notes/13?tier=42", {"title": "Wax"})) == {"id": 13, "title": "Wax", "tier": 42}
+    assert refusal(twin.patch("/notes/13", {"title": "Wax"})) == "query-not-accepted"

@@ -15,7 +15,9 @@ from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, is_scalar, quote
 
 @dataclass(frozen=True)
 class Case(Expression):
-    """The value of a subject decides which expression applies. With no `otherwise`, other values are refused.
+    """The value of a subject decides which expression applies.
+
+    With no `otherwise`, any other value is refused, or by inference gives an unknown result.
 
     Example: `"state": "closed"` sets `closed_at`; `"priority"` is stored if it is sent, and is otherwise 3.
     """
@@ -34,10 +36,12 @@ class Case(Expression):
             return UNKNOWN
         if self.otherwise is None:
             known = " or ".join(map(quoted, self._recorded))
-            refuse(
+            doubt = refuse if context.is_recorded else context.assume
+            doubt(
                 "value-not-accepted",
                 f"{quoted(value)} stands for {self.subject.describe()}, known only as {known}.",
             )
+            return UNKNOWN
         return self.otherwise.evaluate(context, seen)
 
     @property

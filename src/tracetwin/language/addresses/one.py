@@ -32,6 +32,7 @@ class One(Address):
     bindings: dict[str, Expression]  # by pointer
     parents: tuple["One", ...] = ()  # the entities that its path runs through, outermost first
     missing: Missing | None = None
+    may_not_mind: bool = False  # whether the application may answer with success though there is none
 
     def locate(self, context: EvalContext) -> Iterator[None]:
         context.before = context.row = self.require(context)
@@ -112,13 +113,16 @@ class One(Address):
     def _answer_missing(self, context: EvalContext) -> NoReturn:
         self.check_absent(context)
         values, missing = bound_values(self.bindings, context), self.missing
+        named = quoted("/".join(values))
+        if self.may_not_mind:
+            doubt = "No recorded call shows whether deleting what is not there fails."
+            refuse("missing-entity", f"The state holds no {named} among the {self.type}. {doubt}")
         if missing and (context.infer or not missing.assumption):
             if missing.assumption:
                 context.assume("unknown-entity", missing.assumption)
             was_there = (self.type, values[-1]) in context.state.removed
             reply = missing.deleted if missing.deleted and was_there else missing.reply
             raise Stop(reply.render(lacking(context, values), {"view": "missing", "type": self.type}))
-        named = quoted("/".join(values))
         status = missing.reply.status if missing and missing.reply.status in (403, 410) else 404
         if context.call.selection or (missing and missing.reply.status < 400):
             status = 501  # the application would answer with a success, in words that are not known

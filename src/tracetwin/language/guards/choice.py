@@ -90,9 +90,13 @@ class SameQuery(Guard):
     free: tuple[str, ...] = ()  # the parameters that a rule reads
     exact: bool = True  # or other parameters are left to the address
     locks: tuple[str, ...] = ()  # the parameters that quote a revision, which another guard checks
+    stored: tuple[str, ...] = ()  # the parameters that a call must send, and whose values the entity takes
 
     def check(self, context: EvalContext) -> None:
-        sent = by_name(pair for pair in context.call.query if pair[0] not in (*self.free, *self.locks))
+        open_names = (*self.free, *self.locks, *self.stored)
+        sent = by_name(pair for pair in context.call.query if pair[0] not in open_names)
+        if lacking := [name for name in self.stored if name not in dict(context.call.query)]:
+            refuse("query-not-accepted", f"The query lacks {quoted(lacking[0])}, which such calls sent.")
         if sent != by_name(self.pinned) if self.exact else not set(self.pinned) <= set(sent):
             recorded = f"only with {quoted(format_query(self.pinned))}" if self.pinned else "without one"
             query = quoted(format_query(context.call.query))

@@ -1,10 +1,11 @@
 """The recorded calls of each write operation: one for each route, kind of effect and query."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from tracetwin.core.context import Stop
-from tracetwin.core.evidence import RecordedCall
+from tracetwin.core.evidence import History, RecordedCall
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Guard
@@ -18,7 +19,8 @@ from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.guards.locks import lock_parameters
 from tracetwin.learn.synthesis.reads import by_query
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, kind
+from tracetwin.values.data import ABSENT, UNKNOWN, as_text, kind
+from tracetwin.values.text import words
 
 _MAX_CALLS = 160
 
@@ -95,11 +97,27 @@ def _each_call(background: Background) -> Iterator[tuple[Variant, SameQuery, lis
             for exchange in variant.exchanges
             if exchange.call.body is not UNKNOWN and exchange.ordinal in by_ordinal
         ]
-        for query, exchanges in by_query(
-            variant, usable, lock_parameters(background.history, usable)
-        ).items():
+        locks = lock_parameters(background.history, usable)
+        stored = _stored_parameters(background.history, usable)
+        for query, exchanges in by_query(variant, usable, locks, stored=stored).items():
             for exchange in exchanges:
                 yield variant, query, sorted(by_ordinal[exchange.ordinal], key=lambda pair: pair[0].position)
+
+
+def _stored_parameters(history: History, exchanges: list[Exchange]) -> tuple[str, ...]:
+    """The query parameters whose values one field took each time. For one value, it must be a namesake."""
+    cells: dict[str, list[set[str]]] = {}
+    for exchange in exchanges:
+        for target in history.targets[exchange.ordinal][:1]:
+            left = history.outcomes.get((exchange.ordinal, target.key), {})
+            for name, text in exchange.call.query:
+                cells.setdefault(name, []).append({cell for cell in left if as_text(left[cell]) == text})
+    values = Counter(name for name, _ in {pair for exchange in exchanges for pair in exchange.call.query})
+    return tuple(
+        name
+        for name, holding in cells.items()
+        if any(values[name] > 1 or words(cell) == words(name) for cell in set.intersection(*holding))
+    )
 
 
 def _sample(writes: list[Aimed]) -> list[Aimed]:

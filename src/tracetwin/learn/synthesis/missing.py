@@ -54,6 +54,9 @@ class MissingLearner:
         """The address with its answers. `place` is the part of the route's path that names the entity."""
         if own := list(self._absences(address, route)):
             return replace(address, missing=self._own_answers(address, own))
+        deletes_it = route.method == "DELETE" and place in (None, shape_of(route.template))
+        if deletes_it and self._may_not_mind(address.type):
+            return replace(address, may_not_mind=True)
         why = f"No recorded call of this route named a missing one of the {address.type}."
         if place is None and any(v.route is route and v.elements is not None for v in self.layout.variants):
             return address
@@ -86,6 +89,19 @@ class MissingLearner:
         answered = (sample for sample in recorded if sample.succeeded and not is_empty(sample.answer.body))
         reports = any(not sightings.get(sample.ordinal) for sample in answered)
         return replace(address, missing_status=NOT_KNOWN) if reports else address
+
+    def _may_not_mind(self, type: str) -> bool:
+        """A store whose writes create or replace is often as lenient with a delete, unless one failed."""
+        history = self.explainer.history
+        writes = {
+            (history.tools[ordinal], target.kind)
+            for ordinal, targets in history.targets.items()
+            for target in targets
+            if target.type == type
+        }
+        upserts = any((tool, "create") in writes for tool, kind in writes if kind == "update")
+        errors = (absence for absences in self._errors.values() for absence in absences)
+        return upserts and not any(absence.route.method == "DELETE" for absence in errors)
 
     def _precedents(
         self, type: str, route: Route, place: Shape | None

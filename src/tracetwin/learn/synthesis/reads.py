@@ -92,14 +92,19 @@ def with_parts(background: Background, reads: list[Operation], lists: list[Opera
 
 
 def by_query(
-    variant: Variant, exchanges: list[Exchange], locks: tuple[str, ...] = (), free: tuple[str, ...] = ()
+    variant: Variant,
+    exchanges: list[Exchange],
+    locks: tuple[str, ...] = (),
+    free: tuple[str, ...] = (),
+    stored: tuple[str, ...] = (),
 ) -> dict[SameQuery, list[Exchange]]:
-    """The calls by their query, apart from the parameters that name the entity or quote its revision."""
+    """The calls by their query, apart from the values that name the entity, are locks or are stored."""
     arguments = filter(None, (part.argument() for part in parts_of(variant.bindings)))
     free += tuple(argument.name for argument in arguments if argument.place == "query")
     groups: dict[SameQuery, list[Exchange]] = {}
     for exchange in exchanges:
-        query = SameQuery(_pinned(exchange.call, (*free, *locks)), free, locks=locks)
+        sent = tuple(name for name in stored if name in dict(exchange.call.query) and name not in free)
+        query = SameQuery(_pinned(exchange.call, (*free, *locks, *sent)), free, locks=locks, stored=sent)
         groups.setdefault(query, []).append(exchange)
     return groups
 

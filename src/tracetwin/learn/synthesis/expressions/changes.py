@@ -59,7 +59,10 @@ def changes(question: Question) -> Iterator[Candidate]:
     # An action that takes 0 to 1 may as well set a flag. An id that rises is a reference that moved.
     counts = all(map(is_integer, values)) and "id" not in words(question.name)
     if counts and any(example.value > 1 or example.context.body for example in question.examples):
-        yield Candidate(applied("incremented", old))
+        # Revisions that no two entities share come from one counter, which moves by one between close writes.
+        all_differ = len(distinct(question.held)) == len(question.held) >= lexicon.ENOUGH_VALUES
+        is_global = all_differ and lexicon.suggests(question.name, lexicon.REVISION)
+        yield Candidate(applied("incremented", old), is_global * (Cost.RANDOM - Cost.CHANGE))
     if equal(sorted(distinct(values), key=str), [False, True]) and all(map(is_bare, question.examples)):
         yield Candidate(applied("negated", old))
     for source in inputs(question, question.examples[0], "body", "element"):
