@@ -146,8 +146,10 @@ def _judge_write(
             # Other entities may hold what these lacked. Only a delete surely leaves that as it was.
             is_served = finding.operation.kind == "delete" and finding.checks
             return _Judged(finding, None if is_served else obstacle, inferable=True, partial=partial)
-        # Other calls may not need what these lacked, and the rest are refused one by one.
-        return _Judged(finding, obstacle, obstacle.reason != "contradicted", partial)
+        # Unless its own fields are unknown, other calls may not need what these lacked.
+        rules = (rule for effect in finding.operation.effects for rule in effect.assignments().values())
+        may_answer = partial or not any(rule.was_seen_to_change for rule in rules)
+        return _Judged(finding, obstacle, may_answer and obstacle.reason != "contradicted", partial)
     return _Judged(finding, _unconfirmed(finding), inferable=True, partial=partial)
 
 
