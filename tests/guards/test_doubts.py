@@ -156,12 +156,3 @@ def test_an_entitys_only_text_is_in_doubt_if_taken_once_any_duplicate_was_reject
     if rejected:
         app.add("POST /tags", NEW | {"name": "Sails"}, {"error": "name is taken"}, 409)
     assert twin_from(app).post("/topics", {"label": "Clay work"}).status == status
-
-
-def test_a_name_with_spaces_at_its_ends_may_be_trimmed_until_one_was_stored(twin_from):
-    app = notes()
-    app.create({"title": "Tar"}, id=14)
-    assert refusal(twin_from(app).post("/notes", {"title": " Wax "})) == "in-doubt"
-    assert twin_from(app, infer=True).post("/notes", {"title": " Wax "}).body["title"] == " Wax "
-    app.create({"title": " Rig"}, id=15)
-    assert served(twin_from(app).post("/notes", {"title": " Wax "}))["title"] == " Wax "

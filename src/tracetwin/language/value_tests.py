@@ -18,7 +18,6 @@ FORMATS = {
     "a slug": r"[\w.-]+",
     "in upper case": r"[^a-z]*",
     "in lower case": r"[^A-Z]*",
-    "trimmed": r"(?s)\S(.*\S)?",
     "a number or a flag": r"-?\d*\.?\d+|(?i:true|false)",
 }
 

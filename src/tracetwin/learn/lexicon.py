@@ -326,7 +326,6 @@ NAMED_FORMATS = {
     "a slug": SLUG,
     "in upper case": _words("code key sku symbol currency country"),
     "in lower case": _words("slug email username login"),
-    "trimmed": _words("name title subject label email username"),
     "a number or a flag": frozenset[str](),
 }
 REQUIRED_CUES = _words("required missing blank empty provide must set")

@@ -110,7 +110,7 @@ def _formats(evidence: WriteEvidence, member: Member) -> Iterator[Candidate]:
         is_suggested = format not in lexicon.NAMED_FORMATS or lexicon.NAMED_FORMATS[format] & names
         is_shown = not is_a_case or (member.stored and len(set(member.texts)) > 2)
         if is_suggested and is_shown:
-            prior = priors.HUNCH if is_a_case or format == "trimmed" else priors.BY_NAME
+            prior = priors.HUNCH if is_a_case else priors.BY_NAME
             yield Candidate(priors.FORMAT, Is(member.subject, "not", format), prior, (member.name,), format)
 
 
