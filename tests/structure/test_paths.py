@@ -22,29 +22,7 @@ def test_a_second_key_names_the_entity_on_every_route_through_its_path(twin_from
     assert twin.get("/halls/cellar").status == 404
 
 
-def test_a_list_of_names_shows_the_entities_that_a_list_of_ids_does(twin_from):
-    app, crew = Recording(), {some_token(n): name for n, name in enumerate(("omar", "petra", "ines"))}
-
-    def look(id):
-        app.get("/crew/name", {"keys": sorted(crew.values())})
-        app.get("/crew/id", {"keys": sorted(crew), "about": {id: {"name": crew[id]} for id in sorted(crew)}})
-        for path in (f"/crew/id/{id}", f"/crew/name/{crew[id]}"):
-            app.get(path, {"id": id, "name": crew[id], "ashore": False})
-
-    for id in [*crew][:2]:
-        look(id)
-    for id, name in ((some_token(7), "ravi"), (some_token(8), "jon")):
-        crew[id] = name
-        app.add("POST /crew", {"name": name}, {"id": id, "name": name})
-        look(id)
-    twin = twin_from(app)
-    made = served(twin.post("/crew", {"name": "mara"}))["id"]
-    assert served(twin.get("/crew/name"))["keys"] == ["ines", "mara", "omar", "petra"]
-    listed = served(twin.get("/crew/id"))
-    assert listed["keys"] == sorted(listed["about"]) and listed["about"][made] == {"name": "mara"}
-
-
-def notebook(listing=True):
+def notebook():
     app = Recording()
     pages = {"todo": "Oil", "boats/kestrel": "Red", "boats/tern": "Blue", "old/log/may": "Calm"}
 
@@ -57,11 +35,8 @@ def notebook(listing=True):
         )
         folder = key[: key.rfind("/") + 1]
         below = (key.removeprefix(folder).partition("/") for key in pages if key.startswith(folder))
-        if listing:
-            app.get(
-                f"/notes/{folder}?list=1",
-                {"data": {"keys": sorted({name + slash for name, slash, _ in below})}},
-            )
+        keys = sorted({name + slash for name, slash, _ in below})
+        app.get(f"/notes/{folder}?list=1", {"data": {"keys": keys}})
 
     for key in ("todo", "boats/kestrel", "boats/none"):
         look(key)
@@ -90,13 +65,6 @@ def test_keys_with_slashes_are_listed_folder_by_folder(twin_from):
 def test_a_folder_that_was_never_listed_may_hold_anything(twin_from):
     twin = twin_from(notebook())
     assert refusal(twin.get("/notes/old/?list=1")) == refusal(twin.get("/notes/old/june")) == "unknown-entity"
-
-
-def test_paths_of_different_lengths_that_behave_alike_end_in_one_key(twin_from):
-    twin = twin_from(notebook(listing=False))
-    assert [tool.name for tool in twin.episode.tools if tool.name.startswith("put")] == ["put_notes_by_path"]
-    served(twin.put("/notes/boats/kestrel", {"text": "Black"}))
-    assert served(twin.get("/notes/boats/kestrel"))["data"]["text"] == "Black"
 
 
 def test_the_keys_of_a_map_may_end_in_a_slash(twin_from):

@@ -14,7 +14,6 @@ from tracetwin.core.state import Row
 from tracetwin.gate.findings import Obstacle
 from tracetwin.gate.replay import replay
 from tracetwin.gate.verdicts import judge
-from tracetwin.learn.history.copies import keep_links
 from tracetwin.learn.history.counted_children import with_counted_children
 from tracetwin.learn.history.observe import Observation, observe
 from tracetwin.learn.history.references import find_references
@@ -117,7 +116,7 @@ def _background(observation: Observation) -> Background:
         for resource in sorted(observation.layout.resources, key=lambda resource: resource.name)
     }
     schema = Schema(types, find_references(observation.layout, history))
-    explainer = Explainer(observation.history() if keep_links(observation.histories, schema) else history)
+    explainer = Explainer(history)
     schema = learn_formulas(schema, explainer, embeds=True)
     schema = learn_formulas(schema, explainer, embeds=False)
     if any(type.formulas for type in schema.types.values()):

@@ -3,15 +3,17 @@
 import enum
 import json
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
-from typing import Any, Final, NoReturn, TypeAlias
+from typing import Any, Final, NoReturn, TypeAlias, TypeVar
 
 from tracetwin.values.limits import MAX_DEPTH
 from tracetwin.values.text import printable
 
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
 
 
 class Blank(enum.Enum):
@@ -91,6 +93,14 @@ def frozen(value: Json) -> Hashable:
 def distinct(values: Any) -> list[Json]:
     """The values without repeats, in their first order."""
     return list({frozen(value): value for value in values}.values())
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """The items by their keys, both in their first order."""
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def clone(value: Json) -> Json:

@@ -1,21 +1,19 @@
 """Giving each entity its key, so that keys rise in the order that entities arrived."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
+from tracetwin.core.messages import Exchange
 from tracetwin.language.lists.arguments import arguments_of
 from tracetwin.language.lists.words import is_sort_parameter
-from tracetwin.learn.history.entities import Entity
-from tracetwin.learn.structure.variants import Resource
-from tracetwin.values.data import Json, is_integer
+from tracetwin.learn.history.entities import Entity, lists_of
+from tracetwin.values.data import Json, grouped, is_integer
 
 
-def assign_keys(entities: list[Entity], born: dict[Entity, int]) -> None:
+def assign_keys(entities: list[Entity], born: dict[Entity, int], exchanges: Sequence[Exchange]) -> None:
     """Those that were there from the start stand as the plainest, fullest lists show them."""
-    by_resource: dict[tuple[int, Resource], list[Entity]] = {}
-    for entity in entities:
-        by_resource.setdefault((entity.capture, entity.resource), []).append(entity)
-    groups = sorted(by_resource.items(), key=lambda item: (item[0][0], item[0][1].name))
-    ordered = [entity for _, members in groups for entity in _initial_order(members, born)]
+    groups = grouped(entities, lambda entity: (entity.capture, entity.resource.name))
+    ordered = [entity for key in sorted(groups) for entity in _initial_order(groups[key], born, exchanges)]
     ordered += sorted(
         born, key=lambda entity: (born[entity], entity.writes[0].position if entity.writes else 0)
     )
@@ -23,8 +21,14 @@ def assign_keys(entities: list[Entity], born: dict[Entity, int]) -> None:
         entity.key = key
 
 
-def _initial_order(entities: list[Entity], born: dict[Entity, int]) -> list[Entity]:
-    shown = _unsorted_lists(entities)
+def _initial_order(
+    entities: list[Entity], born: dict[Entity, int], exchanges: Sequence[Exchange]
+) -> list[Entity]:
+    shown = [
+        members
+        for ordinal, members in lists_of(entities).items()
+        if not any(map(is_sort_parameter, arguments_of(exchanges[ordinal].call)))
+    ]
     initial = [[entity for entity in members if entity not in born] for members in shown]
     order = _merged(sorted(initial, key=len, reverse=True))
     placed = set(order)
@@ -38,26 +42,6 @@ def _initial_order(entities: list[Entity], born: dict[Entity, int]) -> list[Enti
     if (pair := next(pairs, None)) and born[pair[0]] < born[pair[1]]:
         newest_first = False
     return [*rest, *reversed(order)] if newest_first else [*order, *rest]
-
-
-def _unsorted_lists(entities: list[Entity]) -> list[list[Entity]]:
-    """The entities of each list that asked for no order, as it showed them."""
-    lists: dict[int, list[tuple[int, Entity]]] = {}
-    asks_for_order: dict[int, bool] = {}
-    for entity in entities:
-        for occurrence in entity.occurrences:
-            if occurrence.variant.many and not occurrence.variant.writes:
-                ordinal = occurrence.ordinal
-                if ordinal not in asks_for_order:
-                    asks_for_order[ordinal] = any(
-                        map(is_sort_parameter, arguments_of(occurrence.exchange.call))
-                    )
-                lists.setdefault(ordinal, []).append((occurrence.position, entity))
-    return [
-        [entity for _, entity in sorted(lists[ordinal], key=lambda pair: pair[0])]
-        for ordinal in sorted(lists)
-        if not asks_for_order[ordinal]
-    ]
 
 
 def _merged(lists: list[list[Entity]]) -> list[Entity]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.lexicon import NOT_FOUND
 from tracetwin.learn.structure.variants import Resource, Variant, is_null
+from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject
 
 
@@ -48,10 +49,13 @@ class Entity:
     absences: list[Exchange] = field(default_factory=list)
     # By exchange, the cells that an answer about something else showed.
     copies: dict[int, JsonObject] = field(default_factory=dict)
-    lacking: list[tuple[Exchange, Variant]] = field(
-        default_factory=list
-    )  # the reads of a facet that it lacked
+    # The reads of a facet that it lacked.
+    lacking: list[tuple[Exchange, Variant]] = field(default_factory=list)
     key: int = -1
+
+    @property
+    def lasting_id(self) -> str | None:
+        return self.named.get(pointers.child("", self.resource.lasting_id))
 
     @property
     def created_by(self) -> int | None:
@@ -65,6 +69,9 @@ class Entity:
     def ends_absent(self) -> bool:
         last_seen = self.occurrences[-1].ordinal if self.occurrences else -1
         return bool(self.absences) and self.absences[-1].ordinal > last_seen
+
+    def exists_after(self, ordinal: int) -> bool:
+        return (self.created_by or 0) <= ordinal and not (self.deleted and self.writes[-1].ordinal <= ordinal)
 
     def around(self, ordinal: int) -> list[Occurrence]:
         """Its occurrences just before and just after an exchange."""
@@ -83,12 +90,27 @@ class Entity:
 def is_absence(exchange: Exchange) -> bool:
     """Whether an answer may say that the entity is not there. A 400 that rejects a body does not."""
     status = exchange.answer.status
-    says_so = status == 400 and (exchange.call.body is ABSENT or NOT_FOUND.search(str(exchange.answer.body)))
+    if status == 400:
+        return exchange.call.body is ABSENT or bool(NOT_FOUND.search(str(exchange.answer.body)))
     return (
-        status in (403, 404, 410)
-        or bool(says_so)
-        or (status == 200 and (is_null(exchange.answer.body) or not exchange.succeeded))
+        is_null(exchange.answer.body) or not exchange.succeeded
+        if status == 200
+        else status in (403, 404, 410)
     )
+
+
+def lists_of(entities: list[Entity]) -> dict[int, list[Entity]]:
+    """By ordinal, what each read of a list showed of these entities, in its order."""
+    shown = [
+        (occurrence.ordinal, occurrence.position, entity)
+        for entity in entities
+        for occurrence in entity.occurrences
+        if occurrence.variant.many and not occurrence.variant.writes
+    ]
+    lists: dict[int, list[Entity]] = {}
+    for ordinal, _, entity in sorted(shown, key=lambda found: found[:2]):
+        lists.setdefault(ordinal, []).append(entity)
+    return lists
 
 
 def overlap(one: Exchange, other: Exchange) -> bool:

@@ -2,26 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from tracetwin.core.evidence import Drift
 from tracetwin.core.schema import SCOPE, shown_name
 from tracetwin.core.state import MEMBERSHIP
 from tracetwin.learn.history.entities import Entity, Write
+from tracetwin.learn.history.late_changes import OtherWriters
 from tracetwin.learn.history.timeline import Timeline
 from tracetwin.learn.history.views import Views
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, Json, JsonObject, as_text, equal, is_empty, is_scalar
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal, grouped, is_empty
 from tracetwin.values.ids import is_digits
 
 START = -1  # stands for an ordinal before every exchange
-
-
-@dataclass
-class EntityHistory:
-    # Its cells after some exchanges; None if it is gone.
-    versions: list[tuple[int, JsonObject | None]] = field(default_factory=list)
-    outcomes: dict[int, JsonObject] = field(default_factory=dict)  # of each write aimed at it
-    drifts: list[Drift] = field(default_factory=list)
 
 
 @dataclass
@@ -30,191 +24,163 @@ class _Interval:
 
     write: Write | None
     shown: list[tuple[int, JsonObject]] = field(default_factory=list)
-    late: set[str] = field(default_factory=set)  # cells first shown after another write may have set them
+    first: JsonObject = field(default_factory=dict)  # the first value shown of each cell
+    later: JsonObject = field(default_factory=dict)  # the next that a later interval shows
+    ends_in_an_action: bool = False  # whether the next write has no body
 
-    def first_values(self) -> JsonObject:
-        first: JsonObject = {}
-        for _, cells in reversed(self.shown):
-            first |= cells
-        return first | dict.fromkeys(self.late, UNKNOWN)
+    @property
+    def sent(self) -> JsonObject:
+        body = self.write.body if self.write else {}
+        return {pointers.last_name(at): value for at, value in pointers.walk(body, arrays=False)}
 
 
-@dataclass
-class HistoryWriter:
-    """Writes the histories of one resource's entities."""
+class EntityHistory:
+    """It is made with the changes that reads reveal. `settle` then works out the versions."""
 
-    cells: list[str]  # all that the resource has
-    numbered: set[str]  # the cells that hold whole numbers
-    views: Views
-    timeline: Timeline
-    relinking: dict[str, set[int]]  # by each array of links, the writes that may change it from its other end
-    deletes: dict[str, list[int]]  # of any resource, by the id of the entity that they removed
+    def __init__(self, entity: Entity, views: Views, timeline: Timeline) -> None:
+        self._entity, self._views, self._timeline = entity, views, timeline
+        self._intervals = _intervals(entity, views)
+        self.drifts = [drift for interval in self._intervals for drift in self._drifts(interval)]
+        self.versions: list[
+            tuple[int, JsonObject | None]
+        ] = []  # its cells after some exchanges; None if gone
+        self.outcomes: dict[int, JsonObject] = {}  # of each write aimed at it
 
-    def history_of(
-        self, entity: Entity, appeared: tuple[int, ...], vanished: tuple[int, int] | None
-    ) -> EntityHistory:
-        """`appeared` are the writes that may have made it unasked; it `vanished` between two exchanges."""
-        history, intervals = EntityHistory(), self._intervals(entity)
-        firsts = [interval.first_values() for interval in intervals]
-        upcoming = _upcoming(firsts)
-        current = dict.fromkeys(self.cells, UNKNOWN) | self._address_cells(entity, upcoming[0] | firsts[0])
+    def _drifts(self, interval: _Interval) -> Iterator[Drift]:
+        last: dict[str, tuple[int, Json]] = {}
+        for ordinal, cells in interval.shown if not self._is_gone_in(interval) else ():
+            for cell, value in cells.items():
+                shown_by, old = last.get(cell, (ordinal, value))
+                if not equal(old, value) and cell not in self._views.volatile:
+                    # A copy in the answer of a write may show what that very write did.
+                    suspects = self._timeline.suspects(shown_by, ordinal + (ordinal in self._entity.copies))
+                    yield self._drift(cell, old, value, suspects, ordinal)
+                last[cell] = ordinal, value
+
+    def _drift(self, cell: str, old: Json, new: Json, suspects: tuple[int, ...], shown_by: int) -> Drift:
+        return Drift(self._entity.resource.name, self._entity.key, cell, old, new, suspects, shown_by)
+
+    def _is_gone_in(self, interval: _Interval) -> bool:
+        return interval.write is not None and interval.write.kind == "delete"
+
+    def settle(
+        self, writers: OtherWriters, appeared: tuple[int, ...], vanished: tuple[int, int] | None
+    ) -> None:
+        """`writers` may change each cell from elsewhere.
+
+        `appeared` are the writes that may have made it unasked; it `vanished` between two exchanges.
+        """
+        held = dict.fromkeys(self._views.all_cells, UNKNOWN) | self._address_cells()
+        drifts = grouped(self.drifts, lambda drift: drift.shown_by)
         last_shown: dict[str, int] = {}
-        for interval, first, later in zip(intervals, firsts, upcoming, strict=True):
+        for interval in self._intervals:
             write = interval.write
-            ordinal = write.ordinal if write else appeared[0] if appeared else START
-            if write and (stale := list(self._unlinked_unseen(current, first, last_shown, ordinal))):
-                history.versions.append((ordinal - 1, current | dict.fromkeys(stale, UNKNOWN)))
-            carried = self._carried(current, later, write) if write and write.kind != "create" else current
-            if write and write.kind == "update" and not first:
-                carried |= _shown_past_an_action(entity, write, later)
+            start = write.ordinal if write else appeared[0] if appeared else START
+            early, late = self._in_doubt(interval, start, held, last_shown, writers)
+            if early:
+                self.versions.append((start - 1, held | early))
             if write:
-                history.outcomes[ordinal] = self._outcome(interval, ordinal, carried, later)
-            current = carried | first
-            if write and write.kind == "delete":
-                history.versions.append((ordinal, None))
-                return history
-            if write or entity.created_by is None:
-                history.versions.append((ordinal, current))
-            last_shown = {}
-            for shown_by, cells in interval.shown:
-                current = self._follow_drift(entity, history, current, cells, last_shown, shown_by)
+                held = held if write.kind == "create" else self._carried(held, interval)
+                self.outcomes[start] = self._outcome(held, interval, start) | late
+            if self._is_gone_in(interval):
+                self.versions.append((start, None))
+                return
+            held = held | interval.first | late
+            if write or self._entity.created_by is None:
+                self.versions.append((start, held))
+            for ordinal, cells in interval.shown:
+                changes = [
+                    (ordinal - 1, cell, cells[cell])
+                    for cell in late
+                    if cell in cells and held[cell] is UNKNOWN
+                ]
+                changes += [
+                    ((*drift.suspects, ordinal - 1)[0], drift.cell, drift.new)
+                    for drift in drifts.get(ordinal, ())
+                ]
+                for after, cell, value in sorted(changes, key=lambda change: change[0]):
+                    held = held | {cell: value}
+                    self.versions.append((max(after, self.versions[-1][0]), held))
+                last_shown |= dict.fromkeys(cells, ordinal)
         if appeared:
-            first_seen = entity.occurrences[0].ordinal
-            history.drifts.append(
-                Drift(entity.resource.name, entity.key, MEMBERSHIP, False, True, appeared, first_seen)
+            self.drifts.append(
+                self._drift(MEMBERSHIP, False, True, appeared, self._entity.occurrences[0].ordinal)
             )
         if vanished:
-            suspects = self.timeline.suspects(*vanished)
-            history.versions.append((suspects[0] if suspects else vanished[1] - 1, None))
-            history.drifts.append(
-                Drift(entity.resource.name, entity.key, MEMBERSHIP, True, False, suspects, vanished[1])
-            )
-        return history
+            suspects = self._timeline.suspects(*vanished)
+            self.versions.append((suspects[0] if suspects else vanished[1] - 1, None))
+            self.drifts.append(self._drift(MEMBERSHIP, True, False, suspects, vanished[1]))
 
-    def _intervals(self, entity: Entity) -> list[_Interval]:
-        intervals = [_Interval(None), *map(_Interval, entity.writes)]
-        shown = [
-            *((read.ordinal, self.views.cells(read)) for read in entity.occurrences if not read.overlapped),
-            *(
-                (read.ordinal, {self.views.presence[variant.facet or ""]: False})
-                for read, variant in entity.lacking
-            ),
-            *entity.copies.items(),
-        ]
-        for ordinal, cells in sorted(shown, key=lambda pair: pair[0]):
-            intervals[entity.writes_until(ordinal)].shown.append((ordinal, cells))
-        for interval in intervals:
-            start = interval.write.ordinal if interval.write else START
-            for cell, writes in self.relinking.items():
-                shown_by = next((ordinal for ordinal, cells in interval.shown if cell in cells), start)
-                if not writes.isdisjoint(self.timeline.between(start, shown_by)):
-                    interval.late.add(cell)
-        return intervals
-
-    def _address_cells(self, entity: Entity, first: JsonObject) -> JsonObject:
-        """What paths said of it. Its ids were always what they first were, unless an update sent them."""
-        cells: JsonObject = {}
-        for pointer, text in entity.named.items():
-            cell = pointers.head(pointer) if pointer else ""
-            if cell.startswith(SCOPE):
-                cells[cell] = text
-            elif pointer.count("/") == 1 and not _was_renamed_unseen(entity, cell, first.get(cell, text)):
+    def _address_cells(self) -> JsonObject:
+        """What paths said of it. Its ids were always what they first were; a name may have been another."""
+        entity, cells = self._entity, {}
+        resource, first = entity.resource, self._intervals[0].later | self._intervals[0].first
+        for at, text in entity.named.items():
+            cell = pointers.head(at)
+            is_fixed = at in resource.scope or cell in (resource.id_field, resource.tracked_by)
+            if at.count("/") == 1 and (is_fixed or cell not in first):
                 cells[cell] = first.get(
-                    cell, int(text) if cell in self.numbered and is_digits(text) else text
+                    cell, int(text) if cell in self._views.numbered and is_digits(text) else text
                 )
         return cells
 
-    def _unlinked_unseen(
-        self, held: JsonObject, left: JsonObject, last_shown: dict[str, int], ordinal: int
-    ) -> Iterator[str]:
-        """The arrays that lost an id by the time of a write, which a delete before it may have taken."""
-        for cell, shown_by in last_shown.items():
-            if isinstance(held.get(cell), list) and cell in left:
-                lost = _texts_in(held[cell]) - _texts_in(left[cell])
-                if any(shown_by < delete < ordinal for id in lost for delete in self.deletes.get(id, ())):
-                    yield cell
+    def _in_doubt(
+        self,
+        interval: _Interval,
+        start: int,
+        held: JsonObject,
+        last_shown: dict[str, int],
+        writers: OtherWriters,
+    ) -> tuple[JsonObject, JsonObject]:
+        """The cells that another write may have changed unseen: before this interval's own, and after it."""
+        early, late = {}, {}
+        sent, is_edited = interval.sent, interval.write is not None and interval.write.kind != "create"
+        for cell, value in interval.first.items():
+            if equal(old := held.get(cell), value) or shown_name(cell) in sent:
+                continue
+            if writes := writers.of(cell, old, value, is_edited=is_edited):
+                shown_by = next(ordinal for ordinal, cells in interval.shown if cell in cells)
+                if writes.intersection(self._timeline.between(last_shown.get(cell, start), start)):
+                    early[cell] = UNKNOWN
+                if writes.intersection(self._timeline.between(start, shown_by)):
+                    late[cell] = UNKNOWN
+        return early, late
 
-    def _carried(self, current: JsonObject, later: JsonObject, write: Write) -> JsonObject:
-        """Cells that no answer shows in an interval are as before, unless that is in doubt."""
-        sent = {pointers.last_name(at): value for at, value in pointers.walk(write.body, arrays=False)}
-        return {
-            cell: value
-            if equal(later.get(cell, value), value) and equal(sent.get(shown_name(cell), value), value)
-            else UNKNOWN
-            for cell, value in current.items()
-        } | {
-            cell: value
-            for cell, value in current.items()
-            if cell.startswith(SCOPE) or (cell not in later and cell == _id(write))
+    def _carried(self, held: JsonObject, interval: _Interval) -> JsonObject:
+        """What no answer shows after a write is as before, unless it was sent or turns out otherwise."""
+        sent, id = interval.sent, self._entity.resource.id_field
+
+        def stays(cell: str, value: Json) -> bool:
+            is_left_alone = (
+                cell == id or cell.startswith(SCOPE) or equal(sent.get(shown_name(cell), value), value)
+            )
+            return is_left_alone and equal(interval.later.get(cell, value), value)
+
+        carried = {cell: value if stays(cell, value) else UNKNOWN for cell, value in held.items()}
+        # A read after the next write shows what this one stored, if that one was sent nothing.
+        later = interval.later if interval.ends_in_an_action and not interval.first else {}
+        return carried | {
+            cell: value for cell, value in later.items() if equal(sent.get(shown_name(cell), UNKNOWN), value)
         }
 
-    def _outcome(
-        self, interval: _Interval, ordinal: int, carried: JsonObject, later: JsonObject
-    ) -> JsonObject:
+    def _outcome(self, carried: JsonObject, interval: _Interval, start: int) -> JsonObject:
         """What the write is seen to have left. After a write of unknown aim, a read shows nothing of that."""
-        outcome = {cell: value if cell in later else UNKNOWN for cell, value in carried.items()}
+        outcome = {cell: value if cell in interval.later else UNKNOWN for cell, value in carried.items()}
         for shown_by, cells in reversed(interval.shown):
-            if not self.timeline.opaque_between(ordinal, shown_by):
+            if not self._timeline.opaque_between(start, shown_by):
                 outcome |= cells
-        return outcome | dict.fromkeys(interval.late, UNKNOWN)
-
-    def _follow_drift(
-        self,
-        entity: Entity,
-        history: EntityHistory,
-        current: JsonObject,
-        cells: JsonObject,
-        last_shown: dict[str, int],
-        ordinal: int,
-    ) -> JsonObject:
-        changes: dict[int, JsonObject] = {}
-        for cell, value in cells.items():
-            if cell in last_shown and not equal(current[cell], value) and cell not in self.views.volatile:
-                suspects = self.timeline.suspects(last_shown[cell], ordinal + (ordinal in entity.copies))
-                history.drifts.append(
-                    Drift(entity.resource.name, entity.key, cell, current[cell], value, suspects, ordinal)
-                )
-                earliest = history.versions[-1][0]
-                changes.setdefault(max(earliest, suspects[0] if suspects else ordinal - 1), {})[cell] = value
-            elif cell in self.relinking and current[cell] is UNKNOWN:
-                changes.setdefault(max(history.versions[-1][0], ordinal - 1), {})[cell] = value
-            last_shown[cell] = ordinal
-        for after in sorted(changes):
-            current = current | changes[after]
-            history.versions.append((after, current))
-        return current
+        return outcome
 
 
-def _texts_in(value: Json) -> set[str]:
-    return {as_text(leaf) for _, leaf in pointers.leaves(value) if is_scalar(leaf)}
-
-
-def _was_renamed_unseen(entity: Entity, cell: str, name: Json) -> bool:
-    """Whether the first name that an answer shows came from an update, and not from the create."""
-    shown_by = next((read.ordinal for read in entity.occurrences if cell in read.members), None)
-    if cell == entity.resource.id_field or shown_by is None:
-        return False
-    earlier = entity.writes[: entity.writes_until(shown_by)]
-    senders = [write for write in earlier if name in (value for _, value in pointers.leaves(write.body))]
-    return entity.created_by is not None and bool(senders) and senders[0].kind == "update"
-
-
-def _shown_past_an_action(entity: Entity, write: Write, later: JsonObject) -> JsonObject:
-    """The sent values that a read shows after the next write, if that one was sent nothing."""
-    following = entity.writes[entity.writes_until(write.ordinal) :][:1]
-    if not following or not is_empty(following[0].body):
-        return {}
-    sent = {pointers.last_name(at): value for at, value in pointers.walk(write.body, arrays=False)}
-    return {cell: value for cell, value in later.items() if equal(sent.get(shown_name(cell), UNKNOWN), value)}
-
-
-def _id(write: Write) -> str | None:
-    return write.variant.resource.id_field if write.variant.resource else None
-
-
-def _upcoming(firsts: list[JsonObject]) -> list[JsonObject]:
-    """For each interval, the next value that a later one shows of each cell."""
-    result: list[JsonObject] = [{}]
-    for first in reversed(firsts[1:]):
-        result.append(result[-1] | first)
-    return result[::-1]
+def _intervals(entity: Entity, views: Views) -> list[_Interval]:
+    intervals = [_Interval(None), *map(_Interval, entity.writes)]
+    shown = [(read.ordinal, views.cells(read)) for read in entity.occurrences if not read.overlapped]
+    shown += [(read.ordinal, views.without(variant)) for read, variant in entity.lacking]
+    for ordinal, cells in sorted([*shown, *entity.copies.items()], key=lambda pair: pair[0]):
+        interval = intervals[entity.writes_until(ordinal)]
+        interval.shown.append((ordinal, cells))
+        interval.first = cells | interval.first
+    for following, interval in pairwise(reversed(intervals)):
+        interval.later = following.later | following.first
+        interval.ends_in_an_action = following.write is not None and is_empty(following.write.body)
+    return intervals

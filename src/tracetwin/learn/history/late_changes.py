@@ -1,55 +1,67 @@
-"""Changes that an answer shows after several writes, any of which may have made them."""
+"""The writes that may change an entity's cell though they are aimed at something else.
 
-from collections.abc import Iterable, Iterator
+An edit of a project is followed by a new task, and only then does a read show a longer `task_ids`. Where such
+a write lies between two reads, the history does not lay the change to the entity's own write.
+"""
 
-from tracetwin.core.evidence import History, Target
-from tracetwin.core.schema import shown_name
+from collections.abc import Iterable, Iterator, Mapping
+
+from tracetwin.core.evidence import Drift
+from tracetwin.learn.history.entities import Entity
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.values import pointers
-from tracetwin.values.clocks import read_clock
-from tracetwin.values.data import ABSENT, UNKNOWN, equal
-
-# A cell is looked for in so many exchanges around a write, which keeps building linear.
-_HORIZON = 200
+from tracetwin.values.data import Json
 
 
-def discount_late_changes(history: History) -> None:
-    """An edit is not seen to change an unsent cell if a write known to change it came between the reads.
+class OtherWriters:
+    """Those of one resource's cells. `deleted` has the entities of any resource, by id."""
 
-    An edit of a project is followed by a new task, and only then does a read show a longer `task_ids`.
-    The task may as well come first, if other edits are seen to leave that cell alone and it is no clock.
-    """
-    changers: dict[tuple[str, str], set[str]] = {}
-    for drift in history.drifts:
-        if len(drift.suspects) == 1:
-            changers.setdefault((drift.type, drift.cell), set()).add(history.tools[drift.suspects[0]])
-    unsent = [found for found in _unsent_cells(history) if (found[1].type, found[2]) in changers]
-    kept = {(history.tools[ordinal], cell) for ordinal, _, cell, is_kept in unsent if is_kept}
-    for ordinal, target, cell, is_kept in unsent:
-        tool = history.tools[ordinal]
-        if is_kept or not (others := changers[target.type, cell] - {tool}):
-            continue
-        may_be_older = (tool, cell) in kept and not read_clock(history.outcomes[ordinal, target.key][cell])
-        earlier = range(ordinal - 1, ordinal - _HORIZON, -1) if may_be_older else ()
-        first, last = (
-            next(_showing(history, ordinals, target, cell), ordinal)
-            for ordinals in (earlier, range(ordinal, ordinal + _HORIZON))
-        )
-        if any(history.tools[write] in others for write in history.writes_between(first, last)):
-            history.outcomes[ordinal, target.key][cell] = UNKNOWN
+    def __init__(
+        self,
+        layout: Layout,
+        resource: Resource,
+        drifts: Iterable[Drift],
+        deleted: Mapping[str | None, list[Entity]],
+    ) -> None:
+        self._deleted = deleted
+        self._seen: dict[str, set[int]] = {}  # all calls of the routes that were seen to change each cell
+        for drift in (drift for drift in drifts if len(drift.suspects) == 1):
+            self._seen.setdefault(drift.cell, set()).update(layout.route_of[drift.suspects[0]].ordinals)
+        self._relinking = {
+            cell: set(_from_the_other_end(layout, read))
+            for read in layout.variants_of(resource)
+            for cell in _arrays_of_links(read)
+        }
 
-
-def _unsent_cells(history: History) -> Iterator[tuple[int, Target, str, bool]]:
-    """Each cell that an edit is seen to leave though it was not sent, and whether it is as it was."""
-    for ordinal, targets in history.targets.items():
-        for target in targets:
-            before = history.before[ordinal].row(target.type, target.key)
-            sent = {pointers.last_name(at) for at, _ in pointers.walk(target.body)}
-            for cell, value in history.outcomes.get((ordinal, target.key), {}).items():
-                if before and value is not UNKNOWN and shown_name(cell) not in sent:
-                    yield ordinal, target, cell, equal(before.cells.get(cell, ABSENT), value)
+    def of(self, cell: str, old: Json, new: Json, *, is_edited: bool) -> set[int]:
+        """The writes that could explain a change. A cell that no write touched is trusted more."""
+        writes = self._relinking.get(cell, set())
+        if is_edited:
+            lost = _texts_in(old) - _texts_in(new) if isinstance(old, list) else ()
+            deletes = (entity.writes[-1].ordinal for id in lost for entity in self._deleted.get(id, ()))
+            return writes.union(deletes, self._seen.get(cell, ()))
+        return writes
 
 
-def _showing(history: History, ordinals: Iterable[int], target: Target, cell: str) -> Iterator[int]:
-    for ordinal in ordinals:
-        if any(seen.key == target.key and cell in seen.cells for seen in history.sightings.get(ordinal, ())):
-            yield ordinal
+def _texts_in(value: Json) -> set[str]:
+    return {str(leaf) for _, leaf in pointers.leaves(value)}
+
+
+def _arrays_of_links(read: Variant) -> set[str]:
+    """The cell of a list of links, or the arrays of objects that a GraphQL selection shows."""
+    if read.facet and read.links_at is not None:
+        return {read.facet}
+    shown = read.all_objects() if "field" in read.route.selector else ()
+    members = (pair for entity in shown for pair in entity.items())
+    return {
+        name for name, value in members if value and isinstance(value, list) and isinstance(value[0], dict)
+    }
+
+
+def _from_the_other_end(layout: Layout, read: Variant) -> Iterator[int]:
+    """The writes to other resources: in GraphQL any, and else those at or below a list of links."""
+    for write in (write for write in layout.variants if write.writes and write.resource is not read.resource):
+        lists = (*layout.reads_at(write.shape), *layout.reads_at(write.shape[:-1]))
+        if read.links_at is None or any(other.links_at is not None for other in lists):
+            yield from write.ordinals

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 
 from tracetwin.core.messages import Exchange
+from tracetwin.learn.lexicon import MOST_SUSPECTS
 from tracetwin.learn.structure.layout import Layout
 
 
@@ -12,25 +13,14 @@ class Timeline:
     def __init__(self, layout: Layout, starts: tuple[int, ...], idle: set[int]) -> None:
         self._starts = starts
         exchanges = layout.exchanges
-        written = (
-            ordinal
-            for route in layout.routes
-            if route.tool in layout.writing
-            for ordinal in route.ordinals
-            if ordinal not in idle
+        writes = (
+            exchanges[n] for n, route in sorted(layout.route_of.items()) if route.tool in layout.writing
         )
-        self.ordinals = sorted(ordinal for ordinal in written if not _turned_down(exchanges[ordinal]))
-        aimed = {
-            exchange.ordinal
-            for variant in layout.variants
-            if variant.writes and variant.resource
-            for exchange in variant.exchanges
-        }
-        self.opaque = [
-            ordinal
-            for ordinal in self.ordinals
-            if ordinal not in aimed and exchanges[ordinal].answer.status < 500
+        self.ordinals = [
+            write.ordinal for write in writes if write.ordinal not in idle and not _turned_down(write)
         ]
+        aimed = {n for write in layout.variants if write.writes and write.resource for n in write.ordinals}
+        self._opaque = [n for n in self.ordinals if n not in aimed and exchanges[n].answer.status < 500]
 
     def between(self, first: int, last: int) -> list[int]:
         return self.ordinals[bisect_right(self.ordinals, first) : bisect_left(self.ordinals, last)]
@@ -43,13 +33,13 @@ class Timeline:
         return self.none_between(start - 1, ordinal + 1)
 
     def opaque_between(self, first: int, last: int) -> list[int]:
-        return self.opaque[bisect_right(self.opaque, first) : bisect_left(self.opaque, last)]
+        return self._opaque[bisect_right(self._opaque, first) : bisect_left(self._opaque, last)]
 
-    def suspects(self, first: int, last: int, limit: int = 200) -> tuple[int, ...]:
+    def suspects(self, first: int, last: int) -> tuple[int, ...]:
         """The writes that could have made a change. One of unknown aim is first, then the latest."""
         end = bisect_left(self.ordinals, last)
-        latest = self.ordinals[max(bisect_right(self.ordinals, first), end - limit) : end]
-        return tuple(dict.fromkeys([*self.opaque_between(first, last)[::-1][:limit], *latest[::-1]]))
+        latest = self.ordinals[max(bisect_right(self.ordinals, first), end - MOST_SUSPECTS) : end]
+        return tuple(dict.fromkeys([*self.opaque_between(first, last)[::-1][:MOST_SUSPECTS], *latest[::-1]]))
 
 
 def _turned_down(exchange: Exchange) -> bool:

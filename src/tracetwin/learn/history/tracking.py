@@ -12,7 +12,6 @@ from tracetwin.learn.history.entities import Entity, Occurrence, Write, is_absen
 from tracetwin.learn.structure.arguments import argument, is_id_value
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.variants import PARAMETER, Resource, Variant, shape_of
-from tracetwin.learn.structure.write_targets import only_changes
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_integer
 from tracetwin.values.ids import is_digits
@@ -40,7 +39,6 @@ class Tracker:
             objects = [{variant.facet: pointers.get(exchange.answer.body, variant.facet_at)}]
         for position, members in enumerate(objects):
             values = named | self._values_in(variant.resource, members)
-            values |= _id_behind(variant.resource, values, exchange)
             entity = self._find(variant.resource, values) or self._adopt(
                 variant.resource, values, members, exchange
             )
@@ -131,9 +129,7 @@ class Tracker:
         if variant.elements is not None and variant.shape in self._layout.collections:
             is_whole = isinstance(write.body, dict) and len(write.body) > 1 and write.element is ABSENT
             return variant.route.method in ("PUT", "POST") and is_whole and variant.resource in self._listed
-        by_argument = (
-            PARAMETER not in variant.shape and variant.elements is None and not only_changes(variant.route)
-        )
+        by_argument = PARAMETER not in variant.shape and variant.elements is None and not variant.only_changes
         if variant.route.method not in ("PUT", "POST") or not (
             by_argument or self._layout.named_by(variant.shape)
         ):
@@ -222,16 +218,6 @@ def _address_pointers(layout: Layout, resource: Resource) -> list[str]:
     tracked = [pointers.child("", resource.tracked_by)] if resource.tracked_by else []
     others = [list(variant.bindings)[-1] for variant in layout.variants_of(resource) if variant.addressed]
     return list(dict.fromkeys([*tracked, resource.id_pointer, *others, *resource.scope]))
-
-
-def _id_behind(resource: Resource, values: dict[str, str], exchange: Exchange) -> dict[str, str]:
-    """The id of an entity that an answer shows by its name alone, if another answer shows both."""
-    for key in (
-        () if resource.id_pointer in values or resource.scope or not resource.id_field else resource.keys[1:]
-    ):
-        if shown := resource.shown_near(key, values.get(pointers.child("", key), ""), exchange.ordinal):
-            return {resource.id_pointer: as_text(shown[resource.id_field or ""])}
-    return {}
 
 
 def _ids_answered(exchange: Exchange) -> set[str]:

@@ -4,14 +4,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from tracetwin.core.schema import BESIDE, FACET, VARIANT, shown_name
+from tracetwin.core.schema import BESIDE, FACET, SCOPE, VARIANT, shown_name
 from tracetwin.language.views import Shown
 from tracetwin.learn.history.entities import Entity, Occurrence
 from tracetwin.learn.history.timeline import Timeline
-from tracetwin.learn.structure.flattening import holder_of, inner_places
+from tracetwin.learn.lexicon import SAMPLE_OF_ENTITIES
+from tracetwin.learn.structure.packing import holder_of, inner_places
 from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal
+from tracetwin.values.data import ABSENT, Json, JsonObject, distinct, equal, grouped, is_integer
 
 Pairs = list[tuple[Occurrence, Occurrence]]  # of one entity, with no write between the two
 
@@ -27,6 +28,12 @@ class Views:
     irregular: bool = False  # whether its entities have differing fields
     varying: set[Variant] = field(default_factory=set)  # those whose calls decide which fields are shown
     presence: dict[str, str] = field(default_factory=dict)  # by facet, the cell that says if it is there
+    all_cells: list[str] = field(default_factory=list)
+    numbered: set[str] = field(default_factory=set)  # the cells that hold whole numbers
+
+    def without(self, variant: Variant) -> JsonObject:
+        """What a read shows when it does not find its facet."""
+        return {self.presence[variant.facet or ""]: False}
 
     def cells(self, occurrence: Occurrence) -> JsonObject:
         if facet := occurrence.variant.facet:
@@ -45,15 +52,11 @@ class Views:
 
 
 def learn_views(resource: Resource, entities: list[Entity], timeline: Timeline) -> Views:
-    by_variant: dict[Variant, list[Occurrence]] = {}
-    for entity in entities:
-        for occurrence in entity.occurrences:
-            if not occurrence.variant.facet:
-                by_variant.setdefault(occurrence.variant, []).append(occurrence)
+    shown = (occurrence for entity in entities for occurrence in entity.occurrences)
     ranked = sorted(
-        by_variant, key=lambda variant: (variant.writes, not variant.addressed, variant.route.tool)
+        shown, key=lambda found: (found.variant.writes, not found.variant.addressed, found.variant.route.tool)
     )
-    by_variant = {variant: by_variant[variant] for variant in ranked}
+    by_variant = grouped((found for found in ranked if not found.variant.facet), lambda found: found.variant)
     counts = {
         variant: Counter(name for occurrence in occurrences for name in occurrence.members)
         for variant, occurrences in by_variant.items()
@@ -69,30 +72,52 @@ def learn_views(resource: Resource, entities: list[Entity], timeline: Timeline) 
     views = Views(volatile=[name for name in changed if changed[name] * 2 >= compared[name]])
     views.varying = {one.variant for one, other in pairs if _differ_by_call(one, other)}
     views.varying |= {variant for variant in by_variant if "field" in variant.route.selector}
-    views.irregular = any(
-        min(counts[variant].values()) < len(by_variant[variant])
-        for variant in by_variant.keys() - views.varying
-        if counts[variant]
-    )
+    optional = {
+        variant: tuple(name for name in count if count[name] < len(by_variant[variant]))
+        for variant, count in counts.items()
+    }
+    views.irregular = any(optional[variant] for variant in counts.keys() - views.varying)
     rival_cells = _rival_cells(by_variant, pairs, list(changed), counts, views.varying)
-    everything = list(dict.fromkeys(name for count in counts.values() for name in count))
+    read = dict.fromkeys(name for variant, count in counts.items() if not variant.writes for name in count)
+    usual = [
+        set(counts[variant]) - set(optional[variant])
+        for variant in counts
+        if not (variant.projection or variant.removes)
+    ]
     for variant, count in counts.items():
-        is_open = (views.irregular or resource.id_field is None) and not _hides(variant, count, entities)
-        names = [
-            *count,
-            *(name for name in everything if is_open and name not in count and _is_read(name, counts)),
-        ]
-        optional = tuple(name for name in count if count[name] < len(by_variant[variant]))
-        members = {name: rival_cells.get((variant, name), name) for name in names}
-        views.shown[variant] = Shown(members, optional, is_open, *_nesting(variant))
+        # A projection, such as `fields=id`, may lack what every plain answer shows.
+        is_narrowed = bool(usual) and not set.intersection(*usual) <= count.keys()
+        is_open = (
+            (views.irregular or not resource.id_field)
+            and not is_narrowed
+            and not _hides(variant, count, entities)
+        )
+        members = {
+            name: rival_cells.get((variant, name), name) for name in (*count, *(read if is_open else ()))
+        }
+        views.shown[variant] = Shown(members, optional[variant], is_open, *_nesting(variant))
     lacked = (variant.facet or "" for entity in entities for _, variant in entity.lacking)
     views.presence = {facet: f"{FACET}has_{shown_name(facet)}" for facet in lacked}
     views.beside = _beside(by_variant, pairs)
     views.marks = _marks(entities, pairs)
     views.volatile = [
-        name for name in views.volatile if all(name not in value for value in views.marks.values())
+        name for name in views.volatile if all(name not in marks for marks in views.marks.values())
     ]
+    _note_cells(views, entities)
     return views
+
+
+def _note_cells(views: Views, entities: list[Entity]) -> None:
+    in_paths = (pointers.head(at) for entity in entities for at in entity.named if at.startswith("/" + SCOPE))
+    latest = {shown.variant: shown for entity in entities for shown in entity.occurrences}
+    ranked = sorted(latest, key=lambda variant: (variant.writes, not variant.addressed, bool(variant.facet)))
+    views.all_cells = list(
+        dict.fromkeys([*in_paths, *(cell for variant in ranked for cell in views.cells(latest[variant]))])
+    )
+    members = (
+        pair for entity in entities for shown in entity.occurrences[:2] for pair in shown.members.items()
+    )
+    views.numbered = {name for name, value in members if is_integer(value)}
 
 
 def _nesting(variant: Variant) -> tuple[dict[str, str], str]:
@@ -154,18 +179,12 @@ def _marks(entities: list[Entity], pairs: Pairs) -> dict[Variant, JsonObject]:
     return marks
 
 
-def _is_read(name: str, counts: dict[Variant, Counter[str]]) -> bool:
-    return any(name in count for variant, count in counts.items() if not variant.writes)
-
-
 def _hides(variant: Variant, shown: Counter[str], entities: list[Entity]) -> bool:
     """Whether a variant never shows some field that reads showed on the very same entities."""
     for entity in entities:
         occurrences = [occurrence for occurrence in entity.occurrences if not occurrence.variant.facet]
         ours = [occurrence for occurrence in occurrences if occurrence.variant is variant]
         if ours and entity.deleted and entity.writes[-1].variant is variant:
-            return True
-        if variant.projection and any(_is_narrowed(occurrence, entity) for occurrence in ours):
             return True
         for one, other in pairwise(occurrences) if ours else ():
             # A field that is left out while it is unset may have been set or unset in between.
@@ -175,16 +194,6 @@ def _hides(variant: Variant, shown: Counter[str], entities: list[Entity]) -> boo
                 if own.variant is variant and is_settled and shows_more:
                     return True
     return False
-
-
-def _is_narrowed(occurrence: Occurrence, entity: Entity) -> bool:
-    """Whether a projection, such as `fields=id`, lacks a field that every plain answer showed."""
-    plain = [
-        set(other.members)
-        for other in entity.occurrences
-        if not (other.variant.projection or other.variant.facet or other.variant.removes)
-    ]
-    return bool(plain) and not set.intersection(*plain) <= occurrence.members.keys()
 
 
 def _rival_cells(
@@ -225,7 +234,10 @@ def _rival_cells(
 
 
 def _outline(occurrences: list[Occurrence], name: str) -> set[Json]:
-    values = (occurrence.members.get(name) for occurrence in occurrences[:: len(occurrences) // 200 + 1])
+    values = (
+        occurrence.members.get(name)
+        for occurrence in occurrences[:: len(occurrences) // SAMPLE_OF_ENTITIES + 1]
+    )
     return {frozenset(value) if isinstance(value, dict) else type(value) for value in values}
 
 

@@ -50,7 +50,7 @@ def named_by_argument(
 ) -> tuple[Resource, dict[str, Expression]] | None:
     """The resource that an argument is called after, if each call sends one of its ids there."""
     for source, name in shared_arguments(route, exchanges):
-        sent = {argument(source, exchange, ()) for exchange in exchanges}
+        sent = {argument(source, exchange) for exchange in exchanges}
         for resource in resources:
             if resource.id_field and not resource.scope and _is_named(resource, [name]):
                 is_only_so = stems(name) <= stems(f"{resource.name} {resource.id_field}")

@@ -15,9 +15,10 @@ class Question(IntEnum):
     FAILURE = 1  # which member of a 200 says that the call failed
     SEGMENT = 2  # whether a position in the path is a literal or a parameter
     ACCESS = 3  # whether a POST reads or writes
-    PAYLOAD = 4  # where a read's answer holds its entities, and which argument names one
-    ID = 5  # which field identifies a type's entities
-    TARGET = 6  # what a write creates, updates or deletes
+    ITEM = 4  # whether a read shows one entity, where, and which argument names it
+    LIST = 5  # whether any other read shows a list of entities, and where
+    ID = 6  # which field identifies a type's entities
+    TARGET = 7  # what a write creates, updates or deletes
 
 
 Name = tuple[Question, str]  # a question and its subject, such as a route
@@ -42,9 +43,14 @@ class Chooser:
     asked: list[Choice] = field(default_factory=list)
 
     def choose(
-        self, name: Name, options: Callable[[], Iterable[Option[Value]]], ordinals: Iterable[int]
+        self,
+        question: Question,
+        subject: str,
+        options: Callable[[], Iterable[Option[Value]]],
+        ordinals: Iterable[int],
     ) -> Value:
         """A pick may no longer be on offer once an earlier choice has changed. Then the default stands."""
+        name = question, subject
         self.asked.append(Choice(name, options, tuple(ordinals)))
         picked = (value for label, value in options() if label == self.picks[name])
         for value in picked if name in self.picks else ():

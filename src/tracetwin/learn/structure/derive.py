@@ -15,7 +15,7 @@ from tracetwin.learn.structure.graphql_tools import with_documents
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.reads import lay_out_reads
 from tracetwin.learn.structure.segments import Segments
-from tracetwin.learn.structure.write_targets import WriteTargets
+from tracetwin.learn.structure.writes import Writes
 from tracetwin.routes import Router, find_routes
 from tracetwin.routes.finder import routes_of
 
@@ -51,8 +51,8 @@ class Deriver:
     def derive(self, picks: Picks) -> Structure:
         chooser = Chooser(picks)
         routed = self._stage(Question.SEGMENT, self._route, chooser)
-        targets = self._stage(Question.ID, lambda own: WriteTargets(lay_out_reads(routed, own)), chooser)
-        layout = targets.lay_out(chooser)
+        writes = self._stage(Question.ID, lambda own: Writes(lay_out_reads(routed, own)), chooser)
+        layout = writes.lay_out(chooser)
         is_respelled = self._any_slash or any("field" in route.selector for route in layout.routes)
         is_revised = {route.template for route in layout.routes} != self._segments.as_found.keys()
         return Structure(picks, tuple(chooser.asked), layout, not (is_respelled or is_revised))
@@ -69,7 +69,7 @@ class Deriver:
 
     def _route(self, chooser: Chooser) -> Layout:
         options = partial(failure_options, self._exchanges)
-        failed = chooser.choose((Question.FAILURE, ""), options, range(len(self._exchanges)))
+        failed = chooser.choose(Question.FAILURE, "", options, range(len(self._exchanges)))
         exchanges = [replace(e, failed=True) if e.ordinal in failed else e for e in self._exchanges]
         routes = routes_of(self._segments.templates(chooser), exchanges)
         routes = with_documents(routes, self._recorded)

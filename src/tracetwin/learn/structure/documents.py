@@ -12,7 +12,7 @@ from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.resources import name_resource
 from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.routes.selectors import action_name
-from tracetwin.values.data import equal, is_scalar
+from tracetwin.values.data import equal
 
 
 def with_facets_and_documents(layout: Layout) -> Layout:
@@ -24,8 +24,8 @@ def with_facets_and_documents(layout: Layout) -> Layout:
         if variant.resource:
             variants.append(variant)
         elif any(isinstance(body, dict | list) or is_id_value(body) for body in bodies):
-            whole = replace(variant, pointer=None, many=False, addressed=True)
-            whole = replace(whole, packing=Packing(parts=variant.packing.parts))
+            packing = Packing(parts=variant.packing.parts)
+            whole = replace(variant, pointer=None, many=False, addressed=True, packing=packing)
             variants.append(
                 placed := _as_facet(layout, whole) or _as_document(_usual_calls(whole), resources)
             )
@@ -34,26 +34,12 @@ def with_facets_and_documents(layout: Layout) -> Layout:
     return replace(layout, resources=tuple(resources.values()), variants=tuple(variants))
 
 
-def as_composite(layout: Layout, variant: Variant) -> Variant | None:
-    """The variant as a document with members that routes below it show too, as `/setup/peers` does."""
-    bodies = [exchange.answer.body for exchange in variant.exchanges]
-    if variant.route.parameters or not all(isinstance(body, dict) for body in bodies):
-        return None
-    parts = tuple(
-        name
-        for name, member in bodies[0].items()
-        if member and not is_scalar(member)
-        for route in layout.routes_at((*variant.shape, name))
-        if route.method == variant.route.method == "GET"
-        if any(equal(exchange.answer.body, member) for exchange in layout.recorded(route))
-    )
-    return replace(variant, packing=Packing(parts=parts)) if parts else None
-
-
 def _as_facet(layout: Layout, variant: Variant) -> Variant | None:
     """More of the entity that the path runs through, or that an argument names."""
     outer = prefixes(variant.shape)
-    variant = variant if variant.holds_links else replace(variant, facet_at=payload_pointer(variant))
+    variant = replace(
+        variant, facet_at=payload_pointer(variant) if variant.links_at is None else variant.links_at
+    )
     if not outer and (named := named_by_argument(layout.resources, variant.route, variant.exchanges)):
         return replace(
             variant, resource=named[0], bindings=named[1], facet=_facet(variant, variant.shape[-1:])

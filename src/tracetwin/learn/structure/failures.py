@@ -1,16 +1,13 @@
 """Errors inside a success: applications that answer 200 to everything, and put the outcome in a member."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from tracetwin.core.messages import Exchange
-from tracetwin.learn.lexicon import OUTCOME_NAMES
+from tracetwin.learn.lexicon import OUTCOME_NAMES, SHARE_OF_AN_ENVELOPE
 from tracetwin.learn.structure.choices import Option
-from tracetwin.values.data import JsonObject, frozen, is_empty, is_scalar
+from tracetwin.values.data import JsonObject, is_scalar
 from tracetwin.values.text import words
-
-# The outcome is part of an envelope that nearly every answer has, and an entity's own status is not.
-_MIN_SHARE_OF_ANSWERS = 0.9
 
 
 def failure_options(exchanges: Sequence[Exchange]) -> Iterator[Option[frozenset[int]]]:
@@ -19,7 +16,7 @@ def failure_options(exchanges: Sequence[Exchange]) -> Iterator[Option[frozenset[
     bodies = {e.ordinal: e.answer.body for e in answered if isinstance(e.answer.body, dict | list)}
     objects = {ordinal: body for ordinal, body in bodies.items() if isinstance(body, dict)}
     counts = Counter(name for body in objects.values() for name, value in body.items() if is_scalar(value))
-    everywhere = [name for name, count in counts.items() if count >= _MIN_SHARE_OF_ANSWERS * len(bodies)]
+    everywhere = [name for name, count in counts.items() if count >= SHARE_OF_AN_ENVELOPE * len(bodies)]
     options = {name: failed for name in everywhere if (failed := _failed(objects, name))}
     named = [name for name in options if OUTCOME_NAMES.issuperset(words(name)[-1:])]
     yield from ((name, options[name]) for name in named)
@@ -29,25 +26,16 @@ def failure_options(exchanges: Sequence[Exchange]) -> Iterator[Option[frozenset[
 
 def _failed(bodies: dict[int, JsonObject], name: str) -> frozenset[int]:
     """The answers whose member has another value than in those that carry a payload."""
-    outcomes: dict[int, Hashable] = {n: frozen(body[name]) for n, body in bodies.items() if name in body}
+    outcomes = {ordinal: body[name] for ordinal, body in bodies.items() if is_scalar(body.get(name))}
     carrying = Counter(outcomes[ordinal] for ordinal in outcomes if _has_payload(bodies[ordinal]))
-    if not carrying:
-        return frozenset()
-    success, count = carrying.most_common(1)[0]
-    # A rejection may list its causes, but few answers are such.
-    if count < _MIN_SHARE_OF_ANSWERS * carrying.total():
-        return frozenset()
-    return frozenset(
-        ordinal
-        for ordinal, outcome in outcomes.items()
-        if outcome != success and not _is_http_success(bodies[ordinal][name], success)
-    )
+    for success, count in carrying.most_common(1):
+        # A rejection may list its causes, but few answers are such.
+        if count >= SHARE_OF_AN_ENVELOPE * carrying.total():
+            # An envelope may repeat the status, and then 201 is as good as 200.
+            fine = range(200, 300) if success == 200 else [success]
+            return frozenset(ordinal for ordinal, outcome in outcomes.items() if outcome not in fine)
+    return frozenset()
 
 
 def _has_payload(body: JsonObject) -> bool:
-    return any(isinstance(value, dict | list) and not is_empty(value) for value in body.values())
-
-
-def _is_http_success(value: object, success: Hashable) -> bool:
-    """An envelope may repeat the status, and then 201 is as good as 200."""
-    return success == frozen(200) and value in range(200, 300)
+    return any(value and isinstance(value, dict | list) for value in body.values())

@@ -8,38 +8,29 @@ from tracetwin.core.messages import Capture, Exchange
 from tracetwin.routes import segments
 from tracetwin.routes.shapes import is_listing
 from tracetwin.routes.spellings import looks_generated
-from tracetwin.values.data import frozen
+from tracetwin.values.data import frozen, grouped
 
 
 def without_duplicates(capture: Capture) -> Capture:
     """An entry that repeats another to the instant was written twice, as when two exports are joined."""
-    kept: dict[Hashable, list[Exchange]] = {}
-    exchanges = []
+    kept: dict[Hashable, Exchange] = {}
     for exchange in capture.exchanges:
         call, answer = exchange.call, exchange.answer
-        alike = kept.setdefault((exchange.started, exchange.ended, call.method, call.target), [])
-        content = (call.body, answer.status, answer.body)
-        if not any(
-            frozen([e.call.body, e.answer.status, e.answer.body]) == frozen([*content]) for e in alike
-        ):
-            alike.append(exchange)
-            exchanges.append(exchange)
-    if not (dropped := len(capture.exchanges) - len(exchanges)):
+        content = frozen([call.method, call.target, call.body, answer.status, answer.body])
+        kept.setdefault((exchange.started, exchange.ended, content), exchange)
+    if not (dropped := len(capture.exchanges) - len(kept)):
         return capture
-    return replace(capture, exchanges=tuple(exchanges), left_out=capture.left_out | {"duplicate": dropped})
+    return replace(
+        capture, exchanges=tuple(kept.values()), left_out=capture.left_out | {"duplicate": dropped}
+    )
 
 
 def ignores_trailing_slashes(exchanges: Sequence[Exchange]) -> bool:
     """Whether some path succeeded both with a trailing slash and without, and none answered otherwise."""
-    slashes: dict[Hashable, set[bool]] = {}
-    lists: dict[Hashable, set[bool]] = {}
-    for exchange in exchanges:
-        if exchange.succeeded:
-            slashes.setdefault(_place(exchange), set()).add(_has_slash(exchange))
-            if exchange.call.method == "GET":
-                lists.setdefault(_place(exchange), set()).add(is_listing(exchange.answer.body))
-    both = [place for place, spellings in slashes.items() if len(spellings) > 1]
-    return bool(both) and all(len(lists.get(place, ())) < 2 for place in both)
+    places = grouped((exchange for exchange in exchanges if exchange.succeeded), _place).values()
+    both = [calls for calls in places if len(set(map(_has_slash, calls))) > 1]
+    kinds = ({is_listing(call.answer.body) for call in calls if call.call.method == "GET"} for calls in both)
+    return bool(both) and all(len(answers) < 2 for answers in kinds)
 
 
 def with_usual_slashes(exchanges: Sequence[Exchange]) -> list[Exchange]:

@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 
 from tracetwin.core.messages import Exchange
-from tracetwin.language.folders import as_folder
+from tracetwin.learn.lexicon import MOST_ENVELOPE_DEPTH
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.packing import Packing
-from tracetwin.learn.structure.payloads import MAX_ENVELOPE_DEPTH
-from tracetwin.learn.structure.variants import PARAMETER, Shape, Variant, shape_of, usable
+from tracetwin.learn.structure.variants import Variant, shape_of, usable
 from tracetwin.values import pointers
 
 _ENTRIES = Packing(inside=None, id_name="path", id_at="", in_folder=True)
@@ -19,7 +18,7 @@ def names_listed(exchanges: Iterable[Exchange]) -> dict[str, str]:
         entry: at
         for exchange in exchanges
         for at, value in pointers.walk(exchange.answer.body, arrays=False)
-        if isinstance(value, list) and at.count("/") <= MAX_ENVELOPE_DEPTH
+        if isinstance(value, list) and at.count("/") <= MOST_ENVELOPE_DEPTH
         for entry in value
         if isinstance(entry, str)
     }
@@ -31,25 +30,15 @@ def folder_listings(layout: Layout) -> dict[str, Variant]:
     for keyed in {shape_of(route.template) for route in layout.routes if route.template.endswith("+}")}:
         routes = [*layout.routes_at(keyed[:-1]), *layout.routes_at(keyed)]
         reads = [route for route in routes if route.tool not in layout.writing]
-        calls = (exchange for route in reads for exchange in layout.recorded(route))
-        if (at := _entries_at(layout, calls, keyed)) is None:
-            continue
-        for route in reads:
-            recorded = usable(layout.recorded(route))
-            if listing := [call for call in recorded if isinstance(pointers.get(call.answer.body, at), list)]:
-                listings[route.tool] = Variant(route, listing, writes=False, pointer=at, packing=_ENTRIES)
+        listed = names_listed(exchange for route in reads for exchange in layout.recorded(route))
+        for at in [at for entry, at in listed.items() if is_folder(entry)][:1]:
+            for route in reads:
+                recorded = usable(layout.recorded(route))
+                if calls := [
+                    call for call in recorded if isinstance(pointers.get(call.answer.body, at), list)
+                ]:
+                    listings[route.tool] = Variant(route, calls, writes=False, pointer=at, packing=_ENTRIES)
     return listings
-
-
-def _entries_at(layout: Layout, reads: Iterable[Exchange], keyed: Shape) -> str | None:
-    """Where an answer names a folder, or a key that goes on from the call's own path."""
-    keys = {address[-1] for address in layout.addresses.get(keyed, ())}
-    for exchange in reads:
-        path = "".join([*layout.parameters[exchange.ordinal].values()][keyed.count(PARAMETER) - 1 :])
-        for entry, at in names_listed([exchange]).items():
-            if is_folder(entry) or (path and as_folder(path) + entry in keys):
-                return at
-    return None
 
 
 def is_folder(entry: str) -> bool:

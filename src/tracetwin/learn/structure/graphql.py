@@ -9,9 +9,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.lexicon import PLAIN_VERBS
+from tracetwin.learn.structure.resources import show_the_same
 from tracetwin.routes.graphql_fields import LINK_TYPE, RootField, Selected, root_fields
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject, is_scalar
@@ -158,17 +160,17 @@ class _Links:
         }
 
     def _target(self, name: str, copies: list[JsonObject]) -> str | None:
-        """The noun of the queries whose entities most of the copies agree with."""
+        """The noun of the queries that return these entities, by its name or else by their fields."""
         if not all(map(_is_entity, copies)):
             return None
-        compared: Counter[str] = Counter()
-        agreeing: Counter[str] = Counter()
-        for copy in copies:
-            returned = self._returned.get(copy["id"], ())
-            compared.update(dict.fromkeys((noun for noun, _ in returned), 1))
-            agreeing.update({noun: 1 for noun, entity in returned if _agrees(copy, entity)})
-        nouns = [noun for noun, count in agreeing.most_common() if count * 2 > compared[noun]]
-        return min(nouns, key=lambda noun: noun not in stems(name), default=None)
+        returned = [
+            (noun, copy, entity) for copy in copies for noun, entity in self._returned.get(copy["id"], ())
+        ]
+        votes = Counter(
+            noun for noun, copy, entity in returned if len(copy) == 1 or show_the_same(copy, entity, "id")
+        )
+        named = (noun for noun, _, _ in returned if noun in stems(name))
+        return next(chain(named, (noun for noun, _ in votes.most_common())), None)
 
     def reduce(self, value: Json, nested: Nested) -> Json:
         """A value with links in place of the entities inside its own, which go to `nested`."""
@@ -191,8 +193,3 @@ class _Links:
 
 def _is_entity(value: Json) -> bool:
     return isinstance(value, dict) and is_scalar(value.get("id"))
-
-
-def _agrees(copy: JsonObject, entity: JsonObject) -> bool:
-    shared = [name for name, value in copy.items() if name in entity and is_scalar(value)]
-    return (len(shared) > 1 or len(copy) == 1) and all(copy[name] == entity[name] for name in shared)

@@ -1,6 +1,6 @@
 """The layout of an application: its resources, and what each read shows of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,7 +12,8 @@ from tracetwin.language.inputs import PathValue
 from tracetwin.learn.structure.arguments import Parameters
 from tracetwin.learn.structure.variants import PARAMETER, Resource, Shape, Variant, shape_of
 from tracetwin.values import pointers
-from tracetwin.values.data import JsonObject
+from tracetwin.values.data import JsonObject, grouped
+from tracetwin.values.text import singular
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,11 @@ class Layout:
     def variants_of(self, resource: Resource) -> list[Variant]:
         return self._variants_by_resource.get(resource, [])
 
+    def reads_at(self, shape: Shape) -> list[Variant]:
+        return self._reads_by_shape.get(shape, [])
+
     def places_of(self, resource: Resource) -> dict[Shape, Place]:
-        return self._places_by_resource.get(resource, {})
+        return {shape: self.places[shape] for shape in self._shapes_by_resource.get(resource, ())}
 
     def routes_through(self, prefix: Shape) -> list[Route]:
         return self._routes_by_prefix.get(prefix, [])
@@ -57,19 +61,21 @@ class Layout:
     def routes_at(self, shape: Shape) -> list[Route]:
         return [route for route in self.routes_through(shape) if shape_of(route.template) == shape]
 
-    @cached_property
-    def _variants_by_resource(self) -> dict[Resource | None, list[Variant]]:
-        by_resource: dict[Resource | None, list[Variant]] = {}
-        for variant in self.variants:
-            by_resource.setdefault(variant.resource, []).append(variant)
-        return by_resource
+    def item_shapes(self, collection: Shape) -> list[Shape]:
+        """The recorded paths that put one parameter after a collection's, or after its singular."""
+        return self._item_shapes.get(_in_the_singular(collection), []) if collection else []
 
     @cached_property
-    def _places_by_resource(self) -> dict[Resource, dict[Shape, Place]]:
-        by_resource: dict[Resource, dict[Shape, Place]] = {}
-        for shape, place in self.places.items():
-            by_resource.setdefault(place.resource, {})[shape] = place
-        return by_resource
+    def _variants_by_resource(self) -> dict[Resource | None, list[Variant]]:
+        return grouped(self.variants, lambda variant: variant.resource)
+
+    @cached_property
+    def _reads_by_shape(self) -> dict[Shape, list[Variant]]:
+        return grouped((read for read in self.variants if not read.writes), lambda read: read.shape)
+
+    @cached_property
+    def _shapes_by_resource(self) -> dict[Resource, list[Shape]]:
+        return grouped(self.places, lambda shape: self.places[shape].resource)
 
     @cached_property
     def _routes_by_prefix(self) -> dict[Shape, list[Route]]:
@@ -79,6 +85,11 @@ class Layout:
             for end in range(len(shape) + 1):
                 by_prefix.setdefault(shape[:end], []).append(route)
         return by_prefix
+
+    @cached_property
+    def _item_shapes(self) -> dict[Shape, list[Shape]]:
+        shapes = (shape for shape in self._routes_by_prefix if shape[-1:] == (PARAMETER,))
+        return grouped(shapes, lambda shape: _in_the_singular(shape[:-1]))
 
     @cached_property
     def addresses(self) -> dict[Shape, set[tuple[str, ...]]]:
@@ -91,8 +102,18 @@ class Layout:
                     addresses.setdefault(prefix, set()).add(values[:count])
         return addresses
 
+    @cached_property
+    def route_of(self) -> dict[int, Route]:
+        return {ordinal: route for route in self.routes for ordinal in route.ordinals}
+
     def recorded(self, route: Route) -> list[Exchange]:
         return [self.exchanges[ordinal] for ordinal in route.ordinals]
+
+    def writes(self) -> Iterator[Variant]:
+        """The calls of each write that succeeded, with no target yet."""
+        for route in (route for route in self.routes if route.tool in self.writing):
+            if calls := [call for call in self.recorded(route) if call.succeeded]:
+                yield Variant(route, calls, writes=True)
 
     def places_along(self, shape: Shape) -> list[Place]:
         """The entities that a path runs through, outermost first."""
@@ -100,6 +121,10 @@ class Layout:
 
     def named_by(self, shape: Shape) -> Place | None:
         return self.places.get(shape) or self.aliases.get(shape)
+
+
+def _in_the_singular(shape: Shape) -> Shape:
+    return *shape[:-1], *(singular(last.lower()) for last in shape[-1:])
 
 
 def prefixes(shape: Shape) -> list[Shape]:

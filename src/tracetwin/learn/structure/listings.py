@@ -1,81 +1,128 @@
-"""Finding the entities in the answers of a list."""
+"""Whether a read shows a list of entities, and how it holds them.
 
+Each array or map in its answers is tried with each packing. A list is likely if it shows the entities of an
+item read, or if fields that are named as ids tell its objects apart.
+"""
+
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice
 
 from tracetwin.core.messages import Exchange
-from tracetwin.learn.lexicon import LIST_NAMES
-from tracetwin.learn.structure.packing import PLAIN, Packing
-from tracetwin.learn.structure.payloads import (
-    MAX_ENVELOPE_DEPTH,
-    identities,
-    is_id_name,
-    unique_fields,
+from tracetwin.learn.lexicon import (
+    LIST_NAMES,
+    MOST_ENVELOPE_DEPTH,
+    MOST_ENVELOPE_LEAVES,
+    MOST_OPTIONS,
+    SAMPLE,
 )
+from tracetwin.learn.structure.choices import Option
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.packing import PLAIN, Children, Packing
+from tracetwin.learn.structure.payloads import identities, is_id_name, is_opaque, unique_fields
+from tracetwin.learn.structure.resources import collection_shape, is_named_alike, show_the_same_entities
 from tracetwin.learn.structure.variants import Variant
+from tracetwin.routes.spellings import names_operation
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, as_text
+from tracetwin.values.data import ABSENT, Json, as_text, equal, grouped, is_scalar
 from tracetwin.values.text import stems
 
-_MAX_ENVELOPE_LEAVES = 40
-MAX_MEMBERS_TRIED = 8
+_IN_AN_INNER_ARRAY = re.compile(r"/\d+/[^/]+/\d+$")
+
+Container = tuple[str, Json]  # an array or a map, with its pointer
 
 
-def likely_lists(variant: Variant) -> Iterator[Variant]:
-    """The variant as a list of objects that ids tell apart."""
-    for at, value in containers(variant):
-        likely_empty = value == [] and (not at or _is_named_as_a_list(variant, at))
-        for packing in object_packings(value) if not lies_in_an_entity(variant, at) else ():
-            trial = fitted(variant, at, packing)
-            if trial and (
-                likely_empty or (trial.identities and _bears_out(packing, value, trial.identities))
-            ):
-                yield trial
+def list_options(layout: Layout, read: Variant, items: list[Variant]) -> Iterator[Option[list[Variant]]]:
+    """The read as a list, or as it is. `items` are the reads and writes that may name what it lists."""
+    if parts := _parts(layout, read):
+        yield "parts", [replace(read, packing=Packing(parts=parts))]
+        return
+    # A list may be a bare array, unless an argument puts it in an envelope.
+    halves = grouped(read.exchanges, lambda exchange: isinstance(exchange.answer.body, list)).values()
+    by_half = [
+        next(_likely(layout, replace(read, exchanges=half), items), []) for half in halves if len(halves) > 1
+    ]
+    if by_half and all(by_half):
+        yield "with and without an envelope", [*chain(*by_half)]
+    likely = _likely(layout, read, items)
+    labels = set()
+    for option in islice(chain([next(likely, [read])], likely, _possible(read)), MOST_OPTIONS):
+        if (label := (option[0].pointer, option[0].packing)) not in labels:
+            labels.add(label)
+            yield label, option
 
 
-def possible_lists(variant: Variant) -> Iterator[Variant]:
-    """The variant as a list of any array of objects that some field tells apart, whatever lies around it."""
-    for at, value in containers(variant):
-        if isinstance(value, list) and (trial := fitted(variant, at, PLAIN)):
-            for name in unique_fields(trial.lists())[:1]:
-                yield replace(trial, id_name=name)
+def _parts(layout: Layout, read: Variant) -> tuple[str, ...]:
+    """The members of a document that routes below it show too, as `/setup/peers` does. They are no lists."""
+    bodies = [exchange.answer.body for exchange in read.exchanges]
+    if read.route.parameters or not all(isinstance(body, dict) for body in bodies):
+        return ()
+    return tuple(
+        name
+        for name, member in bodies[0].items()
+        for route in layout.routes_at((*read.shape, name))
+        if member and not is_scalar(member) and route.method == read.route.method == "GET"
+        if any(equal(exchange.answer.body, member) for exchange in layout.recorded(route))
+    )
 
 
-def containers(variant: Variant) -> list[tuple[str, Json]]:
-    """The arrays and maps that may be what is listed, the likeliest first."""
-    body = _fullest_body(variant)
+def _likely(layout: Layout, read: Variant, items: list[Variant]) -> Iterator[list[Variant]]:
+    containers = _containers(read, inside_entities=False)
+    packed = [
+        (trial, value)
+        for at, value in containers
+        for packing in _object_packings(value)
+        if (trial := _fitted(read, at, packing))
+    ]
+    evident = [trial for trial, value in packed if _is_evident(trial, value)]
+    shown = evident[0].all_objects()[:1] if evident else []
+    for item in items:
+        if evident and (item.writes or any(item.id_name in entity for entity in shown)):
+            continue
+        for trial in (trial for trial, _ in packed if not evident and lists_the_items(trial, item)):
+            yield [replace(trial, tied_to=item)]
+        if _stands_beside(read, item) and not (item.writes and _names_tags(layout, item)):
+            yield from chain(*(_lists_of_ids(read, container, item) for container in containers))
+    yield from ([_with_children_nested(trial, items)] for trial in evident)
+
+
+def _possible(read: Variant) -> Iterator[list[Variant]]:
+    """Any array of objects that some field tells apart, whatever lies around it."""
+    for at, value in _containers(read, inside_entities=True):
+        if isinstance(value, list) and (trial := _fitted(read, at, PLAIN)):
+            yield from ([replace(trial, id_name=name)] for name in unique_fields(trial.lists())[:1])
+
+
+def _containers(read: Variant, *, inside_entities: bool) -> list[Container]:
+    """The arrays and maps of the fullest answer that may be what is listed, the likeliest first."""
+    body = max(
+        (exchange.answer.body for exchange in read.exchanges[:SAMPLE]), key=lambda body: len(str(body))
+    )
+
+    def lies_beside_an_id(at: str) -> bool:
+        """Where operations share a path, the root's id is that of the call."""
+        is_payload = not at or (read.route.selector and at.count("/") == 1)
+        return not is_payload and any(map(is_id_name, pointers.get(body, pointers.parent(at))))
+
     found = [
         (at, value)
         for at, value in pointers.walk(body, arrays=False)
-        if isinstance(value, list | dict) and at.count("/") <= MAX_ENVELOPE_DEPTH
-        if len(list(pointers.leaves(pointers.put(body, at, []), arrays=False))) <= _MAX_ENVELOPE_LEAVES
+        if isinstance(value, list | dict) and at.count("/") <= MOST_ENVELOPE_DEPTH
+        if inside_entities or not lies_beside_an_id(at)
+        if len(list(pointers.leaves(pointers.put(body, at, []), arrays=False))) <= MOST_ENVELOPE_LEAVES
     ]
-    return sorted(found, key=lambda pair: (not pair[1], not _is_named_as_a_list(variant, pair[0])))
+    return sorted(found, key=lambda pair: (not pair[1], not _is_named_as_a_list(read, pair[0])))
 
 
-def _fullest_body(variant: Variant) -> Json:
-    return max((exchange.answer.body for exchange in variant.exchanges[:50]), key=lambda body: len(str(body)))
+def _is_named_as_a_list(read: Variant, pointer: str) -> bool:
+    names = LIST_NAMES.union(*map(stems, read.shape[-2:]))
+    return not pointer or not names.isdisjoint(stems(pointers.last_name(pointer)))
 
 
-def lies_in_an_entity(variant: Variant, pointer: str) -> bool:
-    """Whether an id stands beside it. Where operations share a path, the root's id is that of the call."""
-    if not pointer or (variant.route.selector and pointer.count("/") == 1):
-        return False
-    holder = pointers.get(_fullest_body(variant), pointers.parent(pointer))
-    return any(map(is_id_name, holder))
-
-
-def _is_named_as_a_list(variant: Variant, pointer: str) -> bool:
-    names = LIST_NAMES.union(*map(stems, variant.shape[-2:]))
-    return not names.isdisjoint(stems(pointers.last_name(pointer)))
-
-
-def elements_of(container: Json) -> list[Json]:
-    return list(container.values()) if isinstance(container, dict) else container
-
-
-def object_packings(container: Json) -> Iterator[Packing]:
-    elements = elements_of(container)
+def _object_packings(container: Json) -> Iterator[Packing]:
+    """The ways in which elements that hold their own ids may hold their entities."""
+    elements = list(container.values()) if isinstance(container, dict) else container
     if not all(isinstance(element, dict) for element in elements):
         return
     if isinstance(container, dict):
@@ -83,48 +130,118 @@ def object_packings(container: Json) -> Iterator[Packing]:
         return
     yield PLAIN
     members = elements[0].items() if elements else ()
-    objects = [name for name, member in members if isinstance(member, dict)][:MAX_MEMBERS_TRIED]
-    for inside in (pointers.child("", name) for name in objects):
+    objects = [pointers.child("", name) for name, member in members if isinstance(member, dict)]
+    for inside in objects[:MOST_OPTIONS]:
+        inner = [pointers.get(element, inside) for element in elements]
         if len(objects) == 1:
             yield Packing(inside=inside)
-        else:
-            inner = [pointers.get(element, inside) for element in elements]
-            ids = identities([inner]) if all(isinstance(element, dict) for element in inner) else []
-            yield from (Packing(id_name=id, id_at=pointers.child(inside, id)) for id in ids[:2])
+        elif all(isinstance(element, dict) for element in inner):
+            yield from (
+                Packing(id_name=id, id_at=pointers.child(inside, id)) for id in identities([inner])[:2]
+            )
 
 
-def _bears_out(packing: Packing, container: Json, ids: list[str]) -> bool:
+def _is_evident(trial: Variant, container: Json) -> bool:
     """Any object of objects looks like a map, and any object that embeds another like a wrapper."""
-    if packing.keyed:
+    if container == []:
+        return _is_named_as_a_list(trial, trial.pointer or "")
+    ids = trial.identities
+    if trial.packing.keyed:
         return any(all(as_text(element.get(id)) == key for key, element in container.items()) for id in ids)
-    if packing.inside:
-        return all(len(element) < min(4, len(pointers.get(element, packing.inside))) for element in container)
-    return True
+    if ids and (inside := trial.packing.inside):
+        return all(len(element) < min(4, len(pointers.get(element, inside))) for element in container)
+    return bool(ids)
 
 
-def fitted(variant: Variant, pointer: str, packing: Packing) -> Variant | None:
+def _fitted(read: Variant, pointer: str, packing: Packing) -> Variant | None:
     """An argument may turn a list into something else, such as sums. Those calls are only replayed."""
-    trial = replace(variant, pointer=pointer, many=True, packing=packing)
-    fitting = [exchange for exchange in variant.exchanges if fits(trial, exchange)]
-    plainest = min(
-        filter(trial.objects, fitting), key=lambda exchange: len(exchange.call.query), default=None
-    )
-    ids = identities([trial.objects(plainest)])[:1] if plainest else []
-    kept = [
-        exchange
-        for exchange in fitting
-        if all(id in shown for id in ids for shown in trial.objects(exchange))
-    ]
-    return replace(trial, exchanges=kept) if len(kept) * 2 > len(variant.exchanges) else None
+    trial = replace(read, pointer=pointer, many=True, packing=packing)
+    fitting = [exchange for exchange in read.exchanges if _fits(trial, exchange)]
+    plainest = min(filter(trial.objects, fitting), key=lambda call: len(call.call.query), default=None)
+    for id in identities([trial.objects(plainest)])[:1] if plainest else ():
+        fitting = [call for call in fitting if all(id in shown for shown in trial.objects(call))]
+    return replace(trial, exchanges=fitting) if len(fitting) * 2 > len(read.exchanges) else None
 
 
-def fits(variant: Variant, exchange: Exchange) -> bool:
-    assert variant.pointer is not None
-    found = pointers.get(exchange.answer.body, variant.pointer)
+def _fits(trial: Variant, exchange: Exchange) -> bool:
+    body = exchange.answer.body
+    found = pointers.get(body, trial.pointer or "")
     if found is ABSENT:
         # Some encoders leave out an empty array, and may still give its total.
-        body = exchange.answer.body
         return isinstance(body, dict) and not any(body.values())
-    if not isinstance(found, dict if variant.packing.keyed else list):
+    if not isinstance(found, dict if trial.packing.keyed else list):
         return found is None
-    return variant.packing == PLAIN or len(variant.objects(exchange)) == len(found)
+    return trial.packing == PLAIN or len(trial.objects(exchange)) == len(found)
+
+
+def _stands_beside(read: Variant, item: Variant) -> bool:
+    is_below = bool(read.shape) and names_operation(read.shape[-1])
+    return collection_shape(item) in (collection_shape(read), read.shape[:-1] if is_below else read.shape)
+
+
+def _names_tags(layout: Layout, write: Variant) -> bool:
+    """A tag that listed entities carry in an array is a value that they share, and has no life of its own."""
+    names = write.versions(write.id_name)
+    leaves = (leaf for exchange in layout.exchanges for leaf in pointers.leaves(exchange.answer.body))
+    return any(_IN_AN_INNER_ARRAY.search(at) for at, tag in leaves if isinstance(tag, str) and tag in names)
+
+
+def lists_the_items(trial: Variant, item: Variant) -> bool:
+    id = item.id_name
+    if not all(is_scalar(entity.get(id)) for entity in trial.all_objects()):
+        return False
+    shares_ids = not trial.versions(id).keys().isdisjoint(item.versions(id))
+    return shares_ids and (_stands_beside(trial, item) or show_the_same_entities(trial, item, id))
+
+
+def _lists_of_ids(read: Variant, container: Container, item: Variant) -> Iterator[list[Variant]]:
+    """The read as a list whose keys, texts or members are the ids that an item is named by."""
+    (at, value), id = container, item.id_name
+    first = next(iter(value.values() if isinstance(value, dict) else value), None)
+    members = first if isinstance(first, dict) else {}
+    if isinstance(value, dict):
+        ending = "/" if all(key.endswith("/") for key in value) else ""
+        packings = [
+            Packing(keyed=True, inside="" if first == members else None, id_name=id, key_ending=ending)
+        ]
+    else:
+        places = [pointers.child("", name) for name in members if is_scalar(members[name])] or [""]
+        packings = [Packing(inside=None, id_name=id, id_at=place) for place in places[:MOST_OPTIONS]]
+        packings += [item.packing] if item.packing.id_at else []
+    for trial in filter(None, (_fitted(read, at, packing) for packing in packings)):
+        listed, named = set(trial.versions(id)), set(item.versions(id))
+        if len(listed & named) >= min(2, len(named)) or (
+            len(listed) > 1 and all(map(is_opaque, listed | named))
+        ):
+            yield _with_fuller_apart(
+                replace(trial, tied_to=item), [] if trial.packing.keyed else [*members], item
+            )
+
+
+def _with_fuller_apart(listing: Variant, members: list[str], item: Variant) -> list[Variant]:
+    """With an argument such as `include_docs=true`, a member of each element holds its entity."""
+    for name in members:
+        fuller = replace(listing, packing=Packing(inside=pointers.child("", name)))
+        fitting = [call for call in listing.exchanges if _fits(fuller, call)]
+        fuller = replace(fuller, exchanges=list(filter(fuller.objects, fitting)))
+        if lists_the_items(fuller, item):
+            asked = set.intersection(*(set(call.call.query) for call in fuller.exchanges))
+            if plain := [call for call in listing.exchanges if not asked <= set(call.call.query)]:
+                return [replace(fuller, projection=tuple(sorted(asked))), replace(listing, exchanges=plain)]
+            return [replace(fuller, exchanges=fitting)]
+    return [listing]
+
+
+def _with_children_nested(listing: Variant, items: list[Variant]) -> Variant:
+    """A flat list may show each entity followed by the children that an item read shows inside it."""
+    if listing.packing is not PLAIN or len(set(map(frozenset, listing.all_objects()))) < 2:
+        return listing
+    listed = listing.lists()[0]
+    for item in (item for item in items if is_named_alike(listing, item)):
+        id, ids = item.id_name, [shown.get(item.id_name) for shown in listed]
+        for parent in (shown for shown in item.all_objects()[:SAMPLE] if shown[id] in ids):
+            for member, value in parent.items():
+                if isinstance(value, list) and value and all(child in listed for child in value):
+                    for reference in (name for name, held in value[0].items() if held == parent[id]):
+                        return replace(listing, packing=Packing(children=Children(member, reference, id)))
+    return listing

@@ -1,9 +1,10 @@
-"""How an answer holds its entities, where they are not plain objects that hold their own ids."""
+"""How an answer holds its entities. Unpacking gives flat objects with ids, and the learner sees no others."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tracetwin.language.folders import as_folder
+from tracetwin.learn.lexicon import FIELD_HOLDERS, MOST_BESIDE_A_HOLDER
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject, is_scalar
 
@@ -15,10 +16,19 @@ class Children(NamedTuple):
     reference: str  # their field that names the parent
     id_name: str  # the parent's field that it repeats
 
+    def nest(self, elements: list[Json]) -> list[Json]:
+        parents: list[Json] = []
+        for element in (element for element in elements if isinstance(element, dict)):
+            if parents and element.get(self.reference) == parents[-1].get(self.id_name):
+                parents[-1][self.member].append(element)
+            else:
+                parents.append(element | {self.member: []})
+        return parents
+
 
 @dataclass(frozen=True)
 class Packing:
-    """Unpacking gives plain objects, so the rest of the learner knows no others.
+    """Where an element of an answer holds an entity and its id.
 
     ["a", "b"]                       inside=None, id_name="name", id_at=""
     {"a": {…}, "b": {…}}             keyed=True, id_name="name"
@@ -45,9 +55,7 @@ class Packing:
             members = found.items() if isinstance(found, dict) else ()
             return [(key.removesuffix(self.key_ending), element) for key, element in members]
         elements = found if isinstance(found, list) else [found]
-        return [
-            (None, element) for element in (_nested(elements, self.children) if self.children else elements)
-        ]
+        return [(None, element) for element in (self.children.nest(elements) if self.children else elements)]
 
     def unpack(self, element: Json, key: str | None = None) -> JsonObject | None:
         entity = {} if self.inside is None else pointers.get(element, self.inside)
@@ -61,14 +69,34 @@ class Packing:
         return {self.id_name: id} | entity if is_scalar(id) and self.id_name not in entity else None
 
 
-def _nested(elements: list[Json], children: Children) -> list[Json]:
-    parents: list[Json] = []
-    for element in (element for element in elements if isinstance(element, dict)):
-        if parents and element.get(children.reference) == parents[-1].get(children.id_name):
-            parents[-1][children.member].append(element)
-        else:
-            parents.append(element | {children.member: []})
-    return parents
-
-
 PLAIN = Packing()
+
+
+def holder_of(entity: JsonObject) -> str:
+    """The member in which an entity keeps its fields, as those of JSON:API do in `attributes`."""
+    if len(entity) > MOST_BESIDE_A_HOLDER or "id" not in entity:
+        return ""
+    return next((name for name in FIELD_HOLDERS if isinstance(entity.get(name), dict)), "")
+
+
+def inner_places(entity: JsonObject) -> dict[str, str]:
+    """Where each field lies that is not at the top. None do, if two would get the same name."""
+    if not (holder := holder_of(entity)):
+        return {}
+    places = [(name, pointers.child(f"/{holder}", name)) for name in entity[holder]]
+    related = entity.get("relationships")
+    if isinstance(related, dict) and all(parts and isinstance(parts, dict) for parts in related.values()):
+        for name, parts in related.items():
+            at = pointers.child("/relationships", name)
+            places += [(f"{name}.{part}".removesuffix(".data"), pointers.child(at, part)) for part in parts]
+    names = [*entity, *(name for name, _ in places)]
+    return dict(places) if len(set(names)) == len(names) else {}
+
+
+def flattened(entity: JsonObject) -> JsonObject:
+    """An entity with all its fields at the top. Its views put them back."""
+    if not (places := inner_places(entity)):
+        return entity
+    emptied = {pointers.head(at) for at in places.values()}
+    outer = {name: value for name, value in entity.items() if name not in emptied}
+    return outer | {name: pointers.get(entity, at) for name, at in places.items()}

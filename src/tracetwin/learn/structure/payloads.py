@@ -3,15 +3,12 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from tracetwin.learn.lexicon import ID_NAMES, NAME_NAMES
+from tracetwin.learn.lexicon import ID_NAMES, MOST_ENVELOPE_DEPTH, MOST_PLACES, NAME_NAMES
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject
 from tracetwin.values.ids import is_token, is_uuid
 from tracetwin.values.text import words
-
-MAX_ENVELOPE_DEPTH = 3
-_MAX_PLACES = 20
 
 
 def is_id_name(name: str) -> bool:
@@ -73,11 +70,12 @@ def _holds(entity: JsonObject, at: str, text: str) -> bool:
 
 def object_places(body: Json) -> list[str]:
     """Where one entity may lie: the root, a member, or an array of one."""
-    places = []
+    places: list[str] = []
     for at, value in pointers.walk(body, arrays=False):
-        if at.count("/") <= MAX_ENVELOPE_DEPTH:
-            if isinstance(value, dict):
-                places.append(at)
-            elif isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
-                places.append(f"{at}/0")
-    return places[:_MAX_PLACES]
+        if at.count("/") > MOST_ENVELOPE_DEPTH or len(places) == MOST_PLACES:
+            break
+        if isinstance(value, dict):
+            places.append(at)
+        elif isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
+            places.append(f"{at}/0")
+    return places

@@ -4,52 +4,47 @@ from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.structure.variants import Variant
-from tracetwin.values.data import Json, JsonObject
+from tracetwin.values.data import Json, JsonObject, grouped
 
 
-def split_projections(variant: Variant) -> list[Variant]:
+def split_projections(read: Variant) -> list[Variant]:
     """A variant for each query parameter that changes which fields the same entity shows."""
-    ids = variant.identities
-    names = dict.fromkeys(name for exchange in variant.exchanges for name, _ in exchange.call.query)
-    if not ids or not names or variant.projection:
-        return [variant]
-    shown = {
-        exchange.ordinal: {o[ids[0]]: _outline(o) for o in variant.objects(exchange)}
-        for exchange in variant.exchanges
-    }
-    projecting = [name for name in names if _projects(variant, name, shown)]
+    if read.projection or not read.query_names or not read.identities:
+        return [read]
+    projecting = _projecting(read, read.exchanges)
+    if not projecting:
+        return [read]
     # `fields=title` may show just what `verbose=1` does, and so hide it.
-    others = (
-        exchange for exchange in variant.exchanges if dict(exchange.call.query).keys().isdisjoint(projecting)
+    projecting |= _projecting(
+        read, [call for call in read.exchanges if projecting.isdisjoint(dict(call.call.query))]
     )
-    plainer = {exchange.ordinal: shown[exchange.ordinal] for exchange in others}
-    projecting += [name for name in names if projecting and _projects(variant, name, plainer)]
-    groups: dict[tuple[tuple[str, str], ...], list[Exchange]] = {}
-    for exchange in variant.exchanges:
-        groups.setdefault(tuple(pair for pair in exchange.call.query if pair[0] in projecting), []).append(
-            exchange
-        )
+    groups = grouped(
+        read.exchanges, lambda call: tuple(pair for pair in call.call.query if pair[0] in projecting)
+    )
     return [
-        replace(variant, exchanges=members, projection=query)
-        for query, members in sorted(groups.items(), key=lambda group: -len(group[0]))
+        replace(read, exchanges=groups[query], projection=query)
+        for query in sorted(groups, key=len, reverse=True)
     ]
+
+
+def _projecting(read: Variant, exchanges: list[Exchange]) -> set[str]:
+    """The parameters with which most entities show other fields than they do without."""
+    shown: list[tuple[dict[str, str], Json, frozenset[str]]] = [
+        (dict(exchange.call.query), entity[read.identities[0]], _outline(entity))
+        for exchange in exchanges
+        for entity in read.objects(exchange)
+    ]
+    found = set()
+    for name in read.query_names:
+        usual = {(id, fields) for query, id, fields in shown if name not in query}
+        known = {id for id, _ in usual}
+        differs = [(id, fields) not in usual for query, id, fields in shown if name in query and id in known]
+        if sum(differs) * 2 > len(differs):
+            found.add(name)
+    return found
 
 
 def _outline(shown: JsonObject) -> frozenset[str]:
     """The fields, and those of their objects: a parameter may put an entity in place of its id or stub."""
     inner = ((name, value) for name, value in shown.items() if isinstance(value, dict))
     return frozenset([*shown, *(f"{name}/{member}" for name, value in inner for member in ("", *value))])
-
-
-def _projects(variant: Variant, name: str, shown: dict[int, dict[Json, frozenset[str]]]) -> bool:
-    usual: dict[Json, set[frozenset[str]]] = {}
-    sending = shown.keys() & {
-        exchange.ordinal for exchange in variant.exchanges if name in dict(exchange.call.query)
-    }
-    for ordinal in shown.keys() - sending:
-        for id, fields in shown[ordinal].items():
-            usual.setdefault(id, set()).add(fields)
-    differs = [
-        fields not in usual[id] for ordinal in sending for id, fields in shown[ordinal].items() if id in usual
-    ]
-    return bool(differs) and sum(differs) * 2 > len(differs)

@@ -1,57 +1,57 @@
-"""Laying out the reads: which show entities, which show more of one, and which are documents."""
+"""Laying out the reads: which show one entity, which a list of them, and of which resource."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from tracetwin.core.messages import Exchange
-from tracetwin.learn.structure.access import access_options
-from tracetwin.learn.structure.addressing import Addressing, address
-from tracetwin.learn.structure.aliases import find_aliases
+from tracetwin.learn.structure.access import writing_tools
+from tracetwin.learn.structure.addressing import with_resources
+from tracetwin.learn.structure.aliases import are_mostly_among, find_aliases
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.choices import Chooser, Question
 from tracetwin.learn.structure.documents import with_facets_and_documents
 from tracetwin.learn.structure.folders import folder_listings
-from tracetwin.learn.structure.layout import Layout, Place
-from tracetwin.learn.structure.link_lists import as_array_of_its_parent, lists_of_links
-from tracetwin.learn.structure.payload_options import payload_options
+from tracetwin.learn.structure.items import item_options, payload_pointer, with_added_id
+from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.link_lists import lists_of_links
+from tracetwin.learn.structure.listings import list_options, lists_the_items
+from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.payloads import identities, is_id_name, object_places
 from tracetwin.learn.structure.projections import split_projections
 from tracetwin.learn.structure.resources import cluster, collection_shape
-from tracetwin.learn.structure.second_keys import find_second_keys, parameters_by_id, routes_by_either_key
-from tracetwin.learn.structure.ties import with_tied_lists
-from tracetwin.learn.structure.variants import PARAMETER, Shape, Variant, shape_of, usable
-from tracetwin.routes.logins import find_logins
+from tracetwin.learn.structure.second_keys import with_second_keys
+from tracetwin.learn.structure.variants import PARAMETER, Shape, Variant, usable
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, frozen
 
 
 def lay_out_reads(layout: Layout, chooser: Chooser) -> Layout:
     """The layout with its resources, its places and the variants of its reads."""
-    layout = replace(layout, writing=_writing(layout, chooser))
+    layout = replace(layout, writing=writing_tools(layout, chooser))
     laid_out = _with_entities(layout, chooser)
-    if keys := find_second_keys(laid_out):
-        routes, parameters = routes_by_either_key(laid_out, keys), parameters_by_id(laid_out, keys)
-        laid_out = _with_entities(replace(layout, routes=routes, parameters=parameters), chooser)
+    if by_id := with_second_keys(layout, laid_out):
+        laid_out = _with_entities(by_id, chooser)
     return with_facets_and_documents(laid_out)
 
 
 def _with_entities(layout: Layout, chooser: Chooser) -> Layout:
-    reads = with_tied_lists(layout, list(_reads(layout, chooser)))
-    showing = [read for read in reads if read.pointer is not None and not _repeats_a_field(read, reads)]
+    reads = _with_whole_entities(_with_lists(layout, list(_reads(layout, chooser)), chooser))
+    layout = replace(layout, variants=tuple(reads))
+    showing = [read for read in reads if read.pointer is not None and not _repeats_a_field(layout, read)]
     groups = cluster([*showing, *_creates(layout, showing)])
     if links := lists_of_links(layout, groups):
         groups = cluster([variant for group in groups for variant in group if variant not in links])
-    addressings: dict[str, Addressing] = {}
-    for group in groups:
-        if addressing := address(layout, group, addressings, chooser):
-            addressings[addressing.resource.name] = addressing
-    reads = [as_array_of_its_parent(variant) if variant in links else variant for variant in reads]
-    layout = _with_resources(layout, reads, list(addressings.values()))
+    # An item read may answer `{}` for an entity that is not there.
+    by_argument = (call for read in reads if read.bindings for call in layout.recorded(read.route))
+    idle = frozenset(call.ordinal for call in by_argument if call.answer.body == {})
+    layout = replace(layout, variants=tuple(links.get(read, read) for read in reads), idle=idle)
+    layout = with_resources(layout, groups, chooser)
     return replace(layout, aliases=find_aliases(layout))
 
 
 def _reads(layout: Layout, chooser: Chooser) -> Iterator[Variant]:
+    """The reads of one entity and of folders, and the others as they are."""
     folders = folder_listings(layout)
     for route in (route for route in layout.routes if route.tool not in layout.writing):
         recorded = _identifying(usable(layout.recorded(route)))
@@ -60,18 +60,8 @@ def _reads(layout: Layout, chooser: Chooser) -> Iterator[Variant]:
             listed = set(listing.ordinals)
             recorded = [exchange for exchange in recorded if exchange.ordinal not in listed]
         if recorded:
-            options = partial(payload_options, layout, Variant(route, recorded, writes=False))
-            for variant in chooser.choose((Question.PAYLOAD, route.tool), options, route.ordinals):
-                yield from split_projections(variant)
-
-
-def _writing(layout: Layout, chooser: Chooser) -> frozenset[str]:
-    writing = set()
-    for route in layout.routes:
-        options = partial(access_options, layout, route)
-        if chooser.choose((Question.ACCESS, route.tool), options, route.ordinals):
-            writing.add(route.tool)
-    return frozenset(writing - find_logins(layout.routes, layout.exchanges))
+            options = partial(item_options, layout, Variant(route, recorded, writes=False))
+            yield from split_projections(chooser.choose(Question.ITEM, route.tool, options, route.ordinals))
 
 
 def _identifying(exchanges: list[Exchange]) -> list[Exchange]:
@@ -85,77 +75,106 @@ def _identifying(exchanges: list[Exchange]) -> list[Exchange]:
     return [call for call in exchanges if selects_an_id(call) or not any(call.call.selection.values())]
 
 
+def _with_lists(layout: Layout, reads: list[Variant], chooser: Chooser) -> list[Variant]:
+    """An item shows how to take a list, and a list shows that what a path names is an entity."""
+    unnamed = {read: item for read in reads if (item := _named_by_path_alone(read))}
+    items = [*(read for read in reads if read.addressed), *unnamed.values(), *_only_written(layout, reads)]
+    variants: list[Variant] = []
+    for read in reads:
+        if read.addressed:
+            variants.append(read)
+        elif read.packing.in_folder:
+            for item in [item for item in items if collection_shape(item) == collection_shape(read)][:1]:
+                variants.append(
+                    replace(read, packing=replace(read.packing, id_name=item.id_name), tied_to=item)
+                )
+        else:
+            options = partial(list_options, layout, read, items)
+            for listing in chooser.choose(Question.LIST, read.route.tool, options, read.route.ordinals):
+                variants += split_projections(listing)
+    listed = {variant.tied_to for variant in variants}
+    located = {collection_shape(read) for read in variants if read.pointer is not None and not read.tied_to}
+    entities = [item for item in items if not item.writes and (item in reads or item in listed)]
+    for read, item in unnamed.items():
+        is_entity = item in listed or _is_deleted_itself(layout, read, entities)
+        if is_entity and read in variants and read.shape[:-1] not in located:
+            variants[variants.index(read)] = item
+            entities.append(item)
+    return variants
+
+
+def _named_by_path_alone(read: Variant) -> Variant | None:
+    """The read as that of an entity whose answers do not repeat the id that its path ends in."""
+    are_objects = all(isinstance(exchange.answer.body, dict) for exchange in read.exchanges)
+    if read.pointer is None and read.ends_in_a_parameter and are_objects:
+        return with_added_id(replace(read, pointer=payload_pointer(read)), read.route.parameters[-1])
+    return None
+
+
+def _is_deleted_itself(layout: Layout, read: Variant, entities: list[Variant]) -> bool:
+    """A path that takes the names of another's entities shows more of those, whatever its DELETE does."""
+    names = {address for address in layout.addresses[read.shape] if not address[-1].isdecimal()}
+    others = (layout.addresses.get(item.shape, set()) for item in entities if item.shape != read.shape)
+    is_deleted = any(route.method == "DELETE" for route in layout.routes_at(read.shape))
+    return is_deleted and not (len(names) > 1 and any(are_mostly_among(names, known) for known in others))
+
+
+def _only_written(layout: Layout, reads: list[Variant]) -> Iterator[Variant]:
+    """Where nothing reads a single entity, the paths of its writes still give its id."""
+    shapes = {read.shape for read in reads}
+    for write in layout.writes():
+        if write.ends_in_a_parameter and write.shape not in shapes:
+            name = write.route.parameters[-1]
+            packing = Packing(inside=None, id_name=name)
+            yield replace(write, pointer="", addressed=True, packing=packing, id_name=name)
+
+
+def _with_whole_entities(reads: list[Variant]) -> list[Variant]:
+    """An id may lie in one part of its entity, as in `metadata.name`. A list shows where the whole is."""
+    changed: dict[Variant, Variant] = {}
+    for listing in (read for read in reads if read.many and read.packing.id_at and read.packing.inside == ""):
+        part = pointers.parent(listing.packing.id_at or "")
+        for item in (read for read in reads if read.addressed and (read.pointer or "").endswith(part)):
+            packing = Packing(id_name=item.id_name, id_at=pointers.child(part, item.id_name))
+            whole = replace(item, pointer=pointers.parent(item.pointer or ""), packing=packing)
+            relisted = replace(listing, packing=packing, tied_to=whole)
+            if lists_the_items(relisted, whole):
+                changed |= {item: whole, listing: relisted}
+    return [changed.get(read, read) for read in reads]
+
+
 def _creates(layout: Layout, reads: list[Variant]) -> Iterator[Variant]:
     """What creates answer helps to find a resource's id, even where every recorded list was empty."""
-    listed = {collection_shape(variant) for variant in reads}
-    for route in layout.routes:
-        shape = shape_of(route.template)
-        posts = route.method == "POST" and route.tool in layout.writing and not route.selector
-        recorded = [call for call in usable(layout.recorded(route)) if isinstance(call.answer.body, dict)]
-        if not posts or not recorded or shape[-1:] == (PARAMETER,):
+    listed = {collection_shape(read) for read in reads}
+    for write in layout.writes():
+        recorded = [call for call in usable(write.exchanges) if isinstance(call.answer.body, dict)]
+        if write.route.method != "POST" or write.route.selector or write.ends_in_a_parameter or not recorded:
             continue
-        if shape not in listed and _parents_field(shape, reads):
-            continue  # only their parent shows these children, so they are a part of it
-        if shape in listed or all(call.answer.status == 201 for call in recorded):
+        # Children that only their parent shows are a part of it.
+        is_new = all(call.answer.status == 201 for call in recorded) and not _parents_field(
+            layout, write.shape
+        )
+        if write.shape in listed or is_new:
             places = object_places(recorded[0].answer.body)[:3]
-            trials = [Variant(route, recorded, writes=True, pointer=place) for place in places]
+            trials = filter(_shows_ids, (replace(write, exchanges=recorded, pointer=at) for at in places))
             # An envelope may have an id of its own, and then the entity is the one with more fields.
-            fullest_first = sorted(
-                filter(_shows_ids, trials), key=lambda variant: -len(variant.all_objects()[0])
-            )
-            yield from fullest_first[:1]
+            yield from sorted(trials, key=lambda trial: -len(trial.all_objects()[0]))[:1]
 
 
-def _shows_ids(variant: Variant) -> bool:
-    if not all(map(variant.objects, variant.exchanges)):
-        return False
+def _shows_ids(create: Variant) -> bool:
     # After a reset, an application gives the same id to another entity.
-    has_an_id = all(is_id_value(shown.get("id")) for shown in variant.all_objects())
-    return has_an_id or any(map(is_id_name, identities([variant.all_objects()])))
+    has_an_id = all(is_id_value(shown.get("id")) for shown in create.all_objects())
+    return all(create.lists()) and (has_an_id or any(map(is_id_name, identities([create.all_objects()]))))
 
 
-def _repeats_a_field(variant: Variant, reads: list[Variant]) -> bool:
+def _repeats_a_field(layout: Layout, read: Variant) -> bool:
     """Whether a list below an entity only shows one of that entity's fields."""
-    if not (variant.many and variant.shape[-2:-1] == (PARAMETER,)):
+    if not (read.many and read.is_below_a_parameter) or layout.reads_at((*read.shape, PARAMETER)):
         return False
-    if any(other.shape == (*variant.shape, PARAMETER) for other in reads):
-        return False
-    held = {frozen(value) for value in _parents_field(variant.shape, reads)}
-    return any(frozen(variant.objects(exchange)) in held for exchange in variant.exchanges)
+    return not set(map(frozen, _parents_field(layout, read.shape))).isdisjoint(map(frozen, read.lists()))
 
 
-def _parents_field(shape: Shape, reads: list[Variant]) -> list[Json]:
+def _parents_field(layout: Layout, shape: Shape) -> list[Json]:
     """What the entity above a path has held, in the field that the path's last segment names."""
-    parents = (variant for variant in reads if variant.addressed and shape and variant.shape == shape[:-1])
-    return [
-        value for variant in parents for shown in variant.all_objects() if (value := shown.get(shape[-1]))
-    ]
-
-
-def _empty_answers(layout: Layout, reads: list[Variant]) -> Iterator[int]:
-    """An item read may answer `{}` for an entity that is not there."""
-    for variant in reads:
-        if variant.addressed and variant.bindings:
-            yield from (call.ordinal for call in layout.recorded(variant.route) if call.answer.body == {})
-
-
-def _with_resources(layout: Layout, reads: list[Variant], found: list[Addressing]) -> Layout:
-    """Where resources claim one path, a read outranks a mere likeness, and else the first resource wins."""
-    bound = {
-        variant.signature: bound for addressing in found for variant, bound in addressing.variants.items()
-    }
-    places: dict[Shape, Place] = {}
-    collections: dict[Shape, Place] = {}
-    for addressing in reversed(found):
-        places |= addressing.implied_places
-        collections |= addressing.collections
-    for addressing in found:
-        places |= addressing.read_places
-    return replace(
-        layout,
-        resources=tuple(addressing.resource for addressing in found),
-        variants=tuple(bound.get(variant.signature, variant) for variant in reads),
-        idle=frozenset(_empty_answers(layout, reads)),
-        places=places,
-        collections=collections,
-    )
+    parents = (read for read in layout.reads_at(shape[:-1]) if read.addressed and shape)
+    return [value for read in parents for shown in read.all_objects() if (value := shown.get(shape[-1]))]

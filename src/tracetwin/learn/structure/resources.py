@@ -10,7 +10,7 @@ from tracetwin.learn.structure.variants import PARAMETER, Shape, Variant, shape_
 from tracetwin.routes.names import unused
 from tracetwin.routes.selectors import action_name
 from tracetwin.routes.spellings import is_scaffolding
-from tracetwin.values.data import Json, JsonObject, equal, is_empty
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal
 from tracetwin.values.text import singular, words
 
 
@@ -130,6 +130,12 @@ def _agreement(one: JsonObject, other: JsonObject, id: str) -> list[Json] | None
     shared = one.keys() & other.keys()
     if len(shared) * 2 < min(len(one), len(other)) or len(shared) < 2:
         return None
-    filled = [name for name in shared - {id} if not (is_empty(one[name]) and is_empty(other[name]))]
+    # One view may show an id or a name where another shows the object.
+    comparable = (
+        name for name in shared - {id} if isinstance(one[name], dict) == isinstance(other[name], dict)
+    )
+    filled = [
+        name for name in comparable if UNKNOWN not in (one[name], other[name]) and (one[name] or other[name])
+    ]
     same = [one[name] for name in filled if equal(one[name], other[name])]
     return same if len(same) >= len(filled) * (0.5 if is_opaque(one[id]) else 0.7) else None

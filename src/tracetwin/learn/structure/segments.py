@@ -8,20 +8,18 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from tracetwin.core.messages import Exchange
+from tracetwin.learn.lexicon import LONG_TOKEN, MOST_TABLES
 from tracetwin.learn.structure.choices import Chooser, Option, Question
 from tracetwin.learn.structure.folders import is_folder, names_listed
 from tracetwin.routes import segments
 from tracetwin.routes.mentions import Mentions
 from tracetwin.routes.names import unused
 from tracetwin.routes.positions import fields_holding
-from tracetwin.routes.shapes import is_listing, shape
+from tracetwin.routes.shapes import is_listing
 from tracetwin.routes.spellings import is_scaffolding, looks_generated, may_name_operation
 from tracetwin.routes.templates import literal, parameters_of
 from tracetwin.routes.templating import Templates, find_templates
 from tracetwin.values.data import ABSENT
-
-_MAX_LITERALS = 12
-_MIN_TOKEN_LENGTH = 10
 
 Parts = tuple[str, ...]  # the segments of a template
 # Spells a template from one position on, given its parts from there and the text that a call has there.
@@ -69,9 +67,9 @@ class Segments:
     def templates(self, chooser: Chooser) -> Templates:
         readings = {}
         for above, position in self._positions.items():
-            name = (Question.SEGMENT, "/" + "/".join(above))
             ordinals = (exchange.ordinal for _, exchange in position.below)
-            if reading := chooser.choose(name, partial(self._options, position), ordinals):
+            options = partial(self._options, position)
+            if reading := chooser.choose(Question.SEGMENT, "/".join(above), options, ordinals):
                 readings[above] = reading
         chosen: Templates = {}
         for template, exchanges in self.as_found.items():
@@ -137,30 +135,12 @@ class Segments:
         }
 
     def _has_keys_with_slashes(self, position: _Position) -> bool:
-        """Whether paths run through a listed folder, or are written and read alike in several folders."""
+        """Whether paths run through a folder that a list named."""
         if not position.above or is_scaffolding(position.above[-1]):
             return False
         if any("+}" in part for parts, _ in position.below for part in parts):
             return False
-        is_listed = any(len(rest) > 1 and rest[0] in self._folders for rest, _ in position.rests)
-        return is_listed or _folders_behave_alike(position)
-
-
-def _folders_behave_alike(position: _Position) -> bool:
-    """Whether entries in several folders are written and read alike, and none gives its own name."""
-    if not any(parts[1:] and "{" not in parts[0] and call.succeeded for parts, call in position.below):
-        return False  # the folders are values of a parameter already
-    bodies = {rest: call.answer.body for rest, call in position.rests if call.call.method == "GET"}
-    folders = {rest[:end] for rest in bodies for end in range(len(rest))}
-    if any(is_listing(body) != (rest in folders) for rest, body in bodies.items()):
-        return False
-    entries = {rest: body for rest, body in bodies.items() if rest and rest not in folders}
-    if any(
-        looks_generated(rest[-1]) or any(fields_holding(body, rest[-1])) for rest, body in entries.items()
-    ):
-        return False
-    written = {rest[:-1] for rest, call in position.rests if call.call.method != "GET" and rest in entries}
-    return len(written) > 1 and len(set(map(shape, entries.values()))) == 1
+        return any(len(rest) > 1 and rest[0] in self._folders for rest, _ in position.rests)
 
 
 def _odd_words(position: _Position) -> set[str]:
@@ -186,7 +166,7 @@ def _may_be_literals(position: _Position) -> bool:
     texts = {segments(call.call.path)[index] for _, call in calls}
     ending = [call for parts, call in calls if not any(parts[1:])]
     if not ending:
-        return 1 < len(texts) <= _MAX_LITERALS or (len(texts) == 1 and len(min(texts)) >= _MIN_TOKEN_LENGTH)
+        return 1 < len(texts) <= MOST_TABLES or (len(texts) == 1 and len(min(texts)) >= LONG_TOKEN)
     has_arguments = all(call.call.query or call.call.body is not ABSENT for call in ending)
     is_echoed = any(any(fields_holding(call.answer.body, min(texts))) for call in ending)
     return len(texts) == 1 and has_arguments and not is_echoed

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -11,17 +10,15 @@ from functools import cached_property, lru_cache
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression, takes_from
 from tracetwin.core.route import Route
+from tracetwin.learn.lexicon import CHANGING_WORDS, MOST_VERSIONS
 from tracetwin.learn.structure.arguments import Parameters, argument, is_id_value
-from tracetwin.learn.structure.flattening import flattened
-from tracetwin.learn.structure.packing import PLAIN, Packing
+from tracetwin.learn.structure.packing import PLAIN, Packing, flattened
 from tracetwin.learn.structure.payloads import identities, is_opaque, places_holding
 from tracetwin.routes import match_template, segments
 from tracetwin.routes.selectors import action_name
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, frozen
 from tracetwin.values.text import Query, words
-
-_MAX_VERSIONS = 6
 
 PARAMETER = "{}"
 Shape = tuple[str, ...]
@@ -45,17 +42,23 @@ class Resource:
     def id_pointer(self) -> str:
         return pointers.child("", self.id_field or "")
 
+    @property
+    def lasting_id(self) -> str:
+        return self.tracked_by or self.id_field or ""
+
+    @cached_property
+    def lists(self) -> list[list[JsonObject]]:
+        """The objects of each answer."""
+        return [members for variant in self.variants for members in variant.lists()]
+
     @cached_property
     def fields(self) -> frozenset[str]:
-        return frozenset[str]().union(
-            *(shown for variant in self.variants for shown in variant.all_objects())
-        )
+        return frozenset(name for members in self.lists for shown in members for name in shown)
 
     @cached_property
     def keys(self) -> list[str]:
         """The fields by which a call may name an entity, the id first."""
-        lists = [members for variant in self.variants for members in variant.lists()]
-        names = [name for name in identities(lists) if name.lower() == "name"]
+        names = [name for name in identities(self.lists) if name.lower() == "name"]
         read_by = [variant.id_name for variant in self.variants if variant.addressed]
         return list(dict.fromkeys([self.id_field or "", *names, *read_by]))
 
@@ -65,11 +68,7 @@ class Resource:
 
     @cached_property
     def has_opaque_ids(self) -> bool:
-        return all(map(is_opaque, self.ids))
-
-    def lists_with(self, field: str) -> list[list[JsonObject]]:
-        lists = (members for variant in self.variants for members in variant.lists())
-        return [members for members in lists if members and field in members[0]]
+        return self.id_field is not None and all(map(is_opaque, self.ids))
 
     def shown_by(self, key: str) -> Index:
         if key not in self._indexes:
@@ -80,18 +79,6 @@ class Resource:
                     if is_id_value(shown.get(key)):
                         index.setdefault(str(shown[key]), []).append((exchange.ordinal, shown))
         return self._indexes[key]
-
-    def first_shown(self, key: str, text: str | None) -> int | None:
-        return next((ordinal for ordinal, _ in self.shown_by(key).get(text or "", ())), None)
-
-    def shown_near(self, key: str, text: str, ordinal: int) -> JsonObject:
-        """The entity that has a key, as the nearest answer showed it with its id. Empty if none did."""
-        versions = self.shown_by(key).get(text, [])
-        place = bisect_left(versions, ordinal, key=lambda version: version[0])
-        nearby = (
-            version for version in versions[max(0, place - 5) : place + 5] if self.id_field in version[1]
-        )
-        return min(nearby, key=lambda version: abs(version[0] - ordinal), default=(0, {}))[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +95,7 @@ class Variant:
     removes: bool = False  # whether a write is taken to delete its target, until a read shows otherwise
     facet: str | None = None  # the cell that holds the whole answer, if it is no entity
     facet_at: str = ""  # where in the answer the facet lies
-    holds_links: bool = False  # whether the facet is an array of other entities
-    ids_at: tuple[str, ...] = ()  # where a list shows the bare ids of its entities once more
+    links_at: str | None = None  # the same, if the facet is an array of other entities
     envelope: str | None = None  # the member of the request that holds an array of its one object
     elements: str | None = None  # the array in the request whose elements are the targets
     packing: Packing = PLAIN
@@ -131,8 +117,26 @@ class Variant:
         return self.packing.in_folder and self.route.template.endswith("+}")
 
     @property
-    def links_at(self) -> str | None:
-        return self.facet_at if self.holds_links else None
+    def ends_in_a_parameter(self) -> bool:
+        return self.shape[-1:] == (PARAMETER,)
+
+    @property
+    def is_below_a_parameter(self) -> bool:
+        return self.shape[-2:-1] == (PARAMETER,)
+
+    @property
+    def is_wrapped(self) -> bool:
+        """Whether the root of its answers is a protocol's envelope, as where a body names the operation."""
+        return any(not key.startswith("header:") for key in self.route.selector)
+
+    @property
+    def only_changes(self) -> bool:
+        """Whether a write's name says that its entity is there already."""
+        return bool(verbs_of(self.route) & CHANGING_WORDS)
+
+    @cached_property
+    def query_names(self) -> list[str]:
+        return list(dict.fromkeys(name for exchange in self.exchanges for name, _ in exchange.call.query))
 
     @cached_property
     def signature(self) -> Hashable:
@@ -150,8 +154,6 @@ class Variant:
         if self.packing is PLAIN:
             elements = found if isinstance(found, list) else [found]
             return [element for element in elements if isinstance(element, dict)]
-        if self.ids_at and isinstance(found, dict):  # the array has an order, where a map need not
-            found = {id: found.get(id) for id in pointers.gather(exchange.answer.body, f"{self.ids_at[0]}/*")}
         named = self._id_named_by(exchange)
         unpacked = (self.packing.unpack(value, key or named) for key, value in self.packing.elements(found))
         return [entity for entity in unpacked if entity is not None]
@@ -159,7 +161,7 @@ class Variant:
     def _id_named_by(self, exchange: Exchange) -> str | None:
         source = next(reversed(self.bindings.values()), None)
         if source and not takes_from(source, "path"):
-            return argument(source, exchange, ())
+            return argument(source, exchange)
         in_path = match_template(self.route.template, exchange.call.path) or {}
         is_the_top_folder = self.packing.in_folder and not self.lists_a_folder
         return None if is_the_top_folder else next(reversed(in_path.values()), None)
@@ -183,11 +185,11 @@ class Variant:
         """By their ids, the first few different objects that it shows of each entity."""
         versions: dict[str, list[JsonObject]] = {}
         for shown in (shown for shown in self.all_objects() if is_id_value(shown.get(id))):
-            if len(known := versions.setdefault(str(shown[id]), [])) < _MAX_VERSIONS and shown not in known:
+            if len(known := versions.setdefault(str(shown[id]), [])) < MOST_VERSIONS and shown not in known:
                 known.append(shown)
         return versions
 
-    def places_holding(self, source: Expression, parameters: Parameters) -> list[str]:
+    def places_holding(self, source: Expression, parameters: Parameters = ()) -> list[str]:
         """The pointers at which every entity shown holds what its call named."""
         named = (
             (argument(source, exchange, parameters), self.objects(exchange)) for exchange in self.exchanges

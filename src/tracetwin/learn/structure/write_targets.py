@@ -1,342 +1,265 @@
-"""What each write may be aimed at: an entity, several, a collection, a document, or nothing that reads show.
+"""What a write is aimed at: an entity, several, a collection, a document, or nothing that reads show.
 
-The options of a write are ranked by its path and its names. The likely ones come before "nothing", and the
-rest after it, where only the search can reach them.
+Every target that the values in its calls allow is an option. The default is the first that its path and its
+names speak for, and else there is none.
 """
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from functools import cache, partial
-from itertools import chain, islice
+from functools import cached_property
+from itertools import islice
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression, members_read
-from tracetwin.core.route import Route
 from tracetwin.core.schema import SCOPE
 from tracetwin.language.inputs import Element, Sent
-from tracetwin.learn.lexicon import CHANGING_WORDS, REMOVING_WORDS, WRITING_WORDS
+from tracetwin.learn.lexicon import MOST_TARGETS, REMOVING_WORDS, WRITING_WORDS
 from tracetwin.learn.structure.aliases import named_by_argument
 from tracetwin.learn.structure.arguments import argument, is_id_value, shared_arguments
-from tracetwin.learn.structure.choices import Chooser, Option, Question
+from tracetwin.learn.structure.choices import Option
 from tracetwin.learn.structure.layout import Layout, Place
-from tracetwin.learn.structure.payloads import is_id_name
-from tracetwin.learn.structure.variants import PARAMETER, Resource, Variant, is_null, shape_of, verbs_of
-from tracetwin.learn.structure.write_payloads import entity_answered, with_payloads
+from tracetwin.learn.structure.packing import flattened
+from tracetwin.learn.structure.payloads import is_id_name, object_places
+from tracetwin.learn.structure.variants import Resource, Shape, Variant, verbs_of
 from tracetwin.routes.selectors import action_name
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, JsonObject
+from tracetwin.values.data import Json, grouped
 from tracetwin.values.text import stems, words
 
-_MAX_OPTIONS = 12
+Bindings = dict[str, Expression]
+Ids = list[list[Json]]  # of each call
+Target = tuple[Variant, bool]  # the write as aimed at something, and whether that is likely
 
 
-class WriteTargets:
-    """Lays out the writes over one layout of the reads, as often as the search asks."""
+class Targets:
+    """The targets of one write, in one layout of the reads."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._entities = [resource for resource in layout.resources if resource.id_field]
-        self._documents = [resource for resource in layout.resources if not resource.id_field]
-        self._with_payloads = cache(partial(with_payloads, layout))
-        self._default = cache(lambda variant: next(chain(self._likely(variant), [variant])))
-        self._alternatives = cache(self._other_options)
-        routes = [route for route in layout.routes if route.tool in layout.writing]
-        self._idle = frozenset(ordinal for route in routes for ordinal in _found_nothing(layout, route))
-        self._unaimed = {
-            name: variant for route in routes for name, variant in self._variants_of(route).items()
-        }
+    def __init__(self, layout: Layout, write: Variant) -> None:
+        self._layout, self._write = layout, write
+        self._method, self._verbs = write.route.method, verbs_of(write.route)
+        self._nouns = stems(" ".join([*write.shape, action_name(write.route.selector)]))
+        self._may_create = self._method == "POST" and not write.only_changes
+        self._along = layout.places_along(write.shape)
+        self._arguments = shared_arguments(write.route, write.exchanges)
+        # No operation takes parents and children in one flat array.
+        is_flat = any(read.packing.children for read in layout.reads_at(write.shape))
+        self._default = next(
+            (target for target, is_likely in self._all() if is_likely and not is_flat), write
+        )
 
-    def lay_out(self, chooser: Chooser) -> Layout:
-        variants = list(self._layout.variants)
-        for subject, variant in self._unaimed.items():
-            aimed = chooser.choose(
-                (Question.TARGET, subject), partial(self._options, variant), variant.ordinals
-            )
-            variants += self._with_payloads(aimed)
-        return replace(self._layout, variants=tuple(variants), idle=self._layout.idle | self._idle)
+    def options(self) -> Iterator[Option[Variant]]:
+        yield "default", self._default
+        yield from self._others.items()
 
-    def _variants_of(self, route: Route) -> dict[str, Variant]:
-        """A route may take one object, and also an array of them."""
-        groups: dict[str, list[Exchange]] = {}
-        for exchange in self._layout.recorded(route):
-            if exchange.succeeded and exchange.ordinal not in self._idle:
-                suffix = " with an array" if isinstance(exchange.call.body, list) else ""
-                groups.setdefault(route.tool + suffix, []).append(exchange)
-        return {subject: Variant(route, exchanges, writes=True) for subject, exchanges in groups.items()}
-
-    def _options(self, variant: Variant) -> Iterator[Option[Variant]]:
-        yield "default", self._default(variant)
-        yield from self._alternatives(variant).items()
-
-    def _other_options(self, variant: Variant) -> dict[Hashable, Variant]:
+    @cached_property
+    def _others(self) -> dict[Hashable, Variant]:
         options = {}
-        for aimed in islice(chain(self._likely(variant), self._possible(variant)), _MAX_OPTIONS):
-            options[_label(aimed)] = aimed
-            if aimed.addressed and aimed.resource and aimed.resource.id_field and not aimed.removes:
-                deleting = replace(aimed, removes=True)
+        for target, _ in islice(sorted(self._all(), key=lambda found: not found[1]), MOST_TARGETS):
+            options[_label(target)] = target
+            if target.addressed and target.resource and target.resource.id_field:
+                deleting = replace(target, removes=True)
                 options[_label(deleting)] = deleting
-        options.pop(_label(self._default(variant)), None)
+        options.pop(_label(self._default), None)
         return options
 
-    def _likely(self, variant: Variant) -> Iterator[Variant]:
-        layout, shape = self._layout, variant.shape
-        if any(read.packing.children and read.shape == shape for read in self._layout.variants):
-            return  # no operation takes parents and children in one flat array
-        if not variant.route.selector:
-            yield from self._at_its_path(variant)
-        if not (along := layout.places_along(shape)):
-            yield from self._by_names(variant)
-        elif collection := layout.collections.get(shape[:-1]):
+    def _all(self) -> Iterator[Target]:
+        layout, shape = self._layout, self._write.shape
+        if not self._write.route.selector:
+            yield from self._at_its_path()
+        if self._along and (collection := layout.collections.get(shape[:-1])):
             # `/projects/7/tasks/bulk` is about tasks, though its path runs through a project.
-            scoped = replace(variant, bindings=collection.path_bindings(variant.route))
-            yield from self._several(scoped, collection.resource)
-            if _answers_new_ids(variant, collection.resource):
-                yield _new(scoped, collection.resource)
-        if along and shape not in layout.collections:
-            yield self._at(variant, along[-1])
+            yield from self._in(collection, is_named=True)
+        if self._along and shape not in layout.collections:
+            yield self._at(self._along[-1]), True
+        yield from ((target, is_likely and not self._along) for target, is_likely in self._anywhere())
 
-    def _at_its_path(self, variant: Variant) -> Iterator[Variant]:
+    def _at_its_path(self) -> Iterator[Target]:
         """The entity, collection or document that reads of the same path show."""
-        method, place = variant.route.method, self._layout.places.get(variant.shape)
-        collection = self._layout.collections.get(variant.shape)
-        # The ids that a create sends are references, even if the resource has entities with the same.
-        creates = (
-            method == "POST" and collection is not None and _answers_new_ids(variant, collection.resource)
-        )
-        if place and not creates:
-            yield self._at(variant, place)
-        elif collection:
-            yield from self._in_collection(variant, collection, creates)
-        sent = [source for source, _ in shared_arguments(variant.route, variant.exchanges)]
-        for item in self._layout.variants:
-            is_named_alike = item.addressed and not item.facet and item.shape == variant.shape
-            if is_named_alike and item.resource and item.resource.id_field:
-                own = next(read.bindings for read in item.resource.variants if read.route is item.route)
-                if own and all(source in sent for source in own.values()):
-                    yield self._one(variant, item.resource, item.bindings)
-        for document in self._documents_at(variant.shape):
-            for resource in (resource for resource in self._entities if resource.has_opaque_ids):
-                yield from self._several(variant, resource)
-            yield self._at(variant, Place(document, document.scope))
+        layout, shape = self._layout, self._write.shape
+        place, collection = layout.places.get(shape), layout.collections.get(shape)
+        if place and not (
+            collection and self._method == "POST" and self._answers_new_ids(collection.resource)
+        ):
+            yield self._at(place), True
+        if collection:
+            yield from self._in(collection, is_named=True)
+        sent = {source for source, _ in self._arguments}
+        for item in (read for read in layout.reads_at(shape) if read.addressed and not read.facet):
+            if item.resource and item.resource.id_field and list(item.bindings.values())[-1] in sent:
+                yield self._one(item.resource, item.bindings), True
+        for document in self._documents_at(shape):
+            for resource in (resource for resource in layout.resources if resource.has_opaque_ids):
+                yield from self._several(resource, {}, is_likely=True)
+            yield document, True
 
-    def _in_collection(self, variant: Variant, collection: Place, creates: bool) -> Iterator[Variant]:
-        method, resource = variant.route.method, collection.resource
-        scoped = replace(variant, bindings=collection.path_bindings(variant.route))
-        scope = {at: source for at, source in scoped.bindings.items() if at in resource.scope}
-        if not (creates and isinstance(variant.exchanges[0].call.body, dict)):
-            # Where the path filters by a field, the entities that are sent gain or lose that value.
-            for aimed in self._several(
-                replace(variant, bindings=scope) if method == "POST" else scoped, resource
-            ):
-                yield aimed if scope == scoped.bindings else replace(aimed, removes=False)
-        if method != "POST":
-            yield from self._one_by_its_id(scoped, resource)
-        if method != "DELETE":
-            yield _new(scoped, resource)
-
-    def _by_names(self, variant: Variant) -> Iterator[Variant]:
+    def _anywhere(self) -> Iterator[Target]:
         """Off every known path, the words of the route and the ids that it is sent show its target."""
-        nouns, creates = _nouns(variant), "create" in verbs_of(variant.route)
-        for resource in self._resources_by_name(variant):
-            named = not nouns.isdisjoint(stems(resource.name))
-            if not creates and (named or resource.has_opaque_ids):
-                yield from self._several(variant, resource)
-                yield from self._one_by_its_id(variant, resource) if named else ()
-            if not _is_unscoped(resource):
-                continue
-            answered = [entity_answered(resource, exchange) for exchange in variant.exchanges]
-            yield from self._one_that_is_answered(variant, resource, answered)
-            # No read may show the new id, or one may have shown it in another scope.
-            says_so = creates and stems(resource.name) <= nouns and any(answered)
-            ids = [[shown.get(resource.keys[0])] for shown in answered]
-            is_unseen = all(answered) and not _are_known(
-                variant, resource, resource.keys[0], ids, before=True
-            )
-            is_related = named or resource.has_opaque_ids
-            if says_so or is_unseen or (is_related and _answers_new_ids(variant, resource)):
-                yield _new(variant, resource)
-        if not creates and (target := named_by_argument(self._entities, variant.route, variant.exchanges)):
-            yield self._one(variant, *target)
-        if not verbs_of(variant.route).isdisjoint(WRITING_WORDS):
-            for document in self._documents_at(variant.shape[:-1]):
-                yield self._at(variant, Place(document, document.scope))
+        resources, route = self._layout.resources, self._write.route
+        for resource in sorted(resources, key=lambda resource: -len(self._nouns & stems(resource.name))):
+            is_named = bool(self._nouns & stems(resource.name))
+            if resource.id_field and not any(at.startswith("/" + SCOPE) for at in resource.scope):
+                yield from self._in(Place(resource, ()), is_named=is_named)
+            elif is_named and not (resource.id_field or resource.scope or route.parameters):
+                yield self._at(Place(resource, ())), False
+        if named := named_by_argument(resources, route, self._write.exchanges):
+            yield self._one(*named), "create" not in self._verbs
+        if self._verbs & WRITING_WORDS:
+            yield from ((document, True) for document in self._documents_at(self._write.shape[:-1]))
 
-    def _one_that_is_answered(
-        self, variant: Variant, resource: Resource, answered: list[JsonObject]
-    ) -> Iterator[Variant]:
-        """An argument holds the id of the entity that the call answers with."""
-        ids = [str(shown.get(resource.id_field or "")) for shown in answered]
-        for source, _ in shared_arguments(variant.route, variant.exchanges) if all(answered) else ():
-            sent = [argument(source, exchange, ()) for exchange in variant.exchanges]
-            if sent == ids and "create" not in verbs_of(variant.route):
-                yield self._one(variant, resource, resource.defaults | {resource.id_pointer: source})
-
-    def _possible(self, variant: Variant) -> Iterator[Variant]:
-        """Every target that the values in the calls allow, whatever things are called."""
-        collections = [self._layout.collections.get(shape) for shape in (variant.shape, variant.shape[:-1])]
-        scopes = {place.resource: place.path_bindings(variant.route) for place in collections if place}
-        first = variant.exchanges[0]
-        shows_an_entity = any(
-            is_id_name(pointers.last_name(at)) for at, _ in pointers.leaves(first.answer.body)
+    def _in(self, collection: Place, *, is_named: bool) -> Iterator[Target]:
+        """Several entities of a collection, one that an argument names, or a new one."""
+        resource, in_path = collection.resource, collection.path_bindings(self._write.route)
+        is_home = self._is_at_home(resource)
+        is_related = is_named or resource.has_opaque_ids
+        is_added = self._answers_new_ids(resource)
+        # The ids that a create sends are references, even if the resource has entities with the same.
+        posts_one = (
+            is_home and self._method == "POST" and isinstance(self._write.exchanges[0].call.body, dict)
         )
-        for resource in dict.fromkeys([*scopes, *filter(_is_unscoped, self._resources_by_name(variant))]):
-            scope = {at: source for at, source in scopes.get(resource, {}).items() if at in resource.scope}
-            scoped = replace(variant, bindings=scope)
-            yield from self._several(scoped, resource, known_before=False)
-            for source, _ in shared_arguments(variant.route, variant.exchanges):
-                sent = [argument(source, exchange, ()) for exchange in variant.exchanges]
-                for key in resource.keys:
-                    if not resource.shown_by(key).keys().isdisjoint(sent):
-                        yield self._one(variant, resource, scope | {pointers.child("", key): source})
-            gains_one = any(versions[0][0] > first.ordinal for versions in resource.ids.values())
-            fits = not shows_an_entity or _answers_a_new_id(first, resource)
-            if variant.route.method != "DELETE" and gains_one and fits:
-                yield _new(scoped, resource)
-        for document in () if variant.route.parameters else self._documents:
-            if not document.scope and not _nouns(variant).isdisjoint(stems(document.name)):
-                yield self._at(variant, Place(document, ()))
+        says_create = "create" in self._verbs
+        yield from self._several(
+            resource, in_path, is_related and not says_create and not (posts_one and is_added)
+        )
+        answered = [[answer.id_in(resource)] for answer in self._answers]
+        for target, is_likely in self._by_argument(resource, in_path, answered, is_named):
+            yield target, is_likely and not says_create and not posts_one
+        # No read may show the new id, or one may have shown it in another scope.
+        says_so = says_create and stems(resource.name) <= self._nouns and any(map(any, answered))
+        is_unseen = all(map(any, answered)) and not self._are_known(
+            resource, resource.keys[0], answered, True
+        )
+        is_likely = is_home or (is_related and is_added) or says_so or is_unseen
+        if self._method != "DELETE" and (is_likely or self._may_add_to(resource)):
+            yield self._new(resource, in_path), is_likely
 
-    def _resources_by_name(self, variant: Variant) -> list[Resource]:
-        nouns = _nouns(variant)
-        return sorted(self._entities, key=lambda resource: -len(nouns & stems(resource.name)))
-
-    def _documents_at(self, shape: tuple[str, ...]) -> list[Resource]:
-        return [resource for resource in self._documents if shape_of(resource.template) == shape]
-
-    def _at(self, variant: Variant, place: Place) -> Variant:
-        return self._one(variant, place.resource, place.bindings(variant.route))
-
-    def _one(self, variant: Variant, resource: Resource, bindings: dict[str, Expression]) -> Variant:
-        aimed = replace(variant, resource=resource, bindings=bindings, addressed=True)
-        return replace(aimed, removes=_says_that_it_removes(self._layout, aimed))
-
-    def _several(
-        self, variant: Variant, resource: Resource, *, known_before: bool = True
-    ) -> Iterator[Variant]:
+    def _several(self, resource: Resource, in_path: Bindings, is_likely: bool) -> Iterator[Target]:
         """An array in the body that holds ids, objects with ids, or names under a member that says so."""
-        keys = resource.keys
-        for at, value in pointers.walk(variant.exchanges[0].call.body, arrays=False):
+        keys, exchanges, is_home = resource.keys, self._write.exchanges, self._is_at_home(resource)
+        # Where the path filters by a field, the entities that are sent gain or lose that value.
+        scope = {at: source for at, source in in_path.items() if at in resource.scope}
+        links = is_home and scope != in_path
+        bindings = resource.defaults | (scope if links and self._method == "POST" else in_path)
+        for at, value in pointers.walk(exchanges[0].call.body, arrays=False):
             member = pointers.last_name(at)
             if not isinstance(value, list) or not value or (member in resource.fields and member != keys[0]):
                 continue
             key = next((key for key in keys if stems(key) == stems(member)), keys[0])
             inner = pointers.child("", key) if isinstance(value[0], dict) else ""
-            sent = [pointers.gather(call.call.body, f"{at}/*{inner}") for call in variant.exchanges]
+            ids = [pointers.gather(exchange.call.body, f"{at}/*{inner}") for exchange in exchanges]
             # At a collection's own path, objects with ids need no read to show them: a bulk create may have.
-            is_plain = not at and bool(inner) and all(sent) and variant.route.method in ("PATCH", "DELETE")
-            is_plain &= (
-                home := self._layout.collections.get(variant.shape)
-            ) is not None and home.resource is resource
-            if is_plain or _are_known(
-                variant, resource, key, sent, before=known_before and _may_create(variant)
-            ):
-                named: dict[str, Expression] = {pointers.child("", key): Sent(inner) if inner else Element()}
-                yield self._one(
-                    replace(variant, elements=at), resource, resource.defaults | variant.bindings | named
+            is_plain = is_home and bool(inner) and not at and all(ids) and self._method in ("PATCH", "DELETE")
+            if is_plain or self._are_known(resource, key, ids, False):
+                target = self._one(
+                    resource, bindings | {pointers.child("", key): Sent(inner) if inner else Element()}, at
                 )
+                is_known = is_plain or self._are_known(resource, key, ids, self._may_create)
+                yield replace(target, removes=target.removes and not links), is_likely and is_known
 
-    def _one_by_its_id(self, variant: Variant, resource: Resource) -> Iterator[Variant]:
-        """An argument that is called as the resource or its id is, and that holds a known id."""
-        assert resource.id_field
-        arguments = shared_arguments(variant.route, variant.exchanges)
-        by_name = {pointers.child("", name): source for source, name in arguments}
-        scope = variant.bindings | {at: by_name[at] for at in resource.scope if at in by_name}
-        for source, name in arguments:
-            sent: list[list[Json]] = [[argument(source, call, ())] for call in variant.exchanges]
-            is_called_so = stems(name) <= stems(resource.name) | stems(resource.id_field)
-            if is_called_so and _are_known(
-                variant, resource, resource.id_field, sent, before=_may_create(variant)
-            ):
-                yield self._one(variant, resource, scope | {resource.id_pointer: source})
+    def _by_argument(
+        self, resource: Resource, in_path: Bindings, answered: Ids, is_named: bool
+    ) -> Iterator[Target]:
+        """An argument that holds a key. It is likely if it is named as the id, or the answer has that id."""
+        by_name = {pointers.child("", name): source for source, name in self._arguments}
+        scope = resource.defaults | in_path | {at: by_name[at] for at in resource.scope if at in by_name}
+        for source, name in self._arguments:
+            sent = [[argument(source, exchange)] for exchange in self._write.exchanges]
+            for key in resource.keys:
+                is_called_so = is_named and stems(name) <= stems(f"{resource.name} {key}")
+                is_meant = sent == answered or (
+                    is_called_so and self._are_known(resource, key, sent, self._may_create)
+                )
+                if is_meant or any(id in resource.shown_by(key) for (id,) in sent):
+                    target = self._one(resource, scope | {pointers.child("", key): source})
+                    yield target, is_meant and key == resource.id_field
 
+    def _is_at_home(self, resource: Resource) -> bool:
+        collection = self._layout.collections.get(self._write.shape)
+        return collection is not None and collection.resource is resource and not self._write.route.selector
 
-def _new(variant: Variant, resource: Resource) -> Variant:
-    body, elements = variant.exchanges[0].call.body, None
-    for at, value in pointers.walk(body, arrays=False):
-        alone = not at or (at.count("/") == 1 and len(body) == 1 and pointers.head(at) not in resource.fields)
-        if alone and isinstance(value, list) and value and _each_makes_one(variant, at):
-            elements = at
-    return replace(variant, resource=resource, elements=elements)
+    def _documents_at(self, shape: Shape) -> Iterator[Variant]:
+        for document in dict.fromkeys(read.resource for read in self._layout.reads_at(shape)):
+            if document and not document.id_field:
+                yield self._at(Place(document, document.scope))
 
+    def _at(self, place: Place) -> Variant:
+        return self._one(place.resource, place.bindings(self._write.route))
 
-def _may_create(variant: Variant) -> bool:
-    return variant.route.method == "POST" and not only_changes(variant.route)
+    def _one(self, resource: Resource, bindings: Bindings, elements: str | None = None) -> Variant:
+        """The write as one to the entities named. A DELETE below an entity removes only a part of it."""
+        write, is_in_path = self._write, elements is None and not members_read(bindings)
+        is_below = any(place.resource is resource for place in self._along[-1:])
+        if is_in_path and is_below and write.shape not in self._layout.places:
+            removes = write.is_below_a_parameter and write.shape[-1] in REMOVING_WORDS
+        else:
+            removes = self._method == "DELETE" or bool(self._verbs & REMOVING_WORDS)
+        aimed = replace(write, resource=resource, bindings=bindings, elements=elements, addressed=True)
+        return replace(aimed, removes=removes and resource.id_field is not None)
 
+    def _new(self, resource: Resource, scope: Bindings) -> Variant:
+        """The write as a create: of one entity, or of one for each element of an array that is sent alone."""
+        create = replace(self._write, resource=resource, bindings=scope)
+        body, at = create.exchanges[0].call.body, ""
+        if isinstance(body, dict) and len(body) == 1 and resource.fields.isdisjoint(body):
+            at = pointers.child("", *body)
+        arrays = [pointers.gather(exchange.call.body, f"{at}/*") for exchange in create.exchanges]
+        if all(isinstance(element, dict) for element in arrays[0]):
+            is_bulk = not at or any(len(array) > 1 for array in arrays)
+        else:
+            answers = (exchange.answer.body for exchange in create.exchanges)
+            is_bulk = all(
+                isinstance(made, list) and len(made) == len(sent)
+                for made, sent in zip(answers, arrays, strict=True)
+            )
+        return replace(create, elements=at) if arrays[0] and is_bulk else create
 
-def _are_known(
-    variant: Variant, resource: Resource, key: str, ids: list[list[Json]], *, before: bool
-) -> bool:
-    """Whether reads show the entities that most calls name, and if need be before those calls."""
-    known = 0
-    for exchange, named in zip(variant.exchanges, ids, strict=True):
-        shown = (resource.first_shown(key, str(id)) for id in named if is_id_value(id))
-        ordinals = [ordinal for ordinal in shown if ordinal is not None]
-        known += bool(ordinals) and (not before or max(ordinals) < exchange.ordinal)
-    return known * 2 > len(ids)
+    def _are_known(self, resource: Resource, key: str, ids: Ids, before: bool) -> bool:
+        """Whether reads show the entities that most calls name, and if need be `before` those calls."""
+        known = 0
+        for exchange, named in zip(self._write.exchanges, ids, strict=True):
+            shown = [versions[0][0] for id in named if (versions := resource.shown_by(key).get(str(id)))]
+            known += bool(shown) and (not before or max(shown) < exchange.ordinal)
+        return known * 2 > len(ids)
 
+    def _answers_new_ids(self, resource: Resource) -> bool:
+        """Whether most answers hold an id that only later reads show."""
+        made = [answer.has_a_new_id(resource) for answer in self._answers]
+        return sum(made) * 2 > len(made)
 
-def _answers_new_ids(variant: Variant, resource: Resource) -> bool:
-    """Whether most answers hold an id that only later reads show."""
-    made = [_answers_a_new_id(exchange, resource) for exchange in variant.exchanges]
-    return sum(made) * 2 > len(made)
+    def _may_add_to(self, resource: Resource) -> bool:
+        """Whether a resource gains an entity after the first call, whose answer shows no other."""
+        first = self._answers[0]
+        if any(map(is_id_name, first.values)):
+            return first.has_a_new_id(resource)
+        return any(versions[0][0] > first.ordinal for versions in resource.ids.values())
 
-
-def _answers_a_new_id(exchange: Exchange, resource: Resource) -> bool:
-    id_name = resource.id_field or ""
-    for at, value in pointers.leaves(exchange.answer.body):
-        is_an_id = is_id_value(value) and words(pointers.last_name(at)) in ((), words(id_name))
-        if is_an_id and (resource.first_shown(id_name, str(value)) or -1) >= exchange.ordinal:
-            return True
-    return False
-
-
-def _label(variant: Variant) -> Hashable:
-    return (
-        variant.resource and variant.resource.name,
-        variant.addressed,
-        variant.removes,
-        variant.elements,
-        *variant.bindings.items(),
-    )
-
-
-def _nouns(variant: Variant) -> frozenset[str]:
-    return stems(" ".join([*variant.shape, action_name(variant.route.selector)]))
-
-
-def _is_unscoped(resource: Resource) -> bool:
-    return not any(at.startswith("/" + SCOPE) for at in resource.scope)
-
-
-def _found_nothing(layout: Layout, route: Route) -> list[int]:
-    """Where a write usually answers with its entity, a null says that there is none."""
-    succeeded = [exchange for exchange in layout.recorded(route) if exchange.succeeded]
-    nulls = [exchange.ordinal for exchange in succeeded if is_null(exchange.answer.body)]
-    return nulls if len(nulls) * 2 < len(succeeded) else []
-
-
-def _each_makes_one(variant: Variant, at: str) -> bool:
-    """Whether each element of a sent array is a new entity, or the name of one that the answer shows."""
-    arrays = [pointers.gather(exchange.call.body, f"{at}/*") for exchange in variant.exchanges]
-    if all(isinstance(element, dict) for element in arrays[0]):
-        return not at or any(len(array) > 1 for array in arrays)
-    answers = (exchange.answer.body for exchange in variant.exchanges)
-    return all(
-        isinstance(made, list) and len(made) == len(sent) for made, sent in zip(answers, arrays, strict=True)
-    )
+    @cached_property
+    def _answers(self) -> list["_Answer"]:
+        return [_Answer(exchange) for exchange in self._write.exchanges]
 
 
-def only_changes(route: Route) -> bool:
-    """Whether a write's name says that its entity is there already."""
-    return not verbs_of(route).isdisjoint(CHANGING_WORDS)
+class _Answer:
+    """What the answer of a write says of the entity that was written."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        body, self.ordinal = exchange.answer.body, exchange.ordinal
+        self.values = grouped(pointers.leaves(body), lambda leaf: "".join(words(pointers.last_name(leaf[0]))))
+        self._objects = [flattened(pointers.get(body, at)) for at in object_places(body)]
+
+    def has_a_new_id(self, resource: Resource) -> bool:
+        ids = (
+            str(id) for name in ("", "".join(words(resource.keys[0]))) for _, id in self.values.get(name, ())
+        )
+        return any(resource.ids[id][0][0] >= self.ordinal for id in ids if id in resource.ids)
+
+    def id_in(self, resource: Resource) -> str | None:
+        """That of an object which has mostly the fields of a resource."""
+        for shown in self._objects:
+            is_alike = len(resource.fields & shown.keys()) * 2 > len(resource.fields | shown.keys())
+            if is_alike and is_id_value(id := shown.get(resource.keys[0])):
+                return str(id)
+        return None
 
 
-def _says_that_it_removes(layout: Layout, variant: Variant) -> bool:
-    """By its name or method. A DELETE below an entity removes only a part of it."""
-    if variant.resource is None or variant.resource.id_field is None:
-        return False
-    is_in_path = variant.elements is None and not members_read(variant.bindings)
-    along = layout.places_along(variant.shape)
-    if is_in_path and along and along[-1].resource is variant.resource and variant.shape not in layout.places:
-        return variant.shape[-2:-1] == (PARAMETER,) and variant.shape[-1] in REMOVING_WORDS
-    return variant.route.method == "DELETE" or not verbs_of(variant.route).isdisjoint(REMOVING_WORDS)
+def _label(target: Variant) -> Hashable:
+    name = target.resource and target.resource.name
+    return name, target.addressed, target.removes, target.elements, *target.bindings.items()

@@ -15,7 +15,7 @@ from tracetwin.language.addresses.several import Several
 from tracetwin.language.included import INCLUDE, Included
 from tracetwin.language.inputs import Field
 from tracetwin.language.selected_fields import SelectedFields
-from tracetwin.language.views import Listed, Shown
+from tracetwin.language.views import Shown
 from tracetwin.learn.history.observe import Observation
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.variants import Variant, shape_of
@@ -61,10 +61,8 @@ class Background:
         view = _view(self.layout, variant, views.shown[variant])
         included = {"/included": self._included} if self._included and self.includes(variant) else {}
         if variant.many:
-            ids = Listed(Field(pointers.child("", variant.packing.id_name)))
-            beside: dict[str, Expression] = dict.fromkeys(variant.ids_at, ids)
             listed = repacked(variant, view, self.schema, self.explainer)
-            return {variant.pointer: listed, **revisions(variant, listed), **beside, **included}
+            return {variant.pointer: listed, **revisions(variant, listed), **included}
         beside = {
             pointers.child("", name): Field(pointers.child("", BESIDE + name))
             for name in views.beside.get(variant, ())

@@ -14,7 +14,7 @@ from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.explain import EMBEDS, PROPOSERS, Explainer, Proposers, cheapest
 from tracetwin.learn.synthesis.expressions.question import Question, entities_in
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal, frozen, is_integer, kind
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal, frozen, kind
 
 
 def learn_formulas(schema: Schema, explainer: Explainer, *, embeds: bool) -> Schema:
@@ -195,16 +195,4 @@ def _may_be_derived(cell: str, type: EntityType, schema: Schema, history: Histor
         return False
     if any(reference.cell == cell for reference in schema.references_from(type.name)):
         return False
-    is_sent = is_field(cell) and shown_name(cell) in history.sent[type.name]
-    return not is_sent or _was_overruled(cell, type, history)
-
-
-def _was_overruled(cell: str, type: EntityType, history: History) -> bool:
-    """Whether some write left another number than it sent. Others may have sent the right one by chance."""
-    pairs = (
-        (target.body.get(cell), history.outcomes.get((ordinal, target.key), {}).get(cell))
-        for ordinal, targets in history.targets.items()
-        for target in targets
-        if target.type == type.name and isinstance(target.body, dict)
-    )
-    return any(is_integer(sent) and is_integer(left) and sent != left for sent, left in pairs)
+    return not (is_field(cell) and shown_name(cell) in history.sent[type.name])

@@ -14,7 +14,6 @@ from tracetwin.gate.findings import Obstacle
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.effects import Assign, Remove
 from tracetwin.language.lists.order import Order
-from tracetwin.learn.history.late_changes import discount_late_changes
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.addresses import address_of, conditions_of, with_upserts
 from tracetwin.learn.synthesis.assignments import learn_assignments
@@ -36,7 +35,6 @@ _NO_REPLY = Reply(200, "", Unknown(""))
 class WriteLearner:
     def __init__(self, background: Background, lists: Sequence[Operation]) -> None:
         self._background, self._lists = background, lists
-        discount_late_changes(background.history)
         self._blamed = blame_drifts(background.schema, background.history)
         self.obstacles: dict[str, Obstacle] = {}  # by tool, why no operation could be drafted
 
