@@ -71,3 +71,21 @@ def test_a_short_default_is_not_taken_for_the_initials_of_a_title(twin_from):
     app = notes(country=("US", "US", "FR"))
     app.create({"title": "Urban Survey"}, id=14, country="US")
     assert served(twin_from(app).post("/notes", {"title": "Tar Works"}))["country"] == "US"
+
+
+def test_a_new_id_is_not_a_sent_number_that_ran_beside_the_sequence(twin_from):
+    app = notes(crew_id=(3, 5, 4))
+    for id, title in ((14, "Tar"), (15, "Rig")):
+        app.create({"title": title, "crew_id": id}, id=id)
+    assert served(twin_from(app).post("/notes", {"title": "Wax", "crew_id": 3}))["id"] == 14
+
+
+def test_an_edit_does_not_always_set_a_value_that_one_call_sent_and_another_found(twin_from):
+    app, rows = Recording(), {id: {"id": id, "title": f"Note {id}", "rank": id - 4} for id in (11, 12, 13)}
+    app.get("/notes.json", [*rows.values()])
+    for id, sent in ((13, {"title": "Tar"}), (12, {"title": "Rig", "rank_no": 9})):
+        app.get(f"/notes/{id}.json", rows[id])
+        rows[id] |= {"title": sent["title"], "rank": 9}
+        app.add(f"PUT /notes/{id}.json", sent, rows[id])
+        app.get(f"/notes/{id}.json", rows[id])
+    assert served(twin_from(app).put("/notes/11.json", {"title": "Wax"}))["rank"] == 7

@@ -64,3 +64,19 @@ def test_the_first_child_of_a_parent_is_its_default(twin_from):
     app.create({"crew_id": 22}, id=33, is_default=False)
     twin = twin_from(app)
     assert [served(twin.post("/berths", {"crew_id": id}))["is_default"] for id in (21, 23)] == [False, True]
+
+
+def test_a_child_embeds_the_parent_that_its_path_names_even_the_first_child(twin_from):
+    quays = Shelf(
+        "/quays", *({"id": id, "name": name} for id, name in enumerate(("North", "East", "West"), 1))
+    )
+    cranes = [{"id": id, "quay": quays.rows[1], "name": f"Crane {id}"} for id in (21, 22, 23, 24)]
+    quays.get("/quays/1/cranes", cranes)
+    quays.get("/quays/2/cranes", [])
+    for id, name in ((25, "Goliath"), (26, "Titan")):
+        cranes.append({"id": id, "quay": quays.rows[1], "name": name})
+        quays.add("POST /quays/1/cranes", {"name": name}, cranes[-1], 201)
+        quays.get(f"/cranes/{id}", cranes[-1])
+        quays.get("/quays/1/cranes", cranes)
+    made = served(twin_from(quays).post("/quays/2/cranes", {"name": "Atlas"}))
+    assert made == {"id": 25, "quay": {"id": 2, "name": "East"}, "name": "Atlas"}

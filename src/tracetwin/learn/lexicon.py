@@ -42,7 +42,6 @@ class Cost:
     TEMPLATE = 24
     SPLICE = 25
     TABLE = 26
-    SIBLING = 27
     KEYED = 28
     MERGE = 28
     LOOP = 29
@@ -50,6 +49,7 @@ class Cost:
     BLANK = 30
     ENTRY = 31
     STRUCTURE = 32
+    SIBLING = 33
     CONSTANT = 34
     REAL_CHANGE = 35
     ADJUSTED_ECHO = 36

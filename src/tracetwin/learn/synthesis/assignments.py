@@ -9,6 +9,7 @@ from tracetwin.language.apply import applied
 from tracetwin.language.cases import if_sent
 from tracetwin.language.doubts import Unknown, members_sent
 from tracetwin.language.inputs import Constant, Keep, Sent
+from tracetwin.language.structures import Object
 from tracetwin.learn.structure.payloads import is_id_name
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.amending import explain_most
@@ -80,14 +81,18 @@ def _examples(background: Background, cases: list[RecordedCall], cell: str) -> l
 
 def _from_address(variant: Variant, examples: dict[str, list[Example]]) -> dict[str, Expression]:
     """A new entity lies where its call says."""
-    bound = {pointers.head(at): source for at, source in variant.bindings.items() if at.count("/") == 1}
-    return {
-        cell: applied("as a whole number", source)
-        if any(is_integer(example.value) for example in examples[cell])
-        else source
-        for cell, source in bound.items()
-        if cell in examples
-    }
+    rules = {}
+    for at, source in variant.bindings.items():
+        cell, *inside = pointers.steps(at)
+        shown = [pointers.get(example.value, pointers.tail(at)) for example in examples.get(cell, ())]
+        rule = applied("as a whole number", source) if any(map(is_integer, shown)) else source
+        if not inside and cell in examples:
+            rules[cell] = rule
+        elif shown and all(
+            example.value == {inside[0]: id} for example, id in zip(examples[cell], shown, strict=True)
+        ):
+            rules[cell] = Object({inside[0]: rule})  # a link to its parent
+    return rules
 
 
 def _sources_first(

@@ -77,7 +77,7 @@ def stamps(question: Question) -> Iterator[Candidate]:
     """Every recorded update left the same value. Whether all do depends on what kind of call it is."""
     value, olds = question.values[0], distinct(question.outcomes(Keep(question.pointer)))
     constant = Constant(value)
-    if not question.survives(constant):
+    if not question.survives(constant) or _was_sent_whenever_it_changed(question):
         return
     if question.is_a_branch:
         yield Candidate(
@@ -95,6 +95,18 @@ def stamps(question: Question) -> Iterator[Candidate]:
         is_settled = len(bodies) > 1 and any(equal(old, value) for old in olds)
         for rule in _left_by_an_action(question, olds):
             yield Candidate(rule, 0 if is_settled else Cost.ACTION - Cost.CONSTANT)
+
+
+def _was_sent_whenever_it_changed(question: Question) -> bool:
+    """Then the calls that did not send the value only found it there already."""
+    value, keep = question.values[0], Keep(question.pointer)
+    changed = [example for example in question.examples if not equal(example.outcome(keep), value)]
+    if question.is_a_branch or isinstance(value, bool) or not 0 < len(changed) < len(question.examples):
+        return False
+    own = {frozen(leaf) for _, leaf in pointers.leaves(value)}
+    return all(
+        own <= {frozen(leaf) for _, leaf in pointers.leaves(example.context.body)} for example in changed
+    )
 
 
 def _left_by_an_action(question: Question, olds: list[Json]) -> Iterator[Expression]:
@@ -140,9 +152,10 @@ def _is_an_action(question: Question) -> bool:
     """Whether the route's last words are a verb for the entity, as in `/loans/4/renew` and `/loans.renew`."""
     context = question.context
     last = context.call.path.rstrip("/").rpartition("/")[2]
-    if question.type is None or decode_segment(last) in context.parameters.values():
+    if question.type is None:
         return False
-    return bool(stems(last) - stems(question.type.name) - lexicon.EDIT_ROUTE)
+    nouns = stems(" ".join([question.type.name, *context.parameters.values()]))
+    return bool(stems(decode_segment(last)) - nouns - lexicon.EDIT_ROUTE)
 
 
 def _is_sent_only_fields(question: Question) -> bool:

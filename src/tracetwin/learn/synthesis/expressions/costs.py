@@ -10,6 +10,7 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.schema import FACET, is_field, shown_name
 from tracetwin.language.doubts import Unique
 from tracetwin.language.functions import as_number
+from tracetwin.language.generated import Counter
 from tracetwin.language.inputs import Stored
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import Cost, Evidence, Need
@@ -61,9 +62,12 @@ def need_of(
     need = max(
         Need.OF_AN_INPUT[_kind(question, source)][naming], unrelated if naming == _UNRELATED else related
     )
-    if source.origin == "parent" and question.type and question.pointer in question.type.address[-1:]:
-        # Two sequences meet now and then, so a new entity with an id that its parent holds shows nothing.
-        return Need.IMPLAUSIBLE if is_integer(source.value) or not question.varies else need
+    if question.type and question.pointer in question.type.address[-1:]:
+        # Two sequences meet now and then, so a new id that some other number equals shows nothing.
+        if source.origin == "parent" and (is_integer(source.value) or not question.varies):
+            return Need.IMPLAUSIBLE
+        is_the_next = question.purpose == "create" and question.survives(Counter(question.name))
+        return Need.IMPLAUSIBLE if is_the_next else need
     return Need.IMPLAUSIBLE if _is_a_default(question, source) else need
 
 
