@@ -121,7 +121,6 @@ class EvalContext:
     assumptions: list[str] = dataclasses.field(default_factory=list)
     touched: list[Row] = dataclasses.field(default_factory=list)  # the rows stored or removed
     omitted: list[tuple[Row, str]] | None = None  # the unknown cells left out of the answer, if it may
-    skips: int = 0  # the numbers of the application's counter that the call uses up, beyond its own
     dispatch: Dispatch | None = None  # answers a call that this one carries
     _draws: list[None] = dataclasses.field(default_factory=list)
     _worked_out: dict[tuple[int, str], tuple[Row, State, Json]] = dataclasses.field(default_factory=dict)

@@ -48,6 +48,7 @@ class Operation:
     guards: tuple[Guard, ...] = ()
     effects: tuple[Effect, ...] = ()
     bulk: bool = False
+    step: int = 1  # how far a write moves the counter that the whole application shares
     assumption: str | None = None  # why it is served only as an inference
     creating: "Operation | None" = None  # of a bulk upsert, what is done to a target that is new
 

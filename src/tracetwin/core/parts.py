@@ -15,6 +15,8 @@ from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
 if TYPE_CHECKING:
     from tracetwin.core.context import EvalContext
     from tracetwin.core.operation import Reply
+    from tracetwin.core.schema import Reference
+    from tracetwin.core.state import Row
 
 
 class Argument(NamedTuple):
@@ -102,12 +104,41 @@ class Part:
         """The cells of its own row that it needs."""
         return ()
 
+    def rows_read(self) -> tuple[Rows, ...]:
+        """The sets of rows that it sums up."""
+        return ()
+
+    def unseen_rows(self) -> dict[str, int | None] | None:
+        """If it counts those: by address, how many more there are than the state holds."""
+        return None
+
+    def values_listed(self) -> tuple[tuple[str, str], ...]:
+        """The (type, cell) of which it shows the set of all values."""
+        return ()
+
+    def shared_counter(self) -> str | None:
+        """The name under which it shows the counter of the whole application."""
+        return None
+
+    def assignments(self) -> dict[str, Expression]:
+        """The expression for each cell that it sets on the call's own target."""
+        return {}
+
 
 class Expression(Part):
     """Explains a value: of a field, a header or a member of an answer."""
 
     is_written: ClassVar[bool] = False  # whether it runs a function of the user's
-    stores: ClassVar[bool] = False  # whether, as a formula, it works on what its own cell holds
+
+    @property
+    def stores(self) -> bool:
+        """Whether, as a formula, it works on what its own cell holds."""
+        return False
+
+    @property
+    def shows_dangling_links(self) -> bool:
+        """Whether, as a formula, it shows a link in full though no entity is behind it."""
+        return False
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         """The value; ABSENT or UNKNOWN if need be.
@@ -136,6 +167,10 @@ class Expression(Part):
         """The same, with its rows in some order, if it lists rows."""
         return self
 
+    def shown_as(self, reference: Reference) -> Reference | None:
+        """As a formula: where it shows the links that its row keeps elsewhere."""
+        return None
+
     def implied(self, cells: JsonObject) -> JsonObject:
         """As a formula: what the cells that a read showed say of the cells that the row keeps."""
         return {}
@@ -143,6 +178,39 @@ class Expression(Part):
     def stored(self, value: Json) -> Json:
         """As a formula that `stores`: what its cell must keep of a value that a read showed."""
         return value
+
+
+class Rows(Part):
+    """Picks out a set of rows."""
+
+    @property
+    def type(self) -> str:
+        """Of the rows, if they lie beyond the call's own."""
+        return ""
+
+    @property
+    def walks(self) -> Literal["up", "down"] | None:
+        """Which way it goes through a tree, if it does."""
+        return None
+
+    def find(self, context: EvalContext, row: Row | None) -> Iterable[Row] | None:
+        """Those that the state holds, for the row in hand. None if it does not say which they are."""
+        raise NotImplementedError
+
+    def count(self, context: EvalContext) -> int | None:
+        rows = self.find(context, context.row)
+        return None if rows is None else len(list(rows))
+
+    def is_whole(self, context: EvalContext) -> bool:
+        """Whether no unknown value, and no unexplained write, may hide one of them."""
+        return True
+
+    def are_all_held(self, context: EvalContext) -> bool:
+        """Whether the application has none beyond those that answers showed."""
+        return False
+
+    def follows(self, reference: Reference) -> bool:
+        return False
 
 
 class Address(Part):
@@ -212,13 +280,13 @@ class Effect(Part):
     def apply(self, context: EvalContext) -> None:
         raise NotImplementedError
 
-    def assignments(self) -> dict[str, Expression]:
-        """The expression for each cell that it sets on the call's own target."""
-        return {}
-
     def stores_any_member(self) -> bool:
         """Whether it stores members that it has no rule for."""
         return False
+
+    def cells_changed(self) -> tuple[str, ...]:
+        """Of the row in hand; MEMBERSHIP if it goes."""
+        return ()
 
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
         """The (type, cell) of other entities whose changes it explains."""
@@ -266,6 +334,10 @@ def takes_from(source: Part, *places: str) -> bool:
 
 def cells_read(value: Any) -> list[str]:
     return list(dict.fromkeys(cell for part in parts_of(value, own_row=True) for cell in part.cells_read()))
+
+
+def rows_read(value: Any) -> list[Rows]:
+    return [rows for part in parts_of(value) for rows in part.rows_read()]
 
 
 def is_generated(value: Any) -> bool:

@@ -60,6 +60,15 @@ class Reference:
     target: str
     target_pointers: Pointers
 
+    @staticmethod
+    def to_all(type: str) -> "Reference":
+        """With no pointers, every row of a type refers to anything."""
+        return Reference(type, (), "", ())
+
+    @property
+    def reversed(self) -> "Reference":
+        return Reference(self.target, self.target_pointers, self.type, self.pointers)
+
     @property
     def cell(self) -> str:
         return pointers.head(self.pointers[-1])

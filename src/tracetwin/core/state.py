@@ -100,10 +100,10 @@ class Table:
         return bool(at) and None in self._index(at)
 
     def peak(
-        self, cell: str, scope: Pointers = (), values: Sequence[str] = (), prefix: str = ""
+        self, cell: str, scope: Pointers = (), values: Sequence[str] = (), prefix: str = "", inside: str = ""
     ) -> int | None:
         """The highest number that a cell has held in a scope, after a prefix. A delete does not lower it."""
-        return self._peaks_of(cell, scope).get((prefix, *values))
+        return self._peaks_of(pointers.child("", cell) + inside, scope).get((prefix, *values))
 
     def with_row(self, key: int, row: Row | None) -> Table:
         """The table with a row put in, or taken out."""
@@ -141,13 +141,13 @@ class Table:
         for table, earlier, key in reversed(steps):
             index = table._indexes[at] = _reindexed(index, at, earlier.rows.get(key), table.rows.get(key))
 
-    def _peaks_of(self, cell: str, scope: Pointers) -> Peaks:
-        if (cell, scope) not in self._peaks:
-            peaks: Peaks = Map() if self._root is None else self._root._peaks_of(cell, scope)
+    def _peaks_of(self, at: str, scope: Pointers) -> Peaks:
+        if (at, scope) not in self._peaks:
+            peaks: Peaks = Map() if self._root is None else self._root._peaks_of(at, scope)
             for key in self.rows if self._root is None else self._changed:
-                peaks = _raised(peaks, cell, scope, self.rows.get(key))
-            self._peaks[cell, scope] = peaks
-        return self._peaks[cell, scope]
+                peaks = _raised(peaks, at, scope, self.rows.get(key))
+            self._peaks[at, scope] = peaks
+        return self._peaks[at, scope]
 
 
 def _reindexed(index: Index, at: Pointers, old: Row | None, new: Row | None) -> Index:
@@ -164,10 +164,10 @@ def _reindexed(index: Index, at: Pointers, old: Row | None, new: Row | None) -> 
     return index
 
 
-def _raised(peaks: Peaks, cell: str, scope: Pointers, row: Row | None) -> Peaks:
-    value = row.cells[cell] if row and cell in row.cells else ""
-    if row and (serial := split_serial(value)):
-        prefix, number = serial
+def _raised(peaks: Peaks, at: str, scope: Pointers, row: Row | None) -> Peaks:
+    if row is None:
+        return peaks
+    for prefix, number in filter(None, map(split_serial, pointers.gather(row.cells, at))):
         for start in (prefix, ANY_PREFIX) if prefix else (prefix,):
             for address in row.addresses(scope):
                 if address is not None and number > peaks.get((start, *address), -1):

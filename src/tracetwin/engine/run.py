@@ -96,7 +96,7 @@ def _perform(operation: Operation, context: EvalContext) -> Answer:
             context.state,
             clock=max(context.now, context.state.clock),
             writes=max(start.writes + 1, context.state.writes),
-            skipped=context.state.skipped + context.skips,
+            skipped=context.state.skipped + operation.step - 1,
             size=context.state.size + growth,
             inferred=inferred,
             # A write that is only guessed to change nothing may still change what recordings show.

@@ -1,15 +1,14 @@
-"""What a write changes."""
+"""What a write changes: plain effects on the row in hand, and two that say when and for which rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tracetwin.core.context import EvalContext, Stop, refuse
-from tracetwin.core.parts import Effect, Expression, is_generated
+from tracetwin.core.parts import Effect, Expression, Rows, is_generated
 from tracetwin.core.schema import SCOPE, Reference, is_field
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.language.doubts import Unknown
-from tracetwin.language.links import related_rows
-from tracetwin.language.predicates import Predicate, changed_cells
+from tracetwin.language.rows import Unseen
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, equal, quoted
 from tracetwin.values.text import stems
@@ -17,35 +16,40 @@ from tracetwin.values.text import stems
 
 @dataclass(frozen=True)
 class Assign(Effect):
-    """Sets the target's cells, in order, and stores it."""
+    """Sets the cells of the row in hand, in order, and stores it."""
 
     cells: dict[str, Expression]
     open_at: str | None = None  # the object in the body whose other members are stored as they are
     replaces: bool = False  # whether other fields that the row had are dropped
     consumed: tuple[str, ...] = ()  # the members there that only say what to do, as `new_name` does
+    incidental: bool = False  # whether the row is not the call's target, so that a doubt costs only its cell
 
     def apply(self, context: EvalContext) -> None:
-        if context.row is None:
+        if (found := context.row) is None:
             return
-        found, cells = context.row, dict(context.row.cells)
-        context.row = Row(context.row.type, context.row.key, cells, inferred=context.row.inferred)
-        seen = context.value_source.seen_cells(context.row)
+        cells = dict(found.cells)
+        context.row = Row(found.type, found.key, cells, inferred=found.inferred)
+        seen = context.value_source.seen_cells(found)
+        seen = _copy_in_the_answer(context, found) | seen if self.incidental else seen
         if self.open_at is not None:
             self._store_others(context, cells)
         for cell, expression in self.cells.items():
-            shown = seen.get(cell, ABSENT)
-            # The application made up a value here, and the recording does not say which.
-            value = (
-                UNKNOWN
-                if shown is UNKNOWN and is_generated(expression)
-                else expression.evaluate(context, shown)
-            )
-            if value is ABSENT:
+            if (value := self._value(context, expression, seen.get(cell, ABSENT))) is ABSENT:
                 cells.pop(cell, None)
             else:
                 cells[cell] = value
         unchanged = context.before is found and equal(cells, found.cells)
         context.row = found if unchanged else context.store(context.row)
+
+    def _value(self, context: EvalContext, expression: Expression, seen: Json) -> Json:
+        if seen is UNKNOWN and is_generated(expression):
+            return UNKNOWN  # the application made up a value here, and the recording does not say which
+        try:
+            return expression.evaluate(context, seen)
+        except Stop:
+            if self.incidental:
+                return UNKNOWN
+            raise
 
     def _store_others(self, context: EvalContext, cells: dict[str, Json]) -> None:
         assert context.row and self.open_at is not None
@@ -64,6 +68,9 @@ class Assign(Effect):
     def assignments(self) -> dict[str, Expression]:
         return self.cells
 
+    def cells_changed(self) -> tuple[str, ...]:
+        return tuple(self.cells)
+
     def stores_any_member(self) -> bool:
         return self.open_at is not None
 
@@ -74,153 +81,170 @@ class Assign(Effect):
 
 @dataclass(frozen=True)
 class Remove(Effect):
-    """Takes the target out of the state. The answer may still show it."""
+    """Takes the row in hand out of the state. The answer may still show it."""
+
+    keeps: tuple[str, ...] = ()  # the formulas that the answer shows as they stood before
 
     def apply(self, context: EvalContext) -> None:
         assert context.row
+        kept = {cell: context.field(context.row, cell) for cell in self.keeps}
         context.remove(context.row)
+        context.row = replace(context.row, cells=context.row.cells | kept)
+
+    def cells_changed(self) -> tuple[str, ...]:
+        return (MEMBERSHIP,)
 
     def describe(self) -> str:
         return "the entity is removed"
 
 
 @dataclass(frozen=True)
-class ForEach(Effect):
-    """Sets cells of the entities that the target refers to, or that refer to it, before or after the write.
+class Insert(Effect):
+    """Makes an entity that refers to the row in hand.
 
-    The expressions are about each such entity, and have the target's cells as their element.
-
-    Example: a new comment sets its issue's `updated_at`; an order lowers the `stock` of its product.
-    """
-
-    reference: Reference
-    upward: bool  # whether the target refers to them, or they to it
-    cells: dict[str, Expression]
-    harmless: tuple[str, ...] | None = None  # the cells that an update was seen to change with no such effect
-
-    @property
-    def type(self) -> str:
-        return self.reference.target if self.upward else self.reference.type
-
-    def apply(self, context: EvalContext) -> None:
-        if self.harmless is not None and set(self.harmless).issuperset(changed_cells(context)):
-            return
-        if self.upward and context.row and None in context.row.addresses(self.reference.pointers):
-            for cell in self.cells:
-                Forget(self.type, cell).apply(context)  # one of them changes, and we cannot say which
-        for row in related_rows(context, self.reference, upward=self.upward):
-            if not equal((new := changed(context, row, self.cells)).cells, row.cells):
-                context.store(new)
-
-    def accounts_for(self) -> tuple[tuple[str, str], ...]:
-        return tuple((self.type, cell) for cell in self.cells)
-
-    def describe(self) -> str:
-        unless = f", unless only {', '.join(map(quoted, self.harmless))} change" if self.harmless else ""
-        lines = (
-            f"{quoted(cell)} of its {self.type} becomes {rule.describe()}{unless}"
-            for cell, rule in self.cells.items()
-        )
-        return "\n".join(lines)
-
-
-@dataclass(frozen=True)
-class Forget(Effect):
-    """A write changes a type's entities in a way that no rule explains. Reads of what it changes are refused.
-
-    Example: each new note lowers a quota by an amount that nothing in the call gives.
-    """
-
-    type: str
-    cell: str
-    if_sent: tuple[str, ...] = ()  # the members of which a call must send one, if not every call does it
-
-    def apply(self, context: EvalContext) -> None:
-        if self.if_sent and all(pointers.get(context.body, member) is ABSENT for member in self.if_sent):
-            return
-        state = context.state
-        unknown = state.unknown | {(self.type, self.cell)}
-        context.state = replace(state, unknown=unknown, written=state.written | {self.type})
-
-    def accounts_for(self) -> tuple[tuple[str, str], ...]:
-        return ((self.type, self.cell),)
-
-    def doubt(self) -> str:
-        return f"After this write, {self.describe()}."
-
-    def describe(self) -> str:
-        what = "which there are" if self.cell == MEMBERSHIP else quoted(self.cell)
-        when = f" if {' or '.join(map(quoted, self.if_sent))} is sent" if self.if_sent else ""
-        return f"of the {self.type}, {what} is no longer known{when}"
-
-
-@dataclass(frozen=True)
-class Spawn(Effect):
-    """A write makes an entity that refers to its target, which may name that entity in a field.
-
-    Example: a new pool's queues are listed, and hold `default`, whose id is the pool's `default_queue_id`;
-    starting a rental makes its bill.
+    Example: a new pool's queues are listed, and hold `default`; starting a rental makes its bill.
     """
 
     reference: Reference
     cells: dict[str, Expression]
-    named_in: str | None  # the parent's cell that holds the child's id
 
     def apply(self, context: EvalContext) -> None:
         assert context.row
         key = max(context.state.next_key, context.value_source.key(context.state))
         child = Row(self.reference.type, key, link_to_parent(self.reference, context.row))
-        about_child = replace(context, before=None, row=child)
-        for cell, expression in self.cells.items():
-            if (value := _value(expression, about_child)) is not ABSENT:
-                child.cells[cell] = value
-        context.store(child)
-        if self.named_in:
-            id = pointers.get(child.cells, context.schema.types[child.type].address[-1])
-            context.row = context.store(replace(context.row, cells=context.row.cells | {self.named_in: id}))
+        inner = replace(context, before=None, row=child)
+        Assign(self.cells, incidental=True).apply(inner)
+        context.state = inner.state
 
     def accounts_for(self) -> tuple[tuple[str, str], ...]:
         return ((self.reference.type, MEMBERSHIP),)
 
     def describe(self) -> str:
-        named = f", and named in {quoted(self.named_in)}" if self.named_in else ""
-        return f"one of the {self.reference.type} is made with it{named}"
+        return f"one of the {self.reference.type} is made with it"
 
 
 @dataclass(frozen=True)
-class Stride(Effect):
-    """A write moves the application's counter by more than one, or not at all.
+class Refuse(Effect):
+    """Stops the call."""
 
-    Example: each deploy is given a revision, and the write after it gets one that is three higher.
-    """
-
-    steps: int
+    code: str
+    why: str
 
     def apply(self, context: EvalContext) -> None:
-        context.skips = self.steps - 1
+        refuse(self.code, self.why)
 
     def describe(self) -> str:
-        return f"the application's revision moves by {self.steps}"
+        return "the call is refused"
 
 
-def changed(context: EvalContext, row: Row, rules: dict[str, Expression]) -> Row:
-    """A row that is related to the call's target, with some cells set. A doubt costs only its cell."""
-    about, cells = about_related(context, row), row.cells
-    for cell, expression in rules.items():
-        seen = context.value_source.seen_cells(row).get(cell) or _shown_in_a_copy(context, row, cell)
-        cells = pointers.put(cells, pointers.child("", cell), _value(expression, about, seen))
-    return replace(row, cells=cells)
+@dataclass(frozen=True)
+class ForEach(Effect):
+    """Carries out effects on other rows, which have the cells of the row in hand as their element.
+
+    If the state does not say which rows they are, what the effects change is unknown for their whole type.
+
+    Example: a new comment sets its issue's `updated_at`; a deleted post takes its comments along.
+    """
+
+    rows: Rows
+    effects: tuple[Effect, ...]
+    assumption: str | None = None  # why it is only an inference, if there are such rows
+    element: Expression | None = None  # in place of the cells
+
+    def apply(self, context: EvalContext) -> None:
+        if self.assumption and context.is_recorded:
+            return  # a replay has the history to go by, and needs no guess
+        for row in reached(context, self.rows):
+            if self.assumption:
+                context.assume("referenced-entity", self.assumption)
+            if row is None:
+                self._forget(context)
+                continue
+            inner = turned_to(context, row)
+            inner.element = self.element.evaluate(context) if self.element else inner.element
+            for effect in self.effects:
+                effect.apply(inner)
+            context.state = inner.state
+
+    def _forget(self, context: EvalContext) -> None:
+        if changes := self._changes:
+            unknown, written = context.state.unknown.union(changes), context.state.written | {self.rows.type}
+            context.state = replace(context.state, unknown=unknown, written=written)
+
+    @property
+    def _changes(self) -> tuple[tuple[str, str], ...]:
+        return tuple((self.rows.type, cell) for effect in self.effects for cell in effect.cells_changed())
+
+    def accounts_for(self) -> tuple[tuple[str, str], ...]:
+        further = (place for effect in self.effects for place in effect.accounts_for())
+        return () if self.assumption else (*self._changes, *further)
+
+    def doubt(self) -> str | None:
+        return self.assumption
+
+    def describe(self) -> str:
+        start = f"{'by inference, ' if self.assumption else ''}for each of {self.rows.describe()}"
+        return "\n".join(
+            f"{start}, {line}" for effect in self.effects for line in effect.describe().splitlines()
+        )
 
 
-def _value(expression: Expression, context: EvalContext, seen: Json = ABSENT) -> Json:
-    try:
-        return expression.evaluate(context, seen)
-    except Stop:
-        return UNKNOWN
+@dataclass(frozen=True)
+class When(Effect):
+    """An effect of only those calls for which one of some tests holds.
+
+    Example: a name is stored as sent, but a very long one was cut, so after such a call it is unknown.
+    """
+
+    tests: tuple[Expression, ...]
+    effect: Effect
+
+    def apply(self, context: EvalContext) -> None:
+        if any(test.evaluate(context) for test in self.tests):
+            self.effect.apply(context)
+
+    def accounts_for(self) -> tuple[tuple[str, str], ...]:
+        return self.effect.accounts_for()
+
+    def describe(self) -> str:
+        tests = " or ".join(test.describe() for test in self.tests)
+        return "\n".join(f"if {tests}, {line}" for line in self.effect.describe().splitlines())
 
 
-def about_related(context: EvalContext, row: Row) -> EvalContext:
-    """The context in which `ForEach` works out the cells of one row."""
+def only_if(tests: Sequence[Expression], effect: Effect) -> Effect:
+    """With no tests, every call has the effect."""
+    return When(tuple(tests), effect) if tests else effect
+
+
+def unknown_cells(*cells: str) -> dict[str, Expression]:
+    return {cell: Unknown(pointers.child("", cell)) for cell in cells}
+
+
+def update(rows: Rows, cells: dict[str, Expression]) -> ForEach:
+    return ForEach(rows, (Assign(cells, incidental=True),))
+
+
+def forget(type: str, cell: str) -> Effect:
+    """A change to a type's entities that no rule explains. Reads of what it changes are refused."""
+    some = Unseen(Reference.to_all(type))
+    return ForEach(some, (Remove(),)) if cell == MEMBERSHIP else update(some, unknown_cells(cell))
+
+
+def reached(context: EvalContext, rows: Rows) -> Iterator[Row | None]:
+    """Some rows, for the row in hand as the call found it and as it stands. None for those not known."""
+    keys = set()
+    for version in (context.row,) if context.before is None else (context.before, context.row):
+        found = rows.find(context, version)
+        if found is None:
+            yield None
+        for row in found or ():
+            if row.key not in keys:
+                keys.add(row.key)
+                yield context.state.row(row.type, row.key) or row
+
+
+def turned_to(context: EvalContext, row: Row) -> EvalContext:
+    """The context in which `ForEach` works on one row."""
     return replace(context, before=row, row=row, element=context.row.cells if context.row else ABSENT)
 
 
@@ -234,42 +258,11 @@ def link_to_parent(reference: Reference, parent: Row) -> JsonObject:
     return cells
 
 
-def _shown_in_a_copy(context: EvalContext, row: Row, cell: str) -> Json:
+def _copy_in_the_answer(context: EvalContext, row: Row) -> JsonObject:
     """A recorded call may end in a later second than it began, and only its answer tells."""
     answer, id = context.value_source.seen_answer(), context.schema.types[row.type].id_field or ""
     for at, copy in pointers.walk(answer.body) if answer else ():
         is_it = isinstance(copy, dict) and equal(copy.get(id), row.cells.get(id, ABSENT))
         if is_it and stems(pointers.last_name(at)) & stems(row.type):
-            return copy.get(cell, ABSENT)
-    return ABSENT
-
-
-@dataclass(frozen=True)
-class When(Effect):
-    """An effect of only those calls for which one of some predicates holds.
-
-    Example: a name is stored as sent, but a very long one was cut, so after such a call it is unknown.
-    """
-
-    tests: tuple[Predicate, ...]
-    effect: Effect
-
-    def apply(self, context: EvalContext) -> None:
-        if any(test.match(context) for test in self.tests):
-            self.effect.apply(context)
-
-    def accounts_for(self) -> tuple[tuple[str, str], ...]:
-        return self.effect.accounts_for()
-
-    def describe(self) -> str:
-        tests = " or ".join(test.describe() for test in self.tests)
-        return "\n".join(f"if {tests}, {line}" for line in self.effect.describe().splitlines())
-
-
-def only_if(tests: Sequence[Predicate], effect: Effect) -> Effect:
-    """With no tests, every call has the effect."""
-    return When(tuple(tests), effect) if tests else effect
-
-
-def unknown_cells(*cells: str) -> dict[str, Expression]:
-    return {cell: Unknown(pointers.child("", cell)) for cell in cells}
+            return dict(copy)
+    return {}

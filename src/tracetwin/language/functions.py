@@ -19,6 +19,7 @@ from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from tracetwin.language import arrays
 from tracetwin.values import pointers
 from tracetwin.values.clocks import DAY, SECOND, Spelling, instant_of, read_clock
 from tracetwin.values.data import (
@@ -487,6 +488,15 @@ FUNCTIONS: dict[str, Function] = {
     "sorted": Function(
         "{0}, sorted", lambda array: sorted(array, key=sorting_key) if isinstance(array, list) else array
     ),
+    "child": Function("the one of {0} whose id is {1}, or with no id the last", arrays.child),
+    "spliced": Function("{0}, with {2} for the one whose id is {1}", arrays.spliced, arrays.splice_seen),
+    "flattened": Function("{0}, each followed by its {member}", arrays.flattened),
+    "keyed": Function(
+        "{1}, as a map by {0}",
+        arrays.as_map,
+        lambda seen, _: list(seen.values()) if isinstance(seen, dict) else ABSENT,
+    ),
+    "digest of JSON": Function("a digest of {0}", arrays.digest_of),
     "kept first": Function("{1}, with the values of {0} first", _kept_first),
     "appended": Function(
         "{0}, and then {1}",

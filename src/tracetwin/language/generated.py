@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tracetwin.core.context import EvalContext, refuse
-from tracetwin.core.parts import Expression, parts_of
+from tracetwin.core.parts import Expression
 from tracetwin.core.state import ANY_PREFIX
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, Spelling, read_clock
@@ -74,6 +74,7 @@ class Counter(Expression):
     width: int = 0  # to which zeros pad it
     lead: Expression | None = None  # a prefix that varies
     shared: bool = False  # whether all prefixes draw on one counter
+    inside: str = ""  # where the cell holds them, such as "/*/id" for the children in an array
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         if self.gaps and (is_digits(seen) if self.text else is_integer(seen)):
@@ -92,8 +93,20 @@ class Counter(Expression):
         if not addresses or addresses[0] is None:
             return None
         table = context.state.tables[context.row.type]
-        peak = table.peak(self.cell, self.scope, addresses[0], ANY_PREFIX if self.shared else prefix)
-        return max(peak or 0, self.floor)
+        peak = table.peak(
+            self.cell, self.scope, addresses[0], ANY_PREFIX if self.shared else prefix, self.inside
+        )
+        # The children of one call are numbered in turn.
+        arrays = (
+            value
+            for _, value in pointers.walk(context.body if self.inside else None)
+            if isinstance(value, list)
+        )
+        places = (place for array in arrays for place, child in enumerate(array) if child is context.element)
+        return max(peak or 0, self.floor) + next(places, 0)
+
+    def shared_counter(self) -> str | None:
+        return self.cell if self.scope is None else None
 
     def cells_read(self) -> tuple[str, ...]:
         return tuple(map(pointers.head, self.scope or ()))
@@ -228,8 +241,3 @@ def _draw_unused(context: EvalContext, draw: Callable[[], str]) -> str:
         if id_field is None or not table.count((pointers.child("", id_field),), (value,)):
             return value
     refuse("resource_constraint", "No unused id of the recorded shape is left.")
-
-
-def shared_counter_names(value: object) -> set[str]:
-    """The names under which some operations show the counter of the whole application."""
-    return {part.cell for part in parts_of(value) if isinstance(part, Counter) and part.scope is None}

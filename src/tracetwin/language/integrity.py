@@ -1,112 +1,130 @@
-"""What keeps references whole when an entity is linked or renamed."""
+"""The effects that keep references whole, each put together from `ForEach` and the plain effects."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
-from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Effect, Expression
-from tracetwin.core.schema import SCOPE, Reference
-from tracetwin.core.state import MEMBERSHIP, Row
-from tracetwin.language.effects import Forget
-from tracetwin.language.embeds import lookup_of
-from tracetwin.language.links import id_member, id_of, knows_referrers, named_ids, relinked, sort_key
+from tracetwin.core.schema import FACET, Reference, Schema
+from tracetwin.language.aggregates import Aggregate
+from tracetwin.language.apply import applied
+from tracetwin.language.cases import Changed, when
+from tracetwin.language.effects import Assign, ForEach, Insert, Refuse, Remove, When, only_if, update
+from tracetwin.language.follow import Relink
+from tracetwin.language.inputs import Element, Field, Keep, OwnId
+from tracetwin.language.links import id_member
+from tracetwin.language.lists.order import Order
+from tracetwin.language.predicates import Is, Subject
+from tracetwin.language.rows import Referrers, Removed, Unseen
+from tracetwin.language.structures import Array
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty, quoted
+from tracetwin.values.data import Json, quoted
+
+Action = Literal["restrict", "cascade", "clear", "dangle"]
 
 
 @dataclass(frozen=True)
-class Backlink(Expression):
-    """The other end of a link that both ends hold: it gains or loses the call's target, as that now stands.
+class OnDelete:
+    """What becomes of the entities that refer to a deleted one."""
 
-    Example: a group's `member_ids` names just the users whose `group_ids` name it, so a new member gains it.
-    """
+    reference: Reference
+    action: Action
+    is_known: bool  # or else it is a convention
+    empty: Json = None  # what stands for no reference
+    cells: dict[str, Expression] = field(default_factory=dict)  # what else changes on a row that is cleared
 
-    near: Reference  # from the write's target
-    far: Reference  # back to it
-    empty: Json  # what the far end holds with no link
-
-    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        row = context.row
-        assert row
-        id, held = (
-            pointers.get(context.element, self.far.target_pointers[-1]),
-            row.cells.get(self.far.cell, ABSENT),
-        )
-        is_wanted = as_text(id_of(self.near, row)) in named_ids(self.near, context.element)
-        if held is UNKNOWN or is_wanted == (as_text(id) in named_ids(self.far, row.cells)):
-            return held
-        if not is_wanted:
-            return relinked(self.far, row, id, lambda _: ABSENT).cells.get(self.far.cell) or self.empty
-        link = {member: id} if (member := id_member(self.far)) else id
-        if not self.far.many and not is_empty(held):
-            context.assume(
-                "in-doubt", f"That one of the {row.type} has another {quoted(self.far.cell)} already."
-            )
-        if not self.far.many or is_empty(held):
-            return [link] if self.far.many else link
-        view = lookup_of(context.schema, self.far)
-        if view and view.order and not view.order.may_be_as_sent:
-            return view.stored([*held, link])
-        # Only then does it stand last whether the array is sorted or appended to.
-        ids = [*pointers.gather(row.cells, self.far.pointers[-1]), id]
-        return [*held, link] if ids == sorted(ids, key=sort_key) else UNKNOWN
-
-    def describe(self) -> str:
-        return f"what it was, with this entity just if that names it in {quoted(self.near.cell)}"
+    def effect(self) -> ForEach:
+        reference, effects = self.reference, list[Effect]()
+        if self.action == "cascade":
+            effects.append(Remove())
+        elif self.action == "restrict":
+            why = f"Some {reference.type} still refer to this one of the {reference.target}."
+            effects.append(Refuse("referenced-entity", why))
+        elif self.action == "clear":
+            cleared = _relink(reference, old=Element(reference.target_pointers[-1]), empty=self.empty)
+            effects.append(Assign({reference.cell: cleared, **self.cells}, incidental=True))
+        why = f"No recorded delete of {reference.target} shows what becomes of their {reference.type}."
+        return ForEach(Referrers(reference), tuple(effects), None if self.is_known else why)
 
 
-@dataclass(frozen=True)
-class Rename(Effect):
-    """When the name that others know an entity by changes, they follow. What lies under its path moves.
+def deletion(rules: Sequence[OnDelete], keeps: tuple[str, ...] = ()) -> Iterator[Effect]:
+    """The target goes, then all that goes with it, and only then do the survivors count."""
+    yield Remove(keeps)
+    rules = sorted(
+        rules, key=lambda rule: not rule.is_known
+    )  # a row that a known rule removes needs no guess
+    cascades = [rule.effect() for rule in rules if rule.action == "cascade"]
+    others = [rule.effect() for rule in rules if rule.action != "cascade"]
+    # A list of links that was never read stays unknown, whatever becomes of it.
+    guessed = (rule.reference for rule in rules if not rule.is_known)
+    others += [_none_of(Unseen(reference)) for reference in guessed if not reference.cell.startswith(FACET)]
+    yield from (ForEach(Removed(), tuple(effects)) for effects in (cascades, others) if effects)
+    restricting = (rule.reference for rule in rules if rule.is_known and rule.action == "restrict")
+    yield from (_none_of(Unseen(reference, unlisted=True)) for reference in restricting)
 
-    Example: renaming the team `pilots` changes `"team": "pilots"` on its members.
-    """
 
-    followed: tuple[Reference, ...]  # as recorded
-    left_behind: tuple[Reference, ...]
+def renaming(schema: Schema, reference: Reference, *, is_known: bool) -> Iterator[Effect]:
+    """When the name that others know an entity by changes, they follow. What lies under its path moves."""
+    at = reference.target_pointers[-1]
+    if reference.by_path:
+        yield from (When((Changed((at,)),), move) for move in _moves(schema, reference, at))
+        return
+    # A name that stands beside another reference to the same entity is a label, and not a key.
+    links = (other for other in schema.references_from(reference.type) if other.target == reference.target)
+    is_a_label = id_member(reference) or any(other.cell != reference.cell for other in links)
+    why = f"No recorded rename shows whether {quoted(reference.cell)} of the {reference.type} follows."
+    follow = update(
+        Referrers(reference), {reference.cell: _relink(reference, old=Element("/0"), new=Element("/1"))}
+    )
+    names = Array((Keep(at), Field(at)))
+    yield When(
+        (Changed((at,)),), replace(follow, assumption=None if is_known or is_a_label else why, element=names)
+    )
 
-    def apply(self, context: EvalContext) -> None:
-        assert context.before and context.row
-        self._spread(context, context.before, context.row)
 
-    def _spread(self, context: EvalContext, old: Row, new: Row) -> None:
-        for reference in context.schema.references_to(old.type):
-            at = reference.target_pointers
-            if old.addresses(at) == new.addresses(at) or reference in self.left_behind:
-                continue
-            if reference.by_path and not knows_referrers(context, reference, old):
-                # Under the new path, the twin would take those that it holds for all that there are.
-                Forget(reference.type, MEMBERSHIP).apply(context)
-            for found in context.referrers(reference, old):
-                row = context.state.row(found.type, found.key) or found
-                self._spread(context, row, context.store(self._redirected(context, reference, row, old, new)))
+def mirror(near: Reference, far: Reference, empty: Json) -> Effect:
+    """The other end of a link that both ends hold gains or loses the call's target, as that now stands."""
+    names = Subject("element", near.pointers[-1])
+    is_named = Is(names, "spelled as", other=Subject("before", near.target_pointers[-1]))
+    id = Element(far.target_pointers[-1])
+    link = when(is_named, _relink(far, new=id, sorts=None), _relink(far, old=id, empty=empty))
+    return update(Referrers(near.reversed), {far.cell: link})
 
-    def _redirected(self, context: EvalContext, reference: Reference, row: Row, old: Row, new: Row) -> Row:
-        cells = dict(row.cells)
-        for ours, theirs in zip(reference.pointers, reference.target_pointers, strict=True):
-            if pointers.head(ours).startswith(SCOPE):
-                cells[pointers.head(ours)] = as_text(pointers.get(new.cells, theirs))
-        row, name, member = replace(row, cells=cells), id_of(reference, new), id_member(reference)
-        if reference.by_path or name == id_of(reference, old):
-            return row
-        # A name that stands beside another reference to the same entity is a label, and not a key.
-        links = (other for other in context.schema.references_from(row.type) if other.target == old.type)
-        is_a_label = member or any(other.cell != reference.cell for other in links)
-        if reference not in self.followed and not (is_a_label or context.is_recorded):
-            context.assume(
-                "referenced-entity",
-                f"Some {reference.type} name this entity in {quoted(reference.cell)}, "
-                "and no recorded rename shows whether they follow.",
-            )
 
-        def renamed(link: Json) -> Json:
-            return link | {member: name} if member else name
+def touch(
+    reference: Reference, cells: dict[str, Expression], harmless: Collection[str] | None = None
+) -> Effect:
+    """An update of what the target refers to, unless the call changes only harmless cells."""
+    tests = [] if harmless is None else [Is(Subject("changed"), "none of", sorted(harmless))]
+    return only_if(tests, update(Referrers(reference.reversed), cells))
 
-        return relinked(reference, row, id_of(reference, old), renamed)
 
-    def accounts_for(self) -> tuple[tuple[str, str], ...]:
-        return tuple((reference.type, reference.cell) for reference in self.followed)
+def spawning(reference: Reference, cells: dict[str, Expression], named_in: str | None) -> Iterator[Effect]:
+    """A child is made with the target, which may hold its id."""
+    yield Insert(reference, cells)
+    if named_in:
+        ids = Aggregate("list", (Referrers(reference, order=Order(newest_first=True)),), OwnId())
+        yield Assign({named_in: applied("first", ids)})
 
-    def describe(self) -> str:
-        return "if it is renamed, what lies under it moves" + "".join(
-            f", and {quoted(reference.cell)} of its {reference.type} follows" for reference in self.followed
-        )
+
+def _moves(schema: Schema, reference: Reference, at: str) -> Iterator[Effect]:
+    """What lies under an entity takes over the entity's value at a pointer, and hands it down."""
+    ours = reference.pointers[reference.target_pointers.index(at)]
+    below = (
+        move
+        for further in schema.references_to(reference.type)
+        if further.by_path and further.type != further.target and ours in further.target_pointers
+        for move in _moves(schema, further, ours)
+    )
+    # Under the new path, the twin would take those that it holds for all that there are.
+    yield ForEach(Unseen(reference, unlisted=True), (Remove(),))
+    moved = Assign({pointers.head(ours): applied("as text", Element(at))}, incidental=True)
+    yield ForEach(Referrers(reference), (moved, *below))
+
+
+def _none_of(unseen: Unseen) -> ForEach:
+    return ForEach(unseen, (), f"Some {unseen.type} that no answer showed may refer to this entity.")
+
+
+def _relink(reference: Reference, **options: Any) -> Expression:
+    return Relink(pointers.child("", reference.cell), reference, **options)

@@ -1,7 +1,6 @@
-"""Reading and rewriting the place where a row names another."""
+"""Reading the place where a row names another."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from tracetwin.core.conditions import Condition
@@ -9,9 +8,10 @@ from tracetwin.core.context import EvalContext
 from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import Row, State
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, JsonObject, as_text, is_scalar
+from tracetwin.values.data import Json, JsonObject, as_text, is_scalar
 
 
+@lru_cache(maxsize=4096)
 def id_member(reference: Reference) -> str:
     """The member that holds the id, if the reference is an embedded object."""
     inside = [step for step in pointers.steps(reference.pointers[-1])[1:] if step != "*"]
@@ -22,11 +22,15 @@ def copies_in(value: Json) -> list[JsonObject]:
     return [copy for copy in (value if isinstance(value, list) else [value]) if isinstance(copy, dict)]
 
 
+def named(state: State, reference: Reference, row: Row, id: Json) -> list[Row]:
+    """The entities that an id would name, if a row held it."""
+    scope = [as_text(pointers.get(row.cells, pointer)) for pointer in reference.pointers[:-1]]
+    return state.tables[reference.target].find(reference.target_pointers, [*scope, as_text(id)])
+
+
 def source_of(state: State, reference: Reference, row: Row, copy: JsonObject) -> Row | None:
     """The entity that one of a row's embedded objects shows."""
-    scope = [as_text(pointers.get(row.cells, pointer)) for pointer in reference.pointers[:-1]]
-    address = [*scope, as_text(copy.get(id_member(reference)))]
-    return next(iter(state.tables[reference.target].find(reference.target_pointers, address)), None)
+    return next(iter(named(state, reference, row, copy.get(id_member(reference)))), None)
 
 
 def id_of(reference: Reference, target: Row) -> Json:
@@ -36,21 +40,6 @@ def id_of(reference: Reference, target: Row) -> Json:
 
 def named_ids(reference: Reference, cells: JsonObject) -> list[str]:
     return [as_text(id) for id in pointers.gather(cells, reference.pointers[-1]) if id is not None]
-
-
-def relinked(reference: Reference, row: Row, id: Json, change: Callable[[Json], Json]) -> Row:
-    """A row with its link to an id changed. A link is the id, or the object around it; ABSENT drops it."""
-    member, held = id_member(reference), row.cells[reference.cell]
-
-    def changed(link: Json) -> Json:
-        named = link.get(member) if isinstance(link, dict) else link
-        return change(link) if as_text(named) == as_text(id) else link
-
-    if isinstance(held, list):
-        held = [link for link in map(changed, held) if link is not ABSENT]
-    else:
-        held = changed(held)
-    return replace(row, cells=pointers.put(row.cells, pointers.child("", reference.cell), held))
 
 
 def is_contained(schema: Schema, reference: Reference) -> bool:
@@ -95,14 +84,7 @@ def address_of(context: EvalContext) -> str:
     return "/".join(as_text(pointers.get(context.row.cells, pointer)) for pointer in address)
 
 
-def related_rows(context: EvalContext, reference: Reference, *, upward: bool) -> list[Row]:
-    """What the call's target refers to, or what refers to it, as the call found it or has left it."""
-    follow = context.referents if upward else context.referrers
-    found = (other for row in (context.before, context.row) if row for other in follow(reference, row))
-    return list({row.key: row for row in found}.values())
-
-
-def sort_key(value: Json, by_code_point: bool = False) -> tuple[bool, Any]:
+def sort_key(value: Json) -> tuple[bool, Any]:
     if isinstance(value, str):
-        return True, value if by_code_point else value.lower()
+        return True, value.lower()
     return False, value if is_scalar(value) else 0

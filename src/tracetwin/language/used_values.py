@@ -1,20 +1,28 @@
 """Routes that rename or delete a value wherever it is in use, such as a tag that is no entity."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tracetwin.core.context import EvalContext, Stop, refuse
 from tracetwin.core.operation import Reply
-from tracetwin.core.parts import Address, Effect, Expression
+from tracetwin.core.parts import Address, Effect, Expression, Guard
+from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
-from tracetwin.language.links import sort_key
+from tracetwin.language.effects import update
+from tracetwin.language.follow import Relink
+from tracetwin.language.guards.rejects import Constraint, Constraints
+from tracetwin.language.predicates import Is, Names, Subject
+from tracetwin.language.rows import Referrers
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, quoted
+from tracetwin.values.data import quoted
 
 
 @dataclass(frozen=True)
 class UsedValue(Address):
-    """A value that some entities hold in an array."""
+    """A value that some entities hold in an array.
+
+    Example: after `PUT /tags/rope` with `{"name": "cordage"}`, the mails tagged `rope` are tagged `cordage`.
+    """
 
     type: str
     cell: str
@@ -39,38 +47,19 @@ class UsedValue(Address):
         return f"the {self.type} that have {self.source.describe()} in {quoted(self.cell)}"
 
 
-@dataclass(frozen=True)
-class Respell(Effect):
-    """A value is renamed, or dropped, on every entity that has it.
+def respelling(old: UsedValue, new: Expression | None, sorts: bool = False) -> Effect:
+    """A value is renamed on every entity that has it, or with no new name, dropped."""
+    pointer = pointers.child("", old.cell)
+    holders = Referrers(Reference.to_all(old.type), ((f"{pointer}/*", old.source),))
+    return update(holders, {old.cell: Relink(pointer, None, old.source, new, sorts=sorts)})
 
-    Example: after `PUT /tags/rope` with `{"name": "cordage"}`, the mails tagged `rope` are tagged `cordage`.
-    """
 
-    old: UsedValue
-    new: Expression | None  # None to drop it
-    sorts: bool = False
-    taken: Reply | None = None  # the application's answer when the new name is in use
-
-    def apply(self, context: EvalContext) -> None:
-        old, cell = self.old.source.evaluate(context), self.old.cell
-        new = [self._new_name(context, self.new)] if self.new else []
-        for row in self.old.holders(context, old):
-            values = [value for other in row.cells[cell] for value in (new if other == old else [other])]
-            values = list(dict.fromkeys(sorted(values, key=sort_key) if self.sorts else values))
-            context.store(replace(row, cells=row.cells | {cell: values}))
-
-    def _new_name(self, context: EvalContext, source: Expression) -> Json:
-        name = source.evaluate(context)
-        if not isinstance(name, str) or not name or name != name.strip():
-            refuse("value-not-accepted", f"{quoted(name)} is no name like those recorded.")
-        if self.old.holders(context, name):
-            if self.taken and name != self.old.source.evaluate(context):
-                raise Stop(self.taken.render(context))
-            context.assume(
-                "in-doubt", f"{quoted(name)} is in use, and no recorded call shows what that does."
-            )
-        return name
-
-    def describe(self) -> str:
-        change = f"becomes {self.new.describe()}" if self.new else "is dropped"
-        return f"on {self.old.describe()}, that value {change}"
+def new_name(old: UsedValue, member: str, taken: Reply | None) -> Guard:
+    """The new name is like those recorded. If it is in use, the application may have an answer."""
+    name, argument = Subject("body", member), old.source.argument()
+    assert argument
+    odd = (Constraint(Is(name, test), code="value-not-accepted") for test in ("empty", "padded"))
+    in_use = Names(name, old.type, pointers.child("", old.cell) + "/*", whose=Is(Subject("before"), "there"))
+    differs = Is(name, "unequal to", other=Subject("path", argument.name))
+    known = [Constraint(in_use, "known", taken.status, taken, (differs,))] if taken else []
+    return Constraints((*odd, *known, Constraint(in_use, "possible")))

@@ -1,15 +1,16 @@
 """Views: how an answer shows rows."""
 
-import hashlib
 from dataclasses import dataclass, field, replace
 
 from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Address, Expression
 from tracetwin.core.schema import is_field
 from tracetwin.core.state import Row
+from tracetwin.language.apply import applied
+from tracetwin.language.inputs import Field
 from tracetwin.language.lists.order import Order
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, canonical, is_scalar, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, quoted
 
 
 @dataclass(frozen=True)
@@ -107,74 +108,9 @@ class Listed(Expression):
         return f"for each entity, {self.element.describe()}"
 
 
-@dataclass(frozen=True)
-class Keyed(Expression):
-    """The rows that the call listed, as a map from a field of each to how it is shown."""
-
-    key: str  # a pointer
-    listed: Listed
-    ending: str = ""  # that each key has after the field's value
-
-    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        keys = [context.value(row, self.key) for row in context.rows]
-        values = self.listed.evaluate(context, list(seen.values()) if isinstance(seen, dict) else ABSENT)
-        if values is UNKNOWN or not all(map(is_scalar, keys)):
-            return UNKNOWN
-        return {as_text(key) + self.ending: value for key, value in zip(keys, values, strict=True)}
-
-    def describe(self) -> str:
-        return f"by {quoted(self.key)}, {self.listed.describe()}"
-
-
-@dataclass(frozen=True)
-class Flattened(Expression):
-    """The rows that the call listed in one flat array, each followed by the children that it holds.
-
-    Example: `GET /everything` lists a recipe, then its steps, then the next recipe.
-    """
-
-    listed: Listed
-    member: str  # the array of children
-
-    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        parents = self.listed.evaluate(context)
-        if not isinstance(parents, list):
-            return parents
-        flat = []
-        for parent in parents:
-            if not isinstance(children := parent.get(self.member), list):
-                return UNKNOWN
-            flat += [{name: value for name, value in parent.items() if name != self.member}, *children]
-        return flat
-
-    def describe(self) -> str:
-        return f"{self.listed.describe()}, followed by its {quoted(self.member)}"
-
-
-@dataclass(frozen=True)
-class ListRevision(Expression):
-    """A hash beside a list changes when the list does, and only then.
-
-    Example: `{"flows": […], "rev": "781d…"}` has the same `rev` until a write changes some flow.
-    """
-
-    generated = True
-
-    listed: Expression
-    recorded: dict[str, str]  # by the digest of each list that was recorded
-
-    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        if (shown := self.listed.evaluate(context)) is UNKNOWN:
-            return UNKNOWN
-        digest = digest_of(shown)
-        return self.recorded.get(digest) or digest[: len(next(iter(self.recorded.values())))]
-
-    def describe(self) -> str:
-        return "a digest of the list"
-
-
-def digest_of(listed: Json) -> str:
-    return hashlib.sha256(canonical(listed)).hexdigest()
+def keyed(key: str, listed: Listed, ending: str = "") -> Expression:
+    """The rows that the call listed, as a map from a field of each, and an ending, to how it is shown."""
+    return applied("keyed", Listed(Field(key)), listed, ending=ending)
 
 
 @dataclass(frozen=True)

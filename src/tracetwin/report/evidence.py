@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
-from tracetwin.core.parts import Expression, Guard, Part, members_read, parts_of
+from tracetwin.core.parts import Guard, Part, members_read, parts_of
 from tracetwin.core.schema import is_field, shown_name
 from tracetwin.core.verdict import Verdict
 from tracetwin.twin.model import Model
@@ -53,7 +53,7 @@ class Evidence:
                     yield Rule("guard", f"rejects a call if {constraint.describe()}", shown_by)
             elif guard and _is_a_precaution(guard):
                 yield from (Rule("precaution", line, ()) for line in lines)
-            elif cells := _assignments(part):
+            elif cells := part.assignments():
                 for line, (cell, expression) in zip(lines, cells.items(), strict=False):
                     yield Rule(role, line, self._showing(cell, expression, calls), _is_in_doubt(expression))
                 yield from (Rule(role, line, ordinals) for line in lines[len(cells) :])
@@ -110,16 +110,11 @@ def unknown_cells(operations: Sequence[Operation]) -> list[str]:
     cells = (
         cell
         for operation in operations
-        for effect in operation.effects
-        for cell, expression in _assignments(effect).items()
+        for part in parts_of(operation.effects)
+        for cell, expression in part.assignments().items()
         if not expression.is_known
     )
     return list(dict.fromkeys(map(shown_name, cells)))
-
-
-def _assignments(part: Part) -> dict[str, Expression]:
-    cells = getattr(part, "cells", None)
-    return cells if isinstance(cells, dict) else {}
 
 
 def _is_a_precaution(guard: Guard) -> bool:

@@ -20,6 +20,7 @@ from tracetwin.core.parts import Part
 from tracetwin.language.kinds import every_kind
 from tracetwin.twin.migrations import migrated
 from tracetwin.twin.model import Model
+from tracetwin.twin.relation_migrations import prepared
 from tracetwin.values.data import Blank, Json, JsonObject, dumps, quoted
 from tracetwin.values.files import write_atomically
 
@@ -77,9 +78,9 @@ def decode_model(content: bytes, name: str = "The twin") -> Model:
     try:
         if document.get(_CHECKSUM) != checksum(document):
             raise ValueError("it was changed after it was built")
-        model = msgspec.convert(_revived(document, version), Model)
+        model = msgspec.convert(_revived(prepared(document) if version == 1 else document, version), Model)
         _check_links(model)
-    except (msgspec.ValidationError, ValueError, TypeError, RecursionError) as error:
+    except (msgspec.ValidationError, ValueError, TypeError, KeyError, RecursionError) as error:
         raise TwinFileError(f"{name} is damaged: {error}. Build it again.") from None
     return model
 
@@ -113,7 +114,9 @@ def _plain(value: Any) -> Json:
 
 def _revived(value: Json, version: int) -> Any:
     if isinstance(value, list):
-        return [_revived(element, version) for element in value]
+        elements = (_revived(element, version) for element in value)
+        # A node of format 1 may have become several.
+        return [part for element in elements for part in (element if type(element) is tuple else (element,))]
     if not isinstance(value, dict):
         return value
     members = {
@@ -123,7 +126,7 @@ def _revived(value: Json, version: int) -> Any:
         return members
     if value["$"] in _BLANKS:
         return _BLANKS[value["$"]]
-    if version == 1 and (node := migrated(value["$"], members)):
+    if version == 1 and (node := migrated(value["$"], members)) is not None:
         return node
     if not dataclasses.is_dataclass(kind := every_kind().get(value["$"])):
         raise ValueError(f"it names the unknown rule {quoted(value['$'])}")

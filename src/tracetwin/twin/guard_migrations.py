@@ -13,11 +13,8 @@ from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression, Part
 from tracetwin.core.schema import Reference
 from tracetwin.language.apply import applied
-from tracetwin.language.deletes import Dependents, OnDelete
-from tracetwin.language.effects import ForEach
 from tracetwin.language.guards.choice import named_query, same_body, sending, undisturbed, with_arguments
 from tracetwin.language.guards.rejects import IF_MATCH, IF_NONE_MATCH, NOT_KNOWN, Constraint, Constraints
-from tracetwin.language.integrity import Backlink
 from tracetwin.language.predicates import HasDependents, Is, Names, Predicate, Subject, Taken, naming
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject
@@ -207,22 +204,8 @@ def _restrict(reference: Reference, status: int, reply: Reply | None) -> Part:
     return Constraints((Constraint(fault, "known", status, reply, code="referenced-entity"),), answers=True)
 
 
-def _dependents(fates: list[JsonObject], farewell: JsonObject, touches: tuple[ForEach, ...] = ()) -> Part:
-    rules = []
-    for fate in fates:
-        renamed = {"action": fate["outcome"], "is_known": fate["recorded"]}
-        rule = msgspec.convert(fate | renamed, OnDelete)
-        clocks = (touch.cells for touch in touches if touch.reference == rule.reference)
-        rules.append(replace(rule, cells={cell: clock for cells in clocks for cell, clock in cells.items()}))
-    return Dependents(tuple(rules), tuple(farewell.get("cells", ())), farewell.get("moment") == "after")
-
-
 def _numeral(source: Expression) -> Part:
     return applied("as a whole number", source)
-
-
-def _mirror(near: Reference, far: Reference, empty: Json) -> Part:
-    return ForEach(near, True, {far.cell: Backlink(near, far, empty)})
 
 
 def _body_kind(kind: str) -> Part:
@@ -238,5 +221,5 @@ MIGRATIONS = (
     *(_required, _filled, _not_of_type, _formatted, _in_one_case, _one_of, _bounded, _spelled),
     *(_distinct, _refers, _current, _vacant, _not_while, _local, _rejects, _doubts, _turned_down),
     *(_matches, _pinned, _own_address, _unconditional, _no_dangling, _only_while_empty),
-    *(_restrict, _dependents, _mirror, _numeral),
+    *(_restrict, _numeral),
 )

@@ -11,9 +11,8 @@ from typing import Any, TypeVar, get_type_hints
 
 import msgspec
 
-from tracetwin.core.parts import Effect, Expression, Part
-from tracetwin.core.schema import Reference
-from tracetwin.language.aggregates import Aggregate, Ancestors, Referrers, Results
+from tracetwin.core.parts import Expression, Part
+from tracetwin.language.aggregates import Aggregate
 from tracetwin.language.apply import applied, template
 from tracetwin.language.cases import (
     Case,
@@ -28,24 +27,24 @@ from tracetwin.language.cases import (
     while_empty,
 )
 from tracetwin.language.doubts import Agreed, Assumed, Unknown
-from tracetwin.language.effects import ForEach, Forget
-from tracetwin.language.follow import Follow
 from tracetwin.language.generated import Clock, Counter, Token
-from tracetwin.language.inputs import Constant, Field, Keep, OwnId, Stored
-from tracetwin.language.structures import Object
-from tracetwin.twin import guard_migrations, list_migrations
+from tracetwin.language.inputs import Constant, Field, Keep, Stored
+from tracetwin.language.rows import Results
+from tracetwin.language.structures import Array
+from tracetwin.language.views import keyed
+from tracetwin.twin import guard_migrations, list_migrations, relation_migrations
 from tracetwin.values import pointers
 from tracetwin.values.clocks import Spelling
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, quoted
 from tracetwin.values.text import words
 
-_FROM_FORMAT_1: dict[str, Callable[..., Part]] = {}
+_FROM_FORMAT_1: dict[str, Callable[..., Part | tuple[Part, ...]]] = {}
 
-Migration = TypeVar("Migration", bound=Callable[..., Part])
+Migration = TypeVar("Migration", bound=Callable[..., Part | tuple[Part, ...]])
 
 
-def migrated(name: str, fields: JsonObject) -> Part | None:
-    """Today's node for one of format 1, or None if its class has not changed."""
+def migrated(name: str, fields: JsonObject) -> Part | tuple[Part, ...] | None:
+    """Today's node, or nodes, for one of format 1, or None if its class has not changed."""
     if not (migration := _FROM_FORMAT_1.get(name)):
         return None
     types = _parameter_types(name)
@@ -62,7 +61,11 @@ def _migrates(migration: Migration) -> Migration:
     return migration
 
 
-for _migration in (*guard_migrations.MIGRATIONS, *list_migrations.MIGRATIONS):
+for _migration in (
+    *guard_migrations.MIGRATIONS,
+    *relation_migrations.MIGRATIONS,
+    *list_migrations.MIGRATIONS,
+):
     _migrates(_migration)
 
 
@@ -271,17 +274,6 @@ def _numbered(pointer: str, separator: str, token: Token) -> Expression:
 
 
 @_migrates
-def _related(reference: Reference, pointer: str) -> Expression:
-    return Follow(reference, Field(pointer))
-
-
-@_migrates
-def _resolve(source: Expression, reference: Reference, by: str) -> Expression:
-    *scope, id = reference.target_pointers
-    return Follow(replace(reference, target_pointers=(*scope, by)), Field(id), key=source)
-
-
-@_migrates
 def _usual(cell: str, value: Json, sure: bool) -> Expression:
     why = f"The recording does not show {quoted(cell)} for this entity."
     return Stored(cell, Constant(value) if sure else Assumed(Constant(value), why, "unknown-value"))
@@ -290,51 +282,6 @@ def _usual(cell: str, value: Json, sure: bool) -> Expression:
 @_migrates
 def _inherited(cell: str, source: Expression) -> Expression:
     return Stored(cell, source, may_follow=True)
-
-
-@_migrates
-def _count(
-    counted: tuple[Referrers, ...], unseen: dict[str, int | None], guessed_from: str | None = None
-) -> Expression:
-    count = Aggregate("count", counted, unseen=unseen)
-    if guessed_from is None:
-        return count
-    why = f"{quoted(guessed_from)} was 0 in every recorded answer."
-    return look_up(count, [(0, 0)], Assumed(count, why, "unknown-value"))
-
-
-@_migrates
-def _sum(reference: Reference, cell: str, fractional: bool, unshown: tuple[str, ...] = ()) -> Expression:
-    total = Aggregate("sum", (Referrers(reference),), Field(pointers.child("", cell)), dict.fromkeys(unshown))
-    return applied("as a fraction", total) if fractional else total
-
-
-@_migrates
-def _children(
-    reference: Reference,
-    falling: bool,
-    by_id: bool,
-    members: dict[str, Expression] | None = None,
-    as_linked: bool = False,
-) -> Expression:
-    rows = Referrers(reference, order="linking" if as_linked else "id" if by_id else "age", falling=falling)
-    return Aggregate("list", (rows,), OwnId() if members is None else Object(members))
-
-
-@_migrates
-def _in_use(type: str, pointer: str, counts: bool) -> Expression:
-    rows = Referrers(Reference(type, (), "", ()))
-    return Aggregate("tally" if counts else "set", (rows,), Field(pointer.removesuffix("/*")))
-
-
-@_migrates
-def _depth(tree: Reference, at_root: int) -> Expression:
-    return applied("plus", Aggregate("count", (Ancestors(tree),)), Constant(at_root - 1))
-
-
-@_migrates
-def _lineage(tree: Reference, pointer: str, separator: str) -> Expression:
-    return applied("joined", Aggregate("list", (Ancestors(tree),), Field(pointer)), separator=separator)
 
 
 @_migrates
@@ -349,17 +296,14 @@ def _subtotal(cell: str, value: Json) -> Expression:
 
 
 @_migrates
-def _touch(reference: Reference, cell: str, clock: Clock, harmless: tuple[str, ...] | None = None) -> Effect:
-    return ForEach(reference, True, {cell: clock}, harmless)
-
-
-@_migrates
-def _forget(type: str, cell: str, reference: Reference | None = None, upward: bool = False) -> Effect:
-    if reference is None:
-        return Forget(type, cell)
-    return ForEach(reference, upward, {cell: Unknown(pointers.child("", cell))})
-
-
-@_migrates
 def _unknown(pointer: str, harmless: tuple[tuple[str, ...], ...] = (), was_shown: bool = False) -> Expression:
     return unknown_unless(set().union(*harmless), Unknown(pointer, was_shown))
+
+
+@_migrates
+def _message(parts: list[Expression]) -> Expression:
+    present = (Case(part, (ABSENT,), (Constant(UNKNOWN),), part) for part in parts)
+    return applied("joined", Array(tuple(present)), separator="")
+
+
+_migrates(keyed)

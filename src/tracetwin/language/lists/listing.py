@@ -11,7 +11,7 @@ from tracetwin.core.parts import Address, Expression
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.language.addresses.one import One, bound_values
-from tracetwin.language.aggregates import Referrers, counters_of
+from tracetwin.language.aggregates import counters_of
 from tracetwin.language.lists.arguments import Arguments, arguments_of
 from tracetwin.language.lists.conventions import Conventions
 from tracetwin.language.lists.matching import describe_condition, meeting, select
@@ -273,12 +273,7 @@ class Selecting(Address):
 
 
 def _has_no_unseen(context: EvalContext, parent: Row, reference: Reference) -> bool:
-    type = context.schema.types[parent.type]
-    counters = (
-        cell
-        for cell, count in counters_of(type, reference).items()
-        if count.rows == (Referrers(reference),) and type.formulas[cell] == count
-    )
+    counters = counters_of(context.schema.types[parent.type], reference)
     known = len(context.referrers(reference, parent))
     is_new = parent.key not in context.state.tables[parent.type].root.rows
     return is_new or any(context.field(parent, cell) == known for cell in counters)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tracetwin.core.evidence import History
 from tracetwin.core.schema import Reference, Schema
 from tracetwin.core.state import Row
-from tracetwin.language.aggregates import Referrers, counters_of
+from tracetwin.language.aggregates import counters_of
 from tracetwin.language.links import address_of
 
 
@@ -22,19 +22,13 @@ def with_counted_children(schema: Schema, history: History) -> Schema:
 
 def _fully_counted(schema: Schema, history: History, reference: Reference) -> list[Row]:
     """The first parents whose counter of all their children was shown, and counts only known ones."""
-    type = schema.types[reference.target]
-    counters = {
-        cell: counter
-        for cell, counter in counters_of(type, reference).items()
-        if counter.rows == (Referrers(reference),) and type.formulas[cell] == counter
-    }
-    if not counters:
+    if not (counters := counters_of(schema.types[reference.target], reference)):
         return []
     context = history.context(schema, 0)
     parents = {}
     for sighting in (entity for shown in history.sightings.values() for entity in shown):
         if row := context.state.row(reference.target, sighting.key):
             shown = (counters[cell] for cell in counters if isinstance(sighting.cells.get(cell), int))
-            if any(address_of(context.about(row)) not in counter.unseen for counter in shown):
+            if any(address_of(context.about(row)) not in unseen for unseen in shown):
                 parents[row.key] = row
     return list(parents.values())

@@ -5,10 +5,9 @@ from itertools import filterfalse
 
 from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import Example, History
-from tracetwin.core.parts import Expression, cells_read
+from tracetwin.core.parts import Expression, cells_read, parts_of
 from tracetwin.core.schema import SCOPE, EntityType, Schema, is_field, shown_name
 from tracetwin.core.state import Row
-from tracetwin.language.aggregates import aggregates_in
 from tracetwin.language.functions import as_number, decimal_places
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.explain import EMBEDS, PROPOSERS, Explainer, Proposers, cheapest
@@ -144,7 +143,7 @@ def _repeats_a_link(formula: Expression | None) -> bool:
 
 def _fixes_keys(formula: Expression, question: Question) -> bool:
     """A map with one count for all its keys is keyed by data, so one entity's keys are not another's."""
-    counts = aggregates_in(formula)
+    counts = [part for part in parts_of(formula) if part.rows_read()]
     has_a_map = (
         len(counts) > 1 and counts.count(counts[0]) == len(counts) and isinstance(question.values[0], dict)
     )

@@ -6,10 +6,13 @@ from dataclasses import replace
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import Schema
+from tracetwin.language.apply import applied
+from tracetwin.language.arrays import digest_of
+from tracetwin.language.cases import look_up
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.inputs import Field
 from tracetwin.language.structures import Object
-from tracetwin.language.views import Flattened, Keyed, Listed, ListRevision, digest_of
+from tracetwin.language.views import Listed, keyed
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.values import pointers
@@ -26,9 +29,9 @@ def repacked(variant: Variant, view: Expression, schema: Schema, explainer: Expl
         _element(variant, view, schema, explainer), None if None in found else ABSENT, omitted=ABSENT in found
     )
     if children := variant.packing.children:
-        return Flattened(listed, children.member)
+        return applied("flattened", listed, member=children.member)
     return (
-        Keyed(_key(variant, schema), listed, variant.packing.key_ending) if variant.packing.keyed else listed
+        keyed(_key(variant, schema), listed, variant.packing.key_ending) if variant.packing.keyed else listed
     )
 
 
@@ -46,7 +49,10 @@ def revisions(variant: Variant, listed: Expression) -> dict[str, Expression]:
             recorded = dict(sorted(pairs))
             # A hash that is new in every answer is the id of the call, so some list must have come twice.
             if 1 < len(pairs) == len(recorded) == len(set(recorded.values())) < len(bodies):
-                found[at] = ListRevision(listed, recorded)
+                digest = applied("digest of JSON", listed)
+                found[at] = look_up(
+                    digest, [*recorded.items()], applied("shortened", digest, count=len(str(value)))
+                )
     return found
 
 

@@ -12,7 +12,7 @@ from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Address, Expression
 from tracetwin.gate.findings import Obstacle
 from tracetwin.language.doubts import Unknown
-from tracetwin.language.effects import Assign, Remove
+from tracetwin.language.effects import Assign
 from tracetwin.language.lists.order import Order
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.addresses import address_of, conditions_of, with_upserts
@@ -23,6 +23,7 @@ from tracetwin.learn.synthesis.crud import generalise
 from tracetwin.learn.synthesis.crud.bodies import accepted_members
 from tracetwin.learn.synthesis.crud.habits import Habits
 from tracetwin.learn.synthesis.effects import forgotten, side_effects
+from tracetwin.learn.synthesis.effects.counter import step_of
 from tracetwin.learn.synthesis.guards import with_guards
 from tracetwin.learn.synthesis.operators import by_operator
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
@@ -127,12 +128,10 @@ class WriteLearner:
         is_irregular = self._background.observation.views[calls.variant.resource].irregular
         crud = generalise(evidence, habits, is_partial=calls.is_partial, is_irregular=is_irregular)
         assign, elsewhere = crud.assign, side_effects(evidence)
-        if calls.kind == "delete":
-            effects = (*([assign] if assign.cells else []), *elsewhere, Remove())
-        else:
-            effects = (assign, *elsewhere)
+        effects = (assign, *elsewhere) if assign.cells or calls.kind != "delete" else tuple(elsewhere)
         reply = replace(evidence.operation.reply, partial=True)
-        operation = with_guards(replace(evidence.operation, effects=effects, reply=reply), evidence)
+        operation = replace(evidence.operation, effects=effects, reply=reply, step=step_of(evidence))
+        operation = with_guards(operation, evidence)
         members = accepted_members(replace(evidence, operation=operation), crud)
         # The application's own rejections come first, and the doubts about a member after its being accepted.
         guards = sorted((members, *operation.guards), key=lambda guard: not guard.answers)

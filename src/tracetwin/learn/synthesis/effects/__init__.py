@@ -5,17 +5,17 @@ from dataclasses import replace
 from tracetwin.core.evidence import Drift, WriteEvidence
 from tracetwin.core.parts import Effect
 from tracetwin.language.doubts import members_sent
-from tracetwin.language.effects import Forget
-from tracetwin.learn.synthesis.effects import children, counter, deletes, references, related
+from tracetwin.language.effects import forget, only_if
+from tracetwin.language.predicates import Is, Subject
+from tracetwin.learn.synthesis.effects import children, deletes, references, related
 from tracetwin.learn.synthesis.explain import guesses
 
 _PROPOSERS = (
     related.touches,
     deletes.dependents,
-    references.renames,
+    references.followed_renames,
     references.mirrors,
     children.spawns,
-    counter.strides,
     related.other_changes,
 )
 
@@ -30,7 +30,7 @@ def side_effects(evidence: WriteEvidence) -> list[Effect]:
             comes_first = propose is related.other_changes and evidence.operation.kind == "delete"
             effects.insert(0 if comes_first else len(effects), effect)
             drifts = [drift for drift in drifts if (drift.type, drift.cell) not in effect.accounts_for()]
-    return effects + forgotten(evidence, drifts)
+    return [*effects, *references.other_renames(evidence), *forgotten(evidence, drifts)]
 
 
 def forgotten(evidence: WriteEvidence, drifts: list[Drift]) -> list[Effect]:
@@ -43,5 +43,6 @@ def forgotten(evidence: WriteEvidence, drifts: list[Drift]) -> list[Effect]:
     for place, ordinals in blamed.items():
         in_common = set.intersection(*(members for ordinal, members in sent if ordinal in ordinals))
         others = [members for ordinal, members in sent if ordinal not in ordinals]
-        effects.append(Forget(*place, tuple(sorted(in_common.difference(*others))) if others else ()))
+        telling = sorted(in_common.difference(*others)) if others else []
+        effects.append(only_if([Is(Subject("body", member), "there") for member in telling], forget(*place)))
     return effects

@@ -8,8 +8,9 @@ from tracetwin.core.parts import Effect, Expression, is_generated
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row, Table
 from tracetwin.language.doubts import Unknown
-from tracetwin.language.effects import Spawn, link_to_parent
+from tracetwin.language.effects import Insert, link_to_parent, unknown_cells
 from tracetwin.language.inputs import Constant
+from tracetwin.language.integrity import spawning
 from tracetwin.learn import lexicon
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, distinct, equal, is_empty
@@ -28,12 +29,14 @@ def spawns(evidence: WriteEvidence) -> Iterator[Effect]:
             continue
         for births in zip(*_children_by_call(evidence, reference), strict=True):
             explained.add(reference.type)
-            yield Spawn(reference, _learn_cells(evidence, reference, births), _naming_cell(evidence, births))
+            yield from spawning(
+                reference, _learn_cells(evidence, reference, births), _naming_cell(evidence, births)
+            )
         if reference.by_path and not evidence.drifts and _names_an_unseen_child(evidence, reference):
             # No read showed the child. It is there all the same, so its parent's list is not empty.
             cells = {cell for row in evidence.history.rows[reference.type] for cell in row.cells}
             unknown = sorted(cells - set(map(pointers.head, reference.pointers)))
-            yield Spawn(reference, {cell: Unknown(pointers.child("", cell)) for cell in unknown}, None)
+            yield Insert(reference, unknown_cells(*unknown))
 
 
 def _children_by_call(evidence: WriteEvidence, reference: Reference) -> list[list[Birth]]:

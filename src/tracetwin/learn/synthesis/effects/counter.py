@@ -1,30 +1,27 @@
 """How far each write moves a counter that the whole application shares."""
 
-from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from tracetwin.core.evidence import History, WriteEvidence
-from tracetwin.core.parts import Effect
-from tracetwin.language.effects import Stride
-from tracetwin.language.generated import shared_counter_names
+from tracetwin.core.parts import parts_of
 from tracetwin.learn.synthesis.expressions.generated import counter_readings
 
 
-def strides(evidence: WriteEvidence) -> Iterator[Effect]:
+def step_of(evidence: WriteEvidence) -> int:
     memo, history = evidence.siblings[0].memo, evidence.history
-    if Stride not in memo:
-        names = shared_counter_names([sibling.operation for sibling in evidence.siblings])
-        memo[Stride] = _strides(history, counter_readings(history, names)) if names else {}
+    if step_of not in memo:
+        parts = parts_of([sibling.operation for sibling in evidence.siblings])
+        names = {name for part in parts if (name := part.shared_counter()) is not None}
+        memo[step_of] = _steps(history, counter_readings(history, names)) if names else {}
+    steps: dict[int, int] = {} if evidence.operation.bulk else memo[step_of]
     ordinals = (case.exchange.ordinal for case in evidence.cases)
-    # What an application does in the background only adds to a stride.
-    least = min((memo[Stride][ordinal] for ordinal in ordinals if ordinal in memo[Stride]), default=1)
-    if least != 1 and not evidence.operation.bulk:
-        yield Stride(least)
+    # What an application does in the background only adds to a step.
+    return min((steps[ordinal] for ordinal in ordinals if ordinal in steps), default=1)
 
 
-def _strides(history: History, readings: dict[int, int]) -> dict[int, int]:
+def _steps(history: History, readings: dict[int, int]) -> dict[int, int]:
     """How far each write moved the counter, where the next reading shows that."""
-    strides = {}
+    steps = {}
     highest = accumulate(readings.values(), max)
     # A lower number is an old one, which the write left alone.
     current = [ordinal for ordinal, peak in zip(readings, highest, strict=True) if readings[ordinal] == peak]
@@ -32,7 +29,7 @@ def _strides(history: History, readings: dict[int, int]) -> dict[int, int]:
         between, gap = history.writes_between(one, other), readings[other] - readings[one]
         if history.capture_of(one) == history.capture_of(other) and gap > 0:
             if not between:
-                strides[one] = gap
+                steps[one] = gap
             elif gap == 1:
-                strides |= {one: 1} | dict.fromkeys(between, 0)
-    return strides
+                steps |= {one: 1} | dict.fromkeys(between, 0)
+    return steps

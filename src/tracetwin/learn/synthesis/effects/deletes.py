@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tracetwin.core.evidence import RecordedCall, WriteEvidence
-from tracetwin.core.parts import Effect
+from tracetwin.core.parts import Effect, rows_read
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row
-from tracetwin.language.aggregates import aggregates_in, counts_descendants, tracks_depth
-from tracetwin.language.deletes import Action, Dependents, OnDelete
-from tracetwin.language.embeds import lookup_of, spellings
+from tracetwin.language.aggregates import tracks_depth
+from tracetwin.language.integrity import Action, OnDelete, deletion
 from tracetwin.language.links import id_of, is_contained, named_ids, tree_references
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.effects.references import empty_links
@@ -22,7 +21,7 @@ _Shown = dict[Reference, set[Action]]
 
 
 def dependents(evidence: WriteEvidence) -> Iterator[Effect]:
-    """A rule for each reference that a delete may reach, from the evidence of all deletes."""
+    """The removal, with a rule for each reference that it may reach, from the evidence of all deletes."""
     if evidence.operation.kind != "delete":
         return
     rules, reached, own = [], [evidence.type.name], _shown(evidence)
@@ -31,28 +30,27 @@ def dependents(evidence: WriteEvidence) -> Iterator[Effect]:
             # A route's own calls outrank its siblings': `?force=true` may cascade where others restrict.
             rule = _rule(evidence, reference, own.get(reference) if type == reached[0] else None)
             if rule.action == "clear" and rule.is_known:
-                clocks = moved_clocks(evidence, reference, upward=False)
+                clocks = moved_clocks(evidence, reference)
                 rule = replace(rule, cells={drift.cell: clock for drift, _, clock in clocks})
             rules.append(rule)
             if rule.action == "cascade" and reference.type not in reached:
                 reached.append(reference.type)
-    if rules:
-        counts = list(_counts_shown(evidence))
-        summaries = tuple(dict.fromkeys(cell for cell, _ in counts))
-        yield Dependents(tuple(rules), summaries, counts_after=any(has_moved for _, has_moved in counts))
+    counts = list(_counts_shown(evidence)) if rules else []
+    are_worked_out_after = any(has_moved for _, has_moved in counts)
+    yield from deletion(rules, () if are_worked_out_after else tuple(dict(counts)))
 
 
 def _rule(evidence: WriteEvidence, reference: Reference, own: set[Action] | None) -> OnDelete:
     memo, schema = evidence.siblings[0].memo, evidence.schema
-    if Dependents not in memo:
-        memo[Dependents] = {}
+    if _rule not in memo:
+        memo[_rule] = {}
         for sibling in (sibling for sibling in evidence.siblings if sibling.operation.kind == "delete"):
             for other, seen in _shown(sibling).items():
-                memo[Dependents].setdefault(other, set()).update(seen)
-    shown: _Shown = memo[Dependents]
-    if (Dependents, reference) not in memo:
-        memo[Dependents, reference] = empty_links(evidence.history, reference)
-    empties: list[Json] = memo[Dependents, reference]
+                memo[_rule].setdefault(other, set()).update(seen)
+    shown: _Shown = memo[_rule]
+    if (_rule, reference) not in memo:
+        memo[_rule, reference] = empty_links(evidence.history, reference)
+    empties: list[Json] = memo[_rule, reference]
     cleared = ABSENT if reference.many else empties[-1] if empties else None
     actions = own or shown.get(reference, set())
     form = (is_contained(schema, reference), reference.many)
@@ -64,10 +62,11 @@ def _rule(evidence: WriteEvidence, reference: Reference, own: set[Action] | None
         return OnDelete(reference, min(actions), True, cleared)
     action, is_plain = _convention(evidence, reference, empties, shown)
     is_known = is_plain and not actions and not _rejects_some_delete(evidence)
+    # If no array was seen empty, the application may put another link in place of the last.
     needs_one = (
         reference.many and not empties and len(evidence.history.rows[reference.type]) > lexicon.FEW_ENTITIES
     )
-    return OnDelete(reference, action, is_known, cleared, needs_one)
+    return OnDelete(reference, action, is_known, UNKNOWN if needs_one else cleared)
 
 
 def _rejects_some_delete(evidence: WriteEvidence) -> bool:
@@ -92,7 +91,7 @@ def _convention(
     is_searched = "search" in stems(type.collection_template.rstrip("/").rpartition("/")[2])
     if is_contained(schema, reference) or is_searched:
         return "cascade", True
-    if (view := lookup_of(schema, reference)) and view.is_bare:
+    if (view := type.formulas.get(reference.cell)) and view.shows_dangling_links:
         return "dangle", False  # a store of free-form records keeps a link as it was sent
     if reference.many or 0 in empties:
         return "clear", True  # no foreign key can hold a 0, so the application itself tidies up
@@ -100,7 +99,8 @@ def _convention(
         return "clear" if empties else "restrict", False  # a document is never deleted
     if reference.type == reference.target and "parent" in stems(reference.cell):
         # An application that tracks depths, or counts over descendants, treats a subtree as one thing.
-        return "cascade" if tracks_depth(type) or counts_descendants(type) else "restrict", False
+        counts_descendants = any(rows.walks == "down" for rows in rows_read(type.formulas))
+        return "cascade" if tracks_depth(type) or counts_descendants else "restrict", False
     habits = set().union(*(seen for other, seen in shown.items() if not (other.many or other.by_path)))
     protects = any("restrict" in seen for seen in shown.values())
     if not empties:
@@ -149,7 +149,8 @@ def _aftermath(
         if row.key in gone or reference.by_path:
             yield "cascade"
             continue
-        for spelling in spellings(evidence.schema, reference):
+        views = evidence.schema.types[reference.type].formulas.values()
+        for spelling in filter(None, (reference, *(view.shown_as(reference) for view in views))):
             value = next_shown(evidence.history, row, spelling.cell, case.exchange.ordinal)
             if value is UNKNOWN:
                 continue
@@ -161,7 +162,7 @@ def _aftermath(
 
 def _counts_shown(evidence: WriteEvidence) -> Iterator[tuple[str, bool]]:
     """The cells of a delete's response that sum up other entities, each with whether the delete moved it."""
-    summaries = [cell for cell, formula in evidence.type.formulas.items() if aggregates_in(formula)]
+    summaries = [cell for cell, formula in evidence.type.formulas.items() if rows_read(formula)]
     for case in evidence.cases:
         row = case.context.before
         for sighting in evidence.history.sightings.get(case.exchange.ordinal, ()):

@@ -6,8 +6,7 @@ from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import History, WriteEvidence
 from tracetwin.core.parts import Effect
 from tracetwin.core.schema import Reference
-from tracetwin.language.effects import ForEach
-from tracetwin.language.integrity import Backlink, Rename
+from tracetwin.language.integrity import mirror, renaming
 from tracetwin.language.links import id_member, id_of, named_ids
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.effects.related import next_shown
@@ -26,34 +25,34 @@ def mirrors(evidence: WriteEvidence) -> Iterator[Effect]:
             is_kept = formula.stores if formula else not id_member(far) and not far.by_path
             if far.target == near.type and far != near and is_kept and _are_mirrored(context, near, far):
                 empties = empty_links(evidence.history, far)
-                link = Backlink(near, far, empties[-1] if empties else [] if far.many else None)
-                yield ForEach(near, True, {far.cell: link})
+                yield mirror(near, far, empties[-1] if empties else [] if far.many else None)
 
 
-def renames(evidence: WriteEvidence) -> Iterator[Effect]:
-    if evidence.operation.kind != "update":
-        return
-    updates = [
-        sibling
-        for sibling in evidence.siblings
-        if sibling.operation.kind == "update" and sibling.type == evidence.type
-    ]
-    # An update may come to accept a name that no recorded call sent, though hardly an id.
-    references = [
-        reference
-        for reference in evidence.schema.references_to(evidence.type.name)
-        if pointers.head(reference.target_pointers[-1]) in evidence.assignments
-        or pointers.last_name(reference.target_pointers[-1]).lower() not in lexicon.FIXED_ID
-    ]
-    if references:
-        shown = {
-            reference: {seen for update in updates for seen in _follows(update, reference)}
-            for reference in references
-        }
-        yield Rename(
-            tuple(reference for reference in references if shown[reference] == {True}),
-            tuple(reference for reference in references if shown[reference] == {False}),
+def followed_renames(evidence: WriteEvidence) -> Iterator[Effect]:
+    for reference, shown in _renames(evidence):
+        if shown == {True}:
+            yield from renaming(evidence.schema, reference, is_known=True)
+
+
+def other_renames(evidence: WriteEvidence) -> Iterator[Effect]:
+    """No recorded rename bears these out, so they explain no drift."""
+    for reference, shown in _renames(evidence):
+        if len(shown) != 1:
+            yield from renaming(evidence.schema, reference, is_known=False)
+
+
+def _renames(evidence: WriteEvidence) -> Iterator[tuple[Reference, set[bool]]]:
+    """Each reference that an update may rename the target of, with whether referrers were seen to follow."""
+    updates = [write for write in evidence.of_the_same_type if write.operation.kind == "update"]
+    for reference in evidence.schema.references_to(evidence.type.name):
+        # An update may come to accept a name that no recorded call sent, though hardly an id.
+        at = reference.target_pointers[-1]
+        may_change = (
+            pointers.head(at) in evidence.assignments
+            or pointers.last_name(at).lower() not in lexicon.FIXED_ID
         )
+        if may_change and evidence.operation.kind == "update":
+            yield reference, {seen for update in updates for seen in _follows(update, reference)}
 
 
 def empty_links(history: History, reference: Reference) -> list[Json]:

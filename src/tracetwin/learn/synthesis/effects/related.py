@@ -1,7 +1,6 @@
 """Changes to the entities that a write's target refers to, or that refer to it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 from tracetwin.core.evidence import Drift, Example, History, RecordedCall, WriteEvidence
@@ -9,10 +8,11 @@ from tracetwin.core.parts import Effect, Expression, parts_of
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.language.doubts import Unknown
-from tracetwin.language.effects import ForEach, about_related
+from tracetwin.language.effects import reached, turned_to, unknown_cells, update
 from tracetwin.language.generated import Clock
-from tracetwin.language.links import related_rows
+from tracetwin.language.integrity import touch
 from tracetwin.language.predicates import changed_cells
+from tracetwin.language.rows import Referrers
 from tracetwin.learn import lexicon
 from tracetwin.values import pointers
 from tracetwin.values.clocks import SECOND, instant_of, read_clock
@@ -28,7 +28,7 @@ def touches(evidence: WriteEvidence) -> Iterator[Effect]:
         moved = {drift.cell: drift.new for witness in witnesses for drift, _ in _touches(witness, reference)}
         for cell, value in (_kept_up(evidence, reference) | moved).items():
             if clock := read_clock(value):
-                yield from _touch(evidence, ForEach(reference, True, {cell: Clock(clock[1])}), cell)
+                yield from _touch(evidence, reference, cell, Clock(clock[1]))
 
 
 def other_changes(evidence: WriteEvidence) -> Iterator[Effect]:
@@ -37,14 +37,18 @@ def other_changes(evidence: WriteEvidence) -> Iterator[Effect]:
     for drift in evidence.drifts:
         if drift.cell != MEMBERSHIP:
             groups.setdefault((drift.type, drift.cell), []).append(drift)
-    schema, own = evidence.schema, evidence.type.name
+    upward = [reference.reversed for reference in evidence.schema.references_from(evidence.type.name)]
+    ways = [*upward, *evidence.schema.references_to(evidence.type.name)]
     for (type, cell), drifts in groups.items():
-        ways = [ForEach(reference, True, {}) for reference in schema.references_from(own)]
-        ways += [ForEach(reference, False, {}) for reference in schema.references_to(own)]
         for way in islice((way for way in ways if way.type == type and _reaches(evidence, way, drifts)), 1):
-            is_an_edit = way.upward and all(is_word(drift.new) for drift in drifts)
-            clocks = _edit_clocks(evidence, way.reference) if is_an_edit else {}
-            yield replace(way, cells={cell: _explained(evidence, way, cell)} | clocks)
+            moves = (
+                way in upward
+                and evidence.operation.kind == "update"
+                and way.reversed.cell in evidence.assignments
+            )
+            cells = unknown_cells(cell) if moves else {cell: _explained(evidence, way, cell)}
+            is_an_edit = way in upward and all(is_word(drift.new) for drift in drifts)
+            yield update(Referrers(way), cells | (_edit_clocks(evidence, way.reversed) if is_an_edit else {}))
 
 
 def _edit_clocks(evidence: WriteEvidence, reference: Reference) -> dict[str, Expression]:
@@ -61,7 +65,7 @@ def _edit_clocks(evidence: WriteEvidence, reference: Reference) -> dict[str, Exp
     }
 
 
-def _explained(evidence: WriteEvidence, way: ForEach, cell: str) -> Expression:
+def _explained(evidence: WriteEvidence, way: Reference, cell: str) -> Expression:
     """One change is enough only for a plain rule, and only if no call left the cell alone."""
     pointer, examples = pointers.child("", cell), _examples(evidence, way, cell)
     rule = evidence.explain("update", pointer, examples, evidence.schema.types[way.type])
@@ -75,18 +79,15 @@ def _explained(evidence: WriteEvidence, way: ForEach, cell: str) -> Expression:
     )
 
 
-def moved_clocks(
-    evidence: WriteEvidence, reference: Reference, *, upward: bool
-) -> Iterator[tuple[Drift, RecordedCall, Clock]]:
-    """The clocks that moved on, each with a call whose target refers to the clock's entity, or it to that."""
+def moved_clocks(evidence: WriteEvidence, way: Reference) -> Iterator[tuple[Drift, RecordedCall, Clock]]:
+    """The clocks that moved on, each with a call to whose target the clock's entity is joined."""
     cases = {case.exchange.ordinal: case for case in evidence.cases}
-    type = reference.target if upward else reference.type
     for drift in evidence.drifts:
-        clock = read_clock(drift.new) if drift.type == type else None
+        clock = read_clock(drift.new) if drift.type == way.type else None
         if clock is None or clock[0] <= (instant_of(drift.old) or 0):
             continue
         for case in (cases[ordinal] for ordinal in drift.suspects if ordinal in cases):
-            if any(row.key == drift.key for row in related_rows(case.context, reference, upward=upward)):
+            if any(row.key == drift.key for row in _related(case, way)):
                 yield drift, case, Clock(clock[1])
 
 
@@ -101,57 +102,50 @@ def next_shown(history: History, row: Row, cell: str, ordinal: int) -> Json:
     return UNKNOWN
 
 
-def _touch(evidence: WriteEvidence, touch: ForEach, cell: str) -> Iterator[Effect]:
+def _touch(evidence: WriteEvidence, reference: Reference, cell: str, clock: Clock) -> Iterator[Effect]:
     """The touch, unless some call left the clock alone and nothing tells that call from the others."""
-    touching = [case for drift, case in _touches(evidence, touch.reference) if drift.cell == cell]
-    still = [
-        case
-        for case in evidence.cases[: lexicon.SAMPLE]
-        if _left_alone(evidence.history, case, touch.reference, cell)
-    ]
+    touching = [case for drift, case in _touches(evidence, reference) if drift.cell == cell]
+    cases = evidence.cases[: lexicon.SAMPLE]
+    still = [case for case in cases if _left_alone(evidence.history, case, reference, cell)]
     is_update = evidence.operation.kind == "update"
     harmless = {changed for case in still for changed in changed_cells(case.context)}
     # With no evidence of its own, a delete may or may not touch what a create does. An update seldom does.
     if not still and not touching and evidence.operation.kind == "delete":
-        yield replace(touch, cells={cell: Unknown(pointers.child("", cell))})
+        yield touch(reference, unknown_cells(cell))
     elif not still and (touching or not is_update):
-        yield touch
-    elif (
-        still and is_update and any(not harmless.issuperset(changed_cells(case.context)) for case in touching)
-    ):
-        yield replace(touch, harmless=tuple(sorted(harmless)))
+        yield touch(reference, {cell: clock})
+    elif still and is_update and any(set(changed_cells(case.context)) - harmless for case in touching):
+        yield touch(reference, {cell: clock}, harmless)
 
 
-def _reaches(evidence: WriteEvidence, way: ForEach, drifts: list[Drift]) -> bool:
-    reached = {
-        (case.exchange.ordinal, row.key)
-        for case in evidence.cases
-        for row in related_rows(case.context, way.reference, upward=way.upward)
-    }
+def _related(case: RecordedCall, way: Reference) -> Iterator[Row]:
+    return filter(None, reached(case.context, Referrers(way)))
+
+
+def _reaches(evidence: WriteEvidence, way: Reference, drifts: list[Drift]) -> bool:
+    reached = {(case.exchange.ordinal, row.key) for case in evidence.cases for row in _related(case, way)}
     return all(any((ordinal, drift.key) in reached for ordinal in drift.suspects) for drift in drifts)
 
 
-def _examples(evidence: WriteEvidence, way: ForEach, cell: str) -> list[Example]:
-    """What each call left in the related rows. Nothing if the calls move the reference."""
+def _examples(evidence: WriteEvidence, way: Reference, cell: str) -> list[Example]:
+    """What each call left in the related rows."""
     history, examples = evidence.history, []
-    if evidence.operation.kind == "update" and way.upward and way.reference.cell in evidence.assignments:
-        return []
     # Those of the evidence come first, since their suspects are narrowed.
     drifts = [d for d in (*evidence.drifts, *history.drifts) if (d.type, d.cell) == (way.type, cell)]
     for case in evidence.cases[: lexicon.SAMPLE]:
         ordinal = case.exchange.ordinal
-        for row in related_rows(case.context, way.reference, upward=way.upward):
+        for row in _related(case, way):
             blamed = [drift for drift in drifts if drift.key == row.key and ordinal in drift.suspects]
             if blamed and len(blamed[0].suspects) > 1:
                 continue
             value = blamed[0].new if blamed else next_shown(history, row, cell, ordinal)
-            examples.append(Example(about_related(case.context, row), value, ordinal))
+            examples.append(Example(turned_to(case.context, row), value, ordinal))
     return examples
 
 
 def _left_alone(history: History, case: RecordedCall, reference: Reference, cell: str) -> bool:
     ordinal = case.exchange.ordinal
-    for row in related_rows(case.context, reference, upward=True):
+    for row in _related(case, reference.reversed):
         drifts = [drift for drift in history.drifts if (drift.key, drift.cell) == (row.key, cell)]
         later = [drift for drift in drifts if drift.shown_by >= ordinal]
         if later and ordinal in later[0].suspects:
@@ -174,7 +168,7 @@ def _one_per_target(references: list[Reference]) -> list[Reference]:
 
 def _touches(evidence: WriteEvidence, reference: Reference) -> Iterator[tuple[Drift, RecordedCall]]:
     """The parents' clocks that moved on to the time of a call."""
-    for drift, case, clock in moved_clocks(evidence, reference, upward=True):
+    for drift, case, clock in moved_clocks(evidence, reference.reversed):
         if clock.evaluate(case.context, drift.new) == drift.new:
             yield drift, case
 

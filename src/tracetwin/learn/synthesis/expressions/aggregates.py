@@ -10,7 +10,7 @@ from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import Reference, is_field
 from tracetwin.core.state import Row
-from tracetwin.language.aggregates import OPERATIONS, Aggregate, Ancestors, Operation, Referrers, Results
+from tracetwin.language.aggregates import OPERATIONS, Aggregate, Operation
 from tracetwin.language.apply import applied, template
 from tracetwin.language.cases import look_up
 from tracetwin.language.doubts import Assumed
@@ -18,6 +18,7 @@ from tracetwin.language.follow import Follow
 from tracetwin.language.functions import as_number, decimal_places
 from tracetwin.language.inputs import Constant, Field
 from tracetwin.language.links import address_of, tree_references
+from tracetwin.language.rows import Ancestors, Referrers, Results
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import STEP, Need
 from tracetwin.learn.synthesis.expressions.costs import shortfall
@@ -80,7 +81,7 @@ def sums(question: Question) -> Iterator[Candidate]:
         Candidate(spelled_like(example.value, total), size + shortfall(question, total, size))
         for total, size in _over_own_arrays(question)
     ]
-    find = cache(lambda rows: rows.find(example.context) or [])
+    find = cache(lambda rows: rows.find(example.context, example.context.row) or [])
     terms_of: dict[int, dict[str, Json]] = {}
     for selection in selections(question):
         rows = [row for part in selection for row in find(part)]
@@ -216,7 +217,7 @@ def selections(question: Question) -> Iterator[Selection]:
                 # A few of the states, or all but one.
                 is_likely = size == 1 or size + 1 == len(states) or size <= min(_MAX_STATES, len(states) - 1)
                 for chosen in combinations(states, size) if is_likely else ():
-                    yield tuple(replace(rows, where=(pointer,), equals=(state,)) for state in chosen)
+                    yield tuple(replace(rows, where=((pointer, Constant(state)),)) for state in chosen)
 
 
 def spelled_like(value: Json, number: Expression) -> Expression:
@@ -335,7 +336,7 @@ def _size_of(selection: Selection) -> float:
 
 
 def _all(type: str) -> Referrers:
-    return Referrers(Reference(type, (), "", ()))
+    return Referrers(Reference.to_all(type))
 
 
 def _nouns(rows: Referrers) -> frozenset[str]:
@@ -351,7 +352,7 @@ def _naming(name: frozenset[str], selection: Selection) -> int:
     if not rows.where:
         return for_type
     # As `open_issues` names "open", and `unread` a flag `read` that is off.
-    state, flag = rows.equals[0], stems(rows.where[0]) - lexicon.FLAG_VERB
+    state, flag = rows.where[0][1].constant(), stems(rows.where[0][0]) - lexicon.FLAG_VERB
     negated = {prefix + word for prefix in lexicon.NEGATIONS for word in flag}
     spellings = flag if state == "true" else negated if state == "false" else stems(state)
     return for_type + (-1 if name.isdisjoint(spellings) or selection[1:] else 1)

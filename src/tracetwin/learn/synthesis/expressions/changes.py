@@ -7,12 +7,12 @@ from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression, members_read
 from tracetwin.language.apply import applied
-from tracetwin.language.children import ChangedChild, place_of
+from tracetwin.language.arrays import place_of
 from tracetwin.language.doubts import Assumed
-from tracetwin.language.follow import Link
-from tracetwin.language.inputs import Keep, PathValue, Sent
+from tracetwin.language.follow import Relink
+from tracetwin.language.inputs import Constant, Keep, PathValue, Sent
 from tracetwin.language.links import sort_key
-from tracetwin.language.structures import Object
+from tracetwin.language.structures import Array, Each, Object
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import MARGIN, STEP, Cost
 from tracetwin.learn.synthesis.expressions.generated import clocks_like
@@ -124,8 +124,9 @@ def links(question: Question) -> Iterator[Candidate]:
         if _is_in_an_array(source.pointer):
             continue
         called = [example for example in known if example.outcome(source.expression) not in (ABSENT, [])]
-        rule = Link(pointer, source.expression, adds, reference, repeatable=len(changed) < len(called))
-        if not adds or any(_keeps_others(rule, example.context) for example in known):
+        old, new = (None, source.expression) if adds else (source.expression, None)
+        rule = Relink(pointer, reference, old, new, repeatable=len(changed) < len(called))
+        if not new or any(_keeps_others(rule, new, example.context) for example in known):
             # Each recorded addition may have come last only by chance.
             sorting = Candidate(replace(rule, sorts=True), 0 if adds and _are_all_sorted(question) else STEP)
             yield from question.choose([Candidate(rule), sorting])
@@ -140,10 +141,11 @@ def changed_children(question: Question) -> Iterator[Candidate]:
         or not all(isinstance(value, list) for value in question.values)
     ):
         return
-    id = PathValue(parameters[-1])
-    yield Candidate(ChangedChild(question.pointer, id, None))
+    old, id = Keep(question.pointer), PathValue(parameters[-1])
+    yield Candidate(applied("spliced", old, id, Constant([])))
     if (children := _named_children(question, id)) and (rules := _rules_for_members(question, children)):
-        yield Candidate(ChangedChild(question.pointer, id, rules))
+        change = Each(Array((applied("child", old, id),)), Object(rules))
+        yield Candidate(applied("spliced", old, id, change))
 
 
 def _moves_with_every_update(question: Question) -> bool:
@@ -189,9 +191,9 @@ def _resized(question: Question) -> list[Example]:
     return [example for example, old in pairs if len(example.value or ()) != len(old or ())]
 
 
-def _keeps_others(link: Link, context: EvalContext) -> bool:
+def _keeps_others(link: Relink, source: Expression, context: EvalContext) -> bool:
     """Whether adding differs here from replacing the array with what was sent."""
-    sent, held = link.source.evaluate(context), context.held_before(link.pointer) or ()
+    sent, held = source.evaluate(context), context.held_before(link.pointer) or ()
     if not isinstance(sent, list):
         return sent is not ABSENT
     return not set(map(as_text, sent)).issuperset(as_text(link.id_in(element)) for element in held)

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from math import factorial, prod
 
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import FACET, Reference, shown_name
-from tracetwin.language.aggregates import Aggregate, Referrers
+from tracetwin.core.state import Row
+from tracetwin.language.aggregates import Aggregate
 from tracetwin.language.apply import applied
-from tracetwin.language.embeds import ByMember, CopyOrder, Lookup, Members, OtherView, PerEntity, linked_ids
+from tracetwin.language.embeds import Links, Members, PerEntity, embedded, in_order, linked_ids
 from tracetwin.language.follow import Follow
 from tracetwin.language.inputs import Field, OwnId
 from tracetwin.language.links import address_of, copies_in, id_member, named_ids, sort_key, source_of
+from tracetwin.language.lists.order import Order
+from tracetwin.language.rows import Referrers
 from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import STEP
@@ -52,10 +55,10 @@ def other_views(question: Question) -> Iterator[Candidate]:
         if id_member(reference) and reference.cell not in question.type.formulas:
             continue  # the row's own copies follow no rule, so they cannot be made from an id
         spelling = _spelling(question, reference)
-        view = _lookup(question, spelling) if id_member(spelling) else None
+        view = _lookup(question, spelling) if id_member(spelling) else Links(spelling)
         empty: Json = next(filter(is_empty, question.values), [] if reference.many else None)
-        if (view or not id_member(spelling)) and _name_the_same(question, reference, spelling):
-            yield Candidate(OtherView(reference, spelling, view, empty))
+        if view and _name_the_same(question, reference, spelling):
+            yield Candidate(replace(view, source=reference, empty=empty))
 
 
 def children(question: Question) -> Iterator[Candidate]:
@@ -78,7 +81,7 @@ def children(question: Question) -> Iterator[Candidate]:
         )
         if others or are_both_links or not id_field or not _holds_just(question, rows, id_field):
             continue
-        for ordered in _orders(question, rows):
+        for ordered in _orders(question, rows, id_field):
             if element := _child_view(question, ordered, id_field):
                 yield Candidate(Aggregate("list", (ordered,), element), STEP * bool(rows.where))
 
@@ -120,41 +123,43 @@ def _holds_just(question: Question, rows: Referrers, id_field: str) -> bool:
     """Whether each array has those rows, in whatever order."""
     return all(
         set(map(frozen, _ids_in(example.value, id_field)))
-        == {frozen(row.cells.get(id_field)) for row in rows.find(example.context) or ()}
+        == {frozen(row.cells.get(id_field)) for row in _found(rows, example)}
         for example in question.examples
     )
 
 
-def _orders(question: Question, rows: Referrers) -> Iterator[Referrers]:
-    """By age, by id, as they were linked, or by a field."""
-    for rising in (rows, replace(rows, order="id")):
-        yield from (rising, replace(rising, falling=True))
-    yield replace(rows, order="linking")
-    context = question.telling.context
-    for child in (rows.find(context) or [])[:1]:
+def _found(rows: Referrers, example: Example) -> list[Row]:
+    return rows.find(example.context, example.context.row) or []
+
+
+def _orders(question: Question, rows: Referrers, id_field: str) -> Iterator[Referrers]:
+    """By age, by id, as they were linked, or by a field. One with ties leaves some of the order to chance."""
+
+    def by(at: str, falls: bool) -> Referrers:
+        return replace(rows, order=Order(((at, falls),), collation="ignoring case"))
+
+    def never_ties(at: str) -> bool:
+        keys = ([shown.context.value(row, at) for row in _found(rows, shown)] for shown in question.examples)
+        return all(UNKNOWN not in values and len(distinct(values)) == len(values) for values in keys)
+
+    yield from (rows, replace(rows, order=Order(newest_first=True)))
+    yield from (by(pointers.child("", id_field), falls) for falls in (False, True))
+    yield replace(rows, moved_last=True)
+    for child in _found(rows, question.telling)[:1]:
         places = [
             at
-            for at, value in fields_of(context, child)
-            if is_scalar(value) and _never_ties(question, rows, at)
+            for at, value in fields_of(question.telling.context, child)
+            if is_scalar(value) and never_ties(at)
         ]
         places.sort(key=lambda at: not lexicon.suggests(at, lexicon.PLACE | lexicon.TITLE))
-        yield from (replace(rows, by=at, falling=falling) for falling in (False, True) for at in places)
-
-
-def _never_ties(question: Question, rows: Referrers, pointer: str) -> bool:
-    """A field with ties leaves some of the order to chance."""
-    for example in question.examples:
-        keys = [example.context.value(row, pointer) for row in rows.find(example.context) or ()]
-        if len(distinct(keys)) < len(keys):
-            return False
-    return True
+        yield from (by(at, falls) for falls in (False, True) for at in places)
 
 
 def _child_view(question: Question, rows: Referrers, id_field: str) -> Expression | None:
     """How each child is shown, if each array has them all, in this order."""
     copies = []
     for example in question.examples:
-        found = rows.find(example.context) or []
+        found = _found(rows, example)
         if _ids_in(example.value, id_field) != [row.cells.get(id_field) for row in found]:
             return None
         pairs = zip(found, example.value, strict=True)
@@ -168,13 +173,13 @@ def _child_view(question: Question, rows: Referrers, id_field: str) -> Expressio
     )
 
 
-def _lookup(question: Question, reference: Reference) -> Lookup | None:
+def _lookup(question: Question, reference: Reference) -> Links | None:
     """The view that the examples show, if any of them is a copy of a known entity."""
     copies, strangers = _by_source(question, reference)
     if not copies:
         return None
     members = _view(question, copies)
-    return Lookup(reference, members, _order(question, reference, list(members)), strangers)
+    return _ordered(question, embedded(reference, members, strangers), list(members))
 
 
 def _name_the_same(question: Question, kept: Reference, shown: Reference) -> bool:
@@ -232,33 +237,37 @@ def _spelling(question: Question, reference: Reference) -> Reference:
     return replace(reference, pointers=(*reference.pointers[:-1], at))
 
 
-def _order(question: Question, reference: Reference, members: list[str]) -> CopyOrder | None:
-    """None if they are not sorted. People sort by name, and databases by id."""
+def _ordered(question: Question, view: Links, members: list[str]) -> Links:
+    """The view with the orders that its arrays stand in. People sort by name, and databases by id."""
+
+    def fits(order: Order, arrays: list[list[JsonObject]]) -> bool:
+        return all(in_order(question.context, reference, order, copies) == copies for copies in arrays)
+
+    reference, id = view.reference, id_member(view.reference)
     arrays = [copies for value in question.values if len(copies := copies_in(value)) > 1]
     # A member in which no two copies differ sorts nothing.
-    telling = [name for name in members if any(_differ_in(name, copies) for copies in arrays)]
-    id = id_member(reference)
-    ranked = sorted(telling, key=lambda name: (name.lower() not in lexicon.TITLE, name != id))
-    readings = []
-    for name in ranked[:2] if arrays else ():
-        fitting = [
-            reading
-            for reading in (ByMember(name), ByMember(name, by_code_point=True))
-            if all(reading.sort(copies) == copies for copies in arrays)
-        ]
-        readings += fitting[:1]
-    if not readings:
-        return None
-    if len(readings) > 1:
+    telling = [
+        name
+        for name in members
+        if any(len({sort_key(copy.get(name)) for copy in copies}) > 1 for copies in arrays)
+    ]
+    orders: list[Order] = []
+    for name in sorted(telling, key=lambda name: (name.lower() not in lexicon.TITLE, name != id))[:2]:
+        keys = ((pointers.child("", name), False),)
+        by_name = (Order(keys, collation=collation) for collation in ("ignoring case", "by code point"))
+        orders += islice((order for order in by_name if fits(order, arrays)), 1)
+    if not orders:
+        return view
+    if len(orders) > 1:
         elsewhere = list(_arrays_in_other_types(question, reference))
-        readings = [r for r in readings if all(r.sort(copies) == copies for copies in elsewhere)] or readings
+        orders = [order for order in orders if fits(order, elsewhere)] or orders
     links = {tuple(named_ids(reference, {reference.cell: copies})) for copies in arrays}
     by_chance = prod(factorial(min(len(ids), lexicon.BEYOND_CHANCE)) for ids in links) < lexicon.BEYOND_CHANCE
-    rearranged = by_chance and _was_rearranged(question, reference)
-    if rearranged and reference.cell.startswith(FACET):
-        # A list of links is a join, which a database may give in any order.
-        return CopyOrder(tuple(readings), False, tuple(sorted(links)), id)
-    return CopyOrder(tuple(readings), by_chance and not rearranged)
+    if by_chance and not _was_rearranged(question, reference):
+        orders.append(Order())
+    elif by_chance and reference.cell.startswith(FACET):
+        view = replace(view, only=tuple(sorted(links)))  # a join, which a database may give in any order
+    return replace(view, orders=tuple(orders))
 
 
 def _arrays_in_other_types(question: Question, reference: Reference) -> Iterator[list[JsonObject]]:
@@ -272,10 +281,6 @@ def _arrays_in_other_types(question: Question, reference: Reference) -> Iterator
                 and len(copies := copies_in(sighting.cells.get(cells[sighting.type]))) > 1
             ):
                 yield copies
-
-
-def _differ_in(name: str, copies: list[JsonObject]) -> bool:
-    return len({sort_key(copy.get(name)) for copy in copies}) > 1
 
 
 def _was_rearranged(question: Question, reference: Reference) -> bool:

@@ -9,7 +9,6 @@ from itertools import islice, pairwise, takewhile
 from tracetwin.core.evidence import Example, History
 from tracetwin.core.parts import Expression
 from tracetwin.language.apply import applied, template
-from tracetwin.language.children import ChildId
 from tracetwin.language.functions import TIME_UNITS, split_revision
 from tracetwin.language.generated import (
     MINUTE,
@@ -137,7 +136,9 @@ def child_ids(question: Question) -> Iterator[Candidate]:
         for row in example.context.state.tables[example.context.row.type]
     )
     if len(set(question.values)) == len(question.values) and all(is_new):
-        yield Candidate(ChildId(question.pointer))
+        yield Candidate(
+            Counter(pointers.head(question.pointer), gaps=True, inside=pointers.tail(question.pointer))
+        )
 
 
 def revisions(question: Question) -> Iterator[Candidate]:

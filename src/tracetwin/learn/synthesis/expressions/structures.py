@@ -8,8 +8,7 @@ from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression, cells_read, members_read, parts_of, takes_from
 from tracetwin.language.apply import applied
 from tracetwin.language.cases import unless_empty
-from tracetwin.language.children import Child
-from tracetwin.language.inputs import Constant, PathValue
+from tracetwin.language.inputs import Constant, Field, PathValue
 from tracetwin.language.structures import Array, Each, Object
 from tracetwin.language.views import Listed
 from tracetwin.learn.synthesis.expressions.inputs import inputs, namesakes
@@ -103,7 +102,8 @@ def shown_children(question: Question) -> Iterator[Candidate]:
     for cell, children in context.row.cells.items():
         if isinstance(children, list) and value in children:
             for id in (*map(PathValue, list(context.parameters)[1:][-1:]), None):
-                yield Candidate(Child(pointers.child("", cell), id), id is None)
+                child = applied("child", Field(pointers.child("", cell)), id or Constant(None))
+                yield Candidate(child, id is None)
 
 
 def _or_null(question: Question, built: Expression) -> Expression:

@@ -5,6 +5,7 @@ A table can hold anything, so only the entities that repeat one of its entries a
 
 import collections
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby, islice
 from math import factorial, log2, prod
 from operator import itemgetter
@@ -15,7 +16,7 @@ from tracetwin.core.state import Row
 from tracetwin.language.apply import applied
 from tracetwin.language.cases import Case, look_up
 from tracetwin.language.doubts import Assumed, Refused
-from tracetwin.language.follow import Sibling
+from tracetwin.language.follow import as_on_siblings
 from tracetwin.language.functions import as_number, outline
 from tracetwin.language.inputs import Constant, Stored
 from tracetwin.language.structures import Object
@@ -110,9 +111,9 @@ def siblings(question: Question) -> Iterator[Candidate]:
     # Captures of two installs may have different values in one collection, so one state is evidence too.
     present = question.context.state.tables[question.type.name]
     if any(_follows_the_collection(rows, scope, question.pointer) for rows in (question.rows, present)):
-        rule = Sibling(question.pointer)
+        rule = as_on_siblings(question.type.name, scope, question.pointer)
         alone = distinct(example.value for example in question.examples if example.outcome(rule) is UNKNOWN)
-        yield Candidate(Sibling(question.pointer, alone[0]) if len(alone) == 1 else rule)
+        yield Candidate(replace(rule, missing=Constant(alone[0])) if len(alone) == 1 else rule)
 
 
 def expansions(question: Question) -> Iterator[Candidate]:

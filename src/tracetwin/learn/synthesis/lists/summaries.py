@@ -6,12 +6,12 @@ from dataclasses import replace
 from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Exchange
 from tracetwin.core.operation import Operation
-from tracetwin.core.parts import Expression
+from tracetwin.core.parts import Expression, rows_read
 from tracetwin.core.route import Route
-from tracetwin.language.aggregates import Results, aggregates_in
 from tracetwin.language.inputs import Field
 from tracetwin.language.lists.pages import Paging
-from tracetwin.language.views import Keyed, Listed
+from tracetwin.language.rows import Results
+from tracetwin.language.views import Listed, keyed
 from tracetwin.learn.structure.variants import shape_of, usable, verbs_of
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import Draft
@@ -67,7 +67,7 @@ def _summary(
             reply = learn_reply(background.explainer, draft.type, cases, slots)
         except Unexplained:
             continue
-        counted = {rows for total in aggregates_in(reply) for rows in total.rows}
+        counted = set(rows_read(reply))
         if (slots or counted & {Results(), Results(matching=False)}) and reproduces(reply, cases):
             return Operation(route.tool, "list", draft.type.name, listing, reply)
     return None
@@ -84,4 +84,4 @@ def _values_shown(draft: Draft, cases: list[RecordedCall]) -> Iterator[dict[str,
         for pointer in draft.fields if is_scalar(first) else ():
             if context.value(context.rows[0], pointer) == first:
                 listed = Listed(Field(pointer))
-                yield {at: listed if isinstance(value, list) else Keyed(id, listed)}
+                yield {at: listed if isinstance(value, list) else keyed(id, listed)}
