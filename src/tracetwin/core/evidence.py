@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from tracetwin.core.context import EvalContext, Stop, ValueSource
 from tracetwin.core.messages import Answer, Exchange
@@ -18,6 +18,7 @@ from tracetwin.core.state import Row, State
 from tracetwin.values.data import UNKNOWN, Json, JsonObject
 
 Purpose = Literal["create", "update", "formula", "reply"]
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -190,6 +191,14 @@ class WriteEvidence:
     @property
     def of_the_same_type(self) -> list[WriteEvidence]:
         return [sibling for sibling in self.siblings if sibling.operation.type == self.operation.type]
+
+    def shared(self, work_out: Callable[..., _Result], *arguments: Hashable) -> _Result:
+        """What a function gives for the evidence, where that is the same for all siblings."""
+        memo, key = self.siblings[0].memo, (work_out, *arguments)
+        if key not in memo:
+            memo[key] = work_out(self, *arguments)
+        result: _Result = memo[key]
+        return result
 
     def held(self, cell: str) -> list[Json]:
         """What a cell first held, in each row of the type that is known to have it."""

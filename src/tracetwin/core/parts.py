@@ -104,6 +104,12 @@ class Part:
         """The cells of its own row that it needs."""
         return ()
 
+    def types_named(self) -> set[str]:
+        """The types whose rows it may read or write: its own `type` and `target`, and its references'."""
+        holders = (self, *vars(self).values())
+        names = (getattr(holder, end, None) for holder in holders for end in ("type", "target"))
+        return {name for name in names if name and isinstance(name, str)}
+
     def rows_read(self) -> tuple[Rows, ...]:
         """The sets of rows that it sums up."""
         return ()
@@ -334,6 +340,10 @@ def takes_from(source: Part, *places: str) -> bool:
 
 def cells_read(value: Any) -> list[str]:
     return list(dict.fromkeys(cell for part in parts_of(value, own_row=True) for cell in part.cells_read()))
+
+
+def types_named(value: Any) -> set[str]:
+    return {name for part in parts_of(value) for name in part.types_named()}
 
 
 def rows_read(value: Any) -> list[Rows]:

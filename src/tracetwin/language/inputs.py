@@ -99,18 +99,6 @@ class Field(Expression):
 
 
 @dataclass(frozen=True)
-class OwnId(Expression):
-    """The id of the row, whichever field holds it."""
-
-    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        assert context.row
-        return pointers.get(context.row.cells, context.schema.types[context.row.type].address[-1])
-
-    def describe(self) -> str:
-        return "the id"
-
-
-@dataclass(frozen=True)
 class Element(Expression):
     """A part of the array element in hand."""
 

@@ -6,14 +6,12 @@ from typing import Any, Literal
 
 from tracetwin.core.parts import Effect, Expression
 from tracetwin.core.schema import FACET, Reference, Schema
-from tracetwin.language.aggregates import Aggregate
 from tracetwin.language.apply import applied
 from tracetwin.language.cases import Changed, when
-from tracetwin.language.effects import Assign, ForEach, Insert, Refuse, Remove, When, only_if, update
+from tracetwin.language.effects import Assign, ForEach, Refuse, Remove, When, only_if, update
 from tracetwin.language.follow import Relink
-from tracetwin.language.inputs import Element, Field, Keep, OwnId
+from tracetwin.language.inputs import Element, Field, Keep
 from tracetwin.language.links import id_member
-from tracetwin.language.lists.order import Order
 from tracetwin.language.predicates import Is, Subject
 from tracetwin.language.rows import Referrers, Removed, Unseen
 from tracetwin.language.structures import Array
@@ -97,14 +95,6 @@ def touch(
     """An update of what the target refers to, unless the call changes only harmless cells."""
     tests = [] if harmless is None else [Is(Subject("changed"), "none of", sorted(harmless))]
     return only_if(tests, update(Referrers(reference.reversed), cells))
-
-
-def spawning(reference: Reference, cells: dict[str, Expression], named_in: str | None) -> Iterator[Effect]:
-    """A child is made with the target, which may hold its id."""
-    yield Insert(reference, cells)
-    if named_in:
-        ids = Aggregate("list", (Referrers(reference, order=Order(newest_first=True)),), OwnId())
-        yield Assign({named_in: applied("first", ids)})
 
 
 def _moves(schema: Schema, reference: Reference, at: str) -> Iterator[Effect]:

@@ -185,6 +185,9 @@ class Is(Predicate):
     def members_required(self) -> tuple[str, ...]:
         return (self.subject.member,) if self.test == "missing" and self.subject.member else ()
 
+    def types_named(self) -> set[str]:
+        return set(self.operand) if self.subject.place == "written" else set()
+
     def pins(self) -> dict[str, tuple[Json, ...]]:
         member, is_closed = self.subject.member, self.test in ("none of", "a word other than")
         return {member: tuple(self.operand)} if is_closed and member and not member.endswith("/*") else {}

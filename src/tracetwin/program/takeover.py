@@ -1,11 +1,10 @@
 """What is left of a learned model when a program takes over some of its types."""
 
-import dataclasses
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 from tracetwin.core.operation import Operation
+from tracetwin.core.parts import types_named
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import Row
 from tracetwin.twin.model import Model
@@ -30,7 +29,7 @@ def without_types(model: Model, taken: set[str], handled: Collection[str]) -> tu
 
     # A formula over a type that is gone leaves its cell unknown.
     lost_cells = {
-        name: [cell for cell, formula in type.formulas.items() if not taken.isdisjoint(_texts_in(formula))]
+        name: [cell for cell, formula in type.formulas.items() if not taken.isdisjoint(types_named(formula))]
         for name, type in schema.types.items()
         if name not in taken
     }
@@ -56,7 +55,7 @@ def unused_types(model: Model, handled: Collection[str]) -> set[str]:
     remaining = [operation for operation in model.operations if operation.tool not in handled]
     needed = {name for operation in remaining for name in _types_needed(model.schema, operation)}
     for name in list(needed & model.schema.types.keys()):
-        needed.update(_texts_in(model.schema.types[name].formulas))
+        needed.update(types_named(model.schema.types[name].formulas))
     repeated = {
         name
         for route in model.routes
@@ -73,23 +72,11 @@ def taken_over(type: str) -> str:
 
 def _types_needed(schema: Schema, operation: Operation) -> set[str]:
     """A write may check or follow any reference of its type, whether or not a rule of its own names it."""
-    needed = set(_texts_in(operation))
+    needed = {operation.type, *types_named(operation)}
     if operation.writes:
         needed.update(link.target for link in schema.references_from(operation.type))
         needed.update(link.type for link in schema.references_to(operation.type))
     return needed
-
-
-def _texts_in(value: Any) -> Iterator[str]:
-    """Every text inside a rule. Those that equal a type's name by chance cost a refusal, and no more."""
-    if isinstance(value, str):
-        yield value
-    elif dataclasses.is_dataclass(value):
-        for member in dataclasses.fields(value):
-            yield from _texts_in(getattr(value, member.name))
-    elif isinstance(value, dict | tuple | list | frozenset):
-        for element in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(element)
 
 
 def _with_unknown(row: Row, cells: list[str]) -> Row:

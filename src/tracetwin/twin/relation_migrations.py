@@ -14,12 +14,12 @@ from tracetwin.language.aggregates import Aggregate
 from tracetwin.language.apply import applied
 from tracetwin.language.cases import look_up
 from tracetwin.language.doubts import Assumed
-from tracetwin.language.effects import forget, unknown_cells, update
+from tracetwin.language.effects import Assign, Insert, forget, unknown_cells, update
 from tracetwin.language.embeds import Links, embedded
 from tracetwin.language.follow import Follow, Relink, as_on_siblings
 from tracetwin.language.generated import Clock
-from tracetwin.language.inputs import Constant, Field, OwnId, Sent
-from tracetwin.language.integrity import OnDelete, deletion, mirror, renaming, spawning, touch
+from tracetwin.language.inputs import Constant, Field, Sent
+from tracetwin.language.integrity import OnDelete, deletion, mirror, renaming, touch
 from tracetwin.language.lists.order import Order
 from tracetwin.language.rows import Ancestors, Referrers, Unseen
 from tracetwin.language.structures import Object
@@ -51,10 +51,9 @@ def _prepare(node: Json, schema: JsonObject, type: str) -> None:
             node.update(type=type, references=schema.get("references", []))
         case {"$": "Sibling"} if "type" not in node:
             node.update(type=type, scope=schema["types"][type]["scope"])
-        case {"$": "Children", "reference": {"type": child}}:
+        case {"$": "Children" | "Spawn", "reference": {"type": child}}:
             node.update(id_field=schema["types"][child]["id_field"])
-        case {"$": "Spawn", "reference": {"type": child}}:
-            for _, inner in pointers.walk(node["cells"]):
+            for _, inner in pointers.walk(node.get("cells")):
                 _prepare(inner, schema, child)
 
 
@@ -97,7 +96,9 @@ def _children(
 ) -> Expression:
     order = _by(id_field, falling) if by_id else Order(newest_first=falling)
     rows = Referrers(reference, moved_last=True) if as_linked else Referrers(reference, order=order)
-    return Aggregate("list", (rows,), OwnId() if members is None else Object(members))
+    return Aggregate(
+        "list", (rows,), Field(pointers.child("", id_field)) if members is None else Object(members)
+    )
 
 
 def _in_use(type: str, pointer: str, counts: bool) -> Expression:
@@ -164,8 +165,14 @@ def _forget(type: str, cell: str, reference: Reference | None = None, upward: bo
     return update(Referrers(reference.reversed if upward else reference), unknown_cells(cell))
 
 
-def _spawn(reference: Reference, cells: dict[str, Expression], named_in: str | None) -> tuple[Effect, ...]:
-    return tuple(spawning(reference, cells, named_in))
+def _spawn(
+    reference: Reference, cells: dict[str, Expression], named_in: str | None, id_field: Json
+) -> tuple[Effect, ...]:
+    if named_in is None:
+        return (Insert(reference, cells),)
+    newest = Referrers(reference, order=Order(newest_first=True))
+    ids = Aggregate("list", (newest,), Field(pointers.child("", id_field)))
+    return Insert(reference, cells), Assign({named_in: applied("first", ids)})
 
 
 def _dependents(fates: list[JsonObject], farewell: JsonObject, touches: Json = ()) -> tuple[Effect, ...]:

@@ -4,11 +4,10 @@ from collections import Counter
 from dataclasses import replace
 from itertools import islice, pairwise
 
-from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import Drift, History
 from tracetwin.core.messages import Exchange
 from tracetwin.core.schema import Schema
-from tracetwin.core.state import MEMBERSHIP, Row
+from tracetwin.core.state import MEMBERSHIP
 from tracetwin.learn import lexicon
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import Json, equal
@@ -38,25 +37,23 @@ def blame_drifts(schema: Schema, history: History) -> dict[int, list[Drift]]:
 
 
 def _narrowed(schema: Schema, history: History, drift: Drift, cleared: set[str]) -> list[int]:
-    related = [n for n in drift.suspects if _is_related(schema, history, drift, n)]
-    if drift.shown_by in related:
+    """The closest suspects, and of those, the ones that ran when a clock of the row says."""
+    closeness = {n: _closeness(schema, history, drift, n) for n in drift.suspects}
+    if closeness.get(drift.shown_by):
         return [drift.shown_by]  # a write's own answer showed the change
-    named = [n for n in related if _was_named_by_the_cell(schema, history, drift, n)]
-    suspects = (
-        named
-        or related
-        or [n for n in drift.suspects if history.tools[n] not in cleared]
-        or list(drift.suspects)
-    )
     row = history.after[drift.shown_by].row(drift.type, drift.key)
     clocks = row.cells.values() if row and drift.cell == MEMBERSHIP else [drift.new]
-    suspects = [
-        n for n in suspects if any(_ran_at(history.exchanges[n], value) for value in clocks)
-    ] or suspects
-    is_open = len(suspects) > 1 and related and drift.cell != MEMBERSHIP
-    return [
-        n for n in suspects if not (is_open and _is_cleared_by_others(schema, history, drift, n))
-    ] or suspects
+    ranks = {
+        n: (
+            close,
+            bool(close) or history.tools[n] not in cleared,
+            any(_ran_at(history.exchanges[n], value) for value in clocks),
+            not (close and closeness.keys() - {n} and _is_cleared_by_others(schema, history, drift, n)),
+        )
+        for n, close in closeness.items()
+    }
+    best = max(ranks.values())
+    return [n for n, rank in ranks.items() if rank == best]
 
 
 def _is_cleared_by_others(schema: Schema, history: History, drift: Drift, ordinal: int) -> bool:
@@ -86,39 +83,27 @@ def _ran_at(exchange: Exchange, value: Json) -> bool:
     return clock is not None and exchange.started - clock[1].resolution < clock[0] <= exchange.ended
 
 
-def _is_related(schema: Schema, history: History, drift: Drift, ordinal: int) -> bool:
-    """Whether the write's target refers to the row that drifted, or that row to it."""
+def _closeness(schema: Schema, history: History, drift: Drift, ordinal: int) -> int:
+    """1 if the write's target refers to the row that drifted, or that row to it.
+
+    2 if it deleted the very entity that the changed cell, or the vanished row, referred to.
+    """
     born = history.after[drift.shown_by].row(drift.type, drift.key) if drift.cell == MEMBERSHIP else None
+    kinds, closeness = {target.key: target.kind for target in history.targets[ordinal]}, 0
     for after in (False, True):
         context = history.context(schema, ordinal, after=after)
-        drifted = context.state.row(drift.type, drift.key) or born
-        for target in history.targets[ordinal]:
-            row = context.state.row(target.type, target.key)
-            if row and drifted and (_refers(context, row, drifted) or _refers(context, drifted, row)):
-                return True
-    return False
-
-
-def _was_named_by_the_cell(schema: Schema, history: History, drift: Drift, ordinal: int) -> bool:
-    """Whether a write deleted the very entity that the changed cell, or the vanished row, referred to."""
-    context = history.context(schema, ordinal)
-    drifted = context.state.row(drift.type, drift.key)
-    deleted = {target.key for target in history.targets[ordinal] if target.kind == "delete"}
-    references = (
-        reference
-        for reference in schema.references_from(drift.type)
-        if drift.cell in (reference.cell, MEMBERSHIP)
-    )
-    return drifted is not None and any(
-        found.key in deleted for reference in references for found in context.referents(reference, drifted)
-    )
-
-
-def _refers(context: EvalContext, row: Row, other: Row) -> bool:
-    references = context.schema.references_from(row.type)
-    return any(
-        found.key == other.key for reference in references for found in context.referents(reference, row)
-    )
+        if (drifted := context.state.row(drift.type, drift.key) or born) is None:
+            continue
+        for reference in schema.references_from(drift.type):
+            for kind in (kinds[row.key] for row in context.referents(reference, drifted) if row.key in kinds):
+                closeness = max(
+                    closeness, 1 + (kind == "delete" and drift.cell in (reference.cell, MEMBERSHIP))
+                )
+        referrers = (
+            row for link in schema.references_to(drift.type) for row in context.referrers(link, drifted)
+        )
+        closeness = max(closeness, any(row.key in kinds for row in referrers))
+    return closeness
 
 
 def _cleared(history: History, drifts: list[Drift]) -> set[str]:

@@ -10,10 +10,9 @@ from tracetwin.core.state import MEMBERSHIP, Row, Table
 from tracetwin.language.doubts import Unknown
 from tracetwin.language.effects import Insert, link_to_parent, unknown_cells
 from tracetwin.language.inputs import Constant
-from tracetwin.language.integrity import spawning
 from tracetwin.learn import lexicon
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, distinct, equal, is_empty
+from tracetwin.values.data import ABSENT, UNKNOWN, distinct, is_empty
 from tracetwin.values.text import is_word, stems
 
 Birth = tuple[RecordedCall, Row]  # a write, and one child that came with it
@@ -109,14 +108,3 @@ def _names_an_unseen_child(evidence: WriteEvidence, reference: Reference) -> boo
         and all(case.after and not is_empty(case.after.cells.get(cell)) for case in evidence.cases)
         for cell, rule in evidence.assignments.items()
     )
-
-
-def _naming_cell(evidence: WriteEvidence, births: tuple[Birth, ...]) -> str | None:
-    type = evidence.schema.types[births[0][1].type]
-    for cell in evidence.assignments:
-        if not stems(cell).isdisjoint(stems(type.name)) and all(
-            case.after and equal(case.after.cells.get(cell), pointers.get(child.cells, type.address[-1]))
-            for case, child in births
-        ):
-            return cell
-    return None

@@ -2,26 +2,23 @@
 
 from itertools import accumulate, pairwise
 
-from tracetwin.core.evidence import History, WriteEvidence
+from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import parts_of
 from tracetwin.learn.synthesis.expressions.generated import counter_readings
 
 
 def step_of(evidence: WriteEvidence) -> int:
-    memo, history = evidence.siblings[0].memo, evidence.history
-    if step_of not in memo:
-        parts = parts_of([sibling.operation for sibling in evidence.siblings])
-        names = {name for part in parts if (name := part.shared_counter()) is not None}
-        memo[step_of] = _steps(history, counter_readings(history, names)) if names else {}
-    steps: dict[int, int] = {} if evidence.operation.bulk else memo[step_of]
+    """The least that was seen, since what an application does in the background only adds to it."""
+    steps = {} if evidence.operation.bulk else evidence.shared(_steps)
     ordinals = (case.exchange.ordinal for case in evidence.cases)
-    # What an application does in the background only adds to a step.
     return min((steps[ordinal] for ordinal in ordinals if ordinal in steps), default=1)
 
 
-def _steps(history: History, readings: dict[int, int]) -> dict[int, int]:
+def _steps(evidence: WriteEvidence) -> dict[int, int]:
     """How far each write moved the counter, where the next reading shows that."""
-    steps = {}
+    history, parts = evidence.history, parts_of([sibling.operation for sibling in evidence.siblings])
+    names = {name for part in parts if (name := part.shared_counter()) is not None}
+    readings, steps = counter_readings(history, names) if names else {}, {}
     highest = accumulate(readings.values(), max)
     # A lower number is an old one, which the write left alone.
     current = [ordinal for ordinal, peak in zip(readings, highest, strict=True) if readings[ordinal] == peak]

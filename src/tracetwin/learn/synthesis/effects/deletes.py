@@ -41,16 +41,8 @@ def dependents(evidence: WriteEvidence) -> Iterator[Effect]:
 
 
 def _rule(evidence: WriteEvidence, reference: Reference, own: set[Action] | None) -> OnDelete:
-    memo, schema = evidence.siblings[0].memo, evidence.schema
-    if _rule not in memo:
-        memo[_rule] = {}
-        for sibling in (sibling for sibling in evidence.siblings if sibling.operation.kind == "delete"):
-            for other, seen in _shown(sibling).items():
-                memo[_rule].setdefault(other, set()).update(seen)
-    shown: _Shown = memo[_rule]
-    if (_rule, reference) not in memo:
-        memo[_rule, reference] = empty_links(evidence.history, reference)
-    empties: list[Json] = memo[_rule, reference]
+    schema, shown = evidence.schema, evidence.shared(_shown_by_all)
+    empties = evidence.shared(empty_links, reference)
     cleared = ABSENT if reference.many else empties[-1] if empties else None
     actions = own or shown.get(reference, set())
     form = (is_contained(schema, reference), reference.many)
@@ -61,7 +53,7 @@ def _rule(evidence: WriteEvidence, reference: Reference, own: set[Action] | None
     if len(actions) == 1:
         return OnDelete(reference, min(actions), True, cleared)
     action, is_plain = _convention(evidence, reference, empties, shown)
-    is_known = is_plain and not actions and not _rejects_some_delete(evidence)
+    is_known = is_plain and not actions and not evidence.shared(_rejects_some_delete)
     # If no array was seen empty, the application may put another link in place of the last.
     needs_one = (
         reference.many and not empties and len(evidence.history.rows[reference.type]) > lexicon.FEW_ENTITIES
@@ -71,16 +63,21 @@ def _rule(evidence: WriteEvidence, reference: Reference, own: set[Action] | None
 
 def _rejects_some_delete(evidence: WriteEvidence) -> bool:
     """For whatever reason but a missing entity, and also on a route where no delete succeeded."""
-    memo = evidence.siblings[0].memo
-    if OnDelete not in memo:
-        by_method = (exchange for exchange in evidence.history.exchanges if exchange.call.method == "DELETE")
-        deletes = (sibling for sibling in evidence.siblings if sibling.operation.kind == "delete")
-        others = (case.exchange for delete in deletes for case in delete.rejections)
-        memo[OnDelete] = any(
-            exchange.is_rejection and exchange.answer.status not in (404, 405, 410, 412)
-            for exchange in (*by_method, *others)
-        )
-    return bool(memo[OnDelete])
+    by_method = (exchange for exchange in evidence.history.exchanges if exchange.call.method == "DELETE")
+    deletes = (sibling for sibling in evidence.siblings if sibling.operation.kind == "delete")
+    others = (case.exchange for delete in deletes for case in delete.rejections)
+    return any(
+        exchange.is_rejection and exchange.answer.status not in (404, 405, 410, 412)
+        for exchange in (*by_method, *others)
+    )
+
+
+def _shown_by_all(evidence: WriteEvidence) -> _Shown:
+    shown: _Shown = {}
+    for delete in (sibling for sibling in evidence.siblings if sibling.operation.kind == "delete"):
+        for reference, actions in _shown(delete).items():
+            shown.setdefault(reference, set()).update(actions)
+    return shown
 
 
 def _convention(

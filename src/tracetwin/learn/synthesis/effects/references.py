@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tracetwin.core.context import EvalContext
-from tracetwin.core.evidence import History, WriteEvidence
+from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Effect
 from tracetwin.core.schema import Reference
 from tracetwin.language.integrity import mirror, renaming
@@ -24,7 +24,7 @@ def mirrors(evidence: WriteEvidence) -> Iterator[Effect]:
             formula = schema.types[far.type].formulas.get(far.cell)
             is_kept = formula.stores if formula else not id_member(far) and not far.by_path
             if far.target == near.type and far != near and is_kept and _are_mirrored(context, near, far):
-                empties = empty_links(evidence.history, far)
+                empties = empty_links(evidence, far)
                 yield mirror(near, far, empties[-1] if empties else [] if far.many else None)
 
 
@@ -55,8 +55,9 @@ def _renames(evidence: WriteEvidence) -> Iterator[tuple[Reference, set[bool]]]:
             yield reference, {seen for update in updates for seen in _follows(update, reference)}
 
 
-def empty_links(history: History, reference: Reference) -> list[Json]:
+def empty_links(evidence: WriteEvidence, reference: Reference) -> list[Json]:
     """The values by which entities were seen to refer to nothing."""
+    history = evidence.history
     held = [row.cells.get(reference.cell, ABSENT) for row in history.rows[reference.type]]
     held += [
         drift.new for drift in history.drifts if (drift.type, drift.cell) == (reference.type, reference.cell)

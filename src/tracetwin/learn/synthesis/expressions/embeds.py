@@ -13,7 +13,7 @@ from tracetwin.language.aggregates import Aggregate
 from tracetwin.language.apply import applied
 from tracetwin.language.embeds import Links, Members, PerEntity, embedded, in_order, linked_ids
 from tracetwin.language.follow import Follow
-from tracetwin.language.inputs import Field, OwnId
+from tracetwin.language.inputs import Field
 from tracetwin.language.links import address_of, copies_in, id_member, named_ids, sort_key, source_of
 from tracetwin.language.lists.order import Order
 from tracetwin.language.rows import Referrers
@@ -165,7 +165,7 @@ def _child_view(question: Question, rows: Referrers, id_field: str) -> Expressio
         pairs = zip(found, example.value, strict=True)
         copies += [Example(example.context.about(row), copy, example.ordinal) for row, copy in pairs]
     if not all(isinstance(copy.value, dict) for copy in copies):
-        return OwnId()
+        return Field(pointers.child("", id_field))
     members = _view(question, copies)
     ruled = {name: rule for name, rule in members.items() if rule}
     return (
