@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice
 
 from tracetwin.core.evidence import Drift, History
 from tracetwin.core.messages import Exchange
@@ -25,8 +25,7 @@ def blame_drifts(schema: Schema, history: History) -> dict[int, list[Drift]]:
         drifts = [
             drift for drift in drifts if drift.suspects and all(history.targets[n] for n in drift.suspects)
         ]
-        cleared = _cleared(history, drifts) if cell != MEMBERSHIP else set()
-        suspects = [_narrowed(schema, history, drift, cleared) for drift in drifts]
+        suspects = [_narrowed(schema, history, drift) for drift in drifts]
         counts = Counter(tool for ordinals in suspects for tool in {history.tools[n] for n in ordinals})
         for drift, ordinals in zip(drifts, suspects, strict=True):
             most = max(counts[history.tools[n]] for n in ordinals)
@@ -36,7 +35,7 @@ def blame_drifts(schema: Schema, history: History) -> dict[int, list[Drift]]:
     return blamed
 
 
-def _narrowed(schema: Schema, history: History, drift: Drift, cleared: set[str]) -> list[int]:
+def _narrowed(schema: Schema, history: History, drift: Drift) -> list[int]:
     """The closest suspects, and of those, the ones that ran when a clock of the row says."""
     closeness = {n: _closeness(schema, history, drift, n) for n in drift.suspects}
     if closeness.get(drift.shown_by):
@@ -46,7 +45,6 @@ def _narrowed(schema: Schema, history: History, drift: Drift, cleared: set[str])
     ranks = {
         n: (
             close,
-            bool(close) or history.tools[n] not in cleared,
             any(_ran_at(history.exchanges[n], value) for value in clocks),
             not (close and closeness.keys() - {n} and _is_cleared_by_others(schema, history, drift, n)),
         )
@@ -104,20 +102,3 @@ def _closeness(schema: Schema, history: History, drift: Drift, ordinal: int) -> 
         )
         closeness = max(closeness, any(row.key in kinds for row in referrers))
     return closeness
-
-
-def _cleared(history: History, drifts: list[Drift]) -> set[str]:
-    """The tools that were called between two sightings of the cell that agree."""
-    keys = {drift.key for drift in drifts[:20]}
-    shown: dict[int, list[tuple[int, object]]] = {key: [] for key in keys}
-    for ordinal, sightings in sorted(history.sightings.items()) if drifts else ():
-        for sighting in sightings:
-            if sighting.key in keys and drifts[0].cell in sighting.cells:
-                shown[sighting.key].append((ordinal, sighting.cells[drifts[0].cell]))
-    return {
-        history.tools[write]
-        for values in shown.values()
-        for (first, old), (last, new) in pairwise(values)
-        if equal(old, new)
-        for write in history.writes_between(first, last)
-    }

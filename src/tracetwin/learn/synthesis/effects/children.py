@@ -28,9 +28,7 @@ def spawns(evidence: WriteEvidence) -> Iterator[Effect]:
             continue
         for births in zip(*_children_by_call(evidence, reference), strict=True):
             explained.add(reference.type)
-            yield from spawning(
-                reference, _learn_cells(evidence, reference, births), _naming_cell(evidence, births)
-            )
+            yield Insert(reference, _learn_cells(evidence, reference, births))
         if reference.by_path and not evidence.drifts and _names_an_unseen_child(evidence, reference):
             # No read showed the child. It is there all the same, so its parent's list is not empty.
             cells = {cell for row in evidence.history.rows[reference.type] for cell in row.cells}

@@ -25,6 +25,15 @@ from tracetwin.learn.synthesis.expressions.costs import shortfall
 from tracetwin.learn.synthesis.expressions.inputs import fields_of, inputs, is_an_amount
 from tracetwin.learn.synthesis.expressions.pages import pages_of
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question, entities_in
+from tracetwin.learn.synthesis.expressions.selections import (
+    Selection,
+    all_of,
+    has_several_states,
+    naming_score,
+    selections,
+    size_of_selection,
+)
+from tracetwin.routes.mentions import nouns_of
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import (
@@ -33,19 +42,15 @@ from tracetwin.values.data import (
     as_text,
     distinct,
     frozen,
-    is_empty,
     is_integer,
     is_scalar,
     quoted,
 )
 from tracetwin.values.ids import is_digits
-from tracetwin.values.text import is_word, names_relate, stems, words
+from tracetwin.values.text import names_relate, stems, words
 
 _MAX_ADDENDS = 8
 _MAX_OPERANDS = 30
-_MAX_STATES = 3
-
-Selection = tuple[Referrers, ...]
 
 
 def counts(question: Question) -> Iterator[Candidate]:
@@ -56,11 +61,11 @@ def counts(question: Question) -> Iterator[Candidate]:
     # `comment_count` and `comments` sound like counters. `comment_id` and `max_comments` do not.
     sounds_so = (question.name.endswith("s") or lexicon.COUNT & name) and not lexicon.SETTING & name
     if any(question.values) or (sounds_so and question.purpose == "formula"):
-        ranked = sorted(selections(question), key=lambda selection: -_naming(name, selection))
-        for selection in filterfalse(_is_of_several_states, ranked):
+        ranked = sorted(selections(question), key=lambda selection: -naming_score(name, selection))
+        for selection in filterfalse(has_several_states, ranked):
             yield from _counter(question, name, selection)
         # A state that no shown count was about may count or not.
-        several = filter(_is_of_several_states, ranked)
+        several = filter(has_several_states, ranked)
         yield from question.choose(
             found for selection in several for found in _counter(question, name, selection)
         )
@@ -104,7 +109,7 @@ def operands_over_rows(question: Question) -> Iterator[tuple[Expression, float]]
         return
     yield from _over_own_arrays(question)
     for selection in islice((rows for rows in selections(question) if not rows[0].below), _MAX_OPERANDS):
-        size = Need.OPERAND + Need.DISTANT + _size_of(selection)
+        size = Need.OPERAND + Need.DISTANT + size_of_selection(selection)
         yield Aggregate("count", selection), size
         rows = question.history.rows[selection[0].reference.type] if len(selection) == 1 else []
         for addend in _addends(question, rows[0], False).values() if rows and not selection[0].where else ():
@@ -142,7 +147,7 @@ def values_in_use(question: Question) -> Iterator[Candidate]:
             and not names.isdisjoint(map(str, value if isinstance(value, list) else [value]))
         )
         for cell in dict.fromkeys(cells):
-            yield Candidate(Aggregate(operation, (_all(type),), Field(pointers.child("", cell))))
+            yield Candidate(Aggregate(operation, (all_of(type),), Field(pointers.child("", cell))))
 
 
 def ancestry(question: Question) -> Iterator[Candidate]:
@@ -195,31 +200,6 @@ def subtotals(question: Question) -> Iterator[Candidate]:
         yield Candidate(Aggregate("sum", (Results(),), look_up(Field(at), [(state, 1)], Constant(0))))
 
 
-def selections(question: Question) -> Iterator[Selection]:
-    """The sets of rows that a value may be about, the simplest first."""
-    context = question.context
-    schema, row = context.schema, context.row
-    if row and schema.types[row.type].id_field:
-        plain = list(map(Referrers, schema.references_to(row.type)))
-    elif context.page and question.type:
-        plain = [_all(question.type.name)]
-    else:
-        plain = [_all(type.name) for type in schema.types.values() if type.id_field and row]
-    yield from zip(plain)
-    referring = tuple(rows for rows in plain if rows.reference.pointers)
-    if len({rows.reference.type for rows in referring}) == len(referring) > 1:
-        yield referring
-    for tree in tree_references(schema, row.type) if row else ():
-        yield from ((replace(rows, below=tree),) for rows in referring)
-    for size in range(1, lexicon.MOST_STATES - 1 if question.varies else 2):
-        for rows in plain:
-            for pointer, states in _states(question, rows.reference.type).items():
-                # A few of the states, or all but one.
-                is_likely = size == 1 or size + 1 == len(states) or size <= min(_MAX_STATES, len(states) - 1)
-                for chosen in combinations(states, size) if is_likely else ():
-                    yield tuple(replace(rows, where=((pointer, Constant(state)),)) for state in chosen)
-
-
 def spelled_like(value: Json, number: Expression) -> Expression:
     """A number in the form that a recorded one has."""
     if isinstance(value, str) and not read_clock(value):
@@ -229,8 +209,8 @@ def spelled_like(value: Json, number: Expression) -> Expression:
 
 def _counter(question: Question, name: frozenset[str], selection: Selection) -> Iterator[Candidate]:
     """With what each counter holds beyond the rows that are known, if the evidence is enough."""
-    rule, naming = Aggregate("count", selection), _naming(name, selection)
-    is_of_several_states = _is_of_several_states(selection)
+    rule, naming = Aggregate("count", selection), naming_score(name, selection)
+    is_of_several_states = has_several_states(selection)
     remainders: dict[str, int] = {}
     seen: dict[str, set[int]] = {}
     for example in (question.telling, *question.examples):
@@ -245,7 +225,7 @@ def _counter(question: Question, name: frozenset[str], selection: Selection) -> 
     counts_something = naming > 0 or not lexicon.COUNT.isdisjoint(name)
     if not seen or not any(question.values):
         if seen and naming > 1:
-            says_all = len(name - lexicon.COUNT - _nouns(selection[0])) <= len(selection[0].where)
+            says_all = len(name - lexicon.COUNT - nouns_of(selection[0])) <= len(selection[0].where)
             why = f"{quoted(question.name)} was 0 in every recorded answer."
             yield Candidate(
                 rule if says_all else look_up(rule, [(0, 0)], Assumed(rule, why, "unknown-value"))
@@ -270,7 +250,7 @@ def _priced(question: Question, rule: Aggregate, selection: Selection, addend: s
         shown = {address_of(example.context): 0 for example in question.examples}
         total = spelled_like(question.telling.value, replace(rule, unseen=_unseen(question, shown)))
         size = (
-            _size_of(selection)
+            size_of_selection(selection)
             + Need.DISTANT * (rule.operation != "sum")
             + Need.OPERATION * addend.count("*")
         )
@@ -327,37 +307,6 @@ def _over_own_arrays(question: Question) -> Iterator[tuple[Expression, float]]:
                 yield total, Need.DISTANT + Need.OPERAND * len(chosen)
 
 
-def _is_of_several_states(selection: Selection) -> bool:
-    return bool(selection[1:] and selection[0].where)
-
-
-def _size_of(selection: Selection) -> float:
-    return sum(Need.DISTANT for rows in selection if rows.where)
-
-
-def _all(type: str) -> Referrers:
-    return Referrers(Reference.to_all(type))
-
-
-def _nouns(rows: Referrers) -> frozenset[str]:
-    """The words that a name for their number would use."""
-    is_a_tree = rows.reference.type == rows.reference.target
-    return stems(rows.reference.type) | (lexicon.CHILD if is_a_tree else frozenset())
-
-
-def _naming(name: frozenset[str], selection: Selection) -> int:
-    """How well a name says what is counted: 2 for the type, 1 for the state, and 1 off if it omits that."""
-    rows = selection[0]
-    for_type = 2 if (len(selection) == 1 or rows.where) and not name.isdisjoint(_nouns(rows)) else 0
-    if not rows.where:
-        return for_type
-    # As `open_issues` names "open", and `unread` a flag `read` that is off.
-    state, flag = rows.where[0][1].constant(), stems(rows.where[0][0]) - lexicon.FLAG_VERB
-    negated = {prefix + word for prefix in lexicon.NEGATIONS for word in flag}
-    spellings = flag if state == "true" else negated if state == "false" else stems(state)
-    return for_type + (-1 if name.isdisjoint(spellings) or selection[1:] else 1)
-
-
 def _lineages(question: Question, example: Example, tree: Reference) -> Iterator[Expression]:
     for source in inputs(question, example, "row"):
         if (
@@ -385,32 +334,3 @@ def _unseen(question: Question, remainders: dict[str, int]) -> dict[str, int | N
     rows = question.history.before[0].tables[context.row.type] if context.row else ()
     addresses = [address_of(context.about(row)) for row in rows] or [""]
     return {address: remainders.get(address) for address in addresses if remainders.get(address) != 0}
-
-
-def _states(question: Question, type: str) -> dict[str, list[str]]:
-    """By pointer, the values that each flag or status of a type took."""
-
-    def work_out() -> dict[str, list[str]]:
-        keys = {row.key for row in history.rows[type]}
-        versions = [row.cells for row in history.rows[type]]
-        versions += [cells for (_, key), cells in history.outcomes.items() if key in keys]
-        cells = dict.fromkeys(cell for version in versions for cell in version)
-        links = {reference.cell for reference in question.context.schema.references_from(type)}
-        places = [pointers.child("", cell) for cell in cells if is_field(cell) and cell not in links]
-        places = [at for place in places for at in (place, f"{place}/value")]
-        return {
-            at: states
-            for at in places
-            if (states := _few_words([pointers.get(cells, at) for cells in versions]))
-        }
-
-    history = question.history
-    return question.remembered(("states", type), work_out)
-
-
-def _few_words(values: list[Json]) -> list[str]:
-    values = [value for value in values if value is False or not (value is UNKNOWN or is_empty(value))]
-    if values and all(isinstance(value, bool) for value in values):
-        return ["true", "false"]
-    states = list(dict.fromkeys(values)) if all(map(is_word, values)) else []
-    return states if len(states) < min(len(values), lexicon.MOST_STATES) else []

@@ -15,7 +15,7 @@ from tracetwin.language.links import sort_key
 from tracetwin.language.structures import Array, Each, Object
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import MARGIN, STEP, Cost
-from tracetwin.learn.synthesis.expressions.generated import clocks_like
+from tracetwin.learn.synthesis.expressions.clocks import clocks_like
 from tracetwin.learn.synthesis.expressions.inputs import equal_inputs, inputs, is_bare, pointers_relate
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.learn.synthesis.expressions.structures import objects

@@ -20,9 +20,9 @@ from tracetwin.language.rows import Referrers
 from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import STEP
-from tracetwin.learn.synthesis.expressions.aggregates import selections
 from tracetwin.learn.synthesis.expressions.inputs import fields_of, inputs
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
+from tracetwin.learn.synthesis.expressions.selections import selections
 from tracetwin.values import pointers
 from tracetwin.values.data import (
     ABSENT,
@@ -240,7 +240,7 @@ def _spelling(question: Question, reference: Reference) -> Reference:
 def _ordered(question: Question, view: Links, members: list[str]) -> Links:
     """The view with the orders that its arrays stand in. People sort by name, and databases by id."""
 
-    def fits(order: Order, arrays: list[list[JsonObject]]) -> bool:
+    def fits(order: Order) -> bool:
         return all(in_order(question.context, reference, order, copies) == copies for copies in arrays)
 
     reference, id = view.reference, id_member(view.reference)
@@ -255,12 +255,9 @@ def _ordered(question: Question, view: Links, members: list[str]) -> Links:
     for name in sorted(telling, key=lambda name: (name.lower() not in lexicon.TITLE, name != id))[:2]:
         keys = ((pointers.child("", name), False),)
         by_name = (Order(keys, collation=collation) for collation in ("ignoring case", "by code point"))
-        orders += islice((order for order in by_name if fits(order, arrays)), 1)
+        orders += islice((order for order in by_name if fits(order)), 1)
     if not orders:
         return view
-    if len(orders) > 1:
-        elsewhere = list(_arrays_in_other_types(question, reference))
-        orders = [order for order in orders if fits(order, elsewhere)] or orders
     links = {tuple(named_ids(reference, {reference.cell: copies})) for copies in arrays}
     by_chance = prod(factorial(min(len(ids), lexicon.BEYOND_CHANCE)) for ids in links) < lexicon.BEYOND_CHANCE
     if by_chance and not _was_rearranged(question, reference):
@@ -268,19 +265,6 @@ def _ordered(question: Question, view: Links, members: list[str]) -> Links:
     elif by_chance and reference.cell.startswith(FACET):
         view = replace(view, only=tuple(sorted(links)))  # a join, which a database may give in any order
     return replace(view, orders=tuple(orders))
-
-
-def _arrays_in_other_types(question: Question, reference: Reference) -> Iterator[list[JsonObject]]:
-    """Copies of the same entities in other types' arrays. An application sorts tags alike everywhere."""
-    others = [other for other in question.context.schema.references_to(reference.target) if other.many]
-    cells = {other.type: other.cell for other in others if other.type != reference.type}
-    for sightings in question.history.sightings.values() if cells else ():
-        for sighting in sightings:
-            if (
-                sighting.type in cells
-                and len(copies := copies_in(sighting.cells.get(cells[sighting.type]))) > 1
-            ):
-                yield copies
 
 
 def _was_rearranged(question: Question, reference: Reference) -> bool:

@@ -1,4 +1,4 @@
-"""Values that the application makes up: clocks, ids, counters and tokens."""
+"""Values that the application makes up: ids, counters and tokens."""
 
 import itertools
 import re
@@ -9,11 +9,9 @@ from itertools import islice, pairwise, takewhile
 from tracetwin.core.evidence import Example, History
 from tracetwin.core.parts import Expression
 from tracetwin.language.apply import applied, template
-from tracetwin.language.functions import TIME_UNITS, split_revision
+from tracetwin.language.functions import split_revision
 from tracetwin.language.generated import (
-    MINUTE,
     OPAQUE_TAG,
-    Clock,
     Counter,
     EntityTag,
     PerResponse,
@@ -22,17 +20,15 @@ from tracetwin.language.generated import (
 )
 from tracetwin.language.inputs import Keep
 from tracetwin.learn import lexicon
-from tracetwin.learn.lexicon import STEP, Cost
-from tracetwin.learn.synthesis.expressions.inputs import equal_inputs, inputs, is_bare
+from tracetwin.learn.lexicon import STEP
+from tracetwin.learn.synthesis.expressions.inputs import equal_inputs, inputs
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.learn.synthesis.expressions.templates import templates
 from tracetwin.values import pointers
-from tracetwin.values.clocks import DAY, SECOND, Spelling, instant_of, read_clock
+from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import UNKNOWN, Json, as_text, equal, is_empty, is_integer, is_scalar, kind
 from tracetwin.values.ids import alphabet, is_digits, is_token, is_uuid, split_serial
 from tracetwin.values.text import is_word, token_spans, words
-
-_LEEWAY = 5 * SECOND  # between a call's start and the application's reading of its clock
 
 _LONG = re.compile(r"[A-Za-z0-9_+/-]{65,512}=*")  # any but a key is likelier an encoding of some content
 _COUNTED = re.compile(r"[0-9]{1,3}-")
@@ -40,29 +36,6 @@ _KIND = re.compile(r"([a-z]+_)+")
 _SEPARATORS = "#_/-"  # between a code and its number
 _PREFIX = re.compile(r".*[^A-Za-z0-9]")
 _SUFFIX = re.compile(r"[^A-Za-z0-9].*")
-
-
-def clocks(question: Question) -> Iterator[Candidate]:
-    """The time of the call, or as long after it as an input or a fixed delay says."""
-    if not (found := _leads(question)):
-        return
-    spelling, leads = found
-    if min(leads) > 2 * _LEEWAY:
-        yield from _delayed(question, spelling, leads)
-    if _marks_a_state(question) or any(_was_shown_earlier(question, shown) for shown in question.examples):
-        return
-    ahead = round(leads[0] / MINUTE) * MINUTE
-    if min(leads) < MINUTE - SECOND:
-        yield Candidate(Clock(spelling))
-    elif spelling.style != "date" and all(abs(lead - ahead) < _LEEWAY for lead in leads):
-        # One time lies ahead of its call by something, whatever it follows from.
-        yield Candidate(Clock(spelling, ahead), 0 if question.varies else Cost.STRUCTURE - Cost.CLOCK)
-
-
-def clocks_like(question: Question) -> list[Expression]:
-    """The time of the call, unless some value lies before its call."""
-    found = _leads(question)
-    return [Clock(found[0])] if found and min(found[1]) > -found[0].resolution else []
 
 
 def ids(question: Question) -> Iterator[Candidate]:
@@ -238,29 +211,6 @@ def counter_readings(history: History, names: set[str] | None) -> dict[int, int]
     return readings
 
 
-def _leads(question: Question) -> tuple[Spelling, list[int]] | None:
-    """If all values are times: their spelling, and how far each lies after its call."""
-    read = [clock for value in question.values if (clock := read_clock(value))]
-    if len(read) < len(question.examples):
-        return None
-    spelling = max((spelling for _, spelling in read), key=lambda spelling: spelling.digits)
-    return spelling, [
-        clock[0] - example.context.now for clock, example in zip(read, question.examples, strict=True)
-    ]
-
-
-def _delayed(question: Question, spelling: Spelling, leads: list[int]) -> Iterator[Candidate]:
-    """A sent `ttl`, or the `loan_days` of what is lent. A date lies up to a day before its time."""
-    early = DAY if spelling.style == "date" else _LEEWAY
-    for source in inputs(question, question.examples[0], "body", "row", "parent"):
-        spans = question.outcomes(source.expression) if is_integer(source.value) else []
-        for unit, length in TIME_UNITS.items() if spans and all(map(is_integer, spans)) else ():
-            if all(-_LEEWAY < span * length - lead < early for lead, span in zip(leads, spans, strict=True)):
-                is_likely = source.is_sent or len(set(spans)) > 1 or unit in words(source.name)
-                clock = Clock(spelling, delay=applied("duration", source.expression, unit=unit))
-                yield Candidate(clock, 0 if is_likely else Cost.UNEXPLAINED)
-
-
 def _with_prefixes(question: Question, counter: Counter) -> list[Expression]:
     """Where entities differ in their prefixes, these are a question of their own."""
     prefixes = {serial[0] for value in (*question.values, *question.held) if (serial := split_serial(value))}
@@ -336,31 +286,6 @@ def _are_fresh(question: Question) -> bool:
     )
     return are_distinct and all(
         history.first_shown(example.value, example.ordinal) == example.ordinal for example in examples
-    )
-
-
-def _was_shown_earlier(question: Question, example: Example) -> bool:
-    if not (clock := read_clock(example.value)):
-        return False
-    stale = clock[0] + clock[1].resolution <= example.context.now
-    if question.purpose == "reply" and example.ordinal not in question.history.targets:
-        return stale  # a read shows old clocks of all kinds
-    first = question.history.exchanges[question.history.first_shown(example.value, example.ordinal)]
-    # A batch shows the clocks of its own calls, and is still under way when they start.
-    return stale and first.ordinal < example.ordinal and first.ended <= example.context.now
-
-
-def _marks_a_state(question: Question) -> bool:
-    """A time that an update fills in, such as `closed_at`, goes with something sent, not with every call."""
-    if question.purpose != "update" or question.is_a_branch:
-        return False
-    if lexicon.has_word_starting(question.name, lexicon.CHANGE):
-        return False
-    return all(
-        example.context.before is not None
-        and not is_bare(example)
-        and instant_of(pointers.get(example.context.before.cells, question.pointer)) is None
-        for example in question.examples
     )
 
 
