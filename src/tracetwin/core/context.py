@@ -192,7 +192,9 @@ class EvalContext:
         return value
 
     def value(self, row: Row, pointer: str) -> Json:
-        return pointers.get(self.field(row, pointers.head(pointer)), pointers.tail(pointer))
+        steps = pointers.steps(pointer)
+        held = self.field(row, steps[0])
+        return held if len(steps) == 1 else pointers.get(held, pointers.tail(pointer))
 
     def held_before(self, pointer: str) -> Json:
         """What the target held when the call found it. A new entity held nothing."""

@@ -218,6 +218,9 @@ class Rows(Part):
     def follows(self, reference: Reference) -> bool:
         return False
 
+    def describe_each(self) -> str:
+        return f"each of {self.describe()}"
+
 
 class Address(Part):
     """Finds what a call is about."""

@@ -89,7 +89,8 @@ class Remove(Effect):
         assert context.row
         kept = {cell: context.field(context.row, cell) for cell in self.keeps}
         context.remove(context.row)
-        context.row = replace(context.row, cells=context.row.cells | kept)
+        if kept:
+            context.row = replace(context.row, cells=context.row.cells | kept)
 
     def cells_changed(self) -> tuple[str, ...]:
         return (MEMBERSHIP,)
@@ -183,7 +184,7 @@ class ForEach(Effect):
         return self.assumption
 
     def describe(self) -> str:
-        start = f"{'by inference, ' if self.assumption else ''}for each of {self.rows.describe()}"
+        start = f"{'by inference, ' if self.assumption else ''}for {self.rows.describe_each()}"
         return "\n".join(
             f"{start}, {line}" for effect in self.effects for line in effect.describe().splitlines()
         )
@@ -232,8 +233,8 @@ def forget(type: str, cell: str) -> Effect:
 
 def reached(context: EvalContext, rows: Rows) -> Iterator[Row | None]:
     """Some rows, for the row in hand as the call found it and as it stands. None for those not known."""
-    keys = set()
-    for version in (context.row,) if context.before is None else (context.before, context.row):
+    keys, is_changed = set(), context.before is not None and context.before is not context.row
+    for version in (context.before, context.row) if is_changed else (context.row,):
         found = rows.find(context, version)
         if found is None:
             yield None

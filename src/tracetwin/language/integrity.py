@@ -14,7 +14,7 @@ from tracetwin.language.inputs import Element, Field, Keep
 from tracetwin.language.links import id_member
 from tracetwin.language.predicates import Is, Subject
 from tracetwin.language.rows import Referrers, Removed, Unseen
-from tracetwin.language.structures import Array
+from tracetwin.language.structures import Object
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, quoted
 
@@ -72,9 +72,9 @@ def renaming(schema: Schema, reference: Reference, *, is_known: bool) -> Iterato
     is_a_label = id_member(reference) or any(other.cell != reference.cell for other in links)
     why = f"No recorded rename shows whether {quoted(reference.cell)} of the {reference.type} follows."
     follow = update(
-        Referrers(reference), {reference.cell: _relink(reference, old=Element("/0"), new=Element("/1"))}
+        Referrers(reference), {reference.cell: _relink(reference, old=Element("/old"), new=Element("/new"))}
     )
-    names = Array((Keep(at), Field(at)))
+    names = Object({"old": Keep(at), "new": Field(at)})
     yield When(
         (Changed((at,)),), replace(follow, assumption=None if is_known or is_a_label else why, element=names)
     )

@@ -102,6 +102,11 @@ class Referrers(Rows):
         descendants = ", with those of its descendants" if self.below else ""
         return f"{'its' if self.reference.pointers else 'all'} {self.type}{values}{descendants}"
 
+    def describe_each(self) -> str:
+        """A cascade has rows of several types in hand, so this says which is meant."""
+        linked = f"each of the {self.type} linked to those {self.reference.target}"
+        return linked if self.reference.pointers else super().describe_each()
+
 
 @dataclass(frozen=True)
 class Unseen(Rows):

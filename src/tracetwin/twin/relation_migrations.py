@@ -146,7 +146,7 @@ def _lookup(
 def _by(field: str, falling: bool = False, by_code_point: bool = False) -> Order:
     return Order(
         ((pointers.child("", field), falling),),
-        collation="by code point" if by_code_point else "ignoring case",
+        collation="by code point" if by_code_point else "in lower case",
     )
 
 

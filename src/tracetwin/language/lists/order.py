@@ -124,6 +124,8 @@ class Order:
 
 @lru_cache(maxsize=16384)
 def _key_of_text(text: str, collation: str) -> _Key:
+    if collation == "in lower case":  # as twins of format 1 sort embedded arrays
+        return 2, text.lower()
     if text[:1].isdigit() and (instant := None if is_digits(text) else instant_of(text)) is not None:
         return 1, instant
     if collation == "by code point":

@@ -30,10 +30,10 @@ from tracetwin.learn.synthesis.expressions.selections import (
     all_of,
     has_several_states,
     naming_score,
+    nouns_of,
     selections,
     size_of_selection,
 )
-from tracetwin.routes.mentions import nouns_of
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import (
