@@ -4,21 +4,21 @@ It needs only the capture, and no rule: a value is predicted if the entity alrea
 the entity sent it. Each type is priced by itself, so a trial pays only for the types that it changes.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.schema import SCOPE
 from tracetwin.engine.replay import line
-from tracetwin.learn.history.entities import Entity, Occurrence, Write
-from tracetwin.learn.history.tracking import follow_resource
+from tracetwin.learn.history.entities import Entity, Occurrence, Write, lists_of
+from tracetwin.learn.history.tracking import follow
 from tracetwin.learn.lexicon import StructureCost
 from tracetwin.learn.structure.derive import Structure
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, JsonObject
+from tracetwin.values.data import ABSENT, Json, JsonObject, grouped
 
 
 @dataclass
@@ -44,9 +44,7 @@ class CostModel:
             if rest := [exchange for exchange in layout.recorded(route) if exchange.ordinal not in covered]:
                 parts.append(self._of_recordings(rest, writes=route.tool in layout.writing))
         cost = Cost(len(layout.routes) * StructureCost.ROUTE)
-        for choice in {
-            choice.name: choice for choice in structure.choices if choice.name in structure.picks
-        }.values():
+        for choice in (choice for choice in structure.choices.values() if choice.name in structure.picks):
             cost.charge(StructureCost.OVERRULED_DEFAULT + len(choice.ordinals) * StructureCost.OVERRULED_CALL)
         for part in parts:
             cost.charge(part.total, *part.unexplained)
@@ -56,8 +54,8 @@ class CostModel:
         variants = layout.variants_of(resource)
         key = (resource.id_field, resource.scope, *(variant.signature for variant in variants))
         if key not in self._costs:
-            entities = follow_resource(layout, resource, self._starts)
-            self._costs[key] = _Encoder().encode_resource(resource, variants, entities)
+            entities, _ = follow(layout, [resource], self._starts)
+            self._costs[key] = _Encoder().encode_resource(layout, resource, entities)
         return self._costs[key]
 
     def _of_recordings(self, exchanges: list[Exchange], *, writes: bool) -> Cost:
@@ -83,7 +81,8 @@ class _Encoder:
                 self._cost.charge(StructureCost.IDLE_WRITE if writes else 0, exchange.ordinal)
         return self._cost
 
-    def encode_resource(self, resource: Resource, variants: list[Variant], entities: list[Entity]) -> Cost:
+    def encode_resource(self, layout: Layout, resource: Resource, entities: list[Entity]) -> Cost:
+        variants = layout.variants_of(resource)
         effective = set[int]().union(*map(self._encode_entity, entities))
         is_listed = any(variant.many for variant in variants)
         for variant in variants:
@@ -99,7 +98,7 @@ class _Encoder:
             if any(at.startswith("/" + SCOPE) for at in variant.bindings.keys() ^ set(resource.scope)):
                 everywhere = (ordinal for other in variants for ordinal in other.ordinals)
                 self._cost.charge(StructureCost.UNKNOWN_SCOPE, *everywhere)
-        self._membership_changes(entities)
+        self._membership_changes(entities, layout.exchanges)
         self._cost.charge(StructureCost.TYPE + len(self._held) * StructureCost.FIELD)
         return self._cost
 
@@ -195,18 +194,12 @@ class _Encoder:
             if shown and (lacking := fields.difference(*shown)):
                 self._cost.charge(len(lacking) * StructureCost.MISSING_FIELD, exchange.ordinal)
 
-    def _membership_changes(self, entities: list[Entity]) -> None:
+    def _membership_changes(self, entities: list[Entity], exchanges: Sequence[Exchange]) -> None:
         """Pay for the entities that join or leave a list with no write to them in between."""
-        lists: dict[int, tuple[Exchange, set[Entity]]] = {}
-        for entity in entities:
-            for occurrence in entity.occurrences:
-                if occurrence.variant.many and not occurrence.variant.writes:
-                    lists.setdefault(occurrence.ordinal, (occurrence.exchange, set()))[1].add(entity)
-        repeats: dict[Hashable, list[int]] = {}
-        for ordinal, (exchange, listed) in sorted(lists.items()):
-            repeats.setdefault((next(iter(listed)).capture, line(exchange.call)), []).append(ordinal)
+        lists = lists_of(entities)
+        repeats = grouped(lists, lambda n: (lists[n][0].capture, line(exchanges[n].call)))
         for first, second in (pair for ordinals in repeats.values() for pair in pairwise(ordinals)):
-            for entity in lists[first][1] ^ lists[second][1]:
+            for entity in set(lists[first]) ^ set(lists[second]):
                 if not entity.is_written_between(first, second):
                     self._cost.charge(StructureCost.UNCAUSED_ENTITY, second)
 

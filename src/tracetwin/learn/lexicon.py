@@ -119,6 +119,17 @@ class StructureCost:
     OVERRULED_DEFAULT = 2.0  # so that one coincidence does not outweigh what methods and names say
 
 
+class Search:
+    """Trying another target for a write prices only the types concerned. Any other trial lays out all the
+    reads again, so those are rationed by the size of the capture and not by the clock: a build is repeatable.
+    """
+
+    EXCHANGES_TO_SPEND = 3000
+    MIN_TRIALS = 4
+    SHARE_OF_WRITES = 0.4  # of a route's calls must be unexplained to put it in doubt
+    ROUNDS = 2  # a pick may bring new choices with it
+
+
 class Evidence:
     """How much each distinct value says against a match by chance."""
 
@@ -193,6 +204,7 @@ WRITING_WORDS = _words(
     "create add new update set edit delete remove save send mark run start import insert put"
 )
 PLAIN_VERBS = _words("get list info all fetch show describe")
+FINDING_VERBS = PLAIN_VERBS | _words("search find")
 REMOVING_WORDS = _words("delete remove destroy purge")
 CHANGING_WORDS = REMOVING_WORDS | _words("update edit set modify patch rename")
 ID_NAMES = ("id", "uuid", "pk", "uid", "guid", "sid", "gid")
@@ -205,6 +217,8 @@ MOST_BESIDE_A_HOLDER = 7  # members; with more, one of such a name is just anoth
 MOST_ENVELOPE_DEPTH = 3
 MOST_ENVELOPE_LEAVES = 40
 SHARE_OF_AN_ENVELOPE = 0.9  # of all answers have its members, and not an entity's own status
+SHARE_ALIKE = 0.7  # of the fields of two objects with one id, for them to be one entity
+SHARE_ALIKE_IF_RANDOM = 0.5
 MOST_TABLES = 12  # under one parameter, that may each be a route
 LONG_TOKEN = 10
 # Of each of these, more would only take time.

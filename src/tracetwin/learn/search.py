@@ -10,15 +10,9 @@ from typing import NamedTuple
 
 from tracetwin.core.messages import Exchange
 from tracetwin.learn.cost import Cost, CostModel
+from tracetwin.learn.lexicon import Search
 from tracetwin.learn.structure.choices import Choice, Name, Picks, Question
 from tracetwin.learn.structure.derive import Deriver, Structure
-
-# Trying another target for a write prices only the types concerned. Any other trial lays out all the reads
-# again, so those are rationed by the size of the capture, and not by the clock: a build is repeatable.
-_EXCHANGES_TO_SPEND = 3000
-_MIN_TRIALS = 4
-_SHARE_OF_WRITES = 0.4
-_ROUNDS = 2  # a pick may bring new choices with it
 
 
 class _Priced(NamedTuple):
@@ -27,8 +21,8 @@ class _Priced(NamedTuple):
 
     def in_doubt(self, question: Question) -> Iterator[Choice]:
         """The choices on which unexplained exchanges depend. A few odd calls put no write in doubt."""
-        share = _SHARE_OF_WRITES if question in (Question.ACCESS, Question.TARGET) else 0
-        for choice in (choice for choice in self.structure.choices if choice.name[0] is question):
+        share = Search.SHARE_OF_WRITES if question in (Question.ACCESS, Question.TARGET) else 0
+        for choice in (choice for choice in self.structure.choices.values() if choice.name[0] is question):
             if len(self.cost.unexplained.intersection(choice.ordinals)) > share * len(choice.ordinals):
                 yield choice
 
@@ -36,7 +30,7 @@ class _Priced(NamedTuple):
 def cheapest_structure(exchanges: Sequence[Exchange], starts: tuple[int, ...]) -> Structure:
     search = _Search(exchanges, starts)
     best = search.with_best_targets({})
-    for _ in range(_ROUNDS):
+    for _ in range(Search.ROUNDS):
         for question in Question:
             for choice in best.in_doubt(question) if question is not Question.TARGET else ():
                 best = search.reconsider(best, choice)
@@ -46,7 +40,7 @@ def cheapest_structure(exchanges: Sequence[Exchange], starts: tuple[int, ...]) -
 class _Search:
     def __init__(self, exchanges: Sequence[Exchange], starts: tuple[int, ...]) -> None:
         self._deriver, self._costs = Deriver(exchanges), CostModel(starts)
-        self._trials_left = max(_MIN_TRIALS, _EXCHANGES_TO_SPEND // max(1, len(exchanges)))
+        self._trials_left = max(Search.MIN_TRIALS, Search.EXCHANGES_TO_SPEND // max(1, len(exchanges)))
         self._tried: set[tuple[Name, Hashable]] = set()
 
     def reconsider(self, best: _Priced, choice: Choice) -> _Priced:
@@ -67,7 +61,7 @@ class _Search:
     def with_best_targets(self, picks: Picks) -> _Priced:
         """A reading of the reads shows its worth only once the writes have found their targets in it."""
         best = self._priced({name: label for name, label in picks.items() if name[0] is not Question.TARGET})
-        for _ in range(_ROUNDS):
+        for _ in range(Search.ROUNDS):
             before = best
             for choice in best.in_doubt(Question.TARGET):
                 for label in islice(choice.labels(), 1, None):

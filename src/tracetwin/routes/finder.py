@@ -12,7 +12,7 @@ from tracetwin.routes.schemas import describe
 from tracetwin.routes.selectors import operation_name, split_operations
 from tracetwin.routes.templates import parameters_of
 from tracetwin.routes.templating import Templates, find_templates
-from tracetwin.values.data import Blank
+from tracetwin.values.data import Blank, grouped
 
 _METHOD_ORDER = {method: rank for rank, method in enumerate(("GET", "POST", "PUT", "PATCH", "DELETE"))}
 
@@ -43,8 +43,7 @@ def routes_of(templates: Templates, exchanges: Sequence[Exchange]) -> tuple[Rout
 
 def _drafts(templates: Templates) -> Iterator[Route]:
     for template, recorded in templates.items():
-        for method in dict.fromkeys(exchange.call.method for exchange in recorded):
-            alike = [exchange for exchange in recorded if exchange.call.method == method]
+        for method, alike in grouped(recorded, lambda exchange: exchange.call.method).items():
             for selector, _ in split_operations(template, alike):
                 yield Route("", method, template, parameters_of(template), selector)
 

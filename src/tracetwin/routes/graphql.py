@@ -5,15 +5,20 @@ import re
 from functools import lru_cache
 
 from tracetwin.core.messages import Call
+from tracetwin.values.data import JsonObject
 
 _TOKEN = re.compile(r'#[^\n]*|"(?:\\.|[^"\\])*+"?|[_A-Za-z]\w*|[{}():@]|\.\.\.', re.ASCII)
 _OPENING = re.compile(r"(?:\s|#[^\n]*+)*+(?:\{|(?:query|mutation|subscription|fragment)\b)")
 _READ_CHARACTERS = 65_536
 
 
+def _members(call: Call) -> JsonObject:
+    return call.body if isinstance(call.body, dict) else dict(call.query)
+
+
 def operation_of(call: Call) -> str | None:
     """The operation's name, or its first root field if it has none; None if the call is not GraphQL."""
-    members = call.body if isinstance(call.body, dict) else dict(call.query)
+    members = _members(call)
     document, name = members.get("query"), members.get("operationName")
     # A persisted query is sent as a digest in `extensions`, with no document.
     found = _first_operation(document[:_READ_CHARACTERS]) if isinstance(document, str) else None
@@ -24,7 +29,7 @@ def operation_of(call: Call) -> str | None:
 
 def root_field_of(call: Call) -> str | None:
     """The first root field that the call selects, such as "mutation.createPost"."""
-    members = call.body if isinstance(call.body, dict) else dict(call.query)
+    members = _members(call)
     document, name = members.get("query"), members.get("operationName")
     if not isinstance(document, str) or len(document) > _READ_CHARACTERS:
         return None
@@ -47,8 +52,7 @@ def _root_field(document: str, operation_name: str | None) -> str | None:
 
 def selection_of(call: Call) -> str | None:
     """A digest of what the call's document asks for, whatever its layout and its literal arguments."""
-    members = call.body if isinstance(call.body, dict) else dict(call.query)
-    document = members.get("query")
+    document = _members(call).get("query")
     return _digest(document[:_READ_CHARACTERS]) if isinstance(document, str) else None
 
 

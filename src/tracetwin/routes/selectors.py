@@ -15,6 +15,7 @@ a GraphQL document, and that a tool's caller may therefore leave out.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from tracetwin.capture.variants import choosing_headers_of, variant_of
 from tracetwin.core.messages import Call, Exchange
@@ -22,6 +23,7 @@ from tracetwin.core.route import Route
 from tracetwin.routes.graphql import operation_of, root_field_of, selection_of
 from tracetwin.routes.shapes import outline
 from tracetwin.routes.templates import segments
+from tracetwin.values.data import grouped
 from tracetwin.values.text import words
 
 Selector = dict[str, str]
@@ -74,9 +76,7 @@ def members_at(selector: Mapping[str, str], place: str) -> dict[str, str]:
 
 def split_operations(template: str, exchanges: Sequence[Exchange]) -> list[tuple[Selector, list[Exchange]]]:
     """The exchanges of one method and template, by operation. Those that name none stay together."""
-    by_field: dict[str, list[Exchange]] = {}
-    for exchange in exchanges:
-        by_field.setdefault(next(iter(exchange.call.selection), ""), []).append(exchange)
+    by_field = grouped(exchanges, lambda exchange: next(iter(exchange.call.selection), ""))
     others = by_field.pop("", [])
     operations = [({"field": name}, group) for name, group in by_field.items()]
     # Beside the routes of root fields, only the very document that was recorded has a route of its own.
@@ -88,23 +88,23 @@ def split_operations(template: str, exchanges: Sequence[Exchange]) -> list[tuple
 
 def _variants(exchanges: list[Exchange]) -> Iterator[tuple[Selector, list[Exchange]]]:
     """The exchanges by the headers that choose their answer. The usual variant takes calls that send none."""
-    groups: dict[tuple[tuple[str, str], ...], list[Exchange]] = {}
-    for exchange in exchanges:
-        asked = {name: variant_of(exchange.call, name) for name in sorted(choosing_headers_of(exchange.call))}
-        groups.setdefault(tuple(pair for pair in asked.items() if pair[1]), []).append(exchange)
+    groups = grouped(exchanges, lambda exchange: _variant(exchange.call))
     usual = max(groups, key=lambda variant: (not variant, len(groups[variant])), default=())
     for variant, alike in groups.items():
         yield {f"header:{name}": value for name, value in variant if variant != usual}, alike
+
+
+def _variant(call: Call) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (name, value) for name in sorted(choosing_headers_of(call)) if (value := variant_of(call, name))
+    )
 
 
 def _named_operations(
     template: str, exchanges: Sequence[Exchange], *, exact: bool
 ) -> list[tuple[Selector, list[Exchange]]]:
     for key in _candidate_keys(exchanges):
-        groups: dict[str | None, list[Exchange]] = {}
-        for exchange in exchanges:
-            name = _read(key, exchange.call)
-            groups.setdefault(name if name and _OPERATION.fullmatch(name) else None, []).append(exchange)
+        groups = grouped(exchanges, partial(_operation_at, key))
         named = [group for name, group in groups.items() if name]
         if named and (_is_protocol(key, named) or _is_dispatcher(template) or _answer_differently(named)):
             return [
@@ -115,15 +115,18 @@ def _named_operations(
     return [({}, list(exchanges))]
 
 
+def _operation_at(key: str, exchange: Exchange) -> str | None:
+    name = _read(key, exchange.call)
+    return name if name and _OPERATION.fullmatch(name) else None
+
+
 def _operations(
     key: str, name: str | None, exchanges: list[Exchange], exact: bool
 ) -> list[tuple[Selector, list[Exchange]]]:
     """Two GraphQL documents of one name may ask for different fields, and then each is an operation."""
     if not name:
         return [({}, exchanges)]
-    groups: dict[str | None, list[Exchange]] = {}
-    for exchange in exchanges:
-        groups.setdefault(selection_of(exchange.call) if key == "graphql" else None, []).append(exchange)
+    groups = grouped(exchanges, lambda exchange: selection_of(exchange.call) if key == "graphql" else None)
     if len(groups.keys() - {None}) < 2 and not exact:
         groups = {None: exchanges}
     return [
@@ -151,13 +154,10 @@ def _read(key: str, call: Call) -> str | None:
 def _candidate_keys(exchanges: Sequence[Exchange]) -> list[str]:
     calls = [exchange.call for exchange in exchanges]
     in_query = {name for call in calls for name, _ in call.query}
+    has_the_header = any(_OPERATION_HEADER in call.headers for call in calls)
     in_body = {name for call in calls if isinstance(call.body, dict) for name in call.body}
     return [
-        *(
-            [f"header:{_OPERATION_HEADER}"]
-            if any(_OPERATION_HEADER in call.headers for call in calls)
-            else []
-        ),
+        *([f"header:{_OPERATION_HEADER}"] if has_the_header else []),
         *(["body:_method"] if "_method" in in_body else []),
         *(["graphql"] if "query" in in_query | in_body or "operationName" in in_query | in_body else []),
         *sorted(f"query:{name}" for name in in_query if name.lower() in _OPERATION_NAMES),
@@ -193,10 +193,5 @@ def _answer_differently(groups: list[list[Exchange]]) -> bool:
 def _defaults(key: str, exchanges: list[Exchange]) -> Selector:
     names = {"graphql": _PROTOCOL_MEMBERS[1:], "body:method": _PROTOCOL_MEMBERS[:1]}.get(key, ())
     sent = {name: {_read(f"body:{name}", exchange.call) for exchange in exchanges} for name in names}
-    return {
-        f"default:{name}": value
-        for name, values in sent.items()
-        if len(values) == 1
-        for value in values
-        if value
-    }
+    alike = {name: values.pop() for name, values in sent.items() if len(values) == 1}
+    return {f"default:{name}": value for name, value in alike.items() if value}

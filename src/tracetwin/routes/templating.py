@@ -17,6 +17,7 @@ from tracetwin.routes.shapes import is_listing
 from tracetwin.routes.spans import find_spans
 from tracetwin.routes.spellings import identity_rank, is_scaffolding, looks_generated, split_affixes
 from tracetwin.routes.templates import decoded_segments, literal, match_template, parse, segments
+from tracetwin.values.data import grouped
 from tracetwin.values.text import singular, words
 
 Templates = dict[str, list[Exchange]]
@@ -85,9 +86,7 @@ def _branches(position: Position, mentions: Mentions, elsewhere: Values) -> Iter
 
 
 def _candidates(position: Position, mentions: Mentions) -> list[Segment]:
-    cursors: dict[str, list[Cursor]] = {}
-    for cursor in position.cursors:
-        cursors.setdefault(_split(cursor.texts[cursor.at], mentions)[1], []).append(cursor)
+    cursors = grouped(position.cursors, lambda cursor: _split(cursor.texts[cursor.at], mentions)[1])
     return [Segment(text, holding) for text, holding in cursors.items() if text]
 
 
@@ -122,10 +121,7 @@ def _is_known(value: str, mentions: Mentions) -> bool:
 
 
 def _literal_branches(position: Position, cursors: list[Cursor]) -> Iterator[Position]:
-    groups: dict[str, list[Cursor]] = {}
-    for cursor in cursors:
-        groups.setdefault(cursor.texts[cursor.at], []).append(cursor)
-    for text, group in groups.items():
+    for text, group in grouped(cursors, lambda cursor: cursor.texts[cursor.at]).items():
         recorded = segments(group[0].exchange.call.path)[group[0].at]
         yield replace(
             position,

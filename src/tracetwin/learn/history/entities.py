@@ -1,10 +1,11 @@
 """An entity as a capture shows it: when it was read, copied, written and found missing."""
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tracetwin.core.messages import Exchange
-from tracetwin.learn.lexicon import NOT_FOUND
+from tracetwin.learn.lexicon import NEARBY, NOT_FOUND
 from tracetwin.learn.structure.variants import Resource, Variant, is_null
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject
@@ -18,7 +19,6 @@ class Occurrence:
     variant: Variant
     members: JsonObject
     position: int = 0  # in its list
-    overlapped: bool = False  # whether a write to the entity ran at the same time
 
     @property
     def ordinal(self) -> int:
@@ -69,6 +69,18 @@ class Entity:
     def ends_absent(self) -> bool:
         last_seen = self.occurrences[-1].ordinal if self.occurrences else -1
         return bool(self.absences) and self.absences[-1].ordinal > last_seen
+
+    @property
+    def is_gone(self) -> bool:
+        return self.deleted or self.ends_absent
+
+    def settled_occurrences(self) -> Iterator[Occurrence]:
+        """Those during which no other write to it ran."""
+        for shown in self.occurrences:
+            place = self.writes_until(shown.ordinal)
+            nearby = () if shown.variant.writes else self.writes[max(0, place - NEARBY) : place + NEARBY]
+            if not any(overlap(shown.exchange, write.exchange) for write in nearby):
+                yield shown
 
     def exists_after(self, ordinal: int) -> bool:
         return (self.created_by or 0) <= ordinal and not (self.deleted and self.writes[-1].ordinal <= ordinal)

@@ -1,6 +1,6 @@
 """One entity's history: its cells after each write, as far as answers show them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -12,7 +12,7 @@ from tracetwin.learn.history.late_changes import OtherWriters
 from tracetwin.learn.history.timeline import Timeline
 from tracetwin.learn.history.views import Views
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal, grouped, is_empty
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal, is_empty
 from tracetwin.values.ids import is_digits
 
 START = -1  # stands for an ordinal before every exchange
@@ -27,6 +27,23 @@ class _Interval:
     first: JsonObject = field(default_factory=dict)  # the first value shown of each cell
     later: JsonObject = field(default_factory=dict)  # the next that a later interval shows
     ends_in_an_action: bool = False  # whether the next write has no body
+    drifts: list[Drift] = field(default_factory=list)
+
+    @property
+    def is_after_a_delete(self) -> bool:
+        return self.write is not None and self.write.kind == "delete"
+
+    def shown_by(self, cell: str) -> int:
+        return next(ordinal for ordinal, cells in self.shown if cell in cells)
+
+    def changes(self, late: Iterable[str]) -> list[tuple[int, str, Json]]:
+        """The values that cells take: after the likeliest cause, or else just before they are shown."""
+        changes = [(self.shown_by(cell) - 1, cell, self.first[cell]) for cell in late]
+        for drift in self.drifts:
+            changes.append(
+                (drift.suspects[0] if drift.suspects else drift.shown_by - 1, drift.cell, drift.new)
+            )
+        return sorted(changes, key=lambda change: change[0])
 
     @property
     def sent(self) -> JsonObject:
@@ -40,7 +57,9 @@ class EntityHistory:
     def __init__(self, entity: Entity, views: Views, timeline: Timeline) -> None:
         self._entity, self._views, self._timeline = entity, views, timeline
         self._intervals = _intervals(entity, views)
-        self.drifts = [drift for interval in self._intervals for drift in self._drifts(interval)]
+        for interval in self._intervals:
+            interval.drifts = list(self._drifts(interval))
+        self.drifts = [drift for interval in self._intervals for drift in interval.drifts]
         self.versions: list[
             tuple[int, JsonObject | None]
         ] = []  # its cells after some exchanges; None if gone
@@ -48,7 +67,7 @@ class EntityHistory:
 
     def _drifts(self, interval: _Interval) -> Iterator[Drift]:
         last: dict[str, tuple[int, Json]] = {}
-        for ordinal, cells in interval.shown if not self._is_gone_in(interval) else ():
+        for ordinal, cells in interval.shown if not interval.is_after_a_delete else ():
             for cell, value in cells.items():
                 shown_by, old = last.get(cell, (ordinal, value))
                 if not equal(old, value) and cell not in self._views.volatile:
@@ -60,52 +79,35 @@ class EntityHistory:
     def _drift(self, cell: str, old: Json, new: Json, suspects: tuple[int, ...], shown_by: int) -> Drift:
         return Drift(self._entity.resource.name, self._entity.key, cell, old, new, suspects, shown_by)
 
-    def _is_gone_in(self, interval: _Interval) -> bool:
-        return interval.write is not None and interval.write.kind == "delete"
-
-    def settle(
-        self, writers: OtherWriters, appeared: tuple[int, ...], vanished: tuple[int, int] | None
-    ) -> None:
-        """`writers` may change each cell from elsewhere.
-
-        `appeared` are the writes that may have made it unasked; it `vanished` between two exchanges.
-        """
+    def settle(self, writers: OtherWriters, born: int) -> None:
+        """Work out its versions and outcomes. It is there after the exchange `born`."""
         held = dict.fromkeys(self._views.all_cells, UNKNOWN) | self._address_cells()
-        drifts = grouped(self.drifts, lambda drift: drift.shown_by)
         last_shown: dict[str, int] = {}
         for interval in self._intervals:
             write = interval.write
-            start = write.ordinal if write else appeared[0] if appeared else START
+            start = write.ordinal if write else born
             early, late = self._in_doubt(interval, start, held, last_shown, writers)
             if early:
                 self.versions.append((start - 1, held | early))
             if write:
                 held = held if write.kind == "create" else self._carried(held, interval)
                 self.outcomes[start] = self._outcome(held, interval, start) | late
-            if self._is_gone_in(interval):
+            if interval.is_after_a_delete:
                 self.versions.append((start, None))
                 return
             held = held | interval.first | late
             if write or self._entity.created_by is None:
                 self.versions.append((start, held))
-            for ordinal, cells in interval.shown:
-                changes = [
-                    (ordinal - 1, cell, cells[cell])
-                    for cell in late
-                    if cell in cells and held[cell] is UNKNOWN
-                ]
-                changes += [
-                    ((*drift.suspects, ordinal - 1)[0], drift.cell, drift.new)
-                    for drift in drifts.get(ordinal, ())
-                ]
-                for after, cell, value in sorted(changes, key=lambda change: change[0]):
-                    held = held | {cell: value}
-                    self.versions.append((max(after, self.versions[-1][0]), held))
-                last_shown |= dict.fromkeys(cells, ordinal)
+            for after, cell, value in interval.changes(late):
+                held = held | {cell: value}
+                self.versions.append((max(after, self.versions[-1][0]), held))
+            last_shown |= {cell: ordinal for ordinal, cells in interval.shown for cell in cells}
+
+    def note_membership(self, appeared: tuple[int, ...], vanished: tuple[int, int] | None) -> None:
+        """`appeared` are the writes that may have made it unasked; it `vanished` between two exchanges."""
         if appeared:
-            self.drifts.append(
-                self._drift(MEMBERSHIP, False, True, appeared, self._entity.occurrences[0].ordinal)
-            )
+            first_seen = self._entity.occurrences[0].ordinal
+            self.drifts.append(self._drift(MEMBERSHIP, False, True, appeared, first_seen))
         if vanished:
             suspects = self._timeline.suspects(*vanished)
             self.versions.append((suspects[0] if suspects else vanished[1] - 1, None))
@@ -119,9 +121,8 @@ class EntityHistory:
             cell = pointers.head(at)
             is_fixed = at in resource.scope or cell in (resource.id_field, resource.tracked_by)
             if at.count("/") == 1 and (is_fixed or cell not in first):
-                cells[cell] = first.get(
-                    cell, int(text) if cell in self._views.numbered and is_digits(text) else text
-                )
+                is_number = cell in self._views.numbered and is_digits(text)
+                cells[cell] = first.get(cell, int(text) if is_number else text)
         return cells
 
     def _in_doubt(
@@ -139,10 +140,9 @@ class EntityHistory:
             if equal(old := held.get(cell), value) or shown_name(cell) in sent:
                 continue
             if writes := writers.of(cell, old, value, is_edited=is_edited):
-                shown_by = next(ordinal for ordinal, cells in interval.shown if cell in cells)
                 if writes.intersection(self._timeline.between(last_shown.get(cell, start), start)):
                     early[cell] = UNKNOWN
-                if writes.intersection(self._timeline.between(start, shown_by)):
+                if writes.intersection(self._timeline.between(start, interval.shown_by(cell))):
                     late[cell] = UNKNOWN
         return early, late
 
@@ -174,7 +174,7 @@ class EntityHistory:
 
 def _intervals(entity: Entity, views: Views) -> list[_Interval]:
     intervals = [_Interval(None), *map(_Interval, entity.writes)]
-    shown = [(read.ordinal, views.cells(read)) for read in entity.occurrences if not read.overlapped]
+    shown = [(read.ordinal, views.cells(read)) for read in entity.settled_occurrences()]
     shown += [(read.ordinal, views.without(variant)) for read, variant in entity.lacking]
     for ordinal, cells in sorted([*shown, *entity.copies.items()], key=lambda pair: pair[0]):
         interval = intervals[entity.writes_until(ordinal)]

@@ -164,7 +164,7 @@ class Observation:
 
 def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Observation:
     """`batches` are the exchanges that only carry others, and change nothing themselves."""
-    entities, idle = follow(layout, starts)
+    entities, idle = follow(layout, layout.resources, starts)
     layout = replace(layout, idle=layout.idle | idle)
     timeline = Timeline(layout, starts, batches | layout.idle)
     entities += note_copies(layout, entities, timeline)
@@ -184,7 +184,9 @@ def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Obser
         drifts = (drift for entity in members for drift in histories[entity].drifts)
         writers = OtherWriters(layout, resource, drifts, deleted)
         for entity in members:
-            histories[entity].settle(writers, appeared[entity], membership.vanished(entity))
+            histories[entity].settle(writers, (*appeared[entity], START)[0])
+            if not entity.deleted:
+                histories[entity].note_membership(appeared[entity], membership.vanished(entity))
     return Observation(
         layout, starts, timeline, sorted(entities, key=lambda entity: entity.key), views, histories
     )

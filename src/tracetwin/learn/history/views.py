@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from tracetwin.core.schema import BESIDE, FACET, SCOPE, VARIANT, shown_name
 from tracetwin.language.views import Shown
@@ -135,7 +135,7 @@ def _neighbours(entity: Entity) -> Pairs:
     """Each occurrence with the latest before it through each variant."""
     latest: dict[Variant, Occurrence] = {}
     pairs = []
-    for occurrence in (occurrence for occurrence in entity.occurrences if not occurrence.overlapped):
+    for occurrence in entity.settled_occurrences():
         pairs += [(earlier, occurrence) for earlier in latest.values()]
         latest[occurrence.variant] = occurrence
     return pairs
@@ -243,18 +243,21 @@ def _outline(occurrences: list[Occurrence], name: str) -> set[Json]:
 
 def _beside(by_variant: dict[Variant, list[Occurrence]], pairs: Pairs) -> dict[Variant, list[str]]:
     """The members of item envelopes that differ between entities, and not from one answer to the next."""
-    values: dict[str, list[Json]] = {}
-    names_of: dict[Variant, dict[str, None]] = {}
-    for occurrence in (occurrence for occurrences in by_variant.values() for occurrence in occurrences):
-        for name, value in _envelope(occurrence).items():
-            values.setdefault(name, []).append(value)
-            names_of.setdefault(occurrence.variant, {})[name] = None
+    envelopes = {variant: [*map(_envelope, shown)] for variant, shown in by_variant.items()}
+    names_of = {variant: dict.fromkeys(chain(*found)) for variant, found in envelopes.items()}
+    values = grouped(
+        (pair for found in chain(*envelopes.values()) for pair in found.items()), lambda pair: pair[0]
+    )
     steadiness: Counter[str] = Counter()
     for one, other in ((_envelope(one), _envelope(other)) for one, other in pairs):
         for name in one.keys() & other.keys():
             steadiness[name] += 1 if equal(one[name], other[name]) else -1
     read = {name for variant, names in names_of.items() if not variant.writes for name in names}
-    own = {name for name in read if steadiness[name] >= 0 and len(distinct(values[name])) > 1}
+    own = {
+        name
+        for name in read
+        if steadiness[name] >= 0 and len(distinct(value for _, value in values[name])) > 1
+    }
     return {variant: [name for name in names if name in own] for variant, names in names_of.items()}
 
 

@@ -40,7 +40,7 @@ class Chooser:
     """Answers each question as the picks say, and notes that it was asked."""
 
     picks: Picks = field(default_factory=dict)
-    asked: list[Choice] = field(default_factory=list)
+    asked: dict[Name, Choice] = field(default_factory=dict)
 
     def choose(
         self,
@@ -51,7 +51,7 @@ class Chooser:
     ) -> Value:
         """A pick may no longer be on offer once an earlier choice has changed. Then the default stands."""
         name = question, subject
-        self.asked.append(Choice(name, options, tuple(ordinals)))
+        self.asked[name] = Choice(name, options, tuple(ordinals))
         picked = (value for label, value in options() if label == self.picks[name])
         for value in picked if name in self.picks else ():
             return value

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
-from tracetwin.learn.structure.choices import Choice, Chooser, Picks, Question
+from tracetwin.learn.structure.choices import Choice, Chooser, Name, Picks, Question
 from tracetwin.learn.structure.failures import failure_options
 from tracetwin.learn.structure.flaws import ignores_trailing_slashes, with_usual_slashes
 from tracetwin.learn.structure.graphql import as_field_calls, type_names
@@ -27,7 +27,7 @@ class Structure:
     """One way to read a capture."""
 
     picks: Picks
-    choices: tuple[Choice, ...]  # all that were made on the way
+    choices: dict[Name, Choice]  # all that were made on the way
     layout: Layout
     follows_the_paths: bool  # whether its routes are those that the paths suggest by themselves
 
@@ -46,7 +46,7 @@ class Deriver:
         self._recorded = with_usual_slashes(exchanges) if self._any_slash else exchanges
         self._exchanges, self._nested = as_field_calls(self._recorded)
         self._segments = Segments(self._exchanges)
-        self._stages: dict[Hashable, tuple[Any, list[Choice]]] = {}
+        self._stages: dict[Hashable, tuple[Any, dict[Name, Choice]]] = {}
 
     def derive(self, picks: Picks) -> Structure:
         chooser = Chooser(picks)
@@ -55,7 +55,7 @@ class Deriver:
         layout = writes.lay_out(chooser)
         is_respelled = self._any_slash or any("field" in route.selector for route in layout.routes)
         is_revised = {route.template for route in layout.routes} != self._segments.as_found.keys()
-        return Structure(picks, tuple(chooser.asked), layout, not (is_respelled or is_revised))
+        return Structure(picks, chooser.asked, layout, not (is_respelled or is_revised))
 
     def _stage(self, last: Question, run: Callable[[Chooser], Result], chooser: Chooser) -> Result:
         picks = {name: label for name, label in chooser.picks.items() if name[0] <= last}
@@ -64,7 +64,7 @@ class Deriver:
             own = Chooser(picks)
             self._stages[key] = run(own), own.asked
         result: Result = self._stages[key][0]
-        chooser.asked += self._stages[key][1]
+        chooser.asked |= self._stages[key][1]
         return result
 
     def _route(self, chooser: Chooser) -> Layout:

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Hashable, Iterator
 from itertools import chain, combinations, product
 
-from tracetwin.learn.lexicon import PLAIN_VERBS
+from tracetwin.learn.lexicon import FINDING_VERBS, PLAIN_VERBS, SHARE_ALIKE, SHARE_ALIKE_IF_RANDOM
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.payloads import is_opaque
 from tracetwin.learn.structure.variants import PARAMETER, Shape, Variant, shape_of
 from tracetwin.routes.names import unused
 from tracetwin.routes.selectors import action_name
 from tracetwin.routes.spellings import is_scaffolding
-from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal
+from tracetwin.values.data import UNKNOWN, Json, JsonObject, equal, grouped
 from tracetwin.values.text import singular, words
 
 
@@ -38,10 +38,7 @@ def cluster(variants: list[Variant]) -> list[list[Variant]]:
     for name, one, other in dict.fromkeys(pairs):
         if find(one) is not find(other) and show_the_same_entities(one, other, name):
             leader[find(other)] = find(one)
-    groups: dict[Variant, list[Variant]] = {}
-    for variant in variants:
-        groups.setdefault(find(variant), []).append(variant)
-    return list(groups.values())
+    return list(grouped(variants, find).values())
 
 
 def _marks(entity: JsonObject, id: str) -> Iterator[Hashable]:
@@ -49,12 +46,10 @@ def _marks(entity: JsonObject, id: str) -> Iterator[Hashable]:
     if is_opaque(entity[id]):
         yield entity[id]
     else:
-        yield from (
-            (entity[id], value) for name, value in entity.items() if name != id and _is_telling(value)
-        )
+        yield from ((entity[id], value) for name, value in entity.items() if name != id and is_telling(value))
 
 
-def _is_telling(value: Json) -> bool:
+def is_telling(value: Json) -> bool:
     return is_id_value(value) and len(str(value)) > 3
 
 
@@ -73,14 +68,17 @@ def is_named_alike(one: Variant, other: Variant) -> bool:
 def collection_shape(variant: Variant) -> Shape:
     """The path that new entities would be posted to."""
     shape = variant.shape
-    if (variant.addressed or variant.lists_a_folder) and shape[-1:] == (PARAMETER,):
+    if (variant.addressed or variant.lists_a_folder) and variant.ends_in_a_parameter:
         return shape[:-1]
-    by_post = variant.route.method == "POST" and not variant.writes and not variant.route.selector
-    if len(shape) < 2 or "." in shape[-1]:
+    if len(shape) < 2 or "." in shape[-1] or variant.writes:
         return shape
-    reads_below_it = not variant.writes and _says_to_read(shape[-1]) and not is_scaffolding(shape[-2])
-    reads_below_it = reads_below_it and shape[-2] != PARAMETER  # that is a parent, and no collection
-    return shape[:-1] if reads_below_it or (by_post and _is_verb(shape[-1])) else shape
+    # `search`, `get-by-name` and `_all_docs` are no collections of their own. A parameter is a parent.
+    says_to_read = not FINDING_VERBS.isdisjoint(words(shape[-1])[:1])
+    is_below = says_to_read and not is_scaffolding(shape[-2]) and shape[-2] != PARAMETER
+    is_posted_verb = (
+        variant.route.method == "POST" and not variant.route.selector and singular(shape[-1]) == shape[-1]
+    )
+    return shape[:-1] if is_below or is_posted_verb else shape
 
 
 def name_resource(template: str, variants: list[Variant], taken: Collection[str]) -> str:
@@ -102,15 +100,6 @@ def same_noun(one: str, other: str) -> bool:
     return singular(one.lower()) == singular(other.lower())
 
 
-def _says_to_read(segment: str) -> bool:
-    """`search`, `get-by-name` and `_all_docs` are no collections of their own."""
-    return not PLAIN_VERBS.union(("search", "find")).isdisjoint(words(segment)[:1])
-
-
-def _is_verb(segment: str) -> bool:
-    return singular(segment) == segment
-
-
 def show_the_same_entities(one: Variant, other: Variant, id: str) -> bool:
     """Whether the ids that both show name the same entities, more often than chance would have it."""
     ours, theirs = one.versions(id), other.versions(id)
@@ -122,7 +111,7 @@ def show_the_same_entities(one: Variant, other: Variant, id: str) -> bool:
 def show_the_same(one: JsonObject, other: JsonObject, id: str) -> bool:
     """Whether two objects that have the same id are one entity."""
     same = _agreement(one, other, id)
-    return same is not None and (is_opaque(one[id]) or any(map(_is_telling, same)))
+    return same is not None and (is_opaque(one[id]) or any(map(is_telling, same)))
 
 
 def _agreement(one: JsonObject, other: JsonObject, id: str) -> list[Json] | None:
@@ -138,4 +127,5 @@ def _agreement(one: JsonObject, other: JsonObject, id: str) -> list[Json] | None
         name for name in comparable if UNKNOWN not in (one[name], other[name]) and (one[name] or other[name])
     ]
     same = [one[name] for name in filled if equal(one[name], other[name])]
-    return same if len(same) >= len(filled) * (0.5 if is_opaque(one[id]) else 0.7) else None
+    share = SHARE_ALIKE_IF_RANDOM if is_opaque(one[id]) else SHARE_ALIKE
+    return same if len(same) >= len(filled) * share else None

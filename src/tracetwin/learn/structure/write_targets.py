@@ -43,9 +43,8 @@ class Targets:
         self._arguments = shared_arguments(write.route, write.exchanges)
         # No operation takes parents and children in one flat array.
         is_flat = any(read.packing.children for read in layout.reads_at(write.shape))
-        self._default = next(
-            (target for target, is_likely in self._all() if is_likely and not is_flat), write
-        )
+        likely = (target for target, is_likely in self._all() if is_likely)
+        self._default = write if is_flat else next(likely, write)
 
     def options(self) -> Iterator[Option[Variant]]:
         yield "default", self._default
@@ -77,9 +76,8 @@ class Targets:
         """The entity, collection or document that reads of the same path show."""
         layout, shape = self._layout, self._write.shape
         place, collection = layout.places.get(shape), layout.collections.get(shape)
-        if place and not (
-            collection and self._method == "POST" and self._answers_new_ids(collection.resource)
-        ):
+        creates = collection and self._method == "POST" and self._answers_new_ids(collection.resource)
+        if place and not creates:
             yield self._at(place), True
         if collection:
             yield from self._in(collection, is_named=True)
@@ -109,26 +107,22 @@ class Targets:
     def _in(self, collection: Place, *, is_named: bool) -> Iterator[Target]:
         """Several entities of a collection, one that an argument names, or a new one."""
         resource, in_path = collection.resource, collection.path_bindings(self._write.route)
-        is_home = self._is_at_home(resource)
-        is_related = is_named or resource.has_opaque_ids
-        is_added = self._answers_new_ids(resource)
+        is_home, is_related = self._is_at_home(resource), is_named or resource.has_opaque_ids
+        is_added, says_create = self._answers_new_ids(resource), "create" in self._verbs
+        sends_one = isinstance(self._write.exchanges[0].call.body, dict)
+        posts_one = is_home and self._method == "POST" and sends_one
         # The ids that a create sends are references, even if the resource has entities with the same.
-        posts_one = (
-            is_home and self._method == "POST" and isinstance(self._write.exchanges[0].call.body, dict)
-        )
-        says_create = "create" in self._verbs
-        yield from self._several(
-            resource, in_path, is_related and not says_create and not (posts_one and is_added)
-        )
+        may_name_several = is_related and not says_create and not (posts_one and is_added)
+        yield from self._several(resource, in_path, may_name_several)
         answered = [[answer.id_in(resource)] for answer in self._answers]
         for target, is_likely in self._by_argument(resource, in_path, answered, is_named):
             yield target, is_likely and not says_create and not posts_one
         # No read may show the new id, or one may have shown it in another scope.
         says_so = says_create and stems(resource.name) <= self._nouns and any(map(any, answered))
-        is_unseen = all(map(any, answered)) and not self._are_known(
-            resource, resource.keys[0], answered, True
+        is_known = self._are_known(resource, resource.keys[0], answered, before=True)
+        is_likely = (
+            is_home or (is_related and is_added) or says_so or (all(map(any, answered)) and not is_known)
         )
-        is_likely = is_home or (is_related and is_added) or says_so or is_unseen
         if self._method != "DELETE" and (is_likely or self._may_add_to(resource)):
             yield self._new(resource, in_path), is_likely
 
@@ -148,11 +142,10 @@ class Targets:
             ids = [pointers.gather(exchange.call.body, f"{at}/*{inner}") for exchange in exchanges]
             # At a collection's own path, objects with ids need no read to show them: a bulk create may have.
             is_plain = is_home and bool(inner) and not at and all(ids) and self._method in ("PATCH", "DELETE")
-            if is_plain or self._are_known(resource, key, ids, False):
-                target = self._one(
-                    resource, bindings | {pointers.child("", key): Sent(inner) if inner else Element()}, at
-                )
-                is_known = is_plain or self._are_known(resource, key, ids, self._may_create)
+            if is_plain or self._are_known(resource, key, ids, before=False):
+                named = {pointers.child("", key): Sent(inner) if inner else Element()}
+                target = self._one(resource, bindings | named, elements=at)
+                is_known = is_plain or self._are_known(resource, key, ids, before=self._may_create)
                 yield replace(target, removes=target.removes and not links), is_likely and is_known
 
     def _by_argument(
@@ -165,9 +158,8 @@ class Targets:
             sent = [[argument(source, exchange)] for exchange in self._write.exchanges]
             for key in resource.keys:
                 is_called_so = is_named and stems(name) <= stems(f"{resource.name} {key}")
-                is_meant = sent == answered or (
-                    is_called_so and self._are_known(resource, key, sent, self._may_create)
-                )
+                is_known = self._are_known(resource, key, sent, before=self._may_create)
+                is_meant = sent == answered or (is_called_so and is_known)
                 if is_meant or any(id in resource.shown_by(key) for (id,) in sent):
                     target = self._one(resource, scope | {pointers.child("", key): source})
                     yield target, is_meant and key == resource.id_field
@@ -205,14 +197,11 @@ class Targets:
         if all(isinstance(element, dict) for element in arrays[0]):
             is_bulk = not at or any(len(array) > 1 for array in arrays)
         else:
-            answers = (exchange.answer.body for exchange in create.exchanges)
-            is_bulk = all(
-                isinstance(made, list) and len(made) == len(sent)
-                for made, sent in zip(answers, arrays, strict=True)
-            )
+            made = (exchange.answer.body for exchange in create.exchanges)
+            is_bulk = [isinstance(answer, list) and len(answer) for answer in made] == [*map(len, arrays)]
         return replace(create, elements=at) if arrays[0] and is_bulk else create
 
-    def _are_known(self, resource: Resource, key: str, ids: Ids, before: bool) -> bool:
+    def _are_known(self, resource: Resource, key: str, ids: Ids, *, before: bool) -> bool:
         """Whether reads show the entities that most calls name, and if need be `before` those calls."""
         known = 0
         for exchange, named in zip(self._write.exchanges, ids, strict=True):
@@ -246,9 +235,8 @@ class _Answer:
         self._objects = [flattened(pointers.get(body, at)) for at in object_places(body)]
 
     def has_a_new_id(self, resource: Resource) -> bool:
-        ids = (
-            str(id) for name in ("", "".join(words(resource.keys[0]))) for _, id in self.values.get(name, ())
-        )
+        names = ("", "".join(words(resource.keys[0])))
+        ids = (str(id) for name in names for _, id in self.values.get(name, ()))
         return any(resource.ids[id][0][0] >= self.ordinal for id in ids if id in resource.ids)
 
     def id_in(self, resource: Resource) -> str | None:
