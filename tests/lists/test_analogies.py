@@ -58,7 +58,8 @@ def test_the_collation_of_one_list_holds_for_another(twin_from):
         app.create({"name": "Den"}, id=5)
         return app
 
-    alone, beside = twin_from(rooms()), twin_from(rooms(Shelf("/shelves", *SHELVES, listing=by_name)))
+    shelves = Shelf("/shelves", *SHELVES, SHELVES[0] | {"id": 24, "name": "Eaves"}, listing=by_name)
+    alone, beside = twin_from(rooms()), twin_from(rooms(shelves))
     for twin in (alone, beside):
         twin.post("/rooms", {"name": "annex"})
     assert refusal(alone.get("/rooms")) == "in-doubt"

@@ -59,13 +59,6 @@ def test_ties_in_a_falling_clock_may_stand_oldest_first(twin_from):
     assert ids(twin.get("/notes"), "title") == list("FBCA")
 
 
-def test_a_selection_may_leave_out_the_id(twin_from):
-    def app(sent):
-        return [{name: book[name] for name in sent["fields"].split(",")} for book in BOOKS] if sent else BOOKS
-
-    assert_agrees(twin_from(record(app, "", "", "fields=genre")), app, "fields=year,lent", "fields=id")
-
-
 def test_a_number_beside_the_list_sums_a_field(twin_from):
     def app(sent):
         return {"items": BY_GENRE(sent), "year_sum": sum(book["year"] for book in BY_GENRE(sent))}

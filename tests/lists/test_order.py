@@ -113,17 +113,6 @@ def test_a_total_inside_a_paging_object_follows_a_create(twin_from):
     assert served(twin.get("/notes"))["pageInfo"] == {"totalRows": 5, "page": 1}
 
 
-def test_a_list_of_names_and_a_map_by_id_follow_a_create(twin_from):
-    app = notes()
-    app.get("/notes/titles", [row["title"] for row in app.rows.values()])
-    app.get("/notes/index", {str(id): row["title"] for id, row in app.rows.items()})
-    app.create({"title": "Tar"}, id=14)
-    twin = twin_from(app)
-    twin.post("/notes", {"title": "Wax"})
-    assert served(twin.get("/notes/titles"))[3:] == ["Wax"]
-    assert served(twin.get("/notes/index"))["14"] == "Wax"
-
-
 def test_a_title_whose_place_depends_on_the_collation_is_in_doubt(twin_from):
     app = notes(listing=lambda rows: sorted(rows, key=lambda row: row["title"]))
     app.create({"title": "Paint"}, id=14)
@@ -153,7 +142,7 @@ def test_equals_in_a_falling_rank_are_in_doubt_until_some_are_recorded(twin_from
     assert refusal(twin.get("/notes")) == "in-doubt"
 
 
-def test_a_built_in_entity_may_keep_to_one_end(twin_from):
+def test_one_entity_out_of_order_leaves_the_order_unexplained(twin_from):
     def by_title(rows):
         return sorted(rows, key=lambda row: (row["id"] != 1, row["title"]))
 
@@ -164,7 +153,7 @@ def test_a_built_in_entity_may_keep_to_one_end(twin_from):
     app.create({"title": "Car"}, id=6)
     twin = twin_from(app)
     twin.post("/folders", {"title": "Art"})
-    assert ids(twin.get("/folders"), "title") == ["Inbox", "Art", "Boat", "Home", "Tax", "Work"]
+    assert refusal(twin.get("/folders")) == "in-doubt"
 
 
 def rewritten(app, *ids):

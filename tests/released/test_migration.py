@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tracetwin import TwinFileError
+from tracetwin import Twin, TwinFileError
 from tracetwin.twin.file import FORMAT_VERSION, checksum, decode_model, encode_model
 
 TWINS = Path(__file__).parent / "twins"
@@ -41,6 +41,15 @@ def test_an_old_node_that_lacks_a_field_is_damage_and_no_crash():
     document = json.loads(stored("json-server").replace(b'"otherwise":', b'"elsewise":'))
     with pytest.raises(TwinFileError, match="is damaged"):
         decode_model(resealed(document))
+
+
+@pytest.mark.parametrize(("last", "expected"), [(False, [3, 1, 2]), (True, [1, 2, 4])])
+def test_an_entity_that_kept_to_one_end_of_a_list_still_does(last, expected):
+    document = json.loads(stored("a-word-that-does-not-sort-costs-only-that"))
+    (operation,) = document["operations"]
+    operation["address"]["ordering"]["usual"] = [{"pin": {"pointer": "/id", "id": "3", "last": last}}]
+    books = Twin(decode_model(resealed(document))).episode().request("GET", "/books").body
+    assert [book["id"] for book in books][:3] == expected
 
 
 def test_a_process_that_serves_an_old_twin_loads_nothing_of_the_learner(tmp_path):

@@ -78,6 +78,7 @@ class ListCost:
     NO_EFFECT = 20
     UNNAMED = 40  # a reading that no name suggests
     FLAG = 43
+    UNNAMED_SEARCH = 45
 
     ORDER_MARGIN = 2
     BY_PLACE = -0.5
@@ -90,10 +91,10 @@ class ListCost:
     TREE = 6
     BY_LAST_WRITE = 8
     LOOSE_TIES = 20
-    PIN = 22
     MOST_BITS = 7  # seeds are often written in the order of some field, so more chance than this is no case
     AGAINST_AGE = 3  # times as much, where the ids or times of creation are in another order
     COLLATIONS = (0, 1.1, 1.2, 1.3, 5, 6)  # two departures from the cheapest make no rival
+    DENIED = 10.0  # a collation that some list of the application does not stand in
     NULLS_HIGH = 1.5
 
 
@@ -444,8 +445,9 @@ SELECTION = _words("fields select columns only attributes properties")
 SIZE_NAMES = _words("size perpage pagesize pagelen itemsperpage hitsperpage")
 LIMIT_NAMES = SIZE_NAMES | {"limit", "pagelimit", "maxresults", "take", "top"}
 LOOSE_LIMIT_NAMES = _words("count max first rows num n per length")
-OFFSET_NAMES = _words("offset start skip startat startindex")
+OFFSET_NAMES = _words("offset start skip startat startindex from")
 PAGE_NAMES = _words("page p pagenumber pagenum pageno pageindex currentpage")
+ANY_VALUE = _words("all any * null {}") | {""}  # these seldom mean what a parameter's other values do
 NO_LIMIT = _words("-1 0 all")
 CURSOR_PARAMETER = _words("cursor token after marker continue continuation next bookmark")
 OFFSET_IN_A_CURSOR = _words("offset skip start o arrayconnection")
@@ -454,6 +456,10 @@ NOT_A_CURSOR = _words("access auth api created updated modified date time csrf")
 
 def suggests(name: str, vocabulary: frozenset[str]) -> bool:
     return not (vocabulary.isdisjoint(stems(name)) and vocabulary.isdisjoint(words(name)))
+
+
+def has_word(name: str, vocabulary: frozenset[str]) -> bool:
+    return not vocabulary.isdisjoint(words(name))
 
 
 def has_word_starting(name: str, starts: tuple[str, ...]) -> bool:

@@ -1,16 +1,13 @@
 from dataclasses import dataclass
 
-from tracetwin.core.conditions import Condition
 from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Part
-from tracetwin.language.lists.filter import Filter, is_held
-from tracetwin.language.lists.naming import distance, name_words, named_operators, plain_name
-from tracetwin.language.lists.reading import Parameter, Reading
-from tracetwin.language.lists.search import SEARCH_NAMES, Search
-from tracetwin.language.lists.sort import Direction, Sort
-from tracetwin.language.lists.terms import Texts
-from tracetwin.language.lists.words import is_sort_parameter
-from tracetwin.values.data import quoted
+from tracetwin.language.lists import words
+from tracetwin.language.lists.arguments import Texts
+from tracetwin.language.lists.filters import Filter, Search
+from tracetwin.language.lists.matching import is_held
+from tracetwin.language.lists.reading import Reading
+from tracetwin.language.lists.sorts import Direction, Sort
 
 
 @dataclass(frozen=True)
@@ -29,30 +26,25 @@ class Conventions(Part):
     sort: Sort
     recorded: tuple[str, ...]  # the recording shows these to be something else
 
-    def parameter(self, name: str, texts: Texts, context: EvalContext) -> Parameter | None:
-        reading = None if name in self.recorded or not texts else self._reading(name, texts, context)
-        why = f"No recorded call of this list shows what {quoted(name)} does."
-        return Parameter(name, (reading,), assumption=why) if reading else None
-
-    def _reading(self, name: str, texts: Texts, context: EvalContext) -> Reading | None:
-        if is_sort_parameter(name):
-            if "[" in name and texts[0] in ("asc", "desc"):
-                pointer = self.sort.likely.get(name.rpartition("[")[2].rstrip("]"))
-                return Direction(("asc", "desc"), pointer) if pointer else None
-            return Direction(("asc", "desc")) if texts[0] in ("asc", "desc") else self.sort
-        if plain_name(name) in SEARCH_NAMES:
+    def reading(self, name: str, texts: Texts, context: EvalContext) -> Reading | None:
+        if name in self.recorded or not texts:
+            return None
+        if words.is_sort_parameter(name) and texts[0] in ("asc", "desc"):
+            pointer = self.sort.likely.get(name.rpartition("[")[2].rstrip("]")) if "[" in name else ""
+            return None if pointer is None else Direction(("asc", "desc"), pointer)
+        if words.is_sort_parameter(name):
+            return self.sort
+        if words.plain_name(name) in words.SEARCH_NAMES:
             return self.search
-        separator = "," if {"in", "nin"} & set(name_words(name)) else ""
-        ranks = {at: rank for at in self.fields if (rank := distance(name, at)) in (0, 2)}
-        named = sorted(ranks, key=lambda at: ranks[at])
-        if len(named) > 1:
+        own, inner = ([at for at in self.fields if words.distance(name, at) == apart] for apart in (0, 2))
+        if len(named := own + inner) > 1:
             # `label=bug` may mean a label's id, name or slug. It is the one that holds the value.
-            holding = [at for at in named if is_held(context, self.type, Condition(at, "in", texts))]
-            named = holding or [at for at in named if not ranks[at]]
+            named = [at for at in named if is_held(context, self.type, at, texts)] or own
         if not named:
             return None
-        operator = (*named_operators(name, named[0]), "in")[0]
-        return Filter(named[0], operator, self.fields[named[0]], separator)
+        operator = (*words.named_operators(name, named[0]), "in")[0]
+        separator = "," if {"in", "nin"} & set(words.name_words(name)) else None
+        return Filter(named[0], operator, separator=separator, holds=self.fields[named[0]])
 
     def describe(self) -> str:
         return "by inference, takes filters and sorts that are named after fields"

@@ -1,47 +1,35 @@
-"""One order of rows."""
+"""The orders that a list may have, as far as the recording tells."""
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import groupby, pairwise
+from functools import lru_cache, partial
+from itertools import pairwise
 from typing import Any
 
-from tracetwin.core.context import EvalContext, refuse
+from tracetwin.core.conditions import Condition
+from tracetwin.core.context import EvalContext, Stop, refuse
+from tracetwin.core.parts import Part
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
+from tracetwin.language.lists.matching import holds
+from tracetwin.language.lists.reading import ListRequest
 from tracetwin.values.clocks import instant_of
-from tracetwin.values.data import UNKNOWN, Json, as_text, quoted
+from tracetwin.values.data import UNKNOWN, Json, quoted
 from tracetwin.values.ids import is_digits, is_uuid
 
-COLLATIONS = (
-    "ignoring case and accents",
-    "by code point",
-    "naturally",
-    "ignoring case",
-    "by letters alone",
-    "without an article",
-)
+Rank = tuple[int, Any]  # empty values, then numbers and times, then texts
 
-_RUN = re.compile(r"([0-9]{1,30})")
-_ARTICLE = re.compile(r"^(the|an?) ")
-_Key = tuple[int, Any]
-
-
-@dataclass(frozen=True)
-class Pin:
-    """One entity that stands at an end of a list, out of order."""
-
-    pointer: str
-    id: str
-    last: bool
-
-    def place(self, context: EvalContext, rows: list[Row]) -> list[Row]:
-        return sorted(rows, key=lambda row: self.holds(context, row) == self.last)
-
-    def holds(self, context: EvalContext, row: Row) -> bool:
-        id = context.value(row, self.pointer)
-        return id is not UNKNOWN and as_text(id) == self.id
+COLLATIONS: dict[str, Callable[[str], Any]] = {
+    "ignoring case and accents": lambda text: _plain(text),
+    "by code point": str,
+    "naturally": lambda text: [text.lower()] if is_uuid(text) else _with_numbers(_plain(text)),
+    "ignoring case": str.casefold,
+    "by letters alone": lambda text: "".join(filter(str.isalnum, _plain(text))),
+    "without an article": lambda text: re.sub("^(the|an?) ", "", _plain(text)),
+}
 
 
 @dataclass(frozen=True)
@@ -50,103 +38,162 @@ class Order:
 
     keys: tuple[tuple[str, bool], ...] = ()  # each pointer, and whether it falls
     newest_first: bool = False  # among rows that tie
-    collation: str = COLLATIONS[0]
+    collation: str = "ignoring case and accents"
     nulls_high: bool = False
-    tree: Reference | None = None  # each row follows the one that it refers to, and siblings are sorted
-    pin: Pin | None = None
-    by_last_write: bool = False  # in place of arrival, as a table stands in PostgreSQL if nothing sorts it
     ranks: tuple[str, ...] = ()  # the values of the first key in their order, if that is an enumeration's
+    tree: Reference | None = None  # each row follows the one that it refers to, and siblings are sorted
+    last: Condition | None = None  # the rows that meet it follow all others
+    by_last_write: bool = False  # in place of arrival, as a table stands in PostgreSQL if nothing sorts it
     loose_ties: bool = False  # whether rows that tie were recorded in no order at all
+    mirrored: bool = False  # where it breaks the ties of a call's sort, whether it turns when that falls
 
     @property
     def falls(self) -> bool:
         return self.keys[0][1] if self.keys else self.newest_first
 
-    def sort(self, context: EvalContext, rows: list[Row]) -> list[Row]:
-        if self.pin:
-            return self.pin.place(context, replace(self, pin=None).sort(context, rows))
-        if self.tree:
-            return sorted(rows, key=lambda row: self._lineage(context, row))
-        rows = sorted(rows, key=self._age, reverse=self.newest_first)
-        for pointer, falling in reversed(self.keys if len(rows) > 1 else ()):
-            keys = {row.key: self.key_of(pointer, context.value(row, pointer)) for row in rows}
-            rows.sort(key=lambda row: keys[row.key], reverse=falling)
-        return rows
+    def turned(self) -> "Order":
+        keys = tuple((pointer, not falling) for pointer, falling in self.keys)
+        return replace(self, keys=keys, newest_first=not self.newest_first)
 
-    def disorder(self, context: EvalContext, rows: list[Row]) -> int:
-        """How many rows should stand before the one that they follow, of those whose place is known."""
-        known = [row for row in rows if all(context.value(row, at) is not UNKNOWN for at, _ in self.keys)]
-        if self.loose_ties:
-            known = [next(tied) for _, tied in groupby(known, lambda row: self._keys_of(context, row))]
-        places = {row.key: place for place, row in enumerate(self.sort(context, known))}
-        return sum(places[one.key] > places[other.key] for one, other in pairwise(known))
+    def after(self, keys: list[tuple[str, bool]]) -> "Order":
+        """The order by some other keys, whose ties this one breaks."""
+        ties = self.turned() if self.mirrored and keys[0][1] else self
+        return replace(ties, keys=(*keys, *ties.keys), ranks=(), tree=None, last=None, mirrored=False)
+
+    def sort(self, context: EvalContext, rows: list[Row]) -> list[Row]:
+        if last := self.last:
+            rows = replace(self, last=None).sort(context, rows)
+            return sorted(rows, key=lambda row: bool(holds(context, row, last)))
+        if self.tree:
+            return sorted(rows, key=partial(self._lineage, context, self.tree))
+        rows = sorted(rows, key=lambda row: (row.written_at * self.by_last_write, row.key))
+        rows = rows[::-1] if self.newest_first else rows
+        for pointer, falling in reversed(self.keys if len(rows) > 1 else ()):
+            rows.sort(key=partial(self._rank, context, pointer), reverse=falling)
+        return rows
 
     def has_ties(self, context: EvalContext, rows: list[Row]) -> bool:
         """Whether the fields leave open the order of two rows that are next to each other."""
-        return any(one == other for one, other in pairwise(self._keys_of(context, row) for row in rows))
+        return any(one == other for one, other in pairwise(self.ranks_of(context, row) for row in rows))
 
-    def _age(self, row: Row) -> tuple[int, int]:
-        return row.written_at if self.by_last_write else 0, row.key
+    def ranks_of(self, context: EvalContext, row: Row) -> list[Rank]:
+        return [self._rank(context, pointer, row) for pointer, _ in self.keys]
 
-    def _keys_of(self, context: EvalContext, row: Row) -> list[_Key]:
-        return [self.key_of(at, context.value(row, at)) for at, _ in self.keys]
-
-    def _lineage(self, context: EvalContext, row: Row) -> list[tuple[list[_Key], int]]:
-        """The keys of a row's ancestors, from the root, and its own."""
-        assert self.tree
-        line = {row.key: row}
-        while (parents := context.referents(self.tree, row)) and parents[0].key not in line:
-            row = line[parents[0].key] = parents[0]
-        return [(self._keys_of(context, ancestor), ancestor.key) for ancestor in reversed(line.values())]
-
-    def key_of(self, pointer: str, value: Json) -> _Key:
+    def _rank(self, context: EvalContext, pointer: str, row: Row) -> Rank:
+        if (value := context.value(row, pointer)) is UNKNOWN:
+            refuse("unknown-value", f"The order needs {quoted(pointer)}, which is not known of every entity.")
         if self.ranks and pointer == self.keys[0][0] and isinstance(value, str):
             if value not in self.ranks:
                 refuse("in-doubt", f"No recorded list shows where {quoted(value)} stands.")
             return 1, self.ranks.index(value)
-        if isinstance(value, int | float):
-            return 1, value
-        if isinstance(value, str):
-            return _key_of_text(value, self.collation)
-        if value is UNKNOWN:
-            refuse("unknown-value", f"The order needs {quoted(pointer)}, which is not known of every entity.")
-        return (3 if self.nulls_high else 0), 0
+        return rank_of(value, self.collation) or (3 if self.nulls_high else 0, 0)
+
+    def _lineage(self, context: EvalContext, tree: Reference, row: Row) -> list[tuple[list[Rank], int]]:
+        """The ranks of a row's ancestors, from the root, and its own."""
+        line = {row.key: row}
+        while (parents := context.referents(tree, row)) and parents[0].key not in line:
+            row = line[parents[0].key] = parents[0]
+        return [(self.ranks_of(context, ancestor), ancestor.key) for ancestor in reversed(line.values())]
 
     def describe(self) -> str:
-        if not self.keys and self.by_last_write:
-            return f"with the last one written {'first' if self.newest_first else 'last'}"
-        if not self.keys:
-            return "newest first" if self.newest_first else "newest last"
-        return ("as a tree, by " if self.tree else "by ") + ", then ".join(
-            f"{quoted(at)} {'falling' if falls else 'rising'}" for at, falls in self.keys
+        if keys := [f"{quoted(at)} {'falling' if falls else 'rising'}" for at, falls in self.keys]:
+            return f"{'as a tree, ' if self.tree else ''}by {', then '.join(keys)}"
+        newest = "with the last one written" if self.by_last_write else "newest"
+        return f"{newest} {'first' if self.newest_first else 'last'}"
+
+
+@dataclass(frozen=True)
+class Ordering(Part):
+    """The order of a list. Rivals are kept, and a call on which they differ is in doubt.
+
+    Example: posts stand by `updated_at` falling, so an edited post moves to the top.
+    Near miss: three names happen to be in alphabetical order.
+    """
+
+    usual: tuple[Order, ...] = (Order(),)  # none if no order explains the recording
+    tie_breaks: tuple[Order, ...] = (Order(),)  # of a sort that a call asks for, with its collation
+    turns_usual: bool = False  # whether a direction was recorded without a field to sort by
+    as_first_listed: bool = False  # whether, with no usual order, the first rows kept their places
+
+    def orders(self, request: ListRequest) -> list[Order]:
+        """Those in which a call may be answered, the likeliest first."""
+        if keys := [(at, bool(request.falling) if falls is None else falls) for at, falls in request.keys]:
+            orders = [order.after(keys) for order in self.tie_breaks]
+        else:
+            orders = [old.turned() if request.falling == (not old.falls) else old for old in self.usual]
+        return list(dict.fromkeys(map(Order.turned, orders) if request.reverse else orders))
+
+    def arrange(self, context: EvalContext, rows: list[Row], request: ListRequest) -> Iterator[list[Row]]:
+        """The rows in the likeliest order, and then in each rival order."""
+        if len(rows) < 2:
+            yield rows
+            return
+        if not request.keys:
+            self._check_usual(context, rows, request)
+        first, *rivals = self.orders(request) or [Order()]
+        rows = first.sort(context, rows)
+        if first.loose_ties and first.has_ties(context, rows):
+            refuse("in-doubt", "Some entities tie in this order, and the recorded ties follow no rule.")
+        yield rows
+        # Distinct numbers stand alike in any collation and need no tie broken, which saves a sort for each.
+        values = [context.value(row, first.keys[0][0]) for row in rows] if first.keys and rivals else [None]
+        is_settled = all(isinstance(value, int | float) for value in values) and len(set(values)) == len(rows)
+        for rival in rivals:
+            if not is_settled or (rival.keys[:1], rival.tree) != (first.keys[:1], first.tree):
+                with suppress(Stop):  # a rival that needs an unknown value says nothing
+                    yield rival.sort(context, rows)
+
+    def _check_usual(self, context: EvalContext, rows: list[Row], request: ListRequest) -> None:
+        can_turn = self.usual and not any(order.tree or order.last for order in self.usual)
+        if (request.reverse or request.falling) and not can_turn:
+            refuse("in-doubt", "No recorded call shows this list in another direction.")
+        if request.falling is not None and not (self.turns_usual and self.usual):
+            context.assume("in-doubt", "No recorded call sends a direction without a field to sort by.")
+        if not self.usual:
+            first_rows = context.state.tables[request.type].root.rows
+            is_likely = self.as_first_listed and all(row.key in first_rows for row in rows)
+            stop = context.assume if is_likely else refuse
+            stop("in-doubt", "No order that the twin knows explains the recorded lists.")
+
+    def doubt(self) -> str | None:
+        readings = list(dict.fromkeys(order.describe() for order in self.usual))
+        return f"the recorded lists stand {', and also '.join(readings[:4])}." if readings[1:] else None
+
+    def why_unsure(self, request: ListRequest) -> str | None:
+        if not request.keys and len({order.keys[:1] or order for order in self.usual}) > 1:
+            return self.doubt()
+        return (
+            "no recorded list shows where such a text (in lower case, with an accent or with digits), "
+            "tie or empty value stands. Record one that holds it."
         )
+
+    def describe(self) -> str:
+        return self.usual[0].describe() if self.usual else "in an unexplained order"
+
+
+def rank_of(value: Json, collation: str) -> Rank | None:
+    """What a value is sorted by. None for an empty one."""
+    if isinstance(value, str):
+        return _rank_of_text(value, collation)
+    return (1, value) if isinstance(value, int | float) else None
 
 
 @lru_cache(maxsize=16384)
-def _key_of_text(text: str, collation: str) -> _Key:
+def _rank_of_text(text: str, collation: str) -> Rank:
     if collation == "in lower case":  # as twins of format 1 sort embedded arrays
         return 2, text.lower()
-    if text[:1].isdigit() and (instant := None if is_digits(text) else instant_of(text)) is not None:
-        return 1, instant
-    if collation == "by code point":
-        return 2, text
-    if is_digits(text):
+    if is_digits(text) and collation != "by code point":
         return 1, int(text)
-    if collation == "naturally" and is_uuid(text):
-        return 2, [text.lower()]  # nobody reads the runs of digits in one as numbers
-    if collation == "naturally":
-        return 2, [int(run) if n % 2 else run for n, run in enumerate(_RUN.split(_plain(text)))]
-    if collation == "by letters alone":
-        return 2, "".join(filter(str.isalnum, _plain(text)))
-    if collation == "without an article":
-        return 2, _ARTICLE.sub("", _plain(text))
-    return 2, text.casefold() if collation == "ignoring case" else _plain(text)
+    if text[:1].isdigit() and not is_digits(text) and (instant := instant_of(text)) is not None:
+        return 1, instant
+    return 2, COLLATIONS[collation](text)
+
+
+def _with_numbers(text: str) -> list[int | str]:
+    return [int(run) if index % 2 else run for index, run in enumerate(re.split("([0-9]{1,30})", text))]
 
 
 def _plain(text: str) -> str:
     """Without case or accents, as a database's language-aware collation first compares it."""
-    if text.isascii():
-        return text.lower()
-    return "".join(
-        char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char)
-    )
+    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(char for char in decomposed if not unicodedata.combining(char))

@@ -1,4 +1,4 @@
-"""What a parameter of a list may mean, what a call then asks for, and the page that it gets."""
+"""What a parameter of a list may mean, and what a call then asks for."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ from tracetwin.core.conditions import Condition
 from tracetwin.core.context import EvalContext, Page, refuse
 from tracetwin.core.parts import Part
 from tracetwin.core.state import Row
-from tracetwin.language.lists.terms import Texts
+from tracetwin.language.lists.arguments import Texts
+from tracetwin.language.lists.matching import describe_condition
 from tracetwin.values.data import JsonObject, quoted
 
-Aspect = Literal["rows", "order", "window", "fields"]
-Role = Literal["size", "offset", "number", "cursor", "end"]  # of a parameter that asks for a window
+Role = Literal["filter", "sort", "fields", "size", "offset", "number", "end", "range", "cursor"]
+Sent = list[tuple["Parameter", Texts]]
 
 
 @dataclass
@@ -22,31 +23,32 @@ class ListRequest:
     """What a call asks of a collection. Each argument fills in its part."""
 
     type: str
+    sent: Sent = field(default_factory=list)  # each argument, with the parameter that takes it
     conditions: list[Condition] = field(default_factory=list)
     lifted: bool = False  # whether the filter that applies by default does not
-    keys: list[tuple[str, bool | None]] = field(default_factory=list)  # pointers, and whether each falls
+    keys: tuple[tuple[str, bool | None], ...] = ()  # the pointers to sort by, and whether each falls
     falling: bool | None = None  # for the keys that do not say
     reverse: bool = False
-    limit: int | None = None
-    unlimited: bool = False
-    offset: int = 0
-    end: int | None = None
-    page: int | None = None  # counted from 0
+    limit: int | None = None  # 0 asks for all
+    places: dict[Role, int] = field(default_factory=dict)  # its offset, number and end, counted from 0
     start: Callable[[list[Row]], int] | None = None  # finds a cursor's place among the rows in order
     fields: tuple[str, ...] | None = None
 
     @property
     def is_sized(self) -> bool:
-        return bool(self.limit or self.unlimited or self.end)
+        return self.limit is not None or "end" in self.places
+
+    @property
+    def paged_by(self) -> tuple[str, ...]:
+        return tuple(parameter.name for parameter, _ in self.sent if parameter.pages)
 
 
 class Reading(Part):
     """One meaning of a parameter."""
 
-    aspect: ClassVar[Aspect] = "rows"
+    role: Role = "filter"
     general: ClassVar[bool] = True  # whether it gives a meaning to values that were not recorded
     late: ClassVar[bool] = False  # whether it looks at what the other arguments ask for
-    role: ClassVar[Role | None] = None
 
     def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         raise NotImplementedError
@@ -71,8 +73,12 @@ class Parameter(Part):
     reorders: bool = False  # whether what it keeps stands in an order of its own, as in a ranked search
 
     @property
-    def aspect(self) -> Aspect:
-        return self.readings[0].aspect
+    def role(self) -> Role:
+        return self.readings[0].role
+
+    @property
+    def pages(self) -> bool:
+        return self.role not in ("filter", "sort", "fields")
 
     def takes(self, name: str, texts: Texts) -> bool:
         return name == self.name and (self.values is None or texts in self.values)
@@ -84,3 +90,57 @@ class Parameter(Part):
 
     def describe(self) -> str:
         return f"{quoted(self.name)} {self.readings[0].describe()}"
+
+
+@dataclass(frozen=True)
+class Flag(Reading):
+    """A recorded value stands for an unspoken condition, lifts the default one, or does nothing.
+
+    Example: `is:unread` lists the messages whose `Read` is false, `state=all` also lists the closed issues,
+    and `format=json` lists what the call without it lists.
+    Near miss: `view=mine` lists two entities that share a colour, and no word links the two.
+    """
+
+    general = False
+
+    condition: Condition | None = None
+    lifts: bool = False
+
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
+        request.conditions += [self.condition] if self.condition else []
+        request.lifted |= self.lifts
+
+    def describe(self) -> str:
+        if self.condition:
+            return f"keeps those whose {describe_condition(self.condition)}"
+        return "lifts the default filter" if self.lifts else "changes nothing"
+
+
+@dataclass(frozen=True)
+class Selection(Reading):
+    """A parameter names the fields to show.
+
+    Example: `_fields=title` shows `title`, and `id` as always.
+    Near miss: `fields=author` adds the author to all the usual fields.
+    """
+
+    role = "fields"
+
+    always: tuple[str, ...]
+    known: tuple[str, ...]
+    unsure: tuple[str, ...] = ()  # every recorded call named these, so they too may be shown always
+
+    def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
+        named = split_at_commas(texts)
+        for name in (name for name in named if name not in self.known):
+            context.assume("in-doubt", f"{quoted(name)} is not a field that the recording shows.")
+        for name in (name for name in self.unsure if name not in named):
+            context.assume("in-doubt", f"No recorded call shows whether {quoted(name)} can be left out.")
+        request.fields = None if "*" in named else (*named, *self.always)
+
+    def describe(self) -> str:
+        return "names the fields to show"
+
+
+def split_at_commas(texts: Texts) -> list[str]:
+    return [part.strip() for text in texts for part in text.split(",")]

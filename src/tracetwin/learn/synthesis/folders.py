@@ -1,21 +1,18 @@
 """Operations that list one folder of a store whose keys hold slashes."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 from tracetwin.core.conditions import Condition
 from tracetwin.core.evidence import RecordedCall
-from tracetwin.core.messages import Exchange
-from tracetwin.core.operation import Operation, Reply
-from tracetwin.core.parts import Expression
+from tracetwin.core.operation import Operation
 from tracetwin.core.schema import Schema
 from tracetwin.language.folders import Folder, as_folder
 from tracetwin.language.inputs import Element, PathValue
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.background import Background
+from tracetwin.learn.synthesis.lists.replies import reply_to
 from tracetwin.learn.synthesis.reads import by_query
-from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values import pointers
 
 _Place = tuple[str, ...]  # the values of a scope, and then a folder
@@ -25,9 +22,7 @@ def learn_folders(background: Background) -> tuple[list[Operation], Schema]:
     """The operations, and the schema with the coverage that the listed folders give."""
     operations, types = list[Operation](), dict(background.schema.types)
     for resource in background.layout.resources:
-        variants = [
-            variant for variant in background.layout.variants_of(resource) if variant.packing.in_folder
-        ]
+        variants = [found for found in background.layout.variants_of(resource) if found.packing.in_folder]
         listed = _subfolders(background, variants)
         unlisted = tuple(sorted({place for places in listed.values() for place in places} - listed.keys()))
         covered = (
@@ -69,16 +64,11 @@ def _operations(
     path = PathValue(variant.route.parameters[-1]) if variant.lists_a_folder else None
     not_found = [call for call in background.layout.recorded(variant.route) if call.answer.status == 404]
     for query, exchanges in by_query(variant, variant.exchanges).items():
-        empty = _reply(background, variant, by_query(variant, not_found).get(query, []), {})
-        if reply := _reply(background, variant, exchanges, {variant.pointer or "": Element()}):
+        missing = by_query(variant, not_found).get(query, [])
+        cases, errors = (
+            [RecordedCall(call, background.context(call)) for call in calls] for calls in (exchanges, missing)
+        )
+        if reply := reply_to(background, type, cases, {variant.pointer or "": Element()}):
+            empty = reply_to(background, type, errors)
             address = Folder(type.name, variant.bindings, path, unlisted, empty)
             yield Operation(variant.route.tool, "list", type.name, address, reply, (query,))
-
-
-def _reply(
-    background: Background, variant: Variant, exchanges: list[Exchange], slots: dict[str, Expression]
-) -> Reply | None:
-    cases = [RecordedCall(exchange, background.context(exchange)) for exchange in exchanges]
-    with suppress(Unexplained):
-        return learn_reply(background.explainer, background.type_of(variant), cases, slots) if cases else None
-    return None

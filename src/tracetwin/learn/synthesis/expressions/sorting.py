@@ -10,7 +10,7 @@ from tracetwin.language.inputs import Keep
 from tracetwin.learn.lexicon import STEP
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, distinct, equal
+from tracetwin.values.data import Json, distinct
 
 
 def sorted_arrays(question: Question, array: Expression) -> Iterator[Candidate]:
@@ -20,8 +20,7 @@ def sorted_arrays(question: Question, array: Expression) -> Iterator[Candidate]:
         return
     rule, is_needed = applied("sorted", array), not question.survives(array)
     if all(map(_in_order, values)):
-        is_habit = not is_needed and _held_are_sorted(question) and _another_write_sorted(question)
-        if is_habit or _is_sorted_when_read(question):
+        if _is_sorted_when_read(question):
             yield Candidate(rule, -STEP)
         elif is_needed or _held_are_sorted(question):
             yield Candidate(rule)
@@ -46,15 +45,3 @@ def _held_are_sorted(question: Question) -> bool:
         value for value in [*held, *question.values] if isinstance(value, list) and len(value) > 1
     )
     return all(map(_in_order, longer)) and sum(len(value) - 1 for value in longer) >= 2
-
-
-def _another_write_sorted(question: Question) -> bool:
-    """Whether any write of the type was sent an array out of order, and left it here in order."""
-    history, type = question.history, question.type and question.type.name
-    for ordinal, targets in history.targets.items():
-        for target in (target for target in targets if target.type == type):
-            left = pointers.get(history.outcomes.get((ordinal, target.key), {}), question.pointer)
-            sent = (value for _, value in pointers.walk(target.body, arrays=False))
-            if any(not _in_order(array) and equal(sorted(array, key=sorting_key), left) for array in sent):
-                return True
-    return False

@@ -2,7 +2,7 @@
 
 Each route is learned on its own first: `search.py` takes the cheapest of the `candidates/` that `fit.py`
 accepts, and `outliers.py` sets aside what nothing explains. The lists together then give each type's
-coverage, and lend each other what they proved (`analogies.py`). Last come the replies.
+coverage. Last come the replies, and what the lists lend each other (`analogies.py`).
 """
 
 from dataclasses import replace
@@ -10,40 +10,39 @@ from dataclasses import replace
 from tracetwin.core.operation import Operation
 from tracetwin.core.schema import Schema
 from tracetwin.learn.synthesis.background import Background
-from tracetwin.learn.synthesis.lists.analogies import borrow_parameters, meet
+from tracetwin.learn.synthesis.lists.analogies import borrow_parameters, meet, share_paging
+from tracetwin.learn.synthesis.lists.candidates.orders import share_collations
+from tracetwin.learn.synthesis.lists.candidates.paging import settle_paging
 from tracetwin.learn.synthesis.lists.coverage import with_coverage
 from tracetwin.learn.synthesis.lists.draft import Draft, drafts_of
-from tracetwin.learn.synthesis.lists.operations import operations_of, settle_reply
+from tracetwin.learn.synthesis.lists.operations import counts, operations_of
 from tracetwin.learn.synthesis.lists.outliers import set_aside, settle_order
-from tracetwin.learn.synthesis.lists.pages import settle_paging, share_paging
 from tracetwin.learn.synthesis.lists.rejections import learn_errors, note_rejected_values
+from tracetwin.learn.synthesis.lists.replies import settle_reply
 from tracetwin.learn.synthesis.lists.search import search
-from tracetwin.learn.synthesis.lists.summaries import summaries
-
-_MAX_SEARCHES = 2
 
 
 def learn_lists(background: Background) -> tuple[list[Operation], Schema]:
     """The operations, and the schema with each type's coverage."""
-    drafts = [draft for draft in drafts_of(background) if _learn(background, draft)]
+    drafts = drafts_of(background)
+    share_collations(drafts)
+    drafts = [draft for draft in drafts if _learn(background, draft)]
     background = replace(background, schema=with_coverage(background, drafts))
     meet(drafts)
-    for draft in drafts:
-        settle_reply(background, draft)
-    drafts = [draft for draft in drafts if draft.reply]
-    for draft in drafts:
+    drafts = [draft for draft in drafts if settle_reply(background, draft)]
+    for draft in (draft for draft in drafts if draft.may_borrow):
         borrow_parameters(draft)
     share_paging(background, drafts)
     for draft in drafts:
         learn_errors(background, draft)
     operations = [operation for draft in drafts for operation in operations_of(background, draft)]
-    return [*operations, *summaries(background, drafts)], background.schema
+    return [*operations, *counts(background, drafts)], background.schema
 
 
 def _learn(background: Background, draft: Draft) -> bool:
     """Search, and once more without the values that were set aside. False if most calls stay wrong."""
     note_rejected_values(background, draft)
-    for _ in range(_MAX_SEARCHES):
+    for _ in range(2):
         search(draft)
         settle_order(draft)
         if not set_aside(draft):

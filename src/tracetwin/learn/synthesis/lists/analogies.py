@@ -1,137 +1,163 @@
-"""What a list takes beyond its own recordings, since one application's lists share their code."""
+"""What a list takes beyond its own recordings, since one application's lists share their code.
 
+Each parameter that a list proved is offered to the others, and is sure where they have the same envelope.
+Any other name is left to `Conventions`, which only --infer asks.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from functools import reduce
+from itertools import chain
 
+from tracetwin.core.evidence import Example, RecordedCall
+from tracetwin.core.operation import Reply
+from tracetwin.core.parts import Expression, parts_of
+from tracetwin.language.lists.arguments import is_member
 from tracetwin.language.lists.conventions import Conventions
-from tracetwin.language.lists.filter import WILDCARDS
-from tracetwin.language.lists.listing import Listing
-from tracetwin.language.lists.naming import plain_name
-from tracetwin.language.lists.order import Order
-from tracetwin.language.lists.ordering import Ordering
+from tracetwin.language.lists.listing import UNRECORDED, Listing
+from tracetwin.language.lists.order import Order, Ordering
 from tracetwin.language.lists.reading import Parameter
-from tracetwin.language.lists.search import SEARCH_NAMES
-from tracetwin.language.lists.sort import Sort
-from tracetwin.learn.synthesis.lists.candidates.filters import kind_held
-from tracetwin.learn.synthesis.lists.candidates.orders import collations_of_titles
-from tracetwin.learn.synthesis.lists.candidates.searches import usual_search
-from tracetwin.learn.synthesis.lists.candidates.sorts import sort_words
+from tracetwin.language.lists.sorts import Sort
+from tracetwin.language.lists.words import SEARCH_NAMES, WILDCARDS, plain_name
+from tracetwin.language.structures import Object
+from tracetwin.learn.synthesis.background import Background
+from tracetwin.learn.synthesis.lists.candidates import filters, searches, sorts
 from tracetwin.learn.synthesis.lists.draft import Draft, Offer, with_parameter
 from tracetwin.learn.synthesis.lists.fit import misfit
-from tracetwin.learn.synthesis.lists.samples import Sample, unique
-from tracetwin.values.data import distinct, quoted
+from tracetwin.learn.synthesis.lists.replies import cases_of, reproduces
+from tracetwin.values import pointers
+from tracetwin.values.data import ABSENT, distinct, grouped, quoted
 
-_MAX_SIBLINGS = 12
+_MAX_SIBLINGS = 13
 
 
 def meet(drafts: list[Draft]) -> None:
-    """Give each draft its siblings, those of its type first, and the habits of order that they show."""
+    """Give each draft its siblings. One that never showed two rows takes its order from them."""
     richest = sorted(drafts, key=lambda draft: -len(draft.proved))
     for draft in drafts:
-        others = (other for other in richest if other is not draft and _method(other) == _method(draft))
-        draft.siblings = sorted(others, key=lambda other: other.type is not draft.type)[:_MAX_SIBLINGS]
-        if not _shows_order(draft):
-            _borrow_order(draft)
-    _share(drafts, "collation", collations_of_titles(drafts))
-    _share(drafts, "nulls_high", (False, True))
+        alike = (other for other in richest if other.route.method == draft.route.method)
+        nearest = sorted(alike, key=lambda other: (other is not draft, other.type is not draft.type))
+        draft.siblings = nearest[:_MAX_SIBLINGS]
+        telling = [other for other in draft.siblings if any(sample.rows[1:] for sample in other.samples)]
+        if telling and telling[0].type is draft.type:
+            draft.change(ordering=telling[0].listing.ordering)
+        elif {order.falls for other in telling for order in other.listing.usual_orders()[:1]} == {True}:
+            draft.change(ordering=Ordering((Order(newest_first=True), Order())))
 
 
 def borrow_parameters(draft: Draft) -> None:
     """Its filters, sorts, searches and selections."""
-    if draft.reply_follows_arguments:
-        return
     # A search that was never recorded is still plain text, whatever terms another list's may hold.
     unused = {name for sibling in draft.siblings for name in sibling.listing.compound} - set(draft.names)
     lent = sorted(name for name in unused if plain_name(name) not in SEARCH_NAMES)
-    draft.change(compound=tuple(dict.fromkeys([*draft.listing.compound, *lent])))
-    own = offers_to(draft, [draft])
-    for name, offers in offers_to(draft, [draft, *draft.siblings]).items():
-        if offers[0][0].reading.aspect != "window" and (name in own or name not in draft.proved):
-            draft.listing = accepted(draft, draft.listing, name, offers)
-    fields = {at: kind_held(values) for at, values in draft.fields.items() if len(distinct(values)) > 1}
-    sort = Sort({}, (), {}, sort_words(draft))
-    # A wildcard alone shows nothing of a parameter.
-    sent = (pair for sample in draft.samples for pair in sample.arguments.items())
-    shown = dict.fromkeys(name for name, texts in sent if not WILDCARDS.issuperset(texts))
-    draft.change(conventions=Conventions(draft.type.name, fields, usual_search(draft), sort, tuple(shown)))
+    draft.change(compound=(*draft.listing.compound, *lent), conventions=_conventions(draft))
+    draft.listing = _accepting(draft, [offer for offer in _offers(draft, draft.siblings) if not offer.pages])
 
 
-def offers_to(draft: Draft, lenders: list[Draft]) -> dict[str, list[list[Offer]]]:
-    """By name, what each proved parameter offers with its rivals. An offer of its own name comes first."""
+def share_paging(background: Background, drafts: list[Draft]) -> None:
+    """Lists in one envelope are paged by the same code, so their page members are learned together."""
+    for group in grouped(drafts, lambda draft: (draft.route.method, draft.envelope)).values():
+        if len(group) == 1 or not (paged := list(filter(_proved_paging, group))):
+            continue
+        trials = {draft: replace(draft, listing=_paged_like(draft, paged)) for draft in (*paged, *group)}
+        cases = {draft: cases_of(background, trial, draft.variants[0]) for draft, trial in trials.items()}
+        pooled = list(chain.from_iterable(cases.values()))
+        places = dict.fromkeys(filter(None, chain.from_iterable(map(_page_places, paged))))
+        shared = {place: rule for place in places if (rule := _explain(background, paged[0], place, pooled))}
+        for draft, trial in trials.items() if len(shared) == len(places) else ():
+            assert draft.reply
+            reply = reduce(_put, shared.items(), draft.reply)
+            if cases[draft] and reproduces(reply, cases[draft]):
+                draft.listing, draft.reply = trial.listing, reply
+
+
+def _offers(draft: Draft, lenders: list[Draft]) -> Iterator[Parameter]:
+    """For each name, the best that a proved parameter offers, with its rivals."""
     offers: dict[str, list[list[Offer]]] = {}
+    weights = defaultdict[str, float](float)
     for lender in lenders:
-        for proved, rivals in lender.proved.items():
-            lent: dict[str, list[Offer]] = {}
-            for offer in (offer for candidate in rivals for offer in candidate.lend(draft)):
-                # A list in another envelope is served by other code.
-                weight = offer.weight if lender.envelope == draft.envelope else 0
-                lent.setdefault(offer.name, []).append(offer._replace(weight=weight))
-            for name, alike in lent.items():
-                known = offers.setdefault(name, [])
-                known.insert(0 if (lender, proved) == (draft, name) else len(known), alike)
-    return offers
+        for rivals in lender.proved.values():
+            lent = (offer for candidate in rivals for offer in candidate.lend(draft))
+            for name, alike in grouped(lent, lambda offer: offer.name).items():
+                offers.setdefault(name, []).append(alike)
+                weights[name] += alike[0].weight * (lender.envelope == draft.envelope)
+    for name in offers:
+        best = max(offers[name], key=lambda rivals: (rivals[0].takes_several, rivals[0].weight > 1))
+        offered = Parameter(name, tuple({repr(offer.reading): offer.reading for offer in best}.values()))
+        # That two lists are both bare arrays says less of their pages.
+        is_sure = name in draft.proved or weights[name] >= (2 if offered.pages and not draft.envelope else 1)
+        yield offered if is_sure else replace(offered, assumption=UNRECORDED.format(quoted(name)))
 
 
-def accepted(
-    draft: Draft, listing: Listing, name: str, offers: list[list[Offer]], needed: float = 1
-) -> Listing:
-    """The listing with the best offer, unless the recording shows that the name means something else here."""
-    if name not in draft.proved and (draft.odd_values(name) or name in draft.rejected):
+def _accepting(draft: Draft, offers: list[Parameter]) -> Listing:
+    """The listing with each offer, unless the recording shows that its name means something else here."""
+    listing = draft.listing
+    for offer in offers:
+        reorders = any(old.reorders for old in listing.parameters if old.name == offer.name)
+        offer = replace(offer, reorders=reorders)
+        trial, samples = replace(listing, parameters=(offer, *listing.parameters)), draft.sending(offer.name)
+        is_free = offer.name in draft.proved or not draft.odd_values(offer.name)
+        if is_free and misfit(trial, samples) <= misfit(listing, samples):
+            listing = with_parameter(listing, offer)
+    return listing
+
+
+def _conventions(draft: Draft) -> Conventions:
+    # A value that every known row holds, such as one namespace, may be a default that hides other rows.
+    fields = {at: filters.kind_held(values) for at, values in draft.fields.items() if distinct(values)[1:]}
+    sent = (pair for sample in draft.samples for pair in sample.arguments.items())
+    shown = tuple(dict.fromkeys(name for name, texts in sent if not WILDCARDS.issuperset(texts)))
+    sort = Sort({}, (), {}, sorts.sort_words(draft))
+    return Conventions(draft.type.name, fields, searches.usual_search(draft), sort, shown)
+
+
+def _proved_paging(draft: Draft) -> bool:
+    return any(taken.pages and taken.name in draft.proved for taken in draft.listing.parameters)
+
+
+def _paged_like(draft: Draft, lenders: list[Draft]) -> Listing:
+    """The listing with the ways to page that it lacks, and with the others' sizes if those fit as well."""
+    names = {taken.role: taken.name for taken in draft.listing.parameters}
+    offers = (offer for offer in _offers(draft, lenders[:_MAX_SIBLINGS]) if offer.pages)
+    lacking = [offer for offer in offers if names.setdefault(offer.role, offer.name) == offer.name]
+    listing = _accepting(draft, [offer for offer in lacking if offer.name not in draft.proved])
+    if listing.paging.default_size or not draft.envelope:
         return listing
-    best = max(offers, key=lambda rivals: rivals[0].takes_several)
-    is_sure = name in draft.proved or sum(rivals[0].weight for rivals in offers) >= needed
-    why = None if is_sure else f"No recorded call of this list shows what {quoted(name)} does."
-    reorders = any(taken.reorders for taken in listing.parameters if taken.name == name)
-    offered = Parameter(name, tuple(unique(offer.reading for offer in best)), None, why, reorders)
-    ordinary = [sample for sample in draft.sending(name) if draft.is_ordinary(name, sample.arguments[name])]
-    is_contradicted = fits_worse(draft, replace(listing, parameters=(offered, *listing.parameters)), ordinary)
-    return listing if is_contradicted else with_parameter(listing, offered)
+    paging = max((lender.listing.paging for lender in lenders), key=lambda paging: bool(paging.default_size))
+    sized = replace(listing, paging=replace(paging, past_the_end=listing.paging.past_the_end))
+    return sized if misfit(sized, draft.samples) <= misfit(listing, draft.samples) else listing
 
 
-def fits_worse(draft: Draft, listing: Listing, samples: list[Sample]) -> bool:
-    return misfit(listing, samples) > misfit(draft.listing, samples)
+def _page_places(draft: Draft) -> Iterator[str]:
+    """The pointers and the headers that speak of the page."""
+    assert draft.reply
+    for place, expression in (pending := [("", draft.reply.body), *draft.reply.headers.items()]):
+        if (members := expression.by_member()) is not None:
+            pending += [(pointers.child(place, name), member) for name, member in members.items()]
+        elif place == draft.total_place or any(part.about_the_page for part in parts_of(expression)):
+            yield place
 
 
-def _method(draft: Draft) -> str:
-    return draft.variants[0].route.method
+def _explain(
+    background: Background, draft: Draft, place: str, cases: list[RecordedCall]
+) -> Expression | None:
+    examples = []
+    for case in cases:
+        answer = case.exchange.answer
+        value = pointers.get(answer.body, place) if is_member(place) else answer.headers.get(place, ABSENT)
+        examples.append(Example(case.context, value, case.exchange.ordinal))
+    pointer = place if is_member(place) else pointers.child("", place)
+    return background.explainer.explain("reply", pointer, examples, draft.type)
 
 
-def _shows_order(draft: Draft) -> bool:
-    return any(sample.rows[1:] for sample in draft.samples)
+def _put(reply: Reply, shared: tuple[str, Expression]) -> Reply:
+    place, expression = shared
 
+    def inside(holder: Expression | None, steps: tuple[str, ...]) -> Expression:
+        members = (holder and holder.by_member()) or {}
+        return Object(members | {steps[0]: inside(members.get(steps[0]), steps[1:])}) if steps else expression
 
-def _borrow_order(draft: Draft) -> None:
-    """A list that never showed two rows stands as another of its type does, or newest first if all do."""
-    telling = [sibling for sibling in draft.siblings if _shows_order(sibling)]
-    orders = [order for sibling in telling for order in sibling.listing.usual_orders()[:1]]
-    if telling and telling[0].type is draft.type:
-        draft.change(ordering=telling[0].listing.ordering)
-    elif orders and all(order.falls for order in orders):
-        draft.change(ordering=Ordering((Order(newest_first=True), Order())))
-
-
-def _share(drafts: list[Draft], manner: str, options: tuple[Any, ...]) -> None:
-    """One database sorts them all, so a collation that one list rules out is no rival on another."""
-    telling = [draft for draft in drafts if draft.sorts or _is_sorted_by_a_value(draft)]
-    allowed = [option for option in options if all(_held_to(draft, manner, [option]) for draft in telling)]
-    for draft in drafts if allowed else ():
-        draft.listing = _held_to(draft, manner, allowed) or draft.listing
-
-
-def _is_sorted_by_a_value(draft: Draft) -> bool:
-    """Ids are compared as bytes, however texts are."""
-    return any(at != draft.id for order in draft.listing.usual_orders()[:1] for at, _ in order.keys)
-
-
-def _held_to(draft: Draft, manner: str, allowed: list[Any]) -> Listing | None:
-    """The listing with one of these collations in each of its orders, if that fits as well."""
-
-    def held(order: Order) -> Order:
-        return order if getattr(order, manner) in allowed else replace(order, **{manner: allowed[0]})
-
-    old = draft.listing.ordering
-    assert old
-    tie_breaks = dict.fromkeys(replace(tie_break, ties=held(tie_break.ties)) for tie_break in old.tie_breaks)
-    ordering = replace(old, usual=tuple(dict.fromkeys(map(held, old.usual))), tie_breaks=tuple(tie_breaks))
-    listing = replace(draft.listing, ordering=ordering)
-    return None if ordering != old and fits_worse(draft, listing, draft.samples) else listing
+    if is_member(place):
+        return replace(reply, body=inside(reply.body, pointers.steps(place)))
+    return replace(reply, headers=reply.headers | {place: expression})

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tracetwin.core.conditions import Condition, Coverage
 from tracetwin.core.schema import Schema
-from tracetwin.language.lists.pages import Head
+from tracetwin.language.lists.paging import Head
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import Draft
@@ -56,8 +56,8 @@ def _shows_the_end(draft: Draft, sample: Sample, walk: Walk) -> bool:
         return found.is_last and any(other.offset == 0 for other in walk.values())
     # With no sign either way, a round number of rows is more likely a page than a whole collection.
     is_silent = sample.says_more is not False and sample.total is None
-    is_unsized = draft.listing.paging.size(found.request) is None and not found.request.unlimited
-    may_be_cut = is_silent and is_unsized and shown == draft.listing.paging.uncut in lexicon.USUAL_PAGE_SIZES
+    is_round = shown == draft.listing.paging.uncut and shown in lexicon.USUAL_PAGE_SIZES
+    may_be_cut = is_silent and found.request.limit is None and is_round
     return found.is_last and not may_be_cut and known >= found.offset + shown
 
 
@@ -66,7 +66,7 @@ def _heads(draft: Draft, conditions: Conditions, walk: Walk) -> list[Head]:
     for sample, found in sorted(walk.items(), key=lambda pair: (pair[1].offset is None, pair[1].offset)):
         if found.request.reverse or not found.knows_order:
             continue
-        order = tuple(found.request.keys), found.request.falling
+        order = found.request.keys, found.request.falling
         unseen = (sample.total or 0) - len(sample.rows) - len(found.hidden)
         head = heads.get(order, Head(conditions, *order, (), unseen if unseen > 0 else None))
         if head.ids if found.offset is None else found.offset <= len(head.ids):
@@ -81,9 +81,8 @@ def _coverage(background: Background, type: str, listed: list[Conditions]) -> Co
     for reference in background.schema.references_from(type):
         if reference.by_path:
             parents = background.history.before[0].tables[reference.target]
-            first = tuple(
-                values for row in parents for values in row.addresses(reference.target_pointers) if values
-            )
+            addresses = (values for row in parents for values in row.addresses(reference.target_pointers))
+            first = tuple(filter(None, addresses))
             return replace(coverage, parent_scope=reference.pointers, first_parents=first)
     return coverage
 

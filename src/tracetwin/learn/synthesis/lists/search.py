@@ -5,24 +5,22 @@ reading of each parameter. Each in turn takes its cheapest candidate, given the 
 The candidates that no name suggests are many, and are tried only for calls that are still wrong after that.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from operator import attrgetter
 from typing import Any, Generic
 
-from tracetwin.language.lists.flag import NO_EFFECT, Flag
+from tracetwin.language.lists.arguments import Texts
 from tracetwin.language.lists.listing import Listing
-from tracetwin.language.lists.order import Order
-from tracetwin.language.lists.ordering import Ordering
-from tracetwin.language.lists.pages import Paging
-from tracetwin.language.lists.reading import Parameter, Reading
-from tracetwin.language.lists.terms import Texts
+from tracetwin.language.lists.order import Ordering
+from tracetwin.language.lists.paging import Paging
+from tracetwin.language.lists.reading import Flag, Parameter, Reading
 from tracetwin.learn.lexicon import MARGIN, ListCost
-from tracetwin.learn.synthesis.lists import candidates
-from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Usage, with_parameter
+from tracetwin.learn.synthesis.lists.candidates import flags, orders, paging, readings
+from tracetwin.learn.synthesis.lists.draft import NO_EFFECT, Candidate, Draft, Usage, with_parameter
 from tracetwin.learn.synthesis.lists.fit import fit, misfit
-from tracetwin.learn.synthesis.lists.samples import Sample, T, spread, unique
+from tracetwin.learn.synthesis.lists.samples import Sample, T, spread
 from tracetwin.values.data import quoted
 
 _MAX_ROUNDS = 3
@@ -33,9 +31,10 @@ _MAX_ADDED = 4  # counterexamples, in each round
 @dataclass(frozen=True)
 class Choice(Generic[T]):
     samples: list[Sample]  # the calls that it bears on
-    propose: Callable[[list[Sample], bool], Iterable[Candidate[T]]]  # from some calls; near ones, or far
+    propose: Callable[[Usage], Iterable[Candidate[T]]]
     put: Callable[[Listing, tuple[T, ...]], Listing]  # a candidate with its rivals
     margin: float = MARGIN
+    name: str = ""  # of a parameter
     is_an_order: bool = False
 
     def make(self, draft: Draft, *, far: bool = True, rivals: bool = False) -> list[Candidate[T]]:
@@ -47,46 +46,39 @@ class Choice(Generic[T]):
             tried = [sample for sample in tried if not fit(unordered, sample).is_wrong] or tried
         best, ranked = float("inf"), []
         for is_far in (False, True) if far else (False,):
-            for candidate in sorted(self.propose(tried, is_far), key=attrgetter("cost")):
+            candidates = self.propose(Usage(draft, self.name, tried, is_far))
+            for candidate in sorted(candidates, key=attrgetter("cost")):
                 if candidate.cost >= best and (not rivals or candidate.cost > best + margin):
                     break
-                total = candidate.cost + self._misfit(draft, candidate, tried, best + margin - candidate.cost)
-                ranked.append((total, candidate))
+                listing = self.put(draft.listing, (candidate.value,))
+                total = candidate.cost + misfit(listing, tried, best + margin - candidate.cost)
+                ranked.append((total, candidate, listing))
                 best = min(best, total)
             if best < ListCost.WRONG_CALL:
                 break
-        ranked.sort(key=lambda pair: pair[0])
-        near = [candidate for total, candidate in ranked if total <= best + margin]
-        chosen = unique(near, attrgetter("value"))[: _MAX_RIVALS if rivals else 1]
-        if len(chosen) > 1 and len(tried) < len(self.samples):
-            costs = [self._misfit(draft, candidate, self.samples) for candidate in chosen]
-            chosen = [candidate for candidate, cost in zip(chosen, costs, strict=True) if cost == min(costs)]
+        close: dict[str, tuple[Candidate[T], Listing]] = {}
+        for total, candidate, listing in sorted(ranked, key=lambda trial: trial[0]):
+            if total <= best + margin and len(close) < (_MAX_RIVALS if rivals else 1):
+                close.setdefault(repr(candidate.value), (candidate, listing))
+        untried = [sample for sample in self.samples if rivals and sample not in tried]
+        costs = [(misfit(listing, untried), candidate) for candidate, listing in close.values()]
+        chosen = [candidate for cost, candidate in costs if cost == min(cost for cost, _ in costs)]
         listing = self.put(draft.listing, tuple(candidate.value for candidate in chosen))
         draft.listing = draft.listing if listing == draft.listing else listing
         return chosen
 
-    def _misfit(
-        self, draft: Draft, candidate: Candidate[T], samples: list[Sample], limit: float = 1e9
-    ) -> float:
-        return misfit(self.put(draft.listing, (candidate.value,)), samples, limit)
-
 
 def search(draft: Draft) -> None:
     """Learn the draft's listing anew."""
-    draft.counterexamples = []
-    draft.change(parameters=tuple(draft.fixed), ordering=Ordering(), paging=Paging(), default_filter=(None,))
-    parameters = {slot: parameter_choice(draft, *slot) for slot in _slots(draft)}
-    for choice in parameters.values():
-        first = min(choice.propose(draft.some(choice.samples), False), key=attrgetter("cost")).value
-        # A default filter must be free to come first, and an argument that does nothing else may lift it.
-        draft.listing = choice.put(draft.listing, (Flag(lifts=True) if first == NO_EFFECT else first,))
+    draft.counterexamples, draft.proved = [], {}
+    draft.change(parameters=draft.idle, ordering=Ordering(), paging=Paging(), default_filter=(None,))
+    parameters = dict(_parameter_choices(draft))
     general = _general_choices(draft)
     for far in (False, True):
         for _ in range(_MAX_ROUNDS):
             before, wrong = draft.listing, draft.wrong_calls()
-            draft.counterexamples += spread(
-                [call for call in wrong if call not in draft.counterexamples], _MAX_ADDED
-            )
+            new = [sample for sample in wrong if sample not in draft.counterexamples]
+            draft.counterexamples += spread(new, _MAX_ADDED)
             for choice in (*general, *parameters.values()):
                 if any(fit(draft.listing, sample).is_wrong for sample in choice.samples if sample in wrong):
                     choice.make(draft, far=far)
@@ -95,104 +87,74 @@ def search(draft: Draft) -> None:
     for choice in general:
         choice.make(draft, rivals=True)
     chosen = {slot: choice.make(draft, rivals=True) for slot, choice in parameters.items()}
-    draft.proofs, draft.proved = {}, {}
-    for (name, texts), choice in parameters.items():
-        if texts is None:
-            _weigh(draft, name, choice.samples, chosen[name, texts])
+    for name in (name for name, texts in parameters if texts is None):
+        _weigh(draft, name, chosen[name, None])
 
 
-def parameter_choice(draft: Draft, name: str, texts: Texts | None) -> Choice[Reading]:
-    """The choice of what a parameter means; or, if `texts` are given, of what that one value of it means."""
+def _parameter_choices(draft: Draft) -> Iterator[tuple[tuple[str, Texts | None], Choice[Reading]]]:
+    """One for each parameter, and for each value with a meaning of its own. Each starts at its cheapest."""
+    slots: dict[tuple[str, Texts | None], list[Sample]] = {}
+    for sample in draft.samples:
+        for name, texts in sample.arguments.items():
+            if not (draft.listing.parameter(name, texts) or {name: texts} in draft.listing.refused):
+                slots.setdefault((name, None if draft.is_ordinary(name, texts) else texts), []).append(sample)
+    # Those that were sent alone come first.
+    for name, value in sorted(slots, key=lambda slot: min(len(sample.arguments) for sample in slots[slot])):
+        propose = partial(readings, of_one_value=value is not None)
+        choice = Choice(slots[name, value], propose, partial(_put, name, value), name=name)
+        if candidates := propose(Usage(draft, name, draft.some(choice.samples))):
+            first = min(candidates, key=attrgetter("cost")).value
+            # A default filter must be free to come first, and an argument that does nothing else may lift it.
+            draft.listing = choice.put(draft.listing, (Flag(lifts=True) if first == NO_EFFECT else first,))
+            yield (name, value), choice
+        elif value:
+            draft.refuse(name, value)
 
-    def propose(samples: list[Sample], far: bool) -> Iterable[Candidate[Reading]]:
-        return candidates.readings(Usage(draft, name, samples, far), of_one_value=texts is not None)
 
-    def put(listing: Listing, readings: tuple[Reading, ...]) -> Listing:
-        # Only the rows that rivals keep are compared.
-        alike = (
-            readings[0],
-            *(rival for rival in readings[1:] if rival.aspect == readings[0].aspect == "rows"),
-        )
-        return with_parameter(listing, Parameter(name, alike, None if texts is None else (texts,)))
-
-    is_meant = (lambda sent: sent == texts) if texts is not None else partial(draft.is_ordinary, name)
-    return Choice(
-        [sample for sample in draft.sending(name) if is_meant(sample.arguments[name])], propose, put
-    )
-
-
-def _slots(draft: Draft) -> list[tuple[str, Texts | None]]:
-    """The parameters, and the values that have a meaning of their own. Those sent alone come first."""
-    slots = (
-        (name, None if draft.is_ordinary(name, texts) else texts)
-        for sample in sorted(draft.samples, key=lambda sample: len(sample.arguments))
-        for name, texts in sample.arguments.items()
-        if not any(parameter.takes(name, texts) for parameter in draft.fixed)
-    )
-    return list(dict.fromkeys(slots))
+def _put(name: str, value: Texts | None, listing: Listing, found: tuple[Reading, ...]) -> Listing:
+    """Only filters have rivals, since only the rows that they keep are compared."""
+    rivals = (rival for rival in found[1:] if rival.role == found[0].role == "filter")
+    return with_parameter(listing, Parameter(name, (found[0], *rivals), None if value is None else (value,)))
 
 
 def _general_choices(draft: Draft) -> list[Choice[Any]]:
-    def ordered(listing: Listing, **changes: Any) -> Listing:
-        assert listing.ordering
-        return replace(listing, ordering=replace(listing.ordering, **changes))
+    def order(samples: list[Sample], propose: Callable[[Usage], orders.Orders], part: str) -> Choice[Any]:
+        def put(listing: Listing, found: Any) -> Listing:
+            return replace(listing, ordering=replace(listing.ordering or Ordering(), **{part: found}))
 
-    @cache
-    def orders(samples: tuple[Sample, ...], far: bool) -> list[Candidate[Order]]:
-        return list(candidates.usual_orders(draft, list(samples), far))
+        return Choice(samples, propose, put, ListCost.ORDER_MARGIN, is_an_order=True)
 
-    sorted_ = [sample for sample in draft.samples if fit(draft.listing, sample).request.keys]
-    unsorted = [sample for sample in draft.samples if sample not in sorted_]
+    asked = [sample for sample, found in draft.fits().items() if found.request.keys]
+    unasked = [sample for sample in draft.samples if sample not in asked]
     return [
-        Choice[Order](
-            unsorted,
-            lambda samples, far: orders(tuple(samples), far),
-            lambda listing, orders: ordered(listing, usual=orders),
-            ListCost.ORDER_MARGIN,
-            is_an_order=True,
-        ),
-        Choice(
-            sorted_,
-            partial(candidates.tie_breaks, draft),
-            lambda listing, tie_breaks: ordered(listing, tie_breaks=tie_breaks),
-            ListCost.ORDER_MARGIN,
-            is_an_order=True,
-        ),
+        order(unasked, orders.usual_orders, "usual"),
+        order(asked, orders.tie_breaks, "tie_breaks"),
+        Choice(draft.samples, paging.page_sizes, lambda listing, found: replace(listing, paging=found[0])),
         Choice(
             draft.samples,
-            partial(candidates.page_sizes, draft),
-            lambda listing, sizes: replace(listing, paging=sizes[0]),
-        ),
-        Choice(
-            draft.samples,
-            partial(candidates.default_filters, draft),
-            lambda listing, conditions: replace(listing, default_filter=conditions),
+            flags.default_filters,
+            lambda listing, found: replace(listing, default_filter=found),
             ListCost.DEFAULT_MARGIN,
         ),
     ]
 
 
-def _weigh(draft: Draft, name: str, samples: list[Sample], chosen: list[Candidate[Reading]]) -> None:
+def _weigh(draft: Draft, name: str, chosen: list[Candidate[Reading]]) -> None:
     """Hold a parameter to its recorded values, unless calls show its reading at work and few deny it."""
-    listing = draft.listing
-    parameter = next(found for found in listing.parameters if (found.name, found.values) == (name, None))
+    listing, samples = draft.listing, draft.sending(name)
+    parameter = next(taken for taken in listing.parameters if (taken.name, taken.values) == (name, None))
+    others = tuple(taken for taken in listing.parameters if taken is not parameter)
     idle = with_parameter(listing, Parameter(name, (NO_EFFECT,)))
-    proofs = [sample for sample in samples if fit(idle, sample).cost > fit(listing, sample).cost]
-    proofs = samples if chosen[0].is_evident else proofs
-    others = tuple(other for other in listing.parameters if other is not parameter)
-    unfixed = replace(listing, parameters=(parameter, *others))
-    odd = (sample for sample in draft.sending(name) if sample.arguments[name] in draft.odd_values(name))
-    against = {sample.arguments[name] for sample in odd if _contradicts(unfixed, sample)}
+    is_needed = chosen[0].is_evident or misfit(idle, samples) > misfit(listing, samples)
     recorded = tuple(dict.fromkeys(sample.arguments[name] for sample in samples))
-    is_shown = proofs and any(sample.rows for sample in samples) and len(recorded) > 2 * len(against)
-    if is_shown and parameter.readings[0].general:
-        draft.proofs[name], draft.proved[name] = proofs, chosen[: len(parameter.readings)]
-        return
-    why = f"The recorded values of {quoted(name)} do not show what it does with others."
-    guess = (replace(parameter, assumption=why),) if parameter.readings[0].general else ()
-    draft.change(parameters=(replace(parameter, values=recorded), *others, *guess))
-
-
-def _contradicts(listing: Listing, sample: Sample) -> bool:
-    found = fit(listing, sample)
-    return found.faults > 0 and not (found.is_assumed or found.is_refused)
+    general, odd = replace(listing, parameters=(parameter, *others)), draft.odd_values(name)
+    exceptions = (sample for sample in draft.samples if sample.arguments.get(name) in odd)
+    against = len({call.arguments[name] for call in exceptions if fit(general, call).is_contradicted})
+    if not parameter.readings[0].general:
+        draft.change(parameters=(replace(parameter, values=recorded), *others))
+    elif is_needed and any(sample.rows for sample in samples) and len(recorded) > 2 * against:
+        draft.proved[name] = chosen[: len(parameter.readings)]
+    else:
+        why = f"The recorded values of {quoted(name)} do not show what it does with others."
+        guess = replace(parameter, assumption=why)
+        draft.change(parameters=(replace(parameter, values=recorded), *others, guess))

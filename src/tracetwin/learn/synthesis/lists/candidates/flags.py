@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from functools import partial
 
 from tracetwin.core.conditions import Condition
-from tracetwin.language.lists.filter import WILDCARDS
-from tracetwin.language.lists.flag import NO_EFFECT, Flag
-from tracetwin.language.lists.naming import distance, has_word
+from tracetwin.language.lists.reading import Flag
+from tracetwin.language.lists.words import WILDCARDS, distance
 from tracetwin.learn import lexicon
-from tracetwin.learn.lexicon import ListCost
-from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Readings, Usage
+from tracetwin.learn.lexicon import ListCost, has_word
+from tracetwin.learn.synthesis.lists.draft import NO_EFFECT, Candidate, Draft, Readings, Usage
 from tracetwin.learn.synthesis.lists.fit import fit
 from tracetwin.learn.synthesis.lists.samples import Sample
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, as_text, is_scalar
 from tracetwin.values.text import is_word, words
+
+Defaults = Iterator[Candidate[Condition | None]]
 
 _FEW_ROWS = 2  # these differ from a row that a list lacks in many ways, and any could be the cause
 
@@ -22,17 +23,15 @@ _FEW_ROWS = 2  # these differ from a row that a list lacks in many ways, and any
 def flags(usage: Usage) -> Readings:
     said = words(" ".join([usage.name, *usage.texts]))
     if not usage.far:
-        is_lifting = WILDCARDS.issuperset(usage.texts) or (
-            lexicon.LIFTING.intersection(said) and set(usage.texts) <= {"true", "1"}
-        )
+        says_to = lexicon.LIFTING.intersection(said) and set(usage.texts) <= {"true", "1"}
         yield Candidate(ListCost.NO_EFFECT, NO_EFFECT)
+        is_lifting = says_to or WILDCARDS.issuperset(usage.texts)
         yield Candidate(ListCost.NO_EFFECT + (-1 if is_lifting else 1), Flag(lifts=True))
         return
     listed = [(sample.context, row) for sample in usage.samples for row in sample.rows[:1]]
     for pointer in usage.draft.fields if listed and len(set(usage.texts)) == 1 else ():
-        held = [
-            value for context, row in listed for value in context.values(row, pointer) if is_scalar(value)
-        ]
+        values = (value for context, row in listed for value in context.values(row, pointer))
+        held = list(filter(is_scalar, values))
         is_truth = bool(held) and isinstance(held[0], bool)
         guesses = [] if is_truth else [Condition(pointer, "is set"), Condition(pointer, "is empty")]
         if held and (is_truth or is_word(held[0])):
@@ -45,54 +44,46 @@ def flags(usage: Usage) -> Readings:
                 yield Candidate(ListCost.FLAG, Flag(guess))
 
 
-def default_filters(draft: Draft, samples: list[Sample], far: bool) -> Iterator[Candidate[Condition | None]]:
+def default_filters(usage: Usage) -> Defaults:
     """Conditions that all the rows meet in the lists which ask for no others."""
+    draft, far = usage.draft, usage.far
     if not far:
         yield Candidate(0, None)
-    requests = {sample: fit(draft.listing, sample).request for sample in samples}
+    requests = {sample: fit(draft.listing, sample).request for sample in usage.samples}
+    unlifted = {sample: request.conditions for sample, request in requests.items() if not request.lifted}
     for pointer in draft.single_fields:
         is_named = has_word(pointer, lexicon.STATUS | lexicon.HIDING)
         is_asked = any(distance(name, pointer) in (0, 2) for name in draft.names)
         if far == (is_named or is_asked):
             continue
-        plain = [
-            sample
-            for sample, request in requests.items()
-            if not request.lifted and all(asked.pointer != pointer for asked in request.conditions)
-        ]
+        plain = [sample for sample in unlifted if all(asked.pointer != pointer for asked in unlifted[sample])]
         if not far or len({row.key for sample in plain for row in sample.rows}) > _FEW_ROWS:
             cost = ListCost.UNNAMED if far else ListCost.DEFAULT + 2 * (not is_named) - is_asked
-            cost += 2 * (pointer.count("/") - 1)
-            yield from _kept_by(draft, pointer, plain, cost)
+            yield from _kept_by(draft, pointer, plain, cost + 2 * (pointer.count("/") - 1))
 
 
-def _kept_by(
-    draft: Draft, pointer: str, plain: list[Sample], cost: float
-) -> Iterator[Candidate[Condition | None]]:
+def _kept_by(draft: Draft, pointer: str, plain: list[Sample], cost: float) -> Defaults:
     values = [value for sample in plain for value in sample.values(pointer) if value is not UNKNOWN]
     listed = tuple(sorted({as_text(value) for value in values if is_scalar(value)}))
     others = (call.context.value(row, pointer) for call in plain for row in call.unlisted[: lexicon.SAMPLE])
     hidden = tuple(sorted({as_text(value) for value in others if is_scalar(value)}.difference(listed)))
     untested = set(map(as_text, draft.fields[pointer])).difference(listed, hidden)
     condition, cell = partial(Condition, pointer), pointers.head(pointer)
-    # If every row ever listed is open, or not archived, the list may hide the others.
-    if (
-        not (hidden or untested)
-        and cell.lower() in lexicon.STATUS
-        and listed
-        and lexicon.SHOWN_STATES.issuperset(listed)
-    ):
-        yield Candidate(-ListCost.DEFAULT_MARGIN, condition("in", listed))
-    if not (hidden or untested) and has_word(cell, lexicon.HIDING) and listed == ("false",):
-        yield Candidate(ListCost.DEFAULT_MARGIN, condition("in", listed))
     most = lexicon.FEW_STATES if cost < ListCost.UNNAMED else 1
-    if hidden and values and not listed and (most > 1 or hidden[1:]):
+    if listed and not (hidden or untested):
+        # If every row ever listed is open, or not archived, the list may hide the others.
+        if cell.lower() in lexicon.STATUS and lexicon.SHOWN_STATES.issuperset(listed):
+            yield Candidate(-ListCost.DEFAULT_MARGIN, condition("in", listed))
+        elif has_word(cell, lexicon.HIDING) and listed == ("false",):
+            yield Candidate(ListCost.DEFAULT_MARGIN, condition("in", listed))
+    if not (hidden and values):
+        return
+    if not listed and (most > 1 or hidden[1:]):
         yield Candidate(cost, condition("is empty"))
-    if hidden and all(map(is_scalar, values)) and 0 < len(listed) <= most:
+    if all(map(is_scalar, values)) and len(listed) <= most:
         yield Candidate(cost + 2 * (len(listed) - 1 + len(untested)), condition("in", listed))
     # A few pages do not show all the values that a list lets through.
-    hidden = () if set(hidden) & {"true", "false"} and listed else hidden
-    for lacking in dict.fromkeys([hidden, *zip(hidden)]) if values and 0 < len(hidden) <= most > 1 else ():
-        yield Candidate(
-            cost + len(lacking) + (not has_word(pointer, lexicon.STATUS)), condition("not in", lacking)
-        )
+    if len(hidden) <= most > 1 and not (listed and set(hidden) & {"true", "false"}):
+        for lacking in dict.fromkeys([hidden, *zip(hidden)]):
+            extra = len(lacking) + (not has_word(pointer, lexicon.STATUS))
+            yield Candidate(cost + extra, condition("not in", lacking))

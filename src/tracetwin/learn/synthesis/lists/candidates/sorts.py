@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 
 from tracetwin.language.lists.matching import magnitude
-from tracetwin.language.lists.naming import distance, is_title
-from tracetwin.language.lists.sort import TURNS, Direction, Sort, sort_keys
-from tracetwin.language.lists.words import is_sort_parameter
+from tracetwin.language.lists.sorts import Direction, Sort, sort_keys
+from tracetwin.language.lists.words import TRUTHS, distance, is_sort_parameter, is_title
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.candidates.orders import directions_of, longest_run
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, Readings, Usage
@@ -18,43 +16,37 @@ from tracetwin.values.clocks import read_clock
 
 
 def directions(usage: Usage) -> Readings:
-    if usage.far or not is_sort_parameter(usage.name):
-        return
     last = re.findall(r"[^\[\]/]+", usage.name)[-1]  # the field, in a name such as `order[title]`
     fields = () if is_sort_parameter(last) else usage.draft.single_fields
     pointer = next((at for at in fields if distance(last, at) == 0), "")
-    for rising, falling in (*lexicon.DIRECTIONS, *([("1", "-1")] if pointer else TURNS)):
+    for rising, falling in (*lexicon.DIRECTIONS, *([("1", "-1")] if pointer else TRUTHS[:2])):
         pair = (rising.upper(), falling.upper()) if usage.texts[0].isupper() else (rising, falling)
         if set(pair).issuperset(usage.texts):
             direction = Direction(pair, pointer)
-            yield Candidate(0, direction, True, partial(_lend_direction, usage.name, direction))
+            yield Candidate(0, direction, partial(_lend_direction, usage.name, direction), is_evident=True)
 
 
 def sorts(usage: Usage) -> Readings:
     """One sort, which takes for each word the likeliest field in whose order its calls stand."""
     draft, name, is_named = usage.draft, usage.name, is_sort_parameter(usage.name)
-    if usage.far:
-        return
-    sent = {sample: sample.arguments[name] for sample in draft.sending(name)}
-    keys = {
-        sample: sort_keys(texts) for sample, texts in sent.items() if texts and draft.is_ordinary(name, texts)
-    }
+    keys = {sample: asked for sample in draft.sending(name) if (asked := sort_keys(sample.arguments[name]))}
     fields: dict[str, str] = {}
     bare: dict[str, bool] = {}
     for word in dict.fromkeys(key.word for asked in keys.values() for key in asked):
         falling = {sample: asked[0].falling for sample, asked in keys.items() if asked[0].word == word}
         for pointer in _named_by(word, draft, list(falling) if is_named else []):
-            ways = {sample: directions_of(sample, pointer) for sample in falling}
+            ways = {sample: directions_of(sample.values(pointer)) for sample in falling}
             agreeing = [sample for sample, way in ways.items() if way and falling[sample] in (None, *way)]
             if 2 * len(agreeing) > len(falling) or not falling:
                 fields[word] = pointer
                 if alone := [call for call in agreeing if falling[call] is None and _is_alone(name, call)]:
                     bare[word] = any(ways[sample] == [True] for sample in alone)
                 break
-    if fields and (is_named or any(map(_is_moved, keys))):
+    moves_rows = any(not directions_of([row.key for row in sample.rows]) for sample in keys)
+    if fields and (is_named or moves_rows):
         syntaxes = tuple(dict.fromkeys(key.syntax for sent in keys.values() for key in sent))
         draft.sorts[name] = Sort(fields, syntaxes, bare, {}, any(sent[1:] for sent in keys.values()))
-        yield Candidate(1, draft.sorts[name], is_named, partial(_lend_sort, name))
+        yield Candidate(1, draft.sorts[name], partial(_lend_sort, name), is_evident=is_named)
 
 
 def sort_words(draft: Draft, *, upper: bool = False) -> dict[str, str]:
@@ -84,67 +76,44 @@ def _is_alone(name: str, sample: Sample) -> bool:
     return not any(is_sort_parameter(other) for other in sample.arguments if other != name)
 
 
-def _is_moved(sample: Sample) -> bool:
-    keys = [row.key for row in sample.rows]
-    return keys not in (sorted(keys), sorted(keys, reverse=True))
-
-
-def _lend_direction(name: str, proved: Direction, target: Draft) -> Iterator[Offer]:
-    if not proved.pointer:
-        yield Offer(name, proved)
-        return
-    before, _, after = name.rpartition(pointers.head(proved.pointer))
-    for word, pointer in sort_words(target).items():
-        weight = 1 if pointer == proved.pointer else 0.5
-        yield Offer(before + word + after, Direction(proved.words, pointer), weight)
+def _lend_direction(name: str, proved: Direction, target: Draft) -> list[Offer]:
+    return [Offer(name, proved)] if proved.pointer in ("", *target.fields) else []
 
 
 def _lend_sort(name: str, target: Draft) -> Iterator[Offer]:
     """One parser serves all the lists of an application, and each may have shown some of its syntax."""
-    drafts = [draft for draft in (target, *target.siblings) if name in draft.proved and name in draft.sorts]
-    alike = [draft.sorts[name] for draft in drafts]
-    own = alike[0].fields if drafts[0] is target else {}
-    proved = {word: pointer for sort in alike for word, pointer in sort.fields.items()}
-    upper = all(map(str.isupper, proved))
-    likely = sort_words(target, upper=upper)
+    proving = (draft for draft in target.siblings if name in draft.proved and name in draft.sorts)
+    shown = {draft: draft.sorts[name] for draft in proving}
+    own = shown[target].fields if target in shown else {}
+    proved = {word: pointer for sort in shown.values() for word, pointer in sort.fields.items()}
+    named = {draft: sort_words(draft, upper=all(map(str.isupper, proved))) for draft in target.siblings}
+    # A word that names no field fails in any application, and says nothing of those that do.
+    failed = {draft: _failed_words(draft, name) & named[draft].keys() for draft in target.siblings}
+    worked = sum(word in named[draft] for draft, sort in shown.items() for word in sort.fields)
+    likely = {word: pointer for word, pointer in named[target].items() if word not in failed[target]}
     sure = {word: at for word, at in proved.items() if likely.get(word, at) == at in target.fields}
-    by_name = sum(
-        word in sort_words(draft, upper=upper) for draft in drafts for word in draft.sorts[name].fields
-    )
-    if by_name > 1:
-        sure |= {word: at for word, at in likely.items() if _is_plain(target, word, at)}
-    failed = {draft: _failed_words(draft, name, upper) for draft in (target, *target.siblings)}
-    if lexicon.PROOFS_PER_EXCEPTION * sum(map(len, failed.values())) > max(by_name, 1):
-        sure = {}
-    sure, likely = (
-        {word: found[word] for word in found if word not in failed[target]} for found in (sure, likely)
-    )
-    spelled = (sort.syntaxes for sort in alike if not own or {"", *sort.syntaxes} >= set(alike[0].syntaxes))
-    bare = {word: falls for sort in reversed(alike) for word, falls in sort.bare.items()}
+    sure |= {word: at for word, at in likely.items() if worked > 1 and _is_plain(target, word, at)}
+    is_trusted = lexicon.PROOFS_PER_EXCEPTION * sum(map(len, failed.values())) <= max(worked, 1)
+    fields = {word: sure[word] for word in sure if is_trusted and word not in failed[target]} | own
+    bare = {word: falls for sort in reversed(shown.values()) for word, falls in sort.bare.items()}
     # Times often fall by default where all else rises.
-    times = {
-        word
-        for draft in drafts
-        for word, at in draft.sorts[name].fields.items()
-        if read_clock(draft.fields[at][0])
-    }
-    if len(usual := {falls for word, falls in bare.items() if word not in times}) == 1:
-        bare = {
-            word: True in usual for word, at in (sure | own).items() if not read_clock(target.fields[at][0])
-        } | bare
-    several = any(sort.several for sort in alike)
-    yield Offer(
-        name, Sort(sure | own, tuple(dict.fromkeys(chain(*spelled))), bare, likely, several), bool(sure | own)
-    )
+    times = {word for draft, sort in shown.items() for word in _times(draft, sort.fields)}
+    if len(usual := {bare[word] for word in bare.keys() - times}) == 1:
+        bare = dict.fromkeys(sorted(fields.keys() - _times(target, fields)), True in usual) | bare
+    first = next(iter(shown.values())).syntaxes
+    alike = (sort for sort in shown.values() if not own or {"", *sort.syntaxes} >= set(first))
+    syntaxes = tuple(dict.fromkeys(syntax for sort in alike for syntax in sort.syntaxes))
+    several = any(sort.several for sort in shown.values())
+    yield Offer(name, Sort(fields, syntaxes, bare, likely, several), weight=bool(fields))
 
 
-def _failed_words(draft: Draft, name: str, upper: bool) -> set[str]:
-    """The fields' names that did not sort. A word that names no field fails in any application."""
-    values = (*draft.rejected.get(name, ()), *draft.odd_values(name))
-    failed = {key.word for texts in values for key in sort_keys(texts)[:1]}
-    return failed.intersection(sort_words(draft, upper=upper)) - {
-        *(draft.sorts[name].fields if name in draft.sorts else ())
-    }
+def _times(draft: Draft, fields: dict[str, str]) -> set[str]:
+    return {word for word, pointer in fields.items() if read_clock(draft.fields[pointer][0])}
+
+
+def _failed_words(draft: Draft, name: str) -> set[str]:
+    failed = {key.word for texts in draft.odd_values(name) for key in sort_keys(texts)[:1]}
+    return failed.difference(draft.sorts[name].fields if name in draft.sorts else ())
 
 
 def _is_plain(draft: Draft, word: str, pointer: str) -> bool:

@@ -2,19 +2,19 @@
 
 import re
 from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
 
 from tracetwin.core.context import EvalContext, refuse
-from tracetwin.language.lists.reading import ListRequest, Reading
-from tracetwin.language.lists.terms import Texts
-from tracetwin.language.lists.words import direction_of, is_direction
+from tracetwin.language.lists.arguments import Texts
+from tracetwin.language.lists.reading import ListRequest, Reading, split_at_commas
+from tracetwin.language.lists.words import TRUTHS, is_direction
 from tracetwin.values.data import JsonObject, quoted
 
 _SUFFIXED = re.compile(r"(.+?)([ :.,_-])(asc|desc)(?:ending)?", re.IGNORECASE)
-TURNS = (("false", "true"), ("0", "1"))
 
 
-@dataclass(frozen=True)
-class SortKey:
+class SortKey(NamedTuple):
     word: str
     falling: bool | None
     syntax: str  # "" for a bare word, the sign before it, else the mark and case of its suffix
@@ -28,7 +28,7 @@ class Sort(Reading):
     Near miss: `sort=popular` lists them in an order that no field has.
     """
 
-    aspect = "order"
+    role = "sort"
     late = True  # another argument may give its direction
 
     fields: dict[str, str]  # by the word for it, the pointer of each field that it is sure of
@@ -38,33 +38,34 @@ class Sort(Reading):
     several: bool = False
 
     def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
-        keys = sort_keys(texts)
-        if len(keys) != 1 and not self.several:
+        if len(keys := sort_keys(texts)) != 1 and not self.several:
             context.assume("in-doubt", "No recorded call sorts by several fields.")
-        for key in keys:
-            pointer = self.fields.get(key.word) or self.likely.get(key.word)
-            if pointer is None:
+        for word, falling, syntax in keys:
+            if not (pointer := self.fields.get(word) or self.likely.get(word)):
                 known = ", ".join(map(quoted, self.fields))
-                refuse("query-not-accepted", f"The twin cannot sort by {quoted(key.word)}. It knows {known}.")
-            if key.word not in self.fields:
-                context.assume("in-doubt", f"No recorded call sorts by {quoted(key.word)}.")
-            if key.syntax not in self.syntaxes and (key.syntax or "-" not in self.syntaxes):
+                refuse("query-not-accepted", f"The twin cannot sort by {quoted(word)}. It knows {known}.")
+            if word not in self.fields:
+                context.assume("in-doubt", f"No recorded call sorts by {quoted(word)}.")
+            if syntax not in self._syntaxes():
                 context.assume("in-doubt", f"No recorded order is spelled as {quoted(','.join(texts))} is.")
-            request.keys.append((pointer, self._falls(key, request, context)))
+            if falling is None and request.falling is None:
+                falling = self._falls_by_default(word, context)
+            request.keys += ((pointer, falling),)
 
-    def _falls(self, key: SortKey, request: ListRequest, context: EvalContext) -> bool | None:
-        if key.falling is not None or request.falling is not None:
-            return key.falling
-        if key.word in self.bare or len(set(self.bare.values())) == 1:
-            return self.bare.get(key.word, any(self.bare.values()))
+    def _syntaxes(self) -> tuple[str, ...]:
+        """Where a minus makes a field fall, the bare word makes it rise."""
+        return tuple(dict.fromkeys(["", *self.syntaxes])) if "-" in self.syntaxes else self.syntaxes
+
+    def _falls_by_default(self, word: str, context: EvalContext) -> bool | None:
+        if word in self.bare or len(set(self.bare.values())) == 1:
+            return self.bare.get(word, any(self.bare.values()))
         if "-" in self.syntaxes:
             return False
-        context.assume("in-doubt", f"No recorded call shows which way {quoted(key.word)} runs by default.")
+        context.assume("in-doubt", f"No recorded call shows which way {quoted(word)} runs by default.")
         return None
 
     def keywords(self) -> JsonObject:
-        syntaxes = dict.fromkeys(["", *self.syntaxes] if "-" in self.syntaxes else self.syntaxes)
-        spelled = [text for word in self.fields for syntax in syntaxes for text in _spelled(word, syntax)]
+        spelled = [text for pair in product(self.fields, self._syntaxes()) for text in _spelled(*pair)]
         return {"enum": spelled} if spelled else {}
 
     def describe(self) -> str:
@@ -79,7 +80,7 @@ class Direction(Reading):
     Near miss: `order=title` names a field.
     """
 
-    aspect = "order"
+    role = "sort"
 
     words: tuple[str, str]  # for rising and for falling; or for as usual and turned round
     pointer: str = ""  # the field that the parameter's own name gives
@@ -87,13 +88,13 @@ class Direction(Reading):
     def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         if len(texts) != 1 or texts[0] not in self.words:
             refuse("query-not-accepted", f"A direction is {' or '.join(map(quoted, self.words))}.")
-        second = texts[0] == self.words[1]
+        is_second = texts[0] == self.words[1]
         if self.pointer:
-            request.keys.append((self.pointer, second))
-        elif tuple(word.lower() for word in self.words) in TURNS:
-            request.reverse = second
+            request.keys += ((self.pointer, is_second),)
+        elif tuple(map(str.lower, self.words)) in TRUTHS:
+            request.reverse = is_second
         else:
-            request.falling = second
+            request.falling = is_second
 
     def keywords(self) -> JsonObject:
         return {"type": "boolean"} if "true" in self.words else {"enum": list(self.words)}
@@ -102,23 +103,22 @@ class Direction(Reading):
         return f"sorts by {quoted(self.pointer)}" if self.pointer else "sets the direction of the order"
 
 
-def _spelled(word: str, syntax: str) -> list[str]:
-    if len(syntax) < 2:
-        return [syntax + word]
-    mark, case = syntax[0], syntax[1]
-    return [f"{word}{mark}{direction.upper() if case == 'A' else direction}" for direction in ("asc", "desc")]
-
-
 def sort_keys(texts: Texts) -> list[SortKey]:
     keys: list[SortKey] = []
-    for term in (part.strip() for text in texts for part in text.split(",")):
+    for term in split_at_commas(texts):
         if keys and not keys[-1].syntax and is_direction(term):
             term = f"{keys.pop().word},{term}"
         if suffixed := _SUFFIXED.fullmatch(term):
-            word, mark, direction = suffixed.groups()
-            keys.append(SortKey(word, direction_of(direction), mark + ("A" if direction.isupper() else "a")))
+            word, mark, way = suffixed.groups()
+            keys.append(SortKey(word, way.lower() == "desc", mark + ("A" if way.isupper() else "a")))
         elif term.startswith(("-", "+")):
             keys.append(SortKey(term[1:], term[0] == "-", term[0]))
         else:
             keys.append(SortKey(term, None, ""))
     return keys
+
+
+def _spelled(word: str, syntax: str) -> list[str]:
+    if len(syntax) < 2:
+        return [syntax + word]
+    return [word + syntax[0] + (way.upper() if syntax[1] == "A" else way) for way in ("asc", "desc")]
