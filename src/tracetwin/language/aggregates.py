@@ -9,7 +9,7 @@ from typing import Literal
 from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Expression, Rows, cells_read, parts_of
 from tracetwin.core.schema import EntityType, Reference
-from tracetwin.language.functions import add_up, json_number
+from tracetwin.language.functions.numbers import add_up, json_number
 from tracetwin.language.links import address_of, sort_key
 from tracetwin.language.rows import Referrers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, is_scalar, quoted

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from tracetwin.core.context import EvalContext, refuse
 from tracetwin.core.parts import Expression
-from tracetwin.language.functions import FUNCTIONS, Doubtful, UnfitValueError
+from tracetwin.language.functions import FUNCTIONS
+from tracetwin.language.functions.function import Doubtful, UnfitValueError
 from tracetwin.values.data import ABSENT, Json, JsonObject, quoted
 
 

@@ -8,7 +8,7 @@ from tracetwin.core.evidence import Example, History
 from tracetwin.core.parts import Expression, cells_read, parts_of
 from tracetwin.core.schema import SCOPE, EntityType, Schema, is_field, shown_name
 from tracetwin.core.state import Row
-from tracetwin.language.functions import as_number, decimal_places
+from tracetwin.language.functions.numbers import as_number, decimal_places
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.explain import EMBEDS, PROPOSERS, Explainer, Proposers, cheapest
 from tracetwin.learn.synthesis.expressions.question import Question, entities_in

@@ -7,9 +7,9 @@ from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import Schema
 from tracetwin.language.apply import applied
-from tracetwin.language.arrays import digest_of
 from tracetwin.language.cases import look_up
 from tracetwin.language.doubts import Unknown
+from tracetwin.language.functions.arrays import digest_of
 from tracetwin.language.inputs import Field
 from tracetwin.language.structures import Object
 from tracetwin.language.views import Listed, keyed

@@ -10,7 +10,7 @@ from tracetwin.core.schema import is_field
 from tracetwin.language.apply import applied
 from tracetwin.language.cases import Changed, if_sent, unless_empty, when
 from tracetwin.language.doubts import Agreed, Unknown
-from tracetwin.language.functions import decimal_places
+from tracetwin.language.functions.numbers import decimal_places
 from tracetwin.language.inputs import Constant, Keep, Sent
 from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon

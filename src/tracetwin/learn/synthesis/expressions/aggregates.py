@@ -15,7 +15,7 @@ from tracetwin.language.apply import applied, template
 from tracetwin.language.cases import look_up
 from tracetwin.language.doubts import Assumed
 from tracetwin.language.follow import Follow
-from tracetwin.language.functions import as_number, decimal_places
+from tracetwin.language.functions.numbers import as_number, decimal_places
 from tracetwin.language.inputs import Constant, Field
 from tracetwin.language.links import address_of, tree_references
 from tracetwin.language.rows import Ancestors, Referrers, Results

@@ -12,7 +12,7 @@ from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression, cells_read, is_generated, members_read, parts_of
 from tracetwin.language.apply import applied
 from tracetwin.language.cases import Case, Changed, IsSent, when
-from tracetwin.language.functions import as_number
+from tracetwin.language.functions.numbers import as_number
 from tracetwin.language.inputs import Constant, Keep
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.expressions.inputs import Input, inputs, pointers_relate

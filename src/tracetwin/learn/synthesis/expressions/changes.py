@@ -7,9 +7,9 @@ from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression, members_read
 from tracetwin.language.apply import applied
-from tracetwin.language.arrays import place_of
 from tracetwin.language.doubts import Assumed
 from tracetwin.language.follow import Relink
+from tracetwin.language.functions.arrays import place_of
 from tracetwin.language.inputs import Constant, Keep, PathValue, Sent
 from tracetwin.language.links import sort_key
 from tracetwin.language.structures import Array, Each, Object

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.language.apply import applied
-from tracetwin.language.functions import TIME_UNITS
+from tracetwin.language.functions.times import TIME_UNITS
 from tracetwin.language.generated import MINUTE, Clock
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import Cost

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import FACET, is_field, shown_name
 from tracetwin.language.doubts import Unique
-from tracetwin.language.functions import as_number
+from tracetwin.language.functions.numbers import as_number
 from tracetwin.language.generated import Counter
 from tracetwin.language.inputs import Stored
 from tracetwin.learn import lexicon

@@ -9,7 +9,7 @@ from itertools import islice, pairwise, takewhile
 from tracetwin.core.evidence import Example, History
 from tracetwin.core.parts import Expression
 from tracetwin.language.apply import applied, template
-from tracetwin.language.functions import split_revision
+from tracetwin.language.functions.numbers import split_revision
 from tracetwin.language.generated import (
     OPAQUE_TAG,
     Counter,

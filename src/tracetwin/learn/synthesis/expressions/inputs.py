@@ -12,7 +12,7 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.schema import FACET, Reference, is_field, shown_name
 from tracetwin.core.state import Row
 from tracetwin.language.follow import Follow
-from tracetwin.language.functions import as_number
+from tracetwin.language.functions.numbers import as_number
 from tracetwin.language.inputs import Element, Field, PathValue, QueryValue, Sent
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.expressions.question import Question

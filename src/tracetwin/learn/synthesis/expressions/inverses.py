@@ -6,15 +6,10 @@ from dataclasses import asdict, dataclass, field
 from tracetwin.core.parts import Expression
 from tracetwin.core.schema import shown_name
 from tracetwin.language.apply import applied
-from tracetwin.language.functions import (
-    FUNCTIONS,
-    TEXT_UNITS,
-    Doubtful,
-    UnfitValueError,
-    as_number,
-    decimal_places,
-    json_number,
-)
+from tracetwin.language.functions import FUNCTIONS
+from tracetwin.language.functions.arrays import TEXT_UNITS
+from tracetwin.language.functions.function import Doubtful, UnfitValueError
+from tracetwin.language.functions.numbers import as_number, decimal_places, json_number
 from tracetwin.language.inputs import Constant
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import STEP, Need

@@ -17,7 +17,8 @@ from typing import NamedTuple
 from tracetwin.core.evidence import Example
 from tracetwin.core.parts import Expression
 from tracetwin.language.apply import applied
-from tracetwin.language.functions import OPERATORS, ROUNDINGS, TIME_UNITS, as_number, json_number
+from tracetwin.language.functions.numbers import OPERATORS, ROUNDINGS, as_number, json_number
+from tracetwin.language.functions.times import TIME_UNITS
 from tracetwin.language.inputs import Constant, Keep
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import Need

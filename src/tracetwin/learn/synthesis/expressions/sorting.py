@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tracetwin.core.parts import Expression
 from tracetwin.language.apply import applied
-from tracetwin.language.functions import sorting_key
+from tracetwin.language.functions.arrays import sorting_key
 from tracetwin.language.inputs import Keep
 from tracetwin.learn.lexicon import STEP
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question

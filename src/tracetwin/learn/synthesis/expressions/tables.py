@@ -17,7 +17,8 @@ from tracetwin.language.apply import applied
 from tracetwin.language.cases import Case, look_up
 from tracetwin.language.doubts import Assumed, Refused
 from tracetwin.language.follow import as_on_siblings
-from tracetwin.language.functions import as_number, outline
+from tracetwin.language.functions.numbers import as_number
+from tracetwin.language.functions.texts import outline
 from tracetwin.language.inputs import Constant, Stored
 from tracetwin.language.structures import Object
 from tracetwin.learn import lexicon

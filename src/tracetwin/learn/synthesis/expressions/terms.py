@@ -14,7 +14,9 @@ from tracetwin.core.parts import Expression
 from tracetwin.core.schema import is_field
 from tracetwin.language.apply import applied
 from tracetwin.language.cases import while_empty
-from tracetwin.language.functions import DATE_PARTS, DIGESTS, ENCODINGS, FUNCTIONS, TEXT, digest_input
+from tracetwin.language.functions import FUNCTIONS
+from tracetwin.language.functions.texts import DIGESTS, ENCODINGS, TEXT, digest_input
+from tracetwin.language.functions.times import DATE_PARTS
 from tracetwin.language.inputs import Keep
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import STEP, Cost, Need
