@@ -29,7 +29,7 @@ class Referrers(Rows):
     order: Order | None = None  # or else the oldest is first
     moved_last: bool = False  # whether those that a write linked follow the others
 
-    @property
+    @cached_property
     def type(self) -> str:
         return self.reference.type
 
@@ -73,15 +73,12 @@ class Referrers(Rows):
 
     def _addresses(self, context: EvalContext, row: Row | None) -> list[tuple[str, ...]] | None:
         """The values that the rows hold at the pointers."""
-        wanted = tuple(as_text(value.evaluate(context)) for _, value in self.where)
+        wanted = tuple(as_text(value.evaluate(context)) for _, value in self.where) if self.where else ()
         if not self.reference.pointers:
             return [wanted]
-        targets = [row] if row and row.type == self.reference.target else []
-        keys = {target.key for target in targets}
-        for target in targets:
-            children = context.referrers(self.below, target) if self.below else ()
-            targets += [child for child in children if child.key not in keys]
-            keys.update(child.key for child in children)
+        if row is None or row.type != self.reference.target:
+            return []
+        targets = _subtree(context, self.below, row) if self.below else [row]
         found = [values for target in targets for values in target.addresses(self.reference.target_pointers)]
         return None if None in found else [(*values, *wanted) for values in found if values]
 
@@ -202,3 +199,12 @@ class Results(Rows):
 
     def describe(self) -> str:
         return f"the entities {'that match' if self.matching else 'shown'}"
+
+
+def _subtree(context: EvalContext, tree: Reference, root: Row) -> list[Row]:
+    rows, keys = [root], {root.key}
+    for row in rows:
+        children = [child for child in context.referrers(tree, row) if child.key not in keys]
+        keys.update(child.key for child in children)
+        rows += children
+    return rows
