@@ -259,3 +259,14 @@ def test_a_route_that_only_ever_rejected_keeps_a_bulk_delete_from_guessing(twin_
     tags.add("DELETE /tags", {"ids": [7]})
     tags.look(7)
     assert refusal(twin_from(tags).delete("/tags", {"ids": [6]})) == "referenced-entity"
+
+
+def test_a_cascade_reaches_down_a_tree_further_than_it_was_recorded(twin_from):
+    parents = {31: None, 32: 31, 33: 32, 34: 33, 35: None, 36: 35, 37: None}
+    rows = ({"id": id, "name": f"Bin {id - 30}", "parent_id": parent} for id, parent in parents.items())
+    bins = Shelf("/bins", *rows)
+    del bins.rows[36]
+    bins.delete(35)
+    twin = twin_from(bins)
+    assert twin.delete("/bins/31").status == 204
+    assert ids(twin.get("/bins")) == [35, 36, 37]

@@ -48,3 +48,19 @@ def test_what_lies_under_a_renamed_path_moves(twin_from):
     served(twin.patch("/pools/north", {"name": "arctic"}))
     assert served(twin.get("/pools/arctic/jobs/7"))["title"] == "Dredge"
     assert not twin.get("/pools/north/jobs/7").ok
+
+
+def test_what_lies_two_levels_under_a_renamed_path_moves_too(twin_from):
+    names = ("north", "south", "east")
+    pools = Shelf("/pools", *({"id": 41 + n, "name": name} for n, name in enumerate(names)), key="name")
+    Shelf("/pools/north/jobs", {"id": 7, "title": "Dredge"}, {"id": 8, "title": "Survey"}, within=pools)
+    Shelf("/pools/south/jobs", {"id": 9, "title": "Tow"}, within=pools)
+    Shelf("/pools/north/jobs/7/logs", {"id": 61, "text": "Silt"}, {"id": 62, "text": "Clay"}, within=pools)
+    Shelf("/pools/south/jobs/9/logs", {"id": 63, "text": "Rope"}, within=pools)
+    pools.rows["west"] = pools.rows.pop("east") | {"name": "west"}
+    pools.add("PATCH /pools/east", {"name": "west"}, pools.rows["west"])
+    pools.look("west", "east")
+    twin = twin_from(pools)
+    served(twin.patch("/pools/south", {"name": "tropic"}))
+    assert served(twin.get("/pools/tropic/jobs/9/logs/63"))["text"] == "Rope"
+    assert not twin.get("/pools/south/jobs/9/logs/63").ok

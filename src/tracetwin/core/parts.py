@@ -15,8 +15,8 @@ from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
 if TYPE_CHECKING:
     from tracetwin.core.context import EvalContext
     from tracetwin.core.operation import Reply
+    from tracetwin.core.rows import Rows
     from tracetwin.core.schema import Reference
-    from tracetwin.core.state import Row
 
 
 class Argument(NamedTuple):
@@ -184,42 +184,6 @@ class Expression(Part):
     def stored(self, value: Json) -> Json:
         """As a formula that `stores`: what its cell must keep of a value that a read showed."""
         return value
-
-
-class Rows(Part):
-    """Picks out a set of rows."""
-
-    @property
-    def type(self) -> str:
-        """Of the rows, if they lie beyond the call's own."""
-        return ""
-
-    @property
-    def walks(self) -> Literal["up", "down"] | None:
-        """Which way it goes through a tree, if it does."""
-        return None
-
-    def find(self, context: EvalContext, row: Row | None) -> Iterable[Row] | None:
-        """Those that the state holds, for the row in hand. None if it does not say which they are."""
-        raise NotImplementedError
-
-    def count(self, context: EvalContext) -> int | None:
-        rows = self.find(context, context.row)
-        return None if rows is None else len(list(rows))
-
-    def is_whole(self, context: EvalContext) -> bool:
-        """Whether no unknown value, and no unexplained write, may hide one of them."""
-        return True
-
-    def are_all_held(self, context: EvalContext) -> bool:
-        """Whether the application has none beyond those that answers showed."""
-        return False
-
-    def follows(self, reference: Reference) -> bool:
-        return False
-
-    def describe_each(self) -> str:
-        return f"each of {self.describe()}"
 
 
 class Address(Part):

@@ -7,7 +7,8 @@ from decimal import Decimal
 from typing import Literal
 
 from tracetwin.core.context import EvalContext
-from tracetwin.core.parts import Expression, Rows, cells_read, parts_of
+from tracetwin.core.parts import Expression, cells_read, parts_of
+from tracetwin.core.rows import Rows
 from tracetwin.core.schema import EntityType, Reference
 from tracetwin.language.functions.numbers import add_up, json_number
 from tracetwin.language.links import address_of, sort_key

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tracetwin.core.context import EvalContext, Stop, refuse
-from tracetwin.core.parts import Effect, Expression, Rows, is_generated
+from tracetwin.core.parts import Effect, Expression, is_generated
+from tracetwin.core.rows import Rows
 from tracetwin.core.schema import SCOPE, Reference, is_field
 from tracetwin.core.state import MEMBERSHIP, Row
 from tracetwin.language.doubts import Unknown

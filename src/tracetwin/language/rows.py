@@ -7,7 +7,8 @@ from itertools import islice
 from typing import Literal
 
 from tracetwin.core.context import EvalContext, refuse
-from tracetwin.core.parts import Expression, Rows, parts_of
+from tracetwin.core.parts import Expression, parts_of
+from tracetwin.core.rows import Rows
 from tracetwin.core.schema import Reference
 from tracetwin.core.state import Row
 from tracetwin.language.links import address_of, knows_referrers
