@@ -14,7 +14,7 @@ from tracetwin.learn.history.entities import Entity, overlap
 from tracetwin.learn.history.entity_history import START, EntityHistory
 from tracetwin.learn.history.late_changes import OtherWriters
 from tracetwin.learn.history.membership import Membership
-from tracetwin.learn.history.sent_names import heeded_names
+from tracetwin.learn.history.sent_names import note_sent_names
 from tracetwin.learn.history.timeline import Timeline
 from tracetwin.learn.history.tracking import follow
 from tracetwin.learn.history.views import Views, learn_views
@@ -41,16 +41,11 @@ class Observation:
     views: dict[Resource, Views]
     histories: dict[Entity, EntityHistory]
 
-    @property
-    def cells(self) -> dict[Resource, list[str]]:
-        return {resource: views.all_cells for resource, views in self.views.items()}
-
     def history(self, storing: Storing = lambda type, cells: cells) -> History:
         layout = self.layout
         tools = [route.tool for _, route in sorted(layout.route_of.items())]
-        history = History(
-            layout.exchanges, list(layout.parameters), tools, self.starts, shown_by=self._shown_by
-        )
+        history = History(layout.exchanges, list(layout.parameters), tools, self.starts)
+        history.shown_by = self._shown_by
         history.targets = {ordinal: [] for ordinal in self.timeline.ordinals}
         history.rows = {resource.name: [] for resource in layout.resources}
         changes: Changes = {}
@@ -65,39 +60,25 @@ class Observation:
                 )
                 changes.setdefault((entity.capture, ordinal), {})[entity.resource.name, entity.key] = row
                 # An entity that two captures share is one witness, or all its values would seem to recur.
-                if (
-                    row
-                    and not index
-                    and witnesses.setdefault(_given_texts(row), entity.capture) == entity.capture
-                ):
-                    history.rows[row.type].append(row)
+                if row and not index:
+                    witness = witnesses.setdefault(_given_texts(row), entity.capture)
+                    history.rows[row.type] += [row] if witness == entity.capture else []
         for sightings in history.sightings.values():
             sightings.sort(key=lambda sighting: sighting.position)
         self._unfold(history, changes)
         history.overlapped = set(self._overlapped(history))
-        aimed = ((ordinal, target) for ordinal, targets in history.targets.items() for target in targets)
-        by_type = grouped(aimed, lambda pair: pair[1].type)
-        for type in history.rows:
-            writes = by_type.get(type, [])
-            history.sent[type] = heeded_names(history, writes)
-            history.created_with[type] = heeded_names(
-                history, [pair for pair in writes if pair[1].kind == "create"]
-            )
+        note_sent_names(history)
         return history
 
     def _row(self, entity: Entity, cells: JsonObject, ordinal: int) -> Row:
-        row = Row(
-            entity.resource.name,
-            entity.key,
-            {cell: value for cell, value in cells.items() if value is not ABSENT},
-        )
+        kept = {cell: value for cell, value in cells.items() if value is not ABSENT}
+        row = Row(entity.resource.name, entity.key, kept)
         if ordinal == START:
             unwritten = (
                 read for read in reversed(entity.occurrences) if not entity.writes_until(read.ordinal)
             )
-            return replace(
-                row, ordinals=tuple(sorted({read.variant: read.ordinal for read in unwritten}.values()))
-            )
+            first_by_variant = {read.variant: read.ordinal for read in unwritten}
+            return replace(row, ordinals=tuple(sorted(first_by_variant.values())))
         written = entity.writes_until(ordinal)
         return replace(row, written_at=entity.writes[written - 1].exchange.started) if written else row
 
@@ -144,9 +125,8 @@ class Observation:
         """The reads that ran at the same time as a write to their type."""
         for variant in (variant for variant in self.layout.variants if not variant.writes):
             for read in variant.exchanges:
-                for ordinal in history.writes_between(
-                    read.ordinal - NEARBY_EXCHANGES, read.ordinal + NEARBY_EXCHANGES
-                ):
+                first, last = read.ordinal - NEARBY_EXCHANGES, read.ordinal + NEARBY_EXCHANGES
+                for ordinal in history.writes_between(first, last):
                     together = history.capture_of(ordinal) == history.capture_of(read.ordinal)
                     if variant.resource and together and overlap(read, history.exchanges[ordinal]):
                         types = (target.type for target in history.targets[ordinal])
@@ -187,9 +167,8 @@ def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Obser
             histories[entity].settle(writers, (*appeared[entity], START)[0])
             if not entity.deleted:
                 histories[entity].note_membership(appeared[entity], membership.vanished(entity))
-    return Observation(
-        layout, starts, timeline, sorted(entities, key=lambda entity: entity.key), views, histories
-    )
+    entities.sort(key=lambda entity: entity.key)
+    return Observation(layout, starts, timeline, entities, views, histories)
 
 
 def _given_texts(row: Row) -> Hashable:

@@ -50,9 +50,8 @@ def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
         links = {variant.facet for variant in layout.variants_of(resource) if variant.links_at is not None}
         rows = versions[resource.name]
         rows = rows[:SAMPLE_OF_ENTITIES] + rows[SAMPLE_OF_ENTITIES:][-SAMPLE_OF_ENTITIES:]
-        for cell in dict.fromkeys(
-            cell for row in rows for cell in row.cells if is_field(cell) or cell in links
-        ):
+        cells = (cell for row in rows for cell in row.cells if is_field(cell) or cell in links)
+        for cell in dict.fromkeys(cells):
             found += islice(_references(resource, cell, rows, keys), 1)
     return tuple(
         reference for reference in dict.fromkeys(found) if not _is_a_copied_name(reference, found, history)
@@ -109,11 +108,8 @@ def _references(resource: Resource, cell: str, rows: list[Row], keys: list[_Key]
         is_ambiguous = not scope and any(
             len({(*row.addresses(outer),) for row in key.versions[id]}) > 1 for id in known
         )
-        if (
-            fits
-            and not is_ambiguous
-            and not (key.resource is resource and _names_no_other(key, named, scope))
-        ):
+        names_no_other = key.resource is resource and _names_no_other(key, named, scope)
+        if fits and not is_ambiguous and not names_no_other:
             target = pointers.child("", key.field)
             yield Reference(resource.name, (*scope, at), key.resource.name, (*scope, target))
 

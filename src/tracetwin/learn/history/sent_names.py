@@ -4,10 +4,20 @@ from collections import Counter
 
 from tracetwin.core.evidence import History, Target
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, equal, is_integer, is_scalar
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, equal, grouped, is_integer, is_scalar
 
 
-def heeded_names(history: History, writes: list[tuple[int, Target]]) -> set[str]:
+def note_sent_names(history: History) -> None:
+    aimed = ((ordinal, target) for ordinal, targets in history.targets.items() for target in targets)
+    by_type = grouped(aimed, lambda pair: pair[1].type)
+    for type in history.rows:
+        writes = by_type.get(type, [])
+        creates = [(ordinal, target) for ordinal, target in writes if target.kind == "create"]
+        history.sent[type] = _heeded_names(history, writes)
+        history.created_with[type] = _heeded_names(history, creates)
+
+
+def _heeded_names(history: History, writes: list[tuple[int, Target]]) -> set[str]:
     """The names of the members that some writes to one type sent, but for those that were ignored.
 
     One number that was overruled settles it, since other calls may have sent a counter's value by chance.

@@ -35,10 +35,9 @@ def follow(
         if ordinal not in found:
             tracker.miss(exchange, variant)
             continue
-        for place in (
-            place for place in layout.places_along(variant.shape[:-1]) if place.resource in trackers
-        ):
-            trackers[place.resource][capture].pass_through(exchange, place.bindings(variant.route))
+        for place in layout.places_along(variant.shape[:-1]):
+            if place.resource in trackers:
+                trackers[place.resource][capture].pass_through(exchange, place.bindings(variant.route))
         (tracker.write if variant.writes else tracker.read)(exchange, variant)
     every = [tracker for by_capture in trackers.values() for tracker in by_capture]
     return [entity for tracker in every for entity in tracker.entities], {

@@ -111,9 +111,8 @@ def _note_cells(views: Views, entities: list[Entity]) -> None:
     in_paths = (pointers.head(at) for entity in entities for at in entity.named if at.startswith("/" + SCOPE))
     latest = {shown.variant: shown for entity in entities for shown in entity.occurrences}
     ranked = sorted(latest, key=lambda variant: (variant.writes, not variant.addressed, bool(variant.facet)))
-    views.all_cells = list(
-        dict.fromkeys([*in_paths, *(cell for variant in ranked for cell in views.cells(latest[variant]))])
-    )
+    in_views = (cell for variant in ranked for cell in views.cells(latest[variant]))
+    views.all_cells = list(dict.fromkeys([*in_paths, *in_views]))
     members = (
         pair for entity in entities for shown in entity.occurrences[:2] for pair in shown.members.items()
     )

@@ -126,9 +126,8 @@ class _Group:
             for ordinal in route.ordinals
         }
         usable = [name for name in candidates if all(name in shown for shown in self._objects)]
-        return sorted(
-            usable, key=lambda name: -len(named & {as_text(shown[name]) for shown in self._objects})
-        )
+        held = {name: {as_text(shown[name]) for shown in self._objects} for name in usable}
+        return sorted(usable, key=lambda name: -len(named & held[name]))
 
     def _path_cells(self, variant: Variant, outer: dict[Shape, str], id: str | None) -> tuple[str, ...]:
         """The pointer of the cell that each parameter of a variant's path gives."""

@@ -26,9 +26,8 @@ def with_facets_and_documents(layout: Layout) -> Layout:
         elif any(isinstance(body, dict | list) or is_id_value(body) for body in bodies):
             packing = Packing(parts=variant.packing.parts)
             whole = replace(variant, pointer=None, many=False, addressed=True, packing=packing)
-            variants.append(
-                placed := _as_facet(layout, whole) or _as_document(_usual_calls(whole), resources)
-            )
+            placed = _as_facet(layout, whole) or _as_document(_usual_calls(whole), resources)
+            variants.append(placed)
             assert placed.resource
             resources[placed.resource.name] = placed.resource
     return replace(layout, resources=tuple(resources.values()), variants=tuple(variants))
@@ -37,9 +36,8 @@ def with_facets_and_documents(layout: Layout) -> Layout:
 def _as_facet(layout: Layout, variant: Variant) -> Variant | None:
     """More of the entity that the path runs through, or that an argument names."""
     outer = prefixes(variant.shape)
-    variant = replace(
-        variant, facet_at=payload_pointer(variant) if variant.links_at is None else variant.links_at
-    )
+    at = payload_pointer(variant) if variant.links_at is None else variant.links_at
+    variant = replace(variant, facet_at=at)
     if not outer and (named := named_by_argument(layout.resources, variant.route, variant.exchanges)):
         return replace(
             variant, resource=named[0], bindings=named[1], facet=_facet(variant, variant.shape[-1:])

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
@@ -58,10 +59,7 @@ def _named_by_path(layout: Layout, read: Variant) -> Variant | None:
     for place in dict.fromkeys(at for call in read.exchanges[:3] for at in object_places(call.answer.body)):
         trial = replace(read, pointer=place, addressed=True)
         echoing: dict[str, list[Exchange]] = {}
-        second = place[:-1] + "1" if place.endswith("/0") else None
-        for exchange in (
-            call for call in read.exchanges if not (second and pointers.gather(call.answer.body, second))
-        ):
+        for exchange in filter(partial(_has_no_second, place), read.exchanges):
             text = layout.parameters[exchange.ordinal][read.route.parameters[-1]]
             for name, value in (trial.objects(exchange) or [{}])[0].items():
                 if is_scalar(value) and str(value) == text:
@@ -72,6 +70,10 @@ def _named_by_path(layout: Layout, read: Variant) -> Variant | None:
             ]
     payload = payload_pointer(read)
     return min(found, key=lambda item: (-len(item.exchanges), item.pointer != payload), default=None)
+
+
+def _has_no_second(place: str, exchange: Exchange) -> bool:
+    return not (place.endswith("/0") and pointers.gather(exchange.answer.body, f"{place[:-1]}1"))
 
 
 def _places(read: Variant) -> list[Variant]:

@@ -96,9 +96,8 @@ def _possible(read: Variant) -> Iterator[list[Variant]]:
 
 def _containers(read: Variant, *, inside_entities: bool) -> list[Container]:
     """The arrays and maps of the fullest answer that may be what is listed, the likeliest first."""
-    body = max(
-        (exchange.answer.body for exchange in read.exchanges[:SAMPLE]), key=lambda body: len(str(body))
-    )
+    bodies = (exchange.answer.body for exchange in read.exchanges[:SAMPLE])
+    body = max(bodies, key=lambda body: len(str(body)))
 
     def lies_beside_an_id(at: str) -> bool:
         """Where operations share a path, the root's id is that of the call."""
@@ -136,9 +135,8 @@ def _object_packings(container: Json) -> Iterator[Packing]:
         if len(objects) == 1:
             yield Packing(inside=inside)
         elif all(isinstance(element, dict) for element in inner):
-            yield from (
-                Packing(id_name=id, id_at=pointers.child(inside, id)) for id in identities([inner])[:2]
-            )
+            for id in identities([inner])[:2]:
+                yield Packing(id_name=id, id_at=pointers.child(inside, id))
 
 
 def _is_evident(trial: Variant, container: Json) -> bool:
@@ -210,12 +208,10 @@ def _lists_of_ids(read: Variant, container: Container, item: Variant) -> Iterato
         packings += [item.packing] if item.packing.id_at else []
     for trial in filter(None, (_fitted(read, at, packing) for packing in packings)):
         listed, named = set(trial.versions(id)), set(item.versions(id))
-        if len(listed & named) >= min(2, len(named)) or (
-            len(listed) > 1 and all(map(is_opaque, listed | named))
-        ):
-            yield _with_fuller_apart(
-                replace(trial, tied_to=item), [] if trial.packing.keyed else [*members], item
-            )
+        are_random = len(listed) > 1 and all(map(is_opaque, listed | named))
+        if are_random or len(listed & named) >= min(2, len(named)):
+            listing = replace(trial, tied_to=item)
+            yield [listing] if trial.packing.keyed else _with_fuller_apart(listing, list(members), item)
 
 
 def _with_fuller_apart(listing: Variant, members: list[str], item: Variant) -> list[Variant]:

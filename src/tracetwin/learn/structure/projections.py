@@ -15,12 +15,9 @@ def split_projections(read: Variant) -> list[Variant]:
     if not projecting:
         return [read]
     # `fields=title` may show just what `verbose=1` does, and so hide it.
-    projecting |= _projecting(
-        read, [call for call in read.exchanges if projecting.isdisjoint(dict(call.call.query))]
-    )
-    groups = grouped(
-        read.exchanges, lambda call: tuple(pair for pair in call.call.query if pair[0] in projecting)
-    )
+    plainer = [call for call in read.exchanges if projecting.isdisjoint(dict(call.call.query))]
+    names = projecting | _projecting(read, plainer)
+    groups = grouped(read.exchanges, lambda call: tuple(pair for pair in call.call.query if pair[0] in names))
     return [
         replace(read, exchanges=groups[query], projection=query)
         for query in sorted(groups, key=len, reverse=True)

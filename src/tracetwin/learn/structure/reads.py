@@ -85,9 +85,8 @@ def _with_lists(layout: Layout, reads: list[Variant], chooser: Chooser) -> list[
             variants.append(read)
         elif read.packing.in_folder:
             for item in [item for item in items if collection_shape(item) == collection_shape(read)][:1]:
-                variants.append(
-                    replace(read, packing=replace(read.packing, id_name=item.id_name), tied_to=item)
-                )
+                packing = replace(read.packing, id_name=item.id_name)
+                variants.append(replace(read, packing=packing, tied_to=item))
         else:
             options = partial(list_options, layout, read, items)
             for listing in chooser.choose(Question.LIST, read.route.tool, options, read.route.ordinals):
@@ -151,10 +150,8 @@ def _creates(layout: Layout, reads: list[Variant]) -> Iterator[Variant]:
         if write.route.method != "POST" or write.route.selector or write.ends_in_a_parameter or not recorded:
             continue
         # Children that only their parent shows are a part of it.
-        is_new = all(call.answer.status == 201 for call in recorded) and not _parents_field(
-            layout, write.shape
-        )
-        if write.shape in listed or is_new:
+        says_created = all(call.answer.status == 201 for call in recorded)
+        if write.shape in listed or (says_created and not _parents_field(layout, write.shape)):
             places = object_places(recorded[0].answer.body)[:3]
             trials = filter(_shows_ids, (replace(write, exchanges=recorded, pointer=at) for at in places))
             # An envelope may have an id of its own, and then the entity is the one with more fields.

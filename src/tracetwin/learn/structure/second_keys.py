@@ -56,8 +56,7 @@ def _second_key(layout: Layout, item: Variant, place: Place) -> str | None:
         if len(shown) == 1 and str(pointers.get(shown[0], place.pointers[-1])) != text
     )
     for name in (pointers.head(at) for at in places_holding(others) if at.count("/") == 1):
-        if name in unique_fields(
-            [members for members in place.resource.lists if members and name in members[0]]
-        ):
+        lists = [members for members in place.resource.lists if members and name in members[0]]
+        if name in unique_fields(lists):
             return name
     return None

@@ -41,25 +41,20 @@ class Segments:
         self._calls: dict[Parts, list[_Call]] = {}  # by the template above each position
         for template, recorded in self.as_found.items():
             parts = segments(template)
-            for index in (
-                index for index, part in enumerate(parts) if part and "+}" not in "".join(parts[:index])
-            ):
-                below = self._calls.setdefault(parts[:index], [])
-                below += [
-                    _Call(parts[index:], segments(call.call.path.rstrip("/"))[index:], call)
-                    for call in recorded
-                ]
-        self._keyed = self._keyed_positions(
-            {entry[:-1] for entry in names_listed(exchanges) if is_folder(entry)}
-        )
+            paths = [(segments(exchange.call.path.rstrip("/")), exchange) for exchange in recorded]
+            for index, part in enumerate(parts):
+                if part and "+}" not in "".join(parts[:index]):
+                    below = (_Call(parts[index:], texts[index:], exchange) for texts, exchange in paths)
+                    self._calls.setdefault(parts[:index], []).extend(below)
+        folders = {entry.removesuffix("/") for entry in names_listed(exchanges) if is_folder(entry)}
+        self._keyed = self._keyed_positions(folders)
 
     def templates(self, chooser: Chooser) -> Templates:
         readings = {}
         for above, calls in self._calls.items():
             ordinals = (call.exchange.ordinal for call in calls)
-            if reading := chooser.choose(
-                Question.SEGMENT, "/".join(above), partial(self._options, above), ordinals
-            ):
+            options = partial(self._options, above)
+            if reading := chooser.choose(Question.SEGMENT, "/".join(above), options, ordinals):
                 readings[above] = reading
         chosen: Templates = {}
         for template, exchanges in self.as_found.items():

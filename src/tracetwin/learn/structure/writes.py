@@ -39,9 +39,8 @@ class Writes:
     def lay_out(self, chooser: Chooser) -> Layout:
         variants = list(self._layout.variants)
         for subject, (targets, ordinals) in self._targets.items():
-            variants += self._with_payloads(
-                chooser.choose(Question.TARGET, subject, targets.options, ordinals)
-            )
+            aimed = chooser.choose(Question.TARGET, subject, targets.options, ordinals)
+            variants += self._with_payloads(aimed)
         return replace(self._layout, variants=tuple(variants))
 
 
@@ -75,10 +74,10 @@ def _payload(layout: Layout, write: Variant, resource: Resource, exchange: Excha
     """Where an answer holds the entity that was written, or the array of them."""
     body, id = exchange.answer.body, resource.id_field
     if write.elements is not None:
-        arrays = ((at, value) for at, value in pointers.walk(body, arrays=False) if isinstance(value, list))
-        return next(
-            (at for at, array in arrays if array and isinstance(array[0], dict) and id in array[0]), None
-        )
+        for at, value in pointers.walk(body, arrays=False):
+            if isinstance(value, list) and value and isinstance(value[0], dict) and id in value[0]:
+                return at
+        return None
     scored = []
     for at in object_places(body):
         shown = flattened(pointers.get(body, at))

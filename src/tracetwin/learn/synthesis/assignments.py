@@ -30,7 +30,7 @@ def learn_assignments(
     assert variant.resource
     type, explainer = background.type_of(variant), background.explainer
     purpose: Purpose = "create" if kind == "create" else "update"
-    cells = background.observation.cells[variant.resource]
+    cells = background.observation.views[variant.resource].all_cells
     stored = (cell for cell in cells if cell not in type.formulas or type.formulas[cell].stores)
     examples = {cell: _examples(background, cases, cell) for cell in stored if not cell.startswith(SCOPE)}
     sent = {
