@@ -137,12 +137,16 @@ class EntityHistory:
         early, late = {}, {}
         sent, is_edited = interval.sent, interval.write is not None and interval.write.kind != "create"
         for cell, value in interval.first.items():
-            if equal(old := held.get(cell), value) or shown_name(cell) in sent:
+            old, is_sent = held.get(cell), shown_name(cell) in sent
+            # A value that is sent replaces what was there, but an array may only be added to.
+            if equal(old, value) or (is_sent and not isinstance(old, list)):
                 continue
             if writes := writers.of(cell, old, value, is_edited=is_edited):
                 if writes.intersection(self._timeline.between(last_shown.get(cell, start), start)):
                     early[cell] = UNKNOWN
-                if writes.intersection(self._timeline.between(start, interval.shown_by(cell))):
+                if not is_sent and writes.intersection(
+                    self._timeline.between(start, interval.shown_by(cell))
+                ):
                     late[cell] = UNKNOWN
         return early, late
 
