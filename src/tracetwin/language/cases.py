@@ -15,9 +15,7 @@ from tracetwin.values.data import ABSENT, UNKNOWN, Json, equal, is_scalar, quote
 
 @dataclass(frozen=True)
 class Case(Expression):
-    """The value of a subject decides which expression applies.
-
-    With no `otherwise`, any other value is refused, or by inference gives an unknown result.
+    """The value of a subject decides which expression applies. With no `otherwise`, other values are refused.
 
     Example: `"state": "closed"` sets `closed_at`; `"priority"` is stored if it is sent, and is otherwise 3.
     """
@@ -26,6 +24,7 @@ class Case(Expression):
     keys: tuple[Json, ...]
     outcomes: tuple[Expression, ...]
     otherwise: Expression | None = None
+    is_open: bool = False  # whether an inference takes another value, and leaves the result unknown
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         value = self.subject.evaluate(context)
@@ -36,7 +35,7 @@ class Case(Expression):
             return UNKNOWN
         if self.otherwise is None:
             known = " or ".join(map(quoted, self._recorded))
-            doubt = refuse if context.is_recorded else context.assume
+            doubt = context.assume if self.is_open and not context.is_recorded else refuse
             doubt(
                 "value-not-accepted",
                 f"{quoted(value)} stands for {self.subject.describe()}, known only as {known}.",

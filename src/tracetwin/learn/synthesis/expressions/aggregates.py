@@ -147,7 +147,11 @@ def values_in_use(question: Question) -> Iterator[Candidate]:
             and not names.isdisjoint(map(str, value if isinstance(value, list) else [value]))
         )
         for cell in dict.fromkeys(cells):
-            yield Candidate(Aggregate(operation, (all_of(type),), Field(pointers.child("", cell))))
+            # Beside a list, they may be those of the entities that match.
+            is_listed = context.page and question.type and question.type.name == type
+            sets = (Results(), all_of(type)) if is_listed else (all_of(type),)
+            value = Field(pointers.child("", cell))
+            yield from question.choose(Candidate(Aggregate(operation, (found,), value)) for found in sets)
 
 
 def ancestry(question: Question) -> Iterator[Candidate]:
@@ -183,8 +187,16 @@ def totals(question: Question) -> Iterator[Candidate]:
 
 
 def subtotals(question: Question) -> Iterator[Candidate]:
-    """A number counts the matching entities that have some flag or state, or sums one of their fields."""
+    """A count of the matching entities that have some flag or state, a sum of a field, or its latest time."""
     rows = [row for page in pages_of(question) for row in page.shown[:20]]
+    if rows and question.varies and read_clock(question.telling.value):
+        times = (at for at, value in fields_of(question.context, rows[0]) if read_clock(value))
+        latest = (
+            Aggregate("highest", (Results(matching),), Field(at))
+            for at in times
+            for matching in (True, False)
+        )
+        yield from question.choose(map(Candidate, latest))
     if not rows or not all(map(as_number, filter(None, question.values))) or not any(question.values):
         return
     states = list[tuple[str, Json]]()
@@ -222,7 +234,9 @@ def _counter(question: Question, name: frozenset[str], selection: Selection) -> 
                 return
             seen.setdefault(address, set()).add(count)
     has_moved = any(len(numbers) > 1 for numbers in seen.values())
-    counts_something = naming > 0 or not lexicon.COUNT.isdisjoint(name)
+    # Beside one entity, a plain `total` may as well count what the answer shows.
+    is_beside_one = question.purpose == "reply" and question.context.row is not None
+    counts_something = naming > 0 or not (is_beside_one or lexicon.COUNT.isdisjoint(name))
     if not seen or not any(question.values):
         if seen and naming > 1:
             says_all = len(name - lexicon.COUNT - nouns_of(selection[0])) <= len(selection[0].where)

@@ -258,7 +258,7 @@ def _write_by_word(question: Question, source: Input) -> Expression | None:
             return None
     table += _shown_by_held(question, source, [key for key, _ in table])
     keys, rules = zip(*table, strict=True)
-    switch = Case(source.expression, keys, rules)
+    switch = Case(source.expression, keys, rules, is_open=True)
     is_tied = pointers_relate(question.pointer, source.pointer) or question.purpose == "update"
     return switch if is_tied or is_generated(switch) or not _held_disagree(question, switch) else None
 
