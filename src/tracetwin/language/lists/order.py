@@ -195,5 +195,7 @@ def _with_numbers(text: str) -> list[int | str]:
 
 def _plain(text: str) -> str:
     """Without case or accents, as a database's language-aware collation first compares it."""
+    if text.isascii():
+        return text.lower()
     decomposed = unicodedata.normalize("NFKD", text.casefold())
     return "".join(char for char in decomposed if not unicodedata.combining(char))

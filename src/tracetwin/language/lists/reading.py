@@ -15,6 +15,7 @@ from tracetwin.language.lists.matching import describe_condition
 from tracetwin.values.data import JsonObject, quoted
 
 Role = Literal["filter", "sort", "fields", "size", "offset", "number", "end", "range", "cursor"]
+PAGING = frozenset({"size", "offset", "number", "end", "range", "cursor"})
 Sent = list[tuple["Parameter", Texts]]
 
 
@@ -78,7 +79,7 @@ class Parameter(Part):
 
     @property
     def pages(self) -> bool:
-        return self.role not in ("filter", "sort", "fields")
+        return self.role in PAGING
 
     def takes(self, name: str, texts: Texts) -> bool:
         return name == self.name and (self.values is None or texts in self.values)

@@ -5,7 +5,7 @@ Any other name is left to `Conventions`, which only --infer asks.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
 from itertools import chain
@@ -17,13 +17,14 @@ from tracetwin.language.lists.arguments import is_member
 from tracetwin.language.lists.conventions import Conventions
 from tracetwin.language.lists.listing import UNRECORDED, Listing
 from tracetwin.language.lists.order import Order, Ordering
-from tracetwin.language.lists.reading import Parameter
+from tracetwin.language.lists.paging import Paging
+from tracetwin.language.lists.reading import PAGING, Parameter, Reading
 from tracetwin.language.lists.sorts import Sort
 from tracetwin.language.lists.words import SEARCH_NAMES, WILDCARDS, plain_name
 from tracetwin.language.structures import Object
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.candidates import filters, searches, sorts
-from tracetwin.learn.synthesis.lists.draft import Draft, Offer, with_parameter
+from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, with_parameter
 from tracetwin.learn.synthesis.lists.fit import misfit
 from tracetwin.learn.synthesis.lists.replies import cases_of, reproduces
 from tracetwin.values import pointers
@@ -52,13 +53,13 @@ def borrow_parameters(draft: Draft) -> None:
     unused = {name for sibling in draft.siblings for name in sibling.listing.compound} - set(draft.names)
     lent = sorted(name for name in unused if plain_name(name) not in SEARCH_NAMES)
     draft.change(compound=(*draft.listing.compound, *lent), conventions=_conventions(draft))
-    draft.listing = _accepting(draft, [offer for offer in _offers(draft, draft.siblings) if not offer.pages])
+    draft.listing = _accepting(draft, _offers(draft, draft.siblings, paging=False))
 
 
 def share_paging(background: Background, drafts: list[Draft]) -> None:
     """Lists in one envelope are paged by the same code, so their page members are learned together."""
     for group in grouped(drafts, lambda draft: (draft.route.method, draft.envelope)).values():
-        if len(group) == 1 or not (paged := list(filter(_proved_paging, group))):
+        if len(group) == 1 or not (paged := [draft for draft in group if _proved(draft, paging=True)]):
             continue
         trials = {draft: replace(draft, listing=_paged_like(draft, paged)) for draft in (*paged, *group)}
         cases = {draft: cases_of(background, trial, draft.variants[0]) for draft, trial in trials.items()}
@@ -72,12 +73,12 @@ def share_paging(background: Background, drafts: list[Draft]) -> None:
                 draft.listing, draft.reply = trial.listing, reply
 
 
-def _offers(draft: Draft, lenders: list[Draft]) -> Iterator[Parameter]:
+def _offers(draft: Draft, lenders: list[Draft], *, paging: bool) -> Iterator[Parameter]:
     """For each name, the best that a proved parameter offers, with its rivals."""
     offers: dict[str, list[list[Offer]]] = {}
     weights = defaultdict[str, float](float)
     for lender in lenders:
-        for rivals in lender.proved.values():
+        for rivals in _proved(lender, paging=paging):
             lent = (offer for candidate in rivals for offer in candidate.lend(draft))
             for name, alike in grouped(lent, lambda offer: offer.name).items():
                 offers.setdefault(name, []).append(alike)
@@ -86,11 +87,11 @@ def _offers(draft: Draft, lenders: list[Draft]) -> Iterator[Parameter]:
         best = max(offers[name], key=lambda rivals: (rivals[0].takes_several, rivals[0].weight > 1))
         offered = Parameter(name, tuple({repr(offer.reading): offer.reading for offer in best}.values()))
         # That two lists are both bare arrays says less of their pages.
-        is_sure = name in draft.proved or weights[name] >= (2 if offered.pages and not draft.envelope else 1)
+        is_sure = name in draft.proved or weights[name] >= (2 if paging and not draft.envelope else 1)
         yield offered if is_sure else replace(offered, assumption=UNRECORDED.format(quoted(name)))
 
 
-def _accepting(draft: Draft, offers: list[Parameter]) -> Listing:
+def _accepting(draft: Draft, offers: Iterable[Parameter]) -> Listing:
     """The listing with each offer, unless the recording shows that its name means something else here."""
     listing = draft.listing
     for offer in offers:
@@ -112,20 +113,22 @@ def _conventions(draft: Draft) -> Conventions:
     return Conventions(draft.type.name, fields, searches.usual_search(draft), sort, shown)
 
 
-def _proved_paging(draft: Draft) -> bool:
-    return any(taken.pages and taken.name in draft.proved for taken in draft.listing.parameters)
+def _proved(draft: Draft, *, paging: bool) -> list[list[Candidate[Reading]]]:
+    return [rivals for rivals in draft.proved.values() if (rivals[0].value.role in PAGING) == paging]
 
 
 def _paged_like(draft: Draft, lenders: list[Draft]) -> Listing:
     """The listing with the ways to page that it lacks, and with the others' sizes if those fit as well."""
     names = {taken.role: taken.name for taken in draft.listing.parameters}
-    offers = (offer for offer in _offers(draft, lenders[:_MAX_SIBLINGS]) if offer.pages)
+    offers = _offers(draft, lenders[:_MAX_SIBLINGS], paging=True)
     lacking = [offer for offer in offers if names.setdefault(offer.role, offer.name) == offer.name]
     listing = _accepting(draft, [offer for offer in lacking if offer.name not in draft.proved])
-    if listing.paging.default_size or not draft.envelope:
-        return listing
-    paging = max((lender.listing.paging for lender in lenders), key=lambda paging: bool(paging.default_size))
-    sized = replace(listing, paging=replace(paging, past_the_end=listing.paging.past_the_end))
+    pagings = [listing.paging, *(lender.listing.paging for lender in lenders if draft.envelope)]
+    size = next((paging.default_size for paging in pagings if paging.default_size), None)
+    ceiling = next((paging.ceiling for paging in pagings if paging.ceiling), None)
+    floor = max(paging.floor for paging in pagings)
+    uncut = None if size else max(paging.uncut or 0 for paging in pagings) or None
+    sized = replace(listing, paging=Paging(size, uncut, listing.paging.past_the_end, ceiling, floor))
     return sized if misfit(sized, draft.samples) <= misfit(listing, draft.samples) else listing
 
 

@@ -7,12 +7,11 @@ from functools import partial
 from tracetwin.language.lists.arguments import Texts
 from tracetwin.language.lists.matching import TEXT_TESTS
 from tracetwin.language.lists.reading import Parameter
+from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.candidates import readings
 from tracetwin.learn.synthesis.lists.draft import Draft, Usage, with_parameter
 from tracetwin.learn.synthesis.lists.fit import Fit, fit
 from tracetwin.learn.synthesis.lists.samples import Sample
-
-_LISTS_PER_EXCEPTION = 20  # that stand in the usual order, for each that may not
 
 
 def settle_order(draft: Draft) -> None:
@@ -29,7 +28,7 @@ def settle_order(draft: Draft) -> None:
         if searches and 2 * len(searches & odd) >= len(searches):
             draft.listing = with_parameter(draft.listing, replace(parameter, reorders=True))
             odd, lists = odd - searches, lists - searches
-    if len(odd) * _LISTS_PER_EXCEPTION > len(lists):
+    if len(odd) * lexicon.LISTS_PER_EXCEPTION > len(lists):
         # Whatever sorts the rows, those that no write has touched may keep their places.
         unwritten = ([row.key for row in sample.rows if row.ordinals] for sample in lists)
         keep_places = all(keys == sorted(keys) for keys in unwritten)

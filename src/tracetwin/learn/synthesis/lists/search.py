@@ -8,7 +8,7 @@ The candidates that no name suggests are many, and are tried only for calls that
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Generic
 
 from tracetwin.language.lists.arguments import Texts
@@ -21,7 +21,7 @@ from tracetwin.learn.synthesis.lists.candidates import flags, orders, paging, re
 from tracetwin.learn.synthesis.lists.draft import NO_EFFECT, Candidate, Draft, Usage, with_parameter
 from tracetwin.learn.synthesis.lists.fit import fit, misfit
 from tracetwin.learn.synthesis.lists.samples import Sample, T, spread
-from tracetwin.values.data import quoted
+from tracetwin.values.data import grouped, quoted
 
 _MAX_ROUNDS = 3
 _MAX_RIVALS = 12
@@ -44,28 +44,30 @@ class Choice(Generic[T]):
             # A call that is wrong in any order says nothing of it.
             unordered = replace(draft.listing, ordering=None)
             tried = [sample for sample in tried if not fit(unordered, sample).is_wrong] or tried
-        best, ranked = float("inf"), []
-        for is_far in (False, True) if far else (False,):
-            candidates = self.propose(Usage(draft, self.name, tried, is_far))
-            for candidate in sorted(candidates, key=attrgetter("cost")):
-                if candidate.cost >= best and (not rivals or candidate.cost > best + margin):
-                    break
-                listing = self.put(draft.listing, (candidate.value,))
-                total = candidate.cost + misfit(listing, tried, best + margin - candidate.cost)
-                ranked.append((total, candidate, listing))
-                best = min(best, total)
-            if best < ListCost.WRONG_CALL:
-                break
-        close: dict[str, tuple[Candidate[T], Listing]] = {}
-        for total, candidate, listing in sorted(ranked, key=lambda trial: trial[0]):
-            if total <= best + margin and len(close) < (_MAX_RIVALS if rivals else 1):
-                close.setdefault(repr(candidate.value), (candidate, listing))
-        untried = [sample for sample in self.samples if rivals and sample not in tried]
-        costs = [(misfit(listing, untried), candidate) for candidate, listing in close.values()]
-        chosen = [candidate for cost, candidate in costs if cost == min(cost for cost, _ in costs)]
+        close = self._cheapest(Usage(draft, self.name, tried), margin, far)[: _MAX_RIVALS if rivals else 1]
+        untried = [sample for sample in self.samples if close[1:] and sample not in tried]
+        costs = [misfit(self.put(draft.listing, (candidate.value,)), untried) for candidate in close]
+        chosen = [candidate for candidate, cost in zip(close, costs, strict=True) if cost == min(costs)]
         listing = self.put(draft.listing, tuple(candidate.value for candidate in chosen))
         draft.listing = draft.listing if listing == draft.listing else listing
         return chosen
+
+    def _cheapest(self, usage: Usage, margin: float, far: bool) -> list[Candidate[T]]:
+        """The candidates within a margin of the cheapest. Far ones are tried if no near one fits."""
+        best, totals = float("inf"), []
+        for is_far in (False, True) if far else (False,):
+            for candidate in sorted(self.propose(replace(usage, far=is_far)), key=attrgetter("cost")):
+                if candidate.cost >= best and (not margin or candidate.cost > best + margin):
+                    break
+                listing = self.put(usage.draft.listing, (candidate.value,))
+                total = candidate.cost + misfit(listing, usage.samples, best + margin - candidate.cost)
+                totals.append((total, candidate))
+                best = min(best, total)
+            if best < ListCost.WRONG_CALL:
+                break
+        totals.sort(key=itemgetter(0))
+        close = (candidate for total, candidate in totals if total <= best + margin)
+        return [alike[0] for alike in grouped(close, lambda candidate: repr(candidate.value)).values()]
 
 
 def search(draft: Draft) -> None:

@@ -17,8 +17,6 @@ from tracetwin.values.text import is_word, words
 
 Defaults = Iterator[Candidate[Condition | None]]
 
-_FEW_ROWS = 2  # these differ from a row that a list lacks in many ways, and any could be the cause
-
 
 def flags(usage: Usage) -> Readings:
     said = words(" ".join([usage.name, *usage.texts]))
@@ -57,7 +55,7 @@ def default_filters(usage: Usage) -> Defaults:
         if far == (is_named or is_asked):
             continue
         plain = [sample for sample in unlifted if all(asked.pointer != pointer for asked in unlifted[sample])]
-        if not far or len({row.key for sample in plain for row in sample.rows}) > _FEW_ROWS:
+        if not far or len({row.key for sample in plain for row in sample.rows}) > lexicon.FEW_ROWS:
             cost = ListCost.UNNAMED if far else ListCost.DEFAULT + 2 * (not is_named) - is_asked
             yield from _kept_by(draft, pointer, plain, cost + 2 * (pointer.count("/") - 1))
 

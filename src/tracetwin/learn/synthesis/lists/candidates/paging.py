@@ -20,8 +20,6 @@ from tracetwin.values.data import ABSENT, as_text
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import words
 
-_TELLING_ID_LENGTH = 5  # a shorter id stands inside a token by chance
-_SAFE_SIZES = (10, 100)  # taken to be allowed, unless one as small was turned down
 _MAX_CALLS_BACK = 20  # from a call that sends a cursor to the one that was given it
 _NUMBER = re.compile("[0-9]+")
 
@@ -41,7 +39,7 @@ def limits(usage: Usage) -> Readings:
     largest = max(sizes.values(), default=1)
     failed = (int(text) for text in map("".join, draft.odd_values(name)) if is_digits(text))
     too_large = min((size for size in failed if size > largest), default=None)
-    safe = (size for size in _SAFE_SIZES if too_large is None or size < too_large)
+    safe = (size for size in lexicon.SAFE_PAGE_SIZES if too_large is None or size < too_large)
     limit = Limit(max([largest, *safe]), tuple(sorted(unlimited)), too_large=too_large)
     yield _lent_as_it_is(name, cost, limit)
     for other in filter(lexicon.is_page_number, draft.names):
@@ -165,7 +163,7 @@ def _cursors_spelling(text: str, draft: Draft, sample: Sample) -> Iterator[Curso
     plain, cursor = decoded(text), Cursor((draft.id,), padded="=" in text or len(text) % 4 == 0)
     for row in sample.table if plain else ():
         before, id, after = plain.partition(as_text(row.cells.get(draft.type.id_field or "")))
-        if len(id) >= _TELLING_ID_LENGTH:
+        if len(id) >= lexicon.TELLING_ID_LENGTH:
             yield replace(cursor, template=(before, after))
     numbers = list(_NUMBER.finditer(plain)) if plain.isascii() and plain.isprintable() else []
     for number in numbers if len(numbers) <= 2 else ():  # a second one is the size of the page

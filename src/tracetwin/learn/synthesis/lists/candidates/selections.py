@@ -20,10 +20,11 @@ def selections(usage: Usage) -> Readings:
         for entity in sample.variant.objects(sample.exchange)
     ]
     always = tuple(dict.fromkeys(field for named, entity in shown for field in entity if field not in named))
-    is_narrower = any(not entity.keys() >= set(_known(draft)) for _, entity in shown)
+    known = _known(draft)
+    is_narrower = any(not entity.keys() >= set(known) for _, entity in shown)
     if is_narrower and all(entity.keys() >= set(always) for _, entity in shown):
         id = draft.type.id_field or ""
-        selection = Selection(always, _known(draft), (id,) if all(id in named for named, _ in shown) else ())
+        selection = Selection(always, known, (id,) if all(id in named for named, _ in shown) else ())
         yield Candidate(0, selection, partial(_lend, draft, name, selection), is_evident=True)
 
 

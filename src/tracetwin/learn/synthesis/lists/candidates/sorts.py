@@ -84,7 +84,21 @@ def _lend_sort(name: str, target: Draft) -> Iterator[Offer]:
     """One parser serves all the lists of an application, and each may have shown some of its syntax."""
     proving = (draft for draft in target.siblings if name in draft.proved and name in draft.sorts)
     shown = {draft: draft.sorts[name] for draft in proving}
-    own = shown[target].fields if target in shown else {}
+    fields, likely = _words_lent(name, shown, target)
+    bare = {word: falls for sort in reversed(shown.values()) for word, falls in sort.bare.items()}
+    # Times often fall by default where all else rises.
+    times = {word for draft, sort in shown.items() for word in _times(draft, sort.fields)}
+    if len(usual := {bare[word] for word in bare.keys() - times}) == 1:
+        bare = dict.fromkeys(sorted(fields.keys() - _times(target, fields)), True in usual) | bare
+    own = set(shown[target].syntaxes if target in shown else ())
+    alike = (sort for sort in shown.values() if own <= {"", *sort.syntaxes})
+    syntaxes = tuple(dict.fromkeys(syntax for sort in alike for syntax in sort.syntaxes))
+    several = any(sort.several for sort in shown.values())
+    yield Offer(name, Sort(fields, syntaxes, bare, likely, several), weight=bool(fields))
+
+
+def _words_lent(name: str, shown: dict[Draft, Sort], target: Draft) -> tuple[dict[str, str], dict[str, str]]:
+    """The sure ones and the likely ones. After two fields, any plain one is sure, unless many failed."""
     proved = {word: pointer for sort in shown.values() for word, pointer in sort.fields.items()}
     named = {draft: sort_words(draft, upper=all(map(str.isupper, proved))) for draft in target.siblings}
     # A word that names no field fails in any application, and says nothing of those that do.
@@ -94,17 +108,8 @@ def _lend_sort(name: str, target: Draft) -> Iterator[Offer]:
     sure = {word: at for word, at in proved.items() if likely.get(word, at) == at in target.fields}
     sure |= {word: at for word, at in likely.items() if worked > 1 and _is_plain(target, word, at)}
     is_trusted = lexicon.PROOFS_PER_EXCEPTION * sum(map(len, failed.values())) <= max(worked, 1)
-    fields = {word: sure[word] for word in sure if is_trusted and word not in failed[target]} | own
-    bare = {word: falls for sort in reversed(shown.values()) for word, falls in sort.bare.items()}
-    # Times often fall by default where all else rises.
-    times = {word for draft, sort in shown.items() for word in _times(draft, sort.fields)}
-    if len(usual := {bare[word] for word in bare.keys() - times}) == 1:
-        bare = dict.fromkeys(sorted(fields.keys() - _times(target, fields)), True in usual) | bare
-    first = next(iter(shown.values())).syntaxes
-    alike = (sort for sort in shown.values() if not own or {"", *sort.syntaxes} >= set(first))
-    syntaxes = tuple(dict.fromkeys(syntax for sort in alike for syntax in sort.syntaxes))
-    several = any(sort.several for sort in shown.values())
-    yield Offer(name, Sort(fields, syntaxes, bare, likely, several), weight=bool(fields))
+    trusted = {word: sure[word] for word in sure if is_trusted and word not in failed[target]}
+    return trusted | (shown[target].fields if target in shown else {}), likely
 
 
 def _times(draft: Draft, fields: dict[str, str]) -> set[str]:
