@@ -78,12 +78,12 @@ def stations():
     return app
 
 
-def test_rows_that_nothing_changed_keep_an_order_that_no_field_explains(twin_from):
-    twin = twin_from(stations())
-    assert ids(twin.get("/stations?band=fm")) == [11, 12, 13]
+def test_first_rows_are_inferred_to_keep_an_order_that_no_field_explains(twin_from):
+    assert refusal(twin_from(stations()).get("/stations?band=fm")) == "in-doubt"
+    twin = twin_from(stations(), infer=True)
     served(twin.post("/stations", {"name": "Tarn", "band": "am"}))
-    assert ids(twin.get("/stations?band=fm")) == [11, 12, 13]
-    assert refusal(twin.get("/stations")) == "in-doubt"
+    answer = twin.get("/stations?band=fm")
+    assert (answer.source, [row["id"] for row in answer.body]) == ("inferred", [11, 12, 13])
 
 
 def test_no_place_is_inferred_for_a_new_row_where_a_recorded_one_landed_in_the_middle(twin_from):
