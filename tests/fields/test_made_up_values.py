@@ -4,6 +4,7 @@ import re
 import string
 from datetime import datetime, timedelta
 
+import pytest
 from dialogues import ORIGIN, Conversation, notes, refusal, served, some_token
 
 from tracetwin import Twin
@@ -150,3 +151,21 @@ def test_a_second_capture_of_an_application_with_seeded_tokens_repeats_them():
 
     twin = Conversation(Twin(learn([capture(), capture()])))
     assert len(served(twin.post("/notes", {"title": "Wax"}))["etag"]) == 24
+
+
+@pytest.mark.parametrize(
+    ("held", "made", "edited", "expected"),
+    [((1, 4, 1), (1, 1), (2, 5), 2), ((7, 8, 9), (10, 11), (12, 13), 10)],
+)
+def test_a_revision_inside_a_text_counts_the_writes_to_its_entity_or_to_all(
+    twin_from, held, made, edited, expected
+):
+    def meta(number):
+        return {"kind": "note", "version": f'W/"{number}"'}
+
+    app = notes(meta=[*map(meta, held)])
+    for id, number in zip((14, 15), made, strict=True):
+        app.create({"title": f"Note {id}"}, id=id, meta=meta(number))
+    for id, number in zip((11, 12), edited, strict=True):
+        app.update(id, {"title": f"Edit {id}"}, meta=meta(number))
+    assert served(twin_from(app).patch("/notes/13", {"title": "Wax"}))["meta"] == meta(expected)

@@ -27,9 +27,10 @@ class Reply:
         context.answered, headers = body, {}
         for name, expression in self.headers.items():
             value = expression.evaluate(context, seen.headers.get(name, ABSENT) if seen else ABSENT)
-            if value is UNKNOWN:
+            # Where the body lacks a field, that is the cause to name.
+            if value is UNKNOWN and not context.omitted:
                 refuse("unknown-value", f"The recording does not explain the answer's {name} header.")
-            if value is not ABSENT:
+            if value is not ABSENT and value is not UNKNOWN:
                 headers[name] = as_text(value)
         source: Source = "inferred" if context.assumptions else "state"
         return Answer(

@@ -68,6 +68,7 @@ _TABLE: tuple[tuple[float, Proposer, str], ...] = (
     (Cost.CLOCK, clocks.clocks, _CALLS),
     (Cost.COUNTER, generated.revisions, _CALLS),
     (Cost.COUNTER, generated.child_ids, _WRITES),
+    (Cost.RANDOM, generated.revisions_in_texts, _WRITES),
     (Cost.COUNTER, generated.sequences, _WRITES),
     (Cost.RANDOM, generated.random_values, _CALLS),
     (Cost.KEYED, aggregates.firsts, "create"),

@@ -31,6 +31,7 @@ from tracetwin.values.ids import alphabet, is_digits, is_token, is_uuid, split_s
 from tracetwin.values.text import is_word, token_spans, words
 
 _LONG = re.compile(r"[A-Za-z0-9_+/-]{65,512}=*")  # any but a key is likelier an encoding of some content
+_ONE_NUMBER = re.compile(r"(\D{0,4})([1-9][0-9]{0,11})(\D{0,2})")
 _COUNTED = re.compile(r"[0-9]{1,3}-")
 _KIND = re.compile(r"([a-z]+_)+")
 _SEPARATORS = "#_/-"  # between a code and its number
@@ -133,6 +134,30 @@ def revisions(question: Question) -> Iterator[Candidate]:
             yield Candidate(Counter(name, scope=None, gaps=True, floor=start), STEP)
 
 
+def revisions_in_texts(question: Question) -> Iterator[Candidate]:
+    """A revision such as `W/"7"` or `"v7"` is one more than it was, or else its number is a question."""
+    found = [_ONE_NUMBER.fullmatch(value) if isinstance(value, str) else None for value in question.values]
+    ends = {(parts[1], parts[3]) for parts in found if parts}
+    if not all(found) or len(ends) > 1 or not lexicon.suggests(question.name, lexicon.MOVED_BY_WRITES):
+        return
+    prefix, suffix = texts = ends.pop()
+    old = applied(
+        "as a whole number", applied("stripped", Keep(question.pointer), prefix=prefix, suffix=suffix)
+    )
+    numbers = (replace(example, value=_number_in(example.value)) for example in question.examples)
+    for number in (
+        replace(question, part=_number_in).ask("a revision", numbers),
+        applied("incremented", old),
+    ):
+        if number and number.constant() is UNKNOWN:
+            yield Candidate(template(texts, (number,)))
+
+
+def _number_in(value: Json) -> Json:
+    found = _ONE_NUMBER.fullmatch(value) if isinstance(value, str) else None
+    return int(found[2]) if found else value
+
+
 def random_values(question: Question) -> Iterator[Candidate]:
     values = question.values
     if not all(isinstance(value, str) for value in values):
@@ -200,11 +225,17 @@ def counter_readings(history: History, names: set[str] | None) -> dict[int, int]
         places = [history.outcomes.get((ordinal, target.key), {}) for target in history.targets[ordinal]]
         if names and isinstance(answer := history.exchanges[ordinal].answer.body, dict):
             places.append(answer)
-        found = [
-            value
+        # A whole number further in is likelier that of an embedded entity.
+        members = [
+            (pointers.last_name(at), _number_in(value))
             for place in places
-            for name, value in place.items()
-            if is_integer(value) and (name in names if names else lexicon.suggests(name, lexicon.REVISION))
+            for at, value in pointers.leaves(place, arrays=False)
+            if isinstance(value, str) or at.count("/") == 1
+        ]
+        found = [
+            number
+            for name, number in members
+            if is_integer(number) and (name in names if names else lexicon.suggests(name, lexicon.REVISION))
         ]
         if found:
             readings[ordinal] = max(found)
@@ -320,7 +351,9 @@ def _tops_all_held(question: Question, example: Example) -> bool:
     tables = question.history.before[example.ordinal].tables
     types = [question.type.name] if question.type and len(question.examples) > 1 else tables
     rows = (row for type in types for row in islice(tables[type].rows.values(), 200))
-    held = [value for row in rows if is_integer(value := pointers.get(row.cells, question.pointer))]
+    held = [
+        value for row in rows if is_integer(value := _number_in(pointers.get(row.cells, question.pointer)))
+    ]
     return bool(held) and example.value > max(held)
 
 
