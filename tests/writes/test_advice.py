@@ -1,6 +1,6 @@
 """Advice asks only for what the recording lacks, and then for a program."""
 
-from dialogues import notes, served
+from dialogues import LONG_AGO, notes, served
 
 
 def verdict_on(app, line):
@@ -45,3 +45,13 @@ def test_the_innermost_unexplained_field_of_a_new_entity_is_named():
     for id, title, size in ((14, "Tar", 512), (15, "Wax it", 35)):
         app.create({"title": title}, id=id, stats={"unit": "kB", "disk": {"size": size}})
     assert '"/stats/disk/size"' in verdict_on(app, "POST /notes").record_next[0]
+
+
+def test_the_member_that_no_rule_explains_is_named_and_not_its_neighbours(twin_from):
+    def audit(when, checksum):
+        return {"at": when, "by": "api", "sums": {"kind": "crc", "value": checksum}}
+
+    app = notes(audit=[*map(audit, LONG_AGO, (130, 877, 402))])
+    for id, title, checksum in ((14, "Tar", 512), (15, "Rig", 66)):
+        app.create({"title": title}, id=id, audit=audit(app.now, checksum))
+    assert twin_from(app).verdict("POST /notes").difference.pointer == "/audit/sums/value"

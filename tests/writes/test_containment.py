@@ -202,3 +202,13 @@ def test_by_inference_an_unseen_word_costs_only_the_field_that_it_decides(twin_f
     twin = twin_from(app, infer=True)
     assert twin.post("/notes", sent).body == {"id": 14}
     assert refusal(twin.get("/notes/14")) == "unknown-value"
+
+
+def test_an_edit_that_is_seen_to_change_a_field_takes_the_blame_and_not_the_create(twin_from):
+    app = notes(done=(False, True, False))
+    for id, title in ((14, "Tar"), (15, "Rig")):
+        app.create({"title": title}, id=id, done=False)
+    for id, title in ((11, "Oil"), (12, "Wax"), (13, "Rum"), (15, "Net")):
+        app.update(id, {"change": ["title", title]}, title=title, drop=["change"], answer={})
+    app.update(14, {"change": [None, 1]}, done=True, drop=["change"], answer={})
+    assert served(twin_from(app).post("/notes", {"title": "Keg"}))["done"] is False

@@ -64,6 +64,10 @@ class Part:
         """What the recording left open about it, if anything."""
         return None
 
+    def member_at_fault(self) -> str:
+        """Where it stands for an unexplained object, the pointer to the member that nothing explains."""
+        return ""
+
     def members_read(self) -> tuple[str, ...]:
         """The pointers of the request body whose values it takes, whatever they are."""
         return ()

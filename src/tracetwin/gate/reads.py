@@ -15,7 +15,7 @@ from tracetwin.gate.ledger import Entry
 from tracetwin.gate.playback import Playback
 from tracetwin.language.links import copies_in, id_member, source_of
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN
+from tracetwin.values.data import ABSENT, UNKNOWN, equal
 
 _ABSENCES = (400, 403, 404, 410)
 
@@ -99,10 +99,19 @@ def _blame_writes(playback: Playback, ordinal: int, sighting: Sighting, reader: 
 
 
 def _to_blame(playback: Playback, latest: Entry, key: int, cell: str, reader: Operation) -> Entry | None:
-    """The write that set a cell; or else the row's latest, as for a field that it answered with."""
-    writer = playback.ledger.writers(key).get(cell)
-    if writer is not latest and playback.history.outcomes.get((latest.ordinal, key), {}).get(cell) is UNKNOWN:
+    """The write that set a cell; or the row's latest, if that was seen to change it or answered with it."""
+    history, writer = playback.history, playback.ledger.writers(key).get(cell)
+    left = history.outcomes.get((latest.ordinal, key), {}).get(cell, ABSENT)
+    if writer is not latest and left is UNKNOWN:
         return None  # the change may be another write's
+    found = history.before[latest.ordinal].row(reader.type, key)
+    if (
+        writer
+        and found
+        and not equal(found.cells.get(cell, ABSENT), left)
+        and found.cells.get(cell) is not UNKNOWN
+    ):
+        return latest
     shown = [sighting for sighting in playback.shown_by(latest.ordinal) if sighting.key == key]
     return writer or (latest if reader.kind != "item" or not shown or cell in shown[0].cells else None)
 

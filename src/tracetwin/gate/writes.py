@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tracetwin.core.evidence import Target
 from tracetwin.core.messages import Exchange
+from tracetwin.core.parts import cells_read, parts_of
 from tracetwin.core.schema import FACET
 from tracetwin.engine.run import Outcome
 from tracetwin.gate.compare import compare, differences
@@ -90,18 +91,19 @@ def _wrong_cells(playback: Playback, ordinal: int, outcome: Outcome) -> Iterator
 def _why_omitted(playback: Playback, ordinal: int, outcome: Outcome) -> Obstacle:
     """An answer lacks a value either because no rule gives it, or because no read showed it."""
     row, cell = outcome.omitted[0]
+    # A formula is unknown because something that it reads is.
+    sources = cells_read(playback.schema.types[row.type].formulas.get(cell))
+    cell = next((source for source in sources if row.cells.get(source) is UNKNOWN), cell)
     old, pointer = playback.state.row(row.type, row.key), pointers.child("", cell)
     held = old.cells.get(cell, ABSENT) if old else ABSENT
     if held is UNKNOWN:
         return Obstacle.unread(ordinal, pointer)
     shown = playback.history.outcomes.get((ordinal, row.key), {}).get(cell, UNKNOWN)
-    # Of an object, the member at fault was not sent, and is neither as it was nor as another entity's.
-    another = old or next(iter(playback.state.tables[row.type]), row)
-    sent = [value for _, value in pointers.leaves(playback.history.exchanges[ordinal].call.body)]
-    for at, value in pointers.leaves(shown, arrays=False) if isinstance(shown, dict) else ():
-        if value not in sent and value != pointers.get(another.cells, pointer + at):
-            return Obstacle.change(ordinal, pointer + at, pointers.get(held, at), value)
-    return Obstacle.change(ordinal, pointer, held, shown)
+    rules = (
+        [effect.assignments().get(cell) for effect in outcome.operation.effects] if outcome.operation else []
+    )
+    inside = max((part.member_at_fault() for part in parts_of(rules)), default="")
+    return Obstacle.change(ordinal, pointer + inside, pointers.get(held, inside), pointers.get(shown, inside))
 
 
 def _missed_target(playback: Playback, ordinal: int, target: Target, outcome: Outcome) -> Obstacle | None:

@@ -103,6 +103,7 @@ class Unknown(Expression):
 
     pointer: str
     was_shown: bool = False  # or else no answer showed the field after such a write
+    inside: str = ""  # of an object, the pointer to the innermost member at fault
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
         return UNKNOWN
@@ -112,7 +113,10 @@ class Unknown(Expression):
         return self.was_shown
 
     def doubt(self) -> str:
-        return f"No rule explains {self.pointer}."
+        return f"No rule explains {self.pointer}{self.inside}."
+
+    def member_at_fault(self) -> str:
+        return self.inside
 
     def describe(self) -> str:
         return "unknown"

@@ -101,6 +101,11 @@ def _template(*values: Json, texts: list[str]) -> Json:
     return Doubtful(result, why, is_likely=not _MARKUP.search(opening))
 
 
+def _only_number(text: Json, *_: Json) -> Json:
+    numbers = re.findall("[0-9]{1,30}", text) if isinstance(text, str) else []
+    return int(numbers[0]) if len(numbers) == 1 else ABSENT
+
+
 def _needs_no_escaping(text: str, opening: str) -> bool:
     """The opening of a template says whether it is JSON, markup, a URL or plain text."""
     if text.isalnum() and text.isascii():
@@ -167,5 +172,5 @@ FUNCTIONS: dict[str, Function] = {
     "joined": Function("{0}, joined by {separator}", unless_null(_joined)),
     "outlined": Function("the outline of {0}", on_text(outline)),
     "digest": Function("the {algorithm} of {all}", _digest),
-    "template": Function("the text {texts} around {all}", _template),
+    "template": Function("the text {texts} around {all}", _template, _only_number),
 }

@@ -1,6 +1,7 @@
 """What stands for a value that no candidate explains."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Expression, members_read
@@ -9,7 +10,7 @@ from tracetwin.language.doubts import Unknown, members_sent
 from tracetwin.language.inputs import Keep
 from tracetwin.learn.synthesis.expressions.question import Question
 from tracetwin.values import pointers
-from tracetwin.values.data import equal
+from tracetwin.values.data import ABSENT, equal
 
 
 def unknown(question: Question) -> Expression:
@@ -24,7 +25,17 @@ def unknown(question: Question) -> Expression:
     harmless = (
         members for members in kept if members and not any(set(other) <= set(members) for other in changed)
     )
-    return unknown_unless(set().union(*harmless), Unknown(question.pointer, was_shown=True))
+    return unknown_unless(set().union(*harmless), Unknown(question.pointer, True, _member_at_fault(question)))
+
+
+def _member_at_fault(question: Question) -> str:
+    are_objects = all(isinstance(value, dict) for value in question.values)
+    for name in dict.fromkeys(name for value in question.values if are_objects for name in value):
+        members = [replace(example, value=example.value.get(name, ABSENT)) for example in question.examples]
+        if not question.ask("an object", members, name):
+            inner = replace(question, pointer=pointers.child(question.pointer, name), examples=members)
+            return pointers.child("", name) + _member_at_fault(inner)
+    return ""
 
 
 def untried(evidence: WriteEvidence) -> dict[str, Expression]:
