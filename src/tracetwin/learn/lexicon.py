@@ -213,6 +213,22 @@ NAME_NAMES = ("number", "key", "slug", "name", "login", "username", "code", "pat
 SECOND_KEYS = _words("version revision namespace")
 LIST_NAMES = _words("data result item row record list value entry hit node")
 PAYLOAD_NAMES = ("data", "result")
+SELF_LINKS = (
+    "/url",
+    "/self",
+    "/href",
+    "/uri",
+    "/id",
+    "/@id",
+    "/@odata.id",
+    "/selfLink",
+    "/self_link",
+    "/resource_uri",
+    "/links/self",
+    "/links/self/href",
+    "/_links/self",
+    "/_links/self/href",
+)
 FIELD_HOLDERS = ("attributes", "fields", "properties")
 MOST_BESIDE_A_HOLDER = 7  # members; with more, one of such a name is just another field
 MOST_ENVELOPE_DEPTH = 3

@@ -5,7 +5,7 @@ along holds for all, and a position has one name on every route that passes thro
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
@@ -21,16 +21,18 @@ from tracetwin.values.data import grouped
 from tracetwin.values.text import singular, words
 
 Templates = dict[str, list[Exchange]]
+Paths = Collection[tuple[str, ...]]  # each as its decoded segments
 
 _MAX_NAME = 40
 
 
-def find_templates(exchanges: Sequence[Exchange], mentions: Mentions) -> Templates:
-    templates = _sort(exchanges, mentions, {})
+def find_templates(exchanges: Sequence[Exchange], mentions: Mentions, given: Paths = ()) -> Templates:
+    """Each path that is `given` ends in a value, whatever else speaks against that."""
+    templates = _sort(exchanges, mentions, {}, given)
     # What one route proves to be a name may stand unproved in another.
     proved = _values_in(templates)
     is_settled = not any(part in proved for template in templates for part in parse(template))
-    return templates if is_settled else _sort(exchanges, mentions, proved)
+    return templates if is_settled else _sort(exchanges, mentions, proved, given)
 
 
 def _values_in(templates: Templates) -> Values:
@@ -43,7 +45,7 @@ def _values_in(templates: Templates) -> Values:
     return found
 
 
-def _sort(exchanges: Sequence[Exchange], mentions: Mentions, elsewhere: Values) -> Templates:
+def _sort(exchanges: Sequence[Exchange], mentions: Mentions, elsewhere: Values, given: Paths) -> Templates:
     templates: Templates = {}
     pending = [Position([Cursor(exchange, decoded_segments(exchange.call.path)) for exchange in exchanges])]
     while pending:
@@ -56,18 +58,21 @@ def _sort(exchanges: Sequence[Exchange], mentions: Mentions, elsewhere: Values) 
                 for exchange in ended
             )
             pending.extend(
-                _branches(replace(position, cursors=going, is_listed=is_listed), mentions, elsewhere)
+                _branches(replace(position, cursors=going, is_listed=is_listed), mentions, elsewhere, given)
             )
     return templates
 
 
-def _branches(position: Position, mentions: Mentions, elsewhere: Values) -> Iterator[Position]:
+def _branches(position: Position, mentions: Mentions, elsewhere: Values, given: Paths) -> Iterator[Position]:
     if spans := find_spans(position, mentions):
         field, lengths = spans
         name, mark = _name(position, {"": [field or "path"]}), "+"
     else:
         candidates = _candidates(position, mentions)
         values = find_values(position, candidates, mentions, elsewhere)
+        for candidate in candidates:
+            if any((*prefix, candidate.text) in given for prefix in candidate.prefixes):
+                values.setdefault(candidate.text, [])
         proved = (candidate for candidate in candidates if candidate.text in values)
         lengths = {cursor.exchange.ordinal: 1 for candidate in proved for cursor in candidate.cursors}
         name, mark = _name(position, values), ""

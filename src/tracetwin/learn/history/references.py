@@ -15,12 +15,14 @@ from tracetwin.learn.lexicon import (
     ROLES,
     SAMPLE,
     SAMPLE_OF_ENTITIES,
+    SELF_LINKS,
     TYPE_MARKERS,
 )
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.payloads import is_opaque
 from tracetwin.learn.structure.resources import show_the_same
+from tracetwin.learn.structure.self_links import is_link
 from tracetwin.learn.structure.variants import Resource, shape_of
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, distinct, is_empty
@@ -42,6 +44,9 @@ def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
     versions = _versions(history)
     keys = [key for resource in layout.resources for key in _keys(resource, versions[resource.name])]
     keys.sort(key=lambda key: not key.is_id)
+    self_links = [
+        key for resource in layout.resources for key in _link_key(resource, versions[resource.name])
+    ]
     found = []
     for resource in layout.resources:
         for place in layout.places_along(shape_of(resource.template))[-1:]:
@@ -53,6 +58,9 @@ def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
         cells = (cell for row in rows for cell in row.cells if is_field(cell) or cell in links)
         for cell in dict.fromkeys(cells):
             found += islice(_references(resource, cell, rows, keys), 1)
+        # Beside an id or a copy, a link only repeats that.
+        referred = {reference.target for reference in found if reference.type == resource.name}
+        found += [link for link in _by_links(resource, rows, self_links) if link.target not in referred]
     return tuple(
         reference for reference in dict.fromkeys(found) if not _is_a_copied_name(reference, found, history)
     )
@@ -81,10 +89,7 @@ def _keys(resource: Resource, versions: list[Row]) -> Iterator[_Key]:
 
 def _references(resource: Resource, cell: str, rows: list[Row], keys: list[_Key]) -> Iterator[Reference]:
     """What a cell, or each element of it, may refer to: by an id or a name, or by an embedded copy."""
-    pointer = pointers.child("", cell) + "/*" * any(isinstance(row.cells.get(cell), list) for row in rows)
-    held = [
-        (row, value) for row in rows for value in pointers.gather(row.cells, pointer) if not is_empty(value)
-    ]
+    pointer, held = _held(cell, rows)
     is_embedded = all(isinstance(value, dict) for _, value in held)
     if not held or not (is_embedded or all(is_id_value(value) for _, value in held)):
         return
@@ -112,6 +117,35 @@ def _references(resource: Resource, cell: str, rows: list[Row], keys: list[_Key]
         if fits and not is_ambiguous and not names_no_other:
             target = pointers.child("", key.field)
             yield Reference(resource.name, (*scope, at), key.resource.name, (*scope, target))
+
+
+def _link_key(resource: Resource, versions: list[Row]) -> Iterator[_Key]:
+    """The field in which each entity links to itself."""
+    for field in (at[1:] for at in SELF_LINKS if resource.id_field):
+        links = {row.cells[field]: row for row in versions if is_link(row.cells.get(field))}
+        if links and all(f"/{row.cells.get(resource.lasting_id)}" in link for link, row in links.items()):
+            yield _Key(resource, "", field, True, {link: [row] for link, row in links.items()})
+
+
+def _by_links(resource: Resource, rows: list[Row], keys: list[_Key]) -> Iterator[Reference]:
+    """The fields that hold other entities' links to themselves, alone or in an array."""
+    for cell in dict.fromkeys(cell for row in rows if keys for cell in filter(is_field, row.cells)):
+        pointer, held = _held(cell, rows)
+        for key in keys if held and all(is_link(link) for _, link in held) else ():
+            others = {
+                link for row, link in held if key.resource is not resource or link != row.cells.get(key.field)
+            }
+            if len(others & key.versions.keys()) * 2 > len(others):
+                yield Reference(
+                    resource.name, (pointer,), key.resource.name, (pointers.child("", key.field),)
+                )
+
+
+def _held(cell: str, rows: list[Row]) -> tuple[str, list[tuple[Row, Json]]]:
+    """The pointer of a cell or of its elements, and each value there with its row."""
+    pointer = pointers.child("", cell) + "/*" * any(isinstance(row.cells.get(cell), list) for row in rows)
+    values = ((row, value) for row in rows for value in pointers.gather(row.cells, pointer))
+    return pointer, [(row, value) for row, value in values if not is_empty(value)]
 
 
 def _names_no_other(key: _Key, named: list[tuple[Row, Json]], scope: tuple[str, ...]) -> bool:

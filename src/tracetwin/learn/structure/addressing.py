@@ -150,7 +150,9 @@ def _implied_places(layout: Layout, found: dict[Variant, Place]) -> Iterator[tup
     read = {variant.shape for variant in found if variant.addressed}
     # In `/grants/{team}/{user}`, the first parameter alone names no grant.
     halves = {shape[:-1] for shape in read} - read
-    shapes = [shape for shape in layout.item_shapes(collection) if shape not in halves]
+    # Nor does that of `/crates/{dock}` name a crate, if the path lists crates.
+    lists = {variant.shape for variant in found if variant.many and not variant.lists_a_folder}
+    shapes = [shape for shape in layout.item_shapes(collection) if shape not in halves | lists]
     if collection[-2:-1] == (PARAMETER,):
         shortened = [(*collection[:end], collection[-1], PARAMETER) for end in (-2, -3)]
         shapes += [

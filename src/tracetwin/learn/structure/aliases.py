@@ -28,10 +28,12 @@ def find_aliases(layout: Layout) -> dict[Shape, Place]:
     for shape, addresses in others.items():
         # Small numbers are ids of many resources, so there the path must name the resource as well.
         numbered = any(address[-1].isdecimal() for address in addresses)
+        # A list that answers for a name which no entity has is only filtered by it.
+        lists = any(read.many for read in layout.reads_at(shape))
         places = [
             place
             for place in known
-            if are_mostly_among(addresses, known[place])
+            if (addresses <= known[place] if lists else are_mostly_among(addresses, known[place]))
             if not numbered or (len(place.pointers) == 1 and _is_named(place.resource, shape[-2:]))
         ]
         if len(places) == 1:

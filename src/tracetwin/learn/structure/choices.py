@@ -17,8 +17,9 @@ class Question(IntEnum):
     ACCESS = 3  # whether a POST reads or writes
     ITEM = 4  # whether a read shows one entity, where, and which argument names it
     LIST = 5  # whether any other read shows a list of entities, and where
-    ID = 6  # which field identifies a type's entities
-    TARGET = 7  # what a write creates, updates or deletes
+    TYPE = 6  # whether two groups of reads show one type
+    ID = 7  # which field identifies a type's entities
+    TARGET = 8  # what a write creates, updates or deletes
 
 
 Name = tuple[Question, str]  # a question and its subject, such as a route

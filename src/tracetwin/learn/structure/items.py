@@ -21,6 +21,7 @@ from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.listings import list_options
 from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.payloads import id_rank, is_id_name, object_places
+from tracetwin.learn.structure.self_links import with_ids_from_links
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.routes.names import unused
 from tracetwin.values import pointers
@@ -57,7 +58,7 @@ def _named_by_path(layout: Layout, read: Variant) -> Variant | None:
         return None
     found = []
     for place in dict.fromkeys(at for call in read.exchanges[:3] for at in object_places(call.answer.body)):
-        trial = replace(read, pointer=place, addressed=True)
+        trial = with_ids_from_links(layout, replace(read, pointer=place, addressed=True))
         echoing: dict[str, list[Exchange]] = {}
         for exchange in filter(partial(_has_no_second, place), read.exchanges):
             text = layout.parameters[exchange.ordinal][read.route.parameters[-1]]

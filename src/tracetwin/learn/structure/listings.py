@@ -22,6 +22,7 @@ from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.packing import PLAIN, Children, Packing
 from tracetwin.learn.structure.payloads import identities, is_id_name, is_opaque, unique_fields
 from tracetwin.learn.structure.resources import collection_shape, is_named_alike, show_the_same_entities
+from tracetwin.learn.structure.self_links import is_link, with_ids_from_links
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.routes.spellings import names_operation
 from tracetwin.values import pointers
@@ -70,7 +71,7 @@ def _parts(layout: Layout, read: Variant) -> tuple[str, ...]:
 def _likely(layout: Layout, read: Variant, items: list[Variant]) -> Iterator[list[Variant]]:
     containers = _containers(read, inside_entities=False)
     packed = [
-        (trial, value)
+        (with_ids_from_links(layout, trial), value)
         for at, value in containers
         for packing in _object_packings(value)
         if (trial := _fitted(read, at, packing))
@@ -100,9 +101,10 @@ def _containers(read: Variant, *, inside_entities: bool) -> list[Container]:
     body = max(bodies, key=lambda body: len(str(body)))
 
     def lies_beside_an_id(at: str) -> bool:
-        """Where operations share a path, the root's id is that of the call."""
+        """Where operations share a path, the root's id is that of the call. A list may link to itself."""
         is_payload = not at or (read.route.selector and at.count("/") == 1)
-        return not is_payload and any(map(is_id_name, pointers.get(body, pointers.parent(at))))
+        beside = {} if is_payload else pointers.get(body, pointers.parent(at))
+        return any(is_id_name(name) and not is_link(member) for name, member in beside.items())
 
     found = [
         (at, value)
@@ -206,6 +208,7 @@ def _lists_of_ids(read: Variant, container: Container, item: Variant) -> Iterato
         places = [pointers.child("", name) for name in members if is_scalar(members[name])] or [""]
         packings = [Packing(inside=None, id_name=id, id_at=place) for place in places[:MOST_OPTIONS]]
         packings += [item.packing] if item.packing.id_at else []
+        packings += [replace(packings[0], link=item.route.template)] if is_link(first) else []
     for trial in filter(None, (_fitted(read, at, packing) for packing in packings)):
         listed, named = set(trial.versions(id)), set(item.versions(id))
         are_random = len(listed) > 1 and all(map(is_opaque, listed | named))

@@ -1,12 +1,17 @@
 """How an answer holds its entities. Unpacking gives flat objects with ids, and the learner sees no others."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tracetwin.language.folders import as_folder
 from tracetwin.learn.lexicon import FIELD_HOLDERS, MOST_BESIDE_A_HOLDER
+from tracetwin.routes import match_template
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject, is_scalar
+from tracetwin.values.ids import is_digits
+
+_AROUND_A_PATH = re.compile(r"^https?://[^/]*|[?#{].*")  # a link may end in a template, such as `{?fields}`
 
 
 class Children(NamedTuple):
@@ -35,6 +40,7 @@ class Packing:
     {"a/": {…}, "b/": {…}}           keyed=True, id_name="name", key_ending="/"
     [{"node": {…}}]                  inside="/node"
     {"meta": {"name": "a"}, …}       id_name="name", id_at="/meta/name"
+    {"url": "/depots/5", …}          id_name="id", id_at="/url", link="/depots/{id}"
     {…}, as the answer at /flags/a   id_name="name"
     ["b", "c/"], at /files/a         inside=None, id_name="path", id_at="", in_folder=True
     [{"id": 1}, {"of": 1}]           children=Children("steps", "of", "id")
@@ -44,6 +50,7 @@ class Packing:
     inside: str | None = ""  # where an element holds its entity; None if it tells only the id
     id_name: str = ""  # the id's name, if the entity's own object lacks it
     id_at: str | None = None  # where an element holds that id; None if its key or its path does
+    link: str = ""  # the template of a link, if the element holds that in place of the id
     key_ending: str = ""
     in_folder: bool = False  # whether the ids go on from the path, and those that end in a slash are folders
     children: Children | None = None
@@ -64,12 +71,22 @@ class Packing:
         if not self.id_name:
             return {name: value for name, value in entity.items() if name not in self.parts}
         id = key if self.id_at is None else pointers.get(element, self.id_at)
+        if self.link and (id := id_in_link(id, self.link)) is None:
+            return None
         if self.in_folder:
             id = None if not isinstance(id, str) or id.endswith("/") else as_folder(key or "") + id
         return {self.id_name: id} | entity if is_scalar(id) and self.id_name not in entity else None
 
 
 PLAIN = Packing()
+
+
+def id_in_link(link: Json, template: str) -> str | int | None:
+    """The value that a link gives to the last parameter of a template."""
+    if not isinstance(link, str) or not (values := match_template(template, _AROUND_A_PATH.sub("", link))):
+        return None
+    *_, id = values.values()
+    return int(id) if is_digits(id) and str(int(id)) == id else id
 
 
 def holder_of(entity: JsonObject) -> str:

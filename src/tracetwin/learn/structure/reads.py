@@ -20,7 +20,9 @@ from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.payloads import identities, is_id_name, object_places
 from tracetwin.learn.structure.projections import split_projections
 from tracetwin.learn.structure.resources import cluster, collection_shape
+from tracetwin.learn.structure.same_types import joined
 from tracetwin.learn.structure.second_keys import with_second_keys
+from tracetwin.learn.structure.self_links import with_ids_from_links
 from tracetwin.learn.structure.variants import PARAMETER, Shape, Variant, usable
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, frozen
@@ -46,7 +48,7 @@ def _with_entities(layout: Layout, chooser: Chooser) -> Layout:
     by_argument = (call for read in reads if read.bindings for call in layout.recorded(read.route))
     idle = frozenset(call.ordinal for call in by_argument if call.answer.body == {})
     layout = replace(layout, variants=tuple(links.get(read, read) for read in reads), idle=idle)
-    layout = with_resources(layout, groups, chooser)
+    layout = with_resources(layout, joined(groups, chooser), chooser)
     return replace(layout, aliases=find_aliases(layout))
 
 
@@ -131,7 +133,8 @@ def _only_written(layout: Layout, reads: list[Variant]) -> Iterator[Variant]:
 def _with_whole_entities(reads: list[Variant]) -> list[Variant]:
     """An id may lie in one part of its entity, as in `metadata.name`. A list shows where the whole is."""
     changed: dict[Variant, Variant] = {}
-    for listing in (read for read in reads if read.many and read.packing.id_at and read.packing.inside == ""):
+    lists = (read for read in reads if read.many and read.packing.inside == "")
+    for listing in (read for read in lists if read.packing.id_at and not read.packing.link):
         part = pointers.parent(listing.packing.id_at or "")
         for item in (read for read in reads if read.addressed and (read.pointer or "").endswith(part)):
             packing = Packing(id_name=item.id_name, id_at=pointers.child(part, item.id_name))
@@ -153,7 +156,8 @@ def _creates(layout: Layout, reads: list[Variant]) -> Iterator[Variant]:
         says_created = all(call.answer.status == 201 for call in recorded)
         if write.shape in listed or (says_created and not _parents_field(layout, write.shape)):
             places = object_places(recorded[0].answer.body)[:3]
-            trials = filter(_shows_ids, (replace(write, exchanges=recorded, pointer=at) for at in places))
+            placed = (replace(write, exchanges=recorded, pointer=at) for at in places)
+            trials = filter(_shows_ids, (with_ids_from_links(layout, trial) for trial in placed))
             # An envelope may have an id of its own, and then the entity is the one with more fields.
             yield from sorted(trials, key=lambda trial: -len(trial.all_objects()[0]))[:1]
 

@@ -104,17 +104,17 @@ def show_the_same_entities(one: Variant, other: Variant, id: str) -> bool:
     """Whether the ids that both show name the same entities, more often than chance would have it."""
     ours, theirs = one.versions(id), other.versions(id)
     pairs = [[*product(ours[shared], theirs[shared])] for shared in ours.keys() & theirs.keys()]
-    alike = sum(any(_agreement(*pair, id) is not None for pair in versions) for versions in pairs)
+    alike = sum(any(agreement(*pair, id) is not None for pair in versions) for versions in pairs)
     return alike * 3 > len(pairs) and any(show_the_same(*pair, id) for pair in chain(*pairs))
 
 
 def show_the_same(one: JsonObject, other: JsonObject, id: str) -> bool:
     """Whether two objects that have the same id are one entity."""
-    same = _agreement(one, other, id)
+    same = agreement(one, other, id)
     return same is not None and (is_opaque(one[id]) or any(map(is_telling, same)))
 
 
-def _agreement(one: JsonObject, other: JsonObject, id: str) -> list[Json] | None:
+def agreement(one: JsonObject, other: JsonObject, id: str) -> list[Json] | None:
     """The values that two objects share; None if too many of their fields differ."""
     shared = one.keys() & other.keys()
     if len(shared) * 2 < min(len(one), len(other)) or len(shared) < 2:

@@ -11,6 +11,7 @@ from tracetwin.core.messages import Exchange
 from tracetwin.learn.lexicon import LONG_TOKEN, MOST_TABLES
 from tracetwin.learn.structure.choices import Chooser, Option, Question
 from tracetwin.learn.structure.folders import is_folder, names_listed
+from tracetwin.learn.structure.stray_values import stray_values
 from tracetwin.routes import segments
 from tracetwin.routes.mentions import Mentions
 from tracetwin.routes.names import unused
@@ -38,8 +39,10 @@ class Segments:
     def __init__(self, exchanges: Sequence[Exchange]) -> None:
         self._mentions = Mentions(exchanges)
         self.as_found = find_templates(exchanges, self._mentions)
+        strays = stray_values(self.as_found)
+        self._templates = find_templates(exchanges, self._mentions, strays) if strays else self.as_found
         self._calls: dict[Parts, list[_Call]] = {}  # by the template above each position
-        for template, recorded in self.as_found.items():
+        for template, recorded in self._templates.items():
             parts = segments(template)
             paths = [(segments(exchange.call.path.rstrip("/")), exchange) for exchange in recorded]
             for index, part in enumerate(parts):
@@ -57,7 +60,7 @@ class Segments:
             if reading := chooser.choose(Question.SEGMENT, "/".join(above), options, ordinals):
                 readings[above] = reading
         chosen: Templates = {}
-        for template, exchanges in self.as_found.items():
+        for template, exchanges in self._templates.items():
             found = segments(template)
             indexes = [index for index, part in enumerate(found) if part and found[:index] in readings]
             for exchange in exchanges:

@@ -16,6 +16,7 @@ from tracetwin.learn.structure.packing import PLAIN, Packing, flattened
 from tracetwin.learn.structure.payloads import identities, is_opaque, places_holding
 from tracetwin.routes import match_template, segments
 from tracetwin.routes.selectors import action_name
+from tracetwin.routes.templates import decoded_segments
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, frozen
 from tracetwin.values.text import Query, words
@@ -159,6 +160,8 @@ class Variant:
         return [entity for entity in unpacked if entity is not None]
 
     def _id_named_by(self, exchange: Exchange) -> str | None:
+        if self.writes and not self.addressed and (location := exchange.answer.headers.get("location")):
+            return decoded_segments(location.rstrip("/"))[-1]
         source = next(reversed(self.bindings.values()), None)
         if source and not takes_from(source, "path"):
             return argument(source, exchange)

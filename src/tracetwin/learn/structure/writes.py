@@ -48,7 +48,9 @@ def _with_payloads(layout: Layout, write: Variant) -> list[Variant]:
     """A variant for each place in which the answers show what was written."""
     if (resource := write.resource) is None:
         return [write]
-    packing = next((read.packing for read in resource.variants if read.addressed), PLAIN)
+    items = [read.packing for read in resource.variants if read.addressed]
+    linked = [read.packing for read in resource.variants if read.packing.link and read.packing.inside == ""]
+    packing = next(iter(items or linked), PLAIN)
     write = replace(write, envelope=_envelope(write, resource), packing=packing)
     groups = grouped(write.exchanges, partial(_payload, layout, write, resource))
     is_bulk = write.elements is not None

@@ -62,7 +62,7 @@ def _element(variant: Variant, view: Expression, schema: Schema, explainer: Expl
     packing, type = variant.packing, schema.types[variant.resource.name]
     if packing.inside == "":
         return view
-    if packing.id_at == "":
+    if packing.id_at == "" and not packing.link:
         return Field(pointers.child("", packing.id_name))
     examples = _elements(variant, schema, explainer)
 
