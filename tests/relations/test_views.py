@@ -119,3 +119,26 @@ def test_a_search_that_spells_a_blank_as_the_list_does_says_nothing_of_the_item_
     app.add("POST /ping")
     app.get("/notes/13", items[2])
     assert served(twin_from(app).get("/notes/13")) == items[2]
+
+
+def test_a_member_that_only_writes_answer_with_is_in_no_read(twin_from):
+    app = Shelf("/pens", {"id": 11, "title": "North", "gate": "oak"}, {"id": 12, "title": "South"})
+    for id, title in ((13, "East"), (14, "West")):
+        app.create({"title": title}, id=id, answer={"id": id, "title": title, "outcome": "made"})
+    twin = twin_from(app)
+    assert served(twin.post("/pens", {"title": "Yard"}))["outcome"] == "made"
+    assert served(twin.get("/pens/13")) == {"id": 13, "title": "Yard"}
+
+
+def test_a_flag_that_makes_a_field_null_chooses_another_view(twin_from):
+    app, texts = Recording(), {11: "Dear Ann", 12: "Dear Bob", 13: "Dear Cy", 14: "Dear Di"}
+    terse = {id: {"id": id, "title": f"Letter {id}", "text": None} for id in texts}
+    app.get("/letters", [*terse.values()])
+    for id in (11, 12, 13):
+        app.get(f"/letters/{id}", terse[id] | {"text": texts[id]})
+    for id in (11, 12):
+        app.get(f"/letters/{id}?brief=1", terse[id])
+    twin = twin_from(app)
+    assert served(twin.get("/letters/13?brief=1"))["text"] is None
+    assert served(twin.get("/letters/13"))["text"] == "Dear Cy"
+    assert refusal(twin.get("/letters/14")) == "unknown-value"

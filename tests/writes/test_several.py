@@ -108,3 +108,33 @@ def test_an_id_that_names_nothing_is_passed_over_only_by_inference(twin_from):
     twin = twin_from(app, infer=True)
     assert twin.delete("/notes", {"ids": [12, 99]}).source == "inferred"
     assert [row["id"] for row in twin.get("/notes").body] == [11, 13]
+
+
+def inserted_one_by_one(*options):
+    app = notes()
+    for id, title, echo in zip((14, 15, 16), ("Tar", "Rig", "Caulk"), options, strict=True):
+        app.rows[id] = {"id": id, "title": title}
+        app.add("POST /notes", {"items": [{"title": title}], "echo": echo}, {"items": [app.rows[id]]}, 201)
+        app.look(id)
+    return app
+
+
+def test_an_array_beside_an_option_holds_any_number_of_new_entities(twin_from):
+    twin = twin_from(inserted_one_by_one(True, True, True))
+    made = served(twin.post("/notes", {"items": [{"title": "Wax"}, {"title": "Mop"}], "echo": True}))
+    assert made == {"items": [{"id": 14, "title": "Wax"}, {"id": 15, "title": "Mop"}]}
+    assert refusal(twin.post("/notes", {"items": [{"title": "Oar"}], "echo": False})) == "member-not-accepted"
+
+
+def test_an_array_beside_a_member_that_varies_holds_one_entity(twin_from):
+    twin = twin_from(inserted_one_by_one(True, False, True))
+    assert twin.post("/notes", {"items": [{"title": "Wax"}, {"title": "Mop"}], "echo": True}).status == 501
+
+
+def test_a_rejected_bulk_call_with_one_element_gives_the_error_for_such_calls_only(twin_from):
+    app, error = inserted_one_by_one(True, True, True), {"errors": [{"title": "is required"}]}
+    app.add("POST /notes", {"items": [{}], "echo": True}, error, 422)
+    twin = twin_from(app)
+    assert twin.post("/notes", {"items": [{}], "echo": True}).body == error
+    answer = twin.post("/notes", {"items": [{"title": "Wax"}, {}], "echo": True})
+    assert (answer.status, refusal(answer)) == (422, "value-not-accepted")

@@ -92,3 +92,50 @@ def test_a_query_parameter_that_a_field_takes_may_have_any_value(twin_from):
     twin = twin_from(app)
     assert served(twin.patch("/notes/13?tier=42", {"title": "Wax"})) == {"id": 13, "title": "Wax", "tier": 42}
     assert refusal(twin.patch("/notes/13", {"title": "Wax"})) == "query-not-accepted"
+
+
+def post_unshown(app, body, *stored):
+    app.rows |= {row["id"]: row for row in stored}
+    app.add("POST /cages", body, {"queued": True})
+    app.look(*(row["id"] for row in stored))
+
+
+def test_a_create_that_shows_nothing_updates_the_entities_whose_ids_it_sends(twin_from):
+    app = cages()
+    for sent in ({"pine": 40}, {"pine": 44}, {"ash": 19, "fir": 31}):
+        rows = [{"id": id, "width": width} for id, width in sent.items()]
+        post_unshown(app, rows, *rows)
+    twin = twin_from(app)
+    served(twin.post("/cages", [{"id": "yew", "width": 60}, {"id": "elm", "width": 50}]))
+    assert ids(twin.get("/cages"), "width") == [50, 17, 25, 60]
+
+
+def test_a_create_that_ignores_the_id_that_it_is_sent_is_no_update(twin_from):
+    app = notes()
+    for id, title in ((14, "Tar the deck"), (15, "Rig the boom")):
+        app.create({"id": 11, "title": title}, id=id, answer={"queued": True})
+    twin = twin_from(app)
+    served(twin.post("/notes", {"id": 11, "title": "Wax the rail"}))
+    assert ids(twin.get("/notes")) == [11, 12, 13, 14]
+
+
+def test_a_bulk_action_beside_the_collection_may_make_what_it_does_not_find(twin_from):
+    app = cages()
+    for sent in ({"fir": 31}, {"pine": 40, "oak": 52}, {"elm": 13, "ash": 44}):
+        rows = [{"id": id, "width": width} for id, width in sent.items()]
+        app.rows |= {row["id"]: row for row in rows}
+        app.add("POST /cages/sync", {"rows": rows}, {"ok": True})
+        app.look(*sent)
+    twin = twin_from(app)
+    served(twin.post("/cages/sync", {"rows": [{"id": "yew", "width": 60}, {"id": "elm", "width": 50}]}))
+    assert ids(twin.get("/cages"), "width") == [50, 17, 25, 60]
+
+
+def test_a_put_that_was_seen_to_merge_stores_any_member_and_keeps_the_rest(twin_from):
+    app = Shelf(
+        "/cages", {"id": "elm", "width": 12, "lid": "mesh"}, {"id": "fir", "width": 17, "floor": "sand"}
+    )
+    app.update("elm", {"width": 14}, method="PUT")
+    app.update("fir", {"floor": "bark"}, method="PUT")
+    twin = twin_from(app)
+    assert served(twin.put("/cages/elm", {"width": 30})) == {"id": "elm", "width": 30, "lid": "mesh"}

@@ -14,6 +14,7 @@ from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject
 
 if TYPE_CHECKING:
     from tracetwin.core.context import EvalContext
+    from tracetwin.core.messages import Answer
     from tracetwin.core.operation import Reply
     from tracetwin.core.rows import Rows
     from tracetwin.core.schema import Reference
@@ -200,6 +201,9 @@ class Address(Part):
     def has_its_parents(self, context: EvalContext) -> bool:
         """Whether it names one entity, and those that its path runs through are there."""
         return False
+
+    def check_rejection(self, context: EvalContext, answer: Answer) -> None:
+        """Refuse, if what the guards answer for one target may not be the answer to the whole call."""
 
     def missing_reply(self) -> Reply | None:
         """The application's answer when the entity is not there."""

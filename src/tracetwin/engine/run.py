@@ -81,7 +81,11 @@ def _perform(operation: Operation, context: EvalContext) -> Answer:
     targets, growth = [], 0
     for _ in operation.address.locate(context):
         before = context.before
-        operation.perform(context)
+        try:
+            operation.perform(context)
+        except Stop as stop:
+            operation.address.check_rejection(context, stop.answer)
+            raise
         if context.row:
             targets.append(context.row)
             if context.state is not start:

@@ -26,6 +26,8 @@ def check_write(playback: Playback, exchange: Exchange) -> Written:
     outcome = playback.run(exchange, playback.state, carried)
     if outcome.operation is None or not (targets or carried or outcome.touched or outcome.answer.refusal):
         return set()
+    if outcome.answer.refusal and any(target.body is UNKNOWN for target in targets):
+        return set()  # a patch that is not modelled, which the twin will refuse too
     finding = playback.findings[id(outcome.operation)]
     if not _answers_as_recorded(playback, exchange, outcome, finding):
         return set()

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tracetwin.core.context import EvalContext, Stop, refuse
+from tracetwin.core.messages import Answer
 from tracetwin.core.parts import Address
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Json, JsonObject, equal, kind, quoted
@@ -57,6 +58,13 @@ class Several(Address):
         if self.element_kind == "object" and not equal(pointers.put(body, self.pointer, ABSENT), self.rest):
             refuse("member-not-accepted", f"Beside {place}, only {quoted(self.rest)} was recorded.")
         return elements
+
+    def check_rejection(self, context: EvalContext, answer: Answer) -> None:
+        """An error may have a part for each element, and only those of calls with one are learned."""
+        if answer.source == "state" and len(self._elements(context.call.body)) > 1:
+            reason = answer.provenance.get("reason", "An element is at fault.")
+            message = f"{reason} No recorded call shows the error where there are several elements."
+            refuse("value-not-accepted", message, 501 if answer.ok else answer.status)
 
     def members_read(self) -> tuple[str, ...]:
         return () if self.element_kind == "object" else (self.pointer,)

@@ -33,6 +33,7 @@ class Write:
     body: Json
     element: Json = ABSENT  # its id, in an array of them
     position: int = 0
+    patch_at: str | None = None  # where the call holds a JSON Patch, which amounts to the body
 
     @property
     def ordinal(self) -> int:
@@ -81,6 +82,13 @@ class Entity:
             nearby = () if shown.variant.writes else self.writes[max(0, place - NEARBY) : place + NEARBY]
             if not any(overlap(shown.exchange, write.exchange) for write in nearby):
                 yield shown
+
+    def latest(self, name: str) -> Json:
+        """A field as it was last shown, or as a write since then sent it."""
+        shown = next((shown for shown in reversed(self.occurrences) if name in shown.members), None)
+        since = self.writes[self.writes_until(shown.ordinal) if shown else 0 :]
+        sent = [write.body[name] for write in since if isinstance(write.body, dict) and name in write.body]
+        return sent[-1] if sent else shown.members[name] if shown else ABSENT
 
     def exists_after(self, ordinal: int) -> bool:
         return (self.created_by or 0) <= ordinal and not (self.deleted and self.writes[-1].ordinal <= ordinal)

@@ -4,15 +4,19 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from itertools import chain
 
+from tracetwin.core.context import Stop
 from tracetwin.core.messages import Exchange
 from tracetwin.core.parts import Expression
+from tracetwin.language.patches import Patch, operations_at
 from tracetwin.learn.history.entities import Entity, Occurrence, Write, is_absence, overlap
+from tracetwin.learn.lexicon import NEARBY
 from tracetwin.learn.structure.arguments import argument, is_id_value
 from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.packing import flattened
 from tracetwin.learn.structure.resources import is_telling
 from tracetwin.learn.structure.variants import PARAMETER, Resource, Variant
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, Json, JsonObject, as_text
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, as_text, equal
 from tracetwin.values.ids import is_digits
 
 Address = dict[str, str]  # by pointer, the values that tell an entity from others
@@ -122,6 +126,8 @@ class _Tracker:
             address = self._named(variant.bindings, exchange, element)
             if in_order and not variant.addressed:
                 address |= self._address_in(shown[position])
+            elif not variant.addressed:
+                address |= self._address_sent(sent, exchange)
             written.append(
                 self._aim(Write(exchange, variant, "update", sent, id, position), address, in_order)
             )
@@ -131,6 +137,23 @@ class _Tracker:
             if entity and entity in written:
                 entity.occurrences.append(Occurrence(exchange, variant, members, position))
                 self._name(entity, address)
+
+    def _address_sent(self, body: Json, exchange: Exchange) -> Address:
+        """The id in the body of a create, if a read of that id then shows most of what was sent with it."""
+        resource = self._resource
+        if isinstance(body, dict) and len(body) == 1 and resource.fields.isdisjoint(body):
+            (body,) = body.values()
+        sent = flattened(body) if isinstance(body, dict) else {}
+        if not resource.id_field or not is_id_value(id := sent.get(resource.id_field)):
+            return {}
+        versions = resource.ids.get(str(id), [])
+        start = bisect_right(versions, exchange.ordinal, key=lambda version: version[0])
+        others = sent.keys() - {resource.id_field}
+        # Those of other scopes may have the same id.
+        for _, shown in versions[start : start + NEARBY]:
+            if sum(equal(sent[name], shown.get(name)) for name in others) * 2 > len(others):
+                return self._address_in(sent)
+        return {}
 
     def _finds_nothing(self, exchange: Exchange, variant: Variant) -> bool:
         """Some applications answer with success when they are asked to edit or delete what is not there."""
@@ -151,13 +174,15 @@ class _Tracker:
             not variant.addressed or self._may_upsert(write, address, entity)
         ):
             write.kind, entity = "create", self._new(address)
-            if not is_shown and not variant.addressed:
+            if not is_shown and not variant.addressed and self._resource.id_pointer not in address:
                 self._unseen.append(entity)
         elif variant.removes:
             write.kind = "delete"
         entity = entity or self._new(address)
         if entity.deleted:
             entity.writes[-1].kind = "update"
+        if write.kind == "update" and variant.elements is None:
+            _unpack_patch(write, entity)
         entity.writes.append(write)
         return entity
 
@@ -167,7 +192,7 @@ class _Tracker:
             return False
         if variant.elements is not None:
             is_whole = write.element is ABSENT and len(write.body) > 1
-            return is_whole and variant.shape in self._layout.collections and self._was_listed
+            return is_whole and self._was_listed and not variant.only_changes
         by_argument = PARAMETER not in variant.shape and not variant.only_changes
         is_chosen = bool(address) and not is_digits(list(address.values())[-1])
         is_new = write.exchange.answer.status == 201 or (is_chosen and bool(gone or self._was_listed))
@@ -228,6 +253,15 @@ class _Tracker:
         entity.named |= address
         for key in set(self._keys_of(entity.named)).difference(known):
             self._by_key.setdefault(key, []).append(entity)
+
+
+def _unpack_patch(write: Write, entity: Entity) -> None:
+    body = write.exchange.call.body
+    if (at := operations_at(body)) is not None:
+        try:
+            write.patch_at, write.body = at, Patch(body, at, entity.latest).body
+        except Stop:
+            write.patch_at, write.body = at, UNKNOWN
 
 
 def _telling_texts(value: Json) -> set[str]:

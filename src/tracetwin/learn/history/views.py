@@ -1,6 +1,7 @@
 """Views: which cell each member of a variant shows. Two variants that disagree on a field show two cells."""
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
@@ -79,6 +80,9 @@ def learn_views(resource: Resource, entities: list[Entity], timeline: Timeline) 
     views.irregular = any(optional[variant] for variant in counts.keys() - views.varying)
     rival_cells = _rival_cells(by_variant, pairs, list(changed), counts, views.varying)
     read = dict.fromkeys(name for variant, count in counts.items() if not variant.writes for name in count)
+    is_free_form = views.irregular or not resource.id_field
+    if is_free_form:
+        rival_cells |= _only_answered(pairs, counts, read)
     usual = [
         set(counts[variant]) - set(optional[variant])
         for variant in counts
@@ -87,11 +91,7 @@ def learn_views(resource: Resource, entities: list[Entity], timeline: Timeline) 
     for variant, count in counts.items():
         # A projection, such as `fields=id`, may lack what every plain answer shows.
         is_narrowed = bool(usual) and not set.intersection(*usual) <= count.keys()
-        is_open = (
-            (views.irregular or not resource.id_field)
-            and not is_narrowed
-            and not _hides(variant, count, entities)
-        )
+        is_open = is_free_form and not is_narrowed and not _hides(variant, count, entities)
         members = {
             name: rival_cells.get((variant, name), name) for name in (*count, *(read if is_open else ()))
         }
@@ -105,6 +105,19 @@ def learn_views(resource: Resource, entities: list[Entity], timeline: Timeline) 
     ]
     _note_cells(views, entities)
     return views
+
+
+def _only_answered(
+    pairs: Pairs, counts: dict[Variant, Counter[str]], read: Container[str]
+) -> dict[tuple[Variant, str], str]:
+    """A member of a write's answer that the next read lacks is no field, or open views would show it."""
+    checked = (
+        one
+        for one, other in pairs
+        if one.variant.writes and not (other.variant.projection or other.variant.facet)
+    )
+    names = {name for answer in checked for name in answer.members if name not in read}
+    return {(variant, name): f"{name}{VARIANT}2" for variant in counts for name in names}
 
 
 def _note_cells(views: Views, entities: list[Entity]) -> None:

@@ -114,7 +114,8 @@ class _Group:
             )
 
         fields = item.places_holding(PathValue(item.route.parameters[-1]), self._layout.parameters)
-        return max((at for at in fields if at.count("/") == 1), key=links_to_itself)
+        own = (at for at in fields if at.count("/") == 1)
+        return max(own, key=lambda at: (links_to_itself(at), pointers.head(at) == item.id_name))
 
     def _ids_by_paths(self, candidates: list[str]) -> list[str]:
         """With no item read, the paths of writes and of child collections show which field is the id."""

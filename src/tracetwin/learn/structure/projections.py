@@ -27,7 +27,7 @@ def split_projections(read: Variant) -> list[Variant]:
 def _projecting(read: Variant, exchanges: list[Exchange]) -> set[str]:
     """The parameters with which most entities show other fields than they do without."""
     shown: list[tuple[dict[str, str], Json, frozenset[str]]] = [
-        (dict(exchange.call.query), entity[read.identities[0]], _outline(entity))
+        (dict(exchange.call.query), entity[read.identities[0]], _outline(entity, read))
         for exchange in exchanges
         for entity in read.objects(exchange)
     ]
@@ -41,7 +41,11 @@ def _projecting(read: Variant, exchanges: list[Exchange]) -> set[str]:
     return found
 
 
-def _outline(shown: JsonObject) -> frozenset[str]:
-    """The fields, and those of their objects: a parameter may put an entity in place of its id or stub."""
+def _outline(shown: JsonObject, read: Variant) -> frozenset[str]:
+    """The fields, and those of their objects: a parameter may put an entity in place of its id or stub.
+
+    An item read may leave a field out by making it null. In a list, a filter would look the same.
+    """
+    shown = {name: value for name, value in shown.items() if value is not None or read.many}
     inner = ((name, value) for name, value in shown.items() if isinstance(value, dict))
     return frozenset([*shown, *(f"{name}/{member}" for name, value in inner for member in ("", *value))])

@@ -23,7 +23,7 @@ from tracetwin.learn.structure.payloads import is_id_name, object_places
 from tracetwin.learn.structure.variants import Resource, Shape, Variant, verbs_of
 from tracetwin.routes.selectors import action_name
 from tracetwin.values import pointers
-from tracetwin.values.data import Json, grouped
+from tracetwin.values.data import ABSENT, Json, distinct, grouped
 from tracetwin.values.text import stems, words
 
 Bindings = dict[str, Expression]
@@ -77,6 +77,8 @@ class Targets:
         layout, shape = self._layout, self._write.shape
         place, collection = layout.places.get(shape), layout.collections.get(shape)
         creates = collection and self._method == "POST" and self._answers_new_ids(collection.resource)
+        if place and self._makes_another(place):
+            yield self._new(place.resource, {}), True
         if place and not creates:
             yield self._at(place), True
         if collection:
@@ -188,8 +190,10 @@ class Targets:
         return replace(aimed, removes=removes and resource.id_field is not None)
 
     def _new(self, resource: Resource, scope: Bindings) -> Variant:
-        """The write as a create: of one entity, or of one for each element of an array that is sent alone."""
+        """The write as a create: of one entity, or of one for each element of an array."""
         create = replace(self._write, resource=resource, bindings=scope)
+        if at := _rows_beside_options(create.exchanges, resource):
+            return replace(create, elements=at)
         body, at = create.exchanges[0].call.body, ""
         if isinstance(body, dict) and len(body) == 1 and resource.fields.isdisjoint(body):
             at = pointers.child("", *body)
@@ -213,6 +217,14 @@ class Targets:
         """Whether most answers hold an id that only later reads show."""
         made = [answer.has_a_new_id(resource) for answer in self._answers]
         return sum(made) * 2 > len(made)
+
+    def _makes_another(self, place: Place) -> bool:
+        """Whether a POST to an entity, such as a folder, is answered 201 with a new one of the same type."""
+        for exchange, answer in zip(self._write.exchanges, self._answers, strict=True):
+            named = self._layout.parameters[exchange.ordinal].values()
+            if exchange.answer.status != 201 or answer.id_in(place.resource) in (None, *named):
+                return False
+        return self._method == "POST" and not place.resource.scope and self._answers_new_ids(place.resource)
 
     def _may_add_to(self, resource: Resource) -> bool:
         """Whether a resource gains an entity after the first call, whose answer shows no other."""
@@ -246,6 +258,25 @@ class _Answer:
             if is_alike and is_id_value(id := shown.get(resource.keys[0])):
                 return str(id)
         return None
+
+
+def _rows_beside_options(exchanges: list[Exchange], resource: Resource) -> str | None:
+    """The array in `{"rows": [{…}], "return": true}`: it holds the fields, and the rest never varies."""
+    bodies = [exchange.call.body for exchange in exchanges]
+    if not all(
+        isinstance(body, dict) and len(body) > 1 and resource.fields.isdisjoint(body) for body in bodies
+    ):
+        return None
+
+    def has_its_fields(row: Json) -> bool:
+        return isinstance(row, dict) and len(resource.fields & row.keys()) * 2 > len(row)
+
+    for at in (pointers.child("", name) for name in bodies[0]):
+        arrays = (pointers.gather(body, f"{at}/*") for body in bodies)
+        rests = distinct(pointers.put(body, at, ABSENT) for body in bodies)
+        if len(rests) == 1 and all(rows and all(map(has_its_fields, rows)) for rows in arrays):
+            return at
+    return None
 
 
 def _label(target: Variant) -> Hashable:

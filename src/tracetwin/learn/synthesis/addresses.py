@@ -1,13 +1,16 @@
 """How a write finds its targets, and what tells it from the other operations of its route."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+from tracetwin.core.context import Stop
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Address, Guard
 from tracetwin.core.schema import SCOPE
 from tracetwin.language.addresses.enveloped import Enveloped
 from tracetwin.language.addresses.new import New, OneOrNew
 from tracetwin.language.addresses.one import One
+from tracetwin.language.addresses.patched import Patched, patch_of
 from tracetwin.language.addresses.several import Several
 from tracetwin.language.guards.choice import Exists, sending
 from tracetwin.language.inputs import Sent
@@ -21,6 +24,8 @@ from tracetwin.values.data import ABSENT, equal, is_scalar, kind
 
 def address_of(background: Background, calls: Calls) -> Address | None:
     target = _new(background, calls.variant) if calls.kind == "create" else _one(background, calls)
+    if target and calls.patch_at is not None:
+        return _patched(background, calls, calls.patch_at, target)
     return target and _in_body(background, calls.variant, target)
 
 
@@ -28,6 +33,8 @@ def conditions_of(background: Background, calls: Calls) -> tuple[Guard, ...]:
     variant, when = calls.variant, list[Guard]()
     if any(other.route is variant.route and other.elements == "" for other in background.layout.variants):
         when.append(sending("", kind(variant.exchanges[0].call.body)))
+    if calls.patch_at is not None:
+        when.append(sending(calls.patch_at, "array"))
     when += [calls.query, *calls.marks]
     if calls.upsert and variant.elements is None and (one := _one(background, calls)):
         taken = background.taken(one, variant.route) if calls.kind == "create" else None
@@ -68,6 +75,15 @@ def _new(background: Background, variant: Variant) -> New:
     bound = {pointers.head(at): source for at, source in variant.bindings.items()}
     scope = {cell: source for cell, source in bound.items() if cell.startswith(SCOPE)}
     return New(background.type_of(variant).name, scope, background.parents(variant.route, inclusive=False))
+
+
+def _patched(background: Background, calls: Calls, at: str, target: Address) -> Patched:
+    steps: list[str] = []
+    for aimed in calls.writes:
+        with suppress(Stop):  # the gate will find that this call is refused
+            steps += patch_of(case_of(background, *aimed).context, at).steps
+    rest = pointers.put(calls.writes[0][0].exchange.call.body, at, ABSENT)
+    return Patched(at, target, tuple(dict.fromkeys(steps)), rest)
 
 
 def _in_body(background: Background, variant: Variant, target: Address) -> Address:

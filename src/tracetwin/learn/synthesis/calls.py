@@ -38,30 +38,37 @@ class Calls:
     marks: tuple[Guard, ...] = ()  # what tells them from calls that are learned apart
 
     @property
+    def patch_at(self) -> str | None:
+        return self.writes[0][0].patch_at
+
+    @property
     def is_partial(self) -> bool:
-        """Whether it is an update that, by its method, keeps what it is not sent."""
+        """Whether it is an update that, by its method or as a patch, keeps what it is not sent."""
+        if self.patch_at is not None:
+            return True
         return self.kind == "update" and self.variant.route.method != "PUT" and not self.upsert
 
 
 def group_calls(background: Background) -> list[Calls]:
-    groups: dict[tuple[str, str, SameQuery, bool], Calls] = {}
+    groups: dict[tuple[str, str, SameQuery, bool, str | None], Calls] = {}
     for variant, query, writes in _each_call(background):
         effects = dict.fromkeys(write.kind for write, _ in writes)
         for effect in effects if len(effects) == 1 or "delete" not in effects else ():
-            place = (variant.route.tool, effect, query, variant.elements is None)
+            place = (variant.route.tool, effect, query, variant.elements is None, writes[0][0].patch_at)
             group = groups.setdefault(place, Calls(variant, effect, query))
             group.writes += [aimed for aimed in writes if aimed[0].kind == effect]
             group.answered += writes
-    creating = {tool for tool, effect, _, _ in groups if effect == "create"}
-    for (tool, effect, query, is_single), group in groups.items():
+    creating = {tool for tool, effect, *_ in groups if effect == "create"}
+    for (tool, effect, query, is_single, _), group in groups.items():
         group.writes = _sample(sorted(group.writes, key=lambda pair: pair[0].exchange.ordinal))
         group.upsert = tool in creating and (group.variant.addressed or effect == "update")
-        if effect == "delete" and is_single and (updates := groups.get((tool, "update", query, True))):
+        if effect == "delete" and is_single and (updates := groups.get((tool, "update", query, True, None))):
             _tell_apart(background, group, updates)
 
     def order(group: Calls) -> tuple[str, bool, int]:
-        """A create that takes any call comes after the update of an entity that is there already."""
-        return group.variant.route.tool, not group.upsert, group.writes[0][0].exchange.ordinal
+        """An operation that takes any call comes after a patch, or the update of an entity that is there."""
+        takes_any = not group.upsert and group.patch_at is None
+        return group.variant.route.tool, takes_any, group.writes[0][0].exchange.ordinal
 
     return sorted(groups.values(), key=order)
 
@@ -88,15 +95,11 @@ def _tell_apart(background: Background, deletes: Calls, updates: Calls) -> None:
 def _each_call(background: Background) -> Iterator[tuple[Variant, SameQuery, list[Aimed]]]:
     by_ordinal: dict[int, list[Aimed]] = {}
     for entity in background.observation.entities:
-        for write in entity.writes:
+        for write in (write for write in entity.writes if write.body is not UNKNOWN):
             by_ordinal.setdefault(write.exchange.ordinal, []).append((write, entity))
     variants = [variant for variant in background.layout.variants if variant.writes and variant.resource]
     for variant in sorted(variants, key=lambda variant: -len(variant.exchanges)):
-        usable = [
-            exchange
-            for exchange in variant.exchanges
-            if exchange.call.body is not UNKNOWN and exchange.ordinal in by_ordinal
-        ]
+        usable = [exchange for exchange in variant.exchanges if exchange.ordinal in by_ordinal]
         locks = lock_parameters(background.history, usable)
         stored = _stored_parameters(background.history, usable)
         for query, exchanges in by_query(variant, usable, locks, stored=stored).items():
@@ -163,12 +166,19 @@ def at_reply(background: Background, cases: list[RecordedCall], *, bulk: bool) -
 
 
 def rejections_of(background: Background, operation: Operation, variant: Variant) -> list[RecordedCall]:
-    """The calls that an operation would take, and that the application turned down."""
+    """The calls that an operation would take, and that the application turned down.
+
+    Of a bulk write, those with one element. In any other, nothing says which was at fault.
+    """
     answered = (exchange for exchange in background.layout.recorded(variant.route) if exchange.answer.status)
     rejected = (
         exchange for exchange in answered if not exchange.succeeded and exchange.call.body is not UNKNOWN
     )
-    attempts = (_attempt(background, operation, exchange) for exchange in rejected if not operation.bulk)
+    if operation.bulk:
+        rejected = (
+            one for one in rejected if len(pointers.gather(one.call.body, f"{variant.elements}/*")) == 1
+        )
+    attempts = (_attempt(background, operation, exchange) for exchange in rejected)
     return [case for case in attempts if case]
 
 

@@ -13,6 +13,8 @@ from tracetwin.values.data import ABSENT, Blank, Json
 
 def by_operator(calls: Calls, history: History) -> list[Calls]:
     """The ordinary calls, then those of each operator. None unless there are both."""
+    if calls.patch_at is not None:
+        return []
     members = dict.fromkeys(at for aimed in calls.writes for at in _operators(calls, aimed, history))
     ordinary = _part(calls, dict.fromkeys(members, False))
     return [ordinary, *(_part(calls, {at: True}) for at in members)] if members and ordinary.writes else []

@@ -5,9 +5,9 @@ from tracetwin.core.parts import Expression, is_generated, members_read
 from tracetwin.core.schema import is_field
 from tracetwin.language.effects import Assign
 from tracetwin.language.inputs import Constant, Keep, Sent
-from tracetwin.learn.synthesis.crud.habits import envelope_of, filled_in, sent_fields
+from tracetwin.learn.synthesis.crud.habits import envelope_of, filled_in, merges, sent_fields
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, equal, is_empty
+from tracetwin.values.data import ABSENT, dumps, equal, is_empty
 
 
 def free_form(write: WriteEvidence, *, is_partial: bool) -> Assign | None:
@@ -19,7 +19,9 @@ def free_form(write: WriteEvidence, *, is_partial: bool) -> Assign | None:
         return None
     if any(map(_drops_a_member, write.of_the_same_type)):
         return None
-    envelope = envelope_of(write)
+    if any(_rejected_a_new_member(sibling, set.union(*fields)) for sibling in write.of_the_same_type):
+        return None
+    envelope, is_partial = envelope_of(write), is_partial or bool(merges([write]))
     rules = {
         cell: rule
         for cell, rule in write.assignments.items()
@@ -43,6 +45,17 @@ def _only_stores(rule: Expression, cell: str, envelope: str) -> bool:
             is_field(cell) and (sides.member, sides.then) == (sent.pointer, sent) and sides.otherwise in rest
         )
     return is_field(cell) and rule in (sent, Constant(ABSENT))
+
+
+def _rejected_a_new_member(write: WriteEvidence, fields: set[str]) -> bool:
+    """Whether an error names a member that was sent, and that no entity has."""
+    envelope = envelope_of(write)
+    accepted = fields.union(*(sent for _, sent in sent_fields(write)))
+    for case in write.rejections:
+        sent, said = pointers.get(case.context.body, envelope), dumps(case.exchange.answer.body)
+        if isinstance(sent, dict) and any(name in said for name in sent.keys() - accepted):
+            return True
+    return False
 
 
 def _drops_a_member(write: WriteEvidence) -> bool:

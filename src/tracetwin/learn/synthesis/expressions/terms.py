@@ -18,6 +18,7 @@ from tracetwin.language.functions import FUNCTIONS
 from tracetwin.language.functions.texts import DIGESTS, ENCODINGS, TEXT, digest_input
 from tracetwin.language.functions.times import DATE_PARTS
 from tracetwin.language.inputs import Keep
+from tracetwin.language.patches import operations_at
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import STEP, Cost, Need
 from tracetwin.learn.synthesis.expressions.costs import as_it_stood, need_of, shortfall, unless_taken
@@ -62,11 +63,12 @@ _ENCODING_STEPS = [Step(name, unrelated=Need.CHANGED_TEXT) for name in ENCODINGS
 
 def echoes(question: Question) -> Iterator[Candidate]:
     """The member of the same name, and the functions that the recording could not tell from no change."""
-    is_a_patch = question.purpose == "update" and question.context.call.method != "PUT"
+    call = question.context.call
+    may_merge = question.purpose == "update" and call.method != "PUT" and operations_at(call.body) is None
     for source in echoed(question):
         sent = source.expression
         candidates = [Candidate(sent)]
-        if isinstance(source.value, dict) and is_a_patch:
+        if isinstance(source.value, dict) and may_merge:
             candidates.append(Candidate(applied("merged", Keep(question.pointer), sent)))
         if places := fixed_places(question):
             candidates.insert(0, Candidate(applied("with places", sent, places=places)))

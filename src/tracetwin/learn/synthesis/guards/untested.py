@@ -149,15 +149,18 @@ def _unchecked_conditions(evidence: WriteEvidence) -> Iterator[Constraint]:
 def unexplained_rejections(evidence: WriteEvidence) -> list[Constraint]:
     """A call like one that was rejected, for a reason that no constraint gives, is refused."""
     found: dict[str, Constraint] = {}
-    for case in _bulk_rejections(evidence) if evidence.operation.bulk else evidence.rejections:
-        if case.exchange.is_rejection and not _is_explained(evidence, case):
-            for constraint in islice((c for c in _accounts(case) if passes(c, evidence)), 1):
-                found.setdefault(constraint.describe(), constraint)
+    rejections = (case for case in evidence.rejections if case.exchange.is_rejection)
+    unexplained = [case for case in rejections if not _is_explained(evidence, case)]
+    for case in (*unexplained, *(_bulk_rejections(evidence) if evidence.operation.bulk else ())):
+        for constraint in islice((c for c in _accounts(case) if passes(c, evidence)), 1):
+            found.setdefault(constraint.describe(), constraint)
     return list(found.values())
 
 
 def _bulk_rejections(evidence: WriteEvidence) -> list[RecordedCall]:
-    exchanges = (evidence.history.exchanges[ordinal] for ordinal in evidence.route.ordinals)
+    """Those in which nothing says which element was at fault."""
+    single = {case.exchange.ordinal for case in evidence.rejections}
+    exchanges = (evidence.history.exchanges[n] for n in evidence.route.ordinals if n not in single)
     rejected = (
         exchange for exchange in exchanges if exchange.is_rejection and exchange.call.body is not UNKNOWN
     )
@@ -168,8 +171,6 @@ def _bulk_rejections(evidence: WriteEvidence) -> list[RecordedCall]:
 
 
 def _is_explained(evidence: WriteEvidence, case: RecordedCall) -> bool:
-    if evidence.operation.bulk:
-        return False  # nothing says which of its elements was at fault
     try:
         evidence.operation.perform(replace(case.context, assumptions=[], touched=[]))
     except Stop as stop:
