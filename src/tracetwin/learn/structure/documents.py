@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import chain
 
 from tracetwin.core.schema import FACET
 from tracetwin.learn.structure.aliases import named_by_argument
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.items import payload_pointer
 from tracetwin.learn.structure.layout import Layout, Place, prefixes, scope_cell
+from tracetwin.learn.structure.members import as_member
 from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.resources import name_resource
 from tracetwin.learn.structure.variants import Resource, Variant
@@ -18,7 +20,7 @@ from tracetwin.values.data import equal
 def with_facets_and_documents(layout: Layout) -> Layout:
     """Every variant gets a resource, unless its answers are neither JSON nor a name."""
     resources = {resource.name: resource for resource in layout.resources}
-    variants = []
+    variants: list[Variant] = []
     for variant in layout.variants:
         bodies = (exchange.answer.body for exchange in variant.exchanges)
         if variant.resource:
@@ -26,7 +28,11 @@ def with_facets_and_documents(layout: Layout) -> Layout:
         elif any(isinstance(body, dict | list) or is_id_value(body) for body in bodies):
             packing = Packing(parts=variant.packing.parts)
             whole = replace(variant, pointer=None, many=False, addressed=True, packing=packing)
-            placed = _as_facet(layout, whole) or _as_document(_usual_calls(whole), resources)
+            placed = (
+                _as_facet(layout, whole)
+                or _as_member_of_a_document(layout, _usual_calls(whole), variants)
+                or _as_document(_usual_calls(whole), resources)
+            )
             variants.append(placed)
             assert placed.resource
             resources[placed.resource.name] = placed.resource
@@ -44,13 +50,26 @@ def _as_facet(layout: Layout, variant: Variant) -> Variant | None:
         )
     if outer and (place := layout.named_by(outer[-1])):
         beside = outer[-1][-2:-1] if outer[-1] in layout.aliases else ()
-        facet = _facet(variant, (*beside, *variant.shape[len(outer[-1]) :]))
-        return replace(
+        below = variant.shape[len(outer[-1]) :]
+        facet = replace(
             _usual_calls(variant),
             resource=place.resource,
             bindings=place.bindings(variant.route),
-            facet=facet,
+            facet=_facet(variant, (*beside, *below, *chain(*variant.projection))),
         )
+        may_be_a_member = len(below) == 1 and not beside and variant.links_at is None
+        above = [read for read in layout.variants_of(place.resource) if not read.projection]
+        return (as_member(layout, facet, above) if may_be_a_member else None) or facet
+    return None
+
+
+def _as_member_of_a_document(layout: Layout, variant: Variant, placed: list[Variant]) -> Variant | None:
+    for above in (read for read in placed if variant.shape and read.shape == variant.shape[:-1]):
+        if (document := above.resource) and not (
+            document.id_field or above.facet or variant.ends_in_a_parameter
+        ):
+            bindings = Place(document, document.scope).bindings(variant.route)
+            return as_member(layout, replace(variant, resource=document, bindings=bindings), [above])
     return None
 
 

@@ -1,8 +1,10 @@
 """Query parameters that change which fields a read shows."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from tracetwin.core.messages import Exchange
+from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.values.data import Json, JsonObject, grouped
 
@@ -22,6 +24,17 @@ def split_projections(read: Variant) -> list[Variant]:
         replace(read, exchanges=groups[query], projection=query)
         for query in sorted(groups, key=len, reverse=True)
     ]
+
+
+def flagged_reads(layout: Layout, item: Variant, recorded: list[Exchange]) -> Iterator[Variant]:
+    """For each query, such as `?raw`, with which an item read shows something else of its entity."""
+    if not item.addressed or item.bindings:
+        return
+    ids, usual = item.versions(item.id_name), {exchange.call.query for exchange in item.exchanges}
+    for query, calls in grouped(recorded, lambda exchange: exchange.call.query).items():
+        named = (layout.parameters[call.ordinal][item.route.parameters[-1]] for call in calls)
+        if query and query not in usual and not ids.keys().isdisjoint(named):
+            yield Variant(item.route, calls, writes=False, projection=query)
 
 
 def _projecting(read: Variant, exchanges: list[Exchange]) -> set[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from tracetwin.core.messages import Exchange
+from tracetwin.learn.lexicon import SAMPLE
 from tracetwin.learn.structure.access import writing_tools
 from tracetwin.learn.structure.addressing import with_resources
 from tracetwin.learn.structure.aliases import are_mostly_among, find_aliases
@@ -18,7 +19,7 @@ from tracetwin.learn.structure.link_lists import lists_of_links
 from tracetwin.learn.structure.listings import list_options, lists_the_items
 from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.payloads import identities, is_id_name, object_places
-from tracetwin.learn.structure.projections import split_projections
+from tracetwin.learn.structure.projections import flagged_reads, split_projections
 from tracetwin.learn.structure.resources import cluster, collection_shape
 from tracetwin.learn.structure.same_types import joined
 from tracetwin.learn.structure.second_keys import with_second_keys
@@ -63,7 +64,9 @@ def _reads(layout: Layout, chooser: Chooser) -> Iterator[Variant]:
             recorded = [exchange for exchange in recorded if exchange.ordinal not in listed]
         if recorded:
             options = partial(item_options, layout, Variant(route, recorded, writes=False))
-            yield from split_projections(chooser.choose(Question.ITEM, route.tool, options, route.ordinals))
+            read = chooser.choose(Question.ITEM, route.tool, options, route.ordinals)
+            yield from split_projections(read)
+            yield from flagged_reads(layout, read, recorded)
 
 
 def _identifying(exchanges: list[Exchange]) -> list[Exchange]:
@@ -83,7 +86,7 @@ def _with_lists(layout: Layout, reads: list[Variant], chooser: Chooser) -> list[
     items = [*(read for read in reads if read.addressed), *unnamed.values(), *_only_written(layout, reads)]
     variants: list[Variant] = []
     for read in reads:
-        if read.addressed:
+        if read.addressed or read.projection:
             variants.append(read)
         elif read.packing.in_folder:
             for item in [item for item in items if collection_shape(item) == collection_shape(read)][:1]:
@@ -98,16 +101,25 @@ def _with_lists(layout: Layout, reads: list[Variant], chooser: Chooser) -> list[
     entities = [item for item in items if not item.writes and (item in reads or item in listed)]
     for read, item in unnamed.items():
         is_entity = item in listed or _is_deleted_itself(layout, read, entities)
-        if is_entity and read in variants and read.shape[:-1] not in located:
-            variants[variants.index(read)] = item
+        is_as_it_is = read in variants or _is_listed_whole(item, variants)
+        if is_entity and is_as_it_is and read.shape[:-1] not in located:
+            place = next(n for n, variant in enumerate(variants) if variant.route is read.route)
+            variants = [variant for variant in variants if variant.route is not read.route]
+            variants.insert(place, item)
             entities.append(item)
     return variants
+
+
+def _is_listed_whole(item: Variant, variants: list[Variant]) -> bool:
+    """An entity may look like the envelope of an array that it holds. Its own list shows that it is none."""
+    lists = (listing for listing in variants if listing.tied_to is item)
+    return any(shown in listing.all_objects() for listing in lists for shown in item.all_objects()[:SAMPLE])
 
 
 def _named_by_path_alone(read: Variant) -> Variant | None:
     """The read as that of an entity whose answers do not repeat the id that its path ends in."""
     are_objects = all(isinstance(exchange.answer.body, dict) for exchange in read.exchanges)
-    if read.pointer is None and read.ends_in_a_parameter and are_objects:
+    if read.pointer is None and read.ends_in_a_parameter and are_objects and not read.projection:
         return with_added_id(replace(read, pointer=payload_pointer(read)), read.route.parameters[-1])
     return None
 
@@ -170,7 +182,8 @@ def _shows_ids(create: Variant) -> bool:
 
 def _repeats_a_field(layout: Layout, read: Variant) -> bool:
     """Whether a list below an entity only shows one of that entity's fields."""
-    if not (read.many and read.is_below_a_parameter) or layout.reads_at((*read.shape, PARAMETER)):
+    has_items = any(below.addressed for below in layout.reads_at((*read.shape, PARAMETER)))
+    if not (read.many and read.is_below_a_parameter) or has_items:
         return False
     return not set(map(frozen, _parents_field(layout, read.shape))).isdisjoint(map(frozen, read.lists()))
 

@@ -3,6 +3,7 @@
 from tracetwin.core.evidence import History
 from tracetwin.core.messages import Exchange
 from tracetwin.core.route import Route
+from tracetwin.core.schema import is_field
 from tracetwin.learn import lexicon
 from tracetwin.learn.structure.variants import Variant, shape_of
 from tracetwin.learn.synthesis.background import Background
@@ -50,6 +51,8 @@ def recordings(background: Background) -> tuple[Recording, ...]:
 def untested_dependencies(background: Background, variant: Variant) -> tuple[str, ...]:
     """The types that a document seems to sum up, and that were never written between two reads of it."""
     type, history = background.type_of(variant), background.history
+    if variant.facet and is_field(variant.facet):
+        return ()
     if variant.facet in type.formulas or any(
         t.type == type.name and not variant.facet for ts in history.targets.values() for t in ts
     ):
