@@ -103,9 +103,9 @@ def _with_lists(layout: Layout, reads: list[Variant], chooser: Chooser) -> list[
         is_entity = item in listed or _is_deleted_itself(layout, read, entities)
         is_as_it_is = read in variants or _is_listed_whole(item, variants)
         if is_entity and is_as_it_is and read.shape[:-1] not in located:
-            place = next(n for n, variant in enumerate(variants) if variant.route is read.route)
-            variants = [variant for variant in variants if variant.route is not read.route]
-            variants.insert(place, item)
+            calls = set(read.ordinals)
+            kept = (variant if calls.isdisjoint(variant.ordinals) else item for variant in variants)
+            variants = list(dict.fromkeys(kept))
             entities.append(item)
     return variants
 
