@@ -73,3 +73,45 @@ def test_the_links_of_a_list_that_was_never_paged_repeat_its_filter(twin_from):
     app = notes(shelf=("top", "low", "top"), listing=listing)
     app.get("/notes?shelf=top", listing([app.rows[11], app.rows[13]], "shelf=top&"))
     assert served(twin_from(app).get("/notes?shelf=low")) == listing([app.rows[12]], "shelf=low&")
+
+
+def directory(sent, rows=BOOKS):
+    rows, start = (
+        [row for row in rows if sent.get("genre") in (None, row["genre"])],
+        int(sent.get("startAt", 1)),
+    )
+    shown = rows[start - 1 :][: int(sent.get("count", 99))]
+    return {"total": len(rows), "startAt": start, "perPage": len(shown), "books": shown}
+
+
+def test_a_place_under_the_name_of_its_parameter_stands_on_an_empty_page_too(twin_from):
+    twin = twin_from(record(directory, "", "genre=craft", "count=2", "count=2&startAt=3"))
+    assert_agrees(twin, directory, "genre=law")
+
+
+def test_where_an_empty_page_starts_is_else_in_doubt(twin_from):
+    recording = record(directory, "", "genre=craft")
+    assert_refuses(twin_from(recording), "genre=law")
+    assert_agrees(twin_from(recording, infer=True), directory, "genre=law", source="inferred")
+
+
+def test_a_size_that_just_counts_the_rows_does_not_cut_the_list(twin_from):
+    app = notes(listing=lambda rows: {"notes": rows, "perPage": len(rows), "total": len(rows)})
+    app.create({"title": "Tar"}, id=14)
+    twin = twin_from(app)
+    for title in ("Wax", "Oakum"):
+        served(twin.post("/notes", {"title": title}))
+    assert len(served(twin.get("/notes"))["notes"]) == 5
+
+
+def test_a_list_that_is_not_truncated_may_have_a_next_page(twin_from):
+    def app(sent):
+        rest = [book for book in BOOKS if book["id"] > int(sent.get("next", 0))]
+        size = int(sent.get("size", 50))
+        return {
+            "rows": rest[:size],
+            "next": str(rest[size - 1]["id"]) if rest[size:] else None,
+            "truncated": False,
+        }
+
+    assert_agrees(twin_from(record(app, "", "size=2", "size=2&next=2")), app, "size=3", "size=3&next=3")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from dialogues import Shelf, notes, served
+from dialogues import Recording, Shelf, notes, served
 
 GRADES = ("low", "high", "low", "mid", "high", "low")
 FAULTS = [
@@ -33,3 +33,33 @@ def test_a_total_of_one_beside_an_entity_does_not_count_what_refers_to_it(twin_f
     twin = twin_from(app)
     served(twin.post("/pins", {"note_id": 12}))
     assert served(twin.get("/notes/12"))["total"] == 1
+
+
+def test_a_list_in_no_known_order_still_shows_what_its_envelope_follows(twin_from):
+    recording = Recording()
+    for query, order in (("", (3, 1, 6, 2, 5, 4)), ("deck=aft", (5, 1, 3)), ("grade=high", (5, 2))):
+        recording.get(f"/faults?{query}", summed_up([FAULTS[id - 1] for id in order]))
+    assert served(twin_from(recording).get("/faults?grade=mid")) == summed_up(FAULTS[3:4])
+
+
+def test_a_latest_time_that_was_shown_once_is_no_constant(twin_from):
+    app = Shelf("/faults", *FAULTS, listing=summed_up)
+    app.delete(1)
+    twin = twin_from(app)
+    served(twin.delete("/faults/6"))
+    assert served(twin.get("/faults"))["latest"] == FAULTS[4]["seen"]
+
+
+def test_an_unexplained_member_that_follows_the_rows_is_no_constant(twin_from):
+    def scored(rows):
+        return {"faults": rows, "outlook": "grim" if len(rows) > 4 else "fair"}
+
+    app = Shelf("/faults", *FAULTS, listing=scored)
+    app.get("/faults?deck=aft", scored(FAULTS[::2]))
+    app.delete(1, look=False)
+    app.read(1)
+    twin = twin_from(app)
+    assert twin.get("/faults").body == scored(FAULTS)
+    for id in (2, 3):
+        served(twin.delete(f"/faults/{id}"))
+    assert twin.get("/faults").refusal

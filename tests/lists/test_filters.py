@@ -75,7 +75,7 @@ def test_a_flag_stands_for_a_condition_and_another_word_is_refused(twin_from):
     app = filtering(q=lambda row, value: row["lent"] == (value == "is:lent"))
     recording = record(app, "", "q=is:unlent")
     assert_agrees(twin_from(recording), app, "q=is:unlent")
-    assert_refuses(twin_from(recording), "q=is:lent")
+    assert_refuses(twin_from(recording), "q=is:lost")
 
 
 def test_a_filter_names_a_referenced_entity(twin_from):

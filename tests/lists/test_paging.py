@@ -232,3 +232,18 @@ def test_a_size_may_be_raised_to_the_least_that_the_application_allows(twin_from
         return {"items": BOOKS[:size], "limit": size}
 
     assert_agrees(twin_from(record(app, "", "limit=2", "limit=5")), app, "limit=1", "limit=4")
+
+
+def test_a_small_size_is_in_doubt_where_another_list_raised_one(twin_from):
+    def raising(sent):
+        size = max(int(sent.get("limit", 20)), 4)
+        return {"items": BOOKS[:size], "limit": size}
+
+    def plain(sent):
+        return [{"id": id, "wood": "oak"} for id in range(21, 28)][: int(sent.get("limit", 20))]
+
+    twin = twin_from(
+        record(plain, "", "limit=3", path="/shelves", into=record(raising, "", "limit=2", "limit=5"))
+    )
+    assert_agrees(twin, plain, "limit=4", path="/shelves")
+    assert_refuses(twin, "limit=2", path="/shelves")

@@ -124,3 +124,73 @@ def test_a_ranked_search_is_answered_where_it_finds_one(twin_from):
     twin = twin_from(answering({"q=rope": [7, 2]}))
     assert ids(twin.get("/books?q=flour")) == [4]
     assert_refuses(twin, "q=the")
+
+
+def test_an_operator_on_texts_brings_its_fellows(twin_from):
+    twin = twin_from(answering({'filter=title co "o"': [2, 5, 6], 'filter=blurb sw "r"': [2]}))
+    assert ids(twin.get('/books?filter=blurb ew "ROPE"')) == [7]
+    assert ids(twin.get('/books?filter=title sw "Co" and blurb co "afar"')) == [5]
+    assert_refuses(twin, 'filter=title gt "M"')
+
+
+def test_a_term_may_ask_whether_a_field_is_present(twin_from):
+    twin = twin_from(answering({"filter=tags pr": [1, 2, 3, 5, 6, 7], 'filter=genre eq "nature"': [3, 6]}))
+    assert ids(twin.get('/books?filter=tags pr and genre eq "craft"')) == [2, 7]
+
+
+def test_a_negated_word_shows_that_the_plain_one_is_there(twin_from):
+    twin = twin_from(answering({"q=is:unlent": [1, 3, 4, 6, 7]}))
+    assert ids(twin.get("/books?q=is:lent")) == [2, 5]
+    recording = answering({"q=is:lent": [2, 5]})
+    assert_refuses(twin_from(recording), "q=is:unlent")
+    assert len(twin_from(recording, infer=True).get("/books?q=is:unlent").body) == 5
+
+
+def test_the_name_of_a_sort_may_give_its_direction(twin_from):
+    by_year, by_title = [7, 3, 1, 5, 2, 6, 4], [4, 5, 2, 7, 6, 3, 1]
+    twin = twin_from(answering({"order=title": by_title, "order_desc=year": by_year[::-1]}))
+    assert ids(twin.get("/books?order=year")) == by_year
+    assert ids(twin.get("/books?order_desc=title")) == by_title[::-1]
+    inferred = twin_from(answering({}), infer=True).get("/books?order_desc=year")
+    assert [book["id"] for book in inferred.body] == by_year[::-1]
+
+
+def test_an_object_may_name_the_fields_to_show_or_to_leave_out(twin_from):
+    def app(sent):
+        named = json.loads(sent.get("select", "{}"))
+        others = not any(named.values())
+        return [
+            {name: book[name] for name in book if named.get(name, others or name == "id")} for book in BOOKS
+        ]
+
+    twin = twin_from(record(app, "", 'select={"title":1}', 'select={"blurb":0}'))
+    assert_agrees(twin, app, 'select={"year":1,"genre":1}', 'select={"tags":0,"year":0}')
+    assert_refuses(twin, 'select={"id":0}', 'select={"year":1,"tags":0}')
+
+
+def test_a_parameter_may_name_the_fields_to_leave_out(twin_from):
+    def app(sent):
+        return [{name: book[name] for name in book if name != sent.get("skipFields")} for book in BOOKS]
+
+    assert_agrees(twin_from(record(app, "", "skipFields=tags")), app, "skipFields=year")
+
+
+def test_two_keys_of_an_object_show_that_a_term_takes_any(twin_from):
+    rows = [
+        {"id": book["id"], "marks": {name: str(book[name]) for name in book if name != "id"}}
+        for book in BOOKS
+    ]
+
+    def app(sent):
+        key, _, value = sent.get("filter", "").partition("=")
+        return [row for row in rows if not key or row["marks"][key] == value]
+
+    assert_refuses(twin_from(record(app, "", "filter=genre=craft")), "filter=title=Owls")
+    twin = twin_from(record(app, "", "filter=genre=craft", "filter=year=1998"))
+    assert_agrees(twin, app, "filter=title=Owls")
+
+
+def test_a_parameter_may_be_named_after_the_state_that_it_hides(twin_from):
+    twin = twin_from(answering({"craft=false": [1, 3, 5, 6], "year_gt=2000": [2, 4, 5, 6]}))
+    assert ids(twin.get("/books?craft=false&year_gt=1990")) == [1, 5, 6]
+    assert_refuses(twin, "craft=true")

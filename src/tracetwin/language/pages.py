@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from urllib.parse import urlencode
+from urllib.parse import quote
 
 from tracetwin.core.context import EvalContext, Page, refuse
 from tracetwin.core.parts import Expression
@@ -36,6 +36,7 @@ FIGURES: dict[str, Callable[[Page], Json]] = {
     "whether the page is empty": lambda page: not page.shown,
     **_OPTIONAL_FIGURES,
     "the number of entities": lambda page: page.total,
+    "the number of entities on the page": lambda page: len(page.shown),
     "the number of pages": lambda page: page.count,
     "the number of pages, or 1": lambda page: page.count or 1,
     "the page's number": lambda page: page.index + 1,
@@ -135,6 +136,9 @@ class LinkStyle:
     repeats: bool = True  # whether it repeats the call's other arguments
     defaults: Query = ()  # the arguments that it adds where the call sent none
     size_last: bool = False  # whether the size follows the position, where it adds both
+    base: str = ""  # the start of the path, which a relative address leaves out
+    space: str = "+"  # where that is a space, nothing at all is escaped
+    omitted: tuple[str, ...] = ()  # the arguments that it does not repeat, though it repeats others
 
     def address(self, context: EvalContext, relation: str, seen: Json) -> str:
         page = page_in(context)
@@ -153,11 +157,16 @@ class LinkStyle:
         query = [(name, changes.get(name, value)) for name, value in context.call.query if self.repeats]
         for added in (changes.items(), self.defaults):
             query += [pair for pair in added if pair[0] not in dict(query)]
-        query = [pair for pair in query if pair[0] != dropped]
+        query = [pair for pair in query if pair[0] not in (dropped, *self.omitted)]
         if self.sorted:
             query.sort(key=lambda pair: pair[0])
-        start = "" if self.origin is None else self.origin + context.call.path
-        return start + ("?" + urlencode(query, safe=self.unescaped) if query else "")
+        start = "" if self.origin is None else self.origin + context.call.path.removeprefix(self.base)
+        return start + ("?" + "&".join(map(self.spell, query)) if query else "")
+
+    def spell(self, argument: tuple[str, str]) -> str:
+        if self.space == " ":
+            return "=".join(argument)
+        return "=".join(quote(text, safe=self.unescaped).replace("%20", self.space) for text in argument)
 
 
 @dataclass(frozen=True)

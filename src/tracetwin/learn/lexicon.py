@@ -321,6 +321,7 @@ PAGE_FIGURES = {
     "the next page's offset": "next",
     "the previous page's offset": "prev|previous",
     "the size of a page": "limit|size|per|perpage|pagesize|max",
+    "the number of entities on the page": "per|size",
     "the number of pages": "pages|totalpages|page count|last page",
     "the number of pages, or 1": "pages|totalpages|page count|last page",
     "the page's number": "page|number",
@@ -332,6 +333,8 @@ PAGE_FIGURES = {
     "the offset of the page's end": "end|to",
     "the number of entities after the page": "remaining|left",
 }
+NULL_ON_AN_EMPTY_PAGE = _words("from to")
+ADDRESS = _words("href url uri link")
 LINK_ORDERS = (
     ("next", "last", "first", "prev"),
     ("first", "prev", "next", "last"),
@@ -450,6 +453,8 @@ _BOUNDS = {
     "since": "until",
 }
 OTHER_BOUND = _BOUNDS | {upper: lower for lower, upper in _BOUNDS.items()}
+# A language of terms that has one of these has the others.
+TEXT_OPERATORS = (("co", "sw", "ew"), ("contains", "startswith", "endswith"))
 MORE = _words("more next truncated")
 NEXT = _words("next nexttoken nextlink")
 OF_PAGES = _words("next pages totalpages more")
@@ -457,7 +462,8 @@ USUAL_PAGE_SIZES = (10, 20, 25, 30, 50, 100)
 SET_OPERATOR = _words("in any all nin")
 NOT_SEARCHED = _words("status state type kind mode format")
 PROSE = _words("description body content text excerpt snippet note notes")
-SELECTION = _words("fields select columns only attributes properties")
+SELECTION = _words("fields select columns only attributes properties projection")
+OMISSION = _words("omit exclude excluded without")
 SIZE_NAMES = _words("size perpage pagesize pagelen itemsperpage hitsperpage")
 LIMIT_NAMES = SIZE_NAMES | {"limit", "pagelimit", "maxresults", "take", "top"}
 LOOSE_LIMIT_NAMES = _words("count max first rows num n per length")

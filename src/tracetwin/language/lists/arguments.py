@@ -12,6 +12,8 @@ filter={"age":{"_gt":3}}                        filter[age][_gt] = 3
 filter=[["age",">",3]]                          filter[age][>] = 3
 filter=[{"field":"age","op":"gt","value":3}]    filter[age][gt] = 3
 sort=[{"field":"age","direction":"desc"}]       sort = age and desc
+projection={"age":1,"name":1}                   projection = age and name
+projection={"age":0}                            projection[not] = age
 """
 
 import re
@@ -19,7 +21,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from tracetwin.core.messages import Call
-from tracetwin.language.lists.words import FIELD_WORDS, OR_WORDS, is_direction
+from tracetwin.language.lists.words import FIELD_WORDS, OR_WORDS, PROJECTIONS, is_direction
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, Blank, Json, UnusableJsonError, as_text, is_scalar, loads
 from tracetwin.values.text import words
@@ -32,9 +34,10 @@ RANGE_HEADER = "Range:"
 
 _INDEXED = re.compile(r"(.+)\[([0-9]{1,3})\]")
 _FIELD = r"[A-Za-z_][\w.]{0,60}"
-_OPERATOR = r"(?: ?(==|!=|>=|<=|\?=|=|>|<|~) ?| (eq|ne|gt|ge|lt|le|contains|like|LIKE|ILIKE) )"
+_OPERATOR = r"(?: ?(==|!=|>=|<=|\?=|=|>|<|~) ?| (eq|ne|gt|ge|lt|le|co|sw|ew|contains|like|LIKE|ILIKE) )"
 _COMPARISON = re.compile(rf"""({_FIELD}){_OPERATOR}("[^"]*"|'[^']*'|[^\s"'()|&]+)""")
 _FUNCTION = re.compile(rf"(contains|startswith|endswith)\(({_FIELD}), ?('[^']*')\)")
+_PRESENCE = re.compile(rf"({_FIELD}) (pr)")
 _TRIPLE = re.compile(rf"\(({_FIELD}),(\w+),([^()]*)\)")
 _PREFIXED = re.compile(r"(?:((?:not\.)?(?:n?eq|ne|[gl]te?|n?in|i?like|is|cs))[.:]|([<>]=?))(.+)")
 _KEYED = re.compile(rf"""([-!]?{_FIELD}):(>=|<=|>|<|-|~)?("[^"]*"|'[^']*'|\[[^\]]*\]|[^\s"',:()\[\]]+)""")
@@ -48,7 +51,7 @@ def arguments_of(call: Call, compound: Collection[str] = ()) -> Arguments:
     """Those that are `compound` are taken apart."""
     arguments: Arguments = {}
     for name, texts in _whole_arguments(call):
-        terms = terms_of(texts[0]) if name in compound and len(texts) == 1 else None
+        terms = terms_of(texts[0], name) if name in compound and len(texts) == 1 else None
         for steps, values in terms or [((), texts)]:
             term = name + "".join(f"[{step}]" for step in steps)
             arguments[term] = arguments.get(term, ()) + values
@@ -65,13 +68,13 @@ def outer_name(name: str, compound: Collection[str]) -> str:
     return outer if outer in compound else name
 
 
-def terms_of(text: str) -> Terms | None:
+def terms_of(text: str, name: str = "") -> Terms | None:
     """The terms of a compound argument, all of which must hold. None for plain text."""
     if len(text) > _MAX_LENGTH:
         return None
     if text.startswith(("{", "[")):
         try:
-            return _leaves(loads(text))
+            return _leaves(loads(text), holder=name)
         except UnusableJsonError:
             return None
     clauses = [_clause(part) for part in _AND.split(_unbracketed(text))]
@@ -100,9 +103,14 @@ def _whole_arguments(call: Call) -> Iterator[tuple[str, Texts]]:
         yield "".join(pointers.child("", step) for step in steps) or "/", texts
 
 
-def _leaves(value: Json, steps: Texts = ()) -> Terms:
+def _leaves(value: Json, steps: Texts = (), holder: str = "") -> Terms:
     """The values inside JSON, each with the names that lead to it. An array stays whole, or holds terms."""
     if isinstance(value, dict) and value:
+        if not PROJECTIONS.isdisjoint(words(steps[-1] if steps else holder)):
+            if all(member == 1 for member in value.values()):
+                return [(steps, tuple(value))]
+            if all(member == 0 for member in value.values()):
+                return [((*steps, "not"), tuple(value))]
         if any(isinstance(member, str) and member.lower() == "or" for member in value.values()):
             return [((*steps, name), _texts(member)) for name, member in value.items()]
         return [leaf for name, member in value.items() for leaf in _leaves(member, (*steps, name))]
@@ -140,6 +148,8 @@ def _unbracketed(text: str) -> str:
 def _clause(text: str) -> tuple[Texts, Texts] | None:
     if found := _FUNCTION.fullmatch(text):
         return (found[2], found[1]), _literal(found[3])
+    if found := _PRESENCE.fullmatch(_unbracketed(text)):
+        return found.groups(), ("true",)
     if not (found := _COMPARISON.fullmatch(_unbracketed(text)) or _TRIPLE.fullmatch(text)):
         return None
     field, operator, value = (part for part in found.groups() if part is not None)

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracetwin.core.context import EvalContext
 from tracetwin.core.parts import Part
@@ -33,7 +33,8 @@ class Conventions(Part):
             pointer = self.sort.likely.get(name.rpartition("[")[2].rstrip("]")) if "[" in name else ""
             return None if pointer is None else Direction(("asc", "desc"), pointer)
         if words.is_sort_parameter(name):
-            return self.sort
+            falls = words.named_direction(name)
+            return self.sort if falls is None else replace(self.sort, bare=dict.fromkeys(texts, falls))
         if words.plain_name(name) in words.SEARCH_NAMES:
             return self.search
         own, inner = ([at for at in self.fields if words.distance(name, at) == apart] for apart in (0, 2))

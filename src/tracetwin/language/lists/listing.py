@@ -143,6 +143,13 @@ class Listing(Address):
                 refuse("in-doubt", f"No rule explains the order of what {quoted(parameter.name)} finds.")
         arrangements = self.ordering.arrange(context, rows, request)
         rows = next(arrangements)
+        page = self.page_of(context, request, rows, head)
+        if any(other[page.offset : page.end] != page.shown for other in arrangements):
+            context.assume("in-doubt", f"The order is in doubt: {self.ordering.why_unsure(request)}")
+        return page
+
+    def page_of(self, context: EvalContext, request: ListRequest, rows: list[Row], head: Head | None) -> Page:
+        """The part that a call asks for, of rows that are in order."""
         offset, limit = self.paging.cut(context, request, rows)
         end = offset + (limit or _total(rows, head))
         reach = head.reach(context, rows) if head else len(rows)
@@ -150,8 +157,6 @@ class Listing(Address):
             refuse("unknown-entity", f"This page needs some {self.type} that the recording does not show.")
         if offset >= len(rows) and (error := self.no_page if offset else self.no_match):
             raise Stop(error.render(context, {"view": "missing", "type": self.type}))
-        if any(other[offset:end] != rows[offset:end] for other in arrangements):
-            context.assume("in-doubt", f"The order is in doubt: {self.ordering.why_unsure(request)}")
         pagers = (parameter for parameter in self.parameters if parameter.pages and not parameter.values)
         return Page(
             _total(rows, head),

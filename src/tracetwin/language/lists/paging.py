@@ -185,6 +185,7 @@ class Paging:
     past_the_end: bool = False  # whether a page after the last was recorded
     ceiling: int | None = None  # the size that a larger one was recorded to be cut to
     floor: int = 0  # and that which a smaller one was raised to
+    unsure_below: int = 0  # a smaller size may be raised, as it was on another list
 
     def window(self, request: ListRequest, rows: list[Row]) -> tuple[int, int | None]:
         """The offset and the limit that a call asks for."""
@@ -201,6 +202,8 @@ class Paging:
             refuse("query-not-accepted", "The recording does not show the size of a page. Send one.")
         if limit is not None and limit <= 0:
             refuse("query-not-accepted", "The range ends before it starts.")
+        if request.limit and request.limit < min(self.unsure_below, len(rows)):
+            context.assume("in-doubt", f"Another list raised a page of fewer than {self.unsure_below}.")
         if limit is None and request.limit is None and self.uncut and len(rows) - offset > self.uncut:
             context.assume("in-doubt", f"The list has over {self.uncut} entities, and may be cut into pages.")
         if number and offset >= len(rows) and not self.past_the_end:

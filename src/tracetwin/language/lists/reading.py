@@ -18,6 +18,13 @@ Role = Literal["filter", "sort", "fields", "size", "offset", "number", "end", "r
 PAGING = frozenset({"size", "offset", "number", "end", "range", "cursor"})
 Sent = list[tuple["Parameter", Texts]]
 
+_OTHER_SIDE: dict[tuple[str, Texts], tuple[str, Texts]] = {
+    ("in", ("true",)): ("in", ("false",)),
+    ("in", ("false",)): ("in", ("true",)),
+    ("is set", ()): ("is empty", ()),
+    ("is empty", ()): ("is set", ()),
+}
+
 
 @dataclass
 class ListRequest:
@@ -57,6 +64,10 @@ class Reading(Part):
     def leading_to(self, relation: str, page: Page, context: EvalContext, seen: str | None) -> str:
         """The value that asks for the next page, or the like. `seen` is the one that a recording shows."""
         refuse("unknown-value", f"No recorded call shows how to ask for the {relation} page.")
+
+    def opposite(self) -> Flag | None:
+        """What keeps just the other entities, if it stands for a condition that has two sides."""
+        return None
 
     def keywords(self) -> JsonObject:
         """JSON Schema for the values that it takes."""
@@ -111,6 +122,11 @@ class Flag(Reading):
         request.conditions += [self.condition] if self.condition else []
         request.lifted |= self.lifts
 
+    def opposite(self) -> Flag | None:
+        if self.condition and (other := _OTHER_SIDE.get((self.condition.operator, self.condition.values))):
+            return Flag(Condition(self.condition.pointer, *other))
+        return None
+
     def describe(self) -> str:
         if self.condition:
             return f"keeps those whose {describe_condition(self.condition)}"
@@ -119,9 +135,9 @@ class Flag(Reading):
 
 @dataclass(frozen=True)
 class Selection(Reading):
-    """A parameter names the fields to show.
+    """A parameter names the fields to show, or those to leave out.
 
-    Example: `_fields=title` shows `title`, and `id` as always.
+    Example: `_fields=title` shows `title`, and `id` as always; `omit=body` shows all the others.
     Near miss: `fields=author` adds the author to all the usual fields.
     """
 
@@ -129,18 +145,23 @@ class Selection(Reading):
 
     always: tuple[str, ...]
     known: tuple[str, ...]
-    unsure: tuple[str, ...] = ()  # every recorded call named these, so they too may be shown always
+    unsure: tuple[str, ...] = ()  # no recorded call left these out, so they too may be shown always
+    omits: bool = False
 
     def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         named = split_at_commas(texts)
         for name in (name for name in named if name not in self.known):
             context.assume("in-doubt", f"{quoted(name)} is not a field that the recording shows.")
-        for name in (name for name in self.unsure if name not in named):
+        for name in (name for name in self.unsure if (name in named) == self.omits):
             context.assume("in-doubt", f"No recorded call shows whether {quoted(name)} can be left out.")
-        request.fields = None if "*" in named else (*named, *self.always)
+        if self.omits:
+            held = (cell for row in context.state.tables[request.type] for cell in row.cells)
+            request.fields = tuple(name for name in dict.fromkeys([*self.known, *held]) if name not in named)
+        else:
+            request.fields = None if "*" in named else (*named, *self.always)
 
     def describe(self) -> str:
-        return "names the fields to show"
+        return f"names the fields to {'leave out' if self.omits else 'show'}"
 
 
 def split_at_commas(texts: Texts) -> list[str]:

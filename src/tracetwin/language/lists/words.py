@@ -15,12 +15,15 @@ def _set(text: str) -> frozenset[str]:
 SEARCH_NAMES = _set("q s query search searchterm term keyword keywords text")
 FIELD_WORDS = _set("field key name property attribute column col id")  # in a condition that is an object
 OR_WORDS = _set("or any should nor not")
+PROJECTIONS = _set("projection select fields")  # of an object whose names are the fields to show
 WILDCARDS = _set("all any *")
 SPECIAL_VALUES = _set("null none me 0 -1")  # have a meaning of their own, where no entity holds them
 TRUTHS = (("false", "true"), ("0", "1"), ("False", "True"), ("no", "yes"))
 
 _TITLES = _set("name title subject label summary username")
-_SORT_WORDS = _set("sort sorts sorting sortby order orderby ordering direction dir reverse desc descending")
+_SORT_WORDS = _set(
+    "sort sorts sorting sortby order orderby ordering direction dir reverse asc desc descending"
+)
 _NOT_SORT_WORDS = _set("id ids number status date filter where")  # with these, an order is a purchase
 _FILLERS = _set("filter where by at on is query q")
 _HANDLES = _set("id value name slug key login username title rendered raw")  # stand for their object
@@ -39,10 +42,11 @@ _OPERATORS = {
     "max to until end latest newest": ("<=", "<"),
     "after": (">", ">="),
     "before": ("<", "<="),
-    "like contains cont regex": ("contains", "contains, in the same case,"),
+    "like contains cont co regex": ("contains", "contains, in the same case,"),
     "ilike icontains containsi ic": ("contains",),
     "prefix startswith starts sw": ("starts with", "starts, in any case, with"),
     "suffix endswith ends ew": ("ends with", "ends, in any case, with"),
+    "pr": ("is set",),
     "iexact ie eqi": ("is, in any case,",),
 }
 _OPERATORS_OF = {word: operators for group, operators in _OPERATORS.items() for word in group.split()}
@@ -93,6 +97,11 @@ def is_title(pointer: str) -> bool:
 
 def is_sort_parameter(name: str) -> bool:
     return not _SORT_WORDS.isdisjoint(words(name)) and _NOT_SORT_WORDS.isdisjoint(words(name))
+
+
+def named_direction(name: str) -> bool | None:
+    """Whether a parameter's own name says that its field falls, as `sort_desc` does."""
+    return next((word.startswith("desc") for word in words(name) if is_direction(word)), None)
 
 
 def is_direction(word: str) -> bool:

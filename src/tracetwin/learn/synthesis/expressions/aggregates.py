@@ -189,7 +189,7 @@ def totals(question: Question) -> Iterator[Candidate]:
 def subtotals(question: Question) -> Iterator[Candidate]:
     """A count of the matching entities that have some flag or state, a sum of a field, or its latest time."""
     rows = [row for page in pages_of(question) for row in page.shown[:20]]
-    if rows and question.varies and read_clock(question.telling.value):
+    if rows and read_clock(question.telling.value):
         times = (at for at, value in fields_of(question.context, rows[0]) if read_clock(value))
         latest = (
             Aggregate("highest", (Results(matching),), Field(at))

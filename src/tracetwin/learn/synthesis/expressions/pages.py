@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, permutations, product
+from itertools import chain, compress, permutations, product
 
-from tracetwin.core.context import EvalContext, Page
-from tracetwin.core.parts import Expression
+from tracetwin.core.context import Page
+from tracetwin.core.parts import Expression, parts_of
 from tracetwin.language import pages as nodes
 from tracetwin.language.cases import when
 from tracetwin.language.doubts import Agreed
@@ -23,25 +23,26 @@ from tracetwin.language.pages import (
     PageLink,
 )
 from tracetwin.learn import lexicon
+from tracetwin.learn.synthesis.expressions.link_styles import link_styles
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, is_integer, is_scalar
 from tracetwin.values.ids import is_digits
-from tracetwin.values.text import parse_query, stems, words
+from tracetwin.values.text import stems, words
 
 _RANGE = re.compile(r"(\D*)[0-9]+-[0-9]+/([0-9]+|\*)")
+# Each place on a page, with the figure that is the same but on an empty one.
+_UNLESS_EMPTY = {
+    "the first entity's place": "the offset from 1",
+    "the last entity's place": "the offset of the page's end",
+}
 
 
 def page_values(question: Question) -> Iterator[Candidate]:
     if pages_of(question):
         for propose in (_figures, _ranges, _links, _link_headers, _cursors, _arguments):
             yield from map(Candidate, propose(question))
-        # A way to the next page that nothing explains costs only the pages that have one.
-        if any(map(_is_blank, question.values)) and lexicon.has_word_starting(
-            question.pointer, lexicon.CURSOR
-        ):
-            unknown = when(PageFigure(OCCASIONS["next"]), Constant(UNKNOWN), Constant(_blanks(question)[0]))
-            yield Candidate(unknown, lexicon.Cost.USUAL)
+        yield from _on_occasion(question)
 
 
 def only_when_paged(question: Question) -> Iterator[Candidate]:
@@ -60,6 +61,26 @@ def pages_of(question: Question) -> list[Page]:
     return pages if len(pages) == len(question.examples) and not question.examples[0].context.row else []
 
 
+def _on_occasion(question: Question) -> Iterator[Candidate]:
+    """A link that only some pages have, in an object of its own. An unexplained one costs only those."""
+    pages, given = pages_of(question), [not _is_blank(value) for value in question.values]
+    relation = next((RELATIONS[word] for word in words(question.name) if word in RELATIONS), None)
+    if all(given) or not (relation or lexicon.has_word_starting(question.pointer, lexicon.CURSOR)):
+        return
+    likely = ["next"] if relation is None else [relation] if relation in OCCASIONS else list(OCCASIONS)
+    occasions = [name for name in likely if [nodes.is_occasion(name, page) for page in pages] == given]
+    shown = list(compress(question.examples, given))
+    is_an_object = occasions and shown and isinstance(shown[0].value, dict)
+    link = question.ask("a link to another page", shown) if is_an_object else None
+    is_explained = any(part.about_the_page for part in parts_of(link))
+    then = link if link and is_explained else Constant(UNKNOWN)
+    # One that was shown must not pass for a constant of every call that asks for a page.
+    cost = 0 if is_explained else lexicon.STEP if shown else lexicon.Cost.USUAL
+    blank = Constant(_blanks(question)[0])
+    readings = (when(PageFigure(OCCASIONS[name]), then, blank) for name in occasions)
+    yield from question.choose(Candidate(reading, cost) for reading in readings)
+
+
 def _figures(question: Question) -> Iterator[Expression]:
     values = question.values
     if any(isinstance(value, dict | list) for value in values):
@@ -72,6 +93,11 @@ def _figures(question: Question) -> Iterator[Expression]:
     if all(value is None or value is ABSENT for value in values):
         # Nothing shows whether a number or a link would stand here, unless the name does.
         named = named if lexicon.suggests(question.pointer, lexicon.PAGINATION) else []
+    if question.name.lower() in (
+        pointers.last_name(f"/{name}").lower() for name in pages_of(question)[0].pagers
+    ):
+        # Under the name of a parameter it says what was asked for, on an empty page too.
+        named.sort(key=lambda figure: figure in _UNLESS_EMPTY)
     empty = not all(page.shown for page in pages_of(question))
     for figure in dict.fromkeys([*named, *(FIGURES if len(distinct(values)) > 2 else ())]):
         for none in blanks:
@@ -79,6 +105,9 @@ def _figures(question: Question) -> Iterator[Expression]:
             # For no entities the count is 0, unless the answer names a last page, which is seldom the 0th.
             if figure == "the number of pages" and _names_a_last_page(question):
                 yield Agreed((nodes.page_figure("the number of pages, or 1", text), spelled))
+            if figure in _UNLESS_EMPTY and not (empty or question.name in lexicon.NULL_ON_AN_EMPTY_PAGE):
+                at_zero = nodes.page_figure(figure, text, "0" if text else 0, blank_shown=True)
+                yield Agreed((nodes.page_figure(_UNLESS_EMPTY[figure], text), at_zero))
             yield spelled
 
 
@@ -94,10 +123,12 @@ def _links(question: Question) -> Iterator[Expression]:
     if not relations or question.name == "link":
         return
     linked = next(
-        (example for example in question.examples if example.value and isinstance(example.value, str)), None
+        (shown for shown in question.examples if shown.value and isinstance(shown.value, str)), None
     )
     unshown = [None] if relations[-1] in OCCASIONS else []
-    styles = list(_styles(linked.value, linked.context)) if linked else []
+    styles = list(link_styles(question, linked.value, linked.context)) if linked else []
+    if not lexicon.has_word(question.name, lexicon.ADDRESS.union(RELATIONS)):
+        styles = [style for style in styles if not style.base]  # a link's title may be its path's last word
     # One function spells all the links of an answer, and the others may show more of its habits.
     shared = (style for style in styles if _spells_all_links(style, question))
     for style in chain(shared, styles) if linked else unshown:
@@ -140,7 +171,7 @@ def _link_headers(question: Question) -> Iterator[Expression]:
     none = next((value for value, links in zip(question.values, headers, strict=True) if not links), ABSENT)
     separator = "," if any('",<' in str(value) for value in question.values) else ", "
     for example, links in [pair for pair in zip(question.examples, headers, strict=True) if pair[1]][:1]:
-        for style in _styles(next(iter(links.values())), example.context):
+        for style in link_styles(question, next(iter(links.values())), example.context):
             yield LinkHeader(relations, style, separator, none)
 
 
@@ -177,21 +208,6 @@ def _is_blank(value: Json) -> bool:
 def _blanks(question: Question) -> list[Json]:
     """What may stand where there is no such page."""
     return distinct(filter(_is_blank, question.values)) or [None]
-
-
-def _styles(url: str, context: EvalContext) -> Iterator[LinkStyle]:
-    """The likeliest first: parameters that stand in alphabetical order were probably sorted."""
-    address, _, text = url.partition("?")
-    if address and context.call.path not in address:
-        return
-    origin = address[: address.rindex(context.call.path)] if address else None
-    page, query = nodes.page_in(context), parse_query(text)
-    defaults = tuple(pair for pair in query if pair[0] not in (*page.pagers, *dict(context.call.query)))
-    is_sorted = list(dict(query)) == sorted(dict(query))
-    sizes = (True, False) if page.pager("size") else (False,)
-    options = product((True, False), (is_sorted, not is_sorted), (False, True), sizes, ("", ",:[]$*"))
-    for (repeats, in_order, bare_first, sized, unescaped), size_last in product(options, (False, True)):
-        yield LinkStyle(origin, in_order, bare_first, sized, unescaped, repeats, defaults, size_last)
 
 
 def _suggests(hints: str, name: str) -> bool:

@@ -23,10 +23,10 @@ from tracetwin.language.lists.sorts import Sort
 from tracetwin.language.lists.words import SEARCH_NAMES, WILDCARDS, plain_name
 from tracetwin.language.structures import Object
 from tracetwin.learn.synthesis.background import Background
-from tracetwin.learn.synthesis.lists.candidates import filters, searches, sorts
+from tracetwin.learn.synthesis.lists.candidates import filters, flags, searches, sorts
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, with_parameter
 from tracetwin.learn.synthesis.lists.fit import misfit
-from tracetwin.learn.synthesis.lists.replies import cases_of, reproduces
+from tracetwin.learn.synthesis.lists.replies import cases_of, places_in, reproduces
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, distinct, grouped, quoted
 
@@ -54,6 +54,8 @@ def borrow_parameters(draft: Draft) -> None:
     lent = sorted(name for name in unused if plain_name(name) not in SEARCH_NAMES)
     draft.change(compound=(*draft.listing.compound, *lent), conventions=_conventions(draft))
     draft.listing = _accepting(draft, _offers(draft, draft.siblings, paging=False))
+    for opposite in flags.opposites(draft):
+        draft.listing = with_parameter(draft.listing, opposite)
 
 
 def share_paging(background: Background, drafts: list[Draft]) -> None:
@@ -71,6 +73,14 @@ def share_paging(background: Background, drafts: list[Draft]) -> None:
             reply = reduce(_put, shared.items(), draft.reply)
             if cases[draft] and reproduces(reply, cases[draft]):
                 draft.listing, draft.reply = trial.listing, reply
+
+
+def doubt_small_pages(drafts: list[Draft]) -> None:
+    """Where one list raised a small size, another may too, below the sizes that it was seen to keep."""
+    floor = max((draft.listing.paging.floor for draft in drafts), default=0)
+    for draft in (draft for draft in drafts if floor and not draft.listing.paging.floor):
+        kept = filter(None, (found.request.limit for found in draft.fits().values()))
+        draft.change(paging=replace(draft.listing.paging, unsure_below=min([floor, *kept])))
 
 
 def _offers(draft: Draft, lenders: list[Draft], *, paging: bool) -> Iterator[Parameter]:
@@ -135,10 +145,8 @@ def _paged_like(draft: Draft, lenders: list[Draft]) -> Listing:
 def _page_places(draft: Draft) -> Iterator[str]:
     """The pointers and the headers that speak of the page."""
     assert draft.reply
-    for place, expression in (pending := [("", draft.reply.body), *draft.reply.headers.items()]):
-        if (members := expression.by_member()) is not None:
-            pending += [(pointers.child(place, name), member) for name, member in members.items()]
-        elif place == draft.total_place or any(part.about_the_page for part in parts_of(expression)):
+    for place, expression in places_in(draft.reply):
+        if place == draft.total_place or any(part.about_the_page for part in parts_of(expression)):
             yield place
 
 

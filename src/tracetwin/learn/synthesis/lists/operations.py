@@ -88,7 +88,8 @@ def _stands_beside(route: Route, listing: Variant) -> bool:
 
 def _projection(draft: Draft, variant: Variant) -> Query:
     """The arguments that ask for a variant's fields, unless a selection among them accounts for those."""
-    taking = (draft.listing.parameter(name, (text,)) for name, text in variant.projection)
+    asked = arguments_of(Call("GET", "", variant.projection), draft.listing.compound)
+    taking = (draft.listing.parameter(name, texts) for name, texts in asked.items())
     if any(parameter and parameter.role == "fields" for parameter in taking):
         return ()
     return tuple(pair for pair in variant.projection if pair[0] not in draft.proved) or variant.projection

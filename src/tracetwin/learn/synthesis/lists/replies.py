@@ -1,6 +1,8 @@
 """What stands around a list: its reply, and the arguments that change that."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from urllib.parse import unquote_plus
 
 from tracetwin.core.context import Stop
 from tracetwin.core.evidence import RecordedCall
@@ -15,10 +17,11 @@ from tracetwin.learn import lexicon
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import Draft
-from tracetwin.learn.synthesis.lists.fit import fit
+from tracetwin.learn.synthesis.lists.fit import Fit, fit
 from tracetwin.learn.synthesis.lists.samples import Sample, spread
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
-from tracetwin.values.data import grouped, is_empty
+from tracetwin.values import pointers
+from tracetwin.values.data import UNKNOWN, Json, as_text, equal, grouped, is_empty
 from tracetwin.values.text import Query
 
 Slots = dict[str, Expression]
@@ -31,8 +34,11 @@ def settle_reply(background: Background, draft: Draft) -> Reply | None:
     """Learn the usual reply, and which arguments a call must send to get it."""
     cases = cases_of(background, draft, draft.variants[0])
     draft.reply = reply_to(background, draft.type, cases, background.slots(draft.variants[0]))
+    fits = draft.fits()  # before any argument is given up
     if not _is_complete(draft.reply, cases):
         _learn_in_turn(background, draft, cases)
+    if draft.reply and any(_may_go_stale(draft, fits, *constant) for constant in _constants(draft.reply)):
+        return None
     explained = [sample for sample, found in draft.fits().items() if found.knows_rows] or draft.samples
     sent = [{outer_name(name, draft.listing.compound) for name in sample.arguments} for sample in explained]
     # Paging has defaults, and a form sends its empty boxes too.
@@ -67,8 +73,14 @@ def cases_of(background: Background, draft: Draft, variant: Variant, extra: Quer
     share = max(lexicon.SAMPLE // max(len(kinds), 1), _MAX_ALIKE)
     samples = [sample for alike in kinds.values() for sample in spread(alike, share)]
     right = [sample for sample in samples if not fit(draft.listing, sample).is_wrong]
-    calls = [call for sample in right for call in (sample.exchange, *sample.repeats[:_MAX_ALIKE])]
-    return played(background, draft.listing, sorted(calls, key=lambda exchange: exchange.ordinal))
+    cases = (
+        case
+        for sample in right
+        for call in (sample.exchange, *sample.repeats[:_MAX_ALIKE])
+        for case in played(background, draft.listing, [call])
+        or _in_its_order(background, draft, sample, call)
+    )
+    return sorted(cases, key=lambda case: case.exchange.ordinal)
 
 
 def played(background: Background, listing: Listing, exchanges: list[Exchange]) -> list[RecordedCall]:
@@ -90,10 +102,58 @@ def reply_to(
     return None
 
 
+def places_in(reply: Reply) -> Iterator[tuple[str, Expression]]:
+    """The rule of each header, and at each pointer of the body that is not built member by member."""
+    for place, expression in (pending := [("", reply.body), *reply.headers.items()]):
+        if (members := expression.by_member()) is None:
+            yield place, expression
+        else:
+            pending += [(pointers.child(place, name), member) for name, member in members.items()]
+
+
 def reproduces(reply: Reply, cases: list[RecordedCall]) -> bool:
     with suppress(Stop):
         return not any(any(compare(case.exchange.answer, reply.render(case.context))) for case in cases)
     return False
+
+
+def _in_its_order(background: Background, draft: Draft, sample: Sample, call: Exchange) -> list[RecordedCall]:
+    """A call whose order the twin cannot give still shows what stands around its rows."""
+    context, offset = background.context(call), fit(draft.listing, sample).offset
+    with suppress(Stop):
+        request, rows, head = draft.listing.match(context)
+        listed = {row.key for row in sample.rows}
+        others = [row for row in rows if row.key not in listed]
+        if offset is not None and not head:
+            arranged = [*others[:offset], *sample.rows, *others[offset:]]
+            context.page = draft.listing.page_of(context, request, arranged, None)
+            context.rows = list(context.page.shown)
+            return [RecordedCall(call, context)] if context.rows == sample.rows else []
+    return []
+
+
+def _may_go_stale(draft: Draft, fits: dict[Sample, Fit], place: str, constant: Json) -> bool:
+    """Whether a constant of the reply is otherwise in some answer, and may follow the rows there."""
+    showing = (sample for sample in samples_like(draft, draft.variants[0]) if place in sample.envelope)
+    alike = grouped(showing, lambda sample: equal(sample.envelope[place], constant))
+    calls = [sample.exchange.call.path + repr(sample.arguments) for sample in alike.get(True, ())]
+    outlasts_writes = len(set(calls)) < len(calls)
+    for sample in alike.get(False, ()):
+        if sample.exchange.call.path + repr(sample.arguments) in calls:
+            return True
+        value = unquote_plus(as_text(sample.envelope[place]))
+        is_echo = any(text in value for texts in sample.arguments.values() for text in texts)
+        only_filters = 0 < len(fits[sample].request.conditions) == len(sample.arguments)
+        if only_filters and not (is_echo or outlasts_writes):
+            return True
+    return False
+
+
+def _constants(reply: Reply) -> Iterator[tuple[str, Json]]:
+    """The fixed values in its body, by pointer."""
+    for place, expression in places_in(reply):
+        if is_member(place) and (value := expression.constant()) is not UNKNOWN:
+            yield from ((place + at, leaf) for at, leaf in pointers.leaves(value, arrays=False))
 
 
 def _kind(sample: Sample) -> object:

@@ -89,7 +89,9 @@ class Sample:
         ways_on = [True] if self.linked("next") else []
         for place, value in self.envelope.items():
             said = set(words(place))
-            if isinstance(value, bool) and said & (lexicon.MORE | {"last"}):
+            if value is False and "truncated" in said:
+                ways_on.append(False)  # it may speak of another limit than the page's
+            elif isinstance(value, bool) and said & (lexicon.MORE | {"last"}):
                 return value != ("last" in said)
             ways_on += [bool(value)] if said & lexicon.NEXT else []
         return any(ways_on) if ways_on else None

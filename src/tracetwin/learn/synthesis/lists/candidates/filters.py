@@ -25,6 +25,11 @@ _PATTERNS = {
     (False, True): ("starts, in any case, with", "starts with"),
     (True, False): ("ends, in any case, with", "ends with"),
 }
+# Those that look for a text anywhere, at the start and at the end; in any case, and in the same.
+_TEXT_OPERATORS = (
+    ("contains", "starts, in any case, with", "ends, in any case, with"),
+    ("contains, in the same case,", "starts with", "ends with"),
+)
 
 
 def filters(usage: Usage) -> Readings:
@@ -99,6 +104,8 @@ def _operators(plain: Filter, usage: Usage) -> Iterator[tuple[float, str]]:
         suitable.append("is set and not in")
     if is_array and (plain.several == "all" or "has all" in named):
         suitable.append("has all")
+    if "is set" in named and set(usage.texts) == {"true"}:
+        suitable.append("is set")
     if plain.several == "all" and "between" in named:
         suitable.append("between")
     if all(magnitude(text) is not None for text in usage.texts):
@@ -163,18 +170,14 @@ def _lend(source: Draft, name: str, proved: Filter, target: Draft) -> Iterator[O
         return
     # A body may hold its filters under the name of what it lists.
     name = name.replace(f"/{source.type.name}/", f"/{target.type.name}/")
-    before, field, after = name.rpartition(pointers.head(proved.pointer))
-    if not field or before[-1:].isalnum() or after[:1].islower():
+    if not (around := _around(name, pointers.head(proved.pointer))):
+        yield from _for_other_keys(name, plain, target)
         searches_ids = proved.pointer == source.id and proved.operator in TEXT_TESTS
         pointer = target.id if searches_ids else proved.pointer
         if target is not source and pointer in target.fields:
             yield Offer(name, _on_field(target, name, plain, pointer), takes_several=takes_several)
         return
-    spellings, is_trusted = [(before, after, plain)], _trusts_names(target)
-    for word in words(f"{before} {after}") if proved.operator in _BOUNDS else ():
-        if other := lexicon.OTHER_BOUND.get(word):
-            mirrored = replace(plain, operator=proved.operator.translate(str.maketrans("<>", "><")))
-            spellings.append((before.replace(word, other), after.replace(word, other), mirrored))
+    spellings, is_trusted = [(*around, plain), *_other_operators(*around, plain)], _trusts_names(target)
     for (before, after, spelling), (pointer, values) in product(spellings, target.fields.items()):
         lent = before + pointers.head(pointer) + after
         if _suits(spelling, pointer, values) and (lent, target) != (name, source):
@@ -189,6 +192,35 @@ def _lend(source: Draft, name: str, proved: Filter, target: Draft) -> Iterator[O
                 weight = 0.5 if is_usual or not _is_usual(proved, source, proved.pointer) else 0
             weight *= lent == name or is_trusted
             yield Offer(lent, _on_field(target, lent, spelling, pointer), weight, takes_several)
+
+
+def _around(name: str, field: str) -> tuple[str, str] | None:
+    """What stands before and after a field in a parameter's name, if it stands there as a word."""
+    before, found, after = name.rpartition(field)
+    return (before, after) if found and not (before[-1:].isalnum() or after[:1].islower()) else None
+
+
+def _other_operators(before: str, after: str, proved: Filter) -> Iterator[tuple[str, str, Filter]]:
+    """The other bound, and in a term the other places to look for a text."""
+    for word in words(f"{before} {after}") if proved.operator in _BOUNDS else ():
+        if other := lexicon.OTHER_BOUND.get(word):
+            mirrored = replace(proved, operator=proved.operator.translate(str.maketrans("<>", "><")))
+            yield before.replace(word, other), after.replace(word, other), mirrored
+    for spelled, operators in product(lexicon.TEXT_OPERATORS, _TEXT_OPERATORS):
+        terms = {f"][{word}]": operator for word, operator in zip(spelled, operators, strict=True)}
+        if terms.pop(after, None) == proved.operator:
+            yield from ((before, term, replace(proved, operator=terms[term])) for term in terms)
+
+
+def _for_other_keys(name: str, proved: Filter, target: Draft) -> Iterator[Offer]:
+    """A parameter that names one key of an object, such as a label, may name any other."""
+    holder, _, key = proved.pointer.rpartition("/")
+    if holder and (around := _around(name, key)) and around[0].endswith(("[", "/")):
+        for pointer, values in target.fields.items():
+            outer, _, other = pointer.rpartition("/")
+            if outer == holder and other not in (key, "*") and kind_held(values) == proved.holds:
+                lent = other.join(around)
+                yield Offer(lent, _on_field(target, lent, proved, pointer), 0.5 * _trusts_names(target))
 
 
 def _trusts_names(target: Draft) -> bool:

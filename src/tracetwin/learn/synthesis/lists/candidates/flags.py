@@ -4,22 +4,22 @@ from collections.abc import Iterator
 from functools import partial
 
 from tracetwin.core.conditions import Condition
-from tracetwin.language.lists.reading import Flag
-from tracetwin.language.lists.words import WILDCARDS, distance
+from tracetwin.language.lists.reading import Flag, Parameter
+from tracetwin.language.lists.words import WILDCARDS, distance, plain_name
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import ListCost, has_word
 from tracetwin.learn.synthesis.lists.draft import NO_EFFECT, Candidate, Draft, Readings, Usage
 from tracetwin.learn.synthesis.lists.fit import fit
 from tracetwin.learn.synthesis.lists.samples import Sample
 from tracetwin.values import pointers
-from tracetwin.values.data import UNKNOWN, as_text, is_scalar
+from tracetwin.values.data import UNKNOWN, as_text, is_scalar, quoted
 from tracetwin.values.text import is_word, words
 
 Defaults = Iterator[Candidate[Condition | None]]
 
 
 def flags(usage: Usage) -> Readings:
-    said = words(" ".join([usage.name, *usage.texts]))
+    draft, said = usage.draft, words(" ".join([usage.name, *usage.texts]))
     if not usage.far:
         says_to = lexicon.LIFTING.intersection(said) and set(usage.texts) <= {"true", "1"}
         yield Candidate(ListCost.NO_EFFECT, NO_EFFECT)
@@ -27,19 +27,37 @@ def flags(usage: Usage) -> Readings:
         yield Candidate(ListCost.NO_EFFECT + (-1 if is_lifting else 1), Flag(lifts=True))
         return
     listed = [(sample.context, row) for sample in usage.samples for row in sample.rows[:1]]
-    for pointer in usage.draft.fields if listed and len(set(usage.texts)) == 1 else ():
+    for pointer in draft.fields if listed and len(set(usage.texts)) == 1 else ():
         values = (value for context, row in listed for value in context.values(row, pointer))
         held = list(filter(is_scalar, values))
         is_truth = bool(held) and isinstance(held[0], bool)
         guesses = [] if is_truth else [Condition(pointer, "is set"), Condition(pointer, "is empty")]
         if held and (is_truth or is_word(held[0])):
             guesses.append(Condition(pointer, "in", (as_text(held[0]),)))
+        if draft.holds(pointer, (plain_name(usage.name),)):
+            guesses += [Condition(pointer, side, (plain_name(usage.name),)) for side in ("in", "not in")]
         # A value that the field itself holds is a filter's.
         for guess in guesses if set(usage.texts).isdisjoint(held) else ():
-            own = words(" ".join([pointers.head(pointer), *guess.values]))
-            roots = [word.rstrip("s")[:5] for word in own if len(word) > 2 and word not in ("true", "false")]
-            if any(root in word for root in roots for word in said):
-                yield Candidate(ListCost.FLAG, Flag(guess))
+            if any(root in word for root in _roots(guess) for word in said):
+                yield Candidate(ListCost.FLAG + pointer.rstrip("/*").count("/") - 1, Flag(guess))
+
+
+def opposites(draft: Draft) -> Iterator[Parameter]:
+    """`is:unread` shows that `is:read` is there. The other way round, its spelling is a guess."""
+    for taken in draft.listing.parameters:
+        opposite = taken.readings[0].opposite()
+        if not (opposite and opposite.condition and taken.values):
+            continue
+        word, roots = "".join(taken.values[0]), tuple(_roots(opposite.condition))
+        bare = (word.removeprefix(negation).lstrip("-_") for negation in lexicon.NEGATIONS)
+        other = next((text for text in (word, *bare) if text.lower().startswith(roots)), None)
+        why = None
+        if other == word:
+            other = word.removeprefix("un") if word.startswith("un") else f"un{word}"
+            why = None if len(other) < len(word) else f"No recorded call sends {quoted(other)}."
+        known = other and draft.listing.parameter(taken.name, (other,))
+        if other and not (known and known.values) and draft.is_ordinary(taken.name, (other,)):
+            yield Parameter(taken.name, (opposite,), ((other,),), why)
 
 
 def default_filters(usage: Usage) -> Defaults:
@@ -58,6 +76,12 @@ def default_filters(usage: Usage) -> Defaults:
         if not far or len({row.key for sample in plain for row in sample.rows}) > lexicon.FEW_ROWS:
             cost = ListCost.UNNAMED if far else ListCost.DEFAULT + 2 * (not is_named) - is_asked
             yield from _kept_by(draft, pointer, plain, cost + 2 * (pointer.count("/") - 1))
+
+
+def _roots(condition: Condition) -> list[str]:
+    """The starts of the words by which a call may speak of a condition."""
+    own = words(" ".join([condition.pointer, *condition.values]))
+    return [word.rstrip("s")[:5] for word in own if len(word) > 2 and word not in ("true", "false")]
 
 
 def _kept_by(draft: Draft, pointer: str, plain: list[Sample], cost: float) -> Defaults:

@@ -78,7 +78,8 @@ def page_sizes(usage: Usage) -> Iterator[Candidate[Paging]]:
     capped = [sample.stated_size for sample in whole if (sample.stated_size or 0) < asked.get(sample, 0)]
     raised = (sample.stated_size or 0 for sample in asked if (sample.stated_size or 0) > asked[sample])
     floor = min(raised, default=0)
-    sizes = _sizes(unsized, [sample.stated_size for sample in unsized], usage.far and _is_paged(usage.draft))
+    stated = [] if _states_the_length(unsized) else [sample.stated_size for sample in unsized]
+    sizes = _sizes(unsized, stated, usage.far and _is_paged(usage.draft))
     for (size, cost), (ceiling, extra) in product(sizes.items(), _sizes(short, capped, usage.far).items()):
         yield Candidate(cost + extra, Paging(size, ceiling=ceiling, floor=floor))
 
@@ -135,6 +136,18 @@ def _never_sent(draft: Draft, first: Sample) -> Iterator[Parameter]:
 def _is_paged(draft: Draft) -> bool:
     speaks_of_pages = any(has_word(place, lexicon.OF_PAGES) for place in draft.samples[0].envelope)
     return speaks_of_pages or any(taken.pages for taken in draft.listing.parameters)
+
+
+def _states_the_length(samples: list[Sample]) -> bool:
+    """Whether the size that answers state is just how many rows they show, as SCIM's `itemsPerPage` is."""
+    lengths = {len(sample.rows) for sample in samples}
+    if len(lengths) == 1 and lengths <= set(lexicon.USUAL_PAGE_SIZES):
+        return False
+    return all(
+        sample.stated_size == (len(sample.rows) or None)
+        and not (sample.says_more or (sample.total or 0) > len(sample.rows))
+        for sample in samples
+    )
 
 
 def _sizes(samples: list[Sample], stated: list[int | None], far: bool) -> dict[int | None, float]:

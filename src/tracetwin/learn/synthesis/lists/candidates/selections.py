@@ -12,18 +12,25 @@ from tracetwin.values import pointers
 
 def selections(usage: Usage) -> Readings:
     draft, name = usage.draft, usage.name
-    if not lexicon.has_word(name, lexicon.SELECTION):
+    if not lexicon.has_word(name, lexicon.SELECTION | lexicon.OMISSION):
         return
     shown = [
         (split_at_commas(sample.arguments[name]), entity)
         for sample in usage.samples
         for entity in sample.variant.objects(sample.exchange)
     ]
+    known, id = _known(draft), draft.type.id_field or ""
+    if all(entity.keys().isdisjoint(named) for named, entity in shown):
+        # It omits them if that is all that the entities lack.
+        lacking = ({*known} - {*entity, *named} for named, entity in shown)
+        if shown and not set.intersection(*lacking) and any(set(named) <= set(known) for named, _ in shown):
+            known = tuple(dict.fromkeys([*known, *(field for _, entity in shown for field in entity)]))
+            omission = Selection((), known, (id,), omits=True)
+            yield Candidate(0, omission, partial(_lend, draft, name, omission), is_evident=True)
+        return
     always = tuple(dict.fromkeys(field for named, entity in shown for field in entity if field not in named))
-    known = _known(draft)
     is_narrower = any(not entity.keys() >= set(known) for _, entity in shown)
     if is_narrower and all(entity.keys() >= set(always) for _, entity in shown):
-        id = draft.type.id_field or ""
         selection = Selection(always, known, (id,) if all(id in named for named, _ in shown) else ())
         yield Candidate(0, selection, partial(_lend, draft, name, selection), is_evident=True)
 
@@ -37,4 +44,5 @@ def _lend(source: Draft, name: str, proved: Selection, target: Draft) -> Iterato
     """JSON:API names the type in the parameter: `fields[books]`."""
     is_alike = target.type is source.type or set(proved.always) <= {*_known(target), "type", "links"}
     name = name.replace(f"[{source.type.name}]", f"[{target.type.name}]")
-    yield Offer(name, replace(proved, known=_known(target)), weight=is_alike)
+    lent = proved if target is source else replace(proved, known=_known(target))
+    yield Offer(name, lent, weight=is_alike)

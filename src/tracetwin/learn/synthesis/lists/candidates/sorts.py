@@ -2,17 +2,26 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from tracetwin.language.lists.matching import magnitude
 from tracetwin.language.lists.sorts import Direction, Sort, sort_keys
-from tracetwin.language.lists.words import TRUTHS, distance, is_sort_parameter, is_title
+from tracetwin.language.lists.words import (
+    TRUTHS,
+    distance,
+    is_direction,
+    is_sort_parameter,
+    is_title,
+    named_direction,
+)
 from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.lists.candidates.orders import directions_of, longest_run
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, Readings, Usage
 from tracetwin.learn.synthesis.lists.samples import Sample
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
+from tracetwin.values.text import words
 
 
 def directions(usage: Usage) -> Readings:
@@ -40,7 +49,7 @@ def sorts(usage: Usage) -> Readings:
             if 2 * len(agreeing) > len(falling) or not falling:
                 fields[word] = pointer
                 if alone := [call for call in agreeing if falling[call] is None and _is_alone(name, call)]:
-                    bare[word] = any(ways[sample] == [True] for sample in alone)
+                    bare[word] = named_direction(name) or any(ways[sample] == [True] for sample in alone)
                 break
     moves_rows = any(not directions_of([row.key for row in sample.rows]) for sample in keys)
     if fields and (is_named or moves_rows):
@@ -84,7 +93,7 @@ def _lend_sort(name: str, target: Draft) -> Iterator[Offer]:
     """One parser serves all the lists of an application, and each may have shown some of its syntax."""
     proving = (draft for draft in target.siblings if name in draft.proved and name in draft.sorts)
     shown = {draft: draft.sorts[name] for draft in proving}
-    fields, likely = _words_lent(name, shown, target)
+    fields, likely = _words_lent(name, {draft: _either_way(draft, name) for draft in shown}, target)
     bare = {word: falls for sort in reversed(shown.values()) for word, falls in sort.bare.items()}
     # Times often fall by default where all else rises.
     times = {word for draft, sort in shown.items() for word in _times(draft, sort.fields)}
@@ -95,6 +104,17 @@ def _lend_sort(name: str, target: Draft) -> Iterator[Offer]:
     syntaxes = tuple(dict.fromkeys(syntax for sort in alike for syntax in sort.syntaxes))
     several = any(sort.several for sort in shown.values())
     yield Offer(name, Sort(fields, syntaxes, bare, likely, several), weight=bool(fields))
+
+
+def _either_way(draft: Draft, name: str) -> Sort:
+    """With the fields of the parameter for the other direction: `sort` and `sort_desc` take the same."""
+    spellings = {
+        other: [word for word in words(other) if not is_direction(word)]
+        for other in (name, *draft.sorts)
+        if other in draft.proved
+    }
+    alike = (draft.sorts[other] for other in reversed(spellings) if spellings[other] == spellings[name])
+    return replace(draft.sorts[name], fields={word: at for sort in alike for word, at in sort.fields.items()})
 
 
 def _words_lent(name: str, shown: dict[Draft, Sort], target: Draft) -> tuple[dict[str, str], dict[str, str]]:
