@@ -16,7 +16,9 @@ def catalogue(sent, pointing=lambda target: {"href": target}):
     def link(number):
         query = {name: text for name, text in sent.items() if name not in ("page", "trace")}
         query |= {"page": number} if number > 1 else {}
-        return "books" + "?" * bool(query) + "&".join(f"{name}={text}" for name, text in query.items())
+        return (
+            "books" + "?" * bool(query) + "&".join(f"{name}={text}" for name, text in sorted(query.items()))
+        )
 
     links = {"self": {"title": "books", "href": link(page)}}
     if page * size < len(rows):
