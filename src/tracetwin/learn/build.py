@@ -15,6 +15,7 @@ from tracetwin.gate.findings import Obstacle
 from tracetwin.gate.replay import replay
 from tracetwin.gate.verdicts import judge
 from tracetwin.learn.history.counted_children import with_counted_children
+from tracetwin.learn.history.folders import with_listed_folders
 from tracetwin.learn.history.observe import Observation, observe
 from tracetwin.learn.history.references import find_references
 from tracetwin.learn.history.resets import sequences_of
@@ -30,6 +31,7 @@ from tracetwin.learn.synthesis.explain import Explainer
 from tracetwin.learn.synthesis.filtered_deletes import filtered_deletes
 from tracetwin.learn.synthesis.folders import learn_folders
 from tracetwin.learn.synthesis.formulas import learn_formulas, stored
+from tracetwin.learn.synthesis.linking import with_other_ends
 from tracetwin.learn.synthesis.lists import learn_lists
 from tracetwin.learn.synthesis.reads import learn_reads, with_parts
 from tracetwin.learn.synthesis.used_values import used_value_operations
@@ -83,6 +85,9 @@ def _operations(background: Background) -> tuple[list[Operation], dict[str, Obst
     lists, background.schema = learn_lists(background)
     folders, background.schema = learn_folders(background)
     background.schema = with_counted_children(background.schema, background.history)
+    background.schema = with_listed_folders(
+        background.schema, background.history, background.layout.resources
+    )
     items = [variant for variant in background.layout.variants if variant.addressed and not variant.writes]
     reads = [operation for variant in items for operation in learn_reads(background, variant)]
     writes = WriteLearner(background, lists)
@@ -127,7 +132,7 @@ def _background(observation: Observation) -> Background:
 def _initial_rows(background: Background) -> tuple[Row, ...]:
     """One row for each address. An entity whose id no path could name is left out."""
     rows: dict[Hashable, Row] = {}
-    for row in background.history.before[0].rows():
+    for row in with_other_ends(background):
         type = background.schema.types[row.type]
         id = row.cells.get(type.id_field) if type.id_field else UNKNOWN
         if id is UNKNOWN or is_scalar(id):

@@ -45,7 +45,8 @@ def _longest_key(position: Position, cursor: Cursor, mentions: Mentions) -> tupl
                 continue
             for mention in (mention for mention in mentions.of(key) if mention.identifies):
                 echoed = any(map(is_identity_field, fields_holding(cursor.exchange.answer.body, key)))
-                if echoed or mention.is_about(nouns):
+                # Several segments do not spell an id by chance.
+                if echoed or mention.is_about(nouns) or (length > 1 and is_identity_field(mention.field)):
                     return mention.field, length
     return None
 

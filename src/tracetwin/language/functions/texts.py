@@ -58,9 +58,14 @@ def _slug(text: str) -> Json:
 
 
 def _piece(text: Json, separator: str, index: int) -> Json:
-    if not isinstance(text, str) or separator not in text:
+    is_a_file_name = (separator, index) == ("/", -1)  # which a path in the top folder is, whole
+    if not isinstance(text, str) or not (separator in text or is_a_file_name):
         return UNKNOWN
     return text.split(separator)[index]
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
 
 
 def _stripped(text: Json, prefix: str, suffix: str) -> Json:
@@ -167,6 +172,7 @@ FUNCTIONS: dict[str, Function] = {
     "shortened": Function("the first {count} characters of {0}", unless_null(_shortened)),
     "first piece": Function("what stands before the first {separator} in {0}", partial(_piece, index=0)),
     "last piece": Function("what stands after the last {separator} in {0}", partial(_piece, index=-1)),
+    "folder": Function("the folder that {0} lies in", on_text(folder_of)),
     "stripped": Function("{0} without {prefix} before and {suffix} after it", _stripped),
     "delimited": Function("{0}, delimited by {separator}", unless_null(_delimited)),
     "joined": Function("{0}, joined by {separator}", unless_null(_joined)),

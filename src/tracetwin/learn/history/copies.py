@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from tracetwin.learn.history.entities import Entity
+from tracetwin.learn.history.folders import has_folders
 from tracetwin.learn.history.timeline import Timeline
 from tracetwin.learn.lexicon import SAMPLE
 from tracetwin.learn.structure.arguments import is_id_value
@@ -40,7 +41,9 @@ def note_copies(layout: Layout, entities: list[Entity], timeline: Timeline) -> l
         if (resource := _resource_shown(copies, by_id)) is None:
             continue
         name = resource.lasting_id
-        may_add = not resource.scope and _is_partly_listed(resource, timeline)
+        # A list of a tree may show only its top.
+        is_a_tree = all(copy.host.resource is resource for copy in copies) and has_folders(resource)
+        may_add = not resource.scope and (is_a_tree or _is_partly_listed(resource, timeline))
         for copy in (copy for copy in copies if is_id_value(copy.members.get(resource.keys[0]))):
             namesakes = by_id.setdefault((copy.host.capture, name, str(copy.members.get(name))), [])
             # GraphQL's copies were reduced to links, so their entities are all that is left of them.

@@ -8,6 +8,7 @@ from tracetwin.core.evidence import Drift
 from tracetwin.core.schema import SCOPE, shown_name
 from tracetwin.core.state import MEMBERSHIP
 from tracetwin.learn.history.entities import Entity, Write
+from tracetwin.learn.history.folders import with_folder
 from tracetwin.learn.history.late_changes import OtherWriters
 from tracetwin.learn.history.timeline import Timeline
 from tracetwin.learn.history.views import Views
@@ -102,6 +103,11 @@ class EntityHistory:
                 held = held | {cell: value}
                 self.versions.append((max(after, self.versions[-1][0]), held))
             last_shown |= {cell: ordinal for ordinal, cells in interval.shown for cell in cells}
+
+    def note_folders(self) -> None:
+        resource = self._entity.resource
+        self.versions = [(n, cells and with_folder(resource, cells)) for n, cells in self.versions]
+        self.outcomes = {n: with_folder(resource, cells) for n, cells in self.outcomes.items()}
 
     def note_membership(self, appeared: tuple[int, ...], vanished: tuple[int, int] | None) -> None:
         """`appeared` are the writes that may have made it unasked; it `vanished` between two exchanges."""

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from tracetwin.core.evidence import Drift
 from tracetwin.learn.history.entities import Entity
 from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.link_lists import is_at_the_path_of
 from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.values import pointers
 from tracetwin.values.data import Json
@@ -60,8 +61,15 @@ def _arrays_of_links(read: Variant) -> set[str]:
 
 
 def _from_the_other_end(layout: Layout, read: Variant) -> Iterator[int]:
-    """The writes to other resources: in GraphQL any, and else those at or below a list of links."""
+    """The writes to other resources: in GraphQL any, and else those at or below a list of links to this."""
+    lists = [other for other in layout.variants if other.links_at is not None and _links_to(other, read)]
     for write in (write for write in layout.variants if write.writes and write.resource is not read.resource):
-        lists = (*layout.reads_at(write.shape), *layout.reads_at(write.shape[:-1]))
-        if read.links_at is None or any(other.links_at is not None for other in lists):
+        if read.links_at is None or any(is_at_the_path_of(write, other) for other in lists):
             yield from write.ordinals
+
+
+def _links_to(listing: Variant, read: Variant) -> bool:
+    assert read.resource
+    at = f"{listing.links_at}/*{read.resource.id_pointer}"
+    ids = (id for exchange in listing.exchanges for id in pointers.gather(exchange.answer.body, at))
+    return any(str(id) in read.resource.ids for id in ids)

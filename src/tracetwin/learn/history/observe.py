@@ -12,6 +12,7 @@ from tracetwin.learn.history.arrival import assign_keys
 from tracetwin.learn.history.copies import note_copies
 from tracetwin.learn.history.entities import Entity, overlap
 from tracetwin.learn.history.entity_history import START, EntityHistory
+from tracetwin.learn.history.folders import has_folders
 from tracetwin.learn.history.late_changes import OtherWriters
 from tracetwin.learn.history.membership import Membership
 from tracetwin.learn.history.sent_names import note_sent_names
@@ -167,6 +168,8 @@ def observe(layout: Layout, starts: tuple[int, ...], batches: set[int]) -> Obser
             histories[entity].settle(writers, (*appeared[entity], START)[0])
             if not entity.deleted:
                 histories[entity].note_membership(appeared[entity], membership.vanished(entity))
+        for entity in members if has_folders(resource) else ():
+            histories[entity].note_folders()
     entities.sort(key=lambda entity: entity.key)
     return Observation(layout, starts, timeline, entities, views, histories)
 

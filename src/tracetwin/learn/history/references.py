@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
 
 from tracetwin.core.evidence import History
-from tracetwin.core.schema import Reference, is_field
+from tracetwin.core.schema import Reference, is_field, shown_name
 from tracetwin.core.state import Row
+from tracetwin.learn.history.folders import has_folders, to_the_folder
 from tracetwin.learn.lexicon import (
     KEY_NAMES,
     PEOPLE,
@@ -21,7 +22,7 @@ from tracetwin.learn.lexicon import (
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.payloads import is_opaque
-from tracetwin.learn.structure.resources import show_the_same
+from tracetwin.learn.structure.resources import same_noun, show_the_same
 from tracetwin.learn.structure.self_links import is_link
 from tracetwin.learn.structure.variants import Resource, shape_of
 from tracetwin.values import pointers
@@ -52,18 +53,32 @@ def find_references(layout: Layout, history: History) -> tuple[Reference, ...]:
         for place in layout.places_along(shape_of(resource.template))[-1:]:
             in_path = resource.scope[: len(place.pointers)]
             found.append(Reference(resource.name, in_path, place.resource.name, place.pointers))
+        if any(variant.links_at is not None for variant in resource.variants):
+            found += _second_parents(layout, resource)
+        targets = keys
+        if has_folders(resource):
+            # What a folder shows of its contents follows from where they lie, and is no link of its own.
+            found.append(to_the_folder(resource))
+            targets = [key for key in keys if key.resource is not resource]
         links = {variant.facet for variant in layout.variants_of(resource) if variant.links_at is not None}
         rows = versions[resource.name]
         rows = rows[:SAMPLE_OF_ENTITIES] + rows[SAMPLE_OF_ENTITIES:][-SAMPLE_OF_ENTITIES:]
         cells = (cell for row in rows for cell in row.cells if is_field(cell) or cell in links)
         for cell in dict.fromkeys(cells):
-            found += islice(_references(resource, cell, rows, keys), 1)
+            found += islice(_references(resource, cell, rows, targets), 1)
         # Beside an id or a copy, a link only repeats that.
         referred = {reference.target for reference in found if reference.type == resource.name}
         found += [link for link in _by_links(resource, rows, self_links) if link.target not in referred]
     return tuple(
         reference for reference in dict.fromkeys(found) if not _is_a_copied_name(reference, found, history)
     )
+
+
+def _second_parents(layout: Layout, links: Resource) -> Iterator[Reference]:
+    """The list at `/projects/7/users/3/roles` lies under a user too, though `/users/3` is that one's path."""
+    for at, other in product(links.scope[1:], layout.resources):
+        if other.id_field and not other.scope and same_noun(shown_name(pointers.head(at)), other.name):
+            yield Reference(links.name, (at,), other.name, (other.id_pointer,))
 
 
 def _versions(history: History) -> dict[str, list[Row]]:

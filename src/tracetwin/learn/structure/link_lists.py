@@ -6,10 +6,10 @@ Such a list is no collection of its own. It is an array of its parent's, which o
 from dataclasses import replace
 
 from tracetwin.learn.structure.addressing import field_in_path
-from tracetwin.learn.structure.layout import Layout
+from tracetwin.learn.structure.layout import Layout, prefixes
 from tracetwin.learn.structure.packing import PLAIN
 from tracetwin.learn.structure.payloads import identities
-from tracetwin.learn.structure.resources import collection_shape
+from tracetwin.learn.structure.resources import collection_shape, same_noun
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.values.data import Json
 
@@ -23,7 +23,8 @@ def lists_of_links(layout: Layout, groups: list[list[Variant]]) -> dict[Variant,
             read
             for read in group
             if read.many and read.packing is PLAIN and not read.projection
-            if read.is_below_a_parameter and read.shape[:-2] in collections
+            if read.is_below_a_parameter
+            and any(parent[:-1] in collections for parent in prefixes(read.shape))
         ]
         for read in nested:
             outside = (other for other in group if other.shape[: len(read.shape) - 1] != read.shape[:-1])
@@ -32,6 +33,13 @@ def lists_of_links(layout: Layout, groups: list[list[Variant]]) -> dict[Variant,
             if _shares_or_gains_entities(read, elsewhere) and not field_in_path(layout, read, index, group):
                 found[read] = replace(read, links_at=read.pointer, pointer=None, many=False)
     return found
+
+
+def is_at_the_path_of(write: Variant, listing: Variant) -> bool:
+    """`PUT /group/7/user/3` is at that of `/group/7/users`."""
+    *parent, noun = listing.shape
+    below = write.shape[len(parent) :]
+    return [*write.shape[: len(parent)]] == parent and bool(below) and same_noun(below[0], noun)
 
 
 def _shares_or_gains_entities(read: Variant, elsewhere: list[Variant]) -> bool:

@@ -91,6 +91,10 @@ class Targets:
             for resource in (resource for resource in layout.resources if resource.has_opaque_ids):
                 yield from self._several(resource, {}, is_likely=True)
             yield document, True
+        if self._write.ends_in_a_parameter and any(
+            read.links_at is not None for read in layout.reads_at(shape[:-1])
+        ):
+            yield from ((document, True) for document in self._documents_at(shape[:-1]))
 
     def _anywhere(self) -> Iterator[Target]:
         """Off every known path, the words of the route and the ids that it is sent show its target."""

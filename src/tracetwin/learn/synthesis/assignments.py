@@ -16,7 +16,7 @@ from tracetwin.learn.synthesis.amending import explain_most
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.expressions.question import Question
 from tracetwin.learn.synthesis.expressions.unknowns import unknown
-from tracetwin.learn.synthesis.linking import unobserved_links
+from tracetwin.learn.synthesis.linking import unobserved_links, with_folder_rule
 from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import ABSENT, UNKNOWN, equal, is_integer
@@ -53,7 +53,7 @@ def learn_assignments(
         if rule.is_known:
             settled.add(cell)
             settled |= {name for name, formula in type.formulas.items() if _follows_from(formula, settled)}
-    return rules
+    return with_folder_rule(variant.resource, rules)
 
 
 def _old_value(question: Question) -> Expression | None:

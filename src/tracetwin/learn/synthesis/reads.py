@@ -7,11 +7,12 @@ from tracetwin.core.evidence import RecordedCall
 from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Guard, members_read, parts_of
+from tracetwin.language.cases import unless_empty
 from tracetwin.language.effects import Assign
 from tracetwin.language.guards.choice import SameQuery, same_body, undisturbed
 from tracetwin.language.guards.rejects import Constraint, Constraints
 from tracetwin.language.included import INCLUDE
-from tracetwin.language.inputs import Constant
+from tracetwin.language.inputs import Constant, Field
 from tracetwin.language.predicates import Is, Subject
 from tracetwin.language.views import Composite
 from tracetwin.learn.structure.variants import Variant
@@ -19,7 +20,7 @@ from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.dependencies import untested_dependencies
 from tracetwin.learn.synthesis.replies import Unexplained, learn_reply
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT
+from tracetwin.values.data import ABSENT, grouped
 from tracetwin.values.text import Query, by_name
 
 
@@ -42,13 +43,27 @@ def learn_reads(background: Background, variant: Variant) -> Iterator[Operation]
             call_id = ["/id"] if "body:method" in variant.route.selector else []
             when += (same_body(body, (*members_read(variant.bindings), *call_id)),)
         try:
-            reply = learn_reply(
-                background.explainer, type, _cases(background, exchanges), background.slots(variant)
-            )
+            reply = _reply(background, variant, exchanges)
         except Unexplained:
             continue
         kind = "item" if type.id_field else "document"
         yield Operation(variant.route.tool, kind, type.name, address, reply, when, guards, effects)
+
+
+def _reply(background: Background, variant: Variant, exchanges: list[Exchange]) -> Reply:
+    """A list of links may have other members around it when it is empty."""
+
+    def learned(calls: list[Exchange]) -> Reply:
+        cases, slots = _cases(background, calls), background.slots(variant)
+        return learn_reply(background.explainer, background.type_of(variant), cases, slots)
+
+    by_emptiness = grouped(exchanges, lambda call: not pointers.get(call.answer.body, variant.facet_at))
+    outlines = {frozenset(calls[0].answer.body) for calls in by_emptiness.values() if variant.links_at}
+    if not variant.facet or len(outlines) < 2:
+        return learned(exchanges)
+    filled, empty = learned(by_emptiness[False]), learned(by_emptiness[True])
+    links = Field(pointers.child("", variant.facet))
+    return replace(filled, body=unless_empty(links, filled.body, empty.body))
 
 
 def _has_facet(cell: str, missing: Reply | None) -> Guard:

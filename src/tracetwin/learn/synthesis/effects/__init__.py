@@ -11,6 +11,7 @@ from tracetwin.learn.synthesis.effects import children, deletes, references, rel
 from tracetwin.learn.synthesis.explain import guesses
 
 _PROPOSERS = (
+    references.folder_contents,
     related.touches,
     deletes.dependents,
     references.followed_renames,

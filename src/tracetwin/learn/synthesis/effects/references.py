@@ -6,9 +6,13 @@ from tracetwin.core.context import EvalContext
 from tracetwin.core.evidence import WriteEvidence
 from tracetwin.core.parts import Effect
 from tracetwin.core.schema import Reference
+from tracetwin.language.cases import Changed
+from tracetwin.language.effects import ForEach, Refuse, When, unknown_cells, update
 from tracetwin.language.integrity import mirror, renaming
 from tracetwin.language.links import id_member, id_of, named_ids
+from tracetwin.language.rows import Referrers, Unseen
 from tracetwin.learn import lexicon
+from tracetwin.learn.history.folders import FOLDER
 from tracetwin.learn.synthesis.effects.related import next_shown
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, as_text, is_empty
@@ -23,9 +27,22 @@ def mirrors(evidence: WriteEvidence) -> Iterator[Effect]:
         for far in schema.references_from(near.target):
             formula = schema.types[far.type].formulas.get(far.cell)
             is_kept = formula.stores if formula else not id_member(far) and not far.by_path
-            if far.target == near.type and far != near and is_kept and _are_mirrored(context, near, far):
+            if far.target == near.type and far != near and is_kept and are_mirrored(context, near, far):
                 empties = empty_links(evidence, far)
                 yield mirror(near, far, empties[-1] if empties else [] if far.many else None)
+
+
+def folder_contents(evidence: WriteEvidence) -> Iterator[Effect]:
+    """What a folder shows of its contents is unknown after a write to one of them, seen to change or not."""
+    for reference in evidence.schema.references_from(evidence.type.name):
+        if reference.cell == FOLDER:
+            rows, id = evidence.history.rows[reference.type], reference.target_pointers[-1]
+            cells = (cell for row in rows for cell, held in row.cells.items() if _holds_copies(held, id))
+            yield update(Referrers(reference.reversed), unknown_cells(*cells))
+
+
+def _holds_copies(value: Json, id: str) -> bool:
+    return isinstance(value, list) and bool(pointers.gather(value, f"/*{id}"))
 
 
 def followed_renames(evidence: WriteEvidence) -> Iterator[Effect]:
@@ -37,8 +54,18 @@ def followed_renames(evidence: WriteEvidence) -> Iterator[Effect]:
 def other_renames(evidence: WriteEvidence) -> Iterator[Effect]:
     """No recorded rename bears these out, so they explain no drift."""
     for reference, shown in _renames(evidence):
-        if len(shown) != 1:
+        if reference.cell == FOLDER:
+            yield from _only_if_empty(reference)
+        elif len(shown) != 1:
             yield from renaming(evidence.schema, reference, is_known=False)
+
+
+def _only_if_empty(reference: Reference) -> Iterator[Effect]:
+    """When a folder moves, all that lies in it gets another id, and no effect does that."""
+    stop = Refuse("referenced-entity", "The twin does not move a folder that holds something.")
+    unseen = ForEach(Unseen(reference, unlisted=True), (), "This may be a folder that holds something.")
+    moved = (Changed(reference.target_pointers),)
+    yield from (When(moved, effect) for effect in (ForEach(Referrers(reference), (stop,)), unseen))
 
 
 def _renames(evidence: WriteEvidence) -> Iterator[tuple[Reference, set[bool]]]:
@@ -65,7 +92,7 @@ def empty_links(evidence: WriteEvidence, reference: Reference) -> list[Json]:
     return [value for value in held if value is not UNKNOWN and (is_empty(value) or value == 0)]
 
 
-def _are_mirrored(context: EvalContext, one: Reference, other: Reference) -> bool:
+def are_mirrored(context: EvalContext, one: Reference, other: Reference) -> bool:
     """Whether each link of either, where its other end is known, has its counterpart. One at least must."""
     answered = []
     for there, back in ((one, other), (other, one)):

@@ -18,7 +18,7 @@ from tracetwin.learn import lexicon
 from tracetwin.learn.synthesis.expressions.inputs import Input, inputs, pointers_relate
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question, entities_in
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, frozen, is_empty, is_scalar
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, equal, frozen, is_empty, is_scalar, kind
 from tracetwin.values.text import is_word, stems
 
 _MAX_SPLITS = 12
@@ -58,11 +58,18 @@ def blanks(question: Question) -> Iterator[Candidate]:
         origin = "row" if question.purpose == "formula" else "body"
         found = (source for source in inputs(question, question.telling) if source.origin == origin)
         tests = (
-            Test(applied("is empty", source.expression), source.pointer)
+            Test(_is_unset(question, source), source.pointer)
             for source in found
             if _may_decide_by_being_empty(question, source)
         )
         yield from _two_ways(question, _BLANK, tests)
+
+
+def _is_unset(question: Question, source: Input) -> Expression:
+    """A 0 counts as empty only if one was recorded."""
+    if kind(source.value) == "number" and 0 not in question.outcomes(source.expression):
+        return applied("is empty", applied("as text", source.expression))
+    return applied("is empty", source.expression)
 
 
 def real_changes(question: Question) -> Iterator[Candidate]:

@@ -58,6 +58,8 @@ def ids(question: Question) -> Iterator[Candidate]:
     elif all(isinstance(value, str) and " " not in value and len(value) > 3 for value in values):
         if all(map(_holds_a_sent_text, question.examples)):
             return  # it is made from that text, not at random
+        if len(values) > 1 == len(set(values)) and is_word(values[0]):
+            return  # each parent has one such child, under a fixed name
         held = [id for id in question.held if isinstance(id, str)]
         arrived = [*sorted(id for id in held if id not in values), *values]
         if token := _token_like([*values, *held]):

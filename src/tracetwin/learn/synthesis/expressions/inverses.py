@@ -91,7 +91,10 @@ def _between_arrays_and_others(question: Question, value: list[Json] | str, targ
         yield Step("first")
     if isinstance(value, list) and (is_integer(target) or is_digits(target)):
         counts = lexicon.suggests(question.name, lexicon.LENGTH)
-        some = 0 if question.purpose == "reply" or len(distinct(question.values)) > 1 else Need.IMPLAUSIBLE
+        answer = question.history.exchanges[question.telling.ordinal].answer.body
+        in_the_exchange = (part for _, part in pointers.walk([answer, question.telling.context.call.body]))
+        is_beside_it = question.purpose == "reply" and value in in_the_exchange
+        some = 0 if is_beside_it or len(distinct(question.values)) > 1 else Need.IMPLAUSIBLE
         yield Step("length", related=0 if counts else some, unrelated=some if counts else Need.UNNAMED_LAW)
     if isinstance(target, list | str) and type(value) is not type(target):
         is_split = isinstance(target, list)
