@@ -9,6 +9,9 @@ STYLES = {
     "JSON-LD": lambda path: {"@id": path, "@type": "Boat"},
     "HAL": lambda path: {"_links": {"self": {"href": ORIGIN + path}}},
     "id": lambda path: {"id": ORIGIN + path},
+    "array": lambda path: {"links": [{"rel": "self", "href": ORIGIN + path}]},
+    "global id": lambda path: {"gid": "gid://yard/" + path.replace("/boats", "Boat")},
+    "long name": lambda path: {"resource": "fleets/north" + path},
 }
 
 
@@ -57,6 +60,14 @@ def test_a_link_to_somewhere_else_is_an_ordinary_field(twin_from):
     marks = ({"name": name, "url": f"https://charts.example/sheets/{id}"} for id, name in NAMES.items())
     twin = twin_from(Shelf("/marks", *marks, key="name"))
     assert twin.model.schema.types["marks"].id_field == "name"
+
+
+def test_a_link_to_another_type_is_no_id_though_the_numbers_agree():
+    app = Recording()
+    for id in (1, 2):
+        app.get(f"/berths/{id}", {"length": 9 + id, "boat": f"/boats/{id}"})
+    app.get("/berths", [{"length": 9 + id, "boat": f"/boats/{id}"} for id in (1, 2, 3)])
+    assert refusal(app.twin().get("/berths/3"))
 
 
 def test_a_field_that_holds_such_links_is_a_reference(twin_from):

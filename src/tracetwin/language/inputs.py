@@ -71,15 +71,19 @@ class QueryValue(Expression):
 
     parameter: str
     default: Json = ABSENT
+    prefix: str = ""  # that must stand before the value, as the operator of `id=eq.4` does
 
     def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
-        return next((value for name, value in context.call.query if name == self.parameter), self.default)
+        texts = (text for name, text in context.call.query if name == self.parameter)
+        values = (text.removeprefix(self.prefix) for text in texts if text.startswith(self.prefix))
+        return next(values, self.default)
 
     def argument(self) -> Argument:
         return Argument("query", self.parameter, self.default)
 
     def describe(self) -> str:
-        return f"the query's {quoted(self.parameter)}"
+        after = f", after {quoted(self.prefix)}" if self.prefix else ""
+        return f"the query's {quoted(self.parameter)}{after}"
 
 
 @dataclass(frozen=True)

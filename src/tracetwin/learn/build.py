@@ -91,7 +91,7 @@ def _operations(background: Background) -> tuple[list[Operation], dict[str, Obst
     items = [variant for variant in background.layout.variants if variant.addressed and not variant.writes]
     reads = [operation for variant in items for operation in learn_reads(background, variant)]
     writes = WriteLearner(background, lists)
-    operations = [*lists, *folders, *with_parts(background, reads, lists), *writes.learn()]
+    operations = [*with_parts(background, reads, lists), *lists, *folders, *writes.learn()]
     operations += [*used_value_operations(background), *filtered_deletes(background, operations)]
     return [*operations, *batch_operations(background, operations)], writes.obstacles
 

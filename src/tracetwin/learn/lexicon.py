@@ -210,6 +210,7 @@ REMOVING_WORDS = _words("delete remove destroy purge")
 CHANGING_WORDS = REMOVING_WORDS | _words("update edit set modify patch rename")
 ID_NAMES = ("id", "uuid", "pk", "uid", "guid", "sid", "gid")
 NAME_NAMES = ("number", "key", "slug", "name", "login", "username", "code", "path")
+EQUALS_PREFIX = "eq."
 SECOND_KEYS = _words("version revision namespace")
 LIST_NAMES = _words("data result item row record list value entry hit node")
 PAYLOAD_NAMES = ("data", "result")

@@ -115,7 +115,7 @@ class One(Address):
         values, missing = bound_values(self.bindings, context), self.missing
         named = quoted("/".join(values))
         if self.may_not_mind:
-            doubt = "No recorded call shows whether deleting what is not there fails."
+            doubt = "No recorded call shows whether a write to what is not there fails."
             refuse("missing-entity", f"The state holds no {named} among the {self.type}. {doubt}")
         if missing and (context.infer or not missing.assumption):
             if missing.assumption:

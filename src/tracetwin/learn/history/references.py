@@ -23,7 +23,6 @@ from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.payloads import is_opaque
 from tracetwin.learn.structure.resources import same_noun, show_the_same
-from tracetwin.learn.structure.self_links import is_link
 from tracetwin.learn.structure.variants import Resource, shape_of
 from tracetwin.values import pointers
 from tracetwin.values.data import UNKNOWN, Json, JsonObject, distinct, is_empty
@@ -136,8 +135,9 @@ def _references(resource: Resource, cell: str, rows: list[Row], keys: list[_Key]
 
 def _link_key(resource: Resource, versions: list[Row]) -> Iterator[_Key]:
     """The field in which each entity links to itself."""
-    for field in (at[1:] for at in SELF_LINKS if resource.id_field):
-        links = {row.cells[field]: row for row in versions if is_link(row.cells.get(field))}
+    known = [variant.packing.id_at or "" for variant in resource.variants if variant.packing.link]
+    for field in dict.fromkeys(at[1:] for at in (*known, *SELF_LINKS) if resource.id_field):
+        links = {row.cells[field]: row for row in versions if isinstance(row.cells.get(field), str)}
         if links and all(f"/{row.cells.get(resource.lasting_id)}" in link for link, row in links.items()):
             yield _Key(resource, "", field, True, {link: [row] for link, row in links.items()})
 
@@ -146,7 +146,7 @@ def _by_links(resource: Resource, rows: list[Row], keys: list[_Key]) -> Iterator
     """The fields that hold other entities' links to themselves, alone or in an array."""
     for cell in dict.fromkeys(cell for row in rows if keys for cell in filter(is_field, row.cells)):
         pointer, held = _held(cell, rows)
-        for key in keys if held and all(is_link(link) for _, link in held) else ():
+        for key in keys if held and all(isinstance(link, str) for _, link in held) else ():
             others = {
                 link for row, link in held if key.resource is not resource or link != row.cells.get(key.field)
             }

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tracetwin.core.parts import Expression
 from tracetwin.language.inputs import PathValue, QueryValue
-from tracetwin.learn.lexicon import MOST_IDS_TRIED, SAMPLE_OF_ENTITIES
+from tracetwin.learn.lexicon import CHANGING_WORDS, MOST_IDS_TRIED, READING_WORDS, SAMPLE_OF_ENTITIES
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.choices import Chooser, Question
 from tracetwin.learn.structure.layout import Layout, Place, prefixes, scope_cell
@@ -63,7 +63,7 @@ class _Group:
         shape = collection_shape(variant)
         above_items = any(collection_shape(item) == shape for item in self._items[:1])
         busy = -len(self._layout.routes_at(shape)), -len(variant.exchanges)
-        return variant.addressed, not above_items, shape.count(PARAMETER), *busy
+        return variant.addressed, not above_items, shape.count(PARAMETER), variant.writes, *busy
 
     def place(self, taken: Collection[str], chooser: Chooser) -> dict[Variant, Place]:
         """What the path of each variant names, that of the resource's own collection first."""
@@ -159,8 +159,22 @@ def _implied_places(layout: Layout, found: dict[Variant, Place]) -> Iterator[tup
         shapes += [
             shape for shape in shortened if layout.routes_at(shape) and not layout.routes_at(shape[:-1])
         ]
-    for shape in shapes:
+    # A verb may stand before the id, as in `/notes/edit/{}` beside `/notes/view/{}`.
+    verbs_follow = {
+        shape[:-2] for shape in read if shape[-1:] == (PARAMETER,) and shape[-2:][0] in READING_WORDS
+    }
+    for above in sorted({collection, *verbs_follow}):
+        edits = ((*above, verb, PARAMETER) for verb in sorted(CHANGING_WORDS))
+        shapes += [shape for shape in edits if layout.routes_at(shape)]
+    for shape in (shape for shape in shapes if not _takes_other_ids(layout, shape, resource)):
         yield shape, Place(resource, (*place.pointers[: shape.count(PARAMETER) - 1], resource.id_pointer))
+
+
+def _takes_other_ids(layout: Layout, shape: Shape, resource: Resource) -> bool:
+    """Whether reads of a path found several entities, and none by an id that any answer showed."""
+    reads = [read for read in layout.reads_at(shape) if not read.addressed]
+    named = {[*layout.parameters[ordinal].values()][-1] for read in reads for ordinal in read.ordinals}
+    return len(named) > 1 and bool(resource.ids) and named.isdisjoint(resource.ids)
 
 
 def field_in_path(layout: Layout, variant: Variant, index: int, group: list[Variant]) -> str | None:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from tracetwin.core.context import EvalContext, ValueSource
-from tracetwin.core.messages import Exchange
+from tracetwin.core.messages import Call, Exchange
 from tracetwin.core.parts import Expression
 from tracetwin.core.route import Route
 from tracetwin.core.schema import Schema
 from tracetwin.core.state import State
 from tracetwin.language.inputs import QueryValue, Sent
-from tracetwin.learn.lexicon import MOST_ARGUMENTS
+from tracetwin.learn.lexicon import EQUALS_PREFIX, MOST_ARGUMENTS
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, as_text, is_integer
 
@@ -31,10 +31,18 @@ def argument(source: Expression, exchange: Exchange, parameters: Parameters = ()
     return as_text(value) if is_id_value(value) else None
 
 
+def is_aimed_by_a_filter(call: Call) -> bool:
+    """Whether an edit names its entity as a list would filter for it: `PATCH /boats?id=eq.4`."""
+    return call.method in ("PATCH", "PUT") and any(text.startswith(EQUALS_PREFIX) for _, text in call.query)
+
+
 def shared_arguments(route: Route, exchanges: Sequence[Exchange]) -> list[tuple[Expression, str]]:
     """The query parameters and members that could name an entity in every call, each with its name."""
     first = exchanges[0].call
-    sent: list[tuple[Expression, str]] = [(QueryValue(name), name) for name, _ in first.query]
+    sent: list[tuple[Expression, str]] = [
+        (QueryValue(name, prefix=EQUALS_PREFIX * is_aimed_by_a_filter(first)), name)
+        for name, _ in first.query
+    ]
     for at, value in pointers.leaves(first.body, arrays=False):
         is_request_id = at == "/id" and "body:method" in route.selector  # JSON-RPC's
         if at and is_id_value(value) and not is_request_id:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from tracetwin.core.schema import FACET
+from tracetwin.learn.lexicon import SHARE_ALIKE
 from tracetwin.learn.structure.aliases import named_by_argument
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.items import payload_pointer
@@ -14,6 +15,7 @@ from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.resources import name_resource
 from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.routes.selectors import action_name
+from tracetwin.values import pointers
 from tracetwin.values.data import equal
 
 
@@ -57,10 +59,28 @@ def _as_facet(layout: Layout, variant: Variant) -> Variant | None:
             bindings=place.bindings(variant.route),
             facet=_facet(variant, (*beside, *below, *chain(*variant.projection))),
         )
+        view = replace(facet, pointer=at, facet=None, facet_at="")
+        if below and variant.links_at is None and _shows_the_entity(layout, view):
+            return view
         may_be_a_member = len(below) == 1 and not beside and variant.links_at is None
         above = [read for read in layout.variants_of(place.resource) if not read.projection]
         return (as_member(layout, facet, above) if may_be_a_member else None) or facet
     return None
+
+
+def _shows_the_entity(layout: Layout, view: Variant) -> bool:
+    """Whether a route below an entity, such as `/boats/5/show`, repeats its id and mostly its fields."""
+    assert view.resource
+    pointer, source = list(view.bindings.items())[-1]
+    if not all(
+        isinstance(pointers.get(call.answer.body, view.pointer or ""), dict) for call in view.exchanges
+    ):
+        return False
+    fields = {name for shown in view.all_objects() for name in shown}
+    is_alike = len(fields & view.resource.fields) >= max(
+        2, SHARE_ALIKE * min(len(fields), len(view.resource.fields))
+    )
+    return is_alike and pointer in view.places_holding(source, layout.parameters)
 
 
 def _as_member_of_a_document(layout: Layout, variant: Variant, placed: list[Variant]) -> Variant | None:

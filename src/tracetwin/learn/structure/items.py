@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from tracetwin.core.messages import Exchange
-from tracetwin.core.parts import Expression
+from tracetwin.core.parts import Expression, takes_from
 from tracetwin.language.doubts import Agreed
+from tracetwin.language.inputs import QueryValue
 from tracetwin.learn.lexicon import (
     LIMIT_NAMES,
     MOST_OPTIONS,
@@ -21,11 +22,12 @@ from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.listings import list_options
 from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.payloads import id_rank, is_id_name, object_places
-from tracetwin.learn.structure.self_links import with_ids_from_links
+from tracetwin.learn.structure.self_links import as_linked_item
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.routes.names import unused
+from tracetwin.routes.shapes import is_listing
 from tracetwin.values import pointers
-from tracetwin.values.data import is_scalar
+from tracetwin.values.data import grouped, is_scalar
 from tracetwin.values.text import stems, words
 
 
@@ -45,6 +47,19 @@ def item_options(layout: Layout, read: Variant) -> Iterator[Option[Variant]]:
         yield from ((_label(item), item) for item in _named_by_any_argument(places)[:MOST_OPTIONS])
 
 
+def apart_from_its_list(read: Variant) -> list[Variant]:
+    """A route may list its entities, and show one of them when it is sent an id: `GET /boats?id=5`."""
+    by_answer = grouped(read.exchanges, lambda exchange: is_listing(exchange.answer.body))
+    if len(by_answer) == 2:
+        in_lists = {QueryValue(name) for exchange in by_answer[True] for name, _ in exchange.call.query}
+        for item in filter(None, map(_named_by_id, _places(replace(read, exchanges=by_answer[False])))):
+            if all(
+                takes_from(source, "query") and source not in in_lists for source in item.bindings.values()
+            ):
+                return [item, replace(read, exchanges=by_answer[True])]
+    return []
+
+
 def _label(item: Variant) -> Hashable:
     return item.pointer, item.id_name
 
@@ -56,21 +71,57 @@ def _named_by_path(layout: Layout, read: Variant) -> Variant | None:
     """
     if not read.ends_in_a_parameter:
         return None
-    found = []
-    for place in dict.fromkeys(at for call in read.exchanges[:3] for at in object_places(call.answer.body)):
-        trial = with_ids_from_links(layout, replace(read, pointer=place, addressed=True))
-        echoing: dict[str, list[Exchange]] = {}
-        for exchange in filter(partial(_has_no_second, place), read.exchanges):
-            text = layout.parameters[exchange.ordinal][read.route.parameters[-1]]
-            for name, value in (trial.objects(exchange) or [{}])[0].items():
-                if is_scalar(value) and str(value) == text:
-                    echoing.setdefault(name, []).append(exchange)
-        if len({call.ordinal for calls in echoing.values() for call in calls}) * 2 > len(read.exchanges):
-            found += [
-                replace(trial, exchanges=echoing[id], id_name=id) for id in sorted(echoing, key=id_rank)
-            ]
+    if keyed := _keyed_by_path(layout, read):
+        return keyed
+    places = dict.fromkeys(at for call in read.exchanges[:3] for at in object_places(call.answer.body))
+    trials = [_around_its_id(replace(read, pointer=place, addressed=True)) for place in places]
     payload = payload_pointer(read)
-    return min(found, key=lambda item: (-len(item.exchanges), item.pointer != payload), default=None)
+    found = [item for trial in trials for item in _repeating_the_path(layout, trial)]
+    found.sort(key=lambda item: item.pointer != payload)
+    if not any(len(item.exchanges) == len(read.exchanges) for item in found):
+        # A link may lie in an envelope, or in a small part of the entity.
+        inside = (trial for trial in trials if pointers.within(trial.pointer or "", payload))
+        for trial in sorted(inside, key=lambda trial: -max(map(len, trial.all_objects()), default=0))[:1]:
+            found += _repeating_the_path(layout, as_linked_item(layout, trial) or trial)
+    return max(found, key=lambda item: len(item.exchanges), default=None)
+
+
+def _keyed_by_path(layout: Layout, read: Variant) -> Variant | None:
+    """An entity in a map of one, under the value that its path ends in: `{"tern": {…}}`."""
+    name = read.route.parameters[-1]
+    texts = [layout.parameters[ordinal][name] for ordinal in read.ordinals]
+    for text, exchange in zip(texts, read.exchanges, strict=True):
+        body = exchange.answer.body
+        if not (isinstance(body, dict) and list(body) == [text] and isinstance(body[text], dict)):
+            return None
+    keyed = replace(read, pointer="", addressed=True, packing=Packing(keyed=True))
+    if holding := _repeating_the_path(layout, keyed):
+        return holding[0]
+    name = unused(name, {field for shown in keyed.all_objects() for field in shown})
+    return replace(keyed, packing=Packing(keyed=True, id_name=name), id_name=name)
+
+
+def _around_its_id(trial: Variant) -> Variant:
+    """An object of one member under the name of an id, as in `"_id": {"$oid": …}`, is no entity itself."""
+    at, shown = trial.pointer or "", trial.all_objects()[0] if trial.all_objects() else {}
+    if len(shown) != 1 or not at or not is_id_name(pointers.last_name(at)):
+        return trial
+    inner = pointers.child(pointers.child("", pointers.last_name(at)), *shown)
+    name = "pk" if pointers.last_name(at) == "id" else "id"
+    return with_added_id(replace(trial, pointer=pointers.parent(at)), name, inner)
+
+
+def _repeating_the_path(layout: Layout, trial: Variant) -> list[Variant]:
+    """The calls whose entities hold the end of the path in each field, if most do in one or another."""
+    echoing: dict[str, list[Exchange]] = {}
+    for exchange in filter(partial(_has_no_second, trial.pointer or ""), trial.exchanges):
+        text = layout.parameters[exchange.ordinal][trial.route.parameters[-1]]
+        for name, value in (trial.objects(exchange) or [{}])[0].items():
+            if is_scalar(value) and str(value) == text:
+                echoing.setdefault(name, []).append(exchange)
+    if len({call.ordinal for calls in echoing.values() for call in calls}) * 2 <= len(trial.exchanges):
+        return []
+    return [replace(trial, exchanges=echoing[id], id_name=id) for id in sorted(echoing, key=id_rank)]
 
 
 def _has_no_second(place: str, exchange: Exchange) -> bool:

@@ -19,7 +19,7 @@ from tracetwin.learn.lexicon import (
 )
 from tracetwin.learn.structure.choices import Option
 from tracetwin.learn.structure.layout import Layout
-from tracetwin.learn.structure.packing import PLAIN, Children, Packing
+from tracetwin.learn.structure.packing import PLAIN, Children, Link, Packing
 from tracetwin.learn.structure.payloads import identities, is_id_name, is_opaque, unique_fields
 from tracetwin.learn.structure.resources import collection_shape, is_named_alike, show_the_same_entities
 from tracetwin.learn.structure.self_links import is_link, with_ids_from_links
@@ -83,7 +83,8 @@ def _likely(layout: Layout, read: Variant, items: list[Variant]) -> Iterator[lis
             continue
         for trial in (trial for trial, _ in packed if not evident and lists_the_items(trial, item)):
             yield [replace(trial, tied_to=item)]
-        if _stands_beside(read, item) and not (item.writes and _names_tags(layout, item)):
+        is_near = _stands_beside(read, item) or item.packing.link
+        if is_near and not (item.writes and _names_tags(layout, item)):
             yield from chain(*(_lists_of_ids(read, container, item) for container in containers))
     yield from ([_with_children_nested(trial, items)] for trial in evident)
 
@@ -106,6 +107,9 @@ def _containers(read: Variant, *, inside_entities: bool) -> list[Container]:
         beside = {} if is_payload else pointers.get(body, pointers.parent(at))
         return any(is_id_name(name) and not is_link(member) for name, member in beside.items())
 
+    if isinstance(body, list) and len(body) == 2 and sum(isinstance(half, list) for half in body) == 1:
+        # A pair is an envelope too, as `[rows, total]` is.
+        return [(f"/{index}", half) for index, half in enumerate(body) if isinstance(half, list)]
     found = [
         (at, value)
         for at, value in pointers.walk(body, arrays=False)
@@ -199,6 +203,8 @@ def _lists_of_ids(read: Variant, container: Container, item: Variant) -> Iterato
     (at, value), id = container, item.id_name
     first = next(iter(value.values() if isinstance(value, dict) else value), None)
     members = first if isinstance(first, dict) else {}
+    if isinstance(value, dict) and not _stands_beside(read, item):
+        return
     if isinstance(value, dict):
         ending = "/" if all(key.endswith("/") for key in value) else ""
         packings = [
@@ -206,9 +212,16 @@ def _lists_of_ids(read: Variant, container: Container, item: Variant) -> Iterato
         ]
     else:
         places = [pointers.child("", name) for name in members if is_scalar(members[name])] or [""]
-        packings = [Packing(inside=None, id_name=id, id_at=place) for place in places[:MOST_OPTIONS]]
-        packings += [item.packing] if item.packing.id_at else []
-        packings += [replace(packings[0], link=item.route.template)] if is_link(first) else []
+        # An element may show the entity, and only have another name for its id.
+        shows_more = not item.writes and any(len(members.keys() & shown) > 1 for shown in item.all_objects())
+        in_its_path = Link("".join(item.shape[-2:-1]) + "/", "/" * item.route.template.endswith("/"))
+        packings = [item.packing] if item.packing.id_at else []
+        packings += [
+            Packing(inside="" if shows_more else None, id_name=id, id_at=place, link=link)
+            for link in (None, in_its_path)
+            for place in places[:MOST_OPTIONS]
+            if _stands_beside(read, item) and (not link or is_link(pointers.get(first, place)))
+        ]
     for trial in filter(None, (_fitted(read, at, packing) for packing in packings)):
         listed, named = set(trial.versions(id)), set(item.versions(id))
         are_random = len(listed) > 1 and all(map(is_opaque, listed | named))

@@ -3,15 +3,15 @@
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from tracetwin.language.folders import as_folder
 from tracetwin.learn.lexicon import FIELD_HOLDERS, MOST_BESIDE_A_HOLDER
-from tracetwin.routes import match_template
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject, is_scalar
 from tracetwin.values.ids import is_digits
 
-_AROUND_A_PATH = re.compile(r"^https?://[^/]*|[?#{].*")  # a link may end in a template, such as `{?fields}`
+_AROUND_A_PATH = re.compile(r"^https?://[^/]*|[?#{].*")
 
 
 class Children(NamedTuple):
@@ -31,6 +31,21 @@ class Children(NamedTuple):
         return parents
 
 
+class Link(NamedTuple):
+    """What stands around the id at the end of a link, or of a long name such as `gid://shop/Boat/5`."""
+
+    before: str
+    after: str
+
+    def id_in(self, link: Json) -> str | int | None:
+        if not isinstance(link, str) or not (text := link_text(link)).endswith(self.after):
+            return None
+        _, before, id = text.removesuffix(self.after).rpartition(self.before)
+        if not (before and id) or "/" in id:
+            return None
+        return int(id) if is_digits(id) and str(int(id)) == id else id
+
+
 @dataclass(frozen=True)
 class Packing:
     """Where an element of an answer holds an entity and its id.
@@ -40,7 +55,7 @@ class Packing:
     {"a/": {…}, "b/": {…}}           keyed=True, id_name="name", key_ending="/"
     [{"node": {…}}]                  inside="/node"
     {"meta": {"name": "a"}, …}       id_name="name", id_at="/meta/name"
-    {"url": "/depots/5", …}          id_name="id", id_at="/url", link="/depots/{id}"
+    {"url": "/depots/5", …}          id_name="id", id_at="/url", link=Link("depots/", "")
     {…}, as the answer at /flags/a   id_name="name"
     ["b", "c/"], at /files/a         inside=None, id_name="path", id_at="", in_folder=True
     [{"id": 1}, {"of": 1}]           children=Children("steps", "of", "id")
@@ -50,7 +65,7 @@ class Packing:
     inside: str | None = ""  # where an element holds its entity; None if it tells only the id
     id_name: str = ""  # the id's name, if the entity's own object lacks it
     id_at: str | None = None  # where an element holds that id; None if its key or its path does
-    link: str = ""  # the template of a link, if the element holds that in place of the id
+    link: Link | None = None  # if it holds more than the id there
     key_ending: str = ""
     in_folder: bool = False  # whether the ids go on from the path, and those that end in a slash are folders
     children: Children | None = None
@@ -71,7 +86,7 @@ class Packing:
         if not self.id_name:
             return {name: value for name, value in entity.items() if name not in self.parts}
         id = key if self.id_at is None else pointers.get(element, self.id_at)
-        if self.link and (id := id_in_link(id, self.link)) is None:
+        if self.link and (id := self.link.id_in(id)) is None:
             return None
         if self.in_folder:
             id = None if not isinstance(id, str) or id.endswith("/") else as_folder(key or "") + id
@@ -81,12 +96,9 @@ class Packing:
 PLAIN = Packing()
 
 
-def id_in_link(link: Json, template: str) -> str | int | None:
-    """The value that a link gives to the last parameter of a template."""
-    if not isinstance(link, str) or not (values := match_template(template, _AROUND_A_PATH.sub("", link))):
-        return None
-    *_, id = values.values()
-    return int(id) if is_digits(id) and str(int(id)) == id else id
+def link_text(link: str) -> str:
+    """A link's path, decoded. It may have ended in a template, such as `{?fields}`."""
+    return unquote(_AROUND_A_PATH.sub("", link))
 
 
 def holder_of(entity: JsonObject) -> str:

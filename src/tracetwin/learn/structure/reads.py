@@ -13,7 +13,7 @@ from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.choices import Chooser, Question
 from tracetwin.learn.structure.documents import with_facets_and_documents
 from tracetwin.learn.structure.folders import folder_listings
-from tracetwin.learn.structure.items import item_options, payload_pointer, with_added_id
+from tracetwin.learn.structure.items import apart_from_its_list, item_options, payload_pointer, with_added_id
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.link_lists import lists_of_links
 from tracetwin.learn.structure.listings import list_options, lists_the_items
@@ -62,8 +62,11 @@ def _reads(layout: Layout, chooser: Chooser) -> Iterator[Variant]:
             yield listing
             listed = set(listing.ordinals)
             recorded = [exchange for exchange in recorded if exchange.ordinal not in listed]
-        if recorded:
-            options = partial(item_options, layout, Variant(route, recorded, writes=False))
+        whole = Variant(route, recorded, writes=False)
+        if halves := apart_from_its_list(whole):
+            yield from halves
+        elif recorded:
+            options = partial(item_options, layout, whole)
             read = chooser.choose(Question.ITEM, route.tool, options, route.ordinals)
             yield from split_projections(read)
             yield from flagged_reads(layout, read, recorded)
@@ -146,7 +149,7 @@ def _with_whole_entities(reads: list[Variant]) -> list[Variant]:
     """An id may lie in one part of its entity, as in `metadata.name`. A list shows where the whole is."""
     changed: dict[Variant, Variant] = {}
     lists = (read for read in reads if read.many and read.packing.inside == "")
-    for listing in (read for read in lists if read.packing.id_at and not read.packing.link):
+    for listing in (read for read in lists if read.packing.id_at and not (read.packing.link or read.tied_to)):
         part = pointers.parent(listing.packing.id_at or "")
         for item in (read for read in reads if read.addressed and (read.pointer or "").endswith(part)):
             packing = Packing(id_name=item.id_name, id_at=pointers.child(part, item.id_name))

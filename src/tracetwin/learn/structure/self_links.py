@@ -1,28 +1,43 @@
-"""Entities with no id field, only a link to themselves that ends in the id: `{"url": "/depots/5/"}`."""
+"""Entities with no id field, only a link or a long name that ends in the id: `{"url": "/depots/5/"}`."""
 
+import re
 from dataclasses import replace
 
-from tracetwin.learn.lexicon import SAMPLE, SELF_LINKS
+from tracetwin.learn.lexicon import MOST_ENVELOPE_DEPTH, SAMPLE, SELF_LINKS
 from tracetwin.learn.structure.layout import Layout
-from tracetwin.learn.structure.packing import PLAIN, Packing, id_in_link
+from tracetwin.learn.structure.packing import PLAIN, Link, Packing, link_text
 from tracetwin.learn.structure.payloads import id_rank, is_id_name
 from tracetwin.learn.structure.variants import PARAMETER, Variant, shape_of
-from tracetwin.routes import parameters_of
+from tracetwin.routes import match_template
 from tracetwin.values import pointers
 from tracetwin.values.data import Json, JsonObject, as_text
+from tracetwin.values.text import stems
+
+
+def as_linked_item(layout: Layout, item: Variant) -> Variant | None:
+    """An item read, if some text in its entity ends in the value that its path does."""
+    parameter = item.route.parameters[-1]
+    for exchange in [exchange for exchange in item.exchanges if item.objects(exchange)][:1]:
+        shown, id = item.objects(exchange)[0], layout.parameters[exchange.ordinal][parameter]
+        leaves = (leaf for leaf in pointers.leaves(shown) if leaf[0].count("/") <= MOST_ENVELOPE_DEPTH)
+        for at, text in sorted(leaves, key=lambda leaf: leaf[0] not in SELF_LINKS):
+            if link := _link_to(id, text, item.route.template):
+                return replace(item, packing=Packing(id_name=_id_name(parameter, shown), id_at=at, link=link))
+    return None
 
 
 def with_ids_from_links(layout: Layout, variant: Variant) -> Variant:
-    """The variant with an id for each entity, if only their links give one, and else as it is."""
-    objects = variant.all_objects() if variant.packing is PLAIN else []
+    """A list or a create with an id for each entity, if only their links give one, and else as it is."""
+    objects = variant.all_objects()[:SAMPLE] if variant.packing is PLAIN else []
     for at in SELF_LINKS if objects else ():
-        link = pointers.get(objects[0], at)
-        if not is_link(link) or any(is_id_name(name) for name in objects[0].keys() - {pointers.head(at)}):
+        text = pointers.get(objects[0], at)
+        if not is_link(text) or any(map(is_id_name, objects[0].keys() - {pointers.head(at)})):
             continue
         for template in _item_templates(layout, variant):
-            if _gives_new_ids(objects[:SAMPLE], at, template):
-                name = _id_name(parameters_of(template)[-1], objects[0])
-                return replace(variant, packing=Packing(id_name=name, id_at=at, link=template))
+            for parameter, id in list((match_template(template, link_text(text)) or {}).items())[-1:]:
+                if (link := _link_to(id, text, template)) and _gives_new_ids(objects, at, link):
+                    packing = Packing(id_name=_id_name(parameter, objects[0]), id_at=at, link=link)
+                    return replace(variant, packing=packing)
     return variant
 
 
@@ -30,18 +45,28 @@ def is_link(value: Json) -> bool:
     return isinstance(value, str) and value.startswith(("/", "http://", "https://"))
 
 
+def _link_to(id: str, text: Json, template: str) -> Link | None:
+    """What stands around an id at the end of a text that names its collection, or that is its path."""
+    found = isinstance(text, str) and re.search(rf"(\w*)(\W\W?){re.escape(id)}(\W*|\.json)$", link_text(text))
+    if not found:
+        return None
+    noun, separator, after = found.groups()
+    if noun and stems(noun) <= stems(re.sub(r"\{.*?\}", "", template)):
+        return Link(noun + separator, after)
+    return Link(separator, after) if is_link(text) and match_template(template, link_text(text)) else None
+
+
 def _item_templates(layout: Layout, variant: Variant) -> list[str]:
     """The paths that a link may lead to: those of routes, or one that no call took, below a collection's."""
     recorded = (route.template for route in layout.routes if shape_of(route.template)[-1:] == (PARAMETER,))
-    below = [] if variant.addressed else [variant.route.template.rstrip("/") + "/{id}"]
-    return list(dict.fromkeys([*recorded, *below]))
+    return list(dict.fromkeys([*recorded, variant.route.template.rstrip("/") + "/{id}"]))
 
 
-def _gives_new_ids(objects: list[JsonObject], at: str, template: str) -> bool:
-    """Whether every link fits a template, and no field holds what the links end in."""
+def _gives_new_ids(objects: list[JsonObject], at: str, link: Link) -> bool:
+    """Whether every object has such a link, and no field holds what the links end in."""
     repeating = set(objects[0])
     for shown in objects:
-        if (id := id_in_link(pointers.get(shown, at), template)) is None:
+        if (id := link.id_in(pointers.get(shown, at))) is None:
             return False
         repeating = {name for name in repeating if as_text(shown.get(name)) == str(id)}
     return not repeating

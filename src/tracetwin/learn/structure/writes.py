@@ -84,7 +84,12 @@ def _payload(layout: Layout, write: Variant, resource: Resource, exchange: Excha
     for at in object_places(body):
         shown = flattened(pointers.get(body, at))
         shared = len(resource.fields & shown.keys())
-        if write.packing.id_at:
+        if write.packing.keyed:
+            inner = [member for member in shown.values() if isinstance(member, dict)]
+            fits = len(shown) == len(inner) == 1 and len(resource.fields & inner[0].keys()) * 2 > len(
+                resource.fields
+            )
+        elif write.packing.id_at:
             fits = write.packing.unpack(shown) is not None
         elif id and not write.packing.id_name:
             fits = id in shown and not (write.addressed and _is_another(layout, write, exchange, shown))

@@ -12,8 +12,9 @@ from tracetwin.core.route import Route
 from tracetwin.core.schema import BESIDE, EntityType, Schema
 from tracetwin.language.addresses.one import One
 from tracetwin.language.addresses.several import Several
+from tracetwin.language.apply import applied
 from tracetwin.language.included import INCLUDE, Included
-from tracetwin.language.inputs import Field
+from tracetwin.language.inputs import Constant, Field
 from tracetwin.language.selected_fields import SelectedFields
 from tracetwin.language.views import Shown
 from tracetwin.learn.history.observe import Observation
@@ -63,6 +64,8 @@ class Background:
         if variant.many:
             listed = repacked(variant, view, self.schema, self.explainer)
             return {variant.pointer: listed, **revisions(variant, listed), **included}
+        if variant.packing.keyed:
+            view = applied("with entry", Constant({}), Field(variant.resource.id_pointer), view)
         beside = {
             pointers.child("", name): Field(pointers.child("", BESIDE + name))
             for name in views.beside.get(variant, ())

@@ -18,6 +18,7 @@ from tracetwin.language.guards.errors import lacking
 from tracetwin.language.guards.rejects import NOT_KNOWN
 from tracetwin.language.inputs import Constant
 from tracetwin.learn.history.entities import is_absence
+from tracetwin.learn.structure.arguments import is_aimed_by_a_filter
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.variants import Shape, shape_of
 from tracetwin.learn.synthesis.explain import Explainer
@@ -55,7 +56,8 @@ class MissingLearner:
         if own := list(self._absences(address, route)):
             return replace(address, missing=self._own_answers(address, own))
         deletes_it = route.method == "DELETE" and place in (None, shape_of(route.template))
-        if deletes_it and self._may_not_mind(address.type):
+        is_a_filter = any(is_aimed_by_a_filter(exchange.call) for exchange in self.layout.recorded(route))
+        if is_a_filter or (deletes_it and self._may_not_mind(address.type)):
             return replace(address, may_not_mind=True)
         why = f"No recorded call of this route named a missing one of the {address.type}."
         if place is None and any(v.route is route and v.elements is not None for v in self.layout.variants):

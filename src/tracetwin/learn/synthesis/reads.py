@@ -9,7 +9,7 @@ from tracetwin.core.operation import Operation, Reply
 from tracetwin.core.parts import Guard, members_read, parts_of
 from tracetwin.language.cases import unless_empty
 from tracetwin.language.effects import Assign
-from tracetwin.language.guards.choice import SameQuery, same_body, undisturbed
+from tracetwin.language.guards.choice import SameQuery, same_body, undisturbed, with_arguments
 from tracetwin.language.guards.rejects import Constraint, Constraints
 from tracetwin.language.included import INCLUDE
 from tracetwin.language.inputs import Constant, Field
@@ -39,6 +39,10 @@ def learn_reads(background: Background, variant: Variant) -> Iterator[Operation]
         variant, showing, free=(INCLUDE,) if background.includes(variant) and not variant.projection else ()
     ).items():
         when: tuple[Guard, ...] = (query,)
+        if query.free and any(
+            other.many and other.route is variant.route for other in background.layout.variants
+        ):
+            when += (with_arguments(query.free),)
         if (body := exchanges[0].call.body) is not ABSENT:
             call_id = ["/id"] if "body:method" in variant.route.selector else []
             when += (same_body(body, (*members_read(variant.bindings), *call_id)),)

@@ -75,7 +75,7 @@ def _envelope(
         return _envelope(explainer, type, pointers.child(pointer, step), inner, slots)
 
     if isinstance(examples[0].value, list):
-        return Array((inside("0"),))
+        return Array(tuple(inside(str(index)) for index in range(max(1, len(examples[0].value)))))
     names = dict.fromkeys(
         name for example in examples if isinstance(example.value, dict) for name in example.value
     )
