@@ -270,3 +270,21 @@ def test_a_cascade_reaches_down_a_tree_further_than_it_was_recorded(twin_from):
     twin = twin_from(bins)
     assert twin.delete("/bins/31").status == 204
     assert ids(twin.get("/bins")) == [35, 36, 37]
+
+
+def test_an_entity_that_is_addressed_by_a_name_goes_with_that_name_though_no_list_had_shown_it(twin_from):
+    guests = Shelf("/guests", *({"login": login, "age": 30} for login in ("ines", "omar")), key="login")
+    held = [{"door": door, "guest": "ines", "level": 1} for door in ("front", "cellar")]
+    held += [{"door": "front", "guest": "omar", "level": 2}]
+    guests.get("/passes", held)
+    for one in held:
+        guests.get(f"/passes/{one['door']}/{one['guest']}", one)
+    for login in ("lena", "yuki"):
+        guests.create({"login": login, "age": 41})
+        guests.add(f"PUT /passes/cellar/{login}", {"level": 3}, status=201)
+        guests.get(f"/passes/cellar/{login}", {"door": "cellar", "guest": login, "level": 3})
+        guests.delete(login)
+        guests.get("/passes", held)
+    twin = twin_from(guests)
+    served(twin.delete("/guests/ines"))
+    assert served(twin.get("/passes")) == held[2:]

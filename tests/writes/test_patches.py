@@ -137,3 +137,19 @@ def test_a_type_that_rejected_an_unknown_member_stores_no_other(twin_from):
     assert served(twin_from(app).patch("/boats/11", {"keel": "long"}))["keel"] == "long"
     app.add("PATCH /boats/11", {"mast": "tall"}, {"error": "mast is no attribute"}, 400)
     assert refusal(twin_from(app).patch("/boats/11", {"keel": "long"})) == "member-not-accepted"
+
+
+def test_a_patch_may_lie_in_any_member_that_is_no_field(twin_from):
+    app = boats()
+    for id, title in ((11, "Merlin"), (12, "Skua")):
+        patch(app, id, {"edits": [step("replace", "/title", title)]}, title=title)
+    boat = served(twin_from(app).patch("/boats/13", {"edits": [step("replace", "/title", "Tern")]}))
+    assert boat == app.rows[13] | {"title": "Tern"}
+
+
+def test_a_field_that_holds_a_patch_is_only_stored(twin_from):
+    app = Shelf("/boats", *({"id": id, "title": f"Boat {id}", "edits": []} for id in (11, 12, 13)))
+    for id, title in ((11, "Merlin"), (12, "Skua")):
+        app.update(id, {"edits": [step("replace", "/title", title)]})
+    edits = [step("replace", "/title", "Tern")]
+    assert served(twin_from(app).patch("/boats/13", {"edits": edits})) == app.rows[13] | {"edits": edits}

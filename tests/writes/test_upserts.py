@@ -139,3 +139,34 @@ def test_a_put_that_was_seen_to_merge_stores_any_member_and_keeps_the_rest(twin_
     app.update("fir", {"floor": "bark"}, method="PUT")
     twin = twin_from(app)
     assert served(twin.put("/cages/elm", {"width": 30})) == {"id": "elm", "width": 30, "lid": "mesh"}
+
+
+def faults():
+    """A fault that is reported again, by its deck and part, is counted."""
+    rows = (
+        {"id": id, "deck": deck, "part": part, "grade": grade, "reports": 1}
+        for id, deck, part, grade in (
+            (11, "fore", "pump", 1),
+            (12, "fore", "lamp", 1),
+            (13, "aft", "pump", 1),
+        )
+    )
+    app = Shelf("/faults", *rows)
+    for id, deck, part in ((14, "aft", "lamp"), (15, "mid", "hatch")):
+        app.create({"deck": deck, "part": part, "grade": id - 13}, id=id, reports=1)
+    for id in (11, 14, 11):
+        row = app.rows[id]
+        app.create({name: row[name] for name in ("deck", "part", "grade")}, id=id, reports=row["reports"] + 1)
+    return app
+
+
+def test_a_create_may_find_its_entity_by_ordinary_fields(twin_from):
+    twin = twin_from(faults())
+    again = served(twin.post("/faults", {"deck": "aft", "part": "pump", "grade": 1}))
+    new = served(twin.post("/faults", {"deck": "aft", "part": "hatch", "grade": 1}))
+    assert [(fault["id"], fault["reports"]) for fault in (again, new)] == [(13, 2), (14, 1)]
+
+
+def test_a_create_that_agrees_in_what_may_be_the_key_is_refused(twin_from):
+    twin = twin_from(faults(), infer=True)
+    assert refusal(twin.post("/faults", {"deck": "aft", "part": "pump", "grade": 2})) == "in-doubt"

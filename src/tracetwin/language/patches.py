@@ -19,12 +19,7 @@ _INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
 
 def operations_at(body: Json) -> str | None:
     """Where a body holds the operations of a patch, if it is one."""
-    places = (
-        [pointers.child("", name) for name in body if name.lower() == "operations"]
-        if isinstance(body, dict)
-        else [""]
-    )
-    for at in places:
+    for at in [pointers.child("", name) for name in body] if isinstance(body, dict) else [""]:
         operations = pointers.get(body, at)
         if isinstance(operations, list) and operations and all(map(_is_an_operation, operations)):
             return at

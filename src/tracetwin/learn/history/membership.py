@@ -11,7 +11,8 @@ from tracetwin.learn.lexicon import NEARBY
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.variants import shape_of
 from tracetwin.values.clocks import SECOND, read_clock
-from tracetwin.values.data import grouped
+from tracetwin.values.data import ABSENT, grouped
+from tracetwin.values.ids import is_digits
 
 
 class Membership:
@@ -33,6 +34,8 @@ class Membership:
         # The read of the same list just after each, and just before.
         self._next = dict(pair for ordinals in repeats.values() for pair in pairwise(ordinals))
         self._previous = {later: earlier for earlier, later in self._next.items()}
+        deleted = (entity for entity in entities if entity.deleted)
+        self._deleted = grouped(deleted, lambda entity: (entity.capture, entity.lasting_id))
         self._by_path = {
             (entity.capture, entity.resource, *map(entity.named.get, place.pointers)): entity
             for entity in entities
@@ -91,7 +94,22 @@ class Membership:
             deleted_at = parent.writes[-1].ordinal if parent.deleted else -1
             if deleted_at > last.ordinal and not any(suspect < deleted_at for suspect in gone):
                 return deleted_at - 1, deleted_at + 1
-        return (last.ordinal, min(gone)) if gone else None
+        return (last.ordinal, min(gone)) if gone else self._gone_with_a_namesake(entity, last.ordinal)
+
+    def _gone_with_a_namesake(self, entity: Entity, last: int) -> tuple[int, int] | None:
+        """A grant that is addressed by its user went with that user, if the plain list then lacks it."""
+        names = (name for name in entity.named.values() if not is_digits(name))
+        others = (other for name in names for other in self._deleted.get((entity.capture, name), ()))
+        deletes = [other.writes[-1].ordinal for other in others if other.resource is not entity.resource]
+        if (deleted_at := min((ordinal for ordinal in deletes if ordinal > last), default=None)) is None:
+            return None
+        lists = (
+            variant for variant in entity.resource.variants if variant.many and not variant.route.parameters
+        )
+        reads = (read for variant in lists for read in variant.exchanges)
+        plain = (read.ordinal for read in reads if not read.call.query and read.call.body is ABSENT)
+        end = (*self._starts, len(self._layout.exchanges))[entity.capture + 1]
+        return (deleted_at - 1, deleted_at + 1) if any(deleted_at < read < end for read in plain) else None
 
     def _shrank(self, earlier: int, later: int) -> bool:
         """Whether a list grew shorter, and all that is new in it was written."""

@@ -257,7 +257,8 @@ class _Tracker:
 
 def _unpack_patch(write: Write, entity: Entity) -> None:
     body = write.exchange.call.body
-    if (at := operations_at(body)) is not None:
+    # An entity may keep a patch in a field of its own.
+    if (at := operations_at(body)) is not None and pointers.last_name(at) not in entity.resource.fields:
         try:
             write.patch_at, write.body = at, Patch(body, at, entity.latest).body
         except Stop:

@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 
 from tracetwin.core.context import Stop
+from tracetwin.core.evidence import History
 from tracetwin.core.operation import Operation
 from tracetwin.core.parts import Address, Guard
 from tracetwin.core.schema import SCOPE
@@ -13,13 +15,19 @@ from tracetwin.language.addresses.one import One
 from tracetwin.language.addresses.patched import Patched, patch_of
 from tracetwin.language.addresses.several import Several
 from tracetwin.language.guards.choice import Exists, sending
+from tracetwin.language.guards.rejects import refusing_if
 from tracetwin.language.inputs import Sent
+from tracetwin.language.predicates import Subject, Taken
 from tracetwin.learn.structure.payloads import id_rank
 from tracetwin.learn.structure.variants import Variant
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.calls import Calls, case_of
 from tracetwin.values import pointers
 from tracetwin.values.data import ABSENT, equal, is_scalar, kind
+
+_MAX_PARTS_OF_A_KEY = 3
+
+_Writes = list[tuple[Calls, Operation]]
 
 
 def address_of(background: Background, calls: Calls) -> Address | None:
@@ -42,8 +50,9 @@ def conditions_of(background: Background, calls: Calls) -> tuple[Guard, ...]:
     return tuple(when)
 
 
-def with_upserts(background: Background, writes: list[tuple[Calls, Operation]]) -> list[Operation]:
+def with_upserts(background: Background, writes: _Writes) -> list[Operation]:
     """A bulk route that creates and updates decides for each element, so one operation must do both."""
+    writes = [(calls, _without_near_matches(background, write, writes)) for calls, write in writes]
     bulk = {(write.tool, calls.query, calls.kind): write for calls, write in reversed(writes) if write.bulk}
     operations = []
     for calls, write in writes:
@@ -57,18 +66,53 @@ def with_upserts(background: Background, writes: list[tuple[Calls, Operation]]) 
 
 
 def _one(background: Background, calls: Calls) -> One | None:
-    """A create that found its entity there already named it by a member of the body."""
     variant = calls.variant
     if variant.addressed:
         return background.one(variant)
+    key = {cell: Sent(member) for cell, member in _key_sent(background, calls).items()}
+    return background.one(replace(variant, bindings=variant.bindings | key)) if key else None
+
+
+def _key_sent(background: Background, calls: Calls) -> dict[str, str]:
+    """By cell, the members by which a create found its entity: an id or a name, or else all that agreed."""
     contexts = [case_of(background, *aimed).context for aimed in calls.writes]
-    sent = pointers.leaves(contexts[0].body, arrays=False) if variant.envelope is None else ()
-    names = {pointers.last_name(at): at for at, value in sent if is_scalar(value)}
-    for name in sorted((name for name in names if id_rank(name) < id_rank("")), key=id_rank):
-        cell, member = pointers.child("", name), Sent(names[name])
-        if all(equal(context.held_before(cell), member.evaluate(context)) for context in contexts):
-            return background.one(replace(variant, bindings=variant.bindings | {cell: member}))
-    return None
+    sent = pointers.leaves(contexts[0].body, arrays=False) if calls.variant.envelope is None else ()
+    members = {pointers.child("", pointers.last_name(at)): at for at, value in sent if is_scalar(value)}
+    agreeing = {
+        cell: at
+        for cell, at in members.items()
+        if all(equal(context.held_before(cell), pointers.get(context.body, at)) for context in contexts)
+    }
+    ids = sorted((cell for cell in agreeing if id_rank(cell) < id_rank("")), key=id_rank)
+    return {ids[0]: agreeing[ids[0]]} if ids else agreeing
+
+
+def _without_near_matches(background: Background, create: Operation, writes: _Writes) -> Operation:
+    """The true key may be any part of what agreed, so a create is refused where such a part is taken."""
+    found = [calls for calls, write in writes if write.tool == create.tool and calls.upsert]
+    if create.kind != "create" or not found or found[0].variant.addressed:
+        return create
+    key = _key_sent(background, found[0])
+    taken = [
+        Taken(Subject("body", key[first]), first, {cell: key[cell] for cell in others})
+        for first, *others in _possible_keys(background.history, create.type, tuple(key))
+    ]
+    return replace(create, guards=(*create.guards, refusing_if("in-doubt", *taken))) if taken else create
+
+
+def _possible_keys(history: History, type: str, cells: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """The least parts of some cells in which no two entities agreed, at the start or at the end."""
+
+    def is_unique(part: tuple[str, ...]) -> bool:
+        tables = (state.tables[type] for state in (history.before[0], history.after[-1]))
+        return all(len({tuple(row.addresses(part)) for row in table}) == len(table) for table in tables)
+
+    keys: list[tuple[str, ...]] = []
+    small = (part for size in range(_MAX_PARTS_OF_A_KEY) for part in combinations(cells, size + 1))
+    for part in (*small, cells) if cells else ():
+        if not any(set(part).issuperset(key) for key in keys) and (part == cells or is_unique(part)):
+            keys.append(part)
+    return keys
 
 
 def _new(background: Background, variant: Variant) -> New:
