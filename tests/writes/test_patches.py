@@ -66,6 +66,8 @@ def test_an_operation_that_no_call_showed_is_an_inference(twin_from):
         [step("add", "/title/inner", 1)],
         [step("add", "/keel", "long")],
         [step("replace", "/id", 40)],
+        [step("replace", "/hull/paint", "red")],
+        [step("remove", "/berth")],
         [step("replace", "", {})],
         [step("replace", "title", "Tern")],
         [step("replace", "/title")],
@@ -75,6 +77,15 @@ def test_an_operation_that_no_call_showed_is_an_inference(twin_from):
 )
 def test_a_patch_that_would_fail_or_is_not_modelled_is_refused(twin_from, body):
     assert twin_from(patched_boats(), infer=True).patch("/boats/12", body).status == 501
+
+
+def test_a_field_is_removed_as_it_was_seen_to_be(twin_from):
+    app = patched_boats()
+    for id in (11, 13):
+        patch(app, id, [step("remove", "/berth")], berth=None)
+    twin = twin_from(app)
+    assert served(twin.patch("/boats/12", [step("remove", "/berth")]))["berth"] is None
+    assert refusal(twin.patch("/boats/12", [step("remove", "/title")])) == "value-not-accepted"
 
 
 def test_a_recorded_operation_that_is_not_modelled_costs_only_itself(twin_from):

@@ -40,12 +40,16 @@ class Patch:
         self._held = held
         self._changed: JsonObject = {}
         self.steps: list[str] = []  # what each operation did, such as '"add" of an element'
+        self.removals: list[str] = []  # those steps that remove a field
         for operation in pointers.get(body, at):
             verb, path, value = operation["op"], operation.get("path"), operation.get("value", ABSENT)
             if verb.lower() in ("move", "copy") or (value is ABSENT) != (verb.lower() == "remove"):
                 _refuse(f"{quoted(operation)} is an operation that the twin does not model.")
             if path and path.startswith("/"):
-                self._apply(verb, path, value)
+                # No read may show a field, such as a password, that can be replaced.
+                self._apply(
+                    verb, path, value, may_lack=verb.lower() == "replace" and not pointers.parent(path)
+                )
             elif at:
                 self._apply_scim(verb, path, value)
             else:
@@ -72,7 +76,7 @@ class Patch:
             self._value(pointers.child("", name)), pointers.tail(pointer), value
         )
 
-    def _apply(self, verb: str, pointer: str, value: Json) -> None:
+    def _apply(self, verb: str, pointer: str, value: Json, *, may_lack: bool = False) -> None:
         action, outer = verb.lower(), pointers.parent(pointer)
         holder, old = self._known(outer) if outer else {}, self._value(pointer)
         if action == "test":
@@ -82,11 +86,12 @@ class Patch:
         elif isinstance(holder, list):
             self._put(outer, _spliced(holder, action, pointers.steps(pointer)[-1], value))
             what = "an element"
-        elif not isinstance(holder, dict) or (action == "remove" and old is ABSENT):
+        elif not isinstance(holder, dict) or (old is ABSENT and action != "add" and not may_lack):
             _refuse(f"The entity has nothing at {quoted(pointer)}.")
         else:
             self._put(pointer, value)
-            what = _inside_a_field(old, value) if outer else _of_a_field(action, old, value)
+            what = _inside_a_field(old, value) if outer else _of_a_field(pointer, value)
+            self.removals += [f"{quoted(verb)} of {what}"] if value is ABSENT and not outer else []
         self.steps.append(f"{quoted(verb)} of {what}")
 
     def _apply_scim(self, verb: str, path: str | None, value: Json) -> None:
@@ -95,17 +100,18 @@ class Patch:
                 self._apply_scim(verb, name, member)
             return
         pointer, action = self._scim_pointer(path or ""), verb.lower()
+        is_an_element = pointers.steps(pointer)[-1].isdecimal()
         old = self._known(pointer) if isinstance(value, dict | list) else self._value(pointer)
         if action == "add" and isinstance(old, list):
             for element in _new_elements(old, value):
                 self._apply(verb, f"{pointer}/-", element)
-        elif isinstance(old, dict) and isinstance(value, dict) and not pointer[-1].isdecimal():
+        elif isinstance(old, dict) and isinstance(value, dict) and not is_an_element:
             for name, member in value.items():
-                self._apply(verb, pointers.child(pointer, name), member)
+                self._apply(verb, pointers.child(pointer, name), member, may_lack=True)
+        elif action == "add" and is_an_element:
+            _refuse(f"{quoted(path)} names an element, and the twin does not model adding to one.")
         else:
-            if old is ABSENT and action == "replace" and not pointers.parent(pointer):
-                self._put(pointer, None)  # SCIM replaces what is not there, too
-            self._apply(verb, pointer, value)
+            self._apply(verb, pointer, value, may_lack=action == "replace")
 
     def _scim_pointer(self, path: str) -> str:
         if not (parts := _SCIM_PATH.fullmatch(path)):
@@ -120,12 +126,10 @@ class Patch:
         return pointers.child(pointer, parts["member"]) if parts["member"] else pointer
 
 
-def _of_a_field(action: str, old: Json, new: Json) -> str:
-    if action == "remove":
-        return "a field"
-    if new is None:
-        return "a field, with null"
-    return "a field that is not there" if old is ABSENT and action == "replace" else "a value"
+def _of_a_field(pointer: str, new: Json) -> str:
+    if new is ABSENT:
+        return f"the field {quoted(pointers.head(pointer))}"
+    return "a field, with null" if new is None else "a value"
 
 
 def _inside_a_field(old: Json, new: Json) -> str:

@@ -29,7 +29,9 @@ class Patched(Address):
         for _ in self.inner.locate(context):
             patch = patch_of(context, self.pointer)
             for step in (step for step in patch.steps if step not in self.recorded):
-                context.assume("value-not-accepted", f"No recorded patch has {step}.")
+                # A field that is removed may be left out, be null or take a default.
+                doubt = refuse if step in patch.removals else context.assume
+                doubt("value-not-accepted", f"No recorded patch has {step}.")
             context.body = patch.body
             yield
 

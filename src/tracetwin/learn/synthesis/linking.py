@@ -36,6 +36,9 @@ def unobserved_links(
         if listing.links_at is not None and listing.facet == cell and listing.resource is variant.resource:
             if cases[0].context.before:
                 return None if is_at_the_path_of(variant, listing) else Keep(pointers.child("", cell))
+            along = background.layout.places_along(variant.shape[:-1])
+            if any(place.resource is variant.resource for place in along):
+                return None  # a copy may take the links along
             sent = {at for case in cases for at, _ in pointers.walk(case.context.body, arrays=False)}
             shown = [pointers.get(exchange.answer.body, listing.links_at) for exchange in listing.exchanges]
             return Constant([]) if [] in shown and not any(stems(at) & stems(cell) for at in sent) else None
