@@ -16,15 +16,17 @@ from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.packing import flattened
 from tracetwin.learn.structure.resources import show_the_same
-from tracetwin.learn.structure.variants import Resource
+from tracetwin.learn.structure.variants import Resource, shape_of
 from tracetwin.values import pointers
 from tracetwin.values.data import JsonObject, equal, grouped
+from tracetwin.values.text import stems
 
 _ById = dict[tuple[int, str, str | None], list[Entity]]  # by capture, the id's name, and its value
 
 
 class _Copy(NamedTuple):
     sort: Hashable  # where it stands
+    member: str  # of its host, or of the envelope
     ordinal: int
     members: JsonObject
     host: Entity  # that the answer is about
@@ -44,14 +46,17 @@ def note_copies(layout: Layout, entities: list[Entity], timeline: Timeline) -> l
         # A list of a tree may show only its top.
         is_a_tree = all(copy.host.resource is resource for copy in copies) and has_folders(resource)
         may_add = not resource.scope and (is_a_tree or _is_partly_listed(resource, timeline))
+        scopes = _scopes(layout, resource, copies)
         for copy in (copy for copy in copies if is_id_value(copy.members.get(resource.keys[0]))):
             namesakes = by_id.setdefault((copy.host.capture, name, str(copy.members.get(name))), [])
             # GraphQL's copies were reduced to links, so their entities are all that is left of them.
             is_wanted = copy.ordinal in layout.nested or (
-                may_add and timeline.is_before_any_write(copy.ordinal)
+                (may_add or copy.host in scopes) and timeline.is_before_any_write(copy.ordinal)
             )
-            if is_wanted and all(other.resource is not resource for other in namesakes):
-                named = {resource.id_pointer: str(copy.members[resource.keys[0]])}
+            scope = scopes.get(copy.host, {})
+            in_scope = (other for other in namesakes if scope.items() <= other.named.items())
+            if is_wanted and all(other.resource is not resource for other in in_scope):
+                named = scope | {resource.id_pointer: str(copy.members[resource.keys[0]])}
                 unseen.append(Entity(resource, copy.host.capture, named))
                 namesakes.append(unseen[-1])
         sources = [(copy, source) for copy in copies if (source := _source(copy, resource, by_id))]
@@ -60,6 +65,27 @@ def note_copies(layout: Layout, entities: list[Entity], timeline: Timeline) -> l
             cells = {name: value for name, value in copy.members.items() if name in fields}
             source.copies.setdefault(copy.ordinal, {}).update(cells)
     return unseen
+
+
+def _scopes(layout: Layout, resource: Resource, copies: list[_Copy]) -> dict[Entity, dict[str, str]]:
+    """Of each parent that shows its children under their name, and whose list of them was never read."""
+    first, parents = copies[0], layout.places_along(shape_of(resource.template))
+    if not parents or parents[-1].resource is not first.host.resource:
+        return {}
+    if len(parents[-1].pointers) != len(resource.scope) or stems(first.member).isdisjoint(
+        stems(resource.name)
+    ):
+        return {}
+    lists = (ordinal for variant in resource.variants if variant.many for ordinal in variant.ordinals)
+    listed = {tuple(layout.parameters[ordinal].values()) for ordinal in lists}
+    addresses = {
+        copy.host: tuple(copy.host.named.get(at, "") for at in parents[-1].pointers) for copy in copies
+    }
+    return {
+        parent: dict(zip(resource.scope, address, strict=True))
+        for parent, address in addresses.items()
+        if all(address) and listed.isdisjoint([address, ()])
+    }
 
 
 def _copies(layout: Layout, host: Entity) -> Iterator[_Copy]:
@@ -74,7 +100,7 @@ def _copies(layout: Layout, host: Entity) -> Iterator[_Copy]:
             for found in value if isinstance(value, list) else [value]:
                 if isinstance(found, dict) and len(found) > 1:
                     sort = host.resource, name, occurrence.variant.writes, str(found.get("type"))
-                    yield _Copy(sort, occurrence.ordinal, flattened(found), host)
+                    yield _Copy(sort, name, occurrence.ordinal, flattened(found), host)
 
 
 def _resource_shown(copies: list[_Copy], by_id: _ById) -> Resource | None:

@@ -83,7 +83,7 @@ class _Group:
             prefix: self._cell(home, index) for index, prefix in enumerate(prefixes(collection_shape(home)))
         }
         cells = {variant: self._path_cells(variant, outer, ids.get(variant)) for variant in (home, *group)}
-        defaults = dict(pair for item in self._items for pair in _query_scope(item))
+        defaults = dict(pair for item in self._items for pair in _query_scope(self._layout, item))
         own = [at for item in self._items[:1] for at in (*cells[item], *item.bindings) if at != ids[item]]
         template = home.route.template
         if collection_shape(home) != home.shape:
@@ -187,18 +187,23 @@ def field_in_path(layout: Layout, variant: Variant, index: int, group: list[Vari
     ]
     fields = places_holding((text, [shown]) for text, shown in listed)
     if not fields and id and variant.many:
-        objects = (shown for other in group for shown in other.all_objects())
+        objects = (
+            shown for other in group if other.route is not variant.route for shown in other.all_objects()
+        )
         versions = grouped(objects, lambda shown: as_text(shown.get(id)))
         members = dict.fromkeys((text, as_text(shown[id])) for text, shown in listed)
-        fields = places_holding((text, versions[member]) for text, member in members)
+        # Only other routes show the field, and they need not have shown every entity.
+        fields = places_holding((text, versions[member]) for text, member in members if member in versions)
         fields = [at for at in fields if at != pointers.child("", id)]
     noun, values = stems(scope_cell(variant.shape, index)), {text for text, _ in listed}
     named = [at for at in fields if noun & stems(at)]
     return next(iter(named or [at for at in fields if len(values) > 1 or not min(values).isdecimal()]), None)
 
 
-def _query_scope(item: Variant) -> Iterator[tuple[str, Expression]]:
-    """The query parameters that, like a namespace, are part of an entity's address and have a default."""
+def _query_scope(layout: Layout, item: Variant) -> Iterator[tuple[str, Expression]]:
+    """The query parameters that are part of an entity's address: with a default, or sent by every call."""
+    through = (call for route in layout.routes_through(item.shape) for call in layout.recorded(route))
+    queries = [dict(call.call.query) for call in through if call.succeeded and not item.bindings]
     for name in item.query_names:
         unsent = (exchange for exchange in item.exchanges if name not in dict(exchange.call.query))
         plain = [shown for exchange in unsent for shown in item.objects(exchange)]
@@ -206,3 +211,5 @@ def _query_scope(item: Variant) -> Iterator[tuple[str, Expression]]:
             defaults = distinct(pointers.get(shown, at) for shown in plain)
             if stems(name) == stems(at) and len(defaults) == 1 and is_id_value(defaults[0]):
                 yield at, QueryValue(name, defaults[0])
+            elif stems(name) == stems(at) and queries and all(name in query for query in queries):
+                yield at, QueryValue(name)

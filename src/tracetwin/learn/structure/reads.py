@@ -20,7 +20,7 @@ from tracetwin.learn.structure.listings import list_options, lists_the_items
 from tracetwin.learn.structure.packing import Packing
 from tracetwin.learn.structure.payloads import identities, is_id_name, object_places
 from tracetwin.learn.structure.projections import flagged_reads, split_projections
-from tracetwin.learn.structure.resources import cluster, collection_shape
+from tracetwin.learn.structure.resources import cluster, collection_shape, subject_of
 from tracetwin.learn.structure.same_types import joined
 from tracetwin.learn.structure.second_keys import with_second_keys
 from tracetwin.learn.structure.self_links import with_ids_from_links
@@ -169,7 +169,8 @@ def _creates(layout: Layout, reads: list[Variant]) -> Iterator[Variant]:
             continue
         # Children that only their parent shows are a part of it.
         says_created = all(call.answer.status == 201 for call in recorded)
-        if write.shape in listed or (says_created and not _parents_field(layout, write.shape)):
+        is_read = any(subject_of(read)[-2:] == subject_of(write)[-2:] for read in reads)
+        if write.shape in listed or (says_created and (is_read or not _parents_field(layout, write.shape))):
             places = object_places(recorded[0].answer.body)[:3]
             placed = (replace(write, exchanges=recorded, pointer=at) for at in places)
             trials = filter(_shows_ids, (with_ids_from_links(layout, trial) for trial in placed))

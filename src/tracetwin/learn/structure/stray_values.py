@@ -10,6 +10,7 @@ from tracetwin.routes.shapes import is_listing, rows
 from tracetwin.routes.spellings import looks_generated, may_name_operation
 from tracetwin.routes.templates import decoded_segments
 from tracetwin.routes.templating import Templates
+from tracetwin.values.data import grouped
 
 Path = tuple[str, ...]
 
@@ -44,11 +45,17 @@ def stray_values(templates: Templates) -> set[Path]:
     """The paths up to each such word."""
     words, parameters = _uses(templates)
     strays: set[Path] = set()
-    for (above, text), word in words.items():
-        if (parameter := parameters.get(above)) is None:
-            continue
-        if _lists_alike(word, parameter) or _is_a_value_elsewhere(text, word, parameter, parameters):
-            strays |= word.paths
+    for above, keys in grouped(words, lambda key: key[0]).items():
+        siblings = [words[key] for key in keys]
+        if parameter := parameters.get(above):
+            found = [
+                word
+                for word in siblings
+                if _lists_alike(word, parameter) or _is_a_value_elsewhere(word, parameter, parameters)
+            ]
+        else:
+            found = siblings if _are_values_elsewhere(siblings, parameters) else []
+        strays.update(*(word.paths for word in found))
     return strays
 
 
@@ -84,9 +91,23 @@ def _lists_alike(word: _Use, parameter: _Use) -> bool:
     return bool(theirs and ours & theirs)
 
 
-def _is_a_value_elsewhere(text: str, word: _Use, parameter: _Use, parameters: dict[Path, _Use]) -> bool:
+def _is_a_value_elsewhere(word: _Use, parameter: _Use, parameters: dict[Path, _Use]) -> bool:
     """Another parameter takes both the word and some of this one's values, and the word is not read apart."""
-    if may_name_operation(text) or len(word.answers_lists | parameter.answers_lists) > 1:
+    if any(map(may_name_operation, word.names)) or len(word.answers_lists | parameter.answers_lists) > 1:
         return False
     others = (other.names for other in parameters.values() if other is not parameter)
     return any(word.names & names and parameter.names & names for names in others)
+
+
+def _are_values_elsewhere(words: list[_Use], parameters: dict[Path, _Use]) -> bool:
+    """Another parameter takes most of the words at a position, and each lists rows with the same fields."""
+    names = {path[-1] for word in words for path in word.paths}
+    outlines = [
+        {name for _, read in word.reads for row in rows(read.answer.body) for name in row} for word in words
+    ]
+    filled = [outline for outline in outlines if outline]
+    are_alike = len(filled) > 1 and all(outline == filled[0] for outline in filled)
+    known = max((len(names & other.names) for other in parameters.values()), default=0)
+    return (
+        are_alike and all(word.answers_lists == {True} for word in words) and known > max(1, len(names) / 2)
+    )
