@@ -6,6 +6,8 @@ from functools import partial
 from itertools import product
 
 from tracetwin.core.conditions import Condition
+from tracetwin.core.parts import rows_read
+from tracetwin.core.schema import EntityType, Reference
 from tracetwin.language.aggregates import tracks_depth
 from tracetwin.language.lists.arguments import is_member
 from tracetwin.language.lists.filters import Filter, Several, has_commas, wildcards_of
@@ -145,9 +147,16 @@ def _variants(guess: Filter, usage: Usage) -> Iterator[tuple[float, Filter]]:
             yield from ((0.1, reading) for reading in named)
         for tree in schema.references_from(reference.target):
             if tree.target == tree.type and len(tree.pointers) == 1:
-                # `parent=3` asks for children. But where nodes show their depth, a branch is likelier.
-                cost = 1 if tree == reference else -0.1 if tracks_depth(schema.types[tree.type]) else 0.1
+                # `parent=3` asks for children.
+                cost = 1 if tree == reference else _cost_of_a_branch(schema.types[tree.type], reference)
                 yield from ((cost, replace(reading, tree=tree)) for reading in (guess, *named))
+
+
+def _cost_of_a_branch(nodes: EntityType, reference: Reference) -> float:
+    """A branch is likelier where nodes show their depth, and sure where they count all that lies in theirs."""
+    if any(rows.walks == "down" and rows.follows(reference) for rows in rows_read(nodes.formulas)):
+        return -2 * lexicon.MARGIN
+    return -0.1 if tracks_depth(nodes) else 0.1
 
 
 def _condition(guess: Filter, usage: Usage, sample: Sample) -> Condition:
