@@ -3,6 +3,7 @@
 import json
 from urllib.parse import quote, urlencode
 
+import pytest
 from dialogues import ORIGIN
 from listings import BOOKS, assert_agrees, assert_refuses, record
 
@@ -53,3 +54,98 @@ def test_a_link_may_spell_a_space_as_a_path_does(twin_from):
         return {"items": rows, "links": {"self": f"{ORIGIN}/books{query}"}}
 
     assert_agrees(twin_from(record(app, "", "q=for sailors")), app, "q=and terns")
+
+
+def paging(wrap):
+    """`wrap` is given the call, the rows of its page, their offset and the total."""
+
+    def app(sent):
+        rows = [book for book in BOOKS if sent.get("genre") in (None, book["genre"])]
+        offset = int(sent.get("offset", 0))
+        return wrap(sent, rows[offset : offset + int(sent.get("limit", 20))], offset, len(rows))
+
+    return app
+
+
+def address(sent, **changes):
+    return f"{ORIGIN}/books?{urlencode(sorted((sent | changes).items()))}".rstrip("?")
+
+
+def links_by_relation(sent, rows, offset, total):
+    onward = [{"rel": "next", "url": address(sent, offset=offset + len(rows))}] * (offset + len(rows) < total)
+    return {"items": rows, "link": [{"rel": "self", "url": address(sent)}, *onward]}
+
+
+def own_address(sent, rows, offset, total):
+    return {"items": rows, "location": address(sent)}
+
+
+def place_of_the_next(sent, rows, offset, total):
+    end = offset + len(rows)
+    return {"items": rows, "next": {"offset": end, "uri": address(sent, offset=end)} if end < total else None}
+
+
+def count_of_the_page(sent, rows, offset, total):
+    return {"items": rows, "count": len(rows)}
+
+
+def sentence(sent, rows, offset, total):
+    return {"items": rows, "note": f"Showing {len(rows)} of {total} books in 1 library"}
+
+
+def ends(sent, rows, offset, total):
+    return {"items": rows, "first_id": rows[0]["id"], "last_id": rows[-1]["id"]}
+
+
+def unnamed_figure(sent, rows, offset, total):
+    return {"items": rows, "counter": offset + 1}
+
+
+def flag_of_an_argument(sent, rows, offset, total):
+    return {"items": rows, "byGenre": "genre" in sent}
+
+
+PAGED = ("", "genre=craft", "limit=2", "limit=2&offset=2")
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        links_by_relation,
+        own_address,
+        place_of_the_next,
+        count_of_the_page,
+        sentence,
+        ends,
+        unnamed_figure,
+        flag_of_an_argument,
+    ],
+)
+def test_an_envelope_follows_the_call(twin_from, wrap):
+    app = paging(wrap)
+    twin = twin_from(record(app, *PAGED))
+    assert_agrees(twin, app, "genre=nature", "limit=3&offset=3", "genre=craft&limit=1", "limit=9")
+
+
+def test_unexplained_buttons_cost_only_the_lists_that_have_several_pages(twin_from):
+    def buttons(sent, rows, offset, total):
+        return {"items": rows, "pager": ["<", *range(-(-total // int(sent.get("limit", 20)))), ">"]}
+
+    twin = twin_from(record(paging(buttons), *PAGED))
+    assert_agrees(twin, paging(buttons), "genre=nature", "limit=9")
+    assert_refuses(twin, "limit=3")
+
+
+def test_a_borrowed_parameter_is_repeated_as_on_the_list_that_lent_it(twin_from):
+    def echoing(rows):
+        def app(sent):
+            field = sent.get("sort", "id")
+            return {"items": sorted(rows, key=lambda row: row[field]), "meta": {"by": field, "version": "v2"}}
+
+        return app
+
+    maps = echoing(
+        [{"id": id, "title": title} for id, title in ((21, "Fjords"), (22, "Bays"), (23, "Capes"))]
+    )
+    recording = record(maps, "", path="/maps", into=record(echoing(BOOKS), "", "sort=title"))
+    assert_agrees(twin_from(recording), maps, "sort=title", "", path="/maps")

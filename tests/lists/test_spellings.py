@@ -194,3 +194,33 @@ def test_a_parameter_may_be_named_after_the_state_that_it_hides(twin_from):
     twin = twin_from(answering({"craft=false": [1, 3, 5, 6], "year_gt=2000": [2, 4, 5, 6]}))
     assert ids(twin.get("/books?craft=false&year_gt=1990")) == [1, 5, 6]
     assert_refuses(twin, "craft=true")
+
+
+@pytest.mark.parametrize(
+    ("recorded", "listed", "fresh", "expected"),
+    [
+        ("filter=genre:eq:craft", [2, 4, 7], "filter=genre:eq:nature", [3, 6]),
+        ("filter=genre||$eq||craft", [2, 4, 7], "filter=genre||$eq||nature", [3, 6]),
+        ("filter=genre==craft;year>2000", [2, 4], "filter=year>1980;genre==nature", [3, 6]),
+        ("genre=!craft", [1, 3, 5, 6], "genre=!nature", [1, 2, 4, 5, 7]),
+        ("year=1990..2010", [1, 5], "year=2000..2016", [2, 5, 6]),
+        ("tags__isnull=true", [4], "tags__isnull=false", [1, 2, 3, 5, 6, 7]),
+        ("sort=yearAsc", [7, 3, 1, 5, 2, 6, 4], "sort=yearDesc", [4, 6, 2, 5, 1, 3, 7]),
+        (
+            "sort=year&ascending=true",
+            [7, 3, 1, 5, 2, 6, 4],
+            "sort=year&ascending=false",
+            [4, 6, 2, 5, 1, 3, 7],
+        ),
+        ("sort=year&dir=-1", [4, 6, 2, 5, 1, 3, 7], "sort=year&dir=1", [7, 3, 1, 5, 2, 6, 4]),
+        ("sort=year&dir=Desc", [4, 6, 2, 5, 1, 3, 7], "sort=year&dir=Asc", [7, 3, 1, 5, 2, 6, 4]),
+    ],
+)
+def test_one_call_shows_a_spelling(twin_from, recorded, listed, fresh, expected):
+    assert ids(twin_from(answering({recorded: listed})).get(f"/books?{fresh}")) == expected
+
+
+def test_a_value_that_may_hold_an_operator_is_not_taken_to_match_nothing(twin_from):
+    twin = twin_from(answering({"genre=craft": [2, 4, 7]}), infer=True)
+    assert_refuses(twin, "genre=!craft", "genre=-craft", "genre=craft|nature", "genre=cra*")
+    assert ids(twin.get("/books?genre=sci-fi")) == []

@@ -71,3 +71,12 @@ def test_the_field_that_places_siblings_may_have_another_name(twin_from, field):
     twin = twin_from(app)
     twin.post("/places", {"name": "Mole", "parent_id": 1, field: 0})
     assert ids(twin.get("/places")) == [2, 4, 6, 1, 8, 7, 3, 5]
+
+
+def test_a_filter_by_a_node_is_its_branch_where_nodes_count_what_lies_in_theirs(twin_from):
+    counts = (3, 1, 1, 1, 1, 1, 1)
+    rows = [row | {"boat_count": count} for row, count in zip(PLACES, counts, strict=True)]
+    boats = [{"id": 31 + n, "name": f"Boat {n}", "place_id": place} for n, place in enumerate((1, 5, 7, 6))]
+    app = Shelf("/boats", *boats, within=Shelf("/places", *rows))
+    app.get("/boats?place_id=5", boats[1:2])
+    assert ids(twin_from(app).get("/boats?place_id=1")) == [31, 32, 33]

@@ -15,7 +15,7 @@ from tracetwin.language.links import address_of, sort_key
 from tracetwin.language.rows import Referrers
 from tracetwin.values.data import ABSENT, UNKNOWN, Json, is_scalar, quoted
 
-Operation = Literal["count", "sum", "mean", "highest", "lowest", "list", "set", "tally"]
+Operation = Literal["count", "sum", "mean", "highest", "lowest", "first", "last", "list", "set", "tally"]
 
 
 def _mean(values: list[Json]) -> Json:
@@ -37,6 +37,8 @@ OPERATIONS: dict[str, Callable[[list[Json]], Json]] = {
     "mean": _mean,
     "highest": lambda values: max(filter(is_scalar, values), key=sort_key, default=None),
     "lowest": lambda values: min(filter(is_scalar, values), key=sort_key, default=None),
+    "first": lambda values: values[0] if values else None,
+    "last": lambda values: values[-1] if values else None,
     "list": list,
     "tally": _tally,
     "set": lambda values: list(_tally(values)),
@@ -45,7 +47,7 @@ OPERATIONS: dict[str, Callable[[list[Json]], Json]] = {
 
 @dataclass(frozen=True)
 class Aggregate(Expression):
-    """The count of some rows, or the sum, mean, highest, lowest, list, set or tally of a value of each.
+    """The count of some rows, or an operation over a value of each, such as their sum, highest, set or tally.
 
     Example: a milestone's `open_issues` counts the issues that name it and have `"state": "open"`;
     `GET /tags` gives the set of the tags of all mails.

@@ -12,7 +12,7 @@ from tracetwin.language.cases import Case, when
 from tracetwin.language.doubts import Assumed, Refused
 from tracetwin.language.inputs import Constant
 from tracetwin.language.lists.arguments import arguments_of
-from tracetwin.values.data import ABSENT, Json, quoted
+from tracetwin.values.data import ABSENT, UNKNOWN, Json, JsonObject, quoted
 from tracetwin.values.text import Query, parse_query
 
 # These are null where there is no such page, place or size.
@@ -192,6 +192,25 @@ class PageLink(Expression):
 
 
 @dataclass(frozen=True)
+class LinkArray(Expression):
+    """An array holds a link for each relation that the page has.
+
+    Example: `"links": [{"rel": "self", "href": "…"}, {"rel": "next", "href": "…"}]`.
+    """
+
+    key: str  # the member of a link that names its relation
+    links: Expression  # an object, with a member for each relation
+    none: Json = ABSENT
+
+    def evaluate(self, context: EvalContext, seen: Json = ABSENT) -> Json:
+        links = self.links.evaluate(context, by_relation(seen, self.key))
+        return UNKNOWN if links is UNKNOWN else list(links.values()) or self.none
+
+    def describe(self) -> str:
+        return f"an array of the links {self.links.describe()}"
+
+
+@dataclass(frozen=True)
 class LinkHeader(Expression):
     """A `Link` header gives the addresses of other pages.
 
@@ -266,6 +285,11 @@ def is_occasion(occasion: str, page: Page) -> bool:
 def page_links(value: Json) -> dict[str, str]:
     found = _LINK.findall(value) if isinstance(value, str) else []
     return {relation: url for url, relation in found if relation in RELATIONS}
+
+
+def by_relation(links: Json, key: str) -> JsonObject:
+    elements = links if isinstance(links, list) else []
+    return {str(link.get(key)): link for link in elements if isinstance(link, dict)}
 
 
 def page_in(context: EvalContext) -> Page:

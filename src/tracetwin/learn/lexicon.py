@@ -39,6 +39,7 @@ class Cost:
     RANDOM = 22
     DIGEST = 22
     ARITHMETIC = 22
+    PAGE_GUESS = 22  # beyond that of a figure which its name suggests
     TEMPLATE = 24
     SPLICE = 25
     TABLE = 26
@@ -335,6 +336,7 @@ PAGE_FIGURES = {
     "the number of entities after the page": "remaining|left",
 }
 NULL_ON_AN_EMPTY_PAGE = _words("from to")
+PAGE_CONTROLS = _words("links pages pager paging pagination")
 ADDRESS = _words("href url uri link")
 LINK_ORDERS = (
     ("next", "last", "first", "prev"),
@@ -443,7 +445,8 @@ CREATION_WORDS = _words("created create creation inserted added")
 CHANGE_WORDS = _words("updated update modified modify changed edited")
 PROOFS_PER_EXCEPTION = 3  # of fields that filter or sort by name, for each that does not, if others are to
 LIFTING = _words("include with show all")
-HOLDS_TERMS = _words("filter filters where jql filterby conditions")
+HOLDS_TERMS = _words("filter filters where jql filterby conditions selector labelselector fieldselector")
+NULL_TEST = _words("null isnull empty isempty exists missing")
 _BOUNDS = {
     "gte": "lte",
     "ge": "le",

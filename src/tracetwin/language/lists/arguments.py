@@ -6,6 +6,7 @@ argument too. A compound one is taken apart, so that each of its terms is learne
 q=tag:invoice ferry                             q[tag] = invoice, q = ferry
 filter=(Type == "batch")                        filter[Type][==] = batch
 where=(age,gt,3)                                where[age][gt] = 3
+filter=age:gt:3                                 filter[age][gt] = 3
 age=gt.3                                        age[gt] = 3
 ids=[3,5]                                       ids = 3 and 5
 filter={"age":{"_gt":3}}                        filter[age][_gt] = 3
@@ -39,9 +40,10 @@ _COMPARISON = re.compile(rf"""({_FIELD}){_OPERATOR}("[^"]*"|'[^']*'|[^\s"'()|&]+
 _FUNCTION = re.compile(rf"(contains|startswith|endswith)\(({_FIELD}), ?('[^']*')\)")
 _PRESENCE = re.compile(rf"({_FIELD}) (pr)")
 _TRIPLE = re.compile(rf"\(({_FIELD}),(\w+),([^()]*)\)")
-_PREFIXED = re.compile(r"(?:((?:not\.)?(?:n?eq|ne|[gl]te?|n?in|i?like|is|cs))[.:]|([<>]=?))(.+)")
+_JOINED = re.compile(rf"({_FIELD})(?::|\|\|\$)(n?eq|ne|[gl]te?|n?in|i?like|cont)(?::|\|\|)([^\s|]+)")
+_PREFIXED = re.compile(r"(?:((?:not\.)?(?:n?eq|ne|[gl]te?|n?in|i?like|is|cs))[.:]|([<>!]=?))(.+)")
 _KEYED = re.compile(rf"""([-!]?{_FIELD}):(>=|<=|>|<|-|~)?("[^"]*"|'[^']*'|\[[^\]]*\]|[^\s"',:()\[\]]+)""")
-_AND = re.compile(r" and | AND | ?&& ?|~and")
+_AND = re.compile(r" and | AND | ?&& ?|~and|;")
 _BRACKETED = re.compile(r"\(([^(),]*)\)")
 _KEYED_PIECE = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s+])+""")
 _MAX_LENGTH = 2000
@@ -150,7 +152,11 @@ def _clause(text: str) -> tuple[Texts, Texts] | None:
         return (found[2], found[1]), _literal(found[3])
     if found := _PRESENCE.fullmatch(_unbracketed(text)):
         return found.groups(), ("true",)
-    if not (found := _COMPARISON.fullmatch(_unbracketed(text)) or _TRIPLE.fullmatch(text)):
+    if not (
+        found := _COMPARISON.fullmatch(_unbracketed(text))
+        or _TRIPLE.fullmatch(text)
+        or _JOINED.fullmatch(text)
+    ):
         return None
     field, operator, value = (part for part in found.groups() if part is not None)
     return (field, operator), _literal(value)

@@ -1,5 +1,6 @@
 """Parameters that keep some entities and leave out the others."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,6 +15,9 @@ from tracetwin.values import pointers
 from tracetwin.values.data import JsonObject, as_text, quoted
 
 Several = Literal["unrecorded", "all", "first", "last", "unexplained"]
+
+# What may negate a value, or make a pattern, a range or several of it.
+_SYNTAX = re.compile(r"^[!~^]|^-(?![0-9])|[*|;<>=]|\.\.")
 
 
 @dataclass(frozen=True)
@@ -92,12 +96,17 @@ class Filter(Reading):
                 context.assume("in-doubt", f"{unheld}, and no recorded call shows what it stands for.")
                 request.lifted |= bool(value)
                 return ()
+            if (mark := _SYNTAX.search(value)) and not self._is_ordinary(mark[0], request.type, context):
+                refuse("query-not-accepted", f"{unheld}, and {quoted(mark[0])} may be an operator in it.")
             if self._may_be_turned_down(value, request.type, context):
                 if self.unheld == "unexplained":
                     refuse("query-not-accepted", f"{unheld}, and one such value was rejected or unexplained.")
                 context.assume("in-doubt", f"{unheld}. The application may reject it, or read it otherwise.")
                 doubted.append(value)
         return tuple(value for value in values if value not in doubted or self.unheld != "ignored")
+
+    def _is_ordinary(self, mark: str, type: str, context: EvalContext) -> bool:
+        return is_held(context, type, self.pointer, (mark,), "contains" if mark != "-" else "starts with")
 
     def _may_be_turned_down(self, value: str, type: str, context: EvalContext) -> bool:
         if self.holds == "boolean":

@@ -12,12 +12,13 @@ from tracetwin.language.lists.words import TRUTHS, is_direction
 from tracetwin.values.data import JsonObject, quoted
 
 _SUFFIXED = re.compile(r"(.+?)([ :.,_-])(asc|desc)(?:ending)?", re.IGNORECASE)
+_CAMEL = re.compile(r"(.*[a-z])(Asc|Desc)")
 
 
 class SortKey(NamedTuple):
     word: str
     falling: bool | None
-    syntax: str  # "" for a bare word, the sign before it, else the mark and case of its suffix
+    syntax: str  # "" for a bare word, the sign before it, "camel", else the mark and case of its suffix
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,9 @@ class Direction(Reading):
 
     words: tuple[str, str]  # for rising and for falling; or for as usual and turned round
     pointer: str = ""  # the field that the parameter's own name gives
+    is_absolute: bool = (
+        False  # whether a truth gives the direction, as in `ascending=true`, and turns nothing
+    )
 
     def apply(self, texts: Texts, request: ListRequest, context: EvalContext) -> None:
         if len(texts) != 1 or texts[0] not in self.words:
@@ -91,7 +95,7 @@ class Direction(Reading):
         is_second = texts[0] == self.words[1]
         if self.pointer:
             request.keys += ((self.pointer, is_second),)
-        elif tuple(map(str.lower, self.words)) in TRUTHS:
+        elif tuple(map(str.lower, self.words)) in TRUTHS and not self.is_absolute:
             request.reverse = is_second
         else:
             request.falling = is_second
@@ -111,6 +115,8 @@ def sort_keys(texts: Texts) -> list[SortKey]:
         if suffixed := _SUFFIXED.fullmatch(term):
             word, mark, way = suffixed.groups()
             keys.append(SortKey(word, way.lower() == "desc", mark + ("A" if way.isupper() else "a")))
+        elif camel := _CAMEL.fullmatch(term):
+            keys.append(SortKey(camel[1], camel[2] == "Desc", "camel"))
         elif term.startswith(("-", "+")):
             keys.append(SortKey(term[1:], term[0] == "-", term[0]))
         else:
@@ -119,6 +125,8 @@ def sort_keys(texts: Texts) -> list[SortKey]:
 
 
 def _spelled(word: str, syntax: str) -> list[str]:
+    if syntax == "camel":
+        return [f"{word}Asc", f"{word}Desc"]
     if len(syntax) < 2:
         return [syntax + word]
     return [word + syntax[0] + (way.upper() if syntax[1] == "A" else way) for way in ("asc", "desc")]

@@ -22,7 +22,7 @@ TRUTHS = (("false", "true"), ("0", "1"), ("False", "True"), ("no", "yes"))
 
 _TITLES = _set("name title subject label summary username")
 _SORT_WORDS = _set(
-    "sort sorts sorting sortby order orderby ordering direction dir reverse asc desc descending"
+    "sort sorts sorting sortby order orderby ordering direction dir reverse asc ascending desc descending"
 )
 _NOT_SORT_WORDS = _set("id ids number status date filter where")  # with these, an order is a purchase
 _FILLERS = _set("filter where by at on is query q")

@@ -1,36 +1,46 @@
-"""What the answer to a list says about its page: figures, ranges, links, cursors and repeated arguments."""
+"""What the answer to a list says about its page: figures, ranges, sentences and repeated arguments."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, compress, permutations, product
+from itertools import chain
 
 from tracetwin.core.context import Page
-from tracetwin.core.parts import Expression, parts_of
+from tracetwin.core.parts import Expression
 from tracetwin.language import pages as nodes
-from tracetwin.language.cases import when
-from tracetwin.language.doubts import Agreed
-from tracetwin.language.inputs import Constant
+from tracetwin.language.aggregates import Aggregate, Operation
+from tracetwin.language.apply import template
+from tracetwin.language.cases import Case, when
+from tracetwin.language.doubts import Agreed, Assumed
+from tracetwin.language.inputs import Constant, Field
 from tracetwin.language.lists.arguments import arguments_of
 from tracetwin.language.pages import (
     FIGURES,
     OCCASIONS,
-    RELATIONS,
     Asked,
-    LinkHeader,
-    LinkStyle,
     PageFigure,
-    PageLink,
 )
+from tracetwin.language.rows import Results
 from tracetwin.learn import lexicon
-from tracetwin.learn.synthesis.expressions.link_styles import link_styles
+from tracetwin.learn.synthesis.expressions.page_links import links, relation_named
 from tracetwin.learn.synthesis.expressions.question import Candidate, Question
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, UNKNOWN, Json, distinct, is_integer, is_scalar
+from tracetwin.values.clocks import read_clock
+from tracetwin.values.data import ABSENT, UNKNOWN, distinct, is_integer, is_scalar, quoted
 from tracetwin.values.ids import is_digits
 from tracetwin.values.text import stems, words
 
 _RANGE = re.compile(r"(\D*)[0-9]+-[0-9]+/([0-9]+|\*)")
+_SEVERAL = PageFigure(OCCASIONS["several"])
+_NUMBERS = (
+    "the number of entities",
+    "the number of entities on the page",
+    "the page's number",
+    "the number of pages",
+    "the offset",
+    "the offset from 1",
+    "the offset of the page's end",
+)
 # Each place on a page, with the figure that is the same but on an empty one.
 _UNLESS_EMPTY = {
     "the first entity's place": "the offset from 1",
@@ -40,9 +50,12 @@ _UNLESS_EMPTY = {
 
 def page_values(question: Question) -> Iterator[Candidate]:
     if pages_of(question):
-        for propose in (_figures, _ranges, _links, _link_headers, _cursors, _arguments):
-            yield from map(Candidate, propose(question))
-        yield from _on_occasion(question)
+        yield from map(Candidate, chain(_ends(question), _figures(question), _ranges(question)))
+        yield from links(question)
+        yield from map(Candidate, _arguments(question))
+        for propose in (_sentences, _unnamed_figures):
+            yield from (Candidate(guess, lexicon.Cost.PAGE_GUESS) for guess in propose(question))
+        yield from (Candidate(guess, lexicon.Cost.USUAL) for guess in _on_a_single_page(question))
 
 
 def only_when_paged(question: Question) -> Iterator[Candidate]:
@@ -50,35 +63,19 @@ def only_when_paged(question: Question) -> Iterator[Candidate]:
     paged = [example for example, page in zip(question.examples, pages, strict=False) if page.sent]
     if "a test for paging" in question.within or not paged or ABSENT not in question.values:
         return
-    if expression := question.ask("a test for paging", paged):
+    # An address that was recorded once is no constant.
+    if (expression := question.ask("a test for paging", paged)) and "?" not in str(expression.fixed()):
         shown_with = sorted({tuple(sorted(page.sent)) for page in pages if page.sent})
-        yield Candidate(nodes.when_paged(expression, tuple(shown_with)))
+        readings = [nodes.when_paged(expression, tuple(shown_with))]
+        if isinstance(paged[0].value, dict) and "last" in map(relation_named, paged[0].value):
+            readings.append(when(_SEVERAL, expression, Constant(ABSENT)))
+        yield from question.choose(map(Candidate, readings))
 
 
 def pages_of(question: Question) -> list[Page]:
     """The page of each example; none unless the question is about a list's answer."""
     pages = [page for example in question.examples if (page := example.context.page)]
     return pages if len(pages) == len(question.examples) and not question.examples[0].context.row else []
-
-
-def _on_occasion(question: Question) -> Iterator[Candidate]:
-    """A link that only some pages have, in an object of its own. An unexplained one costs only those."""
-    pages, given = pages_of(question), [not _is_blank(value) for value in question.values]
-    relation = next((RELATIONS[word] for word in words(question.name) if word in RELATIONS), None)
-    if all(given) or not (relation or lexicon.has_word_starting(question.pointer, lexicon.CURSOR)):
-        return
-    likely = ["next"] if relation is None else [relation] if relation in OCCASIONS else list(OCCASIONS)
-    occasions = [name for name in likely if [nodes.is_occasion(name, page) for page in pages] == given]
-    shown = list(compress(question.examples, given))
-    is_an_object = occasions and shown and isinstance(shown[0].value, dict)
-    link = question.ask("a link to another page", shown) if is_an_object else None
-    is_explained = any(part.about_the_page for part in parts_of(link))
-    then = link if link and is_explained else Constant(UNKNOWN)
-    # One that was shown must not pass for a constant of every call that asks for a page.
-    cost = 0 if is_explained else lexicon.STEP if shown else lexicon.Cost.USUAL
-    blank = Constant(_blanks(question)[0])
-    readings = (when(PageFigure(OCCASIONS[name]), then, blank) for name in occasions)
-    yield from question.choose(Candidate(reading, cost) for reading in readings)
 
 
 def _figures(question: Question) -> Iterator[Expression]:
@@ -88,6 +85,8 @@ def _figures(question: Question) -> Iterator[Expression]:
     text = any(is_digits(value) or value in ("true", "false") for value in values)
     blanks = distinct(value for value in values if value is ABSENT or not value or value == "all") or [None]
     named = [figure for figure, hints in lexicon.PAGE_FIGURES.items() if _suggests(hints, question.name)]
+    if relation := relation_named(question.pointer.rpartition("/")[0]):
+        named = [figure for figure in FIGURES if figure.startswith(f"the {relation}")] + named  # `next.page`
     if not pages_of(question)[0].pager("number"):
         named.sort(key=lambda figure: "page's number" in figure)
     if all(value is None or value is ABSENT for value in values):
@@ -111,76 +110,60 @@ def _figures(question: Question) -> Iterator[Expression]:
             yield spelled
 
 
+def _unnamed_figures(question: Question) -> Iterator[Expression]:
+    """Two numbers are too few to choose a figure that no name suggests, so all that fit are rivals."""
+    if all(map(is_integer, question.values)) and len(set(question.values)) > 1:
+        yield from (found.expression for found in question.choose(map(Candidate, map(PageFigure, _NUMBERS))))
+
+
+def _sentences(question: Question) -> Iterator[Expression]:
+    """A text such as "Found 7 books". A number that never varied is a figure only if it is the total."""
+    if not all(isinstance(text, str) and " " in text and not read_clock(text) for text in question.values):
+        return
+    pieces = [re.split(r"\b([0-9]{1,9})\b", text) for text in question.values]
+    if len({tuple(split[::2]) for split in pieces}) > 1:
+        return
+    texts, figures = [pieces[0][0]], []
+    for index in range(1, len(pieces[0]), 2):
+        numbers = [int(split[index]) for split in pieces]
+        is_the_total = numbers[0] > 1 and numbers == [page.total for page in pages_of(question)]
+        if is_the_total or len(set(numbers)) > 1:
+            examples = [replace(shown, value=n) for shown, n in zip(question.examples, numbers, strict=True)]
+            guesses = map(Candidate, map(PageFigure, _NUMBERS))
+            figures += [found.expression for found in replace(question, examples=examples).choose(guesses)]
+            texts.append(pieces[0][index + 1])
+        else:
+            texts[-1] += pieces[0][index] + pieces[0][index + 1]
+    if figures and len(figures) == len(texts) - 1:
+        yield template(texts, figures)
+
+
+def _on_a_single_page(question: Question) -> Iterator[Expression]:
+    """An unexplained member, such as a button for each page, costs only the lists that have several."""
+    if lexicon.has_word(question.name, lexicon.PAGE_CONTROLS):
+        alone = (shown.value for shown in question.examples if shown.outcome(_SEVERAL) is False)
+        if len(usual := distinct(alone)) == 1 < len(distinct(question.values)):
+            yield when(_SEVERAL, Constant(UNKNOWN), Constant(usual[0]))
+
+
+def _ends(question: Question) -> Iterator[Expression]:
+    """The id of the first or the last entity shown."""
+    id_field, pages = question.type and question.type.id_field, pages_of(question)
+    ends: tuple[Operation, ...] = ("first", "last")
+    for end in ends if id_field else ():
+        if {end, "id"} <= set(words(question.name)):
+            id = Aggregate(end, (Results(matching=False),), Field(pointers.child("", str(id_field))))
+            shown = [value for value, page in zip(question.values, pages, strict=True) if not page.shown]
+            why = f"No recorded answer shows {quoted(question.name)} of an empty page."
+            none = Constant(shown[0]) if shown else Assumed(Constant(None), why, "in-doubt")
+            yield when(PageFigure("whether the page is empty"), none, id)
+
+
 def _ranges(question: Question) -> Iterator[Expression]:
     for value in question.values:
         if isinstance(value, str) and (found := _RANGE.fullmatch(value)):
             yield nodes.page_range(found[1], found[2] != "*")
             return
-
-
-def _links(question: Question) -> Iterator[Expression]:
-    relations = [RELATIONS[word] for word in words(question.pointer) if word in RELATIONS]
-    if not relations or question.name == "link":
-        return
-    linked = next(
-        (shown for shown in question.examples if shown.value and isinstance(shown.value, str)), None
-    )
-    unshown = [None] if relations[-1] in OCCASIONS else []
-    styles = list(link_styles(question, linked.value, linked.context)) if linked else []
-    if not lexicon.has_word(question.name, lexicon.ADDRESS.union(RELATIONS)):
-        styles = [style for style in styles if not style.base]  # a link's title may be its path's last word
-    # One function spells all the links of an answer, and the others may show more of its habits.
-    shared = (style for style in styles if _spells_all_links(style, question))
-    for style in chain(shared, styles) if linked else unshown:
-        yield nodes.page_link(relations[-1], style, _blanks(question)[0])
-
-
-def _spells_all_links(style: LinkStyle, question: Question) -> bool:
-    holder, _, _ = question.pointer.rpartition("/")
-    for example in question.examples:
-        links = pointers.get(question.history.exchanges[example.ordinal].answer.body, holder)
-        for name, address in links.items() if isinstance(links, dict) else ():
-            link = PageLink(RELATIONS.get(name, ""), style)
-            if link.relation and address and replace(example, value=address).outcome(link) != address:
-                return False
-    return True
-
-
-def _link_headers(question: Question) -> Iterator[Expression]:
-    pages, headers = pages_of(question), [nodes.page_links(value) for value in question.values]
-    occasions = {}
-    for name in dict.fromkeys(name for links in headers for name in links):
-        given = [name in links for links in headers]
-        fitting = (
-            occasion
-            for occasion in (RELATIONS[name], *OCCASIONS, "always")
-            if occasion in (*OCCASIONS, "always")
-            and [nodes.is_occasion(occasion, page) for page in pages] == given
-        )
-        occasions[name] = next(fitting, "always")
-    usual = [
-        sorted(occasions, key=lambda name: (*order, "self").index(RELATIONS[name]))
-        for order in lexicon.LINK_ORDERS
-    ]
-    orders = (
-        order
-        for order in [*usual, *permutations(list(occasions)[:5])]
-        if all([name for name in order if name in links] == list(links) for links in headers)
-    )
-    relations = tuple((name, occasions[name]) for name in next(orders, ()))
-    none = next((value for value, links in zip(question.values, headers, strict=True) if not links), ABSENT)
-    separator = "," if any('",<' in str(value) for value in question.values) else ", "
-    for example, links in [pair for pair in zip(question.examples, headers, strict=True) if pair[1]][:1]:
-        for style in link_styles(question, next(iter(links.values())), example.context):
-            yield LinkHeader(relations, style, separator, none)
-
-
-def _cursors(question: Question) -> Iterator[Expression]:
-    if pages_of(question)[0].pager("cursor") and any(
-        word in question.pointer.lower() for word in lexicon.CURSOR
-    ):
-        for none, always in product(_blanks(question), (False, True)):
-            yield nodes.next_cursor(none, always, any(map(is_integer, question.values)))
 
 
 def _arguments(question: Question) -> Iterator[Expression]:
@@ -191,6 +174,11 @@ def _arguments(question: Question) -> Iterator[Expression]:
         is_text = not number and echoes[0] not in ("true", "false")
         if is_scalar(echoes[0]) and (is_text or distinct(echoes)[1:] or stems(name) & stems(question.name)):
             yield Asked(name, number, next((value for sent, value in calls if name not in sent), ABSENT))
+        # As `"sorted": true` is, beside `sort=year`.
+        others = [value for sent, value in calls if name not in sent]
+        is_named = any(stem in question.pointer.lower() for stem in stems(name))
+        if is_named and isinstance(echoes[0], bool) and others and others[0] is (not echoes[0]):
+            yield Case(Asked(name), (ABSENT,), (Constant(others[0]),), Constant(echoes[0]))
 
 
 def _names_a_last_page(question: Question) -> bool:
@@ -199,15 +187,6 @@ def _names_a_last_page(question: Question) -> bool:
         "last" in words(pointer) and value is not True and value is not False
         for pointer, value in pointers.leaves(answer.body, arrays=False)
     )
-
-
-def _is_blank(value: Json) -> bool:
-    return value is None or value is ABSENT or value == ""
-
-
-def _blanks(question: Question) -> list[Json]:
-    """What may stand where there is no such page."""
-    return distinct(filter(_is_blank, question.values)) or [None]
 
 
 def _suggests(hints: str, name: str) -> bool:

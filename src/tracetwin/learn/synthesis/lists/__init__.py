@@ -10,7 +10,13 @@ from dataclasses import replace
 from tracetwin.core.operation import Operation
 from tracetwin.core.schema import Schema
 from tracetwin.learn.synthesis.background import Background
-from tracetwin.learn.synthesis.lists.analogies import borrow_parameters, doubt_small_pages, meet, share_paging
+from tracetwin.learn.synthesis.lists.analogies import (
+    borrow_parameters,
+    doubt_small_pages,
+    meet,
+    share_echoes,
+    share_paging,
+)
 from tracetwin.learn.synthesis.lists.candidates.orders import share_collations
 from tracetwin.learn.synthesis.lists.candidates.paging import settle_paging
 from tracetwin.learn.synthesis.lists.coverage import with_coverage
@@ -32,6 +38,7 @@ def learn_lists(background: Background) -> tuple[list[Operation], Schema]:
     drafts = [draft for draft in drafts if settle_reply(background, draft)]
     for draft in (draft for draft in drafts if draft.may_borrow):
         borrow_parameters(draft)
+        share_echoes(background, draft)
     share_paging(background, drafts)
     doubt_small_pages(drafts)
     for draft in drafts:

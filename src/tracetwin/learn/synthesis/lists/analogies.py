@@ -13,6 +13,7 @@ from itertools import chain
 from tracetwin.core.evidence import Example, RecordedCall
 from tracetwin.core.operation import Reply
 from tracetwin.core.parts import Expression, parts_of
+from tracetwin.language.inputs import Constant
 from tracetwin.language.lists.arguments import is_member
 from tracetwin.language.lists.conventions import Conventions
 from tracetwin.language.lists.listing import UNRECORDED, Listing
@@ -26,9 +27,10 @@ from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.candidates import filters, flags, searches, sorts
 from tracetwin.learn.synthesis.lists.draft import Candidate, Draft, Offer, with_parameter
 from tracetwin.learn.synthesis.lists.fit import misfit
-from tracetwin.learn.synthesis.lists.replies import cases_of, places_in, reproduces
+from tracetwin.learn.synthesis.lists.replies import cases_of, constants_in, places_in, played, reproduces
+from tracetwin.learn.synthesis.lists.samples import spread
 from tracetwin.values import pointers
-from tracetwin.values.data import ABSENT, distinct, grouped, quoted
+from tracetwin.values.data import ABSENT, distinct, equal, grouped, quoted
 
 _MAX_SIBLINGS = 13
 
@@ -56,6 +58,22 @@ def borrow_parameters(draft: Draft) -> None:
     draft.listing = _accepting(draft, _offers(draft, draft.siblings, paging=False))
     for opposite in flags.opposites(draft):
         draft.listing = with_parameter(draft.listing, opposite)
+
+
+def share_echoes(background: Background, draft: Draft) -> None:
+    """A member that was constant here follows a borrowed parameter as it does on the list that lent it."""
+    assert draft.reply
+    siblings = [other for other in draft.siblings[1:] if other.reply and other.envelope == draft.envelope]
+    for place, _ in list(constants_in(draft.reply)):
+        for other in siblings:
+            usual = min(other.samples, key=lambda sample: len(sample.arguments)).envelope.get(place, ABSENT)
+            odd = [call for call in other.samples if not equal(call.envelope.get(place, usual), usual)]
+            if lent := [call.exchange for call in odd if not call.arguments.keys() <= set(draft.names)]:
+                own = cases_of(background, draft, draft.variants[0])
+                theirs = played(background, other.listing, spread(lent))
+                if theirs and (rule := _explain(background, draft, place, [*own, *theirs])):
+                    draft.reply = _put(draft.reply, (place, rule))
+                    break
 
 
 def share_paging(background: Background, drafts: list[Draft]) -> None:
@@ -167,6 +185,8 @@ def _put(reply: Reply, shared: tuple[str, Expression]) -> Reply:
 
     def inside(holder: Expression | None, steps: tuple[str, ...]) -> Expression:
         members = (holder and holder.by_member()) or {}
+        if holder and isinstance(fixed := holder.constant(), dict):
+            members = {name: Constant(value) for name, value in fixed.items()}
         return Object(members | {steps[0]: inside(members.get(steps[0]), steps[1:])}) if steps else expression
 
     if is_member(place):

@@ -37,7 +37,7 @@ def settle_reply(background: Background, draft: Draft) -> Reply | None:
     fits = draft.fits()  # before any argument is given up
     if not _is_complete(draft.reply, cases):
         _learn_in_turn(background, draft, cases)
-    if draft.reply and any(_may_go_stale(draft, fits, *constant) for constant in _constants(draft.reply)):
+    if draft.reply and any(_may_go_stale(draft, fits, *constant) for constant in constants_in(draft.reply)):
         return None
     explained = [sample for sample, found in draft.fits().items() if found.knows_rows] or draft.samples
     sent = [{outer_name(name, draft.listing.compound) for name in sample.arguments} for sample in explained]
@@ -111,6 +111,13 @@ def places_in(reply: Reply) -> Iterator[tuple[str, Expression]]:
             pending += [(pointers.child(place, name), member) for name, member in members.items()]
 
 
+def constants_in(reply: Reply) -> Iterator[tuple[str, Json]]:
+    """The fixed values in its body, by pointer."""
+    for place, expression in places_in(reply):
+        if is_member(place) and (value := expression.constant()) is not UNKNOWN:
+            yield from ((place + at, leaf) for at, leaf in pointers.leaves(value, arrays=False))
+
+
 def reproduces(reply: Reply, cases: list[RecordedCall]) -> bool:
     with suppress(Stop):
         return not any(any(compare(case.exchange.answer, reply.render(case.context))) for case in cases)
@@ -147,13 +154,6 @@ def _may_go_stale(draft: Draft, fits: dict[Sample, Fit], place: str, constant: J
         if only_filters and not (is_echo or outlasts_writes):
             return True
     return False
-
-
-def _constants(reply: Reply) -> Iterator[tuple[str, Json]]:
-    """The fixed values in its body, by pointer."""
-    for place, expression in places_in(reply):
-        if is_member(place) and (value := expression.constant()) is not UNKNOWN:
-            yield from ((place + at, leaf) for at, leaf in pointers.leaves(value, arrays=False))
 
 
 def _kind(sample: Sample) -> object:

@@ -123,6 +123,9 @@ def read_totals(samples: list[Sample]) -> str:
             if (is_named or place == "content-range") and (number := _number_in(value)) is not None:
                 excesses.setdefault(place, []).append(number - len(sample.rows))
     possible = [place for place, excess in excesses.items() if min(excess) >= 0]
+    if any(map(_may_be_a_part, samples)):
+        # A `count` that never exceeds the rows shown counts just those.
+        possible = [place for place in possible if any(excesses[place]) or "total" in place.lower()]
     best = min(possible, key=lambda place: (not any(excesses[place]), sum(excesses[place])), default="")
     for sample in samples:
         sample.total = _number_in(sample.envelope.get(best))
@@ -134,6 +137,17 @@ def spread(items: list[T], most: int = lexicon.SAMPLE) -> list[T]:
     if len(items) <= most:
         return items
     return [items[index * (len(items) - 1) // (most - 1)] for index in range(most)]
+
+
+def _may_be_a_part(sample: Sample) -> bool:
+    """Whether its list may go on: it says so, or is as long as was asked for, or is a later page."""
+    for name, texts in sample.arguments.items():
+        number, word = _number_in("".join(texts)) or 0, plain_name(name)
+        is_full = word in lexicon.LIMIT_NAMES | lexicon.LOOSE_LIMIT_NAMES and number == len(sample.rows)
+        is_later = (word in lexicon.OFFSET_NAMES or lexicon.is_page_number(name)) and number > 1
+        if sample.rows and (is_full or is_later):
+            return True
+    return bool(sample.says_more)
 
 
 def _number_in(value: Json) -> int | None:

@@ -70,7 +70,7 @@ def _spellings(usage: Usage) -> Iterator[Filter]:
     truths = next((pair for pair in TRUTHS if set(pair) >= set(usage.texts)), TRUTHS[0])
     wrappings = set(map(wildcards_of, usage.texts))
     plain = Filter("", truths=truths, wildcards=wrappings.pop() if len(wrappings) == 1 else ("", ""))
-    for separator in (mark for mark in ",|" if any(mark in text for text in usage.texts)):
+    for separator in (mark for mark in (",", "|", "..") if any(mark in text for text in usage.texts)):
         yield replace(plain, several="all", separator=separator)
     ways: list[Several] = ["unrecorded"]
     if any(sample.arguments[usage.name][1:] for sample in usage.samples):
@@ -100,7 +100,8 @@ def _on_field(draft: Draft, name: str, spelling: Filter, pointer: str) -> Filter
 
 def _operators(plain: Filter, usage: Usage) -> Iterator[tuple[float, str]]:
     """The operators that suit a field, each with how much less likely than the name's own it is."""
-    named, is_array = named_operators(usage.name, plain.pointer), "/*" in plain.pointer
+    named = ("between",) if plain.separator == ".." else named_operators(usage.name, plain.pointer)
+    is_array = "/*" in plain.pointer
     suitable = ["in", "not in"]
     if "not in" in named and not is_array:
         suitable.append("is set and not in")
@@ -153,7 +154,7 @@ def _variants(guess: Filter, usage: Usage) -> Iterator[tuple[float, Filter]]:
 
 
 def _cost_of_a_branch(nodes: EntityType, reference: Reference) -> float:
-    """A branch is likelier where nodes show their depth, and sure where they count all that lies in theirs."""
+    """A branch is likelier where nodes show their depth, and sure where each counts all in its own."""
     if any(rows.walks == "down" and rows.follows(reference) for rows in rows_read(nodes.formulas)):
         return -2 * lexicon.MARGIN
     return -0.1 if tracks_depth(nodes) else 0.1

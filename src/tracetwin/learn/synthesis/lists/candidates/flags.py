@@ -5,7 +5,7 @@ from functools import partial
 
 from tracetwin.core.conditions import Condition
 from tracetwin.language.lists.reading import Flag, Parameter
-from tracetwin.language.lists.words import WILDCARDS, distance, plain_name
+from tracetwin.language.lists.words import TRUTHS, WILDCARDS, distance, plain_name
 from tracetwin.learn import lexicon
 from tracetwin.learn.lexicon import ListCost, has_word
 from tracetwin.learn.synthesis.lists.draft import NO_EFFECT, Candidate, Draft, Readings, Usage
@@ -43,21 +43,15 @@ def flags(usage: Usage) -> Readings:
 
 
 def opposites(draft: Draft) -> Iterator[Parameter]:
-    """`is:unread` shows that `is:read` is there. The other way round, its spelling is a guess."""
+    """The other value of each parameter that stands for one side of a condition."""
     for taken in draft.listing.parameters:
         opposite = taken.readings[0].opposite()
-        if not (opposite and opposite.condition and taken.values):
-            continue
-        word, roots = "".join(taken.values[0]), tuple(_roots(opposite.condition))
-        bare = (word.removeprefix(negation).lstrip("-_") for negation in lexicon.NEGATIONS)
-        other = next((text for text in (word, *bare) if text.lower().startswith(roots)), None)
-        why = None
-        if other == word:
-            other = word.removeprefix("un") if word.startswith("un") else f"un{word}"
-            why = None if len(other) < len(word) else f"No recorded call sends {quoted(other)}."
-        known = other and draft.listing.parameter(taken.name, (other,))
-        if other and not (known and known.values) and draft.is_ordinary(taken.name, (other,)):
-            yield Parameter(taken.name, (opposite,), ((other,),), why)
+        if opposite and opposite.condition and taken.values:
+            other, is_sure = _other_word(taken.name, "".join(taken.values[0]), opposite.condition)
+            known = draft.listing.parameter(taken.name, (other,))
+            if other and not (known and known.values) and draft.is_ordinary(taken.name, (other,)):
+                why = None if is_sure else f"No recorded call sends {quoted(other)} for {quoted(taken.name)}."
+                yield Parameter(taken.name, (opposite,), ((other,),), why)
 
 
 def default_filters(usage: Usage) -> Defaults:
@@ -76,6 +70,18 @@ def default_filters(usage: Usage) -> Defaults:
         if not far or len({row.key for sample in plain for row in sample.rows}) > lexicon.FEW_ROWS:
             cost = ListCost.UNNAMED if far else ListCost.DEFAULT + 2 * (not is_named) - is_asked
             yield from _kept_by(draft, pointer, plain, cost + 2 * (pointer.count("/") - 1))
+
+
+def _other_word(name: str, word: str, condition: Condition) -> tuple[str, bool]:
+    """With whether it is sure. `is:unread` shows that `is:read` is there, and not the other way round."""
+    for truths in (pair for pair in TRUTHS if word in pair):
+        is_sure = has_word(name, lexicon.NULL_TEST)  # `has_tags=false` may as well ask for all
+        return truths[word == truths[0]] if is_sure or has_word(name, lexicon.FLAG_VERB) else "", is_sure
+    roots = tuple(_roots(condition))
+    for negation in filter(word.startswith, lexicon.NEGATIONS):
+        if (plain := word.removeprefix(negation).lstrip("-_")).lower().startswith(roots):
+            return plain, True
+    return f"un{word}" if word.lower().startswith(roots) else "", False
 
 
 def _roots(condition: Condition) -> list[str]:

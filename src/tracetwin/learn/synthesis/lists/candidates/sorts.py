@@ -28,10 +28,12 @@ def directions(usage: Usage) -> Readings:
     last = re.findall(r"[^\[\]/]+", usage.name)[-1]  # the field, in a name such as `order[title]`
     fields = () if is_sort_parameter(last) else usage.draft.single_fields
     pointer = next((at for at in fields if distance(last, at) == 0), "")
-    for rising, falling in (*lexicon.DIRECTIONS, *([("1", "-1")] if pointer else TRUTHS[:2])):
-        pair = (rising.upper(), falling.upper()) if usage.texts[0].isupper() else (rising, falling)
-        if set(pair).issuperset(usage.texts):
-            direction = Direction(pair, pointer)
+    says_falling = named_direction(usage.name)
+    truths = () if pointer else [pair[::-1] if says_falling is False else pair for pair in TRUTHS[:2]]
+    cased = str.upper if usage.texts[0].isupper() else str.title if usage.texts[0].istitle() else str.lower
+    for rising, falling in (*lexicon.DIRECTIONS, *truths, ("1", "-1")):
+        if set(pair := (cased(rising), cased(falling))).issuperset(usage.texts):
+            direction = Direction(pair, pointer, is_absolute=says_falling is not None)
             yield Candidate(0, direction, partial(_lend_direction, usage.name, direction), is_evident=True)
 
 
