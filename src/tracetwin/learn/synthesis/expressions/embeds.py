@@ -244,7 +244,9 @@ def _ordered(question: Question, view: Links, members: list[str]) -> Links:
         return all(in_order(question.context, reference, order, copies) == copies for copies in arrays)
 
     reference, id = view.reference, id_member(view.reference)
-    arrays = [copies for value in question.values if len(copies := copies_in(value)) > 1]
+    # The examples are a sample, which may miss the one array that rules an order out.
+    shown = [*question.values, *question.held]
+    arrays = [copies for value in shown if len(copies := copies_in(value)) > 1]
     # A member in which no two copies differ sorts nothing.
     telling = [
         name
