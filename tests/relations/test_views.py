@@ -142,3 +142,15 @@ def test_a_flag_that_makes_a_field_null_chooses_another_view(twin_from):
     assert served(twin.get("/letters/13?brief=1"))["text"] is None
     assert served(twin.get("/letters/13"))["text"] == "Dear Cy"
     assert refusal(twin.get("/letters/14")) == "unknown-value"
+
+
+def test_the_usual_value_does_not_stand_in_for_an_unusual_one_that_a_write_left_unknown(twin_from):
+    app = Shelf("/pens", *({"id": id, "title": f"Pen {id}"} for id in range(11, 17)))
+    for id in (11, 12, 13, 14):
+        app.get(f"/pens/{id}/feed", {"mix": "oats" if id == 11 else "hay"})
+    for id in (15, 16):
+        app.update(id, {"title": f"Stall {id}"})
+    twin = twin_from(app, infer=True)
+    assert twin.get("/pens/15/feed").body == {"mix": "hay"}
+    assert twin.patch("/pens/11", {"title": "Yard"}).ok
+    assert refusal(twin.get("/pens/11/feed")) == "unknown-value"

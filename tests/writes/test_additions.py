@@ -160,3 +160,18 @@ def test_a_tally_and_a_verdict_may_be_read_only(twin_from):
     assert served(twin.patch("/notes/12", {"pinned": True}))["pinned"] is True
     assert twin.patch("/notes/12", {"views": 3}).status == 501
     assert twin.patch("/notes/12", {"verified": True}).status == 501
+
+
+def test_a_type_that_insists_on_a_member_may_have_defaults_for_the_fields_that_all_have(twin_from):
+    app = Shelf(
+        "/pens",
+        {"id": 11, "title": "North", "area": 40, "gate": "oak"},
+        {"id": 12, "title": "South", "area": 55},
+    )
+    for id, title, area in ((13, "East", 21), (14, "West", 34)):
+        app.create({"title": title, "area": area}, id=id)
+    assert served(twin_from(app).post("/pens", {"title": "Yard"})) == {"id": 13, "title": "Yard"}
+    app.add("POST /pens", {"area": 8}, {"error": "title is required"}, 422)
+    twin = twin_from(app)
+    assert refusal(twin.post("/pens", {"title": "Yard"})) == "member-missing"
+    assert served(twin.post("/pens", {"title": "Yard", "area": 9, "gate": "ash"}))["gate"] == "ash"

@@ -154,7 +154,11 @@ class Stored(Expression):
         assert context.row
         kept = context.row.cells.get(self.cell, ABSENT)
         if kept is UNKNOWN or (self.may_follow and kept is ABSENT):
-            return self.default.evaluate(context)
+            default = self.default.evaluate(context)
+            # A write may have left the cell unknown in an entity that was known to be unlike the others.
+            first = context.state.tables[context.row.type].root.rows.get(context.row.key)
+            was = first.cells.get(self.cell, UNKNOWN) if first and not self.may_follow else UNKNOWN
+            return default if was is UNKNOWN or equal(was, default) else UNKNOWN
         if self.may_follow and not equal(kept, self.default.evaluate(context)):
             source = self.default.describe()
             context.assume(

@@ -22,10 +22,14 @@ def free_form(write: WriteEvidence, *, is_partial: bool) -> Assign | None:
     if any(_rejected_a_new_member(sibling, set.union(*fields)) for sibling in write.of_the_same_type):
         return None
     envelope, is_partial = envelope_of(write), is_partial or bool(merges([write]))
+    # A type that insists on some member has a schema, which may give a default to a field that all have.
+    declared = (
+        everywhere if not is_partial and any(map(_rejected_an_omission, write.of_the_same_type)) else ()
+    )
     rules = {
         cell: rule
         for cell, rule in write.assignments.items()
-        if cell == write.type.id_field or not _only_stores(rule, cell, envelope)
+        if cell in (write.type.id_field, *declared) or not _only_stores(rule, cell, envelope)
     }
     replaces, consumed = write.operation.kind == "update" and not is_partial, list[str]()
     for case, sent in sent_fields(write):
@@ -54,6 +58,16 @@ def _rejected_a_new_member(write: WriteEvidence, fields: set[str]) -> bool:
     for case in write.rejections:
         sent, said = pointers.get(case.context.body, envelope), dumps(case.exchange.answer.body)
         if isinstance(sent, dict) and any(name in said for name in sent.keys() - accepted):
+            return True
+    return False
+
+
+def _rejected_an_omission(write: WriteEvidence) -> bool:
+    """Whether an error names a member that was left out, and that every accepted call sent."""
+    accepted = [set(sent) for _, sent in sent_fields(write)]
+    for case in write.rejections if accepted else ():
+        sent, said = pointers.get(case.context.body, envelope_of(write)), dumps(case.exchange.answer.body)
+        if isinstance(sent, dict) and any(name in said for name in set.intersection(*accepted) - sent.keys()):
             return True
     return False
 
