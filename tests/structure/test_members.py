@@ -30,6 +30,14 @@ def test_a_namesake_that_shows_other_values_is_not_the_field(twin_from):
     assert refusal(twin_from(app).get("/ovens/shed/load"))
 
 
+def test_a_route_below_an_entity_with_its_id_and_other_values_is_no_view_of_it(twin_from):
+    app = Recording()
+    app.get("/cooks", [{"id": id, "made": f"day {id}", "edited": f"day {id + 3}"} for id in (1, 2, 3)])
+    app.add("DELETE /cooks/2")
+    app.get("/cooks/1/apron", {"id": 1, "made": "day 8", "edited": "day 9"})
+    assert refusal(twin_from(app, infer=True).get("/cooks/3/apron"))
+
+
 def test_a_route_below_a_document_reads_and_writes_its_member(twin_from):
     app, prefs = Recording(), {"theme": "chalk", "volume": 4}
     app.get("/prefs", prefs)

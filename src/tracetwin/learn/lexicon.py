@@ -240,6 +240,7 @@ SHARE_ALIKE = 0.7  # of the fields of two objects with one id, for them to be on
 SHARE_ALIKE_IF_RANDOM = 0.5
 MOST_TABLES = 12  # under one parameter, that may each be a route
 LONG_TOKEN = 10
+LONGEST_LINK = 500  # a longer text is content
 # Of each of these, more would only take time.
 MOST_OPTIONS = 8
 MOST_TARGETS = 12

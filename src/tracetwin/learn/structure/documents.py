@@ -5,14 +5,14 @@ from dataclasses import replace
 from itertools import chain
 
 from tracetwin.core.schema import FACET
-from tracetwin.learn.lexicon import SHARE_ALIKE
+from tracetwin.learn.lexicon import SAMPLE
 from tracetwin.learn.structure.aliases import named_by_argument
 from tracetwin.learn.structure.arguments import is_id_value
 from tracetwin.learn.structure.items import payload_pointer
 from tracetwin.learn.structure.layout import Layout, Place, prefixes, scope_cell
 from tracetwin.learn.structure.members import as_member
 from tracetwin.learn.structure.packing import Packing
-from tracetwin.learn.structure.resources import name_resource
+from tracetwin.learn.structure.resources import agreement, name_resource
 from tracetwin.learn.structure.variants import Resource, Variant
 from tracetwin.routes.selectors import action_name
 from tracetwin.values import pointers
@@ -69,25 +69,29 @@ def _as_facet(layout: Layout, variant: Variant) -> Variant | None:
 
 
 def _shows_the_entity(layout: Layout, view: Variant) -> bool:
-    """Whether a route below an entity, such as `/boats/5/show`, repeats its id and mostly its fields."""
+    """Whether a route below an entity, such as `/boats/5/show`, repeats its id and agrees in its fields."""
     assert view.resource
-    pointer, source = list(view.bindings.items())[-1]
-    if not all(
-        isinstance(pointers.get(call.answer.body, view.pointer or ""), dict) for call in view.exchanges
-    ):
+    resource, (pointer, source) = view.resource, list(view.bindings.items())[-1]
+    payloads = (pointers.get(call.answer.body, view.pointer or "") for call in view.exchanges)
+    if not all(isinstance(payload, dict) for payload in payloads):
         return False
-    fields = {name for shown in view.all_objects() for name in shown}
-    is_alike = len(fields & view.resource.fields) >= max(
-        2, SHARE_ALIKE * min(len(fields), len(view.resource.fields))
+    if pointer not in view.places_holding(source, layout.parameters):
+        return False
+    id = pointers.head(pointer)
+    pairs = (
+        (ours, theirs)
+        for name, versions in view.versions(id).items()
+        for ours in versions
+        for _, theirs in resource.shown_by(id).get(name, ())[:SAMPLE]
     )
-    return is_alike and pointer in view.places_holding(source, layout.parameters)
+    return any(agreement(*pair, id) for pair in pairs)
 
 
 def _as_member_of_a_document(layout: Layout, variant: Variant, placed: list[Variant]) -> Variant | None:
-    for above in (read for read in placed if variant.shape and read.shape == variant.shape[:-1]):
-        if (document := above.resource) and not (
-            document.id_field or above.facet or variant.ends_in_a_parameter
-        ):
+    if not variant.shape or variant.ends_in_a_parameter:
+        return None
+    for above in (read for read in placed if read.shape == variant.shape[:-1] and not read.facet):
+        if (document := above.resource) and not document.id_field:
             bindings = Place(document, document.scope).bindings(variant.route)
             return as_member(layout, replace(variant, resource=document, bindings=bindings), [above])
     return None

@@ -43,7 +43,7 @@ class Link(NamedTuple):
         _, before, id = text.removesuffix(self.after).rpartition(self.before)
         if not (before and id) or "/" in id:
             return None
-        return int(id) if is_digits(id) and str(int(id)) == id else id
+        return int(id) if is_digits(id) else id
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from tracetwin.learn.lexicon import MOST_ENVELOPE_DEPTH, SAMPLE, SELF_LINKS
+from tracetwin.learn.lexicon import LONGEST_LINK, MOST_ENVELOPE_DEPTH, SAMPLE, SELF_LINKS
 from tracetwin.learn.structure.layout import Layout
 from tracetwin.learn.structure.packing import PLAIN, Link, Packing, link_text
 from tracetwin.learn.structure.payloads import id_rank, is_id_name
@@ -47,8 +47,9 @@ def is_link(value: Json) -> bool:
 
 def _link_to(id: str, text: Json, template: str) -> Link | None:
     """What stands around an id at the end of a text that names its collection, or that is its path."""
-    found = isinstance(text, str) and re.search(rf"(\w*)(\W\W?){re.escape(id)}(\W*|\.json)$", link_text(text))
-    if not found:
+    if not isinstance(text, str) or len(text) > LONGEST_LINK:
+        return None
+    if not (found := re.search(rf"\b(\w*)(\W\W?){re.escape(id)}(\W*|\.json)$", link_text(text))):
         return None
     noun, separator, after = found.groups()
     if noun and stems(noun) <= stems(re.sub(r"\{.*?\}", "", template)):
