@@ -63,3 +63,19 @@ def test_an_unexplained_member_that_follows_the_rows_is_no_constant(twin_from):
     for id in (2, 3):
         served(twin.delete(f"/faults/{id}"))
     assert twin.get("/faults").refusal
+
+
+def test_a_count_with_a_tally_follows_the_writes(twin_from):
+    app = Shelf("/faults", *FAULTS)
+    app.get("/faults/count", {"total": 6, "grades": dict(Counter(GRADES))})
+    app.delete(1)
+    twin = twin_from(app)
+    served(twin.delete("/faults/4"))
+    assert served(twin.get("/faults/count")) == {"total": 5, "grades": {"low": 3, "high": 2}}
+
+
+def test_an_unexplained_number_beside_a_count_is_no_constant(twin_from):
+    app = Shelf("/faults", *FAULTS)
+    app.get("/faults?deck=aft", FAULTS[::2])
+    app.get("/faults/count", {"total": 6, "urgent": 4})
+    assert twin_from(app).get("/faults/count?deck=fore").refusal

@@ -89,6 +89,10 @@ def _operations(background: Background) -> tuple[list[Operation], dict[str, Obst
         background.schema, background.history, background.layout.resources
     )
     items = [variant for variant in background.layout.variants if variant.addressed and not variant.writes]
+    # What counts a list is no document of its own.
+    listing = {variant.route.tool for variant in background.layout.variants if variant.many}
+    counting = {operation.tool for operation in lists} - listing
+    items = [variant for variant in items if variant.route.tool not in counting]
     reads = [operation for variant in items for operation in learn_reads(background, variant)]
     writes = WriteLearner(background, lists)
     operations = [*with_parts(background, reads, lists), *lists, *folders, *writes.learn()]

@@ -11,17 +11,20 @@ from tracetwin.language.guards.choice import SameQuery, with_arguments
 from tracetwin.language.lists.arguments import arguments_of
 from tracetwin.language.lists.reading import Parameter
 from tracetwin.language.rows import Results
+from tracetwin.learn import lexicon
 from tracetwin.learn.structure.variants import Variant, shape_of, usable, verbs_of
 from tracetwin.learn.synthesis.background import Background
 from tracetwin.learn.synthesis.lists.draft import NO_EFFECT, Draft
 from tracetwin.learn.synthesis.lists.replies import (
     cases_of,
+    constants_in,
     extras,
     played,
     reply_to,
     reproduces,
     samples_like,
 )
+from tracetwin.values.data import Json, is_integer
 from tracetwin.values.text import Query, stems
 
 
@@ -74,9 +77,15 @@ def counts(background: Background, drafts: list[Draft]) -> Iterator[Operation]:
             listing = replace(listing, required=(), conventions=None)
             reply = reply_to(background, draft.type, cases := played(background, listing, calls))
             counted = set(rows_read(reply))
-            if reply and counted & {Results(), Results(matching=False)} and reproduces(reply, cases):
+            is_a_count = reply and counted & {Results(), Results(matching=False)} and reproduces(reply, cases)
+            if reply and is_a_count and not any(map(_may_count, constants_in(reply))):
                 yield Operation(route.tool, "list", draft.type.name, listing, reply)
                 break
+
+
+def _may_count(constant: tuple[str, Json]) -> bool:
+    """Another number beside a count more likely counts something too than never changes."""
+    return is_integer(constant[1]) and not lexicon.has_word(constant[0], lexicon.ERROR_CODE)
 
 
 def _stands_beside(route: Route, listing: Variant) -> bool:
