@@ -3,7 +3,7 @@
 import base64
 import random
 
-from dialogues import Recording, Shelf, notes, refusal, served
+from dialogues import Recording, Shelf, notes, refusal, served, some_token
 
 
 def keys():
@@ -89,3 +89,21 @@ def test_an_edit_does_not_always_set_a_value_that_one_call_sent_and_another_foun
         app.add(f"PUT /notes/{id}.json", sent, rows[id])
         app.get(f"/notes/{id}.json", rows[id])
     assert served(twin_from(app).put("/notes/11.json", {"title": "Wax"}))["rank"] == 7
+
+
+def test_an_id_that_respells_a_sent_text_is_not_made_up(twin_from):
+    app = Shelf("/lists", {"id": "news.quay.example", "size": 4}, {"id": "crew.quay.example", "size": 9})
+    for name in ("tide", "gear"):
+        app.create({"address": f"{name}@quay.example"}, id=f"{name}.quay.example", size=0, drop=["address"])
+    made = served(twin_from(app).post("/lists", {"address": "rope@quay.example"}))
+    assert made["id"] == "rope.quay.example"
+
+
+def test_a_digest_beside_a_list_that_never_changed_is_no_constant(twin_from):
+    app = Recording()
+    quays = Shelf("/quays", {"id": 1, "name": "North"}, {"id": 2, "name": "East"}, within=app)
+    cranes = [{"id": 21, "quay_id": 1, "name": "Titan"}, {"id": 22, "quay_id": 2, "name": "Atlas"}]
+    quays.get("/cranes", cranes)
+    for _ in range(2):
+        quays.get("/quays/1/cranes", {"entries": cranes[:1], "etag": some_token(1, 40)})
+    assert twin_from(app).get("/quays/2/cranes").status == 501

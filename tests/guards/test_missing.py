@@ -105,3 +105,10 @@ def test_an_unconfirmed_write_to_a_missing_entity_would_still_fail(twin_from):
     app.update(11, {"title": "Oil"}, look=False)
     twin = twin_from(app)
     assert [twin.patch(f"/notes/{id}", {"title": "Tar"}).status for id in (12, 7)] == [501, 404]
+
+
+def test_an_email_address_in_place_of_an_id_may_name_someone(twin_from):
+    app = notes()
+    app.read(99)
+    assert twin_from(app).get("/notes/98").status == 404
+    assert twin_from(app).get("/notes/cleo@example.org").status == 501

@@ -94,6 +94,8 @@ class One(Address):
         """Whether the application might read an id as another one, or as a name of some other route."""
         pointer, table = list(self.bindings)[-1], context.state.tables[self.type]
         sample = next((context.value(row, pointer) for row in table.rows.values()), None)
+        if "@" in id and (is_integer(sample) or is_uuid(sample) or is_token(sample)):
+            return True  # many applications find a person by any of their addresses
         if is_integer(sample) and not is_digits(id):
             return id[0] in "0+ " or self._is_a_name(context, id)
         if is_uuid(sample):

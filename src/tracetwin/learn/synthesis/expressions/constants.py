@@ -28,6 +28,7 @@ from tracetwin.values.data import (
     kind,
     quoted,
 )
+from tracetwin.values.ids import is_token
 from tracetwin.values.text import decode_segment, is_word, stems, token_spans, words
 
 
@@ -193,8 +194,10 @@ def _is_cleared(question: Question, olds: list[Json]) -> bool:
 
 
 def _may_follow_the_call(question: Question) -> bool:
+    if question.purpose == "reply" and question.context.page:
+        return _may_be_a_digest_of_the_list(question)
     if question.purpose == "reply":
-        return not question.context.page and (_counts_the_targets(question) or _names_a_target(question))
+        return _counts_the_targets(question) or _names_a_target(question)
     if question.purpose == "formula":
         return len(entities_in(question.examples)) < 2 or bool(read_clock(question.values[0]))
     bodies = distinct(example.context.body for example in question.examples)
@@ -214,6 +217,13 @@ def _is_an_unusual_number(question: Question) -> bool:
         return False
     counts = collections.Counter(map(frozen, question.held))
     return len(counts) > lexicon.ENOUGH_VALUES and counts[value] < max(counts.values())
+
+
+def _may_be_a_digest_of_the_list(question: Question) -> bool:
+    """Whether a token is named like one, and every answer listed the same entities."""
+    listed = distinct([row.key for row in example.context.rows] for example in question.examples)
+    is_named = lexicon.suggests(question.name, lexicon.DIGEST | lexicon.MOVED_BY_WRITES)
+    return is_named and len(listed) == 1 and is_token(as_text(question.values[0]).strip('"'))
 
 
 def _counts_the_targets(question: Question) -> bool:

@@ -28,7 +28,7 @@ from tracetwin.values import pointers
 from tracetwin.values.clocks import read_clock
 from tracetwin.values.data import UNKNOWN, Json, as_text, equal, is_empty, is_integer, is_scalar, kind
 from tracetwin.values.ids import alphabet, is_digits, is_token, is_uuid, split_serial
-from tracetwin.values.text import is_word, token_spans, words
+from tracetwin.values.text import is_word, slug, token_spans, words
 
 _LONG = re.compile(r"[A-Za-z0-9_+/-]{65,512}=*")  # any but a key is likelier an encoding of some content
 _ONE_NUMBER = re.compile(r"(\D{0,4})([1-9][0-9]{0,11})(\D{0,2})")
@@ -324,7 +324,7 @@ def _are_fresh(question: Question) -> bool:
 
 def _holds_a_sent_text(example: Example) -> bool:
     sent = (value for _, value in pointers.leaves(example.context.body) if isinstance(value, str))
-    return any(len(text) > 3 and token_spans(example.value.lower(), text.lower()) for text in sent)
+    return any(len(text) > 3 and token_spans(slug(example.value), slug(text)) for text in sent)
 
 
 def _floor(question: Question) -> int:
