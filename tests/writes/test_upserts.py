@@ -1,6 +1,6 @@
 """Writes that name their entity in the body, and may find it there or not."""
 
-from dialogues import Shelf, ids, notes, refusal, served
+from dialogues import Recording, Shelf, ids, notes, refusal, served
 
 KEYS = ("flag", "lamp", "rope")
 
@@ -170,3 +170,22 @@ def test_a_create_may_find_its_entity_by_ordinary_fields(twin_from):
 def test_a_create_that_agrees_in_what_may_be_the_key_is_refused(twin_from):
     twin = twin_from(faults(), infer=True)
     assert refusal(twin.post("/faults", {"deck": "aft", "part": "pump", "grade": 2})) == "in-doubt"
+
+
+def test_a_reply_gives_the_version_of_its_own_entity_and_not_the_recorded_one(twin_from):
+    app, pages = Recording(), {"intro": ["Hi"], "rules": ["One", "Two"]}
+
+    def look(name):
+        app.get(f"/content/{name}", {"body": pages[name][-1], "version": len(pages[name])})
+        app.get(f"/meta/{name}", {"name": name, "versions": len(pages[name])})
+        app.get("/meta", sorted(pages))
+
+    look("intro")
+    look("rules")
+    for name, body in (("faq", "Why"), ("faq", "How"), ("news", "New")):
+        pages.setdefault(name, []).append(body)
+        app.add(f"POST /content/{name}", {"body": body}, {"version": len(pages[name])})
+        look(name)
+    twin = twin_from(app)
+    assert served(twin.post("/content/rules", {"body": "Three"})) == {"version": 3}
+    assert served(twin.post("/content/house-style", {"body": "Plain"})) == {"version": 1}

@@ -109,7 +109,9 @@ def _kind(question: Question, source: Input) -> str:
     if source.is_sent:
         return "sent"
     is_another_view = source.origin == "row" and _shown_cell(source.pointer) == _shown_cell(question.pointer)
-    whose = "own" if source.is_own_field or is_another_view else "another's"
+    is_in_a_facet = source.origin == "row" and pointers.head(source.pointer).startswith(FACET)
+    is_shown_again = is_in_a_facet and question.purpose == "reply"
+    whose = "own" if source.is_own_field or is_another_view or is_shown_again else "another's"
     if read_clock(source.value):
         if question.purpose == "reply":
             return "time in an answer"
