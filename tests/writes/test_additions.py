@@ -175,3 +175,24 @@ def test_a_type_that_insists_on_a_member_may_have_defaults_for_the_fields_that_a
     twin = twin_from(app)
     assert refusal(twin.post("/pens", {"title": "Yard"})) == "member-missing"
     assert served(twin.post("/pens", {"title": "Yard", "area": 9, "gate": "ash"}))["gate"] == "ash"
+
+
+def test_a_patch_to_where_the_entity_is_read_takes_the_fields_of_the_create(twin_from):
+    app = Recording()
+    kites = {id: {"id": id, "name": name, "kind": "box"} for id, name in ((21, "Tern"), (22, "Skua"))}
+
+    def look(id):
+        app.get(f"/kites/one?kite={id}", kites[id])
+        app.get("/kites", [*kites.values()])
+
+    look(21)
+    look(22)
+    kites[23] = {"id": 23, "name": "Gull", "kind": "delta"}
+    app.add("POST /kites", {"name": "Gull", "kind": "delta"}, kites[23], 201)
+    look(23)
+    for id, name in ((21, "Petrel"), (23, "Fulmar")):
+        kites[id]["name"] = name
+        app.add(f"PATCH /kites/one?kite={id}", {"name": name}, kites[id])
+        look(id)
+    answer = twin_from(app, infer=True).patch("/kites/one?kite=22", {"kind": "delta"})
+    assert answer.body == {"id": 22, "name": "Skua", "kind": "delta"}

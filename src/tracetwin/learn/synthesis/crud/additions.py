@@ -84,7 +84,10 @@ def takes_fields(write: WriteEvidence) -> bool:
         return not write.operation.bulk  # or else the path names what the entities are linked to
     names_the_entity = stems(last) <= stems(f"{write.type.name} {collection}")
     # `PATCH /posts/detail?id=7` is sent to where the entity is read.
-    is_where_it_is_read = not route.parameters and stems(last) <= lexicon.READING_WORDS
+    gets = (exchange.call.path for exchange in write.history.exchanges if exchange.call.method == "GET")
+    is_where_it_is_read = not route.parameters and (
+        stems(last) <= lexicon.READING_WORDS or (route.method == "PATCH" and route.template in gets)
+    )
     return names_the_entity or is_where_it_is_read or lexicon.suggests(last, lexicon.EDIT_VERBS)
 
 
