@@ -55,3 +55,19 @@ def test_the_member_that_no_rule_explains_is_named_and_not_its_neighbours(twin_f
     for id, title, checksum in ((14, "Tar", 512), (15, "Rig", 66)):
         app.create({"title": title}, id=id, audit=audit(app.now, checksum))
     assert twin_from(app).verdict("POST /notes").difference.pointer == "/audit/sums/value"
+
+
+def test_an_action_that_may_be_a_toggle_is_asked_for_twice_on_one_entity(twin_from):
+    app = notes(pinned=(False, False, False))
+    app.act(11, "pin", pinned=True)
+    app.act(12, "pin", pinned=True)
+    assert "twice, on an entity" in verdict_on(app, "POST /notes/11/pin").record_next[0]
+    app.act(12, "pin", pinned=True)
+    assert served(twin_from(app).post("/notes/13/pin"))["pinned"] is True
+
+
+def test_a_call_with_no_body_is_not_asked_to_change_its_members():
+    app = notes(size=(130, 877, 402))
+    app.act(11, "pack", size=57)
+    app.act(12, "pack", size=512)
+    assert "on other entities" in verdict_on(app, "POST /notes/11/pack").record_next[0]

@@ -6,6 +6,7 @@ Advice converges: it asks only for what the recording lacks, and once that is th
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from tracetwin.core.evidence import History
 from tracetwin.core.route import Route
@@ -59,6 +60,8 @@ class Adviser:
             return f"{call} with a JSON or form body, in a recording that keeps request bodies", reads
         read_back = sum(self._is_read_back(ordinal, near) for ordinal in self.successes(route))
         lacking = _ENOUGH_CALLS.get(verdict.reason or "", _ENOUGH_FOR_A_RULE) - read_back
+        if verdict.reason == "unconfirmed" and self._never_updates_one_twice(route):
+            return f"{call} twice, on an entity made some seconds before", f"{reads} after each"
         if lacking <= 0:
             return ()
         pointer = verdict.difference.pointer if verdict.difference else ""
@@ -67,14 +70,20 @@ class Adviser:
             case "no-state-target" | "no-observation":
                 return call, f"{reads} right after it"
             case "unconfirmed":
-                return f"{call} twice, on an entity made some seconds before", f"{reads} after each"
+                return f"{call} twice", f"{reads} after each"
             case "incomplete-entities":
                 return f"{call} on an entity whose {field} an earlier answer shows", f"{reads} after it"
         more = f"{lacking} more times" if lacking > 1 else "once more"
-        return (
-            f"{call} {more}, changing one member at a time, to show what {field} follows",
-            f"{reads} after each",
-        )
+        bodies = (self.history.exchanges[ordinal].call.body for ordinal in route.ordinals)
+        has_members = any(isinstance(body, dict | list) and body for body in bodies)
+        how = "changing one member at a time" if has_members else "on other entities"
+        return f"{call} {more}, {how}, to show what {field} follows", f"{reads} after each"
+
+    def _never_updates_one_twice(self, route: Route) -> bool:
+        """Only a second call on one entity tells setting from toggling. A rejected one tells it too."""
+        targets = (self.history.targets.get(ordinal, ()) for ordinal in route.ordinals)
+        updated = [(target.type, target.key) for target in chain(*targets) if target.kind == "update"]
+        return len(self.successes(route)) == len(route.ordinals) and 0 < len(updated) == len(set(updated))
 
     def _is_read_back(self, write: int, near: list[Route]) -> bool:
         """Whether a nearby read, or with none near any read, comes between a write and the next."""
