@@ -67,11 +67,17 @@ class Exists(Guard):
         matches = [match for test in self.whose if (match := test.match(context.about(row)))]
         holds = any(match.is_sure for match in matches) if self.whose else row is not None
         if holds != self.wanted:
-            refuse("in-doubt", f"This call is known only {self._condition}.")
+            refuse("in-doubt", self._doubt)
         if matches and not holds:
             context.assume("referenced-entity", matches[0].message)
         if row is None and self.address.has_its_parents(context):
             self.address.check_absent(context, likely=True)
+
+    @property
+    def _doubt(self) -> str:
+        if self.whose:
+            return f"This call is known only {self._condition}."
+        return f"This call is not known on an entity that {'does not exist' if self.wanted else 'exists'}."
 
     @property
     def _condition(self) -> str:

@@ -67,7 +67,8 @@ class Constraints(Guard):
         if rejected := [pair for pair in broken if pair[0].rejects and pair[1].is_sure]:
             self._reject(rejected, context)
         for constraint, match in broken:
-            message = f"{match.message} {constraint.why or 'No recorded call shows what that does.'}"
+            fault = match.message[:1].upper() + match.message[1:]
+            message = f"{fault} {constraint.why or 'No recorded call shows what that does.'}"
             if constraint.support == "possible" or not match.is_sure:
                 context.assume("in-doubt", message)
             else:

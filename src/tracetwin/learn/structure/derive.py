@@ -32,7 +32,7 @@ class Structure:
     follows_the_paths: bool  # whether its routes are those that the paths suggest by themselves
 
     def former_routes(self, as_sent: Sequence[Exchange]) -> tuple[Route, ...]:
-        """The routes that it replaces. Release 0.1 offered their tools, so those must go on working."""
+        """The routes that it replaces. Programs may call their tools by name, so those go on working."""
         tools = {route.tool for route in self.layout.routes}
         former = () if self.follows_the_paths else find_routes(as_sent)
         return tuple(replace(route, ordinals=()) for route in former if route.tool not in tools)
