@@ -1,6 +1,6 @@
 """Whether two groups of variants show one type, where no value that they share is telling enough to say."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property, partial
 from itertools import product
 
@@ -8,7 +8,7 @@ from tracetwin.learn.lexicon import SHARE_ALIKE
 from tracetwin.learn.structure.choices import Chooser, Option, Question
 from tracetwin.learn.structure.resources import agreement, collection_shape
 from tracetwin.learn.structure.variants import Variant
-from tracetwin.values.data import JsonObject
+from tracetwin.values.data import JsonObject, frozen
 from tracetwin.values.text import stems
 
 
@@ -26,6 +26,14 @@ class _Group:
                 versions.setdefault(id, []).extend(shown)
         return versions
 
+    @cached_property
+    def values(self) -> dict[str, set[Hashable]]:
+        """By id, its other fields with their values. Every pair of groups is compared, and sets are quick."""
+        return {
+            id: {(name, frozen(one[name])) for one in shown for name in one.keys() - {self.id}}
+            for id, shown in self.versions.items()
+        }
+
     def is_named_by(self, other: "_Group") -> bool:
         """Whether the other's path holds this one's noun, as `/fines/-/insert` does that of `/fines`."""
         noun = stems(" ".join(collection_shape(self.first)[-1:]))
@@ -40,6 +48,7 @@ class _Group:
         agreeing = sum(
             any(agreement(*pair, self.id) for pair in product(self.versions[id], other.versions[id]))
             for id in shared
+            if not self.values[id].isdisjoint(other.values[id])
         )
         return agreeing * 2 > len(shared)
 
