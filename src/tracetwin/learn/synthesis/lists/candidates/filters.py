@@ -136,6 +136,10 @@ def _variants(guess: Filter, usage: Usage) -> Iterator[tuple[float, Filter]]:
     kept = {holds(call.context, call.rows[0], _condition(guess, usage, call)) for call in showing}
     if not kept or True in kept or (None in kept and not usage.far):
         yield 0, guess
+        if guess.operator == "in" and not all(
+            usage.draft.holds(guess.pointer, (text,)) for text in usage.texts
+        ):
+            yield 2, replace(guess, choices=(), unheld="ignored")
     for reference in schema.references_from(usage.draft.type.name) if guess.operator == "in" else ():
         if reference.pointers[-1] != guess.pointer:
             continue
