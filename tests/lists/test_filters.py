@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from dialogues import NOT_FOUND, Recording, ids, notes, refusal, served
+from dialogues import NOT_FOUND, Recording, ids, refusal, served
 from listings import BOOKS, assert_agrees, assert_refuses, equals, filtering, record
 
 GENRES = {"science": 1, "craft": 2, "nature": 3}
@@ -187,13 +187,3 @@ def test_an_unrecorded_argument_is_read_by_its_name_only_as_an_inference(twin_fr
 def test_a_value_that_every_row_holds_may_be_a_default_that_hides_others(twin_from):
     app = filtering([row | {"namespace": "default"} for row in BOOKS])
     assert_refuses(twin_from(record(app, ""), infer=True), "namespace=cargo")
-
-
-def test_a_filter_is_learned_though_the_application_passes_over_a_value_that_nothing_holds(twin_from):
-    app = notes(label=("rope", "lamp", "hull"))
-    app.get("/notes?label=rope", [app.rows[11]])
-    app.get("/notes?label=lamp", [app.rows[12]])
-    app.list("?label=nothing")
-    assert ids(twin_from(app).get("/notes?label=hull")) == [13]
-    answer = twin_from(app, infer=True).get("/notes?label=mast")
-    assert (answer.source, answer.body) == ("inferred", [*app.rows.values()])

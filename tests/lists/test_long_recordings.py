@@ -107,8 +107,9 @@ def test_a_value_that_was_ignored_does_not_cost_the_filter(twin_from):
     app = filtering(genre=test)
     recording = record(app, "", "genre=craft", "genre=science", "genre=nothing")
     assert_agrees(twin_from(recording), app, "genre=nature")
-    assert_agrees(twin_from(recording), app, "genre=nothing")
-    assert_refuses(twin_from(recording, infer=True), "genre=poetry")
+    assert twin_from(recording).get("/books?genre=nothing").body == list(BOOKS)
+    assert_refuses(twin_from(recording), "genre=poetry")
+    assert_agrees(twin_from(recording, infer=True), lambda sent: BOOKS, "genre=poetry", source="inferred")
 
 
 def test_only_the_first_of_a_repeated_parameter_may_count(twin_from):
